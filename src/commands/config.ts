@@ -1,0 +1,32 @@
+import { resolve } from 'node:path';
+import { Flags } from '@oclif/core';
+import { settingFlags } from '../settings/flags.js';
+import { checkConfigFile } from '../settings/resolve.js';
+import { KEYS } from '../settings/schema.js';
+import { jsonFlag, PapplyCommand } from '../ui/command.js';
+import { describeSettings, settingsText } from '../ui/settings.js';
+
+export default class Config extends PapplyCommand {
+  static override summary = 'Show every setting and where it came from';
+  static override examples = ['papply config', 'papply config --check /etc/papply/config.yaml'];
+  static override flags = {
+    ...settingFlags(KEYS),
+    ...jsonFlag,
+    check: Flags.string({ summary: 'Only validate this config file', helpValue: 'FILE' }),
+  };
+  protected override readonly passesOn = true;
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Config);
+    if (flags.check !== undefined) {
+      const file = resolve(flags.check);
+      const [first, ...more] = checkConfigFile(file);
+      if (first) throw first.with({ message: [first, ...more].map(({ message }) => message).join('\n') });
+      return this.report({ file, valid: true }, () => `${file} is valid.`);
+    }
+    const resolved = this.resolve(flags);
+    if (resolved.fileProblems[0]) throw resolved.fileProblems[0];
+    const described = describeSettings(resolved);
+    this.report(described, () => settingsText(described));
+  }
+}

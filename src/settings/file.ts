@@ -1,0 +1,78 @@
+import { dirname } from 'node:path';
+import { isMap, isNode, isScalar, LineCounter, type Pair, parseDocument } from 'yaml';
+import * as z from 'zod/mini';
+import { errorCode, Failure, messageOf, usage } from '../system/failure.js';
+import { MEGABYTE, readAtMost } from '../system/files.js';
+import { decodeText, didYouMean } from '../system/text.js';
+import { type Entry, type Layer, parseLayer } from './layer.js';
+import { KEYS, keyNamed, nameOf } from './schema.js';
+
+const rawValue = z.union([z.string(), z.array(z.string()), z.record(z.string(), z.string())]);
+
+/** The text of a config file, however it was saved. */
+export function readConfigText(path: string): string {
+  let bytes: Buffer | undefined;
+  try {
+    bytes = readAtMost(path, MEGABYTE);
+  } catch (error) {
+    const missing = errorCode(error) === 'ENOENT';
+    const message = missing ? `There is no config file ${path}.` : `Cannot read ${path}: ${messageOf(error)}`;
+    throw usage(message, missing ? 'Check the path.' : 'Check the path, or run as root.').with({ cause: error });
+  }
+  if (!bytes) throw usage(`${path} is larger than 1 MB, the limit for a config file.`, 'Check the path.');
+  return decodeText(bytes);
+}
+
+/** `key:`, `key: ~` and `key: null` leave a setting unset. */
+function isBlank(node: unknown): boolean {
+  return node === null || (isScalar(node) && node.type === 'PLAIN' && /^(|~|null)$/.test(String(node.value)));
+}
+
+function unknownSetting(name: string, where: string): Failure {
+  const hint = didYouMean(name, KEYS.map(nameOf)) ?? 'Run "papply config" to list the settings.';
+  return usage(`${where}: there is no setting "${name}".`, hint);
+}
+
+/** Every scalar is read as text, so that `branch: 1.10` and `ref: 0012345` stay as they were written. */
+export function parseConfig(text: string, path: string): Layer {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { schema: 'failsafe', lineCounter, prettyErrors: false, uniqueKeys: false });
+  const at = (offset = 0): string => `${path}, line ${lineCounter.linePos(offset).line}`;
+  const { contents, errors } = document;
+  const hint = 'Write one "name: value" on each line, and indent with spaces.';
+
+  const problems = errors.slice(0, 1).map(({ pos, message }) => usage(`${at(pos[0])}: ${message}.`, hint));
+  if (!isMap(contents) && !isBlank(contents) && problems.length === 0) {
+    problems.push(usage(`${at(contents?.range[0])}: this is not a map of settings.`, hint));
+  }
+  if (/\ufffd/.test(text.replace(/(^|\s)#.*/gm, ''))) {
+    problems.push(usage(`${at(text.lastIndexOf('\ufffd'))}: this is not UTF-8 text.`, 'Save the file as UTF-8.'));
+  }
+
+  const entries: Entry[] = [];
+  const read = ({ key: keyNode, value }: Pair): Entry | Failure | undefined => {
+    const name = String(keyNode);
+    const line = at(isNode(keyNode) ? keyNode.range?.[0] : 0);
+    const key = keyNamed(name);
+    if (!key) return unknownSetting(name, line);
+    const twin = entries.find((entry) => entry.key === key);
+    if (twin) return usage(`${line}: "${name}" is already set (${twin.where}).`, 'Keep one of the two.');
+    if (isBlank(value) || !isNode(value)) return undefined;
+    const raw = rawValue.safeParse(value.toJS(document));
+    if (!raw.success)
+      return usage(`${line}: "${name}" is nested too deeply.`, 'Put text that holds {}, [] or ": " in quotes.');
+    return { key, raw: typeof raw.data === 'string' ? raw.data.trim() : raw.data, where: `${line}, ${name}` };
+  };
+  for (const pair of isMap(contents) ? contents.items : []) {
+    try {
+      const result = read(pair);
+      if (result instanceof Failure) problems.push(result);
+      else if (result) entries.push(result);
+    } catch (error) {
+      problems.push(usage(`${at(pair.key.range[0])}: ${messageOf(error)}.`, 'Put text that begins with * in quotes.'));
+    }
+  }
+
+  const layer = parseLayer('file', entries, dirname(path));
+  return { ...layer, problems: [...problems, ...layer.problems] };
+}

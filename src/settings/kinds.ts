@@ -1,0 +1,194 @@
+import { resolve } from 'node:path';
+import { formatDuration, parseDuration } from '../system/duration.js';
+import { isWebUrl, splitDigest } from '../system/url.js';
+
+/** A value as it is written: flags and variables give text, and the config file also lists and maps. */
+export type Raw = string | string[] | Record<string, string>;
+
+/** Its message completes the sentence "VALUE is not …". */
+export class BadValue extends Error {}
+
+/** How one kind of setting is read and written. */
+export interface Kind<T> {
+  /** The placeholder in help; none for a switch. */
+  label?: string;
+  /** Whether its flag may be given more than once. */
+  repeats?: boolean;
+  /** Relative paths start from `base`. */
+  parse(raw: Raw, base: string): T;
+  /** The inverse of `parse`. */
+  format(value: T): Raw | boolean;
+  /** Joins the values from two sources, where the stronger one does not simply replace the weaker. */
+  merge?(weaker: T, stronger: T): T;
+}
+
+function single(raw: Raw): string {
+  if (typeof raw !== 'string') throw new BadValue('a single value');
+  if (raw === '' || /\p{Cc}/u.test(raw)) throw new BadValue('one line of text');
+  return raw;
+}
+
+function textual(label: string, check: (text: string, base: string) => string): Kind<string> {
+  return { label, parse: (raw, base) => check(single(raw), base), format: (value) => value };
+}
+
+function matching(label: string, pattern: RegExp, description: string): Kind<string> {
+  return textual(label, (text) => {
+    if (!pattern.test(text)) throw new BadValue(description);
+    return text;
+  });
+}
+
+function webUrl(text: string): string {
+  if (!isWebUrl(text) || !URL.canParse(text)) throw new BadValue('an http:// or https:// URL');
+  return text;
+}
+
+export const url = textual('URL', webUrl);
+
+export const path = (label: string): Kind<string> => textual(label, (text, base) => resolve(base, text));
+
+export const pathOrUrl = textual('PATH|URL', (text, base) => {
+  if (!text.includes('://')) return resolve(base, text);
+  const { digest } = splitDigest(webUrl(text));
+  if (text.includes('#') && !/^[0-9a-f]{64}$/.test(digest ?? '')) {
+    throw new BadValue('a URL that ends in #sha256= and 64 hex digits');
+  }
+  return text;
+});
+
+/** As git reads it: a colon before the first slash makes it remote. */
+export const repository = textual('URL', (text, base) => {
+  if (/^([a-z+]+:\/\/)?([^/@]*@)?-/.test(text)) throw new BadValue('a repository, since its name begins with "-"');
+  if (/^\w+::/.test(text)) throw new BadValue('an SSH, HTTPS or local repository');
+  if (isWebUrl(text)) return webUrl(text);
+  return /^[^/]+:/.test(text) ? text : resolve(base, text);
+});
+
+/** The rules of git-check-ref-format. */
+export const gitName = (label: string): Kind<string> =>
+  matching(label, /^(?![-/.])(?!.*(\.\.|\/\/|\/\.|@\{|\.lock(\/|$)|[/.]$))[^\s~^:?*[\\]+$/, 'a name that git allows');
+
+export const environmentName = matching('NAME', /^[^\s-]\S*$/, 'the name of an environment');
+
+export const certname = matching(
+  'NAME',
+  /^[a-z0-9_][a-z0-9._-]*$/,
+  'a certname: lower-case letters, digits, ".", "_" and "-"',
+);
+
+const INSIDE = /^(?!\/)(?!(.*\/)?\.\.(\/|$))/;
+
+export const repositoryPath = matching('PATH', INSIDE, 'a relative path that stays inside the repository');
+
+export const modulePath = textual('DIRS', (text) => text);
+
+export const classifier = textual('PATH|URL', (text) => {
+  if (text.includes('://')) return webUrl(text);
+  if (!text.startsWith('/') && !INSIDE.test(text)) throw new BadValue('an absolute path, or one inside the repository');
+  return text;
+});
+
+export const program = textual('PATH', (text, base) => (text.includes('/') ? resolve(base, text) : text));
+
+export const logDestination = textual('DEST', (text, base) => {
+  if (text === 'console' || text === 'syslog') return text;
+  if (!/[/.]/.test(text)) throw new BadValue('"console", "syslog" or the path of a file');
+  return resolve(base, text);
+});
+
+export function oneOf<const T extends string>(...choices: T[]): Kind<T> {
+  return {
+    label: choices.join('|'),
+    format: (value) => value,
+    parse(raw) {
+      const choice = choices.find((each) => each === raw);
+      if (!choice) throw new BadValue(`one of ${choices.join(', ')}`);
+      return choice;
+    },
+  };
+}
+
+export const toggle: Kind<boolean> = {
+  format: (value) => value,
+  parse(raw) {
+    if (/^(true|yes|on|1)$/i.test(single(raw))) return true;
+    if (/^(false|no|off|0)$/i.test(single(raw))) return false;
+    throw new BadValue('true or false');
+  },
+};
+
+export function duration(least = 0): Kind<number> {
+  return {
+    label: 'DURATION',
+    format: (value) => formatDuration(value),
+    parse(raw) {
+      const seconds = parseDuration(single(raw));
+      if (seconds === undefined) throw new BadValue('a duration such as 90s, 10m, 1h30m or 1d');
+      if (seconds < least) throw new BadValue(`a duration of at least ${formatDuration(least)}`);
+      return seconds;
+    },
+  };
+}
+
+/** A duration, or a plain yes for `usual`. */
+export function optionalDuration(usual: number): Kind<number> {
+  const plain = duration();
+  const parse = (raw: Raw, base: string): number =>
+    /^(true|yes|on|false|no|off)$/i.test(single(raw))
+      ? Number(toggle.parse(raw, base)) * usual
+      : plain.parse(raw, base);
+  return { ...plain, label: '[DURATION]', parse };
+}
+
+function items(raw: Raw): string[] {
+  if (typeof raw === 'string') return [raw];
+  if (Array.isArray(raw)) return raw;
+  throw new BadValue('a list');
+}
+
+export const commaList: Kind<string[]> = {
+  label: 'LIST',
+  repeats: true,
+  format: (value) => value,
+  parse: (raw) => items(raw).flatMap((item) => item.split(',').flatMap((word) => word.trim() || [])),
+};
+
+export const argumentList: Kind<string[]> = {
+  label: 'ARGS',
+  format: (value) => value,
+  parse: (raw) => (typeof raw === 'string' ? raw.split(/\s+/).filter(Boolean) : items(raw)),
+  merge: (weaker, stronger) => [...weaker, ...stronger],
+};
+
+function pair(item: string, label: string): [string, string] {
+  const at = item.indexOf('=');
+  if (at < 1) throw new BadValue(`of the form ${label}`);
+  return [item.slice(0, at), item.slice(at + 1)];
+}
+
+/** A map in the file, one pair for each flag, and pairs joined by commas in a variable. */
+export function map(label: string, check: (key: string, value: string) => void): Kind<Record<string, string>> {
+  return {
+    label,
+    repeats: true,
+    format: (value) => value,
+    merge: (weaker, stronger) => ({ ...weaker, ...stronger }),
+    parse(raw) {
+      const given = typeof raw === 'string' ? raw.split(/,(?=\w+=)/) : raw;
+      const pairs = Array.isArray(given) ? given.map((item) => pair(item, label)) : Object.entries(given);
+      for (const [key, value] of pairs) check(key, value);
+      return Object.fromEntries(pairs);
+    },
+  };
+}
+
+export const facts = map('NAME=VALUE', (name) => {
+  if (!/^[\w.-]+$/.test(name)) throw new BadValue('a fact with a name of letters, digits and "_"');
+  if (name === 'papply') throw new BadValue('allowed, since papply sets that fact itself');
+});
+
+export const environmentMap = map('ENV=BRANCH', (environment, branch) => {
+  if (!/^\w+$/.test(environment)) throw new BadValue('a map whose keys are environments: letters, digits and "_"');
+  gitName('').parse(branch, '/');
+});

@@ -1,0 +1,37 @@
+import { type Failure, usage } from '../system/failure.js';
+import { clip } from '../system/text.js';
+import { BadValue, type Raw } from './kinds.js';
+import { definitionOf, type Key, type Values } from './schema.js';
+
+export type Source = 'flag' | 'variable' | 'file' | 'default';
+
+/** One setting as one source gives it. `where` is `--branch`, `PAPPLY_BRANCH` or `FILE, line 3`. */
+export interface Entry {
+  key: Key;
+  raw: Raw;
+  where: string;
+}
+
+/** The settings from one source, parsed. */
+export interface Layer {
+  source: Source;
+  values: Partial<Values>;
+  where: Partial<Record<Key, string>>;
+  problems: Failure[];
+}
+
+/** Parses what it can, and collects the rest as problems. Relative paths start from `base`. */
+export function parseLayer(source: Source, entries: readonly Entry[], base: string): Layer {
+  const layer: Layer = { source, values: {}, where: {}, problems: [] };
+  for (const { key, raw, where } of entries) {
+    const { kind, about } = definitionOf(key);
+    try {
+      Object.assign(layer.values, { [key]: kind.parse(raw, base) });
+      layer.where[key] = where;
+    } catch (error) {
+      if (!(error instanceof BadValue)) throw error;
+      layer.problems.push(usage(`${where}: ${clip(JSON.stringify(raw), 300)} is not ${error.message}.`, `${about}.`));
+    }
+  }
+  return layer;
+}

@@ -1,0 +1,164 @@
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { asFailure, errorCode, type Failure } from '../system/failure.js';
+import { attempt } from '../system/files.js';
+import { assertOnlyOurs } from '../system/ownership.js';
+import { conflicts } from './checks.js';
+import { parseConfig, readConfigText } from './file.js';
+import { type Entry, type Layer, parseLayer, type Source } from './layer.js';
+import { defaultPlaces } from './places.js';
+import { definitionOf, KEYS, type Key, keyNamed, nameOf, type Values, variableOf } from './schema.js';
+
+/** A branch, an environment or both, as one source names them. */
+export interface Named {
+  branch?: string;
+  environment?: string;
+}
+
+/** The effective settings, and the few facts that follow from where they came from. */
+export interface Settings extends Values {
+  configFile: string;
+  runDir: string;
+  /** What a flag or variable names. It ranks above the classifier. */
+  asked?: Named;
+  /** What the config file names. It ranks below the classifier. */
+  configured?: Named;
+}
+
+export interface Resolved {
+  settings: Settings;
+  origins: Record<Key, { source: Source; where: string }>;
+  /** Strongest first. */
+  layers: Record<'flag' | 'variable' | 'file', Layer>;
+  /** What is wrong with the config file. The settings hold whatever of it was good. */
+  fileProblems: Failure[];
+  /** Whether the config file exists, but this user may not read it. */
+  fileDenied: boolean;
+}
+
+export interface Given {
+  /** As oclif parsed them, by name. */
+  flags: Readonly<Record<string, unknown>>;
+  /** What came after `--`. */
+  passthrough?: readonly string[];
+  /** Whether a file named by --config may be missing, because it is about to be written. */
+  mayBeMissing?: boolean;
+}
+
+/** Puppet's spellings of settings that papply has to know about, when they come after `--`. */
+const LIFTED = /^--(certname|environment|vardir|confdir|tags|skip[_-]tags)(?:=(.*))?$/s;
+
+/** Moves those settings out of the layer's Puppet arguments, and into the layer itself. */
+function lift(layer: Layer, base: string): Layer {
+  const rest = [...(layer.values.puppetArgs ?? [])];
+  const kept: string[] = [];
+  const entries: Entry[] = [];
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    const [, name = '', inline] = LIFTED.exec(word) ?? [];
+    const key = keyNamed(name);
+    if (key) entries.push({ key, raw: inline ?? rest.shift() ?? '', where: `--${name}` });
+    else kept.push(word);
+  }
+  if (entries.length === 0) return layer;
+  const lifted = parseLayer(layer.source, entries, base);
+  return {
+    source: layer.source,
+    values: { ...layer.values, ...lifted.values, puppetArgs: kept },
+    where: { ...layer.where, ...lifted.where },
+    problems: [...layer.problems, ...lifted.problems],
+  };
+}
+
+function flagLayer({ flags, passthrough = [] }: Given, base: string): Layer {
+  const entries = KEYS.flatMap((key): Entry[] => {
+    const value = key === 'puppetArgs' && passthrough.length > 0 ? passthrough : flags[nameOf(key)];
+    if (value === undefined) return [];
+    return [{ key, raw: Array.isArray(value) ? value.map(String) : String(value), where: `--${nameOf(key)}` }];
+  });
+  return lift(parseLayer('flag', entries, base), base);
+}
+
+function variableLayer(base: string): Layer {
+  const entries = KEYS.flatMap((key): Entry[] => {
+    const raw = process.env[variableOf(key)];
+    return raw ? [{ key, raw, where: variableOf(key) }] : [];
+  });
+  return lift(parseLayer('variable', entries, base), base);
+}
+
+function fileLayer(path: string, required: boolean): Layer {
+  const empty = parseLayer('file', [], '/');
+  try {
+    const text = readConfigText(path);
+    assertOnlyOurs(path, 'The config file');
+    return lift(parseConfig(text, path), dirname(path));
+  } catch (error) {
+    const failure = asFailure(error, 'settings');
+    if (errorCode(failure.cause) !== 'ENOENT') return { ...empty, problems: [failure] };
+    if (required) throw failure;
+    return empty;
+  }
+}
+
+/** Flag beats variable beats file beats default. */
+function merge(layers: readonly Layer[]): { values: Values; origins: Resolved['origins'] } {
+  const values: Record<string, unknown> = {};
+  const origins: Record<string, Resolved['origins'][Key]> = {};
+  for (const key of KEYS) {
+    const { kind, default: preset } = definitionOf(key);
+    const giving = layers.filter((layer) => layer.values[key] !== undefined);
+    const given: unknown[] = giving.map((layer) => layer.values[key]);
+    const join = (stronger: unknown, weaker: unknown): unknown => kind.merge?.(weaker, stronger) ?? stronger;
+    values[key] = given.length > 0 ? given.reduce(join) : preset;
+    origins[key] = { source: giving[0]?.source ?? 'default', where: giving[0]?.where[key] ?? nameOf(key) };
+  }
+  return { values: values as Values, origins: origins as Resolved['origins'] };
+}
+
+function named({ values: { branch, environment } }: Layer): Named | undefined {
+  return branch || environment ? { branch, environment } : undefined;
+}
+
+/** Everything that is wrong with a config file, taken by itself. */
+export function checkConfigFile(path: string): Failure[] {
+  const layer = lift(parseConfig(readConfigText(path), path), dirname(path));
+  const { values, origins } = merge([layer]);
+  return [...layer.problems, ...conflicts(values, (key) => origins[key].where).map(({ failure }) => failure)];
+}
+
+/** Throws for a bad flag or variable. A bad config file is the caller's to judge: see `fileProblems`. */
+export function resolveSettings(given: Given): Resolved {
+  const base = attempt(() => process.cwd()) ?? '/';
+  const flag = flagLayer(given, base);
+  const variable = variableLayer(base);
+  const [typo] = [...flag.problems, ...variable.problems];
+  if (typo) throw typo;
+
+  const chosen = typeof given.flags.config === 'string' ? given.flags.config : process.env.PAPPLY_CONFIG;
+  const configFile = chosen
+    ? resolve(base, chosen)
+    : defaultPlaces(flag.values.rootless ?? variable.values.rootless ?? false).configFile;
+  const file = fileLayer(configFile, Boolean(chosen) && !given.mayBeMissing && !existsSync(configFile));
+
+  const { values, origins } = merge([flag, variable, file]);
+  const found = conflicts(values, (key) => origins[key].where);
+  const typed = found.find(({ key }) => origins[key].source !== 'file');
+  if (typed && file.problems.length === 0) throw typed.failure;
+
+  const { stateDir, runDir } = defaultPlaces(values.rootless);
+  const settings: Settings = {
+    ...values,
+    stateDir: origins.stateDir.source === 'default' ? stateDir : values.stateDir,
+    runDir,
+    configFile,
+    asked: named(flag) ?? named(variable),
+    configured: named(file),
+  };
+  return {
+    settings,
+    origins,
+    layers: { flag, variable, file },
+    fileProblems: [...file.problems, ...found.map(({ failure }) => failure)],
+    fileDenied: errorCode(file.problems[0]?.cause) === 'EACCES',
+  };
+}

@@ -1,0 +1,135 @@
+import type { Kind } from './kinds.js';
+import * as kinds from './kinds.js';
+
+export type Group = 'what to apply' | 'repository' | 'credentials' | 'how' | 'when' | 'output' | 'where';
+
+export interface Definition<T = unknown> {
+  group: Group;
+  kind: Kind<T>;
+  about: string;
+  default?: T;
+}
+
+const HOUR = 3600;
+
+function optional<T>(group: Group, kind: Kind<T>, about: string): Definition<T> {
+  return { group, kind, about };
+}
+
+function preset<T>(group: Group, kind: Kind<T>, value: NoInfer<T>, about: string): Definition<T> & { default: T } {
+  return { group, kind, about, default: value };
+}
+
+const toggle = (group: Group, about: string): Definition<boolean> & { default: boolean } =>
+  preset(group, kinds.toggle, false, about);
+
+const file = kinds.path('FILE');
+const dir = kinds.path('DIR');
+
+/** Every setting. The flags, the variables, the config file's keys and the reference page derive from this. */
+export const SCHEMA = {
+  repo: optional('what to apply', kinds.repository, 'The control repository: an SSH or HTTPS address, or a path'),
+  branch: optional('what to apply', kinds.gitName('NAME'), "The branch to apply, instead of the remote's HEAD"),
+  environment: optional(
+    'what to apply',
+    kinds.environmentName,
+    'The Puppet environment; finds the branch of that name',
+  ),
+  ref: optional('what to apply', kinds.gitName('REF'), 'A tag or commit to apply, instead of the tip of the branch'),
+  environments: preset('what to apply', kinds.environmentMap, {}, 'Which branch an environment comes from'),
+  enc: optional(
+    'what to apply',
+    kinds.classifier,
+    'The node classifier: an absolute path, a path in the repository, or a URL with {certname}',
+  ),
+  certname: optional('what to apply', kinds.certname, "This machine's name for Puppet and the classifier"),
+
+  subdir: optional('repository', kinds.repositoryPath, 'The folder that holds the environment'),
+  manifest: optional('repository', kinds.repositoryPath, 'The main manifest, or a folder of them'),
+  modulepath: optional('repository', kinds.modulePath, 'The folders that hold modules, joined by ":"'),
+  hieraConfig: optional('repository', kinds.repositoryPath, 'A hiera.yaml to use as the global layer'),
+  puppetfile: preset(
+    'repository',
+    kinds.oneOf('auto', 'always', 'never'),
+    'auto',
+    "When r10k installs the Puppetfile's modules",
+  ),
+
+  sshConfig: optional('credentials', kinds.pathOrUrl, "An SSH config to use instead of the user's own"),
+  sshKey: optional('credentials', kinds.pathOrUrl, 'The deploy key'),
+  knownHosts: optional('credentials', kinds.pathOrUrl, 'The only host keys to accept'),
+  tokenFile: optional('credentials', file, 'A file that holds TOKEN or USER:TOKEN for an HTTPS repository'),
+  caFile: optional('credentials', file, 'The CA that signed your HTTPS servers'),
+  clientCert: optional('credentials', file, 'A client certificate for PuppetDB and other HTTPS servers'),
+  clientKey: optional('credentials', file, 'The key of the client certificate'),
+  allowHttp: toggle('credentials', 'Allow http:// and git://, which trusts the network with root'),
+  allowedSigners: optional('credentials', file, 'Apply only commits signed by these SSH keys'),
+  gpgKeyring: optional('credentials', file, 'Apply only commits signed by these GPG keys'),
+
+  noop: optional('how', kinds.toggle, 'Report what would change, and change nothing'),
+  tags: preset('how', kinds.commaList, [], 'Apply only resources with these tags'),
+  skipTags: preset('how', kinds.commaList, [], 'Skip resources with these tags'),
+  fact: preset('how', kinds.facts, {}, 'Set a fact'),
+  offline: toggle('how', 'Apply the newest commit that is already here, without the network'),
+  ifChanged: toggle('how', 'Skip Puppet if this commit was already applied with success'),
+  fallback: preset('how', kinds.toggle, true, 'Apply the last release again when the wanted commit cannot be'),
+  timeout: preset('how', kinds.duration(), HOUR, 'Stop Puppet after this long; 0 for never'),
+  fetchTimeout: preset('how', kinds.duration(1), 60, 'Give up on a fetch that makes no progress for this long'),
+  puppetArgs: preset('how', kinds.argumentList, [], 'More arguments for puppet apply; after -- on the command line'),
+
+  wait: preset('when', kinds.optionalDuration(HOUR), 0, 'Wait for a run in progress, for 1h if no time is given'),
+  background: toggle('when', 'Detach once the run holds the lock, and print its id'),
+  splay: toggle('when', 'First wait for a time that is fixed for this machine'),
+  splaylimit: optional('when', kinds.duration(), 'The longest splay, instead of nine tenths of the interval'),
+  interval: preset('when', kinds.duration(1), HOUR / 2, 'The time between scheduled runs'),
+  poll: optional('when', kinds.duration(), 'How often the daemon looks for a new commit between runs'),
+
+  logdest: preset('output', kinds.logDestination, 'console', 'Where the log goes: console, syslog or a file'),
+  quiet: toggle('output', 'Print nothing unless the run fails'),
+  verbose: toggle('output', "Also print Puppet's info messages"),
+  debug: toggle('output', 'Also print debug messages and stack traces'),
+  detailedExitcodes: toggle('output', 'Exit 2 for changes, and 6 for changes and failures'),
+  reportUrl: optional('output', kinds.url, "Post Puppet's report to this URL"),
+  puppetdb: optional('output', kinds.url, 'Keep facts, catalogs and reports in this PuppetDB'),
+
+  stateDir: preset('where', dir, '/var/lib/papply', "papply's cache, releases and history"),
+  vardir: optional('where', dir, "Puppet's state, summary and pid file, instead of the agent's places"),
+  confdir: optional('where', dir, "Puppet's configuration folder"),
+  puppet: optional('where', kinds.program, 'The puppet executable'),
+  rootless: toggle('where', "Run as an ordinary user, in that user's XDG folders"),
+  stock: toggle('where', "Run plain puppet apply, without papply's launcher"),
+} satisfies Record<string, Definition>;
+
+export type Key = keyof typeof SCHEMA;
+
+type ValueOf<D> = D extends Definition<infer T> ? (D extends { default: unknown } ? T : T | undefined) : never;
+export type Values = { [K in Key]: ValueOf<(typeof SCHEMA)[K]> };
+
+export const KEYS = Object.keys(SCHEMA) as Key[];
+
+export function definitionOf(key: Key): Definition {
+  return SCHEMA[key];
+}
+
+/** `sshKey` is `ssh-key` as a flag and in the file. */
+export function nameOf(key: Key): string {
+  return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+export function variableOf(key: Key): string {
+  return `PAPPLY_${nameOf(key).replaceAll('-', '_').toUpperCase()}`;
+}
+
+/** The setting called `name`, which may be spelt with underscores. */
+export function keyNamed(name: string): Key | undefined {
+  return KEYS.find((key) => nameOf(key) === name.replaceAll('_', '-'));
+}
+
+export function keysIn(...groups: Group[]): Key[] {
+  return KEYS.filter((key) => groups.includes(SCHEMA[key].group));
+}
+
+/** A value as the config file would hold it. */
+export function formatValue(key: Key, value: unknown): kinds.Raw | boolean {
+  return definitionOf(key).kind.format(value);
+}

@@ -1,0 +1,52 @@
+import { setTimeout as delay } from 'node:timers/promises';
+
+const UNITS = [
+  ['d', 86_400],
+  ['h', 3600],
+  ['m', 60],
+  ['s', 1],
+] as const;
+
+/** Seconds from `90`, `90s`, `10m`, `1h30m` or `1d`; undefined for anything else. */
+export function parseDuration(text: string): number | undefined {
+  const parts = /^(?:(\d{1,5})d)?(?:(\d{1,6})h)?(?:(\d{1,8})m)?(?:(\d{1,10})s)?$/.exec(text.replace(/^\d+$/, '$&s'));
+  if (!parts || text === '') return undefined;
+  return UNITS.reduce((total, [, size], index) => total + Number(parts[index + 1] ?? 0) * size, 0);
+}
+
+/** The text that `parseDuration` reads back, cut to its `precision` largest units. */
+export function formatDuration(seconds: number, precision: number = UNITS.length): string {
+  let rest = Math.max(0, Math.round(seconds));
+  const counts = UNITS.map(([unit, size]) => {
+    const count = Math.floor(rest / size);
+    rest -= count * size;
+    return count > 0 ? `${count}${unit}` : '';
+  });
+  const first = counts.findIndex(Boolean);
+  return first < 0 ? '0s' : counts.slice(first, first + precision).join('');
+}
+
+/** A timer's delay. Past 2^31 ms, Node would fire at once. */
+export function milliseconds(seconds: number): number {
+  return Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1);
+}
+
+/** Waits, or throws the signal's reason. */
+export async function sleep(seconds: number, signal?: AbortSignal): Promise<void> {
+  await delay(milliseconds(seconds), undefined, { signal }).catch(() => signal?.throwIfAborted());
+}
+
+/** Returns the seconds since it was made, whatever the wall clock does meanwhile. */
+export function stopwatch(): () => number {
+  const start = performance.now();
+  return () => Math.round(performance.now() - start) / 1000;
+}
+
+/** Negative for a time in the future. */
+export function secondsSince(isoTime: string): number {
+  return (Date.now() - Date.parse(isoTime)) / 1000;
+}
+
+export function timeIn(seconds: number): string {
+  return new Date(Date.now() + seconds * 1000).toISOString();
+}

@@ -1,0 +1,47 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { attempt } from './files.js';
+
+export type Environment = Record<string, string | undefined>;
+
+const USUAL_PATH = ['/usr/local/sbin', '/usr/local/bin', '/usr/sbin', '/usr/bin', '/sbin', '/bin'];
+
+/** cron and cloud-init give a short PATH, or none. */
+function searchPath(): string[] {
+  const given = (process.env.PATH ?? '').split(delimiter).filter((dir) => dir.startsWith('/'));
+  return [...new Set([...given, ...USUAL_PATH])];
+}
+
+/** The home folder as ssh sees it: from the password database, since HOME may be unset. */
+export function accountHome(): string {
+  return attempt(() => userInfo().homedir) ?? process.env.HOME ?? '/';
+}
+
+export function accountName(): string {
+  return attempt(() => userInfo().username) ?? `uid ${process.getuid?.()}`;
+}
+
+/** What child processes get: ours with the gaps of a bare environment filled, and none of papply's settings. */
+export function childEnvironment(): Environment {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('PAPPLY_'));
+  return {
+    ...Object.fromEntries(inherited),
+    PATH: searchPath().join(delimiter),
+    HOME: process.env.HOME || accountHome(),
+  };
+}
+
+export function isExecutable(path: string): boolean {
+  return (
+    attempt(() => {
+      accessSync(path, constants.X_OK);
+      return statSync(path).isFile();
+    }) ?? false
+  );
+}
+
+/** Finds a program on PATH, in the usual system folders, or in `alsoIn`. */
+export function which(program: string, alsoIn: readonly string[] = []): string | undefined {
+  return [...searchPath(), ...alsoIn].map((dir) => join(dir, program)).find(isExecutable);
+}

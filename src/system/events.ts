@@ -1,0 +1,31 @@
+/**
+ * `step` starts something that takes a while, and `done` ends it. `output` is a line that Puppet printed,
+ * and `complaint` one of its warnings or errors.
+ */
+export type EventKind = 'step' | 'done' | 'notice' | 'warning' | 'error' | 'debug' | 'output' | 'complaint';
+
+/** Modules print nothing themselves: they report progress through this. */
+export type Emit = (kind: EventKind, text: string) => void;
+
+export interface Io {
+  /** Aborts with a Failure as its reason. */
+  signal: AbortSignal;
+  emit: Emit;
+}
+
+const LABELS: Partial<Record<EventKind, string>> = {
+  notice: 'Notice: ',
+  warning: 'Warning: ',
+  error: 'Error: ',
+  debug: 'Debug: ',
+};
+
+/** An event as a line of a log. */
+export function logLine(kind: EventKind, text: string): string {
+  return `${LABELS[kind] ?? ''}${text}`;
+}
+
+/** The same Io, deaf to signals: for the clean-up that follows one. */
+export function unstoppable(io: Io): Io {
+  return { emit: io.emit, signal: new AbortController().signal };
+}

@@ -1,0 +1,103 @@
+import { redact } from './text.js';
+
+export const STAGES = [
+  'settings',
+  'credentials',
+  'classify',
+  'fetch',
+  'verify',
+  'release',
+  'compile',
+  'apply',
+] as const;
+export type Stage = (typeof STAGES)[number];
+
+export const EXIT = { ok: 0, failed: 1, changes: 2, resourcesFailed: 4, usage: 64, notNow: 75, notRoot: 77 } as const;
+
+export interface FailureDetails {
+  /** What the user can do about it. */
+  hint?: string;
+  exitCode?: number;
+  /** A server could not be reached, as opposed to one that answered no. */
+  outage?: boolean;
+  /** Applying the last good release in its place would be wrong. */
+  final?: boolean;
+  cause?: unknown;
+}
+
+/** A failure as it appears in JSON. */
+export interface ErrorInfo {
+  stage: Stage;
+  message: string;
+  hint: string | null;
+}
+
+/** The one error type: what failed, at which stage, and what to do about it. */
+export class Failure extends Error {
+  readonly stage: Stage;
+  readonly hint: string | null;
+  readonly exitCode: number;
+  readonly outage: boolean;
+  readonly final: boolean;
+
+  constructor(stage: Stage, message: string, details: FailureDetails = {}) {
+    super(redact(message), { cause: details.cause });
+    this.stage = stage;
+    this.hint = details.hint ? redact(details.hint) : null;
+    this.exitCode = details.exitCode ?? EXIT.failed;
+    this.outage = details.outage ?? false;
+    this.final = details.final ?? false;
+  }
+
+  /** The same failure with some of its facts replaced. */
+  with(changes: FailureDetails & { stage?: Stage; message?: string }): Failure {
+    const { outage, final, exitCode, cause } = this;
+    const details = { hint: this.hint ?? undefined, outage, final, exitCode, cause, ...changes };
+    return new Failure(changes.stage ?? this.stage, changes.message ?? this.message, details);
+  }
+
+  toJSON(): ErrorInfo {
+    return { stage: this.stage, message: this.message, hint: this.hint };
+  }
+}
+
+/** Wrong usage or settings. */
+export function usage(message: string, hint?: string): Failure {
+  return new Failure('settings', message, { hint, exitCode: EXIT.usage });
+}
+
+/** The errno name of a system error, such as `ENOENT`. */
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+const CURES: readonly [RegExp, string][] = [
+  [/no space left|quota exceeded/i, 'The disk is full. Free some space, then run again.'],
+  [/read-only file system/i, 'Mount the file system read-write, or choose another place with --state-dir.'],
+  [/EACCES|EPERM/, 'Check the owner and mode of that path, or run as root.'],
+];
+
+/** The cure for a fault of the local disk, if `text` describes one. */
+export function diskCure(text: string): string | undefined {
+  return CURES.find(([pattern]) => pattern.test(text))?.[1];
+}
+
+/** Whatever was thrown, as a Failure. */
+export function asFailure(error: unknown, stage: Stage): Failure {
+  if (error instanceof Failure) return error;
+  const message = messageOf(error);
+  return new Failure(stage, message, { hint: diskCure(message) ?? 'Run with --debug for details.', cause: error });
+}
+
+/** Runs `work`, and files anything unexpected that it throws under `stage`. */
+export async function during<T>(stage: Stage, work: () => Promise<T> | T): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw asFailure(error, stage);
+  }
+}

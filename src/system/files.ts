@@ -1,0 +1,114 @@
+import {
+  chmodSync,
+  closeSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { errorCode } from './failure.js';
+
+export const MEGABYTE = 1024 * 1024;
+
+/** Unfinished files and folders are named `NAME.PID.tmp`, so that a later run can sweep them. */
+export function temporaryName(path: string): string {
+  return `${path}.${process.pid}.tmp`;
+}
+
+function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export function readIfExists(path: string): string | undefined {
+  return unlessMissing(() => readFileSync(path, 'utf8'));
+}
+
+export function statIfExists(path: string): Stats | undefined {
+  return unlessMissing(() => statSync(path));
+}
+
+/** The names in a folder, sorted; none if it is missing. */
+export function listDir(path: string): string[] {
+  return unlessMissing(() => readdirSync(path).sort()) ?? [];
+}
+
+/** The file's bytes, or undefined if there are more than `limit`. Safe on pipes and devices. */
+export function readAtMost(path: string | number, limit: number): Buffer | undefined {
+  const fd = typeof path === 'number' ? path : openSync(path, 'r');
+  try {
+    const buffer = Buffer.allocUnsafe(limit + 1);
+    let length = 0;
+    while (length <= limit) {
+      const count = readSync(fd, buffer, length, buffer.length - length, null);
+      if (count === 0) return buffer.subarray(0, length);
+      length += count;
+    }
+    return undefined;
+  } finally {
+    if (fd !== path) closeSync(fd);
+  }
+}
+
+/** Makes a folder with `mode`. Parents that are missing get the usual 0755. */
+export function ensureDir(path: string, mode = 0o700): string {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
+  mkdirSync(path, { recursive: true, mode });
+  return path;
+}
+
+export function remove(path: string): void {
+  rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+function replace(path: string, create: (temporary: string) => void): void {
+  const temporary = temporaryName(path);
+  try {
+    remove(temporary);
+    create(temporary);
+    renameSync(temporary, path);
+  } catch (error) {
+    attempt(() => remove(temporary));
+    throw error;
+  }
+}
+
+/** A reader, or a crash, sees the old content or the new, never a part. */
+export function writeAtomic(path: string, content: string | Uint8Array, mode = 0o600): void {
+  replace(path, (temporary) => {
+    const fd = openSync(temporary, 'wx', mode);
+    try {
+      writeFileSync(fd, content);
+      fsyncSync(fd);
+    } finally {
+      closeSync(fd);
+    }
+    chmodSync(temporary, mode);
+  });
+}
+
+export function linkAtomic(path: string, target: string): void {
+  replace(path, (temporary) => symlinkSync(target, temporary));
+}
+
+/** For housekeeping that must never fail a run: the result, or undefined if it threw. */
+export function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}

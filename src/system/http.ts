@@ -1,0 +1,145 @@
+import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
+import http, { type IncomingMessage } from 'node:http';
+import https, { type RequestOptions } from 'node:https';
+import { rootCertificates } from 'node:tls';
+import { HttpProxyAgent } from 'http-proxy-agent';
+import { HttpsProxyAgent } from 'https-proxy-agent';
+import { getProxyForUrl } from 'proxy-from-env';
+import { milliseconds } from './duration.js';
+import { EXIT, errorCode, Failure, messageOf, type Stage } from './failure.js';
+import { MEGABYTE } from './files.js';
+
+export interface TlsOptions {
+  caFile?: string;
+  clientCert?: string;
+  clientKey?: string;
+}
+
+export interface HttpRequest {
+  url: string;
+  /** Errors are filed under this stage, and call the thing by this name: "the SSH key". */
+  stage: Stage;
+  what: string;
+  tls: TlsOptions;
+  allowHttp: boolean;
+  /** For the whole exchange, redirects included. */
+  seconds: number;
+  megabytes: number;
+  signal?: AbortSignal;
+  /** Makes it a POST. */
+  upload?: { file: string; type: string };
+}
+
+export interface HttpResponse {
+  ok: boolean;
+  status: number;
+  /** `404 Not Found`. */
+  statusLine: string;
+  body: Buffer;
+  /** Whether any hop was plain HTTP. */
+  plainText: boolean;
+}
+
+const MAX_REDIRECTS = 5;
+const SYSTEM_CA_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt'];
+
+/** Node trusts only its own list, but a site expects the CAs that it installed on the machine to count. */
+function tlsSettings({ caFile, clientCert, clientKey }: TlsOptions): RequestOptions {
+  const bundle = SYSTEM_CA_BUNDLES.find(existsSync);
+  const read = (file?: string): Buffer | undefined => (file ? readFileSync(file) : undefined);
+  const ca = [read(bundle) ?? rootCertificates.join('\n'), read(caFile) ?? []].flat();
+  return { ca, cert: read(clientCert), key: read(clientKey ?? clientCert) };
+}
+
+function send(url: URL, { tls, upload }: HttpRequest, signal: AbortSignal): Promise<IncomingMessage> {
+  const secure = url.protocol === 'https:';
+  const proxy = getProxyForUrl(url.href);
+  const options: RequestOptions = {
+    ...(secure ? tlsSettings(tls) : {}),
+    agent: proxy ? new (secure ? HttpsProxyAgent : HttpProxyAgent)(proxy, { signal }) : false,
+    method: upload ? 'POST' : 'GET',
+    headers: {
+      'user-agent': 'papply',
+      ...(upload && { 'content-type': upload.type, 'content-length': statSync(upload.file).size }),
+    },
+    signal,
+  };
+  return new Promise((resolve, reject) => {
+    signal.addEventListener('abort', reject);
+    const outgoing = (secure ? https : http).request(url, options, resolve).on('error', reject);
+    if (upload) createReadStream(upload.file).on('error', reject).pipe(outgoing);
+    else outgoing.end();
+  });
+}
+
+async function readBody(response: IncomingMessage, request: HttpRequest): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > request.megabytes * MEGABYTE) {
+      const message = `${request.url} sent more than the limit of ${request.megabytes} MB for ${request.what}.`;
+      throw new Failure(request.stage, message, { hint: 'Check that the URL is the right one.' });
+    }
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function follow(request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
+  let url = new URL(request.url);
+  let plainText = false;
+  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    plainText ||= url.protocol !== 'https:';
+    if (plainText && !request.allowHttp) {
+      const pin = request.stage === 'credentials' ? `pin its content with ${request.url}#sha256=HEX, ` : '';
+      throw new Failure(request.stage, `${request.url} redirects to ${url.href}, which is plain HTTP.`, {
+        hint: `Serve it over HTTPS, ${pin}or trust the network with --allow-http.`,
+        exitCode: EXIT.usage,
+      });
+    }
+    const response = await send(url, request, signal);
+    const { statusCode: status = 0, statusMessage = '', headers } = response;
+    if (![301, 302, 303, 307, 308].includes(status) || !headers.location) {
+      const body = await readBody(response, request);
+      return { ok: status >= 200 && status < 300, status, statusLine: `${status} ${statusMessage}`, body, plainText };
+    }
+    response.destroy();
+    url = new URL(headers.location, url);
+  }
+  throw new Failure(request.stage, `${request.url} redirects more than ${MAX_REDIRECTS} times.`, {
+    hint: 'Give the final address instead.',
+  });
+}
+
+function explain(error: unknown, request: HttpRequest): Failure {
+  if (error instanceof Failure) return error;
+  const reason = messageOf(error) || errorCode(error);
+  const message = `Could not reach ${request.url} for ${request.what}: ${reason}`;
+  if (/CERT|SSL|TLS|VERIFY/.test(errorCode(error) ?? '')) {
+    const hint = 'Check the name in the URL. If your own CA signed the server, name it with --ca-file.';
+    return new Failure(request.stage, message, { hint, cause: error });
+  }
+  const hint = 'Check that the server is up, and that this machine can reach it.';
+  return new Failure(request.stage, message, { hint, outage: true, cause: error });
+}
+
+/** One HTTP exchange within limits. Any status is a response; not getting one is a Failure. */
+export async function httpRequest(request: HttpRequest): Promise<HttpResponse> {
+  request.signal?.throwIfAborted();
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  const timer = setTimeout(abort, milliseconds(request.seconds));
+  request.signal?.addEventListener('abort', abort);
+  try {
+    return await follow(request, controller.signal);
+  } catch (error) {
+    request.signal?.throwIfAborted();
+    if (!controller.signal.aborted) throw explain(error, request);
+    const message = `${request.url} stalled: timed out after ${request.seconds} s, the limit for ${request.what}.`;
+    throw new Failure(request.stage, message, { hint: 'Check the server, and any proxy on the way.', outage: true });
+  } finally {
+    clearTimeout(timer);
+    request.signal?.removeEventListener('abort', abort);
+  }
+}

@@ -1,0 +1,76 @@
+import { readFileSync } from 'node:fs';
+import { sleep, stopwatch } from './duration.js';
+import { attempt, listDir } from './files.js';
+
+/** A pid alone may be reused; with its start time it names one process. */
+export interface ProcessId {
+  pid: number;
+  started: string;
+}
+
+export interface ProcessInfo extends ProcessId {
+  name: string;
+  parent: number;
+  session: number;
+}
+
+const SECONDS_TO_STOP = 3;
+
+/** A live process, from /proc. Zombies count as gone. */
+export function processInfo(pid: number): ProcessInfo | undefined {
+  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  if (!stat) return undefined;
+  const nameEnd = stat.lastIndexOf(')');
+  const fields = stat.slice(nameEnd + 2).split(' ');
+  if (fields[0] === 'Z') return undefined;
+  const name = stat.slice(stat.indexOf('(') + 1, nameEnd);
+  return { pid, name, parent: Number(fields[1]), session: Number(fields[3]), started: fields[19] ?? '' };
+}
+
+export function processId(pid: number): ProcessId {
+  return { pid, started: processInfo(pid)?.started ?? '' };
+}
+
+export function isRunning(id: ProcessId): boolean {
+  return processInfo(id.pid)?.started === id.started;
+}
+
+export function commandLine(pid: number): string {
+  return attempt(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ')) ?? '';
+}
+
+function allProcesses(): ProcessInfo[] {
+  return listDir('/proc').flatMap((name) => (/^\d+$/.test(name) ? (processInfo(Number(name)) ?? []) : []));
+}
+
+/** The processes that were started with `NAME=value` in their environment. */
+export function processesMarked(name: string, value: string): ProcessId[] {
+  return allProcesses().filter(({ pid }) =>
+    attempt(() => readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(`${name}=${value}`)),
+  );
+}
+
+/** Puppet gives each command a session of its own, so follow both parents and sessions. */
+function family(roots: readonly ProcessId[]): ProcessInfo[] {
+  const all = allProcesses();
+  const members = new Set(all.filter((each) => roots.some((id) => id.pid === each.pid && id.started === each.started)));
+  for (const member of members) {
+    for (const each of all) if (each.parent === member.pid || each.session === member.pid) members.add(each);
+  }
+  return [...members];
+}
+
+/** Stops a process and all that it is running: SIGTERM first, SIGKILL for whatever ignores that. */
+export async function stopTree(pid: number): Promise<void> {
+  let members = family([processId(pid)]);
+  // With no /proc, as on a Mac, the process group is all that can be reached.
+  if (members.length === 0) attempt(() => process.kill(-pid, 'SIGKILL'));
+  for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
+    for (const member of members) attempt(() => process.kill(member.pid, signal));
+    const elapsed = stopwatch();
+    while (members.length > 0 && elapsed() < SECONDS_TO_STOP) {
+      await sleep(0.02);
+      members = family(members);
+    }
+  }
+}

@@ -1,0 +1,17 @@
+import { constants } from 'node:os';
+import { Failure } from './failure.js';
+
+/** A signal that aborts on SIGINT or SIGTERM, with the Failure to report as its reason. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM'] as const) {
+    const details = { exitCode: 128 + constants.signals[name], final: true };
+    process.on(name, () => controller.abort(new Failure('apply', `Stopped by ${name}.`, details)));
+  }
+  return controller.signal;
+}
+
+/** A lost terminal must not break off work half way. */
+export function ignoreHangup(): void {
+  process.on('SIGHUP', () => {});
+}

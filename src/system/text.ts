@@ -1,0 +1,74 @@
+import { stripVTControlCharacters } from 'node:util';
+import { distance } from 'fastest-levenshtein';
+
+function encodingOf(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
+  return 'utf-8';
+}
+
+/** Text as an editor would show it: UTF-8 or UTF-16, with no byte order mark and LF line ends. */
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
+}
+
+/** Drops what could steer a terminal. Tabs and newlines stay. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu, '');
+}
+
+/** Hides the secrets that a URL can hold: a password, a token in place of a user name, and a query. */
+export function redact(text: string): string {
+  return text
+    .replace(/\b([a-z+]{3,10}:\/\/[^\s/:@]*):[^\s/]*@/gi, '$1:***@')
+    .replace(/\b(https?:\/\/)[^\s/:@]+@/gi, '$1***@')
+    .replace(/\b(https?:\/\/[^\s?#"']+\?)([^\s#"']+)/gi, (_, url: string, query: string) => {
+      return url + query.replace(/([^&=]*(?:token|key|secret|pass|sig|auth|credential)[^&=]*)=[^&]*/gi, '$1=***');
+    });
+}
+
+/** The names that `typo` could have meant, likeliest first. */
+export function nearest(typo: string, names: Iterable<string>): string[] {
+  const wanted = typo.toLowerCase();
+  const within = Math.max(2, Math.floor(wanted.length / 3));
+  const scored = [...names]
+    .map((name) => ({ name, edits: distance(wanted, name.toLowerCase()) }))
+    .filter(({ name, edits }) => edits <= within || (wanted.length > 2 && name.toLowerCase().includes(wanted)))
+    .sort((a, b) => a.edits - b.edits);
+  return scored
+    .filter(({ edits }) => edits === scored[0]?.edits)
+    .slice(0, 3)
+    .map(({ name }) => name);
+}
+
+/** `Did you mean "canary"?`, or undefined when nothing is close. */
+export function didYouMean(typo: string, names: Iterable<string>): string | undefined {
+  const near = nearest(typo, names);
+  return near.length > 0 ? `Did you mean ${near.map((name) => `"${name}"`).join(' or ')}?` : undefined;
+}
+
+/** `a, b, c and 7 more`. */
+export function someOf(names: readonly string[], limit = 12): string {
+  const rest = names.length - limit;
+  return names.slice(0, limit).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** `text`, cut to at most `limit` characters. */
+export function clip(text: string, limit: number): string {
+  return text.length > limit ? `${text.slice(0, limit - 1)}…` : text;
+}
+
+/** The end of what a program said, where the cause usually is. */
+export function lastLines(text: string, count = 6): string {
+  const lines = text.split('\n').filter((line) => line.trim() !== '');
+  return clip(lines.slice(-count).join('\n'), 2000);
+}
+
+export function shortCommit(commit: string): string {
+  return commit.slice(0, 7);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,51 @@
+import type { Interfaces } from '@oclif/core';
+import { parseDuration } from '../system/duration.js';
+import { usage } from '../system/failure.js';
+import { didYouMean } from '../system/text.js';
+
+export interface Arguments {
+  /** For oclif to parse. */
+  own: string[];
+  /** What came after `--`. */
+  passthrough: string[];
+}
+
+/**
+ * Puts a command line into the form that oclif parses: `--skip_tags` as `--skip-tags`, `--noop=false` as `--no-noop`,
+ * a bare `--wait` as `--wait=true`, and each value joined to its flag, so that one that begins with "-" stays a value.
+ */
+export function normalise(argv: readonly string[], flags: Interfaces.FlagInput, command: string): Arguments {
+  const rest = [...argv];
+  const own: string[] = [];
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    if (word === '--') return { own, passthrough: rest };
+    const [, spelt, inline] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+    if (spelt === undefined) {
+      own.push(word);
+      continue;
+    }
+    const name = spelt.replaceAll('_', '-');
+    const flag = flags[name] ?? flags[name.replace(/^no-/, '')];
+    if (!flag || (flag.type === 'option' && !flags[name])) {
+      const visible = Object.keys(flags).filter((each) => !flags[each]?.hidden);
+      const near = didYouMean(
+        `--${name}`,
+        visible.map((each) => `--${each}`),
+      );
+      throw usage(`"papply ${command}" has no flag --${spelt}.`, near ?? `See "papply ${command} --help".`);
+    }
+    if (flag.type === 'boolean') {
+      if (inline !== undefined && !/^(true|false)$/.test(inline)) throw usage(`--${name} takes no value.`);
+      own.push(inline === 'false' ? `--no-${name}` : `--${name}`);
+    } else if (inline !== undefined) {
+      own.push(`--${name}=${inline}`);
+    } else if (flag.helpValue === '[DURATION]' && parseDuration(rest[0] ?? '') === undefined) {
+      own.push(`--${name}=true`);
+    } else if (rest[0] === undefined || rest[0].startsWith('--')) {
+      throw usage(`--${name} needs a value.`, `Write --${name} ${flag.helpValue ?? 'VALUE'}.`);
+    } else {
+      own.push(`--${name}=${rest.shift()}`);
+    }
+  }
+  return { own, passthrough: [] };
+}

@@ -1,0 +1,47 @@
+import { closeSync, constants, openSync, writeSync } from 'node:fs';
+import { type EventKind, logLine } from '../system/events.js';
+import { messageOf, usage } from '../system/failure.js';
+import { attempt } from '../system/files.js';
+
+/** Somewhere that the lines of a run go. */
+export interface Sink {
+  write(kind: EventKind, text: string): void;
+  close(): void;
+}
+
+export function fileSink(path: string): Sink {
+  const { O_APPEND, O_CREAT, O_WRONLY } = constants;
+  let fd: number;
+  try {
+    fd = openSync(path, O_WRONLY | O_APPEND | O_CREAT, 0o600);
+  } catch (error) {
+    throw usage(`Cannot write the log: ${messageOf(error)}`, 'Create its folder, or choose another --logdest.');
+  }
+  return {
+    write: (kind, text) => attempt(() => writeSync(fd, `${new Date().toISOString()} ${logLine(kind, text)}\n`)),
+    close: () => closeSync(fd),
+  };
+}
+
+const DAEMON_FACILITY = 3 << 3;
+
+function severity(line: string): number {
+  const named = { Error: 3, Warning: 4, Info: 6, Debug: 7 };
+  return Object.entries(named).find(([label]) => line.startsWith(`${label}: `))?.[1] ?? 5;
+}
+
+/** Node cannot write to /dev/log, a datagram socket, so logger(1) does. */
+export async function syslogSink(): Promise<Sink> {
+  const { start } = await import('../system/process.js');
+  const logger = start('logger', ['--tag', 'papply', '--prio-prefix'], { stdio: ['pipe', 'ignore', 'ignore'] });
+  const input = logger.process.stdin?.on('error', () => {});
+  return {
+    write(kind, text) {
+      // A syslog that cannot keep up loses lines, and costs no memory.
+      if (!input || input.writableLength > 4_000_000) return;
+      const entry = logLine(kind, text);
+      for (const line of entry.split('\n')) input.write(`<${DAEMON_FACILITY + severity(entry)}>${line}\n`);
+    },
+    close: () => input?.end(),
+  };
+}

@@ -1,0 +1,22 @@
+import type { Io } from '../system/events.js';
+import { ignoreHangup, stopSignal } from '../system/signals.js';
+import { openReporter, type ReporterOptions } from './reporter.js';
+
+/** Runs `work` with its events shown and Ctrl-C wired up. `failed` says whether --quiet should speak after all. */
+export async function withProgress<T>(
+  options: ReporterOptions,
+  work: (io: Io) => Promise<T>,
+  failed: (result: T) => boolean = () => false,
+): Promise<T> {
+  ignoreHangup();
+  const signal = stopSignal();
+  const reporter = await openReporter(options);
+  let speak = true;
+  try {
+    const result = await work({ signal, emit: reporter.emit });
+    speak = failed(result);
+    return result;
+  } finally {
+    reporter.close(speak);
+  }
+}

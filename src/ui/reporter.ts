@@ -1,0 +1,46 @@
+import type { Emit, EventKind } from '../system/events.js';
+import { printable, redact } from '../system/text.js';
+import { consoleSink } from './console.js';
+import { fileSink, type Sink, syslogSink } from './log-destination.js';
+
+export interface ReporterOptions {
+  json?: boolean;
+  quiet?: boolean;
+  debug?: boolean;
+  logdest?: string;
+}
+
+/** Shows a command's events wherever the user asked for them. */
+export interface Reporter {
+  emit: Emit;
+  /** With --quiet, this is where a failed run's output appears. */
+  close(failed: boolean): void;
+}
+
+const LINES_HELD_BACK = 500;
+
+function logSink(logdest: string): Promise<Sink> | Sink | undefined {
+  if (logdest === 'console') return undefined;
+  return logdest === 'syslog' ? syslogSink() : fileSink(logdest);
+}
+
+export async function openReporter(options: ReporterOptions): Promise<Reporter> {
+  const log = await logSink(options.logdest ?? 'console');
+  const screen = await consoleSink(options.json ? process.stderr : process.stdout);
+  const heldBack: [EventKind, string][] = [];
+  return {
+    emit(kind, raw) {
+      if (kind === 'debug' && !options.debug) return;
+      const text = redact(printable(raw));
+      if (kind !== 'step') log?.write(kind, text);
+      if (log && kind !== 'error') return;
+      if (!options.quiet) screen.write(kind, text);
+      else if (kind !== 'step' && heldBack.push([kind, text]) > LINES_HELD_BACK) heldBack.shift();
+    },
+    close(failed) {
+      if (failed) for (const [kind, text] of heldBack) screen.write(kind, text);
+      screen.close();
+      log?.close();
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import type { Raw } from '../settings/kinds.js';
+import type { Source } from '../settings/layer.js';
+import type { Resolved } from '../settings/resolve.js';
+import { formatValue, KEYS, nameOf } from '../settings/schema.js';
+import { printable, redact } from '../system/text.js';
+import { table } from './table.js';
+import { coloursFor } from './terminal.js';
+
+interface Described {
+  file: string;
+  settings: Record<string, { value: Raw | boolean | null; source: Source; where: string | null }>;
+}
+
+export function describeSettings({ settings, origins }: Resolved): Described {
+  const entries = KEYS.map((key) => {
+    const { source, where } = origins[key];
+    const value = settings[key] === undefined ? null : formatValue(key, settings[key]);
+    const shown = Array.isArray(value) ? value.map(redact) : typeof value === 'string' ? redact(value) : value;
+    return [nameOf(key), { value: shown, source, where: source === 'default' ? null : where }];
+  });
+  return { file: settings.configFile, settings: Object.fromEntries(entries) };
+}
+
+function valueText(value: Raw | boolean | null): string {
+  if (value === null || typeof value !== 'object') return String(value ?? '');
+  return (Array.isArray(value) ? value : Object.entries(value).map((pair) => pair.join('='))).join(' ');
+}
+
+export function settingsText({ file, settings }: Described): string {
+  const { dim, bold } = coloursFor(process.stdout);
+  const rows = Object.entries(settings).map(([name, { value, source, where }]) => {
+    const from = source === 'file' ? `file ${/line \d+/.exec(where ?? '')?.[0] ?? ''}` : source;
+    const row = [name, from, printable(valueText(value)) || '-'];
+    return source === 'default' ? row.map((cell) => dim(cell)) : row;
+  });
+  return `Config file: ${file}\n\n${table([['SETTING', 'FROM', 'VALUE'].map((title) => bold(title)), ...rows])}`;
+}

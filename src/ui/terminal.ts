@@ -1,0 +1,33 @@
+import { Chalk, type ChalkInstance } from 'chalk';
+import type { ErrorInfo } from '../system/failure.js';
+import { printable } from '../system/text.js';
+
+/** Whether a person is watching this stream. */
+export function isTerminal(stream: NodeJS.WriteStream): boolean {
+  return Boolean(stream.isTTY) && process.env.TERM !== 'dumb';
+}
+
+/** Colours that are plain text anywhere but on a terminal. */
+export function coloursFor(stream: NodeJS.WriteStream): ChalkInstance {
+  return new Chalk({ level: isTerminal(stream) && !process.env.NO_COLOR ? 1 : 0 });
+}
+
+/** Prints a result on stdout. Text from outside must have been through `printable`. */
+export function print(text: string): void {
+  process.stdout.write(`${text}\n`);
+}
+
+export function printJson(value: unknown): void {
+  // JSON escapes the C0 controls, but leaves these, which some terminals also obey.
+  const escaped = (char: string): string => `\\u00${char.charCodeAt(0).toString(16)}`;
+  print(JSON.stringify(value, null, 2).replace(/[\u007f-\u009f]/g, escaped));
+}
+
+/** The message, and under it the cure. */
+export function errorText(error: Pick<ErrorInfo, 'message' | 'hint'>): string {
+  return printable(error.hint ? `${error.message}\n${error.hint}` : error.message);
+}
+
+export function printError(error: Pick<ErrorInfo, 'message' | 'hint'>): void {
+  process.stderr.write(`${coloursFor(process.stderr).red('Error:')} ${errorText(error)}\n`);
+}
