@@ -1,8 +1,8 @@
 /**
  * `step` starts something that takes a while, and `done` ends it. `output` is a line that Puppet printed,
- * and `complaint` one of its warnings or errors.
+ * and `complaint` one of its warnings or errors. A `refusal` says why a run is not being made now.
  */
-export type EventKind = 'step' | 'done' | 'notice' | 'warning' | 'error' | 'debug' | 'output' | 'complaint';
+export type EventKind = 'step' | 'done' | 'notice' | 'warning' | 'error' | 'refusal' | 'debug' | 'output' | 'complaint';
 
 /** Modules print nothing themselves: they report progress through this. */
 export type Emit = (kind: EventKind, text: string) => void;

@@ -1,5 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { sleep, stopwatch } from './duration.js';
+import { errorCode } from './failure.js';
 import { attempt, listDir } from './files.js';
 
 /** A pid alone may be reused; with its start time it names one process. */
@@ -32,7 +33,15 @@ export function processId(pid: number): ProcessId {
 }
 
 export function isRunning(id: ProcessId): boolean {
-  return processInfo(id.pid)?.started === id.started;
+  const info = processInfo(id.pid);
+  if (info) return info.started === id.started;
+  // Where /proc hides the processes of other users, a refusal to signal one shows that it is there.
+  try {
+    process.kill(id.pid, 0);
+    return false;
+  } catch (error) {
+    return errorCode(error) === 'EPERM' && !existsSync(`/proc/${id.pid}`);
+  }
 }
 
 export function commandLine(pid: number): string {

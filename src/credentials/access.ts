@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import tmp from 'tmp';
+import type { Environment } from '../system/environment.js';
+import type { Io } from '../system/events.js';
+import { during } from '../system/failure.js';
+import { attempt, listDir, remove } from '../system/files.js';
+import { processesMarked, processInfo, stopTree } from '../system/process-table.js';
+import { watchHostKeys } from './host-keys.js';
+import { type GitConfig, type HttpsOptions, prepareHttps } from './https.js';
+import { closeConnections, prepareSsh, type SshOptions } from './ssh.js';
+
+export interface AccessOptions extends SshOptions, HttpsOptions {
+  /** Must exist. The private folder is made in it. */
+  runDir: string;
+}
+
+/** What git needs to reach the site's servers. */
+export interface Access {
+  env: Environment;
+  config: GitConfig;
+}
+
+/** Downloads the credentials on its first call, so that a run that needs no network fetches no key. */
+export type Connect = () => Promise<Access>;
+
+/** Every process that holds the credentials has this variable, so that those of a killed run can be found. */
+const MARK = 'PAPPLY_INTERNAL_KEYS';
+
+/** Lends `work` the credentials. They live in a private folder that is gone when it ends. */
+export async function withCredentials<T>(
+  options: AccessOptions,
+  io: Io,
+  work: (connect: Connect) => Promise<T>,
+): Promise<T> {
+  let dir: string | undefined;
+  let announceHostKeys: (() => void) | undefined;
+  const prepare = async (): Promise<Access> => {
+    dir = tmp.dirSync({ tmpdir: options.runDir, template: `keys-${process.pid}-XXXXXX`, mode: 0o700, keep: true }).name;
+    announceHostKeys = watchHostKeys(options.hostKeyFile, io.emit);
+    const env = await prepareSsh(options, dir, io);
+    const protocols = `ssh:https:file${options.allowHttp ? ':http:git' : ''}`;
+    const config = await prepareHttps(options, dir, io.signal);
+    return { env: { ...env, GIT_ALLOW_PROTOCOL: protocols, [MARK]: dir }, config };
+  };
+
+  let access: Promise<Access> | undefined;
+  try {
+    return await work(() => {
+      access ??= during('credentials', prepare);
+      return access;
+    });
+  } finally {
+    announceHostKeys?.();
+    if (dir) {
+      await closeConnections(dir);
+      remove(dir);
+    }
+  }
+}
+
+/** Removes the keys of runs that were killed, and stops the git and ssh that those left running. */
+export async function sweepCredentials(runDir: string): Promise<void> {
+  for (const name of listDir(runDir)) {
+    const owner = Number(/^keys-(\d+)-/.exec(name)?.[1]);
+    if (!owner || (owner !== process.pid && processInfo(owner)?.name === process.title)) continue;
+    const dir = join(runDir, name);
+    await Promise.all(processesMarked(MARK, dir).map(({ pid }) => stopTree(pid)));
+    attempt(() => remove(dir));
+  }
+}

@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { accountHome } from '../system/environment.js';
+import type { Emit } from '../system/events.js';
+import { attempt, readIfExists } from '../system/files.js';
+import { exec } from '../system/process.js';
+
+/** The host in `host:path`, `user@host:path` or `ssh://user@host:port/path`; undefined for other transports. */
+export function sshHostOf(url: string): string | undefined {
+  const match = url.includes('://')
+    ? /^(?:git\+)?ssh:\/\/(?:[^/@]*@)?(\[[^\]]+\]|[^/:]+)/.exec(url)
+    : /^(?:[^/@:]*@)?(\[[^\]]+\]|[^/:]+):/.exec(url);
+  return match?.[1]?.replace(/^\[|\]$/g, '');
+}
+
+/** Which known_hosts files the machine's own setup reads for `host`, and whether it refuses unknown keys. */
+export async function ownHostKeyPolicy(
+  host: string,
+  configFile: string,
+  signal: AbortSignal,
+): Promise<{ files: string[]; strict: boolean }> {
+  const { stdout } = await exec('ssh', ['-G', '-F', configFile, '--', host], { signal, timeout: 10 });
+  const files = /^userknownhostsfile (.*)$/m.exec(stdout)?.[1]?.split(' ') ?? [];
+  return {
+    files: files.filter((file) => file !== 'none').map((file) => file.replace(/^~(?=\/)/, accountHome())),
+    strict: /^stricthostkeychecking (yes|true)$/m.test(stdout),
+  };
+}
+
+export function userKnownHosts(): string {
+  return join(accountHome(), '.ssh/known_hosts');
+}
+
+/** Watches papply's known_hosts. The function returned gives a notice for each key that ssh has added since. */
+export function watchHostKeys(file: string, emit: Emit): () => void {
+  const before = attempt(() => readIfExists(file)) ?? '';
+  // Made here so that it is private, and so that ssh never joins a new key to a line that was cut short.
+  attempt(() => appendFileSync(file, before === '' || before.endsWith('\n') ? '' : '\n', { mode: 0o600 }));
+  return () => {
+    const added = (attempt(() => readIfExists(file)) ?? '').slice(before.length);
+    for (const [, host, type, key = ''] of added.matchAll(/^(\S+) (\S+) (\S+)/gm)) {
+      const fingerprint = createHash('sha256').update(key, 'base64').digest('base64').replace(/=+$/, '');
+      emit('notice', `First contact with ${host}: its host key (${type} SHA256:${fingerprint}) is now in ${file}.`);
+    }
+  };
+}

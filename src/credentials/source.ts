@@ -1,0 +1,82 @@
+import { errorCode, Failure, messageOf } from '../system/failure.js';
+import { MEGABYTE, readAtMost } from '../system/files.js';
+import { sha256 } from '../system/hash.js';
+import { httpRequest, type TlsOptions } from '../system/http.js';
+import { decodeText } from '../system/text.js';
+import { isWebUrl, splitDigest } from '../system/url.js';
+
+export interface SourceOptions extends TlsOptions {
+  allowHttp: boolean;
+  fetchTimeout: number;
+}
+
+export interface Credential {
+  text: string;
+  /** It came over plain HTTP with no digest, so anyone on the network could have written it. */
+  unproven: boolean;
+}
+
+const DOWNLOAD_SECONDS = 30;
+
+function readLocal(path: string, what: string): Buffer {
+  let bytes: Buffer | undefined;
+  try {
+    bytes = readAtMost(path, MEGABYTE);
+  } catch (error) {
+    const reason = errorCode(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
+    throw new Failure('credentials', `Cannot read ${what} ${path}: ${reason}.`, { hint: 'Check the path.' });
+  }
+  if (bytes) return bytes;
+  throw new Failure('credentials', `${path} is larger than 1 MB, the limit for ${what}.`, { hint: 'Check the path.' });
+}
+
+async function download(
+  location: string,
+  what: string,
+  options: SourceOptions,
+  signal: AbortSignal,
+): Promise<Credential> {
+  const { url, digest } = splitDigest(location);
+  const response = await httpRequest({
+    url,
+    stage: 'credentials',
+    what,
+    tls: options,
+    allowHttp: options.allowHttp || digest !== undefined,
+    seconds: Math.min(DOWNLOAD_SECONDS, options.fetchTimeout),
+    megabytes: 1,
+    signal,
+  });
+  if (!response.ok) {
+    throw new Failure('credentials', `Could not download ${what}: ${url} answered ${response.statusLine}.`, {
+      hint: 'Check the URL, and that the server lets this machine read it.',
+      outage: response.status >= 500,
+    });
+  }
+  const actual = sha256(response.body);
+  if (digest && digest !== actual) {
+    throw new Failure('credentials', `${url} does not match its digest: expected sha256 ${digest}, got ${actual}.`, {
+      hint: 'If the file was changed on purpose, update #sha256=. If not, someone may be tampering with it.',
+    });
+  }
+  return { text: decodeText(response.body), unproven: response.plainText && !digest };
+}
+
+/** The text of a credential at a path or URL, tidied so that it reads the same however it was saved. */
+export async function loadCredential(
+  location: string,
+  what: string,
+  options: SourceOptions,
+  signal: AbortSignal,
+): Promise<Credential> {
+  const { text, unproven } = isWebUrl(location)
+    ? await download(location, what, options, signal)
+    : { text: decodeText(readLocal(location, what)), unproven: false };
+  if (/^\s*<(!doctype|html|head|body|\?xml)/i.test(text)) {
+    throw new Failure('credentials', `${location} is an HTML page, not ${what}.`, {
+      hint: 'A login page or a proxy may be in the way. Use the address of the raw file.',
+    });
+  }
+  const lines = text.split('\n').map((line) => line.trim());
+  return { text: `${lines.join('\n').trim()}\n`, unproven };
+}
