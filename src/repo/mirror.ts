@@ -1,0 +1,95 @@
+import { existsSync, readdirSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Io } from '../system/events.js';
+import { diskCure, Failure } from '../system/failure.js';
+import { attempt, ensureDir, listDir, readIfExists, remove, temporaryName, writeAtomic } from '../system/files.js';
+import { keyOf } from '../system/hash.js';
+import { git, query, tryGit } from './git.js';
+import { parseRefs, type Refs } from './refs.js';
+import { type Remote, talkTo } from './remote.js';
+
+const HEAD_FILE = 'papply-remote-head';
+
+/** The bare cache of one address. Another address gets another, so a changed `repo` never meets the old code. */
+export function mirrorOf(stateDir: string, url: string): string {
+  return join(stateDir, 'git', `${keyOf(url)}.git`);
+}
+
+/** What the cache holds: nothing, if it is missing or damaged. */
+export async function cachedRefs(mirror: string): Promise<Refs> {
+  const listing = await query(mirror, [
+    'for-each-ref',
+    '--format=%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)%09%(refname)',
+  ]);
+  const head = attempt(() => readIfExists(join(mirror, HEAD_FILE)))?.trim();
+  return { ...parseRefs(listing ?? ''), head: head || undefined };
+}
+
+/** Remembers the remote's HEAD, for when the remote cannot be asked. */
+export function rememberHead(mirror: string, head: string | undefined): void {
+  const file = join(mirror, HEAD_FILE);
+  attempt(() => head && readIfExists(file) !== `${head}\n` && writeAtomic(file, `${head}\n`));
+}
+
+/** The full name of the commit that `ref` means in a repository, if it is there. */
+export function commitIn(gitDir: string, ref: string): Promise<string | undefined> {
+  return query(gitDir, ['rev-parse', '--verify', '--end-of-options', `${ref}^{commit}`]);
+}
+
+async function create(mirror: string, io: Io): Promise<void> {
+  const unfinished = temporaryName(mirror);
+  ensureDir(join(mirror, '..'));
+  await git('fetch', ['init', '--quiet', '--bare', '--template=', unfinished], { io });
+  renameSync(unfinished, mirror);
+}
+
+export async function fetchInto(mirror: string, remote: Remote, refspecs: readonly string[]): Promise<void> {
+  if (!existsSync(mirror)) await create(mirror, remote.io);
+  const args = ['fetch', '--progress', '--no-tags', '--prune', '--no-write-fetch-head', '--', remote.url, ...refspecs];
+  await talkTo(remote, ['--git-dir', mirror, ...args]);
+}
+
+/** Drops branches that the remote has deleted: `feature` would be in the way of a new `feature/x`. */
+export async function dropBranches(mirror: string, branches: readonly string[], io: Io): Promise<void> {
+  if (branches.length === 0) return;
+  const input = branches.map((branch) => `delete refs/heads/${branch}\n`).join('');
+  await git('fetch', ['--git-dir', mirror, 'update-ref', '--stdin'], { io, input });
+}
+
+/** Repacks now and then, so that neither small packs nor force-pushed history pile up. */
+export async function tidy(mirror: string, io: Io): Promise<void> {
+  if (listDir(join(mirror, 'objects/pack')).length < 100) return;
+  await tryGit(['--git-dir', mirror, 'gc', '--quiet', '--prune=now'], { io });
+}
+
+/** Removes what a killed git leaves. Only safe under papply's lock, when no git is running. Says if there was any. */
+export function clearGitLeftovers(dir: string): boolean {
+  const names = attempt(() => readdirSync(dir, { recursive: true, encoding: 'utf8' })) ?? [];
+  const leftovers = names.filter((name) => /\.lock$|(^|\/)gc\.pid$|objects\/(pack\/)?(tmp_|\.tmp-)[^/]*$/.test(name));
+  for (const name of leftovers) remove(join(dir, name));
+  return leftovers.length > 0;
+}
+
+/** Runs `work`, and once more if it failed because the cache was damaged. A network error never costs the cache. */
+export async function withRepair<T>(mirror: string, io: Io, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    io.signal.throwIfAborted();
+    if (!(error instanceof Failure) || error.stage === 'credentials' || diskCure(error.message)) throw error;
+    if (!existsSync(mirror) || (error.outage && !/corrupt|bad object|unresolved delta|\.lock/.test(error.message)))
+      throw error;
+    const hadLocks = clearGitLeftovers(mirror);
+    const check = await tryGit(['--git-dir', mirror, 'fsck', '--no-dangling', '--no-progress'], { io });
+    // fsck also grumbles about odd but harmless history, which a new cache would have too.
+    const damaged =
+      !check.ok &&
+      /corrupt|missing|broken|invalid|bad |fatal|empty|mismatch|cannot|packfile/i.test(check.stderr + check.stdout);
+    if (damaged) {
+      io.emit('warning', `The git cache ${mirror} is damaged, so it is being fetched again.`);
+      remove(mirror);
+    }
+    if (!damaged && !hadLocks) throw error;
+    return await work();
+  }
+}

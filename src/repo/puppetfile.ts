@@ -1,0 +1,56 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { decodeText } from '../system/text.js';
+import { parseRefs } from './refs.js';
+import type { InstalledModule } from './release-store.js';
+import { type Remote, talkTo } from './remote.js';
+
+export type PuppetfileMode = 'auto' | 'always' | 'never';
+
+/** Whether the Puppetfile names a module that `dir` does not hold. It is Ruby, so anything unclear counts as yes. */
+export function namesMissingModule(puppetfile: string, dir: string): boolean {
+  const code = puppetfile.replace(/^=begin[\s\S]*?^=end/gm, '').replace(/(^|\s)#(?!\{).*/g, '$1');
+  if (/\b(instance_eval|eval|load|require_relative|send)\b[\s(]/.test(code)) return true;
+  let folder = 'modules';
+  for (const statement of code.split(/(?<![\w'"/-])(?=mod(?:uledir)?[\s('"])/)) {
+    const [, keyword, name] = /^(moduledir|mod)(?=[\s('"])[\s(]*(?:['"]([^'"#]+)['"])?/.exec(statement) ?? [];
+    if (!keyword) continue;
+    if (!name) return true;
+    if (keyword === 'moduledir') folder = name;
+    else if (!/\blocal\b\W+true/.test(statement)) {
+      const place = /\binstall_path\b\W+?['"]([^'"]*)['"]/.exec(statement)?.[1] ?? folder;
+      if (!existsSync(join(dir, place, name.split(/[-/]/).at(-1) ?? ''))) return true;
+    }
+  }
+  return false;
+}
+
+export function needsInstall(dir: string, mode: PuppetfileMode): boolean {
+  const file = join(dir, 'Puppetfile');
+  if (mode === 'never' || !existsSync(file)) return false;
+  return mode === 'always' || namesMissingModule(decodeText(readFileSync(file)), dir);
+}
+
+async function hasMoved({ follows, version }: InstalledModule, control: Remote): Promise<boolean> {
+  if (follows === null) return false;
+  if (follows === 'latest') return true;
+  const remote = { ...control, url: follows.url };
+  const patterns = follows.refs.flatMap((ref) => [ref, `${ref}^{}`]);
+  const listing = await talkTo(remote, ['ls-remote', '--', remote.url, ...patterns]);
+  const { branches, tags } = parseRefs(listing);
+  const head = /^(\w+)\tHEAD$/m.exec(listing)?.[1];
+  const tips = follows.refs.map((ref) => (ref === 'HEAD' ? head : (tags.get(ref) ?? branches.get(ref))));
+  return tips.find(Boolean) !== version;
+}
+
+/** Whether a module that follows a branch is behind it. Asking each remote is far cheaper than running r10k. */
+export async function anyModuleMoved(modules: readonly InstalledModule[], control: Remote): Promise<boolean> {
+  // Below sshd's default limit of ten sessions on one connection.
+  const AT_ONCE = 6;
+  for (let start = 0; start < modules.length; start += AT_ONCE) {
+    const asking = modules.slice(start, start + AT_ONCE).map((module) => hasMoved(module, control));
+    await Promise.allSettled(asking);
+    if ((await Promise.all(asking)).includes(true)) return true;
+  }
+  return false;
+}

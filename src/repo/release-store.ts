@@ -1,0 +1,110 @@
+import { readlinkSync, renameSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import * as z from 'zod/mini';
+import { attempt, ensureDir, linkAtomic, listDir, remove } from '../system/files.js';
+import { readJson, writeJson } from '../system/json.js';
+import { fingerprint } from './fingerprint.js';
+
+/** A Puppetfile module as it was installed. */
+export const installedModule = z.object({
+  name: z.string(),
+  /** The commit, or the version from a Forge. */
+  version: z.string(),
+  /** Whether the Puppetfile names a commit, so that a signature covers it. */
+  exact: z.boolean(),
+  /** Where to look for a newer one: a git address and the names to try in turn, or `latest` on a Forge. */
+  follows: z.nullable(z.union([z.literal('latest'), z.object({ url: z.string(), refs: z.array(z.string()) })])),
+});
+export type InstalledModule = z.infer<typeof installedModule>;
+
+const releaseInfo = z.object({
+  id: z.string(),
+  serial: z.number(),
+  url: z.string(),
+  commit: z.string(),
+  subject: z.string(),
+  /** The branch that it was made for, and whether its modules depend on that. */
+  branch: z.string(),
+  tiedToBranch: z.boolean(),
+  /** Stands for the settings that shaped it. */
+  recipe: z.string(),
+  modules: z.array(installedModule),
+  /** The names of the git caches that it came from. */
+  mirrors: z.array(z.string()),
+  fingerprint: z.string(),
+});
+export type ReleaseInfo = z.infer<typeof releaseInfo>;
+
+const RELEASE_ID = /^[0-9a-f]{12}-[0-9a-f]{16}/;
+
+export function releaseDir(stateDir: string, id: string): string {
+  return join(stateDir, 'releases', id);
+}
+
+/** Newest first. A release counts once its description is there, which is written last. */
+function allReleases(stateDir: string): ReleaseInfo[] {
+  const files = listDir(join(stateDir, 'releases')).filter((name) => name.endsWith('.json'));
+  return files
+    .flatMap((name) => readJson(releaseDir(stateDir, name), releaseInfo) ?? [])
+    .sort((a, b) => b.serial - a.serial);
+}
+
+export function releasesOf({ stateDir, url }: { stateDir: string; url: string }): ReleaseInfo[] {
+  return allReleases(stateDir).filter((info) => info.url === url);
+}
+
+export function isIntact(stateDir: string, info: ReleaseInfo): boolean {
+  return attempt(() => fingerprint(releaseDir(stateDir, info.id))) === info.fingerprint;
+}
+
+/** Moves a finished checkout into place, unless the same release is there untouched. */
+export function storeRelease(
+  stateDir: string,
+  finished: string,
+  facts: Omit<ReleaseInfo, 'serial' | 'fingerprint'>,
+): ReleaseInfo {
+  const all = allReleases(stateDir);
+  const twin = all.find(({ id }) => id === facts.id);
+  const dir = releaseDir(stateDir, facts.id);
+  if (!twin || !isIntact(stateDir, twin)) {
+    remove(`${dir}.json`);
+    remove(dir);
+    renameSync(finished, dir);
+  }
+  const info = { ...facts, serial: (all[0]?.serial ?? 0) + 1, fingerprint: fingerprint(dir) };
+  writeJson(`${dir}.json`, info);
+  return info;
+}
+
+/** Points the environment's symlink in `environmentsDir` at a release. */
+export function linkEnvironment(environmentsDir: string, environment: string, target: string): void {
+  const link = join(ensureDir(environmentsDir), environment);
+  if (attempt(() => readlinkSync(link)) === target) return;
+  // Someone may have put a real folder there, and a rename cannot replace that.
+  if (attempt(() => readlinkSync(link)) === undefined) remove(link);
+  linkAtomic(link, target);
+}
+
+/** Each environment's symlink, with the release that it leads to. */
+export function linkedReleases(stateDir: string): Map<string, string> {
+  const links = listDir(join(stateDir, 'environments')).map((name) => join(stateDir, 'environments', name));
+  return new Map(
+    links.flatMap((link) => {
+      const id = /\/releases\/([0-9a-f]{12}-[0-9a-f]{16})/.exec(attempt(() => readlinkSync(link)) ?? '')?.[1];
+      return id ? [[link, id]] : [];
+    }),
+  );
+}
+
+/** Removes every release but `keep`, with the symlinks and git caches that only those used. */
+export function pruneReleases(stateDir: string, keep: ReadonlySet<string>): void {
+  for (const [link, id] of linkedReleases(stateDir)) if (!keep.has(id)) remove(link);
+  // In reverse, a description goes before its folder.
+  for (const name of listDir(join(stateDir, 'releases')).reverse()) {
+    if (RELEASE_ID.test(name) && !keep.has(basename(name, '.json'))) remove(releaseDir(stateDir, name));
+  }
+  const used = new Set(allReleases(stateDir).flatMap(({ mirrors }) => mirrors));
+  for (const name of listDir(join(stateDir, 'git'))) {
+    if (/^[0-9a-f]{16}\.git$/.test(name) && !used.has(name)) remove(join(stateDir, 'git', name));
+  }
+}

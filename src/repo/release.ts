@@ -1,0 +1,168 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Io } from '../system/events.js';
+import { asFailure, during, Failure } from '../system/failure.js';
+import { ensureDir, remove, temporaryName } from '../system/files.js';
+import { keyOf } from '../system/hash.js';
+import { clip, shortCommit, someOf } from '../system/text.js';
+import { checkOut } from './checkout.js';
+import { query } from './git.js';
+import { refusePointers } from './lfs.js';
+import { commitIn, withRepair } from './mirror.js';
+import { anyModuleMoved, needsInstall, type PuppetfileMode } from './puppetfile.js';
+import { installModules } from './r10k.js';
+import { isIntact, type ReleaseInfo, releaseDir, releasesOf, storeRelease } from './release-store.js';
+import type { LocalRepository, Repository } from './repository.js';
+import { type SignatureOptions, type Signed, signaturesRequired, verifySignature } from './signature.js';
+import { completeCheckout } from './submodules.js';
+import { obtain, type Target } from './target.js';
+
+export interface ReleaseOptions extends SignatureOptions {
+  subdir?: string;
+  puppetfile: PuppetfileMode;
+  offline: boolean;
+}
+
+/** A finished, verified checkout, and the names that it is applied under. */
+export interface Release extends Omit<Target, 'found'> {
+  id: string;
+  dir: string;
+  subject: string;
+}
+
+const recipeOf = (options: ReleaseOptions): string => keyOf(options.subdir, options.puppetfile);
+
+/** A repository on this machine that has the commit: the cache, or else a release's own .git. */
+async function holderOf(repo: LocalRepository, commit: string): Promise<string> {
+  const kept = releasesOf(repo).find((info) => info.commit === commit);
+  return !kept || (await commitIn(repo.mirror, commit))
+    ? repo.mirror
+    : join(releaseDir(repo.stateDir, kept.id), '.git');
+}
+
+async function verify(
+  repo: LocalRepository,
+  target: Omit<Target, 'found'>,
+  options: ReleaseOptions,
+  io: Io,
+): Promise<void> {
+  if (!signaturesRequired(options)) return;
+  const objects: Signed[] = [{ gitDir: await holderOf(repo, target.commit), kind: 'commit', name: target.commit }];
+  // A tag that has since moved vouches for another commit.
+  if (target.tag && (await commitIn(repo.mirror, `refs/tags/${target.tag}`)) === target.commit) {
+    objects.push({ gitDir: repo.mirror, kind: 'tag', name: target.tag });
+  }
+  await during('verify', () => verifySignature(objects, options, io));
+}
+
+async function build(repo: Repository, target: Target, options: ReleaseOptions): Promise<ReleaseInfo> {
+  const { url, stateDir, io } = repo;
+  const { commit, branch } = target;
+  const dir = temporaryName(join(ensureDir(join(stateDir, 'releases')), 'new'));
+  try {
+    await checkOut(await holderOf(repo, commit), commit, dir, io);
+    const environmentDir = join(dir, options.subdir ?? '');
+    const { modules, tiedToBranch } = needsInstall(environmentDir, options.puppetfile)
+      ? await installModules(repo, environmentDir, branch)
+      : { modules: [], tiedToBranch: false };
+    const mirrors = [basename(repo.mirror), ...(await completeCheckout(dir, repo, stateDir))];
+    refusePointers(dir);
+    const subject = clip((await query(join(dir, '.git'), ['log', '-1', '--format=%s'])) ?? '', 200);
+    const recipe = recipeOf(options);
+    const id = `${commit.slice(0, 12)}-${keyOf(url, commit, recipe, tiedToBranch && branch, modules)}`;
+    return storeRelease(stateDir, dir, { id, url, commit, subject, branch, tiedToBranch, recipe, modules, mirrors });
+  } finally {
+    remove(dir);
+  }
+}
+
+function withoutNetwork(repo: Repository, { commit }: Target): Repository {
+  const message = `Commit ${shortCommit(commit)} needs modules, submodules or large files that are not on this machine.`;
+  const refuse = (): Promise<never> =>
+    Promise.reject(new Failure('release', message, { hint: 'Run once with the git server in reach.' }));
+  return { ...repo, connect: refuse, list: refuse };
+}
+
+async function reuseOrBuild(
+  repo: Repository,
+  target: Target,
+  options: ReleaseOptions,
+  refresh: boolean,
+): Promise<ReleaseInfo> {
+  const existing = releasesOf(repo).find(
+    (info) =>
+      info.commit === target.commit &&
+      info.recipe === recipeOf(options) &&
+      (!info.tiedToBranch || info.branch === target.branch),
+  );
+  if (existing && isIntact(repo.stateDir, existing)) {
+    const moved =
+      refresh &&
+      (await anyModuleMoved(existing.modules, repo).catch((error: unknown) => {
+        throw asFailure(error, 'release').with({ stage: 'release' });
+      }));
+    if (!moved) return existing;
+  } else if (existing && existsSync(releaseDir(repo.stateDir, existing.id))) {
+    const dir = releaseDir(repo.stateDir, existing.id);
+    repo.io.emit('warning', `${dir} was edited by hand, so it is checked out again. To change it, commit and push.`);
+  }
+  return build(repo, target, options);
+}
+
+function finish(
+  repo: LocalRepository,
+  target: Omit<Target, 'found'>,
+  info: ReleaseInfo,
+  options: ReleaseOptions,
+  io: Io,
+): Release {
+  const loose = info.modules.filter(({ exact }) => !exact).map(({ name }) => name);
+  if (signaturesRequired(options) && loose.length > 0) {
+    io.emit(
+      'warning',
+      `The signature does not cover these Puppetfile modules, which name no commit: ${someOf(loose)}.`,
+    );
+  }
+  const { branch, environment, commit, tag } = target;
+  return {
+    branch,
+    environment,
+    commit,
+    tag,
+    id: info.id,
+    dir: releaseDir(repo.stateDir, info.id),
+    subject: info.subject,
+  };
+}
+
+/** Fetches, verifies and checks out a target. `refresh` also looks for modules that have moved on their branches. */
+export function prepareRelease(
+  online: Repository,
+  located: Target,
+  options: ReleaseOptions,
+  refresh: boolean,
+): Promise<Release> {
+  const repo = options.offline ? withoutNetwork(online, located) : online;
+  const prepare = async (): Promise<Release> => {
+    const target = await during('fetch', () => obtain(repo, located));
+    await verify(repo, target, options, repo.io);
+    const info = await during('release', () => reuseOrBuild(repo, target, options, refresh && target.found !== 'here'));
+    return finish(repo, target, info, options, repo.io);
+  };
+  // Without the remote, a cache that was thrown away could not be fetched again.
+  return located.found === 'here' ? prepare() : withRepair(repo.mirror, repo.io, prepare);
+}
+
+/** A release that was made before, verified again, and checked out again if it was edited. It uses no network. */
+export async function reopenRelease(
+  repo: Repository,
+  kept: Omit<Release, 'dir' | 'subject'>,
+  options: ReleaseOptions,
+): Promise<Release> {
+  const target: Target = { ...kept, found: 'here' };
+  await verify(repo, target, options, repo.io);
+  const info = releasesOf(repo).find(({ id }) => id === kept.id);
+  const intact =
+    info && isIntact(repo.stateDir, info) ? info : await build(withoutNetwork(repo, target), target, options);
+  return finish(repo, target, intact, options, repo.io);
+}

@@ -1,0 +1,63 @@
+import { join } from 'node:path';
+import { type AccessOptions, withCredentials } from '../credentials/access.js';
+import { publicAddress } from '../credentials/https.js';
+import type { Io } from '../system/events.js';
+import { requireRepo } from './address.js';
+import { mirrorOf } from './mirror.js';
+import { listRemote, type Refs } from './refs.js';
+import type { Remote } from './remote.js';
+
+export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile'> {
+  repo?: string;
+  stateDir: string;
+  /** Where a first host key is kept. The default is in the state directory. */
+  hostKeyFile?: string;
+  environments: Readonly<Record<string, string>>;
+}
+
+/** The control repository as this machine knows it, with no means to reach it. */
+export interface LocalRepository {
+  url: string;
+  stateDir: string;
+  mirror: string;
+  environments: Readonly<Record<string, string>>;
+}
+
+export interface Repository extends LocalRepository, Remote {
+  /** What the remote has. It is asked once for each scope, so that a run sees one state of it. */
+  list(scope: 'branches' | 'all'): Promise<Refs>;
+}
+
+export function localRepository(
+  options: Pick<RepositoryOptions, 'repo' | 'stateDir' | 'environments'>,
+): LocalRepository {
+  const url = publicAddress(requireRepo(options));
+  return {
+    url,
+    stateDir: options.stateDir,
+    mirror: mirrorOf(options.stateDir, url),
+    environments: options.environments,
+  };
+}
+
+/** Lends `work` the repository, with credentials that are gone when it ends. */
+export function withRepository<T>(
+  options: RepositoryOptions,
+  io: Io,
+  work: (repo: Repository) => Promise<T>,
+): Promise<T> {
+  const hostKeyFile = options.hostKeyFile ?? join(options.stateDir, 'known_hosts');
+  return withCredentials({ ...options, repo: requireRepo(options), hostKeyFile }, io, (connect) => {
+    const { fetchTimeout, knownHosts, sshConfig } = options;
+    const listings: Partial<Record<'branches' | 'all', Promise<Refs>>> = {};
+    const repo: Repository = {
+      ...localRepository(options),
+      ...{ fetchTimeout, knownHosts, sshConfig, connect, io },
+      list(scope) {
+        listings[scope] ??= listings.all ?? listRemote(repo, scope);
+        return listings[scope];
+      },
+    };
+    return work(repo);
+  });
+}

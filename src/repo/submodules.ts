@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { publicAddress } from '../credentials/https.js';
+import { asFailure, Failure } from '../system/failure.js';
+import { shortCommit } from '../system/text.js';
+import { checkOut } from './checkout.js';
+import { query } from './git.js';
+import { pullLargeFiles } from './lfs.js';
+import { commitIn, fetchInto, mirrorOf, withRepair } from './mirror.js';
+import type { Remote } from './remote.js';
+
+interface Submodule {
+  path: string;
+  url: string;
+  commit: string;
+}
+
+/** A submodule's address. As in git, each `../` takes one part off the parent's, and `host:` ends a part too. */
+export function submoduleUrl(parent: string, url: string): string {
+  if (!/^\.\.?\//.test(url)) return url;
+  let base = `${parent.replace(/\/+$/, '')}/`;
+  let rest = url;
+  for (let step = /^\.\.?\//.exec(rest); step; step = /^\.\.?\//.exec(rest)) {
+    if (step[0] === '../') base = base.replace(/[^/:]+\/$/, '');
+    rest = rest.slice(step[0].length);
+  }
+  return base + rest;
+}
+
+async function submodulesIn(dir: string, parentUrl: string): Promise<Submodule[]> {
+  if (!existsSync(join(dir, '.gitmodules'))) return [];
+  const gitDir = join(dir, '.git');
+  const settings = await query(gitDir, ['config', '--blob', 'HEAD:.gitmodules', '--null', '--list']);
+  const tree = await query(gitDir, ['ls-tree', '-r', '-z', 'HEAD']);
+  if (settings === undefined || tree === undefined) {
+    throw new Failure('release', `git cannot read the .gitmodules of ${parentUrl}.`, {
+      hint: 'Mend that file, and push.',
+    });
+  }
+  const values = new Map(settings.split('\0').map((entry) => entry.split('\n') as [string, string]));
+  const links = tree.split('\0').filter((entry) => entry.startsWith('160000 '));
+  return links.flatMap((entry) => {
+    const [, commit = '', path = ''] = /^160000 commit (\w+)\t(.*)$/s.exec(entry) ?? [];
+    const section = [...values].find(([key, value]) => key.endsWith('.path') && value === path)?.[0].slice(0, -5);
+    if (values.get(`${section}.update`) === 'none') return [];
+    const url = values.get(`${section}.url`);
+    if (url) return [{ path, commit, url: submoduleUrl(parentUrl, url) }];
+    throw new Failure('release', `The submodule ${path} has no address in .gitmodules.`, {
+      hint: 'Add it there, or remove the submodule.',
+    });
+  });
+}
+
+async function cache(mirror: string, remote: Remote, { path, commit }: Submodule): Promise<void> {
+  for (const refspecs of [['+refs/heads/*:refs/heads/*'], [`+${commit}:refs/wanted/${commit}`]]) {
+    if (await commitIn(mirror, commit)) return;
+    await fetchInto(mirror, remote, refspecs).catch((error: unknown) => {
+      const failure = asFailure(error, 'fetch');
+      const hint = /not our ref/.test(failure.message)
+        ? `Push ${shortCommit(commit)} to that repository.`
+        : failure.hint;
+      throw failure.with({ message: `Submodule ${path}: ${failure.message}`, hint: hint ?? undefined });
+    });
+  }
+}
+
+/** Fills in a checkout's large files and submodules, and theirs in turn. Returns the git caches that it used. */
+export async function completeCheckout(dir: string, parent: Remote, stateDir: string): Promise<string[]> {
+  await pullLargeFiles(dir, parent);
+  const used: string[] = [];
+  for (const submodule of await submodulesIn(dir, parent.url)) {
+    const remote = { ...parent, url: submodule.url };
+    const mirror = mirrorOf(stateDir, publicAddress(submodule.url));
+    const inner = join(dir, submodule.path);
+    await withRepair(mirror, remote.io, async () => {
+      await cache(mirror, remote, submodule);
+      await checkOut(mirror, submodule.commit, inner, remote.io);
+    });
+    used.push(basename(mirror), ...(await completeCheckout(inner, remote, stateDir)));
+  }
+  return used;
+}

@@ -1,0 +1,133 @@
+import { Failure } from '../system/failure.js';
+import { didYouMean } from '../system/text.js';
+import { chooseBranch, type Named } from './branches.js';
+import { cachedRefs, commitIn, dropBranches, fetchInto, rememberHead, tidy, withRepair } from './mirror.js';
+import { looksLikeCommit, type Refs } from './refs.js';
+import { releasesOf } from './release-store.js';
+import type { LocalRepository, Repository } from './repository.js';
+
+export interface Wanted extends Named {
+  /** A tag or commit. It chooses only the commit. */
+  ref?: string;
+}
+
+/** One commit, and the names that it is applied under. */
+export interface Target {
+  branch: string;
+  environment: string;
+  commit: string;
+  /** The tag that was asked for, whose signature counts too. */
+  tag?: string;
+  /** How it was found: as the branch's tip on the remote, by name on the remote, or without the network. */
+  found: 'tip' | 'ref' | 'here';
+}
+
+const refspec = (name: string): string => `+refs/${name}:refs/${name}`;
+
+/** What is on this machine. Releases count too, since they outlive a rebuilt cache. */
+export async function refsHere(repo: LocalRepository): Promise<Refs> {
+  const refs = await cachedRefs(repo.mirror);
+  for (const { branch, commit } of releasesOf(repo)) {
+    if (!refs.branches.has(branch)) refs.branches.set(branch, commit);
+  }
+  return refs;
+}
+
+export async function commitHere(repo: LocalRepository, ref: string): Promise<string | undefined> {
+  if (!looksLikeCommit(ref)) return undefined;
+  const cached = await commitIn(repo.mirror, ref);
+  // A branch or tag with a name like a commit's must not stand in for it.
+  const candidates = [cached, ...releasesOf(repo).map(({ commit }) => commit)];
+  return candidates.find((commit) => commit?.startsWith(ref.toLowerCase()));
+}
+
+/** Resolves `wanted` with no use of the network. */
+export async function locateHere(repo: LocalRepository, wanted: Wanted): Promise<Target> {
+  const refs = await refsHere(repo);
+  const notHere = (what: string): Failure =>
+    new Failure('fetch', `${what} of ${repo.url} has not been fetched to this machine yet.`, {
+      hint: 'Run once without --offline, or run "papply fetch".',
+      final: true,
+    });
+  let named: ReturnType<typeof chooseBranch>;
+  try {
+    named = chooseBranch(wanted, refs, repo);
+  } catch {
+    const name = wanted.branch ?? wanted.environment;
+    throw notHere(name ? `The branch "${name}"` : 'The default branch');
+  }
+  const { branch, environment, tip } = named;
+  const { ref } = wanted;
+  const commit = ref ? (refs.tags.get(ref) ?? (await commitHere(repo, ref))) : tip;
+  if (!commit) throw notHere(`"${ref}"`);
+  return { branch, environment, commit, tag: ref && refs.tags.has(ref) ? ref : undefined, found: 'here' };
+}
+
+/** Brings the cache's copy of one branch or tag up to the remote's, and returns its commit. */
+async function sync(repo: Repository, kind: 'heads' | 'tags', name: string, remote: Refs): Promise<string> {
+  const { mirror, io } = repo;
+  const of = (refs: Refs): string | undefined => (kind === 'heads' ? refs.branches : refs.tags).get(name);
+  const commit = await withRepair(mirror, io, async () => {
+    const cached = await cachedRefs(mirror);
+    const deleted = [...cached.branches.keys()].filter((branch) => !remote.branches.has(branch));
+    await dropBranches(mirror, deleted, io);
+    // A tag can be signed anew on the same commit, so it is always fetched.
+    if (kind === 'heads' && of(cached) === of(remote)) return of(cached) as string;
+    await fetchInto(mirror, repo, [refspec(`${kind}/${name}`)]);
+    await tidy(mirror, io);
+    const fetched = await commitIn(mirror, `refs/${kind}/${name}`);
+    if (fetched) return fetched;
+    throw new Failure('fetch', `"${name}" in ${repo.url} is not a commit.`, { hint: 'Name a branch, tag or commit.' });
+  });
+  rememberHead(mirror, remote.head);
+  return commit;
+}
+
+/** Looks for a commit in ever wider fetches: the cache, the branch, the commit by its full name, every branch and tag. */
+async function findCommit(repo: Repository, ref: string, branch: string, remote: Refs): Promise<string | undefined> {
+  const fetch = (...refspecs: string[]): Promise<void> =>
+    withRepair(repo.mirror, repo.io, () => fetchInto(repo.mirror, repo, refspecs));
+  const unlessOutage = (error: unknown): void => {
+    if (!(error instanceof Failure) || error.outage) throw error;
+  };
+  const searches = [
+    () => sync(repo, 'heads', branch, remote),
+    () => (ref.length >= 40 ? fetch(ref).catch(unlessOutage) : undefined),
+    () => fetch(refspec('heads/*'), refspec('tags/*')),
+  ];
+  for (const search of searches) {
+    await search();
+    const commit = await commitIn(repo.mirror, ref);
+    if (commit?.startsWith(ref.toLowerCase())) return commit;
+  }
+  return commitHere(repo, ref);
+}
+
+/** Resolves `wanted` on the remote. The tip of a branch is only named here, so that a run with nothing to do stops early. */
+export async function locate(repo: Repository, wanted: Wanted): Promise<Target> {
+  const { ref } = wanted;
+  const remote = await repo.list(ref || !(wanted.branch || wanted.environment) ? 'all' : 'branches');
+  const { branch, environment, tip } = chooseBranch(wanted, remote, repo);
+  rememberHead(repo.mirror, remote.head);
+  if (!ref) return { branch, environment, commit: tip, found: 'tip' };
+  if (remote.tags.has(ref)) {
+    return { branch, environment, commit: await sync(repo, 'tags', ref, remote), tag: ref, found: 'ref' };
+  }
+  const commit = looksLikeCommit(ref) ? await findCommit(repo, ref, branch, remote) : undefined;
+  if (commit) return { branch, environment, commit, found: 'ref' };
+  const hint = remote.branches.has(ref)
+    ? `"${ref}" is a branch: use --branch.`
+    : (didYouMean(ref, remote.tags.keys()) ?? 'Check that it was pushed. If it is short, give more of it.');
+  throw new Failure('fetch', `${repo.url} has no tag or commit "${ref}".`, { hint, final: true });
+}
+
+/** Makes sure that the target's commit is on this machine. If someone has just pushed, that is the newer one. */
+export async function obtain(repo: Repository, target: Target): Promise<Target> {
+  if (target.found === 'tip') {
+    return { ...target, commit: await sync(repo, 'heads', target.branch, await repo.list('branches')) };
+  }
+  if (target.found === 'ref' && !(await commitIn(repo.mirror, target.commit))) {
+    return locate(repo, { ...target, ref: target.tag ?? target.commit });
+  }
+  return target;
+}
