@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs';
+import { isExecutable } from '../system/environment.js';
+import type { Io } from '../system/events.js';
+import { asFailure, Failure } from '../system/failure.js';
+import { MEGABYTE } from '../system/files.js';
+import { httpRequest, type TlsOptions } from '../system/http.js';
+import { exec } from '../system/process.js';
+import { clip, decodeText, lastLines } from '../system/text.js';
+import { type Answer, parseAnswer } from './answer.js';
+
+/** A URL, or a program with any arguments that come before the certname. `name` is what messages call it. */
+export type Classifier = { url: string } | { program: string; args?: readonly string[]; cwd?: string; name?: string };
+
+export interface AskOptions extends TlsOptions {
+  allowHttp: boolean;
+}
+
+const LIMIT = { seconds: 60, megabytes: 10 };
+
+function failure(message: string, hint: string): Failure {
+  return new Failure('classify', message, { hint, final: true });
+}
+
+async function askServer(template: string, certname: string, options: AskOptions, io: Io): Promise<Answer> {
+  const url = template.replace(/\{certname\}|%7Bcertname%7D/g, encodeURIComponent(certname));
+  const what = "the classifier's answer";
+  const response = await httpRequest({
+    url,
+    stage: 'classify',
+    what,
+    tls: options,
+    allowHttp: options.allowHttp,
+    ...LIMIT,
+    signal: io.signal,
+  });
+  const said = decodeText(response.body);
+  if (response.ok) return parseAnswer(said, url);
+  const quoted = said.trim() && ` It said:\n${clip(said.trim(), 1000)}`;
+  throw failure(`The classifier ${url} answered ${response.statusLine}.${quoted}`, `Check that it knows ${certname}.`);
+}
+
+async function askProgram(classifier: Exclude<Classifier, { url: string }>, certname: string, io: Io): Promise<Answer> {
+  const { program, args = [], cwd, name = program } = classifier;
+  if (!existsSync(program)) throw failure(`The classifier ${name} does not exist.`, 'Check the "enc" setting.');
+  if (!isExecutable(program))
+    throw failure(`The classifier ${name} is not executable.`, 'Give it its run bit: chmod +x');
+  const limits = { timeout: LIMIT.seconds, maxBytes: LIMIT.megabytes * MEGABYTE };
+  const result = await exec(program, [...args, certname], { cwd, signal: io.signal, ...limits });
+  if (result.ok) return parseAnswer(decodeText(result.bytes), name);
+
+  const hint = `Try it by hand: ${name} ${certname}`;
+  if (result.limit === 'maxBytes')
+    throw failure(`The classifier ${name} printed more than the limit of ${LIMIT.megabytes} MB.`, hint);
+  const how = result.limit ? `timed out after the limit of ${LIMIT.seconds} s` : `exited with code ${result.code}`;
+  const said = lastLines(`${result.stdout}\n${result.stderr}`, 12);
+  throw failure(`The classifier ${name} ${how}.${said && ` It said:\n${said}`}`, hint);
+}
+
+/** Asks about one machine. The answer is for this run only. */
+export async function ask(classifier: Classifier, certname: string, options: AskOptions, io: Io): Promise<Answer> {
+  io.emit('step', `Classifying ${certname}`);
+  try {
+    return await ('url' in classifier
+      ? askServer(classifier.url, certname, options, io)
+      : askProgram(classifier, certname, io));
+  } catch (error) {
+    throw asFailure(error, 'classify').with({ final: true, outage: false });
+  }
+}
