@@ -1,0 +1,130 @@
+import { join } from 'node:path';
+import { shellQuote } from '../system/shell.js';
+import { confValue } from './conf.js';
+import type { Puppet } from './setup.js';
+import type { Workspace } from './workspace.js';
+
+export interface AgentOptions {
+  certname?: string;
+  noop?: boolean;
+  verbose: boolean;
+  debug: boolean;
+  puppetArgs: readonly string[];
+  puppetdb?: string;
+  caFile?: string;
+  clientCert?: string;
+  clientKey?: string;
+}
+
+/**
+ * `real` is a run as an agent's. `notice` only reports a failure, so its empty catalog must not replace the real one
+ * in PuppetDB. `preview` tells nobody.
+ */
+export type Purpose = 'real' | 'notice' | 'preview';
+
+/** The files that `puppet apply` writes, and other tools look for in the agent's places. */
+const AGENT_FILES = [
+  'vardir',
+  'statedir',
+  'publicdir',
+  'classfile',
+  'resourcefile',
+  'statefile',
+  'lastrunfile',
+  'lastrunreport',
+  'transactionstorefile',
+] as const;
+
+/** Settings that count in [agent], which `puppet apply` does not read. */
+const AGENT_SETTINGS = [
+  'certname',
+  'ssldir',
+  'reporturl',
+  'tagmap',
+  'prerun_command',
+  'postrun_command',
+  'node_name_value',
+  'node_name_fact',
+];
+
+export function option(name: string, value: string | undefined): string[] {
+  return value === undefined ? [] : [`--${name}`, value];
+}
+
+/** The value that the user gave a Puppet setting after `--`. */
+export function passedValue(args: readonly string[], name: string): string | undefined {
+  const at = args.findLastIndex((word) => word === `--${name}` || word.startsWith(`--${name}=`));
+  return at < 0 ? undefined : args[at]?.slice(name.length + 3) || args[at + 1];
+}
+
+/** Arguments that a user's own, after `--`, may overrule. */
+export function agentArgs({ paths, conf, placeArgs }: Puppet, options: AgentOptions): string[] {
+  const noop = options.noop ?? (conf.agent?.noop === undefined ? undefined : conf.agent.noop === 'true');
+  return [
+    ...['--color=false', '--detailed-exitcodes', '--no-splay', '--no-use_cached_catalog', ...placeArgs],
+    ...AGENT_FILES.flatMap((name) => option(name, paths[name])),
+    ...AGENT_SETTINGS.flatMap((name) => option(name, conf.agent?.[name])),
+    ...option('certname', options.certname),
+    ...(noop === undefined ? [] : [noop ? '--noop' : '--no-noop']),
+    ...(options.verbose ? ['--verbose'] : []),
+    ...(options.debug ? ['--debug'] : []),
+  ];
+}
+
+/** The site's processors and papply's own. Puppet's default, `store`, would add a file with every run for ever. */
+function processors({ conf }: Puppet, options: AgentOptions, purpose: Purpose): string[] {
+  const off = options.puppetArgs.includes('--no-report') || confValue(conf, 'report') === 'false';
+  if (purpose === 'preview' || off) return ['papply'];
+  const listed = passedValue(options.puppetArgs, 'reports') ?? confValue(conf, 'reports') ?? '';
+  const names = listed.split(/[\s,]+/).filter((name) => name !== '' && name !== 'none');
+  return [...new Set(['papply', ...names, ...(options.puppetdb ? ['puppetdb'] : [])])];
+}
+
+export function usesPuppetdb({ conf }: Puppet, options: Pick<AgentOptions, 'puppetdb' | 'puppetArgs'>): boolean {
+  return (
+    Boolean(options.puppetdb) ||
+    confValue(conf, 'storeconfigs') === 'true' ||
+    options.puppetArgs.includes('--storeconfigs')
+  );
+}
+
+function puppetdbArgs(puppet: Puppet, options: AgentOptions, purpose: Purpose, { put }: Workspace): string[] {
+  if (!usesPuppetdb(puppet, options)) {
+    // A cached catalog would be applied in place of the commit, and the site's routes may lead to a PuppetDB.
+    return [
+      ...option('catalog_cache_terminus', ''),
+      ...(purpose === 'real' ? [] : option('route_file', put('routes.yaml', '{}'))),
+    ];
+  }
+  if (purpose !== 'real') put('read-only', '');
+  const routes = put('routes.yaml', JSON.stringify({ apply: { facts: { terminus: 'facter', cache: 'papply' } } }));
+  const args = ['--storeconfigs', ...option('route_file', routes), ...option('catalog_cache_terminus', 'papply')];
+  if (!options.puppetdb) return args;
+  put(
+    'puppetdb.conf',
+    `[main]\nserver_urls = ${options.puppetdb}\nsoft_write_failure = true\nserver_url_timeout = 15\n`,
+  );
+  return [
+    ...args,
+    ...option('localcacert', options.caFile),
+    ...option('certificate_revocation', options.caFile && 'false'),
+    ...option('hostcert', options.clientCert),
+    ...option('hostprivkey', options.clientKey ?? options.clientCert),
+  ];
+}
+
+/** Arguments that come last, because papply could not follow the run without them. */
+export function reportArgs(puppet: Puppet, options: AgentOptions, purpose: Purpose, workspace: Workspace): string[] {
+  return [
+    // libdir comes first: Puppet loads the plugins as it meets their names. It also hides a former agent's stale ones.
+    ...option('libdir', join(workspace.dir, 'lib')),
+    ...['--report', ...option('reports', processors(puppet, options, purpose).join(','))],
+    ...puppetdbArgs(puppet, options, purpose, workspace),
+  ];
+}
+
+/** A command that fails with `reason`, which is how a reason gets into Puppet's report as an error. */
+export function failingCommand(reason: string, { put }: Workspace, first?: string): string {
+  const fail = `cat ${shellQuote(put('reason', reason.replaceAll('\n', ' ')))}; exit 1`;
+  return `/bin/sh ${shellQuote(put('fail', first ? `(${first}\n)\n${fail}` : fail))}`;
+}

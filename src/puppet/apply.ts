@@ -1,0 +1,101 @@
+import { copyFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Emit, Io } from '../system/events.js';
+import { attempt, readIfExists, remove, writeAtomic } from '../system/files.js';
+import { type AgentOptions, agentArgs, failingCommand, option, passedValue, reportArgs } from './agent-args.js';
+import { confValue } from './conf.js';
+import type { LaunchOptions } from './launch.js';
+import { type Code, type LayoutOptions, layoutArgs } from './layout.js';
+import type { Puppet } from './setup.js';
+import { type Guard, supervise } from './supervise.js';
+import { type Applied, verdict } from './verdict.js';
+import { type Workspace, withWorkspace } from './workspace.js';
+
+export interface ApplyOptions extends AgentOptions, LayoutOptions, LaunchOptions {
+  tags: readonly string[];
+  skipTags: readonly string[];
+  fact: Readonly<Record<string, string>>;
+  timeout: number;
+  runDir: string;
+}
+
+export interface ApplyJob {
+  puppet: Puppet;
+  guard: Guard;
+  code: Code;
+  /** The classifier's answer. */
+  node?: { text: string; hasClasses: boolean };
+  /** Why this is a fallback. It becomes an error in the report. */
+  reason?: string;
+  /** A no-op run with diffs that leaves the agent's state alone. */
+  preview?: boolean;
+}
+
+/** Puppet writes its files into the workspace, starting from copies of those that it also reads. */
+function previewArgs({ paths }: Puppet, { dir }: Workspace): string[] {
+  for (const name of ['statefile', 'transactionstorefile'] as const)
+    attempt(() => copyFileSync(paths[name], join(dir, name)));
+  const files = ['statefile', 'transactionstorefile', 'lastrunfile', 'lastrunreport'];
+  return [
+    ...['--noop', '--show_diff', '--no-write_catalog_summary', ...option('diff_args', '-u')],
+    ...files.flatMap((name) => option(name, join(dir, name))),
+    ...['prerun_command', 'postrun_command'].flatMap((name) => option(name, '')),
+  ];
+}
+
+function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace): string[] {
+  const { puppet, code, node, reason } = job;
+  const layout = layoutArgs(code, options, node?.hasClasses ?? false);
+  const { branch, environment, commit } = code;
+  // A file, because FACTER_ variables would reach every command that Puppet runs.
+  const facts = workspace.put(
+    'facts/papply.json',
+    JSON.stringify({ ...options.fact, papply: { branch, environment, commit } }),
+  );
+  if (node) workspace.put('node.yaml', node.text);
+  const postrun = passedValue(options.puppetArgs, 'postrun_command') ?? confValue(puppet.conf, 'postrun_command');
+  return [
+    ...agentArgs(puppet, options),
+    ...['--write_catalog_summary', ...layout.args, ...option('pluginfactdest', dirname(facts))],
+    ...option('tags', options.tags.join(',') || undefined),
+    ...option('skip_tags', options.skipTags.join(',') || undefined),
+    ...options.puppetArgs,
+    ...reportArgs(puppet, options, job.preview ? 'preview' : 'real', workspace),
+    ...option('node_terminus', node && 'papply'),
+    ...option('postrun_command', reason && failingCommand(reason, workspace, postrun)),
+    ...(job.preview ? previewArgs(puppet, workspace) : []),
+    ...(layout.manifest ? [layout.manifest] : []),
+  ];
+}
+
+/** Returns a function that puts classes.txt and resources.txt back as they are now. */
+function snapshotCatalogSummary({ paths }: Puppet): () => void {
+  const saved = [paths.classfile, paths.resourcefile].map((file) => ({
+    file,
+    text: attempt(() => readIfExists(file)),
+  }));
+  return () => {
+    for (const { file, text } of saved) {
+      if (attempt(() => readIfExists(file)) !== text)
+        attempt(() => (text === undefined ? remove(file) : writeAtomic(file, text, 0o640)));
+    }
+  };
+}
+
+/** Runs `puppet apply` on a checkout, as an agent would apply a catalog. */
+export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<Applied> {
+  return withWorkspace(options.runDir, async (workspace) => {
+    const args = argsFor(job, options, workspace);
+    // The failing postrun command is only a way into the report. The user has been told the reason already.
+    const isEcho = (text: string): boolean => Boolean(job.reason) && text.includes('command from postrun_command');
+    const emit: Emit = (kind, text) => io.emit(isEcho(text) ? 'debug' : kind, text);
+    const restore = snapshotCatalogSummary(job.puppet);
+    const result = await supervise({ install: job.puppet.install, args, workspace, guard: job.guard }, options, {
+      ...io,
+      emit,
+    });
+    const applied = verdict(result, job.code.commit, job.reason !== undefined);
+    if (!applied.compiled) restore();
+    return applied;
+  });
+}

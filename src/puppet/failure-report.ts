@@ -1,0 +1,71 @@
+import { dirname, join } from 'node:path';
+import { type Io, unstoppable } from '../system/events.js';
+import { attempt, ensureDir, linkAtomic, writeAtomic } from '../system/files.js';
+import { type AgentOptions, agentArgs, failingCommand, reportArgs } from './agent-args.js';
+import type { LaunchOptions } from './launch.js';
+import type { Puppet } from './setup.js';
+import { type Guard, supervise } from './supervise.js';
+import { withWorkspace } from './workspace.js';
+
+export interface FailureReportOptions extends AgentOptions, LaunchOptions {
+  runDir: string;
+}
+
+export interface FailureNotice {
+  puppet: Puppet;
+  guard: Guard;
+  reason: string;
+  environment: string;
+  /** A verified environment, for the report processors in its modules. */
+  environmentDir?: string;
+}
+
+const SECONDS = 60;
+
+/** The shape of an agent's summary after a failed compile. It stands in until Puppet writes its own, or if it cannot. */
+function failedSummary(): string {
+  const zeros = (...names: string[]): string => names.map((name) => `  ${name}: 0\n`).join('');
+  return [
+    '---\nversion:\n  config:\n  puppet:\n',
+    `resources:\n${zeros('changed', 'corrective_change', 'failed', 'failed_to_restart', 'out_of_sync', 'restarted', 'scheduled', 'skipped', 'total')}`,
+    `time:\n  total: 0\n  last_run: ${Math.floor(Date.now() / 1000)}\n`,
+    `changes:\n${zeros('total')}events:\n${zeros('failure', 'success', 'total')}`,
+  ].join('');
+}
+
+function runEmpty(notice: FailureNotice, options: FailureReportOptions, io: Io): Promise<boolean> {
+  return withWorkspace(options.runDir, async (workspace) => {
+    const environments = ensureDir(join(workspace.dir, 'environments'));
+    const environment = join(environments, notice.environment);
+    if (notice.environmentDir) linkAtomic(environment, notice.environmentDir);
+    else ensureDir(environment);
+    const args = [
+      ...agentArgs(notice.puppet, options),
+      ...options.puppetArgs,
+      ...reportArgs(notice.puppet, options, 'notice', workspace),
+      ...['--environmentpath', environments, '--environment', notice.environment, '--config_version', ''],
+      ...['--node_terminus', 'plain', '--no-write_catalog_summary'],
+      ...['--prerun_command', failingCommand(notice.reason, workspace), '--execute', ' '],
+    ];
+    const job = { install: notice.puppet.install, args, workspace, guard: notice.guard };
+    return (await supervise(job, { ...options, timeout: SECONDS }, io)).digest !== undefined;
+  });
+}
+
+/**
+ * Makes Puppet's summary and report say that a run failed, as an agent's would, and runs the report processors.
+ * `puppet apply` leaves the old, green ones. Says whether Puppet wrote a report.
+ */
+export async function reportFailure(notice: FailureNotice, options: FailureReportOptions, io: Io): Promise<boolean> {
+  const { lastrunfile } = notice.puppet.paths;
+  attempt(() => ensureDir(dirname(lastrunfile), 0o755) && writeAtomic(lastrunfile, failedSummary(), 0o644));
+  // This run fails on purpose, and the user is told the real reason. Only a processor's trouble is news.
+  const hushed: Io = {
+    ...unstoppable(io),
+    emit: (kind, text) =>
+      io.emit(kind === 'complaint' && /report/i.test(text) && !/prerun_command/.test(text) ? kind : 'debug', text),
+  };
+  if (await runEmpty(notice, options, hushed)) return true;
+  // What broke the run, a custom fact say, may break this one too.
+  return notice.environmentDir !== undefined && runEmpty({ ...notice, environmentDir: undefined }, options, hushed);
+}

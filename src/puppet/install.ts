@@ -1,0 +1,64 @@
+import { closeSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { childEnvironment, type Environment, isExecutable, which } from '../system/environment.js';
+import { Failure } from '../system/failure.js';
+import { attempt } from '../system/files.js';
+import { keyOf } from '../system/hash.js';
+
+/** A Puppet on this machine. */
+export interface Install {
+  executable: string;
+  /** Its Ruby and its Ruby script. Unset for a wrapper that papply does not know, which is then run as it is. */
+  ruby?: { program: string; script: string };
+  /** Whether the executable is the vendor's wrapper script. */
+  vendor: boolean;
+  /** Changes when Puppet or its Ruby is upgraded. */
+  key: string;
+}
+
+const VENDOR_BIN = '/opt/puppetlabs/bin';
+
+function rubyOf(script: string): Install['ruby'] {
+  const head = Buffer.alloc(200);
+  const fd = openSync(script, 'r');
+  readSync(fd, head);
+  closeSync(fd);
+  const [, interpreter] = /^#!\s*(?:\S*\/env\s+)?(\S*ruby[\d.]*)\s*\n/.exec(head.toString()) ?? [];
+  const program = interpreter?.startsWith('/') ? interpreter : interpreter && which(interpreter);
+  return program ? { program, script } : undefined;
+}
+
+export function findPuppet(options: { puppet?: string }): Install {
+  const name = options.puppet ?? 'puppet';
+  const executable = name.includes('/') ? name : which(name, [VENDOR_BIN]);
+  if (!executable || !isExecutable(executable)) {
+    const message = options.puppet
+      ? `There is no Puppet executable ${name}.`
+      : `Puppet is not installed: it is not on PATH or in ${VENDOR_BIN}.`;
+    throw new Failure('apply', message, {
+      hint: 'Install it (apt install puppet-agent, or dnf install puppet), or name it with --puppet.',
+      final: true,
+    });
+  }
+  // The vendor's wrapper runs the script of the same name beside it.
+  const real = realpathSync(executable);
+  const vendor = basename(real) === 'wrapper.sh';
+  const ruby = attempt(() => rubyOf(vendor ? join(dirname(real), basename(executable)) : executable));
+  const stamps = [real, ruby?.script, ruby?.program].map((file) => file && attempt(() => statSync(file).ctimeMs));
+  return { executable, ruby, vendor, key: keyOf(real, stamps) };
+}
+
+/** The environment for Puppet. Templates with non-ASCII text fail without a UTF-8 locale, and cron sets none. */
+export function puppetEnvironment(install: Install): Environment {
+  const env = childEnvironment();
+  if (!/utf-?8/i.test(env.LC_ALL || env.LC_CTYPE || env.LANG || '')) {
+    for (const name of ['LC_ALL', 'LC_CTYPE']) if (env[name]) env[name] = 'C.UTF-8';
+    env.LANG = 'C.UTF-8';
+  }
+  if (install.vendor) {
+    // As the vendor's wrapper does, which the launcher goes around.
+    const kept = (env.LD_LIBRARY_PATH ?? '').split(':').filter((dir) => dir.startsWith('/opt/rh/'));
+    Object.assign(env, { LD_LIBRARY_PATH: kept.join(':'), LD_PRELOAD: undefined });
+  }
+  return env;
+}

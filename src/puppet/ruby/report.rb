@@ -1,0 +1,54 @@
+# A report processor that leaves papply a short digest. The report itself can be hundreds of megabytes.
+require 'json'
+
+Puppet::Reports.register_report(:papply) do
+  desc 'Writes the outcome of a run where papply reads it.'
+
+  def process
+    statuses = resource_statuses.values
+    events = statuses.flat_map { |status| status.events.map { |event| [status, event] } }
+    failures, others = events.partition { |_, event| event.status == 'failure' }
+    listed = events.size > 5000 ? (failures + others).first(5000) : events
+    diffs = logs.select { |log| log.message.start_with?("\n--- ") }.to_h { |log| [log.source, log.message] }
+
+    File.write(File.expand_path('../../../digest.json', __dir__), JSON.generate(
+      noop: noop == true,
+      completed: transaction_completed == true,
+      failedToGenerate: resources_failed_to_generate == true,
+      resources: papply_counts(statuses),
+      changes: listed.map { |status, event| papply_change(status, event, diffs) },
+      errors: logs.select { |log| log.level == :err }.first(20).map { |log| papply_text(log.message) }
+    ))
+  end
+
+  def papply_counts(statuses)
+    {
+      total: statuses.size,
+      changed: statuses.count { |status| status.changed || status.restarted },
+      corrective: statuses.count { |status| status.corrective_change && status.changed },
+      pending: statuses.count { |status| status.events.any? { |event| event.status == 'noop' } },
+      failed: statuses.count { |status| status.failed || status.failed_to_restart },
+      skipped: statuses.count(&:skipped)
+    }
+  end
+
+  def papply_change(status, event, diffs)
+    diff = diffs["/#{status.containment_path.join('/')}/#{event.property}"]
+    {
+      resource: papply_text(status.resource),
+      property: event.property&.to_s,
+      status: event.status.to_s,
+      message: papply_text(event.message),
+      corrective: event.corrective_change == true,
+      from: papply_text(event.previous_value),
+      to: papply_text(event.desired_value),
+      # The first lines name a temporary file, which differs in every run.
+      diff: diff && papply_text(diff.lines.drop(3).join, 200_000)
+    }
+  end
+
+  def papply_text(value, limit = 2000)
+    text = value.is_a?(Array) ? value.join(', ') : value.to_s
+    text.byteslice(0, limit).force_encoding('UTF-8').scrub + (text.bytesize > limit ? '…' : '')
+  end
+end

@@ -1,0 +1,139 @@
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { Failure } from '../system/failure.js';
+import { attempt, ensureDir, readIfExists, statIfExists } from '../system/files.js';
+import { keyOf } from '../system/hash.js';
+import { parseJson, readJson, writeJson } from '../system/json.js';
+import { lastLines } from '../system/text.js';
+import { confValue, type PuppetConf, parsePuppetConf } from './conf.js';
+import { findPuppet, type Install, puppetEnvironment } from './install.js';
+
+export interface SetupOptions {
+  puppet?: string;
+  vardir?: string;
+  confdir?: string;
+  stateDir: string;
+}
+
+const path = z.string();
+
+/** Where an agent on this machine keeps its files, under Puppet's own names for them. */
+const puppetPaths = z.object({
+  confdir: path,
+  config: path,
+  codedir: path,
+  vardir: path,
+  statedir: path,
+  publicdir: path,
+  classfile: path,
+  resourcefile: path,
+  statefile: path,
+  lastrunfile: path,
+  lastrunreport: path,
+  transactionstorefile: path,
+  agent_catalog_run_lockfile: path,
+  agent_disabled_lockfile: path,
+  pidfile: path,
+});
+export type PuppetPaths = z.infer<typeof puppetPaths>;
+
+/** Puppet as it is set up on this machine. */
+export interface Puppet {
+  install: Install;
+  paths: PuppetPaths;
+  conf: PuppetConf;
+  /** The arguments that --vardir and --confdir stand for. */
+  placeArgs: string[];
+}
+
+function placeArgsFor({ vardir, confdir }: SetupOptions): string[] {
+  const moved = { vardir: '', statedir: 'state', publicdir: 'public', rundir: 'run', logdir: 'log' };
+  return [
+    ...(confdir ? ['--confdir', confdir] : []),
+    ...(vardir ? Object.entries(moved).flatMap(([name, dir]) => [`--${name}`, join(vardir, dir)]) : []),
+  ];
+}
+
+/** Asks Puppet for settings as the agent sees them. It costs a Ruby start. */
+async function printSettings(
+  install: Install,
+  placeArgs: string[],
+  names: string[],
+  signal?: AbortSignal,
+): Promise<string> {
+  // Loaded here, so that `status` with a warm cache does without it.
+  const { exec } = await import('../system/process.js');
+  const args = [
+    'config',
+    'print',
+    '--section',
+    'agent',
+    '--render-as',
+    'json',
+    '--color=false',
+    ...placeArgs,
+    ...names,
+  ];
+  const { ok, stdout, stderr } = await exec(install.executable, args, {
+    env: puppetEnvironment(install),
+    signal,
+    timeout: 120,
+  });
+  if (ok) return /^\{.*\}$/m.exec(stdout)?.[0] ?? '';
+  throw new Failure('apply', `Puppet cannot read its settings: ${lastLines(stderr) || 'it gave no answer.'}`, {
+    hint: `Run "${install.executable} config print", and mend what it reports.`,
+    final: true,
+  });
+}
+
+function unreadable(install: Install): Failure {
+  const hint = 'papply needs Puppet 7 or 8, or OpenVox.';
+  return new Failure('apply', `${install.executable} did not print its settings as Puppet does.`, {
+    hint,
+    final: true,
+  });
+}
+
+const cacheEntry = z.object({ key: z.string(), paths: puppetPaths });
+
+/** Finds Puppet and its paths. They are cached until the executable or puppet.conf changes, if the state directory exists. */
+export async function loadPuppet(options: SetupOptions, signal?: AbortSignal): Promise<Puppet> {
+  const install = findPuppet(options);
+  const placeArgs = placeArgsFor(options);
+  const confText = (paths: PuppetPaths): string => attempt(() => readIfExists(paths.config)) ?? '';
+  const keyFor = (paths: PuppetPaths): string =>
+    keyOf(install.key, placeArgs, process.getuid?.() || null, confText(paths));
+
+  const cacheFile = join(options.stateDir, 'cache/puppet-paths.json');
+  const cached = readJson(cacheFile, cacheEntry);
+  let paths = cached && cached.key === keyFor(cached.paths) ? cached.paths : undefined;
+  if (!paths) {
+    paths = parseJson(await printSettings(install, placeArgs, Object.keys(puppetPaths.shape), signal), puppetPaths);
+    if (!paths) throw unreadable(install);
+    const entry = { key: keyFor(paths), paths };
+    // The certname can change with no file changing, and so can a path that is made from it.
+    if (!/\$\{?certname/.test(confText(paths)) && attempt(() => statIfExists(join(options.stateDir, 'format')))) {
+      attempt(() => writeJson(join(ensureDir(join(options.stateDir, 'cache')), 'puppet-paths.json'), entry));
+    }
+  }
+  return { install, paths, conf: parsePuppetConf(confText(paths)), placeArgs };
+}
+
+/** The name that Puppet gives this machine now. It is never cached, since a new machine often changes its name. */
+export async function certnameOf(puppet: Puppet, signal?: AbortSignal): Promise<string> {
+  const configured = confValue(puppet.conf, 'certname');
+  if (configured && !configured.includes('$')) return configured;
+  const printed = await printSettings(puppet.install, puppet.placeArgs, ['certname', 'confdir'], signal);
+  const certname = parseJson(printed, z.object({ certname: z.string() }))?.certname;
+  if (!certname) throw unreadable(puppet.install);
+  return certname;
+}
+
+/** The program and arguments of the classifier that puppet.conf names, if any. */
+export function configuredClassifier({ conf, paths }: Puppet): string[] | undefined {
+  if (confValue(conf, 'node_terminus') !== 'exec') return undefined;
+  const expand = (_: string, name: 'confdir' | 'codedir' | 'vardir'): string => paths[name];
+  return confValue(conf, 'external_nodes')
+    ?.replace(/\$\{?(confdir|codedir|vardir)\}?/g, expand)
+    .split(/\s+/);
+}

@@ -1,0 +1,62 @@
+import { diskCure, EXIT, Failure } from '../system/failure.js';
+import { plural, shortCommit } from '../system/text.js';
+import type { Digest } from './digest.js';
+import type { Supervised } from './supervise.js';
+
+/** How one `puppet apply` went. */
+export interface Applied {
+  /** False when Puppet gave up before it touched anything, so that another release may be tried. */
+  compiled: boolean;
+  /** Whether Puppet's summary and report tell the truth about this run. */
+  reported: boolean;
+  digest?: Digest;
+  failure?: Failure;
+}
+
+function resourceFailure({ resources, changes, errors }: Digest): Failure {
+  const first = changes.find(({ status }) => status === 'failure');
+  const detail = first ? `${first.resource}: ${first.message}` : errors[0];
+  return new Failure('apply', `${plural(Math.max(1, resources.failed), 'resource')} failed. ${detail ?? ''}`.trim(), {
+    hint: 'Mend the manifest or the machine. "papply show" has the whole log.',
+    exitCode: EXIT.resourcesFailed,
+  });
+}
+
+function compileFailure(commit: string, reason: string): Failure {
+  const hint = /puppetdb/i.test(reason)
+    ? 'Check that PuppetDB is up and trusts this machine, and that its Puppet plugins (puppetdb-termini) are installed.'
+    : 'Mend the code, and push again.';
+  return new Failure('compile', `Commit ${shortCommit(commit)} does not compile: ${reason}`, {
+    hint: diskCure(reason) ?? hint,
+  });
+}
+
+/** Goes by the report, not the exit code. `expectsError` is for a fallback, whose postrun command fails on purpose. */
+export function verdict({ code, errors, digest, stopped }: Supervised, commit: string, expectsError: boolean): Applied {
+  if (stopped) return { compiled: true, reported: false, digest, failure: stopped };
+  const reason = digest?.errors[0] ?? errors[0] ?? `Puppet exited with code ${code}.`;
+  const broken = (message: string): Failure =>
+    new Failure('apply', message, { hint: diskCure(errors.join()) ?? '"papply show" has the whole log.', final: true });
+
+  if (code > 128)
+    return { compiled: true, reported: false, digest, failure: broken(`Puppet was killed by signal ${code - 128}.`) };
+  if (!digest && code === 1) return { compiled: false, reported: false, failure: compileFailure(commit, reason) };
+  if (!digest) return { compiled: true, reported: false, failure: broken(`Puppet left no report. ${reason}`) };
+
+  const { changed, failed, total } = digest.resources;
+  if (!digest.completed) {
+    // A dependency cycle shows only now, but it too stops Puppet before the first change.
+    const untouched = changed === 0 && (total === failed || /dependency cycle/.test(digest.errors.join()));
+    if (untouched) return { compiled: false, reported: true, failure: compileFailure(commit, errors.at(0) ?? reason) };
+    return {
+      compiled: true,
+      reported: true,
+      digest,
+      failure: broken(`Puppet did not reach the end: ${digest.errors.at(-1)}`),
+    };
+  }
+  if (failed > 0 || digest.failedToGenerate)
+    return { compiled: true, reported: true, digest, failure: resourceFailure(digest) };
+  const late = code === 1 && !expectsError ? broken(digest.errors.at(-1) ?? reason) : undefined;
+  return { compiled: true, reported: true, digest, failure: late };
+}

@@ -1,0 +1,43 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ensureDir, remove } from '../system/files.js';
+import catalog from './ruby/catalog.rb';
+import facts from './ruby/facts.rb';
+import node from './ruby/node.rb';
+import report from './ruby/report.rb';
+
+/** The private folder of one Puppet run. papply's plugins find their files by their own place in it. */
+export interface Workspace {
+  dir: string;
+  /** Writes a file into it, and returns the path. */
+  put(name: string, text: string): string;
+}
+
+const PLUGINS = {
+  'reports/papply.rb': report,
+  'indirector/node/papply.rb': node,
+  'indirector/facts/papply.rb': facts,
+  'indirector/catalog/papply.rb': catalog,
+};
+
+/** Its path is the same in every run, which the lock makes safe. */
+export function workspaceDir(runDir: string): string {
+  return join(runDir, 'work');
+}
+
+export async function withWorkspace<T>(runDir: string, work: (workspace: Workspace) => Promise<T>): Promise<T> {
+  const dir = workspaceDir(runDir);
+  remove(dir);
+  ensureDir(dir);
+  const put = (name: string, text: string): string => {
+    mkdirSync(dirname(join(dir, name)), { recursive: true });
+    writeFileSync(join(dir, name), text);
+    return join(dir, name);
+  };
+  try {
+    for (const [name, text] of Object.entries(PLUGINS)) put(`lib/puppet/${name}`, text);
+    return await work({ dir, put });
+  } finally {
+    remove(dir);
+  }
+}
