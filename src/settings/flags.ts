@@ -1,5 +1,6 @@
 import { Flags, type Interfaces } from '@oclif/core';
-import { definitionOf, formatValue, type Key, keysIn, nameOf } from './schema.js';
+import { parseDuration } from '../system/duration.js';
+import { definitionOf, formatValue, KEYS, type Key, keysIn, nameOf } from './schema.js';
 
 function flagFor(key: Key): Interfaces.Flag<unknown> {
   const { kind, about, group, default: preset } = definitionOf(key);
@@ -33,3 +34,16 @@ export const SOURCE_KEYS: readonly Key[] = [
   ...keysIn('what to apply', 'repository', 'credentials', 'where'),
   ...(['offline', 'fetchTimeout', 'wait', 'quiet', 'verbose', 'debug'] as const),
 ];
+
+/** Every setting of a run. */
+export const RUN_KEYS: readonly Key[] = KEYS.filter((key) => key !== 'poll');
+
+/** A flag of one command's own that takes a duration, and gives seconds. */
+export const durationFlag = Flags.custom<number>({
+  helpValue: 'DURATION',
+  async parse(text) {
+    const seconds = parseDuration(text);
+    if (!seconds) throw new Error(`"${text}" is not a duration such as 90s, 10m, 1h30m or 1d.`);
+    return seconds;
+  },
+});

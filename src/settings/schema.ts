@@ -12,6 +12,9 @@ export interface Definition<T = unknown> {
 
 const HOUR = 3600;
 
+/** How long a --wait with no duration waits. */
+export const LONGEST_WAIT = HOUR;
+
 function optional<T>(group: Group, kind: Kind<T>, about: string): Definition<T> {
   return { group, kind, about };
 }
@@ -77,7 +80,12 @@ export const SCHEMA = {
   fetchTimeout: preset('how', kinds.duration(1), 60, 'Give up on a fetch that makes no progress for this long'),
   puppetArgs: preset('how', kinds.argumentList, [], 'More arguments for puppet apply; after -- on the command line'),
 
-  wait: preset('when', kinds.optionalDuration(HOUR), 0, 'Wait for a run in progress, for 1h if no time is given'),
+  wait: preset(
+    'when',
+    kinds.optionalDuration(LONGEST_WAIT),
+    0,
+    'Wait for a run in progress, for 1h if no time is given',
+  ),
   background: toggle('when', 'Detach once the run holds the lock, and print its id'),
   splay: toggle('when', 'First wait for a time that is fixed for this machine'),
   splaylimit: optional('when', kinds.duration(), 'The longest splay, instead of nine tenths of the interval'),

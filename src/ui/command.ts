@@ -49,10 +49,12 @@ export abstract class PapplyCommand extends Command {
 
   protected override async catch(error: Interfaces.CommandError): Promise<void> {
     // oclif's usage errors exit 2, which to Puppet's users means "changed".
-    const failure =
-      error instanceof Errors.CLIError
-        ? usage(error.message.replace(/\nSee more help.*/s, ''), `See "papply ${this.spoken} --help".`)
-        : asFailure(error, 'settings');
+    const misused = error instanceof Errors.CLIError || error.message.startsWith('Parsing --');
+    const message = error.message.replace(/\nSee more help.*/s, '').replace(/^Parsing (--\S+)\s+/, '$1: ');
+    this.fail(misused ? usage(message, `See "papply ${this.spoken} --help".`) : asFailure(error, 'settings'));
+  }
+
+  protected fail(failure: Failure): void {
     printError(failure);
     if (this.argv.includes('--debug')) process.stderr.write(`${((failure.cause ?? failure) as Error).stack}\n`);
     if (this.json) printJson(this.failureJson(failure));

@@ -28,7 +28,7 @@ export async function consoleSink(output: NodeJS.WriteStream): Promise<Sink> {
         return;
       }
       const stream = kind === 'output' ? output : stderr;
-      if (kind === 'done' || kind === 'error') spinner?.stop();
+      if (kind === 'done' || kind === 'error' || kind === 'refusal') spinner?.stop();
       else if (spinner?.isSpinning) spinner.clear();
       stream.write(`${styled(kind, text, stream)}\n`);
     },

@@ -33,7 +33,7 @@ export async function openReporter(options: ReporterOptions): Promise<Reporter> 
       if (kind === 'debug' && !options.debug) return;
       const text = redact(printable(raw));
       if (kind !== 'step') log?.write(kind, text);
-      if (log && kind !== 'error') return;
+      if (log && kind !== 'error' && kind !== 'refusal') return;
       if (!options.quiet) screen.write(kind, text);
       else if (kind !== 'step' && heldBack.push([kind, text]) > LINES_HELD_BACK) heldBack.shift();
     },

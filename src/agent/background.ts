@@ -1,0 +1,41 @@
+import * as z from 'zod/mini';
+import type { Io } from '../system/events.js';
+import { Failure } from '../system/failure.js';
+import { parseJson } from '../system/json.js';
+import { drain, start } from '../system/process.js';
+import { selfCommand } from '../system/self.js';
+import { type RunRecord, runRecord } from './record.js';
+
+const started = z.object({ id: z.string(), pid: z.number() });
+/** A detached run that holds the lock. */
+export type Started = z.infer<typeof started>;
+
+/**
+ * Starts `papply ARGS` detached, and returns its first line of output: that it holds the lock, or the record of
+ * why it does not. A signal before then stops it.
+ */
+export async function startInBackground(args: readonly string[], io: Io): Promise<Started | RunRecord> {
+  const command = selfCommand(args);
+  const child = start(command.file, command.args, { ...command, stdio: ['ignore', 'pipe', 'ignore'] });
+  const stop = (): boolean => child.process.kill('SIGTERM');
+  io.signal.addEventListener('abort', stop);
+  io.emit('step', 'Starting a run in the background');
+
+  let output = '';
+  const firstLine = new Promise<void>((resolve) => {
+    child.process.stdout?.setEncoding('utf8').on('data', (chunk: string) => {
+      output += chunk;
+      if (parseJson(output, started)) resolve();
+    });
+  });
+  await Promise.race([firstLine, child.exited.then(() => drain(child.process.stdout))]);
+  io.signal.removeEventListener('abort', stop);
+  child.process.stdout?.destroy();
+  child.process.unref();
+
+  const answer = parseJson(output, runRecord) ?? parseJson(output.split('\n')[0], started);
+  if (answer) return answer;
+  throw new Failure('apply', 'The background run ended before it took the lock.', {
+    hint: 'Run it without --background to see why.',
+  });
+}

@@ -1,0 +1,30 @@
+import { hostname } from 'node:os';
+import type { Answer } from '../classify/answer.js';
+import type { ApplyOptions } from '../puppet/apply.js';
+import type { Puppet } from '../puppet/setup.js';
+import type { Target } from '../repo/target.js';
+import { keyOf } from '../system/hash.js';
+
+export interface ShapeOptions extends ApplyOptions {
+  repo?: string;
+  puppetfile: string;
+}
+
+/** Arguments that change only what Puppet prints. */
+const COSMETIC = /^--(no-)?(show_diff|verbose|debug|trace|summarize|evaltrace|noop)$/;
+
+/** Stands for a commit together with every setting that shapes its catalog. */
+export function changeKey(
+  target: Omit<Target, 'found'>,
+  node: Answer | undefined,
+  puppet: Puppet,
+  options: ShapeOptions,
+): string {
+  const { repo, subdir, manifest, modulepath, hieraConfig, puppetfile, puppetdb, certname, tags, skipTags } = options;
+  return keyOf(
+    [repo, target.branch, target.environment, target.commit, node?.text, certname ?? hostname()],
+    [subdir, manifest, modulepath, hieraConfig, puppetfile, puppetdb, tags, skipTags],
+    [Object.entries(options.fact).sort(), options.puppetArgs.filter((word) => !COSMETIC.test(word))],
+    [puppet.placeArgs, puppet.conf],
+  );
+}

@@ -1,0 +1,69 @@
+import type { Answer } from '../classify/answer.js';
+import type { Puppet } from '../puppet/setup.js';
+import { prepareRelease, type Release } from '../repo/release.js';
+import { type Repository, type RepositoryOptions, withRepository } from '../repo/repository.js';
+import type { Target } from '../repo/target.js';
+import { stopwatch } from '../system/duration.js';
+import type { Io } from '../system/events.js';
+import { asFailure, type Failure } from '../system/failure.js';
+import { shortCommit } from '../system/text.js';
+import { type ClassificationOptions, classify } from './classification.js';
+import type { Pin } from './pin.js';
+import { find, noteOverruled, pinnedWish, unpinnedWish, type WantedOptions, type Wish } from './wanted.js';
+
+export interface ChooseOptions extends RepositoryOptions, ClassificationOptions, WantedOptions {}
+
+export interface Question {
+  puppet?: Puppet;
+  pin: Pin | null;
+  /** Something that has already gone wrong, so that only a fallback can be applied. */
+  trouble?: Failure;
+  /** Asked once the commit is known, before anything is fetched for it. */
+  skip?: (target: Target, node: Answer | undefined) => boolean;
+}
+
+/** As much as could be settled. With neither `release` nor `problem`, it was skipped. */
+export interface Choice {
+  wish: Wish;
+  node?: Answer;
+  target?: Target;
+  release?: Release;
+  problem?: Failure;
+}
+
+async function settle(choice: Choice, repo: Repository, question: Question, options: ChooseOptions): Promise<void> {
+  const { emit } = repo.io;
+  const elapsed = stopwatch();
+  const { node, problem } = await classify(repo, question.puppet, options);
+  const usual = unpinnedWish(options, node);
+  emit('step', `Fetching ${repo.url}`);
+  Object.assign(choice, {
+    node,
+    wish: question.pin ? await pinnedWish(repo, question.pin, usual, options.offline) : usual,
+  });
+  if (question.trouble) throw question.trouble;
+  // With the classifier's own branch out of reach, only a rollback can go ahead.
+  if (problem && !(choice.wish.from === 'pin' && choice.wish.ref)) throw problem;
+
+  choice.target = await find(repo, choice.wish, options.offline);
+  noteOverruled(choice.target, choice.wish, node, emit);
+  if (question.skip?.(choice.target, node)) return;
+
+  choice.release = await prepareRelease(repo, choice.target, options, true);
+  const { branch, commit, subject } = choice.release;
+  choice.target = { ...choice.target, commit };
+  const verb = choice.target.found === 'here' ? 'Using' : 'Fetched';
+  emit('done', `${verb} ${branch} at ${shortCommit(commit)} "${subject}" (${elapsed().toFixed(1)} s)`);
+}
+
+/** Classifies, fetches, verifies and checks out. The credentials live only in here. A failure comes back as `problem`. */
+export async function choose(question: Question, options: ChooseOptions, io: Io): Promise<Choice> {
+  const choice: Choice = { wish: unpinnedWish(options) };
+  try {
+    await withRepository(options, io, (repo) => settle(choice, repo, question, options));
+  } catch (error) {
+    choice.problem = asFailure(io.signal.aborted ? io.signal.reason : error, 'fetch');
+    if (io.signal.aborted) choice.problem = choice.problem.with({ stage: 'fetch' });
+  }
+  return choice;
+}

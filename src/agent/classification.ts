@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import type { Answer } from '../classify/answer.js';
+import { type AskOptions, ask, type Classifier } from '../classify/ask.js';
+import { certnameOf, configuredClassifier, type Puppet } from '../puppet/setup.js';
+import type { Named } from '../repo/branches.js';
+import { prepareRelease, type Release, type ReleaseOptions, reopenRelease } from '../repo/release.js';
+import type { Repository } from '../repo/repository.js';
+import { locate, locateHere } from '../repo/target.js';
+import { asFailure, during, type Failure } from '../system/failure.js';
+import { isWebUrl } from '../system/url.js';
+import { kept, readMemory, remember } from './memory.js';
+
+export interface ClassificationOptions extends AskOptions, ReleaseOptions {
+  enc?: string;
+  certname?: string;
+  asked?: Named;
+  configured?: Named;
+}
+
+export interface Classification {
+  node?: Answer;
+  /** Why a classifier inside the repository had to run from an old release. */
+  problem?: Failure;
+}
+
+/** The release of the configured branch. With none configured, of the remote's HEAD, or else of the branch asked for. */
+async function classifierRelease(repo: Repository, path: string, options: ClassificationOptions): Promise<Release> {
+  const prepare = async (named: Named): Promise<Release> => {
+    const target = await during('fetch', () => (options.offline ? locateHere(repo, named) : locate(repo, named)));
+    return prepareRelease(repo, target, options, false);
+  };
+  if (options.configured || !options.asked) return prepare(options.configured ?? {});
+  const head = await prepare({}).catch((error: unknown) => {
+    if (!asFailure(error, 'fetch').final) throw error;
+  });
+  return head && existsSync(join(head.dir, path)) ? head : prepare(options.asked);
+}
+
+async function insideRepository(
+  repo: Repository,
+  path: string,
+  options: ClassificationOptions,
+): Promise<{ release: Release; problem?: Failure }> {
+  try {
+    const release = await classifierRelease(repo, path, options);
+    remember(repo.stateDir, { classifier: kept(release, repo.url) });
+    return { release };
+  } catch (error) {
+    const problem = asFailure(error, 'fetch');
+    const { classifier, applied } = readMemory(repo.stateDir);
+    const last = [classifier, applied[0]].find((each) => each?.url === repo.url);
+    const release =
+      last && !problem.final ? await reopenRelease(repo, last, options).catch(() => undefined) : undefined;
+    if (!release) throw problem.with({ final: true });
+    return { release, problem };
+  }
+}
+
+/** Asks the classifier about this machine, if there is one. Nothing may be applied without its answer. */
+export async function classify(
+  repo: Repository,
+  puppet: Puppet | undefined,
+  options: ClassificationOptions,
+): Promise<Classification> {
+  const { io } = repo;
+  const [program, ...args] = options.enc ? [options.enc] : (puppet && configuredClassifier(puppet)) || [];
+  if (!program) return {};
+
+  let classifier: Classifier = isWebUrl(program) ? { url: program } : { program, args };
+  let problem: Failure | undefined;
+  if (!isWebUrl(program) && !isAbsolute(program)) {
+    const inside = await insideRepository(repo, program, options);
+    const { dir, branch } = inside.release;
+    classifier = { program: join(dir, program), args, cwd: dir, name: `${program} (on ${branch})` };
+    problem = inside.problem;
+  }
+  const certname = options.certname ?? (puppet ? await certnameOf(puppet, io.signal) : hostname().toLowerCase());
+  return { node: await ask(classifier, certname, options, io), problem };
+}

@@ -1,0 +1,120 @@
+import { type ApplyJob, apply } from '../puppet/apply.js';
+import { reportFailure } from '../puppet/failure-report.js';
+import { environmentDir } from '../puppet/layout.js';
+import { type ReportUrlOptions, sendReport } from '../puppet/send-report.js';
+import type { Applied } from '../puppet/verdict.js';
+import { environmentName } from '../repo/branches.js';
+import type { Release } from '../repo/release.js';
+import { localRepository } from '../repo/repository.js';
+import { type Io, unstoppable } from '../system/events.js';
+import { asFailure, type Failure } from '../system/failure.js';
+import { attempt } from '../system/files.js';
+import { shortCommit } from '../system/text.js';
+import { changeKey, type ShapeOptions } from './change-key.js';
+import type { Choice, ChooseOptions } from './choose.js';
+import { lastRelease } from './fallback.js';
+import { kept, readMemory, remember, rememberApplied } from './memory.js';
+import { publish } from './publish.js';
+
+export interface ConvergeOptions extends ChooseOptions, ShapeOptions, ReportUrlOptions {
+  puppetfile: ChooseOptions['puppetfile'];
+  fallback: boolean;
+}
+
+type Machine = Pick<ApplyJob, 'puppet' | 'guard'>;
+
+/** What came of a choice. `failure` is the run's own, even if a fallback then went well. */
+export interface Converged extends Pick<Applied, 'digest' | 'failure'> {
+  /** The release that Puppet applied, or began to. */
+  release?: Release;
+  fallback: boolean;
+  /** Whether the fallback had trouble of its own. */
+  fallbackFailed?: boolean;
+}
+
+async function applyRelease(
+  release: Release,
+  job: Machine & Pick<ApplyJob, 'node' | 'reason'>,
+  options: ConvergeOptions,
+  io: Io,
+): Promise<Applied> {
+  io.emit('step', `Applying ${release.branch}`);
+  let applied: Applied;
+  try {
+    applied = await apply({ ...job, code: publish(release, options) }, options, io);
+  } catch (error) {
+    return { compiled: false, reported: false, failure: asFailure(error, 'release') };
+  }
+  if (applied.digest?.completed && !applied.digest.noop)
+    rememberApplied(options.stateDir, kept(release, localRepository(options).url));
+  if (applied.reported) await sendReport(job.puppet.paths.lastrunreport, options, io.emit);
+  return applied;
+}
+
+/** Tells Puppet's summary, report and processors of a failure that Puppet did not report itself. */
+export async function announceFailure(
+  machine: Machine,
+  failure: Failure,
+  choice: Partial<Choice>,
+  options: ConvergeOptions,
+  io: Io,
+): Promise<void> {
+  io.emit('step', 'Reporting the failure');
+  const release = choice.release ?? (await lastRelease(options, unstoppable(io)).catch(() => undefined));
+  const named = choice.target?.environment ?? choice.wish?.environment ?? choice.wish?.branch ?? release?.environment;
+  const notice = {
+    ...machine,
+    reason: failure.message,
+    environment: environmentName(named ?? 'production'),
+    environmentDir: release && attempt(() => environmentDir(release, options)),
+  };
+  const written = await reportFailure(notice, options, io).catch(() => false);
+  if (written) await sendReport(machine.puppet.paths.lastrunreport, options, io.emit);
+  else io.emit('warning', 'Puppet could not write a report of this failure.');
+}
+
+async function applyOrFallBack(
+  choice: Choice,
+  machine: Machine,
+  options: ConvergeOptions,
+  io: Io,
+): Promise<Converged & { reported: boolean }> {
+  const { node, release, wish } = choice;
+  const first = release && (await applyRelease(release, { ...machine, node }, options, io));
+  if (first?.compiled) return { ...first, release, fallback: false };
+
+  const failure = (first?.failure ?? choice.problem) as Failure;
+  const nothing = { failure, fallback: false, reported: first?.reported ?? false };
+  const spare = options.fallback && !failure.final && !wish.ref ? await lastRelease(options, io, choice) : undefined;
+  if (!spare || spare.id === release?.id) return nothing;
+
+  io.emit(
+    'warning',
+    `Falling back to ${shortCommit(spare.commit)}, the release last applied, after a failure at stage ${failure.stage}.`,
+  );
+  const second = await applyRelease(spare, { ...machine, node, reason: failure.message }, options, io);
+  if (!second.compiled) return nothing;
+  return {
+    ...second,
+    release: spare,
+    fallback: true,
+    fallbackFailed: Boolean(second.failure),
+    failure: second.failure?.final ? second.failure : failure,
+  };
+}
+
+/** Applies the chosen release, or else the fallback, or else reports that nothing could be applied. */
+export async function converge(choice: Choice, machine: Machine, options: ConvergeOptions, io: Io): Promise<Converged> {
+  const { stateDir } = options;
+  const { settled } = readMemory(stateDir);
+  // Cleared first, so that a run that is killed half way is not taken for a finished one.
+  remember(stateDir, { settled: null });
+  const result = await applyOrFallBack(choice, machine, options, io);
+  const { release, digest, failure } = result;
+  if (failure && !result.reported) await announceFailure(machine, failure, choice, options, io);
+
+  const whole = !failure && options.tags.length === 0 && options.skipTags.length === 0;
+  if (digest?.noop ?? options.noop) remember(stateDir, { settled });
+  else if (release && whole) remember(stateDir, { settled: changeKey(release, choice.node, machine.puppet, options) });
+  return result;
+}

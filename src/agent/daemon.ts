@@ -1,0 +1,107 @@
+import { closeSync, openSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
+import { formatDuration, sleep, stopwatch } from '../system/duration.js';
+import type { Io } from '../system/events.js';
+import { messageOf } from '../system/failure.js';
+import { attempt, ensureDir, readIfExists, remove, writeAtomic } from '../system/files.js';
+import { start } from '../system/process.js';
+import { selfCommand } from '../system/self.js';
+import { flock } from './flock.js';
+import { liveAgentPid } from './holder.js';
+import { NotNow } from './not-now.js';
+import { type SplayOptions, splayDelay } from './splay.js';
+import { ensureRunDir, ensureState, type Places } from './state.js';
+
+export interface DaemonOptions extends Places, SetupOptions, SplayOptions {
+  poll?: number;
+}
+
+/** Gives the settings as they are now, and the command line of a run that uses them. It never throws. */
+export type Reload = (moreFlags: string[]) => { options: DaemonOptions; runArgs: string[] };
+
+/** Seconds that a full run waits for one in progress. */
+const BUSY_WAIT = 60;
+
+/** Holds the daemon's lock and the agent's pid file, by which MCollective finds a daemon to signal. */
+async function asOnlyDaemon(options: DaemonOptions, io: Io, work: () => Promise<void>): Promise<void> {
+  attempt(() => ensureState(options));
+  const { pidfile } = (await loadPuppet(options, io.signal)).paths;
+  const fd = openSync(join(ensureRunDir(options), 'daemon.lock'), 'a', 0o600);
+  try {
+    const locked = await flock(fd, 0);
+    const other = liveAgentPid(pidfile);
+    if (!locked || other)
+      throw new NotNow('busy', `A daemon is already running${other ? ` (pid ${other})` : ''}.`, 'Stop that one first.');
+    ensureDir(dirname(pidfile), 0o755);
+    writeAtomic(pidfile, String(process.pid), 0o644);
+    await work();
+  } finally {
+    attempt(() => Number(readIfExists(pidfile)) === process.pid && remove(pidfile));
+    closeSync(fd);
+  }
+}
+
+/** Each run is a process of its own, so it shares nothing with the last, and goes on if the daemon is stopped. */
+async function runChild(args: readonly string[], io: Io): Promise<void> {
+  const command = selfCommand(args);
+  const child = start(command.file, command.args, { ...command, cwd: '/', stdio: ['ignore', 'inherit', 'inherit'] });
+  let leave = (): void => {};
+  const stopped = new Promise<void>((resolve) => {
+    leave = resolve;
+  });
+  io.signal.addEventListener('abort', leave);
+  await Promise.race([child.exited, stopped]);
+  io.signal.removeEventListener('abort', leave);
+  child.process.unref();
+}
+
+async function schedule(reload: Reload, io: Io): Promise<void> {
+  // Times are seconds on a stopwatch, which a change of the clock does not move.
+  const now = stopwatch();
+  let { options } = reload([]);
+  let lastRun: number | undefined;
+  let lastLook = 0;
+  let extraRunAt: number | undefined = splayDelay(options);
+  let alarm = new AbortController();
+  io.signal.addEventListener('abort', () => alarm.abort());
+  process.on('SIGUSR1', () => {
+    extraRunAt = 0;
+    alarm.abort();
+  });
+  process.on('SIGHUP', () => {
+    options = reload([]).options;
+    io.emit('notice', 'Read the config again.');
+    alarm.abort();
+  });
+  if (extraRunAt > 0) io.emit('notice', `The first run is in ${formatDuration(extraRunAt)} (splay).`);
+
+  while (!io.signal.aborted) {
+    const never = Number.POSITIVE_INFINITY;
+    const runAt = Math.min(extraRunAt ?? never, lastRun === undefined ? never : lastRun + options.interval);
+    const pollAt = options.poll && lastRun !== undefined ? lastLook + options.poll : never;
+    if (now() < Math.min(runAt, pollAt)) {
+      alarm = new AbortController();
+      await sleep(Math.min(runAt, pollAt) - now(), alarm.signal).catch(() => {});
+      continue;
+    }
+    const full = now() >= runAt;
+    if (full) [lastRun, extraRunAt] = [now(), undefined];
+    const fresh = reload(full ? ['--no-if-changed', `--wait=${BUSY_WAIT}`] : ['--polling', '--if-changed', '--wait=0']);
+    options = fresh.options;
+    await runChild(fresh.runArgs, io).catch((error: unknown) =>
+      io.emit('error', `Could not start a run: ${messageOf(error)}`),
+    );
+    lastLook = now();
+  }
+}
+
+/** Runs every interval, and polls between, until a signal stops it. No failure of a run ends it. */
+export function daemon(reload: Reload, io: Io): Promise<void> {
+  const { options } = reload([]);
+  return asOnlyDaemon(options, io, async () => {
+    const polling = options.poll ? `, and looking for changes every ${formatDuration(options.poll)}` : '';
+    io.emit('notice', `Running every ${formatDuration(options.interval)}${polling}.`);
+    await schedule(reload, io);
+  });
+}

@@ -1,0 +1,45 @@
+import { dirname } from 'node:path';
+import * as z from 'zod/mini';
+import { attempt, ensureDir, readIfExists, remove, statIfExists } from '../system/files.js';
+import { parseJson, writeJson } from '../system/json.js';
+import { hasExpired, hold, newHold } from './hold.js';
+
+export const disabledState = z.extend(hold, { reason: z.nullable(z.string()), damaged: z.boolean() });
+export type Disabled = z.infer<typeof disabledState>;
+
+/** The agent's own format. It ignores the second key. */
+const lockFile = z.object({ disabled_message: z.nullish(z.string()), papply: z.optional(hold) });
+
+/** Reads the agent's disable lock. One that is damaged still disables: somebody meant to stop runs. */
+export function readDisabled(file: string): Disabled | null {
+  const stats = statIfExists(file);
+  if (!stats) return null;
+  const content = parseJson(readIfExists(file), lockFile);
+  const held = content?.papply ?? {
+    by: stats.uid === 0 ? 'root' : `uid ${stats.uid}`,
+    at: stats.mtime.toISOString(),
+    until: null,
+  };
+  const reason = content ? (content.disabled_message ?? null) : `the lock file ${file} is damaged`;
+  return hasExpired(held) ? null : { ...held, reason, damaged: !content };
+}
+
+/** A real agent and MCollective know no expiry, so the file has to go. */
+export function clearExpiredDisable(file: string): void {
+  attempt(() => statIfExists(file) && !readDisabled(file) && remove(file));
+}
+
+export function disable(file: string, reason: string | undefined, seconds?: number): Disabled {
+  const held = newHold(seconds);
+  const message = reason || 'reason not specified';
+  ensureDir(dirname(file), 0o755);
+  writeJson(file, { disabled_message: message, papply: held }, 0o644);
+  return { ...held, reason: message, damaged: false };
+}
+
+/** Returns the disable that it ended, if any. */
+export function enable(file: string): Disabled | null {
+  const was = readDisabled(file);
+  remove(file);
+  return was;
+}

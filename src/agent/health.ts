@@ -1,0 +1,64 @@
+import { formatDuration, secondsSince } from '../system/duration.js';
+import type { RunRecord } from './record.js';
+import type { Status } from './status.js';
+
+/** In the order of Nagios's exit codes. */
+export const STATES = ['OK', 'WARNING', 'CRITICAL', 'UNKNOWN'] as const;
+export type HealthState = (typeof STATES)[number];
+
+export interface Health {
+  state: HealthState;
+  /** Worst first. */
+  reasons: string[];
+  /** Seconds since the machine last ran or checked for a change. */
+  age: number | null;
+}
+
+export interface AgeLimits {
+  warnAge: number;
+  criticalAge: number;
+}
+
+const OUTAGE_GRACE = 3600;
+const FORGOTTEN_PIN = 86_400;
+/** A last run that is further in the future than this means a clock that jumped. */
+const CLOCK_SLACK = 300;
+
+type Finding = [HealthState, string];
+
+function judgeRun({ outcome, fallback, error, outageSince }: RunRecord): Finding[] {
+  if (outcome !== 'failed') return [];
+  const what = `last run failed at stage ${error?.stage ?? 'apply'}${fallback ? ', so the fallback was applied' : ''}`;
+  if (!outageSince) return [['CRITICAL', what]];
+  const lasted = Math.abs(secondsSince(outageSince));
+  return [
+    [lasted < OUTAGE_GRACE ? 'WARNING' : 'CRITICAL', `${what}; git out of reach for ${formatDuration(lasted, 2)}`],
+  ];
+}
+
+function judgeAge(age: number, { warnAge, criticalAge }: AgeLimits): Finding[] {
+  if (age < -CLOCK_SLACK) return [['WARNING', 'last run is dated in the future; check the clock']];
+  if (age <= Math.min(warnAge, criticalAge)) return [];
+  return [[age > criticalAge ? 'CRITICAL' : 'WARNING', `no run for ${formatDuration(age, 2)}`]];
+}
+
+export function healthOf({ lastRun, lastCheckAt, disabled, pin }: Status, limits: AgeLimits): Health {
+  const held: Finding[] = [];
+  if (disabled) held.push(['WARNING', `disabled${disabled.reason ? `: ${disabled.reason}` : ''}`]);
+  if (pin && !pin.ref) held.push(['WARNING', 'the pin file is damaged']);
+  else if (pin && !pin.until && secondsSince(pin.at) > FORGOTTEN_PIN) {
+    held.push(['WARNING', `pinned to ${pin.ref} for ${formatDuration(secondsSince(pin.at), 2)}, with no expiry`]);
+  }
+  if (!lastRun)
+    return { state: 'UNKNOWN', reasons: ['papply has not run yet', ...held.map(([, reason]) => reason)], age: null };
+
+  const age = secondsSince(lastCheckAt ?? lastRun.startedAt);
+  // A disabled machine is not expected to run, and is already a warning.
+  const findings = [...judgeRun(lastRun), ...(disabled ? [] : judgeAge(age, limits)), ...held];
+  findings.sort(([a], [b]) => STATES.indexOf(b) - STATES.indexOf(a));
+  return {
+    state: findings[0]?.[0] ?? 'OK',
+    reasons: findings.map(([, reason]) => reason),
+    age: Math.max(0, Math.round(age)),
+  };
+}

@@ -1,0 +1,112 @@
+import { copyFileSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { secondsSince } from '../system/duration.js';
+import { attempt, ensureDir, listDir, MEGABYTE, readIfExists, remove } from '../system/files.js';
+import { keyOf } from '../system/hash.js';
+import { readJson, writeJson } from '../system/json.js';
+import { isRealRun, type RunRecord, runRecord } from './record.js';
+import { ensureState, type Places } from './state.js';
+
+const KEEP = { runs: 200, eventfulDays: 30, bytes: 100 * MEGABYTE, attempts: 20 };
+
+type Shelf = 'history' | 'attempts';
+
+/** A stored run: `SERIAL-OUTCOME-ID.json`, with its log beside it. The serial keeps the order when the clock jumps. */
+export interface Entry {
+  serial: number;
+  outcome: string;
+  id: string;
+  /** The path without its extension. */
+  stem: string;
+}
+
+/** Where records wait while the state directory cannot be written. */
+export function spillDir({ stateDir, runDir }: Places): string {
+  return join(runDir, `spill-${keyOf(stateDir)}`);
+}
+
+function entriesIn(dir: string): Entry[] {
+  return (attempt(() => listDir(dir)) ?? []).flatMap((name) => {
+    const [, serial, outcome = '', id = ''] = /^(\d+)-([a-z]+)-(.+)\.json$/.exec(name) ?? [];
+    return serial ? [{ serial: Number(serial), outcome, id, stem: join(dir, basename(name, '.json')) }] : [];
+  });
+}
+
+/** Newest first. */
+export function entries(places: Places, ...shelves: Shelf[]): Entry[] {
+  const dirs = shelves.flatMap((shelf) => [join(places.stateDir, shelf), join(spillDir(places), shelf)]);
+  return dirs.flatMap(entriesIn).sort((a, b) => b.serial - a.serial);
+}
+
+export function readRecord({ stem }: Entry): RunRecord | undefined {
+  return readJson(`${stem}.json`, runRecord);
+}
+
+export function readLog({ stem }: Pick<Entry, 'stem'>): string {
+  return attempt(() => readIfExists(`${stem}.log`)) ?? '';
+}
+
+/** The newest `limit` records that can be read. */
+export function records(list: readonly Entry[], limit = Number.POSITIVE_INFINITY): RunRecord[] {
+  const found: RunRecord[] = [];
+  for (const entry of list) {
+    if (found.length >= limit) break;
+    const record = readRecord(entry);
+    if (record) found.push(record);
+  }
+  return found;
+}
+
+function discard({ stem }: Entry): void {
+  for (const extension of ['json', 'log']) remove(`${stem}.${extension}`);
+}
+
+function isWorthKeeping({ outcome, id }: Entry): boolean {
+  const startedAt = id.replace(/^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ).*/, '$1-$2-$3:$4:$5');
+  return (
+    (outcome === 'changed' || outcome === 'failed') && Math.abs(secondsSince(startedAt)) < KEEP.eventfulDays * 86_400
+  );
+}
+
+function prune(places: Places, shelf: Shelf): void {
+  let bytes = 0;
+  for (const [index, entry] of entries(places, shelf).entries()) {
+    const wanted = shelf === 'attempts' ? index < KEEP.attempts : index < KEEP.runs || isWorthKeeping(entry);
+    if (wanted)
+      bytes += ['json', 'log'].reduce(
+        (sum, type) => sum + (attempt(() => statSync(`${entry.stem}.${type}`).size) ?? 0),
+        0,
+      );
+    // What has spilled takes memory, so far less of it is kept.
+    const room = entry.stem.startsWith(spillDir(places)) ? KEEP.bytes / 10 : KEEP.bytes;
+    if (!wanted || (index > 0 && bytes > room)) attempt(() => discard(entry));
+  }
+}
+
+function shelve(dir: string, name: string, record: RunRecord, logFile?: string): void {
+  const stem = join(ensureDir(dir), name);
+  writeJson(`${stem}.json`, record);
+  if (logFile) attempt(() => copyFileSync(logFile, `${stem}.log`));
+}
+
+/** Stores a record and its log, in the run directory if the state directory cannot take it. */
+export function store(places: Places, record: RunRecord, logFile?: string): void {
+  const shelf = isRealRun(record) ? 'history' : 'attempts';
+  const serial = (entries(places, 'history', 'attempts')[0]?.serial ?? 0) + 1;
+  const name = `${String(serial).padStart(8, '0')}-${record.outcome}-${record.id}`;
+  try {
+    shelve(join(ensureState(places), shelf), name, record, logFile);
+  } catch {
+    attempt(() => shelve(join(ensureDir(spillDir(places)), shelf), name, record, logFile));
+  }
+  prune(places, shelf);
+}
+
+/** Moves the records that had to wait in the run directory to where they belong. */
+export function recoverSpilled(places: Places): void {
+  for (const entry of entriesIn(join(spillDir(places), 'history'))) {
+    const record = readRecord(entry);
+    if (record) shelve(join(places.stateDir, 'history'), basename(entry.stem), record, `${entry.stem}.log`);
+    discard(entry);
+  }
+}

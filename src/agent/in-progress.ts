@@ -1,0 +1,39 @@
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { readJson, writeJson } from '../system/json.js';
+import { isRunning, processId } from '../system/process-table.js';
+import { spillDir } from './history.js';
+import { processIdSchema } from './holder.js';
+import { type RunRecord, runRecord } from './record.js';
+import type { Places } from './state.js';
+
+/** Written when a run starts, and removed when it ends. If its process is gone, `record` is how that run went. */
+export const marker = z.object({ process: processIdSchema, record: runRecord });
+export type Marker = z.infer<typeof marker>;
+
+/** The paths, without `.json` and `.log`, where the marker and the log of a run in progress can be. */
+export function markerStems(places: Places): [usual: string, spilled: string] {
+  return [join(places.stateDir, 'running'), join(spillDir(places), 'running')];
+}
+
+export function writeMarker(stem: string, record: RunRecord): void {
+  const error = {
+    stage: record.wantedCommit ? 'apply' : 'fetch',
+    message: 'papply was killed, or the machine went down, before this run ended.',
+    hint: 'The next run clears up after it.',
+  } as const;
+  writeJson(`${stem}.json`, { process: processId(process.pid), record: { ...record, error } } satisfies Marker);
+}
+
+export function readMarker(places: Places): (Marker & { stem: string }) | undefined {
+  const found = markerStems(places).flatMap((stem) => {
+    const content = readJson(`${stem}.json`, marker);
+    return content ? [{ ...content, stem }] : [];
+  });
+  return found.at(-1);
+}
+
+/** The record of a run that was killed and that no later run has filed yet. */
+export function crashedRun(found: Marker | null | undefined): RunRecord | undefined {
+  return found && !isRunning(found.process) ? found.record : undefined;
+}

@@ -1,0 +1,114 @@
+import { closeSync, openSync } from 'node:fs';
+import { uptime } from 'node:os';
+import { join } from 'node:path';
+import { sweepCredentials } from '../credentials/access.js';
+import type { Guard } from '../puppet/supervise.js';
+import { workspaceDir } from '../puppet/workspace.js';
+import { clearGitLeftovers } from '../repo/mirror.js';
+import { formatDuration, sleep, stopwatch } from '../system/duration.js';
+import type { Io } from '../system/events.js';
+import { attempt, remove } from '../system/files.js';
+import { writeJson } from '../system/json.js';
+import { isRunning, processId, stopTree } from '../system/process-table.js';
+import { dropAgentLock, passAgentLock, takeAgentLock } from './agent-lock.js';
+import { flock } from './flock.js';
+import { type Holder, holderFile, readHolder, runInProgress } from './holder.js';
+import { NotNow } from './not-now.js';
+import { ensureRunDir, type Places, sweepUnfinished } from './state.js';
+
+export interface LockOptions extends Places {
+  /** Seconds to wait for a run in progress. */
+  wait: number;
+}
+
+export interface Claim {
+  id: string;
+  command: 'run' | 'fetch' | 'plan';
+  /** The Puppet agent's run lock, to take as well. */
+  agentLockFile?: string;
+}
+
+function describeHolder(runDir: string, claim: Claim): string {
+  const running = runInProgress(runDir, claim.agentLockFile);
+  if (!running) return 'another run';
+  return running.id
+    ? `papply ${running.command} ${running.id} (pid ${running.pid})`
+    : `a Puppet agent (pid ${running.pid})`;
+}
+
+/** A Puppet whose papply was killed has nobody else to enforce its time-out. */
+async function stopOverduePuppet(runDir: string, io: Io): Promise<boolean> {
+  const held = readHolder(runDir);
+  const puppet = held?.puppet;
+  if (!held || !puppet?.deadline || uptime() < puppet.deadline || isRunning(held.process) || !isRunning(puppet.process))
+    return false;
+  io.emit('warning', `Stopping the Puppet of run ${held.id} (pid ${puppet.process.pid}), which is past its time-out.`);
+  await stopTree(puppet.process.pid);
+  return true;
+}
+
+async function acquire(fd: number, claim: Claim, options: LockOptions, io: Io): Promise<void> {
+  const waited = stopwatch();
+  let locked = false;
+  for (let round = 0; ; round++) {
+    // Even with no --wait, allow for a holder that has just died or has yet to give its name.
+    const patience = round === 0 ? 0 : 0.5;
+    locked ||= await flock(fd, patience, io.signal);
+    if (locked && (!claim.agentLockFile || takeAgentLock(claim.agentLockFile))) return;
+    if (await stopOverduePuppet(options.runDir, io)) continue;
+    const named = runInProgress(options.runDir, claim.agentLockFile) !== null;
+    const holder = describeHolder(options.runDir, claim);
+    if (waited() >= options.wait && (named || round > 0)) {
+      const hint =
+        options.wait > 0 ? `It did not end within ${formatDuration(options.wait)}.` : 'Add --wait to run after it.';
+      throw new NotNow('busy', `Another run is in progress: ${holder}.`, hint);
+    }
+    if (round === 0 && options.wait > 0) io.emit('notice', `Waiting for ${holder}.`);
+    if (locked) await sleep(0.5, io.signal);
+  }
+}
+
+async function sweep(places: Places): Promise<void> {
+  const crashed = readHolder(places.runDir) !== undefined;
+  await sweepCredentials(places.runDir);
+  sweepUnfinished(places);
+  if (!crashed) return;
+  attempt(() => remove(workspaceDir(places.runDir)));
+  for (const name of ['git', 'cache/r10k']) attempt(() => clearGitLeftovers(join(places.stateDir, name)));
+}
+
+/** Runs `work` as the only run on this machine, after clearing up whatever a killed one left. */
+export async function withLock<T>(
+  claim: Claim,
+  options: LockOptions,
+  io: Io,
+  work: (guard: Guard) => Promise<T>,
+): Promise<T> {
+  // Whoever can open the file can lock it, so it is private.
+  const fd = openSync(join(ensureRunDir(options), 'lock'), 'a', 0o600);
+  const { id, command, agentLockFile } = claim;
+  try {
+    await acquire(fd, claim, options, io);
+    const holder: Holder = { id, command, startedAt: new Date().toISOString(), process: processId(process.pid) };
+    const announce = (puppet?: Holder['puppet']): void => {
+      attempt(() => writeJson(holderFile(options.runDir), { ...holder, puppet }, 0o644));
+      if (agentLockFile) passAgentLock(agentLockFile, puppet?.process.pid ?? process.pid);
+    };
+    try {
+      await sweep(options);
+      announce();
+      return await work({
+        fd,
+        applying(pid, timeout) {
+          announce({ process: processId(pid), deadline: timeout > 0 ? uptime() + timeout : null });
+          return () => announce();
+        },
+      });
+    } finally {
+      if (agentLockFile) dropAgentLock(agentLockFile);
+      attempt(() => remove(holderFile(options.runDir)));
+    }
+  } finally {
+    closeSync(fd);
+  }
+}

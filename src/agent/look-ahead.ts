@@ -1,0 +1,38 @@
+import type { Puppet } from '../puppet/setup.js';
+import type { Guard } from '../puppet/supervise.js';
+import { requireRepo } from '../repo/address.js';
+import type { Release } from '../repo/release.js';
+import type { Io } from '../system/events.js';
+import { requireRoot } from '../system/ownership.js';
+import { type Choice, type ChooseOptions, choose } from './choose.js';
+import { type Claim, type LockOptions, withLock } from './lock.js';
+import { readPin } from './pin.js';
+import { checkState, ensureState } from './state.js';
+
+export interface LookAheadOptions extends ChooseOptions, LockOptions {
+  rootless: boolean;
+  ignorePin?: boolean;
+}
+
+/** The checks that `fetch` and `plan` make before anything else. */
+export function prepareToLookAhead(options: LookAheadOptions): void {
+  requireRepo(options);
+  requireRoot(options);
+  checkState(options);
+  ensureState(options);
+}
+
+/** Takes the lock and prepares a release, with no fallback and no record. The pin counts only if nothing was asked for. */
+export function lookAhead<T>(
+  job: Claim & { puppet?: Puppet },
+  options: LookAheadOptions,
+  io: Io,
+  work: (choice: Choice, release: Release, guard: Guard) => Promise<T> | T,
+): Promise<T> {
+  return withLock(job, options, io, async (guard) => {
+    const pin = options.asked || options.ref || options.ignorePin ? null : readPin(options.stateDir);
+    const choice = await choose({ puppet: job.puppet, pin }, options, io);
+    if (!choice.release) throw choice.problem;
+    return work(choice, choice.release, guard);
+  });
+}

@@ -1,0 +1,47 @@
+import { sleep } from '../system/duration.js';
+import { Failure } from '../system/failure.js';
+import { isRunning } from '../system/process-table.js';
+import { entries, readLog, readRecord, records } from './history.js';
+import { crashedRun, readMarker } from './in-progress.js';
+import type { RunRecord } from './record.js';
+import type { Places } from './state.js';
+
+export interface Shown {
+  /** For a run in progress, what is known so far. */
+  record: RunRecord;
+  log: string;
+  running: boolean;
+}
+
+/** Past runs, newest first, with one that was killed and is not filed yet. `all` adds skipped, busy and disabled attempts. */
+export function pastRuns(places: Places, { all, limit }: { all: boolean; limit?: number }): RunRecord[] {
+  const filed = records(all ? entries(places, 'history', 'attempts') : entries(places, 'history'), limit);
+  const crashed = crashedRun(readMarker(places));
+  return (crashed && crashed.id !== filed[0]?.id ? [crashed, ...filed] : filed).slice(0, limit);
+}
+
+function lookUp(places: Places, id: string | undefined, preferRunning: boolean): Shown | undefined {
+  // The marker is read first: a run that ends meanwhile is then in the history.
+  const marker = readMarker(places);
+  const running = marker !== undefined && isRunning(marker.process);
+  const filed = id ? entries(places, 'history', 'attempts') : entries(places, 'history');
+  const matches = (each: string): boolean => !id || each.startsWith(id) || each.endsWith(`-${id}`);
+  const entry = filed.find((each) => matches(each.id) && readRecord(each));
+  const unfiled = marker && matches(marker.record.id) && !filed.some((each) => each.id === marker.record.id);
+  if (unfiled && (id || !running || preferRunning || !entry))
+    return { record: marker.record, log: readLog(marker), running };
+  const record = entry && readRecord(entry);
+  return record && { record, log: readLog(entry), running: false };
+}
+
+/** One run by its id, or the start or end of it; with no id, the latest. With `wait`, a run in progress is seen to its end. */
+export async function findRun(places: Places, id: string | undefined, wait: boolean): Promise<Shown> {
+  let shown = lookUp(places, id, wait);
+  while (wait && shown?.running) {
+    await sleep(0.2);
+    shown = lookUp(places, shown.record.id, wait);
+  }
+  if (shown) return shown;
+  const hint = id ? 'List the runs with "papply history".' : 'Start one with "papply run".';
+  throw new Failure('settings', id ? `There is no run "${id}".` : 'papply has not run yet.', { hint });
+}

@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { attempt } from '../system/files.js';
+import { readJson, writeJson } from '../system/json.js';
+
+const keptRelease = z.object({
+  id: z.string(),
+  url: z.string(),
+  branch: z.string(),
+  environment: z.string(),
+  commit: z.string(),
+  tag: z.optional(z.string()),
+});
+export type KeptRelease = z.infer<typeof keptRelease>;
+
+const memory = z.object({
+  /** The releases that were really applied, newest first. The first is the fallback. */
+  applied: z.array(keptRelease),
+  /** The release that the classifier last ran from. */
+  classifier: z.nullable(keptRelease),
+  /** Stands for the last real apply, if that was whole and successful. --if-changed compares with it. */
+  settled: z.nullable(z.string()),
+  /** Stands for the last thing that was tried, whatever came of it. The daemon's polls compare with it. */
+  attempted: z.nullable(z.string()),
+});
+/** What one run leaves for the next. Only the holder of the lock writes it. */
+export type Memory = z.infer<typeof memory>;
+
+const RELEASES_KEPT = 5;
+
+const fileIn = (stateDir: string): string => join(stateDir, 'applied.json');
+
+export function readMemory(stateDir: string): Memory {
+  return readJson(fileIn(stateDir), memory) ?? { applied: [], classifier: null, settled: null, attempted: null };
+}
+
+/** A disk that cannot be written has already failed the run, which must still go on to its fallback. */
+export function remember(stateDir: string, changes: Partial<Memory>): void {
+  const before = readMemory(stateDir);
+  const after = { ...before, ...changes };
+  if (JSON.stringify(before) !== JSON.stringify(after)) attempt(() => writeJson(fileIn(stateDir), after));
+}
+
+export function kept({ id, branch, environment, commit, tag }: Omit<KeptRelease, 'url'>, url: string): KeptRelease {
+  return { id, url, branch, environment, commit, tag };
+}
+
+export function rememberApplied(stateDir: string, release: KeptRelease): void {
+  const earlier = readMemory(stateDir).applied.filter(({ id }) => id !== release.id);
+  remember(stateDir, { applied: [release, ...earlier].slice(0, RELEASES_KEPT) });
+}

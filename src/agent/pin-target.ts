@@ -1,0 +1,38 @@
+import { looksLikeCommit } from '../repo/refs.js';
+import { type RepositoryOptions, withRepository } from '../repo/repository.js';
+import type { Io } from '../system/events.js';
+import { asFailure, Failure } from '../system/failure.js';
+import { didYouMean } from '../system/text.js';
+import { readMemory } from './memory.js';
+import { ensureRunDir, ensureState } from './state.js';
+
+/** The commit that was applied before the current one. */
+export function previousCommit(stateDir: string): string {
+  const [current, ...earlier] = readMemory(stateDir).applied;
+  const previous = earlier.find(({ commit, url }) => commit !== current?.commit && url === current?.url);
+  if (previous) return previous.commit;
+  throw new Failure('release', 'This machine has applied no earlier commit to go back to.', {
+    hint: 'Name one instead: papply pin COMMIT',
+  });
+}
+
+/** Refuses a name that the remote does not have, which would fail every run. If it cannot be asked, that is a warning. */
+export async function checkPinTarget(
+  ref: string,
+  options: RepositoryOptions & { offline: boolean },
+  io: Io,
+): Promise<void> {
+  if (!options.repo || options.offline || looksLikeCommit(ref)) return;
+  ensureState(options);
+  ensureRunDir(options);
+  await withRepository(options, io, async (repo) => {
+    const refs = await repo.list('all').catch((error: unknown) => {
+      io.signal.throwIfAborted();
+      io.emit('warning', `Could not check that "${ref}" exists. ${asFailure(error, 'fetch').message}`);
+    });
+    const names = refs ? [...refs.branches.keys(), ...refs.tags.keys()] : [ref];
+    if (names.includes(ref)) return;
+    const hint = didYouMean(ref, names) ?? 'Push it first.';
+    throw new Failure('fetch', `${repo.url} has no branch or tag "${ref}". Nothing was pinned.`, { hint });
+  });
+}

@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { type ApplyOptions, apply } from '../puppet/apply.js';
+import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
+import { linkedReleases } from '../repo/release-store.js';
+import { stopwatch } from '../system/duration.js';
+import type { Io } from '../system/events.js';
+import { asFailure } from '../system/failure.js';
+import { remove, temporaryName } from '../system/files.js';
+import { type LookAheadOptions, lookAhead, prepareToLookAhead } from './look-ahead.js';
+import { NotNow } from './not-now.js';
+import { prune, publish } from './publish.js';
+import { concluded, failedWith, newRecord, type RunRecord, withDetailedExitCode } from './record.js';
+import { choiceFacts } from './run.js';
+
+export interface PlanOptions extends LookAheadOptions, SetupOptions, ApplyOptions {
+  detailedExitcodes: boolean;
+}
+
+/** The plan is the result, so Puppet's own account of it is shown only on request. Its diffs could hold secrets. */
+function hushed(io: Io, { verbose }: PlanOptions): Io {
+  return { signal: io.signal, emit: (kind, text) => io.emit(kind === 'output' && !verbose ? 'debug' : kind, text) };
+}
+
+async function preview(draft: RunRecord, options: PlanOptions, io: Io): Promise<RunRecord> {
+  prepareToLookAhead(options);
+  const { stateDir } = options;
+  const puppet = await loadPuppet(options, io.signal);
+  const job = {
+    id: draft.id,
+    command: 'plan',
+    puppet,
+    agentLockFile: puppet.paths.agent_catalog_run_lockfile,
+  } as const;
+  return lookAhead(job, options, io, async (choice, release, guard) => {
+    io.emit('step', `Planning ${release.branch}`);
+    const isCurrent = linkedReleases(stateDir).get(join(stateDir, 'environments', release.environment)) === release.id;
+    const scratch = temporaryName(join(options.runDir, 'environments'));
+    try {
+      const code = publish(release, options, isCurrent ? undefined : scratch);
+      const { digest, failure } = await apply(
+        { puppet, guard, code, node: choice.node, preview: true },
+        options,
+        hushed(io, options),
+      );
+      const { commit, subject } = release;
+      const record = concluded({ ...draft, ...choiceFacts(choice), commit, subject }, digest, failure);
+      return withDetailedExitCode(record, options.detailedExitcodes ? (digest?.resources.pending ?? 0) : 0);
+    } finally {
+      remove(scratch);
+      prune(stateDir, release, true);
+    }
+  });
+}
+
+/** A no-op run that leaves no trace in the agent's state or the history. Its changes carry values and diffs. */
+export async function plan(options: PlanOptions, io: Io): Promise<RunRecord> {
+  const draft = { ...newRecord(), noop: true };
+  const elapsed = stopwatch();
+  const record = await preview(draft, options, io).catch((error: unknown): RunRecord => {
+    const failed = failedWith(draft, asFailure(error, 'apply'));
+    return error instanceof NotNow ? { ...failed, outcome: error.outcome } : failed;
+  });
+  return { ...record, seconds: elapsed() };
+}

@@ -1,0 +1,87 @@
+import { stopwatch } from '../system/duration.js';
+import { type Io, logLine } from '../system/events.js';
+import { asFailure, type Failure, messageOf } from '../system/failure.js';
+import { attempt, ensureDir, remove } from '../system/files.js';
+import { entries, records, recoverSpilled, spillDir, store } from './history.js';
+import { markerStems, readMarker, writeMarker } from './in-progress.js';
+import { failedWith, isRealRun, type RunRecord } from './record.js';
+import { openRunLog } from './run-log.js';
+import { ensureState, type Places } from './state.js';
+
+/** A run that is being recorded. */
+export interface Recording {
+  /** Its events also go into the stored log. */
+  io: Io;
+  /** Set when the state directory cannot be written. */
+  trouble?: Failure;
+  /** Adds to what is known of the run, so that a crash leaves that much. Returns the record so far. */
+  note(facts: Partial<RunRecord>): RunRecord;
+}
+
+function clearMarker(stem: string): void {
+  for (const extension of ['json', 'log']) attempt(() => remove(`${stem}.${extension}`));
+}
+
+function fileCrashedRun(places: Places): void {
+  const left = readMarker(places);
+  if (!left) return;
+  const filed = entries(places, 'history', 'attempts').some(({ id }) => id === left.record.id);
+  if (!filed) store(places, left.record, `${left.stem}.log`);
+  clearMarker(left.stem);
+}
+
+function begin(places: Places, record: RunRecord): { stem: string; trouble?: Failure } {
+  const [usual, spilled] = markerStems(places);
+  try {
+    ensureState(places);
+    writeMarker(usual, record);
+    attempt(() => recoverSpilled(places));
+    return { stem: usual };
+  } catch (error) {
+    attempt(() => ensureDir(spillDir(places)) && writeMarker(spilled, record));
+    const message = `Cannot write to the state directory ${places.stateDir}: ${messageOf(error)}`;
+    return { stem: spilled, trouble: asFailure(error, 'release').with({ message }) };
+  }
+}
+
+/** An outage began with the first of the runs that it has failed in a row. */
+function withOutageStart(places: Places, record: RunRecord): RunRecord {
+  const earlier = record.outageSince && records(entries(places, 'history'), 1)[0]?.outageSince;
+  return earlier ? { ...record, outageSince: earlier } : record;
+}
+
+/** Records a run from its start, so that any end of it is seen, `kill -9` included. Needs the lock. */
+export async function recorded(
+  places: Places,
+  draft: RunRecord,
+  io: Io,
+  work: (recording: Recording) => Promise<RunRecord>,
+): Promise<RunRecord> {
+  const elapsed = stopwatch();
+  fileCrashedRun(places);
+  const { stem, trouble } = begin(places, draft);
+  const log = openRunLog(`${stem}.log`);
+  let known = draft;
+  const result = await work({
+    trouble,
+    io: {
+      signal: io.signal,
+      emit(kind, text) {
+        if (kind !== 'step' && kind !== 'debug') log.add(logLine(kind, text));
+        io.emit(kind, text);
+      },
+    },
+    note(facts) {
+      known = { ...known, ...facts };
+      attempt(() => writeMarker(stem, known));
+      return known;
+    },
+  }).catch((error: unknown) => failedWith(known, asFailure(error, 'apply')));
+
+  const record = withOutageStart(places, { ...result, seconds: elapsed() });
+  if (record.error) log.add(logLine('error', record.error.message));
+  log.close();
+  store(places, record, isRealRun(record) ? `${stem}.log` : undefined);
+  clearMarker(stem);
+  return record;
+}

@@ -1,0 +1,120 @@
+import { accessSync, constants } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import type { PuppetPaths } from '../puppet/setup.js';
+import { errorCode } from '../system/failure.js';
+import { attempt } from '../system/files.js';
+import { readJson, writeJson } from '../system/json.js';
+import { type Disabled, disabledState, readDisabled } from './disable.js';
+import { entries, records } from './history.js';
+import { hasExpired } from './hold.js';
+import { type Running, runInProgress } from './holder.js';
+import { crashedRun, marker, readMarker } from './in-progress.js';
+import { type Pin, pinState, readPin } from './pin.js';
+import { type RunRecord, runRecord } from './record.js';
+import { ensureRunDir, type Places } from './state.js';
+
+export interface Status {
+  lastRun: RunRecord | null;
+  /** When --if-changed last found nothing to do, if that was after the last run. */
+  lastCheckAt: string | null;
+  running: Running | null;
+  disabled: Disabled | null;
+  pin: Pin | null;
+}
+
+type LockFiles = Pick<PuppetPaths, 'agent_disabled_lockfile' | 'agent_catalog_run_lockfile'>;
+
+/** The one file that other users can read. It holds no messages: those can quote secrets. */
+const publicStatus = z.object({
+  stateDir: z.string(),
+  lastRun: z.nullable(runRecord),
+  lastCheckAt: z.nullable(z.string()),
+  inProgress: z.nullable(marker),
+  disabled: z.nullable(disabledState),
+  pin: z.nullable(pinState),
+  lockFiles: z.nullable(z.object({ agent_disabled_lockfile: z.string(), agent_catalog_run_lockfile: z.string() })),
+});
+type PublicStatus = z.infer<typeof publicStatus>;
+
+function gather(places: Places, lockFiles: LockFiles | undefined): PublicStatus {
+  const history = entries(places, 'history');
+  const check = entries(places, 'attempts').filter(
+    ({ outcome, serial }) => outcome === 'skipped' && serial > (history[0]?.serial ?? 0),
+  );
+  const { agent_disabled_lockfile = '', agent_catalog_run_lockfile = '' } = lockFiles ?? {};
+  const found = readMarker(places);
+  return {
+    stateDir: places.stateDir,
+    lastRun: records(history, 1)[0] ?? null,
+    lastCheckAt: records(check, 1)[0]?.startedAt ?? null,
+    inProgress: found && found.record.id !== history[0]?.id ? { process: found.process, record: found.record } : null,
+    disabled: lockFiles ? readDisabled(agent_disabled_lockfile) : null,
+    pin: readPin(places.stateDir),
+    lockFiles: lockFiles ? { agent_disabled_lockfile, agent_catalog_run_lockfile } : null,
+  };
+}
+
+function withoutMessages(record: RunRecord): RunRecord {
+  const error = record.error && {
+    stage: record.error.stage,
+    message: `The run failed at stage ${record.error.stage}.`,
+    hint: 'For the details, run "papply show" as root.',
+  };
+  return { ...record, subject: null, changes: [], error };
+}
+
+/** Rewrites the public status file. The copy in the run directory serves when the state directory cannot be written. */
+export function publishStatus(places: Places, lockFiles: LockFiles | undefined): void {
+  attempt(() => {
+    const { lastRun, inProgress, disabled, ...rest } = gather(places, lockFiles);
+    const content: PublicStatus = {
+      ...rest,
+      lastRun: lastRun && withoutMessages(lastRun),
+      inProgress: inProgress && { ...inProgress, record: withoutMessages(inProgress.record) },
+      disabled: disabled && { ...disabled, reason: null },
+    };
+    attempt(() => writeJson(join(places.stateDir, 'status.json'), content, 0o644));
+    writeJson(join(ensureRunDir(places), 'status.json'), content, 0o644);
+  });
+}
+
+function present(places: Places, known: PublicStatus): Status {
+  const crashed = crashedRun(known.inProgress);
+  return {
+    lastRun: crashed ?? known.lastRun,
+    lastCheckAt: crashed ? null : known.lastCheckAt,
+    running: runInProgress(places.runDir, known.lockFiles?.agent_catalog_run_lockfile),
+    disabled: known.disabled && !hasExpired(known.disabled) ? known.disabled : null,
+    pin: known.pin && !hasExpired(known.pin) ? known.pin : null,
+  };
+}
+
+/** The machine's status, for the user that owns the state. It takes no lock. */
+export function readStatus(places: Places, lockFiles: LockFiles | undefined): Status {
+  return present(places, gather(places, lockFiles));
+}
+
+/** Whether the state directory is closed to this user, who then gets the public status. */
+export function isStateClosed(stateDir: string): boolean {
+  try {
+    accessSync(stateDir, constants.R_OK | constants.W_OK);
+    return false;
+  } catch (error) {
+    return errorCode(error) === 'EACCES';
+  }
+}
+
+/** The status for another user. `anyStateDir` is for one who cannot read the config that says where the state is. */
+export function readPublicStatus(places: Places, anyStateDir: boolean): Status {
+  const [fresh, lasting] = [places.runDir, places.stateDir].map((dir) =>
+    readJson(join(dir, 'status.json'), publicStatus),
+  );
+  const known = fresh && (anyStateDir || fresh.stateDir === places.stateDir) ? fresh : lasting;
+  if (!known)
+    return { lastRun: null, lastCheckAt: null, running: runInProgress(places.runDir), disabled: null, pin: null };
+  // The agent's lock is often readable, and then also tells of a disable that papply has not seen yet.
+  const file = known.lockFiles?.agent_disabled_lockfile;
+  const live = file === undefined ? undefined : attempt(() => readDisabled(file));
+  return present(places, { ...known, disabled: live === undefined ? known.disabled : live });
+}

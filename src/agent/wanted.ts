@@ -1,0 +1,90 @@
+import type { Answer } from '../classify/answer.js';
+import { environmentName, type Named } from '../repo/branches.js';
+import type { Repository } from '../repo/repository.js';
+import { commitHere, locate, locateHere, refsHere, type Target, type Wanted } from '../repo/target.js';
+import type { Emit } from '../system/events.js';
+import { asFailure, Failure } from '../system/failure.js';
+import { describeHold } from './hold.js';
+import { type Pin, pinFile } from './pin.js';
+import type { BranchFrom } from './record.js';
+
+export interface WantedOptions {
+  asked?: Named;
+  configured?: Named;
+  ref?: string;
+  offline: boolean;
+}
+
+export interface Wish extends Wanted {
+  from: BranchFrom;
+}
+
+/** The first that speaks: a flag or variable, the classifier, the config file, the remote's HEAD. */
+export function unpinnedWish({ asked, configured, ref }: WantedOptions, node?: Answer): Wish {
+  if (asked) return { ...asked, ref, from: 'flag' };
+  if (node?.environment) return { environment: node.environment, ref, from: 'enc' };
+  return { ...configured, ref, from: configured ? 'config' : 'default' };
+}
+
+/** A pin to a branch replaces the wish. One to a tag or commit chooses only the commit. */
+export async function pinnedWish(repo: Repository, pin: Pin, usual: Wish, offline: boolean): Promise<Wish> {
+  const { ref } = pin;
+  if (ref === null) {
+    throw new Failure(
+      'settings',
+      `The pin file ${pinFile(repo.stateDir)} is damaged, so papply cannot tell what to apply.`,
+      {
+        hint: 'Set it again with "papply pin REF", or end it with "papply unpin".',
+        final: true,
+      },
+    );
+  }
+  repo.io.emit('notice', `This machine is pinned to ${ref} (${describeHold(pin)}). "papply unpin" ends that.`);
+  const here = await refsHere(repo);
+  const local = offline || (!here.branches.has(ref) && (await commitHere(repo, ref)));
+  // If the remote cannot be asked, `find` meets the same failure, and the fallback needs to know what was wanted.
+  const refs = local ? here : await repo.list('all').catch(() => here);
+  return refs.branches.has(ref) ? { branch: ref, from: 'pin' } : { ...usual, ref, from: 'pin' };
+}
+
+/** The commit that a wish means. A pin to a commit that is here needs no network: it is how a rollback is made. */
+export async function find(repo: Repository, wish: Wish, offline: boolean): Promise<Target> {
+  try {
+    if (offline) return await locateHere(repo, wish);
+    const rollback = wish.from === 'pin' && wish.ref && (await commitHere(repo, wish.ref));
+    return (rollback && (await locateHere(repo, wish).catch(() => undefined))) || (await locate(repo, wish));
+  } catch (error) {
+    const failure = asFailure(error, 'fetch');
+    if (wish.from !== 'pin' || !failure.final || repo.io.signal.aborted) throw failure;
+    throw failure.with({
+      hint: `${failure.hint ?? ''} This machine is pinned to it: "papply unpin" ends that.`.trim(),
+    });
+  }
+}
+
+/** Says so when the classifier was overruled. */
+export function noteOverruled(target: Target, wish: Wish, node: Answer | undefined, emit: Emit): void {
+  if (!node?.environment || wish.from === 'enc' || environmentName(node.environment) === target.environment) return;
+  const by = wish.from === 'pin' ? 'the pin' : 'a flag';
+  emit(
+    'notice',
+    `The classifier chose the environment ${node.environment}, but ${by} overrules it with ${target.environment}.`,
+  );
+}
+
+/** Says so when a flag has taken the machine off the branch that scheduled runs apply. */
+export function noteOneOff(
+  target: Target,
+  wish: Wish,
+  options: WantedOptions,
+  node: Answer | undefined,
+  emit: Emit,
+): void {
+  const usual = unpinnedWish({ ...options, asked: undefined }, node);
+  const name = usual.branch ?? usual.environment;
+  if (wish.from !== 'flag' || !name || name === target.branch || environmentName(name) === target.environment) return;
+  emit(
+    'notice',
+    `Scheduled runs will go back to ${name}. To stay on ${target.branch}, run: papply pin ${target.branch}`,
+  );
+}

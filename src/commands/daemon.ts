@@ -1,0 +1,40 @@
+import { daemon } from '../agent/daemon.js';
+import { checkState } from '../agent/state.js';
+import { requireRepo } from '../repo/address.js';
+import { settingFlags } from '../settings/flags.js';
+import { reloader } from '../settings/reload.js';
+import { KEYS } from '../settings/schema.js';
+import { requireRoot } from '../system/ownership.js';
+import { PapplyCommand } from '../ui/command.js';
+import { withProgress } from '../ui/progress.js';
+
+const NOT_FOR_A_DAEMON: readonly string[] = ['background', 'wait', 'ifChanged', 'detailedExitcodes'];
+
+export default class Daemon extends PapplyCommand {
+  static override summary = 'Run on a schedule, in the foreground';
+  static override description =
+    'SIGUSR1 starts a run now, and SIGHUP reads the config again. On SIGTERM it exits, and a run in progress goes on.';
+  static override usage = 'daemon [FLAGS] [-- PUPPET-ARGUMENTS]';
+  static override examples = ['papply daemon --interval 30m --splay --poll 1m'];
+  static override flags = settingFlags(KEYS.filter((key) => !NOT_FOR_A_DAEMON.includes(key)));
+  protected override readonly passesOn = true;
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Daemon);
+    const first = this.resolve(flags);
+    requireRoot(first.settings);
+    if (first.fileProblems[0]) throw first.fileProblems[0];
+    requireRepo(first.settings);
+    checkState(first.settings);
+    await withProgress({ ...first.settings, quiet: false }, (io) => {
+      const reload = reloader({ flags, passthrough: this.passthrough }, first, io.emit);
+      return daemon((more) => {
+        const { settings, flags: own, passthrough } = reload();
+        return {
+          options: settings,
+          runArgs: ['run', ...own, '--no-splay', '--no-background', ...more, ...passthrough],
+        };
+      }, io);
+    });
+  }
+}

@@ -1,0 +1,32 @@
+import { Args } from '@oclif/core';
+import { disable } from '../agent/disable.js';
+import { runInProgress } from '../agent/holder.js';
+import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag } from '../ui/command.js';
+import { StateCommand } from '../ui/state-command.js';
+import { disabledText, runningText } from '../ui/status.js';
+
+export default class Disable extends StateCommand {
+  static override summary = 'Stop runs on this machine, as "puppet agent --disable" does';
+  static override examples = ['papply disable "Debugging nginx" --for 2h'];
+  static override strict = false;
+  static override args = { reason: Args.string({ description: 'Why, for whoever looks next', ignoreStdin: true }) };
+  static override flags = {
+    ...settingFlags(PLACE_KEYS),
+    ...jsonFlag,
+    for: durationFlag({ summary: 'Resume runs after this long' }),
+  };
+
+  async run(): Promise<void> {
+    const { argv, flags } = await this.parse(Disable);
+    const settings = this.ownState(flags);
+    const result = await this.withAgentFiles(settings, (paths) => ({
+      disabled: disable(paths.agent_disabled_lockfile, argv.join(' '), flags.for),
+      running: runInProgress(settings.runDir, paths.agent_catalog_run_lockfile),
+    }));
+    const still = result.running
+      ? `\nA run is still in progress, and will finish: ${runningText(result.running)}.`
+      : '';
+    this.report(result, () => `Runs are disabled: ${disabledText(result.disabled)}.${still}`);
+  }
+}

@@ -1,0 +1,19 @@
+import { enable } from '../agent/disable.js';
+import { PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag } from '../ui/command.js';
+import { StateCommand } from '../ui/state-command.js';
+import { disabledText } from '../ui/status.js';
+
+export default class Enable extends StateCommand {
+  static override summary = 'Resume runs on this machine';
+  static override examples = ['papply enable'];
+  static override flags = { ...settingFlags(PLACE_KEYS), ...jsonFlag };
+
+  async run(): Promise<void> {
+    const settings = this.ownState((await this.parse(Enable)).flags);
+    const was = await this.withAgentFiles(settings, (paths) => enable(paths.agent_disabled_lockfile));
+    this.report({ disabled: null, was }, () =>
+      was ? `Runs are enabled. They were disabled: ${disabledText(was)}.` : 'Runs were already enabled.',
+    );
+  }
+}

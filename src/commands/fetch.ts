@@ -1,0 +1,17 @@
+import { fetchRelease } from '../agent/fetch.js';
+import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag, PapplyCommand } from '../ui/command.js';
+import { withProgress } from '../ui/progress.js';
+
+export default class Fetch extends PapplyCommand {
+  static override summary = 'Fetch and prepare a commit, and apply nothing';
+  static override description = 'Prints the folder of the release. "papply run --offline" can then apply it.';
+  static override examples = ['papply fetch', 'papply fetch --branch canary --json'];
+  static override flags = { ...settingFlags(SOURCE_KEYS), ...jsonFlag };
+
+  async run(): Promise<void> {
+    const settings = this.settings((await this.parse(Fetch)).flags);
+    const fetched = await withProgress({ ...settings, json: this.json }, (io) => fetchRelease(settings, io));
+    if (this.json || !settings.quiet) this.report(fetched, () => fetched.dir);
+  }
+}

@@ -1,0 +1,53 @@
+import { Flags } from '@oclif/core';
+import { plan } from '../agent/plan.js';
+import { failedWith, newRecord, type RunRecord } from '../agent/record.js';
+import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
+import { LONGEST_WAIT } from '../settings/schema.js';
+import type { Failure } from '../system/failure.js';
+import { jsonFlag, PapplyCommand } from '../ui/command.js';
+import { planText, withoutDiffs } from '../ui/plan.js';
+import { withProgress } from '../ui/progress.js';
+import { printError } from '../ui/terminal.js';
+
+export default class Plan extends PapplyCommand {
+  static override summary = 'Show what a run would change, with diffs';
+  static override description =
+    "It leaves the agent's state alone, but runs the branch's code as root: it is no sandbox.";
+  static override usage = 'plan [FLAGS] [-- PUPPET-ARGUMENTS]';
+  static override examples = ['papply plan', 'papply plan --branch canary', 'papply plan --json --diff'];
+  static override flags = {
+    ...settingFlags([
+      ...SOURCE_KEYS,
+      'tags',
+      'skipTags',
+      'fact',
+      'timeout',
+      'detailedExitcodes',
+      'puppetdb',
+      'reportUrl',
+    ]),
+    ...jsonFlag,
+    diff: Flags.boolean({ summary: 'Include diffs, which can hold secrets, in --json' }),
+    'ignore-pin': Flags.boolean({ summary: 'Plan as if the machine were not pinned' }),
+  };
+  protected override readonly passesOn = true;
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Plan);
+    const settings = this.settings(flags);
+    const wait = 'wait' in flags ? settings.wait : LONGEST_WAIT;
+    const options = { ...settings, wait, ignorePin: flags['ignore-pin'] };
+    const record = await withProgress(
+      { ...settings, logdest: 'console', json: true },
+      (io) => plan(options, io),
+      ({ error }) => error !== null,
+    );
+    if (this.json || record.resources) this.report(flags.diff ? record : withoutDiffs(record), () => planText(record));
+    if (record.error) printError(record.error);
+    process.exitCode = record.exitCode;
+  }
+
+  protected override failureJson(failure: Failure): RunRecord {
+    return { ...failedWith(newRecord(), failure), seconds: 0 };
+  }
+}

@@ -1,0 +1,78 @@
+import { writeSync } from 'node:fs';
+import { Flags } from '@oclif/core';
+import { startInBackground } from '../agent/background.js';
+import { failedWith, newRecord, type RunRecord } from '../agent/record.js';
+import { type RunOptions, run } from '../agent/run.js';
+import { agentFlags, fromAgentFlags } from '../settings/agent-flags.js';
+import { RUN_KEYS, settingFlags } from '../settings/flags.js';
+import type { Io } from '../system/events.js';
+import type { Failure } from '../system/failure.js';
+import { attempt } from '../system/files.js';
+import { jsonFlag, PapplyCommand } from '../ui/command.js';
+import { withProgress } from '../ui/progress.js';
+import { announceEnd } from '../ui/run.js';
+import { printJson } from '../ui/terminal.js';
+
+export default class Run extends PapplyCommand {
+  static override summary = 'Fetch a branch, and apply it once';
+  static override usage = 'run [FLAGS] [-- PUPPET-ARGUMENTS]';
+  static override examples = [
+    'papply run --repo git@git.example.com:puppet.git',
+    'papply run --branch canary --noop',
+    'papply run --tags nginx -- --show_diff',
+    'papply run --quiet --if-changed',
+  ];
+  static override flags = {
+    ...settingFlags(RUN_KEYS),
+    ...agentFlags,
+    ...jsonFlag,
+    'ignore-disabled': Flags.boolean({ summary: 'Run although runs are disabled' }),
+    'ignore-pin': Flags.boolean({ summary: 'Run as if the machine were not pinned' }),
+    // For papply itself: a poll of the daemon's, and the child of --background.
+    polling: Flags.boolean({ hidden: true }),
+    detached: Flags.boolean({ hidden: true }),
+  };
+  protected override readonly passesOn = true;
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Run);
+    const agent = fromAgentFlags(flags);
+    const { settings, fileProblems } = this.resolve(agent.flags, {
+      passthrough: [...agent.puppetArgs, ...this.passthrough],
+    });
+    const options: RunOptions = {
+      ...settings,
+      ignoreDisabled: flags['ignore-disabled'],
+      ignorePin: flags['ignore-pin'],
+      polling: flags.polling,
+      configProblem: fileProblems[0],
+      onStart: (id) => flags.detached && attempt(() => writeSync(1, `${JSON.stringify({ id, pid: process.pid })}\n`)),
+    };
+    const work = async (io: Io): Promise<RunRecord | undefined> => {
+      if (agent.ignored.length > 0)
+        io.emit('notice', `Ignored ${agent.ignored.join(', ')}: there is no Puppet server here.`);
+      const record = settings.background && !flags.detached ? await this.detach(io) : await run(options, io);
+      if (record) announceEnd(record, io.emit, flags.polling);
+      return record;
+    };
+    const record = await withProgress({ ...settings, json: this.json }, work, (result) => result?.outcome === 'failed');
+    if (record && this.json) printJson(record);
+    process.exitCode = record?.exitCode;
+  }
+
+  /** Returns the record of a run that could not start. */
+  private async detach(io: Io): Promise<RunRecord | undefined> {
+    const answer = await startInBackground(
+      ['run', ...this.argv, '--json', '--detached', '--', ...this.passthrough],
+      io,
+    );
+    if ('outcome' in answer) return answer;
+    io.emit('done', `Started in the background. To follow it: papply show ${answer.id} --wait`);
+    this.report(answer, () => answer.id);
+    return undefined;
+  }
+
+  protected override failureJson(failure: Failure): RunRecord {
+    return { ...failedWith(newRecord(), failure), seconds: 0 };
+  }
+}

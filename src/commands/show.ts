@@ -1,0 +1,29 @@
+import { Args, Flags } from '@oclif/core';
+import { findRun } from '../agent/lookup.js';
+import { PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag } from '../ui/command.js';
+import { showText } from '../ui/run.js';
+import { StateCommand } from '../ui/state-command.js';
+
+export default class Show extends StateCommand {
+  static override summary = 'Show one run with its changes, errors and log';
+  static override examples = ['papply show', 'papply show --wait'];
+  static override args = {
+    id: Args.string({
+      description: 'A run id, or its last four characters (default: the last run)',
+      ignoreStdin: true,
+    }),
+  };
+  static override flags = {
+    ...settingFlags(PLACE_KEYS),
+    ...jsonFlag,
+    wait: Flags.boolean({ summary: 'If it is still running, wait for its end' }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(Show);
+    const shown = await findRun(this.ownState(flags), args.id, flags.wait);
+    const soFar = shown.running ? { outcome: null, exitCode: null, error: null } : {};
+    this.report({ ...shown.record, ...soFar, running: shown.running, log: shown.log }, () => showText(shown));
+  }
+}

@@ -1,0 +1,19 @@
+import { unpin } from '../agent/pin.js';
+import { PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag } from '../ui/command.js';
+import { StateCommand } from '../ui/state-command.js';
+import { pinText } from '../ui/status.js';
+
+export default class Unpin extends StateCommand {
+  static override summary = 'End the pin, so that runs follow the usual branch again';
+  static override examples = ['papply unpin'];
+  static override flags = { ...settingFlags(PLACE_KEYS), ...jsonFlag };
+
+  async run(): Promise<void> {
+    const settings = this.ownState((await this.parse(Unpin)).flags);
+    const was = await this.withStatus(settings, () => unpin(settings.stateDir));
+    this.report({ pin: null, was }, () =>
+      was ? `Unpinned${was.ref ? ` from ${pinText(was)}` : ''}.` : 'This machine was not pinned.',
+    );
+  }
+}

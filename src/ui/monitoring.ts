@@ -1,0 +1,64 @@
+import type { AgeLimits, Health } from '../agent/health.js';
+import type { Status } from '../agent/status.js';
+import { clip, printable, shortCommit } from '../system/text.js';
+import { ago } from './status.js';
+
+/** One line for Nagios, in which "|" starts the performance data. */
+export function nagiosLine({ state, reasons, age }: Health, { lastRun }: Status, limits: AgeLimits): string {
+  const well =
+    lastRun &&
+    `${lastRun.branch} at ${shortCommit(lastRun.commit ?? '')} ${lastRun.outcome}, ${ago(lastRun.startedAt)}`;
+  const text = clip(printable(reasons.join('; ') || (well ?? '')).replace(/[\n|]/g, ' '), 500);
+  const data = [
+    `age=${age === null ? 'U' : `${age}s`};${limits.warnAge};${limits.criticalAge};0`,
+    ...(lastRun?.seconds == null ? [] : [`duration=${lastRun.seconds}s;;;0`]),
+    ...Object.entries(lastRun?.resources ?? {}).map(([name, count]) => `${name}=${count};;;0`),
+  ];
+  return `PAPPLY ${state} - ${text} | ${data.join(' ')}`;
+}
+
+type Sample = [labels: Record<string, string | null>, value: number | boolean];
+
+function gauge(name: string, help: string, samples: Sample[]): string[] {
+  const line = ([labels, value]: Sample): string => {
+    const pairs = Object.entries(labels).map(
+      ([label, text]) => `${label}=${JSON.stringify(printable(text ?? '').replaceAll('\t', ' '))}`,
+    );
+    return `papply_${name}${pairs.length > 0 ? `{${pairs.join(',')}}` : ''} ${Number(value)}`;
+  };
+  return samples.length > 0
+    ? [`# HELP papply_${name} ${help}`, `# TYPE papply_${name} gauge`, ...samples.map(line)]
+    : [];
+}
+
+/** The Prometheus text format. */
+export function prometheusText({ lastRun: run, lastCheckAt, running, disabled, pin }: Status): string {
+  const one = (value: number | boolean | null | undefined): Sample[] =>
+    value === null || value === undefined ? [] : [[{}, value]];
+  const time = (isoTime: string | null | undefined): Sample[] =>
+    one(isoTime ? Math.floor(Date.parse(isoTime) / 1000) : null);
+  const info: Sample[] = run
+    ? [[{ outcome: run.outcome, branch: run.branch, environment: run.environment, commit: run.commit }, 1]]
+    : [];
+  const resources = Object.entries(run?.resources ?? {}).map(([state, count]): Sample => [{ state }, count]);
+  return [
+    ...gauge('last_run_info', 'What the last run applied, and how it went.', info),
+    ...gauge('last_run_timestamp_seconds', 'When the last run started.', time(run?.startedAt)),
+    ...gauge(
+      'last_check_timestamp_seconds',
+      'When papply last ran, or found nothing new.',
+      time(lastCheckAt ?? run?.startedAt),
+    ),
+    ...gauge('last_run_duration_seconds', 'How long the last run took.', one(run?.seconds)),
+    ...gauge(
+      'last_run_success',
+      'Whether the last run applied the wanted commit with no failure.',
+      one(run && run.outcome !== 'failed'),
+    ),
+    ...gauge('last_run_fallback', 'Whether the last run applied the fallback.', one(run?.fallback)),
+    ...gauge('last_run_resources', 'Resources of the last run, by state.', resources),
+    ...gauge('running', 'Whether a run is in progress.', one(running !== null)),
+    ...gauge('disabled', 'Whether runs are disabled.', one(disabled !== null)),
+    ...gauge('pinned', 'Whether the machine is pinned.', one(pin !== null)),
+  ].join('\n');
+}

@@ -1,0 +1,107 @@
+import { clockTime } from '../agent/hold.js';
+import type { Shown } from '../agent/lookup.js';
+import type { RunRecord } from '../agent/record.js';
+import type { ResourceCounts } from '../puppet/digest.js';
+import type { Emit } from '../system/events.js';
+import { clip, plural, printable, shortCommit } from '../system/text.js';
+import { table } from './table.js';
+import { coloursFor, errorText } from './terminal.js';
+
+/** `1 changed, 0 failed, 310 resources`. */
+export function countsText(
+  { changed, corrective, pending, failed, skipped, total }: ResourceCounts,
+  noop: boolean | null,
+): string {
+  const parts = [
+    noop && changed === 0 ? '' : `${changed} changed${corrective > 0 ? ` (${corrective} corrective)` : ''}`,
+    noop || pending > 0 ? `${pending} would change` : '',
+    `${failed} failed`,
+    skipped > 0 ? `${skipped} skipped` : '',
+    plural(total, 'resource'),
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+/** The last words of a run. `quietSkip` is for the daemon's polls, which would fill the log. */
+export function announceEnd(record: RunRecord, emit: Emit, quietSkip = false): void {
+  const { branch, commit, resources, noop, error, fallback, outcome } = record;
+  if (outcome === 'skipped') {
+    emit(
+      quietSkip ? 'debug' : 'done',
+      `Skipped: nothing has changed since ${branch} at ${shortCommit(commit ?? '')} was applied.`,
+    );
+  } else if (outcome === 'busy' || outcome === 'disabled') {
+    emit(quietSkip ? 'debug' : 'refusal', errorText(error ?? { message: outcome, hint: null }));
+  } else {
+    const what = `${noop ? 'Checked' : 'Applied'} ${fallback ? `the fallback, ${branch} at ${shortCommit(commit ?? '')}` : branch}`;
+    const summary =
+      resources && `${what}${noop ? ' (no-op)' : ''}: ${countsText(resources, noop)} (${record.seconds?.toFixed(1)} s)`;
+    if (summary) emit(error ? 'notice' : 'done', summary);
+    if (error) emit('error', errorText(error) + (commit ? '' : '\nNothing was applied.'));
+  }
+}
+
+export function outcomeText({ outcome, fallback, noop }: Pick<RunRecord, 'outcome' | 'fallback' | 'noop'>): string {
+  const { red, yellow, green, dim } = coloursFor(process.stdout);
+  const paint = {
+    failed: red,
+    pending: yellow,
+    changed: green,
+    unchanged: green,
+    skipped: dim,
+    busy: dim,
+    disabled: dim,
+  }[outcome];
+  return paint(fallback ? 'fallback' : outcome === 'unchanged' && noop ? 'no-op' : outcome);
+}
+
+/** `canary at 0b6e4a1 "Raise the worker limit"`. */
+export function codeText({ branch, commit, wantedCommit, subject }: RunRecord): string {
+  const at = commit
+    ? ` at ${shortCommit(commit)}`
+    : wantedCommit
+      ? ` (${shortCommit(wantedCommit)} was not applied)`
+      : '';
+  return printable(`${branch ?? 'unknown'}${at}${subject ? ` "${clip(subject, 44)}"` : ''}`);
+}
+
+export function historyText(records: readonly RunRecord[]): string {
+  if (records.length === 0) return 'papply has not run yet.';
+  const { bold } = coloursFor(process.stdout);
+  const rows = records.map((record) => [
+    record.id,
+    outcomeText(record),
+    clip(printable(record.branch ?? '-'), 14),
+    shortCommit(record.commit ?? '-'),
+    String(record.resources?.changed ?? '-'),
+    String(record.resources?.failed ?? '-'),
+    record.seconds === null ? '-' : `${record.seconds.toFixed(record.seconds < 100 ? 1 : 0)}s`,
+  ]);
+  return table([
+    ['RUN', 'OUTCOME', 'BRANCH', 'COMMIT', 'CHANGED', 'FAILED', 'TIME'].map((title) => bold(title)),
+    ...rows,
+  ]);
+}
+
+export function showText({ record, log, running }: Shown): string {
+  const { bold } = coloursFor(process.stdout);
+  const { resources, seconds, error } = record;
+  const facts = [
+    ['Run', record.id],
+    ['Outcome', running ? 'still running' : `${outcomeText(record)} (exit ${record.exitCode})`],
+    ['Started', clockTime(record.startedAt) + (seconds === null ? '' : `, took ${seconds.toFixed(1)} s`)],
+    ['Code', codeText(record)],
+    ['Environment', printable(record.environment ?? 'unknown')],
+    ...(resources ? [['Resources', countsText(resources, record.noop)]] : []),
+  ];
+  const changes = record.changes.map(({ resource, property, message, corrective }) => {
+    return `  ${resource}${property ? `/${property}` : ''}: ${message}${corrective && !message.includes('(corrective)') ? ' (corrective)' : ''}`;
+  });
+  const section = (title: string, body: string): string => (body ? `\n\n${bold(title)}\n${printable(body)}` : '');
+  return (
+    table(facts) +
+    section('Changes', changes.join('\n')) +
+    section('Error', error && !running ? errorText(error) : '') +
+    section('Log', log.trimEnd())
+  );
+}

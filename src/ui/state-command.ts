@@ -1,0 +1,36 @@
+import { checkState, ensureState } from '../agent/state.js';
+import { publishStatus } from '../agent/status.js';
+import { loadPuppet, type PuppetPaths } from '../puppet/setup.js';
+import type { Given, Settings } from '../settings/resolve.js';
+import { attempt } from '../system/files.js';
+import { requireRoot } from '../system/ownership.js';
+import { PapplyCommand } from './command.js';
+import { printError } from './terminal.js';
+
+/** A command that reads or steers this machine's state, and takes no lock. */
+export abstract class StateCommand extends PapplyCommand {
+  /** The settings. A bad config file is only mentioned, since it is when things are broken that these commands are needed. */
+  protected ownState(flags: Given['flags']): Settings {
+    const { settings, fileProblems } = this.resolve(flags);
+    requireRoot(settings);
+    checkState(settings);
+    if (fileProblems[0]) printError(fileProblems[0]);
+    return settings;
+  }
+
+  /** Makes a change in the Puppet agent's own files, and lets the public status know. */
+  protected async withAgentFiles<T>(settings: Settings, change: (paths: PuppetPaths) => T): Promise<T> {
+    attempt(() => ensureState(settings));
+    const { paths } = await loadPuppet(settings);
+    const result = change(paths);
+    publishStatus(settings, paths);
+    return result;
+  }
+
+  /** The same for a change that needs no Puppet. */
+  protected async withStatus<T>(settings: Settings, change: () => T): Promise<T> {
+    const result = change();
+    publishStatus(settings, (await loadPuppet(settings).catch(() => undefined))?.paths);
+    return result;
+  }
+}
