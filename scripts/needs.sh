@@ -1,0 +1,67 @@
+# Sourced by the scripts that must work on a bare Debian or Ubuntu machine with Node.
+
+as_root() {
+  if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
+apt_ready() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This needs $*, and can install that only with apt." >&2
+    exit 1
+  fi
+  [[ -n ${apt_updated:-} ]] || as_root apt-get update -qq
+  apt_updated=1
+}
+
+is_installed() {
+  # The vendor's Puppet will do as well.
+  if [[ $1 == puppet-agent ]]; then command -v puppet >/dev/null || [[ -x /opt/puppetlabs/bin/puppet ]]; return; fi
+  [[ $(dpkg-query -W -f='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+# need_packages PACKAGE...: installs the ones that are missing, and says so.
+need_packages() {
+  local missing=() package
+  for package; do is_installed "$package" || missing+=("$package"); done
+  ((${#missing[@]})) || return 0
+  echo "Installing with apt: ${missing[*]}" >&2
+  apt_ready "${missing[@]}"
+  # Before Ubuntu 24.04, Puppet's package had another name.
+  apt-cache show puppet-agent &>/dev/null || missing=("${missing[@]/#puppet-agent/puppet}")
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" >/dev/null
+  # These were wanted for their programs, not as services of this machine.
+  if [[ -d /run/systemd/system ]]; then
+    if [[ " ${missing[*]} " == *' openssh-server '* ]]; then as_root systemctl disable --now ssh.socket ssh.service || true; fi
+    if [[ " ${missing[*]}" == *' puppet'* ]]; then as_root systemctl disable --now puppet.service || true; fi
+  fi
+}
+
+# need_downloads PACKAGE...: downloads packages, with whatever they need that this machine lacks, into .cache/debs.
+need_downloads() {
+  local dir=$PWD/.cache/debs stamp
+  stamp=$(echo "$@" | cat - /var/lib/dpkg/status /var/lib/apt/lists/*Release 2>/dev/null | sha256sum || true)
+  [[ $(cat "$dir/stamp" 2>/dev/null) != "$stamp" ]] || return 0
+  echo "Downloading, to install only inside the throwaway machines: $*" >&2
+  apt_ready "$@"
+  mkdir -p "$dir/partial"
+  as_root apt-get install -y -qq --download-only --no-install-recommends -o Dir::Cache::archives="$dir" -o APT::Sandbox::User=root "$@" >/dev/null
+  as_root chown -R "$(id -u)" "$dir"
+  echo "$@" | cat - /var/lib/dpkg/status /var/lib/apt/lists/*Release 2>/dev/null | sha256sum >"$dir/stamp" || true
+}
+
+need_build() {
+  if [[ ! -d node_modules/@oclif/core ]]; then
+    echo 'Installing with npm: the dependencies in package-lock.json' >&2
+    npm ci --include=dev --silent
+  fi
+  npm run --silent build
+}
+
+# need_test_tools: everything that test/support/packages lists.
+need_test_tools() {
+  local host box
+  read -ra host <<<"$(sed -n 's/^host //p' test/support/packages | xargs)"
+  read -ra box <<<"$(sed -n 's/^box //p' test/support/packages | xargs)"
+  need_packages "${host[@]}"
+  need_downloads "${box[@]}"
+}

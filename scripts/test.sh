@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests. Arguments go to vitest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/needs.sh
+
+need_test_tools
+need_build
+# The throwaway machines are made of namespaces and overlay mounts, which need root.
+as_root env PATH="$PATH" CI="${CI:-}" node_modules/.bin/vitest run --no-cache --configLoader runner "$@"

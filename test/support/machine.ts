@@ -1,0 +1,140 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+const BOX = fileURLToPath(new URL('box', import.meta.url));
+const ENV = {
+  PATH: '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
+  HOME: '/root',
+  LANG: 'C.UTF-8',
+  IN_BOX: '1',
+};
+
+export const quote = (word) => `'${String(word).replaceAll("'", "'\\''")}'`;
+
+/** Waits until `check` gives something truthy, and returns that. */
+export async function until(check, seconds = 60) {
+  for (const end = performance.now() + seconds * 1000; performance.now() < end; await delay(50)) {
+    const value = await check();
+    if (value) return value;
+  }
+  throw new Error(`Still not true after ${seconds} s: ${check}`);
+}
+
+/** A throwaway copy of this machine with no route out. Every path and command here is inside it. */
+export class Machine {
+  #box;
+  #pid;
+
+  static async boot() {
+    const machine = new Machine();
+    // It lives until its stdin closes, so it cannot outlast the test run.
+    const box = spawn(BOX, ['sh', '-c', 'echo ready; exec cat'], {
+      stdio: ['pipe', 'pipe', 'inherit'],
+      env: { PATH: process.env.PATH },
+    });
+    const [said] = await Promise.race([once(box.stdout, 'data'), once(box, 'exit')]);
+    if (String(said) !== 'ready\n')
+      throw new Error('The throwaway machine did not start. It needs root, namespaces and overlayfs.');
+    machine.#box = box;
+    machine.#pid = readFileSync(`/proc/${box.pid}/task/${box.pid}/children`, 'utf8').trim();
+    return machine;
+  }
+
+  async destroy() {
+    this.#box.stdin.end();
+    await once(this.#box, 'exit');
+  }
+
+  /** Runs a bash script. Resolves to `{ code, stdout, stderr, output }`, whatever the exit code. */
+  async try(script, { env = {}, input = '' } = {}) {
+    const enter = [
+      '--target',
+      this.#pid,
+      '--mount',
+      '--net',
+      '--uts',
+      '--ipc',
+      '--pid',
+      '--wdns=/',
+      'bash',
+      '-c',
+      script,
+    ];
+    const child = spawn('nsenter', enter, { env: { ...ENV, ...env } });
+    const result = { code: 0, stdout: '', stderr: '', output: '' };
+    for (const name of ['stdout', 'stderr']) {
+      child[name].setEncoding('utf8').on('data', (text) => {
+        result[name] += text;
+        result.output += text;
+      });
+    }
+    child.stdin.on('error', () => {}).end(input);
+    const [code] = await once(child, 'close');
+    return { ...result, code };
+  }
+
+  /** Runs a bash script that must succeed, and returns what it printed, trimmed. */
+  async sh(script, options?) {
+    const { code, stdout, output } = await this.try(`set -eo pipefail\n${script}`, options);
+    if (code !== 0) throw new Error(`Exit ${code} from: ${script}\n${output}`);
+    return stdout.trim();
+  }
+
+  /** Runs `papply ARGS`, which bash splits. With --json, the result also has `json`. */
+  async papply(args, options?) {
+    const result = await this.try(`papply ${args}`, options);
+    if (!/--json\b/.test(args)) return result;
+    try {
+      return { ...result, json: JSON.parse(result.stdout) };
+    } catch {
+      throw new Error(`papply ${args} printed no JSON:\n${result.output}`);
+    }
+  }
+
+  /** Starts one command in the background. `ended()` resolves to its `{ code, output }`. */
+  async start(command) {
+    const stem = await this.sh('mktemp');
+    const job = `env --default-signal ${command} >${stem} 2>&1 & echo $! >${stem}.pid; wait $!; echo $? >${stem}.code`;
+    await this.sh(`setsid bash -c ${quote(job)} </dev/null &>/dev/null &`);
+    const pid = Number(await until(() => this.read(`${stem}.pid`)));
+    const ended = async () => ({
+      code: Number(await until(() => this.read(`${stem}.code`), 180)),
+      output: await this.read(stem),
+    });
+    return { pid, ended, output: () => this.read(stem), kill: (signal = 'TERM') => this.sh(`kill -${signal} ${pid}`) };
+  }
+
+  /** A file's text, or undefined if it is missing. */
+  async read(path) {
+    const { code, stdout } = await this.try(`cat ${quote(path)}`);
+    return code === 0 ? stdout : undefined;
+  }
+
+  async write(path, content, mode = '644') {
+    await this.sh(`install -D -m ${mode} <(cat) ${quote(path)}`, { input: content });
+  }
+
+  async exists(path) {
+    return (await this.try(`test -e ${quote(path)}`)).code === 0;
+  }
+
+  /** The command lines of the processes that match. */
+  async processes(pattern) {
+    const lines = (await this.sh('ps -eo stat=,args=')).split('\n');
+    return lines.filter((line) => !line.startsWith('Z') && pattern.test(line));
+  }
+
+  async waitForPort(port, seconds?) {
+    await until(async () => (await this.try(`: </dev/tcp/127.0.0.1/${port}`)).code === 0, seconds);
+  }
+
+  /** Installs packages that test/support/packages lists under "box". They were downloaded beforehand. */
+  async install(...packages) {
+    await this.sh(`cp -s /opt/checkout/.cache/debs/*.deb /var/cache/apt/archives/ 2>/dev/null || true
+      DEBIAN_FRONTEND=noninteractive apt-get install -y --no-download --no-install-recommends \
+        -o Dpkg::Options::=--force-unsafe-io ${packages.join(' ')}`);
+  }
+}

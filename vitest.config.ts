@@ -1,0 +1,21 @@
+import { defineConfig } from 'vitest/config';
+
+/** As the build does, so that unit tests can import the modules that carry Ruby. */
+const rubyAsText = {
+  name: 'ruby-as-text',
+  transform: (code, id) => (id.endsWith('.rb') ? `export default ${JSON.stringify(code)};` : undefined),
+};
+
+export default defineConfig({
+  test: {
+    // The scenarios mostly wait for other processes, so they get every core, not all but one.
+    maxWorkers: '100%',
+    projects: [
+      {
+        plugins: [rubyAsText],
+        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/e2e/**'], testTimeout: 60_000 },
+      },
+      { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], testTimeout: 300_000, hookTimeout: 600_000 } },
+    ],
+  },
+});
