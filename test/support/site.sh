@@ -20,7 +20,7 @@ usermod -p '*' gitolite3
 setpriv --reuid gitolite3 --regid gitolite3 --clear-groups env -i -C / HOME=/var/lib/gitolite3 PATH=/usr/bin:/bin sh -ec "
   gitolite setup -pk $site/admin.pub
   cp $site/readonly.pub ~/.gitolite/keydir/
-  printf 'repo @all\n  R = readonly\n' >>~/.gitolite/conf/gitolite.conf
+  printf 'repo [a-z].*\n  R = readonly\n' >>~/.gitolite/conf/gitolite.conf
   gitolite compile && gitolite trigger POST_COMPILE" >$site/gitolite.log 2>&1
 
 # The tests write straight into gitolite's repositories, as root.
