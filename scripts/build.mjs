@@ -1,11 +1,15 @@
-// Bundles src/ into dist/. Each command is its own entry point, so that it loads only what it uses.
-import { rmSync } from 'node:fs';
+// Bundles src/ into dist/, here or in the folder given.
+// Each command is its own entry point, so that it loads only what it uses.
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { build } from 'esbuild';
+import { licencesOf } from './licences.mjs';
 
-rmSync('dist', { recursive: true, force: true });
-await build({
+const outdir = join(process.argv[2] ?? '.', 'dist');
+rmSync(outdir, { recursive: true, force: true });
+const { metafile } = await build({
   entryPoints: ['src/main.ts', 'src/commands/**/*.ts'],
-  outdir: 'dist',
+  outdir,
   outbase: 'src',
   chunkNames: 'chunks/[hash]',
   bundle: true,
@@ -22,5 +26,7 @@ await build({
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url),__dirname=import.meta.dirname??'';",
   },
+  metafile: true,
   logLevel: 'warning',
 });
+writeFileSync(join(outdir, 'LICENSES.txt'), licencesOf(Object.keys(metafile.inputs)));

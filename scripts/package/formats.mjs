@@ -1,0 +1,113 @@
+// Each format: the tool that it needs, its file's name, and a `build` that resolves to the path of what it made.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { stageSelfContained, stageSystem } from './stage.mjs';
+import { run } from './tools.mjs';
+
+const DESCRIPTION = [
+  'papply fetches a branch of the control repository and runs puppet apply on it.',
+  'It carries its own Node.js, and puts no node on PATH.',
+];
+
+/** Both package managers sort 1.0.0~rc.1 before 1.0.0. */
+const systemVersion = ({ version }) => version.replaceAll('-', '~');
+
+const npm = {
+  tool: 'npm',
+  from: 'npm',
+  fileName: ({ about }) => `papply-${about.version}.tgz`,
+  async build(release, { work }) {
+    const offline = ['--offline', '--no-update-notifier', `--cache=${join(work, 'cache')}`];
+    await run('npm', ['pack', ...offline, `--pack-destination=${work}`], { cwd: release.app });
+    return join(work, npm.fileName(release));
+  },
+};
+
+const tar = {
+  tool: 'tar',
+  from: 'GNU tar',
+  fileName: ({ about, runtime }) => `papply-${about.version}-linux-${runtime.arch.node}.tar.gz`,
+  async build(release, { work, level }) {
+    stageSelfContained(release, join(work, 'papply'));
+    // Root unpacks it and keeps the owners, so they must not be the builder's.
+    const owners = ['--owner=0', '--group=0', '--numeric-owner'];
+    const compress = `--use-compress-program=gzip -n -${level}`;
+    await run('tar', ['--create', '--file=out', '--sort=name', ...owners, compress, 'papply'], { cwd: work });
+    return join(work, 'out');
+  },
+};
+
+// Puppet is no dependency: it has several package names, and some of them start an agent. Bootstrap installs it.
+const deb = {
+  tool: 'dpkg-deb',
+  from: 'the package dpkg',
+  fileName: ({ about, runtime }) => `papply_${systemVersion(about)}_${runtime.arch.deb}.deb`,
+  async build(release, { work, level }) {
+    const { about, runtime } = release;
+    const root = join(work, 'root');
+    stageSystem(release, root);
+    const control = `Package: papply
+Version: ${systemVersion(about)}
+Architecture: ${runtime.arch.deb}
+Maintainer: The papply authors
+Installed-Size: ${Number.parseInt(await run('du', ['-sk', '--apparent-size', root]), 10)}
+Depends: libc6 (>= ${runtime.glibc}), libstdc++6
+Recommends: git, openssh-client, ca-certificates
+Section: admin
+Priority: optional
+Description: ${about.description}
+ ${DESCRIPTION.join('\n ')}
+`;
+    mkdirSync(join(root, 'DEBIAN'));
+    writeFileSync(join(root, 'DEBIAN/control'), control);
+    const sums = await run('find', ['usr', '-type', 'f', '-exec', 'md5sum', '{}', '+'], { cwd: root });
+    writeFileSync(join(root, 'DEBIAN/md5sums'), sums);
+    await run('dpkg-deb', ['--root-owner-group', '-Zgzip', `-z${level}`, '--build', root, join(work, 'out')]);
+    return join(work, 'out');
+  },
+};
+
+const rpm = {
+  tool: 'rpmbuild',
+  from: 'the package rpm (Debian, Ubuntu) or rpm-build (Red Hat)',
+  fileName: ({ about, runtime }) => `papply-${systemVersion(about)}-1.${runtime.arch.rpm}.rpm`,
+  async build(release, { work, level }) {
+    const { about, runtime } = release;
+    stageSystem(release, join(work, 'root'));
+    const spec = `# Node ships as it was built: not stripped, and with no build-id link to clash with another copy's.
+%global __os_install_post %{nil}
+%global debug_package %{nil}
+%global _build_id_links none
+%global _binary_payload w${level}.gzdio
+
+Name: papply
+Version: ${systemVersion(about)}
+Release: 1
+Summary: ${about.description}
+License: ${about.license}
+AutoReqProv: no
+Requires: glibc >= ${runtime.glibc}, libstdc++, /bin/sh, /usr/bin/flock
+Recommends: git-core, openssh-clients, ca-certificates
+
+%description
+${DESCRIPTION.join('\n')}
+
+%install
+cp -al "%{_topdir}/root/." "%{buildroot}"
+
+%files
+%defattr(-,root,root,-)
+/usr/bin/papply
+/usr/lib/papply
+%dir /usr/share/doc/papply
+%license /usr/share/doc/papply/copyright
+`;
+    writeFileSync(join(work, 'papply.spec'), spec);
+    const places = { _topdir: work, _tmppath: work, _dbpath: join(work, 'db'), _rpmdir: work, _rpmfilename: 'out' };
+    const defines = Object.entries(places).map(([name, value]) => `--define=${name} ${value}`);
+    await run('rpmbuild', ['-bb', `--target=${runtime.arch.rpm}-linux`, ...defines, join(work, 'papply.spec')]);
+    return join(work, 'out');
+  },
+};
+
+export const FORMATS = { npm, tar, deb, rpm };

@@ -1,0 +1,44 @@
+// Lays out the files that the packages hold.
+import { chmodSync, copyFileSync, cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { run } from './tools.mjs';
+
+export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
+
+function install(from, to, mode = 0o644) {
+  mkdirSync(dirname(to), { recursive: true });
+  copyFileSync(from, to);
+  chmodSync(to, mode);
+}
+
+/** Builds papply afresh in `app`, so that the checkout's own dist/, which may be stale or in use, plays no part. */
+export async function stageApp(app) {
+  const { devDependencies, scripts, ...about } = JSON.parse(readFileSync(join(CHECKOUT, 'package.json'), 'utf8'));
+  install(join(CHECKOUT, 'bin/run.js'), join(app, 'bin/run.js'), 0o755);
+  install(join(CHECKOUT, 'LICENSE'), join(app, 'LICENSE'));
+  writeFileSync(join(app, 'package.json'), `${JSON.stringify(about, null, 2)}\n`);
+  const script = (name, args, cwd) => run(process.execPath, [join(CHECKOUT, 'scripts', name), ...args], { cwd });
+  await script('build.mjs', [app], CHECKOUT);
+  await script('manifest.mjs', [], app);
+  return { app, about };
+}
+
+/** papply with its own Node, which is kept out of bin/ so that bin/ can go on PATH. */
+export function stageSelfContained({ app, runtime }, home) {
+  cpSync(app, home, { recursive: true });
+  chmodSync(join(home, 'bin/run.js'), 0o644);
+  install(join(CHECKOUT, 'scripts/package/launcher.sh'), join(home, 'bin/papply'), 0o755);
+  install(runtime.file, join(home, 'libexec/node'), 0o755);
+  install(runtime.licence, join(home, 'libexec/LICENSE.node'));
+}
+
+/** The same under /usr. Nothing is in /etc or /var, so no upgrade or removal touches the config or the state. */
+export function stageSystem(release, root) {
+  stageSelfContained(release, join(root, 'usr/lib/papply'));
+  mkdirSync(join(root, 'usr/bin'));
+  symlinkSync('../lib/papply/bin/papply', join(root, 'usr/bin/papply'));
+  const licences = [join(release.app, 'LICENSE'), join(release.app, 'dist/LICENSES.txt'), release.runtime.licence];
+  mkdirSync(join(root, 'usr/share/doc/papply'), { recursive: true });
+  writeFileSync(join(root, 'usr/share/doc/papply/copyright'), licences.map((file) => readFileSync(file)).join('\n\n'));
+}

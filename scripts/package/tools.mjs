@@ -1,0 +1,10 @@
+// Running the packaging tools.
+import { execFile, spawnSync } from 'node:child_process';
+import { promisify } from 'node:util';
+
+export const isInstalled = (program) => !spawnSync(program, ['--version']).error;
+
+/** Resolves to what it printed. A failure's message has the command and its stderr. */
+export async function run(program, args, options = {}) {
+  return (await promisify(execFile)(program, args, options)).stdout;
+}
