@@ -24,4 +24,4 @@ setpriv --reuid gitolite3 --regid gitolite3 --clear-groups env -i -C / HOME=/var
   gitolite compile && gitolite trigger POST_COMPILE" >$site/gitolite.log 2>&1
 
 # The tests write straight into gitolite's repositories, as root.
-printf '[safe]\n\tdirectory = *\n[user]\n\tname = Admin\n\temail = admin@example.test\n[init]\n\tdefaultBranch = master\n' >$site/gitconfig
+printf '[core]\n\thooksPath = /dev/null\n[safe]\n\tdirectory = *\n[user]\n\tname = Admin\n\temail = admin@example.test\n[init]\n\tdefaultBranch = master\n' >$site/gitconfig

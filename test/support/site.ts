@@ -72,6 +72,7 @@ export class Site {
     const bare = `${REPOSITORIES}/${repo}.git`;
     return this.machine.sh(`export GIT_CONFIG_GLOBAL=/srv/site/gitconfig
       test -d ${bare} || git init -q --bare --template= ${bare}
+      mkdir -p ${bare}/hooks && ln -sf ~gitolite3/.gitolite/hooks/common/update ${bare}/hooks # gitolite serves none without it
       test -d /srv/site/work/${repo} || { git init -q /srv/site/work/${repo}; git -C /srv/site/work/${repo} remote add origin ${bare}; }
       cd /srv/site/work/${repo}
       trap 'chown -R gitolite3: ${bare}' EXIT
