@@ -101,7 +101,7 @@ function fileLayer(path: string, required: boolean): Layer {
 }
 
 /** Flag beats variable beats file beats default. */
-function merge(layers: readonly Layer[]): { values: Values; origins: Resolved['origins'] } {
+export function merge(layers: readonly Layer[]): { values: Values; origins: Resolved['origins'] } {
   const values: Record<string, unknown> = {};
   const origins: Record<string, Resolved['origins'][Key]> = {};
   for (const key of KEYS) {

@@ -1,0 +1,60 @@
+import { isAbsolute } from 'node:path';
+import { Args, Flags } from '@oclif/core';
+import { ownProgram } from '../provision/own-program.js';
+import { SCHEDULE_KINDS } from '../provision/schedule.js';
+import { SNIPPET_KINDS, snippet } from '../provision/snippet.js';
+import { settingFlags } from '../settings/flags.js';
+import { configFlags, givenIn, scheduleSplays } from '../settings/given.js';
+import { KEYS } from '../settings/schema.js';
+import { asArguments } from '../settings/write.js';
+import { usage } from '../system/failure.js';
+import { jsonFlag, PapplyCommand } from '../ui/command.js';
+
+export default class Snippet extends PapplyCommand {
+  static override summary = 'Print ready text for another tool that starts papply';
+  static override description =
+    'Text for a new machine holds the settings from the flags and from the config file. Other text holds only the flags, since the machine reads its config file at each run.';
+  static override usage = 'snippet KIND [FLAGS] [-- PUPPET-ARGUMENTS]';
+  static override examples = [
+    'papply snippet cloud-init --repo git@git.example.com:puppet.git --from "https://example.com/papply.tar.gz#sha256=$SUM"',
+    'papply snippet kickstart --config site.yaml --program /usr/bin/papply',
+    'papply snippet cron --interval 15m',
+    'papply snippet mcollective',
+  ];
+  static override args = { kind: Args.string({ description: SNIPPET_KINDS.join(', ') }) };
+  static override flags = {
+    ...settingFlags(KEYS.filter((key) => key !== 'background')),
+    ...jsonFlag,
+    from: Flags.string({ summary: 'The self-contained tarball, for a new machine', helpValue: 'URL#sha256=HEX' }),
+    program: Flags.string({ summary: 'Where papply is on the machine that gets the text', helpValue: 'PATH' }),
+    run: Flags.boolean({ summary: 'Apply at once: the default for cloud-init, but not for kickstart', allowNo: true }),
+    schedule: Flags.option({ summary: 'The schedule for a new machine', options: SCHEDULE_KINDS })(),
+  };
+  protected override readonly passesOn = true;
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(Snippet);
+    const { from, program, run, schedule } = flags;
+    if (program !== undefined && !isAbsolute(program))
+      throw usage(`--program: "${program}" is not an absolute path.`, 'Write it as /usr/bin/papply.');
+    const resolved = this.resolve(flags);
+    const { settings, layers, fileProblems, fileDenied } = resolved;
+    // Anyone may make a snippet from flags, on a machine whose own config is closed to them.
+    if (fileProblems[0] && !(fileDenied && configFlags(resolved).length === 0)) throw fileProblems[0];
+
+    const { splay, ...typed } = givenIn(layers.flag, layers.variable);
+    const own = asArguments(typed);
+    const job = {
+      program: program ? [program] : ownProgram(),
+      flags: [...configFlags(resolved), ...own.flags],
+      passthrough: own.passthrough,
+      interval: settings.interval,
+      splay: scheduleSplays(resolved),
+      splaylimit: settings.splaylimit,
+    };
+    const { background, ...all } = givenIn(layers.flag, layers.variable, layers.file);
+    const everything = asArguments(all);
+    const made = await snippet(args.kind, { job, everything, settings, options: { from, program, run, schedule } });
+    this.report({ kind: args.kind, ...made }, () => made.text.trimEnd());
+  }
+}

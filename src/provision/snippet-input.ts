@@ -1,0 +1,31 @@
+import type { SetupOptions } from '../puppet/setup.js';
+import { usage } from '../system/failure.js';
+import { redact } from '../system/text.js';
+import type { ScheduleKind } from './schedule.js';
+import type { Arguments, Job, ScheduleFile } from './schedule-job.js';
+
+export interface SnippetInput {
+  /** For a machine that has its config file: only the settings that flags and variables gave. */
+  job: Job;
+  /** For a machine that has nothing yet: those, and the settings in this machine's config file. */
+  everything: Arguments;
+  settings: SetupOptions & { repo?: string };
+  /** The snippet command's own flags. */
+  options: { from?: string; program?: string; run?: boolean; schedule?: ScheduleKind };
+}
+
+export interface Snippet {
+  text: string;
+  /** Where the text belongs, if it is whole files. */
+  files?: ScheduleFile[];
+}
+
+/** Snippets are served to anyone who asks, kept in cloud metadata, and written to files that all can read. */
+export function withoutSecrets(words: readonly string[]): readonly string[] {
+  const secret = words.find((word) => redact(word) !== word);
+  if (secret === undefined) return words;
+  throw usage(
+    `${secret} holds a secret, and a snippet is no place for one.`,
+    'Take it out of the URL. For an HTTPS repository, put USER:TOKEN in a file on the machine and give --token-file.',
+  );
+}
