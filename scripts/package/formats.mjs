@@ -45,7 +45,7 @@ const deb = {
   async build(release, { work, level }) {
     const { about, runtime } = release;
     const root = join(work, 'root');
-    stageSystem(release, root);
+    stageSystem(release, root, 'vendor-completions');
     const control = `Package: papply
 Version: ${systemVersion(about)}
 Architecture: ${runtime.arch.deb}
@@ -73,7 +73,7 @@ const rpm = {
   fileName: ({ about, runtime }) => `papply-${systemVersion(about)}-1.${runtime.arch.rpm}.rpm`,
   async build(release, { work, level }) {
     const { about, runtime } = release;
-    stageSystem(release, join(work, 'root'));
+    stageSystem(release, join(work, 'root'), 'site-functions');
     const spec = `# Node ships as it was built: not stripped, and with no build-id link to clash with another copy's.
 %global __os_install_post %{nil}
 %global debug_package %{nil}
@@ -99,6 +99,9 @@ cp -al "%{_topdir}/root/." "%{buildroot}"
 %defattr(-,root,root,-)
 /usr/bin/papply
 /usr/lib/papply
+/usr/share/bash-completion/completions/papply
+/usr/share/zsh/site-functions/_papply
+%doc /usr/share/man/man1/papply.1.gz
 %dir /usr/share/doc/papply
 %license /usr/share/doc/papply/copyright
 `;

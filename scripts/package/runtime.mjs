@@ -24,13 +24,14 @@ function unusualLibraries(file) {
 export function findRuntime(path) {
   if (!existsSync(path)) throw new Error(`${path} does not exist. ${CURE}`);
   const file = realpathSync(path);
+  const needed = unusualLibraries(file);
+  if (needed.length > 0) throw new Error(`${file} needs ${needed.join(', ')}, which other machines may lack. ${CURE}`);
+
   const bytes = readFileSync(file);
   const arch = bytes.toString('latin1', 0, 4) === '\x7fELF' && ARCHITECTURES[bytes.readUInt16LE(18)];
   const minors = bytes.toString('latin1').match(/(?<=\0GLIBC_2\.)\d+/g);
-  if (!arch || !minors) throw new Error(`${file} is not a Node for Linux with glibc, on x64 or arm64. ${CURE}`);
-
-  const needed = unusualLibraries(file);
-  if (needed.length > 0) throw new Error(`${file} needs ${needed.join(', ')}, which other machines may lack. ${CURE}`);
+  if (!arch || !minors || !bytes.includes('NODE_OPTIONS'))
+    throw new Error(`${file} is not a Node for Linux with glibc, on x64 or arm64. ${CURE}`);
 
   const licence = ['LICENSE', 'share/doc/nodejs/LICENSE', 'share/doc/node/LICENSE', 'share/doc/nodejs/copyright']
     .map((place) => join(file, '../..', place))

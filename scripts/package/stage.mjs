@@ -1,7 +1,18 @@
 // Lays out the files that the packages hold.
-import { chmodSync, copyFileSync, cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  cpSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import { run } from './tools.mjs';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
@@ -21,6 +32,7 @@ export async function stageApp(app) {
   const script = (name, args, cwd) => run(process.execPath, [join(CHECKOUT, 'scripts', name), ...args], { cwd });
   await script('build.mjs', [app], CHECKOUT);
   await script('manifest.mjs', [], app);
+  await script('share.mjs', [], app);
   return { app, about };
 }
 
@@ -33,12 +45,21 @@ export function stageSelfContained({ app, runtime }, home) {
   install(runtime.licence, join(home, 'libexec/LICENSE.node'));
 }
 
-/** The same under /usr. Nothing is in /etc or /var, so no upgrade or removal touches the config or the state. */
-export function stageSystem(release, root) {
+/**
+ * The same under /usr, where `zshDir` is the distribution's folder for completions.
+ * Nothing is in /etc or /var, so no upgrade or removal touches the config or the state.
+ */
+export function stageSystem(release, root, zshDir) {
   stageSelfContained(release, join(root, 'usr/lib/papply'));
   mkdirSync(join(root, 'usr/bin'));
   symlinkSync('../lib/papply/bin/papply', join(root, 'usr/bin/papply'));
+  const share = join(root, 'usr/share');
+  renameSync(join(root, 'usr/lib/papply/share'), share);
+  renameSync(join(share, 'zsh/site-functions'), join(share, 'zsh', zshDir));
+  const page = join(share, 'man/man1/papply.1');
+  writeFileSync(`${page}.gz`, gzipSync(readFileSync(page), { level: 9 }));
+  rmSync(page);
   const licences = [join(release.app, 'LICENSE'), join(release.app, 'dist/LICENSES.txt'), release.runtime.licence];
-  mkdirSync(join(root, 'usr/share/doc/papply'), { recursive: true });
-  writeFileSync(join(root, 'usr/share/doc/papply/copyright'), licences.map((file) => readFileSync(file)).join('\n\n'));
+  mkdirSync(join(share, 'doc/papply'), { recursive: true });
+  writeFileSync(join(share, 'doc/papply/copyright'), licences.map((file) => readFileSync(file)).join('\n\n'));
 }
