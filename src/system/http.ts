@@ -41,7 +41,7 @@ export interface HttpResponse {
 }
 
 const MAX_REDIRECTS = 5;
-const SYSTEM_CA_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt'];
+export const SYSTEM_CA_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt'];
 
 /** Node trusts only its own list, but a site expects the CAs that it installed on the machine to count. */
 function tlsSettings({ caFile, clientCert, clientKey }: TlsOptions): RequestOptions {

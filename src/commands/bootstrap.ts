@@ -1,0 +1,88 @@
+import { Flags } from '@oclif/core';
+import { type BootstrapOptions, type BootstrapResult, bootstrap, nothingDone } from '../provision/bootstrap.js';
+import { SCHEDULE_KINDS } from '../provision/schedule.js';
+import { agentFlags, fromAgentFlags } from '../settings/agent-flags.js';
+import { durationFlag, settingFlags } from '../settings/flags.js';
+import { configFlags, givenIn, scheduleSplays } from '../settings/given.js';
+import { lastingChanges, passingRestraints } from '../settings/lasting.js';
+import { KEYS } from '../settings/schema.js';
+import { updateConfigFile } from '../settings/update.js';
+import type { Io } from '../system/events.js';
+import type { Failure } from '../system/failure.js';
+import { requireRoot } from '../system/ownership.js';
+import { jsonFlag, PapplyCommand } from '../ui/command.js';
+import { withProgress } from '../ui/progress.js';
+import { announceEnd } from '../ui/run.js';
+import { errorText, printJson } from '../ui/terminal.js';
+
+export default class Bootstrap extends PapplyCommand {
+  static override summary = 'Take a bare machine to configured, applied and scheduled';
+  static override description =
+    'Installs git, the SSH client and Puppet if they are missing, writes the config file, runs until nothing changes, and installs a schedule. Running it again changes nothing.';
+  static override usage = 'bootstrap [FLAGS] [-- PUPPET-ARGUMENTS]';
+  static override examples = [
+    'papply bootstrap --repo git@git.example.com:puppet.git --ssh-key /root/deploy_key',
+    'papply bootstrap --schedule cron --interval 15m',
+    'papply bootstrap --repo git@git.example.com:puppet.git --no-run --schedule none',
+  ];
+  static override flags = {
+    ...settingFlags(KEYS.filter((key) => key !== 'background')),
+    ...jsonFlag,
+    test: agentFlags.test,
+    'ignore-disabled': Flags.boolean({ summary: 'Run although runs are disabled' }),
+    'ignore-pin': Flags.boolean({ summary: 'Run as if the machine were not pinned' }),
+    install: Flags.boolean({ summary: 'Install what is missing, with apt or dnf', allowNo: true, default: true }),
+    run: Flags.boolean({ summary: 'Apply; --no-run only fetches, to prove the access', allowNo: true, default: true }),
+    'max-runs': Flags.integer({ summary: 'The most runs to make', helpValue: 'COUNT', min: 1, default: 3 }),
+    'max-wait': durationFlag({ summary: 'How long to wait for a lock, the network or a server (default: 5m)' }),
+    schedule: Flags.option({
+      summary: 'What starts later runs (default: the one in place, else systemd if installed, else cron)',
+      options: SCHEDULE_KINDS,
+    })(),
+  };
+  protected override readonly passesOn = true;
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Bootstrap);
+    const given = this.resolve(flags, { mayBeMissing: true });
+    requireRoot(given.settings);
+    if (given.fileProblems[0]) throw given.fileProblems[0];
+    // What --test implies is for these runs, not for the config file.
+    const agent = fromAgentFlags(flags);
+    const { settings } = this.resolve(agent.flags, {
+      passthrough: [...agent.puppetArgs, ...this.passthrough],
+      mayBeMissing: true,
+    });
+
+    const optionsFor = ({ emit }: Io): BootstrapOptions => ({
+      ...settings,
+      // The branch is about to be the config file's, so a classifier overrules it, as it will in every later run.
+      asked: undefined,
+      configured: settings.asked ?? settings.configured,
+      ignoreDisabled: flags['ignore-disabled'],
+      ignorePin: flags['ignore-pin'],
+      install: flags.install,
+      run: flags.run,
+      maxRuns: flags['max-runs'],
+      maxWait: flags['max-wait'] ?? 300,
+      schedule: flags.schedule,
+      scheduleFlags: configFlags(given),
+      splay: scheduleSplays(given),
+      restraints: passingRestraints(givenIn(given.layers.flag, given.layers.variable)),
+      saveConfig: () => updateConfigFile(settings.configFile, lastingChanges(given)),
+      onRun: (record) => announceEnd(record, emit),
+      onFailure: (failure) => emit('error', errorText(failure)),
+    });
+    const result = await withProgress(
+      { ...settings, json: this.json },
+      (io) => bootstrap(optionsFor(io), io),
+      ({ error }) => error !== null,
+    );
+    if (this.json) printJson(result);
+    process.exitCode = result.exitCode;
+  }
+
+  protected override failureJson(failure: Failure): BootstrapResult {
+    return { ...nothingDone(), exitCode: failure.exitCode, error: failure.toJSON() };
+  }
+}

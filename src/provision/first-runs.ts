@@ -1,0 +1,75 @@
+import { type Fetched, type FetchOptions, fetchRelease } from '../agent/fetch.js';
+import type { RunRecord } from '../agent/record.js';
+import { type RunOptions, run } from '../agent/run.js';
+import { certnameOf, loadPuppet } from '../puppet/setup.js';
+import { formatDuration } from '../system/duration.js';
+import type { Emit, Io } from '../system/events.js';
+import { EXIT, Failure, messageOf, usage } from '../system/failure.js';
+import { plural } from '../system/text.js';
+import { patiently } from './patience.js';
+
+export interface FirstRunOptions extends RunOptions, FetchOptions {
+  maxRuns: number;
+  /** Seconds to wait for the network and the servers. */
+  maxWait: number;
+}
+
+/** The name that Puppet would use, if it is only an installer's placeholder that nobody asked for. */
+async function placeholderName(options: FirstRunOptions, io: Io): Promise<string | undefined> {
+  if (options.certname) return undefined;
+  const name = await certnameOf(await loadPuppet(options, io.signal), io.signal);
+  return /^localhost\d*(\.|$)/.test(name) ? name : undefined;
+}
+
+/** Applies nothing, and proves that this machine can get its code. */
+export async function proveAccess(options: FirstRunOptions, io: Io): Promise<Fetched> {
+  const name = await placeholderName(options, io);
+  if (name) io.emit('warning', `This machine is still called ${name}. Give it its real name before its first run.`);
+  // No classifier can know a machine by that name.
+  const fetching = name ? { ...options, enc: undefined } : options;
+  return patiently(options.maxWait, io, () => fetchRelease(fetching, io));
+}
+
+export async function refusePlaceholderName(options: FirstRunOptions, io: Io): Promise<void> {
+  const name = await placeholderName(options, io);
+  if (!name) return;
+  throw usage(
+    `This machine is called ${name}, so it would get the default node's configuration. Nothing was applied or scheduled.`,
+    `Set its host name, or give --certname NAME. If you do mean that name, give --certname ${name}.`,
+  );
+}
+
+/** With fetches, which leave no failed runs in the history. Whatever is still wrong after it, the run will record. */
+async function waitForServers(options: FirstRunOptions, io: Io): Promise<void> {
+  const emit: Emit = (kind, text) => kind === 'done' || io.emit(kind, text);
+  await patiently(options.maxWait, io, () => fetchRelease(options, { ...io, emit })).catch((error: unknown) => {
+    io.signal.throwIfAborted();
+    if (error instanceof Failure && error.outage)
+      io.emit('warning', `Gave up waiting after ${formatDuration(options.maxWait)}, the --max-wait.`);
+    else io.emit('debug', messageOf(error));
+  });
+}
+
+/** What one run installs can give the next its facts and providers, so even a failed one is followed up if it got somewhere. */
+function madeProgress({ exitCode, resources }: RunRecord): boolean {
+  const ranToItsEnd = [EXIT.ok, EXIT.changes, EXIT.resourcesFailed, EXIT.changes + EXIT.resourcesFailed].includes(
+    exitCode,
+  );
+  return ranToItsEnd && (resources?.changed ?? 0) > 0;
+}
+
+/** Runs until nothing changes, and gives each record as its run ends. */
+export async function* runUntilSettled(options: FirstRunOptions, io: Io): AsyncGenerator<RunRecord> {
+  await waitForServers(options, io);
+  for (let count = 1; count <= options.maxRuns; count++) {
+    const record = await run(options, io);
+    yield record;
+    io.signal.throwIfAborted();
+    if (!madeProgress(record)) return;
+  }
+  if (options.maxRuns === 1) return;
+  io.emit(
+    'warning',
+    `Still changing after ${plural(options.maxRuns, 'run')}. "papply show" lists what the last one changed.`,
+  );
+}
