@@ -5,8 +5,10 @@ import { SCHEDULE_KINDS } from '../provision/schedule.js';
 import { SNIPPET_KINDS, snippet } from '../provision/snippet.js';
 import { settingFlags } from '../settings/flags.js';
 import { configFlags, givenIn, scheduleSplays } from '../settings/given.js';
+import { passingRestraints } from '../settings/lasting.js';
 import { KEYS } from '../settings/schema.js';
 import { asArguments } from '../settings/write.js';
+import { logLine } from '../system/events.js';
 import { usage } from '../system/failure.js';
 import { jsonFlag, PapplyCommand } from '../ui/command.js';
 
@@ -54,7 +56,17 @@ export default class Snippet extends PapplyCommand {
     };
     const { background, ...all } = givenIn(layers.flag, layers.variable, layers.file);
     const everything = asArguments(all);
-    const made = await snippet(args.kind, { job, everything, settings, options: { from, program, run, schedule } });
+    const { bootstraps, ...made } = await snippet(args.kind, {
+      job,
+      everything,
+      settings,
+      options: { from, program, run, schedule },
+    });
+    const restraints = bootstraps ? passingRestraints(all) : [];
+    if (restraints.length > 0) {
+      const warning = `Only the first runs will have ${restraints.join(', ')}: bootstrap keeps one-off settings out of the config file.`;
+      process.stderr.write(`${logLine('warning', warning)}\n`);
+    }
     this.report({ kind: args.kind, ...made }, () => made.text.trimEnd());
   }
 }

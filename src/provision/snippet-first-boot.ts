@@ -61,11 +61,11 @@ function script({ everything, job, settings, options }: SnippetInput, run: boole
 
 export function cloudInit(input: SnippetInput): Snippet {
   const runcmd = [script(input, input.options.run ?? true)];
-  return { text: `#cloud-config\n${stringify({ runcmd }, { blockQuote: 'literal', lineWidth: 0 })}` };
+  return { bootstraps: true, text: `#cloud-config\n${stringify({ runcmd }, { blockQuote: 'literal', lineWidth: 0 })}` };
 }
 
 /** While it is being installed, a machine has neither its real name nor running services, so it only fetches. */
 export function kickstart(input: SnippetInput): Snippet {
   const body = script(input, input.options.run ?? false);
-  return { text: `%post --erroronfail --log=/root/papply-bootstrap.log\n${body}%end\n` };
+  return { bootstraps: true, text: `%post --erroronfail --log=/root/papply-bootstrap.log\n${body}%end\n` };
 }

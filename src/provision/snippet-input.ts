@@ -18,6 +18,8 @@ export interface Snippet {
   text: string;
   /** Where the text belongs, if it is whole files. */
   files?: ScheduleFile[];
+  /** Whether it hands the settings to `papply bootstrap`. */
+  bootstraps?: boolean;
 }
 
 /** Snippets are served to anyone who asks, kept in cloud metadata, and written to files that all can read. */
