@@ -49,6 +49,24 @@ need_downloads() {
   echo "$@" | cat - /var/lib/dpkg/status /var/lib/apt/lists/*Release 2>/dev/null | sha256sum >"$dir/stamp" || true
 }
 
+# need_mirror PACKAGE...: makes .cache/mirror an apt repository with a minimal system, those packages and all they need.
+need_mirror() {
+  local dir=$PWD/.cache/mirror
+  [[ $(cat "$dir/stamp" 2>/dev/null) != "$*" ]] || return 0
+  echo "Downloading, as a package mirror for the throwaway machines: a minimal system and $*" >&2
+  apt_ready "$@"
+  rm -rf "$dir"
+  mkdir -p "$dir/partial"
+  local packages=("$@")
+  apt-cache show puppet-agent &>/dev/null || packages=("${packages[@]/#puppet-agent/puppet}")
+  # With an empty status file, apt takes nothing for installed.
+  as_root apt-get install -y -qq --download-only --no-install-recommends -o Dir::Cache::archives="$dir" -o APT::Sandbox::User=root \
+    -o Dir::State::status=/dev/null -o Dir::Cache::pkgcache= -o Debug::NoLocking=1 '?essential' apt "${packages[@]}" >/dev/null
+  as_root chown -R "$(id -u)" "$dir"
+  (cd "$dir" && dpkg-scanpackages . >Packages 2>/dev/null)
+  echo "$*" >"$dir/stamp"
+}
+
 need_build() {
   if [[ ! -d node_modules/@oclif/core ]]; then
     echo 'Installing with npm: the dependencies in package-lock.json' >&2
@@ -59,9 +77,11 @@ need_build() {
 
 # need_test_tools: everything that test/support/packages lists.
 need_test_tools() {
-  local host box
+  local host box mirror
   read -ra host <<<"$(sed -n 's/^host //p' test/support/packages | xargs)"
   read -ra box <<<"$(sed -n 's/^box //p' test/support/packages | xargs)"
+  read -ra mirror <<<"$(sed -n 's/^mirror //p' test/support/packages | xargs)"
   need_packages "${host[@]}"
   need_downloads "${box[@]}"
+  need_mirror "${mirror[@]}"
 }

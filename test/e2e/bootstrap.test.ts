@@ -1,0 +1,214 @@
+import { beforeAll, beforeEach, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { bootCron } from '../support/cron.js';
+import { until } from '../support/machine.js';
+import { CONFIG, motd, SERVED, useSite } from '../support/site.js';
+
+const { site, machine } = useSite();
+
+const FILE = '/etc/papply/config.yaml';
+const UNITS = '/etc/systemd/system';
+const SITE = `--repo gitlab:puppet.git --allow-http --ssh-config ${SERVED}/puppet_ssh.config --ssh-key ${SERVED}/puppet_readonly_id_rsa`;
+const TIMER = [`${UNITS}/papply.service`, `${UNITS}/papply.timer`, `${UNITS}/timers.target.wants/papply.timer`];
+
+const FIND = `find /etc/cron.d ${UNITS} -name 'papply*'`;
+const scheduleFiles = async () => (await machine.sh(`${FIND} | LC_ALL=C sort`)).split('\n').filter(Boolean);
+const stamps = () => machine.sh(`stat -c '%n %i %z' ${FILE} $(${FIND})`);
+const outcomes = ({ runs }) => runs.map(({ outcome }) => outcome);
+const verify = (...units) =>
+  machine.sh(`cd ${UNITS}; systemd-analyze verify --recursive-errors=no ${units.join(' ')} 2>&1`);
+
+/** Runs papply on this machine as it would be without `paths`. */
+async function without(paths, script) {
+  await machine.sh(`for path in ${paths}; do mv $path $path.away; done`);
+  try {
+    return await script();
+  } finally {
+    await machine.sh(`for path in ${paths}; do mv $path.away $path; done`);
+  }
+}
+
+beforeAll(() => machine.install('systemd', 'cron'));
+beforeEach(() => machine.sh(`${FIND} -delete; hostname node1.example.test`));
+
+test('one line leaves a machine configured, settled and scheduled, and the same line again changes nothing', async () => {
+  await machine.write(FILE, '# Ask ops first.\ntimeout: 20m # slow disks\nfact:\n  rack: r1\n');
+  await site.push('master', motd('master'));
+  // As when a package brings a fact: the second run has more to do.
+  await site.push(
+    '1.10',
+    motd(
+      "${facts['rack']} ${facts['role']}",
+      "if find_file('/srv/out/motd') { file { '/srv/out/second': content => '2' } }",
+    ),
+  );
+  const line = `bootstrap ${SITE} --branch 1.10 --fact role=web --interval 45m --if-changed --verbose --json`;
+
+  const first = await machine.papply(line);
+
+  expect(first.code).toBe(0);
+  expect(outcomes(first.json)).toEqual(['changed', 'changed', 'unchanged']);
+  expect(first.json).toMatchObject({
+    installed: [],
+    error: null,
+    config: { file: FILE, changed: true },
+    schedule: { kind: 'systemd', changed: true },
+  });
+  expect(await machine.read('/srv/out/motd')).toBe('r1 web');
+  const config = await machine.read(FILE);
+  expect(config).toContain('# Ask ops first.\ntimeout: 20m # slow disks\n');
+  expect(parse(config)).toEqual({
+    ...CONFIG,
+    timeout: '20m',
+    branch: '1.10',
+    fact: { rack: 'r1', role: 'web' },
+    interval: '45m',
+    'if-changed': true,
+  });
+  expect(await machine.sh(`stat -c '%U %a' ${FILE}`)).toBe('root 600');
+  expect(await scheduleFiles()).toEqual(TIMER);
+  expect(await verify('papply.service', 'papply.timer')).toBe('');
+  expect(await machine.read(TIMER[1])).toMatch(/^OnBootSec=.*\nOnUnitActiveSec=45m\nRandomizedDelaySec=4m30s$/m);
+
+  const before = await stamps();
+  const again = await machine.papply(line);
+  expect(again.json).toMatchObject({ exitCode: 0, config: { changed: false }, schedule: { changed: false } });
+  expect(outcomes(again.json)).toEqual(['unchanged']);
+  expect(await stamps()).toBe(before);
+
+  const service = await machine.read(TIMER[0]);
+  await machine.papply('disable');
+  const refused = await machine.try(`env -i ${/^ExecStart=(.*)/m.exec(service)[1]}`);
+  expect(refused.output).toContain('Runs are disabled');
+  expect(/^SuccessExitStatus=(.*)/m.exec(service)[1].split(' ')).toContain(String(refused.code));
+  expect(service).toMatch(/^KillMode=process$/m);
+});
+
+test('after a failed first run the schedule is there, and cron heals the machine once a fix is pushed', async () => {
+  await site.push('master', motd('broken', 'include no_such_class'));
+
+  const { code, json } = await without('/lib/systemd/systemd', () =>
+    machine.papply(`bootstrap ${SITE} --config '/etc/papply/odd 100%.yaml' --json`),
+  );
+
+  expect(code).toBe(1);
+  expect(json).toMatchObject({ error: { stage: 'compile' }, schedule: { kind: 'cron' } });
+  expect(outcomes(json)).toEqual(['failed']);
+  expect(await machine.read('/etc/cron.d/papply')).toMatch(/^\*\/30 \* \* \* \* root .* --splay/m);
+
+  await site.push('master', motd('mended'));
+  await machine.sh(`rm ${FILE}`);
+  await bootCron(machine);
+  expect(await machine.read('/srv/out/motd')).toBe('mended');
+});
+
+test('changing the schedule removes the old one, and naming none keeps the one in place', async () => {
+  await site.push('master', motd('master'));
+  const change = async (flags) => {
+    const { code, output } = await machine.papply(`bootstrap --no-run ${flags}`);
+    expect(code, output).toBe(0);
+    return scheduleFiles();
+  };
+
+  expect(await change('--schedule systemd')).toEqual(TIMER);
+  expect(await change('--schedule daemon --poll 1m')).toEqual([
+    `${UNITS}/multi-user.target.wants/papply-daemon.service`,
+    `${UNITS}/papply-daemon.service`,
+  ]);
+  expect(await verify('papply-daemon.service')).toBe('');
+  expect(await change('--schedule cron')).toEqual(['/etc/cron.d/papply']);
+  expect(await change('--interval 2h --no-splay')).toEqual(['/etc/cron.d/papply']);
+  expect(await machine.read('/etc/cron.d/papply')).toMatch(/^0 \*\/2 \* \* \* root .* --no-splay$/m);
+  expect(await change('--schedule none')).toEqual([]);
+  expect(await machine.exists('/srv/out/motd')).toBe(false);
+});
+
+test('what cannot work is refused before anything changes', async () => {
+  const refusal = async (flags) => {
+    const { code, stderr } = await machine.papply(`bootstrap ${flags}`);
+    return `${code} ${stderr}`;
+  };
+  await machine.sh(`rm ${FILE}`);
+
+  expect(await refusal('')).toMatch(/^64 .*No control repository/);
+  expect(await refusal(`${SITE} --schedule cron --interval 45m`)).toMatch(/^64 .*every 45m.*--interval 30m or 1h/s);
+  expect(await without('/lib/systemd/systemd', () => refusal(`${SITE} --schedule daemon`))).toMatch(
+    /^64 .*needs systemd/,
+  );
+  expect(await without('/usr/bin/git /usr/bin/puppet', () => refusal(`${SITE} --no-install`))).toMatch(
+    /^1 .*lacks git, Puppet, and --no-install/,
+  );
+  expect((await machine.try(`setpriv --reuid nobody papply bootstrap ${SITE}`)).code).toBe(77);
+  expect(await machine.exists(FILE)).toBe(false);
+
+  await machine.write(FILE, 'brnach: canary\n');
+  expect(await refusal(SITE)).toMatch(/^64 .*line 1: there is no setting "brnach"/);
+  expect(await machine.read(FILE)).toBe('brnach: canary\n');
+  expect(await scheduleFiles()).toEqual([]);
+});
+
+test('it applies as localhost only when --certname says so, and one-off flags stay out of the config', async () => {
+  const commit = await site.push('master', motd("${trusted['certname']}"));
+  await machine.sh('hostname localhost.localdomain');
+
+  const refused = await machine.papply('bootstrap --json');
+  expect(refused.json).toMatchObject({ exitCode: 64, runs: [], schedule: null });
+  expect(refused.stderr).toMatch(/called localhost.*--certname/s);
+  expect(await scheduleFiles()).toEqual([]);
+
+  const meant = await machine.papply(`bootstrap --certname localhost --noop --ref ${commit} --json`);
+  expect(outcomes(meant.json)).toEqual(['pending']);
+  expect(meant.stderr).toContain('Scheduled runs will apply without --noop, --ref');
+  expect(parse(await machine.read(FILE))).toEqual({ ...CONFIG, certname: 'localhost' });
+});
+
+test('it waits for the servers, but only within its bound, and stops at --max-runs', async () => {
+  await site.push('master', motd('late', "exec { '/bin/true': }"));
+  await Promise.all([site.stopGit(), site.stopWeb()]);
+
+  const gaveUp = await machine.papply('bootstrap --no-run --max-wait 1s --json');
+  expect(gaveUp.json).toMatchObject({ exitCode: 1, fetched: null, schedule: { kind: 'systemd' } });
+  expect(gaveUp.json.error.hint).toContain('Gave up after 1s');
+
+  const waiting = await machine.start('papply bootstrap --max-runs 2');
+  await until(async () => (await waiting.output()).includes('Trying again for up to 5m'));
+  await site.startWeb();
+  await site.startGit();
+  const { code, output } = await waiting.ended();
+
+  expect(code).toBe(0);
+  expect(output).toContain('Still changing after 2 runs');
+  expect(await machine.sh('papply history')).toMatch(/^RUN.*(\n.* changed .*){2}$/);
+});
+
+test('where there is no apt, dnf installs what is missing', async () => {
+  await site.push('master', motd('master'));
+  await machine.install('dnf', 'createrepo-c');
+  await machine.write(
+    '/srv/rpms/ssh.spec',
+    `Name: openssh-clients
+Version: 1
+Release: 1
+Summary: This machine's own ssh
+License: BSD
+AutoReqProv: no
+%define __os_install_post %{nil}
+%description
+%install
+install -D /usr/bin/ssh %{buildroot}/usr/bin/ssh
+%files
+/usr/bin/ssh
+`,
+  );
+  await machine.sh(`cd /srv/rpms; rpmbuild -bb --define '_rpmdir /srv/rpms' ssh.spec; createrepo_c .`);
+  await machine.write('/etc/yum.repos.d/site.repo', '[site]\nname=site\nbaseurl=file:///srv/rpms\ngpgcheck=0\n');
+
+  await without('/usr/bin/apt-get /usr/bin/ssh', async () => {
+    const noPuppet = await without('/usr/bin/puppet', () => machine.papply('bootstrap --no-run'));
+    expect(noPuppet.code).toBe(1);
+    expect(noPuppet.stderr).toMatch(/dnf has no package for Puppet.*Add a package repository/s);
+
+    const { json } = await machine.papply('bootstrap --no-run --json');
+    expect(json).toMatchObject({ exitCode: 0, installed: ['openssh-clients'], fetched: { branch: 'master' } });
+  });
+});
