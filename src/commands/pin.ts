@@ -25,7 +25,7 @@ export default class Pin extends StateCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Pin);
-    if ((args.ref === undefined) !== flags.previous)
+    if ((args.ref === undefined) !== Boolean(flags.previous))
       throw usage('Give either a branch, tag or commit, or --previous.', 'See "papply pin --help".');
     const settings = this.ownState(flags);
     const ref = args.ref ?? previousCommit(settings.stateDir);
