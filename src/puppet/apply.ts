@@ -37,7 +37,7 @@ function previewArgs({ paths }: Puppet, { dir }: Workspace): string[] {
     attempt(() => copyFileSync(paths[name], join(dir, name)));
   const files = ['statefile', 'transactionstorefile', 'lastrunfile', 'lastrunreport'];
   return [
-    ...['--noop', '--show_diff', '--no-write_catalog_summary', ...option('diff_args', '-u')],
+    ...['--noop', '--show_diff', '--no-write_catalog_summary', '--diff_args=-u'],
     ...files.flatMap((name) => option(name, join(dir, name))),
     ...['prerun_command', 'postrun_command'].flatMap((name) => option(name, '')),
   ];
