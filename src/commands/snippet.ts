@@ -3,7 +3,7 @@ import { Args, Flags } from '@oclif/core';
 import { ownProgram } from '../provision/own-program.js';
 import { SCHEDULE_KINDS } from '../provision/schedule.js';
 import { SNIPPET_KINDS, snippet } from '../provision/snippet.js';
-import { settingFlags } from '../settings/flags.js';
+import { durationFlag, settingFlags } from '../settings/flags.js';
 import { configFlags, givenIn, scheduleSplays } from '../settings/given.js';
 import { passingRestraints } from '../settings/lasting.js';
 import { KEYS } from '../settings/schema.js';
@@ -30,13 +30,25 @@ export default class Snippet extends PapplyCommand {
     from: Flags.string({ summary: 'The self-contained tarball, for a new machine', helpValue: 'URL#sha256=HEX' }),
     program: Flags.string({ summary: 'Where papply is on the machine that gets the text', helpValue: 'PATH' }),
     run: Flags.boolean({ summary: 'Apply at once: the default for cloud-init, but not for kickstart', allowNo: true }),
+    install: Flags.boolean({ summary: 'Whether bootstrap may install packages', allowNo: true }),
+    'max-runs': Flags.integer({ summary: 'The most runs that bootstrap makes', helpValue: 'COUNT', min: 1 }),
+    'max-wait': durationFlag({ summary: 'How long bootstrap waits for a lock, the network or a server' }),
     schedule: Flags.option({ summary: 'The schedule for a new machine', options: SCHEDULE_KINDS })(),
   };
   protected override readonly passesOn = true;
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Snippet);
-    const { from, program, run, schedule } = flags;
+    const { from, program, run, schedule, install } = flags;
+    const options = {
+      from,
+      program,
+      run,
+      schedule,
+      install,
+      'max-runs': flags['max-runs'],
+      'max-wait': flags['max-wait'],
+    };
     if (program !== undefined && !isAbsolute(program))
       throw usage(`--program: "${program}" is not an absolute path.`, 'Write it as /usr/bin/papply.');
     const resolved = this.resolve(flags);
@@ -60,7 +72,7 @@ export default class Snippet extends PapplyCommand {
       job,
       everything,
       settings,
-      options: { from, program, run, schedule },
+      options,
     });
     const restraints = bootstraps ? passingRestraints(all) : [];
     if (restraints.length > 0) {

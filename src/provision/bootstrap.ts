@@ -10,8 +10,7 @@ import { requireRoot } from '../system/ownership.js';
 import { type FirstRunOptions, proveAccess, refusePlaceholderName, runUntilSettled } from './first-runs.js';
 import { ownProgram } from './own-program.js';
 import { hasSystemd, installedSchedules, SCHEDULES, type ScheduleKind, systemdIsRunning } from './schedule.js';
-import { installSchedule } from './schedule-install.js';
-import type { ScheduleFile } from './schedule-job.js';
+import { installSchedule, type Planned } from './schedule-install.js';
 import { CA_CERTIFICATES, CRON, ensureTools, GIT, PUPPET, SSH, type Tool, type ToolOptions } from './tools.js';
 
 export interface BootstrapOptions extends FirstRunOptions, ToolOptions {
@@ -46,11 +45,6 @@ export function nothingDone(): BootstrapResult {
   return { exitCode: EXIT.ok, installed: [], config: null, fetched: null, runs: [], schedule: null, error: null };
 }
 
-interface Planned {
-  kind: ScheduleKind;
-  files: ScheduleFile[];
-}
-
 /** Settled first, so that a schedule that cannot work is refused before anything changes. */
 function planSchedule(options: BootstrapOptions): Planned {
   if (options.rootless && options.schedule !== 'none') {
@@ -76,10 +70,11 @@ function toolsFor(options: BootstrapOptions): Tool[] {
 
 async function schedule(
   { kind, files }: Planned,
+  configChanged: boolean,
   options: BootstrapOptions,
   io: Io,
 ): Promise<BootstrapResult['schedule']> {
-  const changed = !options.rootless && (await installSchedule(kind, files, io));
+  const changed = !options.rootless && (await installSchedule({ kind, files }, configChanged, io));
   const paths = files.map(({ path }) => path);
   if (kind !== 'none') {
     const from = SCHEDULES[kind].unit && !systemdIsRunning() ? ', from the next boot' : '';
@@ -131,7 +126,7 @@ export async function bootstrap(options: BootstrapOptions, io: Io): Promise<Boot
     }
 
     // Even after a failure, so that a pushed fix heals the machine.
-    result.schedule = await schedule(planned, options, io);
+    result.schedule = await schedule(planned, result.config.changed, options, io);
     // After the runs, since the manifests may bring a cron of their own choice.
     if (planned.kind === 'cron') result.installed.push(...(await ensureTools([CRON], options, io)));
   } catch (error) {

@@ -8,6 +8,11 @@ import { lastLines } from '../system/text.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind, systemdIsRunning } from './schedule.js';
 import type { ScheduleFile } from './schedule-job.js';
 
+export interface Planned {
+  kind: ScheduleKind;
+  files: ScheduleFile[];
+}
+
 /** cron ignores a file that others can write. */
 const MODE = 0o644;
 
@@ -39,11 +44,11 @@ async function takeDown(kind: ScheduleKind, io: Io): Promise<void> {
 }
 
 /** Returns whether it had to do anything. */
-async function activate(unit: string, rewritten: boolean, io: Io): Promise<boolean> {
+async function activate(unit: string, outdated: boolean, io: Io): Promise<boolean> {
   const enabled = await asks('is-enabled', unit, io);
   if (!enabled) await systemctl(['enable', unit], io);
   if (!systemdIsRunning()) return !enabled;
-  if (!rewritten && (await asks('is-active', unit, io))) return !enabled;
+  if (!outdated && (await asks('is-active', unit, io))) return !enabled;
   await systemctl(['daemon-reload'], io);
   // At first boot, the unit may be ordered after the very job that is running this.
   await systemctl(['restart', '--no-block', unit], io);
@@ -51,14 +56,16 @@ async function activate(unit: string, rewritten: boolean, io: Io): Promise<boole
 }
 
 /** Makes `files` this machine's only schedule. Returns whether anything changed. */
-export async function installSchedule(kind: ScheduleKind, files: readonly ScheduleFile[], io: Io): Promise<boolean> {
+export async function installSchedule({ kind, files }: Planned, configChanged: boolean, io: Io): Promise<boolean> {
   const stale = files.filter((file) => !isInPlace(file));
   for (const { path, content } of stale) {
     ensureDir(dirname(path), 0o755);
     writeAtomic(path, content, MODE);
   }
   const { unit } = SCHEDULES[kind];
-  const activated = unit !== undefined && (await activate(unit, stale.length > 0, io));
+  // The daemon's interval is in the config file, which it would not read until its next run.
+  const outdated = stale.length > 0 || (kind === 'daemon' && configChanged);
+  const activated = unit !== undefined && (await activate(unit, outdated, io));
   // Last, so that a failure or a crash never leaves the machine with none.
   const others = installedSchedules().filter((other) => other !== kind);
   for (const other of others) await takeDown(other, io);

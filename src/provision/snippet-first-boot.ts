@@ -53,7 +53,13 @@ function script({ everything, job, settings, options }: SnippetInput, run: boole
   requireRepo(settings);
   // Better refused here than on a machine that nobody is watching.
   if (schedule === 'cron') cronTimes(job.interval);
-  const more = [...(schedule ? [`--schedule=${schedule}`] : []), ...(run ? [] : ['--no-run'])];
+  const more = [
+    ...(['schedule', 'max-runs', 'max-wait'] as const).flatMap((name) =>
+      options[name] ? `--${name}=${options[name]}` : [],
+    ),
+    ...(options.install === false ? ['--no-install'] : []),
+    ...(run ? [] : ['--no-run']),
+  ];
   const words = withoutSecrets(commandLine({ ...everything, program: [program ?? LINK] }, 'bootstrap', ...more));
   const lines = [shellJoin(words.slice(0, 2)), ...words.slice(2).map(shellQuote)];
   return `set -e\n${program ? '' : download(from)}${lines.join(' \\\n  ')}\n`;

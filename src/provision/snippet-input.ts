@@ -11,7 +11,15 @@ export interface SnippetInput {
   everything: Arguments;
   settings: SetupOptions & { repo?: string };
   /** The snippet command's own flags. */
-  options: { from?: string; program?: string; run?: boolean; schedule?: ScheduleKind };
+  options: {
+    from?: string;
+    program?: string;
+    run?: boolean;
+    schedule?: ScheduleKind;
+    install?: boolean;
+    'max-runs'?: number;
+    'max-wait'?: number;
+  };
 }
 
 export interface Snippet {

@@ -23,7 +23,7 @@ function scheduleText(kind: ScheduleKind, job: Job): Snippet {
   return { text: parts.join('\n'), files };
 }
 
-const FIRST_BOOT: readonly Option[] = ['from', 'program', 'run', 'schedule'];
+const FIRST_BOOT: readonly Option[] = ['from', 'program', 'run', 'schedule', 'install', 'max-runs', 'max-wait'];
 
 const KINDS: Record<string, Kind> = {
   'cloud-init': { make: cloudInit, takes: FIRST_BOOT },

@@ -115,8 +115,11 @@ test('kickstart --run applies in %post, and a failure there fails the install', 
   expect(missing.code).toBe(1);
   expect(missing.stderr).toContain('Error: Could not download http://autoserver/gone.tar.gz');
 
-  expect((await post('--program /usr/local/bin/papply --run --schedule cron')).code).toBe(4);
+  expect(
+    (await post('--program /usr/local/bin/papply --run --schedule cron --max-runs 1 --max-wait 1m --no-install')).code,
+  ).toBe(4);
   expect(await machine.read('/srv/out/motd')).toBe('applied');
+  expect(await machine.sh('papply history')).toMatch(/^RUN.*\n.* failed .*$/);
   expect(await machine.exists('/etc/cron.d/papply')).toBe(true);
 });
 
