@@ -129,6 +129,21 @@ export async function certnameOf(puppet: Puppet, signal?: AbortSignal): Promise<
   return certname;
 }
 
+/** Other settings as the agent sees them, for the machine called `certname`. It costs a Ruby start. */
+export async function settingsOf<Name extends string>(
+  { install, placeArgs }: Puppet,
+  names: readonly Name[],
+  signal?: AbortSignal,
+  certname?: string,
+): Promise<Record<Name, string>> {
+  const args = [...placeArgs, ...(certname ? ['--certname', certname] : [])];
+  // Puppet prints a lone setting as bare text.
+  const printed = await printSettings(install, args, [...names, 'confdir'], signal);
+  const values = parseJson(printed, z.record(z.string(), z.string()));
+  if (!values || names.some((name) => values[name] === undefined)) throw unreadable(install);
+  return values as Record<Name, string>;
+}
+
 /** The program and arguments of the classifier that puppet.conf names, if any. */
 export function configuredClassifier({ conf, paths }: Puppet): string[] | undefined {
   if (confValue(conf, 'node_terminus') !== 'exec') return undefined;

@@ -33,6 +33,16 @@ export function findR10k(): string | undefined {
   return which('r10k', ['/opt/puppetlabs/puppet/bin', '/opt/puppetlabs/bin']);
 }
 
+export function requireR10k(): string {
+  const r10k = findR10k();
+  if (!r10k) {
+    throw new Failure('release', 'The Puppetfile names modules to install, but r10k is not installed.', {
+      hint: 'Install it (apt install r10k, or /opt/puppetlabs/puppet/bin/gem install r10k), or set "puppetfile: never".',
+    });
+  }
+  return r10k;
+}
+
 /** papply's own cache and plain git, with the Forge and proxy that the site gave r10k. */
 function r10kConfig(cachedir: string): string {
   const text = SITE_CONFIGS.map((file) => attempt(() => readIfExists(file))).find(Boolean);
@@ -74,12 +84,7 @@ export async function installModules(
   branch: string,
 ): Promise<{ modules: InstalledModule[]; tiedToBranch: boolean }> {
   const { io } = repo;
-  const r10k = findR10k();
-  if (!r10k) {
-    throw new Failure('release', 'The Puppetfile names modules to install, but r10k is not installed.', {
-      hint: 'Install it (apt install r10k, or /opt/puppetlabs/puppet/bin/gem install r10k), or set "puppetfile: never".',
-    });
-  }
+  const r10k = requireR10k();
   io.emit('step', "Installing the Puppetfile's modules");
   const cache = ensureDir(join(ensureDir(join(repo.stateDir, 'cache')), 'r10k'));
   const scratch = ensureDir(temporaryName(cache));
