@@ -1,0 +1,31 @@
+import { diagnose } from '../provision/doctor/doctor.js';
+import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag, PapplyCommand } from '../ui/command.js';
+import { diagnosisText } from '../ui/doctor.js';
+import { withProgress } from '../ui/progress.js';
+
+const UNUSED: readonly string[] = ['offline', 'wait', 'verbose', 'stock'];
+
+export default class Doctor extends PapplyCommand {
+  static override summary = 'Check the whole set-up, and say how to mend it';
+  static override description =
+    'It changes nothing, and exits 1 if a check fails. With --quiet it prints only the failures. It also finds what a former Puppet agent or a wrapper script left behind.';
+  static override examples = ['papply doctor', 'papply doctor --branch canary', 'papply doctor --quiet'];
+  static override flags = {
+    ...settingFlags([...SOURCE_KEYS.filter((key) => !UNUSED.includes(key)), 'reportUrl', 'puppetdb', 'interval']),
+    ...jsonFlag,
+  };
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(Doctor);
+    const { settings, fileProblems } = this.resolve(flags);
+    // The config file's quiet and logdest are meant for runs.
+    const quiet = flags.quiet === true;
+    const diagnosis = await withProgress({ debug: settings.debug, json: this.json, quiet }, (io) =>
+      diagnose({ ...settings, fileProblems }, io),
+    );
+    const shown = diagnosis.findings.filter(({ result }) => !quiet || result === 'failed');
+    if (this.json || shown.length > 0) this.report(diagnosis, () => diagnosisText(shown));
+    process.exitCode = diagnosis.exitCode;
+  }
+}

@@ -1,0 +1,94 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { type AccessOptions, withCredentials } from '../../credentials/access.js';
+import { loadCredential, type SourceOptions } from '../../credentials/source.js';
+import type { SignatureOptions } from '../../repo/signature.js';
+import { nameOf } from '../../settings/schema.js';
+import { secondsSince } from '../../system/duration.js';
+import type { Io } from '../../system/events.js';
+import { attempt } from '../../system/files.js';
+import { assertOnlyOurs } from '../../system/ownership.js';
+import { isWebUrl } from '../../system/url.js';
+import { failed, ok, orOk, trying, type Verdict, warning } from './finding.js';
+
+export interface CredentialOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile'>, SignatureOptions {
+  repo?: string;
+}
+
+const EXPIRY_WARNING = 30 * 86_400;
+
+/** Has a run's own code take one credential with none of the others, so that one failure does not hide the next. */
+async function usable(
+  key: 'sshConfig' | 'sshKey' | 'knownHosts' | 'tokenFile',
+  options: CredentialOptions,
+  io: Io,
+): Promise<Verdict[]> {
+  const { runDir, allowHttp, fetchTimeout, caFile, clientCert, clientKey } = options;
+  const location = options[key];
+  const repo = key === 'tokenFile' ? (options.repo ?? '') : '';
+  if (key === 'tokenFile' && !isWebUrl(repo))
+    return [warning(`token-file ${location} is only for an HTTPS repository.`, 'Remove the setting.')];
+
+  const ignored: Verdict[] = [];
+  const emit: Io['emit'] = (kind, text) => {
+    const [, message, hint] = /^(Ignored .*?) (To use them.*)$/s.exec(text) ?? [];
+    if (kind === 'notice' && message && hint) ignored.push(warning(message, hint));
+  };
+  const tls = key === 'tokenFile' ? {} : { caFile, clientCert, clientKey };
+  const alone = { runDir, allowHttp, fetchTimeout, ...tls, repo, hostKeyFile: '/dev/null', [key]: location };
+  await withCredentials(alone, { ...io, emit }, (connect) => connect());
+  return orOk(ignored, `${nameOf(key)} ${location}`);
+}
+
+async function read(
+  key: 'caFile' | 'clientCert' | 'clientKey',
+  path: string,
+  options: SourceOptions,
+  io: Io,
+): Promise<string> {
+  return (await loadCredential(path, `the ${nameOf(key)}`, options, io.signal)).text;
+}
+
+async function certificate(key: 'caFile' | 'clientCert', options: CredentialOptions, io: Io): Promise<Verdict> {
+  const path = options[key] ?? '';
+  const name = `${nameOf(key)} ${path}`;
+  const text = await read(key, path, options, io);
+  const blocks = text.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? [];
+  const certificates = blocks.flatMap((block) => attempt(() => new X509Certificate(block)) ?? []);
+  const [first] = certificates;
+  if (!first) return failed(`${name} holds no certificate.`, 'Give a file in PEM format.');
+
+  if (key === 'clientCert') {
+    const keyFile = options.clientKey ?? path;
+    const keyText = await read('clientKey', keyFile, options, io);
+    if (!attempt(() => first.checkPrivateKey(createPrivateKey(keyText))))
+      return failed(`${keyFile} does not hold the key of ${name}.`, 'Set client-key to its key, with no passphrase.');
+  }
+  // A bundle of CAs is of use as long as one of them is.
+  const ends = (key === 'caFile' ? certificates : [first]).map(({ validTo }) => new Date(validTo).toISOString());
+  const end = ends.sort().at(-1) ?? '';
+  if (secondsSince(end) > 0) return failed(`${name} expired on ${end.slice(0, 10)}.`, 'Renew it, or set the clock.');
+  if (-secondsSince(end) < EXPIRY_WARNING) return warning(`${name} expires on ${end.slice(0, 10)}.`, 'Renew it.');
+  return ok(`${name}, valid until ${end.slice(0, 10)}`);
+}
+
+/** Whether the keys in it are the right ones shows when the branch is verified. */
+async function signers(key: 'allowedSigners' | 'gpgKeyring', options: CredentialOptions, io: Io): Promise<Verdict> {
+  const path = options[key] ?? '';
+  const { text } = await loadCredential(path, 'the list of signing keys', options, io.signal);
+  assertOnlyOurs(path, 'The list of signing keys');
+  if (text.trim() === '') return failed(`${nameOf(key)} ${path} is empty.`, 'Add the keys that may sign commits.');
+  return ok(`${nameOf(key)} ${path}`);
+}
+
+export async function checkCredentials(options: CredentialOptions, io: Io): Promise<Verdict[]> {
+  const each = <K extends keyof CredentialOptions>(
+    keys: readonly K[],
+    judge: (key: K, options: CredentialOptions, io: Io) => Promise<Verdict | Verdict[]>,
+  ): Promise<Verdict[]>[] => keys.filter((key) => options[key]).map((key) => trying(() => judge(key, options, io)));
+  const verdicts = await Promise.all([
+    ...each(['sshConfig', 'sshKey', 'knownHosts', 'tokenFile'], usable),
+    ...each(['caFile', 'clientCert'], certificate),
+    ...each(['allowedSigners', 'gpgKeyring'], signers),
+  ]);
+  return orOk(verdicts.flat(), "None is set, so this machine's own SSH and git setup is used");
+}

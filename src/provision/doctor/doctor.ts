@@ -1,0 +1,116 @@
+import { existsSync } from 'node:fs';
+import { readMemory } from '../../agent/memory.js';
+import { loadPuppet, type Puppet, type SetupOptions } from '../../puppet/setup.js';
+import { requireRepo } from '../../repo/address.js';
+import { releaseDir } from '../../repo/release-store.js';
+import type { Io } from '../../system/events.js';
+import { EXIT, type Failure } from '../../system/failure.js';
+import { requireRoot } from '../../system/ownership.js';
+import { redact } from '../../system/text.js';
+import { checkCredentials } from './credentials.js';
+import { checkEyaml } from './eyaml.js';
+import { anyFailed, type Check, type Finding, failedBy, ok, skipped, trying, type Verdict } from './finding.js';
+import { checkFormerAgent } from './former-agent.js';
+import { checkModes } from './modes.js';
+import { checkOldScript } from './old-script.js';
+import { checkGit, checkPuppet } from './programs.js';
+import { checkReports, type ReportOptions } from './reports.js';
+import { checkSchedule, type ScheduleOptions } from './schedule.js';
+import { withScratchState } from './scratch.js';
+import { checkSource, type SourceOptions, type SourceReport } from './source.js';
+import { checkSpace } from './space.js';
+
+export interface DoctorOptions extends SourceOptions, SetupOptions, ReportOptions, ScheduleOptions {
+  noop?: boolean;
+  /** What is wrong with the config file. The checks go on with the rest of it. */
+  fileProblems: readonly Failure[];
+}
+
+/** What `doctor --json` prints. */
+export interface Diagnosis {
+  exitCode: number;
+  findings: Finding[];
+}
+
+type Verdicts = Partial<Record<Check, Verdict[]>>;
+
+function checkConfig(options: DoctorOptions): Verdict[] {
+  const { configFile, fileProblems } = options;
+  if (fileProblems.length > 0) return fileProblems.map(failedBy);
+  requireRepo(options);
+  return [ok(existsSync(configFile) ? `${configFile} is valid` : `There is no ${configFile}, so only flags count`)];
+}
+
+function unasked(remote: Verdict): SourceReport {
+  return { remote: [remote], classifier: [skipped('It needs the remote.')], branch: [skipped('It needs the remote.')] };
+}
+
+/** The checks that use the network or the repository. */
+async function checkSite(
+  puppet: Puppet | undefined,
+  hasGit: boolean,
+  options: DoctorOptions,
+  io: Io,
+): Promise<Verdicts> {
+  return withScratchState(options, async (scratch) => {
+    io.emit('step', 'Checking the credentials');
+    const credentials = await checkCredentials(options, io);
+    const lacking = !options.repo ? 'a repository' : !hasGit ? 'git' : undefined;
+    const { release, ...source } = lacking
+      ? unasked(skipped(`It needs ${lacking}.`))
+      : await checkSource(puppet, options, scratch, io);
+    // The remote fails for a bad credential too, and once is enough to say so.
+    const said = new Set(credentials.map(({ message }) => message));
+    const remote = source.remote.map((each) => (said.has(each.message) ? skipped('It needs the credentials.') : each));
+
+    const [last] = readMemory(options.stateDir).applied;
+    const checkout = release?.dir ?? (last && releaseDir(options.stateDir, last.id));
+    const eyaml = puppet
+      ? await trying(() => checkEyaml(puppet, checkout, options, io))
+      : [skipped('It needs Puppet.')];
+
+    // A cure must name the real files.
+    const real = (text: string): string => text.replaceAll(scratch, options.stateDir);
+    const entries = Object.entries({ credentials, ...source, remote, eyaml }).map(([check, verdicts]) => [
+      check,
+      verdicts.map((each) => ({ ...each, message: real(each.message), hint: each.hint && real(each.hint) })),
+    ]);
+    return Object.fromEntries(entries) as Verdicts;
+  });
+}
+
+/** Checks the whole set-up. It takes no lock, and leaves every file as it was. */
+export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosis> {
+  requireRoot(options);
+  io.emit('step', 'Checking Puppet and git');
+  let puppet: Puppet | undefined;
+  const programs = {
+    puppet: await trying(async () => {
+      // No state directory, so that Puppet is really asked, and no cache is written.
+      puppet = await loadPuppet({ ...options, stateDir: '/dev/null' }, io.signal);
+      return checkPuppet(puppet.install, io);
+    }),
+    git: await trying(() => checkGit(options, io)),
+  };
+  const [site, reports] = await Promise.all([
+    checkSite(puppet, !anyFailed(programs.git), options, io).catch((error: unknown) => ({ remote: [failedBy(error)] })),
+    trying(() => checkReports(puppet, options, io)),
+  ]);
+  const verdicts: Verdicts = {
+    config: await trying(() => checkConfig(options)),
+    ...programs,
+    ...site,
+    reports,
+    modes: await trying(() => checkModes(options)),
+    space: await trying(() => checkSpace(options, puppet?.paths)),
+    schedule: await trying(() => checkSchedule(puppet?.paths, options, io)),
+    agent: await trying(() => checkFormerAgent(puppet, options)),
+    'old-script': await trying(() => checkOldScript(options)),
+  };
+  io.signal.throwIfAborted();
+
+  const findings = Object.entries(verdicts).flatMap(([check, found]) =>
+    found.map((verdict): Finding => ({ check: check as Check, ...verdict, message: redact(verdict.message) })),
+  );
+  return { exitCode: anyFailed(findings) ? EXIT.failed : EXIT.ok, findings };
+}

@@ -1,0 +1,53 @@
+import { join } from 'node:path';
+import { checkState, type Places } from '../../agent/state.js';
+import { attempt, statIfExists } from '../../system/files.js';
+import { shellJoin } from '../../system/shell.js';
+import { redact } from '../../system/text.js';
+import { failed, orOk, trying, type Verdict, warning } from './finding.js';
+import { textOf } from './look.js';
+
+export interface ModeOptions extends Places {
+  configFile: string;
+  sshKey?: string;
+  tokenFile?: string;
+  clientKey?: string;
+}
+
+/** The parts of the state that hold the repository, or what Puppet printed. */
+const PRIVATE_STATE = ['git', 'releases', 'history', 'attempts', 'cache'];
+
+/** A failure if everyone may read this secret. A group may: Puppet's own keys belong to one. */
+export function exposure(path: string, what: string): Verdict | undefined {
+  const stats = attempt(() => statIfExists(path));
+  if (!stats || (stats.mode & (stats.isDirectory() ? 0o007 : 0o006)) === 0) return undefined;
+  const mode = (stats.mode & 0o777).toString(8);
+  return failed(
+    `${what} ${path} is open to all users (mode ${mode}).`,
+    'Close it:',
+    shellJoin(['chmod', 'go-rwx', path]),
+  );
+}
+
+/** It is only as secret as the addresses in it. */
+function configExposure(path: string): Verdict | undefined {
+  const open = exposure(path, 'The config file');
+  const text = textOf(path);
+  return open && redact(text) === text ? warning(open.message, 'Close it:', ...open.commands) : open;
+}
+
+export async function checkModes(options: ModeOptions): Promise<Verdict[]> {
+  const secrets = { 'The SSH key': options.sshKey, 'The token': options.tokenFile, 'The key': options.clientKey };
+  const problems = [
+    configExposure(options.configFile),
+    ...Object.entries(secrets).map(([what, path]) => (path?.startsWith('/') ? exposure(path, what) : undefined)),
+    ...PRIVATE_STATE.map((name) => exposure(join(options.stateDir, name), 'The folder')),
+    ...(await trying(() => {
+      checkState(options);
+      return [];
+    })),
+  ];
+  return orOk(
+    problems.flatMap((problem) => problem ?? []),
+    'The config, the keys and the state are private',
+  );
+}

@@ -1,0 +1,48 @@
+import { copyFileSync, lstatSync, mkdirSync, mkdtempSync, rmdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { ensureRunDir, type Places } from '../../agent/state.js';
+import { attempt, remove, statIfExists } from '../../system/files.js';
+import { processInfo } from '../../system/process-table.js';
+import { namesIn } from './look.js';
+
+const PREFIX = 'papply-doctor-';
+
+/** /var/tmp first: a checkout can be too large for a /tmp that is in memory. */
+function makeScratch(): string {
+  const inside = (parent: string): string => {
+    for (const name of namesIn(parent).filter((each) => each.startsWith(PREFIX))) {
+      const abandoned = processInfo(Number.parseInt(name.slice(PREFIX.length), 10))?.name !== process.title;
+      attempt(
+        () => abandoned && lstatSync(join(parent, name)).uid === process.getuid?.() && remove(join(parent, name)),
+      );
+    }
+    return mkdtempSync(join(parent, `${PREFIX}${process.pid}-`));
+  };
+  return (process.env.TMPDIR ? undefined : attempt(() => inside('/var/tmp'))) ?? inside(tmpdir());
+}
+
+/** Keys stay in the run directory, as in a run. Returns what takes it away again, if it was not there and is empty. */
+function borrowRunDir(places: Places): () => void {
+  if (statIfExists(places.runDir)) return () => {};
+  const top = mkdirSync(dirname(places.runDir), { recursive: true, mode: 0o700 }) ?? places.runDir;
+  ensureRunDir(places);
+  return () => {
+    for (let dir = places.runDir; dir.length >= top.length; dir = dirname(dir)) attempt(() => rmdirSync(dir));
+  };
+}
+
+/** Lends `work` a state directory that is gone when it ends. It starts with the host keys of the real one. */
+export async function withScratchState<T>(places: Places, work: (stateDir: string) => Promise<T>): Promise<T> {
+  const giveBack = borrowRunDir(places);
+  let scratch: string | undefined;
+  try {
+    const dir = makeScratch();
+    scratch = dir;
+    attempt(() => copyFileSync(join(places.stateDir, 'known_hosts'), join(dir, 'known_hosts')));
+    return await work(dir);
+  } finally {
+    if (scratch) remove(scratch);
+    giveBack();
+  }
+}
