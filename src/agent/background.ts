@@ -6,7 +6,7 @@ import { drain, start } from '../system/process.js';
 import { selfCommand } from '../system/self.js';
 import { type RunRecord, runRecord } from './record.js';
 
-const started = z.object({ id: z.string(), pid: z.number() });
+export const started = z.object({ id: z.string(), pid: z.number() });
 /** A detached run that holds the lock. */
 export type Started = z.infer<typeof started>;
 

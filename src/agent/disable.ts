@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import * as z from 'zod/mini';
 import { attempt, ensureDir, readIfExists, remove, statIfExists } from '../system/files.js';
 import { parseJson, writeJson } from '../system/json.js';
-import { hasExpired, hold, newHold } from './hold.js';
+import { describeHold, hasExpired, hold, newHold } from './hold.js';
 
 export const disabledState = z.extend(hold, { reason: z.nullable(z.string()), damaged: z.boolean() });
 export type Disabled = z.infer<typeof disabledState>;
@@ -22,6 +22,10 @@ export function readDisabled(file: string): Disabled | null {
   };
   const reason = content ? (content.disabled_message ?? null) : `the lock file ${file} is damaged`;
   return hasExpired(held) ? null : { ...held, reason, damaged: !content };
+}
+
+export function disabledMessage(disabled: Disabled): string {
+  return `Runs are disabled: ${disabled.reason ?? 'no reason given'} (${describeHold(disabled)}).`;
 }
 
 /** A real agent and MCollective know no expiry, so the file has to go. */

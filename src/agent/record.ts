@@ -5,6 +5,8 @@ import { EXIT, type Failure, STAGES } from '../system/failure.js';
 
 const text = z.nullable(z.string());
 
+export const errorInfo = z.object({ stage: z.enum(STAGES), message: z.string(), hint: text });
+
 /** What `run --json` prints, `history` keeps and `fleet` collects. Fields that a later release adds are kept. */
 export const runRecord = z.looseObject({
   id: z.string(),
@@ -24,7 +26,7 @@ export const runRecord = z.looseObject({
   seconds: z.nullable(z.number()),
   resources: z.nullable(resourceCounts),
   changes: z.array(change),
-  error: z.nullable(z.object({ stage: z.enum(STAGES), message: z.string(), hint: text })),
+  error: z.nullable(errorInfo),
   /** Set when the run failed only because a server was out of reach: when that was first so. */
   outageSince: text,
 });

@@ -9,9 +9,8 @@ import { requireRoot } from '../system/ownership.js';
 import { changeKey } from './change-key.js';
 import { type Choice, choose } from './choose.js';
 import { announceFailure, type ConvergeOptions, converge } from './converge.js';
-import { clearExpiredDisable, readDisabled } from './disable.js';
+import { clearExpiredDisable, disabledMessage, readDisabled } from './disable.js';
 import { store } from './history.js';
-import { describeHold } from './hold.js';
 import { type LockOptions, withLock } from './lock.js';
 import { readMemory, remember } from './memory.js';
 import { NotNow } from './not-now.js';
@@ -43,7 +42,7 @@ function refuseIfDisabled(puppet: Puppet | Failure, options: RunOptions): void {
   clearExpiredDisable(puppet.paths.agent_disabled_lockfile);
   const disabled = options.ignoreDisabled ? null : readDisabled(puppet.paths.agent_disabled_lockfile);
   if (!disabled) return;
-  const message = `Runs are disabled: ${disabled.reason ?? 'no reason given'} (${describeHold(disabled)}).`;
+  const message = disabledMessage(disabled);
   throw new NotNow('disabled', message, 'Resume them with "papply enable", or run once with --ignore-disabled.');
 }
 

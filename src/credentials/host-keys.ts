@@ -32,6 +32,11 @@ export function userKnownHosts(): string {
   return join(accountHome(), '.ssh/known_hosts');
 }
 
+/** A public key in base64, as ssh-keygen -l shows it. */
+export function fingerprintOf(key: string): string {
+  return `SHA256:${createHash('sha256').update(key, 'base64').digest('base64').replace(/=+$/, '')}`;
+}
+
 /** Watches papply's known_hosts. The function returned gives a notice for each key that ssh has added since. */
 export function watchHostKeys(file: string, emit: Emit): () => void {
   const before = attempt(() => readIfExists(file)) ?? '';
@@ -40,8 +45,7 @@ export function watchHostKeys(file: string, emit: Emit): () => void {
   return () => {
     const added = (attempt(() => readIfExists(file)) ?? '').slice(before.length);
     for (const [, host, type, key = ''] of added.matchAll(/^(\S+) (\S+) (\S+)/gm)) {
-      const fingerprint = createHash('sha256').update(key, 'base64').digest('base64').replace(/=+$/, '');
-      emit('notice', `First contact with ${host}: its host key (${type} SHA256:${fingerprint}) is now in ${file}.`);
+      emit('notice', `First contact with ${host}: its host key (${type} ${fingerprintOf(key)}) is now in ${file}.`);
     }
   };
 }

@@ -38,6 +38,9 @@ export const SOURCE_KEYS: readonly Key[] = [
 /** Every setting of a run. */
 export const RUN_KEYS: readonly Key[] = KEYS.filter((key) => key !== 'poll');
 
+/** What `fleet run` passes on to each host. */
+export const FLEET_KEYS: readonly Key[] = ['branch', 'environment', 'ref', 'noop', 'tags', 'skipTags', 'fact', 'wait'];
+
 /** A flag of one command's own that takes a duration, and gives seconds. */
 export const durationFlag = Flags.custom<number>({
   helpValue: 'DURATION',
