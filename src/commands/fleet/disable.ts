@@ -1,0 +1,26 @@
+import { Flags } from '@oclif/core';
+import { disableJob } from '../../fleet/steer.js';
+import { durationFlag } from '../../settings/flags.js';
+import { FleetCommand } from '../../ui/fleet-command.js';
+import { fleetFlags } from '../../ui/fleet-flags.js';
+import { fleetSteerText } from '../../ui/fleet-tables.js';
+
+export default class FleetDisable extends FleetCommand {
+  static override summary = 'Stop runs on many hosts';
+  static override usage = 'fleet disable [FLAGS] [USER@]HOST[:PORT]...';
+  static override examples = ['papply fleet disable --reason "Database migration" --for 2h db1 db2'];
+  static override strict = false;
+  static override flags = {
+    ...fleetFlags,
+    reason: Flags.string({ summary: 'Why, for whoever looks next', helpValue: 'TEXT' }),
+    for: durationFlag({ summary: 'Resume runs after this long' }),
+  };
+
+  async run(): Promise<void> {
+    const { argv, flags } = await this.parse(FleetDisable);
+    // As for "papply disable", the reason may come first, if its spaces tell it from a host.
+    const leading = flags.reason === undefined && /\s/.test(String(argv[0])) ? [String(argv.shift())] : [];
+    const job = disableJob(flags.reason ?? leading[0], flags.for);
+    await this.dispatch(argv, flags, { job, leading, text: fleetSteerText });
+  }
+}

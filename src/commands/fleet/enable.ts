@@ -1,0 +1,17 @@
+import { enableJob } from '../../fleet/steer.js';
+import { FleetCommand } from '../../ui/fleet-command.js';
+import { fleetFlags } from '../../ui/fleet-flags.js';
+import { fleetSteerText } from '../../ui/fleet-tables.js';
+
+export default class FleetEnable extends FleetCommand {
+  static override summary = 'Resume runs on many hosts';
+  static override usage = 'fleet enable [FLAGS] [USER@]HOST[:PORT]...';
+  static override examples = ['papply fleet enable --hosts hosts.txt'];
+  static override strict = false;
+  static override flags = fleetFlags;
+
+  async run(): Promise<void> {
+    const { argv, flags } = await this.parse(FleetEnable);
+    await this.dispatch(argv, flags, { job: enableJob, text: fleetSteerText });
+  }
+}

@@ -1,0 +1,38 @@
+import { Flags } from '@oclif/core';
+import { pinJob } from '../../fleet/steer.js';
+import { durationFlag } from '../../settings/flags.js';
+import { usage } from '../../system/failure.js';
+import { FleetCommand } from '../../ui/fleet-command.js';
+import { fleetFlags, requestFrom } from '../../ui/fleet-flags.js';
+import { fleetSteerText } from '../../ui/fleet-tables.js';
+
+export default class FleetPin extends FleetCommand {
+  static override summary = 'Keep many hosts on a branch, tag or commit';
+  static override description = 'A pin takes effect with the next run. To apply it now: papply fleet run';
+  static override usage = 'fleet pin REF [FLAGS] [USER@]HOST[:PORT]...';
+  static override examples = [
+    'papply fleet pin v1.4 --for 2h web1 web2',
+    'papply fleet pin --previous --hosts hosts.txt',
+  ];
+  static override strict = false;
+  static override flags = {
+    ...fleetFlags,
+    ref: Flags.string({ summary: 'The branch, tag or commit, in place of the first argument', helpValue: 'REF' }),
+    previous: Flags.boolean({
+      summary: 'Take each host back to the commit that it applied before',
+      exclusive: ['ref'],
+    }),
+    for: durationFlag({ summary: 'End the pin after this long' }),
+  };
+
+  async run(): Promise<void> {
+    const { argv, flags } = await this.parse(FleetPin);
+    const named = flags.previous || flags.ref !== undefined;
+    if (!named && argv.length < (flags.hosts === undefined ? 2 : 1)) {
+      throw usage('Give a branch, tag or commit, or --previous, and then the hosts.', 'See "papply fleet pin --help".');
+    }
+    const leading = named ? [] : [String(argv.shift())];
+    const { ref } = requestFrom({ ref: flags.ref ?? leading[0] });
+    await this.dispatch(argv, flags, { job: pinJob(ref, flags.for), leading, text: fleetSteerText });
+  }
+}

@@ -1,0 +1,26 @@
+import { Flags } from '@oclif/core';
+import { planJob } from '../../fleet/plan.js';
+import { FleetCommand } from '../../ui/fleet-command.js';
+import { fleetFlags, requestFlags, requestFrom } from '../../ui/fleet-flags.js';
+import { fleetPlanText } from '../../ui/fleet-tables.js';
+
+export default class FleetPlan extends FleetCommand {
+  static override summary = 'Show what a run would change on many hosts, in groups';
+  static override description = "It runs the branch's code as root on each host: it is no sandbox.";
+  static override usage = 'fleet plan [FLAGS] [USER@]HOST[:PORT]...';
+  static override examples = [
+    'papply fleet plan --branch canary --hosts hosts.txt',
+    'papply fleet plan --diff web1 web2',
+  ];
+  static override strict = false;
+  static override flags = {
+    ...requestFlags('noop'),
+    ...fleetFlags,
+    diff: Flags.boolean({ summary: 'Include diffs, which can hold secrets' }),
+  };
+
+  async run(): Promise<void> {
+    const { argv, flags } = await this.parse(FleetPlan);
+    await this.dispatch(argv, flags, { job: planJob(requestFrom(flags), flags.diff), slow: true, text: fleetPlanText });
+  }
+}

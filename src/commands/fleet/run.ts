@@ -1,0 +1,23 @@
+import { runJob } from '../../fleet/run.js';
+import { FleetCommand } from '../../ui/fleet-command.js';
+import { fleetFlags, requestFlags, requestFrom } from '../../ui/fleet-flags.js';
+import { fleetRunText } from '../../ui/fleet-tables.js';
+
+export default class FleetRun extends FleetCommand {
+  static override summary = 'Run papply on many hosts, with one commit for all';
+  static override description =
+    'On each host it waits for a run in progress, then runs. A host that is disabled, or pinned to something else, is left alone.';
+  static override usage = 'fleet run [FLAGS] [USER@]HOST[:PORT]...';
+  static override examples = [
+    'papply fleet run --environment production --max-parallel 2 web1 web2 web3',
+    'papply fleet run --branch master --canary 2 --max-failures 3 --hosts hosts.txt',
+    'terraform output -json | papply fleet run --hosts - --output web',
+  ];
+  static override strict = false;
+  static override flags = { ...requestFlags(), ...fleetFlags };
+
+  async run(): Promise<void> {
+    const { argv, flags } = await this.parse(FleetRun);
+    await this.dispatch(argv, flags, { job: runJob(requestFrom(flags)), slow: true, text: fleetRunText });
+  }
+}

@@ -1,0 +1,17 @@
+import { unpinJob } from '../../fleet/steer.js';
+import { FleetCommand } from '../../ui/fleet-command.js';
+import { fleetFlags } from '../../ui/fleet-flags.js';
+import { fleetSteerText } from '../../ui/fleet-tables.js';
+
+export default class FleetUnpin extends FleetCommand {
+  static override summary = 'End the pin on many hosts';
+  static override usage = 'fleet unpin [FLAGS] [USER@]HOST[:PORT]...';
+  static override examples = ['papply fleet unpin --hosts hosts.txt'];
+  static override strict = false;
+  static override flags = fleetFlags;
+
+  async run(): Promise<void> {
+    const { argv, flags } = await this.parse(FleetUnpin);
+    await this.dispatch(argv, flags, { job: unpinJob, text: fleetSteerText });
+  }
+}

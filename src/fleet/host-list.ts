@@ -1,0 +1,65 @@
+import * as z from 'zod/mini';
+import { messageOf, usage } from '../system/failure.js';
+import { clip, decodeText, didYouMean, someOf } from '../system/text.js';
+import { type Host, parseHost } from './host.js';
+
+const terraformOutputs = z.record(
+  z.string(),
+  z.object({ value: z.unknown(), type: z.unknown(), sensitive: z.boolean() }),
+);
+
+/** A line can begin with "[" too: `[2001:db8::1]:2222`. */
+const LOOKS_LIKE_JSON = /^\s*(?!\[[\w.:%-]+\])[[{"]/;
+
+function fromLines(text: string, source: string): Host[] {
+  return text.split('\n').flatMap((line, index) => {
+    const name = line.replace(/#.*/s, '').trim();
+    return name ? parseHost(name, `${source}, line ${index + 1}`) : [];
+  });
+}
+
+/** One host, a list of them, or a map of name to address. */
+function fromValue(value: unknown, where: string): Host[] {
+  const one = (item: unknown, place: string): Host => {
+    if (typeof item === 'string' && item.trim() !== '') return parseHost(item.trim(), place);
+    const hint = 'Give a list of addresses, or a map of name to address.';
+    throw usage(`${place}: ${clip(JSON.stringify(item), 80)} is not a host.`, hint);
+  };
+  const some = (item: unknown, place: string): Host[] =>
+    Array.isArray(item) ? item.flatMap((each, index) => some(each, `${place}, item ${index + 1}`)) : [one(item, place)];
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return some(value, where);
+  return Object.entries(value).flatMap(([name, item]) => some(item, `${where}, "${name}"`));
+}
+
+function fromOutputs(outputs: z.infer<typeof terraformOutputs>, source: string, wanted?: string): Host[] {
+  const names = Object.keys(outputs);
+  if (names.length === 0) throw usage(`${source} holds no Terraform output.`, 'Run "terraform apply" first.');
+  const name = wanted ?? (names.length === 1 ? names[0] : undefined);
+  if (name === undefined) {
+    throw usage(`${source} holds several Terraform outputs: ${someOf(names)}.`, 'Choose one with --output NAME.');
+  }
+  if (!names.includes(name)) {
+    throw usage(`${source} has no output "${name}".`, didYouMean(name, names) ?? `It has: ${someOf(names)}.`);
+  }
+  return fromValue(outputs[name]?.value, `${source}, output "${name}"`);
+}
+
+function jsonIn(text: string, source: string): unknown {
+  try {
+    return JSON.parse(text.trim());
+  } catch (error) {
+    throw usage(`${source} is not valid JSON: ${messageOf(error)}`, 'Mend it, or write one host a line.');
+  }
+}
+
+/** The hosts in a file: one a line, JSON, or what `terraform output -json` prints, of which `output` chooses one. */
+export function parseHostList(bytes: Uint8Array, source: string, output?: string): Host[] {
+  const text = decodeText(bytes);
+  const json = LOOKS_LIKE_JSON.test(text) ? jsonIn(text, source) : undefined;
+  const outputs = terraformOutputs.safeParse(json);
+  if (outputs.success) return fromOutputs(outputs.data, source, output);
+  if (output !== undefined) {
+    throw usage(`${source} is not what "terraform output -json" prints, so it has no outputs.`, 'Leave out --output.');
+  }
+  return json === undefined ? fromLines(text, source) : fromValue(json, source);
+}

@@ -1,0 +1,55 @@
+import type { Disabled } from '../agent/disable.js';
+import type { Pin } from '../agent/pin.js';
+import type { Outcome, RunRecord } from '../agent/record.js';
+import { asFailure, type ErrorInfo, EXIT, type Stage } from '../system/failure.js';
+import { Unreachable } from './unreachable.js';
+
+/** `running` is for a host that was still at work when the command was stopped. */
+export type HostOutcome = Outcome | 'pinned' | 'unreachable' | 'not-started' | 'never-ran' | 'running';
+
+export interface HostError extends Omit<ErrorInfo, 'stage'> {
+  stage: Stage | 'connect';
+}
+
+/** How one host's part went. */
+export interface Verdict {
+  outcome: HostOutcome;
+  run: RunRecord | null;
+  error: HostError | null;
+  /** The rest are there only where the command is about them. */
+  disabled?: Disabled | null;
+  pin?: Pin | null;
+  running?: boolean;
+  behind?: boolean;
+  lastCheckAt?: string | null;
+}
+
+export interface HostResult extends Verdict {
+  host: string;
+}
+
+export function succeeded({ outcome }: Verdict): boolean {
+  return ['unchanged', 'changed', 'pending', 'skipped', 'never-ran'].includes(outcome);
+}
+
+/** A host that was left alone, or not reached in time, has neither succeeded nor failed. */
+export function failed({ outcome }: Verdict): boolean {
+  return ['failed', 'unreachable', 'busy'].includes(outcome);
+}
+
+export function fromRecord(run: RunRecord): Verdict {
+  return { outcome: run.outcome, run, error: run.error };
+}
+
+export function fromError(thrown: unknown): Verdict {
+  const failure = asFailure(thrown, 'apply');
+  const error = failure.toJSON();
+  if (failure instanceof Unreachable)
+    return { outcome: 'unreachable', run: null, error: { ...error, stage: 'connect' } };
+  return { outcome: failure.exitCode === EXIT.notNow ? 'busy' : 'failed', run: null, error };
+}
+
+/** A host that was not touched, or not seen to its end, and why. */
+export function withoutRun(outcome: HostOutcome, message: string, hint: string | null = null): Verdict {
+  return { outcome, run: null, error: { stage: 'apply', message, hint } };
+}

@@ -1,0 +1,91 @@
+import * as z from 'zod/mini';
+import { started } from '../agent/background.js';
+import { disabledMessage } from '../agent/disable.js';
+import { describeHold } from '../agent/hold.js';
+import type { Pin } from '../agent/pin.js';
+import { type RunRecord, runRecord } from '../agent/record.js';
+import { environmentName } from '../repo/branches.js';
+import { stopwatch } from '../system/duration.js';
+import { shortCommit } from '../system/text.js';
+import { type HostStatus, statusOf } from './host-status.js';
+import { codeArgs, flag, namesTip, puppetArgs, type Request, sameRef } from './request.js';
+import { fromRecord, type Verdict, withoutRun } from './result.js';
+import type { Session } from './session.js';
+import type { Job } from './visit.js';
+
+const fetched = z.object({ branch: z.string(), commit: z.string() });
+const LONGEST_PAUSE = 5;
+
+/** Whether the host's pin, if it has one, lets it apply what is asked. A request that names nothing applies the pin. */
+function pinAllows({ pin, lastRun }: HostStatus, { branch, environment, ref }: Request): boolean {
+  if (!pin || !(branch || environment || ref)) return true;
+  if (pin.ref === null) return false;
+  if (ref) return sameRef(pin.ref, ref);
+  if (branch) return pin.ref === branch;
+  // Only the host knows its map of environments, which shows in its last run.
+  const applied = lastRun?.branch === pin.ref ? lastRun.environment : null;
+  return [environmentName(pin.ref), applied].includes(environmentName(environment ?? ''));
+}
+
+function pinned(pin: Pin): Verdict {
+  const message = pin.ref ? `It is pinned to ${pin.ref} (${describeHold(pin)}).` : 'Its pin file is damaged.';
+  return withoutRun('pinned', message, 'End the pin with "papply fleet unpin".');
+}
+
+function leftAlone(status: HostStatus, request: Request): Verdict | undefined {
+  const { disabled, pin } = status;
+  if (disabled) return withoutRun('disabled', disabledMessage(disabled), 'Resume them with "papply fleet enable".');
+  return pin && !pinAllows(status, request) ? pinned(pin) : undefined;
+}
+
+/** The wait is made from here, so that Ctrl-C leaves no run queued on the host. */
+async function whenFree(session: Session, request: Request): Promise<{ status: HostStatus; wait: string[] }> {
+  let status = await statusOf(session);
+  const waited = stopwatch();
+  while (status.running && !leftAlone(status, request) && waited() < request.wait) {
+    await session.pause('waiting for the run in progress', Math.min(1 + waited() / 10, LONGEST_PAUSE));
+    status = await statusOf(session);
+  }
+  return { status, wait: flag('wait', Math.max(0, Math.ceil(request.wait - waited()))) };
+}
+
+/** The run is detached from the connection, and its result is asked for by id, so that it outlives a restart of sshd. */
+async function runToEnd(session: Session, args: readonly string[]): Promise<RunRecord> {
+  const answer = await session.act(['run', '--background', ...args], z.union([runRecord, started]));
+  if ('outcome' in answer) return answer as RunRecord;
+  session.underWay = { runId: answer.id };
+  session.io.emit('step', `started run ${answer.id}`);
+  const { log, running, ...record } = await session.ask(['show', '--wait', '--', answer.id], runRecord);
+  return record;
+}
+
+/** The job of `fleet run`. Until the commit is known each host fetches the branch, and the first to answer decides. */
+export function runJob(request: Request): Job {
+  let tip: z.infer<typeof fetched> | undefined;
+  return async (session) => {
+    const { status, wait } = await whenFree(session, request);
+    const refusal = leftAlone(status, request);
+    if (refusal) return refusal;
+
+    if (namesTip(request) && !tip) {
+      const found = await session.ask(['fetch', ...codeArgs(request), ...wait], fetched);
+      if (!tip) session.io.emit('notice', `${found.branch} is at ${shortCommit(found.commit)}, for every host`);
+      tip ??= found;
+    }
+    if (tip && status.pin && status.pin.ref !== tip.branch) return pinned(status.pin);
+
+    const run = await runToEnd(session, [
+      ...codeArgs(request, tip?.commit),
+      ...puppetArgs(request),
+      ...wait,
+      ...(request.noop === undefined ? [] : [request.noop ? '--noop' : '--no-noop']),
+      // A pin to this very branch would take its newest commit instead.
+      ...(tip && status.pin ? ['--ignore-pin'] : []),
+      '--no-splay',
+      '--no-if-changed',
+    ]);
+    const overruled = run.branchFrom === 'pin' && !status.pin && codeArgs(request).length > 0;
+    if (!overruled || run.error) return fromRecord(run);
+    return { ...withoutRun('pinned', 'It was pinned just as its run began, and applied the pin.'), run };
+  };
+}

@@ -1,0 +1,37 @@
+import { failed, type Verdict } from '../fleet/result.js';
+import type { Watcher } from '../fleet/visit.js';
+import type { Emit } from '../system/events.js';
+import { clip, someOf } from '../system/text.js';
+import { countsText } from './run.js';
+
+const oneLine = (text: string): string => clip(text.replace(/\s*\n\s*/g, ' '), 300);
+
+function verdictLine({ outcome, run, error }: Verdict): string {
+  const detail = error?.message ?? (run?.resources && countsText(run.resources, run.noop));
+  return detail ? `${outcome}: ${detail}` : outcome;
+}
+
+/** One line for each event, and on a terminal a spinner with the count and the hosts at work. */
+export function watchFleet(total: number, emit: Emit): Watcher {
+  const active = new Set<string>();
+  let done = 0;
+  let failures = 0;
+  const spin = (): void => {
+    const counts = `${done} of ${total} done${failures > 0 ? `, ${failures} failed` : ''}`;
+    emit('step', active.size > 0 ? `${counts}; now on ${someOf([...active], 3)}` : counts);
+  };
+  return {
+    began(host) {
+      active.add(host);
+      spin();
+    },
+    said: (host, text) => emit('output', `${host}: ${oneLine(text)}`),
+    ended(host, verdict) {
+      active.delete(host);
+      done++;
+      if (failed(verdict)) failures++;
+      emit('output', `${host}: ${oneLine(verdictLine(verdict))}`);
+      spin();
+    },
+  };
+}

@@ -1,0 +1,85 @@
+import { groupPlans } from '../fleet/plan.js';
+import { failed, type HostResult, succeeded } from '../fleet/result.js';
+import { clip, plural, shortCommit, someOf } from '../system/text.js';
+import { byText, indented } from './fleet-ending.js';
+import { changesText } from './plan.js';
+import { outcomeText } from './run.js';
+import { ago, disabledText, pinText } from './status.js';
+import { table } from './table.js';
+import { coloursFor } from './terminal.js';
+
+type Columns = Record<string, (result: HostResult) => string | number | null | undefined>;
+
+function outcomeCell(result: HostResult): string {
+  const { red, green, yellow } = coloursFor(process.stdout);
+  const { outcome, run } = result;
+  if (run?.outcome === outcome && outcome !== 'busy' && outcome !== 'disabled') return outcomeText(run);
+  return (failed(result) ? red : succeeded(result) && outcome !== 'never-ran' ? green : yellow)(outcome);
+}
+
+function hostTable(results: readonly HostResult[], columns: Columns): string {
+  const { bold } = coloursFor(process.stdout);
+  const all: Columns = { HOST: ({ host }) => host, OUTCOME: outcomeCell, ...columns };
+  const row = (result: HostResult): string[] =>
+    Object.values(all).map((cell) => String(cell(result) ?? '-').replace(/[\t\n]/g, ' '));
+  return table([Object.keys(all).map((title) => bold(title)), ...results.map(row)]);
+}
+
+const CODE: Columns = {
+  BRANCH: ({ run }) => run?.branch && clip(run.branch, 14),
+  COMMIT: ({ run }) => run?.commit && shortCommit(run.commit),
+};
+const END: Columns = {
+  FAILED: ({ run }) => run?.resources?.failed,
+  TIME: ({ run }) => run?.seconds?.toFixed(run.seconds < 100 ? 1 : 0).concat('s'),
+};
+const PENDING: Columns = { PENDING: ({ run }) => run?.resources?.pending };
+
+export function fleetRunText(results: readonly HostResult[]): string {
+  const allNoop = results.some(({ run }) => run?.noop) && !results.some(({ run }) => run?.resources?.changed);
+  const counts: Columns = allNoop ? PENDING : { CHANGED: ({ run }) => run?.resources?.changed };
+  return hostTable(results, { ...CODE, ...counts, ...END });
+}
+
+/** The table comes first, so that with many hosts the groups are what stays on the screen. */
+export function fleetPlanText(results: readonly HostResult[]): string {
+  const { bold } = coloursFor(process.stdout);
+  const groups = groupPlans(results);
+  const numbers = new Map(groups.flatMap(({ hosts }, index) => hosts.map((host) => [host, index + 1])));
+  const blocks = groups.map(({ hosts, changes }, index) => {
+    const title = bold(`Group ${index + 1}, ${plural(hosts.length, 'host')}: ${someOf(hosts)}`);
+    return `${title}\n${indented(changesText(changes) || 'No changes.')}`;
+  });
+  const columns: Columns = { ...CODE, ...PENDING, FAILED: ({ run }) => run?.resources?.failed };
+  return [hostTable(results, { ...columns, GROUP: ({ host }) => numbers.get(host) }), ...blocks].join('\n\n');
+}
+
+/** Why hosts are disabled or pinned. */
+function holds(results: readonly HostResult[]): string[] {
+  return byText([
+    ...results.flatMap(({ host, disabled }) =>
+      disabled ? [[host, `Disabled: ${disabledText(disabled)}`] as const] : [],
+    ),
+    ...results.flatMap(({ host, pin }) => (pin ? [[host, `Pinned: ${pinText(pin)}`] as const] : [])),
+  ]);
+}
+
+function notes({ behind, disabled, pin, running }: HostResult): string {
+  const words = Object.entries({ behind, disabled, pinned: pin, running }).flatMap(([word, is]) => (is ? word : []));
+  return coloursFor(process.stdout).yellow(words.join(', '));
+}
+
+export function fleetStatusText(results: readonly HostResult[]): string {
+  const columns: Columns = { 'LAST RUN': ({ run }) => run && ago(run.startedAt), ...CODE, NOTES: notes };
+  return [hostTable(results, columns), ...holds(results)].join('\n\n');
+}
+
+/** The result of disable, enable, pin or unpin. */
+export function fleetSteerText(results: readonly HostResult[]): string {
+  const now = ({ disabled, pin, running }: HostResult): string | undefined => {
+    if (pin !== undefined) return pin ? `pinned to ${clip(pin.ref ?? '', 40)}` : 'not pinned';
+    if (disabled === undefined) return undefined;
+    return disabled ? `disabled${running ? ', but a run in progress will finish' : ''}` : 'enabled';
+  };
+  return hostTable(results, { NOW: now });
+}

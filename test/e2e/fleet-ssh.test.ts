@@ -1,0 +1,236 @@
+import { expect, test } from 'vitest';
+import { KEY, KNOWN_HOSTS, outcomes, useFleet } from '../support/fleet.js';
+import { until } from '../support/machine.js';
+import { motd } from '../support/site.js';
+
+const { site, machine, hosts } = useFleet(async (box) => {
+  await box.install('sudo');
+  await box.sh(`for user in deploy guest; do useradd -m -p '*' -s /bin/bash $user; done
+    echo 'deploy ALL=(root) NOPASSWD: /usr/local/bin/papply' >/etc/sudoers.d/deploy`);
+});
+
+const OWN_KEYS = '/root/.local/state/papply/fleet_known_hosts';
+const status = (args, options?) => machine.papply(`fleet status --json ${args}`, options);
+const errors = ({ json }) => json.hosts.map(({ error }) => error && `${error.message} ${error.hint}`);
+const sshFolder = () => machine.sh('cd /root/.ssh; ls -lA --full-time; cat *');
+
+test('it connects as ssh would: aliases, users, keys, the agent, jump hosts and sudo', async () => {
+  await hosts.up('web1', 'web2', 'web3');
+  await hosts.sh(
+    'web1',
+    `echo 'echo Welcome; printf "{"' | cat - /home/deploy/.bashrc >/tmp/gate/rc; cp /tmp/gate/rc /home/deploy/.bashrc`,
+  );
+  await machine.sh(`mkdir -m 700 /root/.ssh; cd /root/.ssh
+    install -m 600 ${KEY} 'plain key'; install -m 600 ${KEY} locked; ssh-keygen -q -p -N 'pass phrase' -f locked
+    cp ${KNOWN_HOSTS} known_hosts; ssh-keygen -H -f known_hosts; rm known_hosts.old
+    ssh-keygen -q -t ed25519 -N '' -f wrong`);
+  await machine.write(
+    '/root/.ssh/config',
+    `Host app
+      HostName web1.example.test
+      User deploy
+      IdentityFile "~/.ssh/plain key"
+    Host locked
+      HostName web2
+      IdentityFile %d/.ssh/locked
+      IdentitiesOnly yes
+    Host keyless
+      HostName web2
+    Host wrong-port
+      HostName web2
+      Port 2299
+      IdentityFile ${KEY}
+    Host inner
+      HostName web3
+      IdentityFile ${KEY}
+      ProxyJump app,web2:22
+    Host piped
+      HostName web3
+      IdentityFile ${KEY}
+      ProxyCommand ssh -W %h:%p web1
+    Host cut-off
+      HostName web3
+      ProxyJump web6
+    `,
+    '600',
+  );
+  const before = await sshFolder();
+
+  const plain = await status('app inner piped wrong-port:22 wrong-port locked keyless guest@web1 cut-off');
+  expect(errors(plain)).toEqual([
+    null,
+    null,
+    null,
+    null,
+    expect.stringContaining('refused the connection on port 2299'),
+    expect.stringMatching(/locked has a passphrase.*ssh-add/),
+    expect.stringContaining('It accepted no key for the user root.'),
+    expect.stringMatching(/Cannot become root on it: sudo: a password is required/),
+    expect.stringMatching(/through web6 failed: .*Connection refused/s),
+  ]);
+  expect(await machine.read('/run/hosts/web2/log')).toContain('Accepted publickey for root');
+
+  const withAgent = await machine.sh(
+    `ssh-agent sh -c 'ssh-add -q ${KEY}; papply fleet status locked keyless; papply fleet status --identity ~/.ssh/wrong web2 || true'`,
+  );
+  expect(withAgent).toMatch(/^locked +never-ran.*\nkeyless +never-ran.*^web2 +unreachable/ms);
+  expect((await status('web1', { env: { SSH_AUTH_SOCK: '/tmp/gate/no-agent' } })).code).toBe(0);
+
+  const overruled = await machine.papply(
+    `fleet disable 'For a test' --json --user deploy --identity ${KEY} keyless root@web3`,
+  );
+  expect(overruled.json.hosts.map(({ disabled }) => [disabled.by, disabled.reason])).toEqual([
+    ['deploy', 'For a test'],
+    ['root', 'For a test'],
+  ]);
+  expect(await sshFolder()).toBe(before);
+  expect(await machine.processes(/ssh .*-W/)).toEqual([]);
+});
+
+test('a new host key is recorded only on request, and a changed one is always refused', async () => {
+  await hosts.up('web1', 'web2');
+  await machine.write(
+    '/root/.ssh/config',
+    'GlobalKnownHostsFile /dev/null\nStrictHostKeyChecking no\nHost web2\n  ProxyJump web1\n',
+    '600',
+  );
+  const before = await sshFolder();
+
+  expect(errors(await status('web1 web2'))).toEqual([
+    expect.stringMatching(/not known: ssh-ed25519 SHA256:.*--accept-new-host-keys/),
+    expect.stringMatching(/Host key verification failed.*--accept-new-host-keys/s),
+  ]);
+  expect(await machine.exists(OWN_KEYS)).toBe(false);
+
+  const first = await status('--accept-new-host-keys web2');
+  const fingerprint = await machine.sh('ssh-keygen -lf /run/hosts/web2.key.pub | cut -d" " -f2');
+  expect([first.code, first.stderr]).toEqual([0, expect.stringContaining(`${fingerprint}) is now in ${OWN_KEYS}`)]);
+  expect((await status('web1 web2')).code).toBe(0);
+  expect(await sshFolder()).toBe(before);
+
+  // Of another type, which must not pass for a key that is merely new.
+  await hosts.sh('web2', `rm /etc/ssh/host_key; ssh-keygen -q -t ecdsa -N '' -f /etc/ssh/host_key`);
+  await hosts.sh('web2', 'kill -HUP $(cat /run/sshd.pid)');
+  await until(async () => (await machine.try('ssh-keyscan -t ecdsa web2')).stdout);
+  await machine.sh(`echo "@revoked web1 $(cat /run/hosts/web1.key.pub)" >/tmp/gate/revoked`);
+  const recorded = await machine.read(OWN_KEYS);
+  const changed = await machine.papply('fleet disable --json --accept-new-host-keys --connect-wait 1h web2');
+  expect(errors(changed)).toEqual([expect.stringMatching(/host key has changed.*ssh-keygen -R web2 -f \/root/s)]);
+  expect(await machine.read(OWN_KEYS)).toBe(recorded);
+  expect(JSON.parse(await hosts.sh('web2', 'papply status --json')).disabled).toBeNull();
+
+  await machine.sh('cp /tmp/gate/revoked /root/.ssh/known_hosts');
+  expect(errors(await status('web1'))).toEqual([expect.stringContaining('revoked in /root/.ssh/known_hosts')]);
+});
+
+test('no dead, stalled, resetting or unruly host stops the rest, or reaches the terminal', async () => {
+  await hosts.up('web1', 'web2', 'web3', 'web4');
+  const bad = await machine.start('node /opt/checkout/test/support/bad-hosts.mjs');
+  await machine.waitForPort(2204);
+  await machine.write('/root/.ssh/config', 'Host localhost\n  ConnectTimeout 2\n', '600');
+  const replace = (host, script) =>
+    hosts.sh(
+      host,
+      `rm /usr/local/bin/papply; printf '#!/bin/sh\\n%s\\n' '${script}' | install /dev/stdin /usr/local/bin/papply`,
+    );
+  await Promise.all([
+    hosts.sh('web1', `papply disable "$(printf 'caf\\303\\251 \\033]0;title\\007\\033[31mred\\302\\233')"`),
+    hosts.sh('web2', 'rm /usr/local/bin/papply'),
+    replace('web3', 'printf "\\033[2Jbroken \\a" >&2; exit 3'),
+    replace('web4', 'exec sleep 1000'),
+  ]);
+  const names = 'localhost:2201 localhost:2202 localhost:2203 localhost:2204 web6 nowhere.example.test web2 web3';
+
+  const [result, stalled] = await Promise.all([
+    machine.papply(`fleet status --max-parallel 4 ${names} web1`),
+    status('--host-timeout 3 web4'),
+  ]);
+
+  expect(result.code).toBe(1);
+  expect(result.stdout).toContain('9 hosts: 8 unreachable, 1 never ran.');
+  for (const cause of [
+    'localhost:2201\n  It gave no answer within 2 s.',
+    'The connection broke before the login',
+    'web6\n  It refused the connection on port 22.',
+    'The name nowhere.example.test does not resolve.',
+    'web2\n  papply is not installed on it.',
+    '(exit 3), and said: broken',
+    'Disabled: café red (',
+    `papply fleet status --max-parallel 4 ${names}\n`,
+  ]) {
+    expect(result.stdout).toContain(cause);
+  }
+  expect(result.output).not.toMatch(/[^\P{Cc}\n]/u);
+  expect(stalled.json.hosts).toEqual([
+    {
+      host: 'web4',
+      outcome: 'unreachable',
+      run: null,
+      error: { stage: 'connect', message: 'It did not finish within 3s.', hint: expect.any(String) },
+    },
+  ]);
+
+  const screen = await machine.try(`script -qec 'stty cols 80; papply fleet status web1 web6' /dev/null`, {
+    env: { TERM: 'xterm' },
+  });
+  expect(screen.stdout).toContain('0 of 2 done; now on web1');
+  expect(screen.stdout).toContain('\u001b[31munreachable');
+  await bad.kill();
+});
+
+test('--connect-wait waits for a machine to boot, and for its bootstrap', async () => {
+  await hosts.up('web2');
+  await site.push('master', motd('booted'));
+  // A user with no rights here, on a host that does not let them in yet.
+  await machine.sh(`install -o guest -m 600 ${KEY} /tmp/gate/key`);
+  await hosts.sh(
+    'web2',
+    `mv /etc/ssh/authorized_keys /usr/local/bin/papply /etc/papply/config.yaml /root/
+    mkdir /run/cloud-init; touch /run/cloud-init/status.json`,
+  );
+  const job = await machine.start(`setpriv --reuid guest --regid guest --clear-groups env HOME=/home/guest \
+    papply fleet run --user root --identity /tmp/gate/key --connect-wait 5m web1 web2`);
+  const said = (text) => until(async () => (await job.output()).includes(text));
+
+  await said('web1: waiting: It refused the connection');
+  await hosts.up('web1');
+  await said('web2: waiting: It accepted no key');
+  await hosts.sh('web2', 'mv /root/authorized_keys /etc/ssh/');
+  await said('web2: waiting: cloud-init has not finished');
+  await hosts.sh('web2', 'touch /run/cloud-init/result.json');
+  await said('web2: waiting: papply is not installed');
+  await hosts.sh('web2', 'mv /root/papply /usr/local/bin/');
+  await said('web2: waiting: papply is not configured');
+  await hosts.sh('web2', 'mv /root/config.yaml /etc/papply/');
+
+  const { code, output } = await job.ended();
+  expect(code, output).toBe(0);
+  expect([await hosts.motd('web1'), await hosts.motd('web2')]).toEqual(['booted', 'booted']);
+});
+
+test('a bad command line or host list is refused before any host is touched', async () => {
+  await hosts.up('web1');
+  const refusals = {
+    'disable web1 -- -oProxyCommand=id': 'it begins with "-"',
+    "disable web1 'web2;id'": 'is not a host',
+    'disable web1 --user=-l': 'is not a user name',
+    'disable web1 --identity /tmp/gate/none': 'there is no file',
+    'disable web1 --hosts /tmp/gate/none': 'Cannot read the host list',
+    'disable web1 --hosts /dev/zero': 'over 10 MB',
+    "disable --hosts <(seq -f 'web%g' 10001)": 'the limit is 10,000',
+    'disable web1 --max-parallel 0': '--max-parallel',
+    'run web1 --branch=-x': 'is not a name that git allows',
+    'pin web1': 'Give a branch, tag or commit',
+    status: 'No hosts were given',
+  };
+  for (const [args, message] of Object.entries(refusals)) {
+    const { code, json } = await machine.papply(`fleet ${args.replace(/^\w+/, '$& --json')}`);
+    expect([code, json.hosts, json.error.message], args).toEqual([64, [], expect.stringContaining(message)]);
+  }
+  expect(await machine.read('/run/hosts/web1/log')).not.toContain('Accepted');
+
+  const terraform = { db: { sensitive: false, type: 'string', value: 'db1' } };
+  const web = { sensitive: false, type: ['map', 'string'], value: { a: '127.0.0.2' } };
+  const input = Buffer.from(`\ufeff${JSON.stringify({ ...terraform, web })}\r\n`, 'utf16le');
+  expect(outcomes(await status('--hosts - --output web', { input }))).toEqual({ '127.0.0.2': 'never-ran' });
+});

@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { groupPlans, planJob } from '../../src/fleet/plan.js';
+
+const change = (resource, to) => ({ resource, property: 'ensure', status: 'noop', message: '', from: 'absent', to });
+
+test('200 machines read as three groups, whatever the order of their changes', () => {
+  const [a, b, other] = [change('File[a]', 'file'), change('File[b]', 'file'), change('File[b]', 'link')];
+  const plans = [[a, b], [b, a], [a, other], []];
+  const results = Array.from({ length: 200 }, (_, index) => ({
+    host: `web${index}`,
+    run: { resources: {}, changes: plans[index % 4] },
+  }));
+
+  const groups = groupPlans([{ host: 'dead', run: null }, ...results]);
+
+  expect(groups.map(({ hosts, changes }) => [hosts.length, changes])).toEqual([
+    [100, [a, b]],
+    [50, [a, other]],
+    [50, []],
+  ]);
+});
+
+test('a host that saw a later push plans again, on the commit of the first to answer', async () => {
+  const host = (tip) => ({
+    io: { emit() {} },
+    ask: async () => ({}),
+    act: async (args) => ({ wantedCommit: args.find((arg) => arg.startsWith('--ref='))?.slice(6) ?? tip }),
+  });
+  const job = planJob({ branch: 'master', wait: 1 }, false);
+
+  const verdicts = await Promise.all([job(host('aaaa')), job(host('bbbb'))]);
+
+  expect(verdicts.map(({ run }) => run.wantedCommit)).toEqual(['aaaa', 'aaaa']);
+});
