@@ -6,5 +6,6 @@ source scripts/needs.sh
 
 need_test_tools
 need_build
+bash scripts/opentofu.sh
 # The throwaway machines are made of namespaces and overlay mounts, which need root.
 as_root env PATH="$PATH" CI="${CI:-}" node_modules/.bin/vitest run --no-cache --configLoader runner "$@"

@@ -5,6 +5,7 @@ import { commandLine, type Job } from './schedule-job.js';
 import { cloudInit, kickstart } from './snippet-first-boot.js';
 import { type Snippet, type SnippetInput, withoutSecrets } from './snippet-input.js';
 import { mcollective } from './snippet-mcollective.js';
+import { terraform } from './snippet-terraform.js';
 
 type Option = keyof SnippetInput['options'];
 
@@ -32,6 +33,7 @@ const KINDS: Record<string, Kind> = {
   systemd: { make: ({ job }) => scheduleText('systemd', job), takes: ['program'] },
   daemon: { make: ({ job }) => scheduleText('daemon', job), takes: ['program'] },
   mcollective: { make: mcollective, takes: ['program'] },
+  terraform: { make: terraform, takes: ['program'] },
 };
 
 export const SNIPPET_KINDS: readonly string[] = Object.keys(KINDS);
