@@ -46,9 +46,13 @@ function fromOutputs(outputs: z.infer<typeof terraformOutputs>, source: string, 
 
 function jsonIn(text: string, source: string): unknown {
   try {
-    return JSON.parse(text.trim());
+    return JSON.parse(text);
   } catch (error) {
-    throw usage(`${source} is not valid JSON: ${messageOf(error)}`, 'Mend it, or write one host a line.');
+    const lineOf = (position: string): number => text.slice(0, Number(position)).split('\n').length;
+    const cause = messageOf(error)
+      .replace(/ is not valid JSON$/, '')
+      .replace(/ in JSON at position (\d+).*/, (_, position: string) => ` on line ${lineOf(position)}`);
+    throw usage(`${source} is not valid JSON: ${cause}.`, 'Mend it, or write one host a line.');
   }
 }
 

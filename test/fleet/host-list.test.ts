@@ -77,6 +77,7 @@ test.each([
   ['["web1", null]', 'hosts, item 2: null is not a host.'],
   ['{"a": "web1", "b": ""}', 'hosts, "b": "" is not a host.'],
   ['["web1",', 'hosts is not valid JSON'],
+  ['\n["web1"\n"web2"]', 'on line 3'],
   ['{}', 'holds no Terraform output'],
 ])('%j is refused', (text, message) => {
   expect(() => names(text)).toThrow(message);
