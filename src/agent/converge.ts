@@ -21,7 +21,7 @@ export interface ConvergeOptions extends ChooseOptions, ShapeOptions, ReportUrlO
   fallback: boolean;
 }
 
-type Machine = Pick<ApplyJob, 'puppet' | 'guard'>;
+export type Machine = Pick<ApplyJob, 'puppet' | 'engine'>;
 
 /** What came of a choice. `failure` is the run's own, even if a fallback then went well. */
 export interface Converged extends Pick<Applied, 'digest' | 'failure'> {

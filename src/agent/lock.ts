@@ -2,7 +2,7 @@ import { closeSync, openSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
 import { sweepCredentials } from '../credentials/access.js';
-import type { Guard } from '../puppet/supervise.js';
+import type { Guard } from '../puppet/launch.js';
 import { workspaceDir } from '../puppet/workspace.js';
 import { clearGitLeftovers } from '../repo/mirror.js';
 import { formatDuration, sleep, stopwatch } from '../system/duration.js';
@@ -28,6 +28,9 @@ export interface Claim {
   agentLockFile?: string;
 }
 
+/** Even with no --wait, allow this long for a holder that has yet to give its name, or is the remains of a killed run. */
+const NAMELESS_SECONDS = 10;
+
 function describeHolder(runDir: string, claim: Claim): string {
   const running = runInProgress(runDir, claim.agentLockFile);
   if (!running) return 'another run';
@@ -51,14 +54,13 @@ async function acquire(fd: number, claim: Claim, options: LockOptions, io: Io): 
   const waited = stopwatch();
   let locked = false;
   for (let round = 0; ; round++) {
-    // Even with no --wait, allow for a holder that has just died or has yet to give its name.
     const patience = round === 0 ? 0 : 0.5;
     locked ||= await flock(fd, patience, io.signal);
     if (locked && (!claim.agentLockFile || takeAgentLock(claim.agentLockFile))) return;
     if (await stopOverduePuppet(options.runDir, io)) continue;
     const named = runInProgress(options.runDir, claim.agentLockFile) !== null;
     const holder = describeHolder(options.runDir, claim);
-    if (waited() >= options.wait && (named || round > 0)) {
+    if (waited() >= options.wait && (named || waited() > NAMELESS_SECONDS)) {
       const hint =
         options.wait > 0 ? `It did not end within ${formatDuration(options.wait)}.` : 'Add --wait to run after it.';
       throw new NotNow('busy', `Another run is in progress: ${holder}.`, hint);

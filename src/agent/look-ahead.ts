@@ -1,5 +1,5 @@
+import type { Guard } from '../puppet/launch.js';
 import type { Puppet } from '../puppet/setup.js';
-import type { Guard } from '../puppet/supervise.js';
 import { requireRepo } from '../repo/address.js';
 import type { Release } from '../repo/release.js';
 import type { Io } from '../system/events.js';

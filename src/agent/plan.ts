@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { type ApplyOptions, apply } from '../puppet/apply.js';
+import { withEngine } from '../puppet/launch.js';
 import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
 import { linkedReleases } from '../repo/release-store.js';
 import { stopwatch } from '../system/duration.js';
@@ -18,7 +19,7 @@ export interface PlanOptions extends LookAheadOptions, SetupOptions, ApplyOption
 
 /** The plan is the result, so Puppet's own account of it is shown only on request. Its diffs could hold secrets. */
 function hushed(io: Io, { verbose }: PlanOptions): Io {
-  return { signal: io.signal, emit: (kind, text) => io.emit(kind === 'output' && !verbose ? 'debug' : kind, text) };
+  return { ...io, emit: (kind, text) => io.emit(kind === 'output' && !verbose ? 'debug' : kind, text) };
 }
 
 async function preview(draft: RunRecord, options: PlanOptions, io: Io): Promise<RunRecord> {
@@ -37,10 +38,10 @@ async function preview(draft: RunRecord, options: PlanOptions, io: Io): Promise<
     const scratch = temporaryName(join(options.runDir, 'environments'));
     try {
       const code = publish(release, options, isCurrent ? undefined : scratch);
-      const { digest, failure } = await apply(
-        { puppet, guard, code, node: choice.node, preview: true },
+      const { digest, failure } = await withEngine(
+        { install: puppet.install, guard, warmUp: false },
         options,
-        hushed(io, options),
+        (engine) => apply({ puppet, engine, code, node: choice.node, preview: true }, options, hushed(io, options)),
       );
       const { commit, subject } = release;
       const record = concluded({ ...draft, ...choiceFacts(choice), commit, subject }, digest, failure);

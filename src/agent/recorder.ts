@@ -65,7 +65,7 @@ export async function recorded(
   const result = await work({
     trouble,
     io: {
-      signal: io.signal,
+      ...io,
       emit(kind, text) {
         if (kind !== 'step' && kind !== 'debug') log.add(logLine(kind, text));
         io.emit(kind, text);

@@ -1,5 +1,5 @@
+import { withEngine } from '../puppet/launch.js';
 import { loadPuppet, type Puppet, type SetupOptions } from '../puppet/setup.js';
-import type { Guard } from '../puppet/supervise.js';
 import { requireRepo } from '../repo/address.js';
 import type { Io } from '../system/events.js';
 import { asFailure, EXIT, Failure } from '../system/failure.js';
@@ -8,7 +8,7 @@ import { keyOf } from '../system/hash.js';
 import { requireRoot } from '../system/ownership.js';
 import { changeKey } from './change-key.js';
 import { type Choice, choose } from './choose.js';
-import { announceFailure, type ConvergeOptions, converge } from './converge.js';
+import { announceFailure, type ConvergeOptions, converge, type Machine } from './converge.js';
 import { clearExpiredDisable, disabledMessage, readDisabled } from './disable.js';
 import { store } from './history.js';
 import { type LockOptions, withLock } from './lock.js';
@@ -52,13 +52,9 @@ export function choiceFacts({ wish, target }: Choice): Partial<RunRecord> {
   return { branch, environment, branchFrom: wish.from, wantedCommit: target?.commit ?? null };
 }
 
-async function manage(
-  puppet: Puppet,
-  guard: Guard,
-  options: RunOptions,
-  { io, trouble, note }: Recording,
-): Promise<RunRecord> {
+async function manage(machine: Machine, options: RunOptions, { io, trouble, note }: Recording): Promise<RunRecord> {
   const { stateDir } = options;
+  const { puppet } = machine;
   const memory = readMemory(stateDir);
   const repeats = (key: string): boolean => Boolean(options.polling) && key === memory.attempted;
   const pin = options.ignorePin ? null : readPin(stateDir);
@@ -85,7 +81,7 @@ async function manage(
   }
 
   publishStatus(options, puppet.paths);
-  const { release, digest, failure, fallback, fallbackFailed } = await converge(choice, { puppet, guard }, options, io);
+  const { release, digest, failure, fallback, fallbackFailed } = await converge(choice, machine, options, io);
   remember(stateDir, { attempted: io.signal.aborted ? null : attempted });
   if (choice.release) prune(stateDir, choice.release);
   if (target && digest && !digest.noop && !fallback) noteOneOff(target, choice.wish, options, node, io.emit);
@@ -98,6 +94,12 @@ async function manage(
   return withDetailedExitCode({ ...record, changes }, options.detailedExitcodes ? (digest?.resources.changed ?? 0) : 0);
 }
 
+async function failOnConfig(machine: Machine, problem: Failure, options: RunOptions, io: Io): Promise<never> {
+  remember(options.stateDir, { settled: null, attempted: null });
+  await announceFailure(machine, problem, {}, options, io);
+  throw problem;
+}
+
 async function locked(draft: RunRecord, puppet: Puppet | Failure, options: RunOptions, io: Io): Promise<RunRecord> {
   const paths = puppet instanceof Failure ? undefined : puppet.paths;
   const claim = { id: draft.id, command: 'run', agentLockFile: paths?.agent_catalog_run_lockfile } as const;
@@ -108,10 +110,11 @@ async function locked(draft: RunRecord, puppet: Puppet | Failure, options: RunOp
       return recorded(options, { ...draft, startedAt: new Date().toISOString() }, io, async (recording) => {
         options.onStart?.(draft.id);
         if (puppet instanceof Failure) throw options.configProblem ?? puppet;
-        if (!options.configProblem) return manage(puppet, guard, options, recording);
-        remember(options.stateDir, { settled: null, attempted: null });
-        await announceFailure({ puppet, guard }, options.configProblem, {}, options, recording.io);
-        throw options.configProblem;
+        return withEngine({ install: puppet.install, guard, warmUp: !options.ifChanged }, options, (engine) =>
+          options.configProblem
+            ? failOnConfig({ puppet, engine }, options.configProblem, options, recording.io)
+            : manage({ puppet, engine }, options, recording),
+        );
       });
     });
   } catch (error) {

@@ -4,10 +4,10 @@ import type { Emit, Io } from '../system/events.js';
 import { attempt, readIfExists, remove, writeAtomic } from '../system/files.js';
 import { type AgentOptions, agentArgs, failingCommand, option, passedValue, reportArgs } from './agent-args.js';
 import { confValue } from './conf.js';
-import type { LaunchOptions } from './launch.js';
+import type { Engine, LaunchOptions } from './launch.js';
 import { type Code, type LayoutOptions, layoutArgs } from './layout.js';
 import type { Puppet } from './setup.js';
-import { type Guard, supervise } from './supervise.js';
+import { supervise } from './supervise.js';
 import { type Applied, verdict } from './verdict.js';
 import { type Workspace, withWorkspace } from './workspace.js';
 
@@ -16,12 +16,11 @@ export interface ApplyOptions extends AgentOptions, LayoutOptions, LaunchOptions
   skipTags: readonly string[];
   fact: Readonly<Record<string, string>>;
   timeout: number;
-  runDir: string;
 }
 
 export interface ApplyJob {
   puppet: Puppet;
-  guard: Guard;
+  engine: Engine;
   code: Code;
   /** The classifier's answer. */
   node?: { text: string; hasClasses: boolean };
@@ -35,9 +34,9 @@ export interface ApplyJob {
 function previewArgs({ paths }: Puppet, { dir }: Workspace): string[] {
   for (const name of ['statefile', 'transactionstorefile'] as const)
     attempt(() => copyFileSync(paths[name], join(dir, name)));
-  const files = ['statefile', 'transactionstorefile', 'lastrunfile', 'lastrunreport'];
+  const files = ['statefile', 'transactionstorefile', 'lastrunfile', 'lastrunreport', 'classfile', 'resourcefile'];
   return [
-    ...['--noop', '--show_diff', '--no-write_catalog_summary', '--diff_args=-u'],
+    ...['--noop', '--show_diff'],
     ...files.flatMap((name) => option(name, join(dir, name))),
     ...['prerun_command', 'postrun_command'].flatMap((name) => option(name, '')),
   ];
@@ -90,10 +89,7 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
     const isEcho = (text: string): boolean => Boolean(job.reason) && text.includes('command from postrun_command');
     const emit: Emit = (kind, text) => io.emit(isEcho(text) ? 'debug' : kind, text);
     const restore = snapshotCatalogSummary(job.puppet);
-    const result = await supervise({ install: job.puppet.install, args, workspace, guard: job.guard }, options, {
-      ...io,
-      emit,
-    });
+    const result = await supervise({ engine: job.engine, args, workspace, timeout: options.timeout }, { ...io, emit });
     const applied = verdict(result, job.code.commit, job.reason !== undefined);
     if (!applied.compiled) restore();
     return applied;

@@ -2,18 +2,18 @@ import { dirname, join } from 'node:path';
 import { type Io, unstoppable } from '../system/events.js';
 import { attempt, ensureDir, linkAtomic, writeAtomic } from '../system/files.js';
 import { type AgentOptions, agentArgs, failingCommand, reportArgs } from './agent-args.js';
-import type { LaunchOptions } from './launch.js';
+import type { Engine } from './launch.js';
 import type { Puppet } from './setup.js';
-import { type Guard, supervise } from './supervise.js';
+import { supervise } from './supervise.js';
 import { withWorkspace } from './workspace.js';
 
-export interface FailureReportOptions extends AgentOptions, LaunchOptions {
+export interface FailureReportOptions extends AgentOptions {
   runDir: string;
 }
 
 export interface FailureNotice {
   puppet: Puppet;
-  guard: Guard;
+  engine: Engine;
   reason: string;
   environment: string;
   /** A verified environment, for the report processors in its modules. */
@@ -47,8 +47,7 @@ function runEmpty(notice: FailureNotice, options: FailureReportOptions, io: Io):
       ...['--node_terminus', 'plain', '--no-write_catalog_summary'],
       ...['--prerun_command', failingCommand(notice.reason, workspace), '--execute', ' '],
     ];
-    const job = { install: notice.puppet.install, args, workspace, guard: notice.guard };
-    return (await supervise(job, { ...options, timeout: SECONDS }, io)).digest !== undefined;
+    return (await supervise({ engine: notice.engine, args, workspace, timeout: SECONDS }, io)).digest !== undefined;
   });
 }
 

@@ -1,13 +1,55 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt, ensureDir, listDir, remove } from '../system/files.js';
-import type { Install } from './install.js';
+import { type Child, start } from '../system/process.js';
+import { type Install, puppetEnvironment } from './install.js';
 import launcher from './ruby/launcher.rb';
-import type { Workspace } from './workspace.js';
 
 export interface LaunchOptions {
   stock: boolean;
   stateDir: string;
+  runDir: string;
 }
+
+/** The run's lock, as far as Puppet is concerned. */
+export interface Guard {
+  /** The locked descriptor. */
+  fd: number;
+  /** Notes the process that is applying, and its time-out. The function returned notes that it has ended. */
+  applying(pid: number, timeout: number): () => void;
+}
+
+/** Starts Puppets under one lock. */
+export interface Engine {
+  guard: Guard;
+  /** Starts `puppet ARGS`. Its output is on the child's stdout, which is paused. */
+  start(args: readonly string[]): Child;
+}
+
+/**
+ * The shell around Puppet. If papply is killed, it keeps the lock (descriptor 3, which a service that Puppet starts must
+ * not inherit), has a name that a real agent respects, and swallows Puppet's output, so that the run goes on to its end.
+ */
+const WRAPPER = `
+printf puppet-papply 2>/dev/null >/proc/$$/comm
+pipe=$1.$$.tmp; shift
+mkfifo -m 600 "$pipe" || exit 1
+(trap '' TERM; cat; exec cat >/dev/null) <"$pipe" 3>&- &
+exec >"$pipe" 2>&1
+rm -f "$pipe"
+"$@" 3>&-
+exit $?`;
+
+/** The heap that Puppet grows to anyway, so that Ruby does not collect garbage all the way there. */
+const HEAP = {
+  PAPPLY_INTERNAL_HEAP: '1',
+  // Up to Ruby 3.2.
+  RUBY_GC_HEAP_INIT_SLOTS: '450000',
+  // From Ruby 3.3, for each size of object.
+  RUBY_GC_HEAP_0_INIT_SLOTS: '300000',
+  RUBY_GC_HEAP_1_INIT_SLOTS: '100000',
+  RUBY_GC_HEAP_2_INIT_SLOTS: '40000',
+};
 
 /** The bytecode cache for this Puppet and Ruby. Those of earlier ones go, which bounds it. */
 function bytecodeDir(install: Install, stateDir: string): string {
@@ -16,9 +58,42 @@ function bytecodeDir(install: Install, stateDir: string): string {
   return ensureDir(join(root, install.key));
 }
 
-/** The words that stand for `puppet` on a command line. */
-export function puppetCommand(install: Install, options: LaunchOptions, { put }: Workspace): string[] {
-  if (options.stock || !install.ruby) return [install.executable];
-  const cache = attempt(() => bytecodeDir(install, options.stateDir)) ?? '';
-  return [install.ruby.program, put('launcher.rb', launcher), cache, install.ruby.script];
+/** Lends `work` an engine. With `warmUp`, the first Puppet loads its libraries meanwhile, and then waits for its arguments. */
+export async function withEngine<T>(
+  { install, guard, warmUp }: { install: Install; guard: Guard; warmUp: boolean },
+  options: LaunchOptions,
+  work: (engine: Engine) => Promise<T>,
+): Promise<T> {
+  const env = puppetEnvironment(install);
+  const wrapped = (command: readonly string[], stdin: 'pipe' | 'ignore', more = {}): Child => {
+    const args = ['-c', WRAPPER, 'puppet-papply', join(options.runDir, 'output'), ...command];
+    const child = start('/bin/sh', args, { env: { ...env, ...more }, stdio: [stdin, 'pipe', 'ignore', guard.fd] });
+    child.process.stdout?.pause();
+    return child;
+  };
+  const { ruby } = install;
+  if (options.stock || !ruby) return work({ guard, start: (args) => wrapped([install.executable, ...args], 'ignore') });
+
+  const launch = (): Child => {
+    const file = join(options.runDir, 'launcher.rb');
+    writeFileSync(file, launcher, { mode: 0o600 });
+    const cache = attempt(() => bytecodeDir(install, options.stateDir)) ?? '';
+    const tunedAlready = Object.keys(env).some((name) => name.startsWith('RUBY_GC_'));
+    return wrapped([ruby.program, file, cache, ruby.script], 'pipe', tunedAlready ? {} : HEAP);
+  };
+  let standby = warmUp ? attempt(launch) : undefined;
+  try {
+    return await work({
+      guard,
+      start(args) {
+        const child = standby?.process.exitCode === null && !standby.process.signalCode ? standby : launch();
+        standby = undefined;
+        child.process.stdin?.on('error', () => {}).end(JSON.stringify(args));
+        return child;
+      },
+    });
+  } finally {
+    await standby?.stop();
+    standby?.process.stdout?.destroy();
+  }
 }

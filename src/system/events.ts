@@ -11,6 +11,8 @@ export interface Io {
   /** Aborts with a Failure as its reason. */
   signal: AbortSignal;
   emit: Emit;
+  /** If the reader of the events has fallen behind, a promise that it has caught up. */
+  backlog?: () => Promise<void> | undefined;
 }
 
 const LABELS: Partial<Record<EventKind, string>> = {
@@ -27,5 +29,5 @@ export function logLine(kind: EventKind, text: string): string {
 
 /** The same Io, deaf to signals: for the clean-up that follows one. */
 export function unstoppable(io: Io): Io {
-  return { emit: io.emit, signal: new AbortController().signal };
+  return { ...io, signal: new AbortController().signal };
 }

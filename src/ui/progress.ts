@@ -1,6 +1,7 @@
 import type { Io } from '../system/events.js';
 import { ignoreHangup, stopSignal } from '../system/signals.js';
 import { openReporter, type ReporterOptions } from './reporter.js';
+import { backlog } from './terminal.js';
 
 /** Runs `work` with its events shown and Ctrl-C wired up. `failed` says whether --quiet should speak after all. */
 export async function withProgress<T>(
@@ -13,7 +14,7 @@ export async function withProgress<T>(
   const reporter = await openReporter(options);
   let speak = true;
   try {
-    const result = await work({ signal, emit: reporter.emit });
+    const result = await work({ signal, emit: reporter.emit, backlog });
     speak = failed(result);
     return result;
   } finally {

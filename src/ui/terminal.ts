@@ -12,6 +12,13 @@ export function coloursFor(stream: NodeJS.WriteStream): ChalkInstance {
   return new Chalk({ level: isTerminal(stream) && !process.env.NO_COLOR ? 1 : 0 });
 }
 
+/** Node keeps in memory whatever a slow reader has not taken yet. */
+export function backlog(): Promise<void> | undefined {
+  const behind = [process.stdout, process.stderr].find((stream) => stream.writableNeedDrain);
+  // An empty write calls back once all before it has gone out, or has failed.
+  return behind && new Promise((resolve) => behind.write('', () => resolve()));
+}
+
 /** Prints a result on stdout. Text from outside must have been through `printable`. */
 export function print(text: string): void {
   process.stdout.write(`${text}\n`);

@@ -51,7 +51,7 @@ test('every flag and every argument after -- reaches Puppet', async () => {
       file { '/srv/out/c': content => 'c' }`,
   });
 
-  const preview = await machine.papply('run --json -- --verbose --noop');
+  const preview = await machine.papply('run --json --no-noop -- --verbose --noop');
   expect(preview.json).toMatchObject({
     outcome: 'pending',
     exitCode: 0,
@@ -145,7 +145,7 @@ test('a repository with no manifest is an error, not an empty success', async ()
 });
 
 test("Puppet is found in the vendor's folder, and a missing one says how to install it", async () => {
-  await site.push('master', motd('hello'));
+  await site.push('master', motd("${inline_template('<%= $0 %> <%= caller.last %>')}"));
   await machine.sh('mv /usr/bin/puppet /srv/puppet');
   try {
     const missing = await machine.papply('run');
@@ -160,9 +160,9 @@ test("Puppet is found in the vendor's folder, and a missing one says how to inst
     await machine.sh(
       'cd /opt/puppetlabs; cp /srv/puppet puppet/bin; mkdir bin; ln -s ../puppet/bin/wrapper.sh bin/puppet',
     );
-    const found = await machine.papply('run --debug');
+    const found = await machine.papply('run');
     expect(found.code).toBe(0);
-    expect(found.stderr).toMatch(/launcher.rb \S+ \/opt\/puppetlabs\/puppet\/bin\/puppet apply/);
+    expect(await machine.read('/srv/out/motd')).toMatch(/^\/opt\/puppetlabs\/puppet\/bin\/puppet .*launcher.rb/);
   } finally {
     await machine.sh('mv /srv/puppet /usr/bin/puppet; rm -rf /opt/puppetlabs');
   }

@@ -1,17 +1,22 @@
-# Starts Puppet's own script with a few tweaks: ruby launcher.rb CACHE_DIR /usr/bin/puppet apply ...
+# Starts Puppet's own script with a few tweaks: ruby launcher.rb CACHE_DIR /usr/bin/puppet <<< '["apply", ...]'
 # They live in this process only, so the commands that Puppet runs see none of them. `papply run --stock` skips this file.
 require 'zlib'
 
-cache = ARGV.shift
-script = ARGV.shift
+# Ruby has read the heap size that papply chose by now.
+ENV.delete_if { |name, _| name.start_with?('RUBY_GC_') } if ENV.delete('PAPPLY_INTERNAL_HEAP')
 
-# All versions: keep the bytecode of installed libraries, never of the control repository.
-# A damaged entry could crash Ruby, hence the checksum.
+cache, script = ARGV
 libraries = ($LOAD_PATH + Gem.path).map { |dir| "#{dir}/" }
+autoloaded = {}
+
+# Ruby asks this for the code of each file that it loads, and compiles the file itself if it gets nil.
 RubyVM::InstructionSequence.define_singleton_method(:load_iseq) do |path|
+  source = File.stat(path)
+  next compile('') if autoloaded[[source.dev, source.ino]] && caller_locations(1, 1).first.base_label.include?('require')
   next if cache.empty? || !path.start_with?(*libraries)
 
-  source = File.stat(path)
+  # All versions: keep the bytecode of installed libraries, never of the control repository.
+  # A damaged entry could crash Ruby, hence the checksum.
   stamp = "#{RUBY_DESCRIPTION} #{source.size} #{source.ctime.to_f}"
   entry = File.join(cache, path.tr('/', '%'))
   header, _, binary = (File.file?(entry) ? File.binread(entry) : '').partition("\n")
@@ -22,44 +27,64 @@ RubyVM::InstructionSequence.define_singleton_method(:load_iseq) do |path|
     File.binwrite(entry, "#{stamp} #{Zlib.crc32(binary)}\n".b + binary, perm: 0o600)
   end
 rescue StandardError, SyntaxError
-  nil # Ruby then compiles the file as usual
+  nil
+end
+
+def self.tweak(target, &methods)
+  target.prepend(Module.new(&methods))
 end
 
 require 'puppet'
+require 'json'
 
-if %w[7 8].include?(Puppet.version.split('.').first)
+if Puppet.version.start_with?('7.', '8.')
   # Puppet 7 and 8: tell corrective from intentional changes, which apply leaves to the agent.
   require 'puppet/transaction'
-  Puppet::Transaction::Persistence.prepend(Module.new do
-    def enabled?(catalog)
-      catalog.host_config?
-    end
-  end)
+  tweak(Puppet::Transaction::Persistence) do
+    define_method(:enabled?) { |catalog| catalog.host_config? }
+  end
 
-  # Ruby 3.1 and 3.2: each time the autoloader appends to $LOADED_FEATURES, Ruby resolves every loaded path again
-  # (Ruby bug 19246). `require` records the file without that, so a later `require` still does not load it twice.
-  if RUBY_VERSION.start_with?('3.1.', '3.2.')
-    Puppet::Util::Autoload.singleton_class.prepend(Module.new do
-      def mark_loaded(name, file)
-        file = File.expand_path(file)
-        loaded[cleanpath(name).chomp('.rb')] = [file, File.mtime(file)]
+  # Ruby 3.1 and later: the autoloader appends each file to $LOADED_FEATURES so that `require` skips it. Ruby then indexes
+  # that list afresh, and before 3.3 resolves every path in it (bug 19246). Instead, load_iseq gives `require` no code.
+  if RUBY_VERSION >= '3.1'
+    tweak(Puppet::Util::Autoload.singleton_class) do
+      define_method(:mark_loaded) do |name, file|
+        source = File.stat(file = File.expand_path(file))
+        autoloaded[[source.dev, source.ino]] = true
+        loaded[cleanpath(name).chomp('.rb')] = [file, source.mtime]
       end
-    end)
+    end
+  end
+
+  # Puppet 7 and 8: for each provider that is confined by a fact, Puppet looks in vain for a library of the fact's name,
+  # and Ruby before 3.2 then searches for a spelling hint. Once for each name is enough.
+  require 'puppet/confine'
+  confines = {}
+  tweak(Puppet::Confine.singleton_class) do
+    define_method(:test) { |name| confines.key?(name) && !@tests.key?(name) ? nil : confines[name] = super(name) }
   end
 
   # Facter 4: where augparse is missing, the augeas fact loads every lens just to read a version number.
   require 'facter'
-  Facter::Resolvers::Augeas.singleton_class.prepend(Module.new do
-    def read_augeas_from_gem
-      require 'augeas'
-      return super if Gem.loaded_specs['augeas']
+  if defined?(Facter::Resolvers::Augeas)
+    tweak(Facter::Resolvers::Augeas.singleton_class) do
+      def read_augeas_from_gem
+        require 'augeas'
+        return super if Gem.loaded_specs['augeas']
 
-      ::Augeas.open(nil, nil, ::Augeas::NO_MODL_AUTOLOAD | ::Augeas::NO_LOAD) { |augeas| augeas.get('/augeas/version') }
-    rescue LoadError
-      super
+        Augeas.open(nil, nil, Augeas::NO_MODL_AUTOLOAD | Augeas::NO_LOAD) { |augeas| augeas.get('/augeas/version') }
+      rescue LoadError
+        super
+      end
     end
-  end) if defined?(Facter::Resolvers::Augeas)
+  end
 end
 
+# All of the above happens while git fetches. No arguments come if papply has no use for this Puppet, or was killed.
+arguments = $stdin.read
+exit if arguments.empty?
+$stdin.reopen(File::NULL)
+ARGV.replace(JSON.parse(arguments))
 $PROGRAM_NAME = script
+Process.setproctitle("#{script} #{ARGV.first}")
 load script
