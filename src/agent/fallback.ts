@@ -24,7 +24,7 @@ async function wantedNames(
  * The release that this machine last really applied, verified again, if it is of the wanted repository.
  * With `choice`, it must also be of the wanted branch, and takes the wanted environment.
  */
-export function lastRelease(options: ChooseOptions, io: Io, choice?: Choice): Promise<Release | undefined> {
+export async function lastRelease(options: ChooseOptions, io: Io, choice?: Choice): Promise<Release | undefined> {
   return withRepository(options, io, async (repo) => {
     const last = readMemory(options.stateDir).applied[0];
     if (last?.url !== repo.url) return undefined;

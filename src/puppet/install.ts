@@ -36,7 +36,9 @@ export function findPuppet(options: { puppet?: string }): Install {
       ? `There is no Puppet executable ${name}.`
       : `Puppet is not installed: it is not on PATH or in ${VENDOR_BIN}.`;
     throw new Failure('apply', message, {
-      hint: 'Install it (apt install puppet-agent, or dnf install puppet), or name it with --puppet.',
+      hint: options.puppet
+        ? 'Check the "puppet" setting.'
+        : 'Install it (apt install puppet-agent, or dnf install puppet), or name it with --puppet.',
       final: true,
     });
   }

@@ -62,12 +62,11 @@ export async function tidy(mirror: string, io: Io): Promise<void> {
   await tryGit(['--git-dir', mirror, 'gc', '--quiet', '--prune=now'], { io });
 }
 
-/** Removes what a killed git leaves. Only safe under papply's lock, when no git is running. Says if there was any. */
-export function clearGitLeftovers(dir: string): boolean {
+/** Removes what a killed git leaves. Only safe under papply's lock, when no git is running. */
+export function clearGitLeftovers(dir: string): void {
   const names = attempt(() => readdirSync(dir, { recursive: true, encoding: 'utf8' })) ?? [];
   const leftovers = names.filter((name) => /\.lock$|(^|\/)gc\.pid$|objects\/(pack\/)?(tmp_|\.tmp-)[^/]*$/.test(name));
   for (const name of leftovers) remove(join(dir, name));
-  return leftovers.length > 0;
 }
 
 /** Runs `work`, and once more if it failed because the cache was damaged. A network error never costs the cache. */
@@ -75,21 +74,21 @@ export async function withRepair<T>(mirror: string, io: Io, work: () => Promise<
   try {
     return await work();
   } catch (error) {
+    // A pack that was cut short could keep the disk full.
+    attempt(() => clearGitLeftovers(mirror));
     io.signal.throwIfAborted();
     if (!(error instanceof Failure) || error.stage === 'credentials' || diskCure(error.message)) throw error;
-    if (!existsSync(mirror) || (error.outage && !/corrupt|bad object|unresolved delta|\.lock/.test(error.message)))
+    if (/\.lock'|another git process/i.test(error.message)) return await work();
+    if (!existsSync(mirror) || (error.outage && !/corrupt|bad object|unresolved delta/.test(error.message)))
       throw error;
-    const hadLocks = clearGitLeftovers(mirror);
     const check = await tryGit(['--git-dir', mirror, 'fsck', '--no-dangling', '--no-progress'], { io });
     // fsck also grumbles about odd but harmless history, which a new cache would have too.
     const damaged =
       !check.ok &&
       /corrupt|missing|broken|invalid|bad |fatal|empty|mismatch|cannot|packfile/i.test(check.stderr + check.stdout);
-    if (damaged) {
-      io.emit('warning', `The git cache ${mirror} is damaged, so it is being fetched again.`);
-      remove(mirror);
-    }
-    if (!damaged && !hadLocks) throw error;
+    if (!damaged) throw error;
+    io.emit('warning', `The git cache ${mirror} is damaged, so it is being fetched again.`);
+    remove(mirror);
     return await work();
   }
 }

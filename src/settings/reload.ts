@@ -14,7 +14,7 @@ export function reloader(
   first: Resolved,
   emit: Emit,
 ): () => { settings: Settings; flags: string[]; passthrough: string[] } {
-  const { splay, ifChanged, wait, background, ...forRuns } = first.layers.flag.values;
+  const { splay, poll, ...forRuns } = first.layers.flag.values;
   const { flags, passthrough } = asArguments(forRuns);
   const named = given.flags.config || process.env.PAPPLY_CONFIG ? [`--config=${first.settings.configFile}`] : [];
   let good = first;

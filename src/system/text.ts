@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from 'node:util';
 import { distance } from 'fastest-levenshtein';
 
 function encodingOf(bytes: Uint8Array): string {
@@ -13,9 +12,12 @@ export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
 }
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+const CONTROL_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\n]*\x07/g;
+
 /** Drops what could steer a terminal. Tabs and newlines stay. */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text).replace(/[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu, '');
+  return text.replace(CONTROL_SEQUENCE, '').replace(/[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu, '');
 }
 
 /** Hides the secrets that a URL can hold: a password, a token in place of a user name, and a query. */

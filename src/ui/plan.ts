@@ -18,11 +18,11 @@ function changeLines({ property, status, message, from, to, diff }: Change): str
   if (status === 'failure' || !property) return [printable(message)];
   // A checksum is only there to be told from another.
   const value = (text = ''): string => printable(text).replace(/^(\{\w+\}[0-9a-f]{10})[0-9a-f]+$/, '$1…') || '(none)';
-  if (!diff) return [`${property}: ${red(value(from))} → ${green(value(to))}`];
+  if (!diff) return [`${printable(property)}: ${red(value(from))} → ${green(value(to))}`];
   const paints = new Map(Object.entries({ '+': green, '-': red, '@': cyan }));
   const paint = (line: string): string => paints.get(line.charAt(0))?.(line) ?? line;
   return [
-    `${property}:`,
+    `${printable(property)}:`,
     ...printable(diff)
       .trimEnd()
       .split('\n')
