@@ -33,7 +33,7 @@ export class Machine {
     // It lives until its stdin closes, so it cannot outlast the test run.
     const box = spawn(BOX, ['sh', '-c', 'echo ready; exec cat'], {
       stdio: ['pipe', 'pipe', 'inherit'],
-      env: { PATH: process.env.PATH },
+      env: { PATH: process.env.PATH, BOX_ROOT: process.env.BOX_ROOT },
     });
     const [said] = await Promise.race([once(box.stdout, 'data'), once(box, 'exit')]);
     if (String(said) !== 'ready\n')
