@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest';
+import { healthOf } from '../../src/agent/health.js';
+import { newRecord } from '../../src/agent/record.js';
+import { timeIn } from '../../src/system/duration.js';
+
+const ago = (minutes) => timeIn(-60 * minutes);
+const run = (facts = {}) => ({ ...newRecord(), outcome: 'unchanged', ...facts });
+const pin = (minutes, until = null) => ({ ref: 'canary', by: 'root', at: ago(minutes), until });
+
+test.each([
+  ['a recent good run', {}, 'OK'],
+  ['a failed run', { lastRun: run({ outcome: 'failed' }) }, 'CRITICAL'],
+  [
+    'the first hour of an outage',
+    { lastRun: run({ outcome: 'failed', fallback: true, outageSince: ago(59) }) },
+    'WARNING',
+  ],
+  ['a longer outage', { lastRun: run({ outcome: 'failed', fallback: true, outageSince: ago(61) }) }, 'CRITICAL'],
+  ['an old run', { lastRun: run({ startedAt: ago(121) }) }, 'WARNING'],
+  ['a very old run', { lastRun: run({ startedAt: ago(1441) }) }, 'CRITICAL'],
+  ['an old run with a recent check', { lastRun: run({ startedAt: ago(1441) }), lastCheckAt: ago(1) }, 'OK'],
+  ['a run in the future', { lastRun: run({ startedAt: ago(-600) }) }, 'WARNING'],
+  ['a disable', { disabled: { reason: null } }, 'WARNING'],
+  ['a new pin', { pin: pin(1439) }, 'OK'],
+  ['a forgotten pin', { pin: pin(1441) }, 'WARNING'],
+  ['an old pin that will expire', { pin: pin(1441, ago(-1)) }, 'OK'],
+  ['no run', { lastRun: null }, 'UNKNOWN'],
+])('%s', (_, facts, state) => {
+  const status = { lastRun: run(), lastCheckAt: null, running: null, disabled: null, pin: null, ...facts };
+  expect(healthOf(status, { warnAge: 7200, criticalAge: 86_400 }).state).toBe(state);
+});

@@ -1,0 +1,53 @@
+import { mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { entries, store } from '../../src/agent/history.js';
+import { newRecord } from '../../src/agent/record.js';
+import { openRunLog } from '../../src/agent/run-log.js';
+import { scratchDir } from '../support/scratch.js';
+
+const idAt = (daysAgo) =>
+  `${new Date(Date.now() - daysAgo * 86_400_000).toISOString().replace(/[-:]|\.\d+/g, '')}-0000`;
+
+/** A state directory whose history holds these runs, oldest first, and then one more. */
+function historyAfter(runs) {
+  const places = { stateDir: scratchDir(), runDir: scratchDir() };
+  mkdirSync(join(places.stateDir, 'history'));
+  for (const [index, { outcome = 'unchanged', daysAgo = 0, megabytes = 0 }] of runs.entries()) {
+    const stem = join(places.stateDir, `history/${index + 1}-${outcome}-${idAt(daysAgo)}`);
+    for (const type of ['json', 'log']) writeFileSync(`${stem}.${type}`, '');
+    truncateSync(`${stem}.log`, megabytes * 2 ** 20);
+  }
+  store(places, { ...newRecord(), outcome: 'unchanged' });
+  return entries(places, 'history').map(({ serial }) => serial);
+}
+
+test('it keeps the last 200 runs, and for 30 days those that changed or failed', () => {
+  const old = [
+    { outcome: 'changed', daysAgo: 31 },
+    { outcome: 'changed', daysAgo: 29 },
+    { outcome: 'failed', daysAgo: 29 },
+    { daysAgo: 1 },
+  ];
+  const kept = historyAfter([...old, ...Array(199).fill({})]);
+  expect(kept).toHaveLength(202);
+  expect(kept.slice(-3)).toEqual([5, 3, 2]);
+});
+
+test('it stays within 100 MB', () => {
+  expect(historyAfter(Array(5).fill({ outcome: 'failed', megabytes: 30 }))).toEqual([6, 5, 4, 3]);
+});
+
+test('a clock that was ahead does not decide which run is the last', () => {
+  expect(historyAfter([{ daysAgo: -400 }])).toEqual([2, 1]);
+});
+
+test('a long log keeps its start and its end', () => {
+  const file = join(scratchDir(), 'log');
+  const log = openRunLog(file);
+  for (let line = 0; line < 50_000; line++) log.add(`${line} ${'x'.repeat(100)}`);
+  log.close();
+  const text = readFileSync(file, 'utf8');
+  expect(text.length).toBeLessThan(1_000_000);
+  expect(text).toMatch(/^0 x[\s\S]*characters of the log are left out[\s\S]*\n49999 x+\n$/);
+});

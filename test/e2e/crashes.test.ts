@@ -1,0 +1,71 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { watchRecovery } from '../support/recovery.js';
+import { motd, useSite } from '../support/site.js';
+
+const { site, machine } = useSite();
+const killRun = (when, what) => machine.try(`/opt/checkout/test/support/kill-run.sh ${when} ${what}`);
+
+/** Shell that tells the test where the run is, and gives it time to be killed there. */
+const PAUSE = 'touch /srv/out/there; sleep 2';
+
+/** Makes a program pause when its arguments hold `word`. */
+const pausing = (program, word) =>
+  machine.write(
+    `/usr/local/bin/${program}`,
+    `#!/bin/sh\ncase "$*" in *${word}*) ${PAUSE};; esac\nexec /usr/bin/${program} "$@"`,
+    '755',
+  );
+
+const STAGES = {
+  classify: async () => {
+    await machine.write('/usr/local/bin/enc', `#!/bin/sh\n${PAUSE}; echo {}`, '755');
+    await site.configure({ enc: '/usr/local/bin/enc', certname: 'node1' });
+  },
+  fetch: () => pausing('git', '--progress'),
+  verify: async () => {
+    await pausing('git', 'cat-file');
+    await site.configure({ 'allowed-signers': '/etc/hostname' });
+  },
+  release: () => pausing('git', '--detach'),
+  compile: () => site.push('master', motd('x', `generate('/bin/sh', '-c', '${PAUSE}')`)),
+  apply: () => site.push('master', motd('x', `exec { '/bin/sh -c "${PAUSE}"': }`)),
+};
+
+test.each(Object.keys(STAGES))('kill -9 at the stage %s shows in status, and needs no clean-up', async (stage) => {
+  const expectRecovery = await watchRecovery(site, machine);
+  for (const what of ['alone', 'tree']) {
+    await site.push('master', motd(what));
+    await STAGES[stage]();
+    await killRun('/srv/out/there', what);
+    expect((await machine.papply('status --json')).json.lastRun).toMatchObject({
+      outcome: 'failed',
+      error: { message: expect.stringContaining('was killed') },
+    });
+    await Promise.all([machine.sh('rm -f /usr/local/bin/{git,enc} /srv/out/there'), site.configure()]);
+    await expectRecovery(what);
+  }
+});
+
+const ROUNDS = Number(process.env.SOAK_ROUNDS ?? 4);
+const SEED = Number(process.env.SOAK_SEED ?? 1);
+
+test(`${ROUNDS} runs killed at random moments (seed ${SEED}) need no clean-up`, {
+  timeout: 120_000 + ROUNDS * 60_000,
+}, async () => {
+  const expectRecovery = await watchRecovery(site, machine);
+  await expectRecovery();
+  await expectRecovery();
+  const { seconds } = (await machine.papply('show --json')).json;
+  const moments = fc.sample(fc.tuple(fc.noBias(fc.nat(1100)), fc.constantFrom('alone', 'tree')), {
+    seed: SEED,
+    numRuns: ROUNDS,
+  });
+  for (const [round, [thousandths, what]] of moments.entries()) {
+    // Squared, so that the short stages at the start get their share.
+    const delay = (0.1 + seconds * (thousandths / 1000) ** 2).toFixed(3);
+    await site.push('master', motd(`round ${round}`));
+    await killRun(delay, what);
+    await expectRecovery(`round ${round}: ${what} after ${delay} s`);
+  }
+});

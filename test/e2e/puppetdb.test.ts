@@ -1,0 +1,102 @@
+import { beforeAll, expect, test } from 'vitest';
+import { until } from '../support/machine.js';
+import { motd, useSite } from '../support/site.js';
+
+const { site, machine } = useSite();
+const DIR = '/srv/puppetdb';
+const SETTINGS = {
+  puppetdb: 'https://localhost:8081',
+  'ca-file': `${DIR}/cert.pem`,
+  'client-cert': `${DIR}/cert.pem`,
+  'client-key': `${DIR}/key.pem`,
+};
+const runAs = async (certname, args = '') => await machine.papply(`run --json --certname ${certname} ${args}`);
+const query = async (pql) =>
+  JSON.parse(await machine.sh(`curl -sfG http://127.0.0.1:8080/pdb/query/v4 --data-urlencode 'query=${pql}'`));
+/** PuppetDB stores one machine's commands in order, and a run's report comes last. */
+const reportsReach = (certname, count) =>
+  until(async () => (await query(`reports[status] { certname = "${certname}" }`)).length >= count, 120);
+
+beforeAll(async () => {
+  await machine.install('puppetdb', 'puppet-terminus-puppetdb', 'postgresql', 'puppet-module-puppetlabs-sshkeys-core');
+  await machine.write(
+    `${DIR}/conf/puppetdb.ini`,
+    `[global]
+vardir = ${DIR}
+logging-config = ${DIR}/logback.xml
+[puppetdb]
+disable-update-checking = true
+[database]
+subname = //127.0.0.1:5439/puppetdb
+username = puppetdb
+[jetty]
+port = 8080
+ssl-host = 127.0.0.1
+ssl-port = 8081
+ssl-key = ${DIR}/key.pem
+ssl-cert = ${DIR}/cert.pem
+ssl-ca-cert = ${DIR}/cert.pem
+`,
+  );
+  await machine.sh(`cd ${DIR}; cp /etc/puppetdb/conf.d/auth.conf conf; echo '<configuration/>' > logback.xml
+    openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost -addext subjectAltName=DNS:localhost -keyout key.pem -out cert.pem
+    install -d -o postgres data; bin=$(echo /usr/lib/postgresql/*/bin)
+    su postgres -c "$bin/initdb -A trust -E UTF8 --no-sync data && $bin/pg_ctl -D data -l data/log -o '-p 5439 -F' -w start"
+    psql -h 127.0.0.1 -p 5439 -U postgres -c 'create user puppetdb superuser' -c 'create database puppetdb owner puppetdb'
+    psql -h 127.0.0.1 -p 5439 -U puppetdb -c 'create extension pg_trgm'`);
+  const server =
+    await machine.start(`java -Xmx256m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp /usr/share/puppetdb/puppetdb.jar clojure.main \
+    -m puppetlabs.puppetdb.core services --config ${DIR}/conf --bootstrap-config /etc/puppetdb/bootstrap.cfg`);
+  await until(() => query('nodes {}').catch(() => undefined), 400).catch(async () => {
+    throw new Error(`PuppetDB did not start:\n${await server.output()}`);
+  });
+});
+
+test('one machine exports, another collects, and only real runs publish', async () => {
+  await site.configure(SETTINGS);
+  const manifest = (key) => ({
+    'manifests/site.pp': `node 'web1' { @@sshkey { 'web1': type => 'ssh-ed25519', key => '${key}', target => '/srv/out/known_hosts' } }
+      node 'web2' {
+        Sshkey <<| |>>
+        file { '/srv/out/motd': content => puppetdb_query('facts[value] { name = "colour" and certname = "web1" }')[0]['value'] }
+      }`,
+  });
+  const before =
+    'mkdir modules; cp -rL /usr/share/puppet/modules.available/puppetlabs-sshkeys-core modules/sshkeys_core; git add -A';
+  await site.push('master', manifest('AAAAreal'), { before });
+  expect((await runAs('web1', '--fact colour=red')).json.error).toBeNull();
+  expect((await runAs('web1', '--fact colour=blue')).json.error).toBeNull();
+
+  await site.push('master', manifest('AAAApreview'), { before });
+  expect((await runAs('web1', '--fact colour=blue -- --noop')).json.error).toBeNull();
+  expect((await machine.papply('plan --certname web1 --fact colour=planned')).code).toBe(0);
+  expect((await runAs('web1', '--fact colour=failed --branch gone')).code).toBe(1);
+  await reportsReach('web1', 4);
+
+  expect((await runAs('web2')).json.error).toBeNull();
+  expect(await machine.read('/srv/out/known_hosts')).toContain('web1 ssh-ed25519 AAAAreal');
+  expect(await machine.read('/srv/out/motd')).toBe('blue');
+  await reportsReach('web2', 1);
+  const reports = await query('reports[certname, status] { order by start_time }');
+  expect(reports.map(({ certname, status }) => `${certname} ${status}`)).toEqual([
+    ...Array(3).fill('web1 unchanged'),
+    'web1 failed',
+    'web2 changed',
+  ]);
+  expect(await machine.exists('/etc/puppet/puppetdb.conf')).toBe(false);
+});
+
+test('with PuppetDB down, a catalog is applied with a warning, unless it collects', async () => {
+  await site.configure({ ...SETTINGS, puppetdb: 'https://localhost:8082' });
+  await site.push('master', motd('alone', "@@notify { 'exported': }"));
+  const alone = await runAs('web1');
+  expect(alone.json).toMatchObject({ exitCode: 0, outcome: 'changed' });
+  expect(alone.stderr).toMatch(/^Warning: .*PuppetDB/im);
+
+  await site.push('master', motd('collecting', 'Notify <<| |>>'));
+  expect((await runAs('web1')).json).toMatchObject({
+    exitCode: 1,
+    error: { stage: 'compile', hint: expect.stringContaining('PuppetDB') },
+  });
+  expect(await machine.read('/srv/out/motd')).toBe('alone');
+});

@@ -1,0 +1,168 @@
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { motd, STATE, SUMMARY, useSite } from '../support/site.js';
+
+const { site, machine } = useSite();
+const run = async (args = '') => (await machine.papply(`run --json ${args}`)).json;
+const fetch = async (args = '') => (await machine.papply(`fetch --json ${args}`)).json;
+const moduleSaying = (name, text) => ({
+  'manifests/init.pp': `class ${name} { file { '/srv/out/${name}': content => '${text}' } }`,
+});
+const submodule = (path, url) => `[submodule "${path}"]\n\tpath = ${path}\n\turl = ${url}\n`;
+const gitlink = (path, commit) => `git update-index --add --cacheinfo 160000,${commit},${path}`;
+
+test("Puppet's template layout works untouched, with eyaml and every kind of plugin", async () => {
+  await machine.sh('mkdir -p /etc/puppet/eyaml; cd /etc/puppet/eyaml; eyaml createkeys </dev/null');
+  const secret = await machine.sh('cd /etc/puppet/eyaml; eyaml encrypt -q -o string -s hunter2');
+  await machine.write('/etc/puppet/code/modules/base/manifests/init.pp', "class base { $word = 'base' }");
+  const lib = 'site-modules/profile/lib';
+  const commit = await site.push(
+    'production',
+    {
+      'environment.conf':
+        "modulepath = site-modules:modules:$basemodulepath\nconfig_version = 'scripts/version.sh $environmentpath $environment'\n",
+      'scripts/version.sh':
+        '#!/bin/sh\necho "$2-$(git --git-dir "$1/$2/.git" rev-parse --short=7 HEAD)-$(git log -1 --format=%s)"\n',
+      Puppetfile: "forge 'https://forge.example.test'\n# mod 'puppetlabs/inifile'\n",
+      'hiera.yaml': `version: 5
+defaults: { datadir: data }
+hierarchy:
+  - name: Secrets
+    lookup_key: eyaml_lookup_key
+    path: common.yaml
+    options: { pkcs7_private_key: /etc/puppet/eyaml/keys/private_key.pkcs7.pem, pkcs7_public_key: /etc/puppet/eyaml/keys/public_key.pkcs7.pem }`,
+      'data/common.yaml': `password: ${secret}`,
+      'manifests/site.pp': `include base
+      marker { '/srv/out/marker': ensure => present }
+      file { '/srv/out/motd': content => [lookup('password'), $base::word, $facts['ruby_fact'], $facts['script_fact'], shout('a')].join(' ') }`,
+      [`${lib}/facter/ruby_fact.rb`]: "Facter.add(:ruby_fact) { setcode { 'ruby' } }",
+      'site-modules/profile/facts.d/script.sh': '#!/bin/sh\necho script_fact=script\n',
+      [`${lib}/puppet/functions/shout.rb`]:
+        'Puppet::Functions.create_function(:shout) { def shout(text) = text.upcase }',
+      [`${lib}/puppet/type/marker.rb`]: 'Puppet::Type.newtype(:marker) { ensurable; newparam(:name) }',
+      [`${lib}/puppet/provider/marker/ruby.rb`]: `Puppet::Type.type(:marker).provide(:ruby) do
+      def exists?; File.exist?(resource[:name]); end
+      def create; File.write(resource[:name], ''); end
+      def destroy; end
+    end`,
+    },
+    { message: 'Subject' },
+  );
+
+  expect(await run('--branch production')).toMatchObject({ outcome: 'changed', error: null });
+  expect(await machine.read('/srv/out/motd')).toBe('hunter2 base ruby script A');
+  expect(await machine.exists('/srv/out/marker')).toBe(true);
+  expect(parse(await machine.read(SUMMARY)).version.config).toBe(`production-${commit.slice(0, 7)}-Subject`);
+  expect(await machine.sh(`ls ${STATE}/cache/bytecode/*`)).not.toMatch(/papply|site-modules|puppet%code/);
+});
+
+test('odd layouts work through flags, and a wrong path says what is there', async () => {
+  await site.push('master', {
+    'puppet/nodes.pp': 'include old',
+    'puppet/classes/old/manifests/init.pp': "class old { file { '/srv/out/motd': content => lookup('word') } }",
+    'etc/hiera.yaml': 'version: 5\nhierarchy: [{ name: All, path: all.yaml }]',
+    'etc/data/all.yaml': 'word: odd',
+  });
+  expect(
+    (await run('--subdir puppet --manifest puppet/nodes.pp --modulepath puppet/classes --hiera-config etc/hiera.yaml'))
+      .error,
+  ).toBeNull();
+  expect(await machine.read('/srv/out/motd')).toBe('odd');
+  expect((await fetch('--manifest puppet/site.pp')).error).toMatchObject({
+    stage: 'release',
+    hint: 'puppet holds: classes, nodes.pp.',
+  });
+  expect((await fetch('--subdir pupet')).error.hint).toBe('The repository holds: etc, puppet.');
+  expect((await fetch('--manifest ../../etc/passwd')).exitCode).toBe(64);
+});
+
+test('nested submodules with relative addresses use the same credentials, and are cached', async () => {
+  const inner = await site.push('master', { 'word.txt': 'nested' }, { repo: 'inner' });
+  const outer = await site.push(
+    'master',
+    { '.gitmodules': submodule('files', '../inner.git') },
+    { repo: 'outer', before: gitlink('files', inner) },
+  );
+  const control = (text) =>
+    site.push(
+      'master',
+      { ...motd(text), '.gitmodules': submodule('modules/outer', '../outer.git') },
+      { before: gitlink('modules/outer', outer) },
+    );
+  await control('one');
+  expect(await machine.read(`${(await fetch()).dir}/modules/outer/files/word.txt`)).toBe('nested');
+
+  await machine.sh('rm -rf /var/lib/gitolite3/repositories/{inner,outer}.git');
+  await control('two');
+  expect(await machine.read(`${(await fetch()).dir}/modules/outer/files/word.txt`)).toBe('nested');
+});
+
+test("r10k installs a Puppetfile's modules, follows their branches, and purges nothing", async () => {
+  await site.push('master', moduleSaying('follower', 'one'), { repo: 'follower' });
+  await site.push('master', moduleSaying('tracker', 'default'), { repo: 'tracker' });
+  await site.push('canary', moduleSaying('tracker', 'canary'), { repo: 'tracker' });
+  await site.push('canary', {
+    'manifests/site.pp': 'include follower, tracker, own',
+    'modules/own/manifests/init.pp': moduleSaying('own', 'committed')['manifests/init.pp'],
+    'modules/README.md': 'Kept',
+    Puppetfile: `mod 'follower', git: 'gitlab:follower.git', branch: 'master'
+mod 'site/tracker', :git => 'gitlab:tracker.git', :branch => :control_branch, :default_branch => 'master'`,
+  });
+  await site.git('git push -q origin HEAD:refs/heads/master');
+  await site.configure({ branch: 'canary' });
+  expect((await run()).error).toBeNull();
+  expect(
+    await machine.sh(`cd /srv/out; tail -q follower tracker own ${STATE}/environments/canary/modules/README.md`),
+  ).toBe('onecanarycommittedKept');
+  expect((await machine.papply('fetch --debug')).stderr).not.toContain('Updating module');
+
+  await site.push('master', moduleSaying('follower', 'two'), { repo: 'follower' });
+  expect((await run('--if-changed')).outcome).toBe('skipped');
+  await run();
+  expect(await machine.read('/srv/out/follower')).toBe('two');
+  expect(await machine.read(`${(await fetch('--branch master')).dir}/modules/tracker/manifests/init.pp`)).toContain(
+    'default',
+  );
+
+  await site.push('canary', { ...motd('x'), Puppetfile: "mod 'gone', git: 'gitlab:gone.git'" });
+  expect(await run()).toMatchObject({
+    exitCode: 1,
+    fallback: true,
+    error: { stage: 'release', message: expect.stringContaining('gone') },
+  });
+});
+
+test('r10k is needed only when the Puppetfile names a module that is not committed', async () => {
+  const Puppetfile = "mod 'puppetlabs-own', '1.0.0'\n";
+  await machine.sh('mv /usr/bin/r10k /srv/r10k');
+  try {
+    await site.push('master', { ...motd('x'), Puppetfile, 'modules/own/README.md': '' });
+    expect((await fetch()).error).toBeUndefined();
+    expect((await fetch('--puppetfile always')).error).toMatchObject({
+      stage: 'release',
+      message: expect.stringContaining('r10k is not installed'),
+    });
+    await site.push('master', { ...motd('x'), Puppetfile });
+    expect((await fetch()).error.stage).toBe('release');
+    expect((await fetch('--puppetfile never')).error).toBeUndefined();
+  } finally {
+    await machine.sh('mv /srv/r10k /usr/bin/r10k');
+  }
+});
+
+test('a Git LFS file is deployed as its content, or not at all', async () => {
+  const before = `git lfs install --local --skip-repo; git lfs track '*.bin'; echo large > big.bin; git add -A`;
+  await site.push('master', motd('x'), { before });
+  const local = '--repo /srv/site/work/puppet';
+  await machine.sh('mv /usr/bin/git-lfs /srv/git-lfs');
+  const without = await fetch(local);
+  await machine.sh('mv /srv/git-lfs /usr/bin/git-lfs');
+  expect(without.error).toMatchObject({
+    stage: 'release',
+    message: expect.stringContaining('big.bin'),
+    hint: expect.stringContaining('Install git-lfs'),
+  });
+  expect(await machine.read(`${(await fetch(local)).dir}/big.bin`)).toBe('large\n');
+  // gitolite serves no LFS.
+  expect((await fetch()).error.stage).toBe('release');
+});
