@@ -3,10 +3,10 @@ import { Args, Flags } from '@oclif/core';
 import { ownProgram } from '../provision/own-program.js';
 import { SCHEDULE_KINDS } from '../provision/schedule.js';
 import { SNIPPET_KINDS, snippet } from '../provision/snippet.js';
-import { durationFlag, settingFlags } from '../settings/flags.js';
+import { durationFlag, FLEET_KEYS, settingFlags } from '../settings/flags.js';
 import { configFlags, givenIn, scheduleSplays } from '../settings/given.js';
 import { passingRestraints } from '../settings/lasting.js';
-import { KEYS } from '../settings/schema.js';
+import { KEYS, nameOf } from '../settings/schema.js';
 import { asArguments } from '../settings/write.js';
 import { logLine } from '../system/events.js';
 import { usage } from '../system/failure.js';
@@ -73,6 +73,7 @@ export default class Snippet extends PapplyCommand {
       everything,
       settings,
       options,
+      fleetSettings: FLEET_KEYS.map(nameOf),
     });
     const restraints = bootstraps ? passingRestraints(all) : [];
     if (restraints.length > 0) {

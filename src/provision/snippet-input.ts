@@ -5,6 +5,8 @@ import type { ScheduleKind } from './schedule.js';
 import type { Arguments, Job, ScheduleFile } from './schedule-job.js';
 
 export interface SnippetInput {
+  /** The names of the settings that `fleet run` passes on to its hosts. */
+  fleetSettings: readonly string[];
   /** For a machine that has its config file: only the settings that flags and variables gave. */
   job: Job;
   /** For a machine that has nothing yet: those, and the settings in this machine's config file. */

@@ -1,5 +1,3 @@
-import { FLEET_KEYS } from '../settings/flags.js';
-import { nameOf } from '../settings/schema.js';
 import { shellJoin } from '../system/shell.js';
 import { type Snippet, type SnippetInput, withoutSecrets } from './snippet-input.js';
 
@@ -14,8 +12,8 @@ function hclString(text: string): string {
     .replace(/[$%](?=[$%]*\{)/g, escaped)}"`;
 }
 
-export function terraform({ job, options }: SnippetInput): Snippet {
-  const isPassedOn = (flag: string): boolean => FLEET_KEYS.some((key) => nameOf(key) === settingOf(flag));
+export function terraform({ job, options, fleetSettings }: SnippetInput): Snippet {
+  const isPassedOn = (flag: string): boolean => fleetSettings.includes(settingOf(flag));
   const command = shellJoin([
     options.program ?? 'papply',
     'fleet',
