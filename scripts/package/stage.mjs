@@ -4,6 +4,7 @@ import {
   copyFileSync,
   cpSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -27,7 +28,8 @@ function install(from, to, mode = 0o644) {
 export async function stageApp(app) {
   const { devDependencies, scripts, ...about } = JSON.parse(readFileSync(join(CHECKOUT, 'package.json'), 'utf8'));
   install(join(CHECKOUT, 'bin/run.js'), join(app, 'bin/run.js'), 0o755);
-  install(join(CHECKOUT, 'LICENSE'), join(app, 'LICENSE'));
+  for (const name of readdirSync(CHECKOUT).filter((each) => /^(LICENSE|README)/.test(each)))
+    install(join(CHECKOUT, name), join(app, name));
   writeFileSync(join(app, 'package.json'), `${JSON.stringify(about, null, 2)}\n`);
   const script = (name, args, cwd) => run(process.execPath, [join(CHECKOUT, 'scripts', name), ...args], { cwd });
   await script('build.mjs', [app], CHECKOUT);

@@ -26,18 +26,24 @@ function describeFlag({ name, char, summary, description, type, helpValue, helpG
   };
 }
 
-function describeCommand({ id, summary, description, examples = [], args, flags, strict }) {
+/** A command that words its own refusal gives oclif no `options`, and lists them as the description. */
+function explainArg({ description = '', options }) {
+  if (/^[a-z-]+(, [a-z-]+)+$/.test(description)) return { summary: '', choices: description.split(', ') };
+  return { summary: description, choices: options };
+}
+
+function describeCommand({ id, summary, description, usage, examples = [], args, flags, strict }) {
   return {
     name: id.replaceAll(':', ' '),
     summary: summary ?? description?.split('\n')[0] ?? '',
     description: summary ? description : undefined,
+    usage: [usage].flat()[0],
     examples: examples.map((example) => (typeof example === 'string' ? { command: example } : example)),
     args: visible(args).map((arg, index, all) => ({
       label: arg.name.toUpperCase(),
-      summary: arg.description ?? '',
+      ...explainArg(arg),
       required: Boolean(arg.required),
       repeats: Boolean(arg.multiple) || (strict === false && index === all.length - 1),
-      choices: arg.options,
     })),
     flags: [...visible(flags), HELP].map(describeFlag),
   };

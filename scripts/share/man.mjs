@@ -40,7 +40,8 @@ function flagItem({ name, char, negatable, label, summary }) {
   return item(label ? `${term} \\fI${text(label)}\\fR` : term, summary);
 }
 
-function synopsis({ name, args }) {
+function synopsis({ name, usage, args }) {
+  if (usage) return `papply ${usage}`;
   const words = args.map(({ label, required, repeats }) => `${required ? label : `[${label}]`}${repeats ? '...' : ''}`);
   return ['papply', name, ...words].join(' ');
 }

@@ -39,6 +39,7 @@ const COMPLETIONS = {
   'papply run --wait --noo': 'papply run --wait --noop',
   'papply run -- --ssh-k': 'papply run -- --ssh-k',
   'papply enable --ssh-k': 'papply enable --ssh-k',
+  'papply snippet kick': 'papply snippet kickstart',
   'papply zo': 'papply zoo',
   'papply zoo f': 'papply zoo feed',
   'papply zoo feed wo': 'papply zoo feed wombat',
