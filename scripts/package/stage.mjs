@@ -33,7 +33,9 @@ export async function stageApp(app) {
   writeFileSync(join(app, 'package.json'), `${JSON.stringify(about, null, 2)}\n`);
   const script = (name, args, cwd) => run(process.execPath, [join(CHECKOUT, 'scripts', name), ...args], { cwd });
   await script('build.mjs', [app], CHECKOUT);
-  await script('manifest.mjs', [], app);
+  // oclif distrusts a manifest of another version, and a site that rebuilds may have raised only package.json's.
+  const manifest = JSON.parse(readFileSync(join(CHECKOUT, 'oclif.manifest.json'), 'utf8'));
+  writeFileSync(join(app, 'oclif.manifest.json'), JSON.stringify({ ...manifest, version: about.version }));
   await script('share.mjs', [], app);
   return { app, about };
 }
