@@ -8,5 +8,5 @@ need_test_tools
 need_build
 bash scripts/opentofu.sh
 # The throwaway machines are made of namespaces and overlay mounts, which need root.
-as_root env PATH="$PATH" CI="${CI:-}" BOX_ROOT="${BOX_ROOT:-}" SOAK_ROUNDS="${SOAK_ROUNDS:-4}" SOAK_SEED="${SOAK_SEED:-1}" \
+as_root env PATH="$PATH" CI="${CI:-}" BOX_ROOT="${BOX_ROOT:-}" FREEZE="${FREEZE:-}" SOAK_ROUNDS="${SOAK_ROUNDS:-4}" SOAK_SEED="${SOAK_SEED:-1}" \
   node_modules/.bin/vitest run --no-cache "$@"
