@@ -7,11 +7,23 @@ import { normalise } from '../src/ui/argv.js';
 
 const { commands } = JSON.parse(readFileSync('oclif.manifest.json', 'utf8'));
 const pages = ['README.md', ...readdirSync('docs').map((name) => `docs/${name}`)];
-const blocks = (page, language) => [...readFileSync(page, 'utf8').matchAll(new RegExp(`^ *\`\`\`${language}\n(.*?)^ *\`\`\``, 'gms'))].map(([, text]) => text);
-const anchorsOf = (page) => [...readFileSync(page, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+const blocks = (page, language) =>
+  [...readFileSync(page, 'utf8').matchAll(new RegExp(`^ *\`\`\`${language}\n(.*?)^ *\`\`\``, 'gms'))].map(
+    ([, text]) => text,
+  );
+const anchorsOf = (page) =>
+  [...readFileSync(page, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
 
 test('every papply command line in the docs names a real command and its real flags', () => {
-  const text = pages.flatMap((page) => blocks(page, '(?:sh|console)')).join('').replaceAll('\\\n', ' ');
+  const text = pages
+    .flatMap((page) => blocks(page, '(?:sh|console)'))
+    .join('')
+    .replaceAll('\\\n', ' ');
   const lines = [...text.matchAll(/^(?:\$ |.*\| )?(?:sudo )?papply ([a-z][^#|>\n]*)/gm)].map(([, line]) => line.trim());
   expect(lines.length).toBeGreaterThan(50);
   for (const line of lines) {
@@ -23,7 +35,9 @@ test('every papply command line in the docs names a real command and its real fl
 });
 
 test('every config file in the docs is valid', () => {
-  const configs = pages.flatMap((page) => blocks(page, 'yaml')).filter((text) => keyNamed(/^[\w-]+/.exec(text)?.[0] ?? ''));
+  const configs = pages
+    .flatMap((page) => blocks(page, 'yaml'))
+    .filter((text) => keyNamed(/^[\w-]+/.exec(text)?.[0] ?? ''));
   expect(configs.length).toBeGreaterThan(4);
   for (const text of configs) expect(parseConfig(text, '/config.yaml').problems, text).toEqual([]);
 });

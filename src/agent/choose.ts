@@ -9,6 +9,7 @@ import { asFailure, type Failure } from '../system/failure.js';
 import { shortCommit } from '../system/text.js';
 import { type ClassificationOptions, classify } from './classification.js';
 import type { Pin } from './pin.js';
+import type { RunRecord } from './record.js';
 import { find, noteOverruled, pinnedWish, unpinnedWish, type WantedOptions, type Wish } from './wanted.js';
 
 export interface ChooseOptions extends RepositoryOptions, ClassificationOptions, WantedOptions {}
@@ -34,7 +35,7 @@ export interface Choice {
 async function settle(choice: Choice, repo: Repository, question: Question, options: ChooseOptions): Promise<void> {
   const { emit } = repo.io;
   const elapsed = stopwatch();
-  const { node, problem } = await classify(repo, question.puppet, options);
+  const { node, problem } = await classify(repo, question, options);
   const usual = unpinnedWish(options, node);
   emit('step', `Fetching ${repo.url}`);
   Object.assign(choice, {
@@ -42,8 +43,9 @@ async function settle(choice: Choice, repo: Repository, question: Question, opti
     wish: question.pin ? await pinnedWish(repo, question.pin, usual, options.offline) : usual,
   });
   if (question.trouble) throw question.trouble;
-  // With the classifier's own branch out of reach, only a rollback can go ahead.
-  if (problem && !(choice.wish.from === 'pin' && choice.wish.ref)) throw problem;
+  // A flag or a pin may be the way out of whatever is wrong with the classifier's own branch.
+  if (problem && choice.wish.from !== 'flag' && choice.wish.from !== 'pin') throw problem;
+  if (problem) emit('warning', `The classifier ran from its last release. ${problem.message}`);
 
   choice.target = await find(repo, choice.wish, options.offline);
   noteOverruled(choice.target, choice.wish, node, emit);
@@ -66,4 +68,10 @@ export async function choose(question: Question, options: ChooseOptions, io: Io)
     if (io.signal.aborted) choice.problem = choice.problem.with({ stage: 'fetch' });
   }
   return choice;
+}
+
+/** What the record can say once the choice is made. */
+export function choiceFacts({ wish, target }: Choice): Partial<RunRecord> {
+  const { branch = null, environment = null } = target ?? wish;
+  return { branch, environment, branchFrom: wish.from, wantedCommit: target?.commit ?? null };
 }

@@ -5,12 +5,14 @@ import type { Answer } from '../classify/answer.js';
 import { type AskOptions, ask, type Classifier } from '../classify/ask.js';
 import { certnameOf, configuredClassifier, type Puppet } from '../puppet/setup.js';
 import type { Named } from '../repo/branches.js';
+import { looksLikeCommit } from '../repo/refs.js';
 import { prepareRelease, type Release, type ReleaseOptions, reopenRelease } from '../repo/release.js';
 import type { Repository } from '../repo/repository.js';
 import { locate, locateHere } from '../repo/target.js';
 import { asFailure, during, type Failure } from '../system/failure.js';
 import { isWebUrl } from '../system/url.js';
-import { kept, readMemory, remember } from './memory.js';
+import { type KeptRelease, kept, readMemory, remember } from './memory.js';
+import type { Pin } from './pin.js';
 
 export interface ClassificationOptions extends AskOptions, ReleaseOptions {
   enc?: string;
@@ -38,6 +40,21 @@ async function classifierRelease(repo: Repository, path: string, options: Classi
   return head && existsSync(join(head.dir, path)) ? head : prepare(options.asked);
 }
 
+/** The release that a rollback goes back to. Its own classifier is used, since the newer one may be what broke. */
+async function rolledBackTo(
+  repo: Repository,
+  path: string,
+  options: ClassificationOptions,
+  pin: Pin | null,
+): Promise<Release | undefined> {
+  const ref = pin?.ref ?? '';
+  const named = ({ commit, tag, url }: KeptRelease): boolean =>
+    url === repo.url && (tag === ref || (looksLikeCommit(ref) && commit.startsWith(ref)));
+  const applied = readMemory(repo.stateDir).applied.find(named);
+  const release = applied && (await reopenRelease(repo, applied, options));
+  return release && existsSync(join(release.dir, path)) ? release : undefined;
+}
+
 async function insideRepository(
   repo: Repository,
   path: string,
@@ -61,7 +78,7 @@ async function insideRepository(
 /** Asks the classifier about this machine, if there is one. Nothing may be applied without its answer. */
 export async function classify(
   repo: Repository,
-  puppet: Puppet | undefined,
+  { puppet, pin }: { puppet?: Puppet; pin: Pin | null },
   options: ClassificationOptions,
 ): Promise<Classification> {
   const { io } = repo;
@@ -71,7 +88,8 @@ export async function classify(
   let classifier: Classifier = isWebUrl(program) ? { url: program } : { program, args };
   let problem: Failure | undefined;
   if (!isWebUrl(program) && !isAbsolute(program)) {
-    const inside = await insideRepository(repo, program, options);
+    const release = await rolledBackTo(repo, program, options, pin);
+    const inside = release ? { release } : await insideRepository(repo, program, options);
     const { dir, branch } = inside.release;
     classifier = { program: join(dir, program), args, cwd: dir, name: `${program} (on ${branch})` };
     problem = inside.problem;

@@ -39,14 +39,17 @@ async function applyRelease(
   io: Io,
 ): Promise<Applied> {
   io.emit('step', `Applying ${release.branch}`);
+  const { stateDir } = options;
+  const { unfinished } = readMemory(stateDir);
+  if (!options.noop) remember(stateDir, { unfinished: release.commit });
   let applied: Applied;
   try {
     applied = await apply({ ...job, code: publish(release, options) }, options, io);
   } catch (error) {
-    return { compiled: false, reported: false, failure: asFailure(error, 'release') };
+    applied = { compiled: false, reported: false, failure: asFailure(error, 'release') };
   }
-  if (applied.digest?.completed && !applied.digest.noop)
-    rememberApplied(options.stateDir, kept(release, localRepository(options).url));
+  if (!applied.compiled || applied.digest?.noop) remember(stateDir, { unfinished });
+  else if (applied.digest?.completed) rememberApplied(stateDir, kept(release, localRepository(options).url));
   if (applied.reported) await sendReport(job.puppet.paths.lastrunreport, options, io.emit);
   return applied;
 }

@@ -30,7 +30,7 @@ export function lookAhead<T>(
   work: (choice: Choice, release: Release, guard: Guard) => Promise<T> | T,
 ): Promise<T> {
   return withLock(job, options, io, async (guard) => {
-    const pin = options.asked || options.ref || options.ignorePin ? null : readPin(options.stateDir);
+    const pin = options.asked || options.refAsked || options.ignorePin ? null : readPin(options.stateDir);
     const choice = await choose({ puppet: job.puppet, pin }, options, io);
     if (!choice.release) throw choice.problem;
     return work(choice, choice.release, guard);

@@ -16,6 +16,8 @@ export type KeptRelease = z.infer<typeof keptRelease>;
 const memory = z.object({
   /** The releases that were really applied, newest first. The first is the fallback. */
   applied: z.array(keptRelease),
+  /** A commit that Puppet began to apply and did not finish. */
+  unfinished: z.nullable(z.string()),
   /** The release that the classifier last ran from. */
   classifier: z.nullable(keptRelease),
   /** Stands for the last real apply, if that was whole and successful. --if-changed compares with it. */
@@ -31,7 +33,15 @@ const RELEASES_KEPT = 5;
 const fileIn = (stateDir: string): string => join(stateDir, 'applied.json');
 
 export function readMemory(stateDir: string): Memory {
-  return readJson(fileIn(stateDir), memory) ?? { applied: [], classifier: null, settled: null, attempted: null };
+  return (
+    readJson(fileIn(stateDir), memory) ?? {
+      applied: [],
+      unfinished: null,
+      classifier: null,
+      settled: null,
+      attempted: null,
+    }
+  );
 }
 
 /** A disk that cannot be written has already failed the run, which must still go on to its fallback. */
@@ -47,5 +57,5 @@ export function kept({ id, branch, environment, commit, tag }: Omit<KeptRelease,
 
 export function rememberApplied(stateDir: string, release: KeptRelease): void {
   const earlier = readMemory(stateDir).applied.filter(({ id }) => id !== release.id);
-  remember(stateDir, { applied: [release, ...earlier].slice(0, RELEASES_KEPT) });
+  remember(stateDir, { applied: [release, ...earlier].slice(0, RELEASES_KEPT), unfinished: null });
 }

@@ -8,8 +8,9 @@ import { ensureRunDir, ensureState } from './state.js';
 
 /** The commit that was applied before the current one. */
 export function previousCommit(stateDir: string): string {
-  const [current, ...earlier] = readMemory(stateDir).applied;
-  const previous = earlier.find(({ commit, url }) => commit !== current?.commit && url === current?.url);
+  const { applied, unfinished } = readMemory(stateDir);
+  const current = unfinished ?? applied[0]?.commit;
+  const previous = applied.find(({ commit, url }) => commit !== current && url === applied[0]?.url);
   if (previous) return previous.commit;
   throw new Failure('release', 'This machine has applied no earlier commit to go back to.', {
     hint: 'Name one instead: papply pin COMMIT',

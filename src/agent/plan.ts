@@ -7,11 +7,11 @@ import { stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { asFailure } from '../system/failure.js';
 import { remove, temporaryName } from '../system/files.js';
+import { choiceFacts } from './choose.js';
 import { type LookAheadOptions, lookAhead, prepareToLookAhead } from './look-ahead.js';
 import { NotNow } from './not-now.js';
 import { prune, publish } from './publish.js';
 import { concluded, failedWith, newRecord, type RunRecord, withDetailedExitCode } from './record.js';
-import { choiceFacts } from './run.js';
 
 export interface PlanOptions extends LookAheadOptions, SetupOptions, ApplyOptions {
   detailedExitcodes: boolean;

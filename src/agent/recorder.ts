@@ -4,6 +4,7 @@ import { asFailure, type Failure, messageOf } from '../system/failure.js';
 import { attempt, ensureDir, remove } from '../system/files.js';
 import { entries, records, recoverSpilled, spillDir, store } from './history.js';
 import { markerStems, readMarker, writeMarker } from './in-progress.js';
+import { remember } from './memory.js';
 import { failedWith, isRealRun, type RunRecord } from './record.js';
 import { openRunLog } from './run-log.js';
 import { ensureState, type Places } from './state.js';
@@ -27,6 +28,8 @@ function fileCrashedRun(places: Places): void {
   if (!left) return;
   const filed = entries(places, 'history', 'attempts').some(({ id }) => id === left.record.id);
   if (!filed) store(places, left.record, `${left.stem}.log`);
+  // Only a real run can turn the status green again, so --if-changed must not skip the next.
+  remember(places.stateDir, { settled: null, attempted: null });
   clearMarker(left.stem);
 }
 

@@ -4,33 +4,23 @@ import { requireRepo } from '../repo/address.js';
 import type { Io } from '../system/events.js';
 import { asFailure, EXIT, Failure } from '../system/failure.js';
 import { attempt } from '../system/files.js';
-import { keyOf } from '../system/hash.js';
 import { requireRoot } from '../system/ownership.js';
-import { changeKey } from './change-key.js';
-import { type Choice, choose } from './choose.js';
-import { announceFailure, type ConvergeOptions, converge, type Machine } from './converge.js';
+import { announceFailure, type Machine } from './converge.js';
 import { clearExpiredDisable, disabledMessage, readDisabled } from './disable.js';
 import { store } from './history.js';
 import { type LockOptions, withLock } from './lock.js';
-import { readMemory, remember } from './memory.js';
+import { type ManageOptions, manage } from './manage.js';
+import { remember } from './memory.js';
 import { NotNow } from './not-now.js';
-import { readPin } from './pin.js';
-import { prune } from './publish.js';
-import { concluded, failedWith, newRecord, type RunRecord, withDetailedExitCode } from './record.js';
-import { type Recording, recorded } from './recorder.js';
+import { failedWith, newRecord, type RunRecord } from './record.js';
+import { recorded } from './recorder.js';
 import { type SplayOptions, splay } from './splay.js';
 import { checkState, ensureState } from './state.js';
 import { publishStatus } from './status.js';
-import { noteOneOff } from './wanted.js';
 
-export interface RunOptions extends ConvergeOptions, SetupOptions, LockOptions, SplayOptions {
+export interface RunOptions extends ManageOptions, SetupOptions, LockOptions, SplayOptions {
   rootless: boolean;
-  ifChanged: boolean;
-  detailedExitcodes: boolean;
   ignoreDisabled?: boolean;
-  ignorePin?: boolean;
-  /** A poll of the daemon's: it skips whatever was last tried, even if that failed. */
-  polling?: boolean;
   /** What is wrong with the config file. The run fails with it, so that monitoring sees. */
   configProblem?: Failure;
   /** Called once the run holds the lock and is going ahead. */
@@ -44,54 +34,6 @@ function refuseIfDisabled(puppet: Puppet | Failure, options: RunOptions): void {
   if (!disabled) return;
   const message = disabledMessage(disabled);
   throw new NotNow('disabled', message, 'Resume them with "papply enable", or run once with --ignore-disabled.');
-}
-
-/** What the record can say once the choice is made. */
-export function choiceFacts({ wish, target }: Choice): Partial<RunRecord> {
-  const { branch = null, environment = null } = target ?? wish;
-  return { branch, environment, branchFrom: wish.from, wantedCommit: target?.commit ?? null };
-}
-
-async function manage(machine: Machine, options: RunOptions, { io, trouble, note }: Recording): Promise<RunRecord> {
-  const { stateDir } = options;
-  const { puppet } = machine;
-  const memory = readMemory(stateDir);
-  const repeats = (key: string): boolean => Boolean(options.polling) && key === memory.attempted;
-  const pin = options.ignorePin ? null : readPin(stateDir);
-  const choice = await choose(
-    {
-      puppet,
-      pin,
-      trouble,
-      skip(target, node) {
-        const key = changeKey(target, node, puppet, options);
-        return repeats(key) || (options.ifChanged && key === memory.settled);
-      },
-    },
-    options,
-    io,
-  );
-  const { target, problem, node } = choice;
-  const known = note(choiceFacts(choice));
-  // A commit that an outage kept from being fetched has not been tried yet.
-  const attempted =
-    target && !problem?.outage ? changeKey(target, node, puppet, options) : keyOf(problem?.stage, problem?.outage);
-  if (!choice.release && (!problem || repeats(attempted))) {
-    return { ...known, outcome: 'skipped', exitCode: EXIT.ok, commit: memory.applied[0]?.commit ?? null };
-  }
-
-  publishStatus(options, puppet.paths);
-  const { release, digest, failure, fallback, fallbackFailed } = await converge(choice, machine, options, io);
-  remember(stateDir, { attempted: io.signal.aborted ? null : attempted });
-  if (choice.release) prune(stateDir, choice.release);
-  if (target && digest && !digest.noop && !fallback) noteOneOff(target, choice.wish, options, node, io.emit);
-
-  const { commit = null, subject = null, branch = known.branch, environment = known.environment } = release ?? {};
-  const outageSince = failure?.outage && !fallbackFailed ? known.startedAt : null;
-  const record = concluded({ ...known, branch, environment, commit, subject, fallback, outageSince }, digest, failure);
-  // Values and diffs can hold secrets, and records travel.
-  const changes = record.changes.map(({ from, to, diff, ...change }) => change);
-  return withDetailedExitCode({ ...record, changes }, options.detailedExitcodes ? (digest?.resources.changed ?? 0) : 0);
 }
 
 async function failOnConfig(machine: Machine, problem: Failure, options: RunOptions, io: Io): Promise<never> {
@@ -108,6 +50,7 @@ async function locked(draft: RunRecord, puppet: Puppet | Failure, options: RunOp
     return await withLock(claim, options, io, async (guard) => {
       refuseIfDisabled(puppet, options);
       return recorded(options, { ...draft, startedAt: new Date().toISOString() }, io, async (recording) => {
+        publishStatus(options, paths);
         options.onStart?.(draft.id);
         if (puppet instanceof Failure) throw options.configProblem ?? puppet;
         return withEngine({ install: puppet.install, guard, warmUp: !options.ifChanged }, options, (engine) =>

@@ -5,6 +5,7 @@ import { commitHere, locate, locateHere, refsHere, type Target, type Wanted } fr
 import type { Emit } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';
 import { describeHold } from './hold.js';
+import { readMemory } from './memory.js';
 import { type Pin, pinFile } from './pin.js';
 import type { BranchFrom } from './record.js';
 
@@ -12,6 +13,8 @@ export interface WantedOptions {
   asked?: Named;
   configured?: Named;
   ref?: string;
+  /** Whether `ref` is from a flag or variable, not from the config file. */
+  refAsked?: boolean;
   offline: boolean;
 }
 
@@ -20,8 +23,8 @@ export interface Wish extends Wanted {
 }
 
 /** The first that speaks: a flag or variable, the classifier, the config file, the remote's HEAD. */
-export function unpinnedWish({ asked, configured, ref }: WantedOptions, node?: Answer): Wish {
-  if (asked) return { ...asked, ref, from: 'flag' };
+export function unpinnedWish({ asked, configured, ref, refAsked }: WantedOptions, node?: Answer): Wish {
+  if (asked) return { ...asked, ref: refAsked ? ref : undefined, from: 'flag' };
   if (node?.environment) return { environment: node.environment, ref, from: 'enc' };
   return { ...configured, ref, from: configured ? 'config' : 'default' };
 }
@@ -52,7 +55,13 @@ export async function find(repo: Repository, wish: Wish, offline: boolean): Prom
   try {
     if (offline) return await locateHere(repo, wish);
     const rollback = wish.from === 'pin' && wish.ref && (await commitHere(repo, wish.ref));
-    return (rollback && (await locateHere(repo, wish).catch(() => undefined))) || (await locate(repo, wish));
+    const here = rollback && (await locateHere(repo, wish).catch(() => undefined));
+    if (!here) return await locate(repo, wish);
+    // A commit that was accepted for its tag's signature still is.
+    return {
+      ...here,
+      tag: here.tag ?? readMemory(repo.stateDir).applied.find(({ commit }) => commit === here.commit)?.tag,
+    };
   } catch (error) {
     const failure = asFailure(error, 'fetch');
     if (wish.from !== 'pin' || !failure.final || repo.io.signal.aborted) throw failure;

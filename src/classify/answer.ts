@@ -6,7 +6,7 @@ import { clip } from '../system/text.js';
 
 /** What the classifier said about this machine. */
 export interface Answer {
-  /** For Puppet, whose own YAML parser must be the one to read the values. */
+  /** For Puppet, whose own parser must be the one to read the values. */
   text: string;
   environment?: string;
   hasClasses: boolean;
@@ -38,7 +38,7 @@ export function parseAnswer(said: string, source: string): Answer {
     );
   if (said.trim() === '') throw refuse('gave an empty answer.');
 
-  // Not all JSON is YAML that Ruby reads: tabs and surrogate escapes are not.
+  // Not all JSON is YAML: indenting with tabs is not.
   const text = attempt(() => JSON.stringify(JSON.parse(said), null, 1)) ?? said;
   let value: unknown;
   try {
@@ -60,5 +60,9 @@ export function parseAnswer(said: string, source: string): Answer {
     throw refuse(`gave "${key}" as something other than ${SHAPES[key]}.`);
   }
   const { classes, environment } = parsed.data;
-  return { text, environment: environment?.trim() || undefined, hasClasses: Object.keys(classes || {}).length > 0 };
+  return {
+    text: said,
+    environment: environment?.trim() || undefined,
+    hasClasses: Object.keys(classes || {}).length > 0,
+  };
 }

@@ -4,6 +4,7 @@ import type { Io } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';
 import { MEGABYTE } from '../system/files.js';
 import { httpRequest, type TlsOptions } from '../system/http.js';
+import { assertOnlyOurs } from '../system/ownership.js';
 import { exec } from '../system/process.js';
 import { clip, decodeText, lastLines } from '../system/text.js';
 import { type Answer, parseAnswer } from './answer.js';
@@ -44,6 +45,7 @@ async function askProgram(classifier: Exclude<Classifier, { url: string }>, cert
   if (!existsSync(program)) throw failure(`The classifier ${name} does not exist.`, 'Check the "enc" setting.');
   if (!isExecutable(program))
     throw failure(`The classifier ${name} is not executable.`, 'Give it its run bit: chmod +x');
+  assertOnlyOurs(program, 'The classifier');
   const limits = { timeout: LIMIT.seconds, maxBytes: LIMIT.megabytes * MEGABYTE };
   const result = await exec(program, [...args, certname], { cwd, signal: io.signal, ...limits });
   if (result.ok) return parseAnswer(decodeText(result.bytes), name);

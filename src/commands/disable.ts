@@ -1,5 +1,5 @@
 import { Args } from '@oclif/core';
-import { disable } from '../agent/disable.js';
+import { disable, readDisabled } from '../agent/disable.js';
 import { runInProgress } from '../agent/holder.js';
 import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
 import { jsonFlag } from '../ui/command.js';
@@ -21,12 +21,14 @@ export default class Disable extends StateCommand {
     const { argv, flags } = await this.parse(Disable);
     const settings = this.ownState(flags);
     const result = await this.withAgentFiles(settings, (paths) => ({
+      was: readDisabled(paths.agent_disabled_lockfile),
       disabled: disable(paths.agent_disabled_lockfile, argv.join(' '), flags.for),
       running: runInProgress(settings.runDir, paths.agent_catalog_run_lockfile),
     }));
     const still = result.running
       ? `\nA run is still in progress, and will finish: ${runningText(result.running)}.`
       : '';
-    this.report(result, () => `Runs are disabled: ${disabledText(result.disabled)}.${still}`);
+    const replaced = result.was ? `\nThat replaces an earlier disable: ${disabledText(result.was)}.` : '';
+    this.report(result, () => `Runs are disabled: ${disabledText(result.disabled)}.${replaced}${still}`);
   }
 }

@@ -5,6 +5,7 @@ import { failedWith, newRecord, type RunRecord } from '../agent/record.js';
 import { type RunOptions, run } from '../agent/run.js';
 import { agentFlags, fromAgentFlags } from '../settings/agent-flags.js';
 import { RUN_KEYS, settingFlags } from '../settings/flags.js';
+import { configProblem } from '../settings/resolve.js';
 import type { Io } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
 import { attempt } from '../system/files.js';
@@ -37,15 +38,16 @@ export default class Run extends PapplyCommand {
   async run(): Promise<void> {
     const { flags } = await this.parse(Run);
     const agent = fromAgentFlags(flags);
-    const { settings, fileProblems } = this.resolve(agent.flags, {
+    const resolved = this.resolve(agent.flags, {
       passthrough: [...agent.puppetArgs, ...this.passthrough],
     });
+    const { settings } = resolved;
     const options: RunOptions = {
       ...settings,
       ignoreDisabled: flags['ignore-disabled'],
       ignorePin: flags['ignore-pin'],
       polling: flags.polling,
-      configProblem: fileProblems[0],
+      configProblem: configProblem(resolved),
       onStart: (id) => flags.detached && attempt(() => writeSync(1, `${JSON.stringify({ id, pid: process.pid })}\n`)),
     };
     const work = async (io: Io): Promise<RunRecord | undefined> => {

@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
 import { healthOf, STATES } from '../agent/health.js';
-import { refuseNewerFormat } from '../agent/state.js';
+import { checkState } from '../agent/state.js';
 import { isStateClosed, readPublicStatus, readStatus, type Status as State } from '../agent/status.js';
 import { loadPuppet } from '../puppet/setup.js';
 import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
@@ -44,7 +44,7 @@ export default class Status extends PapplyCommand {
   /** A bad config file is mentioned, but must not hide how the last run went. */
   private async read({ settings, origins, fileProblems, fileDenied }: Resolved): Promise<State> {
     if (fileProblems[0] && !fileDenied) printError(fileProblems[0]);
-    refuseNewerFormat(settings.stateDir);
+    checkState(settings);
     if (!(isRoot() || settings.rootless) || isStateClosed(settings.stateDir)) {
       return readPublicStatus(settings, fileDenied && origins.stateDir.source === 'default');
     }

@@ -14,7 +14,7 @@ export function sshHostOf(url: string): string | undefined {
   return match?.[1]?.replace(/^\[|\]$/g, '');
 }
 
-/** Which known_hosts files the machine's own setup reads for `host`, and whether it refuses unknown keys. */
+/** Which known_hosts files an SSH config reads for `host`, and whether it refuses unknown keys. */
 export async function ownHostKeyPolicy(
   host: string,
   configFile: string,

@@ -4,8 +4,10 @@ import type { Environment } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
 import { listDir } from '../system/files.js';
+import { assertOnlyOurs } from '../system/ownership.js';
 import { exec } from '../system/process.js';
 import { shellJoin } from '../system/shell.js';
+import { isWebUrl } from '../system/url.js';
 import { ownHostKeyPolicy, sshHostOf, userKnownHosts } from './host-keys.js';
 import { usableKey } from './key.js';
 import { type Credential, loadCredential, type SourceOptions } from './source.js';
@@ -49,6 +51,9 @@ export async function prepareSsh(options: SshOptions, dir: string, io: Io): Prom
   ): Promise<string | undefined> =>
     location && save(name, check(await loadCredential(location, what, options, io.signal), location, io));
 
+  for (const location of [options.sshConfig, options.knownHosts]) {
+    if (location && !isWebUrl(location)) assertOnlyOurs(location, 'The SSH file');
+  }
   // Wait for all three, so that no download writes into the folder after a failed one has had it removed.
   const placing = [
     place(options.sshConfig, ['the SSH config', 'served_config'], trustedPart),
@@ -62,8 +67,8 @@ export async function prepareSsh(options: SshOptions, dir: string, io: Io): Prom
 
   const host = sshHostOf(options.repo);
   const own =
-    host && !served && !knownHosts
-      ? await ownHostKeyPolicy(host, save('own_config', includeLines(inheritedConfigs()).join('\n')), io.signal)
+    host && !knownHosts
+      ? await ownHostKeyPolicy(host, save('own_config', includeLines(inheritedConfigs(served)).join('\n')), io.signal)
       : { files: [userKnownHosts()], strict: false };
   const config = sshConfigText({
     served,

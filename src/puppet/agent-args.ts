@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { shellQuote } from '../system/shell.js';
-import { confValue } from './conf.js';
+import { confSwitch, confValue } from './conf.js';
 import type { Puppet } from './setup.js';
 import type { Workspace } from './workspace.js';
 
@@ -41,6 +41,8 @@ const AGENT_SETTINGS = [
   'ssldir',
   'reporturl',
   'tagmap',
+  'tags',
+  'skip_tags',
   'prerun_command',
   'postrun_command',
   'node_name_value',
@@ -59,7 +61,7 @@ export function passedValue(args: readonly string[], name: string): string | und
 
 /** Arguments that a user's own, after `--`, may overrule. */
 export function agentArgs({ paths, conf, placeArgs }: Puppet, options: AgentOptions): string[] {
-  const noop = options.noop ?? (conf.agent?.noop === undefined ? undefined : conf.agent.noop === 'true');
+  const noop = options.noop ?? confSwitch(conf, 'noop');
   return [
     ...['--color=false', '--detailed-exitcodes', '--no-splay', '--no-use_cached_catalog', ...placeArgs],
     ...AGENT_FILES.flatMap((name) => option(name, paths[name])),
@@ -73,7 +75,7 @@ export function agentArgs({ paths, conf, placeArgs }: Puppet, options: AgentOpti
 
 /** The site's processors and papply's own. Puppet's default, `store`, would add a file with every run for ever. */
 function processors({ conf }: Puppet, options: AgentOptions, purpose: Purpose): string[] {
-  const off = options.puppetArgs.includes('--no-report') || confValue(conf, 'report') === 'false';
+  const off = options.puppetArgs.includes('--no-report') || confSwitch(conf, 'report') === false;
   if (purpose === 'preview' || off) return ['papply'];
   const listed = passedValue(options.puppetArgs, 'reports') ?? confValue(conf, 'reports') ?? '';
   const names = listed.split(/[\s,]+/).filter((name) => name !== '' && name !== 'none');
@@ -83,22 +85,23 @@ function processors({ conf }: Puppet, options: AgentOptions, purpose: Purpose): 
 export function usesPuppetdb({ conf }: Puppet, options: Pick<AgentOptions, 'puppetdb' | 'puppetArgs'>): boolean {
   return (
     Boolean(options.puppetdb) ||
-    confValue(conf, 'storeconfigs') === 'true' ||
+    confSwitch(conf, 'storeconfigs') === true ||
     options.puppetArgs.includes('--storeconfigs')
   );
 }
 
-function puppetdbArgs(puppet: Puppet, options: AgentOptions, purpose: Purpose, { put }: Workspace): string[] {
+function routingArgs(puppet: Puppet, options: AgentOptions, purpose: Purpose, { put }: Workspace): string[] {
+  const routes = (more = {}): string[] => {
+    const apply = { ...more, ...(purpose === 'preview' && { node: { cache: 'papply_preview' } }) };
+    return option('route_file', put('routes.yaml', JSON.stringify({ apply })));
+  };
   if (!usesPuppetdb(puppet, options)) {
     // A cached catalog would be applied in place of the commit, and the site's routes may lead to a PuppetDB.
-    return [
-      ...option('catalog_cache_terminus', ''),
-      ...(purpose === 'real' ? [] : option('route_file', put('routes.yaml', '{}'))),
-    ];
+    return [...option('catalog_cache_terminus', ''), ...(purpose === 'real' ? [] : routes())];
   }
   if (purpose !== 'real') put('read-only', '');
-  const routes = put('routes.yaml', JSON.stringify({ apply: { facts: { terminus: 'facter', cache: 'papply' } } }));
-  const args = ['--storeconfigs', ...option('route_file', routes), ...option('catalog_cache_terminus', 'papply')];
+  const facts = { terminus: 'facter', cache: 'papply' };
+  const args = ['--storeconfigs', ...routes({ facts }), ...option('catalog_cache_terminus', 'papply')];
   if (!options.puppetdb) return args;
   put(
     'puppetdb.conf',
@@ -119,7 +122,7 @@ export function reportArgs(puppet: Puppet, options: AgentOptions, purpose: Purpo
     // libdir comes first: Puppet loads the plugins as it meets their names. It also hides a former agent's stale ones.
     ...option('libdir', join(workspace.dir, 'lib')),
     ...['--report', ...option('reports', processors(puppet, options, purpose).join(','))],
-    ...puppetdbArgs(puppet, options, purpose, workspace),
+    ...routingArgs(puppet, options, purpose, workspace),
   ];
 }
 

@@ -59,6 +59,8 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace): st
     ...option('tags', options.tags.join(',') || undefined),
     ...option('skip_tags', options.skipTags.join(',') || undefined),
     ...options.puppetArgs,
+    // Whoever asked for a no-op run must never get a real one.
+    ...(options.noop ? ['--noop'] : []),
     ...reportArgs(puppet, options, job.preview ? 'preview' : 'real', workspace),
     ...option('node_terminus', node && 'papply'),
     ...option('postrun_command', reason && failingCommand(reason, workspace, postrun)),

@@ -16,3 +16,9 @@ export function parsePuppetConf(text: string): PuppetConf {
 export function confValue(conf: PuppetConf, name: string): string | undefined {
   return conf.agent?.[name] ?? conf.user?.[name] ?? conf.main?.[name];
 }
+
+/** A switch, which Puppet reads in any case. */
+export function confSwitch(conf: PuppetConf, name: string): boolean | undefined {
+  const value = confValue(conf, name)?.toLowerCase();
+  return value === undefined ? undefined : value !== 'false' && value !== 'no';
+}

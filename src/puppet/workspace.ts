@@ -4,6 +4,7 @@ import { ensureDir, remove } from '../system/files.js';
 import catalog from './ruby/catalog.rb';
 import facts from './ruby/facts.rb';
 import node from './ruby/node.rb';
+import preview from './ruby/preview.rb';
 import report from './ruby/report.rb';
 
 /** The private folder of one Puppet run. papply's plugins find their files by their own place in it. */
@@ -16,6 +17,7 @@ export interface Workspace {
 const PLUGINS = {
   'reports/papply.rb': report,
   'indirector/node/papply.rb': node,
+  'indirector/node/papply_preview.rb': preview,
   'indirector/facts/papply.rb': facts,
   'indirector/catalog/papply.rb': catalog,
 };

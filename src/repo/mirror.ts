@@ -83,9 +83,9 @@ export async function withRepair<T>(mirror: string, io: Io, work: () => Promise<
       throw error;
     const check = await tryGit(['--git-dir', mirror, 'fsck', '--no-dangling', '--no-progress'], { io });
     // fsck also grumbles about odd but harmless history, which a new cache would have too.
+    const findings = (check.stderr + check.stdout).replace(/^(error|warning) in \w+ \w+: \w+: .*/gm, '');
     const damaged =
-      !check.ok &&
-      /corrupt|missing|broken|invalid|bad |fatal|empty|mismatch|cannot|packfile/i.test(check.stderr + check.stdout);
+      !check.ok && /corrupt|missing|broken|invalid|bad |fatal|empty|mismatch|cannot|packfile/i.test(findings);
     if (!damaged) throw error;
     io.emit('warning', `The git cache ${mirror} is damaged, so it is being fetched again.`);
     remove(mirror);

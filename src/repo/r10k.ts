@@ -77,10 +77,10 @@ function dropUnused(cache: string): void {
   }
 }
 
-/** Has r10k install the Puppetfile in `dir`, a folder of a fresh checkout. */
+/** Has r10k install the Puppetfile in `dir`, a folder of the fresh checkout `root`. */
 export async function installModules(
   repo: Repository,
-  dir: string,
+  { root, dir }: { root: string; dir: string },
   branch: string,
 ): Promise<{ modules: InstalledModule[]; tiedToBranch: boolean }> {
   const { io } = repo;
@@ -94,7 +94,7 @@ export async function installModules(
   };
   try {
     const list = join(scratch, 'modules.json');
-    const job = save('job.json', JSON.stringify({ puppetfile: join(dir, 'Puppetfile'), branch, list }));
+    const job = save('job.json', JSON.stringify({ puppetfile: join(dir, 'Puppetfile'), root, branch, list }));
     const args = ['puppetfile', 'install', '--verbose', 'info', '--config', save('r10k.yaml', r10kConfig(cache))];
     const env = { ...gitEnvironment(await repo.connect()), PAPPLY_INTERNAL_JOB: job };
     const idleTimeout = repo.fetchTimeout * PATIENCE;

@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
 import { attempt, ensureDir, linkAtomic, listDir, remove } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
-import { fingerprint } from './fingerprint.js';
+import { contentHash, fingerprint } from './fingerprint.js';
 
 /** A Puppetfile module as it was installed. */
 export const installedModule = z.object({
@@ -32,6 +32,7 @@ const releaseInfo = z.object({
   /** The names of the git caches that it came from. */
   mirrors: z.array(z.string()),
   fingerprint: z.string(),
+  content: z.string(),
 });
 export type ReleaseInfo = z.infer<typeof releaseInfo>;
 
@@ -54,14 +55,19 @@ export function releasesOf({ stateDir, url }: { stateDir: string; url: string })
 }
 
 export function isIntact(stateDir: string, info: ReleaseInfo): boolean {
-  return attempt(() => fingerprint(releaseDir(stateDir, info.id))) === info.fingerprint;
+  const dir = releaseDir(stateDir, info.id);
+  const now = attempt(() => fingerprint(dir));
+  if (now === info.fingerprint) return true;
+  if (attempt(() => contentHash(dir)) !== info.content) return false;
+  attempt(() => writeJson(`${dir}.json`, { ...info, fingerprint: now }));
+  return true;
 }
 
 /** Moves a finished checkout into place, unless the same release is there untouched. */
 export function storeRelease(
   stateDir: string,
   finished: string,
-  facts: Omit<ReleaseInfo, 'serial' | 'fingerprint'>,
+  facts: Omit<ReleaseInfo, 'serial' | 'fingerprint' | 'content'>,
 ): ReleaseInfo {
   const all = allReleases(stateDir);
   const twin = all.find(({ id }) => id === facts.id);
@@ -71,7 +77,12 @@ export function storeRelease(
     remove(dir);
     renameSync(finished, dir);
   }
-  const info = { ...facts, serial: (all[0]?.serial ?? 0) + 1, fingerprint: fingerprint(dir) };
+  const info = {
+    ...facts,
+    serial: (all[0]?.serial ?? 0) + 1,
+    fingerprint: fingerprint(dir),
+    content: contentHash(dir),
+  };
   writeJson(`${dir}.json`, info);
   return info;
 }

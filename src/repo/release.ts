@@ -63,7 +63,7 @@ async function build(repo: Repository, target: Target, options: ReleaseOptions):
     await checkOut(await holderOf(repo, commit), commit, dir, io);
     const environmentDir = join(dir, options.subdir ?? '');
     const { modules, tiedToBranch } = needsInstall(environmentDir, options.puppetfile)
-      ? await installModules(repo, environmentDir, branch)
+      ? await installModules(repo, { root: dir, dir: environmentDir }, branch)
       : { modules: [], tiedToBranch: false };
     const mirrors = [basename(repo.mirror), ...(await completeCheckout(dir, repo, stateDir))];
     refusePointers(dir);

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { requireRepo } from '../repo/address.js';
 import type { Emit } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
 import { attempt, writeAtomic } from '../system/files.js';
@@ -23,6 +24,7 @@ export function reloader(
     try {
       const fresh = resolveSettings(given);
       if (fresh.fileProblems[0]) throw fresh.fileProblems[0];
+      requireRepo(fresh.settings);
       [good, complaint] = [fresh, undefined];
       return { settings: good.settings, flags: [...flags, ...named], passthrough };
     } catch (error) {

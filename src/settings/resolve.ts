@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { asFailure, errorCode, type Failure } from '../system/failure.js';
+import { asFailure, errorCode, type Failure, usage } from '../system/failure.js';
 import { attempt } from '../system/files.js';
 import { assertOnlyOurs } from '../system/ownership.js';
 import { conflicts } from './checks.js';
@@ -23,6 +23,7 @@ export interface Settings extends Values {
   asked?: Named;
   /** What the config file names. It ranks below the classifier. */
   configured?: Named;
+  refAsked: boolean;
 }
 
 export interface Resolved {
@@ -153,6 +154,7 @@ export function resolveSettings(given: Given): Resolved {
     configFile,
     asked: named(flag) ?? named(variable),
     configured: named(file),
+    refAsked: Boolean(flag.values.ref ?? variable.values.ref),
   };
   return {
     settings,
@@ -161,4 +163,13 @@ export function resolveSettings(given: Given): Resolved {
     fileProblems: [...file.problems, ...found.map(({ failure }) => failure)],
     fileDenied: errorCode(file.problems[0]?.cause) === 'EACCES',
   };
+}
+
+/** What in the config file keeps a run from starting. A file that lost all its content counts: a full disk can do that. */
+export function configProblem({ fileProblems, layers, settings }: Resolved): Failure | undefined {
+  const emptied = !settings.repo && Object.keys(layers.file.values).length === 0 && existsSync(settings.configFile);
+  return (
+    fileProblems[0] ??
+    (emptied ? usage(`${settings.configFile} is empty.`, 'It needs at least "repo: ADDRESS".') : undefined)
+  );
 }

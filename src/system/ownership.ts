@@ -24,13 +24,15 @@ function withParents(path: string): string[] {
  * whoever can do that chooses the code that papply runs.
  */
 export function assertOnlyOurs(path: string, what: string): void {
+  // Whoever ran sudo is root already.
+  const trusted = [0, process.getuid?.(), Number(process.env.SUDO_UID)];
   const existing = withParents(resolve(path)).filter((each) => existsSync(each));
   const real = withParents(realpathSync(existing[0] ?? '/'));
   const target = existing[0] === resolve(path) ? real[0] : undefined;
   for (const each of new Set([...real, ...existing])) {
     const stats = lstatSync(each);
     const where = each === target ? `${what} ${path}` : `${each}, above ${what.toLowerCase()} ${path},`;
-    if (stats.uid !== 0 && stats.uid !== process.getuid?.()) {
+    if (!trusted.includes(stats.uid)) {
       const cure = `chown ${isRoot() ? 'root' : process.getuid?.()} ${shellQuote(each)}`;
       throw usage(`${where} belongs to another user (uid ${stats.uid}).`, `Use another place, or run: ${cure}`);
     }

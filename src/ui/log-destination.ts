@@ -1,6 +1,5 @@
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { type EventKind, logLine } from '../system/events.js';
-import { messageOf, usage } from '../system/failure.js';
 import { attempt } from '../system/files.js';
 
 /** Somewhere that the lines of a run go. */
@@ -11,12 +10,7 @@ export interface Sink {
 
 export function fileSink(path: string): Sink {
   const { O_APPEND, O_CREAT, O_WRONLY } = constants;
-  let fd: number;
-  try {
-    fd = openSync(path, O_WRONLY | O_APPEND | O_CREAT, 0o600);
-  } catch (error) {
-    throw usage(`Cannot write the log: ${messageOf(error)}`, 'Create its folder, or choose another --logdest.');
-  }
+  const fd = openSync(path, O_WRONLY | O_APPEND | O_CREAT, 0o600);
   return {
     write: (kind, text) => attempt(() => writeSync(fd, `${new Date().toISOString()} ${logLine(kind, text)}\n`)),
     close: () => closeSync(fd),

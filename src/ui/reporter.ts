@@ -1,4 +1,5 @@
 import type { Emit, EventKind } from '../system/events.js';
+import { messageOf } from '../system/failure.js';
 import { printable, redact } from '../system/text.js';
 import { consoleSink } from './console.js';
 import { fileSink, type Sink, syslogSink } from './log-destination.js';
@@ -19,14 +20,20 @@ export interface Reporter {
 
 const LINES_HELD_BACK = 500;
 
-function logSink(logdest: string): Promise<Sink> | Sink | undefined {
+/** A log that cannot be opened must not stop the run that might mend it. */
+async function logSink(logdest: string, screen: Sink): Promise<Sink | undefined> {
   if (logdest === 'console') return undefined;
-  return logdest === 'syslog' ? syslogSink() : fileSink(logdest);
+  try {
+    return logdest === 'syslog' ? await syslogSink() : fileSink(logdest);
+  } catch (error) {
+    screen.write('warning', `Cannot open the log, so it goes here instead: ${messageOf(error)}`);
+    return undefined;
+  }
 }
 
 export async function openReporter(options: ReporterOptions): Promise<Reporter> {
-  const log = await logSink(options.logdest ?? 'console');
   const screen = await consoleSink(options.json ? process.stderr : process.stdout);
+  const log = await logSink(options.logdest ?? 'console', screen);
   const heldBack: [EventKind, string][] = [];
   return {
     emit(kind, raw) {

@@ -21,7 +21,7 @@ test('it is asked once a run, for the certname of that run, and all of its answe
     'node1.example.test',
     '\ufeff---\r\nclasses:\r\n  role: { size: 010 }\r\nparameters: { site: yes }\r\nenvironment: feature_x',
   );
-  await answer('other', '{\n\t"classes": ["role"],\n\t"parameters": { "site": "\\ud83d\\ude00" }\n}');
+  await answer('other', '{\n\t"classes": ["role"],\n\t"parameters": { "site": ["\\ud83d\\ude00", 8.0] }\n}');
 
   expect(await run()).toMatchObject({ branch: 'feature/x', branchFrom: 'enc', environment: 'feature_x' });
   expect(await machine.read('/srv/out/motd')).toBe('node1.example.test feature_x feature_x 8 true');
@@ -34,7 +34,7 @@ test('it is asked once a run, for the certname of that run, and all of its answe
   expect(await machine.read('/srv/out/motd')).toBe('node1.example.test master master 8 true');
 
   expect(await run('-- --certname other')).toMatchObject({ branch: 'master', branchFrom: 'config' });
-  expect(await machine.read('/srv/out/motd')).toBe('other master master none 😀');
+  expect(await machine.read('/srv/out/motd')).toBe('other master master none [😀, 8.0]');
   await answer('other', ':classes: [role]\n:parameters: { site: moved }\n');
   expect((await run('--if-changed --certname other')).outcome).toBe('changed');
   expect(await machine.read('/srv/out/asked')).toBe(`${'node1.example.test\n'.repeat(3)}other\nother\n`);
@@ -97,4 +97,24 @@ test('a classifier that fails applies nothing, not even the fallback, and is quo
   expect((await machine.papply('fetch --enc http://autoserver/status/503')).stderr).toMatch(
     /answered 503[\s\S]*the server says no/,
   );
+});
+
+test('a pin is a way out of a push that breaks the classifier or its branch', async () => {
+  const enc =
+    "#!/bin/sh\nmkdir -p __pycache__; date +%N > __pycache__/x; echo '{ classes: [role], parameters: { site: a } }'";
+  await site.configure({ enc: 'enc', branch: 'master', certname: 'web1' });
+  await site.push('hotfix', ROLES);
+  const good = await site.push('master', { ...ROLES, enc });
+  expect((await machine.papply('run')).stderr).not.toContain('edited by hand');
+
+  await site.push('master', { ...ROLES, enc, '.gitmodules': '[[[' });
+  await machine.papply('pin hotfix');
+  expect((await machine.papply('fetch --json')).json.branch).toBe('hotfix');
+
+  await site.push('master', { ...ROLES, enc: '#!/bin/sh\nexit 1' });
+  await machine.papply(`pin ${good}`);
+  expect((await machine.papply('fetch --json')).json.commit).toBe(good);
+
+  await machine.write('/srv/open-enc', enc, '777');
+  expect((await machine.papply('fetch --enc /srv/open-enc')).stderr).toContain('chmod go-w /srv/open-enc');
 });

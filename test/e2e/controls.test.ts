@@ -121,3 +121,23 @@ test('--if-changed skips only after a whole, real, successful run with the same 
   expect(await outcome('--fact a=b')).toBe('failed');
   expect(await outcome('--fact a=b')).toBe('failed');
 });
+
+test('after a run that was stopped half way, pin --previous goes back to the last whole one', async () => {
+  const whole = await site.push('master', motd('whole'));
+  await run();
+  await site.push('master', gated());
+  const stopped = await machine.start('papply run');
+  await reachGate(machine);
+  await stopped.kill();
+  await stopped.ended();
+  expect((await machine.papply('pin --previous --json')).json.pin.ref).toBe(whole);
+});
+
+test("no-op is never lost: not in puppet.conf's [agent], and not to a weaker source", async () => {
+  await site.push('master', motd('hello', "file { '/srv/out/other': ensure => file, tag => 'risky' }"));
+  await machine.write('/etc/puppet/puppet.conf', '[agent]\nnoop = True\nskip_tags = risky\n');
+  expect(await run('--logdest /no/such/folder/log')).toMatchObject({ noop: true, resources: { pending: 1 } });
+  await site.configure({ 'puppet-args': ['--no-noop'] });
+  expect((await run('--noop')).noop).toBe(true);
+  expect(await machine.sh('ls /srv/out')).toBe('');
+});

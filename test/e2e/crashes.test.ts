@@ -42,6 +42,7 @@ test.each(Object.keys(STAGES))('kill -9 at the stage %s shows in status, and nee
       outcome: 'failed',
       error: { message: expect.stringContaining('was killed') },
     });
+    expect((await machine.try('setpriv --reuid nobody papply status --check')).code).toBe(2);
     await Promise.all([machine.sh('rm -f /usr/local/bin/{git,enc} /srv/out/there'), site.configure()]);
     await expectRecovery(what);
   }

@@ -83,6 +83,8 @@ test("with no credentials given, the machine's own SSH setup is used and left as
 
 test('a changed host key is refused, and the command in the message accepts it', async () => {
   await site.push('master', motd('hello'));
+  await machine.sh(`(cat ${WWW}/d-i/bin/puppet_ssh.config; echo StrictHostKeyChecking yes) > /srv/out/strict`);
+  expect((await errorOf('--ssh-config /srv/out/strict')).message).toContain('is not known');
   expect((await machine.papply('fetch')).code).toBe(0);
   await machine.sh(`ssh-keyscan autoserver > ${WWW}/known_hosts`);
   await site.stopGit();

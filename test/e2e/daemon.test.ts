@@ -24,22 +24,26 @@ test('a poll lands a push, and retries neither a commit that failed nor an outag
   await site.push('master', motd('one'));
   const daemon = await machine.start('papply daemon --interval 1h --poll 1s');
   await motdBecomes('one');
+  await daemon.kill('STOP');
+  await machine.papply('show --wait');
   await site.push('master', motd('two'));
+  await machine.papply('run --noop --wait');
+  await daemon.kill('CONT');
   await motdBecomes('two');
 
   await site.push('master', { 'manifests/site.pp': 'include broken' });
-  await runsReach(3);
+  await runsReach(4);
   await twoMorePolls();
-  expect(await count('history')).toBe(3);
+  expect(await count('history')).toBe(4);
 
   await site.push('master', motd('three'));
-  await runsReach(4);
-  await site.stopGit();
   await runsReach(5);
-  await twoMorePolls();
-  expect(await count('history')).toBe(5);
-  await site.startGit();
+  await site.stopGit();
   await runsReach(6);
+  await twoMorePolls();
+  expect(await count('history')).toBe(6);
+  await site.startGit();
+  await runsReach(7);
   expect((await machine.papply('status --check')).code).toBe(0);
   await stop(daemon);
 });
@@ -79,7 +83,7 @@ test('SIGHUP reads the config again, and keeps the old one if the new is bad', a
   const daemon = await machine.start('papply daemon');
   await runsReach(1);
 
-  await machine.write('/etc/papply/config.yaml', 'repo: [', '600');
+  await machine.write('/etc/papply/config.yaml', '', '600');
   await daemon.kill('HUP');
   await until(async () => (await daemon.output()).includes('Keeping the old config'));
   await machine.sh('rm /srv/out/motd');

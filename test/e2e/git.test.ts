@@ -104,6 +104,8 @@ test('--ref takes a tag, or a full or short commit, and chooses only the commit'
   ]) {
     expect(await fetch(`--ref ${ref}`), ref).toMatchObject({ commit, branch: 'master', environment: 'master' });
   }
+  await site.configure({ ref: 'v1' });
+  expect((await fetch('--branch aside')).commit).toBe(further);
   expect((await fetch('--ref v2')).error.hint).toBe('Did you mean "v1"?');
   expect((await fetch('--ref aside')).error.hint).toContain('use --branch');
   expect((await fetch('--ref abcdef1')).error.message).toContain('has no tag or commit');

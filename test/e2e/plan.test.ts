@@ -17,7 +17,10 @@ test('a plan shows values and diffs, hides secrets, and leaves every trace of th
   await site.push('master', files('old'));
   await machine.papply('run');
   await machine.papply('disable');
-  await site.push('master', files('new', "class extra { file { '/srv/out/fresh': content => 'x' } } include extra"));
+  await site.push(
+    'master',
+    files('new', "class extra { file { '/srv/out/fresh': content => 'x', noop => false } } include extra"),
+  );
   const traces = () =>
     machine.sh(
       `find /srv/out /srv/site/reports /var/cache/puppet/{state,public} ${STATE}/{history,environments,applied.json,status.json} ! -type d -printf '%p %l %C@\\n'`,

@@ -17,7 +17,13 @@ async function freeze() {
   mkdirSync(dir, { recursive: true });
   writeFileSync(`${dir}/interface.txt`, `${(await currentInterface()).join('\n')}\n`);
   await site.reset();
-  await site.configure({ branch: 'master', environments: { production: 'master' }, fact: { role: 'web' }, timeout: '30m', 'skip-tags': ['slow'] });
+  await site.configure({
+    branch: 'master',
+    environments: { production: 'master' },
+    fact: { role: 'web' },
+    timeout: '30m',
+    'skip-tags': ['slow'],
+  });
   for (const text of ['previous', 'current']) {
     await site.push('master', motd(`${text} \${environment} \${facts['role']}`));
     await machine.papply('run');
@@ -36,14 +42,18 @@ if (process.env.FREEZE) {
 } else {
   test('every command, flag, setting, exit code and JSON field of every release is still there', async () => {
     const now = new Set(await currentInterface());
-    const promised = readdirSync(FIXTURES).flatMap((version) => readFileSync(`${FIXTURES}/${version}/interface.txt`, 'utf8').trim().split('\n'));
+    const promised = readdirSync(FIXTURES).flatMap((version) =>
+      readFileSync(`${FIXTURES}/${version}/interface.txt`, 'utf8').trim().split('\n'),
+    );
     expect(promised.length).toBeGreaterThan(500);
     expect(promised.filter((line) => !now.has(line))).toEqual([]);
   });
 
   test.each(readdirSync(FIXTURES))('the config file and state directory of %s open whole', async (version) => {
     const dir = `/opt/checkout/${FIXTURES}/${version}`;
-    await machine.sh(`mkdir -p ${STATE}; tar -xz -C ${STATE} -f ${dir}/state.tar.gz; install -m 600 ${dir}/config.yaml /etc/papply`);
+    await machine.sh(
+      `mkdir -p ${STATE}; tar -xz -C ${STATE} -f ${dir}/state.tar.gz; install -m 600 ${dir}/config.yaml /etc/papply`,
+    );
     const history = JSON.parse(await machine.read(`${dir}/history.json`));
     expect((await machine.papply('history --json')).json).toMatchObject(history);
     expect((await machine.papply('status --json')).json).toMatchObject({ lastRun: history[0], pin: { ref: 'master' } });

@@ -124,6 +124,8 @@ mod 'site/tracker', :git => 'gitlab:tracker.git', :branch => :control_branch, :d
     'default',
   );
 
+  // As after a restore from backup: every ctime is new, and no content.
+  await machine.sh(`chown -R root ${STATE}/releases`);
   await site.push('canary', { ...motd('x'), Puppetfile: "mod 'gone', git: 'gitlab:gone.git'" });
   expect(await run()).toMatchObject({
     exitCode: 1,
@@ -165,4 +167,11 @@ test('a Git LFS file is deployed as its content, or not at all', async () => {
   expect(await machine.read(`${(await fetch(local)).dir}/big.bin`)).toBe('large\n');
   // gitolite serves no LFS.
   expect((await fetch()).error.stage).toBe('release');
+});
+
+test('a Puppetfile cannot make r10k purge a folder of the machine', async () => {
+  await machine.write('/srv/out/modules/live/README.md', '');
+  await site.push('master', { ...motd('x'), Puppetfile: "moduledir '/srv/out/modules'\nmod 'a', git: 'gitlab:a.git'" });
+  expect((await fetch()).error.message).toContain('/srv/out/modules is outside the repository');
+  expect(await machine.exists('/srv/out/modules/live')).toBe(true);
 });

@@ -77,6 +77,8 @@ test('a signed tag vouches for its commit only when it is asked for, under its o
   expect((await fetch('--ref v1')).commit).toBe(commit);
   expect((await fetch('--ref v1 --offline')).commit).toBe(commit);
   expect((await fetch()).error.message).toContain('is unsigned');
+  await machine.sh(`papply run --ref v1; papply pin ${commit}`);
+  expect((await fetch()).commit).toBe(commit);
   expect((await fetch('--ref v2')).error.message).toContain('signed under another name');
 });
 

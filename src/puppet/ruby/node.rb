@@ -1,4 +1,5 @@
 # A node terminus that hands Puppet the answer that papply got from the classifier, so that it is asked only once.
+require 'json'
 require 'puppet/indirector/node/exec'
 
 class Puppet::Node::Papply < Puppet::Node::Exec
@@ -16,6 +17,11 @@ class Puppet::Node::Papply < Puppet::Node::Exec
 
   # papply has settled the environment, and a flag or a pin may have overruled the classifier.
   def translate(name, output)
-    super.merge(environment: Puppet[:environment]).reject { |_, value| value == '' }
+    answer = begin
+      JSON.parse(output).transform_keys(&:to_sym)
+    rescue JSON::ParserError
+      super
+    end
+    answer.merge(environment: Puppet[:environment]).reject { |_, value| value == '' }
   end
 end
