@@ -75,12 +75,15 @@ need_build() {
   npm run --silent build
 }
 
+# packages_for KIND: the packages of that kind in test/support/packages.
+packages_for() { sed -n "s/^$1 //p" test/support/packages | xargs; }
+
 # need_test_tools: everything that test/support/packages lists.
 need_test_tools() {
   local host box mirror
-  read -ra host <<<"$(sed -n 's/^host //p' test/support/packages | xargs)"
-  read -ra box <<<"$(sed -n 's/^box //p' test/support/packages | xargs)"
-  read -ra mirror <<<"$(sed -n 's/^mirror //p' test/support/packages | xargs)"
+  read -ra host <<<"$(packages_for host)"
+  read -ra box <<<"$(packages_for box)"
+  read -ra mirror <<<"$(packages_for mirror)"
   need_packages "${host[@]}"
   need_downloads "${box[@]}"
   need_mirror "${mirror[@]}"

@@ -13,7 +13,7 @@ if [[ ! -e $root/ready ]]; then
   mkdir -p "$root"
   as_root debootstrap --variant=minbase trixie "$root" >/dev/null
   printf '#!/bin/sh\nexit 101\n' | as_root install /dev/stdin "$root/usr/sbin/policy-rc.d"
-  read -ra packages <<<"$(sed -n 's/^host //p' test/support/packages | xargs)"
+  read -ra packages <<<"$(packages_for host)"
   as_root chroot "$root" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     -o Dpkg::Options::=--force-unsafe-io libstdc++6 time "${packages[@]}" &>.cache/puppet8.log || { tail .cache/puppet8.log >&2; exit 1; }
   as_root touch "$root/ready"

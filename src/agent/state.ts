@@ -22,7 +22,7 @@ export function checkState({ stateDir, runDir }: Places): void {
   refuseNewerFormat(stateDir);
 }
 
-export function refuseNewerFormat(stateDir: string): void {
+function refuseNewerFormat(stateDir: string): void {
   const format = Number(attempt(() => readIfExists(join(stateDir, 'format'))));
   if (format > STATE_FORMAT) {
     const message = `${stateDir} has format ${format}, from a newer papply. This one knows format ${STATE_FORMAT}.`;

@@ -1,5 +1,6 @@
 import { diagnose } from '../provision/doctor/doctor.js';
 import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
+import { configFlags } from '../settings/given.js';
 import { jsonFlag, PapplyCommand } from '../ui/command.js';
 import { diagnosisText } from '../ui/doctor.js';
 import { withProgress } from '../ui/progress.js';
@@ -18,11 +19,12 @@ export default class Doctor extends PapplyCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(Doctor);
-    const { settings, fileProblems } = this.resolve(flags);
+    const resolved = this.resolve(flags);
+    const { settings, fileProblems } = resolved;
     // The config file's quiet and logdest are meant for runs.
     const quiet = flags.quiet === true;
     const diagnosis = await withProgress({ debug: settings.debug, json: this.json, quiet }, (io) =>
-      diagnose({ ...settings, fileProblems }, io),
+      diagnose({ ...settings, fileProblems, configFlags: configFlags(resolved) }, io),
     );
     const shown = diagnosis.findings.filter(({ result }) => !quiet || result === 'failed');
     if (this.json || shown.length > 0) this.report(diagnosis, () => diagnosisText(shown));

@@ -62,11 +62,12 @@ export async function tidy(mirror: string, io: Io): Promise<void> {
   await tryGit(['--git-dir', mirror, 'gc', '--quiet', '--prune=now'], { io });
 }
 
-/** Removes what a killed git leaves. Only safe under papply's lock, when no git is running. */
-export function clearGitLeftovers(dir: string): void {
+/** Removes what a killed git leaves. Only safe under papply's lock, when no git is running. Says if any was a lock. */
+export function clearGitLeftovers(dir: string): boolean {
   const names = attempt(() => readdirSync(dir, { recursive: true, encoding: 'utf8' })) ?? [];
   const leftovers = names.filter((name) => /\.lock$|(^|\/)gc\.pid$|objects\/(pack\/)?(tmp_|\.tmp-)[^/]*$/.test(name));
   for (const name of leftovers) remove(join(dir, name));
+  return leftovers.some((name) => name.endsWith('.lock'));
 }
 
 /** Runs `work`, and once more if it failed because the cache was damaged. A network error never costs the cache. */
@@ -75,10 +76,10 @@ export async function withRepair<T>(mirror: string, io: Io, work: () => Promise<
     return await work();
   } catch (error) {
     // A pack that was cut short could keep the disk full.
-    attempt(() => clearGitLeftovers(mirror));
+    const hadLocks = attempt(() => clearGitLeftovers(mirror));
     io.signal.throwIfAborted();
     if (!(error instanceof Failure) || error.stage === 'credentials' || diskCure(error.message)) throw error;
-    if (/\.lock'|another git process/i.test(error.message)) return await work();
+    if (hadLocks) return await work();
     if (!existsSync(mirror) || (error.outage && !/corrupt|bad object|unresolved delta/.test(error.message)))
       throw error;
     const check = await tryGit(['--git-dir', mirror, 'fsck', '--no-dangling', '--no-progress'], { io });

@@ -1,3 +1,4 @@
+import { dashed } from '../system/text.js';
 import type { Kind } from './kinds.js';
 import * as kinds from './kinds.js';
 
@@ -121,7 +122,7 @@ export function definitionOf(key: Key): Definition {
 
 /** `sshKey` is `ssh-key` as a flag and in the file. */
 export function nameOf(key: Key): string {
-  return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  return dashed(key);
 }
 
 export function variableOf(key: Key): string {

@@ -2,11 +2,11 @@ import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { type AccessOptions, withCredentials } from '../../credentials/access.js';
 import { loadCredential, type SourceOptions } from '../../credentials/source.js';
 import type { SignatureOptions } from '../../repo/signature.js';
-import { nameOf } from '../../settings/schema.js';
 import { secondsSince } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
 import { attempt } from '../../system/files.js';
 import { assertOnlyOurs } from '../../system/ownership.js';
+import { dashed } from '../../system/text.js';
 import { isWebUrl } from '../../system/url.js';
 import { failed, ok, orOk, trying, type Verdict, warning } from './finding.js';
 
@@ -36,7 +36,7 @@ async function usable(
   const tls = key === 'tokenFile' ? {} : { caFile, clientCert, clientKey };
   const alone = { runDir, allowHttp, fetchTimeout, ...tls, repo, hostKeyFile: '/dev/null', [key]: location };
   await withCredentials(alone, { ...io, emit }, (connect) => connect());
-  return orOk(ignored, `${nameOf(key)} ${location}`);
+  return orOk(ignored, `${dashed(key)} ${location}`);
 }
 
 async function read(
@@ -45,12 +45,12 @@ async function read(
   options: SourceOptions,
   io: Io,
 ): Promise<string> {
-  return (await loadCredential(path, `the ${nameOf(key)}`, options, io.signal)).text;
+  return (await loadCredential(path, `the ${dashed(key)}`, options, io.signal)).text;
 }
 
 async function certificate(key: 'caFile' | 'clientCert', options: CredentialOptions, io: Io): Promise<Verdict> {
   const path = options[key] ?? '';
-  const name = `${nameOf(key)} ${path}`;
+  const name = `${dashed(key)} ${path}`;
   const text = await read(key, path, options, io);
   const blocks = text.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? [];
   const certificates = blocks.flatMap((block) => attempt(() => new X509Certificate(block)) ?? []);
@@ -76,8 +76,8 @@ async function signers(key: 'allowedSigners' | 'gpgKeyring', options: Credential
   const path = options[key] ?? '';
   const { text } = await loadCredential(path, 'the list of signing keys', options, io.signal);
   assertOnlyOurs(path, 'The list of signing keys');
-  if (text.trim() === '') return failed(`${nameOf(key)} ${path} is empty.`, 'Add the keys that may sign commits.');
-  return ok(`${nameOf(key)} ${path}`);
+  if (text.trim() === '') return failed(`${dashed(key)} ${path} is empty.`, 'Add the keys that may sign commits.');
+  return ok(`${dashed(key)} ${path}`);
 }
 
 export async function checkCredentials(options: CredentialOptions, io: Io): Promise<Verdict[]> {

@@ -1,7 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { liveAgentPid } from '../../agent/holder.js';
 import type { PuppetPaths } from '../../puppet/setup.js';
-import { defaultPlaces } from '../../settings/places.js';
 import { formatDuration, parseDuration } from '../../system/duration.js';
 import { isExecutable } from '../../system/environment.js';
 import type { Io } from '../../system/events.js';
@@ -16,7 +15,8 @@ import { namesIn, textOf } from './look.js';
 import { cronLines, isEnabled } from './starters.js';
 
 export interface ScheduleOptions {
-  configFile: string;
+  /** The flags that name the config file, if it is not the usual one. */
+  configFlags: readonly string[];
   interval: number;
   rootless: boolean;
 }
@@ -24,9 +24,8 @@ export interface ScheduleOptions {
 /** The program of a cron job or a unit, and the script if the program is Node. Quoted paths are not looked at. */
 const PROGRAM = /^(?:ExecStart=|[\d*@].*? root )(\/[\w@+:,./-]+)(?: (\/[\w@+:,./-]+\.js))? /m;
 
-function reinstall(kind: ScheduleKind | undefined, { configFile }: ScheduleOptions): string {
-  const config = configFile === defaultPlaces(false).configFile ? [] : ['--config', configFile];
-  return shellJoin(['papply', 'bootstrap', '--no-run', ...(kind ? ['--schedule', kind] : []), ...config]);
+function reinstall(kind: ScheduleKind | undefined, { configFlags }: ScheduleOptions): string {
+  return shellJoin(['papply', 'bootstrap', '--no-run', ...(kind ? ['--schedule', kind] : []), ...configFlags]);
 }
 
 /** Why cron would ignore papply's file. */

@@ -64,7 +64,7 @@ async function checkClassifier(trial: Trial, reachable: boolean): Promise<Verdic
   const name = options.enc ?? (puppet && configuredClassifier(puppet)?.[0]);
   if (!name) return ok('None is set');
   if (!reachable && !isWebUrl(name) && !isAbsolute(name)) return skipped(`${name} is in the repository.`);
-  trial.node = (await classify(repo, puppet, lightly(options))).node;
+  trial.node = (await classify(repo, { puppet, pin: null }, lightly(options))).node;
   const environment = trial.node?.environment;
   return ok(`${name} answers, and names ${environment ? `the environment ${environment}` : 'no environment'}`);
 }
@@ -75,7 +75,7 @@ async function checkBranch(trial: Trial): Promise<Verdict[]> {
   const pin = readPin(options.stateDir);
   const usual = unpinnedWish(options, node);
   // As with `fetch`, what is asked for by name is what gets checked.
-  const wish = pin && !options.asked && !options.ref ? await pinnedWish(repo, pin, usual, false) : usual;
+  const wish = pin && !options.asked && !options.refAsked ? await pinnedWish(repo, pin, usual, false) : usual;
   const release = await prepareRelease(repo, await find(repo, wish, false), lightly(options), false);
   trial.release = release;
   layoutArgs({ ...release, environmentsDir: join(repo.stateDir, 'environments') }, options, node?.hasClasses ?? false);
