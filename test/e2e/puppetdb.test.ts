@@ -29,6 +29,7 @@ disable-update-checking = true
 [database]
 subname = //127.0.0.1:5439/puppetdb
 username = puppetdb
+password = unchecked
 [jetty]
 port = 8080
 ssl-host = 127.0.0.1
@@ -47,9 +48,13 @@ ssl-ca-cert = ${DIR}/cert.pem
   const server =
     await machine.start(`java -Xmx256m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp /usr/share/puppetdb/puppetdb.jar clojure.main \
     -m puppetlabs.puppetdb.core services --config ${DIR}/conf --bootstrap-config /etc/puppetdb/bootstrap.cfg`);
-  await until(() => query('nodes {}').catch(() => undefined), 400).catch(async () => {
-    throw new Error(`PuppetDB did not start:\n${await server.output()}`);
-  });
+  await until(async () => {
+    if (!(await machine.exists(`/proc/${server.pid}`)))
+      throw new Error(`PuppetDB did not start:\n${await server.output()}`);
+    // Each look costs processes, on cores that the start needs.
+    await machine.sh('sleep 1');
+    return query('nodes {}').catch(() => undefined);
+  }, 400);
 });
 
 test('one machine exports, another collects, and only real runs publish', async () => {

@@ -21,6 +21,7 @@ import { checkSource, type SourceOptions, type SourceReport } from './source.js'
 import { checkSpace } from './space.js';
 
 export interface DoctorOptions extends SourceOptions, SetupOptions, ReportOptions, ScheduleOptions {
+  configFile: string;
   noop?: boolean;
   /** What is wrong with the config file. The checks go on with the rest of it. */
   fileProblems: readonly Failure[];
