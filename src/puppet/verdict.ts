@@ -23,7 +23,7 @@ function resourceFailure({ resources, changes, errors }: Digest): Failure {
 }
 
 function compileFailure(commit: string, reason: string): Failure {
-  const hint = /puppetdb/i.test(reason)
+  const hint = /puppetdb|\/pdb\//i.test(reason)
     ? 'Check that PuppetDB is up and trusts this machine, and that its Puppet plugins (puppetdb-termini) are installed.'
     : 'Mend the code, and push again.';
   return new Failure('compile', `Commit ${shortCommit(commit)} does not compile: ${reason}`, {
@@ -34,7 +34,9 @@ function compileFailure(commit: string, reason: string): Failure {
 /** Goes by the report, not the exit code. `expectsError` is for a fallback, whose postrun command fails on purpose. */
 export function verdict({ code, errors, digest, stopped }: Supervised, commit: string, expectsError: boolean): Applied {
   if (stopped) return { compiled: true, reported: false, digest, failure: stopped };
-  const reason = digest?.errors[0] ?? errors[0] ?? `Puppet exited with code ${code}.`;
+  // Puppet carries on after these, so they are seldom why it stopped.
+  const fatal = errors.find((error) => !/^Facter: |\/pdb\/cmd\//.test(error));
+  const reason = digest?.errors[0] ?? fatal ?? errors[0] ?? `Puppet exited with code ${code}.`;
   const broken = (message: string): Failure =>
     new Failure('apply', message, { hint: diskCure(errors.join()) ?? '"papply show" has the whole log.', final: true });
 
