@@ -5,7 +5,7 @@ import { cpus } from 'node:os';
 import { generate } from './control-repo.mjs';
 
 const SIZES = {
-  small: { profiles: 60, padding: 1200, commits: 500, branches: 40, rounds: 9 },
+  small: { profiles: 60, padding: 1200, commits: 500, branches: 40, rounds: 5 },
   large: { profiles: 600, padding: 19_000, commits: 5000, branches: 400, rounds: 3 },
 };
 const size = SIZES[process.argv[2]];

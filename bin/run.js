@@ -1,4 +1,15 @@
 #!/usr/bin/env node
-import { main } from '../dist/main.js';
+import { createRequire } from 'node:module';
 
-await main(import.meta.url);
+const require = createRequire(import.meta.url);
+const [command, ...args] = process.argv.slice(2);
+
+// Loading oclif would double the time of these two.
+if (command === '--version' && args.length === 0) {
+  console.log(
+    `papply/${require('../package.json').version} ${process.platform}-${process.arch} node-${process.version}`,
+  );
+} else if (command !== 'status' || !(await require('../dist/quick-status.cjs').quickStatus(args))) {
+  const { main } = await import('../dist/main.js');
+  await main(import.meta.url);
+}

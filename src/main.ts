@@ -3,19 +3,9 @@ import { fileURLToPath } from 'node:url';
 import { Config, run, settings } from '@oclif/core';
 import { EXIT, messageOf, usage } from './system/failure.js';
 import { takeArguments } from './system/self.js';
+import { settleProcess } from './system/settle.js';
 import { didYouMean } from './system/text.js';
 import { printError, printJson } from './ui/terminal.js';
-
-/** Makes this process the same however it was started. */
-function settleProcess(): void {
-  // A real agent honours a run lock only if its holder has a name like this. It also hides our arguments from ps.
-  process.title = 'puppet-papply';
-  process.umask(0o022);
-  // Without a handler, SIGUSR1 opens Node's debugger, through which any user could become root.
-  process.on('SIGUSR1', () => {});
-  // A reader that has gone away must not break off a run.
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-}
 
 export async function main(entryUrl: string): Promise<void> {
   const entry = fileURLToPath(entryUrl);

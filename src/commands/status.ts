@@ -1,16 +1,10 @@
 import { Flags } from '@oclif/core';
-import { healthOf, STATES } from '../agent/health.js';
-import { checkState } from '../agent/state.js';
-import { isStateClosed, readPublicStatus, readStatus, type Status as State } from '../agent/status.js';
-import { loadPuppet } from '../puppet/setup.js';
+import { STATES } from '../agent/health.js';
 import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
-import type { Resolved } from '../settings/resolve.js';
 import type { Failure } from '../system/failure.js';
-import { isRoot } from '../system/ownership.js';
 import { jsonFlag, PapplyCommand } from '../ui/command.js';
-import { nagiosLine, prometheusText } from '../ui/monitoring.js';
-import { statusText } from '../ui/status.js';
-import { print, printError } from '../ui/terminal.js';
+import { showStatus } from '../ui/show-status.js';
+import { print } from '../ui/terminal.js';
 
 export default class Status extends PapplyCommand {
   static override summary = 'Show the last run, and whether runs are in progress, disabled or pinned';
@@ -26,29 +20,7 @@ export default class Status extends PapplyCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(Status);
-    const resolved = this.resolve(flags);
-    const status = await this.read(resolved);
-    if (flags.prometheus) return print(prometheusText(status));
-    if (!flags.check) return this.report(status, () => statusText(status));
-
-    const { interval } = resolved.settings;
-    const limits = {
-      warnAge: flags['warn-age'] ?? Math.max(7200, 3 * interval),
-      criticalAge: flags['critical-age'] ?? Math.max(86_400, 6 * interval),
-    };
-    const health = healthOf(status, limits);
-    this.report({ ...status, check: health }, () => nagiosLine(health, status, limits));
-    process.exitCode = STATES.indexOf(health.state);
-  }
-
-  /** A bad config file is mentioned, but must not hide how the last run went. */
-  private async read({ settings, origins, fileProblems, fileDenied }: Resolved): Promise<State> {
-    if (fileProblems[0] && !fileDenied) printError(fileProblems[0]);
-    checkState(settings);
-    if (!(isRoot() || settings.rootless) || isStateClosed(settings.stateDir)) {
-      return readPublicStatus(settings, fileDenied && origins.stateDir.source === 'default');
-    }
-    return readStatus(settings, (await loadPuppet(settings).catch(() => undefined))?.paths);
+    await showStatus(this.resolve(flags), flags);
   }
 
   protected override fail(failure: Failure): void {

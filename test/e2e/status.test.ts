@@ -115,3 +115,15 @@ test('a state directory of a newer format is refused untouched', async () => {
   }
   expect(await snapshot()).toBe(before);
 });
+
+test('the quick forms of status and --version say what the full commands do', async () => {
+  await machine.papply('disable Lunch');
+  for (const form of ['', '--json', '--check', '--prometheus']) {
+    expect(await machine.papply(`status ${form}`), form).toEqual(await machine.papply(`status ${form} --no-debug`));
+  }
+  expect(await machine.sh('papply --version')).toBe(await machine.sh('papply --version --'));
+  expect(await machine.papply('statsu')).toMatchObject({
+    code: 64,
+    stderr: expect.stringContaining('Did you mean "status"?'),
+  });
+});

@@ -1,0 +1,21 @@
+import { resolveSettings } from './settings/resolve.js';
+import { settleProcess } from './system/settle.js';
+import { showStatus } from './ui/show-status.js';
+
+const PLAIN = /^(--(json|check|prometheus))?$/;
+
+/**
+ * Answers the plain forms of `papply status`, which monitoring asks all day, without the time that oclif takes to load.
+ * False leaves any other form, and any failure, to the command itself.
+ */
+export async function quickStatus(args: readonly string[]): Promise<boolean> {
+  const form = PLAIN.exec(args.join(' '));
+  if (!form) return false;
+  settleProcess();
+  try {
+    await showStatus(resolveSettings({ flags: {} }), form[2] ? { [form[2]]: true } : {});
+    return true;
+  } catch {
+    return false;
+  }
+}

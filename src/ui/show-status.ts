@@ -1,0 +1,44 @@
+import { healthOf, STATES } from '../agent/health.js';
+import { checkState } from '../agent/state.js';
+import { isStateClosed, readPublicStatus, readStatus, type Status } from '../agent/status.js';
+import { loadPuppet } from '../puppet/setup.js';
+import type { Resolved } from '../settings/resolve.js';
+import { isRoot } from '../system/ownership.js';
+import { nagiosLine, prometheusText } from './monitoring.js';
+import { statusText } from './status.js';
+import { print, printError, printJson } from './terminal.js';
+
+export interface StatusFlags {
+  json?: boolean;
+  check?: boolean;
+  prometheus?: boolean;
+  'warn-age'?: number;
+  'critical-age'?: number;
+}
+
+async function read({ settings, origins, fileDenied }: Resolved): Promise<Status> {
+  checkState(settings);
+  if (!(isRoot() || settings.rootless) || isStateClosed(settings.stateDir)) {
+    return readPublicStatus(settings, fileDenied && origins.stateDir.source === 'default');
+  }
+  return readStatus(settings, (await loadPuppet(settings).catch(() => undefined))?.paths);
+}
+
+/** All of `papply status` but the parsing. If it throws, it has printed nothing. */
+export async function showStatus(resolved: Resolved, flags: StatusFlags): Promise<void> {
+  const status = await read(resolved);
+  // A bad config file is mentioned, but must not hide how the last run went.
+  if (resolved.fileProblems[0] && !resolved.fileDenied) printError(resolved.fileProblems[0]);
+  if (flags.prometheus) return print(prometheusText(status));
+  if (!flags.check) return flags.json ? printJson(status) : print(statusText(status));
+
+  const { interval } = resolved.settings;
+  const limits = {
+    warnAge: flags['warn-age'] ?? Math.max(7200, 3 * interval),
+    criticalAge: flags['critical-age'] ?? Math.max(86_400, 6 * interval),
+  };
+  const health = healthOf(status, limits);
+  if (flags.json) printJson({ ...status, check: health });
+  else print(nagiosLine(health, status, limits));
+  process.exitCode = STATES.indexOf(health.state);
+}
