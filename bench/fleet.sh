@@ -4,7 +4,5 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
 
-read -ra tools <<<"$(packages_for host)"
-need_packages time "${tools[@]}"
-need_build
+need_bench_tools
 as_root env -i PATH="$PATH" ROUNDS="${ROUNDS:-}" test/support/box node bench/fleet.mjs

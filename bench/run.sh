@@ -4,9 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
 
-read -ra tools <<<"$(packages_for host)"
-need_packages time "${tools[@]}"
-need_build
+need_bench_tools
 if [[ ! -d .cache/modules ]]; then
   apt_ready stdlib and concat
   mkdir -p .cache/modules.new

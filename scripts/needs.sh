@@ -88,3 +88,11 @@ need_test_tools() {
   need_downloads "${box[@]}"
   need_mirror "${mirror[@]}"
 }
+
+# need_bench_tools: the host's test tools, GNU time, and a fresh build.
+need_bench_tools() {
+  local host
+  read -ra host <<<"$(packages_for host)"
+  need_packages time "${host[@]}"
+  need_build
+}

@@ -12,7 +12,7 @@ import { writeJson } from '../system/json.js';
 import { isRunning, processId, stopTree } from '../system/process-table.js';
 import { dropAgentLock, passAgentLock, takeAgentLock } from './agent-lock.js';
 import { flock } from './flock.js';
-import { type Holder, holderFile, readHolder, runInProgress } from './holder.js';
+import { type Holder, holderFile, type Running, readHolder, runInProgress } from './holder.js';
 import { NotNow } from './not-now.js';
 import { ensureRunDir, type Places, sweepUnfinished } from './state.js';
 
@@ -31,8 +31,7 @@ export interface Claim {
 /** Even with no --wait, allow this long for a holder that has yet to give its name, or is the remains of a killed run. */
 const NAMELESS_SECONDS = 10;
 
-function describeHolder(runDir: string, claim: Claim): string {
-  const running = runInProgress(runDir, claim.agentLockFile);
+function describeHolder(running: Running | null): string {
   if (!running) return 'another run';
   return running.id
     ? `papply ${running.command} ${running.id} (pid ${running.pid})`
@@ -58,9 +57,9 @@ async function acquire(fd: number, claim: Claim, options: LockOptions, io: Io): 
     locked ||= await flock(fd, patience, io.signal);
     if (locked && (!claim.agentLockFile || takeAgentLock(claim.agentLockFile))) return;
     if (await stopOverduePuppet(options.runDir, io)) continue;
-    const named = runInProgress(options.runDir, claim.agentLockFile) !== null;
-    const holder = describeHolder(options.runDir, claim);
-    if (waited() >= options.wait && (named || waited() > NAMELESS_SECONDS)) {
+    const running = runInProgress(options.runDir, claim.agentLockFile);
+    const holder = describeHolder(running);
+    if (waited() >= options.wait && (running || waited() > NAMELESS_SECONDS)) {
       const hint =
         options.wait > 0 ? `It did not end within ${formatDuration(options.wait)}.` : 'Add --wait to run after it.';
       throw new NotNow('busy', `Another run is in progress: ${holder}.`, hint);
