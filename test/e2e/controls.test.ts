@@ -55,34 +55,6 @@ test('a disable that arrives during a wait or a splay is honoured, and says that
   expect((await splaying.ended()).code).toBe(75);
 });
 
-test('a pin outranks flags and the config until it is ended or expires', async () => {
-  await site.configure({ branch: 'master' });
-  await site.push('master', motd('master'));
-  await site.push('canary', motd('canary'));
-  expect((await machine.papply('run --branch canary')).stderr).toContain(
-    'Scheduled runs will go back to master. To stay on canary, run: papply pin canary',
-  );
-
-  const typo = await machine.papply('pin canry');
-  expect(typo.code).toBe(1);
-  expect(typo.stderr).toContain('Did you mean "canary"?');
-  await machine.papply('pin canary');
-  const pinned = await machine.papply('run --json --branch master');
-  expect(pinned.json).toMatchObject({ branch: 'canary', environment: 'canary', branchFrom: 'pin' });
-  expect(pinned.stderr).toContain('pinned to canary');
-  expect((await machine.papply('fetch --json --branch master')).json.branch).toBe('master');
-
-  await site.stopGit();
-  expect(await run()).toMatchObject({ fallback: true, branch: 'canary' });
-  await site.startGit();
-  expect((await run('--ignore-pin')).branch).toBe('master');
-  expect((await machine.papply('unpin')).stdout).toContain('Unpinned from canary');
-
-  await machine.papply('pin canary --for 1s');
-  await until(async () => (await status()).pin === null);
-  expect((await machine.papply('fetch --json')).json.branch).toBe('master');
-});
-
 test('pin --previous rolls back with no network, and a damaged pin fails safe', async () => {
   const good = await site.push('master', motd('good'));
   await run();
@@ -102,35 +74,6 @@ test('pin --previous rolls back with no network, and a damaged pin fails safe', 
     error: { message: expect.stringContaining('is damaged') },
   });
   expect(await machine.read('/srv/out/motd')).toBe('good');
-});
-
-test('--if-changed skips only after a whole, real, successful run with the same settings', async () => {
-  const outcome = async (args = '') => (await run(`--if-changed ${args}`)).outcome;
-  await site.push(
-    'master',
-    motd('one', "exec { '/usr/bin/test ! -e /srv/out/fail': unless => '/usr/bin/test ! -e /srv/out/fail' }"),
-  );
-  expect(await outcome('--noop')).toBe('pending');
-  expect(await outcome()).toBe('changed');
-  expect(await outcome()).toBe('skipped');
-  await run('--noop --fact a=b');
-  expect(await outcome()).toBe('skipped');
-  expect(await outcome('--fact a=b')).toBe('unchanged');
-  await run('--fact a=b -- --tags nothing');
-  await machine.sh('touch /srv/out/fail');
-  expect(await outcome('--fact a=b')).toBe('failed');
-  expect(await outcome('--fact a=b')).toBe('failed');
-});
-
-test('after a run that was stopped half way, pin --previous goes back to the last whole one', async () => {
-  const whole = await site.push('master', motd('whole'));
-  await run();
-  await site.push('master', gated());
-  const stopped = await machine.start('papply run');
-  await reachGate(machine);
-  await stopped.kill();
-  await stopped.ended();
-  expect((await machine.papply('pin --previous --json')).json.pin.ref).toBe(whole);
 });
 
 test("no-op is never lost: not in puppet.conf's [agent], and not to a weaker source", async () => {

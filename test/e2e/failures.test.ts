@@ -78,27 +78,6 @@ test('with git down, the key server down or a commit that does not compile, the 
   expect(latest.outageSince).toBe(before.startedAt);
 });
 
-test('there is no fallback to another branch, for a deleted branch, with --ref or --test, or to a no-op run', async () => {
-  await site.push('master', motd('master'));
-  await site.push('canary', motd('good'));
-  await run('--branch canary');
-  await site.push('canary', motd('only previewed'));
-  await run('--branch canary -- --noop');
-  const broken = await site.push('canary', BROKEN);
-  await site.push('master', BROKEN);
-  await drift();
-
-  for (const args of ['--branch master', `--branch canary --ref ${broken}`, '--branch canary --test']) {
-    expect(await run(args), args).toMatchObject({ exitCode: 1, fallback: false });
-  }
-  expect(await machine.read('/srv/out/motd')).toBe('drifted');
-  expect((await run('--branch canary')).fallback).toBe(true);
-  expect(await machine.read('/srv/out/motd')).toBe('good');
-
-  await site.git('git push -q origin :canary');
-  expect(await run('--branch canary')).toMatchObject({ exitCode: 1, fallback: false });
-});
-
 test('a dependency cycle counts as code that does not compile', async () => {
   await site.push('master', motd('good'));
   await run();

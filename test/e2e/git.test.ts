@@ -111,19 +111,6 @@ test('--ref takes a tag, or a full or short commit, and chooses only the commit'
   expect((await fetch('--ref abcdef1')).error.message).toContain('has no tag or commit');
 });
 
-test("a changed repo never applies the old repository's code", async () => {
-  await site.push('master', motd('old'));
-  await machine.papply('run');
-  await machine.sh('rm /srv/out/motd');
-  expect((await machine.papply('run --json --repo gitlab:missing.git')).json).toMatchObject({
-    exitCode: 1,
-    fallback: false,
-    commit: null,
-  });
-  expect((await fetch('--offline --repo gitlab:missing.git')).error.message).toContain('has not been fetched');
-  expect(await machine.exists('/srv/out/motd')).toBe(false);
-});
-
 test('a release keeps run bits and symlinks, and edits made in it by hand are not applied', async () => {
   await site.push(
     'master',
@@ -145,21 +132,6 @@ test('a release keeps run bits and symlinks, and edits made in it by hand are no
   await machine.write(`${dir}/manifests/extra.pp`, "file { '/srv/out/extra': ensure => file }");
   await fetch('--offline');
   expect(await machine.exists(`${dir}/manifests/extra.pp`)).toBe(false);
-});
-
-test('the last five releases that were applied are kept, and no more', async () => {
-  const commits = [];
-  for (let count = 0; count < 7; count++) {
-    commits.push(await site.push('master', motd(count)));
-    await machine.papply('run');
-  }
-  const kept = (await machine.sh(`cd ${STATE}/releases; ls -d */ | cut -c1-12`)).split('\n');
-  expect(kept.sort()).toEqual(
-    commits
-      .slice(2)
-      .map((commit) => commit.slice(0, 12))
-      .sort(),
-  );
 });
 
 test('a dropped connection is tried twice more, and then is an error', async () => {

@@ -1,0 +1,64 @@
+#!/usr/bin/env node
+// Stands in for Puppet in the quick tests. Its manifest is JSON, and the machine that it manages is $HOME/out/motd.
+//   text     what to write there            broken   it does not compile
+//   fails    a resource fails               dies     it exits 1 half way, with no report
+//   waitsIn  "compile" or "apply": it makes $HOME/out/waiting there, and goes on once $HOME/out/go exists
+const { spawnSync } = require('node:child_process');
+const { existsSync, readFileSync, writeFileSync } = require('node:fs');
+const { join } = require('node:path');
+
+const args = process.argv.slice(2);
+const value = (name) => (args.includes(`--${name}`) ? args[args.lastIndexOf(`--${name}`) + 1] : undefined);
+const out = (name) => join(process.env.HOME, 'out', name);
+const succeeds = (command) => !command || spawnSync('/bin/sh', ['-c', command]).status === 0;
+
+function printSettings(names) {
+  console.log(JSON.stringify(Object.fromEntries(names.map((name) => [name, join(process.env.HOME, 'puppet', name)]))));
+}
+
+function wait() {
+  writeFileSync(out('waiting'), '');
+  while (!existsSync(out('go'))) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+}
+
+function report(facts, counts) {
+  const resources = { total: 2, changed: 0, corrective: 0, pending: 0, failed: 0, skipped: 0, ...counts };
+  const digest = {
+    noop: false,
+    completed: true,
+    failedToGenerate: false,
+    resources,
+    changes: [],
+    errors: [],
+    ...facts,
+  };
+  writeFileSync(join(value('libdir'), '../digest.json'), JSON.stringify(digest));
+}
+
+function apply() {
+  const site = join(value('environmentpath'), value('environment'), 'manifests/site.pp');
+  const manifest = args.includes('--execute') ? {} : JSON.parse(readFileSync(site, 'utf8'));
+  if (manifest.waitsIn === 'compile') wait();
+  if (manifest.broken) {
+    console.log('Error: Syntax error at end of input');
+    return 1;
+  }
+  if (!succeeds(value('prerun_command'))) {
+    report({ completed: false, errors: ['The prerun command failed'] }, { total: 0 });
+    return 1;
+  }
+
+  const noop = args.findLast((word) => /^--(no-)?noop$/.test(word)) === '--noop';
+  const differs = Number(!existsSync(out('motd')) || readFileSync(out('motd'), 'utf8') !== manifest.text);
+  if (!noop) writeFileSync(out('motd'), manifest.text);
+  if (manifest.waitsIn === 'apply') wait();
+  if (manifest.dies) return 1;
+  // The resource that fails is a command with no tag.
+  const failed = Number(Boolean(manifest.fails) && !noop && !value('tags'));
+  report({ noop, errors: failed ? ['The command failed'] : [] }, { [noop ? 'pending' : 'changed']: differs, failed });
+  return succeeds(value('postrun_command')) ? (noop ? 0 : differs * 2) + failed * 4 : 1;
+}
+
+if (args[0] === 'config') printSettings(args.slice(args.indexOf('--color=false') + 1));
+else if (args[0] === '--version') console.log('8.0.0');
+else process.exitCode = apply();
