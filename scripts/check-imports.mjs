@@ -13,6 +13,7 @@ const LAYERS = [
   'repo',
   'credentials',
   'puppet',
+  'contract',
   'system',
 ];
 const OWNERS = { ora: 'ui', chalk: 'ui', 'simple-git': 'repo', 'node-ssh': 'fleet', ssh2: 'fleet', execa: 'system' };

@@ -1,14 +1,11 @@
-import * as z from 'zod/mini';
+import type { Started } from '../contract/replies.js';
+import { started } from '../contract/replies.js';
+import { type RunRecord, runRecord } from '../contract/run-record.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
 import { parseJson } from '../system/json.js';
 import { drain, start } from '../system/process.js';
 import { selfCommand } from '../system/self.js';
-import { type RunRecord, runRecord } from './record.js';
-
-export const started = z.object({ id: z.string(), pid: z.number() });
-/** A detached run that holds the lock. */
-export type Started = z.infer<typeof started>;
 
 /**
  * Starts `papply ARGS` detached, and returns its first line of output: that it holds the lock, or the record of

@@ -1,4 +1,6 @@
 import type { Answer } from '../classify/answer.js';
+import type { Pin } from '../contract/hold.js';
+import type { RunRecord } from '../contract/run-record.js';
 import type { Puppet } from '../puppet/setup.js';
 import { prepareRelease, type Release } from '../repo/release.js';
 import { type Repository, type RepositoryOptions, withRepository } from '../repo/repository.js';
@@ -8,8 +10,6 @@ import type { Io } from '../system/events.js';
 import { asFailure, type Failure } from '../system/failure.js';
 import { shortCommit } from '../system/text.js';
 import { type ClassificationOptions, classify } from './classification.js';
-import type { Pin } from './pin.js';
-import type { RunRecord } from './record.js';
 import { find, noteOverruled, pinnedWish, unpinnedWish, type WantedOptions, type Wish } from './wanted.js';
 
 export interface ChooseOptions extends RepositoryOptions, ClassificationOptions, WantedOptions {}

@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Answer } from '../classify/answer.js';
 import { type AskOptions, ask, type Classifier } from '../classify/ask.js';
+import type { Pin } from '../contract/hold.js';
 import { certnameOf, configuredClassifier, type Puppet } from '../puppet/setup.js';
 import type { Named } from '../repo/branches.js';
 import { looksLikeCommit } from '../repo/refs.js';
@@ -12,7 +13,6 @@ import { locate, locateHere } from '../repo/target.js';
 import { asFailure, during, type Failure } from '../system/failure.js';
 import { isWebUrl } from '../system/url.js';
 import { type KeptRelease, kept, readMemory, remember } from './memory.js';
-import type { Pin } from './pin.js';
 
 export interface ClassificationOptions extends AskOptions, ReleaseOptions {
   enc?: string;

@@ -1,11 +1,9 @@
 import { dirname } from 'node:path';
 import * as z from 'zod/mini';
+import type { Disabled } from '../contract/hold.js';
+import { hasExpired, hold, newHold } from '../contract/hold.js';
 import { attempt, ensureDir, readIfExists, remove, statIfExists } from '../system/files.js';
 import { parseJson, writeJson } from '../system/json.js';
-import { describeHold, hasExpired, hold, newHold } from './hold.js';
-
-export const disabledState = z.extend(hold, { reason: z.nullable(z.string()), damaged: z.boolean() });
-export type Disabled = z.infer<typeof disabledState>;
 
 /** The agent's own format. It ignores the second key. */
 const lockFile = z.object({ disabled_message: z.nullish(z.string()), papply: z.optional(hold) });
@@ -22,10 +20,6 @@ export function readDisabled(file: string): Disabled | null {
   };
   const reason = content ? (content.disabled_message ?? null) : `the lock file ${file} is damaged`;
   return hasExpired(held) ? null : { ...held, reason, damaged: !content };
-}
-
-export function disabledMessage(disabled: Disabled): string {
-  return `Runs are disabled: ${disabled.reason ?? 'no reason given'} (${describeHold(disabled)}).`;
 }
 
 /** A real agent and MCollective know no expiry, so the file has to go. */

@@ -1,21 +1,12 @@
+import type { Fetched } from '../contract/replies.js';
+import { newRecord } from '../contract/run-record.js';
 import { type LayoutOptions, layoutArgs } from '../puppet/layout.js';
 import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
 import type { Io } from '../system/events.js';
 import { type LookAheadOptions, lookAhead, prepareToLookAhead } from './look-ahead.js';
 import { prune, publish } from './publish.js';
-import { type BranchFrom, newRecord } from './record.js';
 
 export interface FetchOptions extends LookAheadOptions, SetupOptions, LayoutOptions {}
-
-export interface Fetched {
-  branch: string;
-  branchFrom: BranchFrom;
-  environment: string;
-  commit: string;
-  subject: string;
-  /** The release. */
-  dir: string;
-}
 
 /** Fetches and prepares a commit, and applies nothing. It works while runs are disabled, and without Puppet. */
 export async function fetchRelease(options: FetchOptions, io: Io): Promise<Fetched> {

@@ -1,6 +1,6 @@
+import type { RunRecord } from '../contract/run-record.js';
+import type { Status } from '../contract/status.js';
 import { formatDuration, secondsSince } from '../system/duration.js';
-import type { RunRecord } from './record.js';
-import type { Status } from './status.js';
 
 /** In the order of Nagios's exit codes. */
 export const STATES = ['OK', 'WARNING', 'CRITICAL', 'UNKNOWN'] as const;

@@ -1,10 +1,10 @@
 import { copyFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { isRealRun, type RunRecord, runRecord } from '../contract/run-record.js';
 import { secondsSince } from '../system/duration.js';
 import { attempt, ensureDir, listDir, MEGABYTE, readIfExists, remove } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
 import { readJson, writeJson } from '../system/json.js';
-import { isRealRun, type RunRecord, runRecord } from './record.js';
 import { ensureState, type Places } from './state.js';
 
 const KEEP = { runs: 200, eventfulDays: 30, bytes: 100 * MEGABYTE, attempts: 20 };

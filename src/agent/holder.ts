@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import type { Running } from '../contract/status.js';
 import { attempt, readIfExists } from '../system/files.js';
 import { readJson } from '../system/json.js';
 import { commandLine, isRunning, processInfo } from '../system/process-table.js';
@@ -16,15 +17,6 @@ const holder = z.object({
 });
 /** Who holds papply's lock. The kernel keeps the lock itself; this only names its holder. */
 export type Holder = z.infer<typeof holder>;
-
-/** A run in progress, as `status` shows it. */
-export interface Running {
-  /** null for a real Puppet agent. */
-  id: string | null;
-  command: string;
-  pid: number;
-  startedAt: string | null;
-}
 
 export function holderFile(runDir: string): string {
   return join(runDir, 'holder.json');

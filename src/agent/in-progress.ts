@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { type RunRecord, runRecord } from '../contract/run-record.js';
 import { readJson, writeJson } from '../system/json.js';
 import { isRunning, processId } from '../system/process-table.js';
 import { spillDir } from './history.js';
 import { processIdSchema } from './holder.js';
-import { type RunRecord, runRecord } from './record.js';
 import type { Places } from './state.js';
 
 /** Written when a run starts, and removed when it ends. If its process is gone, `record` is how that run went. */

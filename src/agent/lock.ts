@@ -1,6 +1,7 @@
 import { closeSync, openSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
+import type { Running } from '../contract/status.js';
 import { sweepCredentials } from '../credentials/access.js';
 import type { Guard } from '../puppet/launch.js';
 import { workspaceDir } from '../puppet/workspace.js';
@@ -12,7 +13,7 @@ import { writeJson } from '../system/json.js';
 import { isRunning, processId, stopTree } from '../system/process-table.js';
 import { dropAgentLock, passAgentLock, takeAgentLock } from './agent-lock.js';
 import { flock } from './flock.js';
-import { type Holder, holderFile, type Running, readHolder, runInProgress } from './holder.js';
+import { type Holder, holderFile, readHolder, runInProgress } from './holder.js';
 import { NotNow } from './not-now.js';
 import { ensureRunDir, type Places, sweepUnfinished } from './state.js';
 

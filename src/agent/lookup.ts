@@ -1,9 +1,9 @@
+import type { RunRecord } from '../contract/run-record.js';
 import { sleep } from '../system/duration.js';
 import { Failure } from '../system/failure.js';
 import { isRunning } from '../system/process-table.js';
 import { entries, readLog, readRecord, records } from './history.js';
 import { crashedRun, readMarker } from './in-progress.js';
-import type { RunRecord } from './record.js';
 import type { Places } from './state.js';
 
 export interface Shown {

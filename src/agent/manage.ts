@@ -1,14 +1,15 @@
 import type { Answer } from '../classify/answer.js';
+import type { RunRecord } from '../contract/run-record.js';
 import type { Target } from '../repo/target.js';
 import { EXIT } from '../system/failure.js';
 import { keyOf } from '../system/hash.js';
 import { changeKey } from './change-key.js';
 import { choiceFacts, choose } from './choose.js';
+import { concluded, withDetailedExitCode } from './conclude.js';
 import { type ConvergeOptions, converge, type Machine } from './converge.js';
 import { readMemory, remember } from './memory.js';
 import { readPin } from './pin.js';
 import { prune } from './publish.js';
-import { concluded, type RunRecord, withDetailedExitCode } from './record.js';
 import type { Recording } from './recorder.js';
 import { noteOneOff } from './wanted.js';
 

@@ -1,13 +1,9 @@
 import { join } from 'node:path';
-import * as z from 'zod/mini';
+import type { Pin } from '../contract/hold.js';
+import { hasExpired, newHold, pinState } from '../contract/hold.js';
 import { remove, statIfExists } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
-import { hasExpired, hold, newHold } from './hold.js';
 import { ensureState, type Places } from './state.js';
-
-/** `ref` is null when the file is damaged. */
-export const pinState = z.extend(hold, { ref: z.nullable(z.string()) });
-export type Pin = z.infer<typeof pinState>;
 
 export function pinFile(stateDir: string): string {
   return join(stateDir, 'pin.json');

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { failedWith, newRecord, type RunRecord } from '../contract/run-record.js';
 import { type ApplyOptions, apply } from '../puppet/apply.js';
 import { withEngine } from '../puppet/launch.js';
 import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
@@ -8,10 +9,10 @@ import type { Io } from '../system/events.js';
 import { asFailure } from '../system/failure.js';
 import { remove, temporaryName } from '../system/files.js';
 import { choiceFacts } from './choose.js';
+import { concluded, withDetailedExitCode } from './conclude.js';
 import { type LookAheadOptions, lookAhead, prepareToLookAhead } from './look-ahead.js';
 import { NotNow } from './not-now.js';
 import { prune, publish } from './publish.js';
-import { concluded, failedWith, newRecord, type RunRecord, withDetailedExitCode } from './record.js';
 
 export interface PlanOptions extends LookAheadOptions, SetupOptions, ApplyOptions {
   detailedExitcodes: boolean;

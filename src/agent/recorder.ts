@@ -1,3 +1,4 @@
+import { failedWith, isRealRun, type RunRecord } from '../contract/run-record.js';
 import { stopwatch } from '../system/duration.js';
 import { type Io, logLine } from '../system/events.js';
 import { asFailure, type Failure, messageOf } from '../system/failure.js';
@@ -5,7 +6,6 @@ import { attempt, ensureDir, remove } from '../system/files.js';
 import { entries, records, recoverSpilled, spillDir, store } from './history.js';
 import { markerStems, readMarker, writeMarker } from './in-progress.js';
 import { remember } from './memory.js';
-import { failedWith, isRealRun, type RunRecord } from './record.js';
 import { openRunLog } from './run-log.js';
 import { ensureState, type Places } from './state.js';
 

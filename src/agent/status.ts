@@ -1,27 +1,19 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { disabledState, hasExpired, pinState } from '../contract/hold.js';
+import { type RunRecord, runRecord } from '../contract/run-record.js';
+import type { Status } from '../contract/status.js';
 import type { PuppetPaths } from '../puppet/setup.js';
 import { errorCode } from '../system/failure.js';
 import { attempt } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
-import { type Disabled, disabledState, readDisabled } from './disable.js';
+import { readDisabled } from './disable.js';
 import { entries, records } from './history.js';
-import { hasExpired } from './hold.js';
-import { type Running, runInProgress } from './holder.js';
+import { runInProgress } from './holder.js';
 import { crashedRun, marker, readMarker } from './in-progress.js';
-import { type Pin, pinState, readPin } from './pin.js';
-import { type RunRecord, runRecord } from './record.js';
+import { readPin } from './pin.js';
 import { ensureRunDir, type Places } from './state.js';
-
-export interface Status {
-  lastRun: RunRecord | null;
-  /** When --if-changed last found nothing to do, if that was after the last run. */
-  lastCheckAt: string | null;
-  running: Running | null;
-  disabled: Disabled | null;
-  pin: Pin | null;
-}
 
 type LockFiles = Pick<PuppetPaths, 'agent_disabled_lockfile' | 'agent_catalog_run_lockfile'>;
 

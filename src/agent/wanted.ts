@@ -1,13 +1,14 @@
 import type { Answer } from '../classify/answer.js';
+import type { Pin } from '../contract/hold.js';
+import { describeHold } from '../contract/hold.js';
+import type { BranchFrom } from '../contract/run-record.js';
 import { environmentName, type Named } from '../repo/branches.js';
 import type { Repository } from '../repo/repository.js';
 import { commitHere, locate, locateHere, refsHere, type Target, type Wanted } from '../repo/target.js';
 import type { Emit } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';
-import { describeHold } from './hold.js';
 import { readMemory } from './memory.js';
-import { type Pin, pinFile } from './pin.js';
-import type { BranchFrom } from './record.js';
+import { pinFile } from './pin.js';
 
 export interface WantedOptions {
   asked?: Named;

@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
 import { plan } from '../agent/plan.js';
-import { failedWith, newRecord, type RunRecord } from '../agent/record.js';
+import { failedWith, newRecord, type RunRecord } from '../contract/run-record.js';
 import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
 import { LONGEST_WAIT } from '../settings/schema.js';
 import type { Failure } from '../system/failure.js';

@@ -1,8 +1,8 @@
 import { writeSync } from 'node:fs';
 import { Flags } from '@oclif/core';
 import { startInBackground } from '../agent/background.js';
-import { failedWith, newRecord, type RunRecord } from '../agent/record.js';
 import { type RunOptions, run } from '../agent/run.js';
+import { failedWith, newRecord, type RunRecord } from '../contract/run-record.js';
 import { agentFlags, fromAgentFlags } from '../settings/agent-flags.js';
 import { RUN_KEYS, settingFlags } from '../settings/flags.js';
 import { configProblem } from '../settings/resolve.js';

@@ -1,7 +1,6 @@
 import * as z from 'zod/mini';
-import { disabledState } from '../agent/disable.js';
-import { pinState } from '../agent/pin.js';
-import { runRecord } from '../agent/record.js';
+import { disabledState, pinState } from '../contract/hold.js';
+import { runRecord } from '../contract/run-record.js';
 import type { Session } from './session.js';
 
 const hostStatus = z.object({

@@ -1,5 +1,5 @@
-import { type RunRecord, runRecord } from '../agent/record.js';
-import type { Change } from '../puppet/digest.js';
+import type { Change } from '../contract/run-record.js';
+import { type RunRecord, runRecord } from '../contract/run-record.js';
 import { statusOf } from './host-status.js';
 import { codeArgs, flag, namesTip, puppetArgs, type Request } from './request.js';
 import { fromRecord, type HostResult } from './result.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { errorInfo } from '../agent/record.js';
+import { errorInfo } from '../contract/run-record.js';
 import { Failure } from '../system/failure.js';
 import { parseJson } from '../system/json.js';
 import { shellJoin } from '../system/shell.js';

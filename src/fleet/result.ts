@@ -1,6 +1,5 @@
-import type { Disabled } from '../agent/disable.js';
-import type { Pin } from '../agent/pin.js';
-import type { Outcome, RunRecord } from '../agent/record.js';
+import type { Disabled, Pin } from '../contract/hold.js';
+import type { Outcome, RunRecord } from '../contract/run-record.js';
 import { asFailure, type ErrorInfo, EXIT, type Stage } from '../system/failure.js';
 import { Unreachable } from './unreachable.js';
 

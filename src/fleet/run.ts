@@ -1,9 +1,8 @@
 import * as z from 'zod/mini';
-import { started } from '../agent/background.js';
-import { disabledMessage } from '../agent/disable.js';
-import { describeHold } from '../agent/hold.js';
-import type { Pin } from '../agent/pin.js';
-import { type RunRecord, runRecord } from '../agent/record.js';
+import type { Pin } from '../contract/hold.js';
+import { describeHold, disabledMessage } from '../contract/hold.js';
+import { started } from '../contract/replies.js';
+import { type RunRecord, runRecord } from '../contract/run-record.js';
 import { environmentName } from '../repo/branches.js';
 import { stopwatch } from '../system/duration.js';
 import { shortCommit } from '../system/text.js';

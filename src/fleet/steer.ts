@@ -1,6 +1,5 @@
 import * as z from 'zod/mini';
-import { disabledState } from '../agent/disable.js';
-import { pinState } from '../agent/pin.js';
+import { disabledState, pinState } from '../contract/hold.js';
 import { statusOf } from './host-status.js';
 import { flag } from './request.js';
 import type { Verdict } from './result.js';

@@ -1,6 +1,6 @@
-import type { Fetched } from '../agent/fetch.js';
-import type { RunRecord } from '../agent/record.js';
 import { checkState, ensureState } from '../agent/state.js';
+import type { Fetched } from '../contract/replies.js';
+import type { RunRecord } from '../contract/run-record.js';
 import { findPuppet } from '../puppet/install.js';
 import { requireRepo } from '../repo/address.js';
 import { formatDuration } from '../system/duration.js';

@@ -1,6 +1,7 @@
-import { type Fetched, type FetchOptions, fetchRelease } from '../agent/fetch.js';
-import type { RunRecord } from '../agent/record.js';
+import { type FetchOptions, fetchRelease } from '../agent/fetch.js';
 import { type RunOptions, run } from '../agent/run.js';
+import type { Fetched } from '../contract/replies.js';
+import type { RunRecord } from '../contract/run-record.js';
 import { certnameOf, loadPuppet } from '../puppet/setup.js';
 import { formatDuration } from '../system/duration.js';
 import type { Emit, Io } from '../system/events.js';

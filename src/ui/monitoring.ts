@@ -1,5 +1,5 @@
 import type { AgeLimits, Health } from '../agent/health.js';
-import type { Status } from '../agent/status.js';
+import type { Status } from '../contract/status.js';
 import { clip, printable, shortCommit } from '../system/text.js';
 import { ago } from './status.js';
 

@@ -1,5 +1,4 @@
-import type { RunRecord } from '../agent/record.js';
-import type { Change } from '../puppet/digest.js';
+import type { Change, RunRecord } from '../contract/run-record.js';
 import { plural, printable } from '../system/text.js';
 import { codeText } from './run.js';
 import { coloursFor } from './terminal.js';

@@ -1,7 +1,6 @@
-import { clockTime } from '../agent/hold.js';
 import type { Shown } from '../agent/lookup.js';
-import type { RunRecord } from '../agent/record.js';
-import type { ResourceCounts } from '../puppet/digest.js';
+import { clockTime } from '../contract/hold.js';
+import type { ResourceCounts, RunRecord } from '../contract/run-record.js';
 import type { Emit } from '../system/events.js';
 import { clip, plural, printable, shortCommit } from '../system/text.js';
 import { table } from './table.js';

@@ -1,6 +1,7 @@
 import { healthOf, STATES } from '../agent/health.js';
 import { checkState } from '../agent/state.js';
-import { isStateClosed, readPublicStatus, readStatus, type Status } from '../agent/status.js';
+import { isStateClosed, readPublicStatus, readStatus } from '../agent/status.js';
+import type { Status } from '../contract/status.js';
 import { loadPuppet } from '../puppet/setup.js';
 import type { Resolved } from '../settings/resolve.js';
 import { isRoot } from '../system/ownership.js';

@@ -1,9 +1,7 @@
-import type { Disabled } from '../agent/disable.js';
-import { clockTime, describeHold } from '../agent/hold.js';
-import type { Running } from '../agent/holder.js';
-import type { Pin } from '../agent/pin.js';
-import type { RunRecord } from '../agent/record.js';
-import type { Status } from '../agent/status.js';
+import type { Disabled, Pin } from '../contract/hold.js';
+import { clockTime, describeHold } from '../contract/hold.js';
+import type { RunRecord } from '../contract/run-record.js';
+import type { Running, Status } from '../contract/status.js';
 import { formatDuration, secondsSince } from '../system/duration.js';
 import { clip, printable } from '../system/text.js';
 import { codeText, countsText, outcomeText } from './run.js';

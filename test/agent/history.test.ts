@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { entries, store } from '../../src/agent/history.js';
-import { newRecord } from '../../src/agent/record.js';
 import { openRunLog } from '../../src/agent/run-log.js';
+import { newRecord } from '../../src/contract/run-record.js';
 import { scratchDir } from '../support/scratch.js';
 
 const idAt = (daysAgo) =>

@@ -1,6 +1,6 @@
 import { readDisabled } from '../../agent/disable.js';
-import { describeHold } from '../../agent/hold.js';
 import { liveAgentPid } from '../../agent/holder.js';
+import { describeHold } from '../../contract/hold.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { commandLine, processInfo } from '../../system/process-table.js';
 import { hasSystemd, systemdIsRunning } from '../schedule.js';

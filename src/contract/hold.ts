@@ -27,3 +27,14 @@ export function clockTime(isoTime: string): string {
 export function describeHold({ by, at, until }: Hold): string {
   return `${by ? `by ${by} ` : ''}at ${clockTime(at)}${until ? `, until ${clockTime(until)}` : ''}`;
 }
+
+/** `ref` is null when the file is damaged. */
+export const pinState = z.extend(hold, { ref: z.nullable(z.string()) });
+export type Pin = z.infer<typeof pinState>;
+
+export const disabledState = z.extend(hold, { reason: z.nullable(z.string()), damaged: z.boolean() });
+export type Disabled = z.infer<typeof disabledState>;
+
+export function disabledMessage(disabled: Disabled): string {
+  return `Runs are disabled: ${disabled.reason ?? 'no reason given'} (${describeHold(disabled)}).`;
+}

@@ -1,9 +1,34 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod/mini';
-import { change, type Digest, resourceCounts } from '../puppet/digest.js';
 import { EXIT, type Failure, STAGES } from '../system/failure.js';
 
 const text = z.nullable(z.string());
+
+const count = z.number();
+
+export const resourceCounts = z.object({
+  total: count,
+  changed: count,
+  corrective: count,
+  pending: count,
+  failed: count,
+  skipped: count,
+});
+export type ResourceCounts = z.infer<typeof resourceCounts>;
+
+export const change = z.object({
+  resource: z.string(),
+  property: z.nullable(z.string()),
+  /** `success`, `failure`, `noop` or `audit`. */
+  status: z.string(),
+  message: z.string(),
+  corrective: z.optional(z.boolean()),
+  /** These three appear only in a plan. */
+  from: z.optional(z.string()),
+  to: z.optional(z.string()),
+  diff: z.nullish(z.string()),
+});
+export type Change = z.infer<typeof change>;
 
 export const errorInfo = z.object({ stage: z.enum(STAGES), message: z.string(), hint: text });
 
@@ -67,30 +92,4 @@ export function isRealRun({ outcome }: Pick<RunRecord, 'outcome'>): boolean {
 
 export function failedWith(record: RunRecord, failure: Failure): RunRecord {
   return { ...record, outcome: 'failed', exitCode: failure.exitCode, error: failure.toJSON() };
-}
-
-function outcomeOf({ resources, noop }: Digest): Outcome {
-  if (resources.changed > 0) return 'changed';
-  return noop && resources.pending > 0 ? 'pending' : 'unchanged';
-}
-
-/** The record of a run that Puppet reported on, or that failed, or both. */
-export function concluded(record: RunRecord, digest: Digest | undefined, failure: Failure | undefined): RunRecord {
-  const reported: RunRecord = digest
-    ? {
-        ...record,
-        outcome: outcomeOf(digest),
-        exitCode: EXIT.ok,
-        noop: digest.noop,
-        resources: digest.resources,
-        changes: digest.changes,
-      }
-    : record;
-  return failure ? failedWith(reported, failure) : reported;
-}
-
-/** Adds Puppet's 2 for "changes" to an exit code of 0 or 4. */
-export function withDetailedExitCode(record: RunRecord, changes: number): RunRecord {
-  const applied = record.exitCode === EXIT.ok || record.exitCode === EXIT.resourcesFailed;
-  return applied && changes > 0 ? { ...record, exitCode: record.exitCode + EXIT.changes } : record;
 }
