@@ -1,6 +1,6 @@
 import type { Started } from '../contract/replies.js';
 import { started } from '../contract/replies.js';
-import { type RunRecord, runRecord } from '../contract/run-record.js';
+import { type ReadRecord, runRecord } from '../contract/run-record.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
 import { parseJson } from '../system/json.js';
@@ -11,7 +11,7 @@ import { selfCommand } from '../system/self.js';
  * Starts `papply ARGS` detached, and returns its first line of output: that it holds the lock, or the record of
  * why it does not. A signal before then stops it.
  */
-export async function startInBackground(args: readonly string[], io: Io): Promise<Started | RunRecord> {
+export async function startInBackground(args: readonly string[], io: Io): Promise<Started | ReadRecord> {
   const command = selfCommand(args);
   const child = start(command.file, command.args, { ...command, stdio: ['ignore', 'pipe', 'ignore'] });
   const stop = (): boolean => child.process.kill('SIGTERM');

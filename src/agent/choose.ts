@@ -53,7 +53,7 @@ async function settle(choice: Choice, repo: Repository, question: Question, opti
 
   choice.release = await prepareRelease(repo, choice.target, options, true);
   const { branch, commit, subject } = choice.release;
-  choice.target = { ...choice.target, commit };
+  choice.target = { ...choice.target, commit, tip: choice.release.tip };
   const verb = choice.target.found === 'here' ? 'Using' : 'Fetched';
   emit('done', `${verb} ${branch} at ${shortCommit(commit)} "${subject}" (${elapsed().toFixed(1)} s)`);
 }
@@ -73,5 +73,11 @@ export async function choose(question: Question, options: ChooseOptions, io: Io)
 /** What the record can say once the choice is made. */
 export function choiceFacts({ wish, target }: Choice): Partial<RunRecord> {
   const { branch = null, environment = null } = target ?? wish;
-  return { branch, environment, branchFrom: wish.from, wantedCommit: target?.commit ?? null };
+  return {
+    branch,
+    environment,
+    branchFrom: wish.from,
+    wantedCommit: target?.commit ?? null,
+    tipCommit: target?.tip ?? null,
+  };
 }

@@ -4,7 +4,7 @@ import type { Digest } from '../puppet/digest.js';
 import type { Failure } from '../system/failure.js';
 import { EXIT } from '../system/failure.js';
 
-function outcomeOf({ resources, noop }: Digest): Outcome {
+function outcomeIn({ resources, noop }: Digest): Outcome {
   if (resources.changed > 0) return 'changed';
   return noop && resources.pending > 0 ? 'pending' : 'unchanged';
 }
@@ -14,7 +14,7 @@ export function concluded(record: RunRecord, digest: Digest | undefined, failure
   const reported: RunRecord = digest
     ? {
         ...record,
-        outcome: outcomeOf(digest),
+        outcome: outcomeIn(digest),
         exitCode: EXIT.ok,
         noop: digest.noop,
         resources: digest.resources,

@@ -17,6 +17,6 @@ export async function fetchRelease(options: FetchOptions, io: Io): Promise<Fetch
     // Only for its checks: a commit that could not be applied is not a success here either.
     layoutArgs(publish(release, options), options, node?.hasClasses ?? false);
     const { branch, environment, commit, subject, dir } = release;
-    return { branch, branchFrom: wish.from, environment, commit, subject, dir };
+    return { branch, branchFrom: wish.from, environment, commit, tipCommit: release.tip ?? null, subject, dir };
   });
 }

@@ -1,4 +1,5 @@
-import type { RunRecord } from '../contract/run-record.js';
+import type { ReadRecord } from '../contract/run-record.js';
+import { outcomeOf } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
 import { formatDuration, secondsSince } from '../system/duration.js';
 
@@ -26,8 +27,9 @@ const CLOCK_SLACK = 300;
 
 type Finding = [HealthState, string];
 
-function judgeRun({ outcome, fallback, error, outageSince }: RunRecord): Finding[] {
-  if (outcome !== 'failed') return [];
+function judgeRun(run: ReadRecord): Finding[] {
+  if (outcomeOf(run) !== 'failed') return [];
+  const { fallback, error, outageSince } = run;
   const what = `last run failed at stage ${error?.stage ?? 'apply'}${fallback ? ', so the fallback was applied' : ''}`;
   if (!outageSince) return [['CRITICAL', what]];
   const lasted = Math.abs(secondsSince(outageSince));

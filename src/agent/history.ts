@@ -1,7 +1,8 @@
 import { copyFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { isRealRun, type RunRecord, runRecord } from '../contract/run-record.js';
+import { failedWith, isRealRun, newRecord, type ReadRecord, runRecord } from '../contract/run-record.js';
 import { secondsSince } from '../system/duration.js';
+import { Failure } from '../system/failure.js';
 import { attempt, ensureDir, listDir, MEGABYTE, readIfExists, remove } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
 import { readJson, writeJson } from '../system/json.js';
@@ -27,7 +28,7 @@ export function spillDir({ stateDir, runDir }: Places): string {
 
 function entriesIn(dir: string): Entry[] {
   return (attempt(() => listDir(dir)) ?? []).flatMap((name) => {
-    const [, serial, outcome = '', id = ''] = /^(\d+)-([a-z]+)-(.+)\.json$/.exec(name) ?? [];
+    const [, serial, outcome = '', id = ''] = /^(\d+)-(.+)-(\d{8}T.+)\.json$/.exec(name) ?? [];
     return serial ? [{ serial: Number(serial), outcome, id, stem: join(dir, basename(name, '.json')) }] : [];
   });
 }
@@ -38,23 +39,26 @@ export function entries(places: Places, ...shelves: Shelf[]): Entry[] {
   return dirs.flatMap(entriesIn).sort((a, b) => b.serial - a.serial);
 }
 
-export function readRecord({ stem }: Entry): RunRecord | undefined {
-  return readJson(`${stem}.json`, runRecord);
+/** The time in a run's id. */
+function startOf(id: string): string {
+  return id.replace(/^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ).*/, '$1-$2-$3:$4:$5');
+}
+
+/** A run whose record cannot be read may have gone any way, so it counts as failed. */
+export function readRecord({ stem, id }: Entry): ReadRecord {
+  const record = readJson(`${stem}.json`, runRecord);
+  if (record) return record;
+  const message = `The record ${stem}.json is damaged, so how that run went is not known.`;
+  const failure = new Failure('apply', message, { hint: 'The next run will tell.' });
+  return { ...failedWith(newRecord(), failure), id, startedAt: startOf(id) };
+}
+
+export function records(list: readonly Entry[], limit?: number): ReadRecord[] {
+  return list.slice(0, limit).map(readRecord);
 }
 
 export function readLog({ stem }: Pick<Entry, 'stem'>): string {
   return attempt(() => readIfExists(`${stem}.log`)) ?? '';
-}
-
-/** The newest `limit` records that can be read. */
-export function records(list: readonly Entry[], limit = Number.POSITIVE_INFINITY): RunRecord[] {
-  const found: RunRecord[] = [];
-  for (const entry of list) {
-    if (found.length >= limit) break;
-    const record = readRecord(entry);
-    if (record) found.push(record);
-  }
-  return found;
 }
 
 function discard({ stem }: Entry): void {
@@ -62,9 +66,8 @@ function discard({ stem }: Entry): void {
 }
 
 function isWorthKeeping({ outcome, id }: Entry): boolean {
-  const startedAt = id.replace(/^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ).*/, '$1-$2-$3:$4:$5');
   return (
-    (outcome === 'changed' || outcome === 'failed') && Math.abs(secondsSince(startedAt)) < KEEP.eventfulDays * 86_400
+    (outcome === 'changed' || outcome === 'failed') && Math.abs(secondsSince(startOf(id))) < KEEP.eventfulDays * 86_400
   );
 }
 
@@ -83,14 +86,14 @@ function prune(places: Places, shelf: Shelf): void {
   }
 }
 
-function shelve(dir: string, name: string, record: RunRecord, logFile?: string): void {
+function shelve(dir: string, name: string, record: ReadRecord, logFile?: string): void {
   const stem = join(ensureDir(dir), name);
   writeJson(`${stem}.json`, record);
   if (logFile) attempt(() => copyFileSync(logFile, `${stem}.log`));
 }
 
 /** Stores a record and its log, in the run directory if the state directory cannot take it. */
-export function store(places: Places, record: RunRecord, logFile?: string): void {
+export function store(places: Places, record: ReadRecord, logFile?: string): void {
   const shelf = isRealRun(record) ? 'history' : 'attempts';
   const serial = (entries(places, 'history', 'attempts')[0]?.serial ?? 0) + 1;
   const name = `${String(serial).padStart(8, '0')}-${record.outcome}-${record.id}`;
@@ -105,8 +108,7 @@ export function store(places: Places, record: RunRecord, logFile?: string): void
 /** Moves the records that had to wait in the run directory to where they belong. */
 export function recoverSpilled(places: Places): void {
   for (const entry of entriesIn(join(spillDir(places), 'history'))) {
-    const record = readRecord(entry);
-    if (record) shelve(join(places.stateDir, 'history'), basename(entry.stem), record, `${entry.stem}.log`);
+    shelve(join(places.stateDir, 'history'), basename(entry.stem), readRecord(entry), `${entry.stem}.log`);
     discard(entry);
   }
 }

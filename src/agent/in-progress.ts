@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { type RunRecord, runRecord } from '../contract/run-record.js';
+import { type ReadRecord, runRecord } from '../contract/run-record.js';
 import { readJson, writeJson } from '../system/json.js';
 import { isRunning, processId } from '../system/process-table.js';
 import { spillDir } from './history.js';
@@ -16,7 +16,7 @@ export function markerStems(places: Places): [usual: string, spilled: string] {
   return [join(places.stateDir, 'running'), join(spillDir(places), 'running')];
 }
 
-export function writeMarker(stem: string, record: RunRecord): void {
+export function writeMarker(stem: string, record: ReadRecord): void {
   const error = {
     stage: record.wantedCommit ? 'apply' : 'fetch',
     message: 'papply was killed, or the machine went down, before this run ended.',
@@ -34,6 +34,6 @@ export function readMarker(places: Places): (Marker & { stem: string }) | undefi
 }
 
 /** The record of a run that was killed and that no later run has filed yet. */
-export function crashedRun(found: Marker | null | undefined): RunRecord | undefined {
+export function crashedRun(found: Marker | null | undefined): ReadRecord | undefined {
   return found && !isRunning(found.process) ? found.record : undefined;
 }

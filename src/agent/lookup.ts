@@ -1,4 +1,4 @@
-import type { RunRecord } from '../contract/run-record.js';
+import type { ReadRecord } from '../contract/run-record.js';
 import { sleep } from '../system/duration.js';
 import { Failure } from '../system/failure.js';
 import { isRunning } from '../system/process-table.js';
@@ -8,13 +8,13 @@ import type { Places } from './state.js';
 
 export interface Shown {
   /** For a run in progress, what is known so far. */
-  record: RunRecord;
+  record: ReadRecord;
   log: string;
   running: boolean;
 }
 
 /** Past runs, newest first, with one that was killed and is not filed yet. `all` adds skipped, busy and disabled attempts. */
-export function pastRuns(places: Places, { all, limit }: { all: boolean; limit?: number }): RunRecord[] {
+export function pastRuns(places: Places, { all, limit }: { all: boolean; limit?: number }): ReadRecord[] {
   const filed = records(all ? entries(places, 'history', 'attempts') : entries(places, 'history'), limit);
   const crashed = crashedRun(readMarker(places));
   return (crashed && crashed.id !== filed[0]?.id ? [crashed, ...filed] : filed).slice(0, limit);
@@ -26,12 +26,11 @@ function lookUp(places: Places, id: string | undefined, preferRunning: boolean):
   const running = marker !== undefined && isRunning(marker.process);
   const filed = id ? entries(places, 'history', 'attempts') : entries(places, 'history');
   const matches = (each: string): boolean => !id || each.startsWith(id) || each.endsWith(`-${id}`);
-  const entry = filed.find((each) => matches(each.id) && readRecord(each));
+  const entry = filed.find((each) => matches(each.id));
   const unfiled = marker && matches(marker.record.id) && !filed.some((each) => each.id === marker.record.id);
   if (unfiled && (id || !running || preferRunning || !entry))
     return { record: marker.record, log: readLog(marker), running };
-  const record = entry && readRecord(entry);
-  return record && { record, log: readLog(entry), running: false };
+  return entry && { record: readRecord(entry), log: readLog(entry), running: false };
 }
 
 /** One run by its id, or the start or end of it; with no id, the latest. With `wait`, a run in progress is seen to its end. */

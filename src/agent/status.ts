@@ -2,7 +2,7 @@ import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { disabledState, hasExpired, pinState } from '../contract/hold.js';
-import { type RunRecord, runRecord } from '../contract/run-record.js';
+import { type ReadRecord, runRecord } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
 import type { PuppetPaths } from '../puppet/setup.js';
 import { errorCode } from '../system/failure.js';
@@ -47,13 +47,13 @@ function gather(places: Places, lockFiles: LockFiles | undefined): PublicStatus 
   };
 }
 
-function withoutMessages(record: RunRecord): RunRecord {
+function withoutMessages(record: ReadRecord): ReadRecord {
   const error = record.error && {
     stage: record.error.stage,
     message: `The run failed at stage ${record.error.stage}.`,
     hint: 'For the details, run "papply show" as root.',
   };
-  return { ...record, subject: null, changes: [], error };
+  return { ...record, subject: null, changes: [], refreshes: [], error };
 }
 
 /** Rewrites the public status file. The copy in the run directory serves when the state directory cannot be written. */

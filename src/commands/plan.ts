@@ -1,6 +1,7 @@
 import { Flags } from '@oclif/core';
 import { plan } from '../agent/plan.js';
-import { failedWith, newRecord, type RunRecord } from '../contract/run-record.js';
+import type { RunRecord } from '../contract/run-record.js';
+import { failedAtOnce } from '../contract/run-record.js';
 import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
 import { LONGEST_WAIT } from '../settings/schema.js';
 import type { Failure } from '../system/failure.js';
@@ -48,6 +49,6 @@ export default class Plan extends PapplyCommand {
   }
 
   protected override failureJson(failure: Failure): RunRecord {
-    return { ...failedWith(newRecord(), failure), seconds: 0 };
+    return failedAtOnce(failure);
   }
 }

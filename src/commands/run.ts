@@ -2,7 +2,8 @@ import { writeSync } from 'node:fs';
 import { Flags } from '@oclif/core';
 import { startInBackground } from '../agent/background.js';
 import { type RunOptions, run } from '../agent/run.js';
-import { failedWith, newRecord, type RunRecord } from '../contract/run-record.js';
+import type { ReadRecord, RunRecord } from '../contract/run-record.js';
+import { failedAtOnce } from '../contract/run-record.js';
 import { agentFlags, fromAgentFlags } from '../settings/agent-flags.js';
 import { RUN_KEYS, settingFlags } from '../settings/flags.js';
 import { configProblem } from '../settings/resolve.js';
@@ -50,7 +51,7 @@ export default class Run extends PapplyCommand {
       configProblem: configProblem(resolved),
       onStart: (id) => flags.detached && attempt(() => writeSync(1, `${JSON.stringify({ id, pid: process.pid })}\n`)),
     };
-    const work = async (io: Io): Promise<RunRecord | undefined> => {
+    const work = async (io: Io): Promise<ReadRecord | undefined> => {
       if (agent.ignored.length > 0)
         io.emit('notice', `Ignored ${agent.ignored.join(', ')}: there is no Puppet server here.`);
       const record = settings.background && !flags.detached ? await this.detach(io) : await run(options, io);
@@ -63,7 +64,7 @@ export default class Run extends PapplyCommand {
   }
 
   /** Returns the record of a run that could not start. */
-  private async detach(io: Io): Promise<RunRecord | undefined> {
+  private async detach(io: Io): Promise<ReadRecord | undefined> {
     const answer = await startInBackground(
       ['run', ...this.argv, '--json', '--detached', '--', ...this.passthrough],
       io,
@@ -75,6 +76,6 @@ export default class Run extends PapplyCommand {
   }
 
   protected override failureJson(failure: Failure): RunRecord {
-    return { ...failedWith(newRecord(), failure), seconds: 0 };
+    return failedAtOnce(failure);
   }
 }

@@ -1,9 +1,10 @@
 import * as z from 'zod/mini';
 import { secondsSince, timeIn } from '../system/duration.js';
 import { accountName } from '../system/environment.js';
+import { openObject } from './open-object.js';
 
 /** What a disable and a pin have in common: who set it, when, and until when. */
-export const hold = z.object({ by: z.nullable(z.string()), at: z.string(), until: z.nullable(z.string()) });
+export const hold = openObject({ by: z.nullable(z.string()), at: z.string(), until: z.nullable(z.string()) });
 export type Hold = z.infer<typeof hold>;
 
 export function newHold(seconds?: number): Hold {

@@ -1,16 +1,29 @@
 import * as z from 'zod/mini';
-import type { BranchFrom } from './run-record.js';
+import { openObject } from './open-object.js';
+import { errorInfo, runRecord } from './run-record.js';
 
-export const started = z.object({ id: z.string(), pid: z.number() });
-/** A detached run that holds the lock. */
+const text = z.nullable(z.string());
+
+/** What `run --background` prints once the run holds the lock. */
+export const started = openObject({ id: z.string(), pid: z.number() });
 export type Started = z.infer<typeof started>;
 
-export interface Fetched {
-  branch: string;
-  branchFrom: BranchFrom;
-  environment: string;
-  commit: string;
-  subject: string;
+/** What `fetch --json` prints. */
+export const fetched = openObject({
+  branch: z.string(),
+  branchFrom: z.string(),
+  environment: z.string(),
+  commit: z.string(),
+  /** The tip of the branch, if the server was asked. */
+  tipCommit: z._default(text, null),
+  subject: z.string(),
   /** The release. */
-  dir: string;
-}
+  dir: z.string(),
+});
+export type Fetched = z.infer<typeof fetched>;
+
+/** What any other command prints when it fails. */
+export const refusal = openObject({ exitCode: z.number(), error: errorInfo });
+
+/** What `show --json` prints of a run that has ended. */
+export const shown = z.extend(runRecord, { log: z.string(), running: z.boolean() });

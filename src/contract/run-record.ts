@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod/mini';
-import { EXIT, type Failure, STAGES } from '../system/failure.js';
+import type { ErrorInfo, Failure } from '../system/failure.js';
+import { EXIT } from '../system/failure.js';
+import { openObject } from './open-object.js';
 
 const text = z.nullable(z.string());
-
 const count = z.number();
 
-export const resourceCounts = z.object({
+export const resourceCounts = openObject({
   total: count,
   changed: count,
   corrective: count,
@@ -16,9 +17,9 @@ export const resourceCounts = z.object({
 });
 export type ResourceCounts = z.infer<typeof resourceCounts>;
 
-export const change = z.object({
+export const change = openObject({
   resource: z.string(),
-  property: z.nullable(z.string()),
+  property: text,
   /** `success`, `failure`, `noop` or `audit`. */
   status: z.string(),
   message: z.string(),
@@ -30,36 +31,55 @@ export const change = z.object({
 });
 export type Change = z.infer<typeof change>;
 
-export const errorInfo = z.object({ stage: z.enum(STAGES), message: z.string(), hint: text });
+/** A resource that was, or would be, refreshed, and the resources whose changes trigger that. */
+export const refresh = openObject({ resource: z.string(), triggers: z.array(z.string()) });
+export type Refresh = z.infer<typeof refresh>;
 
-/** What `run --json` prints, `history` keeps and `fleet` collects. Fields that a later release adds are kept. */
-export const runRecord = z.looseObject({
+export const errorInfo = openObject({ stage: z.string(), message: z.string(), hint: text });
+
+/** What `run --json` prints, `history` keeps and `fleet` collects. A field that came after 1.0.0 has a default. */
+export const runRecord = openObject({
   id: z.string(),
-  outcome: z.enum(['unchanged', 'changed', 'pending', 'failed', 'skipped', 'busy', 'disabled']),
+  outcome: z.string(),
   exitCode: z.number(),
   branch: text,
-  branchFrom: z.nullable(z.enum(['flag', 'pin', 'enc', 'config', 'default'])),
+  branchFrom: text,
   environment: text,
   /** The commit that was applied, and its subject. */
   commit: text,
   subject: text,
   /** The commit that was meant, whether or not it could be applied. */
   wantedCommit: text,
+  /** The tip of the branch, if the server was asked. */
+  tipCommit: z._default(text, null),
   noop: z.nullable(z.boolean()),
+  /** A no-op or tagged run that the machine's config does not ask for. It says nothing of the machine's health. */
+  trial: z._default(z.boolean(), false),
   fallback: z.boolean(),
   startedAt: z.string(),
   seconds: z.nullable(z.number()),
   resources: z.nullable(resourceCounts),
   changes: z.array(change),
+  refreshes: z._default(z.array(refresh), () => []),
   error: z.nullable(errorInfo),
   /** Set when the run failed only because a server was out of reach: when that was first so. */
   outageSince: text,
 });
 
-type Known<T> = { [K in keyof T as string extends K ? never : K]: T[K] };
-export type RunRecord = Known<z.infer<typeof runRecord>>;
-export type Outcome = RunRecord['outcome'];
-export type BranchFrom = NonNullable<RunRecord['branchFrom']>;
+/** A record as it is read. Another release may have written it, so any outcome or stage is possible. */
+export type ReadRecord = z.infer<typeof runRecord>;
+
+/** The `fleet` of 1.0.0 drops a record with any other outcome, `branchFrom` or stage, so these lists cannot grow. */
+export const OUTCOMES = ['unchanged', 'changed', 'pending', 'failed', 'skipped', 'busy', 'disabled'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+export type BranchFrom = 'flag' | 'pin' | 'enc' | 'config' | 'default';
+
+/** A record as this release writes it. */
+export interface RunRecord extends ReadRecord {
+  outcome: Outcome;
+  branchFrom: BranchFrom | null;
+  error: ErrorInfo | null;
+}
 
 /** The record of a run that has only just begun. Until it says otherwise, it has failed. */
 export function newRecord(): RunRecord {
@@ -74,22 +94,38 @@ export function newRecord(): RunRecord {
     commit: null,
     subject: null,
     wantedCommit: null,
+    tipCommit: null,
     noop: null,
+    trial: false,
     fallback: false,
     startedAt,
     seconds: null,
     resources: null,
     changes: [],
+    refreshes: [],
     error: null,
     outageSince: null,
   };
 }
 
+export function failedWith(record: RunRecord, failure: Failure): RunRecord {
+  return { ...record, outcome: 'failed', exitCode: failure.exitCode, error: failure.toJSON() };
+}
+
+/** The record of a run that failed before it began. */
+export function failedAtOnce(failure: Failure): RunRecord {
+  return { ...failedWith(newRecord(), failure), seconds: 0 };
+}
+
 /** Whether Puppet ran, or should have. The others must not crowd these out of the history. */
-export function isRealRun({ outcome }: Pick<RunRecord, 'outcome'>): boolean {
+export function isRealRun({ outcome }: Pick<ReadRecord, 'outcome'>): boolean {
   return outcome !== 'skipped' && outcome !== 'busy' && outcome !== 'disabled';
 }
 
-export function failedWith(record: RunRecord, failure: Failure): RunRecord {
-  return { ...record, outcome: 'failed', exitCode: failure.exitCode, error: failure.toJSON() };
+/** An outcome that this release does not know is a success only if nothing else in the record says otherwise. */
+export function outcomeOf({ outcome, exitCode, error }: Pick<ReadRecord, 'outcome' | 'exitCode' | 'error'>): Outcome {
+  const known = OUTCOMES.find((each) => each === outcome);
+  if (known) return known;
+  if (error || (exitCode !== EXIT.ok && exitCode !== EXIT.changes)) return 'failed';
+  return exitCode === EXIT.changes ? 'changed' : 'unchanged';
 }

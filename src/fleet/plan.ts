@@ -1,5 +1,5 @@
 import type { Change } from '../contract/run-record.js';
-import { type RunRecord, runRecord } from '../contract/run-record.js';
+import { type ReadRecord, runRecord } from '../contract/run-record.js';
 import { statusOf } from './host-status.js';
 import { codeArgs, flag, namesTip, puppetArgs, type Request } from './request.js';
 import { fromRecord, type HostResult } from './result.js';
@@ -15,7 +15,7 @@ export interface Group {
 export function planJob(request: Request, diff: boolean): Job {
   let commit: string | undefined;
   return async (session) => {
-    const plan = (): Promise<RunRecord> => {
+    const plan = (): Promise<ReadRecord> => {
       const how = [...puppetArgs(request), ...flag('wait', request.wait), ...(diff ? ['--diff'] : [])];
       return session.act(['plan', ...codeArgs(request, commit), ...how], runRecord);
     };

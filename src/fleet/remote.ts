@@ -1,6 +1,6 @@
-import * as z from 'zod/mini';
-import { errorInfo } from '../contract/run-record.js';
-import { Failure } from '../system/failure.js';
+import type * as z from 'zod/mini';
+import { refusal } from '../contract/replies.js';
+import { Failure, STAGES } from '../system/failure.js';
 import { parseJson } from '../system/json.js';
 import { shellJoin } from '../system/shell.js';
 import { lastLines } from '../system/text.js';
@@ -11,8 +11,6 @@ import { Unreachable } from './unreachable.js';
 const MARK = 'papply-answer-follows';
 const NOT_INSTALLED = 120;
 const STILL_BOOTING = 121;
-
-const refusal = z.object({ exitCode: z.number(), error: errorInfo });
 
 export interface Call {
   /** The command and its arguments, without --json. */
@@ -49,7 +47,10 @@ export function readAnswer<T>({ code, stdout, stderr }: Reply, schema: z.ZodMini
   const refused = parseJson(text, refusal);
   if (refused) {
     const { stage, message, hint } = refused.error;
-    throw new Failure(stage, message, { hint: hint ?? undefined, exitCode: refused.exitCode });
+    throw new Failure(STAGES.find((known) => known === stage) ?? 'apply', message, {
+      hint: hint ?? undefined,
+      exitCode: refused.exitCode,
+    });
   }
 
   if (code === null || code > 128) throw lostConnection();

@@ -1,19 +1,21 @@
 import type { Disabled, Pin } from '../contract/hold.js';
-import type { Outcome, RunRecord } from '../contract/run-record.js';
-import { asFailure, type ErrorInfo, EXIT, type Stage } from '../system/failure.js';
+import type { Outcome, ReadRecord } from '../contract/run-record.js';
+import { outcomeOf } from '../contract/run-record.js';
+import { asFailure, type ErrorInfo, EXIT } from '../system/failure.js';
 import { Unreachable } from './unreachable.js';
 
 /** `running` is for a host that was still at work when the command was stopped. */
 export type HostOutcome = Outcome | 'pinned' | 'unreachable' | 'not-started' | 'never-ran' | 'running';
 
 export interface HostError extends Omit<ErrorInfo, 'stage'> {
-  stage: Stage | 'connect';
+  /** The host's own stage, or `connect`. */
+  stage: string;
 }
 
 /** How one host's part went. */
 export interface Verdict {
   outcome: HostOutcome;
-  run: RunRecord | null;
+  run: ReadRecord | null;
   error: HostError | null;
   /** The rest are there only where the command is about them. */
   disabled?: Disabled | null;
@@ -36,8 +38,8 @@ export function failed({ outcome }: Verdict): boolean {
   return ['failed', 'unreachable', 'busy'].includes(outcome);
 }
 
-export function fromRecord(run: RunRecord): Verdict {
-  return { outcome: run.outcome, run, error: run.error };
+export function fromRecord(run: ReadRecord): Verdict {
+  return { outcome: outcomeOf(run), run, error: run.error };
 }
 
 export function fromError(thrown: unknown): Verdict {

@@ -1,22 +1,23 @@
 import * as z from 'zod/mini';
 import type { Pin } from '../contract/hold.js';
 import { describeHold, disabledMessage } from '../contract/hold.js';
-import { started } from '../contract/replies.js';
-import { type RunRecord, runRecord } from '../contract/run-record.js';
+import type { Fetched } from '../contract/replies.js';
+import { fetched, shown, started } from '../contract/replies.js';
+import { type ReadRecord, runRecord } from '../contract/run-record.js';
+import type { Status } from '../contract/status.js';
 import { environmentName } from '../repo/branches.js';
 import { stopwatch } from '../system/duration.js';
 import { shortCommit } from '../system/text.js';
-import { type HostStatus, statusOf } from './host-status.js';
+import { statusOf } from './host-status.js';
 import { codeArgs, flag, namesTip, puppetArgs, type Request, sameRef } from './request.js';
 import { fromRecord, type Verdict, withoutRun } from './result.js';
 import type { Session } from './session.js';
 import type { Job } from './visit.js';
 
-const fetched = z.object({ branch: z.string(), commit: z.string() });
 const LONGEST_PAUSE = 5;
 
 /** Whether the host's pin, if it has one, lets it apply what is asked. A request that names nothing applies the pin. */
-function pinAllows({ pin, lastRun }: HostStatus, { branch, environment, ref }: Request): boolean {
+function pinAllows({ pin, lastRun }: Status, { branch, environment, ref }: Request): boolean {
   if (!pin || !(branch || environment || ref)) return true;
   if (pin.ref === null) return false;
   if (ref) return sameRef(pin.ref, ref);
@@ -31,14 +32,14 @@ function pinned(pin: Pin): Verdict {
   return withoutRun('pinned', message, 'End the pin with "papply fleet unpin".');
 }
 
-function leftAlone(status: HostStatus, request: Request): Verdict | undefined {
+function leftAlone(status: Status, request: Request): Verdict | undefined {
   const { disabled, pin } = status;
   if (disabled) return withoutRun('disabled', disabledMessage(disabled), 'Resume them with "papply fleet enable".');
   return pin && !pinAllows(status, request) ? pinned(pin) : undefined;
 }
 
 /** The wait is made from here, so that Ctrl-C leaves no run queued on the host. */
-async function whenFree(session: Session, request: Request): Promise<{ status: HostStatus; wait: string[] }> {
+async function whenFree(session: Session, request: Request): Promise<{ status: Status; wait: string[] }> {
   let status = await statusOf(session);
   const waited = stopwatch();
   while (status.running && !leftAlone(status, request) && waited() < request.wait) {
@@ -49,18 +50,18 @@ async function whenFree(session: Session, request: Request): Promise<{ status: H
 }
 
 /** The run is detached from the connection, and its result is asked for by id, so that it outlives a restart of sshd. */
-async function runToEnd(session: Session, args: readonly string[]): Promise<RunRecord> {
+async function runToEnd(session: Session, args: readonly string[]): Promise<ReadRecord> {
   const answer = await session.act(['run', '--background', ...args], z.union([runRecord, started]));
-  if ('outcome' in answer) return answer as RunRecord;
+  if ('outcome' in answer) return answer;
   session.underWay = { runId: answer.id };
   session.io.emit('step', `started run ${answer.id}`);
-  const { log, running, ...record } = await session.ask(['show', '--wait', '--', answer.id], runRecord);
+  const { log, running, ...record } = await session.ask(['show', '--wait', '--', answer.id], shown);
   return record;
 }
 
 /** The job of `fleet run`. Until the commit is known each host fetches the branch, and the first to answer decides. */
 export function runJob(request: Request): Job {
-  let tip: z.infer<typeof fetched> | undefined;
+  let tip: Fetched | undefined;
   return async (session) => {
     const { status, wait } = await whenFree(session, request);
     const refusal = leftAlone(status, request);

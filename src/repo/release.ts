@@ -123,12 +123,13 @@ function finish(
       `The signature does not cover these Puppetfile modules, which name no commit: ${someOf(loose)}.`,
     );
   }
-  const { branch, environment, commit, tag } = target;
+  const { branch, environment, commit, tag, tip } = target;
   return {
     branch,
     environment,
     commit,
     tag,
+    tip,
     id: info.id,
     dir: releaseDir(repo.stateDir, info.id),
     subject: info.subject,

@@ -18,6 +18,8 @@ export interface Target {
   commit: string;
   /** The tag that was asked for, whose signature counts too. */
   tag?: string;
+  /** The tip of the branch, if the server was asked. */
+  tip?: string;
   /** How it was found: as the branch's tip on the remote, by name on the remote, or without the network. */
   found: 'tip' | 'ref' | 'here';
 }
@@ -109,12 +111,12 @@ export async function locate(repo: Repository, wanted: Wanted): Promise<Target> 
   const remote = await repo.list(ref || !(wanted.branch || wanted.environment) ? 'all' : 'branches');
   const { branch, environment, tip } = chooseBranch(wanted, remote, repo);
   rememberHead(repo.mirror, remote.head);
-  if (!ref) return { branch, environment, commit: tip, found: 'tip' };
+  if (!ref) return { branch, environment, commit: tip, tip, found: 'tip' };
   if (remote.tags.has(ref)) {
-    return { branch, environment, commit: await sync(repo, 'tags', ref, remote), tag: ref, found: 'ref' };
+    return { branch, environment, commit: await sync(repo, 'tags', ref, remote), tag: ref, tip, found: 'ref' };
   }
   const commit = looksLikeCommit(ref) ? await findCommit(repo, ref, branch, remote) : undefined;
-  if (commit) return { branch, environment, commit, found: 'ref' };
+  if (commit) return { branch, environment, commit, tip, found: 'ref' };
   const hint = remote.branches.has(ref)
     ? `"${ref}" is a branch: use --branch.`
     : (didYouMean(ref, remote.tags.keys()) ?? 'Check that it was pushed. If it is short, give more of it.');
@@ -124,7 +126,8 @@ export async function locate(repo: Repository, wanted: Wanted): Promise<Target> 
 /** Makes sure that the target's commit is on this machine. If someone has just pushed, that is the newer one. */
 export async function obtain(repo: Repository, target: Target): Promise<Target> {
   if (target.found === 'tip') {
-    return { ...target, commit: await sync(repo, 'heads', target.branch, await repo.list('branches')) };
+    const commit = await sync(repo, 'heads', target.branch, await repo.list('branches'));
+    return { ...target, commit, tip: commit };
   }
   if (target.found === 'ref' && !(await commitIn(repo.mirror, target.commit))) {
     return locate(repo, { ...target, ref: target.tag ?? target.commit });

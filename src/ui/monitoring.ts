@@ -1,7 +1,14 @@
 import type { AgeLimits, Health } from '../agent/health.js';
+import type { ReadRecord } from '../contract/run-record.js';
+import { outcomeOf, resourceCounts } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
 import { clip, printable, shortCommit } from '../system/text.js';
 import { ago } from './status.js';
+
+/** Only the counts that this release knows, since a later one's may be anything. */
+function countsOf(run: ReadRecord | null): [name: string, count: number][] {
+  return Object.entries(run?.resources ?? {}).filter(([name]) => name in resourceCounts.shape);
+}
 
 /** One line for Nagios, in which "|" starts the performance data. */
 export function nagiosLine({ state, reasons, age }: Health, { lastRun }: Status, limits: AgeLimits): string {
@@ -12,7 +19,7 @@ export function nagiosLine({ state, reasons, age }: Health, { lastRun }: Status,
   const data = [
     `age=${age === null ? 'U' : `${age}s`};${limits.warnAge};${limits.criticalAge};0`,
     ...(lastRun?.seconds == null ? [] : [`duration=${lastRun.seconds}s;;;0`]),
-    ...Object.entries(lastRun?.resources ?? {}).map(([name, count]) => `${name}=${count};;;0`),
+    ...countsOf(lastRun).map(([name, count]) => `${name}=${count};;;0`),
   ];
   return `PAPPLY ${state} - ${text} | ${data.join(' ')}`;
 }
@@ -40,7 +47,7 @@ export function prometheusText({ lastRun: run, lastCheckAt, running, disabled, p
   const info: Sample[] = run
     ? [[{ outcome: run.outcome, branch: run.branch, environment: run.environment, commit: run.commit }, 1]]
     : [];
-  const resources = Object.entries(run?.resources ?? {}).map(([state, count]): Sample => [{ state }, count]);
+  const resources = countsOf(run).map(([state, count]): Sample => [{ state }, count]);
   return [
     ...gauge('last_run_info', 'What the last run applied, and how it went.', info),
     ...gauge('last_run_timestamp_seconds', 'When the last run started.', time(run?.startedAt)),
@@ -53,7 +60,7 @@ export function prometheusText({ lastRun: run, lastCheckAt, running, disabled, p
     ...gauge(
       'last_run_success',
       'Whether the last run applied the wanted commit with no failure.',
-      one(run && run.outcome !== 'failed'),
+      one(run && outcomeOf(run) !== 'failed'),
     ),
     ...gauge('last_run_fallback', 'Whether the last run applied the fallback.', one(run?.fallback)),
     ...gauge('last_run_resources', 'Resources of the last run, by state.', resources),

@@ -1,4 +1,4 @@
-import type { Change, RunRecord } from '../contract/run-record.js';
+import type { Change, ReadRecord } from '../contract/run-record.js';
 import { plural, printable } from '../system/text.js';
 import { codeText } from './run.js';
 import { coloursFor } from './terminal.js';
@@ -43,7 +43,7 @@ export function changesText(changes: readonly Change[]): string {
   return blocks.join('\n');
 }
 
-export function planText(record: RunRecord): string {
+export function planText(record: ReadRecord): string {
   const { pending = 0, failed = 0, total = 0 } = record.resources ?? {};
   const totals =
     pending + failed === 0
@@ -53,6 +53,6 @@ export function planText(record: RunRecord): string {
 }
 
 /** Diffs can hold secrets, so they leave the machine only on request. */
-export function withoutDiffs(record: RunRecord): RunRecord {
+export function withoutDiffs(record: ReadRecord): ReadRecord {
   return { ...record, changes: record.changes.map(({ diff, ...change }) => change) };
 }

@@ -1,6 +1,7 @@
 import type { Shown } from '../agent/lookup.js';
 import { clockTime } from '../contract/hold.js';
-import type { ResourceCounts, RunRecord } from '../contract/run-record.js';
+import type { ReadRecord, ResourceCounts } from '../contract/run-record.js';
+import { outcomeOf } from '../contract/run-record.js';
 import type { Emit } from '../system/events.js';
 import { clip, plural, printable, shortCommit } from '../system/text.js';
 import { table } from './table.js';
@@ -22,7 +23,7 @@ export function countsText(
 }
 
 /** The last words of a run. `quietSkip` is for the daemon's polls, which would fill the log. */
-export function announceEnd(record: RunRecord, emit: Emit, quietSkip = false): void {
+export function announceEnd(record: ReadRecord, emit: Emit, quietSkip = false): void {
   const { branch, commit, resources, noop, error, fallback, outcome } = record;
   if (outcome === 'skipped') {
     emit(
@@ -40,7 +41,8 @@ export function announceEnd(record: RunRecord, emit: Emit, quietSkip = false): v
   }
 }
 
-export function outcomeText({ outcome, fallback, noop }: Pick<RunRecord, 'outcome' | 'fallback' | 'noop'>): string {
+export function outcomeText(record: ReadRecord): string {
+  const { outcome, fallback, noop } = record;
   const { red, yellow, green, dim } = coloursFor(process.stdout);
   const paint = {
     failed: red,
@@ -50,12 +52,12 @@ export function outcomeText({ outcome, fallback, noop }: Pick<RunRecord, 'outcom
     skipped: dim,
     busy: dim,
     disabled: dim,
-  }[outcome];
-  return paint(fallback ? 'fallback' : outcome === 'unchanged' && noop ? 'no-op' : outcome);
+  }[outcomeOf(record)];
+  return paint(fallback ? 'fallback' : outcome === 'unchanged' && noop ? 'no-op' : printable(outcome));
 }
 
 /** `canary at 0b6e4a1 "Raise the worker limit"`. */
-export function codeText({ branch, commit, wantedCommit, subject }: RunRecord): string {
+export function codeText({ branch, commit, wantedCommit, subject }: ReadRecord): string {
   const at = commit
     ? ` at ${shortCommit(commit)}`
     : wantedCommit
@@ -64,7 +66,7 @@ export function codeText({ branch, commit, wantedCommit, subject }: RunRecord): 
   return printable(`${branch ?? 'unknown'}${at}${subject ? ` "${clip(subject, 44)}"` : ''}`);
 }
 
-export function historyText(records: readonly RunRecord[]): string {
+export function historyText(records: readonly ReadRecord[]): string {
   if (records.length === 0) return 'papply has not run yet.';
   const { bold } = coloursFor(process.stdout);
   const rows = records.map((record) => [

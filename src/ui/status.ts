@@ -1,6 +1,6 @@
 import type { Disabled, Pin } from '../contract/hold.js';
 import { clockTime, describeHold } from '../contract/hold.js';
-import type { RunRecord } from '../contract/run-record.js';
+import type { ReadRecord } from '../contract/run-record.js';
 import type { Running, Status } from '../contract/status.js';
 import { formatDuration, secondsSince } from '../system/duration.js';
 import { clip, printable } from '../system/text.js';
@@ -27,7 +27,7 @@ export function runningText({ id, command, pid, startedAt }: Running): string {
   return `${id ? `papply ${command} ${id}` : command}, pid ${pid}${startedAt ? `, started ${ago(startedAt)}` : ''}`;
 }
 
-function lastRunRows(run: RunRecord): string[][] {
+function lastRunRows(run: ReadRecord): string[][] {
   return [
     ['Last run', `${outcomeText(run)}, ${ago(run.startedAt)} (${run.id})`],
     ['Code', codeText(run)],
