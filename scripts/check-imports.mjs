@@ -13,6 +13,7 @@ const LAYERS = [
   'repo',
   'credentials',
   'puppet',
+  'state',
   'contract',
   'system',
 ];

@@ -10,9 +10,9 @@ import { looksLikeCommit } from '../repo/refs.js';
 import { prepareRelease, type Release, type ReleaseOptions, reopenRelease } from '../repo/release.js';
 import type { Repository } from '../repo/repository.js';
 import { locate, locateHere } from '../repo/target.js';
+import { type KeptRelease, kept, readMemory, remember } from '../state/ledger.js';
 import { asFailure, during, type Failure } from '../system/failure.js';
 import { isWebUrl } from '../system/url.js';
-import { type KeptRelease, kept, readMemory, remember } from './memory.js';
 
 export interface ClassificationOptions extends AskOptions, ReleaseOptions {
   enc?: string;

@@ -6,6 +6,7 @@ import type { Applied } from '../puppet/verdict.js';
 import { environmentName } from '../repo/branches.js';
 import type { Release } from '../repo/release.js';
 import { localRepository } from '../repo/repository.js';
+import { kept, readMemory, remember, rememberApplied } from '../state/ledger.js';
 import { type Io, unstoppable } from '../system/events.js';
 import { asFailure, type Failure } from '../system/failure.js';
 import { attempt } from '../system/files.js';
@@ -13,7 +14,6 @@ import { shortCommit } from '../system/text.js';
 import { changeKey, type ShapeOptions } from './change-key.js';
 import type { Choice, ChooseOptions } from './choose.js';
 import { lastRelease } from './fallback.js';
-import { kept, readMemory, remember, rememberApplied } from './memory.js';
 import { publish } from './publish.js';
 
 export interface ConvergeOptions extends ChooseOptions, ShapeOptions, ReportUrlOptions {
@@ -21,7 +21,7 @@ export interface ConvergeOptions extends ChooseOptions, ShapeOptions, ReportUrlO
   fallback: boolean;
 }
 
-export type Machine = Pick<ApplyJob, 'puppet' | 'engine'>;
+export type Machine = Pick<ApplyJob, 'puppet' | 'launcher'>;
 
 /** What came of a choice. `failure` is the run's own, even if a fallback then went well. */
 export interface Converged extends Pick<Applied, 'digest' | 'failure'> {

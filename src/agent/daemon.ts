@@ -1,17 +1,17 @@
 import { closeSync, openSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
+import { ensureRunDir, ensureState } from '../state/directories.js';
+import { liveAgentPid } from '../state/lock/holder.js';
+import type { Places } from '../state/paths.js';
 import { formatDuration, sleep, stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
-import { messageOf } from '../system/failure.js';
+import { messageOf, NotNow } from '../system/failure.js';
 import { attempt, ensureDir, readIfExists, remove, writeAtomic } from '../system/files.js';
+import { flock } from '../system/flock.js';
 import { start } from '../system/process.js';
 import { selfCommand } from '../system/self.js';
-import { flock } from './flock.js';
-import { liveAgentPid } from './holder.js';
-import { NotNow } from './not-now.js';
 import { type SplayOptions, splayDelay } from './splay.js';
-import { ensureRunDir, ensureState, type Places } from './state.js';
 
 export interface DaemonOptions extends Places, SetupOptions, SplayOptions {
   poll?: number;

@@ -2,11 +2,11 @@ import { chooseBranch } from '../repo/branches.js';
 import { type Release, reopenRelease } from '../repo/release.js';
 import { type LocalRepository, withRepository } from '../repo/repository.js';
 import { refsHere } from '../repo/target.js';
+import { type KeptRelease, readMemory } from '../state/ledger.js';
 import type { Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
 import { attempt } from '../system/files.js';
 import type { Choice, ChooseOptions } from './choose.js';
-import { type KeptRelease, readMemory } from './memory.js';
 
 /** The branch that was wanted: as the remote said, or else as far as this machine can tell. */
 async function wantedNames(

@@ -1,13 +1,14 @@
-import type { Guard } from '../puppet/launch.js';
 import type { Puppet } from '../puppet/setup.js';
 import { requireRepo } from '../repo/address.js';
 import type { Release } from '../repo/release.js';
+import { checkState, ensureState } from '../state/directories.js';
+import type { HeldLock } from '../state/lock/lock.js';
+import { type Claim, type LockOptions, withLock } from '../state/lock/lock.js';
+import { readPin } from '../state/pin.js';
 import type { Io } from '../system/events.js';
 import { requireRoot } from '../system/ownership.js';
 import { type Choice, type ChooseOptions, choose } from './choose.js';
-import { type Claim, type LockOptions, withLock } from './lock.js';
-import { readPin } from './pin.js';
-import { checkState, ensureState } from './state.js';
+import { sweep } from './sweep.js';
 
 export interface LookAheadOptions extends ChooseOptions, LockOptions {
   rootless: boolean;
@@ -27,12 +28,13 @@ export function lookAhead<T>(
   job: Claim & { puppet?: Puppet },
   options: LookAheadOptions,
   io: Io,
-  work: (choice: Choice, release: Release, guard: Guard) => Promise<T> | T,
+  work: (choice: Choice, release: Release, lock: HeldLock) => Promise<T> | T,
 ): Promise<T> {
-  return withLock(job, options, io, async (guard) => {
+  return withLock(job, options, io, async (lock) => {
+    await sweep(options, lock);
     const pin = options.asked || options.refAsked || options.ignorePin ? null : readPin(options.stateDir);
     const choice = await choose({ puppet: job.puppet, pin }, options, io);
     if (!choice.release) throw choice.problem;
-    return work(choice, choice.release, guard);
+    return work(choice, choice.release, lock);
   });
 }

@@ -1,16 +1,16 @@
 import type { Answer } from '../classify/answer.js';
 import type { RunRecord } from '../contract/run-record.js';
 import type { Target } from '../repo/target.js';
+import type { Recording } from '../state/history/recorder.js';
+import { readMemory, remember } from '../state/ledger.js';
+import { readPin } from '../state/pin.js';
 import { EXIT } from '../system/failure.js';
 import { keyOf } from '../system/hash.js';
 import { changeKey } from './change-key.js';
 import { choiceFacts, choose } from './choose.js';
 import { concluded, withDetailedExitCode } from './conclude.js';
 import { type ConvergeOptions, converge, type Machine } from './converge.js';
-import { readMemory, remember } from './memory.js';
-import { readPin } from './pin.js';
 import { prune } from './publish.js';
-import type { Recording } from './recorder.js';
 import { noteOneOff } from './wanted.js';
 
 export interface ManageOptions extends ConvergeOptions {

@@ -1,10 +1,10 @@
 import { looksLikeCommit } from '../repo/refs.js';
 import { type RepositoryOptions, withRepository } from '../repo/repository.js';
+import { ensureRunDir, ensureState } from '../state/directories.js';
+import { readMemory } from '../state/ledger.js';
 import type { Io } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';
 import { didYouMean } from '../system/text.js';
-import { readMemory } from './memory.js';
-import { ensureRunDir, ensureState } from './state.js';
 
 /** The commit that was applied before the current one. */
 export function previousCommit(stateDir: string): string {

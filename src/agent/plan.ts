@@ -1,17 +1,16 @@
 import { join } from 'node:path';
 import { failedWith, newRecord, type RunRecord } from '../contract/run-record.js';
 import { type ApplyOptions, apply } from '../puppet/apply.js';
-import { withEngine } from '../puppet/launch.js';
+import { withLauncher } from '../puppet/launch.js';
 import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
 import { linkedReleases } from '../repo/release-store.js';
 import { stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
-import { asFailure } from '../system/failure.js';
+import { asFailure, NotNow } from '../system/failure.js';
 import { remove, temporaryName } from '../system/files.js';
 import { choiceFacts } from './choose.js';
 import { concluded, withDetailedExitCode } from './conclude.js';
 import { type LookAheadOptions, lookAhead, prepareToLookAhead } from './look-ahead.js';
-import { NotNow } from './not-now.js';
 import { prune, publish } from './publish.js';
 
 export interface PlanOptions extends LookAheadOptions, SetupOptions, ApplyOptions {
@@ -33,16 +32,16 @@ async function preview(draft: RunRecord, options: PlanOptions, io: Io): Promise<
     puppet,
     agentLockFile: puppet.paths.agent_catalog_run_lockfile,
   } as const;
-  return lookAhead(job, options, io, async (choice, release, guard) => {
+  return lookAhead(job, options, io, async (choice, release, lock) => {
     io.emit('step', `Planning ${release.branch}`);
     const isCurrent = linkedReleases(stateDir).get(join(stateDir, 'environments', release.environment)) === release.id;
     const scratch = temporaryName(join(options.runDir, 'environments'));
     try {
       const code = publish(release, options, isCurrent ? undefined : scratch);
-      const { digest, failure } = await withEngine(
-        { install: puppet.install, guard, warmUp: false },
+      const { digest, failure } = await withLauncher(
+        { install: puppet.install, lock, warmUp: false },
         options,
-        (engine) => apply({ puppet, engine, code, node: choice.node, preview: true }, options, hushed(io, options)),
+        (launcher) => apply({ puppet, launcher, code, node: choice.node, preview: true }, options, hushed(io, options)),
       );
       const { commit, subject } = release;
       const record = concluded({ ...draft, ...choiceFacts(choice), commit, subject }, digest, failure);

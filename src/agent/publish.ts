@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { type Code, environmentDir, type LayoutOptions } from '../puppet/layout.js';
 import type { Release } from '../repo/release.js';
 import { linkEnvironment, linkedReleases, pruneReleases } from '../repo/release-store.js';
+import { readMemory } from '../state/ledger.js';
 import { attempt } from '../system/files.js';
-import { readMemory } from './memory.js';
 
 /** Makes a release the current one of its environment, in the state directory or in `environmentsDir`. */
 export function publish(

@@ -1,23 +1,23 @@
 import { disabledMessage } from '../contract/hold.js';
 import { failedWith, newRecord, type RunRecord } from '../contract/run-record.js';
-import { withEngine } from '../puppet/launch.js';
+import { withLauncher } from '../puppet/launch.js';
 import { loadPuppet, type Puppet, type SetupOptions } from '../puppet/setup.js';
 import { requireRepo } from '../repo/address.js';
+import { checkState, ensureState } from '../state/directories.js';
+import { clearExpiredDisable, readDisabled } from '../state/disable.js';
+import { recorded } from '../state/history/recorder.js';
+import { store } from '../state/history/store.js';
+import { remember } from '../state/ledger.js';
+import { type LockOptions, withLock } from '../state/lock/lock.js';
+import { publishStatus } from '../state/status.js';
 import type { Io } from '../system/events.js';
-import { asFailure, EXIT, Failure } from '../system/failure.js';
+import { asFailure, EXIT, Failure, NotNow } from '../system/failure.js';
 import { attempt } from '../system/files.js';
 import { requireRoot } from '../system/ownership.js';
 import { announceFailure, type Machine } from './converge.js';
-import { clearExpiredDisable, readDisabled } from './disable.js';
-import { store } from './history.js';
-import { type LockOptions, withLock } from './lock.js';
 import { type ManageOptions, manage } from './manage.js';
-import { remember } from './memory.js';
-import { NotNow } from './not-now.js';
-import { recorded } from './recorder.js';
 import { type SplayOptions, splay } from './splay.js';
-import { checkState, ensureState } from './state.js';
-import { publishStatus } from './status.js';
+import { sweep } from './sweep.js';
 
 export interface RunOptions extends ManageOptions, SetupOptions, LockOptions, SplayOptions {
   rootless: boolean;
@@ -48,16 +48,17 @@ async function locked(draft: RunRecord, puppet: Puppet | Failure, options: RunOp
   const claim = { id: draft.id, command: 'run', agentLockFile: paths?.agent_catalog_run_lockfile } as const;
   try {
     refuseIfDisabled(puppet, options);
-    return await withLock(claim, options, io, async (guard) => {
+    return await withLock(claim, options, io, async (lock) => {
+      await sweep(options, lock);
       refuseIfDisabled(puppet, options);
       return recorded(options, { ...draft, startedAt: new Date().toISOString() }, io, async (recording) => {
         publishStatus(options, paths);
         options.onStart?.(draft.id);
         if (puppet instanceof Failure) throw options.configProblem ?? puppet;
-        return withEngine({ install: puppet.install, guard, warmUp: !options.ifChanged }, options, (engine) =>
+        return withLauncher({ install: puppet.install, lock, warmUp: !options.ifChanged }, options, (launcher) =>
           options.configProblem
-            ? failOnConfig({ puppet, engine }, options.configProblem, options, recording.io)
-            : manage({ puppet, engine }, options, recording),
+            ? failOnConfig({ puppet, launcher }, options.configProblem, options, recording.io)
+            : manage({ puppet, launcher }, options, recording),
         );
       });
     });

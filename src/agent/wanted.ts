@@ -5,10 +5,10 @@ import type { BranchFrom } from '../contract/run-record.js';
 import { environmentName, type Named } from '../repo/branches.js';
 import type { Repository } from '../repo/repository.js';
 import { commitHere, locate, locateHere, refsHere, type Target, type Wanted } from '../repo/target.js';
+import { readMemory } from '../state/ledger.js';
+import { pinFile } from '../state/pin.js';
 import type { Emit } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';
-import { readMemory } from './memory.js';
-import { pinFile } from './pin.js';
 
 export interface WantedOptions {
   asked?: Named;

@@ -1,9 +1,9 @@
 import { daemon } from '../agent/daemon.js';
-import { checkState } from '../agent/state.js';
 import { requireRepo } from '../repo/address.js';
 import { settingFlags } from '../settings/flags.js';
 import { reloader } from '../settings/reload.js';
 import { KEYS } from '../settings/schema.js';
+import { checkState } from '../state/directories.js';
 import { requireRoot } from '../system/ownership.js';
 import { PapplyCommand } from '../ui/command.js';
 import { withProgress } from '../ui/progress.js';

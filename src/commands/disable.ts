@@ -1,7 +1,7 @@
 import { Args } from '@oclif/core';
-import { disable, readDisabled } from '../agent/disable.js';
-import { runInProgress } from '../agent/holder.js';
 import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { disable, readDisabled } from '../state/disable.js';
+import { runInProgress } from '../state/lock/holder.js';
 import { jsonFlag } from '../ui/command.js';
 import { StateCommand } from '../ui/state-command.js';
 import { disabledText, runningText } from '../ui/status.js';

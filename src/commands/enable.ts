@@ -1,5 +1,5 @@
-import { enable } from '../agent/disable.js';
 import { PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { enable } from '../state/disable.js';
 import { jsonFlag } from '../ui/command.js';
 import { StateCommand } from '../ui/state-command.js';
 import { disabledText } from '../ui/status.js';

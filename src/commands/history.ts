@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
-import { pastRuns } from '../agent/lookup.js';
 import { PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { pastRuns } from '../state/history/find.js';
 import { jsonFlag } from '../ui/command.js';
 import { historyText } from '../ui/run.js';
 import { StateCommand } from '../ui/state-command.js';

@@ -1,9 +1,9 @@
 import { Args, Flags } from '@oclif/core';
-import { writePin } from '../agent/pin.js';
 import { checkPinTarget, previousCommit } from '../agent/pin-target.js';
 import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
 import { parseLayer } from '../settings/layer.js';
 import { keysIn } from '../settings/schema.js';
+import { writePin } from '../state/pin.js';
 import { usage } from '../system/failure.js';
 import { jsonFlag } from '../ui/command.js';
 import { withProgress } from '../ui/progress.js';

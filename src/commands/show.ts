@@ -1,6 +1,6 @@
 import { Args, Flags } from '@oclif/core';
-import { findRun } from '../agent/lookup.js';
 import { PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { findRun } from '../state/history/find.js';
 import { jsonFlag } from '../ui/command.js';
 import { showText } from '../ui/run.js';
 import { StateCommand } from '../ui/state-command.js';

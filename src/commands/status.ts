@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
-import { STATES } from '../agent/health.js';
 import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { STATES } from '../state/nagios.js';
 import type { Failure } from '../system/failure.js';
 import { jsonFlag, PapplyCommand } from '../ui/command.js';
 import { showStatus } from '../ui/show-status.js';

@@ -1,5 +1,5 @@
-import { unpin } from '../agent/pin.js';
 import { PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { unpin } from '../state/pin.js';
 import { jsonFlag } from '../ui/command.js';
 import { StateCommand } from '../ui/state-command.js';
 import { pinText } from '../ui/status.js';

@@ -1,8 +1,8 @@
-import { checkState, ensureState } from '../agent/state.js';
 import type { Fetched } from '../contract/replies.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { findPuppet } from '../puppet/install.js';
 import { requireRepo } from '../repo/address.js';
+import { checkState, ensureState } from '../state/directories.js';
 import { formatDuration } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { asFailure, type ErrorInfo, EXIT, type Failure, usage } from '../system/failure.js';

@@ -4,7 +4,7 @@ import type { Emit, Io } from '../system/events.js';
 import { attempt, readIfExists, remove, writeAtomic } from '../system/files.js';
 import { type AgentOptions, agentArgs, failingCommand, option, passedValue, reportArgs } from './agent-args.js';
 import { confValue } from './conf.js';
-import type { Engine, LaunchOptions } from './launch.js';
+import type { Launcher, LaunchOptions } from './launch.js';
 import { type Code, type LayoutOptions, layoutArgs } from './layout.js';
 import type { Puppet } from './setup.js';
 import { supervise } from './supervise.js';
@@ -20,7 +20,7 @@ export interface ApplyOptions extends AgentOptions, LayoutOptions, LaunchOptions
 
 export interface ApplyJob {
   puppet: Puppet;
-  engine: Engine;
+  launcher: Launcher;
   code: Code;
   /** The classifier's answer. */
   node?: { text: string; hasClasses: boolean };
@@ -91,7 +91,10 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
     const isEcho = (text: string): boolean => Boolean(job.reason) && text.includes('command from postrun_command');
     const emit: Emit = (kind, text) => io.emit(isEcho(text) ? 'debug' : kind, text);
     const restore = snapshotCatalogSummary(job.puppet);
-    const result = await supervise({ engine: job.engine, args, workspace, timeout: options.timeout }, { ...io, emit });
+    const result = await supervise(
+      { launcher: job.launcher, args, workspace, timeout: options.timeout },
+      { ...io, emit },
+    );
     const applied = verdict(result, job.code.commit, job.reason !== undefined);
     if (!applied.compiled) restore();
     return applied;

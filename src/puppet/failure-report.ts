@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { type Io, unstoppable } from '../system/events.js';
 import { attempt, ensureDir, linkAtomic, writeAtomic } from '../system/files.js';
 import { type AgentOptions, agentArgs, failingCommand, reportArgs } from './agent-args.js';
-import type { Engine } from './launch.js';
+import type { Launcher } from './launch.js';
 import type { Puppet } from './setup.js';
 import { supervise } from './supervise.js';
 import { withWorkspace } from './workspace.js';
@@ -13,7 +13,7 @@ export interface FailureReportOptions extends AgentOptions {
 
 export interface FailureNotice {
   puppet: Puppet;
-  engine: Engine;
+  launcher: Launcher;
   reason: string;
   environment: string;
   /** A verified environment, for the report processors in its modules. */
@@ -47,7 +47,7 @@ function runEmpty(notice: FailureNotice, options: FailureReportOptions, io: Io):
       ...['--node_terminus', 'plain', '--no-write_catalog_summary'],
       ...['--prerun_command', failingCommand(notice.reason, workspace), '--execute', ' '],
     ];
-    return (await supervise({ engine: notice.engine, args, workspace, timeout: SECONDS }, io)).digest !== undefined;
+    return (await supervise({ launcher: notice.launcher, args, workspace, timeout: SECONDS }, io)).digest !== undefined;
   });
 }
 

@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { HeldLock } from '../state/lock/lock.js';
 import { attempt, ensureDir, listDir, remove } from '../system/files.js';
 import { type Child, start } from '../system/process.js';
 import { type Install, puppetEnvironment } from './install.js';
-import launcher from './ruby/launcher.rb';
+import launcherScript from './ruby/launcher.rb';
 
 export interface LaunchOptions {
   stock: boolean;
@@ -11,17 +12,9 @@ export interface LaunchOptions {
   runDir: string;
 }
 
-/** The run's lock, as far as Puppet is concerned. */
-export interface Guard {
-  /** The locked descriptor. */
-  fd: number;
-  /** Notes the process that is applying, and its time-out. The function returned notes that it has ended. */
-  applying(pid: number, timeout: number): () => void;
-}
-
 /** Starts Puppets under one lock. */
-export interface Engine {
-  guard: Guard;
+export interface Launcher {
+  lock: HeldLock;
   /** Starts `puppet ARGS`. Its output is on the child's stdout, which is paused. */
   start(args: readonly string[]): Child;
 }
@@ -58,25 +51,25 @@ function bytecodeDir(install: Install, stateDir: string): string {
   return ensureDir(join(root, install.key));
 }
 
-/** Lends `work` an engine. With `warmUp`, the first Puppet loads its libraries meanwhile, and then waits for its arguments. */
-export async function withEngine<T>(
-  { install, guard, warmUp }: { install: Install; guard: Guard; warmUp: boolean },
+/** Lends `work` a launcher. With `warmUp`, the first Puppet loads its libraries meanwhile, and then waits for its arguments. */
+export async function withLauncher<T>(
+  { install, lock, warmUp }: { install: Install; lock: HeldLock; warmUp: boolean },
   options: LaunchOptions,
-  work: (engine: Engine) => Promise<T>,
+  work: (launcher: Launcher) => Promise<T>,
 ): Promise<T> {
   const env = puppetEnvironment(install);
   const wrapped = (command: readonly string[], stdin: 'pipe' | 'ignore', more = {}): Child => {
     const args = ['-c', WRAPPER, 'puppet-papply', join(options.runDir, 'output'), ...command];
-    const child = start('/bin/sh', args, { env: { ...env, ...more }, stdio: [stdin, 'pipe', 'ignore', guard.fd] });
+    const child = start('/bin/sh', args, { env: { ...env, ...more }, stdio: [stdin, 'pipe', 'ignore', lock.fd] });
     child.process.stdout?.pause();
     return child;
   };
   const { ruby } = install;
-  if (options.stock || !ruby) return work({ guard, start: (args) => wrapped([install.executable, ...args], 'ignore') });
+  if (options.stock || !ruby) return work({ lock, start: (args) => wrapped([install.executable, ...args], 'ignore') });
 
   const launch = (): Child => {
     const file = join(options.runDir, 'launcher.rb');
-    writeFileSync(file, launcher, { mode: 0o600 });
+    writeFileSync(file, launcherScript, { mode: 0o600 });
     const cache = attempt(() => bytecodeDir(install, options.stateDir)) ?? '';
     const tunedAlready = Object.keys(env).some((name) => name.startsWith('RUBY_GC_'));
     return wrapped([ruby.program, file, cache, ruby.script], 'pipe', tunedAlready ? {} : HEAP);
@@ -84,7 +77,7 @@ export async function withEngine<T>(
   let standby = warmUp ? attempt(launch) : undefined;
   try {
     return await work({
-      guard,
+      lock,
       start(args) {
         const child = standby?.process.exitCode === null && !standby.process.signalCode ? standby : launch();
         standby = undefined;

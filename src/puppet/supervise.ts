@@ -6,7 +6,7 @@ import { readJson } from '../system/json.js';
 import { drain } from '../system/process.js';
 import { shellJoin } from '../system/shell.js';
 import { type Digest, digest } from './digest.js';
-import type { Engine } from './launch.js';
+import type { Launcher } from './launch.js';
 import { relayOutput } from './output.js';
 import type { Workspace } from './workspace.js';
 
@@ -20,7 +20,7 @@ export interface Supervised {
 }
 
 export interface Job {
-  engine: Engine;
+  launcher: Launcher;
   args: readonly string[];
   workspace: Workspace;
   /** Seconds, or 0 for no limit. */
@@ -28,11 +28,11 @@ export interface Job {
 }
 
 /** Runs `puppet apply` to its end, or stops it and its commands on a signal or a time-out. */
-export async function supervise({ engine, args, workspace, timeout }: Job, io: Io): Promise<Supervised> {
+export async function supervise({ launcher, args, workspace, timeout }: Job, io: Io): Promise<Supervised> {
   io.signal.throwIfAborted();
   io.emit('debug', shellJoin(['puppet', 'apply', ...args]));
-  const child = engine.start(['apply', ...args]);
-  const ended = engine.guard.applying(child.process.pid ?? process.pid, timeout);
+  const child = launcher.start(['apply', ...args]);
+  const ended = launcher.lock.applying(child.process.pid ?? process.pid, timeout);
   const errors = child.process.stdout ? relayOutput(child.process.stdout, child.exited, io) : [];
 
   let stopped: Failure | undefined;

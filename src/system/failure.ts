@@ -101,3 +101,13 @@ export async function during<T>(stage: Stage, work: () => Promise<T> | T): Promi
     throw asFailure(error, stage);
   }
 }
+
+/** Exit 75: nothing is wrong, but this is not the time. */
+export class NotNow extends Failure {
+  readonly outcome: 'busy' | 'disabled';
+
+  constructor(outcome: 'busy' | 'disabled', message: string, hint: string) {
+    super('apply', message, { hint, exitCode: EXIT.notNow, final: true });
+    this.outcome = outcome;
+  }
+}

@@ -1,7 +1,7 @@
-import type { AgeLimits, Health } from '../agent/health.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import { outcomeOf, resourceCounts } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
+import type { AgeLimits, Health } from '../state/nagios.js';
 import { clip, printable, shortCommit } from '../system/text.js';
 import { ago } from './status.js';
 

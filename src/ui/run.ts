@@ -1,7 +1,7 @@
-import type { Shown } from '../agent/lookup.js';
 import { clockTime } from '../contract/hold.js';
 import type { ReadRecord, ResourceCounts } from '../contract/run-record.js';
 import { outcomeOf } from '../contract/run-record.js';
+import type { Shown } from '../state/history/find.js';
 import type { Emit } from '../system/events.js';
 import { clip, plural, printable, shortCommit } from '../system/text.js';
 import { table } from './table.js';

@@ -1,9 +1,9 @@
-import { healthOf, STATES } from '../agent/health.js';
-import { checkState } from '../agent/state.js';
-import { isStateClosed, readPublicStatus, readStatus } from '../agent/status.js';
 import type { Status } from '../contract/status.js';
 import { loadPuppet } from '../puppet/setup.js';
 import type { Resolved } from '../settings/resolve.js';
+import { checkState } from '../state/directories.js';
+import { healthOf, STATES } from '../state/nagios.js';
+import { isStateClosed, readPublicStatus, readStatus } from '../state/status.js';
 import { isRoot } from '../system/ownership.js';
 import { nagiosLine, prometheusText } from './monitoring.js';
 import { statusText } from './status.js';

@@ -1,7 +1,7 @@
-import { checkState, ensureState } from '../agent/state.js';
-import { publishStatus } from '../agent/status.js';
 import { loadPuppet, type PuppetPaths } from '../puppet/setup.js';
 import type { Given, Settings } from '../settings/resolve.js';
+import { checkState, ensureState } from '../state/directories.js';
+import { publishStatus } from '../state/status.js';
 import { attempt } from '../system/files.js';
 import { requireRoot } from '../system/ownership.js';
 import { PapplyCommand } from './command.js';

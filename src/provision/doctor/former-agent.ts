@@ -1,7 +1,7 @@
-import { readDisabled } from '../../agent/disable.js';
-import { liveAgentPid } from '../../agent/holder.js';
 import { describeHold } from '../../contract/hold.js';
 import type { Puppet } from '../../puppet/setup.js';
+import { readDisabled } from '../../state/disable.js';
+import { liveAgentPid } from '../../state/lock/holder.js';
 import { commandLine, processInfo } from '../../system/process-table.js';
 import { hasSystemd, systemdIsRunning } from '../schedule.js';
 import { failed, orOk, type Verdict, warning } from './finding.js';

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { checkState, type Places } from '../../agent/state.js';
+import { checkState } from '../../state/directories.js';
+import type { Places } from '../../state/paths.js';
 import { attempt, statIfExists } from '../../system/files.js';
 import { shellJoin } from '../../system/shell.js';
 import { redact } from '../../system/text.js';

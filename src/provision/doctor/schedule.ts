@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
-import { liveAgentPid } from '../../agent/holder.js';
 import type { PuppetPaths } from '../../puppet/setup.js';
+import { liveAgentPid } from '../../state/lock/holder.js';
 import { formatDuration, parseDuration } from '../../system/duration.js';
 import { isExecutable } from '../../system/environment.js';
 import type { Io } from '../../system/events.js';

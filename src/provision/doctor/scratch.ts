@@ -1,7 +1,8 @@
 import { copyFileSync, lstatSync, mkdirSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { ensureRunDir, type Places } from '../../agent/state.js';
+import { ensureRunDir } from '../../state/directories.js';
+import type { Places } from '../../state/paths.js';
 import { attempt, remove, statIfExists } from '../../system/files.js';
 import { processInfo } from '../../system/process-table.js';
 import { namesIn } from './look.js';

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Places } from '../../agent/state.js';
 import type { PuppetPaths } from '../../puppet/setup.js';
+import type { Places } from '../../state/paths.js';
 import { MEGABYTE } from '../../system/files.js';
 import { isRoot } from '../../system/ownership.js';
 import { shellJoin } from '../../system/shell.js';

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { type ReadRecord, runRecord } from '../contract/run-record.js';
-import { readJson, writeJson } from '../system/json.js';
-import { isRunning, processId } from '../system/process-table.js';
-import { spillDir } from './history.js';
-import { processIdSchema } from './holder.js';
-import type { Places } from './state.js';
+import { type ReadRecord, runRecord } from '../../contract/run-record.js';
+import { readJson, writeJson } from '../../system/json.js';
+import { isRunning, processId } from '../../system/process-table.js';
+import { processIdSchema } from '../lock/holder.js';
+import type { Places } from '../paths.js';
+import { spillDir } from './store.js';
 
 /** Written when a run starts, and removed when it ends. If its process is gone, `record` is how that run went. */
 export const marker = z.object({ process: processIdSchema, record: runRecord });

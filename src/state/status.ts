@@ -4,18 +4,22 @@ import * as z from 'zod/mini';
 import { disabledState, hasExpired, pinState } from '../contract/hold.js';
 import { type ReadRecord, runRecord } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
-import type { PuppetPaths } from '../puppet/setup.js';
 import { errorCode } from '../system/failure.js';
 import { attempt } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
+import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
-import { entries, records } from './history.js';
-import { runInProgress } from './holder.js';
-import { crashedRun, marker, readMarker } from './in-progress.js';
+import { crashedRun, marker, readMarker } from './history/marker.js';
+import { entries, records } from './history/store.js';
+import { runInProgress } from './lock/holder.js';
+import type { Places } from './paths.js';
 import { readPin } from './pin.js';
-import { ensureRunDir, type Places } from './state.js';
 
-type LockFiles = Pick<PuppetPaths, 'agent_disabled_lockfile' | 'agent_catalog_run_lockfile'>;
+/** The Puppet agent's two locks, under its own names for them. */
+export interface LockFiles {
+  agent_disabled_lockfile: string;
+  agent_catalog_run_lockfile: string;
+}
 
 /** The one file that other users can read. It holds no messages: those can quote secrets. */
 const publicStatus = z.object({

@@ -1,25 +1,32 @@
 import { closeSync, openSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
-import type { Running } from '../contract/status.js';
-import { sweepCredentials } from '../credentials/access.js';
-import type { Guard } from '../puppet/launch.js';
-import { workspaceDir } from '../puppet/workspace.js';
-import { clearGitLeftovers } from '../repo/mirror.js';
-import { formatDuration, sleep, stopwatch } from '../system/duration.js';
-import type { Io } from '../system/events.js';
-import { attempt, remove } from '../system/files.js';
-import { writeJson } from '../system/json.js';
-import { isRunning, processId, stopTree } from '../system/process-table.js';
+import type { Running } from '../../contract/status.js';
+import { formatDuration, sleep, stopwatch } from '../../system/duration.js';
+import type { Io } from '../../system/events.js';
+import { NotNow } from '../../system/failure.js';
+import { attempt, remove } from '../../system/files.js';
+import { flock } from '../../system/flock.js';
+import { writeJson } from '../../system/json.js';
+import { isRunning, processId, stopTree } from '../../system/process-table.js';
+import { ensureRunDir } from '../directories.js';
+import type { Places } from '../paths.js';
 import { dropAgentLock, passAgentLock, takeAgentLock } from './agent-lock.js';
-import { flock } from './flock.js';
 import { type Holder, holderFile, readHolder, runInProgress } from './holder.js';
-import { NotNow } from './not-now.js';
-import { ensureRunDir, type Places, sweepUnfinished } from './state.js';
 
 export interface LockOptions extends Places {
   /** Seconds to wait for a run in progress. */
   wait: number;
+}
+
+/** The lock, for the one that holds it. */
+export interface HeldLock {
+  /** The locked descriptor. */
+  fd: number;
+  /** Whether the last holder was killed. */
+  followsCrash: boolean;
+  /** Notes the process that is applying, and its time-out. The function returned notes that it has ended. */
+  applying(pid: number, timeout: number): () => void;
 }
 
 export interface Claim {
@@ -70,21 +77,12 @@ async function acquire(fd: number, claim: Claim, options: LockOptions, io: Io): 
   }
 }
 
-async function sweep(places: Places): Promise<void> {
-  const crashed = readHolder(places.runDir) !== undefined;
-  await sweepCredentials(places.runDir);
-  sweepUnfinished(places);
-  if (!crashed) return;
-  attempt(() => remove(workspaceDir(places.runDir)));
-  for (const name of ['git', 'cache/r10k']) attempt(() => clearGitLeftovers(join(places.stateDir, name)));
-}
-
-/** Runs `work` as the only run on this machine, after clearing up whatever a killed one left. */
+/** Runs `work` as the only run on this machine. */
 export async function withLock<T>(
   claim: Claim,
   options: LockOptions,
   io: Io,
-  work: (guard: Guard) => Promise<T>,
+  work: (lock: HeldLock) => Promise<T>,
 ): Promise<T> {
   // Whoever can open the file can lock it, so it is private.
   const fd = openSync(join(ensureRunDir(options), 'lock'), 'a', 0o600);
@@ -97,10 +95,11 @@ export async function withLock<T>(
       if (agentLockFile) passAgentLock(agentLockFile, puppet?.process.pid ?? process.pid);
     };
     try {
-      await sweep(options);
+      const followsCrash = readHolder(options.runDir) !== undefined;
       announce();
       return await work({
         fd,
+        followsCrash,
         applying(pid, timeout) {
           announce({ process: processId(pid), deadline: timeout > 0 ? uptime() + timeout : null });
           return () => announce();

@@ -1,5 +1,5 @@
-import { Failure } from '../system/failure.js';
-import { exec } from '../system/process.js';
+import { Failure } from './failure.js';
+import { exec } from './process.js';
 
 const HELD = 75;
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { healthOf } from '../../src/agent/health.js';
 import { newRecord } from '../../src/contract/run-record.js';
+import { healthOf } from '../../src/state/nagios.js';
 import { timeIn } from '../../src/system/duration.js';
 
 const ago = (minutes) => timeIn(-60 * minutes);

@@ -1,12 +1,13 @@
 import { copyFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { failedWith, isRealRun, newRecord, type ReadRecord, runRecord } from '../contract/run-record.js';
-import { secondsSince } from '../system/duration.js';
-import { Failure } from '../system/failure.js';
-import { attempt, ensureDir, listDir, MEGABYTE, readIfExists, remove } from '../system/files.js';
-import { keyOf } from '../system/hash.js';
-import { readJson, writeJson } from '../system/json.js';
-import { ensureState, type Places } from './state.js';
+import { failedWith, isRealRun, newRecord, type ReadRecord, runRecord } from '../../contract/run-record.js';
+import { secondsSince } from '../../system/duration.js';
+import { Failure } from '../../system/failure.js';
+import { attempt, ensureDir, listDir, MEGABYTE, readIfExists, remove } from '../../system/files.js';
+import { keyOf } from '../../system/hash.js';
+import { readJson, writeJson } from '../../system/json.js';
+import { ensureState } from '../directories.js';
+import type { Places } from '../paths.js';
 
 const KEEP = { runs: 200, eventfulDays: 30, bytes: 100 * MEGABYTE, attempts: 20 };
 

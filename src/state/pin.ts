@@ -3,7 +3,8 @@ import type { Pin } from '../contract/hold.js';
 import { hasExpired, newHold, pinState } from '../contract/hold.js';
 import { remove, statIfExists } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
-import { ensureState, type Places } from './state.js';
+import { ensureState } from './directories.js';
+import type { Places } from './paths.js';
 
 export function pinFile(stateDir: string): string {
   return join(stateDir, 'pin.json');

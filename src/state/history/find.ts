@@ -1,10 +1,10 @@
-import type { ReadRecord } from '../contract/run-record.js';
-import { sleep } from '../system/duration.js';
-import { Failure } from '../system/failure.js';
-import { isRunning } from '../system/process-table.js';
-import { entries, readLog, readRecord, records } from './history.js';
-import { crashedRun, readMarker } from './in-progress.js';
-import type { Places } from './state.js';
+import type { ReadRecord } from '../../contract/run-record.js';
+import { sleep } from '../../system/duration.js';
+import { Failure } from '../../system/failure.js';
+import { isRunning } from '../../system/process-table.js';
+import type { Places } from '../paths.js';
+import { crashedRun, readMarker } from './marker.js';
+import { entries, readLog, readRecord, records } from './store.js';
 
 export interface Shown {
   /** For a run in progress, what is known so far. */

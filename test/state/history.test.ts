@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { entries, store } from '../../src/agent/history.js';
-import { openRunLog } from '../../src/agent/run-log.js';
 import { newRecord } from '../../src/contract/run-record.js';
+import { openRunLog } from '../../src/state/history/log.js';
+import { entries, store } from '../../src/state/history/store.js';
 import { scratchDir } from '../support/scratch.js';
 
 const idAt = (daysAgo) =>

@@ -1,6 +1,6 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
-import { attempt } from '../system/files.js';
-import { clip, printable, redact } from '../system/text.js';
+import { attempt } from '../../system/files.js';
+import { clip, printable, redact } from '../../system/text.js';
 
 /** Characters kept from each end of a long log. */
 const EACH_END = 400_000;

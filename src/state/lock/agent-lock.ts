@@ -1,8 +1,8 @@
 import { linkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { errorCode } from '../system/failure.js';
-import { attempt, ensureDir, readIfExists, remove, temporaryName, writeAtomic } from '../system/files.js';
-import { processInfo } from '../system/process-table.js';
+import { errorCode } from '../../system/failure.js';
+import { attempt, ensureDir, readIfExists, remove, temporaryName, writeAtomic } from '../../system/files.js';
+import { processInfo } from '../../system/process-table.js';
 import { liveAgentPid } from './holder.js';
 
 /** Under papply's own lock no other papply is applying, so one named here only has the pid of a run before a reboot. */

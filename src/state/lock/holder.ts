@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Running } from '../contract/status.js';
-import { attempt, readIfExists } from '../system/files.js';
-import { readJson } from '../system/json.js';
-import { commandLine, isRunning, processInfo } from '../system/process-table.js';
+import type { Running } from '../../contract/status.js';
+import { attempt, readIfExists } from '../../system/files.js';
+import { readJson } from '../../system/json.js';
+import { commandLine, isRunning, processInfo } from '../../system/process-table.js';
 
 export const processIdSchema = z.object({ pid: z.number(), started: z.string() });
 

@@ -1,13 +1,14 @@
-import { failedWith, isRealRun, type RunRecord } from '../contract/run-record.js';
-import { stopwatch } from '../system/duration.js';
-import { type Io, logLine } from '../system/events.js';
-import { asFailure, type Failure, messageOf } from '../system/failure.js';
-import { attempt, ensureDir, remove } from '../system/files.js';
-import { entries, records, recoverSpilled, spillDir, store } from './history.js';
-import { markerStems, readMarker, writeMarker } from './in-progress.js';
-import { remember } from './memory.js';
-import { openRunLog } from './run-log.js';
-import { ensureState, type Places } from './state.js';
+import { failedWith, isRealRun, type RunRecord } from '../../contract/run-record.js';
+import { stopwatch } from '../../system/duration.js';
+import { type Io, logLine } from '../../system/events.js';
+import { asFailure, type Failure, messageOf } from '../../system/failure.js';
+import { attempt, ensureDir, remove } from '../../system/files.js';
+import { ensureState } from '../directories.js';
+import { remember } from '../ledger.js';
+import type { Places } from '../paths.js';
+import { openRunLog } from './log.js';
+import { markerStems, readMarker, writeMarker } from './marker.js';
+import { entries, records, recoverSpilled, spillDir, store } from './store.js';
 
 /** A run that is being recorded. */
 export interface Recording {

@@ -1,0 +1,4 @@
+export interface Places {
+  stateDir: string;
+  runDir: string;
+}
