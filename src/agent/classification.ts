@@ -50,7 +50,7 @@ async function rolledBackTo(
   const ref = pin?.ref ?? '';
   const named = ({ commit, tag, url }: KeptRelease): boolean =>
     url === repo.url && (tag === ref || (looksLikeCommit(ref) && commit.startsWith(ref)));
-  const applied = readMemory(repo.stateDir).applied.find(named);
+  const applied = readMemory(repo.paths).applied.find(named);
   const release = applied && (await reopenRelease(repo, applied, options));
   return release && existsSync(join(release.dir, path)) ? release : undefined;
 }
@@ -62,11 +62,11 @@ async function insideRepository(
 ): Promise<{ release: Release; problem?: Failure }> {
   try {
     const release = await classifierRelease(repo, path, options);
-    remember(repo.stateDir, { classifier: kept(release, repo.url) });
+    remember(repo.paths, { classifier: kept(release, repo.url) });
     return { release };
   } catch (error) {
     const problem = asFailure(error, 'fetch');
-    const { classifier, applied } = readMemory(repo.stateDir);
+    const { classifier, applied } = readMemory(repo.paths);
     const last = [classifier, applied[0]].find((each) => each?.url === repo.url);
     const release =
       last && !problem.final ? await reopenRelease(repo, last, options).catch(() => undefined) : undefined;

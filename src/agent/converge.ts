@@ -39,17 +39,17 @@ async function applyRelease(
   io: Io,
 ): Promise<Applied> {
   io.emit('step', `Applying ${release.branch}`);
-  const { stateDir } = options;
-  const { unfinished } = readMemory(stateDir);
-  if (!options.noop) remember(stateDir, { unfinished: release.commit });
+  const { paths } = options;
+  const { unfinished } = readMemory(paths);
+  if (!options.noop) remember(paths, { unfinished: release.commit });
   let applied: Applied;
   try {
     applied = await apply({ ...job, code: publish(release, options) }, options, io);
   } catch (error) {
     applied = { compiled: false, reported: false, failure: asFailure(error, 'release') };
   }
-  if (!applied.compiled || applied.digest?.noop) remember(stateDir, { unfinished });
-  else if (applied.digest?.completed) rememberApplied(stateDir, kept(release, localRepository(options).url));
+  if (!applied.compiled || applied.digest?.noop) remember(paths, { unfinished });
+  else if (applied.digest?.completed) rememberApplied(paths, kept(release, localRepository(options).url));
   if (applied.reported) await sendReport(job.puppet.paths.lastrunreport, options, io.emit);
   return applied;
 }
@@ -108,16 +108,16 @@ async function applyOrFallBack(
 
 /** Applies the chosen release, or else the fallback, or else reports that nothing could be applied. */
 export async function converge(choice: Choice, machine: Machine, options: ConvergeOptions, io: Io): Promise<Converged> {
-  const { stateDir } = options;
-  const { settled } = readMemory(stateDir);
+  const { paths } = options;
+  const { settled } = readMemory(paths);
   // Cleared first, so that a run that is killed half way is not taken for a finished one.
-  remember(stateDir, { settled: null });
+  remember(paths, { settled: null });
   const result = await applyOrFallBack(choice, machine, options, io);
   const { release, digest, failure } = result;
   if (failure && !result.reported) await announceFailure(machine, failure, choice, options, io);
 
   const whole = !failure && options.tags.length === 0 && options.skipTags.length === 0;
-  if (digest?.noop ?? options.noop) remember(stateDir, { settled });
-  else if (release && whole) remember(stateDir, { settled: changeKey(release, choice.node, machine.puppet, options) });
+  if (digest?.noop ?? options.noop) remember(paths, { settled });
+  else if (release && whole) remember(paths, { settled: changeKey(release, choice.node, machine.puppet, options) });
   return result;
 }

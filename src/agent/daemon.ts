@@ -1,9 +1,9 @@
 import { closeSync, openSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
 import { liveAgentPid } from '../state/lock/holder.js';
-import type { Places } from '../state/paths.js';
+import type { Paths } from '../state/paths.js';
 import { formatDuration, sleep, stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { messageOf, NotNow } from '../system/failure.js';
@@ -13,7 +13,8 @@ import { start } from '../system/process.js';
 import { selfCommand } from '../system/self.js';
 import { type SplayOptions, splayDelay } from './splay.js';
 
-export interface DaemonOptions extends Places, SetupOptions, SplayOptions {
+export interface DaemonOptions extends SetupOptions, SplayOptions {
+  paths: Paths;
   poll?: number;
 }
 
@@ -25,9 +26,10 @@ const BUSY_WAIT = 60;
 
 /** Holds the daemon's lock and the agent's pid file, by which MCollective finds a daemon to signal. */
 async function asOnlyDaemon(options: DaemonOptions, io: Io, work: () => Promise<void>): Promise<void> {
-  attempt(() => ensureState(options));
+  attempt(() => ensureState(options.paths));
   const { pidfile } = (await loadPuppet(options, io.signal)).paths;
-  const fd = openSync(join(ensureRunDir(options), 'daemon.lock'), 'a', 0o600);
+  ensureRunDir(options.paths);
+  const fd = openSync(options.paths.daemonLock, 'a', 0o600);
   try {
     const locked = await flock(fd, 0);
     const other = liveAgentPid(pidfile);

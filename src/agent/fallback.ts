@@ -26,7 +26,7 @@ async function wantedNames(
  */
 export async function lastRelease(options: ChooseOptions, io: Io, choice?: Choice): Promise<Release | undefined> {
   return withRepository(options, io, async (repo) => {
-    const last = readMemory(options.stateDir).applied[0];
+    const last = readMemory(options.paths).applied[0];
     if (last?.url !== repo.url) return undefined;
     const names = choice ? await wantedNames(repo, choice, last) : last;
     if (names?.branch !== last.branch) return undefined;

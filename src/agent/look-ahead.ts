@@ -19,8 +19,8 @@ export interface LookAheadOptions extends ChooseOptions, LockOptions {
 export function prepareToLookAhead(options: LookAheadOptions): void {
   requireRepo(options);
   requireRoot(options);
-  checkState(options);
-  ensureState(options);
+  checkState(options.paths);
+  ensureState(options.paths);
 }
 
 /** Takes the lock and prepares a release, with no fallback and no record. The pin counts only if nothing was asked for. */
@@ -31,8 +31,8 @@ export function lookAhead<T>(
   work: (choice: Choice, release: Release, lock: HeldLock) => Promise<T> | T,
 ): Promise<T> {
   return withLock(job, options, io, async (lock) => {
-    await sweep(options, lock);
-    const pin = options.asked || options.refAsked || options.ignorePin ? null : readPin(options.stateDir);
+    await sweep(options.paths, lock);
+    const pin = options.asked || options.refAsked || options.ignorePin ? null : readPin(options.paths);
     const choice = await choose({ puppet: job.puppet, pin }, options, io);
     if (!choice.release) throw choice.problem;
     return work(choice, choice.release, lock);

@@ -27,9 +27,9 @@ export async function manage(
   options: ManageOptions,
   { io, trouble, note }: Recording,
 ): Promise<RunRecord> {
-  const { stateDir } = options;
+  const { paths } = options;
   const { puppet } = machine;
-  const memory = readMemory(stateDir);
+  const memory = readMemory(paths);
   // Someone's no-op run must not make the daemon think that it has tried that commit.
   const attemptKey = (target: Target, node?: Answer): string =>
     keyOf(changeKey(target, node, puppet, options), options.noop, options.puppetArgs);
@@ -38,11 +38,7 @@ export async function manage(
     repeats(attemptKey(target, node)) ||
     (options.ifChanged && changeKey(target, node, puppet, options) === memory.settled);
 
-  const choice = await choose(
-    { puppet, pin: options.ignorePin ? null : readPin(stateDir), trouble, skip },
-    options,
-    io,
-  );
+  const choice = await choose({ puppet, pin: options.ignorePin ? null : readPin(paths), trouble, skip }, options, io);
   const { target, problem, node } = choice;
   const known = note(choiceFacts(choice));
   // A commit that an outage kept from being fetched has not been tried yet.
@@ -52,8 +48,8 @@ export async function manage(
   }
 
   const { release, digest, failure, fallback, fallbackFailed } = await converge(choice, machine, options, io);
-  remember(stateDir, { attempted: io.signal.aborted ? null : attempted });
-  if (choice.release) prune(stateDir, choice.release);
+  remember(paths, { attempted: io.signal.aborted ? null : attempted });
+  if (choice.release) prune(paths, choice.release);
   if (target && digest && !digest.noop && !fallback) noteOneOff(target, choice.wish, options, node, io.emit);
 
   const { commit = null, subject = null, branch = known.branch, environment = known.environment } = release ?? {};

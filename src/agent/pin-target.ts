@@ -2,13 +2,14 @@ import { looksLikeCommit } from '../repo/refs.js';
 import { type RepositoryOptions, withRepository } from '../repo/repository.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
 import { readMemory } from '../state/ledger.js';
+import type { Paths } from '../state/paths.js';
 import type { Io } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';
 import { didYouMean } from '../system/text.js';
 
 /** The commit that was applied before the current one. */
-export function previousCommit(stateDir: string): string {
-  const { applied, unfinished } = readMemory(stateDir);
+export function previousCommit(paths: Paths): string {
+  const { applied, unfinished } = readMemory(paths);
   const current = unfinished ?? applied[0]?.commit;
   const previous = applied.find(({ commit, url }) => commit !== current && url === applied[0]?.url);
   if (previous) return previous.commit;
@@ -24,8 +25,8 @@ export async function checkPinTarget(
   io: Io,
 ): Promise<void> {
   if (!options.repo || options.offline || looksLikeCommit(ref)) return;
-  ensureState(options);
-  ensureRunDir(options);
+  ensureState(options.paths);
+  ensureRunDir(options.paths);
   await withRepository(options, io, async (repo) => {
     const refs = await repo.list('all').catch((error: unknown) => {
       io.signal.throwIfAborted();

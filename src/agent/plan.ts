@@ -13,7 +13,7 @@ import { concluded, withDetailedExitCode } from './conclude.js';
 import { type LookAheadOptions, lookAhead, prepareToLookAhead } from './look-ahead.js';
 import { prune, publish } from './publish.js';
 
-export interface PlanOptions extends LookAheadOptions, SetupOptions, ApplyOptions {
+export interface PlanOptions extends LookAheadOptions, Omit<SetupOptions, 'paths'>, ApplyOptions {
   detailedExitcodes: boolean;
 }
 
@@ -24,7 +24,7 @@ function hushed(io: Io, { verbose }: PlanOptions): Io {
 
 async function preview(draft: RunRecord, options: PlanOptions, io: Io): Promise<RunRecord> {
   prepareToLookAhead(options);
-  const { stateDir } = options;
+  const { paths } = options;
   const puppet = await loadPuppet(options, io.signal);
   const job = {
     id: draft.id,
@@ -34,8 +34,8 @@ async function preview(draft: RunRecord, options: PlanOptions, io: Io): Promise<
   } as const;
   return lookAhead(job, options, io, async (choice, release, lock) => {
     io.emit('step', `Planning ${release.branch}`);
-    const isCurrent = linkedReleases(stateDir).get(join(stateDir, 'environments', release.environment)) === release.id;
-    const scratch = temporaryName(join(options.runDir, 'environments'));
+    const isCurrent = linkedReleases(paths).get(join(paths.environments, release.environment)) === release.id;
+    const scratch = temporaryName(paths.scratchEnvironments);
     try {
       const code = publish(release, options, isCurrent ? undefined : scratch);
       const { digest, failure } = await withLauncher(
@@ -48,7 +48,7 @@ async function preview(draft: RunRecord, options: PlanOptions, io: Io): Promise<
       return withDetailedExitCode(record, options.detailedExitcodes ? (digest?.resources.pending ?? 0) : 0);
     } finally {
       remove(scratch);
-      prune(stateDir, release, true);
+      prune(paths, release, true);
     }
   });
 }

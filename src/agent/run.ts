@@ -19,7 +19,7 @@ import { type ManageOptions, manage } from './manage.js';
 import { type SplayOptions, splay } from './splay.js';
 import { sweep } from './sweep.js';
 
-export interface RunOptions extends ManageOptions, SetupOptions, LockOptions, SplayOptions {
+export interface RunOptions extends ManageOptions, Omit<SetupOptions, 'paths'>, LockOptions, SplayOptions {
   rootless: boolean;
   ignoreDisabled?: boolean;
   /** What is wrong with the config file. The run fails with it, so that monitoring sees. */
@@ -38,7 +38,7 @@ function refuseIfDisabled(puppet: Puppet | Failure, options: RunOptions): void {
 }
 
 async function failOnConfig(machine: Machine, problem: Failure, options: RunOptions, io: Io): Promise<never> {
-  remember(options.stateDir, { settled: null, attempted: null });
+  remember(options.paths, { settled: null, attempted: null });
   await announceFailure(machine, problem, {}, options, io);
   throw problem;
 }
@@ -49,10 +49,10 @@ async function locked(draft: RunRecord, puppet: Puppet | Failure, options: RunOp
   try {
     refuseIfDisabled(puppet, options);
     return await withLock(claim, options, io, async (lock) => {
-      await sweep(options, lock);
+      await sweep(options.paths, lock);
       refuseIfDisabled(puppet, options);
-      return recorded(options, { ...draft, startedAt: new Date().toISOString() }, io, async (recording) => {
-        publishStatus(options, paths);
+      return recorded(options.paths, { ...draft, startedAt: new Date().toISOString() }, io, async (recording) => {
+        publishStatus(options.paths, paths);
         options.onStart?.(draft.id);
         if (puppet instanceof Failure) throw options.configProblem ?? puppet;
         return withLauncher({ install: puppet.install, lock, warmUp: !options.ifChanged }, options, (launcher) =>
@@ -65,10 +65,10 @@ async function locked(draft: RunRecord, puppet: Puppet | Failure, options: RunOp
   } catch (error) {
     if (!(error instanceof NotNow)) throw error;
     const record = { ...failedWith(draft, error), outcome: error.outcome, seconds: 0 };
-    store(options, record);
+    store(options.paths, record);
     return record;
   } finally {
-    publishStatus(options, paths);
+    publishStatus(options.paths, paths);
   }
 }
 
@@ -77,9 +77,9 @@ export async function run(options: RunOptions, io: Io): Promise<RunRecord> {
   try {
     if (!options.configProblem) requireRepo(options);
     requireRoot(options);
-    checkState(options);
+    checkState(options.paths);
     await splay(options, io);
-    attempt(() => ensureState(options));
+    attempt(() => ensureState(options.paths));
     const puppet = await loadPuppet(options, io.signal).catch((error: unknown) => asFailure(error, 'apply'));
     return await locked(newRecord(), puppet, options, io);
   } catch (error) {

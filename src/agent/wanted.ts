@@ -6,7 +6,6 @@ import { environmentName, type Named } from '../repo/branches.js';
 import type { Repository } from '../repo/repository.js';
 import { commitHere, locate, locateHere, refsHere, type Target, type Wanted } from '../repo/target.js';
 import { readMemory } from '../state/ledger.js';
-import { pinFile } from '../state/pin.js';
 import type { Emit } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';
 
@@ -34,14 +33,10 @@ export function unpinnedWish({ asked, configured, ref, refAsked }: WantedOptions
 export async function pinnedWish(repo: Repository, pin: Pin, usual: Wish, offline: boolean): Promise<Wish> {
   const { ref } = pin;
   if (ref === null) {
-    throw new Failure(
-      'settings',
-      `The pin file ${pinFile(repo.stateDir)} is damaged, so papply cannot tell what to apply.`,
-      {
-        hint: 'Set it again with "papply pin REF", or end it with "papply unpin".',
-        final: true,
-      },
-    );
+    throw new Failure('settings', `The pin file ${repo.paths.pin} is damaged, so papply cannot tell what to apply.`, {
+      hint: 'Set it again with "papply pin REF", or end it with "papply unpin".',
+      final: true,
+    });
   }
   repo.io.emit('notice', `This machine is pinned to ${ref} (${describeHold(pin)}). "papply unpin" ends that.`);
   const here = await refsHere(repo);
@@ -61,7 +56,7 @@ export async function find(repo: Repository, wish: Wish, offline: boolean): Prom
     // A commit that was accepted for its tag's signature still is.
     return {
       ...here,
-      tag: here.tag ?? readMemory(repo.stateDir).applied.find(({ commit }) => commit === here.commit)?.tag,
+      tag: here.tag ?? readMemory(repo.paths).applied.find(({ commit }) => commit === here.commit)?.tag,
     };
   } catch (error) {
     const failure = asFailure(error, 'fetch');

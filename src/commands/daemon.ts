@@ -25,7 +25,7 @@ export default class Daemon extends PapplyCommand {
     requireRoot(first.settings);
     if (first.fileProblems[0]) throw first.fileProblems[0];
     requireRepo(first.settings);
-    checkState(first.settings);
+    checkState(first.settings.paths);
     await withProgress({ ...first.settings, quiet: false }, (io) => {
       const reload = reloader({ flags, passthrough: this.passthrough }, first, io.emit);
       return daemon((more) => {

@@ -23,7 +23,7 @@ export default class Disable extends StateCommand {
     const result = await this.withAgentFiles(settings, (paths) => ({
       was: readDisabled(paths.agent_disabled_lockfile),
       disabled: disable(paths.agent_disabled_lockfile, argv.join(' '), flags.for),
-      running: runInProgress(settings.runDir, paths.agent_catalog_run_lockfile),
+      running: runInProgress(settings.paths, paths.agent_catalog_run_lockfile),
     }));
     const still = result.running
       ? `\nA run is still in progress, and will finish: ${runningText(result.running)}.`

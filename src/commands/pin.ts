@@ -28,11 +28,11 @@ export default class Pin extends StateCommand {
     if ((args.ref === undefined) !== Boolean(flags.previous))
       throw usage('Give either a branch, tag or commit, or --previous.', 'See "papply pin --help".');
     const settings = this.ownState(flags);
-    const ref = args.ref ?? previousCommit(settings.stateDir);
+    const ref = args.ref ?? previousCommit(settings.paths);
     const [problem] = parseLayer('flag', [{ key: 'ref', raw: ref, where: 'papply pin' }], '/').problems;
     if (problem) throw problem;
     await withProgress({ json: this.json, debug: settings.debug }, (io) => checkPinTarget(ref, settings, io));
-    const pin = await this.withStatus(settings, () => writePin(settings, ref, flags.for));
+    const pin = await this.withStatus(settings, () => writePin(settings.paths, ref, flags.for));
     this.report({ pin }, () => `Pinned to ${pinText(pin)}.\nThe next run applies it. To do that now: papply run`);
   }
 }

@@ -11,7 +11,7 @@ export default class Unpin extends StateCommand {
 
   async run(): Promise<void> {
     const settings = this.ownState((await this.parse(Unpin)).flags);
-    const was = await this.withStatus(settings, () => unpin(settings.stateDir));
+    const was = await this.withStatus(settings, () => unpin(settings.paths));
     this.report({ pin: null, was }, () =>
       was ? `Unpinned${was.ref ? ` from ${pinText(was)}` : ''}.` : 'This machine was not pinned.',
     );

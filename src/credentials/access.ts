@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import tmp from 'tmp';
 import type { Environment } from '../system/environment.js';
 import type { Io } from '../system/events.js';
@@ -10,8 +10,8 @@ import { type GitConfig, type HttpsOptions, prepareHttps } from './https.js';
 import { closeConnections, prepareSsh, type SshOptions } from './ssh.js';
 
 export interface AccessOptions extends SshOptions, HttpsOptions {
-  /** Must exist. The private folder is made in it. */
-  runDir: string;
+  /** How the private folder's path begins. The folder above it must exist. */
+  keys: string;
 }
 
 /** What git needs to reach the site's servers. */
@@ -35,7 +35,8 @@ export async function withCredentials<T>(
   let dir: string | undefined;
   let announceHostKeys: (() => void) | undefined;
   const prepare = async (): Promise<Access> => {
-    dir = tmp.dirSync({ tmpdir: options.runDir, template: `keys-${process.pid}-XXXXXX`, mode: 0o700, keep: true }).name;
+    const template = `${basename(options.keys)}-${process.pid}-XXXXXX`;
+    dir = tmp.dirSync({ tmpdir: dirname(options.keys), template, mode: 0o700, keep: true }).name;
     announceHostKeys = watchHostKeys(options.hostKeyFile, io.emit);
     const env = await prepareSsh(options, dir, io);
     const protocols = `ssh:https:file${options.allowHttp ? ':http:git' : ''}`;
@@ -59,11 +60,10 @@ export async function withCredentials<T>(
 }
 
 /** Removes the keys of runs that were killed, and stops the git and ssh that those left running. */
-export async function sweepCredentials(runDir: string): Promise<void> {
-  for (const name of listDir(runDir)) {
-    const owner = Number(/^keys-(\d+)-/.exec(name)?.[1]);
+export async function sweepCredentials(keys: string): Promise<void> {
+  for (const dir of listDir(dirname(keys)).map((name) => join(dirname(keys), name))) {
+    const owner = dir.startsWith(`${keys}-`) && Number.parseInt(dir.slice(keys.length + 1), 10);
     if (!owner || (owner !== process.pid && processInfo(owner)?.name === process.title)) continue;
-    const dir = join(runDir, name);
     await Promise.all(processesMarked(MARK, dir).map(({ pid }) => stopTree(pid)));
     attempt(() => remove(dir));
   }

@@ -104,13 +104,13 @@ export async function bootstrap(options: BootstrapOptions, io: Io): Promise<Boot
   try {
     requireRepo(options);
     requireRoot(options);
-    checkState(options);
+    checkState(options.paths);
     const planned = planSchedule(options);
     result.installed = await ensureTools(toolsFor(options), options, io);
 
     result.config = { file: options.configFile, changed: options.saveConfig() };
     io.emit('done', result.config.changed ? `Wrote ${options.configFile}` : `${options.configFile} is up to date`);
-    ensureState(options);
+    ensureState(options.paths);
 
     if (options.run) {
       // The schedule would do just what this refuses, so it is not installed either.

@@ -85,7 +85,7 @@ function snapshotCatalogSummary({ paths }: Puppet): () => void {
 
 /** Runs `puppet apply` on a checkout, as an agent would apply a catalog. */
 export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<Applied> {
-  return withWorkspace(options.runDir, async (workspace) => {
+  return withWorkspace(options.paths.workspace, async (workspace) => {
     const args = argsFor(job, options, workspace);
     // The failing postrun command is only a way into the report. The user has been told the reason already.
     const isEcho = (text: string): boolean => Boolean(job.reason) && text.includes('command from postrun_command');

@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import type { Paths } from '../state/paths.js';
 import { type Io, unstoppable } from '../system/events.js';
 import { attempt, ensureDir, linkAtomic, writeAtomic } from '../system/files.js';
 import { type AgentOptions, agentArgs, failingCommand, reportArgs } from './agent-args.js';
@@ -8,7 +9,7 @@ import { supervise } from './supervise.js';
 import { withWorkspace } from './workspace.js';
 
 export interface FailureReportOptions extends AgentOptions {
-  runDir: string;
+  paths: Paths;
 }
 
 export interface FailureNotice {
@@ -34,7 +35,7 @@ function failedSummary(): string {
 }
 
 function runEmpty(notice: FailureNotice, options: FailureReportOptions, io: Io): Promise<boolean> {
-  return withWorkspace(options.runDir, async (workspace) => {
+  return withWorkspace(options.paths.workspace, async (workspace) => {
     const environments = ensureDir(join(workspace.dir, 'environments'));
     const environment = join(environments, notice.environment);
     if (notice.environmentDir) linkAtomic(environment, notice.environmentDir);

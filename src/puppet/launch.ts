@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HeldLock } from '../state/lock/lock.js';
+import type { Paths } from '../state/paths.js';
 import { attempt, ensureDir, listDir, remove } from '../system/files.js';
 import { type Child, start } from '../system/process.js';
 import { type Install, puppetEnvironment } from './install.js';
@@ -8,8 +9,7 @@ import launcherScript from './ruby/launcher.rb';
 
 export interface LaunchOptions {
   stock: boolean;
-  stateDir: string;
-  runDir: string;
+  paths: Paths;
 }
 
 /** Starts Puppets under one lock. */
@@ -45,8 +45,9 @@ const HEAP = {
 };
 
 /** The bytecode cache for this Puppet and Ruby. Those of earlier ones go, which bounds it. */
-function bytecodeDir(install: Install, stateDir: string): string {
-  const root = ensureDir(join(ensureDir(join(stateDir, 'cache')), 'bytecode'));
+function bytecodeDir(install: Install, paths: Paths): string {
+  const root = paths.bytecode;
+  for (const dir of [paths.cache, root]) ensureDir(dir);
   for (const name of listDir(root)) if (name !== install.key) remove(join(root, name));
   return ensureDir(join(root, install.key));
 }
@@ -59,7 +60,7 @@ export async function withLauncher<T>(
 ): Promise<T> {
   const env = puppetEnvironment(install);
   const wrapped = (command: readonly string[], stdin: 'pipe' | 'ignore', more = {}): Child => {
-    const args = ['-c', WRAPPER, 'puppet-papply', join(options.runDir, 'output'), ...command];
+    const args = ['-c', WRAPPER, 'puppet-papply', options.paths.outputPipe, ...command];
     const child = start('/bin/sh', args, { env: { ...env, ...more }, stdio: [stdin, 'pipe', 'ignore', lock.fd] });
     child.process.stdout?.pause();
     return child;
@@ -68,9 +69,9 @@ export async function withLauncher<T>(
   if (options.stock || !ruby) return work({ lock, start: (args) => wrapped([install.executable, ...args], 'ignore') });
 
   const launch = (): Child => {
-    const file = join(options.runDir, 'launcher.rb');
+    const file = options.paths.launcher;
     writeFileSync(file, launcherScript, { mode: 0o600 });
-    const cache = attempt(() => bytecodeDir(install, options.stateDir)) ?? '';
+    const cache = attempt(() => bytecodeDir(install, options.paths)) ?? '';
     const tunedAlready = Object.keys(env).some((name) => name.startsWith('RUBY_GC_'));
     return wrapped([ruby.program, file, cache, ruby.script], 'pipe', tunedAlready ? {} : HEAP);
   };

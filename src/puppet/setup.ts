@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import type { Paths } from '../state/paths.js';
 import { Failure } from '../system/failure.js';
-import { attempt, ensureDir, readIfExists, statIfExists } from '../system/files.js';
+import { attempt, ensureDir, readIfExists } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
 import { parseJson, readJson, writeJson } from '../system/json.js';
 import { lastLines } from '../system/text.js';
@@ -12,7 +14,8 @@ export interface SetupOptions {
   puppet?: string;
   vardir?: string;
   confdir?: string;
-  stateDir: string;
+  /** With none, Puppet is asked and its answer is not cached. */
+  paths?: Paths;
 }
 
 const path = z.string();
@@ -104,16 +107,16 @@ export async function loadPuppet(options: SetupOptions, signal?: AbortSignal): P
   const keyFor = (paths: PuppetPaths): string =>
     keyOf(install.key, placeArgs, process.getuid?.() || null, confText(paths));
 
-  const cacheFile = join(options.stateDir, 'cache/puppet-paths.json');
-  const cached = readJson(cacheFile, cacheEntry);
+  const state = options.paths;
+  const cached = state && readJson(state.puppetPaths, cacheEntry);
   let paths = cached && cached.key === keyFor(cached.paths) ? cached.paths : undefined;
   if (!paths) {
     paths = parseJson(await printSettings(install, placeArgs, Object.keys(puppetPaths.shape), signal), puppetPaths);
     if (!paths) throw unreadable(install);
     const entry = { key: keyFor(paths), paths };
     // The certname can change with no file changing, and so can a path that is made from it.
-    if (!/\$\{?certname/.test(confText(paths)) && attempt(() => statIfExists(join(options.stateDir, 'format')))) {
-      attempt(() => writeJson(join(ensureDir(join(options.stateDir, 'cache')), 'puppet-paths.json'), entry));
+    if (!/\$\{?certname/.test(confText(paths)) && state && existsSync(state.format)) {
+      attempt(() => ensureDir(state.cache) && writeJson(state.puppetPaths, entry));
     }
   }
   return { install, paths, conf: parsePuppetConf(confText(paths)), placeArgs };

@@ -22,13 +22,8 @@ const PLUGINS = {
   'indirector/catalog/papply.rb': catalog,
 };
 
-/** Its path is the same in every run, which the lock makes safe. */
-export function workspaceDir(runDir: string): string {
-  return join(runDir, 'work');
-}
-
-export async function withWorkspace<T>(runDir: string, work: (workspace: Workspace) => Promise<T>): Promise<T> {
-  const dir = workspaceDir(runDir);
+/** `dir` is the same in every run, which the lock makes safe. */
+export async function withWorkspace<T>(dir: string, work: (workspace: Workspace) => Promise<T>): Promise<T> {
   remove(dir);
   ensureDir(dir);
   const put = (name: string, text: string): string => {

@@ -11,8 +11,8 @@ import { type Remote, talkTo } from './remote.js';
 const HEAD_FILE = 'papply-remote-head';
 
 /** The bare cache of one address. Another address gets another, so a changed `repo` never meets the old code. */
-export function mirrorOf(stateDir: string, url: string): string {
-  return join(stateDir, 'git', `${keyOf(url)}.git`);
+export function mirrorOf(mirrors: string, url: string): string {
+  return join(mirrors, `${keyOf(url)}.git`);
 }
 
 /** What the cache holds: nothing, if it is missing or damaged. */

@@ -86,7 +86,8 @@ export async function installModules(
   const { io } = repo;
   const r10k = requireR10k();
   io.emit('step', "Installing the Puppetfile's modules");
-  const cache = ensureDir(join(ensureDir(join(repo.stateDir, 'cache')), 'r10k'));
+  ensureDir(repo.paths.cache);
+  const cache = ensureDir(repo.paths.r10kCache);
   const scratch = ensureDir(temporaryName(cache));
   const save = (name: string, text: string): string => {
     writeFileSync(join(scratch, name), text);

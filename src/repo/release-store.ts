@@ -1,6 +1,7 @@
 import { readlinkSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
+import type { Paths } from '../state/paths.js';
 import { attempt, ensureDir, linkAtomic, listDir, remove } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
 import { contentHash, fingerprint } from './fingerprint.js';
@@ -38,24 +39,24 @@ export type ReleaseInfo = z.infer<typeof releaseInfo>;
 
 const RELEASE_ID = /^[0-9a-f]{12}-[0-9a-f]{16}/;
 
-export function releaseDir(stateDir: string, id: string): string {
-  return join(stateDir, 'releases', id);
+export function releaseDir(paths: Paths, id: string): string {
+  return join(paths.releases, id);
 }
 
 /** Newest first. A release counts once its description is there, which is written last. */
-function allReleases(stateDir: string): ReleaseInfo[] {
-  const files = listDir(join(stateDir, 'releases')).filter((name) => name.endsWith('.json'));
+function allReleases(paths: Paths): ReleaseInfo[] {
+  const files = listDir(paths.releases).filter((name) => name.endsWith('.json'));
   return files
-    .flatMap((name) => readJson(releaseDir(stateDir, name), releaseInfo) ?? [])
+    .flatMap((name) => readJson(releaseDir(paths, name), releaseInfo) ?? [])
     .sort((a, b) => b.serial - a.serial);
 }
 
-export function releasesOf({ stateDir, url }: { stateDir: string; url: string }): ReleaseInfo[] {
-  return allReleases(stateDir).filter((info) => info.url === url);
+export function releasesOf({ paths, url }: { paths: Paths; url: string }): ReleaseInfo[] {
+  return allReleases(paths).filter((info) => info.url === url);
 }
 
-export function isIntact(stateDir: string, info: ReleaseInfo): boolean {
-  const dir = releaseDir(stateDir, info.id);
+export function isIntact(paths: Paths, info: ReleaseInfo): boolean {
+  const dir = releaseDir(paths, info.id);
   const now = attempt(() => fingerprint(dir));
   if (now === info.fingerprint) return true;
   if (attempt(() => contentHash(dir)) !== info.content) return false;
@@ -65,14 +66,14 @@ export function isIntact(stateDir: string, info: ReleaseInfo): boolean {
 
 /** Moves a finished checkout into place, unless the same release is there untouched. */
 export function storeRelease(
-  stateDir: string,
+  paths: Paths,
   finished: string,
   facts: Omit<ReleaseInfo, 'serial' | 'fingerprint' | 'content'>,
 ): ReleaseInfo {
-  const all = allReleases(stateDir);
+  const all = allReleases(paths);
   const twin = all.find(({ id }) => id === facts.id);
-  const dir = releaseDir(stateDir, facts.id);
-  if (!twin || !isIntact(stateDir, twin)) {
+  const dir = releaseDir(paths, facts.id);
+  if (!twin || !isIntact(paths, twin)) {
     remove(`${dir}.json`);
     remove(dir);
     renameSync(finished, dir);
@@ -97,8 +98,8 @@ export function linkEnvironment(environmentsDir: string, environment: string, ta
 }
 
 /** Each environment's symlink, with the release that it leads to. */
-export function linkedReleases(stateDir: string): Map<string, string> {
-  const links = listDir(join(stateDir, 'environments')).map((name) => join(stateDir, 'environments', name));
+export function linkedReleases(paths: Paths): Map<string, string> {
+  const links = listDir(paths.environments).map((name) => join(paths.environments, name));
   return new Map(
     links.flatMap((link) => {
       const id = /\/releases\/([0-9a-f]{12}-[0-9a-f]{16})/.exec(attempt(() => readlinkSync(link)) ?? '')?.[1];
@@ -108,14 +109,14 @@ export function linkedReleases(stateDir: string): Map<string, string> {
 }
 
 /** Removes every release but `keep`, with the symlinks and git caches that only those used. */
-export function pruneReleases(stateDir: string, keep: ReadonlySet<string>): void {
-  for (const [link, id] of linkedReleases(stateDir)) if (!keep.has(id)) remove(link);
+export function pruneReleases(paths: Paths, keep: ReadonlySet<string>): void {
+  for (const [link, id] of linkedReleases(paths)) if (!keep.has(id)) remove(link);
   // In reverse, a description goes before its folder.
-  for (const name of listDir(join(stateDir, 'releases')).reverse()) {
-    if (RELEASE_ID.test(name) && !keep.has(basename(name, '.json'))) remove(releaseDir(stateDir, name));
+  for (const name of listDir(paths.releases).reverse()) {
+    if (RELEASE_ID.test(name) && !keep.has(basename(name, '.json'))) remove(releaseDir(paths, name));
   }
-  const used = new Set(allReleases(stateDir).flatMap(({ mirrors }) => mirrors));
-  for (const name of listDir(join(stateDir, 'git'))) {
-    if (/^[0-9a-f]{16}\.git$/.test(name) && !used.has(name)) remove(join(stateDir, 'git', name));
+  const used = new Set(allReleases(paths).flatMap(({ mirrors }) => mirrors));
+  for (const name of listDir(paths.mirrors)) {
+    if (/^[0-9a-f]{16}\.git$/.test(name) && !used.has(name)) remove(join(paths.mirrors, name));
   }
 }

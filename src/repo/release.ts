@@ -35,9 +35,7 @@ const recipeOf = (options: ReleaseOptions): string => keyOf(options.subdir, opti
 /** A repository on this machine that has the commit: the cache, or else a release's own .git. */
 async function holderOf(repo: LocalRepository, commit: string): Promise<string> {
   const kept = releasesOf(repo).find((info) => info.commit === commit);
-  return !kept || (await commitIn(repo.mirror, commit))
-    ? repo.mirror
-    : join(releaseDir(repo.stateDir, kept.id), '.git');
+  return !kept || (await commitIn(repo.mirror, commit)) ? repo.mirror : join(releaseDir(repo.paths, kept.id), '.git');
 }
 
 async function verify(
@@ -56,21 +54,21 @@ async function verify(
 }
 
 async function build(repo: Repository, target: Target, options: ReleaseOptions): Promise<ReleaseInfo> {
-  const { url, stateDir, io } = repo;
+  const { url, paths, io } = repo;
   const { commit, branch } = target;
-  const dir = temporaryName(join(ensureDir(join(stateDir, 'releases')), 'new'));
+  const dir = temporaryName(join(ensureDir(paths.releases), 'new'));
   try {
     await checkOut(await holderOf(repo, commit), commit, dir, io);
     const environmentDir = join(dir, options.subdir ?? '');
     const { modules, tiedToBranch } = needsInstall(environmentDir, options.puppetfile)
       ? await installModules(repo, { root: dir, dir: environmentDir }, branch)
       : { modules: [], tiedToBranch: false };
-    const mirrors = [basename(repo.mirror), ...(await completeCheckout(dir, repo, stateDir))];
+    const mirrors = [basename(repo.mirror), ...(await completeCheckout(dir, repo, paths.mirrors))];
     refusePointers(dir);
     const subject = clip((await query(join(dir, '.git'), ['log', '-1', '--format=%s'])) ?? '', 200);
     const recipe = recipeOf(options);
     const id = `${commit.slice(0, 12)}-${keyOf(url, commit, recipe, tiedToBranch && branch, modules)}`;
-    return storeRelease(stateDir, dir, { id, url, commit, subject, branch, tiedToBranch, recipe, modules, mirrors });
+    return storeRelease(paths, dir, { id, url, commit, subject, branch, tiedToBranch, recipe, modules, mirrors });
   } finally {
     remove(dir);
   }
@@ -95,15 +93,15 @@ async function reuseOrBuild(
       info.recipe === recipeOf(options) &&
       (!info.tiedToBranch || info.branch === target.branch),
   );
-  if (existing && isIntact(repo.stateDir, existing)) {
+  if (existing && isIntact(repo.paths, existing)) {
     const moved =
       refresh &&
       (await anyModuleMoved(existing.modules, repo).catch((error: unknown) => {
         throw asFailure(error, 'release').with({ stage: 'release' });
       }));
     if (!moved) return existing;
-  } else if (existing && existsSync(releaseDir(repo.stateDir, existing.id))) {
-    const dir = releaseDir(repo.stateDir, existing.id);
+  } else if (existing && existsSync(releaseDir(repo.paths, existing.id))) {
+    const dir = releaseDir(repo.paths, existing.id);
     repo.io.emit('warning', `${dir} was edited by hand, so it is checked out again. To change it, commit and push.`);
   }
   return build(repo, target, options);
@@ -131,7 +129,7 @@ function finish(
     tag,
     tip,
     id: info.id,
-    dir: releaseDir(repo.stateDir, info.id),
+    dir: releaseDir(repo.paths, info.id),
     subject: info.subject,
   };
 }
@@ -163,7 +161,6 @@ export async function reopenRelease(
   const target: Target = { ...kept, found: 'here' };
   await verify(repo, target, options, repo.io);
   const info = releasesOf(repo).find(({ id }) => id === kept.id);
-  const intact =
-    info && isIntact(repo.stateDir, info) ? info : await build(withoutNetwork(repo, target), target, options);
+  const intact = info && isIntact(repo.paths, info) ? info : await build(withoutNetwork(repo, target), target, options);
   return finish(repo, target, intact, options, repo.io);
 }

@@ -1,24 +1,22 @@
-import { join } from 'node:path';
 import { type AccessOptions, withCredentials } from '../credentials/access.js';
 import { publicAddress } from '../credentials/https.js';
+import type { Paths } from '../state/paths.js';
 import type { Io } from '../system/events.js';
 import { requireRepo } from './address.js';
 import { mirrorOf } from './mirror.js';
 import { listRemote, type Refs } from './refs.js';
 import type { Remote } from './remote.js';
 
-export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile'> {
+export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'> {
   repo?: string;
-  stateDir: string;
-  /** Where a first host key is kept. The default is in the state directory. */
-  hostKeyFile?: string;
+  paths: Paths;
   environments: Readonly<Record<string, string>>;
 }
 
 /** The control repository as this machine knows it, with no means to reach it. */
 export interface LocalRepository {
   url: string;
-  stateDir: string;
+  paths: Paths;
   mirror: string;
   environments: Readonly<Record<string, string>>;
 }
@@ -28,14 +26,12 @@ export interface Repository extends LocalRepository, Remote {
   list(scope: 'branches' | 'all'): Promise<Refs>;
 }
 
-export function localRepository(
-  options: Pick<RepositoryOptions, 'repo' | 'stateDir' | 'environments'>,
-): LocalRepository {
+export function localRepository(options: Pick<RepositoryOptions, 'repo' | 'paths' | 'environments'>): LocalRepository {
   const url = publicAddress(requireRepo(options));
   return {
     url,
-    stateDir: options.stateDir,
-    mirror: mirrorOf(options.stateDir, url),
+    paths: options.paths,
+    mirror: mirrorOf(options.paths.mirrors, url),
     environments: options.environments,
   };
 }
@@ -46,8 +42,8 @@ export function withRepository<T>(
   io: Io,
   work: (repo: Repository) => Promise<T>,
 ): Promise<T> {
-  const hostKeyFile = options.hostKeyFile ?? join(options.stateDir, 'known_hosts');
-  return withCredentials({ ...options, repo: requireRepo(options), hostKeyFile }, io, (connect) => {
+  const { knownHosts: hostKeyFile, keys } = options.paths;
+  return withCredentials({ ...options, repo: requireRepo(options), hostKeyFile, keys }, io, (connect) => {
     const { fetchTimeout, knownHosts, sshConfig } = options;
     const listings: Partial<Record<'branches' | 'all', Promise<Refs>>> = {};
     const repo: Repository = {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import type { Paths } from '../state/paths.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
 import { ensureDir, remove, temporaryName } from '../system/files.js';
@@ -11,7 +11,7 @@ import { git, gitEnvironment, tryGit } from './git.js';
 export interface SignatureOptions {
   allowedSigners?: string;
   gpgKeyring?: string;
-  runDir: string;
+  paths: Paths;
 }
 
 /** A commit or tag, and the repository that holds it. */
@@ -29,7 +29,7 @@ export function signaturesRequired(options: SignatureOptions): boolean {
 
 /** A keyring of only the listed keys, so that nothing in root's own counts. */
 async function withKeyring<T>(options: SignatureOptions, io: Io, work: (home: string) => Promise<T>): Promise<T> {
-  const home = ensureDir(temporaryName(join(options.runDir, 'gpg')));
+  const home = ensureDir(temporaryName(options.paths.keyring));
   try {
     if (options.gpgKeyring) {
       const args = ['--homedir', home, '--batch', '--no-autostart', '--import', options.gpgKeyring];

@@ -65,18 +65,18 @@ async function cache(mirror: string, remote: Remote, { path, commit }: Submodule
 }
 
 /** Fills in a checkout's large files and submodules, and theirs in turn. Returns the git caches that it used. */
-export async function completeCheckout(dir: string, parent: Remote, stateDir: string): Promise<string[]> {
+export async function completeCheckout(dir: string, parent: Remote, mirrors: string): Promise<string[]> {
   await pullLargeFiles(dir, parent);
   const used: string[] = [];
   for (const submodule of await submodulesIn(dir, parent.url)) {
     const remote = { ...parent, url: submodule.url };
-    const mirror = mirrorOf(stateDir, publicAddress(submodule.url));
+    const mirror = mirrorOf(mirrors, publicAddress(submodule.url));
     const inner = join(dir, submodule.path);
     await withRepair(mirror, remote.io, async () => {
       await cache(mirror, remote, submodule);
       await checkOut(mirror, submodule.commit, inner, remote.io);
     });
-    used.push(basename(mirror), ...(await completeCheckout(inner, remote, stateDir)));
+    used.push(basename(mirror), ...(await completeCheckout(inner, remote, mirrors)));
   }
   return used;
 }

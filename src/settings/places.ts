@@ -1,20 +1,14 @@
 import { isAbsolute, join } from 'node:path';
+import type { Places } from '../state/paths.js';
 import { accountHome } from '../system/environment.js';
 import { SCHEMA } from './schema.js';
-
-export interface Places {
-  configFile: string;
-  stateDir: string;
-  /** Keys and locks. It is in memory, so a power loss leaves neither. */
-  runDir: string;
-}
 
 function xdg(name: string): string | undefined {
   const value = process.env[`XDG_${name}`];
   return value && isAbsolute(value) ? join(value, 'papply') : undefined;
 }
 
-export function defaultPlaces(rootless: boolean): Places {
+export function defaultPlaces(rootless: boolean): Places & { configFile: string } {
   if (!rootless)
     return { configFile: '/etc/papply/config.yaml', stateDir: SCHEMA.stateDir.default, runDir: '/run/papply' };
   const home = process.env.HOME || accountHome();

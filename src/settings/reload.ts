@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { requireRepo } from '../repo/address.js';
 import type { Emit } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
@@ -30,7 +29,7 @@ export function reloader(
     } catch (error) {
       if (complaint !== messageOf(error)) emit('warning', `${messageOf(error)} Keeping the old config.`);
       complaint = messageOf(error);
-      const copy = join(good.settings.runDir, 'daemon-config.yaml');
+      const copy = good.settings.paths.daemonConfig;
       attempt(() => writeAtomic(copy, JSON.stringify(asFileEntries(good.layers.file.values))));
       return { settings: good.settings, flags: [...flags, `--config=${copy}`], passthrough };
     }

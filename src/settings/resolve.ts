@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import type { Paths } from '../state/paths.js';
+import { pathsIn } from '../state/paths.js';
 import { asFailure, errorCode, type Failure, usage } from '../system/failure.js';
 import { attempt } from '../system/files.js';
 import { assertOnlyOurs } from '../system/ownership.js';
@@ -18,7 +20,7 @@ export interface Named {
 /** The effective settings, and the few facts that follow from where they came from. */
 export interface Settings extends Values {
   configFile: string;
-  runDir: string;
+  paths: Paths;
   /** What a flag or variable names. It ranks above the classifier. */
   asked?: Named;
   /** What the config file names. It ranks below the classifier. */
@@ -146,11 +148,12 @@ export function resolveSettings(given: Given): Resolved {
   const typed = found.find(({ key }) => origins[key].source !== 'file');
   if (typed && file.problems.length === 0) throw typed.failure;
 
-  const { stateDir, runDir } = defaultPlaces(values.rootless);
+  const { stateDir: usual, runDir } = defaultPlaces(values.rootless);
+  const stateDir = origins.stateDir.source === 'default' ? usual : values.stateDir;
   const settings: Settings = {
     ...values,
-    stateDir: origins.stateDir.source === 'default' ? stateDir : values.stateDir,
-    runDir,
+    stateDir,
+    paths: pathsIn({ stateDir, runDir }),
     configFile,
     asked: named(flag) ?? named(variable),
     configured: named(file),

@@ -1,7 +1,7 @@
-import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { attempt } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
+import type { Paths } from './paths.js';
 
 const keptRelease = z.object({
   id: z.string(),
@@ -30,11 +30,9 @@ export type Memory = z.infer<typeof memory>;
 
 const RELEASES_KEPT = 5;
 
-const fileIn = (stateDir: string): string => join(stateDir, 'applied.json');
-
-export function readMemory(stateDir: string): Memory {
+export function readMemory(paths: Paths): Memory {
   return (
-    readJson(fileIn(stateDir), memory) ?? {
+    readJson(paths.ledger, memory) ?? {
       applied: [],
       unfinished: null,
       classifier: null,
@@ -45,17 +43,17 @@ export function readMemory(stateDir: string): Memory {
 }
 
 /** A disk that cannot be written has already failed the run, which must still go on to its fallback. */
-export function remember(stateDir: string, changes: Partial<Memory>): void {
-  const before = readMemory(stateDir);
+export function remember(paths: Paths, changes: Partial<Memory>): void {
+  const before = readMemory(paths);
   const after = { ...before, ...changes };
-  if (JSON.stringify(before) !== JSON.stringify(after)) attempt(() => writeJson(fileIn(stateDir), after));
+  if (JSON.stringify(before) !== JSON.stringify(after)) attempt(() => writeJson(paths.ledger, after));
 }
 
 export function kept({ id, branch, environment, commit, tag }: Omit<KeptRelease, 'url'>, url: string): KeptRelease {
   return { id, url, branch, environment, commit, tag };
 }
 
-export function rememberApplied(stateDir: string, release: KeptRelease): void {
-  const earlier = readMemory(stateDir).applied.filter(({ id }) => id !== release.id);
-  remember(stateDir, { applied: [release, ...earlier].slice(0, RELEASES_KEPT), unfinished: null });
+export function rememberApplied(paths: Paths, release: KeptRelease): void {
+  const earlier = readMemory(paths).applied.filter(({ id }) => id !== release.id);
+  remember(paths, { applied: [release, ...earlier].slice(0, RELEASES_KEPT), unfinished: null });
 }

@@ -1,4 +1,105 @@
+import { join } from 'node:path';
+import { keyOf } from '../system/hash.js';
+
+/** The two folders that everything else is in. The run directory is in memory, so a power loss leaves nothing of it. */
 export interface Places {
   stateDir: string;
   runDir: string;
+}
+
+/** What must be written even while the state directory is full or read-only, and so has a second place. */
+export interface Spillable {
+  ledger: string;
+  history: string;
+  attempts: string;
+  /** Without its `.json` or `.log`. */
+  marker: string;
+  status: string;
+}
+
+/** Every name in the state and run directories. docs/state.md says what each holds. */
+export interface Paths extends Places, Spillable {
+  format: string;
+  pin: string;
+  knownHosts: string;
+  mirrors: string;
+  releases: string;
+  environments: string;
+  cache: string;
+  puppetPaths: string;
+  bytecode: string;
+  r10kCache: string;
+
+  lock: string;
+  holder: string;
+  daemonLock: string;
+  daemonConfig: string;
+  spill: Spillable & { dir: string };
+  /** Exists while a real run has moved its link, and Puppet has not begun to apply. */
+  undo: string;
+  workspace: string;
+  launcher: string;
+  /** The links for a Puppet that must not move the real ones. */
+  scratchEnvironments: string;
+  /** How the names of these begin. Each process makes its own. */
+  keys: string;
+  keyring: string;
+  outputPipe: string;
+}
+
+export function pathsIn({ stateDir, runDir }: Places): Paths {
+  const state = (name: string): string => join(stateDir, name);
+  const run = (name: string): string => join(runDir, name);
+  // Several state directories can share one run directory.
+  const spill = (name: string): string => join(runDir, `spill-${keyOf(stateDir)}`, name);
+  return {
+    stateDir,
+    format: state('format'),
+    ledger: state('applied.json'),
+    history: state('history'),
+    attempts: state('attempts'),
+    marker: state('running'),
+    status: state('status.json'),
+    pin: state('pin.json'),
+    knownHosts: state('known_hosts'),
+    mirrors: state('git'),
+    releases: state('releases'),
+    environments: state('environments'),
+    cache: state('cache'),
+    puppetPaths: state('cache/puppet-paths.json'),
+    bytecode: state('cache/bytecode'),
+    r10kCache: state('cache/r10k'),
+
+    runDir,
+    lock: run('lock'),
+    holder: run('holder.json'),
+    daemonLock: run('daemon.lock'),
+    daemonConfig: run('daemon-config.yaml'),
+    spill: {
+      dir: spill(''),
+      ledger: spill('applied.json'),
+      history: spill('history'),
+      attempts: spill('attempts'),
+      marker: spill('running'),
+      status: run('status.json'),
+    },
+    undo: spill('undo.json'),
+    workspace: run('work'),
+    launcher: run('launcher.rb'),
+    scratchEnvironments: run('environments'),
+    keys: run('keys'),
+    keyring: run('gpg'),
+    outputPipe: run('output'),
+  };
+}
+
+/** The folders that hold the repository, or what Puppet printed. No other user may read them. */
+export function privateFolders({ mirrors, releases, history, attempts, cache }: Paths): string[] {
+  return [mirrors, releases, history, attempts, cache];
+}
+
+/** The folders in which a killed process can leave something half made. */
+export function foldersToSweep(paths: Paths): string[] {
+  const { stateDir, runDir, environments, spill } = paths;
+  return [stateDir, environments, ...privateFolders(paths), runDir, spill.dir, spill.history, spill.attempts];
 }

@@ -1,5 +1,4 @@
 import { accessSync, constants } from 'node:fs';
-import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { disabledState, hasExpired, pinState } from '../contract/hold.js';
 import { type ReadRecord, runRecord } from '../contract/run-record.js';
@@ -12,7 +11,7 @@ import { readDisabled } from './disable.js';
 import { crashedRun, marker, readMarker } from './history/marker.js';
 import { entries, records } from './history/store.js';
 import { runInProgress } from './lock/holder.js';
-import type { Places } from './paths.js';
+import type { Paths } from './paths.js';
 import { readPin } from './pin.js';
 
 /** The Puppet agent's two locks, under its own names for them. */
@@ -33,20 +32,20 @@ const publicStatus = z.object({
 });
 type PublicStatus = z.infer<typeof publicStatus>;
 
-function gather(places: Places, lockFiles: LockFiles | undefined): PublicStatus {
-  const history = entries(places, 'history');
-  const check = entries(places, 'attempts').filter(
+function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
+  const history = entries(paths, 'history');
+  const check = entries(paths, 'attempts').filter(
     ({ outcome, serial }) => outcome === 'skipped' && serial > (history[0]?.serial ?? 0),
   );
   const { agent_disabled_lockfile = '', agent_catalog_run_lockfile = '' } = lockFiles ?? {};
-  const found = readMarker(places);
+  const found = readMarker(paths);
   return {
-    stateDir: places.stateDir,
+    stateDir: paths.stateDir,
     lastRun: records(history, 1)[0] ?? null,
     lastCheckAt: records(check, 1)[0]?.startedAt ?? null,
     inProgress: found && found.record.id !== history[0]?.id ? { process: found.process, record: found.record } : null,
     disabled: lockFiles ? readDisabled(agent_disabled_lockfile) : null,
-    pin: readPin(places.stateDir),
+    pin: readPin(paths),
     lockFiles: lockFiles ? { agent_disabled_lockfile, agent_catalog_run_lockfile } : null,
   };
 }
@@ -61,34 +60,35 @@ function withoutMessages(record: ReadRecord): ReadRecord {
 }
 
 /** Rewrites the public status file. The copy in the run directory serves when the state directory cannot be written. */
-export function publishStatus(places: Places, lockFiles: LockFiles | undefined): void {
+export function publishStatus(paths: Paths, lockFiles: LockFiles | undefined): void {
   attempt(() => {
-    const { lastRun, inProgress, disabled, ...rest } = gather(places, lockFiles);
+    const { lastRun, inProgress, disabled, ...rest } = gather(paths, lockFiles);
     const content: PublicStatus = {
       ...rest,
       lastRun: lastRun && withoutMessages(lastRun),
       inProgress: inProgress && { ...inProgress, record: withoutMessages(inProgress.record) },
       disabled: disabled && { ...disabled, reason: null },
     };
-    attempt(() => writeJson(join(places.stateDir, 'status.json'), content, 0o644));
-    writeJson(join(ensureRunDir(places), 'status.json'), content, 0o644);
+    attempt(() => writeJson(paths.status, content, 0o644));
+    ensureRunDir(paths);
+    writeJson(paths.spill.status, content, 0o644);
   });
 }
 
-function present(places: Places, known: PublicStatus): Status {
+function present(paths: Paths, known: PublicStatus): Status {
   const crashed = crashedRun(known.inProgress);
   return {
     lastRun: crashed ?? known.lastRun,
     lastCheckAt: crashed ? null : known.lastCheckAt,
-    running: runInProgress(places.runDir, known.lockFiles?.agent_catalog_run_lockfile),
+    running: runInProgress(paths, known.lockFiles?.agent_catalog_run_lockfile),
     disabled: known.disabled && !hasExpired(known.disabled) ? known.disabled : null,
     pin: known.pin && !hasExpired(known.pin) ? known.pin : null,
   };
 }
 
 /** The machine's status, for the user that owns the state. It takes no lock. */
-export function readStatus(places: Places, lockFiles: LockFiles | undefined): Status {
-  return present(places, gather(places, lockFiles));
+export function readStatus(paths: Paths, lockFiles: LockFiles | undefined): Status {
+  return present(paths, gather(paths, lockFiles));
 }
 
 /** Whether the state directory is closed to this user, who then gets the public status. */
@@ -102,15 +102,12 @@ export function isStateClosed(stateDir: string): boolean {
 }
 
 /** The status for another user. `anyStateDir` is for one who cannot read the config that says where the state is. */
-export function readPublicStatus(places: Places, anyStateDir: boolean): Status {
-  const [fresh, lasting] = [places.runDir, places.stateDir].map((dir) =>
-    readJson(join(dir, 'status.json'), publicStatus),
-  );
-  const known = fresh && (anyStateDir || fresh.stateDir === places.stateDir) ? fresh : lasting;
-  if (!known)
-    return { lastRun: null, lastCheckAt: null, running: runInProgress(places.runDir), disabled: null, pin: null };
+export function readPublicStatus(paths: Paths, anyStateDir: boolean): Status {
+  const [fresh, lasting] = [paths.spill.status, paths.status].map((file) => readJson(file, publicStatus));
+  const known = fresh && (anyStateDir || fresh.stateDir === paths.stateDir) ? fresh : lasting;
+  if (!known) return { lastRun: null, lastCheckAt: null, running: runInProgress(paths), disabled: null, pin: null };
   // The agent's lock is often readable, and then also tells of a disable that papply has not seen yet.
   const file = known.lockFiles?.agent_disabled_lockfile;
   const live = file === undefined ? undefined : attempt(() => readDisabled(file));
-  return present(places, { ...known, disabled: live === undefined ? known.disabled : live });
+  return present(paths, { ...known, disabled: live === undefined ? known.disabled : live });
 }

@@ -18,11 +18,11 @@ export interface StatusFlags {
 }
 
 async function read({ settings, origins, fileDenied }: Resolved): Promise<Status> {
-  checkState(settings);
+  checkState(settings.paths);
   if (!(isRoot() || settings.rootless) || isStateClosed(settings.stateDir)) {
-    return readPublicStatus(settings, fileDenied && origins.stateDir.source === 'default');
+    return readPublicStatus(settings.paths, fileDenied && origins.stateDir.source === 'default');
   }
-  return readStatus(settings, (await loadPuppet(settings).catch(() => undefined))?.paths);
+  return readStatus(settings.paths, (await loadPuppet(settings).catch(() => undefined))?.paths);
 }
 
 /** All of `papply status` but the parsing. If it throws, it has printed nothing. */

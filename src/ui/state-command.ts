@@ -13,24 +13,24 @@ export abstract class StateCommand extends PapplyCommand {
   protected ownState(flags: Given['flags']): Settings {
     const { settings, fileProblems } = this.resolve(flags);
     requireRoot(settings);
-    checkState(settings);
+    checkState(settings.paths);
     if (fileProblems[0]) printError(fileProblems[0]);
     return settings;
   }
 
   /** Makes a change in the Puppet agent's own files, and lets the public status know. */
   protected async withAgentFiles<T>(settings: Settings, change: (paths: PuppetPaths) => T): Promise<T> {
-    attempt(() => ensureState(settings));
+    attempt(() => ensureState(settings.paths));
     const { paths } = await loadPuppet(settings);
     const result = change(paths);
-    publishStatus(settings, paths);
+    publishStatus(settings.paths, paths);
     return result;
   }
 
   /** The same for a change that needs no Puppet. */
   protected async withStatus<T>(settings: Settings, change: () => T): Promise<T> {
     const result = change();
-    publishStatus(settings, (await loadPuppet(settings).catch(() => undefined))?.paths);
+    publishStatus(settings.paths, (await loadPuppet(settings).catch(() => undefined))?.paths);
     return result;
   }
 }

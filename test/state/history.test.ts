@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { newRecord } from '../../src/contract/run-record.js';
 import { openRunLog } from '../../src/state/history/log.js';
 import { entries, store } from '../../src/state/history/store.js';
+import { pathsIn } from '../../src/state/paths.js';
 import { scratchDir } from '../support/scratch.js';
 
 const idAt = (daysAgo) =>
@@ -11,7 +12,7 @@ const idAt = (daysAgo) =>
 
 /** A state directory whose history holds these runs, oldest first, and then one more. */
 function historyAfter(runs) {
-  const places = { stateDir: scratchDir(), runDir: scratchDir() };
+  const places = pathsIn({ stateDir: scratchDir(), runDir: scratchDir() });
   mkdirSync(join(places.stateDir, 'history'));
   for (const [index, { outcome = 'unchanged', daysAgo = 0, megabytes = 0 }] of runs.entries()) {
     const stem = join(places.stateDir, `history/${index + 1}-${outcome}-${idAt(daysAgo)}`);

@@ -10,7 +10,7 @@ import { dashed } from '../../system/text.js';
 import { isWebUrl } from '../../system/url.js';
 import { failed, ok, orOk, trying, type Verdict, warning } from './finding.js';
 
-export interface CredentialOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile'>, SignatureOptions {
+export interface CredentialOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'>, SignatureOptions {
   repo?: string;
 }
 
@@ -22,7 +22,7 @@ async function usable(
   options: CredentialOptions,
   io: Io,
 ): Promise<Verdict[]> {
-  const { runDir, allowHttp, fetchTimeout, caFile, clientCert, clientKey } = options;
+  const { paths, allowHttp, fetchTimeout, caFile, clientCert, clientKey } = options;
   const location = options[key];
   const repo = key === 'tokenFile' ? (options.repo ?? '') : '';
   if (key === 'tokenFile' && !isWebUrl(repo))
@@ -34,7 +34,7 @@ async function usable(
     if (kind === 'notice' && message && hint) ignored.push(warning(message, hint));
   };
   const tls = key === 'tokenFile' ? {} : { caFile, clientCert, clientKey };
-  const alone = { runDir, allowHttp, fetchTimeout, ...tls, repo, hostKeyFile: '/dev/null', [key]: location };
+  const alone = { keys: paths.keys, allowHttp, fetchTimeout, ...tls, repo, hostKeyFile: '/dev/null', [key]: location };
   await withCredentials(alone, { ...io, emit }, (connect) => connect());
   return orOk(ignored, `${dashed(key)} ${location}`);
 }

@@ -20,7 +20,7 @@ import { withScratchState } from './scratch.js';
 import { checkSource, type SourceOptions, type SourceReport } from './source.js';
 import { checkSpace } from './space.js';
 
-export interface DoctorOptions extends SourceOptions, SetupOptions, ReportOptions, ScheduleOptions {
+export interface DoctorOptions extends SourceOptions, Omit<SetupOptions, 'paths'>, ReportOptions, ScheduleOptions {
   configFile: string;
   noop?: boolean;
   /** What is wrong with the config file. The checks go on with the rest of it. */
@@ -53,7 +53,7 @@ async function checkSite(
   options: DoctorOptions,
   io: Io,
 ): Promise<Verdicts> {
-  return withScratchState(options, async (scratch) => {
+  return withScratchState(options.paths, async (scratch) => {
     io.emit('step', 'Checking the credentials');
     const credentials = await checkCredentials(options, io);
     const lacking = !options.repo ? 'a repository' : !hasGit ? 'git' : undefined;
@@ -64,14 +64,14 @@ async function checkSite(
     const said = new Set(credentials.map(({ message }) => message));
     const remote = source.remote.map((each) => (said.has(each.message) ? skipped('It needs the credentials.') : each));
 
-    const [last] = readMemory(options.stateDir).applied;
-    const checkout = release?.dir ?? (last && releaseDir(options.stateDir, last.id));
+    const [last] = readMemory(options.paths).applied;
+    const checkout = release?.dir ?? (last && releaseDir(options.paths, last.id));
     const eyaml = puppet
       ? await trying(() => checkEyaml(puppet, checkout, options, io))
       : [skipped('It needs Puppet.')];
 
     // A cure must name the real files.
-    const real = (text: string): string => text.replaceAll(scratch, options.stateDir);
+    const real = (text: string): string => text.replaceAll(scratch.stateDir, options.paths.stateDir);
     const entries = Object.entries({ credentials, ...source, remote, eyaml }).map(([check, verdicts]) => [
       check,
       verdicts.map((each) => ({ ...each, message: real(each.message), hint: each.hint && real(each.hint) })),
@@ -88,7 +88,7 @@ export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosi
   const programs = {
     puppet: await trying(async () => {
       // No state directory, so that Puppet is really asked, and no cache is written.
-      puppet = await loadPuppet({ ...options, stateDir: '/dev/null' }, io.signal);
+      puppet = await loadPuppet({ ...options, paths: undefined }, io.signal);
       return checkPuppet(puppet.install, io);
     }),
     git: await trying(() => checkGit(options, io)),
@@ -103,7 +103,7 @@ export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosi
     ...site,
     reports,
     modes: await trying(() => checkModes(options)),
-    space: await trying(() => checkSpace(options, puppet?.paths)),
+    space: await trying(() => checkSpace(options.paths, puppet?.paths)),
     schedule: await trying(() => checkSchedule(puppet?.paths, options, io)),
     agent: await trying(() => checkFormerAgent(puppet, options)),
     'old-script': await trying(() => checkOldScript(options)),

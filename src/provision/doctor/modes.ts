@@ -1,21 +1,19 @@
-import { join } from 'node:path';
 import { checkState } from '../../state/directories.js';
-import type { Places } from '../../state/paths.js';
+import type { Paths } from '../../state/paths.js';
+import { privateFolders } from '../../state/paths.js';
 import { attempt, statIfExists } from '../../system/files.js';
 import { shellJoin } from '../../system/shell.js';
 import { redact } from '../../system/text.js';
 import { failed, orOk, trying, type Verdict, warning } from './finding.js';
 import { textOf } from './look.js';
 
-export interface ModeOptions extends Places {
+export interface ModeOptions {
+  paths: Paths;
   configFile: string;
   sshKey?: string;
   tokenFile?: string;
   clientKey?: string;
 }
-
-/** The parts of the state that hold the repository, or what Puppet printed. */
-const PRIVATE_STATE = ['git', 'releases', 'history', 'attempts', 'cache'];
 
 /** A failure if everyone may read this secret. A group may: Puppet's own keys belong to one. */
 export function exposure(path: string, what: string): Verdict | undefined {
@@ -41,9 +39,9 @@ export async function checkModes(options: ModeOptions): Promise<Verdict[]> {
   const problems = [
     configExposure(options.configFile),
     ...Object.entries(secrets).map(([what, path]) => (path?.startsWith('/') ? exposure(path, what) : undefined)),
-    ...PRIVATE_STATE.map((name) => exposure(join(options.stateDir, name), 'The folder')),
+    ...privateFolders(options.paths).map((dir) => exposure(dir, 'The folder')),
     ...(await trying(() => {
-      checkState(options);
+      checkState(options.paths);
       return [];
     })),
   ];

@@ -2,7 +2,8 @@ import { copyFileSync, lstatSync, mkdirSync, mkdtempSync, rmdirSync } from 'node
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { ensureRunDir } from '../../state/directories.js';
-import type { Places } from '../../state/paths.js';
+import type { Paths } from '../../state/paths.js';
+import { pathsIn } from '../../state/paths.js';
 import { attempt, remove, statIfExists } from '../../system/files.js';
 import { processInfo } from '../../system/process-table.js';
 import { namesIn } from './look.js';
@@ -24,24 +25,24 @@ function makeScratch(): string {
 }
 
 /** Keys stay in the run directory, as in a run. Returns what takes it away again, if it was not there and is empty. */
-function borrowRunDir(places: Places): () => void {
-  if (statIfExists(places.runDir)) return () => {};
-  const top = mkdirSync(dirname(places.runDir), { recursive: true, mode: 0o700 }) ?? places.runDir;
-  ensureRunDir(places);
+function borrowRunDir(paths: Paths): () => void {
+  if (statIfExists(paths.runDir)) return () => {};
+  const top = mkdirSync(dirname(paths.runDir), { recursive: true, mode: 0o700 }) ?? paths.runDir;
+  ensureRunDir(paths);
   return () => {
-    for (let dir = places.runDir; dir.length >= top.length; dir = dirname(dir)) attempt(() => rmdirSync(dir));
+    for (let dir = paths.runDir; dir.length >= top.length; dir = dirname(dir)) attempt(() => rmdirSync(dir));
   };
 }
 
 /** Lends `work` a state directory that is gone when it ends. It starts with the host keys of the real one. */
-export async function withScratchState<T>(places: Places, work: (stateDir: string) => Promise<T>): Promise<T> {
-  const giveBack = borrowRunDir(places);
+export async function withScratchState<T>(paths: Paths, work: (scratch: Paths) => Promise<T>): Promise<T> {
+  const giveBack = borrowRunDir(paths);
   let scratch: string | undefined;
   try {
-    const dir = makeScratch();
-    scratch = dir;
-    attempt(() => copyFileSync(join(places.stateDir, 'known_hosts'), join(dir, 'known_hosts')));
-    return await work(dir);
+    scratch = makeScratch();
+    const lent = pathsIn({ stateDir: scratch, runDir: paths.runDir });
+    attempt(() => copyFileSync(paths.knownHosts, lent.knownHosts));
+    return await work(lent);
   } finally {
     if (scratch) remove(scratch);
     giveBack();

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute } from 'node:path';
 import type { ChooseOptions } from '../../agent/choose.js';
 import { classify } from '../../agent/classification.js';
 import { find, pinnedWish, unpinnedWish } from '../../agent/wanted.js';
@@ -14,6 +14,7 @@ import { requireR10k } from '../../repo/r10k.js';
 import { prepareRelease, type Release } from '../../repo/release.js';
 import { type Repository, withRepository } from '../../repo/repository.js';
 import { signaturesRequired } from '../../repo/signature.js';
+import type { Paths } from '../../state/paths.js';
 import { readPin } from '../../state/pin.js';
 import type { Io } from '../../system/events.js';
 import { remove } from '../../system/files.js';
@@ -47,7 +48,7 @@ const lightly = (options: SourceOptions): SourceOptions => ({ ...options, offlin
 
 /** Reads the real cache in place, so that only what is new is downloaded. */
 async function borrowCache({ repo, options }: Trial): Promise<void> {
-  const real = mirrorOf(options.stateDir, repo.url);
+  const real = mirrorOf(options.paths.mirrors, repo.url);
   if (!existsSync(real)) return;
   const args = ['clone', '--quiet', '--mirror', '--shared', '--template=', '--', real, repo.mirror];
   if (!(await tryGit(args, { io: repo.io })).ok) remove(repo.mirror);
@@ -72,13 +73,13 @@ async function checkClassifier(trial: Trial, reachable: boolean): Promise<Verdic
 async function checkBranch(trial: Trial): Promise<Verdict[]> {
   const { repo, options, node } = trial;
   repo.io.emit('step', `Fetching ${repo.url}`);
-  const pin = readPin(options.stateDir);
+  const pin = readPin(options.paths);
   const usual = unpinnedWish(options, node);
   // As with `fetch`, what is asked for by name is what gets checked.
   const wish = pin && !options.asked && !options.refAsked ? await pinnedWish(repo, pin, usual, false) : usual;
   const release = await prepareRelease(repo, await find(repo, wish, false), lightly(options), false);
   trial.release = release;
-  layoutArgs({ ...release, environmentsDir: join(repo.stateDir, 'environments') }, options, node?.hasClasses ?? false);
+  layoutArgs({ ...release, environmentsDir: repo.paths.environments }, options, node?.hasClasses ?? false);
   if (needsInstall(environmentDir(release, options), options.puppetfile)) requireR10k();
 
   const { branch, commit, environment } = release;
@@ -93,7 +94,7 @@ async function checkBranch(trial: Trial): Promise<Verdict[]> {
 export async function checkSource(
   puppet: Puppet | undefined,
   options: SourceOptions,
-  scratch: string,
+  scratch: Paths,
   io: Io,
 ): Promise<SourceReport> {
   const strangers: Verdict[] = [];
@@ -104,7 +105,7 @@ export async function checkSource(
     const hint = 'A run will trust the first key that it sees. To be sure of the server, set known-hosts.';
     if (host) strangers.push(warning(`The host key of ${host} ${key} is not on file yet.`, hint));
   };
-  const report = await withRepository({ ...options, stateDir: scratch }, { ...io, emit }, async (repo) => {
+  const report = await withRepository({ ...options, paths: scratch }, { ...io, emit }, async (repo) => {
     const trial: Trial = { repo, puppet, options };
     const remote = await trying(() => borrowCache(trial).then(() => checkRemote(trial)));
     const classifier = await trying(() => checkClassifier(trial, !anyFailed(remote)));

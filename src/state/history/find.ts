@@ -2,7 +2,7 @@ import type { ReadRecord } from '../../contract/run-record.js';
 import { sleep } from '../../system/duration.js';
 import { Failure } from '../../system/failure.js';
 import { isRunning } from '../../system/process-table.js';
-import type { Places } from '../paths.js';
+import type { Paths } from '../paths.js';
 import { crashedRun, readMarker } from './marker.js';
 import { entries, readLog, readRecord, records } from './store.js';
 
@@ -14,17 +14,17 @@ export interface Shown {
 }
 
 /** Past runs, newest first, with one that was killed and is not filed yet. `all` adds skipped, busy and disabled attempts. */
-export function pastRuns(places: Places, { all, limit }: { all: boolean; limit?: number }): ReadRecord[] {
-  const filed = records(all ? entries(places, 'history', 'attempts') : entries(places, 'history'), limit);
-  const crashed = crashedRun(readMarker(places));
+export function pastRuns(paths: Paths, { all, limit }: { all: boolean; limit?: number }): ReadRecord[] {
+  const filed = records(all ? entries(paths, 'history', 'attempts') : entries(paths, 'history'), limit);
+  const crashed = crashedRun(readMarker(paths));
   return (crashed && crashed.id !== filed[0]?.id ? [crashed, ...filed] : filed).slice(0, limit);
 }
 
-function lookUp(places: Places, id: string | undefined, preferRunning: boolean): Shown | undefined {
+function lookUp(paths: Paths, id: string | undefined, preferRunning: boolean): Shown | undefined {
   // The marker is read first: a run that ends meanwhile is then in the history.
-  const marker = readMarker(places);
+  const marker = readMarker(paths);
   const running = marker !== undefined && isRunning(marker.process);
-  const filed = id ? entries(places, 'history', 'attempts') : entries(places, 'history');
+  const filed = id ? entries(paths, 'history', 'attempts') : entries(paths, 'history');
   const matches = (each: string): boolean => !id || each.startsWith(id) || each.endsWith(`-${id}`);
   const entry = filed.find((each) => matches(each.id));
   const unfiled = marker && matches(marker.record.id) && !filed.some((each) => each.id === marker.record.id);
@@ -34,11 +34,11 @@ function lookUp(places: Places, id: string | undefined, preferRunning: boolean):
 }
 
 /** One run by its id, or the start or end of it; with no id, the latest. With `wait`, a run in progress is seen to its end. */
-export async function findRun(places: Places, id: string | undefined, wait: boolean): Promise<Shown> {
-  let shown = lookUp(places, id, wait);
+export async function findRun(paths: Paths, id: string | undefined, wait: boolean): Promise<Shown> {
+  let shown = lookUp(paths, id, wait);
   while (wait && shown?.running) {
     await sleep(0.2);
-    shown = lookUp(places, shown.record.id, wait);
+    shown = lookUp(paths, shown.record.id, wait);
   }
   if (shown) return shown;
   const hint = id ? 'List the runs with "papply history".' : 'Start one with "papply run".';

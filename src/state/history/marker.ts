@@ -1,20 +1,13 @@
-import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { type ReadRecord, runRecord } from '../../contract/run-record.js';
 import { readJson, writeJson } from '../../system/json.js';
 import { isRunning, processId } from '../../system/process-table.js';
 import { processIdSchema } from '../lock/holder.js';
-import type { Places } from '../paths.js';
-import { spillDir } from './store.js';
+import type { Paths } from '../paths.js';
 
 /** Written when a run starts, and removed when it ends. If its process is gone, `record` is how that run went. */
 export const marker = z.object({ process: processIdSchema, record: runRecord });
 export type Marker = z.infer<typeof marker>;
-
-/** The paths, without `.json` and `.log`, where the marker and the log of a run in progress can be. */
-export function markerStems(places: Places): [usual: string, spilled: string] {
-  return [join(places.stateDir, 'running'), join(spillDir(places), 'running')];
-}
 
 export function writeMarker(stem: string, record: ReadRecord): void {
   const error = {
@@ -25,8 +18,8 @@ export function writeMarker(stem: string, record: ReadRecord): void {
   writeJson(`${stem}.json`, { process: processId(process.pid), record: { ...record, error } } satisfies Marker);
 }
 
-export function readMarker(places: Places): (Marker & { stem: string }) | undefined {
-  const found = markerStems(places).flatMap((stem) => {
+export function readMarker(paths: Paths): (Marker & { stem: string }) | undefined {
+  const found = [paths.marker, paths.spill.marker].flatMap((stem) => {
     const content = readJson(`${stem}.json`, marker);
     return content ? [{ ...content, stem }] : [];
   });

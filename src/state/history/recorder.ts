@@ -2,13 +2,13 @@ import { failedWith, isRealRun, type RunRecord } from '../../contract/run-record
 import { stopwatch } from '../../system/duration.js';
 import { type Io, logLine } from '../../system/events.js';
 import { asFailure, type Failure, messageOf } from '../../system/failure.js';
-import { attempt, ensureDir, remove } from '../../system/files.js';
-import { ensureState } from '../directories.js';
+import { attempt, remove } from '../../system/files.js';
+import { ensureSpillDir, ensureState } from '../directories.js';
 import { remember } from '../ledger.js';
-import type { Places } from '../paths.js';
+import type { Paths } from '../paths.js';
 import { openRunLog } from './log.js';
-import { markerStems, readMarker, writeMarker } from './marker.js';
-import { entries, records, recoverSpilled, spillDir, store } from './store.js';
+import { readMarker, writeMarker } from './marker.js';
+import { entries, records, recoverSpilled, store } from './store.js';
 
 /** A run that is being recorded. */
 export interface Recording {
@@ -24,46 +24,49 @@ function clearMarker(stem: string): void {
   for (const extension of ['json', 'log']) attempt(() => remove(`${stem}.${extension}`));
 }
 
-function fileCrashedRun(places: Places): void {
-  const left = readMarker(places);
+function fileCrashedRun(paths: Paths): void {
+  const left = readMarker(paths);
   if (!left) return;
-  const filed = entries(places, 'history', 'attempts').some(({ id }) => id === left.record.id);
-  if (!filed) store(places, left.record, `${left.stem}.log`);
+  const filed = entries(paths, 'history', 'attempts').some(({ id }) => id === left.record.id);
+  if (!filed) store(paths, left.record, `${left.stem}.log`);
   // Only a real run can turn the status green again, so --if-changed must not skip the next.
-  remember(places.stateDir, { settled: null, attempted: null });
+  remember(paths, { settled: null, attempted: null });
   clearMarker(left.stem);
 }
 
-function begin(places: Places, record: RunRecord): { stem: string; trouble?: Failure } {
-  const [usual, spilled] = markerStems(places);
+function begin(paths: Paths, record: RunRecord): { stem: string; trouble?: Failure } {
+  const [usual, spilled] = [paths.marker, paths.spill.marker];
   try {
-    ensureState(places);
+    ensureState(paths);
     writeMarker(usual, record);
-    attempt(() => recoverSpilled(places));
+    attempt(() => recoverSpilled(paths));
     return { stem: usual };
   } catch (error) {
-    attempt(() => ensureDir(spillDir(places)) && writeMarker(spilled, record));
-    const message = `Cannot write to the state directory ${places.stateDir}: ${messageOf(error)}`;
+    attempt(() => {
+      ensureSpillDir(paths);
+      writeMarker(spilled, record);
+    });
+    const message = `Cannot write to the state directory ${paths.stateDir}: ${messageOf(error)}`;
     return { stem: spilled, trouble: asFailure(error, 'release').with({ message }) };
   }
 }
 
 /** An outage began with the first of the runs that it has failed in a row. */
-function withOutageStart(places: Places, record: RunRecord): RunRecord {
-  const earlier = record.outageSince && records(entries(places, 'history'), 1)[0]?.outageSince;
+function withOutageStart(paths: Paths, record: RunRecord): RunRecord {
+  const earlier = record.outageSince && records(entries(paths, 'history'), 1)[0]?.outageSince;
   return earlier ? { ...record, outageSince: earlier } : record;
 }
 
 /** Records a run from its start, so that any end of it is seen, `kill -9` included. Needs the lock. */
 export async function recorded(
-  places: Places,
+  paths: Paths,
   draft: RunRecord,
   io: Io,
   work: (recording: Recording) => Promise<RunRecord>,
 ): Promise<RunRecord> {
   const elapsed = stopwatch();
-  fileCrashedRun(places);
-  const { stem, trouble } = begin(places, draft);
+  fileCrashedRun(paths);
+  const { stem, trouble } = begin(paths, draft);
   const log = openRunLog(`${stem}.log`);
   let known = draft;
   const result = await work({
@@ -82,10 +85,10 @@ export async function recorded(
     },
   }).catch((error: unknown) => failedWith(known, asFailure(error, 'apply')));
 
-  const record = withOutageStart(places, { ...result, seconds: elapsed() });
+  const record = withOutageStart(paths, { ...result, seconds: elapsed() });
   if (record.error) log.add(logLine('error', record.error.message));
   log.close();
-  store(places, record, isRealRun(record) ? `${stem}.log` : undefined);
+  store(paths, record, isRealRun(record) ? `${stem}.log` : undefined);
   clearMarker(stem);
   return record;
 }

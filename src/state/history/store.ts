@@ -4,14 +4,13 @@ import { failedWith, isRealRun, newRecord, type ReadRecord, runRecord } from '..
 import { secondsSince } from '../../system/duration.js';
 import { Failure } from '../../system/failure.js';
 import { attempt, ensureDir, listDir, MEGABYTE, readIfExists, remove } from '../../system/files.js';
-import { keyOf } from '../../system/hash.js';
 import { readJson, writeJson } from '../../system/json.js';
-import { ensureState } from '../directories.js';
-import type { Places } from '../paths.js';
+import { ensureSpillDir, ensureState } from '../directories.js';
+import type { Paths } from '../paths.js';
 
 const KEEP = { runs: 200, eventfulDays: 30, bytes: 100 * MEGABYTE, attempts: 20 };
 
-type Shelf = 'history' | 'attempts';
+type HistoryKind = 'history' | 'attempts';
 
 /** A stored run: `SERIAL-OUTCOME-ID.json`, with its log beside it. The serial keeps the order when the clock jumps. */
 export interface Entry {
@@ -22,11 +21,6 @@ export interface Entry {
   stem: string;
 }
 
-/** Where records wait while the state directory cannot be written. */
-export function spillDir({ stateDir, runDir }: Places): string {
-  return join(runDir, `spill-${keyOf(stateDir)}`);
-}
-
 function entriesIn(dir: string): Entry[] {
   return (attempt(() => listDir(dir)) ?? []).flatMap((name) => {
     const [, serial, outcome = '', id = ''] = /^(\d+)-(.+)-(\d{8}T.+)\.json$/.exec(name) ?? [];
@@ -35,8 +29,8 @@ function entriesIn(dir: string): Entry[] {
 }
 
 /** Newest first. */
-export function entries(places: Places, ...shelves: Shelf[]): Entry[] {
-  const dirs = shelves.flatMap((shelf) => [join(places.stateDir, shelf), join(spillDir(places), shelf)]);
+export function entries(paths: Paths, ...kinds: HistoryKind[]): Entry[] {
+  const dirs = kinds.flatMap((kind) => [paths[kind], paths.spill[kind]]);
   return dirs.flatMap(entriesIn).sort((a, b) => b.serial - a.serial);
 }
 
@@ -72,44 +66,48 @@ function isWorthKeeping({ outcome, id }: Entry): boolean {
   );
 }
 
-function prune(places: Places, shelf: Shelf): void {
+function prune(paths: Paths, kind: HistoryKind): void {
   let bytes = 0;
-  for (const [index, entry] of entries(places, shelf).entries()) {
-    const wanted = shelf === 'attempts' ? index < KEEP.attempts : index < KEEP.runs || isWorthKeeping(entry);
+  for (const [index, entry] of entries(paths, kind).entries()) {
+    const wanted = kind === 'attempts' ? index < KEEP.attempts : index < KEEP.runs || isWorthKeeping(entry);
     if (wanted)
       bytes += ['json', 'log'].reduce(
         (sum, type) => sum + (attempt(() => statSync(`${entry.stem}.${type}`).size) ?? 0),
         0,
       );
     // What has spilled takes memory, so far less of it is kept.
-    const room = entry.stem.startsWith(spillDir(places)) ? KEEP.bytes / 10 : KEEP.bytes;
+    const room = entry.stem.startsWith(paths.spill.dir) ? KEEP.bytes / 10 : KEEP.bytes;
     if (!wanted || (index > 0 && bytes > room)) attempt(() => discard(entry));
   }
 }
 
-function shelve(dir: string, name: string, record: ReadRecord, logFile?: string): void {
+function save(dir: string, name: string, record: ReadRecord, logFile?: string): void {
   const stem = join(ensureDir(dir), name);
   writeJson(`${stem}.json`, record);
   if (logFile) attempt(() => copyFileSync(logFile, `${stem}.log`));
 }
 
 /** Stores a record and its log, in the run directory if the state directory cannot take it. */
-export function store(places: Places, record: ReadRecord, logFile?: string): void {
-  const shelf = isRealRun(record) ? 'history' : 'attempts';
-  const serial = (entries(places, 'history', 'attempts')[0]?.serial ?? 0) + 1;
+export function store(paths: Paths, record: ReadRecord, logFile?: string): void {
+  const kind = isRealRun(record) ? 'history' : 'attempts';
+  const serial = (entries(paths, 'history', 'attempts')[0]?.serial ?? 0) + 1;
   const name = `${String(serial).padStart(8, '0')}-${record.outcome}-${record.id}`;
   try {
-    shelve(join(ensureState(places), shelf), name, record, logFile);
+    ensureState(paths);
+    save(paths[kind], name, record, logFile);
   } catch {
-    attempt(() => shelve(join(ensureDir(spillDir(places)), shelf), name, record, logFile));
+    attempt(() => {
+      ensureSpillDir(paths);
+      save(paths.spill[kind], name, record, logFile);
+    });
   }
-  prune(places, shelf);
+  prune(paths, kind);
 }
 
 /** Moves the records that had to wait in the run directory to where they belong. */
-export function recoverSpilled(places: Places): void {
-  for (const entry of entriesIn(join(spillDir(places), 'history'))) {
-    shelve(join(places.stateDir, 'history'), basename(entry.stem), readRecord(entry), `${entry.stem}.log`);
+export function recoverSpilled(paths: Paths): void {
+  for (const entry of entriesIn(paths.spill.history)) {
+    save(paths.history, basename(entry.stem), readRecord(entry), `${entry.stem}.log`);
     discard(entry);
   }
 }

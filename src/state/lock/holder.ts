@@ -1,9 +1,9 @@
-import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Running } from '../../contract/status.js';
 import { attempt, readIfExists } from '../../system/files.js';
 import { readJson } from '../../system/json.js';
 import { commandLine, isRunning, processInfo } from '../../system/process-table.js';
+import type { Paths } from '../paths.js';
 
 export const processIdSchema = z.object({ pid: z.number(), started: z.string() });
 
@@ -18,12 +18,8 @@ const holder = z.object({
 /** Who holds papply's lock. The kernel keeps the lock itself; this only names its holder. */
 export type Holder = z.infer<typeof holder>;
 
-export function holderFile(runDir: string): string {
-  return join(runDir, 'holder.json');
-}
-
-export function readHolder(runDir: string): Holder | undefined {
-  return readJson(holderFile(runDir), holder);
+export function readHolder(paths: Paths): Holder | undefined {
+  return readJson(paths.holder, holder);
 }
 
 /** The pid in one of the agent's lock or pid files, if that process is a live Puppet or papply. The test is the agent's. */
@@ -35,8 +31,8 @@ export function liveAgentPid(file: string): number | undefined {
 }
 
 /** The run in progress: papply's, a Puppet that outlived it, or a real agent's. */
-export function runInProgress(runDir: string, agentLockFile?: string): Running | null {
-  const held = readHolder(runDir);
+export function runInProgress(paths: Paths, agentLockFile?: string): Running | null {
+  const held = readHolder(paths);
   const alive = [held?.process, held?.puppet?.process].find((id) => id && isRunning(id));
   if (held && alive) return { id: held.id, command: held.command, pid: alive.pid, startedAt: held.startedAt };
   const pid = agentLockFile && liveAgentPid(agentLockFile);

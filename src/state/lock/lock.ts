@@ -1,6 +1,5 @@
 import { closeSync, openSync } from 'node:fs';
 import { uptime } from 'node:os';
-import { join } from 'node:path';
 import type { Running } from '../../contract/status.js';
 import { formatDuration, sleep, stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
@@ -10,11 +9,12 @@ import { flock } from '../../system/flock.js';
 import { writeJson } from '../../system/json.js';
 import { isRunning, processId, stopTree } from '../../system/process-table.js';
 import { ensureRunDir } from '../directories.js';
-import type { Places } from '../paths.js';
+import type { Paths } from '../paths.js';
 import { dropAgentLock, passAgentLock, takeAgentLock } from './agent-lock.js';
-import { type Holder, holderFile, readHolder, runInProgress } from './holder.js';
+import { type Holder, readHolder, runInProgress } from './holder.js';
 
-export interface LockOptions extends Places {
+export interface LockOptions {
+  paths: Paths;
   /** Seconds to wait for a run in progress. */
   wait: number;
 }
@@ -47,8 +47,8 @@ function describeHolder(running: Running | null): string {
 }
 
 /** A Puppet whose papply was killed has nobody else to enforce its time-out. */
-async function stopOverduePuppet(runDir: string, io: Io): Promise<boolean> {
-  const held = readHolder(runDir);
+async function stopOverduePuppet(paths: Paths, io: Io): Promise<boolean> {
+  const held = readHolder(paths);
   const puppet = held?.puppet;
   if (!held || !puppet?.deadline || uptime() < puppet.deadline || isRunning(held.process) || !isRunning(puppet.process))
     return false;
@@ -64,8 +64,8 @@ async function acquire(fd: number, claim: Claim, options: LockOptions, io: Io): 
     const patience = round === 0 ? 0 : 0.5;
     locked ||= await flock(fd, patience, io.signal);
     if (locked && (!claim.agentLockFile || takeAgentLock(claim.agentLockFile))) return;
-    if (await stopOverduePuppet(options.runDir, io)) continue;
-    const running = runInProgress(options.runDir, claim.agentLockFile);
+    if (await stopOverduePuppet(options.paths, io)) continue;
+    const running = runInProgress(options.paths, claim.agentLockFile);
     const holder = describeHolder(running);
     if (waited() >= options.wait && (running || waited() > NAMELESS_SECONDS)) {
       const hint =
@@ -84,18 +84,19 @@ export async function withLock<T>(
   io: Io,
   work: (lock: HeldLock) => Promise<T>,
 ): Promise<T> {
+  ensureRunDir(options.paths);
   // Whoever can open the file can lock it, so it is private.
-  const fd = openSync(join(ensureRunDir(options), 'lock'), 'a', 0o600);
+  const fd = openSync(options.paths.lock, 'a', 0o600);
   const { id, command, agentLockFile } = claim;
   try {
     await acquire(fd, claim, options, io);
     const holder: Holder = { id, command, startedAt: new Date().toISOString(), process: processId(process.pid) };
     const announce = (puppet?: Holder['puppet']): void => {
-      attempt(() => writeJson(holderFile(options.runDir), { ...holder, puppet }, 0o644));
+      attempt(() => writeJson(options.paths.holder, { ...holder, puppet }, 0o644));
       if (agentLockFile) passAgentLock(agentLockFile, puppet?.process.pid ?? process.pid);
     };
     try {
-      const followsCrash = readHolder(options.runDir) !== undefined;
+      const followsCrash = readHolder(options.paths) !== undefined;
       announce();
       return await work({
         fd,
@@ -107,7 +108,7 @@ export async function withLock<T>(
       });
     } finally {
       if (agentLockFile) dropAgentLock(agentLockFile);
-      attempt(() => remove(holderFile(options.runDir)));
+      attempt(() => remove(options.paths.holder));
     }
   } finally {
     closeSync(fd);
