@@ -1,5 +1,6 @@
 import { resolveSettings } from './settings/resolve.js';
 import { settleProcess } from './system/settle.js';
+import { showPassedOver } from './ui/plain-io.js';
 import { showStatus } from './ui/show-status.js';
 
 const PLAIN = /^(--(json|check|prometheus))?$/;
@@ -13,7 +14,9 @@ export async function quickStatus(args: readonly string[]): Promise<boolean> {
   if (!form) return false;
   settleProcess();
   try {
-    await showStatus(resolveSettings({ flags: {} }), form[2] ? { [form[2]]: true } : {});
+    const resolved = resolveSettings({ flags: {} });
+    showPassedOver(resolved.settings);
+    await showStatus(resolved, form[2] ? { [form[2]]: true } : {});
     return true;
   } catch {
     return false;

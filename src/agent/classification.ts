@@ -12,6 +12,7 @@ import type { Repository } from '../repo/repository.js';
 import { locate, locateHere } from '../repo/target.js';
 import { type KeptRelease, kept, readMemory, remember } from '../state/ledger.js';
 import { asFailure, during, type Failure } from '../system/failure.js';
+import { passOver } from '../system/passed-over.js';
 import { isWebUrl } from '../system/url.js';
 
 export interface ClassificationOptions extends AskOptions, ReleaseOptions {
@@ -62,14 +63,13 @@ async function insideRepository(
 ): Promise<{ release: Release; problem?: Failure }> {
   try {
     const release = await classifierRelease(repo, path, options);
-    remember(repo.paths, { classifier: kept(release, repo.url) });
+    remember(repo.paths, { classifier: kept(release, repo.url) }, repo.io.emit);
     return { release };
   } catch (error) {
     const problem = asFailure(error, 'fetch');
     const { classifier, applied } = readMemory(repo.paths);
     const last = [classifier, applied[0]].find((each) => each?.url === repo.url);
-    const release =
-      last && !problem.final ? await reopenRelease(repo, last, options).catch(() => undefined) : undefined;
+    const release = last && !problem.final ? await reopenRelease(repo, last, options).catch(passOver) : undefined;
     if (!release) throw problem.with({ final: true });
     return { release, problem };
   }

@@ -9,7 +9,7 @@ import { localRepository } from '../repo/repository.js';
 import { kept, readMemory, remember, rememberApplied } from '../state/ledger.js';
 import { type Io, unstoppable } from '../system/events.js';
 import { asFailure, type Failure } from '../system/failure.js';
-import { attempt } from '../system/files.js';
+import { orUndefined, passOver } from '../system/passed-over.js';
 import { shortCommit } from '../system/text.js';
 import { changeKey, type ShapeOptions } from './change-key.js';
 import type { Choice, ChooseOptions } from './choose.js';
@@ -41,15 +41,15 @@ async function applyRelease(
   io.emit('step', `Applying ${release.branch}`);
   const { paths } = options;
   const { unfinished } = readMemory(paths);
-  if (!options.noop) remember(paths, { unfinished: release.commit });
+  if (!options.noop) remember(paths, { unfinished: release.commit }, io.emit);
   let applied: Applied;
   try {
     applied = await apply({ ...job, code: publish(release, options) }, options, io);
   } catch (error) {
     applied = { compiled: false, reported: false, failure: asFailure(error, 'release') };
   }
-  if (!applied.compiled || applied.digest?.noop) remember(paths, { unfinished });
-  else if (applied.digest?.completed) rememberApplied(paths, kept(release, localRepository(options).url));
+  if (!applied.compiled || applied.digest?.noop) remember(paths, { unfinished }, io.emit);
+  else if (applied.digest?.completed) rememberApplied(paths, kept(release, localRepository(options).url), io.emit);
   if (applied.reported) await sendReport(job.puppet.paths.lastrunreport, options, io.emit);
   return applied;
 }
@@ -63,15 +63,15 @@ export async function announceFailure(
   io: Io,
 ): Promise<void> {
   io.emit('step', 'Reporting the failure');
-  const release = choice.release ?? (await lastRelease(options, unstoppable(io)).catch(() => undefined));
+  const release = choice.release ?? (await lastRelease(options, unstoppable(io)).catch(passOver));
   const named = choice.target?.environment ?? choice.wish?.environment ?? choice.wish?.branch ?? release?.environment;
   const notice = {
     ...machine,
     reason: failure.message,
     environment: environmentName(named ?? 'production'),
-    environmentDir: release && attempt(() => environmentDir(release, options)),
+    environmentDir: release && orUndefined(() => environmentDir(release, options)),
   };
-  const written = await reportFailure(notice, options, io).catch(() => false);
+  const written = await reportFailure(notice, options, io).catch(passOver);
   if (written) await sendReport(machine.puppet.paths.lastrunreport, options, io.emit);
   else io.emit('warning', 'Puppet could not write a report of this failure.');
 }
@@ -111,13 +111,14 @@ export async function converge(choice: Choice, machine: Machine, options: Conver
   const { paths } = options;
   const { settled } = readMemory(paths);
   // Cleared first, so that a run that is killed half way is not taken for a finished one.
-  remember(paths, { settled: null });
+  remember(paths, { settled: null }, io.emit);
   const result = await applyOrFallBack(choice, machine, options, io);
   const { release, digest, failure } = result;
   if (failure && !result.reported) await announceFailure(machine, failure, choice, options, io);
 
   const whole = !failure && options.tags.length === 0 && options.skipTags.length === 0;
-  if (digest?.noop ?? options.noop) remember(paths, { settled });
-  else if (release && whole) remember(paths, { settled: changeKey(release, choice.node, machine.puppet, options) });
+  if (digest?.noop ?? options.noop) remember(paths, { settled }, io.emit);
+  else if (release && whole)
+    remember(paths, { settled: changeKey(release, choice.node, machine.puppet, options) }, io.emit);
   return result;
 }

@@ -7,8 +7,9 @@ import type { Paths } from '../state/paths.js';
 import { formatDuration, sleep, stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { messageOf, NotNow } from '../system/failure.js';
-import { attempt, ensureDir, readIfExists, remove, writeAtomic } from '../system/files.js';
+import { ensureDir, readIfExists, remove, writeAtomic } from '../system/files.js';
 import { flock } from '../system/flock.js';
+import { bestEffort } from '../system/passed-over.js';
 import { start } from '../system/process.js';
 import { selfCommand } from '../system/self.js';
 import { type SplayOptions, splayDelay } from './splay.js';
@@ -26,8 +27,8 @@ const BUSY_WAIT = 60;
 
 /** Holds the daemon's lock and the agent's pid file, by which MCollective finds a daemon to signal. */
 async function asOnlyDaemon(options: DaemonOptions, io: Io, work: () => Promise<void>): Promise<void> {
-  attempt(() => ensureState(options.paths));
-  const { pidfile } = (await loadPuppet(options, io.signal)).paths;
+  bestEffort('write to the state directory', io.emit, () => ensureState(options.paths));
+  const { pidfile } = (await loadPuppet(options, io)).paths;
   ensureRunDir(options.paths);
   const fd = openSync(options.paths.daemonLock, 'a', 0o600);
   try {
@@ -39,7 +40,7 @@ async function asOnlyDaemon(options: DaemonOptions, io: Io, work: () => Promise<
     writeAtomic(pidfile, String(process.pid), 0o644);
     await work();
   } finally {
-    attempt(() => Number(readIfExists(pidfile)) === process.pid && remove(pidfile));
+    bestEffort('remove the pid file', io.emit, () => Number(readIfExists(pidfile)) === process.pid && remove(pidfile));
     closeSync(fd);
   }
 }

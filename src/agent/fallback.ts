@@ -5,7 +5,7 @@ import { refsHere } from '../repo/target.js';
 import { type KeptRelease, readMemory } from '../state/ledger.js';
 import type { Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
-import { attempt } from '../system/files.js';
+import { orUndefined } from '../system/passed-over.js';
 import type { Choice, ChooseOptions } from './choose.js';
 
 /** The branch that was wanted: as the remote said, or else as far as this machine can tell. */
@@ -17,7 +17,7 @@ async function wantedNames(
   if (target) return target;
   const refs = await refsHere(repo);
   refs.branches.set(last.branch, last.commit);
-  return attempt(() => chooseBranch(wish, refs, repo));
+  return orUndefined(() => chooseBranch(wish, refs, repo));
 }
 
 /**

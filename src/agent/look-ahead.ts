@@ -31,7 +31,7 @@ export function lookAhead<T>(
   work: (choice: Choice, release: Release, lock: HeldLock) => Promise<T> | T,
 ): Promise<T> {
   return withLock(job, options, io, async (lock) => {
-    await sweep(options.paths, lock);
+    await sweep(options.paths, lock, io.emit);
     const pin = options.asked || options.refAsked || options.ignorePin ? null : readPin(options.paths);
     const choice = await choose({ puppet: job.puppet, pin }, options, io);
     if (!choice.release) throw choice.problem;

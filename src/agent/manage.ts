@@ -48,8 +48,8 @@ export async function manage(
   }
 
   const { release, digest, failure, fallback, fallbackFailed } = await converge(choice, machine, options, io);
-  remember(paths, { attempted: io.signal.aborted ? null : attempted });
-  if (choice.release) prune(paths, choice.release);
+  remember(paths, { attempted: io.signal.aborted ? null : attempted }, io.emit);
+  if (choice.release) prune(paths, choice.release, io.emit);
   if (target && digest && !digest.noop && !fallback) noteOneOff(target, choice.wish, options, node, io.emit);
 
   const { commit = null, subject = null, branch = known.branch, environment = known.environment } = release ?? {};

@@ -25,7 +25,7 @@ function hushed(io: Io, { verbose }: PlanOptions): Io {
 async function preview(draft: RunRecord, options: PlanOptions, io: Io): Promise<RunRecord> {
   prepareToLookAhead(options);
   const { paths } = options;
-  const puppet = await loadPuppet(options, io.signal);
+  const puppet = await loadPuppet(options, io);
   const job = {
     id: draft.id,
     command: 'plan',
@@ -39,7 +39,7 @@ async function preview(draft: RunRecord, options: PlanOptions, io: Io): Promise<
     try {
       const code = publish(release, options, isCurrent ? undefined : scratch);
       const { digest, failure } = await withLauncher(
-        { install: puppet.install, lock, warmUp: false },
+        { install: puppet.install, lock, warmUp: false, emit: io.emit },
         options,
         (launcher) => apply({ puppet, launcher, code, node: choice.node, preview: true }, options, hushed(io, options)),
       );
@@ -48,7 +48,7 @@ async function preview(draft: RunRecord, options: PlanOptions, io: Io): Promise<
       return withDetailedExitCode(record, options.detailedExitcodes ? (digest?.resources.pending ?? 0) : 0);
     } finally {
       remove(scratch);
-      prune(paths, release, true);
+      prune(paths, release, io.emit, true);
     }
   });
 }

@@ -3,7 +3,8 @@ import type { Release } from '../repo/release.js';
 import { linkEnvironment, linkedReleases, pruneReleases } from '../repo/release-store.js';
 import { readMemory } from '../state/ledger.js';
 import type { Paths } from '../state/paths.js';
-import { attempt } from '../system/files.js';
+import type { Emit } from '../system/events.js';
+import { bestEffort } from '../system/passed-over.js';
 
 /** Makes a release the current one of its environment, in the state directory or in `environmentsDir`. */
 export function publish(
@@ -16,8 +17,10 @@ export function publish(
 }
 
 /** Keeps the releases that were applied, the classifier's and `release`. With `keepCurrent`, every current one too. */
-export function prune(paths: Paths, release: Release, keepCurrent = false): void {
+export function prune(paths: Paths, release: Release, emit: Emit, keepCurrent = false): void {
   const { applied, classifier } = readMemory(paths);
   const ids = [release, ...applied, classifier].flatMap((each) => each?.id ?? []);
-  attempt(() => pruneReleases(paths, new Set([...ids, ...(keepCurrent ? linkedReleases(paths).values() : [])])));
+  bestEffort('remove old releases', emit, () =>
+    pruneReleases(paths, new Set([...ids, ...(keepCurrent ? linkedReleases(paths).values() : [])])),
+  );
 }

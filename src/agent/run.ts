@@ -12,8 +12,8 @@ import { type LockOptions, withLock } from '../state/lock/lock.js';
 import { publishStatus } from '../state/status.js';
 import type { Io } from '../system/events.js';
 import { asFailure, EXIT, Failure, NotNow } from '../system/failure.js';
-import { attempt } from '../system/files.js';
 import { requireRoot } from '../system/ownership.js';
+import { bestEffort } from '../system/passed-over.js';
 import { announceFailure, type Machine } from './converge.js';
 import { type ManageOptions, manage } from './manage.js';
 import { type SplayOptions, splay } from './splay.js';
@@ -28,9 +28,9 @@ export interface RunOptions extends ManageOptions, Omit<SetupOptions, 'paths'>, 
   onStart?: (id: string) => void;
 }
 
-function refuseIfDisabled(puppet: Puppet | Failure, options: RunOptions): void {
+function refuseIfDisabled(puppet: Puppet | Failure, options: RunOptions, io: Io): void {
   if (puppet instanceof Failure) return;
-  clearExpiredDisable(puppet.paths.agent_disabled_lockfile);
+  clearExpiredDisable(puppet.paths.agent_disabled_lockfile, io.emit);
   const disabled = options.ignoreDisabled ? null : readDisabled(puppet.paths.agent_disabled_lockfile);
   if (!disabled) return;
   const message = disabledMessage(disabled);
@@ -38,7 +38,7 @@ function refuseIfDisabled(puppet: Puppet | Failure, options: RunOptions): void {
 }
 
 async function failOnConfig(machine: Machine, problem: Failure, options: RunOptions, io: Io): Promise<never> {
-  remember(options.paths, { settled: null, attempted: null });
+  remember(options.paths, { settled: null, attempted: null }, io.emit);
   await announceFailure(machine, problem, {}, options, io);
   throw problem;
 }
@@ -47,28 +47,31 @@ async function locked(draft: RunRecord, puppet: Puppet | Failure, options: RunOp
   const paths = puppet instanceof Failure ? undefined : puppet.paths;
   const claim = { id: draft.id, command: 'run', agentLockFile: paths?.agent_catalog_run_lockfile } as const;
   try {
-    refuseIfDisabled(puppet, options);
+    refuseIfDisabled(puppet, options, io);
     return await withLock(claim, options, io, async (lock) => {
-      await sweep(options.paths, lock);
-      refuseIfDisabled(puppet, options);
+      await sweep(options.paths, lock, io.emit);
+      refuseIfDisabled(puppet, options, io);
       return recorded(options.paths, { ...draft, startedAt: new Date().toISOString() }, io, async (recording) => {
-        publishStatus(options.paths, paths);
+        publishStatus(options.paths, paths, io.emit);
         options.onStart?.(draft.id);
         if (puppet instanceof Failure) throw options.configProblem ?? puppet;
-        return withLauncher({ install: puppet.install, lock, warmUp: !options.ifChanged }, options, (launcher) =>
-          options.configProblem
-            ? failOnConfig({ puppet, launcher }, options.configProblem, options, recording.io)
-            : manage({ puppet, launcher }, options, recording),
+        return withLauncher(
+          { install: puppet.install, lock, warmUp: !options.ifChanged, emit: io.emit },
+          options,
+          (launcher) =>
+            options.configProblem
+              ? failOnConfig({ puppet, launcher }, options.configProblem, options, recording.io)
+              : manage({ puppet, launcher }, options, recording),
         );
       });
     });
   } catch (error) {
     if (!(error instanceof NotNow)) throw error;
     const record = { ...failedWith(draft, error), outcome: error.outcome, seconds: 0 };
-    store(options.paths, record);
+    store(options.paths, record, io.emit);
     return record;
   } finally {
-    publishStatus(options.paths, paths);
+    publishStatus(options.paths, paths, io.emit);
   }
 }
 
@@ -79,8 +82,8 @@ export async function run(options: RunOptions, io: Io): Promise<RunRecord> {
     requireRoot(options);
     checkState(options.paths);
     await splay(options, io);
-    attempt(() => ensureState(options.paths));
-    const puppet = await loadPuppet(options, io.signal).catch((error: unknown) => asFailure(error, 'apply'));
+    bestEffort('write to the state directory', io.emit, () => ensureState(options.paths));
+    const puppet = await loadPuppet(options, io).catch((error: unknown) => asFailure(error, 'apply'));
     return await locked(newRecord(), puppet, options, io);
   } catch (error) {
     const failure = asFailure(error, 'settings');

@@ -1,8 +1,9 @@
 import { hostname } from 'node:os';
 import { formatDuration, sleep } from '../system/duration.js';
 import type { Io } from '../system/events.js';
-import { attempt, readIfExists } from '../system/files.js';
+import { readIfExists } from '../system/files.js';
 import { sha256 } from '../system/hash.js';
+import { orUndefined } from '../system/passed-over.js';
 
 export interface SplayOptions {
   splay: boolean;
@@ -19,7 +20,7 @@ export function splayFor(name: string, limit: number): number {
 export function splayDelay({ splay, splaylimit, interval, certname }: SplayOptions): number {
   if (!splay) return 0;
   // Clones share a machine id, and new machines a host name, but rarely both.
-  const machine = `${certname ?? hostname()} ${attempt(() => readIfExists('/etc/machine-id')) ?? ''}`;
+  const machine = `${certname ?? hostname()} ${orUndefined(() => readIfExists('/etc/machine-id')) ?? ''}`;
   return splayFor(machine, splaylimit ?? interval * 0.9);
 }
 

@@ -8,6 +8,7 @@ import { commitHere, locate, locateHere, refsHere, type Target, type Wanted } fr
 import { readMemory } from '../state/ledger.js';
 import type { Emit } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';
+import { passOver } from '../system/passed-over.js';
 
 export interface WantedOptions {
   asked?: Named;
@@ -42,7 +43,7 @@ export async function pinnedWish(repo: Repository, pin: Pin, usual: Wish, offlin
   const here = await refsHere(repo);
   const local = offline || (!here.branches.has(ref) && (await commitHere(repo, ref)));
   // If the remote cannot be asked, `find` meets the same failure, and the fallback needs to know what was wanted.
-  const refs = local ? here : await repo.list('all').catch(() => here);
+  const refs = local ? here : ((await repo.list('all').catch(passOver)) ?? here);
   return refs.branches.has(ref) ? { branch: ref, from: 'pin' } : { ...usual, ref, from: 'pin' };
 }
 
@@ -51,7 +52,7 @@ export async function find(repo: Repository, wish: Wish, offline: boolean): Prom
   try {
     if (offline) return await locateHere(repo, wish);
     const rollback = wish.from === 'pin' && wish.ref && (await commitHere(repo, wish.ref));
-    const here = rollback && (await locateHere(repo, wish).catch(() => undefined));
+    const here = rollback && (await locateHere(repo, wish).catch(passOver));
     if (!here) return await locate(repo, wish);
     // A commit that was accepted for its tag's signature still is.
     return {

@@ -1,7 +1,7 @@
 import { parseDocument } from 'yaml';
 import * as z from 'zod/mini';
 import { Failure, messageOf } from '../system/failure.js';
-import { attempt } from '../system/files.js';
+import { orUndefined } from '../system/passed-over.js';
 import { clip } from '../system/text.js';
 
 /** What the classifier said about this machine. */
@@ -39,7 +39,7 @@ export function parseAnswer(said: string, source: string): Answer {
   if (said.trim() === '') throw refuse('gave an empty answer.');
 
   // Not all JSON is YAML: indenting with tabs is not.
-  const text = attempt(() => JSON.stringify(JSON.parse(said), null, 1)) ?? said;
+  const text = orUndefined(() => JSON.stringify(JSON.parse(said), null, 1)) ?? said;
   let value: unknown;
   try {
     // As text, so that `environment: 1.10` stays 1.10.

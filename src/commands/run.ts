@@ -9,8 +9,9 @@ import { RUN_KEYS, settingFlags } from '../settings/flags.js';
 import { configProblem } from '../settings/resolve.js';
 import type { Io } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
-import { attempt } from '../system/files.js';
+import { bestEffort } from '../system/passed-over.js';
 import { jsonFlag, PapplyCommand } from '../ui/command.js';
+import { plainIo } from '../ui/plain-io.js';
 import { withProgress } from '../ui/progress.js';
 import { announceEnd } from '../ui/run.js';
 import { printJson } from '../ui/terminal.js';
@@ -49,7 +50,11 @@ export default class Run extends PapplyCommand {
       ignorePin: flags['ignore-pin'],
       polling: flags.polling,
       configProblem: configProblem(resolved),
-      onStart: (id) => flags.detached && attempt(() => writeSync(1, `${JSON.stringify({ id, pid: process.pid })}\n`)),
+      onStart: (id) =>
+        flags.detached &&
+        bestEffort('tell the waiting papply', plainIo.emit, () =>
+          writeSync(1, `${JSON.stringify({ id, pid: process.pid })}\n`),
+        ),
     };
     const work = async (io: Io): Promise<ReadRecord | undefined> => {
       if (agent.ignored.length > 0)

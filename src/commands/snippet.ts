@@ -11,6 +11,7 @@ import { asArguments } from '../settings/write.js';
 import { logLine } from '../system/events.js';
 import { usage } from '../system/failure.js';
 import { jsonFlag, PapplyCommand } from '../ui/command.js';
+import { plainIo } from '../ui/plain-io.js';
 
 export default class Snippet extends PapplyCommand {
   static override summary = 'Print ready text for another tool that starts papply';
@@ -73,6 +74,7 @@ export default class Snippet extends PapplyCommand {
       everything,
       settings,
       options,
+      io: plainIo,
       fleetSettings: FLEET_KEYS.map(nameOf),
     });
     const restraints = bootstraps ? passingRestraints(all) : [];

@@ -1,10 +1,11 @@
 import { basename, dirname, join } from 'node:path';
 import tmp from 'tmp';
 import type { Environment } from '../system/environment.js';
-import type { Io } from '../system/events.js';
+import type { Emit, Io } from '../system/events.js';
 import { during } from '../system/failure.js';
-import { attempt, listDir, remove } from '../system/files.js';
-import { processesMarked, processInfo, stopTree } from '../system/process-table.js';
+import { listDir, remove } from '../system/files.js';
+import { bestEffort } from '../system/passed-over.js';
+import { isPapply, processesMarked, stopTree } from '../system/process-table.js';
 import { watchHostKeys } from './host-keys.js';
 import { type GitConfig, type HttpsOptions, prepareHttps } from './https.js';
 import { closeConnections, prepareSsh, type SshOptions } from './ssh.js';
@@ -60,11 +61,11 @@ export async function withCredentials<T>(
 }
 
 /** Removes the keys of runs that were killed, and stops the git and ssh that those left running. */
-export async function sweepCredentials(keys: string): Promise<void> {
+export async function sweepCredentials(keys: string, emit: Emit): Promise<void> {
   for (const dir of listDir(dirname(keys)).map((name) => join(dirname(keys), name))) {
     const owner = dir.startsWith(`${keys}-`) && Number.parseInt(dir.slice(keys.length + 1), 10);
-    if (!owner || (owner !== process.pid && processInfo(owner)?.name === process.title)) continue;
+    if (!owner || (owner !== process.pid && isPapply(owner))) continue;
     await Promise.all(processesMarked(MARK, dir).map(({ pid }) => stopTree(pid)));
-    attempt(() => remove(dir));
+    bestEffort('remove the keys of a killed run', emit, () => remove(dir));
   }
 }

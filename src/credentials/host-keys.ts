@@ -3,7 +3,8 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { accountHome } from '../system/environment.js';
 import type { Emit } from '../system/events.js';
-import { attempt, readIfExists } from '../system/files.js';
+import { readIfExists } from '../system/files.js';
+import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { exec } from '../system/process.js';
 
 /** The host in `host:path`, `user@host:path` or `ssh://user@host:port/path`; undefined for other transports. */
@@ -39,11 +40,13 @@ export function fingerprintOf(key: string): string {
 
 /** Watches papply's known_hosts. The function returned gives a notice for each key that ssh has added since. */
 export function watchHostKeys(file: string, emit: Emit): () => void {
-  const before = attempt(() => readIfExists(file)) ?? '';
+  const before = orUndefined(() => readIfExists(file)) ?? '';
   // Made here so that it is private, and so that ssh never joins a new key to a line that was cut short.
-  attempt(() => appendFileSync(file, before === '' || before.endsWith('\n') ? '' : '\n', { mode: 0o600 }));
+  bestEffort('write the file of host keys', emit, () =>
+    appendFileSync(file, before === '' || before.endsWith('\n') ? '' : '\n', { mode: 0o600 }),
+  );
   return () => {
-    const added = (attempt(() => readIfExists(file)) ?? '').slice(before.length);
+    const added = (orUndefined(() => readIfExists(file)) ?? '').slice(before.length);
     for (const [, host, type, key = ''] of added.matchAll(/^(\S+) (\S+) (\S+)/gm)) {
       emit('notice', `First contact with ${host}: its host key (${type} ${fingerprintOf(key)}) is now in ${file}.`);
     }

@@ -1,6 +1,7 @@
 import { createPrivateKey } from 'node:crypto';
 import ssh2, { type AnyAuthMethod, type IdentityCallback, type ParsedKey } from 'ssh2';
-import { attempt, readIfExists } from '../system/files.js';
+import { readIfExists } from '../system/files.js';
+import { orUndefined } from '../system/passed-over.js';
 import type { Route } from './route.js';
 
 export interface Identities {
@@ -25,7 +26,7 @@ class NarrowedAgent extends ssh2.OpenSSHAgent {
 }
 
 function parsed(text: string | Buffer | undefined): ParsedKey | undefined {
-  const key = text && attempt(() => ssh2.utils.parseKey(text));
+  const key = text && orUndefined(() => ssh2.utils.parseKey(text));
   return key && !(key instanceof Error) ? key : undefined;
 }
 
@@ -38,7 +39,7 @@ function traditional(text: string): string | Buffer {
 /** The public half of a key in OpenSSH's format, which no passphrase covers. */
 function embeddedPublicKey(text: string): Buffer | undefined {
   const body = /BEGIN OPENSSH PRIVATE KEY-+([^-]+)/.exec(text)?.[1];
-  return attempt(() => {
+  return orUndefined(() => {
     const bytes = Buffer.from(body ?? '', 'base64');
     // Past the magic, the names of the cipher and the KDF, the KDF's options, and the number of keys.
     let at = 'openssh-key-v1\0'.length;
@@ -48,9 +49,9 @@ function embeddedPublicKey(text: string): Buffer | undefined {
 }
 
 function readIdentity(file: string): { file: string; key?: ParsedKey; publicKey?: Buffer }[] {
-  const [text, beside] = [file, `${file}.pub`].map((path) => attempt(() => readIfExists(path)));
+  const [text, beside] = [file, `${file}.pub`].map((path) => orUndefined(() => readIfExists(path)));
   if (text === undefined && beside === undefined) return [];
-  const key = text ? (parsed(text) ?? parsed(attempt(() => traditional(text)))) : undefined;
+  const key = text ? (parsed(text) ?? parsed(orUndefined(() => traditional(text)))) : undefined;
   const publicKey = (key ?? parsed(beside))?.getPublicSSH() ?? embeddedPublicKey(text ?? '');
   return [{ file, key: key?.isPrivateKey() ? key : undefined, publicKey }];
 }

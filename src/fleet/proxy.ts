@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { attempt, ensureDir } from '../system/files.js';
+import { ensureDir } from '../system/files.js';
 import { shellJoin } from '../system/shell.js';
 import { parseHost } from './host.js';
 import type { HostKeyOptions } from './known-hosts.js';
@@ -10,7 +10,7 @@ const MOST_JUMPS = 8;
 
 /** Each of these keeps ssh from prompting, or from writing under ~/.ssh. New keys go into the first file listed. */
 function restraints(jump: Route, { hostKeyFile, acceptNewHostKeys }: HostKeyOptions): string[] {
-  if (acceptNewHostKeys) attempt(() => ensureDir(dirname(hostKeyFile)));
+  if (acceptNewHostKeys) ensureDir(dirname(hostKeyFile));
   const files = [hostKeyFile, ...jump.userKnownHosts].map((file) => JSON.stringify(file.replaceAll('%', '%%')));
   return [
     'BatchMode=yes',

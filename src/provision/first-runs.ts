@@ -18,7 +18,7 @@ export interface FirstRunOptions extends RunOptions, FetchOptions {
 /** The name that Puppet would use, if it is only an installer's placeholder that nobody asked for. */
 async function placeholderName(options: FirstRunOptions, io: Io): Promise<string | undefined> {
   if (options.certname) return undefined;
-  const name = await certnameOf(await loadPuppet(options, io.signal), io.signal);
+  const name = await certnameOf(await loadPuppet(options, io), io.signal);
   return /^localhost\d*(\.|$)/.test(name) ? name : undefined;
 }
 

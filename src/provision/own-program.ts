@@ -1,14 +1,14 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isExecutable } from '../system/environment.js';
-import { attempt } from '../system/files.js';
+import { orUndefined } from '../system/passed-over.js';
 import { ownEntryPoint } from '../system/self.js';
 
 /** Links that stay in place when papply is upgraded. */
 const LINKS = ['/usr/bin/papply', '/usr/local/bin/papply'];
 
 const leadsTo = (link: string, file: string): boolean =>
-  attempt(() => realpathSync(link) === realpathSync(file)) ?? false;
+  orUndefined(() => realpathSync(link) === realpathSync(file)) ?? false;
 
 /** The words that start this papply from cron or systemd, whose PATH may hold neither it nor its Node. */
 export function ownProgram(): string[] {

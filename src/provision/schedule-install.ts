@@ -2,7 +2,8 @@ import { lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
-import { attempt, ensureDir, readIfExists, remove, writeAtomic } from '../system/files.js';
+import { ensureDir, readIfExists, remove, writeAtomic } from '../system/files.js';
+import { orUndefined } from '../system/passed-over.js';
 import { exec } from '../system/process.js';
 import { lastLines } from '../system/text.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind, systemdIsRunning } from './schedule.js';
@@ -29,7 +30,7 @@ async function systemctl(args: readonly string[], io: Io): Promise<void> {
 }
 
 function isInPlace({ path, content }: ScheduleFile): boolean {
-  const stats = attempt(() => lstatSync(path));
+  const stats = orUndefined(() => lstatSync(path));
   return stats?.uid === 0 && (stats.mode & 0o777) === MODE && readIfExists(path) === content;
 }
 

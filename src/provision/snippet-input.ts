@@ -1,4 +1,5 @@
 import type { SetupOptions } from '../puppet/setup.js';
+import type { Io } from '../system/events.js';
 import { usage } from '../system/failure.js';
 import { redact } from '../system/text.js';
 import type { ScheduleKind } from './schedule.js';
@@ -12,6 +13,7 @@ export interface SnippetInput {
   /** For a machine that has nothing yet: those, and the settings in this machine's config file. */
   everything: Arguments;
   settings: SetupOptions & { repo?: string };
+  io: Io;
   /** The snippet command's own flags. */
   options: {
     from?: string;

@@ -3,8 +3,8 @@ import { findPuppet } from '../puppet/install.js';
 import { which } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
-import { attempt } from '../system/files.js';
 import { SYSTEM_CA_BUNDLES } from '../system/http.js';
+import { orUndefined } from '../system/passed-over.js';
 import { type PackageManager, packageManager } from './package-manager.js';
 import { patiently } from './patience.js';
 
@@ -42,7 +42,7 @@ export const SSH: Tool = {
 export const CRON: Tool = { name: 'cron', present: onPath('cron', 'crond'), apt: ['cron'], dnf: ['cronie'] };
 export const PUPPET: Tool = {
   name: 'Puppet',
-  present: () => attempt(() => findPuppet({})) !== undefined,
+  present: () => orUndefined(() => findPuppet({})) !== undefined,
   apt: PUPPET_PACKAGES,
   dnf: PUPPET_PACKAGES,
   source: "Add a package repository that has it: OpenVox's, Puppet's, or EPEL.",

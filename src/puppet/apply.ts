@@ -1,7 +1,8 @@
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Emit, Io } from '../system/events.js';
-import { attempt, readIfExists, remove, writeAtomic } from '../system/files.js';
+import { readIfExists, remove, writeAtomic } from '../system/files.js';
+import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { type AgentOptions, agentArgs, failingCommand, option, passedValue, reportArgs } from './agent-args.js';
 import { confValue } from './conf.js';
 import type { Launcher, LaunchOptions } from './launch.js';
@@ -33,7 +34,7 @@ export interface ApplyJob {
 /** Puppet writes its files into the workspace, starting from copies of those that it also reads. */
 function previewArgs({ paths }: Puppet, { dir }: Workspace): string[] {
   for (const name of ['statefile', 'transactionstorefile'] as const)
-    attempt(() => copyFileSync(paths[name], join(dir, name)));
+    if (existsSync(paths[name])) copyFileSync(paths[name], join(dir, name));
   const files = ['statefile', 'transactionstorefile', 'lastrunfile', 'lastrunreport', 'classfile', 'resourcefile'];
   return [
     ...['--noop', '--show_diff'],
@@ -70,15 +71,17 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace): st
 }
 
 /** Returns a function that puts classes.txt and resources.txt back as they are now. */
-function snapshotCatalogSummary({ paths }: Puppet): () => void {
+function snapshotCatalogSummary({ paths }: Puppet, emit: Emit): () => void {
   const saved = [paths.classfile, paths.resourcefile].map((file) => ({
     file,
-    text: attempt(() => readIfExists(file)),
+    text: orUndefined(() => readIfExists(file)),
   }));
   return () => {
     for (const { file, text } of saved) {
-      if (attempt(() => readIfExists(file)) !== text)
-        attempt(() => (text === undefined ? remove(file) : writeAtomic(file, text, 0o640)));
+      if (orUndefined(() => readIfExists(file)) !== text)
+        bestEffort(`put ${file} back`, emit, () =>
+          text === undefined ? remove(file) : writeAtomic(file, text, 0o640),
+        );
     }
   };
 }
@@ -90,7 +93,7 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
     // The failing postrun command is only a way into the report. The user has been told the reason already.
     const isEcho = (text: string): boolean => Boolean(job.reason) && text.includes('command from postrun_command');
     const emit: Emit = (kind, text) => io.emit(isEcho(text) ? 'debug' : kind, text);
-    const restore = snapshotCatalogSummary(job.puppet);
+    const restore = snapshotCatalogSummary(job.puppet, emit);
     const result = await supervise(
       { launcher: job.launcher, args, workspace, timeout: options.timeout },
       { ...io, emit },

@@ -1,7 +1,8 @@
 import { dirname, join } from 'node:path';
 import type { Paths } from '../state/paths.js';
 import { type Io, unstoppable } from '../system/events.js';
-import { attempt, ensureDir, linkAtomic, writeAtomic } from '../system/files.js';
+import { ensureDir, linkAtomic, writeAtomic } from '../system/files.js';
+import { bestEffort } from '../system/passed-over.js';
 import { type AgentOptions, agentArgs, failingCommand, reportArgs } from './agent-args.js';
 import type { Launcher } from './launch.js';
 import type { Puppet } from './setup.js';
@@ -58,7 +59,11 @@ function runEmpty(notice: FailureNotice, options: FailureReportOptions, io: Io):
  */
 export async function reportFailure(notice: FailureNotice, options: FailureReportOptions, io: Io): Promise<boolean> {
   const { lastrunfile } = notice.puppet.paths;
-  attempt(() => ensureDir(dirname(lastrunfile), 0o755) && writeAtomic(lastrunfile, failedSummary(), 0o644));
+  bestEffort(
+    "write Puppet's summary",
+    io.emit,
+    () => ensureDir(dirname(lastrunfile), 0o755) && writeAtomic(lastrunfile, failedSummary(), 0o644),
+  );
   // This run fails on purpose, and the user is told the real reason. Only a processor's trouble is news.
   const hushed: Io = {
     ...unstoppable(io),

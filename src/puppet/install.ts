@@ -2,8 +2,8 @@ import { closeSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { childEnvironment, type Environment, isExecutable, which } from '../system/environment.js';
 import { Failure } from '../system/failure.js';
-import { attempt } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
+import { orUndefined } from '../system/passed-over.js';
 
 /** A Puppet on this machine. */
 export interface Install {
@@ -45,8 +45,8 @@ export function findPuppet(options: { puppet?: string }): Install {
   // The vendor's wrapper runs the script of the same name beside it.
   const real = realpathSync(executable);
   const vendor = basename(real) === 'wrapper.sh';
-  const ruby = attempt(() => rubyOf(vendor ? join(dirname(real), basename(executable)) : executable));
-  const stamps = [real, ruby?.script, ruby?.program].map((file) => file && attempt(() => statSync(file).ctimeMs));
+  const ruby = orUndefined(() => rubyOf(vendor ? join(dirname(real), basename(executable)) : executable));
+  const stamps = [real, ruby?.script, ruby?.program].map((file) => file && orUndefined(() => statSync(file).ctimeMs));
   return { executable, ruby, vendor, key: keyOf(real, stamps) };
 }
 

@@ -2,7 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HeldLock } from '../state/lock/lock.js';
 import type { Paths } from '../state/paths.js';
-import { attempt, ensureDir, listDir, remove } from '../system/files.js';
+import type { Emit } from '../system/events.js';
+import { ensureDir, listDir, remove } from '../system/files.js';
+import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { type Child, start } from '../system/process.js';
 import { type Install, puppetEnvironment } from './install.js';
 import launcherScript from './ruby/launcher.rb';
@@ -54,7 +56,7 @@ function bytecodeDir(install: Install, paths: Paths): string {
 
 /** Lends `work` a launcher. With `warmUp`, the first Puppet loads its libraries meanwhile, and then waits for its arguments. */
 export async function withLauncher<T>(
-  { install, lock, warmUp }: { install: Install; lock: HeldLock; warmUp: boolean },
+  { install, lock, warmUp, emit }: { install: Install; lock: HeldLock; warmUp: boolean; emit: Emit },
   options: LaunchOptions,
   work: (launcher: Launcher) => Promise<T>,
 ): Promise<T> {
@@ -71,11 +73,15 @@ export async function withLauncher<T>(
   const launch = (): Child => {
     const file = options.paths.launcher;
     writeFileSync(file, launcherScript, { mode: 0o600 });
-    const cache = attempt(() => bytecodeDir(install, options.paths)) ?? '';
+    let cache = '';
+    bestEffort("cache Puppet's bytecode", emit, () => {
+      cache = bytecodeDir(install, options.paths);
+    });
     const tunedAlready = Object.keys(env).some((name) => name.startsWith('RUBY_GC_'));
     return wrapped([ruby.program, file, cache, ruby.script], 'pipe', tunedAlready ? {} : HEAP);
   };
-  let standby = warmUp ? attempt(launch) : undefined;
+  // If this fails, so does the start that counts.
+  let standby = warmUp ? orUndefined(launch) : undefined;
   try {
     return await work({
       lock,

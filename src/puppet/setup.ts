@@ -2,10 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Paths } from '../state/paths.js';
+import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
-import { attempt, ensureDir, readIfExists } from '../system/files.js';
+import { ensureDir, readIfExists } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
 import { parseJson, readJson, writeJson } from '../system/json.js';
+import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { lastLines } from '../system/text.js';
 import { confValue, type PuppetConf, parsePuppetConf } from './conf.js';
 import { findPuppet, type Install, puppetEnvironment } from './install.js';
@@ -100,10 +102,10 @@ function unreadable(install: Install): Failure {
 const cacheEntry = z.object({ key: z.string(), paths: puppetPaths });
 
 /** Finds Puppet and its paths. They are cached until the executable or puppet.conf changes, if the state directory exists. */
-export async function loadPuppet(options: SetupOptions, signal?: AbortSignal): Promise<Puppet> {
+export async function loadPuppet(options: SetupOptions, { signal, emit }: Io): Promise<Puppet> {
   const install = findPuppet(options);
   const placeArgs = placeArgsFor(options);
-  const confText = (paths: PuppetPaths): string => attempt(() => readIfExists(paths.config)) ?? '';
+  const confText = (paths: PuppetPaths): string => orUndefined(() => readIfExists(paths.config)) ?? '';
   const keyFor = (paths: PuppetPaths): string =>
     keyOf(install.key, placeArgs, process.getuid?.() || null, confText(paths));
 
@@ -116,7 +118,7 @@ export async function loadPuppet(options: SetupOptions, signal?: AbortSignal): P
     const entry = { key: keyFor(paths), paths };
     // The certname can change with no file changing, and so can a path that is made from it.
     if (!/\$\{?certname/.test(confText(paths)) && state && existsSync(state.format)) {
-      attempt(() => ensureDir(state.cache) && writeJson(state.puppetPaths, entry));
+      bestEffort("cache Puppet's paths", emit, () => ensureDir(state.cache) && writeJson(state.puppetPaths, entry));
     }
   }
   return { install, paths, conf: parsePuppetConf(confText(paths)), placeArgs };

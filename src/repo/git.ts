@@ -4,6 +4,7 @@ import type { GitConfig } from '../credentials/https.js';
 import { childEnvironment, type Environment, which } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { diskCure, Failure, type Stage } from '../system/failure.js';
+import { passOver } from '../system/passed-over.js';
 import { type ExecOptions, type ExecResult, exec } from '../system/process.js';
 import { lastLines } from '../system/text.js';
 
@@ -67,8 +68,8 @@ export async function query(gitDir: string, args: readonly string[]): Promise<st
       errors: (error, { exitCode }) => error ?? (exitCode === 0 ? undefined : new Error(`exit ${exitCode}`)),
     });
     return (await client.env(env).raw([...args])).trimEnd();
-  } catch {
-    return undefined;
+  } catch (error) {
+    return passOver(error);
   }
 }
 

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { which } from '../system/environment.js';
 import { asFailure, Failure } from '../system/failure.js';
-import { attempt, remove } from '../system/files.js';
+import { remove } from '../system/files.js';
+import { orUndefined } from '../system/passed-over.js';
 import { someOf } from '../system/text.js';
 import { walk } from './fingerprint.js';
 import { type Remote, talkTo } from './remote.js';
@@ -14,7 +15,7 @@ function filesIn(dir: string, wanted: (path: string, size: number) => boolean, p
   const found: string[] = [];
   walk(dir, (path, stats) => {
     if (!stats.isFile() || !wanted(path, stats.size)) return;
-    if (pattern.test(attempt(() => readFileSync(join(dir, path), 'latin1')) ?? '')) found.push(path);
+    if (pattern.test(orUndefined(() => readFileSync(join(dir, path), 'latin1')) ?? '')) found.push(path);
   });
   return found;
 }

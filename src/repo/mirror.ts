@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Io } from '../system/events.js';
+import type { Emit, Io } from '../system/events.js';
 import { diskCure, Failure } from '../system/failure.js';
-import { attempt, ensureDir, listDir, readIfExists, remove, temporaryName, writeAtomic } from '../system/files.js';
+import { ensureDir, listDir, readIfExists, remove, temporaryName, writeAtomic } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
+import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { git, query, tryGit } from './git.js';
 import { parseRefs, type Refs } from './refs.js';
 import { type Remote, talkTo } from './remote.js';
@@ -21,14 +22,19 @@ export async function cachedRefs(mirror: string): Promise<Refs> {
     'for-each-ref',
     '--format=%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)%09%(refname)',
   ]);
-  const head = attempt(() => readIfExists(join(mirror, HEAD_FILE)))?.trim();
+  const head = orUndefined(() => readIfExists(join(mirror, HEAD_FILE)))?.trim();
   return { ...parseRefs(listing ?? ''), head: head || undefined };
 }
 
 /** Remembers the remote's HEAD, for when the remote cannot be asked. */
-export function rememberHead(mirror: string, head: string | undefined): void {
+export function rememberHead(mirror: string, head: string | undefined, emit: Emit): void {
   const file = join(mirror, HEAD_FILE);
-  attempt(() => head && readIfExists(file) !== `${head}\n` && writeAtomic(file, `${head}\n`));
+  if (!head || !existsSync(mirror)) return;
+  bestEffort(
+    "note the remote's HEAD",
+    emit,
+    () => readIfExists(file) !== `${head}\n` && writeAtomic(file, `${head}\n`),
+  );
 }
 
 /** The full name of the commit that `ref` means in a repository, if it is there. */
@@ -63,11 +69,11 @@ export async function tidy(mirror: string, io: Io): Promise<void> {
 }
 
 /** Removes what a killed git leaves. Only safe under papply's lock, when no git is running. Says if any was a lock. */
-export function clearGitLeftovers(dir: string): boolean {
-  const names = attempt(() => readdirSync(dir, { recursive: true, encoding: 'utf8' })) ?? [];
+export function clearGitLeftovers(dir: string, emit: Emit): boolean {
+  const names = orUndefined(() => readdirSync(dir, { recursive: true, encoding: 'utf8' })) ?? [];
   const leftovers = names.filter((name) => /\.lock$|(^|\/)gc\.pid$|objects\/(pack\/)?(tmp_|\.tmp-)[^/]*$/.test(name));
-  for (const name of leftovers) remove(join(dir, name));
-  return leftovers.some((name) => name.endsWith('.lock'));
+  const removed = leftovers.filter((name) => bestEffort('clear up after git', emit, () => remove(join(dir, name))));
+  return removed.some((name) => name.endsWith('.lock'));
 }
 
 /** Runs `work`, and once more if it failed because the cache was damaged. A network error never costs the cache. */
@@ -76,7 +82,7 @@ export async function withRepair<T>(mirror: string, io: Io, work: () => Promise<
     return await work();
   } catch (error) {
     // A pack that was cut short could keep the disk full.
-    const hadLocks = attempt(() => clearGitLeftovers(mirror));
+    const hadLocks = clearGitLeftovers(mirror, io.emit);
     io.signal.throwIfAborted();
     if (!(error instanceof Failure) || error.stage === 'credentials' || diskCure(error.message)) throw error;
     if (hadLocks) return await work();

@@ -4,8 +4,9 @@ import { parse } from 'yaml';
 import * as z from 'zod/mini';
 import { which } from '../system/environment.js';
 import { diskCure, Failure } from '../system/failure.js';
-import { attempt, ensureDir, listDir, readIfExists, remove, temporaryName } from '../system/files.js';
+import { ensureDir, listDir, readIfExists, remove, temporaryName } from '../system/files.js';
 import { readJson } from '../system/json.js';
+import { orUndefined } from '../system/passed-over.js';
 import { type ExecResult, exec } from '../system/process.js';
 import { lastLines } from '../system/text.js';
 import { git, gitEnvironment } from './git.js';
@@ -45,8 +46,8 @@ export function requireR10k(): string {
 
 /** papply's own cache and plain git, with the Forge and proxy that the site gave r10k. */
 function r10kConfig(cachedir: string): string {
-  const text = SITE_CONFIGS.map((file) => attempt(() => readIfExists(file))).find(Boolean);
-  const site = z.record(z.string(), z.unknown()).safeParse(attempt((): unknown => parse(text ?? ''))).data ?? {};
+  const text = SITE_CONFIGS.map((file) => orUndefined(() => readIfExists(file))).find(Boolean);
+  const site = z.record(z.string(), z.unknown()).safeParse(orUndefined((): unknown => parse(text ?? ''))).data ?? {};
   const kept = ['forge', 'proxy', 'pool_size'].map((name) => [name, site[name] ?? site[`:${name}`]]);
   return JSON.stringify({ ...Object.fromEntries(kept), cachedir, git: { provider: 'shellgit' } });
 }
@@ -72,7 +73,7 @@ async function describe(module: z.infer<typeof declaredModule>): Promise<Install
 
 function dropUnused(cache: string): void {
   for (const entry of listDir(cache).map((name) => join(cache, name))) {
-    const touched = [entry, join(entry, 'FETCH_HEAD')].map((path) => attempt(() => statSync(path).mtimeMs) ?? 0);
+    const touched = [entry, join(entry, 'FETCH_HEAD')].map((path) => orUndefined(() => statSync(path).mtimeMs) ?? 0);
     if (Date.now() - Math.max(...touched) > UNUSED_CACHE_DAYS * 86_400_000) remove(entry);
   }
 }

@@ -2,8 +2,10 @@ import { readlinkSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Paths } from '../state/paths.js';
-import { attempt, ensureDir, linkAtomic, listDir, remove } from '../system/files.js';
+import type { Emit } from '../system/events.js';
+import { ensureDir, linkAtomic, listDir, remove } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
+import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { contentHash, fingerprint } from './fingerprint.js';
 
 /** A Puppetfile module as it was installed. */
@@ -55,12 +57,12 @@ export function releasesOf({ paths, url }: { paths: Paths; url: string }): Relea
   return allReleases(paths).filter((info) => info.url === url);
 }
 
-export function isIntact(paths: Paths, info: ReleaseInfo): boolean {
+export function isIntact(paths: Paths, info: ReleaseInfo, emit: Emit): boolean {
   const dir = releaseDir(paths, info.id);
-  const now = attempt(() => fingerprint(dir));
+  const now = orUndefined(() => fingerprint(dir));
   if (now === info.fingerprint) return true;
-  if (attempt(() => contentHash(dir)) !== info.content) return false;
-  attempt(() => writeJson(`${dir}.json`, { ...info, fingerprint: now }));
+  if (orUndefined(() => contentHash(dir)) !== info.content) return false;
+  bestEffort(`update ${dir}.json`, emit, () => writeJson(`${dir}.json`, { ...info, fingerprint: now }));
   return true;
 }
 
@@ -69,11 +71,12 @@ export function storeRelease(
   paths: Paths,
   finished: string,
   facts: Omit<ReleaseInfo, 'serial' | 'fingerprint' | 'content'>,
+  emit: Emit,
 ): ReleaseInfo {
   const all = allReleases(paths);
   const twin = all.find(({ id }) => id === facts.id);
   const dir = releaseDir(paths, facts.id);
-  if (!twin || !isIntact(paths, twin)) {
+  if (!twin || !isIntact(paths, twin, emit)) {
     remove(`${dir}.json`);
     remove(dir);
     renameSync(finished, dir);
@@ -91,9 +94,9 @@ export function storeRelease(
 /** Points the environment's symlink in `environmentsDir` at a release. */
 export function linkEnvironment(environmentsDir: string, environment: string, target: string): void {
   const link = join(ensureDir(environmentsDir), environment);
-  if (attempt(() => readlinkSync(link)) === target) return;
+  if (orUndefined(() => readlinkSync(link)) === target) return;
   // Someone may have put a real folder there, and a rename cannot replace that.
-  if (attempt(() => readlinkSync(link)) === undefined) remove(link);
+  if (orUndefined(() => readlinkSync(link)) === undefined) remove(link);
   linkAtomic(link, target);
 }
 
@@ -102,7 +105,7 @@ export function linkedReleases(paths: Paths): Map<string, string> {
   const links = listDir(paths.environments).map((name) => join(paths.environments, name));
   return new Map(
     links.flatMap((link) => {
-      const id = /\/releases\/([0-9a-f]{12}-[0-9a-f]{16})/.exec(attempt(() => readlinkSync(link)) ?? '')?.[1];
+      const id = /\/releases\/([0-9a-f]{12}-[0-9a-f]{16})/.exec(orUndefined(() => readlinkSync(link)) ?? '')?.[1];
       return id ? [[link, id]] : [];
     }),
   );

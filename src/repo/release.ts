@@ -68,7 +68,12 @@ async function build(repo: Repository, target: Target, options: ReleaseOptions):
     const subject = clip((await query(join(dir, '.git'), ['log', '-1', '--format=%s'])) ?? '', 200);
     const recipe = recipeOf(options);
     const id = `${commit.slice(0, 12)}-${keyOf(url, commit, recipe, tiedToBranch && branch, modules)}`;
-    return storeRelease(paths, dir, { id, url, commit, subject, branch, tiedToBranch, recipe, modules, mirrors });
+    return storeRelease(
+      paths,
+      dir,
+      { id, url, commit, subject, branch, tiedToBranch, recipe, modules, mirrors },
+      io.emit,
+    );
   } finally {
     remove(dir);
   }
@@ -93,7 +98,7 @@ async function reuseOrBuild(
       info.recipe === recipeOf(options) &&
       (!info.tiedToBranch || info.branch === target.branch),
   );
-  if (existing && isIntact(repo.paths, existing)) {
+  if (existing && isIntact(repo.paths, existing, repo.io.emit)) {
     const moved =
       refresh &&
       (await anyModuleMoved(existing.modules, repo).catch((error: unknown) => {
@@ -161,6 +166,9 @@ export async function reopenRelease(
   const target: Target = { ...kept, found: 'here' };
   await verify(repo, target, options, repo.io);
   const info = releasesOf(repo).find(({ id }) => id === kept.id);
-  const intact = info && isIntact(repo.paths, info) ? info : await build(withoutNetwork(repo, target), target, options);
+  const intact =
+    info && isIntact(repo.paths, info, repo.io.emit)
+      ? info
+      : await build(withoutNetwork(repo, target), target, options);
   return finish(repo, target, intact, options, repo.io);
 }

@@ -1,4 +1,5 @@
 import { Failure } from '../system/failure.js';
+import { passOver } from '../system/passed-over.js';
 import { didYouMean } from '../system/text.js';
 import { chooseBranch, type Named } from './branches.js';
 import { cachedRefs, commitIn, dropBranches, fetchInto, rememberHead, tidy, withRepair } from './mirror.js';
@@ -54,7 +55,8 @@ export async function locateHere(repo: LocalRepository, wanted: Wanted): Promise
   let named: ReturnType<typeof chooseBranch>;
   try {
     named = chooseBranch(wanted, refs, repo);
-  } catch {
+  } catch (error) {
+    passOver(error);
     const name = wanted.branch ?? wanted.environment;
     throw notHere(name ? `The branch "${name}"` : 'The default branch');
   }
@@ -81,7 +83,7 @@ async function sync(repo: Repository, kind: 'heads' | 'tags', name: string, remo
     if (fetched) return fetched;
     throw new Failure('fetch', `"${name}" in ${repo.url} is not a commit.`, { hint: 'Name a branch, tag or commit.' });
   });
-  rememberHead(mirror, remote.head);
+  rememberHead(mirror, remote.head, repo.io.emit);
   return commit;
 }
 
@@ -110,7 +112,7 @@ export async function locate(repo: Repository, wanted: Wanted): Promise<Target> 
   const { ref } = wanted;
   const remote = await repo.list(ref || !(wanted.branch || wanted.environment) ? 'all' : 'branches');
   const { branch, environment, tip } = chooseBranch(wanted, remote, repo);
-  rememberHead(repo.mirror, remote.head);
+  rememberHead(repo.mirror, remote.head, repo.io.emit);
   if (!ref) return { branch, environment, commit: tip, tip, found: 'tip' };
   if (remote.tags.has(ref)) {
     return { branch, environment, commit: await sync(repo, 'tags', ref, remote), tag: ref, tip, found: 'ref' };

@@ -1,7 +1,8 @@
 import { requireRepo } from '../repo/address.js';
 import type { Emit } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
-import { attempt, writeAtomic } from '../system/files.js';
+import { writeAtomic } from '../system/files.js';
+import { bestEffort } from '../system/passed-over.js';
 import { type Given, type Resolved, resolveSettings, type Settings } from './resolve.js';
 import { asArguments, asFileEntries } from './write.js';
 
@@ -30,7 +31,9 @@ export function reloader(
       if (complaint !== messageOf(error)) emit('warning', `${messageOf(error)} Keeping the old config.`);
       complaint = messageOf(error);
       const copy = good.settings.paths.daemonConfig;
-      attempt(() => writeAtomic(copy, JSON.stringify(asFileEntries(good.layers.file.values))));
+      bestEffort('keep a copy of the old config', emit, () =>
+        writeAtomic(copy, JSON.stringify(asFileEntries(good.layers.file.values))),
+      );
       return { settings: good.settings, flags: [...flags, `--config=${copy}`], passthrough };
     }
   };

@@ -3,8 +3,8 @@ import { dirname, resolve } from 'node:path';
 import type { Paths } from '../state/paths.js';
 import { pathsIn } from '../state/paths.js';
 import { asFailure, errorCode, type Failure, usage } from '../system/failure.js';
-import { attempt } from '../system/files.js';
 import { assertOnlyOurs } from '../system/ownership.js';
+import { orUndefined } from '../system/passed-over.js';
 import { conflicts } from './checks.js';
 import { parseConfig, readConfigText } from './file.js';
 import { type Entry, type Layer, parseLayer, type Source } from './layer.js';
@@ -131,7 +131,7 @@ export function checkConfigFile(path: string): Failure[] {
 
 /** Throws for a bad flag or variable. A bad config file is the caller's to judge: see `fileProblems`. */
 export function resolveSettings(given: Given): Resolved {
-  const base = attempt(() => process.cwd()) ?? '/';
+  const base = orUndefined(() => process.cwd()) ?? '/';
   const flag = flagLayer(given, base);
   const variable = variableLayer(base);
   const [typo] = [...flag.problems, ...variable.problems];

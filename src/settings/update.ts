@@ -2,8 +2,9 @@ import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type Document, isMap, isNode, isScalar, parse, parseDocument, Scalar, visit, YAMLMap } from 'yaml';
-import { attempt, ensureDir, statIfExists, writeAtomic } from '../system/files.js';
+import { ensureDir, statIfExists, writeAtomic } from '../system/files.js';
 import { assertOnlyOurs } from '../system/ownership.js';
+import { orUndefined } from '../system/passed-over.js';
 import { parseConfig, readConfigText } from './file.js';
 import { formatValue, KEYS, type Key, keyNamed, nameOf, type Values } from './schema.js';
 
@@ -19,7 +20,7 @@ function nodeFor(document: Document, key: Key, value: unknown): ReturnType<Docum
   visit(node, {
     Scalar(_, scalar) {
       // Bare, `null` would unset the setting, and other tools would read `1.10` as a number.
-      if (attempt(() => parse(String(scalar.value), { logLevel: 'error' })) !== scalar.value)
+      if (orUndefined(() => parse(String(scalar.value), { logLevel: 'error' })) !== scalar.value)
         scalar.type = 'QUOTE_DOUBLE';
     },
   });

@@ -1,6 +1,7 @@
 import { usage } from '../system/failure.js';
-import { attempt, ensureDir, readIfExists, writeAtomic } from '../system/files.js';
+import { ensureDir, readIfExists, writeAtomic } from '../system/files.js';
 import { assertOnlyOurs } from '../system/ownership.js';
+import { orUndefined } from '../system/passed-over.js';
 import type { Paths } from './paths.js';
 
 /** The layout of the state directory. docs/state.md describes it, and test/fixtures holds one of each version. */
@@ -17,7 +18,7 @@ export function checkState(paths: Paths): void {
 }
 
 function refuseNewerFormat({ stateDir, format: file }: Paths): void {
-  const format = Number(attempt(() => readIfExists(file)));
+  const format = Number(orUndefined(() => readIfExists(file)));
   if (format > STATE_FORMAT) {
     const message = `${stateDir} has format ${format}, from a newer papply. This one knows format ${STATE_FORMAT}.`;
     throw usage(message, 'Upgrade papply, or move that folder away to start afresh.');

@@ -2,8 +2,10 @@ import { dirname } from 'node:path';
 import * as z from 'zod/mini';
 import type { Disabled } from '../contract/hold.js';
 import { hasExpired, hold, newHold } from '../contract/hold.js';
-import { attempt, ensureDir, readIfExists, remove, statIfExists } from '../system/files.js';
+import type { Emit } from '../system/events.js';
+import { ensureDir, readIfExists, remove, statIfExists } from '../system/files.js';
 import { parseJson, writeJson } from '../system/json.js';
+import { bestEffort } from '../system/passed-over.js';
 
 /** The agent's own format. It ignores the second key. */
 const lockFile = z.object({ disabled_message: z.nullish(z.string()), papply: z.optional(hold) });
@@ -23,8 +25,12 @@ export function readDisabled(file: string): Disabled | null {
 }
 
 /** A real agent and MCollective know no expiry, so the file has to go. */
-export function clearExpiredDisable(file: string): void {
-  attempt(() => statIfExists(file) && !readDisabled(file) && remove(file));
+export function clearExpiredDisable(file: string, emit: Emit): void {
+  bestEffort(
+    'remove the disable that has expired',
+    emit,
+    () => statIfExists(file) && !readDisabled(file) && remove(file),
+  );
 }
 
 export function disable(file: string, reason: string | undefined, seconds?: number): Disabled {

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
-import { attempt } from '../system/files.js';
+import type { Emit } from '../system/events.js';
 import { readJson, writeJson } from '../system/json.js';
+import { bestEffort } from '../system/passed-over.js';
 import type { Paths } from './paths.js';
 
 const keptRelease = z.object({
@@ -43,17 +44,18 @@ export function readMemory(paths: Paths): Memory {
 }
 
 /** A disk that cannot be written has already failed the run, which must still go on to its fallback. */
-export function remember(paths: Paths, changes: Partial<Memory>): void {
+export function remember(paths: Paths, changes: Partial<Memory>, emit: Emit): void {
   const before = readMemory(paths);
   const after = { ...before, ...changes };
-  if (JSON.stringify(before) !== JSON.stringify(after)) attempt(() => writeJson(paths.ledger, after));
+  if (JSON.stringify(before) !== JSON.stringify(after))
+    bestEffort('note what was applied', emit, () => writeJson(paths.ledger, after));
 }
 
 export function kept({ id, branch, environment, commit, tag }: Omit<KeptRelease, 'url'>, url: string): KeptRelease {
   return { id, url, branch, environment, commit, tag };
 }
 
-export function rememberApplied(paths: Paths, release: KeptRelease): void {
+export function rememberApplied(paths: Paths, release: KeptRelease, emit: Emit): void {
   const earlier = readMemory(paths).applied.filter(({ id }) => id !== release.id);
-  remember(paths, { applied: [release, ...earlier].slice(0, RELEASES_KEPT), unfinished: null });
+  remember(paths, { applied: [release, ...earlier].slice(0, RELEASES_KEPT), unfinished: null }, emit);
 }

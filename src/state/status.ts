@@ -3,9 +3,10 @@ import * as z from 'zod/mini';
 import { disabledState, hasExpired, pinState } from '../contract/hold.js';
 import { type ReadRecord, runRecord } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
+import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
-import { attempt } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
+import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
 import { crashedRun, marker, readMarker } from './history/marker.js';
@@ -60,8 +61,8 @@ function withoutMessages(record: ReadRecord): ReadRecord {
 }
 
 /** Rewrites the public status file. The copy in the run directory serves when the state directory cannot be written. */
-export function publishStatus(paths: Paths, lockFiles: LockFiles | undefined): void {
-  attempt(() => {
+export function publishStatus(paths: Paths, lockFiles: LockFiles | undefined, emit: Emit): void {
+  bestEffort('publish the status', emit, () => {
     const { lastRun, inProgress, disabled, ...rest } = gather(paths, lockFiles);
     const content: PublicStatus = {
       ...rest,
@@ -69,7 +70,7 @@ export function publishStatus(paths: Paths, lockFiles: LockFiles | undefined): v
       inProgress: inProgress && { ...inProgress, record: withoutMessages(inProgress.record) },
       disabled: disabled && { ...disabled, reason: null },
     };
-    attempt(() => writeJson(paths.status, content, 0o644));
+    bestEffort(`write ${paths.status}`, emit, () => writeJson(paths.status, content, 0o644));
     ensureRunDir(paths);
     writeJson(paths.spill.status, content, 0o644);
   });
@@ -108,6 +109,6 @@ export function readPublicStatus(paths: Paths, anyStateDir: boolean): Status {
   if (!known) return { lastRun: null, lastCheckAt: null, running: runInProgress(paths), disabled: null, pin: null };
   // The agent's lock is often readable, and then also tells of a disable that papply has not seen yet.
   const file = known.lockFiles?.agent_disabled_lockfile;
-  const live = file === undefined ? undefined : attempt(() => readDisabled(file));
+  const live = file === undefined ? undefined : orUndefined(() => readDisabled(file));
   return present(paths, { ...known, disabled: live === undefined ? known.disabled : live });
 }

@@ -1,7 +1,8 @@
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants } from 'node:fs';
 import { userInfo } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { attempt } from './files.js';
+import { statIfExists } from './files.js';
+import { orUndefined } from './passed-over.js';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -15,11 +16,11 @@ function searchPath(): string[] {
 
 /** The home folder as ssh sees it: from the password database, since HOME may be unset. */
 export function accountHome(): string {
-  return attempt(() => userInfo().homedir) ?? process.env.HOME ?? '/';
+  return orUndefined(() => userInfo().homedir) ?? process.env.HOME ?? '/';
 }
 
 export function accountName(): string {
-  return attempt(() => userInfo().username) ?? `uid ${process.getuid?.()}`;
+  return orUndefined(() => userInfo().username) ?? `uid ${process.getuid?.()}`;
 }
 
 /** What child processes get: ours with the gaps of a bare environment filled, and none of papply's settings. */
@@ -33,12 +34,12 @@ export function childEnvironment(): Environment {
 }
 
 export function isExecutable(path: string): boolean {
-  return (
-    attempt(() => {
-      accessSync(path, constants.X_OK);
-      return statSync(path).isFile();
-    }) ?? false
-  );
+  const probe = (): boolean => {
+    if (!statIfExists(path)?.isFile()) return false;
+    accessSync(path, constants.X_OK);
+    return true;
+  };
+  return orUndefined(probe) ?? false;
 }
 
 /** Finds a program on PATH, in the usual system folders, or in `alsoIn`. */

@@ -16,6 +16,7 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { errorCode } from './failure.js';
+import { orUndefined } from './passed-over.js';
 
 export const MEGABYTE = 1024 * 1024;
 
@@ -81,7 +82,7 @@ function replace(path: string, create: (temporary: string) => void): void {
     create(temporary);
     renameSync(temporary, path);
   } catch (error) {
-    attempt(() => remove(temporary));
+    orUndefined(() => remove(temporary));
     throw error;
   }
 }
@@ -102,13 +103,4 @@ export function writeAtomic(path: string, content: string | Uint8Array, mode = 0
 
 export function linkAtomic(path: string, target: string): void {
   replace(path, (temporary) => symlinkSync(target, temporary));
-}
-
-/** For housekeeping that must never fail a run: the result, or undefined if it threw. */
-export function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }

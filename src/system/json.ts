@@ -1,17 +1,18 @@
 import type * as z from 'zod/mini';
-import { attempt, readIfExists, writeAtomic } from './files.js';
+import { readIfExists, writeAtomic } from './files.js';
+import { orUndefined } from './passed-over.js';
 
 /** `text` as a value of `schema`, or undefined if it is not one. */
 export function parseJson<T>(text: string | undefined, schema: z.ZodMiniType<T>): T | undefined {
   if (text === undefined) return undefined;
-  const result = schema.safeParse(attempt((): unknown => JSON.parse(text)));
+  const result = schema.safeParse(orUndefined((): unknown => JSON.parse(text)));
   return result.success ? result.data : undefined;
 }
 
 /** Undefined for a file that is missing, unreadable or damaged. */
 export function readJson<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
   return parseJson(
-    attempt(() => readIfExists(path)),
+    orUndefined(() => readIfExists(path)),
     schema,
   );
 }

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { sleep, stopwatch } from './duration.js';
 import { errorCode } from './failure.js';
-import { attempt, listDir } from './files.js';
+import { listDir, readIfExists } from './files.js';
+import { orUndefined } from './passed-over.js';
+import { PROCESS_NAME } from './settle.js';
 
 /** A pid alone may be reused; with its start time it names one process. */
 export interface ProcessId {
@@ -19,13 +21,18 @@ const SECONDS_TO_STOP = 3;
 
 /** A live process, from /proc. Zombies count as gone. */
 export function processInfo(pid: number): ProcessInfo | undefined {
-  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  const stat = orUndefined(() => readIfExists(`/proc/${pid}/stat`));
   if (!stat) return undefined;
   const nameEnd = stat.lastIndexOf(')');
   const fields = stat.slice(nameEnd + 2).split(' ');
   if (fields[0] === 'Z') return undefined;
   const name = stat.slice(stat.indexOf('(') + 1, nameEnd);
   return { pid, name, parent: Number(fields[1]), session: Number(fields[3]), started: fields[19] ?? '' };
+}
+
+/** Whether a live papply, or the shell that it puts around Puppet, has this pid. */
+export function isPapply(pid: number): boolean {
+  return processInfo(pid)?.name === PROCESS_NAME;
 }
 
 export function processId(pid: number): ProcessId {
@@ -45,7 +52,7 @@ export function isRunning(id: ProcessId): boolean {
 }
 
 export function commandLine(pid: number): string {
-  return attempt(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ')) ?? '';
+  return orUndefined(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ')) ?? '';
 }
 
 function allProcesses(): ProcessInfo[] {
@@ -55,7 +62,7 @@ function allProcesses(): ProcessInfo[] {
 /** The processes that were started with `NAME=value` in their environment. */
 export function processesMarked(name: string, value: string): ProcessId[] {
   return allProcesses().filter(({ pid }) =>
-    attempt(() => readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(`${name}=${value}`)),
+    orUndefined(() => readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(`${name}=${value}`)),
   );
 }
 
@@ -73,9 +80,9 @@ function family(roots: readonly ProcessId[]): ProcessInfo[] {
 export async function stopTree(pid: number): Promise<void> {
   let members = family([processId(pid)]);
   // With no /proc, as on a Mac, the process group is all that can be reached.
-  if (members.length === 0) attempt(() => process.kill(-pid, 'SIGKILL'));
+  if (members.length === 0) orUndefined(() => process.kill(-pid, 'SIGKILL'));
   for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
-    for (const member of members) attempt(() => process.kill(member.pid, signal));
+    for (const member of members) orUndefined(() => process.kill(member.pid, signal));
     const elapsed = stopwatch();
     while (members.length > 0 && elapsed() < SECONDS_TO_STOP) {
       await sleep(0.02);

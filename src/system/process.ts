@@ -4,7 +4,8 @@ import type { Readable, Writable } from 'node:stream';
 import { execa, type Options } from 'execa';
 import { milliseconds } from './duration.js';
 import { childEnvironment, type Environment } from './environment.js';
-import { attempt, MEGABYTE } from './files.js';
+import { MEGABYTE } from './files.js';
+import { orUndefined, passOver } from './passed-over.js';
 import { stopTree } from './process-table.js';
 
 type Stdio = 'ignore' | 'inherit' | 'pipe' | number | Writable;
@@ -117,7 +118,7 @@ export async function exec(file: string, args: readonly string[], options: ExecO
     idleTimer?.refresh();
     stderr = (stderr + chunk).slice(-65_536);
   });
-  attempt(() => child.process.stdin?.on('error', () => {}).end(input));
+  orUndefined(() => child.process.stdin?.on('error', passOver).end(input));
 
   const code = await child.exited;
   await Promise.all([drain(child.process.stdout), drain(child.process.stderr)]);

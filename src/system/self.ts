@@ -1,5 +1,5 @@
 import type { Environment } from './environment.js';
-import { attempt } from './files.js';
+import { orUndefined } from './passed-over.js';
 
 /** Arguments can hold a URL's password, so a papply that starts another hands them over where `ps` cannot look. */
 const HANDED_OVER = 'PAPPLY_INTERNAL_ARGV';
@@ -22,5 +22,5 @@ export function ownEntryPoint(): string {
 /** How to start another papply with `args`, in this one's folder and environment. */
 export function selfCommand(args: readonly string[]): { file: string; args: string[]; cwd: string; env: Environment } {
   const env = { ...process.env, [HANDED_OVER]: JSON.stringify(args) };
-  return { file: process.execPath, args: [entryPoint], cwd: attempt(() => process.cwd()) ?? '/', env };
+  return { file: process.execPath, args: [entryPoint], cwd: orUndefined(() => process.cwd()) ?? '/', env };
 }

@@ -1,7 +1,10 @@
+/** A real agent honours a run lock only if its holder has a name like this. */
+export const PROCESS_NAME = 'puppet-papply';
+
 /** Makes this process the same however it was started. */
 export function settleProcess(): void {
-  // A real agent honours a run lock only if its holder has a name like this. It also hides our arguments from ps.
-  process.title = 'puppet-papply';
+  // This also hides our arguments from ps.
+  process.title = PROCESS_NAME;
   process.umask(0o022);
   // Without a handler, SIGUSR1 opens Node's debugger, through which any user could become root.
   process.on('SIGUSR1', () => {});

@@ -2,6 +2,7 @@ import { Command, Errors, Flags, type Interfaces } from '@oclif/core';
 import { type Given, type Resolved, resolveSettings, type Settings } from '../settings/resolve.js';
 import { asFailure, type Failure, usage } from '../system/failure.js';
 import { normalise } from './argv.js';
+import { showPassedOver } from './plain-io.js';
 import { print, printError, printJson } from './terminal.js';
 
 export const jsonFlag = { json: Flags.boolean({ summary: 'Print one JSON document on stdout' }) };
@@ -21,13 +22,16 @@ export abstract class PapplyCommand extends Command {
   protected override async init(): Promise<void> {
     await super.init();
     const { own, passthrough } = normalise(this.argv, this.ctor.flags ?? {}, this.spoken);
+    showPassedOver({ debug: own.includes('--debug') });
     this.passthrough = this.passesOn ? passthrough : [];
     this.argv = this.passesOn || passthrough.length === 0 ? own : [...own, '--', ...passthrough];
   }
 
   /** The settings, with whatever is wrong with the config file left to the caller. */
   protected resolve(flags: Given['flags'], more: Partial<Given> = {}): Resolved {
-    return resolveSettings({ flags, passthrough: this.passthrough, ...more });
+    const resolved = resolveSettings({ flags, passthrough: this.passthrough, ...more });
+    showPassedOver(resolved.settings);
+    return resolved;
   }
 
   protected settings(flags: Given['flags']): Settings {

@@ -50,7 +50,7 @@ export abstract class FleetCommand extends PapplyCommand {
   protected async dispatch(names: readonly unknown[], flags: FleetFlags, mission: Mission): Promise<void> {
     const options = optionsFrom(flags, mission.slow ?? false);
     const hosts = await readInventory({ names: names.map(String), file: flags.hosts, output: flags.output });
-    const [visited, stop] = await withProgress({ json: true }, async ({ signal, emit }) => {
+    const [visited, stop] = await withProgress({ json: true, debug: flags.debug }, async ({ signal, emit }) => {
       const ends = await visitFleet(hosts, mission.job, options, signal, watchFleet(hosts.length, emit));
       return [ends, signal.reason as Failure | undefined] as const;
     });

@@ -1,6 +1,6 @@
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { type EventKind, logLine } from '../system/events.js';
-import { attempt } from '../system/files.js';
+import { bestEffort } from '../system/passed-over.js';
 
 /** Somewhere that the lines of a run go. */
 export interface Sink {
@@ -8,11 +8,14 @@ export interface Sink {
   close(): void;
 }
 
-export function fileSink(path: string): Sink {
+export function fileSink(path: string, screen: Sink): Sink {
   const { O_APPEND, O_CREAT, O_WRONLY } = constants;
   const fd = openSync(path, O_WRONLY | O_APPEND | O_CREAT, 0o600);
   return {
-    write: (kind, text) => attempt(() => writeSync(fd, `${new Date().toISOString()} ${logLine(kind, text)}\n`)),
+    write: (kind, text) =>
+      bestEffort(`write to the log ${path}`, screen.write, () =>
+        writeSync(fd, `${new Date().toISOString()} ${logLine(kind, text)}\n`),
+      ),
     close: () => closeSync(fd),
   };
 }

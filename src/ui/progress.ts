@@ -1,5 +1,7 @@
 import type { Io } from '../system/events.js';
+import { onPassedOver } from '../system/passed-over.js';
 import { ignoreHangup, stopSignal } from '../system/signals.js';
+import { showPassedOver } from './plain-io.js';
 import { openReporter, type ReporterOptions } from './reporter.js';
 import { backlog } from './terminal.js';
 
@@ -12,6 +14,7 @@ export async function withProgress<T>(
   ignoreHangup();
   const signal = stopSignal();
   const reporter = await openReporter(options);
+  onPassedOver((text) => reporter.emit('debug', text));
   let speak = true;
   try {
     const result = await work({ signal, emit: reporter.emit, backlog });
@@ -19,5 +22,6 @@ export async function withProgress<T>(
     return result;
   } finally {
     reporter.close(speak);
+    showPassedOver(options);
   }
 }

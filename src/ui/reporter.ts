@@ -24,7 +24,7 @@ const LINES_HELD_BACK = 500;
 async function logSink(logdest: string, screen: Sink): Promise<Sink | undefined> {
   if (logdest === 'console') return undefined;
   try {
-    return logdest === 'syslog' ? await syslogSink() : fileSink(logdest);
+    return logdest === 'syslog' ? await syslogSink() : fileSink(logdest, screen);
   } catch (error) {
     screen.write('warning', `Cannot open the log, so it goes here instead: ${messageOf(error)}`);
     return undefined;

@@ -5,7 +5,9 @@ import { checkState } from '../state/directories.js';
 import { healthOf, STATES } from '../state/nagios.js';
 import { isStateClosed, readPublicStatus, readStatus } from '../state/status.js';
 import { isRoot } from '../system/ownership.js';
+import { passOver } from '../system/passed-over.js';
 import { nagiosLine, prometheusText } from './monitoring.js';
+import { plainIo } from './plain-io.js';
 import { statusText } from './status.js';
 import { print, printError, printJson } from './terminal.js';
 
@@ -22,7 +24,7 @@ async function read({ settings, origins, fileDenied }: Resolved): Promise<Status
   if (!(isRoot() || settings.rootless) || isStateClosed(settings.stateDir)) {
     return readPublicStatus(settings.paths, fileDenied && origins.stateDir.source === 'default');
   }
-  return readStatus(settings.paths, (await loadPuppet(settings).catch(() => undefined))?.paths);
+  return readStatus(settings.paths, (await loadPuppet(settings, plainIo).catch(passOver))?.paths);
 }
 
 /** All of `papply status` but the parsing. If it throws, it has printed nothing. */

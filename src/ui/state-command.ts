@@ -2,9 +2,10 @@ import { loadPuppet, type PuppetPaths } from '../puppet/setup.js';
 import type { Given, Settings } from '../settings/resolve.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { publishStatus } from '../state/status.js';
-import { attempt } from '../system/files.js';
 import { requireRoot } from '../system/ownership.js';
+import { bestEffort, passOver } from '../system/passed-over.js';
 import { PapplyCommand } from './command.js';
+import { plainIo } from './plain-io.js';
 import { printError } from './terminal.js';
 
 /** A command that reads or steers this machine's state, and takes no lock. */
@@ -20,17 +21,17 @@ export abstract class StateCommand extends PapplyCommand {
 
   /** Makes a change in the Puppet agent's own files, and lets the public status know. */
   protected async withAgentFiles<T>(settings: Settings, change: (paths: PuppetPaths) => T): Promise<T> {
-    attempt(() => ensureState(settings.paths));
-    const { paths } = await loadPuppet(settings);
+    bestEffort('write to the state directory', plainIo.emit, () => ensureState(settings.paths));
+    const { paths } = await loadPuppet(settings, plainIo);
     const result = change(paths);
-    publishStatus(settings.paths, paths);
+    publishStatus(settings.paths, paths, plainIo.emit);
     return result;
   }
 
   /** The same for a change that needs no Puppet. */
   protected async withStatus<T>(settings: Settings, change: () => T): Promise<T> {
     const result = change();
-    publishStatus(settings.paths, (await loadPuppet(settings).catch(() => undefined))?.paths);
+    publishStatus(settings.paths, (await loadPuppet(settings, plainIo).catch(passOver))?.paths, plainIo.emit);
     return result;
   }
 }

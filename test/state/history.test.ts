@@ -19,7 +19,7 @@ function historyAfter(runs) {
     for (const type of ['json', 'log']) writeFileSync(`${stem}.${type}`, '');
     truncateSync(`${stem}.log`, megabytes * 2 ** 20);
   }
-  store(places, { ...newRecord(), outcome: 'unchanged' });
+  store(places, { ...newRecord(), outcome: 'unchanged' }, expect.unreachable);
   return entries(places, 'history').map(({ serial }) => serial);
 }
 
@@ -45,7 +45,7 @@ test('a clock that was ahead does not decide which run is the last', () => {
 
 test('a long log keeps its start and its end', () => {
   const file = join(scratchDir(), 'log');
-  const log = openRunLog(file);
+  const log = openRunLog(file, expect.unreachable);
   for (let line = 0; line < 50_000; line++) log.add(`${line} ${'x'.repeat(100)}`);
   log.close();
   const text = readFileSync(file, 'utf8');

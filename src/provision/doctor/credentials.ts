@@ -4,8 +4,8 @@ import { loadCredential, type SourceOptions } from '../../credentials/source.js'
 import type { SignatureOptions } from '../../repo/signature.js';
 import { secondsSince } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
-import { attempt } from '../../system/files.js';
 import { assertOnlyOurs } from '../../system/ownership.js';
+import { orUndefined } from '../../system/passed-over.js';
 import { dashed } from '../../system/text.js';
 import { isWebUrl } from '../../system/url.js';
 import { failed, ok, orOk, trying, type Verdict, warning } from './finding.js';
@@ -53,14 +53,14 @@ async function certificate(key: 'caFile' | 'clientCert', options: CredentialOpti
   const name = `${dashed(key)} ${path}`;
   const text = await read(key, path, options, io);
   const blocks = text.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? [];
-  const certificates = blocks.flatMap((block) => attempt(() => new X509Certificate(block)) ?? []);
+  const certificates = blocks.flatMap((block) => orUndefined(() => new X509Certificate(block)) ?? []);
   const [first] = certificates;
   if (!first) return failed(`${name} holds no certificate.`, 'Give a file in PEM format.');
 
   if (key === 'clientCert') {
     const keyFile = options.clientKey ?? path;
     const keyText = await read('clientKey', keyFile, options, io);
-    if (!attempt(() => first.checkPrivateKey(createPrivateKey(keyText))))
+    if (!orUndefined(() => first.checkPrivateKey(createPrivateKey(keyText))))
       return failed(`${keyFile} does not hold the key of ${name}.`, 'Set client-key to its key, with no passphrase.');
   }
   // A bundle of CAs is of use as long as one of them is.

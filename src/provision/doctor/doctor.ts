@@ -53,7 +53,7 @@ async function checkSite(
   options: DoctorOptions,
   io: Io,
 ): Promise<Verdicts> {
-  return withScratchState(options.paths, async (scratch) => {
+  return withScratchState(options.paths, io.emit, async (scratch) => {
     io.emit('step', 'Checking the credentials');
     const credentials = await checkCredentials(options, io);
     const lacking = !options.repo ? 'a repository' : !hasGit ? 'git' : undefined;
@@ -88,7 +88,7 @@ export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosi
   const programs = {
     puppet: await trying(async () => {
       // No state directory, so that Puppet is really asked, and no cache is written.
-      puppet = await loadPuppet({ ...options, paths: undefined }, io.signal);
+      puppet = await loadPuppet({ ...options, paths: undefined }, io);
       return checkPuppet(puppet.install, io);
     }),
     git: await trying(() => checkGit(options, io)),

@@ -8,7 +8,7 @@ import { type Puppet, settingsOf } from '../../puppet/setup.js';
 import { which } from '../../system/environment.js';
 import type { Io } from '../../system/events.js';
 import { messageOf } from '../../system/failure.js';
-import { attempt } from '../../system/files.js';
+import { orUndefined } from '../../system/passed-over.js';
 import { shellJoin } from '../../system/shell.js';
 import { failed, ok, skipped, type Verdict, warning } from './finding.js';
 import { textOf } from './look.js';
@@ -64,9 +64,9 @@ function checkKeys(options: KeyOptions, name: string, { paths }: Puppet): Verdic
   }
   if (!key) return [ok(`${named.join(', ')}, for ${name}`)];
   const again = "Copy both of the site's eyaml keys again.";
-  const secret = attempt(() => createPrivateKey(textOf(resolve('/', key))));
+  const secret = orUndefined(() => createPrivateKey(textOf(resolve('/', key))));
   if (!secret) return [failed(`${key} is not a private key that Puppet can read.`, again)];
-  if (cert && !attempt(() => new X509Certificate(textOf(resolve('/', cert))).checkPrivateKey(secret)))
+  if (cert && !orUndefined(() => new X509Certificate(textOf(resolve('/', cert))).checkPrivateKey(secret)))
     return [failed(`${key} and ${cert} are not a pair.`, again)];
   return [exposure(resolve('/', key), 'The eyaml key') ?? ok(`The key ${key}, for ${name}`)];
 }

@@ -2,7 +2,7 @@ import { describeHold } from '../../contract/hold.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { readDisabled } from '../../state/disable.js';
 import { liveAgentPid } from '../../state/lock/holder.js';
-import { commandLine, processInfo } from '../../system/process-table.js';
+import { commandLine, isPapply, processInfo } from '../../system/process-table.js';
 import { hasSystemd, systemdIsRunning } from '../schedule.js';
 import { failed, orOk, type Verdict, warning } from './finding.js';
 import { namesIn, textOf } from './look.js';
@@ -15,7 +15,7 @@ const FIGHT = "It would undo papply's changes.";
 /** Under systemd, the agent stays in the foreground and may have no pid file. */
 function runningAgent(puppet: Puppet | undefined): number | undefined {
   const filed = puppet && liveAgentPid(puppet.paths.pidfile);
-  if (filed && processInfo(filed)?.name !== process.title) return filed;
+  if (filed && !isPapply(filed)) return filed;
   const isAgent = (pid: number): boolean =>
     /^(puppet|ruby)/.test(processInfo(pid)?.name ?? '') &&
     /\/puppet agent (?!.*(--onetime|--test|-t) )/.test(commandLine(pid));

@@ -1,7 +1,8 @@
 import { checkState } from '../../state/directories.js';
 import type { Paths } from '../../state/paths.js';
 import { privateFolders } from '../../state/paths.js';
-import { attempt, statIfExists } from '../../system/files.js';
+import { statIfExists } from '../../system/files.js';
+import { orUndefined } from '../../system/passed-over.js';
 import { shellJoin } from '../../system/shell.js';
 import { redact } from '../../system/text.js';
 import { failed, orOk, trying, type Verdict, warning } from './finding.js';
@@ -17,7 +18,7 @@ export interface ModeOptions {
 
 /** A failure if everyone may read this secret. A group may: Puppet's own keys belong to one. */
 export function exposure(path: string, what: string): Verdict | undefined {
-  const stats = attempt(() => statIfExists(path));
+  const stats = orUndefined(() => statIfExists(path));
   if (!stats || (stats.mode & (stats.isDirectory() ? 0o007 : 0o006)) === 0) return undefined;
   const mode = (stats.mode & 0o777).toString(8);
   return failed(

@@ -2,8 +2,8 @@ import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { sshHostOf } from '../../credentials/host-keys.js';
 import { accountHome, accountName } from '../../system/environment.js';
-import { attempt } from '../../system/files.js';
 import { isRoot } from '../../system/ownership.js';
+import { orUndefined } from '../../system/passed-over.js';
 import { shellJoin, shellQuote } from '../../system/shell.js';
 import { plural } from '../../system/text.js';
 import { failed, orOk, type Verdict, warning } from './finding.js';
@@ -58,7 +58,7 @@ function strandedConfigs(account: Account, configInUse: boolean): Verdict[] {
     .filter((name) => new RegExp(`^${UUID}\\.config$`).test(name))
     .map((name) => join(account.sshDir, name));
   const copies = stranded.filter(isServed);
-  const changed = (path: string): number => attempt(() => lstatSync(path).mtimeMs) ?? 0;
+  const changed = (path: string): number => orUndefined(() => lstatSync(path).mtimeMs) ?? 0;
   const own = stranded.filter((path) => !isServed(path)).sort((a, b) => changed(b) - changed(a));
   const replaceable = !existsSync(config) || (isServed(config) && !configInUse);
 
@@ -95,7 +95,7 @@ function leftInHome(account: Account, options: OldScriptOptions): Verdict[] {
 
 function clones(): Verdict[] {
   // Anyone can make this path, so a link there is not followed.
-  const names = attempt(() => lstatSync(CLONES).isDirectory()) ? namesIn(CLONES) : [];
+  const names = orUndefined(() => lstatSync(CLONES).isDirectory()) ? namesIn(CLONES) : [];
   const found = names.filter((name) => new RegExp(`^${UUID}$`).test(name));
   if (found.length === 0) return [];
   const matching = ['find', CLONES, '-maxdepth', '1', '-regextype', 'posix-extended', '-regex', `.*/${UUID}`];

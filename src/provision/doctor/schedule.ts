@@ -5,7 +5,7 @@ import { formatDuration, parseDuration } from '../../system/duration.js';
 import { isExecutable } from '../../system/environment.js';
 import type { Io } from '../../system/events.js';
 import { exec } from '../../system/process.js';
-import { processInfo } from '../../system/process-table.js';
+import { isPapply, processInfo } from '../../system/process-table.js';
 import { shellJoin } from '../../system/shell.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind, systemdIsRunning } from '../schedule.js';
 import { CRON_FILE } from '../schedule-cron.js';
@@ -85,7 +85,7 @@ export async function checkSchedule(
   const kinds = options.rootless ? [] : installedSchedules();
   const ownLines = options.rootless ? [] : cronLines(/\bpapply['"]? +run\b/).filter(({ file }) => file !== CRON_FILE);
   const pid = paths && liveAgentPid(paths.pidfile);
-  const daemon = pid && processInfo(pid)?.name === process.title && !kinds.includes('daemon');
+  const daemon = pid && isPapply(pid) && !kinds.includes('daemon');
   const others = [...new Set(ownLines.map(({ file }) => file)), ...(daemon ? [`A daemon (pid ${pid})`] : [])];
 
   const all = [...kinds.map((kind) => SCHEDULES[kind].unit ?? CRON_FILE), ...others];

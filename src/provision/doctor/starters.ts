@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { attempt } from '../../system/files.js';
+import { orUndefined } from '../../system/passed-over.js';
 import { namesIn, textOf } from './look.js';
 
 const UNITS = '/etc/systemd/system';
@@ -14,7 +14,7 @@ export interface CronLine {
 /** Whether systemd starts a unit at boot. It goes by the links, so that it works where systemd is not running. */
 export function isEnabled(unit: string): boolean {
   const wants = namesIn(UNITS).filter((name) => /\.(wants|requires)$/.test(name));
-  const masked = attempt(() => lstatSync(join(UNITS, unit)).isSymbolicLink()) && textOf(join(UNITS, unit)) === '';
+  const masked = orUndefined(() => lstatSync(join(UNITS, unit)).isSymbolicLink()) && textOf(join(UNITS, unit)) === '';
   return !masked && wants.some((dir) => namesIn(join(UNITS, dir)).includes(unit));
 }
 

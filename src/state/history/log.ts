@@ -1,5 +1,6 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
-import { attempt } from '../../system/files.js';
+import type { Emit } from '../../system/events.js';
+import { bestEffort } from '../../system/passed-over.js';
 import { clip, printable, redact } from '../../system/text.js';
 
 /** Characters kept from each end of a long log. */
@@ -11,9 +12,14 @@ export interface RunLog {
 }
 
 /** A run's stored log. Its start is written as it comes, for a crash to leave behind; of the rest, only the end is kept. */
-export function openRunLog(file: string): RunLog {
-  const fd = attempt(() => openSync(file, 'w', 0o600));
-  const write = (text: string): void => void attempt(() => fd !== undefined && writeSync(fd, redact(printable(text))));
+export function openRunLog(file: string, emit: Emit): RunLog {
+  let fd: number | undefined;
+  const write = (text: string): void => {
+    bestEffort("write the run's log", emit, () => {
+      fd ??= openSync(file, 'w', 0o600);
+      writeSync(fd, redact(printable(text)));
+    });
+  };
   let written = 0;
   let tail = '';
   let dropped = 0;

@@ -1,8 +1,10 @@
 import { failedWith, isRealRun, type RunRecord } from '../../contract/run-record.js';
 import { stopwatch } from '../../system/duration.js';
+import type { Emit } from '../../system/events.js';
 import { type Io, logLine } from '../../system/events.js';
 import { asFailure, type Failure, messageOf } from '../../system/failure.js';
-import { attempt, remove } from '../../system/files.js';
+import { remove } from '../../system/files.js';
+import { bestEffort } from '../../system/passed-over.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
 import { remember } from '../ledger.js';
 import type { Paths } from '../paths.js';
@@ -20,29 +22,30 @@ export interface Recording {
   note(facts: Partial<RunRecord>): RunRecord;
 }
 
-function clearMarker(stem: string): void {
-  for (const extension of ['json', 'log']) attempt(() => remove(`${stem}.${extension}`));
+function clearMarker(stem: string, emit: Emit): void {
+  for (const extension of ['json', 'log'])
+    bestEffort('remove the marker of the run', emit, () => remove(`${stem}.${extension}`));
 }
 
-function fileCrashedRun(paths: Paths): void {
+function fileCrashedRun(paths: Paths, emit: Emit): void {
   const left = readMarker(paths);
   if (!left) return;
   const filed = entries(paths, 'history', 'attempts').some(({ id }) => id === left.record.id);
-  if (!filed) store(paths, left.record, `${left.stem}.log`);
+  if (!filed) store(paths, left.record, emit, `${left.stem}.log`);
   // Only a real run can turn the status green again, so --if-changed must not skip the next.
-  remember(paths, { settled: null, attempted: null });
-  clearMarker(left.stem);
+  remember(paths, { settled: null, attempted: null }, emit);
+  clearMarker(left.stem, emit);
 }
 
-function begin(paths: Paths, record: RunRecord): { stem: string; trouble?: Failure } {
+function begin(paths: Paths, record: RunRecord, emit: Emit): { stem: string; trouble?: Failure } {
   const [usual, spilled] = [paths.marker, paths.spill.marker];
   try {
     ensureState(paths);
     writeMarker(usual, record);
-    attempt(() => recoverSpilled(paths));
+    bestEffort('move records back to the state directory', emit, () => recoverSpilled(paths, emit));
     return { stem: usual };
   } catch (error) {
-    attempt(() => {
+    bestEffort('mark the run as started', emit, () => {
       ensureSpillDir(paths);
       writeMarker(spilled, record);
     });
@@ -65,9 +68,9 @@ export async function recorded(
   work: (recording: Recording) => Promise<RunRecord>,
 ): Promise<RunRecord> {
   const elapsed = stopwatch();
-  fileCrashedRun(paths);
-  const { stem, trouble } = begin(paths, draft);
-  const log = openRunLog(`${stem}.log`);
+  fileCrashedRun(paths, io.emit);
+  const { stem, trouble } = begin(paths, draft, io.emit);
+  const log = openRunLog(`${stem}.log`, io.emit);
   let known = draft;
   const result = await work({
     trouble,
@@ -80,7 +83,7 @@ export async function recorded(
     },
     note(facts) {
       known = { ...known, ...facts };
-      attempt(() => writeMarker(stem, known));
+      bestEffort('update the marker of the run', io.emit, () => writeMarker(stem, known));
       return known;
     },
   }).catch((error: unknown) => failedWith(known, asFailure(error, 'apply')));
@@ -88,7 +91,7 @@ export async function recorded(
   const record = withOutageStart(paths, { ...result, seconds: elapsed() });
   if (record.error) log.add(logLine('error', record.error.message));
   log.close();
-  store(paths, record, isRealRun(record) ? `${stem}.log` : undefined);
-  clearMarker(stem);
+  store(paths, record, io.emit, isRealRun(record) ? `${stem}.log` : undefined);
+  clearMarker(stem, io.emit);
   return record;
 }

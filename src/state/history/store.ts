@@ -1,10 +1,12 @@
-import { copyFileSync, statSync } from 'node:fs';
+import { copyFileSync, existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { failedWith, isRealRun, newRecord, type ReadRecord, runRecord } from '../../contract/run-record.js';
 import { secondsSince } from '../../system/duration.js';
-import { Failure } from '../../system/failure.js';
-import { attempt, ensureDir, listDir, MEGABYTE, readIfExists, remove } from '../../system/files.js';
+import type { Emit } from '../../system/events.js';
+import { Failure, messageOf } from '../../system/failure.js';
+import { ensureDir, listDir, MEGABYTE, readIfExists, remove, statIfExists } from '../../system/files.js';
 import { readJson, writeJson } from '../../system/json.js';
+import { bestEffort, orUndefined } from '../../system/passed-over.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
 import type { Paths } from '../paths.js';
 
@@ -22,7 +24,7 @@ export interface Entry {
 }
 
 function entriesIn(dir: string): Entry[] {
-  return (attempt(() => listDir(dir)) ?? []).flatMap((name) => {
+  return (orUndefined(() => listDir(dir)) ?? []).flatMap((name) => {
     const [, serial, outcome = '', id = ''] = /^(\d+)-(.+)-(\d{8}T.+)\.json$/.exec(name) ?? [];
     return serial ? [{ serial: Number(serial), outcome, id, stem: join(dir, basename(name, '.json')) }] : [];
   });
@@ -53,7 +55,7 @@ export function records(list: readonly Entry[], limit?: number): ReadRecord[] {
 }
 
 export function readLog({ stem }: Pick<Entry, 'stem'>): string {
-  return attempt(() => readIfExists(`${stem}.log`)) ?? '';
+  return orUndefined(() => readIfExists(`${stem}.log`)) ?? '';
 }
 
 function discard({ stem }: Entry): void {
@@ -66,48 +68,50 @@ function isWorthKeeping({ outcome, id }: Entry): boolean {
   );
 }
 
-function prune(paths: Paths, kind: HistoryKind): void {
+function prune(paths: Paths, kind: HistoryKind, emit: Emit): void {
   let bytes = 0;
   for (const [index, entry] of entries(paths, kind).entries()) {
     const wanted = kind === 'attempts' ? index < KEEP.attempts : index < KEEP.runs || isWorthKeeping(entry);
     if (wanted)
       bytes += ['json', 'log'].reduce(
-        (sum, type) => sum + (attempt(() => statSync(`${entry.stem}.${type}`).size) ?? 0),
+        (sum, type) => sum + (orUndefined(() => statIfExists(`${entry.stem}.${type}`)?.size) ?? 0),
         0,
       );
     // What has spilled takes memory, so far less of it is kept.
     const room = entry.stem.startsWith(paths.spill.dir) ? KEEP.bytes / 10 : KEEP.bytes;
-    if (!wanted || (index > 0 && bytes > room)) attempt(() => discard(entry));
+    if (!wanted || (index > 0 && bytes > room)) bestEffort('remove old records', emit, () => discard(entry));
   }
 }
 
-function save(dir: string, name: string, record: ReadRecord, logFile?: string): void {
+function save(dir: string, name: string, record: ReadRecord, emit: Emit, logFile?: string): void {
   const stem = join(ensureDir(dir), name);
   writeJson(`${stem}.json`, record);
-  if (logFile) attempt(() => copyFileSync(logFile, `${stem}.log`));
+  if (logFile && existsSync(logFile))
+    bestEffort("store the run's log", emit, () => copyFileSync(logFile, `${stem}.log`));
 }
 
 /** Stores a record and its log, in the run directory if the state directory cannot take it. */
-export function store(paths: Paths, record: ReadRecord, logFile?: string): void {
+export function store(paths: Paths, record: ReadRecord, emit: Emit, logFile?: string): void {
   const kind = isRealRun(record) ? 'history' : 'attempts';
   const serial = (entries(paths, 'history', 'attempts')[0]?.serial ?? 0) + 1;
   const name = `${String(serial).padStart(8, '0')}-${record.outcome}-${record.id}`;
   try {
     ensureState(paths);
-    save(paths[kind], name, record, logFile);
-  } catch {
-    attempt(() => {
+    save(paths[kind], name, record, emit, logFile);
+  } catch (error) {
+    emit('warning', `The run's record waits in the run directory, where a reboot would lose it: ${messageOf(error)}`);
+    bestEffort("store the run's record", emit, () => {
       ensureSpillDir(paths);
-      save(paths.spill[kind], name, record, logFile);
+      save(paths.spill[kind], name, record, emit, logFile);
     });
   }
-  prune(paths, kind);
+  prune(paths, kind, emit);
 }
 
 /** Moves the records that had to wait in the run directory to where they belong. */
-export function recoverSpilled(paths: Paths): void {
+export function recoverSpilled(paths: Paths, emit: Emit): void {
   for (const entry of entriesIn(paths.spill.history)) {
-    save(paths.history, basename(entry.stem), readRecord(entry), `${entry.stem}.log`);
+    save(paths.history, basename(entry.stem), readRecord(entry), emit, `${entry.stem}.log`);
     discard(entry);
   }
 }

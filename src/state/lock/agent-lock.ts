@@ -1,18 +1,20 @@
 import { linkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { errorCode } from '../../system/failure.js';
-import { attempt, ensureDir, readIfExists, remove, temporaryName, writeAtomic } from '../../system/files.js';
-import { processInfo } from '../../system/process-table.js';
+import type { Emit } from '../../system/events.js';
+import { errorCode, messageOf } from '../../system/failure.js';
+import { ensureDir, readIfExists, remove, temporaryName, writeAtomic } from '../../system/files.js';
+import { bestEffort } from '../../system/passed-over.js';
+import { isPapply } from '../../system/process-table.js';
 import { liveAgentPid } from './holder.js';
 
 /** Under papply's own lock no other papply is applying, so one named here only has the pid of a run before a reboot. */
 function isHeld(file: string): boolean {
   const pid = liveAgentPid(file);
-  return pid !== undefined && processInfo(pid)?.name !== process.title;
+  return pid !== undefined && !isPapply(pid);
 }
 
 /** Takes the Puppet agent's run lock. False if a live agent has it. */
-export function takeAgentLock(file: string): boolean {
+export function takeAgentLock(file: string, emit: Emit): boolean {
   if (isHeld(file)) return false;
   const whole = temporaryName(file);
   try {
@@ -23,17 +25,19 @@ export function takeAgentLock(file: string): boolean {
     linkSync(whole, file);
     return true;
   } catch (error) {
+    if (errorCode(error) === 'EEXIST') return false;
     // Where the file cannot be written no agent can run either, and a run may be what mends the disk.
-    return errorCode(error) !== 'EEXIST';
+    emit('warning', `Could not take the agent's run lock: ${messageOf(error)}`);
+    return true;
   } finally {
-    attempt(() => remove(whole));
+    bestEffort(`remove ${whole}`, emit, () => remove(whole));
   }
 }
 
-export function passAgentLock(file: string, pid: number): void {
-  attempt(() => writeAtomic(file, String(pid), 0o644));
+export function passAgentLock(file: string, pid: number, emit: Emit): void {
+  bestEffort("write the agent's run lock", emit, () => writeAtomic(file, String(pid), 0o644));
 }
 
-export function dropAgentLock(file: string): void {
-  attempt(() => Number(readIfExists(file)) === process.pid && remove(file));
+export function dropAgentLock(file: string, emit: Emit): void {
+  bestEffort("remove the agent's run lock", emit, () => Number(readIfExists(file)) === process.pid && remove(file));
 }

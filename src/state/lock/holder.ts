@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
 import type { Running } from '../../contract/status.js';
-import { attempt, readIfExists } from '../../system/files.js';
+import { readIfExists } from '../../system/files.js';
 import { readJson } from '../../system/json.js';
+import { orUndefined } from '../../system/passed-over.js';
 import { commandLine, isRunning, processInfo } from '../../system/process-table.js';
 import type { Paths } from '../paths.js';
 
@@ -24,7 +25,7 @@ export function readHolder(paths: Paths): Holder | undefined {
 
 /** The pid in one of the agent's lock or pid files, if that process is a live Puppet or papply. The test is the agent's. */
 export function liveAgentPid(file: string): number | undefined {
-  const pid = Number(attempt(() => readIfExists(file)));
+  const pid = Number(orUndefined(() => readIfExists(file)));
   const name = pid > 0 && pid !== process.pid ? processInfo(pid)?.name : undefined;
   if (!name) return undefined;
   return /puppet(-.*)?$/.test(name) || (name.includes('ruby') && commandLine(pid).includes('puppet')) ? pid : undefined;

@@ -4,9 +4,10 @@ import type { Running } from '../../contract/status.js';
 import { formatDuration, sleep, stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
 import { NotNow } from '../../system/failure.js';
-import { attempt, remove } from '../../system/files.js';
+import { remove } from '../../system/files.js';
 import { flock } from '../../system/flock.js';
 import { writeJson } from '../../system/json.js';
+import { bestEffort } from '../../system/passed-over.js';
 import { isRunning, processId, stopTree } from '../../system/process-table.js';
 import { ensureRunDir } from '../directories.js';
 import type { Paths } from '../paths.js';
@@ -63,7 +64,7 @@ async function acquire(fd: number, claim: Claim, options: LockOptions, io: Io): 
   for (let round = 0; ; round++) {
     const patience = round === 0 ? 0 : 0.5;
     locked ||= await flock(fd, patience, io.signal);
-    if (locked && (!claim.agentLockFile || takeAgentLock(claim.agentLockFile))) return;
+    if (locked && (!claim.agentLockFile || takeAgentLock(claim.agentLockFile, io.emit))) return;
     if (await stopOverduePuppet(options.paths, io)) continue;
     const running = runInProgress(options.paths, claim.agentLockFile);
     const holder = describeHolder(running);
@@ -92,8 +93,10 @@ export async function withLock<T>(
     await acquire(fd, claim, options, io);
     const holder: Holder = { id, command, startedAt: new Date().toISOString(), process: processId(process.pid) };
     const announce = (puppet?: Holder['puppet']): void => {
-      attempt(() => writeJson(options.paths.holder, { ...holder, puppet }, 0o644));
-      if (agentLockFile) passAgentLock(agentLockFile, puppet?.process.pid ?? process.pid);
+      bestEffort('note who holds the lock', io.emit, () =>
+        writeJson(options.paths.holder, { ...holder, puppet }, 0o644),
+      );
+      if (agentLockFile) passAgentLock(agentLockFile, puppet?.process.pid ?? process.pid, io.emit);
     };
     try {
       const followsCrash = readHolder(options.paths) !== undefined;
@@ -107,8 +110,8 @@ export async function withLock<T>(
         },
       });
     } finally {
-      if (agentLockFile) dropAgentLock(agentLockFile);
-      attempt(() => remove(options.paths.holder));
+      if (agentLockFile) dropAgentLock(agentLockFile, io.emit);
+      bestEffort('note that the lock is free', io.emit, () => remove(options.paths.holder));
     }
   } finally {
     closeSync(fd);
