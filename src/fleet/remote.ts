@@ -4,8 +4,8 @@ import { Failure, STAGES } from '../system/failure.js';
 import { parseJson } from '../system/json.js';
 import { shellJoin } from '../system/shell.js';
 import { lastLines } from '../system/text.js';
-import { lostConnection, type Reply } from './connection.js';
-import { Unreachable } from './unreachable.js';
+import { lostConnection, type Reply } from './ssh/connection.js';
+import { Unreachable } from './ssh/unreachable.js';
 
 /** Whatever comes before this line was printed by the user's shell as it started. */
 const MARK = 'papply-answer-follows';

@@ -2,7 +2,7 @@ import type { Disabled, Pin } from '../contract/hold.js';
 import type { Outcome, ReadRecord } from '../contract/run-record.js';
 import { outcomeOf } from '../contract/run-record.js';
 import { asFailure, type ErrorInfo, EXIT } from '../system/failure.js';
-import { Unreachable } from './unreachable.js';
+import { Unreachable } from './ssh/unreachable.js';
 
 /** `running` is for a host that was still at work when the command was stopped. */
 export type HostOutcome = Outcome | 'pinned' | 'unreachable' | 'not-started' | 'never-ran' | 'running';
@@ -13,7 +13,7 @@ export interface HostError extends Omit<ErrorInfo, 'stage'> {
 }
 
 /** How one host's part went. */
-export interface Verdict {
+export interface HostOutcomeDetail {
   outcome: HostOutcome;
   run: ReadRecord | null;
   error: HostError | null;
@@ -25,24 +25,24 @@ export interface Verdict {
   lastCheckAt?: string | null;
 }
 
-export interface HostResult extends Verdict {
+export interface HostResult extends HostOutcomeDetail {
   host: string;
 }
 
-export function succeeded({ outcome }: Verdict): boolean {
+export function succeeded({ outcome }: HostOutcomeDetail): boolean {
   return ['unchanged', 'changed', 'pending', 'skipped', 'never-ran'].includes(outcome);
 }
 
 /** A host that was left alone, or not reached in time, has neither succeeded nor failed. */
-export function failed({ outcome }: Verdict): boolean {
+export function failed({ outcome }: HostOutcomeDetail): boolean {
   return ['failed', 'unreachable', 'busy'].includes(outcome);
 }
 
-export function fromRecord(run: ReadRecord): Verdict {
+export function fromRecord(run: ReadRecord): HostOutcomeDetail {
   return { outcome: outcomeOf(run), run, error: run.error };
 }
 
-export function fromError(thrown: unknown): Verdict {
+export function fromError(thrown: unknown): HostOutcomeDetail {
   const failure = asFailure(thrown, 'apply');
   const error = failure.toJSON();
   if (failure instanceof Unreachable)
@@ -51,6 +51,6 @@ export function fromError(thrown: unknown): Verdict {
 }
 
 /** A host that was not touched, or not seen to its end, and why. */
-export function withoutRun(outcome: HostOutcome, message: string, hint: string | null = null): Verdict {
+export function withoutRun(outcome: HostOutcome, message: string, hint: string | null = null): HostOutcomeDetail {
   return { outcome, run: null, error: { stage: 'apply', message, hint } };
 }

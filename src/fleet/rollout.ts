@@ -1,6 +1,6 @@
 import { plural } from '../system/text.js';
-import type { Host } from './host.js';
-import { failed, type HostResult, succeeded, type Verdict, withoutRun } from './result.js';
+import type { Host } from './hosts/host.js';
+import { failed, type HostOutcomeDetail, type HostResult, succeeded, withoutRun } from './result.js';
 
 export interface RolloutOptions {
   maxParallel: number;
@@ -14,9 +14,9 @@ export async function rollOut(
   hosts: readonly Host[],
   { maxParallel, canary = 0, maxFailures = Number.POSITIVE_INFINITY }: RolloutOptions,
   signal: AbortSignal,
-  visit: (host: Host) => Promise<Verdict>,
+  visit: (host: Host) => Promise<HostOutcomeDetail>,
 ): Promise<HostResult[]> {
-  const verdicts = new Map<Host, Verdict>();
+  const details = new Map<Host, HostOutcomeDetail>();
   let failures = 0;
   let halt: string | undefined;
 
@@ -25,12 +25,12 @@ export async function rollOut(
     const worker = async (): Promise<void> => {
       for (const host of queue) {
         if (halt || signal.aborted) return;
-        const verdict = await visit(host);
-        verdicts.set(host, verdict);
+        const detail = await visit(host);
+        details.set(host, detail);
         if (signal.aborted) return;
         // A canary that was left alone has proved nothing either.
-        if (canaries && !succeeded(verdict)) halt ??= `The canary ${host.name} did not succeed.`;
-        if (failed(verdict) && ++failures >= maxFailures) {
+        if (canaries && !succeeded(detail)) halt ??= `The canary ${host.name} did not succeed.`;
+        if (failed(detail) && ++failures >= maxFailures) {
           halt ??= `${plural(failures, 'host')} had failed, which is the limit of --max-failures.`;
         }
       }
@@ -41,5 +41,5 @@ export async function rollOut(
   await wave(hosts.slice(canary), false);
 
   const why = halt ?? (signal.reason as Error | undefined)?.message ?? '';
-  return hosts.map((host) => ({ host: host.name, ...(verdicts.get(host) ?? withoutRun('not-started', why)) }));
+  return hosts.map((host) => ({ host: host.name, ...(details.get(host) ?? withoutRun('not-started', why)) }));
 }

@@ -1,11 +1,11 @@
 import type * as z from 'zod/mini';
 import { sleep, stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
-import { type Connection, type ConnectOptions, connect } from './connection.js';
-import type { Host } from './host.js';
+import type { Host } from './hosts/host.js';
 import { readAnswer, scriptFor } from './remote.js';
-import { type Route, routeTo } from './route.js';
-import { Unreachable } from './unreachable.js';
+import { type Connection, type ConnectOptions, connect } from './ssh/connection.js';
+import { type Route, routeTo } from './ssh/route.js';
+import { Unreachable } from './ssh/unreachable.js';
 
 /** Long enough for a manifest to restart the network, or the machine. */
 const RECONNECT_SECONDS = 120;
@@ -56,8 +56,8 @@ export class Session {
       } catch (error) {
         const wasConnected = this.#connection !== undefined;
         await this.close();
-        if (!(error instanceof Unreachable) || error.prospect === 'final') throw error;
-        const dropped = error.prospect === 'dropped';
+        if (!(error instanceof Unreachable) || error.retry === 'final') throw error;
+        const dropped = error.retry === 'dropped';
         if (!this.#answered) {
           if (!this.patient && !(dropped && ++drops <= MOST_DROPS.stranger)) throw error;
           await this.pause(`waiting: ${error.message}`, 1);

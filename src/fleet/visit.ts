@@ -1,11 +1,11 @@
 import { formatDuration, milliseconds, stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
-import type { Host } from './host.js';
-import { fromError, type HostResult, type Verdict, withoutRun } from './result.js';
+import type { Host } from './hosts/host.js';
+import { fromError, type HostOutcomeDetail, type HostResult, withoutRun } from './result.js';
 import { type RolloutOptions, rollOut } from './rollout.js';
 import { Session, type SessionOptions } from './session.js';
-import { Unreachable } from './unreachable.js';
+import { Unreachable } from './ssh/unreachable.js';
 
 export interface FleetOptions extends SessionOptions, RolloutOptions {
   /** Seconds that one host may take, on top of `connectWait`. */
@@ -13,17 +13,17 @@ export interface FleetOptions extends SessionOptions, RolloutOptions {
 }
 
 /** What to do on each host. */
-export type Job = (session: Session) => Promise<Verdict>;
+export type HostJob = (session: Session) => Promise<HostOutcomeDetail>;
 
 /** Follows the work, host by host. */
 export interface Watcher {
   began(host: string): void;
   said(host: string, text: string): void;
-  ended(host: string, verdict: Verdict): void;
+  ended(host: string, detail: HostOutcomeDetail): void;
 }
 
-/** The verdict on a host whose job threw. A run that had begun is not stopped by that. */
-function brokenOff(error: unknown, { underWay }: Session, interrupted: boolean): Verdict {
+/** The outcome of a host whose job threw. A run that had begun is not stopped by that. */
+function brokenOff(error: unknown, { underWay }: Session, interrupted: boolean): HostOutcomeDetail {
   if (interrupted) {
     if (!underWay) return withoutRun('not-started', messageOf(error));
     return withoutRun('running', 'It is still running, and will finish by itself.', 'See "papply fleet status" later.');
@@ -36,7 +36,7 @@ function brokenOff(error: unknown, { underWay }: Session, interrupted: boolean):
 /** Does `job` on each host. It never throws: whatever goes wrong on a host is that host's result. */
 export function visitFleet(
   hosts: readonly Host[],
-  job: Job,
+  job: HostJob,
   options: FleetOptions,
   signal: AbortSignal,
   watcher: Watcher,
@@ -59,11 +59,11 @@ export function visitFleet(
 
     watcher.began(host.name);
     const session = new Session(host, options, io, elapsed);
-    const verdict = await job(session).catch((error: unknown) => brokenOff(error, session, signal.aborted));
+    const detail = await job(session).catch((error: unknown) => brokenOff(error, session, signal.aborted));
     clearTimeout(timer);
     visits.delete(visit);
     await session.close();
-    watcher.ended(host.name, verdict);
-    return verdict;
+    watcher.ended(host.name, detail);
+    return detail;
   });
 }

@@ -1,20 +1,20 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { isUserName } from '../fleet/host.js';
-import { readInventory } from '../fleet/inventory.js';
+import { isUserName } from '../fleet/hosts/host.js';
+import { readInventory } from '../fleet/hosts/inventory.js';
 import { type HostResult, succeeded } from '../fleet/result.js';
-import { type FleetOptions, type Job, visitFleet } from '../fleet/visit.js';
+import { type FleetOptions, type HostJob, visitFleet } from '../fleet/visit.js';
 import { defaultPlaces } from '../settings/places.js';
 import { EXIT, type Failure, usage } from '../system/failure.js';
 import { PapplyCommand } from './command.js';
-import { asPrintable, endingText } from './fleet-ending.js';
+import { watchFleet } from './fleet/progress.js';
+import { asPrintable, summaryText } from './fleet/summary.js';
 import type { FleetFlags } from './fleet-flags.js';
-import { watchFleet } from './fleet-progress.js';
 import { withProgress } from './progress.js';
 
 /** What sets one fleet command apart. */
-export interface Mission {
-  job: Job;
+export interface FleetCommandSpec {
+  job: HostJob;
   /** Whether it runs Puppet, and so may take hours. */
   slow?: boolean;
   /** The arguments that are not hosts, for the command that retries. */
@@ -47,17 +47,17 @@ function optionsFrom(flags: FleetFlags, slow: boolean): FleetOptions {
 
 /** A command that does one job on many hosts. It needs neither root nor Puppet, and reads no config file. */
 export abstract class FleetCommand extends PapplyCommand {
-  protected async dispatch(names: readonly unknown[], flags: FleetFlags, mission: Mission): Promise<void> {
-    const options = optionsFrom(flags, mission.slow ?? false);
+  protected async dispatch(names: readonly unknown[], flags: FleetFlags, spec: FleetCommandSpec): Promise<void> {
+    const options = optionsFrom(flags, spec.slow ?? false);
     const hosts = await readInventory({ names: names.map(String), file: flags.hosts, output: flags.output });
     const [visited, stop] = await withProgress({ json: true, debug: flags.debug }, async ({ signal, emit }) => {
-      const ends = await visitFleet(hosts, mission.job, options, signal, watchFleet(hosts.length, emit));
+      const ends = await visitFleet(hosts, spec.job, options, signal, watchFleet(hosts.length, emit));
       return [ends, signal.reason as Failure | undefined] as const;
     });
-    const results = mission.conclude?.(visited) ?? visited;
+    const results = spec.conclude?.(visited) ?? visited;
     this.report({ hosts: results }, () => {
       const shown = asPrintable(results);
-      return [mission.text(shown), endingText(shown, this.again(mission))].filter(Boolean).join('\n\n');
+      return [spec.text(shown), summaryText(shown, this.again(spec))].filter(Boolean).join('\n\n');
     });
     process.exitCode = stop?.exitCode ?? (results.every(succeeded) ? EXIT.ok : EXIT.failed);
   }
@@ -67,7 +67,7 @@ export abstract class FleetCommand extends PapplyCommand {
   }
 
   /** This command line without its hosts. By now each flag is one word with its value. */
-  private again({ leading = [] }: Mission): string[] {
+  private again({ leading = [] }: FleetCommandSpec): string[] {
     const flags = this.argv.filter((word) => /^--./.test(word) && !/^--(hosts|output)=/.test(word));
     const words = flags.flatMap((word) => /^(--[^=]+)=([^-].*)$/s.exec(word)?.slice(1) ?? word);
     return ['papply', ...(this.id ?? '').split(':'), ...leading, ...words];

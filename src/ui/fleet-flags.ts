@@ -1,5 +1,5 @@
 import { Flags, type Interfaces } from '@oclif/core';
-import type { Request } from '../fleet/request.js';
+import type { FleetRequest } from '../fleet/jobs/request.js';
 import { durationFlag, FLEET_KEYS, settingFlags } from '../settings/flags.js';
 import { parseLayer } from '../settings/layer.js';
 import { type Key, LONGEST_WAIT, nameOf } from '../settings/schema.js';
@@ -52,7 +52,7 @@ export function requestFlags(...without: Key[]): Interfaces.FlagInput {
 }
 
 /** Checks them here, so that a typo fails once and not on every host. */
-export function requestFrom(flags: Readonly<Record<string, unknown>>): Request {
+export function requestFrom(flags: Readonly<Record<string, unknown>>): FleetRequest {
   const entries = FLEET_KEYS.flatMap((key) => {
     const value = flags[nameOf(key)];
     const raw = Array.isArray(value) ? value.map(String) : String(value);

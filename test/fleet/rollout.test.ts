@@ -1,6 +1,6 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { parseHost } from '../../src/fleet/host.js';
+import { parseHost } from '../../src/fleet/hosts/host.js';
 import { rollOut } from '../../src/fleet/rollout.js';
 
 /** A rollout over a to e, whose hosts end when the test says so. */

@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
-import { disableJob } from '../../fleet/steer.js';
+import { disableJob } from '../../fleet/jobs/steer.js';
 import { durationFlag } from '../../settings/flags.js';
+import { fleetSteerText } from '../../ui/fleet/tables.js';
 import { FleetCommand } from '../../ui/fleet-command.js';
 import { fleetFlags } from '../../ui/fleet-flags.js';
-import { fleetSteerText } from '../../ui/fleet-tables.js';
 
 export default class FleetDisable extends FleetCommand {
   static override summary = 'Stop runs on many hosts';

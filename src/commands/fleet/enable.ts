@@ -1,7 +1,7 @@
-import { enableJob } from '../../fleet/steer.js';
+import { enableJob } from '../../fleet/jobs/steer.js';
+import { fleetSteerText } from '../../ui/fleet/tables.js';
 import { FleetCommand } from '../../ui/fleet-command.js';
 import { fleetFlags } from '../../ui/fleet-flags.js';
-import { fleetSteerText } from '../../ui/fleet-tables.js';
 
 export default class FleetEnable extends FleetCommand {
   static override summary = 'Resume runs on many hosts';

@@ -1,10 +1,10 @@
 import { Flags } from '@oclif/core';
-import { pinJob } from '../../fleet/steer.js';
+import { pinJob } from '../../fleet/jobs/steer.js';
 import { durationFlag } from '../../settings/flags.js';
 import { usage } from '../../system/failure.js';
+import { fleetSteerText } from '../../ui/fleet/tables.js';
 import { FleetCommand } from '../../ui/fleet-command.js';
 import { fleetFlags, requestFrom } from '../../ui/fleet-flags.js';
-import { fleetSteerText } from '../../ui/fleet-tables.js';
 
 export default class FleetPin extends FleetCommand {
   static override summary = 'Keep many hosts on a branch, tag or commit';

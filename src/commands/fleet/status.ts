@@ -1,7 +1,7 @@
-import { markBehind, statusJob } from '../../fleet/status.js';
+import { markBehind, statusJob } from '../../fleet/jobs/status.js';
+import { fleetStatusText } from '../../ui/fleet/tables.js';
 import { FleetCommand } from '../../ui/fleet-command.js';
 import { fleetFlags } from '../../ui/fleet-flags.js';
-import { fleetStatusText } from '../../ui/fleet-tables.js';
 
 export default class FleetStatus extends FleetCommand {
   static override summary = 'Show which hosts are behind, failing, disabled or pinned';

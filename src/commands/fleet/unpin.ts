@@ -1,7 +1,7 @@
-import { unpinJob } from '../../fleet/steer.js';
+import { unpinJob } from '../../fleet/jobs/steer.js';
+import { fleetSteerText } from '../../ui/fleet/tables.js';
 import { FleetCommand } from '../../ui/fleet-command.js';
 import { fleetFlags } from '../../ui/fleet-flags.js';
-import { fleetSteerText } from '../../ui/fleet-tables.js';
 
 export default class FleetUnpin extends FleetCommand {
   static override summary = 'End the pin on many hosts';

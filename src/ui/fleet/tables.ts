@@ -1,12 +1,12 @@
-import { groupPlans } from '../fleet/plan.js';
-import { failed, type HostResult, succeeded } from '../fleet/result.js';
-import { clip, plural, shortCommit, someOf } from '../system/text.js';
-import { byText, indented } from './fleet-ending.js';
-import { changesText } from './plan.js';
-import { outcomeText } from './run.js';
-import { ago, disabledText, pinText } from './status.js';
-import { table } from './table.js';
-import { coloursFor } from './terminal.js';
+import { groupPlans } from '../../fleet/jobs/plan.js';
+import { failed, type HostResult, succeeded } from '../../fleet/result.js';
+import { clip, plural, shortCommit, someOf } from '../../system/text.js';
+import { changesText } from '../plan.js';
+import { outcomeText } from '../run.js';
+import { ago, disabledText, pinText } from '../status.js';
+import { table } from '../table.js';
+import { coloursFor } from '../terminal.js';
+import { byText, indented } from './summary.js';
 
 type Columns = Record<string, (result: HostResult) => string | number | null | undefined>;
 

@@ -1,7 +1,7 @@
-import { failed, type HostOutcome, type HostResult } from '../fleet/result.js';
-import { shellJoin } from '../system/shell.js';
-import { plural, printable, someOf } from '../system/text.js';
-import { coloursFor, errorText } from './terminal.js';
+import { failed, type HostOutcome, type HostResult } from '../../fleet/result.js';
+import { shellJoin } from '../../system/shell.js';
+import { plural, printable, someOf } from '../../system/text.js';
+import { coloursFor, errorText } from '../terminal.js';
 
 /** Every string in a result may have come from the host. */
 export function asPrintable(results: readonly HostResult[]): HostResult[] {
@@ -30,7 +30,7 @@ function totalsText(results: readonly HostResult[]): string {
 }
 
 /** The errors, the totals, and the commands that take up what is left. `again` is this command without its hosts. */
-export function endingText(results: readonly HostResult[], again: readonly string[]): string {
+export function summaryText(results: readonly HostResult[], again: readonly string[]): string {
   const names = (test: (result: HostResult) => boolean): string[] => results.filter(test).map(({ host }) => host);
   const command = (title: string, hosts: string[]): string =>
     hosts.length > 0 ? `\n${title}\n  ${printable(shellJoin([...again, ...hosts]))}` : '';

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
-import { Failure, messageOf, usage } from '../system/failure.js';
-import { MEGABYTE } from '../system/files.js';
+import { Failure, messageOf, usage } from '../../system/failure.js';
+import { MEGABYTE } from '../../system/files.js';
 import { type Host, parseHost } from './host.js';
 import { parseHostList } from './host-list.js';
 

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
-import { ensureDir } from '../system/files.js';
-import { shellJoin } from '../system/shell.js';
-import { parseHost } from './host.js';
+import { ensureDir } from '../../system/files.js';
+import { shellJoin } from '../../system/shell.js';
+import { parseHost } from '../hosts/host.js';
 import type { HostKeyOptions } from './known-hosts.js';
 import { destination, type Route, routeTo } from './route.js';
 import { Unreachable } from './unreachable.js';

@@ -1,7 +1,7 @@
 import { createPrivateKey } from 'node:crypto';
 import ssh2, { type AnyAuthMethod, type IdentityCallback, type ParsedKey } from 'ssh2';
-import { readIfExists } from '../system/files.js';
-import { orUndefined } from '../system/passed-over.js';
+import { readIfExists } from '../../system/files.js';
+import { orUndefined } from '../../system/passed-over.js';
 import type { Route } from './route.js';
 
 export interface Identities {

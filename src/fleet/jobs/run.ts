@@ -1,23 +1,23 @@
 import * as z from 'zod/mini';
-import type { Pin } from '../contract/hold.js';
-import { describeHold, disabledMessage } from '../contract/hold.js';
-import type { Fetched } from '../contract/replies.js';
-import { fetched, shown, started } from '../contract/replies.js';
-import { type ReadRecord, runRecord } from '../contract/run-record.js';
-import type { Status } from '../contract/status.js';
-import { environmentName } from '../repo/branches.js';
-import { stopwatch } from '../system/duration.js';
-import { shortCommit } from '../system/text.js';
+import type { Pin } from '../../contract/hold.js';
+import { describeHold, disabledMessage } from '../../contract/hold.js';
+import type { Fetched } from '../../contract/replies.js';
+import { fetched, shown, started } from '../../contract/replies.js';
+import { type ReadRecord, runRecord } from '../../contract/run-record.js';
+import type { Status } from '../../contract/status.js';
+import { environmentName } from '../../repo/branches.js';
+import { stopwatch } from '../../system/duration.js';
+import { shortCommit } from '../../system/text.js';
+import { fromRecord, type HostOutcomeDetail, withoutRun } from '../result.js';
+import type { Session } from '../session.js';
+import type { HostJob } from '../visit.js';
 import { statusOf } from './host-status.js';
-import { codeArgs, flag, namesTip, puppetArgs, type Request, sameRef } from './request.js';
-import { fromRecord, type Verdict, withoutRun } from './result.js';
-import type { Session } from './session.js';
-import type { Job } from './visit.js';
+import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs, sameRef } from './request.js';
 
 const LONGEST_PAUSE = 5;
 
 /** Whether the host's pin, if it has one, lets it apply what is asked. A request that names nothing applies the pin. */
-function pinAllows({ pin, lastRun }: Status, { branch, environment, ref }: Request): boolean {
+function pinAllows({ pin, lastRun }: Status, { branch, environment, ref }: FleetRequest): boolean {
   if (!pin || !(branch || environment || ref)) return true;
   if (pin.ref === null) return false;
   if (ref) return sameRef(pin.ref, ref);
@@ -27,19 +27,19 @@ function pinAllows({ pin, lastRun }: Status, { branch, environment, ref }: Reque
   return [environmentName(pin.ref), applied].includes(environmentName(environment ?? ''));
 }
 
-function pinned(pin: Pin): Verdict {
+function pinned(pin: Pin): HostOutcomeDetail {
   const message = pin.ref ? `It is pinned to ${pin.ref} (${describeHold(pin)}).` : 'Its pin file is damaged.';
   return withoutRun('pinned', message, 'End the pin with "papply fleet unpin".');
 }
 
-function leftAlone(status: Status, request: Request): Verdict | undefined {
+function leftAlone(status: Status, request: FleetRequest): HostOutcomeDetail | undefined {
   const { disabled, pin } = status;
   if (disabled) return withoutRun('disabled', disabledMessage(disabled), 'Resume them with "papply fleet enable".');
   return pin && !pinAllows(status, request) ? pinned(pin) : undefined;
 }
 
 /** The wait is made from here, so that Ctrl-C leaves no run queued on the host. */
-async function whenFree(session: Session, request: Request): Promise<{ status: Status; wait: string[] }> {
+async function whenFree(session: Session, request: FleetRequest): Promise<{ status: Status; wait: string[] }> {
   let status = await statusOf(session);
   const waited = stopwatch();
   while (status.running && !leftAlone(status, request) && waited() < request.wait) {
@@ -60,7 +60,7 @@ async function runToEnd(session: Session, args: readonly string[]): Promise<Read
 }
 
 /** The job of `fleet run`. Until the commit is known each host fetches the branch, and the first to answer decides. */
-export function runJob(request: Request): Job {
+export function runJob(request: FleetRequest): HostJob {
   let tip: Fetched | undefined;
   return async (session) => {
     const { status, wait } = await whenFree(session, request);

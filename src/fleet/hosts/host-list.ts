@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { messageOf, usage } from '../system/failure.js';
-import { clip, decodeText, didYouMean, someOf } from '../system/text.js';
+import { messageOf, usage } from '../../system/failure.js';
+import { clip, decodeText, didYouMean, someOf } from '../../system/text.js';
 import { type Host, parseHost } from './host.js';
 
 const terraformOutputs = z.record(

@@ -1,9 +1,9 @@
-import type { Change } from '../contract/run-record.js';
-import { type ReadRecord, runRecord } from '../contract/run-record.js';
+import type { Change } from '../../contract/run-record.js';
+import { type ReadRecord, runRecord } from '../../contract/run-record.js';
+import { fromRecord, type HostResult } from '../result.js';
+import type { HostJob } from '../visit.js';
 import { statusOf } from './host-status.js';
-import { codeArgs, flag, namesTip, puppetArgs, type Request } from './request.js';
-import { fromRecord, type HostResult } from './result.js';
-import type { Job } from './visit.js';
+import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs } from './request.js';
 
 /** Hosts that would change in the same way. */
 export interface Group {
@@ -12,7 +12,7 @@ export interface Group {
 }
 
 /** The job of `fleet plan`. The first host to answer decides the commit, and one that saw another plans again. */
-export function planJob(request: Request, diff: boolean): Job {
+export function planJob(request: FleetRequest, diff: boolean): HostJob {
   let commit: string | undefined;
   return async (session) => {
     const plan = (): Promise<ReadRecord> => {

@@ -1,7 +1,7 @@
 import { NodeSSH } from 'node-ssh';
-import { milliseconds } from '../system/duration.js';
-import type { Io } from '../system/events.js';
-import { MEGABYTE } from '../system/files.js';
+import { milliseconds } from '../../system/duration.js';
+import type { Io } from '../../system/events.js';
+import { MEGABYTE } from '../../system/files.js';
 import { explain } from './connect-errors.js';
 import { identitiesFor } from './identities.js';
 import { type HostKeyOptions, hostKeyCheck } from './known-hosts.js';

@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
-import { accountHome, accountName } from '../system/environment.js';
-import { exec } from '../system/process.js';
-import { lastLines } from '../system/text.js';
-import type { Host } from './host.js';
+import { accountHome, accountName } from '../../system/environment.js';
+import { exec } from '../../system/process.js';
+import { lastLines } from '../../system/text.js';
+import type { Host } from '../hosts/host.js';
 import { Unreachable } from './unreachable.js';
 
 const CONNECT_SECONDS = 20;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { groupPlans, planJob } from '../../src/fleet/plan.js';
+import { groupPlans, planJob } from '../../../src/fleet/jobs/plan.js';
 
 const change = (resource, to) => ({ resource, property: 'ensure', status: 'noop', message: '', from: 'absent', to });
 
@@ -28,7 +28,7 @@ test('a host that saw a later push plans again, on the commit of the first to an
   });
   const job = planJob({ branch: 'master', wait: 1 }, false);
 
-  const verdicts = await Promise.all([job(host('aaaa')), job(host('bbbb'))]);
+  const details = await Promise.all([job(host('aaaa')), job(host('bbbb'))]);
 
-  expect(verdicts.map(({ run }) => run.wantedCommit)).toEqual(['aaaa', 'aaaa']);
+  expect(details.map(({ run }) => run.wantedCommit)).toEqual(['aaaa', 'aaaa']);
 });

@@ -1,17 +1,17 @@
 import * as z from 'zod/mini';
-import { disabledState, pinState } from '../contract/hold.js';
+import { disabledState, pinState } from '../../contract/hold.js';
+import type { HostOutcomeDetail } from '../result.js';
+import type { HostJob } from '../visit.js';
 import { statusOf } from './host-status.js';
 import { flag } from './request.js';
-import type { Verdict } from './result.js';
-import type { Job } from './visit.js';
 
 const steered = z.union([
   z.object({ disabled: z.nullable(disabledState), was: z.optional(z.unknown()), running: z.optional(z.unknown()) }),
   z.object({ pin: z.nullable(pinState), was: z.optional(z.unknown()) }),
 ]);
 
-function steer(args: readonly string[]): Job {
-  return async (session): Promise<Verdict> => {
+function steer(args: readonly string[]): HostJob {
+  return async (session): Promise<HostOutcomeDetail> => {
     if (session.patient) await statusOf(session);
     const { was, ...now } = await session.act(args, steered);
     const state = 'pin' in now ? { pin: now.pin } : { disabled: now.disabled, running: Boolean(now.running) };
@@ -19,12 +19,12 @@ function steer(args: readonly string[]): Job {
   };
 }
 
-export function disableJob(reason: string | undefined, seconds: number | undefined): Job {
+export function disableJob(reason: string | undefined, seconds: number | undefined): HostJob {
   return steer(['disable', ...flag('for', seconds), ...(reason ? ['--', reason] : [])]);
 }
 
 /** With no `ref`, each host goes back to the commit that it applied before. */
-export function pinJob(ref: string | undefined, seconds: number | undefined): Job {
+export function pinJob(ref: string | undefined, seconds: number | undefined): HostJob {
   return steer(['pin', ...flag('for', seconds), ...(ref ? ['--', ref] : ['--previous'])]);
 }
 

@@ -1,7 +1,7 @@
-import { looksLikeCommit } from '../repo/refs.js';
+import { looksLikeCommit } from '../../repo/refs.js';
 
 /** What the user asks each host to apply, or to plan. */
-export interface Request {
+export interface FleetRequest {
   branch?: string;
   environment?: string;
   ref?: string;
@@ -19,17 +19,17 @@ export function flag(name: string, value: string | number | undefined): string[]
 }
 
 /** Whether it names the tip of a branch, which a push would move. */
-export function namesTip({ branch, environment, ref }: Request): boolean {
+export function namesTip({ branch, environment, ref }: FleetRequest): boolean {
   return Boolean(branch || environment) && !ref;
 }
 
 /** The flags that choose the code. `commit` is the one that the fleet has settled on. */
-export function codeArgs({ branch, environment, ref }: Request, commit?: string): string[] {
+export function codeArgs({ branch, environment, ref }: FleetRequest, commit?: string): string[] {
   return [...flag('branch', branch), ...flag('environment', environment), ...flag('ref', ref ?? commit)];
 }
 
 /** The flags that say how to apply it. */
-export function puppetArgs({ tags = [], skipTags = [], fact = {} }: Request): string[] {
+export function puppetArgs({ tags = [], skipTags = [], fact = {} }: FleetRequest): string[] {
   return [
     ...flag('tags', tags.join(',')),
     ...flag('skip-tags', skipTags.join(',')),

@@ -1,12 +1,12 @@
 import { appendFileSync, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { ServerHostKeyAlgorithm } from 'ssh2';
-import { fingerprintOf } from '../credentials/host-keys.js';
-import type { Io } from '../system/events.js';
-import { messageOf } from '../system/failure.js';
-import { ensureDir, readIfExists } from '../system/files.js';
-import { exec } from '../system/process.js';
-import { shellJoin } from '../system/shell.js';
+import { fingerprintOf } from '../../credentials/host-keys.js';
+import type { Io } from '../../system/events.js';
+import { messageOf } from '../../system/failure.js';
+import { ensureDir, readIfExists } from '../../system/files.js';
+import { exec } from '../../system/process.js';
+import { shellJoin } from '../../system/shell.js';
 import type { Route } from './route.js';
 import { Unreachable } from './unreachable.js';
 

@@ -1,17 +1,17 @@
-import { Failure } from '../system/failure.js';
+import { Failure } from '../../system/failure.js';
 
 /**
  * Whether trying again can help. A connection that was `dropped` may work at once, a host that is `down` or not ready
  * may come up, and a `final` refusal needs a person.
  */
-export type Prospect = 'dropped' | 'down' | 'final';
+export type Retry = 'dropped' | 'down' | 'final';
 
 /** The papply on a host could not be asked, or gave no answer. */
 export class Unreachable extends Failure {
-  readonly prospect: Prospect;
+  readonly retry: Retry;
 
-  constructor(prospect: Prospect, message: string, hint?: string | null) {
+  constructor(retry: Retry, message: string, hint?: string | null) {
     super('credentials', message, { hint: hint ?? undefined });
-    this.prospect = prospect;
+    this.retry = retry;
   }
 }

@@ -1,4 +1,4 @@
-import { errorCode, messageOf } from '../system/failure.js';
+import { errorCode, messageOf } from '../../system/failure.js';
 import type { Route } from './route.js';
 import { Unreachable } from './unreachable.js';
 
@@ -20,8 +20,8 @@ function fromProxy({ route, proxySaid }: Attempt): Unreachable {
     const hint = "Check the jump host's key. One that is only new can be trusted with --accept-new-host-keys.";
     return new Unreachable('final', message, hint);
   }
-  const prospect = /kex_exchange_identification/.test(proxySaid) ? 'dropped' : 'down';
-  return new Unreachable(prospect, message, `Try "${byHand(route)}". ${BOOTING}`);
+  const retry = /kex_exchange_identification/.test(proxySaid) ? 'dropped' : 'down';
+  return new Unreachable(retry, message, `Try "${byHand(route)}". ${BOOTING}`);
 }
 
 /** Why a connection could not be made, in the user's terms. */

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseHost } from '../../src/fleet/host.js';
-import { parseHostList } from '../../src/fleet/host-list.js';
-import { readInventory } from '../../src/fleet/inventory.js';
-import { Failure } from '../../src/system/failure.js';
+import { parseHost } from '../../../src/fleet/hosts/host.js';
+import { parseHostList } from '../../../src/fleet/hosts/host-list.js';
+import { readInventory } from '../../../src/fleet/hosts/inventory.js';
+import { Failure } from '../../../src/system/failure.js';
 
 const SEEDED = { seed: 20261225, numRuns: 500 };
 const names = (text, output?) => parseHostList(Buffer.from(text), 'hosts', output).map(({ name }) => name);

@@ -1,11 +1,11 @@
+import { fromRecord, type HostOutcomeDetail, type HostResult } from '../result.js';
+import type { HostJob } from '../visit.js';
 import { statusOf } from './host-status.js';
-import { fromRecord, type HostResult, type Verdict } from './result.js';
-import type { Job } from './visit.js';
 
-export const statusJob: Job = async (session) => {
+export const statusJob: HostJob = async (session) => {
   const { lastRun, lastCheckAt, running, disabled, pin } = await statusOf(session);
-  const verdict: Verdict = lastRun ? fromRecord(lastRun) : { outcome: 'never-ran', run: null, error: null };
-  return { ...verdict, running: running !== null, disabled, pin, lastCheckAt };
+  const detail: HostOutcomeDetail = lastRun ? fromRecord(lastRun) : { outcome: 'never-ran', run: null, error: null };
+  return { ...detail, running: running !== null, disabled, pin, lastCheckAt };
 };
 
 /** Each branch's commit, as the host that looked at it last saw it. A pinned host may not have looked at all. */

@@ -1,12 +1,12 @@
-import { failed, type Verdict } from '../fleet/result.js';
-import type { Watcher } from '../fleet/visit.js';
-import type { Emit } from '../system/events.js';
-import { clip, someOf } from '../system/text.js';
-import { countsText } from './run.js';
+import { failed, type HostOutcomeDetail } from '../../fleet/result.js';
+import type { Watcher } from '../../fleet/visit.js';
+import type { Emit } from '../../system/events.js';
+import { clip, someOf } from '../../system/text.js';
+import { countsText } from '../run.js';
 
 const oneLine = (text: string): string => clip(text.replace(/\s*\n\s*/g, ' '), 300);
 
-function verdictLine({ outcome, run, error }: Verdict): string {
+function outcomeLine({ outcome, run, error }: HostOutcomeDetail): string {
   const detail = error?.message ?? (run?.resources && countsText(run.resources, run.noop));
   return detail ? `${outcome}: ${detail}` : outcome;
 }
@@ -26,11 +26,11 @@ export function watchFleet(total: number, emit: Emit): Watcher {
       spin();
     },
     said: (host, text) => emit('output', `${host}: ${oneLine(text)}`),
-    ended(host, verdict) {
+    ended(host, detail) {
       active.delete(host);
       done++;
-      if (failed(verdict)) failures++;
-      emit('output', `${host}: ${oneLine(verdictLine(verdict))}`);
+      if (failed(detail)) failures++;
+      emit('output', `${host}: ${oneLine(outcomeLine(detail))}`);
       spin();
     },
   };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { markBehind } from '../../src/fleet/status.js';
+import { markBehind } from '../../../src/fleet/jobs/status.js';
 
 const ran = (host, commit, hour, more = {}) => ({
   host,

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import type { Status } from '../contract/status.js';
-import { machineStatus } from '../contract/status.js';
-import type { Session } from './session.js';
+import type { Status } from '../../contract/status.js';
+import { machineStatus } from '../../contract/status.js';
+import type { Session } from '../session.js';
 
 const config = z.object({ settings: z.object({ repo: z.object({ value: z.nullable(z.string()) }) }) });
 
