@@ -10,7 +10,7 @@ import { looksLikeCommit } from '../repo/refs.js';
 import { prepareRelease, type Release, type ReleaseOptions, reopenRelease } from '../repo/release.js';
 import type { Repository } from '../repo/repository.js';
 import { locate, locateHere } from '../repo/target.js';
-import { type KeptRelease, kept, readMemory, remember } from '../state/ledger.js';
+import { type KeptRelease, kept, readMemory, remember } from '../state/memory.js';
 import { asFailure, during, type Failure } from '../system/failure.js';
 import { passOver } from '../system/passed-over.js';
 import { isWebUrl } from '../system/url.js';

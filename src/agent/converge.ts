@@ -6,7 +6,7 @@ import type { Applied } from '../puppet/verdict.js';
 import { environmentName } from '../repo/branches.js';
 import type { Release } from '../repo/release.js';
 import { localRepository } from '../repo/repository.js';
-import { kept, readMemory, remember, rememberApplied } from '../state/ledger.js';
+import { kept, readMemory, remember, rememberApplied } from '../state/memory.js';
 import { type Io, unstoppable } from '../system/events.js';
 import { asFailure, type Failure } from '../system/failure.js';
 import { orUndefined, passOver } from '../system/passed-over.js';

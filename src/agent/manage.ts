@@ -2,7 +2,7 @@ import type { Answer } from '../classify/answer.js';
 import type { RunRecord } from '../contract/run-record.js';
 import type { Target } from '../repo/target.js';
 import type { Recording } from '../state/history/recorder.js';
-import { readMemory, remember } from '../state/ledger.js';
+import { readMemory, remember } from '../state/memory.js';
 import { readPin } from '../state/pin.js';
 import { EXIT } from '../system/failure.js';
 import { keyOf } from '../system/hash.js';

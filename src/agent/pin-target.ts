@@ -1,7 +1,7 @@
 import { looksLikeCommit } from '../repo/refs.js';
 import { type RepositoryOptions, withRepository } from '../repo/repository.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
-import { readMemory } from '../state/ledger.js';
+import { readMemory } from '../state/memory.js';
 import type { Paths } from '../state/paths.js';
 import type { Io } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';

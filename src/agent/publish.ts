@@ -1,7 +1,7 @@
 import { type Code, environmentDir, type LayoutOptions } from '../puppet/layout.js';
 import type { Release } from '../repo/release.js';
 import { linkEnvironment, linkedReleases, pruneReleases } from '../repo/release-store.js';
-import { readMemory } from '../state/ledger.js';
+import { readMemory } from '../state/memory.js';
 import type { Paths } from '../state/paths.js';
 import type { Emit } from '../system/events.js';
 import { bestEffort } from '../system/passed-over.js';

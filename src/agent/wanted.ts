@@ -5,7 +5,7 @@ import type { BranchFrom } from '../contract/run-record.js';
 import { environmentName, type Named } from '../repo/branches.js';
 import type { Repository } from '../repo/repository.js';
 import { commitHere, locate, locateHere, refsHere, type Target, type Wanted } from '../repo/target.js';
-import { readMemory } from '../state/ledger.js';
+import { readMemory } from '../state/memory.js';
 import type { Emit } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';
 import { passOver } from '../system/passed-over.js';

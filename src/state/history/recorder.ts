@@ -6,7 +6,7 @@ import { asFailure, type Failure, messageOf } from '../../system/failure.js';
 import { remove } from '../../system/files.js';
 import { bestEffort } from '../../system/passed-over.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
-import { remember } from '../ledger.js';
+import { remember } from '../memory.js';
 import type { Paths } from '../paths.js';
 import { openRunLog } from './log.js';
 import { readMarker, writeMarker } from './marker.js';

@@ -1,0 +1,170 @@
+/** A release on disk, and the names that it is applied under. */
+export interface ReleaseRef {
+  id: string;
+  url: string;
+  branch: string;
+  environment: string;
+  commit: string;
+  /** The tag whose signature it was accepted for. */
+  tag?: string;
+}
+
+export interface AppliedRelease extends ReleaseRef {
+  /** Its last whole run had no failed resource. */
+  good: boolean;
+  /** The machine was taken back from it, and has not applied it since. */
+  rejected: boolean;
+}
+
+/** One branch of one repository. */
+type Line = Pick<ReleaseRef, 'url' | 'branch'>;
+
+/** What this machine has applied, and so what it may go back to. */
+export interface Ledger {
+  /** The releases that a real run began to apply, newest first. */
+  applied: AppliedRelease[];
+  /** The release of a run that has not ended, or was killed. It counts as applied until that is shown to be wrong. */
+  inFlight: ReleaseRef | null;
+  /** The branch that was last chosen with no flag and no pin, and whether the remote's HEAD chose it. */
+  usual: (Line & { isHead: boolean }) | null;
+  /** The release that the classifier last ran from. */
+  classifier: ReleaseRef | null;
+  /** What `papply fetch` prepared for a later run. */
+  fetched: ReleaseRef | null;
+  /** The releases that were on disk when the ledger was lost. */
+  spared: string[];
+  /** Stands for the last real run, if that was whole and applied the wanted commit. --if-changed compares with it. */
+  lastGoodKey: string | null;
+  /** Stands for the last thing that was tried, whatever came of it. The daemon's polls compare with it. */
+  lastTriedKey: string | null;
+}
+
+/**
+ * How a real run ended. `whole` and `failed` say whether the release is good. `partial` does not: the run was tagged,
+ * or was stopped from outside. `untouched` means that Puppet never began to apply.
+ */
+export type ApplyResult = 'whole' | 'failed' | 'partial' | 'untouched';
+
+export type LedgerEvent =
+  | { kind: 'began'; release: ReleaseRef; from: string | null }
+  | { kind: 'ended'; result: ApplyResult; key?: string }
+  | { kind: 'crashed' }
+  | { kind: 'tried'; key: string | null }
+  | { kind: 'classified'; release: ReleaseRef }
+  | { kind: 'fetched'; release: ReleaseRef };
+
+export const EMPTY_LEDGER: Ledger = {
+  applied: [],
+  inFlight: null,
+  usual: null,
+  classifier: null,
+  fetched: null,
+  spared: [],
+  lastGoodKey: null,
+  lastTriedKey: null,
+};
+
+const RELEASES_KEPT = 5;
+
+export function refOf({ id, url, branch, environment, commit, tag }: ReleaseRef): ReleaseRef {
+  return { id, url, branch, environment, commit, tag };
+}
+
+function isOn(line: Line | null | undefined, { url, branch }: Line): boolean {
+  return line?.url === url && line.branch === branch;
+}
+
+/** The last good commit before the newest of these. A commit that was built twice is judged by its later build. */
+function previousIn(line: readonly AppliedRelease[]): AppliedRelease | undefined {
+  const builds = line.filter((each, index) => index === line.findIndex(({ commit }) => commit === each.commit));
+  return builds.slice(1).find(({ good, rejected }) => good && !rejected);
+}
+
+/** The newest few, and whatever the current and the usual branch would fall back or roll back to. */
+function worthKeeping(applied: readonly AppliedRelease[], usual: Line | null): AppliedRelease[] {
+  const needed = [applied[0], usual].flatMap((wanted) => {
+    const line = applied.filter((each) => isOn(wanted, each));
+    return [line[0], previousIn(line)];
+  });
+  return applied.filter((each, index) => index < RELEASES_KEPT || needed.includes(each));
+}
+
+/** Going back to a commit rejects those that came after it. Coming forward again to a rejected one rejects nothing. */
+function leftBehind(applied: readonly AppliedRelease[], release: ReleaseRef): AppliedRelease[] {
+  const line = applied.filter((each) => isOn(release, each));
+  const index = line.findIndex(({ commit }) => commit === release.commit);
+  return index > 0 && !line[index]?.rejected ? line.slice(0, index) : [];
+}
+
+function land(ledger: Ledger, result: ApplyResult): Ledger {
+  const { inFlight: release, applied } = ledger;
+  if (!release || result === 'untouched') return { ...ledger, inFlight: null };
+  const earlier = applied.find((each) => each.id === release.id && isOn(release, each));
+  const good = result === 'partial' ? (earlier?.good ?? false) : result === 'whole';
+  const left = leftBehind(applied, release);
+  const others = applied
+    .filter((each) => each !== earlier)
+    .map((each) => (left.includes(each) ? { ...each, rejected: true } : each));
+  const kept = worthKeeping(
+    [{ ...release, tag: release.tag ?? earlier?.tag, good, rejected: false }, ...others],
+    ledger.usual,
+  );
+  return {
+    ...ledger,
+    applied: kept,
+    inFlight: null,
+    fetched: ledger.fetched?.id === release.id ? null : ledger.fetched,
+    spared: kept.length < RELEASES_KEPT ? ledger.spared : [],
+  };
+}
+
+/** A run that never reported its end may have changed anything. */
+const landed = (ledger: Ledger): Ledger => land(ledger, 'partial');
+
+/** The ledger after an event. No-op runs make none. */
+export function next(ledger: Ledger, event: LedgerEvent): Ledger {
+  switch (event.kind) {
+    case 'began': {
+      const { release, from } = event;
+      const oneOff = from === 'flag' || from === 'pin';
+      const usual = oneOff ? ledger.usual : { url: release.url, branch: release.branch, isHead: from === 'default' };
+      return { ...landed(ledger), inFlight: refOf(release), usual, lastGoodKey: null, lastTriedKey: null };
+    }
+    case 'ended':
+      return { ...land(ledger, event.result), lastGoodKey: (event.result === 'whole' && event.key) || null };
+    case 'crashed':
+      return { ...landed(ledger), lastGoodKey: null, lastTriedKey: null };
+    case 'tried':
+      return { ...ledger, lastTriedKey: event.key };
+    case 'classified':
+      return { ...ledger, classifier: refOf(event.release) };
+    case 'fetched':
+      return { ...ledger, fetched: refOf(event.release) };
+  }
+}
+
+/** What has been applied from one repository, newest first. */
+export function appliedFrom(ledger: Ledger, url: string): AppliedRelease[] {
+  return landed(ledger).applied.filter((each) => each.url === url);
+}
+
+/** The release that a real run last began to apply, even if that run was killed. */
+export function currentOf(ledger: Ledger): AppliedRelease | undefined {
+  return landed(ledger).applied[0];
+}
+
+/** The newest release applied of a branch. It keeps a machine where it is, so it need not be good. */
+export function fallbackOf(ledger: Ledger, url: string, branch: string): AppliedRelease | undefined {
+  return appliedFrom(ledger, url).find((each) => each.branch === branch);
+}
+
+/** What a rollback goes to: the last good commit of the current branch that was not itself rolled back from. */
+export function previousOf(ledger: Ledger): AppliedRelease | undefined {
+  const { applied } = landed(ledger);
+  return previousIn(applied.filter((each) => isOn(applied[0], each)));
+}
+
+/** The ids of the releases that must stay on disk. */
+export function releasesInUse({ applied, inFlight, classifier, fetched, spared }: Ledger): string[] {
+  return [...[...applied, inFlight, classifier, fetched].flatMap((each) => each?.id ?? []), ...spared];
+}

@@ -1,0 +1,75 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { currentOf, EMPTY_LEDGER, fallbackOf, next, previousOf, releasesInUse } from '../../src/state/ledger/ledger.js';
+import { holds } from '../support/property.js';
+
+const release = (commit, branch = 'master') => ({ id: commit, url: 'repo', branch, environment: branch, commit });
+
+function afterRun(ledger, { commit, branch = 'master', end = 'whole' }) {
+  const begun = next(ledger, {
+    kind: 'began',
+    release: release(commit, branch),
+    from: branch === 'master' ? 'config' : 'flag',
+  });
+  if (end === 'lost') return begun;
+  return next(begun, end === 'crashed' ? { kind: 'crashed' } : { kind: 'ended', result: end, key: commit });
+}
+
+/** `b:failed c@canary` is a run of b that failed, and then a whole run of c on canary. */
+const after = (story) =>
+  story
+    .split(' ')
+    .map((run) => /^(?<commit>\w+)(@(?<branch>\w+))?(:(?<end>\w+))?$/.exec(run).groups)
+    .reduce(afterRun, EMPTY_LEDGER);
+
+test.each([
+  ['two good commits', 'a b', 'a'],
+  ['failed commits and another branch', 'a x@wip b:failed c:failed', 'a'],
+  ['more failed commits than are kept', 'a b:failed c:failed d:failed e:failed f:failed g:failed', 'a'],
+  ['a killed run', 'a b:lost', 'a'],
+  ['a commit that was only ever tagged', 'a b:partial c', 'a'],
+  ['a good commit whose later run was killed', 'a a:crashed b', 'a'],
+  ['a good commit whose later run failed', 'a b b:failed c', 'a'],
+  ['a rollback', 'a b c b', 'a'],
+  ['a rollback to the first commit', 'a b a', undefined],
+  ['a rollback, and a new commit', 'a b a c', 'a'],
+  ['a rollback that was undone', 'a b a b', 'a'],
+  ['a commit that never compiled', 'a b c:untouched', 'a'],
+  ['the same commit on two branches', 'a a@canary b@canary b', 'a'],
+])('after %s (%s), the previous commit is %s', (_, story, previous) => {
+  expect(previousOf(after(story))?.commit).toBe(previous);
+});
+
+test('in any history, the fallback is never older code, and a rollback goes only to what was good', () => {
+  const run = fc.record({
+    commit: fc.constantFrom(...'abcdefghij'),
+    branch: fc.constantFrom('master', 'master', 'master', 'canary', 'wip', 'fix'),
+    end: fc.constantFrom('whole', 'whole', 'failed', 'partial', 'untouched', 'crashed', 'lost'),
+  });
+  const property = fc.property(fc.array(run, { maxLength: 60, size: 'max' }), (runs) => {
+    let ledger = EMPTY_LEDGER;
+    const touched = [];
+    for (const each of runs) {
+      ledger = afterRun(ledger, each);
+      if (each.end !== 'untouched') touched.push(each);
+      const lastOn = (branch) => touched.findLast((past) => past.branch === branch)?.commit;
+      const current = touched.at(-1);
+
+      expect(currentOf(ledger)?.commit).toBe(current?.commit);
+      expect(fallbackOf(ledger, 'repo', 'master')?.commit).toBe(lastOn('master'));
+      for (const branch of ['canary', 'wip', 'fix']) {
+        expect([undefined, lastOn(branch)]).toContain(fallbackOf(ledger, 'repo', branch)?.commit);
+      }
+      expect(ledger.lastGoodKey).toBe(each.end === 'whole' ? each.commit : null);
+      expect(releasesInUse(ledger).length).toBeLessThanOrEqual(9);
+
+      const previous = previousOf(ledger);
+      if (!previous) continue;
+      const itsRuns = touched.filter(({ commit, branch }) => commit === previous.commit && branch === current.branch);
+      expect(itsRuns.findLast(({ end }) => end === 'whole' || end === 'failed').end).toBe('whole');
+      expect(previous.commit).not.toBe(current.commit);
+      expect(releasesInUse(ledger)).toContain(previous.id);
+    }
+  });
+  holds(property);
+});
