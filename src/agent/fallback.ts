@@ -6,7 +6,7 @@ import { type KeptRelease, readMemory } from '../state/memory.js';
 import type { Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
 import { orUndefined } from '../system/passed-over.js';
-import type { Choice, ChooseOptions } from './choose.js';
+import type { Choice, ChooseOptions } from './choose/choose.js';
 
 /** The branch that was wanted: as the remote said, or else as far as this machine can tell. */
 async function wantedNames(

@@ -7,7 +7,7 @@ import { type Claim, type LockOptions, withLock } from '../state/lock/lock.js';
 import { readPin } from '../state/pin.js';
 import type { Io } from '../system/events.js';
 import { requireRoot } from '../system/ownership.js';
-import { type Choice, type ChooseOptions, choose } from './choose.js';
+import { type Choice, type ChooseOptions, choose } from './choose/choose.js';
 import { sweep } from './sweep.js';
 
 export interface LookAheadOptions extends ChooseOptions, LockOptions {

@@ -1,4 +1,4 @@
-import type { Answer } from '../classify/answer.js';
+import type { EncAnswer } from '../classify/answer.js';
 import type { RunRecord } from '../contract/run-record.js';
 import type { Target } from '../repo/target.js';
 import type { Recording } from '../state/history/recorder.js';
@@ -6,12 +6,12 @@ import { readMemory, remember } from '../state/memory.js';
 import { readPin } from '../state/pin.js';
 import { EXIT } from '../system/failure.js';
 import { keyOf } from '../system/hash.js';
-import { changeKey } from './change-key.js';
-import { choiceFacts, choose } from './choose.js';
+import { choiceFacts, choose } from './choose/choose.js';
+import { noteOneOff } from './choose/request.js';
+import { changeKey } from './choose/skip.js';
 import { concluded, withDetailedExitCode } from './conclude.js';
-import { type ConvergeOptions, converge, type Machine } from './converge.js';
+import { type ConvergeOptions, converge, type Machine } from './deploy.js';
 import { prune } from './publish.js';
-import { noteOneOff } from './wanted.js';
 
 export interface ManageOptions extends ConvergeOptions {
   ifChanged: boolean;
@@ -31,10 +31,10 @@ export async function manage(
   const { puppet } = machine;
   const memory = readMemory(paths);
   // Someone's no-op run must not make the daemon think that it has tried that commit.
-  const attemptKey = (target: Target, node?: Answer): string =>
+  const attemptKey = (target: Target, node?: EncAnswer): string =>
     keyOf(changeKey(target, node, puppet, options), options.noop, options.puppetArgs);
   const repeats = (key: string): boolean => Boolean(options.polling) && key === memory.attempted;
-  const skip = (target: Target, node?: Answer): boolean =>
+  const skip = (target: Target, node?: EncAnswer): boolean =>
     repeats(attemptKey(target, node)) ||
     (options.ifChanged && changeKey(target, node, puppet, options) === memory.settled);
 

@@ -8,7 +8,7 @@ import { stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { asFailure, NotNow } from '../system/failure.js';
 import { remove, temporaryName } from '../system/files.js';
-import { choiceFacts } from './choose.js';
+import { choiceFacts } from './choose/choose.js';
 import { concluded, withDetailedExitCode } from './conclude.js';
 import { type LookAheadOptions, lookAhead, prepareToLookAhead } from './look-ahead.js';
 import { prune, publish } from './publish.js';

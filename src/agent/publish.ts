@@ -1,4 +1,4 @@
-import { type Code, environmentDir, type LayoutOptions } from '../puppet/layout.js';
+import { environmentDir, type LayoutOptions, type PublishedRelease } from '../puppet/layout.js';
 import type { Release } from '../repo/release.js';
 import { linkEnvironment, linkedReleases, pruneReleases } from '../repo/release-store.js';
 import { readMemory } from '../state/memory.js';
@@ -11,7 +11,7 @@ export function publish(
   release: Release,
   options: LayoutOptions & { paths: Paths },
   environmentsDir: string = options.paths.environments,
-): Code {
+): PublishedRelease {
   linkEnvironment(environmentsDir, release.environment, environmentDir(release, options));
   return { ...release, environmentsDir };
 }

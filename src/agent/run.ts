@@ -14,7 +14,7 @@ import type { Io } from '../system/events.js';
 import { asFailure, EXIT, Failure, NotNow } from '../system/failure.js';
 import { requireRoot } from '../system/ownership.js';
 import { bestEffort } from '../system/passed-over.js';
-import { announceFailure, type Machine } from './converge.js';
+import { announceFailure, type Machine } from './deploy.js';
 import { type ManageOptions, manage } from './manage.js';
 import { type SplayOptions, splay } from './splay.js';
 import { sweep } from './sweep.js';

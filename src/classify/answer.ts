@@ -5,7 +5,7 @@ import { orUndefined } from '../system/passed-over.js';
 import { clip } from '../system/text.js';
 
 /** What the classifier said about this machine. */
-export interface Answer {
+export interface EncAnswer {
   /** For Puppet, whose own parser must be the one to read the values. */
   text: string;
   environment?: string;
@@ -26,14 +26,14 @@ const SHAPES: Record<string, string> = {
 
 const isNull = (value: unknown): boolean => typeof value === 'string' && /^(|~|null)$/.test(value);
 
-export function parseAnswer(said: string, source: string): Answer {
+export function parseAnswer(said: string, source: string): EncAnswer {
   const refuse = (problem: string): Failure =>
     new Failure(
       'classify',
       `The classifier ${source} ${problem}${said.trim() && ` It said:\n${clip(said.trim(), 1000)}`}`,
       {
         hint: 'It must print a YAML or JSON mapping with any of "classes", "parameters" and "environment".',
-        final: true,
+        noFallback: true,
       },
     );
   if (said.trim() === '') throw refuse('gave an empty answer.');

@@ -7,7 +7,7 @@ import { httpRequest, type TlsOptions } from '../system/http.js';
 import { assertOnlyOurs } from '../system/ownership.js';
 import { exec } from '../system/process.js';
 import { clip, decodeText, lastLines } from '../system/text.js';
-import { type Answer, parseAnswer } from './answer.js';
+import { type EncAnswer, parseAnswer } from './answer.js';
 
 /** A URL, or a program with any arguments that come before the certname. `name` is what messages call it. */
 export type Classifier = { url: string } | { program: string; args?: readonly string[]; cwd?: string; name?: string };
@@ -19,10 +19,10 @@ export interface AskOptions extends TlsOptions {
 const LIMIT = { seconds: 60, megabytes: 10 };
 
 function failure(message: string, hint: string): Failure {
-  return new Failure('classify', message, { hint, final: true });
+  return new Failure('classify', message, { hint, noFallback: true });
 }
 
-async function askServer(template: string, certname: string, options: AskOptions, io: Io): Promise<Answer> {
+async function askServer(template: string, certname: string, options: AskOptions, io: Io): Promise<EncAnswer> {
   const url = template.replace(/\{certname\}|%7Bcertname%7D/g, encodeURIComponent(certname));
   const what = "the classifier's answer";
   const response = await httpRequest({
@@ -40,7 +40,11 @@ async function askServer(template: string, certname: string, options: AskOptions
   throw failure(`The classifier ${url} answered ${response.statusLine}.${quoted}`, `Check that it knows ${certname}.`);
 }
 
-async function askProgram(classifier: Exclude<Classifier, { url: string }>, certname: string, io: Io): Promise<Answer> {
+async function askProgram(
+  classifier: Exclude<Classifier, { url: string }>,
+  certname: string,
+  io: Io,
+): Promise<EncAnswer> {
   const { program, args = [], cwd, name = program } = classifier;
   if (!existsSync(program)) throw failure(`The classifier ${name} does not exist.`, 'Check the "enc" setting.');
   if (!isExecutable(program))
@@ -59,13 +63,13 @@ async function askProgram(classifier: Exclude<Classifier, { url: string }>, cert
 }
 
 /** Asks about one machine. The answer is for this run only. */
-export async function ask(classifier: Classifier, certname: string, options: AskOptions, io: Io): Promise<Answer> {
+export async function ask(classifier: Classifier, certname: string, options: AskOptions, io: Io): Promise<EncAnswer> {
   io.emit('step', `Classifying ${certname}`);
   try {
     return await ('url' in classifier
       ? askServer(classifier.url, certname, options, io)
       : askProgram(classifier, certname, io));
   } catch (error) {
-    throw asFailure(error, 'classify').with({ final: true, outage: false });
+    throw asFailure(error, 'classify').with({ noFallback: true, outage: false });
   }
 }

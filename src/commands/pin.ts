@@ -1,5 +1,5 @@
 import { Args, Flags } from '@oclif/core';
-import { checkPinTarget, previousCommit } from '../agent/pin-target.js';
+import { checkPinTarget, previousCommit } from '../agent/pin.js';
 import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
 import { parseLayer } from '../settings/layer.js';
 import { keysIn } from '../settings/schema.js';

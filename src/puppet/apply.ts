@@ -6,7 +6,7 @@ import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { type AgentOptions, agentArgs, failingCommand, option, passedValue, reportArgs } from './agent-args.js';
 import { confValue } from './conf.js';
 import type { Launcher, LaunchOptions } from './launch.js';
-import { type Code, type LayoutOptions, layoutArgs } from './layout.js';
+import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
 import type { Puppet } from './setup.js';
 import { supervise } from './supervise.js';
 import { type Applied, verdict } from './verdict.js';
@@ -22,7 +22,7 @@ export interface ApplyOptions extends AgentOptions, LayoutOptions, LaunchOptions
 export interface ApplyJob {
   puppet: Puppet;
   launcher: Launcher;
-  code: Code;
+  code: PublishedRelease;
   /** The classifier's answer. */
   node?: { text: string; hasClasses: boolean };
   /** Why this is a fallback. It becomes an error in the report. */

@@ -39,7 +39,7 @@ export function findPuppet(options: { puppet?: string }): Install {
       hint: options.puppet
         ? 'Check the "puppet" setting.'
         : 'Install it (apt install puppet-agent, or dnf install puppet), or name it with --puppet.',
-      final: true,
+      noFallback: true,
     });
   }
   // The vendor's wrapper runs the script of the same name beside it.

@@ -14,7 +14,7 @@ export interface LayoutOptions {
 }
 
 /** A checkout to apply. `environment` is a symlink in `environmentsDir` that leads to it, or to its subdir. */
-export interface Code {
+export interface PublishedRelease {
   dir: string;
   commit: string;
   branch: string;
@@ -28,7 +28,12 @@ function contents(root: string, dir: string): string {
 }
 
 /** Finds `path` from the top of the repository, or else from the subdir. */
-function inRepository(code: Pick<Code, 'dir' | 'commit'>, setting: string, path: string, subdir = ''): string {
+function inRepository(
+  code: Pick<PublishedRelease, 'dir' | 'commit'>,
+  setting: string,
+  path: string,
+  subdir = '',
+): string {
   const found = [join(code.dir, path), join(code.dir, subdir, path)].find((each) => existsSync(each));
   if (found) return found;
   let parent = dirname(join(code.dir, path));
@@ -39,7 +44,7 @@ function inRepository(code: Pick<Code, 'dir' | 'commit'>, setting: string, path:
 }
 
 /** The folder of the checkout that is the Puppet environment. */
-export function environmentDir(code: Pick<Code, 'dir' | 'commit'>, { subdir }: LayoutOptions): string {
+export function environmentDir(code: Pick<PublishedRelease, 'dir' | 'commit'>, { subdir }: LayoutOptions): string {
   return resolve(subdir ? inRepository(code, 'subdir', subdir) : code.dir);
 }
 
@@ -50,7 +55,7 @@ function holdsManifest(path: string): boolean {
 }
 
 /** Puppet would apply an empty catalog and call that a success. */
-function requireManifest(code: Code, dir: string, manifest: string): void {
+function requireManifest(code: PublishedRelease, dir: string, manifest: string): void {
   if (manifest.includes('$') || holdsManifest(resolve(dir, manifest))) return;
   const where = relative(code.dir, resolve(dir, manifest));
   throw new Failure(
@@ -63,7 +68,7 @@ function requireManifest(code: Code, dir: string, manifest: string): void {
 }
 
 /** Puppet runs this in the caller's folder, but a script that asks git expects the checkout. */
-function configVersion(code: Code, link: string, own: string | undefined): string {
+function configVersion(code: PublishedRelease, link: string, own: string | undefined): string {
   if (!own) return `/bin/echo ${code.commit}`;
   const command = /^[/$]/.test(own) ? own : `./${own}`;
   return `cd ${shellQuote(link)} && ${command}`;
@@ -71,7 +76,7 @@ function configVersion(code: Code, link: string, own: string | undefined): strin
 
 /** The arguments that make Puppet apply this checkout. `classified` says that a classifier supplies classes. */
 export function layoutArgs(
-  code: Code,
+  code: PublishedRelease,
   options: LayoutOptions,
   classified: boolean,
 ): { args: string[]; manifest?: string } {

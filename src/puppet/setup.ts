@@ -87,7 +87,7 @@ async function printSettings(
   if (ok) return /^\{.*\}$/m.exec(stdout)?.[0] ?? '';
   throw new Failure('apply', `Puppet cannot read its settings: ${lastLines(stderr) || 'it gave no answer.'}`, {
     hint: `Run "${install.executable} config print", and mend what it reports.`,
-    final: true,
+    noFallback: true,
   });
 }
 
@@ -95,7 +95,7 @@ function unreadable(install: Install): Failure {
   const hint = 'papply needs Puppet 7 or 8, or OpenVox.';
   return new Failure('apply', `${install.executable} did not print its settings as Puppet does.`, {
     hint,
-    final: true,
+    noFallback: true,
   });
 }
 

@@ -43,7 +43,7 @@ export async function supervise({ launcher, args, workspace, timeout }: Job, io:
   const onAbort = (): void => stop(io.signal.reason as Failure);
   const timedOut = new Failure('apply', `Puppet timed out after ${formatDuration(timeout)}, and was stopped.`, {
     hint: 'The log shows where it was. If it needs longer, raise --timeout.',
-    final: true,
+    noFallback: true,
   });
   const timer = timeout > 0 ? setTimeout(stop, milliseconds(timeout), timedOut) : undefined;
   io.signal.addEventListener('abort', onAbort);

@@ -38,7 +38,10 @@ export function verdict({ code, errors, digest, stopped }: Supervised, commit: s
   const fatal = errors.find((error) => !/^Facter: |\/pdb\/cmd\//.test(error));
   const reason = digest?.errors[0] ?? fatal ?? errors[0] ?? `Puppet exited with code ${code}.`;
   const broken = (message: string): Failure =>
-    new Failure('apply', message, { hint: diskCure(errors.join()) ?? '"papply show" has the whole log.', final: true });
+    new Failure('apply', message, {
+      hint: diskCure(errors.join()) ?? '"papply show" has the whole log.',
+      noFallback: true,
+    });
 
   if (code > 128)
     return { compiled: true, reported: false, digest, failure: broken(`Puppet was killed by signal ${code - 128}.`) };

@@ -27,7 +27,7 @@ function missing(message: string, name: string, refs: Refs): Failure {
   const names = [...refs.branches.keys()];
   const tagged = refs.tags.has(name) ? `"${name}" is a tag: use --ref.` : undefined;
   const listed = names.length > 0 ? `It has: ${someOf(names)}.` : 'It has no branches at all: push one first.';
-  return new Failure('fetch', message, { hint: tagged ?? didYouMean(name, names) ?? listed, final: true });
+  return new Failure('fetch', message, { hint: tagged ?? didYouMean(name, names) ?? listed, noFallback: true });
 }
 
 function branchFor(environment: string, refs: Refs, { url, environments }: BranchOptions): string {
@@ -40,7 +40,7 @@ function branchFor(environment: string, refs: Refs, { url, environments }: Branc
   const names = [first, ...others].map((name) => `"${name}"`).join(' and ');
   throw new Failure('fetch', `The environment "${environment}" could be any of the branches ${names}.`, {
     hint: 'Choose one with --branch, or map it under "environments" in the config file.',
-    final: true,
+    noFallback: true,
   });
 }
 
@@ -50,7 +50,7 @@ export function chooseBranch(named: Named, refs: Refs, options: BranchOptions): 
   if (!branch) {
     const names = someOf([...refs.branches.keys()]) || 'none';
     const hint = `Name one with --branch. Its branches: ${names}.`;
-    throw new Failure('fetch', `The HEAD of ${options.url} names no branch.`, { hint, final: true });
+    throw new Failure('fetch', `The HEAD of ${options.url} names no branch.`, { hint, noFallback: true });
   }
   const tip = refs.branches.get(branch);
   if (!tip) throw missing(`${options.url} has no branch "${branch}".`, branch, refs);

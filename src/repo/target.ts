@@ -50,7 +50,7 @@ export async function locateHere(repo: LocalRepository, wanted: Wanted): Promise
   const notHere = (what: string): Failure =>
     new Failure('fetch', `${what} of ${repo.url} has not been fetched to this machine yet.`, {
       hint: 'Run once without --offline, or run "papply fetch".',
-      final: true,
+      noFallback: true,
     });
   let named: ReturnType<typeof chooseBranch>;
   try {
@@ -122,7 +122,7 @@ export async function locate(repo: Repository, wanted: Wanted): Promise<Target> 
   const hint = remote.branches.has(ref)
     ? `"${ref}" is a branch: use --branch.`
     : (didYouMean(ref, remote.tags.keys()) ?? 'Check that it was pushed. If it is short, give more of it.');
-  throw new Failure('fetch', `${repo.url} has no tag or commit "${ref}".`, { hint, final: true });
+  throw new Failure('fetch', `${repo.url} has no tag or commit "${ref}".`, { hint, noFallback: true });
 }
 
 /** Makes sure that the target's commit is on this machine. If someone has just pushed, that is the newer one. */

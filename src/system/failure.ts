@@ -20,8 +20,8 @@ export interface FailureDetails {
   exitCode?: number;
   /** A server could not be reached, as opposed to one that answered no. */
   outage?: boolean;
-  /** Applying the last good release in its place would be wrong. */
-  final?: boolean;
+  /** Applying the fallback in its place would be wrong. */
+  noFallback?: boolean;
   cause?: unknown;
 }
 
@@ -38,7 +38,7 @@ export class Failure extends Error {
   readonly hint: string | null;
   readonly exitCode: number;
   readonly outage: boolean;
-  readonly final: boolean;
+  readonly noFallback: boolean;
 
   constructor(stage: Stage, message: string, details: FailureDetails = {}) {
     super(redact(message), { cause: details.cause });
@@ -46,13 +46,13 @@ export class Failure extends Error {
     this.hint = details.hint ? redact(details.hint) : null;
     this.exitCode = details.exitCode ?? EXIT.failed;
     this.outage = details.outage ?? false;
-    this.final = details.final ?? false;
+    this.noFallback = details.noFallback ?? false;
   }
 
   /** The same failure with some of its facts replaced. */
   with(changes: FailureDetails & { stage?: Stage; message?: string }): Failure {
-    const { outage, final, exitCode, cause } = this;
-    const details = { hint: this.hint ?? undefined, outage, final, exitCode, cause, ...changes };
+    const { outage, noFallback, exitCode, cause } = this;
+    const details = { hint: this.hint ?? undefined, outage, noFallback, exitCode, cause, ...changes };
     return new Failure(changes.stage ?? this.stage, changes.message ?? this.message, details);
   }
 
@@ -107,7 +107,7 @@ export class NotNow extends Failure {
   readonly outcome: 'busy' | 'disabled';
 
   constructor(outcome: 'busy' | 'disabled', message: string, hint: string) {
-    super('apply', message, { hint, exitCode: EXIT.notNow, final: true });
+    super('apply', message, { hint, exitCode: EXIT.notNow, noFallback: true });
     this.outcome = outcome;
   }
 }

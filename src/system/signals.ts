@@ -5,7 +5,7 @@ import { Failure } from './failure.js';
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM'] as const) {
-    const details = { exitCode: 128 + constants.signals[name], final: true };
+    const details = { exitCode: 128 + constants.signals[name], noFallback: true };
     process.on(name, () => controller.abort(new Failure('apply', `Stopped by ${name}.`, details)));
   }
   return controller.signal;

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import type { ChooseOptions } from '../../agent/choose.js';
-import { classify } from '../../agent/classification.js';
-import { find, pinnedWish, unpinnedWish } from '../../agent/wanted.js';
-import type { Answer } from '../../classify/answer.js';
+import type { ChooseOptions } from '../../agent/choose/choose.js';
+import { classify } from '../../agent/choose/classifier.js';
+import { find, pinnedWish, unpinnedWish } from '../../agent/choose/request.js';
+import type { EncAnswer } from '../../classify/answer.js';
 import { describeHold } from '../../contract/hold.js';
 import { environmentDir, type LayoutOptions, layoutArgs } from '../../puppet/layout.js';
 import { configuredClassifier, type Puppet } from '../../puppet/setup.js';
@@ -38,7 +38,7 @@ interface Trial extends Pick<SourceReport, 'release'> {
   puppet?: Puppet;
   /** The machine's own, with its real state directory. */
   options: SourceOptions;
-  node?: Answer;
+  node?: EncAnswer;
 }
 
 const CHOSEN_BY = { flag: 'a flag', pin: 'the pin', enc: 'the classifier', config: 'the config', default: 'HEAD' };

@@ -11,8 +11,8 @@ import { type Io, unstoppable } from '../system/events.js';
 import { asFailure, type Failure } from '../system/failure.js';
 import { orUndefined, passOver } from '../system/passed-over.js';
 import { shortCommit } from '../system/text.js';
-import { changeKey, type ShapeOptions } from './change-key.js';
-import type { Choice, ChooseOptions } from './choose.js';
+import type { Choice, ChooseOptions } from './choose/choose.js';
+import { changeKey, type ShapeOptions } from './choose/skip.js';
 import { lastRelease } from './fallback.js';
 import { publish } from './publish.js';
 
@@ -88,7 +88,8 @@ async function applyOrFallBack(
 
   const failure = (first?.failure ?? choice.problem) as Failure;
   const nothing = { failure, fallback: false, reported: first?.reported ?? false };
-  const spare = options.fallback && !failure.final && !wish.ref ? await lastRelease(options, io, choice) : undefined;
+  const spare =
+    options.fallback && !failure.noFallback && !wish.ref ? await lastRelease(options, io, choice) : undefined;
   if (!spare || spare.id === release?.id) return nothing;
 
   io.emit(
@@ -102,7 +103,7 @@ async function applyOrFallBack(
     release: spare,
     fallback: true,
     fallbackFailed: Boolean(second.failure),
-    failure: second.failure?.final ? second.failure : failure,
+    failure: second.failure?.noFallback ? second.failure : failure,
   };
 }
 

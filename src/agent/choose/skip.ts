@@ -1,9 +1,9 @@
 import { hostname } from 'node:os';
-import type { Answer } from '../classify/answer.js';
-import type { ApplyOptions } from '../puppet/apply.js';
-import type { Puppet } from '../puppet/setup.js';
-import type { Target } from '../repo/target.js';
-import { keyOf } from '../system/hash.js';
+import type { EncAnswer } from '../../classify/answer.js';
+import type { ApplyOptions } from '../../puppet/apply.js';
+import type { Puppet } from '../../puppet/setup.js';
+import type { Target } from '../../repo/target.js';
+import { keyOf } from '../../system/hash.js';
 
 export interface ShapeOptions extends ApplyOptions {
   repo?: string;
@@ -16,7 +16,7 @@ const COSMETIC = /^--(no-)?(show_diff|verbose|debug|trace|summarize|evaltrace|no
 /** Stands for a commit together with every setting that shapes its catalog. */
 export function changeKey(
   target: Omit<Target, 'found'>,
-  node: Answer | undefined,
+  node: EncAnswer | undefined,
   puppet: Puppet,
   options: ShapeOptions,
 ): string {

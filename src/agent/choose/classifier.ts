@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import type { Answer } from '../classify/answer.js';
-import { type AskOptions, ask, type Classifier } from '../classify/ask.js';
-import type { Pin } from '../contract/hold.js';
-import { certnameOf, configuredClassifier, type Puppet } from '../puppet/setup.js';
-import type { Named } from '../repo/branches.js';
-import { looksLikeCommit } from '../repo/refs.js';
-import { prepareRelease, type Release, type ReleaseOptions, reopenRelease } from '../repo/release.js';
-import type { Repository } from '../repo/repository.js';
-import { locate, locateHere } from '../repo/target.js';
-import { type KeptRelease, kept, readMemory, remember } from '../state/memory.js';
-import { asFailure, during, type Failure } from '../system/failure.js';
-import { passOver } from '../system/passed-over.js';
-import { isWebUrl } from '../system/url.js';
+import type { EncAnswer } from '../../classify/answer.js';
+import { type AskOptions, ask, type Classifier } from '../../classify/ask.js';
+import type { Pin } from '../../contract/hold.js';
+import { certnameOf, configuredClassifier, type Puppet } from '../../puppet/setup.js';
+import type { Named } from '../../repo/branches.js';
+import { looksLikeCommit } from '../../repo/refs.js';
+import { prepareRelease, type Release, type ReleaseOptions, reopenRelease } from '../../repo/release.js';
+import type { Repository } from '../../repo/repository.js';
+import { locate, locateHere } from '../../repo/target.js';
+import { type KeptRelease, kept, readMemory, remember } from '../../state/memory.js';
+import { asFailure, during, type Failure } from '../../system/failure.js';
+import { passOver } from '../../system/passed-over.js';
+import { isWebUrl } from '../../system/url.js';
 
 export interface ClassificationOptions extends AskOptions, ReleaseOptions {
   enc?: string;
@@ -23,7 +23,7 @@ export interface ClassificationOptions extends AskOptions, ReleaseOptions {
 }
 
 export interface Classification {
-  node?: Answer;
+  node?: EncAnswer;
   /** Why a classifier inside the repository had to run from an old release. */
   problem?: Failure;
 }
@@ -36,7 +36,7 @@ async function classifierRelease(repo: Repository, path: string, options: Classi
   };
   if (options.configured || !options.asked) return prepare(options.configured ?? {});
   const head = await prepare({}).catch((error: unknown) => {
-    if (!asFailure(error, 'fetch').final) throw error;
+    if (!asFailure(error, 'fetch').noFallback) throw error;
   });
   return head && existsSync(join(head.dir, path)) ? head : prepare(options.asked);
 }
@@ -69,8 +69,8 @@ async function insideRepository(
     const problem = asFailure(error, 'fetch');
     const { classifier, applied } = readMemory(repo.paths);
     const last = [classifier, applied[0]].find((each) => each?.url === repo.url);
-    const release = last && !problem.final ? await reopenRelease(repo, last, options).catch(passOver) : undefined;
-    if (!release) throw problem.with({ final: true });
+    const release = last && !problem.noFallback ? await reopenRelease(repo, last, options).catch(passOver) : undefined;
+    if (!release) throw problem.with({ noFallback: true });
     return { release, problem };
   }
 }

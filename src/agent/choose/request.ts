@@ -1,14 +1,14 @@
-import type { Answer } from '../classify/answer.js';
-import type { Pin } from '../contract/hold.js';
-import { describeHold } from '../contract/hold.js';
-import type { BranchFrom } from '../contract/run-record.js';
-import { environmentName, type Named } from '../repo/branches.js';
-import type { Repository } from '../repo/repository.js';
-import { commitHere, locate, locateHere, refsHere, type Target, type Wanted } from '../repo/target.js';
-import { readMemory } from '../state/memory.js';
-import type { Emit } from '../system/events.js';
-import { asFailure, Failure } from '../system/failure.js';
-import { passOver } from '../system/passed-over.js';
+import type { EncAnswer } from '../../classify/answer.js';
+import type { Pin } from '../../contract/hold.js';
+import { describeHold } from '../../contract/hold.js';
+import type { BranchFrom } from '../../contract/run-record.js';
+import { environmentName, type Named } from '../../repo/branches.js';
+import type { Repository } from '../../repo/repository.js';
+import { commitHere, locate, locateHere, refsHere, type Target, type Wanted } from '../../repo/target.js';
+import { readMemory } from '../../state/memory.js';
+import type { Emit } from '../../system/events.js';
+import { asFailure, Failure } from '../../system/failure.js';
+import { passOver } from '../../system/passed-over.js';
 
 export interface WantedOptions {
   asked?: Named;
@@ -24,7 +24,7 @@ export interface Wish extends Wanted {
 }
 
 /** The first that speaks: a flag or variable, the classifier, the config file, the remote's HEAD. */
-export function unpinnedWish({ asked, configured, ref, refAsked }: WantedOptions, node?: Answer): Wish {
+export function unpinnedWish({ asked, configured, ref, refAsked }: WantedOptions, node?: EncAnswer): Wish {
   if (asked) return { ...asked, ref: refAsked ? ref : undefined, from: 'flag' };
   if (node?.environment) return { environment: node.environment, ref, from: 'enc' };
   return { ...configured, ref, from: configured ? 'config' : 'default' };
@@ -36,7 +36,7 @@ export async function pinnedWish(repo: Repository, pin: Pin, usual: Wish, offlin
   if (ref === null) {
     throw new Failure('settings', `The pin file ${repo.paths.pin} is damaged, so papply cannot tell what to apply.`, {
       hint: 'Set it again with "papply pin REF", or end it with "papply unpin".',
-      final: true,
+      noFallback: true,
     });
   }
   repo.io.emit('notice', `This machine is pinned to ${ref} (${describeHold(pin)}). "papply unpin" ends that.`);
@@ -61,7 +61,7 @@ export async function find(repo: Repository, wish: Wish, offline: boolean): Prom
     };
   } catch (error) {
     const failure = asFailure(error, 'fetch');
-    if (wish.from !== 'pin' || !failure.final || repo.io.signal.aborted) throw failure;
+    if (wish.from !== 'pin' || !failure.noFallback || repo.io.signal.aborted) throw failure;
     throw failure.with({
       hint: `${failure.hint ?? ''} This machine is pinned to it: "papply unpin" ends that.`.trim(),
     });
@@ -69,7 +69,7 @@ export async function find(repo: Repository, wish: Wish, offline: boolean): Prom
 }
 
 /** Says so when the classifier was overruled. */
-export function noteOverruled(target: Target, wish: Wish, node: Answer | undefined, emit: Emit): void {
+export function noteOverruled(target: Target, wish: Wish, node: EncAnswer | undefined, emit: Emit): void {
   if (!node?.environment || wish.from === 'enc' || environmentName(node.environment) === target.environment) return;
   const by = wish.from === 'pin' ? 'the pin' : 'a flag';
   emit(
@@ -83,7 +83,7 @@ export function noteOneOff(
   target: Target,
   wish: Wish,
   options: WantedOptions,
-  node: Answer | undefined,
+  node: EncAnswer | undefined,
   emit: Emit,
 ): void {
   const usual = unpinnedWish({ ...options, asked: undefined }, node);

@@ -1,16 +1,16 @@
-import type { Answer } from '../classify/answer.js';
-import type { Pin } from '../contract/hold.js';
-import type { RunRecord } from '../contract/run-record.js';
-import type { Puppet } from '../puppet/setup.js';
-import { prepareRelease, type Release } from '../repo/release.js';
-import { type Repository, type RepositoryOptions, withRepository } from '../repo/repository.js';
-import type { Target } from '../repo/target.js';
-import { stopwatch } from '../system/duration.js';
-import type { Io } from '../system/events.js';
-import { asFailure, type Failure } from '../system/failure.js';
-import { shortCommit } from '../system/text.js';
-import { type ClassificationOptions, classify } from './classification.js';
-import { find, noteOverruled, pinnedWish, unpinnedWish, type WantedOptions, type Wish } from './wanted.js';
+import type { EncAnswer } from '../../classify/answer.js';
+import type { Pin } from '../../contract/hold.js';
+import type { RunRecord } from '../../contract/run-record.js';
+import type { Puppet } from '../../puppet/setup.js';
+import { prepareRelease, type Release } from '../../repo/release.js';
+import { type Repository, type RepositoryOptions, withRepository } from '../../repo/repository.js';
+import type { Target } from '../../repo/target.js';
+import { stopwatch } from '../../system/duration.js';
+import type { Io } from '../../system/events.js';
+import { asFailure, type Failure } from '../../system/failure.js';
+import { shortCommit } from '../../system/text.js';
+import { type ClassificationOptions, classify } from './classifier.js';
+import { find, noteOverruled, pinnedWish, unpinnedWish, type WantedOptions, type Wish } from './request.js';
 
 export interface ChooseOptions extends RepositoryOptions, ClassificationOptions, WantedOptions {}
 
@@ -20,13 +20,13 @@ export interface Question {
   /** Something that has already gone wrong, so that only a fallback can be applied. */
   trouble?: Failure;
   /** Asked once the commit is known, before anything is fetched for it. */
-  skip?: (target: Target, node: Answer | undefined) => boolean;
+  skip?: (target: Target, node: EncAnswer | undefined) => boolean;
 }
 
 /** As much as could be settled. With neither `release` nor `problem`, it was skipped. */
 export interface Choice {
   wish: Wish;
-  node?: Answer;
+  node?: EncAnswer;
   target?: Target;
   release?: Release;
   problem?: Failure;
