@@ -10,6 +10,8 @@ const LAYERS = [
   'provision',
   'agent',
   'classify',
+  'source',
+  'release',
   'repo',
   'credentials',
   'puppet',
@@ -28,7 +30,9 @@ function problemWith(file, specifier) {
   }
   const target = folderOf(join(dirname(file), specifier));
   if (LAYERS.indexOf(target) < LAYERS.indexOf(folderOf(file))) return `${folderOf(file)}/ may not import ${target}/`;
-  return folderOf(file) === 'classify' && target === 'repo' ? 'classify/ knows no git' : undefined;
+  return folderOf(file) === 'classify' && ['source', 'release', 'repo'].includes(target)
+    ? 'classify/ knows no git'
+    : undefined;
 }
 
 for (const file of readdirSync('src', { recursive: true }).filter((name) => name.endsWith('.ts'))) {

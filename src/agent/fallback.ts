@@ -1,7 +1,7 @@
-import { chooseBranch } from '../repo/branches.js';
-import { type Release, reopenRelease } from '../repo/release.js';
 import { type LocalRepository, withRepository } from '../repo/repository.js';
-import { refsHere } from '../repo/target.js';
+import { chooseBranch } from '../source/branches.js';
+import { type Release, reopenRelease } from '../source/git.js';
+import { refsHere } from '../source/git-resolve.js';
 import { type KeptRelease, readMemory } from '../state/memory.js';
 import type { Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';

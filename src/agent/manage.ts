@@ -1,6 +1,6 @@
 import type { EncAnswer } from '../classify/answer.js';
 import type { RunRecord } from '../contract/run-record.js';
-import type { Target } from '../repo/target.js';
+import type { Revision } from '../source/git-resolve.js';
 import type { Recording } from '../state/history/recorder.js';
 import { readMemory, remember } from '../state/memory.js';
 import { readPin } from '../state/pin.js';
@@ -31,10 +31,10 @@ export async function manage(
   const { puppet } = machine;
   const memory = readMemory(paths);
   // Someone's no-op run must not make the daemon think that it has tried that commit.
-  const attemptKey = (target: Target, node?: EncAnswer): string =>
+  const attemptKey = (target: Revision, node?: EncAnswer): string =>
     keyOf(changeKey(target, node, puppet, options), options.noop, options.puppetArgs);
   const repeats = (key: string): boolean => Boolean(options.polling) && key === memory.attempted;
-  const skip = (target: Target, node?: EncAnswer): boolean =>
+  const skip = (target: Revision, node?: EncAnswer): boolean =>
     repeats(attemptKey(target, node)) ||
     (options.ifChanged && changeKey(target, node, puppet, options) === memory.settled);
 

@@ -3,7 +3,7 @@ import { failedWith, newRecord, type RunRecord } from '../contract/run-record.js
 import { type ApplyOptions, apply } from '../puppet/apply.js';
 import { withLauncher } from '../puppet/launch.js';
 import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
-import { linkedReleases } from '../repo/release-store.js';
+import { linkedReleases } from '../release/store.js';
 import { stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { asFailure, NotNow } from '../system/failure.js';

@@ -2,10 +2,9 @@ import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { which } from '../system/environment.js';
 import { asFailure, Failure } from '../system/failure.js';
-import { remove } from '../system/files.js';
+import { remove, walk } from '../system/files.js';
 import { orUndefined } from '../system/passed-over.js';
 import { someOf } from '../system/text.js';
-import { walk } from './fingerprint.js';
 import { type Remote, talkTo } from './remote.js';
 
 const POINTER =

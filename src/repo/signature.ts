@@ -21,7 +21,7 @@ export interface Signed {
   name: string;
 }
 
-type Verdict = { result: 'good' } | { result: 'unsigned' } | { result: 'unknown' | 'bad'; detail: string };
+type SignatureCheck = { result: 'good' } | { result: 'unsigned' } | { result: 'unknown' | 'bad'; detail: string };
 
 export function signaturesRequired(options: SignatureOptions): boolean {
   return Boolean(options.allowedSigners || options.gpgKeyring);
@@ -51,7 +51,7 @@ async function judge(
   home: string,
   options: SignatureOptions,
   io: Io,
-): Promise<Verdict> {
+): Promise<SignatureCheck> {
   const object = kind === 'tag' ? `refs/tags/${name}` : name;
   const text =
     kind === 'tag'
@@ -80,7 +80,7 @@ async function judge(
   return key ? { result: 'unknown', detail: key } : { result: 'bad', detail: lastLines(stderr, 2) };
 }
 
-function refusal(what: string, verdict: Verdict, options: SignatureOptions): Failure {
+function refusal(what: string, verdict: SignatureCheck, options: SignatureOptions): Failure {
   const lists = [options.allowedSigners, options.gpgKeyring].filter(Boolean).join(' or ');
   const resign = `Sign it with a key listed in ${lists}, and push again.`;
   if (!('detail' in verdict)) return new Failure('verify', `${what} is unsigned.`, { hint: resign });

@@ -69,7 +69,7 @@ export const repository = textual('URL', (text, base) => {
 export const gitName = (label: string): Kind<string> =>
   matching(label, /^(?![-/.])(?!.*(\.\.|\/\/|\/\.|@\{|\.lock(\/|$)|[/.]$))[^\s~^:?*[\\]+$/, 'a name that git allows');
 
-export const environmentName = matching('NAME', /^[^\s-]\S*$/, 'the name of an environment');
+export const environment = matching('NAME', /^[^\s-]\S*$/, 'the name of an environment');
 
 export const certname = matching(
   'NAME',

@@ -34,11 +34,7 @@ const dir = kinds.path('DIR');
 export const SCHEMA = {
   repo: optional('what to apply', kinds.repository, 'The control repository: an SSH or HTTPS address, or a path'),
   branch: optional('what to apply', kinds.gitName('NAME'), "The branch to apply, instead of the remote's HEAD"),
-  environment: optional(
-    'what to apply',
-    kinds.environmentName,
-    'The Puppet environment; finds the branch of that name',
-  ),
+  environment: optional('what to apply', kinds.environment, 'The Puppet environment; finds the branch of that name'),
   ref: optional('what to apply', kinds.gitName('REF'), 'A tag or commit to apply, instead of the tip of the branch'),
   environments: preset('what to apply', kinds.environmentMap, {}, 'Which branch an environment comes from'),
   enc: optional(

@@ -2,6 +2,7 @@ import {
   chmodSync,
   closeSync,
   fsyncSync,
+  lstatSync,
   mkdirSync,
   openSync,
   readdirSync,
@@ -103,4 +104,16 @@ export function writeAtomic(path: string, content: string | Uint8Array, mode = 0
 
 export function linkAtomic(path: string, target: string): void {
   replace(path, (temporary) => symlinkSync(target, temporary));
+}
+
+/** Calls `visit` with the relative path of everything in a checkout, apart from git's own folders and Python's caches. */
+export function walk(root: string, visit: (path: string, stats: Stats, file: Buffer) => void, prefix = ''): void {
+  // Bytes, not text, since a name that is not UTF-8 would not survive the round trip.
+  const full = (path: string): Buffer => Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
+  for (const name of readdirSync(full(prefix), 'latin1').sort()) {
+    if (name === '.git' || name === '__pycache__') continue;
+    const stats = lstatSync(full(prefix + name));
+    visit(Buffer.from(prefix + name, 'latin1').toString(), stats, full(prefix + name));
+    if (stats.isDirectory()) walk(root, visit, `${prefix}${name}/`);
+  }
 }

@@ -2,9 +2,9 @@ import type { EncAnswer } from '../../classify/answer.js';
 import type { Pin } from '../../contract/hold.js';
 import type { RunRecord } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
-import { prepareRelease, type Release } from '../../repo/release.js';
 import { type Repository, type RepositoryOptions, withRepository } from '../../repo/repository.js';
-import type { Target } from '../../repo/target.js';
+import { prepareRelease, type Release } from '../../source/git.js';
+import type { Revision } from '../../source/git-resolve.js';
 import { stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
 import { asFailure, type Failure } from '../../system/failure.js';
@@ -20,14 +20,14 @@ export interface Question {
   /** Something that has already gone wrong, so that only a fallback can be applied. */
   trouble?: Failure;
   /** Asked once the commit is known, before anything is fetched for it. */
-  skip?: (target: Target, node: EncAnswer | undefined) => boolean;
+  skip?: (target: Revision, node: EncAnswer | undefined) => boolean;
 }
 
 /** As much as could be settled. With neither `release` nor `problem`, it was skipped. */
 export interface Choice {
   wish: Wish;
   node?: EncAnswer;
-  target?: Target;
+  target?: Revision;
   release?: Release;
   problem?: Failure;
 }

@@ -2,9 +2,9 @@ import type { EncAnswer } from '../../classify/answer.js';
 import type { Pin } from '../../contract/hold.js';
 import { describeHold } from '../../contract/hold.js';
 import type { BranchFrom } from '../../contract/run-record.js';
-import { environmentName, type Named } from '../../repo/branches.js';
 import type { Repository } from '../../repo/repository.js';
-import { commitHere, locate, locateHere, refsHere, type Target, type Wanted } from '../../repo/target.js';
+import { environmentName, type Named } from '../../source/branches.js';
+import { commitHere, locate, locateHere, type Revision, refsHere, type Wanted } from '../../source/git-resolve.js';
 import { readMemory } from '../../state/memory.js';
 import type { Emit } from '../../system/events.js';
 import { asFailure, Failure } from '../../system/failure.js';
@@ -48,7 +48,7 @@ export async function pinnedWish(repo: Repository, pin: Pin, usual: Wish, offlin
 }
 
 /** The commit that a wish means. A pin to a commit that is here needs no network: it is how a rollback is made. */
-export async function find(repo: Repository, wish: Wish, offline: boolean): Promise<Target> {
+export async function find(repo: Repository, wish: Wish, offline: boolean): Promise<Revision> {
   try {
     if (offline) return await locateHere(repo, wish);
     const rollback = wish.from === 'pin' && wish.ref && (await commitHere(repo, wish.ref));
@@ -69,7 +69,7 @@ export async function find(repo: Repository, wish: Wish, offline: boolean): Prom
 }
 
 /** Says so when the classifier was overruled. */
-export function noteOverruled(target: Target, wish: Wish, node: EncAnswer | undefined, emit: Emit): void {
+export function noteOverruled(target: Revision, wish: Wish, node: EncAnswer | undefined, emit: Emit): void {
   if (!node?.environment || wish.from === 'enc' || environmentName(node.environment) === target.environment) return;
   const by = wish.from === 'pin' ? 'the pin' : 'a flag';
   emit(
@@ -80,7 +80,7 @@ export function noteOverruled(target: Target, wish: Wish, node: EncAnswer | unde
 
 /** Says so when a flag has taken the machine off the branch that scheduled runs apply. */
 export function noteOneOff(
-  target: Target,
+  target: Revision,
   wish: Wish,
   options: WantedOptions,
   node: EncAnswer | undefined,

@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import type { EncAnswer } from '../../classify/answer.js';
 import type { ApplyOptions } from '../../puppet/apply.js';
 import type { Puppet } from '../../puppet/setup.js';
-import type { Target } from '../../repo/target.js';
+import type { Revision } from '../../source/git-resolve.js';
 import { keyOf } from '../../system/hash.js';
 
 export interface ShapeOptions extends ApplyOptions {
@@ -15,7 +15,7 @@ const COSMETIC = /^--(no-)?(show_diff|verbose|debug|trace|summarize|evaltrace|no
 
 /** Stands for a commit together with every setting that shapes its catalog. */
 export function changeKey(
-  target: Omit<Target, 'found'>,
+  target: Omit<Revision, 'found'>,
   node: EncAnswer | undefined,
   puppet: Puppet,
   options: ShapeOptions,

@@ -5,7 +5,7 @@ import type { Fetched } from '../../contract/replies.js';
 import { fetched, shown, started } from '../../contract/replies.js';
 import { type ReadRecord, runRecord } from '../../contract/run-record.js';
 import type { Status } from '../../contract/status.js';
-import { environmentName } from '../../repo/branches.js';
+import { environmentName } from '../../source/branches.js';
 import { stopwatch } from '../../system/duration.js';
 import { shortCommit } from '../../system/text.js';
 import { fromRecord, type HostOutcomeDetail, withoutRun } from '../result.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { loadPuppet, type Puppet, type SetupOptions } from '../../puppet/setup.js';
+import { releaseDir } from '../../release/store.js';
 import { requireRepo } from '../../repo/address.js';
-import { releaseDir } from '../../repo/release-store.js';
 import { readMemory } from '../../state/memory.js';
 import type { Io } from '../../system/events.js';
 import { EXIT, type Failure } from '../../system/failure.js';

@@ -2,6 +2,9 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
 import * as z from 'zod/mini';
+import { git, gitEnvironment } from '../repo/git.js';
+import { commitIn } from '../repo/mirror.js';
+import type { Repository } from '../repo/repository.js';
 import { which } from '../system/environment.js';
 import { diskCure, Failure } from '../system/failure.js';
 import { ensureDir, listDir, readIfExists, remove, temporaryName } from '../system/files.js';
@@ -9,11 +12,8 @@ import { readJson } from '../system/json.js';
 import { orUndefined } from '../system/passed-over.js';
 import { type ExecResult, exec } from '../system/process.js';
 import { lastLines } from '../system/text.js';
-import { git, gitEnvironment } from './git.js';
-import { commitIn } from './mirror.js';
-import type { InstalledModule } from './release-store.js';
-import type { Repository } from './repository.js';
 import wrapper from './ruby/puppetfile.rb';
+import type { InstalledModule } from './store.js';
 
 const declaredModule = z.object({
   name: z.string(),

@@ -1,21 +1,21 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { anyModuleMoved, needsInstall, type PuppetfileMode } from '../release/puppetfile.js';
+import { installModules } from '../release/r10k.js';
+import { isIntact, type ReleaseInfo, releaseDir, releasesOf, storeRelease } from '../release/store.js';
+import { checkOut } from '../repo/checkout.js';
+import { query } from '../repo/git.js';
+import { refusePointers } from '../repo/lfs.js';
+import { commitIn, withRepair } from '../repo/mirror.js';
+import type { LocalRepository, Repository } from '../repo/repository.js';
+import { type SignatureOptions, type Signed, signaturesRequired, verifySignature } from '../repo/signature.js';
+import { completeCheckout } from '../repo/submodules.js';
 import type { Io } from '../system/events.js';
 import { asFailure, during, Failure } from '../system/failure.js';
 import { ensureDir, remove, temporaryName } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
 import { clip, shortCommit, someOf } from '../system/text.js';
-import { checkOut } from './checkout.js';
-import { query } from './git.js';
-import { refusePointers } from './lfs.js';
-import { commitIn, withRepair } from './mirror.js';
-import { anyModuleMoved, needsInstall, type PuppetfileMode } from './puppetfile.js';
-import { installModules } from './r10k.js';
-import { isIntact, type ReleaseInfo, releaseDir, releasesOf, storeRelease } from './release-store.js';
-import type { LocalRepository, Repository } from './repository.js';
-import { type SignatureOptions, type Signed, signaturesRequired, verifySignature } from './signature.js';
-import { completeCheckout } from './submodules.js';
-import { obtain, type Target } from './target.js';
+import { obtain, type Revision } from './git-resolve.js';
 
 export interface ReleaseOptions extends SignatureOptions {
   subdir?: string;
@@ -24,7 +24,7 @@ export interface ReleaseOptions extends SignatureOptions {
 }
 
 /** A finished, verified checkout, and the names that it is applied under. */
-export interface Release extends Omit<Target, 'found'> {
+export interface Release extends Omit<Revision, 'found'> {
   id: string;
   dir: string;
   subject: string;
@@ -40,7 +40,7 @@ async function holderOf(repo: LocalRepository, commit: string): Promise<string> 
 
 async function verify(
   repo: LocalRepository,
-  target: Omit<Target, 'found'>,
+  target: Omit<Revision, 'found'>,
   options: ReleaseOptions,
   io: Io,
 ): Promise<void> {
@@ -53,7 +53,7 @@ async function verify(
   await during('verify', () => verifySignature(objects, options, io));
 }
 
-async function build(repo: Repository, target: Target, options: ReleaseOptions): Promise<ReleaseInfo> {
+async function build(repo: Repository, target: Revision, options: ReleaseOptions): Promise<ReleaseInfo> {
   const { url, paths, io } = repo;
   const { commit, branch } = target;
   const dir = temporaryName(join(ensureDir(paths.releases), 'new'));
@@ -79,7 +79,7 @@ async function build(repo: Repository, target: Target, options: ReleaseOptions):
   }
 }
 
-function withoutNetwork(repo: Repository, { commit }: Target): Repository {
+function withoutNetwork(repo: Repository, { commit }: Revision): Repository {
   const message = `Commit ${shortCommit(commit)} needs modules, submodules or large files that are not on this machine.`;
   const refuse = (): Promise<never> =>
     Promise.reject(new Failure('release', message, { hint: 'Run once with the git server in reach.' }));
@@ -88,7 +88,7 @@ function withoutNetwork(repo: Repository, { commit }: Target): Repository {
 
 async function reuseOrBuild(
   repo: Repository,
-  target: Target,
+  target: Revision,
   options: ReleaseOptions,
   refresh: boolean,
 ): Promise<ReleaseInfo> {
@@ -114,7 +114,7 @@ async function reuseOrBuild(
 
 function finish(
   repo: LocalRepository,
-  target: Omit<Target, 'found'>,
+  target: Omit<Revision, 'found'>,
   info: ReleaseInfo,
   options: ReleaseOptions,
   io: Io,
@@ -142,7 +142,7 @@ function finish(
 /** Fetches, verifies and checks out a target. `refresh` also looks for modules that have moved on their branches. */
 export function prepareRelease(
   online: Repository,
-  located: Target,
+  located: Revision,
   options: ReleaseOptions,
   refresh: boolean,
 ): Promise<Release> {
@@ -163,7 +163,7 @@ export async function reopenRelease(
   kept: Omit<Release, 'dir' | 'subject'>,
   options: ReleaseOptions,
 ): Promise<Release> {
-  const target: Target = { ...kept, found: 'here' };
+  const target: Revision = { ...kept, found: 'here' };
   await verify(repo, target, options, repo.io);
   const info = releasesOf(repo).find(({ id }) => id === kept.id);
   const intact =

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseRefs } from '../repo/refs.js';
+import { type Remote, talkTo } from '../repo/remote.js';
 import { decodeText } from '../system/text.js';
-import { parseRefs } from './refs.js';
-import type { InstalledModule } from './release-store.js';
-import { type Remote, talkTo } from './remote.js';
+import type { InstalledModule } from './store.js';
 
 export type PuppetfileMode = 'auto' | 'always' | 'never';
 

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { namesMissingModule } from '../../src/repo/puppetfile.js';
+import { namesMissingModule } from '../../src/release/puppetfile.js';
 import { scratchDir } from '../support/scratch.js';
 
 test.each([

@@ -1,6 +1,6 @@
+import type { Refs } from '../repo/refs.js';
 import { Failure } from '../system/failure.js';
 import { didYouMean, someOf } from '../system/text.js';
-import type { Refs } from './refs.js';
 
 /** With neither, the remote's HEAD is meant. */
 export interface Named {

@@ -1,11 +1,11 @@
+import { releasesOf } from '../release/store.js';
+import { cachedRefs, commitIn, dropBranches, fetchInto, rememberHead, tidy, withRepair } from '../repo/mirror.js';
+import { looksLikeCommit, type Refs } from '../repo/refs.js';
+import type { LocalRepository, Repository } from '../repo/repository.js';
 import { Failure } from '../system/failure.js';
 import { passOver } from '../system/passed-over.js';
 import { didYouMean } from '../system/text.js';
 import { chooseBranch, type Named } from './branches.js';
-import { cachedRefs, commitIn, dropBranches, fetchInto, rememberHead, tidy, withRepair } from './mirror.js';
-import { looksLikeCommit, type Refs } from './refs.js';
-import { releasesOf } from './release-store.js';
-import type { LocalRepository, Repository } from './repository.js';
 
 export interface Wanted extends Named {
   /** A tag or commit. It chooses only the commit. */
@@ -13,7 +13,7 @@ export interface Wanted extends Named {
 }
 
 /** One commit, and the names that it is applied under. */
-export interface Target {
+export interface Revision {
   branch: string;
   environment: string;
   commit: string;
@@ -45,7 +45,7 @@ export async function commitHere(repo: LocalRepository, ref: string): Promise<st
 }
 
 /** Resolves `wanted` with no use of the network. */
-export async function locateHere(repo: LocalRepository, wanted: Wanted): Promise<Target> {
+export async function locateHere(repo: LocalRepository, wanted: Wanted): Promise<Revision> {
   const refs = await refsHere(repo);
   const notHere = (what: string): Failure =>
     new Failure('fetch', `${what} of ${repo.url} has not been fetched to this machine yet.`, {
@@ -108,7 +108,7 @@ async function findCommit(repo: Repository, ref: string, branch: string, remote:
 }
 
 /** Resolves `wanted` on the remote. The tip of a branch is only named here, so that a run with nothing to do stops early. */
-export async function locate(repo: Repository, wanted: Wanted): Promise<Target> {
+export async function locate(repo: Repository, wanted: Wanted): Promise<Revision> {
   const { ref } = wanted;
   const remote = await repo.list(ref || !(wanted.branch || wanted.environment) ? 'all' : 'branches');
   const { branch, environment, tip } = chooseBranch(wanted, remote, repo);
@@ -126,7 +126,7 @@ export async function locate(repo: Repository, wanted: Wanted): Promise<Target> 
 }
 
 /** Makes sure that the target's commit is on this machine. If someone has just pushed, that is the newer one. */
-export async function obtain(repo: Repository, target: Target): Promise<Target> {
+export async function obtain(repo: Repository, target: Revision): Promise<Revision> {
   if (target.found === 'tip') {
     const commit = await sync(repo, 'heads', target.branch, await repo.list('branches'));
     return { ...target, commit, tip: commit };

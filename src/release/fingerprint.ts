@@ -1,17 +1,6 @@
 import { createHash, type Hash } from 'node:crypto';
-import { closeSync, lstatSync, openSync, readdirSync, readlinkSync, readSync, type Stats } from 'node:fs';
-
-/** Calls `visit` with the relative path of everything in a checkout, apart from git's own folders and Python's caches. */
-export function walk(root: string, visit: (path: string, stats: Stats, file: Buffer) => void, prefix = ''): void {
-  // Bytes, not text, since a name that is not UTF-8 would not survive the round trip.
-  const full = (path: string): Buffer => Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
-  for (const name of readdirSync(full(prefix), 'latin1').sort()) {
-    if (name === '.git' || name === '__pycache__') continue;
-    const stats = lstatSync(full(prefix + name));
-    visit(Buffer.from(prefix + name, 'latin1').toString(), stats, full(prefix + name));
-    if (stats.isDirectory()) walk(root, visit, `${prefix}${name}/`);
-  }
-}
+import { closeSync, openSync, readlinkSync, readSync } from 'node:fs';
+import { walk } from '../system/files.js';
 
 /** Changes when anything in a checkout is added, removed or edited. No edit can keep a file's ctime. */
 export function fingerprint(root: string): string {

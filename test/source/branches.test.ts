@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { chooseBranch, environmentName } from '../../src/repo/branches.js';
+import { chooseBranch, environmentName } from '../../src/source/branches.js';
 import { holds } from '../support/property.js';
 
 const choose = (named, branches, environments = {}) =>
