@@ -32,7 +32,12 @@ export const change = openObject({
 export type Change = z.infer<typeof change>;
 
 /** A resource that was, or would be, refreshed, and the resources whose changes trigger that. */
-export const refresh = openObject({ resource: z.string(), triggers: z.array(z.string()) });
+export const refresh = openObject({
+  resource: z.string(),
+  triggers: z.array(z.string()),
+  /** Set when there are more triggers than are listed. */
+  moreTriggers: z.optional(z.boolean()),
+});
 export type Refresh = z.infer<typeof refresh>;
 
 export const errorInfo = openObject({ stage: z.string(), message: z.string(), hint: text });

@@ -1,9 +1,9 @@
 import type { Change, ReadRecord } from '../contract/run-record.js';
 import { plural, printable } from '../system/text.js';
-import { codeText } from './run.js';
+import { codeText, triggersText } from './run.js';
 import { coloursFor } from './terminal.js';
 
-type Action = 'created' | 'removed' | 'failed' | 'changed';
+type Action = 'created' | 'removed' | 'failed' | 'changed' | 'refreshed';
 
 function actionOf(changes: readonly Change[]): Action {
   if (changes.some(({ status }) => status === 'failure')) return 'failed';
@@ -29,27 +29,41 @@ function changeLines({ property, status, message, from, to, diff }: Change): str
   ];
 }
 
-/** Each resource that would change, with its old and new values and any diff. */
-export function changesText(changes: readonly Change[]): string {
-  const { red, green, yellow, bold } = coloursFor(process.stdout);
-  const marks = { created: green('+'), removed: red('-'), failed: red('!'), changed: yellow('~') };
-  const byResource = new Map<string, Change[]>();
-  for (const change of changes) byResource.set(change.resource, [...(byResource.get(change.resource) ?? []), change]);
-  const blocks = [...byResource].map(([resource, its]) => {
-    const action = actionOf(its);
+/** Each resource that would change, with its old and new values and any diff. Then each that would be refreshed. */
+export function changesText({ changes, refreshes }: Pick<ReadRecord, 'changes' | 'refreshes'>): string {
+  const { red, green, yellow, cyan, bold } = coloursFor(process.stdout);
+  const marks = {
+    created: green('+'),
+    removed: red('-'),
+    failed: red('!'),
+    changed: yellow('~'),
+    refreshed: cyan('*'),
+  };
+  const block = (resource: string, action: Action, lines: readonly string[]): string => {
     const title = `${marks[action]} ${bold(printable(resource))} ${action === 'failed' ? 'would fail' : `would be ${action}`}`;
-    return [title, ...its.flatMap(changeLines).map((line) => `    ${line}`)].join('\n');
-  });
-  return blocks.join('\n');
+    return [title, ...lines.map((line) => `    ${line}`)].join('\n');
+  };
+  const byResource = new Map<string, Change[]>();
+  for (const change of changes) {
+    const its = byResource.get(change.resource) ?? [];
+    its.push(change);
+    byResource.set(change.resource, its);
+  }
+  return [
+    ...[...byResource].map(([resource, its]) => block(resource, actionOf(its), its.flatMap(changeLines))),
+    ...refreshes.map((refresh) => block(refresh.resource, 'refreshed', [`triggered by ${triggersText(refresh)}`])),
+  ].join('\n');
 }
 
 export function planText(record: ReadRecord): string {
   const { pending = 0, failed = 0, total = 0 } = record.resources ?? {};
-  const totals =
-    pending + failed === 0
-      ? `no changes, ${plural(total, 'resource')}`
-      : `${pending} to change, ${failed} failing, ${plural(total, 'resource')}`;
-  return [changesText(record.changes), `Plan for ${codeText(record)}: ${totals}.`].filter(Boolean).join('\n\n');
+  const refreshed = record.refreshes.length;
+  const effects =
+    pending + failed + refreshed === 0
+      ? ['no changes']
+      : [`${pending} to change`, ...(refreshed > 0 ? [`${refreshed} to refresh`] : []), `${failed} failing`];
+  const totals = [...effects, plural(total, 'resource')].join(', ');
+  return [changesText(record), `Plan for ${codeText(record)}: ${totals}.`].filter(Boolean).join('\n\n');
 }
 
 /** Diffs can hold secrets, so they leave the machine only on request. */

@@ -1,5 +1,5 @@
 import { clockTime } from '../contract/hold.js';
-import type { ReadRecord, ResourceCounts } from '../contract/run-record.js';
+import type { ReadRecord, Refresh, ResourceCounts } from '../contract/run-record.js';
 import { outcomeOf } from '../contract/run-record.js';
 import type { Shown } from '../state/history/find.js';
 import type { Emit } from '../system/events.js';
@@ -66,6 +66,10 @@ export function codeText({ branch, commit, wantedCommit, subject }: ReadRecord):
   return printable(`${branch ?? 'unknown'}${at}${subject ? ` "${clip(subject, 44)}"` : ''}`);
 }
 
+export function triggersText({ triggers, moreTriggers }: Refresh): string {
+  return printable(triggers.join(', ')) + (moreTriggers ? ' and more' : '');
+}
+
 export function historyText(records: readonly ReadRecord[]): string {
   if (records.length === 0) return 'papply has not run yet.';
   const { bold } = coloursFor(process.stdout);
@@ -98,10 +102,12 @@ export function showText({ record, log, running }: Shown): string {
   const changes = record.changes.map(({ resource, property, message, corrective }) => {
     return `  ${resource}${property ? `/${property}` : ''}: ${message}${corrective && !message.includes('(corrective)') ? ' (corrective)' : ''}`;
   });
+  const refreshes = record.refreshes.map((refresh) => `  ${refresh.resource}: triggered by ${triggersText(refresh)}`);
   const section = (title: string, body: string): string => (body ? `\n\n${bold(title)}\n${printable(body)}` : '');
   return (
     table(facts) +
     section('Changes', changes.join('\n')) +
+    section('Refreshes', refreshes.join('\n')) +
     section('Error', error && !running ? errorText(error) : '') +
     section('Log', log.trimEnd())
   );

@@ -48,7 +48,7 @@ export function fleetPlanText(results: readonly HostResult[]): string {
   const numbers = new Map(groups.flatMap(({ hosts }, index) => hosts.map((host) => [host, index + 1])));
   const blocks = groups.map(({ hosts, changes }, index) => {
     const title = bold(`Group ${index + 1}, ${plural(hosts.length, 'host')}: ${someOf(hosts)}`);
-    return `${title}\n${indented(changesText(changes) || 'No changes.')}`;
+    return `${title}\n${indented(changesText({ changes, refreshes: [] }) || 'No changes.')}`;
   });
   const columns: Columns = { ...CODE, ...PENDING, FAILED: ({ run }) => run?.resources?.failed };
   return [hostTable(results, { ...columns, GROUP: ({ host }) => numbers.get(host) }), ...blocks].join('\n\n');
