@@ -17,6 +17,8 @@ export interface HostOutcomeDetail {
   outcome: HostOutcome;
   run: ReadRecord | null;
   error: HostError | null;
+  /** What the user should know of this host, although it is no error. */
+  notes?: string[];
   /** The rest are there only where the command is about them. */
   disabled?: Disabled | null;
   pin?: Pin | null;
@@ -53,4 +55,9 @@ export function fromError(thrown: unknown): HostOutcomeDetail {
 /** A host that was not touched, or not seen to its end, and why. */
 export function withoutRun(outcome: HostOutcome, message: string, hint: string | null = null): HostOutcomeDetail {
   return { outcome, run: null, error: { stage: 'apply', message, hint } };
+}
+
+export function withNotes(detail: HostOutcomeDetail, ...more: (string | undefined)[]): HostOutcomeDetail {
+  const notes = [...(detail.notes ?? []), ...more.filter((note) => note !== undefined)];
+  return notes.length > 0 ? { ...detail, notes } : detail;
 }

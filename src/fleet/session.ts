@@ -41,6 +41,11 @@ export class Session {
     this.#bootTimeLeft = () => options.connectWait - elapsed();
   }
 
+  /** The host, as the user wrote it. */
+  get name(): string {
+    return this.#host.name;
+  }
+
   /** Whether a host that is not ready yet would be waited for. */
   get patient(): boolean {
     return this.#bootTimeLeft() > 0;

@@ -1,4 +1,4 @@
-import { markBehind, statusJob } from '../../fleet/jobs/status.js';
+import { statusJob } from '../../fleet/jobs/status.js';
 import { fleetStatusText } from '../../ui/fleet/tables.js';
 import { FleetCommand } from '../../ui/fleet-command.js';
 import { fleetFlags } from '../../ui/fleet-flags.js';
@@ -13,6 +13,6 @@ export default class FleetStatus extends FleetCommand {
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetStatus);
-    await this.dispatch(argv, flags, { job: statusJob, conclude: markBehind, text: fleetStatusText });
+    await this.dispatch(argv, flags, { ...statusJob(), text: fleetStatusText });
   }
 }

@@ -1,9 +1,11 @@
 import type { Change } from '../../contract/run-record.js';
 import { type ReadRecord, runRecord } from '../../contract/run-record.js';
-import { fromRecord, type HostResult } from '../result.js';
+import { fromRecord, type HostResult, withNotes } from '../result.js';
 import type { HostJob } from '../visit.js';
+import { configOf } from './host-config.js';
 import { statusOf } from './host-status.js';
 import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs } from './request.js';
+import { ownCommitNote, Tips } from './tips.js';
 
 /** Hosts that would change in the same way. */
 export interface Group {
@@ -11,20 +13,24 @@ export interface Group {
   changes: Change[];
 }
 
-/** The job of `fleet plan`. The first host to answer decides the commit, and one that saw another plans again. */
+/** The job of `fleet plan`. A host that saw another commit than the one settled for its branch plans again. */
 export function planJob(request: FleetRequest, diff: boolean): HostJob {
-  let commit: string | undefined;
+  const tips = new Tips(request);
+  const how = [...puppetArgs(request), ...flag('wait', request.wait), ...(diff ? ['--diff'] : [])];
   return async (session) => {
-    const plan = (): Promise<ReadRecord> => {
-      const how = [...puppetArgs(request), ...flag('wait', request.wait), ...(diff ? ['--diff'] : [])];
-      return session.act(['plan', ...codeArgs(request, commit), ...how], runRecord);
-    };
+    const plan = (commit?: string): Promise<ReadRecord> =>
+      session.act(['plan', ...codeArgs(request, commit), ...how], runRecord);
     if ((await statusOf(session)).running) session.io.emit('notice', 'waiting for the run in progress');
     session.io.emit('step', 'planning');
-    const record = await plan();
-    if (!namesTip(request) || !record.wantedCommit) return fromRecord(record);
-    commit ??= record.wantedCommit;
-    return fromRecord(record.wantedCommit === commit ? record : await plan());
+    if (!namesTip(request)) return fromRecord(await plan());
+
+    const config = await configOf(session);
+    const record = await plan(tips.known(config)?.commit);
+    const { branch, wantedCommit: commit, tipCommit } = record;
+    if (!branch || !commit) return fromRecord(record);
+    const tip = tips.settle(config, { branch, commit, tipCommit });
+    if (!tip) return withNotes(fromRecord(record), ownCommitNote(config, { branch, commit }));
+    return fromRecord(tip.commit === commit ? record : await plan(tip.commit));
   };
 }
 

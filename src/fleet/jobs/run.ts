@@ -1,20 +1,24 @@
 import * as z from 'zod/mini';
 import type { Pin } from '../../contract/hold.js';
 import { describeHold, disabledMessage } from '../../contract/hold.js';
-import type { Fetched } from '../../contract/replies.js';
 import { fetched, shown, started } from '../../contract/replies.js';
 import { type ReadRecord, runRecord } from '../../contract/run-record.js';
 import type { Status } from '../../contract/status.js';
 import { environmentName } from '../../source/branches.js';
 import { stopwatch } from '../../system/duration.js';
 import { shortCommit } from '../../system/text.js';
-import { fromRecord, type HostOutcomeDetail, withoutRun } from '../result.js';
+import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
 import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
+import { configOf } from './host-config.js';
 import { statusOf } from './host-status.js';
 import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs, sameRef } from './request.js';
+import type { Tip } from './tips.js';
+import { ownCommitNote, Tips } from './tips.js';
 
 const LONGEST_PAUSE = 5;
+/** A notice that only the run's log has, on every release. */
+const GOES_BACK = /(?<=^Notice: )Scheduled runs will go back to .*/m;
 
 /** Whether the host's pin, if it has one, lets it apply what is asked. A request that names nothing applies the pin. */
 function pinAllows({ pin, lastRun }: Status, { branch, environment, ref }: FleetRequest): boolean {
@@ -50,42 +54,56 @@ async function whenFree(session: Session, request: FleetRequest): Promise<{ stat
 }
 
 /** The run is detached from the connection, and its result is asked for by id, so that it outlives a restart of sshd. */
-async function runToEnd(session: Session, args: readonly string[]): Promise<ReadRecord> {
+async function runToEnd(session: Session, args: readonly string[]): Promise<{ run: ReadRecord; log: string }> {
   const answer = await session.act(['run', '--background', ...args], z.union([runRecord, started]));
-  if ('outcome' in answer) return answer;
+  if ('outcome' in answer) return { run: answer, log: '' };
   session.underWay = { runId: answer.id };
   session.io.emit('step', `started run ${answer.id}`);
-  const { log, running, ...record } = await session.ask(['show', '--wait', '--', answer.id], shown);
-  return record;
+  const { log, running, ...run } = await session.ask(['show', '--wait', '--', answer.id], shown);
+  return { run, log };
 }
 
-/** The job of `fleet run`. Until the commit is known each host fetches the branch, and the first to answer decides. */
+/** The branch and commit that the request means on this host. Until the commit is settled, each host fetches. */
+async function tipFor(session: Session, tips: Tips, args: readonly string[]): Promise<Tip & { note?: string }> {
+  const config = await configOf(session);
+  const known = tips.known(config);
+  if (known) return known;
+  const found = await session.ask(['fetch', ...args], fetched);
+  const first = !tips.known(config);
+  const tip = tips.settle(config, found);
+  if (!tip) return { ...found, note: ownCommitNote(config, found) };
+  if (first) session.io.emit('notice', `${tip.branch} is at ${shortCommit(tip.commit)}, for every host on that branch`);
+  return tip;
+}
+
+/** The job of `fleet run`. */
 export function runJob(request: FleetRequest): HostJob {
-  let tip: Fetched | undefined;
+  const tips = new Tips(request);
   return async (session) => {
     const { status, wait } = await whenFree(session, request);
+    const { pin } = status;
     const refusal = leftAlone(status, request);
     if (refusal) return refusal;
 
-    if (namesTip(request) && !tip) {
-      const found = await session.ask(['fetch', ...codeArgs(request), ...wait], fetched);
-      if (!tip) session.io.emit('notice', `${found.branch} is at ${shortCommit(found.commit)}, for every host`);
-      tip ??= found;
-    }
-    if (tip && status.pin && status.pin.ref !== tip.branch) return pinned(status.pin);
+    const tip = namesTip(request) ? await tipFor(session, tips, [...codeArgs(request), ...wait]) : undefined;
+    if (tip && pin && pin.ref !== tip.branch) return pinned(pin);
 
-    const run = await runToEnd(session, [
+    const { run, log } = await runToEnd(session, [
       ...codeArgs(request, tip?.commit),
       ...puppetArgs(request),
       ...wait,
       ...(request.noop === undefined ? [] : [request.noop ? '--noop' : '--no-noop']),
       // A pin to this very branch would take its newest commit instead.
-      ...(tip && status.pin ? ['--ignore-pin'] : []),
+      ...(tip && pin ? ['--ignore-pin'] : []),
       '--no-splay',
       '--no-if-changed',
     ]);
-    const overruled = run.branchFrom === 'pin' && !status.pin && codeArgs(request).length > 0;
-    if (!overruled || run.error) return fromRecord(run);
-    return { ...withoutRun('pinned', 'It was pinned just as its run began, and applied the pin.'), run };
+    const overruled = run.branchFrom === 'pin' && !pin && codeArgs(request).length > 0;
+    if (overruled && !run.error) {
+      return { ...withoutRun('pinned', 'It was pinned just as its run began, and applied the pin.'), run };
+    }
+    // The host was told to ignore its pin, so it does not know that the pin will keep it on this branch.
+    const goesBack = pin ? undefined : GOES_BACK.exec(log)?.[0];
+    return withNotes(fromRecord(run), tip?.note, goesBack);
   };
 }

@@ -29,7 +29,7 @@ function totalsText(results: readonly HostResult[]): string {
   return `${plural(results.length, 'host')}: ${parts.join(', ')}${behind > 0 ? `; ${behind} behind` : ''}.`;
 }
 
-/** The errors, the totals, and the commands that take up what is left. `again` is this command without its hosts. */
+/** The notes, the errors, the totals, and the commands that take up what is left. `again` is this command without its hosts. */
 export function summaryText(results: readonly HostResult[], again: readonly string[]): string {
   const names = (test: (result: HostResult) => boolean): string[] => results.filter(test).map(({ host }) => host);
   const command = (title: string, hosts: string[]): string =>
@@ -37,6 +37,7 @@ export function summaryText(results: readonly HostResult[], again: readonly stri
   const running = names(({ outcome }) => outcome === 'running');
   const unstarted = names(({ outcome }) => outcome === 'not-started');
   return [
+    ...byText(results.flatMap(({ host, notes }) => (notes ? [[host, notes.join('\n')] as const] : []))),
     ...byText(results.flatMap(({ host, error }) => (error ? [[host, errorText(error)] as const] : []))),
     totalsText(results) +
       (running.length > 0 ? `\nStill running: ${running.join(', ')}` : '') +

@@ -20,15 +20,22 @@ test('200 machines read as three groups, whatever the order of their changes', (
   ]);
 });
 
-test('a host that saw a later push plans again, on the commit of the first to answer', async () => {
-  const host = (tip) => ({
+test('a host that saw a later push plans again, on the commit of the first to ask the server', async () => {
+  const host = (tip, offline = false) => ({
     io: { emit() {} },
-    ask: async () => ({}),
-    act: async (args) => ({ wantedCommit: args.find((arg) => arg.startsWith('--ref='))?.slice(6) ?? tip }),
+    ask: async () => ({
+      settings: { repo: { value: 'r' }, ref: {}, offline: { value: offline }, environments: { value: {} } },
+    }),
+    act: async (args) => ({
+      branch: 'master',
+      wantedCommit: args.find((arg) => arg.startsWith('--ref='))?.slice(6) ?? tip,
+      tipCommit: offline ? null : tip,
+    }),
   });
   const job = planJob({ branch: 'master', wait: 1 }, false);
 
-  const details = await Promise.all([job(host('aaaa')), job(host('bbbb'))]);
+  const results = await Promise.all([job(host('0000', true)), job(host('aaaa')), job(host('bbbb'))]);
 
-  expect(details.map(({ run }) => run.wantedCommit)).toEqual(['aaaa', 'aaaa']);
+  expect(results.map(({ run }) => run.wantedCommit)).toEqual(['0000', 'aaaa', 'aaaa']);
+  expect(results[0].notes).toEqual([expect.stringContaining('offline, so it used 0000')]);
 });
