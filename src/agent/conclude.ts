@@ -4,9 +4,14 @@ import type { Digest } from '../puppet/digest.js';
 import type { Failure } from '../system/failure.js';
 import { EXIT } from '../system/failure.js';
 
-function outcomeIn({ resources, noop }: Digest): Outcome {
-  if (resources.changed > 0) return 'changed';
-  return noop && resources.pending > 0 ? 'pending' : 'unchanged';
+/** How much a no-op run left undone. A refresh needs no change: an audited file can trigger one. */
+export function pendingIn({ resources, refreshes }: Digest): number {
+  return resources.pending + refreshes.length;
+}
+
+function outcomeIn(digest: Digest): Outcome {
+  if (digest.resources.changed > 0) return 'changed';
+  return digest.noop && pendingIn(digest) > 0 ? 'pending' : 'unchanged';
 }
 
 /** The record of a run that Puppet reported on, or that failed, or both. */
@@ -19,6 +24,7 @@ export function concluded(record: RunRecord, digest: Digest | undefined, failure
         noop: digest.noop,
         resources: digest.resources,
         changes: digest.changes,
+        refreshes: digest.refreshes,
       }
     : record;
   return failure ? failedWith(reported, failure) : reported;

@@ -9,7 +9,7 @@ import type { Io } from '../system/events.js';
 import { asFailure, NotNow } from '../system/failure.js';
 import { remove, temporaryName } from '../system/files.js';
 import { choiceFacts } from './choose/choose.js';
-import { concluded, withDetailedExitCode } from './conclude.js';
+import { concluded, pendingIn, withDetailedExitCode } from './conclude.js';
 import { type LookAheadOptions, lookAhead, prepareToLookAhead } from './look-ahead.js';
 import { prune, publish } from './publish.js';
 
@@ -45,7 +45,7 @@ async function preview(draft: RunRecord, options: PlanOptions, io: Io): Promise<
       );
       const { commit, subject } = release;
       const record = concluded({ ...draft, ...choiceFacts(choice), commit, subject }, digest, failure);
-      return withDetailedExitCode(record, options.detailedExitcodes ? (digest?.resources.pending ?? 0) : 0);
+      return withDetailedExitCode(record, options.detailedExitcodes && digest ? pendingIn(digest) : 0);
     } finally {
       remove(scratch);
       prune(paths, release, io.emit, true);

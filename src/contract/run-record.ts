@@ -34,11 +34,16 @@ export type Change = z.infer<typeof change>;
 /** A resource that was, or would be, refreshed, and the resources whose changes trigger that. */
 export const refresh = openObject({
   resource: z.string(),
+  /** `success`, `failure` or `noop`. */
+  status: z.optional(z.string()),
   triggers: z.array(z.string()),
   /** Set when there are more triggers than are listed. */
   moreTriggers: z.optional(z.boolean()),
 });
 export type Refresh = z.infer<typeof refresh>;
+
+/** How many changes a record lists, and how many refreshes. ruby/report.rb makes the cut. */
+export const MOST_LISTED = 5000;
 
 export const errorInfo = openObject({ stage: z.string(), message: z.string(), hint: text });
 

@@ -97,7 +97,7 @@ function routingArgs(puppet: Puppet, options: AgentOptions, purpose: Purpose, { 
   };
   if (!usesPuppetdb(puppet, options)) {
     // A cached catalog would be applied in place of the commit, and the site's routes may lead to a PuppetDB.
-    return [...option('catalog_cache_terminus', ''), ...(purpose === 'real' ? [] : routes())];
+    return [...option('catalog_cache_terminus', 'papply_none'), ...(purpose === 'real' ? [] : routes())];
   }
   if (purpose !== 'real') put('read-only', '');
   const facts = { terminus: 'facter', cache: 'papply' };

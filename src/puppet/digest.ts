@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { change, resourceCounts } from '../contract/run-record.js';
+import { change, refresh, resourceCounts } from '../contract/run-record.js';
 
 /** What ruby/report.rb leaves of Puppet's report. */
 export const digest = z.object({
@@ -8,6 +8,7 @@ export const digest = z.object({
   failedToGenerate: z.boolean(),
   resources: resourceCounts,
   changes: z.array(change),
+  refreshes: z._default(z.array(refresh), () => []),
   errors: z.array(z.string()),
 });
 export type Digest = z.infer<typeof digest>;

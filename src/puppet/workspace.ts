@@ -3,8 +3,11 @@ import { dirname, join } from 'node:path';
 import { ensureDir, remove } from '../system/files.js';
 import catalog from './ruby/catalog.rb';
 import facts from './ruby/facts.rb';
+import newFiles from './ruby/new-files.rb';
+import noCatalog from './ruby/no-catalog.rb';
 import node from './ruby/node.rb';
 import preview from './ruby/preview.rb';
+import refreshes from './ruby/refreshes.rb';
 import report from './ruby/report.rb';
 
 /** The private folder of one Puppet run. papply's plugins find their files by their own place in it. */
@@ -20,6 +23,9 @@ const PLUGINS = {
   'indirector/node/papply_preview.rb': preview,
   'indirector/facts/papply.rb': facts,
   'indirector/catalog/papply.rb': catalog,
+  'indirector/catalog/papply_none.rb': noCatalog,
+  'papply_refreshes.rb': refreshes,
+  'papply_new_files.rb': newFiles,
 };
 
 /** `dir` is the same in every run, which the lock makes safe. */

@@ -1,4 +1,4 @@
-import type { Change, ReadRecord } from '../contract/run-record.js';
+import { type Change, MOST_LISTED, type ReadRecord } from '../contract/run-record.js';
 import { plural, printable } from '../system/text.js';
 import { codeText, triggersText } from './run.js';
 import { coloursFor } from './terminal.js';
@@ -17,11 +17,13 @@ function changeLines({ property, status, message, from, to, diff }: Change): str
   if (status === 'failure' || !property) return [printable(message)];
   // A checksum is only there to be told from another.
   const value = (text = ''): string => printable(text).replace(/^(\{\w+\}[0-9a-f]{10})[0-9a-f]+$/, '$1…') || '(none)';
-  if (!diff) return [`${printable(property)}: ${red(value(from))} → ${green(value(to))}`];
+  const values = `${printable(property)}: ${red(value(from))} → ${green(value(to))}`;
+  if (!diff) return [values];
   const paints = new Map(Object.entries({ '+': green, '-': red, '@': cyan }));
   const paint = (line: string): string => paints.get(line.charAt(0))?.(line) ?? line;
   return [
-    `${printable(property)}:`,
+    // A new file's content comes with the change that creates it.
+    ...(property === 'ensure' ? [values, 'content:'] : [`${printable(property)}:`]),
     ...printable(diff)
       .trimEnd()
       .split('\n')
@@ -52,6 +54,9 @@ export function changesText({ changes, refreshes }: Pick<ReadRecord, 'changes' |
   return [
     ...[...byResource].map(([resource, its]) => block(resource, actionOf(its), its.flatMap(changeLines))),
     ...refreshes.map((refresh) => block(refresh.resource, 'refreshed', [`triggered by ${triggersText(refresh)}`])),
+    ...Object.entries({ changes, refreshes }).flatMap(([name, { length }]) =>
+      length < MOST_LISTED ? [] : `No more than ${MOST_LISTED} ${name} are listed.`,
+    ),
   ].join('\n');
 }
 
@@ -61,7 +66,11 @@ export function planText(record: ReadRecord): string {
   const effects =
     pending + failed + refreshed === 0
       ? ['no changes']
-      : [`${pending} to change`, ...(refreshed > 0 ? [`${refreshed} to refresh`] : []), `${failed} failing`];
+      : [
+          `${pending} to change`,
+          ...(refreshed > 0 ? [`${refreshed}${refreshed < MOST_LISTED ? '' : ' or more'} to refresh`] : []),
+          `${failed} failing`,
+        ];
   const totals = [...effects, plural(total, 'resource')].join(', ');
   return [changesText(record), `Plan for ${codeText(record)}: ${totals}.`].filter(Boolean).join('\n\n');
 }

@@ -102,7 +102,10 @@ export function showText({ record, log, running }: Shown): string {
   const changes = record.changes.map(({ resource, property, message, corrective }) => {
     return `  ${resource}${property ? `/${property}` : ''}: ${message}${corrective && !message.includes('(corrective)') ? ' (corrective)' : ''}`;
   });
-  const refreshes = record.refreshes.map((refresh) => `  ${refresh.resource}: triggered by ${triggersText(refresh)}`);
+  const refreshes = record.refreshes.map((refresh) => {
+    const how = refresh.status === 'noop' ? 'would be ' : refresh.status === 'failure' ? 'failed, ' : '';
+    return `  ${refresh.resource}: ${how}triggered by ${triggersText(refresh)}`;
+  });
   const section = (title: string, body: string): string => (body ? `\n\n${bold(title)}\n${printable(body)}` : '');
   return (
     table(facts) +

@@ -1,5 +1,6 @@
 # A report processor that leaves papply a short digest. The report itself can be hundreds of megabytes.
 require 'json'
+require_relative '../papply_refreshes'
 
 Puppet::Reports.register_report(:papply) do
   desc 'Writes the outcome of a run where papply reads it.'
@@ -7,8 +8,8 @@ Puppet::Reports.register_report(:papply) do
   def process
     statuses = resource_statuses.values
     events = statuses.flat_map { |status| status.events.map { |event| [status, event] } }
-    failures, others = events.partition { |_, event| event.status == 'failure' }
-    listed = events.size > 5000 ? (failures + others).first(5000) : events
+    listed = papply_listed(events) { |_, event| event.status == 'failure' }
+    refreshes = papply_listed(Puppet::PapplyRefreshes.seen) { |refresh| refresh[:status] == 'failure' }
     diffs = logs.select { |log| log.message.start_with?("\n--- ") }.to_h { |log| [log.source, log.message] }
 
     File.write(File.expand_path('../../../digest.json', __dir__), JSON.generate(
@@ -17,8 +18,14 @@ Puppet::Reports.register_report(:papply) do
       failedToGenerate: resources_failed_to_generate == true,
       resources: papply_counts(statuses),
       changes: listed.map { |status, event| papply_change(status, event, diffs) },
+      refreshes: refreshes.map { |refresh| papply_refresh(refresh) },
       errors: logs.select { |log| log.level == :err }.first(20).map { |log| papply_text(log.message) }
     ))
+  end
+
+  # Where there are too many to list, failures come first.
+  def papply_listed(items, &failed)
+    items.size > 5000 ? items.partition(&failed).flatten(1).first(5000) : items
   end
 
   def papply_counts(statuses)
@@ -42,9 +49,20 @@ Puppet::Reports.register_report(:papply) do
       corrective: event.corrective_change == true,
       from: papply_text(event.previous_value),
       to: papply_text(event.desired_value),
-      # The first lines name a temporary file, which differs in every run.
-      diff: diff && papply_text(diff.lines.drop(3).join, 200_000)
+      diff: diff && papply_diff(diff)
     }
+  end
+
+  def papply_diff(logged)
+    @papply_room ||= 10_000_000
+    return '(not shown: this plan has too many diffs)' if @papply_room <= 0
+
+    # The first lines name a temporary file, which differs in every run.
+    papply_text(logged.b.split("\n", 4)[3], 200_000).tap { |diff| @papply_room -= diff.bytesize }
+  end
+
+  def papply_refresh(refresh)
+    refresh.merge(resource: papply_text(refresh[:resource]), triggers: refresh[:triggers].map { |name| papply_text(name, 500) })
   end
 
   def papply_text(value, limit = 2000)
