@@ -1,6 +1,6 @@
 import { Failure } from '../system/failure.js';
 
-const ARMOURED = /-----BEGIN ((?:[A-Z]+ )?PRIVATE KEY)-----\n([\s\S]*?)\n-----END \1-----/;
+const ARMOURED = /-----BEGIN ((?:[A-Z]+ )?PRIVATE KEY)-----\n((?:(?!-----)[\s\S])*?)\n-----END \1-----/;
 
 /** An OpenSSH key names its cipher right after the magic string. */
 function needsPassphrase(label: string, body: string): boolean {

@@ -1,15 +1,23 @@
 /** puppet.conf: settings by section. */
 export type PuppetConf = Record<string, Record<string, string>>;
 
+/** A value without its quotes, or the `{ owner = root }` that can follow it. */
+function bareValue(written: string): string {
+  const value = written.trim();
+  const brace = value.endsWith('}') ? value.indexOf('{', value.lastIndexOf('}', value.length - 2) + 1) : -1;
+  const bare = brace >= 0 && value.includes('=', brace) ? value.slice(0, brace).trimEnd() : value;
+  return bare.replace(/^(["'])(.*)\1$/, '$2');
+}
+
 export function parsePuppetConf(text: string): PuppetConf {
-  const conf: PuppetConf = {};
+  const sections = new Map<string, Map<string, string>>();
   let section = 'main';
   for (const line of text.split(/\r?\n/)) {
     section = /^\s*\[(\w+)\]/.exec(line)?.[1] ?? section;
-    const [, name, value = ''] = /^\s*(\w+)\s*=\s*(.*?)\s*(?:\{[^}]*=[^}]*\})?\s*$/.exec(line) ?? [];
-    if (name) conf[section] = { ...conf[section], [name]: value.replace(/^(["'])(.*)\1$/, '$2') };
+    const [, name, value = ''] = /^\s*(\w+)\s*=(.*)/s.exec(line) ?? [];
+    if (name) sections.set(section, (sections.get(section) ?? new Map()).set(name, bareValue(value)));
   }
-  return conf;
+  return Object.fromEntries([...sections].map(([name, values]) => [name, Object.fromEntries(values)]));
 }
 
 /** A setting as the agent would see it, or else as `puppet apply` would. */

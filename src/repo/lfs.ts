@@ -22,7 +22,7 @@ function filesIn(dir: string, wanted: (path: string, size: number) => boolean, p
 /** Downloads a checkout's Git LFS files, if it has any and git-lfs is installed. */
 export async function pullLargeFiles(dir: string, remote: Remote): Promise<void> {
   if (!which('git-lfs')) return;
-  if (filesIn(dir, (path) => basename(path) === '.gitattributes', /^[^#]*\bfilter=lfs\b/m).length === 0) return;
+  if (filesIn(dir, (path) => basename(path) === '.gitattributes', /^[^#\n]*\bfilter=lfs\b/m).length === 0) return;
   const url = remote.url.startsWith('/') ? `file://${remote.url}` : remote.url;
   const config = [
     `remote.origin.url=${url}`,

@@ -39,7 +39,7 @@ const REFUSALS: readonly [RegExp, string][] = [
 /** git's words without its progress lines and its boilerplate. */
 function gist(stderr: string): string {
   const noise =
-    /\d+% \(|^remote: (Enumerating|Total)|^Please make sure|^and the repository exists|^fatal: Could not read from|^no such identity/;
+    /\d% \(|^remote: (Enumerating|Total)|^Please make sure|^and the repository exists|^fatal: Could not read from|^no such identity/;
   return lastLines(
     stderr
       .split(/[\r\n]/)
@@ -57,7 +57,7 @@ function hostKeyProblem(stderr: string, remote: RemoteFacts): [string, FailureDe
     : `The host key of ${host} is not known.`;
   if (remote.knownHosts)
     return [message, { hint: `If that is the server's real key, add it to ${remote.knownHosts}.` }];
-  const file = /^Offending .* key in (.*):\d+\s*$/m.exec(stderr)?.[1];
+  const file = /^Offending \S+ key in (.*):\d+\s*$/m.exec(stderr)?.[1];
   const hint = file
     ? `Someone may be posing as the server. If its key was replaced on purpose, run: ${shellJoin(['ssh-keygen', '-R', host, '-f', file])}`
     : 'Your SSH config accepts only known keys. Add this one to known_hosts, or use --known-hosts.';

@@ -18,10 +18,10 @@ interface Submodule {
 /** A submodule's address. As in git, each `../` takes one part off the parent's, and `host:` ends a part too. */
 export function submoduleUrl(parent: string, url: string): string {
   if (!/^\.\.?\//.test(url)) return url;
-  let base = `${parent.replace(/\/+$/, '')}/`;
+  let base = `${parent.replace(/(?<!\/)\/+$/, '')}/`;
   let rest = url;
   for (let step = /^\.\.?\//.exec(rest); step; step = /^\.\.?\//.exec(rest)) {
-    if (step[0] === '../') base = base.replace(/[^/:]+\/$/, '');
+    if (step[0] === '../') base = base.replace(/(?<![^/:])[^/:]+\/$/, '');
     rest = rest.slice(step[0].length);
   }
   return base + rest;
@@ -38,10 +38,12 @@ async function submodulesIn(dir: string, parentUrl: string): Promise<Submodule[]
     });
   }
   const values = new Map(settings.split('\0').map((entry) => entry.split('\n') as [string, string]));
+  const paths = [...values].filter(([key]) => key.endsWith('.path')).reverse();
+  const sections = new Map(paths.map(([key, path]) => [path, key.slice(0, -'.path'.length)]));
   const links = tree.split('\0').filter((entry) => entry.startsWith('160000 '));
   return links.flatMap((entry) => {
     const [, commit = '', path = ''] = /^160000 commit (\w+)\t(.*)$/s.exec(entry) ?? [];
-    const section = [...values].find(([key, value]) => key.endsWith('.path') && value === path)?.[0].slice(0, -5);
+    const section = sections.get(path);
     if (values.get(`${section}.update`) === 'none') return [];
     const url = values.get(`${section}.url`);
     if (url) return [{ path, commit, url: submoduleUrl(parentUrl, url) }];

@@ -59,7 +59,7 @@ export function updatedConfig(text: string, path: string, changes: Changes): str
   const keys = KEYS.filter((key) => key in changes && !isDeepStrictEqual(changes[key], values[key]));
   if (keys.length === 0) return text;
 
-  const document: Document = parseDocument(text, { schema: 'failsafe' });
+  const document: Document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false });
   const old = document.contents;
   const map = isMap(old) ? old : Object.assign(new YAMLMap(), { commentBefore: old?.comment ?? old?.commentBefore });
   document.contents = map;

@@ -40,8 +40,8 @@ function accounts(): Account[] {
 /** Whether a config is the one that the script downloads, and no more. Anything in doubt counts as the user's own. */
 function isServed(path: string): boolean {
   const text = textOf(path);
-  const keys = text.match(/^\s*IdentityFile\b.*/gim) ?? [];
-  const blocks = text.match(/^\s*(Host|Match|Include)\b(?![ \t]+\*\s*$)/gim) ?? [];
+  const keys = text.match(/^[ \t]*IdentityFile\b.*/gim) ?? [];
+  const blocks = text.match(/^[ \t]*(Host|Match|Include)\b(?![ \t]+\*\s*$)/gim) ?? [];
   return keys.length > 0 && keys.every((line) => line.includes(KEY)) && blocks.length <= 1;
 }
 

@@ -45,7 +45,7 @@ export async function checkGit(options: { repo?: string; allowedSigners?: string
   const git = which('git');
   if (!git) return [missing('git', 'git', 'git-core'), ...others];
   const said = await exec(git, ['--version'], { signal: io.signal, timeout: 30 });
-  const version = /\d+\.\d+[.\d]*/.exec(said.stdout)?.[0];
+  const version = /(?<!\d)\d+\.\d[.\d]*/.exec(said.stdout)?.[0];
   if (!version) return [failed(`${git} did not print its version. ${lastLines(said.stderr)}`, 'Reinstall git.')];
   const oldest = options.allowedSigners ? OLDEST_GIT_FOR_SSH_SIGNATURES : OLDEST_GIT;
   const found = `git ${version} at ${git}`;

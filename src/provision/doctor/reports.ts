@@ -41,7 +41,7 @@ async function checkPuppetdb(url: string, puppet: Puppet, options: ReportOptions
     const hint = 'Set puppetdb, ca-file, client-cert and client-key in the config file.';
     return failed(`PuppetDB needs a CA and a client certificate, but there is no ${absent.join(' or ')}.`, hint);
   }
-  const response = await get(`${url.replace(/\/+$/, '')}/pdb/meta/v1/version`, 'PuppetDB', tls, io);
+  const response = await get(`${url.replace(/(?<!\/)\/+$/, '')}/pdb/meta/v1/version`, 'PuppetDB', tls, io);
   const version = /"version"\s*:\s*"([^"]*)"/.exec(response.body.toString())?.[1];
   if (response.ok && version !== undefined) return ok(`PuppetDB ${version && `${version} `}at ${url}`);
   const hint = "Check the address, and that PuppetDB's allowlist has this machine's certificate.";

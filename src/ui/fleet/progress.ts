@@ -4,7 +4,7 @@ import type { Emit } from '../../system/events.js';
 import { clip, someOf } from '../../system/text.js';
 import { countsText } from '../run.js';
 
-const oneLine = (text: string): string => clip(text.replace(/\s*\n\s*/g, ' '), 300);
+const oneLine = (text: string): string => clip(text.replace(/(?<!\s)\s*\n\s*/g, ' '), 300);
 
 function outcomeLine({ outcome, run, error }: HostOutcomeDetail): string {
   const detail = error?.message ?? (run?.resources && countsText(run.resources, run.noop));
