@@ -1,8 +1,10 @@
-import { parseDocument } from 'yaml';
+import { LineCounter, parseDocument } from 'yaml';
 import * as z from 'zod/mini';
+import { decodeText } from '../system/decode.js';
 import { Failure, messageOf } from '../system/failure.js';
 import { orUndefined } from '../system/passed-over.js';
 import { clip } from '../system/text.js';
+import { withoutYamlComments, yamlReader } from '../system/yaml.js';
 
 /** What the classifier said about this machine. */
 export interface EncAnswer {
@@ -26,7 +28,22 @@ const SHAPES: Record<string, string> = {
 
 const isNull = (value: unknown): boolean => typeof value === 'string' && /^(|~|null)$/.test(value);
 
-export function parseAnswer(said: string, source: string): EncAnswer {
+/** Both read every scalar as text, so that in YAML `environment: 1.10` stays 1.10. */
+function fromJson(text: string): unknown {
+  return JSON.parse(text, (_, value: unknown) => (value && typeof value === 'object' ? value : String(value)));
+}
+
+function fromYaml(text: string): unknown {
+  const lineCounter = new LineCounter();
+  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, logLevel: 'silent' } as const;
+  const { contents, errors } = parseDocument(text, { ...options, lineCounter });
+  if (errors[0]) throw new Error(`${errors[0].message}, on line ${lineCounter.linePos(errors[0].pos[0]).line}.`);
+  return yamlReader({ merge: true })(contents);
+}
+
+export function parseAnswer(bytes: Uint8Array, source: string): EncAnswer {
+  const name = `The answer of the classifier ${source}`;
+  const said = decodeText(bytes, { name, stage: 'classify', withoutComments: withoutYamlComments });
   const refuse = (problem: string): Failure =>
     new Failure(
       'classify',
@@ -38,14 +55,10 @@ export function parseAnswer(said: string, source: string): EncAnswer {
     );
   if (said.trim() === '') throw refuse('gave an empty answer.');
 
-  // Not all JSON is YAML: indenting with tabs is not.
-  const text = orUndefined(() => JSON.stringify(JSON.parse(said), null, 1)) ?? said;
   let value: unknown;
   try {
-    // As text, so that `environment: 1.10` stays 1.10.
-    const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, merge: true, logLevel: 'silent' });
-    if (document.errors[0]) throw document.errors[0];
-    value = document.toJS({ maxAliasCount: 10_000 });
+    // Not all JSON is YAML: indenting with tabs is not.
+    value = orUndefined(() => fromJson(said)) ?? fromYaml(said);
   } catch (error) {
     throw refuse(`gave an answer that is neither YAML nor JSON: ${messageOf(error).split('\n')[0]}`);
   }

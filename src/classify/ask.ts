@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { decodeLoosely } from '../system/decode.js';
 import { isExecutable } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';
@@ -6,7 +7,7 @@ import { MEGABYTE } from '../system/files.js';
 import { httpRequest, type TlsOptions } from '../system/http.js';
 import { assertOnlyOurs } from '../system/ownership.js';
 import { exec } from '../system/process.js';
-import { clip, decodeText, lastLines } from '../system/text.js';
+import { clip, lastLines } from '../system/text.js';
 import { type EncAnswer, parseAnswer } from './answer.js';
 
 /** A URL, or a program with any arguments that come before the certname. `name` is what messages call it. */
@@ -16,7 +17,7 @@ export interface AskOptions extends TlsOptions {
   allowHttp: boolean;
 }
 
-const LIMIT = { seconds: 60, megabytes: 10 };
+const LIMIT = { seconds: 60, megabytes: 1 };
 
 function failure(message: string, hint: string): Failure {
   return new Failure('classify', message, { hint, noFallback: true });
@@ -34,8 +35,8 @@ async function askServer(template: string, certname: string, options: AskOptions
     ...LIMIT,
     signal: io.signal,
   });
-  const said = decodeText(response.body);
-  if (response.ok) return parseAnswer(said, url);
+  if (response.ok) return parseAnswer(response.body, url);
+  const said = decodeLoosely(response.body);
   const quoted = said.trim() && ` It said:\n${clip(said.trim(), 1000)}`;
   throw failure(`The classifier ${url} answered ${response.statusLine}.${quoted}`, `Check that it knows ${certname}.`);
 }
@@ -52,7 +53,7 @@ async function askProgram(
   assertOnlyOurs(program, 'The classifier');
   const limits = { timeout: LIMIT.seconds, maxBytes: LIMIT.megabytes * MEGABYTE };
   const result = await exec(program, [...args, certname], { cwd, signal: io.signal, ...limits });
-  if (result.ok) return parseAnswer(decodeText(result.bytes), name);
+  if (result.ok) return parseAnswer(result.bytes, name);
 
   const hint = `Try it by hand: ${name} ${certname}`;
   if (result.limit === 'maxBytes')

@@ -1,8 +1,8 @@
+import { decodeText } from '../system/decode.js';
 import { errorCode, Failure, messageOf } from '../system/failure.js';
 import { MEGABYTE, readAtMost } from '../system/files.js';
 import { sha256 } from '../system/hash.js';
 import { httpRequest, type TlsOptions } from '../system/http.js';
-import { decodeText } from '../system/text.js';
 import { isWebUrl, splitDigest } from '../system/url.js';
 
 export interface SourceOptions extends TlsOptions {
@@ -18,7 +18,23 @@ export interface Credential {
 
 const DOWNLOAD_SECONDS = 30;
 
-function readLocal(path: string, what: string): Buffer {
+/** The comments of an SSH config, what follows a public key, and what stands around a PEM block. */
+function withoutComments(text: string): string {
+  const isPem = text.includes('-----BEGIN ');
+  let inBlock = false;
+  const lines = text.split('\n').map((line) => {
+    if (!isPem) return line.replace(/(^|\s)#.*|( AAAA[\w+/=]+)(\s.*)?/s, '$2');
+    if (line.includes('-----')) inBlock = line.includes('-----BEGIN ');
+    return inBlock ? line : '';
+  });
+  return lines.join('\n');
+}
+
+const textOf = (bytes: Uint8Array, name: string): string =>
+  decodeText(bytes, { name, stage: 'credentials', withoutComments });
+
+/** The bytes of a credential on this machine. */
+export function readLocal(path: string, what: string): Buffer {
   let bytes: Buffer | undefined;
   try {
     bytes = readAtMost(path, MEGABYTE);
@@ -59,7 +75,7 @@ async function download(
       hint: 'If the file was changed on purpose, update #sha256=. If not, someone may be tampering with it.',
     });
   }
-  return { text: decodeText(response.body), unproven: response.plainText && !digest };
+  return { text: textOf(response.body, url), unproven: response.plainText && !digest };
 }
 
 /** The text of a credential at a path or URL, tidied so that it reads the same however it was saved. */
@@ -71,7 +87,7 @@ export async function loadCredential(
 ): Promise<Credential> {
   const { text, unproven } = isWebUrl(location)
     ? await download(location, what, options, signal)
-    : { text: decodeText(readLocal(location, what)), unproven: false };
+    : { text: textOf(readLocal(location, what), location), unproven: false };
   if (/^\s*<(!doctype|html|head|body|\?xml)/i.test(text)) {
     throw new Failure('credentials', `${location} is an HTML page, not ${what}.`, {
       hint: 'A login page or a proxy may be in the way. Use the address of the raw file.',

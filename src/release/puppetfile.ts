@@ -2,14 +2,21 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseRefs } from '../repo/refs.js';
 import { type Remote, talkTo } from '../repo/remote.js';
-import { decodeText } from '../system/text.js';
+import { decodeText } from '../system/decode.js';
 import type { InstalledModule } from './store.js';
 
 export type PuppetfileMode = 'auto' | 'always' | 'never';
 
+/** Keeps the line ends. A "#" between quotes begins no comment. */
+function withoutComments(ruby: string): string {
+  return ruby
+    .replace(/^=begin[\s\S]*?(^=end.*|$(?![\s\S]))|^__END__$[\s\S]*/gm, (block) => block.replace(/.+/g, ''))
+    .replace(/('[^'\n]*'|"[^"\n]*")|#(?!\{).*/g, '$1');
+}
+
 /** Whether the Puppetfile names a module that `dir` does not hold. It is Ruby, so anything unclear counts as yes. */
 export function namesMissingModule(puppetfile: string, dir: string): boolean {
-  const code = puppetfile.replace(/^=begin[\s\S]*?^=end/gm, '').replace(/(^|\s)#(?!\{).*/g, '$1');
+  const code = withoutComments(puppetfile);
   if (/\b(instance_eval|eval|load|require_relative|send)\b[\s(]/.test(code)) return true;
   let folder = 'modules';
   for (const statement of code.split(/(?<![\w'"/-])(?=mod(?:uledir)?[\s('"])/)) {
@@ -28,7 +35,9 @@ export function namesMissingModule(puppetfile: string, dir: string): boolean {
 export function needsInstall(dir: string, mode: PuppetfileMode): boolean {
   const file = join(dir, 'Puppetfile');
   if (mode === 'never' || !existsSync(file)) return false;
-  return mode === 'always' || namesMissingModule(decodeText(readFileSync(file)), dir);
+  if (mode === 'always') return true;
+  const text = decodeText(readFileSync(file), { name: 'Puppetfile', stage: 'release', withoutComments });
+  return namesMissingModule(text, dir);
 }
 
 async function hasMoved({ follows, version }: InstalledModule, control: Remote): Promise<boolean> {

@@ -1,15 +1,20 @@
 import { dirname } from 'node:path';
 import { isMap, isNode, isScalar, LineCounter, type Pair, parseDocument } from 'yaml';
 import * as z from 'zod/mini';
+import { decodeLoosely, textFault } from '../system/decode.js';
 import { errorCode, Failure, messageOf, usage } from '../system/failure.js';
 import { MEGABYTE, readAtMost } from '../system/files.js';
-import { decodeText, didYouMean } from '../system/text.js';
+import { didYouMean } from '../system/text.js';
+import { withoutYamlComments, yamlReader } from '../system/yaml.js';
 import { type Entry, type Layer, parseLayer } from './layer.js';
 import { KEYS, keyNamed, nameOf } from './schema.js';
 
+/** A file with more is some other file, and is read no further. */
+const MOST_PROBLEMS = 100;
+
 const rawValue = z.union([z.string(), z.array(z.string()), z.record(z.string(), z.string())]);
 
-/** The text of a config file, however it was saved. */
+/** The text of a config file, however it was saved. `parseConfig` refuses a stray byte, and still reads the rest. */
 export function readConfigText(path: string): string {
   let bytes: Buffer | undefined;
   try {
@@ -20,7 +25,7 @@ export function readConfigText(path: string): string {
     throw usage(message, missing ? 'Check the path.' : 'Check the path, or run as root.').with({ cause: error });
   }
   if (!bytes) throw usage(`${path} is larger than 1 MB, the limit for a config file.`, 'Check the path.');
-  return decodeText(bytes);
+  return decodeLoosely(bytes);
 }
 
 /** `key:`, `key: ~` and `key: null` leave a setting unset. */
@@ -45,10 +50,9 @@ export function parseConfig(text: string, path: string): Layer {
   if (!isMap(contents) && !isBlank(contents) && problems.length === 0) {
     problems.push(usage(`${at(contents?.range[0])}: this is not a map of settings.`, hint));
   }
-  if (/\ufffd/.test(text.replace(/(^|\s)#.*/gm, ''))) {
-    problems.push(usage(`${at(text.lastIndexOf('\ufffd'))}: this is not UTF-8 text.`, 'Save the file as UTF-8.'));
-  }
+  const fault = textFault(text, { name: path, stage: 'settings', withoutComments: withoutYamlComments });
 
+  const plain = yamlReader();
   const entries: Entry[] = [];
   const read = ({ key: keyNode, value }: Pair): Entry | Failure | undefined => {
     const name = String(keyNode);
@@ -58,12 +62,13 @@ export function parseConfig(text: string, path: string): Layer {
     const twin = entries.find((entry) => entry.key === key);
     if (twin) return usage(`${line}: "${name}" is already set (${twin.where}).`, 'Keep one of the two.');
     if (isBlank(value) || !isNode(value)) return undefined;
-    const raw = rawValue.safeParse(value.toJS(document));
+    const raw = rawValue.safeParse(plain(value));
     if (!raw.success)
       return usage(`${line}: "${name}" is nested too deeply.`, 'Put text that holds {}, [] or ": " in quotes.');
     return { key, raw: typeof raw.data === 'string' ? raw.data.trim() : raw.data, where: `${line}, ${name}` };
   };
   for (const pair of isMap(contents) ? contents.items : []) {
+    if (problems.length >= MOST_PROBLEMS) break;
     try {
       const result = read(pair);
       if (result instanceof Failure) problems.push(result);
@@ -74,5 +79,5 @@ export function parseConfig(text: string, path: string): Layer {
   }
 
   const layer = parseLayer('file', entries, dirname(path));
-  return { ...layer, problems: [...problems, ...layer.problems] };
+  return { ...layer, problems: fault ? [fault] : [...problems, ...layer.problems] };
 }

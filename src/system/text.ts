@@ -1,23 +1,20 @@
 import { distance } from 'fastest-levenshtein';
 
-function encodingOf(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return 'utf-8';
-}
-
-/** Text as an editor would show it: UTF-8 or UTF-16, with no byte order mark and LF line ends. */
-export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
-}
-
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
-const CONTROL_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\n]*\x07/g;
+const CONTROL_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*\x07/g;
 
 /** Drops what could steer a terminal. Tabs and newlines stay. */
 export function printable(text: string): string {
   return text.replace(CONTROL_SEQUENCE, '').replace(/[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu, '');
+}
+
+const SECRET_NAME = /token|key|secret|pass|sig|auth|credential/i;
+
+/** A value can be a URL with a query of its own, so what stands before any "=" is a name. */
+function redactParameter(parameter: string): string {
+  const secret = parameter.search(SECRET_NAME);
+  const equals = secret < 0 ? -1 : parameter.indexOf('=', secret);
+  return equals < 0 ? parameter : `${parameter.slice(0, equals)}=***`;
 }
 
 /** Hides the secrets that a URL can hold: a password, a token in place of a user name, and a query. */
@@ -25,8 +22,8 @@ export function redact(text: string): string {
   return text
     .replace(/\b([a-z+]{3,10}:\/\/[^\s/:@]*):[^\s/]*@/gi, '$1:***@')
     .replace(/\b(https?:\/\/)[^\s/:@]+@/gi, '$1***@')
-    .replace(/\b(https?:\/\/[^\s?#"']+\?)([^\s#"']+)/gi, (_, url: string, query: string) => {
-      return url + query.replace(/([^&=]*(?:token|key|secret|pass|sig|auth|credential)[^&=]*)=[^&]*/gi, '$1=***');
+    .replace(/\b(https?:\/\/[^\s?#"']+)(\?[^\s#"']+)?/gi, (_, url: string, query = '') => {
+      return url + query.split('&').map(redactParameter).join('&');
     });
 }
 
@@ -35,6 +32,8 @@ export function nearest(typo: string, names: Iterable<string>): string[] {
   const wanted = typo.toLowerCase();
   const within = Math.max(2, Math.floor(wanted.length / 3));
   const scored = [...names]
+    // The distance takes long for a long typo, and is at least the difference in length.
+    .filter((name) => name.length >= wanted.length - within)
     .map((name) => ({ name, edits: distance(wanted, name.toLowerCase()) }))
     .filter(({ name, edits }) => edits <= within || (wanted.length > 2 && name.toLowerCase().includes(wanted)))
     .sort((a, b) => a.edits - b.edits);

@@ -89,7 +89,8 @@ test('a classifier that fails applies nothing, not even the fallback, and is quo
   for (const [body, message] of [
     ['true', 'empty answer'],
     ['echo Maintenance', 'not a mapping. It said:\nMaintenance'],
-    ['yes', 'limit of 10 MB'],
+    ['yes', 'limit of 1 MB'],
+    [`printf 'parameters:\\n  site: Troms\\370'`, 'line 2: this is not UTF-8 text'],
   ]) {
     await classifier(body);
     expect((await machine.papply('fetch --json')).json.error.message).toContain(message);

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
+import { decodeText } from '../../system/decode.js';
 import { messageOf, usage } from '../../system/failure.js';
-import { clip, decodeText, didYouMean, someOf } from '../../system/text.js';
+import { clip, didYouMean, someOf } from '../../system/text.js';
 import { type Host, parseHost } from './host.js';
 
 const terraformOutputs = z.record(
@@ -11,9 +12,11 @@ const terraformOutputs = z.record(
 /** A line can begin with "[" too: `[2001:db8::1]:2222`. */
 const LOOKS_LIKE_JSON = /^\s*(?!\[[\w.:%-]+\])[[{"]/;
 
+const withoutComments = (text: string): string => text.replace(/#[^\n]*/g, '');
+
 function fromLines(text: string, source: string): Host[] {
   return text.split('\n').flatMap((line, index) => {
-    const name = line.replace(/#.*/s, '').trim();
+    const name = withoutComments(line).trim();
     return name ? parseHost(name, `${source}, line ${index + 1}`) : [];
   });
 }
@@ -58,7 +61,7 @@ function jsonIn(text: string, source: string): unknown {
 
 /** The hosts in a file: one a line, JSON, or what `terraform output -json` prints, of which `output` chooses one. */
 export function parseHostList(bytes: Uint8Array, source: string, output?: string): Host[] {
-  const text = decodeText(bytes);
+  const text = decodeText(bytes, { name: source, stage: 'settings', withoutComments });
   const json = LOOKS_LIKE_JSON.test(text) ? jsonIn(text, source) : undefined;
   const outputs = terraformOutputs.safeParse(json);
   if (outputs.success) return fromOutputs(outputs.data, source, output);

@@ -1,7 +1,8 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { type AccessOptions, withCredentials } from '../../credentials/access.js';
-import { loadCredential, type SourceOptions } from '../../credentials/source.js';
+import { loadCredential, readLocal, type SourceOptions } from '../../credentials/source.js';
 import type { SignatureOptions } from '../../repo/signature.js';
+import { decodeLoosely } from '../../system/decode.js';
 import { secondsSince } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
 import { assertOnlyOurs } from '../../system/ownership.js';
@@ -72,9 +73,10 @@ async function certificate(key: 'caFile' | 'clientCert', options: CredentialOpti
 }
 
 /** Whether the keys in it are the right ones shows when the branch is verified. */
-async function signers(key: 'allowedSigners' | 'gpgKeyring', options: CredentialOptions, io: Io): Promise<Verdict> {
+async function signers(key: 'allowedSigners' | 'gpgKeyring', options: CredentialOptions): Promise<Verdict> {
   const path = options[key] ?? '';
-  const { text } = await loadCredential(path, 'the list of signing keys', options, io.signal);
+  // A GPG keyring is no text.
+  const text = decodeLoosely(readLocal(path, 'the list of signing keys'));
   assertOnlyOurs(path, 'The list of signing keys');
   if (text.trim() === '') return failed(`${dashed(key)} ${path} is empty.`, 'Add the keys that may sign commits.');
   return ok(`${dashed(key)} ${path}`);

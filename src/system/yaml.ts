@@ -1,0 +1,45 @@
+import { isAlias, isMap, isScalar, isSeq, Lexer, type YAMLMap } from 'yaml';
+
+/** A few lines of aliases can stand for billions of values. */
+const MOST_VALUES = 1_000_000;
+
+export function withoutYamlComments(text: string): string {
+  return [...new Lexer().lex(text)].filter((token) => !token.startsWith('#')).join('');
+}
+
+/**
+ * Makes a function that turns the nodes of one document, in their order, into plain values.
+ * The library's `toJS` searches the document for each alias, which takes minutes for a megabyte of them.
+ */
+export function yamlReader({ merge = false } = {}): (node: unknown) => unknown {
+  const anchors = new Map<string, { value: unknown; size: number }>();
+  let count = 0;
+
+  const follow = (name: string): unknown => {
+    const anchor = anchors.get(name);
+    if (!anchor) throw new Error(`the alias *${name} has no anchor before it`);
+    count += anchor.size;
+    if (count > MOST_VALUES) throw new Error('its aliases stand for more than a million values');
+    return anchor.value;
+  };
+  const mapping = ({ items }: YAMLMap): Record<string, unknown> => {
+    const merged: [string, unknown][][] = [];
+    const own = items.flatMap((pair): [string, unknown][] => {
+      const [key, value] = [read(pair.key), read(pair.value)];
+      if (!merge || key !== '<<') return [[typeof key === 'string' ? key : JSON.stringify(key), value]];
+      for (const source of [value].flat()) merged.push(Object.entries(source ?? {}));
+      return [];
+    });
+    // The last entry for a key wins: its own, or else that of the first map merged.
+    return Object.fromEntries([...merged.reverse().flat(), ...own]);
+  };
+  const read = (node: unknown): unknown => {
+    if (isAlias(node)) return follow(node.source);
+    if (!isScalar(node) && !isSeq(node) && !isMap(node)) return null;
+    const before = count++;
+    const value = isScalar(node) ? node.value : isSeq(node) ? node.items.map(read) : mapping(node);
+    if (node.anchor) anchors.set(node.anchor, { value, size: count - before });
+    return value;
+  };
+  return read;
+}

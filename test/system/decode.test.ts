@@ -1,0 +1,64 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, describe, expect, test } from 'vitest';
+import { parseAnswer } from '../../src/classify/answer.js';
+import { loadCredential } from '../../src/credentials/source.js';
+import { parseHostList } from '../../src/fleet/hosts/host-list.js';
+import { needsInstall } from '../../src/release/puppetfile.js';
+import { checkConfigFile } from '../../src/settings/resolve.js';
+import { decodeLoosely } from '../../src/system/decode.js';
+
+const dir = mkdtempSync(join(tmpdir(), 'papply-decode-'));
+afterAll(() => rmSync(dir, { recursive: true }));
+
+function saved(bytes, name = 'input') {
+  writeFileSync(join(dir, name), bytes);
+  return join(dir, name);
+}
+const utf16 = (text) => Buffer.from(text, 'utf16le');
+const latin1 = (text) => Buffer.from(text, 'latin1');
+
+test('text reads the same in every encoding that people save', () => {
+  const forms = [Buffer.from('é\rb'), Buffer.from('\ufeffé\r\nb'), utf16('\ufeffé\r\nb'), utf16('\ufeffé\nb').swap16()];
+  expect(forms.map(decodeLoosely)).toEqual(Array(4).fill('é\nb'));
+});
+
+async function config(bytes) {
+  const [problem] = checkConfigFile(saved(bytes));
+  if (problem) throw problem;
+}
+const credential = (bytes) => loadCredential(saved(bytes), 'it', {}, new AbortController().signal);
+const hosts = async (bytes) => parseHostList(bytes, 'input');
+const answer = async (bytes) => parseAnswer(bytes, 'input');
+async function puppetfile(bytes) {
+  saved(bytes, 'Puppetfile');
+  return needsInstall(dir, 'auto');
+}
+
+describe.each([
+  ['a config', config, '# José\nrepo: a:b # José\n', 'fact: {owner: "a #José"}\n'],
+  ['an SSH config', credential, '# José\nHost a # José\n', 'User José\n'],
+  ['known hosts', credential, '# José\na ssh-ed25519 AAAAC3Nz José\n', 'é ssh-ed25519 AAAAC3Nz\n'],
+  ['a PEM file', credential, 'Owner: José\n-----BEGIN CERTIFICATE-----\n', 'MIé\n'],
+  ['a host list', hosts, '# José\nweb1# José\n', 'José\n'],
+  ['an answer', answer, '# José\nclasses: [a] # José\n', 'parameters: {owner: "a #José"}\n'],
+  ['a Puppetfile', puppetfile, "=begin José\n=end\nmod 'a'# José\n", "mod 'b', :ref => 'a #José'\n"],
+])('%s', (_, read, comments, value) => {
+  test('may have Latin-1 in a comment, or be UTF-16', async () => {
+    expect(await read(latin1(comments)).then(() => 'read')).toBe('read');
+    expect(await read(utf16(`\ufeff${comments}`))).toEqual(await read(Buffer.from(comments)));
+  });
+
+  test('is refused with its name, the line and the cure where it is not text', async () => {
+    await expect(read(latin1(comments + value))).rejects.toMatchObject({
+      message: expect.stringMatching(`(input|Puppetfile), line ${comments.split('\n').length}: this is not UTF-8`),
+      hint: expect.stringContaining('iconv'),
+    });
+    await expect(read(utf16(value))).rejects.toMatchObject({ hint: expect.stringContaining('byte order mark') });
+  });
+});
+
+test('a replacement character that the classifier really sent is text', async () => {
+  expect((await answer(Buffer.from('parameters: {owner: Jos\ufffd}'))).text).toContain('\ufffd');
+});
