@@ -1,6 +1,8 @@
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { sweepCredentials } from '../credentials/access.js';
+import type { PuppetPaths } from '../puppet/setup.js';
 import { clearGitLeftovers } from '../repo/mirror.js';
+import { sweepDoctorScratch } from '../state/doctor-scratch.js';
 import type { HeldLock } from '../state/lock/lock.js';
 import type { Paths } from '../state/paths.js';
 import { foldersToSweep } from '../state/paths.js';
@@ -9,22 +11,31 @@ import { listDir, remove } from '../system/files.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { isPapply } from '../system/process-table.js';
 
-/** Removes the half-made files and folders of processes that are gone. */
-function sweepUnfinished(paths: Paths, emit: Emit): void {
-  for (const dir of foldersToSweep(paths)) {
-    for (const name of orUndefined(() => listDir(dir)) ?? []) {
-      const owner = Number(/\.(\d+)\.tmp$/.exec(name)?.[1]);
-      const alive = owner !== process.pid && isPapply(owner);
-      if (owner && !alive) bestEffort('clear up after a killed run', emit, () => remove(join(dir, name)));
-    }
+/** Removes the half-made files and folders in `dir` whose processes are gone. With `of`, only those of that file. */
+function sweepUnfinished(dir: string, emit: Emit, of?: string): void {
+  for (const name of orUndefined(() => listDir(dir)) ?? []) {
+    const [, file, pid] = /^(.*)\.(\d+)\.tmp$/.exec(name) ?? [];
+    if (!pid || (of && file !== of)) continue;
+    const alive = Number(pid) !== process.pid && isPapply(Number(pid));
+    if (!alive) bestEffort('clear up after a killed run', emit, () => remove(join(dir, name)));
   }
 }
 
-/** Clears up whatever a killed run left. It needs the lock. */
-export async function sweep(paths: Paths, { followsCrash }: HeldLock, emit: Emit): Promise<void> {
+/** Clears up what needs no lock: the keys, connections and scratch folders of commands that were killed. */
+export async function sweepWithoutLock(paths: Paths, emit: Emit): Promise<void> {
   await sweepCredentials(paths.keys, emit);
-  sweepUnfinished(paths, emit);
+  sweepDoctorScratch(emit);
+}
+
+/** Clears up whatever a killed run left. It needs the lock. */
+export async function sweep(paths: Paths, { followsCrash }: HeldLock, emit: Emit, agent?: PuppetPaths): Promise<void> {
+  await sweepWithoutLock(paths, emit);
+  for (const dir of foldersToSweep(paths)) sweepUnfinished(dir, emit);
+  // The agent's folders are not papply's own, so only the files that it writes there count.
+  for (const file of Object.values(agent ?? {})) sweepUnfinished(dirname(file), emit, basename(file));
+  // Always, since a power loss leaves no sign of a crash.
+  clearGitLeftovers(paths.mirrors, emit);
   if (!followsCrash) return;
   bestEffort('clear up after a killed run', emit, () => remove(paths.workspace));
-  for (const dir of [paths.mirrors, paths.r10kCache]) clearGitLeftovers(dir, emit);
+  clearGitLeftovers(paths.r10kCache, emit);
 }

@@ -4,7 +4,7 @@ import type { Environment } from '../system/environment.js';
 import type { Emit, Io } from '../system/events.js';
 import { during } from '../system/failure.js';
 import { listDir, remove } from '../system/files.js';
-import { bestEffort } from '../system/passed-over.js';
+import { bestEffort, passOver } from '../system/passed-over.js';
 import { isPapply, processesMarked, stopTree } from '../system/process-table.js';
 import { watchHostKeys } from './host-keys.js';
 import { type GitConfig, type HttpsOptions, prepareHttps } from './https.js';
@@ -27,6 +27,9 @@ export type Connect = () => Promise<Access>;
 /** Every process that holds the credentials has this variable, so that those of a killed run can be found. */
 const MARK = 'PAPPLY_INTERNAL_KEYS';
 
+/** The folders that this process is using. Any other with its pid was left by an earlier process. */
+const inUse = new Set<string>();
+
 /** Lends `work` the credentials. They live in a private folder that is gone when it ends. */
 export async function withCredentials<T>(
   options: AccessOptions,
@@ -36,8 +39,11 @@ export async function withCredentials<T>(
   let dir: string | undefined;
   let announceHostKeys: (() => void) | undefined;
   const prepare = async (): Promise<Access> => {
+    // Here too, since `pin` and `doctor` take no lock, and so make no other sweep.
+    await sweepCredentials(options.keys, io.emit);
     const template = `${basename(options.keys)}-${process.pid}-XXXXXX`;
     dir = tmp.dirSync({ tmpdir: dirname(options.keys), template, mode: 0o700, keep: true }).name;
+    inUse.add(dir);
     announceHostKeys = watchHostKeys(options.hostKeyFile, io.emit);
     const env = await prepareSsh(options, dir, io);
     const protocols = `ssh:https:file${options.allowHttp ? ':http:git' : ''}`;
@@ -55,17 +61,20 @@ export async function withCredentials<T>(
     announceHostKeys?.();
     if (dir) {
       await closeConnections(dir);
+      inUse.delete(dir);
       remove(dir);
     }
   }
 }
 
-/** Removes the keys of runs that were killed, and stops the git and ssh that those left running. */
+/** Removes the keys of commands that were killed, and stops the git and ssh that those left running. It needs no lock. */
 export async function sweepCredentials(keys: string, emit: Emit): Promise<void> {
   for (const dir of listDir(dirname(keys)).map((name) => join(dirname(keys), name))) {
     const owner = dir.startsWith(`${keys}-`) && Number.parseInt(dir.slice(keys.length + 1), 10);
-    if (!owner || (owner !== process.pid && isPapply(owner))) continue;
+    if (!owner || inUse.has(dir) || (owner !== process.pid && isPapply(owner))) continue;
     await Promise.all(processesMarked(MARK, dir).map(({ pid }) => stopTree(pid)));
+    // A shared connection has left its parent, and overwritten its environment with a title.
+    await closeConnections(dir).catch(passOver);
     bestEffort('remove the keys of a killed run', emit, () => remove(dir));
   }
 }

@@ -4,7 +4,9 @@ import { parse } from 'yaml';
 import * as z from 'zod/mini';
 import { git, gitEnvironment } from '../repo/git.js';
 import { commitIn } from '../repo/mirror.js';
+import { RAISE_DEADLINE } from '../repo/remote-errors.js';
 import type { Repository } from '../repo/repository.js';
+import { formatDuration } from '../system/duration.js';
 import { which } from '../system/environment.js';
 import { diskCure, Failure } from '../system/failure.js';
 import { ensureDir, listDir, readIfExists, remove, temporaryName } from '../system/files.js';
@@ -52,9 +54,13 @@ function r10kConfig(cachedir: string): string {
   return JSON.stringify({ ...Object.fromEntries(kept), cachedir, git: { provider: 'shellgit' } });
 }
 
-function installFailure({ stdout, stderr, limit }: ExecResult, seconds: number): Failure {
+function installFailure({ stdout, stderr, limit }: ExecResult, repo: Repository): Failure {
+  if (limit === 'timeout') {
+    const message = `r10k did not install the Puppetfile's modules within ${formatDuration(repo.fetchDeadline)}, the fetch-deadline.`;
+    return new Failure('release', message, { hint: RAISE_DEADLINE });
+  }
   const said = `${stdout}\n${stderr}`.replace(/^INFO.*\n/gm, '');
-  const reason = limit ? `it made no progress for ${seconds} s.` : lastLines(said, 12);
+  const reason = limit ? `it made no progress for ${repo.fetchTimeout * PATIENCE} s.` : lastLines(said, 12);
   const hint = diskCure(said) ?? 'Check the Puppetfile, and that this machine may read every module in it.';
   return new Failure('release', `r10k could not install the Puppetfile's modules: ${reason}`, { hint });
 }
@@ -98,19 +104,20 @@ export async function installModules(
     const list = join(scratch, 'modules.json');
     const job = save('job.json', JSON.stringify({ puppetfile: join(dir, 'Puppetfile'), root, branch, list }));
     const args = ['puppetfile', 'install', '--verbose', 'info', '--config', save('r10k.yaml', r10kConfig(cache))];
-    const env = { ...gitEnvironment(await repo.connect()), PAPPLY_INTERNAL_JOB: job };
-    const idleTimeout = repo.fetchTimeout * PATIENCE;
+    // What a killed r10k was unpacking goes with the scratch folder.
+    const env = { ...gitEnvironment(await repo.connect()), PAPPLY_INTERNAL_JOB: job, TMPDIR: scratch };
     const result = await exec(r10k, [...args, '--puppetfile', save('Puppetfile', wrapper)], {
       cwd: dir,
       env,
-      idleTimeout,
+      idleTimeout: repo.fetchTimeout * PATIENCE,
+      timeout: repo.timeLeft(),
       signal: io.signal,
     });
     io.emit('debug', result.stderr);
     const declared = readJson(list, z.array(declaredModule));
     if (!result.ok || !declared) {
       if (/not a git repository|corrupt|is empty|bad object|\.lock'/i.test(result.stderr)) remove(cache);
-      throw installFailure(result, idleTimeout);
+      throw installFailure(result, repo);
     }
     // r10k purges whatever else it finds beside its modules.
     await git('release', ['checkout', '--quiet', '--', '.'], { io, cwd: dir });

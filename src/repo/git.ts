@@ -73,7 +73,8 @@ export async function query(gitDir: string, args: readonly string[]): Promise<st
   }
 }
 
-export interface GitOptions extends Pick<ExecOptions, 'cwd' | 'env' | 'idleTimeout' | 'input'> {
+export interface GitOptions
+  extends Pick<ExecOptions, 'cwd' | 'env' | 'timeout' | 'idleTimeout' | 'heartbeat' | 'input'> {
   io: Io;
 }
 

@@ -10,6 +10,9 @@ import { parseRefs, type Refs } from './refs.js';
 import { type Remote, talkTo } from './remote.js';
 
 const HEAD_FILE = 'papply-remote-head';
+/** Locks, half-written packs, and the `.keep` that guards a pack during a fetch, and from every repack after it. */
+const LEFTOVER =
+  /\.lock$|(^|\/)(gc\.pid|packed-refs\.new)$|objects\/(pack\/)?(tmp_|\.tmp-)[^/]*$|objects\/pack\/[^/]*\.keep$/;
 
 /** The bare cache of one address. Another address gets another, so a changed `repo` never meets the old code. */
 export function mirrorOf(mirrors: string, url: string): string {
@@ -71,7 +74,7 @@ export async function tidy(mirror: string, io: Io): Promise<void> {
 /** Removes what a killed git leaves. Only safe under papply's lock, when no git is running. Says if any was a lock. */
 export function clearGitLeftovers(dir: string, emit: Emit): boolean {
   const names = orUndefined(() => readdirSync(dir, { recursive: true, encoding: 'utf8' })) ?? [];
-  const leftovers = names.filter((name) => /\.lock$|(^|\/)gc\.pid$|objects\/(pack\/)?(tmp_|\.tmp-)[^/]*$/.test(name));
+  const leftovers = names.filter((name) => LEFTOVER.test(name));
   const removed = leftovers.filter((name) => bestEffort('clear up after git', emit, () => remove(join(dir, name))));
   return removed.some((name) => name.endsWith('.lock'));
 }

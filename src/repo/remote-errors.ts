@@ -1,3 +1,4 @@
+import { formatDuration } from '../system/duration.js';
 import { diskCure, Failure, type FailureDetails } from '../system/failure.js';
 import type { ExecResult } from '../system/process.js';
 import { shellJoin, shellQuote } from '../system/shell.js';
@@ -6,10 +7,13 @@ import { lastLines } from '../system/text.js';
 export interface RemoteFacts {
   url: string;
   fetchTimeout: number;
+  fetchDeadline: number;
   /** The `known-hosts` and `ssh-config` settings. */
   knownHosts?: string;
   sshConfig?: string;
 }
+
+export const RAISE_DEADLINE = 'For a big fetch on a slow line, raise --fetch-deadline, or set it to 0 for no limit.';
 
 const DROPPED =
   /connection (reset|closed|to \S+ closed)|closed by remote|broken pipe|early EOF|unexpected disconnect|hung up unexpectedly|RPC failed|transfer closed|empty reply|returned error: 50[234]/i;
@@ -29,6 +33,7 @@ const REFUSALS: readonly [RegExp, string][] = [
     'That is plain text. Use an encrypted address, or trust the network with --allow-http.',
   ],
   [/bad configuration option|bad owner or permissions|terminating, \d+ bad/i, 'Mend the SSH config.'],
+  [/file name too long/i, 'Give that branch or tag a shorter name.'],
   [/ssh: (command )?not found/i, 'Install the OpenSSH client, or run "papply bootstrap".'],
   [
     /denied|not found|does not appear to be a git repo/i,
@@ -66,6 +71,10 @@ function hostKeyProblem(stderr: string, remote: RemoteFacts): [string, FailureDe
 
 function describe({ stderr, limit }: ExecResult, remote: RemoteFacts): [string, FailureDetails] {
   const unreachable = { hint: 'Check that the git server is up, and that this machine can reach it.', outage: true };
+  if (limit === 'timeout') {
+    const message = `Fetching ${remote.url} did not end within ${formatDuration(remote.fetchDeadline)}, the fetch-deadline.`;
+    return [message, { hint: RAISE_DEADLINE, outage: true }];
+  }
   if (limit || /timed out during banner|not responding/.test(stderr)) {
     return [`${remote.url} stalled: no progress for ${remote.fetchTimeout} s, the fetch-timeout.`, unreachable];
   }

@@ -5,10 +5,12 @@ import type { Io } from '../system/events.js';
 import { requireRepo } from './address.js';
 import { mirrorOf } from './mirror.js';
 import { listRemote, type Refs } from './refs.js';
-import type { Remote } from './remote.js';
+import { countdown, type Remote } from './remote.js';
 
 export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'> {
   repo?: string;
+  /** Seconds for all that is said to git servers while the repository is lent. */
+  fetchDeadline: number;
   paths: Paths;
   environments: Readonly<Record<string, string>>;
 }
@@ -44,11 +46,12 @@ export function withRepository<T>(
 ): Promise<T> {
   const { knownHosts: hostKeyFile, keys } = options.paths;
   return withCredentials({ ...options, repo: requireRepo(options), hostKeyFile, keys }, io, (connect) => {
-    const { fetchTimeout, knownHosts, sshConfig } = options;
+    const { fetchTimeout, fetchDeadline, knownHosts, sshConfig } = options;
     const listings: Partial<Record<'branches' | 'all', Promise<Refs>>> = {};
     const repo: Repository = {
       ...localRepository(options),
-      ...{ fetchTimeout, knownHosts, sshConfig, connect, io },
+      ...{ fetchTimeout, fetchDeadline, knownHosts, sshConfig, connect, io },
+      timeLeft: countdown(fetchDeadline),
       list(scope) {
         listings[scope] ??= listings.all ?? listRemote(repo, scope);
         return listings[scope];

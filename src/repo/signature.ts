@@ -42,6 +42,8 @@ async function withKeyring<T>(options: SignatureOptions, io: Io, work: (home: st
     }
     return await work(home);
   } finally {
+    // For each home that it meets, gpg makes a folder under /run/user.
+    if (options.gpgKeyring) await exec('gpgconf', ['--homedir', home, '--remove-socketdir'], { timeout: 10 });
     remove(home);
   }
 }
@@ -70,7 +72,7 @@ async function judge(
   }
 
   const signers = ['-c', `gpg.ssh.allowedSignersFile=${options.allowedSigners ?? '/dev/null'}`];
-  const env = { ...gitEnvironment(), GNUPGHOME: home };
+  const env = { ...gitEnvironment(), GNUPGHOME: home, TMPDIR: home };
   const { ok, stderr } = await tryGit([...signers, '--git-dir', gitDir, `verify-${kind}`, '--raw', object], {
     io,
     env,

@@ -32,7 +32,7 @@ export const PLACE_KEYS: readonly Key[] = [...keysIn('where').filter((key) => ke
 /** What it takes to choose, fetch and prepare a commit. */
 export const SOURCE_KEYS: readonly Key[] = [
   ...keysIn('what to apply', 'repository', 'credentials', 'where'),
-  ...(['offline', 'fetchTimeout', 'wait', 'quiet', 'verbose', 'debug'] as const),
+  ...(['offline', 'fetchTimeout', 'fetchDeadline', 'wait', 'quiet', 'verbose', 'debug'] as const),
 ];
 
 /** Every setting of a run. */

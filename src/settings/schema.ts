@@ -75,6 +75,12 @@ export const SCHEMA = {
   fallback: preset('how', kinds.toggle, true, 'Apply the last release again when the wanted commit cannot be'),
   timeout: preset('how', kinds.duration(), HOUR, 'Stop Puppet after this long; 0 for never'),
   fetchTimeout: preset('how', kinds.duration(1), 60, 'Give up on a fetch that makes no progress for this long'),
+  fetchDeadline: preset(
+    'how',
+    kinds.duration(),
+    HOUR / 2,
+    'Give up on git and r10k after this long in all; 0 for never',
+  ),
   puppetArgs: preset('how', kinds.argumentList, [], 'More arguments for puppet apply; after -- on the command line'),
 
   wait: preset(

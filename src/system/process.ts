@@ -74,6 +74,8 @@ export interface ExecOptions extends Omit<StartOptions, 'stdio'> {
   maxBytes?: number;
   /** A descriptor to hand over as number 3. */
   descriptor?: number;
+  /** Makes descriptor 3 a pipe instead. What comes through it counts as output for `idleTimeout`, and is dropped. */
+  heartbeat?: boolean;
 }
 
 export interface ExecResult {
@@ -89,7 +91,8 @@ export interface ExecResult {
 
 /** Runs a program to its end and collects what it prints. A non-zero exit is a result, not an error. */
 export async function exec(file: string, args: readonly string[], options: ExecOptions = {}): Promise<ExecResult> {
-  const { signal, input, descriptor, maxBytes = 256 * MEGABYTE } = options;
+  const { signal, input, maxBytes = 256 * MEGABYTE } = options;
+  const descriptor = options.heartbeat ? 'pipe' : options.descriptor;
   signal?.throwIfAborted();
   const stdio: Stdio[] = [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'];
   const child = start(file, args, { ...options, stdio: descriptor === undefined ? stdio : [...stdio, descriptor] });
@@ -118,10 +121,13 @@ export async function exec(file: string, args: readonly string[], options: ExecO
     idleTimer?.refresh();
     stderr = (stderr + chunk).slice(-65_536);
   });
+  const heartbeat = options.heartbeat ? child.process.stdio[3] : undefined;
+  heartbeat?.on('data', () => idleTimer?.refresh()).on('error', passOver);
   orUndefined(() => child.process.stdin?.on('error', passOver).end(input));
 
   const code = await child.exited;
   await Promise.all([drain(child.process.stdout), drain(child.process.stderr)]);
+  heartbeat?.destroy();
   clearTimeout(timer);
   clearTimeout(idleTimer);
   signal?.removeEventListener('abort', child.stop);
