@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Paths } from '../state/paths.js';
 import { type Io, unstoppable } from '../system/events.js';
-import { ensureDir, linkAtomic, writeAtomic } from '../system/files.js';
+import { ensureDir, LONGEST_NAME, linkAtomic, writeAtomic } from '../system/files.js';
 import { bestEffort } from '../system/passed-over.js';
 import { type AgentOptions, agentArgs, failingCommand, reportArgs } from './agent-args.js';
 import type { Launcher } from './launch.js';
@@ -38,14 +38,16 @@ function failedSummary(): string {
 function runEmpty(notice: FailureNotice, options: FailureReportOptions, io: Io): Promise<boolean> {
   return withWorkspace(options.paths.workspace, async (workspace) => {
     const environments = ensureDir(join(workspace.dir, 'environments'));
-    const environment = join(environments, notice.environment);
+    // A name that is too long for a folder may be the very failure to report.
+    const name = notice.environment.slice(0, LONGEST_NAME);
+    const environment = join(environments, name);
     if (notice.environmentDir) linkAtomic(environment, notice.environmentDir);
     else ensureDir(environment);
     const args = [
       ...agentArgs(notice.puppet, options),
       ...options.puppetArgs,
       ...reportArgs(notice.puppet, options, 'notice', workspace),
-      ...['--environmentpath', environments, '--environment', notice.environment, '--config_version', ''],
+      ...['--environmentpath', environments, '--environment', name, '--config_version', ''],
       ...['--node_terminus', 'plain', '--no-write_catalog_summary'],
       ...['--prerun_command', failingCommand(notice.reason, workspace), '--execute', ' '],
     ];

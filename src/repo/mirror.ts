@@ -2,12 +2,14 @@ import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Emit, Io } from '../system/events.js';
 import { diskCure, Failure } from '../system/failure.js';
-import { ensureDir, listDir, readIfExists, remove, temporaryName, writeAtomic } from '../system/files.js';
+import { ensureDir, readIfExists, remove, temporaryName, writeAtomic } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
+import { listCache, tagsAmong } from './cache-refs.js';
 import { git, query, tryGit } from './git.js';
-import { parseRefs, type Refs } from './refs.js';
+import type { Refs } from './refs.js';
 import { type Remote, talkTo } from './remote.js';
+import { markWasteless, noteTips } from './repack.js';
 
 const HEAD_FILE = 'papply-remote-head';
 /** Locks, half-written packs, and the `.keep` that guards a pack during a fetch, and from every repack after it. */
@@ -21,12 +23,14 @@ export function mirrorOf(mirrors: string, url: string): string {
 
 /** What the cache holds: nothing, if it is missing or damaged. */
 export async function cachedRefs(mirror: string): Promise<Refs> {
-  const listing = await query(mirror, [
-    'for-each-ref',
-    '--format=%(if)%(*objectname)%(then)%(*objectname)%(else)%(objectname)%(end)%09%(refname)',
-  ]);
+  const refs = await listCache(mirror);
+  const branches = refs.filter(({ ref }) => ref.startsWith('refs/heads/'));
   const head = orUndefined(() => readIfExists(join(mirror, HEAD_FILE)))?.trim();
-  return { ...parseRefs(listing ?? ''), head: head || undefined };
+  return {
+    head: head || undefined,
+    branches: new Map(branches.map(({ ref, commit }) => [ref.slice('refs/heads/'.length), commit])),
+    tags: new Map(tagsAmong(refs).map(({ name, commit }) => [name, commit])),
+  };
 }
 
 /** Remembers the remote's HEAD, for when the remote cannot be asked. */
@@ -49,26 +53,14 @@ async function create(mirror: string, io: Io): Promise<void> {
   const unfinished = temporaryName(mirror);
   ensureDir(join(mirror, '..'));
   await git('fetch', ['init', '--quiet', '--bare', '--template=', unfinished], { io });
+  markWasteless(unfinished);
   renameSync(unfinished, mirror);
 }
 
 export async function fetchInto(mirror: string, remote: Remote, refspecs: readonly string[]): Promise<void> {
-  if (!existsSync(mirror)) await create(mirror, remote.io);
+  await (existsSync(mirror) ? noteTips(mirror, remote.io) : create(mirror, remote.io));
   const args = ['fetch', '--progress', '--no-tags', '--prune', '--no-write-fetch-head', '--', remote.url, ...refspecs];
   await talkTo(remote, ['--git-dir', mirror, ...args]);
-}
-
-/** Drops branches that the remote has deleted: `feature` would be in the way of a new `feature/x`. */
-export async function dropBranches(mirror: string, branches: readonly string[], io: Io): Promise<void> {
-  if (branches.length === 0) return;
-  const input = branches.map((branch) => `delete refs/heads/${branch}\n`).join('');
-  await git('fetch', ['--git-dir', mirror, 'update-ref', '--stdin'], { io, input });
-}
-
-/** Repacks now and then, so that neither small packs nor force-pushed history pile up. */
-export async function tidy(mirror: string, io: Io): Promise<void> {
-  if (listDir(join(mirror, 'objects/pack')).length < 100) return;
-  await tryGit(['--git-dir', mirror, 'gc', '--quiet', '--prune=now'], { io });
 }
 
 /** Removes what a killed git leaves. Only safe under papply's lock, when no git is running. Says if any was a lock. */

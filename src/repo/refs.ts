@@ -1,3 +1,4 @@
+import { LONGEST_NAME } from '../system/files.js';
 import { type Remote, talkTo } from './remote.js';
 
 /** The names in a repository, each with the commit that it points to. */
@@ -22,9 +23,19 @@ export function parseRefs(listing: string): Refs {
   return refs;
 }
 
-/** `branches` spares a big server from listing its tags and merge requests, but does not tell HEAD. */
-export async function listRemote(remote: Remote, scope: 'branches' | 'all'): Promise<Refs> {
-  return parseRefs(await talkTo(remote, ['ls-remote', scope === 'all' ? '--symref' : '--heads', '--', remote.url]));
+const SCOPES = { branches: '--heads', tags: '--tags', all: '--symref' };
+/** Only `all` tells HEAD. The others spare a big server from listing its merge requests. */
+export type Scope = keyof typeof SCOPES;
+
+export async function listRemote(remote: Remote, scope: Scope): Promise<Refs> {
+  return parseRefs(await talkTo(remote, ['ls-remote', SCOPES[scope], '--', remote.url]));
+}
+
+/** git keeps a ref in a file, whose name must leave room for ".lock". */
+export const LONGEST_REF_PART = LONGEST_NAME - '.lock'.length;
+
+export function fitsInCache(name: string): boolean {
+  return name.split('/').every((part) => Buffer.byteLength(part) <= LONGEST_REF_PART);
 }
 
 export function looksLikeCommit(ref: string): boolean {

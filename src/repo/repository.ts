@@ -4,7 +4,7 @@ import type { Paths } from '../state/paths.js';
 import type { Io } from '../system/events.js';
 import { requireRepo } from './address.js';
 import { mirrorOf } from './mirror.js';
-import { listRemote, type Refs } from './refs.js';
+import { listRemote, type Refs, type Scope } from './refs.js';
 import { countdown, type Remote } from './remote.js';
 
 export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'> {
@@ -25,7 +25,7 @@ export interface LocalRepository {
 
 export interface Repository extends LocalRepository, Remote {
   /** What the remote has. It is asked once for each scope, so that a run sees one state of it. */
-  list(scope: 'branches' | 'all'): Promise<Refs>;
+  list(scope: Scope): Promise<Refs>;
 }
 
 export function localRepository(options: Pick<RepositoryOptions, 'repo' | 'paths' | 'environments'>): LocalRepository {
@@ -47,7 +47,7 @@ export function withRepository<T>(
   const { knownHosts: hostKeyFile, keys } = options.paths;
   return withCredentials({ ...options, repo: requireRepo(options), hostKeyFile, keys }, io, (connect) => {
     const { fetchTimeout, fetchDeadline, knownHosts, sshConfig } = options;
-    const listings: Partial<Record<'branches' | 'all', Promise<Refs>>> = {};
+    const listings: Partial<Record<Scope, Promise<Refs>>> = {};
     const repo: Repository = {
       ...localRepository(options),
       ...{ fetchTimeout, fetchDeadline, knownHosts, sshConfig, connect, io },

@@ -19,6 +19,8 @@ export interface Signed {
   gitDir: string;
   kind: 'commit' | 'tag';
   name: string;
+  /** Where a tag is in the repository. */
+  ref?: string;
 }
 
 type SignatureCheck = { result: 'good' } | { result: 'unsigned' } | { result: 'unknown' | 'bad'; detail: string };
@@ -49,12 +51,12 @@ async function withKeyring<T>(options: SignatureOptions, io: Io, work: (home: st
 }
 
 async function judge(
-  { gitDir, kind, name }: Signed,
+  { gitDir, kind, name, ref }: Signed,
   home: string,
   options: SignatureOptions,
   io: Io,
 ): Promise<SignatureCheck> {
-  const object = kind === 'tag' ? `refs/tags/${name}` : name;
+  const object = ref ?? name;
   const text =
     kind === 'tag'
       ? (await tryGit(['--git-dir', gitDir, 'cat-file', kind, object], { io })).stdout

@@ -3,11 +3,13 @@ import { basename, join } from 'node:path';
 import { publicAddress } from '../credentials/https.js';
 import { asFailure, Failure } from '../system/failure.js';
 import { shortCommit } from '../system/text.js';
+import { alignRefs, changeRefs, keptRef, listCache } from './cache-refs.js';
 import { checkOut } from './checkout.js';
 import { query } from './git.js';
 import { pullLargeFiles } from './lfs.js';
 import { commitIn, fetchInto, mirrorOf, withRepair } from './mirror.js';
 import type { Remote } from './remote.js';
+import { tidy } from './repack.js';
 
 interface Submodule {
   path: string;
@@ -53,32 +55,61 @@ async function submodulesIn(dir: string, parentUrl: string): Promise<Submodule[]
   });
 }
 
-async function cache(mirror: string, remote: Remote, { path, commit }: Submodule): Promise<void> {
-  for (const refspecs of [['+refs/heads/*:refs/heads/*'], [`+${commit}:refs/wanted/${commit}`]]) {
-    if (await commitIn(mirror, commit)) return;
-    await fetchInto(mirror, remote, refspecs).catch((error: unknown) => {
-      const failure = asFailure(error, 'fetch');
-      const hint = /not our ref/.test(failure.message)
-        ? `Push ${shortCommit(commit)} to that repository.`
-        : failure.hint;
-      throw failure.with({ message: `Submodule ${path}: ${failure.message}`, hint: hint ?? undefined });
-    });
+/** Where submodules are cached, and for whom. */
+export interface Caches {
+  dir: string;
+  /** The commit of the release that is being made. */
+  release: string;
+  /** That, and those of the releases on this machine. */
+  releases: ReadonlySet<string>;
+}
+
+async function fetchCommit(
+  mirror: string,
+  remote: Remote,
+  { path, commit }: Submodule,
+  release: string,
+): Promise<void> {
+  try {
+    await fetchInto(mirror, remote, ['+refs/heads/*:refs/heads/*']);
+    if (!(await commitIn(mirror, commit))) await fetchInto(mirror, remote, [`+${commit}:${keptRef(release, commit)}`]);
+  } catch (error) {
+    const failure = asFailure(error, 'fetch');
+    const hint = /not our ref/.test(failure.message) ? `Push ${shortCommit(commit)} to that repository.` : failure.hint;
+    throw failure.with({ message: `Submodule ${path}: ${failure.message}`, hint: hint ?? undefined });
   }
 }
 
+async function cache(mirror: string, remote: Remote, submodule: Submodule, caches: Caches): Promise<void> {
+  const { release, releases } = caches;
+  const missing = !(await commitIn(mirror, submodule.commit));
+  if (missing) await fetchCommit(mirror, remote, submodule, release);
+  const refs = await listCache(mirror);
+  // papply 1.0.0 did not say which release these are for, so they stay for as long as this one, which outlasts the others.
+  const unowned = refs.filter(({ ref }) => ref.startsWith('refs/wanted/'));
+  const keep = [submodule, ...unowned].map(({ commit }) => ({ release, commit }));
+  await alignRefs(mirror, refs, { remote: {}, releases, keep }, remote.io);
+  await changeRefs(
+    mirror,
+    unowned.map(({ ref }) => [ref, null]),
+    remote.io,
+  );
+  if (missing) await tidy(mirror, remote);
+}
+
 /** Fills in a checkout's large files and submodules, and theirs in turn. Returns the git caches that it used. */
-export async function completeCheckout(dir: string, parent: Remote, mirrors: string): Promise<string[]> {
+export async function completeCheckout(dir: string, parent: Remote, caches: Caches): Promise<string[]> {
   await pullLargeFiles(dir, parent);
   const used: string[] = [];
   for (const submodule of await submodulesIn(dir, parent.url)) {
     const remote = { ...parent, url: submodule.url };
-    const mirror = mirrorOf(mirrors, publicAddress(submodule.url));
+    const mirror = mirrorOf(caches.dir, publicAddress(submodule.url));
     const inner = join(dir, submodule.path);
     await withRepair(mirror, remote.io, async () => {
-      await cache(mirror, remote, submodule);
+      await cache(mirror, remote, submodule, caches);
       await checkOut(mirror, submodule.commit, inner, remote.io);
     });
-    used.push(basename(mirror), ...(await completeCheckout(inner, remote, mirrors)));
+    used.push(basename(mirror), ...(await completeCheckout(inner, remote, caches)));
   }
   return used;
 }

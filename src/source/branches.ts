@@ -1,6 +1,7 @@
-import type { Refs } from '../repo/refs.js';
+import { fitsInCache, LONGEST_REF_PART, type Refs } from '../repo/refs.js';
 import { Failure } from '../system/failure.js';
-import { didYouMean, someOf } from '../system/text.js';
+import { LONGEST_NAME } from '../system/files.js';
+import { clip, didYouMean, someOf } from '../system/text.js';
 
 /** With neither, the remote's HEAD is meant. */
 export interface Named {
@@ -44,6 +45,22 @@ function branchFor(environment: string, refs: Refs, { url, environments }: Branc
   });
 }
 
+/** A server can hold a name that is too long for a file here. */
+export function refuseOverlong(kind: 'branch' | 'tag', name: string): void {
+  if (fitsInCache(name)) return;
+  const message = `The name of the ${kind} "${clip(name, 60)}" is too long: git stores at most ${LONGEST_REF_PART} bytes between slashes.`;
+  throw new Failure('fetch', message, { hint: `Give the ${kind} a shorter name.`, noFallback: true });
+}
+
+function usableEnvironment(name: string): string {
+  if (name.length <= LONGEST_NAME) return name;
+  const message = `The environment "${clip(name, 60)}" has ${name.length} characters, and the name of its folder can have ${LONGEST_NAME}.`;
+  throw new Failure('fetch', message, {
+    hint: 'Give the branch a shorter name, or map a short one to it under "environments" in the config file.',
+    noFallback: true,
+  });
+}
+
 /** The branch and environment that are meant. It never guesses: anything in doubt is an error. */
 export function chooseBranch(named: Named, refs: Refs, options: BranchOptions): Required<Named> & { tip: string } {
   const branch = named.branch ?? (named.environment ? branchFor(named.environment, refs, options) : refs.head);
@@ -54,9 +71,7 @@ export function chooseBranch(named: Named, refs: Refs, options: BranchOptions): 
   }
   const tip = refs.branches.get(branch);
   if (!tip) throw missing(`${options.url} has no branch "${branch}".`, branch, refs);
-  return {
-    branch,
-    tip,
-    environment: named.environment ? environmentName(named.environment) : environmentOf(branch, options),
-  };
+  refuseOverlong('branch', branch);
+  const environment = named.environment ? environmentName(named.environment) : environmentOf(branch, options);
+  return { branch, tip, environment: usableEnvironment(environment) };
 }

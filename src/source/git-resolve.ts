@@ -1,11 +1,13 @@
 import { releasesOf } from '../release/store.js';
-import { cachedRefs, commitIn, dropBranches, fetchInto, rememberHead, tidy, withRepair } from '../repo/mirror.js';
-import { looksLikeCommit, type Refs } from '../repo/refs.js';
+import { alignRefs, type CacheRef, keptRef, listCache } from '../repo/cache-refs.js';
+import { cachedRefs, commitIn, fetchInto, rememberHead, withRepair } from '../repo/mirror.js';
+import { fitsInCache, looksLikeCommit, type Refs } from '../repo/refs.js';
+import { tidy } from '../repo/repack.js';
 import type { LocalRepository, Repository } from '../repo/repository.js';
 import { Failure } from '../system/failure.js';
 import { passOver } from '../system/passed-over.js';
 import { didYouMean } from '../system/text.js';
-import { chooseBranch, type Named } from './branches.js';
+import { chooseBranch, type Named, refuseOverlong } from './branches.js';
 
 export interface Wanted extends Named {
   /** A tag or commit. It chooses only the commit. */
@@ -67,24 +69,43 @@ export async function locateHere(repo: LocalRepository, wanted: Wanted): Promise
   return { branch, environment, commit, tag: ref && refs.tags.has(ref) ? ref : undefined, found: 'here' };
 }
 
+/** Rids the cache of what neither the remote nor a release holds. Returns the refs that it had. */
+async function align(repo: Repository, { branches }: Refs): Promise<CacheRef[]> {
+  const cached = await listCache(repo.mirror);
+  if (cached.length === 0) return cached;
+  const tags = cached.some(({ ref }) => ref.startsWith('refs/tags/')) ? (await repo.list('tags')).tags : undefined;
+  const releases = new Set(releasesOf(repo).map(({ commit }) => commit));
+  const keep = [...releases].map((commit) => ({ release: commit, commit }));
+  await alignRefs(repo.mirror, cached, { remote: { branches, tags }, releases, keep }, repo.io);
+  await tidy(repo.mirror, repo);
+  return cached;
+}
+
 /** Brings the cache's copy of one branch or tag up to the remote's, and returns its commit. */
 async function sync(repo: Repository, kind: 'heads' | 'tags', name: string, remote: Refs): Promise<string> {
   const { mirror, io } = repo;
-  const of = (refs: Refs): string | undefined => (kind === 'heads' ? refs.branches : refs.tags).get(name);
+  const ref = `refs/${kind}/${name}`;
   const commit = await withRepair(mirror, io, async () => {
-    const cached = await cachedRefs(mirror);
-    const deleted = [...cached.branches.keys()].filter((branch) => !remote.branches.has(branch));
-    await dropBranches(mirror, deleted, io);
+    const cached = (await align(repo, remote)).find((each) => each.ref === ref)?.commit;
     // A tag can be signed anew on the same commit, so it is always fetched.
-    if (kind === 'heads' && of(cached) === of(remote)) return of(cached) as string;
+    if (kind === 'heads' && cached && cached === remote.branches.get(name)) return cached;
     await fetchInto(mirror, repo, [refspec(`${kind}/${name}`)]);
-    await tidy(mirror, io);
-    const fetched = await commitIn(mirror, `refs/${kind}/${name}`);
+    await tidy(mirror, repo);
+    const fetched = await commitIn(mirror, ref);
     if (fetched) return fetched;
     throw new Failure('fetch', `"${name}" in ${repo.url} is not a commit.`, { hint: 'Name a branch, tag or commit.' });
   });
   rememberHead(mirror, remote.head, repo.io.emit);
   return commit;
+}
+
+/** Every branch and tag, but for those whose names the cache cannot hold. */
+function everything({ branches, tags }: Refs): string[] {
+  const allOf = (kind: string, names: Iterable<string>): string[] => [
+    refspec(`${kind}/*`),
+    ...[...names].filter((name) => !fitsInCache(name)).map((name) => `^refs/${kind}/${name}`),
+  ];
+  return [...allOf('heads', branches.keys()), ...allOf('tags', tags.keys())];
 }
 
 /** Looks for a commit in ever wider fetches: the cache, the branch, the commit by its full name, every branch and tag. */
@@ -94,15 +115,16 @@ async function findCommit(repo: Repository, ref: string, branch: string, remote:
   const unlessOutage = (error: unknown): void => {
     if (!(error instanceof Failure) || error.outage) throw error;
   };
+  const id = ref.toLowerCase();
   const searches = [
     () => sync(repo, 'heads', branch, remote),
-    () => (ref.length >= 40 ? fetch(ref).catch(unlessOutage) : undefined),
-    () => fetch(refspec('heads/*'), refspec('tags/*')),
+    () => (ref.length >= 40 ? fetch(`+${id}:${keptRef(id, id)}`).catch(unlessOutage) : undefined),
+    () => fetch(...everything(remote)),
   ];
   for (const search of searches) {
     await search();
     const commit = await commitIn(repo.mirror, ref);
-    if (commit?.startsWith(ref.toLowerCase())) return commit;
+    if (commit?.startsWith(id)) return commit;
   }
   return commitHere(repo, ref);
 }
@@ -115,6 +137,7 @@ export async function locate(repo: Repository, wanted: Wanted): Promise<Revision
   rememberHead(repo.mirror, remote.head, repo.io.emit);
   if (!ref) return { branch, environment, commit: tip, tip, found: 'tip' };
   if (remote.tags.has(ref)) {
+    refuseOverlong('tag', ref);
     return { branch, environment, commit: await sync(repo, 'tags', ref, remote), tag: ref, tip, found: 'ref' };
   }
   const commit = looksLikeCommit(ref) ? await findCommit(repo, ref, branch, remote) : undefined;

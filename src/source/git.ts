@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { anyModuleMoved, needsInstall, type PuppetfileMode } from '../release/puppetfile.js';
 import { installModules } from '../release/r10k.js';
 import { isIntact, type ReleaseInfo, releaseDir, releasesOf, storeRelease } from '../release/store.js';
+import { refOfTag } from '../repo/cache-refs.js';
 import { checkOut } from '../repo/checkout.js';
 import { query } from '../repo/git.js';
 import { refusePointers } from '../repo/lfs.js';
@@ -46,10 +47,9 @@ async function verify(
 ): Promise<void> {
   if (!signaturesRequired(options)) return;
   const objects: Signed[] = [{ gitDir: await holderOf(repo, target.commit), kind: 'commit', name: target.commit }];
-  // A tag that has since moved vouches for another commit.
-  if (target.tag && (await commitIn(repo.mirror, `refs/tags/${target.tag}`)) === target.commit) {
-    objects.push({ gitDir: repo.mirror, kind: 'tag', name: target.tag });
-  }
+  // A tag that has since moved vouches for another commit, so it counts as it was.
+  const ref = target.tag && (await refOfTag(repo.mirror, target.tag, target.commit));
+  if (target.tag && ref) objects.push({ gitDir: repo.mirror, kind: 'tag', name: target.tag, ref });
   await during('verify', () => verifySignature(objects, options, io));
 }
 
@@ -63,7 +63,9 @@ async function build(repo: Repository, target: Revision, options: ReleaseOptions
     const { modules, tiedToBranch } = needsInstall(environmentDir, options.puppetfile)
       ? await installModules(repo, { root: dir, dir: environmentDir }, branch)
       : { modules: [], tiedToBranch: false };
-    const mirrors = [basename(repo.mirror), ...(await completeCheckout(dir, repo, paths.mirrors))];
+    const releases = new Set([commit, ...releasesOf(repo).map((info) => info.commit)]);
+    const caches = { dir: paths.mirrors, release: commit, releases };
+    const mirrors = [basename(repo.mirror), ...(await completeCheckout(dir, repo, caches))];
     refusePointers(dir);
     const subject = clip((await query(join(dir, '.git'), ['log', '-1', '--format=%s'])) ?? '', 200);
     const recipe = recipeOf(options);

@@ -15,15 +15,21 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { errorCode } from './failure.js';
+import { keyOf } from './hash.js';
 import { orUndefined } from './passed-over.js';
 
 export const MEGABYTE = 1024 * 1024;
 
+/** The bytes in the name of a file. */
+export const LONGEST_NAME = 255;
+
 /** Unfinished files and folders are named `NAME.PID.tmp`, so that a later run can sweep them. */
 export function temporaryName(path: string): string {
-  return `${path}.${process.pid}.tmp`;
+  const suffix = `.${process.pid}.tmp`;
+  const fits = Buffer.byteLength(basename(path) + suffix) <= LONGEST_NAME;
+  return (fits ? path : join(dirname(path), keyOf(basename(path)))) + suffix;
 }
 
 function unlessMissing<T>(read: () => T): T | undefined {

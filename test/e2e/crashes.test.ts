@@ -48,6 +48,22 @@ test.each(Object.keys(STAGES))('kill -9 at the stage %s shows in status, and nee
   }
 });
 
+test("a killed doctor's key, connection and scratch folder go with the next run, even a disabled one", async () => {
+  await site.push('master', motd('x'));
+  await machine.papply('disable');
+  await pausing('git', '--progress');
+  await machine.sh(`papply doctor &>/dev/null &
+    until [[ -e /srv/out/there ]]; do sleep 0.02; done; kill -KILL $!; rm /usr/local/bin/git /srv/out/there`);
+  const debris = () => machine.sh("find /run/papply /var/tmp -name key -o -name 'papply-doctor-*'");
+  expect((await debris()).split('\n')).toHaveLength(2);
+  expect(await machine.processes(/\[mux\]/)).toHaveLength(1);
+
+  expect((await machine.papply('run')).code).toBe(75);
+  expect(await debris()).toBe('');
+  await expect.poll(() => machine.processes(/\[mux\]/), { timeout: 2000 }).toEqual([]);
+  await machine.papply('enable');
+});
+
 const ROUNDS = Number(process.env.SOAK_ROUNDS ?? 4);
 const SEED = Number(process.env.SOAK_SEED ?? 1);
 

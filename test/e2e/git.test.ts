@@ -157,6 +157,20 @@ test('a server that stalls is given up on, and leaves no ssh behind', async () =
   }
 });
 
+test('a slow list of refs is no stall, and a server that trickles on is given up at the deadline', async () => {
+  const commit = await site.push('master', motd('one'));
+  await site.git(
+    `seq -f 'create refs/heads/topic-%g ${commit}' 2500 | git --git-dir "$(git remote get-url origin)" update-ref --stdin`,
+  );
+  await throughProxy(2206, 'trickle 9 0');
+  expect((await fetch('--fetch-timeout 4')).commit).toBe(commit);
+
+  const { error } = await fetch('--fetch-deadline 2');
+  expect(error.message).toContain('did not end within 2s, the fetch-deadline');
+  expect(error.hint).toContain('raise --fetch-deadline');
+  await expect.poll(() => machine.processes(/ ssh[ :]|git.* ls-remote/), { timeout: 10_000 }).toEqual([]);
+});
+
 test('a branch name that holds shell syntax stays text', async () => {
   const branch = 'a$(touch${IFS}/srv/out/ran);b|c';
   await site.push(branch, motd('${facts[papply][branch]}'), { message: 'Clear \u001b[2J\u0007the screen' });
