@@ -17,7 +17,7 @@ import { bestEffort } from '../system/passed-over.js';
 import { announceFailure, type Machine } from './deploy.js';
 import { type ManageOptions, manage } from './manage.js';
 import { type SplayOptions, splay } from './splay.js';
-import { sweep } from './sweep.js';
+import { sweep, sweepWithoutLock } from './sweep.js';
 
 export interface RunOptions extends ManageOptions, Omit<SetupOptions, 'paths'>, LockOptions, SplayOptions {
   rootless: boolean;
@@ -49,7 +49,7 @@ async function locked(draft: RunRecord, puppet: Puppet | Failure, options: RunOp
   try {
     refuseIfDisabled(puppet, options, io);
     return await withLock(claim, options, io, async (lock) => {
-      await sweep(options.paths, lock, io.emit);
+      await sweep(options.paths, lock, io.emit, paths);
       refuseIfDisabled(puppet, options, io);
       return recorded(options.paths, { ...draft, startedAt: new Date().toISOString() }, io, async (recording) => {
         publishStatus(options.paths, paths, io.emit);
@@ -67,6 +67,7 @@ async function locked(draft: RunRecord, puppet: Puppet | Failure, options: RunOp
     });
   } catch (error) {
     if (!(error instanceof NotNow)) throw error;
+    await sweepWithoutLock(options.paths, io.emit);
     const record = { ...failedWith(draft, error), outcome: error.outcome, seconds: 0 };
     store(options.paths, record, io.emit);
     return record;

@@ -12,9 +12,8 @@ import { type Remote, talkTo } from './remote.js';
 import { markWasteless, noteTips } from './repack.js';
 
 const HEAD_FILE = 'papply-remote-head';
-/** Locks, half-written packs, and the `.keep` that guards a pack during a fetch, and from every repack after it. */
-const LEFTOVER =
-  /\.lock$|(^|\/)(gc\.pid|packed-refs\.new)$|objects\/(pack\/)?(tmp_|\.tmp-)[^/]*$|objects\/pack\/[^/]*\.keep$/;
+/** Half-written files, and the `.keep` that guards a pack during a fetch, and from every repack after it. */
+const UNFINISHED = /(^|\/)(gc\.pid|packed-refs\.new|objects\/(pack\/)?(tmp_|\.tmp-)[^/]*|objects\/pack\/[^/]*\.keep)$/;
 
 /** The bare cache of one address. Another address gets another, so a changed `repo` never meets the old code. */
 export function mirrorOf(mirrors: string, url: string): string {
@@ -66,7 +65,10 @@ export async function fetchInto(mirror: string, remote: Remote, refspecs: readon
 /** Removes what a killed git leaves. Only safe under papply's lock, when no git is running. Says if any was a lock. */
 export function clearGitLeftovers(dir: string, emit: Emit): boolean {
   const names = orUndefined(() => readdirSync(dir, { recursive: true, encoding: 'utf8' })) ?? [];
-  const leftovers = names.filter((name) => LEFTOVER.test(name));
+  // A branch can have any of those names, though not a lock's.
+  const leftovers = names.filter(
+    (name) => name.endsWith('.lock') || (UNFINISHED.test(name) && !/(^|\/)refs\//.test(name)),
+  );
   const removed = leftovers.filter((name) => bestEffort('clear up after git', emit, () => remove(join(dir, name))));
   return removed.some((name) => name.endsWith('.lock'));
 }
