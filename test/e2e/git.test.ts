@@ -171,6 +171,15 @@ test('a slow list of refs is no stall, and a server that trickles on is given up
   await expect.poll(() => machine.processes(/ ssh[ :]|git.* ls-remote/), { timeout: 10_000 }).toEqual([]);
 });
 
+test('the deadline holds for an r10k that never stops talking', async () => {
+  await site.push('master', {
+    ...motd('one'),
+    Puppetfile: "loop { warn 'busy'; sleep 0.2 }\nmod 'a', git: 'gitlab:a.git'",
+  });
+  expect((await fetch('--fetch-deadline 6')).error.message).toMatch(/^r10k did not .* within 6s, the fetch-deadline/);
+  expect(await machine.processes(/r10k puppetfile/)).toEqual([]);
+});
+
 test('a branch name that holds shell syntax stays text', async () => {
   const branch = 'a$(touch${IFS}/srv/out/ran);b|c';
   await site.push(branch, motd('${facts[papply][branch]}'), { message: 'Clear \u001b[2J\u0007the screen' });
