@@ -89,7 +89,9 @@ test('a signed tag that was applied outlives its move and its deletion, and is i
   const unsigned = forcePush(machine, 'master', big('unsigned'));
   machine.git(['tag', '-f', 'release', unsigned]);
   expect((await machine.run('--ref release')).error.stage).toBe('verify');
-  expect(await machine.run()).toMatchObject({ error: { stage: 'verify' }, fallback: true, commit: signed });
+  machine.stopGit();
+  expect(await machine.run()).toMatchObject({ fallback: true, commit: signed });
+  machine.startGit();
 
   machine.git(['tag', '-d', 'release']);
   const next = forcePush(machine, 'master', says('next'));
