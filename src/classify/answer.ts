@@ -1,10 +1,9 @@
-import { LineCounter, parseDocument } from 'yaml';
 import * as z from 'zod/mini';
 import { decodeText } from '../system/decode.js';
 import { Failure, messageOf } from '../system/failure.js';
 import { orUndefined } from '../system/passed-over.js';
 import { clip } from '../system/text.js';
-import { withoutYamlComments, yamlReader } from '../system/yaml.js';
+import { parseYaml, withoutYamlComments, yamlReader } from '../system/yaml.js';
 
 /** What the classifier said about this machine. */
 export interface EncAnswer {
@@ -34,10 +33,8 @@ function fromJson(text: string): unknown {
 }
 
 function fromYaml(text: string): unknown {
-  const lineCounter = new LineCounter();
-  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, logLevel: 'silent' } as const;
-  const { contents, errors } = parseDocument(text, { ...options, lineCounter });
-  if (errors[0]) throw new Error(`${errors[0].message}, on line ${lineCounter.linePos(errors[0].pos[0]).line}.`);
+  const { contents, error } = parseYaml(text);
+  if (error) throw new Error(`line ${error.line}: ${error.message}.`);
   return yamlReader({ merge: true })(contents);
 }
 

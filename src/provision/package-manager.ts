@@ -18,7 +18,7 @@ interface Offer {
 }
 
 const LOCKED =
-  /could not get lock|unable to (acquire|lock)|already locked|failed to obtain .*lock|waiting for process/i;
+  /could not get lock|unable to (acquire|lock)|already locked|failed to obtain .{0,80}lock|waiting for process/i;
 const UNREACHABLE =
   /temporary failure|could(n't| not) (resolve|connect)|unable to connect|connection (failed|refused|reset|timed out)|unreachable|timeout was reached| 50[234] /i;
 

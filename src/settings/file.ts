@@ -1,11 +1,11 @@
 import { dirname } from 'node:path';
-import { isMap, isNode, isScalar, LineCounter, type Pair, parseDocument } from 'yaml';
+import { isMap, isNode, isScalar, type Pair } from 'yaml';
 import * as z from 'zod/mini';
 import { decodeLoosely, textFault } from '../system/decode.js';
 import { errorCode, Failure, messageOf, usage } from '../system/failure.js';
 import { MEGABYTE, readAtMost } from '../system/files.js';
 import { didYouMean } from '../system/text.js';
-import { withoutYamlComments, yamlReader } from '../system/yaml.js';
+import { parseYaml, withoutYamlComments, yamlReader } from '../system/yaml.js';
 import { type Entry, type Layer, parseLayer } from './layer.js';
 import { KEYS, keyNamed, nameOf } from './schema.js';
 
@@ -40,13 +40,11 @@ function unknownSetting(name: string, where: string): Failure {
 
 /** Every scalar is read as text, so that `branch: 1.10` and `ref: 0012345` stay as they were written. */
 export function parseConfig(text: string, path: string): Layer {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { schema: 'failsafe', lineCounter, prettyErrors: false, uniqueKeys: false });
-  const at = (offset = 0): string => `${path}, line ${lineCounter.linePos(offset).line}`;
-  const { contents, errors } = document;
+  const { contents, error: malformed, lineOf } = parseYaml(text);
+  const at = (offset?: number): string => `${path}, line ${lineOf(offset)}`;
   const hint = 'Write one "name: value" on each line, and indent with spaces.';
 
-  const problems = errors.slice(0, 1).map(({ pos, message }) => usage(`${at(pos[0])}: ${message}.`, hint));
+  const problems = malformed ? [usage(`${path}, line ${malformed.line}: ${malformed.message}.`, hint)] : [];
   if (!isMap(contents) && !isBlank(contents) && problems.length === 0) {
     problems.push(usage(`${at(contents?.range[0])}: this is not a map of settings.`, hint));
   }

@@ -1,7 +1,52 @@
-import { isAlias, isMap, isScalar, isSeq, Lexer, type YAMLMap } from 'yaml';
+import {
+  Composer,
+  type CST,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type ParsedNode,
+  Parser,
+  type YAMLMap,
+} from 'yaml';
 
 /** A few lines of aliases can stand for billions of values. */
 const MOST_VALUES = 1_000_000;
+
+/** The library recurses, and Node can abort when the stack runs out inside it. */
+const DEEPEST = 200;
+
+export interface ParsedYaml {
+  contents: ParsedNode | null;
+  /** The first thing that is wrong. */
+  error?: { message: string; line: number };
+  lineOf(offset?: number): number;
+}
+
+/** Parses one document, with every scalar as text. */
+export function parseYaml(text: string): ParsedYaml {
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  const lineOf = (offset = 0): number => lines.linePos(offset).line;
+  const parser = new Parser(lines.addNewLine);
+  const tokens: CST.Token[] = [];
+  for (const lexeme of new Lexer().lex(text)) {
+    tokens.push(...parser.next(lexeme));
+    if (parser.stack.length > DEEPEST)
+      return { contents: null, lineOf, error: { message: 'this is nested too deeply', line: lineOf(parser.offset) } };
+  }
+  tokens.push(...parser.end());
+
+  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, logLevel: 'silent' });
+  const [first, second] = composer.compose(tokens, true, text.length);
+  const [fault] = first?.errors ?? [];
+  const error = fault
+    ? { message: fault.message, line: lineOf(fault.pos[0]) }
+    : second && { message: 'a second document begins here', line: lineOf(second.range[0]) };
+  return { contents: first?.contents ?? null, lineOf, error };
+}
 
 export function withoutYamlComments(text: string): string {
   return [...new Lexer().lex(text)].filter((token) => !token.startsWith('#')).join('');

@@ -23,6 +23,8 @@ test.each([
     Array.from({ length: 30 }, (_, n) => `a${n}: &a${n} [${n ? `*a${n - 1}, *a${n - 1}` : 'x'}]`).join('\n'),
     'a million values',
   ],
+  ['a: 1\n---\nb: 2', 'line 2: a second document'],
+  [`a: 1\nb: ${'['.repeat(300)}`, 'line 2: this is nested too deeply'],
   ['classes: role', '"classes" as something other than a list or a mapping'],
   ['environment: [a]', '"environment" as something other than a name'],
 ])('%j is refused', (said, problem) => {

@@ -9,6 +9,8 @@ const terraformOutputs = z.record(
   z.object({ value: z.unknown(), type: z.unknown(), sensitive: z.boolean() }),
 );
 
+const DEEPEST = 10;
+
 /** A line can begin with "[" too: `[2001:db8::1]:2222`. */
 const LOOKS_LIKE_JSON = /^\s*(?!\[[\w.:%-]+\])[[{"]/;
 
@@ -28,8 +30,11 @@ function fromValue(value: unknown, where: string): Host[] {
     const hint = 'Give a list of addresses, or a map of name to address.';
     throw usage(`${place}: ${clip(JSON.stringify(item), 80)} is not a host.`, hint);
   };
-  const some = (item: unknown, place: string): Host[] =>
-    Array.isArray(item) ? item.flatMap((each, index) => some(each, `${place}, item ${index + 1}`)) : [one(item, place)];
+  const some = (item: unknown, place: string, depth = 0): Host[] => {
+    if (!Array.isArray(item)) return [one(item, place)];
+    if (depth === DEEPEST) throw usage(`${where}: its lists are nested too deeply.`, 'Give one list of addresses.');
+    return item.flatMap((each, index) => some(each, `${place}, item ${index + 1}`, depth + 1));
+  };
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return some(value, where);
   return Object.entries(value).flatMap(([name, item]) => some(item, `${where}, "${name}"`));
 }
