@@ -5,7 +5,7 @@ import { type ReportUrlOptions, sendReport } from '../puppet/send-report.js';
 import type { Applied } from '../puppet/verdict.js';
 import { localRepository } from '../repo/repository.js';
 import { environmentName } from '../source/branches.js';
-import type { Release } from '../source/git.js';
+import type { Release } from '../source/git-release.js';
 import { kept, readMemory, remember, rememberApplied } from '../state/memory.js';
 import { type Io, unstoppable } from '../system/events.js';
 import { asFailure, type Failure } from '../system/failure.js';

@@ -1,6 +1,6 @@
 import { type LocalRepository, withRepository } from '../repo/repository.js';
 import { chooseBranch } from '../source/branches.js';
-import { type Release, reopenRelease } from '../source/git.js';
+import { type Release, reopenRelease } from '../source/git-release.js';
 import { refsHere } from '../source/git-resolve.js';
 import { type KeptRelease, readMemory } from '../state/memory.js';
 import type { Io } from '../system/events.js';

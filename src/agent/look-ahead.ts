@@ -1,6 +1,6 @@
 import type { Puppet } from '../puppet/setup.js';
 import { requireRepo } from '../repo/address.js';
-import type { Release } from '../source/git.js';
+import type { Release } from '../source/git-release.js';
 import { checkState, ensureState } from '../state/directories.js';
 import type { HeldLock } from '../state/lock/lock.js';
 import { type Claim, type LockOptions, withLock } from '../state/lock/lock.js';

@@ -1,6 +1,6 @@
 import { environmentDir, type LayoutOptions, type PublishedRelease } from '../puppet/layout.js';
 import { linkEnvironment, linkedReleases, pruneReleases } from '../release/store.js';
-import type { Release } from '../source/git.js';
+import type { Release } from '../source/git-release.js';
 import { readMemory } from '../state/memory.js';
 import type { Paths } from '../state/paths.js';
 import type { Emit } from '../system/events.js';

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import type { BranchChoice } from '../source/branches.js';
 import type { Paths } from '../state/paths.js';
 import { pathsIn } from '../state/paths.js';
 import { asFailure, errorCode, type Failure, usage } from '../system/failure.js';
@@ -11,20 +12,14 @@ import { type Entry, type Layer, parseLayer, type Source } from './layer.js';
 import { defaultPlaces } from './places.js';
 import { definitionOf, KEYS, type Key, keyNamed, nameOf, type Values, variableOf } from './schema.js';
 
-/** A branch, an environment or both, as one source names them. */
-export interface Named {
-  branch?: string;
-  environment?: string;
-}
-
 /** The effective settings, and the few facts that follow from where they came from. */
 export interface Settings extends Values {
   configFile: string;
   paths: Paths;
   /** What a flag or variable names. It ranks above the classifier. */
-  asked?: Named;
+  asked?: BranchChoice;
   /** What the config file names. It ranks below the classifier. */
-  configured?: Named;
+  configured?: BranchChoice;
   refAsked: boolean;
 }
 
@@ -118,7 +113,7 @@ export function merge(layers: readonly Layer[]): { values: Values; origins: Reso
   return { values: values as Values, origins: origins as Resolved['origins'] };
 }
 
-function named({ values: { branch, environment } }: Layer): Named | undefined {
+function named({ values: { branch, environment } }: Layer): BranchChoice | undefined {
   return branch || environment ? { branch, environment } : undefined;
 }
 

@@ -4,7 +4,7 @@ import { LONGEST_NAME } from '../system/files.js';
 import { clip, didYouMean, someOf } from '../system/text.js';
 
 /** With neither, the remote's HEAD is meant. */
-export interface Named {
+export interface BranchChoice {
   branch?: string;
   environment?: string;
 }
@@ -62,7 +62,11 @@ function usableEnvironment(name: string): string {
 }
 
 /** The branch and environment that are meant. It never guesses: anything in doubt is an error. */
-export function chooseBranch(named: Named, refs: Refs, options: BranchOptions): Required<Named> & { tip: string } {
+export function chooseBranch(
+  named: BranchChoice,
+  refs: Refs,
+  options: BranchOptions,
+): Required<BranchChoice> & { tip: string } {
   const branch = named.branch ?? (named.environment ? branchFor(named.environment, refs, options) : refs.head);
   if (!branch) {
     const names = someOf([...refs.branches.keys()]) || 'none';

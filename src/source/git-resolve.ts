@@ -7,9 +7,9 @@ import type { LocalRepository, Repository } from '../repo/repository.js';
 import { Failure } from '../system/failure.js';
 import { passOver } from '../system/passed-over.js';
 import { didYouMean } from '../system/text.js';
-import { chooseBranch, type Named, refuseOverlong } from './branches.js';
+import { type BranchChoice, chooseBranch, refuseOverlong } from './branches.js';
 
-export interface Wanted extends Named {
+export interface Wanted extends BranchChoice {
   /** A tag or commit. It chooses only the commit. */
   ref?: string;
 }

@@ -3,7 +3,7 @@ import type { Pin } from '../../contract/hold.js';
 import type { RunRecord } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { type Repository, type RepositoryOptions, withRepository } from '../../repo/repository.js';
-import { prepareRelease, type Release } from '../../source/git.js';
+import { prepareRelease, type Release } from '../../source/git-release.js';
 import type { Revision } from '../../source/git-resolve.js';
 import { stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';

@@ -7,8 +7,8 @@ import type { Pin } from '../../contract/hold.js';
 import { certnameOf, configuredClassifier, type Puppet } from '../../puppet/setup.js';
 import { looksLikeCommit } from '../../repo/refs.js';
 import type { Repository } from '../../repo/repository.js';
-import type { Named } from '../../source/branches.js';
-import { prepareRelease, type Release, type ReleaseOptions, reopenRelease } from '../../source/git.js';
+import type { BranchChoice } from '../../source/branches.js';
+import { prepareRelease, type Release, type ReleaseOptions, reopenRelease } from '../../source/git-release.js';
 import { locate, locateHere } from '../../source/git-resolve.js';
 import { type KeptRelease, kept, readMemory, remember } from '../../state/memory.js';
 import { asFailure, during, type Failure } from '../../system/failure.js';
@@ -18,8 +18,8 @@ import { isWebUrl } from '../../system/url.js';
 export interface ClassificationOptions extends AskOptions, ReleaseOptions {
   enc?: string;
   certname?: string;
-  asked?: Named;
-  configured?: Named;
+  asked?: BranchChoice;
+  configured?: BranchChoice;
 }
 
 export interface Classification {
@@ -30,7 +30,7 @@ export interface Classification {
 
 /** The release of the configured branch. With none configured, of the remote's HEAD, or else of the branch asked for. */
 async function classifierRelease(repo: Repository, path: string, options: ClassificationOptions): Promise<Release> {
-  const prepare = async (named: Named): Promise<Release> => {
+  const prepare = async (named: BranchChoice): Promise<Release> => {
     const target = await during('fetch', () => (options.offline ? locateHere(repo, named) : locate(repo, named)));
     return prepareRelease(repo, target, options, false);
   };

@@ -3,7 +3,7 @@ import type { Pin } from '../../contract/hold.js';
 import { describeHold } from '../../contract/hold.js';
 import type { BranchFrom } from '../../contract/run-record.js';
 import type { Repository } from '../../repo/repository.js';
-import { environmentName, type Named } from '../../source/branches.js';
+import { type BranchChoice, environmentName } from '../../source/branches.js';
 import { commitHere, locate, locateHere, type Revision, refsHere, type Wanted } from '../../source/git-resolve.js';
 import { readMemory } from '../../state/memory.js';
 import type { Emit } from '../../system/events.js';
@@ -11,8 +11,8 @@ import { asFailure, Failure } from '../../system/failure.js';
 import { passOver } from '../../system/passed-over.js';
 
 export interface WantedOptions {
-  asked?: Named;
-  configured?: Named;
+  asked?: BranchChoice;
+  configured?: BranchChoice;
   ref?: string;
   /** Whether `ref` is from a flag or variable, not from the config file. */
   refAsked?: boolean;

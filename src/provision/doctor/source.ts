@@ -13,7 +13,7 @@ import { tryGit } from '../../repo/git.js';
 import { mirrorOf } from '../../repo/mirror.js';
 import { type Repository, withRepository } from '../../repo/repository.js';
 import { signaturesRequired } from '../../repo/signature.js';
-import { prepareRelease, type Release } from '../../source/git.js';
+import { prepareRelease, type Release } from '../../source/git-release.js';
 import type { Paths } from '../../state/paths.js';
 import { readPin } from '../../state/pin.js';
 import type { Io } from '../../system/events.js';
