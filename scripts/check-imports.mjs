@@ -5,9 +5,9 @@ import { dirname, join } from 'node:path';
 const LAYERS = [
   'commands',
   'ui',
-  'settings',
-  'fleet',
   'provision',
+  'fleet',
+  'settings',
   'agent',
   'classify',
   'source',

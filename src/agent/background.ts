@@ -1,9 +1,11 @@
+import { writeSync } from 'node:fs';
 import type { Started } from '../contract/replies.js';
 import { started } from '../contract/replies.js';
 import { type ReadRecord, runRecord } from '../contract/run-record.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
 import { parseJson } from '../system/json.js';
+import { orUndefined } from '../system/passed-over.js';
 import { drain, start } from '../system/process.js';
 import { selfCommand } from '../system/self.js';
 
@@ -35,4 +37,10 @@ export async function startInBackground(args: readonly string[], io: Io): Promis
   throw new Failure('apply', 'The background run ended before it took the lock.', {
     hint: 'Run it without --background to see why.',
   });
+}
+
+/** The detached run's side: tells the papply that started it that it holds the lock. */
+export function announceStart(id: string): void {
+  // That papply may be gone by now.
+  orUndefined(() => writeSync(1, `${JSON.stringify({ id, pid: process.pid } satisfies Started)}\n`));
 }

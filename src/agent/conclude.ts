@@ -1,8 +1,15 @@
 import type { Outcome, RunRecord } from '../contract/run-record.js';
 import { failedWith } from '../contract/run-record.js';
 import type { Digest } from '../puppet/digest.js';
+import { currentOf } from '../state/ledger/ledger.js';
+import { readLedger } from '../state/ledger/store.js';
+import type { Paths } from '../state/paths.js';
 import type { Failure } from '../system/failure.js';
 import { EXIT } from '../system/failure.js';
+import { announceFailure } from './announce-failure.js';
+import { noteOneOff } from './choose/notices.js';
+import type { Deployed, DeployJob } from './deploy.js';
+import type { Options } from './options.js';
 
 /** How much a no-op run left undone. A refresh needs no change: an audited file can trigger one. */
 export function pendingIn({ resources, refreshes }: Digest): number {
@@ -34,4 +41,43 @@ export function concluded(record: RunRecord, digest: Digest | undefined, failure
 export function withDetailedExitCode(record: RunRecord, changes: number): RunRecord {
   const applied = record.exitCode === EXIT.ok || record.exitCode === EXIT.resourcesFailed;
   return applied && changes > 0 ? { ...record, exitCode: record.exitCode + EXIT.changes } : record;
+}
+
+export function skipped(known: RunRecord, paths: Paths): RunRecord {
+  return { ...known, outcome: 'skipped', exitCode: EXIT.ok, commit: currentOf(readLedger(paths))?.commit ?? null };
+}
+
+/** The record of a run that applied the wanted release, or else the fallback, or else nothing. */
+export async function conclude(
+  known: RunRecord,
+  { first, second, ...job }: DeployJob & { first?: Deployed; second?: Deployed },
+  options: Options<'paths' | 'source' | 'request' | 'layout' | 'puppet' | 'policy'>,
+): Promise<RunRecord> {
+  const { choice } = job;
+  const applied = [first, second].find((each) => each?.touched);
+  const fallback = applied !== undefined && applied === second;
+  // The failure is the wanted commit's, even if the fallback then went well.
+  const own = choice.kind === 'failed' ? choice.failure : first?.failure;
+  const failure = second?.failure?.noFallback ? second.failure : own;
+  if (failure && !(applied ?? first)?.reported) await announceFailure(failure, job, options);
+  if (choice.kind === 'ready' && first?.digest?.noop === false) noteOneOff(choice, options, job.recording.io.emit);
+
+  const {
+    commit = null,
+    subject = null,
+    branch = known.branch,
+    environment = known.environment,
+  } = applied?.release ?? {};
+  const outageSince = failure?.outage && !second?.failure ? known.startedAt : null;
+  const ended = concluded(
+    { ...known, branch, environment, commit, subject, fallback, outageSince },
+    applied?.digest,
+    failure,
+  );
+  // Values and diffs can hold secrets, and records travel.
+  const changes = ended.changes.map(({ from, to, diff, ...change }) => change);
+  return withDetailedExitCode(
+    { ...ended, changes },
+    options.policy.detailedExitcodes ? (ended.resources?.changed ?? 0) : 0,
+  );
 }

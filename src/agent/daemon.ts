@@ -1,15 +1,17 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, existsSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { failedAtOnce } from '../contract/run-record.js';
 import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
+import { recordFailedStart } from '../state/history/recorder.js';
 import { liveAgentPid } from '../state/lock/holder.js';
 import type { Paths } from '../state/paths.js';
 import { formatDuration, sleep, stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
-import { messageOf, NotNow } from '../system/failure.js';
+import { Failure, isFromSignal, messageOf, NotNow } from '../system/failure.js';
 import { ensureDir, readIfExists, remove, writeAtomic } from '../system/files.js';
 import { flock } from '../system/flock.js';
-import { bestEffort } from '../system/passed-over.js';
+import { bestEffort, passOver } from '../system/passed-over.js';
 import { start } from '../system/process.js';
 import { selfCommand } from '../system/self.js';
 import { type SplayOptions, splayDelay } from './splay.js';
@@ -28,7 +30,7 @@ const BUSY_WAIT = 60;
 /** Holds the daemon's lock and the agent's pid file, by which MCollective finds a daemon to signal. */
 async function asOnlyDaemon(options: DaemonOptions, io: Io, work: () => Promise<void>): Promise<void> {
   bestEffort('write to the state directory', io.emit, () => ensureState(options.paths));
-  const { pidfile } = (await loadPuppet(options, io)).paths;
+  const { pidfile } = (await loadPuppet(options, options.paths, io)).paths;
   ensureRunDir(options.paths);
   const fd = openSync(options.paths.daemonLock, 'a', 0o600);
   try {
@@ -48,15 +50,27 @@ async function asOnlyDaemon(options: DaemonOptions, io: Io, work: () => Promise<
 /** Each run is a process of its own, so it shares nothing with the last, and goes on if the daemon is stopped. */
 async function runChild(args: readonly string[], io: Io): Promise<void> {
   const command = selfCommand(args);
+  const missing = [command.file, ...command.args].find((file) => !existsSync(file));
+  if (missing) throw new Error(`${missing} is gone.`);
   const child = start(command.file, command.args, { ...command, cwd: '/', stdio: ['ignore', 'inherit', 'inherit'] });
+  if (child.process.pid === undefined) throw new Error(`${command.file} could not be started.`);
   let leave = (): void => {};
   const stopped = new Promise<void>((resolve) => {
     leave = resolve;
   });
   io.signal.addEventListener('abort', leave);
-  await Promise.race([child.exited, stopped]);
+  const code = await Promise.race([child.exited, stopped]);
+  if (code && isFromSignal(code)) io.emit('error', `A run was ended by signal ${code - 128}.`);
   io.signal.removeEventListener('abort', leave);
   child.process.unref();
+}
+
+async function reportFailedStart(error: unknown, options: DaemonOptions, io: Io): Promise<void> {
+  const hint = 'Check that papply is still installed, and restart the daemon.';
+  const failure = new Failure('settings', `The daemon could not start a run: ${messageOf(error)}`, { hint });
+  io.emit('error', `${failure.message}\n${hint}`);
+  const puppet = await loadPuppet(options, options.paths, io).catch(passOver);
+  recordFailedStart(options.paths, failedAtOnce(failure), puppet?.paths, io.emit);
 }
 
 async function schedule(reload: Reload, io: Io): Promise<void> {
@@ -92,9 +106,7 @@ async function schedule(reload: Reload, io: Io): Promise<void> {
     if (full) [lastRun, extraRunAt] = [now(), undefined];
     const fresh = reload(full ? ['--no-if-changed', `--wait=${BUSY_WAIT}`] : ['--polling', '--if-changed', '--wait=0']);
     options = fresh.options;
-    await runChild(fresh.runArgs, io).catch((error: unknown) =>
-      io.emit('error', `Could not start a run: ${messageOf(error)}`),
-    );
+    await runChild(fresh.runArgs, io).catch((error: unknown) => reportFailedStart(error, options, io));
     lastLook = now();
   }
 }

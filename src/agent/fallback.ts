@@ -1,38 +1,44 @@
-import { type LocalRepository, withRepository } from '../repo/repository.js';
-import { chooseBranch } from '../source/branches.js';
-import { type Release, reopenRelease } from '../source/git-release.js';
-import { refsHere } from '../source/git-resolve.js';
-import { type KeptRelease, readMemory } from '../state/memory.js';
+import type { Release } from '../source/source.js';
+import { withSource } from '../source/source.js';
+import { fallbackOf } from '../state/ledger/ledger.js';
+import { readLedger } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
-import { orUndefined } from '../system/passed-over.js';
-import type { Choice, ChooseOptions } from './choose/choose.js';
+import { shortCommit } from '../system/text.js';
+import type { Deployed, DeployJob } from './deploy.js';
+import type { Options } from './options.js';
 
-/** The branch that was wanted: as the remote said, or else as far as this machine can tell. */
-async function wantedNames(
-  repo: LocalRepository,
-  { wish, target }: Choice,
-  last: KeptRelease,
-): Promise<Pick<Release, 'branch' | 'environment'> | undefined> {
-  if (target) return target;
-  const refs = await refsHere(repo);
-  refs.branches.set(last.branch, last.commit);
-  return orUndefined(() => chooseBranch(wish, refs, repo));
-}
-
-/**
- * The release that this machine last really applied, verified again, if it is of the wanted repository.
- * With `choice`, it must also be of the wanted branch, and takes the wanted environment.
- */
-export async function lastRelease(options: ChooseOptions, io: Io, choice?: Choice): Promise<Release | undefined> {
-  return withRepository(options, io, async (repo) => {
-    const last = readMemory(options.paths).applied[0];
-    if (last?.url !== repo.url) return undefined;
-    const names = choice ? await wantedNames(repo, choice, last) : last;
-    if (names?.branch !== last.branch) return undefined;
-    return reopenRelease(repo, { ...last, environment: names.environment }, options).catch((error: unknown) => {
-      if (choice) io.emit('warning', `The last release cannot stand in either. ${messageOf(error)}`);
+/** The newest release applied of the wanted branch, verified again, under the wanted environment's name. */
+function reopenFallback(
+  choice: DeployJob['choice'],
+  options: Options<'paths' | 'source'>,
+  io: Io,
+): Promise<Release | undefined> {
+  const ledger = readLedger(options.paths);
+  return withSource(options, ledger, io, async (source) => {
+    const names = choice.revision ?? (choice.request && (await source.namesOf(choice.request)));
+    const last = names && fallbackOf(ledger, source.origin, names.branch);
+    if (!last || (choice.kind === 'ready' && choice.release.id === last.id)) return undefined;
+    return source.reopen({ ...last, environment: names.environment }).catch((error: unknown) => {
+      io.emit('warning', `The last release cannot stand in either. ${messageOf(error)}`);
       return undefined;
     });
   });
+}
+
+/** What to apply in place of a commit that could not be, and why. There is none once Puppet may have changed anything. */
+export async function fallbackFor(
+  choice: DeployJob['choice'],
+  first: Deployed | undefined,
+  options: Options<'paths' | 'source' | 'policy'>,
+  io: Io,
+): Promise<{ release: Release; reason: string } | undefined> {
+  const failure = choice.kind === 'failed' ? choice.failure : first?.failure;
+  if (!failure || first?.touched || failure.noFallback || !options.policy.fallback || choice.request?.ref)
+    return undefined;
+  const release = await reopenFallback(choice, options, io);
+  if (!release) return undefined;
+  const what = `${shortCommit(release.commit)}, the last release applied of ${release.branch}`;
+  io.emit('warning', `Falling back to ${what}, after a failure at stage ${failure.stage}.`);
+  return { release, reason: failure.message };
 }

@@ -1,40 +1,84 @@
+import { newRecord } from '../contract/run-record.js';
+import { allReleases } from '../release/store.js';
 import { looksLikeCommit } from '../repo/refs.js';
-import { type RepositoryOptions, withRepository } from '../repo/repository.js';
+import { originOf } from '../repo/repository.js';
+import { withSource } from '../source/source.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
-import { readMemory } from '../state/memory.js';
+import { currentOf, previousOf } from '../state/ledger/ledger.js';
+import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
+import type { PinTarget } from '../state/pin.js';
 import type { Io } from '../system/events.js';
-import { asFailure, Failure } from '../system/failure.js';
-import { didYouMean } from '../system/text.js';
+import { asFailure, Failure, NotNow } from '../system/failure.js';
+import { didYouMean, shortCommit } from '../system/text.js';
+import { exclusively } from './exclusively.js';
+import type { Options } from './options.js';
 
-/** The commit that was applied before the current one. */
-export function previousCommit(paths: Paths): string {
-  const { applied, unfinished } = readMemory(paths);
-  const current = unfinished ?? applied[0]?.commit;
-  const previous = applied.find(({ commit, url }) => commit !== current && url === applied[0]?.url);
-  if (previous) return previous.commit;
-  throw new Failure('release', 'This machine has applied no earlier commit to go back to.', {
-    hint: 'Name one instead: papply pin COMMIT',
+type PinOptions = Options<'paths' | 'source' | 'request'>;
+
+/** What a rollback pins the machine to. */
+export function previousTarget({ paths, source }: PinOptions): PinTarget {
+  const ledger = readLedger(paths);
+  const previous = previousOf(ledger);
+  if (previous && (!source.repo || previous.url === originOf(source))) {
+    return { ref: previous.commit, kind: 'commit', commit: previous.commit, branch: previous.branch };
+  }
+  const current = currentOf(ledger);
+  const before = current ? ` that was good before ${current.branch} at ${shortCommit(current.commit)}` : '';
+  throw new Failure('release', `This machine has no earlier commit${before} to go back to. Nothing was pinned.`, {
+    hint: 'Choose one from "papply history", and run: papply pin COMMIT',
   });
 }
 
-/** Refuses a name that the remote does not have, which would fail every run. If it cannot be asked, that is a warning. */
-export async function checkPinTarget(
-  ref: string,
-  options: RepositoryOptions & { offline: boolean },
-  io: Io,
-): Promise<void> {
-  if (!options.repo || options.offline || looksLikeCommit(ref)) return;
+/** The subject of a commit that this machine has a release of. */
+export function subjectOf(commit: string | undefined, paths: Paths): string | null {
+  return allReleases(paths).find((release) => release.commit === commit)?.subject ?? null;
+}
+
+/** A commit that is not on this machine has to be fetched to be found, which takes the lock. */
+function fetchCommit(ref: string, options: PinOptions, io: Io): Promise<PinTarget> {
+  const claim = { id: newRecord().id, command: 'fetch', wait: 0 } as const;
+  return exclusively(claim, options.paths, io, () =>
+    withSource(options, readLedger(options.paths), io, async (source) => {
+      const { head, branches } = await source.list();
+      const branch = [options.request.configured?.branch, head, ...branches.keys()].find(
+        (name) => name && branches.has(name),
+      );
+      return { ref, kind: 'commit', commit: (await source.resolve({ branch, ref, from: 'pin' })).commit };
+    }),
+  );
+}
+
+async function lookUp(ref: string, options: PinOptions, io: Io): Promise<PinTarget> {
   ensureState(options.paths);
   ensureRunDir(options.paths);
-  await withRepository(options, io, async (repo) => {
-    const refs = await repo.list('all').catch((error: unknown) => {
-      io.signal.throwIfAborted();
-      io.emit('warning', `Could not check that "${ref}" exists. ${asFailure(error, 'fetch').message}`);
-    });
-    const names = refs ? [...refs.branches.keys(), ...refs.tags.keys()] : [ref];
-    if (names.includes(ref)) return;
-    const hint = didYouMean(ref, names) ?? 'Push it first.';
-    throw new Failure('fetch', `${repo.url} has no branch or tag "${ref}". Nothing was pinned.`, { hint });
+  const known = await withSource(options, readLedger(options.paths), io, async (source) => {
+    const identity = await source.identify(ref);
+    if (identity || looksLikeCommit(ref)) return identity;
+    const { branches, tags } = await source.list();
+    const hint = didYouMean(ref, [...branches.keys(), ...tags.keys()]) ?? 'Push it first.';
+    throw new Failure('fetch', `${source.origin} has no branch or tag "${ref}".`, { hint, noFallback: true });
+  });
+  return known ? { ref, ...known } : fetchCommit(ref, options, io);
+}
+
+async function lookUpHere(ref: string, { paths, source }: PinOptions, io: Io): Promise<PinTarget> {
+  const ledger = readLedger(paths);
+  const repo = source.repo ?? currentOf(ledger)?.url;
+  if (!repo) return { ref };
+  const here = { paths, source: { ...source, repo, offline: true } };
+  return { ref, ...(await withSource(here, ledger, io, (offline) => offline.identify(ref))) };
+}
+
+/** Settles whether a name is a branch, a tag or a commit. One that the server does not have would fail every run. */
+export async function namedTarget(ref: string, options: PinOptions, io: Io): Promise<PinTarget> {
+  if (!options.source.repo || options.source.offline) return lookUpHere(ref, options, io);
+  return lookUp(ref, options, io).catch((error: unknown) => {
+    io.signal.throwIfAborted();
+    const failure = asFailure(error, 'fetch');
+    if (failure.noFallback && !(failure instanceof NotNow))
+      throw failure.with({ message: `${failure.message} Nothing was pinned.` });
+    io.emit('warning', `Could not check that "${ref}" exists. ${failure.message}`);
+    return lookUpHere(ref, options, io);
   });
 }

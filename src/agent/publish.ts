@@ -1,26 +1,76 @@
-import { environmentDir, type LayoutOptions, type PublishedRelease } from '../puppet/layout.js';
-import { linkEnvironment, linkedReleases, pruneReleases } from '../release/store.js';
-import type { Release } from '../source/git-release.js';
-import { readMemory } from '../state/memory.js';
+import { lstatSync, readlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as z from 'zod/mini';
+import type { LayoutOptions, PublishedRelease } from '../puppet/layout.js';
+import { environmentDir } from '../puppet/layout.js';
+import type { Release } from '../source/source.js';
+import { ensureSpillDir } from '../state/directories.js';
+import { readLedger, record } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import type { Emit } from '../system/events.js';
+import { ensureDir, linkAtomic, remove } from '../system/files.js';
+import { readJson, writeJson } from '../system/json.js';
 import { bestEffort } from '../system/passed-over.js';
+import type { Options } from './options.js';
 
-/** Makes a release the current one of its environment, in the state directory or in `environmentsDir`. */
-export function publish(
-  release: Release,
-  options: LayoutOptions & { paths: Paths },
-  environmentsDir: string = options.paths.environments,
-): PublishedRelease {
-  linkEnvironment(environmentsDir, release.environment, environmentDir(release, options));
+/** How to put an environment's link back. `target` is null if there was none. */
+const undoNote = z.object({ release: z.string(), link: z.string(), target: z.nullable(z.string()) });
+export type Undo = z.infer<typeof undoNote>;
+
+function targetOf(link: string): string | null {
+  return lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(link) : null;
+}
+
+function point(link: string, target: string | null): void {
+  const now = targetOf(link);
+  if (now !== null && now === target) return;
+  // Someone may have put a real folder there, and a rename cannot replace that.
+  if (now === null || target === null) remove(link);
+  if (target === null) return;
+  ensureDir(dirname(link));
+  linkAtomic(link, target);
+}
+
+/** Notes where a release's link leads now. Puppet removes the note as it begins to apply. */
+export function noteUndo(release: Release, paths: Paths): Undo {
+  const link = join(paths.environments, release.environment);
+  const undo = { release: release.id, link, target: targetOf(link) };
+  ensureSpillDir(paths);
+  writeJson(paths.undo, undo);
+  return undo;
+}
+
+/** Points the release's environment at it. */
+export function publish(release: Release, layout: LayoutOptions, environmentsDir: string): PublishedRelease {
+  point(join(environmentsDir, release.environment), environmentDir(release, layout));
   return { ...release, environmentsDir };
 }
 
-/** Keeps the releases that were applied, the classifier's and `release`. With `keepCurrent`, every current one too. */
-export function prune(paths: Paths, release: Release, emit: Emit, keepCurrent = false): void {
-  const { applied, classifier } = readMemory(paths);
-  const ids = [release, ...applied, classifier].flatMap((each) => each?.id ?? []);
-  bestEffort('remove old releases', emit, () =>
-    pruneReleases(paths, new Set([...ids, ...(keepCurrent ? linkedReleases(paths).values() : [])])),
-  );
+/** Makes the link and the ledger say that a release was never applied. */
+export function takeBack({ release, link, target }: Undo, paths: Paths, emit: Emit): void {
+  bestEffort(`put ${link} back`, emit, () => point(link, target));
+  if (readLedger(paths).inFlight?.id === release) record(paths, { kind: 'ended', result: 'untouched' }, emit);
+  bestEffort(`remove ${paths.undo}`, emit, () => remove(paths.undo));
+}
+
+/** The release of a killed run counts as applied, unless its note shows that Puppet never began. */
+export function accountForKilledRun(paths: Paths, emit: Emit): void {
+  const undo = readJson(paths.undo, undoNote);
+  if (undo) takeBack(undo, paths, emit);
+  if (readLedger(paths).inFlight) record(paths, { kind: 'crashed' }, emit);
+}
+
+/** Lends `work` a release under its environment's name, and leaves the real link where it is. */
+export async function withScratchLink<T>(
+  release: Release,
+  { paths, layout }: Options<'paths' | 'layout'>,
+  work: (code: PublishedRelease) => Promise<T> | T,
+): Promise<T> {
+  // Through the real link, a resource that embeds the environment's path shows no false change.
+  const isLive = targetOf(join(paths.environments, release.environment)) === environmentDir(release, layout);
+  try {
+    return await work(publish(release, layout, isLive ? paths.environments : paths.scratchEnvironments));
+  } finally {
+    remove(paths.scratchEnvironments);
+  }
 }

@@ -1,14 +1,11 @@
 import { Flags } from '@oclif/core';
-import { type BootstrapOptions, type BootstrapResult, bootstrap, nothingDone } from '../provision/bootstrap.js';
+import { type BootstrapResult, bootstrap, nothingDone } from '../provision/bootstrap.js';
 import { SCHEDULE_KINDS } from '../provision/schedule.js';
 import { agentFlags, fromAgentFlags } from '../settings/agent-flags.js';
 import { durationFlag, settingFlags } from '../settings/flags.js';
-import { configFlags, givenIn, scheduleSplays } from '../settings/given.js';
-import { lastingChanges, passingRestraints } from '../settings/lasting.js';
+import { runOptions } from '../settings/groups.js';
 import { KEYS } from '../settings/schema.js';
-import { updateConfigFile } from '../settings/update.js';
-import type { Io } from '../system/events.js';
-import type { Failure } from '../system/failure.js';
+import { Failure } from '../system/failure.js';
 import { requireRoot } from '../system/ownership.js';
 import { jsonFlag, PapplyCommand } from '../ui/command.js';
 import { withProgress } from '../ui/progress.js';
@@ -49,33 +46,31 @@ export default class Bootstrap extends PapplyCommand {
     if (given.fileProblems[0]) throw given.fileProblems[0];
     // What --test implies is for these runs, not for the config file.
     const agent = fromAgentFlags(flags);
-    const { settings } = this.resolve(agent.flags, {
+    const resolved = this.resolve(agent.flags, {
       passthrough: [...agent.puppetArgs, ...this.passthrough],
       mayBeMissing: true,
     });
 
-    const optionsFor = ({ emit }: Io): BootstrapOptions => ({
-      ...settings,
-      // The branch is about to be the config file's, so a classifier overrules it, as it will in every later run.
-      asked: undefined,
-      configured: settings.asked ?? settings.configured,
+    const { settings } = resolved;
+    const maxWait = flags['max-wait'] ?? 300;
+    const grouped = runOptions(resolved, {
       ignoreDisabled: flags['ignore-disabled'],
       ignorePin: flags['ignore-pin'],
-      install: flags.install,
-      run: flags.run,
-      maxRuns: flags['max-runs'],
-      maxWait: flags['max-wait'] ?? 300,
-      schedule: flags.schedule,
-      scheduleFlags: configFlags(given),
-      splay: scheduleSplays(given),
-      restraints: passingRestraints(givenIn(given.layers.flag, given.layers.variable)),
-      saveConfig: () => updateConfigFile(settings.configFile, lastingChanges(given)),
-      onRun: (record) => announceEnd(record, emit),
-      onFailure: (failure) => emit('error', errorText(failure)),
+      splay: false,
+      ifChanged: false,
+      // A run that is in progress may be the schedule's own, and is no reason to give up.
+      wait: settings.wait || maxWait,
     });
+    // The flags are about to be the config file's, so a classifier overrules their branch, as it will in every later run.
+    const request = { ...grouped.request, asked: undefined, configured: settings.asked ?? settings.configured };
+    const runs = { ...grouped, request, config: { ...grouped.config, file: settings.configFile } };
+    const options = { ...flags, maxRuns: flags['max-runs'], maxWait, given, runs };
     const result = await withProgress(
       { ...settings, json: this.json },
-      (io) => bootstrap(optionsFor(io), io),
+      (io) =>
+        bootstrap(options, io, (event) =>
+          event instanceof Failure ? io.emit('error', errorText(event)) : announceEnd(event, io.emit),
+        ),
       ({ error }) => error !== null,
     );
     if (this.json) printJson(result);

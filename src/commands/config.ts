@@ -20,12 +20,11 @@ export default class Config extends PapplyCommand {
     const { flags } = await this.parse(Config);
     if (flags.check !== undefined) {
       const file = resolve(flags.check);
-      const [first, ...more] = checkConfigFile(file);
+      const [first, ...more] = checkConfigFile(file, 'repo' in flags || Boolean(process.env.PAPPLY_REPO));
       if (first) throw first.with({ message: [first, ...more].map(({ message }) => message).join('\n') });
       return this.report({ file, valid: true }, () => `${file} is valid.`);
     }
-    const resolved = this.resolve(flags);
-    if (resolved.fileProblems[0]) throw resolved.fileProblems[0];
+    const resolved = this.resolveStrictly(flags);
     const described = describeSettings(resolved);
     this.report(described, () => settingsText(described));
   }

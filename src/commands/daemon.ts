@@ -32,7 +32,7 @@ export default class Daemon extends PapplyCommand {
         const { settings, flags: own, passthrough } = reload();
         return {
           options: settings,
-          runArgs: ['run', ...own, '--no-splay', '--no-background', ...more, ...passthrough],
+          runArgs: ['run', ...own, '--scheduled', '--no-splay', '--no-background', ...more, ...passthrough],
         };
       }, io);
     });

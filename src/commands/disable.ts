@@ -1,6 +1,6 @@
 import { Args } from '@oclif/core';
 import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
-import { disable, readDisabled } from '../state/disable.js';
+import { disable } from '../state/disable.js';
 import { runInProgress } from '../state/lock/holder.js';
 import { jsonFlag } from '../ui/command.js';
 import { StateCommand } from '../ui/state-command.js';
@@ -19,16 +19,18 @@ export default class Disable extends StateCommand {
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(Disable);
-    const settings = this.ownState(flags);
+    const { settings } = this.ownState(flags);
     const result = await this.withAgentFiles(settings, (paths) => ({
-      was: readDisabled(paths.agent_disabled_lockfile),
-      disabled: disable(paths.agent_disabled_lockfile, argv.join(' '), flags.for),
+      ...disable(paths.agent_disabled_lockfile, argv.join(' '), flags.for),
       running: runInProgress(settings.paths, paths.agent_catalog_run_lockfile),
     }));
     const still = result.running
       ? `\nA run is still in progress, and will finish: ${runningText(result.running)}.`
       : '';
-    const replaced = result.was ? `\nThat replaces an earlier disable: ${disabledText(result.was)}.` : '';
-    this.report(result, () => `Runs are disabled: ${disabledText(result.disabled)}.${replaced}${still}`);
+    const { disabled, was, kept } = result;
+    const earlier = kept
+      ? '\nThat disable was there first and lasts longer, so it stays. To shorten it, run "papply enable" first.'
+      : was && `\nThat replaces an earlier disable: ${disabledText(was)}.`;
+    this.report(result, () => `Runs are disabled: ${disabledText(disabled)}.${earlier ?? ''}${still}`);
   }
 }

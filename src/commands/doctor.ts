@@ -1,6 +1,7 @@
 import { diagnose } from '../provision/doctor/doctor.js';
 import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
 import { configFlags } from '../settings/given.js';
+import { runOptions } from '../settings/groups.js';
 import { jsonFlag, PapplyCommand } from '../ui/command.js';
 import { diagnosisText } from '../ui/doctor.js';
 import { withProgress } from '../ui/progress.js';
@@ -24,7 +25,10 @@ export default class Doctor extends PapplyCommand {
     // The config file's quiet and logdest are meant for runs.
     const quiet = flags.quiet === true;
     const diagnosis = await withProgress({ debug: settings.debug, json: this.json, quiet }, (io) =>
-      diagnose({ ...settings, fileProblems, configFlags: configFlags(resolved) }, io),
+      diagnose(
+        { ...runOptions(resolved), configFile: settings.configFile, fileProblems, configFlags: configFlags(resolved) },
+        io,
+      ),
     );
     const shown = diagnosis.findings.filter(({ result }) => !quiet || result === 'failed');
     if (this.json || shown.length > 0) this.report(diagnosis, () => diagnosisText(shown));

@@ -10,7 +10,7 @@ export default class Enable extends StateCommand {
   static override flags = { ...settingFlags(PLACE_KEYS), ...jsonFlag };
 
   async run(): Promise<void> {
-    const settings = this.ownState((await this.parse(Enable)).flags);
+    const { settings } = this.ownState((await this.parse(Enable)).flags);
     const was = await this.withAgentFiles(settings, (paths) => enable(paths.agent_disabled_lockfile));
     this.report({ disabled: null, was }, () =>
       was ? `Runs are enabled. They were disabled: ${disabledText(was)}.` : 'Runs were already enabled.',

@@ -1,5 +1,6 @@
 import { fetchRelease } from '../agent/fetch.js';
 import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
+import { runOptions } from '../settings/groups.js';
 import { jsonFlag, PapplyCommand } from '../ui/command.js';
 import { withProgress } from '../ui/progress.js';
 
@@ -10,8 +11,11 @@ export default class Fetch extends PapplyCommand {
   static override flags = { ...settingFlags(SOURCE_KEYS), ...jsonFlag };
 
   async run(): Promise<void> {
-    const settings = this.settings((await this.parse(Fetch)).flags);
-    const fetched = await withProgress({ ...settings, json: this.json }, (io) => fetchRelease(settings, io));
+    const resolved = this.resolveStrictly((await this.parse(Fetch)).flags);
+    const { settings } = resolved;
+    const fetched = await withProgress({ ...settings, json: this.json }, (io) =>
+      fetchRelease(runOptions(resolved), io),
+    );
     if (this.json || !settings.quiet) this.report(fetched, () => fetched.dir);
   }
 }

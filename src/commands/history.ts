@@ -22,7 +22,7 @@ export default class History extends StateCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(History);
-    const records = pastRuns(this.ownState(flags).paths, {
+    const records = pastRuns(this.ownState(flags).settings.paths, {
       all: flags.all,
       limit: flags.limit ?? (this.json ? undefined : 20),
     });

@@ -1,6 +1,7 @@
 import { Args, Flags } from '@oclif/core';
-import { checkPinTarget, previousCommit } from '../agent/pin.js';
+import { namedTarget, previousTarget, subjectOf } from '../agent/pin.js';
 import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { runOptions } from '../settings/groups.js';
 import { parseLayer } from '../settings/layer.js';
 import { keysIn } from '../settings/schema.js';
 import { writePin } from '../state/pin.js';
@@ -8,7 +9,7 @@ import { usage } from '../system/failure.js';
 import { jsonFlag } from '../ui/command.js';
 import { withProgress } from '../ui/progress.js';
 import { StateCommand } from '../ui/state-command.js';
-import { pinText } from '../ui/status.js';
+import { pinnedText } from '../ui/status.js';
 
 export default class Pin extends StateCommand {
   static override summary = 'Keep this machine on a branch, tag or commit';
@@ -20,19 +21,26 @@ export default class Pin extends StateCommand {
     ...settingFlags([...PLACE_KEYS, ...keysIn('credentials'), 'repo', 'offline']),
     ...jsonFlag,
     for: durationFlag({ summary: 'End the pin after this long' }),
-    previous: Flags.boolean({ summary: 'Go back to the commit that was applied before the current one' }),
+    previous: Flags.boolean({ summary: 'Go back to the last good commit of the current branch' }),
   };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Pin);
     if ((args.ref === undefined) !== Boolean(flags.previous))
       throw usage('Give either a branch, tag or commit, or --previous.', 'See "papply pin --help".');
-    const settings = this.ownState(flags);
-    const ref = args.ref ?? previousCommit(settings.paths);
-    const [problem] = parseLayer('flag', [{ key: 'ref', raw: ref, where: 'papply pin' }], '/').problems;
+    const resolved = this.ownState(flags);
+    const { settings } = resolved;
+    const options = runOptions(resolved);
+    const { ref } = args;
+    const [problem] =
+      ref === undefined ? [] : parseLayer('flag', [{ key: 'ref', raw: ref, where: 'papply pin' }], '/').problems;
     if (problem) throw problem;
-    await withProgress({ json: this.json, debug: settings.debug }, (io) => checkPinTarget(ref, settings, io));
-    const pin = await this.withStatus(settings, () => writePin(settings.paths, ref, flags.for));
-    this.report({ pin }, () => `Pinned to ${pinText(pin)}.\nThe next run applies it. To do that now: papply run`);
+    const target =
+      ref === undefined
+        ? previousTarget(options)
+        : await withProgress({ json: this.json, debug: settings.debug }, (io) => namedTarget(ref, options, io));
+    const pinned = await this.withStatus(settings, () => writePin(settings.paths, target, flags.for));
+    const reply = { ...pinned, subject: subjectOf(target.commit, settings.paths) };
+    this.report(reply, () => pinnedText(reply));
   }
 }

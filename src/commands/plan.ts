@@ -3,6 +3,7 @@ import { plan } from '../agent/plan.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
 import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
+import { runOptions } from '../settings/groups.js';
 import { LONGEST_WAIT } from '../settings/schema.js';
 import type { Failure } from '../system/failure.js';
 import { jsonFlag, PapplyCommand } from '../ui/command.js';
@@ -35,9 +36,10 @@ export default class Plan extends PapplyCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(Plan);
-    const settings = this.settings(flags);
+    const resolved = this.resolveStrictly(flags);
+    const { settings } = resolved;
     const wait = 'wait' in flags ? settings.wait : LONGEST_WAIT;
-    const options = { ...settings, wait, ignorePin: flags['ignore-pin'] };
+    const options = runOptions(resolved, { wait, ignorePin: flags['ignore-pin'] });
     const record = await withProgress(
       { ...settings, logdest: 'console', json: true },
       (io) => plan(options, io),

@@ -1,17 +1,15 @@
-import { writeSync } from 'node:fs';
 import { Flags } from '@oclif/core';
-import { startInBackground } from '../agent/background.js';
-import { type RunOptions, run } from '../agent/run.js';
+import { announceStart, startInBackground } from '../agent/background.js';
+import { run } from '../agent/run.js';
 import type { ReadRecord, RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
 import { agentFlags, fromAgentFlags } from '../settings/agent-flags.js';
 import { RUN_KEYS, settingFlags } from '../settings/flags.js';
-import { configProblem } from '../settings/resolve.js';
+import { runOptions } from '../settings/groups.js';
+import { configFailure } from '../settings/run-config.js';
 import type { Io } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
-import { bestEffort } from '../system/passed-over.js';
 import { jsonFlag, PapplyCommand } from '../ui/command.js';
-import { plainIo } from '../ui/plain-io.js';
 import { withProgress } from '../ui/progress.js';
 import { announceEnd } from '../ui/run.js';
 import { printJson } from '../ui/terminal.js';
@@ -31,6 +29,7 @@ export default class Run extends PapplyCommand {
     ...jsonFlag,
     'ignore-disabled': Flags.boolean({ summary: 'Run although runs are disabled' }),
     'ignore-pin': Flags.boolean({ summary: 'Run as if the machine were not pinned' }),
+    scheduled: Flags.boolean({ summary: "This is the machine's usual run: judge it by this, even if no-op or tagged" }),
     // For papply itself: a poll of the daemon's, and the child of --background.
     polling: Flags.boolean({ hidden: true }),
     detached: Flags.boolean({ hidden: true }),
@@ -42,20 +41,17 @@ export default class Run extends PapplyCommand {
     const agent = fromAgentFlags(flags);
     const resolved = this.resolve(agent.flags, {
       passthrough: [...agent.puppetArgs, ...this.passthrough],
+      mayBeMissing: true,
     });
     const { settings } = resolved;
-    const options: RunOptions = {
-      ...settings,
+    const grouped = runOptions(resolved, {
       ignoreDisabled: flags['ignore-disabled'],
       ignorePin: flags['ignore-pin'],
       polling: flags.polling,
-      configProblem: configProblem(resolved),
-      onStart: (id) =>
-        flags.detached &&
-        bestEffort('tell the waiting papply', plainIo.emit, () =>
-          writeSync(1, `${JSON.stringify({ id, pid: process.pid })}\n`),
-        ),
-    };
+      onStart: flags.detached ? announceStart : undefined,
+    });
+    const restraints = flags.scheduled ? settings : grouped.config.restraints;
+    const options = { ...grouped, config: { ...grouped.config, restraints, failure: configFailure(resolved) } };
     const work = async (io: Io): Promise<ReadRecord | undefined> => {
       if (agent.ignored.length > 0)
         io.emit('notice', `Ignored ${agent.ignored.join(', ')}: there is no Puppet server here.`);

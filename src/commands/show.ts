@@ -22,7 +22,7 @@ export default class Show extends StateCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Show);
-    const shown = await findRun(this.ownState(flags).paths, args.id, flags.wait);
+    const shown = await findRun(this.ownState(flags).settings.paths, args.id, flags.wait);
     const soFar = shown.running ? { outcome: null, exitCode: null, error: null } : {};
     this.report({ ...shown.record, ...soFar, running: shown.running, log: shown.log }, () => showText(shown));
   }

@@ -10,7 +10,7 @@ export default class Unpin extends StateCommand {
   static override flags = { ...settingFlags(PLACE_KEYS), ...jsonFlag };
 
   async run(): Promise<void> {
-    const settings = this.ownState((await this.parse(Unpin)).flags);
+    const { settings } = this.ownState((await this.parse(Unpin)).flags);
     const was = await this.withStatus(settings, () => unpin(settings.paths));
     this.report({ pin: null, was }, () =>
       was ? `Unpinned${was.ref ? ` from ${pinText(was)}` : ''}.` : 'This machine was not pinned.',

@@ -29,13 +29,40 @@ export function describeHold({ by, at, until }: Hold): string {
   return `${by ? `by ${by} ` : ''}at ${clockTime(at)}${until ? `, until ${clockTime(until)}` : ''}`;
 }
 
-/** `ref` is null when the file is damaged. */
-export const pinState = z.extend(hold, { ref: z.nullable(z.string()) });
-export type Pin = z.infer<typeof pinState>;
-
 export const disabledState = z.extend(hold, { reason: z.nullable(z.string()), damaged: z.boolean() });
 export type Disabled = z.infer<typeof disabledState>;
 
 export function disabledMessage(disabled: Disabled): string {
   return `Runs are disabled: ${disabled.reason ?? 'no reason given'} (${describeHold(disabled)}).`;
+}
+
+/** Whether `hold` would still be in force when `other` has ended. */
+export function outlasts(hold: Hold, other: Hold): boolean {
+  return other.until !== null && (hold.until === null || Date.parse(hold.until) > Date.parse(other.until));
+}
+
+export interface Pin extends Hold {
+  /** As it was given. It is null when the file is damaged. */
+  ref: string | null;
+  /** `branch`, `tag` or `commit`. It is unset if that could not be told when the pin was set. */
+  kind?: string;
+  /** In full, for a pin to a commit. */
+  commit?: string;
+  /** For a rollback, the branch that the commit was applied on. */
+  branch?: string;
+  /** An earlier pin that lasts longer, and is in force again when this one ends. */
+  resumes?: Pin;
+}
+
+export const pinState: z.ZodMiniType<Pin> = z.extend(hold, {
+  ref: z.nullable(z.string()),
+  kind: z.optional(z.string()),
+  commit: z.optional(z.string()),
+  branch: z.optional(z.string()),
+  resumes: z.optional(z.lazy(() => pinState)),
+});
+
+export function pinInForce(pin: Pin | null | undefined): Pin | null {
+  if (!pin) return null;
+  return hasExpired(pin) ? pinInForce(pin.resumes) : pin;
 }

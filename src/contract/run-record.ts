@@ -65,6 +65,8 @@ export const runRecord = openObject({
   noop: z.nullable(z.boolean()),
   /** A no-op or tagged run that the machine's config does not ask for. It says nothing of the machine's health. */
   trial: z._default(z.boolean(), false),
+  /** The config file that named the repository, or null if a flag or variable did. 1.0.0 did not say. */
+  configFile: z.optional(text),
   fallback: z.boolean(),
   startedAt: z.string(),
   seconds: z.nullable(z.number()),
@@ -107,6 +109,7 @@ export function newRecord(): RunRecord {
     tipCommit: null,
     noop: null,
     trial: false,
+    configFile: null,
     fallback: false,
     startedAt,
     seconds: null,

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { disabledState, pinState } from './hold.js';
 import { openObject } from './open-object.js';
+import type { ReadRecord } from './run-record.js';
 import { runRecord } from './run-record.js';
 
 const text = z.nullable(z.string());
@@ -9,13 +10,30 @@ const text = z.nullable(z.string());
 const running = openObject({ id: text, command: z.string(), pid: z.number(), startedAt: text });
 export type Running = z.infer<typeof running>;
 
-/** What `status --json` prints. */
-export const machineStatus = openObject({
+/** What is known of a machine apart from its processes. */
+export const storedStatus = openObject({
   lastRun: z.nullable(runRecord),
-  /** When --if-changed last found nothing to do, if that was after the last run. */
+  /** The run that the machine is judged by: the last that was no trial. 1.0.0 did not say. */
+  lastWholeRun: z.optional(z.nullable(runRecord)),
+  /** When --if-changed last found nothing to do, if that was after the last whole run. */
   lastCheckAt: text,
-  running: z.nullable(running),
+  /** What a real run last began to apply. */
+  current: z._default(
+    z.nullable(openObject({ branch: z.string(), environment: z.string(), commit: z.string(), good: z.boolean() })),
+    null,
+  ),
   disabled: z.nullable(disabledState),
   pin: z.nullable(pinState),
 });
+
+/** 1.0.0 judged a machine by any run. */
+export function lastWholeRunIn({ lastRun, lastWholeRun = lastRun }: z.infer<typeof storedStatus>): ReadRecord | null {
+  return lastWholeRun;
+}
+
+/** What `status --json` prints. */
+export const machineStatus = z.pipe(
+  z.extend(storedStatus, { running: z.nullable(running) }),
+  z.transform((status) => ({ ...status, lastWholeRun: lastWholeRunIn(status) })),
+);
 export type Status = z.infer<typeof machineStatus>;

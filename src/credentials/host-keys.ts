@@ -47,8 +47,13 @@ export function watchHostKeys(file: string, emit: Emit): () => void {
   );
   return () => {
     const added = (orUndefined(() => readIfExists(file)) ?? '').slice(before.length);
-    for (const [, host, type, key = ''] of added.matchAll(/^(\S+) (\S+) (\S+)/gm)) {
-      emit('notice', `First contact with ${host}: its host key (${type} ${fingerprintOf(key)}) is now in ${file}.`);
+    for (const [, host = '', type, blob = ''] of added.matchAll(/^(\S+) (\S+) (\S+)/gm)) {
+      const key = `${type} ${fingerprintOf(blob)}`;
+      emit('notice', `First contact with ${host}: its host key (${key}) is now in ${file}.`, {
+        about: 'first-contact',
+        host,
+        key,
+      });
     }
   };
 }

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { Failure } from '../system/failure.js';
 import { shellQuote } from '../system/shell.js';
 import { isWebUrl } from '../system/url.js';
-import { loadCredential, type SourceOptions } from './source.js';
+import { type DownloadOptions, loadCredential } from './source.js';
 
-export interface HttpsOptions extends SourceOptions {
+export interface HttpsOptions extends DownloadOptions {
   repo: string;
   tokenFile?: string;
 }

@@ -5,7 +5,7 @@ import { sha256 } from '../system/hash.js';
 import { httpRequest, type TlsOptions } from '../system/http.js';
 import { isWebUrl, splitDigest } from '../system/url.js';
 
-export interface SourceOptions extends TlsOptions {
+export interface DownloadOptions extends TlsOptions {
   allowHttp: boolean;
   fetchTimeout: number;
 }
@@ -49,7 +49,7 @@ export function readLocal(path: string, what: string): Buffer {
 async function download(
   location: string,
   what: string,
-  options: SourceOptions,
+  options: DownloadOptions,
   signal: AbortSignal,
 ): Promise<Credential> {
   const { url, digest } = splitDigest(location);
@@ -82,7 +82,7 @@ async function download(
 export async function loadCredential(
   location: string,
   what: string,
-  options: SourceOptions,
+  options: DownloadOptions,
   signal: AbortSignal,
 ): Promise<Credential> {
   const { text, unproven } = isWebUrl(location)

@@ -10,10 +10,10 @@ import { shellJoin } from '../system/shell.js';
 import { isWebUrl } from '../system/url.js';
 import { ownHostKeyPolicy, sshHostOf, userKnownHosts } from './host-keys.js';
 import { usableKey } from './key.js';
-import { type Credential, loadCredential, type SourceOptions } from './source.js';
+import { type Credential, type DownloadOptions, loadCredential } from './source.js';
 import { includeLines, inheritedConfigs, plainDirectives, sshConfigText } from './ssh-config.js';
 
-export interface SshOptions extends SourceOptions {
+export interface SshOptions extends DownloadOptions {
   repo: string;
   sshConfig?: string;
   sshKey?: string;
@@ -26,8 +26,9 @@ function trustedPart({ text, unproven }: Credential, location: string, io: Io): 
   if (!unproven) return text;
   const plain = plainDirectives(text);
   if (plain.dropped.length > 0) {
-    const cure = 'To use them, serve it over HTTPS or pin it with #sha256=.';
-    io.emit('notice', `Ignored ${plain.dropped.join(', ')} in ${location}, which came over plain HTTP. ${cure}`);
+    const message = `Ignored ${plain.dropped.join(', ')} in ${location}, which came over plain HTTP.`;
+    const hint = 'To use them, serve it over HTTPS or pin it with #sha256=.';
+    io.emit('notice', `${message} ${hint}`, { about: 'ignored-directives', message, hint });
   }
   return plain.text;
 }

@@ -1,5 +1,6 @@
-import { type FetchOptions, fetchRelease } from '../agent/fetch.js';
-import { type RunOptions, run } from '../agent/run.js';
+import { fetchRelease } from '../agent/fetch.js';
+import type { RunOptions } from '../agent/options.js';
+import { run } from '../agent/run.js';
 import type { Fetched } from '../contract/replies.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { certnameOf, loadPuppet } from '../puppet/setup.js';
@@ -9,29 +10,23 @@ import { EXIT, Failure, messageOf, usage } from '../system/failure.js';
 import { plural } from '../system/text.js';
 import { patiently } from './patience.js';
 
-export interface FirstRunOptions extends RunOptions, FetchOptions {
-  maxRuns: number;
-  /** Seconds to wait for the network and the servers. */
-  maxWait: number;
-}
-
 /** The name that Puppet would use, if it is only an installer's placeholder that nobody asked for. */
-async function placeholderName(options: FirstRunOptions, io: Io): Promise<string | undefined> {
-  if (options.certname) return undefined;
-  const name = await certnameOf(await loadPuppet(options, io), io.signal);
+async function placeholderName(options: RunOptions, io: Io): Promise<string | undefined> {
+  if (options.node.certname) return undefined;
+  const name = await certnameOf(await loadPuppet(options.puppet, options.paths, io), io.signal);
   return /^localhost\d*(\.|$)/.test(name) ? name : undefined;
 }
 
 /** Applies nothing, and proves that this machine can get its code. */
-export async function proveAccess(options: FirstRunOptions, io: Io): Promise<Fetched> {
+export async function proveAccess(options: RunOptions, maxWait: number, io: Io): Promise<Fetched> {
   const name = await placeholderName(options, io);
   if (name) io.emit('warning', `This machine is still called ${name}. Give it its real name before its first run.`);
   // No classifier can know a machine by that name.
-  const fetching = name ? { ...options, enc: undefined } : options;
-  return patiently(options.maxWait, io, () => fetchRelease(fetching, io));
+  const fetching = name ? { ...options, node: { ...options.node, enc: undefined } } : options;
+  return patiently(maxWait, io, () => fetchRelease(fetching, io));
 }
 
-export async function refusePlaceholderName(options: FirstRunOptions, io: Io): Promise<void> {
+export async function refusePlaceholderName(options: RunOptions, io: Io): Promise<void> {
   const name = await placeholderName(options, io);
   if (!name) return;
   throw usage(
@@ -41,12 +36,12 @@ export async function refusePlaceholderName(options: FirstRunOptions, io: Io): P
 }
 
 /** With fetches, which leave no failed runs in the history. Whatever is still wrong after it, the run will record. */
-async function waitForServers(options: FirstRunOptions, io: Io): Promise<void> {
+async function waitForServers(options: RunOptions, maxWait: number, io: Io): Promise<void> {
   const emit: Emit = (kind, text) => kind === 'done' || io.emit(kind, text);
-  await patiently(options.maxWait, io, () => fetchRelease(options, { ...io, emit })).catch((error: unknown) => {
+  await patiently(maxWait, io, () => fetchRelease(options, { ...io, emit })).catch((error: unknown) => {
     io.signal.throwIfAborted();
     if (error instanceof Failure && error.outage)
-      io.emit('warning', `Gave up waiting after ${formatDuration(options.maxWait)}, the --max-wait.`);
+      io.emit('warning', `Gave up waiting after ${formatDuration(maxWait)}, the --max-wait.`);
     else io.emit('debug', messageOf(error));
   });
 }
@@ -60,17 +55,18 @@ function madeProgress({ exitCode, resources }: RunRecord): boolean {
 }
 
 /** Runs until nothing changes, and gives each record as its run ends. */
-export async function* runUntilSettled(options: FirstRunOptions, io: Io): AsyncGenerator<RunRecord> {
-  await waitForServers(options, io);
-  for (let count = 1; count <= options.maxRuns; count++) {
+export async function* runUntilSettled(
+  options: RunOptions,
+  { maxRuns, maxWait }: { maxRuns: number; maxWait: number },
+  io: Io,
+): AsyncGenerator<RunRecord> {
+  await waitForServers(options, maxWait, io);
+  for (let count = 1; count <= maxRuns; count++) {
     const record = await run(options, io);
     yield record;
     io.signal.throwIfAborted();
     if (!madeProgress(record)) return;
   }
-  if (options.maxRuns === 1) return;
-  io.emit(
-    'warning',
-    `Still changing after ${plural(options.maxRuns, 'run')}. "papply show" lists what the last one changed.`,
-  );
+  if (maxRuns === 1) return;
+  io.emit('warning', `Still changing after ${plural(maxRuns, 'run')}. "papply show" lists what the last one changed.`);
 }

@@ -1,7 +1,8 @@
 import { formatDuration } from '../system/duration.js';
 import { usage } from '../system/failure.js';
 import { shellJoin } from '../system/shell.js';
-import { commandLine, type Job, type ScheduleFile } from './schedule-job.js';
+import type { Job, ScheduleFile } from './schedule-job.js';
+import { scheduledRun } from './schedule-job.js';
 
 export const CRON_FILE = '/etc/cron.d/papply';
 
@@ -45,8 +46,7 @@ export function cronCommand(words: readonly string[]): string {
 }
 
 export function cronFiles(job: Job): ScheduleFile[] {
-  const run = (splay: boolean): string =>
-    cronCommand(commandLine(job, 'run', '--quiet', splay ? '--splay' : '--no-splay'));
+  const run = (splay: boolean): string => cronCommand(scheduledRun(job, '--quiet', splay ? '--splay' : '--no-splay'));
   const content = `# Runs papply every ${formatDuration(job.interval)}, and at boot. Only a run that fails prints anything.
 ${cronTimes(job.interval)} root ${run(job.splay)}
 @reboot root ${run(false)}

@@ -47,3 +47,9 @@ export function commandLine(
   if (unknown) throw usage(`This starts "papply ${command}", which has no flag ${unknown}.`, 'Leave it out.');
   return onOneLine([...job.program, command, ...new Set([...usual, ...job.flags]), ...job.passthrough]);
 }
+
+/** A schedule's no-op or tagged runs are the machine's usual ones, so monitoring must go by them. */
+export function scheduledRun(job: Job, ...usual: string[]): readonly string[] {
+  const restrained = [...job.flags, ...job.passthrough].some((word) => /^--(noop|tags|skip-tags)\b/.test(word));
+  return commandLine(job, 'run', ...usual, ...(restrained ? ['--scheduled'] : []));
+}

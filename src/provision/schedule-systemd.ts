@@ -1,6 +1,6 @@
 import { formatDuration } from '../system/duration.js';
 import { EXIT } from '../system/failure.js';
-import { commandLine, type Job, type ScheduleFile } from './schedule-job.js';
+import { commandLine, type Job, type ScheduleFile, scheduledRun } from './schedule-job.js';
 
 export const SERVICE_FILE = '/etc/systemd/system/papply.service';
 export const TIMER_FILE = '/etc/systemd/system/papply.timer';
@@ -39,7 +39,7 @@ function timerSplay({ splay, splaylimit, interval }: Job): string {
 
 export function timerFiles(job: Job): ScheduleFile[] {
   const run = `Type=oneshot
-ExecStart=${systemdCommand(commandLine(job, 'run', '--no-splay'))}
+ExecStart=${systemdCommand(scheduledRun(job, '--no-splay'))}
 # Neither "changed" (${EXIT.changes}) nor "busy or disabled" (${EXIT.notNow}) is a failure.
 SuccessExitStatus=${EXIT.changes} ${EXIT.notNow}
 `;

@@ -14,7 +14,7 @@ classesfile = /opt/puppetlabs/puppet/cache/state/classes.txt`;
 async function classesLine(options: SetupOptions, io: Io): Promise<string> {
   if (options.vardir) return `classesfile = ${join(options.vardir, 'state/classes.txt')}`;
   // To anyone else, Puppet names a place in their own home.
-  const puppet = isRoot() ? await loadPuppet(options, io).catch(passOver) : undefined;
+  const puppet = isRoot() ? await loadPuppet(options, undefined, io).catch(passOver) : undefined;
   return puppet ? `classesfile = ${puppet.paths.classfile}` : GUESS;
 }
 

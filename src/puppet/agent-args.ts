@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { shellQuote } from '../system/shell.js';
+import type { PuppetConf } from './conf.js';
 import { confSwitch, confValue } from './conf.js';
 import type { Puppet } from './setup.js';
 import type { Workspace } from './workspace.js';
@@ -130,4 +131,11 @@ export function reportArgs(puppet: Puppet, options: AgentOptions, purpose: Purpo
 export function failingCommand(reason: string, { put }: Workspace, first?: string): string {
   const fail = `cat ${shellQuote(put('reason', reason.replaceAll('\n', ' ')))}; exit 1`;
   return `/bin/sh ${shellQuote(put('fail', first ? `(${first}\n)\n${fail}` : fail))}`;
+}
+
+/** Whether Puppet is to change nothing. A request for that wins; otherwise the last word does. */
+export function isNoop({ noop, puppetArgs }: Pick<AgentOptions, 'noop' | 'puppetArgs'>, conf: PuppetConf): boolean {
+  const passed = puppetArgs.findLast((word) => /^--(no-)?noop(=(true|false))?$/.test(word));
+  if (noop || passed === undefined) return noop ?? confSwitch(conf, 'noop') ?? false;
+  return passed === '--noop' || passed === '--noop=true';
 }

@@ -3,16 +3,17 @@ import { dirname, join } from 'node:path';
 import type { Emit, Io } from '../system/events.js';
 import { readIfExists, remove, writeAtomic } from '../system/files.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
-import { type AgentOptions, agentArgs, failingCommand, option, passedValue, reportArgs } from './agent-args.js';
+import { shellJoin } from '../system/shell.js';
+import { type AgentOptions, agentArgs, failingCommand, isNoop, option, passedValue, reportArgs } from './agent-args.js';
 import { confValue } from './conf.js';
-import type { Launcher, LaunchOptions } from './launch.js';
+import type { Launcher } from './launch.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
 import type { Puppet } from './setup.js';
 import { supervise } from './supervise.js';
 import { type Applied, verdict } from './verdict.js';
 import { type Workspace, withWorkspace } from './workspace.js';
 
-export interface ApplyOptions extends AgentOptions, LayoutOptions, LaunchOptions {
+export interface ApplyOptions extends AgentOptions {
   tags: readonly string[];
   skipTags: readonly string[];
   fact: Readonly<Record<string, string>>;
@@ -20,9 +21,11 @@ export interface ApplyOptions extends AgentOptions, LayoutOptions, LaunchOptions
 }
 
 export interface ApplyJob {
-  puppet: Puppet;
   launcher: Launcher;
   code: PublishedRelease;
+  layout: LayoutOptions;
+  /** A file for Puppet to remove as it begins to apply. That shows even if papply is killed meanwhile. */
+  untouched?: string;
   /** The classifier's answer. */
   node?: { text: string; hasClasses: boolean };
   /** Why this is a fallback. It becomes an error in the report. */
@@ -39,13 +42,18 @@ function previewArgs({ paths }: Puppet, { dir }: Workspace): string[] {
   return [
     ...['--noop', '--show_diff'],
     ...files.flatMap((name) => option(name, join(dir, name))),
-    ...['prerun_command', 'postrun_command'].flatMap((name) => option(name, '')),
+    ...option('postrun_command', ''),
   ];
 }
 
-function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace): string[] {
-  const { puppet, code, node, reason } = job;
-  const layout = layoutArgs(code, options, node?.hasClasses ?? false);
+function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, untouched: string): string[] {
+  const {
+    launcher: { puppet },
+    code,
+    node,
+    reason,
+  } = job;
+  const layout = layoutArgs(code, job.layout, node?.hasClasses ?? false);
   const { branch, environment, commit } = code;
   // A file, because FACTER_ variables would reach every command that Puppet runs.
   const facts = workspace.put(
@@ -53,7 +61,10 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace): st
     JSON.stringify({ ...options.fact, papply: { branch, environment, commit } }),
   );
   if (node) workspace.put('node.yaml', node.text);
-  const postrun = passedValue(options.puppetArgs, 'postrun_command') ?? confValue(puppet.conf, 'postrun_command');
+  const [prerun, postrun] = ['prerun_command', 'postrun_command'].map(
+    (name) => passedValue(options.puppetArgs, name) ?? confValue(puppet.conf, name),
+  );
+  const begin = shellJoin(['rm', '-f', untouched]);
   return [
     ...agentArgs(puppet, options),
     ...['--write_catalog_summary', ...layout.args, ...option('pluginfactdest', dirname(facts))],
@@ -61,9 +72,10 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace): st
     ...option('skip_tags', options.skipTags.join(',') || undefined),
     ...options.puppetArgs,
     // Whoever asked for a no-op run must never get a real one.
-    ...(options.noop ? ['--noop'] : []),
+    ...(isNoop(options, puppet.conf) ? ['--noop'] : []),
     ...reportArgs(puppet, options, job.preview ? 'preview' : 'real', workspace),
     ...option('node_terminus', node && 'papply'),
+    ...option('prerun_command', prerun && !job.preview ? `${begin} && ${prerun}` : begin),
     ...option('postrun_command', reason && failingCommand(reason, workspace, postrun)),
     ...(job.preview ? previewArgs(puppet, workspace) : []),
     ...(layout.manifest ? [layout.manifest] : []),
@@ -88,18 +100,19 @@ function snapshotCatalogSummary({ paths }: Puppet, emit: Emit): () => void {
 
 /** Runs `puppet apply` on a checkout, as an agent would apply a catalog. */
 export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<Applied> {
-  return withWorkspace(options.paths.workspace, async (workspace) => {
-    const args = argsFor(job, options, workspace);
+  return withWorkspace(job.launcher.workspace, async (workspace) => {
+    const untouched = job.untouched ?? workspace.put('untouched', '');
+    const args = argsFor(job, options, workspace, untouched);
     // The failing postrun command is only a way into the report. The user has been told the reason already.
     const isEcho = (text: string): boolean => Boolean(job.reason) && text.includes('command from postrun_command');
     const emit: Emit = (kind, text) => io.emit(isEcho(text) ? 'debug' : kind, text);
-    const restore = snapshotCatalogSummary(job.puppet, emit);
+    const restore = snapshotCatalogSummary(job.launcher.puppet, emit);
     const result = await supervise(
       { launcher: job.launcher, args, workspace, timeout: options.timeout },
       { ...io, emit },
     );
-    const applied = verdict(result, job.code.commit, job.reason !== undefined);
-    if (!applied.compiled) restore();
+    const applied = verdict({ ...result, began: !existsSync(untouched) }, job.code.commit, job.reason !== undefined);
+    if (!applied.touched) restore();
     return applied;
   });
 }

@@ -1,20 +1,13 @@
 import { dirname, join } from 'node:path';
-import type { Paths } from '../state/paths.js';
 import { type Io, unstoppable } from '../system/events.js';
 import { ensureDir, LONGEST_NAME, linkAtomic, writeAtomic } from '../system/files.js';
 import { bestEffort } from '../system/passed-over.js';
 import { type AgentOptions, agentArgs, failingCommand, reportArgs } from './agent-args.js';
 import type { Launcher } from './launch.js';
-import type { Puppet } from './setup.js';
 import { supervise } from './supervise.js';
 import { withWorkspace } from './workspace.js';
 
-export interface FailureReportOptions extends AgentOptions {
-  paths: Paths;
-}
-
 export interface FailureNotice {
-  puppet: Puppet;
   launcher: Launcher;
   reason: string;
   environment: string;
@@ -35,8 +28,8 @@ function failedSummary(): string {
   ].join('');
 }
 
-function runEmpty(notice: FailureNotice, options: FailureReportOptions, io: Io): Promise<boolean> {
-  return withWorkspace(options.paths.workspace, async (workspace) => {
+function runEmpty(notice: FailureNotice, options: AgentOptions, io: Io): Promise<boolean> {
+  return withWorkspace(notice.launcher.workspace, async (workspace) => {
     const environments = ensureDir(join(workspace.dir, 'environments'));
     // A name that is too long for a folder may be the very failure to report.
     const name = notice.environment.slice(0, LONGEST_NAME);
@@ -44,9 +37,9 @@ function runEmpty(notice: FailureNotice, options: FailureReportOptions, io: Io):
     if (notice.environmentDir) linkAtomic(environment, notice.environmentDir);
     else ensureDir(environment);
     const args = [
-      ...agentArgs(notice.puppet, options),
+      ...agentArgs(notice.launcher.puppet, options),
       ...options.puppetArgs,
-      ...reportArgs(notice.puppet, options, 'notice', workspace),
+      ...reportArgs(notice.launcher.puppet, options, 'notice', workspace),
       ...['--environmentpath', environments, '--environment', name, '--config_version', ''],
       ...['--node_terminus', 'plain', '--no-write_catalog_summary'],
       ...['--prerun_command', failingCommand(notice.reason, workspace), '--execute', ' '],
@@ -59,8 +52,8 @@ function runEmpty(notice: FailureNotice, options: FailureReportOptions, io: Io):
  * Makes Puppet's summary and report say that a run failed, as an agent's would, and runs the report processors.
  * `puppet apply` leaves the old, green ones. Says whether Puppet wrote a report.
  */
-export async function reportFailure(notice: FailureNotice, options: FailureReportOptions, io: Io): Promise<boolean> {
-  const { lastrunfile } = notice.puppet.paths;
+export async function reportFailure(notice: FailureNotice, options: AgentOptions, io: Io): Promise<boolean> {
+  const { lastrunfile } = notice.launcher.puppet.paths;
   bestEffort(
     "write Puppet's summary",
     io.emit,

@@ -8,14 +8,17 @@ import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { type Child, start } from '../system/process.js';
 import { type Install, puppetEnvironment } from './install.js';
 import launcherScript from './ruby/launcher.rb';
+import type { Puppet } from './setup.js';
 
 export interface LaunchOptions {
   stock: boolean;
-  paths: Paths;
 }
 
 /** Starts Puppets under one lock. */
 export interface Launcher {
+  puppet: Puppet;
+  /** The private folder of the Puppet that is running. */
+  workspace: string;
   lock: HeldLock;
   /** Starts `puppet ARGS`. Its output is on the child's stdout, which is paused. */
   start(args: readonly string[]): Child;
@@ -56,26 +59,30 @@ function bytecodeDir(install: Install, paths: Paths): string {
 
 /** Lends `work` a launcher. With `warmUp`, the first Puppet loads its libraries meanwhile, and then waits for its arguments. */
 export async function withLauncher<T>(
-  { install, lock, warmUp, emit }: { install: Install; lock: HeldLock; warmUp: boolean; emit: Emit },
+  { puppet, lock, paths, warmUp }: { puppet: Puppet; lock: HeldLock; paths: Paths; warmUp: boolean },
   options: LaunchOptions,
+  emit: Emit,
   work: (launcher: Launcher) => Promise<T>,
 ): Promise<T> {
+  const { install } = puppet;
+  const shared = { puppet, lock, workspace: paths.workspace };
   const env = puppetEnvironment(install);
   const wrapped = (command: readonly string[], stdin: 'pipe' | 'ignore', more = {}): Child => {
-    const args = ['-c', WRAPPER, 'puppet-papply', options.paths.outputPipe, ...command];
+    const args = ['-c', WRAPPER, 'puppet-papply', paths.outputPipe, ...command];
     const child = start('/bin/sh', args, { env: { ...env, ...more }, stdio: [stdin, 'pipe', 'ignore', lock.fd] });
     child.process.stdout?.pause();
     return child;
   };
   const { ruby } = install;
-  if (options.stock || !ruby) return work({ lock, start: (args) => wrapped([install.executable, ...args], 'ignore') });
+  if (options.stock || !ruby)
+    return work({ ...shared, start: (args) => wrapped([install.executable, ...args], 'ignore') });
 
   const launch = (): Child => {
-    const file = options.paths.launcher;
+    const file = paths.launcher;
     writeFileSync(file, launcherScript, { mode: 0o600 });
     let cache = '';
     bestEffort("cache Puppet's bytecode", emit, () => {
-      cache = bytecodeDir(install, options.paths);
+      cache = bytecodeDir(install, paths);
     });
     const tunedAlready = Object.keys(env).some((name) => name.startsWith('RUBY_GC_'));
     return wrapped([ruby.program, file, cache, ruby.script], 'pipe', tunedAlready ? {} : HEAP);
@@ -84,7 +91,7 @@ export async function withLauncher<T>(
   let standby = warmUp ? orUndefined(launch) : undefined;
   try {
     return await work({
-      lock,
+      ...shared,
       start(args) {
         const child = standby?.process.exitCode === null && !standby.process.signalCode ? standby : launch();
         standby = undefined;

@@ -105,3 +105,12 @@ export function layoutArgs(
   ];
   return { args, manifest };
 }
+
+/** Throws if a checkout lacks what the settings name, or a manifest. */
+export function checkLayout(
+  code: Omit<PublishedRelease, 'environmentsDir'>,
+  options: LayoutOptions,
+  classified: boolean,
+): void {
+  layoutArgs({ ...code, environmentsDir: '/' }, options, classified);
+}

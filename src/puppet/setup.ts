@@ -16,8 +16,6 @@ export interface SetupOptions {
   puppet?: string;
   vardir?: string;
   confdir?: string;
-  /** With none, Puppet is asked and its answer is not cached. */
-  paths?: Paths;
 }
 
 const path = z.string();
@@ -102,14 +100,17 @@ function unreadable(install: Install): Failure {
 const cacheEntry = z.object({ key: z.string(), paths: puppetPaths });
 
 /** Finds Puppet and its paths. They are cached until the executable or puppet.conf changes, if the state directory exists. */
-export async function loadPuppet(options: SetupOptions, { signal, emit }: Io): Promise<Puppet> {
+export async function loadPuppet(
+  options: SetupOptions,
+  state: Paths | undefined,
+  { signal, emit }: Io,
+): Promise<Puppet> {
   const install = findPuppet(options);
   const placeArgs = placeArgsFor(options);
   const confText = (paths: PuppetPaths): string => orUndefined(() => readIfExists(paths.config)) ?? '';
   const keyFor = (paths: PuppetPaths): string =>
     keyOf(install.key, placeArgs, process.getuid?.() || null, confText(paths));
 
-  const state = options.paths;
   const cached = state && readJson(state.puppetPaths, cacheEntry);
   let paths = cached && cached.key === keyFor(cached.paths) ? cached.paths : undefined;
   if (!paths) {

@@ -1,12 +1,12 @@
-import { diskCure, EXIT, Failure } from '../system/failure.js';
+import { diskCure, EXIT, Failure, isFromSignal } from '../system/failure.js';
 import { plural, shortCommit } from '../system/text.js';
 import type { Digest } from './digest.js';
 import type { Supervised } from './supervise.js';
 
 /** How one `puppet apply` went. */
 export interface Applied {
-  /** False when Puppet gave up before it touched anything, so that another release may be tried. */
-  compiled: boolean;
+  /** False when Puppet ended before it could have changed anything. */
+  touched: boolean;
   /** Whether Puppet's summary and report tell the truth about this run. */
   reported: boolean;
   digest?: Digest;
@@ -31,9 +31,15 @@ function compileFailure(commit: string, reason: string): Failure {
   });
 }
 
+/** `began` says whether Puppet got as far as applying. */
+type Ending = Supervised & { began: boolean };
+
 /** Goes by the report, not the exit code. `expectsError` is for a fallback, whose postrun command fails on purpose. */
-export function verdict({ code, errors, digest, stopped }: Supervised, commit: string, expectsError: boolean): Applied {
-  if (stopped) return { compiled: true, reported: false, digest, failure: stopped };
+export function verdict(
+  { code, errors, digest, stopped, began }: Ending,
+  commit: string,
+  expectsError: boolean,
+): Applied {
   // Puppet carries on after these, so they are seldom why it stopped.
   const fatal = errors.find((error) => !/^Facter: |\/pdb\/cmd\//.test(error));
   const reason = digest?.errors[0] ?? fatal ?? errors[0] ?? `Puppet exited with code ${code}.`;
@@ -42,26 +48,24 @@ export function verdict({ code, errors, digest, stopped }: Supervised, commit: s
       hint: diskCure(errors.join()) ?? '"papply show" has the whole log.',
       noFallback: true,
     });
+  const unreported = (failure: Failure): Applied => ({ touched: began, reported: false, digest, failure });
 
-  if (code > 128)
-    return { compiled: true, reported: false, digest, failure: broken(`Puppet was killed by signal ${code - 128}.`) };
-  if (!digest && code === 1) return { compiled: false, reported: false, failure: compileFailure(commit, reason) };
-  if (!digest) return { compiled: true, reported: false, failure: broken(`Puppet left no report. ${reason}`) };
+  if (stopped) return unreported(stopped);
+  if (isFromSignal(code)) return unreported(broken(`Puppet was killed by signal ${code - 128}.`));
+  if (!digest && !began && code === 1) return unreported(compileFailure(commit, reason));
+  if (!digest) return unreported(broken(`Puppet ${began ? 'began to apply, but ' : ''}left no report. ${reason}`));
 
   const { changed, failed, total } = digest.resources;
+  const reported = (failure?: Failure): Applied => ({ touched: true, reported: true, digest, failure });
   if (!digest.completed) {
     // A dependency cycle shows only now, but it too stops Puppet before the first change.
     const untouched = changed === 0 && (total === failed || /dependency cycle/.test(digest.errors.join()));
-    if (untouched) return { compiled: false, reported: true, failure: compileFailure(commit, errors.at(0) ?? reason) };
-    return {
-      compiled: true,
-      reported: true,
-      digest,
-      failure: broken(`Puppet did not reach the end: ${digest.errors.at(-1)}`),
-    };
+    if (!untouched) return reported(broken(`Puppet did not reach the end: ${digest.errors.at(-1)}`));
+    const failure = reason.includes('from prerun_command')
+      ? broken(reason)
+      : compileFailure(commit, errors[0] ?? reason);
+    return { touched: false, reported: true, failure };
   }
-  if (failed > 0 || digest.failedToGenerate)
-    return { compiled: true, reported: true, digest, failure: resourceFailure(digest) };
-  const late = code === 1 && !expectsError ? broken(digest.errors.at(-1) ?? reason) : undefined;
-  return { compiled: true, reported: true, digest, failure: late };
+  if (failed > 0 || digest.failedToGenerate) return reported(resourceFailure(digest));
+  return reported(code === 1 && !expectsError ? broken(digest.errors.at(-1) ?? reason) : undefined);
 }

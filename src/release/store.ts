@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Paths } from '../state/paths.js';
 import type { Emit } from '../system/events.js';
-import { ensureDir, linkAtomic, listDir, remove } from '../system/files.js';
+import { listDir, remove } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { contentHash, fingerprint } from './fingerprint.js';
@@ -46,7 +46,7 @@ export function releaseDir(paths: Paths, id: string): string {
 }
 
 /** Newest first. A release counts once its description is there, which is written last. */
-function allReleases(paths: Paths): ReleaseInfo[] {
+export function allReleases(paths: Paths): ReleaseInfo[] {
   const files = listDir(paths.releases).filter((name) => name.endsWith('.json'));
   return files
     .flatMap((name) => readJson(releaseDir(paths, name), releaseInfo) ?? [])
@@ -91,17 +91,8 @@ export function storeRelease(
   return info;
 }
 
-/** Points the environment's symlink in `environmentsDir` at a release. */
-export function linkEnvironment(environmentsDir: string, environment: string, target: string): void {
-  const link = join(ensureDir(environmentsDir), environment);
-  if (orUndefined(() => readlinkSync(link)) === target) return;
-  // Someone may have put a real folder there, and a rename cannot replace that.
-  if (orUndefined(() => readlinkSync(link)) === undefined) remove(link);
-  linkAtomic(link, target);
-}
-
 /** Each environment's symlink, with the release that it leads to. */
-export function linkedReleases(paths: Paths): Map<string, string> {
+function linkedReleases(paths: Paths): Map<string, string> {
   const links = listDir(paths.environments).map((name) => join(paths.environments, name));
   return new Map(
     links.flatMap((link) => {
@@ -111,14 +102,15 @@ export function linkedReleases(paths: Paths): Map<string, string> {
   );
 }
 
-/** Removes every release but `keep`, with the symlinks and git caches that only those used. */
-export function pruneReleases(paths: Paths, keep: ReadonlySet<string>): void {
+/** Removes every release but `needed` and the newest, with the symlinks and git caches that only those used. */
+export function pruneReleases(paths: Paths, needed: readonly string[], ownMirror: string): void {
+  const keep = new Set([...needed, allReleases(paths)[0]?.id]);
   for (const [link, id] of linkedReleases(paths)) if (!keep.has(id)) remove(link);
   // In reverse, a description goes before its folder.
   for (const name of listDir(paths.releases).reverse()) {
     if (RELEASE_ID.test(name) && !keep.has(basename(name, '.json'))) remove(releaseDir(paths, name));
   }
-  const used = new Set(allReleases(paths).flatMap(({ mirrors }) => mirrors));
+  const used = new Set([basename(ownMirror), ...allReleases(paths).flatMap(({ mirrors }) => mirrors)]);
   for (const name of listDir(paths.mirrors)) {
     if (/^[0-9a-f]{16}\.git$/.test(name) && !used.has(name)) remove(join(paths.mirrors, name));
   }

@@ -1,6 +1,11 @@
+import type { Failure } from '../system/failure.js';
 import { usage } from '../system/failure.js';
+
+export function noRepo(): Failure {
+  return usage('No control repository is set.', 'Give --repo, or put "repo: ADDRESS" in the config file.');
+}
 
 export function requireRepo({ repo }: { repo?: string }): string {
   if (repo) return repo;
-  throw usage('No control repository is set.', 'Give --repo, or put "repo: ADDRESS" in the config file.');
+  throw noRepo();
 }

@@ -13,6 +13,8 @@ export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKey
   fetchDeadline: number;
   paths: Paths;
   environments: Readonly<Record<string, string>>;
+  /** What the ledger knows of the branches. */
+  remembered: Refs;
 }
 
 /** The control repository as this machine knows it, with no means to reach it. */
@@ -20,6 +22,7 @@ export interface LocalRepository {
   url: string;
   paths: Paths;
   mirror: string;
+  remembered: Refs;
   environments: Readonly<Record<string, string>>;
 }
 
@@ -28,13 +31,18 @@ export interface Repository extends LocalRepository, Remote {
   list(scope: Scope): Promise<Refs>;
 }
 
-export function localRepository(options: Pick<RepositoryOptions, 'repo' | 'paths' | 'environments'>): LocalRepository {
-  const url = publicAddress(requireRepo(options));
+export function originOf(options: { repo?: string }): string {
+  return publicAddress(requireRepo(options));
+}
+
+function localRepository(options: RepositoryOptions): LocalRepository {
+  const url = originOf(options);
   return {
     url,
     paths: options.paths,
     mirror: mirrorOf(options.paths.mirrors, url),
     environments: options.environments,
+    remembered: options.remembered,
   };
 }
 

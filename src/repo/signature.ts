@@ -25,7 +25,7 @@ export interface Signed {
 
 type SignatureCheck = { result: 'good' } | { result: 'unsigned' } | { result: 'unknown' | 'bad'; detail: string };
 
-export function signaturesRequired(options: SignatureOptions): boolean {
+export function signaturesRequired(options: Omit<SignatureOptions, 'paths'>): boolean {
   return Boolean(options.allowedSigners || options.gpgKeyring);
 }
 

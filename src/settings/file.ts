@@ -14,15 +14,18 @@ const MOST_PROBLEMS = 100;
 
 const rawValue = z.union([z.string(), z.array(z.string()), z.record(z.string(), z.string())]);
 
+export function noConfigFile(path: string): Failure {
+  return usage(`There is no config file ${path}.`, 'Check the path.');
+}
+
 /** The text of a config file, however it was saved. `parseConfig` refuses a stray byte, and still reads the rest. */
 export function readConfigText(path: string): string {
   let bytes: Buffer | undefined;
   try {
     bytes = readAtMost(path, MEGABYTE);
   } catch (error) {
-    const missing = errorCode(error) === 'ENOENT';
-    const message = missing ? `There is no config file ${path}.` : `Cannot read ${path}: ${messageOf(error)}`;
-    throw usage(message, missing ? 'Check the path.' : 'Check the path, or run as root.').with({ cause: error });
+    const unreadable = usage(`Cannot read ${path}: ${messageOf(error)}`, 'Check the path, or run as root.');
+    throw (errorCode(error) === 'ENOENT' ? noConfigFile(path) : unreadable).with({ cause: error });
   }
   if (!bytes) throw usage(`${path} is larger than 1 MB, the limit for a config file.`, 'Check the path.');
   return decodeLoosely(bytes);

@@ -3,7 +3,7 @@ import { clip } from '../system/text.js';
 import { BadValue, type Raw } from './kinds.js';
 import { definitionOf, type Key, type Values } from './schema.js';
 
-export type Source = 'flag' | 'variable' | 'file' | 'default';
+export type SettingSource = 'flag' | 'variable' | 'file' | 'default';
 
 /** One setting as one source gives it. `where` is `--branch`, `PAPPLY_BRANCH` or `FILE, line 3`. */
 export interface Entry {
@@ -14,14 +14,14 @@ export interface Entry {
 
 /** The settings from one source, parsed. */
 export interface Layer {
-  source: Source;
+  source: SettingSource;
   values: Partial<Values>;
   where: Partial<Record<Key, string>>;
   problems: Failure[];
 }
 
 /** Parses what it can, and collects the rest as problems. Relative paths start from `base`. */
-export function parseLayer(source: Source, entries: readonly Entry[], base: string): Layer {
+export function parseLayer(source: SettingSource, entries: readonly Entry[], base: string): Layer {
   const layer: Layer = { source, values: {}, where: {}, problems: [] };
   for (const { key, raw, where } of entries) {
     const { kind, about } = definitionOf(key);

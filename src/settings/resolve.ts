@@ -7,8 +7,8 @@ import { asFailure, errorCode, type Failure, usage } from '../system/failure.js'
 import { assertOnlyOurs } from '../system/ownership.js';
 import { orUndefined } from '../system/passed-over.js';
 import { conflicts } from './checks.js';
-import { parseConfig, readConfigText } from './file.js';
-import { type Entry, type Layer, parseLayer, type Source } from './layer.js';
+import { noConfigFile, parseConfig, readConfigText } from './file.js';
+import { type Entry, type Layer, parseLayer, type SettingSource } from './layer.js';
 import { defaultPlaces } from './places.js';
 import { definitionOf, KEYS, type Key, keyNamed, nameOf, type Values, variableOf } from './schema.js';
 
@@ -25,13 +25,15 @@ export interface Settings extends Values {
 
 export interface Resolved {
   settings: Settings;
-  origins: Record<Key, { source: Source; where: string }>;
+  origins: Record<Key, { source: SettingSource; where: string }>;
   /** Strongest first. */
   layers: Record<'flag' | 'variable' | 'file', Layer>;
   /** What is wrong with the config file. The settings hold whatever of it was good. */
   fileProblems: Failure[];
   /** Whether the config file exists, but this user may not read it. */
   fileDenied: boolean;
+  /** Set when the file that --config names is missing, and `mayBeMissing` allowed that. */
+  fileMissing?: Failure;
 }
 
 export interface Given {
@@ -39,7 +41,7 @@ export interface Given {
   flags: Readonly<Record<string, unknown>>;
   /** What came after `--`. */
   passthrough?: readonly string[];
-  /** Whether a file named by --config may be missing, because it is about to be written. */
+  /** Whether a file named by --config may be missing, because it is about to be written, or is the caller's to judge. */
   mayBeMissing?: boolean;
 }
 
@@ -118,10 +120,13 @@ function named({ values: { branch, environment } }: Layer): BranchChoice | undef
 }
 
 /** Everything that is wrong with a config file, taken by itself. */
-export function checkConfigFile(path: string): Failure[] {
+export function checkConfigFile(path: string, repoGiven = false): Failure[] {
   const layer = lift(parseConfig(readConfigText(path), path), dirname(path));
   const { values, origins } = merge([layer]);
-  return [...layer.problems, ...conflicts(values, (key) => origins[key].where).map(({ failure }) => failure)];
+  const problems = [...layer.problems, ...conflicts(values, (key) => origins[key].where).map(({ failure }) => failure)];
+  if (problems.length > 0 || values.repo || repoGiven) return problems;
+  const hint = 'Add "repo: ADDRESS". If runs get it from --repo, give that flag here too.';
+  return [usage(`${path} sets no repo, so no run could use it.`, hint)];
 }
 
 /** Throws for a bad flag or variable. A bad config file is the caller's to judge: see `fileProblems`. */
@@ -159,15 +164,7 @@ export function resolveSettings(given: Given): Resolved {
     origins,
     layers: { flag, variable, file },
     fileProblems: [...file.problems, ...found.map(({ failure }) => failure)],
+    fileMissing: chosen && !existsSync(configFile) ? noConfigFile(configFile) : undefined,
     fileDenied: errorCode(file.problems[0]?.cause) === 'EACCES',
   };
-}
-
-/** What in the config file keeps a run from starting. A file that lost all its content counts: a full disk can do that. */
-export function configProblem({ fileProblems, layers, settings }: Resolved): Failure | undefined {
-  const emptied = !settings.repo && Object.keys(layers.file.values).length === 0 && existsSync(settings.configFile);
-  return (
-    fileProblems[0] ??
-    (emptied ? usage(`${settings.configFile} is empty.`, 'It needs at least "repo: ADDRESS".') : undefined)
-  );
 }

@@ -11,24 +11,19 @@ import { commitIn, withRepair } from '../repo/mirror.js';
 import type { LocalRepository, Repository } from '../repo/repository.js';
 import { type SignatureOptions, type Signed, signaturesRequired, verifySignature } from '../repo/signature.js';
 import { completeCheckout } from '../repo/submodules.js';
+import type { ReleaseRef } from '../state/ledger/ledger.js';
 import type { Io } from '../system/events.js';
 import { asFailure, during, Failure } from '../system/failure.js';
 import { ensureDir, remove, temporaryName } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
 import { clip, shortCommit, someOf } from '../system/text.js';
-import { obtain, type Revision } from './git-resolve.js';
+import { obtain } from './git-resolve.js';
+import type { Release, Revision } from './source.js';
 
 export interface ReleaseOptions extends SignatureOptions {
   subdir?: string;
   puppetfile: PuppetfileMode;
   offline: boolean;
-}
-
-/** A finished, verified checkout, and the names that it is applied under. */
-export interface Release extends Omit<Revision, 'found'> {
-  id: string;
-  dir: string;
-  subject: string;
 }
 
 const recipeOf = (options: ReleaseOptions): string => keyOf(options.subdir, options.puppetfile);
@@ -136,6 +131,7 @@ function finish(
     tag,
     tip,
     id: info.id,
+    url: repo.url,
     dir: releaseDir(repo.paths, info.id),
     subject: info.subject,
   };
@@ -160,11 +156,7 @@ export function prepareRelease(
 }
 
 /** A release that was made before, verified again, and checked out again if it was edited. It uses no network. */
-export async function reopenRelease(
-  repo: Repository,
-  kept: Omit<Release, 'dir' | 'subject'>,
-  options: ReleaseOptions,
-): Promise<Release> {
+export async function reopenRelease(repo: Repository, kept: ReleaseRef, options: ReleaseOptions): Promise<Release> {
   const target: Revision = { ...kept, found: 'here' };
   await verify(repo, target, options, repo.io);
   const info = releasesOf(repo).find(({ id }) => id === kept.id);

@@ -7,35 +7,19 @@ import type { LocalRepository, Repository } from '../repo/repository.js';
 import { Failure } from '../system/failure.js';
 import { passOver } from '../system/passed-over.js';
 import { didYouMean } from '../system/text.js';
-import { type BranchChoice, chooseBranch, refuseOverlong } from './branches.js';
-
-export interface Wanted extends BranchChoice {
-  /** A tag or commit. It chooses only the commit. */
-  ref?: string;
-}
-
-/** One commit, and the names that it is applied under. */
-export interface Revision {
-  branch: string;
-  environment: string;
-  commit: string;
-  /** The tag that was asked for, whose signature counts too. */
-  tag?: string;
-  /** The tip of the branch, if the server was asked. */
-  tip?: string;
-  /** How it was found: as the branch's tip on the remote, by name on the remote, or without the network. */
-  found: 'tip' | 'ref' | 'here';
-}
+import { chooseBranch, refuseOverlong } from './branches.js';
+import type { Request, Revision } from './source.js';
 
 const refspec = (name: string): string => `+refs/${name}:refs/${name}`;
 
-/** What is on this machine. Releases count too, since they outlive a rebuilt cache. */
+/** What is on this machine. The ledger and the releases count too, since they outlive the cache. */
 export async function refsHere(repo: LocalRepository): Promise<Refs> {
   const refs = await cachedRefs(repo.mirror);
-  for (const { branch, commit } of releasesOf(repo)) {
+  const built = releasesOf(repo).map(({ branch, commit }) => [branch, commit] as const);
+  for (const [branch, commit] of [...repo.remembered.branches, ...built]) {
     if (!refs.branches.has(branch)) refs.branches.set(branch, commit);
   }
-  return refs;
+  return { ...refs, head: refs.head ?? repo.remembered.head };
 }
 
 export async function commitHere(repo: LocalRepository, ref: string): Promise<string | undefined> {
@@ -47,7 +31,7 @@ export async function commitHere(repo: LocalRepository, ref: string): Promise<st
 }
 
 /** Resolves `wanted` with no use of the network. */
-export async function locateHere(repo: LocalRepository, wanted: Wanted): Promise<Revision> {
+export async function locateHere(repo: LocalRepository, wanted: Omit<Request, 'from'>): Promise<Revision> {
   const refs = await refsHere(repo);
   const notHere = (what: string): Failure =>
     new Failure('fetch', `${what} of ${repo.url} has not been fetched to this machine yet.`, {
@@ -130,7 +114,7 @@ async function findCommit(repo: Repository, ref: string, branch: string, remote:
 }
 
 /** Resolves `wanted` on the remote. The tip of a branch is only named here, so that a run with nothing to do stops early. */
-export async function locate(repo: Repository, wanted: Wanted): Promise<Revision> {
+export async function locate(repo: Repository, wanted: Omit<Request, 'from'>): Promise<Revision> {
   const { ref } = wanted;
   const remote = await repo.list(ref || !(wanted.branch || wanted.environment) ? 'all' : 'branches');
   const { branch, environment, tip } = chooseBranch(wanted, remote, repo);

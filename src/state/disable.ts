@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import * as z from 'zod/mini';
 import type { Disabled } from '../contract/hold.js';
-import { hasExpired, hold, newHold } from '../contract/hold.js';
+import { hasExpired, hold, newHold, outlasts } from '../contract/hold.js';
 import type { Emit } from '../system/events.js';
 import { ensureDir, readIfExists, remove, statIfExists } from '../system/files.js';
 import { parseJson, writeJson } from '../system/json.js';
@@ -33,12 +33,19 @@ export function clearExpiredDisable(file: string, emit: Emit): void {
   );
 }
 
-export function disable(file: string, reason: string | undefined, seconds?: number): Disabled {
+/** A disable never cuts an earlier one short: one that lasts longer is `kept` as it is. */
+export function disable(
+  file: string,
+  reason: string | undefined,
+  seconds?: number,
+): { disabled: Disabled; was: Disabled | null; kept: boolean } {
+  const was = readDisabled(file);
   const held = newHold(seconds);
+  if (was && !was.damaged && outlasts(was, held)) return { disabled: was, was, kept: true };
   const message = reason || 'reason not specified';
   ensureDir(dirname(file), 0o755);
   writeJson(file, { disabled_message: message, papply: held }, 0o644);
-  return { ...held, reason: message, damaged: false };
+  return { disabled: { ...held, reason: message, damaged: false }, was, kept: false };
 }
 
 /** Returns the disable that it ended, if any. */

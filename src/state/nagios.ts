@@ -41,22 +41,24 @@ function judgeRun(run: ReadRecord): Finding[] {
 function judgeAge(age: number, { warnAge, criticalAge }: AgeLimits): Finding[] {
   if (age < -CLOCK_SLACK) return [['WARNING', 'last run is dated in the future; check the clock']];
   if (age <= Math.min(warnAge, criticalAge)) return [];
-  return [[age > criticalAge ? 'CRITICAL' : 'WARNING', `no run for ${formatDuration(age, 2)}`]];
+  return [[age > criticalAge ? 'CRITICAL' : 'WARNING', `no whole run for ${formatDuration(age, 2)}`]];
 }
 
-export function healthOf({ lastRun, lastCheckAt, disabled, pin }: Status, limits: AgeLimits): Health {
+export function healthOf({ lastRun, lastWholeRun, lastCheckAt, disabled, pin }: Status, limits: AgeLimits): Health {
   const held: Finding[] = [];
   if (disabled) held.push(['WARNING', `disabled${disabled.reason ? `: ${disabled.reason}` : ''}`]);
   if (pin && !pin.ref) held.push(['WARNING', 'the pin file is damaged']);
   else if (pin && !pin.until && secondsSince(pin.at) > FORGOTTEN_PIN) {
     held.push(['WARNING', `pinned to ${pin.ref} for ${formatDuration(secondsSince(pin.at), 2)}, with no expiry`]);
   }
-  if (!lastRun)
-    return { state: 'UNKNOWN', reasons: ['papply has not run yet', ...held.map(([, reason]) => reason)], age: null };
+  if (!lastWholeRun) {
+    const never = lastRun ? 'papply has made only no-op or tagged runs' : 'papply has not run yet';
+    return { state: 'UNKNOWN', reasons: [never, ...held.map(([, reason]) => reason)], age: null };
+  }
 
-  const age = secondsSince(lastCheckAt ?? lastRun.startedAt);
+  const age = secondsSince(lastCheckAt ?? lastWholeRun.startedAt);
   // A disabled machine is not expected to run, and is already a warning.
-  const findings = [...judgeRun(lastRun), ...(disabled ? [] : judgeAge(age, limits)), ...held];
+  const findings = [...judgeRun(lastWholeRun), ...(disabled ? [] : judgeAge(age, limits)), ...held];
   findings.sort(([a], [b]) => STATES.indexOf(b) - STATES.indexOf(a));
   return {
     state: findings[0]?.[0] ?? 'OK',

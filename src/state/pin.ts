@@ -1,5 +1,5 @@
 import type { Pin } from '../contract/hold.js';
-import { hasExpired, newHold, pinState } from '../contract/hold.js';
+import { newHold, outlasts, pinInForce, pinState } from '../contract/hold.js';
 import { remove, statIfExists } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
 import { ensureState } from './directories.js';
@@ -15,14 +15,22 @@ export function readPin(paths: Paths): Pin | null {
     at: stats.mtime.toISOString(),
     until: null,
   };
-  return hasExpired(pin) ? null : pin;
+  return pinInForce(pin);
 }
 
-export function writePin(paths: Paths, ref: string, seconds?: number): Pin {
-  const pin = { ref, ...newHold(seconds) };
+/** What a pin holds the machine to. */
+export type PinTarget = Pick<Pin, 'kind' | 'commit' | 'branch'> & { ref: string };
+
+/** A pin never cuts an earlier one short: one that lasts longer is in force again when this one ends. */
+export function writePin(paths: Paths, target: PinTarget, seconds?: number): { pin: Pin; was: Pin | null } {
+  const was = readPin(paths);
+  const hold = newHold(seconds);
+  let resumes = was?.ref ? was : undefined;
+  while (resumes && !outlasts(resumes, hold)) resumes = resumes.resumes;
+  const pin = { ...target, ...hold, resumes };
   ensureState(paths);
   writeJson(paths.pin, pin);
-  return pin;
+  return { pin, was };
 }
 
 /** Returns the pin that it ended, if any. */

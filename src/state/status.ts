@@ -1,16 +1,20 @@
 import { accessSync, constants } from 'node:fs';
 import * as z from 'zod/mini';
-import { disabledState, hasExpired, pinState } from '../contract/hold.js';
-import { type ReadRecord, runRecord } from '../contract/run-record.js';
+import { hasExpired, pinInForce } from '../contract/hold.js';
+import type { ReadRecord } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
+import { lastWholeRunIn, storedStatus } from '../contract/status.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
-import { readJson, writeJson } from '../system/json.js';
+import { readIfExists, remove, writeAtomic } from '../system/files.js';
+import { jsonText, readJson } from '../system/json.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
 import { crashedRun, marker, readMarker } from './history/marker.js';
-import { entries, records } from './history/store.js';
+import { entries, lastWholeEntry, readRecord } from './history/store.js';
+import { currentOf } from './ledger/ledger.js';
+import { readLedger } from './ledger/store.js';
 import { runInProgress } from './lock/holder.js';
 import type { Paths } from './paths.js';
 import { readPin } from './pin.js';
@@ -22,29 +26,35 @@ export interface LockFiles {
 }
 
 /** The one file that other users can read. It holds no messages: those can quote secrets. */
-const publicStatus = z.object({
+const publicStatus = z.extend(storedStatus, {
   stateDir: z.string(),
-  lastRun: z.nullable(runRecord),
-  lastCheckAt: z.nullable(z.string()),
   inProgress: z.nullable(marker),
-  disabled: z.nullable(disabledState),
-  pin: z.nullable(pinState),
   lockFiles: z.nullable(z.object({ agent_disabled_lockfile: z.string(), agent_catalog_run_lockfile: z.string() })),
 });
 type PublicStatus = z.infer<typeof publicStatus>;
 
+/** More rewrites than this mean that others are publishing too, and one of them will be the last. */
+const MOST_REWRITES = 5;
+
 function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
-  const history = entries(paths, 'history');
-  const check = entries(paths, 'attempts').filter(
-    ({ outcome, serial }) => outcome === 'skipped' && serial > (history[0]?.serial ?? 0),
-  );
-  const { agent_disabled_lockfile = '', agent_catalog_run_lockfile = '' } = lockFiles ?? {};
+  // The marker is read first: a run that ends meanwhile is then in the history.
   const found = readMarker(paths);
+  const history = entries(paths, 'history');
+  const attempts = entries(paths, 'attempts');
+  const whole = lastWholeEntry(history);
+  const check = attempts.find(({ outcome, serial }) => outcome === 'skipped' && serial > (whole?.serial ?? 0));
+  const unfiled = found && ![...history, ...attempts].some(({ id }) => id === found.record.id);
+  const current = currentOf(readLedger(paths));
+  const { agent_disabled_lockfile = '', agent_catalog_run_lockfile = '' } = lockFiles ?? {};
   return {
     stateDir: paths.stateDir,
-    lastRun: records(history, 1)[0] ?? null,
-    lastCheckAt: records(check, 1)[0]?.startedAt ?? null,
-    inProgress: found && found.record.id !== history[0]?.id ? { process: found.process, record: found.record } : null,
+    lastRun: history[0] ? readRecord(history[0]) : null,
+    lastWholeRun: whole ? readRecord(whole) : null,
+    lastCheckAt: check ? readRecord(check).startedAt : null,
+    current: current
+      ? { branch: current.branch, environment: current.environment, commit: current.commit, good: current.good }
+      : null,
+    inProgress: unfiled ? { process: found.process, record: found.record } : null,
     disabled: lockFiles ? readDisabled(agent_disabled_lockfile) : null,
     pin: readPin(paths),
     lockFiles: lockFiles ? { agent_disabled_lockfile, agent_catalog_run_lockfile } : null,
@@ -60,30 +70,52 @@ function withoutMessages(record: ReadRecord): ReadRecord {
   return { ...record, subject: null, changes: [], refreshes: [], error };
 }
 
-/** Rewrites the public status file. The copy in the run directory serves when the state directory cannot be written. */
+function forOthers({ lastRun, lastWholeRun, inProgress, disabled, ...rest }: PublicStatus): PublicStatus {
+  return {
+    ...rest,
+    lastRun: lastRun && withoutMessages(lastRun),
+    lastWholeRun: lastWholeRun && withoutMessages(lastWholeRun),
+    inProgress: inProgress && { ...inProgress, record: withoutMessages(inProgress.record) },
+    disabled: disabled && { ...disabled, reason: null },
+  };
+}
+
+/** A copy that cannot be brought up to date is removed, or it would stay green. */
+function writeCopies(paths: Paths, text: string, emit: Emit): void {
+  for (const file of [paths.status, paths.spill.status]) {
+    if (orUndefined(() => readIfExists(file)) === text) continue;
+    if (!bestEffort(`write ${file}`, emit, () => writeAtomic(file, text, 0o644))) orUndefined(() => remove(file));
+  }
+}
+
+/**
+ * Rewrites the public status. Not every caller has the lock, so each looks again after it has written: what it wrote
+ * may have been overtaken.
+ */
 export function publishStatus(paths: Paths, lockFiles: LockFiles | undefined, emit: Emit): void {
+  bestEffort('make the run directory', emit, () => ensureRunDir(paths));
   bestEffort('publish the status', emit, () => {
-    const { lastRun, inProgress, disabled, ...rest } = gather(paths, lockFiles);
-    const content: PublicStatus = {
-      ...rest,
-      lastRun: lastRun && withoutMessages(lastRun),
-      inProgress: inProgress && { ...inProgress, record: withoutMessages(inProgress.record) },
-      disabled: disabled && { ...disabled, reason: null },
-    };
-    bestEffort(`write ${paths.status}`, emit, () => writeJson(paths.status, content, 0o644));
-    ensureRunDir(paths);
-    writeJson(paths.spill.status, content, 0o644);
+    let written = '';
+    for (let round = 0; round < MOST_REWRITES; round++) {
+      const text = jsonText(forOthers(gather(paths, lockFiles)));
+      if (text === written) return;
+      writeCopies(paths, text, emit);
+      written = text;
+    }
   });
 }
 
 function present(paths: Paths, known: PublicStatus): Status {
   const crashed = crashedRun(known.inProgress);
+  const judged = crashed?.trial ? undefined : crashed;
   return {
     lastRun: crashed ?? known.lastRun,
-    lastCheckAt: crashed ? null : known.lastCheckAt,
+    lastWholeRun: judged ?? lastWholeRunIn(known),
+    lastCheckAt: judged ? null : known.lastCheckAt,
+    current: known.current,
     running: runInProgress(paths, known.lockFiles?.agent_catalog_run_lockfile),
     disabled: known.disabled && !hasExpired(known.disabled) ? known.disabled : null,
-    pin: known.pin && !hasExpired(known.pin) ? known.pin : null,
+    pin: pinInForce(known.pin),
   };
 }
 
@@ -106,7 +138,10 @@ export function isStateClosed(stateDir: string): boolean {
 export function readPublicStatus(paths: Paths, anyStateDir: boolean): Status {
   const [fresh, lasting] = [paths.spill.status, paths.status].map((file) => readJson(file, publicStatus));
   const known = fresh && (anyStateDir || fresh.stateDir === paths.stateDir) ? fresh : lasting;
-  if (!known) return { lastRun: null, lastCheckAt: null, running: runInProgress(paths), disabled: null, pin: null };
+  if (!known) {
+    const nothing = { lastRun: null, lastWholeRun: null, lastCheckAt: null, current: null, disabled: null, pin: null };
+    return { ...nothing, running: runInProgress(paths) };
+  }
   // The agent's lock is often readable, and then also tells of a disable that papply has not seen yet.
   const file = known.lockFiles?.agent_disabled_lockfile;
   const live = file === undefined ? undefined : orUndefined(() => readDisabled(file));

@@ -4,8 +4,13 @@
  */
 export type EventKind = 'step' | 'done' | 'notice' | 'warning' | 'error' | 'refusal' | 'debug' | 'output' | 'complaint';
 
+/** The notices that doctor acts on come with their facts. */
+export type EventFacts =
+  | { about: 'first-contact'; host: string; key: string }
+  | { about: 'ignored-directives'; message: string; hint: string };
+
 /** Modules print nothing themselves: they report progress through this. */
-export type Emit = (kind: EventKind, text: string) => void;
+export type Emit = (kind: EventKind, text: string, facts?: EventFacts) => void;
 
 export interface Io {
   /** Aborts with a Failure as its reason. */

@@ -111,3 +111,8 @@ export class NotNow extends Failure {
     this.outcome = outcome;
   }
 }
+
+/** Whether an exit code is that of a stop by a signal. */
+export function isFromSignal(exitCode: number): boolean {
+  return exitCode > 128;
+}

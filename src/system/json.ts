@@ -17,6 +17,10 @@ export function readJson<T>(path: string, schema: z.ZodMiniType<T>): T | undefin
   );
 }
 
+export function jsonText(value: unknown): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
+}
+
 export function writeJson(path: string, value: unknown, mode?: number): void {
-  writeAtomic(path, `${JSON.stringify(value, null, 2)}\n`, mode);
+  writeAtomic(path, jsonText(value), mode);
 }

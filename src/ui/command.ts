@@ -1,5 +1,5 @@
 import { Command, Errors, Flags, type Interfaces } from '@oclif/core';
-import { type Given, type Resolved, resolveSettings, type Settings } from '../settings/resolve.js';
+import { type Given, type Resolved, resolveSettings } from '../settings/resolve.js';
 import { asFailure, type Failure, usage } from '../system/failure.js';
 import { normalise } from './argv.js';
 import { showPassedOver } from './plain-io.js';
@@ -34,10 +34,11 @@ export abstract class PapplyCommand extends Command {
     return resolved;
   }
 
-  protected settings(flags: Given['flags']): Settings {
-    const { settings, fileProblems } = this.resolve(flags);
-    if (fileProblems[0]) throw fileProblems[0];
-    return settings;
+  /** The same, for a command that cannot do with a bad config file. */
+  protected resolveStrictly(flags: Given['flags']): Resolved {
+    const resolved = this.resolve(flags);
+    if (resolved.fileProblems[0]) throw resolved.fileProblems[0];
+    return resolved;
   }
 
   /** Prints `value` with --json, and otherwise the text for people. */

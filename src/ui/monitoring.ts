@@ -11,15 +11,13 @@ function countsOf(run: ReadRecord | null): [name: string, count: number][] {
 }
 
 /** One line for Nagios, in which "|" starts the performance data. */
-export function nagiosLine({ state, reasons, age }: Health, { lastRun }: Status, limits: AgeLimits): string {
-  const well =
-    lastRun &&
-    `${lastRun.branch} at ${shortCommit(lastRun.commit ?? '')} ${lastRun.outcome}, ${ago(lastRun.startedAt)}`;
+export function nagiosLine({ state, reasons, age }: Health, { lastWholeRun: run }: Status, limits: AgeLimits): string {
+  const well = run && `${run.branch} at ${shortCommit(run.commit ?? '')} ${run.outcome}, ${ago(run.startedAt)}`;
   const text = clip(printable(reasons.join('; ') || (well ?? '')).replace(/[\n|]/g, ' '), 500);
   const data = [
     `age=${age === null ? 'U' : `${age}s`};${limits.warnAge};${limits.criticalAge};0`,
-    ...(lastRun?.seconds == null ? [] : [`duration=${lastRun.seconds}s;;;0`]),
-    ...countsOf(lastRun).map(([name, count]) => `${name}=${count};;;0`),
+    ...(run?.seconds == null ? [] : [`duration=${run.seconds}s;;;0`]),
+    ...countsOf(run).map(([name, count]) => `${name}=${count};;;0`),
   ];
   return `PAPPLY ${state} - ${text} | ${data.join(' ')}`;
 }
@@ -39,7 +37,7 @@ function gauge(name: string, help: string, samples: Sample[]): string[] {
 }
 
 /** The Prometheus text format. */
-export function prometheusText({ lastRun: run, lastCheckAt, running, disabled, pin }: Status): string {
+export function prometheusText({ lastWholeRun: run, lastCheckAt, running, disabled, pin }: Status): string {
   const one = (value: number | boolean | null | undefined): Sample[] =>
     value === null || value === undefined ? [] : [[{}, value]];
   const time = (isoTime: string | null | undefined): Sample[] =>
@@ -49,21 +47,21 @@ export function prometheusText({ lastRun: run, lastCheckAt, running, disabled, p
     : [];
   const resources = countsOf(run).map(([state, count]): Sample => [{ state }, count]);
   return [
-    ...gauge('last_run_info', 'What the last run applied, and how it went.', info),
-    ...gauge('last_run_timestamp_seconds', 'When the last run started.', time(run?.startedAt)),
+    ...gauge('last_run_info', 'What the last whole run applied, and how it went.', info),
+    ...gauge('last_run_timestamp_seconds', 'When the last whole run started.', time(run?.startedAt)),
     ...gauge(
       'last_check_timestamp_seconds',
       'When papply last ran, or found nothing new.',
       time(lastCheckAt ?? run?.startedAt),
     ),
-    ...gauge('last_run_duration_seconds', 'How long the last run took.', one(run?.seconds)),
+    ...gauge('last_run_duration_seconds', 'How long the last whole run took.', one(run?.seconds)),
     ...gauge(
       'last_run_success',
-      'Whether the last run applied the wanted commit with no failure.',
+      'Whether the last whole run applied the wanted commit with no failure.',
       one(run && outcomeOf(run) !== 'failed'),
     ),
-    ...gauge('last_run_fallback', 'Whether the last run applied the fallback.', one(run?.fallback)),
-    ...gauge('last_run_resources', 'Resources of the last run, by state.', resources),
+    ...gauge('last_run_fallback', 'Whether the last whole run applied the fallback.', one(run?.fallback)),
+    ...gauge('last_run_resources', 'Resources of the last whole run, by state.', resources),
     ...gauge('running', 'Whether a run is in progress.', one(running !== null)),
     ...gauge('disabled', 'Whether runs are disabled.', one(disabled !== null)),
     ...gauge('pinned', 'Whether the machine is pinned.', one(pin !== null)),

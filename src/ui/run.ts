@@ -3,6 +3,7 @@ import type { ReadRecord, Refresh, ResourceCounts } from '../contract/run-record
 import { outcomeOf } from '../contract/run-record.js';
 import type { Shown } from '../state/history/find.js';
 import type { Emit } from '../system/events.js';
+import { EXIT } from '../system/failure.js';
 import { clip, plural, printable, shortCommit } from '../system/text.js';
 import { table } from './table.js';
 import { coloursFor, errorText } from './terminal.js';
@@ -22,6 +23,11 @@ export function countsText(
   return parts.filter(Boolean).join(', ');
 }
 
+function reachedItsEnd({ error, exitCode, fallback }: ReadRecord): boolean {
+  const onlyResourcesFailed = exitCode === EXIT.resourcesFailed || exitCode === EXIT.resourcesFailed + EXIT.changes;
+  return !error || onlyResourcesFailed || (fallback && error.stage !== 'apply');
+}
+
 /** The last words of a run. `quietSkip` is for the daemon's polls, which would fill the log. */
 export function announceEnd(record: ReadRecord, emit: Emit, quietSkip = false): void {
   const { branch, commit, resources, noop, error, fallback, outcome } = record;
@@ -33,7 +39,8 @@ export function announceEnd(record: ReadRecord, emit: Emit, quietSkip = false): 
   } else if (outcome === 'busy' || outcome === 'disabled') {
     emit(quietSkip ? 'debug' : 'refusal', errorText(error ?? { message: outcome, hint: null }));
   } else {
-    const what = `${noop ? 'Checked' : 'Applied'} ${fallback ? `the fallback, ${branch} at ${shortCommit(commit ?? '')}` : branch}`;
+    const verb = reachedItsEnd(record) ? (noop ? 'Checked' : 'Applied') : `Began to ${noop ? 'check' : 'apply'}`;
+    const what = `${verb} ${fallback ? `the fallback, ${branch} at ${shortCommit(commit ?? '')}` : branch}`;
     const summary =
       resources && `${what}${noop ? ' (no-op)' : ''}: ${countsText(resources, noop)} (${record.seconds?.toFixed(1)} s)`;
     if (summary) emit(error ? 'notice' : 'done', summary);

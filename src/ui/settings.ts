@@ -1,5 +1,5 @@
 import type { Raw } from '../settings/kinds.js';
-import type { Source } from '../settings/layer.js';
+import type { SettingSource } from '../settings/layer.js';
 import type { Resolved } from '../settings/resolve.js';
 import { formatValue, KEYS, nameOf } from '../settings/schema.js';
 import { printable, redact } from '../system/text.js';
@@ -8,7 +8,7 @@ import { coloursFor } from './terminal.js';
 
 interface Described {
   file: string;
-  settings: Record<string, { value: Raw | boolean | null; source: Source; where: string | null }>;
+  settings: Record<string, { value: Raw | boolean | null; source: SettingSource; where: string | null }>;
 }
 
 export function describeSettings({ settings, origins }: Resolved): Described {

@@ -24,7 +24,7 @@ async function read({ settings, origins, fileDenied }: Resolved): Promise<Status
   if (!(isRoot() || settings.rootless) || isStateClosed(settings.stateDir)) {
     return readPublicStatus(settings.paths, fileDenied && origins.stateDir.source === 'default');
   }
-  return readStatus(settings.paths, (await loadPuppet(settings, plainIo).catch(passOver))?.paths);
+  return readStatus(settings.paths, (await loadPuppet(settings, settings.paths, plainIo).catch(passOver))?.paths);
 }
 
 /** All of `papply status` but the parsing. If it throws, it has printed nothing. */

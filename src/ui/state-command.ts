@@ -1,5 +1,5 @@
 import { loadPuppet, type PuppetPaths } from '../puppet/setup.js';
-import type { Given, Settings } from '../settings/resolve.js';
+import type { Given, Resolved, Settings } from '../settings/resolve.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { publishStatus } from '../state/status.js';
 import { requireRoot } from '../system/ownership.js';
@@ -11,18 +11,19 @@ import { printError } from './terminal.js';
 /** A command that reads or steers this machine's state, and takes no lock. */
 export abstract class StateCommand extends PapplyCommand {
   /** The settings. A bad config file is only mentioned, since it is when things are broken that these commands are needed. */
-  protected ownState(flags: Given['flags']): Settings {
-    const { settings, fileProblems } = this.resolve(flags);
+  protected ownState(flags: Given['flags']): Resolved {
+    const resolved = this.resolve(flags);
+    const { settings, fileProblems } = resolved;
     requireRoot(settings);
     checkState(settings.paths);
     if (fileProblems[0]) printError(fileProblems[0]);
-    return settings;
+    return resolved;
   }
 
   /** Makes a change in the Puppet agent's own files, and lets the public status know. */
   protected async withAgentFiles<T>(settings: Settings, change: (paths: PuppetPaths) => T): Promise<T> {
     bestEffort('write to the state directory', plainIo.emit, () => ensureState(settings.paths));
-    const { paths } = await loadPuppet(settings, plainIo);
+    const { paths } = await loadPuppet(settings, settings.paths, plainIo);
     const result = change(paths);
     publishStatus(settings.paths, paths, plainIo.emit);
     return result;
@@ -31,7 +32,11 @@ export abstract class StateCommand extends PapplyCommand {
   /** The same for a change that needs no Puppet. */
   protected async withStatus<T>(settings: Settings, change: () => T): Promise<T> {
     const result = change();
-    publishStatus(settings.paths, (await loadPuppet(settings, plainIo).catch(passOver))?.paths, plainIo.emit);
+    publishStatus(
+      settings.paths,
+      (await loadPuppet(settings, settings.paths, plainIo).catch(passOver))?.paths,
+      plainIo.emit,
+    );
     return result;
   }
 }

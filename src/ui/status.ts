@@ -3,7 +3,7 @@ import { clockTime, describeHold } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { Running, Status } from '../contract/status.js';
 import { formatDuration, secondsSince } from '../system/duration.js';
-import { clip, printable } from '../system/text.js';
+import { clip, printable, shortCommit } from '../system/text.js';
 import { codeText, countsText, outcomeText } from './run.js';
 import { table } from './table.js';
 
@@ -18,30 +18,53 @@ export function disabledText(disabled: Disabled): string {
 }
 
 export function pinText(pin: Pin): string {
-  return printable(
-    pin.ref ? `${pin.ref} (${describeHold(pin)})` : 'the pin file is damaged: run "papply pin REF" or "papply unpin"',
-  );
+  if (!pin.ref) return 'the pin file is damaged: run "papply pin REF" or "papply unpin"';
+  const later = pin.resumes ? `, and then ${pinText(pin.resumes)}` : '';
+  return printable(`${pin.ref === pin.commit ? shortCommit(pin.ref) : pin.ref} (${describeHold(pin)})${later}`);
 }
 
 export function runningText({ id, command, pid, startedAt }: Running): string {
   return `${id ? `papply ${command} ${id}` : command}, pid ${pid}${startedAt ? `, started ${ago(startedAt)}` : ''}`;
 }
 
-function lastRunRows(run: ReadRecord): string[][] {
+function runRow(label: string, run: ReadRecord): string[] {
+  return [label, `${outcomeText(run)}, ${ago(run.startedAt)} (${run.id})`];
+}
+
+function wholeRunRows(label: string, run: ReadRecord): string[][] {
   return [
-    ['Last run', `${outcomeText(run)}, ${ago(run.startedAt)} (${run.id})`],
+    runRow(label, run),
     ['Code', codeText(run)],
     ...(run.resources ? [['Resources', countsText(run.resources, run.noop)]] : []),
     ...(run.error ? [['Error', clip(printable(run.error.message).replaceAll('\n', ' '), 300)]] : []),
   ];
 }
 
-export function statusText({ lastRun, lastCheckAt, running, disabled, pin }: Status): string {
+export function statusText({ lastRun, lastWholeRun, lastCheckAt, running, disabled, pin }: Status): string {
+  const trial = lastRun?.trial ? lastRun : undefined;
+  const label = trial ? 'Whole run' : 'Last run';
   return table([
-    ...(lastRun ? lastRunRows(lastRun) : [['Last run', 'never: papply has not run yet']]),
+    ...(lastWholeRun
+      ? wholeRunRows(label, lastWholeRun)
+      : [[label, trial ? 'never' : 'never: papply has not run yet']]),
+    ...(trial ? [runRow(trial.noop ? 'No-op run' : 'Trial run', trial)] : []),
     ...(lastCheckAt ? [['Last check', `nothing new, ${ago(lastCheckAt)}`]] : []),
     ['Running', running ? runningText(running) : 'no'],
     ['Disabled', disabled ? disabledText(disabled) : 'no'],
     ['Pinned', pin ? pinText(pin) : 'no'],
   ]);
+}
+
+/** What `papply pin` says. */
+export function pinnedText({ pin, was, subject }: { pin: Pin; was: Pin | null; subject: string | null }): string {
+  const { kind, commit, ref, branch, resumes } = pin;
+  const what = `${kind ? `the ${kind} ` : ''}${commit ? shortCommit(commit) : ref}${branch ? ` of ${branch}` : ''}`;
+  const lines = [
+    `Pinned to ${what}${subject ? ` "${clip(subject, 44)}"` : ''}`,
+    `(${describeHold(pin)}).`,
+    was && was !== resumes && `That replaces an earlier pin: ${pinText({ ...was, resumes: undefined })}.`,
+    resumes && `An earlier pin lasts longer, and returns when this one ends: ${pinText(resumes)}.`,
+    'The next run applies it. To do that now: papply run',
+  ];
+  return printable(lines.filter(Boolean).join('\n'));
 }

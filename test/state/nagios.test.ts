@@ -9,23 +9,23 @@ const pin = (minutes, until = null) => ({ ref: 'canary', by: 'root', at: ago(min
 
 test.each([
   ['a recent good run', {}, 'OK'],
-  ['a failed run', { lastRun: run({ outcome: 'failed' }) }, 'CRITICAL'],
+  ['a failed run', { lastWholeRun: run({ outcome: 'failed' }) }, 'CRITICAL'],
   [
     'the first hour of an outage',
-    { lastRun: run({ outcome: 'failed', fallback: true, outageSince: ago(59) }) },
+    { lastWholeRun: run({ outcome: 'failed', fallback: true, outageSince: ago(59) }) },
     'WARNING',
   ],
-  ['a longer outage', { lastRun: run({ outcome: 'failed', fallback: true, outageSince: ago(61) }) }, 'CRITICAL'],
-  ['an old run', { lastRun: run({ startedAt: ago(121) }) }, 'WARNING'],
-  ['a very old run', { lastRun: run({ startedAt: ago(1441) }) }, 'CRITICAL'],
-  ['an old run with a recent check', { lastRun: run({ startedAt: ago(1441) }), lastCheckAt: ago(1) }, 'OK'],
-  ['a run in the future', { lastRun: run({ startedAt: ago(-600) }) }, 'WARNING'],
+  ['a longer outage', { lastWholeRun: run({ outcome: 'failed', fallback: true, outageSince: ago(61) }) }, 'CRITICAL'],
+  ['an old run', { lastWholeRun: run({ startedAt: ago(121) }) }, 'WARNING'],
+  ['a very old run', { lastWholeRun: run({ startedAt: ago(1441) }) }, 'CRITICAL'],
+  ['an old run with a recent check', { lastWholeRun: run({ startedAt: ago(1441) }), lastCheckAt: ago(1) }, 'OK'],
+  ['a run in the future', { lastWholeRun: run({ startedAt: ago(-600) }) }, 'WARNING'],
   ['a disable', { disabled: { reason: null } }, 'WARNING'],
   ['a new pin', { pin: pin(1439) }, 'OK'],
   ['a forgotten pin', { pin: pin(1441) }, 'WARNING'],
   ['an old pin that will expire', { pin: pin(1441, ago(-1)) }, 'OK'],
-  ['no run', { lastRun: null }, 'UNKNOWN'],
+  ['no run', { lastWholeRun: null }, 'UNKNOWN'],
 ])('%s', (_, facts, state) => {
-  const status = { lastRun: run(), lastCheckAt: null, running: null, disabled: null, pin: null, ...facts };
+  const status = { lastWholeRun: run(), lastCheckAt: null, running: null, disabled: null, pin: null, ...facts };
   expect(healthOf(status, { warnAge: 7200, criticalAge: 86_400 }).state).toBe(state);
 });

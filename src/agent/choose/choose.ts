@@ -1,83 +1,93 @@
 import type { EncAnswer } from '../../classify/answer.js';
-import type { Pin } from '../../contract/hold.js';
 import type { RunRecord } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
-import { type Repository, type RepositoryOptions, withRepository } from '../../repo/repository.js';
-import { prepareRelease, type Release } from '../../source/git-release.js';
-import type { Revision } from '../../source/git-resolve.js';
+import type { Release, Request, Revision } from '../../source/source.js';
+import { withSource } from '../../source/source.js';
+import { readLedger, record } from '../../state/ledger/store.js';
+import { readPin } from '../../state/pin.js';
 import { stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
-import { asFailure, type Failure } from '../../system/failure.js';
+import { asFailure, Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text.js';
-import { type ClassificationOptions, classify } from './classifier.js';
-import { find, noteOverruled, pinnedWish, unpinnedWish, type WantedOptions, type Wish } from './request.js';
+import type { Options } from '../options.js';
+import { classifierFailure, classify } from './classifier.js';
+import type { Context } from './context.js';
+import { noteOverruled } from './notices.js';
+import { requestFor, resolveRequest, usualRequest } from './request.js';
 
-export interface ChooseOptions extends RepositoryOptions, ClassificationOptions, WantedOptions {}
+/** What a run is to apply. One that failed has as much as was known by then. */
+export type Choice =
+  | { kind: 'ready'; request: Request; node?: EncAnswer; revision: Revision; release: Release }
+  | { kind: 'skip'; request: Request; revision: Revision }
+  | { kind: 'failed'; request?: Request; node?: EncAnswer; revision?: Revision; failure: Failure };
 
-export interface Question {
+export type ReadyChoice = Extract<Choice, { kind: 'ready' }>;
+
+export type ChooseOptions = Options<'paths' | 'source' | 'request' | 'node'>;
+
+interface Circumstances {
   puppet?: Puppet;
-  pin: Pin | null;
-  /** Something that has already gone wrong, so that only a fallback can be applied. */
-  trouble?: Failure;
+  /** With this, nothing is chosen. */
+  configFailure?: Failure;
+  /** With this, only a fallback can be applied. */
+  stateFailure?: Failure;
   /** Asked once the commit is known, before anything is fetched for it. */
-  skip?: (target: Revision, node: EncAnswer | undefined) => boolean;
+  skip?: (revision: Revision, node: EncAnswer | undefined) => boolean;
 }
 
-/** As much as could be settled. With neither `release` nor `problem`, it was skipped. */
-export interface Choice {
-  wish: Wish;
-  node?: EncAnswer;
-  target?: Revision;
-  release?: Release;
-  problem?: Failure;
+/** What a step gives, or why it failed. */
+function orFailure<T>(step: Promise<T>, { signal }: Io): Promise<T | Failure> {
+  return step.catch((error: unknown) =>
+    signal.aborted ? asFailure(signal.reason, 'fetch').with({ stage: 'fetch' }) : asFailure(error, 'fetch'),
+  );
 }
 
-async function settle(choice: Choice, repo: Repository, question: Question, options: ChooseOptions): Promise<void> {
-  const { emit } = repo.io;
+async function chooseFrom(
+  context: Context,
+  { puppet, stateFailure, skip }: Circumstances,
+  options: ChooseOptions,
+): Promise<Choice> {
+  const { source, io } = context;
   const elapsed = stopwatch();
-  const { node, problem } = await classify(repo, question, options);
-  const usual = unpinnedWish(options, node);
-  emit('step', `Fetching ${repo.url}`);
-  Object.assign(choice, {
-    node,
-    wish: question.pin ? await pinnedWish(repo, question.pin, usual, options.offline) : usual,
-  });
-  if (question.trouble) throw question.trouble;
-  // A flag or a pin may be the way out of whatever is wrong with the classifier's own branch.
-  if (problem && choice.wish.from !== 'flag' && choice.wish.from !== 'pin') throw problem;
-  if (problem) emit('warning', `The classifier ran from its last release. ${problem.message}`);
+  const classified = await orFailure(classify(context, puppet, options), io);
+  if (classified instanceof Failure)
+    return { kind: 'failed', request: usualRequest(options.request), failure: classified };
+  const { node } = classified;
+  if (classified.release) record(options.paths, { kind: 'classified', release: classified.release }, io.emit);
 
-  choice.target = await find(repo, choice.wish, options.offline);
-  noteOverruled(choice.target, choice.wish, node, emit);
-  if (question.skip?.(choice.target, node)) return;
+  io.emit('step', `Fetching ${source.origin}`);
+  const request = await orFailure(requestFor(context, options.request, node), io);
+  if (request instanceof Failure)
+    return { kind: 'failed', request: usualRequest(options.request, node), node, failure: request };
+  const failure = stateFailure ?? classifierFailure(classified, request, io.emit);
+  if (failure) return { kind: 'failed', request, node, failure };
 
-  choice.release = await prepareRelease(repo, choice.target, options, true);
-  const { branch, commit, subject } = choice.release;
-  choice.target = { ...choice.target, commit, tip: choice.release.tip };
-  const verb = choice.target.found === 'here' ? 'Using' : 'Fetched';
-  emit('done', `${verb} ${branch} at ${shortCommit(commit)} "${subject}" (${elapsed().toFixed(1)} s)`);
+  const revision = await orFailure(resolveRequest(context, request), io);
+  if (revision instanceof Failure) return { kind: 'failed', request, node, failure: revision };
+  noteOverruled(revision, request, node, io.emit);
+  if (skip?.(revision, node)) return { kind: 'skip', request, revision };
+
+  const release = await orFailure(source.prepare(revision, true), io);
+  if (release instanceof Failure) return { kind: 'failed', request, node, revision, failure: release };
+  // Someone may have pushed meanwhile.
+  const { branch, commit, tip, subject } = release;
+  const verb = revision.found === 'here' ? 'Using' : 'Fetched';
+  io.emit('done', `${verb} ${branch} at ${shortCommit(commit)} "${subject}" (${elapsed().toFixed(1)} s)`);
+  return { kind: 'ready', request, node, revision: { ...revision, commit, tip }, release };
 }
 
-/** Classifies, fetches, verifies and checks out. The credentials live only in here. A failure comes back as `problem`. */
-export async function choose(question: Question, options: ChooseOptions, io: Io): Promise<Choice> {
-  const choice: Choice = { wish: unpinnedWish(options) };
-  try {
-    await withRepository(options, io, (repo) => settle(choice, repo, question, options));
-  } catch (error) {
-    choice.problem = asFailure(io.signal.aborted ? io.signal.reason : error, 'fetch');
-    if (io.signal.aborted) choice.problem = choice.problem.with({ stage: 'fetch' });
-  }
-  return choice;
+/** Classifies, fetches, verifies and checks out. The credentials live only in here. It needs the lock. */
+export async function choose(circumstances: Circumstances, options: ChooseOptions, io: Io): Promise<Choice> {
+  const { configFailure } = circumstances;
+  if (configFailure) return { kind: 'failed', failure: configFailure.with({ noFallback: true }) };
+  const ledger = readLedger(options.paths);
+  const pin = options.request.ignorePin ? null : readPin(options.paths);
+  return withSource(options, ledger, io, (source) => chooseFrom({ source, ledger, pin, io }, circumstances, options));
 }
 
 /** What the record can say once the choice is made. */
-export function choiceFacts({ wish, target }: Choice): Partial<RunRecord> {
-  const { branch = null, environment = null } = target ?? wish;
-  return {
-    branch,
-    environment,
-    branchFrom: wish.from,
-    wantedCommit: target?.commit ?? null,
-    tipCommit: target?.tip ?? null,
-  };
+export function choiceFacts({ request, revision }: Choice): Partial<RunRecord> {
+  const { branch = null, environment = null } = revision ?? request ?? {};
+  const commits = { wantedCommit: revision?.commit ?? null, tipCommit: revision?.tip ?? null };
+  return { branch, environment, branchFrom: request?.from ?? null, ...commits };
 }

@@ -2,98 +2,108 @@ import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { EncAnswer } from '../../classify/answer.js';
-import { type AskOptions, ask, type Classifier } from '../../classify/ask.js';
-import type { Pin } from '../../contract/hold.js';
-import { certnameOf, configuredClassifier, type Puppet } from '../../puppet/setup.js';
+import type { Classifier } from '../../classify/ask.js';
+import { ask } from '../../classify/ask.js';
+import type { Puppet } from '../../puppet/setup.js';
+import { certnameOf, configuredClassifier } from '../../puppet/setup.js';
 import { looksLikeCommit } from '../../repo/refs.js';
-import type { Repository } from '../../repo/repository.js';
-import type { BranchChoice } from '../../source/branches.js';
-import { prepareRelease, type Release, type ReleaseOptions, reopenRelease } from '../../source/git-release.js';
-import { locate, locateHere } from '../../source/git-resolve.js';
-import { type KeptRelease, kept, readMemory, remember } from '../../state/memory.js';
-import { asFailure, during, type Failure } from '../../system/failure.js';
+import type { Release, Request } from '../../source/source.js';
+import { appliedFrom, currentOf } from '../../state/ledger/ledger.js';
+import type { Emit } from '../../system/events.js';
+import type { Failure } from '../../system/failure.js';
+import { asFailure } from '../../system/failure.js';
 import { passOver } from '../../system/passed-over.js';
 import { isWebUrl } from '../../system/url.js';
-
-export interface ClassificationOptions extends AskOptions, ReleaseOptions {
-  enc?: string;
-  certname?: string;
-  asked?: BranchChoice;
-  configured?: BranchChoice;
-}
+import type { NodeOptions, Options, RequestOptions } from '../options.js';
+import type { Context } from './context.js';
 
 export interface Classification {
   node?: EncAnswer;
-  /** Why a classifier inside the repository had to run from an old release. */
-  problem?: Failure;
+  /** The release that was prepared for a classifier inside the repository. */
+  release?: Release;
+  /** Why such a classifier had to run from an old release instead. */
+  failure?: Failure;
 }
 
 /** The release of the configured branch. With none configured, of the remote's HEAD, or else of the branch asked for. */
-async function classifierRelease(repo: Repository, path: string, options: ClassificationOptions): Promise<Release> {
-  const prepare = async (named: BranchChoice): Promise<Release> => {
-    const target = await during('fetch', () => (options.offline ? locateHere(repo, named) : locate(repo, named)));
-    return prepareRelease(repo, target, options, false);
-  };
-  if (options.configured || !options.asked) return prepare(options.configured ?? {});
-  const head = await prepare({}).catch((error: unknown) => {
+async function newestHome({ source }: Context, path: string, { asked, configured }: RequestOptions): Promise<Release> {
+  const prepare = async (request: Request): Promise<Release> => source.prepare(await source.resolve(request), false);
+  if (configured || !asked) return prepare({ ...configured, from: configured ? 'config' : 'default' });
+  const head = await prepare({ from: 'default' }).catch((error: unknown) => {
     if (!asFailure(error, 'fetch').noFallback) throw error;
+    return passOver(error);
   });
-  return head && existsSync(join(head.dir, path)) ? head : prepare(options.asked);
+  return head && existsSync(join(head.dir, path)) ? head : prepare({ ...asked, from: 'flag' });
 }
 
 /** The release that a rollback goes back to. Its own classifier is used, since the newer one may be what broke. */
-async function rolledBackTo(
-  repo: Repository,
-  path: string,
-  options: ClassificationOptions,
-  pin: Pin | null,
-): Promise<Release | undefined> {
-  const ref = pin?.ref ?? '';
-  const named = ({ commit, tag, url }: KeptRelease): boolean =>
-    url === repo.url && (tag === ref || (looksLikeCommit(ref) && commit.startsWith(ref)));
-  const applied = readMemory(repo.paths).applied.find(named);
-  const release = applied && (await reopenRelease(repo, applied, options));
+async function rolledBackTo({ source, ledger, pin }: Context, path: string): Promise<Release | undefined> {
+  if (!pin?.ref || pin.kind === 'branch') return undefined;
+  const ref = pin.commit ?? pin.ref;
+  const applied = appliedFrom(ledger, source.origin).find(
+    ({ commit, tag }) => tag === ref || (looksLikeCommit(ref) && commit.startsWith(ref)),
+  );
+  const release = applied && (await source.reopen(applied));
   return release && existsSync(join(release.dir, path)) ? release : undefined;
 }
 
-async function insideRepository(
-  repo: Repository,
+/** The release that a classifier inside the repository runs from. */
+async function homeOf(
+  context: Context,
   path: string,
-  options: ClassificationOptions,
-): Promise<{ release: Release; problem?: Failure }> {
+  options: RequestOptions,
+): Promise<Classification & { home: Release }> {
+  const pinned = await rolledBackTo(context, path);
+  if (pinned) return { home: pinned };
   try {
-    const release = await classifierRelease(repo, path, options);
-    remember(repo.paths, { classifier: kept(release, repo.url) }, repo.io.emit);
-    return { release };
+    const release = await newestHome(context, path, options);
+    return { home: release, release };
   } catch (error) {
-    const problem = asFailure(error, 'fetch');
-    const { classifier, applied } = readMemory(repo.paths);
-    const last = [classifier, applied[0]].find((each) => each?.url === repo.url);
-    const release = last && !problem.noFallback ? await reopenRelease(repo, last, options).catch(passOver) : undefined;
-    if (!release) throw problem.with({ noFallback: true });
-    return { release, problem };
+    const { source, ledger } = context;
+    const failure = asFailure(error, 'fetch');
+    const last = [ledger.classifier, currentOf(ledger)].find((each) => each?.url === source.origin);
+    const home = last && !failure.noFallback ? await source.reopen(last).catch(passOver) : undefined;
+    if (!home) throw failure;
+    return { home, failure };
   }
+}
+
+/** The classifier's program or URL, with any arguments. */
+export function classifierOf({ enc }: NodeOptions, puppet: Puppet | undefined): string[] {
+  return enc ? [enc] : (puppet && configuredClassifier(puppet)) || [];
+}
+
+export function isInRepository(program: string): boolean {
+  return !isWebUrl(program) && !isAbsolute(program);
 }
 
 /** Asks the classifier about this machine, if there is one. Nothing may be applied without its answer. */
 export async function classify(
-  repo: Repository,
-  { puppet, pin }: { puppet?: Puppet; pin: Pin | null },
-  options: ClassificationOptions,
+  context: Context,
+  puppet: Puppet | undefined,
+  options: Options<'request' | 'node'>,
 ): Promise<Classification> {
-  const { io } = repo;
-  const [program, ...args] = options.enc ? [options.enc] : (puppet && configuredClassifier(puppet)) || [];
+  const { io } = context;
+  const [program, ...args] = classifierOf(options.node, puppet);
   if (!program) return {};
-
-  let classifier: Classifier = isWebUrl(program) ? { url: program } : { program, args };
-  let problem: Failure | undefined;
-  if (!isWebUrl(program) && !isAbsolute(program)) {
-    const release = await rolledBackTo(repo, program, options, pin);
-    const inside = release ? { release } : await insideRepository(repo, program, options);
-    const { dir, branch } = inside.release;
-    classifier = { program: join(dir, program), args, cwd: dir, name: `${program} (on ${branch})` };
-    problem = inside.problem;
+  const askAbout = async (classifier: Classifier): Promise<EncAnswer> => {
+    const certname = options.node.certname ?? (puppet ? await certnameOf(puppet, io.signal) : hostname().toLowerCase());
+    return ask(classifier, certname, options.node, io);
+  };
+  try {
+    if (!isInRepository(program))
+      return { node: await askAbout(isWebUrl(program) ? { url: program } : { program, args }) };
+    const { home, ...found } = await homeOf(context, program, options.request);
+    const name = `${program} (on ${home.branch})`;
+    return { ...found, node: await askAbout({ program: join(home.dir, program), args, cwd: home.dir, name }) };
+  } catch (error) {
+    throw asFailure(error, 'fetch').with({ noFallback: true });
   }
-  const certname = options.certname ?? (puppet ? await certnameOf(puppet, io.signal) : hostname().toLowerCase());
-  return { node: await ask(classifier, certname, options, io), problem };
+}
+
+/** A flag or a pin may be the way out of whatever is wrong with the classifier's own branch. */
+export function classifierFailure({ failure }: Classification, { from }: Request, emit: Emit): Failure | undefined {
+  if (!failure || (from !== 'flag' && from !== 'pin')) return failure;
+  emit('warning', `The classifier ran from its last release. ${failure.message}`);
+  return undefined;
 }

@@ -1,30 +1,71 @@
 import { hostname } from 'node:os';
 import type { EncAnswer } from '../../classify/answer.js';
-import type { ApplyOptions } from '../../puppet/apply.js';
+import { outcomeOf } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
-import type { Revision } from '../../source/git-resolve.js';
+import type { Revision } from '../../source/source.js';
+import { lastWholeRun } from '../../state/history/store.js';
+import { readLedger, record } from '../../state/ledger/store.js';
+import type { Io } from '../../system/events.js';
+import { diskCure } from '../../system/failure.js';
 import { keyOf } from '../../system/hash.js';
-
-export interface ShapeOptions extends ApplyOptions {
-  repo?: string;
-  puppetfile: string;
-}
+import type { Options } from '../options.js';
+import type { Choice } from './choose.js';
 
 /** Arguments that change only what Puppet prints. */
 const COSMETIC = /^--(no-)?(show_diff|verbose|debug|trace|summarize|evaltrace|noop)$/;
 
 /** Stands for a commit together with every setting that shapes its catalog. */
 export function changeKey(
-  target: Omit<Revision, 'found'>,
+  { branch, environment, commit }: Pick<Revision, 'branch' | 'environment' | 'commit'>,
   node: EncAnswer | undefined,
   puppet: Puppet,
-  options: ShapeOptions,
+  options: Options<'source' | 'layout' | 'puppet'>,
 ): string {
-  const { repo, subdir, manifest, modulepath, hieraConfig, puppetfile, puppetdb, certname, tags, skipTags } = options;
+  const { subdir, manifest, modulepath, hieraConfig } = options.layout;
+  const { puppetdb, certname, tags, skipTags, fact, puppetArgs } = options.puppet;
   return keyOf(
-    [repo, target.branch, target.environment, target.commit, node?.text, certname ?? hostname()],
-    [subdir, manifest, modulepath, hieraConfig, puppetfile, puppetdb, tags, skipTags],
-    [Object.entries(options.fact).sort(), options.puppetArgs.filter((word) => !COSMETIC.test(word))],
+    [options.source.repo, branch, environment, commit, node?.text, certname ?? hostname()],
+    [subdir, manifest, modulepath, hieraConfig, options.source.puppetfile, puppetdb, tags, skipTags],
+    [Object.entries(fact).sort(), puppetArgs.filter((word) => !COSMETIC.test(word))],
     [puppet.placeArgs, puppet.conf],
   );
+}
+
+type Attempt = Exclude<Choice, { kind: 'skip' }>;
+
+export interface SkipRules {
+  /** Whether a commit needs no run: it is applied already, or a poll has tried it. */
+  isDone(revision: Revision, node: EncAnswer | undefined): boolean;
+  /** Whether a poll has met this very failure before. */
+  wasTried(choice: Attempt): boolean;
+  noteTried(choice: Attempt, io: Io): void;
+}
+
+export function skipRules(
+  puppet: Puppet,
+  options: Options<'paths' | 'source' | 'layout' | 'puppet' | 'policy'>,
+): SkipRules {
+  const { paths, policy } = options;
+  const { lastGoodKey, lastTriedKey } = readLedger(paths);
+  const triedKey = (revision: Revision, node?: EncAnswer): string =>
+    keyOf(changeKey(revision, node, puppet, options), options.puppet.noop, options.puppet.puppetArgs);
+  const keyFor = (choice: Attempt): string => {
+    const failure = choice.kind === 'failed' ? choice.failure : undefined;
+    // A commit that an outage or a full disk kept from being fetched has not been tried yet.
+    const reached = choice.revision && !failure?.outage && !diskCure(failure?.message ?? '');
+    return choice.revision && reached ? triedKey(choice.revision, choice.node) : keyOf(failure?.stage, failure?.outage);
+  };
+  // Only a run can turn the status green again.
+  const isGreen = (): boolean => {
+    const last = lastWholeRun(paths);
+    return last !== undefined && outcomeOf(last) !== 'failed';
+  };
+  return {
+    isDone: (revision, node) =>
+      (policy.polling && triedKey(revision, node) === lastTriedKey) ||
+      (policy.ifChanged && changeKey(revision, node, puppet, options) === lastGoodKey && isGreen()),
+    wasTried: (choice) => Boolean(policy.polling) && choice.kind === 'failed' && keyFor(choice) === lastTriedKey,
+    noteTried: (choice, io) =>
+      record(paths, { kind: 'tried', key: io.signal.aborted ? null : keyFor(choice) }, io.emit),
+  };
 }

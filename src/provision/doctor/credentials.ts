@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { type AccessOptions, withCredentials } from '../../credentials/access.js';
-import { loadCredential, readLocal, type SourceOptions } from '../../credentials/source.js';
+import { type DownloadOptions, loadCredential, readLocal } from '../../credentials/source.js';
 import type { SignatureOptions } from '../../repo/signature.js';
 import { decodeLoosely } from '../../system/decode.js';
 import { secondsSince } from '../../system/duration.js';
@@ -30,9 +30,8 @@ async function usable(
     return [warning(`token-file ${location} is only for an HTTPS repository.`, 'Remove the setting.')];
 
   const ignored: Verdict[] = [];
-  const emit: Io['emit'] = (kind, text) => {
-    const [, message, hint] = /^(Ignored .*?) (To use them.*)$/s.exec(text) ?? [];
-    if (kind === 'notice' && message && hint) ignored.push(warning(message, hint));
+  const emit: Io['emit'] = (_kind, _text, facts) => {
+    if (facts?.about === 'ignored-directives') ignored.push(warning(facts.message, facts.hint));
   };
   const tls = key === 'tokenFile' ? {} : { caFile, clientCert, clientKey };
   const alone = { keys: paths.keys, allowHttp, fetchTimeout, ...tls, repo, hostKeyFile: '/dev/null', [key]: location };
@@ -43,7 +42,7 @@ async function usable(
 async function read(
   key: 'caFile' | 'clientCert' | 'clientKey',
   path: string,
-  options: SourceOptions,
+  options: DownloadOptions,
   io: Io,
 ): Promise<string> {
   return (await loadCredential(path, `the ${dashed(key)}`, options, io.signal)).text;

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
-import { loadPuppet, type Puppet, type SetupOptions } from '../../puppet/setup.js';
+import type { RunOptions } from '../../agent/options.js';
+import { loadPuppet, type Puppet } from '../../puppet/setup.js';
 import { releaseDir } from '../../release/store.js';
 import { requireRepo } from '../../repo/address.js';
-import { readMemory } from '../../state/memory.js';
+import { currentOf } from '../../state/ledger/ledger.js';
+import { readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
 import { EXIT, type Failure } from '../../system/failure.js';
 import { requireRoot } from '../../system/ownership.js';
@@ -14,16 +16,17 @@ import { checkFormerAgent } from './former-agent.js';
 import { checkModes } from './modes.js';
 import { checkOldScript } from './old-script.js';
 import { checkGit, checkPuppet } from './programs.js';
-import { checkReports, type ReportOptions } from './reports.js';
-import { checkSchedule, type ScheduleOptions } from './schedule.js';
+import { checkReports } from './reports.js';
+import { checkSchedule } from './schedule.js';
 import { withScratchState } from './scratch.js';
-import { checkSource, type SourceOptions, type SourceReport } from './source.js';
+import { checkSource, type SourceReport } from './source.js';
 import { checkSpace } from './space.js';
 
-export interface DoctorOptions extends SourceOptions, Omit<SetupOptions, 'paths'>, ReportOptions, ScheduleOptions {
+export interface DoctorOptions extends RunOptions {
   configFile: string;
-  noop?: boolean;
-  /** What is wrong with the config file. The checks go on with the rest of it. */
+  /** The flags that name that file, if it is not the usual one. */
+  configFlags: readonly string[];
+  /** What is wrong with it. The checks go on with the rest of it. */
   fileProblems: readonly Failure[];
 }
 
@@ -38,7 +41,7 @@ type Verdicts = Partial<Record<Check, Verdict[]>>;
 function checkConfig(options: DoctorOptions): Verdict[] {
   const { configFile, fileProblems } = options;
   if (fileProblems.length > 0) return fileProblems.map(failedBy);
-  requireRepo(options);
+  requireRepo(options.source);
   return [ok(existsSync(configFile) ? `${configFile} is valid` : `There is no ${configFile}, so only flags count`)];
 }
 
@@ -55,8 +58,8 @@ async function checkSite(
 ): Promise<Verdicts> {
   return withScratchState(options.paths, io.emit, async (scratch) => {
     io.emit('step', 'Checking the credentials');
-    const credentials = await checkCredentials(options, io);
-    const lacking = !options.repo ? 'a repository' : !hasGit ? 'git' : undefined;
+    const credentials = await checkCredentials({ ...options.source, paths: options.paths }, io);
+    const lacking = !options.source.repo ? 'a repository' : !hasGit ? 'git' : undefined;
     const { release, ...source } = lacking
       ? unasked(skipped(`It needs ${lacking}.`))
       : await checkSource(puppet, options, scratch, io);
@@ -64,10 +67,10 @@ async function checkSite(
     const said = new Set(credentials.map(({ message }) => message));
     const remote = source.remote.map((each) => (said.has(each.message) ? skipped('It needs the credentials.') : each));
 
-    const [last] = readMemory(options.paths).applied;
+    const last = currentOf(readLedger(options.paths));
     const checkout = release?.dir ?? (last && releaseDir(options.paths, last.id));
     const eyaml = puppet
-      ? await trying(() => checkEyaml(puppet, checkout, options, io))
+      ? await trying(() => checkEyaml(puppet, checkout, options.layout, io))
       : [skipped('It needs Puppet.')];
 
     // A cure must name the real files.
@@ -82,31 +85,32 @@ async function checkSite(
 
 /** Checks the whole set-up. It takes no lock, and leaves every file as it was. */
 export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosis> {
-  requireRoot(options);
+  const { paths, source, policy, configFile, configFlags } = options;
+  requireRoot(policy);
   io.emit('step', 'Checking Puppet and git');
   let puppet: Puppet | undefined;
   const programs = {
     puppet: await trying(async () => {
       // No state directory, so that Puppet is really asked, and no cache is written.
-      puppet = await loadPuppet({ ...options, paths: undefined }, io);
+      puppet = await loadPuppet(options.puppet, undefined, io);
       return checkPuppet(puppet.install, io);
     }),
-    git: await trying(() => checkGit(options, io)),
+    git: await trying(() => checkGit(source, io)),
   };
   const [site, reports] = await Promise.all([
     checkSite(puppet, !anyFailed(programs.git), options, io).catch((error: unknown) => ({ remote: [failedBy(error)] })),
-    trying(() => checkReports(puppet, options, io)),
+    trying(() => checkReports(puppet, options.puppet, io)),
   ]);
   const verdicts: Verdicts = {
     config: await trying(() => checkConfig(options)),
     ...programs,
     ...site,
     reports,
-    modes: await trying(() => checkModes(options)),
-    space: await trying(() => checkSpace(options.paths, puppet?.paths)),
-    schedule: await trying(() => checkSchedule(puppet?.paths, options, io)),
-    agent: await trying(() => checkFormerAgent(puppet, options)),
-    'old-script': await trying(() => checkOldScript(options)),
+    modes: await trying(() => checkModes({ ...source, paths, configFile })),
+    space: await trying(() => checkSpace(paths, puppet?.paths)),
+    schedule: await trying(() => checkSchedule(puppet?.paths, { ...policy, configFlags }, io)),
+    agent: await trying(() => checkFormerAgent(puppet, { enc: options.node.enc, noop: options.puppet.noop })),
+    'old-script': await trying(() => checkOldScript(source)),
   };
   io.signal.throwIfAborted();
 

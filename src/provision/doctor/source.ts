@@ -1,28 +1,30 @@
 import { existsSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
-import type { ChooseOptions } from '../../agent/choose/choose.js';
-import { classify } from '../../agent/choose/classifier.js';
-import { find, pinnedWish, unpinnedWish } from '../../agent/choose/request.js';
+import { classifierOf, classify, isInRepository } from '../../agent/choose/classifier.js';
+import type { Context } from '../../agent/choose/context.js';
+import { lookingAhead, requestFor, resolveRequest } from '../../agent/choose/request.js';
+import type { Options } from '../../agent/options.js';
 import type { EncAnswer } from '../../classify/answer.js';
 import { describeHold } from '../../contract/hold.js';
-import { environmentDir, type LayoutOptions, layoutArgs } from '../../puppet/layout.js';
-import { configuredClassifier, type Puppet } from '../../puppet/setup.js';
+import { checkLayout, environmentDir } from '../../puppet/layout.js';
+import type { Puppet } from '../../puppet/setup.js';
 import { needsInstall } from '../../release/puppetfile.js';
 import { requireR10k } from '../../release/r10k.js';
 import { tryGit } from '../../repo/git.js';
 import { mirrorOf } from '../../repo/mirror.js';
-import { type Repository, withRepository } from '../../repo/repository.js';
+import { originOf } from '../../repo/repository.js';
 import { signaturesRequired } from '../../repo/signature.js';
-import { prepareRelease, type Release } from '../../source/git-release.js';
+import type { Release } from '../../source/source.js';
+import { withSource } from '../../source/source.js';
+import { readLedger } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';
 import { readPin } from '../../state/pin.js';
-import type { Io } from '../../system/events.js';
+import type { Emit, Io } from '../../system/events.js';
 import { remove } from '../../system/files.js';
 import { shortCommit } from '../../system/text.js';
-import { isWebUrl } from '../../system/url.js';
-import { anyFailed, ok, skipped, trying, type Verdict, warning } from './finding.js';
+import type { Verdict } from './finding.js';
+import { anyFailed, failedBy, ok, skipped, trying, warning } from './finding.js';
 
-export interface SourceOptions extends ChooseOptions, LayoutOptions {}
+export type SourceCheckOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout'>;
 
 export interface SourceReport {
   remote: Verdict[];
@@ -32,86 +34,92 @@ export interface SourceReport {
   release?: Release;
 }
 
-/** What goes from one of these checks to the next. */
-interface Trial extends Pick<SourceReport, 'release'> {
-  repo: Repository;
-  puppet?: Puppet;
-  /** The machine's own, with its real state directory. */
-  options: SourceOptions;
-  node?: EncAnswer;
-}
-
 const CHOSEN_BY = { flag: 'a flag', pin: 'the pin', enc: 'the classifier', config: 'the config', default: 'HEAD' };
 
-/** Modules are not installed: r10k would take minutes with no cache. */
-const lightly = (options: SourceOptions): SourceOptions => ({ ...options, offline: false, puppetfile: 'never' });
-
 /** Reads the real cache in place, so that only what is new is downloaded. */
-async function borrowCache({ repo, options }: Trial): Promise<void> {
-  const real = mirrorOf(options.paths.mirrors, repo.url);
-  if (!existsSync(real)) return;
-  const args = ['clone', '--quiet', '--mirror', '--shared', '--template=', '--', real, repo.mirror];
-  if (!(await tryGit(args, { io: repo.io })).ok) remove(repo.mirror);
+async function borrowCache(origin: string, real: Paths, scratch: Paths, io: Io): Promise<void> {
+  const [from, to] = [mirrorOf(real.mirrors, origin), mirrorOf(scratch.mirrors, origin)];
+  if (!existsSync(from)) return;
+  if (!(await tryGit(['clone', '--quiet', '--mirror', '--shared', '--template=', '--', from, to], { io })).ok)
+    remove(to);
 }
 
-async function checkRemote({ repo }: Trial): Promise<Verdict> {
-  repo.io.emit('step', `Asking ${repo.url}`);
-  const { size } = (await repo.list('all')).branches;
-  return ok(`${repo.url} answers, and has ${size} ${size === 1 ? 'branch' : 'branches'}`);
+async function checkRemote({ source, io }: Context): Promise<Verdict> {
+  io.emit('step', `Asking ${source.origin}`);
+  const { size } = (await source.list()).branches;
+  return ok(`${source.origin} answers, and has ${size} ${size === 1 ? 'branch' : 'branches'}`);
 }
 
-async function checkClassifier(trial: Trial, reachable: boolean): Promise<Verdict> {
-  const { repo, puppet, options } = trial;
-  const name = options.enc ?? (puppet && configuredClassifier(puppet)?.[0]);
-  if (!name) return ok('None is set');
-  if (!reachable && !isWebUrl(name) && !isAbsolute(name)) return skipped(`${name} is in the repository.`);
-  trial.node = (await classify(repo, { puppet, pin: null }, lightly(options))).node;
-  const environment = trial.node?.environment;
-  return ok(`${name} answers, and names ${environment ? `the environment ${environment}` : 'no environment'}`);
+async function checkClassifier(
+  context: Context,
+  puppet: Puppet | undefined,
+  options: SourceCheckOptions,
+  reachable: boolean,
+): Promise<{ verdict: Verdict; node?: EncAnswer }> {
+  const [name] = classifierOf(options.node, puppet);
+  if (!name) return { verdict: ok('None is set') };
+  if (!reachable && isInRepository(name)) return { verdict: skipped(`${name} is in the repository.`) };
+  const { node, failure } = await classify(context, puppet, options);
+  if (failure) throw failure;
+  const named = node?.environment ? `the environment ${node.environment}` : 'no environment';
+  return { verdict: ok(`${name} answers, and names ${named}`), node };
 }
 
-async function checkBranch(trial: Trial): Promise<Verdict[]> {
-  const { repo, options, node } = trial;
-  repo.io.emit('step', `Fetching ${repo.url}`);
+async function checkBranch(
+  context: Context,
+  node: EncAnswer | undefined,
+  options: SourceCheckOptions,
+): Promise<Pick<SourceReport, 'branch' | 'release'>> {
+  const { source, io } = context;
+  io.emit('step', `Fetching ${source.origin}`);
+  const request = await requestFor(context, options.request, node);
+  const release = await source.prepare(await resolveRequest(context, request), false);
+  const branch = await trying(() => {
+    checkLayout(release, options.layout, node?.hasClasses ?? false);
+    if (needsInstall(environmentDir(release, options.layout), options.source.puppetfile)) requireR10k();
+    const signed = signaturesRequired(options.source) ? ', signed,' : '';
+    const code = `${release.branch} at ${shortCommit(release.commit)}${signed}`;
+    return ok(`${code} is the environment ${release.environment} (from ${CHOSEN_BY[request.from]})`);
+  });
   const pin = readPin(options.paths);
-  const usual = unpinnedWish(options, node);
-  // As with `fetch`, what is asked for by name is what gets checked.
-  const wish = pin && !options.asked && !options.refAsked ? await pinnedWish(repo, pin, usual, false) : usual;
-  const release = await prepareRelease(repo, await find(repo, wish, false), lightly(options), false);
-  trial.release = release;
-  layoutArgs({ ...release, environmentsDir: repo.paths.environments }, options, node?.hasClasses ?? false);
-  if (needsInstall(environmentDir(release, options), options.puppetfile)) requireR10k();
-
-  const { branch, commit, environment } = release;
-  const signed = signaturesRequired(options) ? ', signed,' : '';
-  const found = `${branch} at ${shortCommit(commit)}${signed} is the environment ${environment} (from ${CHOSEN_BY[wish.from]})`;
-  if (!pin) return [ok(found)];
-  const pinned = `This machine is pinned to ${pin.ref} (${describeHold(pin)}).`;
-  return [ok(found), warning(pinned, 'To follow its usual branch again:', 'papply unpin')];
+  const pinned = pin && `This machine is pinned to ${pin.ref} (${describeHold(pin)}).`;
+  if (pinned) branch.push(warning(pinned, 'To follow its usual branch again:', 'papply unpin'));
+  return { branch, release };
 }
 
-/** Goes the way of a run up to the checkout, with `scratch` as the state directory. */
+/** Takes the steps of a run up to the checkout, with `scratch` as the state directory. */
 export async function checkSource(
   puppet: Puppet | undefined,
-  options: SourceOptions,
+  options: SourceCheckOptions,
   scratch: Paths,
-  io: Io,
+  outer: Io,
 ): Promise<SourceReport> {
   const strangers: Verdict[] = [];
   // A run's notices would speak of the scratch state as if it were kept.
-  const emit: Io['emit'] = (kind, text) => {
-    if (kind === 'step' || kind === 'debug') return io.emit(kind, text);
-    const [, host, key] = /^First contact with (\S+): its host key (\(.*?\))/.exec(text) ?? [];
+  const emit: Emit = (kind, text, facts) => {
+    if (kind === 'step' || kind === 'debug') return outer.emit(kind, text);
+    if (facts?.about !== 'first-contact') return;
     const hint = 'A run will trust the first key that it sees. To be sure of the server, set known-hosts.';
-    if (host) strangers.push(warning(`The host key of ${host} ${key} is not on file yet.`, hint));
+    strangers.push(warning(`The host key of ${facts.host} (${facts.key}) is not on file yet.`, hint));
   };
-  const report = await withRepository({ ...options, paths: scratch }, { ...io, emit }, async (repo) => {
-    const trial: Trial = { repo, puppet, options };
-    const remote = await trying(() => borrowCache(trial).then(() => checkRemote(trial)));
-    const classifier = await trying(() => checkClassifier(trial, !anyFailed(remote)));
+  const io = { ...outer, emit };
+  const ledger = readLedger(options.paths);
+  const pin = lookingAhead(options.request).ignorePin ? null : readPin(options.paths);
+  // Modules are not installed: r10k would take minutes with no cache.
+  const lightly = { paths: scratch, source: { ...options.source, offline: false, puppetfile: 'never' as const } };
+  await borrowCache(originOf(options.source), options.paths, scratch, io);
+
+  const report = await withSource(lightly, ledger, io, async (source): Promise<SourceReport> => {
+    const context = { source, ledger, pin, io };
+    const remote = await trying(() => checkRemote(context));
+    const { verdict, node } = await checkClassifier(context, puppet, options, !anyFailed(remote)).catch(
+      (error: unknown) => ({ verdict: failedBy(error), node: undefined }),
+    );
+    const classifier = [verdict];
     const blocker = anyFailed(remote) ? 'the remote' : anyFailed(classifier) && "the classifier's answer";
-    const branch = blocker ? [skipped(`It needs ${blocker}.`)] : await trying(() => checkBranch(trial));
-    return { remote, classifier, branch, release: trial.release };
+    if (blocker) return { remote, classifier, branch: [skipped(`It needs ${blocker}.`)] };
+    const found = await checkBranch(context, node, options).catch((error: unknown) => ({ branch: [failedBy(error)] }));
+    return { remote, classifier, ...found };
   });
   return { ...report, remote: [...report.remote, ...strangers] };
 }

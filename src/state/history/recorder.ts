@@ -1,23 +1,27 @@
-import { failedWith, isRealRun, type RunRecord } from '../../contract/run-record.js';
+import type { RunRecord } from '../../contract/run-record.js';
+import { failedWith, isRealRun } from '../../contract/run-record.js';
 import { stopwatch } from '../../system/duration.js';
-import type { Emit } from '../../system/events.js';
-import { type Io, logLine } from '../../system/events.js';
-import { asFailure, type Failure, messageOf } from '../../system/failure.js';
+import type { Emit, Io } from '../../system/events.js';
+import { logLine } from '../../system/events.js';
+import type { Failure } from '../../system/failure.js';
+import { asFailure, messageOf } from '../../system/failure.js';
 import { remove } from '../../system/files.js';
 import { bestEffort } from '../../system/passed-over.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
-import { remember } from '../memory.js';
+import { record } from '../ledger/store.js';
 import type { Paths } from '../paths.js';
+import type { LockFiles } from '../status.js';
+import { publishStatus } from '../status.js';
 import { openRunLog } from './log.js';
 import { readMarker, writeMarker } from './marker.js';
-import { entries, records, recoverSpilled, store } from './store.js';
+import { entries, lastWholeRun, recoverSpilled, store } from './store.js';
 
 /** A run that is being recorded. */
 export interface Recording {
   /** Its events also go into the stored log. */
   io: Io;
   /** Set when the state directory cannot be written. */
-  trouble?: Failure;
+  stateFailure?: Failure;
   /** Adds to what is known of the run, so that a crash leaves that much. Returns the record so far. */
   note(facts: Partial<RunRecord>): RunRecord;
 }
@@ -32,48 +36,48 @@ function fileCrashedRun(paths: Paths, emit: Emit): void {
   if (!left) return;
   const filed = entries(paths, 'history', 'attempts').some(({ id }) => id === left.record.id);
   if (!filed) store(paths, left.record, emit, `${left.stem}.log`);
-  // Only a real run can turn the status green again, so --if-changed must not skip the next.
-  remember(paths, { settled: null, attempted: null }, emit);
+  record(paths, { kind: 'crashed' }, emit);
   clearMarker(left.stem, emit);
 }
 
-function begin(paths: Paths, record: RunRecord, emit: Emit): { stem: string; trouble?: Failure } {
+function begin(paths: Paths, draft: RunRecord, emit: Emit): { stem: string; stateFailure?: Failure } {
   const [usual, spilled] = [paths.marker, paths.spill.marker];
   try {
     ensureState(paths);
-    writeMarker(usual, record);
+    writeMarker(usual, draft);
     bestEffort('move records back to the state directory', emit, () => recoverSpilled(paths, emit));
     return { stem: usual };
   } catch (error) {
     bestEffort('mark the run as started', emit, () => {
       ensureSpillDir(paths);
-      writeMarker(spilled, record);
+      writeMarker(spilled, draft);
     });
     const message = `Cannot write to the state directory ${paths.stateDir}: ${messageOf(error)}`;
-    return { stem: spilled, trouble: asFailure(error, 'release').with({ message }) };
+    return { stem: spilled, stateFailure: asFailure(error, 'release').with({ message }) };
   }
 }
 
 /** An outage began with the first of the runs that it has failed in a row. */
-function withOutageStart(paths: Paths, record: RunRecord): RunRecord {
-  const earlier = record.outageSince && records(entries(paths, 'history'), 1)[0]?.outageSince;
-  return earlier ? { ...record, outageSince: earlier } : record;
+function withOutageStart(paths: Paths, run: RunRecord): RunRecord {
+  const earlier = run.outageSince && lastWholeRun(paths)?.outageSince;
+  return earlier ? { ...run, outageSince: earlier } : run;
 }
 
 /** Records a run from its start, so that any end of it is seen, `kill -9` included. Needs the lock. */
 export async function recorded(
-  paths: Paths,
+  { paths, lockFiles }: { paths: Paths; lockFiles: LockFiles },
   draft: RunRecord,
   io: Io,
   work: (recording: Recording) => Promise<RunRecord>,
 ): Promise<RunRecord> {
   const elapsed = stopwatch();
   fileCrashedRun(paths, io.emit);
-  const { stem, trouble } = begin(paths, draft, io.emit);
+  const { stem, stateFailure } = begin(paths, draft, io.emit);
   const log = openRunLog(`${stem}.log`, io.emit);
+  publishStatus(paths, lockFiles, io.emit);
   let known = draft;
   const result = await work({
-    trouble,
+    stateFailure,
     io: {
       ...io,
       emit(kind, text) {
@@ -88,10 +92,17 @@ export async function recorded(
     },
   }).catch((error: unknown) => failedWith(known, asFailure(error, 'apply')));
 
-  const record = withOutageStart(paths, { ...result, seconds: elapsed() });
-  if (record.error) log.add(logLine('error', record.error.message));
+  const ended = withOutageStart(paths, { ...result, seconds: elapsed() });
+  if (ended.error) log.add(logLine('error', ended.error.message));
   log.close();
-  store(paths, record, io.emit, isRealRun(record) ? `${stem}.log` : undefined);
+  store(paths, ended, io.emit, isRealRun(ended) ? `${stem}.log` : undefined);
   clearMarker(stem, io.emit);
-  return record;
+  publishStatus(paths, lockFiles, io.emit);
+  return ended;
+}
+
+/** Files a run that failed before it had the lock. */
+export function recordFailedStart(paths: Paths, failed: RunRecord, lockFiles: LockFiles | undefined, emit: Emit): void {
+  store(paths, failed, emit);
+  publishStatus(paths, lockFiles, emit);
 }

@@ -41,9 +41,14 @@ function startOf(id: string): string {
   return id.replace(/^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ).*/, '$1-$2-$3:$4:$5');
 }
 
+export function readIntact({ stem }: Entry): ReadRecord | undefined {
+  return readJson(`${stem}.json`, runRecord);
+}
+
 /** A run whose record cannot be read may have gone any way, so it counts as failed. */
-export function readRecord({ stem, id }: Entry): ReadRecord {
-  const record = readJson(`${stem}.json`, runRecord);
+export function readRecord(entry: Entry): ReadRecord {
+  const { stem, id } = entry;
+  const record = readIntact(entry);
   if (record) return record;
   const message = `The record ${stem}.json is damaged, so how that run went is not known.`;
   const failure = new Failure('apply', message, { hint: 'The next run will tell.' });
@@ -58,6 +63,16 @@ export function readLog({ stem }: Pick<Entry, 'stem'>): string {
   return orUndefined(() => readIfExists(`${stem}.log`)) ?? '';
 }
 
+/** The newest of these runs that was no trial. The machine is judged by it. */
+export function lastWholeEntry(history: readonly Entry[]): Entry | undefined {
+  return history.find((entry) => !readRecord(entry).trial);
+}
+
+export function lastWholeRun(paths: Paths): ReadRecord | undefined {
+  const entry = lastWholeEntry(entries(paths, 'history'));
+  return entry && readRecord(entry);
+}
+
 function discard({ stem }: Entry): void {
   for (const extension of ['json', 'log']) remove(`${stem}.${extension}`);
 }
@@ -69,8 +84,10 @@ function isWorthKeeping({ outcome, id }: Entry): boolean {
 }
 
 function prune(paths: Paths, kind: HistoryKind, emit: Emit): void {
+  const all = entries(paths, kind);
+  const judged = kind === 'history' ? lastWholeEntry(all) : undefined;
   let bytes = 0;
-  for (const [index, entry] of entries(paths, kind).entries()) {
+  for (const [index, entry] of all.entries()) {
     const wanted = kind === 'attempts' ? index < KEEP.attempts : index < KEEP.runs || isWorthKeeping(entry);
     if (wanted)
       bytes += ['json', 'log'].reduce(
@@ -79,6 +96,7 @@ function prune(paths: Paths, kind: HistoryKind, emit: Emit): void {
       );
     // What has spilled takes memory, so far less of it is kept.
     const room = entry.stem.startsWith(paths.spill.dir) ? KEEP.bytes / 10 : KEEP.bytes;
+    if (entry === judged) continue;
     if (!wanted || (index > 0 && bytes > room)) bestEffort('remove old records', emit, () => discard(entry));
   }
 }

@@ -14,12 +14,6 @@ import type { Paths } from '../paths.js';
 import { dropAgentLock, passAgentLock, takeAgentLock } from './agent-lock.js';
 import { type Holder, readHolder, runInProgress } from './holder.js';
 
-export interface LockOptions {
-  paths: Paths;
-  /** Seconds to wait for a run in progress. */
-  wait: number;
-}
-
 /** The lock, for the one that holds it. */
 export interface HeldLock {
   /** The locked descriptor. */
@@ -33,6 +27,8 @@ export interface HeldLock {
 export interface Claim {
   id: string;
   command: 'run' | 'fetch' | 'plan';
+  /** Seconds to wait for a run in progress. */
+  wait: number;
   /** The Puppet agent's run lock, to take as well. */
   agentLockFile?: string;
 }
@@ -58,22 +54,22 @@ async function stopOverduePuppet(paths: Paths, io: Io): Promise<boolean> {
   return true;
 }
 
-async function acquire(fd: number, claim: Claim, options: LockOptions, io: Io): Promise<void> {
+async function acquire(fd: number, claim: Claim, paths: Paths, io: Io): Promise<void> {
   const waited = stopwatch();
   let locked = false;
   for (let round = 0; ; round++) {
     const patience = round === 0 ? 0 : 0.5;
     locked ||= await flock(fd, patience, io.signal);
     if (locked && (!claim.agentLockFile || takeAgentLock(claim.agentLockFile, io.emit))) return;
-    if (await stopOverduePuppet(options.paths, io)) continue;
-    const running = runInProgress(options.paths, claim.agentLockFile);
+    if (await stopOverduePuppet(paths, io)) continue;
+    const running = runInProgress(paths, claim.agentLockFile);
     const holder = describeHolder(running);
-    if (waited() >= options.wait && (running || waited() > NAMELESS_SECONDS)) {
+    if (waited() >= claim.wait && (running || waited() > NAMELESS_SECONDS)) {
       const hint =
-        options.wait > 0 ? `It did not end within ${formatDuration(options.wait)}.` : 'Add --wait to run after it.';
+        claim.wait > 0 ? `It did not end within ${formatDuration(claim.wait)}.` : 'Add --wait to run after it.';
       throw new NotNow('busy', `Another run is in progress: ${holder}.`, hint);
     }
-    if (round === 0 && options.wait > 0) io.emit('notice', `Waiting for ${holder}.`);
+    if (round === 0 && claim.wait > 0) io.emit('notice', `Waiting for ${holder}.`);
     if (locked) await sleep(0.5, io.signal);
   }
 }
@@ -81,25 +77,23 @@ async function acquire(fd: number, claim: Claim, options: LockOptions, io: Io): 
 /** Runs `work` as the only run on this machine. */
 export async function withLock<T>(
   claim: Claim,
-  options: LockOptions,
+  paths: Paths,
   io: Io,
   work: (lock: HeldLock) => Promise<T>,
 ): Promise<T> {
-  ensureRunDir(options.paths);
+  ensureRunDir(paths);
   // Whoever can open the file can lock it, so it is private.
-  const fd = openSync(options.paths.lock, 'a', 0o600);
+  const fd = openSync(paths.lock, 'a', 0o600);
   const { id, command, agentLockFile } = claim;
   try {
-    await acquire(fd, claim, options, io);
+    await acquire(fd, claim, paths, io);
     const holder: Holder = { id, command, startedAt: new Date().toISOString(), process: processId(process.pid) };
     const announce = (puppet?: Holder['puppet']): void => {
-      bestEffort('note who holds the lock', io.emit, () =>
-        writeJson(options.paths.holder, { ...holder, puppet }, 0o644),
-      );
+      bestEffort('note who holds the lock', io.emit, () => writeJson(paths.holder, { ...holder, puppet }, 0o644));
       if (agentLockFile) passAgentLock(agentLockFile, puppet?.process.pid ?? process.pid, io.emit);
     };
     try {
-      const followsCrash = readHolder(options.paths) !== undefined;
+      const followsCrash = readHolder(paths) !== undefined;
       announce();
       return await work({
         fd,
@@ -111,7 +105,7 @@ export async function withLock<T>(
       });
     } finally {
       if (agentLockFile) dropAgentLock(agentLockFile, io.emit);
-      bestEffort('note that the lock is free', io.emit, () => remove(options.paths.holder));
+      bestEffort('note that the lock is free', io.emit, () => remove(paths.holder));
     }
   } finally {
     closeSync(fd);

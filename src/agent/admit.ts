@@ -1,0 +1,104 @@
+import { isDeepStrictEqual } from 'node:util';
+import { disabledMessage } from '../contract/hold.js';
+import type { RunRecord } from '../contract/run-record.js';
+import { failedAtOnce, failedWith, newRecord } from '../contract/run-record.js';
+import { isNoop } from '../puppet/agent-args.js';
+import type { PuppetConf } from '../puppet/conf.js';
+import type { Puppet } from '../puppet/setup.js';
+import { loadPuppet } from '../puppet/setup.js';
+import { checkState, ensureState } from '../state/directories.js';
+import { clearExpiredDisable, readDisabled } from '../state/disable.js';
+import { recordFailedStart } from '../state/history/recorder.js';
+import { store } from '../state/history/store.js';
+import type { HeldLock } from '../state/lock/lock.js';
+import { publishStatus } from '../state/status.js';
+import type { Emit, Io } from '../system/events.js';
+import { asFailure, EXIT, NotNow } from '../system/failure.js';
+import { requireRoot } from '../system/ownership.js';
+import { bestEffort } from '../system/passed-over.js';
+import { exclusively } from './exclusively.js';
+import type { Options, Restraints, RunPolicy } from './options.js';
+import { splay } from './splay.js';
+import { sweepWithoutLock } from './sweep.js';
+
+type AdmitOptions = Options<'paths' | 'puppet' | 'policy' | 'config'>;
+
+/** Whether a run does less than this machine's usual run, so that it says nothing of the machine's health. */
+function isTrial(asked: Restraints, usual: Restraints, conf: PuppetConf): boolean {
+  const narrows = (name: 'tags' | 'skipTags'): boolean =>
+    asked[name].length > 0 && !isDeepStrictEqual(new Set(asked[name]), new Set(usual[name]));
+  return (isNoop(asked, conf) && !isNoop(usual, conf)) || narrows('tags') || narrows('skipTags');
+}
+
+function draftFor(options: AdmitOptions, conf: PuppetConf = {}): RunRecord {
+  const { puppet, config } = options;
+  return { ...newRecord(), trial: isTrial(puppet, config.restraints, conf), configFile: config.file };
+}
+
+function refuseIfDisabled({ paths }: Puppet, { ignoreDisabled }: RunPolicy, emit: Emit): void {
+  clearExpiredDisable(paths.agent_disabled_lockfile, emit);
+  const disabled = ignoreDisabled ? null : readDisabled(paths.agent_disabled_lockfile);
+  if (!disabled) return;
+  const message = disabledMessage(disabled);
+  throw new NotNow('disabled', message, 'Resume them with "papply enable", or run once with --ignore-disabled.');
+}
+
+/** Records why a run did not start. */
+async function turnAway(error: unknown, puppet: Puppet | undefined, options: AdmitOptions, io: Io): Promise<RunRecord> {
+  const { paths, config } = options;
+  const draft = { ...draftFor(options, puppet?.conf), seconds: 0 };
+  // Nothing had begun, so a shutdown in a splay or a wait is no failure of the machine's.
+  if (io.signal.aborted) return failedWith(draft, asFailure(io.signal.reason, 'settings'));
+  if (!(error instanceof NotNow)) {
+    const failed = failedWith(draft, config.failure ?? asFailure(error, 'apply'));
+    recordFailedStart(paths, failed, puppet?.paths, io.emit);
+    return failed;
+  }
+  const refused = { ...failedWith(draft, error), outcome: error.outcome };
+  store(paths, refused, io.emit);
+  if (error.outcome === 'disabled') {
+    // No run may come to sweep for weeks.
+    await sweepWithoutLock(paths, io.emit);
+    publishStatus(paths, puppet?.paths, io.emit);
+  }
+  return refused;
+}
+
+/** Does `work` with the lock, after any splay, if runs are enabled. Otherwise it gives the record of why not. */
+export async function whenAdmitted(
+  options: AdmitOptions,
+  io: Io,
+  work: (draft: RunRecord, puppet: Puppet, lock: HeldLock) => Promise<RunRecord>,
+): Promise<RunRecord> {
+  const { paths, policy, config } = options;
+  try {
+    requireRoot(policy);
+    checkState(paths);
+  } catch (error) {
+    // There is no state that this run may write to. A config file that is closed is only a symptom of not being root.
+    const failure = asFailure(error, 'settings');
+    return failedAtOnce(failure.exitCode === EXIT.notRoot ? failure : (config.failure ?? failure));
+  }
+
+  let found: Puppet | undefined;
+  try {
+    await splay(policy, io);
+    bestEffort('write to the state directory', io.emit, () => ensureState(paths));
+    const puppet = await loadPuppet(options.puppet, paths, io);
+    found = puppet;
+    refuseIfDisabled(puppet, policy, io.emit);
+    const draft = draftFor(options, puppet.conf);
+    const claim = {
+      id: draft.id,
+      command: 'run',
+      wait: policy.wait,
+      agentLockFile: puppet.paths.agent_catalog_run_lockfile,
+    } as const;
+    return await exclusively({ ...claim, puppet }, paths, io, (lock) => {
+      refuseIfDisabled(puppet, policy, io.emit);
+      return work({ ...draft, startedAt: new Date().toISOString() }, puppet, lock);
+    });
+  } catch (error) {
+    return turnAway(error, found, options, io);
+  }
+}

@@ -1,0 +1,35 @@
+import type { EncAnswer } from '../../classify/answer.js';
+import { environmentName } from '../../source/branches.js';
+import { rememberedRefs } from '../../source/git-source.js';
+import type { Request, Revision } from '../../source/source.js';
+import { readLedger } from '../../state/ledger/store.js';
+import type { Emit } from '../../system/events.js';
+import type { Options } from '../options.js';
+import type { ReadyChoice } from './choose.js';
+import { usualRequest } from './request.js';
+
+/** Says so when the classifier was overruled. */
+export function noteOverruled(revision: Revision, request: Request, node: EncAnswer | undefined, emit: Emit): void {
+  if (!node?.environment || request.from === 'enc' || environmentName(node.environment) === revision.environment)
+    return;
+  const by = request.from === 'pin' ? 'the pin' : 'a flag';
+  emit(
+    'notice',
+    `The classifier chose the environment ${node.environment}, but ${by} overrules it with ${revision.environment}.`,
+  );
+}
+
+/** Says so when a flag has taken the machine off the branch that scheduled runs apply. */
+export function noteOneOff(
+  { request, node, release }: ReadyChoice,
+  options: Options<'paths' | 'request'>,
+  emit: Emit,
+): void {
+  if (request.from !== 'flag') return;
+  const usual = usualRequest({ ...options.request, asked: undefined }, node);
+  const head = rememberedRefs(readLedger(options.paths), release.url).head;
+  const name = usual.branch ?? usual.environment ?? head;
+  const { branch, environment } = release;
+  if (!name || name === branch || (!usual.branch && environmentName(name) === environment)) return;
+  emit('notice', `Scheduled runs will go back to ${name}. To stay on ${branch}, run: papply pin ${branch}`);
+}

@@ -1,0 +1,73 @@
+import type { AskOptions } from '../classify/ask.js';
+import type { ApplyOptions } from '../puppet/apply.js';
+import type { LaunchOptions } from '../puppet/launch.js';
+import type { LayoutOptions } from '../puppet/layout.js';
+import type { ReportUrlOptions } from '../puppet/send-report.js';
+import type { SetupOptions } from '../puppet/setup.js';
+import type { BranchChoice } from '../source/branches.js';
+import type { SourceOptions } from '../source/source.js';
+import type { Paths } from '../state/paths.js';
+import type { Failure } from '../system/failure.js';
+import type { SplayOptions } from './splay.js';
+
+/** What the user and the config file say about which code to apply. */
+export interface RequestOptions {
+  /** From a flag or variable. It ranks above the classifier. */
+  asked?: BranchChoice;
+  /** From the config file. It ranks below the classifier. */
+  configured?: BranchChoice;
+  ref?: string;
+  /** Whether `ref` is from a flag or variable. */
+  refAsked: boolean;
+  ignorePin?: boolean;
+}
+
+/** Who this machine is, and whom to ask about it. */
+export interface NodeOptions extends AskOptions {
+  enc?: string;
+  certname?: string;
+}
+
+export interface PuppetOptions extends SetupOptions, LaunchOptions, ApplyOptions, ReportUrlOptions {}
+
+/** Whether and when a run goes ahead, and how it ends. */
+export interface RunPolicy extends SplayOptions {
+  rootless: boolean;
+  /** Seconds to wait for a run in progress. */
+  wait: number;
+  ifChanged: boolean;
+  /** A poll of the daemon's: it skips whatever was last tried, even if that failed. */
+  polling?: boolean;
+  fallback: boolean;
+  ignoreDisabled?: boolean;
+  detailedExitcodes: boolean;
+  /** Called once the run holds the lock and is going ahead. */
+  onStart?: (id: string) => void;
+}
+
+/** The settings that keep a run from applying the whole catalog. */
+export type Restraints = Pick<ApplyOptions, 'noop' | 'tags' | 'skipTags' | 'puppetArgs'>;
+
+/** What a run needs to know of the config file itself. */
+export interface ConfigFacts {
+  /** The file, unless a flag or variable names the repository. */
+  file: string | null;
+  /** What is wrong with it. The run fails with that, so that monitoring sees. */
+  failure?: Failure;
+  /** What every run of this machine is held to. */
+  restraints: Restraints;
+}
+
+/** The settings in groups. Each step of a run takes only those that it uses. */
+export interface RunOptions {
+  paths: Paths;
+  source: SourceOptions;
+  request: RequestOptions;
+  node: NodeOptions;
+  layout: LayoutOptions;
+  puppet: PuppetOptions;
+  policy: RunPolicy;
+  config: ConfigFacts;
+}
+
+export type Options<Group extends keyof RunOptions> = Pick<RunOptions, Group>;

@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import type { ReadRecord } from '../../contract/run-record.js';
+import { isFromSignal } from '../../system/failure.js';
+import { listDir } from '../../system/files.js';
+import { readJson } from '../../system/json.js';
+import { orUndefined } from '../../system/passed-over.js';
+import { crashedRun, readMarker } from '../history/marker.js';
+import { entries, readIntact } from '../history/store.js';
+import type { Paths } from '../paths.js';
+import type { ApplyResult, Ledger, ReleaseRef } from './ledger.js';
+import { EMPTY_LEDGER, next, refOf } from './ledger.js';
+
+const description = z.object({
+  id: z.string(),
+  serial: z.number(),
+  url: z.string(),
+  commit: z.string(),
+  branch: z.string(),
+});
+type OnDisk = z.infer<typeof description>;
+
+/** Newest first. */
+export function releasesOnDisk({ releases }: Paths): OnDisk[] {
+  const names = (orUndefined(() => listDir(releases)) ?? []).filter((name) => name.endsWith('.json'));
+  return names.flatMap((name) => readJson(join(releases, name), description) ?? []).sort((a, b) => b.serial - a.serial);
+}
+
+/** Oldest first, with undefined for a record that is damaged. */
+function everyRun(paths: Paths): (ReadRecord | undefined)[] {
+  const killed = crashedRun(readMarker(paths));
+  return [...entries(paths, 'history').toReversed().map(readIntact), ...(killed ? [killed] : [])];
+}
+
+function resultOf({ trial, seconds, exitCode, resources, error, fallback }: ReadRecord): ApplyResult {
+  if (trial || seconds === null || isFromSignal(exitCode)) return 'partial';
+  return resources?.failed === 0 && (!error || (fallback && error.stage !== 'apply')) ? 'whole' : 'failed';
+}
+
+function refFor(commit: string, run: ReadRecord | undefined, onDisk: readonly OnDisk[]): ReleaseRef | undefined {
+  const release = onDisk.find((each) => each.commit === commit);
+  if (!release) return undefined;
+  const branch = run?.branch ?? release.branch;
+  return refOf({ ...release, branch, environment: run?.environment ?? branch });
+}
+
+/** The ledger as far as the run records tell it. */
+export function replayHistory(paths: Paths): Ledger {
+  const onDisk = releasesOnDisk(paths);
+  if (onDisk.length === 0) return EMPTY_LEDGER;
+  return everyRun(paths).reduce((ledger: Ledger, run) => {
+    if (run && (!run.commit || run.noop)) return ledger;
+    const release = run?.commit && refFor(run.commit, run, onDisk);
+    // After a run that cannot be accounted for, whatever came before it may be older code.
+    if (!run || !release) return EMPTY_LEDGER;
+    return next(next(ledger, { kind: 'began', release, from: run.branchFrom }), {
+      kind: 'ended',
+      result: resultOf(run),
+    });
+  }, EMPTY_LEDGER);
+}
+
+/** 1.0.0 did not note which releases were good, and kept only the commit of a run that did not end. */
+export function upgraded(old: Ledger, unfinished: string | null, paths: Paths): Ledger {
+  const runs = everyRun(paths);
+  const replayed = replayHistory(paths);
+  const applied = old.applied.map((release) => {
+    const results = runs.flatMap((run) => (run?.commit === release.commit && !run.noop ? resultOf(run) : []));
+    const rejected = replayed.applied.some((each) => each.id === release.id && each.rejected);
+    return { ...release, good: results.findLast((result) => result !== 'partial') !== 'failed', rejected };
+  });
+  const itsRun = runs.findLast((run) => run?.wantedCommit === unfinished);
+  const inFlight = (unfinished && refFor(unfinished, itsRun, releasesOnDisk(paths))) || null;
+  return { ...old, applied, inFlight, usual: replayed.usual };
+}

@@ -1,0 +1,86 @@
+import * as z from 'zod/mini';
+import type { Emit } from '../../system/events.js';
+import { readIfExists, remove } from '../../system/files.js';
+import { keyOf } from '../../system/hash.js';
+import { jsonText, parseJson, readJson, writeJson } from '../../system/json.js';
+import { bestEffort, orUndefined } from '../../system/passed-over.js';
+import { ensureSpillDir } from '../directories.js';
+import type { Paths } from '../paths.js';
+import type { Ledger, LedgerEvent } from './ledger.js';
+import { next } from './ledger.js';
+import { releasesOnDisk, replayHistory, upgraded } from './replay.js';
+
+const releaseRef = z.object({
+  id: z.string(),
+  url: z.string(),
+  branch: z.string(),
+  environment: z.string(),
+  commit: z.string(),
+  tag: z.optional(z.string()),
+});
+
+/** applied.json. 1.0.0 knows the first five keys, and drops the others when it writes. */
+const ledgerFile = z.object({
+  applied: z.array(
+    z.extend(releaseRef, { good: z._default(z.boolean(), true), rejected: z._default(z.boolean(), false) }),
+  ),
+  unfinished: z.nullable(z.string()),
+  classifier: z.nullable(releaseRef),
+  settled: z.nullable(z.string()),
+  attempted: z.nullable(z.string()),
+  inFlight: z.optional(z.nullable(releaseRef)),
+  usual: z._default(z.nullable(z.object({ url: z.string(), branch: z.string(), isHead: z.boolean() })), null),
+  fetched: z._default(z.nullable(releaseRef), null),
+  spared: z._default(z.array(z.string()), () => []),
+});
+type LedgerFile = z.infer<typeof ledgerFile>;
+
+/** A ledger that could not be written. It counts only while the file that it was to replace is unchanged. */
+const spilledFile = z.object({ replaces: z.string(), ledger: ledgerFile });
+
+interface Found {
+  ledger: Ledger;
+  /** The text of applied.json. */
+  text?: string;
+  damaged: boolean;
+}
+
+function toFile({ lastGoodKey, lastTriedKey, ...rest }: Ledger): LedgerFile {
+  return { ...rest, unfinished: rest.inFlight?.commit ?? null, settled: lastGoodKey, attempted: lastTriedKey };
+}
+
+function fromFile({ unfinished, settled, attempted, inFlight, ...rest }: LedgerFile, paths: Paths): Ledger {
+  const ledger = { ...rest, inFlight: inFlight ?? null, lastGoodKey: settled, lastTriedKey: attempted };
+  return inFlight === undefined ? upgraded(ledger, unfinished, paths) : ledger;
+}
+
+function find(paths: Paths): Found {
+  const text = orUndefined(() => readIfExists(paths.ledger));
+  const spilled = readJson(paths.spill.ledger, spilledFile);
+  const file = spilled?.replaces === keyOf(text) ? spilled.ledger : parseJson(text, ledgerFile);
+  if (file) return { ledger: fromFile(file, paths), text, damaged: false };
+  const ledger = replayHistory(paths);
+  if (text === undefined && ledger.applied.length === 0) return { ledger, damaged: false };
+  return { ledger: { ...ledger, spared: releasesOnDisk(paths).map(({ id }) => id) }, text, damaged: true };
+}
+
+/** It takes no lock. A ledger that is lost or damaged is made again from the history. */
+export function readLedger(paths: Paths): Ledger {
+  return find(paths).ledger;
+}
+
+/** Enters an event, and says whether that would outlast a reboot. Only the holder of the lock may. */
+export function record(paths: Paths, event: LedgerEvent, emit: Emit): boolean {
+  const { ledger, text, damaged } = find(paths);
+  if (damaged) emit('warning', `${paths.ledger} was lost or damaged, so it is made again from the history.`);
+  const file = toFile(next(ledger, event));
+  const stored = bestEffort('note in the state directory what was applied', emit, () => {
+    if (jsonText(file) !== text) writeJson(paths.ledger, file);
+  });
+  bestEffort('note in the run directory what was applied', emit, () => {
+    if (stored) return remove(paths.spill.ledger);
+    ensureSpillDir(paths);
+    writeJson(paths.spill.ledger, { replaces: keyOf(text), ledger: file });
+  });
+  return stored;
+}
