@@ -22,6 +22,9 @@ export interface HostOutcomeDetail {
   /** The rest are there only where the command is about them. */
   disabled?: Disabled | null;
   pin?: Pin | null;
+  /** The disable or pin that the host had before the command. */
+  was?: Disabled | Pin | null;
+  lastRun?: ReadRecord | null;
   running?: boolean;
   behind?: boolean;
   lastCheckAt?: string | null;

@@ -19,6 +19,9 @@ export interface SessionOptions extends ConnectOptions {
   connectWait: number;
 }
 
+/** Finds out whether a command whose answer was lost took effect, and if so gives that answer. */
+type Recover<T> = () => Promise<T | undefined>;
+
 /** The conversation with the papply on one host. It outlives any one connection. */
 export class Session {
   readonly io: Io;
@@ -51,8 +54,8 @@ export class Session {
     return this.#bootTimeLeft() > 0;
   }
 
-  /** Runs `papply ARGS --json` and returns its answer. After a lost connection it asks again, so that must be safe. */
-  async ask<T>(args: readonly string[], schema: z.ZodMiniType<T>): Promise<T> {
+  /** Runs `papply ARGS --json` and returns its answer. After a lost connection it asks again, unless `recover` answers. */
+  async ask<T>(args: readonly string[], schema: z.ZodMiniType<T>, recover?: Recover<T>): Promise<T> {
     let drops = 0;
     let sinceLoss: (() => number) | undefined;
     for (;;) {
@@ -73,14 +76,16 @@ export class Session {
         const outOfTime = sinceLoss() >= Math.max(RECONNECT_SECONDS, this.#options.connectWait);
         if (outOfTime || drops > MOST_DROPS.known) throw error;
         await this.pause('the connection was lost; reconnecting', 1);
+        const recovered = await recover?.();
+        if (recovered !== undefined) return recovered;
       }
     }
   }
 
   /** As `ask`, for a command that goes on by itself once it is sent. */
-  act<T>(args: readonly string[], schema: z.ZodMiniType<T>): Promise<T> {
+  act<T>(args: readonly string[], schema: z.ZodMiniType<T>, recover?: Recover<T>): Promise<T> {
     this.#acting = true;
-    return this.ask(args, schema);
+    return this.ask(args, schema, recover);
   }
 
   /** Waits, and says why unless that was also the reason last time. */

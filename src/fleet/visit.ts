@@ -15,6 +15,12 @@ export interface FleetOptions extends SessionOptions, RolloutOptions {
 /** What to do on each host. */
 export type HostJob = (session: Session) => Promise<HostOutcomeDetail>;
 
+/** For a job that depends on what all the hosts say. `ask` must change nothing. */
+export interface Survey {
+  ask: HostJob;
+  jobAfter(answers: readonly HostResult[]): HostJob;
+}
+
 /** Follows the work, host by host. */
 export interface Watcher {
   began(host: string): void;
@@ -66,4 +72,16 @@ export function visitFleet(
     watcher.ended(host.name, detail);
     return detail;
   });
+}
+
+/** Asks every host, whatever the limits of the rollout, and returns the job that follows from their answers. */
+export async function surveyFleet(
+  hosts: readonly Host[],
+  survey: Survey,
+  options: FleetOptions,
+  signal: AbortSignal,
+  watcher: Watcher,
+): Promise<HostJob> {
+  const everyHost = { ...options, canary: undefined, maxFailures: undefined };
+  return survey.jobAfter(await visitFleet(hosts, survey.ask, everyHost, signal, watcher));
 }

@@ -3,18 +3,19 @@ import { join, resolve } from 'node:path';
 import { isUserName } from '../fleet/hosts/host.js';
 import { readInventory } from '../fleet/hosts/inventory.js';
 import { type HostResult, succeeded } from '../fleet/result.js';
-import { type FleetOptions, type HostJob, visitFleet } from '../fleet/visit.js';
+import type { Survey } from '../fleet/visit.js';
+import { type FleetOptions, type HostJob, surveyFleet, visitFleet } from '../fleet/visit.js';
 import { defaultPlaces } from '../settings/places.js';
 import { EXIT, type Failure, usage } from '../system/failure.js';
 import { PapplyCommand } from './command.js';
-import { watchFleet } from './fleet/progress.js';
+import { watchFleet, watchSurvey } from './fleet/progress.js';
 import { asPrintable, summaryText } from './fleet/summary.js';
 import type { FleetFlags } from './fleet-flags.js';
 import { withProgress } from './progress.js';
 
 /** What sets one fleet command apart. */
 export interface FleetCommandSpec {
-  job: HostJob;
+  job: HostJob | Survey;
   /** Whether it runs Puppet, and so may take hours. */
   slow?: boolean;
   /** The arguments that are not hosts, for the command that retries. */
@@ -51,13 +52,17 @@ export abstract class FleetCommand extends PapplyCommand {
     const options = optionsFrom(flags, spec.slow ?? false);
     const hosts = await readInventory({ names: names.map(String), file: flags.hosts, output: flags.output });
     const [visited, stop] = await withProgress({ json: true, debug: flags.debug }, async ({ signal, emit }) => {
-      const ends = await visitFleet(hosts, spec.job, options, signal, watchFleet(hosts.length, emit));
+      const job =
+        'ask' in spec.job
+          ? await surveyFleet(hosts, spec.job, options, signal, watchSurvey(hosts.length, emit))
+          : spec.job;
+      const ends = await visitFleet(hosts, job, options, signal, watchFleet(hosts.length, emit));
       return [ends, signal.reason as Failure | undefined] as const;
     });
     const results = spec.conclude?.(visited) ?? visited;
     this.report({ hosts: results }, () => {
       const shown = asPrintable(results);
-      return [spec.text(shown), summaryText(shown, this.again(spec))].filter(Boolean).join('\n\n');
+      return [spec.text(shown), summaryText(shown, this.again(spec), 'ask' in spec.job)].filter(Boolean).join('\n\n');
     });
     process.exitCode = stop?.exitCode ?? (results.every(succeeded) ? EXIT.ok : EXIT.failed);
   }

@@ -97,6 +97,11 @@ test('a disabled or pinned host is left alone until the fleet frees it', async (
   expect(status.code).toBe(0);
   expect(status.stdout).toMatch(/web1\n {2}Disabled: --why.*\n\nweb2\n {2}Pinned: canary/);
 
+  const brief = await machine.papply('fleet disable --reason freeze --for 1m web1');
+  expect(brief.stdout).toMatch(/^web1 +unchanged +disabled\n\nweb1\n {2}Kept the earlier disable: --why/m);
+  const over = await machine.papply('fleet pin master --for 1m web2');
+  expect(over.stdout).toContain('When this pin ends, it goes back to the earlier pin: canary (by root');
+
   expect(outcomes(await machine.papply('fleet enable --json web1 web2'))).toEqual({
     web1: 'changed',
     web2: 'unchanged',
@@ -111,6 +116,47 @@ test('a disabled or pinned host is left alone until the fleet frees it', async (
   for (const { run } of freed.json.hosts) {
     expect(run).toMatchObject({ outcome: 'pending', commit, noop: true, resources: { pending: 1 } });
   }
+  const [judged] = (await machine.papply('fleet status --json web1')).json.hosts;
+  expect(judged).toMatchObject({ outcome: 'never-ran', run: null, lastRun: { outcome: 'pending' } });
+});
+
+test('each host gets the commit of its own branch, and only those that got a bad one go back', async () => {
+  await hosts.up('web1', 'web2');
+  const stable = await site.push('stable', motd('stable'));
+  const good = await site.push('master', motd('good'));
+  const configure = (host, line) => hosts.sh(host, `echo ${quote(line)} >>/etc/papply/config.yaml`);
+  await configure('web1', 'environments: {production: master}');
+  await configure('web2', 'environments: {production: stable}\nbranch: master');
+
+  const mapped = await machine.papply('fleet run --json --environment production --canary 1 web1 web2');
+  expect(mapped.json.hosts).toMatchObject([
+    { run: { commit: good } },
+    { run: { commit: stable }, notes: [expect.stringMatching(/^Scheduled runs will go back to master\./)] },
+  ]);
+
+  await hosts.sh('web2', 'papply run');
+  await site.push('master', motd('bad'));
+  await hosts.sh('web1', 'papply run');
+  // The first pin loses its answer, and is applied before the controller can reconnect.
+  const real = (await hosts.sh('web1', 'command -v papply')).trim();
+  const flaky = `#!/bin/sh
+    if [ "$1" = pin ] && mkdir /tmp/gate/dropped; then
+      ${real}.real "$@" >/dev/null; ${real}.real run >/dev/null 2>&1; kill $(pgrep -P $(cat /run/sshd.pid)); exit 255
+    fi
+    echo "$1" >>/tmp/gate/asked; exec ${real}.real "$@"`;
+  await hosts.sh('web1', `mv ${real} ${real}.real; echo ${quote(flaky)} >${real}; chmod +x ${real}`);
+
+  const back = await machine.papply('fleet pin --previous web1 web2');
+  expect(back.code, back.output).toBe(0);
+  expect(back.stderr).toContain('web1: the connection was lost');
+  expect(await machine.read('/tmp/gate/asked')).not.toContain('pin');
+  expect(back.stdout).toMatch(new RegExp(`^web1\\n  Its next run takes it back from \\w+ to ${good.slice(0, 7)}`, 'm'));
+  expect(back.stdout).toMatch(/^web2\n {2}It is not on .* so it is held where it is/m);
+  expect([await hosts.motd('web1'), await hosts.motd('web2')]).toEqual(['good', 'good']);
+
+  const again = await machine.papply('fleet pin --previous --json web1 web2 web5');
+  const kept = { outcome: 'unchanged', pin: { ref: good }, was: { ref: good } };
+  expect(again.json.hosts).toMatchObject([kept, kept, { outcome: 'unreachable' }]);
 });
 
 test('a manifest that restarts sshd and drops the connection does not lose the result', async () => {

@@ -1,4 +1,5 @@
 import { Flags } from '@oclif/core';
+import { pinPreviousSurvey } from '../../fleet/jobs/pin-previous.js';
 import { pinJob } from '../../fleet/jobs/steer.js';
 import { durationFlag } from '../../settings/flags.js';
 import { usage } from '../../system/failure.js';
@@ -19,7 +20,7 @@ export default class FleetPin extends FleetCommand {
     ...fleetFlags,
     ref: Flags.string({ summary: 'The branch, tag or commit, in place of the first argument', helpValue: 'REF' }),
     previous: Flags.boolean({
-      summary: 'Take each host back to the commit that it applied before',
+      summary: 'Take back the hosts that are on the newest commit, and hold the others',
       exclusive: ['ref'],
     }),
     for: durationFlag({ summary: 'End the pin after this long' }),
@@ -33,6 +34,7 @@ export default class FleetPin extends FleetCommand {
     }
     const leading = named ? [] : [String(argv.shift())];
     const { ref } = requestFrom({ ref: flags.ref ?? leading[0] });
-    await this.dispatch(argv, flags, { job: pinJob(ref, flags.for), leading, text: fleetSteerText });
+    const job = flags.previous ? pinPreviousSurvey(flags.for) : pinJob(ref, flags.for);
+    await this.dispatch(argv, flags, { job, leading, text: fleetSteerText });
   }
 }

@@ -1,4 +1,4 @@
-import type { Change } from '../../contract/run-record.js';
+import type { Change, Refresh } from '../../contract/run-record.js';
 import { type ReadRecord, runRecord } from '../../contract/run-record.js';
 import { fromRecord, type HostResult, withNotes } from '../result.js';
 import type { HostJob } from '../visit.js';
@@ -11,6 +11,7 @@ import { ownCommitNote, Tips } from './tips.js';
 export interface Group {
   hosts: string[];
   changes: Change[];
+  refreshes: Refresh[];
 }
 
 /** The job of `fleet plan`. A host that saw another commit than the one settled for its branch plans again. */
@@ -34,7 +35,7 @@ export function planJob(request: FleetRequest, diff: boolean): HostJob {
   };
 }
 
-/** The hosts that Puppet made a plan for, by what would change. The biggest group comes first. */
+/** The hosts that Puppet made a plan for, by what would change and be refreshed. The biggest group comes first. */
 export function groupPlans(results: readonly HostResult[]): Group[] {
   const groups = new Map<string, Group>();
   for (const { host, run } of results) {
@@ -42,8 +43,9 @@ export function groupPlans(results: readonly HostResult[]): Group[] {
     const facts = run.changes.map(({ resource, property, status, message, from, to, diff }) =>
       JSON.stringify([resource, property, status, from, to, diff, status === 'failure' || !property ? message : '']),
     );
-    const key = facts.sort().join();
-    const group = groups.get(key) ?? { hosts: [], changes: run.changes };
+    const refreshes = run.refreshes.map(({ resource, triggers }) => JSON.stringify([resource, [...triggers].sort()]));
+    const key = [...facts, ...refreshes].sort().join();
+    const group = groups.get(key) ?? { hosts: [], changes: run.changes, refreshes: run.refreshes };
     group.hosts.push(host);
     groups.set(key, group);
   }

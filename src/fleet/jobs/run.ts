@@ -25,6 +25,7 @@ function pinAllows({ pin, lastRun }: Status, { branch, environment, ref }: Fleet
   if (!pin || !(branch || environment || ref)) return true;
   if (pin.ref === null) return false;
   if (ref) return sameRef(pin.ref, ref);
+  if (pin.kind === 'tag' || pin.kind === 'commit') return false;
   if (branch) return pin.ref === branch;
   // Only the host knows its map of environments, which shows in its last run.
   const applied = lastRun?.branch === pin.ref ? lastRun.environment : null;

@@ -11,23 +11,26 @@ export function statusJob(): { job: HostJob; conclude(results: HostResult[]): Ho
   return {
     async job(session) {
       const status = await statusOf(session);
-      const { lastRun, lastCheckAt, running, disabled, pin } = status;
+      const { lastRun, lastWholeRun, lastCheckAt, running, disabled, pin } = status;
       const config = await configIfValid(session);
       // Only the record of a skipped run says whether it reached the server.
       const recent = await historyOf(session, '--all', '--limit=10');
       const crowdedOut = lastRun && !recent.some(({ id }) => id === lastRun.id) ? [lastRun] : [];
       answers.set(session.name, { status, config, runs: [...recent, ...crowdedOut] });
-      const detail: HostOutcomeDetail = lastRun
-        ? fromRecord(lastRun)
+      const detail: HostOutcomeDetail = lastWholeRun
+        ? fromRecord(lastWholeRun)
         : { outcome: 'never-ran', run: null, error: null };
-      return { ...detail, running: running !== null, disabled, pin, lastCheckAt };
+      return { ...detail, lastRun, running: running !== null, disabled, pin, lastCheckAt };
     },
     conclude(results) {
       const tips = newestTips([...answers.values()]);
       return results.map((result) => {
         const answer = answers.get(result.host);
         if (!answer) return result;
-        return { ...result, behind: result.run !== null && isBehind(tips, answer.config, result.run) };
+        return {
+          ...result,
+          behind: result.run !== null && isBehind(tips, answer.config, result.run, answer.status.current),
+        };
       });
     },
   };

@@ -1,32 +1,50 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
-import { disabledState, pinState } from '../../contract/hold.js';
+import { type Disabled, disabledState, type Pin, pinState } from '../../contract/hold.js';
 import type { HostOutcomeDetail } from '../result.js';
+import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
 import { statusOf } from './host-status.js';
 import { flag } from './request.js';
 
+/** A host of 1.0.0 does not say what its pin replaced. */
 const steered = z.union([
-  z.object({ disabled: z.nullable(disabledState), was: z.optional(z.unknown()), running: z.optional(z.unknown()) }),
-  z.object({ pin: z.nullable(pinState), was: z.optional(z.unknown()) }),
+  z.object({ disabled: z.nullable(disabledState), was: z.nullish(disabledState), running: z.optional(z.unknown()) }),
+  z.object({ pin: z.nullable(pinState), was: z.nullish(pinState) }),
 ]);
 
-function steer(args: readonly string[]): HostJob {
-  return async (session): Promise<HostOutcomeDetail> => {
-    if (session.patient) await statusOf(session);
-    const { was, ...now } = await session.act(args, steered);
-    const state = 'pin' in now ? { pin: now.pin } : { disabled: now.disabled, running: Boolean(now.running) };
-    return { outcome: was === null ? 'unchanged' : 'changed', run: null, error: null, ...state };
-  };
+type Held = Disabled | Pin | null;
+
+/** A hold that was only set again, by the same person and on the same terms, has not changed. */
+function sameHold(one: Held, other: Held): boolean {
+  return isDeepStrictEqual(one && { ...one, at: '' }, other && { ...other, at: '' });
+}
+
+/** Sets or ends a hold. A command whose answer was lost is sent again only if it did nothing. */
+async function steer(session: Session, hold: 'disabled' | 'pin', args: readonly string[]): Promise<HostOutcomeDetail> {
+  const before = (await statusOf(session))[hold];
+  let answerLost = false;
+  const reply = await session.act(args, steered, async () => {
+    answerLost = true;
+    const status = await statusOf(session);
+    if (isDeepStrictEqual(status[hold], before)) return undefined;
+    return hold === 'pin' ? { pin: status.pin } : { disabled: status.disabled, running: status.running };
+  });
+  const was = answerLost || reply.was === undefined ? before : reply.was;
+  const now = 'pin' in reply ? reply.pin : reply.disabled;
+  const state = 'pin' in reply ? { pin: reply.pin } : { disabled: reply.disabled, running: Boolean(reply.running) };
+  return { outcome: sameHold(was, now) ? 'unchanged' : 'changed', run: null, error: null, ...state, was };
 }
 
 export function disableJob(reason: string | undefined, seconds: number | undefined): HostJob {
-  return steer(['disable', ...flag('for', seconds), ...(reason ? ['--', reason] : [])]);
+  return (session) =>
+    steer(session, 'disabled', ['disable', ...flag('for', seconds), ...(reason ? ['--', reason] : [])]);
 }
 
-/** With no `ref`, each host goes back to the commit that it applied before. */
+/** With no `ref`, the host goes back to the last good commit before its current one. */
 export function pinJob(ref: string | undefined, seconds: number | undefined): HostJob {
-  return steer(['pin', ...flag('for', seconds), ...(ref ? ['--', ref] : ['--previous'])]);
+  return (session) => steer(session, 'pin', ['pin', ...flag('for', seconds), ...(ref ? ['--', ref] : ['--previous'])]);
 }
 
-export const enableJob = steer(['enable']);
-export const unpinJob = steer(['unpin']);
+export const enableJob: HostJob = (session) => steer(session, 'disabled', ['enable']);
+export const unpinJob: HostJob = (session) => steer(session, 'pin', ['unpin']);

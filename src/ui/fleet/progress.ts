@@ -35,3 +35,13 @@ export function watchFleet(total: number, emit: Emit): Watcher {
     },
   };
 }
+
+/** While the hosts are only being asked, there is no outcome to show yet. */
+export function watchSurvey(total: number, emit: Emit): Watcher {
+  let asked = 0;
+  return {
+    ...watchFleet(total, emit),
+    began: () => emit('step', `${asked} of ${total} asked`),
+    ended: () => emit('step', `${++asked} of ${total} asked`),
+  };
+}

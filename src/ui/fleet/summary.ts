@@ -29,11 +29,16 @@ function totalsText(results: readonly HostResult[]): string {
   return `${plural(results.length, 'host')}: ${parts.join(', ')}${behind > 0 ? `; ${behind} behind` : ''}.`;
 }
 
-/** The notes, the errors, the totals, and the commands that take up what is left. `again` is this command without its hosts. */
-export function summaryText(results: readonly HostResult[], again: readonly string[]): string {
+/**
+ * The notes, the errors, the totals, and the commands that take up what is left. `again` is this command without its hosts.
+ * With `together`, it would mean something else for only some of them.
+ */
+export function summaryText(results: readonly HostResult[], again: readonly string[], together: boolean): string {
   const names = (test: (result: HostResult) => boolean): string[] => results.filter(test).map(({ host }) => host);
   const command = (title: string, hosts: string[]): string =>
-    hosts.length > 0 ? `\n${title}\n  ${printable(shellJoin([...again, ...hosts]))}` : '';
+    hosts.length > 0
+      ? `\n${title}\n  ${printable(shellJoin([...again, ...(together ? names(() => true) : hosts)]))}`
+      : '';
   const running = names(({ outcome }) => outcome === 'running');
   const unstarted = names(({ outcome }) => outcome === 'not-started');
   return [

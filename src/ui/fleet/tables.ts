@@ -1,3 +1,4 @@
+import type { Disabled, Pin } from '../../contract/hold.js';
 import { groupPlans } from '../../fleet/jobs/plan.js';
 import { failed, type HostResult, succeeded } from '../../fleet/result.js';
 import { clip, plural, shortCommit, someOf } from '../../system/text.js';
@@ -46,9 +47,9 @@ export function fleetPlanText(results: readonly HostResult[]): string {
   const { bold } = coloursFor(process.stdout);
   const groups = groupPlans(results);
   const numbers = new Map(groups.flatMap(({ hosts }, index) => hosts.map((host) => [host, index + 1])));
-  const blocks = groups.map(({ hosts, changes }, index) => {
+  const blocks = groups.map(({ hosts, ...plan }, index) => {
     const title = bold(`Group ${index + 1}, ${plural(hosts.length, 'host')}: ${someOf(hosts)}`);
-    return `${title}\n${indented(changesText({ changes, refreshes: [] }) || 'No changes.')}`;
+    return `${title}\n${indented(changesText(plan) || 'No changes.')}`;
   });
   const columns: Columns = { ...CODE, ...PENDING, FAILED: ({ run }) => run?.resources?.failed };
   return [hostTable(results, { ...columns, GROUP: ({ host }) => numbers.get(host) }), ...blocks].join('\n\n');
@@ -74,6 +75,15 @@ export function fleetStatusText(results: readonly HostResult[]): string {
   return [hostTable(results, columns), ...holds(results)].join('\n\n');
 }
 
+/** The disable or pin that a host had before, and what became of it. */
+function wasText(was: Disabled | Pin, { outcome, disabled, pin }: HostResult): string {
+  const what = 'ref' in was ? `pin: ${pinText(was)}` : `disable: ${disabledText(was)}`;
+  if (outcome === 'unchanged') return `Kept the earlier ${what}`;
+  if (!disabled && !pin) return `Ended the ${what}`;
+  const resumes = pin?.resumes?.at === was.at && pin.resumes.ref === ('ref' in was && was.ref);
+  return `${resumes ? 'When this pin ends, it goes back to' : 'Replaced'} the earlier ${what}`;
+}
+
 /** The result of disable, enable, pin or unpin. */
 export function fleetSteerText(results: readonly HostResult[]): string {
   const now = ({ disabled, pin, running }: HostResult): string | undefined => {
@@ -81,5 +91,8 @@ export function fleetSteerText(results: readonly HostResult[]): string {
     if (disabled === undefined) return undefined;
     return disabled ? `disabled${running ? ', but a run in progress will finish' : ''}` : 'enabled';
   };
-  return hostTable(results, { NOW: now });
+  const earlier = results.flatMap((result) =>
+    result.was ? [[result.host, wasText(result.was, result)] as const] : [],
+  );
+  return [hostTable(results, { NOW: now }), ...byText(earlier)].join('\n\n');
 }

@@ -8,7 +8,7 @@ test('200 machines read as three groups, whatever the order of their changes', (
   const plans = [[a, b], [b, a], [a, other], []];
   const results = Array.from({ length: 200 }, (_, index) => ({
     host: `web${index}`,
-    run: { resources: {}, changes: plans[index % 4] },
+    run: { resources: {}, changes: plans[index % 4], refreshes: [] },
   }));
 
   const groups = groupPlans([{ host: 'dead', run: null }, ...results]);
@@ -17,6 +17,21 @@ test('200 machines read as three groups, whatever the order of their changes', (
     [100, [a, b]],
     [50, [a, other]],
     [50, []],
+  ]);
+});
+
+test('hosts with the same changes are apart if only some would restart a service', () => {
+  const planned = (host, ...refreshes) => ({
+    host,
+    run: { resources: {}, changes: [change('File[a]', 'file')], refreshes },
+  });
+  const restart = (...triggers) => ({ resource: 'Service[db]', triggers });
+
+  const groups = groupPlans([planned('a'), planned('b', restart('x', 'y')), planned('c', restart('y', 'x'))]);
+
+  expect(groups).toMatchObject([
+    { hosts: ['b', 'c'], refreshes: [restart('x', 'y')] },
+    { hosts: ['a'], refreshes: [] },
   ]);
 });
 

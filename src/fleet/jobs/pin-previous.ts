@@ -1,0 +1,41 @@
+import { timeIn } from '../../system/duration.js';
+import { shortCommit, someOf } from '../../system/text.js';
+import type { HostResult } from '../result.js';
+import { succeeded, withNotes } from '../result.js';
+import type { Survey } from '../visit.js';
+import { configIfValid } from './host-config.js';
+import { historyOf, statusOf } from './host-status.js';
+import { pinJob } from './steer.js';
+import { currentIn, newestArrivals, type Standing, stepFor } from './way-back.js';
+
+/** `fleet pin --previous`. Only all the hosts together can tell which of them have the commit to go back from. */
+export function pinPreviousSurvey(seconds: number | undefined): Survey {
+  const standings = new Map<string, Standing>();
+  return {
+    async ask(session) {
+      const { current, pin } = await statusOf(session);
+      const witness = { config: await configIfValid(session), runs: await historyOf(session) };
+      standings.set(session.name, { ...witness, pin, current: current ?? currentIn(witness) });
+      return { outcome: 'unchanged', run: null, error: null };
+    },
+    jobAfter(answers) {
+      const newest = newestArrivals([...standings.values()]);
+      const silent = answers.filter((answer) => !succeeded(answer));
+      const doubt = `No answer came from ${someOf(silent.map(({ host }) => host))}, where there may be a newer commit.`;
+      return async (session) => {
+        const standing = standings.get(session.name);
+        if (!standing) return silent.find(({ host }) => host === session.name) as HostResult;
+        const { current, pin } = standing;
+        const step = stepFor(standing, newest, seconds === undefined ? null : timeIn(seconds));
+        if (step.kind === 'leave')
+          return withNotes({ outcome: 'unchanged', run: null, error: null, pin, was: pin }, step.why);
+        if (step.kind === 'hold') return withNotes(await pinJob(step.ref, seconds)(session), step.why);
+
+        const pinned = await pinJob(undefined, seconds)(session);
+        const from = current ? ` from ${shortCommit(current.commit)}` : '';
+        const move = `Its next run takes it back${from} to ${shortCommit(pinned.pin?.ref ?? '')}.`;
+        return withNotes(pinned, step.why, move, silent.length > 0 ? doubt : undefined);
+      };
+    },
+  };
+}

@@ -1,0 +1,71 @@
+import type { Pin } from '../../contract/hold.js';
+import { shortCommit } from '../../system/text.js';
+import type { Witness } from './behind.js';
+import { branchKey } from './host-config.js';
+import { sameRef } from './request.js';
+
+interface Current {
+  branch: string;
+  commit: string;
+  good: boolean;
+}
+
+/** Where a host stands, and the runs that brought it there. */
+export interface Standing extends Witness {
+  current: Current | null;
+  pin: Pin | null;
+}
+
+/** What `fleet pin --previous` does with one host. `why` is for one that did not simply go back. */
+export type Step =
+  { kind: 'back'; why?: string } | { kind: 'hold'; ref: string; why: string } | { kind: 'leave'; why: string };
+
+/**
+ * The commit that came to these hosts last, by `branchKey`. One that did not compile counts, and so does a tag. Going back
+ * to an earlier commit does not make that the newest, so the answer stays the same after a rollback.
+ */
+export function newestArrivals(witnesses: readonly Witness[]): Map<string, string> {
+  const runs = witnesses.flatMap(({ config, runs }) =>
+    runs.map((run) => ({ key: branchKey(config, run.branch), run })),
+  );
+  runs.sort((a, b) => Date.parse(a.run.startedAt) - Date.parse(b.run.startedAt));
+  const newest = new Map<string, string>();
+  const seen = new Set<string>();
+  for (const { key, run } of runs) {
+    const commit = run.wantedCommit ?? run.commit;
+    if (!commit || run.noop || seen.has(key + commit)) continue;
+    seen.add(key + commit);
+    newest.set(key, commit);
+  }
+  return newest;
+}
+
+/** A host of 1.0.0 does not say what is current, but its history does. */
+export function currentIn({ runs }: Witness): Current | null {
+  const run = runs.find(({ resources, noop }) => resources && !noop);
+  if (!run?.branch || !run.commit) return null;
+  return { branch: run.branch, commit: run.commit, good: run.resources?.failed === 0 && (run.fallback || !run.error) };
+}
+
+/** The tag or commit that the pin keeps a host on. A pin of 1.0.0 has no `kind`. */
+function fixedRef(pin: Pin | null, branch: string): string | undefined {
+  return pin?.ref && pin.kind !== 'branch' && pin.ref !== branch ? pin.ref : undefined;
+}
+
+/** `until` is when the new pins end, if they do. */
+export function stepFor(host: Standing, newest: ReadonlyMap<string, string>, until: string | null): Step {
+  const { current, pin } = host;
+  if (!current) return { kind: 'back' };
+  const bad = newest.get(branchKey(host.config, current.branch)) ?? current.commit;
+  if (current.commit === bad) return { kind: 'back' };
+
+  const spared = `It is not on ${shortCommit(bad)}, the newest commit of ${current.branch} among these hosts`;
+  const ref = fixedRef(pin, current.branch);
+  if (pin && ref && !sameRef(pin.commit ?? ref, bad)) {
+    const lasts = pin.until === null || (until !== null && Date.parse(pin.until) >= Date.parse(until));
+    if (lasts) return { kind: 'leave', why: `${spared}, and its pin already keeps it away.` };
+    return { kind: 'hold', ref, why: `${spared}, so its pin is only made to last longer.` };
+  }
+  if (current.good) return { kind: 'hold', ref: current.commit, why: `${spared}, so it is held where it is.` };
+  return { kind: 'back', why: `${spared}, but its own commit, ${shortCommit(current.commit)}, is not good either.` };
+}
