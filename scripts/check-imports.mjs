@@ -4,7 +4,9 @@ import { dirname, join } from 'node:path';
 
 const LAYERS = [
   'commands',
+  'cli',
   'ui',
+  'doctor',
   'provision',
   'fleet',
   'settings',
@@ -30,6 +32,7 @@ function problemWith(file, specifier) {
   }
   const target = folderOf(join(dirname(file), specifier));
   if (LAYERS.indexOf(target) < LAYERS.indexOf(folderOf(file))) return `${folderOf(file)}/ may not import ${target}/`;
+  if (folderOf(file) === 'fleet' && target === 'agent') return 'fleet/ knows hosts only through contract/';
   return folderOf(file) === 'classify' && ['source', 'release', 'repo'].includes(target)
     ? 'classify/ knows no git'
     : undefined;

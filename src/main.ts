@@ -2,15 +2,15 @@ import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Config, run, settings } from '@oclif/core';
 import { EXIT, messageOf, usage } from './system/failure.js';
+import { initProcess } from './system/init.js';
 import { takeArguments } from './system/self.js';
-import { settleProcess } from './system/settle.js';
 import { didYouMean } from './system/text.js';
 import { printError, printJson } from './ui/terminal.js';
 
 export async function main(entryUrl: string): Promise<void> {
   const entry = fileURLToPath(entryUrl);
   const argv = takeArguments(entry);
-  settleProcess();
+  initProcess();
   settings.enableAutoTranspile = false;
   const config = await Config.load({ root: dirname(dirname(entry)), userPlugins: false, devPlugins: false });
   try {

@@ -1,7 +1,7 @@
+import { showStatus } from './cli/status.js';
 import { resolveSettings } from './settings/resolve.js';
-import { settleProcess } from './system/settle.js';
+import { initProcess } from './system/init.js';
 import { showPassedOver } from './ui/plain-io.js';
-import { showStatus } from './ui/show-status.js';
 
 const PLAIN = /^(--(json|check|prometheus))?$/;
 
@@ -12,7 +12,7 @@ const PLAIN = /^(--(json|check|prometheus))?$/;
 export async function quickStatus(args: readonly string[]): Promise<boolean> {
   const form = PLAIN.exec(args.join(' '));
   if (!form) return false;
-  settleProcess();
+  initProcess();
   try {
     const resolved = resolveSettings({ flags: {} });
     showPassedOver(resolved.settings);

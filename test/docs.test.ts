@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { normalise } from '../src/cli/argv.js';
 import { parseConfig } from '../src/settings/file.js';
 import { keyNamed } from '../src/settings/schema.js';
-import { normalise } from '../src/ui/argv.js';
 
 const { commands } = JSON.parse(readFileSync('oclif.manifest.json', 'utf8'));
 const pages = ['README.md', ...readdirSync('docs').map((name) => `docs/${name}`)];

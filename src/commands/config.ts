@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { Flags } from '@oclif/core';
-import { settingFlags } from '../settings/flags.js';
+import { jsonFlag, PapplyCommand } from '../cli/command.js';
+import { settingFlags } from '../cli/flags.js';
 import { checkConfigFile } from '../settings/resolve.js';
 import { KEYS } from '../settings/schema.js';
-import { jsonFlag, PapplyCommand } from '../ui/command.js';
 import { describeSettings, settingsText } from '../ui/settings.js';
 
 export default class Config extends PapplyCommand {

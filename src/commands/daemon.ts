@@ -1,11 +1,11 @@
 import { daemon } from '../agent/daemon.js';
+import { PapplyCommand } from '../cli/command.js';
+import { reloader } from '../cli/daemon-settings.js';
+import { settingFlags } from '../cli/flags.js';
 import { requireRepo } from '../repo/address.js';
-import { settingFlags } from '../settings/flags.js';
-import { reloader } from '../settings/reload.js';
 import { KEYS } from '../settings/schema.js';
 import { checkState } from '../state/directories.js';
 import { requireRoot } from '../system/ownership.js';
-import { PapplyCommand } from '../ui/command.js';
 import { withProgress } from '../ui/progress.js';
 
 const NOT_FOR_A_DAEMON: readonly string[] = ['background', 'wait', 'ifChanged', 'detailedExitcodes'];

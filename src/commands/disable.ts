@@ -1,9 +1,9 @@
 import { Args } from '@oclif/core';
-import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag } from '../cli/command.js';
+import { durationFlag, PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { StateCommand } from '../cli/state-command.js';
 import { disable } from '../state/disable.js';
 import { runInProgress } from '../state/lock/holder.js';
-import { jsonFlag } from '../ui/command.js';
-import { StateCommand } from '../ui/state-command.js';
 import { disabledText, runningText } from '../ui/status.js';
 
 export default class Disable extends StateCommand {

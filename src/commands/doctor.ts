@@ -1,8 +1,8 @@
-import { diagnose } from '../provision/doctor/doctor.js';
-import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
-import { configFlags } from '../settings/given.js';
-import { runOptions } from '../settings/groups.js';
-import { jsonFlag, PapplyCommand } from '../ui/command.js';
+import { jsonFlag, PapplyCommand } from '../cli/command.js';
+import { SOURCE_KEYS, settingFlags } from '../cli/flags.js';
+import { runOptions } from '../cli/run-options.js';
+import { diagnose } from '../doctor/doctor.js';
+import { configFlags } from '../settings/explicit.js';
 import { diagnosisText } from '../ui/doctor.js';
 import { withProgress } from '../ui/progress.js';
 

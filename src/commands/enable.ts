@@ -1,7 +1,7 @@
-import { PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag } from '../cli/command.js';
+import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { StateCommand } from '../cli/state-command.js';
 import { enable } from '../state/disable.js';
-import { jsonFlag } from '../ui/command.js';
-import { StateCommand } from '../ui/state-command.js';
 import { disabledText } from '../ui/status.js';
 
 export default class Enable extends StateCommand {

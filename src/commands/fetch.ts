@@ -1,7 +1,7 @@
 import { fetchRelease } from '../agent/fetch.js';
-import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
-import { runOptions } from '../settings/groups.js';
-import { jsonFlag, PapplyCommand } from '../ui/command.js';
+import { jsonFlag, PapplyCommand } from '../cli/command.js';
+import { SOURCE_KEYS, settingFlags } from '../cli/flags.js';
+import { runOptions } from '../cli/run-options.js';
 import { withProgress } from '../ui/progress.js';
 
 export default class Fetch extends PapplyCommand {

@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
-import { PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag } from '../cli/command.js';
+import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { StateCommand } from '../cli/state-command.js';
 import { pastRuns } from '../state/history/find.js';
-import { jsonFlag } from '../ui/command.js';
 import { historyText } from '../ui/run.js';
-import { StateCommand } from '../ui/state-command.js';
 
 export default class History extends StateCommand {
   static override summary = 'List past runs, newest first';

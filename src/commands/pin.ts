@@ -1,14 +1,14 @@
 import { Args, Flags } from '@oclif/core';
 import { namedTarget, previousTarget, subjectOf } from '../agent/pin.js';
-import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
-import { runOptions } from '../settings/groups.js';
+import { jsonFlag } from '../cli/command.js';
+import { durationFlag, PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { runOptions } from '../cli/run-options.js';
+import { StateCommand } from '../cli/state-command.js';
 import { parseLayer } from '../settings/layer.js';
 import { keysIn } from '../settings/schema.js';
 import { writePin } from '../state/pin.js';
 import { usage } from '../system/failure.js';
-import { jsonFlag } from '../ui/command.js';
 import { withProgress } from '../ui/progress.js';
-import { StateCommand } from '../ui/state-command.js';
 import { pinnedText } from '../ui/status.js';
 
 export default class Pin extends StateCommand {

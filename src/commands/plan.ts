@@ -1,12 +1,12 @@
 import { Flags } from '@oclif/core';
 import { plan } from '../agent/plan.js';
+import { jsonFlag, PapplyCommand } from '../cli/command.js';
+import { SOURCE_KEYS, settingFlags } from '../cli/flags.js';
+import { runOptions } from '../cli/run-options.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
-import { SOURCE_KEYS, settingFlags } from '../settings/flags.js';
-import { runOptions } from '../settings/groups.js';
 import { LONGEST_WAIT } from '../settings/schema.js';
 import type { Failure } from '../system/failure.js';
-import { jsonFlag, PapplyCommand } from '../ui/command.js';
 import { planText, withoutDiffs } from '../ui/plan.js';
 import { withProgress } from '../ui/progress.js';
 import { printError } from '../ui/terminal.js';

@@ -1,9 +1,9 @@
 import { Args, Flags } from '@oclif/core';
-import { PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag } from '../cli/command.js';
+import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { StateCommand } from '../cli/state-command.js';
 import { findRun } from '../state/history/find.js';
-import { jsonFlag } from '../ui/command.js';
 import { showText } from '../ui/run.js';
-import { StateCommand } from '../ui/state-command.js';
 
 export default class Show extends StateCommand {
   static override summary = 'Show one run with its changes, errors and log';

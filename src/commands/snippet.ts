@@ -1,16 +1,16 @@
 import { isAbsolute } from 'node:path';
 import { Args, Flags } from '@oclif/core';
-import { ownProgram } from '../provision/own-program.js';
-import { SCHEDULE_KINDS } from '../provision/schedule.js';
-import { SNIPPET_KINDS, snippet } from '../provision/snippet.js';
-import { durationFlag, FLEET_KEYS, settingFlags } from '../settings/flags.js';
-import { configFlags, givenIn, scheduleSplays } from '../settings/given.js';
-import { passingRestraints } from '../settings/lasting.js';
+import { jsonFlag, PapplyCommand } from '../cli/command.js';
+import { durationFlag, FLEET_KEYS, settingFlags } from '../cli/flags.js';
+import { SCHEDULE_KINDS } from '../provision/schedule/kinds.js';
+import { ownProgram } from '../provision/schedule/own-program.js';
+import { SNIPPET_KINDS, snippet } from '../provision/snippet/snippet.js';
+import { configFlags, givenIn, scheduleSplays } from '../settings/explicit.js';
+import { passingRestraints } from '../settings/persist.js';
 import { KEYS, nameOf } from '../settings/schema.js';
-import { asArguments } from '../settings/write.js';
+import { asArguments } from '../settings/serialise.js';
 import { logLine } from '../system/events.js';
 import { usage } from '../system/failure.js';
-import { jsonFlag, PapplyCommand } from '../ui/command.js';
 import { plainIo } from '../ui/plain-io.js';
 
 export default class Snippet extends PapplyCommand {

@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
-import { durationFlag, PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag, PapplyCommand } from '../cli/command.js';
+import { durationFlag, PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { showStatus } from '../cli/status.js';
 import { STATES } from '../state/nagios.js';
 import type { Failure } from '../system/failure.js';
-import { jsonFlag, PapplyCommand } from '../ui/command.js';
-import { showStatus } from '../ui/show-status.js';
 import { print } from '../ui/terminal.js';
 
 export default class Status extends PapplyCommand {

@@ -1,7 +1,7 @@
-import { PLACE_KEYS, settingFlags } from '../settings/flags.js';
+import { jsonFlag } from '../cli/command.js';
+import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { StateCommand } from '../cli/state-command.js';
 import { unpin } from '../state/pin.js';
-import { jsonFlag } from '../ui/command.js';
-import { StateCommand } from '../ui/state-command.js';
 import { pinText } from '../ui/status.js';
 
 export default class Unpin extends StateCommand {

@@ -19,7 +19,7 @@ export interface Supervised {
   stopped?: Failure;
 }
 
-export interface Job {
+export interface PuppetInvocation {
   launcher: Launcher;
   args: readonly string[];
   workspace: Workspace;
@@ -28,7 +28,7 @@ export interface Job {
 }
 
 /** Runs `puppet apply` to its end, or stops it and its commands on a signal or a time-out. */
-export async function supervise({ launcher, args, workspace, timeout }: Job, io: Io): Promise<Supervised> {
+export async function supervise({ launcher, args, workspace, timeout }: PuppetInvocation, io: Io): Promise<Supervised> {
   io.signal.throwIfAborted();
   io.emit('debug', shellJoin(['puppet', 'apply', ...args]));
   const child = launcher.start(['apply', ...args]);

@@ -6,7 +6,7 @@ import { pathsIn } from '../state/paths.js';
 import { asFailure, errorCode, type Failure, usage } from '../system/failure.js';
 import { assertOnlyOurs } from '../system/ownership.js';
 import { orUndefined } from '../system/passed-over.js';
-import { conflicts } from './checks.js';
+import { conflicts } from './conflicts.js';
 import { noConfigFile, parseConfig, readConfigText } from './file.js';
 import { type Entry, type Layer, parseLayer, type SettingSource } from './layer.js';
 import { defaultPlaces } from './places.js';

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { sleep, stopwatch } from './duration.js';
 import { errorCode } from './failure.js';
 import { listDir, readIfExists } from './files.js';
+import { PROCESS_NAME } from './init.js';
 import { orUndefined } from './passed-over.js';
-import { PROCESS_NAME } from './settle.js';
 
 /** A pid alone may be reused; with its start time it names one process. */
 export interface ProcessId {

@@ -1,4 +1,4 @@
-import type { Finding } from '../provision/doctor/finding.js';
+import type { Finding } from '../doctor/finding.js';
 import { plural, printable } from '../system/text.js';
 import { coloursFor } from './terminal.js';
 

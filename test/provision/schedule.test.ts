@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cronCommand, cronFiles, cronTimes } from '../../src/provision/schedule-cron.js';
-import { daemonFiles, systemdCommand, timerFiles } from '../../src/provision/schedule-systemd.js';
+import { cronCommand, cronFiles, cronTimes } from '../../src/provision/schedule/cron.js';
+import { daemonFiles, systemdCommand, timerFiles } from '../../src/provision/schedule/systemd.js';
 
 const job = { program: ['/usr/bin/papply'], flags: [], passthrough: [], interval: 1800, splay: true };
 

@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
+import { durationFlag } from '../../cli/flags.js';
+import { FleetCommand } from '../../cli/fleet-command.js';
+import { fleetFlags } from '../../cli/fleet-flags.js';
 import { disableJob } from '../../fleet/jobs/steer.js';
-import { durationFlag } from '../../settings/flags.js';
 import { fleetSteerText } from '../../ui/fleet/tables.js';
-import { FleetCommand } from '../../ui/fleet-command.js';
-import { fleetFlags } from '../../ui/fleet-flags.js';
 
 export default class FleetDisable extends FleetCommand {
   static override summary = 'Stop runs on many hosts';

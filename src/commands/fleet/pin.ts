@@ -1,11 +1,11 @@
 import { Flags } from '@oclif/core';
+import { durationFlag } from '../../cli/flags.js';
+import { FleetCommand } from '../../cli/fleet-command.js';
+import { fleetFlags, requestFrom } from '../../cli/fleet-flags.js';
 import { pinPreviousSurvey } from '../../fleet/jobs/pin-previous.js';
 import { pinJob } from '../../fleet/jobs/steer.js';
-import { durationFlag } from '../../settings/flags.js';
 import { usage } from '../../system/failure.js';
 import { fleetSteerText } from '../../ui/fleet/tables.js';
-import { FleetCommand } from '../../ui/fleet-command.js';
-import { fleetFlags, requestFrom } from '../../ui/fleet-flags.js';
 
 export default class FleetPin extends FleetCommand {
   static override summary = 'Keep many hosts on a branch, tag or commit';

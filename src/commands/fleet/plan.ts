@@ -1,8 +1,8 @@
 import { Flags } from '@oclif/core';
+import { FleetCommand } from '../../cli/fleet-command.js';
+import { fleetFlags, requestFlags, requestFrom } from '../../cli/fleet-flags.js';
 import { planJob } from '../../fleet/jobs/plan.js';
 import { fleetPlanText } from '../../ui/fleet/tables.js';
-import { FleetCommand } from '../../ui/fleet-command.js';
-import { fleetFlags, requestFlags, requestFrom } from '../../ui/fleet-flags.js';
 
 export default class FleetPlan extends FleetCommand {
   static override summary = 'Show what a run would change on many hosts, in groups';

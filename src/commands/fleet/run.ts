@@ -1,7 +1,7 @@
+import { FleetCommand } from '../../cli/fleet-command.js';
+import { fleetFlags, requestFlags, requestFrom } from '../../cli/fleet-flags.js';
 import { runJob } from '../../fleet/jobs/run.js';
 import { fleetRunText } from '../../ui/fleet/tables.js';
-import { FleetCommand } from '../../ui/fleet-command.js';
-import { fleetFlags, requestFlags, requestFrom } from '../../ui/fleet-flags.js';
 
 export default class FleetRun extends FleetCommand {
   static override summary = 'Run papply on many hosts, with one commit for all';

@@ -1,7 +1,7 @@
+import { FleetCommand } from '../../cli/fleet-command.js';
+import { fleetFlags } from '../../cli/fleet-flags.js';
 import { statusJob } from '../../fleet/jobs/status.js';
 import { fleetStatusText } from '../../ui/fleet/tables.js';
-import { FleetCommand } from '../../ui/fleet-command.js';
-import { fleetFlags } from '../../ui/fleet-flags.js';
 
 export default class FleetStatus extends FleetCommand {
   static override summary = 'Show which hosts are behind, failing, disabled or pinned';

@@ -1,7 +1,7 @@
+import { FleetCommand } from '../../cli/fleet-command.js';
+import { fleetFlags } from '../../cli/fleet-flags.js';
 import { unpinJob } from '../../fleet/jobs/steer.js';
 import { fleetSteerText } from '../../ui/fleet/tables.js';
-import { FleetCommand } from '../../ui/fleet-command.js';
-import { fleetFlags } from '../../ui/fleet-flags.js';
 
 export default class FleetUnpin extends FleetCommand {
   static override summary = 'End the pin on many hosts';

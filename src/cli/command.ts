@@ -1,0 +1,72 @@
+import { Command, Errors, Flags, type Interfaces } from '@oclif/core';
+import { type Given, type Resolved, resolveSettings } from '../settings/resolve.js';
+import { asFailure, type Failure, usage } from '../system/failure.js';
+import { showPassedOver } from '../ui/plain-io.js';
+import { print, printError, printJson } from '../ui/terminal.js';
+import { normalise } from './argv.js';
+
+export const jsonFlag = { json: Flags.boolean({ summary: 'Print one JSON document on stdout' }) };
+
+/** What every command shares: parsing, settings, and one way to print a result or a failure. */
+export abstract class PapplyCommand extends Command {
+  /** Whether what follows `--` is for Puppet. Otherwise it is ordinary arguments. */
+  protected readonly passesOn: boolean = false;
+  protected passthrough: string[] = [];
+
+  /** Read from the raw arguments, so that it also holds when they cannot be parsed. */
+  protected get json(): boolean {
+    const end = this.argv.indexOf('--');
+    return this.argv.slice(0, end < 0 ? undefined : end).includes('--json');
+  }
+
+  protected override async init(): Promise<void> {
+    await super.init();
+    const { own, passthrough } = normalise(this.argv, this.ctor.flags ?? {}, this.spoken);
+    showPassedOver({ debug: own.includes('--debug') });
+    this.passthrough = this.passesOn ? passthrough : [];
+    this.argv = this.passesOn || passthrough.length === 0 ? own : [...own, '--', ...passthrough];
+  }
+
+  /** The settings, with whatever is wrong with the config file left to the caller. */
+  protected resolve(flags: Given['flags'], more: Partial<Given> = {}): Resolved {
+    const resolved = resolveSettings({ flags, passthrough: this.passthrough, ...more });
+    showPassedOver(resolved.settings);
+    return resolved;
+  }
+
+  /** The same, for a command that cannot do with a bad config file. */
+  protected resolveStrictly(flags: Given['flags']): Resolved {
+    const resolved = this.resolve(flags);
+    if (resolved.fileProblems[0]) throw resolved.fileProblems[0];
+    return resolved;
+  }
+
+  /** Prints `value` with --json, and otherwise the text for people. */
+  protected report(value: unknown, text: () => string): void {
+    if (this.json) printJson(value);
+    else print(text());
+  }
+
+  /** What --json prints when the command fails. */
+  protected failureJson(failure: Failure): unknown {
+    return { exitCode: failure.exitCode, error: failure };
+  }
+
+  protected override async catch(error: Interfaces.CommandError): Promise<void> {
+    // oclif's usage errors exit 2, which to Puppet's users means "changed".
+    const misused = error instanceof Errors.CLIError || error.message.startsWith('Parsing --');
+    const message = error.message.replace(/\nSee more help.*/s, '').replace(/^Parsing (--\S+)\s+/, '$1: ');
+    this.fail(misused ? usage(message, `See "papply ${this.spoken} --help".`) : asFailure(error, 'settings'));
+  }
+
+  protected fail(failure: Failure): void {
+    printError(failure);
+    if (this.argv.includes('--debug')) process.stderr.write(`${((failure.cause ?? failure) as Error).stack}\n`);
+    if (this.json) printJson(this.failureJson(failure));
+    process.exitCode = failure.exitCode;
+  }
+
+  private get spoken(): string {
+    return (this.id ?? '').replaceAll(':', ' ');
+  }
+}

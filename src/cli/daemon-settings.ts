@@ -1,0 +1,40 @@
+import { requireRepo } from '../repo/address.js';
+import { type Given, type Resolved, resolveSettings, type Settings } from '../settings/resolve.js';
+import { asArguments, asFileEntries } from '../settings/serialise.js';
+import type { Emit } from '../system/events.js';
+import { messageOf } from '../system/failure.js';
+import { writeAtomic } from '../system/files.js';
+import { bestEffort } from '../system/passed-over.js';
+
+/**
+ * For a daemon: each call reads the settings again, and gives the flags that make a child see the same ones.
+ * While the config file is bad, those are the last good ones, from a copy in the run directory.
+ */
+export function reloader(
+  given: Given,
+  first: Resolved,
+  emit: Emit,
+): () => { settings: Settings; flags: string[]; passthrough: string[] } {
+  const { splay, poll, ...forRuns } = first.layers.flag.values;
+  const { flags, passthrough } = asArguments(forRuns);
+  const named = given.flags.config || process.env.PAPPLY_CONFIG ? [`--config=${first.settings.configFile}`] : [];
+  let good = first;
+  let complaint: string | undefined;
+  return () => {
+    try {
+      const fresh = resolveSettings(given);
+      if (fresh.fileProblems[0]) throw fresh.fileProblems[0];
+      requireRepo(fresh.settings);
+      [good, complaint] = [fresh, undefined];
+      return { settings: good.settings, flags: [...flags, ...named], passthrough };
+    } catch (error) {
+      if (complaint !== messageOf(error)) emit('warning', `${messageOf(error)} Keeping the old config.`);
+      complaint = messageOf(error);
+      const copy = good.settings.paths.daemonConfig;
+      bestEffort('keep a copy of the old config', emit, () =>
+        writeAtomic(copy, JSON.stringify(asFileEntries(good.layers.file.values))),
+      );
+      return { settings: good.settings, flags: [...flags, `--config=${copy}`], passthrough };
+    }
+  };
+}

@@ -1,0 +1,52 @@
+import { Flags, type Interfaces } from '@oclif/core';
+import { definitionOf, formatValue, KEYS, type Key, keysIn, nameOf } from '../settings/schema.js';
+import { parseDuration } from '../system/duration.js';
+
+function flagFor(key: Key): Interfaces.Flag<unknown> {
+  const { kind, about, group, default: preset } = definitionOf(key);
+  const helpGroup = group.toUpperCase();
+  if (!kind.label) return Flags.boolean({ summary: about, helpGroup, allowNo: true }) as Interfaces.Flag<unknown>;
+  const shown = preset ? formatValue(key, preset) : undefined;
+  const summary = typeof shown === 'string' ? `${about} (default: ${shown})` : about;
+  const common = { summary, helpGroup, helpValue: kind.label };
+  const flag = kind.repeats
+    ? Flags.string({ ...common, multiple: true, multipleNonGreedy: true })
+    : Flags.string(common);
+  return flag as Interfaces.Flag<unknown>;
+}
+
+/** The flags for these settings, and --config. They have no defaults: `resolveSettings` ranks the sources. */
+export function settingFlags(keys: readonly Key[]): Interfaces.FlagInput {
+  const config = Flags.string({
+    summary: 'The config file (default: /etc/papply/config.yaml)',
+    helpValue: 'FILE',
+    helpGroup: 'WHERE',
+  });
+  const flags = keys.filter((key) => key !== 'puppetArgs').map((key) => [nameOf(key), flagFor(key)]);
+  return { ...Object.fromEntries(flags), config };
+}
+
+/** What any command needs to find this machine's state. */
+export const PLACE_KEYS: readonly Key[] = [...keysIn('where').filter((key) => key !== 'stock'), 'debug'];
+
+/** What it takes to choose, fetch and prepare a commit. */
+export const SOURCE_KEYS: readonly Key[] = [
+  ...keysIn('what to apply', 'repository', 'credentials', 'where'),
+  ...(['offline', 'fetchTimeout', 'fetchDeadline', 'wait', 'quiet', 'verbose', 'debug'] as const),
+];
+
+/** Every setting of a run. */
+export const RUN_KEYS: readonly Key[] = KEYS.filter((key) => key !== 'poll');
+
+/** What `fleet run` passes on to each host. */
+export const FLEET_KEYS: readonly Key[] = ['branch', 'environment', 'ref', 'noop', 'tags', 'skipTags', 'fact', 'wait'];
+
+/** A flag of one command's own that takes a duration, and gives seconds. */
+export const durationFlag = Flags.custom<number>({
+  helpValue: 'DURATION',
+  async parse(text) {
+    const seconds = parseDuration(text);
+    if (!seconds) throw new Error(`"${text}" is not a duration such as 90s, 10m, 1h30m or 1d.`);
+    return seconds;
+  },
+});

@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { isUserName } from '../fleet/hosts/host.js';
+import { readInventory } from '../fleet/hosts/inventory.js';
+import { type HostResult, succeeded } from '../fleet/result.js';
+import type { Survey } from '../fleet/visit.js';
+import { type FleetOptions, type HostJob, surveyFleet, visitFleet } from '../fleet/visit.js';
+import { defaultPlaces } from '../settings/places.js';
+import { EXIT, type Failure, usage } from '../system/failure.js';
+import { watchFleet, watchSurvey } from '../ui/fleet/progress.js';
+import { asPrintable, summaryText } from '../ui/fleet/summary.js';
+import { withProgress } from '../ui/progress.js';
+import { PapplyCommand } from './command.js';
+import type { FleetFlags } from './fleet-flags.js';
+
+/** What sets one fleet command apart. */
+export interface FleetCommandSpec {
+  job: HostJob | Survey;
+  /** Whether it runs Puppet, and so may take hours. */
+  slow?: boolean;
+  /** The arguments that are not hosts, for the command that retries. */
+  leading?: readonly string[];
+  /** Adds what can be told only from all the results together. */
+  conclude?(results: HostResult[]): HostResult[];
+  /** The results for people, above the errors. */
+  text(results: readonly HostResult[]): string;
+}
+
+function optionsFrom(flags: FleetFlags, slow: boolean): FleetOptions {
+  const { user, identity = [], canary } = flags;
+  if (user !== undefined && !isUserName(user)) {
+    throw usage(`--user: ${JSON.stringify(user)} is not a user name.`, 'Give the account to log in as, such as root.');
+  }
+  const missing = identity.find((file) => !existsSync(file));
+  if (missing !== undefined) throw usage(`--identity: there is no file ${missing}.`, 'Give the path of a private key.');
+  return {
+    user,
+    canary,
+    identities: identity.map((file) => resolve(file)),
+    hostKeyFile: join(defaultPlaces(true).stateDir, 'fleet_known_hosts'),
+    acceptNewHostKeys: flags['accept-new-host-keys'],
+    connectWait: flags['connect-wait'] ?? 0,
+    hostTimeout: flags['host-timeout'] ?? (slow ? 3 * 3600 : 120),
+    maxParallel: flags.strategy === 'serial' ? 1 : (flags['max-parallel'] ?? 10),
+    maxFailures: flags['max-failures'],
+  };
+}
+
+/** A command that does one job on many hosts. It needs neither root nor Puppet, and reads no config file. */
+export abstract class FleetCommand extends PapplyCommand {
+  protected async dispatch(names: readonly unknown[], flags: FleetFlags, spec: FleetCommandSpec): Promise<void> {
+    const options = optionsFrom(flags, spec.slow ?? false);
+    const hosts = await readInventory({ names: names.map(String), file: flags.hosts, output: flags.output });
+    const [visited, stop] = await withProgress({ json: true, debug: flags.debug }, async ({ signal, emit }) => {
+      const job =
+        'ask' in spec.job
+          ? await surveyFleet(hosts, spec.job, options, signal, watchSurvey(hosts.length, emit))
+          : spec.job;
+      const ends = await visitFleet(hosts, job, options, signal, watchFleet(hosts.length, emit));
+      return [ends, signal.reason as Failure | undefined] as const;
+    });
+    const results = spec.conclude?.(visited) ?? visited;
+    this.report({ hosts: results }, () => {
+      const shown = asPrintable(results);
+      return [spec.text(shown), summaryText(shown, this.again(spec), 'ask' in spec.job)].filter(Boolean).join('\n\n');
+    });
+    process.exitCode = stop?.exitCode ?? (results.every(succeeded) ? EXIT.ok : EXIT.failed);
+  }
+
+  protected override failureJson(failure: Failure): unknown {
+    return { hosts: [], exitCode: failure.exitCode, error: failure };
+  }
+
+  /** This command line without its hosts. By now each flag is one word with its value. */
+  private again({ leading = [] }: FleetCommandSpec): string[] {
+    const flags = this.argv.filter((word) => /^--./.test(word) && !/^--(hosts|output)=/.test(word));
+    const words = flags.flatMap((word) => /^(--[^=]+)=([^-].*)$/s.exec(word)?.slice(1) ?? word);
+    return ['papply', ...(this.id ?? '').split(':'), ...leading, ...words];
+  }
+}

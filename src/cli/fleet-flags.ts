@@ -1,0 +1,64 @@
+import { Flags, type Interfaces } from '@oclif/core';
+import type { FleetRequest } from '../fleet/jobs/request.js';
+import { parseLayer } from '../settings/layer.js';
+import { type Key, LONGEST_WAIT, nameOf } from '../settings/schema.js';
+import { jsonFlag } from './command.js';
+import { durationFlag, FLEET_KEYS, settingFlags } from './flags.js';
+
+const count = (least: number, summary: string): Interfaces.OptionFlag<number | undefined> =>
+  Flags.integer({ min: least, summary, helpValue: 'N', helpGroup: 'ROLLOUT' });
+const hostFlag = (helpValue: string, summary: string): Interfaces.OptionFlag<string | undefined> =>
+  Flags.string({ summary, helpValue, helpGroup: 'HOST' });
+
+/** What every fleet command takes. */
+export const fleetFlags = {
+  ...jsonFlag,
+  debug: Flags.boolean({ hidden: true }),
+  hosts: hostFlag('FILE', 'A host list: one a line, JSON, or "terraform output -json"; - for stdin'),
+  output: { ...hostFlag('NAME', 'The Terraform output that holds the hosts'), dependsOn: ['hosts'] },
+  user: hostFlag('NAME', 'Log in as this user, unless the host names one'),
+  identity: Flags.string({
+    summary: 'Log in only with this key',
+    helpValue: 'FILE',
+    helpGroup: 'HOST',
+    multiple: true,
+    multipleNonGreedy: true,
+  }),
+  'accept-new-host-keys': Flags.boolean({ summary: 'Trust and record the key of a new host', helpGroup: 'HOST' }),
+  'connect-wait': durationFlag({ summary: 'Wait this long for hosts to boot and bootstrap', helpGroup: 'HOST' }),
+  'host-timeout': durationFlag({
+    summary: 'Give up on a host after this long (default: 3h for run and plan, else 2m)',
+    helpGroup: 'HOST',
+  }),
+  'max-parallel': count(1, 'Work on this many hosts at a time (default: 10)'),
+  strategy: Flags.option({ options: ['serial', 'parallel'] as const })({
+    summary: 'serial is one host at a time (default: parallel)',
+    helpGroup: 'ROLLOUT',
+  }),
+  canary: count(0, 'Start with this many hosts, and stop unless they all succeed'),
+  'max-failures': count(1, 'Start no more hosts once this many have failed (default: no limit)'),
+};
+export type FleetFlags = Interfaces.InferredFlags<typeof fleetFlags>;
+
+/** The flags that are passed on to each host. The controller's own config file and variables are not. */
+export function requestFlags(...without: Key[]): Interfaces.FlagInput {
+  const { config, ...flags } = settingFlags(FLEET_KEYS.filter((key) => key !== 'wait' && !without.includes(key)));
+  const wait = Flags.string({
+    summary: 'Wait this long for a run in progress on a host (default: 1h)',
+    helpValue: '[DURATION]',
+    helpGroup: 'HOW',
+  });
+  return { ...flags, wait };
+}
+
+/** Checks them here, so that a typo fails once and not on every host. */
+export function requestFrom(flags: Readonly<Record<string, unknown>>): FleetRequest {
+  const entries = FLEET_KEYS.flatMap((key) => {
+    const value = flags[nameOf(key)];
+    const raw = Array.isArray(value) ? value.map(String) : String(value);
+    return value === undefined ? [] : [{ key, raw, where: `--${nameOf(key)}` }];
+  });
+  const { values, problems } = parseLayer('flag', entries, '/');
+  if (problems[0]) throw problems[0];
+  return { ...values, wait: values.wait ?? LONGEST_WAIT };
+}

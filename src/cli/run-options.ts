@@ -1,0 +1,27 @@
+import type { RequestOptions, RunOptions, RunPolicy } from '../agent/options.js';
+import type { Resolved } from '../settings/resolve.js';
+import { merge } from '../settings/resolve.js';
+
+/** The settings as the groups that a run takes. Each group's type says which of them it may use. */
+export function runOptions(
+  { settings, origins, layers }: Resolved,
+  { ignorePin, ...policy }: CommandChoices = {},
+): RunOptions {
+  const { values: inFile } = merge([layers.file]);
+  return {
+    paths: settings.paths,
+    source: settings,
+    request: { ...settings, ignorePin },
+    node: settings,
+    layout: settings,
+    puppet: settings,
+    policy: { ...settings, ...policy },
+    config: {
+      file: origins.repo.source === 'flag' || origins.repo.source === 'variable' ? null : settings.configFile,
+      restraints: inFile,
+    },
+  };
+}
+
+/** What a command's own flags add to the settings. */
+type CommandChoices = Partial<RunPolicy> & Pick<RequestOptions, 'ignorePin'>;

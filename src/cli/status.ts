@@ -1,0 +1,47 @@
+import type { Status } from '../contract/status.js';
+import { loadPuppet } from '../puppet/setup.js';
+import type { Resolved } from '../settings/resolve.js';
+import { checkState } from '../state/directories.js';
+import { healthOf, STATES } from '../state/nagios.js';
+import { isStateClosed, readPublicStatus, readStatus } from '../state/status.js';
+import { isRoot } from '../system/ownership.js';
+import { passOver } from '../system/passed-over.js';
+import { nagiosLine, prometheusText } from '../ui/monitoring.js';
+import { plainIo } from '../ui/plain-io.js';
+import { statusText } from '../ui/status.js';
+import { print, printError, printJson } from '../ui/terminal.js';
+
+export interface StatusFlags {
+  json?: boolean;
+  check?: boolean;
+  prometheus?: boolean;
+  'warn-age'?: number;
+  'critical-age'?: number;
+}
+
+async function read({ settings, origins, fileDenied }: Resolved): Promise<Status> {
+  checkState(settings.paths);
+  if (!(isRoot() || settings.rootless) || isStateClosed(settings.stateDir)) {
+    return readPublicStatus(settings.paths, fileDenied && origins.stateDir.source === 'default');
+  }
+  return readStatus(settings.paths, (await loadPuppet(settings, settings.paths, plainIo).catch(passOver))?.paths);
+}
+
+/** All of `papply status` but the parsing. If it throws, it has printed nothing. */
+export async function showStatus(resolved: Resolved, flags: StatusFlags): Promise<void> {
+  const status = await read(resolved);
+  // A bad config file is mentioned, but must not hide how the last run went.
+  if (resolved.fileProblems[0] && !resolved.fileDenied) printError(resolved.fileProblems[0]);
+  if (flags.prometheus) return print(prometheusText(status));
+  if (!flags.check) return flags.json ? printJson(status) : print(statusText(status));
+
+  const { interval } = resolved.settings;
+  const limits = {
+    warnAge: flags['warn-age'] ?? Math.max(7200, 3 * interval),
+    criticalAge: flags['critical-age'] ?? Math.max(86_400, 6 * interval),
+  };
+  const health = healthOf(status, limits);
+  if (flags.json) printJson({ ...status, check: health });
+  else print(nagiosLine(health, status, limits));
+  process.exitCode = STATES.indexOf(health.state);
+}

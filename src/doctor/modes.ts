@@ -1,0 +1,53 @@
+import { checkState } from '../state/directories.js';
+import type { Paths } from '../state/paths.js';
+import { privateFolders } from '../state/paths.js';
+import { statIfExists } from '../system/files.js';
+import { orUndefined } from '../system/passed-over.js';
+import { shellJoin } from '../system/shell.js';
+import { redact } from '../system/text.js';
+import { type CheckResult, failed, orOk, trying, warning } from './finding.js';
+import { textOf } from './look.js';
+
+export interface ModeOptions {
+  paths: Paths;
+  configFile: string;
+  sshKey?: string;
+  tokenFile?: string;
+  clientKey?: string;
+}
+
+/** A failure if everyone may read this secret. A group may: Puppet's own keys belong to one. */
+export function exposure(path: string, what: string): CheckResult | undefined {
+  const stats = orUndefined(() => statIfExists(path));
+  if (!stats || (stats.mode & (stats.isDirectory() ? 0o007 : 0o006)) === 0) return undefined;
+  const mode = (stats.mode & 0o777).toString(8);
+  return failed(
+    `${what} ${path} is open to all users (mode ${mode}).`,
+    'Close it:',
+    shellJoin(['chmod', 'go-rwx', path]),
+  );
+}
+
+/** It is only as secret as the addresses in it. */
+function configExposure(path: string): CheckResult | undefined {
+  const open = exposure(path, 'The config file');
+  const text = textOf(path);
+  return open && redact(text) === text ? warning(open.message, 'Close it:', ...open.commands) : open;
+}
+
+export async function checkModes(options: ModeOptions): Promise<CheckResult[]> {
+  const secrets = { 'The SSH key': options.sshKey, 'The token': options.tokenFile, 'The key': options.clientKey };
+  const problems = [
+    configExposure(options.configFile),
+    ...Object.entries(secrets).map(([what, path]) => (path?.startsWith('/') ? exposure(path, what) : undefined)),
+    ...privateFolders(options.paths).map((dir) => exposure(dir, 'The folder')),
+    ...(await trying(() => {
+      checkState(options.paths);
+      return [];
+    })),
+  ];
+  return orOk(
+    problems.flatMap((problem) => problem ?? []),
+    'The config, the keys and the state are private',
+  );
+}

@@ -1,0 +1,54 @@
+import { sshHostOf } from '../credentials/host-keys.js';
+import { type Install, puppetEnvironment } from '../puppet/install.js';
+import { which } from '../system/environment.js';
+import type { Io } from '../system/events.js';
+import { exec } from '../system/process.js';
+import { lastLines } from '../system/text.js';
+import { type CheckResult, failed, ok, warning } from './finding.js';
+
+/** An older git ignores settings that are handed over in variables, and a token is one. */
+const OLDEST_GIT = '2.31';
+const OLDEST_GIT_FOR_SSH_SIGNATURES = '2.34';
+
+const isOlder = (version: string, than: string): boolean => version.localeCompare(than, 'en', { numeric: true }) < 0;
+
+export async function checkPuppet(install: Install, { signal }: Io): Promise<CheckResult> {
+  const { executable } = install;
+  const said = await exec(executable, ['--version'], { env: puppetEnvironment(install), signal, timeout: 120 });
+  const version = /^\d+\.\d+\.\d+/m.exec(said.stdout)?.[0];
+  if (!version)
+    return failed(`${executable} did not print its version. ${lastLines(said.stderr)}`, 'Reinstall Puppet.');
+  const found = `Puppet ${version} at ${executable}`;
+  if (isOlder(version, '7')) return failed(`${found} is too old.`, 'Install Puppet 7 or 8, or OpenVox.');
+  if (isOlder(version, '9')) return ok(found);
+  return warning(`${found} is newer than the 7 and 8 that papply knows.`, 'If runs misbehave, set "stock: true".');
+}
+
+/** Whether Puppet's Ruby can load a library. Undefined where papply cannot tell which Ruby that is. */
+export async function rubyLoads(install: Install, library: string, { signal }: Io): Promise<boolean | undefined> {
+  if (!install.ruby) return undefined;
+  const args = ['-e', "require 'puppet'; require ARGV[0]", library];
+  return (await exec(install.ruby.program, args, { env: puppetEnvironment(install), signal, timeout: 120 })).ok;
+}
+
+function missing(program: string, apt: string, dnf: string): CheckResult {
+  const command = which('dnf') ? `dnf install ${dnf}` : `apt-get install ${apt}`;
+  return failed(`${program} is not installed.`, 'Install it:', command);
+}
+
+/** git, and the other programs that a fetch takes. */
+export async function checkGit(options: { repo?: string; allowedSigners?: string }, io: Io): Promise<CheckResult[]> {
+  const others = [
+    ...(sshHostOf(options.repo ?? '') && !which('ssh') ? [missing('ssh', 'openssh-client', 'openssh-clients')] : []),
+    ...(which('flock') ? [] : [missing('flock', 'util-linux', 'util-linux')]),
+  ];
+  const git = which('git');
+  if (!git) return [missing('git', 'git', 'git-core'), ...others];
+  const said = await exec(git, ['--version'], { signal: io.signal, timeout: 30 });
+  const version = /(?<!\d)\d+\.\d[.\d]*/.exec(said.stdout)?.[0];
+  if (!version) return [failed(`${git} did not print its version. ${lastLines(said.stderr)}`, 'Reinstall git.')];
+  const oldest = options.allowedSigners ? OLDEST_GIT_FOR_SSH_SIGNATURES : OLDEST_GIT;
+  const found = `git ${version} at ${git}`;
+  const tooOld = warning(`${found} is too old for tokens, CA files or signatures.`, `Install git ${oldest} or newer.`);
+  return [isOlder(version, oldest) ? tooOld : ok(found), ...others];
+}

@@ -1,0 +1,35 @@
+import { copyFileSync, existsSync, mkdirSync, rmdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { ensureRunDir } from '../state/directories.js';
+import { makeDoctorScratch, sweepDoctorScratch } from '../state/doctor-scratch.js';
+import type { Paths } from '../state/paths.js';
+import { pathsIn } from '../state/paths.js';
+import type { Emit } from '../system/events.js';
+import { remove, statIfExists } from '../system/files.js';
+import { orUndefined } from '../system/passed-over.js';
+
+/** Keys stay in the run directory, as in a run. Returns what takes it away again, if it was not there and is empty. */
+function borrowRunDir(paths: Paths): () => void {
+  if (statIfExists(paths.runDir)) return () => {};
+  const top = mkdirSync(dirname(paths.runDir), { recursive: true, mode: 0o700 }) ?? paths.runDir;
+  ensureRunDir(paths);
+  return () => {
+    for (let dir = paths.runDir; dir.length >= top.length; dir = dirname(dir)) orUndefined(() => rmdirSync(dir));
+  };
+}
+
+/** Lends `work` a state directory that is gone when it ends. It starts with the host keys of the real one. */
+export async function withScratchState<T>(paths: Paths, emit: Emit, work: (scratch: Paths) => Promise<T>): Promise<T> {
+  const giveBack = borrowRunDir(paths);
+  let scratch: string | undefined;
+  try {
+    sweepDoctorScratch(emit);
+    scratch = makeDoctorScratch();
+    const lent = pathsIn({ stateDir: scratch, runDir: paths.runDir });
+    if (existsSync(paths.knownHosts)) copyFileSync(paths.knownHosts, lent.knownHosts);
+    return await work(lent);
+  } finally {
+    if (scratch) remove(scratch);
+    giveBack();
+  }
+}

@@ -1,0 +1,125 @@
+import { existsSync } from 'node:fs';
+import { classifierOf, classify, isInRepository } from '../agent/choose/classifier.js';
+import type { Context } from '../agent/choose/context.js';
+import { lookingAhead, requestFor, resolveRequest } from '../agent/choose/request.js';
+import type { Options } from '../agent/options.js';
+import type { EncAnswer } from '../classify/answer.js';
+import { describeHold } from '../contract/hold.js';
+import { checkLayout, environmentDir } from '../puppet/layout.js';
+import type { Puppet } from '../puppet/setup.js';
+import { needsInstall } from '../release/puppetfile.js';
+import { requireR10k } from '../release/r10k.js';
+import { tryGit } from '../repo/git.js';
+import { mirrorOf } from '../repo/mirror.js';
+import { originOf } from '../repo/repository.js';
+import { signaturesRequired } from '../repo/signature.js';
+import type { Release } from '../source/source.js';
+import { withSource } from '../source/source.js';
+import { readLedger } from '../state/ledger/store.js';
+import type { Paths } from '../state/paths.js';
+import { readPin } from '../state/pin.js';
+import type { Emit, Io } from '../system/events.js';
+import { remove } from '../system/files.js';
+import { shortCommit } from '../system/text.js';
+import type { CheckResult } from './finding.js';
+import { anyFailed, failedBy, ok, skipped, trying, warning } from './finding.js';
+
+export type SourceCheckOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout'>;
+
+export interface SourceReport {
+  remote: CheckResult[];
+  classifier: CheckResult[];
+  branch: CheckResult[];
+  /** In the scratch state. */
+  release?: Release;
+}
+
+const CHOSEN_BY = { flag: 'a flag', pin: 'the pin', enc: 'the classifier', config: 'the config', default: 'HEAD' };
+
+/** Reads the real cache in place, so that only what is new is downloaded. */
+async function borrowCache(origin: string, real: Paths, scratch: Paths, io: Io): Promise<void> {
+  const [from, to] = [mirrorOf(real.mirrors, origin), mirrorOf(scratch.mirrors, origin)];
+  if (!existsSync(from)) return;
+  if (!(await tryGit(['clone', '--quiet', '--mirror', '--shared', '--template=', '--', from, to], { io })).ok)
+    remove(to);
+}
+
+async function checkRemote({ source, io }: Context): Promise<CheckResult> {
+  io.emit('step', `Asking ${source.origin}`);
+  const { size } = (await source.list()).branches;
+  return ok(`${source.origin} answers, and has ${size} ${size === 1 ? 'branch' : 'branches'}`);
+}
+
+async function checkClassifier(
+  context: Context,
+  puppet: Puppet | undefined,
+  options: SourceCheckOptions,
+  reachable: boolean,
+): Promise<{ checked: CheckResult; node?: EncAnswer }> {
+  const [name] = classifierOf(options.node, puppet);
+  if (!name) return { checked: ok('None is set') };
+  if (!reachable && isInRepository(name)) return { checked: skipped(`${name} is in the repository.`) };
+  const { node, failure } = await classify(context, puppet, options);
+  if (failure) throw failure;
+  const named = node?.environment ? `the environment ${node.environment}` : 'no environment';
+  return { checked: ok(`${name} answers, and names ${named}`), node };
+}
+
+async function checkBranch(
+  context: Context,
+  node: EncAnswer | undefined,
+  options: SourceCheckOptions,
+): Promise<Pick<SourceReport, 'branch' | 'release'>> {
+  const { source, io } = context;
+  io.emit('step', `Fetching ${source.origin}`);
+  const request = await requestFor(context, options.request, node);
+  const release = await source.prepare(await resolveRequest(context, request), false);
+  const branch = await trying(() => {
+    checkLayout(release, options.layout, node?.hasClasses ?? false);
+    if (needsInstall(environmentDir(release, options.layout), options.source.puppetfile)) requireR10k();
+    const signed = signaturesRequired(options.source) ? ', signed,' : '';
+    const code = `${release.branch} at ${shortCommit(release.commit)}${signed}`;
+    return ok(`${code} is the environment ${release.environment} (from ${CHOSEN_BY[request.from]})`);
+  });
+  const pin = readPin(options.paths);
+  const pinned = pin && `This machine is pinned to ${pin.ref} (${describeHold(pin)}).`;
+  if (pinned) branch.push(warning(pinned, 'To follow its usual branch again:', 'papply unpin'));
+  return { branch, release };
+}
+
+/** Takes the steps of a run up to the checkout, with `scratch` as the state directory. */
+export async function checkSource(
+  puppet: Puppet | undefined,
+  options: SourceCheckOptions,
+  scratch: Paths,
+  outer: Io,
+): Promise<SourceReport> {
+  const strangers: CheckResult[] = [];
+  // A run's notices would speak of the scratch state as if it were kept.
+  const emit: Emit = (kind, text, facts) => {
+    if (kind === 'step' || kind === 'debug') return outer.emit(kind, text);
+    if (facts?.about !== 'first-contact') return;
+    const hint = 'A run will trust the first key that it sees. To be sure of the server, set known-hosts.';
+    strangers.push(warning(`The host key of ${facts.host} (${facts.key}) is not on file yet.`, hint));
+  };
+  const io = { ...outer, emit };
+  const ledger = readLedger(options.paths);
+  const pin = lookingAhead(options.request).ignorePin ? null : readPin(options.paths);
+  // Modules are not installed: r10k would take minutes with no cache.
+  const lightly = { paths: scratch, source: { ...options.source, offline: false, puppetfile: 'never' as const } };
+  await borrowCache(originOf(options.source), options.paths, scratch, io);
+
+  const report = await withSource(lightly, ledger, io, async (source): Promise<SourceReport> => {
+    const context = { source, ledger, pin, io };
+    const remote = await trying(() => checkRemote(context));
+    const { checked, node } = await checkClassifier(context, puppet, options, !anyFailed(remote)).catch(
+      (error: unknown) => ({ checked: failedBy(error), node: undefined }),
+    );
+    const classifier = [checked];
+    const blocker = anyFailed(remote) ? 'the remote' : anyFailed(classifier) && "the classifier's answer";
+    if (blocker) return { remote, classifier, branch: [skipped(`It needs ${blocker}.`)] };
+    const found = await checkBranch(context, node, options).catch((error: unknown) => ({ branch: [failedBy(error)] }));
+    return { remote, classifier, ...found };
+  });
+  return { ...report, remote: [...report.remote, ...strangers] };
+}

@@ -1,0 +1,72 @@
+import { fetchRelease } from '../../agent/fetch.js';
+import type { RunOptions } from '../../agent/options.js';
+import { run } from '../../agent/run.js';
+import type { Fetched } from '../../contract/replies.js';
+import type { RunRecord } from '../../contract/run-record.js';
+import { certnameOf, loadPuppet } from '../../puppet/setup.js';
+import { formatDuration } from '../../system/duration.js';
+import type { Emit, Io } from '../../system/events.js';
+import { EXIT, Failure, messageOf, usage } from '../../system/failure.js';
+import { plural } from '../../system/text.js';
+import { retryOutages } from './retry.js';
+
+/** The name that Puppet would use, if it is only an installer's placeholder that nobody asked for. */
+async function placeholderName(options: RunOptions, io: Io): Promise<string | undefined> {
+  if (options.node.certname) return undefined;
+  const name = await certnameOf(await loadPuppet(options.puppet, options.paths, io), io.signal);
+  return /^localhost\d*(\.|$)/.test(name) ? name : undefined;
+}
+
+/** Applies nothing, and proves that this machine can get its code. */
+export async function proveAccess(options: RunOptions, maxWait: number, io: Io): Promise<Fetched> {
+  const name = await placeholderName(options, io);
+  if (name) io.emit('warning', `This machine is still called ${name}. Give it its real name before its first run.`);
+  // No classifier can know a machine by that name.
+  const fetching = name ? { ...options, node: { ...options.node, enc: undefined } } : options;
+  return retryOutages(maxWait, io, () => fetchRelease(fetching, io));
+}
+
+export async function refusePlaceholderName(options: RunOptions, io: Io): Promise<void> {
+  const name = await placeholderName(options, io);
+  if (!name) return;
+  throw usage(
+    `This machine is called ${name}, so it would get the default node's configuration. Nothing was applied or scheduled.`,
+    `Set its host name, or give --certname NAME. If you do mean that name, give --certname ${name}.`,
+  );
+}
+
+/** With fetches, which leave no failed runs in the history. Whatever is still wrong after it, the run will record. */
+async function waitForServers(options: RunOptions, maxWait: number, io: Io): Promise<void> {
+  const emit: Emit = (kind, text) => kind === 'done' || io.emit(kind, text);
+  await retryOutages(maxWait, io, () => fetchRelease(options, { ...io, emit })).catch((error: unknown) => {
+    io.signal.throwIfAborted();
+    if (error instanceof Failure && error.outage)
+      io.emit('warning', `Gave up waiting after ${formatDuration(maxWait)}, the --max-wait.`);
+    else io.emit('debug', messageOf(error));
+  });
+}
+
+/** What one run installs can give the next its facts and providers, so even a failed one is followed up if it got somewhere. */
+function madeProgress({ exitCode, resources }: RunRecord): boolean {
+  const ranToItsEnd = [EXIT.ok, EXIT.changes, EXIT.resourcesFailed, EXIT.changes + EXIT.resourcesFailed].includes(
+    exitCode,
+  );
+  return ranToItsEnd && (resources?.changed ?? 0) > 0;
+}
+
+/** Runs until nothing changes, and gives each record as its run ends. */
+export async function* runUntilUnchanged(
+  options: RunOptions,
+  { maxRuns, maxWait }: { maxRuns: number; maxWait: number },
+  io: Io,
+): AsyncGenerator<RunRecord> {
+  await waitForServers(options, maxWait, io);
+  for (let count = 1; count <= maxRuns; count++) {
+    const record = await run(options, io);
+    yield record;
+    io.signal.throwIfAborted();
+    if (!madeProgress(record)) return;
+  }
+  if (maxRuns === 1) return;
+  io.emit('warning', `Still changing after ${plural(maxRuns, 'run')}. "papply show" lists what the last one changed.`);
+}

@@ -1,0 +1,89 @@
+import { childEnvironment, which } from '../../system/environment.js';
+import type { Io } from '../../system/events.js';
+import { diskCure, Failure } from '../../system/failure.js';
+import { exec } from '../../system/process.js';
+import { lastLines } from '../../system/text.js';
+
+export interface PackageManager {
+  name: 'apt' | 'dnf';
+  /** Brings the package lists up to date, and says which of `names` can be installed. */
+  offered(names: readonly string[], io: Io): Promise<Offer>;
+  install(names: readonly string[], io: Io): Promise<void>;
+}
+
+interface Offer {
+  names: string[];
+  /** Why the lists may be incomplete. One dead repository matters only if a package cannot be found. */
+  trouble?: Failure;
+}
+
+const LOCKED =
+  /could not get lock|unable to (acquire|lock)|already locked|failed to obtain .{0,80}lock|waiting for process/i;
+const UNREACHABLE =
+  /temporary failure|could(n't| not) (resolve|connect)|unable to connect|connection (failed|refused|reset|timed out)|unreachable|timeout was reached| 50[234] /i;
+
+/** Seconds with no output, after which a package manager counts as hung. */
+const STALL = 900;
+
+function failureOf(command: string, said: string): Failure {
+  const locked = LOCKED.test(said);
+  const outage = locked || UNREACHABLE.test(said);
+  const waitingFor = locked ? 'Another package job holds the lock.' : 'Check that this machine can reach its mirror.';
+  const hint = outage
+    ? waitingFor
+    : (diskCure(said) ?? 'Mend that, or install the packages yourself, and run this again.');
+  return new Failure('apply', `${command} failed: ${lastLines(said)}`, { hint, outage });
+}
+
+async function call(program: string, args: readonly string[], io: Io): Promise<{ stdout: string; failure?: Failure }> {
+  // The patterns above are English.
+  const env = { ...childEnvironment(), LC_ALL: 'C', DEBIAN_FRONTEND: 'noninteractive' };
+  const { ok, limit, code, stdout, stderr } = await exec(program, args, { env, signal: io.signal, idleTimeout: STALL });
+  io.emit('debug', `${program} ${args.join(' ')}\n${stdout}${stderr}`);
+  const command = `${program} ${args[0]}`;
+  if (limit) return { stdout, failure: failureOf(command, `it printed nothing for ${STALL} s.`) };
+  // apt-get update exits 0 when it cannot reach a mirror.
+  if (ok && !/^W: Failed to fetch/m.test(stderr)) return { stdout };
+  return { stdout, failure: failureOf(command, stderr.trim() || stdout.trim() || `exit code ${code}`) };
+}
+
+async function must(program: string, args: readonly string[], io: Io): Promise<string> {
+  const { stdout, failure } = await call(program, args, io);
+  if (failure) throw failure;
+  return stdout;
+}
+
+const apt: PackageManager = {
+  name: 'apt',
+  async offered(names, io) {
+    const { failure } = await call('apt-get', ['update', '-q'], io);
+    // Whoever holds the lock may be half way through the lists.
+    if (failure && LOCKED.test(failure.message)) throw failure;
+    const policy = await must('apt-cache', ['policy', ...names], io);
+    const found = [...policy.matchAll(/^(\S+):\n.*\n\s+Candidate: (?!\(none\))/gm)].map(([, name = '']) => name);
+    return { names: found, trouble: failure };
+  },
+  async install(names, io) {
+    const keepConfig = ['-o', 'Dpkg::Options::=--force-confdef', '-o', 'Dpkg::Options::=--force-confold'];
+    await must('apt-get', ['install', '-qy', '--no-install-recommends', '--no-remove', ...keepConfig, ...names], io);
+  },
+};
+
+/** Left to itself, dnf waits for a lock for ever. */
+const DNF_FLAGS = ['-y', '--setopt=exit_on_lock=True'];
+
+const dnf: PackageManager = {
+  name: 'dnf',
+  async offered(names, io) {
+    const listed = await must('dnf', ['repoquery', ...DNF_FLAGS, '--queryformat=%{name}\n', ...names], io);
+    return { names: names.filter((name) => listed.split('\n').includes(name)) };
+  },
+  async install(names, io) {
+    await must('dnf', ['install', ...DNF_FLAGS, '--setopt=install_weak_deps=False', ...names], io);
+  },
+};
+
+export function packageManager(): PackageManager | undefined {
+  if (which('apt-get')) return apt;
+  return which('dnf') ? dnf : undefined;
+}

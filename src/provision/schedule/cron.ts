@@ -1,0 +1,55 @@
+import { formatDuration } from '../../system/duration.js';
+import { usage } from '../../system/failure.js';
+import { shellJoin } from '../../system/shell.js';
+import type { ScheduledCommand, ScheduleFile } from './job.js';
+import { scheduledRun } from './job.js';
+
+export const CRON_FILE = '/etc/cron.d/papply';
+
+/** Debian's cron ignores the whole file if a command is longer. */
+const LONGEST_COMMAND = 990;
+
+/** A step starts again each hour or day, so only one that divides it gives even gaps. */
+const TIMES = new Map<number, string>([
+  [60, '* * * * *'],
+  ...[2, 3, 4, 5, 6, 10, 12, 15, 20, 30].map((minutes) => [minutes * 60, `*/${minutes} * * * *`] as const),
+  [3600, '0 * * * *'],
+  ...[2, 3, 4, 6, 8, 12].map((hours) => [hours * 3600, `0 */${hours} * * *`] as const),
+  [86_400, '0 0 * * *'],
+  [7 * 86_400, '0 0 * * 0'],
+]);
+
+/** The five time fields for a run every `interval` seconds. */
+export function cronTimes(interval: number): string {
+  const times = TIMES.get(interval);
+  if (times) return times;
+  const possible = [...TIMES.keys()];
+  const near = [possible.findLast((each) => each < interval), possible.find((each) => each > interval)];
+  const choices = near.flatMap((each) => (each ? formatDuration(each) : [])).join(' or ');
+  throw usage(
+    `cron cannot run something every ${formatDuration(interval)}: its steps must divide an hour or a day.`,
+    `Use --interval ${choices}, or the systemd or daemon schedule, which take any interval.`,
+  );
+}
+
+/** To cron, `%` ends the command even inside quotes. */
+export function cronCommand(words: readonly string[]): string {
+  // Crons disagree about a backslash before another, so an empty '' keeps the two apart.
+  const command = shellJoin(words)
+    .replace(/\\(?=[\\%])/g, "\\''")
+    .replaceAll('%', '\\%');
+  if (Buffer.byteLength(command) <= LONGEST_COMMAND) return command;
+  throw usage(
+    `The command is longer than ${LONGEST_COMMAND} bytes, the limit for a cron line.`,
+    'Move some of the flags into the config file.',
+  );
+}
+
+export function cronFiles(job: ScheduledCommand): ScheduleFile[] {
+  const run = (splay: boolean): string => cronCommand(scheduledRun(job, '--quiet', splay ? '--splay' : '--no-splay'));
+  const content = `# Runs papply every ${formatDuration(job.interval)}, and at boot. Only a run that fails prints anything.
+${cronTimes(job.interval)} root ${run(job.splay)}
+@reboot root ${run(false)}
+`;
+  return [{ path: CRON_FILE, content }];
+}

@@ -1,0 +1,55 @@
+import { usage } from '../../system/failure.js';
+import { clip } from '../../system/text.js';
+
+/** Flags, and the `--` with what follows it, which must come last. */
+export interface Arguments {
+  flags: string[];
+  passthrough: string[];
+}
+
+/** What a schedule starts, and how often. Times are seconds. */
+export interface ScheduledCommand extends Arguments {
+  /** The words that start papply. */
+  program: string[];
+  interval: number;
+  splay: boolean;
+  splaylimit?: number;
+}
+
+export interface ScheduleFile {
+  path: string;
+  content: string;
+}
+
+/** Refuses a line break: in each of these formats, it would end the value and begin a new instruction. */
+export function onOneLine(words: readonly string[]): readonly string[] {
+  const bad = words.find((word) => /[\p{Cc}\p{Zl}\p{Zp}]/u.test(word));
+  if (bad === undefined) return words;
+  throw usage(
+    `${clip(JSON.stringify(bad), 200)} holds a line break or another control character.`,
+    "Leave it out here, and put it in the machine's config file.",
+  );
+}
+
+/** Settings that are not flags of a command. A line that held one would fail every time, where nobody looks. */
+const UNKNOWN_TO: Record<string, RegExp> = {
+  run: /^--poll(?==)/,
+  daemon: /^--(no-)?(wait|if-changed|detailed-exitcodes)(?==|$)/,
+};
+
+/** `papply COMMAND` with `usual`, and then the job's flags, which may overrule those. */
+export function commandLine(
+  job: Pick<ScheduledCommand, 'program' | keyof Arguments>,
+  command: string,
+  ...usual: string[]
+): readonly string[] {
+  const [unknown] = job.flags.flatMap((flag) => UNKNOWN_TO[command]?.exec(flag)?.[0] ?? []);
+  if (unknown) throw usage(`This starts "papply ${command}", which has no flag ${unknown}.`, 'Leave it out.');
+  return onOneLine([...job.program, command, ...new Set([...usual, ...job.flags]), ...job.passthrough]);
+}
+
+/** A schedule's no-op or tagged runs are the machine's usual ones, so monitoring must go by them. */
+export function scheduledRun(job: ScheduledCommand, ...usual: string[]): readonly string[] {
+  const restrained = [...job.flags, ...job.passthrough].some((word) => /^--(noop|tags|skip-tags)\b/.test(word));
+  return commandLine(job, 'run', ...usual, ...(restrained ? ['--scheduled'] : []));
+}

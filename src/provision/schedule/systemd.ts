@@ -1,0 +1,74 @@
+import { formatDuration } from '../../system/duration.js';
+import { EXIT } from '../../system/failure.js';
+import { commandLine, type ScheduledCommand, type ScheduleFile, scheduledRun } from './job.js';
+
+export const SERVICE_FILE = '/etc/systemd/system/papply.service';
+export const TIMER_FILE = '/etc/systemd/system/papply.timer';
+export const DAEMON_FILE = '/etc/systemd/system/papply-daemon.service';
+
+/** systemd expands `%` everywhere, and `$` in the arguments, even inside quotes. */
+export function systemdCommand(words: readonly string[]): string {
+  const quote = (word: string, index: number): string => {
+    if (/^[\w@+=:,./-]+$/.test(word)) return word;
+    return `"${word.replace(/["\\]/g, '\\$&').replace(index === 0 ? /%/g : /[%$]/g, '$&$&')}"`;
+  };
+  return words.map(quote).join(' ');
+}
+
+function service(description: string, body: string): string {
+  return `[Unit]
+Description=${description}
+Wants=network-online.target
+After=network-online.target
+
+[Service]
+SyslogIdentifier=papply
+# What Puppet starts must outlive this unit.
+KillMode=process
+${body}`;
+}
+
+/**
+ * The timer adds its delay to the boot and to every interval, so the delay is short.
+ * Each machine then keeps a pace of its own, which spreads those that booted together over the whole interval.
+ */
+function timerSplay({ splay, splaylimit, interval }: ScheduledCommand): string {
+  const seconds = Math.floor(Math.min(interval / 10, splaylimit ?? interval));
+  return splay && seconds > 0 ? `RandomizedDelaySec=${formatDuration(seconds)}\nFixedRandomDelay=true\n` : '';
+}
+
+export function timerFiles(job: ScheduledCommand): ScheduleFile[] {
+  const run = `Type=oneshot
+ExecStart=${systemdCommand(scheduledRun(job, '--no-splay'))}
+# Neither "changed" (${EXIT.changes}) nor "busy or disabled" (${EXIT.notNow}) is a failure.
+SuccessExitStatus=${EXIT.changes} ${EXIT.notNow}
+`;
+  const timer = `[Unit]
+Description=Run papply every ${formatDuration(job.interval)}, and at boot
+
+[Timer]
+OnBootSec=1s
+OnUnitActiveSec=${formatDuration(job.interval)}
+${timerSplay(job)}AccuracySec=1s
+
+[Install]
+WantedBy=timers.target
+`;
+  return [
+    { path: SERVICE_FILE, content: service('Apply the Puppet control repository', run) },
+    { path: TIMER_FILE, content: timer },
+  ];
+}
+
+export function daemonFiles(job: ScheduledCommand): ScheduleFile[] {
+  const body = `ExecStart=${systemdCommand(commandLine(job, 'daemon', job.splay ? '--splay' : '--no-splay'))}
+ExecReload=/bin/sh -c "kill -HUP $MAINPID"
+Restart=always
+RestartSec=30s
+SuccessExitStatus=${EXIT.notNow}
+
+[Install]
+WantedBy=multi-user.target
+`;
+  return [{ path: DAEMON_FILE, content: service('Apply the Puppet control repository on a schedule', body) }];
+}

@@ -1,0 +1,45 @@
+import type { SetupOptions } from '../../puppet/setup.js';
+import type { Io } from '../../system/events.js';
+import { usage } from '../../system/failure.js';
+import { redact } from '../../system/text.js';
+import type { Arguments, ScheduledCommand, ScheduleFile } from '../schedule/job.js';
+import type { ScheduleKind } from '../schedule/kinds.js';
+
+export interface SnippetInput {
+  /** The names of the settings that `fleet run` passes on to its hosts. */
+  fleetSettings: readonly string[];
+  /** For a machine that has its config file: only the settings that flags and variables gave. */
+  job: ScheduledCommand;
+  /** For a machine that has nothing yet: those, and the settings in this machine's config file. */
+  everything: Arguments;
+  settings: SetupOptions & { repo?: string };
+  io: Io;
+  /** The snippet command's own flags. */
+  options: {
+    from?: string;
+    program?: string;
+    run?: boolean;
+    schedule?: ScheduleKind;
+    install?: boolean;
+    'max-runs'?: number;
+    'max-wait'?: number;
+  };
+}
+
+export interface Snippet {
+  text: string;
+  /** Where the text belongs, if it is whole files. */
+  files?: ScheduleFile[];
+  /** Whether it hands the settings to `papply bootstrap`. */
+  bootstraps?: boolean;
+}
+
+/** Snippets are served to anyone who asks, kept in cloud metadata, and written to files that all can read. */
+export function withoutSecrets(words: readonly string[]): readonly string[] {
+  const secret = words.find((word) => redact(word) !== word);
+  if (secret === undefined) return words;
+  throw usage(
+    `${secret} holds a secret, and a snippet is no place for one.`,
+    'Take it out of the URL. For an HTTPS repository, put USER:TOKEN in a file on the machine and give --token-file.',
+  );
+}

@@ -1,0 +1,53 @@
+import { usage } from '../../system/failure.js';
+import { didYouMean } from '../../system/text.js';
+import { commandLine, type ScheduledCommand } from '../schedule/job.js';
+import { SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
+import { cloudInit, kickstart } from './first-boot.js';
+import { type Snippet, type SnippetInput, withoutSecrets } from './input.js';
+import { mcollective } from './mcollective.js';
+import { terraform } from './terraform.js';
+
+type Option = keyof SnippetInput['options'];
+
+interface Kind {
+  make(input: SnippetInput): Snippet | Promise<Snippet>;
+  /** Which of the snippet command's own flags mean something to it. */
+  takes: readonly Option[];
+}
+
+function scheduleText(kind: ScheduleKind, job: ScheduledCommand): Snippet {
+  withoutSecrets(commandLine(job, 'run'));
+  const { unit } = SCHEDULES[kind];
+  const files = SCHEDULES[kind].files(job);
+  const parts = files.map(({ path, content }) => `# ${path}\n${content}`);
+  if (unit) parts.push(`# Then run: systemctl daemon-reload && systemctl enable --now ${unit}\n`);
+  return { text: parts.join('\n'), files };
+}
+
+const FIRST_BOOT: readonly Option[] = ['from', 'program', 'run', 'schedule', 'install', 'max-runs', 'max-wait'];
+
+const KINDS: Record<string, Kind> = {
+  'cloud-init': { make: cloudInit, takes: FIRST_BOOT },
+  kickstart: { make: kickstart, takes: FIRST_BOOT },
+  cron: { make: ({ job }) => scheduleText('cron', job), takes: ['program'] },
+  systemd: { make: ({ job }) => scheduleText('systemd', job), takes: ['program'] },
+  daemon: { make: ({ job }) => scheduleText('daemon', job), takes: ['program'] },
+  mcollective: { make: mcollective, takes: ['program'] },
+  terraform: { make: terraform, takes: ['program'] },
+};
+
+export const SNIPPET_KINDS: readonly string[] = Object.keys(KINDS);
+
+export async function snippet(name: string | undefined, input: SnippetInput): Promise<Snippet> {
+  const choices = `The kinds are ${SNIPPET_KINDS.join(', ')}.`;
+  if (!name) throw usage('Which kind of snippet?', choices);
+  const kind = Object.hasOwn(KINDS, name) ? KINDS[name] : undefined;
+  if (!kind) throw usage(`There is no snippet "${name}".`, didYouMean(name, SNIPPET_KINDS) ?? choices);
+  const given = (Object.keys(input.options) as Option[]).filter((option) => input.options[option] !== undefined);
+  const stray = given.find((option) => !kind.takes.includes(option));
+  if (stray) {
+    const others = SNIPPET_KINDS.filter((each) => KINDS[each]?.takes.includes(stray));
+    throw usage(`--${stray} means nothing to the ${name} snippet.`, `It is for ${others.join(', ')}. Leave it out.`);
+  }
+  return kind.make(input);
+}

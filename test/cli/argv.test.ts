@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { agentFlags, fromAgentFlags } from '../../src/cli/agent-flags.js';
+import { normalise } from '../../src/cli/argv.js';
+import { RUN_KEYS, settingFlags } from '../../src/cli/flags.js';
+
+const read = (line) => normalise(line.split(' '), { ...settingFlags(RUN_KEYS), ...agentFlags }, 'run');
+
+test.each([
+  ['--wait --noop', '--wait=true --noop'],
+  ['--wait 5m', '--wait=5m'],
+  ['--skip_tags a --no-use_cached_catalog', '--skip-tags=a --no-use-cached-catalog'],
+  ['--noop=false --color=false', '--no-noop --color=false'],
+  ['--fact -x=1', '--fact=-x=1'],
+])('%s is read as %s', (line, own) => {
+  expect(read(line).own.join(' ')).toBe(own);
+});
+
+test('everything after -- is left alone', () => {
+  expect(read('--noop -- --show_diff -- --wait').passthrough).toEqual(['--show_diff', '--', '--wait']);
+});
+
+test('a flag that is unknown or lacks its value is a usage error', () => {
+  expect(() => read('--brnach x')).toThrow(expect.objectContaining({ exitCode: 64, hint: 'Did you mean "--branch"?' }));
+  expect(() => read('--branch --noop')).toThrow('--branch needs a value');
+});
+
+test("the agent's flags become papply's, and one given outright wins over --test", () => {
+  expect(fromAgentFlags({ test: true, fallback: true, 'use-cached-catalog': true, server: 'puppet' })).toMatchObject({
+    flags: { verbose: true, 'detailed-exitcodes': true, splay: false, fallback: true, offline: true },
+    puppetArgs: ['--show_diff'],
+    ignored: ['--server'],
+  });
+});
