@@ -1,5 +1,5 @@
 import { Flags, type Interfaces } from '@oclif/core';
-import { definitionOf, formatValue, KEYS, type Key, keysIn, nameOf } from '../settings/schema.js';
+import { definitionOf, formatValue, type Key, keysIn, nameOf } from '../settings/schema.js';
 import { parseDuration } from '../system/duration.js';
 
 function flagFor(key: Key): Interfaces.Flag<unknown> {
@@ -34,9 +34,6 @@ export const SOURCE_KEYS: readonly Key[] = [
   ...keysIn('what to apply', 'repository', 'credentials', 'where'),
   ...(['offline', 'fetchTimeout', 'fetchDeadline', 'wait', 'quiet', 'verbose', 'debug'] as const),
 ];
-
-/** Every setting of a run. */
-export const RUN_KEYS: readonly Key[] = KEYS.filter((key) => key !== 'poll');
 
 /** What `fleet run` passes on to each host. */
 export const FLEET_KEYS: readonly Key[] = ['branch', 'environment', 'ref', 'noop', 'tags', 'skipTags', 'fact', 'wait'];

@@ -5,7 +5,7 @@ import { durationFlag, settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
 import { type BootstrapResult, bootstrap, nothingDone } from '../provision/bootstrap/bootstrap.js';
 import { SCHEDULE_KINDS } from '../provision/schedule/kinds.js';
-import { KEYS } from '../settings/schema.js';
+import { keysOfCommand } from '../settings/schema.js';
 import { Failure } from '../system/failure.js';
 import { requireRoot } from '../system/ownership.js';
 import { withProgress } from '../ui/progress.js';
@@ -23,7 +23,7 @@ export default class Bootstrap extends PapplyCommand {
     'papply bootstrap --repo git@git.example.com:puppet.git --no-run --schedule none',
   ];
   static override flags = {
-    ...settingFlags(KEYS.filter((key) => key !== 'background')),
+    ...settingFlags(keysOfCommand('bootstrap')),
     ...jsonFlag,
     test: agentFlags.test,
     'ignore-disabled': Flags.boolean({ summary: 'Run although runs are disabled' }),

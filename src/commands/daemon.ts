@@ -3,12 +3,10 @@ import { PapplyCommand } from '../cli/command.js';
 import { reloader } from '../cli/daemon-settings.js';
 import { settingFlags } from '../cli/flags.js';
 import { requireRepo } from '../repo/address.js';
-import { KEYS } from '../settings/schema.js';
+import { keysOfCommand } from '../settings/schema.js';
 import { checkState } from '../state/directories.js';
 import { requireRoot } from '../system/ownership.js';
 import { withProgress } from '../ui/progress.js';
-
-const NOT_FOR_A_DAEMON: readonly string[] = ['background', 'wait', 'ifChanged', 'detailedExitcodes'];
 
 export default class Daemon extends PapplyCommand {
   static override summary = 'Run on a schedule, in the foreground';
@@ -16,7 +14,7 @@ export default class Daemon extends PapplyCommand {
     'SIGUSR1 starts a run now, and SIGHUP reads the config again. On SIGTERM it exits, and a run in progress goes on.';
   static override usage = 'daemon [FLAGS] [-- PUPPET-ARGUMENTS]';
   static override examples = ['papply daemon --interval 30m --splay --poll 1m'];
-  static override flags = settingFlags(KEYS.filter((key) => !NOT_FOR_A_DAEMON.includes(key)));
+  static override flags = settingFlags(keysOfCommand('daemon'));
   protected override readonly passesOn = true;
 
   async run(): Promise<void> {

@@ -4,10 +4,11 @@ import { run } from '../agent/run.js';
 import { agentFlags, fromAgentFlags } from '../cli/agent-flags.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { configFailure } from '../cli/config-failure.js';
-import { RUN_KEYS, settingFlags } from '../cli/flags.js';
+import { settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
 import type { ReadRecord, RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
+import { keysOfCommand } from '../settings/schema.js';
 import type { Io } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
 import { withProgress } from '../ui/progress.js';
@@ -24,7 +25,7 @@ export default class Run extends PapplyCommand {
     'papply run --quiet --if-changed',
   ];
   static override flags = {
-    ...settingFlags(RUN_KEYS),
+    ...settingFlags(keysOfCommand('run')),
     ...agentFlags,
     ...jsonFlag,
     'ignore-disabled': Flags.boolean({ summary: 'Run although runs are disabled' }),

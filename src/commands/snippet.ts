@@ -7,7 +7,7 @@ import { ownProgram } from '../provision/schedule/own-program.js';
 import { SNIPPET_KINDS, snippet } from '../provision/snippet/snippet.js';
 import { configFlags, givenIn, scheduleSplays } from '../settings/explicit.js';
 import { passingRestraints } from '../settings/persist.js';
-import { KEYS, nameOf } from '../settings/schema.js';
+import { keysOfCommand, nameOf } from '../settings/schema.js';
 import { asArguments } from '../settings/serialise.js';
 import { logLine } from '../system/events.js';
 import { usage } from '../system/failure.js';
@@ -26,7 +26,7 @@ export default class Snippet extends PapplyCommand {
   ];
   static override args = { kind: Args.string({ description: SNIPPET_KINDS.join(', ') }) };
   static override flags = {
-    ...settingFlags(KEYS.filter((key) => key !== 'background')),
+    ...settingFlags(keysOfCommand('bootstrap')),
     ...jsonFlag,
     from: Flags.string({ summary: 'The self-contained tarball, for a new machine', helpValue: 'URL#sha256=HEX' }),
     program: Flags.string({ summary: 'Where papply is on the machine that gets the text', helpValue: 'PATH' }),

@@ -144,3 +144,14 @@ export function keysIn(...groups: Group[]): Key[] {
 export function formatValue(key: Key, value: unknown): kinds.Raw | boolean {
   return definitionOf(key).kind.format(value);
 }
+
+/** The settings that a command which makes runs has no flag for. */
+const NOT_FOR: Partial<Record<string, readonly Key[]>> = {
+  run: ['poll'],
+  daemon: ['background', 'wait', 'ifChanged', 'detailedExitcodes'],
+  bootstrap: ['background'],
+};
+
+export function keysOfCommand(command: string): Key[] {
+  return KEYS.filter((key) => !NOT_FOR[command]?.includes(key));
+}

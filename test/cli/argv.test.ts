@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { agentFlags, fromAgentFlags } from '../../src/cli/agent-flags.js';
 import { normalise } from '../../src/cli/argv.js';
-import { RUN_KEYS, settingFlags } from '../../src/cli/flags.js';
+import { settingFlags } from '../../src/cli/flags.js';
+import { keysOfCommand } from '../../src/settings/schema.js';
 
-const read = (line) => normalise(line.split(' '), { ...settingFlags(RUN_KEYS), ...agentFlags }, 'run');
+const read = (line) => normalise(line.split(' '), { ...settingFlags(keysOfCommand('run')), ...agentFlags }, 'run');
 
 test.each([
   ['--wait --noop', '--wait=true --noop'],

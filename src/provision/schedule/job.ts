@@ -1,3 +1,4 @@
+import { keyNamed, keysOfCommand } from '../../settings/schema.js';
 import { usage } from '../../system/failure.js';
 import { clip } from '../../system/text.js';
 
@@ -31,19 +32,19 @@ export function onOneLine(words: readonly string[]): readonly string[] {
   );
 }
 
-/** Settings that are not flags of a command. A line that held one would fail every time, where nobody looks. */
-const UNKNOWN_TO: Record<string, RegExp> = {
-  run: /^--poll(?==)/,
-  daemon: /^--(no-)?(wait|if-changed|detailed-exitcodes)(?==|$)/,
-};
-
 /** `papply COMMAND` with `usual`, and then the job's flags, which may overrule those. */
 export function commandLine(
   job: Pick<ScheduledCommand, 'program' | keyof Arguments>,
   command: string,
   ...usual: string[]
 ): readonly string[] {
-  const [unknown] = job.flags.flatMap((flag) => UNKNOWN_TO[command]?.exec(flag)?.[0] ?? []);
+  // A line with a setting that the command has no flag for would fail every time, where nobody looks.
+  const unknown = job.flags
+    .map((flag) => flag.replace(/=.*/s, ''))
+    .find((flag) => {
+      const key = keyNamed(flag.replace(/^--(no-)?/, ''));
+      return key && !keysOfCommand(command).includes(key);
+    });
   if (unknown) throw usage(`This starts "papply ${command}", which has no flag ${unknown}.`, 'Leave it out.');
   return onOneLine([...job.program, command, ...new Set([...usual, ...job.flags]), ...job.passthrough]);
 }
