@@ -1,21 +1,16 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import * as z from 'zod/mini';
 import type { LayoutOptions, PublishedRelease } from '../puppet/layout.js';
 import { environmentDir } from '../puppet/layout.js';
 import type { Release } from '../source/source.js';
-import { ensureSpillDir } from '../state/directories.js';
 import { readLedger, record } from '../state/ledger/store.js';
+import type { Undo } from '../state/ledger/undo.js';
+import { readUndo, writeUndo } from '../state/ledger/undo.js';
 import type { Paths } from '../state/paths.js';
 import type { Emit } from '../system/events.js';
 import { ensureDir, linkAtomic, remove } from '../system/files.js';
-import { readJson, writeJson } from '../system/json.js';
 import { bestEffort } from '../system/passed-over.js';
 import type { Options } from './options.js';
-
-/** How to put an environment's link back. `target` is null if there was none. */
-const undoNote = z.object({ release: z.string(), link: z.string(), target: z.nullable(z.string()) });
-export type Undo = z.infer<typeof undoNote>;
 
 function targetOf(link: string): string | null {
   return lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(link) : null;
@@ -31,12 +26,11 @@ function point(link: string, target: string | null): void {
   linkAtomic(link, target);
 }
 
-/** Notes where a release's link leads now. Puppet removes the note as it begins to apply. */
+/** Notes where a release's link leads now. */
 export function noteUndo(release: Release, paths: Paths): Undo {
   const link = join(paths.environments, release.environment);
   const undo = { release: release.id, link, target: targetOf(link) };
-  ensureSpillDir(paths);
-  writeJson(paths.undo, undo);
+  writeUndo(paths, undo);
   return undo;
 }
 
@@ -47,15 +41,15 @@ export function publish(release: Release, layout: LayoutOptions, environmentsDir
 }
 
 /** Makes the link and the ledger say that a release was never applied. */
-export function takeBack({ release, link, target }: Undo, paths: Paths, emit: Emit): void {
+export function takeBack({ link, target }: Undo, paths: Paths, emit: Emit): void {
   bestEffort(`put ${link} back`, emit, () => point(link, target));
-  if (readLedger(paths).inFlight?.id === release) record(paths, { kind: 'ended', result: 'untouched' }, emit);
+  record(paths, { kind: 'ended', result: 'untouched' }, emit);
   bestEffort(`remove ${paths.undo}`, emit, () => remove(paths.undo));
 }
 
 /** The release of a killed run counts as applied, unless its note shows that Puppet never began. */
 export function accountForKilledRun(paths: Paths, emit: Emit): void {
-  const undo = readJson(paths.undo, undoNote);
+  const undo = readUndo(paths);
   if (undo) takeBack(undo, paths, emit);
   if (readLedger(paths).inFlight) record(paths, { kind: 'crashed' }, emit);
 }

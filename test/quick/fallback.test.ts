@@ -31,3 +31,58 @@ test("a changed repo never applies the old repository's code", async () => {
   expect((await machine.papply('fetch --offline --repo missing.git')).stderr).toContain('has not been fetched');
   expect(machine.motd).toBeUndefined();
 });
+
+test('a disk that fills in the middle of a run never brings older code back, even after a reboot', async () => {
+  const machine = new QuickMachine();
+  machine.push('master', says('old'));
+  await machine.run();
+  const commit = machine.push('master', says('new'));
+  machine.fillDisk('new');
+  expect((await machine.papply('run')).stderr).toContain('Warning: Could not note in the state directory');
+
+  machine.reboot();
+  machine.push('master', says('newer'));
+  expect(await machine.run()).toMatchObject({
+    fallback: true,
+    commit,
+    error: { hint: expect.stringContaining('disk is full') },
+  });
+  expect([machine.motd, await machine.nagios()]).toEqual(['new', 'CRITICAL']);
+});
+
+test('a run that was killed counts as applied only if Puppet had begun', async () => {
+  const machine = new QuickMachine();
+  const live = () => machine.read(`${machine.state}/environments/master/manifests/site.pp`);
+  machine.push('master', says('old'));
+  await machine.run();
+  const commit = machine.push('master', says('began', { waitsIn: 'apply' }));
+  await machine.killRun();
+  machine.push('master', says('never', { waitsIn: 'compile' }));
+  await machine.killRun();
+
+  expect((await machine.status()).current.commit).toBe(commit);
+  await machine.papply('fetch');
+  expect(live()).toContain('began');
+  machine.stopGit();
+  expect(await machine.run()).toMatchObject({ fallback: true, commit });
+});
+
+test('a Puppet that dies half way is not said not to compile, and nothing is applied over it', async () => {
+  const machine = new QuickMachine();
+  machine.push('master', says('old'));
+  await machine.run();
+  const commit = machine.push('master', says('half', { dies: true }));
+  expect(await machine.run()).toMatchObject({ commit, fallback: false, error: { stage: 'apply' } });
+  expect(machine.motd).toBe('half');
+});
+
+test('the usual branch keeps its fallback after a one-off branch, with no branch set and no git cache', async () => {
+  const machine = new QuickMachine({});
+  const commit = machine.push('master', says('master'));
+  machine.push('canary', says('canary'));
+  await machine.run();
+  expect((await machine.papply('run --branch canary')).stderr).toContain('Scheduled runs will go back to master');
+  machine.remove(`${machine.state}/git`);
+  machine.stopGit();
+  expect(await machine.run()).toMatchObject({ fallback: true, commit, branchFrom: 'default' });
+});

@@ -37,6 +37,60 @@ test('after a run that was stopped half way, pin --previous goes back to the las
   machine.push('master', says('half', { waitsIn: 'apply' }));
   const stopped = await machine.runToGate();
   stopped.child.kill();
-  await stopped.ended;
+  expect((await stopped.ended).stderr).not.toContain('Applied');
   expect((await machine.papply('pin --previous --json')).json.pin.ref).toBe(whole);
+});
+
+test('pin --previous goes to the last good commit of the branch, names it, and never comes back to a bad one', async () => {
+  const machine = new QuickMachine();
+  const good = machine.push('master', says('good'), 'The good one');
+  await machine.run();
+  machine.push('wip', says('wip'));
+  await machine.run('--branch wip');
+  machine.push('master', says('bad', { fails: true }));
+  await machine.run();
+  machine.push('master', says('regretted'));
+  await machine.run();
+  await machine.papply('pin --previous');
+  machine.stopGit();
+
+  expect(await machine.run()).toMatchObject({ exitCode: 0, commit: good });
+  expect(await machine.papply('pin --previous')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('no earlier commit'),
+  });
+  expect((await machine.papply(`pin ${good.slice(0, 8)}`)).stdout).toContain(
+    `the commit ${good.slice(0, 7)} "The good one"`,
+  );
+});
+
+test('what a name stands for is settled when the pin is set', async () => {
+  const machine = new QuickMachine({ branch: 'master', environment: 'production' });
+  const first = machine.push('master', says('first'));
+  const pin = async (ref) => (await machine.papply(`pin --json ${ref}`)).json;
+  const fetched = async () => (await machine.papply('fetch --json')).json;
+
+  expect((await pin('deadbee')).error.message).toContain('no tag or commit "deadbee". Nothing was pinned.');
+  const name = first.slice(0, 6);
+  expect((await pin(name)).pin).toMatchObject({ kind: 'commit', commit: first });
+  const hotfix = machine.push(name, says('hotfix'));
+  expect((await fetched()).commit).toBe(first);
+  expect((await pin(name)).pin.kind).toBe('branch');
+  expect((await fetched()).commit).toBe(hotfix);
+
+  await pin('master');
+  expect(await fetched()).toMatchObject({ branch: 'master', environment: 'production' });
+});
+
+test('a short pin or disable never ends one that lasts longer', async () => {
+  const machine = new QuickMachine();
+  for (const branch of ['master', 'canary']) machine.push(branch, says(branch));
+  await machine.papply('pin canary', { SUDO_USER: 'ops' });
+  await machine.papply('disable Migration', { SUDO_USER: 'ops' });
+
+  expect((await machine.papply('pin master --for 1s')).stdout).toMatch(/returns when this one ends: canary \(by ops/);
+  expect((await machine.papply('disable Lunch --for 1s')).stdout).toMatch(/disabled: Migration \(by ops.*\n.*it stays/);
+  await until(async () => (await machine.status()).pin.ref === 'canary');
+  expect((await machine.papply('disable Freeze')).stdout).toContain('replaces an earlier disable: Migration (by ops');
+  expect((await machine.papply('pin master')).stdout).toContain('replaces an earlier pin: canary (by ops');
 });

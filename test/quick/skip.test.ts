@@ -17,3 +17,14 @@ test('--if-changed skips only after a whole, real, successful run with the same 
   expect(await outcome()).toBe('failed');
   expect(await outcome()).toBe('failed');
 });
+
+test('--if-changed does not skip while the status is red', async () => {
+  const machine = new QuickMachine();
+  machine.push('master', says('one'));
+  await machine.run();
+  machine.fillDisk();
+  expect((await machine.run('--if-changed --no-fallback')).outcome).toBe('failed');
+  machine.freeDisk();
+  expect((await machine.run('--if-changed')).outcome).toBe('unchanged');
+  expect(await machine.nagios()).toBe('OK');
+});

@@ -86,9 +86,9 @@ export class QuickMachine {
   }
 
   /** Starts `papply ARGS`, split at spaces. `ended` resolves to `{ code, stdout, stderr }`, and `json` with --json. */
-  start(args, env = {}) {
+  start(args, env = {}, program = resolve('bin/run.js')) {
     const words = Array.isArray(args) ? args : args.split(' ').filter(Boolean);
-    const child = spawn(process.execPath, [resolve('bin/run.js'), ...words], {
+    const child = spawn(process.execPath, [program, ...words], {
       env: { ...this.env, ...env },
       cwd: this.home,
       stdio: ['ignore', 'pipe', 'pipe'],

@@ -5,10 +5,12 @@ import { keyOf } from '../../system/hash.js';
 import { jsonText, parseJson, readJson, writeJson } from '../../system/json.js';
 import { bestEffort, orUndefined } from '../../system/passed-over.js';
 import { ensureSpillDir } from '../directories.js';
+import { runInProgress } from '../lock/holder.js';
 import type { Paths } from '../paths.js';
 import type { Ledger, LedgerEvent } from './ledger.js';
 import { next } from './ledger.js';
 import { releasesOnDisk, replayHistory, upgraded } from './replay.js';
+import { readUndo } from './undo.js';
 
 const releaseRef = z.object({
   id: z.string(),
@@ -66,7 +68,10 @@ function find(paths: Paths): Found {
 
 /** It takes no lock. A ledger that is lost or damaged is made again from the history. */
 export function readLedger(paths: Paths): Ledger {
-  return find(paths).ledger;
+  const { ledger } = find(paths);
+  // The next holder of the lock will enter this.
+  const neverBegan = ledger.inFlight && readUndo(paths)?.release === ledger.inFlight.id && !runInProgress(paths);
+  return neverBegan ? next(ledger, { kind: 'ended', result: 'untouched' }) : ledger;
 }
 
 /** Enters an event, and says whether that would outlast a reboot. Only the holder of the lock may. */

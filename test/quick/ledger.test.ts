@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { QuickMachine, says } from '../support/quick.js';
+
+/** A machine that has applied a good commit, one that failed, and a third whose run was killed. */
+async function withAPast() {
+  const machine = new QuickMachine();
+  const good = machine.push('master', says('good'));
+  await machine.run();
+  machine.push('master', says('bad', { fails: true }));
+  await machine.run();
+  const killed = machine.push('master', says('killed', { waitsIn: 'apply' }));
+  await machine.killRun();
+  machine.stopGit();
+  return { machine, good, killed, file: `${machine.state}/applied.json` };
+}
+
+test('a damaged ledger is made again from the history, with its fallback and its rollback', async () => {
+  const { machine, good, killed, file } = await withAPast();
+  machine.write(file, '{"applied": [');
+  const { json, stderr } = await machine.papply('run --json');
+  expect(stderr).toContain('applied.json was lost or damaged');
+  expect(json).toMatchObject({ fallback: true, commit: killed });
+  expect((await machine.papply('pin --previous --json')).json.pin.ref).toBe(good);
+  expect(await machine.run()).toMatchObject({ exitCode: 0, commit: good });
+});
+
+test('a ledger with only the keys of 1.0.0 keeps its fallback, and rolls back past a commit that failed', async () => {
+  const { machine, good, killed, file } = await withAPast();
+  const { applied, unfinished, classifier, settled, attempted } = JSON.parse(machine.read(file));
+  const plain = applied.map(({ good, rejected, ...release }) => release);
+  machine.write(file, JSON.stringify({ applied: plain, unfinished, classifier, settled, attempted }));
+  expect(await machine.run()).toMatchObject({ fallback: true, commit: killed });
+  expect((await machine.papply('pin --previous --json')).json.pin.ref).toBe(good);
+});

@@ -1,0 +1,92 @@
+import { cpSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { until } from '../support/machine.js';
+import { BROKEN, QuickMachine, says } from '../support/quick.js';
+
+test('a no-op or tagged run neither clears an alarm nor raises one', async () => {
+  const machine = new QuickMachine();
+  machine.push('master', says('bad', { fails: true }));
+  const failed = await machine.run();
+  await machine.run('--noop');
+  const tagged = await machine.run('--tags motd');
+  expect(tagged).toMatchObject({ exitCode: 0, trial: true });
+  expect(await machine.status()).toMatchObject({ lastRun: { id: tagged.id }, lastWholeRun: { id: failed.id } });
+  expect(await machine.nagios()).toBe('CRITICAL');
+  expect((await machine.papply('status --prometheus')).stdout).toContain('papply_last_run_success 0');
+  expect((await machine.papply('status')).stdout).toMatch(/^Whole run +failed[\s\S]*^Trial run +unchanged/m);
+
+  machine.push('master', says('fine'));
+  await machine.run();
+  machine.push('fix', BROKEN);
+  expect((await machine.run('--branch fix -- --noop')).outcome).toBe('failed');
+  expect(await machine.nagios()).toBe('OK');
+});
+
+test('a machine whose config or schedule holds its runs back is judged by those runs', async () => {
+  const machine = new QuickMachine({ branch: 'master', noop: true, 'skip-tags': ['slow'] });
+  machine.push('master', says('hello'));
+  expect((await machine.run('--tags motd')).trial).toBe(true);
+  expect(await machine.nagios()).toBe('UNKNOWN');
+  expect(await machine.run()).toMatchObject({ outcome: 'pending', trial: false });
+  expect(await machine.nagios()).toBe('OK');
+
+  machine.configure();
+  machine.push('master', BROKEN);
+  await machine.run('--noop --scheduled');
+  expect(await machine.nagios()).toBe('CRITICAL');
+  expect((await machine.papply('snippet cron --noop')).stdout).toMatch(/ --scheduled .*--noop/);
+});
+
+test('a failure before the lock is recorded, but a mistyped command line is not', async () => {
+  const machine = new QuickMachine();
+  machine.push('master', says('hello'));
+  await machine.run();
+  expect((await machine.run('--config typo.yaml')).exitCode).toBe(64);
+  expect(await machine.nagios()).toBe('OK');
+
+  machine.remove(machine.configFile);
+  expect((await machine.run()).error.message).toContain('config.yaml is gone');
+  expect(await machine.nagios()).toBe('CRITICAL');
+
+  machine.configure();
+  await machine.run();
+  machine.remove(`${machine.runDir}/lock`);
+  machine.write(`${machine.runDir}/lock/in-the-way`, '');
+  expect((await machine.run()).error.message).toContain('EISDIR');
+  expect(await machine.nagios()).toBe('CRITICAL');
+});
+
+test('config --check refuses a file that no run could use', async () => {
+  const machine = new QuickMachine();
+  machine.write('empty.yaml', '');
+  expect(await machine.papply('config --check empty.yaml')).toMatchObject({
+    code: 64,
+    stderr: expect.stringContaining('sets no repo'),
+  });
+  expect((await machine.papply('config --check empty.yaml --repo puppet.git')).code).toBe(0);
+});
+
+test('a daemon that cannot start a run says so, and so does the status', async () => {
+  const machine = new QuickMachine();
+  machine.push('master', says('hello'));
+  for (const name of ['bin', 'dist', 'package.json', 'oclif.manifest.json'])
+    cpSync(name, `${machine.home}/copy/${name}`, { recursive: true });
+  const daemon = machine.start('daemon --interval 1h', {}, `${machine.home}/copy/bin/run.js`);
+  try {
+    await until(() => daemon.soFar.stderr.includes('Applied master'));
+    machine.remove('copy/bin');
+    daemon.child.kill('SIGUSR1');
+    await until(async () => (await machine.nagios()) === 'CRITICAL');
+    expect(daemon.soFar.stderr).toMatch(/Error: The daemon could not start a run: .*run\.js is gone/);
+  } finally {
+    daemon.child.kill();
+    await daemon.ended;
+  }
+});
+
+test('--debug shows an error that was passed over', async () => {
+  const machine = new QuickMachine();
+  machine.write(`${machine.runDir}/holder.json`, '{');
+  expect((await machine.papply('status')).stderr).toBe('');
+  expect((await machine.papply('status --debug')).stderr).toMatch(/^Debug: Passed over: .*JSON/);
+});
