@@ -6,6 +6,7 @@ import { healthOf, STATES } from '../state/nagios.js';
 import { isStateClosed, readPublicStatus, readStatus } from '../state/status.js';
 import { isRoot } from '../system/ownership.js';
 import { passOver } from '../system/passed-over.js';
+import { redact } from '../system/text.js';
 import { nagiosLine, prometheusText } from '../ui/monitoring.js';
 import { plainIo } from '../ui/plain-io.js';
 import { statusText } from '../ui/status.js';
@@ -29,7 +30,8 @@ async function read({ settings, origins, fileDenied }: Resolved): Promise<Status
 
 /** All of `papply status` but the parsing. If it throws, it has printed nothing. */
 export async function showStatus(resolved: Resolved, flags: StatusFlags): Promise<void> {
-  const status = await read(resolved);
+  const { repo } = resolved.settings;
+  const status = { ...(await read(resolved)), repo: repo ? redact(repo) : null };
   // A bad config file is mentioned, but must not hide how the last run went.
   if (resolved.fileProblems[0] && !resolved.fileDenied) printError(resolved.fileProblems[0]);
   if (flags.prometheus) return print(prometheusText(status));

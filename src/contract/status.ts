@@ -17,6 +17,8 @@ export const storedStatus = openObject({
   lastWholeRun: z.optional(z.nullable(runRecord)),
   /** When --if-changed last found nothing to do, if that was after the last whole run. */
   lastCheckAt: text,
+  /** The tip of a branch as a run, even a skipped one, last saw it on the server. 1.0.0 did not say. */
+  lastSeen: z.optional(z.nullable(openObject({ branch: z.string(), commit: z.string(), at: z.string() }))),
   /** What a real run last began to apply. */
   current: z._default(
     z.nullable(openObject({ branch: z.string(), environment: z.string(), commit: z.string(), good: z.boolean() })),
@@ -33,7 +35,11 @@ export function lastWholeRunIn({ lastRun, lastWholeRun = lastRun }: z.infer<type
 
 /** What `status --json` prints. */
 export const machineStatus = z.pipe(
-  z.extend(storedStatus, { running: z.nullable(running) }),
+  z.extend(storedStatus, {
+    running: z.nullable(running),
+    /** The `repo` setting, for a user who may read it. */
+    repo: z.optional(text),
+  }),
   z.transform((status) => ({ ...status, lastWholeRun: lastWholeRunIn(status) })),
 );
 export type Status = z.infer<typeof machineStatus>;

@@ -12,6 +12,7 @@ import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
 import { crashedRun, marker, readMarker } from './history/marker.js';
+import type { Entry } from './history/store.js';
 import { entries, lastWholeEntry, readRecord } from './history/store.js';
 import { currentOf } from './ledger/ledger.js';
 import { readLedger } from './ledger/store.js';
@@ -36,6 +37,17 @@ type PublicStatus = z.infer<typeof publicStatus>;
 /** More rewrites than this mean that others are publishing too, and one of them will be the last. */
 const MOST_REWRITES = 5;
 
+/** How far back to look for a run that reached the server. */
+const RUNS_SEARCHED = 20;
+
+function lastSeenIn(runs: readonly Entry[]): PublicStatus['lastSeen'] {
+  for (const entry of runs.toSorted((a, b) => b.serial - a.serial).slice(0, RUNS_SEARCHED)) {
+    const { branch, tipCommit, startedAt } = readRecord(entry);
+    if (branch && tipCommit) return { branch, commit: tipCommit, at: startedAt };
+  }
+  return null;
+}
+
 function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
   // The marker is read first: a run that ends meanwhile is then in the history.
   const found = readMarker(paths);
@@ -51,6 +63,7 @@ function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
     lastRun: history[0] ? readRecord(history[0]) : null,
     lastWholeRun: whole ? readRecord(whole) : null,
     lastCheckAt: check ? readRecord(check).startedAt : null,
+    lastSeen: lastSeenIn([...history, ...attempts]),
     current: current
       ? { branch: current.branch, environment: current.environment, commit: current.commit, good: current.good }
       : null,
@@ -112,6 +125,7 @@ function present(paths: Paths, known: PublicStatus): Status {
     lastRun: crashed ?? known.lastRun,
     lastWholeRun: judged ?? lastWholeRunIn(known),
     lastCheckAt: judged ? null : known.lastCheckAt,
+    lastSeen: known.lastSeen ?? null,
     current: known.current,
     running: runInProgress(paths, known.lockFiles?.agent_catalog_run_lockfile),
     disabled: known.disabled && !hasExpired(known.disabled) ? known.disabled : null,
@@ -139,7 +153,15 @@ export function readPublicStatus(paths: Paths, anyStateDir: boolean): Status {
   const [fresh, lasting] = [paths.spill.status, paths.status].map((file) => readJson(file, publicStatus));
   const known = fresh && (anyStateDir || fresh.stateDir === paths.stateDir) ? fresh : lasting;
   if (!known) {
-    const nothing = { lastRun: null, lastWholeRun: null, lastCheckAt: null, current: null, disabled: null, pin: null };
+    const nothing = {
+      lastRun: null,
+      lastWholeRun: null,
+      lastCheckAt: null,
+      lastSeen: null,
+      current: null,
+      disabled: null,
+      pin: null,
+    };
     return { ...nothing, running: runInProgress(paths) };
   }
   // The agent's lock is often readable, and then also tells of a disable that papply has not seen yet.

@@ -9,14 +9,26 @@ export interface Witness {
   runs: readonly PastRun[];
 }
 
+type Sighting = Pick<PastRun, 'branch' | 'tipCommit' | 'startedAt'> &
+  Partial<Pick<PastRun, 'wantedCommit' | 'branchFrom'>>;
+
+/** The same, with only what tells the tips of branches. */
+export interface TipWitness {
+  config?: Partial<HostConfig>;
+  runs: readonly Sighting[];
+}
+
 /** The tip of the branch, if this run asked the server. For a host of 1.0.0, that has to be worked out. */
-function tipSeen({ tipCommit, wantedCommit, branchFrom }: PastRun, config: HostConfig | undefined): string | null {
+function tipSeen(
+  { tipCommit, wantedCommit = null, branchFrom }: Sighting,
+  config: TipWitness['config'],
+): string | null {
   if (tipCommit !== undefined) return tipCommit;
   return branchFrom === 'pin' || config?.offline || config?.refFrom ? null : wantedCommit;
 }
 
 /** The tip that was seen last, by `branchKey`. */
-export function newestTips(witnesses: readonly Witness[]): Map<string, string> {
+export function newestTips(witnesses: readonly TipWitness[]): Map<string, string> {
   const sightings = witnesses.flatMap(({ config, runs }) => runs.map((run) => ({ config, run })));
   sightings.sort((a, b) => Date.parse(a.run.startedAt) - Date.parse(b.run.startedAt));
   const tips = new Map<string, string>();
@@ -36,7 +48,7 @@ export function newestTips(witnesses: readonly Witness[]): Map<string, string> {
 /** Whether a host lacks the tip of its branch. A run that applied nothing has left it on `current`. */
 export function isBehind(
   tips: ReadonlyMap<string, string>,
-  config: HostConfig | undefined,
+  config: TipWitness['config'],
   run: ReadRecord,
   current?: { branch: string; commit: string } | null,
 ): boolean {

@@ -44,6 +44,6 @@ export function configIfValid(session: Session): Promise<HostConfig | undefined>
 }
 
 /** Commits are compared only between hosts that have the same key. */
-export function branchKey(config: HostConfig | undefined, branch: string | null | undefined): string {
+export function branchKey(config: Partial<HostConfig> | undefined, branch: string | null | undefined): string {
   return JSON.stringify([config?.repo, branch]);
 }
