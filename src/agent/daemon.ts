@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { failedAtOnce } from '../contract/run-record.js';
 import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
+import { secondsDeferred } from '../state/first-run.js';
 import { recordFailedStart } from '../state/history/recorder.js';
 import { liveAgentPid } from '../state/lock/holder.js';
 import type { Paths } from '../state/paths.js';
@@ -79,7 +80,7 @@ async function schedule(reload: Reload, io: Io): Promise<void> {
   let { options } = reload([]);
   let lastRun: number | undefined;
   let lastLook = 0;
-  let extraRunAt: number | undefined = splayDelay(options);
+  let extraRunAt: number | undefined = secondsDeferred(options.paths) + splayDelay(options);
   let alarm = new AbortController();
   io.signal.addEventListener('abort', () => alarm.abort());
   process.on('SIGUSR1', () => {
@@ -91,7 +92,7 @@ async function schedule(reload: Reload, io: Io): Promise<void> {
     io.emit('notice', 'Read the config again.');
     alarm.abort();
   });
-  if (extraRunAt > 0) io.emit('notice', `The first run is in ${formatDuration(extraRunAt)} (splay).`);
+  if (extraRunAt > 0) io.emit('notice', `The first run is in ${formatDuration(extraRunAt)}.`);
 
   while (!io.signal.aborted) {
     const never = Number.POSITIVE_INFINITY;

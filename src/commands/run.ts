@@ -8,6 +8,7 @@ import { settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
 import type { ReadRecord, RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
+import { runAtBoot } from '../provision/bootstrap/boot-run.js';
 import { keysOfCommand } from '../settings/schema.js';
 import type { Io } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
@@ -31,6 +32,7 @@ export default class Run extends PapplyCommand {
     'ignore-disabled': Flags.boolean({ summary: 'Run although runs are disabled' }),
     'ignore-pin': Flags.boolean({ summary: 'Run as if the machine were not pinned' }),
     scheduled: Flags.boolean({ summary: "This is the machine's usual run: judge it by this, even if no-op or tagged" }),
+    'at-boot': Flags.boolean({ summary: "For cron's @reboot: first wait up to 2m for the network" }),
     // For papply itself: a poll of the daemon's, and the child of --background.
     polling: Flags.boolean({ hidden: true }),
     detached: Flags.boolean({ hidden: true }),
@@ -56,7 +58,8 @@ export default class Run extends PapplyCommand {
     const work = async (io: Io): Promise<ReadRecord | undefined> => {
       if (agent.ignored.length > 0)
         io.emit('notice', `Ignored ${agent.ignored.join(', ')}: there is no Puppet server here.`);
-      const record = settings.background && !flags.detached ? await this.detach(io) : await run(options, io);
+      const start = flags['at-boot'] ? runAtBoot : run;
+      const record = settings.background && !flags.detached ? await this.detach(io) : await start(options, io);
       if (record) announceEnd(record, io.emit, flags.polling);
       return record;
     };

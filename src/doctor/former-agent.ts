@@ -1,9 +1,10 @@
 import { describeHold } from '../contract/hold.js';
-import { hasSystemd, systemdIsRunning } from '../provision/schedule/kinds.js';
+import { hasSystemd } from '../provision/schedule/kinds.js';
 import type { Puppet } from '../puppet/setup.js';
 import { readDisabled } from '../state/disable.js';
 import { liveAgentPid } from '../state/lock/holder.js';
 import { commandLine, isPapply, processInfo } from '../system/process-table.js';
+import { systemdIsRunning } from '../system/systemd.js';
 import { type CheckResult, failed, orOk, warning } from './finding.js';
 import { namesIn, textOf } from './look.js';
 import { confWarnings } from './puppet-conf.js';

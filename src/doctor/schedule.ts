@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { CRON } from '../provision/bootstrap/tools.js';
 import { CRON_FILE } from '../provision/schedule/cron.js';
-import { installedSchedules, SCHEDULES, type ScheduleKind, systemdIsRunning } from '../provision/schedule/kinds.js';
+import { installedSchedules, SCHEDULES, type ScheduleKind } from '../provision/schedule/kinds.js';
 import type { PuppetPaths } from '../puppet/setup.js';
 import { liveAgentPid } from '../state/lock/holder.js';
 import { formatDuration, parseDuration } from '../system/duration.js';
@@ -10,6 +10,7 @@ import type { Io } from '../system/events.js';
 import { exec } from '../system/process.js';
 import { isPapply, processInfo } from '../system/process-table.js';
 import { shellJoin } from '../system/shell.js';
+import { systemdIsRunning } from '../system/systemd.js';
 import { type CheckResult, failed, ok, orOk, warning } from './finding.js';
 import { namesIn, textOf } from './look.js';
 import { cronLines, isEnabled } from './starters.js';

@@ -34,6 +34,7 @@ export interface Paths extends Places, Spillable {
   holder: string;
   daemonLock: string;
   daemonConfig: string;
+  firstRun: string;
   spill: Spillable & { dir: string };
   /** Exists while a real run has moved its link, and Puppet has not begun to apply. */
   undo: string;
@@ -75,6 +76,7 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     holder: run('holder.json'),
     daemonLock: run('daemon.lock'),
     daemonConfig: run('daemon-config.yaml'),
+    firstRun: run('first-run.json'),
     spill: {
       dir: spill(''),
       ledger: spill('applied.json'),

@@ -1,4 +1,4 @@
-import { beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { bootCron } from '../support/cron.js';
 import { until } from '../support/machine.js';
@@ -121,35 +121,6 @@ test('changing the schedule removes the old one, and naming none keeps the one i
   expect(await machine.read('/etc/cron.d/papply')).toMatch(/^0 \*\/2 \* \* \* root .* --no-splay$/m);
   expect(await change('--schedule none')).toEqual([]);
   expect(await machine.exists('/srv/out/motd')).toBe(false);
-});
-
-test('where systemd runs, a unit is started once, restarted when it changes, and stopped before it is removed', async () => {
-  await site.push('master', motd('master'));
-  // systemd cannot boot in the throwaway machine, so this stands in for what needs it running.
-  await machine.write(
-    '/usr/local/sbin/systemctl',
-    `#!/bin/sh
-for unit; do :; done
-case $1 in
-  is-active) exec test -e /run/systemd/system/$unit ;;
-  restart) touch /run/systemd/system/$unit ;;
-  stop) rm /run/systemd/system/$unit ;;
-  daemon-reload) ;;
-  *) SYSTEMD_OFFLINE=1 exec /bin/systemctl "$@" ;;
-esac
-echo "$*" >>/srv/out/calls
-`,
-    '755',
-  );
-  await machine.sh('mkdir -p /run/systemd/system');
-  onTestFinished(async () => void (await machine.sh('rm -r /run/systemd/system /usr/local/sbin/systemctl')));
-  const calls = (flags) =>
-    machine.sh(`: >/srv/out/calls; papply bootstrap --no-run ${flags}; grep -v daemon-reload /srv/out/calls || true`);
-
-  expect(await calls('')).toBe('restart --no-block papply.timer');
-  expect(await calls('')).toBe('');
-  expect(await calls('--schedule daemon')).toBe('restart --no-block papply-daemon.service\nstop papply.timer');
-  expect(await calls('--interval 5m')).toBe('restart --no-block papply-daemon.service');
 });
 
 test('what cannot work is refused before anything changes', async () => {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cronCommand, cronFiles, cronTimes } from '../../src/provision/schedule/cron.js';
+import { cronCommand, cronFiles, cronTimes, secondsUntilCron } from '../../src/provision/schedule/cron.js';
 import { daemonFiles, systemdCommand, timerFiles } from '../../src/provision/schedule/systemd.js';
 
 const job = { program: ['/usr/bin/papply'], flags: [], passthrough: [], interval: 1800, splay: true };
@@ -39,6 +39,16 @@ test.each([
     expect(execFileSync('sh', ['-c', command], { encoding: 'utf8' })).toBe(`${words.join('\n')}\n`);
   };
   fc.assert(fc.property(fc.array(word, { minLength: 1, maxLength: 8 }), survives), { seed: 1 });
+});
+
+test.each([
+  [60, 0, '2025-03-05 10:08:00'],
+  [1800, 90, '2025-03-05 10:31:30'],
+  [8 * 3600, 0, '2025-03-05 16:00:00'],
+  [7 * 86_400, 0, '2025-03-09 00:00:00'],
+])('at 10:07:30 on a Wednesday, a line for %i s with a splay of %i s next runs at %s', (interval, splay, time) => {
+  const now = new Date(2025, 2, 5, 10, 7, 30);
+  expect(new Date(now.getTime() + secondsUntilCron(interval, splay, now) * 1000).toLocaleString('sv')).toBe(time);
 });
 
 test('systemd gets its own quoting, with no variables in the program', () => {

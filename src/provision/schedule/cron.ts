@@ -32,6 +32,15 @@ export function cronTimes(interval: number): string {
   );
 }
 
+/** The seconds until the line for `interval` next starts a run, which then sleeps for `splay`. cron goes by local time. */
+export function secondsUntilCron(interval: number, splay: number, now = new Date()): number {
+  const intoWeek = (time: Date): number => ((time.getDay() * 24 + time.getHours()) * 60 + time.getMinutes()) * 60;
+  const next = new Date(Math.floor(now.getTime() / 60_000) * 60_000);
+  do next.setTime(next.getTime() + 60_000);
+  while (intoWeek(next) % interval !== 0);
+  return (next.getTime() - now.getTime()) / 1000 + splay;
+}
+
 /** To cron, `%` ends the command even inside quotes. */
 export function cronCommand(words: readonly string[]): string {
   // Crons disagree about a backslash before another, so an empty '' keeps the two apart.
@@ -46,10 +55,10 @@ export function cronCommand(words: readonly string[]): string {
 }
 
 export function cronFiles(job: ScheduledCommand): ScheduleFile[] {
-  const run = (splay: boolean): string => cronCommand(scheduledRun(job, '--quiet', splay ? '--splay' : '--no-splay'));
+  const run = (...flags: string[]): string => cronCommand(scheduledRun(job, '--quiet', ...flags));
   const content = `# Runs papply every ${formatDuration(job.interval)}, and at boot. Only a run that fails prints anything.
-${cronTimes(job.interval)} root ${run(job.splay)}
-@reboot root ${run(false)}
+${cronTimes(job.interval)} root ${run(job.splay ? '--splay' : '--no-splay')}
+@reboot root ${run('--no-splay', '--at-boot')}
 `;
   return [{ path: CRON_FILE, content }];
 }

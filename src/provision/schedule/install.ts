@@ -1,13 +1,13 @@
-import { lstatSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync, lstatSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { Io } from '../../system/events.js';
-import { Failure } from '../../system/failure.js';
 import { ensureDir, readIfExists, remove, writeAtomic } from '../../system/files.js';
 import { orUndefined } from '../../system/passed-over.js';
-import { exec } from '../../system/process.js';
-import { lastLines } from '../../system/text.js';
+import { systemdIsRunning } from '../../system/systemd.js';
 import type { ScheduleFile } from './job.js';
-import { installedSchedules, SCHEDULES, type ScheduleKind, systemdIsRunning } from './kinds.js';
+import { installedSchedules, SCHEDULES, type ScheduleKind } from './kinds.js';
+import { asks, systemctl } from './systemctl.js';
+import { firstRunDropIns, NEEDRESTART, RUNTIME_UNITS, SERVICE_FILE } from './systemd.js';
 
 export interface Planned {
   kind: ScheduleKind;
@@ -17,58 +17,78 @@ export interface Planned {
 /** cron ignores a file that others can write. */
 const MODE = 0o644;
 
-async function asks(question: string, unit: string, io: Io): Promise<boolean> {
-  return (await exec('systemctl', [question, '--quiet', unit], { signal: io.signal, timeout: 120 })).ok;
-}
-
-async function systemctl(args: readonly string[], io: Io): Promise<void> {
-  const { ok, stderr } = await exec('systemctl', args, { signal: io.signal, timeout: 120 });
-  if (ok) return;
-  throw new Failure('apply', `systemctl ${args.join(' ')} failed: ${lastLines(stderr) || 'it did not answer.'}`, {
-    hint: 'Mend that and run this again, or choose another --schedule.',
-  });
-}
-
 function isInPlace({ path, content }: ScheduleFile): boolean {
   const stats = orUndefined(() => lstatSync(path));
   return stats?.uid === 0 && (stats.mode & 0o777) === MODE && readIfExists(path) === content;
 }
 
-/** A run that the old schedule started goes on to its end. */
-async function takeDown(kind: ScheduleKind, io: Io): Promise<void> {
-  const { unit, paths } = SCHEDULES[kind];
-  if (unit && systemdIsRunning() && (await asks('is-active', unit, io))) await systemctl(['stop', unit], io);
-  if (unit && (await asks('is-enabled', unit, io))) await systemctl(['disable', unit], io);
-  for (const path of paths) remove(path);
-  if (unit && systemdIsRunning()) await systemctl(['daemon-reload'], io);
-  io.emit('done', `Removed the ${kind} schedule`);
+function write({ path, content }: ScheduleFile): void {
+  ensureDir(dirname(path), 0o755);
+  writeAtomic(path, content, MODE);
 }
 
-/** Returns whether it had to do anything. */
-async function activate(unit: string, outdated: boolean, io: Io): Promise<boolean> {
-  const enabled = await asks('is-enabled', unit, io);
-  if (!enabled) await systemctl(['enable', unit], io);
-  if (!systemdIsRunning()) return !enabled;
-  if (!outdated && (await asks('is-active', unit, io))) return !enabled;
+/** Puts the schedule in place for the next boot, and starts nothing. Returns whether it had to do anything. */
+export async function enableSchedule({ kind, files }: Planned, io: Io): Promise<boolean> {
+  const stale = files.filter((file) => !isInPlace(file));
+  for (const file of stale) write(file);
+  // Also where needrestart is yet to come. The site may have edited the file.
+  if (kind === 'systemd' && !existsSync(NEEDRESTART.path)) write(NEEDRESTART);
+  const { unit } = SCHEDULES[kind];
+  const disabled = unit !== undefined && !(await asks('is-enabled', unit, io));
+  if (disabled) await systemctl(['enable', '--no-reload', unit], io);
+  return stale.length > 0 || disabled;
+}
+
+/** Has the timer, once it is started, wait for `seconds` before it first fires. */
+export async function deferTimer(seconds: number, io: Io): Promise<void> {
+  const startup = Number(await systemctl(['show', '--value', '--property=UserspaceTimestampMonotonic'], io)) / 1e6;
+  const [now] = process.hrtime();
+  for (const file of firstRunDropIns(now + 1 - startup + seconds)) write(file);
+}
+
+export async function restartUnit(unit: string, io: Io): Promise<void> {
   await systemctl(['daemon-reload'], io);
   // At first boot, the unit may be ordered after the very job that is running this.
   await systemctl(['restart', '--no-block', unit], io);
+}
+
+/** Debian starts cron as it is installed, and Red Hat does not. Returns whether it had to do anything. */
+export async function startCron(io: Io): Promise<boolean> {
+  const isInstalled = (name: string): boolean =>
+    ['/usr/lib', '/lib'].some((lib) => existsSync(`${lib}/systemd/system/${name}`));
+  const unit = ['cron.service', 'crond.service'].find(isInstalled);
+  if (!unit || !systemdIsRunning() || (await asks('is-active', unit, io))) return false;
+  await systemctl(['enable', '--now', '--no-block', unit], io);
+  io.emit('done', `Started ${unit}`);
   return true;
 }
 
-/** Makes `files` this machine's only schedule. Returns whether anything changed. */
-export async function installSchedule({ kind, files }: Planned, configChanged: boolean, io: Io): Promise<boolean> {
-  const stale = files.filter((file) => !isInPlace(file));
-  for (const { path, content } of stale) {
-    ensureDir(dirname(path), 0o755);
-    writeAtomic(path, content, MODE);
+/** A unit that loses its file while it runs kills what Puppet started, so it keeps a copy until the next boot. */
+async function spareRunInProgress(io: Io): Promise<void> {
+  const unit = basename(SERVICE_FILE);
+  const content = readIfExists(SERVICE_FILE);
+  if (content && (await systemctl(['show', '--value', '--property=MainPID', unit], io)) !== '0')
+    write({ path: join(RUNTIME_UNITS, unit), content });
+}
+
+/** A run that the old schedule started goes on to its end. */
+async function takeDown(kind: ScheduleKind, io: Io): Promise<void> {
+  const { unit, paths } = SCHEDULES[kind];
+  const live = unit !== undefined && systemdIsRunning();
+  if (live && (await asks('is-active', unit, io))) await systemctl(['stop', unit], io);
+  if (unit && (await asks('is-enabled', unit, io))) await systemctl(['disable', unit], io);
+  if (kind === 'systemd') {
+    if (live) await spareRunInProgress(io);
+    for (const { path } of [NEEDRESTART, ...firstRunDropIns(0)]) remove(path);
   }
-  const { unit } = SCHEDULES[kind];
-  // The daemon's interval is in the config file, which it would not read until its next run.
-  const outdated = stale.length > 0 || (kind === 'daemon' && configChanged);
-  const activated = unit !== undefined && (await activate(unit, outdated, io));
-  // Last, so that a failure or a crash never leaves the machine with none.
+  for (const path of paths) remove(path);
+  if (live) await systemctl(['daemon-reload'], io);
+  io.emit('done', `Removed the ${kind} schedule`);
+}
+
+/** Leaves `kind` as this machine's only schedule. Returns whether there was another. */
+export async function removeOthers(kind: ScheduleKind, io: Io): Promise<boolean> {
   const others = installedSchedules().filter((other) => other !== kind);
   for (const other of others) await takeDown(other, io);
-  return stale.length > 0 || activated || others.length > 0;
+  return others.length > 0;
 }

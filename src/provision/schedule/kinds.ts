@@ -30,8 +30,3 @@ export function installedSchedules(): ScheduleKind[] {
 export function hasSystemd(): boolean {
   return ['/usr/lib/systemd/systemd', '/lib/systemd/systemd'].some((path) => existsSync(path));
 }
-
-/** In a chroot systemctl ignores `start` and `is-active` and exits 0, so it cannot be asked. */
-export function systemdIsRunning(): boolean {
-  return existsSync('/run/systemd/system');
-}

@@ -5,6 +5,14 @@ import { commandLine, type ScheduledCommand, type ScheduleFile, scheduledRun } f
 export const SERVICE_FILE = '/etc/systemd/system/papply.service';
 export const TIMER_FILE = '/etc/systemd/system/papply.timer';
 export const DAEMON_FILE = '/etc/systemd/system/papply-daemon.service';
+export const RUNTIME_UNITS = '/run/systemd/system';
+
+export const NEEDRESTART: ScheduleFile = {
+  path: '/etc/needrestart/conf.d/papply.conf',
+  content: `# A run that upgrades a package must not be restarted for it.
+$nrconf{override_rc}{qr(^papply\\.service$)} = 0;
+`,
+};
 
 /** systemd expands `%` everywhere, and `$` in the arguments, even inside quotes. */
 export function systemdCommand(words: readonly string[]): string {
@@ -32,9 +40,13 @@ ${body}`;
  * The timer adds its delay to the boot and to every interval, so the delay is short.
  * Each machine then keeps a pace of its own, which spreads those that booted together over the whole interval.
  */
-function timerSplay({ splay, splaylimit, interval }: ScheduledCommand): string {
-  const seconds = Math.floor(Math.min(interval / 10, splaylimit ?? interval));
-  return splay && seconds > 0 ? `RandomizedDelaySec=${formatDuration(seconds)}\nFixedRandomDelay=true\n` : '';
+export function longestTimerDelay({ splay, splaylimit, interval }: ScheduledCommand): number {
+  return splay ? Math.floor(Math.min(interval / 10, splaylimit ?? interval)) : 0;
+}
+
+function timerSplay(job: ScheduledCommand): string {
+  const seconds = longestTimerDelay(job);
+  return seconds > 0 ? `RandomizedDelaySec=${formatDuration(seconds)}\nFixedRandomDelay=true\n` : '';
 }
 
 export function timerFiles(job: ScheduledCommand): ScheduleFile[] {
@@ -57,6 +69,24 @@ WantedBy=timers.target
   return [
     { path: SERVICE_FILE, content: service('Apply the Puppet control repository', run) },
     { path: TIMER_FILE, content: timer },
+  ];
+}
+
+/**
+ * A timer that is started long after the boot makes up for the boot's run at once. These have it wait until `seconds`
+ * after systemd's start instead. The first run hands back to the timer's own file, and so does a reboot.
+ */
+export function firstRunDropIns(seconds: number): ScheduleFile[] {
+  const timer = `${RUNTIME_UNITS}/papply.timer.d/first-run.conf`;
+  return [
+    {
+      path: `${RUNTIME_UNITS}/papply.service.d/first-run.conf`,
+      content: `[Service]\nExecStartPre=-/bin/sh -c "test ! -e ${timer} || { rm ${timer} && systemctl daemon-reload; }"\n`,
+    },
+    {
+      path: timer,
+      content: `# From papply bootstrap, until the first run.\n[Timer]\nOnBootSec=\nOnStartupSec=${Math.ceil(seconds)}\n`,
+    },
   ];
 }
 

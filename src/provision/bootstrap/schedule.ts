@@ -1,0 +1,137 @@
+import { splayDelay } from '../../agent/splay.js';
+import { configFlags, givenIn, scheduleSplays } from '../../settings/explicit.js';
+import { passingRestraints } from '../../settings/persist.js';
+import type { Resolved } from '../../settings/resolve.js';
+import { deferFirstRun } from '../../state/first-run.js';
+import { formatDuration } from '../../system/duration.js';
+import type { Io } from '../../system/events.js';
+import { messageOf, usage } from '../../system/failure.js';
+import { systemdIsRunning } from '../../system/systemd.js';
+import { secondsUntilCron } from '../schedule/cron.js';
+import { deferTimer, enableSchedule, type Planned, removeOthers, restartUnit, startCron } from '../schedule/install.js';
+import type { ScheduledCommand } from '../schedule/job.js';
+import { hasSystemd, installedSchedules, SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
+import { ownProgram } from '../schedule/own-program.js';
+import { asks } from '../schedule/systemctl.js';
+import { longestTimerDelay } from '../schedule/systemd.js';
+
+export interface SchedulePlan extends Planned {
+  job: ScheduledCommand;
+  given: Resolved;
+  /** The flags that hold back bootstrap's own runs, and not the scheduled ones. */
+  restraints: string[];
+  /** Whether bootstrap applies less than a scheduled run will. */
+  holdsBack: boolean;
+}
+
+export interface Scheduled {
+  kind: ScheduleKind;
+  files: string[];
+  changed: boolean;
+}
+
+/** Settled first, so that a schedule that cannot work is refused before anything changes. */
+export function planSchedule(options: { given: Resolved; schedule?: ScheduleKind; run: boolean }): SchedulePlan {
+  const { given, schedule, run } = options;
+  const { settings, layers } = given;
+  if (settings.rootless && schedule !== 'none') {
+    throw usage(
+      'Only root can install a schedule.',
+      'Add --schedule none, and start "papply daemon --rootless" yourself.',
+    );
+  }
+  const kind = schedule ?? installedSchedules()[0] ?? (hasSystemd() ? 'systemd' : 'cron');
+  if (SCHEDULES[kind].unit && !hasSystemd()) {
+    throw usage(`The ${kind} schedule needs systemd, which is not installed.`, 'Use --schedule cron.');
+  }
+  // The other settings of scheduled runs come from the config file.
+  const job = {
+    ...settings,
+    splay: scheduleSplays(given),
+    program: ownProgram(),
+    flags: configFlags(given),
+    passthrough: [],
+  };
+  const restraints = passingRestraints(givenIn(layers.flag, layers.variable));
+  return { kind, files: SCHEDULES[kind].files(job), job, given, restraints, holdsBack: !run || restraints.length > 0 };
+}
+
+/** Makes sure of runs from the next boot on, in case the first one reboots the machine. Returns whether anything changed. */
+export async function prepareSchedule(plan: SchedulePlan, io: Io): Promise<boolean> {
+  if (plan.kind !== 'cron') return enableSchedule(plan, io);
+  deferFirstRun(plan.given.settings.paths, plan.job.interval);
+  // cron's file counts from the moment that it is written.
+  return !plan.holdsBack && enableSchedule(plan, io);
+}
+
+/** The seconds until the first scheduled run, at the least and at the most. */
+type Due = readonly [number, number];
+
+async function startUnit(unit: string, { kind, job, given, holdsBack }: SchedulePlan, io: Io): Promise<Due> {
+  if (kind === 'systemd') await deferTimer(job.interval, io);
+  // After a real run the daemon need not wait, and it polls only once it has run.
+  else deferFirstRun(given.settings.paths, holdsBack ? job.interval : 0);
+  await restartUnit(unit, io);
+  if (kind === 'systemd') return [job.interval, job.interval + longestTimerDelay(job)];
+  const seconds = splayDelay(job) + (holdsBack ? job.interval : 0);
+  return [seconds, seconds];
+}
+
+function firstRunNotice([soonest, latest]: Due): string {
+  const at = new Date(Date.now() + soonest * 1000).toLocaleString('sv');
+  const slack = latest > soonest ? `, or up to ${formatDuration(latest - soonest)} later` : '';
+  return `The first scheduled run is in ${formatDuration(soonest, 2)}, at ${at}${slack}. A reboot starts one too.`;
+}
+
+function announce(plan: SchedulePlan, { files, changed }: Scheduled, due: Due | undefined, io: Io): void {
+  const { kind, job, given, restraints, holdsBack } = plan;
+  const every = formatDuration(job.interval);
+  const waitsForBoot = SCHEDULES[kind].unit && !systemdIsRunning();
+  const what = `every ${every}${waitsForBoot ? ', from the next boot' : ''}: ${files.join(', ')}`;
+  io.emit('done', `${changed ? 'Scheduled' : 'Already scheduled'} ${what}`);
+  if (due) io.emit('notice', firstRunNotice(due));
+  else if (holdsBack && waitsForBoot) io.emit('notice', 'The first scheduled run is at the next boot.');
+  else if (holdsBack)
+    io.emit('notice', `The schedule keeps its pace, so the next scheduled run is within about ${every}.`);
+
+  if (given.settings.poll && kind !== 'daemon') io.emit('warning', '"poll" has no effect without --schedule daemon.');
+  if (restraints.length === 0) return;
+  const hint = 'To keep that, put it in the config file. To hold them back, run "papply disable".';
+  io.emit('warning', `Scheduled runs will apply without ${restraints.join(', ')}. ${hint}`);
+}
+
+/** Starts the schedule as this machine's only one, and says when it first runs. */
+export async function startSchedule(
+  plan: SchedulePlan,
+  before: { prepared: boolean; configChanged: boolean },
+  io: Io,
+): Promise<Scheduled> {
+  const { kind, job, given } = plan;
+  const files = plan.files.map(({ path }) => path);
+  if (given.settings.rootless) return { kind, files, changed: false };
+  if (kind === 'cron') deferFirstRun(given.settings.paths, job.interval);
+  // Again, since the runs may have changed it.
+  let changed = (await enableSchedule(plan, io)) || before.prepared;
+
+  const { unit } = SCHEDULES[kind];
+  // The daemon's interval is in the config file, which it would not read until its next run.
+  const outdated = changed || (kind === 'daemon' && before.configChanged);
+  let due: Due | undefined;
+  if (unit && systemdIsRunning() && (outdated || !(await asks('is-active', unit, io)))) {
+    due = await startUnit(unit, plan, io);
+    changed = true;
+  } else if (kind === 'cron') {
+    const started = await startCron(io).catch((error: unknown) => {
+      io.signal.throwIfAborted();
+      io.emit('warning', `cron is not running, so nothing will start papply. ${messageOf(error)}`);
+    });
+    changed ||= started === true;
+    const seconds = secondsUntilCron(job.interval, splayDelay(job));
+    due = changed ? [seconds, seconds] : undefined;
+  }
+  // Last, so that a failure or a crash never leaves the machine with none.
+  const removed = await removeOthers(kind, io);
+  const scheduled = { kind, files, changed: changed || removed };
+  if (kind !== 'none') announce(plan, scheduled, due, io);
+  return scheduled;
+}
