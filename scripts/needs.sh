@@ -49,21 +49,40 @@ need_downloads() {
   echo "$@" | cat - /var/lib/dpkg/status /var/lib/apt/lists/*Release 2>/dev/null | sha256sum >"$dir/stamp" || true
 }
 
-# need_mirror PACKAGE...: makes .cache/mirror an apt repository with a minimal system, those packages and all they need.
-need_mirror() {
-  local dir=$PWD/.cache/mirror
-  [[ $(cat "$dir/stamp" 2>/dev/null) != "$*" ]] || return 0
-  echo "Downloading, as a package mirror for the throwaway machines: a minimal system and $*" >&2
-  apt_ready "$@"
+# make_mirror DIR PACKAGE...: makes DIR an apt repository with a minimal system, those packages and all they need.
+make_mirror() {
+  local dir=$1 packages=("${@:2}")
+  apt_ready "${packages[@]}"
   rm -rf "$dir"
   mkdir -p "$dir/partial"
-  local packages=("$@")
   apt-cache show puppet-agent &>/dev/null || packages=("${packages[@]/#puppet-agent/puppet}")
   # With an empty status file, apt takes nothing for installed.
   as_root apt-get install -y -qq --download-only --no-install-recommends -o Dir::Cache::archives="$dir" -o APT::Sandbox::User=root \
     -o Dir::State::status=/dev/null -o Dir::Cache::pkgcache= -o Debug::NoLocking=1 '?essential' apt "${packages[@]}" >/dev/null
   as_root chown -R "$(id -u)" "$dir"
   (cd "$dir" && dpkg-scanpackages . >Packages 2>/dev/null)
+}
+
+# need_mirror PACKAGE...: such a repository in .cache/mirror.
+need_mirror() {
+  local dir=$PWD/.cache/mirror
+  [[ $(cat "$dir/stamp" 2>/dev/null) != "$*" ]] || return 0
+  echo "Downloading, as a package mirror for the throwaway machines: a minimal system and $*" >&2
+  make_mirror "$dir" "$@"
+  echo "$*" >"$dir/stamp"
+}
+
+# need_live_root PACKAGE...: makes .cache/live/root a system with those packages, which test/support/live can boot.
+need_live_root() {
+  local dir=$PWD/.cache/live
+  [[ $(cat "$dir/stamp" 2>/dev/null) != "$*" ]] || return 0
+  echo "Building a system for the throwaway machines to boot, with $*" >&2
+  as_root rm -rf --one-file-system "$dir"
+  make_mirror "$dir/debs" "$@"
+  # With no network, since the packages' scripts run. Where this fails, the tests that boot it say why they cannot.
+  as_root unshare --net --mount --pid --fork mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io \
+    --include="$(sed -n 's/^Package: //p' "$dir/debs/Packages" | xargs)" '' "$dir/root" "deb [trusted=yes] copy://$dir/debs ./" || return 0
+  rm -rf "$dir/debs"
   echo "$*" >"$dir/stamp"
 }
 
@@ -80,13 +99,15 @@ packages_for() { sed -n "s/^$1 //p" test/support/packages | xargs; }
 
 # need_test_tools: everything that test/support/packages lists.
 need_test_tools() {
-  local host box mirror
+  local host box mirror live
   read -ra host <<<"$(packages_for host)"
   read -ra box <<<"$(packages_for box)"
   read -ra mirror <<<"$(packages_for mirror)"
+  read -ra live <<<"$(packages_for live)"
   need_packages "${host[@]}"
   need_downloads "${box[@]}"
   need_mirror "${mirror[@]}"
+  need_live_root "${live[@]}"
 }
 
 # need_bench_tools: the host's test tools, GNU time, and a fresh build.
