@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# test-platforms.sh NAME...: runs the main scenarios on each of these systems, which platform.sh lists.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# Those whose result depends on the version of Puppet, Ruby or r10k.
+scenarios=(run failures launcher plan classifier repositories controls surroundings former-agent)
+files=("${scenarios[@]/#/test/e2e/}")
+
+results=() code=0
+for name; do
+  if bash scripts/platform.sh "$name" bash scripts/test.sh "${files[@]/%/.test.ts}"; then
+    results+=("$name: passed")
+  else
+    results+=("$name: FAILED") code=1
+  fi
+done
+printf '%s\n' "${results[@]}"
+exit $code
