@@ -20,7 +20,17 @@ const SPY = {
     def spy
       require_relative '../type/spied'
       require 'puppet/provider/package/dpkg'
-      "#{$type_loads} load, #{Puppet::Type.type(:package).providers.size} providers"
+      "#{$type_loads} load, #{Puppet::Type.type(:package).providers.size} providers, #{reuse_an_inode}"
+    end
+
+    def reuse_an_inode
+      File.write('/srv/out/old.rb', '')
+      Puppet::Util::Autoload.mark_loaded('old', '/srv/out/old.rb')
+      sleep 0.05
+      File.rename('/srv/out/old.rb', '/srv/out/new.rb')
+      File.write('/srv/out/new.rb', '$new_file = "new file loaded"')
+      require '/srv/out/new.rb'
+      $new_file
     end
   end`,
   'modules/spy/lib/puppet/reports/spy.rb': `Puppet::Reports.register_report(:spy) do
@@ -54,7 +64,7 @@ async function observe(args) {
 test("the facts, the catalog, the report and the commands' environment are those of --stock", async () => {
   await site.push('master', SPY);
   const stock = await observe('--stock');
-  expect(stock.catalog).toContain('1 load');
+  expect(stock.catalog).toMatch(/1 load, .* new file loaded/);
   expect(stock.facts.augeas.version).toMatch(/^\d/);
   expect(await machine.sh(`ls ${BYTECODE} 2>/dev/null || true`)).toBe('');
 
