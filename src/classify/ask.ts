@@ -1,17 +1,19 @@
 import { existsSync } from 'node:fs';
 import { decodeLoosely } from '../system/decode.js';
-import { isExecutable } from '../system/environment.js';
+import { type Environment, isExecutable } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { asFailure, Failure } from '../system/failure.js';
 import { MEGABYTE } from '../system/files.js';
 import { httpRequest, type TlsOptions } from '../system/http.js';
-import { assertOnlyOurs } from '../system/ownership.js';
+import { noexecMount } from '../system/mounts.js';
 import { exec } from '../system/process.js';
 import { clip, lastLines } from '../system/text.js';
+import { accountFor } from './account.js';
 import { type EncAnswer, parseAnswer } from './answer.js';
 
 /** A URL, or a program with any arguments that come before the certname. `name` is what messages call it. */
-export type Classifier = { url: string } | { program: string; args?: readonly string[]; cwd?: string; name?: string };
+export type Classifier =
+  { url: string } | { program: string; args?: readonly string[]; env: Environment; cwd?: string; name?: string };
 
 export interface AskOptions extends TlsOptions {
   allowHttp: boolean;
@@ -41,6 +43,13 @@ async function askServer(template: string, certname: string, options: AskOptions
   throw failure(`The classifier ${url} answered ${response.statusLine}.${quoted}`, `Check that it knows ${certname}.`);
 }
 
+function notExecutable(program: string, name: string): Failure {
+  const mount = noexecMount(program);
+  if (!mount) return failure(`The classifier ${name} is not executable.`, 'Give it its run bit: chmod +x');
+  const hint = 'Mount that with exec, or keep the classifier elsewhere. For one in the repository, move state-dir.';
+  return failure(`The classifier ${name} cannot be started, since ${mount} is mounted noexec.`, hint);
+}
+
 async function askProgram(
   classifier: Exclude<Classifier, { url: string }>,
   certname: string,
@@ -48,14 +57,19 @@ async function askProgram(
 ): Promise<EncAnswer> {
   const { program, args = [], cwd, name = program } = classifier;
   if (!existsSync(program)) throw failure(`The classifier ${name} does not exist.`, 'Check the "enc" setting.');
-  if (!isExecutable(program))
-    throw failure(`The classifier ${name} is not executable.`, 'Give it its run bit: chmod +x');
-  assertOnlyOurs(program, 'The classifier');
+  if (!isExecutable(program)) throw notExecutable(program, name);
+  const account = await accountFor(program, io.signal);
+  const env = { ...classifier.env, ...(account && { HOME: account.home, USER: account.name, LOGNAME: account.name }) };
   const limits = { timeout: LIMIT.seconds, maxBytes: LIMIT.megabytes * MEGABYTE };
-  const result = await exec(program, [...args, certname], { cwd, signal: io.signal, ...limits });
-  if (result.ok) return parseAnswer(result.bytes, name);
+  const result = await exec(program, [...args, certname], { cwd, env, account, signal: io.signal, ...limits });
+  if (result.ok) {
+    // This is the only sign that Foreman's node.rb has answered from its cache.
+    const remark = clip(lastLines(result.stderr), 1000);
+    if (remark) io.emit('warning', `The classifier ${name} answered, but also said: ${remark}`);
+    return parseAnswer(result.bytes, name);
+  }
 
-  const hint = `Try it by hand: ${name} ${certname}`;
+  const hint = `Try it by hand${account ? `, as the user ${account.name}` : ''}: ${name} ${certname}`;
   if (result.limit === 'maxBytes')
     throw failure(`The classifier ${name} printed more than the limit of ${LIMIT.megabytes} MB.`, hint);
   const how = result.limit ? `timed out after the limit of ${LIMIT.seconds} s` : `exited with code ${result.code}`;

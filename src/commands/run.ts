@@ -9,7 +9,9 @@ import { runOptions } from '../cli/run-options.js';
 import type { ReadRecord, RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
 import { runAtBoot } from '../provision/bootstrap/boot-run.js';
+import { configFlags } from '../settings/explicit.js';
 import { keysOfCommand } from '../settings/schema.js';
+import { warnOfSudoOnlyFiles } from '../settings/sudo-only.js';
 import type { Io } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
 import { withProgress } from '../ui/progress.js';
@@ -59,6 +61,9 @@ export default class Run extends PapplyCommand {
       if (agent.ignored.length > 0)
         io.emit('notice', `Ignored ${agent.ignored.join(', ')}: there is no Puppet server here.`);
       const start = flags['at-boot'] ? runAtBoot : run;
+      // A file that is named by a flag is for this run alone.
+      if (configFlags(resolved).length === 0)
+        warnOfSudoOnlyFiles({ ...resolved.layers.file.values, configFile: settings.configFile }, io.emit);
       const record = settings.background && !flags.detached ? await this.detach(io) : await start(options, io);
       if (record) announceEnd(record, io.emit, flags.polling);
       return record;

@@ -106,10 +106,10 @@ export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosi
     ...programs,
     ...site,
     reports,
-    modes: await trying(() => checkModes({ ...source, paths, configFile })),
+    modes: await trying(() => checkModes({ ...source, enc: options.node.enc, paths, configFile })),
     space: await trying(() => checkSpace(paths, puppet?.paths)),
     schedule: await trying(() => checkSchedule(puppet?.paths, { ...policy, configFlags }, io)),
-    agent: await trying(() => checkFormerAgent(puppet, { enc: options.node.enc, noop: options.puppet.noop })),
+    agent: await trying(() => checkFormerAgent(puppet, { ...policy, ...options.puppet, enc: options.node.enc })),
     'old-script': await trying(() => checkOldScript(source)),
   };
   io.signal.throwIfAborted();

@@ -5,6 +5,7 @@ import { readDisabled } from '../state/disable.js';
 import { liveAgentPid } from '../state/lock/holder.js';
 import { commandLine, isPapply, processInfo } from '../system/process-table.js';
 import { systemdIsRunning } from '../system/systemd.js';
+import { agentLeftovers, type Counterparts } from './agent-section.js';
 import { type CheckResult, failed, orOk, warning } from './finding.js';
 import { namesIn, textOf } from './look.js';
 import { confWarnings } from './puppet-conf.js';
@@ -52,9 +53,16 @@ function disableLock(file: string): CheckResult[] {
   return [failed(`The agent's lock ${file} stops every run: ${reason}.`, 'To lift it:', 'papply enable')];
 }
 
-export function checkFormerAgent(puppet: Puppet | undefined, options: { enc?: string; noop?: boolean }): CheckResult[] {
+export function checkFormerAgent(
+  puppet: Puppet | undefined,
+  options: Counterparts & { noop?: boolean },
+): CheckResult[] {
   const inPuppet = puppet
-    ? [...disableLock(puppet.paths.agent_disabled_lockfile), ...confWarnings(puppet, options)]
+    ? [
+        ...disableLock(puppet.paths.agent_disabled_lockfile),
+        ...confWarnings(puppet, options),
+        ...agentLeftovers(puppet, options),
+      ]
     : [];
   return orOk([...services(puppet), ...inPuppet], 'No former Puppet agent is in the way');
 }

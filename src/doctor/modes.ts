@@ -1,3 +1,4 @@
+import { type GuardedFiles, sudoOnlyFiles } from '../settings/sudo-only.js';
 import { checkState } from '../state/directories.js';
 import type { Paths } from '../state/paths.js';
 import { privateFolders } from '../state/paths.js';
@@ -5,13 +6,11 @@ import { statIfExists } from '../system/files.js';
 import { orUndefined } from '../system/passed-over.js';
 import { shellJoin } from '../system/shell.js';
 import { redact } from '../system/text.js';
-import { type CheckResult, failed, orOk, trying, warning } from './finding.js';
+import { type CheckResult, failed, failedBy, orOk, trying, warning } from './finding.js';
 import { textOf } from './look.js';
 
-export interface ModeOptions {
+export interface ModeOptions extends GuardedFiles {
   paths: Paths;
-  configFile: string;
-  sshKey?: string;
   tokenFile?: string;
   clientKey?: string;
 }
@@ -41,6 +40,10 @@ export async function checkModes(options: ModeOptions): Promise<CheckResult[]> {
     configExposure(options.configFile),
     ...Object.entries(secrets).map(([what, path]) => (path?.startsWith('/') ? exposure(path, what) : undefined)),
     ...privateFolders(options.paths).map((dir) => exposure(dir, 'The folder')),
+    ...sudoOnlyFiles({ ...options, stateDir: options.paths.stateDir }).map((each) => ({
+      ...failedBy(each),
+      result: 'warning' as const,
+    })),
     ...(await trying(() => {
       checkState(options.paths);
       return [];

@@ -1,5 +1,6 @@
 import { sshHostOf } from '../credentials/host-keys.js';
 import { type Install, puppetEnvironment } from '../puppet/install.js';
+import { refuseIfTooOld, versionOf } from '../puppet/version.js';
 import { which } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { exec } from '../system/process.js';
@@ -12,16 +13,18 @@ const OLDEST_GIT_FOR_SSH_SIGNATURES = '2.34';
 
 const isOlder = (version: string, than: string): boolean => version.localeCompare(than, 'en', { numeric: true }) < 0;
 
+const NEWEST_TESTED_PUPPET = 9;
+
 export async function checkPuppet(install: Install, { signal }: Io): Promise<CheckResult> {
   const { executable } = install;
-  const said = await exec(executable, ['--version'], { env: puppetEnvironment(install), signal, timeout: 120 });
-  const version = /^\d+\.\d+\.\d+/m.exec(said.stdout)?.[0];
+  const version = await versionOf(install, signal);
   if (!version)
-    return failed(`${executable} did not print its version. ${lastLines(said.stderr)}`, 'Reinstall Puppet.');
+    return failed(`${executable} did not print its version.`, 'Run it with --version, or reinstall Puppet.');
+  refuseIfTooOld(install, version);
   const found = `Puppet ${version} at ${executable}`;
-  if (isOlder(version, '7')) return failed(`${found} is too old.`, 'Install Puppet 7 or 8, or OpenVox.');
-  if (isOlder(version, '9')) return ok(found);
-  return warning(`${found} is newer than the 7 and 8 that papply knows.`, 'If runs misbehave, set "stock: true".');
+  if (Number.parseInt(version, 10) <= NEWEST_TESTED_PUPPET) return ok(found);
+  const message = `${found} is newer than ${NEWEST_TESTED_PUPPET}, the newest that papply was tested with.`;
+  return warning(message, 'If runs misbehave, set "stock: true".');
 }
 
 /** Whether Puppet's Ruby can load a library. Undefined where papply cannot tell which Ruby that is. */

@@ -11,10 +11,10 @@ interface Rule {
 }
 
 const RULES: Record<string, Rule> = {
-  noop: { effect: 'runs change nothing', when: /^true$/, fromAgent: true },
-  tags: { effect: 'runs apply only what has these tags' },
-  skip_tags: { effect: 'runs skip what has these tags' },
-  ignoreschedules: { effect: "runs ignore the resources' schedules", when: /^true$/ },
+  noop: { effect: 'runs change nothing', when: /^true$/i, fromAgent: true },
+  tags: { effect: 'runs apply only what has these tags', fromAgent: true },
+  skip_tags: { effect: 'runs skip what has these tags', fromAgent: true },
+  ignoreschedules: { effect: "runs ignore the resources' schedules", when: /^true$/, fromAgent: true },
   prerun_command: { effect: 'every run begins with that command, and fails if it does', fromAgent: true },
   postrun_command: { effect: 'every run ends with that command', fromAgent: true },
   node_name_value: { effect: 'that name chooses the node definition', fromAgent: true },
@@ -28,6 +28,8 @@ const RULES: Record<string, Rule> = {
   report: { effect: 'no report processor runs', when: /^false$/, fromAgent: true },
   default_manifest: { effect: 'that manifest is applied unless environment.conf names one' },
   disable_per_environment_manifest: { effect: "environment.conf's manifest is refused", when: /^true$/ },
+  libdir: { effect: 'runs load no plugins from there, only those of the modules' },
+  pluginfactdest: { effect: 'runs load no external facts from there' },
   environment: {
     effect: "the agent used that environment, but papply goes by its own config's branch or environment",
     when: /^(?!production$)/,

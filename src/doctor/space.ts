@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import type { PuppetPaths } from '../puppet/setup.js';
 import type { Places } from '../state/paths.js';
 import { MEGABYTE } from '../system/files.js';
+import { noexecMount } from '../system/mounts.js';
 import { isRoot } from '../system/ownership.js';
 import { shellJoin } from '../system/shell.js';
 import { type CheckResult, failed, failedBy, ok, warning } from './finding.js';
@@ -36,11 +37,19 @@ function judge(path: string, [least, comfortable]: Limits): CheckResult {
   return (free < least ? failed : warning)(`Only ${sizeText(free)} is free for ${path}.`, hint);
 }
 
+function checkExec(stateDir: string): CheckResult[] {
+  const mount = noexecMount(nearestExisting(stateDir));
+  if (!mount) return [];
+  const message = `${mount} is mounted noexec, so the repository's scripts cannot run: those in facts.d, config_version or a classifier.`;
+  return [warning(message, 'If it has any, mount that with exec, or set state-dir to a folder elsewhere.')];
+}
+
 export function checkSpace({ stateDir, runDir }: Places, paths: PuppetPaths | undefined): CheckResult[] {
   const deviceOf = (path: string): number => statSync(nearestExisting(path)).dev;
   const elsewhere = paths && deviceOf(paths.statedir) !== deviceOf(stateDir) ? [judge(paths.statedir, ON_DISK)] : [];
   return [
     judge(stateDir, ON_DISK),
+    ...checkExec(stateDir),
     ...elsewhere,
     ...[judge(runDir, IN_MEMORY)].filter(({ result }) => result !== 'ok'),
   ];

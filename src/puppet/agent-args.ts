@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { shellQuote } from '../system/shell.js';
+import { AS_ARGUMENTS, pluginSettings } from './agent-settings.js';
 import type { PuppetConf } from './conf.js';
 import { confSwitch, confValue } from './conf.js';
 import type { Puppet } from './setup.js';
@@ -36,20 +37,6 @@ const AGENT_FILES = [
   'transactionstorefile',
 ] as const;
 
-/** Settings that count in [agent], which `puppet apply` does not read. */
-const AGENT_SETTINGS = [
-  'certname',
-  'ssldir',
-  'reporturl',
-  'tagmap',
-  'tags',
-  'skip_tags',
-  'prerun_command',
-  'postrun_command',
-  'node_name_value',
-  'node_name_fact',
-];
-
 export function option(name: string, value: string | undefined): string[] {
   return value === undefined ? [] : [`--${name}`, value];
 }
@@ -66,7 +53,7 @@ export function agentArgs({ paths, conf, placeArgs }: Puppet, options: AgentOpti
   return [
     ...['--color=false', '--detailed-exitcodes', '--no-splay', '--no-use_cached_catalog', ...placeArgs],
     ...AGENT_FILES.flatMap((name) => option(name, paths[name])),
-    ...AGENT_SETTINGS.flatMap((name) => option(name, conf.agent?.[name])),
+    ...AS_ARGUMENTS.flatMap((name) => option(name, conf.agent?.[name])),
     ...option('certname', options.certname),
     ...(noop === undefined ? [] : [noop ? '--noop' : '--no-noop']),
     ...(options.verbose ? ['--verbose'] : []),
@@ -119,9 +106,12 @@ function routingArgs(puppet: Puppet, options: AgentOptions, purpose: Purpose, { 
 
 /** Arguments that come last, because papply could not follow the run without them. */
 export function reportArgs(puppet: Puppet, options: AgentOptions, purpose: Purpose, workspace: Workspace): string[] {
+  workspace.put('settings.json', JSON.stringify(pluginSettings(puppet.conf, purpose === 'preview')));
   return [
     // libdir comes first: Puppet loads the plugins as it meets their names. It also hides a former agent's stale ones.
     ...option('libdir', join(workspace.dir, 'lib')),
+    // A logdest in puppet.conf, or after `--`, would take Puppet's errors away from the console.
+    ...option('logdest', 'console'),
     ...['--report', ...option('reports', processors(puppet, options, purpose).join(','))],
     ...routingArgs(puppet, options, purpose, workspace),
   ];

@@ -1,8 +1,9 @@
 import { closeSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { childEnvironment, type Environment, isExecutable, which } from '../system/environment.js';
+import { basename, delimiter, dirname, join } from 'node:path';
+import { childEnvironment, type Environment, isExecutable, VENDOR_BIN, which } from '../system/environment.js';
 import { Failure } from '../system/failure.js';
 import { keyOf } from '../system/hash.js';
+import { withUtf8Locale } from '../system/locale.js';
 import { orUndefined } from '../system/passed-over.js';
 
 /** A Puppet on this machine. */
@@ -16,7 +17,11 @@ export interface Install {
   key: string;
 }
 
-const VENDOR_BIN = '/opt/puppetlabs/bin';
+/** The vendor's wrapper keeps these from its Ruby, since they are meant for the system's own, or for rvm's. */
+const UNSET_BY_WRAPPER = [
+  ...['LD_PRELOAD', 'GEM_HOME', 'GEM_PATH', 'DLN_LIBRARY_PATH'],
+  ...['RUBYLIB', 'RUBYLIB_PREFIX', 'RUBYOPT', 'RUBYPATH', 'RUBYSHELL'],
+];
 
 function rubyOf(script: string): Install['ruby'] {
   const head = Buffer.alloc(200);
@@ -30,7 +35,7 @@ function rubyOf(script: string): Install['ruby'] {
 
 export function findPuppet(options: { puppet?: string }): Install {
   const name = options.puppet ?? 'puppet';
-  const executable = name.includes('/') ? name : which(name, [VENDOR_BIN]);
+  const executable = name.includes('/') ? name : which(name);
   if (!executable || !isExecutable(executable)) {
     const message = options.puppet
       ? `There is no Puppet executable ${name}.`
@@ -50,17 +55,17 @@ export function findPuppet(options: { puppet?: string }): Install {
   return { executable, ruby, vendor, key: keyOf(real, stamps) };
 }
 
-/** The environment for Puppet. Templates with non-ASCII text fail without a UTF-8 locale, and cron sets none. */
-export function puppetEnvironment(install: Install): Environment {
-  const env = childEnvironment();
-  if (!/utf-?8/i.test(env.LC_ALL || env.LC_CTYPE || env.LANG || '')) {
-    for (const name of ['LC_ALL', 'LC_CTYPE']) if (env[name]) env[name] = 'C.UTF-8';
-    env.LANG = 'C.UTF-8';
-  }
+/** The environment for Puppet, and for a classifier, which plain Puppet would start itself. */
+export function puppetEnvironment(install: Install | undefined): Environment {
+  const env = withUtf8Locale(childEnvironment());
+  if (!install) return env;
+  // Facts and providers call `puppet` and `facter` by name.
+  env.PATH = [...new Set([...(env.PATH ?? '').split(delimiter), dirname(install.executable)])].join(delimiter);
   if (install.vendor) {
     // As the vendor's wrapper does, which the launcher goes around.
     const kept = (env.LD_LIBRARY_PATH ?? '').split(':').filter((dir) => dir.startsWith('/opt/rh/'));
-    Object.assign(env, { LD_LIBRARY_PATH: kept.join(':'), LD_PRELOAD: undefined });
+    env.LD_LIBRARY_PATH = kept.join(':');
+    for (const name of UNSET_BY_WRAPPER) delete env[name];
   }
   return env;
 }

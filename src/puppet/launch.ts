@@ -66,10 +66,10 @@ export async function withLauncher<T>(
 ): Promise<T> {
   const { install } = puppet;
   const shared = { puppet, lock, workspace: paths.workspace };
-  const env = puppetEnvironment(install);
   const wrapped = (command: readonly string[], stdin: 'pipe' | 'ignore', more = {}): Child => {
     const args = ['-c', WRAPPER, 'puppet-papply', paths.outputPipe, ...command];
-    const child = start('/bin/sh', args, { env: { ...env, ...more }, stdio: [stdin, 'pipe', 'ignore', lock.fd] });
+    const env = { ...puppetEnvironment(install), ...more };
+    const child = start('/bin/sh', args, { env, stdio: [stdin, 'pipe', 'ignore', lock.fd] });
     child.process.stdout?.pause();
     return child;
   };
@@ -84,7 +84,7 @@ export async function withLauncher<T>(
     bestEffort("cache Puppet's bytecode", emit, () => {
       cache = bytecodeDir(install, paths);
     });
-    const tunedAlready = Object.keys(env).some((name) => name.startsWith('RUBY_GC_'));
+    const tunedAlready = Object.keys(process.env).some((name) => name.startsWith('RUBY_GC_'));
     return wrapped([ruby.program, file, cache, ruby.script], 'pipe', tunedAlready ? {} : HEAP);
   };
   // If this fails, so does the start that counts.

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Paths } from '../state/paths.js';
+import type { Environment } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
 import { ensureDir, readIfExists } from '../system/files.js';
@@ -18,7 +19,7 @@ export interface SetupOptions {
   confdir?: string;
 }
 
-const path = z.string();
+const path = z.string().check(z.minLength(1));
 
 /** Where an agent on this machine keeps its files, under Puppet's own names for them. */
 const puppetPaths = z.object({
@@ -90,11 +91,25 @@ async function printSettings(
 }
 
 function unreadable(install: Install): Failure {
-  const hint = 'papply needs Puppet 7 or 8, or OpenVox.';
+  const hint = 'papply needs Puppet 7 or newer, or OpenVox.';
   return new Failure('apply', `${install.executable} did not print its settings as Puppet does.`, {
     hint,
     noFallback: true,
   });
+}
+
+/** A Puppet that is too old has no `publicdir`, so only one that fails here is asked for its version. */
+async function askForPaths(install: Install, placeArgs: string[], signal: AbortSignal): Promise<PuppetPaths> {
+  try {
+    const printed = await printSettings(install, placeArgs, Object.keys(puppetPaths.shape), signal);
+    const paths = parseJson(printed, puppetPaths);
+    if (!paths) throw unreadable(install);
+    return paths;
+  } catch (error) {
+    const { refuseIfTooOld, versionOf } = await import('./version.js');
+    refuseIfTooOld(install, await versionOf(install, signal));
+    throw error;
+  }
 }
 
 const cacheEntry = z.object({ key: z.string(), paths: puppetPaths });
@@ -114,8 +129,7 @@ export async function loadPuppet(
   const cached = state && readJson(state.puppetPaths, cacheEntry);
   let paths = cached && cached.key === keyFor(cached.paths) ? cached.paths : undefined;
   if (!paths) {
-    paths = parseJson(await printSettings(install, placeArgs, Object.keys(puppetPaths.shape), signal), puppetPaths);
-    if (!paths) throw unreadable(install);
+    paths = await askForPaths(install, placeArgs, signal);
     const entry = { key: keyFor(paths), paths };
     // The certname can change with no file changing, and so can a path that is made from it.
     if (!/\$\{?certname/.test(confText(paths)) && state && existsSync(state.format)) {
@@ -148,6 +162,13 @@ export async function settingsOf<Name extends string>(
   const values = parseJson(printed, z.record(z.string(), z.string()));
   if (!values || names.some((name) => values[name] === undefined)) throw unreadable(install);
   return values as Record<Name, string>;
+}
+
+/** What a classifier would inherit from Puppet, which takes its PATH from puppet.conf if that has one. */
+export function classifierEnvironment(puppet: Puppet | undefined): Environment {
+  const env = puppetEnvironment(puppet?.install);
+  const first = puppet?.conf.main?.path;
+  return first && first !== 'none' ? { ...env, PATH: `${first}${delimiter}${env.PATH}` } : env;
 }
 
 /** The program and arguments of the classifier that puppet.conf names, if any. */

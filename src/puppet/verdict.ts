@@ -1,5 +1,6 @@
 import { diskCure, EXIT, Failure, isFromSignal } from '../system/failure.js';
 import { plural, shortCommit } from '../system/text.js';
+import { coreTypeCure } from './core-types.js';
 import type { Digest } from './digest.js';
 import type { Supervised } from './supervise.js';
 
@@ -27,7 +28,7 @@ function compileFailure(commit: string, reason: string): Failure {
     ? 'Check that PuppetDB is up and trusts this machine, and that its Puppet plugins (puppetdb-termini) are installed.'
     : 'Mend the code, and push again.';
   return new Failure('compile', `Commit ${shortCommit(commit)} does not compile: ${reason}`, {
-    hint: diskCure(reason) ?? hint,
+    hint: diskCure(reason) ?? coreTypeCure(reason) ?? hint,
   });
 }
 

@@ -3,12 +3,17 @@ import { dirname, join } from 'node:path';
 import { ensureDir, remove } from '../system/files.js';
 import catalog from './ruby/catalog.rb';
 import facts from './ruby/facts.rb';
+import hooks from './ruby/hooks.rb';
 import newFiles from './ruby/new-files.rb';
 import noCatalog from './ruby/no-catalog.rb';
 import node from './ruby/node.rb';
+import noexec from './ruby/noexec.rb';
 import preview from './ruby/preview.rb';
 import refreshes from './ruby/refreshes.rb';
 import report from './ruby/report.rb';
+import server from './ruby/server.rb';
+import settings from './ruby/settings.rb';
+import trusted from './ruby/trusted.rb';
 
 /** The private folder of one Puppet run. papply's plugins find their files by their own place in it. */
 export interface Workspace {
@@ -24,6 +29,11 @@ const PLUGINS = {
   'indirector/facts/papply.rb': facts,
   'indirector/catalog/papply.rb': catalog,
   'indirector/catalog/papply_none.rb': noCatalog,
+  'papply_hooks.rb': hooks,
+  'papply_settings.rb': settings,
+  'papply_noexec.rb': noexec,
+  'papply_trusted.rb': trusted,
+  'papply_server.rb': server,
   'papply_refreshes.rb': refreshes,
   'papply_new_files.rb': newFiles,
 };

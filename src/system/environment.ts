@@ -1,4 +1,4 @@
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { statIfExists } from './files.js';
@@ -8,10 +8,14 @@ export type Environment = Record<string, string | undefined>;
 
 const USUAL_PATH = ['/usr/local/sbin', '/usr/local/bin', '/usr/sbin', '/usr/bin', '/sbin', '/bin'];
 
+export const VENDOR_BIN = '/opt/puppetlabs/bin';
+/** Their packages add these to the PATH of a login shell only. */
+const PROFILE_PATH = [VENDOR_BIN, '/snap/bin'];
+
 /** cron and cloud-init give a short PATH, or none. */
 function searchPath(): string[] {
   const given = (process.env.PATH ?? '').split(delimiter).filter((dir) => dir.startsWith('/'));
-  return [...new Set([...given, ...USUAL_PATH])];
+  return [...new Set([...given, ...USUAL_PATH, ...PROFILE_PATH.filter((dir) => existsSync(dir))])];
 }
 
 /** The home folder as ssh sees it: from the password database, since HOME may be unset. */
@@ -19,8 +23,10 @@ export function accountHome(): string {
   return orUndefined(() => userInfo().homedir) ?? process.env.HOME ?? '/';
 }
 
+const loginName = (): string | undefined => orUndefined(() => userInfo().username);
+
 export function accountName(): string {
-  return orUndefined(() => userInfo().username) ?? `uid ${process.getuid?.()}`;
+  return loginName() ?? `uid ${process.getuid?.()}`;
 }
 
 /** What child processes get: ours with the gaps of a bare environment filled, and none of papply's settings. */
@@ -30,6 +36,8 @@ export function childEnvironment(): Environment {
     ...Object.fromEntries(inherited),
     PATH: searchPath().join(delimiter),
     HOME: process.env.HOME || accountHome(),
+    USER: process.env.USER || loginName(),
+    LOGNAME: process.env.LOGNAME || loginName(),
   };
 }
 

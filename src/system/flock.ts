@@ -1,3 +1,4 @@
+import { childEnvironment } from './environment.js';
 import { Failure } from './failure.js';
 import { exec } from './process.js';
 
@@ -6,7 +7,9 @@ const HELD = 75;
 /** Locks an open file. The kernel frees the lock when the last holder of `fd` dies, so none is ever stale. */
 export async function flock(fd: number, seconds: number, signal?: AbortSignal): Promise<boolean> {
   const args = ['--timeout', String(seconds), '--conflict-exit-code', String(HELD), '3'];
-  const { ok, code, stderr } = await exec('flock', args, { descriptor: fd, signal });
+  // Under a German locale, flock wants 0,5 for 0.5.
+  const env = { ...childEnvironment(), LC_ALL: 'C' };
+  const { ok, code, stderr } = await exec('flock', args, { env, descriptor: fd, signal });
   if (ok || code === HELD) return ok;
   throw new Failure('settings', `Could not take papply's lock: ${stderr.trim()}`, {
     hint: 'flock is part of util-linux.',

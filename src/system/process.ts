@@ -10,7 +10,14 @@ import { stopTree } from './process-table.js';
 
 type Stdio = 'ignore' | 'inherit' | 'pipe' | number | Writable;
 
+export interface Account {
+  uid: number;
+  gid: number;
+}
+
 export interface StartOptions {
+  /** Whom to run as, with no other groups. The default is ourselves. */
+  account?: Account;
   cwd?: string;
   /** The whole environment. The default is `childEnvironment()`. */
   env?: Environment;
@@ -31,6 +38,8 @@ export function start(file: string, args: readonly string[], options: StartOptio
     cwd: options.cwd ?? '/',
     env: options.env ?? childEnvironment(),
     extendEnv: false,
+    uid: options.account?.uid,
+    gid: options.account?.gid,
     // execa takes a raw descriptor or stream as it is only when it stands alone, which its types cannot say.
     stdio: options.stdio as Options['stdio'],
     detached: true,

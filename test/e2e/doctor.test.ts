@@ -70,7 +70,7 @@ test('a sound machine passes, and nothing on it changes, before its first run or
   expect(stdout.trim().split('\n')).toEqual(
     like(
       /^ok +config +\/etc\/papply\/config.yaml is valid$/,
-      /^ok +puppet +Puppet [78]\./,
+      /^ok +puppet +Puppet [789]\./,
       /^ok +git +git 2\./,
       /^ok +credentials +ssh-config http:/,
       /^ok +credentials +ssh-key http:/,
@@ -186,7 +186,7 @@ test('the commands that it prints undo what the old script and a former agent le
 
     systemctl enable puppet.service
     mkdir -p ${PUPPET_STATE}; echo '{"disabled_message":"Disabled by default"}' >${PUPPET_STATE}/agent_disabled.lock
-    printf '[main]\\ntags = web\\n[agent]\\nnoop = true\\nskip_tags = unread\\nserver = localhost\\n' >/etc/puppet/puppet.conf
+    printf '[main]\\ntags = web\\n[agent]\\nnoop = true\\nskip_tags = risky\\nserver = localhost\\n' >/etc/puppet/puppet.conf
     echo '@daily root puppet agent --onetime' >/etc/cron.d/agent`);
   const agent = await machine.start('puppet agent --no-daemonize --ssldir /srv/out/ssl');
   await until(async () => (await machine.processes(/ruby.* agent/)).length > 0);
@@ -202,6 +202,7 @@ test('the commands that it prints undo what the old script and a former agent le
       /^failed: .*stops every run: Disabled by default/,
       /^warning: .*"noop = true" in \[agent\]: runs change nothing/,
       /^warning: .*"tags = web" in \[main\]/,
+      /^warning: .*"skip_tags = risky" in \[agent\]/,
     ),
   );
   expect(before.about('old-script')).toEqual(

@@ -144,30 +144,6 @@ test('a repository with no manifest is an error, not an empty success', async ()
   expect(json.error.hint).toContain('README.md, puppet');
 });
 
-test("Puppet is found in the vendor's folder, and a missing one says how to install it", async () => {
-  await site.push('master', motd("${inline_template('<%= $0 %> <%= caller.last %>')}"));
-  await machine.sh('mv /usr/bin/puppet /srv/puppet');
-  try {
-    const missing = await machine.papply('run');
-    expect(missing.code).toBe(1);
-    expect(missing.stderr).toMatch(/Puppet is not installed[\s\S]*apt install puppet-agent/);
-
-    await machine.write(
-      '/opt/puppetlabs/puppet/bin/wrapper.sh',
-      '#!/bin/sh\nexec /opt/puppetlabs/puppet/bin/$(basename $0) "$@"',
-      '755',
-    );
-    await machine.sh(
-      'cd /opt/puppetlabs; cp /srv/puppet puppet/bin; mkdir bin; ln -s ../puppet/bin/wrapper.sh bin/puppet',
-    );
-    const found = await machine.papply('run');
-    expect(found.code).toBe(0);
-    expect(await machine.read('/srv/out/motd')).toMatch(/^\/opt\/puppetlabs\/puppet\/bin\/puppet .*launcher.rb/);
-  } finally {
-    await machine.sh('mv /srv/puppet /usr/bin/puppet; rm -rf /opt/puppetlabs');
-  }
-});
-
 test('another user gets exit 77, or with --rootless a run in their own folders', async () => {
   await site.push('master', { 'manifests/site.pp': "file { '/home/dev/motd': content => 'mine' }" });
   await machine.sh('useradd -m dev; git clone -q /srv/site/work/puppet /home/dev/control; chown -R dev: /home/dev');

@@ -5,7 +5,7 @@ import type { EncAnswer } from '../../classify/answer.js';
 import type { Classifier } from '../../classify/ask.js';
 import { ask } from '../../classify/ask.js';
 import type { Puppet } from '../../puppet/setup.js';
-import { certnameOf, configuredClassifier } from '../../puppet/setup.js';
+import { certnameOf, classifierEnvironment, configuredClassifier } from '../../puppet/setup.js';
 import { looksLikeCommit } from '../../repo/refs.js';
 import type { Release, Request } from '../../source/source.js';
 import { appliedFrom, currentOf } from '../../state/ledger/ledger.js';
@@ -91,11 +91,12 @@ export async function classify(
     return ask(classifier, certname, options.node, io);
   };
   try {
+    const env = classifierEnvironment(puppet);
     if (!isInRepository(program))
-      return { node: await askAbout(isWebUrl(program) ? { url: program } : { program, args }) };
+      return { node: await askAbout(isWebUrl(program) ? { url: program } : { program, args, env }) };
     const { home, ...found } = await homeOf(context, program, options.request);
     const name = `${program} (on ${home.branch})`;
-    return { ...found, node: await askAbout({ program: join(home.dir, program), args, cwd: home.dir, name }) };
+    return { ...found, node: await askAbout({ program: join(home.dir, program), args, env, cwd: home.dir, name }) };
   } catch (error) {
     throw asFailure(error, 'fetch').with({ noFallback: true });
   }

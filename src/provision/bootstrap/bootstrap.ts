@@ -6,6 +6,7 @@ import { requireRepo } from '../../repo/address.js';
 import { updateConfigFile } from '../../settings/edit-file.js';
 import { lastingChanges } from '../../settings/persist.js';
 import type { Resolved, Settings } from '../../settings/resolve.js';
+import { warnOfSudoOnlyFiles } from '../../settings/sudo-only.js';
 import { checkState, ensureState } from '../../state/directories.js';
 import type { Io } from '../../system/events.js';
 import { asFailure, type ErrorInfo, EXIT, type Failure } from '../../system/failure.js';
@@ -84,6 +85,7 @@ export async function bootstrap(
     const file = settings.configFile;
     result.config = { file, changed: updateConfigFile(file, lastingChanges(given)) };
     io.emit('done', result.config.changed ? `Wrote ${file}` : `${file} is up to date`);
+    warnOfSudoOnlyFiles(settings, io.emit);
     ensureState(settings.paths);
 
     // The schedule would do just what this refuses, so it is not installed either.

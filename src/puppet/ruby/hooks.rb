@@ -1,0 +1,6 @@
+# What every run has, with --stock too. papply's catalog caches load this, just after Puppet has read its settings.
+require_relative 'papply_settings'
+require_relative 'papply_noexec'
+require_relative 'papply_trusted'
+require_relative 'papply_server'
+require_relative 'papply_refreshes'

@@ -1,0 +1,34 @@
+import type { Emit } from '../system/events.js';
+import type { Failure } from '../system/failure.js';
+import { refusalWithoutSudo } from '../system/ownership.js';
+import type { Values } from './schema.js';
+
+export type GuardedFiles = Partial<
+  Pick<Values, 'sshConfig' | 'sshKey' | 'knownHosts' | 'allowedSigners' | 'gpgKeyring' | 'enc' | 'stateDir'>
+> & { configFile: string };
+
+/** The files that pass under sudo because the admin owns them, and that a scheduled run will refuse. */
+export function sudoOnlyFiles(settings: GuardedFiles): Failure[] {
+  const files = [
+    [settings.configFile, 'The config file'],
+    [settings.sshConfig, 'The SSH file'],
+    [settings.sshKey, 'The SSH file'],
+    [settings.knownHosts, 'The SSH file'],
+    [settings.allowedSigners, 'The list of signing keys'],
+    [settings.gpgKeyring, 'The list of signing keys'],
+    [settings.enc, 'The classifier'],
+    [settings.stateDir, 'The state directory'],
+  ] as const;
+  return files.flatMap(([paths, what]) =>
+    [paths ?? []].flat().flatMap((path) => {
+      const refusal = path.startsWith('/') ? refusalWithoutSudo(path, what) : undefined;
+      return (
+        refusal?.with({ message: `${refusal.message} That passes under sudo, but a scheduled run refuses it.` }) ?? []
+      );
+    }),
+  );
+}
+
+export function warnOfSudoOnlyFiles(settings: GuardedFiles, emit: Emit): void {
+  for (const { message, hint } of sudoOnlyFiles(settings)) emit('warning', `${message} ${hint}`);
+}
