@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { parseRefs } from '../repo/refs.js';
 import { type Remote, talkTo } from '../repo/remote.js';
 import { decodeText } from '../system/decode.js';
+import { listDir } from '../system/files.js';
 import type { InstalledModule } from './store.js';
 
 export type PuppetfileMode = 'auto' | 'always' | 'never';
@@ -12,6 +13,12 @@ function withoutComments(ruby: string): string {
   return ruby
     .replace(/^=begin[\s\S]*?(^=end.*|$(?![\s\S]))|^__END__$[\s\S]*/gm, (block) => block.replace(/.+/g, ''))
     .replace(/('[^'\n]*'|"[^"\n]*")|#(?!\{).*/g, '$1');
+}
+
+/** An empty folder is a submodule's. One with only the likes of .gitkeep just keeps a place. */
+function isHeld(module: string): boolean {
+  const names = listDir(module);
+  return names.length === 0 ? existsSync(module) : names.some((name) => !name.startsWith('.'));
 }
 
 /** Whether the Puppetfile names a module that `dir` does not hold. It is Ruby, so anything unclear counts as yes. */
@@ -26,7 +33,7 @@ export function namesMissingModule(puppetfile: string, dir: string): boolean {
     if (keyword === 'moduledir') folder = name;
     else if (!/\blocal\b\W+true/.test(statement)) {
       const place = /\binstall_path\b\W+?['"]([^'"]*)['"]/.exec(statement)?.[1] ?? folder;
-      if (!existsSync(join(dir, place, name.split(/[-/]/).at(-1) ?? ''))) return true;
+      if (!isHeld(join(dir, place, name.split(/[-/]/).at(-1) ?? ''))) return true;
     }
   }
   return false;
@@ -40,16 +47,27 @@ export function needsInstall(dir: string, mode: PuppetfileMode): boolean {
   return namesMissingModule(text, dir);
 }
 
+/** Sets the variables that r10k sets. */
+function throughProxy(remote: Remote, proxy: string): Remote {
+  const variables = { HTTPS_PROXY: proxy, HTTP_PROXY: proxy, https_proxy: proxy, http_proxy: proxy };
+  const connect: Remote['connect'] = async () => {
+    const access = await remote.connect();
+    return { ...access, env: { ...access.env, ...variables } };
+  };
+  return { ...remote, connect };
+}
+
 async function hasMoved({ follows, version }: InstalledModule, control: Remote): Promise<boolean> {
   if (follows === null) return false;
   if (follows === 'latest') return true;
-  const remote = { ...control, url: follows.url };
+  const remote = { ...(follows.proxy ? throughProxy(control, follows.proxy) : control), url: follows.url };
   const patterns = follows.refs.flatMap((ref) => [ref, `${ref}^{}`]);
   const listing = await talkTo(remote, ['ls-remote', '--', remote.url, ...patterns]);
   const { branches, tags } = parseRefs(listing);
   const head = /^(\w+)\tHEAD$/m.exec(listing)?.[1];
-  const tips = follows.refs.map((ref) => (ref === 'HEAD' ? head : (tags.get(ref) ?? branches.get(ref))));
-  return tips.find(Boolean) !== version;
+  const tipOf = (ref: string): string | undefined =>
+    ref === 'HEAD' ? head : (tags.get(ref) ?? branches.get(ref) ?? (version.startsWith(ref) ? version : undefined));
+  return follows.refs.map(tipOf).find(Boolean) !== version;
 }
 
 /** Whether a module that follows a branch is behind it. Asking each remote is far cheaper than running r10k. */

@@ -8,6 +8,9 @@ import { readJson, writeJson } from '../system/json.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { contentHash, fingerprint } from './fingerprint.js';
 
+/** A git address, the names to try there in turn, and the proxy that r10k.yaml gives it. */
+const followedRefs = z.object({ url: z.string(), refs: z.array(z.string()), proxy: z.optional(z.string()) });
+
 /** A Puppetfile module as it was installed. */
 export const installedModule = z.object({
   name: z.string(),
@@ -15,8 +18,8 @@ export const installedModule = z.object({
   version: z.string(),
   /** Whether the Puppetfile names a commit, so that a signature covers it. */
   exact: z.boolean(),
-  /** Where to look for a newer one: a git address and the names to try in turn, or `latest` on a Forge. */
-  follows: z.nullable(z.union([z.literal('latest'), z.object({ url: z.string(), refs: z.array(z.string()) })])),
+  /** Where to look for a newer one: in git, or `latest` if only r10k can tell. */
+  follows: z.nullable(z.union([z.literal('latest'), followedRefs])),
 });
 export type InstalledModule = z.infer<typeof installedModule>;
 
@@ -32,6 +35,8 @@ const releaseInfo = z.object({
   /** Stands for the settings that shaped it. */
   recipe: z.string(),
   modules: z.array(installedModule),
+  /** Stands for r10k.yaml as it was. papply 1.0.0 did not note it. */
+  r10kSettings: z.optional(z.string()),
   /** The names of the git caches that it came from. */
   mirrors: z.array(z.string()),
   fingerprint: z.string(),

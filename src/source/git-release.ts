@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { anyModuleMoved, needsInstall, type PuppetfileMode } from '../release/puppetfile.js';
-import { installModules } from '../release/r10k.js';
+import { type InstallJob, installModules, r10kSettingsKey } from '../release/r10k.js';
 import { isIntact, type ReleaseInfo, releaseDir, releasesOf, storeRelease } from '../release/store.js';
 import { refOfTag } from '../repo/cache-refs.js';
 import { checkOut } from '../repo/checkout.js';
@@ -16,6 +16,7 @@ import type { Io } from '../system/events.js';
 import { asFailure, during, Failure } from '../system/failure.js';
 import { ensureDir, remove, temporaryName } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
+import { passOver } from '../system/passed-over.js';
 import { clip, shortCommit, someOf } from '../system/text.js';
 import { obtain } from './git-resolve.js';
 import type { Release, Revision } from './source.js';
@@ -48,6 +49,14 @@ async function verify(
   await during('verify', () => verifySignature(objects, options, io));
 }
 
+/** The release whose modules a new one of `branch` starts from. */
+function predecessor(repo: Repository, branch: string): InstallJob['previous'] {
+  const candidates = releasesOf(repo).filter(({ modules }) => modules.length > 0);
+  const info = candidates.find((each) => each.branch === branch) ?? candidates[0];
+  if (!info || !isIntact(repo.paths, info, repo.io.emit)) return undefined;
+  return { root: releaseDir(repo.paths, info.id), modules: info.modules.map(({ name }) => name) };
+}
+
 async function build(repo: Repository, target: Revision, options: ReleaseOptions): Promise<ReleaseInfo> {
   const { url, paths, io } = repo;
   const { commit, branch } = target;
@@ -56,7 +65,7 @@ async function build(repo: Repository, target: Revision, options: ReleaseOptions
     await checkOut(await holderOf(repo, commit), commit, dir, io);
     const environmentDir = join(dir, options.subdir ?? '');
     const { modules, tiedToBranch } = needsInstall(environmentDir, options.puppetfile)
-      ? await installModules(repo, { root: dir, dir: environmentDir }, branch)
+      ? await installModules(repo, { root: dir, dir: environmentDir, branch, previous: predecessor(repo, branch) })
       : { modules: [], tiedToBranch: false };
     const releases = new Set([commit, ...releasesOf(repo).map((info) => info.commit)]);
     const caches = { dir: paths.mirrors, release: commit, releases };
@@ -68,7 +77,7 @@ async function build(repo: Repository, target: Revision, options: ReleaseOptions
     return storeRelease(
       paths,
       dir,
-      { id, url, commit, subject, branch, tiedToBranch, recipe, modules, mirrors },
+      { id, url, commit, subject, branch, tiedToBranch, recipe, modules, r10kSettings: r10kSettingsKey(), mirrors },
       io.emit,
     );
   } finally {
@@ -81,6 +90,16 @@ function withoutNetwork(repo: Repository, { commit }: Revision): Repository {
   const refuse = (): Promise<never> =>
     Promise.reject(new Failure('release', message, { hint: 'Run once with the git server in reach.' }));
   return { ...repo, connect: refuse, list: refuse };
+}
+
+/** Whether r10k could now install other modules than a release has. */
+async function isOutdated({ modules, r10kSettings }: ReleaseInfo, repo: Repository): Promise<boolean> {
+  if (modules.length > 0 && r10kSettings && r10kSettings !== r10kSettingsKey()) return true;
+  return anyModuleMoved(modules, repo).catch((error: unknown) => {
+    // papply 1.0.0 also followed a tag that `:ref` names, so only r10k can tell whether that server is needed.
+    if (!r10kSettings && !repo.io.signal.aborted) return passOver(error) ?? true;
+    throw asFailure(error, 'release').with({ stage: 'release' });
+  });
 }
 
 async function reuseOrBuild(
@@ -96,12 +115,7 @@ async function reuseOrBuild(
       (!info.tiedToBranch || info.branch === target.branch),
   );
   if (existing && isIntact(repo.paths, existing, repo.io.emit)) {
-    const moved =
-      refresh &&
-      (await anyModuleMoved(existing.modules, repo).catch((error: unknown) => {
-        throw asFailure(error, 'release').with({ stage: 'release' });
-      }));
-    if (!moved) return existing;
+    if (!refresh || !(await isOutdated(existing, repo))) return existing;
   } else if (existing && existsSync(releaseDir(repo.paths, existing.id))) {
     const dir = releaseDir(repo.paths, existing.id);
     repo.io.emit('warning', `${dir} was edited by hand, so it is checked out again. To change it, commit and push.`);
