@@ -55,7 +55,7 @@ export async function fetchRelease(options: FetchOptions, io: Io): Promise<Fetch
     io,
     async ({ request, node, release }) => {
       // A commit that could not be applied is not a success here either.
-      checkLayout(release, options.layout, node?.hasClasses ?? false);
+      checkLayout(release, options.layout, node?.hasClasses ?? false, puppet);
       record(options.paths, { kind: 'fetched', release }, io.emit);
       const { branch, environment, commit, tip = null, subject, dir } = release;
       return { branch, branchFrom: request.from, environment, commit, tipCommit: tip, subject, dir };

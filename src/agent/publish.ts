@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { LayoutOptions, PublishedRelease } from '../puppet/layout.js';
-import { environmentDir } from '../puppet/layout.js';
+import { environmentDir, linksAbove } from '../puppet/layout.js';
 import type { Release } from '../source/source.js';
 import { readLedger, record } from '../state/ledger/store.js';
 import type { Undo } from '../state/ledger/undo.js';
@@ -36,8 +36,10 @@ export function noteUndo(release: Release, paths: Paths): Undo {
 
 /** Points the release's environment at it. */
 export function publish(release: Release, layout: LayoutOptions, environmentsDir: string): PublishedRelease {
+  const code = { ...release, environmentsDir };
   point(join(environmentsDir, release.environment), environmentDir(release, layout));
-  return { ...release, environmentsDir };
+  for (const [link, target] of linksAbove(code, layout)) point(link, target);
+  return code;
 }
 
 /** Makes the link and the ledger say that a release was never applied. */

@@ -43,12 +43,13 @@ function eyamlLevels(config: unknown): KeyOptions[] {
     .map((each) => each.options ?? defaults?.options ?? {});
 }
 
-function checkKeys(options: KeyOptions, name: string, { paths }: Puppet): CheckResult[] {
+function checkKeys(options: KeyOptions, name: string, { paths }: Puppet, bases: readonly string[]): CheckResult[] {
   const pathOf = (option: string): string | undefined => {
     const value = options[option];
     if (typeof value !== 'string') return undefined;
     const expand = (_: string, setting: 'confdir' | 'codedir' | 'vardir'): string => paths[setting];
-    return value.replace(/%\{(?:::)?settings::(confdir|codedir|vardir)\}/g, expand);
+    const path = value.replace(/%\{(?:::)?settings::(confdir|codedir|vardir)\}/g, expand);
+    return bases.map((base) => resolve(base, path)).find((each) => existsSync(each)) ?? path;
   };
   const [key, cert, gpgHome] = ['pkcs7_private_key', 'pkcs7_public_key', 'gpg_gnupghome'].map(pathOf);
   const named = [key, cert, gpgHome].flatMap((path) => path ?? []);
@@ -105,7 +106,9 @@ export async function checkEyaml(
     try {
       const levels = eyamlLevels(parse(textOf(file), { merge: true, uniqueKeys: false, logLevel: 'error' }));
       needed ||= levels.length > 0;
-      results.push(...levels.flatMap((options) => checkKeys(options, name, puppet)));
+      results.push(
+        ...levels.flatMap((options) => checkKeys(options, name, puppet, inCheckout('').concat(inCheckout(subdir)))),
+      );
     } catch (error) {
       results.push(warning(`${name} could not be read: ${messageOf(error).replace(/:?\n.*/s, '.')}`, 'Mend its YAML.'));
     }

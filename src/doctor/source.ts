@@ -68,6 +68,7 @@ async function checkClassifier(
 async function checkBranch(
   context: Context,
   node: EncAnswer | undefined,
+  puppet: Puppet | undefined,
   options: SourceCheckOptions,
 ): Promise<Pick<SourceReport, 'branch' | 'release'>> {
   const { source, io } = context;
@@ -75,7 +76,7 @@ async function checkBranch(
   const request = await requestFor(context, options.request, node);
   const release = await source.prepare(await resolveRequest(context, request), false);
   const branch = await trying(() => {
-    checkLayout(release, options.layout, node?.hasClasses ?? false);
+    checkLayout(release, options.layout, node?.hasClasses ?? false, puppet);
     if (needsInstall(environmentDir(release, options.layout), options.source.puppetfile)) requireR10k();
     const signed = signaturesRequired(options.source) ? ', signed,' : '';
     const code = `${release.branch} at ${shortCommit(release.commit)}${signed}`;
@@ -118,7 +119,9 @@ export async function checkSource(
     const classifier = [checked];
     const blocker = anyFailed(remote) ? 'the remote' : anyFailed(classifier) && "the classifier's answer";
     if (blocker) return { remote, classifier, branch: [skipped(`It needs ${blocker}.`)] };
-    const found = await checkBranch(context, node, options).catch((error: unknown) => ({ branch: [failedBy(error)] }));
+    const found = await checkBranch(context, node, puppet, options).catch((error: unknown) => ({
+      branch: [failedBy(error)],
+    }));
     return { remote, classifier, ...found };
   });
   return { ...report, remote: [...report.remote, ...strangers] };

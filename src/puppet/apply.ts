@@ -53,7 +53,8 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, unt
     node,
     reason,
   } = job;
-  const layout = layoutArgs(code, job.layout, node?.hasClasses ?? false);
+  const layout = layoutArgs(code, job.layout, node?.hasClasses ?? false, puppet);
+  workspace.put('checkout.json', JSON.stringify(layout.checkout));
   const { branch, environment, commit } = code;
   // A file, because FACTER_ variables would reach every command that Puppet runs.
   const facts = workspace.put(

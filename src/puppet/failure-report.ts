@@ -3,6 +3,7 @@ import { type Io, unstoppable } from '../system/events.js';
 import { ensureDir, LONGEST_NAME, linkAtomic, writeAtomic } from '../system/files.js';
 import { bestEffort } from '../system/passed-over.js';
 import { type AgentOptions, agentArgs, failingCommand, reportArgs } from './agent-args.js';
+import { climbsOut, FOLLOW_LINK } from './environment-conf.js';
 import type { Launcher } from './launch.js';
 import { supervise } from './supervise.js';
 import { withWorkspace } from './workspace.js';
@@ -41,6 +42,7 @@ function runEmpty(notice: FailureNotice, options: AgentOptions, io: Io): Promise
       ...options.puppetArgs,
       ...reportArgs(notice.launcher.puppet, options, 'notice', workspace),
       ...['--environmentpath', environments, '--environment', name, '--config_version', ''],
+      ...(notice.environmentDir && climbsOut(notice.environmentDir, notice.launcher.puppet) ? [FOLLOW_LINK] : []),
       ...['--node_terminus', 'plain', '--no-write_catalog_summary'],
       ...['--prerun_command', failingCommand(notice.reason, workspace), '--execute', ' '],
     ];

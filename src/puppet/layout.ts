@@ -1,10 +1,19 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { subdirLinks } from '../state/paths.js';
 import { Failure } from '../system/failure.js';
-import { listDir, readIfExists, statIfExists } from '../system/files.js';
+import { listDir, statIfExists } from '../system/files.js';
 import { shellQuote } from '../system/shell.js';
 import { shortCommit, someOf } from '../system/text.js';
-import { parsePuppetConf } from './conf.js';
+import {
+  climbsOut,
+  environmentConf,
+  FOLLOW_LINK,
+  formerEnvironments,
+  leadsOut,
+  manifestOf,
+} from './environment-conf.js';
+import type { Puppet } from './setup.js';
 
 export interface LayoutOptions {
   subdir?: string;
@@ -48,6 +57,19 @@ export function environmentDir(code: Pick<PublishedRelease, 'dir' | 'commit'>, {
   return resolve(subdir ? inRepository(code, 'subdir', subdir) : code.dir);
 }
 
+/** The links, with their targets, by which what lies above a subdir has the same path in every commit. */
+export function linksAbove(code: PublishedRelease, options: LayoutOptions): [link: string, target: string][] {
+  const dir = environmentDir(code, options);
+  if (dir === resolve(code.dir)) return [];
+  const { top, nested } = subdirLinks(code.environmentsDir, code.environment);
+  // The kernel takes ".." from where a link leads, so this must not be tidied as a path.
+  const up = `../${code.environment}/${relative(realpathSync(dir), realpathSync(code.dir))}`;
+  return [
+    [top, up],
+    [nested, join(top, relative(code.dir, dir))],
+  ];
+}
+
 function holdsManifest(path: string): boolean {
   const stats = statIfExists(path);
   if (!stats?.isDirectory()) return stats !== undefined;
@@ -56,13 +78,19 @@ function holdsManifest(path: string): boolean {
 
 /** Puppet would apply an empty catalog and call that a success. */
 function requireManifest(code: PublishedRelease, dir: string, manifest: string): void {
-  if (manifest.includes('$') || holdsManifest(resolve(dir, manifest))) return;
-  const where = relative(code.dir, resolve(dir, manifest));
+  const path = resolve(dir, manifest);
+  // Only Puppet can work out what is left of its variables, and ruby/strays.rb checks the result.
+  if (manifest.includes('$') || holdsManifest(path)) return;
+  const outside = leadsOut(code.dir, path);
+  const where = outside ? `"${manifest}", which is outside the repository` : `"${relative(code.dir, path)}"`;
+  const cure = outside
+    ? 'In environment.conf, give "manifest" relative to the environment.'
+    : 'Add manifests/site.pp, or point to yours with --manifest or --subdir.';
   throw new Failure(
     'release',
-    `Commit ${shortCommit(code.commit)} has no manifest: there is no .pp file at "${where}".`,
+    `Commit ${shortCommit(code.commit)} has no manifest: there is no .pp file at ${where}.`,
     {
-      hint: `Add manifests/site.pp, or point to yours with --manifest or --subdir. ${contents(code.dir, dir)}`,
+      hint: `${cure} ${contents(code.dir, dir)}`,
     },
   );
 }
@@ -74,36 +102,49 @@ function configVersion(code: PublishedRelease, link: string, own: string | undef
   return `cd ${shellQuote(link)} && ${command}`;
 }
 
+/** What ruby/checkout.rb is told. */
+interface CheckoutFacts {
+  top: string;
+  environmentDir: string;
+  link: string;
+  formerEnvironments: string[];
+  classified: boolean;
+}
+
 /** The arguments that make Puppet apply this checkout. `classified` says that a classifier supplies classes. */
 export function layoutArgs(
   code: PublishedRelease,
   options: LayoutOptions,
   classified: boolean,
-): { args: string[]; manifest?: string } {
+  puppet: Puppet | undefined,
+): { args: string[]; manifest?: string; checkout: CheckoutFacts } {
   const dir = environmentDir(code, options);
   const link = join(code.environmentsDir, code.environment);
+  const { top, nested } = subdirLinks(code.environmentsDir, code.environment);
   // Paths through the symlink stay the same from commit to commit, so resources that embed them do not change.
   const stable = (setting: string, path: string): string => {
     const real = inRepository(code, setting, path, options.subdir);
-    return relative(dir, real).startsWith('..') ? real : join(link, relative(dir, real));
+    return leadsOut(dir, real) ? join(top, relative(code.dir, real)) : join(link, relative(dir, real));
   };
-  const conf = parsePuppetConf(readIfExists(join(dir, 'environment.conf')) ?? '').main ?? {};
+  const isNested = dir !== resolve(code.dir) && climbsOut(dir, puppet);
 
   const manifest = options.manifest && stable('manifest', options.manifest);
   if (options.manifest) requireManifest(code, dir, inRepository(code, 'manifest', options.manifest, options.subdir));
-  else if (!classified) requireManifest(code, dir, conf.manifest ?? 'manifests');
+  else if (!classified) requireManifest(code, dir, manifestOf(dir, puppet));
 
   const modulepath = options.modulepath
     ?.split(':')
     .filter(Boolean)
     .map((entry) => (isAbsolute(entry) || entry.startsWith('$') ? entry : stable('modulepath', entry)));
   const args = [
-    ...['--environmentpath', code.environmentsDir, '--environment', code.environment],
-    ...['--config_version', configVersion(code, link, conf.config_version)],
+    ...(isNested ? ['--environmentpath', dirname(nested), FOLLOW_LINK] : ['--environmentpath', code.environmentsDir]),
+    ...['--environment', code.environment],
+    ...['--config_version', configVersion(code, link, environmentConf(dir).config_version)],
     ...(modulepath ? ['--modulepath', modulepath.join(':')] : []),
     ...(options.hieraConfig ? ['--hiera_config', stable('hiera-config', options.hieraConfig)] : []),
   ];
-  return { args, manifest };
+  const checkout = { top: resolve(code.dir), environmentDir: dir, link, classified };
+  return { args, manifest, checkout: { ...checkout, formerEnvironments: puppet ? formerEnvironments(puppet) : [] } };
 }
 
 /** Throws if a checkout lacks what the settings name, or a manifest. */
@@ -111,6 +152,7 @@ export function checkLayout(
   code: Omit<PublishedRelease, 'environmentsDir'>,
   options: LayoutOptions,
   classified: boolean,
+  puppet: Puppet | undefined,
 ): void {
-  layoutArgs({ ...code, environmentsDir: '/' }, options, classified);
+  layoutArgs({ ...code, environmentsDir: '/' }, options, classified, puppet);
 }

@@ -2,7 +2,9 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ensureDir, remove } from '../system/files.js';
 import catalog from './ruby/catalog.rb';
+import checkout from './ruby/checkout.rb';
 import facts from './ruby/facts.rb';
+import hieraPaths from './ruby/hiera-paths.rb';
 import hooks from './ruby/hooks.rb';
 import newFiles from './ruby/new-files.rb';
 import noCatalog from './ruby/no-catalog.rb';
@@ -13,6 +15,7 @@ import refreshes from './ruby/refreshes.rb';
 import report from './ruby/report.rb';
 import server from './ruby/server.rb';
 import settings from './ruby/settings.rb';
+import strays from './ruby/strays.rb';
 import trusted from './ruby/trusted.rb';
 
 /** The private folder of one Puppet run. papply's plugins find their files by their own place in it. */
@@ -36,6 +39,9 @@ const PLUGINS = {
   'papply_server.rb': server,
   'papply_refreshes.rb': refreshes,
   'papply_new_files.rb': newFiles,
+  'papply_checkout.rb': checkout,
+  'papply_hiera_paths.rb': hieraPaths,
+  'papply_strays.rb': strays,
 };
 
 /** `dir` is the same in every run, which the lock makes safe. */

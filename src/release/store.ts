@@ -1,7 +1,7 @@
 import { readlinkSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Paths } from '../state/paths.js';
+import { type Paths, subdirLinks } from '../state/paths.js';
 import type { Emit } from '../system/events.js';
 import { listDir, remove } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
@@ -110,7 +110,10 @@ function linkedReleases(paths: Paths): Map<string, string> {
 /** Removes every release but `needed` and the newest, with the symlinks and git caches that only those used. */
 export function pruneReleases(paths: Paths, needed: readonly string[], ownMirror: string): void {
   const keep = new Set([...needed, allReleases(paths)[0]?.id]);
-  for (const [link, id] of linkedReleases(paths)) if (!keep.has(id)) remove(link);
+  for (const [link, id] of linkedReleases(paths)) {
+    if (keep.has(id)) continue;
+    for (const each of [...Object.values(subdirLinks(paths.environments, basename(link))), link]) remove(each);
+  }
   // In reverse, a description goes before its folder.
   for (const name of listDir(paths.releases).reverse()) {
     if (RELEASE_ID.test(name) && !keep.has(basename(name, '.json'))) remove(releaseDir(paths, name));

@@ -4,7 +4,7 @@ import { anyModuleMoved, needsInstall, type PuppetfileMode } from '../release/pu
 import { type InstallJob, installModules, r10kSettingsKey } from '../release/r10k.js';
 import { isIntact, type ReleaseInfo, releaseDir, releasesOf, storeRelease } from '../release/store.js';
 import { refOfTag } from '../repo/cache-refs.js';
-import { checkOut } from '../repo/checkout.js';
+import { checkOut, nameCommit } from '../repo/checkout.js';
 import { query } from '../repo/git.js';
 import { refusePointers } from '../repo/lfs.js';
 import { commitIn, withRepair } from '../repo/mirror.js';
@@ -123,13 +123,13 @@ async function reuseOrBuild(
   return build(repo, target, options);
 }
 
-function finish(
+async function finish(
   repo: LocalRepository,
   target: Omit<Revision, 'found'>,
   info: ReleaseInfo,
   options: ReleaseOptions,
   io: Io,
-): Release {
+): Promise<Release> {
   const loose = info.modules.filter(({ exact }) => !exact).map(({ name }) => name);
   if (signaturesRequired(options) && loose.length > 0) {
     io.emit(
@@ -137,6 +137,9 @@ function finish(
       `The signature does not cover these Puppetfile modules, which name no commit: ${someOf(loose)}.`,
     );
   }
+  const dir = releaseDir(repo.paths, info.id);
+  // A release must still apply from a full disk. A config_version script that misses a name fails by itself.
+  await nameCommit(dir, target, io).catch(passOver);
   const { branch, environment, commit, tag, tip } = target;
   return {
     branch,
@@ -146,7 +149,7 @@ function finish(
     tip,
     id: info.id,
     url: repo.url,
-    dir: releaseDir(repo.paths, info.id),
+    dir,
     subject: info.subject,
   };
 }

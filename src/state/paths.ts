@@ -95,6 +95,14 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
   };
 }
 
+/**
+ * The links that go with an environment that is a subdir: `top` leads to the top of its repository, and `nested` to the
+ * subdir by way of that. Both go through the environment's own link, so they move with it.
+ */
+export function subdirLinks(environments: string, name: string): { top: string; nested: string } {
+  return { top: join(environments, '.top', name), nested: join(environments, '.nested', name) };
+}
+
 /** The folders that hold the repository, or what Puppet printed. No other user may read them. */
 export function privateFolders({ mirrors, releases, history, attempts, cache }: Paths): string[] {
   return [mirrors, releases, history, attempts, cache];

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { namesMissingModule } from '../../src/release/puppetfile.js';
@@ -13,9 +13,13 @@ test.each([
   ['mod \'held\'\nmod "a/gone" # needed', true],
   ["moduledir 'vendor'\nmod 'held'", true],
   ['%w[a b].each { |name| mod name }', true],
+  ["mod 'vendor', git: 'host:a.git', install_path: ''", false],
+  ["mod 'placeholder', git: 'host:a.git'", true],
   ["instance_eval(File.read('Puppetfile.core'))", true],
 ])('%j needs an install: %s', (text, needed) => {
   const dir = scratchDir();
-  for (const path of ['modules/held', 'vendor/data']) mkdirSync(join(dir, path), { recursive: true });
+  for (const path of ['modules/held', 'modules/placeholder', 'vendor/data'])
+    mkdirSync(join(dir, path), { recursive: true });
+  writeFileSync(join(dir, 'modules/placeholder/.gitkeep'), '');
   expect(namesMissingModule(text, dir)).toBe(needed);
 });

@@ -3,6 +3,7 @@
 //   /stall/...   accepts and never answers        /drop/...         hangs up half way
 //   /redirect?to=URL                               /status/CODE/...  answers with that code
 //   POST /reports saves the body in ROOT/../reports
+//   /v3/...      files that stand for a Forge's answers
 //   /git/...     git over HTTP, for the password in ROOT/../token if that file exists
 import { spawn } from 'node:child_process';
 import { appendFileSync, createWriteStream, existsSync, mkdirSync, readFileSync } from 'node:fs';
@@ -66,6 +67,7 @@ function serve(request, response) {
     const name = `reports/${port}-${String(++reports).padStart(3, '0')}.${request.headers['content-type'].split('/')[1]}`;
     return request.pipe(createWriteStream(beside(name))).on('close', () => response.end());
   }
+  if (route === 'v3' && code !== 'files') response.setHeader('content-type', 'application/json');
   const file = join(root, decodeURIComponent(url.pathname));
   return existsSync(file) ? response.end(readFileSync(file)) : response.writeHead(404).end('<html>Not found</html>');
 }

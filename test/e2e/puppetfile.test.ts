@@ -1,0 +1,110 @@
+import { afterEach, expect, test } from 'vitest';
+import { motd, STATE, useSite } from '../support/site.js';
+
+const { site, machine } = useSite();
+const R10K_YAML = '/etc/puppetlabs/r10k/r10k.yaml';
+const REPOSITORIES = '/var/lib/gitolite3/repositories';
+afterEach(() => machine.sh(`rm -f ${R10K_YAML}`));
+
+async function fetch(args = '') {
+  const { json, stderr } = await machine.papply(`fetch --json ${args}`);
+  return { ...json, stderr };
+}
+
+/** Makes a version of site-NAME the newest on the site's Forge. */
+async function publish(name, version) {
+  const slug = `site-${name}-${version}`;
+  await machine.write(
+    `/srv/forge/${slug}/metadata.json`,
+    JSON.stringify({ name: `site-${name}`, version, author: 'site', dependencies: [] }),
+  );
+  const sum = await machine.sh(`mkdir -p /srv/site/www/v3/files; cd /srv/site/www/v3/files
+    tar -czf ${slug}.tar.gz -C /srv/forge ${slug}; sha256sum ${slug}.tar.gz | cut -c1-64`);
+  const release = { slug, version, file_uri: `/v3/files/${slug}.tar.gz`, file_sha256: sum };
+  await machine.write(`/srv/site/www/v3/releases/${slug}`, JSON.stringify(release));
+  await machine.write(
+    `/srv/site/www/v3/modules/site-${name}`,
+    JSON.stringify({ slug: `site-${name}`, current_release: release }),
+  );
+}
+
+test('a Puppetfile and r10k.yaml mean what they mean to r10k deploy, and its warnings are shown', async () => {
+  await site.push('master', { 'common.yaml': 'word: data', 'spec/a.rb': '' }, { repo: 'data' });
+  await site.push('master', {
+    ...motd('x'),
+    'data/.gitkeep': '',
+    'modules/held/metadata.json': '{"name": "site-held", "version": "1.0.0", "dependencies": []}',
+    'r10k.yaml': 'pool_size: none',
+    Puppetfile: `\uFEFFmod 'data', git: 'gitlab:data.git', branch: :control_branch, install_path: ''
+mod "of_#{@librarian.environment_name}", git: 'gitlab:data.git', ref: 'master', link: true
+mod 'site/held', '2.0.0'`,
+  });
+  await machine.write(
+    R10K_YAML,
+    `:cachedir: /srv/out/cache
+postrun: [touch, /srv/out/postrun]
+deploy: { exclude_spec: true }
+git: { provider: rugged, private_key: /root/key }`,
+  );
+  const { dir, stderr } = await fetch();
+  expect(await machine.sh(`cd ${dir}; ls data modules/of_master; ls /srv/out`)).toBe(
+    'data:\ncommon.yaml\nspec\n\nmodules/of_master:\ncommon.yaml',
+  );
+  expect(stderr).toMatch(/^Warning: r10k: .* cannot handle option 'link'/m);
+  expect(stderr).toContain('asks for site-held 2.0.0, but the repository holds 1.0.0');
+  for (const name of ['postrun', 'private_key']) expect(stderr).toContain(`ignores "${name}" in ${R10K_YAML}`);
+
+  await machine.write(R10K_YAML, 'pool_size: 0');
+  expect((await fetch()).error.message).toMatch(/r10k\.yaml.*pool_size/s);
+});
+
+test("a module's own proxy in r10k.yaml serves the install, and the question whether it has moved", async () => {
+  await site.push('master', { README: 'far' }, { repo: 'far' });
+  // The site's web server answers a proxy's requests too. Nothing listens on that port.
+  const remote = 'http://autoserver:81/git/far.git';
+  await machine.write(R10K_YAML, `git: { repositories: [{ remote: '${remote}', proxy: 'http://autoserver:80' }] }`);
+  await site.push('master', { ...motd('x'), Puppetfile: `mod 'far', git: '${remote}', branch: 'master'` });
+  const { dir, error } = await fetch();
+  expect(error).toBeUndefined();
+  expect(await machine.read(`${dir}/modules/far/README`)).toBe('far');
+  const again = await fetch('--debug');
+  expect(again.error).toBeUndefined();
+  expect(again.stderr).not.toContain('Deploying module');
+});
+
+test('modules that cannot move need no server, for the same commit or a new one', async () => {
+  const commit = await site.push('master', { README: 'tagged' }, { repo: 'hub' });
+  await site.git('git tag v1; git push -q origin v1', 'hub');
+  await Promise.all([publish('fixed', '1.0.0'), publish('any', '1.0.0')]);
+  await machine.write(R10K_YAML, 'forge: { allow_puppetfile_override: true, baseurl: "http://autoserver:81" }');
+  const Puppetfile = `forge 'http://autoserver'
+mod 'tagged', git: 'gitlab:hub.git', ref: 'v1'
+mod 'exact', git: 'gitlab:hub.git', ref: '${commit}'
+mod 'site/fixed', '1.0.0'
+mod 'site/any'
+`;
+  await site.push('master', { ...motd('one'), Puppetfile });
+  const first = await fetch();
+  expect(first.error).toBeUndefined();
+
+  await machine.sh(`mv ${REPOSITORIES}/hub.git /srv/site/www/v3 /srv/out/`);
+  expect((await fetch()).dir).toBe(first.dir);
+  // papply 1.0.0 noted no r10k.yaml, and followed the tag.
+  const old = JSON.parse(await machine.read(`${first.dir}.json`));
+  old.modules[0].follows = { url: 'gitlab:hub.git', refs: ['v1'] };
+  await machine.write(`${first.dir}.json`, JSON.stringify({ ...old, r10kSettings: undefined }), '600');
+  expect((await fetch()).error).toBeUndefined();
+
+  await machine.sh(`touch -d '1 year ago' ${STATE}/cache/r10k/*hub*`);
+  await site.push('master', { ...motd('two'), Puppetfile });
+  const { dir } = await fetch();
+  expect(await machine.sh(`cd ${dir}/modules; git -C tagged rev-parse HEAD; ls */README */metadata.json`)).toBe(
+    `${commit}\nany/metadata.json\nexact/README\nfixed/metadata.json\ntagged/README`,
+  );
+
+  await machine.sh('mv /srv/out/v3 /srv/site/www/');
+  await Promise.all([publish('fixed', '2.0.0'), publish('any', '2.0.0')]);
+  await site.push('master', { ...motd('three'), Puppetfile: Puppetfile.replace("'1.0.0'", ':latest') });
+  const versions = await machine.sh(`grep -oh '[12].0.0' ${(await fetch()).dir}/modules/{any,fixed}/metadata.json`);
+  expect(versions).toBe('1.0.0\n2.0.0');
+});
