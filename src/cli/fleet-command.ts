@@ -39,6 +39,7 @@ function optionsFrom(flags: FleetFlags, slow: boolean): FleetOptions {
     identities: identity.map((file) => resolve(file)),
     hostKeyFile: join(defaultPlaces(true).stateDir, 'fleet_known_hosts'),
     acceptNewHostKeys: flags['accept-new-host-keys'],
+    machineId: flags['machine-id'],
     connectWait: flags['connect-wait'] ?? 0,
     hostTimeout: flags['host-timeout'] ?? (slow ? 3 * 3600 : 120),
     maxParallel: flags.strategy === 'serial' ? 1 : (flags['max-parallel'] ?? 10),
@@ -51,6 +52,12 @@ export abstract class FleetCommand extends PapplyCommand {
   protected async dispatch(names: readonly unknown[], flags: FleetFlags, spec: FleetCommandSpec): Promise<void> {
     const options = optionsFrom(flags, spec.slow ?? false);
     const hosts = await readInventory({ names: names.map(String), file: flags.hosts, output: flags.output });
+    if (options.machineId === '' || (options.machineId && hosts.length > 1)) {
+      throw usage(
+        '--machine-id takes the id of one machine, and one host.',
+        'Run the command once for each new machine.',
+      );
+    }
     const [visited, stop] = await withProgress({ json: true, debug: flags.debug }, async ({ signal, emit }) => {
       const job =
         'ask' in spec.job

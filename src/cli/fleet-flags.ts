@@ -25,6 +25,10 @@ export const fleetFlags = {
     multipleNonGreedy: true,
   }),
   'accept-new-host-keys': Flags.boolean({ summary: 'Trust and record the key of a new host', helpGroup: 'HOST' }),
+  'machine-id': {
+    ...hostFlag('ID', 'Count the one host as new, even at a known address, if this id is'),
+    dependsOn: ['accept-new-host-keys'],
+  },
   'connect-wait': durationFlag({ summary: 'Wait this long for hosts to boot and bootstrap', helpGroup: 'HOST' }),
   'host-timeout': durationFlag({
     summary: 'Give up on a host after this long (default: 3h for run and plan, else 2m)',

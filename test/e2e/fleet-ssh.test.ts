@@ -123,6 +123,51 @@ test('a new host key is recorded only on request, and a changed one is always re
   expect(errors(await status('web1'))).toEqual([expect.stringContaining('revoked in /root/.ssh/known_hosts')]);
 });
 
+test('a host key is also found without the port or by a command, and a new machine id replaces it once', async () => {
+  await hosts.up('web1');
+  await hosts.sh('web1', '/usr/sbin/sshd -p 2222 -o PidFile=/run/other.pid');
+  await machine.write('/srv/out/keys', `#!/bin/sh\necho "$@" >>/srv/out/asked; cat ${KNOWN_HOSTS}\n`, '755');
+  await machine.write(
+    '/root/.ssh/config',
+    `Host asked broken
+      HostName web1
+      GlobalKnownHostsFile /dev/null
+    Host asked
+      KnownHostsCommand /srv/out/keys "for %H" %I %t
+    Host broken
+      KnownHostsCommand /bin/false
+    `,
+    '600',
+  );
+  expect(errors(await status('web1:2222 asked broken'))).toEqual([
+    null,
+    null,
+    expect.stringContaining('KnownHostsCommand /bin/false failed'),
+  ]);
+  const asked = await machine.read('/srv/out/asked');
+  await machine.sh('rm /srv/out/asked; ssh -o UpdateHostKeys=no asked true');
+  expect(asked).toBe(await machine.read('/srv/out/asked'));
+
+  const rebuild = async (type) => {
+    await hosts.sh(
+      'web1',
+      `rm /etc/ssh/host_key; ssh-keygen -q -t ${type} -N '' -f /etc/ssh/host_key; kill -HUP $(cat /run/sshd.pid)`,
+    );
+    await until(async () => (await machine.try(`ssh-keyscan -t ${type} web1`)).stdout);
+  };
+  const as = async (id) => errors(await status(`--accept-new-host-keys --machine-id ${id} web1`))[0];
+  await rebuild('ecdsa');
+  expect(await as('i-1'), "the user's own files are never overruled").toContain('has changed');
+  await machine.write('/root/.ssh/config', 'GlobalKnownHostsFile /dev/null\n', '600');
+  expect(await as('i-1')).toBeNull();
+  await rebuild('ed25519');
+  expect(await as('i-1')).toContain('has changed');
+  expect(await as('i-2')).toBeNull();
+  expect(errors(await status('web1'))).toEqual([null]);
+  await rebuild('ecdsa');
+  expect(await as('i-1')).toContain('has changed');
+});
+
 test('no dead, stalled, resetting or unruly host stops the rest, or reaches the terminal', async () => {
   await hosts.up('web1', 'web2', 'web3', 'web4');
   const bad = await machine.start('node /opt/checkout/test/support/bad-hosts.mjs');
@@ -219,6 +264,7 @@ test('a bad command line or host list is refused before any host is touched', as
     'disable web1 --hosts /dev/zero': 'over 10 MB',
     "disable --hosts <(seq -f 'web%g' 10001)": 'the limit is 10,000',
     'disable web1 --max-parallel 0': '--max-parallel',
+    'disable web1 web2 --accept-new-host-keys --machine-id a': 'one host',
     'run web1 --branch=-x': 'is not a name that git allows',
     'pin web1': 'Give a branch, tag or commit',
     status: 'No hosts were given',

@@ -8,6 +8,7 @@ export interface Attempt {
   proxySaid: string;
   /** Key files that could not be used. */
   unusable: readonly string[];
+  certificates: readonly string[];
 }
 
 const BOOTING = 'If it is still booting, add --connect-wait 5m.';
@@ -24,16 +25,20 @@ function fromProxy({ route, proxySaid }: Attempt): Unreachable {
   return new Unreachable(retry, message, `Try "${byHand(route)}". ${BOOTING}`);
 }
 
+function loginHint({ unusable: [key], certificates: [certificate] }: Attempt): string {
+  if (key) return `${key} has a passphrase, or is no key that papply can read. Load it with ssh-add.`;
+  if (certificate)
+    return `papply fleet cannot log in with a certificate such as ${certificate}. Authorise the key itself.`;
+  return 'Check the user and the key, or choose them with --user and --identity.';
+}
+
 /** Why a connection could not be made, in the user's terms. */
 export function explain(error: unknown, attempt: Attempt): Unreachable {
-  const { route, unusable } = attempt;
+  const { route } = attempt;
   const level = error instanceof Error && 'level' in error ? error.level : undefined;
   const code = errorCode(error) ?? '';
   if (level === 'client-authentication' || level === 'agent' || /too many auth/i.test(messageOf(error))) {
-    const hint = unusable[0]
-      ? `${unusable[0]} has a passphrase, or is no key that papply can read. Load it with ssh-add.`
-      : 'Check the user and the key, or choose them with --user and --identity.';
-    return new Unreachable('down', `It accepted no key for the user ${route.user}.`, hint);
+    return new Unreachable('down', `It accepted no key for the user ${route.user}.`, loginHint(attempt));
   }
   if (level === 'handshake') {
     return new Unreachable('final', `${messageOf(error)}.`, 'Its sshd must allow one of the usual algorithms.');

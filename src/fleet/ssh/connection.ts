@@ -53,7 +53,7 @@ async function runScript(ssh: NodeSSH, script: string, cutOff: (why: Unreachable
 
 /** Logs in, or throws `Unreachable`. The signal cuts the connection at any point. */
 export async function connect(route: Route, options: ConnectOptions, io: Io): Promise<Connection> {
-  const [hostKeys, { methods, unusable }, proxy] = await Promise.all([
+  const [hostKeys, { methods, ...keys }, proxy] = await Promise.all([
     hostKeyCheck(route, options, io),
     identitiesFor(route, options.identities),
     proxyFor(route, options, io.signal),
@@ -73,16 +73,21 @@ export async function connect(route: Route, options: ConnectOptions, io: Io): Pr
   };
 
   const ssh = new NodeSSH();
-  let refusal: Unreachable | undefined;
+  let refusal: unknown;
   const login = ssh.connect({
     sock: transport.stream,
     username: route.user,
     authHandler: methods,
     algorithms: { serverHostKey: hostKeys.algorithms },
-    // It must not be async: ssh2 would take the promise for a yes.
-    hostVerifier(key: Buffer): boolean {
-      refusal = hostKeys.judge(key);
-      return refusal === undefined;
+    // It must return nothing: ssh2 would take a promise for a yes.
+    hostVerifier(key: Buffer, verify: (accepted: boolean) => void): void {
+      hostKeys.judge(key).then(
+        () => verify(true),
+        (error: unknown) => {
+          refusal = error;
+          verify(false);
+        },
+      );
     },
     readyTimeout: milliseconds(route.connectSeconds),
     keepaliveInterval: milliseconds(KEEPALIVE_SECONDS),
@@ -95,7 +100,7 @@ export async function connect(route: Route, options: ConnectOptions, io: Io): Pr
   } catch (error) {
     const proxySaid = await release();
     io.signal.throwIfAborted();
-    throw refusal ?? explain(error, { route, proxySaid, unusable });
+    throw refusal ?? explain(error, { route, proxySaid, ...keys });
   }
 
   return {

@@ -1,4 +1,5 @@
 import { createPrivateKey } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import ssh2, { type AnyAuthMethod, type IdentityCallback, type ParsedKey } from 'ssh2';
 import { readIfExists } from '../../system/files.js';
 import { orUndefined } from '../../system/passed-over.js';
@@ -9,6 +10,8 @@ export interface Identities {
   methods: AnyAuthMethod[];
   /** Key files that are there, but that neither papply nor the agent can sign with. */
   unusable: string[];
+  /** Certificates that ssh would log in with, which ssh2 cannot. */
+  certificates: string[];
 }
 
 /** The user's agent, offering only these keys. */
@@ -85,5 +88,6 @@ export async function identitiesFor(route: Route, chosen: readonly string[]): Pr
       ...(chosen.length > 0 || route.identitiesOnly ? [] : viaAgent(others)),
     ],
     unusable: ways.filter(({ methods }) => methods.length === 0).map(({ file }) => file),
+    certificates: [...route.certificateFiles, ...files.map(({ file }) => `${file}-cert.pub`)].filter(existsSync),
   };
 }

@@ -19,10 +19,16 @@ export interface Route {
   connectSeconds: number;
   identityFiles: string[];
   identitiesOnly: boolean;
+  certificateFiles: string[];
   /** The agent's socket. */
   agent?: string;
   /** The name that its key has in known_hosts. */
   keyName: string;
+  /** Where ssh looks next, if `keyName` has a port in it. */
+  portlessKeyName?: string;
+  knownHostsCommand?: string;
+  /** What each `%` letter stands for. */
+  tokens: Readonly<Record<string, string | undefined>>;
   userKnownHosts: string[];
   globalKnownHosts: string[];
   /** The jump hosts, nearest to this machine first. */
@@ -38,7 +44,7 @@ export function parseRoute(alias: string, listing: string): Route {
   const one = (name: string): string | undefined => all(name).find((value) => value !== 'none');
   const [host = alias, user = accountName(), port = '22'] = ['hostname', 'user', 'port'].map(one);
 
-  const tokens: Record<string, string | undefined> = {
+  const tokens: Route['tokens'] = {
     '%': '%',
     d: accountHome(),
     h: host,
@@ -70,9 +76,13 @@ export function parseRoute(alias: string, listing: string): Route {
     family: { inet: 4, inet6: 6 }[one('addressfamily') ?? ''] ?? 0,
     connectSeconds: Number(one('connecttimeout')) || CONNECT_SECONDS,
     identityFiles: all('identityfile').flatMap((file) => (file === 'none' ? [] : path(file))),
+    certificateFiles: all('certificatefile').map(path),
     identitiesOnly: one('identitiesonly') === 'yes',
     agent: agent === 'none' ? undefined : path(agent) || undefined,
     keyName: one('hostkeyalias') ?? (port === '22' ? host : `[${host}]:${port}`),
+    portlessKeyName: one('hostkeyalias') || port === '22' ? undefined : host,
+    knownHostsCommand: one('knownhostscommand'),
+    tokens,
     userKnownHosts: paths('userknownhostsfile'),
     globalKnownHosts: paths('globalknownhostsfile'),
     jumps: one('proxyjump')?.split(',').map(expand) ?? [],

@@ -44,8 +44,8 @@ resource "terraform_data" "papply_new" {
   triggers_replace = each.value.id
 
   provisioner "local-exec" {
-    command     = "\${local.papply_run} --connect-wait 10m --accept-new-host-keys -- \\"$HOST\\""
-    environment = { HOST = each.value.address }
+    command     = "\${local.papply_run} --connect-wait 10m --accept-new-host-keys --machine-id=\\"$ID\\" -- \\"$HOST\\""
+    environment = { HOST = each.value.address, ID = each.value.id }
   }
 }
 
