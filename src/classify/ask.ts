@@ -40,7 +40,9 @@ async function askServer(template: string, certname: string, options: AskOptions
   if (response.ok) return parseAnswer(response.body, url);
   const said = decodeLoosely(response.body);
   const quoted = said.trim() && ` It said:\n${clip(said.trim(), 1000)}`;
-  throw failure(`The classifier ${url} answered ${response.statusLine}.${quoted}`, `Check that it knows ${certname}.`);
+  const { outage, statusLine } = response;
+  const hint = outage ? 'Check that it is up, and read its log.' : `Check that it knows ${certname}.`;
+  throw failure(`The classifier ${url} answered ${statusLine}.${quoted}`, hint).with({ outage });
 }
 
 function notExecutable(program: string, name: string): Failure {
@@ -85,6 +87,6 @@ export async function ask(classifier: Classifier, certname: string, options: Ask
       ? askServer(classifier.url, certname, options, io)
       : askProgram(classifier, certname, io));
   } catch (error) {
-    throw asFailure(error, 'classify').with({ noFallback: true, outage: false });
+    throw asFailure(error, 'classify').with({ noFallback: true });
   }
 }

@@ -7,10 +7,14 @@ import { listDir, remove } from '../system/files.js';
 import { bestEffort, passOver } from '../system/passed-over.js';
 import { isPapply, processesMarked, stopTree } from '../system/process-table.js';
 import { watchHostKeys } from './host-keys.js';
-import { type GitConfig, type HttpsOptions, prepareHttps } from './https.js';
-import { closeConnections, prepareSsh, type SshOptions } from './ssh.js';
+import { type GitConfig, type HttpsOptions, prepareHttps, publicAddress } from './https.js';
+import { readMachineGit, withheldVariables } from './machine-git.js';
+import { closeConnections, prepareSsh } from './ssh.js';
+import { loadSshFiles, type SshFileOptions } from './ssh-files.js';
 
-export interface AccessOptions extends SshOptions, HttpsOptions {
+export interface AccessOptions extends SshFileOptions, HttpsOptions {
+  /** papply's own known_hosts, where a first key is kept. */
+  hostKeyFile: string;
   /** How the private folder's path begins. The folder above it must exist. */
   keys: string;
 }
@@ -19,6 +23,8 @@ export interface AccessOptions extends SshOptions, HttpsOptions {
 export interface Access {
   env: Environment;
   config: GitConfig;
+  /** The settings and variables that plain git would use here, and that papply does not. */
+  unused: string[];
 }
 
 /** Downloads the credentials on its first call, so that a run that needs no network fetches no key. */
@@ -45,10 +51,16 @@ export async function withCredentials<T>(
     dir = tmp.dirSync({ tmpdir: dirname(options.keys), template, mode: 0o700, keep: true }).name;
     inUse.add(dir);
     announceHostKeys = watchHostKeys(options.hostKeyFile, io.emit);
-    const env = await prepareSsh(options, dir, io);
+    const reading = readMachineGit(publicAddress(options.repo), io.signal);
+    const [files, machine] = await Promise.all([loadSshFiles(options, io), reading]);
+    const ssh = await prepareSsh({ ...options, files, machine }, dir, io.signal);
+    const https = await prepareHttps(options, machine, dir, io.signal);
     const protocols = `ssh:https:file${options.allowHttp ? ':http:git' : ''}`;
-    const config = await prepareHttps(options, dir, io.signal);
-    return { env: { ...env, GIT_ALLOW_PROTOCOL: protocols, [MARK]: dir }, config };
+    return {
+      env: { ...ssh.env, ...https.env, GIT_ALLOW_PROTOCOL: protocols, [MARK]: dir },
+      config: https.config,
+      unused: [...ssh.unused, ...withheldVariables()],
+    };
   };
 
   let access: Promise<Access> | undefined;

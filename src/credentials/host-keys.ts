@@ -10,27 +10,31 @@ import { exec } from '../system/process.js';
 /** The host in `host:path`, `user@host:path` or `ssh://user@host:port/path`; undefined for other transports. */
 export function sshHostOf(url: string): string | undefined {
   const match = url.includes('://')
-    ? /^(?:git\+)?ssh:\/\/(?:[^/@]*@)?(\[[^\]]+\]|[^/:]+)/.exec(url)
+    ? /^(?:git\+ssh|ssh\+git|ssh):\/\/(?:[^/@]*@)?(\[[^\]]+\]|[^/:]+)/.exec(url)
     : /^(?:[^/@:]*@)?(\[[^\]]+\]|[^/:]+):/.exec(url);
   return match?.[1]?.replace(/^\[|\]$/g, '');
 }
 
-/** Which known_hosts files an SSH config reads for `host`, and whether it refuses unknown keys. */
-export async function ownHostKeyPolicy(
-  host: string,
-  configFile: string,
-  signal: AbortSignal,
-): Promise<{ files: string[]; strict: boolean }> {
-  const { stdout } = await exec('ssh', ['-G', '-F', configFile, '--', host], { signal, timeout: 10 });
-  const files = /^userknownhostsfile (.*)$/m.exec(stdout)?.[1]?.split(' ') ?? [];
+interface HostPolicy {
+  /** The server that the name stands for. */
+  hostname?: string;
+  /** The user's known_hosts files. */
+  files: string[];
+  /** Whether unknown keys are refused. */
+  strict: boolean;
+}
+
+/** What the shell command `ssh` makes of `host`. */
+export async function hostPolicy(host: string | undefined, ssh: string, signal: AbortSignal): Promise<HostPolicy> {
+  if (!host) return { files: [join(accountHome(), '.ssh/known_hosts')], strict: false };
+  const { stdout } = await exec('sh', ['-c', `exec ${ssh} -G -- "$1"`, 'sh', host], { signal, timeout: 10 });
+  // The files are printed on one line, unquoted, and a name can hold a space.
+  const files = /^userknownhostsfile (.*)$/m.exec(stdout)?.[1]?.split(/ (?=[/~])/) ?? [];
   return {
+    hostname: /^hostname (.*)$/m.exec(stdout)?.[1],
     files: files.filter((file) => file !== 'none').map((file) => file.replace(/^~(?=\/)/, accountHome())),
     strict: /^stricthostkeychecking (yes|true)$/m.test(stdout),
   };
-}
-
-export function userKnownHosts(): string {
-  return join(accountHome(), '.ssh/known_hosts');
 }
 
 /** A public key in base64, as ssh-keygen -l shows it. */

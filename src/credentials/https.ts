@@ -1,8 +1,13 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { unescape as percentDecoded } from 'node:querystring';
+import type { Environment } from '../system/environment.js';
 import { Failure } from '../system/failure.js';
+import { systemCas } from '../system/http.js';
+import { orUndefined } from '../system/passed-over.js';
 import { shellQuote } from '../system/shell.js';
 import { isWebUrl } from '../system/url.js';
+import type { MachineGit } from './machine-git.js';
 import { type DownloadOptions, loadCredential } from './source.js';
 
 export interface HttpsOptions extends DownloadOptions {
@@ -18,8 +23,14 @@ export function publicAddress(repo: string): string {
 }
 
 async function login(url: URL, options: HttpsOptions, signal: AbortSignal): Promise<[user: string, secret: string]> {
-  const user = decodeURIComponent(url.username);
-  if (!options.tokenFile) return [user, decodeURIComponent(url.password)];
+  // As in git, a "%" that begins no escape stands for itself.
+  const [user, password] = [percentDecoded(url.username), percentDecoded(url.password)];
+  if (/[\n\0]/.test(user + password)) {
+    throw new Failure('credentials', `The login in the address of ${url.host} holds a line break or a NUL.`, {
+      hint: 'Write each "%" in it as %25, or put USER:TOKEN in a file and give --token-file.',
+    });
+  }
+  if (!options.tokenFile) return [user, password];
   const line = (await loadCredential(options.tokenFile, 'the token file', options, signal)).text.trim();
   if (line === '' || line.includes('\n')) {
     throw new Failure('credentials', `${options.tokenFile} ${line ? 'has more than one line' : 'is empty'}.`, {
@@ -31,28 +42,52 @@ async function login(url: URL, options: HttpsOptions, signal: AbortSignal): Prom
   return colon > 0 ? [line.slice(0, colon), line.slice(colon + 1)] : [user || 'oauth2', line];
 }
 
-function tlsConfig({ caFile, clientCert, clientKey }: HttpsOptions, origin: string): GitConfig {
-  const files = { sslCAInfo: caFile, sslCert: clientCert, sslKey: clientKey };
-  return Object.entries(files).flatMap(([name, path]): GitConfig => {
-    if (path && !existsSync(path))
-      throw new Failure('credentials', `There is no file ${path}.`, { hint: 'Check the path.' });
-    return path ? [[`http.${origin}.${name}`, path]] : [];
-  });
+function existing(path: string): string {
+  if (existsSync(path)) return path;
+  throw new Failure('credentials', `There is no file ${path}.`, { hint: 'Check the path.' });
 }
 
-/** The git settings for HTTPS. A token waits in a file in `dir`, for the repository's own scheme, host and port. */
-export async function prepareHttps(options: HttpsOptions, dir: string, signal: AbortSignal): Promise<GitConfig> {
-  const anywhere: GitConfig = options.caFile ? [['http.sslCAInfo', options.caFile]] : [];
-  if (!isWebUrl(options.repo)) return anywhere;
-  const url = new URL(options.repo);
-  const config = [...anywhere, ...tlsConfig(options, url.origin)];
-  const [user, secret] = await login(url, options, signal);
-  if (!user && !secret) return config;
+/** git takes one file of CAs, so the site's are joined to those that it trusts already. */
+function joinCas(caFile: string, { caBundle }: MachineGit, dir: string): string {
+  const trusted = (caBundle && orUndefined(() => readFileSync(caBundle, 'utf8'))) || systemCas();
+  const file = join(dir, 'ca.pem');
+  // A byte order mark is only overlooked at the start of a file.
+  writeFileSync(file, `${trusted}\n${readFileSync(caFile, 'utf8').trim()}\n`, { mode: 0o600 });
+  return file;
+}
 
+/** A token waits in a file in `dir`, for the repository's own scheme, host and port. */
+async function loginConfig(url: URL, options: HttpsOptions, dir: string, signal: AbortSignal): Promise<GitConfig> {
+  const [user, secret] = await login(url, options, signal);
+  if (!user && !secret) return [];
   const file = join(dir, 'login');
   writeFileSync(file, `username=${user}\npassword=${secret}\n`, { mode: 0o600 });
   // The empty helper switches off the machine's own, which might store the token.
-  if (secret) config.push(['credential.helper', '']);
-  config.push([`credential.${url.origin}.helper`, `!f() { test "$1" != get || cat ${shellQuote(file)}; }; f`]);
-  return config;
+  const noOthers: GitConfig = secret ? [['credential.helper', '']] : [];
+  return [...noOthers, [`credential.${url.origin}.helper`, `!f() { test "$1" != get || cat ${shellQuote(file)}; }; f`]];
+}
+
+/** The git settings and variables for HTTPS. */
+export async function prepareHttps(
+  options: HttpsOptions,
+  machine: MachineGit,
+  dir: string,
+  signal: AbortSignal,
+): Promise<{ config: GitConfig; env: Environment }> {
+  const { caFile, clientCert, clientKey } = options;
+  const address = [options.repo, machine.address].find(isWebUrl);
+  const cas = caFile && (address || existsSync(caFile)) ? joinCas(existing(caFile), machine, dir) : undefined;
+  const config: GitConfig = cas ? [['http.sslCAInfo', cas]] : [];
+  // These variables would overrule the settings.
+  const env: Environment = {
+    ...(cas && process.env.GIT_SSL_CAINFO && { GIT_SSL_CAINFO: cas }),
+    ...(clientCert && { GIT_SSL_CERT: undefined, GIT_SSL_KEY: undefined }),
+  };
+  if (!address) return { config, env };
+
+  const url = new URL(address);
+  for (const [name, path] of Object.entries({ sslCAInfo: cas, sslCert: clientCert, sslKey: clientKey })) {
+    if (path) config.push([`http.${url.origin}.${name}`, existing(path)]);
+  }
+  return { config: [...config, ...(await loginConfig(url, options, dir, signal))], env };
 }

@@ -8,9 +8,19 @@ function needsPassphrase(label: string, body: string): boolean {
   return label === 'ENCRYPTED PRIVATE KEY' || body.includes('ENCRYPTED');
 }
 
+/** The line in `text` that is an SSH certificate, if one is. */
+export function certificateIn(text: string): string | undefined {
+  return /^\S+-cert-v\d+@openssh\.com AAAA\S+/m.exec(text)?.[0].concat('\n');
+}
+
 /** The private key in `text`, in the exact form that ssh insists on. */
 export function usableKey(text: string, location: string): string {
   const [key, label = '', body = ''] = ARMOURED.exec(text.replace(/\n+/g, '\n')) ?? [];
+  if (!key && text.startsWith('PuTTY-User-Key-File')) {
+    throw new Failure('credentials', `${location} is a PuTTY key, which ssh cannot read.`, {
+      hint: 'Convert it: puttygen KEY.ppk -O private-openssh -o KEY',
+    });
+  }
   if (!key) {
     const isPublic = /^(ssh-|ecdsa-)|PUBLIC KEY/.test(text);
     const found = isPublic ? 'is a public key' : text.includes('PRIVATE KEY') ? 'is cut short' : 'holds no key';

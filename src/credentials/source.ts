@@ -66,13 +66,13 @@ async function download(
   if (!response.ok) {
     throw new Failure('credentials', `Could not download ${what}: ${url} answered ${response.statusLine}.`, {
       hint: 'Check the URL, and that the server lets this machine read it.',
-      outage: response.status >= 500,
+      outage: response.outage,
     });
   }
   const actual = sha256(response.body);
-  if (digest && digest !== actual) {
+  if (digest && !digest.split(',').includes(actual)) {
     throw new Failure('credentials', `${url} does not match its digest: expected sha256 ${digest}, got ${actual}.`, {
-      hint: 'If the file was changed on purpose, update #sha256=. If not, someone may be tampering with it.',
+      hint: 'If the file was changed on purpose, add its digest: #sha256=OLD,NEW. If not, someone may be tampering with it.',
     });
   }
   return { text: textOf(response.body, url), unproven: response.plainText && !digest };

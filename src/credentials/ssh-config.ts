@@ -30,22 +30,20 @@ export function plainDirectives(text: string): { text: string; dropped: string[]
 export interface SshPlan {
   /** The site's SSH config. With none, the user's own is read. */
   served?: string;
-  key?: string;
+  keys: readonly string[];
+  /** The control repository's server, if that is reached over SSH. */
+  home?: { alias: string; hostname: string };
   /** New keys are added to the first. */
   knownHosts: readonly string[];
   /** Accept no key that is not on file. */
   strict: boolean;
   /** Trust no key but those in `knownHosts`. */
   exclusive: boolean;
-  socketDir: string;
   stallSeconds: number;
 }
 
 const quoted = (path: string): string => `"${path.replace(/["\\]/g, '\\$&')}"`;
 const literal = (path: string): string => quoted(path.replaceAll('%', '%%'));
-
-/** A socket's path holds 108 bytes, and ssh adds 58 to the folder's. */
-const LONGEST_SOCKET_DIR = 48;
 
 /** The configs that papply reads after its own. */
 export function inheritedConfigs(served?: string): string[] {
@@ -56,13 +54,9 @@ export function includeLines(paths: readonly string[]): string[] {
   return paths.map((path) => `Include ${quoted(path)}`);
 }
 
-/**
- * The config for every ssh of a run. ssh takes the first value that it meets, so these lines overrule the included
- * files. They are in a file, not in -o options, because only a file reaches the ssh that ProxyJump starts.
- */
-export function sshConfigText(plan: SshPlan): string {
-  const shared = Buffer.byteLength(plan.socketDir) <= LONGEST_SOCKET_DIR;
-  const lines = [
+/** What holds for every ssh of a run, whatever the machine's own setup says. */
+export function restraints(plan: SshPlan): string[] {
+  return [
     'BatchMode yes',
     'AddKeysToAgent no',
     'ForwardAgent no',
@@ -76,12 +70,42 @@ export function sshConfigText(plan: SshPlan): string {
     'NoHostAuthenticationForLocalhost no',
     `ConnectTimeout ${plan.stallSeconds}`,
     `ServerAliveInterval ${Math.ceil(plan.stallSeconds / 2)}`,
-    // One connection serves the whole run. It closes by itself if papply is killed.
-    `ControlPath ${shared ? literal(plan.socketDir).replace(/"$/, '/%C"') : 'none'}`,
+    // The script that git calls names a socket. A shared connection closes by itself if papply is killed.
+    'ControlPath none',
     'ControlMaster auto',
     'ControlPersist 20',
-    ...(plan.key ? [`IdentityFile ${literal(plan.key)}`, 'IdentitiesOnly yes'] : []),
-    ...includeLines(inheritedConfigs(plan.served)),
   ];
-  return `${lines.join('\n')}\n`;
+}
+
+/** ssh tries these only while no config names a key. */
+const USUAL_KEYS = ['id_rsa', 'id_ecdsa', 'id_ed25519'];
+
+/** A name as a pattern for Match, in which an odd character stands for any. */
+const pattern = (name: string): string => name.replace(/[^\w.:-]/g, '?');
+
+/**
+ * The lines for before and after the included configs. A git server goes by the first key that it knows, so the deploy
+ * keys come first only for the control repository's own alias. Any other name gets them after the keys that it has.
+ */
+function keyLines({ keys, home }: SshPlan): [before: string[], after: string[]] {
+  if (keys.length === 0) return [[], []];
+  const offer = (files: readonly string[]): string[] => files.map((file) => `IdentityFile ${literal(file)}`);
+  const usual = USUAL_KEYS.map((name) => join(accountHome(), '.ssh', name)).filter((path) => existsSync(path));
+  // Without this, an agent's keys come before any file.
+  const onlyNamed = 'IdentitiesOnly yes';
+  const others = offer([...keys, ...usual]);
+  if (!home) return [[onlyNamed], others];
+  return [
+    [`Match originalhost ${pattern(home.alias)}`, ...offer(keys), onlyNamed, 'Match all'],
+    [`Match !originalhost ${pattern(home.alias)}`, ...others, `Match host ${pattern(home.hostname)}`, onlyNamed],
+  ];
+}
+
+/**
+ * The config for every ssh of a run. ssh takes the first value that it meets, so the restraints overrule the included
+ * files. They are in a file, not in -o options, because only a file reaches the ssh that ProxyJump starts.
+ */
+export function sshConfigText(plan: SshPlan): string {
+  const [before, after] = keyLines(plan);
+  return `${[...restraints(plan), ...before, ...includeLines(inheritedConfigs(plan.served)), ...after].join('\n')}\n`;
 }

@@ -1,86 +1,59 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../system/environment.js';
-import type { Io } from '../system/events.js';
-import { Failure } from '../system/failure.js';
 import { listDir } from '../system/files.js';
-import { assertOnlyOurs } from '../system/ownership.js';
 import { exec } from '../system/process.js';
-import { shellJoin } from '../system/shell.js';
-import { isWebUrl } from '../system/url.js';
-import { ownHostKeyPolicy, sshHostOf, userKnownHosts } from './host-keys.js';
-import { usableKey } from './key.js';
-import { type Credential, type DownloadOptions, loadCredential } from './source.js';
-import { includeLines, inheritedConfigs, plainDirectives, sshConfigText } from './ssh-config.js';
+import { hostPolicy, sshHostOf } from './host-keys.js';
+import type { MachineGit } from './machine-git.js';
+import { asOpenSsh, commandLine, sshScript, throughOwn, throughScript } from './ssh-command.js';
+import { includeLines, inheritedConfigs, restraints, type SshPlan, sshConfigText } from './ssh-config.js';
+import type { SshFiles } from './ssh-files.js';
 
-export interface SshOptions extends DownloadOptions {
-  repo: string;
-  sshConfig?: string;
-  sshKey?: string;
-  knownHosts?: string;
-  /** papply's own known_hosts, where a first key is kept. */
+interface SshSetup {
+  files: SshFiles;
+  machine: MachineGit;
   hostKeyFile: string;
-}
-
-function trustedPart({ text, unproven }: Credential, location: string, io: Io): string {
-  if (!unproven) return text;
-  const plain = plainDirectives(text);
-  if (plain.dropped.length > 0) {
-    const message = `Ignored ${plain.dropped.join(', ')} in ${location}, which came over plain HTTP.`;
-    const hint = 'To use them, serve it over HTTPS or pin it with #sha256=.';
-    io.emit('notice', `${message} ${hint}`, { about: 'ignored-directives', message, hint });
-  }
-  return plain.text;
-}
-
-function hostKeys({ text }: Credential, location: string): string {
-  if (/^[^#\s].* AAAA/m.test(text)) return text;
-  const hint = 'Make one with: ssh-keyscan HOST';
-  throw new Failure('credentials', `${location} is not a known_hosts file: it holds no host key.`, { hint });
+  fetchTimeout: number;
 }
 
 /** Writes the run's SSH files into `dir`, and returns the variables that make git use them. */
-export async function prepareSsh(options: SshOptions, dir: string, io: Io): Promise<Environment> {
+export async function prepareSsh(
+  { files, machine, hostKeyFile, fetchTimeout }: SshSetup,
+  dir: string,
+  signal: AbortSignal,
+): Promise<{ env: Environment; unused: string[] }> {
   const save = (name: string, text: string): string => {
     writeFileSync(join(dir, name), text, { mode: 0o600 });
     return join(dir, name);
   };
-  const place = async (
-    location: string | undefined,
-    [what, name]: [string, string],
-    check: (credential: Credential, location: string, io: Io) => string,
-  ): Promise<string | undefined> =>
-    location && save(name, check(await loadCredential(location, what, options, io.signal), location, io));
+  // The machine's own command could undo any of papply's SSH settings, so with those it has no say.
+  const own = files.config || files.knownHosts || files.keys.length > 0 ? undefined : machine.ssh;
+  const ssh = asOpenSsh(own);
+  if (!ssh) return { env: own ? throughOwn(own) : {}, unused: [] };
 
-  for (const location of [options.sshConfig, options.knownHosts]) {
-    if (location && !isWebUrl(location)) assertOnlyOurs(location, 'The SSH file');
-  }
-  // Wait for all three, so that no download writes into the folder after a failed one has had it removed.
-  const placing = [
-    place(options.sshConfig, ['the SSH config', 'served_config'], trustedPart),
-    place(options.sshKey, ['the SSH key', 'key'], ({ text }, location) => usableKey(text, location)),
-    place(options.knownHosts, ['the known_hosts file', 'known_hosts'], hostKeys),
-  ];
-  await Promise.allSettled(placing);
-  const placed: (string | undefined)[] = [];
-  for (const each of placing) placed.push(await each);
-  const [served, key, knownHosts] = placed;
-
-  const host = sshHostOf(options.repo);
-  const own =
-    host && !knownHosts
-      ? await ownHostKeyPolicy(host, save('own_config', includeLines(inheritedConfigs(served)).join('\n')), io.signal)
-      : { files: [userKnownHosts()], strict: false };
-  const config = sshConfigText({
-    served,
-    key,
-    knownHosts: knownHosts ? [knownHosts] : [options.hostKeyFile, ...own.files],
-    strict: Boolean(knownHosts) || own.strict,
-    exclusive: Boolean(knownHosts),
-    socketDir: dir,
-    stallSeconds: options.fetchTimeout,
+  const served = files.config && save('served_config', files.config);
+  const knownHosts = files.knownHosts && save('known_hosts', files.knownHosts);
+  const keys = files.keys.map(({ key, certificate }, index) => {
+    if (certificate) save(`key${index}-cert.pub`, certificate);
+    return save(`key${index}`, key);
   });
-  return { GIT_SSH_COMMAND: shellJoin(['ssh', '-F', save('config', config)]), GIT_SSH_VARIANT: 'ssh' };
+
+  const alias = sshHostOf(machine.address);
+  const plain = commandLine(ssh, ['-F', save('own_config', includeLines(inheritedConfigs(served)).join('\n'))]);
+  const policy = await hostPolicy(alias, plain, signal);
+  const plan: SshPlan = {
+    served,
+    keys,
+    home: alias ? { alias, hostname: policy.hostname ?? alias } : undefined,
+    knownHosts: knownHosts ? [knownHosts] : [hostKeyFile, ...policy.files],
+    strict: Boolean(knownHosts) || policy.strict,
+    exclusive: Boolean(knownHosts),
+    stallSeconds: fetchTimeout,
+  };
+  // An option in the machine's own command would overrule a line in a file.
+  const overruling = own ? restraints(plan).flatMap((line) => ['-o', line]) : [];
+  const script = sshScript(ssh, ['-F', save('config', sshConfigText(plan)), ...overruling], dir);
+  return { env: throughScript(save('ssh', script)), unused: machine.ssh && !own ? [machine.ssh.from] : [] };
 }
 
 /** Ends the shared connections whose sockets are in `dir`. */

@@ -1,5 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { type AccessOptions, withCredentials } from '../credentials/access.js';
+import { readMachineGit } from '../credentials/machine-git.js';
 import { type DownloadOptions, loadCredential, readLocal } from '../credentials/source.js';
 import type { SignatureOptions } from '../repo/signature.js';
 import { decodeLoosely } from '../system/decode.js';
@@ -15,18 +16,19 @@ export interface CredentialOptions extends Omit<AccessOptions, 'repo' | 'hostKey
   repo?: string;
 }
 
+const LOADED = ['sshConfig', 'sshKey', 'knownHosts', 'tokenFile'] as const;
 const EXPIRY_WARNING = 30 * 86_400;
 
 /** Has a run's own code take one credential with none of the others, so that one failure does not hide the next. */
 async function usable(
-  key: 'sshConfig' | 'sshKey' | 'knownHosts' | 'tokenFile',
+  key: (typeof LOADED)[number],
+  location: string,
   options: CredentialOptions,
   io: Io,
 ): Promise<CheckResult[]> {
   const { paths, allowHttp, fetchTimeout, caFile, clientCert, clientKey } = options;
-  const location = options[key];
   const repo = key === 'tokenFile' ? (options.repo ?? '') : '';
-  if (key === 'tokenFile' && !isWebUrl(repo))
+  if (key === 'tokenFile' && !isWebUrl(repo) && !isWebUrl((await readMachineGit(repo, io.signal)).address))
     return [warning(`token-file ${location} is only for an HTTPS repository.`, 'Remove the setting.')];
 
   const ignored: CheckResult[] = [];
@@ -34,7 +36,8 @@ async function usable(
     if (facts?.about === 'ignored-directives') ignored.push(warning(facts.message, facts.hint));
   };
   const tls = key === 'tokenFile' ? {} : { caFile, clientCert, clientKey };
-  const alone = { keys: paths.keys, allowHttp, fetchTimeout, ...tls, repo, hostKeyFile: '/dev/null', [key]: location };
+  const only = { [key]: key === 'tokenFile' ? location : [location] };
+  const alone = { keys: paths.keys, allowHttp, fetchTimeout, ...tls, repo, hostKeyFile: '/dev/null', ...only };
   await withCredentials(alone, { ...io, emit }, (connect) => connect());
   return orOk(ignored, `${dashed(key)} ${location}`);
 }
@@ -87,7 +90,9 @@ export async function checkCredentials(options: CredentialOptions, io: Io): Prom
     judge: (key: K, options: CredentialOptions, io: Io) => Promise<CheckResult | CheckResult[]>,
   ): Promise<CheckResult[]>[] => keys.filter((key) => options[key]).map((key) => trying(() => judge(key, options, io)));
   const results = await Promise.all([
-    ...each(['sshConfig', 'sshKey', 'knownHosts', 'tokenFile'], usable),
+    ...LOADED.flatMap((key) =>
+      [options[key] ?? []].flat().map((place) => trying(() => usable(key, place, options, io))),
+    ),
     ...each(['caFile', 'clientCert'], certificate),
     ...each(['allowedSigners', 'gpgKeyring'], signers),
   ]);

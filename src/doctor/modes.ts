@@ -11,6 +11,7 @@ import { textOf } from './look.js';
 
 export interface ModeOptions extends GuardedFiles {
   paths: Paths;
+  sshKey?: readonly string[];
   tokenFile?: string;
   clientKey?: string;
 }
@@ -38,7 +39,9 @@ export async function checkModes(options: ModeOptions): Promise<CheckResult[]> {
   const secrets = { 'The SSH key': options.sshKey, 'The token': options.tokenFile, 'The key': options.clientKey };
   const problems = [
     configExposure(options.configFile),
-    ...Object.entries(secrets).map(([what, path]) => (path?.startsWith('/') ? exposure(path, what) : undefined)),
+    ...Object.entries(secrets).flatMap(([what, paths]) =>
+      [paths].flat().map((path) => (path?.startsWith('/') ? exposure(path, what) : undefined)),
+    ),
     ...privateFolders(options.paths).map((dir) => exposure(dir, 'The folder')),
     ...sudoOnlyFiles({ ...options, stateDir: options.paths.stateDir }).map((each) => ({
       ...failedBy(each),

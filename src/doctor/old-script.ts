@@ -11,8 +11,8 @@ import { namesIn, textOf } from './look.js';
 
 export interface OldScriptOptions {
   repo?: string;
-  sshConfig?: string;
-  sshKey?: string;
+  sshConfig?: readonly string[];
+  sshKey?: readonly string[];
 }
 
 interface Account {
@@ -77,8 +77,8 @@ function leftInHome(account: Account, options: OldScriptOptions): CheckResult[] 
   const key = join(account.sshDir, KEY);
   // With no settings of its own, papply reaches the repository through these very files.
   const borrowed = account.sshDir === join(accountHome(), '.ssh') && sshHostOf(options.repo ?? '') !== undefined;
-  const configInUse = options.sshConfig === config || (borrowed && !options.sshConfig);
-  const keyInUse = options.sshKey === key || (borrowed && !options.sshKey);
+  const configInUse = options.sshConfig?.includes(config) || (borrowed && !options.sshConfig);
+  const keyInUse = options.sshKey?.includes(key) || (borrowed && !options.sshKey);
 
   const results = strandedConfigs(account, configInUse);
   if (!existsSync(key)) return results;

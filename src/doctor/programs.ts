@@ -1,17 +1,11 @@
 import { sshHostOf } from '../credentials/host-keys.js';
 import { type Install, puppetEnvironment } from '../puppet/install.js';
 import { refuseIfTooOld, versionOf } from '../puppet/version.js';
+import { gitVersion, tooOldFor } from '../repo/version.js';
 import { which } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { exec } from '../system/process.js';
-import { lastLines } from '../system/text.js';
 import { type CheckResult, failed, ok, warning } from './finding.js';
-
-/** An older git ignores settings that are handed over in variables, and a token is one. */
-const OLDEST_GIT = '2.31';
-const OLDEST_GIT_FOR_SSH_SIGNATURES = '2.34';
-
-const isOlder = (version: string, than: string): boolean => version.localeCompare(than, 'en', { numeric: true }) < 0;
 
 const NEWEST_TESTED_PUPPET = 9;
 
@@ -47,11 +41,10 @@ export async function checkGit(options: { repo?: string; allowedSigners?: string
   ];
   const git = which('git');
   if (!git) return [missing('git', 'git', 'git-core'), ...others];
-  const said = await exec(git, ['--version'], { signal: io.signal, timeout: 30 });
-  const version = /(?<!\d)\d+\.\d[.\d]*/.exec(said.stdout)?.[0];
-  if (!version) return [failed(`${git} did not print its version. ${lastLines(said.stderr)}`, 'Reinstall git.')];
-  const oldest = options.allowedSigners ? OLDEST_GIT_FOR_SSH_SIGNATURES : OLDEST_GIT;
-  const found = `git ${version} at ${git}`;
-  const tooOld = warning(`${found} is too old for tokens, CA files or signatures.`, `Install git ${oldest} or newer.`);
-  return [isOlder(version, oldest) ? tooOld : ok(found), ...others];
+  const version = await gitVersion(git, io.signal);
+  if (!version) return [failed(`${git} did not print its version.`, 'Reinstall git.'), ...others];
+  const tooOld =
+    tooOldFor('papply', git, version, 'fetch') ??
+    (options.allowedSigners ? tooOldFor('SSH signatures', git, version, 'verify') : undefined);
+  return [tooOld ? failed(tooOld.message, tooOld.hint ?? '') : ok(`git ${version} at ${git}`), ...others];
 }

@@ -2,6 +2,8 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { gitEnvironment } from '../repo/git.js';
+import { outageIn } from '../repo/outage.js';
+import { retryDrops } from '../repo/remote.js';
 import { RAISE_DEADLINE } from '../repo/remote-errors.js';
 import type { Repository } from '../repo/repository.js';
 import { formatDuration } from '../system/duration.js';
@@ -62,15 +64,21 @@ export function r10kSettingsKey(): string {
   return keyOf(SITE_CONFIGS.map((file) => orUndefined(() => readIfExists(file))));
 }
 
-function installFailure({ stdout, stderr, limit }: ExecResult, repo: Repository): Failure {
+const errorsIn = ({ stdout, stderr }: ExecResult): string => `${stdout}\n${stderr}`.replace(/^(INFO|WARN).*\n/gm, '');
+
+function installFailure(result: ExecResult, repo: Repository): Failure {
+  const { limit } = result;
   if (limit === 'timeout') {
     const message = `r10k did not install the Puppetfile's modules within ${formatDuration(repo.fetchDeadline)}, the fetch-deadline.`;
-    return new Failure('release', message, { hint: RAISE_DEADLINE });
+    return new Failure('release', message, { hint: RAISE_DEADLINE, outage: true });
   }
-  const said = `${stdout}\n${stderr}`.replace(/^(INFO|WARN).*\n/gm, '');
+  const said = errorsIn(result);
   const reason = limit ? `it made no progress for ${repo.fetchTimeout * PATIENCE} s.` : lastLines(said, 12);
-  const hint = diskCure(said) ?? 'Check the Puppetfile, and that this machine may read every module in it.';
-  return new Failure('release', `r10k could not install the Puppetfile's modules: ${reason}`, { hint });
+  const outage = Boolean(limit || outageIn(said));
+  const hint = outage
+    ? "Check that the module's server is up, and that this machine can reach it."
+    : (diskCure(said) ?? 'Check the Puppetfile, and that this machine may read every module in it.');
+  return new Failure('release', `r10k could not install the Puppetfile's modules: ${reason}`, { hint, outage });
 }
 
 function warningsIn(log: string): Set<string> {
@@ -99,13 +107,20 @@ export async function installModules(repo: Repository, job: InstallJob): Promise
     const args = ['--config', join(scratch, 'none.yaml'), '--puppetfile', join(scratch, 'Puppetfile')];
     // What a killed r10k was unpacking goes with the scratch folder.
     const env = { ...gitEnvironment(await repo.connect()), TMPDIR: scratch };
-    const result = await exec(r10k, ['puppetfile', 'install', '--verbose', 'info', ...args], {
-      cwd: job.dir,
-      env,
-      idleTimeout: repo.fetchTimeout * PATIENCE,
-      timeout: repo.timeLeft(),
-      signal: io.signal,
-    });
+    const install = (): Promise<ExecResult> =>
+      exec(r10k, ['puppetfile', 'install', '--verbose', 'info', ...args], {
+        cwd: job.dir,
+        env,
+        idleTimeout: repo.fetchTimeout * PATIENCE,
+        timeout: repo.timeLeft(),
+        signal: io.signal,
+      });
+    const result = await retryDrops(
+      "a module's server",
+      io,
+      install,
+      (failed) => outageIn(errorsIn(failed)) === 'dropped',
+    );
     io.emit('debug', result.stderr);
     for (const warning of warningsIn(result.stderr)) io.emit('warning', warning);
     const outcome = readJson(answer, installed);

@@ -4,14 +4,15 @@ import type { Io } from '../system/events.js';
 import { remove } from '../system/files.js';
 import { changeRefs } from './cache-refs.js';
 import { git } from './git.js';
+import { formatOfCommit, init } from './init.js';
 
 /** Checks out `commit` from a repository on this machine. `dir` gets a .git of its own that holds no history. */
 export async function checkOut(source: string, commit: string, dir: string, io: Io): Promise<void> {
   remove(dir);
-  await git('release', ['init', '--quiet', '--template=', dir], { io });
+  await init('release', [dir], formatOfCommit(commit), io);
   const inDir = (...args: string[]): Promise<string> =>
     git('release', ['--git-dir', join(dir, '.git'), ...args], { io, cwd: dir });
-  await inDir('fetch', '--quiet', '--depth=1', '--no-tags', '--no-write-fetch-head', '--', source, commit);
+  await inDir('fetch', '--quiet', '--depth=1', '--no-tags', '--', source, commit);
   await inDir('-c', 'checkout.workers=0', 'checkout', '--quiet', '--detach', commit);
 }
 

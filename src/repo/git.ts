@@ -1,41 +1,42 @@
 import { simpleGit } from 'simple-git';
 import type { Access } from '../credentials/access.js';
 import type { GitConfig } from '../credentials/https.js';
-import { childEnvironment, type Environment, which } from '../system/environment.js';
+import { inheritedGitEnvironment } from '../credentials/machine-git.js';
+import { childEnvironment, type Environment } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { diskCure, Failure, type Stage } from '../system/failure.js';
 import { passOver } from '../system/passed-over.js';
 import { type ExecOptions, type ExecResult, exec } from '../system/process.js';
 import { lastLines } from '../system/text.js';
+import { gitProgram, requireGit } from './version.js';
 
 /** These overrule the machine's git config, so that a commit gives the same files everywhere and runs nothing. */
 const FIXED_CONFIG: GitConfig = [
   ['core.hooksPath', '/dev/null'],
-  ['core.fsmonitor', 'false'],
+  // To an old git, "false" would be the name of a program.
+  ['core.fsmonitor', ''],
   ['core.autocrlf', 'false'],
   ['core.symlinks', 'true'],
   ['core.useReplaceRefs', 'false'],
   ['protocol.version', '2'],
   ['maintenance.auto', 'false'],
+  ['gc.auto', '0'],
   ['gc.autoDetach', 'false'],
   ['fetch.recurseSubmodules', 'false'],
   // Only a pack that is kept whole reports its progress, which is how a stall is told from a slow line.
   ['fetch.unpackLimit', '1'],
 ];
 
-/** The environment for git and for programs that run it. GIT_DIR and its kin are dropped: a hook may have set them. */
+/** As `git -c` hands settings to its children. Only git 2.31 and newer would read GIT_CONFIG_COUNT. */
+function configParameters(config: GitConfig): string {
+  return config.map(([name, value]) => `'${`${name}=${value}`.replaceAll("'", "'\\''")}'`).join(' ');
+}
+
+/** The environment for git and for programs that run it. */
 export function gitEnvironment(access?: Access): Environment {
-  const kept = Object.entries(childEnvironment()).filter(
-    ([name]) => !/^GIT_(?!SSL_CA|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))/.test(name),
-  );
-  const config = [...FIXED_CONFIG, ...(access?.config ?? [])];
-  const numbered = config.flatMap(([name, value], index) => [
-    [`GIT_CONFIG_KEY_${index}`, name],
-    [`GIT_CONFIG_VALUE_${index}`, value],
-  ]);
   return {
-    ...Object.fromEntries([...kept, ...numbered]),
-    GIT_CONFIG_COUNT: String(config.length),
+    ...inheritedGitEnvironment(),
+    GIT_CONFIG_PARAMETERS: configParameters([...FIXED_CONFIG, ...(access?.config ?? [])]),
     GIT_TERMINAL_PROMPT: '0',
     GIT_ASKPASS: '',
     GIT_LFS_SKIP_SMUDGE: '1',
@@ -44,14 +45,6 @@ export function gitEnvironment(access?: Access): Environment {
     LANGUAGE: 'en',
     ...access?.env,
   };
-}
-
-function gitProgram(): string {
-  const program = which('git');
-  if (program) return program;
-  throw new Failure('fetch', 'git is not installed.', {
-    hint: 'Install it with apt or dnf, or run "papply bootstrap".',
-  });
 }
 
 /**
@@ -87,6 +80,7 @@ export function tryGit(args: readonly string[], { io, ...options }: GitOptions):
 export async function git(stage: Stage, args: readonly string[], options: GitOptions): Promise<string> {
   const { ok, stdout, stderr } = await tryGit(args, options);
   if (ok) return stdout;
+  await requireGit('papply', stage, options.io.signal);
   const hint = diskCure(stderr) ?? 'Run with --debug for details.';
   throw new Failure(
     stage,

@@ -6,7 +6,8 @@ import { ensureDir, readIfExists, remove, temporaryName, writeAtomic } from '../
 import { keyOf } from '../system/hash.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { listCache, tagsAmong } from './cache-refs.js';
-import { git, query, tryGit } from './git.js';
+import { query, tryGit } from './git.js';
+import { formatOfRepository, init, type ObjectFormat } from './init.js';
 import type { Refs } from './refs.js';
 import { type Remote, talkTo } from './remote.js';
 import { markWasteless, noteTips } from './repack.js';
@@ -44,21 +45,28 @@ export function rememberHead(mirror: string, head: string | undefined, emit: Emi
 }
 
 /** The full name of the commit that `ref` means in a repository, if it is there. */
-export function commitIn(gitDir: string, ref: string): Promise<string | undefined> {
-  return query(gitDir, ['rev-parse', '--verify', '--end-of-options', `${ref}^{commit}`]);
+export async function commitIn(gitDir: string, ref: string): Promise<string | undefined> {
+  return ref.startsWith('-') ? undefined : query(gitDir, ['rev-parse', '--verify', `${ref}^{commit}`]);
 }
 
-async function create(mirror: string, io: Io): Promise<void> {
+async function create(mirror: string, format: ObjectFormat, io: Io): Promise<void> {
   const unfinished = temporaryName(mirror);
   ensureDir(join(mirror, '..'));
-  await git('fetch', ['init', '--quiet', '--bare', '--template=', unfinished], { io });
+  await init('fetch', ['--bare', unfinished], format, io);
   markWasteless(unfinished);
   renameSync(unfinished, mirror);
 }
 
-export async function fetchInto(mirror: string, remote: Remote, refspecs: readonly string[]): Promise<void> {
-  await (existsSync(mirror) ? noteTips(mirror, remote.io) : create(mirror, remote.io));
-  const args = ['fetch', '--progress', '--no-tags', '--prune', '--no-write-fetch-head', '--', remote.url, ...refspecs];
+export async function fetchInto(
+  mirror: string,
+  remote: Remote,
+  format: ObjectFormat,
+  refspecs: readonly string[],
+): Promise<void> {
+  // The repository was made anew in the other format, so nothing in the cache is of use.
+  if ((formatOfRepository(mirror) ?? format) !== format) remove(mirror);
+  await (existsSync(mirror) ? noteTips(mirror, remote.io) : create(mirror, format, remote.io));
+  const args = ['fetch', '--progress', '--no-tags', '--prune', '--', remote.url, ...refspecs];
   await talkTo(remote, ['--git-dir', mirror, ...args]);
 }
 

@@ -38,11 +38,17 @@ export async function noteTips(mirror: string, io: Io): Promise<void> {
 async function wasteIn(mirror: string, io: Io): Promise<number | undefined> {
   const input = formerTips(mirror);
   if (!input) return input === undefined ? undefined : 0;
-  const measure = ['rev-list', '--objects', '--disk-usage', '--ignore-missing', '--stdin', '--not', '--all'];
-  const { ok, stdout } = await tryGit(['--git-dir', mirror, ...measure], { io, input });
-  if (!ok) return undefined;
-  if (Number(stdout) === 0) bestEffort('note what the git cache holds', io.emit, () => markWasteless(mirror));
-  return Number(stdout);
+  // In two steps, since rev-list has --disk-usage only from git 2.31.
+  const list = ['rev-list', '--objects', '--no-object-names', '--ignore-missing', '--stdin', '--not', '--all'];
+  const objects = await tryGit(['--git-dir', mirror, ...list], { io, input });
+  if (!objects.ok) return undefined;
+  if (objects.stdout === '') {
+    bestEffort('note what the git cache holds', io.emit, () => markWasteless(mirror));
+    return 0;
+  }
+  const measure = ['cat-file', '--batch-check=%(objectsize:disk)'];
+  const sizes = await tryGit(['--git-dir', mirror, ...measure], { io, input: objects.stdout });
+  return sizes.ok ? sizes.stdout.split('\n').reduce((sum, size) => sum + (Number(size) || 0), 0) : undefined;
 }
 
 async function needsRepack(mirror: string, io: Io): Promise<boolean> {

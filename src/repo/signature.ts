@@ -7,6 +7,7 @@ import { assertOnlyOurs } from '../system/ownership.js';
 import { exec } from '../system/process.js';
 import { lastLines, shortCommit } from '../system/text.js';
 import { git, gitEnvironment, tryGit } from './git.js';
+import { requireGit } from './version.js';
 
 export interface SignatureOptions {
   allowedSigners?: string;
@@ -80,6 +81,7 @@ async function judge(
     env,
   });
   if (ok) return { result: 'good' };
+  if (format === 'SSH') await requireGit('SSH signatures', 'verify', io.signal);
   const key = /NO_PUBKEY (\w+)/.exec(stderr)?.[1] ?? /^Good .* (SHA256:\S+)/m.exec(stderr)?.[1];
   return key ? { result: 'unknown', detail: key } : { result: 'bad', detail: lastLines(stderr, 2) };
 }

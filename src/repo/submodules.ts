@@ -6,6 +6,7 @@ import { shortCommit } from '../system/text.js';
 import { alignRefs, changeRefs, keptRef, listCache } from './cache-refs.js';
 import { checkOut } from './checkout.js';
 import { query } from './git.js';
+import { formatOfCommit } from './init.js';
 import { pullLargeFiles } from './lfs.js';
 import { commitIn, fetchInto, mirrorOf, withRepair } from './mirror.js';
 import type { Remote } from './remote.js';
@@ -70,9 +71,10 @@ async function fetchCommit(
   { path, commit }: Submodule,
   release: string,
 ): Promise<void> {
+  const fetch = (refspec: string): Promise<void> => fetchInto(mirror, remote, formatOfCommit(commit), [refspec]);
   try {
-    await fetchInto(mirror, remote, ['+refs/heads/*:refs/heads/*']);
-    if (!(await commitIn(mirror, commit))) await fetchInto(mirror, remote, [`+${commit}:${keptRef(release, commit)}`]);
+    await fetch('+refs/heads/*:refs/heads/*');
+    if (!(await commitIn(mirror, commit))) await fetch(`+${commit}:${keptRef(release, commit)}`);
   } catch (error) {
     const failure = asFailure(error, 'fetch');
     const hint = /not our ref/.test(failure.message) ? `Push ${shortCommit(commit)} to that repository.` : failure.hint;

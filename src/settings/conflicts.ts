@@ -18,8 +18,8 @@ export function conflicts(values: Values, where: (key: Key) => string): Conflict
     const problem = (url: string): string =>
       `${url} is plain text, so anyone on the network could take over this machine.`;
     for (const key of ['sshConfig', 'sshKey', 'knownHosts'] as const) {
-      const { url, digest } = splitDigest(values[key] ?? '');
-      if (!isPlainText(url) || digest) continue;
+      const { url } = values[key]?.map(splitDigest).find((each) => isPlainText(each.url) && !each.digest) ?? {};
+      if (!url) continue;
       refuse(key, problem(url), `Pin its content with ${url}#sha256=HEX, or trust the network with --allow-http.`);
     }
     for (const key of ['repo', 'enc'] as const) {

@@ -40,6 +40,9 @@ function matching(label: string, pattern: RegExp, description: string): Kind<str
 }
 
 function webUrl(text: string): string {
+  if (isWebUrl(text) && !URL.canParse(text) && text.includes('@')) {
+    throw new BadValue('a URL. In a password, write "/" as %2F, "?" as %3F and "#" as %23');
+  }
   if (!isWebUrl(text) || !URL.canParse(text)) throw new BadValue('an http:// or https:// URL');
   return text;
 }
@@ -51,8 +54,8 @@ export const path = (label: string): Kind<string> => textual(label, (text, base)
 export const pathOrUrl = textual('PATH|URL', (text, base) => {
   if (!text.includes('://')) return resolve(base, text);
   const { digest } = splitDigest(webUrl(text));
-  if (text.includes('#') && !/^[0-9a-f]{64}$/.test(digest ?? '')) {
-    throw new BadValue('a URL that ends in #sha256= and 64 hex digits');
+  if (text.includes('#') && !/^[0-9a-f]{64}(,[0-9a-f]{64})*$/.test(digest ?? '')) {
+    throw new BadValue('a URL that ends in #sha256= and 64 hex digits, or several such digests joined by commas');
   }
   return text;
 });
@@ -146,6 +149,18 @@ function items(raw: Raw): string[] {
   if (Array.isArray(raw)) return raw;
   throw new BadValue('a list');
 }
+
+/** A list in the file, one for each flag, and joined by spaces in a variable. A single one is written as plain text. */
+export const pathsOrUrls: Kind<string[]> = {
+  label: pathOrUrl.label,
+  repeats: true,
+  format: (value) => (value.length === 1 ? value.join() : value),
+  parse(raw, base) {
+    const given = typeof raw === 'string' ? raw.split(/ (?=\/|https?:\/\/)/).map((each) => each.trimEnd()) : items(raw);
+    if (given.length === 0) throw new BadValue('a path or URL, or a list of at least one');
+    return given.map((each) => pathOrUrl.parse(each, base));
+  },
+};
 
 export const commaList: Kind<string[]> = {
   label: 'LIST',

@@ -1,5 +1,5 @@
 import { type Failure, usage } from '../system/failure.js';
-import { clip } from '../system/text.js';
+import { clip, redact } from '../system/text.js';
 import { BadValue, type Raw } from './kinds.js';
 import { definitionOf, type Key, type Values } from './schema.js';
 
@@ -20,6 +20,22 @@ export interface Layer {
   problems: Failure[];
 }
 
+/** An address that does not parse gives no telling where its password ends, so all that could be one is hidden. */
+function withoutLogin(text: string): string {
+  const start = text.indexOf('://') + '://'.length;
+  if (start < '://'.length) return text;
+  const end = text.lastIndexOf('@');
+  if (end > start) return `${text.slice(0, start)}***${text.slice(end)}`;
+  return redact(text.replace(/(:\/\/[^/:[]*:)(?!\d*(\/|$)).*/s, '$1***'));
+}
+
+function quoted(raw: Raw): string {
+  return clip(
+    JSON.stringify(raw, (_, value: unknown) => (typeof value === 'string' ? withoutLogin(value) : value)),
+    300,
+  );
+}
+
 /** Parses what it can, and collects the rest as problems. Relative paths start from `base`. */
 export function parseLayer(source: SettingSource, entries: readonly Entry[], base: string): Layer {
   const layer: Layer = { source, values: {}, where: {}, problems: [] };
@@ -30,7 +46,7 @@ export function parseLayer(source: SettingSource, entries: readonly Entry[], bas
       layer.where[key] = where;
     } catch (error) {
       if (!(error instanceof BadValue)) throw error;
-      layer.problems.push(usage(`${where}: ${clip(JSON.stringify(raw), 300)} is not ${error.message}.`, `${about}.`));
+      layer.problems.push(usage(`${where}: ${quoted(raw)} is not ${error.message}.`, `${about}.`));
     }
   }
   return layer;

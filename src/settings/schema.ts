@@ -55,9 +55,9 @@ export const SCHEMA = {
     "When r10k installs the Puppetfile's modules",
   ),
 
-  sshConfig: optional('credentials', kinds.pathOrUrl, "An SSH config to use instead of the user's own"),
-  sshKey: optional('credentials', kinds.pathOrUrl, 'The deploy key'),
-  knownHosts: optional('credentials', kinds.pathOrUrl, 'The only host keys to accept'),
+  sshConfig: optional('credentials', kinds.pathsOrUrls, "An SSH config to use instead of the user's own"),
+  sshKey: optional('credentials', kinds.pathsOrUrls, 'The deploy key; give two while you change it'),
+  knownHosts: optional('credentials', kinds.pathsOrUrls, 'The only host keys to accept'),
   tokenFile: optional('credentials', file, 'A file that holds TOKEN or USER:TOKEN for an HTTPS repository'),
   caFile: optional('credentials', file, 'The CA that signed your HTTPS servers'),
   clientCert: optional('credentials', file, 'A client certificate for PuppetDB and other HTTPS servers'),

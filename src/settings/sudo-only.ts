@@ -3,16 +3,17 @@ import type { Failure } from '../system/failure.js';
 import { refusalWithoutSudo } from '../system/ownership.js';
 import type { Values } from './schema.js';
 
-export type GuardedFiles = Partial<
-  Pick<Values, 'sshConfig' | 'sshKey' | 'knownHosts' | 'allowedSigners' | 'gpgKeyring' | 'enc' | 'stateDir'>
-> & { configFile: string };
+export type GuardedFiles = Partial<Pick<Values, 'allowedSigners' | 'gpgKeyring' | 'enc' | 'stateDir'>> & {
+  configFile: string;
+  sshConfig?: readonly string[];
+  knownHosts?: readonly string[];
+};
 
 /** The files that pass under sudo because the admin owns them, and that a scheduled run will refuse. */
 export function sudoOnlyFiles(settings: GuardedFiles): Failure[] {
   const files = [
     [settings.configFile, 'The config file'],
     [settings.sshConfig, 'The SSH file'],
-    [settings.sshKey, 'The SSH file'],
     [settings.knownHosts, 'The SSH file'],
     [settings.allowedSigners, 'The list of signing keys'],
     [settings.gpgKeyring, 'The list of signing keys'],

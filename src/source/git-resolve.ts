@@ -1,5 +1,6 @@
 import { releasesOf } from '../release/store.js';
 import { alignRefs, type CacheRef, keptRef, listCache } from '../repo/cache-refs.js';
+import { formatOfCommit, type ObjectFormat } from '../repo/init.js';
 import { cachedRefs, commitIn, fetchInto, rememberHead, withRepair } from '../repo/mirror.js';
 import { fitsInCache, looksLikeCommit, type Refs } from '../repo/refs.js';
 import { tidy } from '../repo/repack.js';
@@ -11,6 +12,7 @@ import { chooseBranch, refuseOverlong } from './branches.js';
 import type { Request, Revision } from './source.js';
 
 const refspec = (name: string): string => `+refs/${name}:refs/${name}`;
+const formatOf = ({ branches }: Refs): ObjectFormat => formatOfCommit(branches.values().next().value);
 
 /** What is on this machine. The ledger and the releases count too, since they outlive the cache. */
 export async function refsHere(repo: LocalRepository): Promise<Refs> {
@@ -73,7 +75,7 @@ async function sync(repo: Repository, kind: 'heads' | 'tags', name: string, remo
     const cached = (await align(repo, remote)).find((each) => each.ref === ref)?.commit;
     // A tag can be signed anew on the same commit, so it is always fetched.
     if (kind === 'heads' && cached && cached === remote.branches.get(name)) return cached;
-    await fetchInto(mirror, repo, [refspec(`${kind}/${name}`)]);
+    await fetchInto(mirror, repo, formatOf(remote), [refspec(`${kind}/${name}`)]);
     await tidy(mirror, repo);
     const fetched = await commitIn(mirror, ref);
     if (fetched) return fetched;
@@ -95,7 +97,7 @@ function everything({ branches, tags }: Refs): string[] {
 /** Looks for a commit in ever wider fetches: the cache, the branch, the commit by its full name, every branch and tag. */
 async function findCommit(repo: Repository, ref: string, branch: string, remote: Refs): Promise<string | undefined> {
   const fetch = (...refspecs: string[]): Promise<void> =>
-    withRepair(repo.mirror, repo.io, () => fetchInto(repo.mirror, repo, refspecs));
+    withRepair(repo.mirror, repo.io, () => fetchInto(repo.mirror, repo, formatOf(remote), refspecs));
   const unlessOutage = (error: unknown): void => {
     if (!(error instanceof Failure) || error.outage) throw error;
   };

@@ -32,9 +32,13 @@ function judgeRun(run: ReadRecord): Finding[] {
   const { fallback, error, outageSince } = run;
   const what = `last run failed at stage ${error?.stage ?? 'apply'}${fallback ? ', so the fallback was applied' : ''}`;
   if (!outageSince) return [['CRITICAL', what]];
+  const server = error?.stage === 'classify' ? 'the classifier' : 'git';
   const lasted = Math.abs(secondsSince(outageSince));
   return [
-    [lasted < OUTAGE_GRACE ? 'WARNING' : 'CRITICAL', `${what}; git out of reach for ${formatDuration(lasted, 2)}`],
+    [
+      lasted < OUTAGE_GRACE ? 'WARNING' : 'CRITICAL',
+      `${what}; ${server} out of reach for ${formatDuration(lasted, 2)}`,
+    ],
   ];
 }
 

@@ -5,9 +5,10 @@ import { rootCertificates } from 'node:tls';
 import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { getProxyForUrl } from 'proxy-from-env';
-import { milliseconds } from './duration.js';
+import { milliseconds, sleep } from './duration.js';
 import { EXIT, errorCode, Failure, messageOf, type Stage } from './failure.js';
 import { MEGABYTE } from './files.js';
+import { passOver } from './passed-over.js';
 
 export interface TlsOptions {
   caFile?: string;
@@ -38,17 +39,36 @@ export interface HttpResponse {
   body: Buffer;
   /** Whether any hop was plain HTTP. */
   plainText: boolean;
+  /** The server is busy or broken, as opposed to one that answered no. */
+  outage: boolean;
+  /** The seconds that it asks to be left alone for. */
+  retryAfter: number;
 }
 
 const MAX_REDIRECTS = 5;
-export const SYSTEM_CA_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt'];
+const RETRIES = 2;
+/** A server that asks for a longer wait than this is left alone until the next run. */
+const LONGEST_RETRY_AFTER = 10;
+const BUSY = [408, 429, 502, 503, 504];
+const DROPPED = /^(ECONNRESET|EPIPE|ERR_SSL_UNEXPECTED_EOF\w*)$/;
+
+export const SYSTEM_CA_BUNDLES = [
+  '/etc/ssl/certs/ca-certificates.crt',
+  '/etc/pki/tls/certs/ca-bundle.crt',
+  '/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem',
+  '/etc/ssl/ca-bundle.pem',
+  '/etc/ssl/cert.pem',
+];
 
 /** Node trusts only its own list, but a site expects the CAs that it installed on the machine to count. */
-function tlsSettings({ caFile, clientCert, clientKey }: TlsOptions): RequestOptions {
+export function systemCas(): string {
   const bundle = SYSTEM_CA_BUNDLES.find(existsSync);
+  return bundle ? readFileSync(bundle, 'utf8') : rootCertificates.join('\n');
+}
+
+function tlsSettings({ caFile, clientCert, clientKey }: TlsOptions): RequestOptions {
   const read = (file?: string): Buffer | undefined => (file ? readFileSync(file) : undefined);
-  const ca = [read(bundle) ?? rootCertificates.join('\n'), read(caFile) ?? []].flat();
-  return { ca, cert: read(clientCert), key: read(clientKey ?? clientCert) };
+  return { ca: [systemCas(), read(caFile) ?? []].flat(), cert: read(clientCert), key: read(clientKey ?? clientCert) };
 }
 
 function send(url: URL, { tls, upload }: HttpRequest, signal: AbortSignal): Promise<IncomingMessage> {
@@ -102,7 +122,15 @@ async function follow(request: HttpRequest, signal: AbortSignal): Promise<HttpRe
     const { statusCode: status = 0, statusMessage = '', headers } = response;
     if (![301, 302, 303, 307, 308].includes(status) || !headers.location) {
       const body = await readBody(response, request);
-      return { ok: status >= 200 && status < 300, status, statusLine: `${status} ${statusMessage}`, body, plainText };
+      return {
+        ok: status >= 200 && status < 300,
+        status,
+        statusLine: `${status} ${statusMessage}`,
+        body,
+        plainText,
+        outage: status >= 500 || BUSY.includes(status),
+        retryAfter: Number(headers['retry-after']) || 0,
+      };
     }
     response.destroy();
     url = new URL(headers.location, url);
@@ -112,11 +140,26 @@ async function follow(request: HttpRequest, signal: AbortSignal): Promise<HttpRe
   });
 }
 
+const wasDropped = (error: unknown): boolean => DROPPED.test(errorCode(error) ?? '');
+
+/** Asks again after a dropped connection, or of a busy server. An upload is sent once, since it may have arrived. */
+async function persist(request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
+  for (let retry = 1; retry <= RETRIES && !request.upload; retry++) {
+    const response = await follow(request, signal).catch((error: unknown) => {
+      if (signal.aborted || !wasDropped(error)) throw error;
+      return passOver(error);
+    });
+    if (response && (!BUSY.includes(response.status) || response.retryAfter > LONGEST_RETRY_AFTER)) return response;
+    await sleep(Math.max(retry / 2, response?.retryAfter ?? 0), signal);
+  }
+  return follow(request, signal);
+}
+
 function explain(error: unknown, request: HttpRequest): Failure {
   if (error instanceof Failure) return error;
   const reason = messageOf(error) || errorCode(error);
   const message = `Could not reach ${request.url} for ${request.what}: ${reason}`;
-  if (/CERT|SSL|TLS|VERIFY/.test(errorCode(error) ?? '')) {
+  if (/CERT|SSL|TLS|VERIFY/.test(errorCode(error) ?? '') && !wasDropped(error)) {
     const hint = 'Check the name in the URL. If your own CA signed the server, name it with --ca-file.';
     return new Failure(request.stage, message, { hint, cause: error });
   }
@@ -132,7 +175,7 @@ export async function httpRequest(request: HttpRequest): Promise<HttpResponse> {
   const timer = setTimeout(abort, milliseconds(request.seconds));
   request.signal?.addEventListener('abort', abort);
   try {
-    return await follow(request, controller.signal);
+    return await persist(request, controller.signal);
   } catch (error) {
     request.signal?.throwIfAborted();
     if (!controller.signal.aborted) throw explain(error, request);

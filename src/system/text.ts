@@ -17,10 +17,16 @@ function redactParameter(parameter: string): string {
   return equals < 0 ? parameter : `${parameter.slice(0, equals)}=***`;
 }
 
+const PASSWORDS = [
+  /\b([a-z+]{3,10}:\/\/[^\s/:@]*):[^\s/]*@/gi,
+  // One with a "/" in it is told from a path by what is no port, or else by a user's name before and a server's after.
+  /\b([a-z+]{3,10}:\/\/[^\s/:@[]*):(?!\d*[/?#"',]|\*\*\*@)\S{1,300}@/gi,
+  /\b(https?:\/\/[^\s/:@[.]+):\d*[/?#][^\s@"]{0,300}(?<!\/)@(?=[a-z][\w.-]{0,253}[:/])/gi,
+];
+
 /** Hides the secrets that a URL can hold: a password, a token in place of a user name, and a query. */
 export function redact(text: string): string {
-  return text
-    .replace(/\b([a-z+]{3,10}:\/\/[^\s/:@]*):[^\s/]*@/gi, '$1:***@')
+  return PASSWORDS.reduce((rest, password) => rest.replace(password, '$1:***@'), text)
     .replace(/\b(https?:\/\/)[^\s/:@]+@/gi, '$1***@')
     .replace(/\b(https?:\/\/[^\s?#"']+)(\?[^\s#"']+)?/gi, (_, url: string, query = '') => {
       return url + query.split('&').map(redactParameter).join('&');

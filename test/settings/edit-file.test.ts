@@ -43,7 +43,7 @@ test.each(['', '---\n', '# Only a comment\n', '---\n# Only a comment\n', '{}\n',
 
 test('a file that already says the same is left byte for byte', () => {
   const text = 'interval:    1800\nallow_http: yes\nssh-key: key';
-  expect(bootstrapped(text, { interval: 1800, allowHttp: true, sshKey: '/etc/papply/key' })).toBe(text);
+  expect(bootstrapped(text, { interval: 1800, allowHttp: true, sshKey: ['/etc/papply/key'] })).toBe(text);
 });
 
 test('one-off flags are left out, after -- too', () => {

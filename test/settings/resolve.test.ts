@@ -59,7 +59,7 @@ test('what looks like a number stays text, and paths start from the file', () =>
   expect(settings).toMatchObject({
     branch: '1.10',
     ref: '0012345',
-    sshKey: join(dirname(settings.configFile), 'keys/deploy'),
+    sshKey: [join(dirname(settings.configFile), 'keys/deploy')],
   });
 });
 
@@ -87,7 +87,7 @@ test.each([
   ['repo: a:b\n\tbranch: x', 'FILE, line '],
   ['ssh-key: http://host/key', 'http://host/key#sha256=HEX, or trust the network with --allow-http'],
   ['ssh-key: http://host/key#sha256=abc', '64 hex digits'],
-  ['repo: https://me:s3cret@:bad', 'me:***@'],
+  ['repo: https://me:s3cret@:bad', 'https://***@'],
 ])('%j is refused', (content, said) => {
   expect(problems(content)[0]).toContain(said);
 });

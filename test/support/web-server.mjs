@@ -2,6 +2,7 @@
 // It serves ROOT, logs each request to ROOT/../web.log, and misbehaves on request:
 //   /stall/...   accepts and never answers        /drop/...         hangs up half way
 //   /redirect?to=URL                               /status/CODE/...  answers with that code
+//   /busy/...    answers 429 to the first request for each address, and then as it would without /busy
 //   POST /reports saves the body in ROOT/../reports
 //   /v3/...      files that stand for a Forge's answers
 //   /git/...     git over HTTP, for the password in ROOT/../token if that file exists
@@ -14,6 +15,7 @@ import { join } from 'node:path';
 const [root, port, cert, key] = process.argv.slice(2);
 const beside = (name) => join(root, '..', name);
 let reports = 0;
+const turnedAway = new Set();
 
 function serveGit(request, response, url) {
   const password = Buffer.from(request.headers.authorization?.slice(6) ?? '', 'base64')
@@ -57,6 +59,14 @@ function serve(request, response) {
   );
   const [, route, code] = url.pathname.split('/');
   if (route === 'stall') return;
+  if (route === 'busy') {
+    if (request.method === 'GET' && !turnedAway.has(request.url)) {
+      turnedAway.add(request.url);
+      return response.writeHead(429).end();
+    }
+    request.url = request.url.slice('/busy'.length);
+    return serve(request, response);
+  }
   if (route === 'drop')
     return response.writeHead(200, { 'content-length': 1000 }).write('half', () => response.destroy());
   if (route === 'redirect') return response.writeHead(302, { location: url.searchParams.get('to') }).end();

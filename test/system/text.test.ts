@@ -11,6 +11,9 @@ test.each([
   ['https://ghp_token@host/x', 'https://***@host/x'],
   ['see https://host/key?ref=main&private_token=abc now', 'see https://host/key?ref=main&private_token=*** now'],
   ['https://host/?next=https://b/?token=a=b&key&n=1', 'https://host/?next=https://b/?token=***&key&n=1'],
+  ['https://me:a/b?c@host/x', 'https://me:***@host/x'],
+  ['https://me:12/ab@host/x', 'https://me:***@host/x'],
+  ['http://npm:4873/@scope/a http://npm:4873/a@1.0/b', 'http://npm:4873/@scope/a http://npm:4873/a@1.0/b'],
   ['ssh://git@host:22/x and git@host:x', 'ssh://git@host:22/x and git@host:x'],
 ])('%s is shown as %s', (text, shown) => {
   expect(redact(text)).toBe(shown);
