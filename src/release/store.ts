@@ -112,7 +112,8 @@ export function pruneReleases(paths: Paths, needed: readonly string[], ownMirror
   const keep = new Set([...needed, allReleases(paths)[0]?.id]);
   for (const [link, id] of linkedReleases(paths)) {
     if (keep.has(id)) continue;
-    for (const each of [...Object.values(subdirLinks(paths.environments, basename(link))), link]) remove(each);
+    const { top, nested } = subdirLinks(paths.environments, basename(link));
+    for (const each of [nested, top, link]) remove(each);
   }
   // In reverse, a description goes before its folder.
   for (const name of listDir(paths.releases).reverse()) {

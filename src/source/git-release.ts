@@ -73,11 +73,13 @@ async function build(repo: Repository, target: Revision, options: ReleaseOptions
     refusePointers(dir);
     const subject = clip((await query(join(dir, '.git'), ['log', '-1', '--format=%s'])) ?? '', 200);
     const recipe = recipeOf(options);
-    const id = `${commit.slice(0, 12)}-${keyOf(url, commit, recipe, tiedToBranch && branch, modules)}`;
+    const r10kSettings = r10kSettingsKey();
+    const installed = modules.length > 0 ? [...modules, r10kSettings] : [];
+    const id = `${commit.slice(0, 12)}-${keyOf(url, commit, recipe, tiedToBranch && branch, installed)}`;
     return storeRelease(
       paths,
       dir,
-      { id, url, commit, subject, branch, tiedToBranch, recipe, modules, r10kSettings: r10kSettingsKey(), mirrors },
+      { id, url, commit, subject, branch, tiedToBranch, recipe, modules, r10kSettings, mirrors },
       io.emit,
     );
   } finally {

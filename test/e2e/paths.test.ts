@@ -116,4 +116,19 @@ test('a run names what came from an old checkout, and what it could not find', a
     exitCode: 1,
     error: { message: expect.stringMatching(/no \.pp file at \/.*ssl\/manifests/) },
   });
+
+  await site.push(
+    'master',
+    {
+      ...motd('unused'),
+      'environment.conf': 'manifest = $codedir/environments/master/manifests',
+      enc: '#!/bin/sh\necho "classes: [own]"',
+      'modules/own/manifests/init.pp': 'class own {}',
+    },
+    { before: 'ln -s /srv/gone.yaml hiera.yaml; git add -A' },
+  );
+  expect(warnings(await machine.papply('run --enc enc'))).toEqual([
+    expect.stringContaining('hiera.yaml is a symlink to /srv/gone.yaml'),
+    expect.stringContaining(`names ${OLD}/manifests, which does not exist, so the commit's "manifests" is not used`),
+  ]);
 });

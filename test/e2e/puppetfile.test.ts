@@ -54,6 +54,8 @@ git: { provider: rugged, private_key: /root/key }`,
   expect(stderr).toContain('asks for site-held 2.0.0, but the repository holds 1.0.0');
   for (const name of ['postrun', 'private_key']) expect(stderr).toContain(`ignores "${name}" in ${R10K_YAML}`);
 
+  await machine.write(R10K_YAML, 'deploy: { exclude_spec: false }');
+  expect(await machine.exists(`${(await fetch()).dir}/modules/of_master/spec`)).toBe(true);
   await machine.write(R10K_YAML, 'pool_size: 0');
   expect((await fetch()).error.message).toMatch(/r10k\.yaml.*pool_size/s);
 });

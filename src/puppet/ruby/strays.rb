@@ -21,7 +21,7 @@ class Puppet::PapplyStrays
   end
 
   def tell
-    warnings = [*stray_manifests, *stray_modules, *missing_modules, *stray_hiera_config, *stray_data]
+    warnings = [*stray_settings, *stray_manifests, *stray_modules, *missing_modules, *stray_hiera_config, *stray_data]
     warnings.uniq.each { |text| Puppet.warning(text) }
   rescue StandardError => e
     Puppet.warning("papply could not check where the code and data came from: #{e.message}")
@@ -31,12 +31,20 @@ class Puppet::PapplyStrays
 
   def manifests
     path = @environment.manifest.to_s
-    return Dir.glob('**/*.pp', base: path).map { |name| File.join(path, name) } if File.directory?(path)
+    return [path].select { |file| File.exist?(file) } unless File.directory?(path)
 
-    File.exist?(path) ? [path] : []
+    @manifests ||= Dir.glob('**/*.pp', base: path).map { |name| File.join(path, name) }
+  end
+
+  def stray_settings
+    %w[environment.conf hiera.yaml].reject { |name| holds?(File.join(ENVIRONMENT, name)) }.map do |name|
+      "#{name} is a symlink to #{real(File.join(ENVIRONMENT, name))}, which is not part of the commit. Commit the file itself."
+    end
   end
 
   def stray_manifests
+    return missing('The manifest setting', @environment.manifest.to_s, true, [], CODE_CURE) if manifests.empty?
+
     manifests.reject { |file| holds?(file) }.first(1).map do |file|
       "The manifest #{real(file)} is not part of the commit. #{CODE_CURE}"
     end
@@ -63,7 +71,7 @@ class Puppet::PapplyStrays
 
   # The environment that `apply` compiles in is a copy that has lost the folders that are missing.
   def module_dirs
-    Puppet.lookup(:environments).get!(@environment.name).full_modulepath
+    @module_dirs ||= Puppet.lookup(:environments).get!(@environment.name).full_modulepath
   end
 
   # Puppet's default folders are missing on most machines.
