@@ -1,6 +1,8 @@
 import type { Interfaces } from '@oclif/core';
 import { parseDuration } from '../system/duration.js';
+import type { Failure } from '../system/failure.js';
 import { usage } from '../system/failure.js';
+import { shellQuote } from '../system/shell.js';
 import { didYouMean } from '../system/text.js';
 
 export interface Arguments {
@@ -48,4 +50,12 @@ export function normalise(argv: readonly string[], flags: Interfaces.FlagInput, 
     }
   }
   return { own, passthrough: [] };
+}
+
+/** For `papply run canary`. */
+export function strayArgument(command: string, word: string, takesBranch: boolean): Failure {
+  const hint = takesBranch
+    ? `To choose a branch, write --branch ${shellQuote(word)}.`
+    : `See "papply ${command} --help".`;
+  return usage(`"papply ${command}" takes no argument "${word}".`, hint);
 }

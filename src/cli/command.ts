@@ -3,7 +3,7 @@ import { type Given, type Resolved, resolveSettings } from '../settings/resolve.
 import { asFailure, type Failure, usage } from '../system/failure.js';
 import { showPassedOver } from '../ui/plain-io.js';
 import { print, printError, printJson } from '../ui/terminal.js';
-import { normalise } from './argv.js';
+import { normalise, strayArgument } from './argv.js';
 
 export const jsonFlag = { json: Flags.boolean({ summary: 'Print one JSON document on stdout' }) };
 
@@ -53,6 +53,8 @@ export abstract class PapplyCommand extends Command {
   }
 
   protected override async catch(error: Interfaces.CommandError): Promise<void> {
+    const stray = /^Unexpected arguments?: ([^,\n]*)/.exec(error.message)?.[1];
+    if (stray) return this.fail(strayArgument(this.spoken, stray, 'branch' in (this.ctor.flags ?? {})));
     // oclif's usage errors exit 2, which to Puppet's users means "changed".
     const misused = error instanceof Errors.CLIError || error.message.startsWith('Parsing --');
     const message = error.message.replace(/\nSee more help.*/s, '').replace(/^Parsing (--\S+)\s+/, '$1: ');
