@@ -47,3 +47,12 @@ export const durationFlag = Flags.custom<number>({
     return seconds;
   },
 });
+
+export const eyamlKeyFlag = {
+  'eyaml-key': Flags.string({
+    summary: "Put an eyaml key in place first, by default in the folder eyaml of Puppet's confdir; once for each file",
+    helpValue: '[DEST=]PATH|URL',
+    multiple: true,
+    multipleNonGreedy: true,
+  }),
+};

@@ -1,9 +1,10 @@
 import { Flags } from '@oclif/core';
 import { agentFlags, fromAgentFlags } from '../cli/agent-flags.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
-import { durationFlag, settingFlags } from '../cli/flags.js';
+import { durationFlag, eyamlKeyFlag, settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
 import { type BootstrapResult, bootstrap, nothingDone } from '../provision/bootstrap/bootstrap.js';
+import { parseDelivery } from '../provision/bootstrap/eyaml-keys.js';
 import { SCHEDULE_KINDS } from '../provision/schedule/kinds.js';
 import { keysOfCommand } from '../settings/schema.js';
 import { Failure } from '../system/failure.js';
@@ -30,6 +31,7 @@ export default class Bootstrap extends PapplyCommand {
     'ignore-pin': Flags.boolean({ summary: 'Run as if the machine were not pinned' }),
     install: Flags.boolean({ summary: 'Install what is missing, with apt or dnf', allowNo: true, default: true }),
     run: Flags.boolean({ summary: 'Apply; --no-run only fetches, to prove the access', allowNo: true, default: true }),
+    ...eyamlKeyFlag,
     'max-runs': Flags.integer({ summary: 'The most runs to make', helpValue: 'COUNT', min: 1, default: 3 }),
     'max-wait': durationFlag({ summary: 'How long to wait for a lock, the network or a server (default: 5m)' }),
     schedule: Flags.option({
@@ -43,7 +45,6 @@ export default class Bootstrap extends PapplyCommand {
     const { flags } = await this.parse(Bootstrap);
     const given = this.resolve(flags, { mayBeMissing: true });
     requireRoot(given.settings);
-    if (given.fileProblems[0]) throw given.fileProblems[0];
     // What --test implies is for these runs, not for the config file.
     const agent = fromAgentFlags(flags);
     const resolved = this.resolve(agent.flags, {
@@ -64,7 +65,8 @@ export default class Bootstrap extends PapplyCommand {
     // The flags are about to be the config file's, so a classifier overrules their branch, as it will in every later run.
     const request = { ...grouped.request, asked: undefined, configured: settings.asked ?? settings.configured };
     const runs = { ...grouped, request, config: { ...grouped.config, file: settings.configFile } };
-    const options = { ...flags, maxRuns: flags['max-runs'], maxWait, given, runs };
+    const eyamlKeys = (flags['eyaml-key'] ?? []).map((text) => parseDelivery(text, settings.allowHttp));
+    const options = { ...flags, eyamlKeys, maxRuns: flags['max-runs'], maxWait, given, runs };
     const result = await withProgress(
       { ...settings, json: this.json },
       (io) =>

@@ -3,6 +3,7 @@ import { PapplyCommand } from '../cli/command.js';
 import { reloader } from '../cli/daemon-settings.js';
 import { settingFlags } from '../cli/flags.js';
 import { requireRepo } from '../repo/address.js';
+import { resolveSettings } from '../settings/resolve.js';
 import { keysOfCommand } from '../settings/schema.js';
 import { checkState } from '../state/directories.js';
 import { requireRoot } from '../system/ownership.js';
@@ -19,7 +20,8 @@ export default class Daemon extends PapplyCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(Daemon);
-    const first = this.resolve(flags);
+    // Not this.resolve(), whose proxy every run would inherit, whatever the config file says by then.
+    const first = resolveSettings({ flags, passthrough: this.passthrough });
     requireRoot(first.settings);
     if (first.fileProblems[0]) throw first.fileProblems[0];
     requireRepo(first.settings);

@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { Args, Flags } from '@oclif/core';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
-import { durationFlag, FLEET_KEYS, settingFlags } from '../cli/flags.js';
+import { durationFlag, eyamlKeyFlag, FLEET_KEYS, settingFlags } from '../cli/flags.js';
 import { SCHEDULE_KINDS } from '../provision/schedule/kinds.js';
 import { ownProgram } from '../provision/schedule/own-program.js';
 import { SNIPPET_KINDS, snippet } from '../provision/snippet/snippet.js';
@@ -32,6 +32,7 @@ export default class Snippet extends PapplyCommand {
     program: Flags.string({ summary: 'Where papply is on the machine that gets the text', helpValue: 'PATH' }),
     run: Flags.boolean({ summary: 'Apply at once: the default for cloud-init, but not for kickstart', allowNo: true }),
     install: Flags.boolean({ summary: 'Whether bootstrap may install packages', allowNo: true }),
+    ...eyamlKeyFlag,
     'max-runs': Flags.integer({ summary: 'The most runs that bootstrap makes', helpValue: 'COUNT', min: 1 }),
     'max-wait': durationFlag({ summary: 'How long bootstrap waits for a lock, the network or a server' }),
     schedule: Flags.option({ summary: 'The schedule for a new machine', options: SCHEDULE_KINDS })(),
@@ -47,6 +48,7 @@ export default class Snippet extends PapplyCommand {
       run,
       schedule,
       install,
+      'eyaml-key': flags['eyaml-key'],
       'max-runs': flags['max-runs'],
       'max-wait': flags['max-wait'],
     };

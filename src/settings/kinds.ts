@@ -49,6 +49,13 @@ function webUrl(text: string): string {
 
 export const url = textual('URL', webUrl);
 
+/** As curl reads it: with no scheme, it is an HTTP proxy. */
+export const proxy = textual('URL', (text) => {
+  const address = text.includes('://') ? text : `http://${text}`;
+  if (!URL.canParse(address)) throw new BadValue("a proxy's URL");
+  return address;
+});
+
 export const path = (label: string): Kind<string> => textual(label, (text, base) => resolve(base, text));
 
 export const pathOrUrl = textual('PATH|URL', (text, base) => {

@@ -2,8 +2,8 @@ import type { RunOptions } from '../../agent/options.js';
 import type { Fetched } from '../../contract/replies.js';
 import type { RunRecord } from '../../contract/run-record.js';
 import { findPuppet } from '../../puppet/install.js';
+import { loadPuppet } from '../../puppet/setup.js';
 import { requireRepo } from '../../repo/address.js';
-import { updateConfigFile } from '../../settings/edit-file.js';
 import { lastingChanges } from '../../settings/persist.js';
 import type { Resolved, Settings } from '../../settings/resolve.js';
 import { warnOfSudoOnlyFiles } from '../../settings/sudo-only.js';
@@ -13,9 +13,13 @@ import { asFailure, type ErrorInfo, EXIT, type Failure } from '../../system/fail
 import { requireRoot } from '../../system/ownership.js';
 import { passOver } from '../../system/passed-over.js';
 import type { ScheduleKind } from '../schedule/kinds.js';
+import { installedSchedules } from '../schedule/kinds.js';
+import { saveConfig } from './config.js';
+import type { KeyDelivery } from './eyaml-keys.js';
+import { deliverKey } from './eyaml-keys.js';
 import { proveAccess, refusePlaceholderName, runUntilUnchanged } from './first-runs.js';
 import { planSchedule, prepareSchedule, type Scheduled, startSchedule } from './schedule.js';
-import { CA_CERTIFICATES, CRON, ensureTools, GIT, PUPPET, SSH, type Tool } from './tools.js';
+import { CA_CERTIFICATES, CRON, EYAML, ensureTools, GIT, PUPPET, SSH, type Tool } from './tools.js';
 
 /** Bootstrap's own flags. */
 export interface BootstrapOptions {
@@ -26,6 +30,7 @@ export interface BootstrapOptions {
   /** Seconds to wait for a lock, the network and the servers. */
   maxWait: number;
   schedule?: ScheduleKind;
+  eyamlKeys: readonly KeyDelivery[];
   /** The settings as they were given. Those that last go into the config file. */
   given: Resolved;
   /** The settings of bootstrap's own runs. */
@@ -37,6 +42,7 @@ export interface BootstrapResult {
   exitCode: number;
   installed: string[];
   config: { file: string; changed: boolean } | null;
+  eyamlKeys: string[];
   /** Only with --no-run. */
   fetched: Fetched | null;
   runs: RunRecord[];
@@ -45,7 +51,16 @@ export interface BootstrapResult {
 }
 
 export function nothingDone(): BootstrapResult {
-  return { exitCode: EXIT.ok, installed: [], config: null, fetched: null, runs: [], schedule: null, error: null };
+  return {
+    exitCode: EXIT.ok,
+    installed: [],
+    config: null,
+    eyamlKeys: [],
+    fetched: null,
+    runs: [],
+    schedule: null,
+    error: null,
+  };
 }
 
 function toolsFor(settings: Settings): Tool[] {
@@ -53,6 +68,12 @@ function toolsFor(settings: Settings): Tool[] {
   if (settings.puppet) findPuppet(settings);
   const needsCas = /^https:/i.test(settings.repo ?? '') && !settings.caFile;
   return [GIT, SSH, ...(settings.puppet ? [] : [PUPPET]), ...(needsCas ? [CA_CERTIFICATES] : [])];
+}
+
+/** That needs no network, no tools and no valid config. */
+function onlyEndsSchedule({ run, schedule, given, eyamlKeys }: BootstrapOptions): boolean {
+  const setsNothing = eyamlKeys.length === 0 && Object.keys(lastingChanges(given)).length === 0;
+  return !run && schedule === 'none' && setsNothing && installedSchedules().length > 0;
 }
 
 /** The end of a run, or the failure of another step. */
@@ -76,16 +97,27 @@ export async function bootstrap(
   const toolOptions = { ...options, rootless: settings.rootless };
 
   try {
-    requireRepo(settings);
     requireRoot(settings);
+    if (onlyEndsSchedule(options)) {
+      const none = planSchedule(options);
+      const prepared = await prepareSchedule(none, io);
+      return { ...result, schedule: await startSchedule(none, { prepared, configChanged: false }, io) };
+    }
+    if (given.fileProblems[0]) throw given.fileProblems[0];
+    requireRepo(settings);
     checkState(settings.paths);
     const planned = planSchedule(options);
     result.installed = await ensureTools(toolsFor(settings), toolOptions, io);
 
-    const file = settings.configFile;
-    result.config = { file, changed: updateConfigFile(file, lastingChanges(given)) };
-    io.emit('done', result.config.changed ? `Wrote ${file}` : `${file} is up to date`);
+    // Before the config is written, since a Puppet that is too old is refused here.
+    const puppet = await loadPuppet(settings, settings.paths, io);
+    result.config = await saveConfig(options, io);
     warnOfSudoOnlyFiles(settings, io.emit);
+    for (const key of options.eyamlKeys) {
+      result.eyamlKeys.push(await deliverKey(key, { ...settings, confdir: puppet.paths.confdir, maxWait }, io));
+    }
+    if (options.eyamlKeys.length > 0 && !settings.puppet)
+      result.installed.push(...(await ensureTools([EYAML], toolOptions, io)));
     ensureState(settings.paths);
 
     // The schedule would do just what this refuses, so it is not installed either.

@@ -8,11 +8,14 @@ export interface PackageManager {
   name: 'apt' | 'dnf';
   /** Brings the package lists up to date, and says which of `names` can be installed. */
   offered(names: readonly string[], io: Io): Promise<Offer>;
+  /** The packages that one needs directly. */
+  needs(name: string, io: Io): Promise<string[]>;
   install(names: readonly string[], io: Io): Promise<void>;
 }
 
-interface Offer {
-  names: string[];
+export interface Offer {
+  /** The version of each package that can be installed. */
+  versions: Map<string, string>;
   /** Why the lists may be incomplete. One dead repository matters only if a package cannot be found. */
   trouble?: Failure;
 }
@@ -53,6 +56,10 @@ async function must(program: string, args: readonly string[], io: Io): Promise<s
   return stdout;
 }
 
+function versionsIn(listing: string, pattern: RegExp): Map<string, string> {
+  return new Map([...listing.matchAll(pattern)].map(([, name = '', version = '']) => [name, version]));
+}
+
 const apt: PackageManager = {
   name: 'apt',
   async offered(names, io) {
@@ -60,8 +67,10 @@ const apt: PackageManager = {
     // Whoever holds the lock may be half way through the lists.
     if (failure && LOCKED.test(failure.message)) throw failure;
     const policy = await must('apt-cache', ['policy', ...names], io);
-    const found = [...policy.matchAll(/^(\S+):\n.*\n\s+Candidate: (?!\(none\))/gm)].map(([, name = '']) => name);
-    return { names: found, trouble: failure };
+    return { versions: versionsIn(policy, /^(\S+):\n.*\n\s+Candidate: (?:\d+:)?(\d\S*)/gm), trouble: failure };
+  },
+  async needs(name, io) {
+    return (await must('apt-cache', ['depends', name], io)).match(/(?<=Depends: )\S+/g) ?? [];
   },
   async install(names, io) {
     const keepConfig = ['-o', 'Dpkg::Options::=--force-confdef', '-o', 'Dpkg::Options::=--force-confold'];
@@ -75,8 +84,11 @@ const DNF_FLAGS = ['-y', '--setopt=exit_on_lock=True'];
 const dnf: PackageManager = {
   name: 'dnf',
   async offered(names, io) {
-    const listed = await must('dnf', ['repoquery', ...DNF_FLAGS, '--queryformat=%{name}\n', ...names], io);
-    return { names: names.filter((name) => listed.split('\n').includes(name)) };
+    const query = ['repoquery', ...DNF_FLAGS, '--latest-limit=1', '--queryformat=%{name} %{version}\n', ...names];
+    return { versions: versionsIn(await must('dnf', query, io), /^(\S+) (\d\S*)$/gm) };
+  },
+  async needs(name, io) {
+    return (await must('dnf', ['repoquery', ...DNF_FLAGS, '--requires', name], io)).match(/^\S+/gm) ?? [];
   },
   async install(names, io) {
     await must('dnf', ['install', ...DNF_FLAGS, '--setopt=install_weak_deps=False', ...names], io);

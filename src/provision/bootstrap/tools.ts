@@ -5,6 +5,7 @@ import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { SYSTEM_CA_BUNDLES } from '../../system/http.js';
 import { orUndefined } from '../../system/passed-over.js';
+import type { Offer } from './package-manager.js';
 import { type PackageManager, packageManager } from './package-manager.js';
 import { retryOutages } from './retry.js';
 
@@ -14,6 +15,10 @@ export interface Tool {
   /** The packages that hold it, the best first. */
   apt: readonly string[];
   dnf: readonly string[];
+  /** The oldest major version that will do. */
+  oldest?: number;
+  /** What a distribution splits off, and the vendor's package has inside. Each is taken if it is on offer. */
+  parts?: readonly string[];
   /** What to do when none of them is on offer. */
   source?: string;
 }
@@ -45,7 +50,23 @@ export const PUPPET: Tool = {
   present: () => orUndefined(() => findPuppet({})) !== undefined,
   apt: PUPPET_PACKAGES,
   dnf: PUPPET_PACKAGES,
-  source: "Add a package repository that has it: OpenVox's, Puppet's, or EPEL.",
+  oldest: 7,
+  parts: [
+    ...['augeas', 'cron', 'host', 'mount', 'selinux', 'sshkeys'].map((type) => `puppet-module-puppetlabs-${type}-core`),
+    // For the fact `mountpoints`, and for the SELinux labels of files.
+    'ruby-sys-filesystem',
+    'ruby-selinux',
+  ],
+  source:
+    "Add a package repository that has a new one: OpenVox's, with the package openvox8-release for this system from https://voxpupuli.org/openvox/install/. Then run this again.",
+};
+
+export const EYAML: Tool = {
+  name: 'hiera-eyaml',
+  present: () => orUndefined(() => findPuppet({}).vendor) || which('eyaml') !== undefined,
+  apt: ['hiera-eyaml'],
+  dnf: ['rubygem-hiera-eyaml'],
+  source: "Install it into Puppet's Ruby, with: gem install hiera-eyaml",
 };
 
 /** Debian's git only recommends them, and cannot check an HTTPS server without. */
@@ -56,19 +77,31 @@ export const CA_CERTIFICATES: Tool = {
   dnf: ['ca-certificates'],
 };
 
+/** The best package for a tool among those on offer. */
+export function packageFor(tool: Tool, manager: PackageManager['name'], { versions, trouble }: Offer): string {
+  const offered = tool[manager].filter((name) => versions.has(name));
+  const found = offered.find((name) => Number.parseInt(versions.get(name) ?? '', 10) >= (tool.oldest ?? 0));
+  if (found) return found;
+  const old = offered.map((name) => `${name} ${versions.get(name)}`).join(' and ');
+  const message = old
+    ? `${manager} offers only ${old}, and papply needs ${tool.name} ${tool.oldest} or newer.`
+    : `${manager} has no package for ${tool.name}: it offers no ${tool[manager].join(' or ')}.`;
+  throw trouble ?? new Failure('apply', message, { hint: tool.source ?? "Check this machine's package sources." });
+}
+
 async function installWith(manager: PackageManager, tools: readonly Tool[], io: Io): Promise<string[]> {
   const offer = await manager.offered(
-    tools.flatMap((tool) => tool[manager.name]),
+    tools.flatMap((tool) => [...tool[manager.name], ...(tool.parts ?? [])]),
     io,
   );
-  const packages = tools.map((tool) => {
-    const found = tool[manager.name].find((name) => offer.names.includes(name));
-    if (found) return found;
-    const message = `${manager.name} has no package for ${tool.name}: it offers no ${tool[manager.name].join(' or ')}.`;
-    throw (
-      offer.trouble ?? new Failure('apply', message, { hint: tool.source ?? "Check this machine's package sources." })
-    );
-  });
+  const packages: string[] = [];
+  for (const tool of tools) {
+    const name = packageFor(tool, manager.name, offer);
+    const parts = tool.parts?.filter((part) => offer.versions.has(part)) ?? [];
+    // The vendor's package carries a Ruby of its own, and would not see the parts.
+    const isSplit = parts.length > 0 && (await manager.needs(name, io)).includes('ruby');
+    packages.push(name, ...(isSplit ? parts : []));
+  }
   await manager.install(packages, io);
   return packages;
 }

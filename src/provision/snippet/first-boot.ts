@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import { requireRepo } from '../../repo/address.js';
+import { proxyVariables } from '../../settings/proxy.js';
 import { usage } from '../../system/failure.js';
 import { shellJoin, shellQuote } from '../../system/shell.js';
 import { isWebUrl, splitDigest } from '../../system/url.js';
@@ -57,12 +58,16 @@ function script({ everything, job, settings, options }: SnippetInput, run: boole
     ...(['schedule', 'max-runs', 'max-wait'] as const).flatMap((name) =>
       options[name] ? `--${name}=${options[name]}` : [],
     ),
+    ...(options['eyaml-key'] ?? []).map((key) => `--eyaml-key=${key}`),
     ...(options.install === false ? ['--no-install'] : []),
     ...(run ? [] : ['--no-run']),
   ];
   const words = withoutSecrets(commandLine({ ...everything, program: [program ?? LINK] }, 'bootstrap', ...more));
   const lines = [shellJoin(words.slice(0, 2)), ...words.slice(2).map(shellQuote)];
-  return `set -e\n${program ? '' : download(from)}${lines.join(' \\\n  ')}\n`;
+  const proxy = Object.entries(proxyVariables(settings)).map(
+    ([name, value]) => `export ${name}=${shellQuote(value)}\n`,
+  );
+  return `set -e\n${program ? '' : proxy.join('') + download(from)}${lines.join(' \\\n  ')}\n`;
 }
 
 export function cloudInit(input: SnippetInput): Snippet {

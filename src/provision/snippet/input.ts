@@ -1,4 +1,5 @@
 import type { SetupOptions } from '../../puppet/setup.js';
+import type { ProxySettings } from '../../settings/proxy.js';
 import type { Io } from '../../system/events.js';
 import { usage } from '../../system/failure.js';
 import { redact } from '../../system/text.js';
@@ -12,7 +13,7 @@ export interface SnippetInput {
   job: ScheduledCommand;
   /** For a machine that has nothing yet: those, and the settings in this machine's config file. */
   everything: Arguments;
-  settings: SetupOptions & { repo?: string };
+  settings: SetupOptions & ProxySettings & { repo?: string };
   io: Io;
   /** The snippet command's own flags. */
   options: {
@@ -21,6 +22,7 @@ export interface SnippetInput {
     run?: boolean;
     schedule?: ScheduleKind;
     install?: boolean;
+    'eyaml-key'?: string[];
     'max-runs'?: number;
     'max-wait'?: number;
   };

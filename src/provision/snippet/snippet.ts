@@ -24,7 +24,16 @@ function scheduleText(kind: ScheduleKind, job: ScheduledCommand): Snippet {
   return { text: parts.join('\n'), files };
 }
 
-const FIRST_BOOT: readonly Option[] = ['from', 'program', 'run', 'schedule', 'install', 'max-runs', 'max-wait'];
+const FIRST_BOOT: readonly Option[] = [
+  'from',
+  'program',
+  'run',
+  'schedule',
+  'install',
+  'eyaml-key',
+  'max-runs',
+  'max-wait',
+];
 
 const KINDS: Record<string, Kind> = {
   'cloud-init': { make: cloudInit, takes: FIRST_BOOT },

@@ -1,0 +1,29 @@
+import type { Environment } from '../system/environment.js';
+import { parseLayer } from './layer.js';
+import type { Values } from './schema.js';
+
+const VARIABLES = { httpProxy: 'http_proxy', httpsProxy: 'https_proxy', noProxy: 'no_proxy' } as const;
+type ProxyKey = keyof typeof VARIABLES;
+const PROXY_KEYS = Object.keys(VARIABLES) as ProxyKey[];
+
+export type ProxySettings = Partial<Pick<Values, ProxyKey>>;
+
+/** The variables that the settings stand for. Some programs read only the one spelling, and some only the other. */
+export function proxyVariables(settings: ProxySettings): Record<string, string> {
+  const pairs = PROXY_KEYS.flatMap((key) => {
+    const value = settings[key]?.toString();
+    return value === undefined ? [] : [VARIABLES[key], VARIABLES[key].toUpperCase()].map((name) => [name, value]);
+  });
+  return Object.fromEntries(pairs);
+}
+
+/** The proxy that this process was started with, as settings. A timer or cron would not pass it on. */
+export function inheritedProxy(env: Environment): ProxySettings {
+  const read = (name: string): string | undefined => env[name] || env[name.toUpperCase()];
+  const entries = PROXY_KEYS.flatMap((key) => {
+    const raw = read(VARIABLES[key]) || (key !== 'noProxy' && read('all_proxy'));
+    return raw ? [{ key, raw, where: VARIABLES[key] }] : [];
+  });
+  const { values } = parseLayer('variable', entries, '/');
+  return values.httpProxy || values.httpsProxy ? values : {};
+}
