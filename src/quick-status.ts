@@ -1,6 +1,7 @@
 import { showStatus } from './cli/status.js';
 import { resolveSettings } from './settings/resolve.js';
 import { initProcess } from './system/init.js';
+import { passOver } from './system/passed-over.js';
 import { showPassedOver } from './ui/plain-io.js';
 
 const PLAIN = /^(--(json|check|prometheus))?$/;
@@ -18,7 +19,8 @@ export async function quickStatus(args: readonly string[]): Promise<boolean> {
     showPassedOver(resolved.settings);
     await showStatus(resolved, form[2] ? { [form[2]]: true } : {});
     return true;
-  } catch {
+  } catch (error) {
+    passOver(error);
     return false;
   }
 }

@@ -1,8 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
 import { disabledMessage } from '../contract/hold.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { failedAtOnce, failedWith, newRecord } from '../contract/run-record.js';
-import { isNoop } from '../puppet/agent-args.js';
 import type { PuppetConf } from '../puppet/conf.js';
 import type { Puppet } from '../puppet/setup.js';
 import { loadPuppet } from '../puppet/setup.js';
@@ -17,22 +15,16 @@ import { asFailure, EXIT, NotNow } from '../system/failure.js';
 import { requireRoot } from '../system/ownership.js';
 import { bestEffort } from '../system/passed-over.js';
 import { exclusively } from './exclusively.js';
-import type { Options, Restraints, RunPolicy } from './options.js';
+import type { Options, RunPolicy } from './options.js';
 import { splay } from './splay.js';
 import { sweepWithoutLock } from './sweep.js';
+import { isTrial } from './trial.js';
 
 type AdmitOptions = Options<'paths' | 'puppet' | 'policy' | 'config'>;
 
-/** Whether a run does less than this machine's usual run, so that it says nothing of the machine's health. */
-function isTrial(asked: Restraints, usual: Restraints, conf: PuppetConf): boolean {
-  const narrows = (name: 'tags' | 'skipTags'): boolean =>
-    asked[name].length > 0 && !isDeepStrictEqual(new Set(asked[name]), new Set(usual[name]));
-  return (isNoop(asked, conf) && !isNoop(usual, conf)) || narrows('tags') || narrows('skipTags');
-}
-
 function draftFor(options: AdmitOptions, conf: PuppetConf = {}): RunRecord {
   const { puppet, config } = options;
-  return { ...newRecord(), trial: isTrial(puppet, config.restraints, conf), configFile: config.file };
+  return { ...newRecord(), trial: isTrial(puppet, config, conf), configFile: config.file };
 }
 
 function refuseIfDisabled({ paths }: Puppet, { ignoreDisabled }: RunPolicy, emit: Emit): void {

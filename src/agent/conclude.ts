@@ -10,6 +10,7 @@ import { announceFailure } from './announce-failure.js';
 import { noteOneOff } from './choose/notices.js';
 import type { Deployed, DeployJob } from './deploy.js';
 import type { Options } from './options.js';
+import { onlyLooked } from './trial.js';
 
 /** How much a no-op run left undone. A refresh needs no change: an audited file can trigger one. */
 export function pendingIn({ resources, refreshes }: Digest): number {
@@ -51,7 +52,7 @@ export function skipped(known: RunRecord, paths: Paths): RunRecord {
 export async function conclude(
   known: RunRecord,
   { first, second, ...job }: DeployJob & { first?: Deployed; second?: Deployed },
-  options: Options<'paths' | 'source' | 'request' | 'layout' | 'puppet' | 'policy'>,
+  options: Options<'paths' | 'source' | 'request' | 'layout' | 'puppet' | 'policy' | 'config'>,
 ): Promise<RunRecord> {
   const { choice } = job;
   const applied = [first, second].find((each) => each?.touched);
@@ -77,7 +78,7 @@ export async function conclude(
   // Values and diffs can hold secrets, and records travel.
   const changes = ended.changes.map(({ from, to, diff, ...change }) => change);
   return withDetailedExitCode(
-    { ...ended, changes },
+    { ...ended, changes, trial: ended.trial || onlyLooked(ended, options) },
     options.policy.detailedExitcodes ? (ended.resources?.changed ?? 0) : 0,
   );
 }

@@ -100,7 +100,7 @@ async function schedule(reload: Reload, io: Io): Promise<void> {
     const pollAt = options.poll && lastRun !== undefined ? lastLook + options.poll : never;
     if (now() < Math.min(runAt, pollAt)) {
       alarm = new AbortController();
-      await sleep(Math.min(runAt, pollAt) - now(), alarm.signal).catch(() => {});
+      await sleep(Math.min(runAt, pollAt) - now(), alarm.signal).catch(passOver);
       continue;
     }
     const full = now() >= runAt;

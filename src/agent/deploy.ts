@@ -10,12 +10,12 @@ import type { Recording } from '../state/history/recorder.js';
 import type { ApplyResult } from '../state/ledger/ledger.js';
 import { fallbackOf } from '../state/ledger/ledger.js';
 import { readLedger, record } from '../state/ledger/store.js';
-import type { Paths } from '../state/paths.js';
+import { writeUndo } from '../state/ledger/undo.js';
 import { asFailure, during, Failure, isFromSignal } from '../system/failure.js';
 import type { Choice } from './choose/choose.js';
 import { changeKey } from './choose/skip.js';
 import type { Options } from './options.js';
-import { noteUndo, publish, takeBack, withScratchLink } from './publish.js';
+import { publish, takeBack, undoFor, withScratchLink } from './publish.js';
 
 export interface DeployJob {
   launcher: Launcher;
@@ -29,7 +29,7 @@ export interface Deployed extends Applied {
   release: Release;
 }
 
-type DeployOptions = Options<'paths' | 'source' | 'layout' | 'puppet'>;
+type DeployOptions = Options<'paths' | 'source' | 'request' | 'layout' | 'puppet'>;
 type Apply = (code: PublishedRelease, untouched?: string) => Promise<Applied>;
 
 const notStarted = (error: unknown): Applied => ({
@@ -45,25 +45,29 @@ function resultOf({ touched, digest, failure }: Applied, trial: boolean): ApplyR
 }
 
 /** New code is applied only once the ledger has it on disk, or a reboot could bring the older code back. */
-function begin(release: Release, { choice, recording }: DeployJob, paths: Paths): void {
+function begin(release: Release, { choice, recording, reason }: DeployJob, { paths, request }: DeployOptions): void {
+  const from = choice.request?.from ?? null;
+  const named = choice.request?.ref !== undefined && (from === 'pin' || request.refAsked);
+  const detour = reason ? undefined : named && release.commit !== release.tip;
   const isNew = fallbackOf(readLedger(paths), release.url, release.branch)?.id !== release.id;
-  const stored = record(paths, { kind: 'began', release, from: choice.request?.from ?? null }, recording.io.emit);
+  const stored = record(paths, { kind: 'began', release: { ...release, from, detour } }, recording.io.emit);
   if (stored || !isNew) return;
   throw new Failure('release', `Cannot write to the state directory ${paths.stateDir}, so no new code is applied.`, {
     hint: 'Free some space there, or mount it read-write.',
   });
 }
 
-/** The only code that moves a link in environments/, and enters a release in the ledger. */
+/** The only code that points a link in environments/ at a new release, or enters one in the ledger. */
 async function applyForReal(release: Release, job: DeployJob, options: DeployOptions, start: Apply): Promise<Applied> {
   const { paths } = options;
   const { io, note } = job.recording;
-  const undo = noteUndo(release, paths);
+  const undo = undoFor(release, paths);
+  const untouched = writeUndo(paths, undo, io.emit);
   const { trial } = note({ commit: release.commit, subject: release.subject, noop: false });
   const applied = await during('release', () => {
-    begin(release, job, paths);
-    return start(publish(release, options.layout, paths.environments), paths.undo);
-  }).catch((error: unknown) => ({ ...notStarted(error), touched: !existsSync(paths.undo) }));
+    begin(release, job, options);
+    return start(publish(release, options.layout, paths.environments), untouched);
+  }).catch((error: unknown) => ({ ...notStarted(error), touched: !existsSync(untouched) }));
 
   const result = resultOf(applied, trial);
   if (result === 'untouched') {

@@ -38,7 +38,7 @@ export async function fallbackFor(
     return undefined;
   const release = await reopenFallback(choice, options, io);
   if (!release) return undefined;
-  const what = `${shortCommit(release.commit)}, the last release applied of ${release.branch}`;
+  const what = `${shortCommit(release.commit)}, which this machine last applied as ${release.branch}`;
   io.emit('warning', `Falling back to ${what}, after a failure at stage ${failure.stage}.`);
   return { release, reason: failure.message };
 }

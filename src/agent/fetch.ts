@@ -37,8 +37,9 @@ export function withRelease<T>(
   return exclusively({ ...claim, puppet, wait: options.policy.wait }, options.paths, io, async (lock) => {
     const choice = await choose({ puppet }, { ...options, request: lookingAhead(options.request) }, io);
     try {
-      if (choice.kind !== 'ready') throw choice.kind === 'failed' ? choice.failure : new Error('Nothing was chosen.');
-      return await work(choice, lock);
+      if (choice.kind === 'failed') throw choice.failure;
+      // It was given no rule to skip by.
+      return await work(choice as ReadyChoice, lock);
     } finally {
       prune(options, io.emit, choice.kind === 'ready' ? choice.release : undefined);
     }

@@ -56,6 +56,8 @@ export interface ConfigFacts {
   failure?: Failure;
   /** What every run of this machine is held to. */
   restraints: Restraints;
+  /** This is the machine's usual run, whatever its flags. */
+  scheduled?: boolean;
 }
 
 /** The settings in groups. Each step of a run takes only those that it uses. */

@@ -4,6 +4,8 @@ import { looksLikeCommit } from '../repo/refs.js';
 import { originOf } from '../repo/repository.js';
 import { withSource } from '../source/source.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
+import { lastWholeRun } from '../state/history/store.js';
+import type { AppliedRelease, Ledger } from '../state/ledger/ledger.js';
 import { currentOf, previousOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
@@ -16,10 +18,18 @@ import type { Options } from './options.js';
 
 type PinOptions = Options<'paths' | 'source' | 'request'>;
 
+/** After a push that could not be applied, the machine is still on the commit before it. */
+function beforeFailedPush(ledger: Ledger, paths: Paths): AppliedRelease | undefined {
+  const current = currentOf(ledger);
+  const run = lastWholeRun(paths);
+  if (!current?.good || !run?.wantedCommit || run.branch !== current.branch || run.outageSince) return undefined;
+  return run.wantedCommit === current.commit ? undefined : current;
+}
+
 /** What a rollback pins the machine to. */
 export function previousTarget({ paths, source }: PinOptions): PinTarget {
   const ledger = readLedger(paths);
-  const previous = previousOf(ledger);
+  const previous = beforeFailedPush(ledger, paths) ?? previousOf(ledger);
   if (previous && (!source.repo || previous.url === originOf(source))) {
     return { ref: previous.commit, kind: 'commit', commit: previous.commit, branch: previous.branch };
   }

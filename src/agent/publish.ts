@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import type { LayoutOptions, PublishedRelease } from '../puppet/layout.js';
 import { environmentDir, linksAbove } from '../puppet/layout.js';
 import type { Release } from '../source/source.js';
-import { readLedger, record } from '../state/ledger/store.js';
+import { record } from '../state/ledger/store.js';
 import type { Undo } from '../state/ledger/undo.js';
-import { readUndo, writeUndo } from '../state/ledger/undo.js';
+import { removeUndo } from '../state/ledger/undo.js';
 import type { Paths } from '../state/paths.js';
 import type { Emit } from '../system/events.js';
 import { ensureDir, linkAtomic, remove } from '../system/files.js';
@@ -26,12 +26,10 @@ function point(link: string, target: string | null): void {
   linkAtomic(link, target);
 }
 
-/** Notes where a release's link leads now. */
-export function noteUndo(release: Release, paths: Paths): Undo {
+/** Where a release's link leads now. */
+export function undoFor(release: Release, paths: Paths): Undo {
   const link = join(paths.environments, release.environment);
-  const undo = { release: release.id, link, target: targetOf(link) };
-  writeUndo(paths, undo);
-  return undo;
+  return { release: release.id, link, target: targetOf(link) };
 }
 
 /** Points the release's environment at it. */
@@ -46,14 +44,7 @@ export function publish(release: Release, layout: LayoutOptions, environmentsDir
 export function takeBack({ link, target }: Undo, paths: Paths, emit: Emit): void {
   bestEffort(`put ${link} back`, emit, () => point(link, target));
   record(paths, { kind: 'ended', result: 'untouched' }, emit);
-  bestEffort(`remove ${paths.undo}`, emit, () => remove(paths.undo));
-}
-
-/** The release of a killed run counts as applied, unless its note shows that Puppet never began. */
-export function accountForKilledRun(paths: Paths, emit: Emit): void {
-  const undo = readUndo(paths);
-  if (undo) takeBack(undo, paths, emit);
-  if (readLedger(paths).inFlight) record(paths, { kind: 'crashed' }, emit);
+  removeUndo(paths, emit);
 }
 
 /** Lends `work` a release under its environment's name, and leaves the real link where it is. */

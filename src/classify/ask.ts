@@ -71,7 +71,7 @@ async function askProgram(
     return parseAnswer(result.bytes, name);
   }
 
-  const hint = `Try it by hand${account ? `, as the user ${account.name}` : ''}: ${name} ${certname}`;
+  const hint = `Try it by hand${account ? `, as the user ${account.name}` : ''}: ${program} ${certname}`;
   if (result.limit === 'maxBytes')
     throw failure(`The classifier ${name} printed more than the limit of ${LIMIT.megabytes} MB.`, hint);
   const how = result.limit ? `timed out after the limit of ${LIMIT.seconds} s` : `exited with code ${result.code}`;

@@ -1,4 +1,3 @@
-import { requireRepo } from '../repo/address.js';
 import { type Given, type Resolved, resolveSettings, type Settings } from '../settings/resolve.js';
 import { asArguments, asFileEntries } from '../settings/serialise.js';
 import type { Emit } from '../system/events.js';
@@ -24,7 +23,7 @@ export function reloader(
     try {
       const fresh = resolveSettings(given);
       if (fresh.fileProblems[0]) throw fresh.fileProblems[0];
-      requireRepo(fresh.settings);
+      if (!fresh.settings.repo) throw new Error(`${fresh.settings.configFile} is gone, or no longer sets repo.`);
       [good, complaint] = [fresh, undefined];
       return { settings: good.settings, flags: [...flags, ...named], passthrough };
     } catch (error) {

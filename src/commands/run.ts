@@ -55,8 +55,10 @@ export default class Run extends PapplyCommand {
       polling: flags.polling,
       onStart: flags.detached ? announceStart : undefined,
     });
-    const restraints = flags.scheduled ? settings : grouped.config.restraints;
-    const options = { ...grouped, config: { ...grouped.config, restraints, failure: configFailure(resolved) } };
+    const options = {
+      ...grouped,
+      config: { ...grouped.config, scheduled: flags.scheduled, failure: configFailure(resolved) },
+    };
     const work = async (io: Io): Promise<ReadRecord | undefined> => {
       if (agent.ignored.length > 0)
         io.emit('notice', `Ignored ${agent.ignored.join(', ')}: there is no Puppet server here.`);

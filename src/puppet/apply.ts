@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Emit, Io } from '../system/events.js';
 import { readIfExists, remove, writeAtomic } from '../system/files.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
-import { shellJoin } from '../system/shell.js';
+import { shellQuote } from '../system/shell.js';
 import { type AgentOptions, agentArgs, failingCommand, isNoop, option, passedValue, reportArgs } from './agent-args.js';
 import { confValue } from './conf.js';
 import type { Launcher } from './launch.js';
@@ -65,7 +65,8 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, unt
   const [prerun, postrun] = ['prerun_command', 'postrun_command'].map(
     (name) => passedValue(options.puppetArgs, name) ?? confValue(puppet.conf, name),
   );
-  const begin = shellJoin(['rm', '-f', untouched]);
+  // With the sync, not even a power loss can bring the file back.
+  const begin = `rm -f ${shellQuote(untouched)} && sync ${shellQuote(dirname(untouched))}`;
   return [
     ...agentArgs(puppet, options),
     ...['--write_catalog_summary', ...layout.args, ...option('pluginfactdest', dirname(facts))],

@@ -29,8 +29,8 @@ type Finding = [HealthState, string];
 
 function judgeRun(run: ReadRecord): Finding[] {
   if (outcomeOf(run) !== 'failed') return [];
-  const { fallback, error, outageSince } = run;
-  const what = `last run failed at stage ${error?.stage ?? 'apply'}${fallback ? ', so the fallback was applied' : ''}`;
+  const { fallback, noop, error, outageSince } = run;
+  const what = `last run failed at stage ${error?.stage ?? 'apply'}${fallback && !noop ? ', so the fallback was applied' : ''}`;
   if (!outageSince) return [['CRITICAL', what]];
   const server = error?.stage === 'classify' ? 'the classifier' : 'git';
   const lasted = Math.abs(secondsSince(outageSince));

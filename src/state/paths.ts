@@ -12,6 +12,8 @@ export interface Spillable {
   ledger: string;
   history: string;
   attempts: string;
+  /** Exists while a real run has moved its link, and Puppet has not begun to apply. */
+  undo: string;
   /** Without its `.json` or `.log`. */
   marker: string;
   status: string;
@@ -36,8 +38,6 @@ export interface Paths extends Places, Spillable {
   daemonConfig: string;
   firstRun: string;
   spill: Spillable & { dir: string };
-  /** Exists while a real run has moved its link, and Puppet has not begun to apply. */
-  undo: string;
   workspace: string;
   launcher: string;
   /** The links for a Puppet that must not move the real ones. */
@@ -57,6 +57,7 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     stateDir,
     format: state('format'),
     ledger: state('applied.json'),
+    undo: state('undo.json'),
     history: state('history'),
     attempts: state('attempts'),
     marker: state('running'),
@@ -80,12 +81,12 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     spill: {
       dir: spill(''),
       ledger: spill('applied.json'),
+      undo: spill('undo.json'),
       history: spill('history'),
       attempts: spill('attempts'),
       marker: spill('running'),
       status: run('status.json'),
     },
-    undo: spill('undo.json'),
     workspace: run('work'),
     launcher: run('launcher.rb'),
     scratchEnvironments: run('environments'),

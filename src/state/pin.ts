@@ -1,5 +1,6 @@
 import type { Pin } from '../contract/hold.js';
 import { newHold, outlasts, pinInForce, pinState } from '../contract/hold.js';
+import { asFailure, messageOf } from '../system/failure.js';
 import { remove, statIfExists } from '../system/files.js';
 import { readJson, writeJson } from '../system/json.js';
 import { ensureState } from './directories.js';
@@ -28,8 +29,12 @@ export function writePin(paths: Paths, target: PinTarget, seconds?: number): { p
   let resumes = was?.ref ? was : undefined;
   while (resumes && !outlasts(resumes, hold)) resumes = resumes.resumes;
   const pin = { ...target, ...hold, resumes };
-  ensureState(paths);
-  writeJson(paths.pin, pin);
+  try {
+    ensureState(paths);
+    writeJson(paths.pin, pin);
+  } catch (error) {
+    throw asFailure(error, 'settings').with({ message: `Nothing was pinned: ${messageOf(error)}` });
+  }
   return { pin, was };
 }
 

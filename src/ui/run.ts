@@ -1,6 +1,6 @@
 import { clockTime } from '../contract/hold.js';
 import type { ReadRecord, Refresh, ResourceCounts } from '../contract/run-record.js';
-import { outcomeOf } from '../contract/run-record.js';
+import { isRealRun, outcomeOf } from '../contract/run-record.js';
 import type { Shown } from '../state/history/find.js';
 import type { Emit } from '../system/events.js';
 import { EXIT } from '../system/failure.js';
@@ -60,6 +60,8 @@ export function outcomeText(record: ReadRecord): string {
     busy: dim,
     disabled: dim,
   }[outcomeOf(record)];
+  // Above a failure in the history, a trial must not read as a recovery.
+  if (record.trial && !noop && isRealRun(record)) return paint(outcome === 'failed' ? 'trial failed' : 'trial');
   return paint(fallback ? 'fallback' : outcome === 'unchanged' && noop ? 'no-op' : printable(outcome));
 }
 

@@ -40,18 +40,22 @@ function wholeRunRows(label: string, run: ReadRecord): string[][] {
   ];
 }
 
-export function statusText({ lastRun, lastWholeRun, lastCheckAt, running, disabled, pin }: Status): string {
-  const trial = lastRun?.trial ? lastRun : undefined;
+export function statusText({ lastRun, lastWholeRun, lastCheckAt, current, running, disabled, pin }: Status): string {
+  const trial = lastRun && lastRun.id !== lastWholeRun?.id ? lastRun : undefined;
   const label = trial ? 'Whole run' : 'Last run';
   return table([
     ...(lastWholeRun
       ? wholeRunRows(label, lastWholeRun)
       : [[label, trial ? 'never' : 'never: papply has not run yet']]),
-    ...(trial ? [runRow(trial.noop ? 'No-op run' : 'Trial run', trial)] : []),
+    ...(trial ? [runRow('Last run', trial)] : []),
+    ...(current && current.commit !== lastWholeRun?.commit
+      ? [['Now on', printable(`${current.branch} at ${shortCommit(current.commit)}`)]]
+      : []),
     ...(lastCheckAt ? [['Last check', `nothing new, ${ago(lastCheckAt)}`]] : []),
     ['Running', running ? runningText(running) : 'no'],
     ['Disabled', disabled ? disabledText(disabled) : 'no'],
-    ['Pinned', pin ? pinText(pin) : 'no'],
+    ['Pinned', pin ? pinText({ ...pin, resumes: undefined }) : 'no'],
+    ...(pin?.resumes ? [['Then', pinText(pin.resumes)]] : []),
   ]);
 }
 
@@ -60,10 +64,10 @@ export function pinnedText({ pin, was, subject }: { pin: Pin; was: Pin | null; s
   const { kind, commit, ref, branch, resumes } = pin;
   const what = `${kind ? `the ${kind} ` : ''}${commit ? shortCommit(commit) : ref}${branch ? ` of ${branch}` : ''}`;
   const lines = [
-    `Pinned to ${what}${subject ? ` "${clip(subject, 44)}"` : ''}`,
-    `(${describeHold(pin)}).`,
-    was && was !== resumes && `That replaces an earlier pin: ${pinText({ ...was, resumes: undefined })}.`,
-    resumes && `An earlier pin lasts longer, and returns when this one ends: ${pinText(resumes)}.`,
+    `Pinned to ${what}${subject ? ` "${clip(subject, 44)}"` : ''}.`,
+    pin.until && `It ends at ${clockTime(pin.until)}.`,
+    was && was !== resumes && `That replaces an earlier pin:\n  ${pinText({ ...was, resumes: undefined })}.`,
+    resumes && `An earlier pin lasts longer, and returns when this one ends:\n  ${pinText(resumes)}.`,
     'The next run applies it. To do that now: papply run',
   ];
   return printable(lines.filter(Boolean).join('\n'));

@@ -41,6 +41,7 @@ test('a disk that fills in the middle of a run never brings older code back, eve
   expect((await machine.papply('run')).stderr).toContain('Warning: Could not note in the state directory');
 
   machine.reboot();
+  expect(await machine.nagios()).toBe('CRITICAL');
   machine.push('master', says('newer'));
   expect(await machine.run()).toMatchObject({
     fallback: true,
@@ -60,7 +61,8 @@ test('a run that was killed counts as applied only if Puppet had begun', async (
   machine.push('master', says('never', { waitsIn: 'compile' }));
   await machine.killRun();
 
-  expect((await machine.status()).current.commit).toBe(commit);
+  machine.reboot();
+  expect(await machine.status()).toMatchObject({ current: { commit }, lastRun: { commit: null } });
   await machine.papply('fetch');
   expect(live()).toContain('began');
   machine.stopGit();

@@ -29,19 +29,25 @@ class Model {
   reached = [];
   wasGood = new Set();
   pin = undefined;
+  /** The run that the machine is judged by, and whether it went well. */
+  judged = undefined;
   green = undefined;
 
   /** Notes a run, and returns the commit that the machine must then be on. */
   run({ branch, how, trouble }, killed) {
     const line = this.pin?.branch ?? branch;
+    const oneOff = !this.pin && branch !== 'master';
     const wanted = this.pin ?? this.tips[branch];
     const reachable = trouble !== 'full disk' && (trouble !== 'outage' || this.pin);
     const applies = reachable && wanted.kind !== 'broken' && !(killed && wanted.kind === 'killed early');
-    const fallback = killed || this.pin ? undefined : this.reached.findLast((commit) => commit.branch === line);
+    const last = this.reached.findLast((commit) => commit.branch === line || !commit.oneOff);
+    const fallback = killed || this.pin || last?.branch !== line ? undefined : last;
     const applied = applies ? wanted : fallback;
     const clean = !killed && applied?.kind !== 'fails' && applied?.kind !== 'dies';
-    if (applied && how !== '--noop') this.reached.push(applied);
-    if (how === '' || how === '--if-changed') {
+    if (applied && how !== '--noop') this.reached.push(Object.assign(applied, { oneOff }));
+    const onlyLooked = oneOff && !applied && !killed && this.judged?.line === 'master' && !this.judged.oneOff;
+    if ((how === '' || how === '--if-changed') && !onlyLooked) {
+      this.judged = { line, oneOff };
       this.green = Boolean(applies) && clean;
       if (applied && clean) this.wasGood.add(applied);
     }
@@ -55,7 +61,7 @@ async function hold(machine, model, command) {
   if (!json.pin) return;
   const current = model.reached.at(-1);
   model.pin = model.reached.find(({ id }) => id === json.pin.ref);
-  expect(model.wasGood.has(model.pin) && model.pin !== current && model.pin.branch === current.branch).toBe(true);
+  expect(model.wasGood.has(model.pin) && model.pin.branch === current.branch).toBe(true);
 }
 
 async function play(machine, model, { push, hold: command, ...run }, text) {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { until } from '../support/machine.js';
-import { QuickMachine, says } from '../support/quick.js';
+import { BROKEN, QuickMachine, says } from '../support/quick.js';
 
 test('a pin outranks flags and the config until it is ended or expires', async () => {
   const machine = new QuickMachine();
@@ -88,9 +88,22 @@ test('a short pin or disable never ends one that lasts longer', async () => {
   await machine.papply('pin canary', { SUDO_USER: 'ops' });
   await machine.papply('disable Migration', { SUDO_USER: 'ops' });
 
-  expect((await machine.papply('pin master --for 1s')).stdout).toMatch(/returns when this one ends: canary \(by ops/);
+  expect((await machine.papply('pin master --for 1s')).stdout).toMatch(
+    /returns when this one ends:\n +canary \(by ops/,
+  );
   expect((await machine.papply('disable Lunch --for 1s')).stdout).toMatch(/disabled: Migration \(by ops.*\n.*it stays/);
   await until(async () => (await machine.status()).pin.ref === 'canary');
   expect((await machine.papply('disable Freeze')).stdout).toContain('replaces an earlier disable: Migration (by ops');
-  expect((await machine.papply('pin master')).stdout).toContain('replaces an earlier pin: canary (by ops');
+  expect((await machine.papply('pin master')).stdout).toContain('replaces an earlier pin:\n  canary (by ops');
+});
+
+test("after a push that does not compile, pin --previous stays on the good commit, with the classifier's own branch", async () => {
+  const machine = new QuickMachine({ branch: 'master', enc: 'enc' });
+  machine.push('master', { enc: '#!/bin/sh\necho "environment: stage"' });
+  const good = machine.push('stage', { ...says('good'), enc: '#!/bin/false' });
+  await machine.run();
+  machine.push('stage', BROKEN);
+  await machine.run();
+  await machine.papply('pin --previous');
+  expect(await machine.run()).toMatchObject({ exitCode: 0, commit: good });
 });

@@ -13,13 +13,17 @@ test('a no-op or tagged run neither clears an alarm nor raises one', async () =>
   expect(await machine.status()).toMatchObject({ lastRun: { id: tagged.id }, lastWholeRun: { id: failed.id } });
   expect(await machine.nagios()).toBe('CRITICAL');
   expect((await machine.papply('status --prometheus')).stdout).toContain('papply_last_run_success 0');
-  expect((await machine.papply('status')).stdout).toMatch(/^Whole run +failed[\s\S]*^Trial run +unchanged/m);
+  expect((await machine.papply('status')).stdout).toMatch(/^Whole run +failed[\s\S]*^Last run +trial/m);
 
   machine.push('master', says('fine'));
   await machine.run();
   machine.push('fix', BROKEN);
   expect((await machine.run('--branch fix -- --noop')).outcome).toBe('failed');
+  expect(await machine.run('--branch typo')).toMatchObject({ outcome: 'failed', trial: true });
   expect(await machine.nagios()).toBe('OK');
+
+  machine.write(`${machine.state}/running.json`, '{"process":');
+  expect(await machine.nagios()).toBe('CRITICAL');
 });
 
 test('a machine whose config or schedule holds its runs back is judged by those runs', async () => {

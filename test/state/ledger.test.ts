@@ -5,21 +5,18 @@ import { holds } from '../support/property.js';
 
 const release = (commit, branch = 'master') => ({ id: commit, url: 'repo', branch, environment: branch, commit });
 
-function afterRun(ledger, { commit, branch = 'master', end = 'whole' }) {
-  const begun = next(ledger, {
-    kind: 'began',
-    release: release(commit, branch),
-    from: branch === 'master' ? 'config' : 'flag',
-  });
+function afterRun(ledger, { commit, branch = 'master', end = 'whole', by }) {
+  const from = by === 'pin' ? 'pin' : branch === 'master' ? 'config' : 'flag';
+  const begun = next(ledger, { kind: 'began', release: { ...release(commit, branch), from, detour: by === 'ref' } });
   if (end === 'lost') return begun;
   return next(begun, end === 'crashed' ? { kind: 'crashed' } : { kind: 'ended', result: end, key: commit });
 }
 
-/** `b:failed c@canary` is a run of b that failed, and then a whole run of c on canary. */
+/** `b:failed c@canary` is a run of b that failed, and then a whole run of c on canary. `/ref` is by --ref. */
 const after = (story) =>
   story
     .split(' ')
-    .map((run) => /^(?<commit>\w+)(@(?<branch>\w+))?(:(?<end>\w+))?$/.exec(run).groups)
+    .map((run) => /^(?<commit>\w+)(@(?<branch>\w+))?(:(?<end>\w+))?(\/(?<by>\w+))?$/.exec(run).groups)
     .reduce(afterRun, EMPTY_LEDGER);
 
 test.each([
@@ -34,10 +31,24 @@ test.each([
   ['a rollback to the first commit', 'a b a', undefined],
   ['a rollback, and a new commit', 'a b a c', 'a'],
   ['a rollback that was undone', 'a b a b', 'a'],
+  ['a short visit to an old commit', 'a b c a/pin c', 'b'],
+  ['a rollback past two commits, and a new one', 'a b c a/pin d', 'a'],
+  ['a commit that only --ref named', 'a x/ref b:failed', 'a'],
+  ['commits that were all named by --ref', 'a/ref b/ref', 'a'],
   ['a commit that never compiled', 'a b c:untouched', 'a'],
   ['the same commit on two branches', 'a a@canary b@canary b', 'a'],
 ])('after %s (%s), the previous commit is %s', (_, story, previous) => {
   expect(previousOf(after(story))?.commit).toBe(previous);
+});
+
+test('the fallback undoes a one-off run of another branch, but not a pin to one', () => {
+  expect(fallbackOf(after('a fix@hot'), 'repo', 'master').commit).toBe('a');
+  expect(fallbackOf(after('a fix@hot/pin'), 'repo', 'master')).toBeUndefined();
+});
+
+test('what was fetched is forgotten once its branch has moved on', () => {
+  const fetched = next(EMPTY_LEDGER, { kind: 'fetched', release: release('a') });
+  expect(releasesInUse(afterRun(fetched, { commit: 'b' }))).toEqual(['b']);
 });
 
 test('in any history, the fallback is never older code, and a rollback goes only to what was good', () => {

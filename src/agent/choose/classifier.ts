@@ -43,8 +43,10 @@ async function rolledBackTo({ source, ledger, pin }: Context, path: string): Pro
   const applied = appliedFrom(ledger, source.origin).find(
     ({ commit, tag }) => tag === ref || (looksLikeCommit(ref) && commit.startsWith(ref)),
   );
-  const release = applied && (await source.reopen(applied));
-  return release && existsSync(join(release.dir, path)) ? release : undefined;
+  // On another branch than the classifier's, a file of that name is not the one that classified it.
+  if (!applied || (ledger.classifier && ledger.classifier.branch !== applied.branch)) return undefined;
+  const release = await source.reopen(applied);
+  return existsSync(join(release.dir, path)) ? release : undefined;
 }
 
 /** The release that a classifier inside the repository runs from. */

@@ -6,6 +6,7 @@ import type { Request, Revision, Source } from '../../source/source.js';
 import { appliedFrom } from '../../state/ledger/ledger.js';
 import { asFailure, Failure } from '../../system/failure.js';
 import { passOver } from '../../system/passed-over.js';
+import { shortCommit } from '../../system/text.js';
 import type { RequestOptions } from '../options.js';
 import type { Context } from './context.js';
 
@@ -47,7 +48,10 @@ async function applyPin(
       noFallback: true,
     });
   }
-  io.emit('notice', `This machine is pinned to ${ref} (${describeHold(pin)}). "papply unpin" ends that.`);
+  io.emit(
+    'notice',
+    `This machine is pinned to ${pin.commit ? shortCommit(pin.commit) : ref} (${describeHold(pin)}). "papply unpin" ends that.`,
+  );
   // A branch keeps the environment that the settings give it.
   const on = (branch: string): Request => {
     const environment = [usual, configured].find((each) => each?.branch === branch)?.environment;
@@ -76,6 +80,13 @@ export async function resolveRequest({ source, ledger, io }: Context, request: R
       hint: `${failure.hint ?? ''} This machine is pinned to it: "papply unpin" ends that.`.trim(),
     });
   });
+  const before = revision.tag && appliedFrom(ledger, source.origin).find(({ tag }) => tag === revision.tag);
+  if (before && before.commit !== revision.commit) {
+    io.emit(
+      'warning',
+      `The tag ${revision.tag} has moved from ${shortCommit(before.commit)} to ${shortCommit(revision.commit)}.`,
+    );
+  }
   // A commit that was accepted for its tag's signature still is.
   const tag = revision.tag ?? appliedFrom(ledger, source.origin).find(({ commit }) => commit === revision.commit)?.tag;
   return { ...revision, tag };

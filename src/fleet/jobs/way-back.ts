@@ -33,7 +33,9 @@ export function newestArrivals(witnesses: readonly Witness[]): Map<string, strin
   const seen = new Set<string>();
   for (const { key, run } of runs) {
     const commit = run.wantedCommit ?? run.commit;
-    if (!commit || run.noop || seen.has(key + commit)) continue;
+    // The history may no longer show when a commit that a pin went back to first came.
+    const wentBack = run.branchFrom === 'pin' && run.tipCommit === null;
+    if (!commit || run.noop || wentBack || seen.has(key + commit)) continue;
     seen.add(key + commit);
     newest.set(key, commit);
   }

@@ -3,7 +3,7 @@ import { sleep } from '../../system/duration.js';
 import { Failure } from '../../system/failure.js';
 import { isRunning } from '../../system/process-table.js';
 import type { Paths } from '../paths.js';
-import { crashedRun, readMarker } from './marker.js';
+import { readMarker, unfiledRun } from './marker.js';
 import { entries, readLog, readRecord, records } from './store.js';
 
 export interface Shown {
@@ -16,8 +16,8 @@ export interface Shown {
 /** Past runs, newest first, with one that was killed and is not filed yet. `all` adds skipped, busy and disabled attempts. */
 export function pastRuns(paths: Paths, { all, limit }: { all: boolean; limit?: number }): ReadRecord[] {
   const filed = records(all ? entries(paths, 'history', 'attempts') : entries(paths, 'history'), limit);
-  const crashed = crashedRun(readMarker(paths));
-  return (crashed && crashed.id !== filed[0]?.id ? [crashed, ...filed] : filed).slice(0, limit);
+  const crashed = unfiledRun(paths);
+  return (crashed ? [crashed, ...filed] : filed).slice(0, limit);
 }
 
 function lookUp(paths: Paths, id: string | undefined, preferRunning: boolean): Shown | undefined {

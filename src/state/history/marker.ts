@@ -1,9 +1,13 @@
 import * as z from 'zod/mini';
 import { type ReadRecord, runRecord } from '../../contract/run-record.js';
-import { readJson, writeJson } from '../../system/json.js';
+import { readIfExists, statIfExists } from '../../system/files.js';
+import { parseJson, writeJson } from '../../system/json.js';
+import { orUndefined } from '../../system/passed-over.js';
 import { isRunning, processId } from '../../system/process-table.js';
+import { readUndo } from '../ledger/undo.js';
 import { processIdSchema } from '../lock/holder.js';
 import type { Paths } from '../paths.js';
+import { damagedRecord, entryOf } from './store.js';
 
 /** Written when a run starts, and removed when it ends. If its process is gone, `record` is how that run went. */
 export const marker = z.object({ process: processIdSchema, record: runRecord });
@@ -18,15 +22,34 @@ export function writeMarker(stem: string, record: ReadRecord): void {
   writeJson(`${stem}.json`, { process: processId(process.pid), record: { ...record, error } } satisfies Marker);
 }
 
+function markerAt(stem: string, paths: Paths): Marker | undefined {
+  const file = `${stem}.json`;
+  const stats = orUndefined(() => statIfExists(file));
+  const text = stats && orUndefined(() => readIfExists(file));
+  if (!stats || text === undefined) return undefined;
+  const found = parseJson(text, marker);
+  if (!found) {
+    const id = `${stats.mtime.toISOString().replace(/[-:]|\.\d+/g, '')}-0000`;
+    return { process: { pid: 0, started: '' }, record: damagedRecord(file, id) };
+  }
+  return readUndo(paths) ? { ...found, record: { ...found.record, commit: null, subject: null } } : found;
+}
+
 export function readMarker(paths: Paths): (Marker & { stem: string }) | undefined {
-  const found = [paths.marker, paths.spill.marker].flatMap((stem) => {
-    const content = readJson(`${stem}.json`, marker);
-    return content ? [{ ...content, stem }] : [];
-  });
-  return found.at(-1);
+  for (const stem of [paths.spill.marker, paths.marker]) {
+    const found = markerAt(stem, paths);
+    if (found) return { ...found, stem };
+  }
+  return undefined;
 }
 
 /** The record of a run that was killed and that no later run has filed yet. */
+export function unfiledRun(paths: Paths): ReadRecord | undefined {
+  const killed = crashedRun(readMarker(paths));
+  return killed && !entryOf(paths, killed.id) ? killed : undefined;
+}
+
+/** The record in a marker whose process is gone. */
 export function crashedRun(found: Marker | null | undefined): ReadRecord | undefined {
   return found && !isRunning(found.process) ? found.record : undefined;
 }

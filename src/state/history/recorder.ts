@@ -8,13 +8,12 @@ import { asFailure, messageOf } from '../../system/failure.js';
 import { remove } from '../../system/files.js';
 import { bestEffort } from '../../system/passed-over.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
-import { record } from '../ledger/store.js';
 import type { Paths } from '../paths.js';
 import type { LockFiles } from '../status.js';
 import { publishStatus } from '../status.js';
 import { openRunLog } from './log.js';
 import { readMarker, writeMarker } from './marker.js';
-import { entries, lastWholeRun, recoverSpilled, store } from './store.js';
+import { entryOf, lastWholeRun, recoverSpilled, store } from './store.js';
 
 /** A run that is being recorded. */
 export interface Recording {
@@ -26,18 +25,22 @@ export interface Recording {
   note(facts: Partial<RunRecord>): RunRecord;
 }
 
-function clearMarker(stem: string, emit: Emit): void {
-  for (const extension of ['json', 'log'])
+/** While a run's record waits in memory, its marker is the only trace of it that a reboot would leave. */
+function clearMarker(paths: Paths, stem: string, id: string, emit: Emit): void {
+  if (stem === paths.marker && entryOf(paths, id)?.stem.startsWith(paths.spill.history)) return;
+  for (const extension of ['json', 'log']) {
     bestEffort('remove the marker of the run', emit, () => remove(`${stem}.${extension}`));
+  }
 }
 
-function fileCrashedRun(paths: Paths, emit: Emit): void {
+/** Moves the marker of a killed run into the history, and says whether there was one. It needs the lock. */
+export function fileKilledRun(paths: Paths, emit: Emit): boolean {
   const left = readMarker(paths);
-  if (!left) return;
-  const filed = entries(paths, 'history', 'attempts').some(({ id }) => id === left.record.id);
-  if (!filed) store(paths, left.record, emit, `${left.stem}.log`);
-  record(paths, { kind: 'crashed' }, emit);
-  clearMarker(left.stem, emit);
+  if (!left) return false;
+  const unfiled = !entryOf(paths, left.record.id);
+  if (unfiled) store(paths, left.record, emit, `${left.stem}.log`);
+  clearMarker(paths, left.stem, left.record.id, emit);
+  return unfiled;
 }
 
 function begin(paths: Paths, draft: RunRecord, emit: Emit): { stem: string; stateFailure?: Failure } {
@@ -71,7 +74,6 @@ export async function recorded(
   work: (recording: Recording) => Promise<RunRecord>,
 ): Promise<RunRecord> {
   const elapsed = stopwatch();
-  fileCrashedRun(paths, io.emit);
   const { stem, stateFailure } = begin(paths, draft, io.emit);
   const log = openRunLog(`${stem}.log`, io.emit);
   publishStatus(paths, lockFiles, io.emit);
@@ -96,7 +98,7 @@ export async function recorded(
   if (ended.error) log.add(logLine('error', ended.error.message));
   log.close();
   store(paths, ended, io.emit, isRealRun(ended) ? `${stem}.log` : undefined);
-  clearMarker(stem, io.emit);
+  clearMarker(paths, stem, ended.id, io.emit);
   publishStatus(paths, lockFiles, io.emit);
   return ended;
 }

@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { RunRecord } from '../../contract/run-record.js';
 import { failedWith, isRealRun, newRecord, type ReadRecord, runRecord } from '../../contract/run-record.js';
 import { secondsSince } from '../../system/duration.js';
 import type { Emit } from '../../system/events.js';
@@ -46,13 +47,18 @@ export function readIntact({ stem }: Entry): ReadRecord | undefined {
 }
 
 /** A run whose record cannot be read may have gone any way, so it counts as failed. */
-export function readRecord(entry: Entry): ReadRecord {
-  const { stem, id } = entry;
-  const record = readIntact(entry);
-  if (record) return record;
-  const message = `The record ${stem}.json is damaged, so how that run went is not known.`;
+export function damagedRecord(file: string, id: string): RunRecord {
+  const message = `The record ${file} is damaged, so how that run went is not known.`;
   const failure = new Failure('apply', message, { hint: 'The next run will tell.' });
   return { ...failedWith(newRecord(), failure), id, startedAt: startOf(id) };
+}
+
+export function readRecord(entry: Entry): ReadRecord {
+  return readIntact(entry) ?? damagedRecord(`${entry.stem}.json`, entry.id);
+}
+
+export function entryOf(paths: Paths, id: string): Entry | undefined {
+  return entries(paths, 'history', 'attempts').find((entry) => entry.id === id);
 }
 
 export function records(list: readonly Entry[], limit?: number): ReadRecord[] {
@@ -65,7 +71,11 @@ export function readLog({ stem }: Pick<Entry, 'stem'>): string {
 
 /** The newest of these runs that was no trial. The machine is judged by it. */
 export function lastWholeEntry(history: readonly Entry[]): Entry | undefined {
-  return history.find((entry) => !readRecord(entry).trial);
+  return history.find((entry) => {
+    const { trial, noop, configFile } = readRecord(entry);
+    // 1.0.0, which noted no config file, did not mark its trials either.
+    return !trial && !(noop && configFile === undefined);
+  });
 }
 
 export function lastWholeRun(paths: Paths): ReadRecord | undefined {

@@ -9,10 +9,20 @@ export interface ReleaseRef {
   tag?: string;
 }
 
-export interface AppliedRelease extends ReleaseRef {
+/** A release, and how a run came to apply it. */
+export interface ChosenRelease extends ReleaseRef {
+  /** Who chose the branch, as a run record's `branchFrom` says it. */
+  from: string | null;
+  /** A flag or a pin named this commit, so it may never have been on the branch. It is unset for a fallback. */
+  detour?: boolean;
+}
+
+export interface AppliedRelease extends ChosenRelease {
+  /** Counts the commits in the order in which they first reached the machine. */
+  serial: number;
   /** Its last whole run had no failed resource. */
   good: boolean;
-  /** The machine was taken back from it, and has not applied it since. */
+  /** The machine was taken back past it, and has not come forward again. */
   rejected: boolean;
 }
 
@@ -24,7 +34,7 @@ export interface Ledger {
   /** The releases that a real run began to apply, newest first. */
   applied: AppliedRelease[];
   /** The release of a run that has not ended, or was killed. It counts as applied until that is shown to be wrong. */
-  inFlight: ReleaseRef | null;
+  inFlight: ChosenRelease | null;
   /** The branch that was last chosen with no flag and no pin, and whether the remote's HEAD chose it. */
   usual: (Line & { isHead: boolean }) | null;
   /** The release that the classifier last ran from. */
@@ -46,7 +56,7 @@ export interface Ledger {
 export type ApplyResult = 'whole' | 'failed' | 'partial' | 'untouched';
 
 export type LedgerEvent =
-  | { kind: 'began'; release: ReleaseRef; from: string | null }
+  | { kind: 'began'; release: ChosenRelease }
   | { kind: 'ended'; result: ApplyResult; key?: string }
   | { kind: 'crashed' }
   | { kind: 'tried'; key: string | null }
@@ -74,10 +84,13 @@ function isOn(line: Line | null | undefined, { url, branch }: Line): boolean {
   return line?.url === url && line.branch === branch;
 }
 
-/** The last good commit before the newest of these. A commit that was built twice is judged by its later build. */
+/** The last good commit before the one that this branch is on. One that was built twice is judged by its later build. */
 function previousIn(line: readonly AppliedRelease[]): AppliedRelease | undefined {
-  const builds = line.filter((each, index) => index === line.findIndex(({ commit }) => commit === each.commit));
-  return builds.slice(1).find(({ good, rejected }) => good && !rejected);
+  const [now, ...others] = line.filter(
+    (each, index) => index === line.findIndex(({ commit }) => commit === each.commit),
+  );
+  const candidates = others.filter(({ good, rejected, detour }) => good && !rejected && (!detour || now?.detour));
+  return candidates.sort((a, b) => b.serial - a.serial)[0];
 }
 
 /** The newest few, and whatever the current and the usual branch would fall back or roll back to. */
@@ -89,31 +102,39 @@ function worthKeeping(applied: readonly AppliedRelease[], usual: Line | null): A
   return applied.filter((each, index) => index < RELEASES_KEPT || needed.includes(each));
 }
 
-/** Going back to a commit rejects those that came after it. Coming forward again to a rejected one rejects nothing. */
-function leftBehind(applied: readonly AppliedRelease[], release: ReleaseRef): AppliedRelease[] {
-  const line = applied.filter((each) => isOn(release, each));
-  const index = line.findIndex(({ commit }) => commit === release.commit);
-  return index > 0 && !line[index]?.rejected ? line.slice(0, index) : [];
+/** Going back to a commit rejects those that came after it. Coming forward to a rejected one takes back those up to it. */
+function afterMoveTo(known: AppliedRelease | undefined, each: AppliedRelease): AppliedRelease {
+  if (!known || !isOn(known, each)) return each;
+  return { ...each, rejected: each.serial > known.serial || (each.rejected && !known.rejected) };
+}
+
+function usualAfter({ url, branch, from }: ChosenRelease, usual: Ledger['usual']): Ledger['usual'] {
+  return from === 'flag' || from === 'pin' ? usual : { url, branch, isHead: from === 'default' };
 }
 
 function land(ledger: Ledger, result: ApplyResult): Ledger {
   const { inFlight: release, applied } = ledger;
   if (!release || result === 'untouched') return { ...ledger, inFlight: null };
-  const earlier = applied.find((each) => each.id === release.id && isOn(release, each));
-  const good = result === 'partial' ? (earlier?.good ?? false) : result === 'whole';
-  const left = leftBehind(applied, release);
-  const others = applied
-    .filter((each) => each !== earlier)
-    .map((each) => (left.includes(each) ? { ...each, rejected: true } : each));
-  const kept = worthKeeping(
-    [{ ...release, tag: release.tag ?? earlier?.tag, good, rejected: false }, ...others],
-    ledger.usual,
-  );
+  const known = applied.find((each) => each.commit === release.commit && isOn(release, each));
+  const same = applied.find((each) => each.id === release.id && isOn(release, each));
+  const entry: AppliedRelease = {
+    ...release,
+    tag: release.tag ?? known?.tag,
+    // A commit that was once the branch's own stays so.
+    detour: known ? known.detour && release.detour !== false : release.detour,
+    serial: known?.serial ?? Math.max(0, ...applied.map(({ serial }) => serial)) + 1,
+    good: result === 'partial' ? (same?.good ?? false) : result === 'whole',
+    rejected: false,
+  };
+  const others = applied.filter((each) => each !== same).map((each) => afterMoveTo(known, each));
+  const usual = usualAfter(release, ledger.usual);
+  const kept = worthKeeping([entry, ...others], usual);
   return {
     ...ledger,
     applied: kept,
     inFlight: null,
-    fetched: ledger.fetched?.id === release.id ? null : ledger.fetched,
+    usual,
+    fetched: isOn(ledger.fetched, release) ? null : ledger.fetched,
     spared: kept.length < RELEASES_KEPT ? ledger.spared : [],
   };
 }
@@ -125,10 +146,13 @@ const landed = (ledger: Ledger): Ledger => land(ledger, 'partial');
 export function next(ledger: Ledger, event: LedgerEvent): Ledger {
   switch (event.kind) {
     case 'began': {
-      const { release, from } = event;
-      const oneOff = from === 'flag' || from === 'pin';
-      const usual = oneOff ? ledger.usual : { url: release.url, branch: release.branch, isHead: from === 'default' };
-      return { ...landed(ledger), inFlight: refOf(release), usual, lastGoodKey: null, lastTriedKey: null };
+      const { from, detour } = event.release;
+      return {
+        ...landed(ledger),
+        inFlight: { ...refOf(event.release), from, detour },
+        lastGoodKey: null,
+        lastTriedKey: null,
+      };
     }
     case 'ended':
       return { ...land(ledger, event.result), lastGoodKey: (event.result === 'whole' && event.key) || null };
@@ -153,9 +177,14 @@ export function currentOf(ledger: Ledger): AppliedRelease | undefined {
   return landed(ledger).applied[0];
 }
 
-/** The newest release applied of a branch. It keeps a machine where it is, so it need not be good. */
+/**
+ * The newest release applied of a branch. It keeps a machine where it is, so it need not be good. It undoes a one-off run
+ * of another branch, but not a pin or a move, whose code may have been merged since.
+ */
 export function fallbackOf(ledger: Ledger, url: string, branch: string): AppliedRelease | undefined {
-  return appliedFrom(ledger, url).find((each) => each.branch === branch);
+  const { applied } = landed(ledger);
+  const stop = applied.find((each) => isOn({ url, branch }, each) || each.from !== 'flag');
+  return stop && isOn({ url, branch }, stop) ? stop : undefined;
 }
 
 /** What a rollback goes to: the last good commit of the current branch that was not itself rolled back from. */

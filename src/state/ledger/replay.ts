@@ -5,10 +5,10 @@ import { isFromSignal } from '../../system/failure.js';
 import { listDir } from '../../system/files.js';
 import { readJson } from '../../system/json.js';
 import { orUndefined } from '../../system/passed-over.js';
-import { crashedRun, readMarker } from '../history/marker.js';
+import { unfiledRun } from '../history/marker.js';
 import { entries, readIntact } from '../history/store.js';
 import type { Paths } from '../paths.js';
-import type { ApplyResult, Ledger, ReleaseRef } from './ledger.js';
+import type { ApplyResult, ChosenRelease, Ledger } from './ledger.js';
 import { EMPTY_LEDGER, next, refOf } from './ledger.js';
 
 const description = z.object({
@@ -28,7 +28,7 @@ export function releasesOnDisk({ releases }: Paths): OnDisk[] {
 
 /** Oldest first, with undefined for a record that is damaged. */
 function everyRun(paths: Paths): (ReadRecord | undefined)[] {
-  const killed = crashedRun(readMarker(paths));
+  const killed = unfiledRun(paths);
   return [...entries(paths, 'history').toReversed().map(readIntact), ...(killed ? [killed] : [])];
 }
 
@@ -37,11 +37,11 @@ function resultOf({ trial, seconds, exitCode, resources, error, fallback }: Read
   return resources?.failed === 0 && (!error || (fallback && error.stage !== 'apply')) ? 'whole' : 'failed';
 }
 
-function refFor(commit: string, run: ReadRecord | undefined, onDisk: readonly OnDisk[]): ReleaseRef | undefined {
+function refFor(commit: string, run: ReadRecord | undefined, onDisk: readonly OnDisk[]): ChosenRelease | undefined {
   const release = onDisk.find((each) => each.commit === commit);
   if (!release) return undefined;
   const branch = run?.branch ?? release.branch;
-  return refOf({ ...release, branch, environment: run?.environment ?? branch });
+  return { ...refOf({ ...release, branch, environment: run?.environment ?? branch }), from: run?.branchFrom ?? null };
 }
 
 /** The ledger as far as the run records tell it. */
@@ -53,7 +53,7 @@ export function replayHistory(paths: Paths): Ledger {
     const release = run?.commit && refFor(run.commit, run, onDisk);
     // After a run that cannot be accounted for, whatever came before it may be older code.
     if (!run || !release) return EMPTY_LEDGER;
-    return next(next(ledger, { kind: 'began', release, from: run.branchFrom }), {
+    return next(next(ledger, { kind: 'began', release }), {
       kind: 'ended',
       result: resultOf(run),
     });
@@ -64,10 +64,20 @@ export function replayHistory(paths: Paths): Ledger {
 export function upgraded(old: Ledger, unfinished: string | null, paths: Paths): Ledger {
   const runs = everyRun(paths);
   const replayed = replayHistory(paths);
-  const applied = old.applied.map((release) => {
+  const applied = old.applied.map((release, index) => {
     const results = runs.flatMap((run) => (run?.commit === release.commit && !run.noop ? resultOf(run) : []));
-    const rejected = replayed.applied.some((each) => each.id === release.id && each.rejected);
-    return { ...release, good: results.findLast((result) => result !== 'partial') !== 'failed', rejected };
+    const {
+      serial = -index,
+      from = null,
+      rejected = false,
+    } = replayed.applied.find(({ id }) => id === release.id) ?? {};
+    return {
+      ...release,
+      serial,
+      from,
+      rejected,
+      good: results.findLast((result) => result !== 'partial') !== 'failed',
+    };
   });
   const itsRun = runs.findLast((run) => run?.wantedCommit === unfinished);
   const inFlight = (unfinished && refFor(unfinished, itsRun, releasesOnDisk(paths))) || null;

@@ -21,16 +21,25 @@ const releaseRef = z.object({
   tag: z.optional(z.string()),
 });
 
+const chosenRelease = z.extend(releaseRef, {
+  from: z._default(z.nullable(z.string()), null),
+  detour: z.optional(z.boolean()),
+});
+
 /** applied.json. 1.0.0 knows the first five keys, and drops the others when it writes. */
 const ledgerFile = z.object({
   applied: z.array(
-    z.extend(releaseRef, { good: z._default(z.boolean(), true), rejected: z._default(z.boolean(), false) }),
+    z.extend(chosenRelease, {
+      serial: z._default(z.number(), 0),
+      good: z._default(z.boolean(), true),
+      rejected: z._default(z.boolean(), false),
+    }),
   ),
   unfinished: z.nullable(z.string()),
   classifier: z.nullable(releaseRef),
   settled: z.nullable(z.string()),
   attempted: z.nullable(z.string()),
-  inFlight: z.optional(z.nullable(releaseRef)),
+  inFlight: z.optional(z.nullable(chosenRelease)),
   usual: z._default(z.nullable(z.object({ url: z.string(), branch: z.string(), isHead: z.boolean() })), null),
   fetched: z._default(z.nullable(releaseRef), null),
   spared: z._default(z.array(z.string()), () => []),
