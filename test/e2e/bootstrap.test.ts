@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { bootCron } from '../support/cron.js';
@@ -119,6 +120,8 @@ test('changing the schedule removes the old one, and naming none keeps the one i
   expect(await change('--schedule cron')).toEqual(['/etc/cron.d/papply']);
   expect(await change('--interval 2h --no-splay')).toEqual(['/etc/cron.d/papply']);
   expect(await machine.read('/etc/cron.d/papply')).toMatch(/^0 \*\/2 \* \* \* root .* --no-splay$/m);
+  await site.stopGit();
+  await machine.sh(`echo 'brnach: x' >>${FILE}`);
   expect(await change('--schedule none')).toEqual([]);
   expect(await machine.exists('/srv/out/motd')).toBe(false);
 });
@@ -211,4 +214,68 @@ install -D /usr/bin/ssh %{buildroot}/usr/bin/ssh
     const { json } = await machine.papply('bootstrap --no-run --json');
     expect(json).toMatchObject({ exitCode: 0, installed: ['openssh-clients'], fetched: { branch: 'master' } });
   });
+});
+
+test('a working config stays until the new settings have proved their access', async () => {
+  await site.push('master', motd('master'));
+  await site.push('canary', motd('canary'));
+  const before = await machine.read(FILE);
+
+  const typo = await machine.papply('bootstrap --branch canry --schedule cron');
+  expect(typo).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/"canary"\? .*config.yaml and the schedule are as/),
+  });
+  expect([await machine.read(FILE), await scheduleFiles()]).toEqual([before, []]);
+
+  await machine.sh('papply bootstrap --branch canary --no-run --schedule none');
+  expect(parse(await machine.read(FILE)).branch).toBe('canary');
+});
+
+test('a proxy that bootstrap needed is there for a run with no environment, and for what Puppet starts', async () => {
+  await site.push('master', motd('x', `exec { '/bin/sh -c "echo $http_proxy $no_proxy >/srv/out/proxy"': }`));
+  // The site's web server also answers as a proxy, and only it knows this name.
+  const repo =
+    '--repo http://beyond.invalid/git/puppet.git --ssh-key http://beyond.invalid/d-i/bin/puppet_readonly_id_rsa';
+  const env = { http_proxy: 'autoserver:80', NO_PROXY: 'a.test, b.test' };
+  const { code, stderr } = await machine.papply(`bootstrap ${repo} --no-run --schedule none --max-wait 1s`, { env });
+  expect(code, stderr).toBe(0);
+  expect(stderr).toContain('Scheduled runs will use the proxy http://autoserver:80');
+
+  await machine.sh('env -i PATH=/usr/bin:/bin /usr/local/bin/papply run');
+  expect(await machine.read('/srv/out/proxy')).toBe('http://autoserver:80 a.test,b.test\n');
+});
+
+test("bootstrap delivers a role's eyaml key before the first compile, and that key opens no other role's secret", async () => {
+  const encrypt = (role) =>
+    machine.sh(`mkdir -p /srv/site/www/${role}; cd /srv/site/www/${role}
+      eyaml createkeys </dev/null &>/dev/null; eyaml encrypt -q -o string -s ${role}-password`);
+  const [web, db] = await Promise.all([encrypt('web'), encrypt('db')]);
+  const [, hiera] = /```yaml\n(version: 5.*?)```/s.exec(readFileSync('docs/secrets.md', 'utf8'));
+  await site.push('master', {
+    ...motd("${lookup('password')}"),
+    'hiera.yaml': hiera,
+    'data/roles/web.eyaml': `password: ${web}`,
+    'data/roles/db.eyaml': `password: ${db}`,
+  });
+  await site.startHttps();
+  const keys = ['private', 'public']
+    .map((half) => `--eyaml-key https://autoserver/web/keys/${half}_key.pkcs7.pem`)
+    .join(' ');
+  const line = `bootstrap --ca-file /srv/site/ca.pem --fact role=web --schedule none --max-runs 1 --json ${keys}`;
+
+  expect((await machine.papply(line)).json).toMatchObject({ exitCode: 0, eyamlKeys: { length: 2 } });
+  expect(await machine.read('/srv/out/motd')).toBe('web-password');
+  expect(await machine.sh('stat -c %a /etc/puppet/eyaml /etc/puppet/eyaml/*')).toBe('700\n600\n600');
+  expect(await machine.read(FILE)).not.toContain('pkcs7');
+  expect((await machine.papply('run --fact role=db --no-fallback --json')).json.error.stage).toBe('compile');
+
+  await machine.sh('rm -r /srv/site/www/web');
+  expect(await machine.papply(`${line} --no-run`)).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('Keeping /etc/puppet/eyaml/'),
+  });
+  expect((await machine.papply('bootstrap --no-run --eyaml-key /etc/hostname')).stderr).toContain(
+    'neither a private key',
+  );
 });

@@ -71,7 +71,9 @@ test('cloud-init takes a machine from its user data to managed, and fails on a t
 
 test('kickstart prepares a system with neither Node nor Puppet, and its first boot applies', async () => {
   const root = '/srv/target';
-  await site.push('master', SHOWS_FACT);
+  // Debian keeps this type and this fact in packages of their own.
+  const complete = "host { 'added': ip => $facts['mountpoints'] ? { Hash => '192.0.2.7' } }";
+  await site.push('master', { 'manifests/site.pp': `${SHOWS_FACT['manifests/site.pp']} ${complete}` });
   const kickstart = await snippet(`kickstart --from ${from} ${FACT}`);
   const [, body] = /^%post --erroronfail.*\n((?:[^%].*\n)+)%end\n$/.exec(kickstart);
   await machine.sh(`ln -s /opt/checkout/.cache/mirror /srv/site/www/debian
@@ -104,6 +106,7 @@ test('kickstart prepares a system with neither Node nor Puppet, and its first bo
 
   await bootCron(machine, root);
   expect(await machine.read(`${root}/srv/out/motd`)).toBe(ODD);
+  expect(await machine.read(`${root}/etc/hosts`)).toContain('192.0.2.7');
 });
 
 test('kickstart --run applies in %post, and a failure there fails the install', async () => {
