@@ -35,6 +35,11 @@ const REFUSALS: readonly [RegExp, string][] = [
   ],
   [/bad configuration option|bad owner or permissions|terminating, \d+ bad/i, 'Mend the SSH config.'],
   [/host key verification failed/i, "Check the server's host key."],
+  // Over HTTPS, the second is all that an old git gets to see.
+  [
+    /mismatched object format|expected flush after ref listing/,
+    'If it is a SHA-256 repository, install git 2.29 or newer. If not, read the log of the git server.',
+  ],
   [/file name too long|invalid refspec '\^/i, 'Give that branch or tag a shorter name.'],
   [/ssh: (command )?not found/i, 'Install the OpenSSH client, or run "papply bootstrap".'],
   [

@@ -16,7 +16,7 @@ export interface Remote extends RemoteFacts {
 
 const RETRIES = 2;
 /** What is said when a git that knows only SHA-1 meets SHA-256. */
-const OTHER_FORMAT = /sha256|object.?format|[0-9a-f]{64}|invalid ls-refs response|protocol error: unexpected/i;
+const OTHER_FORMAT = /mismatched object format|invalid ls-refs response: [0-9a-f]{64}/;
 
 /** Starts the clock for a deadline of `seconds`, or none for 0. What is left is never 0, which would mean no limit. */
 export function countdown(seconds: number): Remote['timeLeft'] {

@@ -125,12 +125,17 @@ test('a new host key is recorded only on request, and a changed one is always re
 
 test('a host key is also found without the port or by a command, and a new machine id replaces it once', async () => {
   await hosts.up('web1');
-  await hosts.sh('web1', '/usr/sbin/sshd -p 2222 -o PidFile=/run/other.pid');
+  await hosts.sh(
+    'web1',
+    `/usr/sbin/sshd -f /dev/null -h /etc/ssh/host_key -o ListenAddress=127.0.0.2:2222 -o UsePAM=no \
+      -o AuthorizedKeysFile=/etc/ssh/authorized_keys -o PidFile=none`,
+  );
   await machine.write('/srv/out/keys', `#!/bin/sh\necho "$@" >>/srv/out/asked; cat ${KNOWN_HOSTS}\n`, '755');
   await machine.write(
     '/root/.ssh/config',
     `Host asked broken
       HostName web1
+      IdentityFile ${KEY}
       GlobalKnownHostsFile /dev/null
     Host asked
       KnownHostsCommand /srv/out/keys "for %H" %I %t

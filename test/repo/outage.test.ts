@@ -21,6 +21,10 @@ test.each([
   ['error: RPC failed; HTTP 403 curl 22 The requested URL returned error: 403', undefined],
   ["ERROR\t -> Could not resolve desired ref 'v9' in apache", undefined],
   ['Permission denied (publickey).\nssh: connect to host other port 22: Connection refused', undefined],
+  [
+    'fatal: mismatched object format: server sha256; client sha1\nfatal: the remote end hung up unexpectedly',
+    undefined,
+  ],
   ['fatal: write error: No space left on device\nfatal: early EOF', undefined],
 ])('%s is %s', (said, kind) => {
   expect(outageIn(said)).toBe(kind);
