@@ -1,11 +1,12 @@
 import type { Ora } from 'ora';
 import { type EventKind, logLine } from '../system/events.js';
+import { withPriority } from './journal.js';
 import type { Sink } from './log-destination.js';
 import { coloursFor, isTerminal } from './terminal.js';
 
-function styled(kind: EventKind, text: string, stream: NodeJS.WriteStream): string {
+function styled(kind: EventKind, text: string, stream: NodeJS.WriteStream & { fd: number }): string {
   const line = logLine(kind, text);
-  if (!isTerminal(stream)) return line;
+  if (!isTerminal(stream)) return withPriority(line, stream);
   const colours = coloursFor(stream);
   if (kind === 'done') return `${colours.green('✔')} ${line}`;
   if (kind === 'debug') return colours.dim(line);
@@ -13,7 +14,7 @@ function styled(kind: EventKind, text: string, stream: NodeJS.WriteStream): stri
 }
 
 /** Progress on stderr, with a spinner on a terminal. Puppet's ordinary output goes to `output`. */
-export async function consoleSink(output: NodeJS.WriteStream): Promise<Sink> {
+export async function consoleSink(output: NodeJS.WriteStream & { fd: number }): Promise<Sink> {
   const { stderr } = process;
   let spinner: Ora | undefined;
   // ora divides by the width, and a terminal with none would hang it.

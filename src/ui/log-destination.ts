@@ -1,6 +1,7 @@
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { type EventKind, logLine } from '../system/events.js';
 import { bestEffort } from '../system/passed-over.js';
+import { severity } from './journal.js';
 
 /** Somewhere that the lines of a run go. */
 export interface Sink {
@@ -21,11 +22,6 @@ export function fileSink(path: string, screen: Sink): Sink {
 }
 
 const DAEMON_FACILITY = 3 << 3;
-
-function severity(line: string): number {
-  const named = { Error: 3, Warning: 4, Info: 6, Debug: 7 };
-  return Object.entries(named).find(([label]) => line.startsWith(`${label}: `))?.[1] ?? 5;
-}
 
 /** Node cannot write to /dev/log, a datagram socket, so logger(1) does. */
 export async function syslogSink(): Promise<Sink> {

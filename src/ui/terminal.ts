@@ -1,6 +1,7 @@
 import { Chalk, type ChalkInstance } from 'chalk';
 import type { ErrorInfo } from '../system/failure.js';
 import { printable } from '../system/text.js';
+import { withPriority } from './journal.js';
 
 /** Whether a person is watching this stream. */
 export function isTerminal(stream: NodeJS.WriteStream): boolean {
@@ -36,5 +37,6 @@ export function errorText(error: Pick<ErrorInfo, 'message' | 'hint'>): string {
 }
 
 export function printError(error: Pick<ErrorInfo, 'message' | 'hint'>): void {
-  process.stderr.write(`${coloursFor(process.stderr).red('Error:')} ${errorText(error)}\n`);
+  const { stderr } = process;
+  stderr.write(`${withPriority(`${coloursFor(stderr).red('Error:')} ${errorText(error)}`, stderr)}\n`);
 }
