@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { noRepo } from '../repo/address.js';
 import type { Resolved } from '../settings/resolve.js';
 import { lastWholeRun } from '../state/history/store.js';
@@ -13,6 +14,7 @@ export function configFailure(resolved: Resolved): Failure | undefined {
   const { fileProblems, fileMissing, layers, settings } = resolved;
   const { repo, configFile, paths } = settings;
   if (fileProblems[0] || (repo && !fileMissing)) return fileProblems[0];
+  if (configFile === devNull) throw noRepo();
   const exists = existsSync(configFile);
   // A full disk can do that.
   if (exists && Object.keys(layers.file.values).length === 0)

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import type { BranchChoice } from '../source/branches.js';
 import type { Paths } from '../state/paths.js';
@@ -88,6 +89,7 @@ function variableLayer(base: string): Layer {
 
 function fileLayer(path: string, required: boolean): Layer {
   const empty = parseLayer('file', [], '/');
+  if (path === devNull) return empty;
   try {
     const text = readConfigText(path);
     assertOnlyOurs(path, 'The config file');

@@ -30,6 +30,7 @@ function refusalUnlessOwnedBy(others: readonly number[], path: string, what: str
   for (const each of new Set([...real, ...existing])) {
     const stats = lstatSync(each);
     const where = each === target ? `${what} ${path}` : `${each}, above ${what.toLowerCase()} ${path},`;
+    if (stats.isCharacterDevice()) throw usage(`${where} is a device.`, 'Give another path.');
     if (!trusted.includes(stats.uid)) {
       const cure = `chown ${isRoot() ? 'root' : process.getuid?.()} ${shellQuote(each)}`;
       return usage(`${where} belongs to another user (uid ${stats.uid}).`, `Use another place, or run: ${cure}`);

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { checkConfigFile, resolveSettings } from '../../src/settings/resolve.js';
+import { assertOnlyOurs } from '../../src/system/ownership.js';
 import { scratchDir } from '../support/scratch.js';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -17,6 +18,11 @@ const problems = (content) =>
   checkConfigFile(configFile(content)).map(
     ({ message, hint }) => `${message.replace(/\/\S*config.yaml/g, 'FILE')} ${hint}`,
   );
+
+test('/dev/null stands for no config file, and is refused where a file is needed', () => {
+  expect(resolveSettings({ flags: { config: '/dev/null' }, passthrough: [] }).fileProblems).toEqual([]);
+  expect(() => assertOnlyOurs('/dev/null', 'The config file')).toThrow('/dev/null is a device');
+});
 
 test('flag beats variable beats file beats default', () => {
   vi.stubEnv('PAPPLY_TIMEOUT', '2m');
