@@ -15,6 +15,7 @@ import { anyFailed, type Check, type CheckResult, type Finding, failedBy, ok, sk
 import { checkFormerAgent } from './former-agent.js';
 import { checkModes } from './modes.js';
 import { checkOldScript } from './old-script.js';
+import { checkDpkg } from './packages.js';
 import { checkGit, checkPuppet } from './programs.js';
 import { checkReports } from './reports.js';
 import { checkSchedule } from './schedule.js';
@@ -93,7 +94,7 @@ export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosi
     puppet: await trying(async () => {
       // No state directory, so that Puppet is really asked, and no cache is written.
       puppet = await loadPuppet(options.puppet, undefined, io);
-      return checkPuppet(puppet.install, io);
+      return [await checkPuppet(puppet.install, io), ...checkDpkg()];
     }),
     git: await trying(() => checkGit(source, io)),
   };

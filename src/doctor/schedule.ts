@@ -2,10 +2,11 @@ import { existsSync, statSync } from 'node:fs';
 import { CRON } from '../provision/bootstrap/tools.js';
 import { CRON_FILE } from '../provision/schedule/cron.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from '../provision/schedule/kinds.js';
+import { NEEDRESTART } from '../provision/schedule/systemd.js';
 import type { PuppetPaths } from '../puppet/setup.js';
 import { liveAgentPid } from '../state/lock/holder.js';
 import { formatDuration, parseDuration } from '../system/duration.js';
-import { isExecutable } from '../system/environment.js';
+import { isExecutable, which } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { exec } from '../system/process.js';
 import { isPapply, processInfo } from '../system/process-table.js';
@@ -65,6 +66,8 @@ async function checkInstalled(kind: ScheduleKind, options: ScheduleOptions, io: 
   if (absent) return [failed(`The ${kind} schedule lacks ${absent}.`, 'Write it again:', again)];
 
   const problems = unit ? await unitProblems(unit, io) : cronProblems(again);
+  if (kind === 'systemd' && which('needrestart') && !existsSync(NEEDRESTART.path))
+    problems.push(warning('needrestart may restart a run that upgrades a package.', 'Exempt papply from it:', again));
   const text = paths.map(textOf).join('\n');
   const [, program, script] = PROGRAM.exec(text) ?? [];
   const gone = program && !isExecutable(program) ? program : script && !existsSync(script) && script;

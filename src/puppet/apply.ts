@@ -4,6 +4,7 @@ import type { Emit, Io } from '../system/events.js';
 import { readIfExists, remove, writeAtomic } from '../system/files.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { shellQuote } from '../system/shell.js';
+import { systemdIsRunning } from '../system/systemd.js';
 import { type AgentOptions, agentArgs, failingCommand, isNoop, option, passedValue, reportArgs } from './agent-args.js';
 import { confValue } from './conf.js';
 import type { Launcher } from './launch.js';
@@ -18,6 +19,7 @@ export interface ApplyOptions extends AgentOptions {
   skipTags: readonly string[];
   fact: Readonly<Record<string, string>>;
   timeout: number;
+  rootless: boolean;
 }
 
 export interface ApplyJob {
@@ -109,11 +111,13 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
     const isEcho = (text: string): boolean => Boolean(job.reason) && text.includes('command from postrun_command');
     const emit: Emit = (kind, text) => io.emit(isEcho(text) ? 'debug' : kind, text);
     const restore = snapshotCatalogSummary(job.launcher.puppet, emit);
+    const hasBegun = (): boolean => !existsSync(untouched);
+    const gently = !job.preview && !options.rootless && systemdIsRunning() ? { hasBegun } : undefined;
     const result = await supervise(
-      { launcher: job.launcher, args, workspace, timeout: options.timeout },
+      { launcher: job.launcher, args, workspace, timeout: options.timeout, gently },
       { ...io, emit },
     );
-    const applied = verdict({ ...result, began: !existsSync(untouched) }, job.code.commit, job.reason !== undefined);
+    const applied = verdict({ ...result, began: hasBegun() }, job.code.commit, job.reason !== undefined);
     if (!applied.touched) restore();
     return applied;
   });

@@ -1,11 +1,17 @@
+import { constants } from 'node:os';
 import { join } from 'node:path';
+import { DPKG_ADVICE, dpkgIsInterrupted } from '../system/dpkg.js';
 import { formatDuration, milliseconds } from '../system/duration.js';
-import type { Io } from '../system/events.js';
+import type { Emit, Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
 import { readJson } from '../system/json.js';
+import { bestEffort } from '../system/passed-over.js';
 import { drain } from '../system/process.js';
 import { shellJoin } from '../system/shell.js';
+import { stoppedBy } from '../system/signals.js';
+import { isService } from '../system/systemd.js';
 import { type Digest, digest } from './digest.js';
+import { askToStop, holdUpShutdown, SECONDS_TO_FINISH, wasAskedToStop } from './gentle-stop.js';
 import type { Launcher } from './launch.js';
 import { relayOutput } from './output.js';
 import type { Workspace } from './workspace.js';
@@ -25,33 +31,59 @@ export interface PuppetInvocation {
   workspace: Workspace;
   /** Seconds, or 0 for no limit. */
   timeout: number;
+  /** For a Puppet that changes the machine, and so must not be cut short by systemd. */
+  gently?: { hasBegun(): boolean };
+}
+
+const BY_SIGTERM = 128 + constants.signals.SIGTERM;
+
+/** Asks Puppet to stop after the resource in hand, if it is systemd that wants it to. Says whether to wait for that. */
+function letsResourceFinish({ workspace, gently }: PuppetInvocation, reason: Failure, emit: Emit): boolean {
+  if (!gently || reason.exitCode !== BY_SIGTERM) return false;
+  if (isService()) bestEffort('ask Puppet to stop', emit, () => askToStop(workspace));
+  // In this order, so that a Puppet that begins meanwhile finds the request.
+  return wasAskedToStop(workspace) && gently.hasBegun();
 }
 
 /** Runs `puppet apply` to its end, or stops it and its commands on a signal or a time-out. */
-export async function supervise({ launcher, args, workspace, timeout }: PuppetInvocation, io: Io): Promise<Supervised> {
+export async function supervise(invocation: PuppetInvocation, io: Io): Promise<Supervised> {
+  const { launcher, args, workspace, timeout, gently } = invocation;
   io.signal.throwIfAborted();
   io.emit('debug', shellJoin(['puppet', 'apply', ...args]));
   const child = launcher.start(['apply', ...args]);
-  const ended = launcher.lock.applying(child.process.pid ?? process.pid, timeout);
+  const pid = child.process.pid ?? process.pid;
+  const ended = launcher.lock.applying(pid, timeout);
   const errors = child.process.stdout ? relayOutput(child.process.stdout, child.exited, io) : [];
+  const guarded = gently && holdUpShutdown(launcher.lock.file, workspace, pid, io.emit);
 
   let stopped: Failure | undefined;
-  const stop = (reason: Failure): void => {
+  let killing: Promise<void> | undefined;
+  const kill = (reason: Failure): void => {
     stopped ??= reason;
-    void child.stop();
+    killing = child.stop();
   };
-  const onAbort = (): void => stop(io.signal.reason as Failure);
   const timedOut = new Failure('apply', `Puppet timed out after ${formatDuration(timeout)}, and was stopped.`, {
     hint: 'The log shows where it was. If it needs longer, raise --timeout.',
     noFallback: true,
   });
-  const timer = timeout > 0 ? setTimeout(stop, milliseconds(timeout), timedOut) : undefined;
+  const timers = timeout > 0 ? [setTimeout(kill, milliseconds(timeout), timedOut)] : [];
+  const onAbort = (): void => {
+    const reason = io.signal.reason as Failure;
+    stopped ??= reason;
+    if (letsResourceFinish(invocation, reason, io.emit)) {
+      io.emit('notice', `Stopping once the resource in hand is done, or in ${formatDuration(SECONDS_TO_FINISH)}.`);
+      timers.push(setTimeout(kill, milliseconds(SECONDS_TO_FINISH), reason));
+    } else kill(reason);
+  };
   io.signal.addEventListener('abort', onAbort);
 
   const code = await child.exited;
-  clearTimeout(timer);
+  for (const timer of timers) clearTimeout(timer);
   io.signal.removeEventListener('abort', onAbort);
-  if (stopped) await child.stop();
+  await Promise.all([killing, guarded]);
+  // A Puppet that skipped the rest reports success, even if the signal that goes with the request is late.
+  if (wasAskedToStop(workspace)) stopped ??= stoppedBy('SIGTERM');
+  if (killing && dpkgIsInterrupted()) stopped = stopped?.with({ hint: DPKG_ADVICE });
   await drain(child.process.stdout, 1);
   ended();
   return { code, errors, stopped, digest: readJson(join(workspace.dir, 'digest.json'), digest) };

@@ -1,3 +1,4 @@
+import { dpkgCure } from '../system/dpkg.js';
 import { diskCure, EXIT, Failure, isFromSignal } from '../system/failure.js';
 import { plural, shortCommit } from '../system/text.js';
 import { coreTypeCure } from './core-types.js';
@@ -18,7 +19,7 @@ function resourceFailure({ resources, changes, errors }: Digest): Failure {
   const first = changes.find(({ status }) => status === 'failure');
   const detail = first ? `${first.resource}: ${first.message}` : errors[0];
   return new Failure('apply', `${plural(Math.max(1, resources.failed), 'resource')} failed. ${detail ?? ''}`.trim(), {
-    hint: 'Mend the manifest or the machine. "papply show" has the whole log.',
+    hint: dpkgCure(errors.join()) ?? 'Mend the manifest or the machine. "papply show" has the whole log.',
     exitCode: EXIT.resourcesFailed,
   });
 }

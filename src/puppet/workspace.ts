@@ -15,6 +15,7 @@ import refreshes from './ruby/refreshes.rb';
 import report from './ruby/report.rb';
 import server from './ruby/server.rb';
 import settings from './ruby/settings.rb';
+import stop from './ruby/stop.rb';
 import strays from './ruby/strays.rb';
 import trusted from './ruby/trusted.rb';
 
@@ -38,6 +39,7 @@ const PLUGINS = {
   'papply_trusted.rb': trusted,
   'papply_server.rb': server,
   'papply_refreshes.rb': refreshes,
+  'papply_stop.rb': stop,
   'papply_new_files.rb': newFiles,
   'papply_checkout.rb': checkout,
   'papply_hiera_paths.rb': hieraPaths,

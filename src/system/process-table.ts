@@ -55,7 +55,7 @@ export function commandLine(pid: number): string {
   return orUndefined(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ')) ?? '';
 }
 
-function allProcesses(): ProcessInfo[] {
+export function allProcesses(): ProcessInfo[] {
   return listDir('/proc').flatMap((name) => (/^\d+$/.test(name) ? (processInfo(Number(name)) ?? []) : []));
 }
 
@@ -67,7 +67,7 @@ export function processesMarked(name: string, value: string): ProcessId[] {
 }
 
 /** Puppet gives each command a session of its own, so follow both parents and sessions. */
-function family(roots: readonly ProcessId[]): ProcessInfo[] {
+export function family(roots: readonly ProcessId[]): ProcessInfo[] {
   const all = allProcesses();
   const members = new Set(all.filter((each) => roots.some((id) => id.pid === each.pid && id.started === each.started)));
   for (const member of members) {

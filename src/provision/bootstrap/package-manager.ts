@@ -1,3 +1,4 @@
+import { dpkgCure } from '../../system/dpkg.js';
 import { childEnvironment, which } from '../../system/environment.js';
 import type { Io } from '../../system/events.js';
 import { diskCure, Failure } from '../../system/failure.js';
@@ -34,7 +35,7 @@ function failureOf(command: string, said: string): Failure {
   const waitingFor = locked ? 'Another package job holds the lock.' : 'Check that this machine can reach its mirror.';
   const hint = outage
     ? waitingFor
-    : (diskCure(said) ?? 'Mend that, or install the packages yourself, and run this again.');
+    : (diskCure(said) ?? dpkgCure(said) ?? 'Mend that, or install the packages yourself, and run this again.');
   return new Failure('apply', `${command} failed: ${lastLines(said)}`, { hint, outage });
 }
 

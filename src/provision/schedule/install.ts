@@ -7,7 +7,7 @@ import { systemdIsRunning } from '../../system/systemd.js';
 import type { ScheduleFile } from './job.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from './kinds.js';
 import { asks, systemctl } from './systemctl.js';
-import { firstRunDropIns, NEEDRESTART, RUNTIME_UNITS, SERVICE_FILE } from './systemd.js';
+import { FIRST_RUN_FILES, firstRunDropIns, NEEDRESTART, RUNTIME_UNITS, SERVICE_FILE } from './systemd.js';
 
 export interface Planned {
   kind: ScheduleKind;
@@ -39,11 +39,11 @@ export async function enableSchedule({ kind, files }: Planned, io: Io): Promise<
   return stale.length > 0 || disabled;
 }
 
-/** Has the timer, once it is started, wait for `seconds` before it first fires. */
-export async function deferTimer(seconds: number, io: Io): Promise<void> {
+/** Has the timer, once it is started, wait for one `interval` before it first fires. */
+export async function deferTimer(interval: number, io: Io): Promise<void> {
   const startup = Number(await systemctl(['show', '--value', '--property=UserspaceTimestampMonotonic'], io)) / 1e6;
   const [now] = process.hrtime();
-  for (const file of firstRunDropIns(now + 1 - startup + seconds)) write(file);
+  for (const file of firstRunDropIns(now + 1 - startup + interval, interval)) write(file);
 }
 
 export async function restartUnit(unit: string, io: Io): Promise<void> {
@@ -79,7 +79,7 @@ async function takeDown(kind: ScheduleKind, io: Io): Promise<void> {
   if (unit && (await asks('is-enabled', unit, io))) await systemctl(['disable', unit], io);
   if (kind === 'systemd') {
     if (live) await spareRunInProgress(io);
-    for (const { path } of [NEEDRESTART, ...firstRunDropIns(0)]) remove(path);
+    for (const path of [NEEDRESTART.path, ...Object.values(FIRST_RUN_FILES)]) remove(path);
   }
   for (const path of paths) remove(path);
   if (live) await systemctl(['daemon-reload'], io);

@@ -1,3 +1,4 @@
+import { UNIT_STOP_SECONDS } from '../../puppet/gentle-stop.js';
 import { formatDuration } from '../../system/duration.js';
 import { EXIT } from '../../system/failure.js';
 import { commandLine, type ScheduledCommand, type ScheduleFile, scheduledRun } from './job.js';
@@ -6,6 +7,10 @@ export const SERVICE_FILE = '/etc/systemd/system/papply.service';
 export const TIMER_FILE = '/etc/systemd/system/papply.timer';
 export const DAEMON_FILE = '/etc/systemd/system/papply-daemon.service';
 export const RUNTIME_UNITS = '/run/systemd/system';
+export const FIRST_RUN_FILES = {
+  service: `${RUNTIME_UNITS}/papply.service.d/first-run.conf`,
+  timer: `${RUNTIME_UNITS}/papply.timer.d/first-run.conf`,
+};
 
 export const NEEDRESTART: ScheduleFile = {
   path: '/etc/needrestart/conf.d/papply.conf',
@@ -52,6 +57,8 @@ function timerSplay(job: ScheduledCommand): string {
 export function timerFiles(job: ScheduledCommand): ScheduleFile[] {
   const run = `Type=oneshot
 ExecStart=${systemdCommand(scheduledRun(job, '--no-splay'))}
+# When it is stopped, papply lets the resource in hand finish.
+TimeoutStopSec=${formatDuration(UNIT_STOP_SECONDS)}
 # Neither "changed" (${EXIT.changes}) nor "busy or disabled" (${EXIT.notNow}) is a failure.
 SuccessExitStatus=${EXIT.changes} ${EXIT.notNow}
 `;
@@ -76,16 +83,20 @@ WantedBy=timers.target
  * A timer that is started long after the boot makes up for the boot's run at once. These have it wait until `seconds`
  * after systemd's start instead. The first run hands back to the timer's own file, and so does a reboot.
  */
-export function firstRunDropIns(seconds: number): ScheduleFile[] {
-  const timer = `${RUNTIME_UNITS}/papply.timer.d/first-run.conf`;
+export function firstRunDropIns(seconds: number, interval: number): ScheduleFile[] {
+  const { service, timer } = FIRST_RUN_FILES;
+  // Firing starts nothing while an earlier run is still going, so there are later times too.
+  const times = [0, 1, 2, 4, 8, 16, 64, 256, 1024].map(
+    (skipped) => `OnStartupSec=${Math.ceil(seconds) + skipped * interval}\n`,
+  );
   return [
     {
-      path: `${RUNTIME_UNITS}/papply.service.d/first-run.conf`,
+      path: service,
       content: `[Service]\nExecStartPre=-/bin/sh -c "test ! -e ${timer} || { rm ${timer} && systemctl daemon-reload; }"\n`,
     },
     {
       path: timer,
-      content: `# From papply bootstrap, until the first run.\n[Timer]\nOnBootSec=\nOnStartupSec=${Math.ceil(seconds)}\n`,
+      content: `# From papply bootstrap, until the first run.\n[Timer]\nOnBootSec=\n${times.join('')}`,
     },
   ];
 }

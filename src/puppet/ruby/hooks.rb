@@ -4,4 +4,5 @@ require_relative 'papply_noexec'
 require_relative 'papply_trusted'
 require_relative 'papply_server'
 require_relative 'papply_refreshes'
+require_relative 'papply_stop'
 require_relative 'papply_strays' if File.exist?(File.expand_path('../../checkout.json', __dir__))

@@ -16,6 +16,7 @@ import { type Holder, readHolder, runInProgress } from './holder.js';
 
 /** The lock, for the one that holds it. */
 export interface HeldLock {
+  file: string;
   /** The locked descriptor. */
   fd: number;
   /** Whether the last holder was killed. */
@@ -96,6 +97,7 @@ export async function withLock<T>(
       const followsCrash = readHolder(paths) !== undefined;
       announce();
       return await work({
+        file: paths.lock,
         fd,
         followsCrash,
         applying(pid, timeout) {
