@@ -5,6 +5,7 @@ import { durationFlag, eyamlKeyFlag, settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
 import { type BootstrapResult, bootstrap, nothingDone } from '../provision/bootstrap/bootstrap.js';
 import { parseDelivery } from '../provision/bootstrap/eyaml-keys.js';
+import { bootstrapBesideCloudInit, isRunByCloudInit } from '../provision/bootstrap/cloud-init.js';
 import { SCHEDULE_KINDS } from '../provision/schedule/kinds.js';
 import { keysOfCommand } from '../settings/schema.js';
 import { Failure } from '../system/failure.js';
@@ -38,11 +39,18 @@ export default class Bootstrap extends PapplyCommand {
       summary: 'What starts later runs (default: the one in place, else systemd if installed, else cron)',
       options: SCHEDULE_KINDS,
     })(),
+    // For papply itself: the child of a bootstrap that cloud-init started.
+    detached: Flags.boolean({ hidden: true }),
   };
   protected override readonly passesOn = true;
 
   async run(): Promise<void> {
     const { flags } = await this.parse(Bootstrap);
+    if (flags.run && !flags.detached && isRunByCloudInit()) {
+      const args = ['bootstrap', ...this.argv, '--detached', '--', ...this.passthrough];
+      process.exitCode = await withProgress({ json: this.json }, (io) => bootstrapBesideCloudInit(args, io));
+      return;
+    }
     const given = this.resolve(flags, { mayBeMissing: true });
     requireRoot(given.settings);
     // What --test implies is for these runs, not for the config file.

@@ -1,0 +1,56 @@
+import { sleep } from '../../system/duration.js';
+import type { Io } from '../../system/events.js';
+import { exec, start } from '../../system/process.js';
+import { commandLine, family, type ProcessInfo, processId } from '../../system/process-table.js';
+import { selfCommand } from '../../system/self.js';
+import { ownUnit, systemdIsRunning } from '../../system/systemd.js';
+
+const SECONDS_BETWEEN_LOOKS = 2;
+
+/** The programs with which a manifest, or a package's script, waits for a unit or for the boot. */
+const WAITERS = ['systemctl', 'systemd-run', 'cloud-init'];
+
+/** From version 24.3, one process does all of cloud-init's stages. */
+export function isRunByCloudInit(): boolean {
+  return systemdIsRunning() && /^cloud-(final|init-main)\.service$/.test(ownUnit() ?? '');
+}
+
+/** Whether systemd has nothing left to do before cloud-init ends. */
+async function onlyCloudInitIsAtWork(): Promise<boolean> {
+  const { stdout } = await exec('systemctl', ['list-jobs', '--no-legend', '--full'], { timeout: 30 });
+  const running = stdout.split('\n').filter((job) => /\srunning\s*$/.test(job));
+  return running.length === 1 && running.every((job) => job.includes(' cloud-final.service '));
+}
+
+/** Resolves to a command of `pid`'s that waits for cloud-init, or to nothing once `signal` aborts. */
+async function watchForDeadlock(pid: number, signal: AbortSignal): Promise<string | undefined> {
+  let suspects: ProcessInfo[] = [];
+  while (!signal.aborted) {
+    const waiters = family([processId(pid)]).filter(({ name }) => WAITERS.includes(name));
+    const stalled = waiters.length > 0 && (await onlyCloudInitIsAtWork()) ? waiters : [];
+    const stuck = stalled.find((each) => suspects.some((suspect) => suspect.pid === each.pid));
+    if (stuck) return commandLine(stuck.pid).trim();
+    suspects = stalled;
+    // It throws only to say that the signal has aborted.
+    await sleep(SECONDS_BETWEEN_LOOKS, signal).catch(() => {});
+  }
+  return undefined;
+}
+
+/**
+ * A unit that is ordered after cloud-init cannot start while cloud-init waits for bootstrap, which waits for that unit.
+ * So the work is done by a second papply, and this one lets cloud-init go on if it comes to that. Returns the exit code.
+ */
+export async function bootstrapBesideCloudInit(args: readonly string[], io: Io): Promise<number> {
+  const command = selfCommand(args);
+  const child = start(command.file, command.args, { ...command, stdio: ['inherit', 'inherit', 'inherit'] });
+  io.signal.addEventListener('abort', () => child.process.kill('SIGTERM'));
+  const ended = new AbortController();
+  void child.exited.then(() => ended.abort());
+  const stuck = child.process.pid && (await watchForDeadlock(child.process.pid, ended.signal));
+  if (!stuck) return child.exited;
+  const sequel = 'Bootstrap goes on in the background, so that cloud-init can end. "papply status" has the outcome.';
+  io.emit('warning', `Puppet's command "${stuck}" waits for cloud-init, which waits for Puppet. ${sequel}`);
+  child.process.unref();
+  return 0;
+}
