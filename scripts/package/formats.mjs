@@ -1,5 +1,5 @@
 // Each format: the tool that it needs, its file's name, and a `build` that resolves to the path of what it made.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stageSelfContained, stageSystem } from './stage.mjs';
 import { run } from './tools.mjs';
@@ -11,6 +11,10 @@ const DESCRIPTION = [
 
 /** Both package managers sort 1.0.0~rc.1 before 1.0.0. */
 const systemVersion = ({ version }) => version.replaceAll('-', '~');
+
+/** A part of the packages' scripts, which runs only if the shell's `condition` holds. */
+const scriptlet = (condition, name) =>
+  `${condition} || exit 0\n${readFileSync(new URL(name, import.meta.url), 'utf8')}`;
 
 const npm = {
   tool: 'npm',
@@ -60,6 +64,13 @@ Description: ${about.description}
 `;
     mkdirSync(join(root, 'DEBIAN'));
     writeFileSync(join(root, 'DEBIAN/control'), control);
+    // A plain removal keeps the schedule, as it does a package's config, so that installing it again resumes the runs.
+    const scripts = {
+      postinst: scriptlet('[ "$1" = configure ]', 'exempt.sh'),
+      postrm: scriptlet('[ "$1" = purge ]', 'unschedule.sh'),
+    };
+    for (const [name, text] of Object.entries(scripts))
+      writeFileSync(join(root, 'DEBIAN', name), `#!/bin/sh\nset -e\n${text}`, { mode: 0o755 });
     const sums = await run('find', ['usr', '-type', 'f', '-exec', 'md5sum', '{}', '+'], { cwd: root });
     writeFileSync(join(root, 'DEBIAN/md5sums'), sums);
     await run('dpkg-deb', ['--root-owner-group', '-Zgzip', `-z${level}`, '--build', root, join(work, 'out')]);
@@ -95,6 +106,10 @@ ${DESCRIPTION.join('\n')}
 %install
 cp -al "%{_topdir}/root/." "%{buildroot}"
 
+%post
+${scriptlet('[ "$1" -ge 1 ]', 'exempt.sh')}
+%postun
+${scriptlet('[ "$1" = 0 ]', 'unschedule.sh')}
 %files
 %defattr(-,root,root,-)
 /usr/bin/papply

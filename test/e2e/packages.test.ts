@@ -47,6 +47,7 @@ async function packageNextVersion() {
 
 beforeAll(async () => {
   await Promise.all([run('npm', ['run', 'package', '--', '--fast', '--out', `${scratch}/now`]), packageNextVersion()]);
+  await machine.install('systemd', 'cron');
   // As on a new machine: no papply and no Node. The site's web server is already running.
   await machine.sh(`rm /usr/local/bin/papply; mkdir /opt/node; mv /usr/bin/node /opt/node/
     rm -f /usr/local/bin/node /etc/dpkg/dpkg.cfg.d/{docker,excludes}*`);
@@ -106,6 +107,11 @@ test.each([
   expect(await machine.read('/usr/share/doc/papply/copyright')).toContain('Node.js is licensed');
   const config = await machine.read('/etc/papply/config.yaml');
 
+  const schedule = () => machine.sh("find /etc/cron.d /etc/systemd /etc/needrestart -name 'papply*' | sort");
+  await machine.sh(`/usr/bin/papply bootstrap --no-run --schedule systemd
+    /usr/bin/papply snippet cron >/etc/cron.d/papply`);
+  const scheduled = await schedule();
+
   const upgrade = `exec { '${install} ${BUILT}/next/release/*.${kind}': provider => shell, before => File['/srv/out/motd'] }`;
   const commit = await site.push('master', motd('upgraded', upgrade));
   const upgrading = await machine.papply('run --json --report-url http://autoserver/reports');
@@ -116,9 +122,12 @@ test.each([
   expect((await machine.papply('status --json')).json.lastRun.id).toBe(upgrading.json.id);
   await expectItToApply('/usr/bin/papply');
 
+  expect(await schedule()).toBe(scheduled);
+
   const state = `find ${STATE} -printf '%p %s\\n' | sort`;
   const before = await machine.sh(state);
   await machine.sh(remove);
+  expect(await schedule()).toBe('');
   expect(await machine.sh('find /usr/bin /usr/lib /usr/share/{doc,man,zsh} -maxdepth 2 -name "*papply*"')).toBe('');
   expect(await machine.read('/etc/papply/config.yaml')).toBe(config);
   expect(await machine.sh(state)).toBe(before);
