@@ -7,7 +7,7 @@ const UNITS = '/etc/systemd/system';
 const TIMER = [`${UNITS}/papply.service`, `${UNITS}/papply.timer`];
 
 test('the example class keeps the package, the schedule and a config that papply accepts', async () => {
-  await machine.install('systemd');
+  await machine.install('systemd', 'cron');
   await machine.sh('node /opt/checkout/scripts/package.mjs --fast --formats deb --out /srv/site/www/papply');
   const [sha256, name] = (await machine.read('/srv/site/www/papply/SHA256SUMS')).trim().split(/ +/);
   const { repo, ...settings } = CONFIG;
@@ -39,13 +39,14 @@ test('the example class keeps the package, the schedule and a config that papply
   await expectAsPapplyWritesThem('systemd', TIMER);
   expect((await machine.papply('run --json')).json.outcome).toBe('unchanged');
 
-  await declare({ schedule: 'cron', settings: { ...settings, brnach: 'master' } });
+  await declare({ scheduler: 'cron', settings: { ...settings, brnach: 'master' } });
   const typo = await machine.papply('run');
   expect(typo.code).toBe(4);
   expect(typo.output).toMatch(/there is no setting "brnach"/);
   expect(await machine.read('/etc/papply/config.yaml')).toBe(config);
   expect(await machine.exists(TIMER[1])).toBe(true);
 
+  // Under the parameter's former name.
   await declare({ schedule: 'cron' });
   const mended = await machine.papply('run');
   expect(mended.code, mended.output).toBe(0);

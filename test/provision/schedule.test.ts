@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cronCommand, cronFiles, cronTimes, secondsUntilCron } from '../../src/provision/schedule/cron.js';
-import { daemonFiles, systemdCommand, timerFiles } from '../../src/provision/schedule/systemd.js';
+import { daemonFiles, NEEDRESTART, systemdCommand, timerFiles } from '../../src/provision/schedule/systemd.js';
 
 const job = { program: ['/usr/bin/papply'], flags: [], passthrough: [], interval: 1800, splay: true };
 
@@ -65,6 +66,10 @@ test("a timer's splay is a tenth of the interval, within splaylimit, or none", (
     undefined,
     undefined,
   ]);
+});
+
+test('the example class exempts the timer from needrestart as bootstrap does', () => {
+  expect(readFileSync('examples/papply/files/needrestart.conf', 'utf8')).toBe(NEEDRESTART.content);
 });
 
 test('a line that could never work is refused', () => {

@@ -2,19 +2,20 @@
 #
 # @param repo      The control repository.
 # @param settings  The rest of the config file, such as `{ 'branch' => 'main' }`.
-# @param schedule  What starts runs. `none` removes both the timer and the cron file.
+# @param scheduler What starts runs. `none` removes both the timer and the cron file.
 # @param minutes   The time between runs.
 # @param version   The version to take from the machine's package sources.
 # @param source    A .deb or .rpm to install instead, as a URL or path, with its SHA-256 sum.
 class papply (
   String[1]                       $repo,
-  Hash[String, Data]              $settings = {},
-  Enum['systemd', 'cron', 'none'] $schedule = 'systemd',
-  Integer[2, 59]                  $minutes  = 30,
-  String[1]                       $version  = 'installed',
+  Hash[String, Data]              $settings  = {},
+  # Hiera may still have it under the name `schedule`, which Puppet keeps for a metaparameter.
+  Enum['systemd', 'cron', 'none'] $scheduler = lookup('papply::schedule', { 'default_value' => 'systemd' }),
+  Integer[2, 59]                  $minutes   = 30,
+  String[1]                       $version   = 'installed',
   Optional[Struct[{ url => String[1], sha256 => Pattern[/\A\h{64}\z/] }]] $source = undef,
 ) {
-  if $schedule == 'cron' and 60 % $minutes != 0 {
+  if $scheduler == 'cron' and 60 % $minutes != 0 {
     fail("cron cannot run something every ${minutes} minutes. Use a number that divides 60.")
   }
 
