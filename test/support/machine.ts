@@ -48,21 +48,14 @@ export class Machine {
     await once(this.#box, 'exit');
   }
 
+  /** nsenter's arguments for this machine. */
+  protected namespaces() {
+    return ['--target', this.#pid, '--mount', '--net', '--uts', '--ipc', '--pid'];
+  }
+
   /** Runs a bash script. Resolves to `{ code, stdout, stderr, output }`, whatever the exit code. */
   async try(script, { env = {}, input = '' } = {}) {
-    const enter = [
-      '--target',
-      this.#pid,
-      '--mount',
-      '--net',
-      '--uts',
-      '--ipc',
-      '--pid',
-      '--wdns=/',
-      'bash',
-      '-c',
-      script,
-    ];
+    const enter = [...this.namespaces(), '--wdns=/', 'bash', '-c', script];
     const child = spawn('nsenter', enter, { env: { ...ENV, ...env } });
     const result = { code: 0, stdout: '', stderr: '', output: '' };
     for (const name of ['stdout', 'stderr']) {

@@ -1,0 +1,221 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { closeGate, openGate, reachGate } from '../support/gate.js';
+import { REPO, useLiveMachine } from '../support/live.js';
+import { until } from '../support/machine.js';
+
+const machine = useLiveMachine();
+
+const MOTD = "file { '/srv/out/motd': content => 'applied' }";
+/** A process that Puppet leaves in its own unit's cgroup. */
+const SERVICE = `exec { '/usr/bin/setsid -f sleep 601 >/dev/null 2>&1': provider => shell, unless => 'pgrep -fx "sleep 601"' }`;
+/** cron goes by the clock, and is least likely to come to this line during a test. */
+const RARELY = '--interval 7d --no-splay';
+
+const serviceLives = async () => (await machine.processes(/ sleep 601$/)).length === 1;
+const outcomes = (runs) => runs.map(({ outcome }) => outcome);
+const journal = (args = '') => machine.sh(`journalctl --no-pager --output=cat ${args}`);
+const unitIsIdle = () =>
+  until(async () => (await machine.sh('systemctl show --value -p MainPID papply.service')) === '0');
+
+async function bootstrap(flags) {
+  const { code, output } = await machine.papply(`bootstrap ${REPO} ${flags}`);
+  expect(code, output).toBe(0);
+  return output;
+}
+
+/** A resource for a package whose install waits half way, until the test opens the gate. */
+async function slowPackage(name) {
+  const control = `Package: ${name}\nVersion: 1\nArchitecture: all\nMaintainer: Nobody\nDescription: Slow\n`;
+  const postinst = `#!/bin/sh\ntouch /srv/out/waiting\nuntil test -e /srv/out/go; do sleep 0.1; done\n`;
+  await machine.write(`/srv/${name}/DEBIAN/control`, control);
+  await machine.write(`/srv/${name}/DEBIAN/postinst`, postinst, '755');
+  await machine.sh(`dpkg-deb --build /srv/${name}`);
+  return `package { '${name}': source => '/srv/${name}.deb' }`;
+}
+
+/** Lets the install go on, once the run has been asked to stop and has had the time to do that the hard way. */
+async function finishInstallLate() {
+  await until(() => machine.exists('/run/papply/work/stop'));
+  await delay(4000);
+  await openGate(machine);
+}
+
+async function expectWholeDpkg(name) {
+  expect(await machine.sh(`dpkg --audit; dpkg-query -W -f '\${db:Status-Status}' ${name}`)).toBe('installed');
+}
+
+async function expectCleanPurge() {
+  await machine.sh('dpkg --purge papply');
+  expect(await machine.sh("find /etc /run/systemd/system -name '*papply*'")).toBe('/etc/papply');
+  await until(
+    async () => (await machine.sh("systemctl list-units --all --state=loaded,failed --no-legend 'papply*'")) === '',
+    10,
+  );
+  expect(await machine.sh('systemctl is-system-running --wait || systemctl --failed')).toBe('running');
+  await machine.sh('test -s /etc/papply/config.yaml && test -s /var/lib/papply/applied.json');
+}
+
+test.each(['systemd', 'daemon', 'cron'])(
+  'the %s schedule waits after --noop, runs at boot, holds up a shutdown for dpkg, and goes with a purge',
+  async (kind) => {
+    await machine.push(`${await slowPackage('slow')} -> ${MOTD} -> ${SERVICE}`);
+
+    const said = await bootstrap(`--noop --schedule ${kind} ${RARELY}`);
+    expect(said).toMatch(/The first scheduled run is in \w+, at \d{4}-\d\d-\d\d \d\d:\d\d/);
+    if (kind === 'cron') expect(said).toContain('Installed cron');
+    await machine.sh('systemctl daemon-reload');
+    await delay(4000);
+    expect((await machine.papply('status --json')).json.running).toBeNull();
+    expect(outcomes(await machine.runs(1))).toEqual(['pending']);
+
+    await machine.reboot();
+    await reachGate(machine);
+    await machine.reboot(finishInstallLate);
+
+    const [, stopped, next] = await machine.runs(3);
+    expect(stopped).toMatchObject({ outcome: 'failed', exitCode: 143 });
+    expect(stopped.changes).toMatchObject([{ resource: 'Package[slow]', status: 'success' }]);
+    expect(next).toMatchObject({ outcome: 'changed', resources: { changed: 2, failed: 0 } });
+    await expectWholeDpkg('slow');
+
+    await expectCleanPurge();
+    expect(await serviceLives()).toBe(true);
+  },
+);
+
+test('after --no-run, the timer and then the daemon each wait one interval, and fire from then on', async () => {
+  await machine.push(MOTD);
+  for (const kind of ['systemd', 'daemon']) {
+    const [, promised] = /first scheduled run is in 8s, at ([\d: -]+)/.exec(
+      await bootstrap(`--no-run --schedule ${kind} --interval 8s --no-splay`),
+    );
+    const due = Number(await machine.sh(`date +%s -d '${promised}'`));
+    if (kind === 'daemon') await unitIsIdle();
+    const count = (await machine.runs(0)).length;
+    const [first] = (await machine.runs(count + 2)).slice(count);
+    expect(Date.parse(first.startedAt) / 1000).toBeGreaterThanOrEqual(due - 1);
+  }
+  expect(await machine.sh("find /etc/systemd -name 'papply*' -type f")).toBe(
+    '/etc/systemd/system/papply-daemon.service',
+  );
+  expect((await machine.try('systemctl is-active papply.timer')).stdout).toBe('inactive\n');
+  expect(await bootstrap('--no-run')).toMatch(/Already scheduled.*keeps its pace/s);
+});
+
+test('bootstrap starts a cron that is off, which fires on the minute, and at boot waits for the network', async () => {
+  await machine.push(MOTD);
+  // As Red Hat's package leaves it: never started since the boot.
+  await machine.sh(`apt-get update; apt-get install -y cron; systemctl disable --now cron; rm /run/crond.reboot`);
+  expect(await bootstrap('--no-run --schedule cron --interval 1m --no-splay')).toContain('Started cron.service');
+  expect(outcomes(await machine.runs(1))).toEqual(['changed']);
+
+  await bootstrap(`--no-run ${RARELY}`);
+  await machine.sh('touch /srv/out/offline; rm /srv/out/motd');
+  await machine.reboot();
+  await until(async () => (await machine.processes(/puppet-papply/)).length > 0);
+  await delay(4000);
+  await machine.sh('rm /srv/out/offline; systemctl start git.service');
+  expect((await machine.runs(2)).at(-1)).toMatchObject({ outcome: 'changed', fallback: false });
+});
+
+test("1.0.0's timer outlives an upgrade, and dpkg outlives needrestart and systemctl stop; a killed dpkg gets advice", async () => {
+  await machine.push(MOTD);
+  await bootstrap(`--no-run ${RARELY}`);
+  const exemption = await machine.read('/etc/needrestart/conf.d/papply.conf');
+  // What 1.0.0 wrote.
+  await machine.sh(`sed -i '/resource in hand/d; /^TimeoutStopSec/d' /etc/systemd/system/papply.service
+    rm /etc/needrestart/conf.d/papply.conf; systemctl daemon-reload`);
+  expect((await machine.papply('doctor')).stdout).toContain('needrestart may restart a run');
+  await machine.sh('dpkg -i /srv/packages/*.deb; systemctl is-enabled papply.timer; systemctl is-active papply.timer');
+  expect(await machine.read('/etc/needrestart/conf.d/papply.conf')).toBe(exemption);
+  const startRun = () => machine.sh('systemctl start --no-block papply.service');
+
+  const upgrade = 'for lib in /usr/lib/*/libstdc++.so.6.*; do cp $lib /usr/lib/new; mv /usr/lib/new $lib; done';
+  const needrestart = `exec { '/bin/true; ${upgrade}; needrestart -r a >/srv/out/needrestart 2>&1': provider => shell }`;
+  await machine.push(`${needrestart} -> ${await slowPackage('slow')} -> ${MOTD}`);
+  await startRun();
+  await reachGate(machine);
+  expect(await machine.read('/srv/out/needrestart')).toMatch(/being deferred:[^:]*papply\.service/);
+  await Promise.all([machine.sh('systemctl stop papply.service'), finishInstallLate()]);
+  await expectWholeDpkg('slow');
+  expect(await machine.exists('/srv/out/motd')).toBe(false);
+  expect((await machine.papply('status --check')).code).toBe(2);
+  expect(await journal('--priority=err --identifier=papply')).toBe('Error: Stopped by SIGTERM.');
+
+  // By hand, a signal still ends the command in hand.
+  await closeGate(machine);
+  await machine.push(`${await slowPackage('slower')} -> ${MOTD}`);
+  const byHand = await machine.start('papply run');
+  await reachGate(machine);
+  await byHand.kill();
+  expect(await byHand.ended()).toMatchObject({ code: 143, output: expect.stringContaining('dpkg was interrupted') });
+  await openGate(machine);
+  const { error } = (await machine.papply('run --json')).json;
+  const [, cure] = /^dpkg was interrupted.* Run: (.*)/.exec(error.hint);
+  expect((await machine.papply('doctor')).stdout).toContain(cure);
+  await machine.sh(cure);
+  await startRun();
+  expect(outcomes(await machine.runs(4))).toEqual(['failed', 'failed', 'failed', 'changed']);
+});
+
+/** Boots with the cloud-init snippet as the user data, and returns the id of that boot. */
+async function firstBoot() {
+  await machine.sh(`mkdir -p /var/lib/cloud/seed/nocloud; cd /var/lib/cloud/seed/nocloud
+    papply snippet cloud-init --program /usr/bin/papply ${REPO} ${RARELY} >user-data
+    echo 'instance-id: node1' >meta-data; rm /etc/cloud/cloud-init.disabled`);
+  await machine.reboot();
+  return machine.bootId();
+}
+
+const cloudInitEnds = async () => (await machine.try('timeout 150 cloud-init status --wait')).stdout;
+
+test('at a first boot, cloud-init waits for the runs and reports a failed one', async () => {
+  await machine.push(`${MOTD} -> exec { '/bin/false': }`);
+  await firstBoot();
+  expect(await cloudInitEnds()).toContain('status: error');
+  expect(outcomes(await machine.runs(0))).toEqual(['failed', 'failed']);
+  await machine.sh('systemctl is-active papply.timer');
+});
+
+test('a manifest that reboots the machine in its first boot is applied to the end in the second', async () => {
+  const reboot = 'touch /srv/out/rebooted; systemctl reboot; sleep 2';
+  await machine.push(`exec { '/bin/sh -c "${reboot}"': creates => '/srv/out/rebooted' } -> ${MOTD}`);
+  await machine.bootAfter(await firstBoot());
+  expect(await machine.runs(2)).toMatchObject([{ exitCode: 143 }, { outcome: 'changed', exitCode: 0 }]);
+  expect(await machine.read('/srv/out/motd')).toBe('applied');
+});
+
+test('a manifest that starts a unit ordered after cloud-final does not hang the first boot', async () => {
+  const unit = '[Unit]\nAfter=cloud-final.service\n[Service]\nExecStart=/bin/sleep infinity\n';
+  await machine.write('/etc/systemd/system/late.service', unit);
+  await machine.push(`service { 'late': ensure => running } -> ${MOTD}`);
+  await firstBoot();
+  expect(await cloudInitEnds()).toContain('status: done');
+  expect(outcomes(await machine.runs(2))).toEqual(['changed', 'unchanged']);
+  await until(async () => (await machine.try('systemctl is-active papply.timer')).code === 0);
+  await machine.sh('systemctl is-active late.service');
+  expect(await machine.read('/var/log/cloud-init-output.log')).toMatch(/start.* late" waits for cloud-init.*Applied/s);
+});
+
+test('the example class keeps the timer where cron is missing, and its removal spares what Puppet started', async () => {
+  const example = new URL('../../examples/papply/', import.meta.url);
+  for (const path of readdirSync(example, { recursive: true, encoding: 'utf8' }).filter((each) => each.includes('.')))
+    await machine.write(`/srv/git/puppet/modules/papply/${path}`, readFileSync(new URL(path, example), 'utf8'));
+  const settings = "repo => 'git://localhost/puppet', settings => { 'allow-http' => true }";
+  await machine.push(`${SERVICE} -> class { 'papply': ${settings}, scheduler => 'cron' }`);
+  await bootstrap(`--no-run ${RARELY}`);
+
+  await machine.try('systemctl start papply.service');
+  expect((await machine.runs(1))[0].exitCode).toBe(4);
+  expect(await journal()).toContain('cron is not installed or not running');
+  expect(await journal()).not.toContain('metaparam');
+  await machine.sh('systemctl is-active papply.timer; systemctl is-enabled papply.timer');
+
+  await machine.sh('apt-get update; apt-get install -y cron; systemctl start --no-block papply.service');
+  expect((await machine.runs(2))[1]).toMatchObject({ outcome: 'changed', exitCode: 0 });
+  await unitIsIdle();
+  expect(await machine.sh("find /etc/cron.d /etc/systemd -name 'papply*'")).toBe('/etc/cron.d/papply');
+  expect(await serviceLives()).toBe(true);
+});

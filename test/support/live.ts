@@ -1,0 +1,128 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
+import { Machine, quote, until } from './machine.js';
+
+const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+export const REPO = '--repo git://localhost/puppet --allow-http';
+
+const GIT_SERVER = `[Unit]
+ConditionPathExists=!/srv/out/offline
+[Service]
+ExecStart=/usr/bin/git daemon --export-all --reuseaddr --listen=127.0.0.1 --base-path=/srv/git
+[Install]
+WantedBy=multi-user.target
+`;
+
+/** A throwaway machine with a live systemd and no route out. */
+export class LiveMachine extends Machine {
+  #live;
+  #pidFile = '';
+  #console = '';
+
+  /** `packages` is a folder, which the machine sees at /srv/packages. */
+  async powerOn(packages) {
+    if (!existsSync(inCheckout('.cache/live/stamp'))) throw new Error('"npm test" has not built .cache/live.');
+    const folders = ['.cache/live/root', '.cache/mirror'].map((path) => realpathSync(inCheckout(path)));
+    this.#console = '';
+    this.#live = spawn(inCheckout('test/support/live'), [...folders, packages], { env: { PATH: process.env.PATH } });
+    this.#live.stderr.on('data', (text) => {
+      this.#console += text;
+    });
+    const [said] = await Promise.race([once(this.#live.stdout, 'data'), once(this.#live, 'close')]);
+    if (typeof said === 'number') throw new Error(this.#console.trim());
+    this.#pidFile = String(said).trim();
+    await this.bootAfter(undefined, 60);
+  }
+
+  override async destroy() {
+    if (this.#live?.exitCode !== null) return;
+    this.#live.stdin.end();
+    await once(this.#live, 'exit');
+  }
+
+  protected override namespaces() {
+    let pid = '0';
+    try {
+      pid = readFileSync(this.#pidFile, 'utf8').split('\n')[0] || pid;
+    } catch {
+      // Between two boots there is no machine to enter, and nsenter says so.
+    }
+    return ['--target', pid, '--mount', '--net', '--uts', '--ipc', '--pid', '--cgroup'];
+  }
+
+  /** The id of this boot, once it is far enough along to take commands. */
+  async bootId() {
+    const { stdout } = await this.try('systemctl -q is-active basic.target && cat /proc/sys/kernel/random/boot_id');
+    return stdout;
+  }
+
+  /** Waits for a boot other than `old`. */
+  async bootAfter(old, seconds = 120) {
+    await until(async () => ![old, ''].includes(await this.bootId()), seconds).catch(() => {
+      throw new Error(`The machine did not boot. ${this.#console.slice(-1000).trim()}`);
+    });
+  }
+
+  /** Shuts down in order, and boots again. `meanwhile` is done once the shutdown has been asked for. */
+  async reboot(meanwhile = async () => {}) {
+    const old = await this.bootId();
+    await this.try('systemctl --no-block reboot');
+    await meanwhile();
+    await this.bootAfter(old);
+  }
+
+  /** Commits `manifest` to the repository that REPO names. */
+  push(manifest) {
+    return this.sh(`cd /srv/git/puppet; printf %s ${quote(manifest)} >manifests/site.pp
+      git add -A; git -c user.name=Admin -c user.email=admin@example.test commit -q --allow-empty -m Change`);
+  }
+
+  /** Waits until `count` runs have ended, and gives the records of all, the oldest first. */
+  async runs(count) {
+    const ended = 'cat /var/lib/papply/history/*.json | grep -c \'^  "id"\'';
+    await until(async () => Number((await this.try(ended)).stdout) >= count, 150);
+    return (await this.papply('history --json')).json.reverse();
+  }
+}
+
+/**
+ * Gives each test of one file a newly booted machine, with papply's .deb installed and a git server.
+ * Where none can be booted the tests are skipped, except in CI.
+ */
+export function useLiveMachine() {
+  const machine = new LiveMachine();
+  const packages = mkdtempSync(join(tmpdir(), 'papply-live-'));
+  let obstacle: string | undefined;
+
+  beforeAll(async () => {
+    await machine.powerOn(packages).catch((error) => {
+      obstacle = `No machine with a live systemd can be booted here. That needs root, cgroup2 and systemd-nspawn. ${error.message}`;
+    });
+    await machine.destroy();
+    if (obstacle && process.env.CI) throw new Error(obstacle);
+    if (obstacle) return console.warn(`Skipped: ${obstacle}`);
+    const args = [inCheckout('scripts/package.mjs'), '--fast', '--formats', 'deb', '--out', packages];
+    await promisify(execFile)(process.execPath, args);
+  });
+  beforeEach(async ({ skip }) => {
+    if (obstacle) skip(obstacle);
+    await machine.powerOn(packages);
+    await machine.write('/etc/systemd/system/git.service', GIT_SERVER);
+    await machine.sh(`git init -q -b master /srv/git/puppet; mkdir /srv/git/puppet/manifests
+      systemctl enable --now git.service; dpkg -i /srv/packages/*.deb`);
+  });
+  afterEach(async ({ task }) => {
+    if (task.result?.state === 'fail')
+      console.error((await machine.try('journalctl --no-pager | grep -iE "papply|cloud|cron" | tail -40')).output);
+    await machine.destroy();
+  });
+  afterAll(() => rmSync(packages, { recursive: true }));
+  return machine;
+}
