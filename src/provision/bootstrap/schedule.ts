@@ -64,32 +64,32 @@ export async function prepareSchedule(plan: SchedulePlan, io: Io): Promise<boole
   return !plan.holdsBack && enableSchedule(plan, io);
 }
 
-/** The seconds until the first scheduled run, at the least and at the most. */
-type Due = readonly [number, number];
+/** Says that the first scheduled run is `seconds` from now, or up to `slack` later. */
+function firstRunNotice(seconds: number, slack = 0): string {
+  const at = new Date(Date.now() + seconds * 1000).toLocaleString('sv');
+  const later = slack > 0 ? `, or up to ${formatDuration(slack)} later` : '';
+  return `The first scheduled run is in ${formatDuration(seconds, 2)}, at ${at}${later}. A reboot starts one too.`;
+}
 
-async function startUnit(unit: string, { kind, job, given, holdsBack }: SchedulePlan, io: Io): Promise<Due> {
-  if (kind === 'systemd') await deferTimer(job.interval, io);
+/** Returns the notice of its first run. */
+async function startUnit(unit: string, { kind, job, given, holdsBack }: SchedulePlan, io: Io): Promise<string> {
   // After a real run the daemon need not wait, and it polls only once it has run.
-  else deferFirstRun(given.settings.paths, holdsBack ? job.interval : 0);
+  const wait = kind === 'systemd' || holdsBack ? job.interval : 0;
+  const notice =
+    kind === 'systemd' ? firstRunNotice(wait, longestTimerDelay(job)) : firstRunNotice(wait + splayDelay(job));
+  if (kind === 'systemd') await deferTimer(wait, io);
+  else deferFirstRun(given.settings.paths, wait);
   await restartUnit(unit, io);
-  if (kind === 'systemd') return [job.interval, job.interval + longestTimerDelay(job)];
-  const seconds = splayDelay(job) + (holdsBack ? job.interval : 0);
-  return [seconds, seconds];
+  return notice;
 }
 
-function firstRunNotice([soonest, latest]: Due): string {
-  const at = new Date(Date.now() + soonest * 1000).toLocaleString('sv');
-  const slack = latest > soonest ? `, or up to ${formatDuration(latest - soonest)} later` : '';
-  return `The first scheduled run is in ${formatDuration(soonest, 2)}, at ${at}${slack}. A reboot starts one too.`;
-}
-
-function announce(plan: SchedulePlan, { files, changed }: Scheduled, due: Due | undefined, io: Io): void {
+function announce(plan: SchedulePlan, { files, changed }: Scheduled, firstRun: string | undefined, io: Io): void {
   const { kind, job, given, restraints, holdsBack } = plan;
   const every = formatDuration(job.interval);
   const waitsForBoot = SCHEDULES[kind].unit && !systemdIsRunning();
   const what = `every ${every}${waitsForBoot ? ', from the next boot' : ''}: ${files.join(', ')}`;
   io.emit('done', `${changed ? 'Scheduled' : 'Already scheduled'} ${what}`);
-  if (due) io.emit('notice', firstRunNotice(due));
+  if (firstRun) io.emit('notice', firstRun);
   else if (holdsBack && waitsForBoot) io.emit('notice', 'The first scheduled run is at the next boot.');
   else if (holdsBack)
     io.emit('notice', `The schedule keeps its pace, so the next scheduled run is within about ${every}.`);
@@ -116,9 +116,9 @@ export async function startSchedule(
   const { unit } = SCHEDULES[kind];
   // The daemon's interval is in the config file, which it would not read until its next run.
   const outdated = changed || (kind === 'daemon' && before.configChanged);
-  let due: Due | undefined;
+  let firstRun: string | undefined;
   if (unit && systemdIsRunning() && (outdated || !(await asks('is-active', unit, io)))) {
-    due = await startUnit(unit, plan, io);
+    firstRun = await startUnit(unit, plan, io);
     changed = true;
   } else if (kind === 'cron') {
     const started = await startCron(io).catch((error: unknown) => {
@@ -126,12 +126,11 @@ export async function startSchedule(
       io.emit('warning', `cron is not running, so nothing will start papply. ${messageOf(error)}`);
     });
     changed ||= started === true;
-    const seconds = secondsUntilCron(job.interval, splayDelay(job));
-    due = changed ? [seconds, seconds] : undefined;
+    if (changed) firstRun = firstRunNotice(secondsUntilCron(job.interval, splayDelay(job)));
   }
   // Last, so that a failure or a crash never leaves the machine with none.
   const removed = await removeOthers(kind, io);
   const scheduled = { kind, files, changed: changed || removed };
-  if (kind !== 'none') announce(plan, scheduled, due, io);
+  if (kind !== 'none') announce(plan, scheduled, firstRun, io);
   return scheduled;
 }
