@@ -51,7 +51,7 @@ class papply::schedule {
     if $cron {
       exec { 'papply: cron is there':
         command => 'echo "cron is not installed or not running, so the schedule stays as it is. Install and start it first."; false',
-        unless  => "{ command -v cron || command -v crond; } && { test ! -d ${runtime} || systemctl is-active cron crond; }",
+        unless  => "{ command -v cron || command -v crond || false; } && { test ! -d ${runtime} || systemctl is-active cron crond; }",
         before  => File['/etc/cron.d/papply'],
         *       => $shell,
       }
