@@ -2,14 +2,18 @@
 # test-platforms.sh NAME...: runs the main scenarios on each of these systems, which platform.sh lists.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source scripts/needs.sh
 
 # Those whose result depends on the version of Puppet, Ruby or r10k.
 scenarios=(run failures launcher plan classifier repositories controls surroundings former-agent)
 files=("${scenarios[@]/#/test/e2e/}")
 
+need_packages iproute2 util-linux
+need_build
 results=() code=0
 for name; do
-  if bash scripts/platform.sh "$name" bash scripts/test.sh "${files[@]/%/.test.ts}"; then
+  if as_root env PATH="$PATH" bash scripts/platform.sh "$name" \
+    node_modules/.bin/vitest run --no-cache --project e2e "${files[@]/%/.test.ts}"; then
     results+=("$name: passed")
   else
     results+=("$name: FAILED") code=1
