@@ -65,11 +65,11 @@ test('its settings shape the run, its logdest hides no error, and a type that it
   expect(await machine.read('/srv/out/nice')).toBe('7\n');
   expect(await machine.read('/var/cache/puppet/former.log')).toContain('Applied catalog');
 
-  await site.push('master', motd('new', "cron { 'backup': command => '/bin/true' }"));
+  await site.push('master', motd('new', "mailalias { 'root': recipient => 'ops' }"));
   const failed = await machine.papply('plan --debug --json');
   expect(failed.json.error).toMatchObject({
-    message: expect.stringContaining("Unknown resource type: 'cron'"),
-    hint: expect.stringContaining('puppet-module-puppetlabs-cron-core'),
+    message: expect.stringContaining("Unknown resource type: 'mailalias'"),
+    hint: expect.stringContaining('puppet-module-puppetlabs-mailalias-core'),
   });
   expect(failed.output).not.toContain('hunter2');
 });

@@ -85,7 +85,7 @@ test('a cache that is damaged, outdated or cannot be written is ignored', async 
   const before = await machine.sh(`ls ${BYTECODE}`);
 
   await machine.sh(`for file in ${BYTECODE}/*/*%puppet%util%*; do printf XXXXXXXX | dd of=$file bs=1 seek=300 conv=notrunc status=none; done
-    echo 'def Puppet.upgraded; end' >> /usr/lib/ruby/vendor_ruby/puppet/version.rb
+    echo 'def Puppet.upgraded; end' >> $(gem which puppet/version)
     mount --bind -o ro ${BYTECODE} ${BYTECODE}`);
   expect(await applied()).toBe('true');
 
