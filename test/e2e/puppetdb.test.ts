@@ -53,7 +53,7 @@ ssl-ca-cert = ${DIR}/cert.pem
       throw new Error(`PuppetDB did not start:\n${await server.output()}`);
     // Each look costs processes, on cores that the start needs.
     await machine.sh('sleep 1');
-    return query('nodes {}').catch(passOver);
+    return query('nodes {}').catch(() => undefined);
   }, 400);
 });
 
