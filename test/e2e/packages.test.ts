@@ -107,6 +107,7 @@ test.each([
   expect(await machine.read('/usr/share/doc/papply/copyright')).toContain('Node.js is licensed');
   const config = await machine.read('/etc/papply/config.yaml');
 
+  await site.push('master', motd('scheduled'));
   const schedule = () => machine.sh("find /etc/cron.d /etc/systemd /etc/needrestart -name 'papply*' | sort");
   await machine.sh(`/usr/bin/papply bootstrap --no-run --schedule systemd
     /usr/bin/papply snippet cron >/etc/cron.d/papply`);
