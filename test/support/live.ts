@@ -65,9 +65,10 @@ export class LiveMachine extends Machine {
 
   /** Waits for a boot other than `old`. */
   async bootAfter(old, seconds = 120) {
-    await until(async () => ![old, ''].includes(await this.bootId()), seconds).catch(() => {
+    const isOff = () => this.#console.includes('The machine is off.');
+    const booted = until(async () => isOff() || ![old, ''].includes(await this.bootId()), seconds);
+    if (!(await booted.catch(() => false)) || isOff())
       throw new Error(`The machine did not boot. ${this.#console.slice(-1000).trim()}`);
-    });
   }
 
   /** Shuts down in order, and boots again. `meanwhile` is done once the shutdown has been asked for. */
