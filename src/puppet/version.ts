@@ -14,7 +14,7 @@ export async function versionOf(install: Install, signal?: AbortSignal): Promise
 export function refuseIfTooOld({ executable }: Install, version: string | undefined): void {
   if (!version || Number.parseInt(version, 10) >= OLDEST_PUPPET) return;
   throw new Failure('apply', `Puppet ${version} at ${executable} is too old: papply needs ${OLDEST_PUPPET} or newer.`, {
-    hint: 'Install openvox-agent from apt.voxpupuli.org or yum.voxpupuli.org, or name a newer Puppet with --puppet.',
+    hint: 'Install openvox-agent (https://voxpupuli.org/openvox/install/), or name a newer Puppet with --puppet.',
     noFallback: true,
   });
 }

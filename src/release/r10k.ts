@@ -28,7 +28,7 @@ export interface InstallJob {
   dir: string;
   branch: string;
   /** The release that this one succeeds, and the names of the modules that r10k installed there. */
-  previous?: { root: string; modules: readonly string[] };
+  previous?: { root: string; modules: readonly string[]; sameBranch: boolean };
 }
 
 /** r10k gets a Puppetfile that only loads papply's script, which then has r10k deploy the real one. */

@@ -23,7 +23,8 @@ export interface Layer {
 /** An address that does not parse gives no telling where its password ends, so all that could be one is hidden. */
 function withoutLogin(text: string): string {
   const start = text.indexOf('://') + '://'.length;
-  if (start < '://'.length) return text;
+  // A proxy may be written with no scheme.
+  if (start < '://'.length) return text.replace(/^([^:@]*:).*@/s, '$1***@');
   const end = text.lastIndexOf('@');
   if (end > start) return `${text.slice(0, start)}***${text.slice(end)}`;
   return redact(text.replace(/(:\/\/[^/:[]*:)(?!\d*(\/|$)).*/s, '$1***'));

@@ -1,4 +1,5 @@
 import type { Environment } from '../system/environment.js';
+import { isWebUrl } from '../system/url.js';
 import { parseLayer } from './layer.js';
 import type { Values } from './schema.js';
 
@@ -7,6 +8,9 @@ type ProxyKey = keyof typeof VARIABLES;
 const PROXY_KEYS = Object.keys(VARIABLES) as ProxyKey[];
 
 export type ProxySettings = Partial<Pick<Values, ProxyKey>>;
+
+/** Every variable that can name a proxy. */
+export const PROXY_VARIABLES = [...Object.values(VARIABLES), 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
 
 /** The variables that the settings stand for. Some programs read only the one spelling, and some only the other. */
 export function proxyVariables(settings: ProxySettings): Record<string, string> {
@@ -21,7 +25,9 @@ export function proxyVariables(settings: ProxySettings): Record<string, string> 
 export function inheritedProxy(env: Environment): ProxySettings {
   const read = (name: string): string | undefined => env[name] || env[name.toUpperCase()];
   const entries = PROXY_KEYS.flatMap((key) => {
-    const raw = read(VARIABLES[key]) || (key !== 'noProxy' && read('all_proxy'));
+    // Of all_proxy, only an HTTP proxy: Puppet and apt would take a SOCKS one for that.
+    const forAll = key !== 'noProxy' && isWebUrl(read('all_proxy') ?? '') && read('all_proxy');
+    const raw = read(VARIABLES[key]) || forAll;
     return raw ? [{ key, raw, where: VARIABLES[key] }] : [];
   });
   const { values } = parseLayer('variable', entries, '/');

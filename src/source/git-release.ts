@@ -52,9 +52,15 @@ async function verify(
 /** The release whose modules a new one of `branch` starts from. */
 function predecessor(repo: Repository, branch: string): InstallJob['previous'] {
   const candidates = releasesOf(repo).filter(({ modules }) => modules.length > 0);
-  const info = candidates.find((each) => each.branch === branch) ?? candidates[0];
+  const last = repo.remembered.branches.get(branch);
+  const own = candidates.find((each) => (last ? each.commit === last : each.branch === branch));
+  const info = own ?? candidates[0];
   if (!info || !isIntact(repo.paths, info, repo.io.emit)) return undefined;
-  return { root: releaseDir(repo.paths, info.id), modules: info.modules.map(({ name }) => name) };
+  return {
+    root: releaseDir(repo.paths, info.id),
+    modules: info.modules.map(({ name }) => name),
+    sameBranch: own !== undefined,
+  };
 }
 
 async function build(repo: Repository, target: Revision, options: ReleaseOptions): Promise<ReleaseInfo> {

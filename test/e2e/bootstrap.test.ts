@@ -224,12 +224,23 @@ test('a working config stays until the new settings have proved their access', a
   const typo = await machine.papply('bootstrap --branch canry --schedule cron');
   expect(typo).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/"canary"\? .*config.yaml and the schedule are as/),
+    stderr: expect.stringMatching(/"canary"\?\n.*config.yaml and the schedule are as/),
   });
   expect([await machine.read(FILE), await scheduleFiles()]).toEqual([before, []]);
 
-  await machine.sh('papply bootstrap --branch canary --no-run --schedule none');
-  expect(parse(await machine.read(FILE)).branch).toBe('canary');
+  // This proxy is not needed, so it is not saved.
+  await machine.sh('https_proxy=autoserver:1 papply bootstrap --branch canary --no-run --schedule none');
+  expect(parse(await machine.read(FILE))).toEqual({ ...CONFIG, branch: 'canary' });
+
+  const env = { GIT_SSH_COMMAND: 'ssh -i /srv/site/readonly' };
+  await machine.write(FILE, 'repo: /srv/site/work/puppet\n');
+  const borrowed = await machine.papply('bootstrap --repo gitolite3@autoserver:puppet.git --no-run --schedule none', {
+    env,
+  });
+  expect(borrowed).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("will not have this shell's GIT_SSH_COMMAND"),
+  });
 });
 
 test('a proxy that bootstrap needed is there for a run with no environment, and for what Puppet starts', async () => {

@@ -102,3 +102,9 @@ test('a file of over 1 MB, or a missing one that was named, is refused', () => {
   expect(() => checkConfigFile('/dev/zero')).toThrow('larger than 1 MB');
   expect(() => resolveSettings({ flags: { config: '/no/such.yaml' } })).toThrow('There is no config file');
 });
+
+test('a proxy that does not parse is quoted without its password', () => {
+  expect(() => resolveSettings({ flags: { 'https-proxy': 'bob:s3/cret@proxy:3128' } })).toThrow(
+    '"bob:***@proxy:3128" is not',
+  );
+});

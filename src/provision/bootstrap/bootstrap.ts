@@ -14,7 +14,7 @@ import { requireRoot } from '../../system/ownership.js';
 import { passOver } from '../../system/passed-over.js';
 import type { ScheduleKind } from '../schedule/kinds.js';
 import { installedSchedules } from '../schedule/kinds.js';
-import { saveConfig } from './config.js';
+import { saveConfig, watchConfig } from './config.js';
 import type { KeyDelivery } from './eyaml-keys.js';
 import { deliverKey } from './eyaml-keys.js';
 import { proveAccess, refusePlaceholderName, runUntilUnchanged } from './first-runs.js';
@@ -76,6 +76,17 @@ function onlyEndsSchedule({ run, schedule, given, eyamlKeys }: BootstrapOptions)
   return !run && schedule === 'none' && setsNothing && installedSchedules().length > 0;
 }
 
+async function deliverKeys(result: BootstrapResult, options: BootstrapOptions, confdir: string, io: Io): Promise<void> {
+  const {
+    eyamlKeys,
+    maxWait,
+    given: { settings },
+  } = options;
+  for (const key of eyamlKeys) result.eyamlKeys.push(await deliverKey(key, { ...settings, confdir, maxWait }, io));
+  if (eyamlKeys.length === 0 || settings.puppet) return;
+  result.installed.push(...(await ensureTools([EYAML], { ...options, rootless: settings.rootless }, io)));
+}
+
 /** The end of a run, or the failure of another step. */
 export type BootstrapEvent = RunRecord | Failure;
 
@@ -113,28 +124,30 @@ export async function bootstrap(
     const puppet = await loadPuppet(settings, settings.paths, io);
     result.config = await saveConfig(options, io);
     warnOfSudoOnlyFiles(settings, io.emit);
-    for (const key of options.eyamlKeys) {
-      result.eyamlKeys.push(await deliverKey(key, { ...settings, confdir: puppet.paths.confdir, maxWait }, io));
-    }
-    if (options.eyamlKeys.length > 0 && !settings.puppet)
-      result.installed.push(...(await ensureTools([EYAML], toolOptions, io)));
+    // Without its keys the machine is scheduled all the same, so that it heals once they are there.
+    await deliverKeys(result, options, puppet.paths.confdir, io).catch(failed);
+    io.signal.throwIfAborted();
     ensureState(settings.paths);
 
     // The schedule would do just what this refuses, so it is not installed either.
     if (options.run) await refusePlaceholderName(runs, io);
     const prepared = await prepareSchedule(planned, io);
+    if (prepared) result.schedule = { kind: planned.kind, files: planned.files.map(({ path }) => path), changed: true };
     const installCron = async (): Promise<void> => {
       if (planned.kind === 'cron') result.installed.push(...(await ensureTools([CRON], toolOptions, io)));
     };
 
     if (options.run) {
-      // The manifests may bring a cron, so only its lack after the runs is a failure.
+      // Where the package sources have none, the manifests may still bring one.
       await installCron().catch(passOver);
+      const keysFailed = result.error !== null;
+      const checkConfig = watchConfig(settings.configFile, io.emit);
       for await (const run of runUntilUnchanged(runs, options, io)) {
         result.runs.push(run);
-        Object.assign(result, { exitCode: run.exitCode, error: run.error });
+        if (!keysFailed || run.error) Object.assign(result, { exitCode: run.exitCode, error: run.error });
         announce(run);
       }
+      checkConfig();
     } else {
       result.fetched = (await proveAccess(runs, maxWait, io).catch(failed)) ?? null;
       io.signal.throwIfAborted();
@@ -145,6 +158,11 @@ export async function bootstrap(
     result.schedule = await startSchedule(planned, { prepared, configChanged: result.config.changed }, io);
   } catch (error) {
     failed(error);
+    if (result.schedule)
+      io.emit(
+        'notice',
+        'The schedule is in place, and runs from the next boot at the latest. To hold it: papply disable',
+      );
   }
   return result;
 }

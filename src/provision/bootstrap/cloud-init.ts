@@ -1,5 +1,6 @@
 import { sleep } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
+import { passOver } from '../../system/passed-over.js';
 import { exec, start } from '../../system/process.js';
 import { commandLine, family, type ProcessInfo, processId } from '../../system/process-table.js';
 import { selfCommand } from '../../system/self.js';
@@ -7,8 +8,9 @@ import { ownUnit, systemdIsRunning } from '../../system/systemd.js';
 
 const SECONDS_BETWEEN_LOOKS = 2;
 
-/** The programs with which a manifest, or a package's script, waits for a unit or for the boot. */
-const WAITERS = ['systemctl', 'systemd-run', 'cloud-init'];
+/** The commands with which a manifest, or a package's script, waits for a unit or for the boot. */
+const WAITERS =
+  /^(\S*\/)?(systemctl .*\b(start|restart|try-restart|reload|reload-or-restart|isolate|now|wait)\b|systemd-run )|^\S+ (\S*\/)?cloud-init .*--wait/;
 
 /** From version 24.3, one process does all of cloud-init's stages. */
 export function isRunByCloudInit(): boolean {
@@ -26,13 +28,12 @@ async function onlyCloudInitIsAtWork(): Promise<boolean> {
 async function watchForDeadlock(pid: number, signal: AbortSignal): Promise<string | undefined> {
   let suspects: ProcessInfo[] = [];
   while (!signal.aborted) {
-    const waiters = family([processId(pid)]).filter(({ name }) => WAITERS.includes(name));
+    const waiters = family([processId(pid)]).filter((each) => WAITERS.test(commandLine(each.pid)));
     const stalled = waiters.length > 0 && (await onlyCloudInitIsAtWork()) ? waiters : [];
     const stuck = stalled.find((each) => suspects.some((suspect) => suspect.pid === each.pid));
     if (stuck) return commandLine(stuck.pid).trim();
     suspects = stalled;
-    // It throws only to say that the signal has aborted.
-    await sleep(SECONDS_BETWEEN_LOOKS, signal).catch(() => {});
+    await sleep(SECONDS_BETWEEN_LOOKS, signal).catch(passOver);
   }
   return undefined;
 }

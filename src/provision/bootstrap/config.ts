@@ -1,54 +1,117 @@
 import { isDeepStrictEqual } from 'node:util';
+import { sshHostOf } from '../../credentials/host-keys.js';
 import type { Changes } from '../../settings/edit-file.js';
 import { updateConfigFile } from '../../settings/edit-file.js';
+import { parseConfig, readConfigText } from '../../settings/file.js';
 import { lastingChanges } from '../../settings/persist.js';
-import { inheritedProxy } from '../../settings/proxy.js';
-import type { Resolved } from '../../settings/resolve.js';
+import { inheritedProxy, PROXY_VARIABLES, proxyVariables } from '../../settings/proxy.js';
+import type { Settings } from '../../settings/resolve.js';
 import type { Key } from '../../settings/schema.js';
-import { keysIn } from '../../settings/schema.js';
-import type { Io } from '../../system/events.js';
+import { keysIn, nameOf } from '../../settings/schema.js';
+import type { Emit, Io } from '../../system/events.js';
 import { asFailure } from '../../system/failure.js';
+import { orUndefined, passOver } from '../../system/passed-over.js';
 import type { BootstrapOptions } from './bootstrap.js';
 import { proveAccess } from './first-runs.js';
 
 /** The settings that decide whether a machine can get its code. */
 const ACCESS_KEYS: readonly Key[] = keysIn('what to apply', 'repository', 'credentials');
 
-/** What bootstrap would change in the config file: the lasting settings, and a proxy that only its environment has. */
-export function configChanges(given: Resolved): Changes {
-  const inherited = Object.entries(inheritedProxy(process.env)).filter(
-    ([key]) => given.settings[key as Key] === undefined,
-  );
-  const wanted: Changes = { ...Object.fromEntries(inherited), ...lastingChanges(given) };
-  const changed = Object.entries(wanted).filter(
-    ([key, value]) => !isDeepStrictEqual(value, given.layers.file.values[key as Key]),
-  );
-  return Object.fromEntries(changed);
+/** What may let git in from a login shell, and is not there for a timer or cron. */
+const SHELL_ONLY = [
+  'GIT_SSH_COMMAND',
+  'GIT_SSH',
+  'GIT_SSL_CERT',
+  'GIT_SSL_KEY',
+  'GIT_SSL_CAINFO',
+  'GIT_PROXY_COMMAND',
+  'SSH_AUTH_SOCK',
+];
+
+/** Fetches as a scheduled run will, once any pin has ended: without the variables in `unset`. */
+async function fetchUnattended(
+  { given, runs }: BootstrapOptions,
+  unset: readonly string[],
+  maxWait: number,
+  io: Io,
+): Promise<void> {
+  const request = { ...runs.request, ref: given.layers.file.values.ref, refAsked: false, ignorePin: true };
+  const before = { ...process.env };
+  for (const name of unset) delete process.env[name];
+  Object.assign(process.env, proxyVariables(given.settings));
+  try {
+    await proveAccess({ ...runs, request, source: { ...runs.source, offline: false } }, maxWait, io);
+  } finally {
+    Object.assign(process.env, before);
+  }
+}
+
+/** A proxy that only bootstrap's environment has. A configured machine gets it only if it cannot fetch without. */
+async function neededProxy(options: BootstrapOptions, io: Io): Promise<Changes> {
+  const { settings, layers } = options.given;
+  const unsaved = Object.entries(inheritedProxy(process.env)).filter(([key]) => settings[key as Key] === undefined);
+  if (unsaved.length === 0 || !layers.file.values.repo) return Object.fromEntries(unsaved);
+  try {
+    await fetchUnattended(options, [...SHELL_ONLY, ...PROXY_VARIABLES], 0, io);
+    return {};
+  } catch (error) {
+    io.signal.throwIfAborted();
+    passOver(error);
+    return Object.fromEntries(unsaved);
+  }
+}
+
+/** The variables of this shell that a fetch may have relied on. */
+function shellOnlyAccess({ repo = '', sshKey }: Settings): string[] {
+  const mayUseAgent = sshHostOf(repo) !== undefined && [sshKey ?? []].flat().length === 0;
+  return SHELL_ONLY.filter((name) => process.env[name] && (name !== 'SSH_AUTH_SOCK' || mayUseAgent));
 }
 
 /** A machine whose config names a repository may be working, so new means of access are tried before they replace it. */
-async function proveChanges(changes: Changes, { given, runs, maxWait }: BootstrapOptions, io: Io): Promise<void> {
-  const old = given.layers.file.values;
-  if (!old.repo || !ACCESS_KEYS.some((key) => key in changes)) return;
-  // As a scheduled run will have them, once any pin has ended.
-  const request = { ...runs.request, ref: old.ref, refAsked: false, ignorePin: true };
-  await proveAccess({ ...runs, request, source: { ...runs.source, offline: false } }, maxWait, io).catch(
-    (error: unknown) => {
-      const failure = asFailure(error, 'fetch');
-      const kept = `${given.settings.configFile} and the schedule are as they were.`;
-      throw failure.with({ hint: `${failure.hint ?? ''} ${kept}`.trim() });
-    },
-  );
+async function proveChanges(changes: Changes, options: BootstrapOptions, io: Io): Promise<void> {
+  const { settings, layers } = options.given;
+  const names = shellOnlyAccess(settings).join(', ');
+  const lacking = names && `Scheduled runs will not have this shell's ${names}. Give them --ssh-key or --token-file.`;
+  if (!layers.file.values.repo || !ACCESS_KEYS.some((key) => key in changes)) {
+    if (lacking) io.emit('warning', lacking);
+    return;
+  }
+  await fetchUnattended(options, SHELL_ONLY, options.maxWait, io).catch((error: unknown) => {
+    const failure = asFailure(error, 'fetch');
+    const kept = `${settings.configFile} and the schedule are as they were.`;
+    throw failure.with({ hint: [failure.hint, lacking, kept].filter(Boolean).join('\n') });
+  });
 }
 
 export async function saveConfig(options: BootstrapOptions, io: Io): Promise<{ file: string; changed: boolean }> {
   const { given } = options;
   const file = given.settings.configFile;
-  const changes = configChanges(given);
+  const wanted = Object.entries({ ...(await neededProxy(options, io)), ...lastingChanges(given) });
+  const changes: Changes = Object.fromEntries(
+    wanted.filter(([key, value]) => !isDeepStrictEqual(value, given.layers.file.values[key as Key])),
+  );
   await proveChanges(changes, options, io);
   const changed = updateConfigFile(file, changes);
   io.emit('done', changed ? `Wrote ${file}` : `${file} is up to date`);
   const proxy = changes.httpsProxy ?? changes.httpProxy;
   if (proxy) io.emit('notice', `Scheduled runs will use the proxy ${proxy} too.`);
   return { file, changed };
+}
+
+/** Returns what warns if the manifests have since taken a means of access out of the config file. */
+export function watchConfig(file: string, emit: Emit): () => void {
+  const accessIn = (): Key[] => {
+    const values = orUndefined(() => parseConfig(readConfigText(file), file).values) ?? {};
+    return keysIn('credentials').filter((key) => values[key] !== undefined);
+  };
+  const before = accessIn();
+  return () => {
+    const now = accessIn();
+    const lost = before.filter((key) => !now.includes(key)).map(nameOf);
+    if (lost.length > 0)
+      emit(
+        'warning',
+        `The run took ${lost.join(', ')} out of ${file}. If runs need that, put it in the manifest that writes the file.`,
+      );
+  };
 }

@@ -22,6 +22,8 @@ export interface SchedulePlan extends Planned {
   restraints: string[];
   /** Whether bootstrap applies less than a scheduled run will. */
   holdsBack: boolean;
+  /** Whether it applies anything at all, and so may reboot the machine. */
+  applies: boolean;
 }
 
 export interface Scheduled {
@@ -53,7 +55,16 @@ export function planSchedule(options: { given: Resolved; schedule?: ScheduleKind
     passthrough: [],
   };
   const restraints = passingRestraints(givenIn(layers.flag, layers.variable));
-  return { kind, files: SCHEDULES[kind].files(job), job, given, restraints, holdsBack: !run || restraints.length > 0 };
+  const applies = run && !restraints.some((flag) => flag.endsWith('--noop'));
+  return {
+    kind,
+    files: SCHEDULES[kind].files(job),
+    job,
+    given,
+    restraints,
+    holdsBack: !run || restraints.length > 0,
+    applies,
+  };
 }
 
 /** Makes sure of runs from the next boot on, in case the first one reboots the machine. Returns whether anything changed. */
@@ -61,7 +72,7 @@ export async function prepareSchedule(plan: SchedulePlan, io: Io): Promise<boole
   if (plan.kind !== 'cron') return enableSchedule(plan, io);
   deferFirstRun(plan.given.settings.paths, plan.job.interval);
   // cron's file counts from the moment that it is written.
-  return !plan.holdsBack && enableSchedule(plan, io);
+  return plan.applies && enableSchedule(plan, io);
 }
 
 /** Says that the first scheduled run is `seconds` from now, or up to `slack` later. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { findPuppet } from '../../puppet/install.js';
+import { OLDEST_PUPPET } from '../../puppet/version.js';
 import { which } from '../../system/environment.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
@@ -50,7 +51,7 @@ export const PUPPET: Tool = {
   present: () => orUndefined(() => findPuppet({})) !== undefined,
   apt: PUPPET_PACKAGES,
   dnf: PUPPET_PACKAGES,
-  oldest: 7,
+  oldest: OLDEST_PUPPET,
   parts: [
     ...['augeas', 'cron', 'host', 'mount', 'selinux', 'sshkeys'].map((type) => `puppet-module-puppetlabs-${type}-core`),
     // For the fact `mountpoints`, and for the SELinux labels of files.

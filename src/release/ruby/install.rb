@@ -97,6 +97,8 @@ module Papply
     def carry_over(mod)
       previous = @job[:previous]
       return unless previous && previous[:modules].any? { |name| name.tr('/', '-') == mod.title }
+      # Another branch may hold a version that this one would never have chosen.
+      return unless previous[:sameBranch] || Describe.asked_version(mod)
 
       source = Pathname.new(previous[:root]) + mod.path.relative_path_from(Pathname.new(@job[:root]))
       return unless (source + 'metadata.json').file? && !(source + '.git').exist?
