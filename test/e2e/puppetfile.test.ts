@@ -109,4 +109,8 @@ mod 'site/any'
   await site.push('master', { ...motd('three'), Puppetfile: Puppetfile.replace("'1.0.0'", ':latest') });
   const versions = await machine.sh(`grep -oh '[12].0.0' ${(await fetch()).dir}/modules/{any,fixed}/metadata.json`);
   expect(versions).toBe('1.0.0\n2.0.0');
+
+  await site.push('canary', { ...motd('four'), Puppetfile: "forge 'http://autoserver'\nmod 'site/any'" });
+  const { json } = await machine.papply('fetch --json --branch canary');
+  expect(await machine.read(`${json.dir}/modules/any/metadata.json`)).toContain('2.0.0');
 });
