@@ -56,7 +56,7 @@ async function checkSite(
   hasGit: boolean,
   options: DoctorOptions,
   io: Io,
-): Promise<CheckResults> {
+): Promise<CheckResults & { environment?: string }> {
   return withScratchState(options.paths, io.emit, async (scratch) => {
     io.emit('step', 'Checking the credentials');
     const credentials = await checkCredentials({ ...options.source, paths: options.paths }, io);
@@ -80,7 +80,7 @@ async function checkSite(
       check,
       results.map((each) => ({ ...each, message: real(each.message), hint: each.hint && real(each.hint) })),
     ]);
-    return Object.fromEntries(entries) as CheckResults;
+    return { ...(Object.fromEntries(entries) as CheckResults), environment: release?.environment };
   });
 }
 
@@ -98,8 +98,11 @@ export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosi
     }),
     git: await trying(() => checkGit(source, io)),
   };
-  const [site, reports] = await Promise.all([
-    checkSite(puppet, !anyFailed(programs.git), options, io).catch((error: unknown) => ({ remote: [failedBy(error)] })),
+  const [{ environment, ...site }, reports] = await Promise.all([
+    checkSite(puppet, !anyFailed(programs.git), options, io).catch((error: unknown) => ({
+      remote: [failedBy(error)],
+      environment: undefined,
+    })),
     trying(() => checkReports(puppet, options.puppet, io)),
   ]);
   const results: CheckResults = {

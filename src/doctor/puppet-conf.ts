@@ -32,21 +32,25 @@ const RULES: Record<string, Rule> = {
   pluginfactdest: { effect: 'runs load no external facts from there' },
   environment: {
     effect: "the agent used that environment, but papply goes by its own config's branch or environment",
-    when: /^(?!production$)/,
     fromAgent: true,
   },
 };
 
+/** What papply's own settings come to. */
+export interface OwnSettings {
+  enc?: string;
+  noop?: boolean;
+  environment?: string;
+}
+
 /** The settings in puppet.conf that make a run differ from what papply's own settings say. */
-export function confWarnings(
-  { conf, paths, install }: Puppet,
-  options: { enc?: string; noop?: boolean },
-): CheckResult[] {
+export function confWarnings({ conf, paths, install }: Puppet, options: OwnSettings): CheckResult[] {
   const overruled = [...(options.enc ? ['node_terminus'] : []), ...(options.noop === undefined ? [] : ['noop'])];
   return Object.entries(RULES).flatMap(([name, { effect, when = /./, fromAgent }]) => {
     const section = [...(fromAgent ? ['agent'] : []), 'user', 'main'].find((each) => conf[each]?.[name] !== undefined);
     const value = section && conf[section]?.[name];
     if (!section || !value || !when.test(value) || overruled.includes(name)) return [];
+    if (name === 'environment' && value === (options.environment ?? 'production')) return [];
     return warning(
       `${paths.config} has "${name} = ${value}" in [${section}]: ${effect}.`,
       'If that is left over, remove it:',

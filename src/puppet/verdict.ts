@@ -24,12 +24,25 @@ function resourceFailure({ resources, changes, errors }: Digest): Failure {
   });
 }
 
+const CURES: readonly [RegExp, string][] = [
+  [
+    /puppetdb|\/pdb\//i,
+    'Check that PuppetDB is up and trusts this machine, and that its Puppet plugins (puppetdb-termini) are installed.',
+  ],
+  [
+    /hiera-eyaml backend error|hiera_eyaml/i,
+    'Check that this machine has hiera-eyaml and the right eyaml keys: "papply doctor" does.',
+  ],
+];
+
 function compileFailure(commit: string, reason: string): Failure {
-  const hint = /puppetdb|\/pdb\//i.test(reason)
-    ? 'Check that PuppetDB is up and trusts this machine, and that its Puppet plugins (puppetdb-termini) are installed.'
-    : 'Mend the code, and push again.';
+  if (reason.includes('Error parsing arguments')) {
+    const hint = 'Check what follows "--", and puppet-args in the config file.';
+    return new Failure('settings', `Puppet refused its arguments: ${reason}`, { hint, noFallback: true });
+  }
+  const cure = diskCure(reason) ?? coreTypeCure(reason) ?? CURES.find(([pattern]) => pattern.test(reason))?.[1];
   return new Failure('compile', `Commit ${shortCommit(commit)} does not compile: ${reason}`, {
-    hint: diskCure(reason) ?? coreTypeCure(reason) ?? hint,
+    hint: cure ?? 'Mend the code, and push again.',
   });
 }
 

@@ -163,7 +163,10 @@ function explain(error: unknown, request: HttpRequest): Failure {
     const hint = 'Check the name in the URL. If your own CA signed the server, name it with --ca-file.';
     return new Failure(request.stage, message, { hint, cause: error });
   }
-  const hint = 'Check that the server is up, and that this machine can reach it.';
+  const proxy = getProxyForUrl(request.url);
+  const hint = proxy
+    ? `It was asked through the proxy ${proxy}. Check that too, or add the host's name to no-proxy.`
+    : 'Check that the server is up, and that this machine can reach it.';
   return new Failure(request.stage, message, { hint, outage: true, cause: error });
 }
 

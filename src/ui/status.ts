@@ -28,7 +28,8 @@ export function runningText({ id, command, pid, startedAt }: Running): string {
 }
 
 function runRow(label: string, run: ReadRecord): string[] {
-  return [label, `${outcomeText(run)}, ${ago(run.startedAt)} (${run.id})`];
+  const outcome = run.outcome === 'pending' && !run.fallback ? 'no-op, with changes pending' : outcomeText(run);
+  return [label, `${outcome}, ${ago(run.startedAt)} (${run.id})`];
 }
 
 function wholeRunRows(label: string, run: ReadRecord): string[][] {

@@ -112,6 +112,13 @@ test('changing the schedule removes the old one, and naming none keeps the one i
   };
 
   expect(await change('--schedule systemd')).toEqual(TIMER);
+  const noCron = await without('/usr/sbin/cron', () =>
+    machine.papply('bootstrap --no-run --no-install --schedule cron'),
+  );
+  expect([noCron.stderr, await scheduleFiles()]).toEqual([
+    expect.stringContaining('The systemd schedule stays'),
+    TIMER,
+  ]);
   expect(await change('--schedule daemon --poll 1m')).toEqual([
     `${UNITS}/multi-user.target.wants/papply-daemon.service`,
     `${UNITS}/papply-daemon.service`,
@@ -221,7 +228,8 @@ test('a working config stays until the new settings have proved their access', a
   await site.push('canary', motd('canary'));
   const before = await machine.read(FILE);
 
-  const typo = await machine.papply('bootstrap --branch canry --schedule cron');
+  await machine.write('/srv/enc', '#!/bin/sh\necho environment: master', '755');
+  const typo = await machine.papply('bootstrap --branch canry --enc /srv/enc --schedule cron');
   expect(typo).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/"canary"\?\n.*config.yaml and the schedule are as/),
@@ -279,7 +287,13 @@ test("bootstrap delivers a role's eyaml key before the first compile, and that k
   expect(await machine.read('/srv/out/motd')).toBe('web-password');
   expect(await machine.sh('stat -c %a /etc/puppet/eyaml /etc/puppet/eyaml/*')).toBe('700\n600\n600');
   expect(await machine.read(FILE)).not.toContain('pkcs7');
-  expect((await machine.papply('run --fact role=db --no-fallback --json')).json.error.stage).toBe('compile');
+  expect((await machine.papply('run --fact role=db --no-fallback --json')).json.error.hint).toContain('eyaml keys');
+
+  const odd = await machine.papply(
+    'bootstrap --no-run --schedule none --eyaml-key /srv/site/www/db/keys/private_key.pkcs7.pem',
+  );
+  expect(odd).toMatchObject({ code: 1, stderr: expect.stringContaining('would not be a pair') });
+  expect(await machine.sh('ls /etc/puppet/eyaml | wc -l')).toBe('2');
 
   await machine.sh('rm -r /srv/site/www/web');
   expect(await machine.papply(`${line} --no-run`)).toMatchObject({

@@ -28,6 +28,7 @@ test.each([
   ['a failed postrun command', { code: 1, digest: digest({ errors: ['postrun failed'] }) }, true, /postrun failed/],
   ['exit 1 half way, with no report', { code: 1 }, true, /began to apply, but left no report/],
   ['a kill during the compile', { code: 137, began: false }, false, /killed by signal 9/],
+  ['a wrong argument', { code: 1, began: false, errors: ['Error parsing arguments'] }, false, /refused its arguments/],
   ['no report', { code: 2 }, true, /left no report/],
   ['a kill', { code: 137 }, true, /killed by signal 9/],
   ['a stop', { code: 143, stopped: new Failure('apply', 'Stopped by SIGTERM.') }, true, /Stopped by SIGTERM/],

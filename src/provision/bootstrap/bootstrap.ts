@@ -16,9 +16,9 @@ import type { ScheduleKind } from '../schedule/kinds.js';
 import { installedSchedules } from '../schedule/kinds.js';
 import { saveConfig, watchConfig } from './config.js';
 import type { KeyDelivery } from './eyaml-keys.js';
-import { deliverKey } from './eyaml-keys.js';
+import { deliverKeys } from './eyaml-keys.js';
 import { proveAccess, refusePlaceholderName, runUntilUnchanged } from './first-runs.js';
-import { planSchedule, prepareSchedule, type Scheduled, startSchedule } from './schedule.js';
+import { planSchedule, prepareSchedule, type Scheduled, startSchedule, withoutCron } from './schedule.js';
 import { CA_CERTIFICATES, CRON, EYAML, ensureTools, GIT, PUPPET, SSH, type Tool } from './tools.js';
 
 /** Bootstrap's own flags. */
@@ -76,14 +76,20 @@ function onlyEndsSchedule({ run, schedule, given, eyamlKeys }: BootstrapOptions)
   return !run && schedule === 'none' && setsNothing && installedSchedules().length > 0;
 }
 
-async function deliverKeys(result: BootstrapResult, options: BootstrapOptions, confdir: string, io: Io): Promise<void> {
+async function provideEyaml(
+  result: BootstrapResult,
+  options: BootstrapOptions,
+  confdir: string,
+  io: Io,
+): Promise<void> {
   const {
     eyamlKeys,
     maxWait,
     given: { settings },
   } = options;
-  for (const key of eyamlKeys) result.eyamlKeys.push(await deliverKey(key, { ...settings, confdir, maxWait }, io));
-  if (eyamlKeys.length === 0 || settings.puppet) return;
+  if (eyamlKeys.length === 0) return;
+  result.eyamlKeys = await deliverKeys(eyamlKeys, { ...settings, confdir, maxWait }, io);
+  if (settings.puppet) return;
   result.installed.push(...(await ensureTools([EYAML], { ...options, rootless: settings.rootless }, io)));
 }
 
@@ -125,7 +131,7 @@ export async function bootstrap(
     result.config = await saveConfig(options, io);
     warnOfSudoOnlyFiles(settings, io.emit);
     // Without its keys the machine is scheduled all the same, so that it heals once they are there.
-    await deliverKeys(result, options, puppet.paths.confdir, io).catch(failed);
+    await provideEyaml(result, options, puppet.paths.confdir, io).catch(failed);
     io.signal.throwIfAborted();
     ensureState(settings.paths);
 
@@ -154,11 +160,15 @@ export async function bootstrap(
     }
 
     // Even after a failure, so that a pushed fix heals the machine.
-    await installCron().catch(failed);
+    await installCron().catch(async (error: unknown) => {
+      const { schedule, failure } = await withoutCron(planned, asFailure(error, 'apply'), io);
+      result.schedule = schedule;
+      throw failure;
+    });
     result.schedule = await startSchedule(planned, { prepared, configChanged: result.config.changed }, io);
   } catch (error) {
     failed(error);
-    if (result.schedule)
+    if (result.schedule && io.signal.aborted)
       io.emit(
         'notice',
         'The schedule is in place, and runs from the next boot at the latest. To hold it: papply disable',

@@ -35,7 +35,14 @@ async function fetchUnattended(
   maxWait: number,
   io: Io,
 ): Promise<void> {
-  const request = { ...runs.request, ref: given.layers.file.values.ref, refAsked: false, ignorePin: true };
+  // A classifier that names an environment today would hide a typo in the branch.
+  const request = {
+    ...runs.request,
+    asked: given.settings.asked,
+    ref: given.layers.file.values.ref,
+    refAsked: false,
+    ignorePin: true,
+  };
   const before = { ...process.env };
   for (const name of unset) delete process.env[name];
   Object.assign(process.env, proxyVariables(given.settings));

@@ -1,5 +1,4 @@
 import { createPrivateKey, createPublicKey } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Credential, DownloadOptions } from '../../credentials/source.js';
 import { loadCredential } from '../../credentials/source.js';
@@ -60,24 +59,48 @@ function save(path: string, text: string, emit: Emit): void {
   );
 }
 
-/** Puts a key in place, readable by its owner only. Returns its path. */
-export async function deliverKey(
-  { from, to }: KeyDelivery,
-  options: DownloadOptions & { confdir: string; maxWait: number },
-  io: Io,
-): Promise<string> {
-  const path = to ?? join(options.confdir, 'eyaml', basename(isWebUrl(from) ? new URL(from).pathname : from));
-  const load = (): Promise<Credential> => loadCredential(from, 'the eyaml key', options, io.signal);
-  // A link that works only once, or a file that was removed after use, must not fail a second bootstrap.
-  const loading = existsSync(path)
-    ? load().catch((error: unknown) => {
-        io.signal.throwIfAborted();
-        io.emit('warning', `${messageOf(error)} Keeping ${path} as it is.`);
-      })
-    : retryOutages(options.maxWait, io, load);
-  const text = (await loading)?.text;
-  if (text === undefined) return path;
-  checkPem(text, from);
-  save(path, text, io.emit);
-  return path;
+type DeliveryOptions = DownloadOptions & { confdir: string; maxWait: number };
+
+/** What is to be at `path`. A source that worked only once must not fail a second bootstrap. */
+async function load(from: string, path: string, options: DeliveryOptions, io: Io): Promise<string> {
+  const kept = readIfExists(path);
+  const fetch = (): Promise<Credential> => loadCredential(from, 'the eyaml key', options, io.signal);
+  try {
+    const { text } = await retryOutages(kept === undefined ? options.maxWait : 0, io, fetch);
+    checkPem(text, from);
+    return text;
+  } catch (error) {
+    if (kept === undefined || io.signal.aborted) throw error;
+    io.emit('warning', `${messageOf(error)} Keeping ${path} as it is.`);
+    return kept;
+  }
+}
+
+/** Goes by eyaml's own names, which differ only in "private" and "public". A half that is not given is read from its place. */
+function refuseOddPairs(files: ReadonlyMap<string, string>): void {
+  for (const path of files.keys()) {
+    const halves = ['private', 'public'].map((half) =>
+      join(dirname(path), basename(path).replace(/private|public/, half)),
+    );
+    const [secret, open] = halves.map((half) => files.get(half) ?? readIfExists(half));
+    if (halves[0] === halves[1] || !secret || !open) continue;
+    if (orUndefined(() => createPublicKey(secret).equals(createPublicKey(open)))) continue;
+    throw new Failure('credentials', `${halves.join(' and ')} would not be a pair. No key was written.`, {
+      hint: 'Give both halves of the same pair with --eyaml-key.',
+    });
+  }
+}
+
+/** Puts the keys in place, readable by their owner only, once all of them are at hand. Returns their paths. */
+export async function deliverKeys(keys: readonly KeyDelivery[], options: DeliveryOptions, io: Io): Promise<string[]> {
+  const files = new Map<string, string>();
+  for (const { from, to } of keys) {
+    const path = to ?? join(options.confdir, 'eyaml', basename(isWebUrl(from) ? new URL(from).pathname : from));
+    if (files.has(path))
+      throw usage(`Two eyaml keys would both go to ${path}.`, 'Give one of them as --eyaml-key DEST=SOURCE.');
+    files.set(path, await load(from, path, options, io));
+  }
+  refuseOddPairs(files);
+  for (const [path, text] of files) save(path, text, io.emit);
+  return [...files.keys()];
 }

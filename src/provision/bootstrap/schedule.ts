@@ -5,9 +5,11 @@ import type { Resolved } from '../../settings/resolve.js';
 import { deferFirstRun } from '../../state/first-run.js';
 import { formatDuration } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
+import type { Failure } from '../../system/failure.js';
 import { messageOf, usage } from '../../system/failure.js';
+import { remove } from '../../system/files.js';
 import { systemdIsRunning } from '../../system/systemd.js';
-import { secondsUntilCron } from '../schedule/cron.js';
+import { CRON_FILE, secondsUntilCron } from '../schedule/cron.js';
 import { deferTimer, enableSchedule, type Planned, removeOthers, restartUnit, startCron } from '../schedule/install.js';
 import type { ScheduledCommand } from '../schedule/job.js';
 import { hasSystemd, installedSchedules, SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
@@ -73,6 +75,23 @@ export async function prepareSchedule(plan: SchedulePlan, io: Io): Promise<boole
   deferFirstRun(plan.given.settings.paths, plan.job.interval);
   // cron's file counts from the moment that it is written.
   return plan.applies && enableSchedule(plan, io);
+}
+
+/** With no cron to read papply's file, a schedule of another kind stays. With none, the file waits for a cron. */
+export async function withoutCron(
+  plan: SchedulePlan,
+  cause: Failure,
+  io: Io,
+): Promise<{ schedule: Scheduled | null; failure: Failure }> {
+  const saying = (more: string): Failure => cause.with({ hint: `${cause.hint ?? ''} ${more}`.trim() });
+  const [other] = installedSchedules().filter((kind) => kind !== 'cron');
+  if (other) {
+    remove(CRON_FILE);
+    return { schedule: null, failure: saying(`The ${other} schedule stays.`) };
+  }
+  await enableSchedule(plan, io);
+  const schedule = { kind: plan.kind, files: [CRON_FILE], changed: true };
+  return { schedule, failure: saying('Nothing will start papply until cron is installed.') };
 }
 
 /** Says that the first scheduled run is `seconds` from now, or up to `slack` later. */
