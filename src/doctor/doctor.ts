@@ -113,7 +113,9 @@ export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosi
     modes: await trying(() => checkModes({ ...source, enc: options.node.enc, paths, configFile })),
     space: await trying(() => checkSpace(paths, puppet?.paths)),
     schedule: await trying(() => checkSchedule(puppet?.paths, { ...policy, configFlags }, io)),
-    agent: await trying(() => checkFormerAgent(puppet, { ...policy, ...options.puppet, enc: options.node.enc })),
+    agent: await trying(() =>
+      checkFormerAgent(puppet, { ...policy, ...options.puppet, enc: options.node.enc, environment }),
+    ),
     'old-script': await trying(() => checkOldScript(source)),
   };
   io.signal.throwIfAborted();

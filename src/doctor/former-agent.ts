@@ -8,6 +8,7 @@ import { systemdIsRunning } from '../system/systemd.js';
 import { agentLeftovers, type Counterparts } from './agent-section.js';
 import { type CheckResult, failed, orOk, warning } from './finding.js';
 import { namesIn, textOf } from './look.js';
+import type { OwnSettings } from './puppet-conf.js';
 import { confWarnings } from './puppet-conf.js';
 import { cronLines, isEnabled } from './starters.js';
 
@@ -53,10 +54,7 @@ function disableLock(file: string): CheckResult[] {
   return [failed(`The agent's lock ${file} stops every run: ${reason}.`, 'To lift it:', 'papply enable')];
 }
 
-export function checkFormerAgent(
-  puppet: Puppet | undefined,
-  options: Counterparts & { noop?: boolean },
-): CheckResult[] {
+export function checkFormerAgent(puppet: Puppet | undefined, options: Counterparts & OwnSettings): CheckResult[] {
   const inPuppet = puppet
     ? [
         ...disableLock(puppet.paths.agent_disabled_lockfile),
