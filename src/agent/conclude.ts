@@ -1,5 +1,6 @@
 import type { Outcome, RunRecord } from '../contract/run-record.js';
 import { failedWith } from '../contract/run-record.js';
+import { isNoop } from '../puppet/agent-args.js';
 import type { Digest } from '../puppet/digest.js';
 import { currentOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
@@ -10,7 +11,7 @@ import { announceFailure } from './announce-failure.js';
 import { noteOneOff } from './choose/notices.js';
 import type { Deployed, DeployJob } from './deploy.js';
 import type { Options } from './options.js';
-import { onlyLooked } from './trial.js';
+import { looksElsewhere } from './trial.js';
 
 /** How much a no-op run left undone. A refresh needs no change: an audited file can trigger one. */
 export function pendingIn({ resources, refreshes }: Digest): number {
@@ -77,8 +78,9 @@ export async function conclude(
   );
   // Values and diffs can hold secrets, and records travel.
   const changes = ended.changes.map(({ from, to, diff, ...change }) => change);
+  const trial = ended.trial || (isNoop(options.puppet, job.launcher.puppet.conf) && looksElsewhere(ended, options));
   return withDetailedExitCode(
-    { ...ended, changes, trial: ended.trial || onlyLooked(ended, options) },
+    { ...ended, changes, trial },
     options.policy.detailedExitcodes ? (ended.resources?.changed ?? 0) : 0,
   );
 }

@@ -13,9 +13,9 @@ export function isTrial(asked: Restraints, { restraints: usual, scheduled }: Con
   return (isNoop(asked, conf) && !isNoop(usual, conf)) || narrows('tags') || narrows('skipTags');
 }
 
-/** A flag that names another branch than the machine is on, and changes nothing, only took a look: a typo, say. */
-export function onlyLooked(run: RunRecord, { paths, config }: Options<'paths' | 'config'>): boolean {
-  if (config.scheduled || run.branchFrom !== 'flag' || (run.commit !== null && !run.noop)) return false;
+/** On a machine whose usual runs are no-op, one that a flag takes to another branch is a trial too. */
+export function looksElsewhere(run: RunRecord, { paths, config }: Options<'paths' | 'config'>): boolean {
+  if (config.scheduled || run.branchFrom !== 'flag') return false;
   const last = lastWholeRun(paths);
   // Where the last run had a flag too, that may be how the machine's schedule names its branch.
   if (!last?.branch || last.branchFrom === 'flag') return false;

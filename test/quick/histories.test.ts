@@ -29,8 +29,6 @@ class Model {
   reached = [];
   wasGood = new Set();
   pin = undefined;
-  /** The run that the machine is judged by, and whether it went well. */
-  judged = undefined;
   green = undefined;
 
   /** Notes a run, and returns the commit that the machine must then be on. */
@@ -45,9 +43,7 @@ class Model {
     const applied = applies ? wanted : fallback;
     const clean = !killed && applied?.kind !== 'fails' && applied?.kind !== 'dies';
     if (applied && how !== '--noop') this.reached.push(Object.assign(applied, { oneOff }));
-    const onlyLooked = oneOff && !applied && !killed && this.judged?.line === 'master' && !this.judged.oneOff;
-    if ((how === '' || how === '--if-changed') && !onlyLooked) {
-      this.judged = { line, oneOff };
+    if (how === '' || how === '--if-changed') {
       this.green = Boolean(applies) && clean;
       if (applied && clean) this.wasGood.add(applied);
     }

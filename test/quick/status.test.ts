@@ -19,8 +19,6 @@ test('a no-op or tagged run neither clears an alarm nor raises one', async () =>
   await machine.run();
   machine.push('fix', BROKEN);
   expect((await machine.run('--branch fix -- --noop')).outcome).toBe('failed');
-  expect(await machine.run('--branch typo')).toMatchObject({ outcome: 'failed', trial: true });
-  expect(await machine.nagios()).toBe('OK');
 
   machine.write(`${machine.state}/running.json`, '{"process":');
   expect(await machine.nagios()).toBe('CRITICAL');
@@ -32,6 +30,7 @@ test('a machine whose config or schedule holds its runs back is judged by those 
   expect((await machine.run('--tags motd')).trial).toBe(true);
   expect(await machine.nagios()).toBe('UNKNOWN');
   expect(await machine.run()).toMatchObject({ outcome: 'pending', trial: false });
+  expect(await machine.run('--branch typo')).toMatchObject({ outcome: 'failed', trial: true });
   expect(await machine.nagios()).toBe('OK');
 
   machine.configure();
