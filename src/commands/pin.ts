@@ -41,6 +41,7 @@ export default class Pin extends StateCommand {
         : await withProgress({ json: this.json, debug: settings.debug }, (io) => namedTarget(ref, options, io));
     const pinned = await this.withStatus(settings, () => writePin(settings.paths, target, flags.for));
     const reply = { ...pinned, subject: subjectOf(target.commit, settings.paths) };
-    this.report(reply, () => pinnedText(reply));
+    // The fleet of 1.0.0 reads `was: null` as "nothing changed", so a first pin has no such field.
+    this.report({ ...reply, was: reply.was ?? undefined }, () => pinnedText(reply));
   }
 }

@@ -107,3 +107,11 @@ test("after a push that does not compile, pin --previous stays on the good commi
   await machine.papply('pin --previous');
   expect(await machine.run()).toMatchObject({ exitCode: 0, commit: good });
 });
+
+test('pin --json has `was` only when it replaced a pin, since the fleet of 1.0.0 reads null as no change', async () => {
+  const machine = new QuickMachine();
+  machine.push('master', says('master'));
+  machine.push('canary', says('canary'));
+  expect((await machine.papply('pin canary --json')).json).not.toHaveProperty('was');
+  expect((await machine.papply('pin master --json')).json.was.ref).toBe('canary');
+});

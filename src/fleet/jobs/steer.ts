@@ -7,7 +7,7 @@ import type { HostJob } from '../visit.js';
 import { statusOf } from './host-status.js';
 import { flag } from './request.js';
 
-/** A host of 1.0.0 does not say what its pin replaced. */
+/** A first pin has no `was`, and on a host of 1.0.0 no pin has. */
 const steered = z.union([
   z.object({ disabled: z.nullable(disabledState), was: z.nullish(disabledState), running: z.optional(z.unknown()) }),
   z.object({ pin: z.nullable(pinState), was: z.nullish(pinState) }),
