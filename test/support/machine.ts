@@ -65,7 +65,9 @@ export class Machine {
       });
     }
     child.stdin.on('error', () => {}).end(input);
-    const [code] = await once(child, 'close');
+    // A shutdown pauses every process for a moment. nsenter pauses with its child, and nothing inside can wake it.
+    const wake = setInterval(() => child.kill('SIGCONT'), 1000);
+    const [code] = await once(child, 'close').finally(() => clearInterval(wake));
     return { ...result, code };
   }
 
