@@ -56,6 +56,11 @@ export class Failure extends Error {
     return new Failure(changes.stage ?? this.stage, changes.message ?? this.message, details);
   }
 
+  /** The same failure with one more sentence at the end of its hint. */
+  addingHint(sentence: string): Failure {
+    return this.with({ hint: `${this.hint ?? ''} ${sentence}`.trim() });
+  }
+
   toJSON(): ErrorInfo {
     return { stage: this.stage, message: this.message, hint: this.hint };
   }

@@ -76,9 +76,7 @@ export async function resolveRequest({ source, ledger, io }: Context, request: R
   const revision = await source.resolve(request).catch((error: unknown) => {
     const failure = asFailure(error, 'fetch');
     if (!failure.noFallback || io.signal.aborted) throw failure;
-    throw failure.with({
-      hint: `${failure.hint ?? ''} This machine is pinned to it: "papply unpin" ends that.`.trim(),
-    });
+    throw failure.addingHint('This machine is pinned to it: "papply unpin" ends that.');
   });
   const before = revision.tag && appliedFrom(ledger, source.origin).find(({ tag }) => tag === revision.tag);
   if (before && before.commit !== revision.commit) {

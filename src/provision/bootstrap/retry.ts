@@ -13,8 +13,7 @@ export async function retryOutages<T>(seconds: number, io: Io, work: () => Promi
     } catch (error) {
       if (!(error instanceof Failure) || !error.outage) throw error;
       const bound = formatDuration(seconds);
-      if (waited() >= seconds)
-        throw error.with({ hint: `${error.hint ?? ''} Gave up after ${bound}, the --max-wait.`.trim() });
+      if (waited() >= seconds) throw error.addingHint(`Gave up after ${bound}, the --max-wait.`);
       if (round === 1) io.emit('notice', `${error.message}\nTrying again for up to ${bound}.`);
       await sleep(Math.min(round, LONGEST_PAUSE, seconds - waited()), io.signal);
     }

@@ -83,15 +83,14 @@ export async function withoutCron(
   cause: Failure,
   io: Io,
 ): Promise<{ schedule: Scheduled | null; failure: Failure }> {
-  const saying = (more: string): Failure => cause.with({ hint: `${cause.hint ?? ''} ${more}`.trim() });
   const [other] = installedSchedules().filter((kind) => kind !== 'cron');
   if (other) {
     remove(CRON_FILE);
-    return { schedule: null, failure: saying(`The ${other} schedule stays.`) };
+    return { schedule: null, failure: cause.addingHint(`The ${other} schedule stays.`) };
   }
   await enableSchedule(plan, io);
   const schedule = { kind: plan.kind, files: [CRON_FILE], changed: true };
-  return { schedule, failure: saying('Nothing will start papply until cron is installed.') };
+  return { schedule, failure: cause.addingHint('Nothing will start papply until cron is installed.') };
 }
 
 /** Says that the first scheduled run is `seconds` from now, or up to `slack` later. */
