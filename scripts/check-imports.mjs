@@ -8,6 +8,7 @@ const LAYERS = [
   'ui',
   'doctor',
   'provision',
+  'catalog',
   'fleet',
   'settings',
   'agent',

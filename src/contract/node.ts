@@ -1,0 +1,22 @@
+import * as z from 'zod/mini';
+import { openObject } from './open-object.js';
+
+const values = z.record(z.string(), z.unknown());
+
+/** What `papply facts` prints: all that a compile needs to know of a machine. */
+export const nodeDescription = openObject({
+  certname: z.string(),
+  /** The Puppet environment that its runs have. */
+  environment: z.nullable(z.string()),
+  facts: values,
+  trusted: openObject({ extensions: values, external: z.optional(values) }),
+  classifier: z.nullable(
+    openObject({
+      /** Set when the program is in the repository, and so can be asked again in another commit. */
+      pathInRepository: z.nullable(z.string()),
+      /** As it was given, since Puppet's own parser must be the one to read the values. */
+      answer: z.string(),
+    }),
+  ),
+});
+export type NodeDescription = z.infer<typeof nodeDescription>;
