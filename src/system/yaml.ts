@@ -9,6 +9,7 @@ import {
   LineCounter,
   type ParsedNode,
   Parser,
+  type Scalar,
   type YAMLMap,
 } from 'yaml';
 
@@ -52,11 +53,18 @@ export function withoutYamlComments(text: string): string {
   return [...new Lexer().lex(text)].filter((token) => !token.startsWith('#')).join('');
 }
 
+interface Reading {
+  /** Whether `<<` merges mappings. */
+  merge?: boolean;
+  /** Gives a scalar its value, which is otherwise its text. */
+  scalar?: (node: Scalar) => unknown;
+}
+
 /**
  * Makes a function that turns the nodes of one document, in their order, into plain values.
  * The library's `toJS` searches the document for each alias, which takes minutes for a megabyte of them.
  */
-export function yamlReader({ merge = false } = {}): (node: unknown) => unknown {
+export function yamlReader({ merge = false, scalar = (node) => node.value }: Reading = {}): (node: unknown) => unknown {
   const anchors = new Map<string, { value: unknown; size: number }>();
   let count = 0;
 
@@ -82,7 +90,7 @@ export function yamlReader({ merge = false } = {}): (node: unknown) => unknown {
     if (isAlias(node)) return follow(node.source);
     if (!isScalar(node) && !isSeq(node) && !isMap(node)) return null;
     const before = count++;
-    const value = isScalar(node) ? node.value : isSeq(node) ? node.items.map(read) : mapping(node);
+    const value = isScalar(node) ? scalar(node) : isSeq(node) ? node.items.map(read) : mapping(node);
     if (node.anchor) anchors.set(node.anchor, { value, size: count - before });
     return value;
   };
