@@ -21,30 +21,53 @@ function isHeld(module: string): boolean {
   return names.length === 0 ? existsSync(module) : names.some((name) => !name.startsWith('.'));
 }
 
-/** Whether the Puppetfile names a module that `dir` does not hold. It is Ruby, so anything unclear counts as yes. */
-export function namesMissingModule(puppetfile: string, dir: string): boolean {
+interface Places {
+  moduledirs: string[];
+  /** The folder of each module that is to be installed. */
+  modules: string[];
+  /** Whether there may be more. A Puppetfile is Ruby. */
+  unclear: boolean;
+}
+
+/** Where a Puppetfile puts its modules, as far as can be told without running it. */
+export function placesIn(puppetfile: string): Places {
   const code = withoutComments(puppetfile);
-  if (/\b(instance_eval|eval|load|require_relative|send)\b[\s(]/.test(code)) return true;
-  let folder = 'modules';
+  const unclear = /\b(instance_eval|eval|load|require_relative|send)\b[\s(]/.test(code);
+  const places: Places = { moduledirs: ['modules'], modules: [], unclear };
   for (const statement of code.split(/(?<![\w'"/-])(?=mod(?:uledir)?[\s('"])/)) {
     const [, keyword, name] = /^(moduledir|mod)(?=[\s('"])[\s(]*(?:['"]([^'"#]+)['"])?/.exec(statement) ?? [];
     if (!keyword) continue;
-    if (!name) return true;
-    if (keyword === 'moduledir') folder = name;
+    if (!name) places.unclear = true;
+    else if (keyword === 'moduledir') places.moduledirs.push(name);
     else if (!/\blocal\b\W+true/.test(statement)) {
-      const place = /\binstall_path\b\W+?['"]([^'"]*)['"]/.exec(statement)?.[1] ?? folder;
-      if (!isHeld(join(dir, place, name.split(/[-/]/).at(-1) ?? ''))) return true;
+      const place = /\binstall_path\b\W+?['"]([^'"]*)['"]/.exec(statement)?.[1] ?? places.moduledirs.at(-1);
+      places.modules.push(join(place ?? '', name.split(/[-/]/).at(-1) ?? ''));
     }
   }
-  return false;
+  return places;
+}
+
+/** The folders of the modules that a Puppetfile plainly names, and `dir` does not hold. */
+export function missingModules({ modules }: Places, dir: string): string[] {
+  return modules.filter((module) => !isHeld(join(dir, module)));
+}
+
+/** Whether the Puppetfile names a module that `dir` does not hold. Anything unclear counts as yes. */
+export function namesMissingModule(puppetfile: string, dir: string): boolean {
+  const places = placesIn(puppetfile);
+  return places.unclear || missingModules(places, dir).length > 0;
+}
+
+/** Empty if `dir` has none. */
+export function readPuppetfile(dir: string): string {
+  const file = join(dir, 'Puppetfile');
+  if (!existsSync(file)) return '';
+  return decodeText(readFileSync(file), { name: 'Puppetfile', stage: 'release', withoutComments });
 }
 
 export function needsInstall(dir: string, mode: PuppetfileMode): boolean {
-  const file = join(dir, 'Puppetfile');
-  if (mode === 'never' || !existsSync(file)) return false;
-  if (mode === 'always') return true;
-  const text = decodeText(readFileSync(file), { name: 'Puppetfile', stage: 'release', withoutComments });
-  return namesMissingModule(text, dir);
+  if (mode === 'never' || !existsSync(join(dir, 'Puppetfile'))) return false;
+  return mode === 'always' || namesMissingModule(readPuppetfile(dir), dir);
 }
 
 /** Sets the variables that r10k sets. */
