@@ -8,6 +8,7 @@ import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { type Child, start } from '../system/process.js';
 import { type Install, puppetEnvironment } from './install.js';
 import launcherScript from './ruby/launcher.rb';
+import tweaks from './ruby/tweaks.rb';
 import type { Puppet } from './setup.js';
 
 export interface LaunchOptions {
@@ -79,7 +80,7 @@ export async function withLauncher<T>(
 
   const launch = (): Child => {
     const file = paths.launcher;
-    writeFileSync(file, launcherScript, { mode: 0o600 });
+    writeFileSync(file, tweaks + launcherScript, { mode: 0o600 });
     let cache = '';
     bestEffort("cache Puppet's bytecode", emit, () => {
       cache = bytecodeDir(install, paths);

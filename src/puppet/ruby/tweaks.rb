@@ -1,0 +1,94 @@
+# Loads Puppet with a few tweaks. The first argument is a folder for bytecode, or empty.
+# They live in this process only, so the commands that Puppet runs see none of them. `papply run --stock` skips this file.
+require 'zlib'
+
+# Ruby has read the heap size that papply chose by now.
+ENV.delete_if { |name, _| name.start_with?('RUBY_GC_') } if ENV.delete('PAPPLY_INTERNAL_HEAP')
+
+cache = ARGV.first
+libraries = ($LOAD_PATH + Gem.path).map { |dir| "#{dir}/" }
+autoloaded = {}
+# With the ctime, since a new file can get the inode of one that was deleted.
+identity = ->(stat) { [stat.dev, stat.ino, stat.ctime] }
+
+# Ruby asks this for the code of each file that it loads, and compiles the file itself if it gets nil.
+RubyVM::InstructionSequence.define_singleton_method(:load_iseq) do |path|
+  source = File.stat(path)
+  next compile('') if autoloaded[identity[source]] && caller_locations(1, 1).first.base_label.include?('require')
+  next if cache.empty? || !path.start_with?(*libraries)
+
+  # All versions: keep the bytecode of installed libraries, never of the control repository.
+  # A damaged entry could crash Ruby, hence the checksum.
+  stamp = "#{RUBY_DESCRIPTION} #{source.size} #{source.ctime.to_f}"
+  entry = File.join(cache, path.tr('/', '%'))
+  header, _, binary = (File.file?(entry) ? File.binread(entry) : '').partition("\n")
+  next load_from_binary(binary) if header == "#{stamp} #{Zlib.crc32(binary)}"
+
+  compile_file(path).tap do |code|
+    binary = code.to_binary
+    File.binwrite(entry, "#{stamp} #{Zlib.crc32(binary)}\n".b + binary, perm: 0o600)
+  end
+rescue StandardError, SyntaxError
+  nil
+end
+
+# Overrides methods, if the code still has those that the tweak relies on, with as many parameters. Otherwise it is left out.
+def self.tweak(target, relies_on, &methods)
+  offered = relies_on.all? do |name, arity|
+    (target.method_defined?(name) || target.private_method_defined?(name)) && target.instance_method(name).arity == arity
+  end
+  target.prepend(Module.new(&methods)) if offered
+end
+
+# Loads a library, and says whether this Puppet has it.
+def self.offers?(library)
+  require library
+  true
+rescue LoadError
+  false
+end
+
+require 'puppet'
+require 'json'
+
+# Tell corrective from intentional changes, which apply leaves to the agent.
+if offers?('puppet/transaction') && defined?(Puppet::Transaction::Persistence)
+  tweak(Puppet::Transaction::Persistence, { enabled?: 1 }) do
+    define_method(:enabled?) { |catalog| catalog.host_config? }
+  end
+end
+
+# The autoloader appends each file to $LOADED_FEATURES so that `require` skips it. From 3.1 on, Ruby then indexes that
+# list afresh, and before 3.3 resolves every path in it (bug 19246). Instead, load_iseq gives `require` no code.
+if RUBY_VERSION >= '3.1' && defined?(Puppet::Util::Autoload)
+  tweak(Puppet::Util::Autoload.singleton_class, { mark_loaded: 2, loaded: 0, cleanpath: 1 }) do
+    define_method(:mark_loaded) do |name, file|
+      source = File.stat(file = File.expand_path(file))
+      autoloaded[identity[source]] = true
+      loaded[cleanpath(name).chomp('.rb')] = [file, source.mtime]
+    end
+  end
+end
+
+# For each provider that is confined by a fact, Puppet looks in vain for a library of the fact's name,
+# and Ruby before 3.2 then searches for a spelling hint. Once for each name is enough.
+if offers?('puppet/confine') && Puppet::Confine.instance_variable_get(:@tests).is_a?(Hash)
+  confines = {}
+  tweak(Puppet::Confine.singleton_class, { test: 1 }) do
+    define_method(:test) { |name| confines.key?(name) && !@tests.key?(name) ? nil : confines[name] = super(name) }
+  end
+end
+
+# Where augparse is missing, the augeas fact loads every lens just to read a version number.
+if offers?('facter') && defined?(Facter::Resolvers::Augeas)
+  tweak(Facter::Resolvers::Augeas.singleton_class, { read_augeas_from_gem: 0 }) do
+    def read_augeas_from_gem
+      require 'augeas'
+      return super if Gem.loaded_specs['augeas']
+
+      Augeas.open(nil, nil, Augeas::NO_MODL_AUTOLOAD | Augeas::NO_LOAD) { |augeas| augeas.get('/augeas/version') }
+    rescue LoadError
+      super
+    end
+  end
+end
