@@ -1,0 +1,139 @@
+import { createInterface } from 'node:readline';
+import * as z from 'zod/mini';
+import type { NodeDescription } from '../../contract/node.js';
+import { which } from '../../system/environment.js';
+import type { Io } from '../../system/events.js';
+import { Failure } from '../../system/failure.js';
+import { parseJson } from '../../system/json.js';
+import { passOver } from '../../system/passed-over.js';
+import type { Child } from '../../system/process.js';
+import { drain, start } from '../../system/process.js';
+import { lastLines } from '../../system/text.js';
+import type { Install } from '../install.js';
+import { puppetEnvironment } from '../install.js';
+import type { LayoutOptions, PublishedRelease } from '../layout.js';
+import { layoutArgs } from '../layout.js';
+import type { Puppet } from '../setup.js';
+import { withWorkspace } from '../workspace.js';
+import { asInRepository } from './paths.js';
+import { putScripts } from './scripts.js';
+
+/** The longest that one node may take. */
+const SECONDS = 600;
+
+export interface CompileJob {
+  install: Install;
+  /** For a compile that is to see this machine's puppet.conf as a run does. */
+  puppet?: Puppet;
+  code: PublishedRelease;
+  layout: LayoutOptions;
+  /** A private folder, which is made and removed. */
+  workspace: string;
+  /** More settings for Puppet, as on its command line. */
+  args: readonly string[];
+  /** Whether eyaml's secrets become placeholders, so that no key is needed. */
+  placeholders: boolean;
+  /** Whether there are many questions to come, so that it pays to keep what they load. */
+  warm: boolean;
+}
+
+/** Paths in it are as the repository has them. */
+export type Reply<T> = ({ answer: T; error?: undefined } | { answer?: undefined; error: string }) & {
+  warnings: string[];
+  /** The text of every Sensitive value. Nothing of a reply may be shown before these are masked. */
+  secrets: string[];
+};
+
+/** One Ruby with one release loaded. It applies nothing. */
+export interface Compiler {
+  /** `question` is a name in the Ruby's QUESTIONS. Several can be open at once. */
+  ask<T>(question: string, node: NodeDescription, answer: z.ZodMiniType<T>, args?: object): Promise<Reply<T>>;
+}
+
+function replyOf<T>(json: string, answer: z.ZodMiniType<T>): Reply<T> {
+  const texts = z._default(z.array(z.string()), () => []);
+  const shared = { warnings: texts, secrets: texts };
+  const reply = parseJson(json, z.union([z.object({ error: z.string(), ...shared }), z.object({ answer, ...shared })]));
+  if (reply) return reply as Reply<T>;
+  throw new Failure('compile', 'Puppet gave an answer that papply cannot read.', {
+    hint: 'Check that Puppet is version 7 or newer, or OpenVox.',
+  });
+}
+
+/** Rejects once the Ruby has ended, with what it said. */
+async function endOf({ process: ruby, exited }: Child, io: Io): Promise<never> {
+  let said = '';
+  ruby.stderr?.setEncoding('utf8').on('data', (text: string) => {
+    said = (said + text).slice(-4000);
+    io.emit('debug', text.trimEnd());
+  });
+  const code = await exited;
+  await drain(ruby.stderr);
+  io.signal.throwIfAborted();
+  throw new Failure(
+    'compile',
+    `Puppet could not start to compile: ${lastLines(said) || `Ruby exited with code ${code}.`}`,
+    {
+      hint: 'Check that "puppet --version" works, and any arguments after "--".',
+    },
+  );
+}
+
+function talkTo(child: Child, tidy: (json: string) => string, io: Io): Compiler {
+  const { stdin, stdout } = child.process;
+  const waiting = new Map<number, { resolve(json: string): void; reject(error: unknown): void }>();
+  let end: unknown;
+  endOf(child, io).catch((error: unknown) => {
+    end = error;
+    for (const { reject } of waiting.values()) reject(error);
+  });
+  stdin?.on('error', passOver);
+  if (stdout) {
+    createInterface({ input: stdout }).on('line', (line) => {
+      waiting.get(Number.parseInt(line, 10))?.resolve(line.slice(line.indexOf(' ')));
+    });
+  }
+  let count = 0;
+  return {
+    async ask(question, node, answer, args = {}) {
+      const id = ++count;
+      if (end) throw end;
+      const json = await new Promise<string>((resolve, reject) => {
+        waiting.set(id, { resolve, reject });
+        stdin?.write(`${JSON.stringify({ id, question, node, arguments: args })}\n`);
+      });
+      waiting.delete(id);
+      return replyOf(tidy(json), answer);
+    },
+  };
+}
+
+/** Lends `work` a compiler. It needs no root and no lock, and writes only to its workspace. */
+export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compiler) => Promise<T>): Promise<T> {
+  const { install, code, layout, warm } = job;
+  return withWorkspace(job.workspace, async (workspace) => {
+    // Whether a node needs a manifest depends on its classes, so the Ruby judges that.
+    const { args, manifest, checkout } = layoutArgs(code, layout, true, job.puppet);
+    // A script that names the version says nothing of the catalog, and may need the machine.
+    const fixed = ['--config_version', '', '--no-storeconfigs', '--environment_timeout', 'unlimited'];
+    workspace.put('checkout.json', JSON.stringify(checkout));
+    workspace.put(
+      'job.json',
+      JSON.stringify({ args: [...args, ...job.args, ...fixed], manifest, warm, seconds: SECONDS }),
+    );
+
+    io.signal.throwIfAborted();
+    // Behind a wrapper that papply does not know, such as rbenv's, Puppet is a gem of the Ruby on PATH.
+    const ruby = install.ruby?.program ?? which('ruby') ?? 'ruby';
+    const env = puppetEnvironment(install);
+    const child = start(ruby, putScripts(workspace, job.placeholders), { env, stdio: ['pipe', 'pipe', 'pipe'] });
+    io.signal.addEventListener('abort', child.stop);
+    try {
+      return await work(talkTo(child, asInRepository(code, layout), io));
+    } finally {
+      io.signal.removeEventListener('abort', child.stop);
+      child.process.stdin?.end();
+      await child.stop();
+    }
+  });
+}

@@ -1,0 +1,80 @@
+# Takes a catalog as far as a run does before it changes anything: checks the parameters, and orders the resources.
+module Papply
+  class Graph
+    # These types check their parameters in the same way on any machine. Others may ask a provider that is not here.
+    PORTABLE = %w[File Exec].freeze
+
+    # Why a run would fail.
+    attr_reader :faults
+
+    def initialize(catalog, resources)
+      @faults = []
+      @numbers = {}.compare_by_identity
+      @count = resources.size
+      @graph = Node.with_own_facts { build(catalog, resources) }
+    rescue StandardError => e
+      @faults << Values.text(e.message)
+    end
+
+    # Who sends a refresh to whom, and who then does more than pass it on. A resource is its place in the catalog's list.
+    def refreshing
+      edges = (@graph&.edges || []).select { |edge| edge.callback && edge.target.respond_to?(edge.callback) } + @fragments.to_a
+      acting = @numbers.keys.select { |resource| acts?(resource) }
+      { edges: edges.map { |edge| [number(edge.source), number(edge.target)] }, acting: acting.map { |resource| number(resource) } }
+    end
+
+    private
+
+    def build(catalog, resources)
+      Puppet.features.define_singleton_method(:root?) { true }
+      ral = Puppet::Resource::Catalog.new(catalog.name, catalog.environment_instance).tap { |each| each.host_config = false }
+      made = resources.each_with_index.reject { |resource, _| resource.exported? }.to_h do |resource, index|
+        [resource.ref, convert(resource, ral).tap { |converted| @numbers[converted] = index }]
+      end
+      ral.add_resource(*made.values)
+      catalog.each_edge { |edge| ral.add_edge(*made.values_at(edge.source.ref, edge.target.ref)) if made[edge.source.ref] && made[edge.target.ref] }
+      @fragments = fragment_edges(made.values)
+      ral.relationship_graph(Puppet::Graph::SequentialPrioritizer.new).tap { |graph| note_cycles(graph) }
+    end
+
+    def convert(resource, ral)
+      copy = resource.copy_as_resource.tap { |each| each.catalog = ral }
+      # Only the machine can work these out.
+      deferred = copy.keys.select { |name| Values.holds?(copy[name]) { |part| Values.deferred?(part) } }
+      deferred.each { |name| copy.delete(name) }
+      copy.to_ral.tap { |made| Warmth.noted << ['provider', made.type.to_s] if made.provider }
+    rescue StandardError => e
+      certain = deferred.empty? && (PORTABLE.include?(resource.type) || e.message.include?('Invalid value'))
+      certain ? @faults << Values.text(e.message) : Gaps.noted << "Some #{resource.type} resources can be checked only on the machine."
+      Puppet::Type.type(:component).new(copy)
+    end
+
+    def note_cycles(graph)
+      graph.find_cycles_in_graph.each do |cycle|
+        @faults << Values.text("There is a dependency cycle: #{graph.paths_in_cycle(cycle).first.join(' => ')}")
+      end
+    end
+
+    # A fragment changes nothing itself: its file does.
+    def fragment_edges(resources)
+      files = Concat.files(resources.select { |each| each.type == :concat_file })
+      resources.select { |each| each.type == :concat_fragment }.filter_map do |fragment|
+        file = Concat.file_of(fragment, files)
+        Puppet::Relationship.new(fragment, file) if file
+      end
+    end
+
+    def acts?(resource)
+      case resource.type
+      when :anchor then false
+      when :package then resource[:reinstall_on_refresh] == :true
+      when :service then resource.should(:ensure) != :stopped
+      else resource.respond_to?(:refresh)
+      end
+    end
+
+    def number(resource)
+      @numbers[resource] ||= (@count += 1)
+    end
+  end
+end

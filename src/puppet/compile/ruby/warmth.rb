@@ -1,0 +1,76 @@
+# Loads into the parent the code that its forks had to load, so that later ones start with it. Nothing is run here:
+# a class is only parsed, and a function only defined, so the parent learns nothing of any node.
+module Papply
+  module Warmth
+    OWN_LIBRARY = File.dirname(Puppet.method(:initialize_settings).source_location.first)
+    Parser = Puppet::Pops::Parser::EvaluatingParser
+
+    @noted = []
+    @learnt = Set.new
+    @parsed = {}
+
+    class << self
+      attr_reader :noted, :parsed
+
+      def lessons
+        types = []
+        Puppet::Type.eachtype { |type| types << ['type', type.name.to_s] }
+        libraries = $LOADED_FEATURES.select { |file| file.start_with?(OWN_LIBRARY) }.map { |file| ['library', file] }
+        (types + libraries + noted).reject { |lesson| @learnt.include?(lesson) }
+      end
+
+      def learn(lessons)
+        lessons.each do |kind, *details|
+          send("load_#{kind}", *details) if @learnt.add?([kind, *details])
+        rescue StandardError, ScriptError
+          # The fork that needs it meets the same error, and reports it.
+          next
+        end
+        noted.clear
+      end
+
+      private
+
+      def load_library(file)
+        require file
+      end
+
+      def load_type(name)
+        Puppet::Type.type(name)
+      end
+
+      def load_provider(type)
+        Puppet::Type.type(type).defaultprovider
+      end
+
+      def load_file(file, is_template)
+        (is_template ? Parser::EvaluatingEppParser : Parser).new.parse_file(file)
+      end
+
+      def load_entry(loader, kind, name)
+        Puppet.lookup(:loaders)[loader].load_typed(Puppet::Pops::Loader::TypedName.new(kind.to_sym, name))
+      end
+    end
+
+    Parser.prepend(Module.new do
+      def parse_file(file)
+        lesson = ['file', file.to_s, is_a?(Parser::EvaluatingEppParser)]
+        Warmth.parsed[lesson] ||= super.tap { Warmth.noted << lesson }
+      end
+    end)
+
+    Puppet::Pops::Loader::ModuleLoaders::AbstractPathBasedModuleLoader.prepend(Module.new do
+      def find(typed_name)
+        entry = Node.with_own_facts { super }
+        Warmth.noted << ['entry', loader_name, typed_name.type.to_s, typed_name.name] if entry&.value
+        entry
+      end
+    end)
+
+    Puppet::Util::Autoload.singleton_class.prepend(Module.new do
+      def load_file(*)
+        Node.with_own_facts { super }
+      end
+    end)
+  end
+end
