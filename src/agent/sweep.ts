@@ -2,10 +2,10 @@ import { basename, dirname, join } from 'node:path';
 import { sweepCredentials } from '../credentials/access.js';
 import type { PuppetPaths } from '../puppet/setup.js';
 import { clearGitLeftovers } from '../repo/mirror.js';
-import { sweepDoctorScratch } from '../state/doctor-scratch.js';
 import type { HeldLock } from '../state/lock/lock.js';
 import type { Paths } from '../state/paths.js';
 import { foldersToSweep } from '../state/paths.js';
+import { sweepScratch } from '../state/scratch.js';
 import type { Emit } from '../system/events.js';
 import { listDir, remove } from '../system/files.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
@@ -24,7 +24,7 @@ function sweepUnfinished(dir: string, emit: Emit, of?: string): void {
 /** Clears up what needs no lock: the keys, connections and scratch folders of commands that were killed. */
 export async function sweepWithoutLock(paths: Paths, emit: Emit): Promise<void> {
   await sweepCredentials(paths.keys, emit);
-  sweepDoctorScratch(emit);
+  sweepScratch(emit);
 }
 
 /** Clears up whatever a killed run left. It needs the lock. */

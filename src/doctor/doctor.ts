@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { RunOptions } from '../agent/options.js';
+import { withScratchState } from '../agent/scratch.js';
 import { loadPuppet, type Puppet } from '../puppet/setup.js';
 import { releaseDir } from '../release/store.js';
 import { requireRepo } from '../repo/address.js';
@@ -19,7 +20,6 @@ import { checkDpkg } from './packages.js';
 import { checkGit, checkPuppet } from './programs.js';
 import { checkReports } from './reports.js';
 import { checkSchedule } from './schedule.js';
-import { withScratchState } from './scratch.js';
 import { checkSource, type SourceReport } from './source.js';
 import { checkSpace } from './space.js';
 

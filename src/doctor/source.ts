@@ -1,16 +1,14 @@
-import { existsSync } from 'node:fs';
 import { classifierOf, classify, isInRepository } from '../agent/choose/classifier.js';
 import type { Context } from '../agent/choose/context.js';
 import { lookingAhead, requestFor, resolveRequest } from '../agent/choose/request.js';
 import type { Options } from '../agent/options.js';
+import { borrowCache } from '../agent/scratch.js';
 import type { EncAnswer } from '../classify/answer.js';
 import { describeHold } from '../contract/hold.js';
 import { checkLayout, environmentDir } from '../puppet/layout.js';
 import type { Puppet } from '../puppet/setup.js';
 import { needsInstall } from '../release/puppetfile.js';
 import { requireR10k } from '../release/r10k.js';
-import { tryGit } from '../repo/git.js';
-import { mirrorOf } from '../repo/mirror.js';
 import { originOf } from '../repo/repository.js';
 import { signaturesRequired } from '../repo/signature.js';
 import type { Release } from '../source/source.js';
@@ -19,7 +17,6 @@ import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import { readPin } from '../state/pin.js';
 import type { Emit, Io } from '../system/events.js';
-import { remove } from '../system/files.js';
 import { shortCommit } from '../system/text.js';
 import type { CheckResult } from './finding.js';
 import { anyFailed, failedBy, ok, skipped, trying, warning } from './finding.js';
@@ -35,14 +32,6 @@ export interface SourceReport {
 }
 
 const CHOSEN_BY = { flag: 'a flag', pin: 'the pin', enc: 'the classifier', config: 'the config', default: 'HEAD' };
-
-/** Reads the real cache in place, so that only what is new is downloaded. */
-async function borrowCache(origin: string, real: Paths, scratch: Paths, io: Io): Promise<void> {
-  const [from, to] = [mirrorOf(real.mirrors, origin), mirrorOf(scratch.mirrors, origin)];
-  if (!existsSync(from)) return;
-  if (!(await tryGit(['clone', '--quiet', '--mirror', '--shared', '--template=', '--', from, to], { io })).ok)
-    remove(to);
-}
 
 async function checkRemote({ source, io }: Context): Promise<CheckResult> {
   io.emit('step', `Asking ${source.origin}`);

@@ -54,7 +54,7 @@ test("a killed doctor's key, connection and scratch folder go with the next run,
   await pausing('git', '--progress');
   await machine.sh(`papply doctor &>/dev/null &
     until [[ -e /srv/out/there ]]; do sleep 0.02; done; kill -KILL $!; rm /usr/local/bin/git /srv/out/there`);
-  const debris = () => machine.sh("find /run/papply /var/tmp -name key0 -o -name 'papply-doctor-*'");
+  const debris = () => machine.sh("find /run/papply /var/tmp -name key0 -o -name 'papply-scratch-*'");
   expect((await debris()).split('\n')).toHaveLength(2);
   expect(await machine.processes(/\[mux\]/)).toHaveLength(1);
 

@@ -1,10 +1,12 @@
 import { copyFileSync, existsSync, mkdirSync, rmdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { tryGit } from '../repo/git.js';
+import { mirrorOf } from '../repo/mirror.js';
 import { ensureRunDir } from '../state/directories.js';
-import { makeDoctorScratch, sweepDoctorScratch } from '../state/doctor-scratch.js';
 import type { Paths } from '../state/paths.js';
 import { pathsIn } from '../state/paths.js';
-import type { Emit } from '../system/events.js';
+import { makeScratch, sweepScratch } from '../state/scratch.js';
+import type { Emit, Io } from '../system/events.js';
 import { remove, statIfExists } from '../system/files.js';
 import { orUndefined } from '../system/passed-over.js';
 
@@ -23,8 +25,8 @@ export async function withScratchState<T>(paths: Paths, emit: Emit, work: (scrat
   const giveBack = borrowRunDir(paths);
   let scratch: string | undefined;
   try {
-    sweepDoctorScratch(emit);
-    scratch = makeDoctorScratch();
+    sweepScratch(emit);
+    scratch = makeScratch();
     const lent = pathsIn({ stateDir: scratch, runDir: paths.runDir });
     if (existsSync(paths.knownHosts)) copyFileSync(paths.knownHosts, lent.knownHosts);
     return await work(lent);
@@ -32,4 +34,12 @@ export async function withScratchState<T>(paths: Paths, emit: Emit, work: (scrat
     if (scratch) remove(scratch);
     giveBack();
   }
+}
+
+/** Reads the real cache in place, so that only what is new is downloaded. */
+export async function borrowCache(origin: string, real: Paths, scratch: Paths, io: Io): Promise<void> {
+  const [from, to] = [mirrorOf(real.mirrors, origin), mirrorOf(scratch.mirrors, origin)];
+  if (!existsSync(from)) return;
+  if (!(await tryGit(['clone', '--quiet', '--mirror', '--shared', '--template=', '--', from, to], { io })).ok)
+    remove(to);
 }

@@ -6,24 +6,27 @@ import { listDir, remove } from '../system/files.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { isPapply } from '../system/process-table.js';
 
-const PREFIX = 'papply-doctor-';
+const PREFIX = 'papply-scratch-';
+/** In papply 1.0.0, only doctor made them. */
+const OWNER = /^papply-(?:scratch|doctor)-(\d+)/;
 /** A checkout can be too large for a /tmp that is in memory. */
 const ON_DISK = '/var/tmp';
 
-/** A private folder in which doctor tries out a run. */
-export function makeDoctorScratch(): string {
+/** A private folder for a command that takes no lock, and must leave the state alone. */
+export function makeScratch(): string {
   const inside = (parent: string): string => mkdtempSync(join(parent, `${PREFIX}${process.pid}-`));
   return (process.env.TMPDIR ? undefined : orUndefined(() => inside(ON_DISK))) ?? inside(tmpdir());
 }
 
-/** Removes those of this user's doctors that were killed. */
-export function sweepDoctorScratch(emit: Emit): void {
+/** Removes those of this user's commands that were killed. */
+export function sweepScratch(emit: Emit): void {
   for (const parent of new Set([ON_DISK, tmpdir()])) {
     for (const name of orUndefined(() => listDir(parent)) ?? []) {
-      if (!name.startsWith(PREFIX) || isPapply(Number.parseInt(name.slice(PREFIX.length), 10))) continue;
+      const pid = OWNER.exec(name)?.[1];
+      if (!pid || isPapply(Number(pid))) continue;
       const dir = join(parent, name);
       if (orUndefined(() => lstatSync(dir).uid === process.getuid?.()))
-        bestEffort('clear up after a killed doctor', emit, () => remove(dir));
+        bestEffort('clear up after a killed command', emit, () => remove(dir));
     }
   }
 }
