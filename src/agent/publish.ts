@@ -33,7 +33,11 @@ export function undoFor(release: Release, paths: Paths): Undo {
 }
 
 /** Points the release's environment at it. */
-export function publish(release: Release, layout: LayoutOptions, environmentsDir: string): PublishedRelease {
+export function publish(
+  release: Omit<PublishedRelease, 'environmentsDir'>,
+  layout: LayoutOptions,
+  environmentsDir: string,
+): PublishedRelease {
   const code = { ...release, environmentsDir };
   point(join(environmentsDir, release.environment), environmentDir(release, layout));
   for (const [link, target] of linksAbove(code, layout)) point(link, target);

@@ -1,4 +1,4 @@
-import { lstatSync, mkdtempSync } from 'node:fs';
+import { lstatSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Emit } from '../system/events.js';
@@ -28,5 +28,16 @@ export function sweepScratch(emit: Emit): void {
       if (orUndefined(() => lstatSync(dir).uid === process.getuid?.()))
         bestEffort('clear up after a killed command', emit, () => remove(dir));
     }
+  }
+}
+
+/** Lends `work` such a folder, by its real path. */
+export async function withScratch<T>(emit: Emit, work: (dir: string) => Promise<T>): Promise<T> {
+  sweepScratch(emit);
+  const dir = realpathSync(makeScratch());
+  try {
+    return await work(dir);
+  } finally {
+    remove(dir);
   }
 }

@@ -60,7 +60,9 @@ module Papply
       def texts_in(value)
         return value.values.flat_map { |item| texts_in(item) } if value.is_a?(Hash)
 
-        value.is_a?(Array) ? value.flat_map { |item| texts_in(item) } : [value.to_s]
+        return value.flat_map { |item| texts_in(item) } if value.is_a?(Array)
+
+        [true, false].include?(value) ? [] : [value.to_s]
       end
     end
 

@@ -1,0 +1,119 @@
+import { availableParallelism } from 'node:os';
+import type { Options } from '../../agent/options.js';
+import type { NodeDescription } from '../../contract/node.js';
+import { findPuppet } from '../../puppet/install.js';
+import { environmentName } from '../../source/branches.js';
+import { withScratch } from '../../state/scratch.js';
+import type { Io } from '../../system/events.js';
+import { EXIT, usage } from '../../system/failure.js';
+import { findNodeFiles, readNode } from '../nodes/read.js';
+import { anyIn } from './differences.js';
+import { fileReader } from './files.js';
+import type { Note } from './notes.js';
+import type { PluginChanges } from './plugins.js';
+import { changedPlugins } from './plugins.js';
+import { collector } from './results.js';
+import type { Side } from './revisions.js';
+import { chooseRevisions } from './revisions.js';
+import type { Compiled, SideCompiler } from './side.js';
+import { withSideCompiler } from './side.js';
+import type { Pair } from './trees.js';
+import { prepareTrees } from './trees.js';
+import type { NodeDiff } from './verdict.js';
+import { faultsOf } from './verdict.js';
+
+export interface DiffOptions extends Options<'source' | 'layout' | 'node' | 'puppet'> {
+  /** In the checkout. */
+  dir: string;
+  /** BASE and HEAD, as far as they were given. */
+  revisions: readonly string[];
+  facts: readonly string[];
+  /** For every node, in place of its own. */
+  environment?: string;
+  jobs?: number;
+}
+
+/** What `diff --json` prints. */
+export interface Diff extends Pair<Side> {
+  nodes: NodeDiff[];
+  plugins: PluginChanges;
+  gaps: Note[];
+  /** Those of Puppet's that BASE does not have. */
+  warnings: Note[];
+}
+
+/** Each takes a few hundred megabytes. */
+const MOST_JOBS = 8;
+
+/** The files of the nodes, by environment. Reading them all first finds a bad one before the long work. */
+function filesByEnvironment({ facts, environment }: DiffOptions): Map<string, string[]> {
+  const fileOf = new Map<string, string>();
+  const found = new Map<string, string[]>();
+  for (const file of findNodeFiles(facts)) {
+    const node = readNode(file);
+    const twin = fileOf.get(node.certname);
+    if (twin) throw usage(`${twin} and ${file} are both the node ${node.certname}.`, 'Remove one of them.');
+    fileOf.set(node.certname, file);
+    const name = environmentName(environment ?? node.environment ?? 'production');
+    found.get(name)?.push(file) ?? found.set(name, [file]);
+  }
+  return found;
+}
+
+async function compileAll(
+  [first = '', ...others]: readonly string[],
+  sides: Pair<SideCompiler>,
+  jobs: number,
+  add: (node: NodeDescription, compiled: Pair<Compiled>) => void,
+): Promise<void> {
+  // The first goes alone, since each side learns from it what to load for the rest.
+  const pioneer = readNode(first);
+  const [base, head] = await Promise.all([sides.base.compile(pioneer, true), sides.head.compile(pioneer, true)]);
+  add(pioneer, { base, head });
+
+  const queue = others.values();
+  const worker = async (): Promise<void> => {
+    for (const file of queue) {
+      const node = readNode(file);
+      const head = await sides.head.compile(node, true);
+      // Whether BASE would fail matters only where HEAD does.
+      add(node, { head, base: await sides.base.compile(node, faultsOf(head.reply).length > 0) });
+    }
+  };
+  await Promise.all(Array.from({ length: jobs }, worker));
+}
+
+/** Compiles both sides for each node, and compares the catalogs. It writes only to a scratch folder. */
+export async function diff(options: DiffOptions, io: Io): Promise<Diff> {
+  const environments = filesByEnvironment(options);
+  const install = findPuppet(options.puppet);
+  const revisions = await chooseRevisions(options.dir, options.revisions, io);
+  const jobs = options.jobs ?? Math.min(availableParallelism(), MOST_JOBS);
+
+  return withScratch(io.emit, async (scratch) => {
+    const trees = await prepareTrees(revisions, scratch, options, io);
+    const files = { base: fileReader(trees.base.dir), head: fileReader(trees.head.dir) };
+    const { nodes, notes, add } = collector([...environments.values()].flat().length, files, io);
+    let plugins: PluginChanges | undefined;
+    for (const [environment, nodeFiles] of environments) {
+      const job = { install, environment, warm: nodeFiles.length > 1 };
+      await withSideCompiler({ ...job, tree: trees.base }, options, io, (base) =>
+        withSideCompiler({ ...job, tree: trees.head }, options, io, async (head) => {
+          await compileAll(nodeFiles, { base, head }, jobs, add);
+          const anyNode = readNode(nodeFiles[0] ?? '');
+          plugins ??= changedPlugins({ base: await base.modules(anyNode), head: await head.modules(anyNode) }, files);
+        }),
+      );
+    }
+    nodes.sort((a, b) => a.node.localeCompare(b.node, 'en', { numeric: true }));
+    const { base, head } = revisions;
+    return { base, head, nodes, plugins: plugins ?? {}, gaps: notes.gaps, warnings: notes.newWarnings };
+  });
+}
+
+/** Changed plugins count as a difference, since they can change a machine although no catalog shows it. */
+export function exitCodeOf({ nodes, plugins }: Diff, detailed: boolean): number {
+  if (nodes.some(({ state }) => state === 'broken')) return EXIT.failed;
+  const differs = Object.keys(plugins).length > 0 || nodes.some((node) => node.state === 'mended' || anyIn(node));
+  return detailed && differs ? EXIT.changes : EXIT.ok;
+}

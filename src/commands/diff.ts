@@ -1,0 +1,89 @@
+import { devNull } from 'node:os';
+import { resolve } from 'node:path';
+import { Args, Flags } from '@oclif/core';
+import { diff, exitCodeOf } from '../catalog/diff/diff.js';
+import { jsonFlag, PapplyCommand } from '../cli/command.js';
+import { settingFlags } from '../cli/flags.js';
+import { runOptions } from '../cli/run-options.js';
+import { keysIn } from '../settings/schema.js';
+import type { Failure } from '../system/failure.js';
+import { usage } from '../system/failure.js';
+import { diffMarkdown } from '../ui/diff/markdown.js';
+import { diffText } from '../ui/diff/text.js';
+import { withProgress } from '../ui/progress.js';
+
+export default class Diff extends PapplyCommand {
+  static override summary = "Show how a change alters each node's catalog, before it is merged";
+  static override description =
+    'It compiles both sides from saved facts, needs no root, and applies nothing. It exits 1 if HEAD breaks a node.';
+  static override usage = 'diff [BASE] [HEAD] --facts FILE|DIR [FLAGS] [-- PUPPET-ARGUMENTS]';
+  static override examples = [
+    'papply diff --facts nodes/',
+    'papply diff main --facts nodes/ --markdown',
+    'papply diff v1.4 v1.5 --facts nodes/web1.json',
+  ];
+  static override args = {
+    base: Args.string({
+      description: 'A branch, tag or commit (default: where HEAD left the default branch)',
+      ignoreStdin: true,
+    }),
+    head: Args.string({ description: 'A branch, tag or commit (default: the working copy)', ignoreStdin: true }),
+  };
+  static override flags = {
+    ...settingFlags([
+      ...keysIn('repository'),
+      ...(['enc', 'fact', 'sshKey', 'knownHosts', 'caFile', 'allowHttp', 'confdir', 'puppet', 'debug'] as const),
+    ]),
+    ...jsonFlag,
+    config: Flags.string({ summary: 'Take settings from this config file (default: none)', helpValue: 'FILE' }),
+    facts: Flags.string({
+      summary: "A node's saved facts, or a folder of such files",
+      helpValue: 'FILE|DIR',
+      multiple: true,
+      multipleNonGreedy: true,
+    }),
+    markdown: Flags.boolean({ summary: "Print Markdown that fits a pull request's comment", exclusive: ['json'] }),
+    'detailed-exitcodes': Flags.boolean({ summary: 'Exit 2 if there are differences' }),
+    dir: Flags.string({ summary: 'The checkout (default: the one that you are in)', helpValue: 'PATH' }),
+    environment: Flags.string({
+      summary: "Compile in this environment (default: each node's own, or production)",
+      helpValue: 'NAME',
+    }),
+    jobs: Flags.integer({
+      min: 1,
+      summary: 'Compile this many at a time (default: the cores, up to 8)',
+      helpValue: 'N',
+    }),
+  };
+  protected override readonly passesOn = true;
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(Diff);
+    const { dir = '.', facts, jobs, ...given } = flags;
+    if (!facts) {
+      throw usage(
+        'Name the nodes to compile for, with --facts FILE or --facts DIR.',
+        'Collect them with "papply fleet facts --out nodes/", or on one machine with "papply facts".',
+      );
+    }
+    const resolved = this.resolveStrictly({ ...given, config: given.config ?? (process.env.PAPPLY_CONFIG || devNull) });
+    const { settings } = resolved;
+    const revisions = [args.base, args.head].filter((name) => name !== undefined);
+    const options = {
+      ...runOptions(resolved),
+      dir: resolve(dir),
+      revisions,
+      facts,
+      jobs,
+      environment: settings.asked?.environment,
+    };
+    const result = await withProgress({ json: true, debug: settings.debug }, (io) => diff(options, io));
+    const exitCode = exitCodeOf(result, flags['detailed-exitcodes']);
+    this.report({ ...result, exitCode }, () => (flags.markdown ? diffMarkdown(result) : diffText(result)));
+    process.exitCode = exitCode;
+  }
+
+  protected override failureJson(failure: Failure): unknown {
+    return { nodes: [], exitCode: failure.exitCode, error: failure };
+  }
+}

@@ -1,0 +1,155 @@
+import type { Diff } from '../../catalog/diff/diff.js';
+import type { ParameterChange, Removal, ResourceChange } from '../../catalog/diff/differences.js';
+import type { Group } from '../../catalog/diff/groups.js';
+import type { Note } from '../../catalog/diff/notes.js';
+import type { Side } from '../../catalog/diff/revisions.js';
+import type { NodeDiff, NodeState } from '../../catalog/diff/verdict.js';
+import { withoutPosition } from '../../catalog/diff/verdict.js';
+import { gather } from '../../system/gather.js';
+import { plural, printable, shortCommit, someOf } from '../../system/text.js';
+import { triggersText } from '../run.js';
+
+/** A line of the account, for the terminal and Markdown to dress in their own ways. */
+export interface Line {
+  kind: 'added' | 'removed' | 'changed' | 'refreshed' | 'failed' | 'plain' | 'faint';
+  /** 0 for a resource, 1 for what is said of it, 2 for a line of a diff. */
+  depth: 0 | 1 | 2;
+  text: string;
+}
+
+export const SIGNS = { added: '+', removed: '-', changed: '~', refreshed: '*', failed: '!', plain: ' ', faint: ' ' };
+
+const line = (kind: Line['kind'], depth: Line['depth'], text: string): Line => ({ kind, depth, text: oneLine(text) });
+
+export function oneLine(text: string): string {
+  return printable(text.replaceAll('\r', '␍').replaceAll('\n', '\\n'));
+}
+
+function valueText(value: unknown): string {
+  if (value === null || value === undefined) return '(none)';
+  if (Array.isArray(value)) return `[${value.map(valueText).join(', ')}]`;
+  return typeof value === 'string' && /^\S(.*\S)?$/.test(value) ? value : JSON.stringify(value);
+}
+
+function diffLine(text: string): Line {
+  if (/^[-+ ]/.test(text))
+    return line(text[0] === '+' ? 'added' : text[0] === '-' ? 'removed' : 'plain', 2, text.slice(1));
+  return line('faint', 2, text);
+}
+
+function changeLines({ parameter, path, from, to, diff, hidden }: ParameterChange, isNew: boolean): Line[] {
+  const name = path ? `${parameter} of ${path}` : parameter;
+  if (hidden) return [line('plain', 1, `${name}: ${isNew ? '' : 'changes, but is '}sensitive`)];
+  if (diff) return [line('plain', 1, `${name}:`), ...diff.split('\n').map(diffLine)];
+  // "8080" and 8080 differ too.
+  const [was, now] = [from, to].map(valueText(from) === valueText(to) ? (value) => JSON.stringify(value) : valueText);
+  return [line('plain', 1, `${name}: ${isNew ? '' : `${was} → `}${now}`)];
+}
+
+/** Resources of which the same is said stand together, above one copy of it. */
+function blocks<T extends { resource: string }>(
+  kind: Line['kind'],
+  items: readonly T[],
+  details: (item: T) => Line[],
+): Line[] {
+  return gather(items, (item) => JSON.stringify(details(item))).flatMap((alike) => [
+    ...alike.map(({ resource }) => line(kind, 0, resource)),
+    ...details(alike[0] as T),
+  ]);
+}
+
+function resourceLines({ file, line: number, changes }: ResourceChange, isNew: boolean): Line[] {
+  return [
+    ...(file ? [line('faint', 1, `in ${file}${number ? `:${number}` : ''}`)] : []),
+    ...changes.flatMap((change) => changeLines(change, isNew)),
+  ];
+}
+
+function fateOf({ resource, takenAwayBy }: Removal): string {
+  if (resource.startsWith('@@')) return 'no longer exported';
+  return takenAwayBy ? `taken away by ${takenAwayBy}` : 'no longer managed: stays on the machine as it is';
+}
+
+function errorLines({ state, error, baseError }: NodeDiff): Line[] {
+  const said = (text: string, depth: 0 | 1): Line[] =>
+    text.split('\n').map((each) => line(depth ? 'plain' : 'failed', depth, each));
+  const wasOther = baseError && withoutPosition(baseError.message) !== withoutPosition(error?.message ?? '');
+  return [
+    ...(error ? said(error.message, 0) : []),
+    ...(error?.hint ? said(error.hint, 1) : []),
+    ...(wasOther
+      ? said(`${state === 'mended' ? 'There is no old catalog to compare with. ' : ''}Before: ${baseError.message}`, 1)
+      : []),
+  ];
+}
+
+export function linesOf(diff: NodeDiff): Line[] {
+  return [
+    ...errorLines(diff),
+    ...blocks('added', diff.added, (each) => resourceLines(each, true)),
+    ...blocks('changed', diff.changed, (each) => resourceLines(each, false)),
+    ...blocks('removed', diff.removed, (each) => [
+      line('plain', 1, fateOf(each)),
+      ...each.changes.flatMap((change) => changeLines(change, true)),
+    ]),
+    ...blocks('refreshed', diff.refreshes, (each) => [line('plain', 1, `would be refreshed by ${triggersText(each)}`)]),
+  ];
+}
+
+const STATES: Record<NodeState, string> = {
+  broken: 'broken by this change',
+  changed: 'changed',
+  mended: 'mended',
+  'already-broken': 'already broken',
+  unchanged: 'unchanged',
+};
+
+/** `3 nodes changed`. */
+export function groupTitle({ nodes, diff }: Group): string {
+  return `${plural(nodes.length, 'node')} ${STATES[diff.state]}`;
+}
+
+export function namesNote({ butForNames, diff }: Group): string[] {
+  return butForNames ? [oneLine(`Shown for ${diff.node}. The others differ only by their names.`)] : [];
+}
+
+function sideText({ name, commit, workingCopy }: Side): string {
+  return oneLine(workingCopy || commit.startsWith(name) ? name : `${name} at ${shortCommit(commit)}`);
+}
+
+export function comparedText({ base, head }: Diff): string {
+  return `From ${sideText(base)} to ${sideText(head)}`;
+}
+
+/** `20 nodes: 1 broken by this change, 3 changed, 16 unchanged.` */
+export function totalsText({ nodes }: Diff): string {
+  const counts = Object.entries(STATES).flatMap(([state, words]) => {
+    const { length } = nodes.filter((node) => node.state === state);
+    return length > 0 ? `${length} ${words}` : [];
+  });
+  const blind = nodes.every(({ state }) => state === 'already-broken') ? ' This says little of the change.' : '';
+  return `${plural(nodes.length, 'node')}: ${counts.join(', ')}.${blind}`;
+}
+
+const NOTES_LISTED = 10;
+
+/** What stands beside the catalogs: titles, each with its points. */
+export function asides({ plugins, gaps, warnings }: Diff): [title: string, points: string[]][] {
+  const points = (notes: readonly Note[]): string[] => [
+    ...notes
+      .slice(0, NOTES_LISTED)
+      .map(
+        ({ message, nodes }) => `${message} (${nodes.length > 2 ? plural(nodes.length, 'node') : nodes.join(', ')})`,
+      ),
+    ...(notes.length > NOTES_LISTED ? [`… and ${notes.length - NOTES_LISTED} more, which --json lists.`] : []),
+  ];
+  const all: [string, string[]][] = [
+    [
+      'Code that runs on the machines changed, and no catalog shows that',
+      Object.entries(plugins).map(([kind, files]) => `${kind}: ${someOf(files, 5)}`),
+    ],
+    ['Gaps in this comparison', points(gaps)],
+    ['New warnings', points(warnings)],
+  ];
+  return all.filter(([, each]) => each.length > 0).map(([title, each]) => [title, each.map(oneLine)]);
+}
