@@ -35,6 +35,12 @@ export const SOURCE_KEYS: readonly Key[] = [
   ...(['offline', 'fetchTimeout', 'fetchDeadline', 'wait', 'quiet', 'verbose', 'debug'] as const),
 ];
 
+/** What a question takes: it chooses code and gathers facts as a run does, but waits for nothing. */
+export const QUESTION_KEYS: readonly Key[] = [
+  ...SOURCE_KEYS.filter((key) => !['wait', 'quiet', 'stock'].includes(key)),
+  ...(['fact', 'timeout'] as const),
+];
+
 /** What `fleet run` passes on to each host. */
 export const FLEET_KEYS: readonly Key[] = ['branch', 'environment', 'ref', 'noop', 'tags', 'skipTags', 'fact', 'wait'];
 

@@ -6,6 +6,8 @@ const values = z.record(z.string(), z.unknown());
 /** What `papply facts` prints: all that a compile needs to know of a machine. */
 export const nodeDescription = openObject({
   certname: z.string(),
+  /** What node blocks are matched against, where node_name_value or node_name_fact makes that another name. */
+  nodeName: z.optional(z.string()),
   /** The Puppet environment that its runs have. */
   environment: z.nullable(z.string()),
   facts: values,

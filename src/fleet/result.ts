@@ -5,7 +5,7 @@ import { asFailure, type ErrorInfo, EXIT } from '../system/failure.js';
 import { Unreachable } from './ssh/unreachable.js';
 
 /** `running` is for a host that was still at work when the command was stopped. */
-export type HostOutcome = Outcome | 'pinned' | 'unreachable' | 'not-started' | 'never-ran' | 'running';
+export type HostOutcome = Outcome | 'pinned' | 'unreachable' | 'not-started' | 'never-ran' | 'running' | 'saved';
 
 export interface HostError extends Omit<ErrorInfo, 'stage'> {
   /** The host's own stage, or `connect`. */
@@ -28,6 +28,9 @@ export interface HostOutcomeDetail {
   running?: boolean;
   behind?: boolean;
   lastCheckAt?: string | null;
+  certname?: string;
+  /** Where its facts were saved. */
+  file?: string;
 }
 
 export interface HostResult extends HostOutcomeDetail {
@@ -35,7 +38,7 @@ export interface HostResult extends HostOutcomeDetail {
 }
 
 export function succeeded({ outcome }: HostOutcomeDetail): boolean {
-  return ['unchanged', 'changed', 'pending', 'skipped', 'never-ran'].includes(outcome);
+  return ['unchanged', 'changed', 'pending', 'skipped', 'never-ran', 'saved'].includes(outcome);
 }
 
 /** A host that was left alone, or not reached in time, has neither succeeded nor failed. */

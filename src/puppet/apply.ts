@@ -48,6 +48,13 @@ function previewArgs({ paths }: Puppet, { dir }: Workspace): string[] {
   ];
 }
 
+/** The argument that gives Puppet the `papply` fact, and those of the settings. */
+export function factArgs(fact: ApplyOptions['fact'], code: PublishedRelease | undefined, { put }: Workspace): string[] {
+  const papply = code && { branch: code.branch, environment: code.environment, commit: code.commit };
+  // A file, because FACTER_ variables would reach every command that Puppet runs.
+  return option('pluginfactdest', dirname(put('facts/papply.json', JSON.stringify({ ...fact, papply }))));
+}
+
 function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, untouched: string): string[] {
   const {
     launcher: { puppet },
@@ -57,12 +64,6 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, unt
   } = job;
   const layout = layoutArgs(code, job.layout, node?.hasClasses ?? false, puppet);
   workspace.put('checkout.json', JSON.stringify(layout.checkout));
-  const { branch, environment, commit } = code;
-  // A file, because FACTER_ variables would reach every command that Puppet runs.
-  const facts = workspace.put(
-    'facts/papply.json',
-    JSON.stringify({ ...options.fact, papply: { branch, environment, commit } }),
-  );
   if (node) workspace.put('node.yaml', node.text);
   const [prerun, postrun] = ['prerun_command', 'postrun_command'].map(
     (name) => passedValue(options.puppetArgs, name) ?? confValue(puppet.conf, name),
@@ -71,7 +72,7 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, unt
   const begin = `rm -f ${shellQuote(untouched)} && sync ${shellQuote(dirname(untouched))}`;
   return [
     ...agentArgs(puppet, options),
-    ...['--write_catalog_summary', ...layout.args, ...option('pluginfactdest', dirname(facts))],
+    ...['--write_catalog_summary', ...layout.args, ...factArgs(options.fact, code, workspace)],
     ...option('tags', options.tags.join(',') || undefined),
     ...option('skip_tags', options.skipTags.join(',') || undefined),
     ...options.puppetArgs,

@@ -7,9 +7,9 @@ import { ask } from '../../classify/ask.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { certnameOf, classifierEnvironment, configuredClassifier } from '../../puppet/setup.js';
 import { looksLikeCommit } from '../../repo/refs.js';
-import type { Release, Request } from '../../source/source.js';
+import type { Release, Request, Source } from '../../source/source.js';
 import { appliedFrom, currentOf } from '../../state/ledger/ledger.js';
-import type { Emit } from '../../system/events.js';
+import type { Emit, Io } from '../../system/events.js';
 import type { Failure } from '../../system/failure.js';
 import { asFailure } from '../../system/failure.js';
 import { passOver } from '../../system/passed-over.js';
@@ -37,7 +37,10 @@ async function newestHome({ source }: Context, path: string, { asked, configured
 }
 
 /** The release that a rollback goes back to. Its own classifier is used, since the newer one may be what broke. */
-async function rolledBackTo({ source, ledger, pin }: Context, path: string): Promise<Release | undefined> {
+export async function rolledBackTo(
+  { source, ledger, pin }: Pick<Context, 'ledger' | 'pin'> & { source: Pick<Source, 'origin' | 'reopen'> },
+  path: string,
+): Promise<Release | undefined> {
   if (!pin?.ref || pin.kind === 'branch') return undefined;
   const ref = pin.commit ?? pin.ref;
   const applied = appliedFrom(ledger, source.origin).find(
@@ -79,13 +82,25 @@ export function isInRepository(program: string): boolean {
   return !isWebUrl(program) && !isAbsolute(program);
 }
 
+/** Finds the release that a classifier inside the repository runs from. */
+export type FindHome = (path: string) => Promise<Classification & { home: Pick<Release, 'dir' | 'branch'> }>;
+
 /** Asks the classifier about this machine, if there is one. Nothing may be applied without its answer. */
-export async function classify(
+export function classify(
   context: Context,
   puppet: Puppet | undefined,
   options: Options<'request' | 'node'>,
 ): Promise<Classification> {
-  const { io } = context;
+  return classifyFrom((path) => homeOf(context, path, options.request), puppet, options, context.io);
+}
+
+/** As `classify`, for a command that fetches nothing. */
+export async function classifyFrom(
+  findHome: FindHome,
+  puppet: Puppet | undefined,
+  options: Options<'node'>,
+  io: Io,
+): Promise<Classification> {
   const [program, ...args] = classifierOf(options.node, puppet);
   if (!program) return {};
   const askAbout = async (classifier: Classifier): Promise<EncAnswer> => {
@@ -96,7 +111,7 @@ export async function classify(
     const env = classifierEnvironment(puppet);
     if (!isInRepository(program))
       return { node: await askAbout(isWebUrl(program) ? { url: program } : { program, args, env }) };
-    const { home, ...found } = await homeOf(context, program, options.request);
+    const { home, ...found } = await findHome(program);
     const name = `${program} (on ${home.branch})`;
     return { ...found, node: await askAbout({ program: join(home.dir, program), args, env, cwd: home.dir, name }) };
   } catch (error) {

@@ -55,6 +55,10 @@ export function fleetPlanText(results: readonly HostResult[]): string {
   return [hostTable(results, { ...columns, GROUP: ({ host }) => numbers.get(host) }), ...blocks].join('\n\n');
 }
 
+export function fleetFactsText(results: readonly HostResult[]): string {
+  return hostTable(results, { FILE: ({ file }) => file });
+}
+
 /** Why hosts are disabled or pinned. */
 function holds(results: readonly HostResult[]): string[] {
   return byText([

@@ -1,0 +1,30 @@
+import { classifyFrom } from '../../agent/choose/classifier.js';
+import type { Options } from '../../agent/options.js';
+import type { EncAnswer } from '../../classify/answer.js';
+import type { Puppet } from '../../puppet/setup.js';
+import type { Release } from '../../source/source.js';
+import type { Paths } from '../../state/paths.js';
+import type { Io } from '../../system/events.js';
+import { currentRelease, storedClassifier } from './current.js';
+import { fetchAside } from './fetched.js';
+
+export type SubjectOptions = Options<
+  'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy' | 'config'
+>;
+
+/** The code that a question is about, and what this machine's classifier says. */
+export async function codeFor(
+  job: { puppet: Puppet; scratch: Paths; ownMachine: boolean },
+  options: SubjectOptions,
+  io: Io,
+): Promise<{ release: Release; answer?: EncAnswer }> {
+  const { paths, request } = options;
+  if (request.asked || request.refAsked) return fetchAside(job, options, io);
+  const release = currentRelease(paths);
+  if (!release) {
+    io.emit('notice', 'This machine has applied no release, so the code is what its next run would fetch.');
+    return fetchAside(job, options, io);
+  }
+  if (!job.ownMachine) return { release };
+  return { release, answer: (await classifyFrom(storedClassifier(release, paths), job.puppet, options, io)).node };
+}

@@ -1,0 +1,20 @@
+import { ownFacts } from '../catalog/facts.js';
+import { jsonFlag, PapplyCommand } from '../cli/command.js';
+import { QUESTION_KEYS, settingFlags } from '../cli/flags.js';
+import { runOptions } from '../cli/run-options.js';
+import { withProgress } from '../ui/progress.js';
+import { printJson } from '../ui/terminal.js';
+
+export default class Facts extends PapplyCommand {
+  static override summary = "Print this machine's facts and classification, as a run sees them";
+  static override description =
+    'It prints JSON, which --facts takes in "papply diff", "lookup" and "why". That can hold secrets. It waits for no lock, and changes nothing.';
+  static override examples = ['papply facts', 'papply facts --branch canary'];
+  static override flags = { ...settingFlags(QUESTION_KEYS), ...jsonFlag };
+
+  async run(): Promise<void> {
+    const resolved = this.resolveStrictly((await this.parse(Facts)).flags);
+    const { debug } = resolved.settings;
+    printJson(await withProgress({ debug, json: true }, (io) => ownFacts(runOptions(resolved), io)));
+  }
+}
