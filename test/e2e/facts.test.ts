@@ -18,7 +18,7 @@ const REPOSITORY = {
 };
 
 test('facts prints what a run sees, while that run holds the lock and git is down, and changes nothing', async () => {
-  const commit = await site.push('main', REPOSITORY);
+  const commit = await site.push('master', REPOSITORY);
   await site.configure({ enc: 'classify', fact: { tier: 'gold' } });
   await machine.write('/etc/puppet/puppet.conf', '[agent]\ncertname = web9.example.test\nfactpath = /srv/out/facts\n');
   await machine.write('/srv/out/facts/local.rb', 'Facter.add(:local) { setcode { true } }');
@@ -43,7 +43,7 @@ test('facts prints what a run sees, while that run holds the lock and git is dow
   expect(Object.keys(json.facts)).toEqual(Object.keys(seen.facts).sort());
   expect(json).toMatchObject({
     certname: seen.trusted.certname,
-    environment: 'main',
+    environment: 'master',
     facts: {
       rack: { row: '1.10', slot: 4 },
       owner: 'Zoë',
@@ -59,7 +59,7 @@ test('facts prints what a run sees, while that run holds the lock and git is dow
 
 test('fleet facts saves a private file for each certname, also of hosts that have never run', async () => {
   await hosts.up('web1', 'web2', 'web3');
-  await site.push('main', REPOSITORY);
+  await site.push('master', REPOSITORY);
   await hosts.sh('web2', 'echo certname: $(hostname -f | sed s/2/1/) >>/etc/papply/config.yaml');
   const asRelease1 = `echo '{"exitCode":64,"error":{"stage":"settings","message":"There is no command \\"facts\\".","hint":null}}'`;
   await machine.write('/tmp/gate/old', `#!/bin/sh\n${asRelease1}\nexit 64\n`, '755');

@@ -22,7 +22,7 @@ export async function codeFor(
   if (request.asked || request.refAsked) return fetchAside(job, options, io);
   const release = currentRelease(paths);
   if (!release) {
-    io.emit('notice', 'This machine has applied no release, so the code is what its next run would fetch.');
+    io.emit('notice', 'Nothing was applied here yet, so this is what a run would fetch.');
     return fetchAside(job, options, io);
   }
   if (!job.ownMachine) return { release };

@@ -2,21 +2,30 @@ import tweaks from '../ruby/tweaks.rb';
 import type { Workspace } from '../workspace.js';
 import catalog from './ruby/catalog.rb';
 import eyaml from './ruby/eyaml.rb';
+import finder from './ruby/finder.rb';
 import gaps from './ruby/gaps.rb';
 import graph from './ruby/graph.rb';
+import levels from './ruby/levels.rb';
+import lineage from './ruby/lineage.rb';
+import lookup from './ruby/lookup.rb';
 import node from './ruby/node.rb';
+import notices from './ruby/notices.rb';
 import serve from './ruby/serve.rb';
+import shown from './ruby/shown.rb';
 import sources from './ruby/sources.rb';
 import values from './ruby/values.rb';
 import warmth from './ruby/warmth.rb';
+import why from './ruby/why.rb';
 
 /** serve.rb loads whatever lies beside it. */
 const SCRIPTS = { catalog, gaps, graph, node, sources, values, warmth };
+/** Those of `lookup` and `why`. */
+const ASKING = { finder, levels, lineage, lookup, notices, shown, why };
 
 /** Writes the compiler's Ruby, and returns the arguments that start it. */
 export function putScripts({ put }: Workspace, placeholders: boolean): string[] {
   put('tweaks.rb', tweaks);
-  for (const [name, text] of Object.entries(SCRIPTS)) put(`compile/${name}.rb`, text);
+  for (const [name, text] of Object.entries({ ...SCRIPTS, ...ASKING })) put(`compile/${name}.rb`, text);
   const start = [put('compile/serve.rb', serve), ''];
   if (!placeholders) return start;
   // Puppet asks for each of these.

@@ -17,7 +17,7 @@ module Papply
       def being(given)
         Puppet[:certname] = given['certname']
         node = build(given)
-        trusted = Puppet::Context::TrustedInformation.new('local', node.name, given['trusted']['extensions'], given['trusted']['external'] || {})
+        trusted = Puppet::Context::TrustedInformation.new('local', given['certname'], given['trusted']['extensions'], given['trusted']['external'] || {})
         node.trusted_data = trusted.to_h
         Puppet::PapplyCheckout::FACTS[:classified] = node.classes.any?
         self.facts = node.facts.values
@@ -36,12 +36,12 @@ module Papply
       private
 
       def build(given)
-        node = Puppet::Node.new(given['certname'], environment: Puppet.lookup(:current_environment))
+        node = Puppet::Node.new(given['nodeName'] || given['certname'], environment: Puppet.lookup(:current_environment))
         classes, parameters = classification(given['classifier']).values_at('classes', 'parameters')
         node.classes = classes if classes
         node.parameters = parameters if parameters
         facts = Puppet::Node::Facts.new(node.name, { 'clientversion' => Puppet.version, 'clientnoop' => false }.merge(given['facts']))
-        facts.values['clientcert'] = node.name
+        facts.values['clientcert'] = given['certname']
         node.fact_merge(facts)
         node.add_server_facts({})
         node

@@ -1,0 +1,35 @@
+# Values as `lookup` and `why` show them. Make one after the compile, when every secret is known.
+module Papply
+  class Shown
+    HIDDEN = '[redacted]'.freeze
+    # A shorter secret is hidden only where it is the whole text, since it would be found inside any word.
+    SHORTEST_INSIDE = 4
+
+    def initialize(reveal)
+      @reveal = reveal
+      @secrets = reveal ? [] : Values.secrets - ['']
+      @inside = Regexp.union(@secrets.select { |secret| secret.size >= SHORTEST_INSIDE }.sort_by { |secret| -secret.size })
+    end
+
+    def of(value)
+      case value
+      when Values::Sensitive then @reveal ? of(value.unwrap) : HIDDEN
+      when Array then value.map { |item| of(item) }
+      when Hash then value.to_h { |key, item| [Values.text(key), of(item)] }
+      else masked(Values.plain(value))
+      end
+    end
+
+    def hide(value)
+      @reveal ? of(value) : HIDDEN
+    end
+
+    private
+
+    def masked(value)
+      return value unless value.is_a?(String)
+
+      @secrets.include?(value) ? HIDDEN : value.gsub(@inside, HIDDEN)
+    end
+  end
+end
