@@ -8,11 +8,7 @@ export default class Lookup extends QuestionCommand {
   static override description =
     'It asks about this machine and its current release, unless flags name others. It waits for no lock, changes nothing, and exits 1 if there is no such key.';
   static override usage = 'lookup KEY [FLAGS]';
-  static override examples = [
-    'papply lookup ntp::servers --explain',
-    'papply lookup ntp::servers --branch canary',
-    'papply lookup ntp::servers --dir . --facts nodes/web1.json',
-  ];
+  static override examples = ['papply lookup ntp::servers --explain', 'papply lookup ntp::servers --branch canary'];
   static override args = {
     key: Args.string({ description: 'The key; a dot leads into a hash', required: true, ignoreStdin: true }),
   };

@@ -8,11 +8,7 @@ export default class Why extends QuestionCommand {
   static override description =
     'It asks about this machine and its current release, unless flags name others. It waits for no lock, changes nothing, and exits 1 if there is no such resource.';
   static override usage = 'why RESOURCE [FLAGS]';
-  static override examples = [
-    'papply why /etc/motd',
-    "papply why 'Service[nginx]' --branch canary",
-    'papply why /etc/motd --dir . --facts nodes/web1.json',
-  ];
+  static override examples = ['papply why /etc/motd', "papply why 'Service[nginx]' --branch canary"];
   static override args = {
     resource: Args.string({ description: 'Type[title], a path, or a title', required: true, ignoreStdin: true }),
   };
