@@ -4,6 +4,7 @@ import { failedAtOnce, failedWith, newRecord } from '../contract/run-record.js';
 import type { PuppetConf } from '../puppet/conf.js';
 import type { Puppet } from '../puppet/setup.js';
 import { loadPuppet } from '../puppet/setup.js';
+import { folderPath } from '../source/directory.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { clearExpiredDisable, readDisabled } from '../state/disable.js';
 import { recordFailedStart } from '../state/history/recorder.js';
@@ -20,11 +21,12 @@ import { splay } from './splay.js';
 import { sweepWithoutLock } from './sweep.js';
 import { isTrial } from './trial.js';
 
-type AdmitOptions = Options<'paths' | 'puppet' | 'policy' | 'config'>;
+type AdmitOptions = Options<'paths' | 'source' | 'puppet' | 'policy' | 'config'>;
 
 function draftFor(options: AdmitOptions, conf: PuppetConf = {}): RunRecord {
-  const { puppet, config } = options;
-  return { ...newRecord(), trial: isTrial(puppet, config, conf), configFile: config.file };
+  const { source, puppet, config } = options;
+  const trial = Boolean(source.tried) || isTrial(puppet, config, conf);
+  return { ...newRecord(), trial, dir: folderPath(source), configFile: config.file };
 }
 
 function refuseIfDisabled({ paths }: Puppet, { ignoreDisabled }: RunPolicy, emit: Emit): void {

@@ -5,17 +5,22 @@ import { type ReadRecord, runRecord } from '../contract/run-record.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
 import { parseJson } from '../system/json.js';
-import { orUndefined } from '../system/passed-over.js';
+import { orUndefined, passOver } from '../system/passed-over.js';
 import { drain, start } from '../system/process.js';
 import { selfCommand } from '../system/self.js';
 
 /**
  * Starts `papply ARGS` detached, and returns its first line of output: that it holds the lock, or the record of
- * why it does not. A signal before then stops it.
+ * why it does not. A signal before then stops it. `input` is its stdin.
  */
-export async function startInBackground(args: readonly string[], io: Io): Promise<Started | ReadRecord> {
+export async function startInBackground(
+  args: readonly string[],
+  io: Io,
+  input?: Buffer,
+): Promise<Started | ReadRecord> {
   const command = selfCommand(args);
-  const child = start(command.file, command.args, { ...command, stdio: ['ignore', 'pipe', 'ignore'] });
+  const child = start(command.file, command.args, { ...command, stdio: [input ? 'pipe' : 'ignore', 'pipe', 'ignore'] });
+  child.process.stdin?.on('error', passOver).end(input);
   const stop = (): boolean => child.process.kill('SIGTERM');
   io.signal.addEventListener('abort', stop);
   io.emit('step', 'Starting a run in the background');

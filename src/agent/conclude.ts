@@ -1,3 +1,4 @@
+import { publicFacts } from '../contract/folder.js';
 import type { Outcome, RunRecord } from '../contract/run-record.js';
 import { failedWith } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
@@ -8,7 +9,8 @@ import type { Paths } from '../state/paths.js';
 import type { Failure } from '../system/failure.js';
 import { EXIT } from '../system/failure.js';
 import { announceFailure } from './announce-failure.js';
-import { noteOneOff } from './choose/notices.js';
+import { NOT_APPLIED, releaseFacts } from './choose/choose.js';
+import { noteOneOff, noteTrialEnds } from './choose/notices.js';
 import type { Deployed, DeployJob } from './deploy.js';
 import type { Options } from './options.js';
 import { looksElsewhere } from './trial.js';
@@ -46,7 +48,9 @@ export function withDetailedExitCode(record: RunRecord, changes: number): RunRec
 }
 
 export function skipped(known: RunRecord, paths: Paths): RunRecord {
-  return { ...known, outcome: 'skipped', exitCode: EXIT.ok, commit: currentOf(readLedger(paths))?.commit ?? null };
+  const current = currentOf(readLedger(paths));
+  const { commit, snapshot } = current ? publicFacts(current) : NOT_APPLIED;
+  return { ...known, outcome: 'skipped', exitCode: EXIT.ok, commit, snapshot };
 }
 
 /** The record of a run that applied the wanted release, or else the fallback, or else nothing. */
@@ -61,21 +65,16 @@ export async function conclude(
   // The failure is the wanted commit's, even if the fallback then went well.
   const own = choice.kind === 'failed' ? choice.failure : first?.failure;
   const failure = second?.failure?.noFallback ? second.failure : own;
-  if (failure && !(applied ?? first)?.reported) await announceFailure(failure, job, options);
+  const { tried } = options.source;
+  // A folder that could not even be tried says nothing of the machine.
+  if (failure && !(applied ?? first)?.reported && (applied || !tried)) await announceFailure(failure, job, options);
   if (choice.kind === 'ready' && first?.digest?.noop === false) noteOneOff(choice, options, job.recording.io.emit);
+  if (tried && applied && currentOf(readLedger(options.paths))?.tried && !applied.digest?.noop)
+    noteTrialEnds(choice.node, options, job.recording.io.emit);
 
-  const {
-    commit = null,
-    subject = null,
-    branch = known.branch,
-    environment = known.environment,
-  } = applied?.release ?? {};
+  const code = applied ? releaseFacts(applied.release) : NOT_APPLIED;
   const outageSince = failure?.outage && !second?.failure ? known.startedAt : null;
-  const ended = concluded(
-    { ...known, branch, environment, commit, subject, fallback, outageSince },
-    applied?.digest,
-    failure,
-  );
+  const ended = concluded({ ...known, ...code, fallback, outageSince }, applied?.digest, failure);
   // Values and diffs can hold secrets, and records travel.
   const changes = ended.changes.map(({ from, to, diff, ...change }) => change);
   const trial = ended.trial || (isNoop(options.puppet, job.launcher.puppet.conf) && looksElsewhere(ended, options));

@@ -12,7 +12,7 @@ import { fallbackOf } from '../state/ledger/ledger.js';
 import { readLedger, record } from '../state/ledger/store.js';
 import { writeUndo } from '../state/ledger/undo.js';
 import { asFailure, during, Failure, isFromSignal } from '../system/failure.js';
-import type { Choice } from './choose/choose.js';
+import { type Choice, NOT_APPLIED, releaseFacts } from './choose/choose.js';
 import { changeKey } from './choose/skip.js';
 import type { Options } from './options.js';
 import { publish, takeBack, undoFor, withScratchLink } from './publish.js';
@@ -45,12 +45,20 @@ function resultOf({ touched, digest, failure }: Applied, trial: boolean): ApplyR
 }
 
 /** New code is applied only once the ledger has it on disk, or a reboot could bring the older code back. */
-function begin(release: Release, { choice, recording, reason }: DeployJob, { paths, request }: DeployOptions): void {
+function begin(
+  release: Release,
+  { choice, recording, reason }: DeployJob,
+  { paths, request, source }: DeployOptions,
+): void {
   const from = choice.request?.from ?? null;
   const named = choice.request?.ref !== undefined && (from === 'pin' || request.refAsked);
   const detour = reason ? undefined : named && release.commit !== release.tip;
   const isNew = fallbackOf(readLedger(paths), release.url, release.branch)?.id !== release.id;
-  const stored = record(paths, { kind: 'began', release: { ...release, from, detour } }, recording.io.emit);
+  const stored = record(
+    paths,
+    { kind: 'began', release: { ...release, from, detour, tried: source.tried || undefined } },
+    recording.io.emit,
+  );
   if (stored || !isNew) return;
   throw new Failure('release', `Cannot write to the state directory ${paths.stateDir}, so no new code is applied.`, {
     hint: 'Free some space there, or mount it read-write.',
@@ -63,7 +71,7 @@ async function applyForReal(release: Release, job: DeployJob, options: DeployOpt
   const { io, note } = job.recording;
   const undo = undoFor(release, paths);
   const untouched = writeUndo(paths, undo, io.emit);
-  const { trial } = note({ commit: release.commit, subject: release.subject, noop: false });
+  const { trial } = note({ ...releaseFacts(release), noop: false });
   const applied = await during('release', () => {
     begin(release, job, options);
     return start(publish(release, options.layout, paths.environments), untouched);
@@ -72,7 +80,7 @@ async function applyForReal(release: Release, job: DeployJob, options: DeployOpt
   const result = resultOf(applied, trial);
   if (result === 'untouched') {
     takeBack(undo, paths, io.emit);
-    note({ commit: null, subject: null, noop: null });
+    note({ ...NOT_APPLIED, noop: null });
   } else {
     const key = job.reason ? undefined : changeKey(release, job.choice.node, job.launcher.puppet, options);
     record(paths, { kind: 'ended', result, key }, io.emit);
@@ -84,7 +92,7 @@ async function applyForReal(release: Release, job: DeployJob, options: DeployOpt
 export async function deploy(release: Release, job: DeployJob, options: DeployOptions): Promise<Deployed> {
   const { launcher, choice, reason } = job;
   const { io } = job.recording;
-  io.emit('step', `Applying ${release.branch}`);
+  io.emit('step', `Applying ${release.folder?.path ?? release.branch}`);
   const start: Apply = (code, untouched) =>
     apply({ launcher, code, layout: options.layout, node: choice.node, reason, untouched }, options.puppet, io);
   const applying = isNoop(options.puppet, launcher.puppet.conf)

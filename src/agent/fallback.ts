@@ -36,9 +36,12 @@ export async function fallbackFor(
   const failure = choice.kind === 'failed' ? choice.failure : first?.failure;
   if (!failure || first?.touched || failure.noFallback || !options.policy.fallback || choice.request?.ref)
     return undefined;
+  if (options.source.tried) return undefined;
   const release = await reopenFallback(choice, options, io);
   if (!release) return undefined;
-  const what = `${shortCommit(release.commit)}, which this machine last applied as ${release.branch}`;
+  const what = release.folder
+    ? `the snapshot of ${release.folder.path} that this machine last applied`
+    : `${shortCommit(release.commit)}, which this machine last applied as ${release.branch}`;
   io.emit('warning', `Falling back to ${what}, after a failure at stage ${failure.stage}.`);
   return { release, reason: failure.message };
 }

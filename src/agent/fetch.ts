@@ -3,7 +3,7 @@ import { newRecord } from '../contract/run-record.js';
 import { checkLayout } from '../puppet/layout.js';
 import type { Puppet } from '../puppet/setup.js';
 import { loadPuppet } from '../puppet/setup.js';
-import { requireRepo } from '../repo/address.js';
+import { requireSource } from '../repo/address.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { record } from '../state/ledger/store.js';
 import type { Claim, HeldLock } from '../state/lock/lock.js';
@@ -16,12 +16,13 @@ import { lookingAhead } from './choose/request.js';
 import { exclusively } from './exclusively.js';
 import type { Options } from './options.js';
 import { prune } from './prune.js';
+import { namesForPuppet } from './publish.js';
 
 export type FetchOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy'>;
 
 /** The checks that `fetch` and `plan` make before anything else. */
 export function checkAccess({ paths, source, policy }: Options<'paths' | 'source' | 'policy'>): void {
-  requireRepo(source);
+  requireSource(source);
   requireRoot(policy);
   checkState(paths);
   ensureState(paths);
@@ -58,7 +59,8 @@ export async function fetchRelease(options: FetchOptions, io: Io): Promise<Fetch
       // A commit that could not be applied is not a success here either.
       checkLayout(release, options.layout, node?.hasClasses ?? false, puppet);
       record(options.paths, { kind: 'fetched', release }, io.emit);
-      const { branch, environment, commit, tip = null, subject, dir } = release;
+      const { environment, tip = null, subject, dir } = release;
+      const { branch, commit } = namesForPuppet(release);
       return { branch, branchFrom: request.from, environment, commit, tipCommit: tip, subject, dir };
     },
   );

@@ -19,6 +19,8 @@ export interface RequestOptions {
   ref?: string;
   /** Whether `ref` is from a flag or variable. */
   refAsked: boolean;
+  /** Whether a flag or variable names a folder. */
+  dirAsked?: boolean;
   ignorePin?: boolean;
 }
 

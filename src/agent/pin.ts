@@ -6,12 +6,12 @@ import { withSource } from '../source/source.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
 import { lastWholeRun } from '../state/history/store.js';
 import type { AppliedRelease, Ledger } from '../state/ledger/ledger.js';
-import { currentOf, previousOf } from '../state/ledger/ledger.js';
+import { lastApplied, previousOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import type { PinTarget } from '../state/pin.js';
 import type { Io } from '../system/events.js';
-import { asFailure, Failure, NotNow } from '../system/failure.js';
+import { asFailure, Failure, NotNow, usage } from '../system/failure.js';
 import { didYouMean, shortCommit } from '../system/text.js';
 import { exclusively } from './exclusively.js';
 import type { Options } from './options.js';
@@ -20,20 +20,31 @@ type PinOptions = Options<'paths' | 'source' | 'request'>;
 
 /** After a push that could not be applied, the machine is still on the commit before it. */
 function beforeFailedPush(ledger: Ledger, paths: Paths): AppliedRelease | undefined {
-  const current = currentOf(ledger);
+  const current = lastApplied(ledger);
   const run = lastWholeRun(paths);
   if (!current?.good || !run?.wantedCommit || run.branch !== current.branch || run.outageSince) return undefined;
   return run.wantedCommit === current.commit ? undefined : current;
+}
+
+/** The options without a folder that is only being tried. A machine that follows a folder cannot be pinned. */
+export function forPinning(options: PinOptions): PinOptions {
+  const { repo, usualDir } = options.source;
+  const folder = repo ? undefined : (usualDir ?? lastApplied(readLedger(options.paths))?.folder?.path);
+  if (!folder) return { ...options, source: { ...options.source, dir: undefined, tried: false } };
+  throw usage(
+    `This machine applies the folder ${folder}, which has no branches or commits to pin it to.`,
+    'To keep it as it is, run "papply disable".',
+  );
 }
 
 /** What a rollback pins the machine to. */
 export function previousTarget({ paths, source }: PinOptions): PinTarget {
   const ledger = readLedger(paths);
   const previous = beforeFailedPush(ledger, paths) ?? previousOf(ledger);
-  if (previous && (!source.repo || previous.url === originOf(source))) {
+  if (previous && !previous.folder && (!source.repo || previous.url === originOf(source))) {
     return { ref: previous.commit, kind: 'commit', commit: previous.commit, branch: previous.branch };
   }
-  const current = currentOf(ledger);
+  const current = lastApplied(ledger);
   const before = current ? ` that was good before ${current.branch} at ${shortCommit(current.commit)}` : '';
   throw new Failure('release', `This machine has no earlier commit${before} to go back to. Nothing was pinned.`, {
     hint: 'Choose one from "papply history", and run: papply pin COMMIT',
@@ -74,7 +85,7 @@ async function lookUp(ref: string, options: PinOptions, io: Io): Promise<PinTarg
 
 async function lookUpHere(ref: string, { paths, source }: PinOptions, io: Io): Promise<PinTarget> {
   const ledger = readLedger(paths);
-  const repo = source.repo ?? currentOf(ledger)?.url;
+  const repo = source.repo ?? lastApplied(ledger)?.url;
   if (!repo) return { ref };
   const here = { paths, source: { ...source, repo, offline: true } };
   return { ref, ...(await withSource(here, ledger, io, (offline) => offline.identify(ref))) };

@@ -3,10 +3,11 @@ import { failedWith, newRecord } from '../contract/run-record.js';
 import { apply } from '../puppet/apply.js';
 import { withLauncher } from '../puppet/launch.js';
 import { loadPuppet } from '../puppet/setup.js';
+import { folderPath } from '../source/directory.js';
 import { stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { asFailure, NotNow } from '../system/failure.js';
-import { choiceFacts } from './choose/choose.js';
+import { choiceFacts, releaseFacts } from './choose/choose.js';
 import { concluded, pendingIn, withDetailedExitCode } from './conclude.js';
 import type { FetchOptions } from './fetch.js';
 import { checkAccess, withRelease } from './fetch.js';
@@ -30,7 +31,7 @@ async function preview(draft: RunRecord, options: FetchOptions, io: Io): Promise
   } as const;
   return withRelease(claim, options, io, async (choice, lock) => {
     const { release, node } = choice;
-    io.emit('step', `Planning ${release.branch}`);
+    io.emit('step', `Planning ${release.folder?.path ?? release.branch}`);
     const { digest, failure } = await withLauncher(
       { puppet, lock, paths, warmUp: false },
       options.puppet,
@@ -40,15 +41,14 @@ async function preview(draft: RunRecord, options: FetchOptions, io: Io): Promise
           apply({ launcher, code, layout, node, preview: true }, options.puppet, hushed(io, options.puppet)),
         ),
     );
-    const { commit, subject } = release;
-    const planned = concluded({ ...draft, ...choiceFacts(choice), commit, subject }, digest, failure);
+    const planned = concluded({ ...draft, ...choiceFacts(choice, draft), ...releaseFacts(release) }, digest, failure);
     return withDetailedExitCode(planned, policy.detailedExitcodes && digest ? pendingIn(digest) : 0);
   });
 }
 
 /** A no-op run that leaves no trace in the agent's state or the history. Its changes carry values and diffs. */
 export async function plan(options: FetchOptions, io: Io): Promise<RunRecord> {
-  const draft = { ...newRecord(), noop: true, trial: true };
+  const draft = { ...newRecord(), noop: true, trial: true, dir: folderPath(options.source) };
   const elapsed = stopwatch();
   const record = await preview(draft, options, io).catch((error: unknown): RunRecord => {
     const failed = failedWith(draft, asFailure(error, 'apply'));

@@ -1,4 +1,5 @@
-import { pruneReleases } from '../release/store.js';
+import { basename } from 'node:path';
+import { linkedReleases, pruneReleases } from '../release/store.js';
 import { mirrorOf } from '../repo/mirror.js';
 import { originOf } from '../repo/repository.js';
 import type { Release } from '../source/source.js';
@@ -11,9 +12,17 @@ import type { Options } from './options.js';
 /** Removes the releases that neither the ledger nor this run needs. */
 export function prune({ paths, source }: Options<'paths' | 'source'>, emit: Emit, inHand?: Release): void {
   // With a config file that lost its address, papply cannot tell which cache is its own.
-  if (!source.repo) return;
-  const needed = [...releasesInUse(readLedger(paths)), ...(inHand ? [inHand.id] : [])];
-  bestEffort('remove old releases', emit, () =>
-    pruneReleases(paths, needed, mirrorOf(paths.mirrors, originOf(source))),
-  );
+  if (!source.repo && !source.dir) return;
+  const ledger = readLedger(paths);
+  const ownMirror = source.repo && mirrorOf(paths.mirrors, originOf(source));
+  bestEffort('remove old releases', emit, () => {
+    // A folder that was tried under an environment's name holds that link until the environment is applied again.
+    const inUse = new Set(ledger.applied.map(({ environment }) => environment));
+    const linked = [...linkedReleases(paths)].flatMap(([link, id]) => (inUse.has(basename(link)) ? id : []));
+    pruneReleases(
+      paths,
+      [...releasesInUse(ledger), ...linked, ...(inHand && !source.tried ? [inHand.id] : [])],
+      ownMirror,
+    );
+  });
 }

@@ -1,5 +1,6 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { publicFacts } from '../contract/folder.js';
 import type { LayoutOptions, PublishedRelease } from '../puppet/layout.js';
 import { environmentDir, linksAbove } from '../puppet/layout.js';
 import type { Release } from '../source/source.js';
@@ -32,13 +33,21 @@ export function undoFor(release: Release, paths: Paths): Undo {
   return { release: release.id, link, target: targetOf(link) };
 }
 
+/** What the `papply` fact says. Where a folder is no commit, or on no branch, its own names stand in. */
+export function namesForPuppet(
+  release: Pick<Release, 'branch' | 'commit' | 'folder'>,
+): Pick<Release, 'branch' | 'commit'> {
+  const { branch, commit } = publicFacts(release);
+  return { branch: branch ?? release.branch, commit: commit ?? release.commit };
+}
+
 /** Points the release's environment at it. */
 export function publish(
   release: Omit<PublishedRelease, 'environmentsDir'>,
   layout: LayoutOptions,
   environmentsDir: string,
 ): PublishedRelease {
-  const code = { ...release, environmentsDir };
+  const code = { ...release, ...namesForPuppet(release), environmentsDir };
   point(join(environmentsDir, release.environment), environmentDir(release, layout));
   for (const [link, target] of linksAbove(code, layout)) point(link, target);
   return code;

@@ -13,7 +13,12 @@ import { fallbackFor } from './fallback.js';
 import type { RunOptions } from './options.js';
 import { prune } from './prune.js';
 
-async function chooseAndApply(launcher: Launcher, recording: Recording, options: RunOptions): Promise<RunRecord> {
+async function chooseAndApply(
+  launcher: Launcher,
+  draft: RunRecord,
+  recording: Recording,
+  options: RunOptions,
+): Promise<RunRecord> {
   const { io, note, stateFailure } = recording;
   const { puppet } = launcher;
   const skip = skipRules(puppet, options);
@@ -22,7 +27,7 @@ async function chooseAndApply(launcher: Launcher, recording: Recording, options:
     options,
     io,
   );
-  const known = note(choiceFacts(choice));
+  const known = note(choiceFacts(choice, draft));
   try {
     if (choice.kind === 'skip' || skip.wasTried(choice)) return skipped(known, options.paths);
 
@@ -49,7 +54,7 @@ export function run(options: RunOptions, io: Io): Promise<RunRecord> {
         { puppet, lock, paths, warmUp: !policy.ifChanged },
         options.puppet,
         recording.io.emit,
-        (launcher) => chooseAndApply(launcher, recording, options),
+        (launcher) => chooseAndApply(launcher, draft, recording, options),
       );
     }),
   );

@@ -12,8 +12,8 @@ import { usage } from '../system/failure.js';
  */
 export function configFailure(resolved: Resolved): Failure | undefined {
   const { fileProblems, fileMissing, layers, settings } = resolved;
-  const { repo, configFile, paths } = settings;
-  if (fileProblems[0] || (repo && !fileMissing)) return fileProblems[0];
+  const { repo, dir, configFile, paths } = settings;
+  if (fileProblems[0] || ((repo || dir) && !fileMissing)) return fileProblems[0];
   if (configFile === devNull) throw noRepo();
   const exists = existsSync(configFile);
   // A full disk can do that.
@@ -24,7 +24,7 @@ export function configFailure(resolved: Resolved): Failure | undefined {
   // 1.0.0 did not note the file.
   const reliedOn = last && (last.configFile === undefined ? !fileMissing : last.configFile === configFile);
   if (!reliedOn) throw fileMissing ?? noRepo();
-  const what = exists ? 'no longer sets repo' : 'is gone';
+  const what = exists ? `no longer sets ${last.dir ? 'dir' : 'repo'}` : 'is gone';
   return usage(
     `The config file ${configFile} ${what}.`,
     'Put it back, or write it again with "papply bootstrap --repo ADDRESS".',

@@ -23,7 +23,8 @@ export function reloader(
     try {
       const fresh = resolveSettings(given);
       if (fresh.fileProblems[0]) throw fresh.fileProblems[0];
-      if (!fresh.settings.repo) throw new Error(`${fresh.settings.configFile} is gone, or no longer sets repo.`);
+      if (!fresh.settings.repo && !fresh.settings.dir)
+        throw new Error(`${fresh.settings.configFile} is gone, or no longer sets repo.`);
       [good, complaint] = [fresh, undefined];
       return { settings: good.settings, flags: [...flags, ...named], passthrough };
     } catch (error) {

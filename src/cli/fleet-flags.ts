@@ -1,9 +1,13 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import type { FleetRequest } from '../fleet/jobs/request.js';
+import { folderConflicts } from '../settings/folder.js';
 import { parseLayer } from '../settings/layer.js';
 import { type Key, LONGEST_WAIT, nameOf } from '../settings/schema.js';
+import { packFolder } from '../source/parcel.js';
+import { withProgress } from '../ui/progress.js';
 import { jsonFlag } from './command.js';
 import { durationFlag, FLEET_KEYS, settingFlags } from './flags.js';
+import { allowUnsignedFlag } from './folder.js';
 
 const count = (least: number, summary: string): Interfaces.OptionFlag<number | undefined> =>
   Flags.integer({ min: least, summary, helpValue: 'N', helpGroup: 'ROLLOUT' });
@@ -52,17 +56,27 @@ export function requestFlags(...without: Key[]): Interfaces.FlagInput {
     helpValue: '[DURATION]',
     helpGroup: 'HOW',
   });
-  return { ...flags, wait };
+  const dir = Flags.string({
+    summary: 'Send this folder to each host as it is, uncommitted changes and all',
+    helpValue: 'PATH',
+    helpGroup: 'WHAT TO APPLY',
+  });
+  return { dir, ...flags, wait, ...allowUnsignedFlag };
 }
 
-/** Checks them here, so that a typo fails once and not on every host. */
-export function requestFrom(flags: Readonly<Record<string, unknown>>): FleetRequest {
-  const entries = FLEET_KEYS.flatMap((key) => {
+/** Checks them here, so that a typo fails once and not on every host. A folder is packed once for all of them. */
+export async function requestFrom(flags: Readonly<Record<string, unknown>>): Promise<FleetRequest> {
+  const entries = [...FLEET_KEYS, 'dir' as const].flatMap((key) => {
     const value = flags[nameOf(key)];
     const raw = Array.isArray(value) ? value.map(String) : String(value);
     return value === undefined ? [] : [{ key, raw, where: `--${nameOf(key)}` }];
   });
-  const { values, problems } = parseLayer('flag', entries, '/');
-  if (problems[0]) throw problems[0];
-  return { ...values, wait: values.wait ?? LONGEST_WAIT };
+  const layer = parseLayer('flag', entries, flags.dir ? process.cwd() : '/');
+  const problem = layer.problems[0] ?? folderConflicts([layer])[0]?.failure;
+  if (problem) throw problem;
+  const { dir, ...values } = layer.values;
+  const parcel = dir
+    ? await withProgress({ json: true, debug: flags.debug === true }, (io) => packFolder(dir, io))
+    : undefined;
+  return { ...values, parcel, allowUnsigned: flags['allow-unsigned'] === true, wait: values.wait ?? LONGEST_WAIT };
 }

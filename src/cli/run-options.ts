@@ -17,7 +17,10 @@ export function runOptions(
     puppet: settings,
     policy: { ...settings, ...policy },
     config: {
-      file: origins.repo.source === 'flag' || origins.repo.source === 'variable' ? null : settings.configFile,
+      file:
+        settings.dirAsked || origins.repo.source === 'flag' || origins.repo.source === 'variable'
+          ? null
+          : settings.configFile,
       restraints: inFile,
     },
   };

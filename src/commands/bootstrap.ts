@@ -2,6 +2,7 @@ import { Flags } from '@oclif/core';
 import { agentFlags, fromAgentFlags } from '../cli/agent-flags.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { durationFlag, eyamlKeyFlag, settingFlags } from '../cli/flags.js';
+import { asUsual } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import { type BootstrapResult, bootstrap, nothingDone } from '../provision/bootstrap/bootstrap.js';
 import { bootstrapBesideCloudInit, isRunByCloudInit } from '../provision/bootstrap/cloud-init.js';
@@ -72,7 +73,8 @@ export default class Bootstrap extends PapplyCommand {
     });
     // The flags are about to be the config file's, so a classifier overrules their branch, as it will in every later run.
     const request = { ...grouped.request, asked: undefined, configured: settings.asked ?? settings.configured };
-    const runs = { ...grouped, request, config: { ...grouped.config, file: settings.configFile } };
+    const source = asUsual(grouped.source);
+    const runs = { ...grouped, source, request, config: { ...grouped.config, file: settings.configFile } };
     const eyamlKeys = (flags['eyaml-key'] ?? []).map((text) => parseDelivery(text, settings.allowHttp));
     const options = { ...flags, eyamlKeys, maxRuns: flags['max-runs'], maxWait, given, runs };
     const result = await withProgress(

@@ -2,7 +2,7 @@ import { daemon } from '../agent/daemon.js';
 import { PapplyCommand } from '../cli/command.js';
 import { reloader } from '../cli/daemon-settings.js';
 import { settingFlags } from '../cli/flags.js';
-import { requireRepo } from '../repo/address.js';
+import { requireSource } from '../repo/address.js';
 import { resolveSettings } from '../settings/resolve.js';
 import { keysOfCommand } from '../settings/schema.js';
 import { checkState } from '../state/directories.js';
@@ -24,7 +24,7 @@ export default class Daemon extends PapplyCommand {
     const first = resolveSettings({ flags, passthrough: this.passthrough });
     requireRoot(first.settings);
     if (first.fileProblems[0]) throw first.fileProblems[0];
-    requireRepo(first.settings);
+    requireSource(first.settings);
     checkState(first.settings.paths);
     await withProgress({ ...first.settings, quiet: false }, (io) => {
       const reload = reloader({ flags, passthrough: this.passthrough }, first, io.emit);

@@ -8,7 +8,7 @@ export default class Fetch extends PapplyCommand {
   static override summary = 'Fetch and prepare a commit, and apply nothing';
   static override description = 'Prints the folder of the release. "papply run --offline" can then apply it.';
   static override examples = ['papply fetch', 'papply fetch --branch canary --json'];
-  static override flags = { ...settingFlags(SOURCE_KEYS), ...jsonFlag };
+  static override flags = { ...settingFlags(SOURCE_KEYS.filter((key) => key !== 'dir')), ...jsonFlag };
 
   async run(): Promise<void> {
     const resolved = this.resolveStrictly((await this.parse(Fetch)).flags);

@@ -1,5 +1,5 @@
 import { Args, Flags } from '@oclif/core';
-import { namedTarget, previousTarget, subjectOf } from '../agent/pin.js';
+import { forPinning, namedTarget, previousTarget, subjectOf } from '../agent/pin.js';
 import { jsonFlag } from '../cli/command.js';
 import { durationFlag, PLACE_KEYS, settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
@@ -30,7 +30,7 @@ export default class Pin extends StateCommand {
       throw usage('Give either a branch, tag or commit, or --previous.', 'See "papply pin --help".');
     const resolved = this.ownState(flags);
     const { settings } = resolved;
-    const options = runOptions(resolved);
+    const options = forPinning(runOptions(resolved));
     const { ref } = args;
     const [problem] =
       ref === undefined ? [] : parseLayer('flag', [{ key: 'ref', raw: ref, where: 'papply pin' }], '/').problems;

@@ -2,6 +2,7 @@ import { Flags } from '@oclif/core';
 import { plan } from '../agent/plan.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { SOURCE_KEYS, settingFlags } from '../cli/flags.js';
+import { folderFlags, noteUncommitted, withFolderFlags } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
@@ -16,7 +17,12 @@ export default class Plan extends PapplyCommand {
   static override description =
     "It leaves the agent's state alone, but runs the branch's code as root: it is no sandbox.";
   static override usage = 'plan [FLAGS] [-- PUPPET-ARGUMENTS]';
-  static override examples = ['papply plan', 'papply plan --branch canary', 'papply plan --json --diff'];
+  static override examples = [
+    'papply plan',
+    'papply plan --dir .',
+    'papply plan --branch canary',
+    'papply plan --json --diff',
+  ];
   static override flags = {
     ...settingFlags([
       ...SOURCE_KEYS,
@@ -29,6 +35,7 @@ export default class Plan extends PapplyCommand {
       'reportUrl',
     ]),
     ...jsonFlag,
+    ...folderFlags,
     diff: Flags.boolean({ summary: 'Include diffs, which can hold secrets, in --json' }),
     'ignore-pin': Flags.boolean({ summary: 'Plan as if the machine were not pinned' }),
   };
@@ -39,10 +46,14 @@ export default class Plan extends PapplyCommand {
     const resolved = this.resolveStrictly(flags);
     const { settings } = resolved;
     const wait = 'wait' in flags ? settings.wait : LONGEST_WAIT;
-    const options = runOptions(resolved, { wait, ignorePin: flags['ignore-pin'] });
+    const grouped = runOptions(resolved, { wait, ignorePin: flags['ignore-pin'] });
+    const options = { ...grouped, source: await withFolderFlags(grouped, flags) };
     const record = await withProgress(
       { ...settings, logdest: 'console', json: true },
-      (io) => plan(options, io),
+      async (io) => {
+        await noteUncommitted(resolved, io);
+        return plan(options, io);
+      },
       ({ error }) => error !== null,
     );
     if (this.json || record.resources) this.report(flags.diff ? record : withoutDiffs(record), () => planText(record));

@@ -5,6 +5,7 @@ import { agentFlags, fromAgentFlags } from '../cli/agent-flags.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { configFailure } from '../cli/config-failure.js';
 import { settingFlags } from '../cli/flags.js';
+import { folderFlags, noteUncommitted, withFolderFlags } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import type { ReadRecord, RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
@@ -24,6 +25,7 @@ export default class Run extends PapplyCommand {
   static override examples = [
     'papply run --repo git@git.example.com:puppet.git',
     'papply run --branch canary --noop',
+    'papply run --dir /vagrant',
     'papply run --tags nginx -- --show_diff',
     'papply run --quiet --if-changed',
   ];
@@ -31,6 +33,7 @@ export default class Run extends PapplyCommand {
     ...settingFlags(keysOfCommand('run')),
     ...agentFlags,
     ...jsonFlag,
+    ...folderFlags,
     'ignore-disabled': Flags.boolean({ summary: 'Run although runs are disabled' }),
     'ignore-pin': Flags.boolean({ summary: 'Run as if the machine were not pinned' }),
     scheduled: Flags.boolean({ summary: "This is the machine's usual run: judge it by this, even if no-op or tagged" }),
@@ -57,6 +60,7 @@ export default class Run extends PapplyCommand {
     });
     const options = {
       ...grouped,
+      source: await withFolderFlags(grouped, flags),
       config: { ...grouped.config, scheduled: flags.scheduled, failure: configFailure(resolved) },
     };
     const work = async (io: Io): Promise<ReadRecord | undefined> => {
@@ -66,7 +70,11 @@ export default class Run extends PapplyCommand {
       // A file that is named by a flag is for this run alone.
       if (configFlags(resolved).length === 0)
         warnOfSudoOnlyFiles({ ...resolved.layers.file.values, configFile: settings.configFile }, io.emit);
-      const record = settings.background && !flags.detached ? await this.detach(io) : await start(options, io);
+      if (!flags.scheduled) await noteUncommitted(resolved, io);
+      const record =
+        settings.background && !flags.detached
+          ? await this.detach(io, options.source.parcel?.archive)
+          : await start(options, io);
       if (record) announceEnd(record, io.emit, flags.polling);
       return record;
     };
@@ -76,10 +84,11 @@ export default class Run extends PapplyCommand {
   }
 
   /** Returns the record of a run that could not start. */
-  private async detach(io: Io): Promise<ReadRecord | undefined> {
+  private async detach(io: Io, input?: Buffer): Promise<ReadRecord | undefined> {
     const answer = await startInBackground(
       ['run', ...this.argv, '--json', '--detached', '--', ...this.passthrough],
       io,
+      input,
     );
     if ('outcome' in answer) return answer;
     io.emit('done', `Started in the background. To follow it: papply show ${answer.id} --wait`);

@@ -62,8 +62,16 @@ export const runRecord = openObject({
   wantedCommit: text,
   /** The tip of the branch, if the server was asked. */
   tipCommit: z._default(text, null),
+  /** The folder that the code came from, in place of the repository. */
+  dir: z._default(text, null),
+  /** Whether that folder differed from its commit, or had none. Then `commit` is null. */
+  dirty: z._default(z.boolean(), false),
+  /** The commit that the folder had checked out. */
+  baseCommit: z._default(text, null),
+  /** The name of the folder's content, if that was applied. */
+  snapshot: z._default(text, null),
   noop: z.nullable(z.boolean()),
-  /** A no-op or tagged run that the machine's config does not ask for. It says nothing of the machine's health. */
+  /** A tried folder, or a no-op or tagged run that the config does not ask for. It says nothing of the machine's health. */
   trial: z._default(z.boolean(), false),
   /** The config file that named the repository, or null if a flag or variable did. 1.0.0 did not say. */
   configFile: z.optional(text),
@@ -107,6 +115,10 @@ export function newRecord(): RunRecord {
     subject: null,
     wantedCommit: null,
     tipCommit: null,
+    dir: null,
+    dirty: false,
+    baseCommit: null,
+    snapshot: null,
     noop: null,
     trial: false,
     configFile: null,

@@ -10,6 +10,21 @@ const text = z.nullable(z.string());
 const running = openObject({ id: text, command: z.string(), pid: z.number(), startedAt: text });
 export type Running = z.infer<typeof running>;
 
+const current = openObject({
+  branch: text,
+  environment: z.string(),
+  commit: text,
+  good: z.boolean(),
+  /** The rest are there only for a folder, and mean what they do in a run's record. */
+  dir: z.optional(text),
+  dirty: z.optional(z.boolean()),
+  baseCommit: z.optional(text),
+  snapshot: z.optional(text),
+  /** Whether the folder is only being tried, so that the next scheduled run leaves it. */
+  tried: z.optional(z.boolean()),
+});
+export type Current = z.infer<typeof current>;
+
 /** What is known of a machine apart from its processes. */
 export const storedStatus = openObject({
   lastRun: z.nullable(runRecord),
@@ -20,10 +35,7 @@ export const storedStatus = openObject({
   /** The tip of a branch as a run, even a skipped one, last saw it on the server. 1.0.0 did not say. */
   lastSeen: z.optional(z.nullable(openObject({ branch: z.string(), commit: z.string(), at: z.string() }))),
   /** What a real run last began to apply. */
-  current: z._default(
-    z.nullable(openObject({ branch: z.string(), environment: z.string(), commit: z.string(), good: z.boolean() })),
-    null,
-  ),
+  current: z._default(z.nullable(current), null),
   disabled: z.nullable(disabledState),
   pin: z.nullable(pinState),
 });

@@ -3,9 +3,10 @@ import type { RunOptions } from '../agent/options.js';
 import { withScratchState } from '../agent/scratch.js';
 import { loadPuppet, type Puppet } from '../puppet/setup.js';
 import { releaseDir } from '../release/store.js';
-import { requireRepo } from '../repo/address.js';
+import { requireSource } from '../repo/address.js';
 import { currentOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
+import { which } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { EXIT, type Failure } from '../system/failure.js';
 import { requireRoot } from '../system/ownership.js';
@@ -42,7 +43,7 @@ type CheckResults = Partial<Record<Check, CheckResult[]>>;
 function checkConfig(options: DoctorOptions): CheckResult[] {
   const { configFile, fileProblems } = options;
   if (fileProblems.length > 0) return fileProblems.map(failedBy);
-  requireRepo(options.source);
+  requireSource(options.source);
   return [ok(existsSync(configFile) ? `${configFile} is valid` : `There is no ${configFile}, so only flags count`)];
 }
 
@@ -60,7 +61,8 @@ async function checkSite(
   return withScratchState(options.paths, io.emit, async (scratch) => {
     io.emit('step', 'Checking the credentials');
     const credentials = await checkCredentials({ ...options.source, paths: options.paths }, io);
-    const lacking = !options.source.repo ? 'a repository' : !hasGit ? 'git' : undefined;
+    const { repo, dir } = options.source;
+    const lacking = dir ? undefined : !repo ? 'a repository' : !hasGit ? 'git' : undefined;
     const { release, ...source } = lacking
       ? unasked(skipped(`It needs ${lacking}.`))
       : await checkSource(puppet, options, scratch, io);
@@ -96,7 +98,10 @@ export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosi
       puppet = await loadPuppet(options.puppet, undefined, io);
       return [await checkPuppet(puppet.install, io), ...checkDpkg()];
     }),
-    git: await trying(() => checkGit(source, io)),
+    git:
+      source.dir && !which('git')
+        ? [ok('Not installed, which a plain folder does not need')]
+        : await trying(() => checkGit(source, io)),
   };
   const [{ environment, ...site }, reports] = await Promise.all([
     checkSite(puppet, !anyFailed(programs.git), options, io).catch((error: unknown) => ({

@@ -1,9 +1,10 @@
 import { classifierOf, classify, isInRepository } from '../agent/choose/classifier.js';
 import type { Context } from '../agent/choose/context.js';
-import { lookingAhead, requestFor, resolveRequest } from '../agent/choose/request.js';
+import { lookingAhead, refusePinned, requestFor, resolveRequest } from '../agent/choose/request.js';
 import type { Options } from '../agent/options.js';
 import { borrowCache } from '../agent/scratch.js';
 import type { EncAnswer } from '../classify/answer.js';
+import { folderState, publicFacts } from '../contract/folder.js';
 import { describeHold } from '../contract/hold.js';
 import { checkLayout, environmentDir } from '../puppet/layout.js';
 import type { Puppet } from '../puppet/setup.js';
@@ -39,6 +40,15 @@ async function checkRemote({ source, io }: Context): Promise<CheckResult> {
   return ok(`${source.origin} answers, and has ${size} ${size === 1 ? 'branch' : 'branches'}`);
 }
 
+async function checkFolder(context: Context, options: SourceCheckOptions): Promise<CheckResult> {
+  const { source, io } = context;
+  io.emit('step', `Reading ${source.origin}`);
+  const pinned = refusePinned(context, options.source);
+  if (pinned) throw pinned;
+  await source.resolve({ from: 'default' });
+  return ok(`The folder ${options.source.dir} can be read`);
+}
+
 async function checkClassifier(
   context: Context,
   puppet: Puppet | undefined,
@@ -68,6 +78,8 @@ async function checkBranch(
     checkLayout(release, options.layout, node?.hasClasses ?? false, puppet);
     if (needsInstall(environmentDir(release, options.layout), options.source.puppetfile)) requireR10k();
     const signed = signaturesRequired(options.source) ? ', signed,' : '';
+    const { folder, environment } = release;
+    if (folder) return ok(`${folder.path}${folderState(publicFacts(release))} is the environment ${environment}`);
     const code = `${release.branch} at ${shortCommit(release.commit)}${signed}`;
     return ok(`${code} is the environment ${release.environment} (from ${CHOSEN_BY[request.from]})`);
   });
@@ -97,16 +109,21 @@ export async function checkSource(
   const pin = lookingAhead(options.request).ignorePin ? null : readPin(options.paths);
   // Modules are not installed: r10k would take minutes with no cache.
   const lightly = { paths: scratch, source: { ...options.source, offline: false, puppetfile: 'never' as const } };
-  await borrowCache(originOf(options.source), options.paths, scratch, io);
+  const { dir } = options.source;
+  if (!dir) await borrowCache(originOf(options.source), options.paths, scratch, io);
 
   const report = await withSource(lightly, ledger, io, async (source): Promise<SourceReport> => {
     const context = { source, ledger, pin, io };
-    const remote = await trying(() => checkRemote(context));
+    const remote = await trying(() => (dir ? checkFolder(context, options) : checkRemote(context)));
     const { checked, node } = await checkClassifier(context, puppet, options, !anyFailed(remote)).catch(
       (error: unknown) => ({ checked: failedBy(error), node: undefined }),
     );
     const classifier = [checked];
-    const blocker = anyFailed(remote) ? 'the remote' : anyFailed(classifier) && "the classifier's answer";
+    const blocker = anyFailed(remote)
+      ? dir
+        ? 'the folder'
+        : 'the remote'
+      : anyFailed(classifier) && "the classifier's answer";
     if (blocker) return { remote, classifier, branch: [skipped(`It needs ${blocker}.`)] };
     const found = await checkBranch(context, node, puppet, options).catch((error: unknown) => ({
       branch: [failedBy(error)],

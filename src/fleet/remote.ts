@@ -18,17 +18,19 @@ export interface Call {
   sudo: boolean;
   /** Whether to hold back while cloud-init, which is what runs a bootstrap, is at work. */
   afterBoot: boolean;
+  /** Whether papply is to read what follows the script. */
+  hasInput?: boolean;
 }
 
 /** The script that runs papply on a host. */
-export function scriptFor({ args: [command = '', ...rest], sudo, afterBoot }: Call): string {
+export function scriptFor({ args: [command = '', ...rest], sudo, afterBoot, hasInput }: Call): string {
   const booting = '[ -e /run/cloud-init/status.json ] && [ ! -e /run/cloud-init/result.json ]';
   const lines = [
     `echo; echo ${MARK}`,
     afterBoot ? `${booting} && exit ${STILL_BOOTING}` : '',
     // By its full path, since sudo's PATH often lacks /usr/local/bin.
     `papply=$(PATH=$PATH:/usr/local/bin:/usr/bin:/opt/papply/bin; command -v papply) || exit ${NOT_INSTALLED}`,
-    `exec ${sudo ? 'sudo -n ' : ''}"$papply" ${shellJoin([command, '--json', ...rest])} </dev/null`,
+    `exec ${sudo ? 'sudo -n ' : ''}"$papply" ${shellJoin([command, '--json', ...rest])}${hasInput ? '' : ' </dev/null'}`,
   ];
   // In braces, a script that arrives cut short does nothing.
   return `{\n${lines.join('\n')}\n}\n`;

@@ -27,6 +27,8 @@ export interface HostOutcomeDetail {
   lastRun?: ReadRecord | null;
   running?: boolean;
   behind?: boolean;
+  /** The folder that the host is on until its next scheduled run. */
+  triedFolder?: string | null;
   lastCheckAt?: string | null;
   certname?: string;
   /** Where its facts were saved. */

@@ -22,6 +22,12 @@ export interface SessionOptions extends ConnectOptions {
 /** Finds out whether a command whose answer was lost took effect, and if so gives that answer. */
 type Recover<T> = () => Promise<T | undefined>;
 
+interface Extras<T> {
+  recover?: Recover<T>;
+  /** For papply's stdin. */
+  input?: Buffer;
+}
+
 /** The conversation with the papply on one host. It outlives any one connection. */
 export class Session {
   readonly io: Io;
@@ -55,12 +61,12 @@ export class Session {
   }
 
   /** Runs `papply ARGS --json` and returns its answer. After a lost connection it asks again, unless `recover` answers. */
-  async ask<T>(args: readonly string[], schema: z.ZodMiniType<T>, recover?: Recover<T>): Promise<T> {
+  async ask<T>(args: readonly string[], schema: z.ZodMiniType<T>, { recover, input }: Extras<T> = {}): Promise<T> {
     let drops = 0;
     let sinceLoss: (() => number) | undefined;
     for (;;) {
       try {
-        return await this.#askOnce(args, schema);
+        return await this.#askOnce(args, schema, input);
       } catch (error) {
         const wasConnected = this.#connection !== undefined;
         await this.close();
@@ -83,9 +89,9 @@ export class Session {
   }
 
   /** As `ask`, for a command that goes on by itself once it is sent. */
-  act<T>(args: readonly string[], schema: z.ZodMiniType<T>, recover?: Recover<T>): Promise<T> {
+  act<T>(args: readonly string[], schema: z.ZodMiniType<T>, extras?: Extras<T>): Promise<T> {
     this.#acting = true;
-    return this.ask(args, schema, recover);
+    return this.ask(args, schema, extras);
   }
 
   /** Waits, and says why unless that was also the reason last time. */
@@ -100,13 +106,18 @@ export class Session {
     this.#connection = undefined;
   }
 
-  async #askOnce<T>(args: readonly string[], schema: z.ZodMiniType<T>): Promise<T> {
+  async #askOnce<T>(args: readonly string[], schema: z.ZodMiniType<T>, input?: Buffer): Promise<T> {
     this.io.signal.throwIfAborted();
     this.#route ??= await routeTo(this.#host, this.io.signal);
     this.#connection ??= await connect(this.#route, this.#options, this.io);
     if (this.#acting) this.underWay ??= {};
-    const call = { args, sudo: this.#route.user !== 'root', afterBoot: this.patient && !this.#answered };
-    const answer = readAnswer(await this.#connection.run(scriptFor(call)), schema);
+    const call = {
+      args,
+      sudo: this.#route.user !== 'root',
+      afterBoot: this.patient && !this.#answered,
+      hasInput: input !== undefined,
+    };
+    const answer = readAnswer(await this.#connection.run(scriptFor(call), input), schema);
     this.#answered = true;
     return answer;
   }

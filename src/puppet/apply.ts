@@ -118,7 +118,7 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
       { launcher: job.launcher, args, workspace, timeout: options.timeout, gently },
       { ...io, emit },
     );
-    const applied = verdict({ ...result, began: hasBegun() }, job.code.commit, job.reason !== undefined);
+    const applied = verdict({ ...result, began: hasBegun() }, job.code, job.reason !== undefined);
     if (!applied.touched) restore();
     return applied;
   });

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import type { FolderFacts } from '../contract/folder.js';
 import { subdirLinks } from '../state/paths.js';
 import { Failure } from '../system/failure.js';
 import { listDir, statIfExists } from '../system/files.js';
@@ -29,6 +30,13 @@ export interface PublishedRelease {
   branch: string;
   environment: string;
   environmentsDir: string;
+  /** Set for a snapshot of a folder. */
+  folder?: FolderFacts;
+}
+
+/** `Commit 0b6e4a1` or `The folder /vagrant`, to begin a sentence with. */
+export function codeName({ commit, folder }: Pick<PublishedRelease, 'commit' | 'folder'>): string {
+  return folder ? `The folder ${folder.path}` : `Commit ${shortCommit(commit)}`;
 }
 
 function contents(root: string, dir: string): string {
@@ -38,7 +46,7 @@ function contents(root: string, dir: string): string {
 
 /** Finds `path` from the top of the repository, or else from the subdir. */
 function inRepository(
-  code: Pick<PublishedRelease, 'dir' | 'commit'>,
+  code: Pick<PublishedRelease, 'dir' | 'commit' | 'folder'>,
   setting: string,
   path: string,
   subdir = '',
@@ -47,13 +55,16 @@ function inRepository(
   if (found) return found;
   let parent = dirname(join(code.dir, path));
   while (!statIfExists(parent)?.isDirectory()) parent = dirname(parent);
-  throw new Failure('release', `Commit ${shortCommit(code.commit)} has no "${path}", which --${setting} names.`, {
+  throw new Failure('release', `${codeName(code)} has no "${path}", which --${setting} names.`, {
     hint: contents(code.dir, parent),
   });
 }
 
 /** The folder of the checkout that is the Puppet environment. */
-export function environmentDir(code: Pick<PublishedRelease, 'dir' | 'commit'>, { subdir }: LayoutOptions): string {
+export function environmentDir(
+  code: Pick<PublishedRelease, 'dir' | 'commit' | 'folder'>,
+  { subdir }: LayoutOptions,
+): string {
   return resolve(subdir ? inRepository(code, 'subdir', subdir) : code.dir);
 }
 
@@ -86,20 +97,18 @@ function requireManifest(code: PublishedRelease, dir: string, manifest: string):
   const cure = outside
     ? 'In environment.conf, give "manifest" relative to the environment.'
     : 'Add manifests/site.pp, or point to yours with --manifest or --subdir.';
-  throw new Failure(
-    'release',
-    `Commit ${shortCommit(code.commit)} has no manifest: there is no .pp file at ${where}.`,
-    {
-      hint: `${cure} ${contents(code.dir, dir)}`,
-    },
-  );
+  throw new Failure('release', `${codeName(code)} has no manifest: there is no .pp file at ${where}.`, {
+    hint: `${cure} ${contents(code.dir, dir)}`,
+  });
 }
 
 /** Puppet runs this in the caller's folder, but a script that asks git expects the checkout. */
 function configVersion(code: PublishedRelease, link: string, own: string | undefined): string {
   if (!own) return `/bin/echo ${code.commit}`;
   const command = /^[/$]/.test(own) ? own : `./${own}`;
-  return `cd ${shellQuote(link)} && ${command}`;
+  // A snapshot has no .git for the script to ask.
+  const run = code.folder ? `(${command}) 2>/dev/null || /bin/echo ${code.commit}` : command;
+  return `cd ${shellQuote(link)} && ${run}`;
 }
 
 /** What ruby/checkout.rb is told. */

@@ -1,8 +1,9 @@
 import { dpkgCure } from '../system/dpkg.js';
 import { diskCure, EXIT, Failure, isFromSignal } from '../system/failure.js';
-import { plural, shortCommit } from '../system/text.js';
+import { plural } from '../system/text.js';
 import { coreTypeCure } from './core-types.js';
 import type { Digest } from './digest.js';
+import { codeName, type PublishedRelease } from './layout.js';
 import type { Supervised } from './supervise.js';
 
 /** How one `puppet apply` went. */
@@ -35,14 +36,16 @@ const CURES: readonly [RegExp, string][] = [
   ],
 ];
 
-function compileFailure(commit: string, reason: string): Failure {
+type Code = Pick<PublishedRelease, 'commit' | 'folder'>;
+
+function compileFailure(applied: Code, reason: string): Failure {
   if (reason.includes('Error parsing arguments')) {
     const hint = 'Check what follows "--", and puppet-args in the config file.';
     return new Failure('settings', `Puppet refused its arguments: ${reason}`, { hint, noFallback: true });
   }
   const cure = diskCure(reason) ?? coreTypeCure(reason) ?? CURES.find(([pattern]) => pattern.test(reason))?.[1];
-  return new Failure('compile', `Commit ${shortCommit(commit)} does not compile: ${reason}`, {
-    hint: cure ?? 'Mend the code, and push again.',
+  return new Failure('compile', `${codeName(applied)} does not compile: ${reason}`, {
+    hint: cure ?? `Mend the code, and ${applied.folder ? 'try' : 'push'} again.`,
   });
 }
 
@@ -52,7 +55,7 @@ type Ending = Supervised & { began: boolean };
 /** Goes by the report, not the exit code. `expectsError` is for a fallback, whose postrun command fails on purpose. */
 export function verdict(
   { code, errors, digest, stopped, began }: Ending,
-  commit: string,
+  applied: Code,
   expectsError: boolean,
 ): Applied {
   // Puppet carries on after these, so they are seldom why it stopped.
@@ -67,7 +70,7 @@ export function verdict(
 
   if (stopped) return unreported(stopped);
   if (isFromSignal(code)) return unreported(broken(`Puppet was killed by signal ${code - 128}.`));
-  if (!digest && !began && code === 1) return unreported(compileFailure(commit, reason));
+  if (!digest && !began && code === 1) return unreported(compileFailure(applied, reason));
   if (!digest) return unreported(broken(`Puppet ${began ? 'began to apply, but ' : ''}left no report. ${reason}`));
 
   const { changed, failed, total } = digest.resources;
@@ -78,7 +81,7 @@ export function verdict(
     if (!untouched) return reported(broken(`Puppet did not reach the end: ${digest.errors.at(-1)}`));
     const failure = reason.includes('from prerun_command')
       ? broken(reason)
-      : compileFailure(commit, errors[0] ?? reason);
+      : compileFailure(applied, errors[0] ?? reason);
     return { touched: false, reported: true, failure };
   }
   if (failed > 0 || digest.failedToGenerate) return reported(resourceFailure(digest));

@@ -13,7 +13,7 @@ export function fingerprint(root: string): string {
 
 const chunk = Buffer.allocUnsafe(256 * 1024);
 
-function hashFile(file: Buffer, hash: Hash): void {
+export function hashFile(file: Buffer | string, hash: Hash): void {
   const fd = openSync(file, 'r');
   try {
     for (let size = readSync(fd, chunk); size > 0; size = readSync(fd, chunk)) hash.update(chunk.subarray(0, size));

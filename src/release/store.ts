@@ -1,6 +1,7 @@
 import { readlinkSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
+import { folderFacts } from '../contract/folder.js';
 import { type Paths, subdirLinks } from '../state/paths.js';
 import type { Emit } from '../system/events.js';
 import { listDir, remove } from '../system/files.js';
@@ -32,6 +33,8 @@ const releaseInfo = z.object({
   /** The branch that it was made for, and whether its modules depend on that. */
   branch: z.string(),
   tiedToBranch: z.boolean(),
+  /** Set for a snapshot of a folder. */
+  folder: z.optional(folderFacts),
   /** Stands for the settings that shaped it. */
   recipe: z.string(),
   modules: z.array(installedModule),
@@ -97,7 +100,7 @@ export function storeRelease(
 }
 
 /** Each environment's symlink, with the release that it leads to. */
-function linkedReleases(paths: Paths): Map<string, string> {
+export function linkedReleases(paths: Paths): Map<string, string> {
   const links = listDir(paths.environments).map((name) => join(paths.environments, name));
   return new Map(
     links.flatMap((link) => {
@@ -107,9 +110,9 @@ function linkedReleases(paths: Paths): Map<string, string> {
   );
 }
 
-/** Removes every release but `needed` and the newest, with the symlinks and git caches that only those used. */
-export function pruneReleases(paths: Paths, needed: readonly string[], ownMirror: string): void {
-  const keep = new Set([...needed, allReleases(paths)[0]?.id]);
+/** Removes every release but `needed` and the newest from git, with the symlinks and git caches that only those used. */
+export function pruneReleases(paths: Paths, needed: readonly string[], ownMirror = ''): void {
+  const keep = new Set([...needed, allReleases(paths).find(({ folder }) => !folder)?.id]);
   for (const [link, id] of linkedReleases(paths)) {
     if (keep.has(id)) continue;
     const { top, nested } = subdirLinks(paths.environments, basename(link));

@@ -9,3 +9,8 @@ export function requireRepo({ repo }: { repo?: string }): string {
   if (repo) return repo;
   throw noRepo();
 }
+
+/** A folder will do in place of a repository. */
+export function requireSource({ repo, dir }: { repo?: string; dir?: string }): void {
+  if (!dir) requireRepo({ repo });
+}

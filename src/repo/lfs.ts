@@ -40,13 +40,13 @@ export async function pullLargeFiles(dir: string, remote: Remote): Promise<void>
 }
 
 /** A pointer deployed in place of its content would break the machine without a word. */
-export function refusePointers(dir: string): void {
+export function refusePointers(dir: string, cure?: string): void {
   const pointers = filesIn(dir, (_, size) => size >= 120 && size < 1024, POINTER);
   if (pointers.length === 0) return;
   const hint = which('git-lfs')
     ? 'Push the content with git-lfs and list the files in .gitattributes, or commit the files themselves.'
     : 'Install git-lfs on this machine, or commit the files themselves.';
   throw new Failure('release', `These files are Git LFS pointers, not their content: ${someOf(pointers, 5)}.`, {
-    hint,
+    hint: cure ?? hint,
   });
 }

@@ -9,7 +9,10 @@ export function givenIn(...layers: Layer[]): Partial<Values> {
   // Branch and environment are one choice, which the strongest source that speaks makes alone.
   const { branch, environment } = layers.find((each) => each.values.branch || each.values.environment)?.values ?? {};
   const given = KEYS.filter((key) => origins[key].source !== 'default').map((key) => [key, values[key]]);
-  return { ...Object.fromEntries(given), branch, environment };
+  // So are the repository and the folder.
+  const { repo, dir } = layers.find((each) => each.values.repo || each.values.dir)?.values ?? {};
+  const ofRepository = dir ? { branch: undefined, ref: undefined } : {};
+  return { ...Object.fromEntries(given), branch, environment, repo, dir, ...ofRepository };
 }
 
 /** Unlike a run by hand, a schedule splays unless it is told not to. */

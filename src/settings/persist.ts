@@ -24,6 +24,8 @@ export function lastingChanges({ layers: { flag, variable, file } }: Pick<Resolv
   // Left over from before, the other of the two would apply this branch as another environment.
   if (typed.branch || typed.environment)
     Object.assign(changes, { branch: typed.branch, environment: typed.environment });
+  if (typed.dir) Object.assign(changes, { repo: undefined, branch: undefined, ref: undefined });
+  if (typed.repo && file.values.dir) changes.dir = undefined;
   // A schedule splays anyway, and `splay: true` would make a run by hand sleep too.
   if (typed.splay === false) changes.splay = false;
   if (typed.splay && file.values.splay === false) changes.splay = undefined;

@@ -9,12 +9,13 @@ import { assertOnlyOurs } from '../system/ownership.js';
 import { orUndefined } from '../system/passed-over.js';
 import { conflicts } from './conflicts.js';
 import { noConfigFile, parseConfig, readConfigText } from './file.js';
+import { type FolderChoice, folderChoice, folderConflicts } from './folder.js';
 import { type Entry, type Layer, parseLayer, type SettingSource } from './layer.js';
 import { defaultPlaces } from './places.js';
 import { definitionOf, KEYS, type Key, keyNamed, nameOf, type Values, variableOf } from './schema.js';
 
 /** The effective settings, and the few facts that follow from where they came from. */
-export interface Settings extends Values {
+export interface Settings extends Values, FolderChoice {
   configFile: string;
   paths: Paths;
   /** What a flag or variable names. It ranks above the classifier. */
@@ -125,8 +126,9 @@ function named({ values: { branch, environment } }: Layer): BranchChoice | undef
 export function checkConfigFile(path: string, repoGiven = false): Failure[] {
   const layer = lift(parseConfig(readConfigText(path), path), dirname(path));
   const { values, origins } = merge([layer]);
-  const problems = [...layer.problems, ...conflicts(values, (key) => origins[key].where).map(({ failure }) => failure)];
-  if (problems.length > 0 || values.repo || repoGiven) return problems;
+  const found = [...conflicts(values, (key) => origins[key].where), ...folderConflicts([layer])];
+  const problems = [...layer.problems, ...found.map(({ failure }) => failure)];
+  if (problems.length > 0 || values.repo || values.dir || repoGiven) return problems;
   const hint = 'Add "repo: ADDRESS". If runs get it from --repo, give that flag here too.';
   return [usage(`${path} sets no repo, so no run could use it.`, hint)];
 }
@@ -146,7 +148,7 @@ export function resolveSettings(given: Given): Resolved {
   const file = fileLayer(configFile, Boolean(chosen) && !given.mayBeMissing && !existsSync(configFile));
 
   const { values, origins } = merge([flag, variable, file]);
-  const found = conflicts(values, (key) => origins[key].where);
+  const found = [...conflicts(values, (key) => origins[key].where), ...folderConflicts([flag, variable, file])];
   const typed = found.find(({ key }) => origins[key].source !== 'file');
   if (typed && file.problems.length === 0) throw typed.failure;
 
@@ -154,6 +156,7 @@ export function resolveSettings(given: Given): Resolved {
   const stateDir = origins.stateDir.source === 'default' ? usual : values.stateDir;
   const settings: Settings = {
     ...values,
+    ...folderChoice([flag, variable, file]),
     stateDir,
     paths: pathsIn({ stateDir, runDir }),
     configFile,

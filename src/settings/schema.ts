@@ -33,6 +33,11 @@ const dir = kinds.path('DIR');
 /** Every setting. The flags, the variables, the config file's keys and the reference page derive from this. */
 export const SCHEMA = {
   repo: optional('what to apply', kinds.repository, 'The control repository: an SSH or HTTPS address, or a path'),
+  dir: optional(
+    'what to apply',
+    kinds.path('PATH'),
+    'A folder to apply as it is, uncommitted changes and all, in place of the repository',
+  ),
   branch: optional('what to apply', kinds.gitName('NAME'), "The branch to apply, instead of the remote's HEAD"),
   environment: optional('what to apply', kinds.environment, 'The Puppet environment; finds the branch of that name'),
   ref: optional('what to apply', kinds.gitName('REF'), 'A tag or commit to apply, instead of the tip of the branch'),

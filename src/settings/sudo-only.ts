@@ -3,7 +3,7 @@ import type { Failure } from '../system/failure.js';
 import { refusalWithoutSudo } from '../system/ownership.js';
 import type { Values } from './schema.js';
 
-export type GuardedFiles = Partial<Pick<Values, 'allowedSigners' | 'gpgKeyring' | 'enc' | 'stateDir'>> & {
+export type GuardedFiles = Partial<Pick<Values, 'allowedSigners' | 'gpgKeyring' | 'enc' | 'dir' | 'stateDir'>> & {
   configFile: string;
   sshConfig?: readonly string[];
   knownHosts?: readonly string[];
@@ -18,6 +18,7 @@ export function sudoOnlyFiles(settings: GuardedFiles): Failure[] {
     [settings.allowedSigners, 'The list of signing keys'],
     [settings.gpgKeyring, 'The list of signing keys'],
     [settings.enc, 'The classifier'],
+    [settings.dir, 'The folder'],
     [settings.stateDir, 'The state directory'],
   ] as const;
   return files.flatMap(([paths, what]) =>

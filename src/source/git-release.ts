@@ -27,7 +27,7 @@ export interface ReleaseOptions extends SignatureOptions {
   offline: boolean;
 }
 
-const recipeOf = (options: ReleaseOptions): string => keyOf(options.subdir, options.puppetfile);
+export const recipeOf = (options: ReleaseOptions): string => keyOf(options.subdir, options.puppetfile);
 
 /** A repository on this machine that has the commit: the cache, or else a release's own .git. */
 async function holderOf(repo: LocalRepository, commit: string): Promise<string> {
@@ -101,7 +101,7 @@ function withoutNetwork(repo: Repository, { commit }: Revision): Repository {
 }
 
 /** Whether r10k could now install other modules than a release has. */
-async function isOutdated({ modules, r10kSettings }: ReleaseInfo, repo: Repository): Promise<boolean> {
+export async function isOutdated({ modules, r10kSettings }: ReleaseInfo, repo: Repository): Promise<boolean> {
   if (modules.length > 0 && r10kSettings && r10kSettings !== r10kSettingsKey()) return true;
   return anyModuleMoved(modules, repo).catch((error: unknown) => {
     // papply 1.0.0 also followed a tag that `:ref` names, so only r10k can tell whether that server is needed.

@@ -20,6 +20,7 @@ import {
   type WorkingCopy,
   workingCopyOf,
 } from '../repo/working-copy.js';
+import { which } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
 import { listDir, MEGABYTE, statIfExists } from '../system/files.js';
@@ -34,6 +35,8 @@ export interface FolderOptions {
   modulepath?: string;
   /** Real paths that are no part of the code, such as papply's own state. */
   leaveOut?: readonly string[];
+  /** For a caller that cannot know the subdir: look for modules beside every Puppetfile and environment.conf. */
+  anySubdir?: boolean;
 }
 
 /** What a snapshot of a folder holds. Paths are relative to `root`. */
@@ -56,7 +59,7 @@ interface Known {
   folders: Set<string>;
 }
 
-interface Survey {
+interface Search {
   root: string;
   leaveOut: readonly string[];
   io: Io;
@@ -68,7 +71,8 @@ interface Survey {
   nested: WorkingCopy[];
 }
 
-function foldersOf(paths: Iterable<string>): Set<string> {
+/** The folders that lead to these paths. */
+export function foldersOf(paths: Iterable<string>): Set<string> {
   const folders = new Set<string>();
   for (const path of paths) {
     for (let up = dirname(path); up !== '.' && !folders.has(up); up = dirname(up)) folders.add(up);
@@ -76,11 +80,11 @@ function foldersOf(paths: Iterable<string>): Set<string> {
   return folders;
 }
 
-async function askGit(copy: WorkingCopy, { root, io }: Survey): Promise<Known | undefined> {
-  const answer = await namesKnownToGit(copy, io);
+async function askGit(copy: WorkingCopy, { root, io }: Search): Promise<Known | undefined> {
+  const answer = which('git') ? await namesKnownToGit(copy, io) : { error: 'git is not installed.' };
   if ('error' in answer) {
     const said = lastLines(answer.error);
-    io.emit('warning', `git cannot read ${copy.top}/.git, so files that it would ignore are taken too: ${said}`);
+    io.emit('warning', `${copy.top}/.git cannot be read, so the files that git ignores are taken too: ${said}`);
     return undefined;
   }
   // A checkout that ignores the whole folder, as one of dotfiles does, has no say in it.
@@ -96,34 +100,34 @@ function tooLarge(root: string, limit: string): Failure {
 }
 
 /** Adds what is at `path` to `found`. It follows no symlink. */
-async function visit(path: string, known: Known | undefined, found: string[], survey: Survey): Promise<void> {
-  const { root } = survey;
+async function visit(path: string, known: Known | undefined, found: string[], search: Search): Promise<void> {
+  const { root } = search;
   const full = join(root, path);
   const stats = lstatSync(full, { throwIfNoEntry: false });
   if (!stats && path.includes('\uFFFD')) {
     throw new Failure('release', `The name of ${full} is not UTF-8.`, { hint: 'Rename it, or have git ignore it.' });
   }
-  if (!stats || survey.leaveOut.includes(full)) return;
-  if (++survey.count > MOST_FILES) throw tooLarge(root, `${MOST_FILES.toLocaleString('en')} files`);
-  if (stats.isDirectory()) return visitFolder(path, known, found, survey);
+  if (!stats || search.leaveOut.includes(full)) return;
+  if (++search.count > MOST_FILES) throw tooLarge(root, `${MOST_FILES.toLocaleString('en')} files`);
+  if (stats.isDirectory()) return visitFolder(path, known, found, search);
   if (known && !known.names.has(path)) return;
-  survey.bytes += stats.size;
-  if (survey.bytes > MOST_BYTES) throw tooLarge(root, '1 GB');
-  (stats.isFile() || stats.isSymbolicLink() ? found : survey.special).push(path);
+  search.bytes += stats.size;
+  if (search.bytes > MOST_BYTES) throw tooLarge(root, '1 GB');
+  (stats.isFile() || stats.isSymbolicLink() ? found : search.special).push(path);
 }
 
-async function visitFolder(path: string, outer: Known | undefined, found: string[], survey: Survey): Promise<void> {
-  const dir = join(survey.root, path);
+async function visitFolder(path: string, outer: Known | undefined, found: string[], search: Search): Promise<void> {
+  const dir = join(search.root, path);
   const names = listDir(dir);
   let known = outer;
   if (outer?.names.has(path) && names.includes('.git')) {
-    survey.nested.push({ top: dir, dir });
-    known = await askGit({ top: dir, dir }, survey);
+    search.nested.push({ top: dir, dir });
+    known = await askGit({ top: dir, dir }, search);
   }
-  if (names.length === 0 && outer?.names.has(path)) survey.emptySubmodules.push(path);
+  if (names.length === 0 && outer?.names.has(path)) search.emptySubmodules.push(path);
   if (names.length === 0 && !outer && path) found.push(path);
   for (const child of names.filter((name) => name !== '.git').map((name) => join(path, name))) {
-    if (!known || known.names.has(child) || known.folders.has(child)) await visit(child, known, found, survey);
+    if (!known || known.names.has(child) || known.folders.has(child)) await visit(child, known, found, search);
   }
 }
 
@@ -144,11 +148,13 @@ function modulesIn(root: string, { subdir = '', modulepath = '' }: FolderOptions
   return [...new Set(direct.map((path) => relative(root, path)))].filter(Boolean);
 }
 
-async function listIgnoredModules(files: string[], options: FolderOptions, survey: Survey): Promise<string[]> {
-  const taken = new Set([...files, ...foldersOf(files), ...survey.emptySubmodules]);
+async function listIgnoredModules(files: string[], options: FolderOptions, search: Search): Promise<string[]> {
+  const taken = new Set([...files, ...foldersOf(files), ...search.emptySubmodules]);
   const found: string[] = [];
-  for (const module of modulesIn(survey.root, options)) {
-    if (!taken.has(module)) await visit(module, undefined, found, survey);
+  const markers = options.anySubdir ? files.filter((file) => /\/(Puppetfile|environment\.conf)$/.test(file)) : [];
+  const subdirs = new Set([options.subdir, ...markers.map((file) => dirname(file))]);
+  for (const module of new Set([...subdirs].flatMap((subdir) => modulesIn(search.root, { ...options, subdir })))) {
+    if (!taken.has(module)) await visit(module, undefined, found, search);
   }
   return [...new Set(found)];
 }
@@ -169,13 +175,13 @@ function realFolder(dir: string): string {
 export async function listFolder(dir: string, options: FolderOptions, io: Io): Promise<Listing> {
   const root = realFolder(dir);
   const leaveOut = options.leaveOut ?? [];
-  const survey: Survey = { root, leaveOut, io, count: 0, bytes: 0, special: [], emptySubmodules: [], nested: [] };
+  const search: Search = { root, leaveOut, io, count: 0, bytes: 0, special: [], emptySubmodules: [], nested: [] };
   const copy = workingCopyOf(root);
-  const known = copy && (await askGit(copy, survey));
+  const known = copy && (await askGit(copy, search));
   const files: string[] = [];
-  await visitFolder('', known, files, survey);
-  const ignoredModules = known ? await listIgnoredModules(files, options, survey) : [];
-  const { special, emptySubmodules, nested } = survey;
+  await visitFolder('', known, files, search);
+  const ignoredModules = known ? await listIgnoredModules(files, options, search) : [];
+  const { special, emptySubmodules, nested } = search;
   if (special.length > 0) io.emit('warning', `Sockets, pipes and devices are left out: ${someOf(special)}.`);
   if (emptySubmodules.length > 0) {
     const cure = 'Run "git submodule update --init --recursive".';

@@ -1,3 +1,4 @@
+import type { FolderFacts } from '../contract/folder.js';
 import type { Pin } from '../contract/hold.js';
 import type { BranchFrom } from '../contract/run-record.js';
 import type { Refs } from '../repo/refs.js';
@@ -7,6 +8,7 @@ import type { Ledger, ReleaseRef } from '../state/ledger/ledger.js';
 import type { Paths } from '../state/paths.js';
 import type { Io } from '../system/events.js';
 import type { BranchChoice } from './branches.js';
+import { type DirectoryOptions, directorySource, reopenSnapshot } from './directory.js';
 import type { ReleaseOptions } from './git-release.js';
 import { gitSource, rememberedRefs } from './git-source.js';
 
@@ -28,6 +30,8 @@ export interface Revision {
   tip?: string;
   /** How it was found: as the branch's tip on the remote, by name on the remote, or without the network. */
   found: 'tip' | 'ref' | 'here';
+  /** Set for a folder. `commit` is then the name of its content, and `branch` that of the environment. */
+  folder?: FolderFacts;
 }
 
 /** A finished, verified checkout, and the names that it is applied under. */
@@ -54,7 +58,7 @@ export interface Source {
   reopen(ref: ReleaseRef): Promise<Release>;
 }
 
-export type SourceOptions = Omit<RepositoryOptions & ReleaseOptions, 'paths' | 'remembered'>;
+export type SourceOptions = Omit<RepositoryOptions & ReleaseOptions & DirectoryOptions, 'paths' | 'remembered'>;
 
 /** Lends `work` the source, with credentials that are gone when it ends. */
 export function withSource<T>(
@@ -63,6 +67,11 @@ export function withSource<T>(
   io: Io,
   work: (source: Source) => Promise<T>,
 ): Promise<T> {
+  if (source.dir) return work(directorySource({ ...source, dir: source.dir, paths }, ledger, io));
   const options = { ...source, paths, remembered: rememberedRefs(ledger, originOf(source)) };
-  return withRepository(options, io, (repo) => work(gitSource(repo, options)));
+  return withRepository(options, io, (repo) => {
+    const git = gitSource(repo, options);
+    // A machine that follows a repository can be on a folder that was tried.
+    return work({ ...git, reopen: async (ref) => (ref.folder ? reopenSnapshot(ref, paths, io) : git.reopen(ref)) });
+  });
 }

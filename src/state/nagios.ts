@@ -56,7 +56,9 @@ export function healthOf({ lastRun, lastWholeRun, lastCheckAt, disabled, pin }: 
     held.push(['WARNING', `pinned to ${pin.ref} for ${formatDuration(secondsSince(pin.at), 2)}, with no expiry`]);
   }
   if (!lastWholeRun) {
-    const never = lastRun ? 'papply has made only no-op or tagged runs' : 'papply has not run yet';
+    const never = lastRun
+      ? `papply has ${lastRun.dir ? 'only tried a folder' : 'made only no-op or tagged runs'}`
+      : 'papply has not run yet';
     return { state: 'UNKNOWN', reasons: [never, ...held.map(([, reason]) => reason)], age: null };
   }
 

@@ -1,8 +1,9 @@
 import { accessSync, constants } from 'node:fs';
 import * as z from 'zod/mini';
+import { publicFacts } from '../contract/folder.js';
 import { hasExpired, pinInForce } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
-import type { Status } from '../contract/status.js';
+import type { Current, Status } from '../contract/status.js';
 import { lastWholeRunIn, storedStatus } from '../contract/status.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
@@ -14,6 +15,7 @@ import { readDisabled } from './disable.js';
 import { crashedRun, marker, readMarker } from './history/marker.js';
 import type { Entry } from './history/store.js';
 import { entries, lastWholeEntry, readRecord } from './history/store.js';
+import type { AppliedRelease } from './ledger/ledger.js';
 import { currentOf } from './ledger/ledger.js';
 import { readLedger } from './ledger/store.js';
 import { runInProgress } from './lock/holder.js';
@@ -48,6 +50,11 @@ function lastSeenIn(runs: readonly Entry[]): PublicStatus['lastSeen'] {
   return null;
 }
 
+function currentFacts(release: AppliedRelease): Current {
+  const { branch, environment, commit, good, folder, tried = false } = release;
+  return { branch, environment, commit, good, ...(folder && { ...publicFacts(release), tried }) };
+}
+
 function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
   // The marker is read first: a run that ends meanwhile is then in the history.
   const found = readMarker(paths);
@@ -64,9 +71,7 @@ function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
     lastWholeRun: whole ? readRecord(whole) : null,
     lastCheckAt: check ? readRecord(check).startedAt : null,
     lastSeen: lastSeenIn([...history, ...attempts]),
-    current: current
-      ? { branch: current.branch, environment: current.environment, commit: current.commit, good: current.good }
-      : null,
+    current: current ? currentFacts(current) : null,
     inProgress: unfiled ? { process: found.process, record: found.record } : null,
     disabled: lockFiles ? readDisabled(agent_disabled_lockfile) : null,
     pin: readPin(paths),

@@ -11,8 +11,13 @@ function countsOf(run: ReadRecord | null): [name: string, count: number][] {
 }
 
 /** One line for Nagios, in which "|" starts the performance data. */
-export function nagiosLine({ state, reasons, age }: Health, { lastWholeRun: run }: Status, limits: AgeLimits): string {
-  const well = run && `${run.branch} at ${shortCommit(run.commit ?? '')} ${run.outcome}, ${ago(run.startedAt)}`;
+export function nagiosLine(
+  { state, reasons, age }: Health,
+  { lastWholeRun: run, current }: Status,
+  limits: AgeLimits,
+): string {
+  const code = run?.dir ?? `${run?.branch} at ${shortCommit(run?.commit ?? '')}`;
+  const well = run && `${code} ${run.outcome}, ${ago(run.startedAt)}${current?.tried ? '; now on a tried folder' : ''}`;
   const text = clip(printable(reasons.join('; ') || (well ?? '')).replace(/[\n|]/g, ' '), 500);
   const data = [
     `age=${age === null ? 'U' : `${age}s`};${limits.warnAge};${limits.criticalAge};0`,

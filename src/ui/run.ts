@@ -1,3 +1,4 @@
+import { folderState } from '../contract/folder.js';
 import { clockTime } from '../contract/hold.js';
 import type { ReadRecord, Refresh, ResourceCounts } from '../contract/run-record.js';
 import { isRealRun, outcomeOf } from '../contract/run-record.js';
@@ -30,21 +31,19 @@ function reachedItsEnd({ error, exitCode, fallback }: ReadRecord): boolean {
 
 /** The last words of a run. `quietSkip` is for the daemon's polls, which would fill the log. */
 export function announceEnd(record: ReadRecord, emit: Emit, quietSkip = false): void {
-  const { branch, commit, resources, noop, error, fallback, outcome } = record;
+  const { branch, commit, dir, snapshot, resources, noop, error, fallback, outcome } = record;
+  const code = dir ?? `${branch} at ${shortCommit(commit ?? '')}`;
   if (outcome === 'skipped') {
-    emit(
-      quietSkip ? 'debug' : 'done',
-      `Skipped: nothing has changed since ${branch} at ${shortCommit(commit ?? '')} was applied.`,
-    );
+    emit(quietSkip ? 'debug' : 'done', `Skipped: nothing has changed since ${code} was applied.`);
   } else if (outcome === 'busy' || outcome === 'disabled') {
     emit(quietSkip ? 'debug' : 'refusal', errorText(error ?? { message: outcome, hint: null }));
   } else {
     const verb = reachedItsEnd(record) ? (noop ? 'Checked' : 'Applied') : `Began to ${noop ? 'check' : 'apply'}`;
-    const what = `${verb} ${fallback ? `the fallback, ${branch} at ${shortCommit(commit ?? '')}` : branch}`;
+    const what = `${verb} ${fallback ? `the fallback, ${dir ? 'an earlier snapshot of ' : ''}${code}` : (dir ?? branch)}`;
     const summary =
       resources && `${what}${noop ? ' (no-op)' : ''}: ${countsText(resources, noop)} (${record.seconds?.toFixed(1)} s)`;
     if (summary) emit(error ? 'notice' : 'done', summary);
-    if (error) emit('error', errorText(error) + (commit ? '' : '\nNothing was applied.'));
+    if (error) emit('error', errorText(error) + (commit || snapshot ? '' : '\nNothing was applied.'));
   }
 }
 
@@ -66,13 +65,26 @@ export function outcomeText(record: ReadRecord): string {
 }
 
 /** `canary at 0b6e4a1 "Raise the worker limit"`. */
-export function codeText({ branch, commit, wantedCommit, subject }: ReadRecord): string {
+export function codeText(record: ReadRecord): string {
+  const { branch, commit, wantedCommit, subject, dir } = record;
+  if (dir) return printable(`the folder ${dir}${folderState(record)}`);
   const at = commit
     ? ` at ${shortCommit(commit)}`
     : wantedCommit
       ? ` (${shortCommit(wantedCommit)} was not applied)`
       : '';
   return printable(`${branch ?? 'unknown'}${at}${subject ? ` "${clip(subject, 44)}"` : ''}`);
+}
+
+/** For a table's BRANCH column. */
+export function branchCell({ branch, dir }: ReadRecord): string | null {
+  return dir ? '(folder)' : branch && clip(printable(branch), 14);
+}
+
+/** For a table's COMMIT column. */
+export function commitCell({ commit, snapshot, baseCommit }: ReadRecord): string | null {
+  if (commit) return shortCommit(commit);
+  return snapshot && baseCommit ? 'dirty' : null;
 }
 
 export function triggersText({ triggers, moreTriggers }: Refresh): string {
@@ -85,8 +97,8 @@ export function historyText(records: readonly ReadRecord[]): string {
   const rows = records.map((record) => [
     record.id,
     outcomeText(record),
-    clip(printable(record.branch ?? '-'), 14),
-    shortCommit(record.commit ?? '-'),
+    branchCell(record) ?? '-',
+    commitCell(record) ?? '-',
     String(record.resources?.changed ?? '-'),
     String(record.resources?.failed ?? '-'),
     record.seconds === null ? '-' : `${record.seconds.toFixed(record.seconds < 100 ? 1 : 0)}s`,

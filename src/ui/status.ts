@@ -1,7 +1,8 @@
+import { folderState } from '../contract/folder.js';
 import type { Disabled, Pin } from '../contract/hold.js';
 import { clockTime, describeHold } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
-import type { Running, Status } from '../contract/status.js';
+import type { Current, Running, Status } from '../contract/status.js';
 import { formatDuration, secondsSince } from '../system/duration.js';
 import { clip, printable, shortCommit } from '../system/text.js';
 import { codeText, countsText, outcomeText } from './run.js';
@@ -41,6 +42,16 @@ function wholeRunRows(label: string, run: ReadRecord): string[][] {
   ];
 }
 
+/** What the machine is on, unless the last whole run has said it. */
+function currentRows(current: Current, whole: ReadRecord | null): string[][] {
+  const { branch, commit, dir, dirty = false, snapshot = null, tried } = current;
+  if (!tried && commit === whole?.commit && snapshot === whole.snapshot) return [];
+  if (!dir) return [['Now on', printable(`${branch} at ${shortCommit(commit ?? '')}`)]];
+  const state = folderState({ ...current, dirty });
+  const row = ['Now on', printable(`${tried ? 'the tried folder' : 'a snapshot of'} ${dir}${state}`)];
+  return tried && whole ? [row, ['', 'The next scheduled run will go back.']] : [row];
+}
+
 export function statusText({ lastRun, lastWholeRun, lastCheckAt, current, running, disabled, pin }: Status): string {
   const trial = lastRun && lastRun.id !== lastWholeRun?.id ? lastRun : undefined;
   const label = trial ? 'Whole run' : 'Last run';
@@ -49,9 +60,7 @@ export function statusText({ lastRun, lastWholeRun, lastCheckAt, current, runnin
       ? wholeRunRows(label, lastWholeRun)
       : [[label, trial ? 'never' : 'never: papply has not run yet']]),
     ...(trial ? [runRow('Last run', trial)] : []),
-    ...(current && current.commit !== lastWholeRun?.commit
-      ? [['Now on', printable(`${current.branch} at ${shortCommit(current.commit)}`)]]
-      : []),
+    ...(current ? currentRows(current, lastWholeRun) : []),
     ...(lastCheckAt ? [['Last check', `nothing new, ${ago(lastCheckAt)}`]] : []),
     ['Running', running ? runningText(running) : 'no'],
     ['Disabled', disabled ? disabledText(disabled) : 'no'],

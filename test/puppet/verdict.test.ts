@@ -33,10 +33,10 @@ test.each([
   ['a kill', { code: 137 }, true, /killed by signal 9/],
   ['a stop', { code: 143, stopped: new Failure('apply', 'Stopped by SIGTERM.') }, true, /Stopped by SIGTERM/],
 ])('%s', (_, ended, touched, message) => {
-  const applied = verdict({ errors: [], began: true, ...ended }, 'abcdef123', false);
+  const applied = verdict({ errors: [], began: true, ...ended }, { commit: 'abcdef123' }, false);
   expect([applied.touched, applied.failure?.message]).toEqual([touched, message && expect.stringMatching(message)]);
 });
 
 test("a fallback's postrun command fails on purpose", () => {
-  expect(verdict({ code: 1, errors: [], digest: digest() }, 'abcdef123', true).failure).toBeUndefined();
+  expect(verdict({ code: 1, errors: [], digest: digest() }, { commit: 'abcdef123' }, true).failure).toBeUndefined();
 });

@@ -1,4 +1,5 @@
 import type { EncAnswer } from '../../classify/answer.js';
+import { folderState, publicFacts } from '../../contract/folder.js';
 import type { RunRecord } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
 import type { Release, Request, Revision } from '../../source/source.js';
@@ -13,7 +14,7 @@ import type { Options } from '../options.js';
 import { classifierFailure, classify } from './classifier.js';
 import type { Context } from './context.js';
 import { noteOverruled } from './notices.js';
-import { requestFor, resolveRequest, usualRequest } from './request.js';
+import { refusePinned, requestFor, resolveRequest, usualRequest } from './request.js';
 
 /** What a run is to apply. One that failed has as much as was known by then. */
 export type Choice =
@@ -42,6 +43,12 @@ function orFailure<T>(step: Promise<T>, { signal }: Io): Promise<T | Failure> {
   );
 }
 
+function obtainedText(release: Release, { found }: Revision): string {
+  const { branch, environment, commit, subject, folder } = release;
+  if (folder) return `Using ${folder.path}${folderState(publicFacts(release))} as ${environment}`;
+  return `${found === 'here' ? 'Using' : 'Fetched'} ${branch} at ${shortCommit(commit)} "${subject}"`;
+}
+
 async function chooseFrom(
   context: Context,
   { puppet, stateFailure, skip }: Circumstances,
@@ -49,13 +56,16 @@ async function chooseFrom(
 ): Promise<Choice> {
   const { source, io } = context;
   const elapsed = stopwatch();
+  const pinned = refusePinned(context, options.source);
+  if (pinned) return { kind: 'failed', failure: pinned };
   const classified = await orFailure(classify(context, puppet, options), io);
   if (classified instanceof Failure)
     return { kind: 'failed', request: usualRequest(options.request), failure: classified };
   const { node } = classified;
-  if (classified.release) record(options.paths, { kind: 'classified', release: classified.release }, io.emit);
+  if (classified.release && !options.source.tried)
+    record(options.paths, { kind: 'classified', release: classified.release }, io.emit);
 
-  io.emit('step', `Fetching ${source.origin}`);
+  io.emit('step', `${options.source.dir ? 'Reading' : 'Fetching'} ${source.origin}`);
   const request = await orFailure(requestFor(context, options.request, node), io);
   if (request instanceof Failure)
     return { kind: 'failed', request: usualRequest(options.request, node), node, failure: request };
@@ -70,10 +80,9 @@ async function chooseFrom(
   const release = await orFailure(source.prepare(revision, true), io);
   if (release instanceof Failure) return { kind: 'failed', request, node, revision, failure: release };
   // Someone may have pushed meanwhile.
-  const { branch, commit, tip, subject } = release;
-  const verb = revision.found === 'here' ? 'Using' : 'Fetched';
-  io.emit('done', `${verb} ${branch} at ${shortCommit(commit)} "${subject}" (${elapsed().toFixed(1)} s)`);
-  return { kind: 'ready', request, node, revision: { ...revision, commit, tip }, release };
+  const { commit, tip, folder } = release;
+  io.emit('done', `${obtainedText(release, revision)} (${elapsed().toFixed(1)} s)`);
+  return { kind: 'ready', request, node, revision: { ...revision, commit, tip, folder }, release };
 }
 
 /** Classifies, fetches, verifies and checks out. The credentials live only in here. It needs the lock. */
@@ -85,9 +94,23 @@ export async function choose(circumstances: Circumstances, options: ChooseOption
   return withSource(options, ledger, io, (source) => chooseFrom({ source, ledger, pin, io }, circumstances, options));
 }
 
+export const NOT_APPLIED = { commit: null, subject: null, snapshot: null } as const;
+
+/** What the record says of the release that Puppet was given. */
+export function releaseFacts(release: Release): Partial<RunRecord> {
+  return {
+    ...publicFacts(release),
+    environment: release.environment,
+    subject: release.folder?.dirty ? null : release.subject,
+  };
+}
+
 /** What the record can say once the choice is made. */
-export function choiceFacts({ request, revision }: Choice): Partial<RunRecord> {
+export function choiceFacts({ request, revision }: Choice, { dir }: RunRecord): Partial<RunRecord> {
   const { branch = null, environment = null } = revision ?? request ?? {};
+  // A folder has no wanted commit: the fleet of 1.0.0 would take that for the tip of a branch.
+  if (dir)
+    return { ...(revision && publicFacts(revision)), ...NOT_APPLIED, environment, branchFrom: request?.from ?? null };
   const commits = { wantedCommit: revision?.commit ?? null, tipCommit: revision?.tip ?? null };
   return { branch, environment, branchFrom: request?.from ?? null, ...commits };
 }

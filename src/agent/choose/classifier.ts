@@ -8,7 +8,7 @@ import type { Puppet } from '../../puppet/setup.js';
 import { certnameOf, classifierEnvironment, configuredClassifier } from '../../puppet/setup.js';
 import { looksLikeCommit } from '../../repo/refs.js';
 import type { Release, Request, Source } from '../../source/source.js';
-import { appliedFrom, currentOf } from '../../state/ledger/ledger.js';
+import { appliedFrom, lastApplied } from '../../state/ledger/ledger.js';
 import type { Emit, Io } from '../../system/events.js';
 import type { Failure } from '../../system/failure.js';
 import { asFailure } from '../../system/failure.js';
@@ -66,7 +66,7 @@ async function homeOf(
   } catch (error) {
     const { source, ledger } = context;
     const failure = asFailure(error, 'fetch');
-    const last = [ledger.classifier, currentOf(ledger)].find((each) => each?.url === source.origin);
+    const last = [ledger.classifier, lastApplied(ledger)].find((each) => each?.url === source.origin);
     const home = last && !failure.noFallback ? await source.reopen(last).catch(passOver) : undefined;
     if (!home) throw failure;
     return { home, failure };
@@ -83,7 +83,7 @@ export function isInRepository(program: string): boolean {
 }
 
 /** Finds the release that a classifier inside the repository runs from. */
-export type FindHome = (path: string) => Promise<Classification & { home: Pick<Release, 'dir' | 'branch'> }>;
+export type FindHome = (path: string) => Promise<Classification & { home: Pick<Release, 'branch' | 'dir' | 'folder'> }>;
 
 /** Asks the classifier about this machine, if there is one. Nothing may be applied without its answer. */
 export function classify(
@@ -112,7 +112,7 @@ export async function classifyFrom(
     if (!isInRepository(program))
       return { node: await askAbout(isWebUrl(program) ? { url: program } : { program, args, env }) };
     const { home, ...found } = await findHome(program);
-    const name = `${program} (on ${home.branch})`;
+    const name = `${program} (${home.folder ? `in ${home.folder.path}` : `on ${home.branch}`})`;
     return { ...found, node: await askAbout({ program: join(home.dir, program), args, env, cwd: home.dir, name }) };
   } catch (error) {
     throw asFailure(error, 'fetch').with({ noFallback: true });

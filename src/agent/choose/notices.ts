@@ -2,7 +2,9 @@ import type { EncAnswer } from '../../classify/answer.js';
 import { environmentName } from '../../source/branches.js';
 import { rememberedRefs } from '../../source/git-source.js';
 import type { Request, Revision } from '../../source/source.js';
+import { lastApplied } from '../../state/ledger/ledger.js';
 import { readLedger } from '../../state/ledger/store.js';
+import { readPin } from '../../state/pin.js';
 import type { Emit } from '../../system/events.js';
 import type { Options } from '../options.js';
 import type { ReadyChoice } from './choose.js';
@@ -25,11 +27,25 @@ export function noteOneOff(
   options: Options<'paths' | 'request'>,
   emit: Emit,
 ): void {
-  if (request.from !== 'flag') return;
+  if (request.from !== 'flag' || release.folder) return;
   const usual = usualRequest({ ...options.request, asked: undefined }, node);
   const head = rememberedRefs(readLedger(options.paths), release.url).head;
   const name = usual.branch ?? usual.environment ?? head;
   const { branch, environment } = release;
   if (!name || name === branch || (!usual.branch && environmentName(name) === environment)) return;
   emit('notice', `Scheduled runs will go back to ${name}. To stay on ${branch}, run: papply pin ${branch}`);
+}
+
+/** Says that a folder which was tried will not stay, if the machine has anything to go back to. */
+export function noteTrialEnds(
+  node: EncAnswer | undefined,
+  { paths, request, source }: Options<'paths' | 'request' | 'source'>,
+  emit: Emit,
+): void {
+  const ledger = readLedger(paths);
+  const usual = usualRequest({ ...request, asked: undefined }, node);
+  const before = lastApplied(ledger);
+  const branch = readPin(paths)?.ref ?? usual.branch ?? usual.environment ?? ledger.usual?.branch ?? before?.branch;
+  const name = source.repo ? (branch ?? 'the repository') : (source.usualDir ?? before?.folder?.path ?? before?.branch);
+  if (name) emit('notice', `Scheduled runs will go back to ${name}. To hold them off, run: papply disable --for 1h`);
 }

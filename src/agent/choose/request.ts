@@ -2,7 +2,7 @@ import type { EncAnswer } from '../../classify/answer.js';
 import type { Pin } from '../../contract/hold.js';
 import { describeHold } from '../../contract/hold.js';
 import type { BranchChoice } from '../../source/branches.js';
-import type { Request, Revision, Source } from '../../source/source.js';
+import type { Request, Revision, Source, SourceOptions } from '../../source/source.js';
 import { appliedFrom } from '../../state/ledger/ledger.js';
 import { asFailure, Failure } from '../../system/failure.js';
 import { passOver } from '../../system/passed-over.js';
@@ -19,7 +19,16 @@ export function usualRequest({ asked, configured, ref, refAsked }: RequestOption
 
 /** For a command that applies nothing, the pin counts only if no code is asked for by name. */
 export function lookingAhead(options: RequestOptions): RequestOptions {
-  return { ...options, ignorePin: options.ignorePin || options.refAsked || options.asked !== undefined };
+  const named = options.refAsked || options.dirAsked || options.asked !== undefined;
+  return { ...options, ignorePin: options.ignorePin || named };
+}
+
+/** A pin outranks flags, and what it names is not in a folder. */
+export function refusePinned({ pin }: Context, { dir, tried }: SourceOptions): Failure | undefined {
+  if (!pin || !dir) return undefined;
+  const message = `This machine is pinned${pin.ref ? ` to ${pin.ref} (${describeHold(pin)})` : ''}, so it applies no folder.`;
+  const hint = `End the pin with "papply unpin"${tried ? ', or try the folder with --ignore-pin' : ''}.`;
+  return new Failure('settings', message, { hint, noFallback: true });
 }
 
 /** A pin of 1.0.0's, or one that was set in an outage, does not say what its name stands for. */

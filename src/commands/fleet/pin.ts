@@ -33,7 +33,7 @@ export default class FleetPin extends FleetCommand {
       throw usage('Give a branch, tag or commit, or --previous, and then the hosts.', 'See "papply fleet pin --help".');
     }
     const leading = named ? [] : [String(argv.shift())];
-    const { ref } = requestFrom({ ref: flags.ref ?? leading[0] });
+    const { ref } = await requestFrom({ ref: flags.ref ?? leading[0] });
     const job = flags.previous ? pinPreviousSurvey(flags.for) : pinJob(ref, flags.for);
     await this.dispatch(argv, flags, { job, leading, text: fleetSteerText });
   }

@@ -10,6 +10,7 @@ export default class FleetPlan extends FleetCommand {
   static override usage = 'fleet plan [FLAGS] [USER@]HOST[:PORT]...';
   static override examples = [
     'papply fleet plan --branch canary --hosts hosts.txt',
+    'papply fleet plan --dir . web1',
     'papply fleet plan --diff web1 web2',
   ];
   static override strict = false;
@@ -21,6 +22,10 @@ export default class FleetPlan extends FleetCommand {
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetPlan);
-    await this.dispatch(argv, flags, { job: planJob(requestFrom(flags), flags.diff), slow: true, text: fleetPlanText });
+    await this.dispatch(argv, flags, {
+      job: planJob(await requestFrom(flags), flags.diff),
+      slow: true,
+      text: fleetPlanText,
+    });
   }
 }

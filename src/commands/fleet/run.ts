@@ -11,6 +11,7 @@ export default class FleetRun extends FleetCommand {
   static override examples = [
     'papply fleet run --environment production --max-parallel 2 web1 web2 web3',
     'papply fleet run --branch master --canary 2 --max-failures 3 --hosts hosts.txt',
+    'papply fleet run --dir . web1',
     'terraform output -json | papply fleet run --hosts - --output web',
   ];
   static override strict = false;
@@ -18,6 +19,6 @@ export default class FleetRun extends FleetCommand {
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetRun);
-    await this.dispatch(argv, flags, { job: runJob(requestFrom(flags)), slow: true, text: fleetRunText });
+    await this.dispatch(argv, flags, { job: runJob(await requestFrom(flags)), slow: true, text: fleetRunText });
   }
 }

@@ -50,8 +50,9 @@ export function isBehind(
   tips: ReadonlyMap<string, string>,
   config: TipWitness['config'],
   run: ReadRecord,
-  current?: { branch: string; commit: string } | null,
+  current?: { branch: string | null; commit: string | null } | null,
 ): boolean {
+  if (run.dir) return false;
   const tip = tips.get(branchKey(config, run.branch ?? current?.branch));
   return tip !== undefined && ((run.commit ?? current?.commit) !== tip || run.outcome === 'pending');
 }

@@ -8,6 +8,7 @@ const text = z.object({ value: z.nullable(z.string()), source: z.string() });
 const described = z.object({
   settings: z.object({
     repo: text,
+    dir: z.optional(text),
     ref: text,
     offline: z.object({ value: z.boolean() }),
     environments: z.object({ value: z.record(z.string(), z.string()) }),
@@ -17,6 +18,7 @@ const described = z.object({
 /** The settings that decide what the name of a branch or an environment means on one host. */
 export interface HostConfig {
   repo: string | null;
+  dir?: string | null;
   offline: boolean;
   /** Where its own `ref` is set, if it has one. A flag for the branch overrules the file's, but not a variable's. */
   refFrom?: 'file' | 'variable';
@@ -24,10 +26,11 @@ export interface HostConfig {
 }
 
 export async function configOf(session: Session): Promise<HostConfig> {
-  const { repo, ref, offline, environments } = (await session.ask(['config'], described)).settings;
+  const { repo, dir, ref, offline, environments } = (await session.ask(['config'], described)).settings;
   const refFrom = ref.source === 'file' ? 'file' : 'variable';
   return {
     repo: repo.value,
+    dir: dir?.value,
     offline: offline.value,
     refFrom: ref.value ? refFrom : undefined,
     environments: environments.value,

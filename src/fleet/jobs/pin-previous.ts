@@ -14,8 +14,12 @@ export function pinPreviousSurvey(seconds: number | undefined): Survey {
   return {
     async ask(session) {
       const { current, pin } = await statusOf(session);
-      const witness = { config: await configIfValid(session), runs: await historyOf(session) };
-      standings.set(session.name, { ...witness, pin, current: current ?? currentIn(witness) });
+      // A folder that was tried has no part in the way back.
+      const runs = (await historyOf(session)).filter(({ dir }) => !dir);
+      const witness = { config: await configIfValid(session), runs };
+      const { branch, commit, good = false, dir } = current ?? {};
+      const stands = branch && commit && !dir ? { branch, commit, good } : currentIn(witness);
+      standings.set(session.name, { ...witness, pin, current: stands });
       return { outcome: 'unchanged', run: null, error: null };
     },
     jobAfter(answers) {

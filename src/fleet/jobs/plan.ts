@@ -6,6 +6,7 @@ import { configOf } from './host-config.js';
 import { statusOf } from './host-status.js';
 import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs } from './request.js';
 import { ownCommitNote, Tips } from './tips.js';
+import { refuseTooOld } from './too-old.js';
 
 /** Hosts that would change in the same way. */
 export interface Group {
@@ -20,7 +21,9 @@ export function planJob(request: FleetRequest, diff: boolean): HostJob {
   const how = [...puppetArgs(request), ...flag('wait', request.wait), ...(diff ? ['--diff'] : [])];
   return async (session) => {
     const plan = (commit?: string): Promise<ReadRecord> =>
-      session.act(['plan', ...codeArgs(request, commit), ...how], runRecord);
+      session
+        .act(['plan', ...codeArgs(request, commit), ...how], runRecord, { input: request.parcel?.archive })
+        .then(refuseTooOld);
     if ((await statusOf(session)).running) session.io.emit('notice', 'waiting for the run in progress');
     session.io.emit('step', 'planning');
     if (!namesTip(request)) return fromRecord(await plan());

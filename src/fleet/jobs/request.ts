@@ -1,3 +1,4 @@
+import type { Parcel } from '../../contract/folder.js';
 import { looksLikeCommit } from '../../repo/refs.js';
 
 /** What the user asks each host to apply, or to plan. */
@@ -5,6 +6,9 @@ export interface FleetRequest {
   branch?: string;
   environment?: string;
   ref?: string;
+  /** A folder to send, in place of a branch. */
+  parcel?: Parcel;
+  allowUnsigned?: boolean;
   noop?: boolean;
   tags?: readonly string[];
   skipTags?: readonly string[];
@@ -19,12 +23,17 @@ export function flag(name: string, value: string | number | undefined): string[]
 }
 
 /** Whether it names the tip of a branch, which a push would move. */
-export function namesTip({ branch, environment, ref }: FleetRequest): boolean {
-  return Boolean(branch || environment) && !ref;
+export function namesTip({ branch, environment, ref, parcel }: FleetRequest): boolean {
+  return Boolean(branch || environment) && !ref && !parcel;
 }
 
 /** The flags that choose the code. `commit` is the one that the fleet has settled on. */
-export function codeArgs({ branch, environment, ref }: FleetRequest, commit?: string): string[] {
+export function codeArgs(request: FleetRequest, commit?: string): string[] {
+  const { branch, environment, ref, parcel, allowUnsigned } = request;
+  if (parcel) {
+    const folder = [...flag('dir', parcel.label.folder.path), ...flag('parcel', JSON.stringify(parcel.label))];
+    return [...folder, ...flag('environment', environment), ...(allowUnsigned ? ['--allow-unsigned'] : [])];
+  }
   return [...flag('branch', branch), ...flag('environment', environment), ...flag('ref', ref ?? commit)];
 }
 

@@ -15,13 +15,15 @@ import { statusOf } from './host-status.js';
 import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs, sameRef } from './request.js';
 import type { Tip } from './tips.js';
 import { ownCommitNote, Tips } from './tips.js';
+import { refuseTooOld } from './too-old.js';
 
 const LONGEST_PAUSE = 5;
 /** A notice that only the run's log has, on every release. */
 const GOES_BACK = /(?<=^Notice: )Scheduled runs will go back to .*/m;
 
 /** Whether the host's pin, if it has one, lets it apply what is asked. A request that names nothing applies the pin. */
-function pinAllows({ pin, lastRun }: Status, { branch, environment, ref }: FleetRequest): boolean {
+function pinAllows({ pin, lastRun }: Status, { branch, environment, ref, parcel }: FleetRequest): boolean {
+  if (parcel) return !pin;
   if (!pin || !(branch || environment || ref)) return true;
   if (pin.ref === null) return false;
   if (ref) return sameRef(pin.ref, ref);
@@ -55,9 +57,13 @@ async function whenFree(session: Session, request: FleetRequest): Promise<{ stat
 }
 
 /** The run is detached from the connection, and its result is asked for by id, so that it outlives a restart of sshd. */
-async function runToEnd(session: Session, args: readonly string[]): Promise<{ run: ReadRecord; log: string }> {
-  const answer = await session.act(['run', '--background', ...args], z.union([runRecord, started]));
-  if ('outcome' in answer) return { run: answer, log: '' };
+async function runToEnd(
+  session: Session,
+  args: readonly string[],
+  input?: Buffer,
+): Promise<{ run: ReadRecord; log: string }> {
+  const answer = await session.act(['run', '--background', ...args], z.union([runRecord, started]), { input });
+  if ('outcome' in answer) return { run: refuseTooOld(answer), log: '' };
   session.underWay = { runId: answer.id };
   session.io.emit('step', `started run ${answer.id}`);
   const { log, running, ...run } = await session.ask(['show', '--wait', '--', answer.id], shown);
@@ -89,16 +95,20 @@ export function runJob(request: FleetRequest): HostJob {
     const tip = namesTip(request) ? await tipFor(session, tips, [...codeArgs(request), ...wait]) : undefined;
     if (tip && pin && pin.ref !== tip.branch) return pinned(pin);
 
-    const { run, log } = await runToEnd(session, [
-      ...codeArgs(request, tip?.commit),
-      ...puppetArgs(request),
-      ...wait,
-      ...(request.noop === undefined ? [] : [request.noop ? '--noop' : '--no-noop']),
-      // A pin to this very branch would take its newest commit instead.
-      ...(tip && pin ? ['--ignore-pin'] : []),
-      '--no-splay',
-      '--no-if-changed',
-    ]);
+    const { run, log } = await runToEnd(
+      session,
+      [
+        ...codeArgs(request, tip?.commit),
+        ...puppetArgs(request),
+        ...wait,
+        ...(request.noop === undefined ? [] : [request.noop ? '--noop' : '--no-noop']),
+        // A pin to this very branch would take its newest commit instead.
+        ...(tip && pin ? ['--ignore-pin'] : []),
+        '--no-splay',
+        '--no-if-changed',
+      ],
+      request.parcel?.archive,
+    );
     const overruled = run.branchFrom === 'pin' && !pin && codeArgs(request).length > 0;
     if (overruled && !run.error) {
       return { ...withoutRun('pinned', 'It was pinned just as its run began, and applied the pin.'), run };

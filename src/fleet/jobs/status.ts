@@ -25,12 +25,13 @@ export function statusJob(): { job: HostJob; conclude(results: HostResult[]): Ho
   return {
     async job(session) {
       const status = await statusOf(session);
-      const { lastRun, lastWholeRun, lastCheckAt, running, disabled, pin } = status;
+      const { lastRun, lastWholeRun, lastCheckAt, running, disabled, pin, current } = status;
+      const triedFolder = current?.tried ? current.dir : null;
       answers.set(session.name, { status, ...(await witnessOf(session, status)) });
       const detail: HostOutcomeDetail = lastWholeRun
         ? fromRecord(lastWholeRun)
         : { outcome: 'never-ran', run: null, error: null };
-      return { ...detail, lastRun, running: running !== null, disabled, pin, lastCheckAt };
+      return { ...detail, lastRun, running: running !== null, disabled, pin, lastCheckAt, triedFolder };
     },
     conclude(results) {
       const tips = newestTips([...answers.values()]);

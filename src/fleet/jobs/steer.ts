@@ -24,12 +24,13 @@ function sameHold(one: Held, other: Held): boolean {
 async function steer(session: Session, hold: 'disabled' | 'pin', args: readonly string[]): Promise<HostOutcomeDetail> {
   const before = (await statusOf(session))[hold];
   let answerLost = false;
-  const reply = await session.act(args, steered, async () => {
+  const recover = async (): Promise<z.infer<typeof steered> | undefined> => {
     answerLost = true;
     const status = await statusOf(session);
     if (isDeepStrictEqual(status[hold], before)) return undefined;
     return hold === 'pin' ? { pin: status.pin } : { disabled: status.disabled, running: status.running };
-  });
+  };
+  const reply = await session.act(args, steered, { recover });
   const was = answerLost || reply.was === undefined ? before : reply.was;
   const now = 'pin' in reply ? reply.pin : reply.disabled;
   const state = 'pin' in reply ? { pin: reply.pin } : { disabled: reply.disabled, running: Boolean(reply.running) };

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { NodeSSH } from 'node-ssh';
 import { milliseconds } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
@@ -27,8 +28,8 @@ export interface Reply {
 }
 
 export interface Connection {
-  /** Runs a script in the host's sh. Throws `Unreachable` if the connection is lost. */
-  run(script: string): Promise<Reply>;
+  /** Runs a script in the host's sh, with `input` as its stdin. Throws `Unreachable` if the connection is lost. */
+  run(script: string, input?: Buffer): Promise<Reply>;
   close(): Promise<void>;
 }
 
@@ -36,8 +37,21 @@ export function lostConnection(): Unreachable {
   return new Unreachable('dropped', 'The connection was lost.', 'Check the network, and the log of its sshd.');
 }
 
+/** Plain `sh` would read ahead, into the input. This takes only the script, and means the same to every login shell. */
+const SH_WITH_INPUT = `sh -c 'read -r size && eval "$(dd bs=1 count=$size 2>/dev/null)"'`;
+
+function invocation(script: string, input: Buffer | undefined): { command: string; stdin: string | Readable } {
+  if (!input) return { command: 'sh', stdin: script };
+  const head = Buffer.from(`${Buffer.byteLength(script)}\n${script}`);
+  return { command: SH_WITH_INPUT, stdin: Readable.from([head, input]) };
+}
+
 /** The script goes in on stdin, so that it means the same whatever the user's login shell is. */
-async function runScript(ssh: NodeSSH, script: string, cutOff: (why: Unreachable) => void): Promise<Reply> {
+async function runScript(
+  ssh: NodeSSH,
+  { command, stdin }: ReturnType<typeof invocation>,
+  cutOff: (why: Unreachable) => void,
+): Promise<Reply> {
   let size = 0;
   const count = (chunk: Buffer): void => {
     size += chunk.length;
@@ -45,8 +59,10 @@ async function runScript(ssh: NodeSSH, script: string, cutOff: (why: Unreachable
     cutOff(new Unreachable('final', `Its answer is over ${MOST_MEGABYTES} MB.`, 'Run the command on the host itself.'));
   };
   // node-ssh decodes each chunk by itself, which would break a character that two of them share.
-  const options = { stdin: script, encoding: 'latin1', noTrim: true, onStdout: count, onStderr: count } as const;
-  const { code, stdout, stderr } = await ssh.execCommand('sh', options).catch(() => Promise.reject(lostConnection()));
+  const options = { stdin, encoding: 'latin1', noTrim: true, onStdout: count, onStderr: count } as const;
+  const { code, stdout, stderr } = await ssh
+    .execCommand(command, options)
+    .catch(() => Promise.reject(lostConnection()));
   const decoded = (text: string): string => Buffer.from(text, 'latin1').toString();
   return { code, stdout: decoded(stdout), stderr: decoded(stderr) };
 }
@@ -104,7 +120,7 @@ export async function connect(route: Route, options: ConnectOptions, io: Io): Pr
   }
 
   return {
-    run: (script) => Promise.race([ended, runScript(ssh, script, cutOff)]),
+    run: (script, input) => Promise.race([ended, runScript(ssh, invocation(script, input), cutOff)]),
     async close() {
       client?.end();
       await release();

@@ -1,9 +1,12 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { RunOptions } from '../../agent/options.js';
 import type { Fetched } from '../../contract/replies.js';
 import type { RunRecord } from '../../contract/run-record.js';
 import { findPuppet } from '../../puppet/install.js';
 import { loadPuppet } from '../../puppet/setup.js';
-import { requireRepo } from '../../repo/address.js';
+import { requireSource } from '../../repo/address.js';
+import { workingCopyOf } from '../../repo/working-copy.js';
 import { lastingChanges } from '../../settings/persist.js';
 import type { Resolved, Settings } from '../../settings/resolve.js';
 import { warnOfSudoOnlyFiles } from '../../settings/sudo-only.js';
@@ -67,7 +70,9 @@ function toolsFor(settings: Settings): Tool[] {
   // No package would put a Puppet where the user says that theirs is.
   if (settings.puppet) findPuppet(settings);
   const needsCas = /^https:/i.test(settings.repo ?? '') && !settings.caFile;
-  return [GIT, SSH, ...(settings.puppet ? [] : [PUPPET]), ...(needsCas ? [CA_CERTIFICATES] : [])];
+  const { dir, subdir = '' } = settings;
+  const usesGit = !dir || existsSync(join(dir, subdir, 'Puppetfile')) || (existsSync(dir) && workingCopyOf(dir));
+  return [...(usesGit ? [GIT, SSH] : []), ...(settings.puppet ? [] : [PUPPET]), ...(needsCas ? [CA_CERTIFICATES] : [])];
 }
 
 /** That needs no network, no tools and no valid config. */
@@ -121,7 +126,7 @@ export async function bootstrap(
       return { ...result, schedule: await startSchedule(none, { prepared, configChanged: false }, io) };
     }
     if (given.fileProblems[0]) throw given.fileProblems[0];
-    requireRepo(settings);
+    requireSource(settings);
     checkState(settings.paths);
     const planned = planSchedule(options);
     result.installed = await ensureTools(toolsFor(settings), toolOptions, io);

@@ -79,7 +79,9 @@ async function proveChanges(changes: Changes, options: BootstrapOptions, io: Io)
   const { settings, layers } = options.given;
   const names = shellOnlyAccess(settings).join(', ');
   const lacking = names && `Scheduled runs will not have this shell's ${names}. Give them --ssh-key or --token-file.`;
-  if (!layers.file.values.repo || !ACCESS_KEYS.some((key) => key in changes)) {
+  // A folder that scheduled runs would refuse is not written down, even on a new machine.
+  const mayBeWorking = layers.file.values.repo || layers.file.values.dir || changes.dir;
+  if (!mayBeWorking || !ACCESS_KEYS.some((key) => key in changes)) {
     if (lacking) io.emit('warning', lacking);
     return;
   }

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { requireRepo } from '../../repo/address.js';
+import { requireSource } from '../../repo/address.js';
 import { proxyVariables } from '../../settings/proxy.js';
 import { usage } from '../../system/failure.js';
 import { shellJoin, shellQuote } from '../../system/shell.js';
@@ -51,7 +51,7 @@ ln -sfn ${HOME}/bin/papply ${LINK}
 function script({ everything, job, settings, options }: SnippetInput, run: boolean): string {
   const { from, program, schedule } = options;
   if (from && program) throw usage('--from and --program name two different papplys.', 'Give one of them.');
-  requireRepo(settings);
+  requireSource(settings);
   // Better refused here than on a machine that nobody is watching.
   if (schedule === 'cron') cronTimes(job.interval);
   const more = [

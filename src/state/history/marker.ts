@@ -15,7 +15,7 @@ export type Marker = z.infer<typeof marker>;
 
 export function writeMarker(stem: string, record: ReadRecord): void {
   const error = {
-    stage: record.wantedCommit ? 'apply' : 'fetch',
+    stage: record.wantedCommit || record.snapshot ? 'apply' : 'fetch',
     message: 'papply was killed, or the machine went down, before this run ended.',
     hint: 'The next run clears up after it.',
   } as const;
@@ -32,7 +32,9 @@ function markerAt(stem: string, paths: Paths): Marker | undefined {
     const id = `${stats.mtime.toISOString().replace(/[-:]|\.\d+/g, '')}-0000`;
     return { process: { pid: 0, started: '' }, record: damagedRecord(file, id) };
   }
-  return readUndo(paths) ? { ...found, record: { ...found.record, commit: null, subject: null } } : found;
+  return readUndo(paths)
+    ? { ...found, record: { ...found.record, commit: null, subject: null, snapshot: null } }
+    : found;
 }
 
 export function readMarker(paths: Paths): (Marker & { stem: string }) | undefined {

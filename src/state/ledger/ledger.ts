@@ -1,3 +1,5 @@
+import type { FolderFacts } from '../../contract/folder.js';
+
 /** A release on disk, and the names that it is applied under. */
 export interface ReleaseRef {
   id: string;
@@ -7,6 +9,8 @@ export interface ReleaseRef {
   commit: string;
   /** The tag whose signature it was accepted for. */
   tag?: string;
+  /** Set for a snapshot. Its `commit` is then the snapshot's name, and its `branch` the environment's. */
+  folder?: FolderFacts;
 }
 
 /** A release, and how a run came to apply it. */
@@ -15,6 +19,8 @@ export interface ChosenRelease extends ReleaseRef {
   from: string | null;
   /** A flag or a pin named this commit, so it may never have been on the branch. It is unset for a fallback. */
   detour?: boolean;
+  /** It is a folder that is only being tried. */
+  tried?: boolean;
 }
 
 export interface AppliedRelease extends ChosenRelease {
@@ -33,6 +39,8 @@ type Line = Pick<ReleaseRef, 'url' | 'branch'>;
 export interface Ledger {
   /** The releases that a real run began to apply, newest first. */
   applied: AppliedRelease[];
+  /** A folder that was tried since. It stays out of `applied`, so that nothing ever goes back to it. */
+  trial: ChosenRelease | null;
   /** The release of a run that has not ended, or was killed. It counts as applied until that is shown to be wrong. */
   inFlight: ChosenRelease | null;
   /** The branch that was last chosen with no flag and no pin, and whether the remote's HEAD chose it. */
@@ -65,6 +73,7 @@ export type LedgerEvent =
 
 export const EMPTY_LEDGER: Ledger = {
   applied: [],
+  trial: null,
   inFlight: null,
   usual: null,
   classifier: null,
@@ -76,8 +85,8 @@ export const EMPTY_LEDGER: Ledger = {
 
 const RELEASES_KEPT = 5;
 
-export function refOf({ id, url, branch, environment, commit, tag }: ReleaseRef): ReleaseRef {
-  return { id, url, branch, environment, commit, tag };
+export function refOf({ id, url, branch, environment, commit, tag, folder }: ReleaseRef): ReleaseRef {
+  return { id, url, branch, environment, commit, tag, folder };
 }
 
 function isOn(line: Line | null | undefined, { url, branch }: Line): boolean {
@@ -115,6 +124,7 @@ function usualAfter({ url, branch, from }: ChosenRelease, usual: Ledger['usual']
 function land(ledger: Ledger, result: ApplyResult): Ledger {
   const { inFlight: release, applied } = ledger;
   if (!release || result === 'untouched') return { ...ledger, inFlight: null };
+  if (release.tried) return { ...ledger, inFlight: null, trial: release };
   const known = applied.find((each) => each.commit === release.commit && isOn(release, each));
   const same = applied.find((each) => each.id === release.id && isOn(release, each));
   const entry: AppliedRelease = {
@@ -132,6 +142,7 @@ function land(ledger: Ledger, result: ApplyResult): Ledger {
   return {
     ...ledger,
     applied: kept,
+    trial: null,
     inFlight: null,
     usual,
     fetched: isOn(ledger.fetched, release) ? null : ledger.fetched,
@@ -146,10 +157,10 @@ const landed = (ledger: Ledger): Ledger => land(ledger, 'partial');
 export function next(ledger: Ledger, event: LedgerEvent): Ledger {
   switch (event.kind) {
     case 'began': {
-      const { from, detour } = event.release;
+      const { from, detour, tried } = event.release;
       return {
         ...landed(ledger),
-        inFlight: { ...refOf(event.release), from, detour },
+        inFlight: { ...refOf(event.release), from, detour, tried },
         lastGoodKey: null,
         lastTriedKey: null,
       };
@@ -174,6 +185,12 @@ export function appliedFrom(ledger: Ledger, url: string): AppliedRelease[] {
 
 /** The release that a real run last began to apply, even if that run was killed. */
 export function currentOf(ledger: Ledger): AppliedRelease | undefined {
+  const { trial } = landed(ledger);
+  return trial ? { ...trial, serial: 0, good: false, rejected: false } : lastApplied(ledger);
+}
+
+/** The same, but for a folder that is only being tried. */
+export function lastApplied(ledger: Ledger): AppliedRelease | undefined {
   return landed(ledger).applied[0];
 }
 
@@ -194,6 +211,6 @@ export function previousOf(ledger: Ledger): AppliedRelease | undefined {
 }
 
 /** The ids of the releases that must stay on disk. */
-export function releasesInUse({ applied, inFlight, classifier, fetched, spared }: Ledger): string[] {
-  return [...[...applied, inFlight, classifier, fetched].flatMap((each) => each?.id ?? []), ...spared];
+export function releasesInUse({ applied, trial, inFlight, classifier, fetched, spared }: Ledger): string[] {
+  return [...[...applied, trial, inFlight, classifier, fetched].flatMap((each) => each?.id ?? []), ...spared];
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { folderFacts } from '../../contract/folder.js';
 import type { ReadRecord } from '../../contract/run-record.js';
 import { isFromSignal } from '../../system/failure.js';
 import { listDir } from '../../system/files.js';
@@ -17,6 +18,7 @@ const description = z.object({
   url: z.string(),
   commit: z.string(),
   branch: z.string(),
+  folder: z.optional(folderFacts),
 });
 type OnDisk = z.infer<typeof description>;
 
@@ -40,7 +42,7 @@ function resultOf({ trial, seconds, exitCode, resources, error, fallback }: Read
 function refFor(commit: string, run: ReadRecord | undefined, onDisk: readonly OnDisk[]): ChosenRelease | undefined {
   const release = onDisk.find((each) => each.commit === commit);
   if (!release) return undefined;
-  const branch = run?.branch ?? release.branch;
+  const branch = (release.folder ? run?.environment : run?.branch) ?? release.branch;
   return { ...refOf({ ...release, branch, environment: run?.environment ?? branch }), from: run?.branchFrom ?? null };
 }
 
@@ -49,8 +51,12 @@ export function replayHistory(paths: Paths): Ledger {
   const onDisk = releasesOnDisk(paths);
   if (onDisk.length === 0) return EMPTY_LEDGER;
   return everyRun(paths).reduce((ledger: Ledger, run) => {
-    if (run && (!run.commit || run.noop)) return ledger;
-    const release = run?.commit && refFor(run.commit, run, onDisk);
+    const code = run?.snapshot ?? run?.commit;
+    if (run && (!code || run.noop)) return ledger;
+    const found = code && refFor(code, run, onDisk);
+    const tried = Boolean(run?.snapshot && run.trial);
+    if (tried && !found) return ledger;
+    const release = found && (tried ? { ...found, tried } : found);
     // After a run that cannot be accounted for, whatever came before it may be older code.
     if (!run || !release) return EMPTY_LEDGER;
     return next(next(ledger, { kind: 'began', release }), {

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { folderFacts } from '../../contract/folder.js';
 import type { Emit } from '../../system/events.js';
 import { readIfExists, remove } from '../../system/files.js';
 import { keyOf } from '../../system/hash.js';
@@ -19,11 +20,13 @@ const releaseRef = z.object({
   environment: z.string(),
   commit: z.string(),
   tag: z.optional(z.string()),
+  folder: z.optional(folderFacts),
 });
 
 const chosenRelease = z.extend(releaseRef, {
   from: z._default(z.nullable(z.string()), null),
   detour: z.optional(z.boolean()),
+  tried: z.optional(z.boolean()),
 });
 
 /** applied.json. 1.0.0 knows the first five keys, and drops the others when it writes. */
@@ -40,6 +43,7 @@ const ledgerFile = z.object({
   settled: z.nullable(z.string()),
   attempted: z.nullable(z.string()),
   inFlight: z.optional(z.nullable(chosenRelease)),
+  trial: z._default(z.nullable(chosenRelease), null),
   usual: z._default(z.nullable(z.object({ url: z.string(), branch: z.string(), isHead: z.boolean() })), null),
   fetched: z._default(z.nullable(releaseRef), null),
   spared: z._default(z.array(z.string()), () => []),

@@ -1,9 +1,9 @@
 import type { Disabled, Pin } from '../../contract/hold.js';
 import { groupPlans } from '../../fleet/jobs/plan.js';
 import { failed, type HostResult, succeeded } from '../../fleet/result.js';
-import { clip, plural, shortCommit, someOf } from '../../system/text.js';
+import { clip, plural, someOf } from '../../system/text.js';
 import { changesText } from '../plan.js';
-import { outcomeText } from '../run.js';
+import { branchCell, commitCell, outcomeText } from '../run.js';
 import { ago, disabledText, pinText } from '../status.js';
 import { table } from '../table.js';
 import { coloursFor } from '../terminal.js';
@@ -27,8 +27,8 @@ function hostTable(results: readonly HostResult[], columns: Columns): string {
 }
 
 const CODE: Columns = {
-  BRANCH: ({ run }) => run?.branch && clip(run.branch, 14),
-  COMMIT: ({ run }) => run?.commit && shortCommit(run.commit),
+  BRANCH: ({ run }) => run && branchCell(run),
+  COMMIT: ({ run }) => run && commitCell(run),
 };
 const END: Columns = {
   FAILED: ({ run }) => run?.resources?.failed,
@@ -69,8 +69,10 @@ function holds(results: readonly HostResult[]): string[] {
   ]);
 }
 
-function notes({ behind, disabled, pin, running }: HostResult): string {
-  const words = Object.entries({ behind, disabled, pinned: pin, running }).flatMap(([word, is]) => (is ? word : []));
+function notes({ behind, disabled, pin, running, triedFolder }: HostResult): string {
+  const words = Object.entries({ behind, 'tried folder': triedFolder, disabled, pinned: pin, running }).flatMap(
+    ([word, is]) => (is ? word : []),
+  );
   return coloursFor(process.stdout).yellow(words.join(', '));
 }
 

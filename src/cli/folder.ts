@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Flags } from '@oclif/core';
+import type { Options } from '../agent/options.js';
+import { hasChanges } from '../repo/working-copy.js';
+import type { Resolved } from '../settings/resolve.js';
+import { receiveParcel } from '../source/parcel.js';
+import type { SourceOptions } from '../source/source.js';
+import { lastApplied } from '../state/ledger/ledger.js';
+import { readLedger } from '../state/ledger/store.js';
+import type { Io } from '../system/events.js';
+import { orUndefined, passOver } from '../system/passed-over.js';
+import { shellQuote } from '../system/shell.js';
+
+/** It is no setting, so that neither a config file nor a variable can leave it on. */
+export const allowUnsignedFlag = {
+  'allow-unsigned': Flags.boolean({
+    summary: 'Take a folder this once, although signatures are required',
+    helpGroup: 'WHAT TO APPLY',
+  }),
+};
+
+export const folderFlags = {
+  ...allowUnsignedFlag,
+  // For papply itself: describes the folder that `fleet` sends on stdin.
+  parcel: Flags.string({ hidden: true }),
+};
+
+interface FolderFlags {
+  'allow-unsigned'?: boolean;
+  parcel?: string;
+  scheduled?: boolean;
+}
+
+/** For a schedule, or a bootstrap that makes one: a folder that it names is the machine's own. */
+export function asUsual(source: SourceOptions): SourceOptions {
+  return { ...source, tried: false, unattended: true };
+}
+
+/** The source of a run or a plan. */
+export async function withFolderFlags(
+  { source, request, paths }: Options<'source' | 'request' | 'paths'>,
+  flags: FolderFlags,
+): Promise<SourceOptions> {
+  if (!source.dir) return source;
+  const allowed = { ...source, allowUnsigned: flags['allow-unsigned'] };
+  if (flags.parcel) return { ...allowed, tried: true, parcel: await receiveParcel(flags.parcel, process.stdin) };
+  if (flags.scheduled) return asUsual(allowed);
+  if (source.tried || !request.dirAsked || source.usualDir) return allowed;
+  // With no config file, a schedule may still name a repository by a flag.
+  const last = orUndefined(() => lastApplied(readLedger(paths)));
+  return { ...allowed, tried: last !== undefined && !last.folder };
+}
+
+/** Whoever names a working copy as the repository may expect its edits to count. */
+export async function noteUncommitted({ settings: { repo, dir }, origins }: Resolved, io: Io): Promise<void> {
+  const path = repo?.replace(/^file:\/\//, '').replace(/\/\.git\/?$/, '');
+  if (dir || origins.repo.source === 'file' || !path?.startsWith('/') || !existsSync(join(path, '.git'))) return;
+  if (!(await hasChanges({ top: path, dir: path }, io).catch(passOver))) return;
+  io.emit(
+    'notice',
+    `${path} has uncommitted changes, which --repo leaves out.\nTo try them, use: --dir ${shellQuote(path)}`,
+  );
+}

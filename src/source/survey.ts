@@ -1,0 +1,117 @@
+import { createHash } from 'node:crypto';
+import { lstatSync, readlinkSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import type { SnapshotFacts } from '../contract/folder.js';
+import { leadsOut } from '../puppet/environment-conf.js';
+import { hashFile } from '../release/fingerprint.js';
+import { sleep } from '../system/duration.js';
+import type { Io } from '../system/events.js';
+import { errorCode, Failure } from '../system/failure.js';
+import { remove } from '../system/files.js';
+import { isRoot, ownershipRefusal } from '../system/ownership.js';
+import { passOver } from '../system/passed-over.js';
+import { shellQuote } from '../system/shell.js';
+import { someOf } from '../system/text.js';
+import { copyFiles, type FolderOptions, foldersOf, listFolder } from './snapshot.js';
+
+const MOST_TRIES = 4;
+const SECONDS_BETWEEN = 0.5;
+
+export interface SurveyOptions extends FolderOptions {
+  dir: string;
+  /** Root runs what is there with nobody watching, so no other user may be able to change it. */
+  unattended?: boolean;
+}
+
+/** A folder at one moment. */
+export interface Survey extends SnapshotFacts {
+  root: string;
+  files: string[];
+}
+
+function nameOfContent(root: string, files: readonly string[]): string {
+  const hash = createHash('sha256');
+  for (const file of files) {
+    const path = join(root, file);
+    const stats = lstatSync(path);
+    if (stats.isFile()) hashFile(path, hash.update(`\0${file}\0${stats.mode & 0o100} ${stats.size}\0`));
+    else hash.update(`\0${file}\0${stats.isSymbolicLink() ? `link ${readlinkSync(path)}` : 'folder'}`);
+  }
+  return `snapshot-${hash.digest('hex').slice(0, 12)}`;
+}
+
+function refuseOthersFiles(root: string, files: readonly string[]): void {
+  const ours = [0, process.getuid?.()];
+  for (const path of [...foldersOf(files), ...files].map((file) => join(root, file))) {
+    const stats = lstatSync(path);
+    if (stats.isSymbolicLink() || (ours.includes(stats.uid) && (stats.mode & 0o022) === 0)) continue;
+    const refusal = ownershipRefusal(path, 'The path');
+    const [owner, all] = [isRoot() ? 'root' : process.getuid?.(), shellQuote(root)];
+    if (refusal) throw unsafe(refusal.with({ hint: `Run: chown -R ${owner} ${all}; chmod -R go-w ${all}` }));
+  }
+}
+
+function unsafe({ message, hint }: Failure): Failure {
+  return new Failure('verify', `${message} Whoever can change it chooses what scheduled runs apply.`, {
+    hint: hint ?? undefined,
+  });
+}
+
+async function surveyOnce(options: SurveyOptions, io: Io): Promise<Survey> {
+  const { dir, unattended } = options;
+  const refusal = unattended && ownershipRefusal(dir, 'The folder');
+  if (refusal) throw unsafe(refusal);
+  const { root, commit, branch, subject = '', dirty, ...listing } = await listFolder(dir, options, io);
+  const files = [...listing.files, ...listing.ignoredModules];
+  if (unattended) refuseOthersFiles(root, files);
+  return { root, files, name: nameOfContent(root, files), subject, folder: { path: dir, commit, branch, dirty } };
+}
+
+/** Repeats `attempt` while it gives nothing, or finds a file gone. */
+async function untilSteady<T>(dir: string, io: Io, attempt: () => Promise<T | undefined>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    const result = await attempt().catch((error: unknown) => {
+      if (errorCode(error) !== 'ENOENT' && errorCode(error) !== 'ENOTDIR') throw error;
+      return passOver(error);
+    });
+    if (result) return result;
+    if (tries === MOST_TRIES) {
+      throw new Failure('fetch', `${dir} keeps changing while it is read.`, {
+        hint: 'Try again once it is at rest. If a file there never is, such as a log, move it or have git ignore it.',
+      });
+    }
+    await sleep(SECONDS_BETWEEN, io.signal);
+  }
+}
+
+/** Reads a folder, and names its content. */
+export function surveyFolder(options: SurveyOptions, io: Io): Promise<Survey> {
+  return untilSteady(options.dir, io, () => surveyOnce(options, io));
+}
+
+function linksThatLeadOut({ root, files }: Survey): string[] {
+  return files.filter((file) => {
+    if (!lstatSync(join(root, file)).isSymbolicLink()) return false;
+    const target = readlinkSync(join(root, file));
+    return isAbsolute(target) || leadsOut(root, join(dirname(file), target));
+  });
+}
+
+/** Copies a folder as it was at one moment, which is that of `first` unless it has changed since. */
+export function takeSnapshot(first: Survey, options: SurveyOptions, into: string, io: Io): Promise<Survey> {
+  // The first survey has given the warnings.
+  const hushed: Io = { ...io, emit: (_, text) => io.emit('debug', text) };
+  let known: Survey | undefined = first;
+  return untilSteady(options.dir, io, async () => {
+    const before = known ?? (await surveyOnce(options, hushed));
+    known = undefined;
+    remove(into);
+    copyFiles(before.root, before.files, into);
+    const after = await surveyOnce(options, hushed);
+    if (after.name !== before.name) return undefined;
+    const links = linksThatLeadOut(after);
+    if (links.length > 0)
+      io.emit('warning', `The snapshot has these symlinks, but not what they lead to: ${someOf(links)}.`);
+    return after;
+  });
+}
