@@ -117,3 +117,12 @@ need_bench_tools() {
   need_packages time "${host[@]}"
   need_build
 }
+
+# need_real_site: the benchmarks' control repository with real modules, in .cache/real-site.
+need_real_site() {
+  [[ ! .cache/real-site -nt bench/real-site.sh ]] || return 0
+  apt_ready "Debian's Puppet modules"
+  rm -rf .cache/real-site{,.new}
+  bash bench/real-site.sh .cache/real-site.new
+  mv .cache/real-site{.new,}
+}

@@ -27,8 +27,10 @@ export async function askOwnGit(top: string, args: readonly string[], io: Io): P
   return ok ? stdout.trimEnd() : undefined;
 }
 
-export function commitNamed(top: string, name: string, io: Io): Promise<string | undefined> {
-  return askOwnGit(top, ['rev-parse', '--quiet', '--verify', '--end-of-options', `${name}^{commit}`], io);
+export async function commitNamed(top: string, name: string, io: Io): Promise<string | undefined> {
+  return name.startsWith('-')
+    ? undefined
+    : askOwnGit(top, ['rev-parse', '--quiet', '--verify', `${name}^{commit}`], io);
 }
 
 async function exportSubmodule(top: string, path: string, commit: string, into: string, io: Io): Promise<void> {

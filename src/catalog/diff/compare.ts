@@ -7,6 +7,7 @@ import { refreshedBy } from './refreshes.js';
 import type { Pair } from './trees.js';
 
 const TRIGGERS_LISTED = 10;
+const NAMEVARS = ['name', 'path', 'command'];
 
 const isOn = (value: unknown): boolean => [true, 'true', 'yes', 'remote'].includes(value as string);
 
@@ -28,10 +29,18 @@ function byIdentity({ resources }: Catalog): Map<string, CatalogResource> {
   );
 }
 
-function withoutPath(resource: CatalogResource | undefined): CatalogResource | undefined {
-  if (resource?.type !== 'File' || resource.exported) return resource;
+function withoutPath(resource: CatalogResource): CatalogResource {
+  if (resource.type !== 'File' || resource.exported) return resource;
   const { path, name, ...parameters } = resource.parameters;
   return { ...resource, parameters };
+}
+
+function withoutRepeatedTitle(resource: CatalogResource): CatalogResource {
+  const repeats = ([name, value]: [string, unknown]): boolean => NAMEVARS.includes(name) && value === resource.title;
+  return {
+    ...resource,
+    parameters: Object.fromEntries(Object.entries(resource.parameters).filter((each) => !repeats(each))),
+  };
 }
 
 /** The resource that takes one off the machine once the catalog no longer has it. */
@@ -109,7 +118,7 @@ export function compareCatalogs(catalogs: Pair<Catalog>, viewer: Viewer): Differ
     const base = before.get(key);
     if (!base && head.container) continue;
     const changes = parameterChanges(
-      base ? { base: withoutPath(base), head: withoutPath(head) } : { base, head },
+      base ? { base: withoutPath(base), head: withoutPath(head) } : { base, head: withoutRepeatedTitle(head) },
       viewer,
     );
     if (base && changes.length === 0) continue;

@@ -67,6 +67,13 @@ module Papply
       end
     end)
 
+    # For each resource, Puppet asks every module anew whether its type is written in Ruby.
+    Puppet::Pops::Evaluator::Runtime3ResourceSupport.singleton_class.prepend(Module.new do
+      def find_builtin_resource_type(scope, name)
+        (@papply_types ||= {}).fetch(name) { @papply_types[name] = super }
+      end
+    end)
+
     Puppet::Util::Autoload.singleton_class.prepend(Module.new do
       def load_file(*)
         Node.with_own_facts { super }

@@ -1,0 +1,268 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { Machine, quote } from '../support/machine.js';
+
+let machine: Machine;
+beforeAll(async () => {
+  machine = await Machine.boot();
+  await machine.sh(`rm -rf /usr/share/puppet/modules; useradd -m dev
+    printf '[user]\\nname = Dev\\nemail = dev@example.test\\n[init]\\ndefaultBranch = main\\n[protocol "file"]\\nallow = always\\n' >/etc/gitconfig`);
+});
+afterAll(() => machine.destroy());
+
+/** Runs a script as an ordinary user, in a folder of their home. */
+const asDev = (dir, script) =>
+  machine.try(`runuser -u dev -- bash -ec ${quote(`mkdir -p ~/${dir}; cd ~/${dir}; ${script}`)}`);
+
+async function edit(dir, files, then = '') {
+  const writes = Object.entries(files).map(
+    ([path, text]) => `install -D -m ${text.startsWith('#!') ? 755 : 644} <(printf %s ${quote(text)}) ${quote(path)}`,
+  );
+  const { code, output } = await asDev(dir, [...writes, then].join('\n'));
+  expect(code, output).toBe(0);
+}
+const commit = (dir, files, before = '') =>
+  edit(dir, files, `git init -q; ${before}\ngit add -A; git commit -qm Change`);
+
+async function diff(dir, args) {
+  const result = await asDev(dir, `papply diff --json ${args}`);
+  const json = JSON.parse(result.stdout);
+  return { ...result, json, nodes: Object.fromEntries(json.nodes.map((node) => [node.node, node])) };
+}
+const names = (items) => items.map(({ resource }) => resource);
+const factsFiles = (nodes) =>
+  Object.fromEntries(Object.entries(nodes).map(([name, facts]) => [`${name}.json`, JSON.stringify(facts)]));
+
+const SITE = {
+  'environment.conf': 'modulepath = site\n',
+  'hiera.yaml': `version: 5
+hierarchy:
+  - { name: Secrets, path: secrets.eyaml, lookup_key: eyaml_lookup_key, options: { pkcs7_private_key: /etc/none.pem } }
+  - { name: Common, path: common.yaml }`,
+  'data/common.yaml':
+    'web::port: 80\nweb::token: first-token\nlookup_options: { web::token: { convert_to: Sensitive } }',
+  'data/secrets.eyaml': 'web::key: ENC[PKCS7,b2xk]\nweb::other: >\n  ENC[PKCS7,c2Ft\n  ZQ==]\n',
+  'bin/classify': '#!/bin/sh\necho "parameters: { tier: gold }"\n',
+  'manifests/site.pp': `node /^web/ { include web }
+node 'quiet' { file { '/etc/path': content => "\${settings::environmentpath} \${settings::modulepath}" } }
+node 'old' { include missing }
+node 'mended' { fail('Not yet') }
+node 'gold' { notify { $tier: } }
+node default { include "role::\${trusted['certname']}" }`,
+  'site/web/manifests/init.pp': `class web ($port, $token, $key, $other) {
+  web::site { 'shop': port => $port, notify => Service['nginx'] }
+  service { 'nginx': ensure => running }
+  service { 'idle': subscribe => File['/etc/motd'] }
+  file { '/etc/motd': content => "Hello\\n", backup => false }
+  file { '/etc/banner': source => 'puppet:///modules/web/banner' }
+  file { '/etc/tools': source => 'puppet:///modules/web/tools', recurse => true, purge => true }
+  file { ['/etc/gone', '/etc/tools/extra']: content => "old\\n" }
+  file { '/etc/token': content => $token }
+  file { '/etc/unwrapped': content => "port \${port} token \${token.unwrap}\\n" }
+  file { '/etc/key': content => $key }
+  file { '/etc/other': content => $other }
+  file { '/etc/later': content => Deferred('upcase', ['x']), mode => Deferred('join', [['06', '44']]) }
+  user { 'shop': password => "hash\${port}" }
+  exec { '/bin/true': user => 'shop' }
+  @@notify { "peer \${port}": }
+  Notify <<| |>>
+}`,
+  'site/web/manifests/site.pp':
+    'define web::site ($port) { file { "/etc/${title}.conf": content => "listen ${port}\\n" } }',
+  'site/web/files/banner': 'one\ntwo\n',
+  'site/web/files/tools/a': 'a\n',
+  'site/web/files/tools/b': 'b\n',
+  'site/web/lib/facter/rack.rb': "Facter.add(:rack) { setcode { 'a' } }",
+  'site/role/manifests/syntax.pp': 'class role::syntax { }',
+  'site/role/manifests/cycle.pp': "class role::cycle { file { ['/srv/a', '/srv/a/b']: ensure => directory } }",
+  'site/role/manifests/source.pp': 'class role::source { }',
+  'site/role/manifests/mode.pp': 'class role::mode { }',
+};
+
+test('an ordinary user sees what an uncommitted edit does to each node, with no secret and no trace', async () => {
+  await commit('site', SITE);
+  const plain = ['web1', 'web2', 'quiet', 'old', 'mended', 'syntax', 'cycle', 'source', 'mode'];
+  await edit('nodes', {
+    ...factsFiles(Object.fromEntries(plain.map((name) => [name, { kernel: 'Linux' }]))),
+    'saved.json': JSON.stringify({
+      certname: 'gold',
+      facts: { kernel: 'Linux' },
+      classifier: { pathInRepository: 'bin/classify', answer: 'parameters: { tier: stale }' },
+    }),
+  });
+  await edit('site', {
+    'data/common.yaml': SITE['data/common.yaml'].replace('80', '8080').replace('first', 'second'),
+    'data/secrets.eyaml': 'web::key: ENC[PKCS7,bmV3]\nweb::other: ENC[PKCS7,c2FtZQ==]\n',
+    'bin/classify': SITE['bin/classify'].replace('gold', 'silver'),
+    'manifests/site.pp': `\n${SITE['manifests/site.pp'].replace("fail('Not yet')", '')}`,
+    'site/web/manifests/init.pp': SITE['site/web/manifests/init.pp']
+      .replace("['/etc/gone', '/etc/tools/extra']", "'/etc/new'")
+      .replace('backup => false', "backup => '.bak'"),
+    'site/web/files/banner': 'one\nthree\n',
+    'site/web/files/tools/c': 'c\n',
+    'site/web/lib/facter/rack.rb': "Facter.add(:rack) { setcode { 'b' } }",
+    'site/role/manifests/syntax.pp': 'class role::syntax { file { }',
+    // The cycle closes only through what Puppet requires by itself.
+    'site/role/manifests/cycle.pp': `class role::cycle {
+      file { ['/srv/a', '/srv/a/b']: ensure => directory }
+      File['/srv/a/b'] -> notify { 'between': } -> File['/srv/a'] }`,
+    'site/role/manifests/source.pp': "class role::source { file { '/etc/x': source => 'puppet:///modules/web/nope' } }",
+    'site/role/manifests/mode.pp': "class role::mode { file { '/etc/x': mode => 'wide' } }",
+  });
+  const disk = () => machine.sh('find /home/dev /tmp /var/tmp /etc -xdev -mindepth 1 -printf "%p %T@\\n" | sort');
+  const before = await disk();
+
+  const { code, output, json, nodes } = await diff('site/data', '--facts ~/nodes');
+  expect(code, output).toBe(1);
+  expect(await disk()).toBe(before);
+  expect(Object.fromEntries(json.nodes.map(({ node, state }) => [node, state]))).toEqual({
+    ...{
+      web1: 'changed',
+      web2: 'changed',
+      gold: 'changed',
+      quiet: 'unchanged',
+      old: 'already-broken',
+      mended: 'mended',
+    },
+    ...{ syntax: 'broken', cycle: 'broken', source: 'broken', mode: 'broken' },
+  });
+  expect(nodes.syntax.error.message).toMatch(/Syntax error.*\(file: site\/role\/manifests\/syntax.pp, line: 1/);
+  expect(nodes.cycle.error.message).toMatch(/dependency cycle: .*Notify\[between\]/);
+  expect(nodes.source.error.message).toContain('puppet:///modules/web/nope');
+  expect(nodes.mode.error.message).toMatch(/mode.*wide/);
+  expect([names(nodes.gold.removed), names(nodes.gold.added)]).toEqual([['Notify[gold]'], ['Notify[silver]']]);
+
+  const { added, removed, changed, refreshes } = nodes.web1;
+  expect(names(added)).toEqual(['@@Notify[peer 8080]', 'File[/etc/new]']);
+  expect(removed.map(({ resource, takenAwayBy }) => [resource, takenAwayBy])).toEqual([
+    ['@@Notify[peer 80]', null],
+    ['File[/etc/gone]', null],
+    ['File[/etc/tools/extra]', 'File[/etc/tools]'],
+  ]);
+  const placeholder = expect.stringMatching(/^-eyaml-secret-\w+\n\+eyaml-secret-\w+$/m);
+  expect(Object.fromEntries(changed.map(({ resource, changes }) => [resource, changes]))).toEqual({
+    'File[/etc/banner]': [{ parameter: 'content', diff: '@@ -1,2 +1,2 @@\n one\n-two\n+three' }],
+    'File[/etc/key]': [{ parameter: 'content', diff: placeholder }],
+    'File[/etc/motd]': [{ parameter: 'backup', from: false, to: '.bak' }],
+    'File[/etc/shop.conf]': [{ parameter: 'content', diff: '@@ -1,1 +1,1 @@\n-listen 80\n+listen 8080' }],
+    'File[/etc/token]': [{ parameter: 'content', hidden: true }],
+    'File[/etc/tools]': [{ parameter: 'content', path: 'c', diff: '+c' }],
+    'File[/etc/unwrapped]': [{ parameter: 'content', diff: expect.stringContaining('+port 8080 token [sensitive]') }],
+    'User[shop]': [{ parameter: 'password', hidden: true }],
+  });
+  expect(refreshes).toEqual([{ resource: 'Service[nginx]', triggers: ['File[/etc/shop.conf]'] }]);
+  expect(json.plugins).toEqual({ facts: ['web/lib/facter/rack.rb'] });
+  expect(json.gaps).toEqual([{ message: expect.stringContaining('Notify <<| |>>'), nodes: ['web1', 'web2'] }]);
+  expect(output).not.toMatch(/(first|second)-token|hash80|papply-scratch/);
+
+  const text = await asDev(
+    'site',
+    'papply diff --facts ~/nodes/web1.json --facts ~/nodes/web2.json --detailed-exitcodes',
+  );
+  expect(text.code, text.output).toBe(2);
+  expect(text.stdout).toMatch(/^2 nodes changed: web1, web2$/m);
+  expect(text.stdout).toMatch(/- File\[\/etc\/gone\]\n +no longer managed: stays on the machine/);
+  expect(text.stdout.match(/\+listen 8080/g)).toHaveLength(1);
+  expect(text.stdout).toContain('no catalog shows that');
+});
+
+test("nothing of one node reaches another's catalog: all at once gives what one process for each does", async () => {
+  await commit('leaky', { 'manifests/site.pp': '' });
+  await edit('leaky', {
+    'hiera.yaml': 'version: 5\nhierarchy: [{ name: Role, path: "%{facts.role}.yaml" }]',
+    'data/a.yaml': 'colour: red',
+    'manifests/site.pp': `if $facts['role'] == 'a' { include leak }
+      notify { 'seen': message => [leak::remember($facts['role']), old_facter(), lookup('colour', undef, undef, 'none'),
+        defined('stowaway'), defined(Class['leak']), $trusted['certname'], $settings::certname, fqdn_rand(1000000)] }`,
+    'modules/leak/manifests/init.pp': 'class leak { class inner { } notify { "inside": } }',
+    'modules/leak/lib/puppet/functions/leak/remember.rb': `Puppet::Functions.create_function(:'leak::remember') do
+      def remember(role) = [$leak_first ||= role, @first ||= role]
+    end`,
+    'modules/leak/lib/puppet/parser/functions/old_facter.rb': `Puppet::Parser::Functions.newfunction(:old_facter, type: :rvalue) do |_|
+      Facter.value(:role)
+    end`,
+  });
+  const roles = ['a', 'b', 'c'];
+  await edit(
+    'three',
+    factsFiles(Object.fromEntries(roles.map((role) => [role, { role, fqdn: role, networking: { fqdn: role } }]))),
+  );
+
+  const together = await diff('leaky', '--facts ~/three --jobs 1');
+  const message = [['c', 'c'], 'c', 'none', false, false, 'c', 'c', expect.any(Number)];
+  expect(together.nodes.c.added, together.output).toMatchObject([{ changes: [{ parameter: 'message', to: message }] }]);
+  for (const role of roles.slice(1))
+    expect((await diff('leaky', `--facts ~/three/${role}.json`)).nodes[role]).toEqual(together.nodes[role]);
+});
+
+test('it agrees with octocatalog-diff, but for the defined types around a change', async () => {
+  await machine.install('octocatalog-diff');
+  const site = (port, extra) => ({
+    'manifests/site.pp': `define app ($port) {
+        file { "/etc/\${title}": content => "port \${port}\\n" }
+        exec { "check \${title}": command => "/bin/check \${port}" } }
+      app { 'shop': port => ${port} }
+      app { 'blog': port => 1 }
+      package { '${extra}': }
+      file { '/etc/banner': source => 'puppet:///modules/base/banner' }`,
+    'modules/base/files/banner': `Welcome to ${extra}\n`,
+  });
+  await commit('second', site(80, 'vim'));
+  await commit('second', site(81, 'nano'), 'git checkout -qb change');
+  await edit('.', { 'web1.yaml': 'name: web1\nvalues:\n  kernel: Linux\n' });
+
+  const theirs = await asDev(
+    'second',
+    'octocatalog-diff --basedir . -n web1 --fact-file ~/web1.yaml --from main --to change --puppet-binary /usr/bin/puppet --no-hiera-config --output-format json',
+  );
+  expect(theirs.code, theirs.output).toBe(2);
+  const listed = (sign) =>
+    JSON.parse(theirs.stdout).diff.flatMap(({ diff_type, type, title }) =>
+      diff_type === sign && type !== 'App' ? `${type}[${title}]` : [],
+    );
+  const { code, nodes } = await diff('second', 'main change --facts ~/web1.yaml');
+  expect(code).toBe(0);
+  expect(names(nodes.web1.changed)).toHaveLength(3);
+  expect([nodes.web1.added, nodes.web1.removed, nodes.web1.changed].map(names)).toEqual(
+    ['+', '-', '~'].map((sign) => listed(sign).sort()),
+  );
+});
+
+test("in CI's shallow checkout, the fetch that it advises lets it compare a subdir, a submodule and a Puppetfile's modules", async () => {
+  for (const [name, version] of [
+    ['motd', 1],
+    ['motd', 2],
+    ['held', 1],
+    ['held', 2],
+  ]) {
+    await commit(name, { 'manifests/init.pp': `class ${name} { notify { '${name} ${version}': } }` });
+    await edit(name, {}, `git tag v${version}`);
+  }
+  const puppetfile = (tag) => ({ 'puppet/Puppetfile': `mod 'motd', git: '/home/dev/motd', tag: '${tag}'` });
+  const files = {
+    'puppet/environment.conf': 'modulepath = modules:../vendor',
+    'puppet/manifests/site.pp': 'include motd, held',
+  };
+  await commit(
+    'server',
+    { ...files, ...puppetfile('v1') },
+    'git submodule -q add ~/held vendor/held; git -C vendor/held checkout -q v1',
+  );
+  await commit('server', puppetfile('v2'), 'git checkout -qb change; git -C vendor/held checkout -q v2');
+  await edit(
+    '.',
+    { 'n1.json': '{"kernel":"Linux"}' },
+    'git clone -q --depth 1 --recursive -b change file://$HOME/server ci; git -C ci checkout -q --detach',
+  );
+
+  const command = 'GITHUB_BASE_REF=main papply diff --facts ~/n1.json --subdir puppet --markdown';
+  const refused = await asDev('ci', command);
+  expect(refused.code).toBe(1);
+  const { code, stdout, output } = await asDev('ci', `${/git fetch .*/.exec(refused.stderr)}; ${command}`);
+  expect(code, output).toBe(0);
+  expect(stdout.match(/^[-+] Notify.*/gm)).toEqual([
+    '+ Notify[held 2]',
+    '+ Notify[motd 2]',
+    '- Notify[held 1]',
+    '- Notify[motd 1]',
+  ]);
+});
