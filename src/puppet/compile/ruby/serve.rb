@@ -76,6 +76,8 @@ module Papply
     # Whatever a module prints must not pass for a reply.
     replies = $stdout.dup.tap { |io| io.sync = true }
     $stdout.reopen($stderr)
+    # Puppet would make folders in the user's home, which in CI may not be writable.
+    Puppet.settings.define_singleton_method(:create_ancestors) { |_| }
     Puppet.initialize_settings(JOB[:args])
     Puppet::ApplicationSupport.push_application_context(Puppet.run_mode)
     Puppet::Util::Log.level = :warning
