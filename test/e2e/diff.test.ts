@@ -125,7 +125,7 @@ test('an ordinary user sees what an uncommitted edit does to each node, with no 
     },
     ...{ syntax: 'broken', cycle: 'broken', source: 'broken', mode: 'broken' },
   });
-  expect(nodes.syntax.error.message).toMatch(/Syntax error.*\(file: site\/role\/manifests\/syntax.pp, line: 1/);
+  expect(nodes.syntax.error.message).toMatch(/Syntax error.*\(file: site\/role\/manifests\/syntax.pp\)/);
   expect(nodes.cycle.error.message).toMatch(/dependency cycle: .*Notify\[between\]/);
   expect(nodes.source.error.message).toContain('puppet:///modules/web/nope');
   expect(nodes.mode.error.message).toMatch(/mode.*wide/);
