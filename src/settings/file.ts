@@ -1,13 +1,13 @@
 import { dirname } from 'node:path';
-import { isMap, isNode, isScalar, type Pair } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, type Pair } from 'yaml';
 import * as z from 'zod/mini';
 import { decodeLoosely, textFault } from '../system/decode.js';
 import { errorCode, Failure, messageOf, usage } from '../system/failure.js';
 import { MEGABYTE, readAtMost } from '../system/files.js';
-import { didYouMean } from '../system/text.js';
+import { clip, didYouMean } from '../system/text.js';
 import { parseYaml, withoutYamlComments, yamlReader } from '../system/yaml.js';
 import { type Entry, type Layer, parseLayer } from './layer.js';
-import { KEYS, keyNamed, nameOf } from './schema.js';
+import { definitionOf, KEYS, type Key, keyNamed, nameOf } from './schema.js';
 
 /** A file with more is some other file, and is read no further. */
 const MOST_PROBLEMS = 100;
@@ -41,6 +41,17 @@ function unknownSetting(name: string, where: string): Failure {
   return usage(`${where}: there is no setting "${name}".`, hint);
 }
 
+/** `[Mon,Wed 09:00-16:00]` is two values to YAML, and one to whoever wrote it. */
+function cutAtComma(key: Key, node: unknown, where: string): Failure | undefined {
+  if (!isSeq(node) || !node.flow) return undefined;
+  const bare = node.items.map((item) => (isScalar(item) && item.type === 'PLAIN' ? String(item.value) : ''));
+  const { kind } = definitionOf(key);
+  const at = bare.findIndex((item, index) => item && kind.mayBeOne?.(item, bare[index + 1] ?? ''));
+  if (at < 0) return undefined;
+  const both = clip(bare.slice(at, at + 2).join(', '), 100);
+  return usage(`${where}: "${both}" could be one ${nameOf(key)} or two.`, 'Put each one in quotes.');
+}
+
 /** Every scalar is read as text, so that `branch: 1.10` and `ref: 0012345` stay as they were written. */
 export function parseConfig(text: string, path: string): Layer {
   const { contents, error: malformed, lineOf } = parseYaml(text);
@@ -63,6 +74,8 @@ export function parseConfig(text: string, path: string): Layer {
     const twin = entries.find((entry) => entry.key === key);
     if (twin) return usage(`${line}: "${name}" is already set (${twin.where}).`, 'Keep one of the two.');
     if (isBlank(value) || !isNode(value)) return undefined;
+    const cut = cutAtComma(key, value, line);
+    if (cut) return cut;
     const raw = rawValue.safeParse(plain(value));
     if (!raw.success)
       return usage(`${line}: "${name}" is nested too deeply.`, 'Put text that holds {}, [] or ": " in quotes.');

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { formatDuration, parseDuration } from '../system/duration.js';
 import { isWebUrl, splitDigest } from '../system/url.js';
+import { BadWindow, parseWindow, type Window } from '../system/window.js';
 
 /** A value as it is written: flags and variables give text, and the config file also lists and maps. */
 export type Raw = string | string[] | Record<string, string>;
@@ -20,6 +21,8 @@ export interface Kind<T> {
   format(value: T): Raw | boolean;
   /** Joins the values from two sources, where the stronger one does not simply replace the weaker. */
   merge?(weaker: T, stronger: T): T;
+  /** Whether two neighbours in `[a, b]` may be one value, which YAML has cut at its comma. */
+  mayBeOne?(first: string, second: string): boolean;
 }
 
 function single(raw: Raw): string {
@@ -181,6 +184,27 @@ export const argumentList: Kind<string[]> = {
   format: (value) => value,
   parse: (raw) => (typeof raw === 'string' ? raw.split(/\s+/).filter(Boolean) : items(raw)),
   merge: (weaker, stronger) => [...weaker, ...stronger],
+};
+
+/** A list in the file, one for each flag, and joined by ";" anywhere. A single one is written as plain text. */
+export const windows: Kind<Window[]> = {
+  label: 'WINDOW',
+  repeats: true,
+  format: (value) => (value.length === 1 ? value.map(({ text }) => text).join() : value.map(({ text }) => text)),
+  mayBeOne: (first, second) => !/\d|\//.test(first) && /\d/.test(second),
+  parse(raw) {
+    try {
+      return items(raw).flatMap((item) =>
+        item
+          .trim()
+          .replace(/;$/, '')
+          .split(/;\n?|\n/)
+          .map(parseWindow),
+      );
+    } catch (error) {
+      throw error instanceof BadWindow ? new BadValue(`a window, since ${error.message}`) : error;
+    }
+  },
 };
 
 function pair(item: string, label: string): [string, string] {

@@ -102,6 +102,7 @@ export const SCHEMA = {
   splaylimit: optional('when', kinds.duration(), 'The longest splay, instead of nine tenths of the interval'),
   interval: preset('when', kinds.duration(1), HOUR / 2, 'The time between scheduled runs'),
   poll: optional('when', kinds.duration(), 'How often the daemon looks for a new commit between runs'),
+  window: preset('when', kinds.windows, [], 'When new commits may land, such as "Mon-Thu 09:00-16:00 Europe/Berlin"'),
 
   logdest: preset('output', kinds.logDestination, 'console', 'Where the log goes: console, syslog or a file'),
   quiet: toggle('output', 'Print nothing unless the run fails'),

@@ -23,7 +23,8 @@ export function describeSettings({ settings, origins }: Resolved): Described {
 
 function valueText(value: Raw | boolean | null): string {
   if (value === null || typeof value !== 'object') return String(value ?? '');
-  return (Array.isArray(value) ? value : Object.entries(value).map((pair) => pair.join('='))).join(' ');
+  const items = Array.isArray(value) ? value : Object.entries(value).map((pair) => pair.join('='));
+  return items.map((item) => (items.length > 1 && item.includes(' ') ? `"${item}"` : item)).join(' ');
 }
 
 export function settingsText({ file, settings }: Described): string {
