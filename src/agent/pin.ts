@@ -1,3 +1,4 @@
+import type { Term } from '../contract/hold.js';
 import { newRecord } from '../contract/run-record.js';
 import { allReleases } from '../release/store.js';
 import { looksLikeCommit } from '../repo/refs.js';
@@ -6,11 +7,11 @@ import { withSource } from '../source/source.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
 import { lastWholeRun } from '../state/history/store.js';
 import type { AppliedRelease, Ledger } from '../state/ledger/ledger.js';
-import { lastApplied, previousOf } from '../state/ledger/ledger.js';
+import { currentOf, lastApplied, previousOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
-import type { PinTarget } from '../state/pin.js';
-import type { Io } from '../system/events.js';
+import { type PinTarget, writePin } from '../state/pin.js';
+import type { Emit, Io } from '../system/events.js';
 import { asFailure, Failure, NotNow, usage } from '../system/failure.js';
 import { didYouMean, shortCommit } from '../system/text.js';
 import { exclusively } from './exclusively.js';
@@ -49,6 +50,34 @@ export function previousTarget({ paths, source }: PinOptions): PinTarget {
   throw new Failure('release', `This machine has no earlier commit${before} to go back to. Nothing was pinned.`, {
     hint: 'Choose one from "papply history", and run: papply pin COMMIT',
   });
+}
+
+function currentTarget({ paths, source }: PinOptions, emit: Emit): PinTarget {
+  const ledger = readLedger(paths);
+  const current = lastApplied(ledger);
+  if (!current || current.folder || (source.repo && current.url !== originOf(source))) {
+    const what = current ? 'is on no commit of its repository' : 'has applied no commit yet';
+    throw new Failure('release', `This machine ${what}. Nothing was pinned.`, {
+      hint: 'Name one with "papply pin REF", or stop runs with "papply disable".',
+    });
+  }
+  const { commit, branch, good } = current;
+  if (currentOf(ledger)?.tried)
+    emit('warning', `The folder that is being tried is not kept. The next run applies ${shortCommit(commit)}.`);
+  if (!good) emit('warning', `The last whole run of ${shortCommit(commit)} failed, or it has had none.`);
+  return { ref: commit, kind: 'commit', commit, branch };
+}
+
+/** Pins the machine to the commit that it is on. That takes the lock, since a run in progress may yet move it. */
+export function freeze(
+  term: Term,
+  options: PinOptions & Options<'policy'>,
+  io: Io,
+): Promise<ReturnType<typeof writePin>> {
+  const claim = { id: newRecord().id, command: 'pin', wait: options.policy.wait } as const;
+  return exclusively(claim, options.paths, io, async () =>
+    writePin(options.paths, currentTarget(options, io.emit), term),
+  );
 }
 
 /** The subject of a commit that this machine has a release of. */

@@ -4,12 +4,20 @@ import type { Failure } from '../system/failure.js';
 import { usage } from '../system/failure.js';
 import { shellQuote } from '../system/shell.js';
 import { didYouMean } from '../system/text.js';
+import { zoneNamed } from '../system/zone.js';
 
 export interface Arguments {
   /** For oclif to parse. */
   own: string[];
   /** What came after `--`. */
   passthrough: string[];
+}
+
+/** Takes the time and the zone of a date that was typed with no quotes. Left, they would pass for a reason or a host. */
+function restOfDate(rest: string[]): string[] {
+  const time = /^\d\d?:\d\d(:\d\d)?(Z|[+-][\d:]+|[ap]m)?$/i.test(rest[0] ?? '') ? rest.splice(0, 1) : [];
+  const isZone = /^[+-]\d\d:?\d\d$/.test(rest[0] ?? '') || zoneNamed(rest[0] ?? '');
+  return [...time, ...(isZone ? rest.splice(0, 1) : [])];
 }
 
 /**
@@ -39,6 +47,8 @@ export function normalise(argv: readonly string[], flags: Interfaces.FlagInput, 
     if (flag.type === 'boolean') {
       if (inline !== undefined && !/^(true|false)$/.test(inline)) throw usage(`--${name} takes no value.`);
       own.push(inline === 'false' ? `--no-${name}` : `--${name}`);
+    } else if (flag.helpValue === 'DATE' && (inline ?? /^\d/.test(rest[0] ?? ''))) {
+      own.push(`--${name}=${[inline ?? rest.shift(), ...restOfDate(rest)].join(' ')}`);
     } else if (inline !== undefined) {
       own.push(`--${name}=${inline}`);
     } else if (flag.helpValue === '[DURATION]' && parseDuration(rest[0] ?? '') === undefined) {

@@ -49,7 +49,7 @@ export const durationFlag = Flags.custom<number>({
   helpValue: 'DURATION',
   async parse(text) {
     const seconds = parseDuration(text);
-    if (!seconds) throw new Error(`"${text}" is not a duration such as 90s, 10m, 1h30m or 1d.`);
+    if (!seconds) throw new Error(`"${text}" is not a duration such as 90s, 10m, 1h30m, 1d or 2w.`);
     return seconds;
   },
 });

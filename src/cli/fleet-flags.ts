@@ -35,7 +35,7 @@ export const fleetFlags = {
   },
   'connect-wait': durationFlag({ summary: 'Wait this long for hosts to boot and bootstrap', helpGroup: 'HOST' }),
   'host-timeout': durationFlag({
-    summary: 'Give up on a host after this long (default: 3h for run and plan, else 2m)',
+    summary: 'Give up on a host after this long (default: 3h where it waits for a run, else 2m)',
     helpGroup: 'HOST',
   }),
   'max-parallel': count(1, 'Work on this many hosts at a time (default: 10)'),

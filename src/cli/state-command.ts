@@ -30,8 +30,8 @@ export abstract class StateCommand extends PapplyCommand {
   }
 
   /** The same for a change that needs no Puppet. */
-  protected async withStatus<T>(settings: Settings, change: () => T): Promise<T> {
-    const result = change();
+  protected async withStatus<T>(settings: Settings, change: () => T | Promise<T>): Promise<T> {
+    const result = await change();
     publishStatus(
       settings.paths,
       (await loadPuppet(settings, settings.paths, plainIo).catch(passOver))?.paths,

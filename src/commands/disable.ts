@@ -1,27 +1,32 @@
 import { Args } from '@oclif/core';
 import { jsonFlag } from '../cli/command.js';
-import { durationFlag, PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
 import { StateCommand } from '../cli/state-command.js';
+import { termFlags, termFrom } from '../cli/term.js';
 import { disable } from '../state/disable.js';
 import { runInProgress } from '../state/lock/holder.js';
 import { disabledText, runningText } from '../ui/status.js';
 
 export default class Disable extends StateCommand {
   static override summary = 'Stop runs on this machine, as "puppet agent --disable" does';
-  static override examples = ['papply disable "Debugging nginx" --for 2h'];
+  static override examples = [
+    'papply disable "Debugging nginx" --for 2h',
+    'papply disable Holidays --until 2027-01-04',
+  ];
   static override strict = false;
   static override args = { reason: Args.string({ description: 'Why, for whoever looks next', ignoreStdin: true }) };
   static override flags = {
     ...settingFlags(PLACE_KEYS),
     ...jsonFlag,
-    for: durationFlag({ summary: 'Resume runs after this long' }),
+    ...termFlags('Resume runs'),
   };
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(Disable);
+    const term = termFrom(flags);
     const { settings } = this.ownState(flags);
     const result = await this.withAgentFiles(settings, (paths) => ({
-      ...disable(paths.agent_disabled_lockfile, argv.join(' '), flags.for),
+      ...disable(paths.agent_disabled_lockfile, argv.join(' '), term),
       running: runInProgress(settings.paths, paths.agent_catalog_run_lockfile),
     }));
     const still = result.running

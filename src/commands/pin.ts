@@ -1,9 +1,10 @@
 import { Args, Flags } from '@oclif/core';
-import { forPinning, namedTarget, previousTarget, subjectOf } from '../agent/pin.js';
+import { forPinning, freeze, namedTarget, previousTarget, subjectOf } from '../agent/pin.js';
 import { jsonFlag } from '../cli/command.js';
-import { durationFlag, PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
 import { StateCommand } from '../cli/state-command.js';
+import { termFlags, termFrom } from '../cli/term.js';
 import { parseLayer } from '../settings/layer.js';
 import { keysIn } from '../settings/schema.js';
 import { writePin } from '../state/pin.js';
@@ -15,33 +16,42 @@ export default class Pin extends StateCommand {
   static override summary = 'Keep this machine on a branch, tag or commit';
   static override description =
     'A pin outranks flags, the classifier and the config file. It takes effect with the next run.';
-  static override examples = ['papply pin canary --for 2h', 'papply pin --previous'];
+  static override examples = [
+    'papply pin canary --for 2h',
+    'papply pin --previous',
+    'papply pin --current --until 2027-01-04',
+  ];
   static override args = { ref: Args.string({ description: 'A branch, tag or commit', ignoreStdin: true }) };
   static override flags = {
-    ...settingFlags([...PLACE_KEYS, ...keysIn('credentials'), 'repo', 'offline']),
+    ...settingFlags([...PLACE_KEYS, ...keysIn('credentials'), 'repo', 'offline', 'wait']),
     ...jsonFlag,
-    for: durationFlag({ summary: 'End the pin after this long' }),
+    ...termFlags('End the pin'),
     previous: Flags.boolean({ summary: 'Go back to the last good commit of the current branch' }),
+    current: Flags.boolean({ summary: 'Freeze this machine on the commit that it is on' }),
   };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Pin);
-    if ((args.ref === undefined) !== Boolean(flags.previous))
-      throw usage('Give either a branch, tag or commit, or --previous.', 'See "papply pin --help".');
+    const { ref } = args;
+    if ([ref !== undefined, flags.previous, flags.current].filter(Boolean).length !== 1)
+      throw usage('Give either a branch, tag or commit, or --previous, or --current.', 'See "papply pin --help".');
+    const term = termFrom(flags);
     const resolved = this.ownState(flags);
     const { settings } = resolved;
-    const options = forPinning(runOptions(resolved));
-    const { ref } = args;
+    const all = runOptions(resolved);
+    const options = { ...all, ...forPinning(all) };
     const [problem] =
       ref === undefined ? [] : parseLayer('flag', [{ key: 'ref', raw: ref, where: 'papply pin' }], '/').problems;
     if (problem) throw problem;
-    const target =
-      ref === undefined
-        ? previousTarget(options)
-        : await withProgress({ json: this.json, debug: settings.debug }, (io) => namedTarget(ref, options, io));
-    const pinned = await this.withStatus(settings, () => writePin(settings.paths, target, flags.for));
-    const reply = { ...pinned, subject: subjectOf(target.commit, settings.paths) };
+    const pinned = await this.withStatus(settings, () =>
+      withProgress({ json: this.json, debug: settings.debug }, async (io) => {
+        if (flags.current) return freeze(term, options, io);
+        const target = ref === undefined ? previousTarget(options) : await namedTarget(ref, options, io);
+        return writePin(settings.paths, target, term);
+      }),
+    );
+    const reply = { ...pinned, subject: subjectOf(pinned.pin.commit, settings.paths) };
     // The fleet of 1.0.0 reads `was: null` as "nothing changed", so a first pin has no such field.
-    this.report({ ...reply, was: reply.was ?? undefined }, () => pinnedText(reply));
+    this.report({ ...reply, was: reply.was ?? undefined }, () => pinnedText(reply, flags.current));
   }
 }

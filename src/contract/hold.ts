@@ -7,11 +7,18 @@ import { openObject } from './open-object.js';
 export const hold = openObject({ by: z.nullable(z.string()), at: z.string(), until: z.nullable(z.string()) });
 export type Hold = z.infer<typeof hold>;
 
-export function newHold(seconds?: number): Hold {
+/** How long a hold lasts: so many seconds, until a date, or until someone ends it. */
+export type Term = number | Date | undefined;
+
+export function endOf(term: Term): string | null {
+  return typeof term === 'number' ? timeIn(term) : (term?.toISOString() ?? null);
+}
+
+export function newHold(term?: Term): Hold {
   return {
     by: process.env.SUDO_USER || accountName(),
     at: timeIn(0),
-    until: seconds === undefined ? null : timeIn(seconds),
+    until: endOf(term),
   };
 }
 

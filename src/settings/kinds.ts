@@ -137,7 +137,7 @@ export function duration(least = 0): Kind<number> {
     format: (value) => formatDuration(value),
     parse(raw) {
       const seconds = parseDuration(single(raw));
-      if (seconds === undefined) throw new BadValue('a duration such as 90s, 10m, 1h30m or 1d');
+      if (seconds === undefined) throw new BadValue('a duration such as 90s, 10m, 1h30m, 1d or 2w');
       if (seconds < least) throw new BadValue(`a duration of at least ${formatDuration(least)}`);
       return seconds;
     },

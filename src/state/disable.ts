@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import * as z from 'zod/mini';
-import type { Disabled } from '../contract/hold.js';
+import type { Disabled, Term } from '../contract/hold.js';
 import { hasExpired, hold, newHold, outlasts } from '../contract/hold.js';
 import type { Emit } from '../system/events.js';
 import { ensureDir, readIfExists, remove, statIfExists } from '../system/files.js';
@@ -37,10 +37,10 @@ export function clearExpiredDisable(file: string, emit: Emit): void {
 export function disable(
   file: string,
   reason: string | undefined,
-  seconds?: number,
+  term?: Term,
 ): { disabled: Disabled; was: Disabled | null; kept: boolean } {
   const was = readDisabled(file);
-  const held = newHold(seconds);
+  const held = newHold(term);
   if (was && !was.damaged && outlasts(was, held)) return { disabled: was, was, kept: true };
   const message = reason || 'reason not specified';
   ensureDir(dirname(file), 0o755);

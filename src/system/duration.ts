@@ -7,14 +7,18 @@ const UNITS = [
   ['s', 1],
 ] as const;
 
-/** Seconds from `90`, `90s`, `10m`, `1h30m` or `1d`; undefined for anything else. */
+const WEEK = ['w', 604_800] as const;
+
+/** Seconds from `90`, `90s`, `10m`, `1h30m`, `1d` or `2w`; undefined for anything else. */
 export function parseDuration(text: string): number | undefined {
-  const parts = /^(?:(\d{1,5})d)?(?:(\d{1,6})h)?(?:(\d{1,8})m)?(?:(\d{1,10})s)?$/.exec(text.replace(/^\d+$/, '$&s'));
+  const parts = /^(?:(\d{1,4})w)?(?:(\d{1,5})d)?(?:(\d{1,6})h)?(?:(\d{1,8})m)?(?:(\d{1,10})s)?$/.exec(
+    text.replace(/^\d+$/, '$&s'),
+  );
   if (!parts || text === '') return undefined;
-  return UNITS.reduce((total, [, size], index) => total + Number(parts[index + 1] ?? 0) * size, 0);
+  return [WEEK, ...UNITS].reduce((total, [, size], index) => total + Number(parts[index + 1] ?? 0) * size, 0);
 }
 
-/** The text that `parseDuration` reads back, cut to its `precision` largest units. */
+/** The text that `parseDuration` reads back, cut to its `precision` largest units. It has no weeks: 1.0.0 reads none. */
 export function formatDuration(seconds: number, precision: number = UNITS.length): string {
   let rest = Math.max(0, Math.round(seconds));
   const counts = UNITS.map(([unit, size]) => {

@@ -27,7 +27,7 @@ export function parseOffset(text: string): number | undefined {
 
 /** `UTC`, or a name such as `Europe/Berlin`. Abbreviations are left out: to Intl, BST is Bangladesh. */
 export function zoneNamed(name: string): Zone | undefined {
-  if (/^(UTC|GMT|Z)$/i.test(name)) return () => 0;
+  if (/^(UTC|GMT)$/i.test(name)) return () => 0;
   if (!name.includes('/')) return undefined;
   const format = orUndefined(() => new Intl.DateTimeFormat('en', { timeZone: name, timeZoneName: 'longOffset' }));
   return format && ((time) => parseOffset(format.format(time).replace(/.*GMT/, '')) ?? 0);
@@ -43,4 +43,11 @@ export function clockChange(zone: Zone, from: number, to: number): number {
     else after = middle;
   }
   return after;
+}
+
+/** When a zone's clocks show `clock`. For an hour that they repeat or skip, it is the later of the two readings. */
+export function timeOn(zone: Zone, clock: number): number {
+  const readings = [clock - zone(clock - DAY), clock - zone(clock + DAY)];
+  const exact = readings.filter((time) => time + zone(time) === clock);
+  return Math.max(...(exact.length > 0 ? exact : readings));
 }

@@ -70,7 +70,10 @@ export function statusText({ lastRun, lastWholeRun, lastCheckAt, current, runnin
 }
 
 /** What `papply pin` says. */
-export function pinnedText({ pin, was, subject }: { pin: Pin; was: Pin | null; subject: string | null }): string {
+export function pinnedText(
+  { pin, was, subject }: { pin: Pin; was: Pin | null; subject: string | null },
+  frozen = false,
+): string {
   const { kind, commit, ref, branch, resumes } = pin;
   const what = `${kind ? `the ${kind} ` : ''}${commit ? shortCommit(commit) : ref}${branch ? ` of ${branch}` : ''}`;
   const lines = [
@@ -78,7 +81,9 @@ export function pinnedText({ pin, was, subject }: { pin: Pin; was: Pin | null; s
     pin.until && `It ends at ${clockTime(pin.until)}.`,
     was && was !== resumes && `That replaces an earlier pin:\n  ${pinText({ ...was, resumes: undefined })}.`,
     resumes && `An earlier pin lasts longer, and returns when this one ends:\n  ${pinText(resumes)}.`,
-    'The next run applies it. To do that now: papply run',
+    frozen
+      ? 'Runs go on correcting drift, and take no new commit.'
+      : 'The next run applies it. To do that now: papply run',
   ];
   return printable(lines.filter(Boolean).join('\n'));
 }

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { agentFlags, fromAgentFlags } from '../../src/cli/agent-flags.js';
 import { normalise } from '../../src/cli/argv.js';
 import { settingFlags } from '../../src/cli/flags.js';
+import { termFlags } from '../../src/cli/term.js';
 import { keysOfCommand } from '../../src/settings/schema.js';
 
 const read = (line) => normalise(line.split(' '), { ...settingFlags(keysOfCommand('run')), ...agentFlags }, 'run');
@@ -14,6 +15,15 @@ test.each([
   ['--fact -x=1', '--fact=-x=1'],
 ])('%s is read as %s', (line, own) => {
   expect(read(line).own.join(' ')).toBe(own);
+});
+
+test.each([
+  ['--until 2027-01-04 09:00 Europe/Berlin Holidays', ['--until=2027-01-04 09:00 Europe/Berlin', 'Holidays']],
+  ['--until=2027-01-04 9:00 +01:00 web1', ['--until=2027-01-04 9:00 +01:00', 'web1']],
+  ['--until 2027-01-04 feature/x', ['--until=2027-01-04', 'feature/x']],
+  ['--until 2027-01-04 10:20::1', ['--until=2027-01-04', '10:20::1']],
+])('a date needs no quotes in %s', (line, own) => {
+  expect(normalise(line.split(' '), termFlags(''), 'pin').own).toEqual(own);
 });
 
 test('everything after -- is left alone', () => {

@@ -115,3 +115,28 @@ test('pin --json has `was` only when it replaced a pin, since the fleet of 1.0.0
   expect((await machine.papply('pin canary --json')).json).not.toHaveProperty('was');
   expect((await machine.papply('pin master --json')).json.was.ref).toBe('canary');
 });
+
+test('pin --current freezes a machine where a run in progress leaves it, until a date, with no network', async () => {
+  const machine = new QuickMachine();
+  const first = machine.push('master', says('first'), 'The first');
+  expect((await machine.papply('pin --current')).stderr).toContain('has applied no commit yet');
+  await machine.run();
+  machine.push('master', says('broken', { broken: true, waitsIn: 'compile' }));
+  const run = await machine.runToGate();
+  machine.stopGit();
+
+  const freeze = machine.start('pin --current --wait --until 2099-01-05', { TZ: 'Europe/Berlin' });
+  await until(() => freeze.soFar.stderr.includes('Waiting for papply run'));
+  machine.openGate();
+  const [{ stdout, stderr }] = await Promise.all([freeze.ended, run.ended]);
+  expect(stderr).toContain('--until means Mon 2099-01-05 00:00 Europe/Berlin');
+  expect(stdout).toContain(`${first.slice(0, 7)} of master "The first".\nIt ends at 2099-01-04 23:00 UTC.`);
+  expect(await machine.run()).toMatchObject({ exitCode: 0, commit: first, branchFrom: 'pin' });
+
+  const refused = await Promise.all(
+    ['disable --until 2020-01-01', 'disable --for 2w --until 2099-01-05'].map((args) => machine.papply(args)),
+  );
+  expect(refused).toMatchObject(
+    ['is past', 'Give one of the two'].map((text) => ({ code: 64, stderr: expect.stringContaining(text) })),
+  );
+});

@@ -3,19 +3,35 @@ import { expect, test } from 'vitest';
 import { formatDuration, milliseconds, parseDuration } from '../../src/system/duration.js';
 import { holds } from '../support/property.js';
 
-test.each(Object.entries({ 90: 90, '90s': 90, '10m': 600, '2h': 7200, '1h30m': 5400, '1d': 86_400, 0: 0 }))(
-  '%s is %i seconds',
-  (text, seconds) => {
-    expect(parseDuration(text)).toBe(seconds);
+test.each(
+  Object.entries({
+    90: 90,
+    '90s': 90,
+    '10m': 600,
+    '2h': 7200,
+    '1h30m': 5400,
+    '1d': 86_400,
+    '2w': 1_209_600,
+    '1w1d1s': 691_201,
+    0: 0,
+  }),
+)('%s is %i seconds', (text, seconds) => {
+  expect(parseDuration(text)).toBe(seconds);
+});
+
+test.each(['', 'm', '-5', '1.5h', '30m1h', '1h30', '10 m', '1d1w', '1y', '9'.repeat(30)])(
+  '"%s" is no duration',
+  (text) => {
+    expect(parseDuration(text)).toBeUndefined();
   },
 );
 
-test.each(['', 'm', '-5', '1.5h', '30m1h', '1h30', '10 m', '1w', '9'.repeat(30)])('"%s" is no duration', (text) => {
-  expect(parseDuration(text)).toBeUndefined();
-});
-
 test('every duration reads back as it was written', () => {
   holds(fc.property(fc.nat(10 ** 9), (seconds) => parseDuration(formatDuration(seconds)) === seconds));
+});
+
+test('weeks are written as days, which 1.0.0 can read', () => {
+  expect(formatDuration(parseDuration('2w'))).toBe('14d');
 });
 
 test('an age shows its largest units only', () => {

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
-import { durationFlag } from '../../cli/flags.js';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags } from '../../cli/fleet-flags.js';
+import { termFlags, termFrom } from '../../cli/term.js';
 import { disableJob } from '../../fleet/jobs/steer.js';
 import { fleetSteerText } from '../../ui/fleet/tables.js';
 
@@ -13,14 +13,14 @@ export default class FleetDisable extends FleetCommand {
   static override flags = {
     ...fleetFlags,
     reason: Flags.string({ summary: 'Why, for whoever looks next', helpValue: 'TEXT' }),
-    for: durationFlag({ summary: 'Resume runs after this long' }),
+    ...termFlags('Resume runs'),
   };
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetDisable);
     // As for "papply disable", the reason may come first, if its spaces tell it from a host.
     const leading = flags.reason === undefined && /\s/.test(String(argv[0])) ? [String(argv.shift())] : [];
-    const job = disableJob(flags.reason ?? leading[0], flags.for);
+    const job = disableJob(flags.reason ?? leading[0], termFrom(flags));
     await this.dispatch(argv, flags, { job, leading, text: fleetSteerText });
   }
 }

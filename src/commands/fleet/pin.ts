@@ -1,7 +1,8 @@
 import { Flags } from '@oclif/core';
-import { durationFlag } from '../../cli/flags.js';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFrom } from '../../cli/fleet-flags.js';
+import { termFlags, termFrom } from '../../cli/term.js';
+import { pinCurrentJob } from '../../fleet/jobs/pin-current.js';
 import { pinPreviousSurvey } from '../../fleet/jobs/pin-previous.js';
 import { pinJob } from '../../fleet/jobs/steer.js';
 import { usage } from '../../system/failure.js';
@@ -14,6 +15,7 @@ export default class FleetPin extends FleetCommand {
   static override examples = [
     'papply fleet pin v1.4 --for 2h web1 web2',
     'papply fleet pin --previous --hosts hosts.txt',
+    'papply fleet pin --current --until 2027-01-04 --hosts hosts.txt',
   ];
   static override strict = false;
   static override flags = {
@@ -23,18 +25,23 @@ export default class FleetPin extends FleetCommand {
       summary: 'Take back the hosts that are on the newest commit, and hold the others',
       exclusive: ['ref'],
     }),
-    for: durationFlag({ summary: 'End the pin after this long' }),
+    current: Flags.boolean({ summary: 'Freeze each host on the commit that it is on', exclusive: ['ref', 'previous'] }),
+    ...termFlags('End the pin'),
   };
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetPin);
-    const named = flags.previous || flags.ref !== undefined;
+    const named = flags.previous || flags.current || flags.ref !== undefined;
     if (!named && argv.length < (flags.hosts === undefined ? 2 : 1)) {
-      throw usage('Give a branch, tag or commit, or --previous, and then the hosts.', 'See "papply fleet pin --help".');
+      throw usage(
+        'Give a branch, tag or commit, --previous or --current, and then the hosts.',
+        'See "papply fleet pin --help".',
+      );
     }
     const leading = named ? [] : [String(argv.shift())];
     const { ref } = await requestFrom({ ref: flags.ref ?? leading[0] });
-    const job = flags.previous ? pinPreviousSurvey(flags.for) : pinJob(ref, flags.for);
-    await this.dispatch(argv, flags, { job, leading, text: fleetSteerText });
+    const term = termFrom(flags);
+    const job = flags.previous ? pinPreviousSurvey(term) : flags.current ? pinCurrentJob(term) : pinJob(ref, term);
+    await this.dispatch(argv, flags, { job, leading, slow: flags.current, text: fleetSteerText });
   }
 }

@@ -1,4 +1,4 @@
-import { timeIn } from '../../system/duration.js';
+import { endOf, type Term } from '../../contract/hold.js';
 import { shortCommit, someOf } from '../../system/text.js';
 import type { HostResult } from '../result.js';
 import { succeeded, withNotes } from '../result.js';
@@ -9,7 +9,7 @@ import { pinJob } from './steer.js';
 import { currentIn, newestArrivals, type Standing, stepFor } from './way-back.js';
 
 /** `fleet pin --previous`. Only all the hosts together can tell which of them have the commit to go back from. */
-export function pinPreviousSurvey(seconds: number | undefined): Survey {
+export function pinPreviousSurvey(term: Term): Survey {
   const standings = new Map<string, Standing>();
   return {
     async ask(session) {
@@ -30,12 +30,12 @@ export function pinPreviousSurvey(seconds: number | undefined): Survey {
         const standing = standings.get(session.name);
         if (!standing) return silent.find(({ host }) => host === session.name) as HostResult;
         const { current, pin } = standing;
-        const step = stepFor(standing, newest, seconds === undefined ? null : timeIn(seconds));
+        const step = stepFor(standing, newest, endOf(term));
         if (step.kind === 'leave')
           return withNotes({ outcome: 'unchanged', run: null, error: null, pin, was: pin }, step.why);
-        if (step.kind === 'hold') return withNotes(await pinJob(step.ref, seconds)(session), step.why);
+        if (step.kind === 'hold') return withNotes(await pinJob(step.ref, term)(session), step.why);
 
-        const pinned = await pinJob(undefined, seconds)(session);
+        const pinned = await pinJob(undefined, term)(session);
         const from = current ? ` from ${shortCommit(current.commit)}` : '';
         const move = `Its next run takes it back${from} to ${shortCommit(pinned.pin?.ref ?? '')}.`;
         return withNotes(pinned, step.why, move, silent.length > 0 ? doubt : undefined);

@@ -5,19 +5,17 @@ import { fetched, shown, started } from '../../contract/replies.js';
 import { type ReadRecord, runRecord } from '../../contract/run-record.js';
 import type { Status } from '../../contract/status.js';
 import { environmentName } from '../../source/branches.js';
-import { stopwatch } from '../../system/duration.js';
 import { shortCommit } from '../../system/text.js';
 import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
 import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
 import { configOf } from './host-config.js';
-import { statusOf } from './host-status.js';
-import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs, sameRef } from './request.js';
+import { whenFree } from './host-status.js';
+import { codeArgs, type FleetRequest, namesTip, puppetArgs, sameRef } from './request.js';
 import type { Tip } from './tips.js';
 import { ownCommitNote, Tips } from './tips.js';
 import { refuseTooOld } from './too-old.js';
 
-const LONGEST_PAUSE = 5;
 /** A notice that only the run's log has, on every release. */
 const GOES_BACK = /(?<=^Notice: )Scheduled runs will go back to .*/m;
 
@@ -43,17 +41,6 @@ function leftAlone(status: Status, request: FleetRequest): HostOutcomeDetail | u
   const { disabled, pin } = status;
   if (disabled) return withoutRun('disabled', disabledMessage(disabled), 'Resume them with "papply fleet enable".');
   return pin && !pinAllows(status, request) ? pinned(pin) : undefined;
-}
-
-/** The wait is made from here, so that Ctrl-C leaves no run queued on the host. */
-async function whenFree(session: Session, request: FleetRequest): Promise<{ status: Status; wait: string[] }> {
-  let status = await statusOf(session);
-  const waited = stopwatch();
-  while (status.running && !leftAlone(status, request) && waited() < request.wait) {
-    await session.pause('waiting for the run in progress', Math.min(1 + waited() / 10, LONGEST_PAUSE));
-    status = await statusOf(session);
-  }
-  return { status, wait: flag('wait', Math.max(0, Math.ceil(request.wait - waited()))) };
 }
 
 /** The run is detached from the connection, and its result is asked for by id, so that it outlives a restart of sshd. */
@@ -87,7 +74,7 @@ async function tipFor(session: Session, tips: Tips, args: readonly string[]): Pr
 export function runJob(request: FleetRequest): HostJob {
   const tips = new Tips(request);
   return async (session) => {
-    const { status, wait } = await whenFree(session, request);
+    const { status, wait } = await whenFree(session, request.wait, (now) => leftAlone(now, request) !== undefined);
     const { pin } = status;
     const refusal = leftAlone(status, request);
     if (refusal) return refusal;

@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
-import { type Disabled, disabledState, type Pin, pinState } from '../../contract/hold.js';
+import { type Disabled, disabledState, type Pin, pinState, type Term } from '../../contract/hold.js';
+import type { Status } from '../../contract/status.js';
+import { secondsSince } from '../../system/duration.js';
 import type { HostOutcomeDetail } from '../result.js';
 import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
 import { statusOf } from './host-status.js';
 import { flag } from './request.js';
+import { isFirstRelease } from './too-old.js';
 
 /** A first pin has no `was`, and on a host of 1.0.0 no pin has. */
 const steered = z.union([
@@ -21,8 +24,14 @@ function sameHold(one: Held, other: Held): boolean {
 }
 
 /** Sets or ends a hold. A command whose answer was lost is sent again only if it did nothing. */
-async function steer(session: Session, hold: 'disabled' | 'pin', args: readonly string[]): Promise<HostOutcomeDetail> {
-  const before = (await statusOf(session))[hold];
+async function steer(
+  session: Session,
+  hold: 'disabled' | 'pin',
+  [command, ...args]: readonly [string, ...string[]],
+  term?: Term,
+): Promise<HostOutcomeDetail> {
+  const found = await statusOf(session);
+  const before = found[hold];
   let answerLost = false;
   const recover = async (): Promise<z.infer<typeof steered> | undefined> => {
     answerLost = true;
@@ -30,21 +39,32 @@ async function steer(session: Session, hold: 'disabled' | 'pin', args: readonly 
     if (isDeepStrictEqual(status[hold], before)) return undefined;
     return hold === 'pin' ? { pin: status.pin } : { disabled: status.disabled, running: status.running };
   };
-  const reply = await session.act(args, steered, { recover });
+  const reply = await session.act([command, ...termArgs(term, found), ...args], steered, { recover });
   const was = answerLost || reply.was === undefined ? before : reply.was;
   const now = 'pin' in reply ? reply.pin : reply.disabled;
   const state = 'pin' in reply ? { pin: reply.pin } : { disabled: reply.disabled, running: Boolean(reply.running) };
   return { outcome: sameHold(was, now) ? 'unchanged' : 'changed', run: null, error: null, ...state, was };
 }
 
-export function disableJob(reason: string | undefined, seconds: number | undefined): HostJob {
-  return (session) =>
-    steer(session, 'disabled', ['disable', ...flag('for', seconds), ...(reason ? ['--', reason] : [])]);
+/** A host of 1.0.0 has no --until, so it is told how long is left. */
+function termArgs(term: Term, status: Status): string[] {
+  if (!(term instanceof Date)) return flag('for', term);
+  const date = term.toISOString();
+  return isFirstRelease(status) ? flag('for', Math.max(1, Math.ceil(-secondsSince(date)))) : flag('until', date);
+}
+
+export function disableJob(reason: string | undefined, term: Term): HostJob {
+  return (session) => steer(session, 'disabled', ['disable', ...(reason ? ['--', reason] : [])], term);
+}
+
+/** `target` is the arguments that say what to pin the host to. */
+export function pinWith(target: readonly string[], term: Term): HostJob {
+  return (session) => steer(session, 'pin', ['pin', ...target], term);
 }
 
 /** With no `ref`, the host goes back to the last good commit before its current one. */
-export function pinJob(ref: string | undefined, seconds: number | undefined): HostJob {
-  return (session) => steer(session, 'pin', ['pin', ...flag('for', seconds), ...(ref ? ['--', ref] : ['--previous'])]);
+export function pinJob(ref: string | undefined, term: Term): HostJob {
+  return pinWith(ref ? ['--', ref] : ['--previous'], term);
 }
 
 export const enableJob: HostJob = (session) => steer(session, 'disabled', ['enable']);

@@ -1,0 +1,33 @@
+import type { Term } from '../../contract/hold.js';
+import { LONGEST_WAIT } from '../../settings/schema.js';
+import { Failure } from '../../system/failure.js';
+import { shortCommit } from '../../system/text.js';
+import { withNotes } from '../result.js';
+import type { Session } from '../session.js';
+import type { HostJob } from '../visit.js';
+import { historyOf, whenFree } from './host-status.js';
+import { pinJob, pinWith } from './steer.js';
+import { isFirstRelease } from './too-old.js';
+import { currentIn } from './way-back.js';
+
+/** A host of 1.0.0 has no --current, so it is given the commit that its history shows. */
+async function commitInHistory(session: Session): Promise<string> {
+  const current = currentIn({ runs: await historyOf(session) });
+  if (current) return current.commit;
+  throw new Failure('release', 'Its history shows no commit that it has applied. Nothing was pinned.', {
+    hint: 'Name one with "papply fleet pin REF", or stop its runs with "papply fleet disable".',
+  });
+}
+
+/** `fleet pin --current`. A run in progress may yet move the host, so that ends first. */
+export function pinCurrentJob(term: Term): HostJob {
+  return async (session) => {
+    const { status, wait } = await whenFree(session, LONGEST_WAIT);
+    if (isFirstRelease(status)) return pinJob(await commitInHistory(session), term)(session);
+    const pinned = await pinWith(['--current', ...wait], term)(session);
+    const { tried, good = true } = status.current ?? {};
+    const commit = shortCommit(pinned.pin?.commit ?? '');
+    if (tried) return withNotes(pinned, `The folder that it is trying is not kept. Its next run applies ${commit}.`);
+    return withNotes(pinned, good ? undefined : `The last whole run of ${commit} failed, or it has had none.`);
+  };
+}

@@ -1,0 +1,37 @@
+import { parseOffset, shellZone, timeOn, type Zone, zoneNamed } from './zone.js';
+
+const ISO_DATE =
+  /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d?:\d\d)(:\d\d(?:\.\d{1,9})?)?)?(?:(?: |(?<=:\d\d|\.\d+))([a-z+-]\S*))?$/i;
+
+export interface TypedDate {
+  date: Date;
+  /** What the clocks of its zone show then: `Mon 2027-01-04 00:00 Europe/Berlin`. */
+  reading: string;
+}
+
+function zoneOf(name: string | undefined): Zone | undefined {
+  if (name === undefined) return shellZone;
+  const offset = name.toUpperCase() === 'Z' ? 0 : parseOffset(name);
+  return offset === undefined ? zoneNamed(name) : () => offset;
+}
+
+/** Reads `2027-01-04`, which is that day's start, or `2027-01-04 09:00`. A zone may follow. Its error names the cure. */
+export function parseDate(text: string): TypedDate {
+  const [, day, time = '00:00', seconds = '', zoneName] = ISO_DATE.exec(text.trim().replace(/\s+/g, ' ')) ?? [];
+  if (!day) throw new Error(`"${text}" is not a date such as 2027-01-04 or "2027-01-04 09:00 Europe/Berlin".`);
+  const clock = Date.parse(`${day}T${time.padStart(5, '0')}${seconds}Z`);
+  // Date takes 30 February for a day in March.
+  if (Number.isNaN(clock) || !new Date(day).toISOString().startsWith(day))
+    throw new Error(`there is no such day or time as "${text}". The order is year, month, day.`);
+  if (/^[ap]m$/i.test(zoneName ?? '')) throw new Error(`"${text}" has am or pm. Use the 24-hour clock.`);
+  const zone = zoneOf(zoneName);
+  if (!zone) throw new Error(`"${zoneName}" is no time zone. Write UTC, +01:00 or a name such as Europe/Berlin.`);
+
+  const date = new Date(timeOn(zone, clock));
+  const shown = new Date(date.getTime() + zone(date.getTime()));
+  const name = zoneName?.replace(/^z$/i, 'UTC') ?? Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'local time';
+  return {
+    date,
+    reading: `${shown.toUTCString().slice(0, 3)} ${shown.toISOString().slice(0, 16).replace('T', ' ')} ${name}`,
+  };
+}
