@@ -1,6 +1,6 @@
 import { publicFacts } from '../contract/folder.js';
-import type { Outcome, RunRecord } from '../contract/run-record.js';
-import { failedWith } from '../contract/run-record.js';
+import type { Outcome, RolledBack, RunRecord } from '../contract/run-record.js';
+import { failedWith, withoutValues } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
 import type { Digest } from '../puppet/digest.js';
 import { currentOf } from '../state/ledger/ledger.js';
@@ -12,6 +12,9 @@ import { announceFailure } from './announce-failure.js';
 import { NOT_APPLIED, releaseFacts } from './choose/choose.js';
 import { noteOneOff, noteTrialEnds } from './choose/notices.js';
 import type { Deployed, DeployJob } from './deploy.js';
+import { unhealthy } from './health/examine.js';
+import { leftovers, leftoversText, runsOf } from './health/leftovers.js';
+import type { Recovery } from './health/recover.js';
 import type { Options } from './options.js';
 import { looksElsewhere } from './trial.js';
 
@@ -53,33 +56,84 @@ export function skipped(known: RunRecord, paths: Paths): RunRecord {
   return { ...known, outcome: 'skipped', exitCode: EXIT.ok, commit, snapshot };
 }
 
+/** What a run came to: the wanted release, or else the fallback, and then perhaps the way back. */
+export interface Attempts {
+  first?: Deployed;
+  second?: Deployed;
+  recovery?: Recovery;
+  /** The rejected commit that the machine was on, if these were to take it off that. */
+  leaving?: string;
+}
+
+type ConcludeOptions = Options<'paths' | 'source' | 'request' | 'layout' | 'puppet' | 'policy' | 'config'>;
+
+/** The failure is the wanted commit's, even if the fallback then went well. */
+function failureOf({ choice }: DeployJob, { first, second, recovery }: Attempts): Failure | undefined {
+  const own = choice.kind === 'failed' ? choice.failure : first?.failure;
+  const failure = second?.failure?.noFallback ? second.failure : own;
+  const { health } = second ?? first ?? {};
+  if (!recovery) return health?.ok === false ? unhealthy(health, failure) : failure;
+  return failure
+    ? recovery.failure.with({
+        message: `${failure.message}
+${recovery.failure.message}`,
+      })
+    : recovery.failure;
+}
+
+function rollbackIn(applied: Deployed | undefined, { recovery, leaving }: Attempts, paths: Paths): RolledBack | null {
+  const [from, back] = recovery?.back ? [recovery.from, recovery.back] : [leaving, applied];
+  if (!from || !back || back.release.commit === from) return null;
+  const bad = [...runsOf(from, paths), ...(recovery?.back && applied?.digest ? [applied.digest] : [])];
+  return { from, to: back.release.commit, leftovers: leftovers(bad, back.digest ?? { changes: [], refreshes: [] }) };
+}
+
+/** The counts are those of the way back, and the lists have all that happened. */
+function bothDigests(there: Digest | undefined, back: Digest | undefined): Digest | undefined {
+  if (!there || !back) return back;
+  return { ...back, changes: [...there.changes, ...back.changes], refreshes: [...there.refreshes, ...back.refreshes] };
+}
+
 /** The record of a run that applied the wanted release, or else the fallback, or else nothing. */
 export async function conclude(
   known: RunRecord,
-  { first, second, ...job }: DeployJob & { first?: Deployed; second?: Deployed },
-  options: Options<'paths' | 'source' | 'request' | 'layout' | 'puppet' | 'policy' | 'config'>,
+  job: DeployJob,
+  attempts: Attempts,
+  options: ConcludeOptions,
 ): Promise<RunRecord> {
   const { choice } = job;
+  const { emit } = job.recording.io;
+  const { first, second, recovery } = attempts;
   const applied = [first, second].find((each) => each?.touched);
-  const fallback = applied !== undefined && applied === second;
-  // The failure is the wanted commit's, even if the fallback then went well.
-  const own = choice.kind === 'failed' ? choice.failure : first?.failure;
-  const failure = second?.failure?.noFallback ? second.failure : own;
+  const last = recovery?.back ?? applied;
+  const failure = failureOf(job, attempts);
   const { tried } = options.source;
+  // Puppet's report is green if only the checks failed.
+  const reported = (last ?? first)?.reported && (!last || last === second || last.failure);
   // A folder that could not even be tried says nothing of the machine.
-  if (failure && !(applied ?? first)?.reported && (applied || !tried)) await announceFailure(failure, job, options);
-  if (choice.kind === 'ready' && first?.digest?.noop === false) noteOneOff(choice, options, job.recording.io.emit);
+  if (failure && !reported && (applied || !tried)) await announceFailure(failure, job, options);
+  if (choice.kind === 'ready' && first?.digest?.noop === false) noteOneOff(choice, options, emit);
   if (tried && applied && currentOf(readLedger(options.paths))?.tried && !applied.digest?.noop)
-    noteTrialEnds(choice.node, options, job.recording.io.emit);
+    noteTrialEnds(choice.node, options, emit);
+  const rolledBack = rollbackIn(applied, attempts, options.paths);
+  if (rolledBack?.leftovers.length) emit('notice', leftoversText(rolledBack));
 
-  const code = applied ? releaseFacts(applied.release) : NOT_APPLIED;
-  const outageSince = failure?.outage && !second?.failure ? known.startedAt : null;
-  const ended = concluded({ ...known, ...code, fallback, outageSince }, applied?.digest, failure);
-  // Values and diffs can hold secrets, and records travel.
-  const changes = ended.changes.map(({ from, to, diff, ...change }) => change);
+  const facts: Partial<RunRecord> = {
+    ...(last ? releaseFacts(last.release) : NOT_APPLIED),
+    ...(recovery?.rejected && { heldBack: 'rejected', heldUntil: null }),
+    fallback: last !== undefined && last === second,
+    rolledBack,
+    health: (recovery ?? last)?.health ?? null,
+    outageSince: failure?.outage && !second?.failure ? known.startedAt : null,
+  };
+  const ended = concluded(
+    { ...known, ...facts },
+    recovery?.back ? bothDigests(applied?.digest, recovery.back.digest) : applied?.digest,
+    failure,
+  );
   const trial = ended.trial || (isNoop(options.puppet, job.launcher.puppet.conf) && looksElsewhere(ended, options));
   return withDetailedExitCode(
-    { ...ended, changes, trial },
+    { ...ended, changes: withoutValues(ended.changes), trial },
     options.policy.detailedExitcodes ? (ended.resources?.changed ?? 0) : 0,
   );
 }

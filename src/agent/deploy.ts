@@ -1,4 +1,6 @@
 import { existsSync } from 'node:fs';
+import { failingIn, REACH_CHECK } from '../contract/health.js';
+import { withoutValues } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
 import { apply } from '../puppet/apply.js';
 import type { Launcher } from '../puppet/launch.js';
@@ -7,13 +9,17 @@ import { sendReport } from '../puppet/send-report.js';
 import type { Applied } from '../puppet/verdict.js';
 import type { Release } from '../source/source.js';
 import type { Recording } from '../state/history/recorder.js';
-import type { ApplyResult } from '../state/ledger/ledger.js';
+import type { ApplyResult, Baseline, ChosenRelease } from '../state/ledger/ledger.js';
 import { fallbackOf } from '../state/ledger/ledger.js';
 import { readLedger, record } from '../state/ledger/store.js';
 import { writeUndo } from '../state/ledger/undo.js';
 import { asFailure, during, Failure, isFromSignal } from '../system/failure.js';
 import { type Choice, NOT_APPLIED, releaseFacts } from './choose/choose.js';
 import { changeKey } from './choose/skip.js';
+import { keepAnswer } from './choose/way-back.js';
+import { baselineFor } from './health/baseline.js';
+import type { Examination, ExamineJob } from './health/examine.js';
+import { examine } from './health/examine.js';
 import type { Options } from './options.js';
 import { publish, takeBack, undoFor, withScratchLink } from './publish.js';
 
@@ -23,13 +29,21 @@ export interface DeployJob {
   choice: Exclude<Choice, { kind: 'skip' }>;
   /** Why this is the fallback. */
   reason?: string;
+  /** For a way back: whether to see that the repository is in reach afterwards. */
+  reach?: boolean;
 }
 
-export interface Deployed extends Applied {
+export interface Deployed extends Applied, Partial<Examination> {
   release: Release;
+  /** How the machine was before it, if it could be blamed. */
+  baseline?: Baseline;
 }
 
-type DeployOptions = Options<'paths' | 'source' | 'request' | 'layout' | 'puppet'>;
+type Checked = Omit<Deployed, 'release'>;
+
+export type DeployOptions = Options<
+  'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'health' | 'config'
+>;
 type Apply = (code: PublishedRelease, untouched?: string) => Promise<Applied>;
 
 const notStarted = (error: unknown): Applied => ({
@@ -38,21 +52,23 @@ const notStarted = (error: unknown): Applied => ({
   failure: asFailure(error, 'release'),
 });
 
-function resultOf({ touched, digest, failure }: Applied, trial: boolean): ApplyResult {
+function resultOf({ touched, digest, failure, health, broken = [] }: Checked, trial: boolean): ApplyResult {
   if (!touched || digest?.noop) return 'untouched';
   if (trial || (failure && isFromSignal(failure.exitCode))) return 'partial';
-  return failure ? 'failed' : 'whole';
+  if (broken.length > 0) return 'suspect';
+  // A server that is down says nothing against the release that the machine went back to.
+  return failure || failingIn(health).some(({ name }) => name !== REACH_CHECK) ? 'failed' : 'whole';
 }
 
 /** New code is applied only once the ledger has it on disk, or a reboot could bring the older code back. */
 function begin(
-  release: Release,
+  release: Release & Pick<ChosenRelease, 'baseline'>,
   { choice, recording, reason }: DeployJob,
   { paths, request, source }: DeployOptions,
 ): void {
-  const from = choice.request?.from ?? null;
+  const from = choice.held?.reason ? choice.held.stay.from : (choice.request?.from ?? null);
   const named = choice.request?.ref !== undefined && (from === 'pin' || request.refAsked);
-  const detour = reason ? undefined : named && release.commit !== release.tip;
+  const detour = reason || choice.held?.reason ? undefined : named && release.commit !== release.tip;
   const isNew = fallbackOf(readLedger(paths), release.url, release.branch)?.id !== release.id;
   const stored = record(
     paths,
@@ -65,40 +81,76 @@ function begin(
   });
 }
 
+/** Until this ends, the ledger has the release as in flight, so that a kill leaves it unproved. */
+function checkHealth(
+  { release, digest }: Deployed,
+  how: ExamineJob,
+  { recording }: DeployJob,
+  options: DeployOptions,
+): Promise<Partial<Checked> | undefined> {
+  // A rollback names what a commit changed, even if its run was killed here.
+  const onStart = (): unknown =>
+    digest && recording.note({ resources: digest.resources, changes: withoutValues(digest.changes) });
+  return examine(release, { ...how, onStart }, options, recording.io).catch((error: unknown) => ({
+    failure: asFailure(error, 'apply'),
+    reported: false,
+  }));
+}
+
 /** The only code that points a link in environments/ at a new release, or enters one in the ledger. */
-async function applyForReal(release: Release, job: DeployJob, options: DeployOptions, start: Apply): Promise<Applied> {
+async function applyForReal(release: Release, job: DeployJob, options: DeployOptions, start: Apply): Promise<Checked> {
   const { paths } = options;
   const { io, note } = job.recording;
+  const { choice } = job;
+  const fetched = choice.revision !== undefined && choice.revision.found !== 'here';
+  const { baseline, resumed } =
+    choice.held?.reason === 'rejected' ? {} : await baselineFor(release, fetched, options, io);
   const undo = undoFor(release, paths);
   const untouched = writeUndo(paths, undo, io.emit);
   const { trial } = note({ ...releaseFacts(release), noop: false });
   const applied = await during('release', () => {
-    begin(release, job, options);
+    begin({ ...release, baseline }, job, options);
     return start(publish(release, options.layout, paths.environments), untouched);
   }).catch((error: unknown) => ({ ...notStarted(error), touched: !existsSync(untouched) }));
 
-  const result = resultOf(applied, trial);
+  let checked: Checked = { ...applied, baseline };
+  if (['whole', 'failed'].includes(resultOf(applied, trial))) {
+    const changed = resumed || applied.digest?.resources.changed !== 0;
+    const reach = job.reach ?? (changed && baseline?.reachable === true);
+    checked = {
+      ...checked,
+      ...(await checkHealth({ ...applied, release }, { baseline, reach, changed }, job, options)),
+    };
+  }
+
+  const result = resultOf(checked, trial);
   if (result === 'untouched') {
     takeBack(undo, paths, io.emit);
     note({ ...NOT_APPLIED, noop: null });
   } else {
     const key = job.reason ? undefined : changeKey(release, job.choice.node, job.launcher.puppet, options);
     record(paths, { kind: 'ended', result, key }, io.emit);
+    if (result === 'whole' && choice.node) keepAnswer(choice.node, paths, io.emit);
   }
-  return applied;
+  return checked;
 }
 
 /** Has Puppet apply a release. A no-op run leaves the link and the ledger alone. */
 export async function deploy(release: Release, job: DeployJob, options: DeployOptions): Promise<Deployed> {
   const { launcher, choice, reason } = job;
   const { io } = job.recording;
-  io.emit('step', `Applying ${release.folder?.path ?? release.branch}`);
-  const start: Apply = (code, untouched) =>
-    apply({ launcher, code, layout: options.layout, node: choice.node, reason, untouched }, options.puppet, io);
+  const start: Apply = async (code, untouched) => {
+    io.emit('step', `Applying ${release.folder?.path ?? release.branch}`);
+    const applied = await apply(
+      { launcher, code, layout: options.layout, node: choice.node, reason, untouched },
+      options.puppet,
+      io,
+    );
+    if (applied.reported) await sendReport(launcher.puppet.paths.lastrunreport, options.puppet, io.emit);
+    return applied;
+  };
   const applying = isNoop(options.puppet, launcher.puppet.conf)
     ? withScratchLink(release, options, start)
     : applyForReal(release, job, options, start);
-  const applied = await applying.catch(notStarted);
-  if (applied.reported) await sendReport(launcher.puppet.paths.lastrunreport, options.puppet, io.emit);
-  return { ...applied, release };
+  return { ...(await applying.catch(notStarted)), release };
 }

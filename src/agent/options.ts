@@ -8,6 +8,8 @@ import type { BranchChoice } from '../source/branches.js';
 import type { SourceOptions } from '../source/source.js';
 import type { Paths } from '../state/paths.js';
 import type { Failure } from '../system/failure.js';
+import type { Window } from '../system/window.js';
+import type { HealthOptions } from './health/checks.js';
 import type { SplayOptions } from './splay.js';
 
 /** What the user and the config file say about which code to apply. */
@@ -42,6 +44,11 @@ export interface RunPolicy extends SplayOptions {
   polling?: boolean;
   fallback: boolean;
   ignoreDisabled?: boolean;
+  ignoreRejected?: boolean;
+  window: readonly Window[];
+  ignoreWindow?: boolean;
+  /** The commit that `papply rollback` has rejected. The run then asks no server what to apply. */
+  goBackFrom?: string;
   detailedExitcodes: boolean;
   /** Called once the run holds the lock and is going ahead. */
   onStart?: (id: string) => void;
@@ -60,6 +67,8 @@ export interface ConfigFacts {
   restraints: Restraints;
   /** This is the machine's usual run, whatever its flags. */
   scheduled?: boolean;
+  /** The settings as the file has them now. */
+  reread?: () => Options<'source' | 'health' | 'config'>;
 }
 
 /** The settings in groups. Each step of a run takes only those that it uses. */
@@ -71,6 +80,7 @@ export interface RunOptions {
   layout: LayoutOptions;
   puppet: PuppetOptions;
   policy: RunPolicy;
+  health: HealthOptions;
   config: ConfigFacts;
 }
 

@@ -6,7 +6,7 @@ import { originOf } from '../repo/repository.js';
 import { withSource } from '../source/source.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
 import { lastWholeRun } from '../state/history/store.js';
-import type { AppliedRelease, Ledger } from '../state/ledger/ledger.js';
+import type { Ledger } from '../state/ledger/ledger.js';
 import { currentOf, lastApplied, previousOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
@@ -19,12 +19,12 @@ import type { Options } from './options.js';
 
 type PinOptions = Options<'paths' | 'source' | 'request'>;
 
-/** After a push that could not be applied, the machine is still on the commit before it. */
-function beforeFailedPush(ledger: Ledger, paths: Paths): AppliedRelease | undefined {
+/** The commit that was last pushed, if it could not be applied, so that the machine is still on the good one before it. */
+export function failedPush(ledger: Ledger, paths: Paths): string | undefined {
   const current = lastApplied(ledger);
   const run = lastWholeRun(paths);
   if (!current?.good || !run?.wantedCommit || run.branch !== current.branch || run.outageSince) return undefined;
-  return run.wantedCommit === current.commit ? undefined : current;
+  return run.wantedCommit === current.commit || run.heldBack === 'window' ? undefined : run.wantedCommit;
 }
 
 /** The options without a folder that is only being tried. A machine that follows a folder cannot be pinned. */
@@ -41,7 +41,7 @@ export function forPinning(options: PinOptions): PinOptions {
 /** What a rollback pins the machine to. */
 export function previousTarget({ paths, source }: PinOptions): PinTarget {
   const ledger = readLedger(paths);
-  const previous = beforeFailedPush(ledger, paths) ?? previousOf(ledger);
+  const previous = failedPush(ledger, paths) ? lastApplied(ledger) : previousOf(ledger);
   if (previous && !previous.folder && (!source.repo || previous.url === originOf(source))) {
     return { ref: previous.commit, kind: 'commit', commit: previous.commit, branch: previous.branch };
   }

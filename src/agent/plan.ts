@@ -8,6 +8,7 @@ import { stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { asFailure, NotNow } from '../system/failure.js';
 import { choiceFacts, releaseFacts } from './choose/choose.js';
+import { noteWouldWait } from './choose/notices.js';
 import { concluded, pendingIn, withDetailedExitCode } from './conclude.js';
 import type { FetchOptions } from './fetch.js';
 import { checkAccess, withRelease } from './fetch.js';
@@ -31,6 +32,7 @@ async function preview(draft: RunRecord, options: FetchOptions, io: Io): Promise
   } as const;
   return withRelease(claim, options, io, async (choice, lock) => {
     const { release, node } = choice;
+    noteWouldWait(choice, options, io.emit);
     io.emit('step', `Planning ${release.folder?.path ?? release.branch}`);
     const { digest, failure } = await withLauncher(
       { puppet, lock, paths, warmUp: false },

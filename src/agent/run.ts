@@ -1,17 +1,65 @@
 import type { RunRecord } from '../contract/run-record.js';
+import { isNoop } from '../puppet/agent-args.js';
 import type { Launcher } from '../puppet/launch.js';
 import { withLauncher } from '../puppet/launch.js';
 import type { Recording } from '../state/history/recorder.js';
 import { recorded } from '../state/history/recorder.js';
+import { lastApplied, rejectionOf, standingOf } from '../state/ledger/ledger.js';
+import { readLedger, record } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';
 import { whenAdmitted } from './admit.js';
+import type { Choice } from './choose/choose.js';
 import { choiceFacts, choose } from './choose/choose.js';
+import { holdsNow } from './choose/due.js';
+import type { SkipRules } from './choose/skip.js';
 import { skipRules } from './choose/skip.js';
+import { chooseWayBack } from './choose/way-back.js';
+import type { Attempts } from './conclude.js';
 import { conclude, skipped } from './conclude.js';
+import type { DeployJob } from './deploy.js';
 import { deploy } from './deploy.js';
 import { fallbackFor } from './fallback.js';
+import { recover } from './health/recover.js';
 import type { RunOptions } from './options.js';
 import { prune } from './prune.js';
+
+function chooseFor(
+  { puppet }: Launcher,
+  { io, stateFailure }: Recording,
+  skip: SkipRules,
+  options: RunOptions,
+): Promise<Choice> {
+  const {
+    policy: { goBackFrom },
+    config,
+    paths,
+  } = options;
+  const stay = goBackFrom && !config.failure && standingOf(readLedger(paths));
+  if (stay) return chooseWayBack(goBackFrom, stay, { puppet }, options, io);
+  return choose(
+    { puppet, stateFailure, configFailure: config.failure, holds: holdsNow(options), skip: skip.isDone },
+    options,
+    io,
+  );
+}
+
+async function applyChoice(job: DeployJob, known: RunRecord, options: RunOptions): Promise<Attempts> {
+  const { choice } = job;
+  const { io } = job.recording;
+  const before = readLedger(options.paths);
+  const first = choice.kind === 'ready' ? await deploy(choice.release, job, options) : undefined;
+  const fallback = await fallbackFor(choice, first, options, io);
+  const second = fallback && (await deploy(fallback.release, { ...job, reason: fallback.reason }, options));
+  if (isNoop(options.puppet, job.launcher.puppet.conf) || options.source.tried) return { first, second };
+
+  if (first?.touched && options.policy.ignoreRejected)
+    record(options.paths, { kind: 'accepted', commit: first.release.commit }, io.emit);
+  const applied = [first, second].find((each) => each?.touched);
+  const recovery = known.trial ? undefined : await recover(applied, job, options);
+  const was = lastApplied(before)?.commit;
+  const wentBack = was && rejectionOf(before, was) && applied?.release.id === standingOf(before)?.id;
+  return { first, second, recovery, leaving: wentBack ? was : undefined };
+}
 
 async function chooseAndApply(
   launcher: Launcher,
@@ -19,25 +67,18 @@ async function chooseAndApply(
   recording: Recording,
   options: RunOptions,
 ): Promise<RunRecord> {
-  const { io, note, stateFailure } = recording;
-  const { puppet } = launcher;
-  const skip = skipRules(puppet, options);
-  const choice = await choose(
-    { puppet, stateFailure, configFailure: options.config.failure, skip: skip.isDone },
-    options,
-    io,
-  );
+  const { io, note } = recording;
+  const skip = skipRules(launcher.puppet, options);
+  const choice = await chooseFor(launcher, recording, skip, options);
   const known = note(choiceFacts(choice, draft));
   try {
     if (choice.kind === 'skip' || skip.wasTried(choice)) return skipped(known, options.paths);
 
     const job = { launcher, recording, choice };
-    const first = choice.kind === 'ready' ? await deploy(choice.release, job, options) : undefined;
-    const fallback = await fallbackFor(choice, first, options, io);
-    const second = fallback && (await deploy(fallback.release, { ...job, reason: fallback.reason }, options));
-
-    if (!known.trial) skip.noteTried(choice, io);
-    return await conclude(known, { ...job, first, second }, options);
+    const attempts = await applyChoice(job, known, options);
+    // After a way back, the next poll has other code to try.
+    if (!known.trial && !attempts.recovery?.back) skip.noteTried(choice, io);
+    return await conclude(known, job, attempts, options);
   } finally {
     prune(options, io.emit, choice.kind === 'ready' ? choice.release : undefined);
   }

@@ -16,6 +16,7 @@ export function runOptions(
     layout: settings,
     puppet: settings,
     policy: { ...settings, ...policy },
+    health: settings,
     config: {
       file:
         settings.dirAsked || origins.repo.source === 'flag' || origins.repo.source === 'variable'

@@ -73,3 +73,16 @@ export function pinInForce(pin: Pin | null | undefined): Pin | null {
   if (!pin) return null;
   return hasExpired(pin) ? pinInForce(pin.resumes) : pin;
 }
+
+/** A commit that this machine will not apply. `commit` is short if the machine had never seen it. */
+export const rejection = openObject({
+  commit: z.string(),
+  reason: z.nullable(z.string()),
+  by: z.nullable(z.string()),
+  at: z.string(),
+});
+export type Rejection = z.infer<typeof rejection>;
+
+export function describeRejection({ reason, ...rest }: Rejection): string {
+  return `${describeHold({ ...rest, until: null })}${reason ? `: ${reason}` : ''}`;
+}

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import * as z from 'zod/mini';
 import type { ErrorInfo, Failure } from '../system/failure.js';
 import { EXIT } from '../system/failure.js';
+import { healthReport } from './health.js';
 import { openObject } from './open-object.js';
 
 const text = z.nullable(z.string());
@@ -31,6 +32,11 @@ export const change = openObject({
 });
 export type Change = z.infer<typeof change>;
 
+/** Values and diffs can hold secrets, and records travel. */
+export function withoutValues(changes: readonly Change[]): Change[] {
+  return changes.map(({ from, to, diff, ...change }) => change);
+}
+
 /** A resource that was, or would be, refreshed, and the resources whose changes trigger that. */
 export const refresh = openObject({
   resource: z.string(),
@@ -44,6 +50,10 @@ export type Refresh = z.infer<typeof refresh>;
 
 /** How many changes a record lists, and how many refreshes. ruby/report.rb makes the cut. */
 export const MOST_LISTED = 5000;
+
+/** A move back from one commit to another. `leftovers` are the resources that only the first one changed. */
+export const rolledBack = openObject({ from: z.string(), to: z.string(), leftovers: z.array(z.string()) });
+export type RolledBack = z.infer<typeof rolledBack>;
 
 export const errorInfo = openObject({ stage: z.string(), message: z.string(), hint: text });
 
@@ -76,6 +86,12 @@ export const runRecord = openObject({
   /** The config file that named the repository, or null if a flag or variable did. 1.0.0 did not say. */
   configFile: z.optional(text),
   fallback: z.boolean(),
+  /** `rejected` or `window`, if the wanted commit was left waiting, and when the window opens. */
+  heldBack: z._default(text, null),
+  heldUntil: z._default(text, null),
+  rolledBack: z._default(z.nullable(rolledBack), null),
+  /** How the machine was at the end. It is null with no checks. */
+  health: z._default(z.nullable(healthReport), null),
   startedAt: z.string(),
   seconds: z.nullable(z.number()),
   resources: z.nullable(resourceCounts),
@@ -123,6 +139,10 @@ export function newRecord(): RunRecord {
     trial: false,
     configFile: null,
     fallback: false,
+    heldBack: null,
+    heldUntil: null,
+    rolledBack: null,
+    health: null,
     startedAt,
     seconds: null,
     resources: null,

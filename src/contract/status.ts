@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { disabledState, pinState } from './hold.js';
+import { disabledState, pinState, rejection } from './hold.js';
 import { openObject } from './open-object.js';
 import type { ReadRecord } from './run-record.js';
 import { runRecord } from './run-record.js';
@@ -25,6 +25,10 @@ const current = openObject({
 });
 export type Current = z.infer<typeof current>;
 
+/** The commit that runs leave waiting. The `reason` is `rejected` or `window`, and `until` is when the window opens. */
+const waiting = openObject({ branch: text, commit: text, reason: z.string(), until: text });
+export type Waiting = z.infer<typeof waiting>;
+
 /** What is known of a machine apart from its processes. */
 export const storedStatus = openObject({
   lastRun: z.nullable(runRecord),
@@ -36,6 +40,9 @@ export const storedStatus = openObject({
   lastSeen: z.optional(z.nullable(openObject({ branch: z.string(), commit: z.string(), at: z.string() }))),
   /** What a real run last began to apply. */
   current: z._default(z.nullable(current), null),
+  /** Newest first. */
+  rejected: z._default(z.array(rejection), () => []),
+  waiting: z._default(z.nullable(waiting), null),
   disabled: z.nullable(disabledState),
   pin: z.nullable(pinState),
 });

@@ -15,6 +15,7 @@ import { checkCredentials } from './credentials.js';
 import { checkEyaml } from './eyaml.js';
 import { anyFailed, type Check, type CheckResult, type Finding, failedBy, ok, skipped, trying } from './finding.js';
 import { checkFormerAgent } from './former-agent.js';
+import { checkHealth } from './health.js';
 import { checkModes } from './modes.js';
 import { checkOldScript } from './old-script.js';
 import { checkDpkg } from './packages.js';
@@ -75,10 +76,13 @@ async function checkSite(
     const eyaml = puppet
       ? await trying(() => checkEyaml(puppet, checkout, options.layout, io))
       : [skipped('It needs Puppet.')];
+    const health = await trying(() =>
+      checkHealth(last ? releaseDir(options.paths, last.id) : release?.dir, options, io),
+    );
 
     // A cure must name the real files.
     const real = (text: string): string => text.replaceAll(scratch.stateDir, options.paths.stateDir);
-    const entries = Object.entries({ credentials, ...source, remote, eyaml }).map(([check, results]) => [
+    const entries = Object.entries({ credentials, ...source, remote, eyaml, health }).map(([check, results]) => [
       check,
       results.map((each) => ({ ...each, message: real(each.message), hint: each.hint && real(each.hint) })),
     ]);

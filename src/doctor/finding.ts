@@ -10,6 +10,7 @@ export type Check =
   | 'branch'
   | 'eyaml'
   | 'reports'
+  | 'health'
   | 'modes'
   | 'space'
   | 'schedule'

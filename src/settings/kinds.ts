@@ -179,6 +179,18 @@ export const commaList: Kind<string[]> = {
   parse: (raw) => items(raw).flatMap((item) => item.split(',').flatMap((word) => word.trim() || [])),
 };
 
+/** A list in the file, and one for each flag. Any other text is one command, even if it has several lines. */
+export const commands: Kind<string[]> = {
+  label: 'COMMAND',
+  repeats: true,
+  format: (value) => value,
+  parse(raw) {
+    const given = items(raw).map((command) => command.trim());
+    if (given.some((command) => command === '' || command.includes('\0'))) throw new BadValue('a shell command');
+    return [...new Set(given)];
+  },
+};
+
 export const argumentList: Kind<string[]> = {
   label: 'ARGS',
   format: (value) => value,

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { BranchChoice } from '../source/branches.js';
 import type { Paths } from '../state/paths.js';
 import { pathsIn } from '../state/paths.js';
@@ -17,6 +17,7 @@ import { definitionOf, KEYS, type Key, keyNamed, nameOf, type Values, variableOf
 /** The effective settings, and the few facts that follow from where they came from. */
 export interface Settings extends Values, FolderChoice {
   configFile: string;
+  healthDir: string;
   paths: Paths;
   /** What a flag or variable names. It ranks above the classifier. */
   asked?: BranchChoice;
@@ -111,8 +112,8 @@ export function merge(layers: readonly Layer[]): { values: Values; origins: Reso
     const { kind, default: preset } = definitionOf(key);
     const giving = layers.filter((layer) => layer.values[key] !== undefined);
     const given: unknown[] = giving.map((layer) => layer.values[key]);
-    const join = (stronger: unknown, weaker: unknown): unknown => kind.merge?.(weaker, stronger) ?? stronger;
-    values[key] = given.length > 0 ? given.reduce(join) : preset;
+    const combine = (stronger: unknown, weaker: unknown): unknown => kind.merge?.(weaker, stronger) ?? stronger;
+    values[key] = given.length > 0 ? given.reduce(combine) : preset;
     origins[key] = { source: giving[0]?.source ?? 'default', where: giving[0]?.where[key] ?? nameOf(key) };
   }
   return { values: values as Values, origins: origins as Resolved['origins'] };
@@ -152,7 +153,7 @@ export function resolveSettings(given: Given): Resolved {
   const typed = found.find(({ key }) => origins[key].source !== 'file');
   if (typed && file.problems.length === 0) throw typed.failure;
 
-  const { stateDir: usual, runDir } = defaultPlaces(values.rootless);
+  const { stateDir: usual, runDir, configFile: usualFile } = defaultPlaces(values.rootless);
   const stateDir = origins.stateDir.source === 'default' ? usual : values.stateDir;
   const settings: Settings = {
     ...values,
@@ -160,6 +161,8 @@ export function resolveSettings(given: Given): Resolved {
     stateDir,
     paths: pathsIn({ stateDir, runDir }),
     configFile,
+    // Manifests install these, so their place does not depend on --config.
+    healthDir: join(dirname(usualFile), 'health.d'),
     asked: named(flag) ?? named(variable),
     configured: named(file),
     refAsked: Boolean(flag.values.ref ?? variable.values.ref),

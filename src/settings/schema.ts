@@ -2,7 +2,7 @@ import { dashed } from '../system/text.js';
 import type { Kind } from './kinds.js';
 import * as kinds from './kinds.js';
 
-export type Group = 'what to apply' | 'repository' | 'credentials' | 'how' | 'when' | 'output' | 'where';
+export type Group = 'what to apply' | 'repository' | 'credentials' | 'how' | 'health' | 'when' | 'output' | 'where';
 
 export interface Definition<T = unknown> {
   group: Group;
@@ -90,6 +90,10 @@ export const SCHEMA = {
     'Give up on git and r10k after this long in all; 0 for never',
   ),
   puppetArgs: preset('how', kinds.argumentList, [], 'More arguments for puppet apply; after -- on the command line'),
+
+  healthCheck: preset('health', kinds.commands, [], 'A shell command that must exit 0 after a run'),
+  healthWait: preset('health', kinds.duration(), 60, 'How long failing health checks are tried again'),
+  autoRollback: toggle('health', 'Go back to the last good release when a new commit breaks a check'),
 
   wait: preset(
     'when',

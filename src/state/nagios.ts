@@ -1,7 +1,9 @@
+import { failingIn } from '../contract/health.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import { outcomeOf } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
 import { formatDuration, secondsSince } from '../system/duration.js';
+import { clip, shortCommit } from '../system/text.js';
 
 /** In the order of Nagios's exit codes. */
 export const STATES = ['OK', 'WARNING', 'CRITICAL', 'UNKNOWN'] as const;
@@ -27,10 +29,17 @@ const CLOCK_SLACK = 300;
 
 type Finding = [HealthState, string];
 
+function failureText({ fallback, noop, error, health, rolledBack }: ReadRecord): string {
+  const failing = failingIn(health).map(({ name }) => `health check failed: ${clip(name, 100)}`);
+  const back = rolledBack ? [`went back from ${shortCommit(rolledBack.from)} to ${shortCommit(rolledBack.to)}`] : [];
+  const stage = `last run failed at stage ${error?.stage ?? 'apply'}`;
+  return [...failing, ...back].join('; ') || `${stage}${fallback && !noop ? ', so the fallback was applied' : ''}`;
+}
+
 function judgeRun(run: ReadRecord): Finding[] {
   if (outcomeOf(run) !== 'failed') return [];
-  const { fallback, noop, error, outageSince } = run;
-  const what = `last run failed at stage ${error?.stage ?? 'apply'}${fallback && !noop ? ', so the fallback was applied' : ''}`;
+  const { error, outageSince } = run;
+  const what = failureText(run);
   if (!outageSince) return [['CRITICAL', what]];
   const server = error?.stage === 'classify' ? 'the classifier' : 'git';
   const lasted = Math.abs(secondsSince(outageSince));
@@ -48,8 +57,14 @@ function judgeAge(age: number, { warnAge, criticalAge }: AgeLimits): Finding[] {
   return [[age > criticalAge ? 'CRITICAL' : 'WARNING', `no whole run for ${formatDuration(age, 2)}`]];
 }
 
-export function healthOf({ lastRun, lastWholeRun, lastCheckAt, disabled, pin }: Status, limits: AgeLimits): Health {
+export function healthOf(status: Status, limits: AgeLimits): Health {
+  const { lastRun, lastWholeRun, lastCheckAt, waiting, disabled, pin } = status;
   const held: Finding[] = [];
+  if (waiting?.reason === 'rejected')
+    held.push([
+      'WARNING',
+      `holding back the rejected ${waiting.commit ? `commit ${shortCommit(waiting.commit)}` : 'snapshot'}`,
+    ]);
   if (disabled) held.push(['WARNING', `disabled${disabled.reason ? `: ${disabled.reason}` : ''}`]);
   if (pin && !pin.ref) held.push(['WARNING', 'the pin file is damaged']);
   else if (pin && !pin.until && secondsSince(pin.at) > FORGOTTEN_PIN) {

@@ -31,6 +31,7 @@ export interface Paths extends Places, Spillable {
   puppetPaths: string;
   bytecode: string;
   r10kCache: string;
+  lastAnswer: string;
 
   lock: string;
   holder: string;
@@ -71,6 +72,7 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     puppetPaths: state('cache/puppet-paths.json'),
     bytecode: state('cache/bytecode'),
     r10kCache: state('cache/r10k'),
+    lastAnswer: state('cache/classifier-answer'),
 
     runDir,
     lock: run('lock'),

@@ -1,9 +1,10 @@
 import { accessSync, constants } from 'node:fs';
 import * as z from 'zod/mini';
 import { publicFacts } from '../contract/folder.js';
+import { withoutDetails } from '../contract/health.js';
 import { hasExpired, pinInForce } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
-import type { Current, Status } from '../contract/status.js';
+import type { Current, Status, Waiting } from '../contract/status.js';
 import { lastWholeRunIn, storedStatus } from '../contract/status.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
@@ -42,12 +43,28 @@ const MOST_REWRITES = 5;
 /** How far back to look for a run that reached the server. */
 const RUNS_SEARCHED = 20;
 
-function lastSeenIn(runs: readonly Entry[]): PublicStatus['lastSeen'] {
+function newestIn(runs: readonly Entry[], wanted: (run: ReadRecord) => unknown): ReadRecord | undefined {
   for (const entry of runs.toSorted((a, b) => b.serial - a.serial).slice(0, RUNS_SEARCHED)) {
-    const { branch, tipCommit, startedAt } = readRecord(entry);
-    if (branch && tipCommit) return { branch, commit: tipCommit, at: startedAt };
+    const run = readRecord(entry);
+    if (wanted(run)) return run;
   }
-  return null;
+  return undefined;
+}
+
+function lastSeenIn(runs: readonly Entry[]): PublicStatus['lastSeen'] {
+  const run = newestIn(runs, ({ branch, tipCommit }) => branch && tipCommit);
+  return run?.branch && run.tipCommit ? { branch: run.branch, commit: run.tipCommit, at: run.startedAt } : null;
+}
+
+/** As the last run that learnt what is wanted left it. An outage does not end a wait. */
+function waitingIn(runs: readonly Entry[]): Waiting | null {
+  const run = newestIn(
+    runs,
+    ({ trial, wantedCommit, snapshot, heldBack }) => !trial && (wantedCommit || snapshot || heldBack),
+  );
+  return run?.heldBack
+    ? { branch: run.branch, commit: run.wantedCommit, reason: run.heldBack, until: run.heldUntil }
+    : null;
 }
 
 function currentFacts(release: AppliedRelease): Current {
@@ -63,7 +80,8 @@ function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
   const whole = lastWholeEntry(history);
   const check = attempts.find(({ outcome, serial }) => outcome === 'skipped' && serial > (whole?.serial ?? 0));
   const unfiled = found && ![...history, ...attempts].some(({ id }) => id === found.record.id);
-  const current = currentOf(readLedger(paths));
+  const ledger = readLedger(paths);
+  const current = currentOf(ledger);
   const { agent_disabled_lockfile = '', agent_catalog_run_lockfile = '' } = lockFiles ?? {};
   return {
     stateDir: paths.stateDir,
@@ -72,6 +90,8 @@ function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
     lastCheckAt: check ? readRecord(check).startedAt : null,
     lastSeen: lastSeenIn([...history, ...attempts]),
     current: current ? currentFacts(current) : null,
+    rejected: ledger.rejected,
+    waiting: waitingIn([...history, ...attempts]),
     inProgress: unfiled ? { process: found.process, record: found.record } : null,
     disabled: lockFiles ? readDisabled(agent_disabled_lockfile) : null,
     pin: readPin(paths),
@@ -85,16 +105,19 @@ function withoutMessages(record: ReadRecord): ReadRecord {
     message: `The run failed at stage ${record.error.stage}.`,
     hint: 'For the details, run "papply show" as root.',
   };
-  return { ...record, subject: null, changes: [], refreshes: [], error };
+  const health = record.health && withoutDetails(record.health);
+  const rolledBack = record.rolledBack && { ...record.rolledBack, leftovers: [] };
+  return { ...record, subject: null, changes: [], refreshes: [], health, rolledBack, error };
 }
 
-function forOthers({ lastRun, lastWholeRun, inProgress, disabled, ...rest }: PublicStatus): PublicStatus {
+function forOthers({ lastRun, lastWholeRun, inProgress, disabled, rejected, ...rest }: PublicStatus): PublicStatus {
   return {
     ...rest,
     lastRun: lastRun && withoutMessages(lastRun),
     lastWholeRun: lastWholeRun && withoutMessages(lastWholeRun),
     inProgress: inProgress && { ...inProgress, record: withoutMessages(inProgress.record) },
     disabled: disabled && { ...disabled, reason: null },
+    rejected: rejected.map((each) => ({ ...each, reason: null })),
   };
 }
 
@@ -132,6 +155,8 @@ function present(paths: Paths, known: PublicStatus): Status {
     lastCheckAt: judged ? null : known.lastCheckAt,
     lastSeen: known.lastSeen ?? null,
     current: known.current,
+    rejected: known.rejected,
+    waiting: known.waiting,
     running: runInProgress(paths, known.lockFiles?.agent_catalog_run_lockfile),
     disabled: known.disabled && !hasExpired(known.disabled) ? known.disabled : null,
     pin: pinInForce(known.pin),
@@ -164,6 +189,8 @@ export function readPublicStatus(paths: Paths, anyStateDir: boolean): Status {
       lastCheckAt: null,
       lastSeen: null,
       current: null,
+      rejected: [],
+      waiting: null,
       disabled: null,
       pin: null,
     };

@@ -13,11 +13,12 @@ function countsOf(run: ReadRecord | null): [name: string, count: number][] {
 /** One line for Nagios, in which "|" starts the performance data. */
 export function nagiosLine(
   { state, reasons, age }: Health,
-  { lastWholeRun: run, current }: Status,
+  { lastWholeRun: run, current, waiting }: Status,
   limits: AgeLimits,
 ): string {
   const code = run?.dir ?? `${run?.branch} at ${shortCommit(run?.commit ?? '')}`;
-  const well = run && `${code} ${run.outcome}, ${ago(run.startedAt)}${current?.tried ? '; now on a tried folder' : ''}`;
+  const remarks = [current?.tried && 'now on a tried folder', waiting && 'a new commit waits for the window'];
+  const well = run && [`${code} ${run.outcome}, ${ago(run.startedAt)}`, ...remarks.filter(Boolean)].join('; ');
   const text = clip(printable(reasons.join('; ') || (well ?? '')).replace(/[\n|]/g, ' '), 500);
   const data = [
     `age=${age === null ? 'U' : `${age}s`};${limits.warnAge};${limits.criticalAge};0`,
@@ -42,7 +43,7 @@ function gauge(name: string, help: string, samples: Sample[]): string[] {
 }
 
 /** The Prometheus text format. */
-export function prometheusText({ lastWholeRun: run, lastCheckAt, running, disabled, pin }: Status): string {
+export function prometheusText({ lastWholeRun: run, lastCheckAt, waiting, running, disabled, pin }: Status): string {
   const one = (value: number | boolean | null | undefined): Sample[] =>
     value === null || value === undefined ? [] : [[{}, value]];
   const time = (isoTime: string | null | undefined): Sample[] =>
@@ -50,6 +51,7 @@ export function prometheusText({ lastWholeRun: run, lastCheckAt, running, disabl
   const info: Sample[] = run
     ? [[{ outcome: run.outcome, branch: run.branch, environment: run.environment, commit: run.commit }, 1]]
     : [];
+  const held = ['rejected', 'window'].map((reason): Sample => [{ reason }, waiting?.reason === reason]);
   const resources = countsOf(run).map(([state, count]): Sample => [{ state }, count]);
   return [
     ...gauge('last_run_info', 'What the last whole run applied, and how it went.', info),
@@ -67,6 +69,13 @@ export function prometheusText({ lastWholeRun: run, lastCheckAt, running, disabl
     ),
     ...gauge('last_run_fallback', 'Whether the last whole run applied the fallback.', one(run?.fallback)),
     ...gauge('last_run_resources', 'Resources of the last whole run, by state.', resources),
+    ...gauge(
+      'last_run_rolled_back',
+      'Whether the last whole run went back from a commit.',
+      one(run && run.rolledBack !== null),
+    ),
+    ...gauge('healthy', 'Whether the health checks passed after the last whole run.', one(run?.health?.ok)),
+    ...gauge('held_back', 'Whether a newer commit is left waiting, by reason.', held),
     ...gauge('running', 'Whether a run is in progress.', one(running !== null)),
     ...gauge('disabled', 'Whether runs are disabled.', one(disabled !== null)),
     ...gauge('pinned', 'Whether the machine is pinned.', one(pin !== null)),

@@ -1,4 +1,5 @@
 import { folderState } from '../contract/folder.js';
+import { failingIn } from '../contract/health.js';
 import { clockTime } from '../contract/hold.js';
 import type { ReadRecord, Refresh, ResourceCounts } from '../contract/run-record.js';
 import { isRealRun, outcomeOf } from '../contract/run-record.js';
@@ -24,22 +25,26 @@ export function countsText(
   return parts.filter(Boolean).join(', ');
 }
 
-function reachedItsEnd({ error, exitCode, fallback }: ReadRecord): boolean {
+function reachedItsEnd({ error, exitCode, fallback, health }: ReadRecord): boolean {
   const onlyResourcesFailed = exitCode === EXIT.resourcesFailed || exitCode === EXIT.resourcesFailed + EXIT.changes;
-  return !error || onlyResourcesFailed || (fallback && error.stage !== 'apply');
+  return !error || onlyResourcesFailed || health !== null || (fallback && error.stage !== 'apply');
 }
 
 /** The last words of a run. `quietSkip` is for the daemon's polls, which would fill the log. */
 export function announceEnd(record: ReadRecord, emit: Emit, quietSkip = false): void {
-  const { branch, commit, dir, snapshot, resources, noop, error, fallback, outcome } = record;
+  const { branch, commit, dir, snapshot, resources, noop, error, fallback, outcome, heldBack, rolledBack } = record;
   const code = dir ?? `${branch} at ${shortCommit(commit ?? '')}`;
   if (outcome === 'skipped') {
-    emit(quietSkip ? 'debug' : 'done', `Skipped: nothing has changed since ${code} was applied.`);
+    const why = heldBack
+      ? `${code} is applied, and what is newer is held back`
+      : `nothing has changed since ${code} was applied`;
+    emit(quietSkip ? 'debug' : 'done', `Skipped: ${why}.`);
   } else if (outcome === 'busy' || outcome === 'disabled') {
     emit(quietSkip ? 'debug' : 'refusal', errorText(error ?? { message: outcome, hint: null }));
   } else {
     const verb = reachedItsEnd(record) ? (noop ? 'Checked' : 'Applied') : `Began to ${noop ? 'check' : 'apply'}`;
-    const what = `${verb} ${fallback ? `the fallback, ${dir ? 'an earlier snapshot of ' : ''}${code}` : (dir ?? branch)}`;
+    const own = heldBack || rolledBack ? code : (dir ?? branch);
+    const what = `${verb} ${fallback ? `the fallback, ${dir ? 'an earlier snapshot of ' : ''}${code}` : own}`;
     const summary =
       resources && `${what}${noop ? ' (no-op)' : ''}: ${countsText(resources, noop)} (${record.seconds?.toFixed(1)} s)`;
     if (summary) emit(error ? 'notice' : 'done', summary);
@@ -61,6 +66,8 @@ export function outcomeText(record: ReadRecord): string {
   }[outcomeOf(record)];
   // Above a failure in the history, a trial must not read as a recovery.
   if (record.trial && !noop && isRealRun(record)) return paint(outcome === 'failed' ? 'trial failed' : 'trial');
+  if (record.rolledBack) return paint('went back');
+  if (record.health?.ok === false) return paint('unhealthy');
   return paint(fallback ? 'fallback' : outcome === 'unchanged' && noop ? 'no-op' : printable(outcome));
 }
 
@@ -87,6 +94,15 @@ export function commitCell({ commit, snapshot, baseCommit }: ReadRecord): string
   return snapshot && baseCommit ? 'dirty' : null;
 }
 
+/** For the tables of `status` and `show`. */
+export function healthRows({ health, rolledBack }: ReadRecord): string[][] {
+  const failing = failingIn(health).map(({ name }) => ['Failing', clip(printable(name).replaceAll('\n', ' '), 66)]);
+  return [
+    ...(rolledBack ? [['Went back', `from ${shortCommit(rolledBack.from)}`]] : []),
+    ...(health?.ok ? [['Health', `${plural(health.checks.length, 'check')} passed`]] : failing),
+  ];
+}
+
 export function triggersText({ triggers, moreTriggers }: Refresh): string {
   return printable(triggers.join(', ')) + (moreTriggers ? ' and more' : '');
 }
@@ -111,7 +127,7 @@ export function historyText(records: readonly ReadRecord[]): string {
 
 export function showText({ record, log, running }: Shown): string {
   const { bold } = coloursFor(process.stdout);
-  const { resources, seconds, error } = record;
+  const { resources, seconds, error, heldBack, wantedCommit } = record;
   const facts = [
     ['Run', record.id],
     ['Outcome', running ? 'still running' : `${outcomeText(record)} (exit ${record.exitCode})`],
@@ -119,6 +135,8 @@ export function showText({ record, log, running }: Shown): string {
     ['Code', codeText(record)],
     ['Environment', printable(record.environment ?? 'unknown')],
     ...(resources ? [['Resources', countsText(resources, record.noop)]] : []),
+    ...healthRows(record),
+    ...(heldBack ? [['Held back', printable(`${shortCommit(wantedCommit ?? 'folder')} (${heldBack})`)]] : []),
   ];
   const changes = record.changes.map(({ resource, property, message, corrective }) => {
     return `  ${resource}${property ? `/${property}` : ''}: ${message}${corrective && !message.includes('(corrective)') ? ' (corrective)' : ''}`;

@@ -5,8 +5,12 @@ import type { ReadRecord } from '../contract/run-record.js';
 import type { Current, Running, Status } from '../contract/status.js';
 import { formatDuration, secondsSince } from '../system/duration.js';
 import { clip, printable, shortCommit } from '../system/text.js';
-import { codeText, countsText, outcomeText } from './run.js';
+import { codeText, countsText, healthRows, outcomeText } from './run.js';
 import { table } from './table.js';
+
+const DAY = 86_400;
+
+const oneLine = (text: string, limit: number): string => clip(printable(text).replace(/\s*\n\s*/g, ' '), limit);
 
 /** `12m ago`. */
 export function ago(isoTime: string): string {
@@ -38,7 +42,8 @@ function wholeRunRows(label: string, run: ReadRecord): string[][] {
     runRow(label, run),
     ['Code', codeText(run)],
     ...(run.resources ? [['Resources', countsText(run.resources, run.noop)]] : []),
-    ...(run.error ? [['Error', clip(printable(run.error.message).replaceAll('\n', ' '), 300)]] : []),
+    ...healthRows(run),
+    ...(run.error ? [['Error', oneLine(run.error.message, 300)]] : []),
   ];
 }
 
@@ -52,7 +57,26 @@ function currentRows(current: Current, whole: ReadRecord | null): string[][] {
   return tried && whole ? [row, ['', 'The next scheduled run will go back.']] : [row];
 }
 
-export function statusText({ lastRun, lastWholeRun, lastCheckAt, current, running, disabled, pin }: Status): string {
+/** A rejection is shown while it is news, its commit waits, or the machine is still on it. */
+function heldRows({ waiting, rejected, current }: Status): string[][] {
+  const what =
+    waiting && printable(waiting.commit ? `${waiting.branch} at ${shortCommit(waiting.commit)}` : 'a newer snapshot');
+  const opens = waiting?.until ? `the window opens at ${clockTime(waiting.until)}` : 'the branch moves on';
+  const matter = rejected.filter(
+    ({ commit, at }) =>
+      [waiting?.commit, current?.commit].some((each) => each?.startsWith(commit)) || secondsSince(at) < DAY,
+  );
+  return [
+    ...(what ? [['Held back', `${what}, until ${opens}`]] : []),
+    ...matter.flatMap(({ commit, reason, ...hold }) => [
+      ['Rejected', printable(`${shortCommit(commit)} (${describeHold({ ...hold, until: null })})`)],
+      ...(reason ? [['', oneLine(reason, 200)]] : []),
+    ]),
+  ];
+}
+
+export function statusText(status: Status): string {
+  const { lastRun, lastWholeRun, lastCheckAt, current, running, disabled, pin } = status;
   const trial = lastRun && lastRun.id !== lastWholeRun?.id ? lastRun : undefined;
   const label = trial ? 'Whole run' : 'Last run';
   return table([
@@ -62,6 +86,7 @@ export function statusText({ lastRun, lastWholeRun, lastCheckAt, current, runnin
     ...(trial ? [runRow('Last run', trial)] : []),
     ...(current ? currentRows(current, lastWholeRun) : []),
     ...(lastCheckAt ? [['Last check', `nothing new, ${ago(lastCheckAt)}`]] : []),
+    ...heldRows(status),
     ['Running', running ? runningText(running) : 'no'],
     ['Disabled', disabled ? disabledText(disabled) : 'no'],
     ['Pinned', pin ? pinText({ ...pin, resumes: undefined }) : 'no'],

@@ -67,10 +67,15 @@ test("a killed doctor's key, connection and scratch folder go with the next run,
 const ROUNDS = Number(process.env.SOAK_ROUNDS ?? 4);
 const SEED = Number(process.env.SOAK_SEED ?? 1);
 
-test(`${ROUNDS} runs killed at random moments (seed ${SEED}) need no clean-up`, {
+test(`${ROUNDS} runs killed at random moments (seed ${SEED}) need no clean-up, and let no bad commit pass`, {
   timeout: 120_000 + ROUNDS * 60_000,
 }, async () => {
   const expectRecovery = await watchRecovery(site, machine);
+  await site.configure({
+    'health-check': 'sleep 0.3; ! grep bad /srv/out/motd',
+    'health-wait': 0,
+    'auto-rollback': true,
+  });
   await expectRecovery();
   await expectRecovery();
   const { seconds } = (await machine.papply('show --json')).json;
@@ -79,10 +84,18 @@ test(`${ROUNDS} runs killed at random moments (seed ${SEED}) need no clean-up`, 
     numRuns: ROUNDS,
   });
   for (const [round, [thousandths, what]] of moments.entries()) {
-    // Squared, so that the short stages at the start get their share.
-    const delay = (0.1 + seconds * (thousandths / 1000) ** 2).toFixed(3);
-    await site.push('master', motd(`round ${round}`));
+    const isBad = round % 2 === 1;
+    // A rollback takes three Puppets. Otherwise it is squared, so that the short stages at the start get their share.
+    const delay = (0.1 + seconds * (isBad ? 2.5 * (thousandths / 1000) : (thousandths / 1000) ** 2)).toFixed(3);
+    const label = `round ${round}: ${what} after ${delay} s`;
+    const good = await machine.read('/srv/out/motd');
+    const commit = await site.push('master', motd(`${isBad ? 'bad' : 'round'} ${round}`));
     await killRun(delay, what);
-    await expectRecovery(`round ${round}: ${what} after ${delay} s`);
+    if (isBad) {
+      await machine.papply('run --wait');
+      expect(await machine.read('/srv/out/motd'), label).toBe(good);
+      expect((await machine.papply('status --json')).json.rejected[0].commit, label).toBe(commit);
+    }
+    await expectRecovery(label);
   }
 });

@@ -219,3 +219,41 @@ test('the example class keeps the timer where cron is missing, and its removal s
   expect(await machine.sh("find /etc/cron.d /etc/systemd -name 'papply*'")).toBe('/etc/cron.d/papply');
   expect(await serviceLives()).toBe(true);
 });
+
+test('a commit that breaks a service, and one that cuts off the git server, are undone, also across a reboot', async () => {
+  const site = (program, cuts = false) => `
+    file { '/etc/systemd/system/shop.service': content => "[Service]\nExecStart=${program}\n" }
+    ~> exec { '/usr/bin/systemctl daemon-reload': refreshonly => true }
+    ~> service { 'shop': ensure => running }
+    file { '/etc/papply/health.d': ensure => directory }
+    file { '/etc/papply/health.d/shop': mode => '0755', content => "#!/bin/sh\nsleep 0.5; systemctl is-active shop" }
+    exec { 'route': provider => shell, command => 'ip rule ${cuts ? 'add' : 'del'} pref 1 to 127.0.0.1 dport 9418 prohibit',
+      ${cuts ? 'unless' : 'onlyif'} => 'ip rule | grep prohibit' }`;
+  // The rule for local addresses must not come first.
+  await machine.sh('ip rule add pref 2 lookup local; ip rule del pref 0');
+  await machine.push(site('/bin/sleep 602'));
+  await bootstrap('--schedule none --max-runs 1 --auto-rollback --health-wait 2s');
+  const good = (await machine.papply('status --json')).json.current.commit;
+
+  await machine.push(site('/bin/sleep 602', true));
+  const cut = await machine.papply('run --json');
+  expect(cut.json, cut.output).toMatchObject({ exitCode: 1, commit: good, heldBack: 'rejected', health: { ok: true } });
+  expect(cut.json.error.message).toContain('Health check failed: the repository is in reach');
+  expect(await machine.sh('grep ^status: /var/cache/puppet/state/last_run_report.yaml')).toBe('status: failed');
+
+  await machine.push(`${site('/bin/false')} file { '/srv/out/stray': content => '' }`);
+  await machine.sh('systemd-run --unit=by-hand papply run --health-wait 1m');
+  await until(() => machine.exists('/srv/out/stray'));
+  await until(async () => (await machine.processes(/health\.d\/shop/)).length > 0);
+  await machine.reboot();
+  expect((await machine.papply('status --json')).json.rejected).toHaveLength(1);
+
+  const { json, output } = await machine.papply('run --json');
+  expect(json, output).toMatchObject({ exitCode: 1, rolledBack: { to: good, leftovers: ['File[/srv/out/stray]'] } });
+  expect(await machine.sh('systemctl is-active shop')).toBe('active');
+  const { findings } = (await machine.papply('doctor --json --health-check bin/healthy')).json;
+  expect(findings.filter(({ check }) => check === 'health')).toMatchObject([
+    { result: 'failed', message: expect.stringContaining('bin/healthy cannot be started') },
+    { result: 'ok', message: 'shop passes' },
+  ]);
+});

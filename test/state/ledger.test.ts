@@ -1,13 +1,26 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { currentOf, EMPTY_LEDGER, fallbackOf, next, previousOf, releasesInUse } from '../../src/state/ledger/ledger.js';
+import {
+  currentOf,
+  EMPTY_LEDGER,
+  fallbackOf,
+  next,
+  previousOf,
+  rejectionOf,
+  releasesInUse,
+} from '../../src/state/ledger/ledger.js';
 import { holds } from '../support/property.js';
 
 const release = (commit, branch = 'master') => ({ id: commit, url: 'repo', branch, environment: branch, commit });
 
 function afterRun(ledger, { commit, branch = 'master', end = 'whole', by }) {
   const from = by === 'pin' ? 'pin' : branch === 'master' ? 'config' : 'flag';
-  const begun = next(ledger, { kind: 'began', release: { ...release(commit, branch), from, detour: by === 'ref' } });
+  if (end === 'rejected') return next(ledger, { kind: 'rejected', rejection: { commit } });
+  const baseline = by === 'watched' ? { failing: [], missing: [], reachable: true } : undefined;
+  const begun = next(ledger, {
+    kind: 'began',
+    release: { ...release(commit, branch), from, detour: by === 'ref', baseline },
+  });
   if (end === 'lost') return begun;
   return next(begun, end === 'crashed' ? { kind: 'crashed' } : { kind: 'ended', result: end, key: commit });
 }
@@ -36,6 +49,9 @@ test.each([
   ['a commit that only --ref named', 'a x/ref b:failed', 'a'],
   ['commits that were all named by --ref', 'a/ref b/ref', 'a'],
   ['a commit that never compiled', 'a b c:untouched', 'a'],
+  ['a good commit that was rejected', 'a b c b:rejected', 'a'],
+  ['a return to an old commit that breaks a check', 'a b c a:suspect/watched', 'c'],
+  ['a return to an old commit that passes', 'a b c a/watched d', 'a'],
   ['the same commit on two branches', 'a a@canary b@canary b', 'a'],
 ])('after %s (%s), the previous commit is %s', (_, story, previous) => {
   expect(previousOf(after(story))?.commit).toBe(previous);
@@ -80,6 +96,44 @@ test('in any history, the fallback is never older code, and a rollback goes only
       expect(itsRuns.findLast(({ end }) => end === 'whole' || end === 'failed').end).toBe('whole');
       expect(previous.commit).not.toBe(current.commit);
       expect(releasesInUse(ledger)).toContain(previous.id);
+    }
+  });
+  holds(property);
+});
+
+test('in any history with rollbacks, only a checked commit is good, a rejected one never stands in, and the way back is kept', () => {
+  const run = fc.record({
+    commit: fc.constantFrom(...'abcdefghijkl'),
+    branch: fc.constantFrom('master', 'master', 'master', 'canary'),
+    end: fc.constantFrom('whole', 'failed', 'suspect', 'suspect', 'partial', 'crashed', 'lost', 'untouched'),
+    by: fc.constant('watched'),
+    answer: fc.constantFrom('nothing', 'reject', 'reject and go back'),
+  });
+  const property = fc.property(fc.array(run, { maxLength: 60, size: 'max' }), (runs) => {
+    let ledger = EMPTY_LEDGER;
+    const verdicts = {};
+    for (const each of runs) {
+      const { commit, branch, end, answer } = each;
+      if (rejectionOf(ledger, commit)) continue;
+      const before = fallbackOf(ledger, 'repo', branch);
+      ledger = afterRun(ledger, each);
+      if (end === 'untouched') continue;
+      if (['whole', 'failed', 'suspect'].includes(end)) verdicts[commit + branch] = end;
+
+      const current = currentOf(ledger);
+      if (current.good) expect(verdicts[commit + branch]).toBe('whole');
+      // The baseline lasts until the checks have spoken for the commit, or have blamed nothing on it.
+      expect(current.baseline === undefined).toBe(end === 'whole' || end === 'failed');
+      const wayBack = previousOf(ledger);
+      if (current.baseline && before?.good && !before.undone && before.commit !== commit) expect(wayBack).toBeDefined();
+      if (answer === 'nothing' || !wayBack) continue;
+
+      ledger = afterRun(ledger, { commit, end: 'rejected' });
+      expect(fallbackOf(ledger, 'repo', branch)).toEqual(wayBack);
+      expect(rejectionOf(ledger, wayBack.commit)).toBeUndefined();
+      expect(verdicts[wayBack.commit + branch]).toBe('whole');
+      expect(releasesInUse(ledger)).toContain(wayBack.id);
+      if (answer === 'reject and go back') ledger = afterRun(ledger, { commit: wayBack.commit, branch });
     }
   });
   holds(property);

@@ -2,6 +2,7 @@
 // Stands in for Puppet in the quick tests. Its manifest is JSON, and the machine that it manages is $HOME/out/motd.
 //   text     what to write there            broken   it does not compile
 //   fails    a resource fails               dies     it exits 1 half way, with no report
+//   files    more to write, by path from $HOME
 //   waitsIn  "compile" or "apply": it makes $HOME/out/waiting there, and goes on once $HOME/out/go exists
 const { spawnSync } = require('node:child_process');
 const { existsSync, readFileSync, writeFileSync } = require('node:fs');
@@ -55,7 +56,18 @@ function apply() {
   if (manifest.dies) return 1;
   // The resource that fails is a command with no tag.
   const failed = Number(Boolean(manifest.fails) && !noop && !value('tags'));
-  report({ noop, errors: failed ? ['The command failed'] : [] }, { [noop ? 'pending' : 'changed']: differs, failed });
+  const written = noop ? [] : Object.entries(manifest.files ?? {});
+  for (const [path, text] of written) writeFileSync(join(process.env.HOME, path), text);
+  const changes = written.map(([path]) => ({
+    resource: `File[${path}]`,
+    property: 'content',
+    status: 'success',
+    message: '',
+  }));
+  report(
+    { noop, changes, errors: failed ? ['The command failed'] : [] },
+    { [noop ? 'pending' : 'changed']: differs, failed },
+  );
   return succeeds(value('postrun_command')) ? (noop ? 0 : differs * 2) + failed * 4 : 1;
 }
 

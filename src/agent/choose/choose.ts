@@ -4,6 +4,7 @@ import type { RunRecord } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
 import type { Release, Request, Revision } from '../../source/source.js';
 import { withSource } from '../../source/source.js';
+import { rejectionOf } from '../../state/ledger/ledger.js';
 import { readLedger, record } from '../../state/ledger/store.js';
 import { readPin } from '../../state/pin.js';
 import { stopwatch } from '../../system/duration.js';
@@ -13,14 +14,17 @@ import { shortCommit } from '../../system/text.js';
 import type { Options } from '../options.js';
 import { classifierFailure, classify } from './classifier.js';
 import type { Context } from './context.js';
+import type { Held, Holds } from './due.js';
+import { heldBack, heldText, holdsUnder } from './due.js';
 import { noteOverruled } from './notices.js';
 import { refusePinned, requestFor, resolveRequest, usualRequest } from './request.js';
+import type { Code } from './skip.js';
 
-/** What a run is to apply. One that failed has as much as was known by then. */
+/** What a run is to apply. `revision` is what it wants, even if that is `held`. A failure has what was known by then. */
 export type Choice =
-  | { kind: 'ready'; request: Request; node?: EncAnswer; revision: Revision; release: Release }
-  | { kind: 'skip'; request: Request; revision: Revision }
-  | { kind: 'failed'; request?: Request; node?: EncAnswer; revision?: Revision; failure: Failure };
+  | { kind: 'ready'; request: Request; node?: EncAnswer; revision: Revision; release: Release; held?: Held }
+  | { kind: 'skip'; request: Request; revision: Revision; held?: Held }
+  | { kind: 'failed'; request?: Request; node?: EncAnswer; revision?: Revision; failure: Failure; held?: Held };
 
 export type ReadyChoice = Extract<Choice, { kind: 'ready' }>;
 
@@ -32,8 +36,9 @@ interface Circumstances {
   configFailure?: Failure;
   /** With this, only a fallback can be applied. */
   stateFailure?: Failure;
+  holds?: Holds;
   /** Asked once the commit is known, before anything is fetched for it. */
-  skip?: (revision: Revision, node: EncAnswer | undefined) => boolean;
+  skip?: (revision: Code, node: EncAnswer | undefined) => boolean;
 }
 
 /** What a step gives, or why it failed. */
@@ -43,10 +48,40 @@ function orFailure<T>(step: Promise<T>, { signal }: Io): Promise<T | Failure> {
   );
 }
 
-function obtainedText(release: Release, { found }: Revision): string {
+function obtainedText(release: Release, found: Revision['found']): string {
   const { branch, environment, commit, subject, folder } = release;
   if (folder) return `Using ${folder.path}${folderState(publicFacts(release))} as ${environment}`;
   return `${found === 'here' ? 'Using' : 'Fetched'} ${branch} at ${shortCommit(commit)} "${subject}"`;
+}
+
+/** The release that is due: the wanted one, or the one that the machine stays on. */
+async function obtainDue(
+  context: Context,
+  wanted: Pick<ReadyChoice, 'request' | 'node' | 'revision'>,
+  { skip }: Circumstances,
+  elapsed: () => number,
+): Promise<Choice> {
+  const { source, ledger, holds, io } = context;
+  const { request, node, revision } = wanted;
+  const judge = async (): Promise<Held | undefined> =>
+    holds && heldBack(revision, source.origin, ledger, holdsUnder(request, holds));
+  const held = await orFailure(judge(), io);
+  if (held instanceof Failure) return { kind: 'failed', ...wanted, failure: held };
+  const stay = held && {
+    ...held.stay,
+    ...(held.stay.branch === revision.branch && { environment: revision.environment }),
+  };
+  if (skip?.(stay ?? revision, node)) return { kind: 'skip', request, revision, held };
+  if (held?.reason) io.emit('notice', heldText(revision, held, ledger));
+
+  const release = await orFailure(stay ? source.reopen(stay) : source.prepare(revision, true), io);
+  if (release instanceof Failure) return { kind: 'failed', ...wanted, held, failure: release };
+  // Someone may have pushed meanwhile.
+  const { commit, tip, folder } = stay ? revision : release;
+  const fetched = { ...wanted, revision: { ...revision, commit, tip, folder } };
+  if (commit !== revision.commit && rejectionOf(ledger, commit)) return obtainDue(context, fetched, {}, elapsed);
+  io.emit('done', `${obtainedText(release, held?.reason ? 'here' : revision.found)} (${elapsed().toFixed(1)} s)`);
+  return { kind: 'ready', ...fetched, release, held };
 }
 
 async function chooseFrom(
@@ -75,23 +110,18 @@ async function chooseFrom(
   const revision = await orFailure(resolveRequest(context, request), io);
   if (revision instanceof Failure) return { kind: 'failed', request, node, failure: revision };
   noteOverruled(revision, request, node, io.emit);
-  if (skip?.(revision, node)) return { kind: 'skip', request, revision };
-
-  const release = await orFailure(source.prepare(revision, true), io);
-  if (release instanceof Failure) return { kind: 'failed', request, node, revision, failure: release };
-  // Someone may have pushed meanwhile.
-  const { commit, tip, folder } = release;
-  io.emit('done', `${obtainedText(release, revision)} (${elapsed().toFixed(1)} s)`);
-  return { kind: 'ready', request, node, revision: { ...revision, commit, tip, folder }, release };
+  return obtainDue(context, { request, node, revision }, { skip }, elapsed);
 }
 
 /** Classifies, fetches, verifies and checks out. The credentials live only in here. It needs the lock. */
 export async function choose(circumstances: Circumstances, options: ChooseOptions, io: Io): Promise<Choice> {
-  const { configFailure } = circumstances;
+  const { configFailure, holds } = circumstances;
   if (configFailure) return { kind: 'failed', failure: configFailure.with({ noFallback: true }) };
   const ledger = readLedger(options.paths);
   const pin = options.request.ignorePin ? null : readPin(options.paths);
-  return withSource(options, ledger, io, (source) => chooseFrom({ source, ledger, pin, io }, circumstances, options));
+  return withSource(options, ledger, io, (source) =>
+    chooseFrom({ source, ledger, pin, holds, io }, circumstances, options),
+  );
 }
 
 export const NOT_APPLIED = { commit: null, subject: null, snapshot: null } as const;
@@ -106,11 +136,11 @@ export function releaseFacts(release: Release): Partial<RunRecord> {
 }
 
 /** What the record can say once the choice is made. */
-export function choiceFacts({ request, revision }: Choice, { dir }: RunRecord): Partial<RunRecord> {
+export function choiceFacts({ request, revision, held }: Choice, { dir }: RunRecord): Partial<RunRecord> {
+  const how = { branchFrom: request?.from ?? null, heldBack: held?.reason ?? null, heldUntil: held?.until ?? null };
   const { branch = null, environment = null } = revision ?? request ?? {};
   // A folder has no wanted commit: the fleet of 1.0.0 would take that for the tip of a branch.
-  if (dir)
-    return { ...(revision && publicFacts(revision)), ...NOT_APPLIED, environment, branchFrom: request?.from ?? null };
+  if (dir) return { ...(revision && publicFacts(revision)), ...NOT_APPLIED, environment, ...how };
   const commits = { wantedCommit: revision?.commit ?? null, tipCommit: revision?.tip ?? null };
-  return { branch, environment, branchFrom: request?.from ?? null, ...commits };
+  return { branch, environment, ...how, ...commits };
 }

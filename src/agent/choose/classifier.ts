@@ -7,8 +7,9 @@ import { ask } from '../../classify/ask.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { certnameOf, classifierEnvironment, configuredClassifier } from '../../puppet/setup.js';
 import { looksLikeCommit } from '../../repo/refs.js';
-import type { Release, Request, Source } from '../../source/source.js';
-import { appliedFrom, lastApplied } from '../../state/ledger/ledger.js';
+import type { Release, Request, Revision, Source } from '../../source/source.js';
+import type { ReleaseRef } from '../../state/ledger/ledger.js';
+import { appliedFrom, fallbackOf, lastApplied, previousOf, rejectionOf } from '../../state/ledger/ledger.js';
 import type { Emit, Io } from '../../system/events.js';
 import type { Failure } from '../../system/failure.js';
 import { asFailure } from '../../system/failure.js';
@@ -25,9 +26,27 @@ export interface Classification {
   failure?: Failure;
 }
 
+/** The classifier of a commit that is held back is held back with it. */
+function keptHome({ source, ledger, pin, holds }: Context, wanted: Revision): ReleaseRef | undefined {
+  const isRejected = (commit: string): boolean => !holds?.ignoreRejected && Boolean(rejectionOf(ledger, commit));
+  if (!holds || !(isRejected(wanted.commit) || (holds.closedUntil && !pin))) return undefined;
+  const candidates = [fallbackOf(ledger, source.origin, wanted.branch), ledger.classifier];
+  return (
+    candidates.find(
+      (each) => each?.url === source.origin && each.branch === wanted.branch && !isRejected(each.commit),
+    ) ?? undefined
+  );
+}
+
 /** The release of the configured branch. With none configured, of the remote's HEAD, or else of the branch asked for. */
-async function newestHome({ source }: Context, path: string, { asked, configured }: RequestOptions): Promise<Release> {
-  const prepare = async (request: Request): Promise<Release> => source.prepare(await source.resolve(request), false);
+async function newestHome(context: Context, path: string, { asked, configured }: RequestOptions): Promise<Release> {
+  const { source } = context;
+  const prepare = async (request: Request): Promise<Release> => {
+    const revision = await source.resolve(request);
+    const kept = keptHome(context, revision);
+    const home = kept && (await source.reopen(kept));
+    return home && existsSync(join(home.dir, path)) ? home : source.prepare(revision, false);
+  };
   if (configured || !asked) return prepare({ ...configured, from: configured ? 'config' : 'default' });
   const head = await prepare({ from: 'default' }).catch((error: unknown) => {
     if (!asFailure(error, 'fetch').noFallback) throw error;
@@ -66,7 +85,9 @@ async function homeOf(
   } catch (error) {
     const { source, ledger } = context;
     const failure = asFailure(error, 'fetch');
-    const last = [ledger.classifier, lastApplied(ledger)].find((each) => each?.url === source.origin);
+    const last = [ledger.classifier, lastApplied(ledger), previousOf(ledger)].find(
+      (each) => each?.url === source.origin && !rejectionOf(ledger, each.commit),
+    );
     const home = last && !failure.noFallback ? await source.reopen(last).catch(passOver) : undefined;
     if (!home) throw failure;
     return { home, failure };

@@ -2,11 +2,14 @@ import type { Pin } from '../../contract/hold.js';
 import type { Source } from '../../source/source.js';
 import type { Ledger } from '../../state/ledger/ledger.js';
 import type { Io } from '../../system/events.js';
+import type { Holds } from './due.js';
 
 /** What each step of a choice goes by. The steps write neither the ledger nor the pin, so doctor can take them too. */
 export interface Context {
   source: Source;
   ledger: Ledger;
   pin: Pin | null;
+  /** Only a run has any. */
+  holds?: Holds;
   io: Io;
 }

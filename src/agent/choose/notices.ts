@@ -6,8 +6,10 @@ import { lastApplied } from '../../state/ledger/ledger.js';
 import { readLedger } from '../../state/ledger/store.js';
 import { readPin } from '../../state/pin.js';
 import type { Emit } from '../../system/events.js';
+import { orUndefined } from '../../system/passed-over.js';
 import type { Options } from '../options.js';
 import type { ReadyChoice } from './choose.js';
+import { heldBack, heldText, holdsNow, holdsUnder } from './due.js';
 import { usualRequest } from './request.js';
 
 /** Says so when the classifier was overruled. */
@@ -23,11 +25,11 @@ export function noteOverruled(revision: Revision, request: Request, node: EncAns
 
 /** Says so when a flag has taken the machine off the branch that scheduled runs apply. */
 export function noteOneOff(
-  { request, node, release }: ReadyChoice,
+  { request, node, release, held }: ReadyChoice,
   options: Options<'paths' | 'request'>,
   emit: Emit,
 ): void {
-  if (request.from !== 'flag' || release.folder) return;
+  if (request.from !== 'flag' || release.folder || held?.reason) return;
   const usual = usualRequest({ ...options.request, asked: undefined }, node);
   const head = rememberedRefs(readLedger(options.paths), release.url).head;
   const name = usual.branch ?? usual.environment ?? head;
@@ -48,4 +50,16 @@ export function noteTrialEnds(
   const branch = readPin(paths)?.ref ?? usual.branch ?? usual.environment ?? ledger.usual?.branch ?? before?.branch;
   const name = source.repo ? (branch ?? 'the repository') : (source.usualDir ?? before?.folder?.path ?? before?.branch);
   if (name) emit('notice', `Scheduled runs will go back to ${name}. To hold them off, run: papply disable --for 1h`);
+}
+
+/** A plan shows the wanted commit, so it says when a run would leave that waiting. */
+export function noteWouldWait(
+  { request, revision, release }: ReadyChoice,
+  options: Options<'paths' | 'source' | 'policy'>,
+  emit: Emit,
+): void {
+  const holds = holdsNow(options);
+  const ledger = readLedger(options.paths);
+  const held = holds && orUndefined(() => heldBack(revision, release.url, ledger, holdsUnder(request, holds)));
+  if (held?.reason) emit('notice', heldText(revision, held, ledger));
 }

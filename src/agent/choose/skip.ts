@@ -14,9 +14,11 @@ import type { Choice } from './choose.js';
 /** Arguments that change only what Puppet prints. */
 const COSMETIC = /^--(no-)?(show_diff|verbose|debug|trace|summarize|evaltrace|noop)$/;
 
+export type Code = Pick<Revision, 'branch' | 'environment' | 'commit'>;
+
 /** Stands for a commit together with every setting that shapes its catalog. */
 export function changeKey(
-  { branch, environment, commit }: Pick<Revision, 'branch' | 'environment' | 'commit'>,
+  { branch, environment, commit }: Code,
   node: EncAnswer | undefined,
   puppet: Puppet,
   options: Options<'source' | 'layout' | 'puppet'>,
@@ -35,7 +37,7 @@ type Attempt = Exclude<Choice, { kind: 'skip' }>;
 
 export interface SkipRules {
   /** Whether a commit needs no run: it is applied already, or a poll has tried it. */
-  isDone(revision: Revision, node: EncAnswer | undefined): boolean;
+  isDone(revision: Code, node: EncAnswer | undefined): boolean;
   /** Whether a poll has met this very failure before. */
   wasTried(choice: Attempt): boolean;
   noteTried(choice: Attempt, io: Io): void;
@@ -47,13 +49,14 @@ export function skipRules(
 ): SkipRules {
   const { paths, policy } = options;
   const { lastGoodKey, lastTriedKey } = readLedger(paths);
-  const triedKey = (revision: Revision, node?: EncAnswer): string =>
+  const triedKey = (revision: Code, node?: EncAnswer): string =>
     keyOf(changeKey(revision, node, puppet, options), options.puppet.noop, options.puppet.puppetArgs);
   const keyFor = (choice: Attempt): string => {
     const failure = choice.kind === 'failed' ? choice.failure : undefined;
     // A commit that an outage or a full disk kept from being fetched has not been tried yet.
-    const reached = choice.revision && !failure?.outage && !diskCure(failure?.message ?? '');
-    return choice.revision && reached ? triedKey(choice.revision, choice.node) : keyOf(failure?.stage, failure?.outage);
+    const reached = !failure?.outage && !diskCure(failure?.message ?? '');
+    const code = choice.kind === 'ready' ? choice.release : (choice.held?.stay ?? choice.revision);
+    return code && reached ? triedKey(code, choice.node) : keyOf(failure?.stage, failure?.outage);
   };
   // Only a run can turn the status green again.
   const isGreen = (): boolean => {

@@ -1,4 +1,5 @@
 import type { FolderFacts } from '../../contract/folder.js';
+import type { Rejection } from '../../contract/hold.js';
 
 /** A release on disk, and the names that it is applied under. */
 export interface ReleaseRef {
@@ -13,6 +14,15 @@ export interface ReleaseRef {
   folder?: FolderFacts;
 }
 
+/** How the machine was before a new commit. */
+export interface Baseline {
+  /** The health checks that failed, and those of them that could not even be started. */
+  failing: string[];
+  missing: string[];
+  /** Whether the commit came from a server. */
+  reachable: boolean;
+}
+
 /** A release, and how a run came to apply it. */
 export interface ChosenRelease extends ReleaseRef {
   /** Who chose the branch, as a run record's `branchFrom` says it. */
@@ -21,15 +31,17 @@ export interface ChosenRelease extends ReleaseRef {
   detour?: boolean;
   /** It is a folder that is only being tried. */
   tried?: boolean;
+  /** Set until the health checks have cleared it, so that a kill cannot make a broken machine the baseline. */
+  baseline?: Baseline;
 }
 
 export interface AppliedRelease extends ChosenRelease {
   /** Counts the commits in the order in which they first reached the machine. */
   serial: number;
-  /** Its last whole run had no failed resource. */
+  /** Its last whole run had no failed resource, and passed its health checks. */
   good: boolean;
   /** The machine was taken back past it, and has not come forward again. */
-  rejected: boolean;
+  undone: boolean;
 }
 
 /** One branch of one repository. */
@@ -43,6 +55,8 @@ export interface Ledger {
   trial: ChosenRelease | null;
   /** The release of a run that has not ended, or was killed. It counts as applied until that is shown to be wrong. */
   inFlight: ChosenRelease | null;
+  /** The commits that only a pin or --ignore-rejected may apply, newest first. */
+  rejected: Rejection[];
   /** The branch that was last chosen with no flag and no pin, and whether the remote's HEAD chose it. */
   usual: (Line & { isHead: boolean }) | null;
   /** The release that the classifier last ran from. */
@@ -59,14 +73,17 @@ export interface Ledger {
 
 /**
  * How a real run ended. `whole` and `failed` say whether the release is good. `partial` does not: the run was tagged,
- * or was stopped from outside. `untouched` means that Puppet never began to apply.
+ * or was stopped from outside. `suspect` is a failure that broke a health check. `untouched` means that Puppet never
+ * began to apply.
  */
-export type ApplyResult = 'whole' | 'failed' | 'partial' | 'untouched';
+export type ApplyResult = 'whole' | 'failed' | 'suspect' | 'partial' | 'untouched';
 
 export type LedgerEvent =
   | { kind: 'began'; release: ChosenRelease }
   | { kind: 'ended'; result: ApplyResult; key?: string }
   | { kind: 'crashed' }
+  | { kind: 'rejected'; rejection: Rejection }
+  | { kind: 'accepted'; commit: string }
   | { kind: 'tried'; key: string | null }
   | { kind: 'classified'; release: ReleaseRef }
   | { kind: 'fetched'; release: ReleaseRef };
@@ -75,6 +92,7 @@ export const EMPTY_LEDGER: Ledger = {
   applied: [],
   trial: null,
   inFlight: null,
+  rejected: [],
   usual: null,
   classifier: null,
   fetched: null,
@@ -84,6 +102,7 @@ export const EMPTY_LEDGER: Ledger = {
 };
 
 const RELEASES_KEPT = 5;
+const REJECTIONS_KEPT = 100;
 
 export function refOf({ id, url, branch, environment, commit, tag, folder }: ReleaseRef): ReleaseRef {
   return { id, url, branch, environment, commit, tag, folder };
@@ -93,28 +112,34 @@ function isOn(line: Line | null | undefined, { url, branch }: Line): boolean {
   return line?.url === url && line.branch === branch;
 }
 
+export function rejectionOf({ rejected }: Pick<Ledger, 'rejected'>, commit: string): Rejection | undefined {
+  return rejected.find((each) => commit.startsWith(each.commit));
+}
+
 /** The last good commit before the one that this branch is on. One that was built twice is judged by its later build. */
-function previousIn(line: readonly AppliedRelease[]): AppliedRelease | undefined {
+function previousIn(line: readonly AppliedRelease[], ledger: Ledger): AppliedRelease | undefined {
   const [now, ...others] = line.filter(
     (each, index) => index === line.findIndex(({ commit }) => commit === each.commit),
   );
-  const candidates = others.filter(({ good, rejected, detour }) => good && !rejected && (!detour || now?.detour));
+  const candidates = others.filter(
+    ({ commit, good, undone, detour }) => good && !undone && !rejectionOf(ledger, commit) && (!detour || now?.detour),
+  );
   return candidates.sort((a, b) => b.serial - a.serial)[0];
 }
 
 /** The newest few, and whatever the current and the usual branch would fall back or roll back to. */
-function worthKeeping(applied: readonly AppliedRelease[], usual: Line | null): AppliedRelease[] {
+function worthKeeping(applied: readonly AppliedRelease[], usual: Line | null, ledger: Ledger): AppliedRelease[] {
   const needed = [applied[0], usual].flatMap((wanted) => {
     const line = applied.filter((each) => isOn(wanted, each));
-    return [line[0], previousIn(line)];
+    return [line[0], previousIn(line, ledger)];
   });
   return applied.filter((each, index) => index < RELEASES_KEPT || needed.includes(each));
 }
 
-/** Going back to a commit rejects those that came after it. Coming forward to a rejected one takes back those up to it. */
+/** Going back to a commit undoes those that came after it. Coming forward to an undone one restores those up to it. */
 function afterMoveTo(known: AppliedRelease | undefined, each: AppliedRelease): AppliedRelease {
   if (!known || !isOn(known, each)) return each;
-  return { ...each, rejected: each.serial > known.serial || (each.rejected && !known.rejected) };
+  return { ...each, undone: each.serial > known.serial || (each.undone && !known.undone) };
 }
 
 function usualAfter({ url, branch, from }: ChosenRelease, usual: Ledger['usual']): Ledger['usual'] {
@@ -127,6 +152,7 @@ function land(ledger: Ledger, result: ApplyResult): Ledger {
   if (release.tried) return { ...ledger, inFlight: null, trial: release };
   const known = applied.find((each) => each.commit === release.commit && isOn(release, each));
   const same = applied.find((each) => each.id === release.id && isOn(release, each));
+  const baseline = result === 'partial' || result === 'suspect' ? release.baseline : undefined;
   const entry: AppliedRelease = {
     ...release,
     tag: release.tag ?? known?.tag,
@@ -134,11 +160,13 @@ function land(ledger: Ledger, result: ApplyResult): Ledger {
     detour: known ? known.detour && release.detour !== false : release.detour,
     serial: known?.serial ?? Math.max(0, ...applied.map(({ serial }) => serial)) + 1,
     good: result === 'partial' ? (same?.good ?? false) : result === 'whole',
-    rejected: false,
+    undone: false,
+    baseline,
   };
-  const others = applied.filter((each) => each !== same).map((each) => afterMoveTo(known, each));
+  // Until a move is cleared, the machine may have to return to where it came from.
+  const others = applied.filter((each) => each !== same).map((each) => (baseline ? each : afterMoveTo(known, each)));
   const usual = usualAfter(release, ledger.usual);
-  const kept = worthKeeping([entry, ...others], usual);
+  const kept = worthKeeping([entry, ...others], usual, ledger);
   return {
     ...ledger,
     applied: kept,
@@ -157,10 +185,10 @@ const landed = (ledger: Ledger): Ledger => land(ledger, 'partial');
 export function next(ledger: Ledger, event: LedgerEvent): Ledger {
   switch (event.kind) {
     case 'began': {
-      const { from, detour, tried } = event.release;
+      const { from, detour, tried, baseline } = event.release;
       return {
         ...landed(ledger),
-        inFlight: { ...refOf(event.release), from, detour, tried },
+        inFlight: { ...refOf(event.release), from, detour, tried, baseline },
         lastGoodKey: null,
         lastTriedKey: null,
       };
@@ -169,6 +197,13 @@ export function next(ledger: Ledger, event: LedgerEvent): Ledger {
       return { ...land(ledger, event.result), lastGoodKey: (event.result === 'whole' && event.key) || null };
     case 'crashed':
       return { ...landed(ledger), lastGoodKey: null, lastTriedKey: null };
+    case 'rejected': {
+      const { rejection } = event;
+      if (rejectionOf(ledger, rejection.commit)) return ledger;
+      return { ...ledger, rejected: [rejection, ...ledger.rejected].slice(0, REJECTIONS_KEPT) };
+    }
+    case 'accepted':
+      return { ...ledger, rejected: ledger.rejected.filter(({ commit }) => !event.commit.startsWith(commit)) };
     case 'tried':
       return { ...ledger, lastTriedKey: event.key };
     case 'classified':
@@ -186,7 +221,7 @@ export function appliedFrom(ledger: Ledger, url: string): AppliedRelease[] {
 /** The release that a real run last began to apply, even if that run was killed. */
 export function currentOf(ledger: Ledger): AppliedRelease | undefined {
   const { trial } = landed(ledger);
-  return trial ? { ...trial, serial: 0, good: false, rejected: false } : lastApplied(ledger);
+  return trial ? { ...trial, serial: 0, good: false, undone: false } : lastApplied(ledger);
 }
 
 /** The same, but for a folder that is only being tried. */
@@ -196,18 +231,32 @@ export function lastApplied(ledger: Ledger): AppliedRelease | undefined {
 
 /**
  * The newest release applied of a branch. It keeps a machine where it is, so it need not be good. It undoes a one-off run
- * of another branch, but not a pin or a move, whose code may have been merged since.
+ * of another branch, but not a pin or a move, whose code may have been merged since. A rejected one gives way to the last good.
  */
 export function fallbackOf(ledger: Ledger, url: string, branch: string): AppliedRelease | undefined {
   const { applied } = landed(ledger);
   const stop = applied.find((each) => isOn({ url, branch }, each) || each.from !== 'flag');
-  return stop && isOn({ url, branch }, stop) ? stop : undefined;
+  if (!stop || !isOn({ url, branch }, stop)) return undefined;
+  if (!rejectionOf(ledger, stop.commit)) return stop;
+  return previousIn(
+    applied.filter((each) => isOn(stop, each)),
+    ledger,
+  );
+}
+
+/** The release that the machine is on, or the last good one if that is rejected. */
+export function standingOf(ledger: Ledger): AppliedRelease | undefined {
+  const last = lastApplied(ledger);
+  return last && fallbackOf(ledger, last.url, last.branch);
 }
 
 /** What a rollback goes to: the last good commit of the current branch that was not itself rolled back from. */
 export function previousOf(ledger: Ledger): AppliedRelease | undefined {
   const { applied } = landed(ledger);
-  return previousIn(applied.filter((each) => isOn(applied[0], each)));
+  return previousIn(
+    applied.filter((each) => isOn(applied[0], each)),
+    ledger,
+  );
 }
 
 /** The ids of the releases that must stay on disk. */

@@ -34,9 +34,20 @@ function everyRun(paths: Paths): (ReadRecord | undefined)[] {
   return [...entries(paths, 'history').toReversed().map(readIntact), ...(killed ? [killed] : [])];
 }
 
-function resultOf({ trial, seconds, exitCode, resources, error, fallback }: ReadRecord): ApplyResult {
+function resultOf({
+  trial,
+  seconds,
+  exitCode,
+  resources,
+  error,
+  fallback,
+  health,
+  rolledBack,
+}: ReadRecord): ApplyResult {
   if (trial || seconds === null || isFromSignal(exitCode)) return 'partial';
-  return resources?.failed === 0 && (!error || (fallback && error.stage !== 'apply')) ? 'whole' : 'failed';
+  // The error of a fallback or a rollback is that of another commit.
+  const wentWell = !error || (fallback && error.stage !== 'apply') || (rolledBack && health?.ok);
+  return resources?.failed === 0 && wentWell ? 'whole' : 'failed';
 }
 
 function refFor(commit: string, run: ReadRecord | undefined, onDisk: readonly OnDisk[]): ChosenRelease | undefined {
@@ -46,11 +57,20 @@ function refFor(commit: string, run: ReadRecord | undefined, onDisk: readonly On
   return { ...refOf({ ...release, branch, environment: run?.environment ?? branch }), from: run?.branchFrom ?? null };
 }
 
+function withRejections(ledger: Ledger, run: ReadRecord | undefined): Ledger {
+  if (!run?.wantedCommit || run.noop) return ledger;
+  const { wantedCommit: commit, startedAt: at } = run;
+  if (run.heldBack === 'rejected')
+    return next(ledger, { kind: 'rejected', rejection: { commit, reason: null, by: null, at } });
+  return run.commit === commit && run.branchFrom !== 'pin' ? next(ledger, { kind: 'accepted', commit }) : ledger;
+}
+
 /** The ledger as far as the run records tell it. */
 export function replayHistory(paths: Paths): Ledger {
   const onDisk = releasesOnDisk(paths);
   if (onDisk.length === 0) return EMPTY_LEDGER;
-  return everyRun(paths).reduce((ledger: Ledger, run) => {
+  return everyRun(paths).reduce((before: Ledger, run) => {
+    const ledger = withRejections(before, run);
     const code = run?.snapshot ?? run?.commit;
     if (run && (!code || run.noop)) return ledger;
     const found = code && refFor(code, run, onDisk);
@@ -58,7 +78,7 @@ export function replayHistory(paths: Paths): Ledger {
     if (tried && !found) return ledger;
     const release = found && (tried ? { ...found, tried } : found);
     // After a run that cannot be accounted for, whatever came before it may be older code.
-    if (!run || !release) return EMPTY_LEDGER;
+    if (!run || !release) return { ...EMPTY_LEDGER, rejected: ledger.rejected };
     return next(next(ledger, { kind: 'began', release }), {
       kind: 'ended',
       result: resultOf(run),
@@ -72,16 +92,12 @@ export function upgraded(old: Ledger, unfinished: string | null, paths: Paths): 
   const replayed = replayHistory(paths);
   const applied = old.applied.map((release, index) => {
     const results = runs.flatMap((run) => (run?.commit === release.commit && !run.noop ? resultOf(run) : []));
-    const {
-      serial = -index,
-      from = null,
-      rejected = false,
-    } = replayed.applied.find(({ id }) => id === release.id) ?? {};
+    const { serial = -index, from = null, undone = false } = replayed.applied.find(({ id }) => id === release.id) ?? {};
     return {
       ...release,
       serial,
       from,
-      rejected,
+      undone,
       good: results.findLast((result) => result !== 'partial') !== 'failed',
     };
   });

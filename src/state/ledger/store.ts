@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { folderFacts } from '../../contract/folder.js';
+import { rejection } from '../../contract/hold.js';
 import type { Emit } from '../../system/events.js';
 import { readIfExists, remove } from '../../system/files.js';
 import { keyOf } from '../../system/hash.js';
@@ -27,6 +28,9 @@ const chosenRelease = z.extend(releaseRef, {
   from: z._default(z.nullable(z.string()), null),
   detour: z.optional(z.boolean()),
   tried: z.optional(z.boolean()),
+  baseline: z.optional(
+    z.object({ failing: z.array(z.string()), missing: z.array(z.string()), reachable: z.boolean() }),
+  ),
 });
 
 /** applied.json. 1.0.0 knows the first five keys, and drops the others when it writes. */
@@ -35,7 +39,7 @@ const ledgerFile = z.object({
     z.extend(chosenRelease, {
       serial: z._default(z.number(), 0),
       good: z._default(z.boolean(), true),
-      rejected: z._default(z.boolean(), false),
+      undone: z._default(z.boolean(), false),
     }),
   ),
   unfinished: z.nullable(z.string()),
@@ -44,6 +48,7 @@ const ledgerFile = z.object({
   attempted: z.nullable(z.string()),
   inFlight: z.optional(z.nullable(chosenRelease)),
   trial: z._default(z.nullable(chosenRelease), null),
+  rejected: z._default(z.array(rejection), () => []),
   usual: z._default(z.nullable(z.object({ url: z.string(), branch: z.string(), isHead: z.boolean() })), null),
   fetched: z._default(z.nullable(releaseRef), null),
   spared: z._default(z.array(z.string()), () => []),

@@ -1,0 +1,87 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { EncAnswer } from '../../classify/answer.js';
+import { parseAnswer } from '../../classify/answer.js';
+import type { BranchFrom } from '../../contract/run-record.js';
+import type { Puppet } from '../../puppet/setup.js';
+import type { Release, Source } from '../../source/source.js';
+import { withSource } from '../../source/source.js';
+import type { AppliedRelease } from '../../state/ledger/ledger.js';
+import { readLedger, record } from '../../state/ledger/store.js';
+import type { Paths } from '../../state/paths.js';
+import type { Emit, Io } from '../../system/events.js';
+import { asFailure, messageOf } from '../../system/failure.js';
+import { ensureDir, readIfExists, writeAtomic } from '../../system/files.js';
+import { bestEffort } from '../../system/passed-over.js';
+import type { Options } from '../options.js';
+import type { Choice } from './choose.js';
+import type { FindHome } from './classifier.js';
+import { classifierOf, classifyFrom, isInRepository } from './classifier.js';
+
+type WayBackOptions = Options<'paths' | 'source' | 'node'>;
+
+/** What is known already. `node` is the answer that the classifier gave in this run. */
+interface Known {
+  puppet: Puppet;
+  node?: EncAnswer;
+}
+
+/** Keeps the answer that a good run had, for a rollback that cannot reach the classifier. */
+export function keepAnswer({ text }: EncAnswer, { cache, lastAnswer }: Paths, emit: Emit): void {
+  bestEffort("keep the classifier's answer", emit, () => {
+    ensureDir(cache);
+    if (readIfExists(lastAnswer) !== text) writeAtomic(lastAnswer, text);
+  });
+}
+
+/** A classifier inside the repository goes back too, since it may be what broke. */
+async function classifyFor(
+  release: Release,
+  source: Source,
+  { puppet, node }: Known,
+  options: WayBackOptions,
+  io: Io,
+): Promise<EncAnswer | undefined> {
+  const { paths } = options;
+  const [program] = classifierOf(options.node, puppet);
+  if (!program || (node && !isInRepository(program))) return node;
+  const findHome: FindHome = async (path) => {
+    const last = readLedger(paths).classifier;
+    const isOwn = (last?.branch ?? release.branch) === release.branch && existsSync(join(release.dir, path));
+    if (isOwn) record(paths, { kind: 'classified', release }, io.emit);
+    return { home: isOwn || !last ? release : await source.reopen(last) };
+  };
+  try {
+    return (await classifyFrom(findHome, puppet, options, io)).node;
+  } catch (error) {
+    io.signal.throwIfAborted();
+    const kept = readIfExists(paths.lastAnswer);
+    if (!kept) throw error;
+    io.emit('warning', `Going back with the classifier's answer from the last good run. ${messageOf(error)}`);
+    return parseAnswer(Buffer.from(kept), program);
+  }
+}
+
+/** The choice of a run that leaves `commit` for `stay`. It uses no git server. */
+export function chooseWayBack(
+  commit: string,
+  stay: AppliedRelease,
+  known: Known,
+  options: WayBackOptions,
+  io: Io,
+): Promise<Exclude<Choice, { kind: 'skip' }>> {
+  const { branch, environment, folder, from } = stay;
+  const wanted = {
+    request: { branch, from: (from ?? 'default') as BranchFrom },
+    revision: { branch, environment, commit, folder, found: 'here' as const },
+    held: { stay, reason: 'rejected' as const, until: null },
+  };
+  return withSource(options, readLedger(options.paths), io, async (source) => {
+    try {
+      const release = await source.reopen(stay);
+      return { kind: 'ready', ...wanted, release, node: await classifyFor(release, source, known, options, io) };
+    } catch (error) {
+      return { kind: 'failed', ...wanted, failure: asFailure(error, 'release').with({ noFallback: true }) };
+    }
+  });
+}

@@ -1,0 +1,111 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { formatDuration, sleep, stopwatch } from '../../system/duration.js';
+import { isExecutable } from '../../system/environment.js';
+import { asFailure, type Failure } from '../../system/failure.js';
+import { listDir } from '../../system/files.js';
+import { ownershipRefusal } from '../../system/ownership.js';
+import { exec } from '../../system/process.js';
+import { shellQuote } from '../../system/shell.js';
+import { lastLines, printable, redact } from '../../system/text.js';
+
+export interface HealthOptions {
+  healthCheck: readonly string[];
+  healthDir: string;
+  /** Seconds. */
+  healthWait: number;
+  autoRollback: boolean;
+}
+
+export interface Try {
+  ok: boolean;
+  output: string;
+  /** It could not be started at all. */
+  missing?: boolean;
+  hung?: boolean;
+}
+
+export interface HealthCheck {
+  name: string;
+  attempt(seconds: number, signal: AbortSignal): Promise<Try>;
+}
+
+export type Tried = Try & { name: string };
+
+/** The least time that one try gets, however little is left of health-wait. */
+const LEAST_SECONDS = 10;
+const LONGEST_PAUSE = 5;
+/** What editors and package managers leave beside a file. */
+const NOT_A_CHECK = /^\.|~$|\.(bak|orig|old|disabled|swp|puppet-bak|dpkg-\w+|rpm(new|save|orig))$/;
+/** The shell's codes for "not executable" and "not found". */
+const CANNOT_START = [126, 127];
+
+export const hungFor = (seconds: number): string => `It was stopped after ${formatDuration(seconds)}.`;
+
+function commandCheck(name: string, command: string, cwd: string): HealthCheck {
+  return {
+    name,
+    async attempt(timeout, signal) {
+      // Only the end of stderr is kept, however much a check prints.
+      const { ok, code, stderr, limit } = await exec('/bin/sh', ['-c', `exec >&2; ${command}`], {
+        cwd,
+        timeout,
+        signal,
+      });
+      if (ok) return { ok, output: '' };
+      const said = lastLines(redact(printable(stderr.slice(-2000))));
+      const end = limit ? hungFor(timeout) : said ? '' : `It exited with code ${code}.`;
+      return { ok, output: `${said}\n${end}`.trim(), missing: CANNOT_START.includes(code), hung: Boolean(limit) };
+    },
+  };
+}
+
+function refusedCheck(name: string, { message, hint }: Failure): HealthCheck {
+  return { name, attempt: async () => ({ ok: false, output: `${message}\n${hint}`, missing: true }) };
+}
+
+/** The files of health.d that are meant as checks, whether or not they have a run bit. */
+export function filesIn(healthDir: string): string[] {
+  const names = listDir(healthDir).filter((name) => !NOT_A_CHECK.test(name));
+  return names.sort().map((name) => join(healthDir, name));
+}
+
+function installedChecks(healthDir: string, cwd: string): HealthCheck[] {
+  try {
+    // A link that leads nowhere was a check once, and must not pass in silence.
+    const files = filesIn(healthDir).filter((file) => isExecutable(file) || !existsSync(file));
+    return files.map((file) => {
+      const refusal = ownershipRefusal(file, 'The health check');
+      return refusal ? refusedCheck(basename(file), refusal) : commandCheck(basename(file), shellQuote(file), cwd);
+    });
+  } catch (error) {
+    return [refusedCheck(healthDir, asFailure(error, 'apply'))];
+  }
+}
+
+/** The machine's checks, to be run from `cwd`. */
+export function findChecks({ healthCheck, healthDir }: HealthOptions, cwd: string): HealthCheck[] {
+  return [...healthCheck.map((command) => commandCheck(command, command, cwd)), ...installedChecks(healthDir, cwd)];
+}
+
+async function persist({ name, attempt }: HealthCheck, wait: number, signal: AbortSignal): Promise<Tried> {
+  const elapsed = stopwatch();
+  const tryOnce = (): Promise<Try> => attempt(Math.max(LEAST_SECONDS, wait - elapsed()), signal);
+  let last = await tryOnce();
+  while (!last.ok && !last.missing && elapsed() < wait) {
+    await sleep(Math.min(0.5 + elapsed() / 10, LONGEST_PAUSE, wait - elapsed()), signal);
+    const again = await tryOnce();
+    // A try that ran out of time says less than one that ended.
+    if (again.hung) break;
+    last = again;
+  }
+  return { ...last, name };
+}
+
+/** Runs all checks side by side, each until it passes or `wait` seconds are over. It throws only for a signal. */
+export async function runChecks(checks: readonly HealthCheck[], wait: number, signal: AbortSignal): Promise<Tried[]> {
+  const running = checks.map((check) => persist(check, wait, signal));
+  // None may outlive the run.
+  await Promise.allSettled(running);
+  return Promise.all(running);
+}

@@ -1,0 +1,90 @@
+import type { CheckOutcome, HealthReport } from '../../contract/health.js';
+import { failingIn } from '../../contract/health.js';
+import type { Release } from '../../source/source.js';
+import type { Baseline } from '../../state/ledger/ledger.js';
+import { stopwatch } from '../../system/duration.js';
+import type { Io } from '../../system/events.js';
+import { Failure } from '../../system/failure.js';
+import { clip, plural } from '../../system/text.js';
+import type { Options } from '../options.js';
+import type { Tried } from './checks.js';
+import { findChecks, runChecks } from './checks.js';
+import { reachCheck } from './reach.js';
+
+export type ExamineOptions = Options<'paths' | 'source' | 'health' | 'config'>;
+
+export interface ExamineJob {
+  baseline?: Baseline;
+  /** Whether the built-in check runs too. */
+  reach: boolean;
+  /** Whether the run may have changed anything. */
+  changed: boolean;
+  /** Called if there are any checks. */
+  onStart?: () => void;
+}
+
+/** What the checks said after a run. */
+export interface Examination {
+  health: HealthReport;
+  /** Those that fail now, and did not before the commit. */
+  broken: CheckOutcome[];
+}
+
+const outcomeOfTry = ({ name, ok, output }: Tried): CheckOutcome => ({ name, ok, output });
+
+/** Runs the checks before a new commit, from the release that the machine is on. */
+export async function takeBaseline(
+  dir: string,
+  { health }: ExamineOptions,
+  io: Io,
+): Promise<Omit<Baseline, 'reachable'>> {
+  const checks = findChecks(health, dir);
+  if (checks.length > 0) io.emit('step', 'Checking health before the new commit');
+  const failing = (await runChecks(checks, health.healthWait, io.signal)).filter(({ ok }) => !ok);
+  const names = (list: readonly Tried[]): string[] => list.map(({ name }) => name);
+  return { failing: names(failing), missing: names(failing.filter(({ missing }) => missing)) };
+}
+
+/** A script that only the new commit has could not be started before, which is not the same as failing. */
+function wasFailing({ name, missing }: Tried, baseline: Baseline): boolean {
+  return baseline.failing.includes(name) && (missing === true || !baseline.missing.includes(name));
+}
+
+/** Runs the checks after `release` was applied. */
+export async function examine(
+  { dir }: Release,
+  { baseline, reach, changed, onStart }: ExamineJob,
+  options: ExamineOptions,
+  io: Io,
+): Promise<Examination | undefined> {
+  // Puppet may manage papply's own config: a commit can add a check, drop one with its service, or move the repository.
+  const now = { ...options, ...(changed && options.config.reread?.()) };
+  const { health } = now.config.failure ? options : now;
+  const checks = [...findChecks(health, dir), ...(reach ? [reachCheck(now, io)] : [])];
+  if (checks.length === 0) return undefined;
+
+  onStart?.();
+  io.emit('step', 'Checking health');
+  const elapsed = stopwatch();
+  const tried = await runChecks(checks, health.healthWait, io.signal);
+  const failing = tried.filter(({ ok }) => !ok);
+  if (failing.length === 0)
+    io.emit('done', `${plural(tried.length, 'health check')} passed (${elapsed().toFixed(1)} s)`);
+  return {
+    health: { ok: failing.length === 0, checks: tried.map(outcomeOfTry) },
+    broken: failing.filter((each) => baseline && !wasFailing(each, baseline)).map(outcomeOfTry),
+  };
+}
+
+/** Each check by its name, above its last lines. */
+export function failingText(checks: readonly CheckOutcome[]): string {
+  return checks
+    .map(({ name, output }) => `Health check failed: ${clip(name, 200)}\n${output.replace(/^/gm, '  ')}`)
+    .join('\n');
+}
+
+/** The failure of a run that left the machine unhealthy. `earlier` is Puppet's own, if it had one. */
+export function unhealthy(health: HealthReport, earlier: Failure | undefined): Failure {
+  const message = [failingText(failingIn(health)), ...(earlier ? [earlier.message] : [])].join('\n');
+  return new Failure('apply', message, { hint: 'To try the checks again: papply doctor', noFallback: true });
+}

@@ -1,0 +1,119 @@
+import type { Rejection } from '../contract/hold.js';
+import { describeHold, newHold } from '../contract/hold.js';
+import type { RunRecord } from '../contract/run-record.js';
+import { newRecord } from '../contract/run-record.js';
+import { loadPuppet } from '../puppet/setup.js';
+import { allReleases } from '../release/store.js';
+import { originOf } from '../repo/repository.js';
+import { checkState, ensureState } from '../state/directories.js';
+import type { AppliedRelease, Ledger } from '../state/ledger/ledger.js';
+import { currentOf, lastApplied, previousOf, rejectionOf } from '../state/ledger/ledger.js';
+import { readLedger, record } from '../state/ledger/store.js';
+import type { Paths } from '../state/paths.js';
+import { publishStatus } from '../state/status.js';
+import type { Emit, Io } from '../system/events.js';
+import { Failure, usage } from '../system/failure.js';
+import { requireRoot } from '../system/ownership.js';
+import { clip, shortCommit } from '../system/text.js';
+import { skipped } from './conclude.js';
+import { exclusively } from './exclusively.js';
+import { fixedPin } from './health/baseline.js';
+import type { RunOptions } from './options.js';
+import { failedPush } from './pin.js';
+import { run } from './run.js';
+
+export interface RollbackRequest {
+  commit?: string;
+  reason?: string;
+}
+
+/** What `rollback --json` prints. Its outcome is `skipped` if the machine only had to refuse the commit. */
+type RollbackRecord = RunRecord & { rejected: Rejection };
+
+/** Shorter ones could also stand for a commit that is yet to be made. */
+const COMMIT = /^([0-9a-f]{7,64}|snapshot-[0-9a-f]{12})$/;
+
+function nothingRejected(message: string, hint: string): Failure {
+  return new Failure('release', `${message} Nothing was rejected.`, { hint });
+}
+
+/** In full, if this machine knows it. With none named, the commit that came last, even if it did not compile. */
+function commitMeant(named: string | undefined, ledger: Ledger, paths: Paths): string {
+  if (named === undefined) {
+    const current = currentOf(ledger);
+    if (!current) throw nothingRejected('This machine has applied nothing yet.', 'To refuse a commit, name it.');
+    if (current.tried)
+      throw nothingRejected('This machine is on a folder that was tried.', 'To leave that: papply run');
+    const pushed = failedPush(ledger, paths);
+    return pushed && !rejectionOf(ledger, pushed) ? pushed : current.commit;
+  }
+  const start = named.toLowerCase();
+  if (!COMMIT.test(start))
+    throw usage(
+      `"${clip(named, 80)}" is not a commit.`,
+      'Give at least seven of its hex digits. "papply history" lists them.',
+    );
+  const known = [...ledger.applied, ...allReleases(paths)].map(({ commit }) => commit);
+  return known.find((commit) => commit.startsWith(start)) ?? start;
+}
+
+function assertWayBack(current: AppliedRelease, ledger: Ledger, options: RunOptions): void {
+  const pin = fixedPin(options, current.branch);
+  if (pin)
+    throw nothingRejected(
+      `This machine is pinned to ${pin.ref} (${describeHold(pin)}).`,
+      'End the pin with "papply unpin", or move it with "papply pin --previous".',
+    );
+  if (options.source.repo && !current.folder && originOf(options.source) !== current.url)
+    throw nothingRejected(
+      `This machine last applied code from ${current.url}.`,
+      'Give the same --repo as its runs have.',
+    );
+  if (!previousOf(ledger))
+    throw nothingRejected(
+      `This machine has no good release of ${current.branch} before ${shortCommit(current.commit)}.`,
+      'Push a fix, or choose a commit from git and run: papply pin COMMIT',
+    );
+}
+
+/** Enters the rejection, and says whether the machine has to leave the commit. It needs the lock. */
+function reject(rejection: Rejection, options: RunOptions, emit: Emit): { rejected: Rejection; isOnIt: boolean } {
+  const { paths } = options;
+  const ledger = readLedger(paths);
+  const current = lastApplied(ledger);
+  const isOnIt = current?.commit.startsWith(rejection.commit) === true;
+  if (current && isOnIt) assertWayBack(current, ledger, options);
+  if (!record(paths, { kind: 'rejected', rejection }, emit))
+    emit('warning', 'A reboot would lose this rejection, until a run can write to the disk.');
+  return { rejected: rejectionOf(ledger, rejection.commit) ?? rejection, isOnIt };
+}
+
+/** Rejects a commit, and applies the last good release if the machine is on it. */
+export async function rollBack(request: RollbackRequest, options: RunOptions, io: Io): Promise<RollbackRecord> {
+  const { paths, policy } = options;
+  requireRoot(policy);
+  checkState(paths);
+  ensureState(paths);
+  const draft = newRecord();
+  // Before any wait: the run in progress may go back by itself, and the good commit would then be the current one.
+  const commit = commitMeant(request.commit, readLedger(paths), paths);
+  const { by, at } = newHold();
+  const puppet = await loadPuppet(options.puppet, paths, io);
+  const { rejected, isOnIt } = await exclusively(
+    { id: draft.id, command: 'rollback', wait: policy.wait, puppet },
+    paths,
+    io,
+    async () => {
+      const result = reject({ commit, reason: request.reason ?? null, by, at }, options, io.emit);
+      publishStatus(paths, puppet.paths, io.emit);
+      return result;
+    },
+  );
+  if (!isOnIt)
+    return {
+      ...skipped({ ...draft, seconds: 0, branch: currentOf(readLedger(paths))?.branch ?? null }, paths),
+      rejected,
+    };
+  const atOnce = { ...policy, goBackFrom: commit, splay: false, ifChanged: false };
+  return { ...(await run({ ...options, policy: atOnce }, io)), rejected };
+}

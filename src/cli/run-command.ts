@@ -1,0 +1,50 @@
+import { Flags } from '@oclif/core';
+import { startInBackground } from '../agent/background.js';
+import type { ConfigFacts, Options } from '../agent/options.js';
+import type { ReadRecord, RunRecord } from '../contract/run-record.js';
+import { failedAtOnce } from '../contract/run-record.js';
+import type { Given, Resolved } from '../settings/resolve.js';
+import type { Io } from '../system/events.js';
+import type { Failure } from '../system/failure.js';
+import { PapplyCommand } from './command.js';
+import { configFailure } from './config-failure.js';
+import { runOptions } from './run-options.js';
+
+export const sharedRunFlags = {
+  'ignore-disabled': Flags.boolean({ summary: 'Run although runs are disabled' }),
+  // For papply itself: the child of --background.
+  detached: Flags.boolean({ hidden: true }),
+};
+
+/** A command that makes one run, here or in the background, and whose JSON is that run's record. */
+export abstract class RunCommand extends PapplyCommand {
+  /** What a run needs to know of the config file, beyond its settings. */
+  protected configFacts(resolved: Resolved, flags: Given['flags'], more: Partial<Given>): ConfigFacts {
+    const reread = (): Options<'source' | 'health' | 'config'> => {
+      const now = this.resolve(flags, more);
+      const { source, health, config } = runOptions(now);
+      return { source, health, config: { ...config, failure: now.fileProblems[0] } };
+    };
+    return { ...runOptions(resolved).config, failure: configFailure(resolved), reread };
+  }
+
+  /** Returns the record of a run that could not start. */
+  protected async detach(io: Io, input?: Buffer): Promise<ReadRecord | undefined> {
+    const args = [
+      this.id ?? '',
+      '--json',
+      '--detached',
+      ...this.argv,
+      ...(this.passesOn ? ['--', ...this.passthrough] : []),
+    ];
+    const answer = await startInBackground(args, io, input);
+    if ('outcome' in answer) return answer;
+    io.emit('done', `Started in the background. To follow it: papply show ${answer.id} --wait`);
+    this.report(answer, () => answer.id);
+    return undefined;
+  }
+
+  protected override failureJson(failure: Failure): RunRecord {
+    return failedAtOnce(failure);
+  }
+}

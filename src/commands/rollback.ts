@@ -1,0 +1,77 @@
+import { Args, Flags } from '@oclif/core';
+import { announceStart } from '../agent/background.js';
+import { subjectOf } from '../agent/pin.js';
+import { rollBack } from '../agent/rollback.js';
+import { jsonFlag } from '../cli/command.js';
+import { settingFlags } from '../cli/flags.js';
+import { RunCommand, sharedRunFlags } from '../cli/run-command.js';
+import { runOptions } from '../cli/run-options.js';
+import { rejection } from '../contract/hold.js';
+import type { ReadRecord } from '../contract/run-record.js';
+import type { Key } from '../settings/schema.js';
+import { keysOfCommand, LONGEST_WAIT } from '../settings/schema.js';
+import type { Io } from '../system/events.js';
+import { withProgress } from '../ui/progress.js';
+import { rollbackText } from '../ui/rollback.js';
+import { announceEnd } from '../ui/run.js';
+import { print, printJson } from '../ui/terminal.js';
+
+/** What would make it less than a whole run of the good release, at once. */
+const NOT_FOR_ROLLBACK: readonly Key[] = [
+  'branch',
+  'environment',
+  'ref',
+  'noop',
+  'tags',
+  'skipTags',
+  'offline',
+  'ifChanged',
+  'fallback',
+  'splay',
+  'splaylimit',
+  'interval',
+  'window',
+  'autoRollback',
+];
+
+export default class Rollback extends RunCommand {
+  static override summary = 'Reject a commit, and go back to the last good release now';
+  static override description =
+    'It needs no network, and waits for a run in progress. Later runs leave the commit out, until the branch moves to another. A machine that is not on the commit only refuses it.';
+  static override examples = ['papply rollback', 'papply rollback 0b6e4a1 --reason "It drops the shop\'s port"'];
+  static override args = {
+    commit: Args.string({ description: 'The commit to reject (default: the current one)', ignoreStdin: true }),
+  };
+  static override flags = {
+    ...settingFlags(keysOfCommand('run').filter((key) => !NOT_FOR_ROLLBACK.includes(key))),
+    ...jsonFlag,
+    ...sharedRunFlags,
+    reason: Flags.string({ summary: 'Why, for whoever reads the status', helpValue: 'TEXT' }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(Rollback);
+    const resolved = this.resolve(flags);
+    const { settings, origins } = resolved;
+    const grouped = runOptions(resolved, {
+      wait: origins.wait.source === 'default' ? LONGEST_WAIT : settings.wait,
+      ignoreDisabled: flags['ignore-disabled'],
+      onStart: flags.detached ? announceStart : undefined,
+    });
+    const options = { ...grouped, config: this.configFacts(resolved, flags, {}) };
+    const work = async (io: Io): Promise<ReadRecord | undefined> => {
+      const inBackground = settings.background && !flags.detached;
+      const record = await (inBackground
+        ? this.detach(io)
+        : rollBack({ commit: args.commit, reason: flags.reason }, options, io));
+      if (record) announceEnd(record, io.emit, record.outcome === 'skipped');
+      return record;
+    };
+    const record = await withProgress({ ...settings, json: this.json }, work, (result) => result?.outcome === 'failed');
+    process.exitCode = record?.exitCode;
+    const rejected = record && 'rejected' in record ? rejection.parse(record.rejected) : undefined;
+    if (record && this.json) printJson(record);
+    else if (record && rejected && !settings.quiet)
+      print(rollbackText(record, rejected, subjectOf(rejected.commit, settings.paths)));
+  }
+}

@@ -1,0 +1,156 @@
+import { expect, test } from 'vitest';
+import { until } from '../support/machine.js';
+import { BROKEN, QuickMachine, says } from '../support/quick.js';
+
+const CHECK = 'cat ~/out/motd; ! grep -q bad ~/out/motd';
+const GUARDED = { branch: 'master', 'health-check': CHECK, 'health-wait': 0, 'auto-rollback': true };
+
+async function onGoodCommit(settings = GUARDED, files = says('good')) {
+  const machine = new QuickMachine(settings);
+  const good = machine.push('master', files, 'The good one');
+  expect((await machine.run()).exitCode).toBe(0);
+  return { machine, good };
+}
+
+test('a commit that breaks a check is undone, and held back until the branch moves', async () => {
+  const { machine, good } = await onGoodCommit();
+  const bad = machine.push('master', says('bad', { files: { 'out/stray': '' } }), 'The bad one');
+
+  const { code, json, stderr } = await machine.papply('run --json --detailed-exitcodes');
+  expect([code, machine.motd]).toEqual([1, 'good']);
+  expect(json).toMatchObject({
+    ...{ outcome: 'failed', error: { stage: 'apply' }, commit: good, wantedCommit: bad, heldBack: 'rejected' },
+    rolledBack: { from: bad, to: good, leftovers: ['File[out/stray]'] },
+    health: { ok: true, checks: [{ name: CHECK, ok: true }] },
+  });
+  expect(stderr).toMatch(/Health check failed: cat .*\n {2}bad\n.*"The bad one" is rejected.\n.*"The good one"/);
+
+  expect(await machine.run('--polling --if-changed')).toMatchObject({ exitCode: 0, commit: good, rolledBack: null });
+  expect(await machine.run('--if-changed')).toMatchObject({ outcome: 'skipped', heldBack: 'rejected' });
+  expect((await machine.papply('status --check')).stdout).toMatch(/^PAPPLY WARNING - holding back the rejected commit/);
+  expect((await machine.status()).rejected).toMatchObject([{ commit: bad, by: 'auto-rollback' }]);
+
+  // Neither a lost ledger nor an outage brings it back, but a pin does, and is not overruled.
+  machine.remove(`${machine.state}/applied.json`);
+  expect(await machine.run(`--ref ${bad}`)).toMatchObject({ commit: good, heldBack: 'rejected' });
+  await machine.papply(`pin ${bad}`);
+  expect((await machine.run()).error.message).toContain('This machine is pinned, so it stays');
+  await machine.papply('unpin');
+  machine.stopGit();
+  expect(await machine.run()).toMatchObject({ fallback: true, rolledBack: { from: bad, to: good } });
+  machine.startGit();
+
+  expect(await machine.run('--ignore-rejected')).toMatchObject({ exitCode: 1, rolledBack: { from: bad } });
+  const fix = machine.push('master', says('fixed'));
+  expect(await machine.run()).toMatchObject({ exitCode: 0, commit: fix, heldBack: null });
+  expect(await machine.nagios()).toBe('OK');
+});
+
+test('no commit is blamed for what was failing, and with nowhere to go the machine stays', async () => {
+  const machine = new QuickMachine({
+    ...GUARDED,
+    'health-check': [CHECK, 'test ! -e ~/out/sick', 'bin/new || test $? = 127'],
+  });
+  machine.push('master', says('bad'));
+  expect((await machine.run()).error.message).toContain('no good release of master, so it stays');
+  machine.push('master', says('good'));
+  await machine.run();
+
+  machine.write('out/sick', '');
+  const innocent = machine.push('master', says('innocent'));
+  expect(await machine.run()).toMatchObject({ exitCode: 1, commit: innocent, rolledBack: null, health: { ok: false } });
+  expect(await machine.status()).toMatchObject({ rejected: [], current: { good: false } });
+  expect((await machine.papply('status --prometheus')).stdout).toContain('papply_healthy 0');
+
+  machine.remove('out/sick');
+  machine.push('master', says('for good', { files: { 'out/sick': '' } }));
+  const { stderr } = await machine.papply('run');
+  expect(stderr).toMatch(/Only \w+ changed these.*\n {2}File\[out\/sick\].*still unhealthy/s);
+  expect(machine.motd).toBe('good');
+});
+
+test('neither a tagged run nor a kill during the checks lets a bad commit pass, even one that cut off the server', async () => {
+  const wait = 'if test -e ~/out/pause; then touch ~/out/paused; sleep 5; fi';
+  const { machine, good } = await onGoodCommit({ ...GUARDED, 'health-check': [CHECK, wait], fallback: false });
+  const bad = machine.push('master', says('bad'));
+  expect(await machine.run('--tags motd')).toMatchObject({ exitCode: 0, commit: bad, health: null });
+
+  machine.write('out/pause', '');
+  const { child, ended } = machine.start('run');
+  await until(() => machine.exists('out/paused'));
+  child.kill('SIGKILL');
+  await ended;
+  machine.remove('out/pause');
+  machine.reboot();
+  machine.stopGit();
+  expect((await machine.status()).current).toMatchObject({ commit: bad, good: false });
+
+  expect(await machine.run()).toMatchObject({ exitCode: 1, rolledBack: { from: bad, to: good } });
+  expect((await machine.status()).rejected).toMatchObject([{ commit: bad }]);
+});
+
+test('a commit that takes the repository out of the config is rejected, and one that meets an outage is not', async () => {
+  const machine = new QuickMachine({ ...GUARDED, 'health-check': [] });
+  const config = (text) => ({ files: { '.config/papply/config.yaml': text } });
+  const working = machine.read(machine.configFile);
+  const good = machine.push('master', says('good', config(working)));
+  await machine.run();
+  const cutting = machine.push('master', says('cut', config(working.replace('puppet.git', 'other.git'))));
+  expect(await machine.run()).toMatchObject({ heldBack: 'rejected', rolledBack: { from: cutting, to: good } });
+
+  const unlucky = machine.push('master', says('unlucky', { waitsIn: 'apply' }));
+  const { ended } = await machine.runToGate('--json');
+  machine.stopGit();
+  machine.openGate();
+  const { json } = await ended;
+  expect(json).toMatchObject({ exitCode: 1, heldBack: null, commit: good, outageSince: expect.any(String) });
+  expect((await machine.status()).current.good).toBe(true);
+  machine.startGit();
+  expect(await machine.run('--polling --if-changed')).toMatchObject({ exitCode: 0, commit: unlucky });
+});
+
+test('rollback needs neither git nor the classifier, and only refuses a commit that the machine is not on', async () => {
+  const enc = { 'bin/enc': '#!/bin/sh\ntest ! -e ~/out/down && echo "{}"' };
+  const { machine, good } = await onGoodCommit({ branch: 'master', enc: 'bin/enc' }, { ...says('good'), ...enc });
+  expect((await machine.papply('rollback')).stderr).toMatch(/no good release of master before .*Nothing was rejected/);
+  const bad = machine.push('master', { ...says('bad'), ...enc }, 'The bad one');
+  await machine.run();
+
+  machine.stopGit();
+  machine.write('out/down', '');
+  const { code, stdout } = await machine.papply(['rollback', '--reason', 'It is slow']);
+  expect([code, machine.motd]).toEqual([0, 'good']);
+  expect(stdout).toMatch(/"The bad one".\nWent back to \w+ "The good one".\n.*until master moves/);
+  machine.startGit();
+  machine.remove('out/down');
+
+  // Its classifier is held back with it.
+  const worse = machine.push('master', { ...says('worse'), 'bin/enc': '#!/bin/sh\nexit 1' });
+  expect((await machine.papply(`rollback ${worse.slice(0, 7)} --json`)).json).toMatchObject({ outcome: 'skipped' });
+  expect(await machine.run()).toMatchObject({ exitCode: 0, commit: good, wantedCommit: worse, heldBack: 'rejected' });
+  expect((await machine.status()).rejected[1]).toMatchObject({ commit: bad, reason: 'It is slow' });
+
+  const broken = machine.push('master', { ...BROKEN, ...enc });
+  await machine.run();
+  expect((await machine.papply('rollback --json')).json).toMatchObject({ commit: good, rejected: { commit: broken } });
+});
+
+test('outside the window a new commit waits and drift is corrected, but a first run, a pin and a flag are not held', async () => {
+  const opens = new Date(Date.now() + 3 * 86_400_000).toISOString().slice(0, 10);
+  const window = `${new Date(opens).toUTCString().slice(0, 3)} 09:00-16:00 UTC`;
+  const { machine, good } = await onGoodCommit({ branch: 'master', window });
+  const waiting = machine.push('master', says('new'));
+  machine.write('out/motd', 'drifted');
+
+  expect(await machine.run()).toMatchObject({ exitCode: 0, commit: good, wantedCommit: waiting, heldBack: 'window' });
+  expect(machine.motd).toBe('good');
+  expect((await machine.papply('status')).stdout).toContain(`until the window opens at ${opens} 09:00 UTC`);
+  expect(await machine.nagios()).toBe('OK');
+  expect((await machine.papply('plan')).stderr).toContain('waits for the window');
+
+  expect((await machine.run('--ignore-window')).commit).toBe(waiting);
+  expect((await machine.papply('rollback --json')).json.commit).toBe(good);
+  const pinned = machine.push('master', says('pinned'));
+  await machine.papply(`pin ${pinned}`);
+  expect((await machine.run()).commit).toBe(pinned);
+});
