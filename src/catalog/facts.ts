@@ -22,12 +22,10 @@ export async function ownFacts(options: SubjectOptions, io: Io): Promise<NodeDes
   const puppet = await loadPuppet(options.puppet, paths, io);
   return withScratchState(paths, io.emit, async (scratch) => {
     const machine = { puppet, scratch: scratch.stateDir };
-    if (source.repo || request.asked || currentRelease(paths))
-      return thisMachine(
-        { ...machine, ...(await codeFor({ puppet, scratch, ownMachine: true }, options, io)) },
-        options,
-        io,
-      );
+    if (source.repo || source.dir || request.asked || currentRelease(paths)) {
+      const code = await codeFor({ puppet, scratch, ownMachine: true }, options, io);
+      return thisMachine({ ...machine, ...code }, options, io);
+    }
     io.emit('warning', 'No repository is set, so the facts of your modules and the papply fact are missing.');
     const { node: answer } = await classifyFrom(noHome, puppet, options, io);
     return thisMachine({ ...machine, answer }, options, io);

@@ -1,7 +1,8 @@
 /** A shorter one would be found in every other word. */
 const SHORTEST = 4;
 
-export const MASK = '[sensitive]';
+/** As Puppet says it, and ../puppet/compile/ruby/shown.rb. */
+export const MASK = '[redacted]';
 
 /** Hides secrets wherever they stand in a value. */
 export type Mask = <T>(value: T) => T;

@@ -1,6 +1,7 @@
 import { ownFacts } from '../catalog/facts.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { QUESTION_KEYS, settingFlags } from '../cli/flags.js';
+import { allowUnsignedFlag, withFolderFlags } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import { withProgress } from '../ui/progress.js';
 import { printJson } from '../ui/terminal.js';
@@ -10,11 +11,14 @@ export default class Facts extends PapplyCommand {
   static override description =
     'It prints JSON, which --facts takes in "papply diff", "lookup" and "why". That can hold secrets. It waits for no lock, and changes nothing.';
   static override examples = ['papply facts', 'papply facts --branch canary'];
-  static override flags = { ...settingFlags(QUESTION_KEYS), ...jsonFlag };
+  static override flags = { ...settingFlags(QUESTION_KEYS), ...allowUnsignedFlag, ...jsonFlag };
 
   async run(): Promise<void> {
-    const resolved = this.resolveStrictly((await this.parse(Facts)).flags);
+    const { flags } = await this.parse(Facts);
+    const resolved = this.resolveStrictly(flags);
+    const usual = runOptions(resolved);
+    const options = { ...usual, source: await withFolderFlags(usual, flags) };
     const { debug } = resolved.settings;
-    printJson(await withProgress({ debug, json: true }, (io) => ownFacts(runOptions(resolved), io)));
+    printJson(await withProgress({ debug, json: true }, (io) => ownFacts(options, io)));
   }
 }

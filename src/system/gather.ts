@@ -1,6 +1,6 @@
 /** The items that have the same key, each lot in the order of its first. */
-export function gather<T>(items: Iterable<T>, keyOf: (item: T) => string): T[][] {
-  const lots = new Map<string, T[]>();
+export function gather<T>(items: Iterable<T>, keyOf: (item: T) => string): [T, ...T[]][] {
+  const lots = new Map<string, [T, ...T[]]>();
   for (const item of items) {
     const key = keyOf(item);
     lots.get(key)?.push(item) ?? lots.set(key, [item]);

@@ -1,6 +1,8 @@
-import { type Found, placeOf } from '../catalog/lookup/lookup.js';
+import type { Found } from '../catalog/lookup/lookup.js';
+import { placeOf } from '../catalog/place.js';
 import type { About } from '../catalog/subject/ask.js';
 import type { Level, Use } from '../puppet/compile/lookup.js';
+import { gather } from '../system/gather.js';
 import { clip, printable } from '../system/text.js';
 
 const OUTCOMES = { found: 'found', 'no-key': 'no key', 'no-file': 'no file' };
@@ -34,9 +36,7 @@ function useText(use: Use): string {
 /** Askings that went alike are shown once. */
 function distinct(uses: readonly Use[]): Use[] {
   const course = ({ merge, levels }: Use): string => JSON.stringify([merge, levels]);
-  return [...new Map(uses.toReversed().map((use) => [course(use), use])).values()].sort(
-    (a, b) => uses.indexOf(a) - uses.indexOf(b),
-  );
+  return gather(uses, course).map(([first]) => first);
 }
 
 /** The value as YAML. With `explain`, the levels that were tried come first. */

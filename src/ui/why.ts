@@ -1,4 +1,5 @@
-import { placeOf } from '../catalog/lookup/lookup.js';
+import { MASK } from '../catalog/mask.js';
+import { placeOf } from '../catalog/place.js';
 import type { Match, Step } from '../puppet/compile/why.js';
 import { clip, plural, printable, someOf } from '../system/text.js';
 import { table } from './table.js';
@@ -69,7 +70,7 @@ function parameterLines(parameters: Match['parameters']): string[] {
   return Object.entries(parameters).flatMap(([name, value]) => {
     const lead = `  ${name.padEnd(width)} => `;
     const lines = typeof value === 'string' ? value.trimEnd().split('\n') : [];
-    if (lines.length <= 1) return [lead + clip(value === '[redacted]' ? value : JSON.stringify(value), 400)];
+    if (lines.length <= 1) return [lead + clip(value === MASK ? value : JSON.stringify(value), 400)];
     const start = lines.slice(0, LINES_OF_A_VALUE).map((line) => clip(`      | ${line}`, WIDTH).trimEnd());
     return [`${lead}${plural(lines.length, 'line')}${lines.length > start.length ? ', which begin' : ''}:`, ...start];
   });

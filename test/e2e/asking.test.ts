@@ -34,19 +34,21 @@ app::workers: 1`,
   }`,
   'modules/profile/files/tree/a/b': '',
   'modules/app/manifests/init.pp': `class app ($port, $workers, Sensitive $token, $replica = false) {
-    exec { 'reload': command => Sensitive('/bin/true'), refreshonly => true }
+    exec { "reload \${token.unwrap}": command => Sensitive('/bin/true'), refreshonly => true }
     file { '/srv/out/app': content => "\${port} \${workers}" }
   }`,
 };
 
-let files: Record<string, string>;
+/** A working copy, with one edit. */
+const COPY = '/srv/out/copy';
 
 beforeEach(async () => {
   const secret = await machine.sh(`mkdir -p /srv/keys; cd /srv; test -e keys/public_key.pkcs7.pem || eyaml createkeys -q
     openssl smime -encrypt -aes256 -outform der -in <(printf hunter2) keys/public_key.pkcs7.pem | base64 -w0`);
-  files = { ...REPOSITORY, 'data/secrets.eyaml': `app::token: ENC[PKCS7,${secret}]` };
+  const files = { ...REPOSITORY, 'data/secrets.eyaml': `app::token: ENC[PKCS7,${secret}]` };
   await site.push('master', files);
   await site.configure({ enc: 'classify', fact: { tier: 'gold' } });
+  await machine.sh(`cp -r /srv/site/work/puppet ${COPY}; sed -i 's/port: 80/port: 81/' ${COPY}/data/common.yaml`);
 });
 
 const ask = (...commands) => Promise.all(commands.map((command) => machine.papply(command)));
@@ -61,7 +63,7 @@ test('lookup and why tell what a run did, with git down, and leave the state alo
 
   const [users, port, token, shop] = await ask(
     'lookup users --explain',
-    'lookup app::port --json',
+    `lookup app::port --dir ${COPY} --json`,
     'lookup app::token --explain --show-sensitive',
     'why /srv/out/shop --json',
   );
@@ -86,8 +88,8 @@ Value
     shell: zsh
     load: 2.0
 `);
-  expect(port.json).toMatchObject({ value: 9000, from: 'declaration', lookups: [{ value: 80 }] });
-  expect(port.stderr).toContain("by the classifier, so Hiera's 80 is not used");
+  expect(port.json).toMatchObject({ value: 9000, from: 'declaration', dirty: true, lookups: [{ value: 81 }] });
+  expect(port.stderr).toContain("by the classifier, so Hiera's 81 is not used");
   expect(token.stdout).toMatch(/Value\n {2}hunter2\n$/);
   expect(shop.json.matches).toMatchObject([
     {
@@ -101,7 +103,27 @@ Value
         { name: 'Profile::Site[shop]', how: 'declare', line: 3 },
       ],
       parameters: { content: 'token [redacted]' },
-      notifies: [{ resource: 'Class[App]', through: 'Profile::Site[shop]', refreshes: ['Exec[reload]'] }],
+      notifies: [{ resource: 'Class[App]', through: 'Profile::Site[shop]', refreshes: ['Exec[reload [redacted]]'] }],
     },
   ]);
+});
+
+test('anyone can ask about a folder and saved facts, with no key', async () => {
+  await machine.sh(`chmod 700 /srv/keys; useradd -m dev; chown -R dev ${COPY}`);
+  const classifier = { pathInRepository: 'classify', answer: 'classes: []' };
+  await machine.write(
+    '/srv/out/web2.json',
+    JSON.stringify({ certname: 'web2', environment: 'canary', facts: { tier: 'gold' }, classifier }),
+  );
+  const asDev = (args) => machine.try(`runuser -u dev -- papply ${args} --dir ${COPY} --facts /srv/out/web2.json`);
+
+  const [replica, inside] = await Promise.all([asDev('lookup app::replica --json'), asDev('why /srv/out/tree/a/b')]);
+
+  expect(inside.stderr).toMatch(/the folder \/srv\/out\/copy \(\w+ with uncommitted changes\)/);
+  expect(JSON.parse(replica.stdout), replica.output).toMatchObject({
+    ...{ node: 'web2', environment: 'canary', dirty: true, found: false, exitCode: 1 },
+    error: { hint: expect.stringMatching(/Class\[App\] uses its default, false.*data\/roles\/db-gold.yaml/s) },
+  });
+  expect(replica.stderr).toContain('each secret is a placeholder');
+  expect(inside.stdout, inside.output).toContain('The file is a copy of modules/profile/files/tree/a/b');
 });

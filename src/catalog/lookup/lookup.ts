@@ -2,6 +2,7 @@ import { type LookupAnswer, lookupAnswer, type Use } from '../../puppet/compile/
 import type { Io } from '../../system/events.js';
 import { type ErrorInfo, EXIT, usage } from '../../system/failure.js';
 import { clip, didYouMean, someOf } from '../../system/text.js';
+import { placeOf } from '../place.js';
 import { type About, ask } from '../subject/ask.js';
 import type { QuestionOptions } from '../subject/subject.js';
 
@@ -25,10 +26,6 @@ export interface Found {
   notes: string[];
   exitCode: number;
   error: ErrorInfo | null;
-}
-
-export function placeOf({ file, line }: { file: string | null; line: number | null }): string {
-  return [file, line].filter(Boolean).join(':');
 }
 
 const brief = (result: Use['result']): string => (result ? clip(JSON.stringify(result.value ?? null), 200) : 'nothing');

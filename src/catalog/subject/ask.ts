@@ -1,11 +1,14 @@
 import { join } from 'node:path';
 import type * as z from 'zod/mini';
 import { publish } from '../../agent/publish.js';
+import { folderState, publicFacts } from '../../contract/folder.js';
 import { option } from '../../puppet/agent-args.js';
 import { type Reply, withCompiler } from '../../puppet/compile/compiler.js';
+import type { Release } from '../../source/source.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text.js';
+import { maskFor } from '../mask.js';
 import { legacyFactsHint } from '../nodes/read.js';
 import { type QuestionOptions, type Subject, withSubject } from './subject.js';
 
@@ -23,11 +26,16 @@ export interface Question<T> {
 }
 
 /** Which machine and code an answer is about. */
-export interface About {
+export interface About extends ReturnType<typeof publicFacts> {
   node: string;
-  branch: string;
   environment: string;
-  commit: string;
+}
+
+function codeText(release: Release): string {
+  const { branch, commit, folder } = release;
+  return folder
+    ? `the folder ${folder.path}${folderState(publicFacts(release))}`
+    : `${branch} at ${shortCommit(commit)}`;
 }
 
 function compile<T>(
@@ -41,16 +49,10 @@ function compile<T>(
   const settings = AGENT_SETTINGS.flatMap((name) => option(name, puppet.conf.agent?.[name]));
   const args = [...puppet.placeArgs, ...settings, ...options.puppet.puppetArgs];
   const job = { install: puppet.install, puppet, code, layout, args, placeholders, warm: false };
-  io.emit('step', `Compiling ${release.branch} for ${node.certname}`);
+  io.emit('step', `Compiling for ${node.certname}`);
   return withCompiler({ ...job, workspace: join(scratch, 'compile') }, io, (compiler) =>
     compiler.ask(question.name, node, question.answer, { ...question.arguments, reveal }),
   );
-}
-
-/** An error can quote a value. */
-function masked(text: string, secrets: readonly string[]): string {
-  const longestFirst = secrets.filter(({ length }) => length >= 4).sort((a, b) => b.length - a.length);
-  return longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text);
 }
 
 async function answerAbout<T>(question: Question<T>, subject: Subject, options: QuestionOptions, io: Io): Promise<T> {
@@ -62,19 +64,16 @@ async function answerAbout<T>(question: Question<T>, subject: Subject, options: 
     io.emit('warning', `eyaml cannot decrypt here, so each secret is a placeholder.${cure}`);
     reply = await compile(question, subject, { ...options, placeholders: true }, io);
   }
-  const safe = (text: string): string => masked(text, options.reveal ? [] : reply.secrets);
-  for (const warning of reply.warnings) io.emit(options.puppet.verbose ? 'warning' : 'debug', safe(warning));
-  const failure = safe(failureOf(reply));
-  const hint = legacyFactsHint(subject.node);
+  const mask = maskFor(options.reveal ? [] : reply.secrets);
+  for (const warning of reply.warnings) io.emit(options.puppet.verbose ? 'warning' : 'debug', mask(warning));
+  const failure = mask(failureOf(reply));
+  const hint = options.facts && legacyFactsHint(subject.node);
   if (reply.error !== undefined)
-    throw new Failure('compile', `Puppet cannot answer for ${subject.node.certname}: ${failure}`, {
-      hint: options.facts && hint,
-    });
-  if (failure)
-    io.emit(
-      'warning',
-      `The catalog does not compile, so this is what Hiera says up to there. ${failure} ${(options.facts && hint) ?? ''}`.trim(),
-    );
+    throw new Failure('compile', `Puppet cannot answer for ${subject.node.certname}: ${failure}`, { hint });
+  if (failure) {
+    const warning = 'The catalog does not compile, so this is what Hiera says up to there.';
+    io.emit('warning', [warning, failure, hint].filter(Boolean).join('\n'));
+  }
   return reply.answer;
 }
 
@@ -82,9 +81,9 @@ async function answerAbout<T>(question: Question<T>, subject: Subject, options: 
 export function ask<T>(question: Question<T>, options: QuestionOptions, io: Io): Promise<{ about: About; answer: T }> {
   return withSubject(options, io, async (subject) => {
     const answer = await answerAbout(question, subject, options, io);
-    const { branch, environment, commit } = subject.release;
-    const about = { node: subject.node.certname, branch, environment, commit };
-    io.emit('done', `Compiled ${branch} at ${shortCommit(commit)} for ${about.node}`);
+    const { node, release } = subject;
+    const about = { node: node.certname, environment: release.environment, ...publicFacts(release) };
+    io.emit('done', `Compiled ${codeText(release)} for ${about.node}`);
     return { about, answer };
   });
 }

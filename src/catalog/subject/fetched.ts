@@ -42,12 +42,12 @@ export async function fetchAside(
   const { paths } = options;
   const ledger = readLedger(paths);
   const pin = ownMachine && !lookingAhead(options.request).ignorePin ? readPin(paths) : null;
-  await borrowCache(originOf(options.source), paths, scratch, io);
+  if (!options.source.dir) await borrowCache(originOf(options.source), paths, scratch, io);
   borrowModules(paths, scratch);
   return withSource({ ...options, paths: scratch }, ledger, io, async (source) => {
     const context = { source, ledger, pin, io };
     const classified = ownMachine ? await classify(context, puppet, options) : {};
-    io.emit('step', `Fetching ${source.origin}`);
+    io.emit('step', `${options.source.dir ? 'Reading' : 'Fetching'} ${source.origin}`);
     const request = await requestFor(context, options.request, classified.node);
     const failure = classifierFailure(classified, request, io.emit);
     if (failure) throw failure;

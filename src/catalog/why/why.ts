@@ -1,7 +1,7 @@
 import { type Match, type WhyAnswer, whyAnswer } from '../../puppet/compile/why.js';
 import type { Io } from '../../system/events.js';
 import { type ErrorInfo, EXIT } from '../../system/failure.js';
-import { placeOf } from '../lookup/lookup.js';
+import { placeOf } from '../place.js';
 import { type About, ask } from '../subject/ask.js';
 import type { QuestionOptions } from '../subject/subject.js';
 import { nearMisses, parseTarget, type Target } from './target.js';
@@ -15,16 +15,16 @@ export interface Explained extends About {
   error: ErrorInfo | null;
 }
 
-function missing({ type, title }: Target, { unrealized, gaps }: WhyAnswer, near: string[], node: string): ErrorInfo {
-  const what = type
-    ? `no ${type}[${title}]`
-    : title.startsWith('/')
-      ? `nothing that manages ${title}`
-      : `nothing called "${title}"`;
+function absent({ type, title }: Target): string {
+  if (type) return `no ${type}[${title}]`;
+  return title.startsWith('/') ? `nothing that manages ${title}` : `nothing called "${title}"`;
+}
+
+function missing(target: Target, { unrealized, gaps }: WhyAnswer, near: string[], node: string): ErrorInfo {
   const hints = unrealized
     ? [`${unrealized.resource} is declared as virtual at ${placeOf(unrealized)}, and nothing realizes it.`]
     : [...(near.length > 0 ? [`Did you mean ${near.join(' or ')}?`] : []), ...gaps];
-  return { stage: 'compile', message: `The catalog of ${node} has ${what}.`, hint: hints.join('\n') || null };
+  return { stage: 'compile', message: `The catalog of ${node} has ${absent(target)}.`, hint: hints.join('\n') || null };
 }
 
 /** How a resource comes to be in the catalog. */

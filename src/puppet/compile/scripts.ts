@@ -26,7 +26,8 @@ const ASKING = { finder, levels, lineage, lookup, notices, shown, why };
 export function putScripts({ put }: Workspace, placeholders: boolean): string[] {
   put('tweaks.rb', tweaks);
   for (const [name, text] of Object.entries({ ...SCRIPTS, ...ASKING })) put(`compile/${name}.rb`, text);
-  const start = [put('compile/serve.rb', serve), ''];
+  const noBytecodeFolder = '';
+  const start = [put('compile/serve.rb', serve), noBytecodeFolder];
   if (!placeholders) return start;
   // Puppet asks for each of these.
   for (const name of ['encryptor', 'utils', 'options']) put(`eyaml/hiera/backend/eyaml/${name}.rb`, '');

@@ -68,7 +68,7 @@ module Papply
     def step(resource, first)
       others = mentions(resource).map { |mention| mention.how == 'classifier' ? 'the classifier' : name_of(mention.by) }.uniq
       own = first.by ? name_of(first.by) : 'the classifier'
-      { resource: resource.ref, name: name_of(resource), how: first.how, file: first.file, line: first.line, alsoBy: others - [own] }
+      { resource: resource.ref, name: name_of(resource), how: first.how.to_sym, file: first.file, line: first.line, alsoBy: others - [own] }
     end
 
     def name_of(resource)

@@ -52,7 +52,7 @@ module Papply
 
     def collect(id, pid, reader)
       in_time = IO.select([reader], nil, nil, JOB[:seconds])
-      reply, lessons = reader.gets, reader.gets if in_time
+      reply, lessons = reader.each_line.first(2) if in_time
       Process.kill(:KILL, pid)
       status = Process.wait2(pid).last
       reader.close

@@ -1,11 +1,13 @@
 # Turns Puppet's values into JSON's, and notes which of them must never be shown.
 require 'digest'
+require 'uri'
 
 module Papply
   module Values
     Sensitive = Puppet::Pops::Types::PSensitiveType::Sensitive
     # Past this, JavaScript would round a number.
     LARGEST = 2**53
+    KEY_LINE = %r{\A[\w+/=]{16,}\z}.freeze
 
     @wrapped = []
 
@@ -14,7 +16,7 @@ module Papply
 
       # The text of every Sensitive value of this compile, since a template may unwrap one, or an error quote it.
       def secrets
-        wrapped.flat_map { |value| texts_in(plain(value)) }.uniq
+        wrapped.flat_map { |value| texts_in(plain(value)) }.flat_map { |secret| spellings(secret) }.uniq
       end
 
       def plain(value)
@@ -46,15 +48,27 @@ module Papply
       def holds?(value, &test)
         return true if yield value
 
-        parts = value.is_a?(Hash) ? value.values : value.is_a?(Array) ? value : deferred?(value) ? value.arguments : []
-        parts.any? { |part| holds?(part, &test) }
+        parts_of(value).any? { |part| holds?(part, &test) }
       end
 
       private
 
+      def parts_of(value)
+        case value
+        when Hash then value.values
+        when Array then value
+        else deferred?(value) ? value.arguments : []
+        end
+      end
+
       def string(value)
         text = value.encoding == Encoding::UTF_8 ? value : value.dup.force_encoding('UTF-8')
         text.valid_encoding? && !text.include?("\0") ? text : "(binary, #{text.bytesize} bytes, SHA-256 #{Digest::SHA256.hexdigest(text)[0, 12]})"
+      end
+
+      # A template may indent the lines of a key, or escape a password for JSON or for a URL.
+      def spellings(secret)
+        [secret, JSON.generate(secret)[1..-2], URI.encode_www_form_component(secret), *secret.lines.map(&:strip).grep(KEY_LINE)]
       end
 
       def texts_in(value)

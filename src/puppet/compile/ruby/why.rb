@@ -15,7 +15,7 @@ module Papply
     def answer
       matches = @finder.find(@type, @title).map { |match| describe_match(match) }
       missed = matches.empty?
-      { matches: matches, names: missed ? names : [], unrealized: (unrealized if missed), gaps: Gaps.noted.to_a }
+      @shown.texts_of({ matches: matches, names: missed ? names : [], unrealized: (unrealized if missed), gaps: Gaps.noted.to_a })
     end
 
     private
@@ -24,7 +24,7 @@ module Papply
       resource = match.resource
       whole = Concat.file_of(resource, @concat_files) if resource.type == 'Concat_fragment'
       {
-        **place(resource), matchedBy: match.by, source: match.source, exported: resource.exported? || false,
+        **place(resource), matchedBy: match.by.to_sym, source: match.source, exported: resource.exported? || false,
         chain: @lineage.chain(resource), parameters: parameters(resource), fragments: fragments(resource),
         notifies: @notices.sent_by(resource, *[whole].compact), notifiedBy: @notices.received_by(resource)
       }
