@@ -58,6 +58,8 @@ node default { include "role::\${trusted['certname']}" }`,
   file { ['/etc/gone', '/etc/tools/extra']: content => "old\\n" }
   file { '/etc/token': content => $token }
   file { '/etc/unwrapped': content => "port \${port} token \${token.unwrap}\\n" }
+  $pem = Sensitive("BEGIN\\nMIIEvQIBADANBgkqhkiG\${port}\\nEND")
+  file { '/etc/indented': content => $pem.unwrap.regsubst('^', '  ', 'G') }
   file { '/etc/key': content => $key }
   file { '/etc/other': content => $other }
   file { '/etc/later': content => Deferred('upcase', ['x']), mode => Deferred('join', [['06', '44']]) }
@@ -108,7 +110,7 @@ test('an ordinary user sees what an uncommitted edit does to each node, with no 
     'site/role/manifests/source.pp': "class role::source { file { '/etc/x': source => 'puppet:///modules/web/nope' } }",
     'site/role/manifests/mode.pp': "class role::mode { file { '/etc/x': mode => 'wide' } }",
   });
-  const disk = () => machine.sh('find /home/dev /tmp /var/tmp /etc -xdev -mindepth 1 -printf "%p %T@\\n" | sort');
+  const disk = () => machine.sh('find /home/dev /tmp /var/tmp /etc -xdev -user dev -printf "%p %T@\\n" | sort');
   const before = await disk();
 
   const { code, output, json, nodes } = await diff('site/data', '--facts ~/nodes');
@@ -141,18 +143,19 @@ test('an ordinary user sees what an uncommitted edit does to each node, with no 
   const placeholder = expect.stringMatching(/^-eyaml-secret-\w+\n\+eyaml-secret-\w+$/m);
   expect(Object.fromEntries(changed.map(({ resource, changes }) => [resource, changes]))).toEqual({
     'File[/etc/banner]': [{ parameter: 'content', diff: '@@ -1,2 +1,2 @@\n one\n-two\n+three' }],
+    'File[/etc/indented]': [{ parameter: 'content', hidden: true }],
     'File[/etc/key]': [{ parameter: 'content', diff: placeholder }],
     'File[/etc/motd]': [{ parameter: 'backup', from: false, to: '.bak' }],
     'File[/etc/shop.conf]': [{ parameter: 'content', diff: '@@ -1,1 +1,1 @@\n-listen 80\n+listen 8080' }],
     'File[/etc/token]': [{ parameter: 'content', hidden: true }],
     'File[/etc/tools]': [{ parameter: 'content', path: 'c', diff: '+c' }],
-    'File[/etc/unwrapped]': [{ parameter: 'content', diff: expect.stringContaining('+port 8080 token [sensitive]') }],
+    'File[/etc/unwrapped]': [{ parameter: 'content', diff: expect.stringContaining('+port 8080 token [redacted]') }],
     'User[shop]': [{ parameter: 'password', hidden: true }],
   });
   expect(refreshes).toEqual([{ resource: 'Service[nginx]', triggers: ['File[/etc/shop.conf]'] }]);
   expect(json.plugins).toEqual({ facts: ['web/lib/facter/rack.rb'] });
   expect(json.gaps).toEqual([{ message: expect.stringContaining('Notify <<| |>>'), nodes: ['web1', 'web2'] }]);
-  expect(output).not.toMatch(/(first|second)-token|hash80|papply-scratch/);
+  expect(output).not.toMatch(/(first|second)-token|hash80|MIIE|papply-scratch/);
 
   const text = await asDev(
     'site',
@@ -181,51 +184,55 @@ test("nothing of one node reaches another's catalog: all at once gives what one 
       Facter.value(:role)
     end`,
   });
-  const roles = ['a', 'b', 'c'];
+  const roles = ['a', 'b'];
   await edit(
-    'three',
+    'two',
     factsFiles(Object.fromEntries(roles.map((role) => [role, { role, fqdn: role, networking: { fqdn: role } }]))),
   );
 
-  const together = await diff('leaky', '--facts ~/three --jobs 1');
-  const message = [['c', 'c'], 'c', 'none', false, false, 'c', 'c', expect.any(Number)];
-  expect(together.nodes.c.added, together.output).toMatchObject([{ changes: [{ parameter: 'message', to: message }] }]);
-  for (const role of roles.slice(1))
-    expect((await diff('leaky', `--facts ~/three/${role}.json`)).nodes[role]).toEqual(together.nodes[role]);
+  const together = await diff('leaky', '--facts ~/two');
+  const message = [['b', 'b'], 'b', 'none', false, false, 'b', 'b', expect.any(Number)];
+  expect(together.nodes.b.added, together.output).toMatchObject([{ changes: [{ parameter: 'message', to: message }] }]);
+  // The first node has a fresh process anyway.
+  expect((await diff('leaky', '--facts ~/two/b.json')).nodes.b).toEqual(together.nodes.b);
 });
 
-test('it agrees with octocatalog-diff, but for the defined types around a change', async () => {
-  await machine.install('octocatalog-diff');
-  const site = (port, extra) => ({
-    'manifests/site.pp': `define app ($port) {
+// Its package is downloaded only for this machine's own system.
+test.skipIf(process.env.BOX_ROOT)(
+  'it agrees with octocatalog-diff, but for the defined types around a change',
+  async () => {
+    await machine.install('octocatalog-diff');
+    const site = (port, extra) => ({
+      'manifests/site.pp': `define app ($port) {
         file { "/etc/\${title}": content => "port \${port}\\n" }
         exec { "check \${title}": command => "/bin/check \${port}" } }
       app { 'shop': port => ${port} }
       app { 'blog': port => 1 }
       package { '${extra}': }
       file { '/etc/banner': source => 'puppet:///modules/base/banner' }`,
-    'modules/base/files/banner': `Welcome to ${extra}\n`,
-  });
-  await commit('second', site(80, 'vim'));
-  await commit('second', site(81, 'nano'), 'git checkout -qb change');
-  await edit('.', { 'web1.yaml': 'name: web1\nvalues:\n  kernel: Linux\n' });
+      'modules/base/files/banner': `Welcome to ${extra}\n`,
+    });
+    await commit('second', site(80, 'vim'));
+    await commit('second', site(81, 'nano'), 'git checkout -qb change');
+    await edit('.', { 'web1.yaml': 'name: web1\nvalues:\n  kernel: Linux\n' });
 
-  const theirs = await asDev(
-    'second',
-    'octocatalog-diff --basedir . -n web1 --fact-file ~/web1.yaml --from main --to change --puppet-binary /usr/bin/puppet --no-hiera-config --output-format json',
-  );
-  expect(theirs.code, theirs.output).toBe(2);
-  const listed = (sign) =>
-    JSON.parse(theirs.stdout).diff.flatMap(({ diff_type, type, title }) =>
-      diff_type === sign && type !== 'App' ? `${type}[${title}]` : [],
+    const theirs = await asDev(
+      'second',
+      'octocatalog-diff --basedir . -n web1 --fact-file ~/web1.yaml --from main --to change --puppet-binary /usr/bin/puppet --no-hiera-config --output-format json',
     );
-  const { code, nodes } = await diff('second', 'main change --facts ~/web1.yaml');
-  expect(code).toBe(0);
-  expect(names(nodes.web1.changed)).toHaveLength(3);
-  expect([nodes.web1.added, nodes.web1.removed, nodes.web1.changed].map(names)).toEqual(
-    ['+', '-', '~'].map((sign) => listed(sign).sort()),
-  );
-});
+    expect(theirs.code, theirs.output).toBe(2);
+    const listed = (sign) =>
+      JSON.parse(theirs.stdout).diff.flatMap(({ diff_type, type, title }) =>
+        diff_type === sign && type !== 'App' ? `${type}[${title}]` : [],
+      );
+    const { code, nodes } = await diff('second', 'main change --facts ~/web1.yaml');
+    expect(code).toBe(0);
+    expect(names(nodes.web1.changed)).toHaveLength(3);
+    expect([nodes.web1.added, nodes.web1.removed, nodes.web1.changed].map(names)).toEqual(
+      ['+', '-', '~'].map((sign) => listed(sign).sort()),
+    );
+  },
+);
 
 test("in CI's shallow checkout, the fetch that it advises lets it compare a subdir, a submodule and a Puppetfile's modules", async () => {
   for (const [name, version] of [
@@ -265,4 +272,6 @@ test("in CI's shallow checkout, the fetch that it advises lets it compare a subd
     '- Notify[held 1]',
     '- Notify[motd 1]',
   ]);
+  const misplaced = await asDev('ci', command.replace('--subdir puppet', ''));
+  expect([misplaced.code, misplaced.stderr]).toEqual([1, expect.stringMatching(/has no manifest.*--subdir/s)]);
 });

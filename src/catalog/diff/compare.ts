@@ -43,16 +43,18 @@ function withoutRepeatedTitle(resource: CatalogResource): CatalogResource {
   };
 }
 
+function concatFileOf(fragment: CatalogResource, resources: readonly CatalogResource[]): CatalogResource | undefined {
+  const keys = [fragment.parameters.target, fragment.parameters.tag].flat().filter(Boolean);
+  return resources.find(
+    ({ type, title, parameters: { path, tag } }) =>
+      type === 'Concat_file' && [title, path, tag].flat().some((key) => keys.includes(key)),
+  );
+}
+
 /** The resource that takes one off the machine once the catalog no longer has it. */
 function takerOf(gone: CatalogResource, { resources }: Catalog): CatalogResource | undefined {
   if (gone.exported) return undefined;
-  if (gone.type === 'Concat_fragment') {
-    const keys = [gone.parameters.target, gone.parameters.tag].flat().filter(Boolean);
-    return resources.find(
-      ({ type, title, parameters: { path, tag } }) =>
-        type === 'Concat_file' && [title, path, tag].flat().some((key) => keys.includes(key)),
-    );
-  }
+  if (gone.type === 'Concat_fragment') return concatFileOf(gone, resources);
   if (gone.type !== 'File') {
     return resources.find(
       ({ type, title, parameters }) =>
@@ -111,7 +113,15 @@ export function compareCatalogs(catalogs: Pair<Catalog>, viewer: Viewer): Differ
   const triggers: [CatalogResource, string][] = [];
   const fresh = new Set<CatalogResource>();
   const item = (resource: CatalogResource, changes: ParameterChange[]): ResourceChange => {
-    return { resource: viewer.mask(nameOf(resource)), file: resource.file, line: resource.line, changes };
+    const { type, file, line } = resource;
+    const whole = type === 'Concat_fragment' ? concatFileOf(resource, catalogs.head.resources) : undefined;
+    return {
+      resource: viewer.mask(nameOf(resource)),
+      file,
+      line,
+      partOf: whole && viewer.mask(pathOf(whole)),
+      changes,
+    };
   };
 
   for (const [key, head] of after) {

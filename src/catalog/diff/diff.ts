@@ -6,6 +6,7 @@ import { environmentName } from '../../source/branches.js';
 import { withScratch } from '../../state/scratch.js';
 import type { Io } from '../../system/events.js';
 import { EXIT, usage } from '../../system/failure.js';
+import { gather } from '../../system/gather.js';
 import { findNodeFiles, readNode } from '../nodes/read.js';
 import { anyIn } from './differences.js';
 import { fileReader } from './files.js';
@@ -16,8 +17,8 @@ import { collector } from './results.js';
 import type { Side } from './revisions.js';
 import { chooseRevisions } from './revisions.js';
 import type { Compiled, SideCompiler } from './side.js';
-import { withSideCompiler } from './side.js';
-import type { Pair } from './trees.js';
+import { layoutFault, withSideCompiler } from './side.js';
+import type { Pair, Tree } from './trees.js';
 import { prepareTrees } from './trees.js';
 import type { NodeDiff } from './verdict.js';
 import { faultsOf } from './verdict.js';
@@ -45,35 +46,46 @@ export interface Diff extends Pair<Side> {
 /** Each takes a few hundred megabytes. */
 const MOST_JOBS = 8;
 
-/** The files of the nodes, by environment. Reading them all first finds a bad one before the long work. */
-function filesByEnvironment({ facts, environment }: DiffOptions): Map<string, string[]> {
+interface NodeFile {
+  file: string;
+  environment: string;
+  classified: boolean;
+}
+
+/** Reading them all first finds a bad one before the long work. Their facts are not kept, so that memory stays flat. */
+function nodeFilesOf({ facts, environment }: DiffOptions): NodeFile[] {
   const fileOf = new Map<string, string>();
-  const found = new Map<string, string[]>();
-  for (const file of findNodeFiles(facts)) {
+  return findNodeFiles(facts).map((file) => {
     const node = readNode(file);
     const twin = fileOf.get(node.certname);
     if (twin) throw usage(`${twin} and ${file} are both the node ${node.certname}.`, 'Remove one of them.');
     fileOf.set(node.certname, file);
     const name = environmentName(environment ?? node.environment ?? 'production');
-    found.get(name)?.push(file) ?? found.set(name, [file]);
-  }
-  return found;
+    return { file, environment: name, classified: node.classifier !== null };
+  });
+}
+
+/** What neither side has is a fault of the flags. To call every node already broken would let a CI job pass for ever. */
+function requireLayout({ base, head }: Pair<Tree>, nodes: readonly NodeFile[], { layout, node }: DiffOptions): void {
+  const classified = node.enc !== undefined || nodes.some((each) => each.classified);
+  const fault = layoutFault(base, layout, classified) && layoutFault(head, layout, classified);
+  if (fault) throw fault;
 }
 
 async function compileAll(
-  [first = '', ...others]: readonly string[],
+  [first, ...others]: readonly [NodeFile, ...NodeFile[]],
   sides: Pair<SideCompiler>,
   jobs: number,
   add: (node: NodeDescription, compiled: Pair<Compiled>) => void,
 ): Promise<void> {
   // The first goes alone, since each side learns from it what to load for the rest.
-  const pioneer = readNode(first);
+  const pioneer = readNode(first.file);
   const [base, head] = await Promise.all([sides.base.compile(pioneer, true), sides.head.compile(pioneer, true)]);
   add(pioneer, { base, head });
 
   const queue = others.values();
   const worker = async (): Promise<void> => {
-    for (const file of queue) {
+    for (const { file } of queue) {
       const node = readNode(file);
       const head = await sides.head.compile(node, true);
       // Whether BASE would fail matters only where HEAD does.
@@ -85,22 +97,24 @@ async function compileAll(
 
 /** Compiles both sides for each node, and compares the catalogs. It writes only to a scratch folder. */
 export async function diff(options: DiffOptions, io: Io): Promise<Diff> {
-  const environments = filesByEnvironment(options);
+  const nodeFiles = nodeFilesOf(options);
   const install = findPuppet(options.puppet);
   const revisions = await chooseRevisions(options.dir, options.revisions, io);
   const jobs = options.jobs ?? Math.min(availableParallelism(), MOST_JOBS);
 
   return withScratch(io.emit, async (scratch) => {
     const trees = await prepareTrees(revisions, scratch, options, io);
+    requireLayout(trees, nodeFiles, options);
     const files = { base: fileReader(trees.base.dir), head: fileReader(trees.head.dir) };
-    const { nodes, notes, add } = collector([...environments.values()].flat().length, files, io);
+    const { nodes, notes, add } = collector(nodeFiles.length, files, io);
     let plugins: PluginChanges | undefined;
-    for (const [environment, nodeFiles] of environments) {
-      const job = { install, environment, warm: nodeFiles.length > 1 };
+    for (const batch of gather(nodeFiles, ({ environment }) => environment)) {
+      const [{ environment, file }] = batch;
+      const job = { install, environment, warm: batch.length > 1 };
       await withSideCompiler({ ...job, tree: trees.base }, options, io, (base) =>
         withSideCompiler({ ...job, tree: trees.head }, options, io, async (head) => {
-          await compileAll(nodeFiles, { base, head }, jobs, add);
-          const anyNode = readNode(nodeFiles[0] ?? '');
+          await compileAll(batch, { base, head }, jobs, add);
+          const anyNode = readNode(file);
           plugins ??= changedPlugins({ base: await base.modules(anyNode), head: await head.modules(anyNode) }, files);
         }),
       );

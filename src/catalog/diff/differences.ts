@@ -16,6 +16,8 @@ export interface ResourceChange {
   /** Where the repository declares it. */
   file: string | null;
   line: number | null;
+  /** For a fragment of a concat, the path of its file. */
+  partOf?: string;
   changes: ParameterChange[];
 }
 

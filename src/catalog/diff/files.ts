@@ -23,8 +23,9 @@ function fileContent(file: string): Content {
   const checksum = sha256(readFileSync(file));
   const text = (): string => {
     const bytes = readFileSync(file);
-    const kind = bytes.length > LONGEST_SHOWN ? 'large' : (!isUtf8(bytes) || bytes.includes(0)) && 'binary';
-    return kind ? `(${kind}, ${bytes.length} bytes, SHA-256 ${checksum.slice(0, 12)})\n` : bytes.toString();
+    const summary = `${bytes.length} bytes, SHA-256 ${checksum.slice(0, 12)}`;
+    if (bytes.length > LONGEST_SHOWN) return `(large, ${summary})\n`;
+    return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : `(binary, ${summary})\n`;
   };
   return { checksum, text };
 }

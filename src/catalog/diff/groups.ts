@@ -1,5 +1,6 @@
 import { gather } from '../../system/gather.js';
-import type { NodeDiff } from './verdict.js';
+import type { ParameterChange, ResourceChange } from './differences.js';
+import type { NodeDiff, NodeState } from './verdict.js';
 
 /** Nodes to which a change does the same. */
 export interface Group {
@@ -10,13 +11,20 @@ export interface Group {
   butForNames: boolean;
 }
 
-/** What happens to a node. The lines around a changed one, and where the code stands, are no part of that. */
+/** The lines around a changed one are no part of what happens. */
+function bareChange(change: ParameterChange): ParameterChange {
+  return { ...change, diff: change.diff?.replace(/^[ @].*\n?/gm, '').trimEnd() };
+}
+
+/** Nor is where the code stands. */
+function bareResource({ file, line, changes, ...rest }: ResourceChange): object {
+  return { ...rest, changes: changes.map(bareChange) };
+}
+
+/** What happens to a node, as a text to compare. */
 function effect({ state, error, baseError, added, removed, changed, refreshes }: NodeDiff): string {
-  const essence = (key: string, value: unknown): unknown => {
-    if (key === 'diff' && typeof value === 'string') return value.replace(/^[ @].*\n?/gm, '').trimEnd();
-    return key === 'file' || key === 'line' ? undefined : value;
-  };
-  return JSON.stringify([state, error?.message, baseError?.message, added, removed, changed, refreshes], essence);
+  const resources = [added, removed, changed].map((list) => list.map(bareResource));
+  return JSON.stringify([state, error?.message, baseError?.message, resources, refreshes]);
 }
 
 function namelessEffect(diff: NodeDiff): string {
@@ -24,7 +32,7 @@ function namelessEffect(diff: NodeDiff): string {
   return effect(diff).replaceAll(diff.node, '\0').replaceAll(hostname, '\x01');
 }
 
-const URGENCY = ['broken', 'changed', 'mended', 'already-broken', 'unchanged'];
+const URGENCY: readonly NodeState[] = ['broken', 'changed', 'mended', 'already-broken', 'unchanged'];
 
 /** The groups that have something to show: those that break first, and among equals the biggest. */
 export function groupNodes(diffs: readonly NodeDiff[]): Group[] {
@@ -35,7 +43,7 @@ export function groupNodes(diffs: readonly NodeDiff[]): Group[] {
   const alike = gather(same.filter(({ length }) => length === 1).flat(), namelessEffect);
   const groups = [...same.filter(({ length }) => length > 1), ...alike].map((members) => ({
     nodes: members.map(({ node }) => node),
-    diff: members[0] as NodeDiff,
+    diff: members[0],
     butForNames: members.length > 1 && alike.includes(members),
   }));
   return groups.sort(

@@ -21,15 +21,28 @@ const SETS = [...RELATIONSHIPS, 'tag', 'alias'];
 
 const MOST = { lines: 400, edits: 2000, width: 60 };
 
+function signedLines(text: string, sign: '+' | '-'): string[] {
+  return text
+    ? text
+        .replace(/\n$/, '')
+        .split('\n')
+        .map((line) => sign + line)
+    : [];
+}
+
+/** The lines of a unified diff. Texts that have too little in common are shown one after the other. */
+function patchLines(from: string, to: string): string[] {
+  const patch = from && to && structuredPatch('', '', from, to, '', '', { context: 2, maxEditLength: MOST.edits });
+  if (!patch) return [...signedLines(from, '-'), ...signedLines(to, '+')];
+  const lastNewlineChanged = from.endsWith('\n') !== to.endsWith('\n');
+  return patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+    ...lines.filter((line) => lastNewlineChanged || !line.startsWith('\\ No newline')),
+  ]);
+}
+
 function textDiff(from: string, to: string): string {
-  const patch = structuredPatch('', '', from, to, '', '', { context: 2, maxEditLength: MOST.edits });
-  const linesOf = (text: string, sign: string): string[] =>
-    text.split('\n').flatMap((line) => (text ? sign + line : []));
-  const lines = patch?.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-    ...(from && to ? [`@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`] : []),
-    // That matters only where it is what changed.
-    ...lines.filter((line) => !line.startsWith('\\') || (from && to && from.endsWith('\n') !== to.endsWith('\n'))),
-  ]) ?? [...linesOf(from, '-'), ...linesOf(to, '+')];
+  const lines = patchLines(from, to);
   const rest = lines.length - MOST.lines;
   return [
     ...lines.slice(0, MOST.lines).map((line) => clip(line, 1000)),

@@ -22,7 +22,10 @@ export interface Revisions {
 
 /** Where GitHub, GitLab, Jenkins and Bitbucket name the branch that a change is for. */
 const CI_TARGETS = [
-  ...['GITHUB_BASE_REF', 'CI_MERGE_REQUEST_TARGET_BRANCH_NAME', 'CHANGE_TARGET', 'BITBUCKET_PR_DESTINATION_BRANCH'],
+  'GITHUB_BASE_REF',
+  'CI_MERGE_REQUEST_TARGET_BRANCH_NAME',
+  'CHANGE_TARGET',
+  'BITBUCKET_PR_DESTINATION_BRANCH',
   'CI_DEFAULT_BRANCH',
 ];
 const USUAL_DEFAULTS = ['production', 'main', 'master'];
@@ -33,7 +36,7 @@ async function topOf(dir: string, io: Io): Promise<string> {
   const { ok, stdout, stderr } = await ownGit(dir, ['rev-parse', '--show-toplevel'], io);
   if (ok) return stdout.trimEnd();
   if (/not a git repository/.test(stderr)) throw usage(`${dir} is not in a git checkout.`, hint);
-  throw new Failure('fetch', `git cannot use ${dir}: ${lastLines(stderr)}`, { hint });
+  throw new Failure('fetch', `git cannot use ${dir}: ${lastLines(stderr)}`);
 }
 
 async function fetchCommand(top: string, branch: string, io: Io): Promise<string> {
@@ -96,14 +99,20 @@ async function workingCopy(top: string, io: Io): Promise<Side> {
   throw usage(`${top} has no commit yet, so there is nothing to compare with.`, 'Commit the code first.');
 }
 
-/** The two sides that the arguments mean. As in git, `A...B` starts where B left A. */
+/** `A B`, `A..B` or `A...B`, of which any name can be missing. As in git, the last starts where B left A. */
+function parseRange([first = '', second]: readonly string[]): { from?: string; to?: string; fromFork: boolean } {
+  const range = second === undefined ? /^(.*?)(\.{2,3})(.*)$/s.exec(first) : null;
+  const [from, to] = range ? [range[1], range[3]] : [first, second];
+  return { from, to, fromFork: !from || range?.[2] === '...' };
+}
+
+/** The two sides that the arguments mean. */
 export async function chooseRevisions(dir: string, words: readonly string[], io: Io): Promise<Revisions> {
   const top = await topOf(dir, io);
-  const [, from = words[0], dots, to = words[1]] =
-    (words.length === 1 && /^(.*?)(\.{2,3})(.*)$/s.exec(words[0] ?? '')) || [];
+  const { from, to, fromFork } = parseRange(words);
   const head = to ? await find(top, to, io) : await workingCopy(top, io);
   const named = from ? await find(top, from, io) : await defaultBranch(top, io);
-  if (!from || dots === '...') return { top, base: await forkPoint(top, named, head, io), head };
+  if (fromFork) return { top, base: await forkPoint(top, named, head, io), head };
   await warnIfAhead(top, named, head, io);
   return { top, base: named, head };
 }

@@ -17,6 +17,8 @@ import type { Revisions, Side } from './revisions.js';
 /** One side on disk, with its modules. */
 export interface Tree extends Side {
   dir: string;
+  /** The user's checkout, which it was taken from. */
+  checkout: string;
 }
 
 export type Pair<T> = Record<'base' | 'head', T>;
@@ -42,10 +44,10 @@ function lendModules(listing: Listing, trees: readonly Tree[], { source, layout 
 }
 
 /** What :control_branch stands for. */
-async function branchOf({ name, workingCopy }: Side, top: string, io: Io): Promise<string> {
+async function branchOf({ name, workingCopy, checkout }: Tree, io: Io): Promise<string> {
   if (!workingCopy) return name.replace(/^origin\//, '');
   const inCi = process.env.GITHUB_HEAD_REF || process.env.CI_COMMIT_REF_NAME;
-  return (await askOwnGit(top, ['symbolic-ref', '--quiet', '--short', 'HEAD'], io)) ?? inCi ?? 'HEAD';
+  return (await askOwnGit(checkout, ['symbolic-ref', '--quiet', '--short', 'HEAD'], io)) ?? inCi ?? 'HEAD';
 }
 
 async function installMissing(
@@ -65,7 +67,7 @@ async function installMissing(
   await withRepository({ ...source, repo: source.repo ?? top, paths, remembered }, io, async (repo) => {
     let previous: Parameters<typeof installModules>[1]['previous'];
     for (const tree of lacking) {
-      const job = { root: tree.dir, dir: environmentOf(tree), branch: await branchOf(tree, top, io), previous };
+      const job = { root: tree.dir, dir: environmentOf(tree), branch: await branchOf(tree, io), previous };
       const { modules } = await installModules(repo, job).catch((error: unknown) => {
         const failure = asFailure(error, 'release');
         throw failure.with({ message: `In ${tree.name}: ${failure.message}` });
@@ -84,8 +86,8 @@ export async function prepareTrees(
 ): Promise<Pair<Tree>> {
   io.emit('step', 'Checking out both sides');
   const trees = {
-    base: { ...base, dir: join(scratch, 'base/code') },
-    head: { ...head, dir: join(scratch, 'head/code') },
+    base: { ...base, checkout: top, dir: join(scratch, 'base/code') },
+    head: { ...head, checkout: top, dir: join(scratch, 'head/code') },
   };
   const both = Object.values(trees);
   const listing = await listFolder(top, { ...options.layout, leaveOut: [scratch] }, io);

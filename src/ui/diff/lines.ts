@@ -5,6 +5,7 @@ import type { Note } from '../../catalog/diff/notes.js';
 import type { Side } from '../../catalog/diff/revisions.js';
 import type { NodeDiff, NodeState } from '../../catalog/diff/verdict.js';
 import { withoutPosition } from '../../catalog/diff/verdict.js';
+import { placeOf } from '../../catalog/place.js';
 import { gather } from '../../system/gather.js';
 import { plural, printable, shortCommit, someOf } from '../../system/text.js';
 import { triggersText } from '../run.js';
@@ -31,10 +32,11 @@ function valueText(value: unknown): string {
   return typeof value === 'string' && /^\S(.*\S)?$/.test(value) ? value : JSON.stringify(value);
 }
 
+const KIND_OF_SIGN: Record<string, Line['kind']> = { '+': 'added', '-': 'removed', ' ': 'plain' };
+
 function diffLine(text: string): Line {
-  if (/^[-+ ]/.test(text))
-    return line(text[0] === '+' ? 'added' : text[0] === '-' ? 'removed' : 'plain', 2, text.slice(1));
-  return line('faint', 2, text);
+  const kind = KIND_OF_SIGN[text.charAt(0)];
+  return kind ? line(kind, 2, text.slice(1)) : line('faint', 2, text);
 }
 
 function changeLines({ parameter, path, from, to, diff, hidden }: ParameterChange, isNew: boolean): Line[] {
@@ -54,14 +56,16 @@ function blocks<T extends { resource: string }>(
 ): Line[] {
   return gather(items, (item) => JSON.stringify(details(item))).flatMap((alike) => [
     ...alike.map(({ resource }) => line(kind, 0, resource)),
-    ...details(alike[0] as T),
+    ...details(alike[0]),
   ]);
 }
 
-function resourceLines({ file, line: number, changes }: ResourceChange, isNew: boolean): Line[] {
+function resourceLines(resource: ResourceChange, isNew: boolean): Line[] {
+  // Every fragment is declared on the same line of the concat module, which says nothing.
+  const where = resource.partOf ? `part of ${resource.partOf}` : resource.file && `in ${placeOf(resource)}`;
   return [
-    ...(file ? [line('faint', 1, `in ${file}${number ? `:${number}` : ''}`)] : []),
-    ...changes.flatMap((change) => changeLines(change, isNew)),
+    ...(where ? [line('faint', 1, where)] : []),
+    ...resource.changes.flatMap((change) => changeLines(change, isNew)),
   ];
 }
 
@@ -71,15 +75,16 @@ function fateOf({ resource, takenAwayBy }: Removal): string {
 }
 
 function errorLines({ state, error, baseError }: NodeDiff): Line[] {
-  const said = (text: string, depth: 0 | 1): Line[] =>
-    text.split('\n').map((each) => line(depth ? 'plain' : 'failed', depth, each));
-  const wasOther = baseError && withoutPosition(baseError.message) !== withoutPosition(error?.message ?? '');
+  const split = (text: string | null | undefined): string[] => text?.split('\n').filter(Boolean) ?? [];
+  const failedOtherwise = baseError && withoutPosition(baseError.message) !== withoutPosition(error?.message ?? '');
+  const remarks = [
+    ...split(error?.hint),
+    ...(state === 'mended' ? ['There is no old catalog to compare with.'] : []),
+    ...(failedOtherwise ? split(`Before: ${baseError.message}`) : []),
+  ];
   return [
-    ...(error ? said(error.message, 0) : []),
-    ...(error?.hint ? said(error.hint, 1) : []),
-    ...(wasOther
-      ? said(`${state === 'mended' ? 'There is no old catalog to compare with. ' : ''}Before: ${baseError.message}`, 1)
-      : []),
+    ...split(error?.message).map((text) => line('failed', 0, text)),
+    ...remarks.map((text) => line('plain', 1, text)),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { groupNodes } from '../../../src/catalog/diff/groups.js';
 import { judge } from '../../../src/catalog/diff/verdict.js';
 import { maskFor } from '../../../src/catalog/mask.js';
@@ -89,6 +89,30 @@ test('nodes are one group when the same happens to them, whatever stands around 
     ['db1.example.test,db2.example.test', true],
     ['mail', false],
   ]);
+});
+
+test('a fragment is shown with the file that it is a part of', () => {
+  const sshd = (content) =>
+    compiled([
+      resource('Concat_file', 'sshd', { path: '/etc/ssh/sshd_config', tag: '_sshd' }),
+      resource('Concat_fragment', 'global', { target: 'sshd', tag: '_sshd', content }),
+    ]);
+  expect(diffText(whole([judged('web1', sshd('a'), sshd('b'))]))).toContain('part of /etc/ssh/sshd_config');
+});
+
+test('values that differ under any key keep nodes apart', () => {
+  const logging = (name, file) =>
+    judged(name, compiled([]), compiled([resource('Log', 'main', { target: { file, line: 1 } })]));
+  expect(groupNodes([logging('web1', '/var/x'), logging('web2', '/var/y')])).toHaveLength(2);
+});
+
+test('on a terminal, sentences break between words, and the lines of a file stay whole', () => {
+  const words = 'so many words '.repeat(12).trim();
+  const nodes = ['a', 'b', 'c'].map((name) => changing(`${name}.${'long.'.repeat(6)}test`, '', `${words}\n`));
+  nodes.push(judged('db', compiled([]), { error: words, warnings: [], secrets: [] }));
+  process.stdout.columns = 80;
+  onTestFinished(() => void delete process.stdout.columns);
+  expect(diffText(whole(nodes)).match(/^.{81,}/gm)).toEqual([`        +${words}`]);
 });
 
 test('Markdown fits a comment for 500 nodes that all differ, keeps what breaks, and lets no text out of its fence', () => {
