@@ -25,15 +25,20 @@ interface Places {
   moduledirs: string[];
   /** The folder of each module that is to be installed. */
   modules: string[];
+  /** By that folder, the Forge version, tag, commit or ref that is asked for in so many words. */
+  versions: Map<string, string>;
   /** Whether there may be more. A Puppetfile is Ruby. */
   unclear: boolean;
 }
+
+/** A second argument, or the value of one of the options that name a version. */
+const VERSION = /(?:^[^,]*,|\b(?:version|tag|commit|ref)(?::|\s*=>))\s*['"]([^'"#]+)['"]/;
 
 /** Where a Puppetfile puts its modules, as far as can be told without running it. */
 export function placesIn(puppetfile: string): Places {
   const code = withoutComments(puppetfile);
   const unclear = /\b(instance_eval|eval|load|require_relative|send)\b[\s(]/.test(code);
-  const places: Places = { moduledirs: ['modules'], modules: [], unclear };
+  const places: Places = { moduledirs: ['modules'], modules: [], versions: new Map(), unclear };
   for (const statement of code.split(/(?<![\w'"/-])(?=mod(?:uledir)?[\s('"])/)) {
     const [, keyword, name] = /^(moduledir|mod)(?=[\s('"])[\s(]*(?:['"]([^'"#]+)['"])?/.exec(statement) ?? [];
     if (!keyword) continue;
@@ -41,7 +46,10 @@ export function placesIn(puppetfile: string): Places {
     else if (keyword === 'moduledir') places.moduledirs.push(name);
     else if (!/\blocal\b\W+true/.test(statement)) {
       const place = /\binstall_path\b\W+?['"]([^'"]*)['"]/.exec(statement)?.[1] ?? places.moduledirs.at(-1);
-      places.modules.push(join(place ?? '', name.split(/[-/]/).at(-1) ?? ''));
+      const folder = join(place ?? '', name.split(/[-/]/).at(-1) ?? '');
+      places.modules.push(folder);
+      const version = VERSION.exec(statement)?.[1];
+      if (version) places.versions.set(folder, version);
     }
   }
   return places;

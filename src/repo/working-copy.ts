@@ -55,6 +55,12 @@ export async function headOf(copy: WorkingCopy, io: Io): Promise<Head> {
   return commit ? { commit, branch, subject: clip(subject, 200) } : { branch };
 }
 
+/** The commit that a name stands for in the checkout, if it has that name. */
+export async function commitNamed(copy: WorkingCopy, name: string, io: Io): Promise<string | undefined> {
+  const { ok, stdout } = await ask(copy, ['rev-list', '-1', '--end-of-options', name, '--'], io);
+  return ok ? stdout.trim() : undefined;
+}
+
 /**
  * Whether the folder differs from HEAD, leaving aside the files inside submodules. Where git cannot be sure without
  * running a filter, or has been told not to look, the answer is yes.

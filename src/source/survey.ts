@@ -13,6 +13,7 @@ import { passOver } from '../system/passed-over.js';
 import { shellQuote } from '../system/shell.js';
 import { someOf } from '../system/text.js';
 import { copyFiles, type FolderOptions, foldersOf, listFolder } from './snapshot.js';
+import { staleModules } from './stale-modules.js';
 
 const MOST_TRIES = 4;
 const SECONDS_BETWEEN = 0.5;
@@ -26,7 +27,9 @@ export interface SurveyOptions extends FolderOptions {
 /** A folder at one moment. */
 export interface Survey extends SnapshotFacts {
   root: string;
+  /** All that a snapshot holds, which includes `ignoredModules`. */
   files: string[];
+  ignoredModules: string[];
 }
 
 function nameOfContent(root: string, files: readonly string[]): string {
@@ -61,10 +64,11 @@ async function surveyOnce(options: SurveyOptions, io: Io): Promise<Survey> {
   const { dir, unattended } = options;
   const refusal = unattended && ownershipRefusal(dir, 'The folder');
   if (refusal) throw unsafe(refusal);
-  const { root, commit, branch, subject = '', dirty, ...listing } = await listFolder(dir, options, io);
-  const files = [...listing.files, ...listing.ignoredModules];
+  const { root, commit, branch, subject = '', dirty, ignoredModules, ...listing } = await listFolder(dir, options, io);
+  const files = [...listing.files, ...ignoredModules];
   if (unattended) refuseOthersFiles(root, files);
-  return { root, files, name: nameOfContent(root, files), subject, folder: { path: dir, commit, branch, dirty } };
+  const folder = { path: dir, commit, branch, dirty };
+  return { root, files, ignoredModules, name: nameOfContent(root, files), subject, folder };
 }
 
 /** Repeats `attempt` while it gives nothing, or finds a file gone. */
@@ -97,6 +101,17 @@ function linksThatLeadOut({ root, files }: Survey): string[] {
   });
 }
 
+async function warnOfGaps(survey: Survey, io: Io): Promise<void> {
+  const links = linksThatLeadOut(survey);
+  if (links.length > 0)
+    io.emit('warning', `These symlinks lead out of the snapshot: ${someOf(links)}.`);
+  const stale = await staleModules(survey, io);
+  if (stale.length > 0) {
+    const what = `The Puppetfile asks for other versions of ${someOf(stale)}.`;
+    io.emit('warning', `${what}\nThey are taken as they are. To update them, run "r10k puppetfile install".`);
+  }
+}
+
 /** Copies a folder as it was at one moment, which is that of `first` unless it has changed since. */
 export function takeSnapshot(first: Survey, options: SurveyOptions, into: string, io: Io): Promise<Survey> {
   // The first survey has given the warnings.
@@ -109,9 +124,7 @@ export function takeSnapshot(first: Survey, options: SurveyOptions, into: string
     copyFiles(before.root, before.files, into);
     const after = await surveyOnce(options, hushed);
     if (after.name !== before.name) return undefined;
-    const links = linksThatLeadOut(after);
-    if (links.length > 0)
-      io.emit('warning', `The snapshot has these symlinks, but not what they lead to: ${someOf(links)}.`);
+    await warnOfGaps(after, io);
     return after;
   });
 }
