@@ -36,7 +36,8 @@ export async function fallbackFor(
   const failure = choice.kind === 'failed' ? choice.failure : first?.failure;
   if (!failure || first?.touched || failure.noFallback || !options.policy.fallback || choice.request?.ref)
     return undefined;
-  if (options.source.tried) return undefined;
+  // Whoever names a folder by hand wants that folder as it is now.
+  if (options.source.tried || (options.source.dir && !options.source.unattended)) return undefined;
   const release = await reopenFallback(choice, options, io);
   if (!release) return undefined;
   const what = release.folder

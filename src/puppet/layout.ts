@@ -39,9 +39,9 @@ export function codeName({ commit, folder }: Pick<PublishedRelease, 'commit' | '
   return folder ? `The folder ${folder.path}` : `Commit ${shortCommit(commit)}`;
 }
 
-function contents(root: string, dir: string): string {
+function contents(code: Pick<PublishedRelease, 'dir' | 'folder'>, dir: string): string {
   const names = listDir(dir).filter((name) => !name.startsWith('.'));
-  return `${relative(root, dir) || 'The repository'} holds: ${someOf(names) || 'nothing'}.`;
+  return `${relative(code.dir, dir) || (code.folder ? 'It' : 'The repository')} holds: ${someOf(names) || 'nothing'}.`;
 }
 
 /** Finds `path` from the top of the repository, or else from the subdir. */
@@ -56,7 +56,7 @@ function inRepository(
   let parent = dirname(join(code.dir, path));
   while (!statIfExists(parent)?.isDirectory()) parent = dirname(parent);
   throw new Failure('release', `${codeName(code)} has no "${path}", which --${setting} names.`, {
-    hint: contents(code.dir, parent),
+    hint: contents(code, parent),
   });
 }
 
@@ -96,9 +96,9 @@ function requireManifest(code: PublishedRelease, dir: string, manifest: string):
   const where = outside ? `"${manifest}", which is outside the repository` : `"${relative(code.dir, path)}"`;
   const cure = outside
     ? 'In environment.conf, give "manifest" relative to the environment.'
-    : 'Add manifests/site.pp, or point to yours with --manifest or --subdir.';
+    : `${code.folder ? 'Name the top of your code, add' : 'Add'} manifests/site.pp, or point to yours with --manifest or --subdir.`;
   throw new Failure('release', `${codeName(code)} has no manifest: there is no .pp file at ${where}.`, {
-    hint: `${cure} ${contents(code.dir, dir)}`,
+    hint: `${cure} ${contents(code, dir)}`,
   });
 }
 

@@ -1,5 +1,5 @@
-import { mkdtempSync, realpathSync, symlinkSync } from 'node:fs';
-import { hostname, tmpdir } from 'node:os';
+import { realpathSync, symlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { ReadEntry } from 'tar';
@@ -7,9 +7,10 @@ import { type Parcel, parcelLabel } from '../contract/folder.js';
 import { leadsOut } from '../puppet/environment-conf.js';
 import { missingModules, placesIn, readPuppetfile } from '../release/puppetfile.js';
 import { refusePointers } from '../repo/lfs.js';
+import { withScratch } from '../state/scratch.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
-import { ensureDir, MEGABYTE, remove } from '../system/files.js';
+import { ensureDir, MEGABYTE } from '../system/files.js';
 import { sha256 } from '../system/hash.js';
 import { parseJson } from '../system/json.js';
 import { plural, someOf } from '../system/text.js';
@@ -41,28 +42,20 @@ export async function packFolder(dir: string, io: Io): Promise<Parcel> {
   io.emit('step', `Packing ${dir}`);
   const options = { dir, anySubdir: true };
   const first = await surveyFolder(options, io);
-  const scratch = mkdtempSync(join(tmpdir(), 'papply-parcel-'));
-  try {
+  return withScratch(io.emit, async (scratch) => {
     const copy = join(scratch, 'copy');
-    const { name, subject, folder, files } = await takeSnapshot(
-      first,
-      { ...options, leaveOut: [realpathSync(scratch)] },
-      copy,
-      io,
-    );
+    const { name, subject, folder, files } = await takeSnapshot(first, { ...options, leaveOut: [scratch] }, copy, io);
     refusePointers(copy, PULL_FIRST);
     const missing = missingModules(placesIn(readPuppetfile(copy)), copy);
     if (missing.length > 0) {
-      const lack = `The folder lacks ${someOf(missing, 5)}, so each host will have r10k fetch what the Puppetfile names.`;
-      io.emit('notice', `${lack} To send the modules instead, ${INSTALL_FIRST}.`);
+      const lack = `The folder lacks ${someOf(missing, 5)}, so each host will run r10k.`;
+      io.emit('notice', `${lack}\nTo send the modules instead, ${INSTALL_FIRST}.`);
     }
     const archive = await archiveOf(copy, dir);
     io.emit('done', `Packed ${dir}: ${plural(files.length, 'file')}, ${Math.ceil(archive.length / 1024)} kB`);
     const path = `${hostname().split('.')[0]}:${dir}`;
     return { label: { name, subject, folder: { ...folder, path }, sha256: sha256(archive) }, archive };
-  } finally {
-    remove(scratch);
-  }
+  });
 }
 
 /** The host's side. An archive that a dropped connection has cut short starts no run. */

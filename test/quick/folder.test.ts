@@ -64,3 +64,11 @@ test('a folder in the config file is the usual source', async () => {
   expect(await machine.run()).toMatchObject({ fallback: true, snapshot, error: { stage: 'verify' } });
   expect(machine.motd).toBe('two');
 });
+
+test('with no other source, a folder that a flag names counts as a whole run, but has no fallback', async () => {
+  const machine = new QuickMachine({ repo: undefined });
+  edit(machine, says('one'));
+  expect(await machine.run('--dir work')).toMatchObject({ outcome: 'changed', trial: false, dirty: true });
+  edit(machine, BROKEN);
+  expect(await machine.run('--dir work')).toMatchObject({ outcome: 'failed', fallback: false, snapshot: null });
+});

@@ -49,7 +49,7 @@ export function noteTrialEnds(
   const before = lastApplied(ledger);
   const branch = readPin(paths)?.ref ?? usual.branch ?? usual.environment ?? ledger.usual?.branch ?? before?.branch;
   const name = source.repo ? (branch ?? 'the repository') : (source.usualDir ?? before?.folder?.path ?? before?.branch);
-  if (name) emit('notice', `Scheduled runs will go back to ${name}. To hold them off, run: papply disable --for 1h`);
+  if (name) emit('notice', `Scheduled runs will go back to ${name}.\nTo hold them off, run: papply disable --for 1h`);
 }
 
 /** A plan shows the wanted commit, so it says when a run would leave that waiting. */
