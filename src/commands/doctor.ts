@@ -1,5 +1,6 @@
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { SOURCE_KEYS, settingFlags } from '../cli/flags.js';
+import { allowUnsignedFlag, withFolderFlags } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import { diagnose } from '../doctor/doctor.js';
 import { configFlags } from '../settings/explicit.js';
@@ -16,19 +17,19 @@ export default class Doctor extends PapplyCommand {
   static override flags = {
     ...settingFlags([...SOURCE_KEYS.filter((key) => !UNUSED.includes(key)), 'reportUrl', 'puppetdb', 'interval']),
     ...jsonFlag,
+    ...allowUnsignedFlag,
   };
 
   async run(): Promise<void> {
     const { flags } = await this.parse(Doctor);
     const resolved = this.resolve(flags);
     const { settings, fileProblems } = resolved;
+    const usual = runOptions(resolved);
+    const options = { ...usual, source: await withFolderFlags(usual, flags) };
     // The config file's quiet and logdest are meant for runs.
     const quiet = flags.quiet === true;
     const diagnosis = await withProgress({ debug: settings.debug, json: this.json, quiet }, (io) =>
-      diagnose(
-        { ...runOptions(resolved), configFile: settings.configFile, fileProblems, configFlags: configFlags(resolved) },
-        io,
-      ),
+      diagnose({ ...options, configFile: settings.configFile, fileProblems, configFlags: configFlags(resolved) }, io),
     );
     const shown = diagnosis.findings.filter(({ result }) => !quiet || result === 'failed');
     if (this.json || shown.length > 0) this.report(diagnosis, () => diagnosisText(shown));

@@ -44,7 +44,9 @@ const urlOf = (path: string): string => `the folder ${path}`;
 function refuseUnsigned(options: Options): void {
   if (!signaturesRequired(options) || options.allowUnsigned) return;
   throw new Failure('verify', 'This machine applies only signed commits, and a folder has no signature.', {
-    hint: 'To take it this once, add --allow-unsigned.',
+    hint: options.unattended
+      ? 'Have scheduled runs follow a repository, or leave out allowed-signers and gpg-keyring.'
+      : 'To take it this once, add --allow-unsigned.',
     noFallback: true,
   });
 }

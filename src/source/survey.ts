@@ -103,8 +103,7 @@ function linksThatLeadOut({ root, files }: Survey): string[] {
 
 async function warnOfGaps(survey: Survey, io: Io): Promise<void> {
   const links = linksThatLeadOut(survey);
-  if (links.length > 0)
-    io.emit('warning', `These symlinks lead out of the snapshot: ${someOf(links)}.`);
+  if (links.length > 0) io.emit('warning', `These symlinks lead out of the snapshot: ${someOf(links)}.`);
   const stale = await staleModules(survey, io);
   if (stale.length > 0) {
     const what = `The Puppetfile asks for other versions of ${someOf(stale)}.`;
