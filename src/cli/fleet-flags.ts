@@ -48,20 +48,23 @@ export const fleetFlags = {
 };
 export type FleetFlags = Interfaces.InferredFlags<typeof fleetFlags>;
 
-/** The flags that are passed on to each host. The controller's own config file and variables are not. */
-export function requestFlags(...without: Key[]): Interfaces.FlagInput {
-  const { config, ...flags } = settingFlags(FLEET_KEYS.filter((key) => key !== 'wait' && !without.includes(key)));
-  const wait = Flags.string({
+export const waitFlag = {
+  wait: Flags.string({
     summary: 'Wait this long for a run in progress on a host (default: 1h)',
     helpValue: '[DURATION]',
     helpGroup: 'HOW',
-  });
+  }),
+};
+
+/** The flags that are passed on to each host. The controller's own config file and variables are not. */
+export function requestFlags(...without: Key[]): Interfaces.FlagInput {
+  const { config, ...flags } = settingFlags(FLEET_KEYS.filter((key) => key !== 'wait' && !without.includes(key)));
   const dir = Flags.string({
     summary: 'Send this folder to each host as it is, uncommitted changes and all',
     helpValue: 'PATH',
     helpGroup: 'WHAT TO APPLY',
   });
-  return { dir, ...flags, wait, ...allowUnsignedFlag };
+  return { dir, ...flags, ...waitFlag, ...allowUnsignedFlag };
 }
 
 /** Checks them here, so that a typo fails once and not on every host. A folder is packed once for all of them. */

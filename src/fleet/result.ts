@@ -1,11 +1,22 @@
-import type { Disabled, Pin } from '../contract/hold.js';
+import type { Disabled, Pin, Rejection } from '../contract/hold.js';
 import type { Outcome, ReadRecord } from '../contract/run-record.js';
 import { outcomeOf } from '../contract/run-record.js';
+import type { Waiting } from '../contract/status.js';
 import { asFailure, type ErrorInfo, EXIT } from '../system/failure.js';
 import { Unreachable } from './ssh/unreachable.js';
 
 /** `running` is for a host that was still at work when the command was stopped. */
-export type HostOutcome = Outcome | 'pinned' | 'unreachable' | 'not-started' | 'never-ran' | 'running' | 'saved';
+export type HostOutcome =
+  | Outcome
+  | 'pinned'
+  | 'held-back'
+  | 'went-back'
+  | 'stayed'
+  | 'unreachable'
+  | 'not-started'
+  | 'never-ran'
+  | 'running'
+  | 'saved';
 
 export interface HostError extends Omit<ErrorInfo, 'stage'> {
   /** The host's own stage, or `connect`. */
@@ -26,6 +37,8 @@ export interface HostOutcomeDetail {
   was?: Disabled | Pin | null;
   lastRun?: ReadRecord | null;
   running?: boolean;
+  rejected?: Rejection[];
+  waiting?: Waiting | null;
   behind?: boolean;
   /** The folder that the host is on until its next scheduled run. */
   triedFolder?: string | null;
@@ -40,10 +53,10 @@ export interface HostResult extends HostOutcomeDetail {
 }
 
 export function succeeded({ outcome }: HostOutcomeDetail): boolean {
-  return ['unchanged', 'changed', 'pending', 'skipped', 'never-ran', 'saved'].includes(outcome);
+  return ['unchanged', 'changed', 'pending', 'skipped', 'never-ran', 'saved', 'went-back', 'stayed'].includes(outcome);
 }
 
-/** A host that was left alone, or not reached in time, has neither succeeded nor failed. */
+/** A host that was left alone, held a commit back, or was not reached in time, has neither succeeded nor failed. */
 export function failed({ outcome }: HostOutcomeDetail): boolean {
   return ['failed', 'unreachable', 'busy'].includes(outcome);
 }

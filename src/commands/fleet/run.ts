@@ -1,3 +1,4 @@
+import { Flags } from '@oclif/core';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFlags, requestFrom } from '../../cli/fleet-flags.js';
 import { runJob } from '../../fleet/jobs/run.js';
@@ -15,10 +16,17 @@ export default class FleetRun extends FleetCommand {
     'terraform output -json | papply fleet run --hosts - --output web',
   ];
   static override strict = false;
-  static override flags = { ...requestFlags(), ...fleetFlags };
+  static override flags = {
+    ...requestFlags(),
+    ...fleetFlags,
+    'ignore-rejected': Flags.boolean({ summary: 'Try the commit again on hosts that rejected it' }),
+    'ignore-window': Flags.boolean({ summary: "Apply a new commit outside the hosts' windows" }),
+  };
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetRun);
-    await this.dispatch(argv, flags, { job: runJob(await requestFrom(flags)), slow: true, text: fleetRunText });
+    const request = await requestFrom(flags);
+    const job = runJob({ ...request, ignoreRejected: flags['ignore-rejected'], ignoreWindow: flags['ignore-window'] });
+    await this.dispatch(argv, flags, { job, slow: true, text: fleetRunText });
   }
 }

@@ -9,6 +9,8 @@ export interface FleetRequest {
   /** A folder to send, in place of a branch. */
   parcel?: Parcel;
   allowUnsigned?: boolean;
+  ignoreRejected?: boolean;
+  ignoreWindow?: boolean;
   noop?: boolean;
   tags?: readonly string[];
   skipTags?: readonly string[];

@@ -1,20 +1,18 @@
-import * as z from 'zod/mini';
-import type { Pin } from '../../contract/hold.js';
-import { describeHold, disabledMessage } from '../../contract/hold.js';
-import { fetched, shown, started } from '../../contract/replies.js';
-import { type ReadRecord, runRecord } from '../../contract/run-record.js';
+import { fetched } from '../../contract/replies.js';
 import type { Status } from '../../contract/status.js';
 import { environmentName } from '../../source/branches.js';
 import { shortCommit } from '../../system/text.js';
 import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
 import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
+import { runToEnd } from './detached.js';
+import { disabledHost, heldBackHost, pinnedHost } from './held.js';
 import { configOf } from './host-config.js';
 import { whenFree } from './host-status.js';
 import { codeArgs, type FleetRequest, namesTip, puppetArgs, sameRef } from './request.js';
 import type { Tip } from './tips.js';
 import { ownCommitNote, Tips } from './tips.js';
-import { refuseTooOld } from './too-old.js';
+import { isFirstRelease } from './too-old.js';
 
 /** A notice that only the run's log has, on every release. */
 const GOES_BACK = /(?<=^Notice: )Scheduled runs will go back to .*/m;
@@ -32,29 +30,10 @@ function pinAllows({ pin, lastRun }: Status, { branch, environment, ref, parcel 
   return [environmentName(pin.ref), applied].includes(environmentName(environment ?? ''));
 }
 
-function pinned(pin: Pin): HostOutcomeDetail {
-  const message = pin.ref ? `It is pinned to ${pin.ref} (${describeHold(pin)}).` : 'Its pin file is damaged.';
-  return withoutRun('pinned', message, 'End the pin with "papply fleet unpin".');
-}
-
 function leftAlone(status: Status, request: FleetRequest): HostOutcomeDetail | undefined {
   const { disabled, pin } = status;
-  if (disabled) return withoutRun('disabled', disabledMessage(disabled), 'Resume them with "papply fleet enable".');
-  return pin && !pinAllows(status, request) ? pinned(pin) : undefined;
-}
-
-/** The run is detached from the connection, and its result is asked for by id, so that it outlives a restart of sshd. */
-async function runToEnd(
-  session: Session,
-  args: readonly string[],
-  input?: Buffer,
-): Promise<{ run: ReadRecord; log: string }> {
-  const answer = await session.act(['run', '--background', ...args], z.union([runRecord, started]), { input });
-  if ('outcome' in answer) return { run: refuseTooOld(answer), log: '' };
-  session.underWay = { runId: answer.id };
-  session.io.emit('step', `started run ${answer.id}`);
-  const { log, running, ...run } = await session.ask(['show', '--wait', '--', answer.id], shown);
-  return { run, log };
+  if (disabled) return disabledHost(disabled);
+  return pin && !pinAllows(status, request) ? pinnedHost(pin) : undefined;
 }
 
 /** The branch and commit that the request means on this host. Until the commit is settled, each host fetches. */
@@ -70,6 +49,12 @@ async function tipFor(session: Session, tips: Tips, args: readonly string[]): Pr
   return tip;
 }
 
+/** A pin to the very branch that is asked for would take its newest commit, so it is set aside. No window holds a pin. */
+function overrides({ ignoreRejected, ignoreWindow }: FleetRequest, status: Status, pinSetAside: boolean): string[] {
+  const holds = isFirstRelease(status) ? {} : { rejected: ignoreRejected, window: ignoreWindow || pinSetAside };
+  return Object.entries({ pin: pinSetAside, ...holds }).flatMap(([name, wanted]) => (wanted ? `--ignore-${name}` : []));
+}
+
 /** The job of `fleet run`. */
 export function runJob(request: FleetRequest): HostJob {
   const tips = new Tips(request);
@@ -80,17 +65,17 @@ export function runJob(request: FleetRequest): HostJob {
     if (refusal) return refusal;
 
     const tip = namesTip(request) ? await tipFor(session, tips, [...codeArgs(request), ...wait]) : undefined;
-    if (tip && pin && pin.ref !== tip.branch) return pinned(pin);
+    if (tip && pin && pin.ref !== tip.branch) return pinnedHost(pin);
 
     const { run, log } = await runToEnd(
       session,
+      'run',
       [
         ...codeArgs(request, tip?.commit),
         ...puppetArgs(request),
         ...wait,
         ...(request.noop === undefined ? [] : [request.noop ? '--noop' : '--no-noop']),
-        // A pin to this very branch would take its newest commit instead.
-        ...(tip && pin ? ['--ignore-pin'] : []),
+        ...overrides(request, status, Boolean(tip && pin)),
         '--no-splay',
         '--no-if-changed',
       ],
@@ -100,6 +85,7 @@ export function runJob(request: FleetRequest): HostJob {
     if (overruled && !run.error) {
       return { ...withoutRun('pinned', 'It was pinned just as its run began, and applied the pin.'), run };
     }
+    if (run.heldBack && !run.error) return heldBackHost(run, run.heldBack, status.rejected);
     // The host was told to ignore its pin, so it does not know that the pin will keep it on this branch.
     const goesBack = pin ? undefined : GOES_BACK.exec(log)?.[0];
     return withNotes(fromRecord(run), tip?.note, goesBack);

@@ -25,13 +25,23 @@ export function statusJob(): { job: HostJob; conclude(results: HostResult[]): Ho
   return {
     async job(session) {
       const status = await statusOf(session);
-      const { lastRun, lastWholeRun, lastCheckAt, running, disabled, pin, current } = status;
+      const { lastRun, lastWholeRun, lastCheckAt, running, disabled, pin, current, rejected, waiting } = status;
       const triedFolder = current?.tried ? current.dir : null;
       answers.set(session.name, { status, ...(await witnessOf(session, status)) });
       const detail: HostOutcomeDetail = lastWholeRun
         ? fromRecord(lastWholeRun)
         : { outcome: 'never-ran', run: null, error: null };
-      return { ...detail, lastRun, running: running !== null, disabled, pin, lastCheckAt, triedFolder };
+      return {
+        ...detail,
+        lastRun,
+        running: running !== null,
+        disabled,
+        pin,
+        rejected,
+        waiting,
+        lastCheckAt,
+        triedFolder,
+      };
     },
     conclude(results) {
       const tips = newestTips([...answers.values()]);

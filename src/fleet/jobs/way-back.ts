@@ -32,7 +32,8 @@ export function newestArrivals(witnesses: readonly Witness[]): Map<string, strin
   const newest = new Map<string, string>();
   const seen = new Set<string>();
   for (const { key, run } of runs) {
-    const commit = run.wantedCommit ?? run.commit;
+    // A commit that waits for a window has done no harm yet.
+    const commit = run.heldBack === 'window' ? run.commit : (run.wantedCommit ?? run.commit);
     // The history may no longer show when a commit that a pin went back to first came.
     const wentBack = run.branchFrom === 'pin' && run.tipCommit === null;
     if (!commit || run.noop || wentBack || seen.has(key + commit)) continue;
@@ -46,7 +47,10 @@ export function newestArrivals(witnesses: readonly Witness[]): Map<string, strin
 export function currentIn({ runs }: Witness): Current | null {
   const run = runs.find(({ resources, noop }) => resources && !noop);
   if (!run?.branch || !run.commit) return null;
-  return { branch: run.branch, commit: run.commit, good: run.resources?.failed === 0 && (run.fallback || !run.error) };
+  // The error of a run that fell back, or went back, is about another commit.
+  const blameless = run.fallback || Boolean(run.rolledBack) || !run.error;
+  const good = blameless && run.resources?.failed === 0 && run.health?.ok !== false;
+  return { branch: run.branch, commit: run.commit, good };
 }
 
 /** The tag or commit that the pin keeps a host on. A pin of 1.0.0 has no `kind`. */

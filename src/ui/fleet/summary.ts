@@ -1,7 +1,9 @@
 import { failed, type HostOutcome, type HostResult } from '../../fleet/result.js';
 import { shellJoin } from '../../system/shell.js';
-import { plural, printable, someOf } from '../../system/text.js';
+import { plural, printable, shortCommit, someOf } from '../../system/text.js';
 import { coloursFor, errorText } from '../terminal.js';
+
+const MOST_LEFTOVERS = 5;
 
 /** Every string in a result may have come from the host. */
 export function asPrintable(results: readonly HostResult[]): HostResult[] {
@@ -19,6 +21,16 @@ export function byText(notes: readonly (readonly [host: string, text: string])[]
   const hostsOf = new Map<string, string[]>();
   for (const [host, text] of notes) hostsOf.get(text)?.push(host) ?? hostsOf.set(text, [host]);
   return [...hostsOf].map(([text, hosts]) => `${bold(someOf(hosts))}\n${indented(text)}`);
+}
+
+/** What went wrong on a host, and what its way back did not undo. */
+function troubleText({ error, run }: HostResult): string {
+  const { from = '', leftovers = [] } = run?.rolledBack ?? {};
+  const named = leftovers.slice(0, MOST_LEFTOVERS);
+  const more = leftovers.length > named.length ? ['and more, which --json lists'] : [];
+  const title = `Puppet has no undo. Only ${shortCommit(from)} changed these, and they stay so:`;
+  const left = named.length > 0 && `${title}\n${indented([...named, ...more].join('\n'))}`;
+  return [error && errorText(error), left].filter(Boolean).join('\n');
 }
 
 function totalsText(results: readonly HostResult[]): string {
@@ -43,7 +55,7 @@ export function summaryText(results: readonly HostResult[], again: readonly stri
   const unstarted = names(({ outcome }) => outcome === 'not-started');
   return [
     ...byText(results.flatMap(({ host, notes }) => (notes ? [[host, notes.join('\n')] as const] : []))),
-    ...byText(results.flatMap(({ host, error }) => (error ? [[host, errorText(error)] as const] : []))),
+    ...byText(results.map((result) => [result.host, troubleText(result)] as const).filter(([, text]) => text)),
     totalsText(results) +
       (running.length > 0 ? `\nStill running: ${running.join(', ')}` : '') +
       command('To retry the hosts that failed:', names(failed)) +

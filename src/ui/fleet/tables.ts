@@ -1,7 +1,8 @@
 import type { Disabled, Pin } from '../../contract/hold.js';
+import { waitingText } from '../../fleet/jobs/held.js';
 import { groupPlans } from '../../fleet/jobs/plan.js';
 import { failed, type HostResult, succeeded } from '../../fleet/result.js';
-import { clip, plural, someOf } from '../../system/text.js';
+import { clip, plural, shortCommit, someOf } from '../../system/text.js';
 import { changesText } from '../plan.js';
 import { branchCell, commitCell, outcomeText } from '../run.js';
 import { ago, disabledText, pinText } from '../status.js';
@@ -12,9 +13,14 @@ import { byText, indented } from './summary.js';
 type Columns = Record<string, (result: HostResult) => string | number | null | undefined>;
 
 function outcomeCell(result: HostResult): string {
-  const { red, green, yellow } = coloursFor(process.stdout);
   const { outcome, run } = result;
-  if (run?.outcome === outcome && outcome !== 'busy' && outcome !== 'disabled') return outcomeText(run);
+  const isTheRuns = run?.outcome === outcome && outcome !== 'busy' && outcome !== 'disabled';
+  return isTheRuns ? outcomeText(run) : plainOutcome(result);
+}
+
+function plainOutcome(result: HostResult): string {
+  const { red, green, yellow } = coloursFor(process.stdout);
+  const { outcome } = result;
   return (failed(result) ? red : succeeded(result) && outcome !== 'never-ran' ? green : yellow)(outcome);
 }
 
@@ -42,6 +48,17 @@ export function fleetRunText(results: readonly HostResult[]): string {
   return hostTable(results, { ...CODE, ...counts, ...END });
 }
 
+export function fleetRollbackText(commit: string, results: readonly HostResult[]): string {
+  const columns: Columns = { OUTCOME: plainOutcome, ...CODE, CHANGED: ({ run }) => run?.resources?.changed, ...END };
+  const rejecting = results.filter(({ run }) => run?.heldBack || ['skipped', 'disabled'].includes(run?.outcome ?? ''));
+  const lines = [
+    results.every(({ outcome }) => outcome === 'stayed') && `None of these hosts was on ${shortCommit(commit)}.`,
+    rejecting.length > 0 &&
+      `${shortCommit(commit)} is rejected on ${plural(rejecting.length, 'host')}. Runs leave it out until the branch moves on.`,
+  ];
+  return [hostTable(results, columns), lines.filter(Boolean).join('\n')].filter(Boolean).join('\n\n');
+}
+
 /** The table comes first, so that with many hosts the groups are what stays on the screen. */
 export function fleetPlanText(results: readonly HostResult[]): string {
   const { bold } = coloursFor(process.stdout);
@@ -59,20 +76,30 @@ export function fleetFactsText(results: readonly HostResult[]): string {
   return hostTable(results, { FILE: ({ file }) => file });
 }
 
-/** Why hosts are disabled or pinned. */
+/** Why hosts are disabled, pinned, or hold a commit back. */
 function holds(results: readonly HostResult[]): string[] {
   return byText([
     ...results.flatMap(({ host, disabled }) =>
       disabled ? [[host, `Disabled: ${disabledText(disabled)}`] as const] : [],
     ),
     ...results.flatMap(({ host, pin }) => (pin ? [[host, `Pinned: ${pinText(pin)}`] as const] : [])),
+    ...results.flatMap(({ host, waiting, rejected = [] }) =>
+      waiting ? [[host, waitingText(waiting, rejected)] as const] : [],
+    ),
   ]);
 }
 
-function notes({ behind, disabled, pin, running, triedFolder }: HostResult): string {
-  const words = Object.entries({ behind, 'tried folder': triedFolder, disabled, pinned: pin, running }).flatMap(
-    ([word, is]) => (is ? word : []),
-  );
+function notes({ run, behind, waiting, disabled, pin, running, triedFolder }: HostResult): string {
+  const words = Object.entries({
+    // Otherwise the outcome says so.
+    unhealthy: run?.rolledBack && run.health?.ok === false,
+    behind: behind && !waiting,
+    'held back': waiting,
+    'tried folder': triedFolder,
+    disabled,
+    pinned: pin,
+    running,
+  }).flatMap(([word, is]) => (is ? word : []));
   return coloursFor(process.stdout).yellow(words.join(', '));
 }
 

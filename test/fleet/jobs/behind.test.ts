@@ -26,6 +26,8 @@ test.each([
   ['had a ref', host(ran('old', 11, { branchFrom: 'flag', tipCommit: 'new' }))],
   ['skips through an outage', host([ran('old', '09'), ran('old', 11, { tipCommit: null, wantedCommit: null })])],
   ['fell back', host(ran('new', 11, { commit: 'old' }))],
+  ['holds the tip back', host(ran('new', 11, { commit: 'old', heldBack: 'window' }))],
+  ['went back by hand', host(ran('new', 11, { commit: 'old', heldBack: 'rejected', tipCommit: null }))],
   ['only previewed the tip', host(ran('new', 11, { outcome: 'pending' }))],
   ['is a pinned 1.0.0', host(ranOn100('old', 11, { branchFrom: 'pin' }))],
   ['is an offline 1.0.0', host(ranOn100('old', 11), { offline: true })],

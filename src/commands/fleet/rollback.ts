@@ -1,0 +1,38 @@
+import { Flags } from '@oclif/core';
+import { FleetCommand } from '../../cli/fleet-command.js';
+import { fleetFlags, requestFrom, waitFlag } from '../../cli/fleet-flags.js';
+import { rollbackJob } from '../../fleet/jobs/rollback.js';
+import { usage } from '../../system/failure.js';
+import { clip } from '../../system/text.js';
+import { fleetRollbackText } from '../../ui/fleet/tables.js';
+
+export default class FleetRollback extends FleetCommand {
+  static override summary = 'Reject a commit on many hosts, and take back those that are on it';
+  static override description =
+    'A host that is on the commit applies its last good release at once, with no git server. The others only refuse it.';
+  static override usage = 'fleet rollback COMMIT [FLAGS] [USER@]HOST[:PORT]...';
+  static override examples = ['papply fleet rollback 0b6e4a1 --reason "It stops nginx" --hosts hosts.txt'];
+  static override strict = false;
+  static override flags = {
+    ...fleetFlags,
+    ...waitFlag,
+    reason: Flags.string({ summary: 'Why, for whoever looks next', helpValue: 'TEXT' }),
+    'ignore-disabled': Flags.boolean({ summary: 'Also take back hosts whose runs are disabled' }),
+  };
+
+  async run(): Promise<void> {
+    const { argv, flags } = await this.parse(FleetRollback);
+    const given = String(argv.shift() ?? '');
+    if (!/^[0-9a-f]{7,64}$/i.test(given)) {
+      throw usage(
+        `${given && `"${clip(given, 80)}" is not a commit. `}Give the commit to reject, and then the hosts.`,
+        'It needs seven hex digits or more. "papply fleet status" shows each host\'s.',
+      );
+    }
+    const commit = given.toLowerCase();
+    const { wait } = await requestFrom({ wait: flags.wait });
+    const job = rollbackJob({ commit, reason: flags.reason, ignoreDisabled: flags['ignore-disabled'], wait });
+    const text = fleetRollbackText.bind(null, commit);
+    await this.dispatch(argv, flags, { job, leading: [commit], slow: true, text });
+  }
+}

@@ -1,0 +1,40 @@
+import type { Disabled, Pin, Rejection } from '../../contract/hold.js';
+import { clockTime, describeHold, disabledMessage } from '../../contract/hold.js';
+import type { ReadRecord } from '../../contract/run-record.js';
+import type { Waiting } from '../../contract/status.js';
+import { shortCommit } from '../../system/text.js';
+import { type HostOutcomeDetail, withoutRun } from '../result.js';
+
+export function disabledHost(disabled: Disabled): HostOutcomeDetail {
+  return withoutRun('disabled', disabledMessage(disabled), 'Resume them with "papply fleet enable".');
+}
+
+export function pinnedHost(pin: Pin): HostOutcomeDetail {
+  const name = pin.commit ? shortCommit(pin.commit) : pin.ref;
+  const message = name ? `It is pinned to ${name} (${describeHold(pin)}).` : 'Its pin file is damaged.';
+  return withoutRun('pinned', message, 'End the pin with "papply fleet unpin".');
+}
+
+/** What a host leaves waiting, until when, and why. */
+export function waitingText(
+  { commit, reason, until }: Omit<Waiting, 'branch'>,
+  rejected: readonly Rejection[],
+): string {
+  const what = `It holds back ${commit ? shortCommit(commit) : 'a newer snapshot'}`;
+  if (until) return `${what} until its window opens, at ${clockTime(until)}.`;
+  const rejection = rejected.find((each) => commit?.startsWith(each.commit));
+  return [
+    `${what} until the branch moves on.`,
+    rejection
+      ? `That commit was rejected ${describeHold({ ...rejection, until: null })}.`
+      : `The reason is "${reason}".`,
+    ...(rejection?.reason ? [`Reason: ${rejection.reason}`] : []),
+  ].join('\n');
+}
+
+/** The run went well, but of another commit than the one that was wanted, so it has proved nothing. */
+export function heldBackHost(run: ReadRecord, reason: string, rejected: readonly Rejection[]): HostOutcomeDetail {
+  const message = waitingText({ commit: run.wantedCommit, reason, until: run.heldUntil }, rejected);
+  const hint = run.heldUntil ? 'To apply it now, add --ignore-window.' : 'To try it again, add --ignore-rejected.';
+  return { ...withoutRun('held-back', message, hint), run };
+}

@@ -1,0 +1,50 @@
+import { expect, test } from 'vitest';
+import { outcomes, useFleet } from '../support/fleet.js';
+import { motd } from '../support/site.js';
+
+const CHECK = 'grep -v bad /srv/out/motd';
+const { site, machine, hosts } = useFleet();
+
+test('a rollout stops at a canary that goes back, and a rollback takes back the host that got the commit', async () => {
+  await hosts.up('web1', 'web2');
+  const settings = `health-check: ${CHECK}\nhealth-wait: 0\nauto-rollback: true`;
+  await hosts.sh('web1', `echo '${settings}' >>/etc/papply/config.yaml`);
+  // Going back restarts sshd on web2, and drops the connection.
+  const drop = `exec { 'restart sshd':
+    command => '/bin/sh -c "rm /srv/out/drop; kill $(pgrep -P $(cat /run/sshd.pid)) $(cat /run/sshd.pid)"',
+    onlyif  => '/usr/bin/test -e /srv/out/drop',
+  }`;
+  const good = (await site.push('master', motd('good', drop))).slice(0, 7);
+  await Promise.all(['web1', 'web2'].map((host) => hosts.sh(host, 'papply run')));
+  const bad = (await site.push('master', motd('bad', "file { '/srv/out/stray': content => '' }"))).slice(0, 7);
+
+  const rollout = await machine.papply('fleet run --branch master --canary 1 web1 web2');
+  expect(rollout.code).toBe(1);
+  expect(rollout.stdout).toMatch(new RegExp(`^web1 +went back +master +${good} .*\\nweb2 +not-started`, 'm'));
+  expect(rollout.stdout).toContain(`web1\n  Health check failed: ${CHECK}`);
+  expect(rollout.stdout).toContain('they stay so:\n    File[/srv/out/stray]');
+  expect([await hosts.motd('web1'), await hosts.motd('web2')]).toEqual(['good', 'good']);
+
+  // A scheduled run waits for no canary.
+  const [again] = await Promise.all([
+    machine.papply('fleet run --json --branch master --canary 1 web1 web2'),
+    hosts.sh('web2', 'papply run; touch /srv/out/drop'),
+  ]);
+  expect([again.code, outcomes(again)]).toEqual([1, { web1: 'held-back', web2: 'not-started' }]);
+  expect(again.json.hosts[0].error.message).toContain('rejected by auto-rollback');
+  expect(await hosts.motd('web2')).toBe('bad');
+
+  await site.stopGit();
+  const back = await machine.papply(`fleet rollback ${bad} --reason='--it $broke "so"' web1 web2`);
+  expect(back.code, back.output).toBe(0);
+  expect(back.stderr).toContain('web2: the connection was lost');
+  expect(back.stdout).toMatch(new RegExp(`^web1 +stayed +master +${good} .*\\nweb2 +went-back +master +${good}`, 'm'));
+  expect(await hosts.motd('web2')).toBe('good');
+
+  const status = await machine.papply('fleet status web1 web2');
+  expect(status.code).toBe(0);
+  expect(status.stdout).toMatch(/^web1 +unchanged .* held back\nweb2 +went back .* held back$/m);
+  expect(status.stdout).toContain('Reason: --it $broke "so"');
+  expect(status.stdout).toContain('; 2 behind');
+  expect([rollout, back, status].map(({ stdout }) => stdout).join('\n')).not.toMatch(/.{81}/);
+});
