@@ -88,6 +88,12 @@ function rollbackIn(applied: Deployed | undefined, { recovery, leaving }: Attemp
   return { from, to: back.release.commit, leftovers: leftovers(bad, back.digest ?? { changes: [], refreshes: [] }) };
 }
 
+/** A commit that was only standing in for a newer one is not what waits. */
+function heldFromNowOn({ wantedCommit, dir }: RunRecord, rejected: string): Partial<RunRecord> {
+  if (wantedCommit && wantedCommit !== rejected) return {};
+  return { heldBack: 'rejected', heldUntil: null, wantedCommit: dir ? null : rejected };
+}
+
 /** The counts are those of the way back, and the lists have all that happened. */
 function bothDigests(there: Digest | undefined, back: Digest | undefined): Digest | undefined {
   if (!there || !back) return back;
@@ -120,7 +126,7 @@ export async function conclude(
 
   const facts: Partial<RunRecord> = {
     ...(last ? releaseFacts(last.release) : NOT_APPLIED),
-    ...(recovery?.rejected && { heldBack: 'rejected', heldUntil: null }),
+    ...(recovery?.rejected && heldFromNowOn(known, recovery.from)),
     fallback: last !== undefined && last === second,
     rolledBack,
     health: (recovery ?? last)?.health ?? null,

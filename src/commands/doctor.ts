@@ -4,6 +4,7 @@ import { allowUnsignedFlag, withFolderFlags } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import { diagnose } from '../doctor/doctor.js';
 import { configFlags } from '../settings/explicit.js';
+import { keysIn } from '../settings/schema.js';
 import { diagnosisText } from '../ui/doctor.js';
 import { withProgress } from '../ui/progress.js';
 
@@ -15,7 +16,13 @@ export default class Doctor extends PapplyCommand {
     'It changes nothing, and exits 1 if a check fails. With --quiet it prints only the failures. It also finds what a former Puppet agent or a wrapper script left behind.';
   static override examples = ['papply doctor', 'papply doctor --branch canary', 'papply doctor --quiet'];
   static override flags = {
-    ...settingFlags([...SOURCE_KEYS.filter((key) => !UNUSED.includes(key)), 'reportUrl', 'puppetdb', 'interval']),
+    ...settingFlags([
+      ...SOURCE_KEYS.filter((key) => !UNUSED.includes(key)),
+      ...keysIn('health'),
+      'reportUrl',
+      'puppetdb',
+      'interval',
+    ]),
     ...jsonFlag,
     ...allowUnsignedFlag,
   };

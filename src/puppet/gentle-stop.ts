@@ -33,8 +33,9 @@ export async function holdUpShutdown(
   puppetPid: number,
   emit: Emit,
 ): Promise<void> {
-  const onStop = `${shellJoin(['touch', join(workspace.dir, REQUEST)])}; kill -TERM ${process.pid}`;
-  const script = `trap ${shellQuote(onStop)} TERM; flock --shared ${shellQuote(lockFile)} true & until wait; do :; done`;
+  const onStop = `${shellJoin(['touch', join(workspace.dir, REQUEST)])} 2>/dev/null\nkill -TERM ${process.pid}`;
+  // With a semicolon in it, systemd would log a complaint at each daemon-reload.
+  const script = `trap ${shellQuote(onStop)} TERM\nflock --shared ${shellQuote(lockFile)} true &\nuntil wait\ndo :\ndone`;
   // Units stop in the reverse of their order. A login's scope would signal dpkg itself.
   const login = ownUnit()?.match(/.*\.scope$/) ?? [];
   const properties = [

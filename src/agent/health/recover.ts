@@ -48,14 +48,11 @@ async function examineUnproved(options: DeployOptions, io: Io): Promise<Suspect 
   return found && { ...found, release };
 }
 
-function reject({ release, broken }: Suspect, paths: Paths, emit: Emit): boolean {
-  const reason = `it broke the health check ${someOf(
-    broken.map(({ name }) => `"${clip(name, 100)}"`),
-    3,
-  )}`;
+function reject({ release, broken }: Suspect, paths: Paths, emit: Emit): void {
+  const names = broken.map(({ name }) => `"${clip(name, 100)}"`);
+  const reason = `it broke the health check ${someOf(names, 3)}`;
   const rejection = { commit: release.commit, reason, by: 'auto-rollback', at: timeIn(0) };
   record(paths, { kind: 'rejected', rejection }, emit);
-  return true;
 }
 
 function staying({ release, health }: Suspect, why: string, hint: string): Recovery {
@@ -68,6 +65,25 @@ function afterwards({ health, failure }: Deployed): string {
   return failure ? `That did not go well either: ${failure.message}` : 'The machine is healthy again.';
 }
 
+/** The end of the story of a way back that Puppet applied. */
+function wentBack({ release }: Suspect, back: Deployed, rejected: boolean): Failure {
+  const arrival = `The machine went back to ${named(back.release)}.`;
+  if (rejected) {
+    const hint = 'Push a fix. To try this commit again: papply run --ignore-rejected';
+    return new Failure('apply', [`${named(release)} is rejected.`, arrival, afterwards(back)].join('\n'), { hint });
+  }
+  const outage = !back.failure && failingIn(back.health).length === 1;
+  const verdict = `That did not help, so it counts as an outage, and ${shortCommit(release.commit)} is not rejected.`;
+  const hint = 'The first run that reaches the repository tries it again.';
+  return new Failure('apply', [arrival, verdict, ...(outage ? [] : [afterwards(back)])].join('\n'), { hint, outage });
+}
+
+function stuck({ release }: Suspect, good: AppliedRelease, rejected: boolean, why: Failure | undefined): Failure {
+  const verdict = `${named(release)} ${rejected ? 'is rejected' : 'may be the cause'}.`;
+  const message = `${verdict}\nThe machine could not go back to ${shortCommit(good.commit)}: ${why?.message}`;
+  return new Failure('apply', message, { hint: 'Push a fix, or pin the machine to an earlier commit.' });
+}
+
 async function goBack(
   suspect: Suspect,
   good: AppliedRelease,
@@ -75,65 +91,26 @@ async function goBack(
   options: DeployOptions,
 ): Promise<Recovery> {
   const { release, broken } = suspect;
-  const { paths } = options;
   const { io } = job.recording;
   const from = release.commit;
-  const lostReach = broken.some(({ name }) => name === REACH_CHECK);
+  const reach = broken.some(({ name }) => name === REACH_CHECK);
   // Only the way back can tell a commit that cut the machine off from an outage.
-  const mayBeOutage = lostReach && broken.length === 1;
-  let rejected = !mayBeOutage && reject(suspect, paths, io.emit);
-  io.emit('warning', `${shortCommit(release.commit)} broke a health check. Going back to ${shortCommit(good.commit)}.`);
+  const isCertain = !reach || broken.length > 1;
+  if (isCertain) reject(suspect, options.paths, io.emit);
+  io.emit('warning', `${shortCommit(from)} broke a health check. Going back to ${shortCommit(good.commit)}.`);
 
-  const choice = await chooseWayBack(
-    release.commit,
-    good,
-    { puppet: job.launcher.puppet, node: job.choice.node },
-    options,
-    io,
-  );
-  const back =
-    choice.kind === 'ready' ? await deploy(choice.release, { ...job, choice, reach: lostReach }, options) : undefined;
-  const tell = (lines: string[], hint: string, outage = false): Failure =>
-    new Failure('apply', [failingText(broken), ...lines].join('\n'), { hint, outage });
+  const known = { puppet: job.launcher.puppet, node: job.choice.node };
+  const choice = await chooseWayBack(from, good, known, options, io);
+  const tried = choice.kind === 'ready' ? await deploy(choice.release, { ...job, choice, reach }, options) : undefined;
+  const back = tried?.touched ? tried : undefined;
+  const isCured = back?.health?.checks.some(({ name, ok }) => name === REACH_CHECK && ok) === true;
+  if (!isCertain && isCured) reject(suspect, options.paths, io.emit);
 
-  if (!back?.touched) {
-    const why = choice.kind === 'failed' ? choice.failure : back?.failure;
-    const lines = [
-      `${named(release)} ${rejected ? 'is rejected' : 'may be the cause'}.`,
-      `The machine could not go back to ${shortCommit(good.commit)}: ${why?.message}`,
-    ];
-    return {
-      from,
-      rejected,
-      health: suspect.health,
-      failure: tell(lines, 'Push a fix, or pin the machine to an earlier commit.'),
-    };
-  }
-  const wentBack = `The machine went back to ${named(back.release)}.`;
-  if (mayBeOutage && back.health?.checks.some(({ name, ok }) => name === REACH_CHECK && ok))
-    rejected = reject(suspect, paths, io.emit);
-  if (rejected) {
-    const hint = 'Push a fix. To try this commit again: papply run --ignore-rejected';
-    return {
-      from,
-      rejected,
-      back,
-      health: back.health,
-      failure: tell([`${named(release)} is rejected.`, wentBack, afterwards(back)], hint),
-    };
-  }
-  const onlyReach = !back.failure && failingIn(back.health).length === 1;
-  const lines = [
-    wentBack,
-    `That did not help, so it counts as an outage, and ${shortCommit(release.commit)} is not rejected.`,
-    ...(onlyReach ? [] : [afterwards(back)]),
-  ];
-  return {
-    from,
-    back,
-    health: back.health,
-    failure: tell(lines, 'The first run that reaches the repository tries it again.', onlyReach),
-  };
+  const rejected = isCertain || isCured;
+  const why = choice.kind === 'failed' ? choice.failure : tried?.failure;
+  const end = back ? wentBack(suspect, back, rejected) : stuck(suspect, good, rejected, why);
+  const failure = end.with({ message: `${failingText(broken)}\n${end.message}` });
+  return { from, rejected, back, health: (back ?? suspect).health, failure };
 }
 
 /** Goes back, once, if the commit that the machine is now on broke a check. `applied` is what this run applied. */
