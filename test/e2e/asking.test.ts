@@ -108,7 +108,10 @@ Value
   ]);
 });
 
-test('anyone can ask about a folder and saved facts, with no key', async () => {
+test('saved facts are asked about on a branch, and in a folder by anyone, with no key', async () => {
+  await site.git(
+    'sed -i s/8/16/ data/roles/web-gold.yaml; git commit -qam More; git push -q origin HEAD:refs/heads/canary',
+  );
   await machine.sh(`chmod 700 /srv/keys; useradd -m dev; chown -R dev ${COPY}`);
   const classifier = { pathInRepository: 'classify', answer: 'classes: []' };
   await machine.write(
@@ -117,8 +120,13 @@ test('anyone can ask about a folder and saved facts, with no key', async () => {
   );
   const asDev = (args) => machine.try(`runuser -u dev -- papply ${args} --dir ${COPY} --facts /srv/out/web2.json`);
 
-  const [replica, inside] = await Promise.all([asDev('lookup app::replica --json'), asDev('why /srv/out/tree/a/b')]);
+  const [workers, replica, inside] = await Promise.all([
+    machine.papply('lookup app::workers --branch canary --facts /srv/out/web2.json'),
+    asDev('lookup app::replica --json'),
+    asDev('why /srv/out/tree/a/b'),
+  ]);
 
+  expect(workers.stdout, workers.output).toBe('16\n');
   expect(inside.stderr).toMatch(/the folder \/srv\/out\/copy \(\w+ with uncommitted changes\)/);
   expect(JSON.parse(replica.stdout), replica.output).toMatchObject({
     ...{ node: 'web2', environment: 'canary', dirty: true, found: false, exitCode: 1 },
