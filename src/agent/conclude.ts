@@ -126,6 +126,8 @@ export async function conclude(
 
   const facts: Partial<RunRecord> = {
     ...(last ? releaseFacts(last.release) : NOT_APPLIED),
+    // A run that was held on another branch saw the tip of the wanted one, and not of this.
+    ...(last && last.release.branch !== known.branch && { tipCommit: null }),
     ...(recovery?.rejected && heldFromNowOn(known, recovery.from)),
     fallback: last !== undefined && last === second,
     rolledBack,

@@ -148,6 +148,9 @@ test('outside the window a new commit waits and drift is corrected, but a first 
   expect(await machine.nagios()).toBe('OK');
   expect((await machine.papply('plan')).stderr).toContain('waits for the window');
 
+  machine.push('canary', says('canary'));
+  expect(await machine.run('--branch canary')).toMatchObject({ branch: 'master', heldBack: 'window', tipCommit: null });
+
   expect((await machine.run('--ignore-window')).commit).toBe(waiting);
   expect((await machine.papply('rollback --json')).json.commit).toBe(good);
   const pinned = machine.push('master', says('pinned'));

@@ -14,8 +14,8 @@ import { currentIn } from './way-back.js';
 async function commitInHistory(session: Session): Promise<string> {
   const current = currentIn({ runs: await historyOf(session) });
   if (current) return current.commit;
-  throw new Failure('release', 'Its history shows no commit that it has applied. Nothing was pinned.', {
-    hint: 'Name one with "papply fleet pin REF", or stop its runs with "papply fleet disable".',
+  throw new Failure('release', 'Its history shows no applied commit. Nothing was pinned.', {
+    hint: 'Name one with "papply fleet pin REF", or use "papply fleet disable".',
   });
 }
 

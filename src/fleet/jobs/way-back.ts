@@ -32,8 +32,9 @@ export function newestArrivals(witnesses: readonly Witness[]): Map<string, strin
   const newest = new Map<string, string>();
   const seen = new Set<string>();
   for (const { key, run } of runs) {
-    // A commit that waits for a window has done no harm yet.
-    const commit = run.heldBack === 'window' ? run.commit : (run.wantedCommit ?? run.commit);
+    // A commit that waits for a window has done no harm yet, and a held one with no tip may be of another branch.
+    const onlyWanted = run.heldBack === 'window' || (run.heldBack && !run.tipCommit);
+    const commit = onlyWanted ? run.commit : (run.wantedCommit ?? run.commit);
     // The history may no longer show when a commit that a pin went back to first came.
     const wentBack = run.branchFrom === 'pin' && run.tipCommit === null;
     if (!commit || run.noop || wentBack || seen.has(key + commit)) continue;

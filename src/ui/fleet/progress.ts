@@ -7,8 +7,9 @@ import { countsText } from '../run.js';
 const oneLine = (text: string): string => clip(text.replace(/(?<!\s)\s*\n\s*/g, ' '), 300);
 
 function outcomeLine({ outcome, run, error }: HostOutcomeDetail): string {
-  // The whole story of a check or a hold is told at the end.
-  const message = run?.health || run?.heldBack ? error?.message.split('\n')[0] : error?.message;
+  // The whole story of a check or a rollback is told at the end.
+  const message =
+    run?.health || run?.heldBack || outcome === 'disabled' ? error?.message.split('\n')[0] : error?.message;
   const detail = message ?? (run?.resources && countsText(run.resources, run.noop));
   return detail ? `${outcome}: ${detail}` : outcome;
 }

@@ -89,10 +89,11 @@ function holds(results: readonly HostResult[]): string[] {
   ]);
 }
 
-function notes({ run, behind, waiting, disabled, pin, running, triedFolder }: HostResult): string {
+function notes({ run, behind, waiting, rejected, disabled, pin, running, triedFolder }: HostResult): string {
   const words = Object.entries({
     // Otherwise the outcome says so.
     unhealthy: run?.rolledBack && run.health?.ok === false,
+    rejected: rejected?.some(({ commit }) => run?.commit?.startsWith(commit)),
     behind: behind && !waiting,
     'held back': waiting,
     'tried folder': triedFolder,
@@ -120,7 +121,8 @@ function wasText(was: Disabled | Pin, { outcome, disabled, pin }: HostResult): s
 /** The result of disable, enable, pin or unpin. */
 export function fleetSteerText(results: readonly HostResult[]): string {
   const now = ({ disabled, pin, running }: HostResult): string | undefined => {
-    if (pin !== undefined) return pin ? `pinned to ${clip(pin.ref ?? '', 40)}` : 'not pinned';
+    if (pin !== undefined)
+      return pin ? `pinned to ${clip((pin.ref ?? '').replace(/^[0-9a-f]{40,}$/, shortCommit), 40)}` : 'not pinned';
     if (disabled === undefined) return undefined;
     return disabled ? `disabled${running ? ', but a run in progress will finish' : ''}` : 'enabled';
   };

@@ -46,5 +46,5 @@ test('a host of 1.0.0 is sent neither --until nor --current', async () => {
   expect(await sent(disableJob('Why', date), { lastSeen: null })).toBe(`disable --until=${date.toISOString()} -- Why`);
   expect(await sent(pinCurrentJob(), { lastSeen: null })).toMatch(/^pin --current --wait=\d+$/);
   expect(await sent(pinCurrentJob(date), {}, history)).toMatch(/^pin --for=3[56]\d\d -- applied$/);
-  await expect(sent(pinCurrentJob(), {})).rejects.toThrow('no commit that it has applied');
+  await expect(sent(pinCurrentJob(), {})).rejects.toThrow('no applied commit');
 });
