@@ -72,8 +72,14 @@ export function lastLines(text: string, count = 6): string {
   return clip(lines.slice(-count).join('\n'), 2000);
 }
 
+/** The name of a folder's snapshot, which stands where a commit would, stays whole. */
 export function shortCommit(commit: string): string {
-  return commit.slice(0, 7);
+  return /^snapshot-\w{12}$/.test(commit) ? commit : commit.slice(0, 7);
+}
+
+/** `0b6e4a1 "Raise the worker limit"`. */
+export function commitWithSubject(commit: string, subject: string | null): string {
+  return `${shortCommit(commit)}${subject ? ` "${clip(subject, 44)}"` : ''}`;
 }
 
 export function plural(count: number, noun: string): string {

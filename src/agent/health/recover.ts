@@ -10,7 +10,7 @@ import { timeIn } from '../../system/duration.js';
 import type { Emit, Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { passOver } from '../../system/passed-over.js';
-import { clip, shortCommit, someOf } from '../../system/text.js';
+import { clip, commitWithSubject, shortCommit, someOf } from '../../system/text.js';
 import { chooseWayBack } from '../choose/way-back.js';
 import type { Deployed, DeployJob, DeployOptions } from '../deploy.js';
 import { deploy } from '../deploy.js';
@@ -35,7 +35,7 @@ interface Suspect {
   broken: CheckOutcome[];
 }
 
-const named = ({ commit, subject }: Release): string => `${shortCommit(commit)} "${clip(subject, 44)}"`;
+const named = ({ commit, subject }: Release): string => commitWithSubject(commit, subject);
 
 /** A commit whose run was killed before its checks can have cut the machine off, so that later runs apply nothing. */
 async function examineUnproved(options: DeployOptions, io: Io): Promise<Suspect | undefined> {
