@@ -7,6 +7,7 @@ import { MEGABYTE, readAtMost } from '../system/files.js';
 import { clip, didYouMean } from '../system/text.js';
 import { parseYaml, withoutYamlComments, yamlReader } from '../system/yaml.js';
 import { type Entry, type Layer, parseLayer } from './layer.js';
+import { misreadCommand } from './misread-command.js';
 import { definitionOf, KEYS, type Key, keyNamed, nameOf } from './schema.js';
 
 /** A file with more is some other file, and is read no further. */
@@ -56,7 +57,10 @@ function cutAtComma(key: Key, node: unknown, where: string): Failure | undefined
 export function parseConfig(text: string, path: string): Layer {
   const { contents, error: malformed, lineOf } = parseYaml(text);
   const at = (offset?: number): string => `${path}, line ${lineOf(offset)}`;
-  const hint = 'Write one "name: value" on each line, and indent with spaces.';
+  const hint = [
+    'Write one "name: value" on each line, and indent with spaces.',
+    ...(malformed ? ['Put a value in single quotes if it holds ": ", or begins with a sign such as [.'] : []),
+  ].join('\n');
 
   const problems = malformed ? [usage(`${path}, line ${malformed.line}: ${malformed.message}.`, hint)] : [];
   if (!isMap(contents) && !isBlank(contents) && problems.length === 0) {
@@ -74,8 +78,8 @@ export function parseConfig(text: string, path: string): Layer {
     const twin = entries.find((entry) => entry.key === key);
     if (twin) return usage(`${line}: "${name}" is already set (${twin.where}).`, 'Keep one of the two.');
     if (isBlank(value) || !isNode(value)) return undefined;
-    const cut = cutAtComma(key, value, line);
-    if (cut) return cut;
+    const misread = key === 'healthCheck' ? misreadCommand(value, `${line}, ${name}`) : cutAtComma(key, value, line);
+    if (misread) return misread;
     const raw = rawValue.safeParse(plain(value));
     if (!raw.success)
       return usage(`${line}: "${name}" is nested too deeply.`, 'Put text that holds {}, [] or ": " in quotes.');
