@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { runsOf } from '../../src/agent/health/leftovers.js';
 import { newRecord } from '../../src/contract/run-record.js';
 import { openRunLog } from '../../src/state/history/log.js';
 import { entries, store } from '../../src/state/history/store.js';
@@ -51,4 +52,13 @@ test('a long log keeps its start and its end', () => {
   const text = readFileSync(file, 'utf8');
   expect(text.length).toBeLessThan(1_000_000);
   expect(text).toMatch(/^0 x[\s\S]*characters of the log are left out[\s\S]*\n49999 x+\n$/);
+});
+
+test('the run that went back to a commit is not counted among what that commit did', () => {
+  const places = pathsIn({ stateDir: scratchDir(), runDir: scratchDir() });
+  mkdirSync(places.history);
+  const own = { ...newRecord(), outcome: 'changed', commit: 'good' };
+  const back = { ...newRecord(), commit: 'good', rolledBack: { from: 'bad', to: 'good', leftovers: [] } };
+  for (const run of [own, back]) store(places, run, expect.unreachable);
+  expect(runsOf('good', places).map(({ id }) => id)).toEqual([own.id]);
 });

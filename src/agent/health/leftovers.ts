@@ -33,7 +33,8 @@ export function leftovers(bad: readonly Doings[], back: Doings): string[] {
 export function runsOf(commit: string, paths: Paths): ReadRecord[] {
   const real = records(entries(paths, 'history')).filter((run) => !run.noop && (run.snapshot ?? run.commit));
   const before = real.findIndex((run) => (run.snapshot ?? run.commit) !== commit);
-  return before < 0 ? real : real.slice(0, before);
+  // A run that went back to it also lists what the commit that it left had changed.
+  return (before < 0 ? real : real.slice(0, before)).filter((run) => !run.rolledBack);
 }
 
 export function leftoversText({ from, leftovers }: RolledBack): string {
