@@ -61,7 +61,7 @@ function assertWayBack(current: AppliedRelease, ledger: Ledger, options: RunOpti
   const pin = fixedPin(options, current.branch);
   if (pin)
     throw nothingRejected(
-      `This machine is pinned to ${pin.ref} (${describeHold(pin)}).`,
+      `This machine is pinned to ${pin.commit ? shortCommit(pin.commit) : pin.ref} (${describeHold(pin)}).`,
       'End the pin with "papply unpin", or move it with "papply pin --previous".',
     );
   if (options.source.repo && !current.folder && originOf(options.source) !== current.url)

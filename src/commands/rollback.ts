@@ -67,11 +67,13 @@ export default class Rollback extends RunCommand {
       if (record) announceEnd(record, io.emit, record.outcome === 'skipped');
       return record;
     };
-    const record = await withProgress({ ...settings, json: this.json }, work, (result) => result?.outcome === 'failed');
+    // A disabled or busy machine stays on the bad commit, which --quiet must not hide.
+    const isNews = (result?: ReadRecord): boolean => ['failed', 'disabled', 'busy'].includes(result?.outcome ?? '');
+    const record = await withProgress({ ...settings, json: this.json }, work, isNews);
     process.exitCode = record?.exitCode;
     const rejected = record && 'rejected' in record ? rejection.parse(record.rejected) : undefined;
     if (record && this.json) printJson(record);
-    else if (record && rejected && !settings.quiet)
+    else if (record && rejected && (!settings.quiet || isNews(record)))
       print(rollbackText(record, rejected, subjectOf(rejected.commit, settings.paths)));
   }
 }

@@ -7,14 +7,15 @@ import type { Io } from '../system/events.js';
 import { statIfExists } from '../system/files.js';
 import { shellQuote } from '../system/shell.js';
 import type { CheckResult } from './finding.js';
-import { failed, ok, skipped, warning } from './finding.js';
+import { failed, failedBy, ok, skipped, warning } from './finding.js';
 
-function resultOf({ name, ok: passed, missing, output }: Tried): CheckResult {
+function resultOf({ name, ok: passed, missing, refusal, output }: Tried): CheckResult {
   if (passed) return ok(`${name} passes`);
-  if (!missing)
-    return failed(`${name} fails: ${output}`, 'Mend the machine or the check. Until then, every run fails.');
-  const hint = 'Check its path, its run bit and its first line. A relative path starts at the top of the repository.';
-  return failed(`${name} cannot be started: ${output}`, hint);
+  if (refusal) return failedBy(refusal);
+  const said = output.replace(/^/gm, '  ');
+  if (!missing) return failed(`${name} fails:\n${said}`, 'Until the machine or the check is mended, runs fail.');
+  const hint = 'Check its path, its run bit and its first line.\nA relative path starts at the top of the repository.';
+  return failed(`${name} cannot be started:\n${said}`, hint);
 }
 
 /** Tries each check once, from `checkout`, the release that a run would try it from. */
@@ -31,7 +32,7 @@ export async function checkHealth(
     );
   if (checks.length === 0) {
     const none = health.autoRollback
-      ? 'Only the built-in check is set: that the repository stays in reach'
+      ? 'Only the built-in check is set: the repository is in reach'
       : 'No checks are set';
     return [ok(none), ...idle];
   }

@@ -58,13 +58,15 @@ function judgeAge(age: number, { warnAge, criticalAge }: AgeLimits): Finding[] {
 }
 
 export function healthOf(status: Status, limits: AgeLimits): Health {
-  const { lastRun, lastWholeRun, lastCheckAt, waiting, disabled, pin } = status;
+  const { lastRun, lastWholeRun, lastCheckAt, current, rejected, waiting, disabled, pin } = status;
   const held: Finding[] = [];
   if (waiting?.reason === 'rejected')
     held.push([
       'WARNING',
       `holding back the rejected ${waiting.commit ? `commit ${shortCommit(waiting.commit)}` : 'snapshot'}`,
     ]);
+  else if (current?.commit && !pin && rejected.some(({ commit }) => current.commit?.startsWith(commit)))
+    held.push(['WARNING', `still on the rejected commit ${shortCommit(current.commit)}`]);
   if (disabled) held.push(['WARNING', `disabled${disabled.reason ? `: ${disabled.reason}` : ''}`]);
   if (pin && !pin.ref) held.push(['WARNING', 'the pin file is damaged']);
   else if (pin && !pin.until && secondsSince(pin.at) > FORGOTTEN_PIN) {

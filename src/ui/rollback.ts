@@ -1,21 +1,39 @@
 import type { Rejection } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import { clip, printable, shortCommit } from '../system/text.js';
-/** What `papply rollback` says last. `subject` is that of the rejected commit. */
-export function rollbackText(record: ReadRecord, rejected: Rejection, subject: string | null): string {
-  const { rolledBack, branch, commit, outcome } = record;
-  const named = (id: string, words: string | null): string =>
-    `${shortCommit(id)}${words ? ` "${clip(words, 50)}"` : ''}`;
-  const stands = rolledBack
-    ? `Went back to ${named(rolledBack.to, record.subject)}.`
-    : outcome === 'skipped'
-      ? `This machine is not on it${commit ? `, and stays on ${shortCommit(commit)}` : ''}.`
-      : 'This machine is still on it. The next real run goes back.';
-  const lines = [
-    `Rejected ${named(rejected.commit, subject)}.`,
-    stands,
-    `Runs leave that commit out until ${branch ?? 'the branch'} moves to another.`,
+
+const named = (commit: string, subject: string | null): string =>
+  `${shortCommit(commit)}${subject ? ` "${clip(subject, 50)}"` : ''}`;
+
+/** Where the machine stands, and what comes next. */
+function standing(record: ReadRecord, rejected: string): string[] {
+  const { rolledBack, branch, commit, outcome, health } = record;
+  const lasts = [
+    `Runs leave ${rejected} out until ${branch ?? 'the branch'} moves to another commit.`,
     'To apply it after all: papply run --ignore-rejected',
   ];
-  return printable(lines.join('\n'));
+  if (rolledBack) {
+    const trouble = health?.ok === false ? 'The machine is unhealthy there.' : 'That run failed, as it says above.';
+    return [
+      `Went back to ${named(rolledBack.to, record.subject)}.`,
+      ...(outcome === 'failed' ? [trouble] : []),
+      ...lasts,
+    ];
+  }
+  if (outcome === 'skipped')
+    return [
+      `This machine is not on it${commit ? `, and stays on ${shortCommit(commit)}` : ''}.`,
+      'From now on, runs refuse it unless they have --ignore-rejected.',
+    ];
+  if (outcome === 'disabled')
+    return [
+      'This machine is still on it, and goes back in the first run once it is enabled.',
+      `To go back now: papply rollback ${rejected} --ignore-disabled`,
+    ];
+  return ['This machine is still on it. The next real run tries to go back.', ...lasts];
+}
+
+/** What `papply rollback` says last. `subject` is that of the rejected commit. */
+export function rollbackText(record: ReadRecord, { commit }: Rejection, subject: string | null): string {
+  return printable([`Rejected ${named(commit, subject)}.`, ...standing(record, shortCommit(commit))].join('\n'));
 }

@@ -7,7 +7,7 @@ import type { Shown } from '../state/history/find.js';
 import type { Emit } from '../system/events.js';
 import { EXIT } from '../system/failure.js';
 import { clip, plural, printable, shortCommit } from '../system/text.js';
-import { table } from './table.js';
+import { labelled, table } from './table.js';
 import { coloursFor, errorText } from './terminal.js';
 
 /** `1 changed, 0 failed, 310 resources`. */
@@ -96,10 +96,10 @@ export function commitCell({ commit, snapshot, baseCommit }: ReadRecord): string
 
 /** For the tables of `status` and `show`. */
 export function healthRows({ health, rolledBack }: ReadRecord): string[][] {
-  const failing = failingIn(health).map(({ name }) => ['Failing', clip(printable(name).replaceAll('\n', ' '), 66)]);
+  const failing = failingIn(health).map(({ name }) => clip(printable(name).replaceAll('\n', ' '), 66));
   return [
     ...(rolledBack ? [['Went back', `from ${shortCommit(rolledBack.from)}`]] : []),
-    ...(health?.ok ? [['Health', `${plural(health.checks.length, 'check')} passed`]] : failing),
+    ...(health?.ok ? [['Health', `${plural(health.checks.length, 'check')} passed`]] : labelled('Failing', failing)),
   ];
 }
 

@@ -24,7 +24,8 @@ export function describeSettings({ settings, origins }: Resolved): Described {
 function valueText(value: Raw | boolean | null): string {
   if (value === null || typeof value !== 'object') return String(value ?? '');
   const items = Array.isArray(value) ? value : Object.entries(value).map((pair) => pair.join('='));
-  return items.map((item) => (items.length > 1 && item.includes(' ') ? `"${item}"` : item)).join(' ');
+  const isUnclear = (item: string): boolean => item.includes('\n') || (items.length > 1 && item.includes(' '));
+  return items.map((item) => (isUnclear(item) ? JSON.stringify(item) : item)).join(' ');
 }
 
 export function settingsText({ file, settings }: Described): string {

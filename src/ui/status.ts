@@ -6,9 +6,10 @@ import type { Current, Running, Status } from '../contract/status.js';
 import { formatDuration, secondsSince } from '../system/duration.js';
 import { clip, printable, shortCommit } from '../system/text.js';
 import { codeText, countsText, healthRows, outcomeText } from './run.js';
-import { table } from './table.js';
+import { labelled, table } from './table.js';
 
 const DAY = 86_400;
+const MOST_ERROR_LINES = 8;
 
 const oneLine = (text: string, limit: number): string => clip(printable(text).replace(/\s*\n\s*/g, ' '), limit);
 
@@ -37,13 +38,21 @@ function runRow(label: string, run: ReadRecord): string[] {
   return [label, `${outcome}, ${ago(run.startedAt)} (${run.id})`];
 }
 
+function errorRows(message: string): string[][] {
+  const lines = printable(message)
+    .split('\n')
+    .filter((line) => line.trim() !== '');
+  const shown = lines.slice(0, MOST_ERROR_LINES).map((line) => clip(line, 300));
+  return labelled('Error', lines.length > shown.length ? [...shown, '… "papply show" has the rest.'] : shown);
+}
+
 function wholeRunRows(label: string, run: ReadRecord): string[][] {
   return [
     runRow(label, run),
     ['Code', codeText(run)],
     ...(run.resources ? [['Resources', countsText(run.resources, run.noop)]] : []),
     ...healthRows(run),
-    ...(run.error ? [['Error', oneLine(run.error.message, 300)]] : []),
+    ...(run.error ? errorRows(run.error.message) : []),
   ];
 }
 
@@ -71,6 +80,7 @@ function heldRows({ waiting, rejected, current }: Status): string[][] {
     ...matter.flatMap(({ commit, reason, ...hold }) => [
       ['Rejected', printable(`${shortCommit(commit)} (${describeHold({ ...hold, until: null })})`)],
       ...(reason ? [['', oneLine(reason, 200)]] : []),
+      ...(current?.commit?.startsWith(commit) ? [['', 'This machine is still on it.']] : []),
     ]),
   ];
 }

@@ -2,6 +2,11 @@ import { stripVTControlCharacters } from 'node:util';
 
 const widthOf = (cell: string): number => [...stripVTControlCharacters(cell)].length;
 
+/** Several lines as rows under one label. */
+export function labelled(label: string, lines: readonly string[]): string[][] {
+  return lines.map((line, index) => [index === 0 ? label : '', line]);
+}
+
 /** Rows as aligned columns. Cells may be coloured. */
 export function table(rows: readonly (readonly string[])[]): string {
   const widths: number[] = [];

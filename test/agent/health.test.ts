@@ -14,6 +14,9 @@ test('a check is tried again until it passes, one that hangs is stopped, and onl
   const late = checksOf(dir, 'test -e once || { touch once; false; }');
   expect(await runChecks(late, 30, signal)).toMatchObject([{ ok: true }]);
 
+  const [lines] = checksOf(dir, 'false\ntrue');
+  expect(await lines.attempt(30, signal)).toMatchObject({ ok: false });
+
   const [hangs, floods] = checksOf(dir, 'echo waiting; sleep 600', 'seq 1000000; exit 3');
   expect(await hangs.attempt(1, signal)).toMatchObject({ ok: false, output: 'waiting\nIt was stopped after 1s.' });
   expect((await floods.attempt(30, signal)).output).toMatch(/^999995\n.*\n1000000$/s);

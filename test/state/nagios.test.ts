@@ -24,6 +24,11 @@ test.each([
   ['a new pin', { pin: pin(1439) }, 'OK'],
   ['a forgotten pin', { pin: pin(1441) }, 'WARNING'],
   ['an old pin that will expire', { pin: pin(1441, ago(-1)) }, 'OK'],
+  [
+    'a machine that is still on a rejected commit',
+    { current: { commit: 'abcdef12' }, rejected: [{ commit: 'abcdef1' }] },
+    'WARNING',
+  ],
   ['no run', { lastWholeRun: null }, 'UNKNOWN'],
 ])('%s', (_, facts, state) => {
   const status = { lastWholeRun: run(), lastCheckAt: null, running: null, disabled: null, pin: null, ...facts };

@@ -22,6 +22,8 @@ export interface Try {
   output: string;
   /** It could not be started at all. */
   missing?: boolean;
+  /** Why papply would not start it. */
+  refusal?: Failure;
   hung?: boolean;
 }
 
@@ -43,11 +45,13 @@ const CANNOT_START = [126, 127];
 export const hungFor = (seconds: number): string => `It was stopped after ${formatDuration(seconds)}.`;
 
 function commandCheck(name: string, command: string, cwd: string): HealthCheck {
+  // Of several lines, the shell would let only the last one count.
+  const script = `exec >&2; ${command.includes('\n') ? 'set -e; ' : ''}${command}`;
   return {
     name,
     async attempt(timeout, signal) {
       // Only the end of stderr is kept, however much a check prints.
-      const { ok, code, stderr, limit } = await exec('/bin/sh', ['-c', `exec >&2; ${command}`], {
+      const { ok, code, stderr, limit } = await exec('/bin/sh', ['-c', script], {
         cwd,
         timeout,
         signal,
@@ -60,8 +64,9 @@ function commandCheck(name: string, command: string, cwd: string): HealthCheck {
   };
 }
 
-function refusedCheck(name: string, { message, hint }: Failure): HealthCheck {
-  return { name, attempt: async () => ({ ok: false, output: `${message}\n${hint}`, missing: true }) };
+function refusedCheck(name: string, refusal: Failure): HealthCheck {
+  const { message, hint } = refusal;
+  return { name, attempt: async () => ({ ok: false, output: `${message}\n${hint}`, missing: true, refusal }) };
 }
 
 /** The files of health.d that are meant as checks, whether or not they have a run bit. */

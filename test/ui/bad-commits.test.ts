@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { newRecord } from '../../src/contract/run-record.js';
+import { rollbackText } from '../../src/ui/rollback.js';
+import { settingsText } from '../../src/ui/settings.js';
+import { statusText } from '../../src/ui/status.js';
+
+const [BAD, GOOD] = ['b'.repeat(40), 'a'.repeat(40)];
+const rejection = { commit: BAD, reason: null, by: 'root', at: newRecord().startedAt };
+const run = (facts) => ({ ...newRecord(), branch: 'master', commit: GOOD, ...facts });
+const rolledBack = { from: BAD, to: GOOD, leftovers: [] };
+
+test.each([
+  [{ outcome: 'changed', rolledBack }, 'Went back to aaaaaaa.\nRuns leave bbbbbbb out until master moves'],
+  [{ rolledBack, health: { ok: false, checks: [] } }, 'The machine is unhealthy there.'],
+  [{ outcome: 'skipped' }, 'stays on aaaaaaa.\nFrom now on, runs refuse it'],
+  [{ outcome: 'disabled' }, 'To go back now: papply rollback bbbbbbb --ignore-disabled'],
+  [{ outcome: 'failed' }, 'This machine is still on it.'],
+])('rollback says where the machine stands, within 80 columns: %#', (facts, words) => {
+  const text = rollbackText(run(facts), rejection, null);
+  expect(text).toContain(words);
+  expect(text).not.toMatch(/.{81}/);
+});
+
+test('status keeps the lines of an error, and says when the machine is still on a rejected commit', () => {
+  const message = `Health check failed: shop\n  no answer\n${'more\n'.repeat(20)}`;
+  const lastWholeRun = run({ commit: BAD, error: { stage: 'apply', message, hint: null } });
+  const text = statusText({ lastWholeRun, current: { commit: BAD }, rejected: [rejection] });
+  expect(text).toMatch(/^Error +Health check failed: shop\n +no answer\n( +more\n){6} +… "papply show" has the rest/m);
+  expect(text).toMatch(/^Rejected +bbbbbbb .*\n +This machine is still on it/m);
+});
+
+test('config shows a check of several lines in one row', () => {
+  const settings = { 'health-check': { value: ['a\nb', 'grep "c d"'], source: 'flag', where: null } };
+  expect(settingsText({ file: 'FILE', settings })).toContain(String.raw`"a\nb" "grep \"c d\""`);
+});
