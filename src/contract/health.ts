@@ -9,7 +9,7 @@ export const healthReport = openObject({ ok: z.boolean(), checks: z.array(checkO
 export type HealthReport = z.infer<typeof healthReport>;
 
 /** The name of the one check that is built in. */
-export const REACH_CHECK = 'the repository is in reach';
+export const REACH_CHECK = 'access to the repository';
 
 export function failingIn(health: HealthReport | null | undefined): CheckOutcome[] {
   return health?.checks.filter(({ ok }) => !ok) ?? [];

@@ -31,9 +31,7 @@ export async function checkHealth(
       warning(`${file} is not executable, so it is no check.`, 'Give it its run bit:', `chmod +x ${shellQuote(file)}`),
     );
   if (checks.length === 0) {
-    const none = health.autoRollback
-      ? 'Only the built-in check is set: the repository is in reach'
-      : 'No checks are set';
+    const none = health.autoRollback ? 'Only the built-in check is set: access to the repository' : 'No checks are set';
     return [ok(none), ...idle];
   }
   if (!checkout) return [skipped('It needs a release to run the checks from.'), ...idle];

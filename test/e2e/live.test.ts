@@ -238,7 +238,7 @@ test('a commit that breaks a service, and one that cuts off the git server, are 
   await machine.push(site('/bin/sleep 602', true));
   const cut = await machine.papply('run --json');
   expect(cut.json, cut.output).toMatchObject({ exitCode: 1, commit: good, heldBack: 'rejected', health: { ok: true } });
-  expect(cut.json.error.message).toContain('Health check failed: the repository is in reach');
+  expect(cut.json.error.message).toContain('Health check failed: access to the repository');
   expect(await machine.sh('grep ^status: /var/cache/puppet/state/last_run_report.yaml')).toBe('status: failed');
 
   await machine.push(`${site('/bin/false')} file { '/srv/out/stray': content => '' }`);
