@@ -60,6 +60,8 @@ export function skipped(known: RunRecord, paths: Paths): RunRecord {
 export interface Attempts {
   first?: Deployed;
   second?: Deployed;
+  /** The one of those that Puppet began to apply. */
+  applied?: Deployed;
   recovery?: Recovery;
   /** The rejected commit that the machine was on, if these were to take it off that. */
   leaving?: string;
@@ -73,15 +75,19 @@ function failureOf({ choice }: DeployJob, { first, second, recovery }: Attempts)
   const failure = second?.failure?.noFallback ? second.failure : own;
   const { health } = second ?? first ?? {};
   if (!recovery) return health?.ok === false ? unhealthy(health, failure) : failure;
-  return failure
-    ? recovery.failure.with({
-        message: `${failure.message}
-${recovery.failure.message}`,
-      })
-    : recovery.failure;
+  if (!failure) return recovery.failure;
+  return recovery.failure.with({ message: `${failure.message}\n${recovery.failure.message}` });
 }
 
-function rollbackIn(applied: Deployed | undefined, { recovery, leaving }: Attempts, paths: Paths): RolledBack | null {
+/** Whether Puppet's last report tells of the run's failure. It is green if only the checks failed. */
+function isReported({ first, second, applied, recovery }: Attempts): boolean {
+  const last = recovery?.back ?? applied;
+  if (!last) return first?.reported === true;
+  // A fallback's report fails on purpose.
+  return last.reported && (last === second || last.failure !== undefined);
+}
+
+function rollbackIn({ applied, recovery, leaving }: Attempts, paths: Paths): RolledBack | null {
   const [from, back] = recovery?.back ? [recovery.from, recovery.back] : [leaving, applied];
   if (!from || !back || back.release.commit === from) return null;
   const bad = [...runsOf(from, paths), ...(recovery?.back && applied?.digest ? [applied.digest] : [])];
@@ -109,19 +115,16 @@ export async function conclude(
 ): Promise<RunRecord> {
   const { choice } = job;
   const { emit } = job.recording.io;
-  const { first, second, recovery } = attempts;
-  const applied = [first, second].find((each) => each?.touched);
+  const { first, second, applied, recovery } = attempts;
   const last = recovery?.back ?? applied;
   const failure = failureOf(job, attempts);
   const { tried } = options.source;
-  // Puppet's report is green if only the checks failed.
-  const reported = (last ?? first)?.reported && (!last || last === second || last.failure);
   // A folder that could not even be tried says nothing of the machine.
-  if (failure && !reported && (applied || !tried)) await announceFailure(failure, job, options);
+  if (failure && !isReported(attempts) && (applied || !tried)) await announceFailure(failure, job, options);
   if (choice.kind === 'ready' && first?.digest?.noop === false) noteOneOff(choice, options, emit);
   if (tried && applied && currentOf(readLedger(options.paths))?.tried && !applied.digest?.noop)
     noteTrialEnds(choice.node, options, emit);
-  const rolledBack = rollbackIn(applied, attempts, options.paths);
+  const rolledBack = rollbackIn(attempts, options.paths);
   if (rolledBack?.leftovers.length) emit('notice', leftoversText(rolledBack));
 
   const facts: Partial<RunRecord> = {

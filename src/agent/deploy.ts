@@ -29,8 +29,8 @@ export interface DeployJob {
   choice: Exclude<Choice, { kind: 'skip' }>;
   /** Why this is the fallback. */
   reason?: string;
-  /** For a way back: whether to see that the repository is in reach afterwards. */
-  reach?: boolean;
+  /** Set when auto-rollback goes back. `reach` asks whether the repository is in reach afterwards. */
+  wayBack?: { reach: boolean };
 }
 
 export interface Deployed extends Applied, Partial<Examination> {
@@ -52,29 +52,38 @@ const notStarted = (error: unknown): Applied => ({
   failure: asFailure(error, 'release'),
 });
 
-function resultOf({ touched, digest, failure, health, broken = [] }: Checked, trial: boolean): ApplyResult {
+function resultOf({ touched, digest, failure, health, baseline, broken = [] }: Checked, trial: boolean): ApplyResult {
   if (!touched || digest?.noop) return 'untouched';
   if (trial || (failure && isFromSignal(failure.exitCode))) return 'partial';
-  if (broken.length > 0) return 'suspect';
+  // Checks that pass on half a catalog do not clear a commit.
+  if (broken.length > 0 || (baseline && !digest?.completed)) return 'suspect';
   // A server that is down says nothing against the release that the machine went back to.
   return failure || failingIn(health).some(({ name }) => name !== REACH_CHECK) ? 'failed' : 'whole';
 }
 
+/** Who chose the release, and whether by a name that need not be on its branch. One that stands in keeps what it had. */
+function howChosen(
+  { commit, tip }: Release,
+  { choice: { held, request }, reason }: DeployJob,
+  { refAsked }: DeployOptions['request'],
+): Pick<ChosenRelease, 'from' | 'detour'> {
+  if (held?.reason) return { from: held.stay.from };
+  const from = request?.from ?? null;
+  if (reason) return { from };
+  const isNamed = request?.ref !== undefined && (from === 'pin' || refAsked);
+  return { from, detour: isNamed && commit !== tip };
+}
+
 /** New code is applied only once the ledger has it on disk, or a reboot could bring the older code back. */
 function begin(
-  release: Release & Pick<ChosenRelease, 'baseline'>,
-  { choice, recording, reason }: DeployJob,
+  release: Release,
+  baseline: Baseline | undefined,
+  job: DeployJob,
   { paths, request, source }: DeployOptions,
 ): void {
-  const from = choice.held?.reason ? choice.held.stay.from : (choice.request?.from ?? null);
-  const named = choice.request?.ref !== undefined && (from === 'pin' || request.refAsked);
-  const detour = reason || choice.held?.reason ? undefined : named && release.commit !== release.tip;
+  const chosen = { ...release, ...howChosen(release, job, request), baseline, tried: source.tried || undefined };
   const isNew = fallbackOf(readLedger(paths), release.url, release.branch)?.id !== release.id;
-  const stored = record(
-    paths,
-    { kind: 'began', release: { ...release, from, detour, tried: source.tried || undefined } },
-    recording.io.emit,
-  );
+  const stored = record(paths, { kind: 'began', release: chosen }, job.recording.io.emit);
   if (stored || !isNew) return;
   throw new Failure('release', `Cannot write to the state directory ${paths.stateDir}, so no new code is applied.`, {
     hint: 'Free some space there, or mount it read-write.',
@@ -101,26 +110,22 @@ function checkHealth(
 async function applyForReal(release: Release, job: DeployJob, options: DeployOptions, start: Apply): Promise<Checked> {
   const { paths } = options;
   const { io, note } = job.recording;
-  const { choice } = job;
+  const { choice, wayBack } = job;
   const fetched = choice.revision !== undefined && choice.revision.found !== 'here';
-  const { baseline, resumed } =
-    choice.held?.reason === 'rejected' ? {} : await baselineFor(release, fetched, options, io);
+  const { baseline, resumed } = wayBack ? {} : await baselineFor(release, fetched, options, io);
   const undo = undoFor(release, paths);
   const untouched = writeUndo(paths, undo, io.emit);
   const { trial } = note({ ...releaseFacts(release), noop: false });
   const applied = await during('release', () => {
-    begin({ ...release, baseline }, job, options);
+    begin(release, baseline, job, options);
     return start(publish(release, options.layout, paths.environments), untouched);
   }).catch((error: unknown) => ({ ...notStarted(error), touched: !existsSync(untouched) }));
 
   let checked: Checked = { ...applied, baseline };
   if (['whole', 'failed'].includes(resultOf(applied, trial))) {
     const changed = resumed || applied.digest?.resources.changed !== 0;
-    const reach = job.reach ?? (changed && baseline?.reachable === true);
-    checked = {
-      ...checked,
-      ...(await checkHealth({ ...applied, release }, { baseline, reach, changed }, job, options)),
-    };
+    const reach = wayBack?.reach ?? (changed && baseline?.reachable === true);
+    checked = { ...checked, ...(await checkHealth({ ...applied, release }, { baseline, reach }, job, options)) };
   }
 
   const result = resultOf(checked, trial);
@@ -128,7 +133,7 @@ async function applyForReal(release: Release, job: DeployJob, options: DeployOpt
     takeBack(undo, paths, io.emit);
     note({ ...NOT_APPLIED, noop: null });
   } else {
-    const key = job.reason ? undefined : changeKey(release, job.choice.node, job.launcher.puppet, options);
+    const key = job.reason ? undefined : changeKey(release, choice.node, job.launcher.puppet, options);
     record(paths, { kind: 'ended', result, key }, io.emit);
     if (result === 'whole' && choice.node) keepAnswer(choice.node, paths, io.emit);
   }

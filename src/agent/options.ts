@@ -67,8 +67,8 @@ export interface ConfigFacts {
   restraints: Restraints;
   /** This is the machine's usual run, whatever its flags. */
   scheduled?: boolean;
-  /** The settings as the file has them now. */
-  reread?: () => Options<'source' | 'health' | 'config'>;
+  /** Lends `work` the settings as the file has them now, with their proxy. */
+  reread?: <T>(work: (now: Options<'source' | 'health' | 'config'>) => Promise<T>) => Promise<T>;
 }
 
 /** The settings in groups. Each step of a run takes only those that it uses. */

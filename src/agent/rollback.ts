@@ -1,4 +1,4 @@
-import type { Rejection } from '../contract/hold.js';
+import type { Pin, Rejection } from '../contract/hold.js';
 import { describeHold, newHold } from '../contract/hold.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { newRecord } from '../contract/run-record.js';
@@ -57,13 +57,16 @@ function commitMeant(named: string | undefined, ledger: Ledger, paths: Paths): s
   return known.find((commit) => commit.startsWith(start)) ?? start;
 }
 
+function refusalFor(pin: Pin): Failure {
+  return nothingRejected(
+    pin.ref
+      ? `This machine is pinned to ${pin.commit ? shortCommit(pin.commit) : pin.ref} (${describeHold(pin)}).`
+      : 'The pin file is damaged.',
+    'End the pin with "papply unpin", or move it with "papply pin --previous".',
+  );
+}
+
 function assertWayBack(current: AppliedRelease, ledger: Ledger, options: RunOptions): void {
-  const pin = fixedPin(options, current.branch);
-  if (pin)
-    throw nothingRejected(
-      `This machine is pinned to ${pin.commit ? shortCommit(pin.commit) : pin.ref} (${describeHold(pin)}).`,
-      'End the pin with "papply unpin", or move it with "papply pin --previous".',
-    );
   if (options.source.repo && !current.folder && originOf(options.source) !== current.url)
     throw nothingRejected(
       `This machine last applied code from ${current.url}.`,
@@ -82,6 +85,9 @@ function reject(rejection: Rejection, options: RunOptions, emit: Emit): { reject
   const ledger = readLedger(paths);
   const current = lastApplied(ledger);
   const isOnIt = current?.commit.startsWith(rejection.commit) === true;
+  const pin = fixedPin(options, current?.branch);
+  // A pin that no run has followed yet would apply the commit all the same.
+  if (pin && (isOnIt || pin.commit?.startsWith(rejection.commit))) throw refusalFor(pin);
   if (current && isOnIt) assertWayBack(current, ledger, options);
   if (!record(paths, { kind: 'rejected', rejection }, emit))
     emit('warning', 'A reboot would lose this rejection, until a run can write to the disk.');
@@ -109,11 +115,10 @@ export async function rollBack(request: RollbackRequest, options: RunOptions, io
       return result;
     },
   );
-  if (!isOnIt)
-    return {
-      ...skipped({ ...draft, seconds: 0, branch: currentOf(readLedger(paths))?.branch ?? null }, paths),
-      rejected,
-    };
+  if (!isOnIt) {
+    const branch = currentOf(readLedger(paths))?.branch ?? null;
+    return { ...skipped({ ...draft, seconds: 0, branch }, paths), rejected };
+  }
   const atOnce = { ...policy, goBackFrom: commit, splay: false, ifChanged: false };
   return { ...(await run({ ...options, policy: atOnce }, io)), rejected };
 }

@@ -4,6 +4,7 @@ import type { Launcher } from '../puppet/launch.js';
 import { withLauncher } from '../puppet/launch.js';
 import type { Recording } from '../state/history/recorder.js';
 import { recorded } from '../state/history/recorder.js';
+import type { Ledger } from '../state/ledger/ledger.js';
 import { lastApplied, rejectionOf, standingOf } from '../state/ledger/ledger.js';
 import { readLedger, record } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';
@@ -16,7 +17,7 @@ import { skipRules } from './choose/skip.js';
 import { chooseWayBack } from './choose/way-back.js';
 import type { Attempts } from './conclude.js';
 import { conclude, skipped } from './conclude.js';
-import type { DeployJob } from './deploy.js';
+import type { Deployed, DeployJob } from './deploy.js';
 import { deploy } from './deploy.js';
 import { fallbackFor } from './fallback.js';
 import { recover } from './health/recover.js';
@@ -29,11 +30,8 @@ function chooseFor(
   skip: SkipRules,
   options: RunOptions,
 ): Promise<Choice> {
-  const {
-    policy: { goBackFrom },
-    config,
-    paths,
-  } = options;
+  const { policy, config, paths } = options;
+  const { goBackFrom } = policy;
   const stay = goBackFrom && !config.failure && standingOf(readLedger(paths));
   if (stay) return chooseWayBack(goBackFrom, stay, { puppet }, options, io);
   return choose(
@@ -43,6 +41,12 @@ function chooseFor(
   );
 }
 
+/** The rejected commit that the machine was on, if `applied` is the good release that takes its place. */
+function rejectedLeft(before: Ledger, applied: Deployed | undefined): string | undefined {
+  const was = lastApplied(before)?.commit;
+  return was && rejectionOf(before, was) && applied?.release.id === standingOf(before)?.id ? was : undefined;
+}
+
 async function applyChoice(job: DeployJob, known: RunRecord, options: RunOptions): Promise<Attempts> {
   const { choice } = job;
   const { io } = job.recording;
@@ -50,15 +54,16 @@ async function applyChoice(job: DeployJob, known: RunRecord, options: RunOptions
   const first = choice.kind === 'ready' ? await deploy(choice.release, job, options) : undefined;
   const fallback = await fallbackFor(choice, first, options, io);
   const second = fallback && (await deploy(fallback.release, { ...job, reason: fallback.reason }, options));
-  if (isNoop(options.puppet, job.launcher.puppet.conf) || options.source.tried) return { first, second };
-
-  if (first?.touched && options.policy.ignoreRejected)
-    record(options.paths, { kind: 'accepted', commit: first.release.commit }, io.emit);
   const applied = [first, second].find((each) => each?.touched);
+  if (isNoop(options.puppet, job.launcher.puppet.conf) || options.source.tried) return { first, second, applied };
+
+  // The wanted commit, even if a window has it wait.
+  if (choice.kind === 'ready' && first?.touched && options.policy.ignoreRejected)
+    record(options.paths, { kind: 'accepted', commit: choice.revision.commit }, io.emit);
   const recovery = known.trial ? undefined : await recover(applied, job, options);
-  const was = lastApplied(before)?.commit;
-  const wentBack = was && rejectionOf(before, was) && applied?.release.id === standingOf(before)?.id;
-  return { first, second, recovery, leaving: wentBack ? was : undefined };
+  // Another run can get in between a rejection and the run of `papply rollback`.
+  const leaving = rejectedLeft(before, applied) ?? options.policy.goBackFrom;
+  return { first, second, applied, recovery, leaving };
 }
 
 async function chooseAndApply(

@@ -1,5 +1,5 @@
 import { Command, Errors, Flags, type Interfaces } from '@oclif/core';
-import { proxyVariables } from '../settings/proxy.js';
+import { useProxy } from '../settings/proxy.js';
 import { type Given, type Resolved, resolveSettings } from '../settings/resolve.js';
 import { asFailure, type Failure, usage } from '../system/failure.js';
 import { showPassedOver } from '../ui/plain-io.js';
@@ -32,7 +32,7 @@ export abstract class PapplyCommand extends Command {
   protected resolve(flags: Given['flags'], more: Partial<Given> = {}): Resolved {
     const resolved = resolveSettings({ flags, passthrough: this.passthrough, ...more });
     showPassedOver(resolved.settings);
-    Object.assign(process.env, proxyVariables(resolved.settings));
+    useProxy(resolved.settings);
     return resolved;
   }
 

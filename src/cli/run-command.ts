@@ -1,8 +1,9 @@
 import { Flags } from '@oclif/core';
 import { startInBackground } from '../agent/background.js';
-import type { ConfigFacts, Options } from '../agent/options.js';
+import type { ConfigFacts } from '../agent/options.js';
 import type { ReadRecord, RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
+import { useProxy } from '../settings/proxy.js';
 import type { Given, Resolved } from '../settings/resolve.js';
 import type { Io } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
@@ -20,10 +21,15 @@ export const sharedRunFlags = {
 export abstract class RunCommand extends PapplyCommand {
   /** What a run needs to know of the config file, beyond its settings. */
   protected configFacts(resolved: Resolved, flags: Given['flags'], more: Partial<Given>): ConfigFacts {
-    const reread = (): Options<'source' | 'health' | 'config'> => {
+    const reread: ConfigFacts['reread'] = async (work) => {
       const now = this.resolve(flags, more);
       const { source, health, config } = runOptions(now);
-      return { source, health, config: { ...config, failure: now.fileProblems[0] } };
+      try {
+        return await work({ source, health, config: { ...config, failure: now.fileProblems[0] } });
+      } finally {
+        // A way back must not go through the proxy of the commit that it undoes.
+        useProxy(resolved.settings);
+      }
     };
     return { ...runOptions(resolved).config, failure: configFailure(resolved), reread };
   }

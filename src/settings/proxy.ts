@@ -21,6 +21,17 @@ export function proxyVariables(settings: ProxySettings): Record<string, string> 
   return Object.fromEntries(pairs);
 }
 
+const STARTED_WITH = { ...process.env };
+
+/** Has this process and its children use the proxy of these settings, and forget that of any earlier ones. */
+export function useProxy(settings: ProxySettings): void {
+  const wanted = { ...STARTED_WITH, ...proxyVariables(settings) };
+  for (const name of PROXY_VARIABLES) {
+    if (wanted[name] === undefined) delete process.env[name];
+    else process.env[name] = wanted[name];
+  }
+}
+
 /** The proxy that this process was started with, as settings. A timer or cron would not pass it on. */
 export function inheritedProxy(env: Environment): ProxySettings {
   const read = (name: string): string | undefined => env[name] || env[name.toUpperCase()];

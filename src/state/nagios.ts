@@ -38,9 +38,10 @@ function failureText({ fallback, noop, error, health, rolledBack }: ReadRecord):
 
 function judgeRun(run: ReadRecord): Finding[] {
   if (outcomeOf(run) !== 'failed') return [];
-  const { error, outageSince } = run;
+  const { error, outageSince, rolledBack, fallback } = run;
   const what = failureText(run);
-  if (!outageSince) return [['CRITICAL', what]];
+  // What looks like an outage just after a commit may be harm that going back could not undo.
+  if (!outageSince || (rolledBack && !fallback)) return [['CRITICAL', what]];
   const server = error?.stage === 'classify' ? 'the classifier' : 'git';
   const lasted = Math.abs(secondsSince(outageSince));
   return [

@@ -38,6 +38,11 @@ test('of health.d, executables count, and one that others could change fails wit
   ]);
 });
 
+test('a password in a URL stays out of the name of a check', () => {
+  const [{ name }] = checksOf(scratchDir(), 'curl -f https://probe:secret@shop.example.test/');
+  expect(name).toBe('curl -f https://probe:***@shop.example.test/');
+});
+
 test('other users see neither the arguments nor the output of a check', () => {
   const names = ['nginx', 'mysqladmin -psecret ping', 'TOKEN=secret bin/check'];
   const { checks } = withoutDetails({

@@ -5,6 +5,9 @@ import { BROKEN, QuickMachine, says } from '../support/quick.js';
 const CHECK = 'cat ~/out/motd; ! grep -q bad ~/out/motd';
 const GUARDED = { branch: 'master', 'health-check': CHECK, 'health-wait': 0, 'auto-rollback': true };
 
+/** The status as the last command left it for other users, which takes no process to read. */
+const published = (machine) => JSON.parse(machine.read(`${machine.state}/status.json`));
+
 async function onGoodCommit(settings = GUARDED, files = says('good')) {
   const machine = new QuickMachine(settings);
   const good = machine.push('master', files, 'The good one');
@@ -28,12 +31,13 @@ test('a commit that breaks a check is undone, and held back until the branch mov
   expect(await machine.run('--polling --if-changed')).toMatchObject({ exitCode: 0, commit: good, rolledBack: null });
   expect(await machine.run('--if-changed')).toMatchObject({ outcome: 'skipped', heldBack: 'rejected' });
   expect((await machine.papply('status --check')).stdout).toMatch(/^PAPPLY WARNING - holding back the rejected commit/);
-  expect((await machine.status()).rejected).toMatchObject([{ commit: bad, by: 'auto-rollback' }]);
+  expect(published(machine).rejected).toMatchObject([{ commit: bad, by: 'auto-rollback' }]);
 
   // Neither a lost ledger nor an outage brings it back, but a pin does, and is not overruled.
   machine.remove(`${machine.state}/applied.json`);
   expect(await machine.run(`--ref ${bad}`)).toMatchObject({ commit: good, heldBack: 'rejected' });
   await machine.papply(`pin ${bad}`);
+  expect((await machine.papply(`rollback ${bad}`)).stderr).toMatch(/is pinned to .*Nothing was rejected/s);
   expect((await machine.run()).error.message).toContain('This machine is pinned, so it stays');
   await machine.papply('unpin');
   machine.stopGit();
@@ -57,12 +61,17 @@ test('no commit is blamed for what was failing, and with nowhere to go the machi
   await machine.run();
 
   machine.write('out/sick', '');
+  machine.remove(`${machine.state}/releases`);
   const innocent = machine.push('master', says('innocent'));
   expect(await machine.run()).toMatchObject({ exitCode: 1, commit: innocent, rolledBack: null, health: { ok: false } });
-  expect(await machine.status()).toMatchObject({ rejected: [], current: { good: false } });
+  expect(published(machine)).toMatchObject({ rejected: [], current: { good: false } });
   expect((await machine.papply('status --prometheus')).stdout).toContain('papply_healthy 0');
 
+  // The checks pass after half a catalog, which clears nothing.
   machine.remove('out/sick');
+  machine.push('master', says('half', { dies: true }));
+  expect(await machine.run()).toMatchObject({ exitCode: 1, health: { ok: true } });
+  machine.write('out/sick', '');
   machine.push('master', says('for good', { files: { 'out/sick': '' } }));
   const { stderr } = await machine.papply('run');
   expect(stderr).toMatch(/Only \w+ changed these.*\n {2}File\[out\/sick\].*still unhealthy/s);
@@ -74,6 +83,8 @@ test('neither a tagged run nor a kill during the checks lets a bad commit pass, 
   const { machine, good } = await onGoodCommit({ ...GUARDED, 'health-check': [CHECK, wait], fallback: false });
   const bad = machine.push('master', says('bad'));
   expect(await machine.run('--tags motd')).toMatchObject({ exitCode: 0, commit: bad, health: null });
+  const refused = machine.push('master', says('refused'));
+  await machine.papply(`rollback ${refused}`);
 
   machine.write('out/pause', '');
   const { child, ended } = machine.start('run');
@@ -86,27 +97,35 @@ test('neither a tagged run nor a kill during the checks lets a bad commit pass, 
   expect((await machine.status()).current).toMatchObject({ commit: bad, good: false });
 
   expect(await machine.run()).toMatchObject({ exitCode: 1, rolledBack: { from: bad, to: good } });
-  expect((await machine.status()).rejected).toMatchObject([{ commit: bad }]);
+  expect(published(machine).rejected).toMatchObject([{ commit: bad }, { commit: refused }]);
 });
 
-test('a commit that takes the repository out of the config is rejected, and one that meets an outage is not', async () => {
-  const machine = new QuickMachine({ ...GUARDED, 'health-check': [] });
+test('a commit that takes the repository out of the config is rejected, and one that meets an outage is not, the first time', async () => {
+  const machine = new QuickMachine({ ...GUARDED, 'health-check': 'echo "[$no_proxy]" >> ~/out/seen' });
   const config = (text) => ({ files: { '.config/papply/config.yaml': text } });
   const working = machine.read(machine.configFile);
   const good = machine.push('master', says('good', config(working)));
   await machine.run();
-  const cutting = machine.push('master', says('cut', config(working.replace('puppet.git', 'other.git'))));
+  const cutting = machine.push(
+    'master',
+    says('cut', config(`${working.replace('puppet.git', 'other.git')}no-proxy: git`)),
+  );
   expect(await machine.run()).toMatchObject({ heldBack: 'rejected', rolledBack: { from: cutting, to: good } });
+  // Each check had the proxy settings of the config file as it then was.
+  expect(machine.read('out/seen')).toMatch(/\[]\n\[git]\n\[]\n$/);
 
   const unlucky = machine.push('master', says('unlucky', { waitsIn: 'apply' }));
-  const { ended } = await machine.runToGate('--json');
-  machine.stopGit();
-  machine.openGate();
-  const { json } = await ended;
-  expect(json).toMatchObject({ exitCode: 1, heldBack: null, commit: good, outageSince: expect.any(String) });
-  expect((await machine.status()).current.good).toBe(true);
-  machine.startGit();
-  expect(await machine.run('--polling --if-changed')).toMatchObject({ exitCode: 0, commit: unlucky });
+  const pollIntoOutage = async () => {
+    const { ended } = await machine.runToGate('--json --polling --if-changed');
+    machine.stopGit();
+    machine.openGate();
+    const { json } = await ended;
+    machine.startGit();
+    return json;
+  };
+  expect(await pollIntoOutage()).toMatchObject({ heldBack: null, commit: good, outageSince: expect.any(String) });
+  expect(published(machine).current.good).toBe(true);
+  expect(await pollIntoOutage()).toMatchObject({ heldBack: 'rejected', rolledBack: { from: unlucky } });
 });
 
 test('rollback needs neither git nor the classifier, and only refuses a commit that the machine is not on', async () => {
@@ -153,6 +172,8 @@ test('outside the window a new commit waits and drift is corrected, but a first 
 
   expect((await machine.run('--ignore-window')).commit).toBe(waiting);
   expect((await machine.papply('rollback --json')).json.commit).toBe(good);
+  expect(await machine.run('--ignore-rejected')).toMatchObject({ commit: good, heldBack: 'window' });
+  expect(published(machine).rejected).toEqual([]);
   const pinned = machine.push('master', says('pinned'));
   await machine.papply(`pin ${pinned}`);
   expect((await machine.run()).commit).toBe(pinned);

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { heldBack } from '../../src/agent/choose/due.js';
 import {
   currentOf,
   EMPTY_LEDGER,
   fallbackOf,
+  isNewCommit,
   next,
   previousOf,
   rejectionOf,
@@ -60,6 +62,16 @@ test.each([
 test('the fallback undoes a one-off run of another branch, but not a pin to one', () => {
   expect(fallbackOf(after('a fix@hot'), 'repo', 'master').commit).toBe('a');
   expect(fallbackOf(after('a fix@hot/pin'), 'repo', 'master')).toBeUndefined();
+});
+
+test('a commit is not new when the machine returns to its branch, or when it takes the place of a rejected one', () => {
+  const stories = ['a x@canary/pin', 'a b b:rejected', 'a b', 'a@canary'];
+  expect(stories.map((story) => isNewCommit(after(story), release('a')))).toEqual([false, false, true, true]);
+});
+
+test('a window keeps no release of another repository', () => {
+  const heldFrom = (url) => heldBack(release('b'), url, after('a'), { closedUntil: new Date() })?.stay.commit;
+  expect(['repo', 'moved'].map(heldFrom)).toEqual(['a', undefined]);
 });
 
 test('what was fetched is forgotten once its branch has moved on', () => {

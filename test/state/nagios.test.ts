@@ -16,6 +16,11 @@ test.each([
     'WARNING',
   ],
   ['a longer outage', { lastWholeRun: run({ outcome: 'failed', fallback: true, outageSince: ago(61) }) }, 'CRITICAL'],
+  [
+    'a run that went back, and found an outage',
+    { lastWholeRun: run({ outcome: 'failed', rolledBack: { from: 'b', to: 'a' }, outageSince: ago(1) }) },
+    'CRITICAL',
+  ],
   ['an old run', { lastWholeRun: run({ startedAt: ago(121) }) }, 'WARNING'],
   ['a very old run', { lastWholeRun: run({ startedAt: ago(1441) }) }, 'CRITICAL'],
   ['an old run with a recent check', { lastWholeRun: run({ startedAt: ago(1441) }), lastCheckAt: ago(1) }, 'OK'],

@@ -33,7 +33,8 @@ export function heldBack(wanted: Revision, url: string, ledger: Ledger, holds: H
   const { ignoreRejected, closedUntil } = holds;
   const rejection = ignoreRejected ? undefined : rejectionOf(ledger, wanted.commit);
   if (!rejection && !closedUntil) return undefined;
-  const stay = fallbackOf(ledger, url, wanted.branch) ?? standingOf(ledger);
+  // A release from another address cannot be reopened from this one.
+  const stay = [fallbackOf(ledger, url, wanted.branch), standingOf(ledger)].find((each) => each?.url === url);
   if (stay && rejection) return { stay, reason: 'rejected', until: null };
   if (rejection) {
     const message = `${shortCommit(wanted.commit)} was rejected ${describeRejection(rejection)}.`;

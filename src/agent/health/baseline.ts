@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import type { Pin } from '../../contract/hold.js';
 import { releaseDir } from '../../release/store.js';
 import type { Release } from '../../source/source.js';
 import type { Baseline } from '../../state/ledger/ledger.js';
-import { fallbackOf, lastApplied } from '../../state/ledger/ledger.js';
+import { isNewCommit, isOn, lastApplied } from '../../state/ledger/ledger.js';
 import { readLedger } from '../../state/ledger/store.js';
 import { readPin } from '../../state/pin.js';
 import type { Io } from '../../system/events.js';
@@ -11,9 +12,15 @@ import type { ExamineOptions } from './examine.js';
 import { takeBaseline } from './examine.js';
 
 /** The pin that holds the machine on one commit, if there is one. A pin to the branch leaves the commit open. */
-export function fixedPin({ paths, request }: Options<'paths' | 'request'>, branch: string): Pin | undefined {
+export function fixedPin(
+  { paths, request }: Options<'paths' | 'request'>,
+  branch: string | undefined,
+): Pin | undefined {
   const pin = request.ignorePin ? null : readPin(paths);
-  return pin && pin.kind !== 'branch' && (pin.kind || pin.ref !== branch) ? pin : undefined;
+  if (!pin) return undefined;
+  // A pin of 1.0.0's has no kind.
+  const isToBranch = pin.kind ? pin.kind === 'branch' : pin.ref === branch;
+  return isToBranch ? undefined : pin;
 }
 
 /** What `release` is to be compared with, if auto-rollback could blame it. `resumed` is for one left by an earlier run. */
@@ -27,10 +34,14 @@ export async function baselineFor(
   if (!health.autoRollback || source.tried || fixedPin(options, release.branch)) return {};
   const ledger = readLedger(paths);
   const last = lastApplied(ledger);
-  const isNew = fallbackOf(ledger, release.url, release.branch)?.commit !== release.commit;
-  if (last?.baseline && (isNew || last.commit === release.commit)) return { baseline: last.baseline, resumed: true };
+  const isNew = isNewCommit(ledger, release);
+  // A commit answers for an unproved one before it on its branch, but not for what another branch broke.
+  const inherits = last?.commit === release.commit || (isNew && isOn(last, release));
+  if (inherits && last?.baseline) return { baseline: last.baseline, resumed: true };
   if (!isNew) return {};
   // A machine that has applied nothing has no health to keep.
-  const before = last ? await takeBaseline(releaseDir(paths, last.id), options, io) : { failing: [], missing: [] };
+  if (!last) return { baseline: { failing: [], missing: [], reachable } };
+  const lastDir = releaseDir(paths, last.id);
+  const before = await takeBaseline(existsSync(lastDir) ? lastDir : release.dir, options, io);
   return { baseline: { ...before, reachable } };
 }

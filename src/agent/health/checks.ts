@@ -90,7 +90,9 @@ function installedChecks(healthDir: string, cwd: string): HealthCheck[] {
 
 /** The machine's checks, to be run from `cwd`. */
 export function findChecks({ healthCheck, healthDir }: HealthOptions, cwd: string): HealthCheck[] {
-  return [...healthCheck.map((command) => commandCheck(command, command, cwd)), ...installedChecks(healthDir, cwd)];
+  // A check's name reaches logs, reports and monitoring.
+  const commands = healthCheck.map((command) => commandCheck(redact(command), command, cwd));
+  return [...commands, ...installedChecks(healthDir, cwd)];
 }
 
 async function persist({ name, attempt }: HealthCheck, wait: number, signal: AbortSignal): Promise<Tried> {

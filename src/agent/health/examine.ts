@@ -17,8 +17,6 @@ export interface ExamineJob {
   baseline?: Baseline;
   /** Whether the built-in check runs too. */
   reach: boolean;
-  /** Whether the run may have changed anything. */
-  changed: boolean;
   /** Called if there are any checks. */
   onStart?: () => void;
 }
@@ -50,17 +48,14 @@ function wasFailing({ name, missing }: Tried, baseline: Baseline): boolean {
   return baseline.failing.includes(name) && (missing === true || !baseline.missing.includes(name));
 }
 
-/** Runs the checks after `release` was applied. */
-export async function examine(
-  { dir }: Release,
-  { baseline, reach, changed, onStart }: ExamineJob,
+async function examineWith(
   options: ExamineOptions,
+  { dir }: Release,
+  { baseline, reach, onStart }: ExamineJob,
   io: Io,
 ): Promise<Examination | undefined> {
-  // Puppet may manage papply's own config: a commit can add a check, drop one with its service, or move the repository.
-  const now = { ...options, ...(changed && options.config.reread?.()) };
-  const { health } = now.config.failure ? options : now;
-  const checks = [...findChecks(health, dir), ...(reach ? [reachCheck(now, io)] : [])];
+  const { health } = options;
+  const checks = [...findChecks(health, dir), ...(reach ? [reachCheck(options, io)] : [])];
   if (checks.length === 0) return undefined;
 
   onStart?.();
@@ -74,6 +69,23 @@ export async function examine(
     health: { ok: failing.length === 0, checks: tried.map(outcomeOfTry) },
     broken: failing.filter((each) => baseline && !wasFailing(each, baseline)).map(outcomeOfTry),
   };
+}
+
+/**
+ * Runs the checks after `release` was applied. Puppet may manage papply's own config, so that is read again: a commit can
+ * add a check, drop one with its service, or move the repository.
+ */
+export function examine(
+  release: Release,
+  job: ExamineJob,
+  options: ExamineOptions,
+  io: Io,
+): Promise<Examination | undefined> {
+  const { paths, health, config } = options;
+  if (!config.reread) return examineWith(options, release, job, io);
+  return config.reread((now) =>
+    examineWith({ ...now, paths, health: now.config.failure ? health : now.health }, release, job, io),
+  );
 }
 
 /** Each check by its name, above its last lines. */

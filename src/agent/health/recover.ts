@@ -2,6 +2,7 @@ import type { CheckOutcome, HealthReport } from '../../contract/health.js';
 import { failingIn, REACH_CHECK } from '../../contract/health.js';
 import type { Release } from '../../source/source.js';
 import { withSource } from '../../source/source.js';
+import { entries, records } from '../../state/history/store.js';
 import type { AppliedRelease } from '../../state/ledger/ledger.js';
 import { currentOf, previousOf, rejectionOf } from '../../state/ledger/ledger.js';
 import { readLedger, record } from '../../state/ledger/store.js';
@@ -44,7 +45,7 @@ async function examineUnproved(options: DeployOptions, io: Io): Promise<Suspect 
   if (!current?.baseline || rejectionOf(ledger, current.commit)) return undefined;
   const { baseline } = current;
   const release = await withSource(options, ledger, io, (source) => source.reopen(current));
-  const found = await examine(release, { baseline, reach: baseline.reachable, changed: false }, options, io);
+  const found = await examine(release, { baseline, reach: baseline.reachable }, options, io);
   return found && { ...found, release };
 }
 
@@ -62,7 +63,18 @@ function staying({ release, health }: Suspect, why: string, hint: string): Recov
 
 function afterwards({ health, failure }: Deployed): string {
   if (health?.ok === false) return `The machine is still unhealthy.\n${unhealthy(health, failure).message}`;
-  return failure ? `That did not go well either: ${failure.message}` : 'The machine is healthy again.';
+  if (failure) return `That did not go well either: ${failure.message}`;
+  return health ? 'The machine is healthy again.' : 'That release has no health checks.';
+}
+
+/** Without this, a commit whose harm passes for an outage would come and go with every run. */
+function wentBackBefore(commit: string, paths: Paths): boolean {
+  return records(entries(paths, 'history')).some(({ rolledBack }) => rolledBack?.from === commit);
+}
+
+/** What the built-in check said, if it ran. */
+function reachAfter(back: Deployed | undefined): boolean | undefined {
+  return back?.health?.checks.find(({ name }) => name === REACH_CHECK)?.ok;
 }
 
 /** The end of the story of a way back that Puppet applied. */
@@ -73,7 +85,8 @@ function wentBack({ release }: Suspect, back: Deployed, rejected: boolean): Fail
     return new Failure('apply', [`${named(release)} is rejected.`, arrival, afterwards(back)].join('\n'), { hint });
   }
   const outage = !back.failure && failingIn(back.health).length === 1;
-  const verdict = `That did not help, so it counts as an outage, and ${shortCommit(release.commit)} is not rejected.`;
+  const why = reachAfter(back) === false ? 'That did not help, so it counts as an outage' : 'It may be an outage';
+  const verdict = `${why}, and ${shortCommit(release.commit)} is not rejected.`;
   const hint = 'The first run that reaches the repository tries it again.';
   return new Failure('apply', [arrival, verdict, ...(outage ? [] : [afterwards(back)])].join('\n'), { hint, outage });
 }
@@ -95,15 +108,16 @@ async function goBack(
   const from = release.commit;
   const reach = broken.some(({ name }) => name === REACH_CHECK);
   // Only the way back can tell a commit that cut the machine off from an outage.
-  const isCertain = !reach || broken.length > 1;
+  const isCertain = !reach || broken.length > 1 || wentBackBefore(from, options.paths);
   if (isCertain) reject(suspect, options.paths, io.emit);
   io.emit('warning', `${shortCommit(from)} broke a health check. Going back to ${shortCommit(good.commit)}.`);
 
   const known = { puppet: job.launcher.puppet, node: job.choice.node };
   const choice = await chooseWayBack(from, good, known, options, io);
-  const tried = choice.kind === 'ready' ? await deploy(choice.release, { ...job, choice, reach }, options) : undefined;
+  const backJob = { ...job, choice, wayBack: { reach } };
+  const tried = choice.kind === 'ready' ? await deploy(choice.release, backJob, options) : undefined;
   const back = tried?.touched ? tried : undefined;
-  const isCured = back?.health?.checks.some(({ name, ok }) => name === REACH_CHECK && ok) === true;
+  const isCured = reachAfter(back) === true;
   if (!isCertain && isCured) reject(suspect, options.paths, io.emit);
 
   const rejected = isCertain || isCured;

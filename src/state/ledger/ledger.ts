@@ -73,8 +73,8 @@ export interface Ledger {
 
 /**
  * How a real run ended. `whole` and `failed` say whether the release is good. `partial` does not: the run was tagged,
- * or was stopped from outside. `suspect` is a failure that broke a health check. `untouched` means that Puppet never
- * began to apply.
+ * or was stopped from outside. `suspect` is a failure that keeps the baseline: a health check broke, or Puppet died half
+ * way. `untouched` means that Puppet never began to apply.
  */
 export type ApplyResult = 'whole' | 'failed' | 'suspect' | 'partial' | 'untouched';
 
@@ -108,7 +108,7 @@ export function refOf({ id, url, branch, environment, commit, tag, folder }: Rel
   return { id, url, branch, environment, commit, tag, folder };
 }
 
-function isOn(line: Line | null | undefined, { url, branch }: Line): boolean {
+export function isOn(line: Line | null | undefined, { url, branch }: Line): boolean {
   return line?.url === url && line.branch === branch;
 }
 
@@ -242,6 +242,12 @@ export function fallbackOf(ledger: Ledger, url: string, branch: string): Applied
     applied.filter((each) => isOn(stop, each)),
     ledger,
   );
+}
+
+/** Whether the machine's last release of this branch was of another commit, even if it has left the branch since. */
+export function isNewCommit(ledger: Ledger, release: ReleaseRef): boolean {
+  const newest = landed(ledger).applied.find((each) => isOn(release, each));
+  return ![newest, fallbackOf(ledger, release.url, release.branch)].some((each) => each?.commit === release.commit);
 }
 
 /** The release that the machine is on, or the last good one if that is rejected. */

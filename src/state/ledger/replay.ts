@@ -58,11 +58,16 @@ function refFor(commit: string, run: ReadRecord | undefined, onDisk: readonly On
 }
 
 function withRejections(ledger: Ledger, run: ReadRecord | undefined): Ledger {
-  if (!run?.wantedCommit || run.noop) return ledger;
-  const { wantedCommit: commit, startedAt: at } = run;
-  if (run.heldBack === 'rejected')
-    return next(ledger, { kind: 'rejected', rejection: { commit, reason: null, by: null, at } });
-  return run.commit === commit && run.branchFrom !== 'pin' ? next(ledger, { kind: 'accepted', commit }) : ledger;
+  if (!run || run.noop) return ledger;
+  if (run.heldBack === 'rejected') {
+    // A folder has no wanted commit.
+    const commit = run.wantedCommit ?? run.rolledBack?.from;
+    if (!commit) return ledger;
+    return next(ledger, { kind: 'rejected', rejection: { commit, reason: null, by: null, at: run.startedAt } });
+  }
+  const commit = run.snapshot ?? run.commit;
+  const wasLetIn = commit && run.branchFrom !== 'pin' && !(run.snapshot && run.trial);
+  return wasLetIn ? next(ledger, { kind: 'accepted', commit }) : ledger;
 }
 
 /** The ledger as far as the run records tell it. */
