@@ -47,7 +47,7 @@ test('a commit that breaks a check is undone, and held back until the branch mov
   expect(await machine.run('--ignore-rejected')).toMatchObject({ exitCode: 1, rolledBack: { from: bad } });
   const fix = machine.push('master', says('fixed'));
   expect(await machine.run()).toMatchObject({ exitCode: 0, commit: fix, heldBack: null });
-  expect(await machine.nagios()).toBe('OK');
+  expect(published(machine).waiting).toBeNull();
 });
 
 test('no commit is blamed for what was failing, and with nowhere to go the machine stays', async () => {
@@ -137,7 +137,7 @@ test('rollback needs neither git nor the classifier, and only refuses a commit t
 
   machine.stopGit();
   machine.write('out/down', '');
-  const { code, stdout } = await machine.papply(['rollback', '--reason', 'It is slow']);
+  const { code, stdout } = await machine.papply('rollback');
   expect([code, machine.motd]).toEqual([0, 'good']);
   expect(stdout).toMatch(/"The bad one".\nWent back to \w+ "The good one".\n.*until master moves/);
   machine.startGit();
@@ -147,11 +147,13 @@ test('rollback needs neither git nor the classifier, and only refuses a commit t
   const worse = machine.push('master', { ...says('worse'), 'bin/enc': '#!/bin/sh\nexit 1' });
   expect((await machine.papply(`rollback ${worse.slice(0, 7)} --json`)).json).toMatchObject({ outcome: 'skipped' });
   expect(await machine.run()).toMatchObject({ exitCode: 0, commit: good, wantedCommit: worse, heldBack: 'rejected' });
-  expect((await machine.status()).rejected[1]).toMatchObject({ commit: bad, reason: 'It is slow' });
+  expect(published(machine).rejected[1]).toMatchObject({ commit: bad });
 
   const broken = machine.push('master', { ...BROKEN, ...enc });
   await machine.run();
-  expect((await machine.papply('rollback --json')).json).toMatchObject({ commit: good, rejected: { commit: broken } });
+  const { json } = await machine.papply('rollback --json --reason typo');
+  expect(json).toMatchObject({ commit: good, rejected: { commit: broken, reason: 'typo' } });
+  expect(published(machine).rejected[0]).toMatchObject({ commit: broken, reason: null });
 });
 
 test('outside the window a new commit waits and drift is corrected, but a first run, a pin and a flag are not held', async () => {
@@ -164,7 +166,6 @@ test('outside the window a new commit waits and drift is corrected, but a first 
   expect(await machine.run()).toMatchObject({ exitCode: 0, commit: good, wantedCommit: waiting, heldBack: 'window' });
   expect(machine.motd).toBe('good');
   expect((await machine.papply('status')).stdout).toContain(`until the window opens at ${opens} 09:00 UTC`);
-  expect(await machine.nagios()).toBe('OK');
   expect((await machine.papply('plan')).stderr).toContain('waits for the window');
 
   machine.push('canary', says('canary'));

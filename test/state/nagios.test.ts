@@ -25,6 +25,7 @@ test.each([
   ['a very old run', { lastWholeRun: run({ startedAt: ago(1441) }) }, 'CRITICAL'],
   ['an old run with a recent check', { lastWholeRun: run({ startedAt: ago(1441) }), lastCheckAt: ago(1) }, 'OK'],
   ['a run in the future', { lastWholeRun: run({ startedAt: ago(-600) }) }, 'WARNING'],
+  ['a commit that waits for a window', { waiting: { reason: 'window' } }, 'OK'],
   ['a disable', { disabled: { reason: null } }, 'WARNING'],
   ['a new pin', { pin: pin(1439) }, 'OK'],
   ['a forgotten pin', { pin: pin(1441) }, 'WARNING'],
