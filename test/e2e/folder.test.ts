@@ -70,7 +70,11 @@ test('a laptop sends its folder through sudo to a host that cannot reach git', a
   expect(plan.stdout, plan.output).toContain('+master classified module');
   expect(await hosts.sh('web1', `find ${STATE} /run/papply /tmp -name big`)).toBe('');
 
-  const run = await machine.papply(`fleet run --dir ${WORK} --environment trying --json deploy@web1 web2`, laptop);
+  await hosts.sh('web1', 'papply disable');
+  const run = await machine.papply(
+    `fleet run --dir ${WORK} --environment trying --ignore-disabled --json deploy@web1 web2`,
+    laptop,
+  );
   expect(outcomes(run), run.output).toEqual({ 'deploy@web1': 'changed', web2: 'pinned' });
   expect(run.json.hosts[0]).toMatchObject({
     run: { dir: expect.stringMatching(`^[\\w-]+:${WORK}$`), dirty: true, trial: true },

@@ -19,6 +19,7 @@ export default class FleetRun extends FleetCommand {
   static override flags = {
     ...requestFlags(),
     ...fleetFlags,
+    'ignore-disabled': Flags.boolean({ summary: 'Run on disabled hosts too, and leave them disabled' }),
     'ignore-rejected': Flags.boolean({ summary: 'Try the commit again on hosts that rejected it' }),
     'ignore-window': Flags.boolean({ summary: "Apply a new commit outside the hosts' windows" }),
   };
@@ -26,7 +27,12 @@ export default class FleetRun extends FleetCommand {
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetRun);
     const request = await requestFrom(flags);
-    const job = runJob({ ...request, ignoreRejected: flags['ignore-rejected'], ignoreWindow: flags['ignore-window'] });
+    const job = runJob({
+      ...request,
+      ignoreDisabled: flags['ignore-disabled'],
+      ignoreRejected: flags['ignore-rejected'],
+      ignoreWindow: flags['ignore-window'],
+    });
     await this.dispatch(argv, flags, { job, slow: true, text: fleetRunText });
   }
 }

@@ -9,6 +9,7 @@ export interface FleetRequest {
   /** A folder to send, in place of a branch. */
   parcel?: Parcel;
   allowUnsigned?: boolean;
+  ignoreDisabled?: boolean;
   ignoreRejected?: boolean;
   ignoreWindow?: boolean;
   noop?: boolean;

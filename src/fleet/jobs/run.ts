@@ -32,7 +32,7 @@ function pinAllows({ pin, lastRun }: Status, { branch, environment, ref, parcel 
 
 function leftAlone(status: Status, request: FleetRequest): HostOutcomeDetail | undefined {
   const { disabled, pin } = status;
-  if (disabled) return disabledHost(disabled);
+  if (disabled && !request.ignoreDisabled) return disabledHost(disabled);
   return pin && !pinAllows(status, request) ? pinnedHost(pin) : undefined;
 }
 
@@ -50,9 +50,15 @@ async function tipFor(session: Session, tips: Tips, args: readonly string[]): Pr
 }
 
 /** A pin to the very branch that is asked for would take its newest commit, so it is set aside. No window holds a pin. */
-function overrides({ ignoreRejected, ignoreWindow }: FleetRequest, status: Status, pinSetAside: boolean): string[] {
+function overrides(
+  { ignoreDisabled, ignoreRejected, ignoreWindow }: FleetRequest,
+  status: Status,
+  pinSetAside: boolean,
+): string[] {
   const holds = isFirstRelease(status) ? {} : { rejected: ignoreRejected, window: ignoreWindow || pinSetAside };
-  return Object.entries({ pin: pinSetAside, ...holds }).flatMap(([name, wanted]) => (wanted ? `--ignore-${name}` : []));
+  return Object.entries({ disabled: ignoreDisabled, pin: pinSetAside, ...holds }).flatMap(([name, wanted]) =>
+    wanted ? `--ignore-${name}` : [],
+  );
 }
 
 /** The job of `fleet run`. */
