@@ -23,7 +23,8 @@ type PinOptions = Options<'paths' | 'source' | 'request'>;
 export function failedPush(ledger: Ledger, paths: Paths): string | undefined {
   const current = lastApplied(ledger);
   const run = lastWholeRun(paths);
-  if (!current?.good || !run?.wantedCommit || run.branch !== current.branch || run.outageSince) return undefined;
+  if (!current?.good || !run?.wantedCommit || run.outageSince) return undefined;
+  if ((run.wantedBranch ?? run.branch) !== current.branch) return undefined;
   return run.wantedCommit === current.commit || run.heldBack === 'window' ? undefined : run.wantedCommit;
 }
 

@@ -1,5 +1,5 @@
 import type { Pin, Rejection } from '../contract/hold.js';
-import { describeHold, newHold } from '../contract/hold.js';
+import { AUTO_ROLLBACK, describeHold, newHold } from '../contract/hold.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { newRecord } from '../contract/run-record.js';
 import { loadPuppet } from '../puppet/setup.js';
@@ -45,7 +45,16 @@ function commitMeant(named: string | undefined, ledger: Ledger, paths: Paths): s
     if (current.tried)
       throw nothingRejected('This machine is on a folder that was tried.', 'To leave that: papply run');
     const pushed = failedPush(ledger, paths);
-    return pushed && !rejectionOf(ledger, pushed) ? pushed : current.commit;
+    const earlier = pushed && rejectionOf(ledger, pushed);
+    // Whoever was woken by the alarm may not know that yet, and would reject the good commit.
+    if (earlier && earlier.by === AUTO_ROLLBACK) {
+      const good = shortCommit(current.commit);
+      throw nothingRejected(
+        `This machine already went back from ${shortCommit(earlier.commit)} by itself.`,
+        `To leave ${good} too, name it: papply rollback ${good}`,
+      );
+    }
+    return pushed && !earlier ? pushed : current.commit;
   }
   const start = named.toLowerCase();
   if (!COMMIT.test(start))

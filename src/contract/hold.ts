@@ -83,6 +83,9 @@ export const rejection = openObject({
 });
 export type Rejection = z.infer<typeof rejection>;
 
+/** The `by` of a rejection that no person made. */
+export const AUTO_ROLLBACK = 'auto-rollback';
+
 export function describeRejection({ reason, ...rest }: Rejection): string {
   return `${describeHold({ ...rest, until: null })}${reason ? `: ${reason}` : ''}`;
 }

@@ -70,6 +70,8 @@ export const runRecord = openObject({
   subject: text,
   /** The commit that was meant, whether or not it could be applied. */
   wantedCommit: text,
+  /** The branch of that commit. It differs from `branch` only if the machine was held on another. */
+  wantedBranch: z._default(text, null),
   /** The tip of the branch, if the server was asked. */
   tipCommit: z._default(text, null),
   /** The folder that the code came from, in place of the repository. */
@@ -130,6 +132,7 @@ export function newRecord(): RunRecord {
     commit: null,
     subject: null,
     wantedCommit: null,
+    wantedBranch: null,
     tipCommit: null,
     dir: null,
     dirty: false,

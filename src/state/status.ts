@@ -63,7 +63,7 @@ function waitingIn(runs: readonly Entry[]): Waiting | null {
     ({ trial, wantedCommit, snapshot, heldBack }) => !trial && (wantedCommit || snapshot || heldBack),
   );
   return run?.heldBack
-    ? { branch: run.branch, commit: run.wantedCommit, reason: run.heldBack, until: run.heldUntil }
+    ? { branch: run.wantedBranch, commit: run.wantedCommit, reason: run.heldBack, until: run.heldUntil }
     : null;
 }
 

@@ -32,6 +32,7 @@ test('a commit that breaks a check is undone, and held back until the branch mov
   expect(await machine.run('--if-changed')).toMatchObject({ outcome: 'skipped', heldBack: 'rejected' });
   expect((await machine.papply('status --check')).stdout).toMatch(/^PAPPLY WARNING - holding back the rejected commit/);
   expect(published(machine).rejected).toMatchObject([{ commit: bad, by: 'auto-rollback' }]);
+  expect((await machine.papply('rollback')).stderr).toContain('already went back from');
 
   // Neither a lost ledger nor an outage brings it back, but a pin does, and is not overruled.
   machine.remove(`${machine.state}/applied.json`);
@@ -170,6 +171,7 @@ test('outside the window a new commit waits and drift is corrected, but a first 
 
   machine.push('canary', says('canary'));
   expect(await machine.run('--branch canary')).toMatchObject({ branch: 'master', heldBack: 'window', tipCommit: null });
+  expect(published(machine).waiting.branch).toBe('canary');
 
   expect((await machine.run('--ignore-window')).commit).toBe(waiting);
   expect((await machine.papply('rollback --json')).json.commit).toBe(good);

@@ -142,5 +142,5 @@ export function choiceFacts({ request, revision, held }: Choice, { dir }: RunRec
   // A folder has no wanted commit: the fleet of 1.0.0 would take that for the tip of a branch.
   if (dir) return { ...(revision && publicFacts(revision)), ...NOT_APPLIED, environment, ...how };
   const commits = { wantedCommit: revision?.commit ?? null, tipCommit: revision?.tip ?? null };
-  return { branch, environment, ...how, ...commits };
+  return { branch, wantedBranch: branch, environment, ...how, ...commits };
 }

@@ -1,5 +1,6 @@
 import type { CheckOutcome, HealthReport } from '../../contract/health.js';
 import { failingIn, REACH_CHECK } from '../../contract/health.js';
+import { AUTO_ROLLBACK } from '../../contract/hold.js';
 import type { Release } from '../../source/source.js';
 import { withSource } from '../../source/source.js';
 import { entries, records } from '../../state/history/store.js';
@@ -52,7 +53,7 @@ async function examineUnproved(options: DeployOptions, io: Io): Promise<Suspect 
 function reject({ release, broken }: Suspect, paths: Paths, emit: Emit): void {
   const names = broken.map(({ name }) => `"${clip(name, 100)}"`);
   const reason = `it broke the health check ${someOf(names, 3)}`;
-  const rejection = { commit: release.commit, reason, by: 'auto-rollback', at: timeIn(0) };
+  const rejection = { commit: release.commit, reason, by: AUTO_ROLLBACK, at: timeIn(0) };
   record(paths, { kind: 'rejected', rejection }, emit);
 }
 
