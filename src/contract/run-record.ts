@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import * as z from 'zod/mini';
 import type { ErrorInfo, Failure } from '../system/failure.js';
 import { EXIT } from '../system/failure.js';
-import { healthReport } from './health.js';
+import { healthReport, withoutDetails } from './health.js';
 import { openObject } from './open-object.js';
 
 const text = z.nullable(z.string());
@@ -176,4 +176,16 @@ export function outcomeOf({ outcome, exitCode, error }: Pick<ReadRecord, 'outcom
   if (known) return known;
   if (error || (exitCode !== EXIT.ok && exitCode !== EXIT.changes)) return 'failed';
   return exitCode === EXIT.changes ? 'changed' : 'unchanged';
+}
+
+/** For other users, since messages and names can quote secrets. */
+export function withoutMessages(record: ReadRecord): ReadRecord {
+  const error = record.error && {
+    stage: record.error.stage,
+    message: `The run failed at stage ${record.error.stage}.`,
+    hint: 'For the details, run "papply show" as root.',
+  };
+  const health = record.health && withoutDetails(record.health);
+  const rolledBack = record.rolledBack && { ...record.rolledBack, leftovers: [] };
+  return { ...record, subject: null, changes: [], refreshes: [], health, rolledBack, error };
 }

@@ -7,7 +7,8 @@ import { allReleases, isIntact, type ReleaseInfo, releaseDir, storeRelease } fro
 import { refusePointers } from '../repo/lfs.js';
 import { type Repository, type RepositoryOptions, withRepository } from '../repo/repository.js';
 import { signaturesRequired } from '../repo/signature.js';
-import { type Ledger, lastApplied, type ReleaseRef, refOf } from '../state/ledger/ledger.js';
+import { lastApplied, refOf } from '../state/ledger/ledger.js';
+import type { Ledger, ReleaseRef } from '../state/ledger/shape.js';
 import type { Paths } from '../state/paths.js';
 import type { Io } from '../system/events.js';
 import { asFailure, during, Failure } from '../system/failure.js';

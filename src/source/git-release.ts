@@ -11,7 +11,7 @@ import { commitIn, withRepair } from '../repo/mirror.js';
 import type { LocalRepository, Repository } from '../repo/repository.js';
 import { type SignatureOptions, type Signed, signaturesRequired, verifySignature } from '../repo/signature.js';
 import { completeCheckout } from '../repo/submodules.js';
-import type { ReleaseRef } from '../state/ledger/ledger.js';
+import type { ReleaseRef } from '../state/ledger/shape.js';
 import type { Io } from '../system/events.js';
 import { asFailure, during, Failure } from '../system/failure.js';
 import { ensureDir, remove, temporaryName } from '../system/files.js';

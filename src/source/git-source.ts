@@ -1,7 +1,7 @@
 import type { Refs } from '../repo/refs.js';
 import type { Repository } from '../repo/repository.js';
-import type { Ledger } from '../state/ledger/ledger.js';
 import { appliedFrom } from '../state/ledger/ledger.js';
+import type { Ledger } from '../state/ledger/shape.js';
 import { during } from '../system/failure.js';
 import { orUndefined, passOver } from '../system/passed-over.js';
 import { chooseBranch } from './branches.js';

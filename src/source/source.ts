@@ -4,7 +4,7 @@ import type { BranchFrom } from '../contract/run-record.js';
 import type { Refs } from '../repo/refs.js';
 import type { RepositoryOptions } from '../repo/repository.js';
 import { originOf, withRepository } from '../repo/repository.js';
-import type { Ledger, ReleaseRef } from '../state/ledger/ledger.js';
+import type { Ledger, ReleaseRef } from '../state/ledger/shape.js';
 import type { Paths } from '../state/paths.js';
 import type { Io } from '../system/events.js';
 import type { BranchChoice } from './branches.js';

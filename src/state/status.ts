@@ -1,10 +1,9 @@
 import { accessSync, constants } from 'node:fs';
 import * as z from 'zod/mini';
 import { publicFacts } from '../contract/folder.js';
-import { withoutDetails } from '../contract/health.js';
 import { hasExpired, pinInForce } from '../contract/hold.js';
-import type { ReadRecord } from '../contract/run-record.js';
-import type { Current, Status, Waiting } from '../contract/status.js';
+import { withoutMessages } from '../contract/run-record.js';
+import type { Current, Status } from '../contract/status.js';
 import { lastWholeRunIn, storedStatus } from '../contract/status.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
@@ -14,10 +13,10 @@ import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
 import { crashedRun, marker, readMarker } from './history/marker.js';
-import type { Entry } from './history/store.js';
+import { lastSeenIn, waitingIn } from './history/sightings.js';
 import { entries, lastWholeEntry, readRecord } from './history/store.js';
-import type { AppliedRelease } from './ledger/ledger.js';
 import { currentOf } from './ledger/ledger.js';
+import type { AppliedRelease } from './ledger/shape.js';
 import { readLedger } from './ledger/store.js';
 import { runInProgress } from './lock/holder.js';
 import type { Paths } from './paths.js';
@@ -39,33 +38,6 @@ type PublicStatus = z.infer<typeof publicStatus>;
 
 /** More rewrites than this mean that others are publishing too, and one of them will be the last. */
 const MOST_REWRITES = 5;
-
-/** How far back to look for a run that reached the server. */
-const RUNS_SEARCHED = 20;
-
-function newestIn(runs: readonly Entry[], wanted: (run: ReadRecord) => unknown): ReadRecord | undefined {
-  for (const entry of runs.toSorted((a, b) => b.serial - a.serial).slice(0, RUNS_SEARCHED)) {
-    const run = readRecord(entry);
-    if (wanted(run)) return run;
-  }
-  return undefined;
-}
-
-function lastSeenIn(runs: readonly Entry[]): PublicStatus['lastSeen'] {
-  const run = newestIn(runs, ({ branch, tipCommit }) => branch && tipCommit);
-  return run?.branch && run.tipCommit ? { branch: run.branch, commit: run.tipCommit, at: run.startedAt } : null;
-}
-
-/** As the last run that learnt what is wanted left it. An outage does not end a wait. */
-function waitingIn(runs: readonly Entry[]): Waiting | null {
-  const run = newestIn(
-    runs,
-    ({ trial, wantedCommit, snapshot, heldBack }) => !trial && (wantedCommit || snapshot || heldBack),
-  );
-  return run?.heldBack
-    ? { branch: run.wantedBranch, commit: run.wantedCommit, reason: run.heldBack, until: run.heldUntil }
-    : null;
-}
 
 function currentFacts(release: AppliedRelease): Current {
   const { branch, environment, commit, good, folder, tried = false } = release;
@@ -97,17 +69,6 @@ function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
     pin: readPin(paths),
     lockFiles: lockFiles ? { agent_disabled_lockfile, agent_catalog_run_lockfile } : null,
   };
-}
-
-function withoutMessages(record: ReadRecord): ReadRecord {
-  const error = record.error && {
-    stage: record.error.stage,
-    message: `The run failed at stage ${record.error.stage}.`,
-    hint: 'For the details, run "papply show" as root.',
-  };
-  const health = record.health && withoutDetails(record.health);
-  const rolledBack = record.rolledBack && { ...record.rolledBack, leftovers: [] };
-  return { ...record, subject: null, changes: [], refreshes: [], health, rolledBack, error };
 }
 
 function forOthers({ lastRun, lastWholeRun, inProgress, disabled, rejected, ...rest }: PublicStatus): PublicStatus {

@@ -1,6 +1,6 @@
 import type { Pin } from '../../contract/hold.js';
 import type { Source } from '../../source/source.js';
-import type { Ledger } from '../../state/ledger/ledger.js';
+import type { Ledger } from '../../state/ledger/shape.js';
 import type { Io } from '../../system/events.js';
 import type { Holds } from './due.js';
 

@@ -1,7 +1,7 @@
 import { clockTime, describeRejection } from '../../contract/hold.js';
 import type { Request, Revision } from '../../source/source.js';
-import type { AppliedRelease, Ledger } from '../../state/ledger/ledger.js';
 import { fallbackOf, rejectionOf, standingOf } from '../../state/ledger/ledger.js';
+import type { AppliedRelease, Ledger } from '../../state/ledger/shape.js';
 import { Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text.js';
 import { closedUntil } from '../../system/window.js';

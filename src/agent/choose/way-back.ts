@@ -6,7 +6,7 @@ import type { BranchFrom } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
 import type { Release, Source } from '../../source/source.js';
 import { withSource } from '../../source/source.js';
-import type { AppliedRelease } from '../../state/ledger/ledger.js';
+import type { AppliedRelease } from '../../state/ledger/shape.js';
 import { readLedger, record } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';
 import type { Emit, Io } from '../../system/events.js';

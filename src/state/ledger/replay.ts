@@ -9,8 +9,8 @@ import { orUndefined } from '../../system/passed-over.js';
 import { unfiledRun } from '../history/marker.js';
 import { entries, readIntact } from '../history/store.js';
 import type { Paths } from '../paths.js';
-import type { ApplyResult, ChosenRelease, Ledger } from './ledger.js';
 import { EMPTY_LEDGER, next, refOf } from './ledger.js';
+import type { ApplyResult, ChosenRelease, Ledger } from './shape.js';
 
 const description = z.object({
   id: z.string(),

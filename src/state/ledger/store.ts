@@ -9,9 +9,9 @@ import { bestEffort, orUndefined } from '../../system/passed-over.js';
 import { ensureSpillDir } from '../directories.js';
 import { runInProgress } from '../lock/holder.js';
 import type { Paths } from '../paths.js';
-import type { Ledger, LedgerEvent } from './ledger.js';
 import { next } from './ledger.js';
 import { releasesOnDisk, replayHistory, upgraded } from './replay.js';
+import type { Ledger, LedgerEvent } from './shape.js';
 import { readUndo } from './undo.js';
 
 const releaseRef = z.object({
