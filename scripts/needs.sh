@@ -126,3 +126,10 @@ need_real_site() {
   bash bench/real-site.sh .cache/real-site.new
   mv .cache/real-site{.new,}
 }
+
+# need_warm_cache: Puppet's paths and bytecode in .cache/warm.tar, so that not every throwaway machine works them out anew.
+need_warm_cache() {
+  [[ ! .cache/warm.tar -nt /var/lib/dpkg/status || ! .cache/warm.tar -nt src/puppet/ruby/tweaks.rb ]] || return 0
+  as_root env -i PATH="$PATH" test/support/box test/support/warm-cache.sh >.cache/warm.tar.new
+  mv .cache/warm.tar{.new,}
+}

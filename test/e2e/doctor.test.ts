@@ -79,6 +79,7 @@ test('a sound machine passes, and nothing on it changes, before its first run or
       `^ok +branch +feature/x at ${canary.slice(0, 7)} is the environment feature_x .from the classifier.$`,
       /^ok +eyaml +Puppet's Ruby has hiera-eyaml$/,
       /^ok +eyaml +The key \/srv\/out\/private.pem/,
+      /^ok +health +No checks are set$/,
       /^ok +reports /,
       /^ok +modes /,
       /^ok +space +[\d.]+ [MG]B free/,

@@ -16,9 +16,12 @@ export const quote = (word) => `'${String(word).replaceAll("'", "'\\''")}'`;
 
 /** Waits until `check` gives something truthy, and returns that. */
 export async function until(check, seconds = 60) {
-  for (const end = performance.now() + seconds * 1000; performance.now() < end; await delay(50)) {
+  const start = performance.now();
+  for (let waited = 0; waited < seconds * 1000; waited = performance.now() - start) {
     const value = await check();
     if (value) return value;
+    // Most checks start a process, which takes time from what they wait for.
+    await delay(Math.min(50 + waited / 20, 250));
   }
   throw new Error(`Still not true after ${seconds} s: ${check}`);
 }

@@ -7,6 +7,7 @@ export const STATE = '/var/lib/papply';
 export const PUPPET_STATE = '/var/cache/puppet/state';
 export const SUMMARY = '/var/cache/puppet/public/last_run_summary.yaml';
 export const REPORT = `${PUPPET_STATE}/last_run_report.yaml`;
+const WARM_CACHE = '/opt/checkout/.cache/warm.tar';
 const REPOSITORIES = '/var/lib/gitolite3/repositories';
 
 /** The settings of a machine at this site. */
@@ -121,7 +122,7 @@ export function useSite({ allFacts = false } = {}) {
   const site = new Site();
   beforeAll(async () => {
     await site.open(await Machine.boot());
-    await site.machine.sh('rm -rf /usr/share/puppet/modules');
+    await site.machine.sh(`rm -rf /usr/share/puppet/modules; test ! -e ${WARM_CACHE} || tar -C /var/lib -xf ${WARM_CACHE}`);
     if (allFacts) return;
     const slow =
       '"augeas", "file system", "hypervisors", "ssh", "dmi", "disks", "processors", "memory", "virtual", "is_virtual"';
