@@ -39,26 +39,20 @@ function memoryInUse() {
   return others.reduce((sum, pid) => sum + pss(pid), 0);
 }
 
-/** The seconds that the processes which have ended took, with their own children's. */
-function cpuOfChildren() {
-  const [user, system] = readFileSync('/proc/self/stat', 'utf8').split(' ').slice(15, 17);
-  return (Number(user) + Number(system)) / 100;
-}
-
 /** Both tools exit 2 for differences. */
 async function measure(commands) {
   let memory = 0;
   const watch = setInterval(() => {
     memory = Math.max(memory, memoryInUse());
   }, 1000);
-  const [start, cpuBefore] = [performance.now(), cpuOfChildren()];
+  const start = performance.now();
   for (const command of commands) {
     const child = spawn('sh', ['-c', `${command} >/run/output 2>&1`], { env, cwd: '/srv/site', stdio: 'ignore' });
     const [code] = await once(child, 'exit');
     if (code !== 2) throw new Error(`${command} exited ${code}: ${readFileSync('/run/output')}`);
   }
   clearInterval(watch);
-  return { wall: (performance.now() - start) / 1000, cpu: cpuOfChildren() - cpuBefore, memory: memory / 1024 };
+  return { wall: (performance.now() - start) / 1000, memory: memory / 1024 };
 }
 
 const papply = (count) => measure([`papply diff main change --facts /srv/nodes${count} --detailed-exitcodes`]);
@@ -66,17 +60,30 @@ const papply = (count) => measure([`papply diff main change --facts /srv/nodes${
 const octocatalog = (name) =>
   `octocatalog-diff --basedir . -n ${name} --fact-file /srv/nodes${FEW}/${name}.yaml --from main --to change --puppet-binary /usr/bin/puppet --no-hiera-config`;
 
+function printTable(rows) {
+  console.log('\n| tool | nodes | wall | for each node | memory |\n|---|--:|--:|--:|--:|');
+  for (const [tool, count, { wall, memory }] of rows)
+    console.log(
+      `| \`${tool}\` | ${count} | ${wall.toFixed(1)} s | ${(wall / count).toFixed(2)} s | ${memory.toFixed(0)} MB |`,
+    );
+}
+
+const PARTS = {
+  async versus() {
+    const [theirs, ours] = [await measure(namesOf(FEW).map(octocatalog)), await papply(FEW)];
+    printTable([
+      ['octocatalog-diff', FEW, theirs],
+      ['papply diff', FEW, ours],
+    ]);
+    console.log(`\npapply takes ${(ours.wall / theirs.wall).toFixed(2)} of the other's time.`);
+  },
+  async growth() {
+    const rows = [];
+    for (const count of [1, FEW, MANY]) rows.push(['papply diff', count, await papply(count)]);
+    printTable(rows);
+  },
+};
+
 setUp();
-const rows = [
-  ['`octocatalog-diff`', FEW, await measure(namesOf(FEW).map(octocatalog))],
-  ['`papply diff`', 1, await papply(1)],
-  ['`papply diff`', FEW, await papply(FEW)],
-  ['`papply diff`', MANY, await papply(MANY)],
-];
-console.log(`\nPuppet ${sh('puppet --version')}, ${cpus().length} × ${cpus()[0].model}; one round.\n`);
-console.log('| tool | nodes | wall | for each node | CPU | memory |\n|---|--:|--:|--:|--:|--:|');
-for (const [tool, count, { wall, cpu, memory }] of rows)
-  console.log(
-    `| ${tool} | ${count} | ${wall.toFixed(1)} s | ${(wall / count).toFixed(2)} s | ${cpu.toFixed(0)} s | ${memory.toFixed(0)} MB |`,
-  );
-console.log(`\nFor ${FEW} nodes, papply takes ${(rows[2][2].wall / rows[0][2].wall).toFixed(2)} of the other's time.`);
+console.log(`\nPuppet ${sh('puppet --version')}, ${cpus().length} × ${cpus()[0].model}; one round.`);
+for (const part of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) await PARTS[part]();

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the benchmark of `papply diff` on a throwaway machine.
+# Runs the benchmark of `papply diff` on a throwaway machine: diff.sh [versus] [growth]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
@@ -8,4 +8,4 @@ need_bench_tools
 need_real_site
 read -ra box <<<"$(packages_for box)"
 need_downloads "${box[@]}"
-as_root env -i PATH="$PATH" NODES="${NODES:-}" test/support/box node bench/diff.mjs
+as_root env -i PATH="$PATH" NODES="${NODES:-}" test/support/box node bench/diff.mjs "$@"

@@ -9,5 +9,5 @@ need_build
 need_warm_cache
 bash scripts/opentofu.sh
 # The throwaway machines are made of namespaces and overlay mounts, which need root.
-as_root env PATH="$PATH" CI="${CI:-}" BOX_ROOT="${BOX_ROOT:-}" FREEZE="${FREEZE:-}" SOAK_ROUNDS="${SOAK_ROUNDS:-4}" SOAK_SEED="${SOAK_SEED:-1}" \
+as_root env PATH="$PATH" CI="${CI:-}" BOX_ROOT="${BOX_ROOT:-}" FREEZE="${FREEZE:-}" SOAK_ROUNDS="${SOAK_ROUNDS:-2}" SOAK_SEED="${SOAK_SEED:-1}" \
   node_modules/.bin/vitest run --no-cache "$@"

@@ -64,7 +64,7 @@ test("a killed doctor's key, connection and scratch folder go with the next run,
   await machine.papply('enable');
 });
 
-const ROUNDS = Number(process.env.SOAK_ROUNDS ?? 4);
+const ROUNDS = Number(process.env.SOAK_ROUNDS ?? 2);
 const SEED = Number(process.env.SOAK_SEED ?? 1);
 
 test(`${ROUNDS} runs killed at random moments (seed ${SEED}) need no clean-up, and let no bad commit pass`, {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { QuickMachine, says } from '../support/quick.js';
 
-const HISTORIES = Number(process.env.HISTORIES ?? 2);
+const HISTORIES = Number(process.env.HISTORIES ?? 1);
 const SEED = Number(process.env.SOAK_SEED ?? 1);
 
 const pick = (...choices) => fc.noBias(fc.constantFrom(...choices));

@@ -122,7 +122,9 @@ export function useSite({ allFacts = false } = {}) {
   const site = new Site();
   beforeAll(async () => {
     await site.open(await Machine.boot());
-    await site.machine.sh(`rm -rf /usr/share/puppet/modules; test ! -e ${WARM_CACHE} || tar -C /var/lib -xf ${WARM_CACHE}`);
+    await site.machine.sh(
+      `rm -rf /usr/share/puppet/modules; test ! -e ${WARM_CACHE} || tar -C /var/lib -xf ${WARM_CACHE}`,
+    );
     if (allFacts) return;
     const slow =
       '"augeas", "file system", "hypervisors", "ssh", "dmi", "disks", "processors", "memory", "virtual", "is_virtual"';
