@@ -63,6 +63,7 @@ async function observe(args) {
 
 test("the facts, the catalog, the report and the commands' environment are those of --stock", async () => {
   await site.push('master', SPY);
+  await machine.sh(`rm -rf ${BYTECODE}`);
   const stock = await observe('--stock');
   expect(stock.catalog).toMatch(/1 load, .* new file loaded/);
   expect(stock.facts.augeas.version).toMatch(/^\d/);
