@@ -8,8 +8,8 @@ const rubyAsText = {
 
 export default defineConfig({
   test: {
-    // Many scenarios wait for a timer or a boot, so more of them run than there are cores.
-    maxWorkers: '150%',
+    // The scenarios mostly wait for other processes, so they get every core, not all but one.
+    maxWorkers: '100%',
     projects: [
       {
         plugins: [rubyAsText],
