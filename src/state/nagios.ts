@@ -4,6 +4,7 @@ import { outcomeOf } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
 import { formatDuration, secondsSince } from '../system/duration.js';
 import { clip, shortCommit } from '../system/text.js';
+import { rejectionOf } from './ledger/ledger.js';
 
 /** In the order of Nagios's exit codes. */
 export const STATES = ['OK', 'WARNING', 'CRITICAL', 'UNKNOWN'] as const;
@@ -66,7 +67,7 @@ export function healthOf(status: Status, limits: AgeLimits): Health {
       'WARNING',
       `holding back the rejected ${waiting.commit ? `commit ${shortCommit(waiting.commit)}` : 'snapshot'}`,
     ]);
-  else if (current?.commit && !pin && rejected.some(({ commit }) => current.commit?.startsWith(commit)))
+  else if (current?.commit && !pin && rejectionOf({ rejected }, current.commit))
     held.push(['WARNING', `still on the rejected commit ${shortCommit(current.commit)}`]);
   if (disabled) held.push(['WARNING', `disabled${disabled.reason ? `: ${disabled.reason}` : ''}`]);
   if (pin && !pin.ref) held.push(['WARNING', 'the pin file is damaged']);

@@ -2,6 +2,7 @@ import type { Disabled, Pin, Rejection } from '../../contract/hold.js';
 import { clockTime, describeHold, disabledMessage } from '../../contract/hold.js';
 import type { ReadRecord } from '../../contract/run-record.js';
 import type { Waiting } from '../../contract/status.js';
+import { rejectionOf } from '../../state/ledger/ledger.js';
 import { shortCommit } from '../../system/text.js';
 import { type HostOutcomeDetail, withoutRun } from '../result.js';
 
@@ -22,7 +23,7 @@ export function waitingText(
 ): string {
   const what = `It holds back ${commit ? shortCommit(commit) : 'a newer snapshot'}`;
   if (until) return `${what} until its window opens, at ${clockTime(until)}.`;
-  const rejection = rejected.find((each) => commit?.startsWith(each.commit));
+  const rejection = commit ? rejectionOf({ rejected }, commit) : undefined;
   return [
     `${what} until the branch moves on.`,
     rejection

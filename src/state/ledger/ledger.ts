@@ -25,7 +25,7 @@ export function isOn(line: Line | null | undefined, { url, branch }: Line): bool
   return line?.url === url && line.branch === branch;
 }
 
-export function rejectionOf({ rejected }: Pick<Ledger, 'rejected'>, commit: string): Rejection | undefined {
+export function rejectionOf({ rejected }: { rejected: readonly Rejection[] }, commit: string): Rejection | undefined {
   return rejected.find((each) => commit.startsWith(each.commit));
 }
 
