@@ -1,4 +1,6 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { embedForVite } from './scripts/embed.mjs';
 
 /** As the build does, so that unit tests can import the modules that carry Ruby. */
 const rubyAsText = {
@@ -8,11 +10,11 @@ const rubyAsText = {
 
 export default defineConfig({
   test: {
-    // The scenarios mostly wait for other processes, so they get every core, not all but one.
-    maxWorkers: '100%',
+    // A scenario often waits for a timer or a server, so one more than the cores keeps them all busy.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
-        plugins: [rubyAsText],
+        plugins: [rubyAsText, embedForVite],
         test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/{quick,e2e}/**'], testTimeout: 60_000 },
       },
       { test: { name: 'quick', include: ['test/quick/**/*.test.ts'], testTimeout: 120_000 } },

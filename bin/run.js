@@ -1,15 +1,20 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
 
 const require = createRequire(import.meta.url);
-const [command, ...args] = process.argv.slice(2);
+const handedOver = process.env.PAPPLY_INTERNAL_ARGV;
+const [command, ...args] = handedOver ? JSON.parse(handedOver) : process.argv.slice(2);
+const bundle = (name) => require('../dist/cached-bundle.cjs').requireCached(require.resolve(`../dist/${name}.cjs`));
 
-// Loading oclif would double the time of these two.
-if (command === '--version' && args.length === 0) {
+// Machines ask these three all day, and the usual way to a command would double their time.
+if (command === '--version') {
   console.log(
     `papply/${require('../package.json').version} ${process.platform}-${process.arch} node-${process.version}`,
   );
-} else if (command !== 'status' || !(await require('../dist/quick-status.cjs').quickStatus(args))) {
+} else if (command === 'run' && !args.some((word) => word === '--help' || word === '-h')) {
+  await bundle('quick-run').quickRun(fileURLToPath(import.meta.url));
+} else if (command !== 'status' || !(await bundle('quick-status').quickStatus(args))) {
   const { main } = await import('../dist/main.js');
   await main(import.meta.url);
 }

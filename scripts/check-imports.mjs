@@ -9,9 +9,12 @@ const LAYERS = [
   'doctor',
   'provision',
   'catalog',
+  'promote',
+  'overview',
   'fleet',
   'settings',
   'agent',
+  'check-in',
   'classify',
   'source',
   'release',
@@ -33,7 +36,8 @@ function problemWith(file, specifier) {
   }
   const target = folderOf(join(dirname(file), specifier));
   if (LAYERS.indexOf(target) < LAYERS.indexOf(folderOf(file))) return `${folderOf(file)}/ may not import ${target}/`;
-  if (folderOf(file) === 'fleet' && target === 'agent') return 'fleet/ knows hosts only through contract/';
+  if (['fleet', 'overview', 'promote'].includes(folderOf(file)) && target === 'agent')
+    return `${folderOf(file)}/ knows hosts only through contract/`;
   return folderOf(file) === 'classify' && ['source', 'release', 'repo'].includes(target)
     ? 'classify/ knows no git'
     : undefined;

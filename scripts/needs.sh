@@ -86,6 +86,26 @@ need_live_root() {
   echo "$*" >"$dir/stamp"
 }
 
+# need_first_release: the .deb of papply 1.0.0 in .cache/first-release, and its files, built from this repository's history.
+need_first_release() {
+  local commit=5b71f38f86cb25953eb8b391a7de15570b09883c dir=$PWD/.cache/first-release
+  # In a shallow clone or an export, the tests that need it say why they are skipped.
+  [[ ! -d $dir ]] && git cat-file -e "$commit^{commit}" 2>/dev/null || return 0
+  echo "Building papply 1.0.0 from commit ${commit::7}, with its own package-lock.json, to test upgrades against" >&2
+  rm -rf "$dir.new"
+  mkdir -p "$dir.new/source"
+  git archive "$commit" | tar -x -C "$dir.new/source"
+  (
+    cd "$dir.new/source"
+    npm ci --include=dev --ignore-scripts --no-audit --prefer-offline --silent
+    node scripts/package.mjs --fast --formats deb >/dev/null
+    mv release/*.deb ../papply.deb
+    dpkg-deb --extract ../papply.deb ..
+  )
+  rm -rf "$dir.new/source"
+  mv "$dir"{.new,}
+}
+
 need_build() {
   if [[ ! -d node_modules/@oclif/core ]]; then
     echo 'Installing with npm: the dependencies in package-lock.json' >&2
@@ -97,17 +117,24 @@ need_build() {
 # packages_for KIND: the packages of that kind in test/support/packages.
 packages_for() { sed -n "s/^$1 //p" test/support/packages | xargs; }
 
+# need_box_downloads: the packages that are installed only inside the throwaway machines.
+need_box_downloads() {
+  local box
+  read -ra box <<<"$(packages_for box) $(packages_for site)"
+  need_downloads "${box[@]}"
+}
+
 # need_test_tools: everything that test/support/packages lists.
 need_test_tools() {
-  local host box mirror live
-  read -ra host <<<"$(packages_for host)"
-  read -ra box <<<"$(packages_for box)"
+  local host mirror live
+  read -ra host <<<"$(packages_for host) $(packages_for browser)"
   read -ra mirror <<<"$(packages_for mirror)"
   read -ra live <<<"$(packages_for live)"
   need_packages "${host[@]}"
-  need_downloads "${box[@]}"
+  need_box_downloads
   need_mirror "${mirror[@]}"
   need_live_root "${live[@]}"
+  need_real_site
 }
 
 # need_bench_tools: the host's test tools, GNU time, and a fresh build.

@@ -46,7 +46,7 @@ install_downloads() {
     rm -rf /var/tmp/download /var/cache/apt/archives/*.deb'
 }
 
-read -ra packages <<<"libstdc++6 time $(packages_for host | sed "s/puppet-agent/$agent/")"
+read -ra packages <<<"libstdc++6 time $(packages_for site) $(packages_for host | sed "s/puppet-agent/$agent/")"
 if [[ $(cat "$root/ready" 2>/dev/null) != "${packages[*]}" ]]; then
   echo "Installing in $root: ${packages[*]}" >&2
   { download "${packages[@]}" && install_downloads; } &>"$root.log" || { tail "$root.log" >&2; exit 1; }

@@ -7,7 +7,11 @@ import { manPage } from './share/man.mjs';
 import { zshCompletion } from './share/zsh.mjs';
 
 const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
-const cli = describeCli(readJson('oclif.manifest.json'), readJson('package.json'));
+const project = readJson('package.json');
+const cli = {
+  ...describeCli(Object.values(readJson('oclif.manifest.json').commands), project),
+  version: project.version,
+};
 
 for (const [file, write] of [
   ['share/man/man1/papply.1', manPage],

@@ -1,23 +1,14 @@
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Config, run, settings } from '@oclif/core';
-import { strayArgument } from './cli/argv.js';
-import type { Failure } from './system/failure.js';
-import { EXIT, messageOf, usage } from './system/failure.js';
+import { Config, settings } from '@oclif/core';
+import { ownWords } from './cli/argv.js';
+import { findCommand } from './cli/find-command.js';
+import { describeCli } from './cli/help/describe.js';
+import { helpText } from './cli/help/text.js';
+import { asFailure } from './system/failure.js';
 import { initProcess } from './system/init.js';
 import { takeArguments } from './system/self.js';
-import { didYouMean } from './system/text.js';
-import { printError, printJson } from './ui/terminal.js';
-
-/** oclif takes the words after a command for the rest of its name. */
-function unknownCommand(argv: readonly string[], config: Config): Failure {
-  const [first = '', second = ''] = argv;
-  const command = config.findCommand(first);
-  if (command) return strayArgument(first, second, 'branch' in command.flags);
-  const typed = argv.slice(0, config.findTopic(first) ? 2 : 1).join(' ');
-  const names = config.commandIDs.map((id) => id.replaceAll(':', ' '));
-  return usage(`There is no command "${typed}".`, didYouMean(typed, names) ?? 'See "papply --help".');
-}
+import { print, printError, printJson } from './ui/terminal.js';
 
 export async function main(entryUrl: string): Promise<void> {
   const entry = fileURLToPath(entryUrl);
@@ -25,13 +16,16 @@ export async function main(entryUrl: string): Promise<void> {
   initProcess();
   settings.enableAutoTranspile = false;
   const config = await Config.load({ root: dirname(dirname(entry)), userPlugins: false, devPlugins: false });
+  const names = config.commandIDs.map((id) => id.replaceAll(':', ' '));
   try {
-    await run(argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv, config);
+    const { name, args, wantsHelp } = findCommand(argv, names);
+    if (wantsHelp) print(helpText(describeCli(config.commands, config.pjson), name));
+    else await config.runCommand(name.replaceAll(' ', ':'), args);
   } catch (error) {
-    // Commands report their own failures, so this is one that does not exist.
-    const failure = /not found/.test(messageOf(error)) ? unknownCommand(argv, config) : usage(messageOf(error));
+    // Commands report their own failures, so this is one that does not exist or cannot be loaded.
+    const failure = asFailure(error, 'settings');
     printError(failure);
-    if (argv.includes('--json')) printJson({ exitCode: EXIT.usage, error: failure });
-    process.exitCode = EXIT.usage;
+    if (ownWords(argv).includes('--json')) printJson({ exitCode: failure.exitCode, error: failure });
+    process.exitCode = failure.exitCode;
   }
 }

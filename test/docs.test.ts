@@ -1,12 +1,16 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { readConstants } from '../scripts/reference/constants.mjs';
 import { normalise } from '../src/cli/argv.js';
+import { MOST_HOSTS } from '../src/fleet/hosts/ranges.js';
 import { parseConfig } from '../src/settings/file.js';
 import { keyNamed } from '../src/settings/schema.js';
 
 const { commands } = JSON.parse(readFileSync('oclif.manifest.json', 'utf8'));
-const pages = ['README.md', ...readdirSync('docs').map((name) => `docs/${name}`)];
+const pages = ['README.md', ...readdirSync('docs').map((name) => `docs/${name}`)].filter((name) =>
+  name.endsWith('.md'),
+);
 const blocks = (page, language) =>
   [...readFileSync(page, 'utf8').matchAll(new RegExp(`^ *\`\`\`${language}\n(.*?)^ *\`\`\``, 'gms'))].map(
     ([, text]) => text,
@@ -46,9 +50,39 @@ test('every link between the pages leads somewhere, and the README lists them al
   for (const page of pages) {
     for (const [link, path, anchor] of readFileSync(page, 'utf8').matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)) {
       const target = path ? join(dirname(page), path) : page;
-      expect(existsSync(target), `${page}: ${link}`).toBe(true);
-      if (anchor) expect(anchorsOf(target), `${page}: ${link}`).toContain(anchor);
+      const leadsSomewhere = existsSync(target) && (!anchor || anchorsOf(target).includes(anchor));
+      expect.soft(leadsSomewhere, `${page}: ${link}`).toBe(true);
     }
   }
   for (const page of pages.slice(1)) expect(readFileSync('README.md', 'utf8')).toContain(`(${page})`);
+});
+
+test('every message on the troubleshooting page is one that papply gives', () => {
+  const source = readdirSync('src', { recursive: true, encoding: 'utf8' })
+    .filter((name) => /\.(ts|rb)$/.test(name))
+    .map((name) => readFileSync(join('src', name), 'utf8'))
+    .join('');
+  const firstCells = readFileSync('docs/troubleshooting.md', 'utf8').match(/^\| `[^|]*/gm) ?? [];
+  const pieces = firstCells.flatMap((cell) => cell.match(/`[^`]+`/g)).flatMap((text) => text.slice(1, -1).split('…'));
+  expect(pieces.length).toBeGreaterThan(30);
+  expect(pieces.filter((piece) => !source.includes(piece.trim()))).toEqual([]);
+});
+
+test("the reference's limits are the code's own values, and a constant that is gone is named", async () => {
+  const [hosts, patience, triggers] = [
+    'MOST_HOSTS in fleet/hosts/ranges.ts',
+    'PATIENCE in release/r10k.ts',
+    'TRIGGERS_LISTED in puppet/ruby/refreshes.rb',
+  ];
+  expect(Object.fromEntries(await readConstants([hosts, patience, triggers]))).toEqual({
+    [hosts]: MOST_HOSTS,
+    [patience]: expect.any(Number),
+    [triggers]: expect.any(Number),
+  });
+  await expect(readConstants(['MOST_HOST in fleet/hosts/ranges.ts'])).rejects.toThrow('has no constant MOST_HOST.');
+});
+
+test('the README asks for the same git and Puppet as the reference', () => {
+  const [, git, puppet] = /git ([\d.]+) or newer, and Puppet (\d+) or newer/.exec(readFileSync('README.md', 'utf8'));
+  expect(readFileSync('docs/reference.md', 'utf8')).toContain(`| Puppet or OpenVox | ${puppet} |\n| git | ${git} |`);
 });

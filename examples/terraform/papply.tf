@@ -1,5 +1,6 @@
 # Runs papply on each new machine, and on all of them when their parameters change.
-# A failed Puppet run fails the apply, and the next apply tries again.
+# A failed Puppet run or health check fails the apply, and the next apply tries again. So does a
+# machine that holds the commit back. To apply outside its window, add --ignore-window to papply_run.
 #
 # Define these two locals, from your own resources:
 #   papply_machines    a map of name to { id, address }

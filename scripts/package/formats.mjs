@@ -12,9 +12,10 @@ const DESCRIPTION = [
 /** Both package managers sort 1.0.0~rc.1 before 1.0.0. */
 const systemVersion = ({ version }) => version.replaceAll('-', '~');
 
-/** A part of the packages' scripts, which runs only if the shell's `condition` holds. */
-const scriptlet = (condition, name) =>
-  `${condition} || exit 0\n${readFileSync(new URL(name, import.meta.url), 'utf8')}`;
+const textOf = (name) => readFileSync(new URL(name, import.meta.url), 'utf8');
+
+/** One of the packages' scripts, which runs only if the shell's `condition` holds. */
+const scriptlet = (condition, name) => `${condition} || exit 0\n${textOf('shared.sh')}\n${textOf(name)}`;
 
 const npm = {
   tool: 'npm',
@@ -66,7 +67,7 @@ Description: ${about.description}
     writeFileSync(join(root, 'DEBIAN/control'), control);
     // A plain removal keeps the schedule, as it does a package's config, so that installing it again resumes the runs.
     const scripts = {
-      postinst: scriptlet('[ "$1" = configure ]', 'exempt.sh'),
+      postinst: scriptlet('[ "$1" = configure ]', 'upgrade.sh'),
       postrm: scriptlet('[ "$1" = purge ]', 'unschedule.sh'),
     };
     for (const [name, text] of Object.entries(scripts))
@@ -107,7 +108,7 @@ ${DESCRIPTION.join('\n')}
 cp -al "%{_topdir}/root/." "%{buildroot}"
 
 %post
-${scriptlet('[ "$1" -ge 1 ]', 'exempt.sh')}
+${scriptlet('[ "$1" -ge 1 ]', 'upgrade.sh')}
 %postun
 ${scriptlet('[ "$1" = 0 ]', 'unschedule.sh')}
 %files

@@ -1,8 +1,4 @@
-# Removes the schedule that starts this package's papply. One that starts another papply, a tarball's say, stays.
-units=/etc/systemd/system
-is_ours() { grep -Eqs '(^ExecStart=| root )/usr/(bin|lib/papply/bin)/papply ' "$1"; }
-ask_systemd() { [ ! -d /run/systemd/system ] || systemctl "$@" 2>/dev/null || true; }
-
+# Removes the schedule that starts this package's papply.
 if is_ours /etc/cron.d/papply; then rm -f /etc/cron.d/papply; fi
 if is_ours $units/papply-daemon.service; then
   ask_systemd stop papply-daemon.service

@@ -1,9 +1,11 @@
 // Completion for bash. It does not need the bash-completion package, and starts no process.
-import { quote, spellings } from './cli.mjs';
+import { choicesOf, entriesOf, flagsOf, quote, spellings } from './cli.mjs';
 
 const list = (words) => quote(words.join(' '));
 
-function commandCase({ name, flags, args }) {
+function commandCase(command) {
+  const { name, args } = command;
+  const flags = flagsOf(command);
   const values = flags
     .filter(({ needsValue }) => needsValue)
     .map(
@@ -14,7 +16,7 @@ function commandCase({ name, flags, args }) {
     `    ${quote(name)})`,
     '      case $previous in',
     ...values,
-    `        *) words=${list(args[0]?.choices ?? [])} flags=${list(offered)} ;;`,
+    `        *) words=${list(choicesOf(args[0]) ?? [])} flags=${list(offered)} ;;`,
     '      esac ;;',
   ].join('\n');
 }
@@ -22,7 +24,7 @@ function commandCase({ name, flags, args }) {
 export function bashCompletion({ commands, menus }) {
   const menuCases = [...menus].map(
     ([name, menu]) =>
-      `    ${quote(name)}) words=${list([...menu.keys()])} flags='--help${name ? '' : ' --version'}' ;;`,
+      `    ${quote(name)}) words=${list(entriesOf(menu).map(([word]) => word))} flags='--help${name ? '' : ' --version'}' ;;`,
   );
   return `# Completion for papply, generated from its command definitions.
 _papply() {

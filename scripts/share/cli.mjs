@@ -1,69 +1,36 @@
-// oclif's manifest, as the plain description that the man page and the completions are made from.
+// The description that --help is made from, and what the completions need beyond it.
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
 
-const HELP = { name: 'help', char: 'h', summary: 'Show help', type: 'boolean' };
+const { outputFiles } = await build({
+  entryPoints: [fileURLToPath(new URL('../../src/cli/help/describe.ts', import.meta.url))],
+  bundle: true,
+  format: 'esm',
+  write: false,
+});
+export const { describeCli, MOST_USED } = await import(
+  `data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`
+);
 
-const visible = (things) => Object.values(things ?? {}).filter(({ hidden }) => !hidden);
+const HELP = { name: 'help', char: 'h', summary: 'Show help' };
 
-/** What can be offered for a value: its `choices`, or `paths` of the kind `file` or `dir`. */
-function valuesOf(label, options) {
-  const choices = options ?? (/^[a-z-]+(\|[a-z-]+)+$/.test(label) ? label.split('|') : undefined);
-  const paths = label === 'DIR' ? 'dir' : /\b(FILE|PATH|DEST)\b/.test(label) ? 'file' : undefined;
-  return { choices, paths };
+/** Each flag with what can be offered for its value: its `choices`, or `paths` of the kind `file` or `dir`. */
+export function flagsOf({ sections }) {
+  return [...sections.flatMap(({ flags }) => flags), HELP].map((flag) => {
+    const { label = '' } = flag;
+    return {
+      ...flag,
+      needsValue: label !== '' && !label.startsWith('['),
+      choices: /^[a-z-]+(\|[a-z-]+)+$/.test(label) ? label.split('|') : undefined,
+      paths: label === 'DIR' ? 'dir' : /\b(FILE|PATH|DEST)\b/.test(label) ? 'file' : undefined,
+    };
+  });
 }
 
-function describeFlag({ name, char, summary, description, type, helpValue, helpGroup, options, multiple, allowNo }) {
-  const label = type === 'option' ? (helpValue ?? options?.join('|') ?? 'VALUE') : undefined;
-  return {
-    name,
-    char,
-    summary: summary ?? description ?? '',
-    group: helpGroup,
-    label,
-    needsValue: label !== undefined && !label.startsWith('['),
-    repeats: Boolean(multiple),
-    negatable: Boolean(allowNo),
-    ...valuesOf(label ?? '', options),
-  };
-}
+/** An argument that has choices lists them as its description. */
+export const choicesOf = (arg) => (/^[a-z-]+(, [a-z-]+)+$/.test(arg?.summary) ? arg.summary.split(', ') : undefined);
 
-/** A command that words its own refusal gives oclif no `options`, and lists them as the description. */
-function explainArg({ description = '', options }) {
-  if (/^[a-z-]+(, [a-z-]+)+$/.test(description)) return { summary: '', choices: description.split(', ') };
-  return { summary: description, choices: options };
-}
-
-function describeCommand({ id, summary, description, usage, examples = [], args, flags, strict }) {
-  return {
-    name: id.replaceAll(':', ' '),
-    summary: summary ?? description?.split('\n')[0] ?? '',
-    description: summary ? description : undefined,
-    usage: [usage].flat()[0],
-    examples: examples.map((example) => (typeof example === 'string' ? { command: example } : example)),
-    args: visible(args).map((arg, index, all) => ({
-      label: arg.name.toUpperCase(),
-      ...explainArg(arg),
-      required: Boolean(arg.required),
-      repeats: Boolean(arg.multiple) || (strict === false && index === all.length - 1),
-    })),
-    flags: [...visible(flags), HELP].map(describeFlag),
-  };
-}
-
-/** `menus` has the words that can follow `papply` (under the key '') and each topic, with their summaries. */
-export function describeCli(manifest, { version, description, oclif }) {
-  const commands = visible(manifest.commands).map(describeCommand);
-  const menus = new Map();
-  for (const { name, summary } of commands) {
-    const words = name.split(' ');
-    for (const [depth, word] of words.entries()) {
-      const parent = words.slice(0, depth).join(' ');
-      const topic = oclif.topics?.[words.slice(0, depth + 1).join(':')];
-      const menu = menus.get(parent) ?? new Map();
-      menus.set(parent, menu.set(word, depth === words.length - 1 ? summary : (topic?.description ?? '')));
-    }
-  }
-  return { version, description, commands, menus };
-}
+export const entriesOf = ({ tasks }) => tasks.flatMap(({ entries }) => entries);
 
 /** Every way to write a flag. */
 export function spellings({ name, char, negatable }) {

@@ -1,5 +1,5 @@
 // Completion for zsh, as a file for a folder on $fpath.
-import { quote, spellings } from './cli.mjs';
+import { choicesOf, entriesOf, flagsOf, quote, spellings } from './cli.mjs';
 
 const plain = (text) => text.replace(/\s+/g, ' ').replace(/[\\[\]:]/g, '\\$&');
 
@@ -18,14 +18,17 @@ function flagSpecs(flag) {
   });
 }
 
-function commandCase({ name, flags, args }) {
-  const argSpecs = args.map((arg) => `${arg.repeats ? '*' : ''}:${plain(arg.summary || arg.label)}:${action(arg)}`);
-  const specs = [...flags.flatMap(flagSpecs), ...argSpecs].map(quote);
+function commandCase(command) {
+  const { name, args } = command;
+  const argSpecs = args.map(
+    (arg) => `${arg.repeats ? '*' : ''}:${plain(arg.summary)}:${action({ choices: choicesOf(arg) })}`,
+  );
+  const specs = [...flagsOf(command).flatMap(flagSpecs), ...argSpecs].map(quote);
   return `  ${quote(name)})\n    _arguments -S : \\\n      ${specs.join(' \\\n      ')} ;;`;
 }
 
 function menuCase([name, menu]) {
-  const entries = [...menu].map(([word, summary]) => quote(`${word}:${summary}`));
+  const entries = entriesOf(menu).map(([word, summary]) => quote(`${word}:${summary}`));
   return `  ${quote(name)})\n    menu=(\n      ${entries.join('\n      ')}\n    )\n    _describe command menu ;;`;
 }
 

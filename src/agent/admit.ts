@@ -7,8 +7,8 @@ import { loadPuppet } from '../puppet/setup.js';
 import { folderPath } from '../source/directory.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { clearExpiredDisable, readDisabled } from '../state/disable.js';
+import { fileRun } from '../state/history/filing.js';
 import { recordFailedStart } from '../state/history/recorder.js';
-import { store } from '../state/history/store.js';
 import type { HeldLock } from '../state/lock/lock.js';
 import { publishStatus } from '../state/status.js';
 import type { Emit, Io } from '../system/events.js';
@@ -19,14 +19,15 @@ import { exclusively } from './exclusively.js';
 import type { Options, RunPolicy } from './options.js';
 import { splay } from './splay.js';
 import { sweepWithoutLock } from './sweep.js';
-import { isTrial } from './trial.js';
+import { isTrial, tagsOf } from './trial.js';
 
 type AdmitOptions = Options<'paths' | 'source' | 'puppet' | 'policy' | 'config'>;
 
 function draftFor(options: AdmitOptions, conf: PuppetConf = {}): RunRecord {
-  const { source, puppet, config } = options;
+  const { source, puppet, policy, config } = options;
   const trial = Boolean(source.tried) || isTrial(puppet, config, conf);
-  return { ...newRecord(), trial, dir: folderPath(source), configFile: config.file };
+  const how = { trial, ...tagsOf(puppet, conf), startedBy: policy.startedBy ?? null };
+  return { ...newRecord(), ...how, dir: folderPath(source), configFile: config.file, staleConfig: config.stale };
 }
 
 function refuseIfDisabled({ paths }: Puppet, { ignoreDisabled }: RunPolicy, emit: Emit): void {
@@ -48,8 +49,8 @@ async function turnAway(error: unknown, puppet: Puppet | undefined, options: Adm
     recordFailedStart(paths, failed, puppet?.paths, io.emit);
     return failed;
   }
-  const refused = { ...failedWith(draft, error), outcome: error.outcome };
-  store(paths, refused, io.emit);
+  const refused = failedWith(draft, error);
+  fileRun(paths, refused, io.emit);
   if (error.outcome === 'disabled') {
     // No run may come to sweep for weeks.
     await sweepWithoutLock(paths, io.emit);

@@ -1,60 +1,20 @@
-import { publicFacts } from '../contract/folder.js';
-import type { Outcome, RolledBack, RunRecord } from '../contract/run-record.js';
-import { failedWith, withoutValues } from '../contract/run-record.js';
+import type { RolledBack, RunRecord } from '../contract/run-record.js';
+import { withoutValues } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
-import type { Digest } from '../puppet/digest.js';
+import type { ReportExtract } from '../puppet/report-extract.js';
 import { currentOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import type { Failure } from '../system/failure.js';
-import { EXIT } from '../system/failure.js';
 import { announceFailure } from './announce-failure.js';
-import { NOT_APPLIED, releaseFacts } from './choose/choose.js';
 import { noteOneOff, noteTrialEnds } from './choose/notices.js';
 import type { Deployed, DeployJob } from './deploy.js';
 import { unhealthy } from './health/examine.js';
 import { leftovers, leftoversText, runsOf } from './health/leftovers.js';
 import type { Recovery } from './health/recover.js';
 import type { Options } from './options.js';
+import { NOT_APPLIED, releaseFacts, withDetailedExitCode, withResult } from './record.js';
 import { looksElsewhere } from './trial.js';
-
-/** How much a no-op run left undone. A refresh needs no change: an audited file can trigger one. */
-export function pendingIn({ resources, refreshes }: Digest): number {
-  return resources.pending + refreshes.length;
-}
-
-function outcomeIn(digest: Digest): Outcome {
-  if (digest.resources.changed > 0) return 'changed';
-  return digest.noop && pendingIn(digest) > 0 ? 'pending' : 'unchanged';
-}
-
-/** The record of a run that Puppet reported on, or that failed, or both. */
-export function concluded(record: RunRecord, digest: Digest | undefined, failure: Failure | undefined): RunRecord {
-  const reported: RunRecord = digest
-    ? {
-        ...record,
-        outcome: outcomeIn(digest),
-        exitCode: EXIT.ok,
-        noop: digest.noop,
-        resources: digest.resources,
-        changes: digest.changes,
-        refreshes: digest.refreshes,
-      }
-    : record;
-  return failure ? failedWith(reported, failure) : reported;
-}
-
-/** Adds Puppet's 2 for "changes" to an exit code of 0 or 4. */
-export function withDetailedExitCode(record: RunRecord, changes: number): RunRecord {
-  const applied = record.exitCode === EXIT.ok || record.exitCode === EXIT.resourcesFailed;
-  return applied && changes > 0 ? { ...record, exitCode: record.exitCode + EXIT.changes } : record;
-}
-
-export function skipped(known: RunRecord, paths: Paths): RunRecord {
-  const current = currentOf(readLedger(paths));
-  const { commit, snapshot } = current ? publicFacts(current) : NOT_APPLIED;
-  return { ...known, outcome: 'skipped', exitCode: EXIT.ok, commit, snapshot };
-}
 
 /** What a run came to: the wanted release, or else the fallback, and then perhaps the way back. */
 export interface Attempts {
@@ -90,8 +50,8 @@ function isReported({ first, second, applied, recovery }: Attempts): boolean {
 function rollbackIn({ applied, recovery, leaving }: Attempts, paths: Paths): RolledBack | null {
   const [from, back] = recovery?.back ? [recovery.from, recovery.back] : [leaving, applied];
   if (!from || !back || back.release.commit === from) return null;
-  const bad = [...runsOf(from, paths), ...(recovery?.back && applied?.digest ? [applied.digest] : [])];
-  return { from, to: back.release.commit, leftovers: leftovers(bad, back.digest ?? { changes: [], refreshes: [] }) };
+  const bad = [...runsOf(from, paths), ...(recovery?.back && applied?.extract ? [applied.extract] : [])];
+  return { from, to: back.release.commit, leftovers: leftovers(bad, back.extract ?? { changes: [], refreshes: [] }) };
 }
 
 /** A commit that was only standing in for a newer one is not what waits. */
@@ -101,7 +61,7 @@ function heldFromNowOn({ wantedCommit, dir }: RunRecord, rejected: string): Part
 }
 
 /** The counts are those of the way back, and the lists have all that happened. */
-function bothDigests(there: Digest | undefined, back: Digest | undefined): Digest | undefined {
+function bothExtracts(there: ReportExtract | undefined, back: ReportExtract | undefined): ReportExtract | undefined {
   if (!there || !back) return back;
   return { ...back, changes: [...there.changes, ...back.changes], refreshes: [...there.refreshes, ...back.refreshes] };
 }
@@ -119,10 +79,11 @@ export async function conclude(
   const last = recovery?.back ?? applied;
   const failure = failureOf(job, attempts);
   const { tried } = options.source;
+  const noop = isNoop(options.puppet, job.launcher.puppet.conf);
   // A folder that could not even be tried says nothing of the machine.
   if (failure && !isReported(attempts) && (applied || !tried)) await announceFailure(failure, job, options);
-  if (choice.kind === 'ready' && first?.digest?.noop === false) noteOneOff(choice, options, emit);
-  if (tried && applied && currentOf(readLedger(options.paths))?.tried && !applied.digest?.noop)
+  if (choice.kind === 'ready' && first?.extract?.noop === false) noteOneOff(choice, options, emit);
+  if (tried && applied && currentOf(readLedger(options.paths))?.tried && !noop)
     noteTrialEnds(choice.node, options, emit);
   const rolledBack = rollbackIn(attempts, options.paths);
   if (rolledBack?.leftovers.length) emit('notice', leftoversText(rolledBack));
@@ -132,17 +93,19 @@ export async function conclude(
     // A run that was held on another branch saw the tip of the wanted one, and not of this.
     ...(last && last.release.branch !== known.branch && { tipCommit: null }),
     ...(recovery?.rejected && heldFromNowOn(known, recovery.from)),
+    // Even if Puppet left no report to say so, or the commit would pass for one that was applied.
+    ...(last && { noop }),
     fallback: last !== undefined && last === second,
     rolledBack,
     health: (recovery ?? last)?.health ?? null,
     outageSince: failure?.outage && !second?.failure ? known.startedAt : null,
   };
-  const ended = concluded(
+  const ended = withResult(
     { ...known, ...facts },
-    recovery?.back ? bothDigests(applied?.digest, recovery.back.digest) : applied?.digest,
+    recovery?.back ? bothExtracts(applied?.extract, recovery.back.extract) : applied?.extract,
     failure,
   );
-  const trial = ended.trial || (isNoop(options.puppet, job.launcher.puppet.conf) && looksElsewhere(ended, options));
+  const trial = ended.trial || (noop && looksElsewhere(ended, options));
   return withDetailedExitCode(
     { ...ended, changes: withoutValues(ended.changes), trial },
     options.policy.detailedExitcodes ? (ended.resources?.changed ?? 0) : 0,

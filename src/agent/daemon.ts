@@ -1,24 +1,26 @@
 import { closeSync, existsSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { type CheckInOptions, checkIn } from '../check-in/check-in.js';
 import { failedAtOnce } from '../contract/run-record.js';
-import { loadPuppet, type SetupOptions } from '../puppet/setup.js';
+import { startedByArgument } from '../contract/started-by.js';
+import { loadPuppet } from '../puppet/setup.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
 import { secondsDeferred } from '../state/first-run.js';
 import { recordFailedStart } from '../state/history/recorder.js';
 import { liveAgentPid } from '../state/lock/holder.js';
-import type { Paths } from '../state/paths.js';
+import { noteNextRun } from '../state/next-run.js';
 import { formatDuration, sleep, stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { Failure, isFromSignal, messageOf, NotNow } from '../system/failure.js';
-import { ensureDir, readIfExists, remove, writeAtomic } from '../system/files.js';
+import { ensureDir, readIfExists, remove } from '../system/files.js';
 import { flock } from '../system/flock.js';
 import { bestEffort, passOver } from '../system/passed-over.js';
 import { start } from '../system/process.js';
 import { selfCommand } from '../system/self.js';
+import { writeAndSweep } from '../system/unfinished.js';
 import { type SplayOptions, splayDelay } from './splay.js';
 
-export interface DaemonOptions extends SetupOptions, SplayOptions {
-  paths: Paths;
+export interface DaemonOptions extends CheckInOptions, SplayOptions {
   poll?: number;
 }
 
@@ -38,9 +40,13 @@ async function asOnlyDaemon(options: DaemonOptions, io: Io, work: () => Promise<
     const locked = await flock(fd, 0);
     const other = liveAgentPid(pidfile);
     if (!locked || other)
-      throw new NotNow('busy', `A daemon is already running${other ? ` (pid ${other})` : ''}.`, 'Stop that one first.');
+      throw new NotNow(
+        'busy',
+        `A daemon is already running${other ? ` (pid ${other})` : ''}.`,
+        'Stop that one first. If systemd started it: systemctl stop papply-daemon',
+      );
     ensureDir(dirname(pidfile), 0o755);
-    writeAtomic(pidfile, String(process.pid), 0o644);
+    writeAndSweep(pidfile, String(process.pid), 0o644);
     await work();
   } finally {
     bestEffort('remove the pid file', io.emit, () => Number(readIfExists(pidfile)) === process.pid && remove(pidfile));
@@ -72,6 +78,7 @@ async function reportFailedStart(error: unknown, options: DaemonOptions, io: Io)
   io.emit('error', `${failure.message}\n${hint}`);
   const puppet = await loadPuppet(options, options.paths, io).catch(passOver);
   recordFailedStart(options.paths, failedAtOnce(failure), puppet?.paths, io.emit);
+  await checkIn(options, io);
 }
 
 async function schedule(reload: Reload, io: Io): Promise<void> {
@@ -81,10 +88,11 @@ async function schedule(reload: Reload, io: Io): Promise<void> {
   let lastRun: number | undefined;
   let lastLook = 0;
   let extraRunAt: number | undefined = secondsDeferred(options.paths) + splayDelay(options);
+  let signalled = false;
   let alarm = new AbortController();
   io.signal.addEventListener('abort', () => alarm.abort());
   process.on('SIGUSR1', () => {
-    extraRunAt = 0;
+    [extraRunAt, signalled] = [0, true];
     alarm.abort();
   });
   process.on('SIGHUP', () => {
@@ -100,12 +108,15 @@ async function schedule(reload: Reload, io: Io): Promise<void> {
     const pollAt = options.poll && lastRun !== undefined ? lastLook + options.poll : never;
     if (now() < Math.min(runAt, pollAt)) {
       alarm = new AbortController();
+      bestEffort('note the next run', io.emit, () => noteNextRun(options.paths, options.interval, runAt - now()));
       await sleep(Math.min(runAt, pollAt) - now(), alarm.signal).catch(passOver);
       continue;
     }
     const full = now() >= runAt;
-    if (full) [lastRun, extraRunAt] = [now(), undefined];
-    const fresh = reload(full ? ['--no-if-changed', `--wait=${BUSY_WAIT}`] : ['--polling', '--if-changed', '--wait=0']);
+    const how = full ? ['--no-if-changed', `--wait=${BUSY_WAIT}`] : ['--polling', '--if-changed', '--wait=0'];
+    if (signalled) how.push(startedByArgument({ trigger: 'signal', user: null }));
+    if (full) [lastRun, extraRunAt, signalled] = [now(), undefined, false];
+    const fresh = reload(how);
     options = fresh.options;
     await runChild(fresh.runArgs, io).catch((error: unknown) => reportFailedStart(error, options, io));
     lastLook = now();

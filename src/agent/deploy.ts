@@ -2,26 +2,28 @@ import { existsSync } from 'node:fs';
 import { failingIn, REACH_CHECK } from '../contract/health.js';
 import { withoutValues } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
-import { apply } from '../puppet/apply.js';
+import { type ApplyJob, apply } from '../puppet/apply.js';
 import type { Launcher } from '../puppet/launch.js';
 import type { PublishedRelease } from '../puppet/layout.js';
 import { sendReport } from '../puppet/send-report.js';
 import type { Applied } from '../puppet/verdict.js';
 import type { Release } from '../source/source.js';
 import type { Recording } from '../state/history/recorder.js';
-import { fallbackOf } from '../state/ledger/ledger.js';
+import { currentOf, fallbackOf, isOn } from '../state/ledger/ledger.js';
 import type { ApplyResult, Baseline, ChosenRelease } from '../state/ledger/shape.js';
-import { readLedger, record } from '../state/ledger/store.js';
+import { enter, readLedger } from '../state/ledger/store.js';
 import { writeUndo } from '../state/ledger/undo.js';
 import { asFailure, during, Failure, isFromSignal } from '../system/failure.js';
-import { type Choice, NOT_APPLIED, releaseFacts } from './choose/choose.js';
+import type { Choice } from './choose/choose.js';
+import { isPinnedCode } from './choose/request.js';
 import { changeKey } from './choose/skip.js';
 import { keepAnswer } from './choose/way-back.js';
 import { baselineFor } from './health/baseline.js';
 import type { Examination, ExamineJob } from './health/examine.js';
 import { examine } from './health/examine.js';
 import type { Options } from './options.js';
-import { publish, takeBack, undoFor, withScratchLink } from './publish.js';
+import { isLinked, publish, takeBack, undoFor, withScratchLink } from './publish.js';
+import { releaseFacts } from './record.js';
 
 export interface DeployJob {
   launcher: Launcher;
@@ -44,7 +46,7 @@ type Checked = Omit<Deployed, 'release'>;
 export type DeployOptions = Options<
   'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'health' | 'config'
 >;
-type Apply = (code: PublishedRelease, untouched?: string) => Promise<Applied>;
+type Apply = (code: PublishedRelease, note?: Pick<ApplyJob, 'untouched' | 'durable'>) => Promise<Applied>;
 
 const notStarted = (error: unknown): Applied => ({
   touched: false,
@@ -52,11 +54,11 @@ const notStarted = (error: unknown): Applied => ({
   failure: asFailure(error, 'release'),
 });
 
-function resultOf({ touched, digest, failure, health, baseline, broken = [] }: Checked, trial: boolean): ApplyResult {
-  if (!touched || digest?.noop) return 'untouched';
+function resultOf({ touched, extract, failure, health, baseline, broken = [] }: Checked, trial: boolean): ApplyResult {
+  if (!touched || extract?.noop) return 'untouched';
   if (trial || (failure && isFromSignal(failure.exitCode))) return 'partial';
   // Checks that pass on half a catalog do not clear a commit.
-  if (broken.length > 0 || (baseline && !digest?.completed)) return 'suspect';
+  if (broken.length > 0 || (baseline && !extract?.completed)) return 'suspect';
   // A server that is down says nothing against the release that the machine went back to.
   return failure || failingIn(health).some(({ name }) => name !== REACH_CHECK) ? 'failed' : 'whole';
 }
@@ -74,6 +76,12 @@ function howChosen(
   return { from, detour: isNamed && commit !== tip };
 }
 
+/** If not, the link and the ledger are right whether or not Puppet begins, so a power loss need not show which. */
+function movesMachine(release: Release, options: DeployOptions): boolean {
+  const current = currentOf(readLedger(options.paths));
+  return !(current?.id === release.id && isOn(current, release) && isLinked(release, options));
+}
+
 /** New code is applied only once the ledger has it on disk, or a reboot could bring the older code back. */
 function begin(
   release: Release,
@@ -83,7 +91,7 @@ function begin(
 ): void {
   const chosen = { ...release, ...howChosen(release, job, request), baseline, tried: source.tried || undefined };
   const isNew = fallbackOf(readLedger(paths), release.url, release.branch)?.id !== release.id;
-  const stored = record(paths, { kind: 'began', release: chosen }, job.recording.io.emit);
+  const stored = enter(paths, { kind: 'began', release: chosen }, job.recording.io.emit);
   if (stored || !isNew) return;
   throw new Failure('release', `Cannot write to the state directory ${paths.stateDir}, so no new code is applied.`, {
     hint: 'Free some space there, or mount it read-write.',
@@ -92,14 +100,14 @@ function begin(
 
 /** Until this ends, the ledger has the release as in flight, so that a kill leaves it unproved. */
 function checkHealth(
-  { release, digest }: Deployed,
+  { release, extract }: Deployed,
   how: ExamineJob,
   { recording }: DeployJob,
   options: DeployOptions,
 ): Promise<Partial<Checked> | undefined> {
   // A rollback names what a commit changed, even if its run was killed here.
   const onStart = (): unknown =>
-    digest && recording.note({ resources: digest.resources, changes: withoutValues(digest.changes) });
+    extract && recording.note({ resources: extract.resources, changes: withoutValues(extract.changes) });
   return examine(release, { ...how, onStart }, options, recording.io).catch((error: unknown) => ({
     failure: asFailure(error, 'apply'),
     reported: false,
@@ -109,21 +117,23 @@ function checkHealth(
 /** The only code that points a link in environments/ at a new release, or enters one in the ledger. */
 async function applyForReal(release: Release, job: DeployJob, options: DeployOptions, start: Apply): Promise<Checked> {
   const { paths } = options;
-  const { io, note } = job.recording;
+  const { io, known, note } = job.recording;
   const { choice, wayBack } = job;
   const fetched = choice.revision !== undefined && choice.revision.found !== 'here';
   const { baseline, resumed } = wayBack ? {} : await baselineFor(release, fetched, options, io);
-  const undo = undoFor(release, paths);
-  const untouched = writeUndo(paths, undo, io.emit);
-  const { trial } = note({ ...releaseFacts(release), noop: false });
+  const undo = undoFor(release, known(), paths);
+  const durable = movesMachine(release, options);
+  const untouched = writeUndo(paths, undo, durable, io.emit);
+  const { trial, noop } = known();
+  note({ ...releaseFacts(release), noop: false });
   const applied = await during('release', () => {
     begin(release, baseline, job, options);
-    return start(publish(release, options.layout, paths.environments), untouched);
+    return start(publish(release, options.layout, paths.environments), { untouched, durable });
   }).catch((error: unknown) => ({ ...notStarted(error), touched: !existsSync(untouched) }));
 
   let checked: Checked = { ...applied, baseline };
   if (['whole', 'failed'].includes(resultOf(applied, trial))) {
-    const changed = resumed || applied.digest?.resources.changed !== 0;
+    const changed = resumed || applied.extract?.resources.changed !== 0;
     const reach = wayBack?.reach ?? (changed && baseline?.reachable === true);
     checked = { ...checked, ...(await checkHealth({ ...applied, release }, { baseline, reach }, job, options)) };
   }
@@ -131,10 +141,10 @@ async function applyForReal(release: Release, job: DeployJob, options: DeployOpt
   const result = resultOf(checked, trial);
   if (result === 'untouched') {
     takeBack(undo, paths, io.emit);
-    note({ ...NOT_APPLIED, noop: null });
+    note({ ...undo.before, noop });
   } else {
     const key = job.reason ? undefined : changeKey(release, choice.node, job.launcher.puppet, options);
-    record(paths, { kind: 'ended', result, key }, io.emit);
+    enter(paths, { kind: 'ended', result, key }, io.emit);
     if (result === 'whole' && choice.node) keepAnswer(choice.node, paths, io.emit);
   }
   return checked;
@@ -144,18 +154,27 @@ async function applyForReal(release: Release, job: DeployJob, options: DeployOpt
 export async function deploy(release: Release, job: DeployJob, options: DeployOptions): Promise<Deployed> {
   const { launcher, choice, reason } = job;
   const { io } = job.recording;
-  const start: Apply = async (code, untouched) => {
+  const start: Apply = async (code, note) => {
     io.emit('step', `Applying ${release.folder?.path ?? release.branch}`);
     const applied = await apply(
-      { launcher, code, layout: options.layout, node: choice.node, reason, untouched },
+      {
+        launcher,
+        code,
+        layout: options.layout,
+        node: choice.node,
+        pinned: isPinnedCode(choice.request),
+        reason,
+        ...note,
+      },
       options.puppet,
       io,
     );
     if (applied.reported) await sendReport(launcher.puppet.paths.lastrunreport, options.puppet, io.emit);
     return applied;
   };
-  const applying = isNoop(options.puppet, launcher.puppet.conf)
-    ? withScratchLink(release, options, start)
-    : applyForReal(release, job, options, start);
+  const noop = isNoop(options.puppet, launcher.puppet.conf);
+  // A kill must not leave the record of a run that may have changed anything.
+  if (noop) job.recording.note({ noop });
+  const applying = noop ? withScratchLink(release, options, start) : applyForReal(release, job, options, start);
   return { ...(await applying.catch(notStarted)), release };
 }

@@ -1,6 +1,6 @@
 import type { Puppet } from '../puppet/setup.js';
 import { fileKilledRun } from '../state/history/recorder.js';
-import { readLedger, record } from '../state/ledger/store.js';
+import { enter, readLedger } from '../state/ledger/store.js';
 import { readUndo } from '../state/ledger/undo.js';
 import type { Claim, HeldLock } from '../state/lock/lock.js';
 import { withLock } from '../state/lock/lock.js';
@@ -14,7 +14,7 @@ function accountForKilledRun(paths: Paths, emit: Emit): void {
   const killed = fileKilledRun(paths, emit);
   const undo = readUndo(paths);
   if (undo) takeBack(undo, paths, emit);
-  if (killed || readLedger(paths).inFlight) record(paths, { kind: 'crashed' }, emit);
+  if (killed || readLedger(paths).inFlight) enter(paths, { kind: 'crashed' }, emit);
 }
 
 /** Does `work` as the only run on this machine, after clearing up whatever a killed one left. */

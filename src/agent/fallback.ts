@@ -20,7 +20,7 @@ function reopenFallback(
     const last = names && fallbackOf(ledger, source.origin, names.branch);
     if (!last || (choice.kind === 'ready' && choice.release.id === last.id)) return undefined;
     return source.reopen({ ...last, environment: names.environment }).catch((error: unknown) => {
-      io.emit('warning', `The last release cannot stand in either. ${messageOf(error)}`);
+      io.emit('warning', `There is no fallback, since the last release cannot be used. ${messageOf(error)}`);
       return undefined;
     });
   });
@@ -43,6 +43,7 @@ export async function fallbackFor(
   const what = release.folder
     ? `the snapshot of ${release.folder.path} that this machine last applied`
     : `${shortCommit(release.commit)}, which this machine last applied as ${release.branch}`;
-  io.emit('warning', `Falling back to ${what}, after a failure at stage ${failure.stage}.`);
+  const why = failure.stage === 'compile' ? 'the wanted code did not compile' : 'the wanted code could not be had';
+  io.emit('warning', `Falling back to ${what}, since ${why}.`);
   return { release, reason: failure.message };
 }

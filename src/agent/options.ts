@@ -1,4 +1,6 @@
+import type { CheckInOptions } from '../check-in/check-in.js';
 import type { AskOptions } from '../classify/ask.js';
+import type { StartedBy } from '../contract/started-by.js';
 import type { ApplyOptions } from '../puppet/apply.js';
 import type { LaunchOptions } from '../puppet/launch.js';
 import type { LayoutOptions } from '../puppet/layout.js';
@@ -50,6 +52,7 @@ export interface RunPolicy extends SplayOptions {
   /** The commit that `papply rollback` has rejected. The run then asks no server what to apply. */
   goBackFrom?: string;
   detailedExitcodes: boolean;
+  startedBy?: StartedBy;
   /** Called once the run holds the lock and is going ahead. */
   onStart?: (id: string) => void;
 }
@@ -63,6 +66,8 @@ export interface ConfigFacts {
   file: string | null;
   /** What is wrong with it. The run fails with that, so that monitoring sees. */
   failure?: Failure;
+  /** It is the daemon's copy of the last good one. */
+  stale: boolean;
   /** What every run of this machine is held to. */
   restraints: Restraints;
   /** This is the machine's usual run, whatever its flags. */
@@ -81,6 +86,7 @@ export interface RunOptions {
   puppet: PuppetOptions;
   policy: RunPolicy;
   health: HealthOptions;
+  checkIn: CheckInOptions;
   config: ConfigFacts;
 }
 

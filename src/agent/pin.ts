@@ -1,32 +1,19 @@
 import type { Term } from '../contract/hold.js';
-import { newRecord } from '../contract/run-record.js';
+import { runId } from '../contract/run-record.js';
 import { allReleases } from '../release/store.js';
-import { looksLikeCommit } from '../repo/refs.js';
 import { originOf } from '../repo/repository.js';
-import { withSource } from '../source/source.js';
-import { ensureRunDir, ensureState } from '../state/directories.js';
-import { lastWholeRun } from '../state/history/store.js';
-import { currentOf, lastApplied, previousOf } from '../state/ledger/ledger.js';
-import type { Ledger } from '../state/ledger/shape.js';
+import { currentOf, lastApplied, previousOf, rejectionOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import { type PinTarget, writePin } from '../state/pin.js';
 import type { Emit, Io } from '../system/events.js';
-import { asFailure, Failure, NotNow, usage } from '../system/failure.js';
-import { didYouMean, shortCommit } from '../system/text.js';
+import { Failure, usage } from '../system/failure.js';
+import { shortCommit } from '../system/text.js';
 import { exclusively } from './exclusively.js';
+import { failedPush } from './failed-push.js';
 import type { Options } from './options.js';
 
-type PinOptions = Options<'paths' | 'source' | 'request'>;
-
-/** The commit that was last pushed, if it could not be applied, so that the machine is still on the good one before it. */
-export function failedPush(ledger: Ledger, paths: Paths): string | undefined {
-  const current = lastApplied(ledger);
-  const run = lastWholeRun(paths);
-  if (!current?.good || !run?.wantedCommit || run.outageSince) return undefined;
-  if ((run.wantedBranch ?? run.branch) !== current.branch) return undefined;
-  return run.wantedCommit === current.commit || run.heldBack === 'window' ? undefined : run.wantedCommit;
-}
+export type PinOptions = Options<'paths' | 'source' | 'request'>;
 
 /** The options without a folder that is only being tried. A machine that follows a folder cannot be pinned. */
 export function forPinning(options: PinOptions): PinOptions {
@@ -47,8 +34,8 @@ export function previousTarget({ paths, source }: PinOptions): PinTarget {
     return { ref: previous.commit, kind: 'commit', commit: previous.commit, branch: previous.branch };
   }
   const current = lastApplied(ledger);
-  const before = current ? ` that was good before ${current.branch} at ${shortCommit(current.commit)}` : '';
-  throw new Failure('release', `This machine has no earlier commit${before} to go back to. Nothing was pinned.`, {
+  const before = current ? ` of ${current.branch} that was good before ${shortCommit(current.commit)}` : '';
+  throw new Failure('release', `This machine has no earlier commit${before}. Nothing was pinned.`, {
     hint: 'Choose one from "papply history", and run: papply pin COMMIT',
   });
 }
@@ -65,6 +52,8 @@ function currentTarget({ paths, source }: PinOptions, emit: Emit): PinTarget {
   const { commit, branch, good } = current;
   if (currentOf(ledger)?.tried)
     emit('warning', `The folder that is being tried is not kept. The next run applies ${shortCommit(commit)}.`);
+  if (rejectionOf(ledger, commit))
+    emit('warning', `${shortCommit(commit)} is rejected, and the pin keeps the machine on it all the same.`);
   if (!good) emit('warning', `The last whole run of ${shortCommit(commit)} failed, or it has had none.`);
   return { ref: commit, kind: 'commit', commit, branch };
 }
@@ -75,7 +64,7 @@ export function freeze(
   options: PinOptions & Options<'policy'>,
   io: Io,
 ): Promise<ReturnType<typeof writePin>> {
-  const claim = { id: newRecord().id, command: 'pin', wait: options.policy.wait } as const;
+  const claim = { id: runId(), command: 'pin', wait: options.policy.wait } as const;
   return exclusively(claim, options.paths, io, async () =>
     writePin(options.paths, currentTarget(options, io.emit), term),
   );
@@ -84,52 +73,4 @@ export function freeze(
 /** The subject of a commit that this machine has a release of. */
 export function subjectOf(commit: string | undefined, paths: Paths): string | null {
   return allReleases(paths).find((release) => release.commit === commit)?.subject ?? null;
-}
-
-/** A commit that is not on this machine has to be fetched to be found, which takes the lock. */
-function fetchCommit(ref: string, options: PinOptions, io: Io): Promise<PinTarget> {
-  const claim = { id: newRecord().id, command: 'fetch', wait: 0 } as const;
-  return exclusively(claim, options.paths, io, () =>
-    withSource(options, readLedger(options.paths), io, async (source) => {
-      const { head, branches } = await source.list();
-      const branch = [options.request.configured?.branch, head, ...branches.keys()].find(
-        (name) => name && branches.has(name),
-      );
-      return { ref, kind: 'commit', commit: (await source.resolve({ branch, ref, from: 'pin' })).commit };
-    }),
-  );
-}
-
-async function lookUp(ref: string, options: PinOptions, io: Io): Promise<PinTarget> {
-  ensureState(options.paths);
-  ensureRunDir(options.paths);
-  const known = await withSource(options, readLedger(options.paths), io, async (source) => {
-    const identity = await source.identify(ref);
-    if (identity || looksLikeCommit(ref)) return identity;
-    const { branches, tags } = await source.list();
-    const hint = didYouMean(ref, [...branches.keys(), ...tags.keys()]) ?? 'Push it first.';
-    throw new Failure('fetch', `${source.origin} has no branch or tag "${ref}".`, { hint, noFallback: true });
-  });
-  return known ? { ref, ...known } : fetchCommit(ref, options, io);
-}
-
-async function lookUpHere(ref: string, { paths, source }: PinOptions, io: Io): Promise<PinTarget> {
-  const ledger = readLedger(paths);
-  const repo = source.repo ?? lastApplied(ledger)?.url;
-  if (!repo) return { ref };
-  const here = { paths, source: { ...source, repo, offline: true } };
-  return { ref, ...(await withSource(here, ledger, io, (offline) => offline.identify(ref))) };
-}
-
-/** Settles whether a name is a branch, a tag or a commit. One that the server does not have would fail every run. */
-export async function namedTarget(ref: string, options: PinOptions, io: Io): Promise<PinTarget> {
-  if (!options.source.repo || options.source.offline) return lookUpHere(ref, options, io);
-  return lookUp(ref, options, io).catch((error: unknown) => {
-    io.signal.throwIfAborted();
-    const failure = asFailure(error, 'fetch');
-    if (failure.noFallback && !(failure instanceof NotNow))
-      throw failure.with({ message: `${failure.message} Nothing was pinned.` });
-    io.emit('warning', `Could not check that "${ref}" exists. ${failure.message}`);
-    return lookUpHere(ref, options, io);
-  });
 }

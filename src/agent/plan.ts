@@ -4,23 +4,27 @@ import { apply } from '../puppet/apply.js';
 import { withLauncher } from '../puppet/launch.js';
 import { loadPuppet } from '../puppet/setup.js';
 import { folderPath } from '../source/directory.js';
+import { environmentNotice } from '../source/environment-notice.js';
+import { lastApplied } from '../state/ledger/ledger.js';
+import { readLedger } from '../state/ledger/store.js';
 import { stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
-import { asFailure, NotNow } from '../system/failure.js';
-import { choiceFacts, releaseFacts } from './choose/choose.js';
+import { asFailure } from '../system/failure.js';
 import { noteWouldWait } from './choose/notices.js';
-import { concluded, pendingIn, withDetailedExitCode } from './conclude.js';
-import type { FetchOptions } from './fetch.js';
-import { checkAccess, withRelease } from './fetch.js';
+import { isPinnedCode } from './choose/request.js';
+import type { LookAheadOptions } from './look-ahead.js';
+import { checkAccess, withRelease } from './look-ahead.js';
 import type { PuppetOptions } from './options.js';
 import { withScratchLink } from './publish.js';
+import { choiceFacts, pendingIn, releaseFacts, withDetailedExitCode, withResult } from './record.js';
+import { tagsOf } from './trial.js';
 
 /** The plan is the result, so Puppet's own account of it is shown only on request. Its diffs could hold secrets. */
 function hushed(io: Io, { verbose }: PuppetOptions): Io {
   return { ...io, emit: (kind, text) => io.emit(kind === 'output' && !verbose ? 'debug' : kind, text) };
 }
 
-async function preview(draft: RunRecord, options: FetchOptions, io: Io): Promise<RunRecord> {
+async function preview(draft: RunRecord, options: LookAheadOptions, io: Io): Promise<RunRecord> {
   checkAccess(options);
   const { paths, layout, policy } = options;
   const puppet = await loadPuppet(options.puppet, paths, io);
@@ -32,29 +36,41 @@ async function preview(draft: RunRecord, options: FetchOptions, io: Io): Promise
   } as const;
   return withRelease(claim, options, io, async (choice, lock) => {
     const { release, node } = choice;
+    const pinned = isPinnedCode(choice.request);
     noteWouldWait(choice, options, io.emit);
     io.emit('step', `Planning ${release.folder?.path ?? release.branch}`);
-    const { digest, failure } = await withLauncher(
+    const { extract, failure } = await withLauncher(
       { puppet, lock, paths, warmUp: false },
       options.puppet,
       io.emit,
       (launcher) =>
         withScratchLink(release, options, (code) =>
-          apply({ launcher, code, layout, node, preview: true }, options.puppet, hushed(io, options.puppet)),
+          apply({ launcher, code, layout, node, pinned, preview: true }, options.puppet, hushed(io, options.puppet)),
         ),
     );
-    const planned = concluded({ ...draft, ...choiceFacts(choice, draft), ...releaseFacts(release) }, digest, failure);
-    return withDetailedExitCode(planned, policy.detailedExitcodes && digest ? pendingIn(digest) : 0);
+    // No plan is stored.
+    const own = failure?.with({ hint: failure.hint?.replace('"papply show"', '"papply plan --verbose"') });
+    const planned = withResult({ ...draft, ...choiceFacts(choice, draft), ...releaseFacts(release) }, extract, own);
+    return withDetailedExitCode(planned, policy.detailedExitcodes && extract ? pendingIn(extract) : 0);
   });
 }
 
+export function planNotice(record: RunRecord, { request, paths }: LookAheadOptions): string | undefined {
+  return environmentNotice(record, request.asked, lastApplied(readLedger(paths))?.environment);
+}
+
 /** A no-op run that leaves no trace in the agent's state or the history. Its changes carry values and diffs. */
-export async function plan(options: FetchOptions, io: Io): Promise<RunRecord> {
-  const draft = { ...newRecord(), noop: true, trial: true, dir: folderPath(options.source) };
+export async function plan(options: LookAheadOptions, io: Io): Promise<RunRecord> {
+  const draft = {
+    ...newRecord(),
+    ...tagsOf(options.puppet, {}),
+    noop: true,
+    trial: true,
+    dir: folderPath(options.source),
+  };
   const elapsed = stopwatch();
-  const record = await preview(draft, options, io).catch((error: unknown): RunRecord => {
-    const failed = failedWith(draft, asFailure(error, 'apply'));
-    return error instanceof NotNow ? { ...failed, outcome: error.outcome } : failed;
-  });
+  const record = await preview(draft, options, io).catch((error: unknown) =>
+    failedWith(draft, asFailure(error, 'apply')),
+  );
   return { ...record, seconds: elapsed() };
 }

@@ -1,10 +1,11 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { publicFacts } from '../contract/folder.js';
+import type { RunRecord } from '../contract/run-record.js';
 import type { LayoutOptions, PublishedRelease } from '../puppet/layout.js';
 import { environmentDir, linksAbove } from '../puppet/layout.js';
 import type { Release } from '../source/source.js';
-import { record } from '../state/ledger/store.js';
+import { enter } from '../state/ledger/store.js';
 import type { Undo } from '../state/ledger/undo.js';
 import { removeUndo } from '../state/ledger/undo.js';
 import type { Paths } from '../state/paths.js';
@@ -27,10 +28,15 @@ function point(link: string, target: string | null): void {
   linkAtomic(link, target);
 }
 
-/** Where a release's link leads now. */
-export function undoFor(release: Release, paths: Paths): Undo {
+/** Whether the real link of a release's environment leads to it. */
+export function isLinked(release: Release, { paths, layout }: Options<'paths' | 'layout'>): boolean {
+  return targetOf(join(paths.environments, release.environment)) === environmentDir(release, layout);
+}
+
+/** Where a release's link leads now, and what the run has applied so far. */
+export function undoFor(release: Release, { commit, subject, snapshot }: RunRecord, paths: Paths): Undo {
   const link = join(paths.environments, release.environment);
-  return { release: release.id, link, target: targetOf(link) };
+  return { release: release.id, link, target: targetOf(link), before: { commit, subject, snapshot } };
 }
 
 /** What the `papply` fact says. Where a folder is no commit, or on no branch, its own names stand in. */
@@ -56,7 +62,7 @@ export function publish(
 /** Makes the link and the ledger say that a release was never applied. */
 export function takeBack({ link, target }: Undo, paths: Paths, emit: Emit): void {
   bestEffort(`put ${link} back`, emit, () => point(link, target));
-  record(paths, { kind: 'ended', result: 'untouched' }, emit);
+  enter(paths, { kind: 'ended', result: 'untouched' }, emit);
   removeUndo(paths, emit);
 }
 
@@ -67,9 +73,9 @@ export async function withScratchLink<T>(
   work: (code: PublishedRelease) => Promise<T> | T,
 ): Promise<T> {
   // Through the real link, a resource that embeds the environment's path shows no false change.
-  const isLive = targetOf(join(paths.environments, release.environment)) === environmentDir(release, layout);
+  const environments = isLinked(release, { paths, layout }) ? paths.environments : paths.scratchEnvironments;
   try {
-    return await work(publish(release, layout, isLive ? paths.environments : paths.scratchEnvironments));
+    return await work(publish(release, layout, environments));
   } finally {
     remove(paths.scratchEnvironments);
   }

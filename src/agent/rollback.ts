@@ -1,5 +1,5 @@
 import type { Pin, Rejection } from '../contract/hold.js';
-import { AUTO_ROLLBACK, describeHold, newHold } from '../contract/hold.js';
+import { AUTO_ROLLBACK, newHold, pinnedMessage } from '../contract/hold.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { newRecord } from '../contract/run-record.js';
 import { loadPuppet } from '../puppet/setup.js';
@@ -8,18 +8,20 @@ import { originOf } from '../repo/repository.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { currentOf, lastApplied, previousOf, rejectionOf } from '../state/ledger/ledger.js';
 import type { AppliedRelease, Ledger } from '../state/ledger/shape.js';
-import { readLedger, record } from '../state/ledger/store.js';
+import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import { publishStatus } from '../state/status.js';
 import type { Emit, Io } from '../system/events.js';
 import { Failure, usage } from '../system/failure.js';
 import { requireRoot } from '../system/ownership.js';
 import { clip, shortCommit } from '../system/text.js';
-import { skipped } from './conclude.js';
+import { checkInAfter } from './check-in.js';
+import { fixedPin } from './choose/request.js';
 import { exclusively } from './exclusively.js';
-import { fixedPin } from './health/baseline.js';
+import { failedPush } from './failed-push.js';
 import type { RunOptions } from './options.js';
-import { failedPush } from './pin.js';
+import { skipped } from './record.js';
+import { reject } from './rejections.js';
 import { run } from './run.js';
 
 export interface RollbackRequest {
@@ -62,15 +64,13 @@ function commitMeant(named: string | undefined, ledger: Ledger, paths: Paths): s
       `"${clip(named, 80)}" is not a commit.`,
       'Give at least seven of its hex digits. "papply history" lists them.',
     );
-  const known = [...ledger.applied, ...allReleases(paths)].map(({ commit }) => commit);
+  const known = [...ledger.applied, ...allReleases(paths), ...ledger.rejected].map(({ commit }) => commit);
   return known.find((commit) => commit.startsWith(start)) ?? start;
 }
 
 function refusalFor(pin: Pin): Failure {
   return nothingRejected(
-    pin.ref
-      ? `This machine is pinned to ${pin.commit ? shortCommit(pin.commit) : pin.ref} (${describeHold(pin)}).`
-      : 'The pin file is damaged.',
+    pin.ref ? `${pinnedMessage(pin)}.` : 'The pin file is damaged.',
     'End the pin with "papply unpin", or move it with "papply pin --previous".',
   );
 }
@@ -88,8 +88,8 @@ function assertWayBack(current: AppliedRelease, ledger: Ledger, options: RunOpti
     );
 }
 
-/** Enters the rejection, and says whether the machine has to leave the commit. It needs the lock. */
-function reject(rejection: Rejection, options: RunOptions, emit: Emit): { rejected: Rejection; isOnIt: boolean } {
+/** Rejects the commit unless that would be in vain, and says whether the machine has to leave it. It needs the lock. */
+function rejectByHand(rejection: Rejection, options: RunOptions, emit: Emit): { rejected: Rejection; isOnIt: boolean } {
   const { paths } = options;
   const ledger = readLedger(paths);
   const current = lastApplied(ledger);
@@ -98,9 +98,7 @@ function reject(rejection: Rejection, options: RunOptions, emit: Emit): { reject
   // A pin that no run has followed yet would apply the commit all the same.
   if (pin && (isOnIt || pin.commit?.startsWith(rejection.commit))) throw refusalFor(pin);
   if (current && isOnIt) assertWayBack(current, ledger, options);
-  if (!record(paths, { kind: 'rejected', rejection }, emit))
-    emit('warning', 'A reboot would lose this rejection, until a run can write to the disk.');
-  return { rejected: rejectionOf(ledger, rejection.commit) ?? rejection, isOnIt };
+  return { rejected: reject(rejection, options.policy.startedBy, paths, emit), isOnIt };
 }
 
 /** Rejects a commit, and applies the last good release if the machine is on it. */
@@ -109,7 +107,7 @@ export async function rollBack(request: RollbackRequest, options: RunOptions, io
   requireRoot(policy);
   checkState(paths);
   ensureState(paths);
-  const draft = newRecord();
+  const draft = { ...newRecord(), startedBy: policy.startedBy ?? null };
   // Before any wait: the run in progress may go back by itself, and the good commit would then be the current one.
   const commit = commitMeant(request.commit, readLedger(paths), paths);
   const { by, at } = newHold();
@@ -119,14 +117,16 @@ export async function rollBack(request: RollbackRequest, options: RunOptions, io
     paths,
     io,
     async () => {
-      const result = reject({ commit, reason: request.reason ?? null, by, at }, options, io.emit);
+      const result = rejectByHand({ commit, reason: request.reason ?? null, by, at }, options, io.emit);
       publishStatus(paths, puppet.paths, io.emit);
       return result;
     },
   );
   if (!isOnIt) {
     const branch = currentOf(readLedger(paths))?.branch ?? null;
-    return { ...skipped({ ...draft, seconds: 0, branch }, paths), rejected };
+    const stayed = skipped({ ...draft, seconds: 0, branch }, paths);
+    await checkInAfter(stayed, options, io);
+    return { ...stayed, rejected };
   }
   const atOnce = { ...policy, goBackFrom: commit, splay: false, ifChanged: false };
   return { ...(await run({ ...options, policy: atOnce }, io)), rejected };

@@ -6,23 +6,26 @@ import type { Recording } from '../state/history/recorder.js';
 import { recorded } from '../state/history/recorder.js';
 import { lastApplied, rejectionOf, standingOf } from '../state/ledger/ledger.js';
 import type { Ledger } from '../state/ledger/shape.js';
-import { readLedger, record } from '../state/ledger/store.js';
+import { readLedger } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';
 import { whenAdmitted } from './admit.js';
+import { checkInAfter } from './check-in.js';
 import type { Choice } from './choose/choose.js';
-import { choiceFacts, choose } from './choose/choose.js';
+import { choose } from './choose/choose.js';
 import { holdsNow } from './choose/due.js';
 import type { SkipRules } from './choose/skip.js';
 import { skipRules } from './choose/skip.js';
 import { chooseWayBack } from './choose/way-back.js';
 import type { Attempts } from './conclude.js';
-import { conclude, skipped } from './conclude.js';
+import { conclude } from './conclude.js';
 import type { Deployed, DeployJob } from './deploy.js';
 import { deploy } from './deploy.js';
 import { fallbackFor } from './fallback.js';
 import { recover } from './health/recover.js';
 import type { RunOptions } from './options.js';
 import { prune } from './prune.js';
+import { choiceFacts, skipped } from './record.js';
+import { accept } from './rejections.js';
 
 function chooseFor(
   { puppet }: Launcher,
@@ -34,8 +37,9 @@ function chooseFor(
   const { goBackFrom } = policy;
   const stay = goBackFrom && !config.failure && standingOf(readLedger(paths));
   if (stay) return chooseWayBack(goBackFrom, stay, { puppet }, options, io);
+  const isReal = !isNoop(options.puppet, puppet.conf);
   return choose(
-    { puppet, stateFailure, configFailure: config.failure, holds: holdsNow(options), skip: skip.isDone },
+    { puppet, stateFailure, configFailure: config.failure, holds: holdsNow(options), isReal, skip: skip.isDone },
     options,
     io,
   );
@@ -59,30 +63,26 @@ async function applyChoice(job: DeployJob, known: RunRecord, options: RunOptions
 
   // The wanted commit, even if a window has it wait.
   if (choice.kind === 'ready' && first?.touched && options.policy.ignoreRejected)
-    record(options.paths, { kind: 'accepted', commit: choice.revision.commit }, io.emit);
+    accept(choice.revision.commit, options.policy.startedBy, options.paths, io.emit);
   const recovery = known.trial ? undefined : await recover(applied, job, options);
   // Another run can get in between a rejection and the run of `papply rollback`.
   const leaving = rejectedLeft(before, applied) ?? options.policy.goBackFrom;
   return { first, second, applied, recovery, leaving };
 }
 
-async function chooseAndApply(
-  launcher: Launcher,
-  draft: RunRecord,
-  recording: Recording,
-  options: RunOptions,
-): Promise<RunRecord> {
+async function chooseAndApply(launcher: Launcher, recording: Recording, options: RunOptions): Promise<RunRecord> {
   const { io, note } = recording;
   const skip = skipRules(launcher.puppet, options);
   const choice = await chooseFor(launcher, recording, skip, options);
-  const known = note(choiceFacts(choice, draft));
+  note(choiceFacts(choice, recording.known()));
+  const known = recording.known();
   try {
-    if (choice.kind === 'skip' || skip.wasTried(choice)) return skipped(known, options.paths);
+    if (choice.kind === 'skip' || skip.failedBefore(choice)) return skipped(known, options.paths);
 
     const job = { launcher, recording, choice };
     const attempts = await applyChoice(job, known, options);
     // After a way back, the next poll has other code to try.
-    if (!known.trial && !attempts.recovery?.back) skip.noteTried(choice, io);
+    if (!known.trial && !attempts.recovery?.back) skip.noteAttempt(choice, io);
     return await conclude(known, job, attempts, options);
   } finally {
     prune(options, io.emit, choice.kind === 'ready' ? choice.release : undefined);
@@ -90,9 +90,9 @@ async function chooseAndApply(
 }
 
 /** One run, as an agent would make it. It never throws: every end is in the record. */
-export function run(options: RunOptions, io: Io): Promise<RunRecord> {
+export async function run(options: RunOptions, io: Io): Promise<RunRecord> {
   const { paths, policy } = options;
-  return whenAdmitted(options, io, (draft, puppet, lock) =>
+  const ended = await whenAdmitted(options, io, (draft, puppet, lock) =>
     recorded({ paths, lockFiles: puppet.paths }, draft, io, (recording) => {
       policy.onStart?.(draft.id);
       // Puppet loads while git fetches, unless the run is likely to be skipped.
@@ -100,8 +100,11 @@ export function run(options: RunOptions, io: Io): Promise<RunRecord> {
         { puppet, lock, paths, warmUp: !policy.ifChanged },
         options.puppet,
         recording.io.emit,
-        (launcher) => chooseAndApply(launcher, draft, recording, options),
+        (launcher) => chooseAndApply(launcher, recording, options),
       );
     }),
   );
+  // The lock is free by now, so a slow store holds up no other run.
+  await checkInAfter(ended, options, io);
+  return ended;
 }

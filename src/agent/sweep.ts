@@ -1,4 +1,4 @@
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { sweepCredentials } from '../credentials/access.js';
 import type { PuppetPaths } from '../puppet/setup.js';
 import { clearGitLeftovers } from '../repo/mirror.js';
@@ -7,18 +7,12 @@ import type { Paths } from '../state/paths.js';
 import { foldersToSweep } from '../state/paths.js';
 import { sweepScratch } from '../state/scratch.js';
 import type { Emit } from '../system/events.js';
-import { listDir, remove } from '../system/files.js';
-import { bestEffort, orUndefined } from '../system/passed-over.js';
-import { isPapply } from '../system/process-table.js';
+import { remove } from '../system/files.js';
+import { bestEffort } from '../system/passed-over.js';
+import { abandonedIn } from '../system/unfinished.js';
 
-/** Removes the half-made files and folders in `dir` whose processes are gone. With `of`, only those of that file. */
 function sweepUnfinished(dir: string, emit: Emit, of?: string): void {
-  for (const name of orUndefined(() => listDir(dir)) ?? []) {
-    const [, file, pid] = /^(.*)\.(\d+)\.tmp$/.exec(name) ?? [];
-    if (!pid || (of && file !== of)) continue;
-    const alive = Number(pid) !== process.pid && isPapply(Number(pid));
-    if (!alive) bestEffort('clear up after a killed run', emit, () => remove(join(dir, name)));
-  }
+  for (const path of abandonedIn(dir, of)) bestEffort('clear up after a killed run', emit, () => remove(path));
 }
 
 /** Clears up what needs no lock: the keys, connections and scratch folders of commands that were killed. */

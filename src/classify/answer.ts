@@ -38,18 +38,15 @@ function fromYaml(text: string): unknown {
   return yamlReader({ merge: true })(contents);
 }
 
+/** Ends a message about a classifier with the start of its answer, if it gave one. */
+export const itSaid = (said: string): string => said.trim() && ` It said:\n${clip(said.trim(), 1000)}`;
+
 export function parseAnswer(bytes: Uint8Array, source: string): EncAnswer {
   const name = `The answer of the classifier ${source}`;
   const said = decodeText(bytes, { name, stage: 'classify', withoutComments: withoutYamlComments });
+  const hint = 'It must print a YAML or JSON mapping with any of "classes", "parameters" and "environment".';
   const refuse = (problem: string): Failure =>
-    new Failure(
-      'classify',
-      `The classifier ${source} ${problem}${said.trim() && ` It said:\n${clip(said.trim(), 1000)}`}`,
-      {
-        hint: 'It must print a YAML or JSON mapping with any of "classes", "parameters" and "environment".',
-        noFallback: true,
-      },
-    );
+    new Failure('classify', `The classifier ${source} ${problem}${itSaid(said)}`, { hint, noFallback: true });
   if (said.trim() === '') throw refuse('gave an empty answer.');
 
   let value: unknown;

@@ -9,7 +9,7 @@ import { noexecMount } from '../system/mounts.js';
 import { exec } from '../system/process.js';
 import { clip, lastLines } from '../system/text.js';
 import { accountFor } from './account.js';
-import { type EncAnswer, parseAnswer } from './answer.js';
+import { type EncAnswer, itSaid, parseAnswer } from './answer.js';
 
 /** A URL, or a program with any arguments that come before the certname. `name` is what messages call it. */
 export type Classifier =
@@ -22,7 +22,7 @@ export interface AskOptions extends TlsOptions {
 const LIMIT = { seconds: 60, megabytes: 1 };
 
 function failure(message: string, hint: string): Failure {
-  return new Failure('classify', message, { hint, noFallback: true });
+  return new Failure('classify', message, { hint });
 }
 
 async function askServer(template: string, certname: string, options: AskOptions, io: Io): Promise<EncAnswer> {
@@ -39,7 +39,8 @@ async function askServer(template: string, certname: string, options: AskOptions
   });
   if (response.ok) return parseAnswer(response.body, url);
   const said = decodeLoosely(response.body);
-  const quoted = said.trim() && ` It said:\n${clip(said.trim(), 1000)}`;
+  // A web server's error page adds nothing to its status line.
+  const quoted = /^\s*<(!doctype|html)/i.test(said) ? '' : itSaid(said);
   const { outage, statusLine } = response;
   const hint = outage ? 'Check that it is up, and read its log.' : `Check that it knows ${certname}.`;
   throw failure(`The classifier ${url} answered ${statusLine}.${quoted}`, hint).with({ outage });

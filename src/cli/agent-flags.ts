@@ -7,6 +7,7 @@ const hiddenOption = Flags.custom({ hidden: true });
 export const agentFlags = {
   test: Flags.boolean({
     char: 't',
+    helpGroup: 'HOW',
     summary: 'As for the agent: verbose, with diffs and detailed exit codes, no splay and no fallback',
   }),
   onetime: hiddenSwitch(),

@@ -1,8 +1,6 @@
 import type { Interfaces } from '@oclif/core';
 import { parseDuration } from '../system/duration.js';
-import type { Failure } from '../system/failure.js';
 import { usage } from '../system/failure.js';
-import { shellQuote } from '../system/shell.js';
 import { didYouMean } from '../system/text.js';
 import { zoneNamed } from '../system/zone.js';
 
@@ -11,6 +9,11 @@ export interface Arguments {
   own: string[];
   /** What came after `--`. */
   passthrough: string[];
+}
+
+/** What comes before any `--`. */
+export function ownWords(argv: readonly string[]): readonly string[] {
+  return argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
 }
 
 /** Takes the time and the zone of a date that was typed with no quotes. Left, they would pass for a reason or a host. */
@@ -31,6 +34,9 @@ export function normalise(argv: readonly string[], flags: Interfaces.FlagInput, 
     if (word === '--') return { own, passthrough: rest };
     const [, spelt, inline] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
     if (spelt === undefined) {
+      // oclif would take "-tags" for -t and three more.
+      const meant = /^-([\w-]{2,})/.exec(word)?.[1] ?? '';
+      if (flags[meant]) throw usage(`"papply ${command}" has no flag -${meant}.`, `Did you mean "--${meant}"?`);
       own.push(word);
       continue;
     }
@@ -47,7 +53,7 @@ export function normalise(argv: readonly string[], flags: Interfaces.FlagInput, 
     if (flag.type === 'boolean') {
       if (inline !== undefined && !/^(true|false)$/.test(inline)) throw usage(`--${name} takes no value.`);
       own.push(inline === 'false' ? `--no-${name}` : `--${name}`);
-    } else if (flag.helpValue === 'DATE' && (inline ?? /^\d/.test(rest[0] ?? ''))) {
+    } else if (String(flag.helpValue).endsWith('DATE') && /^\d{4}-/.test(inline ?? rest[0] ?? '')) {
       own.push(`--${name}=${[inline ?? rest.shift(), ...restOfDate(rest)].join(' ')}`);
     } else if (inline !== undefined) {
       own.push(`--${name}=${inline}`);
@@ -60,12 +66,4 @@ export function normalise(argv: readonly string[], flags: Interfaces.FlagInput, 
     }
   }
   return { own, passthrough: [] };
-}
-
-/** For `papply run canary`. */
-export function strayArgument(command: string, word: string, takesBranch: boolean): Failure {
-  const hint = takesBranch
-    ? `To choose a branch, write --branch ${shellQuote(word)}.`
-    : `See "papply ${command} --help".`;
-  return usage(`"papply ${command}" takes no argument "${word}".`, hint);
 }

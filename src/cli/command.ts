@@ -1,12 +1,14 @@
-import { Command, Errors, Flags, type Interfaces } from '@oclif/core';
+import { Command, Flags, type Interfaces } from '@oclif/core';
 import { useProxy } from '../settings/proxy.js';
 import { type Given, type Resolved, resolveSettings } from '../settings/resolve.js';
-import { asFailure, type Failure, usage } from '../system/failure.js';
+import { asFailure, type Failure } from '../system/failure.js';
 import { showPassedOver } from '../ui/plain-io.js';
 import { print, printError, printJson } from '../ui/terminal.js';
-import { normalise, strayArgument } from './argv.js';
+import { wrapped } from '../ui/wrap.js';
+import { normalise, ownWords } from './argv.js';
+import { misuseOf } from './misuse.js';
 
-export const jsonFlag = { json: Flags.boolean({ summary: 'Print one JSON document on stdout' }) };
+export const jsonFlag = { json: Flags.boolean({ summary: 'Print one JSON document on stdout', helpGroup: 'OUTPUT' }) };
 
 /** What every command shares: parsing, settings, and one way to print a result or a failure. */
 export abstract class PapplyCommand extends Command {
@@ -15,9 +17,12 @@ export abstract class PapplyCommand extends Command {
   protected passthrough: string[] = [];
 
   /** Read from the raw arguments, so that it also holds when they cannot be parsed. */
+  protected has(flag: string): boolean {
+    return ownWords(this.argv).includes(flag);
+  }
+
   protected get json(): boolean {
-    const end = this.argv.indexOf('--');
-    return this.argv.slice(0, end < 0 ? undefined : end).includes('--json');
+    return this.has('--json');
   }
 
   protected override async init(): Promise<void> {
@@ -49,28 +54,31 @@ export abstract class PapplyCommand extends Command {
     else print(text());
   }
 
+  /** The same, where the text is sentences. */
+  protected say(value: unknown, sentences: string): void {
+    this.report(value, () => wrapped(sentences));
+  }
+
   /** What --json prints when the command fails. */
   protected failureJson(failure: Failure): unknown {
     return { exitCode: failure.exitCode, error: failure };
   }
 
   protected override async catch(error: Interfaces.CommandError): Promise<void> {
-    const stray = /^Unexpected arguments?: ([^,\n]*)/.exec(error.message)?.[1];
-    if (stray) return this.fail(strayArgument(this.spoken, stray, 'branch' in (this.ctor.flags ?? {})));
-    // oclif's usage errors exit 2, which to Puppet's users means "changed".
-    const misused = error instanceof Errors.CLIError || error.message.startsWith('Parsing --');
-    const message = error.message.replace(/\nSee more help.*/s, '').replace(/^Parsing (--\S+)\s+/, '$1: ');
-    this.fail(misused ? usage(message, `See "papply ${this.spoken} --help".`) : asFailure(error, 'settings'));
+    const { flags = {}, args = {} } = this.ctor;
+    const takesBranch = 'branch' in flags && Object.keys(args).length === 0;
+    this.fail(misuseOf(error, this.spoken, takesBranch) ?? asFailure(error, 'settings'));
   }
 
   protected fail(failure: Failure): void {
     printError(failure);
-    if (this.argv.includes('--debug')) process.stderr.write(`${((failure.cause ?? failure) as Error).stack}\n`);
+    if (this.has('--debug')) process.stderr.write(`${((failure.cause ?? failure) as Error).stack}\n`);
     if (this.json) printJson(this.failureJson(failure));
     process.exitCode = failure.exitCode;
   }
 
-  private get spoken(): string {
+  /** As in `fleet run`. */
+  protected get spoken(): string {
     return (this.id ?? '').replaceAll(':', ' ');
   }
 }

@@ -5,7 +5,10 @@ import { parseDuration } from '../system/duration.js';
 function flagFor(key: Key): Interfaces.Flag<unknown> {
   const { kind, about, group, default: preset } = definitionOf(key);
   const helpGroup = group.toUpperCase();
-  if (!kind.label) return Flags.boolean({ summary: about, helpGroup, allowNo: true }) as Interfaces.Flag<unknown>;
+  if (!kind.label) {
+    const helpLabel = preset ? `--[no-]${nameOf(key)}` : undefined;
+    return Flags.boolean({ summary: about, helpGroup, helpLabel, allowNo: true }) as Interfaces.Flag<unknown>;
+  }
   const shown = preset ? formatValue(key, preset) : undefined;
   const summary = typeof shown === 'string' ? `${about} (default: ${shown})` : about;
   const common = { summary, helpGroup, helpValue: kind.label };
@@ -54,10 +57,16 @@ export const durationFlag = Flags.custom<number>({
   },
 });
 
+/** A switch that lets one command through a disable, a pin or the like. */
+export function overruleFlag(summary: string): Interfaces.BooleanFlag<boolean> {
+  return Flags.boolean({ summary, helpGroup: 'OVERRULING A HOLD' });
+}
+
 export const eyamlKeyFlag = {
   'eyaml-key': Flags.string({
     summary: "Put an eyaml key in place first, by default in the folder eyaml of Puppet's confdir; once for each file",
     helpValue: '[DEST=]PATH|URL',
+    helpGroup: 'CREDENTIALS',
     multiple: true,
     multipleNonGreedy: true,
   }),

@@ -1,32 +1,29 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { Host } from '../fleet/hosts/host.js';
 import { isUserName } from '../fleet/hosts/host.js';
 import { readInventory } from '../fleet/hosts/inventory.js';
 import { type HostResult, succeeded } from '../fleet/result.js';
-import type { Survey } from '../fleet/visit.js';
-import { type FleetOptions, type HostJob, surveyFleet, visitFleet } from '../fleet/visit.js';
+import { type FleetOptions, type HostJob, type Survey, surveyFleet, visitFleet } from '../fleet/visit.js';
 import { defaultPlaces } from '../settings/places.js';
-import { EXIT, type Failure, usage } from '../system/failure.js';
+import { EXIT, usage } from '../system/failure.js';
 import { watchFleet, watchSurvey } from '../ui/fleet/progress.js';
 import { asPrintable, summaryText } from '../ui/fleet/summary.js';
-import { withProgress } from '../ui/progress.js';
-import { PapplyCommand } from './command.js';
 import type { FleetFlags } from './fleet-flags.js';
+import { HostsCommand } from './hosts-command.js';
 
 /** What sets one fleet command apart. */
-export interface FleetCommandSpec {
+interface FleetCommandSpec {
   job: HostJob | Survey;
   /** Whether it runs Puppet, and so may take hours. */
   slow?: boolean;
   /** The arguments that are not hosts, for the command that retries. */
   leading?: readonly string[];
-  /** Adds what can be told only from all the results together. */
-  conclude?(results: HostResult[]): HostResult[];
   /** The results for people, above the errors. */
   text(results: readonly HostResult[]): string;
 }
 
-function optionsFrom(flags: FleetFlags, slow: boolean): FleetOptions {
+function optionsFrom(flags: Partial<FleetFlags>, slow: boolean): FleetOptions {
   const { user, identity = [], canary } = flags;
   if (user !== undefined && !isUserName(user)) {
     throw usage(`--user: ${JSON.stringify(user)} is not a user name.`, 'Give the account to log in as, such as root.');
@@ -38,7 +35,7 @@ function optionsFrom(flags: FleetFlags, slow: boolean): FleetOptions {
     canary,
     identities: identity.map((file) => resolve(file)),
     hostKeyFile: join(defaultPlaces(true).stateDir, 'fleet_known_hosts'),
-    acceptNewHostKeys: flags['accept-new-host-keys'],
+    acceptNewHostKeys: flags['accept-new-host-keys'] ?? false,
     machineId: flags['machine-id'],
     connectWait: flags['connect-wait'] ?? 0,
     hostTimeout: flags['host-timeout'] ?? (slow ? 3 * 3600 : 120),
@@ -47,26 +44,35 @@ function optionsFrom(flags: FleetFlags, slow: boolean): FleetOptions {
   };
 }
 
-/** A command that does one job on many hosts. It needs neither root nor Puppet, and reads no config file. */
-export abstract class FleetCommand extends PapplyCommand {
+/** The hosts that a command line names, and how to reach them. */
+export async function fleetFrom(
+  names: readonly string[],
+  flags: Partial<FleetFlags>,
+  slow: boolean,
+): Promise<{ hosts: Host[]; options: FleetOptions }> {
+  const options = optionsFrom(flags, slow);
+  const hosts = await readInventory({ names, file: flags.hosts, output: flags.output });
+  if (options.machineId === '' || (options.machineId && hosts.length > 1))
+    throw usage(
+      '--machine-id takes the id of one machine, and one host.',
+      'Run the command once for each new machine.',
+    );
+  return { hosts, options };
+}
+
+/** A command that does one job on many hosts. */
+export abstract class FleetCommand extends HostsCommand {
   protected async dispatch(names: readonly unknown[], flags: FleetFlags, spec: FleetCommandSpec): Promise<void> {
-    const options = optionsFrom(flags, spec.slow ?? false);
-    const hosts = await readInventory({ names: names.map(String), file: flags.hosts, output: flags.output });
-    if (options.machineId === '' || (options.machineId && hosts.length > 1)) {
-      throw usage(
-        '--machine-id takes the id of one machine, and one host.',
-        'Run the command once for each new machine.',
-      );
-    }
-    const [visited, stop] = await withProgress({ json: true, debug: flags.debug }, async ({ signal, emit }) => {
+    const { slow = false } = spec;
+    const { hosts, options } = await fleetFrom(names.map(String), flags, slow);
+    const [results, stop] = await this.untilStopped(async ({ signal, emit }) => {
       const job =
         'ask' in spec.job
           ? await surveyFleet(hosts, spec.job, options, signal, watchSurvey(hosts.length, emit))
           : spec.job;
-      const ends = await visitFleet(hosts, job, options, signal, watchFleet(hosts.length, emit));
-      return [ends, signal.reason as Failure | undefined] as const;
+      // After a quick job, a line for each host would only repeat the table.
+      return visitFleet(hosts, job, options, signal, watchFleet(hosts.length, emit, { withOutcomes: slow }));
     });
-    const results = spec.conclude?.(visited) ?? visited;
     this.report({ hosts: results }, () => {
       const shown = asPrintable(results);
       return [spec.text(shown), summaryText(shown, this.again(spec), 'ask' in spec.job)].filter(Boolean).join('\n\n');
@@ -74,14 +80,10 @@ export abstract class FleetCommand extends PapplyCommand {
     process.exitCode = stop?.exitCode ?? (results.every(succeeded) ? EXIT.ok : EXIT.failed);
   }
 
-  protected override failureJson(failure: Failure): unknown {
-    return { hosts: [], exitCode: failure.exitCode, error: failure };
-  }
-
   /** This command line without its hosts. By now each flag is one word with its value. */
   private again({ leading = [] }: FleetCommandSpec): string[] {
     const flags = this.argv.filter((word) => /^--./.test(word) && !/^--(hosts|output)=/.test(word));
     const words = flags.flatMap((word) => /^(--[^=]+)=([^-].*)$/s.exec(word)?.slice(1) ?? word);
-    return ['papply', ...(this.id ?? '').split(':'), ...leading, ...words];
+    return ['papply', ...this.spoken.split(' '), ...leading, ...words];
   }
 }

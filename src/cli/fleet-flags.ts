@@ -12,32 +12,46 @@ import { allowUnsignedFlag } from './folder.js';
 const count = (least: number, summary: string): Interfaces.OptionFlag<number | undefined> =>
   Flags.integer({ min: least, summary, helpValue: 'N', helpGroup: 'ROLLOUT' });
 const hostFlag = (helpValue: string, summary: string): Interfaces.OptionFlag<string | undefined> =>
-  Flags.string({ summary, helpValue, helpGroup: 'HOST' });
+  Flags.string({ summary, helpValue, helpGroup: 'REACHING HOSTS' });
 
-/** What every fleet command takes. */
-export const fleetFlags = {
+/** What it takes to reach a host. */
+export const connectionFlags = {
   ...jsonFlag,
   debug: Flags.boolean({ hidden: true }),
-  hosts: hostFlag('FILE', 'A host list: one a line, JSON, or "terraform output -json"; - for stdin'),
-  output: { ...hostFlag('NAME', 'The Terraform output that holds the hosts'), dependsOn: ['hosts'] },
   user: hostFlag('NAME', 'Log in as this user, unless the host names one'),
   identity: Flags.string({
     summary: 'Log in only with this key',
     helpValue: 'FILE',
-    helpGroup: 'HOST',
+    helpGroup: 'REACHING HOSTS',
     multiple: true,
     multipleNonGreedy: true,
   }),
-  'accept-new-host-keys': Flags.boolean({ summary: 'Trust and record the key of a new host', helpGroup: 'HOST' }),
+  'accept-new-host-keys': Flags.boolean({
+    summary: 'Trust and record the key of a new host',
+    helpGroup: 'REACHING HOSTS',
+  }),
   'machine-id': {
     ...hostFlag('ID', 'Count the one host as new, even at a known address, if this id is'),
     dependsOn: ['accept-new-host-keys'],
   },
-  'connect-wait': durationFlag({ summary: 'Wait this long for hosts to boot and bootstrap', helpGroup: 'HOST' }),
+  'connect-wait': durationFlag({
+    summary: 'Wait this long for hosts to boot and bootstrap',
+    helpGroup: 'REACHING HOSTS',
+  }),
   'host-timeout': durationFlag({
     summary: 'Give up on a host after this long (default: 3h where it waits for a run, else 2m)',
-    helpGroup: 'HOST',
+    helpGroup: 'REACHING HOSTS',
   }),
+};
+
+/** What every command for many hosts takes. */
+export const fleetFlags = {
+  ...connectionFlags,
+  hosts: hostFlag(
+    'FILE',
+    'A host list: one a line, JSON, or "terraform output -json"; - for stdin. It may have ranges, as in web[01-20]',
+  ),
+  output: { ...hostFlag('NAME', 'The Terraform output that holds the hosts'), dependsOn: ['hosts'] },
   'max-parallel': count(1, 'Work on this many hosts at a time (default: 10)'),
   strategy: Flags.option({ options: ['serial', 'parallel'] as const })({
     summary: 'serial is one host at a time (default: parallel)',

@@ -3,16 +3,20 @@ import { startInBackground } from '../agent/background.js';
 import type { ConfigFacts } from '../agent/options.js';
 import type { ReadRecord, RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
+import { type StartedBy, startedByArgument } from '../contract/started-by.js';
 import { useProxy } from '../settings/proxy.js';
 import type { Given, Resolved } from '../settings/resolve.js';
 import type { Io } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
 import { PapplyCommand } from './command.js';
 import { configFailure } from './config-failure.js';
+import { overruleFlag } from './flags.js';
 import { runOptions } from './run-options.js';
+import { startedByFlag } from './started-by.js';
 
 export const sharedRunFlags = {
-  'ignore-disabled': Flags.boolean({ summary: 'Run although runs are disabled' }),
+  'ignore-disabled': overruleFlag('Run although runs are disabled'),
+  ...startedByFlag,
   // For papply itself: the child of --background.
   detached: Flags.boolean({ hidden: true }),
 };
@@ -35,12 +39,13 @@ export abstract class RunCommand extends PapplyCommand {
   }
 
   /** Returns the record of a run that could not start. */
-  protected async detach(io: Io, input?: Buffer): Promise<ReadRecord | undefined> {
+  protected async detach(startedBy: StartedBy, io: Io, input?: Buffer): Promise<ReadRecord | undefined> {
     const args = [
       this.id ?? '',
       '--json',
       '--detached',
-      ...this.argv,
+      startedByArgument(startedBy),
+      ...this.argv.filter((word) => !word.startsWith('--started-by=')),
       ...(this.passesOn ? ['--', ...this.passthrough] : []),
     ];
     const answer = await startInBackground(args, io, input);

@@ -17,11 +17,13 @@ export function runOptions(
     puppet: settings,
     policy: { ...settings, ...policy },
     health: settings,
+    checkIn: settings,
     config: {
       file:
         settings.dirAsked || origins.repo.source === 'flag' || origins.repo.source === 'variable'
           ? null
           : settings.configFile,
+      stale: settings.configFile === settings.paths.daemonConfig,
       restraints: inFile,
     },
   };

@@ -1,4 +1,6 @@
+import { splayDelay } from '../agent/splay.js';
 import type { Status } from '../contract/status.js';
+import { type InForce, schedulesInForce } from '../provision/schedule/in-force.js';
 import { loadPuppet } from '../puppet/setup.js';
 import type { Resolved } from '../settings/resolve.js';
 import { checkState } from '../state/directories.js';
@@ -10,9 +12,9 @@ import { redact } from '../system/text.js';
 import { nagiosLine, prometheusText } from '../ui/monitoring.js';
 import { plainIo } from '../ui/plain-io.js';
 import { statusText } from '../ui/status.js';
-import { print, printError, printJson } from '../ui/terminal.js';
+import { errorText, print, printJson } from '../ui/terminal.js';
 
-export interface StatusFlags {
+interface StatusFlags {
   json?: boolean;
   check?: boolean;
   prometheus?: boolean;
@@ -28,16 +30,20 @@ async function read({ settings, origins, fileDenied }: Resolved): Promise<Status
   return readStatus(settings.paths, (await loadPuppet(settings, settings.paths, plainIo).catch(passOver))?.paths);
 }
 
+function schedules({ settings, fileDenied }: Resolved): InForce[] {
+  const delay = fileDenied ? undefined : splayDelay({ ...settings, splay: true });
+  return schedulesInForce({ paths: settings.paths, rootless: settings.rootless, splayDelay: delay });
+}
+
 /** All of `papply status` but the parsing. If it throws, it has printed nothing. */
 export async function showStatus(resolved: Resolved, flags: StatusFlags): Promise<void> {
-  const { repo } = resolved.settings;
-  const status = { ...(await read(resolved)), repo: repo ? redact(repo) : null };
+  const { repo, interval } = resolved.settings;
+  const status = { ...(await read(resolved)), repo: repo ? redact(repo) : null, interval };
   // A bad config file is mentioned, but must not hide how the last run went.
-  if (resolved.fileProblems[0] && !resolved.fileDenied) printError(resolved.fileProblems[0]);
+  if (resolved.fileProblems[0] && !resolved.fileDenied) plainIo.emit('warning', errorText(resolved.fileProblems[0]));
   if (flags.prometheus) return print(prometheusText(status));
-  if (!flags.check) return flags.json ? printJson(status) : print(statusText(status));
+  if (!flags.check) return flags.json ? printJson(status) : print(statusText(status, schedules(resolved)));
 
-  const { interval } = resolved.settings;
   const limits = {
     warnAge: flags['warn-age'] ?? Math.max(7200, 3 * interval),
     criticalAge: flags['critical-age'] ?? Math.max(86_400, 6 * interval),

@@ -1,12 +1,14 @@
 import { Flags } from '@oclif/core';
 import { agentFlags, fromAgentFlags } from '../cli/agent-flags.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
-import { durationFlag, eyamlKeyFlag, settingFlags } from '../cli/flags.js';
+import { durationFlag, eyamlKeyFlag, overruleFlag, settingFlags } from '../cli/flags.js';
 import { asUsual } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
-import { type BootstrapResult, bootstrap, nothingDone } from '../provision/bootstrap/bootstrap.js';
+import { byOperator } from '../cli/started-by.js';
+import { bootstrap } from '../provision/bootstrap/bootstrap.js';
 import { bootstrapBesideCloudInit, isRunByCloudInit } from '../provision/bootstrap/cloud-init.js';
 import { parseDelivery } from '../provision/bootstrap/eyaml-keys.js';
+import { type BootstrapResult, nothingDone } from '../provision/bootstrap/result.js';
 import { SCHEDULE_KINDS } from '../provision/schedule/kinds.js';
 import { keysOfCommand } from '../settings/schema.js';
 import { Failure } from '../system/failure.js';
@@ -29,10 +31,20 @@ export default class Bootstrap extends PapplyCommand {
     ...settingFlags(keysOfCommand('bootstrap')),
     ...jsonFlag,
     test: agentFlags.test,
-    'ignore-disabled': Flags.boolean({ summary: 'Run although runs are disabled' }),
-    'ignore-pin': Flags.boolean({ summary: 'Run as if the machine were not pinned' }),
-    install: Flags.boolean({ summary: 'Install what is missing, with apt or dnf', allowNo: true, default: true }),
-    run: Flags.boolean({ summary: 'Apply; --no-run only fetches, to prove the access', allowNo: true, default: true }),
+    'ignore-disabled': overruleFlag('Run although runs are disabled'),
+    'ignore-pin': overruleFlag('Run as if the machine were not pinned'),
+    install: Flags.boolean({
+      summary: 'Install what is missing, with apt or dnf',
+      helpLabel: '--[no-]install',
+      allowNo: true,
+      default: true,
+    }),
+    run: Flags.boolean({
+      summary: 'Apply; --no-run only fetches, to prove the access',
+      helpLabel: '--[no-]run',
+      allowNo: true,
+      default: true,
+    }),
     ...eyamlKeyFlag,
     'max-runs': Flags.integer({ summary: 'The most runs to make', helpValue: 'COUNT', min: 1, default: 3 }),
     'max-wait': durationFlag({ summary: 'How long to wait for a lock, the network or a server (default: 5m)' }),
@@ -64,6 +76,7 @@ export default class Bootstrap extends PapplyCommand {
     const { settings } = resolved;
     const maxWait = flags['max-wait'] ?? 300;
     const grouped = runOptions(resolved, {
+      startedBy: byOperator('bootstrap'),
       ignoreDisabled: flags['ignore-disabled'],
       ignorePin: flags['ignore-pin'],
       splay: false,

@@ -13,7 +13,7 @@ import { diffText } from '../ui/diff/text.js';
 import { withProgress } from '../ui/progress.js';
 
 export default class Diff extends PapplyCommand {
-  static override summary = "Show how a change alters each node's catalog, before it is merged";
+  static override summary = "Show how a change alters each node's catalog, before a merge";
   static override description =
     'It compiles both sides from saved facts, needs no root, and applies nothing. It exits 1 if HEAD breaks a node.';
   static override usage = 'diff [BASE] [HEAD] --facts FILE|DIR [FLAGS] [-- PUPPET-ARGUMENTS]';

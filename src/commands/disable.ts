@@ -1,6 +1,7 @@
 import { Args } from '@oclif/core';
 import { jsonFlag } from '../cli/command.js';
 import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { startedByFlag } from '../cli/started-by.js';
 import { StateCommand } from '../cli/state-command.js';
 import { termFlags, termFrom } from '../cli/term.js';
 import { disable } from '../state/disable.js';
@@ -18,6 +19,7 @@ export default class Disable extends StateCommand {
   static override flags = {
     ...settingFlags(PLACE_KEYS),
     ...jsonFlag,
+    ...startedByFlag,
     ...termFlags('Resume runs'),
   };
 
@@ -25,10 +27,15 @@ export default class Disable extends StateCommand {
     const { argv, flags } = await this.parse(Disable);
     const term = termFrom(flags);
     const { settings } = this.ownState(flags);
-    const result = await this.withAgentFiles(settings, (paths) => ({
-      ...disable(paths.agent_disabled_lockfile, argv.join(' '), term),
-      running: runInProgress(settings.paths, paths.agent_catalog_run_lockfile),
-    }));
+    const result = await this.withAgentFiles(
+      settings,
+      (paths) => ({
+        ...disable(paths.agent_disabled_lockfile, argv.join(' '), term),
+        running: runInProgress(settings.paths, paths.agent_catalog_run_lockfile),
+      }),
+      ({ kept, disabled: { reason, until } }) =>
+        kept ? null : { kind: 'disabled', from: flags['started-by'], reason, until },
+    );
     const still = result.running
       ? `\nA run is still in progress, and will finish: ${runningText(result.running)}.`
       : '';
@@ -36,6 +43,6 @@ export default class Disable extends StateCommand {
     const earlier = kept
       ? '\nThat disable was there first and lasts longer, so it stays. To shorten it, run "papply enable" first.'
       : was && `\nThat replaces an earlier disable: ${disabledText(was)}.`;
-    this.report(result, () => `Runs are disabled: ${disabledText(disabled)}.${earlier ?? ''}${still}`);
+    this.say(result, `Runs are disabled: ${disabledText(disabled)}.${earlier ?? ''}${still}`);
   }
 }

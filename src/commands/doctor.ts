@@ -13,15 +13,18 @@ const UNUSED: readonly string[] = ['offline', 'wait', 'verbose', 'stock'];
 export default class Doctor extends PapplyCommand {
   static override summary = 'Check the whole set-up, and say how to mend it';
   static override description =
-    'It changes nothing, and exits 1 if a check fails. With --quiet it prints only the failures. It also finds what a former Puppet agent or a wrapper script left behind.';
+    'It changes nothing on this machine, and exits 1 if a check fails. With --quiet it prints only the failures. It also finds what a former Puppet agent or a wrapper script left behind.';
   static override examples = ['papply doctor', 'papply doctor --branch canary', 'papply doctor --quiet'];
   static override flags = {
     ...settingFlags([
       ...SOURCE_KEYS.filter((key) => !UNUSED.includes(key)),
       ...keysIn('health'),
+      'checkIn',
+      'checkInTokenFile',
       'reportUrl',
       'puppetdb',
       'interval',
+      'window',
     ]),
     ...jsonFlag,
     ...allowUnsignedFlag,
@@ -32,11 +35,12 @@ export default class Doctor extends PapplyCommand {
     const resolved = this.resolve(flags);
     const { settings, fileProblems } = resolved;
     const usual = runOptions(resolved);
-    const options = { ...usual, source: await withFolderFlags(usual, flags) };
+    const source = await withFolderFlags(usual, flags);
+    const { configFile, poll } = settings;
     // The config file's quiet and logdest are meant for runs.
     const quiet = flags.quiet === true;
     const diagnosis = await withProgress({ debug: settings.debug, json: this.json, quiet }, (io) =>
-      diagnose({ ...options, configFile: settings.configFile, fileProblems, configFlags: configFlags(resolved) }, io),
+      diagnose({ ...usual, source, configFile, poll, fileProblems, configFlags: configFlags(resolved) }, io),
     );
     const shown = diagnosis.findings.filter(({ result }) => !quiet || result === 'failed');
     if (this.json || shown.length > 0) this.report(diagnosis, () => diagnosisText(shown));

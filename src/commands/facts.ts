@@ -7,7 +7,7 @@ import { withProgress } from '../ui/progress.js';
 import { printJson } from '../ui/terminal.js';
 
 export default class Facts extends PapplyCommand {
-  static override summary = "Print this machine's facts and classification, as a run sees them";
+  static override summary = "Print this machine's facts and classes, as a run sees them";
   static override description =
     'It prints JSON, which --facts takes in "papply diff", "lookup" and "why". That can hold secrets. It waits for no lock, and changes nothing.';
   static override examples = ['papply facts', 'papply facts --branch canary'];

@@ -1,31 +1,54 @@
 import { Flags } from '@oclif/core';
 import { jsonFlag } from '../cli/command.js';
 import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { historyFlags } from '../cli/history-flags.js';
 import { StateCommand } from '../cli/state-command.js';
-import { pastRuns } from '../state/history/find.js';
-import { historyText } from '../ui/run.js';
+import { keptHistory } from '../state/history/find.js';
+import { answer, answerInBrief } from '../state/history/question.js';
+import { newest } from '../state/history/timeline.js';
+import { gapNotes, historyText } from '../ui/history.js';
+import { plainIo } from '../ui/plain-io.js';
+import { printJson } from '../ui/terminal.js';
+
+const USUAL_LIMIT = 20;
 
 export default class History extends StateCommand {
   static override summary = 'List past runs, newest first';
-  static override examples = ['papply history', 'papply history --all --limit 5', 'papply history --json'];
+  static override examples = [
+    'papply history',
+    'papply history --since 7d --changed',
+    'papply history --resource /etc/motd',
+    'papply history --events',
+    'papply history --all --limit 5 --json',
+  ];
   static override flags = {
     ...settingFlags(PLACE_KEYS),
     ...jsonFlag,
+    ...historyFlags,
     all: Flags.boolean({ summary: 'Include recent skipped, busy and disabled attempts' }),
     limit: Flags.integer({
       char: 'n',
       min: 1,
-      summary: 'How many to list (default: 20, or all with --json)',
+      summary: `How many to list (default: ${USUAL_LIMIT}, or all with --json or --since)`,
       helpValue: 'N',
     }),
+    // For papply itself: the answer to `fleet history`.
+    brief: Flags.boolean({ hidden: true }),
   };
 
   async run(): Promise<void> {
     const { flags } = await this.parse(History);
-    const records = pastRuns(this.ownState(flags).settings.paths, {
-      all: flags.all,
-      limit: flags.limit ?? (this.json ? undefined : 20),
-    });
-    this.report(records, () => historyText(records));
+    const { all, since, changed, resource, events } = flags;
+    const { paths } = this.ownState(flags).settings;
+    if (flags.brief) return printJson(answerInBrief(keptHistory(paths, { all }), flags));
+
+    const limit = flags.limit ?? (this.json || since ? undefined : USUAL_LIMIT);
+    const filtered = Boolean(since || changed || resource);
+    const kept = keptHistory(paths, { all, limit: filtered ? undefined : limit });
+    const found = answer(kept, flags);
+    const shown = newest(found, limit);
+    this.report(events ? { ...shown, gaps: found.gaps } : shown.runs, () => historyText(shown, flags, kept.runs));
+    const hidden = filtered && !flags.limit ? found.runs.length - shown.runs.length : 0;
+    for (const note of gapNotes(found.gaps, hidden)) plainIo.emit('notice', note);
   }
 }

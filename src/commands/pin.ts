@@ -1,8 +1,10 @@
 import { Args, Flags } from '@oclif/core';
-import { forPinning, freeze, namedTarget, previousTarget, subjectOf } from '../agent/pin.js';
+import { forPinning, freeze, previousTarget, subjectOf } from '../agent/pin.js';
+import { namedTarget } from '../agent/pin-name.js';
 import { jsonFlag } from '../cli/command.js';
 import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
+import { startedByFlag } from '../cli/started-by.js';
 import { StateCommand } from '../cli/state-command.js';
 import { termFlags, termFrom } from '../cli/term.js';
 import { parseLayer } from '../settings/layer.js';
@@ -25,6 +27,7 @@ export default class Pin extends StateCommand {
   static override flags = {
     ...settingFlags([...PLACE_KEYS, ...keysIn('credentials'), 'repo', 'offline', 'wait']),
     ...jsonFlag,
+    ...startedByFlag,
     ...termFlags('End the pin'),
     previous: Flags.boolean({ summary: 'Go back to the last good commit of the current branch' }),
     current: Flags.boolean({ summary: 'Freeze this machine on the commit that it is on' }),
@@ -43,15 +46,18 @@ export default class Pin extends StateCommand {
     const [problem] =
       ref === undefined ? [] : parseLayer('flag', [{ key: 'ref', raw: ref, where: 'papply pin' }], '/').problems;
     if (problem) throw problem;
-    const pinned = await this.withStatus(settings, () =>
-      withProgress({ json: this.json, debug: settings.debug }, async (io) => {
-        if (flags.current) return freeze(term, options, io);
-        const target = ref === undefined ? previousTarget(options) : await namedTarget(ref, options, io);
-        return writePin(settings.paths, target, term);
-      }),
+    const pinned = await this.withStatus(
+      settings,
+      () =>
+        withProgress({ json: this.json, debug: settings.debug }, async (io) => {
+          if (flags.current) return freeze(term, options, io);
+          const target = ref === undefined ? previousTarget(options) : await namedTarget(ref, options, io);
+          return writePin(settings.paths, target, term);
+        }),
+      ({ pin }) => ({ kind: 'pinned', from: flags['started-by'], ref: pin.ref, until: pin.until }),
     );
     const reply = { ...pinned, subject: subjectOf(pinned.pin.commit, settings.paths) };
     // The fleet of 1.0.0 reads `was: null` as "nothing changed", so a first pin has no such field.
-    this.report({ ...reply, was: reply.was ?? undefined }, () => pinnedText(reply, flags.current));
+    this.say({ ...reply, was: reply.was ?? undefined }, pinnedText(reply, flags.current));
   }
 }

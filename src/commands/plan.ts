@@ -1,15 +1,17 @@
 import { Flags } from '@oclif/core';
-import { plan } from '../agent/plan.js';
+import { plan, planNotice } from '../agent/plan.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
-import { SOURCE_KEYS, settingFlags } from '../cli/flags.js';
+import { overruleFlag, SOURCE_KEYS, settingFlags } from '../cli/flags.js';
 import { folderFlags, noteUncommitted, withFolderFlags } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
 import { LONGEST_WAIT } from '../settings/schema.js';
 import type { Failure } from '../system/failure.js';
+import { plainIo } from '../ui/plain-io.js';
 import { planText, withoutDiffs } from '../ui/plan.js';
 import { withProgress } from '../ui/progress.js';
+import { briefError } from '../ui/run.js';
 import { printError } from '../ui/terminal.js';
 
 export default class Plan extends PapplyCommand {
@@ -37,7 +39,7 @@ export default class Plan extends PapplyCommand {
     ...jsonFlag,
     ...folderFlags,
     diff: Flags.boolean({ summary: 'Include diffs, which can hold secrets, in --json' }),
-    'ignore-pin': Flags.boolean({ summary: 'Plan as if the machine were not pinned' }),
+    'ignore-pin': overruleFlag('Plan as if the machine were not pinned'),
   };
   protected override readonly passesOn = true;
 
@@ -57,7 +59,10 @@ export default class Plan extends PapplyCommand {
       ({ error }) => error !== null,
     );
     if (this.json || record.resources) this.report(flags.diff ? record : withoutDiffs(record), () => planText(record));
-    if (record.error) printError(record.error);
+    const notice = planNotice(record, options);
+    if (notice && !settings.quiet) plainIo.emit('notice', notice);
+    const error = briefError(record);
+    if (error) printError(error);
     process.exitCode = record.exitCode;
   }
 

@@ -6,6 +6,7 @@ import { jsonFlag } from '../cli/command.js';
 import { settingFlags } from '../cli/flags.js';
 import { RunCommand, sharedRunFlags } from '../cli/run-command.js';
 import { runOptions } from '../cli/run-options.js';
+import { byOperator } from '../cli/started-by.js';
 import { rejection } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { Key } from '../settings/schema.js';
@@ -53,7 +54,9 @@ export default class Rollback extends RunCommand {
     const { args, flags } = await this.parse(Rollback);
     const resolved = this.resolve(flags);
     const { settings, origins } = resolved;
+    const startedBy = flags['started-by'] ?? byOperator('rollback');
     const grouped = runOptions(resolved, {
+      startedBy,
       wait: origins.wait.source === 'default' ? LONGEST_WAIT : settings.wait,
       ignoreDisabled: flags['ignore-disabled'],
       onStart: flags.detached ? announceStart : undefined,
@@ -62,7 +65,7 @@ export default class Rollback extends RunCommand {
     const work = async (io: Io): Promise<ReadRecord | undefined> => {
       const inBackground = settings.background && !flags.detached;
       const record = await (inBackground
-        ? this.detach(io)
+        ? this.detach(startedBy, io)
         : rollBack({ commit: args.commit, reason: flags.reason }, options, io));
       if (record) announceEnd(record, io.emit, record.outcome === 'skipped');
       return record;

@@ -3,10 +3,11 @@ import { announceStart } from '../agent/background.js';
 import { run } from '../agent/run.js';
 import { agentFlags, fromAgentFlags } from '../cli/agent-flags.js';
 import { jsonFlag } from '../cli/command.js';
-import { settingFlags } from '../cli/flags.js';
+import { overruleFlag, settingFlags } from '../cli/flags.js';
 import { folderFlags, noteUncommitted, withFolderFlags } from '../cli/folder.js';
 import { RunCommand, sharedRunFlags } from '../cli/run-command.js';
 import { runOptions } from '../cli/run-options.js';
+import { starterOfRun } from '../cli/started-by.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import { runAtBoot } from '../provision/bootstrap/boot-run.js';
 import { configFlags } from '../settings/explicit.js';
@@ -33,11 +34,14 @@ export default class Run extends RunCommand {
     ...jsonFlag,
     ...folderFlags,
     ...sharedRunFlags,
-    'ignore-pin': Flags.boolean({ summary: 'Run as if the machine were not pinned' }),
-    'ignore-rejected': Flags.boolean({ summary: 'Try a rejected commit again' }),
-    'ignore-window': Flags.boolean({ summary: 'Apply a new commit outside the window' }),
-    scheduled: Flags.boolean({ summary: "This is the machine's usual run: judge it by this, even if no-op or tagged" }),
-    'at-boot': Flags.boolean({ summary: "For cron's @reboot: first wait up to 2m for the network" }),
+    'ignore-pin': overruleFlag('Run as if the machine were not pinned'),
+    'ignore-rejected': overruleFlag('Try a rejected commit again'),
+    'ignore-window': overruleFlag('Apply a new commit outside the window'),
+    scheduled: Flags.boolean({
+      summary: "This is the machine's usual run: judge it by this, even if no-op or tagged",
+      helpGroup: 'WHEN',
+    }),
+    'at-boot': Flags.boolean({ summary: "For cron's @reboot: first wait up to 2m for the network", helpGroup: 'WHEN' }),
     // For papply itself: a poll of the daemon's.
     polling: Flags.boolean({ hidden: true }),
   };
@@ -49,7 +53,9 @@ export default class Run extends RunCommand {
     const more = { passthrough: [...agent.puppetArgs, ...this.passthrough], mayBeMissing: true };
     const resolved = this.resolve(agent.flags, more);
     const { settings } = resolved;
+    const startedBy = starterOfRun(flags);
     const grouped = runOptions(resolved, {
+      startedBy,
       ignoreDisabled: flags['ignore-disabled'],
       ignorePin: flags['ignore-pin'],
       ignoreRejected: flags['ignore-rejected'],
@@ -72,7 +78,7 @@ export default class Run extends RunCommand {
       if (!flags.scheduled) await noteUncommitted(resolved, io);
       const record =
         settings.background && !flags.detached
-          ? await this.detach(io, options.source.parcel?.archive)
+          ? await this.detach(startedBy, io, options.source.parcel?.archive)
           : await start(options, io);
       if (record) announceEnd(record, io.emit, flags.polling);
       return record;

@@ -3,7 +3,7 @@ import { jsonFlag } from '../cli/command.js';
 import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
 import { StateCommand } from '../cli/state-command.js';
 import { findRun } from '../state/history/find.js';
-import { showText } from '../ui/run.js';
+import { showText } from '../ui/show.js';
 
 export default class Show extends StateCommand {
   static override summary = 'Show one run with its changes, errors and log';

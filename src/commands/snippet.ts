@@ -9,12 +9,11 @@ import { configFlags, givenIn, scheduleSplays } from '../settings/explicit.js';
 import { passingRestraints } from '../settings/persist.js';
 import { keysOfCommand, nameOf } from '../settings/schema.js';
 import { asArguments } from '../settings/serialise.js';
-import { logLine } from '../system/events.js';
 import { usage } from '../system/failure.js';
 import { plainIo } from '../ui/plain-io.js';
 
 export default class Snippet extends PapplyCommand {
-  static override summary = 'Print ready text for another tool that starts papply';
+  static override summary = 'Print ready text for another tool that works with papply';
   static override description =
     'Text for a new machine holds the settings from the flags and from the config file. Other text holds only the flags, since the machine reads its config file at each run.';
   static override usage = 'snippet KIND [FLAGS] [-- PUPPET-ARGUMENTS]';
@@ -23,6 +22,7 @@ export default class Snippet extends PapplyCommand {
     'papply snippet kickstart --config site.yaml --program /usr/bin/papply',
     'papply snippet cron --interval 15m',
     'papply snippet mcollective',
+    'papply snippet nginx --check-in https://ops.example.com/check-ins/',
   ];
   static override args = { kind: Args.string({ description: SNIPPET_KINDS.join(', ') }) };
   static override flags = {
@@ -30,8 +30,16 @@ export default class Snippet extends PapplyCommand {
     ...jsonFlag,
     from: Flags.string({ summary: 'The self-contained tarball, for a new machine', helpValue: 'URL#sha256=HEX' }),
     program: Flags.string({ summary: 'Where papply is on the machine that gets the text', helpValue: 'PATH' }),
-    run: Flags.boolean({ summary: 'Apply at once: the default for cloud-init, but not for kickstart', allowNo: true }),
-    install: Flags.boolean({ summary: 'Whether bootstrap may install packages', allowNo: true }),
+    run: Flags.boolean({
+      summary: 'Apply at once: the default for cloud-init, but not for kickstart',
+      helpLabel: '--[no-]run',
+      allowNo: true,
+    }),
+    install: Flags.boolean({
+      summary: 'Whether bootstrap may install packages',
+      helpLabel: '--[no-]install',
+      allowNo: true,
+    }),
     ...eyamlKeyFlag,
     'max-runs': Flags.integer({ summary: 'The most runs that bootstrap makes', helpValue: 'COUNT', min: 1 }),
     'max-wait': durationFlag({ summary: 'How long bootstrap waits for a lock, the network or a server' }),
@@ -82,7 +90,7 @@ export default class Snippet extends PapplyCommand {
     const restraints = bootstraps ? passingRestraints(all) : [];
     if (restraints.length > 0) {
       const warning = `Only the first runs will have ${restraints.join(', ')}: bootstrap keeps one-off settings out of the config file.`;
-      process.stderr.write(`${logLine('warning', warning)}\n`);
+      plainIo.emit('warning', warning);
     }
     this.report({ kind: args.kind, ...made }, () => made.text.trimEnd());
   }

@@ -4,10 +4,11 @@ import { durationFlag, PLACE_KEYS, settingFlags } from '../cli/flags.js';
 import { showStatus } from '../cli/status.js';
 import { STATES } from '../state/nagios.js';
 import type { Failure } from '../system/failure.js';
+import { nagiosText } from '../ui/monitoring.js';
 import { print } from '../ui/terminal.js';
 
 export default class Status extends PapplyCommand {
-  static override summary = 'Show the last run, and whether runs are in progress, disabled or pinned';
+  static override summary = 'Show how the last run went, and what holds this machine back';
   static override examples = ['papply status', 'papply status --check --warn-age 2h', 'papply status --prometheus'];
   static override flags = {
     ...settingFlags(PLACE_KEYS),
@@ -24,8 +25,8 @@ export default class Status extends PapplyCommand {
   }
 
   protected override fail(failure: Failure): void {
-    if (!this.argv.includes('--check') || this.json) super.fail(failure);
-    else print(`PAPPLY UNKNOWN - ${failure.message.replace(/[\n|]/g, ' ')}`);
-    if (this.argv.includes('--check')) process.exitCode = STATES.indexOf('UNKNOWN');
+    if (!this.has('--check') || this.json) super.fail(failure);
+    else print(`PAPPLY UNKNOWN - ${nagiosText(failure.message, 500)}`);
+    if (this.has('--check')) process.exitCode = STATES.indexOf('UNKNOWN');
   }
 }

@@ -12,7 +12,7 @@ export const folderFacts = z.object({
 });
 export type FolderFacts = z.infer<typeof folderFacts>;
 
-export const snapshotFacts = z.object({
+const snapshotFacts = z.object({
   folder: folderFacts,
   /** Stands for the content, where other code has a commit: `snapshot-` and twelve hex digits. */
   name: z.string().check(z.regex(/^snapshot-[0-9a-f]{12}$/)),

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { openObject } from './open-object.js';
+import { openObject } from './fields.js';
 
 /** `name` is the command, or the name of the file in health.d. `output` is the end of what it printed, if it failed. */
-export const checkOutcome = openObject({ name: z.string(), ok: z.boolean(), output: z.string() });
+const checkOutcome = openObject({ name: z.string(), ok: z.boolean(), output: z.string() });
 export type CheckOutcome = z.infer<typeof checkOutcome>;
 
 export const healthReport = openObject({ ok: z.boolean(), checks: z.array(checkOutcome) });
@@ -17,7 +17,7 @@ export function failingIn(health: HealthReport | null | undefined): CheckOutcome
 
 /** For other users. A command's arguments and variables can hold a password, and so can its output. */
 export function withoutDetails({ ok, checks }: HealthReport): HealthReport {
-  const program = (name: string): string => name.replace(/^([\w./-]*)[^\w./-].*/s, '$1 …');
+  const program = (name: string): string => name.replace(/^((?:! )?[\w./-]*)[^\w./-].*/s, '$1 …');
   return {
     ok,
     checks: checks.map(({ name, ok }) => ({ name: name === REACH_CHECK ? name : program(name), ok, output: '' })),

@@ -1,10 +1,11 @@
 import * as z from 'zod/mini';
 import { secondsSince, timeIn } from '../system/duration.js';
-import { accountName } from '../system/environment.js';
-import { openObject } from './open-object.js';
+import { operatorName } from '../system/environment.js';
+import { shortCommit } from '../system/text.js';
+import { openObject, text } from './fields.js';
 
 /** What a disable and a pin have in common: who set it, when, and until when. */
-export const hold = openObject({ by: z.nullable(z.string()), at: z.string(), until: z.nullable(z.string()) });
+export const hold = openObject({ by: text, at: z.string(), until: text });
 export type Hold = z.infer<typeof hold>;
 
 /** How long a hold lasts: so many seconds, until a date, or until someone ends it. */
@@ -15,11 +16,7 @@ export function endOf(term: Term): string | null {
 }
 
 export function newHold(term?: Term): Hold {
-  return {
-    by: process.env.SUDO_USER || accountName(),
-    at: timeIn(0),
-    until: endOf(term),
-  };
+  return { by: operatorName(), at: timeIn(0), until: endOf(term) };
 }
 
 export function hasExpired({ until }: Hold): boolean {
@@ -36,7 +33,7 @@ export function describeHold({ by, at, until }: Hold): string {
   return `${by ? `by ${by} ` : ''}at ${clockTime(at)}${until ? `, until ${clockTime(until)}` : ''}`;
 }
 
-export const disabledState = z.extend(hold, { reason: z.nullable(z.string()), damaged: z.boolean() });
+export const disabledState = z.extend(hold, { reason: text, damaged: z.boolean() });
 export type Disabled = z.infer<typeof disabledState>;
 
 export function disabledMessage(disabled: Disabled): string {
@@ -62,12 +59,24 @@ export interface Pin extends Hold {
 }
 
 export const pinState: z.ZodMiniType<Pin> = z.extend(hold, {
-  ref: z.nullable(z.string()),
+  ref: text,
   kind: z.optional(z.string()),
   commit: z.optional(z.string()),
   branch: z.optional(z.string()),
-  resumes: z.optional(z.lazy(() => pinState)),
+  // With z.lazy, zod would watch every status for cycles, and could not compile the reader of check-ins.
+  resumes: z.optional(z.custom<Pin>((earlier) => pinState.safeParse(earlier).success)),
 });
+
+/** `This machine is pinned to 0b6e4a1 (by root at 2026-12-25 10:15 UTC)`. */
+export function pinnedMessage(pin: Pin): string {
+  const name = pin.commit ? shortCommit(pin.commit) : pin.ref;
+  return `This machine is pinned${name ? ` to ${name} (${describeHold(pin)})` : ''}`;
+}
+
+/** Whether a pin holds a machine that is on `branch` to one commit. One of 1.0.0's has no kind, so its name must tell. */
+export function holdsOneCommit({ kind, ref }: Pin, branch: string | null | undefined): boolean {
+  return kind ? kind !== 'branch' : ref === null || ref !== branch;
+}
 
 export function pinInForce(pin: Pin | null | undefined): Pin | null {
   if (!pin) return null;
@@ -77,8 +86,8 @@ export function pinInForce(pin: Pin | null | undefined): Pin | null {
 /** A commit that this machine will not apply. `commit` is short if the machine had never seen it. */
 export const rejection = openObject({
   commit: z.string(),
-  reason: z.nullable(z.string()),
-  by: z.nullable(z.string()),
+  reason: text,
+  by: text,
   at: z.string(),
 });
 export type Rejection = z.infer<typeof rejection>;

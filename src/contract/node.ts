@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { openObject } from './open-object.js';
+import { openObject, text } from './fields.js';
 
 const values = z.record(z.string(), z.unknown());
 
@@ -9,13 +9,13 @@ export const nodeDescription = openObject({
   /** What node blocks are matched against, where node_name_value or node_name_fact makes that another name. */
   nodeName: z.optional(z.string()),
   /** The Puppet environment that its runs have. */
-  environment: z.nullable(z.string()),
+  environment: text,
   facts: values,
   trusted: openObject({ extensions: values, external: z.optional(values) }),
   classifier: z.nullable(
     openObject({
       /** Set when the program is in the repository, and so can be asked again in another commit. */
-      pathInRepository: z.nullable(z.string()),
+      pathInRepository: text,
       /** As it was given, since Puppet's own parser must be the one to read the values. */
       answer: z.string(),
     }),

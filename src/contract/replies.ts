@@ -1,8 +1,6 @@
 import * as z from 'zod/mini';
-import { openObject } from './open-object.js';
+import { openObject, text } from './fields.js';
 import { errorInfo, runRecord } from './run-record.js';
-
-const text = z.nullable(z.string());
 
 /** What `run --background` prints once the run holds the lock. */
 export const started = openObject({ id: z.string(), pid: z.number() });

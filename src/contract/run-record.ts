@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod/mini';
 import type { ErrorInfo, Failure } from '../system/failure.js';
-import { EXIT } from '../system/failure.js';
+import { EXIT, NotNow } from '../system/failure.js';
+import { openObject, text } from './fields.js';
 import { healthReport, withoutDetails } from './health.js';
-import { openObject } from './open-object.js';
+import { startedBy } from './started-by.js';
 
-const text = z.nullable(z.string());
 const count = z.number();
 
 export const resourceCounts = openObject({
@@ -83,10 +83,15 @@ export const runRecord = openObject({
   /** The name of the folder's content, if that was applied. */
   snapshot: z._default(text, null),
   noop: z.nullable(z.boolean()),
+  /** The `tags` and `skip-tags` that it ran with. */
+  tags: z._default(z.array(z.string()), () => []),
+  skipTags: z._default(z.array(z.string()), () => []),
   /** A tried folder, or a no-op or tagged run that the config does not ask for. It says nothing of the machine's health. */
   trial: z._default(z.boolean(), false),
   /** The config file that named the repository, or null if a flag or variable did. 1.0.0 did not say. */
   configFile: z.optional(text),
+  /** The config file is gone or bad, so the daemon gave the run the last good one. */
+  staleConfig: z._default(z.boolean(), false),
   fallback: z.boolean(),
   /** `rejected` or `window`, if the wanted commit was left waiting, and when the window opens. */
   heldBack: z._default(text, null),
@@ -94,6 +99,7 @@ export const runRecord = openObject({
   rolledBack: z._default(z.nullable(rolledBack), null),
   /** How the machine was at the end. It is null with no checks. */
   health: z._default(z.nullable(healthReport), null),
+  startedBy: z._default(z.nullable(startedBy), null),
   startedAt: z.string(),
   seconds: z.nullable(z.number()),
   resources: z.nullable(resourceCounts),
@@ -104,7 +110,7 @@ export const runRecord = openObject({
   outageSince: text,
 });
 
-/** A record as it is read. Another release may have written it, so any outcome or stage is possible. */
+/** A record as it is read. Another version may have written it, so any outcome or stage is possible. */
 export type ReadRecord = z.infer<typeof runRecord>;
 
 /** The `fleet` of 1.0.0 drops a record with any other outcome, `branchFrom` or stage, so these lists cannot grow. */
@@ -112,18 +118,28 @@ export const OUTCOMES = ['unchanged', 'changed', 'pending', 'failed', 'skipped',
 export type Outcome = (typeof OUTCOMES)[number];
 export type BranchFrom = 'flag' | 'pin' | 'enc' | 'config' | 'default';
 
-/** A record as this release writes it. */
+/** A record as this version writes it. */
 export interface RunRecord extends ReadRecord {
   outcome: Outcome;
   branchFrom: BranchFrom | null;
   error: ErrorInfo | null;
 }
 
+/** `20261226T074958Z-3e09`: the time, and four hex digits. */
+export function runId(start = new Date(), suffix = randomBytes(2).toString('hex')): string {
+  return `${start.toISOString().replace(/[-:]|\.\d+/g, '')}-${suffix}`;
+}
+
+/** The time in a run's id. */
+export function startOf(id: string): string {
+  return id.replace(/^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ).*/, '$1-$2-$3:$4:$5');
+}
+
 /** The record of a run that has only just begun. Until it says otherwise, it has failed. */
 export function newRecord(): RunRecord {
-  const startedAt = new Date().toISOString();
+  const start = new Date();
   return {
-    id: `${startedAt.replace(/[-:]|\.\d+/g, '')}-${randomBytes(2).toString('hex')}`,
+    id: runId(start),
     outcome: 'failed',
     exitCode: EXIT.failed,
     branch: null,
@@ -139,14 +155,18 @@ export function newRecord(): RunRecord {
     baseCommit: null,
     snapshot: null,
     noop: null,
+    tags: [],
+    skipTags: [],
     trial: false,
     configFile: null,
+    staleConfig: false,
     fallback: false,
     heldBack: null,
     heldUntil: null,
     rolledBack: null,
     health: null,
-    startedAt,
+    startedBy: null,
+    startedAt: start.toISOString(),
     seconds: null,
     resources: null,
     changes: [],
@@ -157,7 +177,8 @@ export function newRecord(): RunRecord {
 }
 
 export function failedWith(record: RunRecord, failure: Failure): RunRecord {
-  return { ...record, outcome: 'failed', exitCode: failure.exitCode, error: failure.toJSON() };
+  const outcome = failure instanceof NotNow ? failure.outcome : 'failed';
+  return { ...record, outcome, exitCode: failure.exitCode, error: failure.toJSON() };
 }
 
 /** The record of a run that failed before it began. */
@@ -165,12 +186,22 @@ export function failedAtOnce(failure: Failure): RunRecord {
   return { ...failedWith(newRecord(), failure), seconds: 0 };
 }
 
-/** Whether Puppet ran, or should have. The others must not crowd these out of the history. */
-export function isRealRun({ outcome }: Pick<ReadRecord, 'outcome'>): boolean {
-  return outcome !== 'skipped' && outcome !== 'busy' && outcome !== 'disabled';
+/** Whether a run got as far as looking at the code. */
+export function wasAdmitted({ outcome }: Pick<ReadRecord, 'outcome'>): boolean {
+  return outcome !== 'busy' && outcome !== 'disabled';
 }
 
-/** An outcome that this release does not know is a success only if nothing else in the record says otherwise. */
+/** Whether Puppet ran, or should have. The others must not crowd these out of the history. */
+export function isRealRun({ outcome }: Pick<ReadRecord, 'outcome'>): boolean {
+  return outcome !== 'skipped' && wasAdmitted({ outcome });
+}
+
+/** Whether a run changed something or failed. Those are kept longer, and told of across a fleet. */
+export function isEventful({ outcome }: Pick<ReadRecord, 'outcome'>): boolean {
+  return outcome === 'changed' || outcome === 'failed';
+}
+
+/** An outcome that this version does not know is a success only if nothing else in the record says otherwise. */
 export function outcomeOf({ outcome, exitCode, error }: Pick<ReadRecord, 'outcome' | 'exitCode' | 'error'>): Outcome {
   const known = OUTCOMES.find((each) => each === outcome);
   if (known) return known;

@@ -1,10 +1,9 @@
 import * as z from 'zod/mini';
+import { evidence } from './evidence.js';
+import { openObject, text } from './fields.js';
 import { disabledState, pinState, rejection } from './hold.js';
-import { openObject } from './open-object.js';
 import type { ReadRecord } from './run-record.js';
 import { runRecord } from './run-record.js';
-
-const text = z.nullable(z.string());
 
 /** A run in progress. `id` is null for a real Puppet agent. */
 const running = openObject({ id: text, command: z.string(), pid: z.number(), startedAt: text });
@@ -29,6 +28,9 @@ export type Current = z.infer<typeof current>;
 const waiting = openObject({ branch: text, commit: text, reason: z.string(), until: text });
 export type Waiting = z.infer<typeof waiting>;
 
+/** The last try to check in. `lastGoodAt` is when one last arrived. Other users are not told the store. */
+export const checkInState = openObject({ store: text, at: z.string(), error: text, lastGoodAt: text });
+
 /** What is known of a machine apart from its processes. */
 export const storedStatus = openObject({
   lastRun: z.nullable(runRecord),
@@ -43,8 +45,11 @@ export const storedStatus = openObject({
   /** Newest first. */
   rejected: z._default(z.array(rejection), () => []),
   waiting: z._default(z.nullable(waiting), null),
+  /** What `papply promote` goes by. 1.0.0 did not say. */
+  evidence: z.optional(evidence),
   disabled: z.nullable(disabledState),
   pin: z.nullable(pinState),
+  checkIn: z.optional(z.nullable(checkInState)),
 });
 
 /** 1.0.0 judged a machine by any run. */
@@ -58,6 +63,8 @@ export const machineStatus = z.pipe(
     running: z.nullable(running),
     /** The `repo` setting, for a user who may read it. */
     repo: z.optional(text),
+    /** The `interval` setting, in seconds. 1.0.0 did not say. */
+    interval: z.optional(z.number()),
   }),
   z.transform((status) => ({ ...status, lastWholeRun: lastWholeRunIn(status) })),
 );

@@ -8,7 +8,8 @@ import { orUndefined } from '../system/passed-over.js';
 import { shellQuote } from '../system/shell.js';
 import { isWebUrl } from '../system/url.js';
 import type { MachineGit } from './machine-git.js';
-import { type DownloadOptions, loadCredential } from './source.js';
+import type { DownloadOptions } from './source.js';
+import { loadToken } from './token.js';
 
 export interface HttpsOptions extends DownloadOptions {
   repo: string;
@@ -31,15 +32,9 @@ async function login(url: URL, options: HttpsOptions, signal: AbortSignal): Prom
     });
   }
   if (!options.tokenFile) return [user, password];
-  const line = (await loadCredential(options.tokenFile, 'the token file', options, signal)).text.trim();
-  if (line === '' || line.includes('\n')) {
-    throw new Failure('credentials', `${options.tokenFile} ${line ? 'has more than one line' : 'is empty'}.`, {
-      hint: 'A token file holds one line: TOKEN, or USER:TOKEN.',
-    });
-  }
-  const colon = line.indexOf(':');
+  const token = await loadToken(options.tokenFile, options, signal);
   // GitLab wants this user name with a token, and GitHub and Gitea take any.
-  return colon > 0 ? [line.slice(0, colon), line.slice(colon + 1)] : [user || 'oauth2', line];
+  return [token.user ?? (user || 'oauth2'), token.secret];
 }
 
 function existing(path: string): string {

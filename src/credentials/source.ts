@@ -1,5 +1,5 @@
 import { decodeText } from '../system/decode.js';
-import { errorCode, Failure, messageOf } from '../system/failure.js';
+import { errorCode, Failure, reasonOf } from '../system/failure.js';
 import { MEGABYTE, readAtMost } from '../system/files.js';
 import { sha256 } from '../system/hash.js';
 import { httpRequest, type TlsOptions } from '../system/http.js';
@@ -17,6 +17,7 @@ export interface Credential {
 }
 
 const DOWNLOAD_SECONDS = 30;
+const LARGEST_CREDENTIAL = MEGABYTE;
 
 /** The comments of an SSH config, what follows a public key, and what stands around a PEM block. */
 function withoutComments(text: string): string {
@@ -37,13 +38,17 @@ const textOf = (bytes: Uint8Array, name: string): string =>
 export function readLocal(path: string, what: string): Buffer {
   let bytes: Buffer | undefined;
   try {
-    bytes = readAtMost(path, MEGABYTE);
+    bytes = readAtMost(path, LARGEST_CREDENTIAL);
   } catch (error) {
-    const reason = errorCode(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
+    const reason = errorCode(error) === 'ENOENT' ? 'there is no such file' : reasonOf(error);
     throw new Failure('credentials', `Cannot read ${what} ${path}: ${reason}.`, { hint: 'Check the path.' });
   }
   if (bytes) return bytes;
-  throw new Failure('credentials', `${path} is larger than 1 MB, the limit for ${what}.`, { hint: 'Check the path.' });
+  throw new Failure(
+    'credentials',
+    `${path} is larger than ${LARGEST_CREDENTIAL / MEGABYTE} MB, the limit for ${what}.`,
+    { hint: 'Check the path.' },
+  );
 }
 
 async function download(
@@ -60,7 +65,7 @@ async function download(
     tls: options,
     allowHttp: options.allowHttp || digest !== undefined,
     seconds: Math.min(DOWNLOAD_SECONDS, options.fetchTimeout),
-    megabytes: 1,
+    megabytes: LARGEST_CREDENTIAL / MEGABYTE,
     signal,
   });
   if (!response.ok) {

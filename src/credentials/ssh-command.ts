@@ -18,7 +18,7 @@ export function asOpenSsh(own: OwnSsh | undefined): OpenSsh | undefined {
 }
 
 /** ssh takes the first value of an option, so `options` overrule those of the machine's own command. */
-export function commandLine({ program, rest }: OpenSsh, options: readonly string[]): string {
+export function sshWith({ program, rest }: OpenSsh, options: readonly string[]): string {
   return `${program} ${shellJoin(options)}${rest}`;
 }
 
@@ -28,11 +28,11 @@ export function commandLine({ program, rest }: OpenSsh, options: readonly string
  */
 export function sshScript(ssh: OpenSsh, options: readonly string[], socketDir: string): string {
   const shared = Buffer.byteLength(socketDir) <= LONGEST_SOCKET_DIR && which('sha1sum');
-  if (!shared) return `exec ${commandLine(ssh, options)} "$@"\n`;
+  if (!shared) return `exec ${sshWith(ssh, options)} "$@"\n`;
   const socket = `${shellQuote(socketDir.replaceAll('%', '%%'))}/"\${name%% *}"`;
   return [
     `name=$(while [ $# -gt 1 ]; do printf '%s\\n' "$1"; shift; done | sha1sum)`,
-    `exec ${commandLine({ ...ssh, program: `${ssh.program} -S ${socket}` }, options)} "$@"\n`,
+    `exec ${sshWith({ ...ssh, program: `${ssh.program} -S ${socket}` }, options)} "$@"\n`,
   ].join('\n');
 }
 

@@ -3,6 +3,7 @@ import { asFailure, Failure } from '../system/failure.js';
 import { readIfExists } from '../system/files.js';
 import { assertOnlyOurs } from '../system/ownership.js';
 import { orUndefined } from '../system/passed-over.js';
+import { allInOrder } from '../system/settle.js';
 import { isWebUrl } from '../system/url.js';
 import { certificateIn, usableKey } from './key.js';
 import { type Credential, type DownloadOptions, loadCredential } from './source.js';
@@ -15,7 +16,7 @@ export interface SshFileOptions extends DownloadOptions {
   knownHosts?: readonly string[];
 }
 
-export interface DeployKey {
+interface DeployKey {
   key: string;
   certificate?: string;
 }
@@ -75,10 +76,10 @@ export async function loadSshFiles(options: SshFileOptions, io: Io): Promise<Ssh
   ): Promise<T[]> =>
     loadAny(locations, io, async (each) => check(await loadCredential(each, what, options, io.signal), each, io));
 
-  const configs = load(sshConfig, 'the SSH config', trustedPart);
-  const keys = load(sshKey, 'the SSH key', deployKey);
-  const hosts = load(knownHosts, 'the known_hosts file', hostKeys);
-  // So that the error is the same whichever download fails first.
-  await Promise.allSettled([configs, keys, hosts]);
-  return { config: (await configs)[0], keys: await keys, knownHosts: (await hosts)[0] };
+  const [[config], keys, [hosts]] = await allInOrder([
+    load(sshConfig, 'the SSH config', trustedPart),
+    load(sshKey, 'the SSH key', deployKey),
+    load(knownHosts, 'the known_hosts file', hostKeys),
+  ]);
+  return { config, keys, knownHosts: hosts };
 }

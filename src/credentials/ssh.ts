@@ -5,7 +5,7 @@ import { listDir } from '../system/files.js';
 import { exec } from '../system/process.js';
 import { hostPolicy, sshHostOf } from './host-keys.js';
 import type { MachineGit } from './machine-git.js';
-import { asOpenSsh, commandLine, sshScript, throughOwn, throughScript } from './ssh-command.js';
+import { asOpenSsh, sshScript, sshWith, throughOwn, throughScript } from './ssh-command.js';
 import { includeLines, inheritedConfigs, restraints, type SshPlan, sshConfigText } from './ssh-config.js';
 import type { SshFiles } from './ssh-files.js';
 
@@ -39,7 +39,7 @@ export async function prepareSsh(
   });
 
   const alias = sshHostOf(machine.address);
-  const plain = commandLine(ssh, ['-F', save('own_config', includeLines(inheritedConfigs(served)).join('\n'))]);
+  const plain = sshWith(ssh, ['-F', save('own_config', includeLines(inheritedConfigs(served)).join('\n'))]);
   const policy = await hostPolicy(alias, plain, signal);
   const plan: SshPlan = {
     served,

@@ -3,10 +3,10 @@ import { isAccountedFor } from '../puppet/agent-settings.js';
 import { confSwitch, confValue } from '../puppet/conf.js';
 import type { Puppet } from '../puppet/setup.js';
 import { formatDuration, parseDuration } from '../system/duration.js';
+import { namesIn } from '../system/look.js';
 import { shellJoin } from '../system/shell.js';
 import { plural, someOf } from '../system/text.js';
 import { type CheckResult, warning } from './finding.js';
-import { namesIn } from './look.js';
 
 /** papply's settings that take the place of the agent's. */
 export interface Counterparts {

@@ -11,6 +11,7 @@ import type { Io } from '../system/events.js';
 import { EXIT, type Failure } from '../system/failure.js';
 import { requireRoot } from '../system/ownership.js';
 import { redact } from '../system/text.js';
+import { checkStore } from './check-in.js';
 import { checkCredentials } from './credentials.js';
 import { checkEyaml } from './eyaml.js';
 import { anyFailed, type Check, type CheckResult, type Finding, failedBy, ok, skipped, trying } from './finding.js';
@@ -18,8 +19,7 @@ import { checkFormerAgent } from './former-agent.js';
 import { checkHealth } from './health.js';
 import { checkModes } from './modes.js';
 import { checkOldScript } from './old-script.js';
-import { checkDpkg } from './packages.js';
-import { checkGit, checkPuppet } from './programs.js';
+import { checkDpkg, checkGit, checkPuppet } from './programs.js';
 import { checkReports } from './reports.js';
 import { checkSchedule } from './schedule.js';
 import { checkSource, type SourceReport } from './source.js';
@@ -31,6 +31,7 @@ export interface DoctorOptions extends RunOptions {
   configFlags: readonly string[];
   /** What is wrong with it. The checks go on with the rest of it. */
   fileProblems: readonly Failure[];
+  poll?: number;
 }
 
 /** What `doctor --json` prints. */
@@ -72,13 +73,11 @@ async function checkSite(
     const remote = source.remote.map((each) => (said.has(each.message) ? skipped('It needs the credentials.') : each));
 
     const last = currentOf(readLedger(options.paths));
-    const checkout = release?.dir ?? (last && releaseDir(options.paths, last.id));
+    const current = last && releaseDir(options.paths, last.id);
     const eyaml = puppet
-      ? await trying(() => checkEyaml(puppet, checkout, options.layout, io))
+      ? await trying(() => checkEyaml(puppet, release?.dir ?? current, options.layout, io))
       : [skipped('It needs Puppet.')];
-    const health = await trying(() =>
-      checkHealth(last ? releaseDir(options.paths, last.id) : release?.dir, options, io),
-    );
+    const health = await trying(() => checkHealth(current ?? release?.dir, options, io));
 
     // A cure must name the real files.
     const real = (text: string): string => text.replaceAll(scratch.stateDir, options.paths.stateDir);
@@ -90,9 +89,9 @@ async function checkSite(
   });
 }
 
-/** Checks the whole set-up. It takes no lock, and leaves every file as it was. */
+/** Checks the whole set-up. It takes no lock, and leaves every file of this machine as it was. */
 export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosis> {
-  const { paths, source, policy, configFile, configFlags } = options;
+  const { paths, source, policy, configFile, configFlags, poll } = options;
   requireRoot(policy);
   io.emit('step', 'Checking Puppet and git');
   let puppet: Puppet | undefined;
@@ -107,21 +106,23 @@ export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosi
         ? [ok('Not installed, which a plain folder does not need')]
         : await trying(() => checkGit(source, io)),
   };
-  const [{ environment, ...site }, reports] = await Promise.all([
+  const [{ environment, ...site }, reports, store] = await Promise.all([
     checkSite(puppet, !anyFailed(programs.git), options, io).catch((error: unknown) => ({
       remote: [failedBy(error)],
       environment: undefined,
     })),
     trying(() => checkReports(puppet, options.puppet, io)),
+    trying(() => checkStore(puppet, options.checkIn)),
   ]);
   const results: CheckResults = {
     config: await trying(() => checkConfig(options)),
     ...programs,
     ...site,
     reports,
+    'check-in': store,
     modes: await trying(() => checkModes({ ...source, enc: options.node.enc, paths, configFile })),
     space: await trying(() => checkSpace(paths, puppet?.paths)),
-    schedule: await trying(() => checkSchedule(puppet?.paths, { ...policy, configFlags }, io)),
+    schedule: await trying(() => checkSchedule(puppet?.paths, { ...source, ...policy, poll, configFlags }, io)),
     agent: await trying(() =>
       checkFormerAgent(puppet, { ...policy, ...options.puppet, enc: options.node.enc, environment }),
     ),

@@ -8,10 +8,10 @@ import { type Puppet, settingsOf } from '../puppet/setup.js';
 import { which } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
+import { textOf } from '../system/look.js';
 import { orUndefined } from '../system/passed-over.js';
 import { shellJoin } from '../system/shell.js';
 import { type CheckResult, failed, ok, skipped, warning } from './finding.js';
-import { textOf } from './look.js';
 import { exposure } from './modes.js';
 import { rubyLoads } from './programs.js';
 

@@ -10,6 +10,7 @@ export type Check =
   | 'branch'
   | 'eyaml'
   | 'reports'
+  | 'check-in'
   | 'health'
   | 'modes'
   | 'space'

@@ -1,16 +1,15 @@
 import { describeHold } from '../contract/hold.js';
 import { hasSystemd } from '../provision/schedule/kinds.js';
+import { cronLines, isEnabled } from '../provision/schedule/starters.js';
 import type { Puppet } from '../puppet/setup.js';
 import { readDisabled } from '../state/disable.js';
 import { liveAgentPid } from '../state/lock/holder.js';
-import { commandLine, isPapply, processInfo } from '../system/process-table.js';
+import { namesIn, textOf } from '../system/look.js';
+import { allProcesses, commandOfProcess, isPapply } from '../system/process-table.js';
 import { systemdIsRunning } from '../system/systemd.js';
 import { agentLeftovers, type Counterparts } from './agent-section.js';
 import { type CheckResult, failed, orOk, warning } from './finding.js';
-import { namesIn, textOf } from './look.js';
-import type { OwnSettings } from './puppet-conf.js';
-import { confWarnings } from './puppet-conf.js';
-import { cronLines, isEnabled } from './starters.js';
+import { confWarnings, type OwnSettings } from './puppet-conf.js';
 
 const UNITS = ['puppet.service', 'puppet-agent.service', 'puppet.timer', 'puppet-run.timer'];
 const FIGHT = "It would undo papply's changes.";
@@ -19,10 +18,10 @@ const FIGHT = "It would undo papply's changes.";
 function runningAgent(puppet: Puppet | undefined): number | undefined {
   const filed = puppet && liveAgentPid(puppet.paths.pidfile);
   if (filed && !isPapply(filed)) return filed;
-  const isAgent = (pid: number): boolean =>
-    /^(puppet|ruby)/.test(processInfo(pid)?.name ?? '') &&
-    /\/puppet agent (?!.*(--onetime|--test|-t) )/.test(commandLine(pid));
-  return namesIn('/proc').map(Number).find(isAgent);
+  return allProcesses().find(
+    ({ name, pid }) =>
+      /^(puppet|ruby)/.test(name) && /\/puppet agent (?!.*(--onetime|--test|-t) )/.test(commandOfProcess(pid)),
+  )?.pid;
 }
 
 function services(puppet: Puppet | undefined): CheckResult[] {

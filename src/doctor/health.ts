@@ -1,13 +1,11 @@
 import { basename } from 'node:path';
-import type { HealthCheck, Tried } from '../agent/health/checks.js';
-import { filesIn, findChecks, runChecks } from '../agent/health/checks.js';
+import { filesIn, findChecks, type HealthCheck, runChecks, type Tried } from '../agent/health/checks.js';
 import type { Options } from '../agent/options.js';
 import { isExecutable } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { statIfExists } from '../system/files.js';
 import { shellQuote } from '../system/shell.js';
-import type { CheckResult } from './finding.js';
-import { failed, failedBy, ok, skipped, warning } from './finding.js';
+import { type CheckResult, failed, failedBy, ok, skipped, warning } from './finding.js';
 
 function resultOf({ name, ok: passed, missing, refusal, output }: Tried): CheckResult {
   if (passed) return ok(`${name} passes`);

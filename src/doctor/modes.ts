@@ -1,18 +1,18 @@
 import { type GuardedFiles, sudoOnlyFiles } from '../settings/sudo-only.js';
 import { checkState } from '../state/directories.js';
-import type { Paths } from '../state/paths.js';
-import { privateFolders } from '../state/paths.js';
+import { type Paths, privateFolders } from '../state/paths.js';
 import { statIfExists } from '../system/files.js';
+import { textOf } from '../system/look.js';
 import { orUndefined } from '../system/passed-over.js';
 import { shellJoin } from '../system/shell.js';
 import { redact } from '../system/text.js';
-import { type CheckResult, failed, failedBy, orOk, trying, warning } from './finding.js';
-import { textOf } from './look.js';
+import { type CheckResult, failed, failedBy, orOk, warning } from './finding.js';
 
 export interface ModeOptions extends GuardedFiles {
   paths: Paths;
   sshKey?: readonly string[];
   tokenFile?: string;
+  checkInTokenFile?: string;
   clientKey?: string;
 }
 
@@ -35,8 +35,22 @@ function configExposure(path: string): CheckResult | undefined {
   return open && redact(text) === text ? warning(open.message, 'Close it:', ...open.commands) : open;
 }
 
-export async function checkModes(options: ModeOptions): Promise<CheckResult[]> {
-  const secrets = { 'The SSH key': options.sshKey, 'The token': options.tokenFile, 'The key': options.clientKey };
+function stateRefusal(paths: Paths): CheckResult | undefined {
+  try {
+    checkState(paths);
+    return undefined;
+  } catch (error) {
+    return failedBy(error);
+  }
+}
+
+export function checkModes(options: ModeOptions): CheckResult[] {
+  const secrets = {
+    'The SSH key': options.sshKey,
+    'The token': options.tokenFile,
+    'The check-in token': options.checkInTokenFile,
+    'The key': options.clientKey,
+  };
   const problems = [
     configExposure(options.configFile),
     ...Object.entries(secrets).flatMap(([what, paths]) =>
@@ -47,10 +61,7 @@ export async function checkModes(options: ModeOptions): Promise<CheckResult[]> {
       ...failedBy(each),
       result: 'warning' as const,
     })),
-    ...(await trying(() => {
-      checkState(options.paths);
-      return [];
-    })),
+    stateRefusal(options.paths),
   ];
   return orOk(
     problems.flatMap((problem) => problem ?? []),

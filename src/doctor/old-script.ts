@@ -2,12 +2,12 @@ import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { sshHostOf } from '../credentials/host-keys.js';
 import { accountHome, accountName } from '../system/environment.js';
+import { namesIn, textOf } from '../system/look.js';
 import { isRoot } from '../system/ownership.js';
 import { orUndefined } from '../system/passed-over.js';
 import { shellJoin, shellQuote } from '../system/shell.js';
 import { plural } from '../system/text.js';
 import { type CheckResult, failed, orOk, warning } from './finding.js';
-import { namesIn, textOf } from './look.js';
 
 export interface OldScriptOptions {
   repo?: string;
@@ -109,6 +109,6 @@ function clones(): CheckResult[] {
 export function checkOldScript(options: OldScriptOptions): CheckResult[] {
   return orOk(
     [...accounts().flatMap((account) => leftInHome(account, options)), ...clones()],
-    'It left nothing behind',
+    'No wrapper script has left anything behind',
   );
 }

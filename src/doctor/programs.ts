@@ -1,7 +1,10 @@
 import { sshHostOf } from '../credentials/host-keys.js';
+import { packageManager } from '../provision/bootstrap/package-manager.js';
+import { GIT, SSH, type Tool } from '../provision/bootstrap/tools.js';
 import { type Install, puppetEnvironment } from '../puppet/install.js';
 import { refuseIfTooOld, versionOf } from '../puppet/version.js';
 import { gitVersion, tooOldFor } from '../repo/version.js';
+import { dpkgIsInterrupted, MEND_DPKG } from '../system/dpkg.js';
 import { which } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { exec } from '../system/process.js';
@@ -28,19 +31,25 @@ export async function rubyLoads(install: Install, library: string, { signal }: I
   return (await exec(install.ruby.program, args, { env: puppetEnvironment(install), signal, timeout: 120 })).ok;
 }
 
-function missing(program: string, apt: string, dnf: string): CheckResult {
-  const command = which('dnf') ? `dnf install ${dnf}` : `apt-get install ${apt}`;
+/** Has something to say only if there is a fault. */
+export function checkDpkg(): CheckResult[] {
+  if (!dpkgIsInterrupted()) return [];
+  return [warning('dpkg was interrupted, so Puppet can install no package.', 'Mend it:', MEND_DPKG)];
+}
+
+function missing(program: string, { apt, dnf }: Pick<Tool, 'apt' | 'dnf'>): CheckResult {
+  const command = packageManager()?.name === 'dnf' ? `dnf install ${dnf[0]}` : `apt-get install ${apt[0]}`;
   return failed(`${program} is not installed.`, 'Install it:', command);
 }
 
 /** git, and the other programs that a fetch takes. */
 export async function checkGit(options: { repo?: string; allowedSigners?: string }, io: Io): Promise<CheckResult[]> {
   const others = [
-    ...(sshHostOf(options.repo ?? '') && !which('ssh') ? [missing('ssh', 'openssh-client', 'openssh-clients')] : []),
-    ...(which('flock') ? [] : [missing('flock', 'util-linux', 'util-linux')]),
+    ...(sshHostOf(options.repo ?? '') && !which('ssh') ? [missing('ssh', SSH)] : []),
+    ...(which('flock') ? [] : [missing('flock', { apt: ['util-linux'], dnf: ['util-linux'] })]),
   ];
   const git = which('git');
-  if (!git) return [missing('git', 'git', 'git-core'), ...others];
+  if (!git) return [missing('git', GIT), ...others];
   const version = await gitVersion(git, io.signal);
   if (!version) return [failed(`${git} did not print its version.`, 'Reinstall git.'), ...others];
   const tooOld =

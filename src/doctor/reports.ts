@@ -6,8 +6,8 @@ import type { ReportUrlOptions } from '../puppet/send-report.js';
 import { type Puppet, settingsOf } from '../puppet/setup.js';
 import type { Io } from '../system/events.js';
 import { type HttpResponse, httpRequest, type TlsOptions } from '../system/http.js';
+import { textOf } from '../system/look.js';
 import { type CheckResult, failed, ok, orOk, skipped, trying, warning } from './finding.js';
-import { textOf } from './look.js';
 import { rubyLoads } from './programs.js';
 
 export interface ReportOptions extends ReportUrlOptions, Pick<AgentOptions, 'puppetdb' | 'puppetArgs' | 'certname'> {}

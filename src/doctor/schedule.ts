@@ -1,25 +1,31 @@
 import { existsSync, statSync } from 'node:fs';
+import type { Access } from '../provision/bootstrap/shell-only.js';
 import { CRON } from '../provision/bootstrap/tools.js';
 import { CRON_FILE } from '../provision/schedule/cron.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from '../provision/schedule/kinds.js';
+import { cronLines, isEnabled, ownCronFiles } from '../provision/schedule/starters.js';
+import { asks } from '../provision/schedule/systemctl.js';
 import { NEEDRESTART } from '../provision/schedule/systemd.js';
 import type { PuppetPaths } from '../puppet/setup.js';
 import { liveAgentPid } from '../state/lock/holder.js';
 import { formatDuration, parseDuration } from '../system/duration.js';
 import { isExecutable, which } from '../system/environment.js';
 import type { Io } from '../system/events.js';
-import { exec } from '../system/process.js';
-import { isPapply, processInfo } from '../system/process-table.js';
+import { textOf } from '../system/look.js';
+import { allProcesses, isPapply } from '../system/process-table.js';
+import { ownEntryPoint } from '../system/self.js';
 import { shellJoin } from '../system/shell.js';
 import { systemdIsRunning } from '../system/systemd.js';
+import type { Window } from '../system/window.js';
 import { type CheckResult, failed, ok, orOk, warning } from './finding.js';
-import { namesIn, textOf } from './look.js';
-import { cronLines, isEnabled } from './starters.js';
+import { borrowedFromShell, missableWindows } from './unattended.js';
 
-export interface ScheduleOptions {
+export interface ScheduleOptions extends Access {
   /** The flags that name the config file, if it is not the usual one. */
   configFlags: readonly string[];
   interval: number;
+  poll?: number;
+  window: readonly Window[];
   rootless: boolean;
 }
 
@@ -42,21 +48,19 @@ function cronProblems(again: string): CheckResult[] {
   const fault = cronFileFault();
   if (fault) return [failed(`cron runs nothing from ${CRON_FILE}: ${fault}.`, 'Write it again:', again)];
   if (!CRON.present()) return [failed(`${CRON_FILE} is there, but cron is not installed.`, 'Install it:', again)];
-  if (namesIn('/proc').some((pid) => /^crond?$/.test(processInfo(Number(pid))?.name ?? ''))) return [];
+  if (allProcesses().some(({ name }) => /^crond?$/.test(name))) return [];
   const message = 'cron is not running.';
   if (!systemdIsRunning()) return [warning(message, 'Start it, unless this machine has yet to boot.')];
   return [failed(message, 'Start it:', `systemctl enable --now ${existsSync('/usr/sbin/crond') ? 'crond' : 'cron'}`)];
 }
 
-async function unitProblems(unit: string, { signal }: Io): Promise<CheckResult[]> {
+async function unitProblems(unit: string, io: Io): Promise<CheckResult[]> {
   const start = `systemctl enable ${systemdIsRunning() ? '--now ' : ''}${unit}`;
   if (!isEnabled(unit)) return [failed(`${unit} is not enabled.`, 'Enable it:', start)];
   if (!systemdIsRunning())
     return [warning(`${unit} is enabled, but systemd is not running.`, 'Boot the machine, or use the cron schedule.')];
-  const { ok: active } = await exec('systemctl', ['is-active', '--quiet', unit], { signal, timeout: 30 });
-  return active
-    ? []
-    : [failed(`${unit} is not running.`, `Start it. "journalctl -u ${unit}" says why it stopped.`, start)];
+  if (await asks('is-active', unit, io)) return [];
+  return [failed(`${unit} is not running.`, `Start it. "journalctl -u ${unit}" says why it stopped.`, start)];
 }
 
 async function checkInstalled(kind: ScheduleKind, options: ScheduleOptions, io: Io): Promise<CheckResult[]> {
@@ -81,16 +85,27 @@ async function checkInstalled(kind: ScheduleKind, options: ScheduleOptions, io: 
   return orOk(problems, `${unit ?? paths[0]} runs papply${every ? ` every ${formatDuration(every)}` : ''}`);
 }
 
+/** A daemon's runs are new processes, but it reads the config file for them. It writes its pid file as it starts. */
+function outdatedDaemon(pidfile: string, hasUnit: boolean): CheckResult[] {
+  if (statSync(pidfile).mtimeMs >= statSync(ownEntryPoint()).ctimeMs) return [];
+  const message = 'The daemon has run since before this papply was installed, and may not know its new settings.';
+  const restart = hasUnit ? [`systemctl restart ${SCHEDULES.daemon.unit}`] : [];
+  return [warning(message, 'Restart it. A run in progress goes on.', ...restart)];
+}
+
 export async function checkSchedule(
   paths: PuppetPaths | undefined,
   options: ScheduleOptions,
   io: Io,
 ): Promise<CheckResult[]> {
   const kinds = options.rootless ? [] : installedSchedules();
-  const ownLines = options.rootless ? [] : cronLines(/\bpapply['"]? +run\b/).filter(({ file }) => file !== CRON_FILE);
   const pid = paths && liveAgentPid(paths.pidfile);
-  const daemon = pid && isPapply(pid) && !kinds.includes('daemon');
-  const others = [...new Set(ownLines.map(({ file }) => file)), ...(daemon ? [`A daemon (pid ${pid})`] : [])];
+  const daemon = pid && isPapply(pid);
+  const hasUnit = kinds.includes('daemon');
+  const others = [
+    ...(options.rootless ? [] : ownCronFiles()),
+    ...(daemon && !hasUnit ? [`A daemon (pid ${pid})`] : []),
+  ];
 
   const all = [...kinds.map((kind) => SCHEDULES[kind].unit ?? CRON_FILE), ...others];
   if (all.length === 0) {
@@ -103,5 +118,13 @@ export async function checkSchedule(
   const results = (await Promise.all(kinds.map((kind) => checkInstalled(kind, options, io)))).flat();
   const keep = kinds.length > 1 ? [reinstall(kinds[0], options)] : [];
   const twice = warning(`papply has ${all.length} schedules: ${all.join(', ')}.`, 'Keep one of them.', ...keep);
-  return [...results, ...others.map((name) => ok(`${name} runs papply`)), ...(all.length > 1 ? [twice] : [])];
+  const { interval, poll, window } = options;
+  return [
+    ...results,
+    ...others.map((name) => ok(`${name} runs papply`)),
+    ...(all.length > 1 ? [twice] : []),
+    ...(daemon ? outdatedDaemon(paths.pidfile, hasUnit) : []),
+    ...missableWindows(window, (daemon || hasUnit) && poll ? Math.min(poll, interval) : interval),
+    ...(options.rootless ? [] : borrowedFromShell(options)),
+  ];
 }

@@ -1,5 +1,6 @@
 import { classifierOf, classify, isInRepository } from '../agent/choose/classifier.js';
 import type { Context } from '../agent/choose/context.js';
+import { heldBack, heldText, holdsNow, holdsUnder } from '../agent/choose/due.js';
 import { lookingAhead, refusePinned, requestFor, resolveRequest } from '../agent/choose/request.js';
 import type { Options } from '../agent/options.js';
 import { borrowCache } from '../agent/scratch.js';
@@ -12,17 +13,15 @@ import { needsInstall } from '../release/puppetfile.js';
 import { requireR10k } from '../release/r10k.js';
 import { originOf } from '../repo/repository.js';
 import { signaturesRequired } from '../repo/signature.js';
-import type { Release } from '../source/source.js';
-import { withSource } from '../source/source.js';
+import { type Release, type Request, type Revision, withSource } from '../source/source.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import { readPin } from '../state/pin.js';
 import type { Emit, Io } from '../system/events.js';
 import { shortCommit } from '../system/text.js';
-import type { CheckResult } from './finding.js';
-import { anyFailed, failedBy, ok, skipped, trying, warning } from './finding.js';
+import { anyFailed, type CheckResult, failedBy, ok, skipped, trying, warning } from './finding.js';
 
-export type SourceCheckOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout'>;
+export type SourceCheckOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'policy'>;
 
 export interface SourceReport {
   remote: CheckResult[];
@@ -64,6 +63,21 @@ async function checkClassifier(
   return { checked: ok(`${name} answers, and names ${named}`), node };
 }
 
+/** What would keep a run from that commit. A closed window is as it should be, and a rejection is not. */
+function checkHolds(
+  { source, ledger }: Context,
+  request: Request,
+  wanted: Revision,
+  options: SourceCheckOptions,
+): CheckResult[] {
+  const holds = holdsNow(options);
+  const held = holds && heldBack(wanted, source.origin, ledger, holdsUnder(request, holds));
+  if (!held?.reason) return [];
+  const lines = heldText(wanted, held, ledger).split('\n');
+  const override = lines.pop();
+  return [held.reason === 'window' ? ok(lines.join('\n')) : warning(lines.join('\n'), `Push a fix. ${override}`)];
+}
+
 async function checkBranch(
   context: Context,
   node: EncAnswer | undefined,
@@ -73,7 +87,8 @@ async function checkBranch(
   const { source, io } = context;
   io.emit('step', `Fetching ${source.origin}`);
   const request = await requestFor(context, options.request, node);
-  const release = await source.prepare(await resolveRequest(context, request), false);
+  const wanted = await resolveRequest(context, request);
+  const release = await source.prepare(wanted, false);
   const branch = await trying(() => {
     checkLayout(release, options.layout, node?.hasClasses ?? false, puppet);
     if (needsInstall(environmentDir(release, options.layout), options.source.puppetfile)) requireR10k();
@@ -83,6 +98,7 @@ async function checkBranch(
     const code = `${release.branch} at ${shortCommit(release.commit)}${signed}`;
     return ok(`${code} is the environment ${release.environment} (from ${CHOSEN_BY[request.from]})`);
   });
+  branch.push(...(await trying(() => checkHolds(context, request, wanted, options))));
   const pin = readPin(options.paths);
   const pinned = pin && `This machine is pinned to ${pin.ref} (${describeHold(pin)}).`;
   if (pinned) branch.push(warning(pinned, 'To follow its usual branch again:', 'papply unpin'));
@@ -119,12 +135,9 @@ export async function checkSource(
       (error: unknown) => ({ checked: failedBy(error), node: undefined }),
     );
     const classifier = [checked];
-    const blocker = anyFailed(remote)
-      ? dir
-        ? 'the folder'
-        : 'the remote'
-      : anyFailed(classifier) && "the classifier's answer";
-    if (blocker) return { remote, classifier, branch: [skipped(`It needs ${blocker}.`)] };
+    const lacking = (what: string): SourceReport => ({ remote, classifier, branch: [skipped(`It needs ${what}.`)] });
+    if (anyFailed(remote)) return lacking(dir ? 'the folder' : 'the remote');
+    if (anyFailed(classifier)) return lacking("the classifier's answer");
     const found = await checkBranch(context, node, puppet, options).catch((error: unknown) => ({
       branch: [failedBy(error)],
     }));

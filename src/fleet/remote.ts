@@ -1,11 +1,12 @@
 import type * as z from 'zod/mini';
 import { refusal } from '../contract/replies.js';
-import { Failure, STAGES } from '../system/failure.js';
+import { EXIT, Failure, STAGES } from '../system/failure.js';
 import { parseJson } from '../system/json.js';
 import { shellJoin } from '../system/shell.js';
 import { lastLines } from '../system/text.js';
 import { lostConnection, type Reply } from './ssh/connection.js';
 import { Unreachable } from './ssh/unreachable.js';
+import { refuseUnknown } from './too-old.js';
 
 /** Whatever comes before this line was printed by the user's shell as it started. */
 const MARK = 'papply-answer-follows';
@@ -36,14 +37,16 @@ export function scriptFor({ args: [command = '', ...rest], sudo, afterBoot, hasI
   return `{\n${lines.join('\n')}\n}\n`;
 }
 
-export function notReady(message: string): Unreachable {
+function notReady(message: string): Unreachable {
   return new Unreachable('down', message, 'Run "papply bootstrap" on it, or wait for that with --connect-wait 5m.');
 }
 
-/** papply's answer as a value of `schema`. Its refusal is thrown as a Failure, and anything else as `Unreachable`. */
-export function readAnswer<T>({ code, stdout, stderr }: Reply, schema: z.ZodMiniType<T>): T {
+/** papply's answer to `args`, as a value of `schema`. Its refusal is thrown as a Failure, and anything else as `Unreachable`. */
+export function readAnswer<T>(args: readonly string[], { code, stdout, stderr }: Reply, schema: z.ZodMiniType<T>): T {
   const at = stdout.indexOf(`${MARK}\n`);
   const text = at < 0 ? undefined : stdout.slice(at + MARK.length);
+  // This comes first, since `run` and `plan` refuse a flag with a record, which fits their schema.
+  if (code === EXIT.usage) refuseUnknown(args, parseJson(text, refusal)?.error.message ?? '');
   const answer = parseJson(text, schema);
   if (answer !== undefined) return answer;
   const refused = parseJson(text, refusal);

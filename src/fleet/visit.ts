@@ -1,6 +1,7 @@
 import { formatDuration, milliseconds, stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
+import { shellJoin } from '../system/shell.js';
 import type { Host } from './hosts/host.js';
 import { fromError, type HostOutcomeDetail, type HostResult, withoutRun } from './result.js';
 import { type RolloutOptions, rollOut } from './rollout.js';
@@ -29,13 +30,13 @@ export interface Watcher {
 }
 
 /** The outcome of a host whose job threw. A run that had begun is not stopped by that. */
-function brokenOff(error: unknown, { underWay }: Session, interrupted: boolean): HostOutcomeDetail {
+function brokenOff(error: unknown, { underWay, name }: Session, interrupted: boolean): HostOutcomeDetail {
   if (interrupted) {
     if (!underWay) return withoutRun('not-started', messageOf(error));
     return withoutRun('running', 'It is still running, and will finish by itself.', 'See "papply fleet status" later.');
   }
   if (!(error instanceof Unreachable) || !underWay?.runId) return fromError(error);
-  const follow = `To see how it ends, run this on the host: papply show ${underWay.runId}`;
+  const follow = `To see how it ends:\n${shellJoin(['papply', 'fleet', 'show', name, underWay.runId, '--wait'])}`;
   return fromError(new Unreachable('final', `${error.message} Its run had started.`, follow));
 }
 

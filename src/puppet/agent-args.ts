@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { shellQuote } from '../system/shell.js';
+import { shellJoin, shellQuote } from '../system/shell.js';
 import { AS_ARGUMENTS, pluginSettings } from './agent-settings.js';
-import type { PuppetConf } from './conf.js';
-import { confSwitch, confValue } from './conf.js';
+import { withoutQuotedLine } from './compile-failure.js';
+import { confSwitch, confValue, keepingQuotes, type PuppetConf } from './conf.js';
 import type { Puppet } from './setup.js';
 import type { Workspace } from './workspace.js';
 
@@ -38,13 +38,13 @@ const AGENT_FILES = [
 ] as const;
 
 export function option(name: string, value: string | undefined): string[] {
-  return value === undefined ? [] : [`--${name}`, value];
+  return value === undefined ? [] : [`--${name}`, name.endsWith('_command') ? keepingQuotes(value) : value];
 }
 
 /** The value that the user gave a Puppet setting after `--`. */
 export function passedValue(args: readonly string[], name: string): string | undefined {
   const at = args.findLastIndex((word) => word === `--${name}` || word.startsWith(`--${name}=`));
-  return at < 0 ? undefined : args[at]?.slice(name.length + 3) || args[at + 1];
+  return args[at] === `--${name}` ? args[at + 1] : args[at]?.slice(`--${name}=`.length);
 }
 
 /** Arguments that a user's own, after `--`, may overrule. */
@@ -117,10 +117,14 @@ export function reportArgs(puppet: Puppet, options: AgentOptions, purpose: Purpo
   ];
 }
 
-/** A command that fails with `reason`, which is how a reason gets into Puppet's report as an error. */
+/**
+ * A command that fails with `reason`, which is how a reason gets into Puppet's report as an error. The command to run
+ * `first` is its argument, since Puppet fills in variables such as $confdir only on the line itself.
+ */
 export function failingCommand(reason: string, { put }: Workspace, first?: string): string {
-  const fail = `cat ${shellQuote(put('reason', reason.replaceAll('\n', ' ')))}; exit 1`;
-  return `/bin/sh ${shellQuote(put('fail', first ? `(${first}\n)\n${fail}` : fail))}`;
+  const said = put('reason', withoutQuotedLine(reason).replaceAll('\n', ' '));
+  const script = put('fail', `/bin/sh -c "$1"; cat ${shellQuote(said)}; exit 1`);
+  return shellJoin(['/bin/sh', script, ...(first ? [first] : [])]);
 }
 
 /** Whether Puppet is to change nothing. A request for that wins; otherwise the last word does. */

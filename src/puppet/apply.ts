@@ -6,9 +6,13 @@ import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { shellQuote } from '../system/shell.js';
 import { systemdIsRunning } from '../system/systemd.js';
 import { type AgentOptions, agentArgs, failingCommand, isNoop, option, passedValue, reportArgs } from './agent-args.js';
+import { changeText } from './change-lines.js';
 import { confValue } from './conf.js';
 import type { Launcher } from './launch.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
+import { PuppetLog } from './log.js';
+import type { ReportExtract } from './report-extract.js';
+import { asInRepository, inLocations, type Rewrite } from './repository-paths.js';
 import type { Puppet } from './setup.js';
 import { supervise } from './supervise.js';
 import { type Applied, verdict } from './verdict.js';
@@ -28,6 +32,10 @@ export interface ApplyJob {
   layout: LayoutOptions;
   /** A file for Puppet to remove as it begins to apply. That shows even if papply is killed meanwhile. */
   untouched?: string;
+  /** Whether that must show even after a power loss. */
+  durable?: boolean;
+  /** Whether a pin chose this very commit. */
+  pinned?: boolean;
   /** The classifier's answer. */
   node?: { text: string; hasClasses: boolean };
   /** Why this is a fallback. It becomes an error in the report. */
@@ -68,8 +76,7 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, unt
   const [prerun, postrun] = ['prerun_command', 'postrun_command'].map(
     (name) => passedValue(options.puppetArgs, name) ?? confValue(puppet.conf, name),
   );
-  // With the sync, not even a power loss can bring the file back.
-  const begin = `rm -f ${shellQuote(untouched)} && sync ${shellQuote(dirname(untouched))}`;
+  const begin = `rm -f ${shellQuote(untouched)}${job.durable ? ` && sync ${shellQuote(dirname(untouched))}` : ''}`;
   return [
     ...agentArgs(puppet, options),
     ...['--write_catalog_summary', ...layout.args, ...factArgs(options.fact, code, workspace)],
@@ -103,22 +110,50 @@ function snapshotCatalogSummary({ paths }: Puppet, emit: Emit): () => void {
   };
 }
 
+/** The log says where in the code a resource failed, and so do its changes. */
+function withLocations(extract: ReportExtract, rewrite: Rewrite): ReportExtract {
+  const changes = extract.changes.map((change) =>
+    change.status === 'failure' ? { ...change, message: rewrite(change.message) } : change,
+  );
+  return { ...extract, changes, errors: extract.errors.map(rewrite) };
+}
+
+/** How the log names the failures that a plan lists. */
+function listedFailures(extract: ReportExtract | undefined): string[] {
+  return extract?.changes.filter(({ status }) => status === 'failure').map(changeText) ?? [];
+}
+
+/** A run ends with one failure: the wanted commit's, unless the fallback is cut short. This tells of the other. */
+function tellOtherFailure(reason: string, { failure, touched }: Applied, emit: Emit): void {
+  if (failure?.noFallback) emit('error', reason);
+  else if (failure && !touched) {
+    const cause = (message: string): string => message.replace(/^.*?: /, '');
+    const why = cause(failure.message) === cause(reason) ? ', for the same reason.' : `. ${failure.message}`;
+    emit('warning', `The fallback cannot be applied either${why}`);
+  }
+}
+
 /** Runs `puppet apply` on a checkout, as an agent would apply a catalog. */
 export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<Applied> {
-  return withWorkspace(job.launcher.workspace, async (workspace) => {
+  const { launcher, code, pinned, reason, preview } = job;
+  return withWorkspace(launcher.workspace, async (workspace) => {
     const untouched = job.untouched ?? workspace.put('untouched', '');
     const args = argsFor(job, options, workspace, untouched);
-    // The failing postrun command is only a way into the report. The user has been told the reason already.
-    const isEcho = (text: string): boolean => Boolean(job.reason) && text.includes('command from postrun_command');
-    const emit: Emit = (kind, text) => io.emit(isEcho(text) ? 'debug' : kind, text);
-    const restore = snapshotCatalogSummary(job.launcher.puppet, emit);
+    const inRepository = asInRepository(code, job.layout);
+    const rewrite = inLocations(inRepository);
+    // A fallback's failing postrun command is only a way into the report. The run ends with the reason anyway.
+    const mutes = reason && 'command from postrun_command';
+    const log = new PuppetLog(io.emit, { rewrite, mutes, holdsAll: preview && !options.verbose });
+    const restore = snapshotCatalogSummary(launcher.puppet, io.emit);
     const hasBegun = (): boolean => !existsSync(untouched);
-    const gently = !job.preview && !options.rootless && systemdIsRunning() ? { hasBegun } : undefined;
-    const result = await supervise(
-      { launcher: job.launcher, args, workspace, timeout: options.timeout, gently },
-      { ...io, emit },
-    );
-    const applied = verdict({ ...result, began: hasBegun() }, job.code, job.reason !== undefined);
+    const gently = !preview && !options.rootless && systemdIsRunning() ? { hasBegun } : undefined;
+    const result = await supervise({ launcher, args, workspace, log, timeout: options.timeout, gently }, io);
+
+    const extract = result.extract && withLocations(result.extract, rewrite);
+    const ending = { ...result, extract, errors: log.errors, unlabelled: log.unlabelled, began: hasBegun() };
+    const { cause, ...applied } = verdict(ending, { ...code, inRepository, pinned }, reason !== undefined);
+    log.end([...(cause ? [cause] : []), ...(preview ? listedFailures(applied.extract) : [])]);
+    if (reason) tellOtherFailure(reason, applied, io.emit);
     if (!applied.touched) restore();
     return applied;
   });

@@ -9,6 +9,11 @@ function bareValue(written: string): string {
   return bare.replace(/^(["'])(.*)\1$/, '$2');
 }
 
+/** Puppet takes a quote off each end of a setting, even on its command line. A space keeps it from a shell command's. */
+export function keepingQuotes(command: string): string {
+  return command.replace(/^["']/, ' $&').replace(/["']$/, '$& ');
+}
+
 export function parsePuppetConf(text: string): PuppetConf {
   const sections = new Map<string, Map<string, string>>();
   let section = 'main';
@@ -29,4 +34,11 @@ export function confValue(conf: PuppetConf, name: string): string | undefined {
 export function confSwitch(conf: PuppetConf, name: string): boolean | undefined {
   const value = confValue(conf, name)?.toLowerCase();
   return value === undefined ? undefined : value !== 'false' && value !== 'no';
+}
+
+type Folder = 'confdir' | 'codedir' | 'vardir';
+
+/** Fills in the folders that papply knows. Any other variable stays. */
+export function withFolders(value: string, folders: Record<Folder, string>): string {
+  return value.replace(/\$\{?(confdir|codedir|vardir)\b\}?/g, (_, name: Folder) => folders[name]);
 }

@@ -1,6 +1,6 @@
 import { join, relative, resolve } from 'node:path';
 import { readIfExists } from '../system/files.js';
-import { parsePuppetConf } from './conf.js';
+import { parsePuppetConf, withFolders } from './conf.js';
 import type { Puppet } from './setup.js';
 
 /** Has Puppet take an environment's paths from where its link leads, one step on. */
@@ -19,18 +19,10 @@ function applySetting({ conf }: Puppet, name: string): string | undefined {
   return conf.user?.[name] ?? conf.main?.[name];
 }
 
-/** Fills in the folders that papply knows. Any other variable stays. */
-function expanded(value: string, { paths }: Puppet): string {
-  return value.replace(
-    /\$\{?(confdir|codedir|vardir)\b\}?/g,
-    (_, name: 'confdir' | 'codedir' | 'vardir') => paths[name],
-  );
-}
-
 /** The manifest of the environment in `dir`, relative to it or absolute. */
 export function manifestOf(dir: string, puppet: Puppet | undefined): string {
   const manifest = environmentConf(dir).manifest ?? (puppet && applySetting(puppet, 'default_manifest')) ?? 'manifests';
-  return puppet ? expanded(manifest, puppet) : manifest;
+  return puppet ? withFolders(manifest, puppet.paths) : manifest;
 }
 
 /** Whether the environment reaches above itself with "..", which Puppet would take from the link's own name. */
@@ -43,6 +35,6 @@ export function climbsOut(dir: string, puppet: Puppet | undefined): boolean {
 export function formerEnvironments(puppet: Puppet): string[] {
   const configured = Object.values(puppet.conf).flatMap((section) => section.environmentpath?.split(':') ?? []);
   return [...configured, '$codedir/environments', '$confdir/environments']
-    .map((path) => expanded(path, puppet))
+    .map((path) => withFolders(path, puppet.paths))
     .filter((path) => path.startsWith('/'));
 }

@@ -5,6 +5,7 @@ import { bestEffort } from '../system/passed-over.js';
 import { type AgentOptions, agentArgs, failingCommand, reportArgs } from './agent-args.js';
 import { climbsOut, FOLLOW_LINK } from './environment-conf.js';
 import type { Launcher } from './launch.js';
+import { PuppetLog } from './log.js';
 import { supervise } from './supervise.js';
 import { withWorkspace } from './workspace.js';
 
@@ -46,7 +47,10 @@ function runEmpty(notice: FailureNotice, options: AgentOptions, io: Io): Promise
       ...['--node_terminus', 'plain', '--no-write_catalog_summary'],
       ...['--prerun_command', failingCommand(notice.reason, workspace), '--execute', ' '],
     ];
-    return (await supervise({ launcher: notice.launcher, args, workspace, timeout: SECONDS }, io)).digest !== undefined;
+    const log = new PuppetLog(io.emit);
+    const { extract } = await supervise({ launcher: notice.launcher, args, workspace, log, timeout: SECONDS }, io);
+    log.end();
+    return extract !== undefined;
   });
 }
 

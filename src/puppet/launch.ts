@@ -1,13 +1,14 @@
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { HeldLock } from '../state/lock/lock.js';
 import type { Paths } from '../state/paths.js';
 import type { Emit } from '../system/events.js';
-import { ensureDir, listDir, remove } from '../system/files.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { type Child, start } from '../system/process.js';
-import { type Install, puppetEnvironment } from './install.js';
+import { bytecodeDir } from './bytecode.js';
+import { puppetEnvironment } from './install.js';
+import largeCatalogs from './ruby/large-catalogs.rb';
 import launcherScript from './ruby/launcher.rb';
+import quickFacts from './ruby/quick-facts.rb';
 import tweaks from './ruby/tweaks.rb';
 import type { Puppet } from './setup.js';
 
@@ -39,24 +40,22 @@ rm -f "$pipe"
 "$@" 3>&-
 exit $?`;
 
+/** In a block, since a template that is given no binding would see, and could change, variables at the top. */
+const LAUNCHER = ['proc do', tweaks, quickFacts, largeCatalogs, launcherScript, 'end.call'].join('\n');
+
 /** The heap that Puppet grows to anyway, so that Ruby does not collect garbage all the way there. */
 const HEAP = {
   PAPPLY_INTERNAL_HEAP: '1',
+  // A large catalog outgrows it, and Ruby's own step of 1.8 would overshoot.
+  RUBY_GC_HEAP_GROWTH_FACTOR: '1.35',
+  RUBY_GC_OLDMALLOC_LIMIT: '64000000',
   // Up to Ruby 3.2.
-  RUBY_GC_HEAP_INIT_SLOTS: '450000',
+  RUBY_GC_HEAP_INIT_SLOTS: '500000',
   // From Ruby 3.3, for each size of object.
   RUBY_GC_HEAP_0_INIT_SLOTS: '300000',
   RUBY_GC_HEAP_1_INIT_SLOTS: '100000',
   RUBY_GC_HEAP_2_INIT_SLOTS: '40000',
 };
-
-/** The bytecode cache for this Puppet and Ruby. Those of earlier ones go, which bounds it. */
-function bytecodeDir(install: Install, paths: Paths): string {
-  const root = paths.bytecode;
-  for (const dir of [paths.cache, root]) ensureDir(dir);
-  for (const name of listDir(root)) if (name !== install.key) remove(join(root, name));
-  return ensureDir(join(root, install.key));
-}
 
 /** Lends `work` a launcher. With `warmUp`, the first Puppet loads its libraries meanwhile, and then waits for its arguments. */
 export async function withLauncher<T>(
@@ -80,10 +79,10 @@ export async function withLauncher<T>(
 
   const launch = (): Child => {
     const file = paths.launcher;
-    writeFileSync(file, tweaks + launcherScript, { mode: 0o600 });
+    writeFileSync(file, LAUNCHER, { mode: 0o600 });
     let cache = '';
     bestEffort("cache Puppet's bytecode", emit, () => {
-      cache = bytecodeDir(install, paths);
+      cache = bytecodeDir(install.key, paths) ?? '';
     });
     const tunedAlready = Object.keys(process.env).some((name) => name.startsWith('RUBY_GC_'));
     return wrapped([ruby.program, file, cache, ruby.script], 'pipe', tunedAlready ? {} : HEAP);

@@ -6,6 +6,7 @@ import { Failure } from '../system/failure.js';
 import { listDir, statIfExists } from '../system/files.js';
 import { shellQuote } from '../system/shell.js';
 import { shortCommit, someOf } from '../system/text.js';
+import { keepingQuotes } from './conf.js';
 import {
   climbsOut,
   environmentConf,
@@ -108,7 +109,7 @@ function configVersion(code: PublishedRelease, link: string, own: string | undef
   const command = /^[/$]/.test(own) ? own : `./${own}`;
   // A snapshot has no .git for the script to ask.
   const run = code.folder ? `(${command}) 2>/dev/null || /bin/echo ${code.commit}` : command;
-  return `cd ${shellQuote(link)} && ${run}`;
+  return keepingQuotes(`cd ${shellQuote(link)} && ${run}`);
 }
 
 /** What ruby/checkout.rb is told. */

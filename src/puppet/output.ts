@@ -1,22 +1,15 @@
 import type { Readable } from 'node:stream';
-import type { EventKind, Io } from '../system/events.js';
-import { clip } from '../system/text.js';
+import type { Io } from '../system/events.js';
 
 const LONGEST_LINE = 65_536;
-const ERRORS_KEPT = 20;
 
-/** Passes on Puppet's output line by line, in flat memory. The list returned fills with its first errors. */
-export function relayOutput(stream: Readable, exited: Promise<unknown>, { emit, backlog }: Io): string[] {
-  const errors: string[] = [];
-  let kind: EventKind = 'output';
-  const relay = (line: string): void => {
-    const level = /^(Error|Warning|Notice|Info|Debug): /.exec(line)?.[1];
-    // A line with no level continues the one before it.
-    if (level) kind = level === 'Error' || level === 'Warning' ? 'complaint' : 'output';
-    if (level === 'Error' && errors.length < ERRORS_KEPT) errors.push(clip(line.slice('Error: '.length), 2000));
-    emit(kind, line);
-  };
-
+/** Passes on Puppet's output line by line, in flat memory. */
+export function relayOutput(
+  stream: Readable,
+  exited: Promise<unknown>,
+  relay: (line: string) => void,
+  { backlog }: Io,
+): void {
   let running = true;
   void exited.then(() => {
     running = false;
@@ -36,5 +29,4 @@ export function relayOutput(stream: Readable, exited: Promise<unknown>, { emit, 
   });
   stream.on('end', () => unfinished && relay(unfinished));
   stream.resume();
-  return errors;
 }

@@ -10,7 +10,7 @@ import { keyOf } from '../system/hash.js';
 import { parseJson, readJson, writeJson } from '../system/json.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
 import { lastLines } from '../system/text.js';
-import { confValue, type PuppetConf, parsePuppetConf } from './conf.js';
+import { confValue, type PuppetConf, parsePuppetConf, withFolders } from './conf.js';
 import { findPuppet, type Install, puppetEnvironment } from './install.js';
 
 export interface SetupOptions {
@@ -67,18 +67,8 @@ async function printSettings(
 ): Promise<string> {
   // Loaded here, so that `status` with a warm cache does without it.
   const { exec } = await import('../system/process.js');
-  const args = [
-    'config',
-    'print',
-    '--section',
-    'agent',
-    '--render-as',
-    'json',
-    '--color=false',
-    ...placeArgs,
-    ...names,
-  ];
-  const { ok, stdout, stderr } = await exec(install.executable, args, {
+  const args = ['config', 'print', '--section', 'agent', '--render-as', 'json', '--color=false'];
+  const { ok, stdout, stderr } = await exec(install.executable, [...args, ...placeArgs, ...names], {
     env: puppetEnvironment(install),
     signal,
     timeout: 120,
@@ -174,8 +164,6 @@ export function classifierEnvironment(puppet: Puppet | undefined): Environment {
 /** The program and arguments of the classifier that puppet.conf names, if any. */
 export function configuredClassifier({ conf, paths }: Puppet): string[] | undefined {
   if (confValue(conf, 'node_terminus') !== 'exec') return undefined;
-  const expand = (_: string, name: 'confdir' | 'codedir' | 'vardir'): string => paths[name];
-  return confValue(conf, 'external_nodes')
-    ?.replace(/\$\{?(confdir|codedir|vardir)\}?/g, expand)
-    .split(/\s+/);
+  const command = confValue(conf, 'external_nodes');
+  return command === undefined ? undefined : withFolders(command, paths).split(/\s+/);
 }

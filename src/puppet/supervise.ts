@@ -10,17 +10,18 @@ import { drain } from '../system/process.js';
 import { shellJoin } from '../system/shell.js';
 import { stoppedBy } from '../system/signals.js';
 import { isService } from '../system/systemd.js';
-import { type Digest, digest } from './digest.js';
-import { askToStop, holdUpShutdown, SECONDS_TO_FINISH, wasAskedToStop } from './gentle-stop.js';
+import { askToStop, SECONDS_TO_FINISH, wasAskedToStop } from './gentle-stop.js';
 import type { Launcher } from './launch.js';
+import type { PuppetLog } from './log.js';
 import { relayOutput } from './output.js';
+import { extract, type ReportExtract } from './report-extract.js';
+import { holdUpShutdown } from './shutdown-unit.js';
 import type { Workspace } from './workspace.js';
 
 export interface Supervised {
   code: number;
-  errors: string[];
   /** Unset if Puppet never got as far as applying. */
-  digest?: Digest;
+  extract?: ReportExtract;
   /** Why papply stopped it. */
   stopped?: Failure;
 }
@@ -29,6 +30,8 @@ export interface PuppetInvocation {
   launcher: Launcher;
   args: readonly string[];
   workspace: Workspace;
+  /** Takes Puppet's lines. The caller ends it. */
+  log: PuppetLog;
   /** Seconds, or 0 for no limit. */
   timeout: number;
   /** For a Puppet that changes the machine, and so must not be cut short by systemd. */
@@ -47,13 +50,13 @@ function letsResourceFinish({ workspace, gently }: PuppetInvocation, reason: Fai
 
 /** Runs `puppet apply` to its end, or stops it and its commands on a signal or a time-out. */
 export async function supervise(invocation: PuppetInvocation, io: Io): Promise<Supervised> {
-  const { launcher, args, workspace, timeout, gently } = invocation;
+  const { launcher, args, workspace, log, timeout, gently } = invocation;
   io.signal.throwIfAborted();
   io.emit('debug', shellJoin(['puppet', 'apply', ...args]));
   const child = launcher.start(['apply', ...args]);
   const pid = child.process.pid ?? process.pid;
   const ended = launcher.lock.applying(pid, timeout);
-  const errors = child.process.stdout ? relayOutput(child.process.stdout, child.exited, io) : [];
+  if (child.process.stdout) relayOutput(child.process.stdout, child.exited, (line) => log.add(line), io);
   const guarded = gently && holdUpShutdown(launcher.lock.file, workspace, pid, io.emit);
 
   let stopped: Failure | undefined;
@@ -86,5 +89,5 @@ export async function supervise(invocation: PuppetInvocation, io: Io): Promise<S
   if (killing && dpkgIsInterrupted()) stopped = stopped?.with({ hint: DPKG_ADVICE });
   await drain(child.process.stdout, 1);
   ended();
-  return { code, errors, stopped, digest: readJson(join(workspace.dir, 'digest.json'), digest) };
+  return { code, stopped, extract: readJson(join(workspace.dir, 'extract.json'), extract) };
 }

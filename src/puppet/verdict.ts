@@ -1,9 +1,9 @@
 import { dpkgCure } from '../system/dpkg.js';
 import { diskCure, EXIT, Failure, isFromSignal } from '../system/failure.js';
 import { plural } from '../system/text.js';
-import { coreTypeCure } from './core-types.js';
-import type { Digest } from './digest.js';
-import { codeName, type PublishedRelease } from './layout.js';
+import { type Code, compileFailure, rubyFailure } from './compile-failure.js';
+import type { PuppetLog } from './log.js';
+import type { ReportExtract } from './report-extract.js';
 import type { Supervised } from './supervise.js';
 
 /** How one `puppet apply` went. */
@@ -12,11 +12,11 @@ export interface Applied {
   touched: boolean;
   /** Whether Puppet's summary and report tell the truth about this run. */
   reported: boolean;
-  digest?: Digest;
+  extract?: ReportExtract;
   failure?: Failure;
 }
 
-function resourceFailure({ resources, changes, errors }: Digest): Failure {
+function resourceFailure({ resources, changes, errors }: ReportExtract): Failure {
   const first = changes.find(({ status }) => status === 'failure');
   const detail = first ? `${first.resource}: ${first.message}` : errors[0];
   return new Failure('apply', `${plural(Math.max(1, resources.failed), 'resource')} failed. ${detail ?? ''}`.trim(), {
@@ -25,65 +25,53 @@ function resourceFailure({ resources, changes, errors }: Digest): Failure {
   });
 }
 
-const CURES: readonly [RegExp, string][] = [
-  [
-    /puppetdb|\/pdb\//i,
-    'Check that PuppetDB is up and trusts this machine, and that its Puppet plugins (puppetdb-termini) are installed.',
-  ],
-  [
-    /hiera-eyaml backend error|hiera_eyaml/i,
-    'Check that this machine has hiera-eyaml and the right eyaml keys: "papply doctor" does.',
-  ],
-];
-
-type Code = Pick<PublishedRelease, 'commit' | 'folder'>;
-
-function compileFailure(applied: Code, reason: string): Failure {
-  if (reason.includes('Error parsing arguments')) {
-    const hint = 'Check what follows "--", and puppet-args in the config file.';
-    return new Failure('settings', `Puppet refused its arguments: ${reason}`, { hint, noFallback: true });
-  }
-  const cure = diskCure(reason) ?? coreTypeCure(reason) ?? CURES.find(([pattern]) => pattern.test(reason))?.[1];
-  return new Failure('compile', `${codeName(applied)} does not compile: ${reason}`, {
-    hint: cure ?? `Mend the code, and ${applied.folder ? 'try' : 'push'} again.`,
-  });
+/** Puppet carries on after some errors, so they are seldom why it stopped. Of the rest, one with a place says most. */
+function fatalOf(errors: readonly string[]): string | undefined {
+  const likely = errors.filter((error) => !/^(Facter: |Scope\()|\/pdb\/cmd\//.test(error));
+  return likely.find((error) => error.includes('(file: ')) ?? likely[0] ?? errors[0];
 }
 
 /** `began` says whether Puppet got as far as applying. */
-type Ending = Supervised & { began: boolean };
+type Ending = Supervised & Pick<PuppetLog, 'errors' | 'unlabelled'> & { began: boolean };
+
+/** `cause` is the error of Puppet's that the failure tells of. */
+type Verdict = Applied & { cause?: string };
 
 /** Goes by the report, not the exit code. `expectsError` is for a fallback, whose postrun command fails on purpose. */
-export function verdict(
-  { code, errors, digest, stopped, began }: Ending,
-  applied: Code,
-  expectsError: boolean,
-): Applied {
-  // Puppet carries on after these, so they are seldom why it stopped.
-  const fatal = errors.find((error) => !/^Facter: |\/pdb\/cmd\//.test(error));
-  const reason = digest?.errors[0] ?? fatal ?? errors[0] ?? `Puppet exited with code ${code}.`;
-  const broken = (message: string): Failure =>
-    new Failure('apply', message, {
-      hint: diskCure(errors.join()) ?? '"papply show" has the whole log.',
-      noFallback: true,
-    });
-  const unreported = (failure: Failure): Applied => ({ touched: began, reported: false, digest, failure });
+export function verdict(ending: Ending, applied: Code, expectsError: boolean): Verdict {
+  const { code, errors, unlabelled, extract, stopped, began } = ending;
+  const fatal = fatalOf(errors);
+  const exited = `Puppet exited with code ${code}.`;
+  const broken = (start: string, cause?: string): Pick<Verdict, 'failure' | 'cause'> => {
+    const hint = diskCure(errors.join()) ?? '"papply show" has the whole log.';
+    return { failure: new Failure('apply', start + (cause ?? ''), { hint, noFallback: true }), cause };
+  };
 
-  if (stopped) return unreported(stopped);
-  if (isFromSignal(code)) return unreported(broken(`Puppet was killed by signal ${code - 128}.`));
-  if (!digest && !began && code === 1) return unreported(compileFailure(applied, reason));
-  if (!digest) return unreported(broken(`Puppet ${began ? 'began to apply, but ' : ''}left no report. ${reason}`));
-
-  const { changed, failed, total } = digest.resources;
-  const reported = (failure?: Failure): Applied => ({ touched: true, reported: true, digest, failure });
-  if (!digest.completed) {
-    // A dependency cycle shows only now, but it too stops Puppet before the first change.
-    const untouched = changed === 0 && (total === failed || /dependency cycle/.test(digest.errors.join()));
-    if (!untouched) return reported(broken(`Puppet did not reach the end: ${digest.errors.at(-1)}`));
-    const failure = reason.includes('from prerun_command')
-      ? broken(reason)
-      : compileFailure(applied, errors[0] ?? reason);
-    return { touched: false, reported: true, failure };
+  const unreported = { touched: began, reported: false, extract };
+  if (stopped) return { ...unreported, failure: stopped };
+  if (isFromSignal(code)) return { ...unreported, ...broken(`Puppet was killed by signal ${code - 128}.`) };
+  if (!extract && !began && code === 1) {
+    const failure = fatal ? compileFailure(applied, fatal) : rubyFailure(applied, unlabelled);
+    return { ...unreported, failure, cause: fatal };
   }
-  if (failed > 0 || digest.failedToGenerate) return reported(resourceFailure(digest));
-  return reported(code === 1 && !expectsError ? broken(digest.errors.at(-1) ?? reason) : undefined);
+  if (!extract)
+    return {
+      ...unreported,
+      ...broken(`Puppet ${began ? 'began to apply, but ' : ''}left no report. `, fatal ?? exited),
+    };
+
+  const { changed, failed, total } = extract.resources;
+  const reported = { touched: true, reported: true, extract };
+  const last = extract.errors.at(-1) ?? fatal ?? exited;
+  if (!extract.completed) {
+    // A dependency cycle shows only now, but it too stops Puppet before the first change.
+    const untouched = changed === 0 && (total === failed || /dependency cycle/.test(extract.errors.join()));
+    if (!untouched) return { ...reported, ...broken('Puppet did not reach the end: ', last) };
+    const prerun = extract.errors.find((error) => error.includes('from prerun_command'));
+    const cause = fatal ?? extract.errors[0] ?? exited;
+    const ended = prerun ? broken('', prerun) : { failure: compileFailure(applied, cause), cause };
+    return { touched: false, reported: true, ...ended };
+  }
+  if (failed > 0 || extract.failedToGenerate) return { ...reported, failure: resourceFailure(extract) };
+  return code === 1 && !expectsError ? { ...reported, ...broken('', last) } : reported;
 }

@@ -6,6 +6,7 @@ import checkout from './ruby/checkout.rb';
 import facts from './ruby/facts.rb';
 import hieraPaths from './ruby/hiera-paths.rb';
 import hooks from './ruby/hooks.rb';
+import innerFacts from './ruby/inner-facts.rb';
 import newFiles from './ruby/new-files.rb';
 import noCatalog from './ruby/no-catalog.rb';
 import node from './ruby/node.rb';
@@ -37,6 +38,7 @@ const PLUGINS = {
   'papply_settings.rb': settings,
   'papply_noexec.rb': noexec,
   'papply_trusted.rb': trusted,
+  'papply_inner_facts.rb': innerFacts,
   'papply_server.rb': server,
   'papply_refreshes.rb': refreshes,
   'papply_stop.rb': stop,

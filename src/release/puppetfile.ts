@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseRefs } from '../repo/refs.js';
+import { commitsByRef, looksLikeCommit } from '../repo/refs.js';
 import { type Remote, talkTo } from '../repo/remote.js';
 import { decodeText } from '../system/decode.js';
 import { listDir } from '../system/files.js';
+import { allInOrder } from '../system/settle.js';
 import type { InstalledModule } from './store.js';
 
 export type PuppetfileMode = 'auto' | 'always' | 'never';
@@ -55,6 +56,15 @@ export function placesIn(puppetfile: string): Places {
   return places;
 }
 
+/** Comments, strings with nothing to work out, symbols, the names of options, the few words of a Puppetfile, punctuation. */
+const DATA =
+  /#.*|'[^'\\]*'|"[^"\\#]*"|:\w+|\b\w+:(?= *['":]| +(true|false)\b)|\b(mod|moduledir|forge|true|false|nil)\b|=>|[\s,(){}]/g;
+
+/** Whether a Puppetfile only lists modules, so that its text alone says what it means. */
+export function isOnlyData(puppetfile: string): boolean {
+  return puppetfile.replace(DATA, '') === '';
+}
+
 /** The folders of the modules that a Puppetfile plainly names, and `dir` does not hold. */
 export function missingModules({ modules }: Places, dir: string): string[] {
   return modules.filter((module) => !isHeld(join(dir, module)));
@@ -88,17 +98,22 @@ function throughProxy(remote: Remote, proxy: string): Remote {
   return { ...remote, connect };
 }
 
+/** Where git looks for a name. */
+const LOOKUP_ORDER = ['', 'refs/', 'refs/tags/', 'refs/heads/'];
+
 async function hasMoved({ follows, version }: InstalledModule, control: Remote): Promise<boolean> {
   if (follows === null) return false;
   if (follows === 'latest') return true;
   const remote = { ...(follows.proxy ? throughProxy(control, follows.proxy) : control), url: follows.url };
   const patterns = follows.refs.flatMap((ref) => [ref, `${ref}^{}`]);
-  const listing = await talkTo(remote, ['ls-remote', '--', remote.url, ...patterns]);
-  const { branches, tags } = parseRefs(listing);
-  const head = /^(\w+)\tHEAD$/m.exec(listing)?.[1];
-  const tipOf = (ref: string): string | undefined =>
-    ref === 'HEAD' ? head : (tags.get(ref) ?? branches.get(ref) ?? (version.startsWith(ref) ? version : undefined));
-  return follows.refs.map(tipOf).find(Boolean) !== version;
+  const listed = commitsByRef(await talkTo(remote, ['ls-remote', '--', remote.url, ...patterns]));
+  for (const ref of follows.refs) {
+    const tip = LOOKUP_ORDER.map((prefix) => listed.get(prefix + ref)).find(Boolean);
+    if (tip) return tip !== version;
+    // A server lists no commits, so only r10k can tell whether one that was missing has been pushed since.
+    if (looksLikeCommit(ref)) return !version.startsWith(ref.toLowerCase());
+  }
+  return true;
 }
 
 /** Whether a module that follows a branch is behind it. Asking each remote is far cheaper than running r10k. */
@@ -107,8 +122,7 @@ export async function anyModuleMoved(modules: readonly InstalledModule[], contro
   const AT_ONCE = 6;
   for (let start = 0; start < modules.length; start += AT_ONCE) {
     const asking = modules.slice(start, start + AT_ONCE).map((module) => hasMoved(module, control));
-    await Promise.allSettled(asking);
-    if ((await Promise.all(asking)).includes(true)) return true;
+    if ((await allInOrder(asking)).includes(true)) return true;
   }
   return false;
 }

@@ -4,55 +4,63 @@ import * as z from 'zod/mini';
 import { gitEnvironment } from '../repo/git.js';
 import { outageIn } from '../repo/outage.js';
 import { retryDrops } from '../repo/remote.js';
-import { RAISE_DEADLINE } from '../repo/remote-errors.js';
+import { gist, RAISE_DEADLINE } from '../repo/remote-errors.js';
 import type { Repository } from '../repo/repository.js';
 import { formatDuration } from '../system/duration.js';
 import { which } from '../system/environment.js';
 import { diskCure, Failure } from '../system/failure.js';
-import { ensureDir, listDir, readIfExists, remove, temporaryName } from '../system/files.js';
+import { ensureDir, readIfExists, remove, temporaryName } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
 import { readJson } from '../system/json.js';
 import { orUndefined } from '../system/passed-over.js';
 import { type ExecResult, exec } from '../system/process.js';
-import { lastLines } from '../system/text.js';
+import { dropUnused, mendCaches } from './r10k-cache.js';
+import copiesScript from './ruby/copies.rb';
 import describeScript from './ruby/describe.rb';
 import installScript from './ruby/install.rb';
 import settingsScript from './ruby/settings.rb';
-import { installedModule } from './store.js';
+import { type InstalledModule, installedModule, moduleCopy } from './store.js';
 
-const installed = z.object({ modules: z.array(installedModule), tiedToBranch: z.boolean() });
+const installed = z.object({
+  modules: z.array(installedModule),
+  tiedToBranch: z.boolean(),
+  /** Set if copies of these modules are as good as another install. */
+  copies: z.optional(z.array(moduleCopy)),
+});
 
 export interface InstallJob {
   /** A fresh tree, and the folder in it that has the Puppetfile. */
   root: string;
   dir: string;
   branch: string;
-  /** The release that this one succeeds, and the names of the modules that r10k installed there. */
-  previous?: { root: string; modules: readonly string[]; sameBranch: boolean };
+  /** What r10k installed in the tree that this one succeeds. It has no `root` if that was edited since. */
+  previous?: { root?: string; modules: readonly InstalledModule[]; sameBranch: boolean };
 }
 
 /** r10k gets a Puppetfile that only loads papply's script, which then has r10k deploy the real one. */
 const SCRIPTS = {
   Puppetfile: "load File.expand_path('../install.rb', __FILE__)\n",
   'install.rb': installScript,
+  'copies.rb': copiesScript,
   'describe.rb': describeScript,
   'settings.rb': settingsScript,
   'none.yaml': '{}',
 };
 
 const SITE_CONFIGS = ['/etc/puppetlabs/r10k/r10k.yaml', '/etc/r10k.yaml'];
-const UNUSED_CACHE_DAYS = 60;
 /** r10k says nothing while it clones a module, so it gets this many fetch-timeouts of silence. */
 const PATIENCE = 5;
 
+export const NO_R10K = 'The Puppetfile names modules to install, but r10k is not installed.';
+
 export function findR10k(): string | undefined {
-  return which('r10k', ['/opt/puppetlabs/puppet/bin', '/opt/puppetlabs/bin']);
+  return which('r10k', ['/opt/puppetlabs/puppet/bin']);
 }
 
 export function requireR10k(): string {
   const r10k = findR10k();
   if (!r10k) {
-    throw new Failure('release', 'The Puppetfile names modules to install, but r10k is not installed.', {
+    throw new Failure('release', NO_R10K, {
       hint: 'Install it (apt install r10k, or /opt/puppetlabs/puppet/bin/gem install r10k), or set "puppetfile: never".',
     });
   }
@@ -64,7 +72,26 @@ export function r10kSettingsKey(): string {
   return keyOf(SITE_CONFIGS.map((file) => orUndefined(() => readIfExists(file))));
 }
 
+/** Changes with r10k, its settings, and papply's way of running it. */
+export function installerKey(): string {
+  const r10k = requireR10k();
+  return keyOf(r10k, statSync(r10k).ctimeMs, r10kSettingsKey(), SCRIPTS);
+}
+
 const errorsIn = ({ stdout, stderr }: ExecResult): string => `${stdout}\n${stderr}`.replace(/^(INFO|WARN).*\n/gm, '');
+
+/** r10k logs each error twice, and wraps git's words in the command, its exit code and labels. */
+function gistOfErrors(said: string): string {
+  const wrapping = /^(Command( exited.*)?:|Std(out|err):|Exit code:|Cloning into)/;
+  const last = said.split(/^ERROR\s+-> /m).at(-1) ?? '';
+  return gist(
+    last
+      .split('\n')
+      .filter((line) => !wrapping.test(line))
+      .join('\n'),
+    12,
+  );
+}
 
 function installFailure(result: ExecResult, repo: Repository): Failure {
   const { limit } = result;
@@ -73,7 +100,7 @@ function installFailure(result: ExecResult, repo: Repository): Failure {
     return new Failure('release', message, { hint: RAISE_DEADLINE, outage: true });
   }
   const said = errorsIn(result);
-  const reason = limit ? `it made no progress for ${repo.fetchTimeout * PATIENCE} s.` : lastLines(said, 12);
+  const reason = limit ? `it made no progress for ${repo.fetchTimeout * PATIENCE} s.` : gistOfErrors(said);
   const outage = Boolean(limit || outageIn(said));
   const hint = outage
     ? "Check that the module's server is up, and that this machine can reach it."
@@ -83,13 +110,6 @@ function installFailure(result: ExecResult, repo: Repository): Failure {
 
 function warningsIn(log: string): Set<string> {
   return new Set([...log.matchAll(/^WARN\s+-> (.*)/gm)].map(([, text]) => `r10k: ${text}`));
-}
-
-function dropUnused(cache: string): void {
-  for (const entry of listDir(cache).map((name) => join(cache, name))) {
-    const touched = [entry, join(entry, 'FETCH_HEAD')].map((path) => orUndefined(() => statSync(path).mtimeMs) ?? 0);
-    if (Date.now() - Math.max(...touched) > UNUSED_CACHE_DAYS * 86_400_000) remove(entry);
-  }
 }
 
 /** Has r10k install a Puppetfile's modules, and passes on its warnings. */
@@ -115,21 +135,19 @@ export async function installModules(repo: Repository, job: InstallJob): Promise
         timeout: repo.timeLeft(),
         signal: io.signal,
       });
-    const result = await retryDrops(
-      "a module's server",
-      io,
-      install,
-      (failed) => outageIn(errorsIn(failed)) === 'dropped',
-    );
-    io.emit('debug', result.stderr);
-    for (const warning of warningsIn(result.stderr)) io.emit('warning', warning);
-    const outcome = readJson(answer, installed);
-    if (!result.ok || !outcome) {
-      if (/not a git repository|corrupt|is empty|bad object|\.lock'/i.test(result.stderr)) remove(cache);
-      throw installFailure(result, repo);
+    const dropped = (failed: ExecResult): boolean => outageIn(errorsIn(failed)) === 'dropped';
+    let result = await retryDrops("a module's server", io, install, dropped);
+    if (!result.ok && !result.limit && (await mendCaches(cache, result.stderr, io))) {
+      result = await retryDrops("a module's server", io, install, dropped);
     }
+    io.emit('debug', result.stderr);
+    const warnings = warningsIn(result.stderr);
+    for (const warning of warnings) io.emit('warning', warning);
+    const outcome = readJson(answer, installed);
+    if (!result.ok || !outcome) throw installFailure(result, repo);
     dropUnused(cache);
-    return outcome;
+    // A copy would silence the warnings.
+    return warnings.size > 0 ? { ...outcome, copies: undefined } : outcome;
   } finally {
     remove(scratch);
   }

@@ -24,6 +24,13 @@ export const installedModule = z.object({
 });
 export type InstalledModule = z.infer<typeof installedModule>;
 
+/** Where a module is in its release. One from git also has its folder in r10k's cache, and a name for its commit there. */
+export const moduleCopy = z.object({
+  folder: z.string(),
+  git: z.optional(z.object({ cache: z.string(), ref: z.string(), commit: z.string() })),
+});
+export type ModuleCopy = z.infer<typeof moduleCopy>;
+
 const releaseInfo = z.object({
   id: z.string(),
   serial: z.number(),
@@ -40,6 +47,8 @@ const releaseInfo = z.object({
   modules: z.array(installedModule),
   /** Stands for r10k.yaml as it was. papply 1.0.0 did not note it. */
   r10kSettings: z.optional(z.string()),
+  /** Set if a later release with the same `installKey` may copy the modules. */
+  reusable: z.optional(z.object({ key: z.string(), copies: z.array(moduleCopy) })),
   /** The names of the git caches that it came from. */
   mirrors: z.array(z.string()),
   fingerprint: z.string(),
@@ -72,6 +81,11 @@ export function isIntact(paths: Paths, info: ReleaseInfo, emit: Emit): boolean {
   if (orUndefined(() => contentHash(dir)) !== info.content) return false;
   bestEffort(`update ${dir}.json`, emit, () => writeJson(`${dir}.json`, { ...info, fingerprint: now }));
   return true;
+}
+
+/** The folder of a release, unless it was edited or is gone. */
+export function intactDir(paths: Paths, info: ReleaseInfo, emit: Emit): string | undefined {
+  return isIntact(paths, info, emit) ? releaseDir(paths, info.id) : undefined;
 }
 
 /** Moves a finished checkout into place, unless the same release is there untouched. */

@@ -1,5 +1,4 @@
-import type { Failure } from '../system/failure.js';
-import { usage } from '../system/failure.js';
+import { type Failure, usage } from '../system/failure.js';
 
 export function noRepo(): Failure {
   return usage('No control repository is set.', 'Give --repo, or put "repo: ADDRESS" in the config file.');

@@ -28,7 +28,7 @@ const FIXED_CONFIG: GitConfig = [
 ];
 
 /** As `git -c` hands settings to its children. Only git 2.31 and newer would read GIT_CONFIG_COUNT. */
-function configParameters(config: GitConfig): string {
+export function configParameters(config: GitConfig): string {
   return config.map(([name, value]) => `'${`${name}=${value}`.replaceAll("'", "'\\''")}'`).join(' ');
 }
 
@@ -81,10 +81,8 @@ export async function git(stage: Stage, args: readonly string[], options: GitOpt
   const { ok, stdout, stderr } = await tryGit(args, options);
   if (ok) return stdout;
   await requireGit('papply', stage, options.io.signal);
-  const hint = diskCure(stderr) ?? 'Run with --debug for details.';
-  throw new Failure(
-    stage,
-    `git ${args.find((word) => /^[a-z-]+$/.test(word) && word[0] !== '-')} failed: ${lastLines(stderr)}`,
-    { hint },
-  );
+  const command = args.find((word) => /^[a-z][a-z-]*$/.test(word));
+  throw new Failure(stage, `git ${command} failed: ${lastLines(stderr)}`, {
+    hint: diskCure(stderr) ?? 'Run with --debug for details.',
+  });
 }

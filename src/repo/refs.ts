@@ -9,18 +9,20 @@ export interface Refs {
   tags: Map<string, string>;
 }
 
-/** Reads `COMMIT<tab>NAME` lines, as ls-remote prints them. */
+/** Reads `COMMIT<tab>REF` lines, as ls-remote prints them. An annotated tag comes twice, the second time with its commit. */
+export function commitsByRef(listing: string): Map<string, string> {
+  return new Map([...listing.matchAll(/^([0-9a-f]+)\t([^^\n]+)/gm)].map(([, commit = '', ref = '']) => [ref, commit]));
+}
+
 export function parseRefs(listing: string): Refs {
-  const refs: Refs = {
+  const all = [...commitsByRef(listing)];
+  const under = (prefix: string): Map<string, string> =>
+    new Map(all.filter(([ref]) => ref.startsWith(prefix)).map(([ref, commit]) => [ref.slice(prefix.length), commit]));
+  return {
     head: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1],
-    branches: new Map(),
-    tags: new Map(),
+    branches: under('refs/heads/'),
+    tags: under('refs/tags/'),
   };
-  // An annotated tag comes twice, and its second line has the commit.
-  for (const [, commit = '', kind, name = ''] of listing.matchAll(/^([0-9a-f]+)\trefs\/(heads|tags)\/([^^\n]+)/gm)) {
-    (kind === 'heads' ? refs.branches : refs.tags).set(name, commit);
-  }
-  return refs;
 }
 
 const SCOPES = { branches: '--heads', tags: '--tags', all: '--symref' };

@@ -17,15 +17,11 @@ export interface RemoteFacts {
 export const RAISE_DEADLINE = 'For a big fetch on a slow line, raise --fetch-deadline, or set it to 0 for no limit.';
 
 /** git's words without its progress lines and its boilerplate. */
-function gist(stderr: string): string {
+export function gist(stderr: string, lines?: number): string {
   const noise =
     /\d% \(|^remote: (Enumerating|Total)|^Please make sure|^and the repository exists|^fatal: Could not read from|^no such identity/;
-  return lastLines(
-    stderr
-      .split(/[\r\n]/)
-      .filter((line) => !noise.test(line))
-      .join('\n'),
-  );
+  const kept = stderr.split(/[\r\n]/).filter((line) => !noise.test(line));
+  return lastLines(kept.join('\n'), lines);
 }
 
 function hostKeyProblem(stderr: string, remote: RemoteFacts): [string, FailureDetails] {
@@ -55,7 +51,8 @@ function describe({ stderr, limit }: ExecResult, remote: RemoteFacts): [string, 
   }
   if (stderr.includes('Host key verification failed')) return hostKeyProblem(stderr, remote);
   const owned = /dubious ownership in repository at '(.*)'/.exec(stderr)?.[1];
-  if (owned) {
+  // A server's git can say the same, of a folder and a user there.
+  if (owned && /^(\/|file:)/.test(remote.url)) {
     const hint = `Its owner could run code as root here. To trust them, run: git config --system --add safe.directory ${shellQuote(owned)}`;
     return [`${remote.url} belongs to another user, so git refuses it.`, { hint }];
   }

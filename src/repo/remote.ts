@@ -2,6 +2,7 @@ import type { Connect } from '../credentials/access.js';
 import { sleep, stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import type { ExecResult } from '../system/process.js';
+import { allInOrder } from '../system/settle.js';
 import { gitEnvironment, tryGit } from './git.js';
 import { type RemoteFacts, remoteFailure, wasDropped } from './remote-errors.js';
 import { requireGit } from './version.js';
@@ -47,10 +48,7 @@ export async function talkTo(remote: Remote, args: readonly string[], cwd?: stri
   // git-lfs reports its own progress, and need not pass the descriptor on to the gits that it starts.
   const heartbeat = !args.includes('lfs');
   // The version is asked for while the credentials are made ready, so that it takes no time.
-  const steps = [requireGit('papply', 'fetch', io.signal), remote.connect()] as const;
-  await Promise.allSettled(steps);
-  await steps[0];
-  const access = await steps[1];
+  const [, access] = await allInOrder([requireGit('papply', 'fetch', io.signal), remote.connect()]);
   const env = { ...gitEnvironment(access), ...(heartbeat && { GIT_TRACE_PACKET: '3' }) };
   const attempt = (): Promise<ExecResult> =>
     tryGit(args, { io, env, cwd, idleTimeout: remote.fetchTimeout, timeout: remote.timeLeft(), heartbeat });

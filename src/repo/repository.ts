@@ -6,6 +6,7 @@ import { requireRepo } from './address.js';
 import { mirrorOf } from './mirror.js';
 import { listRemote, type Refs, type Scope } from './refs.js';
 import { countdown, type Remote } from './remote.js';
+import type { RemoteFacts } from './remote-errors.js';
 
 export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'> {
   repo?: string;
@@ -35,30 +36,24 @@ export function originOf(options: { repo?: string }): string {
   return publicAddress(requireRepo(options));
 }
 
-function localRepository(options: RepositoryOptions): LocalRepository {
-  const url = originOf(options);
-  return {
-    url,
-    paths: options.paths,
-    mirror: mirrorOf(options.paths.mirrors, url),
-    environments: options.environments,
-    remembered: options.remembered,
-  };
-}
-
 /** Lends `work` the repository, with credentials that are gone when it ends. */
 export function withRepository<T>(
   options: RepositoryOptions,
   io: Io,
   work: (repo: Repository) => Promise<T>,
 ): Promise<T> {
-  const { knownHosts: hostKeyFile, keys } = options.paths;
-  return withCredentials({ ...options, repo: requireRepo(options), hostKeyFile, keys }, io, (connect) => {
-    const { fetchTimeout, fetchDeadline, knownHosts, sshConfig } = options;
+  const { paths, environments, remembered, fetchTimeout, fetchDeadline, knownHosts, sshConfig } = options;
+  const access = { ...options, repo: requireRepo(options), hostKeyFile: paths.knownHosts, keys: paths.keys };
+  const url = originOf(options);
+  const local: LocalRepository = { url, paths, mirror: mirrorOf(paths.mirrors, url), environments, remembered };
+  const facts: RemoteFacts = { url, fetchTimeout, fetchDeadline, knownHosts, sshConfig };
+  return withCredentials(access, io, (connect) => {
     const listings: Partial<Record<Scope, Promise<Refs>>> = {};
     const repo: Repository = {
-      ...localRepository(options),
-      ...{ fetchTimeout, fetchDeadline, knownHosts, sshConfig, connect, io },
+      ...local,
+      ...facts,
+      connect,
+      io,
       timeLeft: countdown(fetchDeadline),
       list(scope) {
         listings[scope] ??= listings.all ?? listRemote(repo, scope);

@@ -58,10 +58,9 @@ async function judge(
   io: Io,
 ): Promise<SignatureCheck> {
   const object = ref ?? name;
-  const text =
-    kind === 'tag'
-      ? (await tryGit(['--git-dir', gitDir, 'cat-file', kind, object], { io })).stdout
-      : await git('verify', ['--git-dir', gitDir, 'cat-file', kind, object], { io });
+  const show = ['--git-dir', gitDir, 'cat-file', kind, object];
+  // A lightweight tag is no object, and so is unsigned.
+  const text = kind === 'tag' ? (await tryGit(show, { io })).stdout : await git('verify', show, { io });
   const [header = ''] = text.split('\n\n');
   const format = (
     kind === 'tag' ? /^-----BEGIN (SSH|PGP|SIGNED)/m.exec(text) : /^gpgsig\S* -----BEGIN (\w+)/m.exec(header)
@@ -76,10 +75,8 @@ async function judge(
 
   const signers = ['-c', `gpg.ssh.allowedSignersFile=${options.allowedSigners ?? '/dev/null'}`];
   const env = { ...gitEnvironment(), GNUPGHOME: home, TMPDIR: home };
-  const { ok, stderr } = await tryGit([...signers, '--git-dir', gitDir, `verify-${kind}`, '--raw', object], {
-    io,
-    env,
-  });
+  const verify = [...signers, '--git-dir', gitDir, `verify-${kind}`, '--raw', object];
+  const { ok, stderr } = await tryGit(verify, { io, env });
   if (ok) return { result: 'good' };
   if (format === 'SSH') await requireGit('SSH signatures', 'verify', io.signal);
   const key = /NO_PUBKEY (\w+)/.exec(stderr)?.[1] ?? /^Good .* (SHA256:\S+)/m.exec(stderr)?.[1];

@@ -71,7 +71,8 @@ async function fetchCommit(
   { path, commit }: Submodule,
   release: string,
 ): Promise<void> {
-  const fetch = (refspec: string): Promise<void> => fetchInto(mirror, remote, formatOfCommit(commit), [refspec]);
+  const fetch = (refspec: string): Promise<void> =>
+    fetchInto(mirror, remote, formatOfCommit(commit), [refspec], 'history');
   try {
     await fetch('+refs/heads/*:refs/heads/*');
     if (!(await commitIn(mirror, commit))) await fetch(`+${commit}:${keptRef(release, commit)}`);

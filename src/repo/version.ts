@@ -24,9 +24,15 @@ export async function gitVersion(program: string, signal: AbortSignal): Promise<
   return /(?<!\d)\d+(\.\d+)+/.exec(stdout)?.[0];
 }
 
+/** localeCompare would do, but its first call takes longer than git does to start. */
+function rankOf(version: string): number {
+  const [major = 0, minor = 0] = version.split('.').map(Number);
+  return major * 1000 + minor;
+}
+
 /** Why this git cannot be used for `feature`, if it cannot. */
 export function tooOldFor(feature: GitFeature, program: string, version: string, stage: Stage): Failure | undefined {
-  if (version.localeCompare(OLDEST[feature], 'en', { numeric: true }) >= 0) return undefined;
+  if (rankOf(version) >= rankOf(OLDEST[feature])) return undefined;
   return new Failure(stage, `git ${version} at ${program} is too old for ${feature}.`, {
     hint: `Install git ${OLDEST[feature]} or newer.`,
   });

@@ -56,7 +56,7 @@ export async function headOf(copy: WorkingCopy, io: Io): Promise<Head> {
 }
 
 /** The commit that a name stands for in the checkout, if it has that name. */
-export async function commitNamed(copy: WorkingCopy, name: string, io: Io): Promise<string | undefined> {
+export async function commitInCopy(copy: WorkingCopy, name: string, io: Io): Promise<string | undefined> {
   const { ok, stdout } = await ask(copy, ['rev-list', '-1', '--end-of-options', name, '--'], io);
   return ok ? stdout.trim() : undefined;
 }

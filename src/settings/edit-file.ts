@@ -2,9 +2,10 @@ import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type Document, isMap, isNode, isScalar, parse, parseDocument, Scalar, visit, YAMLMap } from 'yaml';
-import { ensureDir, statIfExists, writeAtomic } from '../system/files.js';
+import { ensureDir, statIfExists } from '../system/files.js';
 import { assertOnlyOurs } from '../system/ownership.js';
 import { orUndefined } from '../system/passed-over.js';
+import { writeAndSweep } from '../system/unfinished.js';
 import { parseConfig, readConfigText } from './file.js';
 import { formatValue, KEYS, type Key, keyNamed, nameOf, type Values } from './schema.js';
 
@@ -78,6 +79,6 @@ export function updateConfigFile(path: string, changes: Changes): boolean {
   const updated = updatedConfig(text, path, changes);
   if (stats && updated === text && (stats.mode & 0o077) === 0) return false;
   ensureDir(dirname(path), 0o755);
-  writeAtomic(stats ? realpathSync(path) : path, updated, PRIVATE);
+  writeAndSweep(stats ? realpathSync(path) : path, updated, PRIVATE);
   return true;
 }

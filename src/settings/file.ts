@@ -2,16 +2,20 @@ import { dirname } from 'node:path';
 import { isMap, isNode, isScalar, isSeq, type Pair } from 'yaml';
 import * as z from 'zod/mini';
 import { decodeLoosely, textFault } from '../system/decode.js';
-import { errorCode, Failure, messageOf, usage } from '../system/failure.js';
+import { errorCode, Failure, messageOf, reasonOf, usage } from '../system/failure.js';
 import { MEGABYTE, readAtMost } from '../system/files.js';
 import { clip, didYouMean } from '../system/text.js';
 import { parseYaml, withoutYamlComments, yamlReader } from '../system/yaml.js';
+import { joinedLines } from './joined-lines.js';
 import { type Entry, type Layer, parseLayer } from './layer.js';
 import { misreadCommand } from './misread-command.js';
-import { definitionOf, KEYS, type Key, keyNamed, nameOf } from './schema.js';
+import { KEYS, type Key, keyNamed, nameOf } from './schema.js';
 
+const LARGEST_CONFIG = MEGABYTE;
 /** A file with more is some other file, and is read no further. */
 const MOST_PROBLEMS = 100;
+
+const LAYOUT = 'Write one "name: value" on each line, and indent with spaces.';
 
 const rawValue = z.union([z.string(), z.array(z.string()), z.record(z.string(), z.string())]);
 
@@ -23,12 +27,17 @@ export function noConfigFile(path: string): Failure {
 export function readConfigText(path: string): string {
   let bytes: Buffer | undefined;
   try {
-    bytes = readAtMost(path, MEGABYTE);
+    bytes = readAtMost(path, LARGEST_CONFIG);
   } catch (error) {
-    const unreadable = usage(`Cannot read ${path}: ${messageOf(error)}`, 'Check the path, or run as root.');
+    const hint = errorCode(error) === 'EACCES' ? 'Run it with sudo.' : 'Check the path.';
+    const unreadable = usage(`Cannot read ${path}: ${reasonOf(error)}.`, hint);
     throw (errorCode(error) === 'ENOENT' ? noConfigFile(path) : unreadable).with({ cause: error });
   }
-  if (!bytes) throw usage(`${path} is larger than 1 MB, the limit for a config file.`, 'Check the path.');
+  if (!bytes)
+    throw usage(
+      `${path} is larger than ${LARGEST_CONFIG / MEGABYTE} MB, the limit for a config file.`,
+      'Check the path.',
+    );
   return decodeLoosely(bytes);
 }
 
@@ -37,34 +46,43 @@ function isBlank(node: unknown): boolean {
   return node === null || (isScalar(node) && node.type === 'PLAIN' && /^(|~|null)$/.test(String(node.value)));
 }
 
+function notYaml({ line, message }: { line: number; message: string }, text: string, path: string): Failure {
+  // It comes with text that was copied from a web page, and looks like a space.
+  if (text.split('\n')[line - 1]?.includes('\u00a0'))
+    return usage(`${path}, line ${line}: this line has a no-break space.`, 'Type its spaces again.');
+  const quoting = 'Put a value in single quotes if it holds ": ", or begins with a sign such as [.';
+  return usage(`${path}, line ${line}: ${message}.`, `${LAYOUT}\n${quoting}`);
+}
+
 function unknownSetting(name: string, where: string): Failure {
   const hint = didYouMean(name, KEYS.map(nameOf)) ?? 'Run "papply config" to list the settings.';
   return usage(`${where}: there is no setting "${name}".`, hint);
 }
 
 /** `[Mon,Wed 09:00-16:00]` is two values to YAML, and one to whoever wrote it. */
-function cutAtComma(key: Key, node: unknown, where: string): Failure | undefined {
+function cutAtComma(node: unknown, where: string): Failure | undefined {
   if (!isSeq(node) || !node.flow) return undefined;
   const bare = node.items.map((item) => (isScalar(item) && item.type === 'PLAIN' ? String(item.value) : ''));
-  const { kind } = definitionOf(key);
-  const at = bare.findIndex((item, index) => item && kind.mayBeOne?.(item, bare[index + 1] ?? ''));
+  const at = bare.findIndex((item, index) => /^[^\d/]+$/.test(item) && /\d/.test(bare[index + 1] ?? ''));
   if (at < 0) return undefined;
   const both = clip(bare.slice(at, at + 2).join(', '), 100);
-  return usage(`${where}: "${both}" could be one ${nameOf(key)} or two.`, 'Put each one in quotes.');
+  return usage(`${where}: "${both}" could be one window or two.`, 'Put each one in quotes.');
+}
+
+/** Where YAML reads a value otherwise than it was meant, and the result would pass for a good one. */
+function misreading(key: Key, node: unknown, text: string, line: string): Failure | undefined {
+  const where = `${line}, ${nameOf(key)}`;
+  if (key === 'healthCheck') return misreadCommand(node, where) ?? joinedLines(node, text, where);
+  return key === 'window' ? (cutAtComma(node, line) ?? joinedLines(node, text, where)) : undefined;
 }
 
 /** Every scalar is read as text, so that `branch: 1.10` and `ref: 0012345` stay as they were written. */
 export function parseConfig(text: string, path: string): Layer {
   const { contents, error: malformed, lineOf } = parseYaml(text);
   const at = (offset?: number): string => `${path}, line ${lineOf(offset)}`;
-  const hint = [
-    'Write one "name: value" on each line, and indent with spaces.',
-    ...(malformed ? ['Put a value in single quotes if it holds ": ", or begins with a sign such as [.'] : []),
-  ].join('\n');
-
-  const problems = malformed ? [usage(`${path}, line ${malformed.line}: ${malformed.message}.`, hint)] : [];
+  const problems = malformed ? [notYaml(malformed, text, path)] : [];
   if (!isMap(contents) && !isBlank(contents) && problems.length === 0) {
-    problems.push(usage(`${at(contents?.range[0])}: this is not a map of settings.`, hint));
+    problems.push(usage(`${at(contents?.range[0])}: this is not a map of settings.`, LAYOUT));
   }
   const fault = textFault(text, { name: path, stage: 'settings', withoutComments: withoutYamlComments });
 
@@ -78,7 +96,7 @@ export function parseConfig(text: string, path: string): Layer {
     const twin = entries.find((entry) => entry.key === key);
     if (twin) return usage(`${line}: "${name}" is already set (${twin.where}).`, 'Keep one of the two.');
     if (isBlank(value) || !isNode(value)) return undefined;
-    const misread = key === 'healthCheck' ? misreadCommand(value, `${line}, ${name}`) : cutAtComma(key, value, line);
+    const misread = misreading(key, value, text, line);
     if (misread) return misread;
     const raw = rawValue.safeParse(plain(value));
     if (!raw.success)

@@ -21,8 +21,6 @@ export interface Kind<T> {
   format(value: T): Raw | boolean;
   /** Joins the values from two sources, where the stronger one does not simply replace the weaker. */
   merge?(weaker: T, stronger: T): T;
-  /** Whether two neighbours in `[a, b]` may be one value, which YAML has cut at its comma. */
-  mayBeOne?(first: string, second: string): boolean;
 }
 
 function single(raw: Raw): string {
@@ -54,6 +52,7 @@ export const url = textual('URL', webUrl);
 
 /** As curl reads it: with no scheme, it is an HTTP proxy. */
 export const proxy = textual('URL', (text) => {
+  if (/^(none|no|false|off|yes|true|on)$/i.test(text)) throw new BadValue("a proxy's URL. For none, leave it out");
   const address = text.includes('://') ? text : `http://${text}`;
   if (!URL.canParse(address)) throw new BadValue("a proxy's URL");
   return address;
@@ -68,6 +67,12 @@ export const pathOrUrl = textual('PATH|URL', (text, base) => {
     throw new BadValue('a URL that ends in #sha256= and 64 hex digits, or several such digests joined by commas');
   }
   return text;
+});
+
+export const store = textual('URL|DIR', (text, base) => {
+  if (text.includes('://')) return webUrl(text);
+  if (/^[^/]+:/.test(text)) throw new BadValue('an http:// or https:// URL, or a folder on this machine');
+  return resolve(base, text);
 });
 
 /** As git reads it: a colon before the first slash makes it remote. */
@@ -172,12 +177,19 @@ export const pathsOrUrls: Kind<string[]> = {
   },
 };
 
-export const commaList: Kind<string[]> = {
-  label: 'LIST',
-  repeats: true,
-  format: (value) => value,
-  parse: (raw) => items(raw).flatMap((item) => item.split(',').flatMap((word) => word.trim() || [])),
-};
+function listCutAt(separator: RegExp): Kind<string[]> {
+  return {
+    label: 'LIST',
+    repeats: true,
+    format: (value) => value,
+    parse: (raw) => items(raw).flatMap((item) => item.split(separator).flatMap((word) => word.trim() || [])),
+  };
+}
+
+export const commaList = listCutAt(/,/);
+
+/** Not every program would take the spaces or semicolons that people put between hosts. */
+export const hostList = listCutAt(/[\s,;]/);
 
 /** A list in the file, and one for each flag. Any other text is one command, even if it has several lines. */
 export const commands: Kind<string[]> = {
@@ -203,7 +215,6 @@ export const windows: Kind<Window[]> = {
   label: 'WINDOW',
   repeats: true,
   format: (value) => (value.length === 1 ? value.map(({ text }) => text).join() : value.map(({ text }) => text)),
-  mayBeOne: (first, second) => !/\d|\//.test(first) && /\d/.test(second),
   parse(raw) {
     try {
       return items(raw).flatMap((item) =>
@@ -233,6 +244,7 @@ export function map(label: string, check: (key: string, value: string) => void):
     format: (value) => value,
     merge: (weaker, stronger) => ({ ...weaker, ...stronger }),
     parse(raw) {
+      // Only before a plain name, since a value may hold such as "rw,x-systemd.timeout=5".
       const given = typeof raw === 'string' ? raw.split(/,(?=\w+=)/) : raw;
       const pairs = Array.isArray(given) ? given.map((item) => pair(item, label)) : Object.entries(given);
       for (const [key, value] of pairs) check(key, value);
@@ -242,7 +254,7 @@ export function map(label: string, check: (key: string, value: string) => void):
 }
 
 export const facts = map('NAME=VALUE', (name) => {
-  if (!/^[\w.-]+$/.test(name)) throw new BadValue('a fact with a name of letters, digits and "_"');
+  if (!/^[\w.-]+$/.test(name)) throw new BadValue('a fact with a name of letters, digits, "_", "-" and "."');
   if (name === 'papply') throw new BadValue('allowed, since papply sets that fact itself');
 });
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Parcel, SnapshotFacts } from '../contract/folder.js';
 import { needsInstall } from '../release/puppetfile.js';
 import { installModules, r10kSettingsKey } from '../release/r10k.js';
-import { allReleases, isIntact, type ReleaseInfo, releaseDir, storeRelease } from '../release/store.js';
+import { allReleases, intactDir, isIntact, type ReleaseInfo, releaseDir, storeRelease } from '../release/store.js';
 import { refusePointers } from '../repo/lfs.js';
 import { type Repository, type RepositoryOptions, withRepository } from '../repo/repository.js';
 import { signaturesRequired } from '../repo/signature.js';
@@ -83,10 +83,7 @@ async function completeModules(
       });
     }
     const last = allReleases(paths).find(({ modules }) => modules.length > 0);
-    const previous =
-      last && isIntact(paths, last, io.emit)
-        ? { root: releaseDir(paths, last.id), modules: last.modules.map(({ name }) => name), sameBranch: true }
-        : undefined;
+    const previous = last && { modules: last.modules, root: intactDir(paths, last, io.emit), sameBranch: true };
     return await withModuleServers(options, io, (repo) => installModules(repo, { root, dir, branch, previous }));
   } catch (error) {
     io.signal.throwIfAborted();
@@ -109,18 +106,8 @@ async function build(
     const { modules, tiedToBranch } = await completeModules(dir, branch, options, io);
     const [recipe, r10kSettings] = [recipeOf(options), r10kSettingsKey()];
     const id = `${commit.slice(-12)}-${keyOf(folder, recipe, tiedToBranch && branch, modules, r10kSettings)}`;
-    const facts = {
-      id,
-      url: urlOf(folder.path),
-      commit,
-      subject,
-      folder,
-      branch,
-      tiedToBranch,
-      recipe,
-      modules,
-      r10kSettings,
-    };
+    const url = urlOf(folder.path);
+    const facts = { id, url, commit, subject, folder, branch, tiedToBranch, recipe, modules, r10kSettings };
     return storeRelease(paths, dir, { ...facts, mirrors: [] }, io.emit);
   } finally {
     remove(dir);
@@ -128,7 +115,7 @@ async function build(
 }
 
 /** The release that was made of this very content before, if it is still as it would be made now. */
-async function reusable(
+async function madeBefore(
   { commit, folder, environment }: Revision,
   refresh: boolean,
   options: Options,
@@ -192,7 +179,7 @@ export function directorySource(options: Options, ledger: Ledger, io: Io): Sourc
       const { branch, environment } = revision;
       const { id, commit, subject, folder } = await during(
         'release',
-        async () => (await reusable(revision, refresh, options, io)) ?? build(fill, environment, options, io),
+        async () => (await madeBefore(revision, refresh, options, io)) ?? build(fill, environment, options, io),
       );
       return { id, url: origin, branch, environment, commit, subject, folder, dir: releaseDir(paths, id) };
     },

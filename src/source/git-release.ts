@@ -2,12 +2,14 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { anyModuleMoved, needsInstall, type PuppetfileMode } from '../release/puppetfile.js';
 import { type InstallJob, installModules, r10kSettingsKey } from '../release/r10k.js';
-import { isIntact, type ReleaseInfo, releaseDir, releasesOf, storeRelease } from '../release/store.js';
+import { installKey, reuseModules } from '../release/reuse.js';
+import { intactDir, isIntact, type ReleaseInfo, releaseDir, releasesOf, storeRelease } from '../release/store.js';
 import { refOfTag } from '../repo/cache-refs.js';
 import { checkOut, nameCommit } from '../repo/checkout.js';
 import { query } from '../repo/git.js';
 import { refusePointers } from '../repo/lfs.js';
 import { commitIn, withRepair } from '../repo/mirror.js';
+import { looksLikeCommit } from '../repo/refs.js';
 import type { LocalRepository, Repository } from '../repo/repository.js';
 import { type SignatureOptions, type Signed, signaturesRequired, verifySignature } from '../repo/signature.js';
 import { completeCheckout } from '../repo/submodules.js';
@@ -18,7 +20,7 @@ import { ensureDir, remove, temporaryName } from '../system/files.js';
 import { keyOf } from '../system/hash.js';
 import { passOver } from '../system/passed-over.js';
 import { clip, shortCommit, someOf } from '../system/text.js';
-import { obtain } from './git-resolve.js';
+import { locate, obtain } from './git-resolve.js';
 import type { Release, Revision } from './source.js';
 
 export interface ReleaseOptions extends SignatureOptions {
@@ -50,17 +52,30 @@ async function verify(
 }
 
 /** The release whose modules a new one of `branch` starts from. */
-function predecessor(repo: Repository, branch: string): InstallJob['previous'] {
+function predecessor(repo: Repository, branch: string): (ReleaseInfo & InstallJob['previous']) | undefined {
   const candidates = releasesOf(repo).filter(({ modules }) => modules.length > 0);
   const last = repo.remembered.branches.get(branch);
   const own = candidates.find((each) => (last ? each.commit === last : each.branch === branch));
   const info = own ?? candidates[0];
-  if (!info || !isIntact(repo.paths, info, repo.io.emit)) return undefined;
-  return {
-    root: releaseDir(repo.paths, info.id),
-    modules: info.modules.map(({ name }) => name),
-    sameBranch: own !== undefined,
-  };
+  return info && { ...info, root: intactDir(repo.paths, info, repo.io.emit), sameBranch: own !== undefined };
+}
+
+/** Gives a fresh checkout the modules of its Puppetfile. */
+async function addModules(
+  repo: Repository,
+  root: string,
+  branch: string,
+  options: ReleaseOptions,
+): Promise<Pick<ReleaseInfo, 'modules' | 'tiedToBranch' | 'reusable'>> {
+  const dir = join(root, options.subdir ?? '');
+  if (!needsInstall(dir, options.puppetfile)) return { modules: [], tiedToBranch: false };
+  const last = predecessor(repo, branch);
+  const job = { root, dir, branch, previous: last };
+  const isAlike = last?.root && last.sameBranch && last.recipe === recipeOf(options);
+  if (isAlike && (await reuseModules(repo, job, last))) return last;
+  const key = installKey(dir);
+  const { copies, ...installed } = await installModules(repo, job);
+  return { ...installed, reusable: key && copies ? { key, copies } : undefined };
 }
 
 async function build(repo: Repository, target: Revision, options: ReleaseOptions): Promise<ReleaseInfo> {
@@ -69,13 +84,11 @@ async function build(repo: Repository, target: Revision, options: ReleaseOptions
   const dir = temporaryName(join(ensureDir(paths.releases), 'new'));
   try {
     await checkOut(await holderOf(repo, commit), commit, dir, io);
-    const environmentDir = join(dir, options.subdir ?? '');
-    const { modules, tiedToBranch } = needsInstall(environmentDir, options.puppetfile)
-      ? await installModules(repo, { root: dir, dir: environmentDir, branch, previous: predecessor(repo, branch) })
-      : { modules: [], tiedToBranch: false };
     const releases = new Set([commit, ...releasesOf(repo).map((info) => info.commit)]);
     const caches = { dir: paths.mirrors, release: commit, releases };
     const mirrors = [basename(repo.mirror), ...(await completeCheckout(dir, repo, caches))];
+    // After the submodules, since one may hold modules, or be the folder that they go in.
+    const { modules, tiedToBranch, reusable } = await addModules(repo, dir, branch, options);
     refusePointers(dir);
     const subject = clip((await query(join(dir, '.git'), ['log', '-1', '--format=%s'])) ?? '', 200);
     const recipe = recipeOf(options);
@@ -85,7 +98,7 @@ async function build(repo: Repository, target: Revision, options: ReleaseOptions
     return storeRelease(
       paths,
       dir,
-      { id, url, commit, subject, branch, tiedToBranch, recipe, modules, r10kSettings, mirrors },
+      { id, url, commit, subject, branch, tiedToBranch, recipe, modules, r10kSettings, reusable, mirrors },
       io.emit,
     );
   } finally {
@@ -110,25 +123,37 @@ export async function isOutdated({ modules, r10kSettings }: ReleaseInfo, repo: R
   });
 }
 
+/** Otherwise nothing would show why the same commit now does something else. */
+function noteMovedModules(before: ReleaseInfo, after: ReleaseInfo, io: Io): void {
+  const short = (version: string): string => (looksLikeCommit(version) ? shortCommit(version) : version);
+  for (const { name, version } of after.modules) {
+    const old = before.modules.find((each) => each.name === name)?.version ?? version;
+    if (old !== version) io.emit('notice', `The module ${name} has moved from ${short(old)} to ${short(version)}.`);
+  }
+}
+
 async function reuseOrBuild(
   repo: Repository,
   target: Revision,
   options: ReleaseOptions,
   refresh: boolean,
 ): Promise<ReleaseInfo> {
-  const existing = releasesOf(repo).find(
+  const fitting = releasesOf(repo).filter(
     (info) =>
       info.commit === target.commit &&
       info.recipe === recipeOf(options) &&
       (!info.tiedToBranch || info.branch === target.branch),
   );
+  const existing = fitting.find(({ id }) => id === target.pinnedRelease) ?? fitting[0];
   if (existing && isIntact(repo.paths, existing, repo.io.emit)) {
     if (!refresh || !(await isOutdated(existing, repo))) return existing;
   } else if (existing && existsSync(releaseDir(repo.paths, existing.id))) {
     const dir = releaseDir(repo.paths, existing.id);
     repo.io.emit('warning', `${dir} was edited by hand, so it is checked out again. To change it, commit and push.`);
   }
-  return build(repo, target, options);
+  const built = await build(repo, target, options);
+  if (existing) noteMovedModules(existing, built, repo.io);
+  return built;
 }
 
 async function finish(
@@ -149,17 +174,7 @@ async function finish(
   // A release must still apply from a full disk. A config_version script that misses a name fails by itself.
   await nameCommit(dir, target, io).catch(passOver);
   const { branch, environment, commit, tag, tip } = target;
-  return {
-    branch,
-    environment,
-    commit,
-    tag,
-    tip,
-    id: info.id,
-    url: repo.url,
-    dir,
-    subject: info.subject,
-  };
+  return { branch, environment, commit, tag, tip, id: info.id, url: repo.url, dir, subject: info.subject };
 }
 
 /** Fetches, verifies and checks out a target. `refresh` also looks for modules that have moved on their branches. */
@@ -172,12 +187,17 @@ export function prepareRelease(
   const repo = options.offline ? withoutNetwork(online, located) : online;
   const prepare = async (): Promise<Release> => {
     const target = await during('fetch', () => obtain(repo, located));
-    await verify(repo, target, options, repo.io);
+    await verify(repo, target, options, repo.io).catch(async (error: unknown) => {
+      // The signature of a pinned commit may be on a tag that the cache has lost.
+      if (target.found !== 'here' || !target.tag) throw error;
+      await locate(repo, { ...target, ref: target.tag }).catch(passOver);
+      await verify(repo, target, options, repo.io);
+    });
     const info = await during('release', () => reuseOrBuild(repo, target, options, refresh && target.found !== 'here'));
     return finish(repo, target, info, options, repo.io);
   };
-  // Without the remote, a cache that was thrown away could not be fetched again.
-  return located.found === 'here' ? prepare() : withRepair(repo.mirror, repo.io, prepare);
+  const canFetchAgain = async (): Promise<boolean> => Boolean(await repo.list('branches').catch(passOver));
+  return withRepair(repo.mirror, repo.io, prepare, canFetchAgain);
 }
 
 /** A release that was made before, verified again, and checked out again if it was edited. It uses no network. */

@@ -5,6 +5,7 @@ import { cachedRefs, commitIn, fetchInto, rememberHead, withRepair } from '../re
 import { fitsInCache, looksLikeCommit, type Refs } from '../repo/refs.js';
 import { tidy } from '../repo/repack.js';
 import type { LocalRepository, Repository } from '../repo/repository.js';
+import { isShallow, type Reach } from '../repo/shallow.js';
 import { Failure } from '../system/failure.js';
 import { passOver } from '../system/passed-over.js';
 import { didYouMean } from '../system/text.js';
@@ -12,6 +13,7 @@ import { chooseBranch, refuseOverlong } from './branches.js';
 import type { Request, Revision } from './source.js';
 
 const refspec = (name: string): string => `+refs/${name}:refs/${name}`;
+const isInFull = (commit: string): boolean => commit.length >= 40;
 const formatOf = ({ branches }: Refs): ObjectFormat => formatOfCommit(branches.values().next().value);
 
 /** What is on this machine. The ledger and the releases count too, since they outlive the cache. */
@@ -29,7 +31,23 @@ export async function commitHere(repo: LocalRepository, ref: string): Promise<st
   const cached = await commitIn(repo.mirror, ref);
   // A branch or tag with a name like a commit's must not stand in for it.
   const candidates = [cached, ...releasesOf(repo).map(({ commit }) => commit)];
-  return candidates.find((commit) => commit?.startsWith(ref.toLowerCase()));
+  const [commit, other] = new Set(candidates.filter((each) => each?.startsWith(ref.toLowerCase())));
+  if (!other) return commit;
+  throw new Failure('fetch', `"${ref}" could be the commit ${commit} or ${other}.`, {
+    hint: 'Give more of its name.',
+    noFallback: true,
+  });
+}
+
+/** A short name that fits one commit of a shallow cache may fit an older one too. That of a release always means it. */
+function needsHistory(repo: LocalRepository, ref: string): boolean {
+  if (isInFull(ref) || !isShallow(repo.mirror)) return false;
+  return !releasesOf(repo).some(({ commit }) => commit.startsWith(ref.toLowerCase()));
+}
+
+/** As `commitHere`, but only where the history on the server could not change the answer. */
+export async function certainCommitHere(repo: LocalRepository, ref: string): Promise<string | undefined> {
+  return needsHistory(repo, ref) ? undefined : commitHere(repo, ref);
 }
 
 /** Resolves `wanted` with no use of the network. */
@@ -73,9 +91,10 @@ async function sync(repo: Repository, kind: 'heads' | 'tags', name: string, remo
   const ref = `refs/${kind}/${name}`;
   const commit = await withRepair(mirror, io, async () => {
     const cached = (await align(repo, remote)).find((each) => each.ref === ref)?.commit;
+    const isCurrent = cached !== undefined && cached === (kind === 'heads' ? remote.branches : remote.tags).get(name);
     // A tag can be signed anew on the same commit, so it is always fetched.
-    if (kind === 'heads' && cached && cached === remote.branches.get(name)) return cached;
-    await fetchInto(mirror, repo, formatOf(remote), [refspec(`${kind}/${name}`)]);
+    if (kind === 'heads' && isCurrent) return cached;
+    await fetchInto(mirror, repo, formatOf(remote), [refspec(`${kind}/${name}`)], isCurrent ? 'name' : 'commit');
     await tidy(mirror, repo);
     const fetched = await commitIn(mirror, ref);
     if (fetched) return fetched;
@@ -94,25 +113,42 @@ function everything({ branches, tags }: Refs): string[] {
   return [...allOf('heads', branches.keys()), ...allOf('tags', tags.keys())];
 }
 
-/** Looks for a commit in ever wider fetches: the cache, the branch, the commit by its full name, every branch and tag. */
+/** Looks for a commit in ever wider fetches: the branch, its history, the commit by its full name, every branch and tag. */
 async function findCommit(repo: Repository, ref: string, branch: string, remote: Refs): Promise<string | undefined> {
-  const fetch = (...refspecs: string[]): Promise<void> =>
-    withRepair(repo.mirror, repo.io, () => fetchInto(repo.mirror, repo, formatOf(remote), refspecs));
+  const fetch = (reach: Reach, ...refspecs: string[]): Promise<void> =>
+    withRepair(repo.mirror, repo.io, () => fetchInto(repo.mirror, repo, formatOf(remote), refspecs, reach));
   const unlessOutage = (error: unknown): void => {
     if (!(error instanceof Failure) || error.outage) throw error;
   };
   const id = ref.toLowerCase();
+  const byName = (): Promise<void> => fetch('commit', `+${id}:${keptRef(id, id)}`);
+  const cached = async (): Promise<string | undefined> => {
+    const commit = await commitIn(repo.mirror, ref);
+    return commit?.startsWith(id) ? commit : undefined;
+  };
+  await sync(repo, 'heads', branch, remote);
+  const known = needsHistory(repo, ref) ? undefined : await cached();
+  if (known) return known;
   const searches = [
-    () => sync(repo, 'heads', branch, remote),
-    () => (ref.length >= 40 ? fetch(`+${id}:${keptRef(id, id)}`).catch(unlessOutage) : undefined),
-    () => fetch(...everything(remote)),
-  ];
+    // A short cut, which a server may refuse in any way.
+    isShallow(repo.mirror) && isInFull(ref) && (() => byName().catch(passOver)),
+    isShallow(repo.mirror) && (() => fetch('history', refspec(`heads/${branch}`))),
+    isInFull(ref) && (() => byName().catch(unlessOutage)),
+    () => fetch('history', ...everything(remote)),
+  ].filter((search) => search !== false);
   for (const search of searches) {
     await search();
-    const commit = await commitIn(repo.mirror, ref);
-    if (commit?.startsWith(id)) return commit;
+    const commit = await cached();
+    if (commit) return commit;
   }
   return commitHere(repo, ref);
+}
+
+function cureForMissing(ref: string, { branches, tags }: Refs): string {
+  if (branches.has(ref)) return `"${ref}" is a branch: use --branch.`;
+  if (!looksLikeCommit(ref)) return didYouMean(ref, tags.keys()) ?? 'Check that it was pushed.';
+  const otherwise = isInFull(ref) ? 'For a tag, give its name.' : 'If it could mean two commits, give more of it.';
+  return didYouMean(ref, tags.keys()) ?? `Check that it was pushed. ${otherwise}`;
 }
 
 /** Resolves `wanted` on the remote. The tip of a branch is only named here, so that a run with nothing to do stops early. */
@@ -128,9 +164,7 @@ export async function locate(repo: Repository, wanted: Omit<Request, 'from'>): P
   }
   const commit = looksLikeCommit(ref) ? await findCommit(repo, ref, branch, remote) : undefined;
   if (commit) return { branch, environment, commit, tip, found: 'ref' };
-  const hint = remote.branches.has(ref)
-    ? `"${ref}" is a branch: use --branch.`
-    : (didYouMean(ref, remote.tags.keys()) ?? 'Check that it was pushed. If it is short, give more of it.');
+  const hint = cureForMissing(ref, remote);
   throw new Failure('fetch', `${repo.url} has no tag or commit "${ref}".`, { hint, noFallback: true });
 }
 
@@ -142,6 +176,9 @@ export async function obtain(repo: Repository, target: Revision): Promise<Revisi
   }
   if (target.found === 'ref' && !(await commitIn(repo.mirror, target.commit))) {
     return locate(repo, { ...target, ref: target.tag ?? target.commit });
+  }
+  if (target.found === 'here' && !(await commitHere(repo, target.commit))) {
+    await locate(repo, { ...target, ref: target.commit });
   }
   return target;
 }

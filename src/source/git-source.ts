@@ -5,9 +5,8 @@ import type { Ledger } from '../state/ledger/shape.js';
 import { during } from '../system/failure.js';
 import { orUndefined, passOver } from '../system/passed-over.js';
 import { chooseBranch } from './branches.js';
-import type { ReleaseOptions } from './git-release.js';
-import { prepareRelease, reopenRelease } from './git-release.js';
-import { commitHere, locate, locateHere, refsHere } from './git-resolve.js';
+import { prepareRelease, type ReleaseOptions, reopenRelease } from './git-release.js';
+import { certainCommitHere, commitHere, locate, locateHere, refsHere } from './git-resolve.js';
 import type { Request, Revision, Source } from './source.js';
 
 /** Each branch at the commit that was last fetched or applied of it. */
@@ -22,7 +21,7 @@ export function rememberedRefs(ledger: Ledger, url: string): Refs {
 }
 
 async function identify(repo: Repository, name: string, offline: boolean): ReturnType<Source['identify']> {
-  const commit = await commitHere(repo, name);
+  const commit = await (offline ? commitHere : certainCommitHere)(repo, name);
   // A commit in full needs no network: it is how a rollback is made.
   if (commit === name) return { kind: 'commit', commit };
   const { branches, tags } = await (offline ? refsHere(repo) : repo.list('all'));
@@ -31,13 +30,15 @@ async function identify(repo: Repository, name: string, offline: boolean): Retur
   return commit ? { kind: 'commit', commit } : undefined;
 }
 
-async function resolve(repo: Repository, request: Request, offline: boolean): Promise<Revision> {
-  if (offline) return locateHere(repo, request);
-  const isRollback = request.from === 'pin' && request.ref && (await commitHere(repo, request.ref));
-  return (isRollback && (await locateHere(repo, request).catch(passOver))) || locate(repo, request);
+async function resolve(repo: Repository, request: Request, ledger: Ledger, offline: boolean): Promise<Revision> {
+  const pinned = request.from === 'pin' && request.ref && (await certainCommitHere(repo, request.ref));
+  const pinnedRelease = appliedFrom(ledger, repo.url).find(({ commit }) => commit === pinned)?.id;
+  if (offline) return { ...(await locateHere(repo, request)), pinnedRelease };
+  const here = pinned && (await locateHere(repo, request).catch(passOver));
+  return here ? { ...here, pinnedRelease } : locate(repo, request);
 }
 
-export function gitSource(repo: Repository, options: ReleaseOptions): Source {
+export function gitSource(repo: Repository, options: ReleaseOptions, ledger: Ledger): Source {
   return {
     origin: repo.url,
     list: () => repo.list('all'),
@@ -46,7 +47,7 @@ export function gitSource(repo: Repository, options: ReleaseOptions): Source {
       const refs = await refsHere(repo);
       return orUndefined(() => chooseBranch(request, refs, repo));
     },
-    resolve: (request) => during('fetch', () => resolve(repo, request, options.offline)),
+    resolve: (request) => during('fetch', () => resolve(repo, request, ledger, options.offline)),
     prepare: (revision, refresh) => prepareRelease(repo, revision, options, refresh),
     reopen: (ref) => reopenRelease(repo, ref, options),
   };

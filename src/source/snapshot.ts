@@ -27,7 +27,7 @@ import { listDir, MEGABYTE, statIfExists } from '../system/files.js';
 import { orUndefined } from '../system/passed-over.js';
 import { lastLines, someOf } from '../system/text.js';
 
-export const MOST_FILES = 100_000;
+const MOST_FILES = 100_000;
 export const MOST_BYTES = 1024 * MEGABYTE;
 
 export interface FolderOptions {
@@ -43,8 +43,6 @@ export interface FolderOptions {
 export interface Listing extends Head {
   /** The folder's real path. */
   root: string;
-  /** The top of the git checkout that it lies in. */
-  top?: string;
   /** Files and symlinks that git does not ignore. Where there is no git, empty folders are listed too. */
   files: string[];
   /** The files of the modules that git ignores as a whole, which is how r10k's are kept. */
@@ -191,7 +189,7 @@ export async function listFolder(dir: string, options: FolderOptions, io: Io): P
   const head = await headOf(copy, io);
   let dirty = !head.commit || emptySubmodules.length > 0;
   for (const each of [copy, ...nested]) dirty ||= await hasChanges(each, io);
-  return { root, top: copy.top, files, ignoredModules, ...head, dirty };
+  return { root, files, ignoredModules, ...head, dirty };
 }
 
 function makeFolder(dir: string): void {

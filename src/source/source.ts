@@ -2,8 +2,7 @@ import type { FolderFacts } from '../contract/folder.js';
 import type { Pin } from '../contract/hold.js';
 import type { BranchFrom } from '../contract/run-record.js';
 import type { Refs } from '../repo/refs.js';
-import type { RepositoryOptions } from '../repo/repository.js';
-import { originOf, withRepository } from '../repo/repository.js';
+import { originOf, type RepositoryOptions, withRepository } from '../repo/repository.js';
 import type { Ledger, ReleaseRef } from '../state/ledger/shape.js';
 import type { Paths } from '../state/paths.js';
 import type { Io } from '../system/events.js';
@@ -30,6 +29,8 @@ export interface Revision {
   tip?: string;
   /** How it was found: as the branch's tip on the remote, by name on the remote, or without the network. */
   found: 'tip' | 'ref' | 'here';
+  /** For a pinned commit, its release that was last applied. A later one may have newer modules. */
+  pinnedRelease?: string;
   /** Set for a folder. `commit` is then the name of its content, and `branch` that of the environment. */
   folder?: FolderFacts;
 }
@@ -70,7 +71,7 @@ export function withSource<T>(
   if (source.dir) return work(directorySource({ ...source, dir: source.dir, paths }, ledger, io));
   const options = { ...source, paths, remembered: rememberedRefs(ledger, originOf(source)) };
   return withRepository(options, io, (repo) => {
-    const git = gitSource(repo, options);
+    const git = gitSource(repo, options, ledger);
     // A machine that follows a repository can be on a folder that was tried.
     return work({ ...git, reopen: async (ref) => (ref.folder ? reopenSnapshot(ref, paths, io) : git.reopen(ref)) });
   });

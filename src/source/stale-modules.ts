@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
 import { placesIn, readPuppetfile } from '../release/puppetfile.js';
-import { commitNamed } from '../repo/working-copy.js';
+import { commitInCopy } from '../repo/working-copy.js';
 import { which } from '../system/environment.js';
 import type { Io } from '../system/events.js';
 import { readJson } from '../system/json.js';
@@ -15,7 +15,7 @@ const metadata = z.object({ version: z.string() });
 async function isOtherThan(version: string, dir: string, io: Io): Promise<boolean> {
   if (existsSync(join(dir, '.git')) && which('git')) {
     const names = ['HEAD', `refs/remotes/origin/${version}`, version];
-    const [head, ofBranch, named] = await Promise.all(names.map((name) => commitNamed({ top: dir, dir }, name, io)));
+    const [head, ofBranch, named] = await Promise.all(names.map((name) => commitInCopy({ top: dir, dir }, name, io)));
     return head !== undefined && head !== (ofBranch ?? named);
   }
   const held = readJson(join(dir, 'metadata.json'), metadata)?.version;

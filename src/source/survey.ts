@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { lstatSync, readlinkSync } from 'node:fs';
+import { lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import type { SnapshotFacts } from '../contract/folder.js';
 import { leadsOut } from '../puppet/environment-conf.js';
@@ -7,7 +7,7 @@ import { hashFile } from '../release/fingerprint.js';
 import { sleep } from '../system/duration.js';
 import type { Io } from '../system/events.js';
 import { errorCode, Failure } from '../system/failure.js';
-import { remove } from '../system/files.js';
+import { remove, statIfExists } from '../system/files.js';
 import { isRoot, ownershipRefusal } from '../system/ownership.js';
 import { passOver } from '../system/passed-over.js';
 import { shellQuote } from '../system/shell.js';
@@ -43,14 +43,27 @@ function nameOfContent(root: string, files: readonly string[]): string {
   return `snapshot-${hash.digest('hex').slice(0, 12)}`;
 }
 
+function isOpenToOthers(stats: Stats): boolean {
+  return !stats.isSymbolicLink() && (![0, process.getuid?.()].includes(stats.uid) || (stats.mode & 0o022) !== 0);
+}
+
+/** One cure for the whole folder, or the next run would refuse the next file in it. */
+function withWholeCure(refusal: Failure, root: string): Failure {
+  const [owner, all] = [isRoot() ? 'root' : process.getuid?.(), shellQuote(root)];
+  return refusal.with({ hint: `Run: chown -R ${owner} ${all}; chmod -R go-w ${all}` });
+}
+
+function refuseOthersFolder(dir: string): void {
+  const refusal = ownershipRefusal(dir, 'The folder');
+  if (!refusal) return;
+  const stats = statIfExists(dir);
+  throw unsafe(stats?.isDirectory() && isOpenToOthers(stats) ? withWholeCure(refusal, realpathSync(dir)) : refusal);
+}
+
 function refuseOthersFiles(root: string, files: readonly string[]): void {
-  const ours = [0, process.getuid?.()];
   for (const path of [...foldersOf(files), ...files].map((file) => join(root, file))) {
-    const stats = lstatSync(path);
-    if (stats.isSymbolicLink() || (ours.includes(stats.uid) && (stats.mode & 0o022) === 0)) continue;
-    const refusal = ownershipRefusal(path, 'The path');
-    const [owner, all] = [isRoot() ? 'root' : process.getuid?.(), shellQuote(root)];
-    if (refusal) throw unsafe(refusal.with({ hint: `Run: chown -R ${owner} ${all}; chmod -R go-w ${all}` }));
+    const refusal = isOpenToOthers(lstatSync(path)) && ownershipRefusal(path, 'The path');
+    if (refusal) throw unsafe(withWholeCure(refusal, root));
   }
 }
 
@@ -62,8 +75,7 @@ function unsafe({ message, hint }: Failure): Failure {
 
 async function surveyOnce(options: SurveyOptions, io: Io): Promise<Survey> {
   const { dir, unattended } = options;
-  const refusal = unattended && ownershipRefusal(dir, 'The folder');
-  if (refusal) throw unsafe(refusal);
+  if (unattended) refuseOthersFolder(dir);
   const { root, commit, branch, subject = '', dirty, ignoredModules, ...listing } = await listFolder(dir, options, io);
   const files = [...listing.files, ...ignoredModules];
   if (unattended) refuseOthersFiles(root, files);

@@ -4,8 +4,8 @@ import { assertOnlyOurs } from '../system/ownership.js';
 import { orUndefined } from '../system/passed-over.js';
 import type { Paths } from './paths.js';
 
-/** The layout of the state directory. docs/state.md describes it, and test/fixtures holds one of each version. */
-export const STATE_FORMAT = 1;
+/** The layout of the state directory. docs/state.md describes it, and test/fixtures holds one from each version of papply. */
+const STATE_FORMAT = 1;
 
 /** Others may pass through to the status file, but list nothing. */
 const PASS_THROUGH = 0o711;

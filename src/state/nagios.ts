@@ -2,7 +2,7 @@ import { failingIn } from '../contract/health.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import { outcomeOf } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
-import { formatDuration, secondsSince } from '../system/duration.js';
+import { CLOCK_SLACK, formatDuration, secondsSince } from '../system/duration.js';
 import { clip, shortCommit } from '../system/text.js';
 import { rejectionOf } from './ledger/ledger.js';
 
@@ -25,8 +25,6 @@ export interface AgeLimits {
 
 const OUTAGE_GRACE = 3600;
 const FORGOTTEN_PIN = 86_400;
-/** A last run that is further in the future than this means a clock that jumped. */
-const CLOCK_SLACK = 300;
 
 type Finding = [HealthState, string];
 
@@ -69,6 +67,8 @@ export function healthOf(status: Status, limits: AgeLimits): Health {
     ]);
   else if (current?.commit && !pin && rejectionOf({ rejected }, current.commit))
     held.push(['WARNING', `still on the rejected commit ${shortCommit(current.commit)}`]);
+  if (lastWholeRun?.staleConfig)
+    held.push(['WARNING', 'the config file is gone or bad, so the daemon uses an old copy']);
   if (disabled) held.push(['WARNING', `disabled${disabled.reason ? `: ${disabled.reason}` : ''}`]);
   if (pin && !pin.ref) held.push(['WARNING', 'the pin file is damaged']);
   else if (pin && !pin.until && secondsSince(pin.at) > FORGOTTEN_PIN) {

@@ -23,6 +23,11 @@ export interface Spillable {
 export interface Paths extends Places, Spillable {
   format: string;
   pin: string;
+  evidence: string;
+  events: string;
+  /** Holds the time of the last run that was dropped early, for want of room. */
+  historyCut: string;
+  checkIn: string;
   knownHosts: string;
   mirrors: string;
   releases: string;
@@ -35,9 +40,11 @@ export interface Paths extends Places, Spillable {
 
   lock: string;
   holder: string;
+  checkInLock: string;
   daemonLock: string;
   daemonConfig: string;
   firstRun: string;
+  nextRun: string;
   spill: Spillable & { dir: string };
   workspace: string;
   launcher: string;
@@ -64,6 +71,10 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     marker: state('running'),
     status: state('status.json'),
     pin: state('pin.json'),
+    evidence: state('evidence.json'),
+    events: state('events.jsonl'),
+    historyCut: state('history/cut-at'),
+    checkIn: state('check-in.json'),
     knownHosts: state('known_hosts'),
     mirrors: state('git'),
     releases: state('releases'),
@@ -77,9 +88,11 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     runDir,
     lock: run('lock'),
     holder: run('holder.json'),
+    checkInLock: run('check-in.lock'),
     daemonLock: run('daemon.lock'),
     daemonConfig: run('daemon-config.yaml'),
     firstRun: run('first-run.json'),
+    nextRun: run('next-run.json'),
     spill: {
       dir: spill(''),
       ledger: spill('applied.json'),
@@ -114,5 +127,6 @@ export function privateFolders({ mirrors, releases, history, attempts, cache }: 
 /** The folders in which a killed process can leave something half made. */
 export function foldersToSweep(paths: Paths): string[] {
   const { stateDir, runDir, environments, spill } = paths;
-  return [stateDir, environments, ...privateFolders(paths), runDir, spill.dir, spill.history, spill.attempts];
+  const links = [environments, ...Object.values(subdirLinks(environments, ''))];
+  return [stateDir, ...links, ...privateFolders(paths), runDir, spill.dir, spill.history, spill.attempts];
 }

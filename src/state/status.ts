@@ -10,8 +10,10 @@ import { errorCode } from '../system/failure.js';
 import { readIfExists, remove, writeAtomic } from '../system/files.js';
 import { jsonText, readJson } from '../system/json.js';
 import { bestEffort, orUndefined } from '../system/passed-over.js';
+import { readCheckInNote } from './check-in.js';
 import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
+import { readEvidence } from './evidence/store.js';
 import { crashedRun, marker, readMarker } from './history/marker.js';
 import { lastSeenIn, waitingIn } from './history/sightings.js';
 import { entries, lastWholeEntry, readRecord } from './history/store.js';
@@ -49,9 +51,10 @@ function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
   const found = readMarker(paths);
   const history = entries(paths, 'history');
   const attempts = entries(paths, 'attempts');
+  const all = [...history, ...attempts];
   const whole = lastWholeEntry(history);
   const check = attempts.find(({ outcome, serial }) => outcome === 'skipped' && serial > (whole?.serial ?? 0));
-  const unfiled = found && ![...history, ...attempts].some(({ id }) => id === found.record.id);
+  const unfiled = found && !all.some(({ id }) => id === found.record.id);
   const ledger = readLedger(paths);
   const current = currentOf(ledger);
   const { agent_disabled_lockfile = '', agent_catalog_run_lockfile = '' } = lockFiles ?? {};
@@ -60,18 +63,21 @@ function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
     lastRun: history[0] ? readRecord(history[0]) : null,
     lastWholeRun: whole ? readRecord(whole) : null,
     lastCheckAt: check ? readRecord(check).startedAt : null,
-    lastSeen: lastSeenIn([...history, ...attempts]),
+    lastSeen: lastSeenIn(all),
     current: current ? currentFacts(current) : null,
     rejected: ledger.rejected,
-    waiting: waitingIn([...history, ...attempts]),
+    waiting: waitingIn(all),
+    evidence: readEvidence(paths, all),
     inProgress: unfiled ? { process: found.process, record: found.record } : null,
     disabled: lockFiles ? readDisabled(agent_disabled_lockfile) : null,
     pin: readPin(paths),
+    checkIn: readCheckInNote(paths)?.state ?? null,
     lockFiles: lockFiles ? { agent_disabled_lockfile, agent_catalog_run_lockfile } : null,
   };
 }
 
-function forOthers({ lastRun, lastWholeRun, inProgress, disabled, rejected, ...rest }: PublicStatus): PublicStatus {
+function forOthers(status: PublicStatus): PublicStatus {
+  const { lastRun, lastWholeRun, inProgress, disabled, rejected, checkIn, ...rest } = status;
   return {
     ...rest,
     lastRun: lastRun && withoutMessages(lastRun),
@@ -79,6 +85,7 @@ function forOthers({ lastRun, lastWholeRun, inProgress, disabled, rejected, ...r
     inProgress: inProgress && { ...inProgress, record: withoutMessages(inProgress.record) },
     disabled: disabled && { ...disabled, reason: null },
     rejected: rejected.map((each) => ({ ...each, reason: null })),
+    checkIn: checkIn && { ...checkIn, store: null, error: checkIn.error && 'For the details, run this as root.' },
   };
 }
 
@@ -118,9 +125,11 @@ function present(paths: Paths, known: PublicStatus): Status {
     current: known.current,
     rejected: known.rejected,
     waiting: known.waiting,
+    evidence: known.evidence && judged ? { ...known.evidence, good: null } : known.evidence,
     running: runInProgress(paths, known.lockFiles?.agent_catalog_run_lockfile),
     disabled: known.disabled && !hasExpired(known.disabled) ? known.disabled : null,
     pin: pinInForce(known.pin),
+    checkIn: known.checkIn ?? null,
   };
 }
 
@@ -154,6 +163,7 @@ export function readPublicStatus(paths: Paths, anyStateDir: boolean): Status {
       waiting: null,
       disabled: null,
       pin: null,
+      checkIn: null,
     };
     return { ...nothing, running: runInProgress(paths) };
   }

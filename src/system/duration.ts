@@ -46,6 +46,9 @@ export function stopwatch(): () => number {
   return () => Math.round(performance.now() - start) / 1000;
 }
 
+/** Clocks that differ by fewer seconds than this are taken to agree. */
+export const CLOCK_SLACK = 300;
+
 /** Negative for a time in the future. */
 export function secondsSince(isoTime: string): number {
   return (Date.now() - Date.parse(isoTime)) / 1000;

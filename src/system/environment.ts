@@ -29,6 +29,11 @@ export function accountName(): string {
   return loginName() ?? `uid ${process.getuid?.()}`;
 }
 
+/** The person at the keyboard, even under sudo. */
+export function operatorName(): string {
+  return process.env.SUDO_USER || accountName();
+}
+
 /** What child processes get: ours with the gaps of a bare environment filled, and none of papply's settings. */
 export function childEnvironment(): Environment {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('PAPPLY_'));

@@ -117,6 +117,11 @@ export class NotNow extends Failure {
   }
 }
 
+/** What went wrong with a file, without the code, the call and the path that Node's message has. */
+export function reasonOf(error: unknown): string {
+  return messageOf(error).replace(/^\w+: |, \w+( '.*)?$/gs, '');
+}
+
 /** Whether an exit code is that of a stop by a signal. */
 export function isFromSignal(exitCode: number): boolean {
   return exitCode > 128;

@@ -1,12 +1,12 @@
 import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
-import http, { type IncomingMessage } from 'node:http';
+import http, { type AgentOptions, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
-import { rootCertificates } from 'node:tls';
+import { createSecureContext, rootCertificates } from 'node:tls';
 import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { getProxyForUrl } from 'proxy-from-env';
 import { milliseconds, sleep } from './duration.js';
-import { EXIT, errorCode, Failure, messageOf, type Stage } from './failure.js';
+import { EXIT, errorCode, Failure, messageOf, reasonOf, type Stage } from './failure.js';
 import { MEGABYTE } from './files.js';
 import { passOver } from './passed-over.js';
 
@@ -29,6 +29,10 @@ export interface HttpRequest {
   signal?: AbortSignal;
   /** Makes it a POST. */
   upload?: { file: string; type: string };
+  /** For a request that is safe to repeat. It follows no redirect, which could lead its headers or its body astray. */
+  direct?: { method: string; headers: Record<string, string>; body?: string };
+  /** From `keptConnections`. */
+  connections?: RequestOptions;
 }
 
 export interface HttpResponse {
@@ -43,7 +47,12 @@ export interface HttpResponse {
   outage: boolean;
   /** The seconds that it asks to be left alone for. */
   retryAfter: number;
+  /** Where a redirect that was not followed leads. */
+  location?: string;
 }
+
+/** The answer is larger than the request allows. */
+export class TooLarge extends Failure {}
 
 const MAX_REDIRECTS = 5;
 const RETRIES = 2;
@@ -66,20 +75,46 @@ export function systemCas(): string {
   return bundle ? readFileSync(bundle, 'utf8') : rootCertificates.join('\n');
 }
 
-function tlsSettings({ caFile, clientCert, clientKey }: TlsOptions): RequestOptions {
-  const read = (file?: string): Buffer | undefined => (file ? readFileSync(file) : undefined);
-  return { ca: [systemCas(), read(caFile) ?? []].flat(), cert: read(clientCert), key: read(clientKey ?? clientCert) };
+/** A Failure of its own, so that a wrong path is not taken for an outage and waited out. */
+function readPem(file: string | undefined): Buffer | undefined {
+  try {
+    return file ? readFileSync(file) : undefined;
+  } catch (error) {
+    const hint = 'Check the paths in ca-file, client-cert and client-key.';
+    throw new Failure('credentials', `Cannot read ${file}: ${reasonOf(error)}.`, { hint, cause: error });
+  }
 }
 
-function send(url: URL, { tls, upload }: HttpRequest, signal: AbortSignal): Promise<IncomingMessage> {
+function tlsSettings({ caFile, clientCert, clientKey }: TlsOptions): RequestOptions {
+  const ca = [systemCas(), readPem(caFile) ?? []].flat();
+  return { ca, cert: readPem(clientCert), key: readPem(clientKey ?? clientCert) };
+}
+
+function connectionFor(url: URL, tls: TlsOptions, how: AgentOptions & { signal?: AbortSignal }): RequestOptions {
   const secure = url.protocol === 'https:';
   const proxy = getProxyForUrl(url.href);
+  return {
+    ...(secure && { secureContext: createSecureContext(tlsSettings(tls)) }),
+    agent: proxy
+      ? new (secure ? HttpsProxyAgent : HttpProxyAgent)(proxy, how)
+      : new (secure ? https : http).Agent({ keepAlive: how.keepAlive }),
+  };
+}
+
+/** For many requests to one server: loading the CAs and shaking hands take far longer than a small download. */
+export function keptConnections(url: string, tls: TlsOptions): RequestOptions {
+  return connectionFor(new URL(url), tls, { keepAlive: true });
+}
+
+function send(url: URL, request: HttpRequest, signal: AbortSignal): Promise<IncomingMessage> {
+  const { tls, upload, direct, connections } = request;
+  const secure = url.protocol === 'https:';
   const options: RequestOptions = {
-    ...(secure ? tlsSettings(tls) : {}),
-    agent: proxy ? new (secure ? HttpsProxyAgent : HttpProxyAgent)(proxy, { signal }) : false,
-    method: upload ? 'POST' : 'GET',
+    ...(connections ?? connectionFor(url, tls, { signal })),
+    method: direct?.method ?? (upload ? 'POST' : 'GET'),
     headers: {
       'user-agent': 'papply',
+      ...direct?.headers,
       ...(upload && { 'content-type': upload.type, 'content-length': statSync(upload.file).size }),
     },
     signal,
@@ -88,7 +123,7 @@ function send(url: URL, { tls, upload }: HttpRequest, signal: AbortSignal): Prom
     signal.addEventListener('abort', reject);
     const outgoing = (secure ? https : http).request(url, options, resolve).on('error', reject);
     if (upload) createReadStream(upload.file).on('error', reject).pipe(outgoing);
-    else outgoing.end();
+    else outgoing.end(direct?.body);
   });
 }
 
@@ -99,7 +134,7 @@ async function readBody(response: IncomingMessage, request: HttpRequest): Promis
     size += chunk.length;
     if (size > request.megabytes * MEGABYTE) {
       const message = `${request.url} sent more than the limit of ${request.megabytes} MB for ${request.what}.`;
-      throw new Failure(request.stage, message, { hint: 'Check that the URL is the right one.' });
+      throw new TooLarge(request.stage, message, { hint: 'Check that the URL is the right one.' });
     }
     chunks.push(chunk);
   }
@@ -120,7 +155,7 @@ async function follow(request: HttpRequest, signal: AbortSignal): Promise<HttpRe
     }
     const response = await send(url, request, signal);
     const { statusCode: status = 0, statusMessage = '', headers } = response;
-    if (![301, 302, 303, 307, 308].includes(status) || !headers.location) {
+    if (![301, 302, 303, 307, 308].includes(status) || !headers.location || request.direct) {
       const body = await readBody(response, request);
       return {
         ok: status >= 200 && status < 300,
@@ -130,6 +165,7 @@ async function follow(request: HttpRequest, signal: AbortSignal): Promise<HttpRe
         plainText,
         outage: status >= 500 || BUSY.includes(status),
         retryAfter: Number(headers['retry-after']) || 0,
+        location: headers.location,
       };
     }
     response.destroy();

@@ -30,6 +30,13 @@ export function processInfo(pid: number): ProcessInfo | undefined {
   return { pid, name, parent: Number(fields[1]), session: Number(fields[3]), started: fields[19] ?? '' };
 }
 
+/** The parent of this process, its parent, and so on. */
+export function ancestors(): ProcessInfo[] {
+  const found: ProcessInfo[] = [];
+  for (let each = processInfo(process.ppid); each; each = processInfo(each.parent)) found.push(each);
+  return found;
+}
+
 /** Whether a live papply, or the shell that it puts around Puppet, has this pid. */
 export function isPapply(pid: number): boolean {
   return processInfo(pid)?.name === PROCESS_NAME;
@@ -51,7 +58,7 @@ export function isRunning(id: ProcessId): boolean {
   }
 }
 
-export function commandLine(pid: number): string {
+export function commandOfProcess(pid: number): string {
   return orUndefined(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ')) ?? '';
 }
 

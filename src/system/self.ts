@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import type { Environment } from './environment.js';
 import { orUndefined } from './passed-over.js';
 
@@ -17,6 +18,10 @@ export function takeArguments(entry: string): string[] {
 /** The absolute path of bin/run.js. */
 export function ownEntryPoint(): string {
   return entryPoint;
+}
+
+export function ownVersion(): string {
+  return (createRequire(entryPoint)('../package.json') as { version: string }).version;
 }
 
 /** How to start another papply with `args`, in this one's folder and environment. */

@@ -63,7 +63,16 @@ export function someOf(names: readonly string[], limit = 12): string {
 
 /** `text`, cut to at most `limit` characters. */
 export function clip(text: string, limit: number): string {
-  return text.length > limit ? `${text.slice(0, limit - 1)}…` : text;
+  // The cut can fall between the halves of a character such as an emoji.
+  return text.length > limit ? `${text.slice(0, limit - 1).replace(/\p{Cs}$/u, '')}…` : text;
+}
+
+/** Text from outside, as one printable line of at most `limit` characters. */
+export function oneLine(text: string, limit = 300): string {
+  return clip(
+    printable(text).replace(/\s+/g, (gap) => (/^ +$/.test(gap) ? gap : ' ')),
+    limit,
+  );
 }
 
 /** The end of what a program said, where the cause usually is. */
@@ -75,6 +84,11 @@ export function lastLines(text: string, count = 6): string {
 /** The name of a folder's snapshot, which stands where a commit would, stays whole. */
 export function shortCommit(commit: string): string {
   return /^snapshot-\w{12}$/.test(commit) ? commit : commit.slice(0, 7);
+}
+
+/** A ref as it was typed, unless that is a whole commit id. */
+export function shortRef(ref: string): string {
+  return /^[0-9a-f]{40,}$/.test(ref) ? shortCommit(ref) : ref;
 }
 
 /** `0b6e4a1 "Raise the worker limit"`. */

@@ -1,17 +1,6 @@
 import type { Ora } from 'ora';
-import { type EventKind, logLine } from '../system/events.js';
-import { withPriority } from './journal.js';
 import type { Sink } from './log-destination.js';
-import { coloursFor, isTerminal } from './terminal.js';
-
-function styled(kind: EventKind, text: string, stream: NodeJS.WriteStream & { fd: number }): string {
-  const line = logLine(kind, text);
-  if (!isTerminal(stream)) return withPriority(line, stream);
-  const colours = coloursFor(stream);
-  if (kind === 'done') return `${colours.green('✔')} ${line}`;
-  if (kind === 'debug') return colours.dim(line);
-  return line.replace(/^Error:/, colours.red('$&')).replace(/^Warning:/, colours.yellow('$&'));
-}
+import { isTerminal, printEvent } from './terminal.js';
 
 /** Progress on stderr, with a spinner on a terminal. Puppet's ordinary output goes to `output`. */
 export async function consoleSink(output: NodeJS.WriteStream & { fd: number }): Promise<Sink> {
@@ -28,10 +17,9 @@ export async function consoleSink(output: NodeJS.WriteStream & { fd: number }): 
         spinner?.start(text);
         return;
       }
-      const stream = kind === 'output' ? output : stderr;
       if (kind === 'done' || kind === 'error' || kind === 'refusal') spinner?.stop();
       else if (spinner?.isSpinning) spinner.clear();
-      stream.write(`${styled(kind, text, stream)}\n`);
+      printEvent(kind, text, kind === 'output' ? output : stderr);
     },
     close: () => spinner?.stop(),
   };

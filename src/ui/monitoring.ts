@@ -1,8 +1,11 @@
 import type { ReadRecord } from '../contract/run-record.js';
 import { outcomeOf, resourceCounts } from '../contract/run-record.js';
+import { resourcesWith } from '../contract/run-summary.js';
 import type { Status } from '../contract/status.js';
 import type { AgeLimits, Health } from '../state/nagios.js';
-import { clip, printable, shortCommit } from '../system/text.js';
+import { clip, printable, redact, shortCommit, someOf } from '../system/text.js';
+import type { Sample } from './gauge.js';
+import { gauge } from './gauge.js';
 import { ago } from './status.js';
 
 /** Only the counts that this release knows, since a later one's may be anything. */
@@ -10,7 +13,21 @@ function countsOf(run: ReadRecord | null): [name: string, count: number][] {
   return Object.entries(run?.resources ?? {}).filter(([name]) => name in resourceCounts.shape);
 }
 
-/** One line for Nagios, in which "|" starts the performance data. */
+/** To Nagios, "|" starts the performance data. */
+export const nagiosText = (text: string, limit: number): string => clip(printable(text).replace(/[\n|]/g, ' '), limit);
+
+/** Which resources and code a failed run was about. It quotes no message, and other users' records name no resource. */
+function culprits(run: ReadRecord): string[] {
+  const { dir, branch, commit, wantedCommit, rolledBack } = run;
+  const resources = resourcesWith('failure', run).map((name) => clip(redact(name), 80));
+  const isMissed = wantedCommit && wantedCommit !== commit && wantedCommit !== rolledBack?.from;
+  return [
+    resources.length > 0 && `failing: ${someOf(resources, 3)}`,
+    isMissed && `${shortCommit(wantedCommit)} not applied`,
+    dir ? `folder ${dir}` : commit && `on ${branch} at ${shortCommit(commit)}`,
+  ].filter((part) => typeof part === 'string');
+}
+
 export function nagiosLine(
   { state, reasons, age }: Health,
   { lastWholeRun: run, current, waiting }: Status,
@@ -19,7 +36,8 @@ export function nagiosLine(
   const code = run?.dir ?? `${run?.branch} at ${shortCommit(run?.commit ?? '')}`;
   const remarks = [current?.tried && 'now on a tried folder', waiting && 'a new commit waits for the window'];
   const well = run && [`${code} ${run.outcome}, ${ago(run.startedAt)}`, ...remarks.filter(Boolean)].join('; ');
-  const text = clip(printable(reasons.join('; ') || (well ?? '')).replace(/[\n|]/g, ' '), 500);
+  const about = run && outcomeOf(run) === 'failed' ? culprits(run) : [];
+  const text = nagiosText([clip(reasons.join('; '), 500) || well, ...about].join('; '), 900);
   const data = [
     `age=${age === null ? 'U' : `${age}s`};${limits.warnAge};${limits.criticalAge};0`,
     ...(run?.seconds == null ? [] : [`duration=${run.seconds}s;;;0`]),
@@ -28,22 +46,9 @@ export function nagiosLine(
   return `PAPPLY ${state} - ${text} | ${data.join(' ')}`;
 }
 
-type Sample = [labels: Record<string, string | null>, value: number | boolean];
-
-function gauge(name: string, help: string, samples: Sample[]): string[] {
-  const line = ([labels, value]: Sample): string => {
-    const pairs = Object.entries(labels).map(
-      ([label, text]) => `${label}=${JSON.stringify(printable(text ?? '').replaceAll('\t', ' '))}`,
-    );
-    return `papply_${name}${pairs.length > 0 ? `{${pairs.join(',')}}` : ''} ${Number(value)}`;
-  };
-  return samples.length > 0
-    ? [`# HELP papply_${name} ${help}`, `# TYPE papply_${name} gauge`, ...samples.map(line)]
-    : [];
-}
-
 /** The Prometheus text format. */
-export function prometheusText({ lastWholeRun: run, lastCheckAt, waiting, running, disabled, pin }: Status): string {
+export function prometheusText(status: Status): string {
+  const { lastWholeRun: run, lastCheckAt, waiting, running, disabled, pin, checkIn } = status;
   const one = (value: number | boolean | null | undefined): Sample[] =>
     value === null || value === undefined ? [] : [[{}, value]];
   const time = (isoTime: string | null | undefined): Sample[] =>
@@ -79,5 +84,6 @@ export function prometheusText({ lastWholeRun: run, lastCheckAt, waiting, runnin
     ...gauge('running', 'Whether a run is in progress.', one(running !== null)),
     ...gauge('disabled', 'Whether runs are disabled.', one(disabled !== null)),
     ...gauge('pinned', 'Whether the machine is pinned.', one(pin !== null)),
+    ...gauge('check_in_success', 'Whether the last check-in arrived.', one(checkIn && !checkIn.error)),
   ].join('\n');
 }

@@ -1,7 +1,9 @@
 import { type Change, MOST_LISTED, type ReadRecord } from '../contract/run-record.js';
+import { gather } from '../system/gather.js';
 import { plural, printable } from '../system/text.js';
-import { codeText, triggersText } from './run.js';
+import { codeText, shortChecksums, triggersText } from './run.js';
 import { coloursFor } from './terminal.js';
+import { columnsOf, indented, widthOf, wrapped } from './wrap.js';
 
 type Action = 'created' | 'removed' | 'failed' | 'changed' | 'refreshed';
 
@@ -14,11 +16,10 @@ function actionOf(changes: readonly Change[]): Action {
 
 function changeLines({ property, status, message, from, to, diff }: Change): string[] {
   const { red, green, cyan } = coloursFor(process.stdout);
-  if (status === 'failure' || !property) return [printable(message)];
-  // A checksum is only there to be told from another.
-  const value = (text = ''): string => printable(text).replace(/^(\{\w+\}[0-9a-f]{10})[0-9a-f]+$/, '$1…') || '(none)';
+  if (status === 'failure' || !property) return [wrapped(printable(message).trimEnd(), 4)];
+  const value = (text = ''): string => shortChecksums(printable(text)) || '(none)';
   const values = `${printable(property)}: ${red(value(from))} → ${green(value(to))}`;
-  if (!diff) return [values];
+  if (!diff) return [indented(values, 4)];
   const paints = new Map(Object.entries({ '+': green, '-': red, '@': cyan }));
   const paint = (line: string): string => paints.get(line.charAt(0))?.(line) ?? line;
   return [
@@ -28,7 +29,7 @@ function changeLines({ property, status, message, from, to, diff }: Change): str
       .trimEnd()
       .split('\n')
       .map((line) => `  ${paint(line)}`),
-  ];
+  ].map((line) => `    ${line}`);
 }
 
 /** Each resource that would change, with its old and new values and any diff. Then each that would be refreshed. */
@@ -43,17 +44,14 @@ export function changesText({ changes, refreshes }: Pick<ReadRecord, 'changes' |
   };
   const block = (resource: string, action: Action, lines: readonly string[]): string => {
     const title = `${marks[action]} ${bold(printable(resource))} ${action === 'failed' ? 'would fail' : `would be ${action}`}`;
-    return [title, ...lines.map((line) => `    ${line}`)].join('\n');
+    return [title, ...lines].join('\n');
   };
-  const byResource = new Map<string, Change[]>();
-  for (const change of changes) {
-    const its = byResource.get(change.resource) ?? [];
-    its.push(change);
-    byResource.set(change.resource, its);
-  }
+  const byResource = gather(changes, ({ resource }) => resource);
   return [
-    ...[...byResource].map(([resource, its]) => block(resource, actionOf(its), its.flatMap(changeLines))),
-    ...refreshes.map((refresh) => block(refresh.resource, 'refreshed', [`triggered by ${triggersText(refresh)}`])),
+    ...byResource.map((its) => block(its[0].resource, actionOf(its), its.flatMap(changeLines))),
+    ...refreshes.map((refresh) =>
+      block(refresh.resource, 'refreshed', [wrapped(`triggered by ${triggersText(refresh)}`, 4, 2)]),
+    ),
     ...Object.entries({ changes, refreshes }).flatMap(([name, { length }]) =>
       length < MOST_LISTED ? [] : `No more than ${MOST_LISTED} ${name} are listed.`,
     ),
@@ -72,7 +70,10 @@ export function planText(record: ReadRecord): string {
           `${failed} failing`,
         ];
   const totals = [...effects, plural(total, 'resource')].join(', ');
-  return [changesText(record), `Plan for ${codeText(record)}: ${totals}.`].filter(Boolean).join('\n\n');
+  const title = `Plan for ${codeText(record)}:`;
+  // The totals stay together.
+  const gap = widthOf(`${title} ${totals}.`) > columnsOf() ? '\n' : ' ';
+  return [changesText(record), wrapped(`${title}${gap}${totals}.`)].filter(Boolean).join('\n\n');
 }
 
 /** Diffs can hold secrets, so they leave the machine only on request. */

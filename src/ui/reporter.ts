@@ -12,7 +12,7 @@ export interface ReporterOptions {
 }
 
 /** Shows a command's events wherever the user asked for them. */
-export interface Reporter {
+interface Reporter {
   emit: Emit;
   /** With --quiet, this is where a failed run's output appears. */
   close(failed: boolean): void;

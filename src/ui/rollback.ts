@@ -1,9 +1,7 @@
 import type { Rejection } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
-import { clip, printable, shortCommit } from '../system/text.js';
-
-const named = (commit: string, subject: string | null): string =>
-  `${shortCommit(commit)}${subject ? ` "${clip(subject, 50)}"` : ''}`;
+import { commitWithSubject, printable, shortCommit } from '../system/text.js';
+import { wrapped } from './wrap.js';
 
 /** Where the machine stands, and what comes next. */
 function standing(record: ReadRecord, rejected: string): string[] {
@@ -15,7 +13,7 @@ function standing(record: ReadRecord, rejected: string): string[] {
   if (rolledBack) {
     const trouble = health?.ok === false ? 'The machine is unhealthy there.' : 'That run failed, as it says above.';
     return [
-      `Went back to ${named(rolledBack.to, record.subject)}.`,
+      `Went back to ${commitWithSubject(rolledBack.to, record.subject)}.`,
       ...(outcome === 'failed' ? [trouble] : []),
       ...lasts,
     ];
@@ -35,5 +33,6 @@ function standing(record: ReadRecord, rejected: string): string[] {
 
 /** What `papply rollback` says last. `subject` is that of the rejected commit. */
 export function rollbackText(record: ReadRecord, { commit }: Rejection, subject: string | null): string {
-  return printable([`Rejected ${named(commit, subject)}.`, ...standing(record, shortCommit(commit))].join('\n'));
+  const lines = [`Rejected ${commitWithSubject(commit, subject)}.`, ...standing(record, shortCommit(commit))];
+  return wrapped(printable(lines.join('\n')));
 }

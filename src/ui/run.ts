@@ -1,13 +1,12 @@
 import { folderState } from '../contract/folder.js';
 import { failingIn } from '../contract/health.js';
-import { clockTime } from '../contract/hold.js';
 import type { ReadRecord, Refresh, ResourceCounts } from '../contract/run-record.js';
 import { isRealRun, outcomeOf } from '../contract/run-record.js';
-import type { Shown } from '../state/history/find.js';
+import { resourcesWith } from '../contract/run-summary.js';
 import type { Emit } from '../system/events.js';
 import { EXIT } from '../system/failure.js';
-import { clip, plural, printable, shortCommit } from '../system/text.js';
-import { labelled, table } from './table.js';
+import { clip, commitWithSubject, oneLine, plural, printable, redact, shortCommit, someOf } from '../system/text.js';
+import { labelled } from './table.js';
 import { coloursFor, errorText } from './terminal.js';
 
 /** `1 changed, 0 failed, 310 resources`. */
@@ -25,6 +24,21 @@ export function countsText(
   return parts.filter(Boolean).join(', ');
 }
 
+/** A checksum is only there to be told from another. */
+export function shortChecksums(text: string): string {
+  return text.replace(/(\{\w+\}[0-9a-f]{10})[0-9a-f]{22,}/g, '$1…');
+}
+
+/** A run's error, for a reader who has just seen why its resources failed. It only names them. */
+export function briefError(record: ReadRecord): ReadRecord['error'] {
+  const { error, changes } = record;
+  const first = changes.find(({ status }) => status === 'failure');
+  if (!error || !first) return error;
+  const detail = redact(` failed. ${first.resource}: ${first.message}`).trimEnd();
+  const names = someOf(resourcesWith('failure', record), 5);
+  return { ...error, message: error.message.replace(detail, () => ` failed: ${redact(names)}.`) };
+}
+
 function reachedItsEnd({ error, exitCode, fallback, health }: ReadRecord): boolean {
   const onlyResourcesFailed = exitCode === EXIT.resourcesFailed || exitCode === EXIT.resourcesFailed + EXIT.changes;
   return !error || onlyResourcesFailed || health !== null || (fallback && error.stage !== 'apply');
@@ -32,7 +46,8 @@ function reachedItsEnd({ error, exitCode, fallback, health }: ReadRecord): boole
 
 /** The last words of a run. `quietSkip` is for the daemon's polls, which would fill the log. */
 export function announceEnd(record: ReadRecord, emit: Emit, quietSkip = false): void {
-  const { branch, commit, dir, snapshot, resources, noop, error, fallback, outcome, heldBack, rolledBack } = record;
+  const { branch, commit, dir, snapshot, resources, noop, fallback, outcome, heldBack, rolledBack } = record;
+  const error = briefError(record);
   const code = dir ?? `${branch} at ${shortCommit(commit ?? '')}`;
   if (outcome === 'skipped') {
     const why = heldBack
@@ -73,14 +88,11 @@ export function outcomeText(record: ReadRecord): string {
 
 /** `canary at 0b6e4a1 "Raise the worker limit"`. */
 export function codeText(record: ReadRecord): string {
-  const { branch, commit, wantedCommit, subject, dir } = record;
+  const { branch, commit, wantedCommit, subject, dir, fallback } = record;
   if (dir) return printable(`the folder ${dir}${folderState(record)}`);
-  const at = commit
-    ? ` at ${shortCommit(commit)}`
-    : wantedCommit
-      ? ` (${shortCommit(wantedCommit)} was not applied)`
-      : '';
-  return printable(`${branch ?? 'unknown'}${at}${subject ? ` "${clip(subject, 44)}"` : ''}`);
+  const at = commit ? ` at ${commitWithSubject(commit, subject)}` : '';
+  const missed = wantedCommit && (!commit || (fallback && wantedCommit !== commit));
+  return printable(`${branch ?? 'unknown'}${at}${missed ? ` (${shortCommit(wantedCommit)} was not applied)` : ''}`);
 }
 
 /** For a table's BRANCH column. */
@@ -94,9 +106,11 @@ export function commitCell({ commit, snapshot, baseCommit }: ReadRecord): string
   return snapshot && baseCommit ? 'dirty' : null;
 }
 
-/** For the tables of `status` and `show`. */
-export function healthRows({ health, rolledBack }: ReadRecord): string[][] {
-  const failing = failingIn(health).map(({ name }) => clip(printable(name).replaceAll('\n', ' '), 66));
+/** For the tables of `status` and `show`. A check that the error begins with is not named twice. */
+export function healthRows({ health, rolledBack, error }: ReadRecord): string[][] {
+  const names = failingIn(health).map(({ name }) => name);
+  const isTold = names.length === 1 && error?.message.startsWith(`Health check failed: ${names[0]}\n`);
+  const failing = isTold ? [] : names.map((name) => oneLine(name, 66));
   return [
     ...(rolledBack ? [['Went back', `from ${shortCommit(rolledBack.from)}`]] : []),
     ...(health?.ok ? [['Health', `${plural(health.checks.length, 'check')} passed`]] : labelled('Failing', failing)),
@@ -105,52 +119,4 @@ export function healthRows({ health, rolledBack }: ReadRecord): string[][] {
 
 export function triggersText({ triggers, moreTriggers }: Refresh): string {
   return printable(triggers.join(', ')) + (moreTriggers ? ' and more' : '');
-}
-
-export function historyText(records: readonly ReadRecord[]): string {
-  if (records.length === 0) return 'papply has not run yet.';
-  const { bold } = coloursFor(process.stdout);
-  const rows = records.map((record) => [
-    record.id,
-    outcomeText(record),
-    branchCell(record) ?? '-',
-    commitCell(record) ?? '-',
-    String(record.resources?.changed ?? '-'),
-    String(record.resources?.failed ?? '-'),
-    record.seconds === null ? '-' : `${record.seconds.toFixed(record.seconds < 100 ? 1 : 0)}s`,
-  ]);
-  return table([
-    ['RUN', 'OUTCOME', 'BRANCH', 'COMMIT', 'CHANGED', 'FAILED', 'TIME'].map((title) => bold(title)),
-    ...rows,
-  ]);
-}
-
-export function showText({ record, log, running }: Shown): string {
-  const { bold } = coloursFor(process.stdout);
-  const { resources, seconds, error, heldBack, wantedCommit } = record;
-  const facts = [
-    ['Run', record.id],
-    ['Outcome', running ? 'still running' : `${outcomeText(record)} (exit ${record.exitCode})`],
-    ['Started', clockTime(record.startedAt) + (seconds === null ? '' : `, took ${seconds.toFixed(1)} s`)],
-    ['Code', codeText(record)],
-    ['Environment', printable(record.environment ?? 'unknown')],
-    ...(resources ? [['Resources', countsText(resources, record.noop)]] : []),
-    ...healthRows(record),
-    ...(heldBack ? [['Held back', printable(`${shortCommit(wantedCommit ?? 'folder')} (${heldBack})`)]] : []),
-  ];
-  const changes = record.changes.map(({ resource, property, message, corrective }) => {
-    return `  ${resource}${property ? `/${property}` : ''}: ${message}${corrective && !message.includes('(corrective)') ? ' (corrective)' : ''}`;
-  });
-  const refreshes = record.refreshes.map((refresh) => {
-    const how = refresh.status === 'noop' ? 'would be ' : refresh.status === 'failure' ? 'failed, ' : '';
-    return `  ${refresh.resource}: ${how}triggered by ${triggersText(refresh)}`;
-  });
-  const section = (title: string, body: string): string => (body ? `\n\n${bold(title)}\n${printable(body)}` : '');
-  return (
-    table(facts) +
-    section('Changes', changes.join('\n')) +
-    section('Refreshes', refreshes.join('\n')) +
-    section('Error', error && !running ? errorText(error) : '') +
-    section('Log', log.trimEnd())
-  );
 }

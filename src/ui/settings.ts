@@ -3,7 +3,7 @@ import type { SettingSource } from '../settings/layer.js';
 import type { Resolved } from '../settings/resolve.js';
 import { formatValue, KEYS, nameOf } from '../settings/schema.js';
 import { printable, redact } from '../system/text.js';
-import { table } from './table.js';
+import { table, titleRow } from './table.js';
 import { coloursFor } from './terminal.js';
 
 interface Described {
@@ -29,11 +29,13 @@ function valueText(value: Raw | boolean | null): string {
 }
 
 export function settingsText({ file, settings }: Described): string {
-  const { dim, bold } = coloursFor(process.stdout);
+  const { dim } = coloursFor(process.stdout);
   const rows = Object.entries(settings).map(([name, { value, source, where }]) => {
     const from = source === 'file' ? `file ${/line \d+/.exec(where ?? '')?.[0] ?? ''}` : source;
     const row = [name, from, printable(valueText(value)) || '-'];
     return source === 'default' ? row.map((cell) => dim(cell)) : row;
   });
-  return `Config file: ${file}\n\n${table([['SETTING', 'FROM', 'VALUE'].map((title) => bold(title)), ...rows])}`;
+  const titles = titleRow(['SETTING', 'FROM', 'VALUE']);
+  // A value may be copied, so none is folded.
+  return `Config file: ${file}\n\n${table([titles, ...rows], Number.POSITIVE_INFINITY)}`;
 }

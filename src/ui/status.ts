@@ -3,15 +3,17 @@ import type { Disabled, Pin } from '../contract/hold.js';
 import { clockTime, describeHold } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { Current, Running, Status } from '../contract/status.js';
+import type { InForce } from '../provision/schedule/in-force.js';
 import { formatDuration, secondsSince } from '../system/duration.js';
-import { clip, printable, shortCommit } from '../system/text.js';
+import type { ErrorInfo } from '../system/failure.js';
+import { clip, oneLine, printable, shortCommit } from '../system/text.js';
 import { codeText, countsText, healthRows, outcomeText } from './run.js';
 import { labelled, table } from './table.js';
+import { columnsOf, fold, indented } from './wrap.js';
 
 const DAY = 86_400;
 const MOST_ERROR_LINES = 8;
-
-const oneLine = (text: string, limit: number): string => clip(printable(text).replace(/\s*\n\s*/g, ' '), limit);
+const WIDEST_LABEL = 'Last check  '.length;
 
 /** `12m ago`. */
 export function ago(isoTime: string): string {
@@ -38,12 +40,18 @@ function runRow(label: string, run: ReadRecord): string[] {
   return [label, `${outcome}, ${ago(run.startedAt)} (${run.id})`];
 }
 
-function errorRows(message: string): string[][] {
+/** A table leaves an indented line whole. Here that is a check's output or a line of code, and nobody copies those. */
+function foldedIfIndented(line: string): string {
+  return /^\s/.test(line) ? indented(fold(line.trim(), columnsOf() - WIDEST_LABEL - 2)) : line;
+}
+
+function errorRows({ message, hint }: Pick<ErrorInfo, 'message' | 'hint'>): string[][] {
   const lines = printable(message)
     .split('\n')
     .filter((line) => line.trim() !== '');
-  const shown = lines.slice(0, MOST_ERROR_LINES).map((line) => clip(line, 300));
-  return labelled('Error', lines.length > shown.length ? [...shown, '… "papply show" has the rest.'] : shown);
+  const shown = lines.slice(0, MOST_ERROR_LINES).map((line) => foldedIfIndented(clip(line, 400)));
+  const rest = lines.length > shown.length ? ['… "papply show" has the rest.'] : [];
+  return labelled('Error', [...shown, ...rest, ...(hint ? [printable(hint)] : [])]);
 }
 
 function wholeRunRows(label: string, run: ReadRecord): string[][] {
@@ -52,7 +60,8 @@ function wholeRunRows(label: string, run: ReadRecord): string[][] {
     ['Code', codeText(run)],
     ...(run.resources ? [['Resources', countsText(run.resources, run.noop)]] : []),
     ...healthRows(run),
-    ...(run.error ? errorRows(run.error.message) : []),
+    ...(run.staleConfig ? [['Config', 'gone or bad, so the daemon uses an old copy']] : []),
+    ...(run.error ? errorRows(run.error) : []),
   ];
 }
 
@@ -64,6 +73,14 @@ function currentRows(current: Current, whole: ReadRecord | null): string[][] {
   const state = folderState({ ...current, dirty });
   const row = ['Now on', printable(`${tried ? 'the tried folder' : 'a snapshot of'} ${dir}${state}`)];
   return tried && whole ? [row, ['', 'The next scheduled run will go back.']] : [row];
+}
+
+/** After `run --branch`, the machine is on a branch that it does not follow. */
+function oneOffRows({ evidence, current, lastWholeRun, pin }: Status): string[][] {
+  const usual = evidence?.follows;
+  const asked = lastWholeRun?.branchFrom === 'flag' && lastWholeRun.wantedBranch;
+  if (pin || !usual || asked === usual || asked !== current?.branch || current.dir) return [];
+  return [['Follows', `${printable(usual)}, so scheduled runs will go back to it`]];
 }
 
 /** A rejection is shown while it is news, its commit waits, or the machine is still on it. */
@@ -85,7 +102,21 @@ function heldRows({ waiting, rejected, current }: Status): string[][] {
   ];
 }
 
-export function statusText(status: Status): string {
+function checkInRows({ checkIn }: Status): string[][] {
+  if (!checkIn) return [];
+  const { store, at, error, lastGoodAt } = checkIn;
+  if (!error) return [['Check-in', `${ago(at)}${store ? `, to ${printable(store)}` : ''}`]];
+  const arrived = lastGoodAt ? `the last one arrived ${ago(lastGoodAt)}` : 'none has arrived yet';
+  return labelled('Check-in', [`failed ${ago(at)}; ${arrived}`, oneLine(error, 300)]);
+}
+
+function scheduleText({ name, interval, dueIn = 0, stopped }: InForce): string {
+  if (stopped) return `${name}, which is not running: see "papply doctor"`;
+  const every = interval ? `, every ${formatDuration(interval)}` : '';
+  return `${name}${every}${dueIn > 0 ? `; next run in ${formatDuration(dueIn, 2)}` : ''}`;
+}
+
+export function statusText(status: Status, schedules: readonly InForce[]): string {
   const { lastRun, lastWholeRun, lastCheckAt, current, running, disabled, pin } = status;
   const trial = lastRun && lastRun.id !== lastWholeRun?.id ? lastRun : undefined;
   const label = trial ? 'Whole run' : 'Last run';
@@ -95,12 +126,15 @@ export function statusText(status: Status): string {
       : [[label, trial ? 'never' : 'never: papply has not run yet']]),
     ...(trial ? [runRow('Last run', trial)] : []),
     ...(current ? currentRows(current, lastWholeRun) : []),
+    ...oneOffRows(status),
     ...(lastCheckAt ? [['Last check', `nothing new, ${ago(lastCheckAt)}`]] : []),
     ...heldRows(status),
+    ...labelled('Schedule', schedules.length > 0 ? schedules.map(scheduleText) : ['none found']),
     ['Running', running ? runningText(running) : 'no'],
     ['Disabled', disabled ? disabledText(disabled) : 'no'],
     ['Pinned', pin ? pinText({ ...pin, resumes: undefined }) : 'no'],
     ...(pin?.resumes ? [['Then', pinText(pin.resumes)]] : []),
+    ...checkInRows(status),
   ]);
 }
 

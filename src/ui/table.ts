@@ -1,18 +1,49 @@
-import { stripVTControlCharacters } from 'node:util';
+import { coloursFor } from './terminal.js';
+import { columnsOf, fold, indented, NARROWEST, widthOf } from './wrap.js';
 
-const widthOf = (cell: string): number => [...stripVTControlCharacters(cell)].length;
+type Rows = readonly (readonly string[])[];
+
+const GAP = 2;
+const UNDER_THE_ROW = 4;
+
+export function titleRow(titles: readonly string[]): string[] {
+  return titles.map((title) => coloursFor(process.stdout).bold(title));
+}
+
+/** For a TIME column. */
+export function secondsCell(seconds: number | null | undefined): string {
+  return typeof seconds === 'number' ? `${seconds.toFixed(seconds < 100 ? 1 : 0)}s` : '-';
+}
 
 /** Several lines as rows under one label. */
 export function labelled(label: string, lines: readonly string[]): string[][] {
   return lines.map((line, index) => [index === 0 ? label : '', line]);
 }
 
-/** Rows as aligned columns. Cells may be coloured. */
-export function table(rows: readonly (readonly string[])[]): string {
+/** The last cell is folded in its column, or goes under the row if the others leave it too little room. */
+function withLastCell(lead: string, margin: number, cell: string, columns: number): string {
+  const room = columns - margin;
+  if (room < NARROWEST && cell !== '' && widthOf(cell) > room)
+    return `${lead.trimEnd()}\n${indented(fold(cell, columns - UNDER_THE_ROW), UNDER_THE_ROW)}`;
+  return (lead + fold(cell, room).replace(/\n(?=.)/g, `\n${' '.repeat(margin)}`)).trimEnd();
+}
+
+/** The text of each row of a `table`. */
+export function tableRows(rows: Rows, columns = columnsOf()): string[] {
   const widths: number[] = [];
   for (const row of rows) {
-    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
+    for (const [column, cell] of row.slice(0, -1).entries())
+      widths[column] = Math.max(widths[column] ?? 0, widthOf(cell) + GAP);
   }
   const pad = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell));
-  return rows.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
+  return rows.map((row) => {
+    const lead = row.slice(0, -1);
+    const margin = lead.reduce((sum, _, column) => sum + (widths[column] ?? 0), 0);
+    return withLastCell(lead.map(pad).join(''), margin, row.at(-1) ?? '', columns);
+  });
+}
+
+/** Rows as aligned columns. Cells may be coloured. The last may have several lines, and is folded to fit `columns`. */
+export function table(rows: Rows, columns = columnsOf()): string {
+  return tableRows(rows, columns).join('\n');
 }

@@ -1,7 +1,11 @@
 import { Chalk, type ChalkInstance } from 'chalk';
+import { type EventKind, logLine } from '../system/events.js';
 import type { ErrorInfo } from '../system/failure.js';
 import { printable } from '../system/text.js';
 import { withPriority } from './journal.js';
+import { columnsOf, fold } from './wrap.js';
+
+const [PLAIN, COLOURED] = [new Chalk({ level: 0 }), new Chalk({ level: 1 })];
 
 /** Whether a person is watching this stream. */
 export function isTerminal(stream: NodeJS.WriteStream): boolean {
@@ -10,7 +14,7 @@ export function isTerminal(stream: NodeJS.WriteStream): boolean {
 
 /** Colours that are plain text anywhere but on a terminal. */
 export function coloursFor(stream: NodeJS.WriteStream): ChalkInstance {
-  return new Chalk({ level: isTerminal(stream) && !process.env.NO_COLOR ? 1 : 0 });
+  return isTerminal(stream) && !process.env.NO_COLOR ? COLOURED : PLAIN;
 }
 
 /** Node keeps in memory whatever a slow reader has not taken yet. */
@@ -36,7 +40,18 @@ export function errorText(error: Pick<ErrorInfo, 'message' | 'hint'>): string {
   return printable(error.hint ? `${error.message}\n${error.hint}` : error.message);
 }
 
+/** Prints an event as `stream` should get it. Puppet's ordinary output can be a diff, so it is never folded. */
+export function printEvent(kind: EventKind, text: string, stream: NodeJS.WriteStream & { fd: number }): void {
+  const { dim, green, red, yellow } = coloursFor(stream);
+  const line = `${kind === 'done' && isTerminal(stream) ? `${green('✔')} ` : ''}${logLine(kind, text)}`;
+  // Among lines of progress, the rest of one must not look like the next.
+  const hanging = kind === 'done' ? 2 : 0;
+  const folded = kind === 'output' || kind === 'debug' ? line : fold(line, columnsOf(stream), hanging);
+  const painted =
+    kind === 'debug' ? dim(folded) : folded.replace(/^Error:/, red('$&')).replace(/^Warning:/, yellow('$&'));
+  stream.write(`${withPriority(painted, stream)}\n`);
+}
+
 export function printError(error: Pick<ErrorInfo, 'message' | 'hint'>): void {
-  const { stderr } = process;
-  stderr.write(`${withPriority(`${coloursFor(stderr).red('Error:')} ${errorText(error)}`, stderr)}\n`);
+  printEvent('error', errorText(error), process.stderr);
 }

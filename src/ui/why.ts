@@ -4,6 +4,7 @@ import type { Match, Step } from '../puppet/compile/why.js';
 import { clip, plural, printable, someOf } from '../system/text.js';
 import { table } from './table.js';
 import { coloursFor } from './terminal.js';
+import { widthOf, wrapped } from './wrap.js';
 
 const WIDTH = 80;
 const SHOWN_IN_FULL = 3;
@@ -27,12 +28,13 @@ function section(title: string, rows: readonly Row[]): string[] {
   if (rows.length === 0) return [];
   const aligned = table(
     rows.flatMap(([subject, first = '', ...more]) => [[`  ${subject}`, first], ...more.map((remark) => ['', remark])]),
+    Number.POSITIVE_INFINITY,
   );
   const stacked = rows.flatMap(([subject, ...remarks]) => [
     `  ${subject}`,
     ...remarks.map((remark) => `      ${remark}`),
   ]);
-  return [`${title}\n${aligned.split('\n').every(({ length }) => length <= WIDTH) ? aligned : stacked.join('\n')}`];
+  return [`${title}\n${aligned.split('\n').every((line) => widthOf(line) <= WIDTH) ? aligned : stacked.join('\n')}`];
 }
 
 /** `lead`, and as many of the names as fit on a line. */
@@ -83,7 +85,7 @@ function remarksOn({ matchedBy, source, exported, parameters }: Match): string[]
     source && `The file is a copy of ${source}`,
     matchedBy === 'folder' && purges && 'It purges, so it removes a file there that nothing else supplies.',
     exported && 'It is exported, for other machines to collect.',
-  ].flatMap((remark) => (remark ? [`  ${remark}`] : []));
+  ].flatMap((remark) => (remark ? [wrapped(remark, 2)] : []));
 }
 
 function matchText(match: Match): string {

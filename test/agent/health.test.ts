@@ -44,12 +44,12 @@ test('a password in a URL stays out of the name of a check', () => {
 });
 
 test('other users see neither the arguments nor the output of a check', () => {
-  const names = ['nginx', 'mysqladmin -psecret ping', 'TOKEN=secret bin/check'];
+  const names = ['nginx', 'mysqladmin -psecret ping', 'TOKEN=secret bin/check', '! test -e secret'];
   const { checks } = withoutDetails({
     ok: false,
     checks: names.map((name) => ({ name, ok: false, output: 'secret' })),
   });
-  expect(checks.map(({ name, output }) => name + output)).toEqual(['nginx', 'mysqladmin …', 'TOKEN …']);
+  expect(checks.map(({ name, output }) => name + output)).toEqual(['nginx', 'mysqladmin …', 'TOKEN …', '! test …']);
 });
 
 test('what the way back did not change again is left over, by property, unless it was only drift', () => {

@@ -25,6 +25,7 @@ describe('a file of facts', () => {
     ['PowerShell', Buffer.from(`\ufeff${cache.replaceAll('\n', '\r\n')}`, 'utf16le')],
     ['a warning above JSON', `\x1b[1;33mWarning: It is deprecated.\n   (location: x.rb:1)\x1b[0m\n${json}`],
     ['a warning above YAML', `[2026-01-02 03:04:05.1 ] WARN Facter - slow\nWarning: old\n${cache}`],
+    ['sudo', `sudo: unable to resolve host web1\n${yaml}`],
     ['ssh -t', `${json}\r\nConnection to web1 closed.\r\n`],
   ])('from %s is a node named after the file', (_, content) => {
     expect(read(content)).toEqual({
@@ -54,6 +55,32 @@ describe('a file of facts', () => {
     expect(node.facts).not.toHaveProperty('trusted');
   });
 
+  const about = { certname: 'db1', environment: 'staging' };
+  const stored = { ...facts, trusted: { certname: 'db1', extensions: { pp_role: 'db' } } };
+  const pairs = Object.entries(stored).map(([name, value]) => ({ name, value }));
+  const factset = { ...about, timestamp: 'now', facts: { data: pairs, href: '/pdb/query/v4/factsets/db1/facts' } };
+  const inventory = { ...about, timestamp: 'now', facts: stored, trusted: stored.trusted };
+  test.each([
+    ['/factsets/NAME', factset],
+    ['/factsets', [factset]],
+    ['/inventory', [inventory]],
+    ['/inventory, taken out of its list', inventory],
+    ['/nodes/NAME/facts', pairs.map((pair) => ({ ...about, ...pair }))],
+    ['export', { ...about, values: stored, producer_timestamp: 'now' }],
+  ])("from PuppetDB's %s keeps its own name and environment", (_, answer) => {
+    expect(read(JSON.stringify(answer))).toEqual({
+      ...about,
+      facts: { ...facts, clientcert: 'db1' },
+      trusted: { extensions: { pp_role: 'db' } },
+      classifier: null,
+    });
+  });
+
+  test('from Facter may have one that is called "values" or "error"', () => {
+    const odd = { ...facts, values: { a: 1 }, error: 'none' };
+    expect(read(JSON.stringify(odd)).facts).toMatchObject(odd);
+  });
+
   test.each([
     ['y', 'y'],
     ['Off', false],
@@ -81,9 +108,14 @@ describe('a file of facts', () => {
     ['os => {\n  family => "Debian"\n}\n', /Facter's plain output/],
     ['Warning: old\n{\n"a": 1,\n}', /line 4: this is not JSON/],
     ['a: 1\n---\na: 2\n', /line 2: .*a second document/],
+    ['sudo: a password is required\n', /holds no facts, only this:\nsudo: a password/],
+    ['os:\n  family:\u00a0Debian\n', /line 2: a no-break space/],
+    [JSON.stringify({ ...factset, certname: '' }), /certname is empty/],
     ['a: *missing', /has no anchor/],
     ['[{"name": "a"}]', /it is a list/],
     ['{}', /names no fact/],
+    [JSON.stringify([inventory, { ...inventory, certname: 'db2' }]), /holds the facts of 2 machines/],
+    ['{"error": "No information is known about factset db1"}', /holds the error "No information/],
     ['{"error": {"stage": "settings", "message": "Needs root."}}', /holds the error "Needs root\."/],
     ['classes: [a]\nparameters: {}', /a classifier's answer/],
     ['{"certname": "a", "facts": []}', /"facts" is not as/],

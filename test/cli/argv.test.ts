@@ -32,6 +32,7 @@ test('everything after -- is left alone', () => {
 
 test('a flag that is unknown or lacks its value is a usage error', () => {
   expect(() => read('--brnach x')).toThrow(expect.objectContaining({ exitCode: 64, hint: 'Did you mean "--branch"?' }));
+  expect(() => read('-tags x')).toThrow(expect.objectContaining({ hint: 'Did you mean "--tags"?' }));
   expect(() => read('--branch --noop')).toThrow('--branch needs a value');
 });
 

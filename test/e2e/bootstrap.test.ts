@@ -35,7 +35,7 @@ beforeEach(() => machine.sh(`${FIND} -delete; hostname node1.example.test`));
 test('one line leaves a machine configured, settled and scheduled, and the same line again changes nothing', async () => {
   await machine.write(FILE, '# Ask ops first.\ntimeout: 20m # slow disks\nfact:\n  rack: r1\n');
   await site.push('master', motd('master'));
-  // As when a package brings a fact: the second run has more to do.
+  // As when a package brings a fact: the second run has more to do, and only then is the machine healthy.
   await site.push(
     '1.10',
     motd(
@@ -43,12 +43,16 @@ test('one line leaves a machine configured, settled and scheduled, and the same 
       "if find_file('/srv/out/motd') { file { '/srv/out/second': content => '2' } }",
     ),
   );
-  const line = `bootstrap ${SITE} --branch 1.10 --fact role=web --interval 45m --if-changed --verbose --json`;
+  const health = "--health-check 'test -e /srv/out/second' --health-wait 0";
+  const line = `bootstrap ${SITE} --branch 1.10 --fact role=web --interval 45m --if-changed --verbose --json ${health}`;
+
+  // As a killed bootstrap leaves them.
+  await machine.sh(`touch ${FILE}.4000000.tmp ${TIMER[1]}.4000000.tmp`);
 
   const first = await machine.papply(line);
 
   expect(first.code).toBe(0);
-  expect(outcomes(first.json)).toEqual(['changed', 'changed', 'unchanged']);
+  expect(outcomes(first.json)).toEqual(['failed', 'changed', 'unchanged']);
   expect(first.json).toMatchObject({
     installed: [],
     error: null,
@@ -65,8 +69,10 @@ test('one line leaves a machine configured, settled and scheduled, and the same 
     fact: { rack: 'r1', role: 'web' },
     interval: '45m',
     'if-changed': true,
+    'health-check': ['test -e /srv/out/second'],
+    'health-wait': '0s',
   });
-  expect(await machine.sh(`stat -c '%U %a' ${FILE}`)).toBe('root 600');
+  expect(await machine.sh(`stat -c '%U %a' ${FILE}*`)).toBe('root 600');
   expect(await scheduleFiles()).toEqual(TIMER);
   expect(await verify('papply.service', 'papply.timer')).toBe('');
   expect(await machine.read(TIMER[1])).toMatch(/^OnBootSec=.*\nOnUnitActiveSec=45m\nRandomizedDelaySec=4m30s$/m);
@@ -95,6 +101,7 @@ test('after a failed first run the schedule is there, and cron heals the machine
   expect(code).toBe(1);
   expect(json).toMatchObject({ error: { stage: 'compile' }, schedule: { kind: 'cron' } });
   expect(outcomes(json)).toEqual(['failed']);
+  expect(json.runs[0].startedBy).toEqual({ trigger: 'bootstrap', user: 'root' });
   expect(await machine.read('/etc/cron.d/papply')).toMatch(/^\*\/30 \* \* \* \* root .* --splay/m);
 
   await site.push('master', motd('mended'));
@@ -188,11 +195,12 @@ test('it waits for the servers, but only within its bound, and stops at --max-ru
 
   expect(code).toBe(0);
   expect(output).toContain('Still changing after 2 runs');
-  expect(await machine.sh('papply history')).toMatch(/^RUN.*(\n.* changed .*){2}$/);
+  expect((await machine.papply('history --json')).json.map(({ outcome }) => outcome)).toEqual(['changed', 'changed']);
 });
 
-test('where there is no apt, dnf installs what is missing', async () => {
-  await site.push('master', motd('master'));
+test('where there is no apt, dnf installs what is missing, and r10k once a Puppetfile asks for it', async () => {
+  await site.push('master', { README: 'A module' }, { repo: 'lib' });
+  await site.push('master', { ...motd('master'), Puppetfile: "mod 'lib', git: 'gitlab:lib.git', branch: 'master'" });
   await machine.install('dnf', 'createrepo-c');
   await machine.write(
     '/srv/rpms/ssh.spec',
@@ -204,22 +212,32 @@ License: BSD
 AutoReqProv: no
 %define __os_install_post %{nil}
 %description
+%package -n rubygem-r10k
+Summary: And its r10k
+AutoReqProv: no
+%description -n rubygem-r10k
 %install
-install -D /usr/bin/ssh %{buildroot}/usr/bin/ssh
+install -Dt %{buildroot}/usr/bin /usr/bin/ssh /usr/bin/r10k
 %files
 /usr/bin/ssh
+%files -n rubygem-r10k
+/usr/bin/r10k
 `,
   );
   await machine.sh(`cd /srv/rpms; rpmbuild -bb --define '_rpmdir /srv/rpms' ssh.spec; createrepo_c .`);
   await machine.write('/etc/yum.repos.d/site.repo', '[site]\nname=site\nbaseurl=file:///srv/rpms\ngpgcheck=0\n');
 
-  await without('/usr/bin/apt-get /usr/bin/ssh', async () => {
+  await without('/usr/bin/apt-get /usr/bin/ssh /usr/bin/r10k', async () => {
     const noPuppet = await without('/usr/bin/puppet', () => machine.papply('bootstrap --no-run'));
     expect(noPuppet.code).toBe(1);
     expect(noPuppet.stderr).toMatch(/dnf has no package for Puppet.*Add a package repository/s);
 
     const { json } = await machine.papply('bootstrap --no-run --json');
-    expect(json).toMatchObject({ exitCode: 0, installed: ['openssh-clients'], fetched: { branch: 'master' } });
+    expect(json).toMatchObject({
+      exitCode: 0,
+      installed: ['openssh-clients', 'rubygem-r10k'],
+      fetched: { branch: 'master' },
+    });
   });
 });
 

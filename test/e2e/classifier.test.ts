@@ -98,6 +98,8 @@ test('a classifier that fails applies nothing, not even the fallback, and is quo
   expect((await machine.papply('fetch --enc http://autoserver/status/503')).stderr).toMatch(
     /answered 503[\s\S]*the server says no/,
   );
+  const page = await machine.papply("fetch --json --enc 'http://autoserver/status/404?body=%3Chtml%3E'");
+  expect(page.json.error.message).toMatch(/answered 404 Not Found\.$/);
 });
 
 test('a pin is a way out of a push that breaks the classifier or its branch', async () => {

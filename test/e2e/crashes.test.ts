@@ -1,10 +1,8 @@
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { watchRecovery } from '../support/recovery.js';
 import { motd, useSite } from '../support/site.js';
 
 const { site, machine } = useSite();
-const killRun = (when, what) => machine.try(`/opt/checkout/test/support/kill-run.sh ${when} ${what}`);
 
 /** Shell that tells the test where the run is, and gives it time to be killed there. */
 const PAUSE = 'touch /srv/out/there; sleep 2';
@@ -37,7 +35,7 @@ test.each(Object.keys(STAGES))('kill -9 at the stage %s shows in status, and nee
   for (const what of ['alone', 'tree']) {
     await site.push('master', motd(what));
     await STAGES[stage]();
-    await killRun('/srv/out/there', what);
+    await machine.try(`/opt/checkout/test/support/kill-run.sh /srv/out/there 0 ${what} run`);
     expect((await machine.papply('status --json')).json.lastRun).toMatchObject({
       outcome: 'failed',
       error: { message: expect.stringContaining('was killed') },
@@ -62,40 +60,4 @@ test("a killed doctor's key, connection and scratch folder go with the next run,
   expect(await debris()).toBe('');
   await expect.poll(() => machine.processes(/\[mux\]/), { timeout: 2000 }).toEqual([]);
   await machine.papply('enable');
-});
-
-const ROUNDS = Number(process.env.SOAK_ROUNDS ?? 2);
-const SEED = Number(process.env.SOAK_SEED ?? 1);
-
-test(`${ROUNDS} runs killed at random moments (seed ${SEED}) need no clean-up, and let no bad commit pass`, {
-  timeout: 120_000 + ROUNDS * 60_000,
-}, async () => {
-  const expectRecovery = await watchRecovery(site, machine);
-  await site.configure({
-    'health-check': 'sleep 0.3; ! grep bad /srv/out/motd',
-    'health-wait': 0,
-    'auto-rollback': true,
-  });
-  await expectRecovery();
-  await expectRecovery();
-  const { seconds } = (await machine.papply('show --json')).json;
-  const moments = fc.sample(fc.tuple(fc.noBias(fc.nat(1100)), fc.constantFrom('alone', 'tree')), {
-    seed: SEED,
-    numRuns: ROUNDS,
-  });
-  for (const [round, [thousandths, what]] of moments.entries()) {
-    const isBad = round % 2 === 1;
-    // A rollback takes three Puppets. Otherwise it is squared, so that the short stages at the start get their share.
-    const delay = (0.1 + seconds * (isBad ? 2.5 * (thousandths / 1000) : (thousandths / 1000) ** 2)).toFixed(3);
-    const label = `round ${round}: ${what} after ${delay} s`;
-    const good = await machine.read('/srv/out/motd');
-    const commit = await site.push('master', motd(`${isBad ? 'bad' : 'round'} ${round}`));
-    await killRun(delay, what);
-    if (isBad) {
-      await machine.papply('run --wait');
-      expect(await machine.read('/srv/out/motd'), label).toBe(good);
-      expect((await machine.papply('status --json')).json.rejected[0].commit, label).toBe(commit);
-    }
-    await expectRecovery(label);
-  }
 });

@@ -74,7 +74,8 @@ test('it is the only daemon, runs on SIGUSR1, and leaves a run to finish on SIGT
   await openGate(machine);
   expect((await machine.papply('show --wait --json')).json.outcome).toBe('changed');
   expect(await machine.read('/srv/out/motd')).toBe('after the daemon');
-  expect(await count('history')).toBe(3);
+  const runs = (await machine.papply('history --json')).json;
+  expect(runs.map(({ startedBy }) => startedBy.trigger)).toEqual(['signal', 'signal', 'schedule']);
 });
 
 test('SIGHUP reads the config again, and keeps the old one if the new is bad', async () => {

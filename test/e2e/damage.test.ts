@@ -71,11 +71,13 @@ test('a state directory that is deleted during a run is made again', async () =>
 test("a damaged git cache is rebuilt, and git's stale locks are cleared", async () => {
   await site.push('master', motd('first'));
   const damage = {
-    'stale locks': 'touch refs/heads/master.lock packed-refs.lock config.lock',
+    'stale locks': 'touch refs/heads/master.lock packed-refs.lock config.lock shallow.lock',
     'a pack cut short': 'truncate -s 40 objects/pack/*.pack',
     'no objects': 'rm -r objects/pack/*',
     'an empty ref': ': > refs/heads/master',
+    'a lost list of shallow commits': 'rm shallow',
     'an empty HEAD': ': > HEAD',
+    'an empty config': ': > config',
     'a config that is noise': 'echo "[[[" > config',
   };
   for (const [name, script] of Object.entries(damage)) {

@@ -7,7 +7,7 @@ beforeAll(async () => {
 });
 afterAll(() => machine.destroy());
 
-test('the demo applies two branches, blocks the cloud facts itself, and leaves nothing behind', async () => {
+test('the demo shows a diff, a change and a rollback, blocks the cloud facts itself, and leaves only its page', async () => {
   await machine.sh(`mkdir /srv/clone; cd /opt/checkout; cp -r bin scripts src examples *.json /srv/clone; ln -s $PWD/node_modules /srv/clone
     rm /etc/facter/facter.conf /etc/puppetlabs/facter/facter.conf`);
   await machine.write(
@@ -22,7 +22,15 @@ test('the demo applies two branches, blocks the cloud facts itself, and leaves n
 
   const { code, output } = await machine.try('cd /srv/clone && npm run demo');
   expect(code, output).toBe(0);
-  expect(output).toMatch(/branch main\nworkers = 4[\s\S]*\+workers = 16[\s\S]*branch canary\nworkers = 16/);
-  expect(output).toMatch(/ec2_metadata.*gce.*az_metadata/);
+  const [, first, diff, change, bad, page] = output.split(/^# (?=Apply|Raise|Commit|Now|Each)/m);
+  expect(first).toContain('branch main\nworkers = 4');
+  expect(diff).toMatch(/-workers = 4\s+\+workers = 16[\s\S]*the working copy/);
+  expect(change).toMatch(/\+workers = 16[\s\S]*branch canary\nworkers = 16/);
+  expect(bad).toMatch(/has no workers[\s\S]*"Save on workers" is rejected[\s\S]*branch canary\nworkers = 16/);
+  expect(first).toMatch(/ec2_metadata.*gce.*az_metadata/);
+
+  const [, folder] = /file:\/\/(\S+)\/fleet\.html/.exec(page);
+  expect(await machine.read(`${folder}/fleet.html`)).toContain('web1.example.com');
+  await machine.sh(`rm ${folder}/fleet.html; rmdir ${folder}`);
   expect(await written()).toBe(before);
 });

@@ -175,7 +175,8 @@ test("nothing of one node reaches another's catalog: all at once gives what one 
     'data/a.yaml': 'colour: red',
     'manifests/site.pp': `if $facts['role'] == 'a' { include leak }
       notify { 'seen': message => [leak::remember($facts['role']), old_facter(), lookup('colour', undef, undef, 'none'),
-        defined('stowaway'), defined(Class['leak']), $trusted['certname'], $settings::certname, fqdn_rand(1000000)] }`,
+        defined('stowaway'), defined(Class['leak']), $trusted['certname'], $settings::certname, fqdn_rand(1000000),
+        $facts['networking']['mtu'], $facts['networking']['fqdn']] }`,
     'modules/leak/manifests/init.pp': 'class leak { class inner { } notify { "inside": } }',
     'modules/leak/lib/puppet/functions/leak/remember.rb': `Puppet::Functions.create_function(:'leak::remember') do
       def remember(role) = [$leak_first ||= role, @first ||= role]
@@ -187,14 +188,16 @@ test("nothing of one node reaches another's catalog: all at once gives what one 
   const roles = ['a', 'b'];
   await edit(
     'two',
-    factsFiles(Object.fromEntries(roles.map((role) => [role, { role, fqdn: role, networking: { fqdn: role } }]))),
+    factsFiles(
+      Object.fromEntries(roles.map((role) => [role, { role, fqdn: role, networking: { fqdn: role, mtu: 1500 } }])),
+    ),
   );
 
-  const together = await diff('leaky', '--facts ~/two');
-  const message = [['b', 'b'], 'b', 'none', false, false, 'b', 'b', expect.any(Number)];
+  const together = await diff('leaky', '--facts ~/two --fact networking.mtu=9000');
+  const message = [['b', 'b'], 'b', 'none', false, false, 'b', 'b', expect.any(Number), 9000, 'b'];
   expect(together.nodes.b.added, together.output).toMatchObject([{ changes: [{ parameter: 'message', to: message }] }]);
   // The first node has a fresh process anyway.
-  expect((await diff('leaky', '--facts ~/two/b.json')).nodes.b).toEqual(together.nodes.b);
+  expect((await diff('leaky', '--facts ~/two/b.json --fact networking.mtu=9000')).nodes.b).toEqual(together.nodes.b);
 });
 
 // Its package is downloaded only for this machine's own system.

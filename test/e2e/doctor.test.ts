@@ -162,7 +162,17 @@ test('it tells a wrong branch, a missing eyaml key and a changed host key apart'
   await site.startHttps(8081);
   await machine.write('/srv/site/www/pdb/meta/v1/version', '{ "version" : "7.12.1" }');
   const tls = '--ca-file /srv/site/ca.pem --client-cert /srv/site/ca.pem --client-key /srv/site/ca.key';
-  const typo = await doctor(`--branch mastr --puppetdb https://autoserver:8081 ${tls}`);
+  await machine.write('/etc/cron.d/own', CRON_JOB);
+  const env = { GIT_SSH_COMMAND: 'ssh -4', http_proxy: 'autoserver:80' };
+  const typo = await doctor(`--branch mastr --window 02:00-02:20 --puppetdb https://autoserver:8081 ${tls}`, { env });
+  expect(typo.about('schedule')).toEqual(
+    like(
+      /^ok/,
+      /^warning: Runs are 30m apart, but no window is open for more than 20m/,
+      /^warning: Scheduled runs will not have this shell's GIT_SSH_COMMAND/,
+      /^warning: This shell has a proxy.* set http-proxy in/,
+    ),
+  );
   expect(typo.about('remote')).toEqual(like(/^ok/));
   expect(typo.about('branch')).toEqual(like(/^failed: .*no branch "mastr". Did you mean "master"/));
   expect(typo.about('reports').at(-1)).toMatch(/^ok: PuppetDB 7.12.1/);

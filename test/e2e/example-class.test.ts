@@ -11,10 +11,10 @@ test('the example class keeps the package, the schedule and a config that papply
   await machine.sh('node /opt/checkout/scripts/package.mjs --fast --formats deb --out /srv/site/www/papply');
   const [sha256, name] = (await machine.read('/srv/site/www/papply/SHA256SUMS')).trim().split(/ +/);
   const { repo, ...settings } = CONFIG;
-  const declare = (parameters) => {
+  const declare = (parameters, more = '') => {
     const data = { repo, settings, source: { url: `http://autoserver/papply/${name}`, sha256 }, ...parameters };
     const files = {
-      'manifests/site.pp': 'include papply',
+      'manifests/site.pp': `include papply\n${more}`,
       'hiera.yaml': 'version: 5\nhierarchy: [{ name: common, path: common.yaml }]',
       'data/common.yaml': JSON.stringify(Object.fromEntries(Object.entries(data).map(([k, v]) => [`papply::${k}`, v]))),
     };
@@ -27,9 +27,15 @@ test('the example class keeps the package, the schedule and a config that papply
     for (const path of paths) expect(snippet).toContain((await machine.read(path)).trim());
   };
 
-  await declare({ minutes: 15, settings: { ...settings, fact: { release: '1.10' } } });
-  const first = await machine.papply('run --json');
-  expect(first.json, first.output).toMatchObject({ outcome: 'changed', exitCode: 0 });
+  const check = "papply::health_check { 'shop': command => 'test -d /srv' }";
+  await declare({ minutes: 15, settings: { ...settings, fact: { release: '1.10' } } }, check);
+  const first = await machine.papply('bootstrap --max-runs 1 --json');
+  expect(await machine.read(TIMER[1])).toContain('OnUnitActiveSec=15m');
+  expect(first.json.runs[0], first.output).toMatchObject({
+    outcome: 'changed',
+    exitCode: 0,
+    health: { checks: [{ name: 'shop', ok: true }] },
+  });
   await machine.sh('rm /usr/local/bin/papply');
   const config = await machine.read('/etc/papply/config.yaml');
   expect(parse(config)).toEqual({ ...CONFIG, interval: '15m', fact: { release: '1.10' } });
@@ -51,5 +57,5 @@ test('the example class keeps the package, the schedule and a config that papply
   const mended = await machine.papply('run');
   expect(mended.code, mended.output).toBe(0);
   await expectAsPapplyWritesThem('cron', ['/etc/cron.d/papply']);
-  expect(await machine.sh(`find ${UNITS} -name 'papply*'`)).toBe('');
+  expect(await machine.sh(`find ${UNITS} /etc/papply -name 'papply?*' -o -name shop`)).toBe('');
 });

@@ -29,13 +29,18 @@ test("when nothing is applied, the summary and report say so in the agent's shap
   };
 
   const commit = await site.push('master', { ...BROKEN, ...PROCESSOR });
-  expect(await run('--no-fallback')).toMatchObject({
-    exitCode: 1,
-    commit: null,
-    wantedCommit: commit,
-    error: { stage: 'compile' },
-  });
+  const broken = await machine.papply('run --json --no-fallback');
+  expect(broken.json).toMatchObject({ exitCode: 1, commit: null, wantedCommit: commit, error: { stage: 'compile' } });
+  const told = `does not compile: Could not find class ::no_such_class for node1.example.test (file: manifests/site.pp, line: 1, column: 1)
+  1 | include no_such_class
+Mend the name, or add its module to the Puppetfile or the modulepath, and push again.`;
+  expect(broken.stderr.match(/^Error: [\s\S]*/m)[0]).toBe(
+    `Error: Commit ${commit.slice(0, 7)} ${told}\nNothing was applied.\n`,
+  );
+  expect((await machine.papply('show')).stdout.match(/Could not find class/g)).toHaveLength(1);
+  expect((await machine.papply('status --check')).stdout).toContain(`compile; ${commit.slice(0, 7)} not applied |`);
   await expectRed('no_such_class');
+  expect(await machine.read(REPORT)).not.toContain('include no_such_class');
 
   await site.stopGit();
   expect(await run('--no-fallback')).toMatchObject({ exitCode: 1, fallback: false, error: { stage: 'fetch' } });
@@ -49,7 +54,10 @@ test("when nothing is applied, the summary and report say so in the agent's shap
 });
 
 test('with git down, the key server down or a commit that does not compile, the last release corrects drift', async () => {
-  await machine.write('/etc/puppet/puppet.conf', '[main]\npostrun_command = /bin/echo ran >> /srv/out/postrun\n');
+  await machine.write(
+    '/etc/puppet/puppet.conf',
+    `[main]\npostrun_command = "/bin/echo $confdir >> '/srv/out/postrun'"\n`,
+  );
   const good = await site.push('master', motd('good'));
   await run();
   const faults = [
@@ -60,7 +68,9 @@ test('with git down, the key server down or a commit that does not compile, the 
   for (const [stage, reason, check, cause] of faults) {
     await cause();
     await drift();
-    expect(await run()).toMatchObject({
+    const { json, stderr } = await machine.papply('run --json');
+    expect(stderr.match(/^Error: /gm), stderr).toHaveLength(1);
+    expect(json).toMatchObject({
       outcome: 'failed',
       exitCode: 1,
       fallback: true,
@@ -73,23 +83,37 @@ test('with git down, the key server down or a commit that does not compile, the 
     expect((await machine.read(REPORT)).replace(/\s+/g, ' ')).toMatch(new RegExp(`level: :?err message: .*${reason}`));
     expect((await machine.papply('status --check')).code).toBe(check);
   }
-  expect(await machine.read('/srv/out/postrun')).toBe('ran\n'.repeat(4));
+  expect(await machine.read('/srv/out/postrun')).toBe('/etc/puppet\n'.repeat(4));
   const [latest, before] = (await machine.papply('history --json')).json;
   expect(latest.outageSince).toBe(before.startedAt);
 });
 
-test('a dependency cycle counts as code that does not compile', async () => {
+test('a dependency cycle counts as code that does not compile, and a broken Ruby does not', async () => {
   await site.push('master', motd('good'));
   await run();
   await site.push(
     'master',
     motd('bad', "notify { 'a': require => Notify['b'] } notify { 'b': require => Notify['a'] }"),
   );
-  expect(await run()).toMatchObject({
+  const { json, stderr } = await machine.papply('run --json');
+  expect(json).toMatchObject({
     exitCode: 1,
     fallback: true,
-    error: { stage: 'compile', message: expect.stringContaining('cycle') },
+    error: {
+      stage: 'compile',
+      message: expect.stringMatching(/cycle:\n\(Notify\[a\] => Notify\[b\] => Notify\[a\]\)$/),
+    },
   });
+  expect(stderr.match(/^Error: /gm), stderr).toHaveLength(1);
+
+  // With a broken Ruby, no commit is to blame.
+  const library = await machine.sh('gem which concurrent');
+  const { output } = await machine.try(`mv ${library} /srv/library; papply run; mv /srv/library ${library}`);
+  expect(output).toContain('The fallback cannot be applied either, for the same reason.');
+  expect(output).toMatch(
+    /^Error: Puppet's Ruby ended .*: cannot load such file -- concurrent.*\nCheck that "puppet help/m,
+  );
+  expect(output).not.toMatch(/does not compile|push again/);
 });
 
 test('corrective changes are told from intentional ones, except with --stock', async () => {

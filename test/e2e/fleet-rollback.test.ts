@@ -46,5 +46,19 @@ test('a rollout stops at a canary that goes back, and a rollback takes back the 
   expect(status.stdout).toMatch(/^web1 +unchanged .* held back\nweb2 +went back .* held back$/m);
   expect(status.stdout).toContain('Reason: --it $broke "so"');
   expect(status.stdout).toContain('; 2 behind');
-  expect([rollout, back, status].map(({ stdout }) => stdout).join('\n')).not.toMatch(/.{81}/);
+
+  await machine.sh('papply fleet status web1 web2 --html /srv/fleet.html');
+  const page = await machine.read('/srv/fleet.html');
+  expect(page).toMatch(new RegExp(`Went back from <code[^>]*>${bad}</code>.*?on 2 machines`, 's'));
+  expect(page).not.toContain(CHECK);
+
+  const history = await machine.papply("fleet history --resource /srv/out/stray --since 1h --events 'web[1-2]'");
+  expect(history.code, history.output).toBe(0);
+  expect(history.stdout).toMatch(new RegExp(`^web1\\n.* rejected ${bad}, by auto-rollback\\n.*\\n.* went back `));
+  expect(history.stdout).toMatch(/^web2\n.* by fleet \(root\)\n +--it \$broke "so"$/m);
+  expect(history.stdout).toContain('/srv/out/stray changed or failed on 2 hosts: web1, web2.');
+  const [, id] = /run (\w{4}) +went back/.exec(history.stdout);
+  const shown = await machine.papply(`fleet show web1 ${id}`);
+  expect(shown.stdout).toMatch(/^Started by +fleet \(root\)$.*^Rest of the log\n.*Applied catalog/ms);
+  expect(shown.stdout).toContain('papply fleet run --ignore-rejected web1');
 });

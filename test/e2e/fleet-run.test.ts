@@ -35,7 +35,7 @@ test("the wrapper's command line gives every host one commit, although someone p
       host,
       outcome: 'changed',
       error: null,
-      run: { commit, environment: 'production', exitCode: 0 },
+      run: { commit, environment: 'production', exitCode: 0, startedBy: { trigger: 'fleet', user: 'root' } },
     })),
   );
   expect(json.hosts[0].run).not.toHaveProperty('log');
@@ -84,7 +84,9 @@ test('a disabled or pinned host is left alone until the fleet frees it', async (
   const commit = await site.push('master', motd('master', "file { '/srv/out/tagged': content => '', tag => 'x' }"));
 
   expect((await machine.papply(`fleet disable --reason='--why $HOME; "so"' --for 2h web1`)).code).toBe(0);
-  expect((await machine.papply('fleet pin canary --for 1h web2')).stdout).toMatch(/^web2 +changed +pinned to canary$/m);
+  expect((await machine.papply('fleet pin canary --for 1h web2')).stdout).toMatch(
+    /^web2 +changed +pinned to canary until .* UTC$/m,
+  );
   const typo = await machine.papply('fleet pin canry --json web2');
   expect([typo.code, typo.json.hosts[0].error.hint]).toEqual([1, 'Did you mean "canary"?']);
 
@@ -98,7 +100,7 @@ test('a disabled or pinned host is left alone until the fleet frees it', async (
   expect(status.stdout).toMatch(/web1\n {2}Disabled: --why.*\n\nweb2\n {2}Pinned: canary/);
 
   const brief = await machine.papply('fleet disable --reason freeze --for 1m web1');
-  expect(brief.stdout).toMatch(/^web1 +unchanged +disabled\n\nweb1\n {2}Kept the earlier disable: --why/m);
+  expect(brief.stdout).toMatch(/^web1 +unchanged +disabled until .*\n\nweb1\n {2}Kept the earlier disable: --why/m);
   const over = await machine.papply('fleet pin master --for 1m web2');
   expect(over.stdout).toContain('When this pin ends, it goes back to the earlier pin: canary (by root');
 
@@ -184,7 +186,7 @@ test('Ctrl-C starts no more hosts and names those still running, and the next ro
   await first.kill('INT');
   const stopped = await first.ended();
   expect([stopped.code, outcomes(stopped)]).toEqual([130, { web1: 'running', web2: 'not-started' }]);
-  expect(stopped.output).toContain('web1: running: It is still running');
+  expect(stopped.json.hosts[0].error.message).toContain('It is still running');
 
   const impatient = await machine.papply('fleet run --json --wait 1 web1');
   expect([impatient.code, outcomes(impatient)]).toEqual([1, { web1: 'busy' }]);

@@ -14,12 +14,13 @@ async function throughProxy(port, fault) {
 }
 
 test('only the wanted branch is fetched, over one connection, and then only what is new', async () => {
-  await site.push('other', motd('other'));
+  await site.push('other', motd('other'), { before: NOISE });
   await site.push('master', motd('one'), { before: NOISE });
   const connections = await throughProxy(2201, 'drop 0 0');
   await fetch();
   expect(await connections()).toBe(1);
   expect(await inCache('for-each-ref "--format=%(refname)"')).toBe('refs/heads/master');
+  expect(await inCache('rev-list --count master')).toBe('1');
 
   const commit = await site.git(
     'echo > new; git add new; git commit -qm New; git push -q origin HEAD:master; git rev-parse HEAD',
@@ -98,8 +99,8 @@ test('--ref takes a tag, or a full or short commit, and chooses only the commit'
 
   for (const [ref, commit] of [
     ['v1', tagged],
-    [older.slice(0, 7), older],
     [aside, aside],
+    [older.slice(0, 7), older],
     [further.slice(0, 8), further],
   ]) {
     expect(await fetch(`--ref ${ref}`), ref).toMatchObject({ commit, branch: 'master', environment: 'master' });
@@ -109,6 +110,15 @@ test('--ref takes a tag, or a full or short commit, and chooses only the commit'
   expect((await fetch('--ref v2')).error.hint).toBe('Did you mean "v1"?');
   expect((await fetch('--ref aside')).error.hint).toContain('use --branch');
   expect((await fetch('--ref abcdef1')).error.message).toContain('has no tag or commit');
+});
+
+test('a server that cannot do shallow fetches gives its whole history', async () => {
+  const older = await site.push('master', motd('one'));
+  const commit = await site.push('master', motd('two'));
+  await site.git('git clone -q --bare . /srv/site/www/dumb.git; git -C /srv/site/www/dumb.git update-server-info');
+  await site.configure({ repo: 'http://autoserver/dumb.git' });
+  expect((await fetch()).commit).toBe(commit);
+  expect(await inCache('rev-list master')).toBe(`${commit}\n${older}`);
 });
 
 test('a release keeps run bits and symlinks, and edits made in it by hand are not applied', async () => {

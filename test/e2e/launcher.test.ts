@@ -1,26 +1,30 @@
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
-import { motd, REPORT, STATE, useSite } from '../support/site.js';
+import { FACT_SPY, observe } from '../support/observe.js';
+import { motd, STATE, useSite } from '../support/site.js';
 
 const { site, machine } = useSite({ allFacts: true });
 const BYTECODE = `${STATE}/cache/bytecode`;
-
-/** Facts that differ from one moment to the next. */
-const RESTLESS = /uptime|load_averages|^memory|^swap|^mountpoints$|^processors$|^_timestamp$/;
 
 const SPY = {
   'manifests/site.pp': `spied { 'loaded by the autoloader': }
     file { '/srv/out/motd': content => spy() }
     exec { 'environment': command => '/bin/sh -c "(env | sort; umask; ls /proc/self/fd) > /srv/out/env"' }
     package { 'git': ensure => installed }
-    warning('A warning')`,
+    ['one', 'two'].each |$word| { warning(inline_template('A warning, <%= @word %>')) }`,
   'modules/spy/lib/puppet/type/spied.rb':
     '$type_loads = $type_loads.to_i + 1\nPuppet::Type.newtype(:spied) { newparam(:name) }',
   'modules/spy/lib/puppet/functions/spy.rb': `Puppet::Functions.create_function(:spy) do
     def spy
       require_relative '../type/spied'
       require 'puppet/provider/package/dpkg'
-      "#{$type_loads} load, #{Puppet::Type.type(:package).providers.size} providers, #{reuse_an_inode}"
+      "#{$type_loads} load, #{Puppet::Type.type(:package).providers.size} providers, #{TOPLEVEL_BINDING.local_variable_defined?(:cache)}, #{add_an_attribute}, #{reuse_an_inode}"
+    end
+
+    def add_an_attribute
+      type = Puppet::Type.type(:spied)
+      before = type.allattrs
+      type.newparam(:late)
+      type.allattrs - before
     end
 
     def reuse_an_inode
@@ -33,46 +37,47 @@ const SPY = {
       $new_file
     end
   end`,
-  'modules/spy/lib/puppet/reports/spy.rb': `Puppet::Reports.register_report(:spy) do
-    def process
-      File.write('/srv/out/facts', Puppet::Node::Facts.indirection.find(Puppet[:certname]).values.to_json)
-    end
-  end`,
+  ...FACT_SPY,
 };
-
-async function observe(args) {
-  await machine.sh('rm -rf /srv/out/* /var/cache/puppet/state');
-  const { code, output } = await machine.papply(`run ${args} -- --reports spy --graph --graphdir /srv/out/graphs`);
-  expect(code, output).toBe(0);
-  const facts = Object.entries(JSON.parse(await machine.read('/srv/out/facts')));
-  const varying = /time$|^corrective_change$|uuid$|^metrics$/;
-  const report = JSON.stringify(
-    parse((await machine.read(REPORT)).replace(/ !ruby\S+/g, '')),
-    (key, value) => (varying.test(key) ? undefined : value),
-    1,
-  );
-  return {
-    factNames: facts.map(([name]) => name).sort(),
-    facts: Object.fromEntries(facts.filter(([name]) => !RESTLESS.test(name))),
-    catalog: await machine.sh('cat /srv/out/graphs/{resources,expanded_relationships}.dot /srv/out/motd'),
-    report: report.replace(/in [\d.]+ seconds/g, ''),
-    complaints: output.match(/^.*warning.*$/gim),
-    environment: await machine.read('/srv/out/env'),
-  };
-}
 
 test("the facts, the catalog, the report and the commands' environment are those of --stock", async () => {
   await site.push('master', SPY);
   await machine.sh(`rm -rf ${BYTECODE}`);
-  const stock = await observe('--stock');
-  expect(stock.catalog).toMatch(/1 load, .* new file loaded/);
+  const stock = await observe(machine, '--stock');
+  expect(stock.catalog).toMatch(/1 load, .* \[:late\], new file loaded/);
   expect(stock.facts.augeas.version).toMatch(/^\d/);
   expect(await machine.sh(`ls ${BYTECODE} 2>/dev/null || true`)).toBe('');
 
-  expect(await observe('')).toEqual(stock);
+  expect(await observe(machine, '')).toEqual(stock);
   expect(Number(await machine.sh(`ls ${BYTECODE}/* | wc -l`))).toBeGreaterThan(500);
   expect(await machine.sh(`ls ${BYTECODE}/*`)).not.toMatch(/papply|spy|spied/);
-  expect(await observe('')).toEqual(stock);
+  expect(await observe(machine, '')).toEqual(stock);
+});
+
+test('the tweaks that read what Puppet does are made, and step aside when it does something else', async () => {
+  const methods = `[Puppet::Resource::Catalog.instance_method(:resources), Puppet::Type.method(:type),
+    Puppet::Transaction::Report.indirection.method(:save), Facter::FactLoader.instance_method(:construct_reject_lists),
+    Puppet::Type.method(:allattrs), Puppet::Util.method(:create_erb), Facter::QueryParser.method(:found_fact?),
+    Facter::Resolvers::Linux::Networking.method(:retrieve_network_info), Facter::Resolvers::SELinux.method(:retrieve_facts)]`;
+  await site.push(
+    'master',
+    motd(`\${inline_template('<%= ${methods}.count { |each| each.source_location[0][/launcher/] } %>')}`),
+  );
+  await machine.sh('papply run');
+  expect(await machine.read('/srv/out/motd')).toBe('9');
+
+  // Each of these means what it did, but reads otherwise.
+  await machine.sh(`edit() { sed -i "$2" "$(gem which $1)"; }
+    edit puppet/resource/catalog 's/@resources.collect do/@resources.each.map do/'
+    edit puppet/metatype/manager 's/@types.include? name/@types.key? name/'
+    edit puppet/configurer 's/ignore_terminus: true/:ignore_terminus => true/'
+    edit facter/framework/core/fact_loaders/fact_loader 's/#{blocked}/#{blocked.to_s}/'
+    edit puppet/type 's/(parameters & .:provider.)/(parameters \\& %i[provider])/'
+    edit puppet/util 's/ERB.new(content, trim/::ERB.new(content, trim/'
+    edit facter/framework/parsers/query_parser 's/fact_name.match(/fact_name.match?(/'
+    for name in linux/networking selinux; do edit facter/resolvers/$name 's/fact_name/name/g'; done
+    papply run`);
+  expect(await machine.read('/srv/out/motd')).toBe('0');
 });
 
 test('a cache that is damaged, outdated or cannot be written is ignored', async () => {
@@ -82,6 +87,8 @@ test('a cache that is damaged, outdated or cannot be written is ignored', async 
     expect((await machine.papply('run')).code).toBe(0);
     return machine.read('/srv/out/motd');
   };
+  expect(await applied()).toBe('false');
+  await machine.try(`rm ${BYTECODE}/*/*mofile*; RUBYOPT=--enable=frozen-string-literal papply run`);
   expect(await applied()).toBe('false');
   const before = await machine.sh(`ls ${BYTECODE}`);
 
@@ -93,6 +100,10 @@ test('a cache that is damaged, outdated or cannot be written is ignored', async 
   await machine.sh(`umount ${BYTECODE}; touch /usr/bin/puppet`);
   expect(await applied()).toBe('true');
   expect((await machine.sh(`ls ${BYTECODE}`)).split('\n')).toEqual([expect.not.stringContaining(before)]);
+
+  await machine.sh(`mount -t tmpfs -o size=3m,mode=700 none ${BYTECODE}`);
+  expect(await applied()).toBe('true');
+  expect(await machine.sh(`ls ${BYTECODE}; umount ${BYTECODE}`)).toBe('');
 });
 
 test("Puppet's paths are asked for once, and again when puppet.conf changes", async () => {

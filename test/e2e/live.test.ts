@@ -1,7 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { closeGate, openGate, reachGate } from '../support/gate.js';
+import { NEEDRESTART } from '../../src/provision/schedule/systemd.js';
+import { parseDuration } from '../../src/system/duration.js';
+import { FIRST_DEB, needFirstRelease } from '../support/first-release.js';
+import { closeGate, gated, openGate, reachGate } from '../support/gate.js';
 import { REPO, useLiveMachine } from '../support/live.js';
 import { until } from '../support/machine.js';
 
@@ -69,6 +72,12 @@ test.each(['systemd', 'daemon', 'cron'])(
     await delay(4000);
     expect((await machine.papply('status --json')).json.running).toBeNull();
     expect(outcomes(await machine.runs(1))).toEqual(['pending']);
+    const { stdout } = await machine.papply('status');
+    const [promised, shown] = [
+      /scheduled run is in (\w+)/.exec(said),
+      /^Schedule +.+, every \w+; next run in (\w+)$/m.exec(stdout),
+    ];
+    expect(Math.abs(parseDuration(shown?.[1]) - parseDuration(promised[1])), stdout).toBeLessThanOrEqual(3600);
 
     await machine.reboot();
     await reachGate(machine);
@@ -96,6 +105,7 @@ test('after --no-run, the timer and then the daemon each wait one interval, and 
     const count = (await machine.runs(0)).length;
     const [first] = (await machine.runs(count + 2)).slice(count);
     expect(Date.parse(first.startedAt) / 1000).toBeGreaterThanOrEqual(due - 1);
+    expect(first.startedBy).toEqual({ trigger: 'schedule', user: null });
   }
   expect(await machine.sh("find /etc/systemd -name 'papply*' -type f")).toBe(
     '/etc/systemd/system/papply-daemon.service',
@@ -109,7 +119,7 @@ test('bootstrap starts a cron that is off, which fires on the minute, and at boo
   // As Red Hat's package leaves it: never started since the boot.
   await machine.sh(`apt-get update; apt-get install -y cron; systemctl disable --now cron; rm /run/crond.reboot`);
   expect(await bootstrap('--no-run --schedule cron --interval 1m --no-splay')).toContain('Started cron.service');
-  expect(outcomes(await machine.runs(1))).toEqual(['changed']);
+  expect(await machine.runs(1)).toMatchObject([{ outcome: 'changed', startedBy: { trigger: 'schedule' } }]);
 
   await bootstrap(`--no-run ${RARELY}`);
   await machine.sh('touch /srv/out/offline; rm /srv/out/motd');
@@ -120,16 +130,85 @@ test('bootstrap starts a cron that is off, which fires on the minute, and at boo
   expect((await machine.runs(2)).at(-1)).toMatchObject({ outcome: 'changed', fallback: false });
 });
 
-test("1.0.0's timer outlives an upgrade, and dpkg outlives needrestart and systemctl stop; a killed dpkg gets advice", async () => {
+/** Sets the machine up with the real 1.0.0, in place of this version. */
+async function bootstrapWithFirstRelease(flags) {
+  await machine.write('/srv/first.deb', readFileSync(FIRST_DEB));
+  await machine.sh('dpkg --purge papply; dpkg -i /srv/first.deb; papply --version | grep papply/1.0.0');
+  await bootstrap(`--no-run ${RARELY} ${flags}`);
+}
+
+const motdOf = (text) => MOTD.replace('applied', text);
+
+test("a machine of 1.0.0's is upgraded during a run, and keeps its history, pin, fallback and timer", async (context) => {
+  needFirstRelease(context);
+  const scheduledRun = async () => {
+    await machine.try('systemctl start papply.service');
+    return (await machine.runs(0)).at(-1);
+  };
+  const one = await machine.push(motdOf('one'));
+  // 1.0.0's timer fires as soon as it is started.
+  await bootstrapWithFirstRelease('');
+  await machine.runs(1);
+  await unitIsIdle();
+  const two = await machine.push(gated('two')['manifests/site.pp']);
+  await machine.sh(`papply pin ${two} --for 1d`);
+  await machine.push(motdOf('three'));
+  const kept = 'cat /etc/papply/* /etc/systemd/system/papply.*; systemctl show -p ActiveEnterTimestamp papply.timer';
+  const before = { files: await machine.sh(kept), runs: await machine.runs(1) };
+  const { pin } = (await machine.papply('status --json')).json;
+
+  await machine.sh('systemctl start --no-block papply.service');
+  await reachGate(machine);
+  await machine.sh('dpkg -i /srv/packages/*.deb; ! papply --version | grep papply/1.0.0');
+  expect((await machine.papply('status --json')).json).toMatchObject({ pin, running: { command: 'run' } });
+  await openGate(machine);
+  await unitIsIdle();
+
+  expect(await machine.runs(2)).toMatchObject([...before.runs, { outcome: 'changed', exitCode: 0, commit: two }]);
+  expect(await machine.sh(kept)).toBe(before.files);
+  await machine.sh('systemctl is-enabled papply.timer; systemctl is-active papply.timer');
+  expect(await machine.read(NEEDRESTART.path)).toBe(NEEDRESTART.content);
+  expect((await machine.papply('doctor')).stdout).toMatch(
+    /from the pin.\nwarning +branch +This machine is pinned.*\n1 warning/s,
+  );
+
+  await machine.sh('papply unpin; systemctl stop git.service; rm /srv/out/motd');
+  expect(await scheduledRun()).toMatchObject({ fallback: true, commit: two, startedBy: { trigger: 'schedule' } });
+  expect(await machine.read('/srv/out/motd')).toBe('two');
+
+  const { json, output } = await machine.papply('rollback --json --health-check "grep one /srv/out/motd"');
+  expect(json, output).toMatchObject({ exitCode: 0, rolledBack: { from: two, to: one }, health: { ok: true } });
+  await machine.sh(`systemctl start git.service; git -C /srv/git/puppet reset --hard ${two}`);
+  expect((await machine.papply('doctor')).stdout).toMatch(/^warning +branch +master at \w+ is held back/m);
+});
+
+test("1.0.0's daemon installs the new package with a setting that only that knows, and its next run has it", async (context) => {
+  needFirstRelease(context);
+  await machine.push(`exec { 'dpkg -i /srv/packages/*.deb && echo "health-check: cat /srv/out/motd" >>/etc/papply/config.yaml':
+    provider => shell, creates => '/srv/out/motd' } -> ${MOTD}`);
+  await bootstrapWithFirstRelease('--schedule daemon');
+
+  expect(await machine.runs(2)).toMatchObject([
+    { outcome: 'changed', exitCode: 0, health: null },
+    { outcome: 'unchanged', health: { ok: true } },
+  ]);
+  const daemon = async () =>
+    (await machine.papply('doctor --json')).json.findings.filter(({ check }) => check === 'schedule');
+  expect(await daemon()).toMatchObject([{ result: 'ok' }]);
+  // A tarball's upgrade restarts nothing.
+  await machine.sh('touch /usr/lib/papply/bin/run.js');
+  expect(await daemon()).toMatchObject([{ result: 'ok' }, { commands: ['systemctl restart papply-daemon.service'] }]);
+});
+
+test('dpkg outlives needrestart and systemctl stop, and a killed dpkg gets advice', async () => {
   await machine.push(MOTD);
   await bootstrap(`--no-run ${RARELY}`);
-  const exemption = await machine.read('/etc/needrestart/conf.d/papply.conf');
-  // What 1.0.0 wrote.
-  await machine.sh(`sed -i '/resource in hand/d; /^TimeoutStopSec/d' /etc/systemd/system/papply.service
-    rm /etc/needrestart/conf.d/papply.conf; systemctl daemon-reload`);
+  await machine.sh(`rm ${NEEDRESTART.path}`);
   expect((await machine.papply('doctor')).stdout).toContain('needrestart may restart a run');
-  await machine.sh('dpkg -i /srv/packages/*.deb; systemctl is-enabled papply.timer; systemctl is-active papply.timer');
-  expect(await machine.read('/etc/needrestart/conf.d/papply.conf')).toBe(exemption);
+  // As a bootstrap leaves the timer if it is killed during its runs.
+  await machine.sh("sed -i 's/7d/6d/' /etc/systemd/system/papply.timer");
+  await bootstrap('--no-run --interval 6d');
+  expect(await machine.sh('systemctl show -p Description papply.timer')).toContain('every 6d');
   const startRun = () => machine.sh('systemctl start --no-block papply.service');
 
   const upgrade = 'for lib in /usr/lib/*/libstdc++.so.6.*; do cp $lib /usr/lib/new; mv /usr/lib/new $lib; done';

@@ -52,7 +52,12 @@ test('the command lines of "mco puppet runonce" work', async () => {
   const preview = await machine.papply(
     `${RUNONCE} --no-splay --noop --tags file --skip_tags slow --environment feature_x --ignoreschedules --no-use_cached_catalog`,
   );
-  expect(preview.json.outcome).toBe('pending');
+  expect(preview.json).toMatchObject({
+    outcome: 'pending',
+    tags: ['file'],
+    skipTags: ['slow'],
+    startedBy: { trigger: 'mcollective', user: null },
+  });
   expect(preview.stderr).toContain('+two');
 
   await site.stopGit();

@@ -153,11 +153,13 @@ test("a new file's content is shown by the rules of a diff", async () => {
     'File[/srv/latin]': '(binary)',
     'File[/srv/huge]': expect.stringMatching(/^\+aéé\n[\s\S]{100000,200000}…$/),
   });
+  expect(json.changes.filter(({ from }) => from !== 'absent')).toEqual([]);
   expect(output).not.toContain('s3cret');
 });
 
-test('a plan waits for a run in progress, and takes the branch that it is asked for', async () => {
-  await site.push('canary', motd('canary'));
+test('a plan waits for a run in progress, takes the branch that it is asked for, and says how to keep $environment', async () => {
+  const failsIfMerged = "if $environment == 'master' { file { '/srv/out/x': source => 'puppet:///modules/no/x' } }";
+  await site.push('canary', motd('${environment}', failsIfMerged));
   await site.push('master', gated());
   await machine.papply('pin master');
   const run = await machine.start('papply run');
@@ -166,5 +168,12 @@ test('a plan waits for a run in progress, and takes the branch that it is asked 
   await until(async () => (await plan.output()).includes('Waiting for'));
   await openGate(machine);
   await run.ended();
-  expect(await plan.ended()).toMatchObject({ code: 0, output: expect.stringMatching(/-finished[\s\S]*\+canary/) });
+  const { code, output } = await plan.ended();
+  expect([code, output]).toEqual([0, expect.stringMatching(/-finished[\s\S]*\+canary/)]);
+
+  const [, cure] = /Whatever uses \$environment .*\n.*add: (--environment master)\n$/.exec(output);
+  const merged = await machine.papply(`plan --branch canary ${cure}`);
+  expect(merged.stdout).toContain('+master');
+  expect(merged.output).not.toContain('$environment');
+  expect(merged.output.match(/Could not retrieve information/g), merged.output).toHaveLength(1);
 });

@@ -88,24 +88,36 @@ mod 'site/any'
   await site.push('master', { ...motd('one'), Puppetfile });
   const first = await fetch();
   expect(first.error).toBeUndefined();
+  const listing = (release) => machine.sh(`cd ${release}/modules; find . -printf '%p %M %s %n\\n' | sort`);
+  const installed = await listing(first.dir);
 
   await machine.sh(`mv ${REPOSITORIES}/hub.git /srv/site/www/v3 /srv/out/`);
   expect((await fetch()).dir).toBe(first.dir);
   // papply 1.0.0 noted no r10k.yaml, and followed the tag.
-  const old = JSON.parse(await machine.read(`${first.dir}.json`));
+  const noted = JSON.parse(await machine.read(`${first.dir}.json`));
+  const old = structuredClone(noted);
   old.modules[0].follows = { url: 'gitlab:hub.git', refs: ['v1'] };
-  await machine.write(`${first.dir}.json`, JSON.stringify({ ...old, r10kSettings: undefined }), '600');
+  await machine.write(
+    `${first.dir}.json`,
+    JSON.stringify({ ...old, r10kSettings: undefined, reusable: undefined }),
+    '600',
+  );
   expect((await fetch()).error).toBeUndefined();
 
+  await machine.write(`${first.dir}.json`, JSON.stringify(noted), '600');
   await machine.sh(`touch -d '1 year ago' ${STATE}/cache/r10k/*hub*`);
   await site.push('master', { ...motd('two'), Puppetfile });
-  const { dir } = await fetch();
+  const { dir, stderr } = await fetch('--debug');
+  expect(stderr).not.toContain('Deploying module');
+  expect(await machine.sh(`find ${STATE}/cache/r10k/*hub* -maxdepth 0 -mtime +1`)).toBe('');
+  expect(await listing(dir)).toBe(installed);
   expect(await machine.sh(`cd ${dir}/modules; git -C tagged rev-parse HEAD; ls */README */metadata.json`)).toBe(
     `${commit}\nany/metadata.json\nexact/README\nfixed/metadata.json\ntagged/README`,
   );
 
   await machine.sh('mv /srv/out/v3 /srv/site/www/');
   await Promise.all([publish('fixed', '2.0.0'), publish('any', '2.0.0')]);
+  await machine.sh(`touch ${dir}/.stray`);
   await site.push('master', { ...motd('three'), Puppetfile: Puppetfile.replace("'1.0.0'", ':latest') });
   const versions = await machine.sh(`grep -oh '[12].0.0' ${(await fetch()).dir}/modules/{any,fixed}/metadata.json`);
   expect(versions).toBe('1.0.0\n2.0.0');
@@ -113,4 +125,75 @@ mod 'site/any'
   await site.push('canary', { ...motd('four'), Puppetfile: "forge 'http://autoserver'\nmod 'site/any'" });
   const { json } = await machine.papply('fetch --json --branch canary');
   expect(await machine.read(`${json.dir}/modules/any/metadata.json`)).toContain('2.0.0');
+});
+
+test("a new commit gets the last release's modules only if r10k would install the same", async () => {
+  await site.push('master', { README: 'one' }, { repo: 'lib' });
+  await site.git('git tag v1; git push -q origin v1', 'lib');
+  let Puppetfile = "mod 'lib', git: 'gitlab:lib.git', branch: 'master'";
+  let dir = '';
+  /** What a new commit's module says, and whether r10k ran. */
+  const next = async (files = {}) => {
+    await site.push('master', { ...motd('x'), Puppetfile, ...files });
+    const fetched = await fetch('--debug');
+    dir = fetched.dir;
+    return [await machine.sh(`cd ${dir}/modules/lib; ls; cat README`), fetched.stderr.includes('Deploying module')];
+  };
+  await next();
+  expect(await next({ 'modules/own/README': '' })).toEqual(['README\none', false]);
+  await site.push('master', { README: 'two' }, { repo: 'lib' });
+  expect(await next()).toEqual(['README\ntwo', true]);
+  await machine.sh(`echo edited > ${dir}/modules/lib/README`);
+  expect(await next()).toEqual(['README\ntwo', true]);
+  // A copy that fails half way, as on a file of the last release that cannot be read.
+  await machine.write('/usr/local/bin/cp', '#!/bin/sh\nmkdir "$4"; echo half > "$4/README"; exit 1\n', '755');
+  expect(await next().finally(() => machine.sh('rm /usr/local/bin/cp'))).toEqual(['README\ntwo', true]);
+
+  const commit = await site.git('git -c user.name=A -c user.email=a@b commit-tree -m Late v1^{tree}', 'lib');
+  Puppetfile = `mod 'lib', git: 'gitlab:lib.git', commit: '${commit}', default_branch: 'master'`;
+  expect(await next()).toEqual(['README\ntwo', true]);
+  await site.git(`git push -q origin ${commit}:refs/heads/late`, 'lib');
+  expect(await next()).toEqual(['README\none', true]);
+
+  Puppetfile = "mod 'lib', git: 'gitlab:lib.git', tag: 'v1'";
+  expect(await next()).toEqual(['README\none', true]);
+  await machine.sh(`git -C ${STATE}/cache/r10k/*lib* tag -f v1 master`);
+  expect(await next()).toEqual(['README\ntwo', true]);
+  await machine.sh(`find ${STATE}/cache/r10k/*lib*/objects -type f -delete`);
+  expect(await next()).toEqual(['README\none', true]);
+});
+
+test('an install that is tried again after a dropped connection ends as one that was not', async () => {
+  await site.push('master', { README: 'flaky' }, { repo: 'flaky' });
+  await publish('grown', '1.0.0');
+  await machine.write(R10K_YAML, 'forge: { baseurl: "http://autoserver" }\npool_size: 1');
+  await site.push('master', { ...motd('x'), Puppetfile: "mod 'site/grown', '1.0.0'" });
+  await fetch();
+
+  await publish('grown', '2.0.0');
+  const Puppetfile = "mod 'site/grown', :latest\nmod 'flaky', git: 'gitlab:flaky.git', branch: 'master'";
+  await site.push('master', { ...motd('x'), Puppetfile });
+  const dropOnce = `case "$*" in clone*flaky*) mkdir /srv/out/dropped && echo Connection reset >&2 && exit 128;; esac`;
+  await machine.write('/usr/local/bin/git', `#!/bin/sh\n${dropOnce}\nexec /usr/bin/git "$@"\n`, '755');
+  const { dir, stderr } = await fetch().finally(() => machine.sh('rm /usr/local/bin/git'));
+
+  expect(stderr).toContain('Trying again');
+  expect(JSON.parse(await machine.read(`${dir}.json`)).modules).toMatchObject([
+    { name: 'site-grown', version: '2.0.0', follows: 'latest' },
+    { name: 'flaky' },
+  ]);
+});
+
+test('a pinned commit keeps the modules that it was applied with, and a module that fails is named', async () => {
+  await site.push('master', { README: 'one' }, { repo: 'moving' });
+  await site.push('master', { ...motd('x'), Puppetfile: "mod 'moving', git: 'gitlab:moving.git', ref: 'master'" });
+  await machine.sh('papply run; papply pin --current');
+  await site.push('master', { README: 'two' }, { repo: 'moving' });
+  expect((await fetch('--branch master')).stderr).toMatch(/The module moving has moved from \w{7} to \w{7}\./);
+  expect(await machine.read(`${(await fetch()).dir}/modules/moving/README`)).toBe('one');
+
+  await site.push('master', { ...motd('x'), Puppetfile: "mod 'lost', git: '/srv/none.git', ref: 'master'" });
+  expect((await fetch('--branch master')).error.message).toBe(
+    "r10k could not install the Puppetfile's modules: lost:\nfatal: repository '/srv/none.git' does not exist",
+  );
 });

@@ -54,6 +54,13 @@ hierarchy:
   expect(await machine.exists('/srv/out/marker')).toBe(true);
   expect(parse(await machine.read(SUMMARY)).version.config).toBe(`production-${commit.slice(0, 7)}-Subject`);
   expect(await machine.sh(`ls ${STATE}/cache/bytecode/*`)).not.toMatch(/papply|site-modules|puppet%code/);
+
+  await machine.sh('rm /etc/puppet/eyaml/keys/private_key.pkcs7.pem');
+  const keyless = await machine.papply('plan --branch production');
+  expect(keyless.stderr).toMatch(
+    /^Error: .* in data\/common.yaml.*private_key.pkcs7.pem.*\nCheck .* the right eyaml keys/m,
+  );
+  expect(keyless.stderr).not.toMatch(/ENC\[|push again/);
 });
 
 test('odd layouts work through flags, and a wrong path says what is there', async () => {
@@ -83,14 +90,18 @@ test('nested submodules with relative addresses use the same credentials, and ar
     { '.gitmodules': submodule('files', '../inner.git') },
     { repo: 'outer', before: gitlink('files', inner) },
   );
-  const control = (text) =>
+  const control = (text, more = {}) =>
     site.push(
       'master',
-      { ...motd(text), '.gitmodules': submodule('modules/outer', '../outer.git') },
+      { ...motd(text), '.gitmodules': submodule('modules/outer', '../outer.git'), ...more },
       { before: gitlink('modules/outer', outer) },
     );
-  await control('one');
-  expect(await machine.read(`${(await fetch()).dir}/modules/outer/files/word.txt`)).toBe('nested');
+  await control('one', {
+    Puppetfile: "moduledir 'modules/outer'\nmod 'beside', git: 'gitlab:inner.git', ref: 'master'",
+  });
+  expect(await machine.sh(`cd ${(await fetch()).dir}/modules/outer; ls */word.txt`)).toBe(
+    'beside/word.txt\nfiles/word.txt',
+  );
 
   await machine.sh('rm -rf /var/lib/gitolite3/repositories/{inner,outer}.git');
   await control('two');

@@ -46,7 +46,7 @@ test('one command configures a machine from the files that a site already serves
 
 test('every flag and every argument after -- reaches Puppet', async () => {
   await site.push('master', {
-    'manifests/site.pp': `file { '/srv/out/a': content => "\${facts['role']}|\${facts['odd']}", tag => 'wanted' }
+    'manifests/site.pp': `file { '/srv/out/a': content => "\${facts['role']}|\${facts['odd']}|\${facts['os']['release']['major']}|\${facts['os']['name']}", tag => 'wanted' }
       file { '/srv/out/b': content => 'b', tag => ['wanted', 'slow'] }
       file { '/srv/out/c': content => 'c' }`,
   });
@@ -62,16 +62,29 @@ test('every flag and every argument after -- reaches Puppet', async () => {
   expect(await machine.sh('ls /srv/out')).toBe('');
 
   const real = await machine.papply(
-    `run --tags wanted --skip-tags slow --fact role=web --fact odd='-x $(id),a=b' --detailed-exitcodes`,
+    `run --tags wanted --skip-tags slow --fact role=web --fact os.release.major=99 --fact odd='-x $(id),a=b' --detailed-exitcodes`,
   );
   expect(real.code).toBe(2);
   expect(await machine.sh('ls /srv/out')).toBe('a');
-  expect(await machine.read('/srv/out/a')).toBe('web|-x $(id),a=b');
+  expect(await machine.read('/srv/out/a')).toBe('web|-x $(id),a=b|99|Debian');
 });
 
-test('a failed resource exits 4, or 6 with detailed exit codes and a change', async () => {
-  await site.push('master', motd('hello', "exec { '/bin/false': }"));
-  expect((await machine.papply('run --detailed-exitcodes')).code).toBe(6);
+const FAILING_SERVICE = `service { 'web':
+  ensure => running, provider => base, hasstatus => true, status => '/bin/false', start => '/srv/start-web' }`;
+
+test('a failed resource is told once, and exits 4, or 6 with detailed exit codes and a change', async () => {
+  await machine.write('/srv/start-web', '#!/bin/sh\necho no port; echo second line; exit 1', '755');
+  await site.push('master', motd('hello', FAILING_SERVICE));
+  const first = await machine.papply('run --detailed-exitcodes');
+  expect(first.code).toBe(6);
+  expect(first.stderr).toContain('Error: 1 resource failed: Service[web].\n');
+  const { stdout: shown } = await machine.papply('show');
+  expect(shown).toMatch(/Failures\n {2}Service\[web\]\/ensure: .*: no port\n {4}second line\n/);
+  for (const text of [first.output, shown]) expect(text.match(/no port|second line/g), text).toHaveLength(2);
+  const narrow = await machine.sh("script -qec 'stty cols 80; papply status' /dev/null");
+  expect(narrow).toMatch(/^Error +1 resource failed\. Service\[web\]: .*\r\n {11}\S/m);
+  expect(narrow).not.toMatch(/.{81}/);
+
   const { code, json } = await machine.papply('run --json');
   expect(code).toBe(4);
   expect(json).toMatchObject({
@@ -80,7 +93,7 @@ test('a failed resource exits 4, or 6 with detailed exit codes and a change', as
     resources: { failed: 1 },
     error: { stage: 'apply' },
   });
-  expect(json.error.message).toContain('Exec[/bin/false]');
+  expect(json.error.message).toMatch(/^1 resource failed. Service\[web\]: .*no port/);
 });
 
 test("it works in cron's bare environment, with any umask, and --quiet speaks only of failure", async () => {

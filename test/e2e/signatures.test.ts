@@ -80,6 +80,12 @@ test('a signed tag vouches for its commit only when it is asked for, under its o
   await machine.sh(`papply run --ref v1; papply pin ${commit}`);
   expect((await fetch()).commit).toBe(commit);
   expect((await fetch('--ref v2')).error.message).toContain('signed under another name');
+
+  const unsigned = await site.push('master', motd('y'));
+  await site.configure();
+  await machine.sh(`papply pin ${unsigned}`);
+  await site.configure(SIGNERS);
+  expect((await fetch()).error).toMatchObject({ stage: 'verify', hint: expect.stringContaining('"papply unpin"') });
 });
 
 test('a Puppetfile module that names no commit gets a warning', async () => {

@@ -124,7 +124,7 @@ test('kickstart --run applies in %post, and a failure there fails the install', 
     (await post('--program /usr/local/bin/papply --run --schedule cron --max-runs 1 --max-wait 1m --no-install')).code,
   ).toBe(4);
   expect(await machine.read('/srv/out/motd')).toBe('applied');
-  expect(await machine.sh('papply history')).toMatch(/^RUN.*\n.* failed .*$/);
+  expect((await machine.papply('history --json')).json).toMatchObject([{ outcome: 'failed' }]);
   expect(await machine.exists('/etc/cron.d/papply')).toBe(true);
 });
 
@@ -137,6 +137,7 @@ test('cron runs the cron line', async () => {
   await bootCron(machine);
 
   expect(await machine.read('/srv/out/motd')).toBe(ODD);
+  expect((await machine.papply('show --json')).json.startedBy).toEqual({ trigger: 'boot', user: null });
   expect(text).toMatch(/^\*\/15 \* \* \* \* root /m);
   expect(text).not.toContain('gitlab');
 });

@@ -11,7 +11,10 @@ test('status works before the first run', async () => {
     disabled: null,
     pin: null,
   });
-  expect((await machine.papply('status')).stdout).toContain('has not run yet');
+  expect((await machine.papply('status')).stdout).toMatch(/has not run yet\nSchedule +none found$/m);
+  await machine.write('/etc/cron.d/puppet', '*/30 * * * * root /usr/local/bin/papply run --quiet\n');
+  expect((await machine.papply('status')).stdout).toMatch(/^Schedule +\/etc\/cron.d\/puppet$/m);
+  await machine.sh('rm /etc/cron.d/puppet');
   expect(await machine.papply('status --check')).toMatchObject({
     code: 3,
     stdout: expect.stringMatching(/^PAPPLY UNKNOWN - /),
@@ -35,9 +38,10 @@ test('people, Nagios and Prometheus see the last real run, however many attempts
   expect((await machine.papply('history --json')).json.map((record) => record.id)).toEqual([id]);
   expect((await machine.papply('history --all --json')).json).toHaveLength(21);
   expect((await machine.papply('history')).stdout).toMatch(new RegExp(`^RUN .*\n${id} +changed +master`));
-  expect((await machine.papply(`show ${id.slice(-4)}`)).stdout).toMatch(
-    /Changes\n {2}File\[\/srv\/out\/motd\]\/ensure: defined content[\s\S]*Log\n.*Fetched master/,
-  );
+  const { stdout: shown } = await machine.papply(`show ${id.slice(-4)}`);
+  expect(shown).toMatch(/Changes\n {2}File\[\/srv\/out\/motd\]\/ensure: defined content as '\{sha256\}\w{10}…'\n/);
+  expect(shown).toMatch(/Rest of the log\nFetched master[\s\S]*\nNotice: Compiled .*\nNotice: Applied .*\n$/);
+  expect((await machine.papply('show --json')).json.log).toMatch(/ensure: defined content as '\{sha256\}\w{64}'/);
 
   const warning = await machine.papply('status --check');
   expect(warning.code).toBe(1);
@@ -58,12 +62,16 @@ test('people, Nagios and Prometheus see the last real run, however many attempts
 
 test('a monitoring user gets the status, but can read no secret and block no run', async () => {
   await site.configure({ 'state-dir': '/var/lib/elsewhere' });
-  await site.push('master', motd('hello', "exec { '/bin/false s3cret': }"), { message: 'Mention s3cret' });
+  const commit = await site.push('master', motd('hello', "exec { '/bin/false s3cret': }"), {
+    message: 'Mention s3cret',
+  });
   await machine.papply('run');
   await machine.papply('pin master');
 
   const check = await asNobody('papply status --check');
-  expect(check).toMatchObject({ code: 2, stderr: '', stdout: expect.stringContaining('failed at stage apply') });
+  const code = `on master at ${commit.slice(0, 7)} |`;
+  expect(check).toMatchObject({ code: 2, stderr: '', stdout: expect.stringContaining(`at stage apply; ${code}`) });
+  expect((await machine.papply('status --check')).stdout).toContain(`; failing: Exec[/bin/false s3cret]; ${code}`);
   const { stdout } = await asNobody('papply status --json');
   expect(JSON.parse(stdout)).toMatchObject({
     lastRun: { outcome: 'failed', branch: 'master' },

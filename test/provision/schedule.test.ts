@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cronCommand, cronFiles, cronTimes, secondsUntilCron } from '../../src/provision/schedule/cron.js';
+import { parseTimeSpan } from '../../src/provision/schedule/in-force.js';
 import { daemonFiles, NEEDRESTART, systemdCommand, timerFiles } from '../../src/provision/schedule/systemd.js';
 
 const job = { program: ['/usr/bin/papply'], flags: [], passthrough: [], interval: 1800, splay: true };
@@ -77,4 +78,13 @@ test('a line that could never work is refused', () => {
   expect(() => timerFiles({ ...job, flags: ['--fact=a=b\nUser=nobody'] })).toThrow('line break');
   expect(() => cronFiles({ ...job, flags: ['--poll=1m'] })).toThrow('no flag --poll');
   expect(() => daemonFiles({ ...job, flags: ['--if-changed'] })).toThrow('no flag --if-changed');
+});
+
+test.each([
+  ['1w 2d 3h 4min 5.5s', 788_645.5],
+  ['1month 30min 250ms', 2_631_600],
+  ['infinity', undefined],
+  ['0', undefined],
+])('systemctl\'s time span "%s"', (text, seconds) => {
+  expect(parseTimeSpan(text)).toBe(seconds);
 });

@@ -69,6 +69,16 @@ test('a run that was killed counts as applied only if Puppet had begun', async (
   expect(await machine.run()).toMatchObject({ fallback: true, commit });
 });
 
+test('only a run that moves the machine to other code has Puppet wait for the disk', async () => {
+  const machine = new QuickMachine();
+  machine.write('bin/sync', '#!/bin/sh\necho "$1" >> ~/out/synced');
+  machine.env.PATH = `${machine.home}/bin:${machine.env.PATH}`;
+  machine.push('master', says('one'));
+  await machine.run();
+  expect((await machine.run()).exitCode).toBe(0);
+  expect(machine.read('out/synced')).toBe(`${machine.state}\n`);
+});
+
 test('a Puppet that dies half way is not said not to compile, and nothing is applied over it', async () => {
   const machine = new QuickMachine();
   machine.push('master', says('old'));
@@ -87,4 +97,16 @@ test('the usual branch keeps its fallback after a one-off branch, with no branch
   machine.remove(`${machine.state}/git`);
   machine.stopGit();
   expect(await machine.run()).toMatchObject({ fallback: true, commit, branchFrom: 'default' });
+});
+
+test('a fallback that is stopped does not hide why it was needed', async () => {
+  const machine = new QuickMachine();
+  machine.push('master', says('good', { waitsIn: 'apply' }));
+  machine.openGate();
+  await machine.run();
+  machine.push('master', BROKEN);
+  const { child, ended } = await machine.runToGate();
+  child.kill();
+  const { stderr } = await ended;
+  expect(stderr.match(/^Error: .*/gm)).toEqual([expect.stringContaining('Syntax error'), 'Error: Stopped by SIGTERM.']);
 });

@@ -63,6 +63,8 @@ test('a folder in the config file is the usual source', async () => {
   chmodSync(join(machine.home, 'work/manifests'), 0o777);
   expect(await machine.run()).toMatchObject({ fallback: true, snapshot, error: { stage: 'verify' } });
   expect(machine.motd).toBe('two');
+  chmodSync(join(machine.home, 'work'), 0o777);
+  expect((await machine.run()).error.hint).toMatch(/chmod -R go-w \S+\/work$/);
 });
 
 test('with no other source, a folder that a flag names counts as a whole run, but has no fallback', async () => {

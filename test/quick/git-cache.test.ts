@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { QuickMachine, says } from '../support/quick.js';
@@ -23,10 +23,11 @@ function forcePush(machine, branch, files) {
 
 test('ordinary pushes cause no repack; force-pushed history, deleted tags and commits fetched by id go', async () => {
   const machine = new QuickMachine();
-  const first = machine.push('master', big('first'));
+  const files = big('first');
+  const first = machine.push('master', files);
   await fetch(machine);
   const [firstPack] = packs(machine);
-  machine.push('master', says('second'));
+  machine.push('master', { ...files, ...says('second') });
   await fetch(machine);
   expect(packs(machine)).toContain(firstPack);
 
@@ -42,6 +43,76 @@ test('ordinary pushes cause no repack; force-pushed history, deleted tags and co
   await fetch(machine);
   await fetch(machine);
   expect(cached(machine, [first, tagged, byId, last])).toEqual([last]);
+  expect(machine.read(`${caches(machine)[0]}/shallow`)).toBe(`${last}\n`);
+});
+
+test('a cache takes only the commits that are asked for, until a short name needs the history', async () => {
+  const machine = new QuickMachine();
+  const files = big('same');
+  const push = (branch, step) => machine.push(branch, { ...files, step });
+  const [oldest, tagged, before] = ['1', '2', '3'].map((step) => push('master', step));
+  machine.git(['tag', 'v1', tagged]);
+  machine.git(['branch', 'topic', oldest]);
+  const topic = push('topic', 'topic');
+  const tip = push('master', '4');
+  const old = [oldest, tagged, before, topic];
+  await fetch(machine);
+  expect(cached(machine, [...old, tip])).toEqual([tip]);
+
+  // The merged branch began before the cache did.
+  const identity = ['-c', 'user.name=A', '-c', 'user.email=a@example.test'];
+  const merge = machine.git([...identity, 'commit-tree', '-m', 'Merge', '-p', tip, '-p', topic, 'topic^{tree}']);
+  machine.git(['update-ref', 'refs/heads/master', merge]);
+  expect((await fetch(machine)).commit).toBe(merge);
+  expect((await fetch(machine, '--ref v1')).commit).toBe(tagged);
+  // As a fetch leaves it that is killed after its pack has come, and before the commit is listed as shallow.
+  const [cache] = caches(machine);
+  const listed = machine.read(`${cache}/shallow`);
+  git(machine, cache, '-c', 'fetch.unpackLimit=1', 'fetch', '-q', '--depth=1', machine.repo, topic);
+  for (const name of ['shallow', 'shallow.lock']) machine.write(`${cache}/${name}`, listed);
+  expect((await fetch(machine, `--ref ${topic}`)).commit).toBe(topic);
+  expect(machine.read(`${cache}/shallow`)).toContain(topic);
+  expect(cached(machine, old)).toEqual([tagged, topic]);
+  // The big file came once, and was not taken for waste.
+  const sizes = packs(machine).map((name) => statSync(`${cache}/objects/pack/${name}`).size);
+  expect(sizes.filter((size) => size > 2000)).toHaveLength(1);
+  expect(sizes.length).toBeGreaterThan(3);
+
+  // Only the history can show that a short name fits no other commit.
+  expect((await fetch(machine, `--ref ${tagged.slice(0, 7)}`)).commit).toBe(tagged);
+  expect(cached(machine, old)).toEqual(old);
+  const later = [push('master', '5'), push('master', '6')];
+  await fetch(machine);
+  expect(cached(machine, later)).toEqual(later);
+});
+
+test('a pinned commit that is damaged in the cache is fetched again, but the cache stays while git is down', async () => {
+  const machine = new QuickMachine();
+  const commit = machine.push('master', big('pinned'));
+  await machine.papply(`pin ${commit}`);
+  const pack = `${caches(machine)[0]}/objects/pack/${packs(machine)[0]}`;
+  const bytes = readFileSync(pack);
+  machine.remove(pack);
+  machine.write(pack, bytes.fill(0, 5000, 6000));
+
+  machine.stopGit();
+  expect((await fetch(machine)).error.stage).toBe('release');
+  expect(machine.exists(pack)).toBe(true);
+  machine.startGit();
+  expect((await fetch(machine)).commit).toBe(commit);
+});
+
+test('a short name that fits the commits of two releases is refused', async () => {
+  const machine = new QuickMachine();
+  const first = machine.push('master', says('one'));
+  const another = 'commit refs/heads/master\ncommitter A <a@example.test> 1 +0000\ndata 0\n';
+  machine.git(['fast-import', '--quiet'], `${another}from ${first}\n${another.repeat(1500)}`);
+  const commits = machine.git(['rev-list', 'master']).split('\n').sort();
+  const at = commits.findIndex((commit, index) => commits[index + 1].startsWith(commit.slice(0, 4)));
+  for (const commit of commits.slice(at, at + 2)) await machine.run(`--ref ${commit}`);
+  expect((await fetch(machine, `--offline --ref ${commits[at].slice(0, 4)}`)).error.hint).toBe(
+    'Give more of its name.',
+  );
 });
 
 test("a submodule's cache keeps the commits of the releases, and no others", async () => {
@@ -85,6 +156,10 @@ test('a signed tag that was applied outlives its move and its deletion, and is i
   const signed = machine.push('master', says('signed'));
   sign('release', signed);
   expect(await machine.run('--ref release')).toMatchObject({ exitCode: 0, commit: signed });
+  await machine.papply('pin --current');
+  machine.remove(`${machine.state}/git`);
+  expect((await fetch(machine)).commit).toBe(signed);
+  await machine.papply('unpin');
 
   const unsigned = forcePush(machine, 'master', big('unsigned'));
   machine.git(['tag', '-f', 'release', unsigned]);
@@ -112,7 +187,12 @@ test('what a power loss left in the cache, and a killed run beside the lock of t
   const agentLock = JSON.parse(machine.read(`${machine.state}/cache/puppet-paths.json`)).paths
     .agent_catalog_run_lockfile;
   const pack = `${caches(machine)[0]}/objects/pack`;
-  const debris = [`${pack}/${packs(machine)[0].replace(/pack$/, 'keep')}`, `${pack}/tmp_pack_x`, `${agentLock}.1.tmp`];
+  const debris = [
+    `${pack}/${packs(machine)[0].replace(/pack$/, 'keep')}`,
+    `${pack}/tmp_pack_x`,
+    `${pack}/../../papply-former-tips.1.tmp`,
+    `${agentLock}.1.tmp`,
+  ];
   const foreign = join(agentLock, '../other.1.tmp');
   for (const file of [...debris, foreign]) machine.write(file, '');
   machine.reboot();

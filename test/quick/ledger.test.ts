@@ -14,12 +14,14 @@ async function withAPast() {
   return { machine, good, killed, file: `${machine.state}/applied.json` };
 }
 
-test('a damaged ledger is made again from the history, with its fallback and its rollback', async () => {
+test('a damaged ledger is made again from the history, with its fallback, its rollback and its rejections', async () => {
   const { machine, good, killed, file } = await withAPast();
+  await machine.papply('rollback 0b6e4a1 --reason typo');
   machine.write(file, '{"applied": [');
   const { json, stderr } = await machine.papply('run --json');
   expect(stderr).toContain('applied.json was lost or damaged');
   expect(json).toMatchObject({ fallback: true, commit: killed });
+  expect(JSON.parse(machine.read(file)).rejected).toMatchObject([{ commit: '0b6e4a1', reason: 'typo' }]);
   expect((await machine.papply('pin --previous --json')).json.pin.ref).toBe(good);
   expect(await machine.run()).toMatchObject({ exitCode: 0, commit: good });
 });
@@ -31,4 +33,14 @@ test('a ledger with only the keys of 1.0.0 keeps its fallback, and rolls back pa
   machine.write(file, JSON.stringify({ applied: plain, unfinished, classifier, settled, attempted }));
   expect(await machine.run()).toMatchObject({ fallback: true, commit: killed });
   expect((await machine.papply('pin --previous --json')).json.pin.ref).toBe(good);
+});
+
+test('a no-op run that left no report does not pass for a real one', async () => {
+  const machine = new QuickMachine();
+  const commit = machine.push('master', says('applied'));
+  await machine.run();
+  machine.push('master', says('only looked at', { dies: true }));
+  const { noop } = await machine.run('--noop');
+  machine.remove(`${machine.state}/applied.json`);
+  expect([noop, (await machine.status()).current.commit]).toEqual([true, commit]);
 });

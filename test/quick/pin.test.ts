@@ -9,6 +9,10 @@ test('a pin outranks flags and the config until it is ended or expires', async (
   expect((await machine.papply('run --branch canary')).stderr).toContain(
     'Scheduled runs will go back to master. To stay on canary, run: papply pin canary',
   );
+  await machine.run();
+  expect((await machine.papply('status')).stdout).not.toContain('Follows');
+  await machine.run('--branch canary');
+  expect((await machine.papply('status')).stdout).toMatch(/^Follows +master, so scheduled runs will go back to it$/m);
 
   const typo = await machine.papply('pin canry');
   expect(typo.code).toBe(1);
@@ -17,13 +21,14 @@ test('a pin outranks flags and the config until it is ended or expires', async (
   const pinned = await machine.papply('run --json --branch master');
   expect(pinned.json).toMatchObject({ branch: 'canary', environment: 'canary', branchFrom: 'pin' });
   expect(pinned.stderr).toContain('pinned to canary');
+  expect((await machine.papply('status')).stdout).not.toContain('Follows');
   expect((await machine.papply('fetch --json --branch master')).json.branch).toBe('master');
 
   machine.stopGit();
   expect(await machine.run()).toMatchObject({ fallback: true, branch: 'canary' });
   machine.startGit();
   expect((await machine.run('--ignore-pin')).branch).toBe('master');
-  expect((await machine.papply('unpin')).stdout).toContain('Unpinned from canary');
+  expect((await machine.papply('unpin')).stdout).toContain('Unpinned. It was pinned to canary');
 
   await machine.papply('pin canary --for 1s');
   await until(async () => (await machine.status()).pin === null);
@@ -106,6 +111,19 @@ test("after a push that does not compile, pin --previous stays on the good commi
   await machine.run();
   await machine.papply('pin --previous');
   expect(await machine.run()).toMatchObject({ exitCode: 0, commit: good });
+});
+
+test('a machine that is pinned to a commit which does not compile is told of the pin, since no push would reach it', async () => {
+  const machine = new QuickMachine();
+  const broken = machine.push('master', BROKEN);
+  await machine.papply('pin master');
+  expect((await machine.run()).error.hint).toContain('push again');
+  await machine.papply(`pin ${broken}`);
+  for (const command of ['run', 'plan']) {
+    const { error } = (await machine.papply(`${command} --json`)).json;
+    expect(error).toMatchObject({ stage: 'compile', hint: expect.stringContaining('"papply unpin"') });
+    expect(error.hint).not.toContain('push');
+  }
 });
 
 test('pin --json has `was` only when it replaced a pin, since the fleet of 1.0.0 reads null as no change', async () => {

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { QuickMachine, says } from '../support/quick.js';
 
-test('a record from a later release is read whole, and one that is damaged is no success', async () => {
+test('a record from a later version is read whole, and one that is damaged is no success', async () => {
   const machine = new QuickMachine();
   machine.push('master', says('hello'));
   await machine.run();

@@ -80,7 +80,7 @@ test('no commit is blamed for what was failing, and with nowhere to go the machi
 });
 
 test('neither a tagged run nor a kill during the checks lets a bad commit pass, even one that cut off the server', async () => {
-  const wait = 'if test -e ~/out/pause; then touch ~/out/paused; sleep 5; fi';
+  const wait = 'if test -e ~/out/pause; then touch ~/out/paused; while test -e ~/out/pause; do sleep 0.1; done; fi';
   const { machine, good } = await onGoodCommit({ ...GUARDED, 'health-check': [CHECK, wait], fallback: false });
   const bad = machine.push('master', says('bad'));
   expect(await machine.run('--tags motd')).toMatchObject({ exitCode: 0, commit: bad, health: null });
@@ -90,6 +90,7 @@ test('neither a tagged run nor a kill during the checks lets a bad commit pass, 
   machine.write('out/pause', '');
   const { child, ended } = machine.start('run');
   await until(() => machine.exists('out/paused'));
+  expect((await machine.papply('rollback --wait 0 --json')).json).toMatchObject({ outcome: 'busy', exitCode: 75 });
   child.kill('SIGKILL');
   await ended;
   machine.remove('out/pause');
@@ -99,6 +100,20 @@ test('neither a tagged run nor a kill during the checks lets a bad commit pass, 
 
   expect(await machine.run()).toMatchObject({ exitCode: 1, rolledBack: { from: bad, to: good } });
   expect(published(machine).rejected).toMatchObject([{ commit: bad }, { commit: refused }]);
+});
+
+test('a run that is killed on its way back still names the commit that it applied', async () => {
+  const machine = new QuickMachine(GUARDED);
+  machine.openGate();
+  const good = machine.push('master', says('good', { waitsIn: 'compile' }));
+  await machine.run();
+  const bad = machine.push('master', says('bad', { files: { 'out/stray': '' } }));
+  await machine.killRun();
+
+  expect(await machine.run()).toMatchObject({
+    commit: good,
+    rolledBack: { from: bad, leftovers: ['File[out/stray]'] },
+  });
 });
 
 test('a commit that takes the repository out of the config is rejected, and one that meets an outage is not, the first time', async () => {
@@ -172,6 +187,9 @@ test('outside the window a new commit waits and drift is corrected, but a first 
   machine.push('canary', says('canary'));
   expect(await machine.run('--branch canary')).toMatchObject({ branch: 'master', heldBack: 'window', tipCommit: null });
   expect(published(machine).waiting.branch).toBe('canary');
+  expect(await machine.run('--branch canary --if-changed')).toMatchObject({
+    ...{ outcome: 'skipped', branch: 'master', commit: good, wantedBranch: 'canary' },
+  });
 
   expect((await machine.run('--ignore-window')).commit).toBe(waiting);
   expect((await machine.papply('rollback --json')).json.commit).toBe(good);
@@ -180,4 +198,35 @@ test('outside the window a new commit waits and drift is corrected, but a first 
   const pinned = machine.push('master', says('pinned'));
   await machine.papply(`pin ${pinned}`);
   expect((await machine.run()).commit).toBe(pinned);
+});
+
+test('a push that breaks the classifier is the one that a rollback rejects, even after an outage', async () => {
+  const enc = (code) => ({ 'bin/enc': `#!/bin/sh\necho "{}"; exit ${code}` });
+  const { machine } = await onGoodCommit({ branch: 'master', enc: 'bin/enc' }, { ...says('older'), ...enc(0) });
+  const good = machine.push('master', { ...says('good'), ...enc(0) });
+  await machine.run();
+  const broken = machine.push('master', { ...says('broken'), ...enc(1) });
+  await machine.run();
+  machine.stopGit();
+  await machine.run();
+
+  const { json } = await machine.papply('rollback --json');
+  expect([json.rejected.commit, json.commit, machine.motd]).toEqual([broken, good, 'good']);
+});
+
+test('a command that only looks ahead does not let in a classifier that waits for the window', async () => {
+  const window = `${new Date(Date.now() + 3 * 86_400_000).toUTCString().slice(0, 3)} 09:00-16:00 UTC`;
+  const machine = new QuickMachine({ branch: 'master', enc: 'enc', window });
+  const enc = (role) => ({ enc: `#!/bin/sh\necho ${role} > ~/out/role; echo "environment: stage"` });
+  machine.push('master', enc('old'));
+  machine.push('stage', says('stage'));
+  await machine.run();
+  machine.push('master', enc('new'));
+
+  for (const command of ['fetch', 'run --noop --ignore-window']) {
+    await machine.papply(command);
+    expect(machine.read('out/role'), command).toBe('new\n');
+  }
+  expect((await machine.run()).exitCode).toBe(0);
+  expect(machine.read('out/role')).toBe('old\n');
 });

@@ -69,18 +69,45 @@ test('config --check refuses a file that no run could use', async () => {
   expect((await machine.papply('config --check empty.yaml --repo puppet.git')).code).toBe(0);
 });
 
-test('a daemon that cannot start a run says so, and so does the status', async () => {
+test('a daemon that cannot start a run says so, and so do the status and the store', async () => {
   const machine = new QuickMachine();
   machine.push('master', says('hello'));
   for (const name of ['bin', 'dist', 'package.json', 'oclif.manifest.json'])
     cpSync(name, `${machine.home}/copy/${name}`, { recursive: true });
-  const daemon = machine.start('daemon --interval 1h', {}, `${machine.home}/copy/bin/run.js`);
+  const statusText = async () => (await machine.papply('status')).stdout;
+  const daemon = machine.start(
+    `daemon --interval 1h --check-in ${machine.home}/out`,
+    {},
+    `${machine.home}/copy/bin/run.js`,
+  );
   try {
     await until(() => daemon.soFar.stderr.includes('Applied master'));
+    await until(async () => /^Schedule +papply daemon, every 1h; next run in 5\dm/m.test(await statusText()));
     machine.remove('copy/bin');
     daemon.child.kill('SIGUSR1');
-    await until(async () => (await machine.nagios()) === 'CRITICAL');
+    await until(() => machine.read('out/node1.json')?.includes('"outcome":"failed"'), 30);
+    expect(await machine.nagios()).toBe('CRITICAL');
     expect(daemon.soFar.stderr).toMatch(/Error: The daemon could not start a run: .*run\.js is gone/);
+  } finally {
+    daemon.child.kill();
+    await daemon.ended;
+  }
+  expect(await statusText()).toMatch(/^Schedule +none/m);
+});
+
+test('a daemon whose config file is gone goes on with a copy, and the status warns until the file is back', async () => {
+  const machine = new QuickMachine();
+  machine.push('master', says('hello'));
+  const daemon = machine.start('daemon --interval 1h --poll 1s');
+  const runsReach = (count) => until(() => daemon.soFar.stderr.split('Applied master').length > count, 30);
+  try {
+    await runsReach(1);
+    machine.remove(machine.configFile);
+    await runsReach(2);
+    expect((await machine.papply('status --check')).stdout).toMatch(/^PAPPLY WARNING - the config file is gone or bad/);
+    machine.configure({ branch: 'master' });
+    await runsReach(3);
+    expect(await machine.nagios()).toBe('OK');
   } finally {
     daemon.child.kill();
     await daemon.ended;

@@ -1,3 +1,5 @@
+import { spawnSync } from 'node:child_process';
+import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { QuickMachine } from '../support/quick.js';
 
@@ -6,4 +8,25 @@ test.each(['run canary', 'run --noop canary'])('"papply %s" is told of --branch'
     code: 64,
     stderr: 'Error: "papply run" takes no argument "canary".\nTo choose a branch, write --branch canary.\n',
   });
+});
+
+test('help is no error, and a command that does not exist is one, in JSON too', async () => {
+  const machine = new QuickMachine();
+  expect(await machine.papply('fleet run -h')).toMatchObject({ code: 0, stdout: expect.stringContaining('Most used') });
+  expect(await machine.papply('stauts --json')).toMatchObject({
+    code: 64,
+    json: { exitCode: 64, error: { stage: 'settings', message: 'There is no command "stauts".' } },
+  });
+});
+
+test('an error breaks between words on a terminal, and is one line in a pipe', async () => {
+  const machine = new QuickMachine();
+  const words = 'so many words '.repeat(9).trim();
+  const { stdout } = spawnSync('script', ['-qec', 'stty cols 80; node "$PROGRAM" enable "$WORDS"', '/dev/null'], {
+    env: { ...machine.env, PROGRAM: resolve('bin/run.js'), WORDS: words, NO_COLOR: '1' },
+    encoding: 'utf8',
+  });
+  expect(stdout).not.toMatch(/.{81}/);
+  expect(stdout.replaceAll('\r\n', ' ')).toContain(words);
+  expect((await machine.papply(['enable', words])).stderr).toContain(words);
 });

@@ -6,13 +6,18 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 
 const dir = mkdtempSync(join(tmpdir(), 'papply-share-'));
 const manifest = JSON.parse(readFileSync('oclif.manifest.json', 'utf8'));
+const project = JSON.parse(readFileSync('package.json', 'utf8'));
 const AWKWARD = ".It's [not] a: $(test) \\ `x` – é";
 
 // A command that the generators have never heard of.
+project.oclif.topics.zoo = { description: AWKWARD };
 manifest.commands['zoo:feed'] = {
   id: 'zoo:feed',
   summary: AWKWARD,
-  args: { animal: { name: 'animal', required: true, options: ['yak', 'wombat'], description: AWKWARD } },
+  args: {
+    animal: { name: 'animal', required: true, description: 'yak, wombat' },
+    keeper: { name: 'keeper', description: AWKWARD },
+  },
   flags: {
     meal: { name: 'meal', char: 'm', type: 'option', options: ['hay', 'roots'], summary: AWKWARD },
     secret: { name: 'secret', type: 'boolean', hidden: true },
@@ -21,7 +26,7 @@ manifest.commands['zoo:feed'] = {
 
 beforeAll(() => {
   writeFileSync(join(dir, 'oclif.manifest.json'), JSON.stringify(manifest));
-  writeFileSync(join(dir, 'package.json'), readFileSync('package.json'));
+  writeFileSync(join(dir, 'package.json'), JSON.stringify(project));
   writeFileSync(join(dir, 'site.yaml'), '');
   mkdirSync(join(dir, 'site.d'));
   execFileSync('node', [resolve('scripts/share.mjs')], { cwd: dir });
@@ -64,10 +69,11 @@ test('the man page has every command, flag and example, and renders with no warn
   for (const { id, hidden, flags, examples = [] } of Object.values(manifest.commands)) {
     if (hidden) continue;
     expect(page).toContain(`papply ${id.replaceAll(':', ' ')}`);
-    for (const example of examples) expect(page).toContain(example.command ?? example);
+    for (const example of examples) expect(page).toContain(example);
     for (const flag of Object.values(flags)) if (!flag.hidden) expect(page).toContain(flag.summary);
   }
-  expect(page).toContain('papply zoo feed ANIMAL');
+  expect(page).toMatch(/Apply code\s+run, daemon, fetch/);
+  expect(page).toContain('papply zoo feed ANIMAL [KEEPER]');
   expect(page).toContain('-m, --meal hay|roots');
   expect(page).not.toContain('--secret');
 });

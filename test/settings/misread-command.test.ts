@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { stringify } from 'yaml';
 import { parseConfig } from '../../src/settings/file.js';
 
 const read = (value) => parseConfig(`health-check: ${value}`, 'FILE');
@@ -32,4 +33,17 @@ test.each([
   ['|\n  ! a\n  b "c: d" # e\n', ['! a\nb "c: d" # e']],
 ])('the check %j is read as it was meant', (value, healthCheck) => {
   expect(read(value)).toMatchObject({ values: { healthCheck }, problems: [] });
+});
+
+test.each([
+  'health-check:\n  systemctl is-active a\n  systemctl is-active b',
+  'health-check:\n  - systemctl is-active a\n   - systemctl is-active b',
+  'window:\n  Sat\n  Sun 10:00-12:00',
+])('%j is refused, and not read as one value', (text) => {
+  expect(parseConfig(text, 'FILE').problems).toMatchObject([{ message: expect.stringContaining('joins these lines') }]);
+});
+
+test('a long command that a program has wrapped is one command', () => {
+  const command = `curl${' --retry 3'.repeat(20)} localhost`;
+  expect(read(`\n${stringify([command])}`)).toMatchObject({ values: { healthCheck: [command] }, problems: [] });
 });

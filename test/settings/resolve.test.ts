@@ -60,6 +60,15 @@ test('facts and Puppet arguments add up, and the settings among the arguments ar
   });
 });
 
+test('a variable holds several facts, and a comma before no plain name stays in the value', () => {
+  vi.stubEnv('PAPPLY_FACT', 'os.family=RedHat,list=a,b,opts=rw,x-systemd.timeout=5');
+  expect(resolve('').settings.fact).toEqual({ list: 'a,b', 'os.family': 'RedHat', opts: 'rw,x-systemd.timeout=5' });
+});
+
+test('the hosts of no-proxy may have spaces or semicolons between them', () => {
+  expect(resolve('no-proxy: a b;c, d').settings.noProxy).toEqual(['a', 'b', 'c', 'd']);
+});
+
 test('what looks like a number stays text, and paths start from the file', () => {
   const { settings } = resolve('branch: 1.10\nref: 0012345\nssh-key: keys/deploy');
   expect(settings).toMatchObject({
@@ -89,6 +98,9 @@ test.each([
   ['puppetfile: sometimes', 'is not one of auto, always, never'],
   ['ssh-key: /a\nssh_key: /b', 'FILE, line 2: "ssh_key" is already set (FILE, line 1'],
   ['branch: [a, b]', 'is not a single value'],
+  ['repo:\u00a0a:b\nbranch: x', 'FILE, line 1: this line has a no-break space'],
+  ['http-proxy: none', 'For none, leave it out'],
+  ['check-in: nfs1:/export', 'or a folder on this machine'],
   ['- repo', 'FILE, line 1: this is not a map'],
   ['repo: a:b\n\tbranch: x', 'FILE, line '],
   ['ssh-key: http://host/key', 'http://host/key#sha256=HEX, or trust the network with --allow-http'],

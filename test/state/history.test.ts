@@ -3,24 +3,26 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runsOf } from '../../src/agent/health/leftovers.js';
 import { newRecord } from '../../src/contract/run-record.js';
+import { fileRun } from '../../src/state/history/filing.js';
+import { keptHistory } from '../../src/state/history/find.js';
 import { openRunLog } from '../../src/state/history/log.js';
-import { entries, store } from '../../src/state/history/store.js';
+import { entries } from '../../src/state/history/store.js';
 import { pathsIn } from '../../src/state/paths.js';
+import { readStatus } from '../../src/state/status.js';
 import { scratchDir } from '../support/scratch.js';
 
 const idAt = (daysAgo) =>
   `${new Date(Date.now() - daysAgo * 86_400_000).toISOString().replace(/[-:]|\.\d+/g, '')}-0000`;
 
 /** A state directory whose history holds these runs, oldest first, and then one more. */
-function historyAfter(runs) {
-  const places = pathsIn({ stateDir: scratchDir(), runDir: scratchDir() });
+function historyAfter(runs, places = pathsIn({ stateDir: scratchDir(), runDir: scratchDir() })) {
   mkdirSync(join(places.stateDir, 'history'));
   for (const [index, { outcome = 'unchanged', daysAgo = 0, megabytes = 0 }] of runs.entries()) {
     const stem = join(places.stateDir, `history/${index + 1}-${outcome}-${idAt(daysAgo)}`);
     for (const type of ['json', 'log']) writeFileSync(`${stem}.${type}`, '');
     truncateSync(`${stem}.log`, megabytes * 2 ** 20);
   }
-  store(places, { ...newRecord(), outcome: 'unchanged' }, expect.unreachable);
+  fileRun(places, { ...newRecord(), outcome: 'unchanged' }, expect.unreachable);
   return entries(places, 'history').map(({ serial }) => serial);
 }
 
@@ -36,12 +38,22 @@ test('it keeps the last 200 runs, and for 30 days those that changed or failed',
   expect(kept.slice(-3)).toEqual([5, 3, 2]);
 });
 
-test('it stays within 100 MB', () => {
-  expect(historyAfter(Array(5).fill({ outcome: 'failed', megabytes: 30 }))).toEqual([6, 5, 4, 3]);
+test('it stays within 100 MB, and notes where it was cut', () => {
+  const places = pathsIn({ stateDir: scratchDir(), runDir: scratchDir() });
+  expect(historyAfter(Array(5).fill({ outcome: 'failed', megabytes: 30 }), places)).toEqual([6, 5, 4, 3]);
+  expect(keptHistory(places, { all: false }).cutAt).toMatch(/^\d{4}-.*Z$/);
 });
 
 test('a clock that was ahead does not decide which run is the last', () => {
   expect(historyAfter([{ daysAgo: -400 }])).toEqual([2, 1]);
+});
+
+test('attempts on a disabled machine do not hide the commit that waits', () => {
+  const places = pathsIn({ stateDir: scratchDir(), runDir: scratchDir() });
+  const held = { outcome: 'unchanged', branch: 'main', tipCommit: 'bad', wantedCommit: 'bad', heldBack: 'rejected' };
+  for (const run of [held, ...Array(20).fill({ outcome: 'disabled' })])
+    fileRun(places, { ...newRecord(), ...run }, expect.unreachable);
+  expect(readStatus(places, undefined)).toMatchObject({ waiting: { commit: 'bad' }, lastSeen: { commit: 'bad' } });
 });
 
 test('a long log keeps its start and its end', () => {
@@ -59,6 +71,6 @@ test('the run that went back to a commit is not counted among what that commit d
   mkdirSync(places.history);
   const own = { ...newRecord(), outcome: 'changed', commit: 'good' };
   const back = { ...newRecord(), commit: 'good', rolledBack: { from: 'bad', to: 'good', leftovers: [] } };
-  for (const run of [own, back]) store(places, run, expect.unreachable);
+  for (const run of [own, back]) fileRun(places, run, expect.unreachable);
   expect(runsOf('good', places).map(({ id }) => id)).toEqual([own.id]);
 });

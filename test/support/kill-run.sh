@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs inside the box: kill-run.sh SECONDS|FILE alone|tree. Starts a run, and kills it with -9 after SECONDS or once FILE exists.
-# With "tree", everything that it started dies at the same moment.
+# Runs inside the box: kill-run.sh FILE SECONDS alone|tree ARGUMENTS...
+# Starts papply, and kills it with -9 SECONDS after FILE exists. With "tree", everything that it started dies with it.
 descendants() {
   local child
   for child in $(pgrep -P "$1"); do
@@ -10,11 +10,12 @@ descendants() {
   done
 }
 
-papply run &>/dev/null &
+papply "${@:4}" &>/dev/null &
 run=$!
-if [[ $1 == /* ]]; then until [[ -e $1 ]]; do sleep 0.02; done; else sleep "$1"; fi
+until [[ -e $1 || ! -e /proc/$run ]]; do sleep 0.01; done
+sleep "$2"
 kill -STOP $run
-if [[ $2 == tree ]]; then victims=$(descendants $run); fi
+if [[ $3 == tree ]]; then victims=$(descendants $run); fi
 # shellcheck disable=SC2086
 kill -KILL $run $victims
 wait $run

@@ -79,10 +79,11 @@ export class LiveMachine extends Machine {
     await this.bootAfter(old);
   }
 
-  /** Commits `manifest` to the repository that REPO names. */
+  /** Commits `manifest` to the repository that REPO names, and returns the commit's id. */
   push(manifest) {
     return this.sh(`cd /srv/git/puppet; printf %s ${quote(manifest)} >manifests/site.pp
-      git add -A; git -c user.name=Admin -c user.email=admin@example.test commit -q --allow-empty -m Change`);
+      git add -A; git -c user.name=Admin -c user.email=admin@example.test commit -q --allow-empty -m Change
+      git rev-parse HEAD`);
   }
 
   /** Waits until `count` runs have ended, and gives the records of all, the oldest first. */

@@ -56,10 +56,14 @@ export class Machine {
     return ['--target', this.#pid, '--mount', '--net', '--uts', '--ipc', '--pid'];
   }
 
+  /** nsenter's arguments for running a command here. */
+  entering(command) {
+    return [...this.namespaces(), '--wdns=/', ...command];
+  }
+
   /** Runs a bash script. Resolves to `{ code, stdout, stderr, output }`, whatever the exit code. */
   async try(script, { env = {}, input = '' } = {}) {
-    const enter = [...this.namespaces(), '--wdns=/', 'bash', '-c', script];
-    const child = spawn('nsenter', enter, { env: { ...ENV, ...env } });
+    const child = spawn('nsenter', this.entering(['bash', '-c', script]), { env: { ...ENV, ...env } });
     const result = { code: 0, stdout: '', stderr: '', output: '' };
     for (const name of ['stdout', 'stderr']) {
       child[name].setEncoding('utf8').on('data', (text) => {

@@ -6,14 +6,14 @@ let pushes = 0;
 
 /**
  * Gives root an SSH setup, and returns the check that must hold after any fault: that setup is untouched,
- * and the next plain run applies a new commit and leaves no key or half-made file.
+ * and the next plain run applies a new commit and leaves no key or half-made file. `writing` gives a repository for a text.
  */
-export async function watchRecovery(site, machine) {
+export async function watchRecovery(site, machine, writing = motd) {
   await machine.sh("install -d -m 700 /root/.ssh; echo 'Host mine' > /root/.ssh/config");
   const before = await machine.sh(SSH_FILES);
   return async (label = '') => {
     const text = `recovered ${++pushes}`;
-    await site.push('master', motd(text));
+    await site.push('master', writing(text));
     const { code, output } = await machine.papply('run --wait');
     expect(code, `${label}\n${output}`).toBe(0);
     expect(await machine.read('/srv/out/motd'), label).toBe(text);

@@ -24,7 +24,7 @@ function wait() {
 
 function report(facts, counts) {
   const resources = { total: 2, changed: 0, corrective: 0, pending: 0, failed: 0, skipped: 0, ...counts };
-  const digest = {
+  const extract = {
     noop: false,
     completed: true,
     failedToGenerate: false,
@@ -33,7 +33,7 @@ function report(facts, counts) {
     errors: [],
     ...facts,
   };
-  writeFileSync(join(value('libdir'), '../digest.json'), JSON.stringify(digest));
+  writeFileSync(join(value('libdir'), '../extract.json'), JSON.stringify(extract));
 }
 
 function apply() {

@@ -70,7 +70,8 @@ function serve(request, response) {
   if (route === 'drop')
     return response.writeHead(200, { 'content-length': 1000 }).write('half', () => response.destroy());
   if (route === 'redirect') return response.writeHead(302, { location: url.searchParams.get('to') }).end();
-  if (route === 'status') return response.writeHead(Number(code)).end('the server says no');
+  if (route === 'status')
+    return response.writeHead(Number(code)).end(url.searchParams.get('body') ?? 'the server says no');
   if (route === 'git') return serveGit(request, response, url);
   if (route === 'reports') {
     mkdirSync(beside('reports'), { recursive: true });

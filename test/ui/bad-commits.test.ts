@@ -3,6 +3,7 @@ import { newRecord } from '../../src/contract/run-record.js';
 import { rollbackText } from '../../src/ui/rollback.js';
 import { settingsText } from '../../src/ui/settings.js';
 import { statusText } from '../../src/ui/status.js';
+import { pretendTerminal } from '../support/terminal.js';
 
 const [BAD, GOOD] = ['b'.repeat(40), 'a'.repeat(40)];
 const rejection = { commit: BAD, reason: null, by: 'root', at: newRecord().startedAt };
@@ -24,9 +25,24 @@ test.each([
 test('status keeps the lines of an error, and says when the machine is still on a rejected commit', () => {
   const message = `Health check failed: shop\n  no answer\n${'more\n'.repeat(20)}`;
   const lastWholeRun = run({ commit: BAD, error: { stage: 'apply', message, hint: null } });
-  const text = statusText({ lastWholeRun, current: { commit: BAD }, rejected: [rejection] });
+  const text = statusText({ lastWholeRun, current: { commit: BAD }, rejected: [rejection] }, [
+    { name: 'papply.timer', stopped: true },
+  ]);
   expect(text).toMatch(/^Error +Health check failed: shop\n +no answer\n( +more\n){6} +… "papply show" has the rest/m);
   expect(text).toMatch(/^Rejected +bbbbbbb .*\n +This machine is still on it/m);
+  expect(text).toMatch(/^Schedule +papply.timer, which is not running/m);
+});
+
+test('on a terminal, status names a failed check once, gives the cure, and keeps within 80 columns', () => {
+  pretendTerminal();
+  const words = 'so many words '.repeat(12).trim();
+  const error = { stage: 'apply', message: `Health check failed: shop\n  ${words}\n${words}`, hint: 'Mend it.' };
+  const lastWholeRun = run({ error, health: { ok: false, checks: [{ name: 'shop', ok: false, output: words }] } });
+  const checkIn = { at: lastWholeRun.startedAt, error: words };
+  const text = statusText({ lastWholeRun, lastCheckAt: checkIn.at, rejected: [], checkIn }, []);
+  expect(text).not.toMatch(/.{81}/);
+  expect(text.replace(/\s+/g, ' ').split(words)).toHaveLength(4);
+  expect(text.match(/shop|Mend it/g)).toEqual(['shop', 'Mend it']);
 });
 
 test('config shows a check of several lines in one row', () => {

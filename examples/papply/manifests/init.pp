@@ -1,7 +1,7 @@
-# @summary Keeps papply's package, config file and schedule.
+# @summary Keeps papply's package, config file, health checks and schedule.
 #
 # @param repo      The control repository.
-# @param settings  The rest of the config file, such as `{ 'branch' => 'main' }`.
+# @param settings  The rest of the config file, such as `{ 'branch' => 'main', 'auto-rollback' => true }`.
 # @param scheduler What starts runs. `none` removes both the timer and the cron file.
 # @param minutes   The time between runs.
 # @param version   The version to take from the machine's package sources.
@@ -50,6 +50,14 @@ class papply (
     validate_cmd => '/usr/bin/papply config --check %',
     # So that the new version judges a setting that only it knows.
     require      => Package['papply'],
+  }
+  # papply::health_check fills this. A check that stayed after its commit was rolled back would fail for ever.
+  file { '/etc/papply/health.d':
+    ensure  => directory,
+    owner   => 'root',
+    group   => 'root',
+    recurse => true,
+    purge   => true,
   }
 
   contain papply::schedule

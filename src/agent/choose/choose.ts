@@ -1,23 +1,23 @@
 import type { EncAnswer } from '../../classify/answer.js';
 import { folderState, publicFacts } from '../../contract/folder.js';
-import type { RunRecord } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
 import type { Release, Request, Revision } from '../../source/source.js';
 import { withSource } from '../../source/source.js';
 import { rejectionOf } from '../../state/ledger/ledger.js';
-import { readLedger, record } from '../../state/ledger/store.js';
+import { enter, readLedger } from '../../state/ledger/store.js';
 import { readPin } from '../../state/pin.js';
 import { stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
 import { asFailure, Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text.js';
+import { closedUntil } from '../../system/window.js';
 import type { Options } from '../options.js';
-import { classifierFailure, classify } from './classifier.js';
+import { classifierFailure, classify, pushBehindClassifier } from './classifier.js';
 import type { Context } from './context.js';
 import type { Held, Holds } from './due.js';
 import { heldBack, heldText, holdsUnder } from './due.js';
 import { noteOverruled } from './notices.js';
-import { refusePinned, requestFor, resolveRequest, usualRequest } from './request.js';
+import { namingPin, refusePinned, requestFor, resolveRequest, usualRequest } from './request.js';
 import type { Code } from './skip.js';
 
 /** What a run is to apply. `revision` is what it wants, even if that is `held`. A failure has what was known by then. */
@@ -28,7 +28,7 @@ export type Choice =
 
 export type ReadyChoice = Extract<Choice, { kind: 'ready' }>;
 
-export type ChooseOptions = Options<'paths' | 'source' | 'request' | 'node'>;
+type ChooseOptions = Options<'paths' | 'source' | 'request' | 'node' | 'policy'>;
 
 interface Circumstances {
   puppet?: Puppet;
@@ -37,6 +37,8 @@ interface Circumstances {
   /** With this, only a fallback can be applied. */
   stateFailure?: Failure;
   holds?: Holds;
+  /** Set for a run that is no no-op. */
+  isReal?: boolean;
   /** Asked once the commit is known, before anything is fetched for it. */
   skip?: (revision: Code, node: EncAnswer | undefined) => boolean;
 }
@@ -75,7 +77,7 @@ async function obtainDue(
   if (held?.reason) io.emit('notice', heldText(revision, held, ledger));
 
   const release = await orFailure(stay ? source.reopen(stay) : source.prepare(revision, true), io);
-  if (release instanceof Failure) return { kind: 'failed', ...wanted, held, failure: release };
+  if (release instanceof Failure) return { kind: 'failed', ...wanted, held, failure: namingPin(release, request) };
   // Someone may have pushed meanwhile.
   const { commit, tip, folder } = stay ? revision : release;
   const fetched = { ...wanted, revision: { ...revision, commit, tip, folder } };
@@ -84,28 +86,43 @@ async function obtainDue(
   return { kind: 'ready', ...fetched, release, held };
 }
 
-async function chooseFrom(
-  context: Context,
-  { puppet, stateFailure, skip }: Circumstances,
-  options: ChooseOptions,
-): Promise<Choice> {
+/** Later runs go by this classifier, so a command that only looks ahead must not let in one that they would hold back. */
+function keepClassifier(
+  release: Release,
+  { ledger, io }: Context,
+  { isReal }: Circumstances,
+  { paths, source, policy }: ChooseOptions,
+): void {
+  const waits = ledger.classifier && (rejectionOf(ledger, release.commit) || closedUntil(policy.window, new Date()));
+  if (!source.tried && (isReal || !waits)) enter(paths, { kind: 'classified', release }, io.emit);
+}
+
+async function chooseFrom(context: Context, circumstances: Circumstances, options: ChooseOptions): Promise<Choice> {
+  const { puppet, stateFailure, skip } = circumstances;
   const { source, io } = context;
   const elapsed = stopwatch();
   const pinned = refusePinned(context, options.source);
   if (pinned) return { kind: 'failed', failure: pinned };
-  const classified = await orFailure(classify(context, puppet, options), io);
-  if (classified instanceof Failure)
-    return { kind: 'failed', request: usualRequest(options.request), failure: classified };
+
+  let home: Revision | undefined;
+  const onClassifierCommit = (revision: Revision): void => {
+    home = revision;
+  };
+  const failedAtClassifier = async (failure: Failure, request: Request, node?: EncAnswer): Promise<Choice> => {
+    return { kind: 'failed', request, node, failure, revision: await pushBehindClassifier(context, home, request) };
+  };
+  const classified = await orFailure(classify({ ...context, onClassifierCommit }, puppet, options), io);
+  if (classified instanceof Failure) return failedAtClassifier(classified, usualRequest(options.request));
   const { node } = classified;
-  if (classified.release && !options.source.tried)
-    record(options.paths, { kind: 'classified', release: classified.release }, io.emit);
+  if (classified.release) keepClassifier(classified.release, context, circumstances, options);
 
   io.emit('step', `${options.source.dir ? 'Reading' : 'Fetching'} ${source.origin}`);
   const request = await orFailure(requestFor(context, options.request, node), io);
   if (request instanceof Failure)
     return { kind: 'failed', request: usualRequest(options.request, node), node, failure: request };
-  const failure = stateFailure ?? classifierFailure(classified, request, io.emit);
-  if (failure) return { kind: 'failed', request, node, failure };
+  if (stateFailure) return { kind: 'failed', request, node, failure: stateFailure };
+  const outdated = classifierFailure(classified, request, io.emit);
+  if (outdated) return failedAtClassifier(outdated, request, node);
 
   const revision = await orFailure(resolveRequest(context, request), io);
   if (revision instanceof Failure) return { kind: 'failed', request, node, failure: revision };
@@ -122,25 +139,4 @@ export async function choose(circumstances: Circumstances, options: ChooseOption
   return withSource(options, ledger, io, (source) =>
     chooseFrom({ source, ledger, pin, holds, io }, circumstances, options),
   );
-}
-
-export const NOT_APPLIED = { commit: null, subject: null, snapshot: null } as const;
-
-/** What the record says of the release that Puppet was given. */
-export function releaseFacts(release: Release): Partial<RunRecord> {
-  return {
-    ...publicFacts(release),
-    environment: release.environment,
-    subject: release.folder?.dirty ? null : release.subject,
-  };
-}
-
-/** What the record can say once the choice is made. */
-export function choiceFacts({ request, revision, held }: Choice, { dir }: RunRecord): Partial<RunRecord> {
-  const how = { branchFrom: request?.from ?? null, heldBack: held?.reason ?? null, heldUntil: held?.until ?? null };
-  const { branch = null, environment = null } = revision ?? request ?? {};
-  // A folder has no wanted commit: the fleet of 1.0.0 would take that for the tip of a branch.
-  if (dir) return { ...(revision && publicFacts(revision)), ...NOT_APPLIED, environment, ...how };
-  const commits = { wantedCommit: revision?.commit ?? null, tipCommit: revision?.tip ?? null };
-  return { branch, wantedBranch: branch, environment, ...how, ...commits };
 }

@@ -44,6 +44,7 @@ async function newestHome(context: Context, path: string, { asked, configured }:
   const prepare = async (request: Request): Promise<Release> => {
     const revision = await source.resolve(request);
     const kept = keptHome(context, revision);
+    if (!kept) context.onClassifierCommit?.(revision);
     const home = kept && (await source.reopen(kept));
     return home && existsSync(join(home.dir, path)) ? home : source.prepare(revision, false);
   };
@@ -145,4 +146,20 @@ export function classifierFailure({ failure }: Classification, { from }: Request
   if (!failure || (from !== 'flag' && from !== 'pin')) return failure;
   emit('warning', `The classifier ran from its last release. ${failure.message}`);
   return undefined;
+}
+
+/**
+ * The push that a run was after, if it failed at the classifier of the very branch that the machine is on. The record has
+ * to name it, or a rollback would blame the commit before it.
+ */
+export async function pushBehindClassifier(
+  { source, ledger, pin }: Context,
+  home: Revision | undefined,
+  request: Request,
+): Promise<Revision | undefined> {
+  const last = lastApplied(ledger);
+  if (!home || home.branch !== last?.branch || home.commit === last.commit) return undefined;
+  if (request.ref || (pin && pin.ref !== home.branch)) return undefined;
+  const names = await source.namesOf(request).catch(passOver);
+  return names?.branch === home.branch ? { ...home, ...names } : undefined;
 }

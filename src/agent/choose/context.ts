@@ -1,5 +1,5 @@
 import type { Pin } from '../../contract/hold.js';
-import type { Source } from '../../source/source.js';
+import type { Revision, Source } from '../../source/source.js';
 import type { Ledger } from '../../state/ledger/shape.js';
 import type { Io } from '../../system/events.js';
 import type { Holds } from './due.js';
@@ -11,5 +11,7 @@ export interface Context {
   pin: Pin | null;
   /** Only a run has any. */
   holds?: Holds;
+  /** Told the commit that a classifier inside the repository is about to be taken from, unless that is held back. */
+  onClassifierCommit?: (revision: Revision) => void;
   io: Io;
 }

@@ -1,14 +1,17 @@
 import type { EncAnswer } from '../../classify/answer.js';
 import type { Pin } from '../../contract/hold.js';
-import { describeHold } from '../../contract/hold.js';
+import { holdsOneCommit, pinnedMessage } from '../../contract/hold.js';
 import type { BranchChoice } from '../../source/branches.js';
 import type { Request, Revision, Source, SourceOptions } from '../../source/source.js';
 import { appliedFrom } from '../../state/ledger/ledger.js';
+import { readPin } from '../../state/pin.js';
 import { asFailure, Failure } from '../../system/failure.js';
 import { passOver } from '../../system/passed-over.js';
 import { shortCommit } from '../../system/text.js';
-import type { RequestOptions } from '../options.js';
+import type { Options, RequestOptions } from '../options.js';
 import type { Context } from './context.js';
+
+const PINNED_TO_IT = 'This machine is pinned to it: "papply unpin" ends that.';
 
 /** The first that speaks: a flag or variable, the classifier, the config file, the remote's HEAD. */
 export function usualRequest({ asked, configured, ref, refAsked }: RequestOptions, node?: EncAnswer): Request {
@@ -23,10 +26,29 @@ export function lookingAhead(options: RequestOptions): RequestOptions {
   return { ...options, ignorePin: options.ignorePin || named };
 }
 
+/** The pin that holds the machine on one commit, if there is one. A pin to the branch leaves the commit open. */
+export function fixedPin(
+  { paths, request }: Options<'paths' | 'request'>,
+  branch: string | undefined,
+): Pin | undefined {
+  const pin = request.ignorePin ? null : readPin(paths);
+  return pin && holdsOneCommit(pin, branch) ? pin : undefined;
+}
+
+/** Whether a pin to a tag or commit made the request. */
+export function isPinnedCode(request: Request | undefined): boolean {
+  return request?.from === 'pin' && request.ref !== undefined;
+}
+
+/** A push cannot mend a pinned commit that was refused, so the advice must name the pin. */
+export function namingPin(refusal: Failure, request: Request): Failure {
+  return isPinnedCode(request) && refusal.stage === 'verify' ? refusal.addingHint(PINNED_TO_IT) : refusal;
+}
+
 /** A pin outranks flags, and what it names is not in a folder. */
 export function refusePinned({ pin }: Context, { dir, tried }: SourceOptions): Failure | undefined {
   if (!pin || !dir) return undefined;
-  const message = `This machine is pinned${pin.ref ? ` to ${pin.ref} (${describeHold(pin)})` : ''}, so it applies no folder.`;
+  const message = `${pinnedMessage(pin)}, so it applies no folder.`;
   const hint = `End the pin with "papply unpin"${tried ? ', or try the folder with --ignore-pin' : ''}.`;
   return new Failure('settings', message, { hint, noFallback: true });
 }
@@ -57,10 +79,7 @@ async function applyPin(
       noFallback: true,
     });
   }
-  io.emit(
-    'notice',
-    `This machine is pinned to ${pin.commit ? shortCommit(pin.commit) : ref} (${describeHold(pin)}). "papply unpin" ends that.`,
-  );
+  io.emit('notice', `${pinnedMessage(pin)}. "papply unpin" ends that.`);
   // A branch keeps the environment that the settings give it.
   const on = (branch: string): Request => {
     const environment = [usual, configured].find((each) => each?.branch === branch)?.environment;
@@ -85,7 +104,7 @@ export async function resolveRequest({ source, ledger, io }: Context, request: R
   const revision = await source.resolve(request).catch((error: unknown) => {
     const failure = asFailure(error, 'fetch');
     if (!failure.noFallback || io.signal.aborted) throw failure;
-    throw failure.addingHint('This machine is pinned to it: "papply unpin" ends that.');
+    throw failure.addingHint(PINNED_TO_IT);
   });
   const before = revision.tag && appliedFrom(ledger, source.origin).find(({ tag }) => tag === revision.tag);
   if (before && before.commit !== revision.commit) {

@@ -4,7 +4,7 @@ import { outcomeOf } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
 import type { Revision } from '../../source/source.js';
 import { lastWholeRun } from '../../state/history/store.js';
-import { readLedger, record } from '../../state/ledger/store.js';
+import { enter, readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
 import { diskCure } from '../../system/failure.js';
 import { keyOf } from '../../system/hash.js';
@@ -39,36 +39,37 @@ export interface SkipRules {
   /** Whether a commit needs no run: it is applied already, or a poll has tried it. */
   isDone(revision: Code, node: EncAnswer | undefined): boolean;
   /** Whether a poll has met this very failure before. */
-  wasTried(choice: Attempt): boolean;
-  noteTried(choice: Attempt, io: Io): void;
+  failedBefore(choice: Attempt): boolean;
+  noteAttempt(choice: Attempt, io: Io): void;
 }
 
 export function skipRules(
   puppet: Puppet,
-  options: Options<'paths' | 'source' | 'layout' | 'puppet' | 'policy'>,
+  options: Options<'paths' | 'source' | 'layout' | 'puppet' | 'policy' | 'config'>,
 ): SkipRules {
-  const { paths, policy } = options;
-  const { lastGoodKey, lastTriedKey } = readLedger(paths);
-  const triedKey = (revision: Code, node?: EncAnswer): string =>
+  const { paths, policy, config } = options;
+  const { lastGoodKey, lastAttemptKey } = readLedger(paths);
+  const attemptKey = (revision: Code, node?: EncAnswer): string =>
     keyOf(changeKey(revision, node, puppet, options), options.puppet.noop, options.puppet.puppetArgs);
   const keyFor = (choice: Attempt): string => {
     const failure = choice.kind === 'failed' ? choice.failure : undefined;
     // A commit that an outage or a full disk kept from being fetched has not been tried yet.
     const reached = !failure?.outage && !diskCure(failure?.message ?? '');
     const code = choice.kind === 'ready' ? choice.release : (choice.held?.stay ?? choice.revision);
-    return code && reached ? triedKey(code, choice.node) : keyOf(failure?.stage, failure?.outage);
-  };
-  // Only a run can turn the status green again.
-  const isGreen = (): boolean => {
-    const last = lastWholeRun(paths);
-    return last !== undefined && outcomeOf(last) !== 'failed';
+    return code && reached ? attemptKey(code, choice.node) : keyOf(failure?.stage, failure?.outage);
   };
   return {
-    isDone: (revision, node) =>
-      (policy.polling && triedKey(revision, node) === lastTriedKey) ||
-      (policy.ifChanged && changeKey(revision, node, puppet, options) === lastGoodKey && isGreen()),
-    wasTried: (choice) => Boolean(policy.polling) && choice.kind === 'failed' && keyFor(choice) === lastTriedKey,
-    noteTried: (choice, io) =>
-      record(paths, { kind: 'tried', key: io.signal.aborted ? null : keyFor(choice) }, io.emit),
+    isDone(revision, node) {
+      const wasPolled = policy.polling && attemptKey(revision, node) === lastAttemptKey;
+      const isApplied = policy.ifChanged && changeKey(revision, node, puppet, options) === lastGoodKey;
+      if (!wasPolled && !isApplied) return false;
+      // Only a run can tell the status that the daemon's config was lost or is back, or turn it green again.
+      const last = lastWholeRun(paths);
+      if (last?.staleConfig !== config.stale) return false;
+      return wasPolled || outcomeOf(last) !== 'failed';
+    },
+    failedBefore: (choice) => Boolean(policy.polling) && choice.kind === 'failed' && keyFor(choice) === lastAttemptKey,
+    noteAttempt: (choice, io) =>
+      enter(paths, { kind: 'attempted', key: io.signal.aborted ? null : keyFor(choice) }, io.emit),
   };
 }

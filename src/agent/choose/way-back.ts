@@ -7,7 +7,7 @@ import type { Puppet } from '../../puppet/setup.js';
 import type { Release, Source } from '../../source/source.js';
 import { withSource } from '../../source/source.js';
 import type { AppliedRelease } from '../../state/ledger/shape.js';
-import { readLedger, record } from '../../state/ledger/store.js';
+import { enter, readLedger } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';
 import type { Emit, Io } from '../../system/events.js';
 import { asFailure, messageOf } from '../../system/failure.js';
@@ -48,7 +48,7 @@ async function classifyFor(
   const findHome: FindHome = async (path) => {
     const last = readLedger(paths).classifier;
     const isOwn = (last?.branch ?? release.branch) === release.branch && existsSync(join(release.dir, path));
-    if (isOwn) record(paths, { kind: 'classified', release }, io.emit);
+    if (isOwn) enter(paths, { kind: 'classified', release }, io.emit);
     return { home: isOwn || !last ? release : await source.reopen(last) };
   };
   try {

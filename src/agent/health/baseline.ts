@@ -1,27 +1,14 @@
 import { existsSync } from 'node:fs';
-import type { Pin } from '../../contract/hold.js';
 import { releaseDir } from '../../release/store.js';
 import type { Release } from '../../source/source.js';
 import { isNewCommit, isOn, lastApplied } from '../../state/ledger/ledger.js';
 import type { Baseline } from '../../state/ledger/shape.js';
 import { readLedger } from '../../state/ledger/store.js';
-import { readPin } from '../../state/pin.js';
 import type { Io } from '../../system/events.js';
+import { fixedPin } from '../choose/request.js';
 import type { Options } from '../options.js';
 import type { ExamineOptions } from './examine.js';
 import { takeBaseline } from './examine.js';
-
-/** The pin that holds the machine on one commit, if there is one. A pin to the branch leaves the commit open. */
-export function fixedPin(
-  { paths, request }: Options<'paths' | 'request'>,
-  branch: string | undefined,
-): Pin | undefined {
-  const pin = request.ignorePin ? null : readPin(paths);
-  if (!pin) return undefined;
-  // A pin of 1.0.0's has no kind.
-  const isToBranch = pin.kind ? pin.kind === 'branch' : pin.ref === branch;
-  return isToBranch ? undefined : pin;
-}
 
 /** What `release` is to be compared with, if auto-rollback could blame it. `resumed` is for one left by an earlier run. */
 export async function baselineFor(

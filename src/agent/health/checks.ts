@@ -72,7 +72,7 @@ function refusedCheck(name: string, refusal: Failure): HealthCheck {
 /** The files of health.d that are meant as checks, whether or not they have a run bit. */
 export function filesIn(healthDir: string): string[] {
   const names = listDir(healthDir).filter((name) => !NOT_A_CHECK.test(name));
-  return names.sort().map((name) => join(healthDir, name));
+  return names.map((name) => join(healthDir, name));
 }
 
 function installedChecks(healthDir: string, cwd: string): HealthCheck[] {

@@ -98,5 +98,6 @@ export function failingText(checks: readonly CheckOutcome[]): string {
 /** The failure of a run that left the machine unhealthy. `earlier` is Puppet's own, if it had one. */
 export function unhealthy(health: HealthReport, earlier: Failure | undefined): Failure {
   const message = [failingText(failingIn(health)), ...(earlier ? [earlier.message] : [])].join('\n');
-  return new Failure('apply', message, { hint: 'To try the checks again: papply doctor', noFallback: true });
+  const hint = 'If the last commit is to blame, run "papply rollback". To try the checks again: papply doctor';
+  return new Failure('apply', message, { hint, noFallback: true });
 }

@@ -6,17 +6,18 @@ import { withSource } from '../../source/source.js';
 import { entries, records } from '../../state/history/store.js';
 import { currentOf, previousOf, rejectionOf } from '../../state/ledger/ledger.js';
 import type { AppliedRelease } from '../../state/ledger/shape.js';
-import { readLedger, record } from '../../state/ledger/store.js';
+import { readLedger } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';
 import { timeIn } from '../../system/duration.js';
 import type { Emit, Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { passOver } from '../../system/passed-over.js';
 import { clip, commitWithSubject, shortCommit, someOf } from '../../system/text.js';
+import { fixedPin } from '../choose/request.js';
 import { chooseWayBack } from '../choose/way-back.js';
 import type { Deployed, DeployJob, DeployOptions } from '../deploy.js';
 import { deploy } from '../deploy.js';
-import { fixedPin } from './baseline.js';
+import { reject } from '../rejections.js';
 import { examine, failingText, unhealthy } from './examine.js';
 
 /** What auto-rollback did about a commit that broke a check. */
@@ -50,11 +51,11 @@ async function examineUnproved(options: DeployOptions, io: Io): Promise<Suspect 
   return found && { ...found, release };
 }
 
-function reject({ release, broken }: Suspect, paths: Paths, emit: Emit): void {
+function blame({ release, broken }: Suspect, paths: Paths, emit: Emit): void {
   const names = broken.map(({ name }) => `"${clip(name, 100)}"`);
   const reason = `it broke the health check ${someOf(names, 3)}`;
   const rejection = { commit: release.commit, reason, by: AUTO_ROLLBACK, at: timeIn(0) };
-  record(paths, { kind: 'rejected', rejection }, emit);
+  reject(rejection, { trigger: AUTO_ROLLBACK, user: null }, paths, emit);
 }
 
 function staying({ release, health }: Suspect, why: string, hint: string): Recovery {
@@ -110,7 +111,7 @@ async function goBack(
   const reach = broken.some(({ name }) => name === REACH_CHECK);
   // Only the way back can tell a commit that cut the machine off from an outage.
   const isCertain = !reach || broken.length > 1 || wentBackBefore(from, options.paths);
-  if (isCertain) reject(suspect, options.paths, io.emit);
+  if (isCertain) blame(suspect, options.paths, io.emit);
   io.emit('warning', `${shortCommit(from)} broke a health check. Going back to ${shortCommit(good.commit)}.`);
 
   const known = { puppet: job.launcher.puppet, node: job.choice.node };
@@ -119,7 +120,7 @@ async function goBack(
   const tried = choice.kind === 'ready' ? await deploy(choice.release, backJob, options) : undefined;
   const back = tried?.touched ? tried : undefined;
   const isCured = reachAfter(back) === true;
-  if (!isCertain && isCured) reject(suspect, options.paths, io.emit);
+  if (!isCertain && isCured) blame(suspect, options.paths, io.emit);
 
   const rejected = isCertain || isCured;
   const why = choice.kind === 'failed' ? choice.failure : tried?.failure;

@@ -1,8 +1,7 @@
 import type { Refresh } from '../../contract/run-record.js';
 import type { Catalog, CatalogResource } from '../../puppet/compile/catalog.js';
 import type { Differences, ParameterChange, ResourceChange } from './differences.js';
-import type { Viewer } from './parameters.js';
-import { parameterChanges } from './parameters.js';
+import { parameterChanges, type Viewer } from './parameters.js';
 import { refreshedBy } from './refreshes.js';
 import type { Pair } from './trees.js';
 
@@ -15,22 +14,19 @@ function nameOf({ type, title, exported }: CatalogResource): string {
   return `${exported ? '@@' : ''}${type}[${title}]`;
 }
 
+const isFileHere = ({ type, exported }: CatalogResource): boolean => type === 'File' && !exported;
+
 function pathOf({ title, parameters }: CatalogResource): string {
   return String(parameters.path ?? parameters.name ?? title).replace(/(?<=[^/])\/+$/, '');
 }
 
 /** A file that only got another title is the same file. */
 function byIdentity({ resources }: Catalog): Map<string, CatalogResource> {
-  return new Map(
-    resources.map((resource) => {
-      if (resource.type !== 'File' || resource.exported) return [nameOf(resource), resource];
-      return [pathOf(resource), resource];
-    }),
-  );
+  return new Map(resources.map((resource) => [isFileHere(resource) ? pathOf(resource) : nameOf(resource), resource]));
 }
 
 function withoutPath(resource: CatalogResource): CatalogResource {
-  if (resource.type !== 'File' || resource.exported) return resource;
+  if (!isFileHere(resource)) return resource;
   const { path, name, ...parameters } = resource.parameters;
   return { ...resource, parameters };
 }
@@ -62,9 +58,7 @@ function takerOf(gone: CatalogResource, { resources }: Catalog): CatalogResource
     );
   }
   // Puppet does not recurse into a folder that is managed by itself.
-  const above = resources.filter(
-    (each) => each.type === 'File' && !each.exported && pathOf(gone).startsWith(`${pathOf(each)}/`),
-  );
+  const above = resources.filter((each) => isFileHere(each) && pathOf(gone).startsWith(`${pathOf(each)}/`));
   const [nearest] = above.sort((a, b) => pathOf(b).length - pathOf(a).length);
   const { purge, recurse, force } = nearest?.parameters ?? {};
   return isOn(purge) && isOn(recurse) && (gone.parameters.ensure !== 'directory' || isOn(force)) ? nearest : undefined;

@@ -11,17 +11,12 @@ import { findNodeFiles, readNode } from '../nodes/read.js';
 import { anyIn } from './differences.js';
 import { fileReader } from './files.js';
 import type { Note } from './notes.js';
-import type { PluginChanges } from './plugins.js';
-import { changedPlugins } from './plugins.js';
+import { changedPlugins, type PluginChanges } from './plugins.js';
 import { collector } from './results.js';
-import type { Side } from './revisions.js';
-import { chooseRevisions } from './revisions.js';
-import type { Compiled, SideCompiler } from './side.js';
-import { layoutFault, withSideCompiler } from './side.js';
-import type { Pair, Tree } from './trees.js';
-import { prepareTrees } from './trees.js';
-import type { NodeDiff } from './verdict.js';
-import { faultsOf } from './verdict.js';
+import { chooseRevisions, type Side } from './revisions.js';
+import { type Compiled, layoutFault, type SideCompiler, withSideCompiler } from './side.js';
+import { type Pair, prepareTrees, type Tree } from './trees.js';
+import { faultsOf, type NodeDiff } from './verdict.js';
 
 export interface DiffOptions extends Options<'source' | 'layout' | 'node' | 'puppet'> {
   /** In the checkout. */

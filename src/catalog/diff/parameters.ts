@@ -4,8 +4,7 @@ import type { CatalogResource } from '../../puppet/compile/catalog.js';
 import { clip, plural } from '../../system/text.js';
 import type { Mask } from '../mask.js';
 import type { ParameterChange } from './differences.js';
-import type { Content, ReadFiles } from './files.js';
-import { differingPaths, textContent } from './files.js';
+import { type Content, differingPaths, type ReadFiles, textContent } from './files.js';
 import type { Pair } from './trees.js';
 
 /** What it takes to show a change. */

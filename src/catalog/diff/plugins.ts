@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import type { ReadFiles } from './files.js';
-import { differingPaths } from './files.js';
+import { differingPaths, type ReadFiles } from './files.js';
 import type { Pair } from './trees.js';
 
 /** Code that runs on the machine, before or after the compile. */

@@ -8,8 +8,7 @@ import type { ReadFiles } from './files.js';
 import { Notes } from './notes.js';
 import type { Compiled } from './side.js';
 import type { Pair } from './trees.js';
-import type { NodeDiff } from './verdict.js';
-import { judge } from './verdict.js';
+import { judge, type NodeDiff } from './verdict.js';
 
 interface Collector {
   nodes: NodeDiff[];
@@ -39,8 +38,9 @@ export function collector(total: number, files: Pair<ReadFiles>, { emit }: Io): 
     const mask = maskFor([...replies.base.secrets, ...replies.head.secrets]);
     const diff = judge(node, replies, { files, mask });
     const key = keyOf({ ...diff, node: '' });
-    shared.set(key, shared.get(key) ?? diff);
-    nodes.push({ ...(shared.get(key) ?? diff), node: diff.node });
+    const alike = shared.get(key) ?? diff;
+    shared.set(key, alike);
+    nodes.push({ ...alike, node: diff.node });
     notes.add(diff.node, compiled, mask);
     tell();
   };

@@ -5,8 +5,7 @@ import { needsInstall } from '../../release/puppetfile.js';
 import { installModules } from '../../release/r10k.js';
 import { askOwnGit, exportCommit } from '../../repo/own-checkout.js';
 import { withRepository } from '../../repo/repository.js';
-import type { Listing } from '../../source/snapshot.js';
-import { copyFiles, listFolder } from '../../source/snapshot.js';
+import { copyFiles, type Listing, listFolder } from '../../source/snapshot.js';
 import { ensureRunDir } from '../../state/directories.js';
 import { pathsIn } from '../../state/paths.js';
 import type { Io } from '../../system/events.js';
@@ -72,7 +71,7 @@ async function installMissing(
         const failure = asFailure(error, 'release');
         throw failure.with({ message: `In ${tree.name}: ${failure.message}` });
       });
-      previous = { root: tree.dir, modules: modules.map(({ name }) => name), sameBranch: true };
+      previous = { root: tree.dir, modules, sameBranch: true };
     }
   });
 }

@@ -1,13 +1,13 @@
 import type { NodeDescription } from '../../contract/node.js';
 import type { Catalog } from '../../puppet/compile/catalog.js';
 import type { Reply } from '../../puppet/compile/compiler.js';
+import { causeIn } from '../../puppet/compile-failure.js';
 import { coreTypeCure } from '../../puppet/core-types.js';
 import type { ErrorInfo } from '../../system/failure.js';
 import { clip } from '../../system/text.js';
 import { legacyFactsHint } from '../nodes/read.js';
 import { compareCatalogs } from './compare.js';
-import type { Differences } from './differences.js';
-import { anyIn, NO_DIFFERENCES } from './differences.js';
+import { anyIn, type Differences, NO_DIFFERENCES } from './differences.js';
 import type { Viewer } from './parameters.js';
 import type { Pair } from './trees.js';
 
@@ -34,11 +34,9 @@ export function withoutPosition(message: string): string {
   return message.replace(/, (line|column): \d+/g, '');
 }
 
-function errorFrom(faults: readonly string[], node: NodeDescription, { mask }: Viewer, hint?: string): ErrorInfo {
+function errorFrom(faults: readonly string[], { mask }: Viewer, hint?: string): ErrorInfo {
   const more = faults.length > FAULTS_LISTED ? [`… and ${faults.length - FAULTS_LISTED} more.`] : [];
-  const lines = faults
-    .slice(0, FAULTS_LISTED)
-    .map((fault) => clip(mask(fault).replace(` on node ${node.certname}`, '').trim(), 2000));
+  const lines = faults.slice(0, FAULTS_LISTED).map((fault) => clip(causeIn(mask(fault)), 2000));
   const message = [...lines, ...more].join('\n');
   return { stage: 'compile', message, hint: coreTypeCure(message) ?? hint ?? null };
 }
@@ -54,14 +52,14 @@ export function judge(node: NodeDescription, { base, head }: Pair<Reply<Catalog>
   if (now.length === 0) {
     return base.answer
       ? result(anyIn(differences) ? 'changed' : 'unchanged')
-      : result('mended', null, errorFrom(old, node, viewer));
+      : result('mended', null, errorFrom(old, viewer));
   }
   const known = new Set(old.map(withoutPosition));
   const fresh = base.answer ? now.filter((fault) => !known.has(withoutPosition(fault))) : [];
-  if (fresh.length > 0) return result('broken', errorFrom(fresh, node, viewer));
+  if (fresh.length > 0) return result('broken', errorFrom(fresh, viewer));
   return result(
     'already-broken',
-    errorFrom(now, node, viewer, head.answer ? undefined : legacyFactsHint(node)),
-    errorFrom(old, node, viewer),
+    errorFrom(now, viewer, head.answer ? undefined : legacyFactsHint(node)),
+    errorFrom(old, viewer),
   );
 }

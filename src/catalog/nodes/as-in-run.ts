@@ -30,7 +30,7 @@ export async function asInRun(
   options: NodeOptions,
   io: Io,
 ): Promise<{ node: NodeDescription; environment?: string }> {
-  const node = { ...saved, facts: { ...saved.facts, ...overrides.fact, papply } };
+  const node = { ...saved, facts: { ...saved.facts, ...overrides.fact, papply }, overrides: overrides.fact };
   const enc = overrides.enc ?? saved.classifier?.pathInRepository;
   if (saved.classifier && !enc) return { node };
   const asking = { node: { ...options, enc: enc ?? options.enc, certname: saved.certname } };

@@ -1,6 +1,7 @@
 import { decodeText } from '../../system/decode.js';
-import { errorCode, type Failure, messageOf, usage } from '../../system/failure.js';
+import { errorCode, type Failure, messageOf, reasonOf, usage } from '../../system/failure.js';
 import { MEGABYTE, readAtMost } from '../../system/files.js';
+import { parseGivenJson } from '../../system/given-json.js';
 import { clip, printable } from '../../system/text.js';
 import { parseYaml, withoutYamlComments, yamlReader } from '../../system/yaml.js';
 import { rubyScalar } from './ruby-yaml.js';
@@ -9,12 +10,13 @@ const MOST_MEGABYTES = 8;
 
 export const HOW_TO_SAVE = 'Save what "papply facts" prints on the machine, or use "papply fleet facts --out DIR".';
 
-/** What Puppet, Facter, Ruby and ssh say beside their answer, and a `2>&1` or a terminal puts in the file. */
+/** What Puppet, Facter, Ruby, sudo and ssh say beside their answer, and a `2>&1` or a terminal puts in the file. */
 const REMARKS = [
   /^(Warning|Notice|Info|Debug|Error): /,
   /^\s+\((location|file): /,
   /^\[\d{4}-\d\d-\d\d [\d:. ]+\] [A-Z]+ /,
   /^\/\S+:\d+: warning: /,
+  /^sudo: (unable to |a password |a terminal |no tty )/,
   /^(Shared c|C)onnection to \S+ closed\.$/,
 ];
 
@@ -22,7 +24,7 @@ export function unreadable(path: string, error: unknown): Failure {
   if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR')
     return usage(`There are no facts at ${path}: it does not exist.`, HOW_TO_SAVE);
   const hint = errorCode(error) === 'EACCES' ? 'Saved facts are private to whoever collected them.' : undefined;
-  return usage(`Cannot read the facts at ${path}: ${messageOf(error)}`, hint);
+  return usage(`Cannot read the facts at ${path}: ${reasonOf(error)}.`, hint);
 }
 
 function readText(file: string): string {
@@ -51,18 +53,10 @@ function withoutRemarks(text: string): string {
   return first < 0 ? '' : '\n'.repeat(first) + lines.slice(first, lines.findLastIndex(isContent) + 1).join('\n');
 }
 
-function fromJson(text: string, file: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    const [, problem = messageOf(error), position] =
-      /^(.*?)(?: in JSON)? at position (\d+)/.exec(messageOf(error)) ?? [];
-    const line = position ? `, line ${text.slice(0, Number(position)).split('\n').length}` : '';
-    throw usage(`${file}${line}: this is not JSON: ${problem.replace(/\s+/g, ' ')}.`, HOW_TO_SAVE);
-  }
-}
-
 function fromYaml(text: string, file: string): unknown {
+  // It comes with text from a web page, and YAML would take the name and its value for one word.
+  const glued = text.split('\n').findIndex((line) => /^ *[\w.-]+:\u00a0/.test(line));
+  if (glued >= 0) throw usage(`${file}, line ${glued + 1}: a no-break space follows the colon.`, 'Type a plain space.');
   const { contents, error } = parseYaml(`${text}\n`);
   if (error) throw usage(`${file}, line ${error.line}: this is neither JSON nor YAML: ${error.message}.`, HOW_TO_SAVE);
   try {
@@ -86,5 +80,5 @@ export function readDocument(file: string): unknown {
       `${file} holds Facter's plain output, which does not tell text from numbers.`,
       'Save what "facter --json --show-legacy" prints, or better, "papply facts".',
     );
-  return start.startsWith('{') ? fromJson(text, file) : fromYaml(text, file);
+  return /^[[{]/.test(start) ? parseGivenJson(text, file, HOW_TO_SAVE) : fromYaml(text, file);
 }

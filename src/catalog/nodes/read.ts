@@ -5,8 +5,10 @@ import { type NodeDescription, nodeDescription } from '../../contract/node.js';
 import { type Failure, usage } from '../../system/failure.js';
 import { clip } from '../../system/text.js';
 import { HOW_TO_SAVE, readDocument, unreadable } from './document.js';
+import { type Stored, storedIn } from './puppetdb.js';
 
 const EXTENSION = /\.(json|ya?ml)$/i;
+const WRAPPING = ['name', 'values', 'timestamp', 'expiration'];
 
 const mapping = z.record(z.string(), z.unknown());
 type Mapping = z.infer<typeof mapping>;
@@ -43,42 +45,71 @@ function fromPapply(document: Mapping, file: string): NodeDescription {
   const trusted = { extensions: {}, ...asMapping(document.trusted) };
   const { data, error } = nodeDescription.safeParse({ environment: null, classifier: null, ...document, trusted });
   if (!data) throw notFacts(file, `"${error?.issues[0]?.path.join('.')}" is not as "papply facts" prints it`);
-  if (data.certname.trim() === '') throw notFacts(file, 'its certname is empty');
   return data;
 }
 
-function fromPuppet(document: Mapping, file: string): NodeDescription {
-  const certname = basename(file).replace(/\.(json|ya?ml|txt)$/i, '');
+function fromValues({ certname, environment = null, values }: Stored, file: string): NodeDescription {
   // A server and PuppetDB keep the trusted data among the facts.
-  const { trusted, ...facts } = asMapping(document.values) ?? document;
+  const { trusted, ...facts } = values;
   if (Object.keys(facts).length === 0) throw notFacts(file, 'it names no fact');
   const { extensions, external } = asMapping(trusted) ?? {};
   return {
     certname,
-    environment: null,
+    environment,
     facts: { clientcert: certname, ...facts },
     trusted: { extensions: asMapping(extensions) ?? {}, external: asMapping(external) },
     classifier: null,
   };
 }
 
-/** Reads what `papply facts` printed. What `puppet facts` or `facter` printed becomes a node named after the file. */
-export function readNode(file: string): NodeDescription {
-  const value = readDocument(file);
+/** Puppet wraps the facts, and Facter does not. Among Facter's, one may well be called "values". */
+function unwrapped(document: Mapping): Mapping {
+  const isWrapped = Object.keys(document).every((key) => WRAPPING.includes(key));
+  return (isWrapped && asMapping(document.values)) || document;
+}
+
+/** What papply or PuppetDB printed in place of the facts. */
+function errorIn({ error, ...rest }: Mapping): unknown {
+  if (typeof error === 'string') return Object.keys(rest).length === 0 ? error : undefined;
+  const { stage, message } = asMapping(error) ?? {};
+  return stage ? message : undefined;
+}
+
+function requireFacts(value: unknown, file: string): Mapping {
   const document = asMapping(value);
   if (!document)
     throw notFacts(file, `it is ${Array.isArray(value) ? 'a list, ' : ''}not a mapping of names to values`);
-  const failure = asMapping(document.error);
-  if (failure?.stage) throw notFacts(file, `it holds the error "${clip(String(failure.message), 300)}"`);
+  const error = errorIn(document);
+  if (error) throw notFacts(file, `it holds the error "${clip(String(error), 300)}"`);
   if ('parameters' in document && ('classes' in document || 'environment' in document))
     throw notFacts(file, "it is a classifier's answer, or a node from a server's cache");
-  const isPapplys = 'facts' in document && ('certname' in document || asMapping(document.facts));
-  return isPapplys ? fromPapply(document, file) : fromPuppet(document, file);
+  return document;
+}
+
+function nodeIn(value: unknown, file: string): NodeDescription {
+  const [stored, ...others] = storedIn(value);
+  if (others.length > 0)
+    throw usage(
+      `${file} holds the facts of ${others.length + 1} machines.`,
+      'Ask PuppetDB for one certname at a time, and keep each in a file of its own.',
+    );
+  if (stored) return fromValues(stored, file);
+  const document = requireFacts(value, file);
+  if ('facts' in document && ('certname' in document || asMapping(document.facts))) return fromPapply(document, file);
+  const certname = basename(file).replace(/\.(json|ya?ml|txt)$/i, '');
+  return fromValues({ certname, values: unwrapped(document) }, file);
+}
+
+/** Reads what `papply facts` or PuppetDB gave. What `puppet facts` or `facter` printed is named after the file. */
+export function readNode(file: string): NodeDescription {
+  const node = nodeIn(readDocument(file), file);
+  if (node.certname.trim() === '') throw notFacts(file, 'its certname is empty');
+  return node;
 }
 
 /** A sentence for the hint of a failed compile, if the node's facts were saved without those that old modules need. */
 export function legacyFactsHint({ certname, environment, facts }: NodeDescription): string | undefined {
-  // What `papply facts` prints is what a run has, even on a Puppet that has dropped them.
+  // What papply or PuppetDB gives is what a run has, even on a Puppet that has dropped them.
   if (environment !== null || 'osfamily' in facts) return undefined;
   return `The facts of ${certname} lack legacy facts such as $osfamily, which "puppet facts show" and "facter" leave out and old modules need. "papply facts" and "puppet facts find" include them.`;
 }

@@ -4,6 +4,7 @@ import { publish } from '../../agent/publish.js';
 import { folderState, publicFacts } from '../../contract/folder.js';
 import { option } from '../../puppet/agent-args.js';
 import { type Reply, withCompiler } from '../../puppet/compile/compiler.js';
+import { causeIn, NO_EYAML } from '../../puppet/compile-failure.js';
 import type { Release } from '../../source/source.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
@@ -14,8 +15,6 @@ import { type QuestionOptions, type Subject, withSubject } from './subject.js';
 
 /** What of puppet.conf's [agent] a manifest can see. */
 const AGENT_SETTINGS = ['server', 'server_list', 'ssldir'];
-
-const NO_EYAML = /hiera-eyaml backend error|hiera_eyaml|hiera\/backend\/eyaml|eyaml_lookup_key/i;
 
 export interface Question<T> {
   name: string;
@@ -66,7 +65,7 @@ async function answerAbout<T>(question: Question<T>, subject: Subject, options: 
   }
   const mask = maskFor(options.reveal ? [] : reply.secrets);
   for (const warning of reply.warnings) io.emit(options.puppet.verbose ? 'warning' : 'debug', mask(warning));
-  const failure = mask(failureOf(reply));
+  const failure = causeIn(mask(failureOf(reply)));
   const hint = options.facts && legacyFactsHint(subject.node);
   if (reply.error !== undefined)
     throw new Failure('compile', `Puppet cannot answer for ${subject.node.certname}: ${failure}`, { hint });

@@ -2,6 +2,7 @@ import { classifyFrom } from '../../agent/choose/classifier.js';
 import type { Options } from '../../agent/options.js';
 import type { EncAnswer } from '../../classify/answer.js';
 import type { Puppet } from '../../puppet/setup.js';
+import { noRepo } from '../../repo/address.js';
 import { originOf } from '../../repo/repository.js';
 import type { Release } from '../../source/source.js';
 import type { Paths } from '../../state/paths.js';
@@ -29,6 +30,7 @@ export async function codeFor(
   const release = currentRelease(paths);
   if (namesOtherCode(options, release)) return fetchAside(job, options, io);
   if (!release) {
+    if (!options.source.repo && !options.source.dir) throw noRepo();
     io.emit('notice', 'Nothing was applied here yet, so this is what a run would fetch.');
     return fetchAside(job, options, io);
   }

@@ -6,12 +6,15 @@ import { pinCurrentJob } from '../../fleet/jobs/pin-current.js';
 import { pinPreviousSurvey } from '../../fleet/jobs/pin-previous.js';
 import { pinJob } from '../../fleet/jobs/steer.js';
 import { usage } from '../../system/failure.js';
-import { fleetSteerText } from '../../ui/fleet/tables.js';
+import { fleetPinText, fleetSteerText } from '../../ui/fleet/tables.js';
 
 export default class FleetPin extends FleetCommand {
   static override summary = 'Keep many hosts on a branch, tag or commit';
   static override description = 'A pin takes effect with the next run. To apply it now: papply fleet run';
-  static override usage = 'fleet pin REF [FLAGS] [USER@]HOST[:PORT]...';
+  static override usage = [
+    'fleet pin REF [FLAGS] [USER@]HOST[:PORT]...',
+    'fleet pin --previous|--current [FLAGS] [USER@]HOST[:PORT]...',
+  ];
   static override examples = [
     'papply fleet pin v1.4 --for 2h web1 web2',
     'papply fleet pin --previous --hosts hosts.txt',
@@ -41,7 +44,12 @@ export default class FleetPin extends FleetCommand {
     const leading = named ? [] : [String(argv.shift())];
     const { ref } = await requestFrom({ ref: flags.ref ?? leading[0] });
     const term = termFrom(flags);
-    const job = flags.previous ? pinPreviousSurvey(term) : flags.current ? pinCurrentJob(term) : pinJob(ref, term);
-    await this.dispatch(argv, flags, { job, leading, slow: flags.current, text: fleetSteerText });
+    const job = ref === undefined ? (flags.previous ? pinPreviousSurvey : pinCurrentJob)(term) : pinJob(ref, term);
+    await this.dispatch(argv, flags, {
+      job,
+      leading,
+      slow: flags.current,
+      text: flags.current ? fleetSteerText : fleetPinText,
+    });
   }
 }

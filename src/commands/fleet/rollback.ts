@@ -1,4 +1,5 @@
 import { Flags } from '@oclif/core';
+import { overruleFlag } from '../../cli/flags.js';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFrom, waitFlag } from '../../cli/fleet-flags.js';
 import { rollbackJob } from '../../fleet/jobs/rollback.js';
@@ -7,7 +8,7 @@ import { clip } from '../../system/text.js';
 import { fleetRollbackText } from '../../ui/fleet/tables.js';
 
 export default class FleetRollback extends FleetCommand {
-  static override summary = 'Reject a commit on many hosts, and take back those that are on it';
+  static override summary = 'Reject a commit, and take back the hosts that are on it';
   static override description =
     'A host that is on the commit applies its last good release at once, with no git server. The others only refuse it.';
   static override usage = 'fleet rollback COMMIT [FLAGS] [USER@]HOST[:PORT]...';
@@ -17,7 +18,7 @@ export default class FleetRollback extends FleetCommand {
     ...fleetFlags,
     ...waitFlag,
     reason: Flags.string({ summary: 'Why, for whoever looks next', helpValue: 'TEXT' }),
-    'ignore-disabled': Flags.boolean({ summary: 'Also take back hosts whose runs are disabled' }),
+    'ignore-disabled': overruleFlag('Also take back hosts whose runs are disabled'),
   };
 
   async run(): Promise<void> {

@@ -1,4 +1,4 @@
-import { Flags } from '@oclif/core';
+import { overruleFlag } from '../../cli/flags.js';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFlags, requestFrom } from '../../cli/fleet-flags.js';
 import { runJob } from '../../fleet/jobs/run.js';
@@ -19,9 +19,9 @@ export default class FleetRun extends FleetCommand {
   static override flags = {
     ...requestFlags(),
     ...fleetFlags,
-    'ignore-disabled': Flags.boolean({ summary: 'Run on disabled hosts too, and leave them disabled' }),
-    'ignore-rejected': Flags.boolean({ summary: 'Try the commit again on hosts that rejected it' }),
-    'ignore-window': Flags.boolean({ summary: "Apply a new commit outside the hosts' windows" }),
+    'ignore-disabled': overruleFlag('Run on disabled hosts too, and leave them disabled'),
+    'ignore-rejected': overruleFlag('Try the commit again on hosts that rejected it'),
+    'ignore-window': overruleFlag("Apply a new commit outside the hosts' windows"),
   };
 
   async run(): Promise<void> {

@@ -1,18 +1,69 @@
-import { FleetCommand } from '../../cli/fleet-command.js';
-import { fleetFlags } from '../../cli/fleet-flags.js';
-import { statusJob } from '../../fleet/jobs/status.js';
-import { fleetStatusText } from '../../ui/fleet/tables.js';
+import { Flags } from '@oclif/core';
+import { HostsCommand } from '../../cli/hosts-command.js';
+import { overviewFlags, overviewFrom } from '../../cli/overview.js';
+import { announcePage, checkPagePath, pageFlags, writePage } from '../../cli/page.js';
+import type { Machine } from '../../overview/machine.js';
+import { allWell, fleetState, needsLook } from '../../overview/verdict.js';
+import { STATES } from '../../state/nagios.js';
+import { EXIT, type Failure } from '../../system/failure.js';
+import { fleetNagiosText, fleetPrometheusText } from '../../ui/fleet/monitoring.js';
+import { fleetStatusText } from '../../ui/fleet/status.js';
+import { nagiosText } from '../../ui/monitoring.js';
+import { print } from '../../ui/terminal.js';
 
-export default class FleetStatus extends FleetCommand {
-  static override summary = 'Show which hosts are behind, failing, held back, disabled or pinned';
-  static override description = 'It exits 0 if every host answered, and the last whole run of none of them failed.';
-  static override usage = 'fleet status [FLAGS] [USER@]HOST[:PORT]...';
-  static override examples = ['papply fleet status --hosts hosts.txt'];
+const asJson = ({ status, recentRuns, follows, ...machine }: Machine): object => machine;
+
+export default class FleetStatus extends HostsCommand {
+  static override summary = 'Show which hosts are failing, silent, behind or held';
+  static override description =
+    'It exits 0 if every host answered, and the last whole run of none of them failed. With --from or --stale, a stale host has not answered. With --html alone, it exits 0 once the page is written.';
+  static override usage = ['fleet status [FLAGS] [USER@]HOST[:PORT]...', 'fleet status --from STORE [FLAGS] [HOST]...'];
+  static override examples = [
+    'papply fleet status --hosts hosts.txt',
+    'papply fleet status --from https://ops.example.com/check-ins/ --problems',
+    'papply fleet status --from /srv/papply/check-ins --check',
+    'papply fleet status --from /srv/papply/check-ins --html /var/www/html/fleet.html',
+  ];
   static override strict = false;
-  static override flags = fleetFlags;
+  static override flags = {
+    ...overviewFlags,
+    problems: Flags.boolean({ summary: 'List only the hosts that need a look' }),
+    check: Flags.boolean({ summary: 'Act as one Nagios check for the whole fleet' }),
+    prometheus: Flags.boolean({ summary: 'Print metrics for Prometheus', exclusive: ['check', 'json', 'problems'] }),
+    ...pageFlags,
+  };
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetStatus);
-    await this.dispatch(argv, flags, { ...statusJob(), text: fleetStatusText });
+    if (flags.html !== undefined) checkPagePath(flags.html);
+    const overview = await overviewFrom(argv.map(String), flags, { recentRuns: flags.html !== undefined });
+    const madeAt = new Date();
+    const [machines, stop] = await this.untilStopped(overview.look);
+    // A look that was cut short would show the rest of the fleet as silent.
+    if (flags.html && stop) throw stop;
+    if (flags.html) {
+      await writePage(flags.html, machines, { source: overview.source, madeAt, staleAfter: flags['html-stale'] });
+      if (!(flags.json || flags.problems || flags.check || flags.prometheus)) return announcePage(flags.html, machines);
+    }
+    const listed = flags.problems ? machines.filter(needsLook) : machines;
+    const hosts = listed.map(asJson);
+    if (flags.prometheus) print(fleetPrometheusText(machines));
+    else if (flags.check) {
+      const state = fleetState(machines);
+      this.report({ hosts, check: { state } }, () => fleetNagiosText(machines));
+      process.exitCode = STATES.indexOf(state);
+    } else {
+      this.report({ hosts }, () => fleetStatusText(listed, machines));
+      process.exitCode = allWell(machines, (flags.from ?? flags.stale) !== undefined) ? EXIT.ok : EXIT.failed;
+    }
+    if (stop) process.exitCode = stop.exitCode;
+  }
+
+  /** To Nagios, any other code would be a verdict on the fleet. */
+  protected override fail(failure: Failure): void {
+    const isCheck = this.has('--check');
+    if (!isCheck || this.json) super.fail(failure);
+    else print(`PAPPLY FLEET UNKNOWN - ${nagiosText(`${failure.message} ${failure.hint ?? ''}`, 500)}`);
+    if (isCheck) process.exitCode = STATES.indexOf('UNKNOWN');
   }
 }

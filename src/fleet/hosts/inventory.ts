@@ -1,10 +1,10 @@
 import { createReadStream } from 'node:fs';
-import { Failure, messageOf, usage } from '../../system/failure.js';
+import { Failure, reasonOf, usage } from '../../system/failure.js';
 import { MEGABYTE } from '../../system/files.js';
-import { type Host, parseHost } from './host.js';
+import type { Host } from './host.js';
 import { parseHostList } from './host-list.js';
+import { hostsIn, MOST_HOSTS } from './ranges.js';
 
-const MOST_HOSTS = 10_000;
 const MOST_MEGABYTES = 10;
 
 export interface InventoryOptions {
@@ -16,8 +16,10 @@ export interface InventoryOptions {
   output?: string;
 }
 
+const nameOf = (file: string): string => (file === '-' ? 'stdin' : file);
+
 async function readList(file: string, output: string | undefined): Promise<Host[]> {
-  const source = file === '-' ? 'stdin' : file;
+  const source = nameOf(file);
   const chunks: Buffer[] = [];
   let size = 0;
   try {
@@ -30,21 +32,22 @@ async function readList(file: string, output: string | undefined): Promise<Host[
     }
   } catch (error) {
     if (error instanceof Failure) throw error;
-    throw usage(`Cannot read the host list ${source}: ${messageOf(error)}`, 'Give --hosts a file, or - for stdin.');
+    throw usage(`Cannot read the host list ${source}: ${reasonOf(error)}.`, 'Give --hosts a file, or - for stdin.');
   }
   return parseHostList(Buffer.concat(chunks), source, output);
 }
 
 /** The hosts to work on, in the order given, each of them once. */
 export async function readInventory({ names, file, output }: InventoryOptions): Promise<Host[]> {
-  const given = [...names.map((name) => parseHost(name)), ...(file === undefined ? [] : await readList(file, output))];
+  const named = hostsIn(names.map((text) => ({ text })));
+  const given = [...named, ...(file === undefined ? [] : await readList(file, output))];
   const hosts = new Map<string, Host>();
   for (const host of given) {
     const key = [host.user, host.address.toLowerCase(), host.port].join(' ');
     if (!hosts.has(key)) hosts.set(key, host);
   }
   if (hosts.size === 0) {
-    const message = file === undefined ? 'No hosts were given.' : `${file === '-' ? 'stdin' : file} lists no hosts.`;
+    const message = file === undefined ? 'No hosts were given.' : `${nameOf(file)} lists no hosts.`;
     throw usage(message, 'Name them as arguments, or in a file with --hosts FILE.');
   }
   if (hosts.size > MOST_HOSTS) {

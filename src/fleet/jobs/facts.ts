@@ -1,13 +1,13 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
-import { type NodeDescription, nodeDescription } from '../../contract/node.js';
-import { EXIT, Failure, messageOf, usage } from '../../system/failure.js';
+import { nodeDescription } from '../../contract/node.js';
+import { Failure, reasonOf, usage } from '../../system/failure.js';
 import { ensureDir, LONGEST_NAME } from '../../system/files.js';
 import { keyOf } from '../../system/hash.js';
 import { writeJson } from '../../system/json.js';
 import { withNotes } from '../result.js';
-import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
+import { statusOf } from './host-status.js';
 
 const ORDINARY_NAME = /^[a-z0-9_][a-z0-9_.@-]*$/;
 
@@ -18,22 +18,11 @@ export function fileNameOf(certname: string): string {
   return `${readable.slice(0, 100)}+${keyOf(certname)}.json`;
 }
 
-async function factsOf(session: Session): Promise<NodeDescription> {
-  session.io.emit('step', 'gathering facts');
-  return session.ask(['facts'], nodeDescription).catch((error: unknown) => {
-    if (!(error instanceof Failure && error.exitCode === EXIT.usage && error.message.includes('no command "facts"')))
-      throw error;
-    throw new Failure('settings', 'Its papply is too old: 1.0.0 has no "facts" command.', {
-      hint: 'Upgrade it. Until then, save what "puppet facts find" prints there as CERTNAME.json.',
-    });
-  });
-}
-
 function makeFolder(out: string): void {
   try {
     accessSync(ensureDir(out), constants.W_OK | constants.X_OK);
   } catch (error) {
-    throw usage(`--out: cannot write into ${out}: ${messageOf(error)}`, 'Give a folder of your own.');
+    throw usage(`--out: cannot write into ${out}: ${reasonOf(error)}.`, 'Give a folder of your own.');
   }
 }
 
@@ -52,7 +41,10 @@ export function factsJob(out: string): HostJob {
   makeFolder(out);
   const owners = new Map<string, string>();
   return async (session) => {
-    const node = await factsOf(session);
+    // With --connect-wait, this waits for a bootstrap to write the config.
+    if (session.patient) await statusOf(session);
+    session.io.emit('step', 'gathering facts');
+    const node = await session.ask(['facts'], nodeDescription);
     const { certname } = node;
     claim(owners, certname, session.name);
     const file = join(out, fileNameOf(certname));

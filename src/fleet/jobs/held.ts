@@ -1,19 +1,37 @@
-import type { Disabled, Pin, Rejection } from '../../contract/hold.js';
-import { clockTime, describeHold, disabledMessage } from '../../contract/hold.js';
+import {
+  clockTime,
+  type Disabled,
+  describeHold,
+  disabledMessage,
+  holdsOneCommit,
+  type Pin,
+  type Rejection,
+} from '../../contract/hold.js';
 import type { ReadRecord } from '../../contract/run-record.js';
 import type { Waiting } from '../../contract/status.js';
 import { rejectionOf } from '../../state/ledger/ledger.js';
 import { shortCommit } from '../../system/text.js';
 import { type HostOutcomeDetail, withoutRun } from '../result.js';
+import { sameRef } from './request.js';
+
+/** The tag or commit that a pin keeps a host on. */
+export function fixedRef(pin: Pin | null, branch: string | null | undefined): string | undefined {
+  return pin?.ref && holdsOneCommit(pin, branch) ? pin.ref : undefined;
+}
+
+/** Whether a pin is known to be to this commit. */
+export function holdsOn({ commit: pinned, ref }: Pin, commit: string): boolean {
+  return sameRef(pinned ?? ref ?? '', commit);
+}
 
 export function disabledHost(disabled: Disabled): HostOutcomeDetail {
   return withoutRun('disabled', disabledMessage(disabled), 'Resume them with "papply fleet enable".');
 }
 
-export function pinnedHost(pin: Pin): HostOutcomeDetail {
+export function pinnedHost(pin: Pin, hint = 'End the pin with "papply fleet unpin".'): HostOutcomeDetail {
   const name = pin.commit ? shortCommit(pin.commit) : pin.ref;
   const message = name ? `It is pinned to ${name} (${describeHold(pin)}).` : 'Its pin file is damaged.';
-  return withoutRun('pinned', message, 'End the pin with "papply fleet unpin".');
+  return withoutRun('pinned', message, hint);
 }
 
 /** What a host leaves waiting, until when, and why. */

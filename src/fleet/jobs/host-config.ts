@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { parseDuration } from '../../system/duration.js';
 import { Failure } from '../../system/failure.js';
 import { passOver } from '../../system/passed-over.js';
 import type { Session } from '../session.js';
@@ -10,12 +11,13 @@ const described = z.object({
     repo: text,
     dir: z.optional(text),
     ref: text,
+    interval: text,
     offline: z.object({ value: z.boolean() }),
     environments: z.object({ value: z.record(z.string(), z.string()) }),
   }),
 });
 
-/** The settings that decide what the name of a branch or an environment means on one host. */
+/** What the controller has to know of a host's settings. */
 export interface HostConfig {
   repo: string | null;
   dir?: string | null;
@@ -23,10 +25,12 @@ export interface HostConfig {
   /** Where its own `ref` is set, if it has one. A flag for the branch overrules the file's, but not a variable's. */
   refFrom?: 'file' | 'variable';
   environments: Readonly<Record<string, string>>;
+  /** Seconds. */
+  interval?: number;
 }
 
 export async function configOf(session: Session): Promise<HostConfig> {
-  const { repo, dir, ref, offline, environments } = (await session.ask(['config'], described)).settings;
+  const { repo, dir, ref, offline, environments, interval } = (await session.ask(['config'], described)).settings;
   const refFrom = ref.source === 'file' ? 'file' : 'variable';
   return {
     repo: repo.value,
@@ -34,6 +38,7 @@ export async function configOf(session: Session): Promise<HostConfig> {
     offline: offline.value,
     refFrom: ref.value ? refFrom : undefined,
     environments: environments.value,
+    interval: parseDuration(interval.value ?? ''),
   };
 }
 
@@ -47,6 +52,6 @@ export function configIfValid(session: Session): Promise<HostConfig | undefined>
 }
 
 /** Commits are compared only between hosts that have the same key. */
-export function branchKey(config: Partial<HostConfig> | undefined, branch: string | null | undefined): string {
-  return JSON.stringify([config?.repo, branch]);
+export function branchKey(repo: string | null | undefined, branch: string | null | undefined): string {
+  return JSON.stringify([repo, branch]);
 }

@@ -1,7 +1,6 @@
 import * as z from 'zod/mini';
-import { runRecord } from '../../contract/run-record.js';
-import type { Status } from '../../contract/status.js';
-import { machineStatus } from '../../contract/status.js';
+import { type ReadRecord, runRecord } from '../../contract/run-record.js';
+import { machineStatus, type Status } from '../../contract/status.js';
 import { stopwatch } from '../../system/duration.js';
 import type { Session } from '../session.js';
 import { configOf } from './host-config.js';
@@ -38,11 +37,7 @@ export async function whenFree(
   return { status, wait: flag('wait', Math.max(0, Math.ceil(seconds - waited()))) };
 }
 
-/** Without the default, a host of 1.0.0, which never says what the tip was, can be told from one that did not ask. */
-const pastRun = z.extend(runRecord, { tipCommit: z.optional(z.nullable(z.string())) });
-export type PastRun = z.infer<typeof pastRun>;
-
 /** What `papply history` lists on the host, newest first. */
-export function historyOf(session: Session, ...flags: string[]): Promise<PastRun[]> {
-  return session.ask(['history', ...flags], z.array(pastRun));
+export function historyOf(session: Session, ...flags: string[]): Promise<ReadRecord[]> {
+  return session.ask(['history', ...flags], z.array(runRecord));
 }

@@ -1,12 +1,13 @@
-import type { Change, Refresh } from '../../contract/run-record.js';
-import { type ReadRecord, runRecord } from '../../contract/run-record.js';
-import { fromRecord, type HostResult, withNotes } from '../result.js';
+import { type Change, type ReadRecord, type Refresh, runRecord } from '../../contract/run-record.js';
+import { environmentNotice } from '../../source/environment-notice.js';
+import { fromRecord, type HostOutcomeDetail, type HostResult, withNotes } from '../result.js';
+import type { Session } from '../session.js';
+import { isFirstRelease, tooOldNote } from '../too-old.js';
 import type { HostJob } from '../visit.js';
 import { configOf } from './host-config.js';
 import { statusOf } from './host-status.js';
-import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs } from './request.js';
+import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs, toggle } from './request.js';
 import { ownCommitNote, Tips } from './tips.js';
-import { refuseTooOld } from './too-old.js';
 
 /** Hosts that would change in the same way. */
 export interface Group {
@@ -18,14 +19,10 @@ export interface Group {
 /** The job of `fleet plan`. A host that saw another commit than the one settled for its branch plans again. */
 export function planJob(request: FleetRequest, diff: boolean): HostJob {
   const tips = new Tips(request);
-  const how = [...puppetArgs(request), ...flag('wait', request.wait), ...(diff ? ['--diff'] : [])];
-  return async (session) => {
+  const how = [...puppetArgs(request), ...flag('wait', request.wait), ...toggle('diff', diff)];
+  const planOn = async (session: Session): Promise<HostOutcomeDetail> => {
     const plan = (commit?: string): Promise<ReadRecord> =>
-      session
-        .act(['plan', ...codeArgs(request, commit), ...how], runRecord, { input: request.parcel?.archive })
-        .then(refuseTooOld);
-    if ((await statusOf(session)).running) session.io.emit('notice', 'waiting for the run in progress');
-    session.io.emit('step', 'planning');
+      session.act(['plan', ...codeArgs(request, commit), ...how], runRecord, { input: request.parcel?.archive });
     if (!namesTip(request)) return fromRecord(await plan());
 
     const config = await configOf(session);
@@ -35,6 +32,16 @@ export function planJob(request: FleetRequest, diff: boolean): HostJob {
     const tip = tips.settle(config, { branch, commit, tipCommit });
     if (!tip) return withNotes(fromRecord(record), ownCommitNote(config, { branch, commit }));
     return fromRecord(tip.commit === commit ? record : await plan(tip.commit));
+  };
+  return async (session) => {
+    const status = await statusOf(session);
+    if (status.running) session.io.emit('notice', 'waiting for the run in progress');
+    session.io.emit('step', 'planning');
+    const planned = await planOn(session);
+    const mayHideRefreshes = isFirstRelease(status) && planned.run?.resources?.pending;
+    const own = (status.current ?? status.lastWholeRun)?.environment;
+    const ofEnvironment = planned.run ? environmentNotice(planned.run, request, own) : undefined;
+    return withNotes(planned, ofEnvironment, mayHideRefreshes ? tooOldNote('refreshes') : undefined);
   };
 }
 

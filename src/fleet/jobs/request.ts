@@ -25,6 +25,10 @@ export function flag(name: string, value: string | number | undefined): string[]
   return value === undefined || value === '' ? [] : [`--${name}=${value}`];
 }
 
+export function toggle(name: string, isOn: boolean | undefined): string[] {
+  return isOn ? [`--${name}`] : [];
+}
+
 /** Whether it names the tip of a branch, which a push would move. */
 export function namesTip({ branch, environment, ref, parcel }: FleetRequest): boolean {
   return Boolean(branch || environment) && !ref && !parcel;
@@ -35,7 +39,7 @@ export function codeArgs(request: FleetRequest, commit?: string): string[] {
   const { branch, environment, ref, parcel, allowUnsigned } = request;
   if (parcel) {
     const folder = [...flag('dir', parcel.label.folder.path), ...flag('parcel', JSON.stringify(parcel.label))];
-    return [...folder, ...flag('environment', environment), ...(allowUnsigned ? ['--allow-unsigned'] : [])];
+    return [...folder, ...flag('environment', environment), ...toggle('allow-unsigned', allowUnsigned)];
   }
   return [...flag('branch', branch), ...flag('environment', environment), ...flag('ref', ref ?? commit)];
 }

@@ -1,14 +1,15 @@
+import { holdsOneCommit } from '../../contract/hold.js';
 import type { ReadRecord } from '../../contract/run-record.js';
 import type { Status } from '../../contract/status.js';
-import { Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text.js';
-import { fromRecord, type HostOutcomeDetail, withoutRun } from '../result.js';
+import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
+import { isFirstRelease, tooOldFor } from '../too-old.js';
 import type { HostJob } from '../visit.js';
 import { runToEnd } from './detached.js';
-import { pinnedHost } from './held.js';
+import { holdsOn, pinnedHost } from './held.js';
 import { statusOf, whenFree } from './host-status.js';
-import { flag, sameRef } from './request.js';
-import { isFirstRelease } from './too-old.js';
+import { operatorArgs } from './operator.js';
+import { flag, sameRef, toggle } from './request.js';
 
 export interface FleetRollback {
   commit: string;
@@ -18,14 +19,18 @@ export interface FleetRollback {
   wait: number;
 }
 
-function tooOld(): Failure {
-  return new Failure('settings', 'Its papply is too old to reject a commit.', {
-    hint: 'Use "papply fleet pin --previous" on all the hosts, then "papply fleet run".',
-  });
+/** A folder that is being tried hides the commit that the host goes back to afterwards. */
+function isOn({ current, lastWholeRun }: Status, commit: string): boolean {
+  return sameRef((current?.tried ? lastWholeRun : current)?.commit ?? '', commit);
 }
 
-function isOn({ current }: Status, commit: string): boolean {
-  return sameRef(current?.commit ?? '', commit);
+/** A pin outranks a rollback, whether it keeps the host on the commit or has yet to take it there. */
+function pinInTheWay(status: Status, commit: string): HostOutcomeDetail | undefined {
+  const { pin, current } = status;
+  if (!pin) return undefined;
+  const isFixed = holdsOneCommit(pin, current?.branch);
+  const hint = 'It has rejected nothing. End the pin with "papply fleet unpin", and repeat this.';
+  return holdsOn(pin, commit) || (isFixed && isOn(status, commit)) ? pinnedHost(pin, hint) : undefined;
 }
 
 /** The outcome of a host that had to leave the commit. */
@@ -36,27 +41,32 @@ function afterRun(run: ReadRecord, commit: string): HostOutcomeDetail {
     return { ...withoutRun('disabled', stillOn(run.error?.message ?? ''), hint), run };
   }
   if (run.error) return fromRecord(run);
-  if (run.noop)
-    return { ...withoutRun('failed', stillOn('Its runs are no-op.'), 'Run: papply fleet run --no-noop'), run };
+  if (run.noop) {
+    const hint = 'To take it back all the same, use "papply fleet run --no-noop".';
+    return { ...withoutRun('failed', stillOn('Its runs are no-op.'), hint), run };
+  }
   return { outcome: 'went-back', run, error: null };
+}
+
+function folderNote({ current }: Status, commit: string): string | undefined {
+  if (!current?.tried || !sameRef(current.baseCommit ?? '', commit)) return undefined;
+  return `It is trying a folder that has ${shortCommit(commit)} checked out, and keeps that until its next run.`;
 }
 
 /** The job of `fleet rollback`. A host that is asked twice does no more than one that is asked once. */
 export function rollbackJob({ commit, reason, ignoreDisabled, wait: seconds }: FleetRollback): HostJob {
   return async (session) => {
     const { status, wait } = await whenFree(session, seconds, isFirstRelease);
-    if (isFirstRelease(status)) throw tooOld();
-    const { pin } = status;
-    const wasOnIt = isOn(status, commit);
-    if (wasOnIt && (pin?.kind === 'tag' || pin?.kind === 'commit')) return pinnedHost(pin);
+    if (isFirstRelease(status)) throw tooOldFor('rollback');
+    const pinned = pinInTheWay(status, commit);
+    if (pinned) return pinned;
 
-    const how = [...flag('reason', reason), ...wait, ...(ignoreDisabled ? ['--ignore-disabled'] : [])];
-    const { run } = await runToEnd(session, 'rollback', [...how, commit]);
+    const how = [...flag('reason', reason), ...wait, ...toggle('ignore-disabled', ignoreDisabled)];
+    const { run } = await runToEnd(session, 'rollback', [...how, ...operatorArgs(status), commit]);
     if (run.outcome !== 'skipped') return afterRun(run, commit);
-    // The answer to an earlier try was lost, or a scheduled run came first. That run tells how it went.
-    if (wasOnIt) return afterRun((await statusOf(session)).lastWholeRun ?? run, commit);
-    // The pin outranks the rejection, so the next run would apply the commit.
-    if (pin?.commit && sameRef(pin.commit, commit)) return { ...pinnedHost(pin), run };
-    return { outcome: 'stayed', run, error: null };
+    // If it has left the commit meanwhile, that was by a try whose answer was lost, or by a run of a newer commit.
+    const left = isOn(status, commit) ? (await statusOf(session)).lastWholeRun : null;
+    if (left?.heldBack === 'rejected') return afterRun(left, commit);
+    return withNotes({ outcome: 'stayed', run, error: null }, folderNote(status, commit));
   };
 }

@@ -1,18 +1,19 @@
+import { holdsOneCommit } from '../../contract/hold.js';
 import { fetched } from '../../contract/replies.js';
 import type { Status } from '../../contract/status.js';
 import { environmentName } from '../../source/branches.js';
 import { shortCommit } from '../../system/text.js';
 import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
 import type { Session } from '../session.js';
+import { isFirstRelease } from '../too-old.js';
 import type { HostJob } from '../visit.js';
 import { runToEnd } from './detached.js';
 import { disabledHost, heldBackHost, pinnedHost } from './held.js';
 import { configOf } from './host-config.js';
 import { whenFree } from './host-status.js';
-import { codeArgs, type FleetRequest, namesTip, puppetArgs, sameRef } from './request.js';
-import type { Tip } from './tips.js';
-import { ownCommitNote, Tips } from './tips.js';
-import { isFirstRelease } from './too-old.js';
+import { operatorArgs } from './operator.js';
+import { codeArgs, type FleetRequest, namesTip, puppetArgs, sameRef, toggle } from './request.js';
+import { ownCommitNote, type Tip, Tips } from './tips.js';
 
 /** A notice that only the run's log has, on every release. */
 const GOES_BACK = /(?<=^Notice: )Scheduled runs will go back to .*/m;
@@ -23,7 +24,7 @@ function pinAllows({ pin, lastRun }: Status, { branch, environment, ref, parcel 
   if (!pin || !(branch || environment || ref)) return true;
   if (pin.ref === null) return false;
   if (ref) return sameRef(pin.ref, ref);
-  if (pin.kind === 'tag' || pin.kind === 'commit') return false;
+  if (holdsOneCommit(pin, branch ?? pin.ref)) return false;
   if (branch) return pin.ref === branch;
   // Only the host knows its map of environments, which shows in its last run.
   const applied = lastRun?.branch === pin.ref ? lastRun.environment : null;
@@ -55,10 +56,14 @@ function overrides(
   status: Status,
   pinSetAside: boolean,
 ): string[] {
-  const holds = isFirstRelease(status) ? {} : { rejected: ignoreRejected, window: ignoreWindow || pinSetAside };
-  return Object.entries({ disabled: ignoreDisabled, pin: pinSetAside, ...holds }).flatMap(([name, wanted]) =>
-    wanted ? `--ignore-${name}` : [],
-  );
+  const always = [...toggle('ignore-disabled', ignoreDisabled), ...toggle('ignore-pin', pinSetAside)];
+  // 1.0.0 rejects no commit, and has no window.
+  if (isFirstRelease(status)) return always;
+  return [
+    ...always,
+    ...toggle('ignore-rejected', ignoreRejected),
+    ...toggle('ignore-window', ignoreWindow || pinSetAside),
+  ];
 }
 
 /** The job of `fleet run`. */
@@ -82,6 +87,7 @@ export function runJob(request: FleetRequest): HostJob {
         ...wait,
         ...(request.noop === undefined ? [] : [request.noop ? '--noop' : '--no-noop']),
         ...overrides(request, status, Boolean(tip && pin)),
+        ...operatorArgs(status),
         '--no-splay',
         '--no-if-changed',
       ],

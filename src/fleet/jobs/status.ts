@@ -1,58 +1,44 @@
+import { outcomeOf } from '../../contract/run-record.js';
 import type { Status } from '../../contract/status.js';
-import { fromRecord, type HostOutcomeDetail, type HostResult } from '../result.js';
+import type { HostOutcomeDetail } from '../result.js';
 import type { Session } from '../session.js';
-import type { HostJob } from '../visit.js';
-import type { TipWitness } from './behind.js';
-import { isBehind, newestTips } from './behind.js';
+import { isFirstRelease } from '../too-old.js';
+import { guessedSightings, type Sighting } from './from-history.js';
 import { configIfValid } from './host-config.js';
 import { historyOf, statusOf } from './host-status.js';
 
-/** A host of 1.0.0 has to be asked twice more. Only the record of a skipped run says whether it reached the server. */
-async function witnessOf(session: Session, { repo, lastSeen, lastWholeRun }: Status): Promise<TipWitness> {
-  if (lastSeen === undefined) {
-    const config = await configIfValid(session);
-    const recent = await historyOf(session, '--all', '--limit=10');
-    const crowdedOut = lastWholeRun && !recent.some(({ id }) => id === lastWholeRun.id);
-    return { config, runs: [...recent, ...(crowdedOut ? [{ ...lastWholeRun, tipCommit: undefined }] : [])] };
-  }
-  const seen = lastSeen ? [{ branch: lastSeen.branch, tipCommit: lastSeen.commit, startedAt: lastSeen.at }] : [];
-  return { config: { repo }, runs: [...(lastWholeRun ? [lastWholeRun] : []), ...seen] };
+export function sightingsIn({ lastSeen, lastWholeRun: run }: Status): Sighting[] {
+  const whole = run?.branch && run.tipCommit ? [{ branch: run.branch, commit: run.tipCommit, at: run.startedAt }] : [];
+  return lastSeen ? [...whole, lastSeen] : whole;
 }
 
-/** The job of `fleet status`, and the step after it that marks the hosts that are behind. */
-export function statusJob(): { job: HostJob; conclude(results: HostResult[]): HostResult[] } {
-  const answers = new Map<string, TipWitness & { status: Status }>();
+/** A host's status, and the tips that it has seen. What 1.0.0 leaves out is taken from its config and its history. */
+export async function wholeStatusOf(session: Session): Promise<{ status: Status; sightings: Sighting[] }> {
+  const status = await statusOf(session);
+  if (!isFirstRelease(status)) return { status, sightings: sightingsIn(status) };
+  const config = await configIfValid(session);
+  // Skipped runs have seen the tip too, and can crowd out the last real one.
+  const runs = [...(await historyOf(session, '--all', '--limit=10')), ...(status.lastRun ? [status.lastRun] : [])];
   return {
-    async job(session) {
-      const status = await statusOf(session);
-      const { lastRun, lastWholeRun, lastCheckAt, running, disabled, pin, current, rejected, waiting } = status;
-      const triedFolder = current?.tried ? current.dir : null;
-      answers.set(session.name, { status, ...(await witnessOf(session, status)) });
-      const detail: HostOutcomeDetail = lastWholeRun
-        ? fromRecord(lastWholeRun)
-        : { outcome: 'never-ran', run: null, error: null };
-      return {
-        ...detail,
-        lastRun,
-        running: running !== null,
-        disabled,
-        pin,
-        rejected,
-        waiting,
-        lastCheckAt,
-        triedFolder,
-      };
-    },
-    conclude(results) {
-      const tips = newestTips([...answers.values()]);
-      return results.map((result) => {
-        const answer = answers.get(result.host);
-        if (!answer) return result;
-        return {
-          ...result,
-          behind: result.run !== null && isBehind(tips, answer.config, result.run, answer.status.current),
-        };
-      });
-    },
+    status: { ...status, repo: config?.repo, interval: config?.interval },
+    sightings: guessedSightings(runs, config),
+  };
+}
+
+/** A status as one host's part of `fleet status`. */
+export function statusDetail(status: Status): HostOutcomeDetail {
+  const { lastRun, lastWholeRun, lastCheckAt, running, disabled, pin, current, rejected, waiting } = status;
+  return {
+    outcome: lastWholeRun ? outcomeOf(lastWholeRun) : 'never-ran',
+    run: lastWholeRun,
+    error: lastWholeRun?.error ?? null,
+    lastRun,
+    running: running !== null,
+    disabled,
+    pin,
+    rejected,
+    waiting,
+    lastCheckAt,
+    triedFolder: current?.tried ? current.dir : null,
   };
 }

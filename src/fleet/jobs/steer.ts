@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
-import { type Disabled, disabledState, type Pin, pinState, type Term } from '../../contract/hold.js';
+import { type Disabled, disabledState, outlasts, type Pin, pinState, type Term } from '../../contract/hold.js';
 import type { Status } from '../../contract/status.js';
 import { secondsSince } from '../../system/duration.js';
-import type { HostOutcomeDetail } from '../result.js';
+import { type HostOutcomeDetail, withNotes } from '../result.js';
 import type { Session } from '../session.js';
+import { isFirstRelease, tooOldNote } from '../too-old.js';
 import type { HostJob } from '../visit.js';
 import { statusOf } from './host-status.js';
+import { operatorArgs } from './operator.js';
 import { flag } from './request.js';
-import { isFirstRelease } from './too-old.js';
 
 /** A first pin has no `was`, and on a host of 1.0.0 no pin has. */
 const steered = z.union([
@@ -39,11 +40,18 @@ async function steer(
     if (isDeepStrictEqual(status[hold], before)) return undefined;
     return hold === 'pin' ? { pin: status.pin } : { disabled: status.disabled, running: status.running };
   };
-  const reply = await session.act([command, ...termArgs(term, found), ...args], steered, { recover });
+  const reply = await session.act([command, ...termArgs(term, found), ...operatorArgs(found), ...args], steered, {
+    recover,
+  });
   const was = answerLost || reply.was === undefined ? before : reply.was;
   const now = 'pin' in reply ? reply.pin : reply.disabled;
   const state = 'pin' in reply ? { pin: reply.pin } : { disabled: reply.disabled, running: Boolean(reply.running) };
-  return { outcome: sameHold(was, now) ? 'unchanged' : 'changed', run: null, error: null, ...state, was };
+  const outcome = sameHold(was, now) ? 'unchanged' : 'changed';
+  const cutShort = isFirstRelease(found) && was && now && outlasts(was, now);
+  return withNotes(
+    { outcome, run: null, error: null, ...state, was },
+    cutShort ? tooOldNote('longer hold') : undefined,
+  );
 }
 
 /** A host of 1.0.0 has no --until, so it is told how long is left. */
@@ -62,9 +70,8 @@ export function pinWith(target: readonly string[], term: Term): HostJob {
   return (session) => steer(session, 'pin', ['pin', ...target], term);
 }
 
-/** With no `ref`, the host goes back to the last good commit before its current one. */
-export function pinJob(ref: string | undefined, term: Term): HostJob {
-  return pinWith(ref ? ['--', ref] : ['--previous'], term);
+export function pinJob(ref: string, term: Term): HostJob {
+  return pinWith(['--', ref], term);
 }
 
 export const enableJob: HostJob = (session) => steer(session, 'disabled', ['enable']);

@@ -30,7 +30,7 @@ export class Tips {
   settle(config: HostConfig, { branch, commit, tipCommit }: Found): Tip | undefined {
     // A host of 1.0.0 gives no tipCommit, but its settings tell whether its commit is the tip.
     const seen = tipCommit ?? (config.offline || config.refFrom === 'variable' ? null : commit);
-    const key = branchKey(config, branch);
+    const key = branchKey(config.repo, branch);
     const tip = this.#settled.get(key) ?? (seen ? { branch, commit: seen } : undefined);
     if (tip) this.#settled.set(key, tip).set(this.#keyFor(config), tip);
     return tip;
@@ -39,7 +39,7 @@ export class Tips {
   #keyFor(config: HostConfig): string {
     const { branch, environment = '' } = this.#request;
     const mapped = Object.hasOwn(config.environments, environment) ? config.environments[environment] : environment;
-    return branchKey(config, branch || mapped);
+    return branchKey(config.repo, branch || mapped);
   }
 }
 

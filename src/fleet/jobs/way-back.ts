@@ -1,74 +1,77 @@
 import type { Pin } from '../../contract/hold.js';
+import type { ReadRecord } from '../../contract/run-record.js';
 import { shortCommit } from '../../system/text.js';
-import type { Witness } from './behind.js';
+import type { Applied } from './from-history.js';
+import { fixedRef, holdsOn } from './held.js';
 import { branchKey } from './host-config.js';
-import { sameRef } from './request.js';
 
-interface Current {
-  branch: string;
-  commit: string;
-  good: boolean;
-}
-
-/** Where a host stands, and the runs that brought it there. */
-export interface Standing extends Witness {
-  current: Current | null;
+/** Where a host stands, and the runs that brought it there, newest first. */
+export interface Standing {
+  host: string;
+  /** Unset if its config cannot be read. */
+  repo?: string | null;
+  current: Applied | null;
   pin: Pin | null;
+  runs: readonly ReadRecord[];
+  firstRelease: boolean;
 }
 
 /** What `fleet pin --previous` does with one host. `why` is for one that did not simply go back. */
 export type Step =
   { kind: 'back'; why?: string } | { kind: 'hold'; ref: string; why: string } | { kind: 'leave'; why: string };
 
+/** The bad commit may have broken a host's config. Its repository is then that of a host which has had one of its commits. */
+export function withRepos(hosts: readonly Standing[]): Standing[] {
+  const repos = new Map(hosts.flatMap(({ repo, runs }) => (repo ? runs.map(({ commit }) => [commit, repo]) : [])));
+  repos.delete(null);
+  return hosts.map((host) => ({
+    ...host,
+    repo: host.repo ?? host.runs.map(({ commit }) => repos.get(commit)).find(Boolean),
+  }));
+}
+
+/** The commit that a run brought to its host, even one that did not compile. */
+function broughtBy(run: ReadRecord, { firstRelease }: Standing): string | null {
+  // The history may no longer show when a commit that a pin went back to first came. On 1.0.0, any pin looks like that.
+  const wentBack = run.branchFrom === 'pin' && !run.tipCommit && !firstRelease;
+  if (run.noop || wentBack) return null;
+  // A commit that waits for a window has done no harm yet, and a held one with no tip may be of another branch.
+  const onlyWanted = run.heldBack === 'window' || (run.heldBack && !run.tipCommit);
+  return onlyWanted ? run.commit : (run.wantedCommit ?? run.commit);
+}
+
 /**
- * The commit that came to these hosts last, by `branchKey`. One that did not compile counts, and so does a tag. Going back
- * to an earlier commit does not make that the newest, so the answer stays the same after a rollback.
+ * The commit that came to these hosts last, by `branchKey`. Going back to an earlier commit does not make that the
+ * newest, so the answer stays the same after a rollback.
  */
-export function newestArrivals(witnesses: readonly Witness[]): Map<string, string> {
-  const runs = witnesses.flatMap(({ config, runs }) =>
-    runs.map((run) => ({ key: branchKey(config, run.branch), run })),
+export function newestArrivals(hosts: readonly Standing[]): Map<string, string> {
+  const arrivals = hosts.flatMap((host) =>
+    host.runs.flatMap((run) => {
+      const commit = broughtBy(run, host);
+      return commit ? { key: branchKey(host.repo, run.branch), commit, at: Date.parse(run.startedAt) } : [];
+    }),
   );
-  runs.sort((a, b) => Date.parse(a.run.startedAt) - Date.parse(b.run.startedAt));
   const newest = new Map<string, string>();
   const seen = new Set<string>();
-  for (const { key, run } of runs) {
-    // A commit that waits for a window has done no harm yet, and a held one with no tip may be of another branch.
-    const onlyWanted = run.heldBack === 'window' || (run.heldBack && !run.tipCommit);
-    const commit = onlyWanted ? run.commit : (run.wantedCommit ?? run.commit);
-    // The history may no longer show when a commit that a pin went back to first came.
-    const wentBack = run.branchFrom === 'pin' && run.tipCommit === null;
-    if (!commit || run.noop || wentBack || seen.has(key + commit)) continue;
+  for (const { key, commit } of arrivals.sort((a, b) => a.at - b.at)) {
+    if (!seen.has(key + commit)) newest.set(key, commit);
     seen.add(key + commit);
-    newest.set(key, commit);
   }
   return newest;
 }
 
-/** A host of 1.0.0 does not say what is current, but its history does. */
-export function currentIn({ runs }: Witness): Current | null {
-  const run = runs.find(({ resources, noop }) => resources && !noop);
-  if (!run?.branch || !run.commit) return null;
-  // The error of a run that fell back, or went back, is about another commit.
-  const blameless = run.fallback || Boolean(run.rolledBack) || !run.error;
-  const good = blameless && run.resources?.failed === 0 && run.health?.ok !== false;
-  return { branch: run.branch, commit: run.commit, good };
-}
-
-/** The tag or commit that the pin keeps a host on. A pin of 1.0.0 has no `kind`. */
-function fixedRef(pin: Pin | null, branch: string): string | undefined {
-  return pin?.ref && pin.kind !== 'branch' && pin.ref !== branch ? pin.ref : undefined;
-}
-
 /** `until` is when the new pins end, if they do. */
-export function stepFor(host: Standing, newest: ReadonlyMap<string, string>, until: string | null): Step {
-  const { current, pin } = host;
-  if (!current) return { kind: 'back' };
-  const bad = newest.get(branchKey(host.config, current.branch)) ?? current.commit;
-  if (current.commit === bad) return { kind: 'back' };
+export function stepFor(
+  { repo, current, pin }: Standing,
+  newest: ReadonlyMap<string, string>,
+  until: string | null,
+): Step {
+  const bad = current && newest.get(branchKey(repo, current.branch));
+  if (!current || !bad || current.commit === bad) return { kind: 'back' };
 
   const spared = `It is not on ${shortCommit(bad)}, the newest commit of ${current.branch} among these hosts`;
   const ref = fixedRef(pin, current.branch);
-  if (pin && ref && !sameRef(pin.commit ?? ref, bad)) {
+  if (pin && ref && !holdsOn(pin, bad)) {
     const lasts = pin.until === null || (until !== null && Date.parse(pin.until) >= Date.parse(until));
     if (lasts) return { kind: 'leave', why: `${spared}, and its pin already keeps it away.` };
     return { kind: 'hold', ref, why: `${spared}, so its pin is only made to last longer.` };

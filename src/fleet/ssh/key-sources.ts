@@ -32,7 +32,7 @@ export async function entriesInFile(name: string, file: string, signal: AbortSig
 }
 
 /** ssh splits a command at spaces outside quotes, and gives it to no shell. */
-export function splitCommand(command: string): string[] {
+function splitCommand(command: string): string[] {
   const words = command.match(/(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')+/g) ?? [];
   const unquoted = (word: string): string =>
     word.replace(/\\.|"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'/g, (whole, double?: string, single?: string) =>

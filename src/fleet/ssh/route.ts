@@ -37,7 +37,7 @@ export interface Route {
 }
 
 /** Reads what `ssh -G` prints. It leaves `~` and the `%` tokens in some values. */
-export function parseRoute(alias: string, listing: string): Route {
+function parseRoute(alias: string, listing: string): Route {
   const lines = listing.split('\n');
   const all = (name: string): string[] =>
     lines.flatMap((line) => (line.startsWith(`${name} `) ? line.slice(name.length + 1) : []));

@@ -2,7 +2,7 @@ import { sleep } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
 import { passOver } from '../../system/passed-over.js';
 import { exec, start } from '../../system/process.js';
-import { commandLine, family, type ProcessInfo, processId } from '../../system/process-table.js';
+import { commandOfProcess, family, type ProcessInfo, processId } from '../../system/process-table.js';
 import { selfCommand } from '../../system/self.js';
 import { ownUnit, systemdIsRunning } from '../../system/systemd.js';
 
@@ -20,18 +20,18 @@ export function isRunByCloudInit(): boolean {
 /** Whether systemd has nothing left to do before cloud-init ends. */
 async function onlyCloudInitIsAtWork(): Promise<boolean> {
   const { stdout } = await exec('systemctl', ['list-jobs', '--no-legend', '--full'], { timeout: 30 });
-  const running = stdout.split('\n').filter((job) => /\srunning\s*$/.test(job));
-  return running.length === 1 && running.every((job) => job.includes(' cloud-final.service '));
+  const [job = '', ...others] = stdout.split('\n').filter((line) => /\srunning\s*$/.test(line));
+  return job.includes(' cloud-final.service ') && others.length === 0;
 }
 
 /** Resolves to a command of `pid`'s that waits for cloud-init, or to nothing once `signal` aborts. */
 async function watchForDeadlock(pid: number, signal: AbortSignal): Promise<string | undefined> {
   let suspects: ProcessInfo[] = [];
   while (!signal.aborted) {
-    const waiters = family([processId(pid)]).filter((each) => WAITERS.test(commandLine(each.pid)));
+    const waiters = family([processId(pid)]).filter((each) => WAITERS.test(commandOfProcess(each.pid)));
     const stalled = waiters.length > 0 && (await onlyCloudInitIsAtWork()) ? waiters : [];
     const stuck = stalled.find((each) => suspects.some((suspect) => suspect.pid === each.pid));
-    if (stuck) return commandLine(stuck.pid).trim();
+    if (stuck) return commandOfProcess(stuck.pid).trim();
     suspects = stalled;
     await sleep(SECONDS_BETWEEN_LOOKS, signal).catch(passOver);
   }

@@ -1,32 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
-import { sshHostOf } from '../../credentials/host-keys.js';
 import type { Changes } from '../../settings/edit-file.js';
 import { updateConfigFile } from '../../settings/edit-file.js';
 import { parseConfig, readConfigText } from '../../settings/file.js';
 import { lastingChanges } from '../../settings/persist.js';
-import { inheritedProxy, PROXY_VARIABLES, proxyVariables } from '../../settings/proxy.js';
-import type { Settings } from '../../settings/resolve.js';
-import type { Key } from '../../settings/schema.js';
+import { PROXY_VARIABLES, proxyVariables } from '../../settings/proxy.js';
+import type { Key, Values } from '../../settings/schema.js';
 import { keysIn, nameOf } from '../../settings/schema.js';
 import type { Emit, Io } from '../../system/events.js';
 import { asFailure } from '../../system/failure.js';
 import { orUndefined, passOver } from '../../system/passed-over.js';
-import type { BootstrapOptions } from './bootstrap.js';
 import { proveAccess } from './first-runs.js';
+import type { BootstrapOptions } from './options.js';
+import { SHELL_ONLY, shellOnlyAccess, shellOnlyProxy } from './shell-only.js';
 
 /** The settings that decide whether a machine can get its code. */
 const ACCESS_KEYS: readonly Key[] = keysIn('what to apply', 'repository', 'credentials');
-
-/** What may let git in from a login shell, and is not there for a timer or cron. */
-const SHELL_ONLY = [
-  'GIT_SSH_COMMAND',
-  'GIT_SSH',
-  'GIT_SSL_CERT',
-  'GIT_SSL_KEY',
-  'GIT_SSL_CAINFO',
-  'GIT_PROXY_COMMAND',
-  'SSH_AUTH_SOCK',
-];
 
 /** Fetches as a scheduled run will, once any pin has ended: without the variables in `unset`. */
 async function fetchUnattended(
@@ -56,22 +44,16 @@ async function fetchUnattended(
 /** A proxy that only bootstrap's environment has. A configured machine gets it only if it cannot fetch without. */
 async function neededProxy(options: BootstrapOptions, io: Io): Promise<Changes> {
   const { settings, layers } = options.given;
-  const unsaved = Object.entries(inheritedProxy(process.env)).filter(([key]) => settings[key as Key] === undefined);
-  if (unsaved.length === 0 || !layers.file.values.repo) return Object.fromEntries(unsaved);
+  const unsaved = shellOnlyProxy(settings);
+  if (Object.keys(unsaved).length === 0 || !layers.file.values.repo) return unsaved;
   try {
     await fetchUnattended(options, [...SHELL_ONLY, ...PROXY_VARIABLES], 0, io);
     return {};
   } catch (error) {
     io.signal.throwIfAborted();
     passOver(error);
-    return Object.fromEntries(unsaved);
+    return unsaved;
   }
-}
-
-/** The variables of this shell that a fetch may have relied on. */
-function shellOnlyAccess({ repo = '', sshKey }: Settings): string[] {
-  const mayUseAgent = sshHostOf(repo) !== undefined && [sshKey ?? []].flat().length === 0;
-  return SHELL_ONLY.filter((name) => process.env[name] && (name !== 'SSH_AUTH_SOCK' || mayUseAgent));
 }
 
 /** A machine whose config names a repository may be working, so new means of access are tried before they replace it. */
@@ -107,10 +89,14 @@ export async function saveConfig(options: BootstrapOptions, io: Io): Promise<{ f
   return { file, changed };
 }
 
+export function valuesIn(file: string): Partial<Values> {
+  return orUndefined(() => parseConfig(readConfigText(file), file).values) ?? {};
+}
+
 /** Returns what warns if the manifests have since taken a means of access out of the config file. */
 export function watchConfig(file: string, emit: Emit): () => void {
   const accessIn = (): Key[] => {
-    const values = orUndefined(() => parseConfig(readConfigText(file), file).values) ?? {};
+    const values = valuesIn(file);
     return keysIn('credentials').filter((key) => values[key] !== undefined);
   };
   const before = accessIn();

@@ -5,10 +5,11 @@ import { loadCredential } from '../../credentials/source.js';
 import { pathOrUrl } from '../../settings/kinds.js';
 import type { Emit, Io } from '../../system/events.js';
 import { Failure, messageOf, usage } from '../../system/failure.js';
-import { ensureDir, readIfExists, writeAtomic } from '../../system/files.js';
+import { ensureDir, readIfExists } from '../../system/files.js';
 import { keyOf } from '../../system/hash.js';
 import { assertOnlyOurs } from '../../system/ownership.js';
 import { orUndefined } from '../../system/passed-over.js';
+import { writeAndSweep } from '../../system/unfinished.js';
 import { isPlainText, isWebUrl } from '../../system/url.js';
 import { retryOutages } from './retry.js';
 
@@ -51,8 +52,8 @@ function save(path: string, text: string, emit: Emit): void {
   }
   ensureDir(dirname(path));
   // It may be the only copy.
-  if (old !== undefined) writeAtomic(`${path}.${keyOf(old)}.old`, old);
-  writeAtomic(path, text);
+  if (old !== undefined) writeAndSweep(`${path}.${keyOf(old)}.old`, old);
+  writeAndSweep(path, text);
   emit(
     'done',
     `Wrote ${path}${old === undefined ? '' : `, and kept the earlier one as ${basename(path)}.${keyOf(old)}.old`}`,

@@ -6,7 +6,8 @@ import type { RunRecord } from '../../contract/run-record.js';
 import { certnameOf, loadPuppet } from '../../puppet/setup.js';
 import { formatDuration } from '../../system/duration.js';
 import type { Emit, Io } from '../../system/events.js';
-import { EXIT, Failure, messageOf, usage } from '../../system/failure.js';
+import { EXIT, Failure, usage } from '../../system/failure.js';
+import { passOver } from '../../system/passed-over.js';
 import { plural } from '../../system/text.js';
 import { retryOutages } from './retry.js';
 
@@ -35,23 +36,36 @@ export async function refusePlaceholderName(options: RunOptions, io: Io): Promis
   );
 }
 
-/** With fetches, which leave no failed runs in the history. Whatever is still wrong after it, the run will record. */
-async function waitForServers(options: RunOptions, maxWait: number, io: Io): Promise<void> {
+/** Makes a fetch, and may mend what stopped it and make it again. */
+export type Mending = (fetch: () => Promise<Fetched>) => Promise<Fetched>;
+
+/**
+ * With fetches, which leave no failed runs in the history. Whatever is still wrong after them, the run will record.
+ * Returns whether the servers are still out of reach.
+ */
+export async function waitForServers(
+  options: RunOptions,
+  seconds: number,
+  io: Io,
+  mending: Mending = (fetch) => fetch(),
+): Promise<boolean> {
   const emit: Emit = (kind, text) => kind === 'done' || io.emit(kind, text);
-  await retryOutages(maxWait, io, () => fetchRelease(options, { ...io, emit })).catch((error: unknown) => {
-    io.signal.throwIfAborted();
-    if (error instanceof Failure && error.outage)
-      io.emit('warning', `Gave up waiting after ${formatDuration(maxWait)}, the --max-wait.`);
-    else io.emit('debug', messageOf(error));
-  });
+  try {
+    await mending(() => retryOutages(seconds, io, () => fetchRelease(options, { ...io, emit })));
+    return false;
+  } catch (error) {
+    passOver(error);
+    return error instanceof Failure && error.outage;
+  }
 }
 
+const RAN_TO_ITS_END = [EXIT.ok, EXIT.changes, EXIT.resourcesFailed, EXIT.changes + EXIT.resourcesFailed];
+
 /** What one run installs can give the next its facts and providers, so even a failed one is followed up if it got somewhere. */
-function madeProgress({ exitCode, resources }: RunRecord): boolean {
-  const ranToItsEnd = [EXIT.ok, EXIT.changes, EXIT.resourcesFailed, EXIT.changes + EXIT.resourcesFailed].includes(
-    exitCode,
-  );
-  return ranToItsEnd && (resources?.changed ?? 0) > 0;
+function madeProgress({ exitCode, resources, health, rolledBack, heldBack }: RunRecord): boolean {
+  // After a way back, another run would succeed on the older commit, and hide the failure.
+  const notHealthyYet = health?.ok === false && !rolledBack && !heldBack;
+  return (RAN_TO_ITS_END.includes(exitCode) || notHealthyYet) && (resources?.changed ?? 0) > 0;
 }
 
 /** Runs until nothing changes, and gives each record as its run ends. */
@@ -59,8 +73,11 @@ export async function* runUntilUnchanged(
   options: RunOptions,
   { maxRuns, maxWait }: { maxRuns: number; maxWait: number },
   io: Io,
+  mending: Mending,
 ): AsyncGenerator<RunRecord> {
-  await waitForServers(options, maxWait, io);
+  const gaveUp = await waitForServers(options, maxWait, io, mending);
+  io.signal.throwIfAborted();
+  if (gaveUp) io.emit('warning', `Gave up waiting after ${formatDuration(maxWait)}, the --max-wait.`);
   for (let count = 1; count <= maxRuns; count++) {
     const record = await run(options, io);
     yield record;

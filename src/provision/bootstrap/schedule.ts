@@ -10,11 +10,18 @@ import { messageOf, usage } from '../../system/failure.js';
 import { remove } from '../../system/files.js';
 import { systemdIsRunning } from '../../system/systemd.js';
 import { CRON_FILE, secondsUntilCron } from '../schedule/cron.js';
-import { deferTimer, enableSchedule, type Planned, removeOthers, restartUnit, startCron } from '../schedule/install.js';
+import {
+  deferTimer,
+  enableSchedule,
+  type Planned,
+  removeOthers,
+  restartUnit,
+  runsAsWritten,
+  startCron,
+} from '../schedule/install.js';
 import type { ScheduledCommand } from '../schedule/job.js';
 import { hasSystemd, installedSchedules, SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
 import { ownProgram } from '../schedule/own-program.js';
-import { asks } from '../schedule/systemctl.js';
 import { longestTimerDelay } from '../schedule/systemd.js';
 
 export interface SchedulePlan extends Planned {
@@ -146,7 +153,7 @@ export async function startSchedule(
   // The daemon's interval is in the config file, which it would not read until its next run.
   const outdated = changed || (kind === 'daemon' && before.configChanged);
   let firstRun: string | undefined;
-  if (unit && systemdIsRunning() && (outdated || !(await asks('is-active', unit, io)))) {
+  if (unit && systemdIsRunning() && (outdated || !(await runsAsWritten(unit, io)))) {
     firstRun = await startUnit(unit, plan, io);
     changed = true;
   } else if (kind === 'cron') {

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { findPuppet } from '../../puppet/install.js';
 import { OLDEST_PUPPET } from '../../puppet/version.js';
+import { findR10k } from '../../release/r10k.js';
 import { which } from '../../system/environment.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { SYSTEM_CA_BUNDLES } from '../../system/http.js';
 import { orUndefined } from '../../system/passed-over.js';
-import type { Offer } from './package-manager.js';
-import { type PackageManager, packageManager } from './package-manager.js';
+import { type Offer, type PackageManager, packageManager } from './package-manager.js';
 import { retryOutages } from './retry.js';
 
 export interface Tool {
@@ -68,6 +68,13 @@ export const EYAML: Tool = {
   apt: ['hiera-eyaml'],
   dnf: ['rubygem-hiera-eyaml'],
   source: "Install it into Puppet's Ruby, with: gem install hiera-eyaml",
+};
+
+export const R10K: Tool = {
+  name: 'r10k',
+  present: () => findR10k() !== undefined,
+  apt: ['r10k'],
+  dnf: ['rubygem-r10k'],
 };
 
 /** Debian's git only recommends them, and cannot check an HTTPS server without. */

@@ -1,9 +1,10 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Io } from '../../system/events.js';
-import { ensureDir, readIfExists, remove, writeAtomic } from '../../system/files.js';
+import { ensureDir, readIfExists, remove } from '../../system/files.js';
 import { orUndefined } from '../../system/passed-over.js';
 import { systemdIsRunning } from '../../system/systemd.js';
+import { writeAndSweep } from '../../system/unfinished.js';
 import type { ScheduleFile } from './job.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from './kinds.js';
 import { asks, systemctl } from './systemctl.js';
@@ -24,7 +25,7 @@ function isInPlace({ path, content }: ScheduleFile): boolean {
 
 function write({ path, content }: ScheduleFile): void {
   ensureDir(dirname(path), 0o755);
-  writeAtomic(path, content, MODE);
+  writeAndSweep(path, content, MODE);
 }
 
 /** Puts the schedule in place for the next boot, and starts nothing. Returns whether it had to do anything. */
@@ -44,6 +45,12 @@ export async function deferTimer(interval: number, io: Io): Promise<void> {
   const startup = Number(await systemctl(['show', '--value', '--property=UserspaceTimestampMonotonic'], io)) / 1e6;
   const [now] = process.hrtime();
   for (const file of firstRunDropIns(now + 1 - startup + interval, interval)) write(file);
+}
+
+/** A bootstrap that was stopped half way has left new files, which systemd has not read. */
+export async function runsAsWritten(unit: string, io: Io): Promise<boolean> {
+  const state = await systemctl(['show', '--property=ActiveState,NeedDaemonReload', unit], io);
+  return state.includes('ActiveState=active') && state.includes('NeedDaemonReload=no');
 }
 
 export async function restartUnit(unit: string, io: Io): Promise<void> {

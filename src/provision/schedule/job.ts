@@ -32,6 +32,11 @@ export function onOneLine(words: readonly string[]): readonly string[] {
   );
 }
 
+/** The name in `--name=value`, `--name` or `--no-name`. With a value, "no-" is part of it, as in `--no-proxy=host`. */
+export function settingOf(flag: string): string {
+  return flag.replace(flag.includes('=') ? /^--|=.*/gs : /^--(no-)?/, '');
+}
+
 /** `papply COMMAND` with `usual`, and then the job's flags, which may overrule those. */
 export function commandLine(
   job: Pick<ScheduledCommand, 'program' | keyof Arguments>,
@@ -39,13 +44,11 @@ export function commandLine(
   ...usual: string[]
 ): readonly string[] {
   // A line with a setting that the command has no flag for would fail every time, where nobody looks.
-  const unknown = job.flags
-    .map((flag) => flag.replace(/=.*/s, ''))
-    .find((flag) => {
-      const key = keyNamed(flag.replace(/^--(no-)?/, ''));
-      return key && !keysOfCommand(command).includes(key);
-    });
-  if (unknown) throw usage(`This starts "papply ${command}", which has no flag ${unknown}.`, 'Leave it out.');
+  const unknown = job.flags.map(settingOf).find((name) => {
+    const key = keyNamed(name);
+    return key && !keysOfCommand(command).includes(key);
+  });
+  if (unknown) throw usage(`This starts "papply ${command}", which has no flag --${unknown}.`, 'Leave it out.');
   return onOneLine([...job.program, command, ...new Set([...usual, ...job.flags]), ...job.passthrough]);
 }
 

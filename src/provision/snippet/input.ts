@@ -13,7 +13,7 @@ export interface SnippetInput {
   job: ScheduledCommand;
   /** For a machine that has nothing yet: those, and the settings in this machine's config file. */
   everything: Arguments;
-  settings: SetupOptions & ProxySettings & { repo?: string; dir?: string };
+  settings: SetupOptions & ProxySettings & { repo?: string; dir?: string; checkIn?: string };
   io: Io;
   /** The snippet command's own flags. */
   options: {

@@ -1,10 +1,11 @@
 import { usage } from '../../system/failure.js';
 import { didYouMean } from '../../system/text.js';
-import { commandLine, type ScheduledCommand } from '../schedule/job.js';
+import type { ScheduledCommand } from '../schedule/job.js';
 import { SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
 import { cloudInit, kickstart } from './first-boot.js';
 import { type Snippet, type SnippetInput, withoutSecrets } from './input.js';
 import { mcollective } from './mcollective.js';
+import { nginx } from './nginx.js';
 import { terraform } from './terraform.js';
 
 type Option = keyof SnippetInput['options'];
@@ -16,7 +17,7 @@ interface Kind {
 }
 
 function scheduleText(kind: ScheduleKind, job: ScheduledCommand): Snippet {
-  withoutSecrets(commandLine(job, 'run'));
+  withoutSecrets([...job.program, ...job.flags, ...job.passthrough]);
   const { unit } = SCHEDULES[kind];
   const files = SCHEDULES[kind].files(job);
   const parts = files.map(({ path, content }) => `# ${path}\n${content}`);
@@ -43,6 +44,7 @@ const KINDS: Record<string, Kind> = {
   daemon: { make: ({ job }) => scheduleText('daemon', job), takes: ['program'] },
   mcollective: { make: mcollective, takes: ['program'] },
   terraform: { make: terraform, takes: ['program'] },
+  nginx: { make: nginx, takes: [] },
 };
 
 export const SNIPPET_KINDS: readonly string[] = Object.keys(KINDS);

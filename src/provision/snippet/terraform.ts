@@ -1,7 +1,6 @@
 import { shellJoin } from '../../system/shell.js';
+import { settingOf } from '../schedule/job.js';
 import { type Snippet, type SnippetInput, withoutSecrets } from './input.js';
-
-const settingOf = (flag: string): string => flag.replace(/^--(no-)?|=.*/gs, '');
 
 /** A quoted string in which Terraform interpolates nothing. */
 function hclString(text: string): string {
@@ -26,7 +25,8 @@ export function terraform({ job, options, fleetSettings }: SnippetInput): Snippe
     others.size > 0 ? `# Left out, since each machine has them in its config file: ${[...others].join(', ')}\n` : '';
 
   const text = `# Runs papply on each new machine, and on all of them when their parameters change.
-# A failed Puppet run fails the apply, and the next apply tries again.
+# A failed Puppet run or health check fails the apply, and the next apply tries again. So does a
+# machine that holds the commit back. To apply outside its window, add --ignore-window to papply_run.
 #
 # Define these two locals, from your own resources:
 #   papply_machines    a map of name to { id, address }

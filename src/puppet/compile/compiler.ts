@@ -13,9 +13,9 @@ import type { Install } from '../install.js';
 import { puppetEnvironment } from '../install.js';
 import type { LayoutOptions, PublishedRelease } from '../layout.js';
 import { layoutArgs } from '../layout.js';
+import { asInRepository } from '../repository-paths.js';
 import type { Puppet } from '../setup.js';
 import { withWorkspace } from '../workspace.js';
-import { asInRepository } from './paths.js';
 import { putScripts } from './scripts.js';
 
 /** The longest that one node may take. */
@@ -129,7 +129,8 @@ export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compil
     const child = start(ruby, putScripts(workspace, job.placeholders), { env, stdio: ['pipe', 'pipe', 'pipe'] });
     io.signal.addEventListener('abort', child.stop);
     try {
-      return await work(talkTo(child, asInRepository(code, layout), io));
+      const inJson = (path: string): string => JSON.stringify(path).slice(1, -1);
+      return await work(talkTo(child, asInRepository(code, layout, inJson), io));
     } finally {
       io.signal.removeEventListener('abort', child.stop);
       child.process.stdin?.end();

@@ -1,3 +1,4 @@
+import quickFacts from '../ruby/quick-facts.rb';
 import tweaks from '../ruby/tweaks.rb';
 import type { Workspace } from '../workspace.js';
 import catalog from './ruby/catalog.rb';
@@ -18,14 +19,27 @@ import warmth from './ruby/warmth.rb';
 import why from './ruby/why.rb';
 
 /** serve.rb loads whatever lies beside it. */
-const SCRIPTS = { catalog, gaps, graph, node, sources, values, warmth };
-/** Those of `lookup` and `why`. */
-const ASKING = { finder, levels, lineage, lookup, notices, shown, why };
+const SCRIPTS = {
+  catalog,
+  finder,
+  gaps,
+  graph,
+  levels,
+  lineage,
+  lookup,
+  node,
+  notices,
+  shown,
+  sources,
+  values,
+  warmth,
+  why,
+};
 
 /** Writes the compiler's Ruby, and returns the arguments that start it. */
 export function putScripts({ put }: Workspace, placeholders: boolean): string[] {
-  put('tweaks.rb', tweaks);
-  for (const [name, text] of Object.entries({ ...SCRIPTS, ...ASKING })) put(`compile/${name}.rb`, text);
+  put('tweaks.rb', tweaks + quickFacts);
+  for (const [name, text] of Object.entries(SCRIPTS)) put(`compile/${name}.rb`, text);
   const noBytecodeFolder = '';
   const start = [put('compile/serve.rb', serve), noBytecodeFolder];
   if (!placeholders) return start;

@@ -2,6 +2,7 @@
 require_relative 'papply_settings'
 require_relative 'papply_noexec'
 require_relative 'papply_trusted'
+require_relative 'papply_inner_facts'
 require_relative 'papply_server'
 require_relative 'papply_refreshes'
 require_relative 'papply_stop'

@@ -1,4 +1,4 @@
-# Follows tweaks.rb, and starts Puppet's own script: ruby launcher.rb CACHE_DIR /usr/bin/puppet <<< '["apply", ...]'
+# Follows the tweaks, and starts Puppet's own script: ruby launcher.rb CACHE_DIR /usr/bin/puppet <<< '["apply", ...]'
 script = ARGV.last
 
 # Puppet has loaded while git fetches. No arguments come if papply has no use for this Puppet, or was killed.

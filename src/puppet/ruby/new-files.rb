@@ -3,7 +3,7 @@ require 'puppet/transaction'
 
 module Puppet::PapplyNewFiles
   BYTES_EACH = 200_000
-  # Less than the digest has room for, so that a new tree of files cannot crowd out the diffs.
+  # Less than the extract has room for, so that a new tree of files cannot crowd out the diffs.
   BYTES_IN_ALL = 2_000_000
 
   # Takes the start of a file, and then stops the reading: a source can be gigabytes, on another server.
@@ -27,7 +27,11 @@ module Puppet::PapplyNewFiles
 
   def evaluate(resource)
     super.tap do |status|
-      next unless resource.type == :file && papply_creates?(resource, status) && papply_may_show?(resource)
+      event = status.events.find { |each| each.property == 'ensure' && each.status == 'noop' } if resource.type == :file
+      next unless event
+
+      papply_tell_kinds(resource, event) if resource.parameter(:ensure).sensitive
+      next unless %i[file present].include?(resource.should(:ensure)) && papply_may_show?(resource)
 
       body = papply_body(resource)
       resource.parameter(:ensure).send(resource[:loglevel], "\n--- /dev/null\n+++ #{resource[:path].inspect}\n#{body}") if body
@@ -36,9 +40,10 @@ module Puppet::PapplyNewFiles
 
   private
 
-  def papply_creates?(file, status)
-    %i[file present].include?(file.should(:ensure)) &&
-      status.events.any? { |event| event.property == 'ensure' && event.status == 'noop' }
+  # Puppet hides these along with a Sensitive content, and then a new file would pass for a changed one.
+  def papply_tell_kinds(file, event)
+    event.previous_value = file.stat&.ftype || 'absent'
+    event.desired_value = file.should(:ensure).to_s
   end
 
   def papply_may_show?(file)

@@ -1,6 +1,8 @@
-# A report processor that leaves papply a short digest. The report itself can be hundreds of megabytes.
+# A report processor that leaves papply a short extract. The report itself can be hundreds of megabytes.
 require 'json'
 require_relative '../papply_refreshes'
+
+PAPPLY_DIFF_BYTES = 10_000_000
 
 Puppet::Reports.register_report(:papply) do
   desc 'Writes the outcome of a run where papply reads it.'
@@ -12,15 +14,21 @@ Puppet::Reports.register_report(:papply) do
     refreshes = papply_listed(Puppet::PapplyRefreshes.seen) { |refresh| refresh[:status] == 'failure' }
     diffs = logs.select { |log| log.message.start_with?("\n--- ") }.to_h { |log| [log.source, log.message] }
 
-    File.write(File.expand_path('../../../digest.json', __dir__), JSON.generate(
+    File.write(File.expand_path('../../../extract.json', __dir__), JSON.generate(
       noop: noop == true,
       completed: transaction_completed == true,
       failedToGenerate: resources_failed_to_generate == true,
       resources: papply_counts(statuses),
       changes: listed.map { |status, event| papply_change(status, event, diffs) },
       refreshes: refreshes.map { |refresh| papply_refresh(refresh) },
-      errors: logs.select { |log| log.level == :err }.first(20).map { |log| papply_text(log.message) }
+      errors: papply_errors
     ))
+  end
+
+  # The first say what failed, and the last what ended the run.
+  def papply_errors
+    errors = logs.select { |log| log.level == :err }
+    (errors.first(15) | errors.last(5)).map { |log| papply_text(log.message) }
   end
 
   # Where there are too many to list, failures come first.
@@ -54,7 +62,7 @@ Puppet::Reports.register_report(:papply) do
   end
 
   def papply_diff(logged)
-    @papply_room ||= 10_000_000
+    @papply_room ||= PAPPLY_DIFF_BYTES
     return '(not shown: this plan has too many diffs)' if @papply_room <= 0
 
     # The first lines name a temporary file, which differs in every run.

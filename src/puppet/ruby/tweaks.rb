@@ -7,6 +7,8 @@ ENV.delete_if { |name, _| name.start_with?('RUBY_GC_') } if ENV.delete('PAPPLY_I
 
 cache = ARGV.first
 libraries = ($LOAD_PATH + Gem.path).map { |dir| "#{dir}/" }
+# RUBYOPT can change what Ruby makes of a file, as by freezing its strings.
+compiler = "#{RUBY_DESCRIPTION} #{Zlib.crc32(RubyVM::InstructionSequence.compile_option.inspect)}"
 autoloaded = {}
 # With the ctime, since a new file can get the inode of one that was deleted.
 identity = ->(stat) { [stat.dev, stat.ino, stat.ctime] }
@@ -19,7 +21,7 @@ RubyVM::InstructionSequence.define_singleton_method(:load_iseq) do |path|
 
   # All versions: keep the bytecode of installed libraries, never of the control repository.
   # A damaged entry could crash Ruby, hence the checksum.
-  stamp = "#{RUBY_DESCRIPTION} #{source.size} #{source.ctime.to_f}"
+  stamp = "#{compiler} #{source.size} #{source.ctime.to_f}"
   entry = File.join(cache, path.tr('/', '%'))
   header, _, binary = (File.file?(entry) ? File.binread(entry) : '').partition("\n")
   next load_from_binary(binary) if header == "#{stamp} #{Zlib.crc32(binary)}"
@@ -38,6 +40,13 @@ def self.tweak(target, relies_on, &methods)
     (target.method_defined?(name) || target.private_method_defined?(name)) && target.instance_method(name).arity == arity
   end
   target.prepend(Module.new(&methods)) if offered
+end
+
+# The text of the file that defines a method, for a tweak that relies on what the method does. It is empty if there is none.
+def self.source_of(target, name)
+  File.read(target.instance_method(name).source_location.first, encoding: 'UTF-8')
+rescue StandardError
+  ''
 end
 
 # Loads a library, and says whether this Puppet has it.
@@ -76,19 +85,5 @@ if offers?('puppet/confine') && Puppet::Confine.instance_variable_get(:@tests).i
   confines = {}
   tweak(Puppet::Confine.singleton_class, { test: 1 }) do
     define_method(:test) { |name| confines.key?(name) && !@tests.key?(name) ? nil : confines[name] = super(name) }
-  end
-end
-
-# Where augparse is missing, the augeas fact loads every lens just to read a version number.
-if offers?('facter') && defined?(Facter::Resolvers::Augeas)
-  tweak(Facter::Resolvers::Augeas.singleton_class, { read_augeas_from_gem: 0 }) do
-    def read_augeas_from_gem
-      require 'augeas'
-      return super if Gem.loaded_specs['augeas']
-
-      Augeas.open(nil, nil, Augeas::NO_MODL_AUTOLOAD | Augeas::NO_LOAD) { |augeas| augeas.get('/augeas/version') }
-    rescue LoadError
-      super
-    end
   end
 end

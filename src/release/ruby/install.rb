@@ -6,6 +6,7 @@ require 'pathname'
 require 'r10k/action/deploy/environment'
 require 'r10k/environment'
 require 'r10k/initializers'
+require_relative 'copies'
 require_relative 'describe'
 require_relative 'settings'
 
@@ -31,8 +32,20 @@ module Papply
     end
   end
 
+  # git's errors name only a folder in the cache.
+  module NamedInErrors
+    def sync(*)
+      super
+    rescue StandardError => e
+      said = R10K::Errors::Formatting.format_exception(e)
+      raise said.include?("'#{name}'") ? said : "#{title}:\n#{said}"
+    end
+  end
+
   class Install
     include R10K::Logging
+
+    FORGE_VERSION = /\A\d+\.\d+\.\d+/.freeze
 
     def initialize(job)
       @job = job
@@ -46,12 +59,18 @@ module Papply
       held, wanted = declared.partition { |mod| held?(mod.path) }
       held.grep(R10K::Module::Forge).each { |mod| compare_with_committed(mod) }
       wanted.grep(R10K::Module::Forge).each { |mod| carry_over(mod) }
+      wanted.each { |mod| mod.extend(NamedInErrors) }
       sync(wanted, settings[:pool_size])
       wanted.each { |mod| note_use_of_cache(mod) }
-      answer = { modules: wanted.map { |mod| Describe.call(mod) }, tiedToBranch: tied_to_branch?(environment) }
-      File.write(@job[:answer], JSON.generate(answer))
+      modules = wanted.map { |mod| Describe.call(mod) }
+      # A later commit may no longer hold what this one does.
+      copies = Copies.call(wanted, modules, @job[:root]) if held.empty?
+      answer = { modules: modules, tiedToBranch: tied_to_branch?(environment), copies: copies }
+      File.write(@job[:answer], JSON.generate(answer.compact))
     rescue StandardError => e
       logger.error R10K::Errors::Formatting.format_exception(e)
+      # After a dropped connection papply tries again, and must not take these for the repository's own.
+      wanted&.each { |mod| FileUtils.rm_rf(mod.path) }
       exit 1
     end
 
@@ -95,19 +114,26 @@ module Papply
     # r10k updates an environment in place. So a Forge module that is there already needs no Forge, and one with no
     # version stays as it is.
     def carry_over(mod)
-      previous = @job[:previous]
-      return unless previous && previous[:modules].any? { |name| name.tr('/', '-') == mod.title }
-      # Another branch may hold a version that this one would never have chosen.
-      return unless previous[:sameBranch] || Describe.asked_version(mod)
+      previous = @job[:previous] or return
+      version = previous[:modules].find { |each| each[:name].tr('/', '-') == mod.title }&.fetch(:version)
+      return unless version&.match?(FORGE_VERSION)
 
-      source = Pathname.new(previous[:root]) + mod.path.relative_path_from(Pathname.new(@job[:root]))
+      unless Describe.asked_version(mod)
+        # Another branch may hold a version that this one would never have chosen.
+        return unless previous[:sameBranch]
+
+        mod.instance_variable_set(:@expected_version, version)
+      end
+      copy_from(previous[:root], mod) if previous[:root]
+    end
+
+    def copy_from(root, mod)
+      source = Pathname.new(root) + mod.path.relative_path_from(Pathname.new(@job[:root]))
       return unless (source + 'metadata.json').file? && !(source + '.git').exist?
 
       FileUtils.rm_rf(mod.path)
       FileUtils.mkdir_p(mod.dirname)
       FileUtils.cp_r(source, mod.path, preserve: true)
-      version = JSON.parse((source + 'metadata.json').read)['version']
-      mod.instance_variable_set(:@expected_version, version) unless Describe.asked_version(mod)
     end
 
     def sync(modules, pool_size)

@@ -3,7 +3,10 @@ import { sleep } from '../../system/duration.js';
 import { Failure } from '../../system/failure.js';
 import { isRunning } from '../../system/process-table.js';
 import type { Paths } from '../paths.js';
+import { readEvents } from './events.js';
+import { readCutAt } from './extent.js';
 import { readMarker, unfiledRun } from './marker.js';
+import type { Kept } from './question.js';
 import { entries, readLog, readRecord, records } from './store.js';
 
 export interface Shown {
@@ -14,10 +17,14 @@ export interface Shown {
 }
 
 /** Past runs, newest first, with one that was killed and is not filed yet. `all` adds skipped, busy and disabled attempts. */
-export function pastRuns(paths: Paths, { all, limit }: { all: boolean; limit?: number }): ReadRecord[] {
+function pastRuns(paths: Paths, { all, limit }: { all: boolean; limit?: number }): ReadRecord[] {
   const filed = records(all ? entries(paths, 'history', 'attempts') : entries(paths, 'history'), limit);
   const crashed = unfiledRun(paths);
   return (crashed ? [crashed, ...filed] : filed).slice(0, limit);
+}
+
+export function keptHistory(paths: Paths, which: Parameters<typeof pastRuns>[1]): Kept {
+  return { runs: pastRuns(paths, which), events: readEvents(paths), cutAt: readCutAt(paths) };
 }
 
 function lookUp(paths: Paths, id: string | undefined, preferRunning: boolean): Shown | undefined {

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { type ReadRecord, runRecord } from '../../contract/run-record.js';
+import { type ReadRecord, runId, runRecord } from '../../contract/run-record.js';
 import { readIfExists, statIfExists } from '../../system/files.js';
 import { parseJson, writeJson } from '../../system/json.js';
 import { orUndefined } from '../../system/passed-over.js';
@@ -28,13 +28,8 @@ function markerAt(stem: string, paths: Paths): Marker | undefined {
   const text = stats && orUndefined(() => readIfExists(file));
   if (!stats || text === undefined) return undefined;
   const found = parseJson(text, marker);
-  if (!found) {
-    const id = `${stats.mtime.toISOString().replace(/[-:]|\.\d+/g, '')}-0000`;
-    return { process: { pid: 0, started: '' }, record: damagedRecord(file, id) };
-  }
-  return readUndo(paths)
-    ? { ...found, record: { ...found.record, commit: null, subject: null, snapshot: null } }
-    : found;
+  if (!found) return { process: { pid: 0, started: '' }, record: damagedRecord(file, runId(stats.mtime, '0000')) };
+  return { ...found, record: { ...found.record, ...readUndo(paths)?.before } };
 }
 
 export function readMarker(paths: Paths): (Marker & { stem: string }) | undefined {

@@ -8,12 +8,14 @@ import { asFailure, messageOf } from '../../system/failure.js';
 import { remove } from '../../system/files.js';
 import { bestEffort } from '../../system/passed-over.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
+import { keepEvidence } from '../evidence/store.js';
 import type { Paths } from '../paths.js';
 import type { LockFiles } from '../status.js';
 import { publishStatus } from '../status.js';
+import { fileRun, recoverSpilled } from './filing.js';
 import { openRunLog } from './log.js';
 import { readMarker, writeMarker } from './marker.js';
-import { entryOf, lastWholeRun, recoverSpilled, store } from './store.js';
+import { entryOf, lastWholeRun } from './store.js';
 
 /** A run that is being recorded. */
 export interface Recording {
@@ -21,8 +23,10 @@ export interface Recording {
   io: Io;
   /** Set when the state directory cannot be written. */
   stateFailure?: Failure;
-  /** Adds to what is known of the run, so that a crash leaves that much. Returns the record so far. */
-  note(facts: Partial<RunRecord>): RunRecord;
+  /** The record so far. */
+  known(): RunRecord;
+  /** Adds to that, so that a crash leaves as much. */
+  note(facts: Partial<RunRecord>): void;
 }
 
 /** While a run's record waits in memory, its marker is the only trace of it that a reboot would leave. */
@@ -38,7 +42,7 @@ export function fileKilledRun(paths: Paths, emit: Emit): boolean {
   const left = readMarker(paths);
   if (!left) return false;
   const unfiled = !entryOf(paths, left.record.id);
-  if (unfiled) store(paths, left.record, emit, `${left.stem}.log`);
+  if (unfiled) fileRun(paths, left.record, emit, `${left.stem}.log`);
   clearMarker(paths, left.stem, left.record.id, emit);
   return unfiled;
 }
@@ -87,24 +91,25 @@ export async function recorded(
         io.emit(kind, text);
       },
     },
+    known: () => known,
     note(facts) {
       known = { ...known, ...facts };
       bestEffort('update the marker of the run', io.emit, () => writeMarker(stem, known));
-      return known;
     },
   }).catch((error: unknown) => failedWith(known, asFailure(error, 'apply')));
 
   const ended = withOutageStart(paths, { ...result, seconds: elapsed() });
   if (ended.error) log.add(logLine('error', ended.error.message));
   log.close();
-  store(paths, ended, io.emit, isRealRun(ended) ? `${stem}.log` : undefined);
+  fileRun(paths, ended, io.emit, isRealRun(ended) ? `${stem}.log` : undefined);
   clearMarker(paths, stem, ended.id, io.emit);
+  if (!stateFailure) keepEvidence(paths, io.emit);
   publishStatus(paths, lockFiles, io.emit);
   return ended;
 }
 
 /** Files a run that failed before it had the lock. */
 export function recordFailedStart(paths: Paths, failed: RunRecord, lockFiles: LockFiles | undefined, emit: Emit): void {
-  store(paths, failed, emit);
+  fileRun(paths, failed, emit);
   publishStatus(paths, lockFiles, emit);
 }

@@ -1,17 +1,16 @@
 import type { ReadRecord } from '../../contract/run-record.js';
+import { wasAdmitted } from '../../contract/run-record.js';
 import type { Status, Waiting } from '../../contract/status.js';
 import type { Entry } from './store.js';
-import { readRecord } from './store.js';
+import { newestRun } from './store.js';
 
 /** How far back to look for a run that reached the server. */
 const RUNS_SEARCHED = 20;
 
 function newestIn(runs: readonly Entry[], wanted: (run: ReadRecord) => unknown): ReadRecord | undefined {
-  for (const entry of runs.toSorted((a, b) => b.serial - a.serial).slice(0, RUNS_SEARCHED)) {
-    const run = readRecord(entry);
-    if (wanted(run)) return run;
-  }
-  return undefined;
+  // One that was turned away saw nothing, and a day of those must not hide the last that did.
+  const admitted = runs.filter(wasAdmitted);
+  return newestRun(admitted.sort((a, b) => b.serial - a.serial).slice(0, RUNS_SEARCHED), wanted);
 }
 
 /** The tip of a branch, as a run last saw it on the server. */

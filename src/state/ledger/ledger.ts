@@ -11,7 +11,7 @@ export const EMPTY_LEDGER: Ledger = {
   fetched: null,
   spared: [],
   lastGoodKey: null,
-  lastTriedKey: null,
+  lastAttemptKey: null,
 };
 
 const RELEASES_KEPT = 5;
@@ -30,7 +30,12 @@ export function rejectionOf({ rejected }: { rejected: readonly Rejection[] }, co
 }
 
 /** The last good commit before the one that this branch is on. One that was built twice is judged by its later build. */
-function previousIn(line: readonly AppliedRelease[], ledger: Ledger): AppliedRelease | undefined {
+function previousOn(
+  branch: Line | null | undefined,
+  applied: readonly AppliedRelease[],
+  ledger: Ledger,
+): AppliedRelease | undefined {
+  const line = applied.filter((each) => isOn(branch, each));
   const [now, ...others] = line.filter(
     (each, index) => index === line.findIndex(({ commit }) => commit === each.commit),
   );
@@ -42,10 +47,10 @@ function previousIn(line: readonly AppliedRelease[], ledger: Ledger): AppliedRel
 
 /** The newest few, and whatever the current and the usual branch would fall back or roll back to. */
 function worthKeeping(applied: readonly AppliedRelease[], usual: Line | null, ledger: Ledger): AppliedRelease[] {
-  const needed = [applied[0], usual].flatMap((wanted) => {
-    const line = applied.filter((each) => isOn(wanted, each));
-    return [line[0], previousIn(line, ledger)];
-  });
+  const needed = [applied[0], usual].flatMap((line) => [
+    applied.find((each) => isOn(line, each)),
+    previousOn(line, applied, ledger),
+  ]);
   return applied.filter((each, index) => index < RELEASES_KEPT || needed.includes(each));
 }
 
@@ -103,13 +108,13 @@ export function next(ledger: Ledger, event: LedgerEvent): Ledger {
         ...landed(ledger),
         inFlight: { ...refOf(event.release), from, detour, tried, baseline },
         lastGoodKey: null,
-        lastTriedKey: null,
+        lastAttemptKey: null,
       };
     }
     case 'ended':
       return { ...land(ledger, event.result), lastGoodKey: (event.result === 'whole' && event.key) || null };
     case 'crashed':
-      return { ...landed(ledger), lastGoodKey: null, lastTriedKey: null };
+      return { ...landed(ledger), lastGoodKey: null, lastAttemptKey: null };
     case 'rejected': {
       const { rejection } = event;
       if (rejectionOf(ledger, rejection.commit)) return ledger;
@@ -117,8 +122,8 @@ export function next(ledger: Ledger, event: LedgerEvent): Ledger {
     }
     case 'accepted':
       return { ...ledger, rejected: ledger.rejected.filter(({ commit }) => !event.commit.startsWith(commit)) };
-    case 'tried':
-      return { ...ledger, lastTriedKey: event.key };
+    case 'attempted':
+      return { ...ledger, lastAttemptKey: event.key };
     case 'classified':
       return { ...ledger, classifier: refOf(event.release) };
     case 'fetched':
@@ -150,11 +155,7 @@ export function fallbackOf(ledger: Ledger, url: string, branch: string): Applied
   const { applied } = landed(ledger);
   const stop = applied.find((each) => isOn({ url, branch }, each) || each.from !== 'flag');
   if (!stop || !isOn({ url, branch }, stop)) return undefined;
-  if (!rejectionOf(ledger, stop.commit)) return stop;
-  return previousIn(
-    applied.filter((each) => isOn(stop, each)),
-    ledger,
-  );
+  return rejectionOf(ledger, stop.commit) ? previousOn(stop, applied, ledger) : stop;
 }
 
 /** Whether the machine's last release of this branch was of another commit, even if it has left the branch since. */
@@ -172,10 +173,7 @@ export function standingOf(ledger: Ledger): AppliedRelease | undefined {
 /** What a rollback goes to: the last good commit of the current branch that was not itself rolled back from. */
 export function previousOf(ledger: Ledger): AppliedRelease | undefined {
   const { applied } = landed(ledger);
-  return previousIn(
-    applied.filter((each) => isOn(applied[0], each)),
-    ledger,
-  );
+  return previousOn(applied[0], applied, ledger);
 }
 
 /** The ids of the releases that must stay on disk. */

@@ -6,10 +6,11 @@ import { isFromSignal } from '../../system/failure.js';
 import { listDir } from '../../system/files.js';
 import { readJson } from '../../system/json.js';
 import { orUndefined } from '../../system/passed-over.js';
+import { readEvents } from '../history/events.js';
 import { unfiledRun } from '../history/marker.js';
 import { entries, readIntact } from '../history/store.js';
 import type { Paths } from '../paths.js';
-import { EMPTY_LEDGER, next, refOf } from './ledger.js';
+import { EMPTY_LEDGER, next, refOf, rejectionOf } from './ledger.js';
 import type { ApplyResult, ChosenRelease, Ledger } from './shape.js';
 
 const description = z.object({
@@ -34,16 +35,8 @@ function everyRun(paths: Paths): (ReadRecord | undefined)[] {
   return [...entries(paths, 'history').toReversed().map(readIntact), ...(killed ? [killed] : [])];
 }
 
-function resultOf({
-  trial,
-  seconds,
-  exitCode,
-  resources,
-  error,
-  fallback,
-  health,
-  rolledBack,
-}: ReadRecord): ApplyResult {
+function resultOf(run: ReadRecord): ApplyResult {
+  const { trial, seconds, exitCode, resources, error, fallback, health, rolledBack } = run;
   if (trial || seconds === null || isFromSignal(exitCode)) return 'partial';
   // The error of a fallback or a rollback is that of another commit.
   const wentWell = !error || (fallback && error.stage !== 'apply') || (rolledBack && health?.ok);
@@ -70,11 +63,8 @@ function withRejections(ledger: Ledger, run: ReadRecord | undefined): Ledger {
   return wasLetIn ? next(ledger, { kind: 'accepted', commit }) : ledger;
 }
 
-/** The ledger as far as the run records tell it. */
-export function replayHistory(paths: Paths): Ledger {
-  const onDisk = releasesOnDisk(paths);
-  if (onDisk.length === 0) return EMPTY_LEDGER;
-  return everyRun(paths).reduce((before: Ledger, run) => {
+function replay(runs: ReturnType<typeof everyRun>, onDisk: readonly OnDisk[]): Ledger {
+  return runs.reduce((before: Ledger, run) => {
     const ledger = withRejections(before, run);
     const code = run?.snapshot ?? run?.commit;
     if (run && (!code || run.noop)) return ledger;
@@ -84,17 +74,32 @@ export function replayHistory(paths: Paths): Ledger {
     const release = found && (tried ? { ...found, tried } : found);
     // After a run that cannot be accounted for, whatever came before it may be older code.
     if (!run || !release) return { ...EMPTY_LEDGER, rejected: ledger.rejected };
-    return next(next(ledger, { kind: 'began', release }), {
-      kind: 'ended',
-      result: resultOf(run),
-    });
+    return next(next(ledger, { kind: 'began', release }), { kind: 'ended', result: resultOf(run) });
   }, EMPTY_LEDGER);
+}
+
+/** Only the events have who rejected a commit and why, and those rejections that no run has met yet. */
+function rejectionsInEvents(paths: Paths): Ledger {
+  return readEvents(paths).reduceRight((ledger: Ledger, { kind, ref: commit, reason, by, at }) => {
+    if (commit && kind === 'rejected') return next(ledger, { kind, rejection: { commit, reason, by, at } });
+    return commit && kind === 'accepted' ? next(ledger, { kind, commit }) : ledger;
+  }, EMPTY_LEDGER);
+}
+
+/** The ledger as far as the history tells it. */
+export function replayHistory(paths: Paths): Ledger {
+  const onDisk = releasesOnDisk(paths);
+  const ledger = onDisk.length === 0 ? EMPTY_LEDGER : replay(everyRun(paths), onDisk);
+  const told = rejectionsInEvents(paths);
+  const untold = ledger.rejected.filter(({ commit }) => !rejectionOf(told, commit));
+  return { ...ledger, rejected: [...untold, ...told.rejected] };
 }
 
 /** 1.0.0 did not note which releases were good, and kept only the commit of a run that did not end. */
 export function upgraded(old: Ledger, unfinished: string | null, paths: Paths): Ledger {
   const runs = everyRun(paths);
-  const replayed = replayHistory(paths);
+  const onDisk = releasesOnDisk(paths);
+  const replayed = replay(runs, onDisk);
   const applied = old.applied.map((release, index) => {
     const results = runs.flatMap((run) => (run?.commit === release.commit && !run.noop ? resultOf(run) : []));
     const { serial = -index, from = null, undone = false } = replayed.applied.find(({ id }) => id === release.id) ?? {};
@@ -107,6 +112,6 @@ export function upgraded(old: Ledger, unfinished: string | null, paths: Paths): 
     };
   });
   const itsRun = runs.findLast((run) => run?.wantedCommit === unfinished);
-  const inFlight = (unfinished && refFor(unfinished, itsRun, releasesOnDisk(paths))) || null;
+  const inFlight = (unfinished && refFor(unfinished, itsRun, onDisk)) || null;
   return { ...old, applied, inFlight, usual: replayed.usual };
 }

@@ -1,5 +1,6 @@
 import type { FolderFacts } from '../../contract/folder.js';
 import type { Rejection } from '../../contract/hold.js';
+
 /** A release on disk, and the names that it is applied under. */
 export interface ReleaseRef {
   id: string;
@@ -67,7 +68,7 @@ export interface Ledger {
   /** Stands for the last real run, if that was whole and applied the wanted commit. --if-changed compares with it. */
   lastGoodKey: string | null;
   /** Stands for the last thing that was tried, whatever came of it. The daemon's polls compare with it. */
-  lastTriedKey: string | null;
+  lastAttemptKey: string | null;
 }
 
 /**
@@ -83,6 +84,6 @@ export type LedgerEvent =
   | { kind: 'crashed' }
   | { kind: 'rejected'; rejection: Rejection }
   | { kind: 'accepted'; commit: string }
-  | { kind: 'tried'; key: string | null }
+  | { kind: 'attempted'; key: string | null }
   | { kind: 'classified'; release: ReleaseRef }
   | { kind: 'fetched'; release: ReleaseRef };

@@ -65,12 +65,12 @@ interface Found {
   damaged: boolean;
 }
 
-function toFile({ lastGoodKey, lastTriedKey, ...rest }: Ledger): LedgerFile {
-  return { ...rest, unfinished: rest.inFlight?.commit ?? null, settled: lastGoodKey, attempted: lastTriedKey };
+function toFile({ lastGoodKey, lastAttemptKey, ...rest }: Ledger): LedgerFile {
+  return { ...rest, unfinished: rest.inFlight?.commit ?? null, settled: lastGoodKey, attempted: lastAttemptKey };
 }
 
 function fromFile({ unfinished, settled, attempted, inFlight, ...rest }: LedgerFile, paths: Paths): Ledger {
-  const ledger = { ...rest, inFlight: inFlight ?? null, lastGoodKey: settled, lastTriedKey: attempted };
+  const ledger = { ...rest, inFlight: inFlight ?? null, lastGoodKey: settled, lastAttemptKey: attempted };
   return inFlight === undefined ? upgraded(ledger, unfinished, paths) : ledger;
 }
 
@@ -93,7 +93,7 @@ export function readLedger(paths: Paths): Ledger {
 }
 
 /** Enters an event, and says whether that would outlast a reboot. Only the holder of the lock may. */
-export function record(paths: Paths, event: LedgerEvent, emit: Emit): boolean {
+export function enter(paths: Paths, event: LedgerEvent, emit: Emit): boolean {
   const { ledger, text, damaged } = find(paths);
   if (damaged) emit('warning', `${paths.ledger} was lost or damaged, so it is made again from the history.`);
   const file = toFile(next(ledger, event));

@@ -3,7 +3,7 @@ import type { Running } from '../../contract/status.js';
 import { readIfExists } from '../../system/files.js';
 import { readJson } from '../../system/json.js';
 import { orUndefined } from '../../system/passed-over.js';
-import { commandLine, isRunning, processInfo } from '../../system/process-table.js';
+import { commandOfProcess, isRunning, processInfo } from '../../system/process-table.js';
 import type { Paths } from '../paths.js';
 
 export const processIdSchema = z.object({ pid: z.number(), started: z.string() });
@@ -28,7 +28,9 @@ export function liveAgentPid(file: string): number | undefined {
   const pid = Number(orUndefined(() => readIfExists(file)));
   const name = pid > 0 && pid !== process.pid ? processInfo(pid)?.name : undefined;
   if (!name) return undefined;
-  return /puppet(-.*)?$/.test(name) || (name.includes('ruby') && commandLine(pid).includes('puppet')) ? pid : undefined;
+  return /puppet(-.*)?$/.test(name) || (name.includes('ruby') && commandOfProcess(pid).includes('puppet'))
+    ? pid
+    : undefined;
 }
 
 /** The run in progress: papply's, a Puppet that outlived it, or a real agent's. */

@@ -58,11 +58,16 @@ async function stopOverduePuppet(paths: Paths, io: Io): Promise<boolean> {
 async function acquire(fd: number, claim: Claim, paths: Paths, io: Io): Promise<void> {
   const waited = stopwatch();
   let locked = false;
+  let stopped = false;
   for (let round = 0; ; round++) {
     const patience = round === 0 ? 0 : 0.5;
     locked ||= await flock(fd, patience, io.signal);
     if (locked && (!claim.agentLockFile || takeAgentLock(claim.agentLockFile, io.emit))) return;
-    if (await stopOverduePuppet(paths, io)) continue;
+    // Only once, since a process that waits for a dead disk survives any signal.
+    if (!stopped && (await stopOverduePuppet(paths, io))) {
+      stopped = true;
+      continue;
+    }
     const running = runInProgress(paths, claim.agentLockFile);
     const holder = describeHolder(running);
     if (waited() >= claim.wait && (running || waited() > NAMELESS_SECONDS)) {

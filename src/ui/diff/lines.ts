@@ -20,9 +20,13 @@ export interface Line {
 
 export const SIGNS = { added: '+', removed: '-', changed: '~', refreshed: '*', failed: '!', plain: ' ', faint: ' ' };
 
-const line = (kind: Line['kind'], depth: Line['depth'], text: string): Line => ({ kind, depth, text: oneLine(text) });
+const line = (kind: Line['kind'], depth: Line['depth'], text: string): Line => ({
+  kind,
+  depth,
+  text: withVisibleBreaks(text),
+});
 
-export function oneLine(text: string): string {
+export function withVisibleBreaks(text: string): string {
   return printable(text.replaceAll('\r', '␍').replaceAll('\n', '\\n'));
 }
 
@@ -115,11 +119,11 @@ export function groupTitle({ nodes, diff }: Group): string {
 }
 
 export function namesNote({ butForNames, diff }: Group): string[] {
-  return butForNames ? [oneLine(`Shown for ${diff.node}. The others differ only by their names.`)] : [];
+  return butForNames ? [withVisibleBreaks(`Shown for ${diff.node}. The others differ only by their names.`)] : [];
 }
 
 function sideText({ name, commit, workingCopy }: Side): string {
-  return oneLine(workingCopy || commit.startsWith(name) ? name : `${name} at ${shortCommit(commit)}`);
+  return withVisibleBreaks(workingCopy || commit.startsWith(name) ? name : `${name} at ${shortCommit(commit)}`);
 }
 
 export function comparedText({ base, head }: Diff): string {
@@ -156,5 +160,5 @@ export function asides({ plugins, gaps, warnings }: Diff): [title: string, point
     ['Gaps in this comparison', points(gaps)],
     ['New warnings', points(warnings)],
   ];
-  return all.filter(([, each]) => each.length > 0).map(([title, each]) => [title, each.map(oneLine)]);
+  return all.filter(([, each]) => each.length > 0).map(([title, each]) => [title, each.map(withVisibleBreaks)]);
 }

@@ -3,7 +3,7 @@ import type { Group } from '../../catalog/diff/groups.js';
 import { groupNodes } from '../../catalog/diff/groups.js';
 import { clip, plural, someOf } from '../../system/text.js';
 import type { Line } from './lines.js';
-import { asides, comparedText, groupTitle, linesOf, namesNote, oneLine, SIGNS, totalsText } from './lines.js';
+import { asides, comparedText, groupTitle, linesOf, namesNote, SIGNS, totalsText, withVisibleBreaks } from './lines.js';
 
 /** GitHub takes 65,536 characters in a comment. These are bytes, with some to spare for a job's own words. */
 export const COMMENT_BYTES = 60_000;
@@ -49,9 +49,10 @@ function groupMarkdown(group: Group, room: number): string {
   const counts = Object.entries({ added, changed, 'no longer managed': removed, refreshed: refreshes }).flatMap(
     ([word, { length }]) => (length > 0 ? `${length} ${word}` : []),
   );
-  const names = [clip(oneLine(someOf(group.nodes, 20)), 600), ...namesNote(group).map((note) => clip(note, 300))].map(
-    (text) => `# ${text}`,
-  );
+  const names = [
+    clip(withVisibleBreaks(someOf(group.nodes, 20)), 600),
+    ...namesNote(group).map((note) => clip(note, 300)),
+  ].map((text) => `# ${text}`);
   const lines = fitted(linesOf(group.diff), room - size(names.join()) - 250);
   const open = state === 'broken' || (state === 'changed' && lines.length <= LINES_OPEN);
   const summary = `<b>${groupTitle(group)}</b>${counts.length > 0 ? `: ${counts.join(', ')}` : ''}`;
@@ -82,7 +83,7 @@ function restMarkdown(groups: readonly Group[]): string[] {
   const lines = [someOf(nodes, 30), ...(resources.size > 0 ? [`They differ in: ${someOf([...resources], 30)}`] : [])];
   return [
     `**${plural(nodes.length, 'more node')} in ${plural(groups.length, 'group')}** did not fit. Run \`papply diff\` to see them.`,
-    fenced(lines.map((text) => clip(oneLine(text), 1000))),
+    fenced(lines.map((text) => clip(withVisibleBreaks(text), 1000))),
   ];
 }
 

@@ -1,21 +1,19 @@
 import { failed, type HostOutcomeDetail } from '../../fleet/result.js';
 import type { Watcher } from '../../fleet/visit.js';
 import type { Emit } from '../../system/events.js';
-import { clip, someOf } from '../../system/text.js';
+import { oneLine, someOf } from '../../system/text.js';
 import { countsText } from '../run.js';
+import { columnsOf, fold } from '../wrap.js';
 
-const oneLine = (text: string): string => clip(text.replace(/(?<!\s)\s*\n\s*/g, ' '), 300);
-
-function outcomeLine({ outcome, run, error }: HostOutcomeDetail): string {
-  // The whole story of a check or a rollback is told at the end.
-  const message =
-    run?.health || run?.heldBack || outcome === 'disabled' ? error?.message.split('\n')[0] : error?.message;
-  const detail = message ?? (run?.resources && countsText(run.resources, run.noop));
-  return detail ? `${outcome}: ${detail}` : outcome;
+/** An error is told once, at the end, with its cure and the other hosts that met it. */
+function outcomeLine({ outcome, run }: HostOutcomeDetail): string {
+  // The counts of a fallback, or of a run that failed in another way, would read as success.
+  if (!run?.resources || run.fallback || (outcome === 'failed' && run.resources.failed === 0)) return outcome;
+  return `${outcome}: ${countsText(run.resources, run.noop)}`;
 }
 
 /** One line for each event, and on a terminal a spinner with the count and the hosts at work. */
-export function watchFleet(total: number, emit: Emit): Watcher {
+export function watchFleet(total: number, emit: Emit, { withOutcomes = true } = {}): Watcher {
   const active = new Set<string>();
   let done = 0;
   let failures = 0;
@@ -23,17 +21,19 @@ export function watchFleet(total: number, emit: Emit): Watcher {
     const counts = `${done} of ${total} done${failures > 0 ? `, ${failures} failed` : ''}`;
     emit('step', active.size > 0 ? `${counts}; now on ${someOf([...active], 3)}` : counts);
   };
+  const say = (host: string, text: string): void =>
+    emit('output', fold(`${host}: ${oneLine(text)}`, columnsOf(process.stderr), 2));
   return {
     began(host) {
       active.add(host);
       spin();
     },
-    said: (host, text) => emit('output', `${host}: ${oneLine(text)}`),
+    said: say,
     ended(host, detail) {
       active.delete(host);
       done++;
       if (failed(detail)) failures++;
-      emit('output', `${host}: ${oneLine(outcomeLine(detail))}`);
+      if (withOutcomes) say(host, outcomeLine(detail));
       spin();
     },
   };

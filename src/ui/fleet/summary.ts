@@ -1,48 +1,62 @@
-import { failed, type HostOutcome, type HostResult } from '../../fleet/result.js';
+import { type HostOutcome, type HostResult, worthRetrying } from '../../fleet/result.js';
+import { gather } from '../../system/gather.js';
 import { shellJoin } from '../../system/shell.js';
 import { plural, printable, shortCommit, someOf } from '../../system/text.js';
-import { coloursFor, errorText } from '../terminal.js';
+import { coloursFor } from '../terminal.js';
+import { indented, wrapped } from '../wrap.js';
+import { adviceFor, forTheController, naming } from './advice.js';
 
 const MOST_LEFTOVERS = 5;
 
 /** Every string in a result may have come from the host. */
 export function asPrintable(results: readonly HostResult[]): HostResult[] {
   const clean = (_: string, value: unknown): unknown => (typeof value === 'string' ? printable(value) : value);
-  return JSON.parse(JSON.stringify(results), clean) as HostResult[];
+  return JSON.parse(JSON.stringify(results, clean)) as HostResult[];
 }
 
-export function indented(text: string): string {
-  return text.replace(/^(?=.)/gm, '  ');
-}
+export type Remark = readonly [host: string, text: string];
 
-/** Each text once, under the hosts that it is about. */
-export function byText(notes: readonly (readonly [host: string, text: string])[]): string[] {
+/** Each text once, under the hosts that it is about. Texts about the same hosts share a heading. */
+export function byText(all: readonly Remark[]): string[] {
   const { bold } = coloursFor(process.stdout);
-  const hostsOf = new Map<string, string[]>();
-  for (const [host, text] of notes) hostsOf.get(text)?.push(host) ?? hostsOf.set(text, [host]);
-  return [...hostsOf].map(([text, hosts]) => `${bold(someOf(hosts))}\n${indented(text)}`);
+  const texts = gather(all, ([, text]) => text).map((lot) => ({ hosts: lot.map(([host]) => host), text: lot[0][1] }));
+  return gather(texts, ({ hosts }) => hosts.join('\n')).map((lot) => {
+    const [{ hosts }] = lot;
+    return [bold(wrapped(someOf(hosts))), ...lot.map(({ text }) => wrapped(naming(hosts, text), 2))].join('\n');
+  });
 }
 
 /** What went wrong on a host, and what its way back did not undo. */
-function troubleText({ error, run }: HostResult): string {
+function troubleText(result: HostResult): string {
+  const { error, run } = result;
   const { from = '', leftovers = [] } = run?.rolledBack ?? {};
   const named = leftovers.slice(0, MOST_LEFTOVERS);
   const more = leftovers.length > named.length ? ['and more, which --json lists'] : [];
   const title = `Puppet has no undo. Only ${shortCommit(from)} changed these, and they stay so:`;
   const left = named.length > 0 && `${title}\n${indented([...named, ...more].join('\n'))}`;
-  return [error && errorText(error), left].filter(Boolean).join('\n');
+  return [error?.message, left, error && adviceFor(result)].filter(Boolean).join('\n');
 }
 
-function totalsText(results: readonly HostResult[]): string {
+export function totalsText(results: readonly HostResult[]): string {
   const counts = new Map<HostOutcome, number>();
   for (const { outcome } of results) counts.set(outcome, (counts.get(outcome) ?? 0) + 1);
   const parts = [...counts].map(([outcome, count]) => `${count} ${outcome.replace('-', ' ')}`);
-  const behind = results.filter((result) => result.behind).length;
-  return `${plural(results.length, 'host')}: ${parts.join(', ')}${behind > 0 ? `; ${behind} behind` : ''}.`;
+  const marks = (['behind', 'stale'] as const).map((mark) => {
+    const count = results.filter((result) => result[mark] && result.outcome !== 'missing').length;
+    return count > 0 ? `; ${count} ${mark}` : '';
+  });
+  return wrapped(`${plural(results.length, 'host')}: ${parts.join(', ')}${marks.join('')}.`, 0, 2);
+}
+
+/** The hosts' errors, their notes, and any `more`. */
+export function remarks(results: readonly HostResult[], more: readonly Remark[] = []): string[] {
+  const errors = results.map((result): Remark => [result.host, troubleText(result)]);
+  const notes = results.map(({ host, notes = [] }): Remark => [host, forTheController(notes.join('\n'))]);
+  return byText([...errors, ...notes, ...more].filter(([, text]) => text));
 }
 
 /**
- * The notes, the errors, the totals, and the commands that take up what is left. `again` is this command without its hosts.
+ * The errors, the notes, the totals, and the commands that take up what is left. `again` is this command without its hosts.
  * With `together`, it would mean something else for only some of them.
  */
 export function summaryText(results: readonly HostResult[], again: readonly string[], together: boolean): string {
@@ -52,13 +66,14 @@ export function summaryText(results: readonly HostResult[], again: readonly stri
       ? `\n${title}\n  ${printable(shellJoin([...again, ...(together ? names(() => true) : hosts)]))}`
       : '';
   const running = names(({ outcome }) => outcome === 'running');
-  const unstarted = names(({ outcome }) => outcome === 'not-started');
+  const retried = names(worthRetrying);
+  const unstarted = together && retried.length > 0 ? [] : names(({ outcome }) => outcome === 'not-started');
   return [
-    ...byText(results.flatMap(({ host, notes }) => (notes ? [[host, notes.join('\n')] as const] : []))),
-    ...byText(results.map((result) => [result.host, troubleText(result)] as const).filter(([, text]) => text)),
+    ...remarks(results),
     totalsText(results) +
-      (running.length > 0 ? `\nStill running: ${running.join(', ')}` : '') +
-      command('To retry the hosts that failed:', names(failed)) +
+      (running.length > 0 ? `\n${wrapped(`Still running: ${running.join(', ')}`, 0, 2)}` : '') +
+      // If all failed, the cause is more likely in the command, which the user has at hand.
+      command('To retry the hosts that failed:', retried.length < results.length ? retried : []) +
       command('To go on with those that were not started:', unstarted),
   ].join('\n\n');
 }

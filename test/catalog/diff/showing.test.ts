@@ -1,9 +1,10 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { groupNodes } from '../../../src/catalog/diff/groups.js';
 import { judge } from '../../../src/catalog/diff/verdict.js';
 import { maskFor } from '../../../src/catalog/mask.js';
 import { COMMENT_BYTES, diffMarkdown } from '../../../src/ui/diff/markdown.js';
 import { diffText } from '../../../src/ui/diff/text.js';
+import { pretendTerminal } from '../../support/terminal.js';
 
 const resource = (type, title, parameters = {}, more = {}) => ({
   ...{
@@ -110,8 +111,7 @@ test('on a terminal, sentences break between words, and the lines of a file stay
   const words = 'so many words '.repeat(12).trim();
   const nodes = ['a', 'b', 'c'].map((name) => changing(`${name}.${'long.'.repeat(6)}test`, '', `${words}\n`));
   nodes.push(judged('db', compiled([]), { error: words, warnings: [], secrets: [] }));
-  process.stdout.columns = 80;
-  onTestFinished(() => void delete process.stdout.columns);
+  pretendTerminal();
   expect(diffText(whole(nodes)).match(/^.{81,}/gm)).toEqual([`        +${words}`]);
 });
 

@@ -76,11 +76,36 @@ test.each([
   ['[webservers]\nweb1', 'line 1: "[webservers]" is not a host'],
   ['["web1", null]', 'hosts, item 2: null is not a host.'],
   ['{"a": "web1", "b": ""}', 'hosts, "b": "" is not a host.'],
-  ['["web1",', 'hosts is not valid JSON'],
-  ['\n["web1"\n"web2"]', 'on line 3'],
+  ['["web1",', 'hosts: this is not JSON'],
+  ['\n["web1"\n"web2"]', 'hosts, line 3: this is not JSON'],
+  ['["web1",]', "this is not JSON: Unexpected token ']'"],
+  ['db\nweb[20-01]', 'hosts, line 2: "web[20-01]" has a range that runs backwards.'],
+  ['web[1-020]', 'padded differently'],
+  ['web[a-f]', 'a range that is not of numbers'],
+  ['web[1-3,]', 'a range that is not of numbers'],
+  ['web[1-3', 'is not a host'],
+  ['[1-3]', 'only an address goes in brackets'],
+  ['web[1-999999999]', 'more than 10,000 hosts'],
+  ['r[1-200]n[1-200]', 'more than 10,000 hosts'],
   ['{}', 'holds no Terraform output'],
 ])('%j is refused', (text, message) => {
   expect(() => names(text)).toThrow(message);
+});
+
+test.each([
+  ['web[08-11]', 'web08 web09 web10 web11'],
+  ['web[9-10]', 'web9 web10'],
+  ['web[0-1]', 'web0 web1'],
+  ['web[099:100]', 'web099 web100'],
+  ['me@web[1-2, 7].example.com:2222', 'me@web1.example.com:2222 me@web2.example.com:2222 me@web7.example.com:2222'],
+  ['r[1-2]n[1,3]', 'r1n1 r1n3 r2n1 r2n3'],
+  ['10.0.0.[1-2]', '10.0.0.1 10.0.0.2'],
+  ['[1,3].example.com', '1.example.com 3.example.com'],
+  ['[2001:db8::[1-2]]:22', '[2001:db8::1]:22 [2001:db8::2]:22'],
+  ['me@[1::2]:22', 'me@[1::2]:22'],
+])('%s is written out alike in a list, in JSON and as an argument', async (range, written) => {
+  const asArgument = (await readInventory({ names: [range] })).map(({ name }) => name);
+  expect([names(range), names(JSON.stringify([range])), asArgument]).toEqual(Array(3).fill(written.split(' ')));
 });
 
 test('--output chooses among several Terraform outputs, and is needed then', () => {
@@ -93,6 +118,10 @@ test('--output chooses among several Terraform outputs, and is needed then', () 
 
 test('a user name may hold "@", and an IPv6 address needs no brackets', () => {
   expect(parseHost('me@corp.example@2001:db8::1')).toMatchObject({ user: 'me@corp.example', address: '2001:db8::1' });
+});
+
+test('many ranges are refused before they fill the memory', () => {
+  expect(() => names('a[1-9999]\n'.repeat(5000))).toThrow('line 11: "a[1-9999]" takes the list far past 10,000 hosts');
 });
 
 test('duplicates count once, also towards the limit', async () => {

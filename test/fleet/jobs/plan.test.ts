@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { groupPlans, planJob } from '../../../src/fleet/jobs/plan.js';
+import { configWith, pretendHost, ran, statusOn, visit } from '../../support/pretend-host.js';
 
 const change = (resource, to) => ({ resource, property: 'ensure', status: 'noop', message: '', from: 'absent', to });
 
@@ -36,21 +37,24 @@ test('hosts with the same changes are apart if only some would restart a service
 });
 
 test('a host that saw a later push plans again, on the commit of the first to ask the server', async () => {
-  const host = (tip, offline = false) => ({
-    io: { emit() {} },
-    ask: async () => ({
-      settings: { repo: { value: 'r' }, ref: {}, offline: { value: offline }, environments: { value: {} } },
-    }),
-    act: async (args) => ({
-      branch: 'master',
-      wantedCommit: args.find((arg) => arg.startsWith('--ref='))?.slice(6) ?? tip,
-      tipCommit: offline ? null : tip,
-    }),
-  });
+  const host = (tip, offline = false) =>
+    pretendHost({
+      status: statusOn(tip),
+      config: configWith({ offline }),
+      plan: (args) =>
+        ran(args.find((arg) => arg.startsWith('--ref='))?.slice(6) ?? tip, 10, { tipCommit: offline ? null : tip }),
+    });
   const job = planJob({ branch: 'master', wait: 1 }, false);
 
   const results = await Promise.all([job(host('0000', true)), job(host('aaaa')), job(host('bbbb'))]);
 
   expect(results.map(({ run }) => run.wantedCommit)).toEqual(['0000', 'aaaa', 'aaaa']);
   expect(results[0].notes).toEqual([expect.stringContaining('offline, so it used 0000')]);
+});
+
+test("a plan of another branch says how to keep the host's $environment", async () => {
+  const answers = { status: statusOn('a'), plan: ran('b', 10, { outcome: 'pending', environment: 'canary' }) };
+  const notesFor = async (request) => (await visit(planJob({ ...request, wait: 0 }, false), answers)).notes;
+  expect(await notesFor({ branch: 'canary' })).toEqual([expect.stringMatching(/add: --environment production$/)]);
+  expect(await notesFor({ branch: 'canary', environment: 'canary' })).toBeUndefined();
 });

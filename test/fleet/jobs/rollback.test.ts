@@ -1,62 +1,63 @@
 import { expect, test } from 'vitest';
 import { rollbackJob } from '../../../src/fleet/jobs/rollback.js';
-import { runJob } from '../../../src/fleet/jobs/run.js';
+import { commitOf, HOLD, pinTo, ran, statusOn, visit } from '../../support/pretend-host.js';
 
-const [BAD, GOOD] = ['bad', '600d'].map((start) => start.padEnd(40, '0'));
-const HOLD = { by: 'ann', at: '2026-12-25T10:00:00Z', until: null };
-const on = (commit, more = {}) => ({ lastRun: {}, lastSeen: null, current: { commit }, rejected: [], ...more });
-const pinTo = (commit) => ({ pin: { ...HOLD, ref: commit, commit, kind: 'commit' } });
-const FIRST_RELEASE = { lastRun: {} };
-
-/** Does `job` on a host that has this status, and answers a run with `record`. */
-async function visit(job, status, record = {}) {
-  let sent = '';
-  const settings = { repo: {}, ref: {}, offline: {}, environments: { value: {} } };
-  const answers = { status, config: { settings }, fetch: { branch: 'master', commit: GOOD, tipCommit: GOOD } };
-  const detail = await job({
-    io: { emit() {} },
-    ask: async ([command]) => answers[command],
-    async act(args) {
-      sent = args.join(' ');
-      return { outcome: 'changed', error: null, ...record };
-    },
-  });
-  return { ...detail, sent };
-}
+const [BAD, GOOD, FIX] = ['bad', '600d', 'f1'].map(commitOf);
 const rollback = rollbackJob({ commit: BAD.slice(0, 7), wait: 0 });
-const failure = { outcome: 'failed', error: { message: 'Health check failed' } };
+
+const refused = (exitCode, outcome = 'failed') => ({
+  outcome,
+  exitCode,
+  error: { stage: 'apply', message: '', hint: null },
+});
+const SKIPPED = { outcome: 'skipped' };
+const back = (more = {}) => ran(GOOD, 12, { wantedCommit: BAD, heldBack: 'rejected', ...more });
+const trying = (on, baseCommit) => {
+  const status = statusOn(on);
+  return { ...status, current: { ...status.current, commit: baseCommit, baseCommit, dir: '/src', tried: true } };
+};
 
 test.each([
-  ['is on it', on(BAD), {}, 'went-back'],
-  ['is not on it', on(GOOD), { outcome: 'skipped' }, 'stayed'],
-  ['is still unhealthy', on(BAD), failure, 'failed'],
-  ['failed in a try whose answer was lost', on(BAD, { lastWholeRun: failure }), { outcome: 'skipped' }, 'failed'],
-  ['makes only no-op runs', on(BAD), { outcome: 'pending', noop: true }, 'failed'],
-  ['is disabled', on(BAD), { outcome: 'disabled', error: { message: '' } }, 'disabled'],
-  ['is pinned to it', on(BAD, pinTo(BAD)), {}, 'pinned'],
-  ['has a pin that will take it there', on(GOOD, pinTo(BAD)), { outcome: 'skipped' }, 'pinned'],
-  ['is pinned elsewhere', on(GOOD, pinTo(GOOD)), { outcome: 'skipped' }, 'stayed'],
+  ['is on it', statusOn(BAD), {}, 'went-back'],
+  ['is not on it', statusOn(GOOD), SKIPPED, 'stayed'],
+  ['is still unhealthy', statusOn(BAD), refused(1), 'failed'],
+  ['makes only no-op runs', statusOn(BAD), { outcome: 'pending', noop: true }, 'failed'],
+  ['is disabled', statusOn(BAD), refused(75, 'disabled'), 'disabled'],
+  ['is busy for longer than --wait', statusOn(BAD), refused(75, 'busy'), 'busy'],
+  ['is pinned elsewhere', statusOn(GOOD, { pin: pinTo(GOOD) }), SKIPPED, 'stayed'],
+  ['is pinned to the branch', statusOn(BAD, { pin: { ...HOLD, ref: 'master' } }), {}, 'went-back'],
 ])('a rollback of a host that %s', async (_, status, record, outcome) => {
-  expect((await visit(rollback, status, record)).outcome).toBe(outcome);
+  expect((await visit(rollback, { status, rollback: back(record) })).outcome).toBe(outcome);
 });
 
-test('a host of 1.0.0 is too old for a rollback, and has no holds to ignore', async () => {
-  await expect(visit(rollback, FIRST_RELEASE)).rejects.toMatchObject({
-    message: expect.stringContaining('too old'),
-    hint: expect.stringContaining('fleet pin --previous'),
+test.each([
+  ['to it', statusOn(BAD), pinTo(BAD)],
+  ['to it, and not there yet', statusOn(GOOD), pinTo(BAD)],
+  ['to it by 1.0.0, and not there yet', statusOn(GOOD), { ...HOLD, ref: BAD }],
+  ['to its tag by 1.0.0', statusOn(BAD), { ...HOLD, ref: 'v2' }],
+  ['to its tag, and trying a folder', trying(BAD, null), { ...HOLD, ref: 'v2', kind: 'tag' }],
+  ['by a damaged file', statusOn(BAD), { ...HOLD, ref: null }],
+])('a host that is pinned %s is left alone', async (_, status, pin) => {
+  expect(await visit(rollback, { status: { ...status, pin }, rollback: back(refused(1)) })).toMatchObject({
+    outcome: 'pinned',
+    error: { hint: expect.stringContaining('papply fleet unpin') },
+    sent: 'status',
   });
-  const run = runJob({ wait: 0, ignoreRejected: true, ignoreWindow: true });
-  expect((await visit(run, FIRST_RELEASE)).sent).not.toContain('--ignore');
-  expect((await visit(run, on(GOOD))).sent).toContain('--ignore-rejected --ignore-window');
 });
 
-test('a window holds a host back, unless it is pinned to the branch', async () => {
-  const run = runJob({ wait: 0, branch: 'master' });
-  const waiting = { wantedCommit: GOOD, heldBack: 'window', heldUntil: '2027-01-04T09:00:00Z' };
-  expect(await visit(run, on(BAD), waiting)).toMatchObject({
-    outcome: 'held-back',
-    error: { message: 'It holds back 600d000 until its window opens, at 2027-01-04 09:00 UTC.' },
+test.each([
+  ['went back in a try whose answer was lost', back(), 'went-back'],
+  ['failed in such a try', back(refused(1)), 'failed'],
+  ['got a fix first', ran(FIX, 12), 'stayed'],
+])('a host that %s is told by that run', async (_, lastWholeRun, outcome) => {
+  const statuses = [statusOn(BAD), statusOn(lastWholeRun.commit, { lastWholeRun })];
+  const answers = { status: () => statuses.shift(), rollback: back(SKIPPED) };
+  expect((await visit(rollback, answers)).outcome).toBe(outcome);
+});
+
+test('a host that is only trying a folder of the commit has not gone back', async () => {
+  expect(await visit(rollback, { status: trying(GOOD, BAD), rollback: back(SKIPPED) })).toMatchObject({
+    outcome: 'stayed',
+    notes: [expect.stringContaining('keeps that until its next run')],
   });
-  const pinned = on(BAD, { pin: { ...HOLD, ref: 'master', kind: 'branch' } });
-  expect((await visit(run, pinned)).sent).toContain('--ignore-pin --ignore-window');
 });

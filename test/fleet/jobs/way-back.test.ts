@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { currentIn, newestArrivals, stepFor } from '../../../src/fleet/jobs/way-back.js';
+import { currentIn } from '../../../src/fleet/jobs/from-history.js';
+import { newestArrivals, stepFor, withRepos } from '../../../src/fleet/jobs/way-back.js';
 
 const at = (hour) => `2026-12-25T${hour}:00:00Z`;
 const ran = (commit, hour, more = {}) => ({
@@ -10,7 +11,7 @@ const ran = (commit, hour, more = {}) => ({
   resources: { failed: 0 },
   ...more,
 });
-const host = (runs, more = {}) => ({ runs, current: currentIn({ runs }), pin: null, ...more });
+const host = (runs, more = {}) => ({ runs, current: currentIn(runs), pin: null, ...more });
 const steps = (...hosts) =>
   hosts.map((each) => stepFor(each, newestArrivals(hosts), at(20))).map(({ kind, ref }) => ref ?? kind);
 const onBad = host([ran('bad', 11), ran('good', 10)]);
@@ -29,10 +30,15 @@ test.each([
   ['is pinned to the commit', host([ran('good', 10)], { pin: { ref: 'v2', commit: 'bad', until: null } }), 'good'],
   ['is pinned to an old tag', host([ran('older', '09')], { pin: { ref: 'v1', until: null } }), 'leave'],
   ['has a pin that would end too soon', host([ran('older', '09')], { pin: { ref: 'v1', until: at(15) } }), 'v1'],
-  ['has the newest of another repository', host([ran('own', 12)], { config: { repo: 'other' } }), 'back'],
+  ['has the newest of another repository', host([ran('own', 12)], { repo: 'other' }), 'back'],
   ['has the newest of another branch', host([ran('own', 12, { branch: 'canary' })]), 'back'],
 ])('the step for a host that %s', (_, other, step) => {
   expect(steps(onBad, other)).toEqual(['back', step]);
+});
+
+test('a host whose config the commit broke still tells the others of that commit', () => {
+  const hosts = [onBad, host([ran('good', 12)], { repo: 'r' }), host([ran('own', 12)], { repo: 'other' })];
+  expect(steps(...withRepos(hosts))).toEqual(['back', 'good', 'back']);
 });
 
 test('once the hosts have gone back, asking again takes none further', () => {

@@ -1,4 +1,5 @@
 # Makes this process see one node as `puppet apply` on that machine would.
+require_relative '../lib/puppet/papply_inner_facts'
 require_relative '../lib/puppet/papply_server'
 require_relative '../lib/puppet/papply_strays'
 
@@ -42,6 +43,7 @@ module Papply
         node.parameters = parameters if parameters
         facts = Puppet::Node::Facts.new(node.name, { 'clientversion' => Puppet.version, 'clientnoop' => false }.merge(given['facts']))
         facts.values['clientcert'] = given['certname']
+        Puppet::PapplyInnerFacts.apply(facts.values, given['overrides'] || {})
         node.fact_merge(facts)
         node.add_server_facts({})
         node

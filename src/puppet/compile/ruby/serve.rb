@@ -67,7 +67,11 @@ module Papply
     end
 
     def stop
-      @children.each { |pid| Process.kill(:KILL, pid) rescue Errno::ESRCH }
+      @children.each do |pid|
+        Process.kill(:KILL, pid)
+      rescue Errno::ESRCH
+        next
+      end
       exit!
     end
   end

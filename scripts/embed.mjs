@@ -1,0 +1,38 @@
+// `import text from 'embed:./FILE'` gives that script or style sheet as text, bundled for a browser.
+import { dirname, resolve } from 'node:path';
+import { build } from 'esbuild';
+
+const PREFIX = /^embed:/;
+const pathOf = (specifier, importer) => resolve(dirname(importer), specifier.replace(PREFIX, ''));
+
+async function bundled(path) {
+  const { outputFiles } = await build({
+    entryPoints: [path],
+    bundle: true,
+    minify: true,
+    target: ['chrome111', 'firefox115', 'safari16'],
+    write: false,
+  });
+  return outputFiles[0].text.trim();
+}
+
+export const embedForEsbuild = {
+  name: 'embed',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: PREFIX }, ({ path, importer }) => ({ path: pathOf(path, importer), namespace: 'embed' }));
+    onLoad({ filter: /./, namespace: 'embed' }, async ({ path }) => ({
+      contents: await bundled(path),
+      loader: 'text',
+    }));
+  },
+};
+
+/** The suffix keeps Vite from treating the text as CSS or TypeScript. */
+export const embedForVite = {
+  name: 'embed',
+  resolveId: (specifier, importer) => (PREFIX.test(specifier) ? `\0${pathOf(specifier, importer)}.embed` : undefined),
+  async load(id) {
+    const path = /^\0(.*)\.embed$/.exec(id)?.[1];
+    return path && `export default ${JSON.stringify(await bundled(path))};`;
+  },
+};

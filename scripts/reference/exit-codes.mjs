@@ -1,0 +1,59 @@
+// The exit codes for the reference and the man page, by the names that the code gives them.
+import { importSource } from '../import-source.mjs';
+
+const { EXIT, STATES } = await importSource(`
+  export { STATES } from './src/state/nagios.ts';
+  export { EXIT } from './src/system/failure.ts';`);
+
+const MEANINGS = {
+  ok: 'Success. For a run: applied, with or without changes; skipped by `--if-changed`; or a commit is held back',
+  failed:
+    'Failure. For a run: the wanted commit was not applied to its end, even if the fallback was; or a health check failed',
+  changes: 'Only with `--detailed-exitcodes` or `--test`: there are changes. For `plan`, refreshes count too',
+  resourcesFailed: 'Some resources failed',
+  usage: 'Wrong usage or settings',
+  notNow: 'Not now: another run is in progress, or runs are disabled',
+  notRoot: 'Not root, and no `--rootless`',
+};
+
+const { ok, failed, changes, resourcesFailed, notNow } = EXIT;
+
+export const EXIT_CODES_BY_COMMAND = [
+  ['`bootstrap`', 'That of its last run, or of the step that failed'],
+  ['`rollback`', `That of its run. ${notNow} if it rejected the commit, but is disabled and so stays on it`],
+  [
+    '`diff`',
+    `${failed} if the change breaks a node, or no diff could be made. A node that was broken already does not count. With \`--detailed-exitcodes\`, ${changes} if it breaks none, and a catalog or a plugin differs`,
+  ],
+  ['`lookup`, `why`', `${failed} if there is no such key or resource`],
+  ['`doctor`', `${failed} if a check fails, and ${ok} if there are only warnings`],
+  ['`status`', `${ok}, however the last run went`],
+  ['`status --check`, `fleet status --check`', STATES.map((state, code) => `${code} ${state}`).join(', ')],
+  ['`fleet` commands', `${ok} if every host succeeded, and otherwise ${failed}`],
+  [
+    '`fleet status`',
+    `${failed} if there is no host, or one did not answer, or its last whole run failed. With \`--from\` or \`--stale\`, also if one is stale`,
+  ],
+  ['`fleet status --prometheus`, or `--html` alone', `${ok}, however the machines are`],
+  ['`fleet history`, `fleet show`', `${ok} if every host answered, whatever it said`],
+  [
+    '`promote`',
+    `${failed} if a step is blocked, even if another was promoted. ${notNow} if it is waiting, and promoted nothing`,
+  ],
+  ['`promote --wait`', `${ok} when the commit arrives, ${failed} if it is blocked, and ${notNow} when the time is up`],
+];
+
+const names = Object.keys(EXIT);
+if (String(names.toSorted()) !== String(Object.keys(MEANINGS).sort()))
+  throw new Error(`scripts/reference/exit-codes.mjs must explain exactly these: ${names.join(', ')}.`);
+
+export const EXIT_CODES = [
+  ...[
+    ...names.map((name) => [EXIT[name], MEANINGS[name]]),
+    [
+      changes + resourcesFailed,
+      'Only with `--detailed-exitcodes` or `--test`: there are changes, and some resources failed',
+    ],
+  ].sort(([a], [b]) => a - b),
+  ['128+n', 'Stopped by signal n'],
+];

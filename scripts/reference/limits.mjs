@@ -1,0 +1,200 @@
+// The reference's limits. A row is what is limited, how to word the limit, and the constants that the wording is given.
+import { readConstants } from './constants.mjs';
+import { table } from './table.mjs';
+
+function count(number) {
+  if (!Number.isFinite(number)) throw new Error(`A limit is ${number}. See whether its constant has changed shape.`);
+  return number.toLocaleString('en');
+}
+
+/** In the largest unit that divides it. */
+const inUnits = (units) => (amount) => {
+  const [unit, size] = units.find(([, each]) => amount % each === 0) ?? units.at(-1);
+  return `${count(amount / size)} ${unit}`;
+};
+const bytes = inUnits(Object.entries({ GB: 2 ** 30, MB: 2 ** 20, kB: 2 ** 10, bytes: 1 }));
+const roughBytes = inUnits(Object.entries({ MB: 1e6, kB: 1e3, bytes: 1 }));
+const time = inUnits(Object.entries({ d: 86_400, h: 3600, min: 60, s: 1 }));
+const megabytes = (number) => `${count(number)} MB`;
+
+const VERSIONS = [
+  ['Puppet or OpenVox', count, 'OLDEST_PUPPET in puppet/version.ts'],
+  ['git', (git) => git.papply, 'OLDEST in repo/version.ts'],
+  ['git, for SHA-256 repositories', (git) => git['SHA-256 repositories'], 'OLDEST in repo/version.ts'],
+  ['git, for SSH signatures', (git) => git['SSH signatures'], 'OLDEST in repo/version.ts'],
+];
+
+const SIZES = [
+  ['a config file', bytes, 'LARGEST_CONFIG in settings/file.ts'],
+  ['a key or other credential', bytes, 'LARGEST_CREDENTIAL in credentials/source.ts'],
+  ["a classifier's answer", (limit) => megabytes(limit.megabytes), 'LIMIT in classify/ask.ts'],
+  ["a node's saved facts", megabytes, 'MOST_MEGABYTES in catalog/nodes/document.ts'],
+  ['the nesting of YAML', (levels) => `${count(levels)} levels`, 'DEEPEST in system/yaml.ts'],
+  ["what YAML's aliases stand for", (values) => `${count(values)} values`, 'MOST_VALUES in system/yaml.ts'],
+  ["a branch's or tag's name", (most) => `${bytes(most)} between slashes`, 'LONGEST_REF_PART in repo/refs.ts'],
+  [
+    "an environment's name",
+    (most) => `${count(most)} characters; for a longer branch, map a name under \`environments\``,
+    'LONGEST_NAME in system/files.ts',
+  ],
+  [
+    'a folder',
+    (files, size, packed) => `${count(files)} files and ${bytes(size)}; ${megabytes(packed)} when packed for a host`,
+    'MOST_FILES in source/snapshot.ts',
+    'MOST_BYTES in source/snapshot.ts',
+    'MOST_MEGABYTES in source/parcel.ts',
+  ],
+  [
+    'a host list',
+    (hosts, size) => `${count(hosts)} hosts, and ${megabytes(size)}`,
+    'MOST_HOSTS in fleet/hosts/ranges.ts',
+    'MOST_MEGABYTES in fleet/hosts/inventory.ts',
+  ],
+  ["a host's answer over SSH", megabytes, 'MOST_MEGABYTES in fleet/ssh/connection.ts'],
+  [
+    'a store',
+    (most, size) => `${count(most)} check-ins, of ${count(size)} kB each`,
+    'MOST_CHECK_INS in check-in/read.ts',
+    'LARGEST_CHECK_IN_KB in contract/check-in.ts',
+  ],
+  [
+    'free space for the state',
+    ([least, comfortable], inodes) =>
+      `\`doctor\` warns below ${megabytes(comfortable)}, and fails below ${megabytes(least)} or ${count(inodes)} inodes`,
+    'ON_DISK in doctor/space.ts',
+    'FEWEST_INODES in doctor/space.ts',
+  ],
+];
+
+const TIMES = [
+  [
+    'downloading a credential',
+    (most) => `${time(most)}, or \`fetch-timeout\` if that is shorter`,
+    'DOWNLOAD_SECONDS in credentials/source.ts',
+  ],
+  ["honouring a server's `Retry-After`", time, 'LONGEST_RETRY_AFTER in system/http.ts'],
+  ['a classifier', (limit) => time(limit.seconds), 'LIMIT in classify/ask.ts'],
+  [
+    'r10k, which is silent while it clones',
+    (times) => `${count(times)} times \`fetch-timeout\` with no output`,
+    'PATIENCE in release/r10k.ts',
+  ],
+  [
+    'a health check that hangs',
+    (least) => `\`health-wait\`, but at least ${time(least)}`,
+    'LEAST_SECONDS in agent/health/checks.ts',
+  ],
+  ['the resource in hand, when a run is stopped', time, 'SECONDS_TO_FINISH in puppet/gentle-stop.ts'],
+  ['posting a report', time, 'SECONDS in puppet/send-report.ts'],
+  ['sending a check-in', time, 'STORE_SECONDS in check-in/store.ts'],
+  [
+    'between the check-ins of polls with no news',
+    (most) => `${time(most)}, or half of \`interval\` if that is shorter`,
+    'LONGEST_QUIET in check-in/check-in.ts',
+  ],
+  ["cron's boot run, waiting for the servers", time, 'SECONDS_FOR_NETWORK in provision/bootstrap/boot-run.ts'],
+  ['an outage, before Nagios calls it CRITICAL', time, 'OUTAGE_GRACE in state/nagios.ts'],
+  ['a pin with no expiry, before Nagios warns', time, 'FORGOTTEN_PIN in state/nagios.ts'],
+  ["a certificate's time left, when `doctor` warns", time, 'EXPIRY_WARNING in doctor/credentials.ts'],
+  ['compiling one node for `diff`, `lookup` or `why`', time, 'SECONDS in puppet/compile/compiler.ts'],
+  [
+    'connecting to a host',
+    (most) => `${time(most)}, or the SSH config's \`ConnectTimeout\``,
+    'CONNECT_SECONDS in fleet/ssh/route.ts',
+  ],
+  [
+    'reconnecting to a host during its run',
+    (most) => `${time(most)}, or \`--connect-wait\` if that is longer`,
+    'RECONNECT_SECONDS in fleet/session.ts',
+  ],
+  ['an outage during `promote --wait`', time, 'LONGEST_TROUBLE in promote/follow.ts'],
+];
+
+const KEPT = [
+  [
+    'releases',
+    (most) => `the last ${count(most)} that were applied, and [a few others](state.md#what-is-kept)`,
+    'RELEASES_KEPT in state/ledger/ledger.ts',
+  ],
+  ['rejections', (most) => `the last ${count(most)}, of all branches`, 'REJECTIONS_KEPT in state/ledger/ledger.ts'],
+  [
+    'runs',
+    (keep) =>
+      `the last ${count(keep.runs)}, and for ${count(keep.eventfulDays)} days those that changed or failed, within ${bytes(keep.bytes)}`,
+    'KEEP in state/history/filing.ts',
+  ],
+  [
+    'skipped, busy and disabled attempts',
+    (keep) => `the last ${count(keep.attempts)}`,
+    'KEEP in state/history/filing.ts',
+  ],
+  ['events', (least) => `at least the last ${count(least)}`, 'KEPT_EVENTS in state/history/events.ts'],
+  ["a run's log", (most) => `its first and last ${count(most)} characters`, 'EACH_END in state/history/log.ts'],
+  [
+    'waste in a git cache',
+    (share, size, packs) =>
+      `until it is over both ${count(share * 100)}% of the cache and ${bytes(size)}, or there are ${count(packs)} packs`,
+    'WASTE_SHARE in repo/repack.ts',
+    'WASTE_BYTES in repo/repack.ts',
+    'MOST_PACKS in repo/repack.ts',
+  ],
+  [
+    "r10k's cache",
+    (days) => `what was used in the last ${count(days)} days`,
+    'UNUSED_CACHE_DAYS in release/r10k-cache.ts',
+  ],
+  ["Ruby's bytecode", (least) => `while the disk has ${megabytes(least)} free`, 'LEAST_FREE_MB in puppet/bytecode.ts'],
+];
+
+const LISTED = [
+  [
+    'a run record or a plan',
+    (most, triggers) =>
+      `${count(most)} changes and as many refreshes, failures first; ${count(triggers)} triggers for each refresh`,
+    'MOST_LISTED in contract/run-record.ts',
+    'TRIGGERS_LISTED in puppet/ruby/refreshes.rb',
+  ],
+  [
+    "a plan's diffs",
+    (each, all, added) =>
+      `${roughBytes(each)} each, and about ${roughBytes(all)} in all, of which ${roughBytes(added)} can be new files`,
+    'BYTES_EACH in puppet/ruby/new-files.rb',
+    'PAPPLY_DIFF_BYTES in puppet/ruby/report.rb',
+    'BYTES_IN_ALL in puppet/ruby/new-files.rb',
+  ],
+  ['`diff --markdown`', roughBytes, 'COMMENT_BYTES in ui/diff/markdown.ts'],
+  [
+    'a check-in',
+    (recent, events, changes) =>
+      `${bytes(recent.bytes)} of runs, ${count(events)} events, and ${count(changes)} changes in each run record`,
+    'RECENT in check-in/story.ts',
+    'MOST_EVENTS in check-in/story.ts',
+    'MOST_CHANGES in check-in/story.ts',
+  ],
+  [
+    'a run in a check-in or `fleet history`',
+    (most) => `${count(most)} resources`,
+    'MOST_NAMES in contract/run-summary.ts',
+  ],
+  [
+    'a row of the fleet page',
+    ({ each, inAll, least }, names) =>
+      `${count(each)} runs of ${count(names)} resources; above ${count(inAll / each)} machines fewer runs, down to ${count(least)}`,
+    'RECENT_RUNS in overview/machine.ts',
+    'MOST_RESOURCES in ui/page/rows.ts',
+  ],
+];
+
+const TABLES = [
+  { title: 'Oldest versions', columns: ['program', 'oldest'], rows: VERSIONS },
+  { title: 'Size limits', columns: ['what', 'limit'], rows: SIZES },
+  { title: 'Time limits', columns: ['what', 'limit'], rows: TIMES },
+  { title: 'What is kept', columns: ['on each machine', 'kept'], rows: KEPT },
+  { title: 'What output leaves out', columns: ['what', 'has at most'], rows: LISTED },
+];
+
+export async function limitsSections() {
+  const values = await readConstants(TABLES.flatMap(({ rows }) => rows.flatMap((row) => row.slice(2))));
+  const worded = ([what, words, ...constants]) => [what, words(...constants.map((each) => values.get(each)))];
+  return TABLES.map(({ title, columns, rows }) => `### ${title}\n\n${table(columns, rows.map(worded))}`);
+}

@@ -1,0 +1,46 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
+import { Script } from 'node:vm';
+
+// The bundle's bytecode is made by the build, and lies beside it: FILE.cache is a checksum, and then V8's own data.
+// So it is as safe from other users as the code is, and goes with it.
+
+const SUM_BYTES = 20;
+
+/**
+ * V8 checks only its own version and the length of the source. It would run a damaged cache, that of a file before it
+ * was patched, or that of another build of Node.
+ */
+function sumOf(source: Buffer, bytecode: Buffer): Buffer {
+  return createHash('sha1').update(`${process.version} ${process.arch}`).update(source).update(bytecode).digest();
+}
+
+function scriptOf(file: string, source: Buffer, cachedData?: Buffer): Script {
+  const wrapped = `(function(module,exports,require,__filename,__dirname){${source.toString()}\n})`;
+  return new Script(wrapped, { filename: file, cachedData });
+}
+
+export function writeCache(file: string): void {
+  const { setFlagsFromString } = createRequire(file)('node:v8') as typeof import('node:v8');
+  const source = readFileSync(file);
+  // Otherwise it would hold only the outermost function.
+  setFlagsFromString('--no-lazy');
+  const script = scriptOf(file, source);
+  setFlagsFromString('--lazy');
+  const bytecode = script.createCachedData();
+  writeFileSync(`${file}.cache`, Buffer.concat([sumOf(source, bytecode), bytecode]));
+}
+
+/** As `require`, without the time that it takes to compile the file. */
+export function requireCached(file: string): unknown {
+  const source = readFileSync(file);
+  const cache = existsSync(`${file}.cache`) ? readFileSync(`${file}.cache`) : Buffer.alloc(0);
+  const bytecode = cache.subarray(SUM_BYTES);
+  const isSound = sumOf(source, bytecode).equals(cache.subarray(0, SUM_BYTES));
+  const module = { exports: {} };
+  const load = scriptOf(file, source, isSound ? bytecode : undefined).runInThisContext();
+  load(module, module.exports, createRequire(file), file, dirname(file));
+  return module.exports;
+}

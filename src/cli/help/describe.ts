@@ -1,0 +1,122 @@
+import type { Command, Interfaces } from '@oclif/core';
+import { gather } from '../../system/gather.js';
+import { TASKS } from './tasks.js';
+
+// oclif's manifest, as the plain description that --help, the man page and the completions are made from.
+
+export interface FlagHelp {
+  name: string;
+  char?: string;
+  summary: string;
+  /** As in `-n, --limit`. */
+  term: string;
+  /** What stands for its value. A switch has none. */
+  label?: string;
+  group?: string;
+  repeats: boolean;
+  negatable: boolean;
+}
+
+export interface CommandHelp {
+  name: string;
+  summary: string;
+  description?: string;
+  usage: string[];
+  examples: string[];
+  args: { label: string; summary: string; repeats: boolean }[];
+  /** The few that most people need, and then the rest in groups. */
+  sections: { title: string; flags: FlagHelp[] }[];
+}
+
+/** The words that can follow `papply` or a topic, by task. */
+type Menu = { title: string; entries: [word: string, summary: string][] }[];
+
+export interface CliHelp {
+  commands: CommandHelp[];
+  /** The key of `papply` itself is ''. */
+  menus: Map<string, { summary: string; tasks: Menu }>;
+}
+
+export const MOST_USED = 'Most used';
+
+const visible = <T extends { hidden?: boolean }>(things: Record<string, T>): T[] =>
+  Object.values(things).filter(({ hidden }) => !hidden);
+
+const taskOf = (name: string): (typeof TASKS)[number] | undefined => TASKS.find(({ commands }) => name in commands);
+
+const ORDER = TASKS.flatMap(({ commands }) => Object.keys(commands));
+const byTask = (a: { name: string }, b: { name: string }): number => ORDER.indexOf(a.name) - ORDER.indexOf(b.name);
+
+function describeFlag(flag: Command.Flag.Cached): FlagHelp {
+  const { name, char, summary = '', helpGroup, helpLabel } = flag;
+  const isOption = flag.type === 'option';
+  return {
+    name,
+    char,
+    summary,
+    term: helpLabel ?? `${char ? `-${char}, ` : ''}--${name}`,
+    label: isOption ? String(flag.helpValue ?? flag.options?.join('|') ?? 'VALUE') : undefined,
+    group: helpGroup && helpGroup.charAt(0) + helpGroup.slice(1).toLowerCase(),
+    repeats: isOption && Boolean(flag.multiple),
+    negatable: !isOption && Boolean(flag.allowNo),
+  };
+}
+
+/** A command's own flags have no group, and come before those that it shares with others. */
+function sectionsOf(name: string, flags: readonly FlagHelp[]): CommandHelp['sections'] {
+  const leading = (taskOf(name)?.commands[name] ?? []).flatMap((wanted) => flags.filter((it) => it.name === wanted));
+  const rest = flags.filter((flag) => !leading.includes(flag));
+  const shared = gather(
+    rest.filter(({ group }) => group),
+    ({ group = '' }) => group,
+  );
+  return [
+    { title: MOST_USED, flags: leading },
+    { title: 'More', flags: rest.filter(({ group }) => !group) },
+    ...shared.map((lot) => ({ title: lot[0].group ?? '', flags: lot })),
+  ].filter((section) => section.flags.length > 0);
+}
+
+function describeCommand(command: Command.Cached): CommandHelp {
+  const { id, summary = '', description, usage, examples = [], strict } = command;
+  const name = id.replaceAll(':', ' ');
+  const args = visible(command.args).map((arg) => {
+    const label = arg.name.toUpperCase();
+    const word = `${arg.required ? label : `[${label}]`}${strict === false ? '...' : ''}`;
+    return { label, word, summary: arg.description ?? '', repeats: strict === false };
+  });
+  const forms = usage ?? [name, ...args.map(({ word }) => word), '[FLAGS]'].join(' ');
+  return {
+    name,
+    summary,
+    description,
+    usage: [forms].flat().map((form) => `papply ${form}`),
+    examples: examples.map(String),
+    args,
+    sections: sectionsOf(name, visible(command.flags).map(describeFlag)),
+  };
+}
+
+export function describeCli(
+  manifest: readonly Command.Cached[],
+  { description = '', oclif }: Interfaces.PJSON,
+): CliHelp {
+  const commands = manifest.map(describeCommand).sort(byTask);
+  const topics = Object.entries(oclif.topics ?? {}).map(([name, topic]) => ({
+    name,
+    summary: topic.description ?? '',
+  }));
+  const all = [...commands, ...topics].sort(byTask);
+  const menuOf = (topic: string): Menu =>
+    gather(
+      all.filter(({ name }) => name.split(' ').slice(0, -1).join(' ') === topic),
+      ({ name }) => taskOf(name)?.title ?? '',
+    ).map((lot) => ({
+      title: taskOf(lot[0].name)?.title ?? '',
+      entries: lot.map(({ name, summary }) => [name.slice(topic.length).trim(), summary]),
+    }));
+  const menus = [{ name: '', summary: description }, ...topics].map(
+    ({ name, summary }) => [name, { summary, tasks: menuOf(name) }] as const,
+  );
+  return { commands, menus: new Map(menus) };
+}

@@ -1,0 +1,30 @@
+import { Flags } from '@oclif/core';
+import { parseTarget, type Target } from '../catalog/why/target.js';
+import { parseDate } from '../system/date.js';
+import { parseDuration } from '../system/duration.js';
+import { clip } from '../system/text.js';
+
+/** A bare number is refused: as seconds, the way other flags read it, it would quietly find nothing. */
+export function parseSince(text: string): Date {
+  if (/^\d{4}-/.test(text)) return parseDate(text).date;
+  const seconds = /^\d+$/.test(text) ? undefined : parseDuration(text);
+  if (seconds === undefined)
+    throw new Error(`"${clip(text, 80)}" is neither a duration such as 12h or 7d, nor a date such as 2026-12-01.`);
+  return new Date(Date.now() - seconds * 1000);
+}
+
+/** The question, for `history` and `fleet history`. */
+export const historyFlags = {
+  since: Flags.custom<Date>({
+    summary: 'Only what happened in the last 12h or 7d, say, or since a date such as 2026-12-01',
+    helpValue: 'DURATION|DATE',
+    parse: async (text) => parseSince(text),
+  })(),
+  changed: Flags.boolean({ summary: 'Only runs that changed something' }),
+  resource: Flags.custom<Target>({
+    summary: "Only runs in which this changed or failed: 'File[/etc/motd]', or just a title",
+    helpValue: 'RESOURCE',
+    parse: async (text) => parseTarget(text),
+  })(),
+  events: Flags.boolean({ summary: 'Add disables, pins and rollbacks' }),
+};

@@ -1,0 +1,62 @@
+import type { Interfaces } from '@oclif/core';
+import { wordsFromStore } from '../overview/from-store.js';
+import { judge } from '../overview/judge.js';
+import type { Machine } from '../overview/machine.js';
+import type { Io } from '../system/events.js';
+import { redact } from '../system/text.js';
+import { watchFleet } from '../ui/fleet/progress.js';
+import { durationFlag } from './flags.js';
+import { fleetFlags } from './fleet-flags.js';
+import { requireHosts, storeFlags, storeQueryFrom } from './store-flags.js';
+
+/** For a command that looks at every machine, in a store or over SSH. */
+export const overviewFlags = {
+  ...fleetFlags,
+  ...storeFlags,
+  stale: durationFlag({ summary: 'Mark a machine that has been quiet for this long (default: 3 of its intervals)' }),
+};
+type OverviewFlags = Partial<Interfaces.InferredFlags<typeof overviewFlags>>;
+
+interface Overview {
+  /** The store, or "SSH". */
+  source: string;
+  /** Each call looks afresh. */
+  look(io: Io): Promise<Machine[]>;
+}
+
+export async function overviewFrom(
+  names: readonly string[],
+  flags: OverviewFlags,
+  { recentRuns = false } = {},
+): Promise<Overview> {
+  if (flags.from !== undefined) {
+    const query = await storeQueryFrom(flags.from, names, flags);
+    return {
+      source: redact(query.location),
+      async look({ signal, emit }) {
+        emit('step', 'Reading the check-ins');
+        return judge(await wordsFromStore(query, recentRuns, signal), flags.stale);
+      },
+    };
+  }
+  requireHosts(names, flags);
+  // Loaded here, so that reading a store does without the SSH client.
+  const [{ fleetFrom }, { wordsOverSsh }] = await Promise.all([
+    import('./fleet-command.js'),
+    import('../overview/over-ssh.js'),
+  ]);
+  const { hosts, options } = await fleetFrom(names, flags, false);
+  return {
+    source: 'SSH',
+    look: async ({ signal, emit }) =>
+      judge(
+        await wordsOverSsh(
+          hosts,
+          { ...options, recentRuns },
+          signal,
+          watchFleet(hosts.length, emit, { withOutcomes: false }),
+        ),
+        flags.stale,
+      ),
+  };
+}

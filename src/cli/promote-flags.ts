@@ -1,0 +1,56 @@
+import { Flags, type Interfaces } from '@oclif/core';
+import type { PromoteOptions } from '../promote/promote.js';
+import { parseLayer } from '../settings/layer.js';
+import { parseDuration } from '../system/duration.js';
+import { usage } from '../system/failure.js';
+
+const HOUR = 3600;
+
+/** Unlike `durationFlag`, it takes 0. */
+function secondsIn(text: string): number {
+  const seconds = parseDuration(text);
+  if (seconds === undefined) throw new Error(`"${text}" is not a duration such as 0, 90s, 10m, 1h30m or 1d.`);
+  return seconds;
+}
+
+export const promoteFlags = {
+  repo: Flags.string({ summary: "The control repository (default: this checkout's origin)", helpValue: 'URL' }),
+  soak: Flags.custom<number>({ parse: async (text) => secondsIn(text) })({
+    summary: 'How long a commit must have stayed good on each machine (default: 1h)',
+    helpValue: 'DURATION',
+  }),
+  'min-hosts': Flags.integer({ min: 1, summary: 'How many machines must prove it (default: 1)', helpValue: 'N' }),
+  tolerate: Flags.integer({
+    min: 0,
+    summary: 'Excuse this many machines that say nothing of the commit (default: 0)',
+    helpValue: 'N',
+  }),
+  wait: Flags.custom<number>({
+    parse: async (text) => (text === 'true' ? Number.POSITIVE_INFINITY : secondsIn(text)),
+  })({
+    summary: 'Follow the newest commit to the last stage, for this long or with no limit',
+    helpValue: '[DURATION]',
+  }),
+  'dry-run': Flags.boolean({ summary: 'Say what would be done, and push nothing' }),
+};
+
+function checkStages(branches: readonly string[]): void {
+  const example = 'Name them earliest first, as in: papply promote canary production';
+  if (branches.length < 2) throw usage('It takes at least two branches.', example);
+  const twice = branches.find((name, index) => branches.indexOf(name) < index);
+  if (twice !== undefined) throw usage(`The branch "${twice}" is named twice.`, example);
+}
+
+export function promoteOptionsFrom(
+  branches: readonly string[],
+  flags: Interfaces.InferredFlags<typeof promoteFlags>,
+): Omit<PromoteOptions, 'look'> {
+  const { soak = HOUR, 'min-hosts': minHosts = 1, tolerate = 0, wait, 'dry-run': dryRun = false } = flags;
+  checkStages(branches);
+  if (dryRun && wait !== undefined)
+    throw usage('--wait would never end with --dry-run, which moves nothing.', 'Leave one of them out.');
+  const given = flags.repo === undefined ? [] : [{ key: 'repo' as const, raw: flags.repo, where: '--repo' }];
+  const { values, problems } = parseLayer('flag', given, process.cwd());
+  if (problems[0]) throw problems[0];
+  return { branches, repo: values.repo, soak, minHosts, tolerate, wait, dryRun };
+}

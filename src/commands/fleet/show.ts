@@ -1,0 +1,58 @@
+import { Args, Flags } from '@oclif/core';
+import { fleetFrom } from '../../cli/fleet-command.js';
+import { connectionFlags } from '../../cli/fleet-flags.js';
+import { HostsCommand } from '../../cli/hosts-command.js';
+import type { ReadRecord } from '../../contract/run-record.js';
+import { showJob } from '../../fleet/jobs/show.js';
+import { type HostResult, succeeded } from '../../fleet/result.js';
+import { visitFleet } from '../../fleet/visit.js';
+import { EXIT, usage } from '../../system/failure.js';
+import { forTheController, naming } from '../../ui/fleet/advice.js';
+import { watchSurvey } from '../../ui/fleet/progress.js';
+import { asPrintable } from '../../ui/fleet/summary.js';
+import { showText } from '../../ui/show.js';
+import { print, printError, printJson } from '../../ui/terminal.js';
+
+/** As `show --json` has it, a run in progress has no outcome yet. */
+const soFar = (result: HostResult): object =>
+  result.running ? { ...result, run: { ...result.run, outcome: null, exitCode: null } } : result;
+
+function asSeenFromHere(run: ReadRecord, host: string): ReadRecord {
+  const { error } = run;
+  return error?.hint ? { ...run, error: { ...error, hint: naming([host], forTheController(error.hint)) } } : run;
+}
+
+export default class FleetShow extends HostsCommand {
+  static override summary = "Show one of a host's runs with its changes, errors and log";
+  static override description = 'It exits 0 if it could show the run, however that went.';
+  static override usage = 'fleet show [FLAGS] [USER@]HOST[:PORT] [ID]';
+  static override examples = ['papply fleet show web1', 'papply fleet show deploy@web1 3f2a'];
+  static override args = {
+    host: Args.string({ description: 'The host', ignoreStdin: true }),
+    id: Args.string({
+      description: 'A run id, or its last four characters (default: the last run)',
+      ignoreStdin: true,
+    }),
+  };
+  static override flags = {
+    ...connectionFlags,
+    wait: Flags.boolean({ summary: 'If it is still running, wait for its end' }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(FleetShow);
+    if (!args.host) throw usage('No host was given.', 'Name one, as in: papply fleet show web1');
+    const { hosts, options } = await fleetFrom([args.host], flags, flags.wait);
+    if (hosts.length > 1)
+      throw usage('"papply fleet show" takes one host.', 'For several, use "papply fleet history".');
+    const [results, stop] = await this.untilStopped(({ signal, emit }) =>
+      visitFleet(hosts, showJob(args.id, flags.wait), options, signal, watchSurvey(1, emit)),
+    );
+    if (this.json) printJson({ hosts: results.map(soFar) });
+    for (const { host, run, error, log = '', running = false } of asPrintable(results)) {
+      if (error) printError({ ...error, message: `${host}: ${error.message}` });
+      else if (run && !this.json) print(showText({ record: asSeenFromHere(run, host), log, running }));
+    }
+    process.exitCode = stop?.exitCode ?? (results.every(succeeded) ? EXIT.ok : EXIT.failed);
+  }
+}

@@ -1,0 +1,62 @@
+import { Flags } from '@oclif/core';
+import { PapplyCommand } from '../cli/command.js';
+import { overviewFlags, overviewFrom } from '../cli/overview.js';
+import { promoteFlags, promoteOptionsFrom } from '../cli/promote-flags.js';
+import { promote } from '../promote/promote.js';
+import type { Round } from '../promote/round.js';
+import { EXIT, type Failure, usage } from '../system/failure.js';
+import { withProgress } from '../ui/progress.js';
+import { newsTeller } from '../ui/promote.js';
+import { print, printJson } from '../ui/terminal.js';
+
+// Those that stop a rollout early would leave machines unasked.
+const { canary, 'max-failures': maxFailures, 'machine-id': machineId, strategy, ...lookFlags } = overviewFlags;
+
+export default class Promote extends PapplyCommand {
+  static override summary = 'Move a commit to the next branch, once machines have proved it';
+  static override description =
+    'It fast-forwards each branch to the one before it. It uses your own git access, never forces, and keeps no state. It exits 0 when it promoted or all is level, 75 when it is waiting, and 1 when it is blocked.';
+  static override usage = 'promote BRANCH BRANCH... --from STORE|--hosts FILE [FLAGS]';
+  static override examples = [
+    'papply promote canary production --from https://ops.example.com/check-ins/',
+    'papply promote canary staging production --from /srv/papply/check-ins --soak 4h',
+    'papply promote canary production --hosts canaries.txt --soak 10m --wait 2h',
+  ];
+  static override strict = false;
+  static override flags = {
+    ...lookFlags,
+    ...promoteFlags,
+    quiet: Flags.boolean({ summary: 'Print nothing unless it is blocked or fails', exclusive: ['json'] }),
+  };
+
+  private last: Omit<Round, 'stages'> = { steps: [], otherRepositories: [] };
+
+  async run(): Promise<void> {
+    const { argv, flags } = await this.parse(Promote);
+    const asked = promoteOptionsFrom(argv.map(String), flags);
+    if (flags.from === undefined && flags.hosts === undefined)
+      throw usage(
+        'No machines were given to prove the commit.',
+        'Read their check-ins with --from STORE, or list them with --hosts FILE.',
+      );
+    const { look } = await overviewFrom([], flags);
+    const newsOf = newsTeller(asked);
+    const tellsAsItGoes = asked.wait !== undefined && !flags.quiet;
+    const exitCode = await withProgress({ json: this.json, quiet: flags.quiet, debug: flags.debug }, (io) => {
+      const onRound = ({ stages, ...round }: Round): void => {
+        this.last = round;
+        const news = tellsAsItGoes && newsOf(round);
+        if (news) io.emit('output', news);
+      };
+      return promote({ ...asked, look }, onRound, io);
+    });
+    if (this.json) printJson({ ...this.last, dryRun: asked.dryRun, exitCode });
+    else if (!tellsAsItGoes && (!flags.quiet || exitCode === EXIT.failed)) print(newsOf(this.last));
+    process.exitCode = exitCode;
+  }
+
+  /** What was pushed before a wait was stopped is still told. */
+  protected override failureJson(failure: Failure): unknown {
+    return { ...this.last, exitCode: failure.exitCode, error: failure };
+  }
+}

@@ -1,0 +1,34 @@
+import * as z from 'zod/mini';
+import { machineEvent } from './event.js';
+import { openObject, text, time } from './fields.js';
+import { runSummary } from './run-summary.js';
+import { machineStatus } from './status.js';
+
+/** New fields need no new format. It changes only if a field comes to mean something else. */
+export const CHECK_IN_FORMAT = 1;
+
+/** A reader refuses a larger file. A machine's own stays well below it. */
+export const LARGEST_CHECK_IN_KB = 512;
+
+export const versions = openObject({ papply: z.string(), puppet: text });
+export type Versions = z.infer<typeof versions>;
+
+/** `CERTNAME.json` in the store: a machine's whole story, with no messages, values or diffs. */
+export const checkIn = openObject({
+  format: z.literal(CHECK_IN_FORMAT),
+  certname: z.string(),
+  at: time,
+  versions,
+  /** As `status --json` has it, which includes the interval. */
+  status: machineStatus,
+  /** The runs that changed or failed, newest first. */
+  runs: z.array(runSummary),
+  /** Set if older ones were left out: the list is whole only from this time on. */
+  runsSince: z.nullable(time),
+  /** How far back the machine itself has kept such runs. */
+  historySince: z.optional(time),
+  /** Its last disables, pins and rejections, newest first. `eventsSince` is to them what `runsSince` is to the runs. */
+  events: z._default(z.array(machineEvent), () => []),
+  eventsSince: z._default(z.nullable(time), null),
+});
+export type CheckIn = z.infer<typeof checkIn>;

@@ -1,0 +1,20 @@
+import type { RunOptions } from '../../agent/options.js';
+import type { Resolved } from '../../settings/resolve.js';
+import type { ScheduleKind } from '../schedule/kinds.js';
+import type { KeyDelivery } from './eyaml-keys.js';
+
+/** Bootstrap's own flags. */
+export interface BootstrapOptions {
+  install: boolean;
+  /** Whether to apply, or only fetch. */
+  run: boolean;
+  maxRuns: number;
+  /** Seconds to wait for a lock, the network and the servers. */
+  maxWait: number;
+  schedule?: ScheduleKind;
+  eyamlKeys: readonly KeyDelivery[];
+  /** The settings as they were given. Those that last go into the config file. */
+  given: Resolved;
+  /** The settings of bootstrap's own runs. */
+  runs: RunOptions;
+}

@@ -1,0 +1,88 @@
+import { spawnSync } from 'node:child_process';
+import { readNextRun } from '../../state/next-run.js';
+import type { Paths } from '../../state/paths.js';
+import { parseDuration } from '../../system/duration.js';
+import { childEnvironment } from '../../system/environment.js';
+import { textOf } from '../../system/look.js';
+import { orUndefined } from '../../system/passed-over.js';
+import { systemdIsRunning } from '../../system/systemd.js';
+import { CRON_FILE, cronTimes, secondsUntilCron } from './cron.js';
+import { installedSchedules, SCHEDULES } from './kinds.js';
+import { ownCronFiles } from './starters.js';
+import { TIMER_FILE } from './systemd.js';
+
+/** Something that starts runs on this machine. Times are seconds, and unset if they cannot be told. */
+export interface InForce {
+  name: string;
+  interval?: number;
+  dueIn?: number;
+  stopped?: boolean;
+}
+
+export interface InForceOptions {
+  paths: Paths;
+  rootless: boolean;
+  /** How long a run with --splay sleeps, for a user who may read the settings. */
+  splayDelay?: number;
+}
+
+const UNITS: Record<string, number> = {
+  y: 31_557_600,
+  month: 2_629_800,
+  w: 604_800,
+  d: 86_400,
+  h: 3600,
+  min: 60,
+  s: 1,
+};
+
+/** Seconds from a time span as systemctl prints it, such as `1w 2h 30min 1.5s`. */
+export function parseTimeSpan(text: string): number | undefined {
+  const parts = [...text.matchAll(/([\d.]+)([a-z]+)/g)];
+  if (parts.length === 0) return undefined;
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 0), 0);
+}
+
+function askSystemd(unit: string): Pick<InForce, 'stopped' | 'dueIn'> {
+  if (!systemdIsRunning()) return { stopped: true };
+  // Not through system/process.ts, which takes longer to load than `status` does to answer.
+  const { stdout } = spawnSync('systemctl', ['show', '--property=ActiveState,NextElapseUSecMonotonic', unit], {
+    env: childEnvironment(),
+    encoding: 'utf8',
+    timeout: 2000,
+  });
+  const dueAt = parseTimeSpan(/^NextElapseUSecMonotonic=(.*)/m.exec(stdout ?? '')?.[1] ?? '');
+  const [now] = process.hrtime();
+  return { stopped: /^ActiveState=(inactive|failed)/m.test(stdout ?? ''), dueIn: dueAt && dueAt - now };
+}
+
+function timer(unit: string): InForce {
+  const interval = parseDuration(/^OnUnitActiveSec=(\w+)/m.exec(textOf(TIMER_FILE))?.[1] ?? '');
+  return { name: unit, interval, ...askSystemd(unit) };
+}
+
+function cron({ splayDelay }: InForceOptions): InForce {
+  const text = textOf(CRON_FILE);
+  const interval = parseDuration(/ papply every (\w+)/.exec(text)?.[1] ?? '');
+  const times = interval && orUndefined(() => cronTimes(interval));
+  const job = text.split('\n').find((line) => line.startsWith(`${times} `));
+  // Someone has edited the line, and only cron knows what it means now.
+  if (!interval || !job) return { name: CRON_FILE };
+  const delay = /\s--splay(\s|$)/.test(job) ? splayDelay : 0;
+  if (delay === undefined) return { name: CRON_FILE, interval };
+  // The next run may be one that cron has started, and that still sleeps.
+  return { name: CRON_FILE, interval, dueIn: secondsUntilCron(interval, 0, new Date(Date.now() - delay * 1000)) };
+}
+
+/** The schedules on this machine, and when each of papply's own next starts a run. */
+export function schedulesInForce(options: InForceOptions): InForce[] {
+  const daemon = readNextRun(options.paths);
+  const installed = (options.rootless ? [] : installedSchedules()).flatMap((kind) => {
+    const { unit } = SCHEDULES[kind];
+    if (!unit) return cron(options);
+    if (kind === 'systemd') return timer(unit);
+    return daemon ? [] : { name: unit, ...askSystemd(unit) };
+  });
+  const ofSite = options.rootless ? [] : ownCronFiles().map((name) => ({ name }));
+  return [...installed, ...ofSite, ...(daemon ? [{ name: 'papply daemon', ...daemon }] : [])];
+}

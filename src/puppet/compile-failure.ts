@@ -1,0 +1,125 @@
+import { join } from 'node:path';
+import { diskCure, Failure } from '../system/failure.js';
+import { readIfExists } from '../system/files.js';
+import { orUndefined } from '../system/passed-over.js';
+import { clip } from '../system/text.js';
+import { coreTypeCure } from './core-types.js';
+import { codeName, type PublishedRelease } from './layout.js';
+import type { Rewrite } from './repository-paths.js';
+
+/** The code that Puppet was given. */
+export interface Code extends Pick<PublishedRelease, 'commit' | 'folder' | 'dir'> {
+  inRepository: Rewrite;
+  /** A pin holds the machine on it, so no push would reach the machine. */
+  pinned?: boolean;
+}
+
+/** What Puppet wraps around a cause, and says nothing with. */
+const WRAPPING = [
+  /\nWrapped exception:.*/s,
+  / on node \S+$/gm,
+  // Ruby lists every variable that the template could see, secrets among them.
+  / for #<Puppet::Parser::TemplateWrapper.*/,
+  / \(file: ([^,]+, line: \d+)\)(?= \(file: \1,)/,
+  /(?<= decrypting) ENC\[[^\]]*\]/,
+  /^Could not parse for environment \w+: /,
+  /Evaluation Error: (Error while evaluating [\w '=>-]+, )?/g,
+  /(\\n|\n)Try the '--graph' option.*/,
+];
+
+const IN_TEMPLATE = /Failed to parse template .*\n +Filepath: (.*\.erb)\n +Line: (\d+)\n +Detail: (.*)[\s\S]*/;
+
+export const NO_EYAML = /hiera-eyaml backend error|hiera_eyaml|hiera\/backend\/eyaml|eyaml_lookup_key/i;
+
+const CHECK_RUBY = 'Check that "puppet help apply" works here, and reinstall Puppet and its Ruby if it does not.';
+
+/** Faults of the machine, which no commit would mend. */
+const MACHINE_CURES: readonly [RegExp, string][] = [
+  [
+    /\/pdb\/|(indirector\/\w+|util)\/puppetdb|terminus puppetdb|puppetdb_query|puppetdb\.conf/i,
+    'Check that PuppetDB is up and trusts this machine, and that its Puppet plugins (puppetdb-termini) are installed.',
+  ],
+  [NO_EYAML, 'Check that this machine has hiera-eyaml and the right eyaml keys: "papply doctor" does.'],
+  [/(cannot|failed to) allocate memory/i, 'This machine is short of memory. Free some, or add swap.'],
+  [/cannot load such file -- /, "Install that library for Puppet's Ruby, or mend the code that asks for it."],
+];
+
+/** Faults of the code for which there is more to say than "mend it". */
+const CODE_CURES: readonly [RegExp, string][] = [
+  [
+    /Unknown resource type|Invalid resource type|Resource type not found|Unknown function|Could not find (declared )?class/,
+    'Mend the name, or add its module to the Puppetfile or the modulepath',
+  ],
+  [/Could not find node statement/, 'Add a node block for this machine, or "node default {}"'],
+  [/did not find a value for|expects a value for parameter/, 'Add that value to the Hiera data or the code'],
+  [/dependency cycle/, 'Take one of those relationships out'],
+];
+
+/** The last place that an error names is where Puppet stopped. */
+function placeIn(reason: string): { file: string; line: number } | undefined {
+  const [, file, line] = [...reason.matchAll(/\(file: ([^,)\n]+)(?:, line: (\d+))?/g)].at(-1) ?? [];
+  return file ? { file, line: Number(line) } : undefined;
+}
+
+/** Only a line of code is quoted, since one of data may be a secret. */
+function quotedLine({ dir }: Code, reason: string): string {
+  const place = placeIn(reason);
+  if (!place || !/^[^/$].*\.(pp|epp|erb)$/.test(place.file)) return '';
+  const text = orUndefined(() => readIfExists(join(dir, place.file)))?.split('\n')[place.line - 1];
+  return text?.trim() ? `\n  ${place.line} | ${clip(text.trim(), 200)}` : '';
+}
+
+/** For a report, which leaves the machine. */
+export function withoutQuotedLine(message: string): string {
+  return message.replace(/\n {2}\d+ \| .*/g, '');
+}
+
+/** How the mended code gets to this machine. */
+function wayIn({ folder, pinned }: Code): string {
+  if (folder) return 'try again';
+  return pinned ? 'move the pin to the fix, or end it with "papply unpin"' : 'push again';
+}
+
+function cureFor(code: Code, reason: string): string {
+  const cureIn = (cures: typeof CODE_CURES): string | undefined => cures.find(([fault]) => fault.test(reason))?.[1];
+  const ofMachine = diskCure(reason) ?? coreTypeCure(reason) ?? cureIn(MACHINE_CURES);
+  if (ofMachine) return ofMachine;
+  const again = wayIn(code);
+  const file = placeIn(reason)?.file ?? /^(?:Unable to parse )?\(([^)\n]+)\): /.exec(reason)?.[1];
+  const ofCode = cureIn(CODE_CURES);
+  if (ofCode) return `${ofCode}, and ${again}.`;
+  if (file?.startsWith('/')) return `That file is this machine's own. Mend it here, or else the code that uses it.`;
+  if (file || /^Syntax error/.test(reason)) return `Mend the code, and ${again}.`;
+  return `If the code is at fault, mend it and ${again}. "papply doctor" checks the machine.`;
+}
+
+/** An error of Puppet's without its wrapping. */
+export function causeIn(error: string): string {
+  const bare = WRAPPING.reduce((rest, wrapping) => rest.replace(wrapping, ''), error.trim());
+  return bare.replace(IN_TEMPLATE, '$3 (file: $1, line: $2)');
+}
+
+/** Puppet logged `error`, and ended before it changed anything. */
+export function compileFailure(code: Code, error: string): Failure {
+  if (error.includes('Error parsing arguments')) {
+    const hint = 'Check what follows "--", and puppet-args in the config file.';
+    return new Failure('settings', `Puppet refused its arguments: ${error}`, { hint, noFallback: true });
+  }
+  const reason = causeIn(code.inRepository(error));
+  return new Failure('compile', `${codeName(code)} does not compile: ${reason}${quotedLine(code, reason)}`, {
+    hint: cureFor(code, reason),
+  });
+}
+
+/** Puppet ended as early, but logged no error. `said` is whatever Ruby printed. */
+export function rubyFailure(code: Code, said: string): Failure {
+  const [first = ''] = said
+    .trim()
+    .replace(/^<internal:.*?require': /, '')
+    .split('\n');
+  const message = `Puppet's Ruby ended before anything was compiled${first ? `: ${code.inRepository(first)}` : ', and gave no reason.'}`;
+  const inCode = code.inRepository(said) !== said;
+  const ofCode = `Mend that Ruby code, and ${wayIn(code)}.`;
+  const unknown = `${CHECK_RUBY}${first ? '' : ' If it does, look for a fact or function that calls exit.'}`;
+  return new Failure('compile', message, { hint: diskCure(said) ?? (inCode ? ofCode : unknown) });
+}

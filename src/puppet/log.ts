@@ -1,0 +1,117 @@
+import type { Emit, EventKind } from '../system/events.js';
+import { clip } from '../system/text.js';
+import { asChangeText } from './change-lines.js';
+import type { Rewrite } from './repository-paths.js';
+
+const LEVEL = /^(Emergency|Alert|Critical|Error|Warning|Notice|Info|Debug): /;
+const ORDINARY = ['Notice', 'Info', 'Debug'];
+const BACKTRACE = /\S:\d+:in [`']/;
+/** These only say that the errors before them were the end. */
+const LAST_WORDS = /^Error: (Failed to apply catalog: One or more resource dep|.*Language validation logged \d+ err)/;
+
+const ERRORS_KEPT = 20;
+const LONGEST_TEXT = 2000;
+const MOST_LINES_HELD = 1000;
+const MILLISECONDS_HELD = 10_000;
+
+export interface LogOptions {
+  /** For the places in the code that errors and warnings point to. */
+  rewrite?: Rewrite;
+  /** An error with this in its first line is left out. */
+  mutes?: string;
+  /** Keeps every error back until the end, for a plan, which lists the failures itself. */
+  holdsAll?: boolean;
+}
+
+/**
+ * Turns Puppet's lines into events, with each error once. Puppet logs most failures twice, and papply ends a run with
+ * the one that stopped it. So an error that names no resource waits for what follows it. --debug shows what is left out.
+ */
+export class PuppetLog {
+  /** The last errors, each with all its lines but those of a backtrace. */
+  readonly errors: string[] = [];
+  /** The start of what came before any entry of the log, or between its notices, as Ruby's dying words do. */
+  unlabelled = '';
+
+  private held: string[][] = [];
+  private linesHeld = 0;
+  private timer?: NodeJS.Timeout;
+  /** The first line of the entry in hand, and where its lines go. */
+  private first = '';
+  private route: EventKind | string[] = 'output';
+
+  constructor(
+    private readonly emit: Emit,
+    private readonly options: LogOptions = {},
+  ) {}
+
+  add(raw: string): void {
+    const level = LEVEL.exec(raw)?.[1];
+    const isOrdinary = level ? ORDINARY.includes(level) : this.route === 'output';
+    const line = isOrdinary ? raw : (this.options.rewrite?.(raw) ?? raw);
+    if (level) {
+      this.route = level === 'Error' ? this.routeOfError(line) : this.routeOfOther(isOrdinary);
+      this.first = line;
+    }
+    this.keep(line, level !== undefined);
+    if (typeof this.route === 'string') this.emit(this.route, line);
+    else if (this.route.push(line) && ++this.linesHeld > MOST_LINES_HELD) this.release();
+  }
+
+  /** Lets out the errors that are left, but for those that are part of what the caller has `told`. */
+  end(told: readonly string[] = []): void {
+    this.drop((first) => told.length > 0 && LAST_WORDS.test(first));
+    this.dropRepeatedIn(told);
+    this.release();
+  }
+
+  private routeOfOther(isOrdinary: boolean): EventKind {
+    if (!this.options.holdsAll) this.release();
+    return isOrdinary ? 'output' : 'complaint';
+  }
+
+  private routeOfError(line: string): EventKind | string[] {
+    const { holdsAll, mutes } = this.options;
+    const repeatsRefresh = line !== this.first && line === this.first.replace('Failed to call refresh: ', '');
+    if (repeatsRefresh || (mutes && line.includes(mutes))) return 'debug';
+    this.dropRepeatedIn([line]);
+    if (line.startsWith('Error: /') && !holdsAll) return this.routeOfOther(false);
+    if (!holdsAll) this.timer ??= setTimeout(() => this.release(), MILLISECONDS_HELD).unref();
+    const lines: string[] = [];
+    this.held.push(lines);
+    return lines;
+  }
+
+  private keep(line: string, isFirst: boolean): void {
+    const { errors } = this;
+    const longer = (text: string): string => clip(`${text}\n${line}`, LONGEST_TEXT);
+    if (!this.first.startsWith('Error: ')) {
+      if (!isFirst && this.unlabelled.length < LONGEST_TEXT) this.unlabelled = longer(this.unlabelled);
+    } else if (isFirst) {
+      if (errors.push(clip(line.replace(LEVEL, ''), LONGEST_TEXT)) > ERRORS_KEPT) errors.shift();
+    } else if (!BACKTRACE.test(line)) errors.push(longer(errors.pop() ?? ''));
+  }
+
+  private dropRepeatedIn(texts: readonly string[]): void {
+    this.drop((first) => {
+      const said = asChangeText(first).slice(0, LONGEST_TEXT / 2);
+      return said !== '' && texts.some((text) => text.includes(said));
+    });
+  }
+
+  /** An error with a backtrace stays, since someone asked for that. */
+  private drop(isRepeat: (first: string) => boolean): void {
+    this.held = this.held.filter((lines) => {
+      if (!isRepeat(lines[0] ?? '') || lines.some((line) => BACKTRACE.test(line))) return true;
+      for (const line of lines) this.emit('debug', line);
+      return false;
+    });
+  }
+
+  private release(): void {
+    clearTimeout(this.timer);
+    for (const line of this.held.flat()) this.emit('complaint', line);
+    if (typeof this.route !== 'string') this.route = 'complaint';
+    [this.held, this.linesHeld, this.timer] = [[], 0, undefined];
+  }
+}

@@ -1,0 +1,14 @@
+import * as z from 'zod/mini';
+import { change, refresh, resourceCounts } from '../contract/run-record.js';
+
+/** What ruby/report.rb leaves of Puppet's report. */
+export const extract = z.object({
+  noop: z.boolean(),
+  completed: z.boolean(),
+  failedToGenerate: z.boolean(),
+  resources: resourceCounts,
+  changes: z.array(change),
+  refreshes: z._default(z.array(refresh), () => []),
+  errors: z.array(z.string()),
+});
+export type ReportExtract = z.infer<typeof extract>;

@@ -1,0 +1,64 @@
+import * as z from 'zod/mini';
+import type { Evidence } from '../../contract/evidence.js';
+import { streak } from '../../contract/evidence.js';
+import type { ReadRecord } from '../../contract/run-record.js';
+import { wasAdmitted } from '../../contract/run-record.js';
+import type { Emit } from '../../system/events.js';
+import { readJson, writeJson } from '../../system/json.js';
+import { bestEffort } from '../../system/passed-over.js';
+import type { Entry } from '../history/store.js';
+import { entries, readRecord } from '../history/store.js';
+import type { Paths } from '../paths.js';
+import { following, followingAfter } from './following.js';
+import { failedOnAfter, streakAfter } from './streak.js';
+
+/** What the runs up to the one with this serial add up to. */
+const tally = z.object({
+  serial: z.number(),
+  following: z.nullable(following),
+  streak: z.nullable(z.extend(streak, { checked: z.boolean() })),
+  failedOn: z.array(z.string()),
+});
+type Tally = z.infer<typeof tally>;
+
+export const EMPTY_TALLY: Tally = { serial: 0, following: null, streak: null, failedOn: [] };
+
+export function tallyAfter(before: Tally, run: ReadRecord): Tally {
+  return {
+    ...before,
+    following: followingAfter(before.following, run),
+    streak: streakAfter(before.streak, run),
+    failedOn: failedOnAfter(before.failedOn, run),
+  };
+}
+
+/** The stored tally, with the runs since added. So a kill, a full disk, a lost file or a run of 1.0.0's hides nothing. */
+function tallyOf(paths: Paths, runs: readonly Entry[]): Tally {
+  const serial = Math.max(0, ...runs.map((run) => run.serial));
+  const stored = readJson(paths.evidence, tally);
+  // One that is ahead of the history belongs to a history that was deleted.
+  const start = stored && stored.serial <= serial ? stored : EMPTY_TALLY;
+  const newer = runs.filter((run) => run.serial > start.serial && wasAdmitted(run));
+  const oldestFirst = newer.sort((a, b) => a.serial - b.serial).map(readRecord);
+  return { ...oldestFirst.reduce(tallyAfter, start), serial };
+}
+
+/** It takes no lock. `runs` are the history and the attempts. */
+export function readEvidence(paths: Paths, runs: readonly Entry[]): Evidence {
+  const { following, streak, failedOn } = tallyOf(paths, runs);
+  const good = streak && {
+    branch: streak.branch,
+    commit: streak.commit,
+    since: streak.since,
+    confirmedAt: streak.confirmedAt,
+  };
+  return { follows: following?.branch ?? null, good, failedOn };
+}
+
+/** Stores the tally, which outlasts the records that it was made from. It needs the lock. */
+export function keepEvidence(paths: Paths, emit: Emit): void {
+  const runs = entries(paths, 'history', 'attempts');
+  // A reboot would lose the records that wait in memory, and their serials would be given out again.
+  if (runs.some(({ stem }) => stem.startsWith(paths.spill.history))) return;
+  bestEffort(`write ${paths.evidence}`, emit, () => writeJson(paths.evidence, tallyOf(paths, runs)));
+}

@@ -1,0 +1,50 @@
+import { appendFileSync } from 'node:fs';
+import { type EventKind, type MachineEvent, machineEvent } from '../../contract/event.js';
+import type { StartedBy } from '../../contract/started-by.js';
+import { timeIn } from '../../system/duration.js';
+import { operatorName } from '../../system/environment.js';
+import type { Emit } from '../../system/events.js';
+import { readIfExists, writeAtomic } from '../../system/files.js';
+import { parseJson } from '../../system/json.js';
+import { bestEffort, orUndefined } from '../../system/passed-over.js';
+import { clip } from '../../system/text.js';
+import { ensureState } from '../directories.js';
+import type { Paths } from '../paths.js';
+
+export const KEPT_EVENTS = 200;
+const LONGEST_REASON = 500;
+
+export interface NewEvent extends Partial<Pick<MachineEvent, 'ref' | 'reason' | 'until'>> {
+  kind: EventKind;
+  /** Who asked, if that was not the user of this process. */
+  from?: StartedBy;
+}
+
+/** Newest first. A line that a crash or a full disk cut short is left out. */
+export function readEvents(paths: Paths): MachineEvent[] {
+  const lines = orUndefined(() => readIfExists(paths.events))?.match(/[^\n]+/g) ?? [];
+  return lines.flatMap((line) => parseJson(line, machineEvent) ?? []).reverse();
+}
+
+/** The line break comes first, so that a line that was cut short spoils no other. */
+const lineOf = (event: MachineEvent): string => `\n${JSON.stringify(event)}`;
+
+/** It appends, since a disable or a pin takes no lock. What it tells of has happened, so a failure only warns. */
+export function noteEvent(paths: Paths, { kind, from, ref, reason, until }: NewEvent, emit: Emit): void {
+  const event = {
+    at: timeIn(0),
+    kind,
+    by: from ? (from.user ?? from.trigger) : operatorName(),
+    fleet: from?.trigger === 'fleet',
+    ref: ref ?? null,
+    reason: reason ? clip(reason, LONGEST_REASON) : null,
+    until: until ?? null,
+  };
+  bestEffort('note this in the history', emit, () => {
+    ensureState(paths);
+    appendFileSync(paths.events, lineOf(event), { mode: 0o600 });
+    const all = readEvents(paths);
+    if (all.length > 2 * KEPT_EVENTS)
+      writeAtomic(paths.events, all.slice(0, KEPT_EVENTS).reverse().map(lineOf).join(''));
+  });
+}

@@ -1,0 +1,130 @@
+import type { MachineEvent } from '../../contract/event.js';
+import type { Gaps, HostHistory } from '../../contract/host-history.js';
+import type { ReadRecord } from '../../contract/run-record.js';
+import { isEventful, isRealRun } from '../../contract/run-record.js';
+import {
+  foldRepeats,
+  LONGEST_NAME,
+  MOST_NAMES,
+  type RunSummary,
+  summaryOf,
+  withFewerNames,
+} from '../../contract/run-summary.js';
+import { clip } from '../../system/text.js';
+import { KEPT_EVENTS } from './events.js';
+import { startOfHistory } from './extent.js';
+
+/** With no type, the title is that of a resource of any type. */
+export interface ResourceName {
+  type?: string;
+  title: string;
+}
+
+/** What is asked of a history, on a machine, over SSH or in a check-in. */
+export interface Question {
+  since?: Date;
+  /** Only runs that changed something. */
+  changed?: boolean;
+  /** Only runs in which this changed or failed. */
+  resource?: ResourceName;
+  events?: boolean;
+}
+
+/** What a machine has kept. The lists are newest first. */
+export interface Kept {
+  runs: readonly ReadRecord[];
+  events: readonly MachineEvent[];
+  /** The last time at which a run was dropped early, for want of room. */
+  cutAt?: string;
+}
+
+export function written({ type, title }: ResourceName): string {
+  return type ? `${type}[${title}]` : title;
+}
+
+const withoutSlash = (title: string): string => title.replace(/(?<=.)\/$/, '');
+
+export function isNamed(name: string, { type, title }: ResourceName): boolean {
+  const ownType = name.slice(0, name.indexOf('['));
+  if (type && type.toLowerCase() !== ownType.toLowerCase()) return false;
+  const bare = withoutSlash(title);
+  return [bare, `${bare}/`].some((each) => name === clip(`${ownType}[${each}]`, LONGEST_NAME));
+}
+
+export function isInTime(at: string, { since }: Question): boolean {
+  return !since || Date.parse(at) >= since.getTime();
+}
+
+/** It is `perhaps` for a run that does not name all that it did. */
+function matches(run: RunSummary, question: Question): 'yes' | 'no' | 'perhaps' {
+  const { changed, resource } = question;
+  if (!isInTime(run.startedAt, question)) return 'no';
+  if (resource) {
+    const names = changed ? run.changed : [...run.changed, ...run.failed];
+    if (names.some((name) => isNamed(name, resource))) return 'yes';
+    return run.unreported || run.unlisted > 0 ? 'perhaps' : 'no';
+  }
+  if (!changed || run.outcome === 'changed' || run.changed.length + run.unlisted > 0) return 'yes';
+  return run.unreported ? 'perhaps' : 'no';
+}
+
+export function wholeSummary(run: ReadRecord): RunSummary {
+  return summaryOf(run, Number.POSITIVE_INFINITY);
+}
+
+/** The runs that match, and the ids of those that may. */
+export function sift<Run>(
+  runs: readonly Run[],
+  summarise: (run: Run) => RunSummary,
+  question: Question,
+): { found: Run[]; unsure: string[] } {
+  const found: Run[] = [];
+  const unsure: string[] = [];
+  for (const run of runs) {
+    const summary = summarise(run);
+    const match = matches(summary, question);
+    if (match === 'yes') found.push(run);
+    if (match === 'perhaps') unsure.push(summary.id);
+  }
+  return { found, unsure };
+}
+
+/** A run with only the names that were asked about. The others are counted. */
+export function narrowed(run: RunSummary, { resource }: Question): RunSummary {
+  return withFewerNames(run, MOST_NAMES, (name) => !resource || isNamed(name, resource));
+}
+
+/** The start of what is known, if the question reaches back past it. One with no `since` asks only for what is kept. */
+export function gapBefore(start: string | null | undefined, { since }: Question): string | null {
+  return since && start && Date.parse(start) > since.getTime() ? start : null;
+}
+
+export interface Answer {
+  runs: ReadRecord[];
+  events: MachineEvent[];
+  gaps: Gaps;
+}
+
+/** The runs and events that match. `onlyEventful` says that runs which neither changed nor failed are of no interest. */
+export function answer(kept: Kept, question: Question, onlyEventful = false): Answer {
+  const { found, unsure } = sift(kept.runs, wholeSummary, question);
+  const events = question.events ? kept.events : [];
+  const times = kept.runs.filter(isRealRun).map(({ startedAt }) => startedAt);
+  const start = startOfHistory(times, kept.cutAt, onlyEventful || Boolean(question.changed || question.resource));
+  return {
+    runs: found,
+    events: events.filter(({ at }) => isInTime(at, question)),
+    gaps: {
+      runsSince: gapBefore(start, question),
+      eventsSince: events.length >= KEPT_EVENTS ? gapBefore(events.at(-1)?.at, question) : null,
+      unsure,
+    },
+  };
+}
+
+/** The answer for `fleet history`, which like a check-in tells only of the runs that changed or failed. */
+export function answerInBrief(kept: Kept, question: Question): HostHistory {
+  const { runs, ...rest } = answer(kept, question, true);
+  const eventful = runs.map(wholeSummary).filter(isEventful);
+  return { runs: foldRepeats(eventful.map((run) => narrowed(run, question))), ...rest };
+}

@@ -1,0 +1,20 @@
+import { basename, dirname, join } from 'node:path';
+import { listDir, remove, writeAtomic } from './files.js';
+import { orUndefined } from './passed-over.js';
+import { isPapply } from './process-table.js';
+
+/** The half-made files and folders in `dir` whose processes are gone. With `of`, only those of that file. */
+export function abandonedIn(dir: string, of?: string): string[] {
+  const isAbandoned = (name: string): boolean => {
+    const [, file, pid] = /^(.*)\.(\d+)\.tmp$/.exec(name) ?? [];
+    if (!pid || (of && file !== of)) return false;
+    return Number(pid) === process.pid || !isPapply(Number(pid));
+  };
+  return (orUndefined(() => listDir(dir)) ?? []).filter(isAbandoned).map((name) => join(dir, name));
+}
+
+/** `writeAtomic` for a folder that no run sweeps, such as /etc/papply. It first removes what a killed try left. */
+export function writeAndSweep(path: string, content: string | Uint8Array, mode?: number): void {
+  for (const each of abandonedIn(dirname(path), basename(path))) remove(each);
+  writeAtomic(path, content, mode);
+}

@@ -1,0 +1,79 @@
+import { clockTime } from '../../contract/hold.js';
+import type { RunSummary } from '../../contract/run-summary.js';
+import { describeStartedBy } from '../../contract/started-by.js';
+import { type HostResult, withNotes } from '../../fleet/result.js';
+import { type Question, written } from '../../state/history/question.js';
+import { timeline } from '../../state/history/timeline.js';
+import { clip, plural, printable, shortCommit, someOf } from '../../system/text.js';
+import { entry, eventLines, nameLines } from '../history.js';
+import { coloursFor } from '../terminal.js';
+import { wrapped } from '../wrap.js';
+import { asPrintable, remarks, totalsText } from './summary.js';
+
+const MOST_NAMED = 3;
+
+function runLines(run: RunSummary, { resource }: Question): string[] {
+  const { id, startedAt, startedBy, outcome, branch, commit, subject, trial, rolledBack, cause, repeats } = run;
+  const { red, reset } = coloursFor(process.stdout);
+  const what = rolledBack ? 'went back' : trial ? `${outcome} (trial)` : outcome;
+  const code = [branch && clip(branch, 14), commit && shortCommit(commit)].filter(Boolean).join(' ');
+  const heading = [clockTime(startedAt), `run ${id.slice(-4)}`, what, code].filter(Boolean).join('  ');
+  const about = [subject && `"${clip(subject, 44)}"`, startedBy && describeStartedBy(startedBy)].filter(Boolean);
+  const names = nameLines(run, MOST_NAMED);
+  const more = run.changed.length + run.failed.length + run.unlisted - names.length;
+  const missed = !rolledBack && run.wantedCommit !== commit && run.wantedCommit;
+  const details = [
+    rolledBack && `from ${shortCommit(rolledBack.from)} to ${shortCommit(rolledBack.to)}`,
+    about.join(', '),
+    missed && `the wanted ${shortCommit(missed)} was not applied`,
+    repeats && `the last of ${repeats.count} runs that did the same, since ${clockTime(repeats.since)}`,
+    // The names say as much.
+    !(run.failed[0] && cause?.endsWith(' failed')) && cause,
+    ...names,
+    more > 0 && names.length > 0 && !resource && `and ${plural(more, 'other resource')}`,
+  ];
+  return [
+    (outcome === 'failed' ? red : reset)(entry(heading, 2)),
+    ...details.flatMap((line) => (line ? entry(line, 4) : [])),
+  ];
+}
+
+function hostText(host: string, history: NonNullable<HostResult['history']>, question: Question): string {
+  const lines = timeline(history).flatMap((each) =>
+    'run' in each ? runLines(each.run, question) : eventLines(each.event, 2),
+  );
+  const cut = (history.older?.runs ?? 0) + (history.older?.events ?? 0);
+  const older = cut > 0 ? [`  and ${cut} more before that; to see them, raise --limit`] : [];
+  return [coloursFor(process.stdout).bold(host), ...lines, ...older].join('\n');
+}
+
+/** They name no time or run, so that a large fleet has each of them once. The JSON has the rest. */
+function withGapNotes(result: HostResult): HostResult {
+  const { runsSince, eventsSince, unsure = [] } = result.history?.gaps ?? {};
+  const notes = [
+    runsSince && 'Its history begins later than --since asks.',
+    eventsSince && 'Its events do not reach back as far as --since asks.',
+    unsure.length > 0 && 'Some of its runs may match too, but do not name all that they changed.',
+  ];
+  return { ...result, ...withNotes(result, ...notes.map((note) => note || undefined)) };
+}
+
+function verdictText(hosts: readonly string[], { changed, resource }: Question): string {
+  const what = resource ? printable(written(resource)) : 'Something';
+  const deed = changed ? 'changed' : 'changed or failed';
+  if (hosts.length === 0)
+    return resource ? `No run was found in which ${what} ${deed}.` : `No run was found that ${deed}.`;
+  return `${what} ${deed} on ${plural(hosts.length, 'host')}: ${someOf(hosts, MOST_NAMED)}.`;
+}
+
+export function fleetHistoryText(all: readonly HostResult[], question: Question): string {
+  if (all.length === 0) return 'No machine has checked in yet.';
+  const results = asPrintable(all).map(withGapNotes);
+  const lists = results.flatMap(({ host, history }) =>
+    history && history.runs.length + history.events.length > 0 ? hostText(host, history, question) : [],
+  );
+  const found = results.filter(({ history }) => history?.runs.length || history?.older?.runs).map(({ host }) => host);
+  return [...lists, ...remarks(results), `${wrapped(verdictText(found, question))}\n${totalsText(results)}`].join(
+    '\n\n',
+  );
+}

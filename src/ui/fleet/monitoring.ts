@@ -1,0 +1,91 @@
+import { outcomeOf } from '../../contract/run-record.js';
+import type { Condition, Machine } from '../../overview/machine.js';
+import { CONDITIONS } from '../../overview/machine.js';
+import { countsOf, fleetState, needsLook } from '../../overview/verdict.js';
+import { plural, someOf } from '../../system/text.js';
+import { gauge, type Sample } from '../gauge.js';
+import { nagiosText } from '../monitoring.js';
+
+const MOST_DETAIL_LINES = 20;
+
+/** One line for the whole fleet, and then one for each of the worst machines. */
+export function fleetNagiosText(machines: readonly Machine[]): string {
+  const counts = countsOf(machines);
+  const problems = machines.filter(needsLook);
+  const named = (condition: Condition): string | string[] => {
+    const hosts = problems.filter(({ conditions }) => conditions.includes(condition)).map(({ host }) => host);
+    // One that is fine and still needs a look has a clock that is ahead.
+    const word = condition === 'fine' ? 'other' : condition.replace('-', ' ');
+    return hosts.length > 0 ? `${hosts.length} ${word} (${someOf(hosts, 3)})` : [];
+  };
+  const total = plural(machines.length, 'machine');
+  const summary =
+    problems.length > 0
+      ? `${problems.length} of ${total} to look at: ${CONDITIONS.flatMap(named).join(', ')}`
+      : machines.length > 0
+        ? `${total}, and none needs a look`
+        : 'no machine has checked in';
+  const data = [['machines', machines.length], ...counts].map(([name, count]) => `${name}=${count};;;0`);
+  const worst = problems.toSorted(
+    (a, b) => Number(b.check.state === 'CRITICAL') - Number(a.check.state === 'CRITICAL'),
+  );
+  return [
+    `PAPPLY FLEET ${fleetState(machines)} - ${nagiosText(summary, 500)} | ${data.join(' ').replaceAll('-', '_')}`,
+    ...worst
+      .slice(0, MOST_DETAIL_LINES)
+      .map(({ host, check }) => nagiosText(`${host}: ${check.reasons.join('; ')}`, 200)),
+    ...(worst.length > MOST_DETAIL_LINES ? [`and ${worst.length - MOST_DETAIL_LINES} more`] : []),
+  ].join('\n');
+}
+
+/** The names differ from those of a machine's own metrics, so that a site that has both counts nothing twice. */
+export function fleetPrometheusText(machines: readonly Machine[]): string {
+  const each = (
+    name: string,
+    help: string,
+    value: (machine: Machine) => number | boolean | null | undefined,
+  ): string[] =>
+    gauge(
+      `fleet_${name}`,
+      help,
+      machines.flatMap((machine): Sample[] => {
+        const known = value(machine);
+        return known === null || known === undefined ? [] : [[{ host: machine.host }, known]];
+      }),
+    );
+  const seconds = (time: string | null): number | null => (time && Math.floor(Date.parse(time) / 1000)) || null;
+  const counts = countsOf(machines).map(([condition, count]): Sample => [{ condition }, count]);
+  const info = machines.map(
+    ({ host, outcome, run, status }): Sample => [
+      {
+        host,
+        outcome,
+        branch: run?.branch ?? status?.current?.branch ?? null,
+        commit: status?.current?.commit ?? run?.commit ?? null,
+      },
+      1,
+    ],
+  );
+  return [
+    ...gauge('fleet_size', 'Machines in all.', [[{}, machines.length]]),
+    ...gauge('fleet_machines', 'Machines, by condition. One can have several.', counts),
+    ...gauge('fleet_host_info', 'What each machine is on, and how its last whole run went.', info),
+    ...each('last_active_timestamp_seconds', 'When it last ran, or found nothing new.', (it) =>
+      seconds(it.lastActiveAt),
+    ),
+    ...each(
+      'last_run_success',
+      'Whether its last whole run had no failure.',
+      ({ run }) => run && outcomeOf(run) !== 'failed',
+    ),
+    ...each('silent', 'Whether it is stale, or there is no word of a run.', (it) => it.conditions.includes('silent')),
+    ...each('behind', "Whether it lacks its branch's newest commit.", ({ behind }) => behind),
+    ...each(
+      'held_back',
+      'Whether it leaves a commit waiting.',
+      (it) => it.status && it.conditions.includes('held-back'),
+    ),
+    ...each('disabled', 'Whether its runs are disabled.', ({ status }) => status && status.disabled !== null),
+    ...each('pinned', 'Whether it is pinned.', ({ status }) => status && status.pin !== null),
+  ].join('\n');
+}

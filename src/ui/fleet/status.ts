@@ -1,0 +1,54 @@
+import { waitingText } from '../../fleet/jobs/held.js';
+import type { HostResult } from '../../fleet/result.js';
+import type { Machine } from '../../overview/machine.js';
+import { rejectionOf } from '../../state/ledger/ledger.js';
+import { ago, disabledText, pinText } from '../status.js';
+import { coloursFor } from '../terminal.js';
+import { wrapped } from '../wrap.js';
+import { asPrintable, type Remark, remarks, totalsText } from './summary.js';
+import { CODE, type Columns, hostTable } from './tables.js';
+
+/** Why hosts are disabled, pinned, or hold a commit back. */
+function holds(results: readonly HostResult[]): Remark[] {
+  return [
+    ...results.flatMap(({ host, disabled }) =>
+      disabled ? [[host, `Disabled: ${disabledText(disabled)}`] as const] : [],
+    ),
+    ...results.flatMap(({ host, pin }) => (pin ? [[host, `Pinned: ${pinText(pin)}`] as const] : [])),
+    ...results.flatMap(({ host, waiting, rejected = [] }) =>
+      waiting ? [[host, waitingText(waiting, rejected)] as const] : [],
+    ),
+  ];
+}
+
+function notes(result: HostResult): string {
+  const { outcome, run, stale, behind, waiting, rejected = [], disabled, pin, running, triedFolder } = result;
+  const words = Object.entries({
+    stale: stale && outcome !== 'missing',
+    // Otherwise the outcome says so.
+    unhealthy: run?.rolledBack && run.health?.ok === false,
+    rejected: run?.commit && rejectionOf({ rejected }, run.commit),
+    behind: behind && !waiting,
+    'held back': waiting,
+    'tried folder': triedFolder,
+    disabled,
+    pinned: pin,
+    running,
+  }).flatMap(([word, is]) => (is ? word : []));
+  return coloursFor(process.stdout).yellow(words.join(', '));
+}
+
+/** The rest of a machine is not shown, and would only slow a large fleet down. */
+function shownOf({ status, recentRuns, lastRun, run, ...result }: Machine): HostResult {
+  return { ...result, run: run && { ...run, changes: [], refreshes: [] } };
+}
+
+/** The totals are of `all`, however few are `listed`. */
+export function fleetStatusText(listed: readonly Machine[], all: readonly Machine[]): string {
+  if (all.length === 0)
+    return wrapped('No machine has checked in yet. Set check-in on them, and run "papply doctor" on one.');
+  if (listed.length === 0) return wrapped(`No host needs a look. ${totalsText(all)}`);
+  const results = asPrintable(listed.map(shownOf));
+  const columns: Columns = { 'LAST RUN': ({ run }) => run && ago(run.startedAt), ...CODE, NOTES: notes };
+  return [hostTable(results, columns), ...remarks(results, holds(results)), totalsText(all)].join('\n\n');
+}

@@ -1,0 +1,28 @@
+import { showAge } from './age.js';
+import { onClick, onInput, onKey } from './controls.js';
+import { drawTable, loadRows } from './machines.js';
+import { renew } from './renew.js';
+
+const TICK_MS = 10_000;
+const RENEW_MS = 60_000;
+
+function draw(): void {
+  loadRows();
+  drawTable();
+  showAge();
+}
+
+/** A browser slows the timers of a hidden tab, so the work is also done when the reader comes back. */
+function keepDoing(work: () => void, everyMs: number): void {
+  setInterval(work, everyMs);
+  document.addEventListener('visibilitychange', () => document.hidden || work());
+}
+
+document.documentElement.classList.add('live');
+draw();
+document.addEventListener('input', onInput);
+document.addEventListener('click', onClick);
+document.addEventListener('keydown', onKey);
+window.addEventListener('hashchange', drawTable);
+keepDoing(showAge, TICK_MS);
+if (location.protocol.startsWith('http')) keepDoing(() => renew(draw), RENEW_MS);

@@ -1,0 +1,82 @@
+import { AUTO_ROLLBACK, type Hold, type Rejection } from '../../contract/hold.js';
+import { causeOf } from '../../contract/run-summary.js';
+import type { Status } from '../../contract/status.js';
+import type { Machine } from '../../overview/machine.js';
+import { formatDuration } from '../../system/duration.js';
+import { shortCommit } from '../../system/text.js';
+import { countsText } from '../run.js';
+import type { Fact } from './shared/row.js';
+import { clock } from './shared/words.js';
+import { plain, sentence, timeOf } from './text.js';
+
+// The page is published, so nothing here quotes a run's messages or a check's command.
+
+function when(word: string, isoTime: string | null): string {
+  const time = timeOf(isoTime);
+  return time === null ? '' : ` ${word} ${clock(time)}`;
+}
+
+const holdText = ({ by, at, until }: Hold): string =>
+  `${by ? `by ${plain(by, 40)}` : ''}${when('at', at)}${when('until', until)}`.trim();
+
+const because = (reason: string | null): string => (reason ? `: ${reason}` : '');
+
+/** The reason of an automatic one names a check by its whole command. */
+function rejectionText({ commit, reason, by, at }: Rejection): string {
+  return `${shortCommit(commit)} ${holdText({ by, at, until: null })}${because(by === AUTO_ROLLBACK ? null : reason)}`;
+}
+
+/** Why a failing machine fails, in the same words as others with that fault. */
+export function causeFor({ conditions, status, recentRuns }: Machine): string | null {
+  const run = status?.lastWholeRun;
+  if (!run || !conditions.includes('failing')) return null;
+  const cause = recentRuns.find(({ id }) => id === run.id)?.cause ?? causeOf(run);
+  return sentence(plain(cause ?? 'the cause is not known'));
+}
+
+function holdNotes({ disabled, pin, waiting, current, running }: Status): (string | false | null | undefined)[] {
+  const held = waiting?.commit ? shortCommit(waiting.commit) : 'a newer snapshot';
+  return [
+    disabled && `Disabled${because(disabled.reason)}`,
+    pin && (pin.ref ? `Pinned to ${pin.ref === pin.commit ? shortCommit(pin.ref) : pin.ref}` : 'The pin is damaged'),
+    waiting?.reason === 'rejected' && `Holds back ${held}, which it rejected`,
+    waiting && waiting.reason !== 'rejected' && `Holds back ${held}${when('until', waiting.until)}`,
+    current?.tried && 'On a tried folder until its next run',
+    running && 'A run was in progress',
+  ];
+}
+
+/** What the table says beside a machine's state. */
+export function notesOn(machine: Machine): string[] {
+  const { status, error, outcome, stale, check, conditions } = machine;
+  if (!status) return [plain(error?.message ?? outcome, 300)];
+  const notes = [
+    causeFor(machine),
+    !status.lastWholeRun && 'It has made no whole run yet',
+    stale &&
+      status.lastWholeRun &&
+      `Has gone quiet${status.interval ? `; runs are due every ${formatDuration(status.interval)}` : ''}`,
+    ...holdNotes(status),
+  ].filter((note) => typeof note === 'string');
+  const isUnexplained = notes.length === 0 && check.state !== 'OK' && !conditions.includes('failing');
+  return (isUnexplained ? check.reasons.slice(0, 3) : notes).map((note) => sentence(plain(note)));
+}
+
+/** What an opened row lists. */
+export function factsOf({ status, error, versions }: Machine): Fact[] {
+  if (!status) return error?.hint ? [['What to do', plain(error.hint, 300)]] : [];
+  const { lastWholeRun: run, current, disabled, pin, rejected, interval } = status;
+  const facts: [string, string | false | null | undefined][] = [
+    ['Folder', current?.dir],
+    ['Environment', current?.environment ?? run?.environment],
+    ['Last whole run', run && `${run.outcome}${run.noop ? ', no-op' : ''}${run.fallback ? ', on the fallback' : ''}`],
+    ['Resources', run?.resources && countsText(run.resources, run.noop)],
+    ['Health checks', run?.health && (run.health.ok ? 'passed' : 'failed')],
+    ['Disabled', disabled && holdText(disabled)],
+    ['Pinned', pin && holdText(pin)],
+    ...rejected.slice(0, 3).map((rejection): Fact => ['Rejected', rejectionText(rejection)]),
+    ['Interval', interval ? formatDuration(interval) : null],
+    ['Versions', versions && `papply ${versions.papply}${versions.puppet ? `, Puppet ${versions.puppet}` : ''}`],
+  ];
+  return facts.flatMap(([label, text]): Fact[] => (text ? [[label, plain(text)]] : []));
+}

@@ -1,0 +1,78 @@
+import type { RunSummary } from '../../contract/run-summary.js';
+import type { Machine } from '../../overview/machine.js';
+import type { Place } from './branches.js';
+import { causeFor, factsOf, notesOn } from './notes.js';
+import type { Deed, Row, Run, Standing } from './shared/row.js';
+import { plain, plainOrNull, sentence, timeOf } from './text.js';
+
+/** This bounds the size of the file. `fleet history` has the rest. */
+const MOST_RESOURCES = 12;
+
+const commitOrNull = (commit: string | null | undefined): string | null => plainOrNull(commit, 64);
+
+function plainDeed(deed: Deed): Deed {
+  return {
+    ...deed,
+    outcome: plain(deed.outcome, 20),
+    branch: plainOrNull(deed.branch),
+    commit: commitOrNull(deed.commit),
+    subject: plainOrNull(deed.subject, 100),
+    wanted: commitOrNull(deed.wanted),
+    wentBackFrom: commitOrNull(deed.wentBackFrom),
+    cause: deed.cause && sentence(plain(deed.cause)),
+    failed: deed.failed.map((name) => plain(name)),
+  };
+}
+
+/** Runs that did the same share one deed from `known`, which saves a large fleet much time and memory. */
+function runOf(summary: RunSummary, known: Map<string, Deed>): Run {
+  const { id, startedAt, outcome, trial, branch, commit, subject, wantedCommit, rolledBack, cause, repeats } = summary;
+  const failed = summary.failed.slice(0, MOST_RESOURCES);
+  const changed = summary.changed.slice(0, Math.max(1, MOST_RESOURCES - failed.length)).map((name) => plain(name));
+  const unlisted = summary.unlisted + summary.failed.length + summary.changed.length - failed.length - changed.length;
+  const wanted = wantedCommit === commit || rolledBack ? null : wantedCommit;
+  const wentBackFrom = rolledBack?.from ?? null;
+  const told = { outcome, trial, branch, commit, subject, wanted, wentBackFrom, cause, failed, unlisted };
+  const key = JSON.stringify(Object.values(told));
+  const deed = known.get(key) ?? plainDeed(told);
+  known.set(key, deed);
+  return {
+    deed,
+    changed,
+    at: timeOf(startedAt),
+    times: repeats?.count ?? 1,
+    id: outcome === 'failed' ? plain(id, 40) : null,
+  };
+}
+
+function standingOf(machine: Machine, place: Place | null): Standing {
+  const { status, conditions, check, recentRuns } = machine;
+  const run = status?.lastWholeRun;
+  // 1.0.0 does not say what is current.
+  const code = status?.current ?? (run?.noop ? null : run);
+  const telling = [run, ...recentRuns].find((each) => each?.subject && each.commit === code?.commit);
+  return {
+    conditions,
+    needsLook: check.state !== 'OK',
+    branch: place?.branch ?? null,
+    commit: commitOrNull(code?.commit),
+    folder: plainOrNull(code?.dir),
+    subject: plainOrNull(telling?.subject, 100),
+    progress: place?.progress ?? null,
+    isBehind: Boolean(place?.tip) && place?.tip !== code?.commit,
+    cause: causeFor(machine),
+    notes: notesOn(machine),
+  };
+}
+
+/** All that the page keeps of a machine. Its text is plain from here on. */
+export function rowOf(machine: Machine, place: Place | null, deeds: Map<string, Deed>): Row {
+  return {
+    host: plain(machine.host, 255) || '(no name)',
+    standing: standingOf(machine, place),
+    facts: factsOf(machine),
+    activeAt: timeOf(machine.lastActiveAt),
+    checkedInAt: timeOf(machine.checkedInAt),
+    runs: machine.recentRuns.map((run) => runOf(run, deeds)),
+  };
+}

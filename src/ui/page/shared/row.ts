@@ -1,0 +1,67 @@
+import type { Condition } from '../../../overview/machine.js';
+
+/** Where a machine is with the newest commit of its branch. */
+export type Progress = 'applied' | 'failed' | 'behind';
+
+/** What the table says of a machine. Many machines stand alike, so the page holds each standing once. */
+export interface Standing {
+  conditions: Condition[];
+  needsLook: boolean;
+  branch: string | null;
+  /** The commit that it is on, or the folder. */
+  commit: string | null;
+  folder: string | null;
+  subject: string | null;
+  progress: Progress | null;
+  /** Whether its branch has a newer commit. */
+  isBehind: boolean;
+  cause: string | null;
+  notes: string[];
+}
+
+/** A label and its text. */
+export type Fact = [string, string];
+
+/** What a run did, as far as many machines' runs do the same. */
+export interface Deed {
+  outcome: string;
+  trial: boolean;
+  branch: string | null;
+  commit: string | null;
+  subject: string | null;
+  /** The commit that it meant to apply, if that was another. */
+  wanted: string | null;
+  wentBackFrom: string | null;
+  cause: string | null;
+  failed: string[];
+  unlisted: number;
+}
+
+/** Seconds since 1970, or null if it is not known. */
+export type Time = number | null;
+
+export interface Run {
+  deed: Deed;
+  changed: string[];
+  at: Time;
+  /** How many runs did this, with none between them that changed or failed in another way. */
+  times: number;
+  /** Only a failed run has it, for asking for the log. */
+  id: string | null;
+}
+
+export interface Row {
+  host: string;
+  standing: Standing;
+  facts: Fact[];
+  activeAt: Time;
+  checkedInAt: Time;
+  /** Newest first. */
+  runs: Run[];
+}
+
+/** The name of the recent change that a run is part of, if it changed anything. */
+export function changeIn({ deed: { wentBackFrom, commit }, changed }: Run): string | null {
+  if (wentBackFrom) return `back-from-${wentBackFrom}`;
+  return changed.length > 0 ? (commit ?? 'folder') : null;
+}

@@ -1,0 +1,89 @@
+import { clockTime } from '../contract/hold.js';
+import type { Change, ReadRecord, Refresh } from '../contract/run-record.js';
+import { describeStartedBy } from '../contract/started-by.js';
+import { asChangeText, changeText } from '../puppet/change-lines.js';
+import type { Shown } from '../state/history/find.js';
+import { logLine } from '../system/events.js';
+import { printable, redact, shortCommit } from '../system/text.js';
+import { briefError, codeText, countsText, healthRows, outcomeText, shortChecksums, triggersText } from './run.js';
+import { table } from './table.js';
+import { coloursFor, errorText } from './terminal.js';
+import { wrapped } from './wrap.js';
+
+function factRows({ record, running }: Shown): string[][] {
+  const { resources, seconds, heldBack, wantedCommit, startedBy, tags, skipTags } = record;
+  return [
+    ['Run', printable(record.id)],
+    ['Outcome', running ? 'still running' : `${outcomeText(record)} (exit ${record.exitCode})`],
+    ['Started', clockTime(record.startedAt) + (seconds === null ? '' : `, took ${seconds.toFixed(1)} s`)],
+    ...(startedBy ? [['Started by', printable(describeStartedBy(startedBy))]] : []),
+    ['Code', codeText(record)],
+    ['Environment', printable(record.environment ?? 'unknown')],
+    ...(tags.length > 0 ? [['Tags', printable(tags.join(', '))]] : []),
+    ...(skipTags.length > 0 ? [['Skip tags', printable(skipTags.join(', '))]] : []),
+    ...(resources ? [['Resources', countsText(resources, record.noop)]] : []),
+    ...healthRows(record),
+    ...(heldBack ? [['Held back', printable(`${shortCommit(wantedCommit ?? 'folder')} (${heldBack})`)]] : []),
+  ];
+}
+
+/** Its first line stands out from those that follow it. */
+function item(text: string): string {
+  return wrapped(
+    printable(text)
+      .trimEnd()
+      .replace(/\n(?=.)/g, '\n  '),
+    2,
+    2,
+  );
+}
+
+function changeItem(change: Change): string {
+  const mark = change.corrective && !change.message.includes('(corrective)') ? ' (corrective)' : '';
+  return item(shortChecksums(changeText(change)) + mark);
+}
+
+function refreshItem(refresh: Refresh): string {
+  const how = refresh.status === 'noop' ? 'would be ' : refresh.status === 'failure' ? 'failed, ' : '';
+  return item(`${refresh.resource}: ${how}triggered by ${triggersText(refresh)}`);
+}
+
+/** The log without the entries that the record's changes and error stand for. */
+function restOfLog(log: string, { changes, error }: ReadRecord): string {
+  const asLogged = (text: string): string => redact(printable(text));
+  const last = error ? `${asLogged(logLine('error', error.message))}\n` : '';
+  const lines = (log.endsWith(last) ? log.slice(0, log.length - last.length) : log).split('\n');
+  const entries = changes.map((change) => asLogged(changeText(change)).replace(/\n$/, '').split('\n'));
+  const byFirstLine = new Map(entries.map(([first, ...more]) => [first, more]));
+  const rest: string[] = [];
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at] ?? '';
+    const more = byFirstLine.get(asChangeText(line));
+    // The record cuts a long message, and then the log has more to say.
+    if (more?.every((each, index) => lines[at + 1 + index] === each)) at += more.length;
+    else rest.push(line);
+  }
+  return rest.join('\n');
+}
+
+/** One run, with each thing that happened told once. */
+export function showText(shown: Shown): string {
+  const { record, log, running } = shown;
+  const { bold } = coloursFor(process.stdout);
+  const { changes, refreshes } = record;
+  const refreshed = new Set(refreshes.map(({ resource }) => resource));
+  const isRefresh = ({ resource, message }: Change): boolean =>
+    refreshed.has(resource) && /^(Would have t|T)riggered 'refresh'/.test(message);
+  const error = running ? null : briefError(record);
+  const rest = restOfLog(log, record).trimEnd();
+  const sections = {
+    Changes: changes.filter((change) => change.status !== 'failure' && !isRefresh(change)).map(changeItem),
+    Refreshes: refreshes.map(refreshItem),
+    Failures: changes.filter(({ status }) => status === 'failure').map(changeItem),
+    // Whoever reads this needs no pointer to it.
+    Error: error ? [wrapped(errorText(error).replace(/\s"papply show" has the whole log\./, ''), 2)] : [],
+    [rest === log.trimEnd() ? 'Log' : 'Rest of the log']: rest ? [printable(rest)] : [],
+  };
+  const filled = Object.entries(sections).filter(([, items]) => items.length > 0);
+  return [table(factRows(shown)), ...filled.map(([title, items]) => [bold(title), ...items].join('\n'))].join('\n\n');
+}

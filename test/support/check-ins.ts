@@ -1,0 +1,49 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { newRecord } from '../../src/contract/run-record.js';
+import { timeIn } from '../../src/system/duration.js';
+import { scratchDir } from './scratch.js';
+
+/** The check-in of a machine whose last run, `age` seconds ago, went well. */
+export function checkInOf(certname, { age = 60, run = {}, status = {}, ...rest } = {}) {
+  const at = timeIn(-age);
+  const lastRun = {
+    ...newRecord(),
+    outcome: 'unchanged',
+    exitCode: 0,
+    branch: 'main',
+    commit: 'a'.repeat(40),
+    startedAt: at,
+    ...run,
+  };
+  const quiet = { lastCheckAt: null, lastSeen: null, running: null, disabled: null, pin: null, interval: 600 };
+  const versions = { papply: '1.1.0', puppet: '8.10.0' };
+  return {
+    format: 1,
+    certname,
+    at,
+    versions,
+    status: { lastRun, ...quiet, ...status },
+    runs: [],
+    runsSince: null,
+    ...rest,
+  };
+}
+
+/** A new folder with these check-ins. */
+export function storeWith(...checkIns) {
+  const store = scratchDir();
+  for (const each of checkIns) writeFileSync(join(store, `${each.certname}.json`), JSON.stringify(each));
+  return store;
+}
+
+/** The URL of a store that answers as `handler` does, until the test ends. */
+export async function serving(handler) {
+  const server = createServer(handler);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}/dav`;
+}

@@ -1,0 +1,11 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Stores a release's fixtures in `dir`. `gather` gives them by name; if it fails, no part of them is left. */
+export async function freeze(dir, gather) {
+  if (existsSync(dir))
+    throw new Error(`${dir} holds a release's fixtures, which are never rewritten. Raise the version in package.json.`);
+  const files = await gather();
+  mkdirSync(dir);
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
+}

@@ -1,0 +1,65 @@
+import { newRecord } from '../../src/contract/run-record.js';
+import { readAnswer } from '../../src/fleet/remote.js';
+import { fromError } from '../../src/fleet/result.js';
+
+export const HOLD = { by: 'ann', at: '2026-12-25T10:00:00Z', until: null };
+export const commitOf = (start) => start.padEnd(40, '0');
+export const pinTo = (commit, more = {}) => ({ ...HOLD, ref: commit, commit, kind: 'commit', ...more });
+
+/** The record of a good run of `commit` on master, at that hour. */
+export const ran = (commit, hour = 10, more = {}) => ({
+  ...newRecord(),
+  outcome: 'changed',
+  exitCode: 0,
+  branch: 'master',
+  branchFrom: 'config',
+  commit,
+  wantedCommit: commit,
+  noop: false,
+  startedAt: `2026-12-25T${String(hour).padStart(2, '0')}:00:00Z`,
+  resources: { total: 1, changed: 1, corrective: 0, pending: 0, failed: 0, skipped: 0 },
+  ...more,
+});
+
+/** What `status` prints on 1.0.0, and on a later release that is on `commit`. */
+export const firstStatus = (more = {}) => ({
+  lastRun: ran(commitOf('600d')),
+  lastCheckAt: null,
+  running: null,
+  disabled: null,
+  pin: null,
+  ...more,
+});
+export const statusOn = (commit, more = {}) => ({
+  ...firstStatus({ lastRun: ran(commit) }),
+  lastSeen: null,
+  current: { branch: 'master', environment: 'production', commit, good: true },
+  ...more,
+});
+
+export function configWith(values = {}) {
+  const all = { repo: 'r', ref: null, offline: false, interval: '30m', environments: {}, ...values };
+  return { settings: Object.fromEntries(Object.entries(all).map(([key, value]) => [key, { value, source: 'file' }])) };
+}
+
+/**
+ * A session with a host that gives these answers, by command. A function is given the arguments. Each answer is read as
+ * one that came over SSH is.
+ */
+export function pretendHost(answers, name = 'web1') {
+  const sent: string[] = [];
+  const ask = async (args, schema) => {
+    sent.push(args.join(' '));
+    const given = { config: configWith(), ...answers }[args[0]];
+    const answer = typeof given === 'function' ? given(args) : given;
+    const stdout = `papply-answer-follows\n${JSON.stringify(answer)}`;
+    return readAnswer(args, { code: answer.exitCode ?? 0, stdout, stderr: '' }, schema);
+  };
+  return { name, sent, ask, act: ask, io: { emit() {} } };
+}
+
+/** The result of `job` on such a host, and the last command that it was sent. */
+export async function visit(job, answers) {
+  const host = pretendHost(answers);
+  return { host: host.name, ...(await job(host).catch(fromError)), sent: host.sent.at(-1) };
+}
