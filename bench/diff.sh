@@ -6,6 +6,5 @@ source scripts/needs.sh
 
 need_bench_tools
 need_real_site
-read -ra box <<<"$(packages_for box)"
-need_downloads "${box[@]}"
+need_box_downloads
 as_root env -i PATH="$PATH" NODES="${NODES:-}" test/support/box node bench/diff.mjs "$@"

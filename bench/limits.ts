@@ -54,6 +54,7 @@ const CASES: [string, (text: string) => unknown, number, Input][] = [
   ['SSH config', plainDirectives, MB, filled('OptionN yes\n')],
   ['host list, lines', hosts, 10 * MB, filled('webN.example.com\n')],
   ['host list, JSON', hosts, 10 * MB, filled('"webN.example.com",', '[', '"z"]')],
+  ['host list, ranges', hosts, 10 * MB, filled('webN-[1-9999]\n')],
   ['host list, one line', hosts, 10 * MB, filled('a@[:')],
   ['host list, nesting', hosts, 10 * MB, (size) => `${'['.repeat(size / 2)}"a"${']'.repeat(size / 2)}`],
   ['Puppetfile, modules', puppetfile, MB, filled("mod 'aN', :local => true\n")],

@@ -4,12 +4,14 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { generate } from './control-repo.mjs';
 
+/** The larger sites take only the first few `cases`. */
 const SIZES = {
-  small: { profiles: 60, padding: 1200, commits: 500, branches: 40, rounds: 5 },
-  large: { profiles: 600, padding: 19_000, commits: 5000, branches: 400, rounds: 3 },
+  real: { cases: 3 },
+  large: { cases: 2, profiles: 600, padding: 19_000, commits: 5000, branches: 400 },
+  small: { profiles: 60, padding: 1200, commits: 500, branches: 40 },
 };
 const size = SIZES[process.argv[2]];
-const rounds = Number(process.env.ROUNDS || size.rounds);
+const rounds = Number(process.env.ROUNDS || 5);
 const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8', IN_BOX: '1' };
 const admin = { ...env, GIT_CONFIG_GLOBAL: '/srv/site/gitconfig' };
 const sh = (script, as = env) => execSync(script, { env: as, shell: '/bin/bash', encoding: 'utf8', cwd: '/' }).trim();
@@ -20,7 +22,13 @@ function setUp() {
   sh('/opt/checkout/test/support/site.sh; rm -rf /usr/share/puppet/modules');
   sh('/usr/sbin/sshd -f /dev/null -h /srv/site/host_key -o UsePAM=no -o ListenAddress=127.0.0.1');
   spawn('node', ['test/support/web-server.mjs', '/srv/site/www', '80'], { stdio: 'ignore' }).unref();
-  generate('/srv/work', size, admin);
+  if (size.profiles) generate('/srv/work', size, admin);
+  else
+    sh(
+      `/opt/checkout/test/support/real-site-machine.sh; cp -r /opt/checkout/.cache/real-site/. /srv/work
+      cd /srv/work; git init -q; git add -A; git commit -qm Start`,
+      admin,
+    );
   sh(
     `git clone -q --bare --no-local /srv/work ${BARE}; ln -sf ~gitolite3/.gitolite/hooks/common/update ${BARE}/hooks; chown -R gitolite3: ${BARE}`,
     admin,
@@ -69,7 +77,7 @@ const CASES = [
   ['`node -e 0`', 'node -e 0'],
   ['`papply status`', 'papply status', 11],
   ['`papply --version`', 'papply --version', 11],
-];
+].slice(0, size.cases);
 
 function measure(command) {
   const start = performance.now();
@@ -94,13 +102,14 @@ for (let round = 0; round <= rounds; round++) {
     if (round > 0) samples[index].push(sample);
   }
   // Applies what the last fetch brought, so that the next round starts with nothing new.
-  sh('papply run --quiet');
+  if (!size.cases) sh('papply run --quiet');
 }
 
 const median = (index, name) =>
   samples[index].map((sample) => sample[name]).sort((a, b) => a - b)[Math.floor(rounds / 2)];
 const count = (command) => sh(`git -C /srv/work ${command} | wc -l`, admin);
-const { total } = JSON.parse(sh('papply show --json')).resources;
+const { total, changed } = JSON.parse(sh('papply show --json')).resources;
+if (changed > 0) throw new Error(`The last run still changed ${changed} resources.`);
 console.log(
   `\nPuppet ${sh('puppet --version')}, Node ${process.versions.node}, ${cpus().length} × ${cpus()[0].model}; median of ${rounds}.`,
 );

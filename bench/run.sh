@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Runs the benchmark on a throwaway machine: run.sh [small] [large]
+# Runs the benchmark on a throwaway machine: run.sh [real] [large] [small]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
 
 need_bench_tools
+need_real_site
+need_box_downloads
 if [[ ! -d .cache/modules ]]; then
   apt_ready stdlib and concat
   mkdir -p .cache/modules.new
@@ -12,7 +14,7 @@ if [[ ! -d .cache/modules ]]; then
   mv .cache/modules.new .cache/modules
 fi
 sizes=("$@")
-((${#sizes[@]})) || sizes=(small large)
+((${#sizes[@]})) || sizes=(real large small)
 for size in "${sizes[@]}"; do
   as_root env -i PATH="$PATH" BOX_ROOT="${BOX_ROOT:-}" ROUNDS="${ROUNDS:-}" test/support/box node bench/run.mjs "$size"
 done
