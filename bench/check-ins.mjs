@@ -4,7 +4,10 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus, loadavg } from 'node:os';
 import { gzipSync } from 'node:zlib';
 import { chromium } from 'playwright-core';
+import { importSource } from '../scripts/import-source.mjs';
 import { madeUpCheckIn } from '../test/support/made-up-fleet.mjs';
+
+const { checkInText } = await importSource("export * from './src/check-in/text.ts';");
 
 const machines = Number(process.env.MACHINES || 10_000);
 const runs = Number(process.env.RUNS || 30);
@@ -30,9 +33,7 @@ function fillStore(model) {
   let bytes = 0;
   for (let index = 0; index < machines; index++) {
     const checkIn = madeUpCheckIn(model, index, { runs });
-    // Laid out as a machine writes it: see src/check-in/text.ts.
-    const { runs: list, ...rest } = checkIn;
-    const text = `${JSON.stringify(rest).slice(0, -1)},"runs":[${list.map((run) => JSON.stringify(run)).join('\n,')}]}\n`;
+    const text = checkInText(checkIn);
     writeFileSync(`${STORE}/${checkIn.certname}.json`, text);
     bytes += text.length;
   }

@@ -1,16 +1,7 @@
 // The description that --help is made from, and what the completions need beyond it.
-import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { importSource } from '../import-source.mjs';
 
-const { outputFiles } = await build({
-  entryPoints: [fileURLToPath(new URL('../../src/cli/help/describe.ts', import.meta.url))],
-  bundle: true,
-  format: 'esm',
-  write: false,
-});
-export const { describeCli, MOST_USED } = await import(
-  `data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`
-);
+export const { describeCli, MOST_USED } = await importSource("export * from './src/cli/help/describe.ts';");
 
 const HELP = { name: 'help', char: 'h', summary: 'Show help' };
 
