@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { failingIn, REACH_CHECK } from '../contract/health.js';
+import { failsOwnCheck } from '../contract/health.js';
 import { withoutValues } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
 import { type ApplyJob, apply } from '../puppet/apply.js';
@@ -60,7 +60,7 @@ function resultOf({ touched, extract, failure, health, baseline, broken = [] }: 
   // Checks that pass on half a catalog do not clear a commit.
   if (broken.length > 0 || (baseline && !extract?.completed)) return 'suspect';
   // A server that is down says nothing against the release that the machine went back to.
-  return failure || failingIn(health).some(({ name }) => name !== REACH_CHECK) ? 'failed' : 'whole';
+  return failure || failsOwnCheck(health) ? 'failed' : 'whole';
 }
 
 /** Who chose the release, and whether by a name that need not be on its branch. One that stands in keeps what it had. */

@@ -8,7 +8,7 @@ import { readEvents } from '../state/history/events.js';
 import { readCutAt, startOfHistory } from '../state/history/extent.js';
 import { entries, records } from '../state/history/store.js';
 import type { Paths } from '../state/paths.js';
-import { clip } from '../system/text.js';
+import { capitalised, clip } from '../system/text.js';
 
 const MOST_CHANGES = 50;
 const MOST_EVENTS = 20;
@@ -29,9 +29,7 @@ function withNamesOnly(run: ReadRecord): ReadRecord {
   const cause = causeOf(run);
   const error = run.error && {
     stage: run.error.stage,
-    message: cause
-      ? `${cause.charAt(0).toUpperCase()}${cause.slice(1)}.`.replace(/…\.$/, '…')
-      : 'The run did not finish.',
+    message: cause ? `${capitalised(cause)}.`.replace(/…\.$/, '…') : 'The run did not finish.',
     hint: 'A check-in holds no messages. To read them:\npapply fleet show HOST',
   };
   return { ...withoutMessages(run), subject: run.subject && clip(run.subject, 100), changes, error };

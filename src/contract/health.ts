@@ -15,6 +15,11 @@ export function failingIn(health: HealthReport | null | undefined): CheckOutcome
   return health?.checks.filter(({ ok }) => !ok) ?? [];
 }
 
+/** Whether one of the site's own checks failed. The built-in one may only mean that the server is down. */
+export function failsOwnCheck(health: HealthReport | null | undefined): boolean {
+  return failingIn(health).some(({ name }) => name !== REACH_CHECK);
+}
+
 /** For other users. A command's arguments and variables can hold a password, and so can its output. */
 export function withoutDetails({ ok, checks }: HealthReport): HealthReport {
   const program = (name: string): string => name.replace(/^((?:! )?[\w./-]*)[^\w./-].*/s, '$1 …');

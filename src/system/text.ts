@@ -67,6 +67,10 @@ export function clip(text: string, limit: number): string {
   return text.length > limit ? `${text.slice(0, limit - 1).replace(/\p{Cs}$/u, '')}…` : text;
 }
 
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /** Text from outside, as one printable line of at most `limit` characters. */
 export function oneLine(text: string, limit = 300): string {
   return clip(

@@ -1,5 +1,5 @@
 import type { Streak } from '../../contract/evidence.js';
-import { failingIn, REACH_CHECK } from '../../contract/health.js';
+import { failsOwnCheck, REACH_CHECK } from '../../contract/health.js';
 import type { ReadRecord } from '../../contract/run-record.js';
 import { outcomeOf } from '../../contract/run-record.js';
 import { isFromSignal } from '../../system/failure.js';
@@ -48,7 +48,7 @@ function blamedBy(run: ReadRecord): string[] {
   const { commit, wantedCommit, rolledBack, resources, health } = run;
   const left = rolledBack ? [rolledBack.from] : [];
   if (outcomeOf(run) !== 'failed' || run.seconds === null || isFromSignal(run.exitCode)) return left;
-  const wentBadly = (resources?.failed ?? 0) > 0 || failingIn(health).some(({ name }) => name !== REACH_CHECK);
+  const wentBadly = (resources?.failed ?? 0) > 0 || failsOwnCheck(health);
   const tried = run.heldBack ? commit : wantedCommit;
   const isExplained = rolledBack !== null || run.outageSince !== null;
   return [...left, ...(tried && !isExplained ? [tried] : []), ...(commit && wentBadly ? [commit] : [])];

@@ -2,12 +2,13 @@ import { AUTO_ROLLBACK, type Hold, type Rejection } from '../../contract/hold.js
 import { causeOf } from '../../contract/run-summary.js';
 import type { Status } from '../../contract/status.js';
 import type { Machine } from '../../overview/machine.js';
+import { needsLook } from '../../overview/verdict.js';
 import { formatDuration } from '../../system/duration.js';
-import { shortCommit } from '../../system/text.js';
+import { capitalised, shortCommit } from '../../system/text.js';
 import { countsText } from '../run.js';
 import type { Fact } from './shared/row.js';
 import { clock } from './shared/words.js';
-import { plain, sentence, timeOf } from './text.js';
+import { plain, timeOf } from './text.js';
 
 // The page is published, so nothing here quotes a run's messages or a check's command.
 
@@ -31,7 +32,7 @@ export function causeFor({ conditions, status, recentRuns }: Machine): string | 
   const run = status?.lastWholeRun;
   if (!run || !conditions.includes('failing')) return null;
   const cause = recentRuns.find(({ id }) => id === run.id)?.cause ?? causeOf(run);
-  return sentence(plain(cause ?? 'the cause is not known'));
+  return capitalised(plain(cause ?? 'the cause is not known'));
 }
 
 function holdNotes({ disabled, pin, waiting, current, running }: Status): (string | false | null | undefined)[] {
@@ -58,8 +59,8 @@ export function notesOn(machine: Machine): string[] {
       `Has gone quiet${status.interval ? `; runs are due every ${formatDuration(status.interval)}` : ''}`,
     ...holdNotes(status),
   ].filter((note) => typeof note === 'string');
-  const isUnexplained = notes.length === 0 && check.state !== 'OK' && !conditions.includes('failing');
-  return (isUnexplained ? check.reasons.slice(0, 3) : notes).map((note) => sentence(plain(note)));
+  const isUnexplained = notes.length === 0 && needsLook(machine) && !conditions.includes('failing');
+  return (isUnexplained ? check.reasons.slice(0, 3) : notes).map((note) => capitalised(plain(note)));
 }
 
 /** What an opened row lists. */

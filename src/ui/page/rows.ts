@@ -1,9 +1,11 @@
 import type { RunSummary } from '../../contract/run-summary.js';
 import type { Machine } from '../../overview/machine.js';
+import { needsLook } from '../../overview/verdict.js';
+import { capitalised } from '../../system/text.js';
 import type { Place } from './branches.js';
 import { causeFor, factsOf, notesOn } from './notes.js';
 import type { Deed, Row, Run, Standing } from './shared/row.js';
-import { plain, plainOrNull, sentence, timeOf } from './text.js';
+import { plain, plainOrNull, timeOf } from './text.js';
 
 /** This bounds the size of the file. `fleet history` has the rest. */
 const MOST_RESOURCES = 12;
@@ -19,7 +21,7 @@ function plainDeed(deed: Deed): Deed {
     subject: plainOrNull(deed.subject, 100),
     wanted: commitOrNull(deed.wanted),
     wentBackFrom: commitOrNull(deed.wentBackFrom),
-    cause: deed.cause && sentence(plain(deed.cause)),
+    cause: deed.cause && capitalised(plain(deed.cause)),
     failed: deed.failed.map((name) => plain(name)),
   };
 }
@@ -46,14 +48,14 @@ function runOf(summary: RunSummary, known: Map<string, Deed>): Run {
 }
 
 function standingOf(machine: Machine, place: Place | null): Standing {
-  const { status, conditions, check, recentRuns } = machine;
+  const { status, conditions, recentRuns } = machine;
   const run = status?.lastWholeRun;
   // 1.0.0 does not say what is current.
   const code = status?.current ?? (run?.noop ? null : run);
   const telling = [run, ...recentRuns].find((each) => each?.subject && each.commit === code?.commit);
   return {
     conditions,
-    needsLook: check.state !== 'OK',
+    needsLook: needsLook(machine),
     branch: place?.branch ?? null,
     commit: commitOrNull(code?.commit),
     folder: plainOrNull(code?.dir),

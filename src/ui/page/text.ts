@@ -16,5 +16,3 @@ export function timeOf(isoTime: string | null | undefined): Time {
   const time = Date.parse(isoTime ?? '');
   return Number.isNaN(time) ? null : Math.floor(time / 1000);
 }
-
-export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
