@@ -7,7 +7,7 @@ import { chromium } from 'playwright-core';
 import { importSource } from '../scripts/import-source.mjs';
 import { madeUpCheckIn } from '../test/support/made-up-fleet.mjs';
 
-const { checkInText } = await importSource("export * from './src/check-in/text.ts';");
+const { checkInText } = await importSource("export * from './src/store/text.ts';");
 
 const machines = Number(process.env.MACHINES || 10_000);
 const runs = Number(process.env.RUNS || 30);

@@ -1,13 +1,13 @@
 // Times each reader of outside text on its worst inputs, at a quarter of its limit and at the limit: npm run bench:limits
 // A reader whose time is in line with its input takes about four times as long for the second.
 // An argument chooses cases by name, and adds their peak memory.
-import { parseAnswer } from '../src/classify/answer.js';
-import { usableKey } from '../src/credentials/key.js';
-import { plainDirectives } from '../src/credentials/ssh-config.js';
-import { parseHostList } from '../src/fleet/hosts/host-list.js';
+import { parseAnswer } from '../src/code/classify/answer.js';
+import { usableKey } from '../src/code/credentials/key.js';
+import { plainDirectives } from '../src/code/credentials/ssh-config.js';
+import { wasDropped } from '../src/code/git/remote-errors.js';
+import { namesMissingModule } from '../src/code/release/puppetfile.js';
+import { parseHostList } from '../src/operator/fleet/hosts/host-list.js';
 import { parsePuppetConf } from '../src/puppet/conf.js';
-import { namesMissingModule } from '../src/release/puppetfile.js';
-import { wasDropped } from '../src/repo/remote-errors.js';
 import { parseConfig } from '../src/settings/file.js';
 import { Failure } from '../src/system/failure.js';
 import { printable, redact } from '../src/system/text.js';

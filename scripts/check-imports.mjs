@@ -6,49 +6,59 @@ const LAYERS = [
   'commands',
   'cli',
   'ui',
-  'doctor',
-  'provision',
-  'catalog',
-  'promote',
-  'overview',
-  'fleet',
-  'settings',
+  'setup',
+  'operator/review',
+  'operator/promote',
+  'operator/fleet',
   'agent',
-  'check-in',
-  'classify',
-  'source',
-  'release',
-  'repo',
-  'credentials',
+  'settings',
+  'store',
+  'code/classify',
+  'code/source',
+  'code/release',
+  'code/git',
+  'code/credentials',
   'puppet',
   'state',
+  'rules',
   'contract',
   'system',
 ];
-const OWNERS = { ora: 'ui', chalk: 'ui', 'simple-git': 'repo', 'node-ssh': 'fleet', ssh2: 'fleet', execa: 'system' };
+const OWNERS = {
+  ora: 'ui',
+  chalk: 'ui',
+  'simple-git': 'code/git',
+  'node-ssh': 'operator/fleet',
+  ssh2: 'operator/fleet',
+  execa: 'system',
+};
+/** Imports that point down, and are still wrong. */
+const FORBIDDEN = [
+  { from: /^setup/, to: /^operator/, reason: 'a machine runs nothing of an operator' },
+  { from: /^operator\/(fleet|promote)/, to: /^agent/, reason: 'it knows hosts only through contract/' },
+  { from: /^code\/classify/, to: /^code\/(source|release|git)/, reason: 'it knows no git' },
+];
 
-const folderOf = (path) => path.split('/')[0];
+const layerOf = (path) => LAYERS.find((layer) => path.startsWith(`${layer}/`));
 
 function problemWith(file, specifier) {
+  const from = layerOf(file);
   if (!specifier.startsWith('.')) {
+    if (from === 'rules') return `rules/ is pure, and may not use ${specifier}`;
     const owner = OWNERS[specifier];
-    return owner && owner !== folderOf(file) ? `only ${owner}/ may use ${specifier}` : undefined;
+    return owner && owner !== from ? `only ${owner}/ may use ${specifier}` : undefined;
   }
-  const target = folderOf(join(dirname(file), specifier));
-  if (LAYERS.indexOf(target) < LAYERS.indexOf(folderOf(file))) return `${folderOf(file)}/ may not import ${target}/`;
-  if (['fleet', 'overview', 'promote'].includes(folderOf(file)) && target === 'agent')
-    return `${folderOf(file)}/ knows hosts only through contract/`;
-  return folderOf(file) === 'classify' && ['source', 'release', 'repo'].includes(target)
-    ? 'classify/ knows no git'
-    : undefined;
+  const to = layerOf(join(dirname(file), specifier));
+  if (LAYERS.indexOf(to) < LAYERS.indexOf(from)) return `${from}/ may not import ${to}/`;
+  const rule = FORBIDDEN.find((each) => each.from.test(from) && each.to.test(to));
+  return rule && `${from}/ may not import ${to}/: ${rule.reason}`;
 }
 
 for (const file of readdirSync('src', { recursive: true }).filter((name) => name.endsWith('.ts'))) {
   const problems = [...readFileSync(join('src', file), 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(
     ([, specifier]) => problemWith(file, specifier),
   );
-  if (file.includes('/') && !LAYERS.includes(folderOf(file)))
-    problems.push(`${folderOf(file)}/ is not in the list of folders`);
+  if (file.includes('/') && !layerOf(file)) problems.push('its folder is not in the list of folders');
   for (const problem of problems.filter(Boolean)) {
     console.error(`src/${file}: ${problem}`);
     process.exitCode = 1;

@@ -19,19 +19,19 @@ const megabytes = (number) => `${count(number)} MB`;
 
 const VERSIONS = [
   ['Puppet or OpenVox', count, 'OLDEST_PUPPET in puppet/version.ts'],
-  ['git', (git) => git.papply, 'OLDEST in repo/version.ts'],
-  ['git, for SHA-256 repositories', (git) => git['SHA-256 repositories'], 'OLDEST in repo/version.ts'],
-  ['git, for SSH signatures', (git) => git['SSH signatures'], 'OLDEST in repo/version.ts'],
+  ['git', (git) => git.papply, 'OLDEST in code/git/version.ts'],
+  ['git, for SHA-256 repositories', (git) => git['SHA-256 repositories'], 'OLDEST in code/git/version.ts'],
+  ['git, for SSH signatures', (git) => git['SSH signatures'], 'OLDEST in code/git/version.ts'],
 ];
 
 const SIZES = [
   ['a config file', bytes, 'LARGEST_CONFIG in settings/file.ts'],
-  ['a key or other credential', bytes, 'LARGEST_CREDENTIAL in credentials/source.ts'],
-  ["a classifier's answer", (limit) => megabytes(limit.megabytes), 'LIMIT in classify/ask.ts'],
-  ["a node's saved facts", megabytes, 'MOST_MEGABYTES in catalog/nodes/document.ts'],
+  ['a key or other credential', bytes, 'LARGEST_CREDENTIAL in code/credentials/source.ts'],
+  ["a classifier's answer", (limit) => megabytes(limit.megabytes), 'LIMIT in code/classify/ask.ts'],
+  ["a node's saved facts", megabytes, 'MOST_MEGABYTES in operator/review/nodes/document.ts'],
   ['the nesting of YAML', (levels) => `${count(levels)} levels`, 'DEEPEST in system/yaml.ts'],
   ["what YAML's aliases stand for", (values) => `${count(values)} values`, 'MOST_VALUES in system/yaml.ts'],
-  ["a branch's or tag's name", (most) => `${bytes(most)} between slashes`, 'LONGEST_REF_PART in repo/refs.ts'],
+  ["a branch's or tag's name", (most) => `${bytes(most)} between slashes`, 'LONGEST_REF_PART in code/git/refs.ts'],
   [
     "an environment's name",
     (most) => `${count(most)} characters; for a longer branch, map a name under \`environments\``,
@@ -40,29 +40,29 @@ const SIZES = [
   [
     'a folder',
     (files, size, packed) => `${count(files)} files and ${bytes(size)}; ${megabytes(packed)} when packed for a host`,
-    'MOST_FILES in source/snapshot.ts',
-    'MOST_BYTES in source/snapshot.ts',
-    'MOST_MEGABYTES in source/parcel.ts',
+    'MOST_FILES in code/source/snapshot.ts',
+    'MOST_BYTES in code/source/snapshot.ts',
+    'MOST_MEGABYTES in code/source/parcel.ts',
   ],
   [
     'a host list',
     (hosts, size) => `${count(hosts)} hosts, and ${megabytes(size)}`,
-    'MOST_HOSTS in fleet/hosts/ranges.ts',
-    'MOST_MEGABYTES in fleet/hosts/inventory.ts',
+    'MOST_HOSTS in operator/fleet/hosts/ranges.ts',
+    'MOST_MEGABYTES in operator/fleet/hosts/inventory.ts',
   ],
-  ["a host's answer over SSH", megabytes, 'MOST_MEGABYTES in fleet/ssh/connection.ts'],
+  ["a host's answer over SSH", megabytes, 'MOST_MEGABYTES in operator/fleet/ssh/connection.ts'],
   [
     'a store',
     (most, size) => `${count(most)} check-ins, of ${count(size)} kB each`,
-    'MOST_CHECK_INS in check-in/read.ts',
+    'MOST_CHECK_INS in store/read.ts',
     'LARGEST_CHECK_IN_KB in contract/check-in.ts',
   ],
   [
     'free space for the state',
     ([least, comfortable], inodes) =>
       `\`doctor\` warns below ${megabytes(comfortable)}, and fails below ${megabytes(least)} or ${count(inodes)} inodes`,
-    'ON_DISK in doctor/space.ts',
-    'FEWEST_INODES in doctor/space.ts',
+    'ON_DISK in setup/doctor/space.ts',
+    'FEWEST_INODES in setup/doctor/space.ts',
   ],
 ];
 
@@ -70,14 +70,14 @@ const TIMES = [
   [
     'downloading a credential',
     (most) => `${time(most)}, or \`fetch-timeout\` if that is shorter`,
-    'DOWNLOAD_SECONDS in credentials/source.ts',
+    'DOWNLOAD_SECONDS in code/credentials/source.ts',
   ],
   ["honouring a server's `Retry-After`", time, 'LONGEST_RETRY_AFTER in system/http.ts'],
-  ['a classifier', (limit) => time(limit.seconds), 'LIMIT in classify/ask.ts'],
+  ['a classifier', (limit) => time(limit.seconds), 'LIMIT in code/classify/ask.ts'],
   [
     'r10k, which is silent while it clones',
     (times) => `${count(times)} times \`fetch-timeout\` with no output`,
-    'PATIENCE in release/r10k.ts',
+    'PATIENCE in code/release/r10k.ts',
   ],
   [
     'a health check that hangs',
@@ -86,28 +86,28 @@ const TIMES = [
   ],
   ['the resource in hand, when a run is stopped', time, 'SECONDS_TO_FINISH in puppet/gentle-stop.ts'],
   ['posting a report', time, 'SECONDS in puppet/send-report.ts'],
-  ['sending a check-in', time, 'STORE_SECONDS in check-in/store.ts'],
+  ['sending a check-in', time, 'STORE_SECONDS in store/store.ts'],
   [
     'between the check-ins of polls with no news',
     (most) => `${time(most)}, or half of \`interval\` if that is shorter`,
-    'LONGEST_QUIET in check-in/check-in.ts',
+    'LONGEST_QUIET in agent/check-in/check-in.ts',
   ],
-  ["cron's boot run, waiting for the servers", time, 'SECONDS_FOR_NETWORK in provision/bootstrap/boot-run.ts'],
+  ["cron's boot run, waiting for the servers", time, 'SECONDS_FOR_NETWORK in setup/bootstrap/boot-run.ts'],
   ['an outage, before Nagios calls it CRITICAL', time, 'OUTAGE_GRACE in state/nagios.ts'],
   ['a pin with no expiry, before Nagios warns', time, 'FORGOTTEN_PIN in state/nagios.ts'],
-  ["a certificate's time left, when `doctor` warns", time, 'EXPIRY_WARNING in doctor/credentials.ts'],
+  ["a certificate's time left, when `doctor` warns", time, 'EXPIRY_WARNING in setup/doctor/credentials.ts'],
   ['compiling one node for `diff`, `lookup` or `why`', time, 'SECONDS in puppet/compile/compiler.ts'],
   [
     'connecting to a host',
     (most) => `${time(most)}, or the SSH config's \`ConnectTimeout\``,
-    'CONNECT_SECONDS in fleet/ssh/route.ts',
+    'CONNECT_SECONDS in operator/fleet/ssh/route.ts',
   ],
   [
     'reconnecting to a host during its run',
     (most) => `${time(most)}, or \`--connect-wait\` if that is longer`,
-    'RECONNECT_SECONDS in fleet/session.ts',
+    'RECONNECT_SECONDS in operator/fleet/session.ts',
   ],
-  ['an outage during `promote --wait`', time, 'LONGEST_TROUBLE in promote/follow.ts'],
+  ['an outage during `promote --wait`', time, 'LONGEST_TROUBLE in operator/promote/follow.ts'],
 ];
 
 const KEPT = [
@@ -134,14 +134,14 @@ const KEPT = [
     'waste in a git cache',
     (share, size, packs) =>
       `until it is over both ${count(share * 100)}% of the cache and ${bytes(size)}, or there are ${count(packs)} packs`,
-    'WASTE_SHARE in repo/repack.ts',
-    'WASTE_BYTES in repo/repack.ts',
-    'MOST_PACKS in repo/repack.ts',
+    'WASTE_SHARE in code/git/repack.ts',
+    'WASTE_BYTES in code/git/repack.ts',
+    'MOST_PACKS in code/git/repack.ts',
   ],
   [
     "r10k's cache",
     (days) => `what was used in the last ${count(days)} days`,
-    'UNUSED_CACHE_DAYS in release/r10k-cache.ts',
+    'UNUSED_CACHE_DAYS in code/release/r10k-cache.ts',
   ],
   ["Ruby's bytecode", (least) => `while the disk has ${megabytes(least)} free`, 'LEAST_FREE_MB in puppet/bytecode.ts'],
 ];
@@ -167,9 +167,9 @@ const LISTED = [
     'a check-in',
     (recent, events, changes) =>
       `${bytes(recent.bytes)} of runs, ${count(events)} events, and ${count(changes)} changes in each run record`,
-    'RECENT in check-in/story.ts',
-    'MOST_EVENTS in check-in/story.ts',
-    'MOST_CHANGES in check-in/story.ts',
+    'RECENT in agent/check-in/story.ts',
+    'MOST_EVENTS in agent/check-in/story.ts',
+    'MOST_CHANGES in agent/check-in/story.ts',
   ],
   [
     'a run in a check-in or `fleet history`',
@@ -180,7 +180,7 @@ const LISTED = [
     'a row of the fleet page',
     ({ each, inAll, least }, names) =>
       `${count(each)} runs of ${count(names)} resources; above ${count(inAll / each)} machines fewer runs, down to ${count(least)}`,
-    'RECENT_RUNS in overview/machine.ts',
+    'RECENT_RUNS in operator/fleet/status/machine.ts',
     'MOST_RESOURCES in ui/page/rows.ts',
   ],
 ];

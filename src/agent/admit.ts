@@ -1,10 +1,10 @@
+import { folderPath } from '../code/source/directory.js';
 import { disabledMessage } from '../contract/hold.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { failedAtOnce, failedWith, newRecord } from '../contract/run-record.js';
 import type { PuppetConf } from '../puppet/conf.js';
 import type { Puppet } from '../puppet/setup.js';
 import { loadPuppet } from '../puppet/setup.js';
-import { folderPath } from '../source/directory.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { clearExpiredDisable, readDisabled } from '../state/disable.js';
 import { fileRun } from '../state/history/filing.js';

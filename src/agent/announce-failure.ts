@@ -1,9 +1,9 @@
+import { environmentName } from '../code/source/branches.js';
+import type { Release } from '../code/source/source.js';
+import { withSource } from '../code/source/source.js';
 import { reportFailure } from '../puppet/failure-report.js';
 import { environmentDir } from '../puppet/layout.js';
 import { sendReport } from '../puppet/send-report.js';
-import { environmentName } from '../source/branches.js';
-import type { Release } from '../source/source.js';
-import { withSource } from '../source/source.js';
 import { currentOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';

@@ -1,6 +1,5 @@
 import { closeSync, existsSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { type CheckInOptions, checkIn } from '../check-in/check-in.js';
 import { failedAtOnce } from '../contract/run-record.js';
 import { startedByArgument } from '../contract/started-by.js';
 import { loadPuppet } from '../puppet/setup.js';
@@ -18,6 +17,7 @@ import { bestEffort, passOver } from '../system/passed-over.js';
 import { start } from '../system/process.js';
 import { selfCommand } from '../system/self.js';
 import { writeAndSweep } from '../system/unfinished.js';
+import { type CheckInOptions, checkIn } from './check-in/check-in.js';
 import { type SplayOptions, splayDelay } from './splay.js';
 
 export interface DaemonOptions extends CheckInOptions, SplayOptions {

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { Release } from '../code/source/source.js';
 import { failsOwnCheck } from '../contract/health.js';
 import { withoutValues } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
@@ -7,7 +8,6 @@ import type { Launcher } from '../puppet/launch.js';
 import type { PublishedRelease } from '../puppet/layout.js';
 import { sendReport } from '../puppet/send-report.js';
 import type { Applied } from '../puppet/verdict.js';
-import type { Release } from '../source/source.js';
 import type { Recording } from '../state/history/recorder.js';
 import { currentOf, fallbackOf, isOn } from '../state/ledger/ledger.js';
 import type { ApplyResult, Baseline, ChosenRelease } from '../state/ledger/shape.js';

@@ -1,5 +1,5 @@
+import { requireSource } from '../code/git/address.js';
 import type { Puppet } from '../puppet/setup.js';
-import { requireSource } from '../repo/address.js';
 import { checkState, ensureState } from '../state/directories.js';
 import type { Claim, HeldLock } from '../state/lock/lock.js';
 import type { Io } from '../system/events.js';

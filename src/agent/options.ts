@@ -1,16 +1,16 @@
-import type { CheckInOptions } from '../check-in/check-in.js';
-import type { AskOptions } from '../classify/ask.js';
+import type { AskOptions } from '../code/classify/ask.js';
+import type { BranchChoice } from '../code/source/branches.js';
+import type { SourceOptions } from '../code/source/source.js';
 import type { StartedBy } from '../contract/started-by.js';
 import type { ApplyOptions } from '../puppet/apply.js';
 import type { LaunchOptions } from '../puppet/launch.js';
 import type { LayoutOptions } from '../puppet/layout.js';
 import type { ReportUrlOptions } from '../puppet/send-report.js';
 import type { SetupOptions } from '../puppet/setup.js';
-import type { BranchChoice } from '../source/branches.js';
-import type { SourceOptions } from '../source/source.js';
 import type { Paths } from '../state/paths.js';
 import type { Failure } from '../system/failure.js';
 import type { Window } from '../system/window.js';
+import type { CheckInOptions } from './check-in/check-in.js';
 import type { HealthOptions } from './health/checks.js';
 import type { SplayOptions } from './splay.js';
 

@@ -1,6 +1,6 @@
+import { looksLikeCommit } from '../code/git/refs.js';
+import { withSource } from '../code/source/source.js';
 import { runId } from '../contract/run-record.js';
-import { looksLikeCommit } from '../repo/refs.js';
-import { withSource } from '../source/source.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
 import { lastApplied } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';

@@ -1,7 +1,7 @@
+import { originOf } from '../code/git/repository.js';
+import { allReleases } from '../code/release/store.js';
 import type { Term } from '../contract/hold.js';
 import { runId } from '../contract/run-record.js';
-import { allReleases } from '../release/store.js';
-import { originOf } from '../repo/repository.js';
 import { currentOf, lastApplied, previousOf, rejectionOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';

@@ -1,10 +1,10 @@
+import { folderPath } from '../code/source/directory.js';
+import { environmentNotice } from '../code/source/environment-notice.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { failedWith, newRecord } from '../contract/run-record.js';
 import { apply } from '../puppet/apply.js';
 import { withLauncher } from '../puppet/launch.js';
 import { loadPuppet } from '../puppet/setup.js';
-import { folderPath } from '../source/directory.js';
-import { environmentNotice } from '../source/environment-notice.js';
 import { lastApplied } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import { stopwatch } from '../system/duration.js';

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
-import { linkedReleases, pruneReleases } from '../release/store.js';
-import { mirrorOf } from '../repo/mirror.js';
-import { originOf } from '../repo/repository.js';
-import type { Release } from '../source/source.js';
+import { mirrorOf } from '../code/git/mirror.js';
+import { originOf } from '../code/git/repository.js';
+import { linkedReleases, pruneReleases } from '../code/release/store.js';
+import type { Release } from '../code/source/source.js';
 import { releasesInUse } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Emit } from '../system/events.js';

@@ -1,10 +1,10 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Release } from '../code/source/source.js';
 import { publicFacts } from '../contract/folder.js';
 import type { RunRecord } from '../contract/run-record.js';
 import type { LayoutOptions, PublishedRelease } from '../puppet/layout.js';
 import { environmentDir, linksAbove } from '../puppet/layout.js';
-import type { Release } from '../source/source.js';
 import { enter } from '../state/ledger/store.js';
 import type { Undo } from '../state/ledger/undo.js';
 import { removeUndo } from '../state/ledger/undo.js';

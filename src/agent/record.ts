@@ -1,8 +1,8 @@
+import type { Release } from '../code/source/source.js';
 import { publicFacts } from '../contract/folder.js';
 import type { Outcome, RunRecord } from '../contract/run-record.js';
 import { failedWith } from '../contract/run-record.js';
 import type { ReportExtract } from '../puppet/report-extract.js';
-import type { Release } from '../source/source.js';
 import { currentOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';

@@ -9,7 +9,7 @@ import type { Ledger } from '../state/ledger/shape.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';
 import { whenAdmitted } from './admit.js';
-import { checkInAfter } from './check-in.js';
+import { checkInAfter } from './check-in/after-run.js';
 import type { Choice } from './choose/choose.js';
 import { choose } from './choose/choose.js';
 import { holdsNow } from './choose/due.js';

@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, rmdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { tryGit } from '../repo/git.js';
-import { mirrorOf } from '../repo/mirror.js';
+import { tryGit } from '../code/git/git.js';
+import { mirrorOf } from '../code/git/mirror.js';
 import { ensureRunDir } from '../state/directories.js';
 import type { Paths } from '../state/paths.js';
 import { pathsIn } from '../state/paths.js';

@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
-import { sweepCredentials } from '../credentials/access.js';
+import { sweepCredentials } from '../code/credentials/access.js';
+import { clearGitLeftovers } from '../code/git/mirror.js';
 import type { PuppetPaths } from '../puppet/setup.js';
-import { clearGitLeftovers } from '../repo/mirror.js';
 import type { HeldLock } from '../state/lock/lock.js';
 import type { Paths } from '../state/paths.js';
 import { foldersToSweep } from '../state/paths.js';

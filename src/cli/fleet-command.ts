@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Host } from '../fleet/hosts/host.js';
-import { isUserName } from '../fleet/hosts/host.js';
-import { readInventory } from '../fleet/hosts/inventory.js';
-import { type HostResult, succeeded } from '../fleet/result.js';
-import { type FleetOptions, type HostJob, type Survey, surveyFleet, visitFleet } from '../fleet/visit.js';
+import type { Host } from '../operator/fleet/hosts/host.js';
+import { isUserName } from '../operator/fleet/hosts/host.js';
+import { readInventory } from '../operator/fleet/hosts/inventory.js';
+import { type HostResult, succeeded } from '../operator/fleet/result.js';
+import { type FleetOptions, type HostJob, type Survey, surveyFleet, visitFleet } from '../operator/fleet/visit.js';
 import { defaultPlaces } from '../settings/places.js';
 import { EXIT, usage } from '../system/failure.js';
 import { watchFleet, watchSurvey } from '../ui/fleet/progress.js';

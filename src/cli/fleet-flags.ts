@@ -1,9 +1,9 @@
 import { Flags, type Interfaces } from '@oclif/core';
-import type { FleetRequest } from '../fleet/jobs/request.js';
+import { packFolder } from '../code/source/parcel.js';
+import type { FleetRequest } from '../operator/fleet/jobs/request.js';
 import { folderConflicts } from '../settings/folder.js';
 import { parseLayer } from '../settings/layer.js';
 import { type Key, LONGEST_WAIT, nameOf } from '../settings/schema.js';
-import { packFolder } from '../source/parcel.js';
 import { withProgress } from '../ui/progress.js';
 import { jsonFlag } from './command.js';
 import { durationFlag, FLEET_KEYS, settingFlags } from './flags.js';

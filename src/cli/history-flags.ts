@@ -1,5 +1,5 @@
 import { Flags } from '@oclif/core';
-import { parseTarget, type Target } from '../catalog/why/target.js';
+import { parseTarget, type Target } from '../operator/review/why/target.js';
 import { parseDate } from '../system/date.js';
 import { parseDuration } from '../system/duration.js';
 import { clip } from '../system/text.js';

@@ -1,7 +1,7 @@
 import type { Interfaces } from '@oclif/core';
-import { wordsFromStore } from '../overview/from-store.js';
-import { judge } from '../overview/judge.js';
-import type { Machine } from '../overview/machine.js';
+import { wordsFromStore } from '../operator/fleet/status/from-store.js';
+import { judge } from '../operator/fleet/status/judge.js';
+import type { Machine } from '../operator/fleet/status/machine.js';
 import type { Io } from '../system/events.js';
 import { redact } from '../system/text.js';
 import { watchFleet } from '../ui/fleet/progress.js';
@@ -43,7 +43,7 @@ export async function overviewFrom(
   // Loaded here, so that reading a store does without the SSH client.
   const [{ fleetFrom }, { wordsOverSsh }] = await Promise.all([
     import('./fleet-command.js'),
-    import('../overview/over-ssh.js'),
+    import('../operator/fleet/status/over-ssh.js'),
   ]);
   const { hosts, options } = await fleetFrom(names, flags, false);
   return {

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { Flags } from '@oclif/core';
-import type { Machine } from '../overview/machine.js';
+import type { Machine } from '../operator/fleet/status/machine.js';
 import { errorCode, Failure, reasonOf, usage } from '../system/failure.js';
 import { statIfExists } from '../system/files.js';
 import { orUndefined } from '../system/passed-over.js';

@@ -1,5 +1,5 @@
 import { Flags, type Interfaces } from '@oclif/core';
-import type { PromoteOptions } from '../promote/promote.js';
+import type { PromoteOptions } from '../operator/promote/promote.js';
 import { parseLayer } from '../settings/layer.js';
 import { parseDuration } from '../system/duration.js';
 import { usage } from '../system/failure.js';

@@ -18,7 +18,7 @@ async function announce(event: NewEvent | null, settings: Settings, lockFiles: P
   if (event) noteEvent(settings.paths, event, plainIo.emit);
   publishStatus(settings.paths, lockFiles, plainIo.emit);
   // Loaded here, so that a machine with no store does without the HTTP client.
-  if (settings.checkIn) await (await import('../check-in/check-in.js')).checkIn(settings, plainIo);
+  if (settings.checkIn) await (await import('../agent/check-in/check-in.js')).checkIn(settings, plainIo);
 }
 
 /** A command that reads or steers this machine's state, and takes no lock. */

@@ -1,8 +1,8 @@
 import { splayDelay } from '../agent/splay.js';
 import type { Status } from '../contract/status.js';
-import { type InForce, schedulesInForce } from '../provision/schedule/in-force.js';
 import { loadPuppet } from '../puppet/setup.js';
 import type { Resolved } from '../settings/resolve.js';
+import { type InForce, schedulesInForce } from '../setup/schedule/in-force.js';
 import { checkState } from '../state/directories.js';
 import { healthOf, STATES } from '../state/nagios.js';
 import { isStateClosed, readPublicStatus, readStatus } from '../state/status.js';

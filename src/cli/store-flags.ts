@@ -1,7 +1,7 @@
 import { devNull } from 'node:os';
 import { Flags, type Interfaces } from '@oclif/core';
-import { readInventory } from '../fleet/hosts/inventory.js';
-import type { StoreQuery } from '../overview/from-store.js';
+import { readInventory } from '../operator/fleet/hosts/inventory.js';
+import type { StoreQuery } from '../operator/fleet/status/from-store.js';
 import { BadValue, store } from '../settings/kinds.js';
 import { useProxy } from '../settings/proxy.js';
 import { resolveSettings } from '../settings/resolve.js';

@@ -5,12 +5,12 @@ import { durationFlag, eyamlKeyFlag, overruleFlag, settingFlags } from '../cli/f
 import { asUsual } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import { byOperator } from '../cli/started-by.js';
-import { bootstrap } from '../provision/bootstrap/bootstrap.js';
-import { bootstrapBesideCloudInit, isRunByCloudInit } from '../provision/bootstrap/cloud-init.js';
-import { parseDelivery } from '../provision/bootstrap/eyaml-keys.js';
-import { type BootstrapResult, nothingDone } from '../provision/bootstrap/result.js';
-import { SCHEDULE_KINDS } from '../provision/schedule/kinds.js';
 import { keysOfCommand } from '../settings/schema.js';
+import { bootstrap } from '../setup/bootstrap/bootstrap.js';
+import { bootstrapBesideCloudInit, isRunByCloudInit } from '../setup/bootstrap/cloud-init.js';
+import { parseDelivery } from '../setup/bootstrap/eyaml-keys.js';
+import { type BootstrapResult, nothingDone } from '../setup/bootstrap/result.js';
+import { SCHEDULE_KINDS } from '../setup/schedule/kinds.js';
 import { Failure } from '../system/failure.js';
 import { requireRoot } from '../system/ownership.js';
 import { withProgress } from '../ui/progress.js';

@@ -1,10 +1,10 @@
 import { devNull } from 'node:os';
 import { resolve } from 'node:path';
 import { Args, Flags } from '@oclif/core';
-import { diff, exitCodeOf } from '../catalog/diff/diff.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
+import { diff, exitCodeOf } from '../operator/review/diff/diff.js';
 import { keysIn } from '../settings/schema.js';
 import type { Failure } from '../system/failure.js';
 import { usage } from '../system/failure.js';

@@ -2,9 +2,9 @@ import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { SOURCE_KEYS, settingFlags } from '../cli/flags.js';
 import { allowUnsignedFlag, withFolderFlags } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
-import { diagnose } from '../doctor/doctor.js';
 import { configFlags } from '../settings/explicit.js';
 import { keysIn } from '../settings/schema.js';
+import { diagnose } from '../setup/doctor/doctor.js';
 import { diagnosisText } from '../ui/doctor.js';
 import { withProgress } from '../ui/progress.js';
 

@@ -1,8 +1,8 @@
-import { ownFacts } from '../catalog/facts.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { QUESTION_KEYS, settingFlags } from '../cli/flags.js';
 import { allowUnsignedFlag, withFolderFlags } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
+import { ownFacts } from '../operator/review/facts.js';
 import { withProgress } from '../ui/progress.js';
 import { printJson } from '../ui/terminal.js';
 

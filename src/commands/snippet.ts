@@ -2,13 +2,13 @@ import { isAbsolute } from 'node:path';
 import { Args, Flags } from '@oclif/core';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { durationFlag, eyamlKeyFlag, FLEET_KEYS, settingFlags } from '../cli/flags.js';
-import { SCHEDULE_KINDS } from '../provision/schedule/kinds.js';
-import { ownProgram } from '../provision/schedule/own-program.js';
-import { SNIPPET_KINDS, snippet } from '../provision/snippet/snippet.js';
 import { configFlags, givenIn, scheduleSplays } from '../settings/explicit.js';
 import { passingRestraints } from '../settings/persist.js';
 import { keysOfCommand, nameOf } from '../settings/schema.js';
 import { asArguments } from '../settings/serialise.js';
+import { SCHEDULE_KINDS } from '../setup/schedule/kinds.js';
+import { ownProgram } from '../setup/schedule/own-program.js';
+import { SNIPPET_KINDS, snippet } from '../setup/snippet/snippet.js';
 import { usage } from '../system/failure.js';
 import { plainIo } from '../ui/plain-io.js';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { BranchChoice } from '../source/branches.js';
+import type { BranchChoice } from '../code/source/branches.js';
 import { type Paths, pathsIn } from '../state/paths.js';
 import { asFailure, errorCode, type Failure, usage } from '../system/failure.js';
 import { assertOnlyOurs } from '../system/ownership.js';

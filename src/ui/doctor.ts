@@ -1,4 +1,4 @@
-import type { Finding } from '../doctor/finding.js';
+import type { Finding } from '../setup/doctor/finding.js';
 import { plural, printable } from '../system/text.js';
 import { table } from './table.js';
 import { coloursFor, errorText } from './terminal.js';

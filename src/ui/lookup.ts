@@ -1,6 +1,6 @@
-import type { Found } from '../catalog/lookup/lookup.js';
-import { placeOf } from '../catalog/place.js';
-import type { About } from '../catalog/subject/ask.js';
+import type { Found } from '../operator/review/lookup/lookup.js';
+import { placeOf } from '../operator/review/place.js';
+import type { About } from '../operator/review/subject/ask.js';
 import type { Level, Use } from '../puppet/compile/lookup.js';
 import { gather } from '../system/gather.js';
 import { clip, printable } from '../system/text.js';

@@ -1,5 +1,5 @@
-import type { Round, Step } from '../promote/round.js';
-import type { Standing } from '../promote/standing.js';
+import type { Round, Step } from '../operator/promote/round.js';
+import type { Standing } from '../operator/promote/standing.js';
 import { formatDuration } from '../system/duration.js';
 import { gather } from '../system/gather.js';
 import { oneLine, printable, shortCommit, someOf } from '../system/text.js';

@@ -1,5 +1,5 @@
-import { MASK } from '../catalog/mask.js';
-import { placeOf } from '../catalog/place.js';
+import { MASK } from '../operator/review/mask.js';
+import { placeOf } from '../operator/review/place.js';
 import type { Match, Step } from '../puppet/compile/why.js';
 import { clip, plural, printable, someOf } from '../system/text.js';
 import { table } from './table.js';

@@ -1,9 +1,9 @@
 import { appendFileSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { parseTarget } from '../../src/catalog/why/target.js';
 import { normalise } from '../../src/cli/argv.js';
 import { historyFlags, parseSince } from '../../src/cli/history-flags.js';
 import { newRecord } from '../../src/contract/run-record.js';
+import { parseTarget } from '../../src/operator/review/why/target.js';
 import { noteEvent, readEvents } from '../../src/state/history/events.js';
 import { answer, answerInBrief, isNamed } from '../../src/state/history/question.js';
 import { newest } from '../../src/state/history/timeline.js';

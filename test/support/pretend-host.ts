@@ -1,6 +1,6 @@
 import { newRecord } from '../../src/contract/run-record.js';
-import { readAnswer } from '../../src/fleet/remote.js';
-import { fromError } from '../../src/fleet/result.js';
+import { readAnswer } from '../../src/operator/fleet/remote.js';
+import { fromError } from '../../src/operator/fleet/result.js';
 
 export const HOLD = { by: 'ann', at: '2026-12-25T10:00:00Z', until: null };
 export const commitOf = (start) => start.padEnd(40, '0');

@@ -2,10 +2,10 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { parseAnswer } from '../../src/classify/answer.js';
-import { loadCredential } from '../../src/credentials/source.js';
-import { parseHostList } from '../../src/fleet/hosts/host-list.js';
-import { needsInstall } from '../../src/release/puppetfile.js';
+import { parseAnswer } from '../../src/code/classify/answer.js';
+import { loadCredential } from '../../src/code/credentials/source.js';
+import { needsInstall } from '../../src/code/release/puppetfile.js';
+import { parseHostList } from '../../src/operator/fleet/hosts/host-list.js';
 import { checkConfigFile } from '../../src/settings/resolve.js';
 import { decodeLoosely } from '../../src/system/decode.js';
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { checkIn } from '../../src/contract/check-in.js';
 import { newRecord } from '../../src/contract/run-record.js';
-import { sightingsIn, statusDetail } from '../../src/fleet/jobs/status.js';
-import { judge } from '../../src/overview/judge.js';
+import { sightingsIn, statusDetail } from '../../src/operator/fleet/jobs/status.js';
+import { judge } from '../../src/operator/fleet/status/judge.js';
 import { fleetPage } from '../../src/ui/page/page.js';
 import { pack, unpack } from '../../src/ui/page/shared/packed.js';
 import { hashOf, rowsFor, viewIn } from '../../src/ui/page/shared/view.js';

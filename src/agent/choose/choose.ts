@@ -1,8 +1,8 @@
-import type { EncAnswer } from '../../classify/answer.js';
+import type { EncAnswer } from '../../code/classify/answer.js';
+import type { Release, Request, Revision } from '../../code/source/source.js';
+import { withSource } from '../../code/source/source.js';
 import { folderState, publicFacts } from '../../contract/folder.js';
 import type { Puppet } from '../../puppet/setup.js';
-import type { Release, Request, Revision } from '../../source/source.js';
-import { withSource } from '../../source/source.js';
 import { rejectionOf } from '../../state/ledger/ledger.js';
 import { enter, readLedger } from '../../state/ledger/store.js';
 import { readPin } from '../../state/pin.js';

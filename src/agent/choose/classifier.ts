@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import type { EncAnswer } from '../../classify/answer.js';
-import type { Classifier } from '../../classify/ask.js';
-import { ask } from '../../classify/ask.js';
+import type { EncAnswer } from '../../code/classify/answer.js';
+import type { Classifier } from '../../code/classify/ask.js';
+import { ask } from '../../code/classify/ask.js';
+import { looksLikeCommit } from '../../code/git/refs.js';
+import type { Release, Request, Revision, Source } from '../../code/source/source.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { certnameOf, classifierEnvironment, configuredClassifier } from '../../puppet/setup.js';
-import { looksLikeCommit } from '../../repo/refs.js';
-import type { Release, Request, Revision, Source } from '../../source/source.js';
 import { appliedFrom, fallbackOf, lastApplied, previousOf, rejectionOf } from '../../state/ledger/ledger.js';
 import type { ReleaseRef } from '../../state/ledger/shape.js';
 import type { Emit, Io } from '../../system/events.js';

@@ -1,5 +1,5 @@
+import type { Revision, Source } from '../../code/source/source.js';
 import type { Pin } from '../../contract/hold.js';
-import type { Revision, Source } from '../../source/source.js';
 import type { Ledger } from '../../state/ledger/shape.js';
 import type { Io } from '../../system/events.js';
 import type { Holds } from './due.js';

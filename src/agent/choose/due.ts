@@ -1,5 +1,5 @@
+import type { Request, Revision } from '../../code/source/source.js';
 import { clockTime, describeRejection } from '../../contract/hold.js';
-import type { Request, Revision } from '../../source/source.js';
 import { fallbackOf, rejectionOf, standingOf } from '../../state/ledger/ledger.js';
 import type { AppliedRelease, Ledger } from '../../state/ledger/shape.js';
 import { Failure } from '../../system/failure.js';

@@ -1,7 +1,7 @@
-import type { EncAnswer } from '../../classify/answer.js';
-import { environmentName } from '../../source/branches.js';
-import { rememberedRefs } from '../../source/git-source.js';
-import type { Request, Revision } from '../../source/source.js';
+import type { EncAnswer } from '../../code/classify/answer.js';
+import { environmentName } from '../../code/source/branches.js';
+import { rememberedRefs } from '../../code/source/git-source.js';
+import type { Request, Revision } from '../../code/source/source.js';
 import { lastApplied } from '../../state/ledger/ledger.js';
 import { readLedger } from '../../state/ledger/store.js';
 import { readPin } from '../../state/pin.js';

@@ -1,8 +1,8 @@
-import type { EncAnswer } from '../../classify/answer.js';
+import type { EncAnswer } from '../../code/classify/answer.js';
+import type { BranchChoice } from '../../code/source/branches.js';
+import type { Request, Revision, Source, SourceOptions } from '../../code/source/source.js';
 import type { Pin } from '../../contract/hold.js';
 import { holdsOneCommit, pinnedMessage } from '../../contract/hold.js';
-import type { BranchChoice } from '../../source/branches.js';
-import type { Request, Revision, Source, SourceOptions } from '../../source/source.js';
 import { appliedFrom } from '../../state/ledger/ledger.js';
 import { readPin } from '../../state/pin.js';
 import { asFailure, Failure } from '../../system/failure.js';

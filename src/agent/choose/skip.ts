@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
-import type { EncAnswer } from '../../classify/answer.js';
+import type { EncAnswer } from '../../code/classify/answer.js';
+import type { Revision } from '../../code/source/source.js';
 import { outcomeOf } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
-import type { Revision } from '../../source/source.js';
 import { lastWholeRun } from '../../state/history/store.js';
 import { enter, readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';

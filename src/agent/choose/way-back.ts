@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { EncAnswer } from '../../classify/answer.js';
-import { parseAnswer } from '../../classify/answer.js';
+import type { EncAnswer } from '../../code/classify/answer.js';
+import { parseAnswer } from '../../code/classify/answer.js';
+import type { Release, Source } from '../../code/source/source.js';
+import { withSource } from '../../code/source/source.js';
 import type { BranchFrom } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
-import type { Release, Source } from '../../source/source.js';
-import { withSource } from '../../source/source.js';
 import type { AppliedRelease } from '../../state/ledger/shape.js';
 import { enter, readLedger } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { releaseDir } from '../../release/store.js';
-import type { Release } from '../../source/source.js';
+import { releaseDir } from '../../code/release/store.js';
+import type { Release } from '../../code/source/source.js';
 import { isNewCommit, isOn, lastApplied } from '../../state/ledger/ledger.js';
 import type { Baseline } from '../../state/ledger/shape.js';
 import { readLedger } from '../../state/ledger/store.js';

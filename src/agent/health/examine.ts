@@ -1,6 +1,6 @@
+import type { Release } from '../../code/source/source.js';
 import type { CheckOutcome, HealthReport } from '../../contract/health.js';
 import { failingIn } from '../../contract/health.js';
-import type { Release } from '../../source/source.js';
 import type { Baseline } from '../../state/ledger/shape.js';
 import { stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';

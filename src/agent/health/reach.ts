@@ -1,5 +1,5 @@
+import { withSource } from '../../code/source/source.js';
 import { REACH_CHECK } from '../../contract/health.js';
-import { withSource } from '../../source/source.js';
 import { readLedger } from '../../state/ledger/store.js';
 import { milliseconds } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';

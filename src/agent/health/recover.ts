@@ -1,8 +1,8 @@
+import type { Release } from '../../code/source/source.js';
+import { withSource } from '../../code/source/source.js';
 import type { CheckOutcome, HealthReport } from '../../contract/health.js';
 import { failingIn, REACH_CHECK } from '../../contract/health.js';
 import { AUTO_ROLLBACK } from '../../contract/hold.js';
-import type { Release } from '../../source/source.js';
-import { withSource } from '../../source/source.js';
 import { entries, records } from '../../state/history/store.js';
 import { currentOf, previousOf, rejectionOf } from '../../state/ledger/ledger.js';
 import type { AppliedRelease } from '../../state/ledger/shape.js';

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags } from '../../cli/fleet-flags.js';
-import { factsJob } from '../../fleet/jobs/facts.js';
+import { factsJob } from '../../operator/fleet/jobs/facts.js';
 import { fleetFactsText } from '../../ui/fleet/tables.js';
 
 export default class FleetFacts extends FleetCommand {

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFlags, requestFrom } from '../../cli/fleet-flags.js';
-import { planJob } from '../../fleet/jobs/plan.js';
+import { planJob } from '../../operator/fleet/jobs/plan.js';
 import { fleetPlanText } from '../../ui/fleet/tables.js';
 
 export default class FleetPlan extends FleetCommand {

@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { overruleFlag } from '../../cli/flags.js';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFrom, waitFlag } from '../../cli/fleet-flags.js';
-import { rollbackJob } from '../../fleet/jobs/rollback.js';
+import { rollbackJob } from '../../operator/fleet/jobs/rollback.js';
 import { usage } from '../../system/failure.js';
 import { clip } from '../../system/text.js';
 import { fleetRollbackText } from '../../ui/fleet/tables.js';

@@ -1,7 +1,7 @@
 import { overruleFlag } from '../../cli/flags.js';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFlags, requestFrom } from '../../cli/fleet-flags.js';
-import { runJob } from '../../fleet/jobs/run.js';
+import { runJob } from '../../operator/fleet/jobs/run.js';
 import { fleetRunText } from '../../ui/fleet/tables.js';
 
 export default class FleetRun extends FleetCommand {

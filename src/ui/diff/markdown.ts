@@ -1,6 +1,6 @@
-import type { Diff } from '../../catalog/diff/diff.js';
-import type { Group } from '../../catalog/diff/groups.js';
-import { groupNodes } from '../../catalog/diff/groups.js';
+import type { Diff } from '../../operator/review/diff/diff.js';
+import type { Group } from '../../operator/review/diff/groups.js';
+import { groupNodes } from '../../operator/review/diff/groups.js';
 import { clip, plural, someOf } from '../../system/text.js';
 import type { Line } from './lines.js';
 import { asides, comparedText, groupTitle, linesOf, namesNote, SIGNS, totalsText, withVisibleBreaks } from './lines.js';

@@ -1,5 +1,5 @@
-import type { Diff } from '../../catalog/diff/diff.js';
-import { type Group, groupNodes } from '../../catalog/diff/groups.js';
+import type { Diff } from '../../operator/review/diff/diff.js';
+import { type Group, groupNodes } from '../../operator/review/diff/groups.js';
 import { someOf } from '../../system/text.js';
 import { coloursFor } from '../terminal.js';
 import { wrapped } from '../wrap.js';

@@ -1,4 +1,4 @@
-import type { HostResult } from '../../fleet/result.js';
+import type { HostResult } from '../../operator/fleet/result.js';
 import { shellQuote } from '../../system/shell.js';
 
 const FOR_THE_HOST = /(?<="|: )papply (doctor|history|run|plan|pin|unpin|disable|enable|rollback)\b([^"\n]*)/g;

@@ -1,7 +1,7 @@
 import { clockTime } from '../../contract/hold.js';
 import type { RunSummary } from '../../contract/run-summary.js';
 import { describeStartedBy } from '../../contract/started-by.js';
-import { type HostResult, withNotes } from '../../fleet/result.js';
+import { type HostResult, withNotes } from '../../operator/fleet/result.js';
 import { type Question, written } from '../../state/history/question.js';
 import { timeline } from '../../state/history/timeline.js';
 import { clip, plural, printable, shortCommit, someOf } from '../../system/text.js';

@@ -1,7 +1,7 @@
 import { outcomeOf } from '../../contract/run-record.js';
-import type { Condition, Machine } from '../../overview/machine.js';
-import { CONDITIONS } from '../../overview/machine.js';
-import { countsOf, fleetState, needsLook } from '../../overview/verdict.js';
+import type { Condition, Machine } from '../../operator/fleet/status/machine.js';
+import { CONDITIONS } from '../../operator/fleet/status/machine.js';
+import { countsOf, fleetState, needsLook } from '../../operator/fleet/status/verdict.js';
 import { plural, someOf } from '../../system/text.js';
 import { gauge, type Sample } from '../gauge.js';
 import { nagiosText } from '../monitoring.js';

@@ -1,5 +1,5 @@
-import { failed, type HostOutcomeDetail } from '../../fleet/result.js';
-import type { Watcher } from '../../fleet/visit.js';
+import { failed, type HostOutcomeDetail } from '../../operator/fleet/result.js';
+import type { Watcher } from '../../operator/fleet/visit.js';
 import type { Emit } from '../../system/events.js';
 import { oneLine, someOf } from '../../system/text.js';
 import { countsText } from '../run.js';

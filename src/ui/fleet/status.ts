@@ -1,6 +1,6 @@
-import { waitingText } from '../../fleet/jobs/held.js';
-import type { HostResult } from '../../fleet/result.js';
-import type { Machine } from '../../overview/machine.js';
+import { waitingText } from '../../operator/fleet/jobs/held.js';
+import type { HostResult } from '../../operator/fleet/result.js';
+import type { Machine } from '../../operator/fleet/status/machine.js';
 import { rejectionOf } from '../../state/ledger/ledger.js';
 import { ago, disabledText, pinText } from '../status.js';
 import { coloursFor } from '../terminal.js';

@@ -1,4 +1,4 @@
-import { type HostOutcome, type HostResult, worthRetrying } from '../../fleet/result.js';
+import { type HostOutcome, type HostResult, worthRetrying } from '../../operator/fleet/result.js';
 import { gather } from '../../system/gather.js';
 import { shellJoin } from '../../system/shell.js';
 import { plural, printable, shortCommit, someOf } from '../../system/text.js';

@@ -1,6 +1,6 @@
 import { clockTime, type Disabled, type Pin } from '../../contract/hold.js';
-import { groupPlans } from '../../fleet/jobs/plan.js';
-import { failed, type HostResult, succeeded } from '../../fleet/result.js';
+import { groupPlans } from '../../operator/fleet/jobs/plan.js';
+import { failed, type HostResult, succeeded } from '../../operator/fleet/result.js';
 import { clip, plural, shortCommit, shortRef, someOf } from '../../system/text.js';
 import { changesText } from '../plan.js';
 import { branchCell, commitCell, outcomeText } from '../run.js';

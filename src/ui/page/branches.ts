@@ -1,6 +1,6 @@
 import { outcomeOf } from '../../contract/run-record.js';
 import type { Status } from '../../contract/status.js';
-import type { Machine } from '../../overview/machine.js';
+import type { Machine } from '../../operator/fleet/status/machine.js';
 import { rejectionOf } from '../../state/ledger/ledger.js';
 import { redact } from '../../system/text.js';
 import { groups } from './groups.js';

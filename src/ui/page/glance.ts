@@ -1,4 +1,4 @@
-import type { Condition } from '../../overview/machine.js';
+import type { Condition } from '../../operator/fleet/status/machine.js';
 import { type Content, type Html, html } from './shared/html.js';
 import { icon } from './shared/icons.js';
 import type { Progress, Row } from './shared/row.js';

@@ -1,8 +1,8 @@
 import { AUTO_ROLLBACK, type Hold, type Rejection } from '../../contract/hold.js';
 import { causeOf } from '../../contract/run-summary.js';
 import type { Status } from '../../contract/status.js';
-import type { Machine } from '../../overview/machine.js';
-import { needsLook } from '../../overview/verdict.js';
+import type { Machine } from '../../operator/fleet/status/machine.js';
+import { needsLook } from '../../operator/fleet/status/verdict.js';
 import { formatDuration } from '../../system/duration.js';
 import { capitalised, shortCommit } from '../../system/text.js';
 import { countsText } from '../run.js';

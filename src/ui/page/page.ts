@@ -1,7 +1,7 @@
 import script from 'embed:./browser/main.ts';
 import style from 'embed:./style/page.css';
 import { createHash } from 'node:crypto';
-import type { Machine } from '../../overview/machine.js';
+import type { Machine } from '../../operator/fleet/status/machine.js';
 import { redact } from '../../system/text.js';
 import { glance, problemsIn } from './glance.js';
 import { Html, html } from './shared/html.js';

@@ -1,6 +1,6 @@
 import type { RunSummary } from '../../contract/run-summary.js';
-import type { Machine } from '../../overview/machine.js';
-import { needsLook } from '../../overview/verdict.js';
+import type { Machine } from '../../operator/fleet/status/machine.js';
+import { needsLook } from '../../operator/fleet/status/verdict.js';
 import { capitalised } from '../../system/text.js';
 import type { Place } from './branches.js';
 import { causeFor, factsOf, notesOn } from './notes.js';

@@ -1,4 +1,4 @@
-import type { Machine } from '../../overview/machine.js';
+import type { Machine } from '../../operator/fleet/status/machine.js';
 import { placesOf } from './branches.js';
 import { groups } from './groups.js';
 import { rowOf } from './rows.js';

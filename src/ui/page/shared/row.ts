@@ -1,4 +1,4 @@
-import type { Condition } from '../../../overview/machine.js';
+import type { Condition } from '../../../operator/fleet/status/machine.js';
 
 /** Where a machine is with the newest commit of its branch. */
 export type Progress = 'applied' | 'failed' | 'behind';

@@ -1,4 +1,4 @@
-import { CONDITIONS } from '../../../overview/machine.js';
+import { CONDITIONS } from '../../../operator/fleet/status/machine.js';
 import { changeIn, type Row, type Standing } from './row.js';
 import { CONDITION_NAMES } from './words.js';
 

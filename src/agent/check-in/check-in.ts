@@ -1,0 +1,97 @@
+import { closeSync, openSync } from 'node:fs';
+import type { Status } from '../../contract/status.js';
+import type { Puppet, SetupOptions } from '../../puppet/setup.js';
+import { loadPuppet } from '../../puppet/setup.js';
+import type { CheckInNote } from '../../state/check-in.js';
+import { readCheckInNote, writeCheckInNote } from '../../state/check-in.js';
+import { ensureRunDir } from '../../state/directories.js';
+import { publishStatus, readStatus } from '../../state/status.js';
+import { STORE_SECONDS } from '../../store/store.js';
+import { secondsSince, stopwatch } from '../../system/duration.js';
+import type { Emit, Io } from '../../system/events.js';
+import { unstoppable } from '../../system/events.js';
+import { asFailure } from '../../system/failure.js';
+import { flock } from '../../system/flock.js';
+import { keyOf } from '../../system/hash.js';
+import { passOver } from '../../system/passed-over.js';
+import { redact } from '../../system/text.js';
+import { identify } from './identity.js';
+import type { SendOptions } from './send.js';
+import { send } from './send.js';
+
+export interface CheckInOptions extends SendOptions, SetupOptions {
+  checkIn?: string;
+  certname?: string;
+}
+
+/** A second of the store's time is left for papply's own part. */
+const UPLOAD_SECONDS = STORE_SECONDS - 1;
+const LONGEST_QUIET = 300;
+
+function newsIn(status: Status, ...more: unknown[]): string {
+  const { lastRun, lastSeen, current, waiting, rejected, disabled, pin } = status;
+  return keyOf(lastRun?.id, lastSeen?.commit, current?.commit, waiting, rejected, disabled, pin, ...more);
+}
+
+function isToldAlready(news: string, note: CheckInNote | undefined, interval: number): boolean {
+  if (!note || note.news !== news || note.state.error) return false;
+  return Math.abs(secondsSince(note.state.at)) < Math.min(interval / 2, LONGEST_QUIET);
+}
+
+/** One at a time, or an older story could land on top of a newer. `work` gets the seconds that are left. */
+async function inTurn(lockFile: string, work: (seconds: number) => Promise<void>): Promise<void> {
+  const waited = stopwatch();
+  const fd = openSync(lockFile, 'a', 0o600);
+  try {
+    // If the one before has stalled, this one is still worth a try.
+    await flock(fd, UPLOAD_SECONDS / 2);
+    await work(Math.max(1, Math.round(UPLOAD_SECONDS - waited())));
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function warn(error: unknown, emit: Emit): string {
+  const { message, hint } = asFailure(error, 'fetch');
+  emit('warning', `Could not check in. ${message}${hint ? `\n${hint}` : ''}`);
+  return message;
+}
+
+async function tell(
+  store: string,
+  puppet: Puppet | undefined,
+  onlyNews: boolean,
+  options: CheckInOptions,
+  emit: Emit,
+): Promise<void> {
+  const { paths, interval } = options;
+  const note = readCheckInNote(paths);
+  const identity = await identify(options.certname, puppet, note?.identity);
+  const look = (): { status: Status; news: string } => {
+    const status = readStatus(paths, puppet?.paths);
+    return { status, news: newsIn(status, store, identity.certname, interval) };
+  };
+  if (onlyNews && isToldAlready(look().news, note, interval)) return;
+  ensureRunDir(paths);
+  await inTurn(paths.checkInLock, async (seconds) => {
+    const { status, news } = look();
+    const error = await send(store, { status, identity, seconds }, options).then(
+      () => null,
+      (thrown: unknown) => warn(thrown, emit),
+    );
+    const at = new Date().toISOString();
+    const lastGoodAt = error ? (status.checkIn?.lastGoodAt ?? null) : at;
+    writeCheckInNote(paths, { state: { store: redact(store), at, error, lastGoodAt }, news, identity }, emit);
+  });
+  publishStatus(paths, puppet?.paths, emit);
+}
+
+/**
+ * Tells the store how this machine is, if one is set. It never throws, and a signal does not stop it: a run that was
+ * stopped is news too. With `onlyNews`, it leaves the store in peace if that was told the same a moment ago.
+ */
+export async function checkIn(options: CheckInOptions, io: Io, onlyNews = false): Promise<void> {
+  if (!options.checkIn) return;
+  const puppet = await loadPuppet(options, options.paths, unstoppable(io)).catch(passOver);
+  await tell(options.checkIn, puppet, onlyNews, options, io.emit).catch((error: unknown) => warn(error, io.emit));
+}

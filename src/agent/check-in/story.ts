@@ -1,0 +1,77 @@
+import type { CheckIn } from '../../contract/check-in.js';
+import { AUTO_ROLLBACK } from '../../contract/hold.js';
+import type { ReadRecord } from '../../contract/run-record.js';
+import { isEventful, startOf, withoutMessages } from '../../contract/run-record.js';
+import { causeOf, LONGEST_NAME, summariesOf } from '../../contract/run-summary.js';
+import type { Status } from '../../contract/status.js';
+import { readEvents } from '../../state/history/events.js';
+import { readCutAt, startOfHistory } from '../../state/history/extent.js';
+import { entries, records } from '../../state/history/store.js';
+import type { Paths } from '../../state/paths.js';
+import { capitalised, clip } from '../../system/text.js';
+
+const MOST_CHANGES = 50;
+const MOST_EVENTS = 20;
+const LONGEST_REASON = 300;
+const RECENT = { records: 500, bytes: 96 * 1024 };
+
+/** The names of what changed stay, failures first. */
+function withNamesOnly(run: ReadRecord): ReadRecord {
+  const changes = run.changes
+    .toSorted((a, b) => Number(b.status === 'failure') - Number(a.status === 'failure'))
+    .slice(0, MOST_CHANGES)
+    .map(({ resource, property, status }) => ({
+      resource: clip(resource, LONGEST_NAME),
+      property,
+      status,
+      message: '',
+    }));
+  const cause = causeOf(run);
+  const error = run.error && {
+    stage: run.error.stage,
+    message: cause ? `${capitalised(cause)}.`.replace(/…\.$/, '…') : 'The run did not finish.',
+    hint: 'A check-in holds no messages. To read them:\npapply fleet show HOST',
+  };
+  return { ...withoutMessages(run), subject: run.subject && clip(run.subject, 100), changes, error };
+}
+
+/** A reason that a person gave is meant for others to read. One that papply gave quotes a check's command. */
+function withPublicReason<T extends { by: string | null; reason: string | null }>(told: T): T {
+  return { ...told, reason: told.by === AUTO_ROLLBACK ? null : told.reason && clip(told.reason, LONGEST_REASON) };
+}
+
+export function statusForStore({ lastRun, lastWholeRun, disabled, rejected, checkIn, ...rest }: Status): Status {
+  return {
+    ...rest,
+    lastRun: lastRun && withNamesOnly(lastRun),
+    lastWholeRun: lastWholeRun && withNamesOnly(lastWholeRun),
+    disabled: disabled && withPublicReason(disabled),
+    rejected: rejected.map(withPublicReason),
+  };
+}
+
+/** The runs that changed or failed, as many as fit. */
+export function recentRuns(paths: Paths): Pick<CheckIn, 'runs' | 'runsSince' | 'historySince'> {
+  const kept = entries(paths, 'history');
+  const eventful = kept.filter(isEventful);
+  const all = summariesOf(records(eventful, RECENT.records));
+  let bytes = 0;
+  const runs = all.filter((run, index) => {
+    bytes += Buffer.byteLength(JSON.stringify(run));
+    return index === 0 || bytes <= RECENT.bytes;
+  });
+  const oldest = runs.at(-1);
+  const isCut = runs.length < all.length || eventful.length > RECENT.records;
+  const historySince = startOfHistory(
+    kept.map(({ id }) => startOf(id)),
+    readCutAt(paths),
+    true,
+  );
+  return { runs, historySince, runsSince: isCut && oldest ? (oldest.repeats?.since ?? oldest.startedAt) : null };
+}
+
+export function recentEvents(paths: Paths): Pick<CheckIn, 'events' | 'eventsSince'> {
+  const all = readEvents(paths);
+  const events = all.slice(0, MOST_EVENTS).map(withPublicReason);
+  return { events, eventsSince: all.length > MOST_EVENTS ? (events.at(-1)?.at ?? null) : null };
+}

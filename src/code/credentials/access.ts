@@ -1,0 +1,92 @@
+import { basename, dirname, join } from 'node:path';
+import tmp from 'tmp';
+import type { Environment } from '../../system/environment.js';
+import type { Emit, Io } from '../../system/events.js';
+import { during } from '../../system/failure.js';
+import { listDir, remove } from '../../system/files.js';
+import { bestEffort, passOver } from '../../system/passed-over.js';
+import { isPapply, processesMarked, stopTree } from '../../system/process-table.js';
+import { watchHostKeys } from './host-keys.js';
+import { type GitConfig, type HttpsOptions, prepareHttps, publicAddress } from './https.js';
+import { readMachineGit, withheldVariables } from './machine-git.js';
+import { closeConnections, prepareSsh } from './ssh.js';
+import { loadSshFiles, type SshFileOptions } from './ssh-files.js';
+
+export interface AccessOptions extends SshFileOptions, HttpsOptions {
+  /** papply's own known_hosts, where a first key is kept. */
+  hostKeyFile: string;
+  /** How the private folder's path begins. The folder above it must exist. */
+  keys: string;
+}
+
+/** What git needs to reach the site's servers. */
+export interface Access {
+  env: Environment;
+  config: GitConfig;
+  /** The settings and variables that plain git would use here, and that papply does not. */
+  unused: string[];
+}
+
+/** Downloads the credentials on its first call, so that a run that needs no network fetches no key. */
+export type Connect = () => Promise<Access>;
+
+/** Every process that holds the credentials has this variable, so that those of a killed run can be found. */
+const MARK = 'PAPPLY_INTERNAL_KEYS';
+
+/** The folders that this process is using. Any other with its pid was left by an earlier process. */
+const inUse = new Set<string>();
+
+/** Lends `work` the credentials. They live in a private folder that is gone when it ends. */
+export async function withCredentials<T>(
+  options: AccessOptions,
+  io: Io,
+  work: (connect: Connect) => Promise<T>,
+): Promise<T> {
+  let dir: string | undefined;
+  let announceHostKeys: (() => void) | undefined;
+  const prepare = async (): Promise<Access> => {
+    // Here too, since `pin` and `doctor` take no lock, and so make no other sweep.
+    await sweepCredentials(options.keys, io.emit);
+    const template = `${basename(options.keys)}-${process.pid}-XXXXXX`;
+    dir = tmp.dirSync({ tmpdir: dirname(options.keys), template, mode: 0o700, keep: true }).name;
+    inUse.add(dir);
+    announceHostKeys = watchHostKeys(options.hostKeyFile, io.emit);
+    const reading = readMachineGit(publicAddress(options.repo), io.signal);
+    const [files, machine] = await Promise.all([loadSshFiles(options, io), reading]);
+    const ssh = await prepareSsh({ ...options, files, machine }, dir, io.signal);
+    const https = await prepareHttps(options, machine, dir, io.signal);
+    const protocols = `ssh:https:file${options.allowHttp ? ':http:git' : ''}`;
+    return {
+      env: { ...ssh.env, ...https.env, GIT_ALLOW_PROTOCOL: protocols, [MARK]: dir },
+      config: https.config,
+      unused: [...ssh.unused, ...withheldVariables()],
+    };
+  };
+
+  let access: Promise<Access> | undefined;
+  try {
+    return await work(() => {
+      access ??= during('credentials', prepare);
+      return access;
+    });
+  } finally {
+    announceHostKeys?.();
+    if (dir) {
+      await closeConnections(dir);
+      inUse.delete(dir);
+      remove(dir);
+    }
+  }
+}
+
+/** Removes the keys of commands that were killed, and stops the git and ssh that those left running. It needs no lock. */
+export async function sweepCredentials(keys: string, emit: Emit): Promise<void> {
+  for (const dir of listDir(dirname(keys)).map((name) => join(dirname(keys), name))) {
+    const owner = dir.startsWith(`${keys}-`) && Number.parseInt(dir.slice(keys.length + 1), 10);
+    if (!owner || inUse.has(dir) || (owner !== process.pid && isPapply(owner))) continue;
+    await Promise.all(processesMarked(MARK, dir).map(({ pid }) => stopTree(pid)));
+    // A shared connection has left its parent, and overwritten its environment with a title.
+    await closeConnections(dir).catch(passOver);
+    bestEffort('remove the keys of a killed run', emit, () => remove(dir));
+  }
+}

@@ -1,0 +1,103 @@
+import { decodeText } from '../../system/decode.js';
+import { errorCode, Failure, reasonOf } from '../../system/failure.js';
+import { MEGABYTE, readAtMost } from '../../system/files.js';
+import { sha256 } from '../../system/hash.js';
+import { httpRequest, type TlsOptions } from '../../system/http.js';
+import { isWebUrl, splitDigest } from '../../system/url.js';
+
+export interface DownloadOptions extends TlsOptions {
+  allowHttp: boolean;
+  fetchTimeout: number;
+}
+
+export interface Credential {
+  text: string;
+  /** It came over plain HTTP with no digest, so anyone on the network could have written it. */
+  unproven: boolean;
+}
+
+const DOWNLOAD_SECONDS = 30;
+const LARGEST_CREDENTIAL = MEGABYTE;
+
+/** The comments of an SSH config, what follows a public key, and what stands around a PEM block. */
+function withoutComments(text: string): string {
+  const isPem = text.includes('-----BEGIN ');
+  let inBlock = false;
+  const lines = text.split('\n').map((line) => {
+    if (!isPem) return line.replace(/(^|\s)#.*|( AAAA[\w+/=]+)(\s.*)?/s, '$2');
+    if (line.includes('-----')) inBlock = line.includes('-----BEGIN ');
+    return inBlock ? line : '';
+  });
+  return lines.join('\n');
+}
+
+const textOf = (bytes: Uint8Array, name: string): string =>
+  decodeText(bytes, { name, stage: 'credentials', withoutComments });
+
+/** The bytes of a credential on this machine. */
+export function readLocal(path: string, what: string): Buffer {
+  let bytes: Buffer | undefined;
+  try {
+    bytes = readAtMost(path, LARGEST_CREDENTIAL);
+  } catch (error) {
+    const reason = errorCode(error) === 'ENOENT' ? 'there is no such file' : reasonOf(error);
+    throw new Failure('credentials', `Cannot read ${what} ${path}: ${reason}.`, { hint: 'Check the path.' });
+  }
+  if (bytes) return bytes;
+  throw new Failure(
+    'credentials',
+    `${path} is larger than ${LARGEST_CREDENTIAL / MEGABYTE} MB, the limit for ${what}.`,
+    { hint: 'Check the path.' },
+  );
+}
+
+async function download(
+  location: string,
+  what: string,
+  options: DownloadOptions,
+  signal: AbortSignal,
+): Promise<Credential> {
+  const { url, digest } = splitDigest(location);
+  const response = await httpRequest({
+    url,
+    stage: 'credentials',
+    what,
+    tls: options,
+    allowHttp: options.allowHttp || digest !== undefined,
+    seconds: Math.min(DOWNLOAD_SECONDS, options.fetchTimeout),
+    megabytes: LARGEST_CREDENTIAL / MEGABYTE,
+    signal,
+  });
+  if (!response.ok) {
+    throw new Failure('credentials', `Could not download ${what}: ${url} answered ${response.statusLine}.`, {
+      hint: 'Check the URL, and that the server lets this machine read it.',
+      outage: response.outage,
+    });
+  }
+  const actual = sha256(response.body);
+  if (digest && !digest.split(',').includes(actual)) {
+    throw new Failure('credentials', `${url} does not match its digest: expected sha256 ${digest}, got ${actual}.`, {
+      hint: 'If the file was changed on purpose, add its digest: #sha256=OLD,NEW. If not, someone may be tampering with it.',
+    });
+  }
+  return { text: textOf(response.body, url), unproven: response.plainText && !digest };
+}
+
+/** The text of a credential at a path or URL, tidied so that it reads the same however it was saved. */
+export async function loadCredential(
+  location: string,
+  what: string,
+  options: DownloadOptions,
+  signal: AbortSignal,
+): Promise<Credential> {
+  const { text, unproven } = isWebUrl(location)
+    ? await download(location, what, options, signal)
+    : { text: textOf(readLocal(location, what), location), unproven: false };
+  if (/^\s*<(!doctype|html|head|body|\?xml)/i.test(text)) {
+    throw new Failure('credentials', `${location} is an HTML page, not ${what}.`, {
+      hint: 'A login page or a proxy may be in the way. Use the address of the raw file.',
+    });
+  }
+  const lines = text.split('\n').map((line) => line.trim());
+  return { text: `${lines.join('\n').trim()}\n`, unproven };
+}

@@ -1,0 +1,85 @@
+import type { Io } from '../../system/events.js';
+import { asFailure, Failure } from '../../system/failure.js';
+import { readIfExists } from '../../system/files.js';
+import { assertOnlyOurs } from '../../system/ownership.js';
+import { orUndefined } from '../../system/passed-over.js';
+import { allInOrder } from '../../system/settle.js';
+import { isWebUrl } from '../../system/url.js';
+import { certificateIn, usableKey } from './key.js';
+import { type Credential, type DownloadOptions, loadCredential } from './source.js';
+import { plainDirectives } from './ssh-config.js';
+
+/** Each may have several places, so that an old file and a new one can overlap. */
+export interface SshFileOptions extends DownloadOptions {
+  sshConfig?: readonly string[];
+  sshKey?: readonly string[];
+  knownHosts?: readonly string[];
+}
+
+interface DeployKey {
+  key: string;
+  certificate?: string;
+}
+
+export interface SshFiles {
+  config?: string;
+  keys: DeployKey[];
+  knownHosts?: string;
+}
+
+function trustedPart({ text, unproven }: Credential, location: string, io: Io): string {
+  if (!unproven) return text;
+  const plain = plainDirectives(text);
+  if (plain.dropped.length > 0) {
+    const message = `Ignored ${plain.dropped.join(', ')} in ${location}, which came over plain HTTP.`;
+    const hint = 'To use them, serve it over HTTPS or pin it with #sha256=.';
+    io.emit('notice', `${message} ${hint}`, { about: 'ignored-directives', message, hint });
+  }
+  return plain.text;
+}
+
+function hostKeys({ text }: Credential, location: string): string {
+  if (/^[^#\s].* AAAA/m.test(text)) return text;
+  const hint = 'Make one with: ssh-keyscan HOST';
+  throw new Failure('credentials', `${location} is not a known_hosts file: it holds no host key.`, { hint });
+}
+
+/** ssh looks for a certificate beside a key. A URL has no such place, so there it follows the key in the same file. */
+function deployKey({ text }: Credential, location: string): DeployKey {
+  const beside = isWebUrl(location) ? undefined : orUndefined(() => readIfExists(`${location}-cert.pub`));
+  return { key: usableKey(text, location), certificate: certificateIn(`${text}\n${beside ?? ''}`) };
+}
+
+/** What could be loaded, in order. One that could not costs a warning, unless none could. */
+async function loadAny<T>(locations: readonly string[], io: Io, load: (location: string) => Promise<T>): Promise<T[]> {
+  const results = await Promise.allSettled(locations.map(load));
+  io.signal.throwIfAborted();
+  const loaded = results.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
+  const failures = results.flatMap((each) => (each.status === 'rejected' ? asFailure(each.reason, 'credentials') : []));
+  // A server that is only down is worth waiting for.
+  const fatal = loaded.length === 0 ? (failures.find(({ outage }) => outage) ?? failures[0]) : undefined;
+  for (const failure of failures) if (failure !== fatal) io.emit('warning', failure.message);
+  if (fatal) throw fatal;
+  return loaded;
+}
+
+/** Every deploy key that can be had, and the first config and known_hosts that can. */
+export async function loadSshFiles(options: SshFileOptions, io: Io): Promise<SshFiles> {
+  const { sshConfig = [], sshKey = [], knownHosts = [] } = options;
+  for (const location of [...sshConfig, ...knownHosts]) {
+    if (!isWebUrl(location)) assertOnlyOurs(location, 'The SSH file');
+  }
+  const load = <T>(
+    locations: readonly string[],
+    what: string,
+    check: (credential: Credential, location: string, io: Io) => T,
+  ): Promise<T[]> =>
+    loadAny(locations, io, async (each) => check(await loadCredential(each, what, options, io.signal), each, io));
+
+  const [[config], keys, [hosts]] = await allInOrder([
+    load(sshConfig, 'the SSH config', trustedPart),
+    load(sshKey, 'the SSH key', deployKey),
+    load(knownHosts, 'the known_hosts file', hostKeys),
+  ]);
+  return { config, keys, knownHosts: hosts };
+}

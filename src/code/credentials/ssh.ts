@@ -1,0 +1,65 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Environment } from '../../system/environment.js';
+import { listDir } from '../../system/files.js';
+import { exec } from '../../system/process.js';
+import { hostPolicy, sshHostOf } from './host-keys.js';
+import type { MachineGit } from './machine-git.js';
+import { asOpenSsh, sshScript, sshWith, throughOwn, throughScript } from './ssh-command.js';
+import { includeLines, inheritedConfigs, restraints, type SshPlan, sshConfigText } from './ssh-config.js';
+import type { SshFiles } from './ssh-files.js';
+
+interface SshSetup {
+  files: SshFiles;
+  machine: MachineGit;
+  hostKeyFile: string;
+  fetchTimeout: number;
+}
+
+/** Writes the run's SSH files into `dir`, and returns the variables that make git use them. */
+export async function prepareSsh(
+  { files, machine, hostKeyFile, fetchTimeout }: SshSetup,
+  dir: string,
+  signal: AbortSignal,
+): Promise<{ env: Environment; unused: string[] }> {
+  const save = (name: string, text: string): string => {
+    writeFileSync(join(dir, name), text, { mode: 0o600 });
+    return join(dir, name);
+  };
+  // The machine's own command could undo any of papply's SSH settings, so with those it has no say.
+  const own = files.config || files.knownHosts || files.keys.length > 0 ? undefined : machine.ssh;
+  const ssh = asOpenSsh(own);
+  if (!ssh) return { env: own ? throughOwn(own) : {}, unused: [] };
+
+  const served = files.config && save('served_config', files.config);
+  const knownHosts = files.knownHosts && save('known_hosts', files.knownHosts);
+  const keys = files.keys.map(({ key, certificate }, index) => {
+    if (certificate) save(`key${index}-cert.pub`, certificate);
+    return save(`key${index}`, key);
+  });
+
+  const alias = sshHostOf(machine.address);
+  const plain = sshWith(ssh, ['-F', save('own_config', includeLines(inheritedConfigs(served)).join('\n'))]);
+  const policy = await hostPolicy(alias, plain, signal);
+  const plan: SshPlan = {
+    served,
+    keys,
+    home: alias ? { alias, hostname: policy.hostname ?? alias } : undefined,
+    knownHosts: knownHosts ? [knownHosts] : [hostKeyFile, ...policy.files],
+    strict: Boolean(knownHosts) || policy.strict,
+    exclusive: Boolean(knownHosts),
+    stallSeconds: fetchTimeout,
+  };
+  // An option in the machine's own command would overrule a line in a file.
+  const overruling = own ? restraints(plan).flatMap((line) => ['-o', line]) : [];
+  const script = sshScript(ssh, ['-F', save('config', sshConfigText(plan)), ...overruling], dir);
+  return { env: throughScript(save('ssh', script)), unused: machine.ssh && !own ? [machine.ssh.from] : [] };
+}
+
+/** Ends the shared connections whose sockets are in `dir`. */
+export async function closeConnections(dir: string): Promise<void> {
+  const sockets = listDir(dir).filter((name) => /^[0-9a-f]{40}$/.test(name));
+  const close = (name: string): Promise<unknown> =>
+    exec('ssh', ['-F', '/dev/null', '-S', join(dir, name), '-O', 'exit', 'any'], { timeout: 5 });
+  await Promise.all(sockets.map(close));
+}

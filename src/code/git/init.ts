@@ -1,0 +1,28 @@
+import { join } from 'node:path';
+import type { Io } from '../../system/events.js';
+import type { Stage } from '../../system/failure.js';
+import { readIfExists } from '../../system/files.js';
+import { orUndefined } from '../../system/passed-over.js';
+import { git, gitEnvironment } from './git.js';
+import { requireGit } from './version.js';
+
+/** How a repository names its objects. One kind cannot fetch from the other. */
+export type ObjectFormat = 'sha1' | 'sha256';
+
+export function formatOfCommit(commit: string | undefined): ObjectFormat {
+  return commit?.length === 64 ? 'sha256' : 'sha1';
+}
+
+/** Undefined if the repository is missing or damaged. */
+export function formatOfRepository(gitDir: string): ObjectFormat | undefined {
+  const config = orUndefined(() => readIfExists(join(gitDir, 'config')));
+  if (!config?.includes('repositoryformatversion')) return undefined;
+  return /objectformat = sha256/i.test(config) ? 'sha256' : 'sha1';
+}
+
+/** Runs `git init`. The format goes in a variable, since an old git has no flag for it. */
+export async function init(stage: Stage, args: readonly string[], format: ObjectFormat, io: Io): Promise<void> {
+  if (format === 'sha256') await requireGit('SHA-256 repositories', stage, io.signal);
+  const env = { ...gitEnvironment(), GIT_DEFAULT_HASH: format };
+  await git(stage, ['init', '--quiet', '--template=', ...args], { io, env });
+}

@@ -1,0 +1,45 @@
+import { LONGEST_NAME } from '../../system/files.js';
+import { type Remote, talkTo } from './remote.js';
+
+/** The names in a repository, each with the commit that it points to. */
+export interface Refs {
+  /** The branch that HEAD names. */
+  head?: string;
+  branches: Map<string, string>;
+  tags: Map<string, string>;
+}
+
+/** Reads `COMMIT<tab>REF` lines, as ls-remote prints them. An annotated tag comes twice, the second time with its commit. */
+export function commitsByRef(listing: string): Map<string, string> {
+  return new Map([...listing.matchAll(/^([0-9a-f]+)\t([^^\n]+)/gm)].map(([, commit = '', ref = '']) => [ref, commit]));
+}
+
+export function parseRefs(listing: string): Refs {
+  const all = [...commitsByRef(listing)];
+  const under = (prefix: string): Map<string, string> =>
+    new Map(all.filter(([ref]) => ref.startsWith(prefix)).map(([ref, commit]) => [ref.slice(prefix.length), commit]));
+  return {
+    head: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1],
+    branches: under('refs/heads/'),
+    tags: under('refs/tags/'),
+  };
+}
+
+const SCOPES = { branches: '--heads', tags: '--tags', all: '--symref' };
+/** Only `all` tells HEAD. The others spare a big server from listing its merge requests. */
+export type Scope = keyof typeof SCOPES;
+
+export async function listRemote(remote: Remote, scope: Scope): Promise<Refs> {
+  return parseRefs(await talkTo(remote, ['ls-remote', SCOPES[scope], '--', remote.url]));
+}
+
+/** git keeps a ref in a file, whose name must leave room for ".lock". */
+export const LONGEST_REF_PART = LONGEST_NAME - '.lock'.length;
+
+export function fitsInCache(name: string): boolean {
+  return name.split('/').every((part) => Buffer.byteLength(part) <= LONGEST_REF_PART);
+}
+
+export function looksLikeCommit(ref: string): boolean {
+  return /^[0-9a-f]{4,64}$/i.test(ref);
+}

@@ -1,0 +1,78 @@
+import { formatDuration } from '../../system/duration.js';
+import { diskCure, Failure, type FailureDetails } from '../../system/failure.js';
+import type { ExecResult } from '../../system/process.js';
+import { shellJoin, shellQuote } from '../../system/shell.js';
+import { lastLines } from '../../system/text.js';
+import { cureForRefusal, outageIn } from './outage.js';
+
+export interface RemoteFacts {
+  url: string;
+  fetchTimeout: number;
+  fetchDeadline: number;
+  /** The `known-hosts` and `ssh-config` settings. */
+  knownHosts?: readonly string[];
+  sshConfig?: readonly string[];
+}
+
+export const RAISE_DEADLINE = 'For a big fetch on a slow line, raise --fetch-deadline, or set it to 0 for no limit.';
+
+/** git's words without its progress lines and its boilerplate. */
+export function gist(stderr: string, lines?: number): string {
+  const noise =
+    /\d% \(|^remote: (Enumerating|Total)|^Please make sure|^and the repository exists|^fatal: Could not read from|^no such identity/;
+  const kept = stderr.split(/[\r\n]/).filter((line) => !noise.test(line));
+  return lastLines(kept.join('\n'), lines);
+}
+
+function hostKeyProblem(stderr: string, remote: RemoteFacts): [string, FailureDetails] {
+  const host = /host key (?:for|is known for) (\S+) (?:has changed|and you)/i.exec(stderr)?.[1] ?? remote.url;
+  const changed = stderr.includes('has changed');
+  const sent = /SHA256:[\w+/]+/.exec(stderr)?.[0];
+  const message = changed
+    ? `The host key of ${host} has changed: it now sends ${sent}.`
+    : `The host key of ${host} is not known.`;
+  if (remote.knownHosts)
+    return [message, { hint: `If that is the server's real key, add it to ${remote.knownHosts.join(' or ')}.` }];
+  const file = /^Offending \S+ key in (.*):\d+\s*$/m.exec(stderr)?.[1];
+  const hint = file
+    ? `Someone may be posing as the server. If its key was replaced on purpose, run: ${shellJoin(['ssh-keygen', '-R', host, '-f', file])}`
+    : 'Your SSH config accepts only known keys. Add this one to known_hosts, or use --known-hosts.';
+  return [message, { hint }];
+}
+
+function describe({ stderr, limit }: ExecResult, remote: RemoteFacts): [string, FailureDetails] {
+  const unreachable = { hint: 'Check that the git server is up, and that this machine can reach it.', outage: true };
+  if (limit === 'timeout') {
+    const message = `Fetching ${remote.url} did not end within ${formatDuration(remote.fetchDeadline)}, the fetch-deadline.`;
+    return [message, { hint: RAISE_DEADLINE, outage: true }];
+  }
+  if (limit || /timed out during banner|not responding/.test(stderr)) {
+    return [`${remote.url} stalled: no progress for ${remote.fetchTimeout} s, the fetch-timeout.`, unreachable];
+  }
+  if (stderr.includes('Host key verification failed')) return hostKeyProblem(stderr, remote);
+  const owned = /dubious ownership in repository at '(.*)'/.exec(stderr)?.[1];
+  // A server's git can say the same, of a folder and a user there.
+  if (owned && /^(\/|file:)/.test(remote.url)) {
+    const hint = `Its owner could run code as root here. To trust them, run: git config --system --add safe.directory ${shellQuote(owned)}`;
+    return [`${remote.url} belongs to another user, so git refuses it.`, { hint }];
+  }
+  const said = gist(stderr).replace(/\/\S*\/served_config/g, remote.sshConfig?.join(' or ') ?? '$&');
+  const message = `Could not fetch ${remote.url}: ${said || 'the connection was dropped.'}`;
+  const hint = diskCure(stderr) ?? cureForRefusal(said);
+  if (hint) return [message, { hint }];
+  return [message, outageIn(said) || wasDropped(stderr) ? unreachable : { hint: 'Run with --debug for details.' }];
+}
+
+/** Whether a connection was made and then lost, so that trying again at once may work. */
+export function wasDropped(stderr: string): boolean {
+  const said = gist(stderr);
+  return said === '' || outageIn(said) === 'dropped';
+}
+
+/** `unused` names what plain git would have used on this machine, and papply did not. */
+export function remoteFailure(result: ExecResult, remote: RemoteFacts, unused: readonly string[]): Failure {
+  const [message, details] = describe(result, remote);
+  const hint =
+    unused.length > 0 ? `Unlike plain git, papply did not use ${unused.join(' or ')}. ${details.hint}` : details.hint;
+  return new Failure('fetch', message, { ...details, hint });
+}

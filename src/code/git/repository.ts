@@ -1,0 +1,65 @@
+import type { Paths } from '../../state/paths.js';
+import type { Io } from '../../system/events.js';
+import { type AccessOptions, withCredentials } from '../credentials/access.js';
+import { publicAddress } from '../credentials/https.js';
+import { requireRepo } from './address.js';
+import { mirrorOf } from './mirror.js';
+import { listRemote, type Refs, type Scope } from './refs.js';
+import { countdown, type Remote } from './remote.js';
+import type { RemoteFacts } from './remote-errors.js';
+
+export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'> {
+  repo?: string;
+  /** Seconds for all that is said to git servers while the repository is lent. */
+  fetchDeadline: number;
+  paths: Paths;
+  environments: Readonly<Record<string, string>>;
+  /** What the ledger knows of the branches. */
+  remembered: Refs;
+}
+
+/** The control repository as this machine knows it, with no means to reach it. */
+export interface LocalRepository {
+  url: string;
+  paths: Paths;
+  mirror: string;
+  remembered: Refs;
+  environments: Readonly<Record<string, string>>;
+}
+
+export interface Repository extends LocalRepository, Remote {
+  /** What the remote has. It is asked once for each scope, so that a run sees one state of it. */
+  list(scope: Scope): Promise<Refs>;
+}
+
+export function originOf(options: { repo?: string }): string {
+  return publicAddress(requireRepo(options));
+}
+
+/** Lends `work` the repository, with credentials that are gone when it ends. */
+export function withRepository<T>(
+  options: RepositoryOptions,
+  io: Io,
+  work: (repo: Repository) => Promise<T>,
+): Promise<T> {
+  const { paths, environments, remembered, fetchTimeout, fetchDeadline, knownHosts, sshConfig } = options;
+  const access = { ...options, repo: requireRepo(options), hostKeyFile: paths.knownHosts, keys: paths.keys };
+  const url = originOf(options);
+  const local: LocalRepository = { url, paths, mirror: mirrorOf(paths.mirrors, url), environments, remembered };
+  const facts: RemoteFacts = { url, fetchTimeout, fetchDeadline, knownHosts, sshConfig };
+  return withCredentials(access, io, (connect) => {
+    const listings: Partial<Record<Scope, Promise<Refs>>> = {};
+    const repo: Repository = {
+      ...local,
+      ...facts,
+      connect,
+      io,
+      timeLeft: countdown(fetchDeadline),
+      list(scope) {
+        listings[scope] ??= listings.all ?? listRemote(repo, scope);
+        return listings[scope];
+      },
+    };
+    return work(repo);
+  });
+}

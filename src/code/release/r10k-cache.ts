@@ -1,0 +1,39 @@
+import { existsSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Io } from '../../system/events.js';
+import { listDir, remove } from '../../system/files.js';
+import { orUndefined } from '../../system/passed-over.js';
+import { DAY } from '../../system/zone.js';
+import { clearGitLeftovers, isDamaged } from '../git/mirror.js';
+
+const UNUSED_CACHE_DAYS = 60;
+
+const CORRUPT = /not a git repository|corrupt|is empty|bad object|\.lock'/i;
+/** All that r10k says of a cache that has lost its objects. It says the same of a typo, so the check is a quick one. */
+const UNRESOLVED = /resolve desired ref|unresolvable/;
+
+const entriesOf = (cache: string): string[] => listDir(cache).map((name) => join(cache, name));
+
+/** r10k checks these itself. */
+const holdsTarballs = (entry: string): boolean => basename(entry) === 'tarball' || existsSync(join(entry, 'tarball'));
+
+export function dropUnused(cache: string): void {
+  for (const entry of entriesOf(cache)) {
+    const touched = [entry, join(entry, 'FETCH_HEAD')].map((path) => orUndefined(() => statSync(path).mtimeMs) ?? 0);
+    if (Date.now() - Math.max(...touched) > UNUSED_CACHE_DAYS * DAY) remove(entry);
+  }
+}
+
+/** After r10k has failed with the words `said`, removes stale locks and damaged git caches. Says if there were any. */
+export async function mendCaches(cache: string, said: string, io: Io): Promise<boolean> {
+  if (!CORRUPT.test(said) && !UNRESOLVED.test(said)) return false;
+  const flags = CORRUPT.test(said) ? [] : ['--connectivity-only'];
+  let mended = clearGitLeftovers(cache, io.emit);
+  for (const entry of entriesOf(cache)) {
+    if (holdsTarballs(entry) || !(await isDamaged(entry, io, flags))) continue;
+    io.emit('warning', `r10k's cache ${entry} is damaged, so it is being fetched again.`);
+    remove(entry);
+    mended = true;
+  }
+  return mended;
+}

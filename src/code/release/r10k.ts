@@ -1,0 +1,154 @@
+import { statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { formatDuration } from '../../system/duration.js';
+import { which } from '../../system/environment.js';
+import { diskCure, Failure } from '../../system/failure.js';
+import { ensureDir, readIfExists, remove, temporaryName } from '../../system/files.js';
+import { keyOf } from '../../system/hash.js';
+import { readJson } from '../../system/json.js';
+import { orUndefined } from '../../system/passed-over.js';
+import { type ExecResult, exec } from '../../system/process.js';
+import { gitEnvironment } from '../git/git.js';
+import { outageIn } from '../git/outage.js';
+import { retryDrops } from '../git/remote.js';
+import { gist, RAISE_DEADLINE } from '../git/remote-errors.js';
+import type { Repository } from '../git/repository.js';
+import { dropUnused, mendCaches } from './r10k-cache.js';
+import copiesScript from './ruby/copies.rb';
+import describeScript from './ruby/describe.rb';
+import installScript from './ruby/install.rb';
+import settingsScript from './ruby/settings.rb';
+import { type InstalledModule, installedModule, moduleCopy } from './store.js';
+
+const installed = z.object({
+  modules: z.array(installedModule),
+  tiedToBranch: z.boolean(),
+  /** Set if copies of these modules are as good as another install. */
+  copies: z.optional(z.array(moduleCopy)),
+});
+
+export interface InstallJob {
+  /** A fresh tree, and the folder in it that has the Puppetfile. */
+  root: string;
+  dir: string;
+  branch: string;
+  /** What r10k installed in the tree that this one succeeds. It has no `root` if that was edited since. */
+  previous?: { root?: string; modules: readonly InstalledModule[]; sameBranch: boolean };
+}
+
+/** r10k gets a Puppetfile that only loads papply's script, which then has r10k deploy the real one. */
+const SCRIPTS = {
+  Puppetfile: "load File.expand_path('../install.rb', __FILE__)\n",
+  'install.rb': installScript,
+  'copies.rb': copiesScript,
+  'describe.rb': describeScript,
+  'settings.rb': settingsScript,
+  'none.yaml': '{}',
+};
+
+const SITE_CONFIGS = ['/etc/puppetlabs/r10k/r10k.yaml', '/etc/r10k.yaml'];
+/** r10k says nothing while it clones a module, so it gets this many fetch-timeouts of silence. */
+const PATIENCE = 5;
+
+export const NO_R10K = 'The Puppetfile names modules to install, but r10k is not installed.';
+
+export function findR10k(): string | undefined {
+  return which('r10k', ['/opt/puppetlabs/puppet/bin']);
+}
+
+export function requireR10k(): string {
+  const r10k = findR10k();
+  if (!r10k) {
+    throw new Failure('release', NO_R10K, {
+      hint: 'Install it (apt install r10k, or /opt/puppetlabs/puppet/bin/gem install r10k), or set "puppetfile: never".',
+    });
+  }
+  return r10k;
+}
+
+/** Changes when the machine's r10k.yaml does. */
+export function r10kSettingsKey(): string {
+  return keyOf(SITE_CONFIGS.map((file) => orUndefined(() => readIfExists(file))));
+}
+
+/** Changes with r10k, its settings, and papply's way of running it. */
+export function installerKey(): string {
+  const r10k = requireR10k();
+  return keyOf(r10k, statSync(r10k).ctimeMs, r10kSettingsKey(), SCRIPTS);
+}
+
+const errorsIn = ({ stdout, stderr }: ExecResult): string => `${stdout}\n${stderr}`.replace(/^(INFO|WARN).*\n/gm, '');
+
+/** r10k logs each error twice, and wraps git's words in the command, its exit code and labels. */
+function gistOfErrors(said: string): string {
+  const wrapping = /^(Command( exited.*)?:|Std(out|err):|Exit code:|Cloning into)/;
+  const last = said.split(/^ERROR\s+-> /m).at(-1) ?? '';
+  return gist(
+    last
+      .split('\n')
+      .filter((line) => !wrapping.test(line))
+      .join('\n'),
+    12,
+  );
+}
+
+function installFailure(result: ExecResult, repo: Repository): Failure {
+  const { limit } = result;
+  if (limit === 'timeout') {
+    const message = `r10k did not install the Puppetfile's modules within ${formatDuration(repo.fetchDeadline)}, the fetch-deadline.`;
+    return new Failure('release', message, { hint: RAISE_DEADLINE, outage: true });
+  }
+  const said = errorsIn(result);
+  const reason = limit ? `it made no progress for ${repo.fetchTimeout * PATIENCE} s.` : gistOfErrors(said);
+  const outage = Boolean(limit || outageIn(said));
+  const hint = outage
+    ? "Check that the module's server is up, and that this machine can reach it."
+    : (diskCure(said) ?? 'Check the Puppetfile, and that this machine may read every module in it.');
+  return new Failure('release', `r10k could not install the Puppetfile's modules: ${reason}`, { hint, outage });
+}
+
+function warningsIn(log: string): Set<string> {
+  return new Set([...log.matchAll(/^WARN\s+-> (.*)/gm)].map(([, text]) => `r10k: ${text}`));
+}
+
+/** Has r10k install a Puppetfile's modules, and passes on its warnings. */
+export async function installModules(repo: Repository, job: InstallJob): Promise<z.infer<typeof installed>> {
+  const { io } = repo;
+  const r10k = requireR10k();
+  io.emit('step', "Installing the Puppetfile's modules");
+  ensureDir(repo.paths.cache);
+  const cache = ensureDir(repo.paths.r10kCache);
+  const scratch = ensureDir(temporaryName(cache));
+  try {
+    const answer = join(scratch, 'answer.json');
+    const files = { ...SCRIPTS, 'job.json': JSON.stringify({ ...job, cache, answer }) };
+    for (const [name, text] of Object.entries(files)) writeFileSync(join(scratch, name), text);
+    const args = ['--config', join(scratch, 'none.yaml'), '--puppetfile', join(scratch, 'Puppetfile')];
+    // What a killed r10k was unpacking goes with the scratch folder.
+    const env = { ...gitEnvironment(await repo.connect()), TMPDIR: scratch };
+    const install = (): Promise<ExecResult> =>
+      exec(r10k, ['puppetfile', 'install', '--verbose', 'info', ...args], {
+        cwd: job.dir,
+        env,
+        idleTimeout: repo.fetchTimeout * PATIENCE,
+        timeout: repo.timeLeft(),
+        signal: io.signal,
+      });
+    const dropped = (failed: ExecResult): boolean => outageIn(errorsIn(failed)) === 'dropped';
+    let result = await retryDrops("a module's server", io, install, dropped);
+    if (!result.ok && !result.limit && (await mendCaches(cache, result.stderr, io))) {
+      result = await retryDrops("a module's server", io, install, dropped);
+    }
+    io.emit('debug', result.stderr);
+    const warnings = warningsIn(result.stderr);
+    for (const warning of warnings) io.emit('warning', warning);
+    const outcome = readJson(answer, installed);
+    if (!result.ok || !outcome) throw installFailure(result, repo);
+    dropUnused(cache);
+    // A copy would silence the warnings.
+    return warnings.size > 0 ? { ...outcome, copies: undefined } : outcome;
+  } finally {
+    remove(scratch);
+  }
+}

@@ -1,0 +1,81 @@
+import { Failure } from '../../system/failure.js';
+import { LONGEST_NAME } from '../../system/files.js';
+import { clip, didYouMean, someOf } from '../../system/text.js';
+import { fitsInCache, LONGEST_REF_PART, type Refs } from '../git/refs.js';
+
+/** With neither, the remote's HEAD is meant. */
+export interface BranchChoice {
+  branch?: string;
+  environment?: string;
+}
+
+export interface BranchOptions {
+  url: string;
+  /** Environment to branch. */
+  environments: Readonly<Record<string, string>>;
+}
+
+/** A name as Puppet accepts it for an environment, made as r10k makes it. */
+export function environmentName(name: string): string {
+  return name.replace(/\W/gu, '_');
+}
+
+export function environmentOf(branch: string, { environments }: Pick<BranchOptions, 'environments'>): string {
+  return Object.keys(environments).find((name) => environments[name] === branch) ?? environmentName(branch);
+}
+
+function missing(message: string, name: string, refs: Refs): Failure {
+  const names = [...refs.branches.keys()];
+  const tagged = refs.tags.has(name) ? `"${name}" is a tag: use --ref.` : undefined;
+  const listed = names.length > 0 ? `It has: ${someOf(names)}.` : 'It has no branches at all: push one first.';
+  return new Failure('fetch', message, { hint: tagged ?? didYouMean(name, names) ?? listed, noFallback: true });
+}
+
+function branchFor(environment: string, refs: Refs, { url, environments }: BranchOptions): string {
+  const mapped = Object.hasOwn(environments, environment) ? environments[environment] : undefined;
+  if (mapped) return mapped;
+  if (refs.branches.has(environment)) return environment;
+  const [first, ...others] = [...refs.branches.keys()].filter((branch) => environmentName(branch) === environment);
+  if (!first) throw missing(`${url} has no branch for the environment "${environment}".`, environment, refs);
+  if (others.length === 0) return first;
+  const names = [first, ...others].map((name) => `"${name}"`).join(' and ');
+  throw new Failure('fetch', `The environment "${environment}" could be any of the branches ${names}.`, {
+    hint: 'Choose one with --branch, or map it under "environments" in the config file.',
+    noFallback: true,
+  });
+}
+
+/** A server can hold a name that is too long for a file here. */
+export function refuseOverlong(kind: 'branch' | 'tag', name: string): void {
+  if (fitsInCache(name)) return;
+  const message = `The name of the ${kind} "${clip(name, 60)}" is too long: git stores at most ${LONGEST_REF_PART} bytes between slashes.`;
+  throw new Failure('fetch', message, { hint: `Give the ${kind} a shorter name.`, noFallback: true });
+}
+
+function usableEnvironment(name: string): string {
+  if (name.length <= LONGEST_NAME) return name;
+  const message = `The environment "${clip(name, 60)}" has ${name.length} characters, and the name of its folder can have ${LONGEST_NAME}.`;
+  throw new Failure('fetch', message, {
+    hint: 'Give the branch a shorter name, or map a short one to it under "environments" in the config file.',
+    noFallback: true,
+  });
+}
+
+/** The branch and environment that are meant. It never guesses: anything in doubt is an error. */
+export function chooseBranch(
+  named: BranchChoice,
+  refs: Refs,
+  options: BranchOptions,
+): Required<BranchChoice> & { tip: string } {
+  const branch = named.branch ?? (named.environment ? branchFor(named.environment, refs, options) : refs.head);
+  if (!branch) {
+    const names = someOf([...refs.branches.keys()]) || 'none';
+    const hint = `Name one with --branch. Its branches: ${names}.`;
+    throw new Failure('fetch', `The HEAD of ${options.url} names no branch.`, { hint, noFallback: true });
+  }
+  const tip = refs.branches.get(branch);
+  if (!tip) throw missing(`${options.url} has no branch "${branch}".`, branch, refs);
+  refuseOverlong('branch', branch);
+  const environment = named.environment ? environmentName(named.environment) : environmentOf(branch, options);
+  return { branch, tip, environment: usableEnvironment(environment) };
+}

@@ -1,0 +1,213 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { ReleaseRef } from '../../state/ledger/shape.js';
+import type { Io } from '../../system/events.js';
+import { asFailure, during, Failure } from '../../system/failure.js';
+import { ensureDir, remove, temporaryName } from '../../system/files.js';
+import { keyOf } from '../../system/hash.js';
+import { passOver } from '../../system/passed-over.js';
+import { clip, shortCommit, someOf } from '../../system/text.js';
+import { refOfTag } from '../git/cache-refs.js';
+import { checkOut, nameCommit } from '../git/checkout.js';
+import { query } from '../git/git.js';
+import { refusePointers } from '../git/lfs.js';
+import { commitIn, withRepair } from '../git/mirror.js';
+import { looksLikeCommit } from '../git/refs.js';
+import type { LocalRepository, Repository } from '../git/repository.js';
+import { type SignatureOptions, type Signed, signaturesRequired, verifySignature } from '../git/signature.js';
+import { completeCheckout } from '../git/submodules.js';
+import { anyModuleMoved, needsInstall, type PuppetfileMode } from '../release/puppetfile.js';
+import { type InstallJob, installModules, r10kSettingsKey } from '../release/r10k.js';
+import { installKey, reuseModules } from '../release/reuse.js';
+import { intactDir, isIntact, type ReleaseInfo, releaseDir, releasesOf, storeRelease } from '../release/store.js';
+import { locate, obtain } from './git-resolve.js';
+import type { Release, Revision } from './source.js';
+
+export interface ReleaseOptions extends SignatureOptions {
+  subdir?: string;
+  puppetfile: PuppetfileMode;
+  offline: boolean;
+}
+
+export const recipeOf = (options: ReleaseOptions): string => keyOf(options.subdir, options.puppetfile);
+
+/** A repository on this machine that has the commit: the cache, or else a release's own .git. */
+async function holderOf(repo: LocalRepository, commit: string): Promise<string> {
+  const kept = releasesOf(repo).find((info) => info.commit === commit);
+  return !kept || (await commitIn(repo.mirror, commit)) ? repo.mirror : join(releaseDir(repo.paths, kept.id), '.git');
+}
+
+async function verify(
+  repo: LocalRepository,
+  target: Omit<Revision, 'found'>,
+  options: ReleaseOptions,
+  io: Io,
+): Promise<void> {
+  if (!signaturesRequired(options)) return;
+  const objects: Signed[] = [{ gitDir: await holderOf(repo, target.commit), kind: 'commit', name: target.commit }];
+  // A tag that has since moved vouches for another commit, so it counts as it was.
+  const ref = target.tag && (await refOfTag(repo.mirror, target.tag, target.commit));
+  if (target.tag && ref) objects.push({ gitDir: repo.mirror, kind: 'tag', name: target.tag, ref });
+  await during('verify', () => verifySignature(objects, options, io));
+}
+
+/** The release whose modules a new one of `branch` starts from. */
+function predecessor(repo: Repository, branch: string): (ReleaseInfo & InstallJob['previous']) | undefined {
+  const candidates = releasesOf(repo).filter(({ modules }) => modules.length > 0);
+  const last = repo.remembered.branches.get(branch);
+  const own = candidates.find((each) => (last ? each.commit === last : each.branch === branch));
+  const info = own ?? candidates[0];
+  return info && { ...info, root: intactDir(repo.paths, info, repo.io.emit), sameBranch: own !== undefined };
+}
+
+/** Gives a fresh checkout the modules of its Puppetfile. */
+async function addModules(
+  repo: Repository,
+  root: string,
+  branch: string,
+  options: ReleaseOptions,
+): Promise<Pick<ReleaseInfo, 'modules' | 'tiedToBranch' | 'reusable'>> {
+  const dir = join(root, options.subdir ?? '');
+  if (!needsInstall(dir, options.puppetfile)) return { modules: [], tiedToBranch: false };
+  const last = predecessor(repo, branch);
+  const job = { root, dir, branch, previous: last };
+  const isAlike = last?.root && last.sameBranch && last.recipe === recipeOf(options);
+  if (isAlike && (await reuseModules(repo, job, last))) return last;
+  const key = installKey(dir);
+  const { copies, ...installed } = await installModules(repo, job);
+  return { ...installed, reusable: key && copies ? { key, copies } : undefined };
+}
+
+async function build(repo: Repository, target: Revision, options: ReleaseOptions): Promise<ReleaseInfo> {
+  const { url, paths, io } = repo;
+  const { commit, branch } = target;
+  const dir = temporaryName(join(ensureDir(paths.releases), 'new'));
+  try {
+    await checkOut(await holderOf(repo, commit), commit, dir, io);
+    const releases = new Set([commit, ...releasesOf(repo).map((info) => info.commit)]);
+    const caches = { dir: paths.mirrors, release: commit, releases };
+    const mirrors = [basename(repo.mirror), ...(await completeCheckout(dir, repo, caches))];
+    // After the submodules, since one may hold modules, or be the folder that they go in.
+    const { modules, tiedToBranch, reusable } = await addModules(repo, dir, branch, options);
+    refusePointers(dir);
+    const subject = clip((await query(join(dir, '.git'), ['log', '-1', '--format=%s'])) ?? '', 200);
+    const recipe = recipeOf(options);
+    const r10kSettings = r10kSettingsKey();
+    const installed = modules.length > 0 ? [...modules, r10kSettings] : [];
+    const id = `${commit.slice(0, 12)}-${keyOf(url, commit, recipe, tiedToBranch && branch, installed)}`;
+    return storeRelease(
+      paths,
+      dir,
+      { id, url, commit, subject, branch, tiedToBranch, recipe, modules, r10kSettings, reusable, mirrors },
+      io.emit,
+    );
+  } finally {
+    remove(dir);
+  }
+}
+
+function withoutNetwork(repo: Repository, { commit }: Revision): Repository {
+  const message = `Commit ${shortCommit(commit)} needs modules, submodules or large files that are not on this machine.`;
+  const refuse = (): Promise<never> =>
+    Promise.reject(new Failure('release', message, { hint: 'Run once with the git server in reach.' }));
+  return { ...repo, connect: refuse, list: refuse };
+}
+
+/** Whether r10k could now install other modules than a release has. */
+export async function isOutdated({ modules, r10kSettings }: ReleaseInfo, repo: Repository): Promise<boolean> {
+  if (modules.length > 0 && r10kSettings && r10kSettings !== r10kSettingsKey()) return true;
+  return anyModuleMoved(modules, repo).catch((error: unknown) => {
+    // papply 1.0.0 also followed a tag that `:ref` names, so only r10k can tell whether that server is needed.
+    if (!r10kSettings && !repo.io.signal.aborted) return passOver(error) ?? true;
+    throw asFailure(error, 'release').with({ stage: 'release' });
+  });
+}
+
+/** Otherwise nothing would show why the same commit now does something else. */
+function noteMovedModules(before: ReleaseInfo, after: ReleaseInfo, io: Io): void {
+  const short = (version: string): string => (looksLikeCommit(version) ? shortCommit(version) : version);
+  for (const { name, version } of after.modules) {
+    const old = before.modules.find((each) => each.name === name)?.version ?? version;
+    if (old !== version) io.emit('notice', `The module ${name} has moved from ${short(old)} to ${short(version)}.`);
+  }
+}
+
+async function reuseOrBuild(
+  repo: Repository,
+  target: Revision,
+  options: ReleaseOptions,
+  refresh: boolean,
+): Promise<ReleaseInfo> {
+  const fitting = releasesOf(repo).filter(
+    (info) =>
+      info.commit === target.commit &&
+      info.recipe === recipeOf(options) &&
+      (!info.tiedToBranch || info.branch === target.branch),
+  );
+  const existing = fitting.find(({ id }) => id === target.pinnedRelease) ?? fitting[0];
+  if (existing && isIntact(repo.paths, existing, repo.io.emit)) {
+    if (!refresh || !(await isOutdated(existing, repo))) return existing;
+  } else if (existing && existsSync(releaseDir(repo.paths, existing.id))) {
+    const dir = releaseDir(repo.paths, existing.id);
+    repo.io.emit('warning', `${dir} was edited by hand, so it is checked out again. To change it, commit and push.`);
+  }
+  const built = await build(repo, target, options);
+  if (existing) noteMovedModules(existing, built, repo.io);
+  return built;
+}
+
+async function finish(
+  repo: LocalRepository,
+  target: Omit<Revision, 'found'>,
+  info: ReleaseInfo,
+  options: ReleaseOptions,
+  io: Io,
+): Promise<Release> {
+  const loose = info.modules.filter(({ exact }) => !exact).map(({ name }) => name);
+  if (signaturesRequired(options) && loose.length > 0) {
+    io.emit(
+      'warning',
+      `The signature does not cover these Puppetfile modules, which name no commit: ${someOf(loose)}.`,
+    );
+  }
+  const dir = releaseDir(repo.paths, info.id);
+  // A release must still apply from a full disk. A config_version script that misses a name fails by itself.
+  await nameCommit(dir, target, io).catch(passOver);
+  const { branch, environment, commit, tag, tip } = target;
+  return { branch, environment, commit, tag, tip, id: info.id, url: repo.url, dir, subject: info.subject };
+}
+
+/** Fetches, verifies and checks out a target. `refresh` also looks for modules that have moved on their branches. */
+export function prepareRelease(
+  online: Repository,
+  located: Revision,
+  options: ReleaseOptions,
+  refresh: boolean,
+): Promise<Release> {
+  const repo = options.offline ? withoutNetwork(online, located) : online;
+  const prepare = async (): Promise<Release> => {
+    const target = await during('fetch', () => obtain(repo, located));
+    await verify(repo, target, options, repo.io).catch(async (error: unknown) => {
+      // The signature of a pinned commit may be on a tag that the cache has lost.
+      if (target.found !== 'here' || !target.tag) throw error;
+      await locate(repo, { ...target, ref: target.tag }).catch(passOver);
+      await verify(repo, target, options, repo.io);
+    });
+    const info = await during('release', () => reuseOrBuild(repo, target, options, refresh && target.found !== 'here'));
+    return finish(repo, target, info, options, repo.io);
+  };
+  const canFetchAgain = async (): Promise<boolean> => Boolean(await repo.list('branches').catch(passOver));
+  return withRepair(repo.mirror, repo.io, prepare, canFetchAgain);
+}
+
+/** A release that was made before, verified again, and checked out again if it was edited. It uses no network. */
+export async function reopenRelease(repo: Repository, kept: ReleaseRef, options: ReleaseOptions): Promise<Release> {
+  const target: Revision = { ...kept, found: 'here' };
+  await verify(repo, target, options, repo.io);
+  const info = releasesOf(repo).find(({ id }) => id === kept.id);
+  const intact =
+    info && isIntact(repo.paths, info, repo.io.emit)
+      ? info
+      : await build(withoutNetwork(repo, target), target, options);
+  return finish(repo, target, intact, options, repo.io);
+}

@@ -1,0 +1,54 @@
+import { appliedFrom } from '../../state/ledger/ledger.js';
+import type { Ledger } from '../../state/ledger/shape.js';
+import { during } from '../../system/failure.js';
+import { orUndefined, passOver } from '../../system/passed-over.js';
+import type { Refs } from '../git/refs.js';
+import type { Repository } from '../git/repository.js';
+import { chooseBranch } from './branches.js';
+import { prepareRelease, type ReleaseOptions, reopenRelease } from './git-release.js';
+import { certainCommitHere, commitHere, locate, locateHere, refsHere } from './git-resolve.js';
+import type { Request, Revision, Source } from './source.js';
+
+/** Each branch at the commit that was last fetched or applied of it. */
+export function rememberedRefs(ledger: Ledger, url: string): Refs {
+  const { fetched, usual } = ledger;
+  const known = [...appliedFrom(ledger, url).toReversed(), ...(fetched?.url === url ? [fetched] : [])];
+  return {
+    head: usual?.url === url && usual.isHead ? usual.branch : undefined,
+    branches: new Map(known.map(({ branch, commit }) => [branch, commit])),
+    tags: new Map(),
+  };
+}
+
+async function identify(repo: Repository, name: string, offline: boolean): ReturnType<Source['identify']> {
+  const commit = await (offline ? commitHere : certainCommitHere)(repo, name);
+  // A commit in full needs no network: it is how a rollback is made.
+  if (commit === name) return { kind: 'commit', commit };
+  const { branches, tags } = await (offline ? refsHere(repo) : repo.list('all'));
+  if (branches.has(name)) return { kind: 'branch' };
+  if (tags.has(name)) return { kind: 'tag' };
+  return commit ? { kind: 'commit', commit } : undefined;
+}
+
+async function resolve(repo: Repository, request: Request, ledger: Ledger, offline: boolean): Promise<Revision> {
+  const pinned = request.from === 'pin' && request.ref && (await certainCommitHere(repo, request.ref));
+  const pinnedRelease = appliedFrom(ledger, repo.url).find(({ commit }) => commit === pinned)?.id;
+  if (offline) return { ...(await locateHere(repo, request)), pinnedRelease };
+  const here = pinned && (await locateHere(repo, request).catch(passOver));
+  return here ? { ...here, pinnedRelease } : locate(repo, request);
+}
+
+export function gitSource(repo: Repository, options: ReleaseOptions, ledger: Ledger): Source {
+  return {
+    origin: repo.url,
+    list: () => repo.list('all'),
+    identify: (name) => identify(repo, name, options.offline),
+    namesOf: async (request) => {
+      const refs = await refsHere(repo);
+      return orUndefined(() => chooseBranch(request, refs, repo));
+    },
+    resolve: (request) => during('fetch', () => resolve(repo, request, ledger, options.offline)),
+    prepare: (revision, refresh) => prepareRelease(repo, revision, options, refresh),
+    reopen: (ref) => reopenRelease(repo, ref, options),
+  };
+}

@@ -1,0 +1,78 @@
+import type { FolderFacts } from '../../contract/folder.js';
+import type { Pin } from '../../contract/hold.js';
+import type { BranchFrom } from '../../contract/run-record.js';
+import type { Ledger, ReleaseRef } from '../../state/ledger/shape.js';
+import type { Paths } from '../../state/paths.js';
+import type { Io } from '../../system/events.js';
+import type { Refs } from '../git/refs.js';
+import { originOf, type RepositoryOptions, withRepository } from '../git/repository.js';
+import type { BranchChoice } from './branches.js';
+import { type DirectoryOptions, directorySource, reopenSnapshot } from './directory.js';
+import type { ReleaseOptions } from './git-release.js';
+import { gitSource, rememberedRefs } from './git-source.js';
+
+/** The code that is asked for, and who asks. */
+export interface Request extends BranchChoice {
+  /** A tag or commit. It chooses only the commit. */
+  ref?: string;
+  from: BranchFrom;
+}
+
+/** One commit, and the names that it is applied under. */
+export interface Revision {
+  branch: string;
+  environment: string;
+  commit: string;
+  /** The tag that was asked for, whose signature counts too. */
+  tag?: string;
+  /** The tip of the branch, if the server was asked. */
+  tip?: string;
+  /** How it was found: as the branch's tip on the remote, by name on the remote, or without the network. */
+  found: 'tip' | 'ref' | 'here';
+  /** For a pinned commit, its release that was last applied. A later one may have newer modules. */
+  pinnedRelease?: string;
+  /** Set for a folder. `commit` is then the name of its content, and `branch` that of the environment. */
+  folder?: FolderFacts;
+}
+
+/** A finished, verified checkout, and the names that it is applied under. */
+export interface Release extends ReleaseRef, Pick<Revision, 'tip'> {
+  dir: string;
+  subject: string;
+}
+
+/** Where code comes from. */
+export interface Source {
+  /** The address, with no secret in it. */
+  origin: string;
+  /** The names that the server has now. */
+  list(): Promise<Refs>;
+  /** What a name stands for, without fetching. A branch wins over a tag, and a tag over a commit that is here. */
+  identify(name: string): Promise<Pick<Pin, 'kind' | 'commit'> | undefined>;
+  /** The branch and environment that a request means, as far as this machine can tell by itself. */
+  namesOf(request: Request): Promise<Required<BranchChoice> | undefined>;
+  /** Cheap, so that a run with nothing to do can stop here. */
+  resolve(request: Request): Promise<Revision>;
+  /** Fetches, verifies, builds and stores. `refresh` also looks for modules that have moved on their branches. */
+  prepare(revision: Revision, refresh: boolean): Promise<Release>;
+  /** A release that was made before, verified again. It uses no network. */
+  reopen(ref: ReleaseRef): Promise<Release>;
+}
+
+export type SourceOptions = Omit<RepositoryOptions & ReleaseOptions & DirectoryOptions, 'paths' | 'remembered'>;
+
+/** Lends `work` the source, with credentials that are gone when it ends. */
+export function withSource<T>(
+  { paths, source }: { paths: Paths; source: SourceOptions },
+  ledger: Ledger,
+  io: Io,
+  work: (source: Source) => Promise<T>,
+): Promise<T> {
+  if (source.dir) return work(directorySource({ ...source, dir: source.dir, paths }, ledger, io));
+  const options = { ...source, paths, remembered: rememberedRefs(ledger, originOf(source)) };
+  return withRepository(options, io, (repo) => {
+    const git = gitSource(repo, options, ledger);
+    // A machine that follows a repository can be on a folder that was tried.
+    return work({ ...git, reopen: async (ref) => (ref.folder ? reopenSnapshot(ref, paths, io) : git.reopen(ref)) });
+  });
+}

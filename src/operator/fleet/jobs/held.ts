@@ -1,0 +1,59 @@
+import {
+  clockTime,
+  type Disabled,
+  describeHold,
+  disabledMessage,
+  holdsOneCommit,
+  type Pin,
+  type Rejection,
+} from '../../../contract/hold.js';
+import type { ReadRecord } from '../../../contract/run-record.js';
+import type { Waiting } from '../../../contract/status.js';
+import { rejectionOf } from '../../../state/ledger/ledger.js';
+import { shortCommit } from '../../../system/text.js';
+import { type HostOutcomeDetail, withoutRun } from '../result.js';
+import { sameRef } from './request.js';
+
+/** The tag or commit that a pin keeps a host on. */
+export function fixedRef(pin: Pin | null, branch: string | null | undefined): string | undefined {
+  return pin?.ref && holdsOneCommit(pin, branch) ? pin.ref : undefined;
+}
+
+/** Whether a pin is known to be to this commit. */
+export function holdsOn({ commit: pinned, ref }: Pin, commit: string): boolean {
+  return sameRef(pinned ?? ref ?? '', commit);
+}
+
+export function disabledHost(disabled: Disabled): HostOutcomeDetail {
+  return withoutRun('disabled', disabledMessage(disabled), 'Resume them with "papply fleet enable".');
+}
+
+export function pinnedHost(pin: Pin, hint = 'End the pin with "papply fleet unpin".'): HostOutcomeDetail {
+  const name = pin.commit ? shortCommit(pin.commit) : pin.ref;
+  const message = name ? `It is pinned to ${name} (${describeHold(pin)}).` : 'Its pin file is damaged.';
+  return withoutRun('pinned', message, hint);
+}
+
+/** What a host leaves waiting, until when, and why. */
+export function waitingText(
+  { commit, reason, until }: Omit<Waiting, 'branch'>,
+  rejected: readonly Rejection[],
+): string {
+  const what = `It holds back ${commit ? shortCommit(commit) : 'a newer snapshot'}`;
+  if (until) return `${what} until its window opens, at ${clockTime(until)}.`;
+  const rejection = commit ? rejectionOf({ rejected }, commit) : undefined;
+  return [
+    `${what} until the branch moves on.`,
+    rejection
+      ? `That commit was rejected ${describeHold({ ...rejection, until: null })}.`
+      : `The reason is "${reason}".`,
+    ...(rejection?.reason ? [`Reason: ${rejection.reason}`] : []),
+  ].join('\n');
+}
+
+/** The run went well, but of another commit than the one that was wanted, so it has proved nothing. */
+export function heldBackHost(run: ReadRecord, reason: string, rejected: readonly Rejection[]): HostOutcomeDetail {
+  const message = waitingText({ commit: run.wantedCommit, reason, until: run.heldUntil }, rejected);
+  const hint = run.heldUntil ? 'To apply it now, add --ignore-window.' : 'To try it again, add --ignore-rejected.';
+  return { ...withoutRun('held-back', message, hint), run };
+}

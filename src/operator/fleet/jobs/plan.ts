@@ -1,0 +1,63 @@
+import { environmentNotice } from '../../../code/source/environment-notice.js';
+import { type Change, type ReadRecord, type Refresh, runRecord } from '../../../contract/run-record.js';
+import { fromRecord, type HostOutcomeDetail, type HostResult, withNotes } from '../result.js';
+import type { Session } from '../session.js';
+import { isFirstRelease, tooOldNote } from '../too-old.js';
+import type { HostJob } from '../visit.js';
+import { configOf } from './host-config.js';
+import { statusOf } from './host-status.js';
+import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs, toggle } from './request.js';
+import { ownCommitNote, Tips } from './tips.js';
+
+/** Hosts that would change in the same way. */
+export interface Group {
+  hosts: string[];
+  changes: Change[];
+  refreshes: Refresh[];
+}
+
+/** The job of `fleet plan`. A host that saw another commit than the one settled for its branch plans again. */
+export function planJob(request: FleetRequest, diff: boolean): HostJob {
+  const tips = new Tips(request);
+  const how = [...puppetArgs(request), ...flag('wait', request.wait), ...toggle('diff', diff)];
+  const planOn = async (session: Session): Promise<HostOutcomeDetail> => {
+    const plan = (commit?: string): Promise<ReadRecord> =>
+      session.act(['plan', ...codeArgs(request, commit), ...how], runRecord, { input: request.parcel?.archive });
+    if (!namesTip(request)) return fromRecord(await plan());
+
+    const config = await configOf(session);
+    const record = await plan(tips.known(config)?.commit);
+    const { branch, wantedCommit: commit, tipCommit } = record;
+    if (!branch || !commit) return fromRecord(record);
+    const tip = tips.settle(config, { branch, commit, tipCommit });
+    if (!tip) return withNotes(fromRecord(record), ownCommitNote(config, { branch, commit }));
+    return fromRecord(tip.commit === commit ? record : await plan(tip.commit));
+  };
+  return async (session) => {
+    const status = await statusOf(session);
+    if (status.running) session.io.emit('notice', 'waiting for the run in progress');
+    session.io.emit('step', 'planning');
+    const planned = await planOn(session);
+    const mayHideRefreshes = isFirstRelease(status) && planned.run?.resources?.pending;
+    const own = (status.current ?? status.lastWholeRun)?.environment;
+    const ofEnvironment = planned.run ? environmentNotice(planned.run, request, own) : undefined;
+    return withNotes(planned, ofEnvironment, mayHideRefreshes ? tooOldNote('refreshes') : undefined);
+  };
+}
+
+/** The hosts that Puppet made a plan for, by what would change and be refreshed. The biggest group comes first. */
+export function groupPlans(results: readonly HostResult[]): Group[] {
+  const groups = new Map<string, Group>();
+  for (const { host, run } of results) {
+    if (!run?.resources) continue;
+    const facts = run.changes.map(({ resource, property, status, message, from, to, diff }) =>
+      JSON.stringify([resource, property, status, from, to, diff, status === 'failure' || !property ? message : '']),
+    );
+    const refreshes = run.refreshes.map(({ resource, triggers }) => JSON.stringify([resource, [...triggers].sort()]));
+    const key = [...facts, ...refreshes].sort().join();
+    const group = groups.get(key) ?? { hosts: [], changes: run.changes, refreshes: run.refreshes };
+    group.hosts.push(host);
+    groups.set(key, group);
+  }
+  return [...groups.values()].sort((a, b) => b.hosts.length - a.hosts.length);
+}

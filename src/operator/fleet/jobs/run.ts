@@ -1,0 +1,105 @@
+import { environmentName } from '../../../code/source/branches.js';
+import { holdsOneCommit } from '../../../contract/hold.js';
+import { fetched } from '../../../contract/replies.js';
+import type { Status } from '../../../contract/status.js';
+import { shortCommit } from '../../../system/text.js';
+import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
+import type { Session } from '../session.js';
+import { isFirstRelease } from '../too-old.js';
+import type { HostJob } from '../visit.js';
+import { runToEnd } from './detached.js';
+import { disabledHost, heldBackHost, pinnedHost } from './held.js';
+import { configOf } from './host-config.js';
+import { whenFree } from './host-status.js';
+import { operatorArgs } from './operator.js';
+import { codeArgs, type FleetRequest, namesTip, puppetArgs, sameRef, toggle } from './request.js';
+import { ownCommitNote, type Tip, Tips } from './tips.js';
+
+/** A notice that only the run's log has, on every release. */
+const GOES_BACK = /(?<=^Notice: )Scheduled runs will go back to .*/m;
+
+/** Whether the host's pin, if it has one, lets it apply what is asked. A request that names nothing applies the pin. */
+function pinAllows({ pin, lastRun }: Status, { branch, environment, ref, parcel }: FleetRequest): boolean {
+  if (parcel) return !pin;
+  if (!pin || !(branch || environment || ref)) return true;
+  if (pin.ref === null) return false;
+  if (ref) return sameRef(pin.ref, ref);
+  if (holdsOneCommit(pin, branch ?? pin.ref)) return false;
+  if (branch) return pin.ref === branch;
+  // Only the host knows its map of environments, which shows in its last run.
+  const applied = lastRun?.branch === pin.ref ? lastRun.environment : null;
+  return [environmentName(pin.ref), applied].includes(environmentName(environment ?? ''));
+}
+
+function leftAlone(status: Status, request: FleetRequest): HostOutcomeDetail | undefined {
+  const { disabled, pin } = status;
+  if (disabled && !request.ignoreDisabled) return disabledHost(disabled);
+  return pin && !pinAllows(status, request) ? pinnedHost(pin) : undefined;
+}
+
+/** The branch and commit that the request means on this host. Until the commit is settled, each host fetches. */
+async function tipFor(session: Session, tips: Tips, args: readonly string[]): Promise<Tip & { note?: string }> {
+  const config = await configOf(session);
+  const known = tips.known(config);
+  if (known) return known;
+  const found = await session.ask(['fetch', ...args], fetched);
+  const first = !tips.known(config);
+  const tip = tips.settle(config, found);
+  if (!tip) return { ...found, note: ownCommitNote(config, found) };
+  if (first) session.io.emit('notice', `${tip.branch} is at ${shortCommit(tip.commit)}, for every host on that branch`);
+  return tip;
+}
+
+/** A pin to the very branch that is asked for would take its newest commit, so it is set aside. No window holds a pin. */
+function overrides(
+  { ignoreDisabled, ignoreRejected, ignoreWindow }: FleetRequest,
+  status: Status,
+  pinSetAside: boolean,
+): string[] {
+  const always = [...toggle('ignore-disabled', ignoreDisabled), ...toggle('ignore-pin', pinSetAside)];
+  // 1.0.0 rejects no commit, and has no window.
+  if (isFirstRelease(status)) return always;
+  return [
+    ...always,
+    ...toggle('ignore-rejected', ignoreRejected),
+    ...toggle('ignore-window', ignoreWindow || pinSetAside),
+  ];
+}
+
+/** The job of `fleet run`. */
+export function runJob(request: FleetRequest): HostJob {
+  const tips = new Tips(request);
+  return async (session) => {
+    const { status, wait } = await whenFree(session, request.wait, (now) => leftAlone(now, request) !== undefined);
+    const { pin } = status;
+    const refusal = leftAlone(status, request);
+    if (refusal) return refusal;
+
+    const tip = namesTip(request) ? await tipFor(session, tips, [...codeArgs(request), ...wait]) : undefined;
+    if (tip && pin && pin.ref !== tip.branch) return pinnedHost(pin);
+
+    const { run, log } = await runToEnd(
+      session,
+      'run',
+      [
+        ...codeArgs(request, tip?.commit),
+        ...puppetArgs(request),
+        ...wait,
+        ...(request.noop === undefined ? [] : [request.noop ? '--noop' : '--no-noop']),
+        ...overrides(request, status, Boolean(tip && pin)),
+        ...operatorArgs(status),
+        '--no-splay',
+        '--no-if-changed',
+      ],
+      request.parcel?.archive,
+    );
+    const overruled = run.branchFrom === 'pin' && !pin && codeArgs(request).length > 0;
+    if (overruled && !run.error) {
+      return { ...withoutRun('pinned', 'It was pinned just as its run began, and applied the pin.'), run };
+    }
+    if (run.heldBack && !run.error) return heldBackHost(run, run.heldBack, status.rejected);
+    // The host was told to ignore its pin, so it does not know that the pin will keep it on this branch.
+    const goesBack = pin ? undefined : GOES_BACK.exec(log)?.[0];
+    return withNotes(fromRecord(run), tip?.note, goesBack);
+  };
+}

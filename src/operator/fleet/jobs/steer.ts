@@ -1,0 +1,78 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod/mini';
+import { type Disabled, disabledState, outlasts, type Pin, pinState, type Term } from '../../../contract/hold.js';
+import type { Status } from '../../../contract/status.js';
+import { secondsSince } from '../../../system/duration.js';
+import { type HostOutcomeDetail, withNotes } from '../result.js';
+import type { Session } from '../session.js';
+import { isFirstRelease, tooOldNote } from '../too-old.js';
+import type { HostJob } from '../visit.js';
+import { statusOf } from './host-status.js';
+import { operatorArgs } from './operator.js';
+import { flag } from './request.js';
+
+/** A first pin has no `was`, and on a host of 1.0.0 no pin has. */
+const steered = z.union([
+  z.object({ disabled: z.nullable(disabledState), was: z.nullish(disabledState), running: z.optional(z.unknown()) }),
+  z.object({ pin: z.nullable(pinState), was: z.nullish(pinState) }),
+]);
+
+type Held = Disabled | Pin | null;
+
+/** A hold that was only set again, by the same person and on the same terms, has not changed. */
+function sameHold(one: Held, other: Held): boolean {
+  return isDeepStrictEqual(one && { ...one, at: '' }, other && { ...other, at: '' });
+}
+
+/** Sets or ends a hold. A command whose answer was lost is sent again only if it did nothing. */
+async function steer(
+  session: Session,
+  hold: 'disabled' | 'pin',
+  [command, ...args]: readonly [string, ...string[]],
+  term?: Term,
+): Promise<HostOutcomeDetail> {
+  const found = await statusOf(session);
+  const before = found[hold];
+  let answerLost = false;
+  const recover = async (): Promise<z.infer<typeof steered> | undefined> => {
+    answerLost = true;
+    const status = await statusOf(session);
+    if (isDeepStrictEqual(status[hold], before)) return undefined;
+    return hold === 'pin' ? { pin: status.pin } : { disabled: status.disabled, running: status.running };
+  };
+  const reply = await session.act([command, ...termArgs(term, found), ...operatorArgs(found), ...args], steered, {
+    recover,
+  });
+  const was = answerLost || reply.was === undefined ? before : reply.was;
+  const now = 'pin' in reply ? reply.pin : reply.disabled;
+  const state = 'pin' in reply ? { pin: reply.pin } : { disabled: reply.disabled, running: Boolean(reply.running) };
+  const outcome = sameHold(was, now) ? 'unchanged' : 'changed';
+  const cutShort = isFirstRelease(found) && was && now && outlasts(was, now);
+  return withNotes(
+    { outcome, run: null, error: null, ...state, was },
+    cutShort ? tooOldNote('longer hold') : undefined,
+  );
+}
+
+/** A host of 1.0.0 has no --until, so it is told how long is left. */
+function termArgs(term: Term, status: Status): string[] {
+  if (!(term instanceof Date)) return flag('for', term);
+  const date = term.toISOString();
+  return isFirstRelease(status) ? flag('for', Math.max(1, Math.ceil(-secondsSince(date)))) : flag('until', date);
+}
+
+export function disableJob(reason: string | undefined, term: Term): HostJob {
+  return (session) => steer(session, 'disabled', ['disable', ...(reason ? ['--', reason] : [])], term);
+}
+
+/** `target` is the arguments that say what to pin the host to. */
+export function pinWith(target: readonly string[], term: Term): HostJob {
+  return (session) => steer(session, 'pin', ['pin', ...target], term);
+}
+
+export function pinJob(ref: string, term: Term): HostJob {
+  return pinWith(['--', ref], term);
+}
+
+export const enableJob: HostJob = (session) => steer(session, 'disabled', ['enable']);
+export const unpinJob: HostJob = (session) => steer(session, 'pin', ['unpin']);

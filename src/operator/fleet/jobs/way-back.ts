@@ -1,0 +1,81 @@
+import type { Pin } from '../../../contract/hold.js';
+import type { ReadRecord } from '../../../contract/run-record.js';
+import { shortCommit } from '../../../system/text.js';
+import type { Applied } from './from-history.js';
+import { fixedRef, holdsOn } from './held.js';
+import { branchKey } from './host-config.js';
+
+/** Where a host stands, and the runs that brought it there, newest first. */
+export interface Standing {
+  host: string;
+  /** Unset if its config cannot be read. */
+  repo?: string | null;
+  current: Applied | null;
+  pin: Pin | null;
+  runs: readonly ReadRecord[];
+  firstRelease: boolean;
+}
+
+/** What `fleet pin --previous` does with one host. `why` is for one that did not simply go back. */
+export type Step =
+  { kind: 'back'; why?: string } | { kind: 'hold'; ref: string; why: string } | { kind: 'leave'; why: string };
+
+/** The bad commit may have broken a host's config. Its repository is then that of a host which has had one of its commits. */
+export function withRepos(hosts: readonly Standing[]): Standing[] {
+  const repos = new Map(hosts.flatMap(({ repo, runs }) => (repo ? runs.map(({ commit }) => [commit, repo]) : [])));
+  repos.delete(null);
+  return hosts.map((host) => ({
+    ...host,
+    repo: host.repo ?? host.runs.map(({ commit }) => repos.get(commit)).find(Boolean),
+  }));
+}
+
+/** The commit that a run brought to its host, even one that did not compile. */
+function broughtBy(run: ReadRecord, { firstRelease }: Standing): string | null {
+  // The history may no longer show when a commit that a pin went back to first came. On 1.0.0, any pin looks like that.
+  const wentBack = run.branchFrom === 'pin' && !run.tipCommit && !firstRelease;
+  if (run.noop || wentBack) return null;
+  // A commit that waits for a window has done no harm yet, and a held one with no tip may be of another branch.
+  const onlyWanted = run.heldBack === 'window' || (run.heldBack && !run.tipCommit);
+  return onlyWanted ? run.commit : (run.wantedCommit ?? run.commit);
+}
+
+/**
+ * The commit that came to these hosts last, by `branchKey`. Going back to an earlier commit does not make that the
+ * newest, so the answer stays the same after a rollback.
+ */
+export function newestArrivals(hosts: readonly Standing[]): Map<string, string> {
+  const arrivals = hosts.flatMap((host) =>
+    host.runs.flatMap((run) => {
+      const commit = broughtBy(run, host);
+      return commit ? { key: branchKey(host.repo, run.branch), commit, at: Date.parse(run.startedAt) } : [];
+    }),
+  );
+  const newest = new Map<string, string>();
+  const seen = new Set<string>();
+  for (const { key, commit } of arrivals.sort((a, b) => a.at - b.at)) {
+    if (!seen.has(key + commit)) newest.set(key, commit);
+    seen.add(key + commit);
+  }
+  return newest;
+}
+
+/** `until` is when the new pins end, if they do. */
+export function stepFor(
+  { repo, current, pin }: Standing,
+  newest: ReadonlyMap<string, string>,
+  until: string | null,
+): Step {
+  const bad = current && newest.get(branchKey(repo, current.branch));
+  if (!current || !bad || current.commit === bad) return { kind: 'back' };
+
+  const spared = `It is not on ${shortCommit(bad)}, the newest commit of ${current.branch} among these hosts`;
+  const ref = fixedRef(pin, current.branch);
+  if (pin && ref && !holdsOn(pin, bad)) {
+    const lasts = pin.until === null || (until !== null && Date.parse(pin.until) >= Date.parse(until));
+    if (lasts) return { kind: 'leave', why: `${spared}, and its pin already keeps it away.` };
+    return { kind: 'hold', ref, why: `${spared}, so its pin is only made to last longer.` };
+  }
+  if (current.good) return { kind: 'hold', ref: current.commit, why: `${spared}, so it is held where it is.` };
+  return { kind: 'back', why: `${spared}, but its own commit, ${shortCommit(current.commit)}, is not good either.` };
+}

@@ -1,0 +1,75 @@
+import type * as z from 'zod/mini';
+import { refusal } from '../../contract/replies.js';
+import { EXIT, Failure, STAGES } from '../../system/failure.js';
+import { parseJson } from '../../system/json.js';
+import { shellJoin } from '../../system/shell.js';
+import { lastLines } from '../../system/text.js';
+import { lostConnection, type Reply } from './ssh/connection.js';
+import { Unreachable } from './ssh/unreachable.js';
+import { refuseUnknown } from './too-old.js';
+
+/** Whatever comes before this line was printed by the user's shell as it started. */
+const MARK = 'papply-answer-follows';
+const NOT_INSTALLED = 120;
+const STILL_BOOTING = 121;
+
+export interface Call {
+  /** The command and its arguments, without --json. */
+  args: readonly string[];
+  sudo: boolean;
+  /** Whether to hold back while cloud-init, which is what runs a bootstrap, is at work. */
+  afterBoot: boolean;
+  /** Whether papply is to read what follows the script. */
+  hasInput?: boolean;
+}
+
+/** The script that runs papply on a host. */
+export function scriptFor({ args: [command = '', ...rest], sudo, afterBoot, hasInput }: Call): string {
+  const booting = '[ -e /run/cloud-init/status.json ] && [ ! -e /run/cloud-init/result.json ]';
+  const lines = [
+    `echo; echo ${MARK}`,
+    afterBoot ? `${booting} && exit ${STILL_BOOTING}` : '',
+    // By its full path, since sudo's PATH often lacks /usr/local/bin.
+    `papply=$(PATH=$PATH:/usr/local/bin:/usr/bin:/opt/papply/bin; command -v papply) || exit ${NOT_INSTALLED}`,
+    `exec ${sudo ? 'sudo -n ' : ''}"$papply" ${shellJoin([command, '--json', ...rest])}${hasInput ? '' : ' </dev/null'}`,
+  ];
+  // In braces, a script that arrives cut short does nothing.
+  return `{\n${lines.join('\n')}\n}\n`;
+}
+
+function notReady(message: string): Unreachable {
+  return new Unreachable('down', message, 'Run "papply bootstrap" on it, or wait for that with --connect-wait 5m.');
+}
+
+/** papply's answer to `args`, as a value of `schema`. Its refusal is thrown as a Failure, and anything else as `Unreachable`. */
+export function readAnswer<T>(args: readonly string[], { code, stdout, stderr }: Reply, schema: z.ZodMiniType<T>): T {
+  const at = stdout.indexOf(`${MARK}\n`);
+  const text = at < 0 ? undefined : stdout.slice(at + MARK.length);
+  // This comes first, since `run` and `plan` refuse a flag with a record, which fits their schema.
+  if (code === EXIT.usage) refuseUnknown(args, parseJson(text, refusal)?.error.message ?? '');
+  const answer = parseJson(text, schema);
+  if (answer !== undefined) return answer;
+  const refused = parseJson(text, refusal);
+  if (refused) {
+    const { stage, message, hint } = refused.error;
+    throw new Failure(STAGES.find((known) => known === stage) ?? 'apply', message, {
+      hint: hint ?? undefined,
+      exitCode: refused.exitCode,
+    });
+  }
+
+  if (code === null || code > 128) throw lostConnection();
+  if (code === NOT_INSTALLED) throw notReady('papply is not installed on it.');
+  if (code === STILL_BOOTING) throw notReady('cloud-init has not finished on it.');
+  const said = lastLines(stderr) || lastLines(text ?? stdout) || 'nothing';
+  if (text === undefined) {
+    const hint = 'The user needs an ordinary shell. Choose another with --user.';
+    throw new Unreachable('down', `The login ran no command, and said: ${said}`, hint);
+  }
+  if (/\bsudo\b/.test(stderr)) {
+    const hint = 'Log in as root, or let the user run papply through sudo with no password.';
+    throw new Unreachable('down', `Cannot become root on it: ${said}`, hint);
+  }
+  const hint = 'Run "papply status" on the host, and check that its papply is as new as this one.';
+  throw new Unreachable('down', `Its papply gave no usable answer (exit ${code}), and said: ${said}`, hint);
+}

@@ -1,0 +1,110 @@
+import type { Disabled, Pin, Rejection } from '../../contract/hold.js';
+import type { HostHistory } from '../../contract/host-history.js';
+import { type Outcome, outcomeOf, type ReadRecord } from '../../contract/run-record.js';
+import type { Waiting } from '../../contract/status.js';
+import { asFailure, type ErrorInfo, EXIT } from '../../system/failure.js';
+import { Unreachable } from './ssh/unreachable.js';
+import { TooOld } from './too-old.js';
+
+/** `running` is for a host that was still at work when the command was stopped. */
+export type HostOutcome =
+  | Outcome
+  | 'pinned'
+  | 'held-back'
+  | 'went-back'
+  | 'stayed'
+  | 'unreachable'
+  | 'not-started'
+  | 'never-ran'
+  | 'missing'
+  | 'unreadable'
+  | 'running'
+  | 'answered'
+  | 'saved';
+
+export interface HostError extends Omit<ErrorInfo, 'stage'> {
+  /** The host's own stage, or `connect`. */
+  stage: string;
+}
+
+/** How one host's part went. */
+export interface HostOutcomeDetail {
+  outcome: HostOutcome;
+  run: ReadRecord | null;
+  error: HostError | null;
+  /** What the user should know of this host, although it is no error. */
+  notes?: string[];
+  /** Set if it failed because its papply cannot do what was asked. */
+  tooOld?: true;
+  /** The rest are there only where the command is about them. */
+  disabled?: Disabled | null;
+  pin?: Pin | null;
+  /** The disable or pin that the host had before the command. */
+  was?: Disabled | Pin | null;
+  lastRun?: ReadRecord | null;
+  running?: boolean;
+  rejected?: Rejection[];
+  waiting?: Waiting | null;
+  behind?: boolean;
+  stale?: boolean;
+  /** The folder that the host is on until its next scheduled run. */
+  triedFolder?: string | null;
+  lastCheckAt?: string | null;
+  certname?: string;
+  /** Where its facts were saved. */
+  file?: string;
+  /** `older` counts the matches that a limit has cut off. */
+  history?: HostHistory & { older?: { runs: number; events: number } };
+  log?: string;
+}
+
+export interface HostResult extends HostOutcomeDetail {
+  host: string;
+}
+
+/** A host that was only asked something, and told it. */
+export const ANSWERED: HostOutcomeDetail = { outcome: 'answered', run: null, error: null };
+
+const SUCCESSES: readonly HostOutcome[] = [
+  'unchanged',
+  'changed',
+  'pending',
+  'skipped',
+  'never-ran',
+  'answered',
+  'saved',
+  'went-back',
+  'stayed',
+];
+/** A host that was left alone, held a commit back, or was not reached in time, has neither succeeded nor failed. */
+const FAILURES: readonly HostOutcome[] = ['failed', 'unreachable', 'busy', 'missing', 'unreadable'];
+
+export const succeeded = ({ outcome }: HostOutcomeDetail): boolean => SUCCESSES.includes(outcome);
+export const failed = ({ outcome }: HostOutcomeDetail): boolean => FAILURES.includes(outcome);
+
+export function worthRetrying(detail: HostOutcomeDetail): boolean {
+  return failed(detail) && !detail.tooOld;
+}
+
+export function fromRecord(run: ReadRecord): HostOutcomeDetail {
+  return { outcome: outcomeOf(run), run, error: run.error };
+}
+
+export function fromError(thrown: unknown): HostOutcomeDetail {
+  const failure = asFailure(thrown, 'apply');
+  const error = failure.toJSON();
+  if (failure instanceof Unreachable)
+    return { outcome: 'unreachable', run: null, error: { ...error, stage: 'connect' } };
+  if (failure instanceof TooOld) return { outcome: 'failed', run: null, error, tooOld: true };
+  return { outcome: failure.exitCode === EXIT.notNow ? 'busy' : 'failed', run: null, error };
+}
+
+/** A host that was not touched, or not seen to its end, and why. */
+export function withoutRun(outcome: HostOutcome, message: string, hint: string | null = null): HostOutcomeDetail {
+  return { outcome, run: null, error: { stage: 'apply', message, hint } };
+}
+
+export function withNotes(detail: HostOutcomeDetail, ...more: (string | undefined)[]): HostOutcomeDetail {
+  const notes = [...(detail.notes ?? []), ...more.filter((note) => note !== undefined)];
+  return notes.length > 0 ? { ...detail, notes } : detail;
+}

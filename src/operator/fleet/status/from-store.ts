@@ -1,0 +1,68 @@
+import type { CheckIn } from '../../../contract/check-in.js';
+import { withFewerNames } from '../../../contract/run-summary.js';
+import { type Found, type Reading, readCheckIns } from '../../../store/read.js';
+import type { StoreAccess } from '../../../store/store.js';
+import type { Host } from '../hosts/host.js';
+import { sightingsIn, statusDetail } from '../jobs/status.js';
+import type { HostResult } from '../result.js';
+import { recentRunsAmong, type Word } from './machine.js';
+import { rollCall } from './roll-call.js';
+
+/** A store, and whom to look for in it. */
+export interface StoreQuery {
+  location: string;
+  access: StoreAccess;
+  /** The machines that should have checked in. */
+  hosts: readonly Host[];
+  /** Whether to leave out all others. */
+  onlyThese: boolean;
+}
+
+/** The view of a whole fleet has no room for every name. */
+const NAMES_KEPT = 20;
+
+function absent(host: string, outcome: HostResult['outcome'], message: string, hint: string | null): HostResult {
+  return { host, outcome, run: null, error: { stage: 'check-in', message, hint } };
+}
+
+/** What `keep` makes of each check-in, and the result of each machine that has none to read. */
+export async function readStore<T>(
+  { location, access, hosts, onlyThese }: StoreQuery,
+  keep: (checkIn: CheckIn) => T,
+  signal: AbortSignal,
+  mostRuns?: Reading<T>['mostRuns'],
+): Promise<({ kept: T } | { absent: HostResult })[]> {
+  let missing: readonly Host[] = [];
+  const choose = (certnames: readonly string[]): readonly string[] => {
+    const called = rollCall(hosts, certnames);
+    missing = called.missing;
+    return onlyThese ? called.present : certnames;
+  };
+  const keptOrAbsent = (found: Found): { kept: T } | { absent: HostResult } =>
+    'checkIn' in found
+      ? { kept: keep(found.checkIn) }
+      : { absent: absent(found.certname, 'unreadable', found.problem.message, found.problem.hint) };
+  const read = await readCheckIns(location, access, { choose, mostRuns, keep: keptOrAbsent }, signal);
+  const hint = 'Check that the list has its certname, and run "papply doctor" on it.';
+  return [
+    ...read,
+    ...missing.map(({ name }) => ({ absent: absent(name, 'missing', 'It has never checked in.', hint) })),
+  ];
+}
+
+export async function wordsFromStore(query: StoreQuery, withRuns: boolean, signal: AbortSignal): Promise<Word[]> {
+  const wordOf = ({ certname, at, versions, status, runs }: CheckIn): Word => {
+    // Mostly they are one run, and the two records are most of what is kept.
+    if (status.lastRun?.id === status.lastWholeRun?.id) status.lastRun = status.lastWholeRun;
+    return {
+      result: { host: certname, ...statusDetail(status) },
+      status,
+      sightings: sightingsIn(status),
+      checkedInAt: at,
+      versions,
+      recentRuns: runs.map((run) => withFewerNames(run, NAMES_KEPT)),
+    };
+  };
+  const read = await readStore(query, wordOf, signal, withRuns ? recentRunsAmong : () => 0);
+  return read.map((each) => ('kept' in each ? each.kept : { result: each.absent, status: null, recentRuns: [] }));
+}

@@ -1,0 +1,44 @@
+import type { CheckIn } from '../../../contract/check-in.js';
+import { clockTime } from '../../../contract/hold.js';
+import type { HostHistory } from '../../../contract/host-history.js';
+import { gapBefore, isInTime, narrowed, type Question, sift } from '../../../state/history/question.js';
+import { secondsSince } from '../../../system/duration.js';
+import { ANSWERED, type HostResult } from '../result.js';
+import { readStore, type StoreQuery } from './from-store.js';
+import { graceFor } from './judge.js';
+
+function historyIn({ runs, runsSince, historySince, events, eventsSince }: CheckIn, question: Question): HostHistory {
+  const { found, unsure } = sift(runs, (run) => run, question);
+  return {
+    runs: found.map((run) => narrowed(run, question)),
+    events: question.events ? events.filter((event) => isInTime(event.at, question)) : [],
+    gaps: {
+      runsSince: gapBefore(runsSince ?? historySince, question),
+      eventsSince: question.events ? gapBefore(eventsSince, question) : null,
+      unsure,
+    },
+  };
+}
+
+/** A check-in's answer, in the shape of one over SSH. */
+export function answerFrom(checkIn: CheckIn, question: Question): HostResult {
+  const { certname, at, status, runsSince, eventsSince } = checkIn;
+  const notes = [
+    secondsSince(at) > graceFor(status) && `It last checked in at ${clockTime(at)}. What came later is not known.`,
+    !question.since &&
+      (runsSince || (question.events && eventsSince)) &&
+      'Its check-in holds only its later history. Over SSH it may tell of more.',
+  ].filter((note) => typeof note === 'string');
+  return { host: certname, ...ANSWERED, history: historyIn(checkIn, question), ...(notes.length > 0 && { notes }) };
+}
+
+/** `trim` cuts each answer down as it is read, since a large store need not fit in memory. */
+export async function historyFromStore(
+  query: StoreQuery,
+  question: Question,
+  trim: (result: HostResult) => HostResult,
+  signal: AbortSignal,
+): Promise<HostResult[]> {
+  const read = await readStore(query, (checkIn) => trim(answerFrom(checkIn, question)), signal);
+  return read.map((each) => ('kept' in each ? each.kept : each.absent));
+}

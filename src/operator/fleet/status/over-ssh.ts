@@ -1,0 +1,28 @@
+import { isEventful } from '../../../contract/run-record.js';
+import { summariesOf } from '../../../contract/run-summary.js';
+import type { Host } from '../hosts/host.js';
+import { historyOf } from '../jobs/host-status.js';
+import { statusDetail, wholeStatusOf } from '../jobs/status.js';
+import { type FleetOptions, type HostJob, visitFleet, type Watcher } from '../visit.js';
+import { recentRunsAmong, type Word } from './machine.js';
+
+/** Two days, at the usual interval. */
+const RUNS_SEARCHED = 100;
+
+export async function wordsOverSsh(
+  hosts: readonly Host[],
+  options: FleetOptions & { recentRuns?: boolean },
+  signal: AbortSignal,
+  watcher: Watcher,
+): Promise<Word[]> {
+  const answers = new Map<string, Omit<Word, 'result'>>();
+  const job: HostJob = async (session) => {
+    const { status, sightings } = await wholeStatusOf(session);
+    const runs = options.recentRuns ? await historyOf(session, `--limit=${RUNS_SEARCHED}`) : [];
+    const recentRuns = summariesOf(runs.filter(isEventful)).slice(0, recentRunsAmong(hosts.length));
+    answers.set(session.name, { status, sightings, recentRuns });
+    return statusDetail(status);
+  };
+  const results = await visitFleet(hosts, job, options, signal, watcher);
+  return results.map((result) => ({ result, status: null, recentRuns: [], ...answers.get(result.host) }));
+}

@@ -1,0 +1,88 @@
+import { formatDuration, milliseconds, stopwatch } from '../../system/duration.js';
+import type { Io } from '../../system/events.js';
+import { messageOf } from '../../system/failure.js';
+import { shellJoin } from '../../system/shell.js';
+import type { Host } from './hosts/host.js';
+import { fromError, type HostOutcomeDetail, type HostResult, withoutRun } from './result.js';
+import { type RolloutOptions, rollOut } from './rollout.js';
+import { Session, type SessionOptions } from './session.js';
+import { Unreachable } from './ssh/unreachable.js';
+
+export interface FleetOptions extends SessionOptions, RolloutOptions {
+  /** Seconds that one host may take, on top of `connectWait`. */
+  hostTimeout: number;
+}
+
+/** What to do on each host. */
+export type HostJob = (session: Session) => Promise<HostOutcomeDetail>;
+
+/** For a job that depends on what all the hosts say. `ask` must change nothing. */
+export interface Survey {
+  ask: HostJob;
+  jobAfter(answers: readonly HostResult[]): HostJob;
+}
+
+/** Follows the work, host by host. */
+export interface Watcher {
+  began(host: string): void;
+  said(host: string, text: string): void;
+  ended(host: string, detail: HostOutcomeDetail): void;
+}
+
+/** The outcome of a host whose job threw. A run that had begun is not stopped by that. */
+function brokenOff(error: unknown, { underWay, name }: Session, interrupted: boolean): HostOutcomeDetail {
+  if (interrupted) {
+    if (!underWay) return withoutRun('not-started', messageOf(error));
+    return withoutRun('running', 'It is still running, and will finish by itself.', 'See "papply fleet status" later.');
+  }
+  if (!(error instanceof Unreachable) || !underWay?.runId) return fromError(error);
+  const follow = `To see how it ends:\n${shellJoin(['papply', 'fleet', 'show', name, underWay.runId, '--wait'])}`;
+  return fromError(new Unreachable('final', `${error.message} Its run had started.`, follow));
+}
+
+/** Does `job` on each host. It never throws: whatever goes wrong on a host is that host's result. */
+export function visitFleet(
+  hosts: readonly Host[],
+  job: HostJob,
+  options: FleetOptions,
+  signal: AbortSignal,
+  watcher: Watcher,
+): Promise<HostResult[]> {
+  const elapsed = stopwatch();
+  const visits = new Set<AbortController>();
+  signal.addEventListener('abort', () => {
+    for (const visit of visits) visit.abort(signal.reason);
+  });
+  return rollOut(hosts, options, signal, async (host) => {
+    const visit = new AbortController();
+    visits.add(visit);
+    const limit = options.hostTimeout + Math.max(0, options.connectWait - elapsed());
+    const giveUp = (): void => {
+      const message = `It did not finish within ${formatDuration(options.hostTimeout)}.`;
+      visit.abort(new Unreachable('final', message, 'Look at the host, or allow more with --host-timeout.'));
+    };
+    const timer = setTimeout(giveUp, milliseconds(limit));
+    const io: Io = { signal: visit.signal, emit: (_, text) => watcher.said(host.name, text) };
+
+    watcher.began(host.name);
+    const session = new Session(host, options, io, elapsed);
+    const detail = await job(session).catch((error: unknown) => brokenOff(error, session, signal.aborted));
+    clearTimeout(timer);
+    visits.delete(visit);
+    await session.close();
+    watcher.ended(host.name, detail);
+    return detail;
+  });
+}
+
+/** Asks every host, whatever the limits of the rollout, and returns the job that follows from their answers. */
+export async function surveyFleet(
+  hosts: readonly Host[],
+  survey: Survey,
+  options: FleetOptions,
+  signal: AbortSignal,
+  watcher: Watcher,
+): Promise<HostJob> {
+  const everyHost = { ...options, canary: undefined, maxFailures: undefined };
+  return survey.jobAfter(await visitFleet(hosts, survey.ask, everyHost, signal, watcher));
+}

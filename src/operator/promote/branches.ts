@@ -1,0 +1,93 @@
+import { outageIn } from '../../code/git/outage.js';
+import { parseRefs } from '../../code/git/refs.js';
+import { gist } from '../../code/git/remote-errors.js';
+import { formatDuration } from '../../system/duration.js';
+import { diskCure, Failure } from '../../system/failure.js';
+import type { ExecResult } from '../../system/process.js';
+import { shellJoin } from '../../system/shell.js';
+import { didYouMean, someOf } from '../../system/text.js';
+import { type OperatorGit, PATIENCE } from './operator-git.js';
+
+/** A stage's branch as it is on the server. */
+export interface Stage {
+  name: string;
+  tip: string;
+}
+
+export interface FetchedStage extends Stage {
+  subject: string;
+  /** Every commit that it holds. */
+  commits: ReadonlySet<string>;
+}
+
+const SHA256_LENGTH = 64;
+const OWN_ACCESS =
+  'It uses your own git access, and cannot ask for a password. Check that "git ls-remote" works with no prompt.';
+
+function saidBy({ stderr, limit }: ExecResult): string {
+  if (limit) return `no progress for ${formatDuration(PATIENCE)}.`;
+  return (
+    gist(stderr.replace(/^(hint:|warning: filtering|Total \d|Delta compression|Enumerating).*|[ \t]+$/gm, '')) ||
+    'the connection was dropped.'
+  );
+}
+
+async function read(git: OperatorGit, ...args: string[]): Promise<string> {
+  const result = await git.run(...args);
+  if (result.ok) return result.stdout;
+  const said = saidBy(result);
+  const outage = Boolean(result.limit || outageIn(said));
+  const hint = diskCure(said) ?? (outage ? 'Check that the git server is up, and in reach from here.' : OWN_ACCESS);
+  throw new Failure('fetch', `Could not read ${git.address}: ${said}`, { hint, outage });
+}
+
+function noBranch(name: string, earlier: Stage | undefined, names: readonly string[], address: string): Failure {
+  const listed = names.length > 0 ? `It has: ${someOf(names)}.` : 'It has no branches at all.';
+  const make = earlier && shellJoin(['git', 'push', 'origin', `COMMIT:refs/heads/${name}`]);
+  const start = make ? `\nTo begin that stage at a commit that you trust, run:\n  ${make}` : '';
+  return new Failure('fetch', `${address} has no branch "${name}".`, {
+    hint: didYouMean(name, names) ?? `${listed}${start}`,
+  });
+}
+
+/** Downloads nothing. A branch is never made here: its name may be a typo. */
+export async function listStages(git: OperatorGit, names: readonly string[]): Promise<Stage[]> {
+  const { branches } = parseRefs(await read(git, 'ls-remote', '--heads', 'origin'));
+  const stages: Stage[] = [];
+  for (const name of names) {
+    const tip = branches.get(name);
+    if (!tip) throw noBranch(name, stages.at(-1), [...branches.keys()], git.address);
+    stages.push({ name, tip });
+  }
+  return stages;
+}
+
+/** Fetches the stages as they are now: only their commits, where the server can leave out the files. */
+export async function fetchStages(git: OperatorGit, stages: readonly Stage[]): Promise<FetchedStage[]> {
+  const format = stages[0]?.tip.length === SHA256_LENGTH ? ['--object-format=sha256'] : [];
+  await read(git, 'init', '--quiet', '--bare', '--template=', ...format);
+  const refspecs = stages.map(({ name }, index) => `+refs/heads/${name}:refs/stages/${index}`);
+  const lean = ['--no-tags', '--no-recurse-submodules', '--filter=tree:0'];
+  await read(git, 'fetch', '--progress', ...lean, 'origin', ...refspecs);
+  return Promise.all(
+    stages.map(async ({ name }, index) => {
+      const ref = `refs/stages/${index}`;
+      const [, subject = ''] = (await read(git, 'rev-list', '-1', '--format=%s', ref, '--')).split('\n');
+      const commits = (await read(git, 'rev-list', ref, '--')).trimEnd().split('\n');
+      return { name, tip: commits[0] ?? '', subject, commits: new Set(commits) };
+    }),
+  );
+}
+
+/** Never forced, so the server refuses it unless the branch loses nothing. Returns why it failed, if it did. */
+export async function pushTo(git: OperatorGit, branch: string, commit: string): Promise<Failure | undefined> {
+  const plain = ['--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
+  const result = await git.run('push', '--progress', ...plain, 'origin', `${commit}:refs/heads/${branch}`);
+  if (result.ok) return undefined;
+  const said = saidBy(result).replace(/\n?^(To |error: failed to push some refs).*/gm, '');
+  const outage = !said.includes('rejected]') && Boolean(result.limit || outageIn(said));
+  const hint = outage
+    ? 'Check that the git server is up, and run this again.'
+    : `Let this account push to ${branch}. If the branch is protected, allow it there. It needs no right to force.`;
+  return new Failure('fetch', `The push to ${branch} failed:\n${said.trim()}`, { hint, outage });
+}

@@ -1,0 +1,77 @@
+import { formatDuration } from '../../system/duration.js';
+import { plural, someOf } from '../../system/text.js';
+import { type Candidate, type Heard, type HostStanding, STANDINGS, standingOn } from './standing.js';
+
+export interface Demands {
+  /** Seconds. */
+  soak: number;
+  minHosts: number;
+  tolerate: number;
+}
+
+export interface Verdict {
+  state: 'proved' | 'waiting' | 'blocked';
+  reason: string;
+  hint: string | null;
+  /** The machines that count, worst first. */
+  hosts: (HostStanding & { excused: boolean })[];
+}
+
+const ORDER = Object.keys(STANDINGS);
+const NAMES_IN_REASON = 3;
+
+function namesOf(standings: readonly HostStanding[]): string {
+  return someOf(
+    standings.map(({ host }) => host),
+    NAMES_IN_REASON,
+  );
+}
+
+/** Whether the machines have proved the tip of a branch. Time alone proves nothing, so this reads no clock. */
+export function verdictOn(tip: Omit<Candidate, 'soak'>, machines: readonly Heard[], demands: Demands): Verdict {
+  const { soak, minHosts, tolerate } = demands;
+  const standings = machines
+    .flatMap((machine) => standingOn(machine, { ...tip, soak }) ?? [])
+    .sort((a, b) => ORDER.indexOf(a.standing) - ORDER.indexOf(b.standing) || a.host.localeCompare(b.host));
+  const that = (effect: string): HostStanding[] => standings.filter(({ standing }) => STANDINGS[standing] === effect);
+  const [against, holding, mute, proved] = [that('blocks'), that('holds'), that('mute'), that('proves')];
+  const excuses = mute.length <= tolerate;
+  const hosts = standings.map((each) => ({ ...each, excused: excuses && STANDINGS[each.standing] === 'mute' }));
+
+  const count = plural(proved.length, 'machine');
+  const verdict = (state: Verdict['state'], reason: string, hint: string | null = null): Verdict => ({
+    state,
+    reason,
+    hint,
+    hosts,
+  });
+
+  if (against[0]?.standing === 'cut-off') {
+    const hint = 'The commit may be the cause, and no fix can get there. To see why: papply fleet show HOST';
+    return verdict(
+      'blocked',
+      `Since it was applied, runs have failed before they got code on ${namesOf(against)}.`,
+      hint,
+    );
+  }
+  if (against.length > 0) {
+    const again = against[0]?.standing === 'rejected' ? ', with --ignore-rejected' : '';
+    const hint = `Push a fix. If the commit is not at fault, run it there again${again}.`;
+    return verdict('blocked', `It failed on, or was rejected by, ${namesOf(against)}.`, hint);
+  }
+  const awaited = [...holding, ...(excuses ? [] : mute)];
+  if (awaited.length > 0) {
+    // One that is only behind needs no excuse, but a little time.
+    const isStuck =
+      holding.length === 0 && proved.length >= minHosts && !mute.some(({ standing }) => standing === 'behind');
+    const hint = isStuck ? `To go on without that proof, give --tolerate ${mute.length}.` : null;
+    return verdict('waiting', `It is not yet proved on ${namesOf(awaited)}.`, hint);
+  }
+  if (standings.length === 0) {
+    const hint = 'A machine counts from its first run of that branch.';
+    return verdict('waiting', `No machine follows ${tip.branch}.`, hint);
+  }
+  if (proved.length < minHosts)
+    return verdict('waiting', `It is proved on ${count}, and --min-hosts asks for ${minHosts}.`);
+  return verdict('proved', `It has been good on ${count}${soak > 0 ? ` for at least ${formatDuration(soak)}` : ''}.`);
+}

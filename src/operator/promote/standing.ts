@@ -1,0 +1,111 @@
+import type { Streak } from '../../contract/evidence.js';
+import { outcomeOf } from '../../contract/run-record.js';
+import type { Status } from '../../contract/status.js';
+import { rejectionOf } from '../../state/ledger/ledger.js';
+import type { Machine } from '../fleet/status/machine.js';
+
+/**
+ * What a machine can say of a commit, worst first. One that `blocks` is against it. One that `holds` is still at work
+ * on it, or in trouble. One that is `mute` says nothing of it, and only those can be excused.
+ */
+export const STANDINGS = {
+  rejected: 'blocks',
+  failed: 'blocks',
+  'cut-off': 'blocks',
+  failing: 'holds',
+  applying: 'holds',
+  polling: 'holds',
+  soaking: 'holds',
+  behind: 'mute',
+  unconfirmed: 'mute',
+  window: 'mute',
+  'fixed-ref': 'mute',
+  noop: 'mute',
+  pinned: 'mute',
+  disabled: 'mute',
+  silent: 'mute',
+  'too-old': 'mute',
+  missing: 'mute',
+  unreadable: 'mute',
+  unreachable: 'mute',
+  'unknown-branch': 'mute',
+  proved: 'proves',
+} as const;
+export type Standing = keyof typeof STANDINGS;
+
+/** The tip of a branch, and for how many seconds it must have been good. */
+export interface Candidate {
+  branch: string;
+  commit: string;
+  soak: number;
+}
+
+export interface HostStanding {
+  host: string;
+  standing: Standing;
+  /** The seconds for which the commit has been good on it, if it is good now. */
+  soaked?: number;
+}
+
+export type Heard = Pick<Machine, 'host' | 'outcome' | 'status' | 'stale'>;
+
+function failedOn({ evidence, lastWholeRun: run }: Status, commit: string): boolean {
+  if (evidence?.failedOn.includes(commit)) return true;
+  // The evidence leaves out a run that was killed, and 1.0.0 has none.
+  return run?.wantedCommit === commit && outcomeOf(run) === 'failed' && !run.outageSince && !run.heldBack;
+}
+
+/** A commit can break papply's own config or keys. The next run then fails before it knows what it wants. */
+function isCutOff({ current, lastWholeRun: run }: Status, commit: string): boolean {
+  return current?.commit === commit && run?.wantedCommit === null && outcomeOf(run) === 'failed' && !run.outageSince;
+}
+
+/** 1.0.0 does not say, so its last run has to. */
+function branchOf({ evidence, lastWholeRun: run }: Status): string | null {
+  if (evidence) return evidence.follows;
+  return run && run.branchFrom !== 'flag' && run.branchFrom !== 'pin' ? run.branch : null;
+}
+
+function streakOn({ evidence, current }: Status, { branch, commit }: Candidate): Streak | undefined {
+  const good = evidence?.good;
+  return good?.commit === commit && good.branch === branch && current?.commit === commit ? good : undefined;
+}
+
+function whyNotGood({ current, waiting, running, lastWholeRun: run }: Status, commit: string): Standing {
+  if (running && current?.commit === commit) return 'applying';
+  if (run?.noop) return 'noop';
+  if (current?.commit === commit) return 'unconfirmed';
+  if (waiting?.reason === 'window') return 'window';
+  return run?.wantedCommit && run.wantedCommit !== run.tipCommit && run.branchFrom !== 'pin' ? 'fixed-ref' : 'behind';
+}
+
+function ofFollower(status: Status, stale: boolean, candidate: Candidate): Omit<HostStanding, 'host'> {
+  if (isCutOff(status, candidate.commit)) return { standing: 'cut-off' };
+  if (stale) return { standing: 'silent' };
+  if (status.disabled) return { standing: 'disabled' };
+  if (status.pin) return { standing: 'pinned' };
+  if (status.lastWholeRun && outcomeOf(status.lastWholeRun) === 'failed') return { standing: 'failing' };
+  if (!status.evidence) return { standing: 'too-old' };
+  const streak = streakOn(status, candidate);
+  if (!streak) return { standing: whyNotGood(status, candidate.commit) };
+  const secondsTo = (time: string): number => Math.floor((Date.parse(time) - Date.parse(streak.since)) / 1000);
+  const soaked = secondsTo(streak.confirmedAt);
+  if (soaked >= candidate.soak) return { standing: 'proved', soaked };
+  // A poll would have ended the soak, but for the health checks. With only --if-changed, that is so for ever.
+  const onlyPolls = status.lastCheckAt !== null && secondsTo(status.lastCheckAt) >= candidate.soak;
+  return { standing: onlyPolls ? 'polling' : 'soaking', soaked };
+}
+
+/** Undefined for a machine that follows something else, and has nothing against the commit. */
+export function standingOn({ host, outcome, status, stale }: Heard, candidate: Candidate): HostStanding | undefined {
+  if (!status) {
+    const standing = (['missing', 'unreachable'] as const).find((each) => each === outcome);
+    return { host, standing: standing ?? 'unreadable' };
+  }
+  if (rejectionOf(status, candidate.commit)) return { host, standing: 'rejected' };
+  if (failedOn(status, candidate.commit)) return { host, standing: 'failed' };
+  const branch = branchOf(status);
+  if (branch === candidate.branch) return { host, ...ofFollower(status, stale, candidate) };
+  if (branch !== null || status.lastWholeRun?.dir) return undefined;
+  return { host, standing: status.evidence ? 'unknown-branch' : 'too-old' };
+}

@@ -1,0 +1,122 @@
+import { isDeepStrictEqual } from 'node:util';
+import { structuredPatch } from 'diff';
+import type { CatalogResource } from '../../../puppet/compile/catalog.js';
+import { clip, plural } from '../../../system/text.js';
+import type { Mask } from '../mask.js';
+import type { ParameterChange } from './differences.js';
+import { type Content, differingPaths, type ReadFiles, textContent } from './files.js';
+import type { Pair } from './trees.js';
+
+/** What it takes to show a change. */
+export interface Viewer {
+  files: Pair<ReadFiles>;
+  mask: Mask;
+}
+
+const RELATIONSHIPS = ['before', 'require', 'notify', 'subscribe'];
+/** A container's other parameters show in the resources where they land. */
+const OF_CONTAINERS = [...RELATIONSHIPS, 'stage'];
+const SETS = [...RELATIONSHIPS, 'tag', 'alias'];
+
+const MOST = { lines: 400, edits: 2000, width: 60 };
+
+function signedLines(text: string, sign: '+' | '-'): string[] {
+  return text
+    ? text
+        .replace(/\n$/, '')
+        .split('\n')
+        .map((line) => sign + line)
+    : [];
+}
+
+/** The lines of a unified diff. Texts that have too little in common are shown one after the other. */
+function patchLines(from: string, to: string): string[] {
+  const patch = from && to && structuredPatch('', '', from, to, '', '', { context: 2, maxEditLength: MOST.edits });
+  if (!patch) return [...signedLines(from, '-'), ...signedLines(to, '+')];
+  const lastNewlineChanged = from.endsWith('\n') !== to.endsWith('\n');
+  return patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+    ...lines.filter((line) => lastNewlineChanged || !line.startsWith('\\ No newline')),
+  ]);
+}
+
+function textDiff(from: string, to: string): string {
+  const lines = patchLines(from, to);
+  const rest = lines.length - MOST.lines;
+  return [
+    ...lines.slice(0, MOST.lines).map((line) => clip(line, 1000)),
+    ...(rest > 0 ? [`… and ${plural(rest, 'more line')}`] : []),
+  ].join('\n');
+}
+
+function parameterOf(resource: CatalogResource | undefined, name: string): unknown {
+  const value = resource?.parameters[name] ?? null;
+  return SETS.includes(name) && value !== null ? [...new Set([value].flat(Number.POSITIVE_INFINITY))].sort() : value;
+}
+
+function sortedKeys(_: string, value: unknown): unknown {
+  const isMapping = value !== null && typeof value === 'object' && !Array.isArray(value);
+  return isMapping ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+}
+
+function asLines(value: unknown): string {
+  if (value === null) return '';
+  if (typeof value === 'string') return value;
+  const items = Array.isArray(value) ? value : [value];
+  return items.map((item) => `${JSON.stringify(item, sortedKeys, 2)}\n`).join('');
+}
+
+function isBulky(value: unknown): boolean {
+  return typeof value === 'string' ? value.trimEnd().includes('\n') : JSON.stringify(value).length > MOST.width;
+}
+
+function valueChange(parameter: string, values: Pair<unknown>, { mask }: Viewer): ParameterChange {
+  const [from, to] = [mask(values.base), mask(values.head)];
+  if (isDeepStrictEqual(from, to)) return { parameter, hidden: true };
+  const diff = (isBulky(from) || isBulky(to)) && textDiff(asLines(from), asLines(to));
+  return diff ? { parameter, diff } : { parameter, from, to };
+}
+
+/** The files that a resource puts on the machine, whether `content` or `source` gives them. */
+function contentsOf(resource: CatalogResource | undefined, read: ReadFiles): ReadonlyMap<string, Content> {
+  const content = resource?.parameters.content;
+  if (content !== undefined) return new Map([['', textContent(asLines(content))]]);
+  const recurses = ![undefined, false, 'false'].includes(resource?.parameters.recurse as undefined);
+  // The first source that has a file wins.
+  const files = (resource?.sources ?? []).toReversed().flatMap((path) => [...read(path)]);
+  return new Map(files.filter(([path]) => path === '' || recurses));
+}
+
+function contentChanges(
+  { base, head }: Pair<CatalogResource | undefined>,
+  { files, mask }: Viewer,
+  hidden: boolean,
+): ParameterChange[] {
+  const [before, after] = [contentsOf(base, files.base), contentsOf(head, files.head)];
+  const differing = differingPaths(before, after);
+  if (hidden) return differing.length > 0 ? [{ parameter: 'content', hidden }] : [];
+  return differing.map((path) => {
+    const where = { parameter: 'content', ...(path && { path }) };
+    const [from = null, to = null] = [before, after].map((side) => mask(side.get(path)?.text()));
+    if (from === to) return { ...where, hidden: true };
+    const diff = textDiff(from ?? '', to ?? '');
+    return diff ? { ...where, diff } : { ...where, from, to };
+  });
+}
+
+/** How a resource differs between the sides. One of them may lack it. */
+export function parameterChanges(resources: Pair<CatalogResource | undefined>, viewer: Viewer): ParameterChange[] {
+  const { base, head } = resources;
+  const either = [base, head].filter((resource) => resource !== undefined);
+  const hidden = either.flatMap((resource) => resource.hidden);
+  const container = either.some((resource) => resource.container);
+  const names = container
+    ? OF_CONTAINERS
+    : [...new Set(either.flatMap(({ parameters }) => Object.keys(parameters)))].sort();
+  const plain = names.flatMap((name): ParameterChange[] => {
+    const values = { base: parameterOf(base, name), head: parameterOf(head, name) };
+    if (name === 'content' || isDeepStrictEqual(values.base, values.head)) return [];
+    return [hidden.includes(name) ? { parameter: name, hidden: true } : valueChange(name, values, viewer)];
+  });
+  return container ? plain : [...plain, ...contentChanges(resources, viewer, hidden.includes('content'))];
+}

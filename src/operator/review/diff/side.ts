@@ -1,0 +1,97 @@
+import { dirname, join } from 'node:path';
+import * as z from 'zod/mini';
+import type { Options } from '../../../agent/options.js';
+import { publish } from '../../../agent/publish.js';
+import type { NodeDescription } from '../../../contract/node.js';
+import { type Catalog, catalog } from '../../../puppet/compile/catalog.js';
+import { type Compiler, type Reply, withCompiler } from '../../../puppet/compile/compiler.js';
+import type { Install } from '../../../puppet/install.js';
+import { checkLayout, type LayoutOptions } from '../../../puppet/layout.js';
+import type { Io } from '../../../system/events.js';
+import { asFailure, Failure, messageOf } from '../../../system/failure.js';
+import { asInRun } from '../nodes/as-in-run.js';
+import type { Tree } from './trees.js';
+
+export interface SideJob {
+  install: Install;
+  tree: Tree;
+  environment: string;
+  /** Whether there is more than one node to compile. */
+  warm: boolean;
+}
+
+export interface Compiled {
+  reply: Reply<Catalog>;
+  /** Where the classifier, if it was asked, puts the node. */
+  environment?: string;
+}
+
+/** Compiles nodes with the code of one side. */
+export interface SideCompiler {
+  /** `check` also orders the resources and checks their parameters, as a run would next. */
+  compile(node: NodeDescription, check: boolean): Promise<Compiled>;
+  /** The folder of each module, by its name. */
+  modules(node: NodeDescription): Promise<Record<string, string>>;
+}
+
+type SideOptions = Options<'layout' | 'node' | 'puppet'>;
+
+function prepared(
+  saved: NodeDescription,
+  { tree, environment }: SideJob,
+  { node, puppet }: SideOptions,
+  io: Io,
+): ReturnType<typeof asInRun> {
+  // Both sides stand for the branch that the node follows, whatever they are called here.
+  const branch = z.object({ branch: z.string() }).safeParse(saved.facts.papply).data?.branch ?? environment;
+  const papply = { branch, environment, commit: tree.commit };
+  const code = { dir: tree.dir, branch: tree.name };
+  const hushed: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? 'debug' : kind, text) };
+  return asInRun({ saved, code, papply, overrides: { enc: node.enc, fact: puppet.fact } }, node, hushed);
+}
+
+const failing = (error: unknown): Reply<never> => ({ error: messageOf(error), warnings: [], secrets: [] });
+
+function sideCompiler(compiler: Compiler, job: SideJob, options: SideOptions, io: Io): SideCompiler {
+  return {
+    async compile(given, check) {
+      const found = await prepared(given, job, options, io).catch((error: unknown) => asFailure(error, 'classify'));
+      io.signal.throwIfAborted();
+      if (found instanceof Failure) return { reply: failing(found) };
+      return { reply: await compiler.ask('catalog', found.node, catalog, { check }), environment: found.environment };
+    },
+    modules: async (node) => (await compiler.ask('modules', node, z.record(z.string(), z.string()))).answer ?? {},
+  };
+}
+
+/** Why a side cannot be compiled at all: it lacks what the settings name, or a manifest that its nodes need. */
+export function layoutFault(tree: Tree, layout: LayoutOptions, classified: boolean): Failure | undefined {
+  const folder = tree.workingCopy ? { path: tree.checkout, dirty: true } : undefined;
+  try {
+    checkLayout({ ...tree, folder, branch: tree.name, environment: 'production' }, layout, classified, undefined);
+    return undefined;
+  } catch (error) {
+    return asFailure(error, 'release');
+  }
+}
+
+/** Lends `work` a compiler for one side. If that side lacks what the settings name, every node fails on it. */
+export async function withSideCompiler<T>(
+  job: SideJob,
+  options: SideOptions,
+  io: Io,
+  work: (side: SideCompiler) => Promise<T>,
+): Promise<T> {
+  const { install, tree, environment, warm } = job;
+  const { layout, puppet } = options;
+  const beside = (name: string): string => join(dirname(tree.dir), name);
+  const fault = layoutFault(tree, layout, true);
+  if (fault) return work(sideCompiler({ ask: async () => failing(fault) }, job, options, io));
+  const code = publish({ ...tree, branch: environment, environment }, layout, beside('environments'));
+  const args = [...(puppet.confdir ? ['--confdir', puppet.confdir] : []), ...puppet.puppetArgs];
+  return withCompiler(
+    { install, code, layout, workspace: beside('work'), args, placeholders: true, warm },
+    io,
+    (compiler) => work(sideCompiler(compiler, job, options, io)),
+  );
+}

@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import type * as z from 'zod/mini';
+import { publish } from '../../../agent/publish.js';
+import type { Release } from '../../../code/source/source.js';
+import { folderState, publicFacts } from '../../../contract/folder.js';
+import { option } from '../../../puppet/agent-args.js';
+import { type Reply, withCompiler } from '../../../puppet/compile/compiler.js';
+import { causeIn, NO_EYAML } from '../../../puppet/compile-failure.js';
+import type { Io } from '../../../system/events.js';
+import { Failure } from '../../../system/failure.js';
+import { shortCommit } from '../../../system/text.js';
+import { maskFor } from '../mask.js';
+import { legacyFactsHint } from '../nodes/read.js';
+import { type QuestionOptions, type Subject, withSubject } from './subject.js';
+
+/** What of puppet.conf's [agent] a manifest can see. */
+const AGENT_SETTINGS = ['server', 'server_list', 'ssldir'];
+
+export interface Question<T> {
+  name: string;
+  arguments: object;
+  answer: z.ZodMiniType<T>;
+  /** For an answer that can be given although the compile ended early: why it did. */
+  failureIn?(answer: T): string | null;
+}
+
+/** Which machine and code an answer is about. */
+export interface About extends ReturnType<typeof publicFacts> {
+  node: string;
+  environment: string;
+}
+
+function codeText(release: Release): string {
+  const { branch, commit, folder } = release;
+  return folder
+    ? `the folder ${folder.path}${folderState(publicFacts(release))}`
+    : `${branch} at ${shortCommit(commit)}`;
+}
+
+function compile<T>(
+  question: Question<T>,
+  { puppet, release, node, scratch }: Subject,
+  options: QuestionOptions & { placeholders: boolean },
+  io: Io,
+): Promise<Reply<T>> {
+  const { layout, placeholders, reveal } = options;
+  const code = publish(release, layout, join(scratch, 'links'));
+  const settings = AGENT_SETTINGS.flatMap((name) => option(name, puppet.conf.agent?.[name]));
+  const args = [...puppet.placeArgs, ...settings, ...options.puppet.puppetArgs];
+  const job = { install: puppet.install, puppet, code, layout, args, placeholders, warm: false };
+  io.emit('step', `Compiling for ${node.certname}`);
+  return withCompiler({ ...job, workspace: join(scratch, 'compile') }, io, (compiler) =>
+    compiler.ask(question.name, node, question.answer, { ...question.arguments, reveal }),
+  );
+}
+
+async function answerAbout<T>(question: Question<T>, subject: Subject, options: QuestionOptions, io: Io): Promise<T> {
+  const failureOf = ({ answer, error }: Reply<T>): string => error ?? question.failureIn?.(answer) ?? '';
+  let reply = await compile(question, subject, { ...options, placeholders: false }, io);
+  if (NO_EYAML.test(failureOf(reply))) {
+    io.emit('debug', failureOf(reply));
+    const cure = options.facts ? '' : ' A run would fail: "papply doctor" says why.';
+    io.emit('warning', `eyaml cannot decrypt here, so each secret is a placeholder.${cure}`);
+    reply = await compile(question, subject, { ...options, placeholders: true }, io);
+  }
+  const mask = maskFor(options.reveal ? [] : reply.secrets);
+  for (const warning of reply.warnings) io.emit(options.puppet.verbose ? 'warning' : 'debug', mask(warning));
+  const failure = causeIn(mask(failureOf(reply)));
+  const hint = options.facts && legacyFactsHint(subject.node);
+  if (reply.error !== undefined)
+    throw new Failure('compile', `Puppet cannot answer for ${subject.node.certname}: ${failure}`, { hint });
+  if (failure) {
+    const warning = 'The catalog does not compile, so this is what Hiera says up to there.';
+    io.emit('warning', [warning, failure, hint].filter(Boolean).join('\n'));
+  }
+  return reply.answer;
+}
+
+/** Puts one question to the compiler. Where eyaml has no key, it is put again with placeholders for the secrets. */
+export function ask<T>(question: Question<T>, options: QuestionOptions, io: Io): Promise<{ about: About; answer: T }> {
+  return withSubject(options, io, async (subject) => {
+    const answer = await answerAbout(question, subject, options, io);
+    const { node, release } = subject;
+    const about = { node: node.certname, environment: release.environment, ...publicFacts(release) };
+    io.emit('done', `Compiled ${codeText(release)} for ${about.node}`);
+    return { about, answer };
+  });
+}

@@ -1,0 +1,56 @@
+import { cpSync, existsSync } from 'node:fs';
+import { classifierFailure, classify } from '../../../agent/choose/classifier.js';
+import { lookingAhead, requestFor, resolveRequest } from '../../../agent/choose/request.js';
+import type { Options } from '../../../agent/options.js';
+import { borrowCache } from '../../../agent/scratch.js';
+import type { EncAnswer } from '../../../code/classify/answer.js';
+import { originOf } from '../../../code/git/repository.js';
+import { type Release, withSource } from '../../../code/source/source.js';
+import type { Puppet } from '../../../puppet/setup.js';
+import { readLedger } from '../../../state/ledger/store.js';
+import type { Paths } from '../../../state/paths.js';
+import { readPin } from '../../../state/pin.js';
+import type { Emit, Io } from '../../../system/events.js';
+import { remove } from '../../../system/files.js';
+import { passOver } from '../../../system/passed-over.js';
+
+/** With a copy of r10k's cache, only the modules that are new are downloaded. */
+function borrowModules(real: Paths, scratch: Paths): void {
+  try {
+    if (existsSync(real.r10kCache)) cpSync(real.r10kCache, scratch.r10kCache, { recursive: true });
+  } catch (error) {
+    passOver(error);
+    remove(scratch.r10kCache);
+  }
+}
+
+/**
+ * Takes the steps of a plan up to the checkout, with `scratch` as the state directory.
+ * For a question about another machine, this one's classifier and pin have no say.
+ */
+export async function fetchAside(
+  { puppet, scratch, ownMachine }: { puppet: Puppet; scratch: Paths; ownMachine: boolean },
+  options: Options<'paths' | 'source' | 'request' | 'node'>,
+  outer: Io,
+): Promise<{ release: Release; answer?: EncAnswer }> {
+  // A run's notice would say that the key has been put on file.
+  const emit: Emit = (kind, text, facts) =>
+    facts?.about === 'first-contact'
+      ? outer.emit('warning', `The host key of ${facts.host} (${facts.key}) is not on file, and is trusted this once.`)
+      : outer.emit(kind, text, facts);
+  const io = { ...outer, emit };
+  const { paths } = options;
+  const ledger = readLedger(paths);
+  const pin = ownMachine && !lookingAhead(options.request).ignorePin ? readPin(paths) : null;
+  if (!options.source.dir) await borrowCache(originOf(options.source), paths, scratch, io);
+  borrowModules(paths, scratch);
+  return withSource({ ...options, paths: scratch }, ledger, io, async (source) => {
+    const context = { source, ledger, pin, io };
+    const classified = ownMachine ? await classify(context, puppet, options) : {};
+    io.emit('step', `${options.source.dir ? 'Reading' : 'Fetching'} ${source.origin}`);
+    const request = await requestFor(context, options.request, classified.node);
+    const failure = classifierFailure(classified, request, io.emit);
+    if (failure) throw failure;
+    return { release: await source.prepare(await resolveRequest(context, request), false), answer: classified.node };
+  });
+}

@@ -1,0 +1,93 @@
+import { join } from 'node:path';
+import { namesForPuppet } from '../../../agent/publish.js';
+import { withScratchState } from '../../../agent/scratch.js';
+import type { Release } from '../../../code/source/source.js';
+import type { NodeDescription } from '../../../contract/node.js';
+import { loadPuppet, type Puppet } from '../../../puppet/setup.js';
+import { checkState } from '../../../state/directories.js';
+import { pathsIn } from '../../../state/paths.js';
+import { withScratch } from '../../../state/scratch.js';
+import type { Io } from '../../../system/events.js';
+import { asFailure, usage } from '../../../system/failure.js';
+import { isRoot, requireRoot } from '../../../system/ownership.js';
+import { asInRun, type Overrides } from '../nodes/as-in-run.js';
+import { findNodeFiles, readNode } from '../nodes/read.js';
+import { codeFor, type SubjectOptions } from './code.js';
+import { thisMachine } from './machine.js';
+
+export interface QuestionOptions extends SubjectOptions {
+  /** The file that describes another machine. */
+  facts?: string;
+  /** What flags say of that machine. What the config file says is about this one. */
+  overrides: Overrides;
+  /** Whether Sensitive values are shown. */
+  reveal: boolean;
+}
+
+/** The machine and the code that a question is about. */
+export interface Subject {
+  puppet: Puppet;
+  release: Release;
+  node: NodeDescription;
+  /** A private folder that is removed afterwards. */
+  scratch: string;
+}
+
+function oneNode(path: string): NodeDescription {
+  const [file = path, ...more] = findNodeFiles([path]);
+  if (more.length > 0) throw usage(`--facts: ${path} holds ${more.length + 1} machines.`, `Name one, such as ${file}.`);
+  return readNode(file);
+}
+
+function checkAccess({ paths, policy }: SubjectOptions): void {
+  try {
+    requireRoot(policy);
+  } catch (error) {
+    throw asFailure(error, 'settings').addingHint('With both --dir and --facts, it needs no root.');
+  }
+  checkState(paths);
+}
+
+/** A folder has no branch to take an environment from, so a saved node keeps its own. */
+function inOwnEnvironment({ environment }: NodeDescription, options: QuestionOptions): QuestionOptions {
+  if (!options.source.dir || !environment) return options;
+  return { ...options, request: { ...options.request, configured: { environment } } };
+}
+
+async function lendSubject<T>(
+  saved: NodeDescription | undefined,
+  options: QuestionOptions,
+  io: Io,
+  work: (subject: Subject) => Promise<T>,
+): Promise<T> {
+  const puppet = await loadPuppet(options.puppet, options.paths, io);
+  return withScratchState(options.paths, io.emit, async (state) => {
+    const { release, answer } = await codeFor({ puppet, scratch: state, ownMachine: !saved }, options, io);
+    const known = { puppet, release, scratch: state.stateDir };
+    if (!saved) return work({ ...known, node: await thisMachine({ ...known, answer }, options, io) });
+    const { branch, commit } = namesForPuppet(release);
+    const papply = { branch, environment: release.environment, commit };
+    const job = { saved, code: release, papply, overrides: options.overrides, puppet };
+    const { node } = await asInRun(job, options.node, io);
+    return work({ ...known, node });
+  });
+}
+
+/** Lends `work` the subject of a question. It takes no lock, and leaves every file as it was. */
+export async function withSubject<T>(
+  given: QuestionOptions,
+  io: Io,
+  work: (subject: Subject) => Promise<T>,
+): Promise<T> {
+  const saved = given.facts === undefined ? undefined : oneNode(given.facts);
+  const options = saved ? inOwnEnvironment(saved, given) : given;
+  if (saved && options.request.dirAsked && !isRoot()) {
+    // Nothing of this machine's is needed, so an empty state directory will do.
+    return withScratch(io.emit, (stateDir) => {
+      const paths = pathsIn({ stateDir, runDir: join(stateDir, 'run') });
+      return lendSubject(saved, { ...options, paths }, io, work);
+    });
+  }
+  checkAccess(options);
+  return lendSubject(saved, options, io, work);
+}

@@ -1,0 +1,30 @@
+import { sshHostOf } from '../../code/credentials/host-keys.js';
+import { inheritedProxy, type ProxySettings } from '../../settings/proxy.js';
+
+/** What may let git in from a login shell, and is not there for a timer or cron. */
+export const SHELL_ONLY = [
+  'GIT_SSH_COMMAND',
+  'GIT_SSH',
+  'GIT_SSL_CERT',
+  'GIT_SSL_KEY',
+  'GIT_SSL_CAINFO',
+  'GIT_PROXY_COMMAND',
+  'SSH_AUTH_SOCK',
+];
+
+export interface Access extends ProxySettings {
+  repo?: string;
+  sshKey?: readonly string[];
+}
+
+/** The variables of this shell that a fetch may have relied on. */
+export function shellOnlyAccess({ repo, sshKey = [] }: Access): string[] {
+  const mayUseAgent = sshHostOf(repo ?? '') !== undefined && sshKey.length === 0;
+  return repo ? SHELL_ONLY.filter((name) => process.env[name] && (name !== 'SSH_AUTH_SOCK' || mayUseAgent)) : [];
+}
+
+/** The parts of this shell's proxy that no setting has. */
+export function shellOnlyProxy(settings: ProxySettings): ProxySettings {
+  const inherited = Object.entries(inheritedProxy(process.env));
+  return Object.fromEntries(inherited.filter(([key]) => settings[key as keyof ProxySettings] === undefined));
+}

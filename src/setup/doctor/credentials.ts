@@ -1,0 +1,100 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { type AccessOptions, withCredentials } from '../../code/credentials/access.js';
+import { readMachineGit } from '../../code/credentials/machine-git.js';
+import { type DownloadOptions, loadCredential, readLocal } from '../../code/credentials/source.js';
+import type { SignatureOptions } from '../../code/git/signature.js';
+import { decodeLoosely } from '../../system/decode.js';
+import { secondsSince } from '../../system/duration.js';
+import type { Io } from '../../system/events.js';
+import { assertOnlyOurs } from '../../system/ownership.js';
+import { orUndefined } from '../../system/passed-over.js';
+import { dashed } from '../../system/text.js';
+import { isWebUrl } from '../../system/url.js';
+import { type CheckResult, failed, ok, orOk, trying, warning } from './finding.js';
+
+export interface CredentialOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'>, SignatureOptions {
+  repo?: string;
+}
+
+const LOADED = ['sshConfig', 'sshKey', 'knownHosts', 'tokenFile'] as const;
+const EXPIRY_WARNING = 30 * 86_400;
+
+/** Has a run's own code take one credential with none of the others, so that one failure does not hide the next. */
+async function usable(
+  key: (typeof LOADED)[number],
+  location: string,
+  options: CredentialOptions,
+  io: Io,
+): Promise<CheckResult[]> {
+  const { paths, allowHttp, fetchTimeout, caFile, clientCert, clientKey } = options;
+  const repo = key === 'tokenFile' ? (options.repo ?? '') : '';
+  if (key === 'tokenFile' && !isWebUrl(repo) && !isWebUrl((await readMachineGit(repo, io.signal)).address))
+    return [warning(`token-file ${location} is only for an HTTPS repository.`, 'Remove the setting.')];
+
+  const ignored: CheckResult[] = [];
+  const emit: Io['emit'] = (_kind, _text, facts) => {
+    if (facts?.about === 'ignored-directives') ignored.push(warning(facts.message, facts.hint));
+  };
+  const tls = key === 'tokenFile' ? {} : { caFile, clientCert, clientKey };
+  const only = { [key]: key === 'tokenFile' ? location : [location] };
+  const alone = { keys: paths.keys, allowHttp, fetchTimeout, ...tls, repo, hostKeyFile: '/dev/null', ...only };
+  await withCredentials(alone, { ...io, emit }, (connect) => connect());
+  return orOk(ignored, `${dashed(key)} ${location}`);
+}
+
+async function read(
+  key: 'caFile' | 'clientCert' | 'clientKey',
+  path: string,
+  options: DownloadOptions,
+  io: Io,
+): Promise<string> {
+  return (await loadCredential(path, `the ${dashed(key)}`, options, io.signal)).text;
+}
+
+async function certificate(key: 'caFile' | 'clientCert', options: CredentialOptions, io: Io): Promise<CheckResult> {
+  const path = options[key] ?? '';
+  const name = `${dashed(key)} ${path}`;
+  const text = await read(key, path, options, io);
+  const blocks = text.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? [];
+  const certificates = blocks.flatMap((block) => orUndefined(() => new X509Certificate(block)) ?? []);
+  const [first] = certificates;
+  if (!first) return failed(`${name} holds no certificate.`, 'Give a file in PEM format.');
+
+  if (key === 'clientCert') {
+    const keyFile = options.clientKey ?? path;
+    const keyText = await read('clientKey', keyFile, options, io);
+    if (!orUndefined(() => first.checkPrivateKey(createPrivateKey(keyText))))
+      return failed(`${keyFile} does not hold the key of ${name}.`, 'Set client-key to its key, with no passphrase.');
+  }
+  // A bundle of CAs is of use as long as one of them is.
+  const ends = (key === 'caFile' ? certificates : [first]).map(({ validTo }) => new Date(validTo).toISOString());
+  const end = ends.sort().at(-1) ?? '';
+  if (secondsSince(end) > 0) return failed(`${name} expired on ${end.slice(0, 10)}.`, 'Renew it, or set the clock.');
+  if (-secondsSince(end) < EXPIRY_WARNING) return warning(`${name} expires on ${end.slice(0, 10)}.`, 'Renew it.');
+  return ok(`${name}, valid until ${end.slice(0, 10)}`);
+}
+
+/** Whether the keys in it are the right ones shows when the branch is verified. */
+async function signers(key: 'allowedSigners' | 'gpgKeyring', options: CredentialOptions): Promise<CheckResult> {
+  const path = options[key] ?? '';
+  // A GPG keyring is no text.
+  const text = decodeLoosely(readLocal(path, 'the list of signing keys'));
+  assertOnlyOurs(path, 'The list of signing keys');
+  if (text.trim() === '') return failed(`${dashed(key)} ${path} is empty.`, 'Add the keys that may sign commits.');
+  return ok(`${dashed(key)} ${path}`);
+}
+
+export async function checkCredentials(options: CredentialOptions, io: Io): Promise<CheckResult[]> {
+  const each = <K extends keyof CredentialOptions>(
+    keys: readonly K[],
+    judge: (key: K, options: CredentialOptions, io: Io) => Promise<CheckResult | CheckResult[]>,
+  ): Promise<CheckResult[]>[] => keys.filter((key) => options[key]).map((key) => trying(() => judge(key, options, io)));
+  const results = await Promise.all([
+    ...LOADED.flatMap((key) =>
+      [options[key] ?? []].flat().map((place) => trying(() => usable(key, place, options, io))),
+    ),
+    ...each(['caFile', 'clientCert'], certificate),
+    ...each(['allowedSigners', 'gpgKeyring'], signers),
+  ]);
+  return orOk(results.flat(), "None is set, so this machine's own SSH and git setup is used");
+}

@@ -1,0 +1,137 @@
+import { existsSync } from 'node:fs';
+import type { RunOptions } from '../../agent/options.js';
+import { withScratchState } from '../../agent/scratch.js';
+import { requireSource } from '../../code/git/address.js';
+import { releaseDir } from '../../code/release/store.js';
+import { loadPuppet, type Puppet } from '../../puppet/setup.js';
+import { currentOf } from '../../state/ledger/ledger.js';
+import { readLedger } from '../../state/ledger/store.js';
+import { which } from '../../system/environment.js';
+import type { Io } from '../../system/events.js';
+import { EXIT, type Failure } from '../../system/failure.js';
+import { requireRoot } from '../../system/ownership.js';
+import { redact } from '../../system/text.js';
+import { checkStore } from './check-in.js';
+import { checkCredentials } from './credentials.js';
+import { checkEyaml } from './eyaml.js';
+import { anyFailed, type Check, type CheckResult, type Finding, failedBy, ok, skipped, trying } from './finding.js';
+import { checkFormerAgent } from './former-agent.js';
+import { checkHealth } from './health.js';
+import { checkModes } from './modes.js';
+import { checkOldScript } from './old-script.js';
+import { checkDpkg, checkGit, checkPuppet } from './programs.js';
+import { checkReports } from './reports.js';
+import { checkSchedule } from './schedule.js';
+import { checkSource, type SourceReport } from './source.js';
+import { checkSpace } from './space.js';
+
+export interface DoctorOptions extends RunOptions {
+  configFile: string;
+  /** The flags that name that file, if it is not the usual one. */
+  configFlags: readonly string[];
+  /** What is wrong with it. The checks go on with the rest of it. */
+  fileProblems: readonly Failure[];
+  poll?: number;
+}
+
+/** What `doctor --json` prints. */
+export interface Diagnosis {
+  exitCode: number;
+  findings: Finding[];
+}
+
+type CheckResults = Partial<Record<Check, CheckResult[]>>;
+
+function checkConfig(options: DoctorOptions): CheckResult[] {
+  const { configFile, fileProblems } = options;
+  if (fileProblems.length > 0) return fileProblems.map(failedBy);
+  requireSource(options.source);
+  return [ok(existsSync(configFile) ? `${configFile} is valid` : `There is no ${configFile}, so only flags count`)];
+}
+
+function unasked(remote: CheckResult): SourceReport {
+  return { remote: [remote], classifier: [skipped('It needs the remote.')], branch: [skipped('It needs the remote.')] };
+}
+
+/** The checks that use the network or the repository. */
+async function checkSite(
+  puppet: Puppet | undefined,
+  hasGit: boolean,
+  options: DoctorOptions,
+  io: Io,
+): Promise<CheckResults & { environment?: string }> {
+  return withScratchState(options.paths, io.emit, async (scratch) => {
+    io.emit('step', 'Checking the credentials');
+    const credentials = await checkCredentials({ ...options.source, paths: options.paths }, io);
+    const { repo, dir } = options.source;
+    const lacking = dir ? undefined : !repo ? 'a repository' : !hasGit ? 'git' : undefined;
+    const { release, ...source } = lacking
+      ? unasked(skipped(`It needs ${lacking}.`))
+      : await checkSource(puppet, options, scratch, io);
+    // The remote fails for a bad credential too, and once is enough to say so.
+    const said = new Set(credentials.map(({ message }) => message));
+    const remote = source.remote.map((each) => (said.has(each.message) ? skipped('It needs the credentials.') : each));
+
+    const last = currentOf(readLedger(options.paths));
+    const current = last && releaseDir(options.paths, last.id);
+    const eyaml = puppet
+      ? await trying(() => checkEyaml(puppet, release?.dir ?? current, options.layout, io))
+      : [skipped('It needs Puppet.')];
+    const health = await trying(() => checkHealth(current ?? release?.dir, options, io));
+
+    // A cure must name the real files.
+    const real = (text: string): string => text.replaceAll(scratch.stateDir, options.paths.stateDir);
+    const entries = Object.entries({ credentials, ...source, remote, eyaml, health }).map(([check, results]) => [
+      check,
+      results.map((each) => ({ ...each, message: real(each.message), hint: each.hint && real(each.hint) })),
+    ]);
+    return { ...(Object.fromEntries(entries) as CheckResults), environment: release?.environment };
+  });
+}
+
+/** Checks the whole set-up. It takes no lock, and leaves every file of this machine as it was. */
+export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosis> {
+  const { paths, source, policy, configFile, configFlags, poll } = options;
+  requireRoot(policy);
+  io.emit('step', 'Checking Puppet and git');
+  let puppet: Puppet | undefined;
+  const programs = {
+    puppet: await trying(async () => {
+      // No state directory, so that Puppet is really asked, and no cache is written.
+      puppet = await loadPuppet(options.puppet, undefined, io);
+      return [await checkPuppet(puppet.install, io), ...checkDpkg()];
+    }),
+    git:
+      source.dir && !which('git')
+        ? [ok('Not installed, which a plain folder does not need')]
+        : await trying(() => checkGit(source, io)),
+  };
+  const [{ environment, ...site }, reports, store] = await Promise.all([
+    checkSite(puppet, !anyFailed(programs.git), options, io).catch((error: unknown) => ({
+      remote: [failedBy(error)],
+      environment: undefined,
+    })),
+    trying(() => checkReports(puppet, options.puppet, io)),
+    trying(() => checkStore(puppet, options.checkIn)),
+  ]);
+  const results: CheckResults = {
+    config: await trying(() => checkConfig(options)),
+    ...programs,
+    ...site,
+    reports,
+    'check-in': store,
+    modes: await trying(() => checkModes({ ...source, enc: options.node.enc, paths, configFile })),
+    space: await trying(() => checkSpace(paths, puppet?.paths)),
+    schedule: await trying(() => checkSchedule(puppet?.paths, { ...source, ...policy, poll, configFlags }, io)),
+    agent: await trying(() =>
+      checkFormerAgent(puppet, { ...policy, ...options.puppet, enc: options.node.enc, environment }),
+    ),
+    'old-script': await trying(() => checkOldScript(source)),
+  };
+  io.signal.throwIfAborted();
+
+  const findings = Object.entries(results).flatMap(([check, found]) =>
+    found.map((checked): Finding => ({ check: check as Check, ...checked, message: redact(checked.message) })),
+  );
+  return { exitCode: anyFailed(findings) ? EXIT.failed : EXIT.ok, findings };
+}

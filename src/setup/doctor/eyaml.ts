@@ -1,0 +1,120 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { parse } from 'yaml';
+import * as z from 'zod/mini';
+import type { LayoutOptions } from '../../puppet/layout.js';
+import { type Puppet, settingsOf } from '../../puppet/setup.js';
+import { which } from '../../system/environment.js';
+import type { Io } from '../../system/events.js';
+import { messageOf } from '../../system/failure.js';
+import { textOf } from '../../system/look.js';
+import { orUndefined } from '../../system/passed-over.js';
+import { shellJoin } from '../../system/shell.js';
+import { type CheckResult, failed, ok, skipped, warning } from './finding.js';
+import { exposure } from './modes.js';
+import { rubyLoads } from './programs.js';
+
+const keyOptions = z.record(z.string(), z.unknown());
+const level = z.object({
+  lookup_key: z.nullish(z.string()),
+  data_hash: z.nullish(z.string()),
+  data_dig: z.nullish(z.string()),
+  hiera3_backend: z.nullish(z.string()),
+  options: z.nullish(keyOptions),
+});
+const version5 = z.object({ defaults: z.nullish(level), hierarchy: z.array(level) });
+const version3 = z.object({ ':backends': z.union([z.string(), z.array(z.string())]), ':eyaml': z.nullish(keyOptions) });
+
+type KeyOptions = z.infer<typeof keyOptions>;
+
+/** The options of each level of a hiera.yaml that eyaml reads. */
+function eyamlLevels(config: unknown): KeyOptions[] {
+  const old = version3.safeParse(config).data;
+  if (old) {
+    const entries = Object.entries(old[':eyaml'] ?? {}).map(([name, value]) => [name.replace(/^:/, ''), value]);
+    return [old[':backends']].flat().includes('eyaml') ? [Object.fromEntries(entries)] : [];
+  }
+  const { defaults, hierarchy = [] } = version5.safeParse(config).data ?? {};
+  const backendOf = (each?: z.infer<typeof level> | null): string | null | undefined =>
+    each?.lookup_key ?? each?.hiera3_backend ?? each?.data_hash ?? each?.data_dig;
+  return hierarchy
+    .filter((each) => /^eyaml(_lookup_key)?$/.test(backendOf(each) ?? backendOf(defaults) ?? ''))
+    .map((each) => each.options ?? defaults?.options ?? {});
+}
+
+function checkKeys(options: KeyOptions, name: string, { paths }: Puppet, bases: readonly string[]): CheckResult[] {
+  const pathOf = (option: string): string | undefined => {
+    const value = options[option];
+    if (typeof value !== 'string') return undefined;
+    const expand = (_: string, setting: 'confdir' | 'codedir' | 'vardir'): string => paths[setting];
+    const path = value.replace(/%\{(?:::)?settings::(confdir|codedir|vardir)\}/g, expand);
+    return bases.map((base) => resolve(base, path)).find((each) => existsSync(each)) ?? path;
+  };
+  const [key, cert, gpgHome] = ['pkcs7_private_key', 'pkcs7_public_key', 'gpg_gnupghome'].map(pathOf);
+  const named = [key, cert, gpgHome].flatMap((path) => path ?? []);
+  if (named.length === 0) return [skipped(`${name} names no key file for eyaml.`)];
+  const unsure = named.find((path) => path.includes('%{'));
+  if (unsure) return [skipped(`${name} names the key ${unsure}, which only Puppet can work out.`)];
+
+  const absent = named.filter((path) => !existsSync(resolve('/', path)));
+  if (absent.length > 0) {
+    const hint =
+      "Copy the site's eyaml keys there, under an absolute path, with the private key readable by root only.";
+    return [failed(`${name} needs ${absent.join(' and ')} for eyaml, which this machine lacks.`, hint)];
+  }
+  if (!key) return [ok(`${named.join(', ')}, for ${name}`)];
+  const again = "Copy both of the site's eyaml keys again.";
+  const secret = orUndefined(() => createPrivateKey(textOf(resolve('/', key))));
+  if (!secret) return [failed(`${key} is not a private key that Puppet can read.`, again)];
+  if (cert && !orUndefined(() => new X509Certificate(textOf(resolve('/', cert))).checkPrivateKey(secret)))
+    return [failed(`${key} and ${cert} are not a pair.`, again)];
+  return [exposure(resolve('/', key), 'The eyaml key') ?? ok(`The key ${key}, for ${name}`)];
+}
+
+async function checkGem({ install }: Puppet, io: Io): Promise<CheckResult> {
+  const loads = await rubyLoads(install, 'hiera/backend/eyaml/parser/parser', io);
+  if (loads === undefined) return skipped(`papply cannot tell which Ruby ${install.executable} uses.`);
+  if (loads) return ok("Puppet's Ruby has hiera-eyaml");
+  const gem = shellJoin([join(dirname(install.ruby?.program ?? ''), 'gem'), 'install', 'hiera-eyaml']);
+  const command = !install.vendor && which('apt-get') ? 'apt-get install hiera-eyaml' : gem;
+  return failed("Hiera uses eyaml, but Puppet's Ruby has no hiera-eyaml.", 'Install it:', command);
+}
+
+/** Looks at the global hiera.yaml, and at the environment's in `checkout`. */
+export async function checkEyaml(
+  puppet: Puppet,
+  checkout: string | undefined,
+  { subdir = '', hieraConfig }: LayoutOptions,
+  io: Io,
+): Promise<CheckResult[]> {
+  const inCheckout = (...paths: string[]): string[] =>
+    checkout
+      ? paths
+          .map((path) => join(checkout, path))
+          .filter((path) => existsSync(path))
+          .slice(0, 1)
+      : [];
+  const global = hieraConfig
+    ? inCheckout(hieraConfig, join(subdir, hieraConfig))
+    : [(await settingsOf(puppet, ['hiera_config'], io.signal)).hiera_config];
+
+  const results: CheckResult[] = [];
+  let needed = false;
+  for (const file of new Set([...global, ...inCheckout(join(subdir, 'hiera.yaml'))])) {
+    const name = checkout && file.startsWith(`${checkout}/`) ? `The repository's ${relative(checkout, file)}` : file;
+    try {
+      const levels = eyamlLevels(parse(textOf(file), { merge: true, uniqueKeys: false, logLevel: 'error' }));
+      needed ||= levels.length > 0;
+      results.push(
+        ...levels.flatMap((options) => checkKeys(options, name, puppet, inCheckout('').concat(inCheckout(subdir)))),
+      );
+    } catch (error) {
+      results.push(warning(`${name} could not be read: ${messageOf(error).replace(/:?\n.*/s, '.')}`, 'Mend its YAML.'));
+    }
+  }
+  if (needed) results.unshift(await checkGem(puppet, io));
+  if (!checkout) results.push(skipped("The repository's hiera.yaml needs the branch."));
+  const distinct = [...new Map(results.map((checked) => [checked.message, checked])).values()];
+  return distinct.length > 0 ? distinct : [ok('Hiera does not use it')];
+}

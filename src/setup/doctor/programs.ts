@@ -1,0 +1,59 @@
+import { sshHostOf } from '../../code/credentials/host-keys.js';
+import { gitVersion, tooOldFor } from '../../code/git/version.js';
+import { type Install, puppetEnvironment } from '../../puppet/install.js';
+import { refuseIfTooOld, versionOf } from '../../puppet/version.js';
+import { dpkgIsInterrupted, MEND_DPKG } from '../../system/dpkg.js';
+import { which } from '../../system/environment.js';
+import type { Io } from '../../system/events.js';
+import { exec } from '../../system/process.js';
+import { packageManager } from '../bootstrap/package-manager.js';
+import { GIT, SSH, type Tool } from '../bootstrap/tools.js';
+import { type CheckResult, failed, ok, warning } from './finding.js';
+
+const NEWEST_TESTED_PUPPET = 9;
+
+export async function checkPuppet(install: Install, { signal }: Io): Promise<CheckResult> {
+  const { executable } = install;
+  const version = await versionOf(install, signal);
+  if (!version)
+    return failed(`${executable} did not print its version.`, 'Run it with --version, or reinstall Puppet.');
+  refuseIfTooOld(install, version);
+  const found = `Puppet ${version} at ${executable}`;
+  if (Number.parseInt(version, 10) <= NEWEST_TESTED_PUPPET) return ok(found);
+  const message = `${found} is newer than ${NEWEST_TESTED_PUPPET}, the newest that papply was tested with.`;
+  return warning(message, 'If runs misbehave, set "stock: true".');
+}
+
+/** Whether Puppet's Ruby can load a library. Undefined where papply cannot tell which Ruby that is. */
+export async function rubyLoads(install: Install, library: string, { signal }: Io): Promise<boolean | undefined> {
+  if (!install.ruby) return undefined;
+  const args = ['-e', "require 'puppet'; require ARGV[0]", library];
+  return (await exec(install.ruby.program, args, { env: puppetEnvironment(install), signal, timeout: 120 })).ok;
+}
+
+/** Has something to say only if there is a fault. */
+export function checkDpkg(): CheckResult[] {
+  if (!dpkgIsInterrupted()) return [];
+  return [warning('dpkg was interrupted, so Puppet can install no package.', 'Mend it:', MEND_DPKG)];
+}
+
+function missing(program: string, { apt, dnf }: Pick<Tool, 'apt' | 'dnf'>): CheckResult {
+  const command = packageManager()?.name === 'dnf' ? `dnf install ${dnf[0]}` : `apt-get install ${apt[0]}`;
+  return failed(`${program} is not installed.`, 'Install it:', command);
+}
+
+/** git, and the other programs that a fetch takes. */
+export async function checkGit(options: { repo?: string; allowedSigners?: string }, io: Io): Promise<CheckResult[]> {
+  const others = [
+    ...(sshHostOf(options.repo ?? '') && !which('ssh') ? [missing('ssh', SSH)] : []),
+    ...(which('flock') ? [] : [missing('flock', { apt: ['util-linux'], dnf: ['util-linux'] })]),
+  ];
+  const git = which('git');
+  if (!git) return [missing('git', GIT), ...others];
+  const version = await gitVersion(git, io.signal);
+  if (!version) return [failed(`${git} did not print its version.`, 'Reinstall git.'), ...others];
+  const tooOld =
+    tooOldFor('papply', git, version, 'fetch') ??
+    (options.allowedSigners ? tooOldFor('SSH signatures', git, version, 'verify') : undefined);
+  return [tooOld ? failed(tooOld.message, tooOld.hint ?? '') : ok(`git ${version} at ${git}`), ...others];
+}

@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { type AgentOptions, usesPuppetdb } from '../../puppet/agent-args.js';
+import { confValue, parsePuppetConf } from '../../puppet/conf.js';
+import type { ReportUrlOptions } from '../../puppet/send-report.js';
+import { type Puppet, settingsOf } from '../../puppet/setup.js';
+import type { Io } from '../../system/events.js';
+import { type HttpResponse, httpRequest, type TlsOptions } from '../../system/http.js';
+import { textOf } from '../../system/look.js';
+import { type CheckResult, failed, ok, orOk, skipped, trying, warning } from './finding.js';
+import { rubyLoads } from './programs.js';
+
+export interface ReportOptions extends ReportUrlOptions, Pick<AgentOptions, 'puppetdb' | 'puppetArgs' | 'certname'> {}
+
+function get(url: string, what: string, tls: TlsOptions, { signal }: Io): Promise<HttpResponse> {
+  const allowHttp = url.startsWith('http:');
+  return httpRequest({ url, what, tls, allowHttp, stage: 'apply', seconds: 10, megabytes: 10, signal });
+}
+
+/** A POST would leave a report behind, so this only shows that the receiver is there. Many refuse a GET. */
+async function checkReceiver(url: string, tls: TlsOptions, io: Io): Promise<CheckResult> {
+  const { status, statusLine } = await get(url, 'reports', tls, io);
+  const said = `${url} answers ${statusLine}`;
+  if (status === 401 || status === 403) return failed(`${said}.`, 'Let this machine post there, or set client-cert.');
+  if (status >= 500 && status !== 501) return failed(`${said}.`, "Look at the receiver's log.");
+  if (status === 404) return warning(`${said} to a GET.`, 'Check the path, unless the receiver knows only POST.');
+  return ok(`${url} answers`);
+}
+
+async function checkPuppetdb(url: string, puppet: Puppet, options: ReportOptions, io: Io): Promise<CheckResult> {
+  const names = ['localcacert', 'hostcert', 'hostprivkey'] as const;
+  const own = await settingsOf(puppet, names, io.signal, options.certname);
+  const given: TlsOptions = options.puppetdb ? options : {};
+  const tls = {
+    caFile: given.caFile ?? own.localcacert,
+    clientCert: given.clientCert ?? own.hostcert,
+    clientKey: given.clientKey ?? given.clientCert ?? own.hostprivkey,
+  };
+  const absent = Object.values(tls).filter((file) => !existsSync(file));
+  if (absent.length > 0) {
+    const hint = 'Set puppetdb, ca-file, client-cert and client-key in the config file.';
+    return failed(`PuppetDB needs a CA and a client certificate, but there is no ${absent.join(' or ')}.`, hint);
+  }
+  const response = await get(`${url.replace(/(?<!\/)\/+$/, '')}/pdb/meta/v1/version`, 'PuppetDB', tls, io);
+  const version = /"version"\s*:\s*"([^"]*)"/.exec(response.body.toString())?.[1];
+  if (response.ok && version !== undefined) return ok(`PuppetDB ${version && `${version} `}at ${url}`);
+  const hint = "Check the address, and that PuppetDB's allowlist has this machine's certificate.";
+  return failed(`${url} answers ${response.statusLine}, and not with PuppetDB's version.`, hint);
+}
+
+async function checkTerminus({ install }: Puppet, io: Io): Promise<CheckResult[]> {
+  if ((await rubyLoads(install, 'puppet/util/puppetdb', io)) !== false) return [];
+  const name = install.vendor ? 'puppetdb-termini or openvoxdb-termini' : 'puppet-terminus-puppetdb';
+  return [failed("Puppet's plugins for PuppetDB are not installed.", `Install the package ${name}.`)];
+}
+
+function puppetdbChecks(puppet: Puppet, options: ReportOptions, io: Io): Promise<CheckResult[]>[] {
+  const file = join(puppet.paths.confdir, 'puppetdb.conf');
+  const listed = options.puppetdb ?? parsePuppetConf(textOf(file)).main?.server_urls;
+  const unnamed = failed(`storeconfigs is on, but ${file} has no server_urls.`, 'Set puppetdb in the config file.');
+  return [
+    trying(() => checkTerminus(puppet, io)),
+    ...(listed?.split(',').map((url) => trying(() => checkPuppetdb(url.trim(), puppet, options, io))) ?? [
+      trying(() => unnamed),
+    ]),
+  ];
+}
+
+/** papply's report-url, the reporturl of Puppet's own http processor, and PuppetDB. */
+export async function checkReports(puppet: Puppet | undefined, options: ReportOptions, io: Io): Promise<CheckResult[]> {
+  const conf = puppet?.conf ?? {};
+  const { reportUrl } = options;
+  const posted = /\bhttp\b/.test(confValue(conf, 'reports') ?? '') && confValue(conf, 'reporturl');
+  const checks = [
+    ...(reportUrl ? [trying(() => checkReceiver(reportUrl, options, io))] : []),
+    ...(posted ? [trying(() => checkReceiver(posted, { caFile: confValue(conf, 'ssl_trust_store') }, io))] : []),
+    ...(puppet && usesPuppetdb(puppet, options) ? puppetdbChecks(puppet, options, io) : []),
+  ];
+  const unasked = !puppet && options.puppetdb ? [skipped('PuppetDB needs Puppet.')] : [];
+  return orOk([...(await Promise.all(checks)).flat(), ...unasked], 'No target is set');
+}

@@ -1,0 +1,130 @@
+import { existsSync, statSync } from 'node:fs';
+import type { PuppetPaths } from '../../puppet/setup.js';
+import { liveAgentPid } from '../../state/lock/holder.js';
+import { formatDuration, parseDuration } from '../../system/duration.js';
+import { isExecutable, which } from '../../system/environment.js';
+import type { Io } from '../../system/events.js';
+import { textOf } from '../../system/look.js';
+import { allProcesses, isPapply } from '../../system/process-table.js';
+import { ownEntryPoint } from '../../system/self.js';
+import { shellJoin } from '../../system/shell.js';
+import { systemdIsRunning } from '../../system/systemd.js';
+import type { Window } from '../../system/window.js';
+import type { Access } from '../bootstrap/shell-only.js';
+import { CRON } from '../bootstrap/tools.js';
+import { CRON_FILE } from '../schedule/cron.js';
+import { installedSchedules, SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
+import { cronLines, isEnabled, ownCronFiles } from '../schedule/starters.js';
+import { asks } from '../schedule/systemctl.js';
+import { NEEDRESTART } from '../schedule/systemd.js';
+import { type CheckResult, failed, ok, orOk, warning } from './finding.js';
+import { borrowedFromShell, missableWindows } from './unattended.js';
+
+export interface ScheduleOptions extends Access {
+  /** The flags that name the config file, if it is not the usual one. */
+  configFlags: readonly string[];
+  interval: number;
+  poll?: number;
+  window: readonly Window[];
+  rootless: boolean;
+}
+
+/** The program of a cron job or a unit, and the script if the program is Node. Quoted paths are not looked at. */
+const PROGRAM = /^(?:ExecStart=|[\d*@].*? root )(\/[\w@+:,./-]+)(?: (\/[\w@+:,./-]+\.js))? /m;
+
+function reinstall(kind: ScheduleKind | undefined, { configFlags }: ScheduleOptions): string {
+  return shellJoin(['papply', 'bootstrap', '--no-run', ...(kind ? ['--schedule', kind] : []), ...configFlags]);
+}
+
+/** Why cron would ignore papply's file. */
+function cronFileFault(): string | undefined {
+  const { uid, mode } = statSync(CRON_FILE);
+  if (uid !== 0 || (mode & 0o022) !== 0) return 'others may write it';
+  if (!textOf(CRON_FILE).endsWith('\n')) return 'it does not end in a newline';
+  return cronLines(/./).some(({ file }) => file === CRON_FILE) ? undefined : 'it holds no job';
+}
+
+function cronProblems(again: string): CheckResult[] {
+  const fault = cronFileFault();
+  if (fault) return [failed(`cron runs nothing from ${CRON_FILE}: ${fault}.`, 'Write it again:', again)];
+  if (!CRON.present()) return [failed(`${CRON_FILE} is there, but cron is not installed.`, 'Install it:', again)];
+  if (allProcesses().some(({ name }) => /^crond?$/.test(name))) return [];
+  const message = 'cron is not running.';
+  if (!systemdIsRunning()) return [warning(message, 'Start it, unless this machine has yet to boot.')];
+  return [failed(message, 'Start it:', `systemctl enable --now ${existsSync('/usr/sbin/crond') ? 'crond' : 'cron'}`)];
+}
+
+async function unitProblems(unit: string, io: Io): Promise<CheckResult[]> {
+  const start = `systemctl enable ${systemdIsRunning() ? '--now ' : ''}${unit}`;
+  if (!isEnabled(unit)) return [failed(`${unit} is not enabled.`, 'Enable it:', start)];
+  if (!systemdIsRunning())
+    return [warning(`${unit} is enabled, but systemd is not running.`, 'Boot the machine, or use the cron schedule.')];
+  if (await asks('is-active', unit, io)) return [];
+  return [failed(`${unit} is not running.`, `Start it. "journalctl -u ${unit}" says why it stopped.`, start)];
+}
+
+async function checkInstalled(kind: ScheduleKind, options: ScheduleOptions, io: Io): Promise<CheckResult[]> {
+  const { paths, unit } = SCHEDULES[kind];
+  const again = reinstall(kind, options);
+  const absent = paths.find((path) => !existsSync(path));
+  if (absent) return [failed(`The ${kind} schedule lacks ${absent}.`, 'Write it again:', again)];
+
+  const problems = unit ? await unitProblems(unit, io) : cronProblems(again);
+  if (kind === 'systemd' && which('needrestart') && !existsSync(NEEDRESTART.path))
+    problems.push(warning('needrestart may restart a run that upgrades a package.', 'Exempt papply from it:', again));
+  const text = paths.map(textOf).join('\n');
+  const [, program, script] = PROGRAM.exec(text) ?? [];
+  const gone = program && !isExecutable(program) ? program : script && !existsSync(script) && script;
+  if (gone) problems.push(failed(`${paths[0]} starts ${gone}, which is not there.`, 'Write it again:', again));
+
+  const every = parseDuration(/ papply every (\w+)/.exec(text)?.[1] ?? '');
+  if (every && every !== options.interval) {
+    const message = `The ${kind} schedule runs every ${formatDuration(every)}, but interval is ${formatDuration(options.interval)}.`;
+    problems.push(warning(message, 'The splay and "status --check" go by the setting. To make them agree:', again));
+  }
+  return orOk(problems, `${unit ?? paths[0]} runs papply${every ? ` every ${formatDuration(every)}` : ''}`);
+}
+
+/** A daemon's runs are new processes, but it reads the config file for them. It writes its pid file as it starts. */
+function outdatedDaemon(pidfile: string, hasUnit: boolean): CheckResult[] {
+  if (statSync(pidfile).mtimeMs >= statSync(ownEntryPoint()).ctimeMs) return [];
+  const message = 'The daemon has run since before this papply was installed, and may not know its new settings.';
+  const restart = hasUnit ? [`systemctl restart ${SCHEDULES.daemon.unit}`] : [];
+  return [warning(message, 'Restart it. A run in progress goes on.', ...restart)];
+}
+
+export async function checkSchedule(
+  paths: PuppetPaths | undefined,
+  options: ScheduleOptions,
+  io: Io,
+): Promise<CheckResult[]> {
+  const kinds = options.rootless ? [] : installedSchedules();
+  const pid = paths && liveAgentPid(paths.pidfile);
+  const daemon = pid && isPapply(pid);
+  const hasUnit = kinds.includes('daemon');
+  const others = [
+    ...(options.rootless ? [] : ownCronFiles()),
+    ...(daemon && !hasUnit ? [`A daemon (pid ${pid})`] : []),
+  ];
+
+  const all = [...kinds.map((kind) => SCHEDULES[kind].unit ?? CRON_FILE), ...others];
+  if (all.length === 0) {
+    const message = 'Nothing starts papply on this machine.';
+    if (options.rootless) return [warning(message, 'Start "papply daemon --rootless", unless your own cron does.')];
+    return [
+      warning(message, 'Unless runs are started from elsewhere, install a schedule:', reinstall(undefined, options)),
+    ];
+  }
+  const results = (await Promise.all(kinds.map((kind) => checkInstalled(kind, options, io)))).flat();
+  const keep = kinds.length > 1 ? [reinstall(kinds[0], options)] : [];
+  const twice = warning(`papply has ${all.length} schedules: ${all.join(', ')}.`, 'Keep one of them.', ...keep);
+  const { interval, poll, window } = options;
+  return [
+    ...results,
+    ...others.map((name) => ok(`${name} runs papply`)),
+    ...(all.length > 1 ? [twice] : []),
+    ...(daemon ? outdatedDaemon(paths.pidfile, hasUnit) : []),
+    ...missableWindows(window, (daemon || hasUnit) && poll ? Math.min(poll, interval) : interval),
+    ...(options.rootless ? [] : borrowedFromShell(options)),
+  ];
+}

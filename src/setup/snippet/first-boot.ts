@@ -1,0 +1,82 @@
+import { stringify } from 'yaml';
+import { requireSource } from '../../code/git/address.js';
+import { proxyVariables } from '../../settings/proxy.js';
+import { usage } from '../../system/failure.js';
+import { shellJoin, shellQuote } from '../../system/shell.js';
+import { isWebUrl, splitDigest } from '../../system/url.js';
+import { cronTimes } from '../schedule/cron.js';
+import { commandLine, onOneLine } from '../schedule/job.js';
+import { type Snippet, type SnippetInput, withoutSecrets } from './input.js';
+
+const HOME = '/opt/papply';
+const LINK = '/usr/local/bin/papply';
+
+function tarball(from: string | undefined): { url: string; digest: string } {
+  const hint = 'Serve papply-VERSION-linux-ARCH.tar.gz, and give --from URL#sha256=HEX. SHA256SUMS has the digest.';
+  if (from === undefined) {
+    throw usage('A new machine needs papply from somewhere.', `${hint} If its image has papply, give --program PATH.`);
+  }
+  onOneLine(withoutSecrets([from]));
+  const { url, digest = '' } = splitDigest(from);
+  if (!isWebUrl(url) || !URL.canParse(url)) throw usage(`--from: ${url} is not an http:// or https:// URL.`, hint);
+  if (!/^[0-9a-f]{64}$/.test(digest)) throw usage(`--from: ${from} does not end in #sha256= and 64 hex digits.`, hint);
+  return { url, digest };
+}
+
+/** POSIX shell, with no `${` in it, which Terraform's templates would take for theirs. */
+function download(from: string | undefined): string {
+  const { url, digest } = tarball(from);
+  return `url=${shellQuote(url)}
+sha256=${digest}
+fail() { echo "Error: $*" >&2; exit 1; }
+mkdir -p /opt /usr/local/bin
+work=$(mktemp -d ${HOME}.XXXXXX)
+trap 'rm -rf "$work"' EXIT
+if command -v curl >/dev/null; then
+  curl -fsSLg --connect-timeout 30 --speed-time 60 --retry 20 --retry-delay 5 --retry-connrefused -o "$work/tarball" "$url"
+elif command -v wget >/dev/null; then
+  wget -nv --timeout=60 --tries=20 --retry-connrefused -O "$work/tarball" "$url"
+else
+  fail "This machine has neither curl nor wget. Add one to its packages."
+fi || fail "Could not download $url. Check the URL, and that this machine can reach it."
+test "$(sha256sum <"$work/tarball")" = "$sha256  -" || fail "$url does not match its digest. If it was replaced on purpose, make this snippet again."
+tar -xzf "$work/tarball" -C "$work" papply/ || fail "Could not unpack $url. It must be papply's self-contained tarball, and tar must be installed."
+"$work/papply/bin/papply" --version || fail "The papply in $url does not run here. Check its architecture."
+test ! -e ${HOME} || mv ${HOME} "$work/old"
+mv "$work/papply" ${HOME}
+ln -sfn ${HOME}/bin/papply ${LINK}
+`;
+}
+
+function script({ everything, job, settings, options }: SnippetInput, run: boolean): string {
+  const { from, program, schedule } = options;
+  if (from && program) throw usage('--from and --program name two different papplys.', 'Give one of them.');
+  requireSource(settings);
+  // Better refused here than on a machine that nobody is watching.
+  if (schedule === 'cron') cronTimes(job.interval);
+  const more = [
+    ...(['schedule', 'max-runs', 'max-wait'] as const).flatMap((name) =>
+      options[name] ? `--${name}=${options[name]}` : [],
+    ),
+    ...(options['eyaml-key'] ?? []).map((key) => `--eyaml-key=${key}`),
+    ...(options.install === false ? ['--no-install'] : []),
+    ...(run ? [] : ['--no-run']),
+  ];
+  const words = withoutSecrets(commandLine({ ...everything, program: [program ?? LINK] }, 'bootstrap', ...more));
+  const lines = [shellJoin(words.slice(0, 2)), ...words.slice(2).map(shellQuote)];
+  const proxy = Object.entries(proxyVariables(settings)).map(
+    ([name, value]) => `export ${name}=${shellQuote(value)}\n`,
+  );
+  return `set -e\n${program ? '' : proxy.join('') + download(from)}${lines.join(' \\\n  ')}\n`;
+}
+
+export function cloudInit(input: SnippetInput): Snippet {
+  const runcmd = [script(input, input.options.run ?? true)];
+  return { bootstraps: true, text: `#cloud-config\n${stringify({ runcmd }, { blockQuote: 'literal', lineWidth: 0 })}` };
+}
+
+/** While it is being installed, a machine has neither its real name nor running services, so it only fetches. */
+export function kickstart(input: SnippetInput): Snippet {
+  const body = script(input, input.options.run ?? false);
+  return { bootstraps: true, text: `%post --erroronfail --log=/root/papply-bootstrap.log\n${body}%end\n` };
+}

@@ -1,0 +1,29 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { chooseBranch, environmentName } from '../../../src/code/source/branches.js';
+import { holds } from '../../support/property.js';
+
+const choose = (named, branches, environments = {}) =>
+  chooseBranch(
+    named,
+    { branches: new Map(branches.map((name) => [name, 'abc'])), tags: new Map() },
+    { url: 'repo', environments },
+  );
+
+test('any branch gives an environment that Puppet accepts, and that finds the branch again', () => {
+  holds(
+    fc.property(fc.string({ unit: 'grapheme', minLength: 1 }), (branch) => {
+      const environment = environmentName(branch);
+      expect(environment).toMatch(/^\w+$/);
+      expect(environment).toHaveLength([...branch].length);
+      expect(choose({ environment }, [branch]).branch).toBe(branch);
+    }),
+  );
+});
+
+test('an exact name wins over inexact ones, and a mapping over both', () => {
+  const branches = ['a/b', 'a-b', 'a_b', 'master'];
+  expect(choose({ environment: 'a_b' }, branches).branch).toBe('a_b');
+  expect(choose({ environment: 'a_b' }, branches, { a_b: 'master' }).branch).toBe('master');
+  expect(() => choose({ environment: 'constructor' }, branches)).toThrow('no branch for the environment');
+});

@@ -1,0 +1,18 @@
+import { expect, test } from 'vitest';
+import { runJob } from '../../../../src/operator/fleet/jobs/run.js';
+import { commitOf, HOLD, ran, statusOn, visit } from '../../../support/pretend-host.js';
+
+const [OLD, NEW] = ['01d', '600d'].map(commitOf);
+const tip = { branch: 'master', commit: NEW, tipCommit: NEW };
+const fetch = { ...tip, branchFrom: 'flag', environment: 'production', subject: '', dir: '' };
+
+test('a window holds a host back, unless it is pinned to the branch', async () => {
+  const job = runJob({ wait: 0, branch: 'master' });
+  const run = ran(OLD, 12, { wantedCommit: NEW, heldBack: 'window', heldUntil: '2027-01-04T09:00:00Z' });
+  expect(await visit(job, { status: statusOn(OLD), fetch, run })).toMatchObject({
+    outcome: 'held-back',
+    error: { message: 'It holds back 600d000 until its window opens, at 2027-01-04 09:00 UTC.' },
+  });
+  const status = statusOn(OLD, { pin: { ...HOLD, ref: 'master', kind: 'branch' } });
+  expect((await visit(job, { status, fetch, run })).sent).toContain('--ignore-pin --ignore-window');
+});

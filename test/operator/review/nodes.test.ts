@@ -1,0 +1,148 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { findNodeFiles, legacyFactsHint, readNode } from '../../../src/operator/review/nodes/read.js';
+import { scratchDir } from '../../support/scratch.js';
+
+function read(content: string | Buffer, name = 'web1.example.com.json') {
+  const file = join(scratchDir(), name);
+  writeFileSync(file, content);
+  return readNode(file);
+}
+
+const facts = { os: { release: { full: '1.10' } }, cores: 4, is_virtual: true, owner: 'Zoë' };
+const json = JSON.stringify(facts, null, 2);
+const yaml = "os:\n  release:\n    full: '1.10'\ncores: 4\nis_virtual: true\nowner: Zoë\n";
+const cache = `--- !ruby/object:Puppet::Node::Facts\nname: other\nvalues:\n${yaml.replace(/^(?=.)/gm, '  ')}timestamp: 2026-01-02 03:04:05.1 Z\n`;
+
+describe('a file of facts', () => {
+  test.each([
+    ['facter --json', json],
+    ['facter --yaml', yaml],
+    ['puppet facts find', JSON.stringify({ name: 'other', values: facts, timestamp: 'now' })],
+    ["Puppet's cache", cache],
+    ['a BOM and CRLF', `\ufeff${json.replaceAll('\n', '\r\n')}`],
+    ['PowerShell', Buffer.from(`\ufeff${cache.replaceAll('\n', '\r\n')}`, 'utf16le')],
+    ['a warning above JSON', `\x1b[1;33mWarning: It is deprecated.\n   (location: x.rb:1)\x1b[0m\n${json}`],
+    ['a warning above YAML', `[2026-01-02 03:04:05.1 ] WARN Facter - slow\nWarning: old\n${cache}`],
+    ['sudo', `sudo: unable to resolve host web1\n${yaml}`],
+    ['ssh -t', `${json}\r\nConnection to web1 closed.\r\n`],
+  ])('from %s is a node named after the file', (_, content) => {
+    expect(read(content)).toEqual({
+      certname: 'web1.example.com',
+      environment: null,
+      facts: { ...facts, clientcert: 'web1.example.com' },
+      trusted: { extensions: {} },
+      classifier: null,
+    });
+  });
+
+  test('from papply keeps its own name, and all that it says', () => {
+    const node = {
+      certname: 'db1',
+      environment: 'production',
+      facts,
+      trusted: { extensions: { pp_role: 'db' } },
+      classifier: { pathInRepository: 'classify', answer: 'classes: [a]' },
+    };
+    expect(read(JSON.stringify(node))).toEqual(node);
+    expect(read('certname: db1\nfacts: {role: db}')).toMatchObject({ certname: 'db1', facts: { role: 'db' } });
+  });
+
+  test("from a server gives its trusted data as that, and not as a fact's", () => {
+    const node = read('values: {role: db, trusted: {extensions: {pp_role: db}}}');
+    expect(node.trusted.extensions).toEqual({ pp_role: 'db' });
+    expect(node.facts).not.toHaveProperty('trusted');
+  });
+
+  const about = { certname: 'db1', environment: 'staging' };
+  const stored = { ...facts, trusted: { certname: 'db1', extensions: { pp_role: 'db' } } };
+  const pairs = Object.entries(stored).map(([name, value]) => ({ name, value }));
+  const factset = { ...about, timestamp: 'now', facts: { data: pairs, href: '/pdb/query/v4/factsets/db1/facts' } };
+  const inventory = { ...about, timestamp: 'now', facts: stored, trusted: stored.trusted };
+  test.each([
+    ['/factsets/NAME', factset],
+    ['/factsets', [factset]],
+    ['/inventory', [inventory]],
+    ['/inventory, taken out of its list', inventory],
+    ['/nodes/NAME/facts', pairs.map((pair) => ({ ...about, ...pair }))],
+    ['export', { ...about, values: stored, producer_timestamp: 'now' }],
+  ])("from PuppetDB's %s keeps its own name and environment", (_, answer) => {
+    expect(read(JSON.stringify(answer))).toEqual({
+      ...about,
+      facts: { ...facts, clientcert: 'db1' },
+      trusted: { extensions: { pp_role: 'db' } },
+      classifier: null,
+    });
+  });
+
+  test('from Facter may have one that is called "values" or "error"', () => {
+    const odd = { ...facts, values: { a: 1 }, error: 'none' };
+    expect(read(JSON.stringify(odd)).facts).toMatchObject(odd);
+  });
+
+  test.each([
+    ['y', 'y'],
+    ['Off', false],
+    ['1e3', '1e3'],
+    ['1.5e+3', 1500],
+    ['0644', 420],
+    ['089', '089'],
+    ['-0x1f', -31],
+    ['1,000', 1000],
+    ['10.0.0.1', '10.0.0.1'],
+    ['52:54:00:12:34:56', '52:54:00:12:34:56'],
+    ['2026-01-02', '2026-01-02'],
+    [':name', 'name'],
+    ['!ruby/sym name', 'name'],
+    ['!!str 4', '4'],
+    ['!binary Wm/Dqw==', 'Zoë'],
+    ['', null],
+  ])('in YAML reads %j as %j', (text, value) => {
+    expect(read(`fact: ${text}`).facts.fact).toBe(value);
+  });
+
+  test.each([
+    ['', /is empty/],
+    ['Error: Could not run\n', /holds no facts, only this:\nError: Could not run/],
+    ['os => {\n  family => "Debian"\n}\n', /Facter's plain output/],
+    ['Warning: old\n{\n"a": 1,\n}', /line 4: this is not JSON/],
+    ['a: 1\n---\na: 2\n', /line 2: .*a second document/],
+    ['sudo: a password is required\n', /holds no facts, only this:\nsudo: a password/],
+    ['os:\n  family:\u00a0Debian\n', /line 2: a no-break space/],
+    [JSON.stringify({ ...factset, certname: '' }), /certname is empty/],
+    ['a: *missing', /has no anchor/],
+    ['[{"name": "a"}]', /it is a list/],
+    ['{}', /names no fact/],
+    [JSON.stringify([inventory, { ...inventory, certname: 'db2' }]), /holds the facts of 2 machines/],
+    ['{"error": "No information is known about factset db1"}', /holds the error "No information/],
+    ['{"error": {"stage": "settings", "message": "Needs root."}}', /holds the error "Needs root\."/],
+    ['classes: [a]\nparameters: {}', /a classifier's answer/],
+    ['{"certname": "a", "facts": []}', /"facts" is not as/],
+    ['facts: {a: 1}', /"certname" is not as/],
+    [Buffer.from('owner: Zoë', 'latin1'), /line 1: this is not UTF-8/],
+  ])('that holds %j is refused with the cause', (content, cause) => {
+    expect(() => read(content)).toThrow(cause);
+  });
+
+  test('has a limit to its size', () => {
+    expect(() => read(Buffer.alloc(9 * 1024 * 1024, ' '))).toThrow(/limit of 8 MB/);
+  });
+
+  test('that lacks legacy facts has a hint, unless a run lacks them too', () => {
+    expect(legacyFactsHint(read(json))).toMatch(/web1.example.com lack legacy facts/);
+    expect(legacyFactsHint(read('osfamily: Debian'))).toBeUndefined();
+    expect(legacyFactsHint(read('certname: a\nenvironment: b\nfacts: {}'))).toBeUndefined();
+  });
+});
+
+test('--facts takes files and folders, and names what is not there', () => {
+  const dir = scratchDir();
+  mkdirSync(join(dir, 'empty.json'));
+  for (const name of ['b.yml', 'a.json', 'c.YAML', 'README.md', '._a.json']) writeFileSync(join(dir, name), '');
+  expect(findNodeFiles([dir, join(dir, 'a.json')])).toEqual(
+    ['a.json', 'b.yml', 'c.YAML'].map((name) => join(dir, name)),
+  );
+  expect(() => findNodeFiles([join(dir, 'empty.json')])).toThrow(/has no .json, .yaml or .yml file/);
+  expect(() => findNodeFiles([join(dir, 'gone')])).toThrow(/gone: it does not exist/);
+});
