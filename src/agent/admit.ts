@@ -12,7 +12,7 @@ import { recordFailedStart } from '../state/history/recorder.js';
 import type { HeldLock } from '../state/lock/lock.js';
 import { publishStatus } from '../state/status.js';
 import type { Emit, Io } from '../system/events.js';
-import { asFailure, EXIT, NotNow } from '../system/failure.js';
+import { asFailure, EXIT, Failure, notNow } from '../system/failure.js';
 import { requireRoot } from '../system/ownership.js';
 import { bestEffort } from '../system/passed-over.js';
 import { exclusively } from './exclusively.js';
@@ -35,7 +35,7 @@ function refuseIfDisabled({ paths }: Puppet, { ignoreDisabled }: RunPolicy, emit
   const disabled = ignoreDisabled ? null : readDisabled(paths.agent_disabled_lockfile);
   if (!disabled) return;
   const message = disabledMessage(disabled);
-  throw new NotNow('disabled', message, 'Resume them with "papply enable", or run once with --ignore-disabled.');
+  throw notNow('disabled', message, 'Resume them with "papply enable", or run once with --ignore-disabled.');
 }
 
 /** Records why a run did not start. */
@@ -44,14 +44,14 @@ async function turnAway(error: unknown, puppet: Puppet | undefined, options: Adm
   const draft = { ...draftFor(options, puppet?.conf), seconds: 0 };
   // Nothing had begun, so a shutdown in a splay or a wait is no failure of the machine's.
   if (io.signal.aborted) return failedWith(draft, asFailure(io.signal.reason, 'settings'));
-  if (!(error instanceof NotNow)) {
+  if (!(error instanceof Failure) || error.exitCode !== EXIT.notNow) {
     const failed = failedWith(draft, config.failure ?? asFailure(error, 'apply'));
     recordFailedStart(paths, failed, puppet?.paths, io.emit);
     return failed;
   }
   const refused = failedWith(draft, error);
   fileRun(paths, refused, io.emit);
-  if (error.outcome === 'disabled') {
+  if (error.kind === 'disabled') {
     // No run may come to sweep for weeks.
     await sweepWithoutLock(paths, io.emit);
     publishStatus(paths, puppet?.paths, io.emit);

@@ -98,7 +98,7 @@ export async function conclude(
     fallback: last !== undefined && last === second,
     rolledBack,
     health: (recovery ?? last)?.health ?? null,
-    outageSince: failure?.outage && !second?.failure ? known.startedAt : null,
+    outageSince: failure?.kind === 'outage' && !second?.failure ? known.startedAt : null,
   };
   const ended = withResult(
     { ...known, ...facts },

@@ -10,7 +10,7 @@ import { liveAgentPid } from '../state/lock/holder.js';
 import { noteNextRun } from '../state/next-run.js';
 import { formatDuration, sleep, stopwatch } from '../system/duration.js';
 import type { Io } from '../system/events.js';
-import { Failure, isFromSignal, messageOf, NotNow } from '../system/failure.js';
+import { Failure, isFromSignal, messageOf, notNow } from '../system/failure.js';
 import { ensureDir, readIfExists, remove } from '../system/files.js';
 import { flock } from '../system/flock.js';
 import { bestEffort, passOver } from '../system/passed-over.js';
@@ -40,7 +40,7 @@ async function asOnlyDaemon(options: DaemonOptions, io: Io, work: () => Promise<
     const locked = await flock(fd, 0);
     const other = liveAgentPid(pidfile);
     if (!locked || other)
-      throw new NotNow(
+      throw notNow(
         'busy',
         `A daemon is already running${other ? ` (pid ${other})` : ''}.`,
         'Stop that one first. If systemd started it: systemctl stop papply-daemon',

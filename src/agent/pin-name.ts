@@ -6,7 +6,7 @@ import { lastApplied } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { PinTarget } from '../state/pin.js';
 import type { Io } from '../system/events.js';
-import { asFailure, Failure, NotNow } from '../system/failure.js';
+import { asFailure, EXIT, Failure } from '../system/failure.js';
 import { didYouMean } from '../system/text.js';
 import { exclusively } from './exclusively.js';
 import type { PinOptions } from './pin.js';
@@ -52,7 +52,7 @@ export async function namedTarget(ref: string, options: PinOptions, io: Io): Pro
   return lookUp(ref, options, io).catch((error: unknown) => {
     io.signal.throwIfAborted();
     const failure = asFailure(error, 'fetch');
-    if (failure.noFallback && !(failure instanceof NotNow))
+    if (failure.noFallback && failure.exitCode !== EXIT.notNow)
       throw failure.with({ message: `${failure.message} Nothing was pinned.` });
     io.emit('warning', `Could not check that "${ref}" exists. ${failure.message}`);
     return lookUpHere(ref, options, io);

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod/mini';
 import type { ErrorInfo, Failure } from '../system/failure.js';
-import { EXIT, NotNow } from '../system/failure.js';
+import { EXIT } from '../system/failure.js';
 import { openObject, text } from './fields.js';
 import { healthReport, withoutDetails } from './health.js';
 import { startedBy } from './started-by.js';
@@ -55,7 +55,12 @@ export const MOST_LISTED = 5000;
 export const rolledBack = openObject({ from: z.string(), to: z.string(), leftovers: z.array(z.string()) });
 export type RolledBack = z.infer<typeof rolledBack>;
 
-export const errorInfo = openObject({ stage: z.string(), message: z.string(), hint: text });
+export const errorInfo = openObject({
+  stage: z.string(),
+  kind: z.optional(z.string()),
+  message: z.string(),
+  hint: text,
+});
 
 /** What `run --json` prints, `history` keeps and `fleet` collects. A field that came after 1.0.0 has a default. */
 export const runRecord = openObject({
@@ -177,7 +182,7 @@ export function newRecord(): RunRecord {
 }
 
 export function failedWith(record: RunRecord, failure: Failure): RunRecord {
-  const outcome = failure instanceof NotNow ? failure.outcome : 'failed';
+  const outcome = failure.kind === 'busy' || failure.kind === 'disabled' ? failure.kind : 'failed';
   return { ...record, outcome, exitCode: failure.exitCode, error: failure.toJSON() };
 }
 
@@ -213,6 +218,7 @@ export function outcomeOf({ outcome, exitCode, error }: Pick<ReadRecord, 'outcom
 export function withoutMessages(record: ReadRecord): ReadRecord {
   const error = record.error && {
     stage: record.error.stage,
+    kind: record.error.kind,
     message: `The run failed at stage ${record.error.stage}.`,
     hint: 'For the details, run "papply show" as root.',
   };

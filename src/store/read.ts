@@ -55,7 +55,7 @@ async function find(certname: string, store: OpenStore, mostRuns: number, signal
     return { certname, checkIn: parseCheckIn(certname, await store.read(fileNameOf(certname)), mostRuns) };
   } catch (error) {
     signal.throwIfAborted();
-    if (error instanceof Failure && error.outage) throw error;
+    if (error instanceof Failure && error.kind === 'outage') throw error;
     const cure = 'Check that it is a plain file, and that this reader may read it.';
     const problem =
       error instanceof Failure ? error : unreadable(`Its check-in cannot be read: ${reasonOf(error)}.`, cure);

@@ -51,7 +51,7 @@ export async function openServer(store: string, access: StoreAccess, signal: Abo
         if (!(error instanceof TooLarge)) throw error;
       });
       // A busy server says nothing of the machine, and --tolerate would excuse one whose file tells of a failure.
-      if (response?.outage && response.status !== 500) throw refusalOf(url, response, WHO_MAY).with({ outage: true });
+      if (response?.outage && response.status !== 500) throw refusalOf(url, response, WHO_MAY).with({ kind: 'outage' });
       if (response && !response.ok) throw new Error(`the server answered ${response.statusLine}`);
       return response?.body;
     },

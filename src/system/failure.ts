@@ -14,12 +14,19 @@ export type Stage = (typeof STAGES)[number];
 
 export const EXIT = { ok: 0, failed: 1, changes: 2, resourcesFailed: 4, usage: 64, notNow: 75, notRoot: 77 } as const;
 
+/**
+ * What went wrong, for code to act on. A message is only for people.
+ * - `outage`: a server could not be reached, as opposed to one that answered no.
+ * - `disk`: this machine's disk is full, or takes no writes.
+ * - `busy`, `disabled`: nothing is wrong, but this is not the time.
+ */
+export type FailureKind = 'outage' | 'disk' | 'busy' | 'disabled' | 'other';
+
 export interface FailureDetails {
+  kind?: FailureKind;
   /** What the user can do about it. */
   hint?: string;
   exitCode?: number;
-  /** A server could not be reached, as opposed to one that answered no. */
-  outage?: boolean;
   /** Applying the fallback in its place would be wrong. */
   noFallback?: boolean;
   cause?: unknown;
@@ -28,6 +35,8 @@ export interface FailureDetails {
 /** A failure as it appears in JSON. */
 export interface ErrorInfo {
   stage: Stage;
+  /** A FailureKind. Another version may know others, or none. */
+  kind?: string;
   message: string;
   hint: string | null;
 }
@@ -35,9 +44,9 @@ export interface ErrorInfo {
 /** The one error type: what failed, at which stage, and what to do about it. */
 export class Failure extends Error {
   readonly stage: Stage;
+  readonly kind: FailureKind;
   readonly hint: string | null;
   readonly exitCode: number;
-  readonly outage: boolean;
   readonly noFallback: boolean;
 
   constructor(stage: Stage, message: string, details: FailureDetails = {}) {
@@ -45,14 +54,14 @@ export class Failure extends Error {
     this.stage = stage;
     this.hint = details.hint ? redact(details.hint) : null;
     this.exitCode = details.exitCode ?? EXIT.failed;
-    this.outage = details.outage ?? false;
+    this.kind = details.kind ?? 'other';
     this.noFallback = details.noFallback ?? false;
   }
 
   /** The same failure with some of its facts replaced. */
   with(changes: FailureDetails & { stage?: Stage; message?: string }): Failure {
-    const { outage, noFallback, exitCode, cause } = this;
-    const details = { hint: this.hint ?? undefined, outage, noFallback, exitCode, cause, ...changes };
+    const { kind, noFallback, exitCode, cause } = this;
+    const details = { hint: this.hint ?? undefined, kind, noFallback, exitCode, cause, ...changes };
     return new Failure(changes.stage ?? this.stage, changes.message ?? this.message, details);
   }
 
@@ -62,7 +71,7 @@ export class Failure extends Error {
   }
 
   toJSON(): ErrorInfo {
-    return { stage: this.stage, message: this.message, hint: this.hint };
+    return { stage: this.stage, kind: this.kind, message: this.message, hint: this.hint };
   }
 }
 
@@ -91,11 +100,17 @@ export function diskCure(text: string): string | undefined {
   return CURES.find(([pattern]) => pattern.test(text))?.[1];
 }
 
+/** The kind and hint of a failure, if `text` is the system's or another program's word of a fault of the disk. */
+export function diskFault(text: string): Pick<FailureDetails, 'kind' | 'hint'> | undefined {
+  const hint = diskCure(text);
+  return hint ? { kind: 'disk', hint } : undefined;
+}
+
 /** Whatever was thrown, as a Failure. */
 export function asFailure(error: unknown, stage: Stage): Failure {
   if (error instanceof Failure) return error;
   const message = messageOf(error);
-  return new Failure(stage, message, { hint: diskCure(message) ?? 'Run with --debug for details.', cause: error });
+  return new Failure(stage, message, { hint: 'Run with --debug for details.', ...diskFault(message), cause: error });
 }
 
 /** Runs `work`, and files anything unexpected that it throws under `stage`. */
@@ -108,13 +123,8 @@ export async function during<T>(stage: Stage, work: () => Promise<T> | T): Promi
 }
 
 /** Exit 75: nothing is wrong, but this is not the time. */
-export class NotNow extends Failure {
-  readonly outcome: 'busy' | 'disabled';
-
-  constructor(outcome: 'busy' | 'disabled', message: string, hint: string) {
-    super('apply', message, { hint, exitCode: EXIT.notNow, noFallback: true });
-    this.outcome = outcome;
-  }
+export function notNow(kind: 'busy' | 'disabled', message: string, hint: string): Failure {
+  return new Failure('apply', message, { kind, hint, exitCode: EXIT.notNow, noFallback: true });
 }
 
 /** What went wrong with a file, without the code, the call and the path that Node's message has. */

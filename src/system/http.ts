@@ -203,7 +203,7 @@ function explain(error: unknown, request: HttpRequest): Failure {
   const hint = proxy
     ? `It was asked through the proxy ${proxy}. Check that too, or add the host's name to no-proxy.`
     : 'Check that the server is up, and that this machine can reach it.';
-  return new Failure(request.stage, message, { hint, outage: true, cause: error });
+  return new Failure(request.stage, message, { hint, kind: 'outage', cause: error });
 }
 
 /** One HTTP exchange within limits. Any status is a response; not getting one is a Failure. */
@@ -219,7 +219,7 @@ export async function httpRequest(request: HttpRequest): Promise<HttpResponse> {
     request.signal?.throwIfAborted();
     if (!controller.signal.aborted) throw explain(error, request);
     const message = `${request.url} stalled: timed out after ${request.seconds} s, the limit for ${request.what}.`;
-    throw new Failure(request.stage, message, { hint: 'Check the server, and any proxy on the way.', outage: true });
+    throw new Failure(request.stage, message, { hint: 'Check the server, and any proxy on the way.', kind: 'outage' });
   } finally {
     clearTimeout(timer);
     request.signal?.removeEventListener('abort', abort);

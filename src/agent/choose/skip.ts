@@ -54,9 +54,11 @@ export function skipRules(
   const keyFor = (choice: Attempt): string => {
     const failure = choice.kind === 'failed' ? choice.failure : undefined;
     // A commit that an outage or a full disk kept from being fetched has not been tried yet.
-    const reached = !failure?.outage && !diskCure(failure?.message ?? '');
+    const reached = failure?.kind !== 'outage' && !diskCure(failure?.message ?? '');
     const code = choice.kind === 'ready' ? choice.release : (choice.held?.stay ?? choice.revision);
-    return code && reached ? attemptKey(code, choice.node) : keyOf(failure?.stage, failure?.outage);
+    return code && reached
+      ? attemptKey(code, choice.node)
+      : keyOf(failure?.stage, failure && failure.kind === 'outage');
   };
   return {
     isDone(revision, node) {

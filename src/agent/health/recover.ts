@@ -90,7 +90,10 @@ function wentBack({ release }: Suspect, back: Deployed, rejected: boolean): Fail
   const why = reachAfter(back) === false ? 'That did not help, so it counts as an outage' : 'It may be an outage';
   const verdict = `${why}, and ${shortCommit(release.commit)} is not rejected.`;
   const hint = 'The first run that reaches the repository tries it again.';
-  return new Failure('apply', [arrival, verdict, ...(outage ? [] : [afterwards(back)])].join('\n'), { hint, outage });
+  return new Failure('apply', [arrival, verdict, ...(outage ? [] : [afterwards(back)])].join('\n'), {
+    hint,
+    kind: outage ? 'outage' : 'other',
+  });
 }
 
 function stuck({ release }: Suspect, good: AppliedRelease, rejected: boolean, why: Failure | undefined): Failure {

@@ -43,7 +43,9 @@ async function askServer(template: string, certname: string, options: AskOptions
   const quoted = /^\s*<(!doctype|html)/i.test(said) ? '' : itSaid(said);
   const { outage, statusLine } = response;
   const hint = outage ? 'Check that it is up, and read its log.' : `Check that it knows ${certname}.`;
-  throw failure(`The classifier ${url} answered ${statusLine}.${quoted}`, hint).with({ outage });
+  throw failure(`The classifier ${url} answered ${statusLine}.${quoted}`, hint).with({
+    kind: outage ? 'outage' : 'other',
+  });
 }
 
 function notExecutable(program: string, name: string): Failure {

@@ -71,7 +71,7 @@ async function download(
   if (!response.ok) {
     throw new Failure('credentials', `Could not download ${what}: ${url} answered ${response.statusLine}.`, {
       hint: 'Check the URL, and that the server lets this machine read it.',
-      outage: response.outage,
+      kind: response.outage ? 'outage' : 'other',
     });
   }
   const actual = sha256(response.body);

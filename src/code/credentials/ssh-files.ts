@@ -57,7 +57,7 @@ async function loadAny<T>(locations: readonly string[], io: Io, load: (location:
   const loaded = results.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
   const failures = results.flatMap((each) => (each.status === 'rejected' ? asFailure(each.reason, 'credentials') : []));
   // A server that is only down is worth waiting for.
-  const fatal = loaded.length === 0 ? (failures.find(({ outage }) => outage) ?? failures[0]) : undefined;
+  const fatal = loaded.length === 0 ? (failures.find(({ kind }) => kind === 'outage') ?? failures[0]) : undefined;
   for (const failure of failures) if (failure !== fatal) io.emit('warning', failure.message);
   if (fatal) throw fatal;
   return loaded;

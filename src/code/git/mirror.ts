@@ -126,7 +126,7 @@ export async function withRepair<T>(
     io.signal.throwIfAborted();
     if (!(error instanceof Failure) || error.stage === 'credentials' || diskCure(error.message)) throw error;
     if (hadLocks) return await work();
-    if (!existsSync(mirror) || (error.outage && !/corrupt|bad object|unresolved delta/.test(error.message)))
+    if (!existsSync(mirror) || (error.kind === 'outage' && !/corrupt|bad object|unresolved delta/.test(error.message)))
       throw error;
     if (!(await isDamaged(mirror, io)) || !(await canFetchAgain())) throw error;
     io.emit('warning', `The git cache ${mirror} is damaged, so it is being fetched again.`);

@@ -41,10 +41,13 @@ function hostKeyProblem(stderr: string, remote: RemoteFacts): [string, FailureDe
 }
 
 function describe({ stderr, limit }: ExecResult, remote: RemoteFacts): [string, FailureDetails] {
-  const unreachable = { hint: 'Check that the git server is up, and that this machine can reach it.', outage: true };
+  const unreachable: FailureDetails = {
+    hint: 'Check that the git server is up, and that this machine can reach it.',
+    kind: 'outage',
+  };
   if (limit === 'timeout') {
     const message = `Fetching ${remote.url} did not end within ${formatDuration(remote.fetchDeadline)}, the fetch-deadline.`;
-    return [message, { hint: RAISE_DEADLINE, outage: true }];
+    return [message, { hint: RAISE_DEADLINE, kind: 'outage' }];
   }
   if (limit || /timed out during banner|not responding/.test(stderr)) {
     return [`${remote.url} stalled: no progress for ${remote.fetchTimeout} s, the fetch-timeout.`, unreachable];

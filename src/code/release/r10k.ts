@@ -97,7 +97,7 @@ function installFailure(result: ExecResult, repo: Repository): Failure {
   const { limit } = result;
   if (limit === 'timeout') {
     const message = `r10k did not install the Puppetfile's modules within ${formatDuration(repo.fetchDeadline)}, the fetch-deadline.`;
-    return new Failure('release', message, { hint: RAISE_DEADLINE, outage: true });
+    return new Failure('release', message, { hint: RAISE_DEADLINE, kind: 'outage' });
   }
   const said = errorsIn(result);
   const reason = limit ? `it made no progress for ${repo.fetchTimeout * PATIENCE} s.` : gistOfErrors(said);
@@ -105,7 +105,10 @@ function installFailure(result: ExecResult, repo: Repository): Failure {
   const hint = outage
     ? "Check that the module's server is up, and that this machine can reach it."
     : (diskCure(said) ?? 'Check the Puppetfile, and that this machine may read every module in it.');
-  return new Failure('release', `r10k could not install the Puppetfile's modules: ${reason}`, { hint, outage });
+  return new Failure('release', `r10k could not install the Puppetfile's modules: ${reason}`, {
+    hint,
+    kind: outage ? 'outage' : 'other',
+  });
 }
 
 function warningsIn(log: string): Set<string> {

@@ -118,7 +118,7 @@ async function findCommit(repo: Repository, ref: string, branch: string, remote:
   const fetch = (reach: Reach, ...refspecs: string[]): Promise<void> =>
     withRepair(repo.mirror, repo.io, () => fetchInto(repo.mirror, repo, formatOf(remote), refspecs, reach));
   const unlessOutage = (error: unknown): void => {
-    if (!(error instanceof Failure) || error.outage) throw error;
+    if (!(error instanceof Failure) || error.kind === 'outage') throw error;
   };
   const id = ref.toLowerCase();
   const byName = (): Promise<void> => fetch('commit', `+${id}:${keptRef(id, id)}`);

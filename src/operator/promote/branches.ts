@@ -38,7 +38,7 @@ async function read(git: OperatorGit, ...args: string[]): Promise<string> {
   const said = saidBy(result);
   const outage = Boolean(result.limit || outageIn(said));
   const hint = diskCure(said) ?? (outage ? 'Check that the git server is up, and in reach from here.' : OWN_ACCESS);
-  throw new Failure('fetch', `Could not read ${git.address}: ${said}`, { hint, outage });
+  throw new Failure('fetch', `Could not read ${git.address}: ${said}`, { hint, kind: outage ? 'outage' : 'other' });
 }
 
 function noBranch(name: string, earlier: Stage | undefined, names: readonly string[], address: string): Failure {
@@ -89,5 +89,8 @@ export async function pushTo(git: OperatorGit, branch: string, commit: string): 
   const hint = outage
     ? 'Check that the git server is up, and run this again.'
     : `Let this account push to ${branch}. If the branch is protected, allow it there. It needs no right to force.`;
-  return new Failure('fetch', `The push to ${branch} failed:\n${said.trim()}`, { hint, outage });
+  return new Failure('fetch', `The push to ${branch} failed:\n${said.trim()}`, {
+    hint,
+    kind: outage ? 'outage' : 'other',
+  });
 }

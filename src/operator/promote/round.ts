@@ -99,7 +99,7 @@ async function pushed(step: Step, move: Move, git: OperatorGit): Promise<Step> {
     state: 'blocked',
     reason: failure.message,
     hint: failure.hint,
-    ...(failure.outage && { outage: true }),
+    ...(failure.kind === 'outage' && { outage: true }),
   };
 }
 

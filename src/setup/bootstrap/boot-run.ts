@@ -3,7 +3,7 @@ import { run } from '../../agent/run.js';
 import { failedAtOnce, type RunRecord } from '../../contract/run-record.js';
 import { secondsDeferred } from '../../state/first-run.js';
 import type { Io } from '../../system/events.js';
-import { NotNow } from '../../system/failure.js';
+import { notNow } from '../../system/failure.js';
 import { waitForServers } from './first-runs.js';
 
 /** As long as systemd gives the network to come online. */
@@ -13,7 +13,7 @@ const SECONDS_FOR_NETWORK = 120;
 export async function runAtBoot(options: RunOptions, io: Io): Promise<RunRecord> {
   if (secondsDeferred(options.paths) > 0) {
     const hint = 'Leave out --at-boot to run now.';
-    const refusal = new NotNow('disabled', 'This machine has not booted since it was bootstrapped.', hint);
+    const refusal = notNow('disabled', 'This machine has not booted since it was bootstrapped.', hint);
     return failedAtOnce(refusal);
   }
   if (!options.config.failure) await waitForServers(options, SECONDS_FOR_NETWORK, io);

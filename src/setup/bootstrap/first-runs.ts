@@ -55,7 +55,7 @@ export async function waitForServers(
     return false;
   } catch (error) {
     passOver(error);
-    return error instanceof Failure && error.outage;
+    return error instanceof Failure && error.kind === 'outage';
   }
 }
 

@@ -36,7 +36,7 @@ function failureOf(command: string, said: string): Failure {
   const hint = outage
     ? waitingFor
     : (diskCure(said) ?? dpkgCure(said) ?? 'Mend that, or install the packages yourself, and run this again.');
-  return new Failure('apply', `${command} failed: ${lastLines(said)}`, { hint, outage });
+  return new Failure('apply', `${command} failed: ${lastLines(said)}`, { hint, kind: outage ? 'outage' : 'other' });
 }
 
 async function call(program: string, args: readonly string[], io: Io): Promise<{ stdout: string; failure?: Failure }> {

@@ -11,7 +11,7 @@ export async function retryOutages<T>(seconds: number, io: Io, work: () => Promi
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof Failure) || !error.outage) throw error;
+      if (!(error instanceof Failure) || error.kind !== 'outage') throw error;
       const bound = formatDuration(seconds);
       if (waited() >= seconds) throw error.addingHint(`Gave up after ${bound}, the --max-wait.`);
       if (round === 1) io.emit('notice', `${error.message}\nTrying again for up to ${bound}.`);

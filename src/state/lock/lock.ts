@@ -3,7 +3,7 @@ import { uptime } from 'node:os';
 import type { Running } from '../../contract/status.js';
 import { formatDuration, sleep, stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
-import { NotNow } from '../../system/failure.js';
+import { notNow } from '../../system/failure.js';
 import { remove } from '../../system/files.js';
 import { flock } from '../../system/flock.js';
 import { writeJson } from '../../system/json.js';
@@ -73,7 +73,7 @@ async function acquire(fd: number, claim: Claim, paths: Paths, io: Io): Promise<
     if (waited() >= claim.wait && (running || waited() > NAMELESS_SECONDS)) {
       const hint =
         claim.wait > 0 ? `It did not end within ${formatDuration(claim.wait)}.` : 'Add --wait to run after it.';
-      throw new NotNow('busy', `Another run is in progress: ${holder}.`, hint);
+      throw notNow('busy', `Another run is in progress: ${holder}.`, hint);
     }
     if (round === 0 && claim.wait > 0) io.emit('notice', `Waiting for ${holder}.`);
     if (locked) await sleep(0.5, io.signal);
