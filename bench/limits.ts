@@ -10,7 +10,7 @@ import { parseHostList } from '../src/operator/fleet/hosts/host-list.js';
 import { parsePuppetConf } from '../src/puppet/conf.js';
 import { parseConfig } from '../src/settings/file.js';
 import { Failure } from '../src/system/failure.js';
-import { printable, redact } from '../src/system/text.js';
+import { printable, redact } from '../src/system/text/text.js';
 import { changesText } from '../src/ui/plan.js';
 
 const MB = 2 ** 20;

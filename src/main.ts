@@ -6,8 +6,7 @@ import { findCommand } from './cli/find-command.js';
 import { describeCli } from './cli/help/describe.js';
 import { helpText } from './cli/help/text.js';
 import { asFailure } from './system/failure.js';
-import { initProcess } from './system/init.js';
-import { takeArguments } from './system/self.js';
+import { initProcess, takeArguments } from './system/process/self.js';
 import { print, printError, printJson } from './ui/terminal.js';
 
 export async function main(entryUrl: string): Promise<void> {

@@ -1,8 +1,7 @@
 import { dirname } from 'node:path';
 import { Config, type Hook } from '@oclif/core';
 import Run from './commands/run.js';
-import { initProcess } from './system/init.js';
-import { takeArguments } from './system/self.js';
+import { initProcess, takeArguments } from './system/process/self.js';
 
 /** oclif's config, never loaded: parsing flags needs none of its commands, and papply has no hooks. */
 class BareConfig extends Config {

@@ -1,7 +1,7 @@
 import { showStatus } from './cli/status.js';
 import { resolveSettings } from './settings/resolve.js';
-import { initProcess } from './system/init.js';
-import { passOver } from './system/passed-over.js';
+import { ignore } from './system/best-effort.js';
+import { initProcess } from './system/process/self.js';
 import { showPassedOver } from './ui/plain-io.js';
 
 const PLAIN = /^(--(json|check|prometheus))?$/;
@@ -20,7 +20,7 @@ export async function quickStatus(args: readonly string[]): Promise<boolean> {
     await showStatus(resolved, form[2] ? { [form[2]]: true } : {});
     return true;
   } catch (error) {
-    passOver(error);
+    ignore(error);
     return false;
   }
 }

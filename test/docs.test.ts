@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readConstants } from '../scripts/reference/constants.mjs';
 import { normalise } from '../src/cli/argv.js';
-import { MOST_HOSTS } from '../src/operator/fleet/hosts/ranges.js';
+import { MAX_HOSTS } from '../src/operator/fleet/hosts/ranges.js';
 import { parseConfig } from '../src/settings/file.js';
 import { keyNamed } from '../src/settings/schema.js';
 
@@ -70,17 +70,17 @@ test('every message on the troubleshooting page is one that papply gives', () =>
 
 test("the reference's limits are the code's own values, and a constant that is gone is named", async () => {
   const [hosts, patience, triggers] = [
-    'MOST_HOSTS in operator/fleet/hosts/ranges.ts',
+    'MAX_HOSTS in operator/fleet/hosts/ranges.ts',
     'PATIENCE in code/release/r10k.ts',
     'TRIGGERS_LISTED in puppet/ruby/refreshes.rb',
   ];
   expect(Object.fromEntries(await readConstants([hosts, patience, triggers]))).toEqual({
-    [hosts]: MOST_HOSTS,
+    [hosts]: MAX_HOSTS,
     [patience]: expect.any(Number),
     [triggers]: expect.any(Number),
   });
-  await expect(readConstants(['MOST_HOST in operator/fleet/hosts/ranges.ts'])).rejects.toThrow(
-    'has no constant MOST_HOST.',
+  await expect(readConstants(['MAX_HOST in operator/fleet/hosts/ranges.ts'])).rejects.toThrow(
+    'has no constant MAX_HOST.',
   );
 });
 

@@ -14,7 +14,7 @@ function locate(address) {
   return { address, name, path, value: isRuby(file) ? Number(found[1].replaceAll('_', '')) : undefined };
 }
 
-/** Takes addresses such as `MOST_HOSTS in operator/fleet/hosts/ranges.ts`, and gives a map from each to its value. */
+/** Takes addresses such as `MAX_HOSTS in operator/fleet/hosts/ranges.ts`, and gives a map from each to its value. */
 export async function readConstants(addresses) {
   const all = [...new Set(addresses)].map(locate);
   const typed = all.filter(({ path }) => !isRuby(path)).map((each, index) => ({ ...each, alias: `constant${index}` }));

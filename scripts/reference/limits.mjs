@@ -25,44 +25,44 @@ const VERSIONS = [
 ];
 
 const SIZES = [
-  ['a config file', bytes, 'LARGEST_CONFIG in settings/file.ts'],
-  ['a key or other credential', bytes, 'LARGEST_CREDENTIAL in code/credentials/source.ts'],
+  ['a config file', bytes, 'MAX_CONFIG_BYTES in settings/file.ts'],
+  ['a key or other credential', bytes, 'MAX_CREDENTIAL_BYTES in code/credentials/source.ts'],
   ["a classifier's answer", (limit) => megabytes(limit.megabytes), 'LIMIT in code/classify/ask.ts'],
-  ["a node's saved facts", megabytes, 'MOST_MEGABYTES in operator/review/nodes/document.ts'],
-  ['the nesting of YAML', (levels) => `${count(levels)} levels`, 'DEEPEST in system/yaml.ts'],
-  ["what YAML's aliases stand for", (values) => `${count(values)} values`, 'MOST_VALUES in system/yaml.ts'],
-  ["a branch's or tag's name", (most) => `${bytes(most)} between slashes`, 'LONGEST_REF_PART in code/git/refs.ts'],
+  ["a node's saved facts", megabytes, 'MAX_MEGABYTES in operator/review/nodes/document.ts'],
+  ['the nesting of YAML', (levels) => `${count(levels)} levels`, 'MAX_DEPTH in system/text/yaml.ts'],
+  ["what YAML's aliases stand for", (values) => `${count(values)} values`, 'MAX_VALUES in system/text/yaml.ts'],
+  ["a branch's or tag's name", (most) => `${bytes(most)} between slashes`, 'MAX_REF_PART_LENGTH in code/git/refs.ts'],
   [
     "an environment's name",
     (most) => `${count(most)} characters; for a longer branch, map a name under \`environments\``,
-    'LONGEST_NAME in system/files.ts',
+    'MAX_NAME_LENGTH in system/files/files.ts',
   ],
   [
     'a folder',
     (files, size, packed) => `${count(files)} files and ${bytes(size)}; ${megabytes(packed)} when packed for a host`,
-    'MOST_FILES in code/source/snapshot.ts',
-    'MOST_BYTES in code/source/snapshot.ts',
-    'MOST_MEGABYTES in code/source/parcel.ts',
+    'MAX_FILES in code/source/snapshot.ts',
+    'MAX_BYTES in code/source/snapshot.ts',
+    'MAX_MEGABYTES in code/source/parcel.ts',
   ],
   [
     'a host list',
     (hosts, size) => `${count(hosts)} hosts, and ${megabytes(size)}`,
-    'MOST_HOSTS in operator/fleet/hosts/ranges.ts',
-    'MOST_MEGABYTES in operator/fleet/hosts/inventory.ts',
+    'MAX_HOSTS in operator/fleet/hosts/ranges.ts',
+    'MAX_MEGABYTES in operator/fleet/hosts/inventory.ts',
   ],
-  ["a host's answer over SSH", megabytes, 'MOST_MEGABYTES in operator/fleet/ssh/connection.ts'],
+  ["a host's answer over SSH", megabytes, 'MAX_MEGABYTES in operator/fleet/ssh/connection.ts'],
   [
     'a store',
     (most, size) => `${count(most)} check-ins, of ${count(size)} kB each`,
-    'MOST_CHECK_INS in store/read.ts',
-    'LARGEST_CHECK_IN_KB in contract/check-in.ts',
+    'MAX_CHECK_INS in store/read.ts',
+    'MAX_CHECK_IN_KB in contract/check-in.ts',
   ],
   [
     'free space for the state',
     ([least, comfortable], inodes) =>
       `\`doctor\` warns below ${megabytes(comfortable)}, and fails below ${megabytes(least)} or ${count(inodes)} inodes`,
     'ON_DISK in setup/doctor/space.ts',
-    'FEWEST_INODES in setup/doctor/space.ts',
+    'MIN_INODES in setup/doctor/space.ts',
   ],
 ];
 
@@ -72,7 +72,7 @@ const TIMES = [
     (most) => `${time(most)}, or \`fetch-timeout\` if that is shorter`,
     'DOWNLOAD_SECONDS in code/credentials/source.ts',
   ],
-  ["honouring a server's `Retry-After`", time, 'LONGEST_RETRY_AFTER in system/http.ts'],
+  ["honouring a server's `Retry-After`", time, 'MAX_RETRY_AFTER in system/web/http.ts'],
   ['a classifier', (limit) => time(limit.seconds), 'LIMIT in code/classify/ask.ts'],
   [
     'r10k, which is silent while it clones',
@@ -82,7 +82,7 @@ const TIMES = [
   [
     'a health check that hangs',
     (least) => `\`health-wait\`, but at least ${time(least)}`,
-    'LEAST_SECONDS in agent/health/checks.ts',
+    'MIN_SECONDS in agent/health/checks.ts',
   ],
   ['the resource in hand, when a run is stopped', time, 'SECONDS_TO_FINISH in puppet/gentle-stop.ts'],
   ['posting a report', time, 'SECONDS in puppet/send-report.ts'],
@@ -90,7 +90,7 @@ const TIMES = [
   [
     'between the check-ins of polls with no news',
     (most) => `${time(most)}, or half of \`interval\` if that is shorter`,
-    'LONGEST_QUIET in agent/check-in/check-in.ts',
+    'MAX_QUIET_SECONDS in agent/check-in/check-in.ts',
   ],
   ["cron's boot run, waiting for the servers", time, 'SECONDS_FOR_NETWORK in setup/bootstrap/boot-run.ts'],
   ['an outage, before Nagios calls it CRITICAL', time, 'OUTAGE_GRACE in state/nagios.ts'],
@@ -107,7 +107,7 @@ const TIMES = [
     (most) => `${time(most)}, or \`--connect-wait\` if that is longer`,
     'RECONNECT_SECONDS in operator/fleet/session.ts',
   ],
-  ['an outage during `promote --wait`', time, 'LONGEST_TROUBLE in operator/promote/follow.ts'],
+  ['an outage during `promote --wait`', time, 'MAX_OUTAGE_SECONDS in operator/promote/follow.ts'],
 ];
 
 const KEPT = [
@@ -136,14 +136,14 @@ const KEPT = [
       `until it is over both ${count(share * 100)}% of the cache and ${bytes(size)}, or there are ${count(packs)} packs`,
     'WASTE_SHARE in code/git/repack.ts',
     'WASTE_BYTES in code/git/repack.ts',
-    'MOST_PACKS in code/git/repack.ts',
+    'MAX_PACKS in code/git/repack.ts',
   ],
   [
     "r10k's cache",
     (days) => `what was used in the last ${count(days)} days`,
     'UNUSED_CACHE_DAYS in code/release/r10k-cache.ts',
   ],
-  ["Ruby's bytecode", (least) => `while the disk has ${megabytes(least)} free`, 'LEAST_FREE_MB in puppet/bytecode.ts'],
+  ["Ruby's bytecode", (least) => `while the disk has ${megabytes(least)} free`, 'MIN_FREE_MB in puppet/bytecode.ts'],
 ];
 
 const LISTED = [
@@ -151,7 +151,7 @@ const LISTED = [
     'a run record or a plan',
     (most, triggers) =>
       `${count(most)} changes and as many refreshes, failures first; ${count(triggers)} triggers for each refresh`,
-    'MOST_LISTED in contract/run-record.ts',
+    'MAX_LISTED in contract/run-record.ts',
     'TRIGGERS_LISTED in puppet/ruby/refreshes.rb',
   ],
   [
@@ -168,20 +168,20 @@ const LISTED = [
     (recent, events, changes) =>
       `${bytes(recent.bytes)} of runs, ${count(events)} events, and ${count(changes)} changes in each run record`,
     'RECENT in agent/check-in/story.ts',
-    'MOST_EVENTS in agent/check-in/story.ts',
-    'MOST_CHANGES in agent/check-in/story.ts',
+    'MAX_EVENTS in agent/check-in/story.ts',
+    'MAX_CHANGES in agent/check-in/story.ts',
   ],
   [
     'a run in a check-in or `fleet history`',
     (most) => `${count(most)} resources`,
-    'MOST_NAMES in contract/run-summary.ts',
+    'MAX_NAMES in contract/run-summary.ts',
   ],
   [
     'a row of the fleet page',
     ({ each, inAll, least }, names) =>
       `${count(each)} runs of ${count(names)} resources; above ${count(inAll / each)} machines fewer runs, down to ${count(least)}`,
     'RECENT_RUNS in operator/fleet/status/machine.ts',
-    'MOST_RESOURCES in ui/page/rows.ts',
+    'MAX_RESOURCES in ui/page/rows.ts',
   ],
 ];
 

@@ -6,10 +6,10 @@ import { environmentDir } from '../puppet/layout.js';
 import { sendReport } from '../puppet/send-report.js';
 import { currentOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
+import { ignore, orUndefined } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
 import { unstoppable } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
-import { orUndefined, passOver } from '../system/passed-over.js';
 import type { DeployJob } from './deploy.js';
 import type { Options } from './options.js';
 
@@ -30,7 +30,7 @@ export async function announceFailure(
 ): Promise<void> {
   io.emit('step', 'Reporting the failure');
   const release =
-    choice.kind === 'ready' ? choice.release : await currentRelease(options, unstoppable(io)).catch(passOver);
+    choice.kind === 'ready' ? choice.release : await currentRelease(options, unstoppable(io)).catch(ignore);
   const named =
     choice.revision?.environment ?? choice.request?.environment ?? choice.request?.branch ?? release?.environment;
   const notice = {
@@ -39,7 +39,7 @@ export async function announceFailure(
     environment: environmentName(named ?? 'production'),
     environmentDir: release && orUndefined(() => environmentDir(release, options.layout)),
   };
-  const written = await reportFailure(notice, options.puppet, io).catch(passOver);
+  const written = await reportFailure(notice, options.puppet, io).catch(ignore);
   if (written) await sendReport(launcher.puppet.paths.lastrunreport, options.puppet, io.emit);
   else io.emit('warning', 'Puppet could not write a report of this failure.');
 }

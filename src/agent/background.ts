@@ -2,12 +2,12 @@ import { writeSync } from 'node:fs';
 import type { Started } from '../contract/replies.js';
 import { started } from '../contract/replies.js';
 import { type ReadRecord, runRecord } from '../contract/run-record.js';
+import { ignore, orUndefined } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
-import { parseJson } from '../system/json.js';
-import { orUndefined, passOver } from '../system/passed-over.js';
-import { drain, start } from '../system/process.js';
-import { selfCommand } from '../system/self.js';
+import { drain, start } from '../system/process/process.js';
+import { selfCommand } from '../system/process/self.js';
+import { parseJson } from '../system/text/json.js';
 
 /**
  * Starts `papply ARGS` detached, and returns its first line of output: that it holds the lock, or the record of
@@ -20,7 +20,7 @@ export async function startInBackground(
 ): Promise<Started | ReadRecord> {
   const command = selfCommand(args);
   const child = start(command.file, command.args, { ...command, stdio: [input ? 'pipe' : 'ignore', 'pipe', 'ignore'] });
-  child.process.stdin?.on('error', passOver).end(input);
+  child.process.stdin?.on('error', ignore).end(input);
   const stop = (): boolean => child.process.kill('SIGTERM');
   io.signal.addEventListener('abort', stop);
   io.emit('step', 'Starting a run in the background');

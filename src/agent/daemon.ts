@@ -8,15 +8,15 @@ import { secondsDeferred } from '../state/first-run.js';
 import { recordFailedStart } from '../state/history/recorder.js';
 import { liveAgentPid } from '../state/lock/holder.js';
 import { noteNextRun } from '../state/next-run.js';
-import { formatDuration, sleep, stopwatch } from '../system/duration.js';
+import { bestEffort, ignore } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
 import { Failure, isFromSignal, messageOf, notNow } from '../system/failure.js';
-import { ensureDir, readIfExists, remove } from '../system/files.js';
-import { flock } from '../system/flock.js';
-import { bestEffort, passOver } from '../system/passed-over.js';
-import { start } from '../system/process.js';
-import { selfCommand } from '../system/self.js';
-import { writeAndSweep } from '../system/unfinished.js';
+import { ensureDir, readIfExists, remove } from '../system/files/files.js';
+import { flock } from '../system/files/flock.js';
+import { writeAndSweep } from '../system/files/unfinished.js';
+import { start } from '../system/process/process.js';
+import { selfCommand } from '../system/process/self.js';
+import { formatDuration, sleep, stopwatch } from '../system/time/duration.js';
 import { type CheckInOptions, checkIn } from './check-in/check-in.js';
 import { type SplayOptions, splayDelay } from './splay.js';
 
@@ -76,7 +76,7 @@ async function reportFailedStart(error: unknown, options: DaemonOptions, io: Io)
   const hint = 'Check that papply is still installed, and restart the daemon.';
   const failure = new Failure('settings', `The daemon could not start a run: ${messageOf(error)}`, { hint });
   io.emit('error', `${failure.message}\n${hint}`);
-  const puppet = await loadPuppet(options, options.paths, io).catch(passOver);
+  const puppet = await loadPuppet(options, options.paths, io).catch(ignore);
   recordFailedStart(options.paths, failedAtOnce(failure), puppet?.paths, io.emit);
   await checkIn(options, io);
 }
@@ -109,7 +109,7 @@ async function schedule(reload: Reload, io: Io): Promise<void> {
     if (now() < Math.min(runAt, pollAt)) {
       alarm = new AbortController();
       bestEffort('note the next run', io.emit, () => noteNextRun(options.paths, options.interval, runAt - now()));
-      await sleep(Math.min(runAt, pollAt) - now(), alarm.signal).catch(passOver);
+      await sleep(Math.min(runAt, pollAt) - now(), alarm.signal).catch(ignore);
       continue;
     }
     const full = now() >= runAt;

@@ -4,7 +4,7 @@ import { fallbackOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
-import { shortCommit } from '../system/text.js';
+import { shortCommit } from '../system/text/text.js';
 import type { Deployed, DeployJob } from './deploy.js';
 import type { Options } from './options.js';
 

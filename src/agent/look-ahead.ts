@@ -3,7 +3,7 @@ import type { Puppet } from '../puppet/setup.js';
 import { checkState, ensureState } from '../state/directories.js';
 import type { Claim, HeldLock } from '../state/lock/lock.js';
 import type { Io } from '../system/events.js';
-import { requireRoot } from '../system/ownership.js';
+import { requireRoot } from '../system/files/ownership.js';
 import type { ReadyChoice } from './choose/choose.js';
 import { choose } from './choose/choose.js';
 import { lookingAhead } from './choose/request.js';

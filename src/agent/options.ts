@@ -9,7 +9,7 @@ import type { ReportUrlOptions } from '../puppet/send-report.js';
 import type { SetupOptions } from '../puppet/setup.js';
 import type { Paths } from '../state/paths.js';
 import type { Failure } from '../system/failure.js';
-import type { Window } from '../system/window.js';
+import type { Window } from '../system/time/window.js';
 import type { CheckInOptions } from './check-in/check-in.js';
 import type { HealthOptions } from './health/checks.js';
 import type { SplayOptions } from './splay.js';

@@ -7,7 +7,7 @@ import { readLedger } from '../state/ledger/store.js';
 import type { PinTarget } from '../state/pin.js';
 import type { Io } from '../system/events.js';
 import { asFailure, EXIT, Failure } from '../system/failure.js';
-import { didYouMean } from '../system/text.js';
+import { didYouMean } from '../system/text/text.js';
 import { exclusively } from './exclusively.js';
 import type { PinOptions } from './pin.js';
 

@@ -8,7 +8,7 @@ import type { Paths } from '../state/paths.js';
 import { type PinTarget, writePin } from '../state/pin.js';
 import type { Emit, Io } from '../system/events.js';
 import { Failure, usage } from '../system/failure.js';
-import { shortCommit } from '../system/text.js';
+import { shortCommit } from '../system/text/text.js';
 import { exclusively } from './exclusively.js';
 import { failedPush } from './failed-push.js';
 import type { Options } from './options.js';

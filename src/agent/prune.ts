@@ -5,8 +5,8 @@ import { linkedReleases, pruneReleases } from '../code/release/store.js';
 import type { Release } from '../code/source/source.js';
 import { releasesInUse } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
+import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
-import { bestEffort } from '../system/passed-over.js';
 import type { Options } from './options.js';
 
 /** Removes the releases that neither the ledger nor this run needs. */

@@ -9,9 +9,9 @@ import { enter } from '../state/ledger/store.js';
 import type { Undo } from '../state/ledger/undo.js';
 import { removeUndo } from '../state/ledger/undo.js';
 import type { Paths } from '../state/paths.js';
+import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
-import { ensureDir, linkAtomic, remove } from '../system/files.js';
-import { bestEffort } from '../system/passed-over.js';
+import { ensureDir, linkAtomic, remove } from '../system/files/files.js';
 import type { Options } from './options.js';
 
 function targetOf(link: string): string | null {

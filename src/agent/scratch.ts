@@ -6,9 +6,9 @@ import { ensureRunDir } from '../state/directories.js';
 import type { Paths } from '../state/paths.js';
 import { pathsIn } from '../state/paths.js';
 import { makeScratch, sweepScratch } from '../state/scratch.js';
+import { orUndefined } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
-import { remove, statIfExists } from '../system/files.js';
-import { orUndefined } from '../system/passed-over.js';
+import { remove, statIfExists } from '../system/files/files.js';
 
 /** Keys stay in the run directory, as in a run. Returns what takes it away again, if it was not there and is empty. */
 function borrowRunDir(paths: Paths): () => void {

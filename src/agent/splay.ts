@@ -1,9 +1,9 @@
 import { hostname } from 'node:os';
-import { formatDuration, sleep } from '../system/duration.js';
+import { orUndefined } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
-import { readIfExists } from '../system/files.js';
+import { readIfExists } from '../system/files/files.js';
 import { sha256 } from '../system/hash.js';
-import { orUndefined } from '../system/passed-over.js';
+import { formatDuration, sleep } from '../system/time/duration.js';
 
 export interface SplayOptions {
   splay: boolean;

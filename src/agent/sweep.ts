@@ -6,10 +6,10 @@ import type { HeldLock } from '../state/lock/lock.js';
 import type { Paths } from '../state/paths.js';
 import { foldersToSweep } from '../state/paths.js';
 import { sweepScratch } from '../state/scratch.js';
+import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
-import { remove } from '../system/files.js';
-import { bestEffort } from '../system/passed-over.js';
-import { abandonedIn } from '../system/unfinished.js';
+import { remove } from '../system/files/files.js';
+import { abandonedIn } from '../system/files/unfinished.js';
 
 function sweepUnfinished(dir: string, emit: Emit, of?: string): void {
   for (const path of abandonedIn(dir, of)) bestEffort('clear up after a killed run', emit, () => remove(path));

@@ -1,8 +1,8 @@
 import type { Interfaces } from '@oclif/core';
-import { parseDuration } from '../system/duration.js';
 import { usage } from '../system/failure.js';
-import { didYouMean } from '../system/text.js';
-import { zoneNamed } from '../system/zone.js';
+import { didYouMean } from '../system/text/text.js';
+import { parseDuration } from '../system/time/duration.js';
+import { zoneNamed } from '../system/time/zone.js';
 
 export interface Arguments {
   /** For oclif to parse. */

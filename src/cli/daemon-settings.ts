@@ -1,9 +1,9 @@
 import { type Given, type Resolved, resolveSettings, type Settings } from '../settings/resolve.js';
 import { asArguments, asFileEntries } from '../settings/serialise.js';
+import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
-import { writeAtomic } from '../system/files.js';
-import { bestEffort } from '../system/passed-over.js';
+import { writeAtomic } from '../system/files/files.js';
 
 /**
  * For a daemon: each call reads the settings again, and gives the flags that make a child see the same ones.

@@ -1,5 +1,5 @@
 import { type Failure, usage } from '../system/failure.js';
-import { didYouMean } from '../system/text.js';
+import { didYouMean } from '../system/text/text.js';
 import { ownWords } from './argv.js';
 
 export interface Invocation {

@@ -1,6 +1,6 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import { definitionOf, formatValue, type Key, keysIn, nameOf } from '../settings/schema.js';
-import { parseDuration } from '../system/duration.js';
+import { parseDuration } from '../system/time/duration.js';
 
 function flagFor(key: Key): Interfaces.Flag<unknown> {
   const { kind, about, group, default: preset } = definitionOf(key);

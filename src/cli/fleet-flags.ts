@@ -3,7 +3,7 @@ import { packFolder } from '../code/source/parcel.js';
 import type { FleetRequest } from '../operator/fleet/jobs/request.js';
 import { folderConflicts } from '../settings/folder.js';
 import { parseLayer } from '../settings/layer.js';
-import { type Key, LONGEST_WAIT, nameOf } from '../settings/schema.js';
+import { type Key, MAX_WAIT, nameOf } from '../settings/schema.js';
 import { withProgress } from '../ui/progress.js';
 import { jsonFlag } from './command.js';
 import { durationFlag, FLEET_KEYS, settingFlags } from './flags.js';
@@ -95,5 +95,5 @@ export async function requestFrom(flags: Readonly<Record<string, unknown>>): Pro
   const parcel = dir
     ? await withProgress({ json: true, debug: flags.debug === true }, (io) => packFolder(dir, io))
     : undefined;
-  return { ...values, parcel, allowUnsigned: flags['allow-unsigned'] === true, wait: values.wait ?? LONGEST_WAIT };
+  return { ...values, parcel, allowUnsigned: flags['allow-unsigned'] === true, wait: values.wait ?? MAX_WAIT };
 }

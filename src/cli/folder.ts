@@ -8,9 +8,9 @@ import type { SourceOptions } from '../code/source/source.js';
 import type { Resolved } from '../settings/resolve.js';
 import { lastApplied } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
+import { ignore, orUndefined } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
-import { orUndefined, passOver } from '../system/passed-over.js';
-import { shellQuote } from '../system/shell.js';
+import { shellQuote } from '../system/process/shell.js';
 
 /** It is no setting, so that neither a config file nor a variable can leave it on. */
 export const allowUnsignedFlag = {
@@ -56,7 +56,7 @@ export async function withFolderFlags(
 export async function noteUncommitted({ settings: { repo, dir }, origins }: Resolved, io: Io): Promise<void> {
   const path = repo?.replace(/^file:\/\//, '').replace(/\/\.git\/?$/, '');
   if (dir || origins.repo.source === 'file' || !path?.startsWith('/') || !existsSync(join(path, '.git'))) return;
-  if (!(await hasChanges({ top: path, dir: path }, io).catch(passOver))) return;
+  if (!(await hasChanges({ top: path, dir: path }, io).catch(ignore))) return;
   io.emit(
     'notice',
     `${path} has uncommitted changes, which --repo leaves out.\nTo try them, use: --dir ${shellQuote(path)}`,

@@ -1,8 +1,8 @@
 import { Flags } from '@oclif/core';
 import { parseTarget, type Target } from '../operator/review/why/target.js';
-import { parseDate } from '../system/date.js';
-import { parseDuration } from '../system/duration.js';
-import { clip } from '../system/text.js';
+import { clip } from '../system/text/text.js';
+import { parseDate } from '../system/time/date.js';
+import { parseDuration } from '../system/time/duration.js';
 
 /** A bare number is refused: as seconds, the way other flags read it, it would quietly find nothing. */
 export function parseSince(text: string): Date {

@@ -1,6 +1,6 @@
 import { Errors } from '@oclif/core';
 import { type Failure, usage } from '../system/failure.js';
-import { shellQuote } from '../system/shell.js';
+import { shellQuote } from '../system/process/shell.js';
 
 /** What oclif's parser says, and how papply says it. */
 const REWORDINGS: readonly [theirs: RegExp, ours: (found: string[], command: string) => string][] = [

@@ -3,7 +3,7 @@ import { wordsFromStore } from '../operator/fleet/status/from-store.js';
 import { judge } from '../operator/fleet/status/judge.js';
 import type { Machine } from '../operator/fleet/status/machine.js';
 import type { Io } from '../system/events.js';
-import { redact } from '../system/text.js';
+import { redact } from '../system/text/text.js';
 import { watchFleet } from '../ui/fleet/progress.js';
 import { durationFlag } from './flags.js';
 import { fleetFlags } from './fleet-flags.js';

@@ -1,11 +1,11 @@
 import { dirname, resolve } from 'node:path';
 import { Flags } from '@oclif/core';
 import type { Machine } from '../operator/fleet/status/machine.js';
+import { orUndefined } from '../system/best-effort.js';
 import { errorCode, Failure, reasonOf, usage } from '../system/failure.js';
-import { statIfExists } from '../system/files.js';
-import { orUndefined } from '../system/passed-over.js';
-import { plural } from '../system/text.js';
-import { writeAndSweep } from '../system/unfinished.js';
+import { statIfExists } from '../system/files/files.js';
+import { writeAndSweep } from '../system/files/unfinished.js';
+import { plural } from '../system/text/text.js';
 import type { PageFacts } from '../ui/page/page.js';
 import { isTerminal, print } from '../ui/terminal.js';
 import { durationFlag } from './flags.js';

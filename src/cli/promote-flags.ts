@@ -1,8 +1,8 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import type { PromoteOptions } from '../operator/promote/promote.js';
 import { parseLayer } from '../settings/layer.js';
-import { parseDuration } from '../system/duration.js';
 import { usage } from '../system/failure.js';
+import { parseDuration } from '../system/time/duration.js';
 
 const HOUR = 3600;
 

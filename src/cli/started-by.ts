@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
 import { parseStartedBy, type StartedBy, type Trigger } from '../contract/started-by.js';
-import { operatorName } from '../system/environment.js';
 import { usage } from '../system/failure.js';
-import { ancestors } from '../system/process-table.js';
-import { isService, ownUnit } from '../system/systemd.js';
+import { operatorName } from '../system/process/environment.js';
+import { isService, ownUnit } from '../system/process/systemd.js';
+import { ancestors } from '../system/process/table.js';
 
 /** For papply itself: `fleet`, the daemon and the parent of a background run say who asked. */
 export const startedByFlag = {

@@ -4,8 +4,8 @@ import { lastCertname } from '../state/check-in.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { type NewEvent, noteEvent } from '../state/history/events.js';
 import { publishStatus } from '../state/status.js';
-import { requireRoot } from '../system/ownership.js';
-import { bestEffort, passOver } from '../system/passed-over.js';
+import { bestEffort, ignore } from '../system/best-effort.js';
+import { requireRoot } from '../system/files/ownership.js';
 import { plainIo } from '../ui/plain-io.js';
 import { errorText } from '../ui/terminal.js';
 import { PapplyCommand } from './command.js';
@@ -50,7 +50,7 @@ export abstract class StateCommand extends PapplyCommand {
   /** The same for a change that needs no Puppet. */
   protected async withStatus<T>(settings: Settings, change: () => T | Promise<T>, eventOf: EventOf<T>): Promise<T> {
     const result = await change();
-    const puppet = await loadPuppet(settings, settings.paths, plainIo).catch(passOver);
+    const puppet = await loadPuppet(settings, settings.paths, plainIo).catch(ignore);
     await announce(eventOf(result), settings, puppet?.paths);
     return result;
   }

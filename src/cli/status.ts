@@ -6,9 +6,9 @@ import { type InForce, schedulesInForce } from '../setup/schedule/in-force.js';
 import { checkState } from '../state/directories.js';
 import { healthOf, STATES } from '../state/nagios.js';
 import { isStateClosed, readPublicStatus, readStatus } from '../state/status.js';
-import { isRoot } from '../system/ownership.js';
-import { passOver } from '../system/passed-over.js';
-import { redact } from '../system/text.js';
+import { ignore } from '../system/best-effort.js';
+import { isRoot } from '../system/files/ownership.js';
+import { redact } from '../system/text/text.js';
 import { nagiosLine, prometheusText } from '../ui/monitoring.js';
 import { plainIo } from '../ui/plain-io.js';
 import { statusText } from '../ui/status.js';
@@ -27,7 +27,7 @@ async function read({ settings, origins, fileDenied }: Resolved): Promise<Status
   if (!(isRoot() || settings.rootless) || isStateClosed(settings.stateDir)) {
     return readPublicStatus(settings.paths, fileDenied && origins.stateDir.source === 'default');
   }
-  return readStatus(settings.paths, (await loadPuppet(settings, settings.paths, plainIo).catch(passOver))?.paths);
+  return readStatus(settings.paths, (await loadPuppet(settings, settings.paths, plainIo).catch(ignore))?.paths);
 }
 
 function schedules({ settings, fileDenied }: Resolved): InForce[] {

@@ -1,8 +1,8 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import type { Term } from '../contract/hold.js';
-import { parseDate, type TypedDate } from '../system/date.js';
-import { formatDuration } from '../system/duration.js';
 import { usage } from '../system/failure.js';
+import { parseDate, type TypedDate } from '../system/time/date.js';
+import { formatDuration } from '../system/time/duration.js';
 import { plainIo } from '../ui/plain-io.js';
 import { durationFlag } from './flags.js';
 

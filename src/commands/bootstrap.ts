@@ -12,7 +12,7 @@ import { parseDelivery } from '../setup/bootstrap/eyaml-keys.js';
 import { type BootstrapResult, nothingDone } from '../setup/bootstrap/result.js';
 import { SCHEDULE_KINDS } from '../setup/schedule/kinds.js';
 import { Failure } from '../system/failure.js';
-import { requireRoot } from '../system/ownership.js';
+import { requireRoot } from '../system/files/ownership.js';
 import { withProgress } from '../ui/progress.js';
 import { announceEnd } from '../ui/run.js';
 import { errorText, printJson } from '../ui/terminal.js';

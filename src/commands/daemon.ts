@@ -6,7 +6,7 @@ import { requireSource } from '../code/git/address.js';
 import { resolveSettings } from '../settings/resolve.js';
 import { keysOfCommand } from '../settings/schema.js';
 import { checkState } from '../state/directories.js';
-import { requireRoot } from '../system/ownership.js';
+import { requireRoot } from '../system/files/ownership.js';
 import { withProgress } from '../ui/progress.js';
 
 export default class Daemon extends PapplyCommand {

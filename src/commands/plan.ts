@@ -6,7 +6,7 @@ import { folderFlags, noteUncommitted, withFolderFlags } from '../cli/folder.js'
 import { runOptions } from '../cli/run-options.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { failedAtOnce } from '../contract/run-record.js';
-import { LONGEST_WAIT } from '../settings/schema.js';
+import { MAX_WAIT } from '../settings/schema.js';
 import type { Failure } from '../system/failure.js';
 import { plainIo } from '../ui/plain-io.js';
 import { planText, withoutDiffs } from '../ui/plan.js';
@@ -47,7 +47,7 @@ export default class Plan extends PapplyCommand {
     const { flags } = await this.parse(Plan);
     const resolved = this.resolveStrictly(flags);
     const { settings } = resolved;
-    const wait = 'wait' in flags ? settings.wait : LONGEST_WAIT;
+    const wait = 'wait' in flags ? settings.wait : MAX_WAIT;
     const grouped = runOptions(resolved, { wait, ignorePin: flags['ignore-pin'] });
     const options = { ...grouped, source: await withFolderFlags(grouped, flags) };
     const record = await withProgress(

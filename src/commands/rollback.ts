@@ -10,7 +10,7 @@ import { byOperator } from '../cli/started-by.js';
 import { rejection } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { Key } from '../settings/schema.js';
-import { keysOfCommand, LONGEST_WAIT } from '../settings/schema.js';
+import { keysOfCommand, MAX_WAIT } from '../settings/schema.js';
 import type { Io } from '../system/events.js';
 import { withProgress } from '../ui/progress.js';
 import { rollbackText } from '../ui/rollback.js';
@@ -57,7 +57,7 @@ export default class Rollback extends RunCommand {
     const startedBy = flags['started-by'] ?? byOperator('rollback');
     const grouped = runOptions(resolved, {
       startedBy,
-      wait: origins.wait.source === 'default' ? LONGEST_WAIT : settings.wait,
+      wait: origins.wait.source === 'default' ? MAX_WAIT : settings.wait,
       ignoreDisabled: flags['ignore-disabled'],
       onStart: flags.detached ? announceStart : undefined,
     });

@@ -8,7 +8,7 @@ import { machineStatus } from './status.js';
 export const CHECK_IN_FORMAT = 1;
 
 /** A reader refuses a larger file. A machine's own stays well below it. */
-export const LARGEST_CHECK_IN_KB = 512;
+export const MAX_CHECK_IN_KB = 512;
 
 export const versions = openObject({ papply: z.string(), puppet: text });
 export type Versions = z.infer<typeof versions>;

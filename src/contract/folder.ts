@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { shortCommit } from '../system/text.js';
+import { shortCommit } from '../system/text/text.js';
 
 /** The folder that a snapshot was taken of, and what git said of it then. */
 export const folderFacts = z.object({

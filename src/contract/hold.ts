@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { secondsSince, timeIn } from '../system/duration.js';
-import { operatorName } from '../system/environment.js';
-import { shortCommit } from '../system/text.js';
+import { operatorName } from '../system/process/environment.js';
+import { shortCommit } from '../system/text/text.js';
+import { secondsSince, timeIn } from '../system/time/duration.js';
 import { openObject, text } from './fields.js';
 
 /** What a disable and a pin have in common: who set it, when, and until when. */

@@ -49,7 +49,7 @@ export const refresh = openObject({
 export type Refresh = z.infer<typeof refresh>;
 
 /** How many changes a record lists, and how many refreshes. ruby/report.rb makes the cut. */
-export const MOST_LISTED = 5000;
+export const MAX_LISTED = 5000;
 
 /** A move back from one commit to another. `leftovers` are the resources that only the first one changed. */
 export const rolledBack = openObject({ from: z.string(), to: z.string(), leftovers: z.array(z.string()) });

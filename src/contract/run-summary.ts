@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { diskCure } from '../system/failure.js';
-import { clip, someOf } from '../system/text.js';
+import { diskHint } from '../system/failure.js';
+import { clip, someOf } from '../system/text/text.js';
 import { openObject, text, time } from './fields.js';
 import { failingIn, withoutDetails } from './health.js';
 import type { ReadRecord } from './run-record.js';
@@ -32,8 +32,8 @@ export const runSummary = openObject({
 });
 export type RunSummary = z.infer<typeof runSummary>;
 
-export const MOST_NAMES = 200;
-export const LONGEST_NAME = 300;
+export const MAX_NAMES = 200;
+export const MAX_NAME_LENGTH = 300;
 
 const STAGE_CAUSES = new Map([
   ['settings', 'the settings are wrong'],
@@ -47,7 +47,7 @@ const STAGE_CAUSES = new Map([
 
 export function resourcesWith(status: string, { changes, refreshes }: ReadRecord): string[] {
   const names = [...changes, ...refreshes].filter((each) => each.status === status).map(({ resource }) => resource);
-  return [...new Set(names)].map((name) => clip(name, LONGEST_NAME));
+  return [...new Set(names)].map((name) => clip(name, MAX_NAME_LENGTH));
 }
 
 /** Why a run failed, in words that quote no message and are the same on every machine with that fault. */
@@ -59,7 +59,7 @@ export function causeOf(run: ReadRecord): string | null {
   const { stage = '', message = '' } = run.error ?? {};
   const early = STAGE_CAUSES.get(stage);
   // A classifier's message quotes the program, whose own trouble with a file says nothing of the disk.
-  if (early) return stage !== 'classify' && diskCure(message) ? 'its disk is full, or takes no writes' : early;
+  if (early) return stage !== 'classify' && diskHint(message) ? 'its disk is full, or takes no writes' : early;
   const resources = resourcesWith('failure', run).sort();
   if (resources.length > 0) return `${someOf(resources, 3)} failed`;
   return run.rolledBack ? 'a new commit broke a health check' : 'Puppet failed, or was stopped';
@@ -77,7 +77,7 @@ export function withFewerNames(
   return dropped === 0 ? run : { ...run, changed, failed, unlisted: run.unlisted + dropped };
 }
 
-export function summaryOf(run: ReadRecord, mostNames = MOST_NAMES): RunSummary {
+export function summaryOf(run: ReadRecord, mostNames = MAX_NAMES): RunSummary {
   const { id, startedAt, branch, commit, subject, wantedCommit, trial, rolledBack, resources } = run;
   const changed = resourcesWith('success', run);
   const whole = {

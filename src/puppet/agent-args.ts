@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { shellJoin, shellQuote } from '../system/shell.js';
+import { shellJoin, shellQuote } from '../system/process/shell.js';
 import { AS_ARGUMENTS, pluginSettings } from './agent-settings.js';
 import { withoutQuotedLine } from './compile-failure.js';
 import { confSwitch, confValue, keepingQuotes, type PuppetConf } from './conf.js';

@@ -1,10 +1,10 @@
 import { copyFileSync, existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
-import { readIfExists, remove, writeAtomic } from '../system/files.js';
-import { bestEffort, orUndefined } from '../system/passed-over.js';
-import { shellQuote } from '../system/shell.js';
-import { systemdIsRunning } from '../system/systemd.js';
+import { readIfExists, remove, writeAtomic } from '../system/files/files.js';
+import { shellQuote } from '../system/process/shell.js';
+import { systemdIsRunning } from '../system/process/systemd.js';
 import { type AgentOptions, agentArgs, failingCommand, isNoop, option, passedValue, reportArgs } from './agent-args.js';
 import { changeText } from './change-lines.js';
 import { confValue } from './conf.js';

@@ -1,11 +1,11 @@
 import { statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Paths } from '../state/paths.js';
-import { ensureDir, listDir, MEGABYTE, remove } from '../system/files.js';
-import { assertOnlyOurs } from '../system/ownership.js';
+import { ensureDir, listDir, MEGABYTE, remove } from '../system/files/files.js';
+import { assertOnlyOurs } from '../system/files/ownership.js';
 
 /** With less free, the room is left to releases and records. */
-const LEAST_FREE_MB = 50;
+const MIN_FREE_MB = 50;
 
 /** The folder for the bytecode of the Puppet and Ruby that have this `key`. Those of earlier ones go, which bounds it. */
 export function bytecodeDir(key: string, paths: Pick<Paths, 'cache' | 'bytecode'>): string | undefined {
@@ -13,7 +13,7 @@ export function bytecodeDir(key: string, paths: Pick<Paths, 'cache' | 'bytecode'
   assertOnlyOurs(dir, 'The cache');
   for (const each of [paths.cache, paths.bytecode]) ensureDir(each);
   const { bsize, bavail } = statfsSync(paths.bytecode);
-  const hasRoom = bsize * bavail >= LEAST_FREE_MB * MEGABYTE;
+  const hasRoom = bsize * bavail >= MIN_FREE_MB * MEGABYTE;
   for (const name of listDir(paths.bytecode)) if (name !== key || !hasRoom) remove(join(paths.bytecode, name));
   return hasRoom ? ensureDir(dir) : undefined;
 }

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { diskCure, Failure } from '../system/failure.js';
-import { readIfExists } from '../system/files.js';
-import { orUndefined } from '../system/passed-over.js';
-import { clip } from '../system/text.js';
-import { coreTypeCure } from './core-types.js';
+import { orUndefined } from '../system/best-effort.js';
+import { diskHint, Failure } from '../system/failure.js';
+import { readIfExists } from '../system/files/files.js';
+import { clip } from '../system/text/text.js';
+import { coreTypeHint } from './core-types.js';
 import { codeName, type PublishedRelease } from './layout.js';
 import type { Rewrite } from './repository-paths.js';
 
@@ -34,7 +34,7 @@ export const NO_EYAML = /hiera-eyaml backend error|hiera_eyaml|hiera\/backend\/e
 const CHECK_RUBY = 'Check that "puppet help apply" works here, and reinstall Puppet and its Ruby if it does not.';
 
 /** Faults of the machine, which no commit would mend. */
-const MACHINE_CURES: readonly [RegExp, string][] = [
+const MACHINE_HINTS: readonly [RegExp, string][] = [
   [
     /\/pdb\/|(indirector\/\w+|util)\/puppetdb|terminus puppetdb|puppetdb_query|puppetdb\.conf/i,
     'Check that PuppetDB is up and trusts this machine, and that its Puppet plugins (puppetdb-termini) are installed.',
@@ -45,7 +45,7 @@ const MACHINE_CURES: readonly [RegExp, string][] = [
 ];
 
 /** Faults of the code for which there is more to say than "mend it". */
-const CODE_CURES: readonly [RegExp, string][] = [
+const CODE_HINTS: readonly [RegExp, string][] = [
   [
     /Unknown resource type|Invalid resource type|Resource type not found|Unknown function|Could not find (declared )?class/,
     'Mend the name, or add its module to the Puppetfile or the modulepath',
@@ -80,13 +80,13 @@ function wayIn({ folder, pinned }: Code): string {
   return pinned ? 'move the pin to the fix, or end it with "papply unpin"' : 'push again';
 }
 
-function cureFor(code: Code, reason: string): string {
-  const cureIn = (cures: typeof CODE_CURES): string | undefined => cures.find(([fault]) => fault.test(reason))?.[1];
-  const ofMachine = diskCure(reason) ?? coreTypeCure(reason) ?? cureIn(MACHINE_CURES);
+function hintFor(code: Code, reason: string): string {
+  const hintIn = (cures: typeof CODE_HINTS): string | undefined => cures.find(([fault]) => fault.test(reason))?.[1];
+  const ofMachine = diskHint(reason) ?? coreTypeHint(reason) ?? hintIn(MACHINE_HINTS);
   if (ofMachine) return ofMachine;
   const again = wayIn(code);
   const file = placeIn(reason)?.file ?? /^(?:Unable to parse )?\(([^)\n]+)\): /.exec(reason)?.[1];
-  const ofCode = cureIn(CODE_CURES);
+  const ofCode = hintIn(CODE_HINTS);
   if (ofCode) return `${ofCode}, and ${again}.`;
   if (file?.startsWith('/')) return `That file is this machine's own. Mend it here, or else the code that uses it.`;
   if (file || /^Syntax error/.test(reason)) return `Mend the code, and ${again}.`;
@@ -107,7 +107,7 @@ export function compileFailure(code: Code, error: string): Failure {
   }
   const reason = causeIn(code.inRepository(error));
   return new Failure('compile', `${codeName(code)} does not compile: ${reason}${quotedLine(code, reason)}`, {
-    hint: cureFor(code, reason),
+    hint: hintFor(code, reason),
   });
 }
 
@@ -121,5 +121,5 @@ export function rubyFailure(code: Code, said: string): Failure {
   const inCode = code.inRepository(said) !== said;
   const ofCode = `Mend that Ruby code, and ${wayIn(code)}.`;
   const unknown = `${CHECK_RUBY}${first ? '' : ' If it does, look for a fact or function that calls exit.'}`;
-  return new Failure('compile', message, { hint: diskCure(said) ?? (inCode ? ofCode : unknown) });
+  return new Failure('compile', message, { hint: diskHint(said) ?? (inCode ? ofCode : unknown) });
 }

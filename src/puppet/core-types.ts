@@ -13,7 +13,7 @@ const TYPES: Record<string, readonly string[]> = {
 const NOT_IN_DEBIAN = ['yumrepo', 'zfs'];
 
 /** The cure, if Puppet's `error` is that it lacks one of those types. */
-export function coreTypeCure(error: string): string | undefined {
+export function coreTypeHint(error: string): string | undefined {
   const said = /(?:Unknown resource type:?|Invalid resource type|Resource type not found:) '?(?:::)?([\w:]*\w)/.exec(
     error,
   );

@@ -1,5 +1,5 @@
 import { join, relative, resolve } from 'node:path';
-import { readIfExists } from '../system/files.js';
+import { readIfExists } from '../system/files/files.js';
 import { parsePuppetConf, withFolders } from './conf.js';
 import type { Puppet } from './setup.js';
 

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
+import { bestEffort } from '../system/best-effort.js';
 import { type Io, unstoppable } from '../system/events.js';
-import { ensureDir, LONGEST_NAME, linkAtomic, writeAtomic } from '../system/files.js';
-import { bestEffort } from '../system/passed-over.js';
+import { ensureDir, linkAtomic, MAX_NAME_LENGTH, writeAtomic } from '../system/files/files.js';
 import { type AgentOptions, agentArgs, failingCommand, reportArgs } from './agent-args.js';
 import { climbsOut, FOLLOW_LINK } from './environment-conf.js';
 import type { Launcher } from './launch.js';
@@ -34,7 +34,7 @@ function runEmpty(notice: FailureNotice, options: AgentOptions, io: Io): Promise
   return withWorkspace(notice.launcher.workspace, async (workspace) => {
     const environments = ensureDir(join(workspace.dir, 'environments'));
     // A name that is too long for a folder may be the very failure to report.
-    const name = notice.environment.slice(0, LONGEST_NAME);
+    const name = notice.environment.slice(0, MAX_NAME_LENGTH);
     const environment = join(environments, name);
     if (notice.environmentDir) linkAtomic(environment, notice.environmentDir);
     else ensureDir(environment);

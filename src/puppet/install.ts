@@ -1,10 +1,10 @@
 import { closeSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { basename, delimiter, dirname, join } from 'node:path';
-import { childEnvironment, type Environment, isExecutable, VENDOR_BIN, which } from '../system/environment.js';
+import { orUndefined } from '../system/best-effort.js';
 import { Failure } from '../system/failure.js';
 import { keyOf } from '../system/hash.js';
-import { withUtf8Locale } from '../system/locale.js';
-import { orUndefined } from '../system/passed-over.js';
+import { childEnvironment, type Environment, isExecutable, VENDOR_BIN, which } from '../system/process/environment.js';
+import { withUtf8Locale } from '../system/process/locale.js';
 
 /** A Puppet on this machine. */
 export interface Install {

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import type { HeldLock } from '../state/lock/lock.js';
 import type { Paths } from '../state/paths.js';
+import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
-import { bestEffort, orUndefined } from '../system/passed-over.js';
-import { type Child, start } from '../system/process.js';
+import { type Child, start } from '../system/process/process.js';
 import { bytecodeDir } from './bytecode.js';
 import { puppetEnvironment } from './install.js';
 import largeCatalogs from './ruby/large-catalogs.rb';

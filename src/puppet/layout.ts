@@ -3,9 +3,9 @@ import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { FolderFacts } from '../contract/folder.js';
 import { subdirLinks } from '../state/paths.js';
 import { Failure } from '../system/failure.js';
-import { listDir, statIfExists } from '../system/files.js';
-import { shellQuote } from '../system/shell.js';
-import { shortCommit, someOf } from '../system/text.js';
+import { listDir, statIfExists } from '../system/files/files.js';
+import { shellQuote } from '../system/process/shell.js';
+import { shortCommit, someOf } from '../system/text/text.js';
 import { keepingQuotes } from './conf.js';
 import {
   climbsOut,

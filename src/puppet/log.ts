@@ -1,5 +1,5 @@
 import type { Emit, EventKind } from '../system/events.js';
-import { clip } from '../system/text.js';
+import { clip } from '../system/text/text.js';
 import { asChangeText } from './change-lines.js';
 import type { Rewrite } from './repository-paths.js';
 
@@ -10,8 +10,8 @@ const BACKTRACE = /\S:\d+:in [`']/;
 const LAST_WORDS = /^Error: (Failed to apply catalog: One or more resource dep|.*Language validation logged \d+ err)/;
 
 const ERRORS_KEPT = 20;
-const LONGEST_TEXT = 2000;
-const MOST_LINES_HELD = 1000;
+const MAX_TEXT_LENGTH = 2000;
+const MAX_LINES_HELD = 1000;
 const MILLISECONDS_HELD = 10_000;
 
 export interface LogOptions {
@@ -55,7 +55,7 @@ export class PuppetLog {
     }
     this.keep(line, level !== undefined);
     if (typeof this.route === 'string') this.emit(this.route, line);
-    else if (this.route.push(line) && ++this.linesHeld > MOST_LINES_HELD) this.release();
+    else if (this.route.push(line) && ++this.linesHeld > MAX_LINES_HELD) this.release();
   }
 
   /** Lets out the errors that are left, but for those that are part of what the caller has `told`. */
@@ -84,17 +84,17 @@ export class PuppetLog {
 
   private keep(line: string, isFirst: boolean): void {
     const { errors } = this;
-    const longer = (text: string): string => clip(`${text}\n${line}`, LONGEST_TEXT);
+    const longer = (text: string): string => clip(`${text}\n${line}`, MAX_TEXT_LENGTH);
     if (!this.first.startsWith('Error: ')) {
-      if (!isFirst && this.unlabelled.length < LONGEST_TEXT) this.unlabelled = longer(this.unlabelled);
+      if (!isFirst && this.unlabelled.length < MAX_TEXT_LENGTH) this.unlabelled = longer(this.unlabelled);
     } else if (isFirst) {
-      if (errors.push(clip(line.replace(LEVEL, ''), LONGEST_TEXT)) > ERRORS_KEPT) errors.shift();
+      if (errors.push(clip(line.replace(LEVEL, ''), MAX_TEXT_LENGTH)) > ERRORS_KEPT) errors.shift();
     } else if (!BACKTRACE.test(line)) errors.push(longer(errors.pop() ?? ''));
   }
 
   private dropRepeatedIn(texts: readonly string[]): void {
     this.drop((first) => {
-      const said = asChangeText(first).slice(0, LONGEST_TEXT / 2);
+      const said = asChangeText(first).slice(0, MAX_TEXT_LENGTH / 2);
       return said !== '' && texts.some((text) => text.includes(said));
     });
   }

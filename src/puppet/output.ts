@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { Io } from '../system/events.js';
 
-const LONGEST_LINE = 65_536;
+const MAX_LINE_LENGTH = 65_536;
 
 /** Passes on Puppet's output line by line, in flat memory. */
 export function relayOutput(
@@ -19,7 +19,7 @@ export function relayOutput(
   stream.setEncoding('utf8');
   stream.on('data', (chunk: string) => {
     const lines = (unfinished + chunk).split('\n');
-    unfinished = (lines.at(-1)?.length ?? 0) < LONGEST_LINE ? (lines.pop() ?? '') : '';
+    unfinished = (lines.at(-1)?.length ?? 0) < MAX_LINE_LENGTH ? (lines.pop() ?? '') : '';
     for (const line of lines) relay(line);
     // Puppet waits for a slow reader. Once it has ended, what is left is small.
     const caughtUp = running && backlog?.();

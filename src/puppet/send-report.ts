@@ -1,6 +1,6 @@
 import type { Emit } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
-import { httpRequest, type TlsOptions } from '../system/http.js';
+import { httpRequest, type TlsOptions } from '../system/web/http.js';
 
 export interface ReportUrlOptions extends TlsOptions {
   reportUrl?: string;

@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Paths } from '../state/paths.js';
-import type { Environment } from '../system/environment.js';
+import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
-import { ensureDir, readIfExists } from '../system/files.js';
+import { ensureDir, readIfExists } from '../system/files/files.js';
 import { keyOf } from '../system/hash.js';
-import { parseJson, readJson, writeJson } from '../system/json.js';
-import { bestEffort, orUndefined } from '../system/passed-over.js';
-import { lastLines } from '../system/text.js';
+import type { Environment } from '../system/process/environment.js';
+import { parseJson, readJson, writeJson } from '../system/text/json.js';
+import { lastLines } from '../system/text/text.js';
 import { confValue, type PuppetConf, parsePuppetConf, withFolders } from './conf.js';
 import { findPuppet, type Install, puppetEnvironment } from './install.js';
 
@@ -66,7 +66,7 @@ async function printSettings(
   signal?: AbortSignal,
 ): Promise<string> {
   // Loaded here, so that `status` with a warm cache does without it.
-  const { exec } = await import('../system/process.js');
+  const { exec } = await import('../system/process/process.js');
   const args = ['config', 'print', '--section', 'agent', '--render-as', 'json', '--color=false'];
   const { ok, stdout, stderr } = await exec(install.executable, [...args, ...placeArgs, ...names], {
     env: puppetEnvironment(install),

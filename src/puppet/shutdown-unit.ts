@@ -1,8 +1,8 @@
 import type { Emit } from '../system/events.js';
-import { exec } from '../system/process.js';
-import { shellJoin, shellQuote } from '../system/shell.js';
-import { ownUnit } from '../system/systemd.js';
-import { lastLines } from '../system/text.js';
+import { exec } from '../system/process/process.js';
+import { shellJoin, shellQuote } from '../system/process/shell.js';
+import { ownUnit } from '../system/process/systemd.js';
+import { lastLines } from '../system/text/text.js';
 import { stopRequest, UNIT_STOP_SECONDS } from './gentle-stop.js';
 import type { Workspace } from './workspace.js';
 

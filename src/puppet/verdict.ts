@@ -1,6 +1,6 @@
-import { dpkgCure } from '../system/dpkg.js';
-import { diskCure, EXIT, Failure, isFromSignal } from '../system/failure.js';
-import { plural } from '../system/text.js';
+import { dpkgHint } from '../system/dpkg.js';
+import { diskHint, EXIT, Failure, isFromSignal } from '../system/failure.js';
+import { plural } from '../system/text/text.js';
 import { type Code, compileFailure, rubyFailure } from './compile-failure.js';
 import type { PuppetLog } from './log.js';
 import type { ReportExtract } from './report-extract.js';
@@ -20,7 +20,7 @@ function resourceFailure({ resources, changes, errors }: ReportExtract): Failure
   const first = changes.find(({ status }) => status === 'failure');
   const detail = first ? `${first.resource}: ${first.message}` : errors[0];
   return new Failure('apply', `${plural(Math.max(1, resources.failed), 'resource')} failed. ${detail ?? ''}`.trim(), {
-    hint: dpkgCure(errors.join()) ?? 'Mend the manifest or the machine. "papply show" has the whole log.',
+    hint: dpkgHint(errors.join()) ?? 'Mend the manifest or the machine. "papply show" has the whole log.',
     exitCode: EXIT.resourcesFailed,
   });
 }
@@ -43,7 +43,7 @@ export function verdict(ending: Ending, applied: Code, expectsError: boolean): V
   const fatal = fatalOf(errors);
   const exited = `Puppet exited with code ${code}.`;
   const broken = (start: string, cause?: string): Pick<Verdict, 'failure' | 'cause'> => {
-    const hint = diskCure(errors.join()) ?? '"papply show" has the whole log.';
+    const hint = diskHint(errors.join()) ?? '"papply show" has the whole log.';
     return { failure: new Failure('apply', start + (cause ?? ''), { hint, noFallback: true }), cause };
   };
 

@@ -1,5 +1,5 @@
 import { Failure } from '../system/failure.js';
-import { exec } from '../system/process.js';
+import { exec } from '../system/process/process.js';
 import { type Install, puppetEnvironment } from './install.js';
 
 export const OLDEST_PUPPET = 7;

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ensureDir, remove } from '../system/files.js';
+import { ensureDir, remove } from '../system/files/files.js';
 import catalog from './ruby/catalog.rb';
 import checkout from './ruby/checkout.rb';
 import facts from './ruby/facts.rb';

@@ -1,5 +1,5 @@
 import { type Failure, usage } from '../system/failure.js';
-import { isPlainText, splitDigest } from '../system/url.js';
+import { isPlainText, splitDigest } from '../system/web/url.js';
 import type { Key, Values } from './schema.js';
 
 export interface Conflict {

@@ -2,10 +2,10 @@ import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type Document, isMap, isNode, isScalar, parse, parseDocument, Scalar, visit, YAMLMap } from 'yaml';
-import { ensureDir, statIfExists } from '../system/files.js';
-import { assertOnlyOurs } from '../system/ownership.js';
-import { orUndefined } from '../system/passed-over.js';
-import { writeAndSweep } from '../system/unfinished.js';
+import { orUndefined } from '../system/best-effort.js';
+import { ensureDir, statIfExists } from '../system/files/files.js';
+import { assertOnlyOurs } from '../system/files/ownership.js';
+import { writeAndSweep } from '../system/files/unfinished.js';
 import { parseConfig, readConfigText } from './file.js';
 import { formatValue, KEYS, type Key, keyNamed, nameOf, type Values } from './schema.js';
 

@@ -1,19 +1,19 @@
 import { dirname } from 'node:path';
 import { isMap, isNode, isScalar, isSeq, type Pair } from 'yaml';
 import * as z from 'zod/mini';
-import { decodeLoosely, textFault } from '../system/decode.js';
 import { errorCode, Failure, messageOf, reasonOf, usage } from '../system/failure.js';
-import { MEGABYTE, readAtMost } from '../system/files.js';
-import { clip, didYouMean } from '../system/text.js';
-import { parseYaml, withoutYamlComments, yamlReader } from '../system/yaml.js';
+import { MEGABYTE, readAtMost } from '../system/files/files.js';
+import { decodeLoosely, textFault } from '../system/text/decode.js';
+import { clip, didYouMean } from '../system/text/text.js';
+import { parseYaml, withoutYamlComments, yamlReader } from '../system/text/yaml.js';
 import { joinedLines } from './joined-lines.js';
 import { type Entry, type Layer, parseLayer } from './layer.js';
 import { misreadCommand } from './misread-command.js';
 import { KEYS, type Key, keyNamed, nameOf } from './schema.js';
 
-const LARGEST_CONFIG = MEGABYTE;
+const MAX_CONFIG_BYTES = MEGABYTE;
 /** A file with more is some other file, and is read no further. */
-const MOST_PROBLEMS = 100;
+const MAX_PROBLEMS = 100;
 
 const LAYOUT = 'Write one "name: value" on each line, and indent with spaces.';
 
@@ -27,7 +27,7 @@ export function noConfigFile(path: string): Failure {
 export function readConfigText(path: string): string {
   let bytes: Buffer | undefined;
   try {
-    bytes = readAtMost(path, LARGEST_CONFIG);
+    bytes = readAtMost(path, MAX_CONFIG_BYTES);
   } catch (error) {
     const hint = errorCode(error) === 'EACCES' ? 'Run it with sudo.' : 'Check the path.';
     const unreadable = usage(`Cannot read ${path}: ${reasonOf(error)}.`, hint);
@@ -35,7 +35,7 @@ export function readConfigText(path: string): string {
   }
   if (!bytes)
     throw usage(
-      `${path} is larger than ${LARGEST_CONFIG / MEGABYTE} MB, the limit for a config file.`,
+      `${path} is larger than ${MAX_CONFIG_BYTES / MEGABYTE} MB, the limit for a config file.`,
       'Check the path.',
     );
   return decodeLoosely(bytes);
@@ -104,7 +104,7 @@ export function parseConfig(text: string, path: string): Layer {
     return { key, raw: typeof raw.data === 'string' ? raw.data.trim() : raw.data, where: `${line}, ${name}` };
   };
   for (const pair of isMap(contents) ? contents.items : []) {
-    if (problems.length >= MOST_PROBLEMS) break;
+    if (problems.length >= MAX_PROBLEMS) break;
     try {
       const result = read(pair);
       if (result instanceof Failure) problems.push(result);

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { formatDuration, parseDuration } from '../system/duration.js';
-import { isWebUrl, splitDigest } from '../system/url.js';
-import { BadWindow, parseWindow, type Window } from '../system/window.js';
+import { formatDuration, parseDuration } from '../system/time/duration.js';
+import { BadWindow, parseWindow, type Window } from '../system/time/window.js';
+import { isWebUrl, splitDigest } from '../system/web/url.js';
 
 /** A value as it is written: flags and variables give text, and the config file also lists and maps. */
 export type Raw = string | string[] | Record<string, string>;

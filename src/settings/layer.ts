@@ -1,5 +1,5 @@
 import { type Failure, usage } from '../system/failure.js';
-import { clip, redact } from '../system/text.js';
+import { clip, redact } from '../system/text/text.js';
 import { BadValue, type Raw } from './kinds.js';
 import { definitionOf, type Key, type Values } from './schema.js';
 

@@ -1,6 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import type { Places } from '../state/paths.js';
-import { accountHome } from '../system/environment.js';
+import { accountHome } from '../system/process/environment.js';
 import { SCHEMA } from './schema.js';
 
 function xdg(name: string): string | undefined {

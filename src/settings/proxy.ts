@@ -1,5 +1,5 @@
-import type { Environment } from '../system/environment.js';
-import { isWebUrl } from '../system/url.js';
+import type { Environment } from '../system/process/environment.js';
+import { isWebUrl } from '../system/web/url.js';
 import { parseLayer } from './layer.js';
 import type { Values } from './schema.js';
 

@@ -1,4 +1,4 @@
-import { dashed } from '../system/text.js';
+import { dashed } from '../system/text/text.js';
 import type { Kind } from './kinds.js';
 import * as kinds from './kinds.js';
 
@@ -14,7 +14,7 @@ export interface Definition<T = unknown> {
 const HOUR = 3600;
 
 /** How long a --wait with no duration waits. */
-export const LONGEST_WAIT = HOUR;
+export const MAX_WAIT = HOUR;
 
 function optional<T>(group: Group, kind: Kind<T>, about: string): Definition<T> {
   return { group, kind, about };
@@ -95,12 +95,7 @@ export const SCHEMA = {
   healthWait: preset('health', kinds.duration(), 60, 'How long failing health checks are tried again'),
   autoRollback: toggle('health', 'Go back to the last good release when a new commit breaks a check'),
 
-  wait: preset(
-    'when',
-    kinds.optionalDuration(LONGEST_WAIT),
-    0,
-    'Wait for a run in progress, for 1h if no time is given',
-  ),
+  wait: preset('when', kinds.optionalDuration(MAX_WAIT), 0, 'Wait for a run in progress, for 1h if no time is given'),
   background: toggle('when', 'Detach once the run holds the lock, and print its id'),
   splay: toggle('when', 'First wait for a time that is fixed for this machine'),
   splaylimit: optional('when', kinds.duration(), 'The longest splay, instead of nine tenths of the interval'),

@@ -1,6 +1,6 @@
 import type { Emit } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
-import { refusalWithoutSudo } from '../system/ownership.js';
+import { refusalWithoutSudo } from '../system/files/ownership.js';
 import type { Values } from './schema.js';
 
 export type GuardedFiles = Partial<Pick<Values, 'allowedSigners' | 'gpgKeyring' | 'enc' | 'dir' | 'stateDir'>> & {

@@ -1,7 +1,7 @@
+import { orUndefined } from '../system/best-effort.js';
 import { usage } from '../system/failure.js';
-import { ensureDir, readIfExists, writeAtomic } from '../system/files.js';
-import { assertOnlyOurs } from '../system/ownership.js';
-import { orUndefined } from '../system/passed-over.js';
+import { ensureDir, readIfExists, writeAtomic } from '../system/files/files.js';
+import { assertOnlyOurs } from '../system/files/ownership.js';
 import type { Paths } from './paths.js';
 
 /** The layout of the state directory. docs/state.md describes it, and test/fixtures holds one from each version of papply. */

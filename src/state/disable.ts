@@ -2,10 +2,10 @@ import { dirname } from 'node:path';
 import * as z from 'zod/mini';
 import type { Disabled, Term } from '../contract/hold.js';
 import { hasExpired, hold, newHold, outlasts } from '../contract/hold.js';
+import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
-import { ensureDir, readIfExists, remove, statIfExists } from '../system/files.js';
-import { parseJson, writeJson } from '../system/json.js';
-import { bestEffort } from '../system/passed-over.js';
+import { ensureDir, readIfExists, remove, statIfExists } from '../system/files/files.js';
+import { parseJson, writeJson } from '../system/text/json.js';
 
 /** The agent's own format. It ignores the second key. */
 const lockFile = z.object({ disabled_message: z.nullish(z.string()), papply: z.optional(hold) });

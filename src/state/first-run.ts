@@ -1,9 +1,9 @@
 import { uptime } from 'node:os';
 import * as z from 'zod/mini';
-import { readIfExists } from '../system/files.js';
-import { readJson, writeJson } from '../system/json.js';
-import { orUndefined } from '../system/passed-over.js';
-import { processId } from '../system/process-table.js';
+import { orUndefined } from '../system/best-effort.js';
+import { readIfExists } from '../system/files/files.js';
+import { processId } from '../system/process/table.js';
+import { readJson, writeJson } from '../system/text/json.js';
 import { ensureRunDir } from './directories.js';
 import type { Paths } from './paths.js';
 

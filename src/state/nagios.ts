@@ -2,8 +2,8 @@ import { failingIn } from '../contract/health.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import { outcomeOf } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
-import { CLOCK_SLACK, formatDuration, secondsSince } from '../system/duration.js';
-import { clip, shortCommit } from '../system/text.js';
+import { clip, shortCommit } from '../system/text/text.js';
+import { CLOCK_SLACK, formatDuration, secondsSince } from '../system/time/duration.js';
 import { rejectionOf } from './ledger/ledger.js';
 
 /** In the order of Nagios's exit codes. */

@@ -1,8 +1,8 @@
 import { uptime } from 'node:os';
 import * as z from 'zod/mini';
-import { writeAtomic } from '../system/files.js';
-import { jsonText, readJson } from '../system/json.js';
-import { isRunning, processId } from '../system/process-table.js';
+import { writeAtomic } from '../system/files/files.js';
+import { isRunning, processId } from '../system/process/table.js';
+import { jsonText, readJson } from '../system/text/json.js';
 import { processIdSchema } from './lock/holder.js';
 import type { Paths } from './paths.js';
 

@@ -1,8 +1,8 @@
 import type { Pin, Term } from '../contract/hold.js';
 import { newHold, outlasts, pinInForce, pinState } from '../contract/hold.js';
 import { asFailure, messageOf } from '../system/failure.js';
-import { remove, statIfExists } from '../system/files.js';
-import { readJson, writeJson } from '../system/json.js';
+import { remove, statIfExists } from '../system/files/files.js';
+import { readJson, writeJson } from '../system/text/json.js';
 import { ensureState } from './directories.js';
 import type { Paths } from './paths.js';
 

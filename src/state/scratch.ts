@@ -1,10 +1,10 @@
 import { lstatSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
-import { listDir, remove } from '../system/files.js';
-import { bestEffort, orUndefined } from '../system/passed-over.js';
-import { isPapply } from '../system/process-table.js';
+import { listDir, remove } from '../system/files/files.js';
+import { isPapply } from '../system/process/table.js';
 
 const PREFIX = 'papply-scratch-';
 /** In papply 1.0.0, only doctor made them. */

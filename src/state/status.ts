@@ -5,11 +5,11 @@ import { hasExpired, pinInForce } from '../contract/hold.js';
 import { withoutMessages } from '../contract/run-record.js';
 import type { Current, Status } from '../contract/status.js';
 import { lastWholeRunIn, storedStatus } from '../contract/status.js';
+import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
-import { readIfExists, remove, writeAtomic } from '../system/files.js';
-import { jsonText, readJson } from '../system/json.js';
-import { bestEffort, orUndefined } from '../system/passed-over.js';
+import { readIfExists, remove, writeAtomic } from '../system/files/files.js';
+import { jsonText, readJson } from '../system/text/json.js';
 import { readCheckInNote } from './check-in.js';
 import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
@@ -39,14 +39,14 @@ const publicStatus = z.extend(storedStatus, {
 type PublicStatus = z.infer<typeof publicStatus>;
 
 /** More rewrites than this mean that others are publishing too, and one of them will be the last. */
-const MOST_REWRITES = 5;
+const MAX_REWRITES = 5;
 
 function currentFacts(release: AppliedRelease): Current {
   const { branch, environment, commit, good, folder, tried = false } = release;
   return { branch, environment, commit, good, ...(folder && { ...publicFacts(release), tried }) };
 }
 
-function gather(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
+function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
   // The marker is read first: a run that ends meanwhile is then in the history.
   const found = readMarker(paths);
   const history = entries(paths, 'history');
@@ -105,8 +105,8 @@ export function publishStatus(paths: Paths, lockFiles: LockFiles | undefined, em
   bestEffort('make the run directory', emit, () => ensureRunDir(paths));
   bestEffort('publish the status', emit, () => {
     let written = '';
-    for (let round = 0; round < MOST_REWRITES; round++) {
-      const text = jsonText(forOthers(gather(paths, lockFiles)));
+    for (let round = 0; round < MAX_REWRITES; round++) {
+      const text = jsonText(forOthers(collect(paths, lockFiles)));
       if (text === written) return;
       writeCopies(paths, text, emit);
       written = text;
@@ -135,7 +135,7 @@ function present(paths: Paths, known: PublicStatus): Status {
 
 /** The machine's status, for the user that owns the state. It takes no lock. */
 export function readStatus(paths: Paths, lockFiles: LockFiles | undefined): Status {
-  return present(paths, gather(paths, lockFiles));
+  return present(paths, collect(paths, lockFiles));
 }
 
 /** Whether the state directory is closed to this user, who then gets the public status. */

@@ -1,9 +1,9 @@
 import { lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { LARGEST_CHECK_IN_KB } from '../contract/check-in.js';
+import { MAX_CHECK_IN_KB } from '../contract/check-in.js';
 import { errorCode, Failure, reasonOf } from '../system/failure.js';
-import { exec } from '../system/process.js';
-import { lastLines } from '../system/text.js';
+import { exec } from '../system/process/process.js';
+import { lastLines } from '../system/text/text.js';
 import type { OpenStore } from './store.js';
 
 /**
@@ -29,7 +29,7 @@ export async function putInFolder(folder: string, name: string, text: string, se
 function readPlainFile(path: string): Buffer | undefined {
   const stats = lstatSync(path);
   if (!stats.isFile()) throw new Error('it is not a plain file');
-  return stats.size > LARGEST_CHECK_IN_KB * 1024 ? undefined : readFileSync(path);
+  return stats.size > MAX_CHECK_IN_KB * 1024 ? undefined : readFileSync(path);
 }
 
 export function openFolder(folder: string): OpenStore {

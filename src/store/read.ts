@@ -1,17 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import * as z from 'zod/mini';
 import type { CheckIn } from '../contract/check-in.js';
-import { CHECK_IN_FORMAT, checkIn, LARGEST_CHECK_IN_KB } from '../contract/check-in.js';
+import { CHECK_IN_FORMAT, checkIn, MAX_CHECK_IN_KB } from '../contract/check-in.js';
+import { orUndefined } from '../system/best-effort.js';
 import { Failure, reasonOf, usage } from '../system/failure.js';
-import { orUndefined } from '../system/passed-over.js';
-import { clip } from '../system/text.js';
-import { isWebUrl } from '../system/url.js';
+import { clip } from '../system/text/text.js';
+import { isWebUrl } from '../system/web/url.js';
 import { openFolder } from './folder.js';
 import type { OpenStore, StoreAccess } from './store.js';
 import { certnamesIn, fileNameOf } from './store.js';
 import { withFirstRuns } from './text.js';
 
-const MOST_CHECK_INS = 20_000;
+const MAX_CHECK_INS = 20_000;
 const AT_ONCE = 16;
 const MODEST = { depth: 50, characters: 10_000 };
 
@@ -39,7 +39,7 @@ function dropOlderRuns(json: unknown, mostRuns: number): void {
 }
 
 function parseCheckIn(certname: string, bytes: Buffer | undefined, mostRuns: number): CheckIn {
-  if (!bytes) throw unreadable(`Its check-in is larger than ${LARGEST_CHECK_IN_KB} kB, the limit.`);
+  if (!bytes) throw unreadable(`Its check-in is larger than ${MAX_CHECK_IN_KB} kB, the limit.`);
   const json = orUndefined((): unknown => JSON.parse(withFirstRuns(bytes, mostRuns)));
   dropOlderRuns(json, mostRuns);
   const data = isModest(json) ? quickCheckIn.safeParse(json).data : undefined;
@@ -83,9 +83,9 @@ export async function readCheckIns<T>(
     ? await (await import('./webdav-reader.js')).openServer(location, access, signal)
     : openFolder(location);
   const certnames = choose(certnamesIn(store.fileNames).sort(new Intl.Collator('en', { numeric: true }).compare));
-  if (certnames.length > MOST_CHECK_INS)
+  if (certnames.length > MAX_CHECK_INS)
     throw usage(
-      `${location} holds ${certnames.length.toLocaleString('en')} check-ins, and the limit is ${MOST_CHECK_INS.toLocaleString('en')}.`,
+      `${location} holds ${certnames.length.toLocaleString('en')} check-ins, and the limit is ${MAX_CHECK_INS.toLocaleString('en')}.`,
       'Use several stores, or watch a fleet of this size with PuppetDB or Prometheus.',
     );
   // Node would take so many readers for a leak, and warn.

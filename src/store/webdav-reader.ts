@@ -1,16 +1,16 @@
 import { unescape as percentDecoded } from 'node:querystring';
 import { XMLParser } from 'fast-xml-parser';
 import * as z from 'zod/mini';
-import { LARGEST_CHECK_IN_KB } from '../contract/check-in.js';
+import { MAX_CHECK_IN_KB } from '../contract/check-in.js';
+import { orUndefined } from '../system/best-effort.js';
 import { Failure } from '../system/failure.js';
-import { httpRequest, keptConnections, TooLarge } from '../system/http.js';
-import { orUndefined } from '../system/passed-over.js';
+import { httpRequest, keptConnections, TooLarge } from '../system/web/http.js';
 import type { OpenStore, StoreAccess } from './store.js';
 import { STORE_SECONDS } from './store.js';
 import { IN_THE_WAY, loginFor, refusalOf, requestTo, urlIn } from './webdav.js';
 
 /** Asking for every property would make the list several times as long. */
-const FEWEST_PROPERTIES = '<?xml version="1.0"?><propfind xmlns="DAV:"><prop><resourcetype/></prop></propfind>';
+const MIN_PROPERTIES = '<?xml version="1.0"?><propfind xmlns="DAV:"><prop><resourcetype/></prop></propfind>';
 /** Nagios gives a check a minute. */
 const LIST = { seconds: 30, megabytes: 20 };
 const WHO_MAY = "With papply's set-up for nginx, a machine's own login cannot read.";
@@ -34,7 +34,7 @@ export async function openServer(store: string, access: StoreAccess, signal: Abo
     ...shared,
     ...LIST,
     what: 'the list of check-ins',
-    direct: { method: 'PROPFIND', headers, body: FEWEST_PROPERTIES },
+    direct: { method: 'PROPFIND', headers, body: MIN_PROPERTIES },
   });
   if (!list.ok) throw refusalOf(url, list, WHO_MAY);
   return {
@@ -45,7 +45,7 @@ export async function openServer(store: string, access: StoreAccess, signal: Abo
         ...shared,
         what: 'a check-in',
         seconds: STORE_SECONDS,
-        megabytes: LARGEST_CHECK_IN_KB / 1024,
+        megabytes: MAX_CHECK_IN_KB / 1024,
         direct: { method: 'GET', headers: { ...login, 'cache-control': 'no-cache' } },
       }).catch((error: unknown) => {
         if (!(error instanceof TooLarge)) throw error;

@@ -1,9 +1,9 @@
 import { loadToken } from '../code/credentials/token.js';
 import { Failure } from '../system/failure.js';
-import type { HttpRequest, HttpResponse } from '../system/http.js';
-import { httpRequest } from '../system/http.js';
-import { clip } from '../system/text.js';
-import { isPlainText } from '../system/url.js';
+import { clip } from '../system/text/text.js';
+import type { HttpRequest, HttpResponse } from '../system/web/http.js';
+import { httpRequest } from '../system/web/http.js';
+import { isPlainText } from '../system/web/url.js';
 import type { StoreAccess } from './store.js';
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
@@ -42,7 +42,7 @@ export function requestTo(url: string, access: StoreAccess): Pick<HttpRequest, '
   return { url, stage: 'fetch', tls: access, allowHttp: isPlainText(url) };
 }
 
-function cureFor({ status, location }: HttpResponse, whoMay: string): string {
+function hintFor({ status, location }: HttpResponse, whoMay: string): string {
   if (location) return `It redirects to ${clip(location, 200)}. Give the final address instead.`;
   if (status === 401 || status === 403)
     return `Check the login: --check-in-token-file must name a file that holds it. ${whoMay}`;
@@ -54,7 +54,7 @@ function cureFor({ status, location }: HttpResponse, whoMay: string): string {
 /** What a store's answer of no means. */
 export function refusalOf(url: string, response: HttpResponse, whoMay: string): Failure {
   return new Failure('fetch', `${url} answered ${clip(response.statusLine, 100)}.`, {
-    hint: cureFor(response, whoMay),
+    hint: hintFor(response, whoMay),
   });
 }
 

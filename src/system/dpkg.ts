@@ -1,13 +1,13 @@
-import { listDir } from './files.js';
-import { orUndefined } from './passed-over.js';
-import { allProcesses } from './process-table.js';
+import { orUndefined } from './best-effort.js';
+import { listDir } from './files/files.js';
+import { allProcesses } from './process/table.js';
 
-export const MEND_DPKG = 'dpkg --configure -a && apt-get install --fix-broken';
+export const REPAIR_DPKG = 'dpkg --configure -a && apt-get install --fix-broken';
 
-export const DPKG_ADVICE = `dpkg was interrupted, and no package can be installed until that is mended. Run: ${MEND_DPKG}`;
+export const DPKG_ADVICE = `dpkg was interrupted, and no package can be installed until that is mended. Run: ${REPAIR_DPKG}`;
 
 /** The advice, if `text` holds apt's or dpkg's complaint about an install that was broken off. */
-export function dpkgCure(text: string): string | undefined {
+export function dpkgHint(text: string): string | undefined {
   if (/dpkg was interrupted|dpkg --configure -a/.test(text)) return DPKG_ADVICE;
   const [, name] = /package (\S+) needs to be reinstalled/.exec(text) ?? [];
   return name && `The install of ${name} was broken off. Install its .deb again, with dpkg -i.`;

@@ -1,4 +1,4 @@
-import { redact } from './text.js';
+import { redact } from './text/text.js';
 
 export const STAGES = [
   'settings',
@@ -89,20 +89,20 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-const CURES: readonly [RegExp, string][] = [
+const HINTS: readonly [RegExp, string][] = [
   [/no space left|quota exceeded/i, 'The disk is full. Free some space, then run again.'],
   [/read-only file system/i, 'Mount the file system read-write, or choose another place with --state-dir.'],
   [/EACCES|EPERM/, 'Check the owner and mode of that path, or run as root.'],
 ];
 
 /** The cure for a fault of the local disk, if `text` describes one. */
-export function diskCure(text: string): string | undefined {
-  return CURES.find(([pattern]) => pattern.test(text))?.[1];
+export function diskHint(text: string): string | undefined {
+  return HINTS.find(([pattern]) => pattern.test(text))?.[1];
 }
 
 /** The kind and hint of a failure, if `text` is the system's or another program's word of a fault of the disk. */
 export function diskFault(text: string): Pick<FailureDetails, 'kind' | 'hint'> | undefined {
-  const hint = diskCure(text);
+  const hint = diskHint(text);
   return hint ? { kind: 'disk', hint } : undefined;
 }
 

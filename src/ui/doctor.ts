@@ -1,5 +1,5 @@
 import type { Finding } from '../setup/doctor/finding.js';
-import { plural, printable } from '../system/text.js';
+import { plural, printable } from '../system/text/text.js';
 import { table } from './table.js';
 import { coloursFor, errorText } from './terminal.js';
 

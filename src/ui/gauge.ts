@@ -1,4 +1,4 @@
-import { printable } from '../system/text.js';
+import { printable } from '../system/text/text.js';
 
 export type Sample = [labels: Record<string, string | null>, value: number | boolean];
 

@@ -6,7 +6,7 @@ import type { RunSummary } from '../contract/run-summary.js';
 import { describeStartedBy } from '../contract/started-by.js';
 import { narrowed, type Question, wholeSummary } from '../state/history/question.js';
 import { type Happenings, timeline } from '../state/history/timeline.js';
-import { clip, oneLine, plural, shortRef, someOf } from '../system/text.js';
+import { clip, oneLine, plural, shortRef, someOf } from '../system/text/text.js';
 import { branchCell, commitCell, outcomeText } from './run.js';
 import { secondsCell, tableRows, titleRow } from './table.js';
 import { coloursFor } from './terminal.js';

@@ -1,5 +1,5 @@
 import { fstatSync } from 'node:fs';
-import { orUndefined } from '../system/passed-over.js';
+import { orUndefined } from '../system/best-effort.js';
 
 const SEVERITIES = { Error: 3, Warning: 4, Info: 6, Debug: 7 };
 const NOTICE = 5;

@@ -1,6 +1,6 @@
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
+import { bestEffort } from '../system/best-effort.js';
 import { type EventKind, logLine } from '../system/events.js';
-import { bestEffort } from '../system/passed-over.js';
 import { severity } from './journal.js';
 
 /** Somewhere that the lines of a run go. */
@@ -25,7 +25,7 @@ const DAEMON_FACILITY = 3 << 3;
 
 /** Node cannot write to /dev/log, a datagram socket, so logger(1) does. */
 export async function syslogSink(): Promise<Sink> {
-  const { start } = await import('../system/process.js');
+  const { start } = await import('../system/process/process.js');
   const logger = start('logger', ['--tag', 'papply', '--prio-prefix'], { stdio: ['pipe', 'ignore', 'ignore'] });
   const input = logger.process.stdin?.on('error', () => {});
   return {

@@ -2,8 +2,8 @@ import type { Found } from '../operator/review/lookup/lookup.js';
 import { placeOf } from '../operator/review/place.js';
 import type { About } from '../operator/review/subject/ask.js';
 import type { Level, Use } from '../puppet/compile/lookup.js';
-import { gather } from '../system/gather.js';
-import { clip, printable } from '../system/text.js';
+import { groupBy } from '../system/group-by.js';
+import { clip, printable } from '../system/text/text.js';
 
 const OUTCOMES = { found: 'found', 'no-key': 'no key', 'no-file': 'no file' };
 const MERGE_FROM = { flag: ', from --merge', code: ', as the code asks', lookup_options: ', from lookup_options' };
@@ -36,7 +36,7 @@ function useText(use: Use): string {
 /** Askings that went alike are shown once. */
 function distinct(uses: readonly Use[]): Use[] {
   const course = ({ merge, levels }: Use): string => JSON.stringify([merge, levels]);
-  return gather(uses, course).map(([first]) => first);
+  return groupBy(uses, course).map(([first]) => first);
 }
 
 /** The value as YAML. With `explain`, the levels that were tried come first. */

@@ -3,7 +3,7 @@ import { outcomeOf, resourceCounts } from '../contract/run-record.js';
 import { resourcesWith } from '../contract/run-summary.js';
 import type { Status } from '../contract/status.js';
 import type { AgeLimits, Health } from '../state/nagios.js';
-import { clip, printable, redact, shortCommit, someOf } from '../system/text.js';
+import { clip, printable, redact, shortCommit, someOf } from '../system/text/text.js';
 import type { Sample } from './gauge.js';
 import { gauge } from './gauge.js';
 import { ago } from './status.js';

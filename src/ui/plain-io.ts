@@ -1,6 +1,6 @@
+import { onIgnored } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
-import { onPassedOver } from '../system/passed-over.js';
-import { printable, redact } from '../system/text.js';
+import { printable, redact } from '../system/text/text.js';
 import { printEvent } from './terminal.js';
 
 /** For a command that shows no progress. Its warnings go straight to stderr. */
@@ -10,5 +10,5 @@ export const plainIo: Io = {
 };
 
 export function showPassedOver({ debug }: { debug?: boolean }): void {
-  onPassedOver((text) => debug && plainIo.emit('debug', text));
+  onIgnored((text) => debug && plainIo.emit('debug', text));
 }

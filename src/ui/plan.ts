@@ -1,6 +1,6 @@
-import { type Change, MOST_LISTED, type ReadRecord } from '../contract/run-record.js';
-import { gather } from '../system/gather.js';
-import { plural, printable } from '../system/text.js';
+import { type Change, MAX_LISTED, type ReadRecord } from '../contract/run-record.js';
+import { groupBy } from '../system/group-by.js';
+import { plural, printable } from '../system/text/text.js';
 import { codeText, shortChecksums, triggersText } from './run.js';
 import { coloursFor } from './terminal.js';
 import { columnsOf, indented, widthOf, wrapped } from './wrap.js';
@@ -46,14 +46,14 @@ export function changesText({ changes, refreshes }: Pick<ReadRecord, 'changes' |
     const title = `${marks[action]} ${bold(printable(resource))} ${action === 'failed' ? 'would fail' : `would be ${action}`}`;
     return [title, ...lines].join('\n');
   };
-  const byResource = gather(changes, ({ resource }) => resource);
+  const byResource = groupBy(changes, ({ resource }) => resource);
   return [
     ...byResource.map((its) => block(its[0].resource, actionOf(its), its.flatMap(changeLines))),
     ...refreshes.map((refresh) =>
       block(refresh.resource, 'refreshed', [wrapped(`triggered by ${triggersText(refresh)}`, 4, 2)]),
     ),
     ...Object.entries({ changes, refreshes }).flatMap(([name, { length }]) =>
-      length < MOST_LISTED ? [] : `No more than ${MOST_LISTED} ${name} are listed.`,
+      length < MAX_LISTED ? [] : `No more than ${MAX_LISTED} ${name} are listed.`,
     ),
   ].join('\n');
 }
@@ -66,7 +66,7 @@ export function planText(record: ReadRecord): string {
       ? ['no changes']
       : [
           `${pending} to change`,
-          ...(refreshed > 0 ? [`${refreshed}${refreshed < MOST_LISTED ? '' : ' or more'} to refresh`] : []),
+          ...(refreshed > 0 ? [`${refreshed}${refreshed < MAX_LISTED ? '' : ' or more'} to refresh`] : []),
           `${failed} failing`,
         ];
   const totals = [...effects, plural(total, 'resource')].join(', ');

@@ -1,6 +1,6 @@
+import { onIgnored } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
-import { onPassedOver } from '../system/passed-over.js';
-import { ignoreHangup, stopSignal } from '../system/signals.js';
+import { ignoreHangup, stopSignal } from '../system/process/self.js';
 import { showPassedOver } from './plain-io.js';
 import { openReporter, type ReporterOptions } from './reporter.js';
 import { backlog } from './terminal.js';
@@ -14,7 +14,7 @@ export async function withProgress<T>(
   ignoreHangup();
   const signal = stopSignal();
   const reporter = await openReporter(options);
-  onPassedOver((text) => reporter.emit('debug', text));
+  onIgnored((text) => reporter.emit('debug', text));
   let speak = true;
   try {
     const result = await work({ signal, emit: reporter.emit, backlog });

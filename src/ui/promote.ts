@@ -1,8 +1,8 @@
 import type { Round, Step } from '../operator/promote/round.js';
 import type { Standing } from '../operator/promote/standing.js';
-import { formatDuration } from '../system/duration.js';
-import { gather } from '../system/gather.js';
-import { oneLine, printable, shortCommit, someOf } from '../system/text.js';
+import { groupBy } from '../system/group-by.js';
+import { oneLine, printable, shortCommit, someOf } from '../system/text/text.js';
+import { formatDuration } from '../system/time/duration.js';
 import { coloursFor } from './terminal.js';
 import { columnsOf, wrapped } from './wrap.js';
 
@@ -35,7 +35,7 @@ const LABELS: Record<Standing, string> = {
 function hostLines({ hosts }: Step, soak: number): string[] {
   const named = ({ host, standing, soaked = 0 }: Step['hosts'][number]): string =>
     oneLine(host) + (standing === 'soaking' ? ` (${formatDuration(soaked, 2)} of ${formatDuration(soak)})` : '');
-  return gather(hosts, ({ standing }) => standing).map((group) => {
+  return groupBy(hosts, ({ standing }) => standing).map((group) => {
     const [{ standing, excused }] = group;
     const label = `${LABELS[standing]}${excused ? ' (excused)' : ''}`;
     return wrapped(`${label}: ${someOf(group.map(named), NAMES_SHOWN)}`, 2, 2);

@@ -1,6 +1,6 @@
 import type { Emit, EventKind } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
-import { printable, redact } from '../system/text.js';
+import { printable, redact } from '../system/text/text.js';
 import { consoleSink } from './console.js';
 import { fileSink, type Sink, syslogSink } from './log-destination.js';
 

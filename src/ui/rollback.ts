@@ -1,6 +1,6 @@
 import type { Rejection } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
-import { commitWithSubject, printable, shortCommit } from '../system/text.js';
+import { commitWithSubject, printable, shortCommit } from '../system/text/text.js';
 import { wrapped } from './wrap.js';
 
 /** Where the machine stands, and what comes next. */

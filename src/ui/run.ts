@@ -5,7 +5,16 @@ import { isRealRun, outcomeOf } from '../contract/run-record.js';
 import { resourcesWith } from '../contract/run-summary.js';
 import type { Emit } from '../system/events.js';
 import { EXIT } from '../system/failure.js';
-import { clip, commitWithSubject, oneLine, plural, printable, redact, shortCommit, someOf } from '../system/text.js';
+import {
+  clip,
+  commitWithSubject,
+  oneLine,
+  plural,
+  printable,
+  redact,
+  shortCommit,
+  someOf,
+} from '../system/text/text.js';
 import { labelled } from './table.js';
 import { coloursFor, errorText } from './terminal.js';
 

@@ -2,7 +2,7 @@ import type { Raw } from '../settings/kinds.js';
 import type { SettingSource } from '../settings/layer.js';
 import type { Resolved } from '../settings/resolve.js';
 import { formatValue, KEYS, nameOf } from '../settings/schema.js';
-import { printable, redact } from '../system/text.js';
+import { printable, redact } from '../system/text/text.js';
 import { table, titleRow } from './table.js';
 import { coloursFor } from './terminal.js';
 

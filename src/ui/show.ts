@@ -4,7 +4,7 @@ import { describeStartedBy } from '../contract/started-by.js';
 import { asChangeText, changeText } from '../puppet/change-lines.js';
 import type { Shown } from '../state/history/find.js';
 import { logLine } from '../system/events.js';
-import { printable, redact, shortCommit } from '../system/text.js';
+import { printable, redact, shortCommit } from '../system/text/text.js';
 import { briefError, codeText, countsText, healthRows, outcomeText, shortChecksums, triggersText } from './run.js';
 import { table } from './table.js';
 import { coloursFor, errorText } from './terminal.js';

@@ -4,15 +4,15 @@ import { clockTime, describeHold } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { Current, Running, Status } from '../contract/status.js';
 import type { InForce } from '../setup/schedule/in-force.js';
-import { formatDuration, secondsSince } from '../system/duration.js';
 import type { ErrorInfo } from '../system/failure.js';
-import { clip, oneLine, printable, shortCommit } from '../system/text.js';
+import { clip, oneLine, printable, shortCommit } from '../system/text/text.js';
+import { formatDuration, secondsSince } from '../system/time/duration.js';
 import { codeText, countsText, healthRows, outcomeText } from './run.js';
 import { labelled, table } from './table.js';
 import { columnsOf, fold, indented } from './wrap.js';
 
 const DAY = 86_400;
-const MOST_ERROR_LINES = 8;
+const MAX_ERROR_LINES = 8;
 const WIDEST_LABEL = 'Last check  '.length;
 
 /** `12m ago`. */
@@ -49,7 +49,7 @@ function errorRows({ message, hint }: Pick<ErrorInfo, 'message' | 'hint'>): stri
   const lines = printable(message)
     .split('\n')
     .filter((line) => line.trim() !== '');
-  const shown = lines.slice(0, MOST_ERROR_LINES).map((line) => foldedIfIndented(clip(line, 400)));
+  const shown = lines.slice(0, MAX_ERROR_LINES).map((line) => foldedIfIndented(clip(line, 400)));
   const rest = lines.length > shown.length ? ['… "papply show" has the rest.'] : [];
   return labelled('Error', [...shown, ...rest, ...(hint ? [printable(hint)] : [])]);
 }

@@ -1,7 +1,7 @@
 import { Chalk, type ChalkInstance } from 'chalk';
 import { type EventKind, logLine } from '../system/events.js';
 import type { ErrorInfo } from '../system/failure.js';
-import { printable } from '../system/text.js';
+import { printable } from '../system/text/text.js';
 import { withPriority } from './journal.js';
 import { columnsOf, fold } from './wrap.js';
 

@@ -1,14 +1,14 @@
 import { MASK } from '../operator/review/mask.js';
 import { placeOf } from '../operator/review/place.js';
 import type { Match, Step } from '../puppet/compile/why.js';
-import { clip, plural, printable, someOf } from '../system/text.js';
+import { clip, plural, printable, someOf } from '../system/text/text.js';
 import { table } from './table.js';
 import { coloursFor } from './terminal.js';
 import { widthOf, wrapped } from './wrap.js';
 
 const WIDTH = 80;
 const SHOWN_IN_FULL = 3;
-const MOST_ROWS = 12;
+const MAX_ROWS = 12;
 const LINES_OF_A_VALUE = 5;
 
 type Row = readonly [subject: string, ...remarks: string[]];
@@ -57,8 +57,8 @@ function noticeSections(
 }
 
 function capped(rows: readonly Row[]): readonly Row[] {
-  const rest = rows.length - MOST_ROWS;
-  return rest > 1 ? [...rows.slice(0, MOST_ROWS), [`and ${rest} more (see --json)`]] : rows;
+  const rest = rows.length - MAX_ROWS;
+  return rest > 1 ? [...rows.slice(0, MAX_ROWS), [`and ${rest} more (see --json)`]] : rows;
 }
 
 function stepRow(step: Step, index: number): Row {

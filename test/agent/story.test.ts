@@ -3,7 +3,7 @@ import { recentRuns, statusForStore } from '../../src/agent/check-in/story.js';
 import { newRecord } from '../../src/contract/run-record.js';
 import { fileRun } from '../../src/state/history/filing.js';
 import { pathsIn } from '../../src/state/paths.js';
-import { timeIn } from '../../src/system/duration.js';
+import { timeIn } from '../../src/system/time/duration.js';
 import { scratchDir } from '../support/scratch.js';
 
 function after(...runs) {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { NEEDRESTART } from '../../src/setup/schedule/systemd.js';
-import { parseDuration } from '../../src/system/duration.js';
+import { parseDuration } from '../../src/system/time/duration.js';
 import { FIRST_DEB, needFirstRelease } from '../support/first-release.js';
 import { closeGate, gated, openGate, reachGate } from '../support/gate.js';
 import { REPO, useLiveMachine } from '../support/live.js';

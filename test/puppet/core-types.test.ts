@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { coreTypeCure } from '../../src/puppet/core-types.js';
+import { coreTypeHint } from '../../src/puppet/core-types.js';
 
 test.each([
   ["Unknown resource type: 'ssh_authorized_key' (file: /site.pp)", /puppet-module-puppetlabs-sshkeys-core/],
@@ -7,10 +7,10 @@ test.each([
   ['Invalid resource type selboolean', /puppet-module-puppetlabs-selinux-core/],
   ["Unknown resource type: 'yumrepo'", /puppetlabs-yumrepo_core to the repository\.$/],
 ])('%s', (error, cure) => {
-  expect(coreTypeCure(error)).toMatch(cure);
+  expect(coreTypeHint(error)).toMatch(cure);
 });
 
 test("a site's own types are not taken for Puppet's", () => {
   for (const type of ['cron::job', 'hosts', 'my::host'])
-    expect(coreTypeCure(`Unknown resource type: '${type}'`)).toBeUndefined();
+    expect(coreTypeHint(`Unknown resource type: '${type}'`)).toBeUndefined();
 });

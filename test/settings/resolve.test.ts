@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { checkConfigFile, resolveSettings } from '../../src/settings/resolve.js';
-import { assertOnlyOurs } from '../../src/system/ownership.js';
+import { assertOnlyOurs } from '../../src/system/files/ownership.js';
 import { scratchDir } from '../support/scratch.js';
 
 afterEach(() => vi.unstubAllEnvs());

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { newRecord } from '../../src/contract/run-record.js';
 import { healthOf } from '../../src/state/nagios.js';
-import { timeIn } from '../../src/system/duration.js';
+import { timeIn } from '../../src/system/time/duration.js';
 
 const ago = (minutes) => timeIn(-60 * minutes);
 const run = (facts = {}) => ({ ...newRecord(), outcome: 'unchanged', ...facts });

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { newRecord } from '../../src/contract/run-record.js';
-import { timeIn } from '../../src/system/duration.js';
+import { timeIn } from '../../src/system/time/duration.js';
 import { scratchDir } from './scratch.js';
 
 /** The check-in of a machine whose last run, `age` seconds ago, went well. */

@@ -7,7 +7,7 @@ import { loadCredential } from '../../src/code/credentials/source.js';
 import { needsInstall } from '../../src/code/release/puppetfile.js';
 import { parseHostList } from '../../src/operator/fleet/hosts/host-list.js';
 import { checkConfigFile } from '../../src/settings/resolve.js';
-import { decodeLoosely } from '../../src/system/decode.js';
+import { decodeLoosely } from '../../src/system/text/decode.js';
 
 const dir = mkdtempSync(join(tmpdir(), 'papply-decode-'));
 afterAll(() => rmSync(dir, { recursive: true }));

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatDuration, milliseconds, parseDuration } from '../../src/system/duration.js';
+import { formatDuration, milliseconds, parseDuration } from '../../src/system/time/duration.js';
 import { holds } from '../support/property.js';
 
 test.each(

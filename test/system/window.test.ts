@@ -3,7 +3,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { parseConfig } from '../../src/settings/file.js';
 import { resolveSettings } from '../../src/settings/resolve.js';
 import { asArguments, asFileEntries } from '../../src/settings/serialise.js';
-import { BadWindow, closedUntil, parseWindow } from '../../src/system/window.js';
+import { BadWindow, closedUntil, parseWindow } from '../../src/system/time/window.js';
 import { holds } from '../support/property.js';
 
 afterEach(() => vi.unstubAllEnvs());

@@ -3,9 +3,9 @@ import type { RunRecord } from '../../contract/run-record.js';
 import { isRealRun } from '../../contract/run-record.js';
 import { lastCertname, removeCheckInNote } from '../../state/check-in.js';
 import { checkState } from '../../state/directories.js';
+import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { requireRoot } from '../../system/ownership.js';
-import { orUndefined } from '../../system/passed-over.js';
+import { requireRoot } from '../../system/files/ownership.js';
 import type { Options } from '../options.js';
 import { type CheckInOptions, checkIn } from './check-in.js';
 

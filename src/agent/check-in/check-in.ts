@@ -7,14 +7,14 @@ import { readCheckInNote, writeCheckInNote } from '../../state/check-in.js';
 import { ensureRunDir } from '../../state/directories.js';
 import { publishStatus, readStatus } from '../../state/status.js';
 import { STORE_SECONDS } from '../../store/store.js';
-import { secondsSince, stopwatch } from '../../system/duration.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { unstoppable } from '../../system/events.js';
 import { asFailure } from '../../system/failure.js';
-import { flock } from '../../system/flock.js';
+import { flock } from '../../system/files/flock.js';
 import { keyOf } from '../../system/hash.js';
-import { passOver } from '../../system/passed-over.js';
-import { redact } from '../../system/text.js';
+import { redact } from '../../system/text/text.js';
+import { secondsSince, stopwatch } from '../../system/time/duration.js';
 import { identify } from './identity.js';
 import type { SendOptions } from './send.js';
 import { send } from './send.js';
@@ -26,7 +26,7 @@ export interface CheckInOptions extends SendOptions, SetupOptions {
 
 /** A second of the store's time is left for papply's own part. */
 const UPLOAD_SECONDS = STORE_SECONDS - 1;
-const LONGEST_QUIET = 300;
+const MAX_QUIET_SECONDS = 300;
 
 function newsIn(status: Status, ...more: unknown[]): string {
   const { lastRun, lastSeen, current, waiting, rejected, disabled, pin } = status;
@@ -35,7 +35,7 @@ function newsIn(status: Status, ...more: unknown[]): string {
 
 function isToldAlready(news: string, note: CheckInNote | undefined, interval: number): boolean {
   if (!note || note.news !== news || note.state.error) return false;
-  return Math.abs(secondsSince(note.state.at)) < Math.min(interval / 2, LONGEST_QUIET);
+  return Math.abs(secondsSince(note.state.at)) < Math.min(interval / 2, MAX_QUIET_SECONDS);
 }
 
 /** One at a time, or an older story could land on top of a newer. `work` gets the seconds that are left. */
@@ -92,6 +92,6 @@ async function tell(
  */
 export async function checkIn(options: CheckInOptions, io: Io, onlyNews = false): Promise<void> {
   if (!options.checkIn) return;
-  const puppet = await loadPuppet(options, options.paths, unstoppable(io)).catch(passOver);
+  const puppet = await loadPuppet(options, options.paths, unstoppable(io)).catch(ignore);
   await tell(options.checkIn, puppet, onlyNews, options, io.emit).catch((error: unknown) => warn(error, io.emit));
 }

@@ -3,9 +3,9 @@ import type { Puppet } from '../../puppet/setup.js';
 import { certnameOf } from '../../puppet/setup.js';
 import { versionOf } from '../../puppet/version.js';
 import type { Identity } from '../../state/check-in.js';
-import { readIfExists } from '../../system/files.js';
+import { ignore, orUndefined } from '../../system/best-effort.js';
+import { readIfExists } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
-import { orUndefined, passOver } from '../../system/passed-over.js';
 
 /** The machine's name and Puppet's version. A machine whose Puppet is broken keeps the name that it had. */
 export async function identify(
@@ -18,7 +18,7 @@ export async function identify(
   const key = keyOf(given, puppet?.install.key, puppet?.conf, hostname(), files, new Date().toISOString().slice(0, 10));
   if (known?.key === key) return known;
   const [certname, version] = await Promise.all([
-    given ?? (puppet && certnameOf(puppet).catch(passOver)),
+    given ?? (puppet && certnameOf(puppet).catch(ignore)),
     puppet && versionOf(puppet.install),
   ]);
   return {

@@ -9,9 +9,9 @@ import { certnamesIn, fileNameOf } from '../../store/store.js';
 import { checkInText } from '../../store/text.js';
 import { putOnServer } from '../../store/webdav.js';
 import { Failure } from '../../system/failure.js';
-import { ownVersion } from '../../system/self.js';
-import { redact } from '../../system/text.js';
-import { isWebUrl } from '../../system/url.js';
+import { ownVersion } from '../../system/process/self.js';
+import { redact } from '../../system/text/text.js';
+import { isWebUrl } from '../../system/web/url.js';
 import { recentEvents, recentRuns, statusForStore } from './story.js';
 
 export interface SendOptions extends StoreAccess {

@@ -2,26 +2,26 @@ import type { CheckIn } from '../../contract/check-in.js';
 import { AUTO_ROLLBACK } from '../../contract/hold.js';
 import type { ReadRecord } from '../../contract/run-record.js';
 import { isEventful, startOf, withoutMessages } from '../../contract/run-record.js';
-import { causeOf, LONGEST_NAME, summariesOf } from '../../contract/run-summary.js';
+import { causeOf, MAX_NAME_LENGTH, summariesOf } from '../../contract/run-summary.js';
 import type { Status } from '../../contract/status.js';
 import { readEvents } from '../../state/history/events.js';
 import { readCutAt, startOfHistory } from '../../state/history/extent.js';
 import { entries, records } from '../../state/history/store.js';
 import type { Paths } from '../../state/paths.js';
-import { capitalised, clip } from '../../system/text.js';
+import { capitalised, clip } from '../../system/text/text.js';
 
-const MOST_CHANGES = 50;
-const MOST_EVENTS = 20;
-const LONGEST_REASON = 300;
+const MAX_CHANGES = 50;
+const MAX_EVENTS = 20;
+const MAX_REASON_LENGTH = 300;
 const RECENT = { records: 500, bytes: 96 * 1024 };
 
 /** The names of what changed stay, failures first. */
 function withNamesOnly(run: ReadRecord): ReadRecord {
   const changes = run.changes
     .toSorted((a, b) => Number(b.status === 'failure') - Number(a.status === 'failure'))
-    .slice(0, MOST_CHANGES)
+    .slice(0, MAX_CHANGES)
     .map(({ resource, property, status }) => ({
-      resource: clip(resource, LONGEST_NAME),
+      resource: clip(resource, MAX_NAME_LENGTH),
       property,
       status,
       message: '',
@@ -37,7 +37,7 @@ function withNamesOnly(run: ReadRecord): ReadRecord {
 
 /** A reason that a person gave is meant for others to read. One that papply gave quotes a check's command. */
 function withPublicReason<T extends { by: string | null; reason: string | null }>(told: T): T {
-  return { ...told, reason: told.by === AUTO_ROLLBACK ? null : told.reason && clip(told.reason, LONGEST_REASON) };
+  return { ...told, reason: told.by === AUTO_ROLLBACK ? null : told.reason && clip(told.reason, MAX_REASON_LENGTH) };
 }
 
 export function statusForStore({ lastRun, lastWholeRun, disabled, rejected, checkIn, ...rest }: Status): Status {
@@ -72,6 +72,6 @@ export function recentRuns(paths: Paths): Pick<CheckIn, 'runs' | 'runsSince' | '
 
 export function recentEvents(paths: Paths): Pick<CheckIn, 'events' | 'eventsSince'> {
   const all = readEvents(paths);
-  const events = all.slice(0, MOST_EVENTS).map(withPublicReason);
-  return { events, eventsSince: all.length > MOST_EVENTS ? (events.at(-1)?.at ?? null) : null };
+  const events = all.slice(0, MAX_EVENTS).map(withPublicReason);
+  return { events, eventsSince: all.length > MAX_EVENTS ? (events.at(-1)?.at ?? null) : null };
 }

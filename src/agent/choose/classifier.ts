@@ -10,11 +10,11 @@ import type { Puppet } from '../../puppet/setup.js';
 import { certnameOf, classifierEnvironment, configuredClassifier } from '../../puppet/setup.js';
 import { appliedFrom, fallbackOf, lastApplied, previousOf, rejectionOf } from '../../state/ledger/ledger.js';
 import type { ReleaseRef } from '../../state/ledger/shape.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import type { Failure } from '../../system/failure.js';
 import { asFailure } from '../../system/failure.js';
-import { passOver } from '../../system/passed-over.js';
-import { isWebUrl } from '../../system/url.js';
+import { isWebUrl } from '../../system/web/url.js';
 import type { NodeOptions, Options, RequestOptions } from '../options.js';
 import type { Context } from './context.js';
 
@@ -51,7 +51,7 @@ async function newestHome(context: Context, path: string, { asked, configured }:
   if (configured || !asked) return prepare({ ...configured, from: configured ? 'config' : 'default' });
   const head = await prepare({ from: 'default' }).catch((error: unknown) => {
     if (!asFailure(error, 'fetch').noFallback) throw error;
-    return passOver(error);
+    return ignore(error);
   });
   return head && existsSync(join(head.dir, path)) ? head : prepare({ ...asked, from: 'flag' });
 }
@@ -89,7 +89,7 @@ async function homeOf(
     const last = [ledger.classifier, lastApplied(ledger), previousOf(ledger)].find(
       (each) => each?.url === source.origin && !rejectionOf(ledger, each.commit),
     );
-    const home = last && !failure.noFallback ? await source.reopen(last).catch(passOver) : undefined;
+    const home = last && !failure.noFallback ? await source.reopen(last).catch(ignore) : undefined;
     if (!home) throw failure;
     return { home, failure };
   }
@@ -160,6 +160,6 @@ export async function pushBehindClassifier(
   const last = lastApplied(ledger);
   if (!home || home.branch !== last?.branch || home.commit === last.commit) return undefined;
   if (request.ref || (pin && pin.ref !== home.branch)) return undefined;
-  const names = await source.namesOf(request).catch(passOver);
+  const names = await source.namesOf(request).catch(ignore);
   return names?.branch === home.branch ? { ...home, ...names } : undefined;
 }

@@ -3,8 +3,8 @@ import { clockTime, describeRejection } from '../../contract/hold.js';
 import { fallbackOf, rejectionOf, standingOf } from '../../state/ledger/ledger.js';
 import type { AppliedRelease, Ledger } from '../../state/ledger/shape.js';
 import { Failure } from '../../system/failure.js';
-import { shortCommit } from '../../system/text.js';
-import { closedUntil } from '../../system/window.js';
+import { shortCommit } from '../../system/text/text.js';
+import { closedUntil } from '../../system/time/window.js';
 import type { Options } from '../options.js';
 
 /** What may keep a run from the commit that it wants. */

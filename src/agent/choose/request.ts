@@ -5,9 +5,9 @@ import type { Pin } from '../../contract/hold.js';
 import { holdsOneCommit, pinnedMessage } from '../../contract/hold.js';
 import { appliedFrom } from '../../state/ledger/ledger.js';
 import { readPin } from '../../state/pin.js';
+import { ignore } from '../../system/best-effort.js';
 import { asFailure, Failure } from '../../system/failure.js';
-import { passOver } from '../../system/passed-over.js';
-import { shortCommit } from '../../system/text.js';
+import { shortCommit } from '../../system/text/text.js';
 import type { Options, RequestOptions } from '../options.js';
 import type { Context } from './context.js';
 
@@ -57,7 +57,7 @@ export function refusePinned({ pin }: Context, { dir, tried }: SourceOptions): F
 async function kindOf(source: Source, pin: Pin, ref: string): Promise<string | undefined> {
   if (pin.kind) return pin.kind;
   const known = await source.identify(ref).catch(async (error: unknown) => {
-    passOver(error);
+    ignore(error);
     // Resolving meets the same failure, and the fallback needs to know what was wanted.
     return (await source.namesOf({ branch: ref, from: 'pin' })) && { kind: 'branch' };
   });

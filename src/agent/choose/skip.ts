@@ -6,7 +6,7 @@ import type { Puppet } from '../../puppet/setup.js';
 import { lastWholeRun } from '../../state/history/store.js';
 import { enter, readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
-import { diskCure } from '../../system/failure.js';
+import { diskHint } from '../../system/failure.js';
 import { keyOf } from '../../system/hash.js';
 import type { Options } from '../options.js';
 import type { Choice } from './choose.js';
@@ -54,7 +54,7 @@ export function skipRules(
   const keyFor = (choice: Attempt): string => {
     const failure = choice.kind === 'failed' ? choice.failure : undefined;
     // A commit that an outage or a full disk kept from being fetched has not been tried yet.
-    const reached = failure?.kind !== 'outage' && !diskCure(failure?.message ?? '');
+    const reached = failure?.kind !== 'outage' && !diskHint(failure?.message ?? '');
     const code = choice.kind === 'ready' ? choice.release : (choice.held?.stay ?? choice.revision);
     return code && reached
       ? attemptKey(code, choice.node)

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { formatDuration, sleep, stopwatch } from '../../system/duration.js';
-import { isExecutable } from '../../system/environment.js';
 import { asFailure, type Failure } from '../../system/failure.js';
-import { listDir } from '../../system/files.js';
-import { ownershipRefusal } from '../../system/ownership.js';
-import { exec } from '../../system/process.js';
-import { shellQuote } from '../../system/shell.js';
-import { lastLines, printable, redact } from '../../system/text.js';
+import { listDir } from '../../system/files/files.js';
+import { ownershipRefusal } from '../../system/files/ownership.js';
+import { isExecutable } from '../../system/process/environment.js';
+import { exec } from '../../system/process/process.js';
+import { shellQuote } from '../../system/process/shell.js';
+import { lastLines, printable, redact } from '../../system/text/text.js';
+import { formatDuration, sleep, stopwatch } from '../../system/time/duration.js';
 
 export interface HealthOptions {
   healthCheck: readonly string[];
@@ -35,8 +35,8 @@ export interface HealthCheck {
 export type Tried = Try & { name: string };
 
 /** The least time that one try gets, however little is left of health-wait. */
-const LEAST_SECONDS = 10;
-const LONGEST_PAUSE = 5;
+const MIN_SECONDS = 10;
+const MAX_PAUSE = 5;
 /** What editors and package managers leave beside a file. */
 const NOT_A_CHECK = /^\.|~$|\.(bak|orig|old|disabled|swp|puppet-bak|dpkg-\w+|rpm(new|save|orig))$/;
 /** The shell's codes for "not executable" and "not found". */
@@ -97,10 +97,10 @@ export function findChecks({ healthCheck, healthDir }: HealthOptions, cwd: strin
 
 async function persist({ name, attempt }: HealthCheck, wait: number, signal: AbortSignal): Promise<Tried> {
   const elapsed = stopwatch();
-  const tryOnce = (): Promise<Try> => attempt(Math.max(LEAST_SECONDS, wait - elapsed()), signal);
+  const tryOnce = (): Promise<Try> => attempt(Math.max(MIN_SECONDS, wait - elapsed()), signal);
   let last = await tryOnce();
   while (!last.ok && !last.missing && elapsed() < wait) {
-    await sleep(Math.min(0.5 + elapsed() / 10, LONGEST_PAUSE, wait - elapsed()), signal);
+    await sleep(Math.min(0.5 + elapsed() / 10, MAX_PAUSE, wait - elapsed()), signal);
     const again = await tryOnce();
     // A try that ran out of time says less than one that ended.
     if (again.hung) break;

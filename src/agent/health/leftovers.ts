@@ -1,11 +1,11 @@
 import type { ReadRecord, RolledBack } from '../../contract/run-record.js';
 import { entries, records } from '../../state/history/store.js';
 import type { Paths } from '../../state/paths.js';
-import { shortCommit } from '../../system/text.js';
+import { shortCommit } from '../../system/text/text.js';
 
 type Doings = Pick<ReadRecord, 'changes' | 'refreshes'>;
 
-const MOST_NAMED = 200;
+const MAX_NAMED = 200;
 
 function touchedIn({ changes, refreshes }: Doings): [resource: string, property: string | null][] {
   // A corrective change only put back what an earlier run had set.
@@ -26,7 +26,7 @@ export function leftovers(bad: readonly Doings[], back: Doings): string[] {
   const isUndone = ([resource, property]: [string, string | null]): boolean =>
     again.has(`${resource}/ensure`) || again.has(property === null ? resource : `${resource}/${property}`);
   const names = bad.flatMap(touchedIn).flatMap((each) => (isUndone(each) ? [] : each[0]));
-  return [...new Set(names)].slice(0, MOST_NAMED);
+  return [...new Set(names)].slice(0, MAX_NAMED);
 }
 
 /** The real runs of a commit since it last came to the machine. */

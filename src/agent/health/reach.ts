@@ -1,9 +1,9 @@
 import { withSource } from '../../code/source/source.js';
 import { REACH_CHECK } from '../../contract/health.js';
 import { readLedger } from '../../state/ledger/store.js';
-import { milliseconds } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
 import { messageOf } from '../../system/failure.js';
+import { milliseconds } from '../../system/time/duration.js';
 import type { Options } from '../options.js';
 import type { HealthCheck } from './checks.js';
 import { hungFor } from './checks.js';

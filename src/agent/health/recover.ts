@@ -8,11 +8,11 @@ import { currentOf, previousOf, rejectionOf } from '../../state/ledger/ledger.js
 import type { AppliedRelease } from '../../state/ledger/shape.js';
 import { readLedger } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';
-import { timeIn } from '../../system/duration.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { passOver } from '../../system/passed-over.js';
-import { clip, commitWithSubject, shortCommit, someOf } from '../../system/text.js';
+import { clip, commitWithSubject, shortCommit, someOf } from '../../system/text/text.js';
+import { timeIn } from '../../system/time/duration.js';
 import { fixedPin } from '../choose/request.js';
 import { chooseWayBack } from '../choose/way-back.js';
 import type { Deployed, DeployJob, DeployOptions } from '../deploy.js';
@@ -142,7 +142,7 @@ export async function recover(
   if (!options.health.autoRollback || options.config.failure || io.signal.aborted) return undefined;
   const suspect = applied
     ? applied.health && { release: applied.release, health: applied.health, broken: applied.broken ?? [] }
-    : await examineUnproved(options, io).catch(passOver);
+    : await examineUnproved(options, io).catch(ignore);
   if (!suspect || suspect.health.ok) return undefined;
   const { branch } = suspect.release;
   if (fixedPin(options, branch)) return staying(suspect, 'This machine is pinned', 'To go back: papply pin --previous');

@@ -1,5 +1,5 @@
 import type { Command, Interfaces } from '@oclif/core';
-import { gather } from '../../system/gather.js';
+import { groupBy } from '../../system/group-by.js';
 import { TASKS } from './tasks.js';
 
 // oclif's manifest, as the plain description that --help, the man page and the completions are made from.
@@ -66,7 +66,7 @@ function describeFlag(flag: Command.Flag.Cached): FlagHelp {
 function sectionsOf(name: string, flags: readonly FlagHelp[]): CommandHelp['sections'] {
   const leading = (taskOf(name)?.commands[name] ?? []).flatMap((wanted) => flags.filter((it) => it.name === wanted));
   const rest = flags.filter((flag) => !leading.includes(flag));
-  const shared = gather(
+  const shared = groupBy(
     rest.filter(({ group }) => group),
     ({ group = '' }) => group,
   );
@@ -108,7 +108,7 @@ export function describeCli(
   }));
   const all = [...commands, ...topics].sort(byTask);
   const menuOf = (topic: string): Menu =>
-    gather(
+    groupBy(
       all.filter(({ name }) => name.split(' ').slice(0, -1).join(' ') === topic),
       ({ name }) => taskOf(name)?.title ?? '',
     ).map((lot) => ({

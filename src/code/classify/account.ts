@@ -1,5 +1,5 @@
-import { isRoot, ownershipRefusal } from '../../system/ownership.js';
-import { type Account, exec } from '../../system/process.js';
+import { isRoot, ownershipRefusal } from '../../system/files/ownership.js';
+import { type Account, exec } from '../../system/process/process.js';
 
 /** The user that a Puppet server runs as. */
 const SERVER_USER = 'puppet';

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
-import { decodeText } from '../../system/decode.js';
+import { orUndefined } from '../../system/best-effort.js';
 import { Failure, messageOf } from '../../system/failure.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { clip } from '../../system/text.js';
-import { parseYaml, withoutYamlComments, yamlReader } from '../../system/yaml.js';
+import { decodeText } from '../../system/text/decode.js';
+import { clip } from '../../system/text/text.js';
+import { parseYaml, withoutYamlComments, yamlReader } from '../../system/text/yaml.js';
 
 /** What the classifier said about this machine. */
 export interface EncAnswer {

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
-import { decodeLoosely } from '../../system/decode.js';
-import { type Environment, isExecutable } from '../../system/environment.js';
 import type { Io } from '../../system/events.js';
 import { asFailure, Failure } from '../../system/failure.js';
-import { MEGABYTE } from '../../system/files.js';
-import { httpRequest, type TlsOptions } from '../../system/http.js';
-import { noexecMount } from '../../system/mounts.js';
-import { exec } from '../../system/process.js';
-import { clip, lastLines } from '../../system/text.js';
+import { MEGABYTE } from '../../system/files/files.js';
+import { noexecMount } from '../../system/files/mounts.js';
+import { type Environment, isExecutable } from '../../system/process/environment.js';
+import { exec } from '../../system/process/process.js';
+import { decodeLoosely } from '../../system/text/decode.js';
+import { clip, lastLines } from '../../system/text/text.js';
+import { httpRequest, type TlsOptions } from '../../system/web/http.js';
 import { accountFor } from './account.js';
 import { type EncAnswer, itSaid, parseAnswer } from './answer.js';
 

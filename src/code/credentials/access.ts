@@ -1,11 +1,11 @@
 import { basename, dirname, join } from 'node:path';
 import tmp from 'tmp';
-import type { Environment } from '../../system/environment.js';
+import { bestEffort, ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { during } from '../../system/failure.js';
-import { listDir, remove } from '../../system/files.js';
-import { bestEffort, passOver } from '../../system/passed-over.js';
-import { isPapply, processesMarked, stopTree } from '../../system/process-table.js';
+import { listDir, remove } from '../../system/files/files.js';
+import type { Environment } from '../../system/process/environment.js';
+import { isPapply, processesMarked, stopTree } from '../../system/process/table.js';
 import { watchHostKeys } from './host-keys.js';
 import { type GitConfig, type HttpsOptions, prepareHttps, publicAddress } from './https.js';
 import { readMachineGit, withheldVariables } from './machine-git.js';
@@ -86,7 +86,7 @@ export async function sweepCredentials(keys: string, emit: Emit): Promise<void> 
     if (!owner || inUse.has(dir) || (owner !== process.pid && isPapply(owner))) continue;
     await Promise.all(processesMarked(MARK, dir).map(({ pid }) => stopTree(pid)));
     // A shared connection has left its parent, and overwritten its environment with a title.
-    await closeConnections(dir).catch(passOver);
+    await closeConnections(dir).catch(ignore);
     bestEffort('remove the keys of a killed run', emit, () => remove(dir));
   }
 }

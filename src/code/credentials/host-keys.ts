@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { accountHome } from '../../system/environment.js';
+import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
-import { readIfExists } from '../../system/files.js';
-import { bestEffort, orUndefined } from '../../system/passed-over.js';
-import { exec } from '../../system/process.js';
+import { readIfExists } from '../../system/files/files.js';
+import { accountHome } from '../../system/process/environment.js';
+import { exec } from '../../system/process/process.js';
 
 /** The host in `host:path`, `user@host:path` or `ssh://user@host:port/path`; undefined for other transports. */
 export function sshHostOf(url: string): string | undefined {

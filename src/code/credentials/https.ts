@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
-import type { Environment } from '../../system/environment.js';
+import { orUndefined } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
-import { systemCas } from '../../system/http.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { shellQuote } from '../../system/shell.js';
-import { isWebUrl } from '../../system/url.js';
+import type { Environment } from '../../system/process/environment.js';
+import { shellQuote } from '../../system/process/shell.js';
+import { systemCas } from '../../system/web/http.js';
+import { isWebUrl } from '../../system/web/url.js';
 import type { MachineGit } from './machine-git.js';
 import type { DownloadOptions } from './source.js';
 import { loadToken } from './token.js';

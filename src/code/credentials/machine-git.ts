@@ -1,6 +1,6 @@
-import { childEnvironment, type Environment } from '../../system/environment.js';
-import { exec } from '../../system/process.js';
-import { shellQuote } from '../../system/shell.js';
+import { childEnvironment, type Environment } from '../../system/process/environment.js';
+import { exec } from '../../system/process/process.js';
+import { shellQuote } from '../../system/process/shell.js';
 
 /** git's variables that say how to reach a server. The rest are dropped: a hook may have set GIT_DIR and its kin. */
 const KEPT = /^GIT_((PROXY_)?SSL_(CA|CERT$|KEY|CIPHER|VERSION)|HTTP_|PROXY_COMMAND|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))/;

@@ -1,9 +1,9 @@
-import { decodeText } from '../../system/decode.js';
 import { errorCode, Failure, reasonOf } from '../../system/failure.js';
-import { MEGABYTE, readAtMost } from '../../system/files.js';
+import { MEGABYTE, readAtMost } from '../../system/files/files.js';
 import { sha256 } from '../../system/hash.js';
-import { httpRequest, type TlsOptions } from '../../system/http.js';
-import { isWebUrl, splitDigest } from '../../system/url.js';
+import { decodeText } from '../../system/text/decode.js';
+import { httpRequest, type TlsOptions } from '../../system/web/http.js';
+import { isWebUrl, splitDigest } from '../../system/web/url.js';
 
 export interface DownloadOptions extends TlsOptions {
   allowHttp: boolean;
@@ -17,7 +17,7 @@ export interface Credential {
 }
 
 const DOWNLOAD_SECONDS = 30;
-const LARGEST_CREDENTIAL = MEGABYTE;
+const MAX_CREDENTIAL_BYTES = MEGABYTE;
 
 /** The comments of an SSH config, what follows a public key, and what stands around a PEM block. */
 function withoutComments(text: string): string {
@@ -38,7 +38,7 @@ const textOf = (bytes: Uint8Array, name: string): string =>
 export function readLocal(path: string, what: string): Buffer {
   let bytes: Buffer | undefined;
   try {
-    bytes = readAtMost(path, LARGEST_CREDENTIAL);
+    bytes = readAtMost(path, MAX_CREDENTIAL_BYTES);
   } catch (error) {
     const reason = errorCode(error) === 'ENOENT' ? 'there is no such file' : reasonOf(error);
     throw new Failure('credentials', `Cannot read ${what} ${path}: ${reason}.`, { hint: 'Check the path.' });
@@ -46,7 +46,7 @@ export function readLocal(path: string, what: string): Buffer {
   if (bytes) return bytes;
   throw new Failure(
     'credentials',
-    `${path} is larger than ${LARGEST_CREDENTIAL / MEGABYTE} MB, the limit for ${what}.`,
+    `${path} is larger than ${MAX_CREDENTIAL_BYTES / MEGABYTE} MB, the limit for ${what}.`,
     { hint: 'Check the path.' },
   );
 }
@@ -65,7 +65,7 @@ async function download(
     tls: options,
     allowHttp: options.allowHttp || digest !== undefined,
     seconds: Math.min(DOWNLOAD_SECONDS, options.fetchTimeout),
-    megabytes: LARGEST_CREDENTIAL / MEGABYTE,
+    megabytes: MAX_CREDENTIAL_BYTES / MEGABYTE,
     signal,
   });
   if (!response.ok) {

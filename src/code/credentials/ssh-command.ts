@@ -1,5 +1,5 @@
-import { type Environment, which } from '../../system/environment.js';
-import { shellJoin, shellQuote } from '../../system/shell.js';
+import { type Environment, which } from '../../system/process/environment.js';
+import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import type { OwnSsh } from './machine-git.js';
 
 /** A call of OpenSSH, in two pieces of shell text, between which papply's own options go. */
@@ -9,7 +9,7 @@ export interface OpenSsh {
 }
 
 /** A socket's path holds 108 bytes, and its name and ssh's suffix add 58 to the folder's. */
-const LONGEST_SOCKET_DIR = 48;
+const MAX_SOCKET_DIR_LENGTH = 48;
 
 /** Undefined for a program that may not take ssh's options, such as a wrapper script. */
 export function asOpenSsh(own: OwnSsh | undefined): OpenSsh | undefined {
@@ -27,7 +27,7 @@ export function sshWith({ program, rest }: OpenSsh, options: readonly string[]):
  * name for a socket leaves the alias out, so two aliases of one server would both get the key of the first.
  */
 export function sshScript(ssh: OpenSsh, options: readonly string[], socketDir: string): string {
-  const shared = Buffer.byteLength(socketDir) <= LONGEST_SOCKET_DIR && which('sha1sum');
+  const shared = Buffer.byteLength(socketDir) <= MAX_SOCKET_DIR_LENGTH && which('sha1sum');
   if (!shared) return `exec ${sshWith(ssh, options)} "$@"\n`;
   const socket = `${shellQuote(socketDir.replaceAll('%', '%%'))}/"\${name%% *}"`;
   return [

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { accountHome } from '../../system/environment.js';
+import { accountHome } from '../../system/process/environment.js';
 
 /** Directives that only say where and as whom to connect. Others can run commands, load code or weaken checks. */
 const PLAIN_DIRECTIVES = new Set(

@@ -1,10 +1,10 @@
+import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { asFailure, Failure } from '../../system/failure.js';
-import { readIfExists } from '../../system/files.js';
-import { assertOnlyOurs } from '../../system/ownership.js';
-import { orUndefined } from '../../system/passed-over.js';
+import { readIfExists } from '../../system/files/files.js';
+import { assertOnlyOurs } from '../../system/files/ownership.js';
 import { allInOrder } from '../../system/settle.js';
-import { isWebUrl } from '../../system/url.js';
+import { isWebUrl } from '../../system/web/url.js';
 import { certificateIn, usableKey } from './key.js';
 import { type Credential, type DownloadOptions, loadCredential } from './source.js';
 import { plainDirectives } from './ssh-config.js';

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Environment } from '../../system/environment.js';
-import { listDir } from '../../system/files.js';
-import { exec } from '../../system/process.js';
+import { listDir } from '../../system/files/files.js';
+import type { Environment } from '../../system/process/environment.js';
+import { exec } from '../../system/process/process.js';
 import { hostPolicy, sshHostOf } from './host-keys.js';
 import type { MachineGit } from './machine-git.js';
 import { asOpenSsh, sshScript, sshWith, throughOwn, throughScript } from './ssh-command.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Io } from '../../system/events.js';
-import { remove } from '../../system/files.js';
+import { remove } from '../../system/files/files.js';
 import { changeRefs } from './cache-refs.js';
 import { git } from './git.js';
 import { formatOfCommit, init } from './init.js';

@@ -1,10 +1,10 @@
 import { simpleGit } from 'simple-git';
-import { childEnvironment, type Environment } from '../../system/environment.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { diskCure, Failure, type Stage } from '../../system/failure.js';
-import { passOver } from '../../system/passed-over.js';
-import { type ExecOptions, type ExecResult, exec } from '../../system/process.js';
-import { lastLines } from '../../system/text.js';
+import { diskHint, Failure, type Stage } from '../../system/failure.js';
+import { childEnvironment, type Environment } from '../../system/process/environment.js';
+import { type ExecOptions, type ExecResult, exec } from '../../system/process/process.js';
+import { lastLines } from '../../system/text/text.js';
 import type { Access } from '../credentials/access.js';
 import type { GitConfig } from '../credentials/https.js';
 import { inheritedGitEnvironment } from '../credentials/machine-git.js';
@@ -62,7 +62,7 @@ export async function query(gitDir: string, args: readonly string[]): Promise<st
     });
     return (await client.env(env).raw([...args])).trimEnd();
   } catch (error) {
-    return passOver(error);
+    return ignore(error);
   }
 }
 
@@ -83,6 +83,6 @@ export async function git(stage: Stage, args: readonly string[], options: GitOpt
   await requireGit('papply', stage, options.io.signal);
   const command = args.find((word) => /^[a-z][a-z-]*$/.test(word));
   throw new Failure(stage, `git ${command} failed: ${lastLines(stderr)}`, {
-    hint: diskCure(stderr) ?? 'Run with --debug for details.',
+    hint: diskHint(stderr) ?? 'Run with --debug for details.',
   });
 }

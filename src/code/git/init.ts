@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import type { Stage } from '../../system/failure.js';
-import { readIfExists } from '../../system/files.js';
-import { orUndefined } from '../../system/passed-over.js';
+import { readIfExists } from '../../system/files/files.js';
 import { git, gitEnvironment } from './git.js';
 import { requireGit } from './version.js';
 

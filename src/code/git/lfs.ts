@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { which } from '../../system/environment.js';
+import { orUndefined } from '../../system/best-effort.js';
 import { asFailure, Failure } from '../../system/failure.js';
-import { remove, walk } from '../../system/files.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { someOf } from '../../system/text.js';
+import { remove, walk } from '../../system/files/files.js';
+import { which } from '../../system/process/environment.js';
+import { someOf } from '../../system/text/text.js';
 import { type Remote, talkTo } from './remote.js';
 
 const POINTER =

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
-import { diskCure, Failure } from '../../system/failure.js';
-import { ensureDir, listDir, readIfExists, remove, temporaryName, writeAtomic } from '../../system/files.js';
+import { diskHint, Failure } from '../../system/failure.js';
+import { ensureDir, listDir, readIfExists, remove, temporaryName, writeAtomic } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
-import { bestEffort, orUndefined } from '../../system/passed-over.js';
 import { listCache, tagsAmong } from './cache-refs.js';
 import { query, tryGit } from './git.js';
 import { formatOfRepository, init, type ObjectFormat } from './init.js';
@@ -124,7 +124,7 @@ export async function withRepair<T>(
     // A pack that was cut short could keep the disk full.
     const hadLocks = clearGitLeftovers(mirror, io.emit);
     io.signal.throwIfAborted();
-    if (!(error instanceof Failure) || error.stage === 'credentials' || diskCure(error.message)) throw error;
+    if (!(error instanceof Failure) || error.stage === 'credentials' || diskHint(error.message)) throw error;
     if (hadLocks) return await work();
     if (!existsSync(mirror) || (error.kind === 'outage' && !/corrupt|bad object|unresolved delta/.test(error.message)))
       throw error;

@@ -1,4 +1,4 @@
-import { diskCure } from '../../system/failure.js';
+import { diskHint } from '../../system/failure.js';
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
 
@@ -53,9 +53,9 @@ const withoutNames = (said: string): string =>
   said.replace(/\S+/g, (word) => (/:\/\/|\/.*\/|\.git\b/.test(word) && !/ssh:$/.test(word) ? 'NAME' : word));
 
 /** What to do, if these words of git's say that the server or this machine answered no. */
-export function cureForRefusal(said: string): string | undefined {
+export function hintForRefusal(said: string): string | undefined {
   const words = withoutNames(said);
-  return diskCure(said) ?? REFUSALS.find(([pattern]) => pattern.test(words))?.[1];
+  return diskHint(said) ?? REFUSALS.find(([pattern]) => pattern.test(words))?.[1];
 }
 
 /**
@@ -63,7 +63,7 @@ export function cureForRefusal(said: string): string | undefined {
  * at once may work, and `down` if it takes a wait.
  */
 export function outageIn(said: string): 'dropped' | 'down' | undefined {
-  if (cureForRefusal(said)) return undefined;
+  if (hintForRefusal(said)) return undefined;
   const words = withoutNames(said);
   if (UNREACHABLE.test(words)) return 'down';
   return DROPPED.test(words) ? 'dropped' : undefined;

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Environment } from '../../system/environment.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { ensureDir, remove } from '../../system/files.js';
-import type { ExecResult } from '../../system/process.js';
-import { lastLines, shortCommit } from '../../system/text.js';
+import { ensureDir, remove } from '../../system/files/files.js';
+import type { Environment } from '../../system/process/environment.js';
+import type { ExecResult } from '../../system/process/process.js';
+import { lastLines, shortCommit } from '../../system/text/text.js';
 import { inheritedGitEnvironment } from '../credentials/machine-git.js';
 import { tryGit } from './git.js';
 

@@ -1,4 +1,4 @@
-import { LONGEST_NAME } from '../../system/files.js';
+import { MAX_NAME_LENGTH } from '../../system/files/files.js';
 import { type Remote, talkTo } from './remote.js';
 
 /** The names in a repository, each with the commit that it points to. */
@@ -34,10 +34,10 @@ export async function listRemote(remote: Remote, scope: Scope): Promise<Refs> {
 }
 
 /** git keeps a ref in a file, whose name must leave room for ".lock". */
-export const LONGEST_REF_PART = LONGEST_NAME - '.lock'.length;
+export const MAX_REF_PART_LENGTH = MAX_NAME_LENGTH - '.lock'.length;
 
 export function fitsInCache(name: string): boolean {
-  return name.split('/').every((part) => Buffer.byteLength(part) <= LONGEST_REF_PART);
+  return name.split('/').every((part) => Buffer.byteLength(part) <= MAX_REF_PART_LENGTH);
 }
 
 export function looksLikeCommit(ref: string): boolean {

@@ -1,9 +1,9 @@
-import { formatDuration } from '../../system/duration.js';
-import { diskCure, Failure, type FailureDetails } from '../../system/failure.js';
-import type { ExecResult } from '../../system/process.js';
-import { shellJoin, shellQuote } from '../../system/shell.js';
-import { lastLines } from '../../system/text.js';
-import { cureForRefusal, outageIn } from './outage.js';
+import { diskHint, Failure, type FailureDetails } from '../../system/failure.js';
+import type { ExecResult } from '../../system/process/process.js';
+import { shellJoin, shellQuote } from '../../system/process/shell.js';
+import { lastLines } from '../../system/text/text.js';
+import { formatDuration } from '../../system/time/duration.js';
+import { hintForRefusal, outageIn } from './outage.js';
 
 export interface RemoteFacts {
   url: string;
@@ -17,7 +17,7 @@ export interface RemoteFacts {
 export const RAISE_DEADLINE = 'For a big fetch on a slow line, raise --fetch-deadline, or set it to 0 for no limit.';
 
 /** git's words without its progress lines and its boilerplate. */
-export function gist(stderr: string, lines?: number): string {
+export function summarise(stderr: string, lines?: number): string {
   const noise =
     /\d% \(|^remote: (Enumerating|Total)|^Please make sure|^and the repository exists|^fatal: Could not read from|^no such identity/;
   const kept = stderr.split(/[\r\n]/).filter((line) => !noise.test(line));
@@ -59,16 +59,16 @@ function describe({ stderr, limit }: ExecResult, remote: RemoteFacts): [string, 
     const hint = `Its owner could run code as root here. To trust them, run: git config --system --add safe.directory ${shellQuote(owned)}`;
     return [`${remote.url} belongs to another user, so git refuses it.`, { hint }];
   }
-  const said = gist(stderr).replace(/\/\S*\/served_config/g, remote.sshConfig?.join(' or ') ?? '$&');
+  const said = summarise(stderr).replace(/\/\S*\/served_config/g, remote.sshConfig?.join(' or ') ?? '$&');
   const message = `Could not fetch ${remote.url}: ${said || 'the connection was dropped.'}`;
-  const hint = diskCure(stderr) ?? cureForRefusal(said);
+  const hint = diskHint(stderr) ?? hintForRefusal(said);
   if (hint) return [message, { hint }];
   return [message, outageIn(said) || wasDropped(stderr) ? unreachable : { hint: 'Run with --debug for details.' }];
 }
 
 /** Whether a connection was made and then lost, so that trying again at once may work. */
 export function wasDropped(stderr: string): boolean {
-  const said = gist(stderr);
+  const said = summarise(stderr);
   return said === '' || outageIn(said) === 'dropped';
 }
 

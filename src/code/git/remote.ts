@@ -1,7 +1,7 @@
-import { sleep, stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
-import type { ExecResult } from '../../system/process.js';
+import type { ExecResult } from '../../system/process/process.js';
 import { allInOrder } from '../../system/settle.js';
+import { sleep, stopwatch } from '../../system/time/duration.js';
 import type { Connect } from '../credentials/access.js';
 import { gitEnvironment, tryGit } from './git.js';
 import { type RemoteFacts, remoteFailure, wasDropped } from './remote-errors.js';

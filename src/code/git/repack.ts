@@ -1,9 +1,9 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { listDir, MEGABYTE, readIfExists, statIfExists, writeAtomic } from '../../system/files.js';
-import { bestEffort, orUndefined } from '../../system/passed-over.js';
-import { lastLines } from '../../system/text.js';
+import { listDir, MEGABYTE, readIfExists, statIfExists, writeAtomic } from '../../system/files/files.js';
+import { lastLines } from '../../system/text/text.js';
 import { gitEnvironment, query, tryGit } from './git.js';
 import type { Remote } from './remote.js';
 import { isShallow } from './shallow.js';
@@ -16,7 +16,7 @@ const TIPS_FILE = 'papply-former-tips';
 /** Ends that file once its waste has been found to be within the bound, until a ref is next moved. */
 const WITHIN_BOUND = '#\n';
 
-const MOST_PACKS = 50;
+const MAX_PACKS = 50;
 /** A repack rewrites the whole cache, so it waits for waste of this share and this size. */
 const WASTE_SHARE = 0.25;
 const WASTE_BYTES = MEGABYTE;
@@ -57,7 +57,7 @@ async function needsRepack(mirror: string, io: Io): Promise<boolean> {
   const packs = listDir(dir).filter((name) => name.endsWith('.pack'));
   // Doctor's cache only borrows from the real one, and is soon thrown away.
   if (packs.length === 0 || existsSync(join(mirror, 'objects/info/alternates'))) return false;
-  if (packs.length >= MOST_PACKS) return true;
+  if (packs.length >= MAX_PACKS) return true;
   const tips = formerTips(mirror);
   if (tips === undefined) return true;
   if (tips === '' || tips.endsWith(WITHIN_BOUND)) return false;

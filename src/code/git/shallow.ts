@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../../system/failure.js';
-import { cureForRefusal } from './outage.js';
+import { hintForRefusal } from './outage.js';
 
 /**
  * How much a fetch is to bring. A new cache takes only commits, and is whole from the first time that it needs history.
@@ -29,6 +29,6 @@ export function needsWholeCache(error: unknown, isEmpty: boolean): boolean {
   // The second follows a repack that was killed before it had taken the commits that it dropped off the shallow list.
   if (/does not support shallow|(error in object|object not found): unshallow/.test(error.message)) return true;
   // A server can refuse in its own words, and an empty cache has nothing to lose.
-  const isUnexplained = error.kind !== 'outage' && !cureForRefusal(error.message);
+  const isUnexplained = error.kind !== 'outage' && !hintForRefusal(error.message);
   return isEmpty && (isUnexplained || /\s(shallow|deepen)\b/i.test(error.message));
 }

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import type { Paths } from '../../state/paths.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { ensureDir, remove, temporaryName } from '../../system/files.js';
-import { assertOnlyOurs } from '../../system/ownership.js';
-import { exec } from '../../system/process.js';
-import { lastLines, shortCommit } from '../../system/text.js';
+import { ensureDir, remove, temporaryName } from '../../system/files/files.js';
+import { assertOnlyOurs } from '../../system/files/ownership.js';
+import { exec } from '../../system/process/process.js';
+import { lastLines, shortCommit } from '../../system/text/text.js';
 import { git, gitEnvironment, tryGit } from './git.js';
 import { requireGit } from './version.js';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { asFailure, Failure } from '../../system/failure.js';
-import { shortCommit } from '../../system/text.js';
+import { shortCommit } from '../../system/text/text.js';
 import { publicAddress } from '../credentials/https.js';
 import { alignRefs, changeRefs, keptRef, listCache } from './cache-refs.js';
 import { checkOut } from './checkout.js';

@@ -1,6 +1,6 @@
-import { which } from '../../system/environment.js';
 import { Failure, type Stage } from '../../system/failure.js';
-import { exec } from '../../system/process.js';
+import { which } from '../../system/process/environment.js';
+import { exec } from '../../system/process/process.js';
 
 /** The oldest git that can do each thing. */
 const OLDEST = {

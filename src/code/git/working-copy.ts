@@ -1,8 +1,8 @@
 import { lstatSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Io } from '../../system/events.js';
-import type { ExecResult } from '../../system/process.js';
-import { clip } from '../../system/text.js';
+import type { ExecResult } from '../../system/process/process.js';
+import { clip } from '../../system/text/text.js';
 import { gitEnvironment, tryGit } from './git.js';
 
 /** A folder in somebody's checkout, and the top of that checkout. */

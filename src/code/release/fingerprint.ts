@@ -1,6 +1,6 @@
 import { createHash, type Hash } from 'node:crypto';
 import { closeSync, openSync, readlinkSync, readSync } from 'node:fs';
-import { walk } from '../../system/files.js';
+import { walk } from '../../system/files/files.js';
 
 /** Changes when anything in a checkout is added, removed or edited. No edit can keep a file's ctime. */
 export function fingerprint(root: string): string {

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { decodeText } from '../../system/decode.js';
-import { listDir } from '../../system/files.js';
+import { listDir } from '../../system/files/files.js';
 import { allInOrder } from '../../system/settle.js';
+import { decodeText } from '../../system/text/decode.js';
 import { commitsByRef, looksLikeCommit } from '../git/refs.js';
 import { type Remote, talkTo } from '../git/remote.js';
 import type { InstalledModule } from './store.js';

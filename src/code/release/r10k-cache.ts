@@ -1,9 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { listDir, remove } from '../../system/files.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { DAY } from '../../system/zone.js';
+import { listDir, remove } from '../../system/files/files.js';
+import { DAY } from '../../system/time/zone.js';
 import { clearGitLeftovers, isDamaged } from '../git/mirror.js';
 
 const UNUSED_CACHE_DAYS = 60;
@@ -25,7 +25,7 @@ export function dropUnused(cache: string): void {
 }
 
 /** After r10k has failed with the words `said`, removes stale locks and damaged git caches. Says if there were any. */
-export async function mendCaches(cache: string, said: string, io: Io): Promise<boolean> {
+export async function repairCaches(cache: string, said: string, io: Io): Promise<boolean> {
   if (!CORRUPT.test(said) && !UNRESOLVED.test(said)) return false;
   const flags = CORRUPT.test(said) ? [] : ['--connectivity-only'];
   let mended = clearGitLeftovers(cache, io.emit);

@@ -1,20 +1,20 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { formatDuration } from '../../system/duration.js';
-import { which } from '../../system/environment.js';
-import { diskCure, Failure } from '../../system/failure.js';
-import { ensureDir, readIfExists, remove, temporaryName } from '../../system/files.js';
+import { orUndefined } from '../../system/best-effort.js';
+import { diskHint, Failure } from '../../system/failure.js';
+import { ensureDir, readIfExists, remove, temporaryName } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
-import { readJson } from '../../system/json.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { type ExecResult, exec } from '../../system/process.js';
+import { which } from '../../system/process/environment.js';
+import { type ExecResult, exec } from '../../system/process/process.js';
+import { readJson } from '../../system/text/json.js';
+import { formatDuration } from '../../system/time/duration.js';
 import { gitEnvironment } from '../git/git.js';
 import { outageIn } from '../git/outage.js';
 import { retryDrops } from '../git/remote.js';
-import { gist, RAISE_DEADLINE } from '../git/remote-errors.js';
+import { RAISE_DEADLINE, summarise } from '../git/remote-errors.js';
 import type { Repository } from '../git/repository.js';
-import { dropUnused, mendCaches } from './r10k-cache.js';
+import { dropUnused, repairCaches } from './r10k-cache.js';
 import copiesScript from './ruby/copies.rb';
 import describeScript from './ruby/describe.rb';
 import installScript from './ruby/install.rb';
@@ -81,10 +81,10 @@ export function installerKey(): string {
 const errorsIn = ({ stdout, stderr }: ExecResult): string => `${stdout}\n${stderr}`.replace(/^(INFO|WARN).*\n/gm, '');
 
 /** r10k logs each error twice, and wraps git's words in the command, its exit code and labels. */
-function gistOfErrors(said: string): string {
+function summariseErrors(said: string): string {
   const wrapping = /^(Command( exited.*)?:|Std(out|err):|Exit code:|Cloning into)/;
   const last = said.split(/^ERROR\s+-> /m).at(-1) ?? '';
-  return gist(
+  return summarise(
     last
       .split('\n')
       .filter((line) => !wrapping.test(line))
@@ -100,11 +100,11 @@ function installFailure(result: ExecResult, repo: Repository): Failure {
     return new Failure('release', message, { hint: RAISE_DEADLINE, kind: 'outage' });
   }
   const said = errorsIn(result);
-  const reason = limit ? `it made no progress for ${repo.fetchTimeout * PATIENCE} s.` : gistOfErrors(said);
+  const reason = limit ? `it made no progress for ${repo.fetchTimeout * PATIENCE} s.` : summariseErrors(said);
   const outage = Boolean(limit || outageIn(said));
   const hint = outage
     ? "Check that the module's server is up, and that this machine can reach it."
-    : (diskCure(said) ?? 'Check the Puppetfile, and that this machine may read every module in it.');
+    : (diskHint(said) ?? 'Check the Puppetfile, and that this machine may read every module in it.');
   return new Failure('release', `r10k could not install the Puppetfile's modules: ${reason}`, {
     hint,
     kind: outage ? 'outage' : 'other',
@@ -140,7 +140,7 @@ export async function installModules(repo: Repository, job: InstallJob): Promise
       });
     const dropped = (failed: ExecResult): boolean => outageIn(errorsIn(failed)) === 'dropped';
     let result = await retryDrops("a module's server", io, install, dropped);
-    if (!result.ok && !result.limit && (await mendCaches(cache, result.stderr, io))) {
+    if (!result.ok && !result.limit && (await repairCaches(cache, result.stderr, io))) {
       result = await retryDrops("a module's server", io, install, dropped);
     }
     io.emit('debug', result.stderr);

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, type Stats, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readIfExists, remove, walk } from '../../system/files.js';
+import { ignore, orUndefined } from '../../system/best-effort.js';
+import { readIfExists, remove, walk } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
-import { orUndefined, passOver } from '../../system/passed-over.js';
-import { exec } from '../../system/process.js';
+import { exec } from '../../system/process/process.js';
 import { commitIn } from '../git/mirror.js';
 import type { Repository } from '../git/repository.js';
 import { anyModuleMoved, isOnlyData } from './puppetfile.js';
@@ -62,14 +62,14 @@ export async function reuseModules(repo: Repository, job: InstallJob, last: Rele
   if (!copies.every((copy) => orUndefined(() => canCopy(copy, from, job.root)))) return false;
   if ((await Promise.all(copies.map((copy) => cacheAgrees(copy, repo)))).includes(false)) return false;
   // If a server cannot be asked, it is for r10k to say whether that matters.
-  if (await anyModuleMoved(modules, repo).catch((error: unknown) => passOver(error) ?? true)) return false;
+  if (await anyModuleMoved(modules, repo).catch((error: unknown) => ignore(error) ?? true)) return false;
   repo.io.emit('step', "Copying the Puppetfile's modules from the last release");
   try {
     for (const copy of copies) await copyModule(copy, from, job.root, repo);
     return true;
   } catch (error) {
     repo.io.signal.throwIfAborted();
-    passOver(error);
+    ignore(error);
     // r10k would take a part of a copy for a module that the repository holds.
     for (const { folder } of copies) remove(join(job.root, folder));
     return false;

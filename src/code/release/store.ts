@@ -3,10 +3,10 @@ import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
 import { folderFacts } from '../../contract/folder.js';
 import { type Paths, subdirLinks } from '../../state/paths.js';
+import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
-import { listDir, remove } from '../../system/files.js';
-import { readJson, writeJson } from '../../system/json.js';
-import { bestEffort, orUndefined } from '../../system/passed-over.js';
+import { listDir, remove } from '../../system/files/files.js';
+import { readJson, writeJson } from '../../system/text/json.js';
 import { contentHash, fingerprint } from './fingerprint.js';
 
 /** A git address, the names to try there in turn, and the proxy that r10k.yaml gives it. */

@@ -1,7 +1,7 @@
 import { Failure } from '../../system/failure.js';
-import { LONGEST_NAME } from '../../system/files.js';
-import { clip, didYouMean, someOf } from '../../system/text.js';
-import { fitsInCache, LONGEST_REF_PART, type Refs } from '../git/refs.js';
+import { MAX_NAME_LENGTH } from '../../system/files/files.js';
+import { clip, didYouMean, someOf } from '../../system/text/text.js';
+import { fitsInCache, MAX_REF_PART_LENGTH, type Refs } from '../git/refs.js';
 
 /** With neither, the remote's HEAD is meant. */
 export interface BranchChoice {
@@ -48,13 +48,13 @@ function branchFor(environment: string, refs: Refs, { url, environments }: Branc
 /** A server can hold a name that is too long for a file here. */
 export function refuseOverlong(kind: 'branch' | 'tag', name: string): void {
   if (fitsInCache(name)) return;
-  const message = `The name of the ${kind} "${clip(name, 60)}" is too long: git stores at most ${LONGEST_REF_PART} bytes between slashes.`;
+  const message = `The name of the ${kind} "${clip(name, 60)}" is too long: git stores at most ${MAX_REF_PART_LENGTH} bytes between slashes.`;
   throw new Failure('fetch', message, { hint: `Give the ${kind} a shorter name.`, noFallback: true });
 }
 
 function usableEnvironment(name: string): string {
-  if (name.length <= LONGEST_NAME) return name;
-  const message = `The environment "${clip(name, 60)}" has ${name.length} characters, and the name of its folder can have ${LONGEST_NAME}.`;
+  if (name.length <= MAX_NAME_LENGTH) return name;
+  const message = `The environment "${clip(name, 60)}" has ${name.length} characters, and the name of its folder can have ${MAX_NAME_LENGTH}.`;
   throw new Failure('fetch', message, {
     hint: 'Give the branch a shorter name, or map a short one to it under "environments" in the config file.',
     noFallback: true,

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { ReleaseRef } from '../../state/ledger/shape.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { asFailure, during, Failure } from '../../system/failure.js';
-import { ensureDir, remove, temporaryName } from '../../system/files.js';
+import { ensureDir, remove, temporaryName } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
-import { passOver } from '../../system/passed-over.js';
-import { clip, shortCommit, someOf } from '../../system/text.js';
+import { clip, shortCommit, someOf } from '../../system/text/text.js';
 import { refOfTag } from '../git/cache-refs.js';
 import { checkOut, nameCommit } from '../git/checkout.js';
 import { query } from '../git/git.js';
@@ -118,7 +118,7 @@ export async function isOutdated({ modules, r10kSettings }: ReleaseInfo, repo: R
   if (modules.length > 0 && r10kSettings && r10kSettings !== r10kSettingsKey()) return true;
   return anyModuleMoved(modules, repo).catch((error: unknown) => {
     // papply 1.0.0 also followed a tag that `:ref` names, so only r10k can tell whether that server is needed.
-    if (!r10kSettings && !repo.io.signal.aborted) return passOver(error) ?? true;
+    if (!r10kSettings && !repo.io.signal.aborted) return ignore(error) ?? true;
     throw asFailure(error, 'release').with({ stage: 'release' });
   });
 }
@@ -172,7 +172,7 @@ async function finish(
   }
   const dir = releaseDir(repo.paths, info.id);
   // A release must still apply from a full disk. A config_version script that misses a name fails by itself.
-  await nameCommit(dir, target, io).catch(passOver);
+  await nameCommit(dir, target, io).catch(ignore);
   const { branch, environment, commit, tag, tip } = target;
   return { branch, environment, commit, tag, tip, id: info.id, url: repo.url, dir, subject: info.subject };
 }
@@ -190,13 +190,13 @@ export function prepareRelease(
     await verify(repo, target, options, repo.io).catch(async (error: unknown) => {
       // The signature of a pinned commit may be on a tag that the cache has lost.
       if (target.found !== 'here' || !target.tag) throw error;
-      await locate(repo, { ...target, ref: target.tag }).catch(passOver);
+      await locate(repo, { ...target, ref: target.tag }).catch(ignore);
       await verify(repo, target, options, repo.io);
     });
     const info = await during('release', () => reuseOrBuild(repo, target, options, refresh && target.found !== 'here'));
     return finish(repo, target, info, options, repo.io);
   };
-  const canFetchAgain = async (): Promise<boolean> => Boolean(await repo.list('branches').catch(passOver));
+  const canFetchAgain = async (): Promise<boolean> => Boolean(await repo.list('branches').catch(ignore));
   return withRepair(repo.mirror, repo.io, prepare, canFetchAgain);
 }
 

@@ -1,6 +1,6 @@
+import { ignore } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
-import { passOver } from '../../system/passed-over.js';
-import { didYouMean } from '../../system/text.js';
+import { didYouMean } from '../../system/text/text.js';
 import { alignRefs, type CacheRef, keptRef, listCache } from '../git/cache-refs.js';
 import { formatOfCommit, type ObjectFormat } from '../git/init.js';
 import { cachedRefs, commitIn, fetchInto, rememberHead, withRepair } from '../git/mirror.js';
@@ -62,7 +62,7 @@ export async function locateHere(repo: LocalRepository, wanted: Omit<Request, 'f
   try {
     named = chooseBranch(wanted, refs, repo);
   } catch (error) {
-    passOver(error);
+    ignore(error);
     const name = wanted.branch ?? wanted.environment;
     throw notHere(name ? `The branch "${name}"` : 'The default branch');
   }
@@ -131,7 +131,7 @@ async function findCommit(repo: Repository, ref: string, branch: string, remote:
   if (known) return known;
   const searches = [
     // A short cut, which a server may refuse in any way.
-    isShallow(repo.mirror) && isInFull(ref) && (() => byName().catch(passOver)),
+    isShallow(repo.mirror) && isInFull(ref) && (() => byName().catch(ignore)),
     isShallow(repo.mirror) && (() => fetch('history', refspec(`heads/${branch}`))),
     isInFull(ref) && (() => byName().catch(unlessOutage)),
     () => fetch('history', ...everything(remote)),
@@ -144,7 +144,7 @@ async function findCommit(repo: Repository, ref: string, branch: string, remote:
   return commitHere(repo, ref);
 }
 
-function cureForMissing(ref: string, { branches, tags }: Refs): string {
+function hintForMissing(ref: string, { branches, tags }: Refs): string {
   if (branches.has(ref)) return `"${ref}" is a branch: use --branch.`;
   if (!looksLikeCommit(ref)) return didYouMean(ref, tags.keys()) ?? 'Check that it was pushed.';
   const otherwise = isInFull(ref) ? 'For a tag, give its name.' : 'If it could mean two commits, give more of it.';
@@ -164,7 +164,7 @@ export async function locate(repo: Repository, wanted: Omit<Request, 'from'>): P
   }
   const commit = looksLikeCommit(ref) ? await findCommit(repo, ref, branch, remote) : undefined;
   if (commit) return { branch, environment, commit, tip, found: 'ref' };
-  const hint = cureForMissing(ref, remote);
+  const hint = hintForMissing(ref, remote);
   throw new Failure('fetch', `${repo.url} has no tag or commit "${ref}".`, { hint, noFallback: true });
 }
 

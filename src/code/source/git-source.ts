@@ -1,7 +1,7 @@
 import { appliedFrom } from '../../state/ledger/ledger.js';
 import type { Ledger } from '../../state/ledger/shape.js';
+import { ignore, orUndefined } from '../../system/best-effort.js';
 import { during } from '../../system/failure.js';
-import { orUndefined, passOver } from '../../system/passed-over.js';
 import type { Refs } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
 import { chooseBranch } from './branches.js';
@@ -34,7 +34,7 @@ async function resolve(repo: Repository, request: Request, ledger: Ledger, offli
   const pinned = request.from === 'pin' && request.ref && (await certainCommitHere(repo, request.ref));
   const pinnedRelease = appliedFrom(ledger, repo.url).find(({ commit }) => commit === pinned)?.id;
   if (offline) return { ...(await locateHere(repo, request)), pinnedRelease };
-  const here = pinned && (await locateHere(repo, request).catch(passOver));
+  const here = pinned && (await locateHere(repo, request).catch(ignore));
   return here ? { ...here, pinnedRelease } : locate(repo, request);
 }
 

@@ -8,16 +8,16 @@ import { leadsOut } from '../../puppet/environment-conf.js';
 import { withScratch } from '../../state/scratch.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { ensureDir, MEGABYTE } from '../../system/files.js';
+import { ensureDir, MEGABYTE } from '../../system/files/files.js';
 import { sha256 } from '../../system/hash.js';
-import { parseJson } from '../../system/json.js';
-import { plural, someOf } from '../../system/text.js';
+import { parseJson } from '../../system/text/json.js';
+import { plural, someOf } from '../../system/text/text.js';
 import { refusePointers } from '../git/lfs.js';
 import { missingModules, placesIn, readPuppetfile } from '../release/puppetfile.js';
 import { surveyFolder, takeSnapshot } from './survey.js';
 
 /** Both ends hold the archive in memory, so that no kill can leave it behind. */
-const MOST_MEGABYTES = 100;
+const MAX_MEGABYTES = 100;
 
 export const INSTALL_FIRST = 'run "r10k puppetfile install" in the folder first';
 export const PULL_FIRST = 'Run "git lfs pull" in the folder.';
@@ -29,8 +29,8 @@ async function archiveOf(copy: string, dir: string): Promise<Buffer> {
   for await (const chunk of create({ cwd: copy, gzip: true, portable: true, strict: true }, ['.'])) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size <= MOST_MEGABYTES * MEGABYTE) continue;
-    throw new Failure('release', `${dir} is over ${MOST_MEGABYTES} MB even when packed, which is too much to send.`, {
+    if (size <= MAX_MEGABYTES * MEGABYTE) continue;
+    throw new Failure('release', `${dir} is over ${MAX_MEGABYTES} MB even when packed, which is too much to send.`, {
       hint: 'Have git ignore what is no part of the code, or push the change and use --branch.',
     });
   }

@@ -11,12 +11,12 @@ import {
 } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { environmentConf, leadsOut } from '../../puppet/environment-conf.js';
-import { which } from '../../system/environment.js';
+import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { listDir, MEGABYTE, statIfExists } from '../../system/files.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { lastLines, someOf } from '../../system/text.js';
+import { listDir, MEGABYTE, statIfExists } from '../../system/files/files.js';
+import { which } from '../../system/process/environment.js';
+import { lastLines, someOf } from '../../system/text/text.js';
 import {
   type Head,
   hasChanges,
@@ -27,8 +27,8 @@ import {
 } from '../git/working-copy.js';
 import { placesIn, readPuppetfile } from '../release/puppetfile.js';
 
-const MOST_FILES = 100_000;
-export const MOST_BYTES = 1024 * MEGABYTE;
+const MAX_FILES = 100_000;
+export const MAX_BYTES = 1024 * MEGABYTE;
 
 export interface FolderOptions {
   subdir?: string;
@@ -106,11 +106,11 @@ async function visit(path: string, known: Known | undefined, found: string[], se
     throw new Failure('release', `The name of ${full} is not UTF-8.`, { hint: 'Rename it, or have git ignore it.' });
   }
   if (!stats || search.leaveOut.includes(full)) return;
-  if (++search.count > MOST_FILES) throw tooLarge(root, `${MOST_FILES.toLocaleString('en')} files`);
+  if (++search.count > MAX_FILES) throw tooLarge(root, `${MAX_FILES.toLocaleString('en')} files`);
   if (stats.isDirectory()) return visitFolder(path, known, found, search);
   if (known && !known.names.has(path)) return;
   search.bytes += stats.size;
-  if (search.bytes > MOST_BYTES) throw tooLarge(root, '1 GB');
+  if (search.bytes > MAX_BYTES) throw tooLarge(root, '1 GB');
   (stats.isFile() || stats.isSymbolicLink() ? found : search.special).push(path);
 }
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
-import { which } from '../../system/environment.js';
+import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { readJson } from '../../system/json.js';
-import { orUndefined } from '../../system/passed-over.js';
+import { which } from '../../system/process/environment.js';
+import { readJson } from '../../system/text/json.js';
 import { commitInCopy } from '../git/working-copy.js';
 import { placesIn, readPuppetfile } from '../release/puppetfile.js';
 import { foldersOf, type Listing } from './snapshot.js';

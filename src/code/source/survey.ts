@@ -3,19 +3,19 @@ import { lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import type { SnapshotFacts } from '../../contract/folder.js';
 import { leadsOut } from '../../puppet/environment-conf.js';
-import { sleep } from '../../system/duration.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { errorCode, Failure } from '../../system/failure.js';
-import { remove, statIfExists } from '../../system/files.js';
-import { isRoot, ownershipRefusal } from '../../system/ownership.js';
-import { passOver } from '../../system/passed-over.js';
-import { shellQuote } from '../../system/shell.js';
-import { someOf } from '../../system/text.js';
+import { remove, statIfExists } from '../../system/files/files.js';
+import { isRoot, ownershipRefusal } from '../../system/files/ownership.js';
+import { shellQuote } from '../../system/process/shell.js';
+import { someOf } from '../../system/text/text.js';
+import { sleep } from '../../system/time/duration.js';
 import { hashFile } from '../release/fingerprint.js';
 import { copyFiles, type FolderOptions, foldersOf, listFolder } from './snapshot.js';
 import { staleModules } from './stale-modules.js';
 
-const MOST_TRIES = 4;
+const MAX_TRIES = 4;
 const SECONDS_BETWEEN = 0.5;
 
 export interface SurveyOptions extends FolderOptions {
@@ -88,10 +88,10 @@ async function untilSteady<T>(dir: string, io: Io, attempt: () => Promise<T | un
   for (let tries = 1; ; tries++) {
     const result = await attempt().catch((error: unknown) => {
       if (errorCode(error) !== 'ENOENT' && errorCode(error) !== 'ENOTDIR') throw error;
-      return passOver(error);
+      return ignore(error);
     });
     if (result) return result;
-    if (tries === MOST_TRIES) {
+    if (tries === MAX_TRIES) {
       throw new Failure('fetch', `${dir} keeps changing while it is read.`, {
         hint: 'Try again once it is at rest. If a file there never is, such as a log, move it or have git ignore it.',
       });

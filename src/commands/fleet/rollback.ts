@@ -4,7 +4,7 @@ import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFrom, waitFlag } from '../../cli/fleet-flags.js';
 import { rollbackJob } from '../../operator/fleet/jobs/rollback.js';
 import { usage } from '../../system/failure.js';
-import { clip } from '../../system/text.js';
+import { clip } from '../../system/text/text.js';
 import { fleetRollbackText } from '../../ui/fleet/tables.js';
 
 export default class FleetRollback extends FleetCommand {

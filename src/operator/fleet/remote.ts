@@ -1,9 +1,9 @@
 import type * as z from 'zod/mini';
 import { refusal } from '../../contract/replies.js';
 import { EXIT, Failure, STAGES } from '../../system/failure.js';
-import { parseJson } from '../../system/json.js';
-import { shellJoin } from '../../system/shell.js';
-import { lastLines } from '../../system/text.js';
+import { shellJoin } from '../../system/process/shell.js';
+import { parseJson } from '../../system/text/json.js';
+import { lastLines } from '../../system/text/text.js';
 import { lostConnection, type Reply } from './ssh/connection.js';
 import { Unreachable } from './ssh/unreachable.js';
 import { refuseUnknown } from './too-old.js';

@@ -1,4 +1,4 @@
-import { plural } from '../../system/text.js';
+import { plural } from '../../system/text/text.js';
 import type { Host } from './hosts/host.js';
 import { failed, type HostOutcomeDetail, type HostResult, succeeded, withoutRun } from './result.js';
 

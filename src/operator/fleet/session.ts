@@ -1,6 +1,6 @@
 import type * as z from 'zod/mini';
-import { sleep, stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
+import { sleep, stopwatch } from '../../system/time/duration.js';
 import type { Host } from './hosts/host.js';
 import { readAnswer, scriptFor } from './remote.js';
 import { type Connection, type ConnectOptions, connect } from './ssh/connection.js';
@@ -10,7 +10,7 @@ import { Unreachable } from './ssh/unreachable.js';
 /** Long enough for a manifest to restart the network, or the machine. */
 const RECONNECT_SECONDS = 120;
 /** How often one question is put again after a dropped connection: to a host that has never answered, and to one that has. */
-const MOST_DROPS = { stranger: 2, known: 10 };
+const MAX_DROPS = { stranger: 2, known: 10 };
 
 export interface SessionOptions extends ConnectOptions {
   /** For a host that names none. */
@@ -73,14 +73,14 @@ export class Session {
         if (!(error instanceof Unreachable) || error.retry === 'final') throw error;
         const dropped = error.retry === 'dropped';
         if (!this.#answered) {
-          if (!this.patient && !(dropped && ++drops <= MOST_DROPS.stranger)) throw error;
+          if (!this.patient && !(dropped && ++drops <= MAX_DROPS.stranger)) throw error;
           await this.pause(`waiting: ${error.message}`, 1);
           continue;
         }
         if (!sinceLoss && !dropped) throw error;
-        if (!sinceLoss || (wasConnected && dropped && ++drops <= MOST_DROPS.known)) sinceLoss = stopwatch();
+        if (!sinceLoss || (wasConnected && dropped && ++drops <= MAX_DROPS.known)) sinceLoss = stopwatch();
         const outOfTime = sinceLoss() >= Math.max(RECONNECT_SECONDS, this.#options.connectWait);
-        if (outOfTime || drops > MOST_DROPS.known) throw error;
+        if (outOfTime || drops > MAX_DROPS.known) throw error;
         await this.pause('the connection was lost; reconnecting', 1);
         const recovered = await recover?.();
         if (recovered !== undefined) return recovered;

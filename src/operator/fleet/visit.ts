@@ -1,7 +1,7 @@
-import { formatDuration, milliseconds, stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
 import { messageOf } from '../../system/failure.js';
-import { shellJoin } from '../../system/shell.js';
+import { shellJoin } from '../../system/process/shell.js';
+import { formatDuration, milliseconds, stopwatch } from '../../system/time/duration.js';
 import type { Host } from './hosts/host.js';
 import { fromError, type HostOutcomeDetail, type HostResult, withoutRun } from './result.js';
 import { type RolloutOptions, rollOut } from './rollout.js';

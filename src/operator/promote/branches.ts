@@ -1,11 +1,11 @@
 import { outageIn } from '../../code/git/outage.js';
 import { parseRefs } from '../../code/git/refs.js';
-import { gist } from '../../code/git/remote-errors.js';
-import { formatDuration } from '../../system/duration.js';
-import { diskCure, Failure } from '../../system/failure.js';
-import type { ExecResult } from '../../system/process.js';
-import { shellJoin } from '../../system/shell.js';
-import { didYouMean, someOf } from '../../system/text.js';
+import { summarise } from '../../code/git/remote-errors.js';
+import { diskHint, Failure } from '../../system/failure.js';
+import type { ExecResult } from '../../system/process/process.js';
+import { shellJoin } from '../../system/process/shell.js';
+import { didYouMean, someOf } from '../../system/text/text.js';
+import { formatDuration } from '../../system/time/duration.js';
 import { type OperatorGit, PATIENCE } from './operator-git.js';
 
 /** A stage's branch as it is on the server. */
@@ -27,7 +27,7 @@ const OWN_ACCESS =
 function saidBy({ stderr, limit }: ExecResult): string {
   if (limit) return `no progress for ${formatDuration(PATIENCE)}.`;
   return (
-    gist(stderr.replace(/^(hint:|warning: filtering|Total \d|Delta compression|Enumerating).*|[ \t]+$/gm, '')) ||
+    summarise(stderr.replace(/^(hint:|warning: filtering|Total \d|Delta compression|Enumerating).*|[ \t]+$/gm, '')) ||
     'the connection was dropped.'
   );
 }
@@ -37,7 +37,7 @@ async function read(git: OperatorGit, ...args: string[]): Promise<string> {
   if (result.ok) return result.stdout;
   const said = saidBy(result);
   const outage = Boolean(result.limit || outageIn(said));
-  const hint = diskCure(said) ?? (outage ? 'Check that the git server is up, and in reach from here.' : OWN_ACCESS);
+  const hint = diskHint(said) ?? (outage ? 'Check that the git server is up, and in reach from here.' : OWN_ACCESS);
   throw new Failure('fetch', `Could not read ${git.address}: ${said}`, { hint, kind: outage ? 'outage' : 'other' });
 }
 

@@ -1,12 +1,12 @@
-import { formatDuration, sleep, stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
 import { EXIT, Failure } from '../../system/failure.js';
-import { shortCommit } from '../../system/text.js';
+import { shortCommit } from '../../system/text/text.js';
+import { formatDuration, sleep, stopwatch } from '../../system/time/duration.js';
 import type { Round, Step } from './round.js';
 
-const [SHORTEST_PAUSE, LONGEST_PAUSE] = [1, 60];
+const [MIN_PAUSE, MAX_PAUSE] = [1, 60];
 /** How long a server may fail before the wait is given up, in seconds. */
-const LONGEST_TROUBLE = 600;
+const MAX_OUTAGE_SECONDS = 600;
 
 /** The last stage that holds the commit once the round's pushes are made, or -1. */
 function reached(commit: string, { stages, steps }: Round): number {
@@ -52,7 +52,7 @@ export async function follow(
   const elapsed = stopwatch();
   let last: Round | undefined;
   let wellAt = 0;
-  const isPatient = (): boolean => elapsed() - wellAt <= LONGEST_TROUBLE;
+  const isPatient = (): boolean => elapsed() - wellAt <= MAX_OUTAGE_SECONDS;
   let commit: string | undefined;
   let trouble = '';
   for (;;) {
@@ -78,7 +78,7 @@ export async function follow(
       io.emit('notice', `${shortCommit(commit ?? '')} has not reached the last stage in ${formatDuration(seconds)}.`);
       return EXIT.notNow;
     }
-    const pause = Math.min(SHORTEST_PAUSE + elapsed() / 10, LONGEST_PAUSE, seconds - elapsed());
+    const pause = Math.min(MIN_PAUSE + elapsed() / 10, MAX_PAUSE, seconds - elapsed());
     io.emit('step', `Waiting for ${shortCommit(commit ?? '')} (${formatDuration(elapsed(), 2)})`);
     await sleep(Math.max(pause, 0), io.signal);
   }

@@ -2,13 +2,13 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { GitConfig } from '../../code/credentials/https.js';
 import { configParameters, tryGit } from '../../code/git/git.js';
-import { gist } from '../../code/git/remote-errors.js';
-import { childEnvironment, type Environment } from '../../system/environment.js';
+import { summarise } from '../../code/git/remote-errors.js';
+import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { usage } from '../../system/failure.js';
-import { orUndefined } from '../../system/passed-over.js';
-import type { ExecResult } from '../../system/process.js';
-import { redact } from '../../system/text.js';
+import { childEnvironment, type Environment } from '../../system/process/environment.js';
+import type { ExecResult } from '../../system/process/process.js';
+import { redact } from '../../system/text/text.js';
 
 /** git with the operator's access, on a scratch repository whose `origin` is the one to promote in. */
 export interface OperatorGit {
@@ -64,7 +64,7 @@ export async function operatorGit(repo: string | undefined, scratch: string, io:
   const [top, origin] = await Promise.all([ask('rev-parse', '--show-toplevel'), ask('remote', 'get-url', 'origin')]);
   if (!repo && !origin.ok) {
     throw usage(
-      `There is no origin here to promote in. git says: ${gist(origin.stderr)}`,
+      `There is no origin here to promote in. git says: ${summarise(origin.stderr)}`,
       'Run this in a checkout of the control repository, or give --repo.',
     );
   }

@@ -1,5 +1,5 @@
 import type { Status } from '../../contract/status.js';
-import { gather } from '../../system/gather.js';
+import { groupBy } from '../../system/group-by.js';
 import type { Heard } from './standing.js';
 
 /** The host, if there is one, and the path, without what differs between SSH and HTTPS. */
@@ -37,7 +37,7 @@ export function byRepository<T extends Heard>(
     return commits.length > 0 && !commits.some(isOurCommit);
   };
   const others = new Set(
-    gather(machines, ({ status }) => status?.repo ?? '')
+    groupBy(machines, ({ status }) => status?.repo ?? '')
       .filter(isForeign)
       .flat(),
   );

@@ -1,5 +1,5 @@
-import { formatDuration } from '../../system/duration.js';
-import { plural, someOf } from '../../system/text.js';
+import { plural, someOf } from '../../system/text/text.js';
+import { formatDuration } from '../../system/time/duration.js';
 import { type Candidate, type Heard, type HostStanding, STANDINGS, standingOn } from './standing.js';
 
 export interface Demands {

@@ -1,8 +1,8 @@
+import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { EXIT } from '../../system/failure.js';
-import { passOver } from '../../system/passed-over.js';
-import { shellJoin } from '../../system/shell.js';
-import { plural } from '../../system/text.js';
+import { shellJoin } from '../../system/process/shell.js';
+import { plural } from '../../system/text/text.js';
 import { type FetchedStage, fetchStages, listStages, pushTo, type Stage } from './branches.js';
 import type { OperatorGit } from './operator-git.js';
 import { byRepository } from './ours.js';
@@ -90,7 +90,7 @@ async function pushed(step: Step, move: Move, git: OperatorGit): Promise<Step> {
   const { from, to } = move;
   const failure = await pushTo(git, to.name, from.tip);
   if (!failure) return step;
-  const [now = to] = (await fetchStages(git, [to]).catch(passOver)) ?? [];
+  const [now = to] = (await fetchStages(git, [to]).catch(ignore)) ?? [];
   if (now.commits.has(from.tip)) return step;
   if (!from.commits.has(now.tip)) return diverged({ ...move, to: now });
   if (now.tip !== to.tip) return { ...step, state: 'waiting', reason: `${to.name} moved during the push.` };

@@ -5,7 +5,7 @@ import { loadPuppet } from '../../puppet/setup.js';
 import { checkState } from '../../state/directories.js';
 import type { Io } from '../../system/events.js';
 import { usage } from '../../system/failure.js';
-import { requireRoot } from '../../system/ownership.js';
+import { requireRoot } from '../../system/files/ownership.js';
 import { codeFor, type SubjectOptions } from './subject/code.js';
 import { currentRelease } from './subject/current.js';
 import { thisMachine } from './subject/machine.js';

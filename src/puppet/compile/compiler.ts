@@ -1,14 +1,14 @@
 import { createInterface } from 'node:readline';
 import * as z from 'zod/mini';
 import type { NodeDescription } from '../../contract/node.js';
-import { which } from '../../system/environment.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { parseJson } from '../../system/json.js';
-import { passOver } from '../../system/passed-over.js';
-import type { Child } from '../../system/process.js';
-import { drain, start } from '../../system/process.js';
-import { lastLines } from '../../system/text.js';
+import { which } from '../../system/process/environment.js';
+import type { Child } from '../../system/process/process.js';
+import { drain, start } from '../../system/process/process.js';
+import { parseJson } from '../../system/text/json.js';
+import { lastLines } from '../../system/text/text.js';
 import type { Install } from '../install.js';
 import { puppetEnvironment } from '../install.js';
 import type { LayoutOptions, PublishedRelease } from '../layout.js';
@@ -87,7 +87,7 @@ function talkTo(child: Child, tidy: (json: string) => string, io: Io): Compiler 
     end = error;
     for (const { reject } of waiting.values()) reject(error);
   });
-  stdin?.on('error', passOver);
+  stdin?.on('error', ignore);
   if (stdout) {
     createInterface({ input: stdout }).on('line', (line) => {
       waiting.get(Number.parseInt(line, 10))?.resolve(line.slice(line.indexOf(' ')));

@@ -1,10 +1,10 @@
-import { sleep } from '../../system/duration.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { passOver } from '../../system/passed-over.js';
-import { exec, start } from '../../system/process.js';
-import { commandOfProcess, family, type ProcessInfo, processId } from '../../system/process-table.js';
-import { selfCommand } from '../../system/self.js';
-import { ownUnit, systemdIsRunning } from '../../system/systemd.js';
+import { exec, start } from '../../system/process/process.js';
+import { selfCommand } from '../../system/process/self.js';
+import { ownUnit, systemdIsRunning } from '../../system/process/systemd.js';
+import { commandOfProcess, family, type ProcessInfo, processId } from '../../system/process/table.js';
+import { sleep } from '../../system/time/duration.js';
 
 const SECONDS_BETWEEN_LOOKS = 2;
 
@@ -33,7 +33,7 @@ async function watchForDeadlock(pid: number, signal: AbortSignal): Promise<strin
     const stuck = stalled.find((each) => suspects.some((suspect) => suspect.pid === each.pid));
     if (stuck) return commandOfProcess(stuck.pid).trim();
     suspects = stalled;
-    await sleep(SECONDS_BETWEEN_LOOKS, signal).catch(passOver);
+    await sleep(SECONDS_BETWEEN_LOOKS, signal).catch(ignore);
   }
   return undefined;
 }

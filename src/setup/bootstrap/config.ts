@@ -6,9 +6,9 @@ import { lastingChanges } from '../../settings/persist.js';
 import { PROXY_VARIABLES, proxyVariables } from '../../settings/proxy.js';
 import type { Key, Values } from '../../settings/schema.js';
 import { keysIn, nameOf } from '../../settings/schema.js';
+import { ignore, orUndefined } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { asFailure } from '../../system/failure.js';
-import { orUndefined, passOver } from '../../system/passed-over.js';
 import { proveAccess } from './first-runs.js';
 import type { BootstrapOptions } from './options.js';
 import { SHELL_ONLY, shellOnlyAccess, shellOnlyProxy } from './shell-only.js';
@@ -51,7 +51,7 @@ async function neededProxy(options: BootstrapOptions, io: Io): Promise<Changes> 
     return {};
   } catch (error) {
     io.signal.throwIfAborted();
-    passOver(error);
+    ignore(error);
     return unsaved;
   }
 }

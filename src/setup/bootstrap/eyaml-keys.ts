@@ -3,14 +3,14 @@ import { basename, dirname, join } from 'node:path';
 import type { Credential, DownloadOptions } from '../../code/credentials/source.js';
 import { loadCredential } from '../../code/credentials/source.js';
 import { pathOrUrl } from '../../settings/kinds.js';
+import { orUndefined } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { Failure, messageOf, usage } from '../../system/failure.js';
-import { ensureDir, readIfExists } from '../../system/files.js';
+import { ensureDir, readIfExists } from '../../system/files/files.js';
+import { assertOnlyOurs } from '../../system/files/ownership.js';
+import { writeAndSweep } from '../../system/files/unfinished.js';
 import { keyOf } from '../../system/hash.js';
-import { assertOnlyOurs } from '../../system/ownership.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { writeAndSweep } from '../../system/unfinished.js';
-import { isPlainText, isWebUrl } from '../../system/url.js';
+import { isPlainText, isWebUrl } from '../../system/web/url.js';
 import { retryOutages } from './retry.js';
 
 /** Where one half of an eyaml key pair comes from. With no `to`, it goes under its own name into Puppet's confdir. */

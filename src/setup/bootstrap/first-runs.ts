@@ -4,11 +4,11 @@ import { run } from '../../agent/run.js';
 import type { Fetched } from '../../contract/replies.js';
 import type { RunRecord } from '../../contract/run-record.js';
 import { certnameOf, loadPuppet } from '../../puppet/setup.js';
-import { formatDuration } from '../../system/duration.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { EXIT, Failure, usage } from '../../system/failure.js';
-import { passOver } from '../../system/passed-over.js';
-import { plural } from '../../system/text.js';
+import { plural } from '../../system/text/text.js';
+import { formatDuration } from '../../system/time/duration.js';
 import { retryOutages } from './retry.js';
 
 /** The name that Puppet would use, if it is only an installer's placeholder that nobody asked for. */
@@ -54,7 +54,7 @@ export async function waitForServers(
     await mending(() => retryOutages(seconds, io, () => fetchRelease(options, { ...io, emit })));
     return false;
   } catch (error) {
-    passOver(error);
+    ignore(error);
     return error instanceof Failure && error.kind === 'outage';
   }
 }

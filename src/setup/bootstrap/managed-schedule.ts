@@ -1,4 +1,4 @@
-import { readIfExists } from '../../system/files.js';
+import { readIfExists } from '../../system/files/files.js';
 import { SCHEDULES } from '../schedule/kinds.js';
 import { valuesIn } from './config.js';
 import type { BootstrapOptions } from './options.js';

@@ -1,9 +1,9 @@
-import { dpkgCure } from '../../system/dpkg.js';
-import { childEnvironment, which } from '../../system/environment.js';
+import { dpkgHint } from '../../system/dpkg.js';
 import type { Io } from '../../system/events.js';
-import { diskCure, Failure } from '../../system/failure.js';
-import { exec } from '../../system/process.js';
-import { lastLines } from '../../system/text.js';
+import { diskHint, Failure } from '../../system/failure.js';
+import { childEnvironment, which } from '../../system/process/environment.js';
+import { exec } from '../../system/process/process.js';
+import { lastLines } from '../../system/text/text.js';
 
 export interface PackageManager {
   name: 'apt' | 'dnf';
@@ -35,7 +35,7 @@ function failureOf(command: string, said: string): Failure {
   const waitingFor = locked ? 'Another package job holds the lock.' : 'Check that this machine can reach its mirror.';
   const hint = outage
     ? waitingFor
-    : (diskCure(said) ?? dpkgCure(said) ?? 'Mend that, or install the packages yourself, and run this again.');
+    : (diskHint(said) ?? dpkgHint(said) ?? 'Mend that, or install the packages yourself, and run this again.');
   return new Failure('apply', `${command} failed: ${lastLines(said)}`, { hint, kind: outage ? 'outage' : 'other' });
 }
 

@@ -1,8 +1,8 @@
-import { formatDuration, sleep, stopwatch } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
+import { formatDuration, sleep, stopwatch } from '../../system/time/duration.js';
 
-const LONGEST_PAUSE = 10;
+const MAX_PAUSE = 10;
 
 /** Tries `work` again while it fails with an outage, for at most `seconds`. A refusal ends it at once. */
 export async function retryOutages<T>(seconds: number, io: Io, work: () => Promise<T>): Promise<T> {
@@ -15,7 +15,7 @@ export async function retryOutages<T>(seconds: number, io: Io, work: () => Promi
       const bound = formatDuration(seconds);
       if (waited() >= seconds) throw error.addingHint(`Gave up after ${bound}, the --max-wait.`);
       if (round === 1) io.emit('notice', `${error.message}\nTrying again for up to ${bound}.`);
-      await sleep(Math.min(round, LONGEST_PAUSE, seconds - waited()), io.signal);
+      await sleep(Math.min(round, MAX_PAUSE, seconds - waited()), io.signal);
     }
   }
 }

@@ -3,12 +3,12 @@ import { configFlags, givenIn, scheduleSplays } from '../../settings/explicit.js
 import { passingRestraints } from '../../settings/persist.js';
 import type { Resolved } from '../../settings/resolve.js';
 import { deferFirstRun } from '../../state/first-run.js';
-import { formatDuration } from '../../system/duration.js';
 import type { Io } from '../../system/events.js';
 import type { Failure } from '../../system/failure.js';
 import { messageOf, usage } from '../../system/failure.js';
-import { remove } from '../../system/files.js';
-import { systemdIsRunning } from '../../system/systemd.js';
+import { remove } from '../../system/files/files.js';
+import { systemdIsRunning } from '../../system/process/systemd.js';
+import { formatDuration } from '../../system/time/duration.js';
 import { CRON_FILE, secondsUntilCron } from '../schedule/cron.js';
 import {
   deferTimer,

@@ -7,9 +7,9 @@ import { loadPuppet } from '../../puppet/setup.js';
 import type { Settings } from '../../settings/resolve.js';
 import { warnOfSudoOnlyFiles } from '../../settings/sudo-only.js';
 import { ensureState } from '../../state/directories.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { asFailure, messageOf } from '../../system/failure.js';
-import { passOver } from '../../system/passed-over.js';
 import { saveConfig, watchConfig } from './config.js';
 import { deliverKeys } from './eyaml-keys.js';
 import { type Mending, proveAccess, runUntilUnchanged } from './first-runs.js';
@@ -86,7 +86,7 @@ function installingR10k(work: Bootstrapping): Mending {
 export async function makeFirstRuns(work: Bootstrapping, plan: SchedulePlan): Promise<void> {
   const { options, io, result } = work;
   // Where the package sources have none, the manifests may still bring one.
-  if (plan.kind === 'cron') await install(work, [CRON]).catch(passOver);
+  if (plan.kind === 'cron') await install(work, [CRON]).catch(ignore);
   const keysFailed = result.error !== null;
   const checkConfig = watchConfig(options.given.settings.configFile, io.emit);
   for await (const run of runUntilUnchanged(options.runs, options, io, installingR10k(work))) {

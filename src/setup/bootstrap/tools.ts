@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { findR10k } from '../../code/release/r10k.js';
 import { findPuppet } from '../../puppet/install.js';
 import { OLDEST_PUPPET } from '../../puppet/version.js';
-import { which } from '../../system/environment.js';
+import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { SYSTEM_CA_BUNDLES } from '../../system/http.js';
-import { orUndefined } from '../../system/passed-over.js';
+import { which } from '../../system/process/environment.js';
+import { SYSTEM_CA_BUNDLES } from '../../system/web/http.js';
 import { type Offer, type PackageManager, packageManager } from './package-manager.js';
 import { retryOutages } from './retry.js';
 

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { isAccountedFor } from '../../puppet/agent-settings.js';
 import { confSwitch, confValue } from '../../puppet/conf.js';
 import type { Puppet } from '../../puppet/setup.js';
-import { formatDuration, parseDuration } from '../../system/duration.js';
-import { namesIn } from '../../system/look.js';
-import { shellJoin } from '../../system/shell.js';
-import { plural, someOf } from '../../system/text.js';
+import { namesIn } from '../../system/files/files.js';
+import { shellJoin } from '../../system/process/shell.js';
+import { plural, someOf } from '../../system/text/text.js';
+import { formatDuration, parseDuration } from '../../system/time/duration.js';
 import { type CheckResult, warning } from './finding.js';
 
 /** papply's settings that take the place of the agent's. */

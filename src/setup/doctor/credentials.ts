@@ -3,13 +3,13 @@ import { type AccessOptions, withCredentials } from '../../code/credentials/acce
 import { readMachineGit } from '../../code/credentials/machine-git.js';
 import { type DownloadOptions, loadCredential, readLocal } from '../../code/credentials/source.js';
 import type { SignatureOptions } from '../../code/git/signature.js';
-import { decodeLoosely } from '../../system/decode.js';
-import { secondsSince } from '../../system/duration.js';
+import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { assertOnlyOurs } from '../../system/ownership.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { dashed } from '../../system/text.js';
-import { isWebUrl } from '../../system/url.js';
+import { assertOnlyOurs } from '../../system/files/ownership.js';
+import { decodeLoosely } from '../../system/text/decode.js';
+import { dashed } from '../../system/text/text.js';
+import { secondsSince } from '../../system/time/duration.js';
+import { isWebUrl } from '../../system/web/url.js';
 import { type CheckResult, failed, ok, orOk, trying, warning } from './finding.js';
 
 export interface CredentialOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'>, SignatureOptions {

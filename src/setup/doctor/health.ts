@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { filesIn, findChecks, type HealthCheck, runChecks, type Tried } from '../../agent/health/checks.js';
 import type { Options } from '../../agent/options.js';
-import { isExecutable } from '../../system/environment.js';
 import type { Io } from '../../system/events.js';
-import { statIfExists } from '../../system/files.js';
-import { shellQuote } from '../../system/shell.js';
+import { statIfExists } from '../../system/files/files.js';
+import { isExecutable } from '../../system/process/environment.js';
+import { shellQuote } from '../../system/process/shell.js';
 import { type CheckResult, failed, failedBy, ok, skipped, warning } from './finding.js';
 
 function resultOf({ name, ok: passed, missing, refusal, output }: Tried): CheckResult {

@@ -1,11 +1,10 @@
 import { type GuardedFiles, sudoOnlyFiles } from '../../settings/sudo-only.js';
 import { checkState } from '../../state/directories.js';
 import { type Paths, privateFolders } from '../../state/paths.js';
-import { statIfExists } from '../../system/files.js';
-import { textOf } from '../../system/look.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { shellJoin } from '../../system/shell.js';
-import { redact } from '../../system/text.js';
+import { orUndefined } from '../../system/best-effort.js';
+import { statIfExists, textOf } from '../../system/files/files.js';
+import { shellJoin } from '../../system/process/shell.js';
+import { redact } from '../../system/text/text.js';
 import { type CheckResult, failed, failedBy, orOk, warning } from './finding.js';
 
 export interface ModeOptions extends GuardedFiles {

@@ -1,12 +1,12 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { sshHostOf } from '../../code/credentials/host-keys.js';
-import { accountHome, accountName } from '../../system/environment.js';
-import { namesIn, textOf } from '../../system/look.js';
-import { isRoot } from '../../system/ownership.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { shellJoin, shellQuote } from '../../system/shell.js';
-import { plural } from '../../system/text.js';
+import { orUndefined } from '../../system/best-effort.js';
+import { namesIn, textOf } from '../../system/files/files.js';
+import { isRoot } from '../../system/files/ownership.js';
+import { accountHome, accountName } from '../../system/process/environment.js';
+import { shellJoin, shellQuote } from '../../system/process/shell.js';
+import { plural } from '../../system/text/text.js';
 import { type CheckResult, failed, orOk, warning } from './finding.js';
 
 export interface OldScriptOptions {

@@ -2,10 +2,10 @@ import { sshHostOf } from '../../code/credentials/host-keys.js';
 import { gitVersion, tooOldFor } from '../../code/git/version.js';
 import { type Install, puppetEnvironment } from '../../puppet/install.js';
 import { refuseIfTooOld, versionOf } from '../../puppet/version.js';
-import { dpkgIsInterrupted, MEND_DPKG } from '../../system/dpkg.js';
-import { which } from '../../system/environment.js';
+import { dpkgIsInterrupted, REPAIR_DPKG } from '../../system/dpkg.js';
 import type { Io } from '../../system/events.js';
-import { exec } from '../../system/process.js';
+import { which } from '../../system/process/environment.js';
+import { exec } from '../../system/process/process.js';
 import { packageManager } from '../bootstrap/package-manager.js';
 import { GIT, SSH, type Tool } from '../bootstrap/tools.js';
 import { type CheckResult, failed, ok, warning } from './finding.js';
@@ -34,7 +34,7 @@ export async function rubyLoads(install: Install, library: string, { signal }: I
 /** Has something to say only if there is a fault. */
 export function checkDpkg(): CheckResult[] {
   if (!dpkgIsInterrupted()) return [];
-  return [warning('dpkg was interrupted, so Puppet can install no package.', 'Mend it:', MEND_DPKG)];
+  return [warning('dpkg was interrupted, so Puppet can install no package.', 'Mend it:', REPAIR_DPKG)];
 }
 
 function missing(program: string, { apt, dnf }: Pick<Tool, 'apt' | 'dnf'>): CheckResult {

@@ -1,5 +1,5 @@
 import type { Puppet } from '../../puppet/setup.js';
-import { shellJoin } from '../../system/shell.js';
+import { shellJoin } from '../../system/process/shell.js';
 import { type CheckResult, warning } from './finding.js';
 
 interface Rule {

@@ -5,8 +5,8 @@ import { confValue, parsePuppetConf } from '../../puppet/conf.js';
 import type { ReportUrlOptions } from '../../puppet/send-report.js';
 import { type Puppet, settingsOf } from '../../puppet/setup.js';
 import type { Io } from '../../system/events.js';
-import { type HttpResponse, httpRequest, type TlsOptions } from '../../system/http.js';
-import { textOf } from '../../system/look.js';
+import { textOf } from '../../system/files/files.js';
+import { type HttpResponse, httpRequest, type TlsOptions } from '../../system/web/http.js';
 import { type CheckResult, failed, ok, orOk, skipped, trying, warning } from './finding.js';
 import { rubyLoads } from './programs.js';
 

@@ -18,7 +18,7 @@ import { readLedger } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';
 import { readPin } from '../../state/pin.js';
 import type { Emit, Io } from '../../system/events.js';
-import { shortCommit } from '../../system/text.js';
+import { shortCommit } from '../../system/text/text.js';
 import { anyFailed, type CheckResult, failedBy, ok, skipped, trying, warning } from './finding.js';
 
 export type SourceCheckOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'policy'>;

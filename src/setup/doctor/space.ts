@@ -2,10 +2,10 @@ import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs
 import { dirname } from 'node:path';
 import type { PuppetPaths } from '../../puppet/setup.js';
 import type { Places } from '../../state/paths.js';
-import { MEGABYTE } from '../../system/files.js';
-import { noexecMount } from '../../system/mounts.js';
-import { isRoot } from '../../system/ownership.js';
-import { shellJoin } from '../../system/shell.js';
+import { MEGABYTE } from '../../system/files/files.js';
+import { noexecMount } from '../../system/files/mounts.js';
+import { isRoot } from '../../system/files/ownership.js';
+import { shellJoin } from '../../system/process/shell.js';
 import { type CheckResult, failed, failedBy, ok, warning } from './finding.js';
 
 /** Megabytes below which it fails, and below which it warns. */
@@ -13,7 +13,7 @@ type Limits = readonly [number, number];
 const ON_DISK: Limits = [20, 200];
 /** The run directory holds only keys and locks. */
 const IN_MEMORY: Limits = [0.25, 1];
-const FEWEST_INODES = 1000;
+const MIN_INODES = 1000;
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
@@ -32,7 +32,7 @@ function judge(path: string, [least, comfortable]: Limits): CheckResult {
   const free = ((isRoot() ? bfree : bavail) * bsize) / MEGABYTE;
   const hint = `Free some on the file system that "${shellJoin(['df', dir])}" names, or make it larger.`;
   // Some file systems have no fixed number of inodes, and report none.
-  if (files > 0 && ffree < FEWEST_INODES) return failed(`Only ${ffree} inodes are free for ${path}.`, hint);
+  if (files > 0 && ffree < MIN_INODES) return failed(`Only ${ffree} inodes are free for ${path}.`, hint);
   if (free >= comfortable) return ok(`${sizeText(free)} free for ${path}`);
   return (free < least ? failed : warning)(`Only ${sizeText(free)} is free for ${path}.`, hint);
 }

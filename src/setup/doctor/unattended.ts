@@ -1,6 +1,6 @@
-import { formatDuration } from '../../system/duration.js';
-import { dashed } from '../../system/text.js';
-import type { Window } from '../../system/window.js';
+import { dashed } from '../../system/text/text.js';
+import { formatDuration } from '../../system/time/duration.js';
+import type { Window } from '../../system/time/window.js';
 import { type Access, shellOnlyAccess, shellOnlyProxy } from '../bootstrap/shell-only.js';
 import { type CheckResult, warning } from './finding.js';
 

@@ -1,13 +1,13 @@
-import { formatDuration } from '../../system/duration.js';
 import { usage } from '../../system/failure.js';
-import { shellJoin } from '../../system/shell.js';
+import { shellJoin } from '../../system/process/shell.js';
+import { formatDuration } from '../../system/time/duration.js';
 import type { ScheduledCommand, ScheduleFile } from './job.js';
 import { scheduledRun } from './job.js';
 
 export const CRON_FILE = '/etc/cron.d/papply';
 
 /** Debian's cron ignores the whole file if a command is longer. */
-const LONGEST_COMMAND = 990;
+const MAX_COMMAND_LENGTH = 990;
 
 /** A step starts again each hour or day, so only one that divides it gives even gaps. */
 const TIMES = new Map<number, string>([
@@ -47,9 +47,9 @@ export function cronCommand(words: readonly string[]): string {
   const command = shellJoin(words)
     .replace(/\\(?=[\\%])/g, "\\''")
     .replaceAll('%', '\\%');
-  if (Buffer.byteLength(command) <= LONGEST_COMMAND) return command;
+  if (Buffer.byteLength(command) <= MAX_COMMAND_LENGTH) return command;
   throw usage(
-    `The command is longer than ${LONGEST_COMMAND} bytes, the limit for a cron line.`,
+    `The command is longer than ${MAX_COMMAND_LENGTH} bytes, the limit for a cron line.`,
     'Move some of the flags into the config file.',
   );
 }

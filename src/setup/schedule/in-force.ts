@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { readNextRun } from '../../state/next-run.js';
 import type { Paths } from '../../state/paths.js';
-import { parseDuration } from '../../system/duration.js';
-import { childEnvironment } from '../../system/environment.js';
-import { textOf } from '../../system/look.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { systemdIsRunning } from '../../system/systemd.js';
+import { orUndefined } from '../../system/best-effort.js';
+import { textOf } from '../../system/files/files.js';
+import { childEnvironment } from '../../system/process/environment.js';
+import { systemdIsRunning } from '../../system/process/systemd.js';
+import { parseDuration } from '../../system/time/duration.js';
 import { CRON_FILE, cronTimes, secondsUntilCron } from './cron.js';
 import { installedSchedules, SCHEDULES } from './kinds.js';
 import { ownCronFiles } from './starters.js';

@@ -1,10 +1,10 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { ensureDir, readIfExists, remove } from '../../system/files.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { systemdIsRunning } from '../../system/systemd.js';
-import { writeAndSweep } from '../../system/unfinished.js';
+import { ensureDir, readIfExists, remove } from '../../system/files/files.js';
+import { writeAndSweep } from '../../system/files/unfinished.js';
+import { systemdIsRunning } from '../../system/process/systemd.js';
 import type { ScheduleFile } from './job.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from './kinds.js';
 import { asks, systemctl } from './systemctl.js';

@@ -1,6 +1,6 @@
 import { keyNamed, keysOfCommand } from '../../settings/schema.js';
 import { usage } from '../../system/failure.js';
-import { clip } from '../../system/text.js';
+import { clip } from '../../system/text/text.js';
 
 /** Flags, and the `--` with what follows it, which must come last. */
 export interface Arguments {

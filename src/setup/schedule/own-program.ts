@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isExecutable } from '../../system/environment.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { ownEntryPoint } from '../../system/self.js';
+import { orUndefined } from '../../system/best-effort.js';
+import { isExecutable } from '../../system/process/environment.js';
+import { ownEntryPoint } from '../../system/process/self.js';
 
 /** Links that stay in place when papply is upgraded. */
 const LINKS = ['/usr/bin/papply', '/usr/local/bin/papply'];

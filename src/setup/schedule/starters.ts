@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { namesIn, textOf } from '../../system/look.js';
-import { orUndefined } from '../../system/passed-over.js';
+import { orUndefined } from '../../system/best-effort.js';
+import { namesIn, textOf } from '../../system/files/files.js';
 import { CRON_FILE } from './cron.js';
 
 const UNITS = '/etc/systemd/system';

@@ -1,7 +1,7 @@
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { exec } from '../../system/process.js';
-import { lastLines } from '../../system/text.js';
+import { exec } from '../../system/process/process.js';
+import { lastLines } from '../../system/text/text.js';
 
 const SECONDS = 120;
 

@@ -1,6 +1,6 @@
 import { UNIT_STOP_SECONDS } from '../../puppet/gentle-stop.js';
-import { formatDuration } from '../../system/duration.js';
 import { EXIT } from '../../system/failure.js';
+import { formatDuration } from '../../system/time/duration.js';
 import { commandLine, type ScheduledCommand, type ScheduleFile, scheduledRun } from './job.js';
 
 export const SERVICE_FILE = '/etc/systemd/system/papply.service';

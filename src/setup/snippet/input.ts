@@ -2,7 +2,7 @@ import type { SetupOptions } from '../../puppet/setup.js';
 import type { ProxySettings } from '../../settings/proxy.js';
 import type { Io } from '../../system/events.js';
 import { usage } from '../../system/failure.js';
-import { redact } from '../../system/text.js';
+import { redact } from '../../system/text/text.js';
 import type { Arguments, ScheduledCommand, ScheduleFile } from '../schedule/job.js';
 import type { ScheduleKind } from '../schedule/kinds.js';
 

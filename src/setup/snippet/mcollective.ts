@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { loadPuppet, type SetupOptions } from '../../puppet/setup.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { usage } from '../../system/failure.js';
-import { isRoot } from '../../system/ownership.js';
-import { passOver } from '../../system/passed-over.js';
-import { shellJoin } from '../../system/shell.js';
+import { isRoot } from '../../system/files/ownership.js';
+import { shellJoin } from '../../system/process/shell.js';
 import { commandLine } from '../schedule/job.js';
 import { type Snippet, type SnippetInput, withoutSecrets } from './input.js';
 
@@ -14,7 +14,7 @@ classesfile = /opt/puppetlabs/puppet/cache/state/classes.txt`;
 async function classesLine(options: SetupOptions, io: Io): Promise<string> {
   if (options.vardir) return `classesfile = ${join(options.vardir, 'state/classes.txt')}`;
   // To anyone else, Puppet names a place in their own home.
-  const puppet = isRoot() ? await loadPuppet(options, undefined, io).catch(passOver) : undefined;
+  const puppet = isRoot() ? await loadPuppet(options, undefined, io).catch(ignore) : undefined;
   return puppet ? `classesfile = ${puppet.paths.classfile}` : GUESS;
 }
 

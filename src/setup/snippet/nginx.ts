@@ -1,6 +1,6 @@
-import { LARGEST_CHECK_IN_KB } from '../../contract/check-in.js';
+import { MAX_CHECK_IN_KB } from '../../contract/check-in.js';
 import { usage } from '../../system/failure.js';
-import { isWebUrl } from '../../system/url.js';
+import { isWebUrl } from '../../system/web/url.js';
 import type { Snippet, SnippetInput } from './input.js';
 
 const EXAMPLE = 'https://ops.example.com/check-ins/';
@@ -44,7 +44,7 @@ ${path === '/' ? '' : '\n    location / { return 404; }\n'}
         dav_methods PUT;
         dav_ext_methods PROPFIND OPTIONS;
         dav_access user:rw group:r all:r;
-        client_max_body_size ${LARGEST_CHECK_IN_KB}k;
+        client_max_body_size ${MAX_CHECK_IN_KB}k;
 
         # A machine may put its own file. All else is for readers.
         set $papply_users readers;

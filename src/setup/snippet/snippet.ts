@@ -1,5 +1,5 @@
 import { usage } from '../../system/failure.js';
-import { didYouMean } from '../../system/text.js';
+import { didYouMean } from '../../system/text/text.js';
 import type { ScheduledCommand } from '../schedule/job.js';
 import { SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
 import { cloudInit, kickstart } from './first-boot.js';

@@ -1,4 +1,4 @@
-import { shellJoin } from '../../system/shell.js';
+import { shellJoin } from '../../system/process/shell.js';
 import { settingOf } from '../schedule/job.js';
 import { type Snippet, type SnippetInput, withoutSecrets } from './input.js';
 

@@ -1,18 +1,18 @@
 import { appendFileSync } from 'node:fs';
 import { type EventKind, type MachineEvent, machineEvent } from '../../contract/event.js';
 import type { StartedBy } from '../../contract/started-by.js';
-import { timeIn } from '../../system/duration.js';
-import { operatorName } from '../../system/environment.js';
+import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
-import { readIfExists, writeAtomic } from '../../system/files.js';
-import { parseJson } from '../../system/json.js';
-import { bestEffort, orUndefined } from '../../system/passed-over.js';
-import { clip } from '../../system/text.js';
+import { readIfExists, writeAtomic } from '../../system/files/files.js';
+import { operatorName } from '../../system/process/environment.js';
+import { parseJson } from '../../system/text/json.js';
+import { clip } from '../../system/text/text.js';
+import { timeIn } from '../../system/time/duration.js';
 import { ensureState } from '../directories.js';
 import type { Paths } from '../paths.js';
 
 export const KEPT_EVENTS = 200;
-const LONGEST_REASON = 500;
+const MAX_REASON_LENGTH = 500;
 
 export interface NewEvent extends Partial<Pick<MachineEvent, 'ref' | 'reason' | 'until'>> {
   kind: EventKind;
@@ -37,7 +37,7 @@ export function noteEvent(paths: Paths, { kind, from, ref, reason, until }: NewE
     by: from ? (from.user ?? from.trigger) : operatorName(),
     fleet: from?.trigger === 'fleet',
     ref: ref ?? null,
-    reason: reason ? clip(reason, LONGEST_REASON) : null,
+    reason: reason ? clip(reason, MAX_REASON_LENGTH) : null,
     until: until ?? null,
   };
   bestEffort('note this in the history', emit, () => {

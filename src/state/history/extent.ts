@@ -1,7 +1,7 @@
 import { time } from '../../contract/fields.js';
-import { timeIn } from '../../system/duration.js';
-import { readIfExists } from '../../system/files.js';
-import { orUndefined } from '../../system/passed-over.js';
+import { orUndefined } from '../../system/best-effort.js';
+import { readIfExists } from '../../system/files/files.js';
+import { timeIn } from '../../system/time/duration.js';
 import type { Paths } from '../paths.js';
 import { KEEP } from './filing.js';
 

@@ -1,12 +1,12 @@
 import { copyFileSync, existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { isEventful, isRealRun, type ReadRecord, startOf } from '../../contract/run-record.js';
-import { secondsSince } from '../../system/duration.js';
+import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
 import { messageOf } from '../../system/failure.js';
-import { ensureDir, MEGABYTE, remove, statIfExists, writeAtomic } from '../../system/files.js';
-import { writeJson } from '../../system/json.js';
-import { bestEffort, orUndefined } from '../../system/passed-over.js';
+import { ensureDir, MEGABYTE, remove, statIfExists, writeAtomic } from '../../system/files/files.js';
+import { writeJson } from '../../system/text/json.js';
+import { secondsSince } from '../../system/time/duration.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
 import type { Paths } from '../paths.js';
 import type { Entry, HistoryKind } from './store.js';

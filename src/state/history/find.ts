@@ -1,7 +1,7 @@
 import type { ReadRecord } from '../../contract/run-record.js';
-import { sleep } from '../../system/duration.js';
 import { Failure } from '../../system/failure.js';
-import { isRunning } from '../../system/process-table.js';
+import { isRunning } from '../../system/process/table.js';
+import { sleep } from '../../system/time/duration.js';
 import type { Paths } from '../paths.js';
 import { readEvents } from './events.js';
 import { readCutAt } from './extent.js';

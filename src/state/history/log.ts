@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
+import { bestEffort } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
-import { bestEffort } from '../../system/passed-over.js';
-import { clip, printable, redact } from '../../system/text.js';
+import { clip, printable, redact } from '../../system/text/text.js';
 
 /** Characters kept from each end of a long log. */
 const EACH_END = 400_000;

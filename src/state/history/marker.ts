@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
 import { type ReadRecord, runId, runRecord } from '../../contract/run-record.js';
-import { readIfExists, statIfExists } from '../../system/files.js';
-import { parseJson, writeJson } from '../../system/json.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { isRunning, processId } from '../../system/process-table.js';
+import { orUndefined } from '../../system/best-effort.js';
+import { readIfExists, statIfExists } from '../../system/files/files.js';
+import { isRunning, processId } from '../../system/process/table.js';
+import { parseJson, writeJson } from '../../system/text/json.js';
 import { readUndo } from '../ledger/undo.js';
 import { processIdSchema } from '../lock/holder.js';
 import type { Paths } from '../paths.js';

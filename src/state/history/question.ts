@@ -4,13 +4,13 @@ import type { ReadRecord } from '../../contract/run-record.js';
 import { isEventful, isRealRun } from '../../contract/run-record.js';
 import {
   foldRepeats,
-  LONGEST_NAME,
-  MOST_NAMES,
+  MAX_NAME_LENGTH,
+  MAX_NAMES,
   type RunSummary,
   summaryOf,
   withFewerNames,
 } from '../../contract/run-summary.js';
-import { clip } from '../../system/text.js';
+import { clip } from '../../system/text/text.js';
 import { KEPT_EVENTS } from './events.js';
 import { startOfHistory } from './extent.js';
 
@@ -48,7 +48,7 @@ export function isNamed(name: string, { type, title }: ResourceName): boolean {
   const ownType = name.slice(0, name.indexOf('['));
   if (type && type.toLowerCase() !== ownType.toLowerCase()) return false;
   const bare = withoutSlash(title);
-  return [bare, `${bare}/`].some((each) => name === clip(`${ownType}[${each}]`, LONGEST_NAME));
+  return [bare, `${bare}/`].some((each) => name === clip(`${ownType}[${each}]`, MAX_NAME_LENGTH));
 }
 
 export function isInTime(at: string, { since }: Question): boolean {
@@ -91,7 +91,7 @@ export function sift<Run>(
 
 /** A run with only the names that were asked about. The others are counted. */
 export function narrowed(run: RunSummary, { resource }: Question): RunSummary {
-  return withFewerNames(run, MOST_NAMES, (name) => !resource || isNamed(name, resource));
+  return withFewerNames(run, MAX_NAMES, (name) => !resource || isNamed(name, resource));
 }
 
 /** The start of what is known, if the question reaches back past it. One with no `since` asks only for what is kept. */

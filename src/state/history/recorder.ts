@@ -1,12 +1,12 @@
 import type { RunRecord } from '../../contract/run-record.js';
 import { failedWith, isRealRun } from '../../contract/run-record.js';
-import { stopwatch } from '../../system/duration.js';
+import { bestEffort } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { logLine } from '../../system/events.js';
 import type { Failure } from '../../system/failure.js';
 import { asFailure, messageOf } from '../../system/failure.js';
-import { remove } from '../../system/files.js';
-import { bestEffort } from '../../system/passed-over.js';
+import { remove } from '../../system/files/files.js';
+import { stopwatch } from '../../system/time/duration.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
 import { keepEvidence } from '../evidence/store.js';
 import type { Paths } from '../paths.js';

@@ -1,10 +1,10 @@
 import { basename, join } from 'node:path';
 import type { ReadRecord, RunRecord } from '../../contract/run-record.js';
 import { failedWith, newRecord, runRecord, startOf } from '../../contract/run-record.js';
+import { orUndefined } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
-import { listDir, readIfExists } from '../../system/files.js';
-import { readJson } from '../../system/json.js';
-import { orUndefined } from '../../system/passed-over.js';
+import { listDir, readIfExists } from '../../system/files/files.js';
+import { readJson } from '../../system/text/json.js';
 import type { Paths } from '../paths.js';
 
 /** Attempts are the runs that were skipped, busy or disabled. */

@@ -1,11 +1,11 @@
 import * as z from 'zod/mini';
 import { folderFacts } from '../../contract/folder.js';
 import { rejection } from '../../contract/hold.js';
+import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
-import { readIfExists, remove } from '../../system/files.js';
+import { readIfExists, remove } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
-import { jsonText, parseJson, readJson, writeJson } from '../../system/json.js';
-import { bestEffort, orUndefined } from '../../system/passed-over.js';
+import { jsonText, parseJson, readJson, writeJson } from '../../system/text/json.js';
 import { ensureSpillDir } from '../directories.js';
 import { runInProgress } from '../lock/holder.js';
 import type { Paths } from '../paths.js';

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
 import { text } from '../../contract/fields.js';
+import { bestEffort } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
-import { remove } from '../../system/files.js';
-import { readJson, writeJson } from '../../system/json.js';
-import { bestEffort } from '../../system/passed-over.js';
+import { remove } from '../../system/files/files.js';
+import { readJson, writeJson } from '../../system/text/json.js';
 import { ensureSpillDir } from '../directories.js';
 import type { Paths } from '../paths.js';
 

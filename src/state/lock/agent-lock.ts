@@ -1,10 +1,10 @@
 import { linkSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { bestEffort } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
 import { errorCode, messageOf } from '../../system/failure.js';
-import { ensureDir, readIfExists, remove, temporaryName, writeAtomic } from '../../system/files.js';
-import { bestEffort } from '../../system/passed-over.js';
-import { isPapply } from '../../system/process-table.js';
+import { ensureDir, readIfExists, remove, temporaryName, writeAtomic } from '../../system/files/files.js';
+import { isPapply } from '../../system/process/table.js';
 import { liveAgentPid } from './holder.js';
 
 /** Under papply's own lock no other papply is applying, so one named here only has the pid of a run before a reboot. */

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
 import type { Running } from '../../contract/status.js';
-import { readIfExists } from '../../system/files.js';
-import { readJson } from '../../system/json.js';
-import { orUndefined } from '../../system/passed-over.js';
-import { commandOfProcess, isRunning, processInfo } from '../../system/process-table.js';
+import { orUndefined } from '../../system/best-effort.js';
+import { readIfExists } from '../../system/files/files.js';
+import { commandOfProcess, isRunning, processInfo } from '../../system/process/table.js';
+import { readJson } from '../../system/text/json.js';
 import type { Paths } from '../paths.js';
 
 export const processIdSchema = z.object({ pid: z.number(), started: z.string() });

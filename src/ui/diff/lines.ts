@@ -6,8 +6,8 @@ import type { Side } from '../../operator/review/diff/revisions.js';
 import type { NodeDiff, NodeState } from '../../operator/review/diff/verdict.js';
 import { withoutPosition } from '../../operator/review/diff/verdict.js';
 import { placeOf } from '../../operator/review/place.js';
-import { gather } from '../../system/gather.js';
-import { plural, printable, shortCommit, someOf } from '../../system/text.js';
+import { groupBy } from '../../system/group-by.js';
+import { plural, printable, shortCommit, someOf } from '../../system/text/text.js';
 import { triggersText } from '../run.js';
 
 /** A line of the account, for the terminal and Markdown to dress in their own ways. */
@@ -58,7 +58,7 @@ function blocks<T extends { resource: string }>(
   items: readonly T[],
   details: (item: T) => Line[],
 ): Line[] {
-  return gather(items, (item) => JSON.stringify(details(item))).flatMap((alike) => [
+  return groupBy(items, (item) => JSON.stringify(details(item))).flatMap((alike) => [
     ...alike.map(({ resource }) => line(kind, 0, resource)),
     ...details(alike[0]),
   ]);

@@ -1,13 +1,13 @@
 import type { Diff } from '../../operator/review/diff/diff.js';
 import type { Group } from '../../operator/review/diff/groups.js';
 import { groupNodes } from '../../operator/review/diff/groups.js';
-import { clip, plural, someOf } from '../../system/text.js';
+import { clip, plural, someOf } from '../../system/text/text.js';
 import type { Line } from './lines.js';
 import { asides, comparedText, groupTitle, linesOf, namesNote, SIGNS, totalsText, withVisibleBreaks } from './lines.js';
 
 /** GitHub takes 65,536 characters in a comment. These are bytes, with some to spare for a job's own words. */
 export const COMMENT_BYTES = 60_000;
-const MOST_GROUPS = 25;
+const MAX_GROUPS = 25;
 /** Past this many lines, a group starts folded. */
 const LINES_OPEN = 40;
 
@@ -95,7 +95,7 @@ export function diffMarkdown(diff: Diff): string {
     `**${title}:**`,
     fenced(points.map((point) => clip(point, 300))),
   ]);
-  const bottom = [...restMarkdown(groups.slice(MOST_GROUPS)), ...notes];
+  const bottom = [...restMarkdown(groups.slice(MAX_GROUPS)), ...notes];
   const room = COMMENT_BYTES - size([...top, ...bottom].join('\n\n'));
-  return [...top, ...groupsMarkdown(groups.slice(0, MOST_GROUPS), room), ...bottom].join('\n\n');
+  return [...top, ...groupsMarkdown(groups.slice(0, MAX_GROUPS), room), ...bottom].join('\n\n');
 }

@@ -1,6 +1,6 @@
 import type { Diff } from '../../operator/review/diff/diff.js';
 import { type Group, groupNodes } from '../../operator/review/diff/groups.js';
-import { someOf } from '../../system/text.js';
+import { someOf } from '../../system/text/text.js';
 import { coloursFor } from '../terminal.js';
 import { wrapped } from '../wrap.js';
 import type { Line } from './lines.js';

@@ -1,5 +1,5 @@
 import type { HostResult } from '../../operator/fleet/result.js';
-import { shellQuote } from '../../system/shell.js';
+import { shellQuote } from '../../system/process/shell.js';
 
 const FOR_THE_HOST = /(?<="|: )papply (doctor|history|run|plan|pin|unpin|disable|enable|rollback)\b([^"\n]*)/g;
 

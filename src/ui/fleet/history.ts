@@ -4,13 +4,13 @@ import { describeStartedBy } from '../../contract/started-by.js';
 import { type HostResult, withNotes } from '../../operator/fleet/result.js';
 import { type Question, written } from '../../state/history/question.js';
 import { timeline } from '../../state/history/timeline.js';
-import { clip, plural, printable, shortCommit, someOf } from '../../system/text.js';
+import { clip, plural, printable, shortCommit, someOf } from '../../system/text/text.js';
 import { entry, eventLines, nameLines } from '../history.js';
 import { coloursFor } from '../terminal.js';
 import { wrapped } from '../wrap.js';
 import { asPrintable, remarks, totalsText } from './summary.js';
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 function runLines(run: RunSummary, { resource }: Question): string[] {
   const { id, startedAt, startedBy, outcome, branch, commit, subject, trial, rolledBack, cause, repeats } = run;
@@ -19,7 +19,7 @@ function runLines(run: RunSummary, { resource }: Question): string[] {
   const code = [branch && clip(branch, 14), commit && shortCommit(commit)].filter(Boolean).join(' ');
   const heading = [clockTime(startedAt), `run ${id.slice(-4)}`, what, code].filter(Boolean).join('  ');
   const about = [subject && `"${clip(subject, 44)}"`, startedBy && describeStartedBy(startedBy)].filter(Boolean);
-  const names = nameLines(run, MOST_NAMED);
+  const names = nameLines(run, MAX_NAMED);
   const more = run.changed.length + run.failed.length + run.unlisted - names.length;
   const missed = !rolledBack && run.wantedCommit !== commit && run.wantedCommit;
   const details = [
@@ -63,7 +63,7 @@ function verdictText(hosts: readonly string[], { changed, resource }: Question):
   const deed = changed ? 'changed' : 'changed or failed';
   if (hosts.length === 0)
     return resource ? `No run was found in which ${what} ${deed}.` : `No run was found that ${deed}.`;
-  return `${what} ${deed} on ${plural(hosts.length, 'host')}: ${someOf(hosts, MOST_NAMED)}.`;
+  return `${what} ${deed} on ${plural(hosts.length, 'host')}: ${someOf(hosts, MAX_NAMED)}.`;
 }
 
 export function fleetHistoryText(all: readonly HostResult[], question: Question): string {

@@ -2,11 +2,11 @@ import { outcomeOf } from '../../contract/run-record.js';
 import type { Condition, Machine } from '../../operator/fleet/status/machine.js';
 import { CONDITIONS } from '../../operator/fleet/status/machine.js';
 import { countsOf, fleetState, needsLook } from '../../operator/fleet/status/verdict.js';
-import { plural, someOf } from '../../system/text.js';
+import { plural, someOf } from '../../system/text/text.js';
 import { gauge, type Sample } from '../gauge.js';
 import { nagiosText } from '../monitoring.js';
 
-const MOST_DETAIL_LINES = 20;
+const MAX_DETAIL_LINES = 20;
 
 /** One line for the whole fleet, and then one for each of the worst machines. */
 export function fleetNagiosText(machines: readonly Machine[]): string {
@@ -32,9 +32,9 @@ export function fleetNagiosText(machines: readonly Machine[]): string {
   return [
     `PAPPLY FLEET ${fleetState(machines)} - ${nagiosText(summary, 500)} | ${data.join(' ').replaceAll('-', '_')}`,
     ...worst
-      .slice(0, MOST_DETAIL_LINES)
+      .slice(0, MAX_DETAIL_LINES)
       .map(({ host, check }) => nagiosText(`${host}: ${check.reasons.join('; ')}`, 200)),
-    ...(worst.length > MOST_DETAIL_LINES ? [`and ${worst.length - MOST_DETAIL_LINES} more`] : []),
+    ...(worst.length > MAX_DETAIL_LINES ? [`and ${worst.length - MAX_DETAIL_LINES} more`] : []),
   ].join('\n');
 }
 

@@ -1,7 +1,7 @@
 import { failed, type HostOutcomeDetail } from '../../operator/fleet/result.js';
 import type { Watcher } from '../../operator/fleet/visit.js';
 import type { Emit } from '../../system/events.js';
-import { oneLine, someOf } from '../../system/text.js';
+import { oneLine, someOf } from '../../system/text/text.js';
 import { countsText } from '../run.js';
 import { columnsOf, fold } from '../wrap.js';
 

@@ -1,12 +1,12 @@
 import { type HostOutcome, type HostResult, worthRetrying } from '../../operator/fleet/result.js';
-import { gather } from '../../system/gather.js';
-import { shellJoin } from '../../system/shell.js';
-import { plural, printable, shortCommit, someOf } from '../../system/text.js';
+import { groupBy } from '../../system/group-by.js';
+import { shellJoin } from '../../system/process/shell.js';
+import { plural, printable, shortCommit, someOf } from '../../system/text/text.js';
 import { coloursFor } from '../terminal.js';
 import { indented, wrapped } from '../wrap.js';
 import { adviceFor, forTheController, naming } from './advice.js';
 
-const MOST_LEFTOVERS = 5;
+const MAX_LEFTOVERS = 5;
 
 /** Every string in a result may have come from the host. */
 export function asPrintable(results: readonly HostResult[]): HostResult[] {
@@ -19,8 +19,8 @@ export type Remark = readonly [host: string, text: string];
 /** Each text once, under the hosts that it is about. Texts about the same hosts share a heading. */
 export function byText(all: readonly Remark[]): string[] {
   const { bold } = coloursFor(process.stdout);
-  const texts = gather(all, ([, text]) => text).map((lot) => ({ hosts: lot.map(([host]) => host), text: lot[0][1] }));
-  return gather(texts, ({ hosts }) => hosts.join('\n')).map((lot) => {
+  const texts = groupBy(all, ([, text]) => text).map((lot) => ({ hosts: lot.map(([host]) => host), text: lot[0][1] }));
+  return groupBy(texts, ({ hosts }) => hosts.join('\n')).map((lot) => {
     const [{ hosts }] = lot;
     return [bold(wrapped(someOf(hosts))), ...lot.map(({ text }) => wrapped(naming(hosts, text), 2))].join('\n');
   });
@@ -30,7 +30,7 @@ export function byText(all: readonly Remark[]): string[] {
 function troubleText(result: HostResult): string {
   const { error, run } = result;
   const { from = '', leftovers = [] } = run?.rolledBack ?? {};
-  const named = leftovers.slice(0, MOST_LEFTOVERS);
+  const named = leftovers.slice(0, MAX_LEFTOVERS);
   const more = leftovers.length > named.length ? ['and more, which --json lists'] : [];
   const title = `Puppet has no undo. Only ${shortCommit(from)} changed these, and they stay so:`;
   const left = named.length > 0 && `${title}\n${indented([...named, ...more].join('\n'))}`;

@@ -1,7 +1,7 @@
 import { clockTime, type Disabled, type Pin } from '../../contract/hold.js';
 import { groupPlans } from '../../operator/fleet/jobs/plan.js';
 import { failed, type HostResult, succeeded } from '../../operator/fleet/result.js';
-import { clip, plural, shortCommit, shortRef, someOf } from '../../system/text.js';
+import { clip, plural, shortCommit, shortRef, someOf } from '../../system/text/text.js';
 import { changesText } from '../plan.js';
 import { branchCell, commitCell, outcomeText } from '../run.js';
 import { disabledText, pinText } from '../status.js';

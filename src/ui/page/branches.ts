@@ -2,7 +2,7 @@ import { outcomeOf } from '../../contract/run-record.js';
 import type { Status } from '../../contract/status.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import { rejectionOf } from '../../state/ledger/ledger.js';
-import { redact } from '../../system/text.js';
+import { redact } from '../../system/text/text.js';
 import { groups } from './groups.js';
 import type { Progress } from './shared/row.js';
 import { plain, plainOrNull } from './text.js';

@@ -2,7 +2,7 @@ import script from 'embed:./browser/main.ts';
 import style from 'embed:./style/page.css';
 import { createHash } from 'node:crypto';
 import type { Machine } from '../../operator/fleet/status/machine.js';
-import { redact } from '../../system/text.js';
+import { redact } from '../../system/text/text.js';
 import { glance, problemsIn } from './glance.js';
 import { Html, html } from './shared/html.js';
 import { icon, iconShapes } from './shared/icons.js';

@@ -1,14 +1,14 @@
 import type { RunSummary } from '../../contract/run-summary.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import { needsLook } from '../../operator/fleet/status/verdict.js';
-import { capitalised } from '../../system/text.js';
+import { capitalised } from '../../system/text/text.js';
 import type { Place } from './branches.js';
 import { causeFor, factsOf, notesOn } from './notes.js';
 import type { Deed, Row, Run, Standing } from './shared/row.js';
 import { plain, plainOrNull, timeOf } from './text.js';
 
 /** This bounds the size of the file. `fleet history` has the rest. */
-const MOST_RESOURCES = 12;
+const MAX_RESOURCES = 12;
 
 const commitOrNull = (commit: string | null | undefined): string | null => plainOrNull(commit, 64);
 
@@ -29,8 +29,8 @@ function plainDeed(deed: Deed): Deed {
 /** Runs that did the same share one deed from `known`, which saves a large fleet much time and memory. */
 function runOf(summary: RunSummary, known: Map<string, Deed>): Run {
   const { id, startedAt, outcome, trial, branch, commit, subject, wantedCommit, rolledBack, cause, repeats } = summary;
-  const failed = summary.failed.slice(0, MOST_RESOURCES);
-  const changed = summary.changed.slice(0, Math.max(1, MOST_RESOURCES - failed.length)).map((name) => plain(name));
+  const failed = summary.failed.slice(0, MAX_RESOURCES);
+  const changed = summary.changed.slice(0, Math.max(1, MAX_RESOURCES - failed.length)).map((name) => plain(name));
   const unlisted = summary.unlisted + summary.failed.length + summary.changed.length - failed.length - changed.length;
   const wanted = wantedCommit === commit || rolledBack ? null : wantedCommit;
   const wentBackFrom = rolledBack?.from ?? null;

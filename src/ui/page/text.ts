@@ -1,4 +1,4 @@
-import { clip, printable } from '../../system/text.js';
+import { clip, printable } from '../../system/text/text.js';
 import type { Time } from './shared/row.js';
 
 /** A machine's text as one line of bounded length, without the marks that hide text or turn it around. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { cureForRefusal, outageIn } from '../../../src/code/git/outage.js';
+import { hintForRefusal, outageIn } from '../../../src/code/git/outage.js';
 
 const access = (reason) => `fatal: unable to access 'https://git.example.com/puppet-certificate.git/': ${reason}`;
 
@@ -31,5 +31,5 @@ test.each([
 });
 
 test('the cure for a refused token names the form that Bitbucket needs', () => {
-  expect(cureForRefusal("fatal: Authentication failed for 'https://bitbucket.org/a/b.git/'")).toContain('USER:TOKEN');
+  expect(hintForRefusal("fatal: Authentication failed for 'https://bitbucket.org/a/b.git/'")).toContain('USER:TOKEN');
 });

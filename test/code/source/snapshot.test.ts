@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, lstatSync, mkdirSync, readlinkSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { copyFiles, type FolderOptions, listFolder, MOST_BYTES } from '../../../src/code/source/snapshot.js';
+import { copyFiles, type FolderOptions, listFolder, MAX_BYTES } from '../../../src/code/source/snapshot.js';
 import { scratchDir } from '../../support/scratch.js';
 
 const IDENTITY = { GIT_AUTHOR_NAME: 'a', GIT_AUTHOR_EMAIL: 'a@b', GIT_COMMITTER_NAME: 'a', GIT_COMMITTER_EMAIL: 'a@b' };
@@ -84,7 +84,7 @@ test('what cannot be a snapshot is refused by name', async () => {
   await expect(list(join(dir, 'none'))).rejects.toThrow(/none does not exist/);
   await expect(list(join(dir, 'big'))).rejects.toThrow(/big is not a folder/);
   await expect(list('/')).rejects.toThrow(/too much for a snapshot/);
-  truncateSync(join(dir, 'big'), MOST_BYTES + 1);
+  truncateSync(join(dir, 'big'), MAX_BYTES + 1);
   await expect(list(dir)).rejects.toThrow(/more than 1 GB/);
   mkdirSync(join(dir, 'odd'));
   writeFileSync(Buffer.from(`${dir}/odd/caf\xe9`, 'latin1'), '');

@@ -8,7 +8,7 @@ import { runJob } from '../../../src/operator/fleet/jobs/run.js';
 import { showJob } from '../../../src/operator/fleet/jobs/show.js';
 import { wholeStatusOf } from '../../../src/operator/fleet/jobs/status.js';
 import { disableJob } from '../../../src/operator/fleet/jobs/steer.js';
-import { operatorName } from '../../../src/system/environment.js';
+import { operatorName } from '../../../src/system/process/environment.js';
 import { summaryText } from '../../../src/ui/fleet/summary.js';
 import {
   commitOf,

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { decodeText } from '../../../system/decode.js';
 import { usage } from '../../../system/failure.js';
-import { parseGivenJson } from '../../../system/given-json.js';
-import { clip, didYouMean, someOf } from '../../../system/text.js';
+import { decodeText } from '../../../system/text/decode.js';
+import { parseGivenJson } from '../../../system/text/json.js';
+import { clip, didYouMean, someOf } from '../../../system/text/text.js';
 import type { Host } from './host.js';
 import { type HostEntry, hostsIn } from './ranges.js';
 
@@ -11,7 +11,7 @@ const terraformOutputs = z.record(
   z.object({ value: z.unknown(), type: z.unknown(), sensitive: z.boolean() }),
 );
 
-const DEEPEST = 10;
+const MAX_DEPTH = 10;
 
 /** A line can begin with "[" too: `[2001:db8::1]:2222`, or `[1-3,7].example.com`. */
 const LOOKS_LIKE_JSON = /^\s*(?!\[[\w.:%,-]+[[\]])[[{"]/;
@@ -34,7 +34,7 @@ function fromValue(value: unknown, where: string): HostEntry[] {
   };
   const some = (item: unknown, place: string, depth = 0): HostEntry[] => {
     if (!Array.isArray(item)) return [one(item, place)];
-    if (depth === DEEPEST) throw usage(`${where}: its lists are nested too deeply.`, 'Give one list of addresses.');
+    if (depth === MAX_DEPTH) throw usage(`${where}: its lists are nested too deeply.`, 'Give one list of addresses.');
     return item.flatMap((each, index) => some(each, `${place}, item ${index + 1}`, depth + 1));
   };
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return some(value, where);

@@ -1,6 +1,6 @@
 import { isIP, isIPv6 } from 'node:net';
 import { usage } from '../../../system/failure.js';
-import { clip } from '../../../system/text.js';
+import { clip } from '../../../system/text/text.js';
 
 export interface Host {
   /** As the user wrote it. */

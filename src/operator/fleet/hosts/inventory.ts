@@ -1,11 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { Failure, reasonOf, usage } from '../../../system/failure.js';
-import { MEGABYTE } from '../../../system/files.js';
+import { MEGABYTE } from '../../../system/files/files.js';
 import type { Host } from './host.js';
 import { parseHostList } from './host-list.js';
-import { hostsIn, MOST_HOSTS } from './ranges.js';
+import { hostsIn, MAX_HOSTS } from './ranges.js';
 
-const MOST_MEGABYTES = 10;
+const MAX_MEGABYTES = 10;
 
 export interface InventoryOptions {
   /** The hosts on the command line. */
@@ -25,8 +25,8 @@ async function readList(file: string, output: string | undefined): Promise<Host[
   try {
     for await (const chunk of (file === '-' ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {
       size += chunk.length;
-      if (size > MOST_MEGABYTES * MEGABYTE) {
-        throw usage(`${source} is over ${MOST_MEGABYTES} MB, the limit for a host list.`, 'Check that it is one.');
+      if (size > MAX_MEGABYTES * MEGABYTE) {
+        throw usage(`${source} is over ${MAX_MEGABYTES} MB, the limit for a host list.`, 'Check that it is one.');
       }
       chunks.push(chunk);
     }
@@ -50,7 +50,7 @@ export async function readInventory({ names, file, output }: InventoryOptions): 
     const message = file === undefined ? 'No hosts were given.' : `${nameOf(file)} lists no hosts.`;
     throw usage(message, 'Name them as arguments, or in a file with --hosts FILE.');
   }
-  if (hosts.size > MOST_HOSTS) {
+  if (hosts.size > MAX_HOSTS) {
     const hint = 'Split the list, or steer a fleet of this size with MCollective or Choria.';
     throw usage(`That is ${hosts.size.toLocaleString('en')} hosts, and the limit is 10,000.`, hint);
   }

@@ -1,12 +1,12 @@
 import { isIP } from 'node:net';
 import { type Failure, usage } from '../../../system/failure.js';
-import { clip } from '../../../system/text.js';
+import { clip } from '../../../system/text/text.js';
 import { type Host, parseHost } from './host.js';
 
-export const MOST_HOSTS = 10_000;
+export const MAX_HOSTS = 10_000;
 
 /** Longer than any user, name and port together. */
-const LONGEST_ENTRY = 1000;
+const MAX_ENTRY_LENGTH = 1000;
 
 /** What a list or the command line has in a host's place. `where` names the source, for errors. */
 export interface HostEntry {
@@ -48,7 +48,7 @@ function partsOf(entry: HostEntry): (string | Span[])[] {
   const { text } = entry;
   const parts: (string | Span[])[] = [];
   let end = 0;
-  for (const { 0: whole, 1: inside = '', index } of text.length > LONGEST_ENTRY ? [] : text.matchAll(BRACKETS)) {
+  for (const { 0: whole, 1: inside = '', index } of text.length > MAX_ENTRY_LENGTH ? [] : text.matchAll(BRACKETS)) {
     const standsAlone = /(^|[@/])$/.test(text.slice(0, index)) && /^(:|$)/.test(text.slice(index + whole.length));
     if (standsAlone || isIP(inside)) continue;
     parts.push(
@@ -68,7 +68,7 @@ function numbersIn({ first, count, width }: Span): string[] {
 function namesIn(entry: HostEntry): string[] {
   const parts = partsOf(entry);
   const sizes = parts.map((part) => (typeof part === 'string' ? 1 : part.reduce((sum, { count }) => sum + count, 0)));
-  if (sizes.reduce((product, size) => product * size) > MOST_HOSTS)
+  if (sizes.reduce((product, size) => product * size) > MAX_HOSTS)
     throw refusal(entry, 'stands for more than 10,000 hosts, the limit', 'Check the numbers, or split the range.');
   return parts
     .map((part) => (typeof part === 'string' ? [part] : part.flatMap(numbersIn)))
@@ -82,7 +82,7 @@ export function hostsIn(entries: readonly HostEntry[]): Host[] {
     const names = entry.text.includes('[') ? namesIn(entry) : [entry.text];
     added += names.length - 1;
     // Ranges may overlap, and a host counts once. But a short list must not fill the memory.
-    if (added > 10 * MOST_HOSTS)
+    if (added > 10 * MAX_HOSTS)
       throw refusal(entry, 'takes the list far past 10,000 hosts, the limit', 'Check the ranges, or split the list.');
     return { names, where: entry.where };
   });

@@ -2,9 +2,9 @@ import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import { nodeDescription } from '../../../contract/node.js';
 import { Failure, reasonOf, usage } from '../../../system/failure.js';
-import { ensureDir, LONGEST_NAME } from '../../../system/files.js';
+import { ensureDir, MAX_NAME_LENGTH } from '../../../system/files/files.js';
 import { keyOf } from '../../../system/hash.js';
-import { writeJson } from '../../../system/json.js';
+import { writeJson } from '../../../system/text/json.js';
 import { withNotes } from '../result.js';
 import type { HostJob } from '../visit.js';
 import { statusOf } from './host-status.js';
@@ -13,7 +13,7 @@ const ORDINARY_NAME = /^[a-z0-9_][a-z0-9_.@-]*$/;
 
 /** A certname as the name of a file. One that is unusual keeps what is safe of it, and a hash that tells it apart. */
 export function fileNameOf(certname: string): string {
-  if (ORDINARY_NAME.test(certname) && `${certname}.json`.length <= LONGEST_NAME) return `${certname}.json`;
+  if (ORDINARY_NAME.test(certname) && `${certname}.json`.length <= MAX_NAME_LENGTH) return `${certname}.json`;
   const readable = certname.toLowerCase().replace(/[^a-z0-9.-]+|^[.-]/g, '_');
   return `${readable.slice(0, 100)}+${keyOf(certname)}.json`;
 }

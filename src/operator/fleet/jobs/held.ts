@@ -10,7 +10,7 @@ import {
 import type { ReadRecord } from '../../../contract/run-record.js';
 import type { Waiting } from '../../../contract/status.js';
 import { rejectionOf } from '../../../state/ledger/ledger.js';
-import { shortCommit } from '../../../system/text.js';
+import { shortCommit } from '../../../system/text/text.js';
 import { type HostOutcomeDetail, withoutRun } from '../result.js';
 import { sameRef } from './request.js';
 

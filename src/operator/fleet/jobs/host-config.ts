@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { parseDuration } from '../../../system/duration.js';
+import { ignore } from '../../../system/best-effort.js';
 import { Failure } from '../../../system/failure.js';
-import { passOver } from '../../../system/passed-over.js';
+import { parseDuration } from '../../../system/time/duration.js';
 import type { Session } from '../session.js';
 import { Unreachable } from '../ssh/unreachable.js';
 
@@ -47,7 +47,7 @@ export function configIfValid(session: Session): Promise<HostConfig | undefined>
   return configOf(session).catch((error: unknown) => {
     session.io.signal.throwIfAborted();
     if (error instanceof Unreachable || !(error instanceof Failure)) throw error;
-    return passOver(error);
+    return ignore(error);
   });
 }
 

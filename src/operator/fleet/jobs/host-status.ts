@@ -1,12 +1,12 @@
 import * as z from 'zod/mini';
 import { type ReadRecord, runRecord } from '../../../contract/run-record.js';
 import { machineStatus, type Status } from '../../../contract/status.js';
-import { stopwatch } from '../../../system/duration.js';
+import { stopwatch } from '../../../system/time/duration.js';
 import type { Session } from '../session.js';
 import { configOf } from './host-config.js';
 import { flag } from './request.js';
 
-const LONGEST_PAUSE = 5;
+const MAX_PAUSE = 5;
 
 /** What `papply status` says on the host. Within --connect-wait, it first waits for a bootstrap to write the config. */
 export async function statusOf(session: Session): Promise<Status> {
@@ -31,7 +31,7 @@ export async function whenFree(
   let status = await statusOf(session);
   const waited = stopwatch();
   while (status.running && !pointless(status) && waited() < seconds) {
-    await session.pause('waiting for the run in progress', Math.min(1 + waited() / 10, LONGEST_PAUSE));
+    await session.pause('waiting for the run in progress', Math.min(1 + waited() / 10, MAX_PAUSE));
     status = await statusOf(session);
   }
   return { status, wait: flag('wait', Math.max(0, Math.ceil(seconds - waited()))) };

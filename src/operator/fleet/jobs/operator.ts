@@ -1,6 +1,6 @@
 import { startedByArgument } from '../../../contract/started-by.js';
 import type { Status } from '../../../contract/status.js';
-import { operatorName } from '../../../system/environment.js';
+import { operatorName } from '../../../system/process/environment.js';
 import { isFirstRelease } from '../too-old.js';
 
 /** Tells a host who is at the controller, since it sees only the login. 1.0.0 has no such flag. */

@@ -1,7 +1,7 @@
 import type { Term } from '../../../contract/hold.js';
-import { LONGEST_WAIT } from '../../../settings/schema.js';
+import { MAX_WAIT } from '../../../settings/schema.js';
 import { Failure } from '../../../system/failure.js';
-import { shortCommit } from '../../../system/text.js';
+import { shortCommit } from '../../../system/text/text.js';
 import { withNotes } from '../result.js';
 import type { Session } from '../session.js';
 import { isFirstRelease } from '../too-old.js';
@@ -22,7 +22,7 @@ async function appliedLast(session: Session): Promise<Applied> {
 /** `fleet pin --current`. A run in progress may yet move the host, so that ends first. */
 export function pinCurrentJob(term: Term): HostJob {
   return async (session) => {
-    const { status, wait } = await whenFree(session, LONGEST_WAIT);
+    const { status, wait } = await whenFree(session, MAX_WAIT);
     const shown = isFirstRelease(status) ? await appliedLast(session) : undefined;
     const pinned = await (shown ? pinJob(shown.commit, term) : pinWith(['--current', ...wait], term))(session);
     const { good = true } = shown ?? status.current ?? {};

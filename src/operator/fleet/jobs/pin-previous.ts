@@ -1,5 +1,5 @@
 import { endOf, type Term } from '../../../contract/hold.js';
-import { shortCommit, someOf } from '../../../system/text.js';
+import { shortCommit, someOf } from '../../../system/text/text.js';
 import { ANSWERED, type HostOutcomeDetail, succeeded, withNotes } from '../result.js';
 import type { Session } from '../session.js';
 import { isFirstRelease, tooOldFor } from '../too-old.js';

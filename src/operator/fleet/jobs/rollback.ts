@@ -1,7 +1,7 @@
 import { holdsOneCommit } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
 import type { Status } from '../../../contract/status.js';
-import { shortCommit } from '../../../system/text.js';
+import { shortCommit } from '../../../system/text/text.js';
 import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
 import { isFirstRelease, tooOldFor } from '../too-old.js';
 import type { HostJob } from '../visit.js';

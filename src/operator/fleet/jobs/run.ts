@@ -2,7 +2,7 @@ import { environmentName } from '../../../code/source/branches.js';
 import { holdsOneCommit } from '../../../contract/hold.js';
 import { fetched } from '../../../contract/replies.js';
 import type { Status } from '../../../contract/status.js';
-import { shortCommit } from '../../../system/text.js';
+import { shortCommit } from '../../../system/text/text.js';
 import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
 import type { Session } from '../session.js';
 import { isFirstRelease } from '../too-old.js';

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { type Disabled, disabledState, outlasts, type Pin, pinState, type Term } from '../../../contract/hold.js';
 import type { Status } from '../../../contract/status.js';
-import { secondsSince } from '../../../system/duration.js';
+import { secondsSince } from '../../../system/time/duration.js';
 import { type HostOutcomeDetail, withNotes } from '../result.js';
 import type { Session } from '../session.js';
 import { isFirstRelease, tooOldNote } from '../too-old.js';

@@ -1,4 +1,4 @@
-import { shortCommit } from '../../../system/text.js';
+import { shortCommit } from '../../../system/text/text.js';
 import { branchKey, type HostConfig } from './host-config.js';
 import type { FleetRequest } from './request.js';
 

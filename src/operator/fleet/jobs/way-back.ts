@@ -1,6 +1,6 @@
 import type { Pin } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
-import { shortCommit } from '../../../system/text.js';
+import { shortCommit } from '../../../system/text/text.js';
 import type { Applied } from './from-history.js';
 import { fixedRef, holdsOn } from './held.js';
 import { branchKey } from './host-config.js';

@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import { NodeSSH } from 'node-ssh';
-import { milliseconds } from '../../../system/duration.js';
 import type { Io } from '../../../system/events.js';
-import { MEGABYTE } from '../../../system/files.js';
+import { MEGABYTE } from '../../../system/files/files.js';
+import { milliseconds } from '../../../system/time/duration.js';
 import { explain } from './connect-errors.js';
 import { identitiesFor } from './identities.js';
 import { type HostKeyOptions, hostKeyCheck } from './known-hosts.js';
@@ -11,7 +11,7 @@ import type { Route } from './route.js';
 import { openTransport } from './transport.js';
 import { Unreachable } from './unreachable.js';
 
-const MOST_MEGABYTES = 64;
+const MAX_MEGABYTES = 64;
 /** A host that misses three of these in a row counts as gone. */
 const KEEPALIVE_SECONDS = 10;
 
@@ -55,8 +55,8 @@ async function runScript(
   let size = 0;
   const count = (chunk: Buffer): void => {
     size += chunk.length;
-    if (size <= MOST_MEGABYTES * MEGABYTE) return;
-    cutOff(new Unreachable('final', `Its answer is over ${MOST_MEGABYTES} MB.`, 'Run the command on the host itself.'));
+    if (size <= MAX_MEGABYTES * MEGABYTE) return;
+    cutOff(new Unreachable('final', `Its answer is over ${MAX_MEGABYTES} MB.`, 'Run the command on the host itself.'));
   };
   // node-ssh decodes each chunk by itself, which would break a character that two of them share.
   const options = { stdin, encoding: 'latin1', noTrim: true, onStdout: count, onStderr: count } as const;

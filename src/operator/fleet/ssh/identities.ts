@@ -1,8 +1,8 @@
 import { createPrivateKey } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import ssh2, { type AnyAuthMethod, type IdentityCallback, type ParsedKey } from 'ssh2';
-import { readIfExists } from '../../../system/files.js';
-import { orUndefined } from '../../../system/passed-over.js';
+import { orUndefined } from '../../../system/best-effort.js';
+import { readIfExists } from '../../../system/files/files.js';
 import type { Route } from './route.js';
 
 export interface Identities {

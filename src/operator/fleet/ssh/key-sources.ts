@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import tmp from 'tmp';
 import { fingerprintOf } from '../../../code/credentials/host-keys.js';
-import { exec } from '../../../system/process.js';
-import { lastLines } from '../../../system/text.js';
+import { exec } from '../../../system/process/process.js';
+import { lastLines } from '../../../system/text/text.js';
 import type { Route } from './route.js';
 import { Unreachable } from './unreachable.js';
 

@@ -1,12 +1,12 @@
 import { dirname } from 'node:path';
-import { ensureDir } from '../../../system/files.js';
-import { shellJoin } from '../../../system/shell.js';
+import { ensureDir } from '../../../system/files/files.js';
+import { shellJoin } from '../../../system/process/shell.js';
 import { parseHost } from '../hosts/host.js';
 import type { HostKeyOptions } from './known-hosts.js';
 import { destination, type Route, routeTo } from './route.js';
 import { Unreachable } from './unreachable.js';
 
-const MOST_JUMPS = 8;
+const MAX_JUMPS = 8;
 
 /** Each of these keeps ssh from prompting, or from writing under ~/.ssh. New keys go into the first file listed. */
 function restraints(jump: Route, { hostKeyFile, acceptNewHostKeys }: HostKeyOptions): string[] {
@@ -34,7 +34,7 @@ export async function proxyFor(
 ): Promise<string | undefined> {
   const last = route.jumps.at(-1);
   if (last === undefined) return route.proxyCommand;
-  if (depth >= MOST_JUMPS) {
+  if (depth >= MAX_JUMPS) {
     const hint = 'Leave the jump host out of the Host pattern that sets ProxyJump.';
     throw new Unreachable('final', `The ProxyJump of ${route.alias} leads round in a circle.`, hint);
   }

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
-import { accountHome, accountName } from '../../../system/environment.js';
-import { exec } from '../../../system/process.js';
-import { lastLines } from '../../../system/text.js';
+import { accountHome, accountName } from '../../../system/process/environment.js';
+import { exec } from '../../../system/process/process.js';
+import { lastLines } from '../../../system/text/text.js';
 import type { Host } from '../hosts/host.js';
 import { Unreachable } from './unreachable.js';
 

@@ -1,7 +1,7 @@
 import { connect } from 'node:net';
 import { Duplex } from 'node:stream';
-import { drain, start } from '../../../system/process.js';
-import { lastLines } from '../../../system/text.js';
+import { drain, start } from '../../../system/process/process.js';
+import { lastLines } from '../../../system/text/text.js';
 import type { Route } from './route.js';
 
 /** The bytes to and from a host's sshd. */

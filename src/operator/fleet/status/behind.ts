@@ -1,5 +1,5 @@
 import type { Status } from '../../../contract/status.js';
-import { CLOCK_SLACK, secondsSince } from '../../../system/duration.js';
+import { CLOCK_SLACK, secondsSince } from '../../../system/time/duration.js';
 import { branchKey } from '../jobs/host-config.js';
 import type { Machine, Word } from './machine.js';
 

@@ -2,7 +2,7 @@ import type { CheckIn } from '../../../contract/check-in.js';
 import { clockTime } from '../../../contract/hold.js';
 import type { HostHistory } from '../../../contract/host-history.js';
 import { gapBefore, isInTime, narrowed, type Question, sift } from '../../../state/history/question.js';
-import { secondsSince } from '../../../system/duration.js';
+import { secondsSince } from '../../../system/time/duration.js';
 import { ANSWERED, type HostResult } from '../result.js';
 import { readStore, type StoreQuery } from './from-store.js';
 import { graceFor } from './judge.js';

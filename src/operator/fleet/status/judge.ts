@@ -2,7 +2,7 @@ import { hasExpired, pinInForce } from '../../../contract/hold.js';
 import type { Status } from '../../../contract/status.js';
 import { rejectionOf } from '../../../state/ledger/ledger.js';
 import { healthOf } from '../../../state/nagios.js';
-import { formatDuration, secondsSince } from '../../../system/duration.js';
+import { formatDuration, secondsSince } from '../../../system/time/duration.js';
 import { statusDetail } from '../jobs/status.js';
 import { followedBy, isBehind, newestTips, type Tips } from './behind.js';
 import { CONDITIONS, type Condition, type Machine, type Word } from './machine.js';

@@ -1,4 +1,4 @@
-import { gather } from '../../../system/gather.js';
+import { groupBy } from '../../../system/group-by.js';
 import type { Host } from '../hosts/host.js';
 
 export interface RollCall {
@@ -12,7 +12,7 @@ const shortName = (name: string): string => name.split('.')[0] ?? name;
 /** Finds each host among the certnames: by its name, or by a short name that only one of them has. */
 export function rollCall(hosts: readonly Host[], certnames: readonly string[]): RollCall {
   const exact = new Set(certnames);
-  const unique = gather(certnames, shortName).filter((same) => same.length === 1);
+  const unique = groupBy(certnames, shortName).filter((same) => same.length === 1);
   const byShortName = new Map(unique.map(([certname]) => [shortName(certname), certname]));
   const present = new Set<string>();
   const missing = hosts.filter(({ address }) => {

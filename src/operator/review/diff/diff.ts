@@ -6,7 +6,7 @@ import { findPuppet } from '../../../puppet/install.js';
 import { withScratch } from '../../../state/scratch.js';
 import type { Io } from '../../../system/events.js';
 import { EXIT, usage } from '../../../system/failure.js';
-import { gather } from '../../../system/gather.js';
+import { groupBy } from '../../../system/group-by.js';
 import { findNodeFiles, readNode } from '../nodes/read.js';
 import { anyIn } from './differences.js';
 import { fileReader } from './files.js';
@@ -39,7 +39,7 @@ export interface Diff extends Pair<Side> {
 }
 
 /** Each takes a few hundred megabytes. */
-const MOST_JOBS = 8;
+const MAX_JOBS = 8;
 
 interface NodeFile {
   file: string;
@@ -95,7 +95,7 @@ export async function diff(options: DiffOptions, io: Io): Promise<Diff> {
   const nodeFiles = nodeFilesOf(options);
   const install = findPuppet(options.puppet);
   const revisions = await chooseRevisions(options.dir, options.revisions, io);
-  const jobs = options.jobs ?? Math.min(availableParallelism(), MOST_JOBS);
+  const jobs = options.jobs ?? Math.min(availableParallelism(), MAX_JOBS);
 
   return withScratch(io.emit, async (scratch) => {
     const trees = await prepareTrees(revisions, scratch, options, io);
@@ -103,7 +103,7 @@ export async function diff(options: DiffOptions, io: Io): Promise<Diff> {
     const files = { base: fileReader(trees.base.dir), head: fileReader(trees.head.dir) };
     const { nodes, notes, add } = collector(nodeFiles.length, files, io);
     let plugins: PluginChanges | undefined;
-    for (const batch of gather(nodeFiles, ({ environment }) => environment)) {
+    for (const batch of groupBy(nodeFiles, ({ environment }) => environment)) {
       const [{ environment, file }] = batch;
       const job = { install, environment, warm: batch.length > 1 };
       await withSideCompiler({ ...job, tree: trees.base }, options, io, (base) =>

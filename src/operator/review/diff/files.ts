@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { MEGABYTE, statIfExists, walk } from '../../../system/files.js';
+import { MEGABYTE, statIfExists, walk } from '../../../system/files/files.js';
 import { sha256 } from '../../../system/hash.js';
 
 /** A text, or something that stands for one until it is needed. */
@@ -13,7 +13,7 @@ export interface Content {
 /** The files at a path of one side, by their paths below it. A lone file has the path "". */
 export type ReadFiles = (path: string) => ReadonlyMap<string, Content>;
 
-const LONGEST_SHOWN = MEGABYTE;
+const MAX_SHOWN_LENGTH = MEGABYTE;
 
 export function textContent(text: string): Content {
   return { checksum: sha256(text), text: () => text };
@@ -24,7 +24,7 @@ function fileContent(file: string): Content {
   const text = (): string => {
     const bytes = readFileSync(file);
     const summary = `${bytes.length} bytes, SHA-256 ${checksum.slice(0, 12)}`;
-    if (bytes.length > LONGEST_SHOWN) return `(large, ${summary})\n`;
+    if (bytes.length > MAX_SHOWN_LENGTH) return `(large, ${summary})\n`;
     return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : `(binary, ${summary})\n`;
   };
   return { checksum, text };

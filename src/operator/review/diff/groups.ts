@@ -1,4 +1,4 @@
-import { gather } from '../../../system/gather.js';
+import { groupBy } from '../../../system/group-by.js';
 import type { ParameterChange, ResourceChange } from './differences.js';
 import type { NodeDiff, NodeState } from './verdict.js';
 
@@ -36,11 +36,11 @@ const URGENCY: readonly NodeState[] = ['broken', 'changed', 'mended', 'already-b
 
 /** The groups that have something to show: those that break first, and among equals the biggest. */
 export function groupNodes(diffs: readonly NodeDiff[]): Group[] {
-  const same = gather(
+  const same = groupBy(
     diffs.filter((diff) => diff.state !== 'unchanged'),
     effect,
   );
-  const alike = gather(same.filter(({ length }) => length === 1).flat(), namelessEffect);
+  const alike = groupBy(same.filter(({ length }) => length === 1).flat(), namelessEffect);
   const groups = [...same.filter(({ length }) => length > 1), ...alike].map((members) => ({
     nodes: members.map(({ node }) => node),
     diff: members[0],

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { structuredPatch } from 'diff';
 import type { CatalogResource } from '../../../puppet/compile/catalog.js';
-import { clip, plural } from '../../../system/text.js';
+import { clip, plural } from '../../../system/text/text.js';
 import type { Mask } from '../mask.js';
 import type { ParameterChange } from './differences.js';
 import { type Content, differingPaths, type ReadFiles, textContent } from './files.js';

@@ -1,8 +1,8 @@
 import type { NodeDescription } from '../../../contract/node.js';
-import { formatDuration, stopwatch } from '../../../system/duration.js';
 import type { Io } from '../../../system/events.js';
 import { keyOf } from '../../../system/hash.js';
-import { plural } from '../../../system/text.js';
+import { plural } from '../../../system/text/text.js';
+import { formatDuration, stopwatch } from '../../../system/time/duration.js';
 import { maskFor } from '../mask.js';
 import type { ReadFiles } from './files.js';
 import { Notes } from './notes.js';

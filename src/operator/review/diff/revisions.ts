@@ -1,9 +1,9 @@
 import { askOwnGit, commitNamed, ownGit } from '../../../code/git/own-checkout.js';
 import type { Io } from '../../../system/events.js';
 import { Failure, usage } from '../../../system/failure.js';
-import { statIfExists } from '../../../system/files.js';
-import { shellQuote } from '../../../system/shell.js';
-import { didYouMean, lastLines, plural } from '../../../system/text.js';
+import { statIfExists } from '../../../system/files/files.js';
+import { shellQuote } from '../../../system/process/shell.js';
+import { didYouMean, lastLines, plural } from '../../../system/text/text.js';
 
 /** One side of a diff. */
 export interface Side {

@@ -2,9 +2,9 @@ import type { NodeDescription } from '../../../contract/node.js';
 import type { Catalog } from '../../../puppet/compile/catalog.js';
 import type { Reply } from '../../../puppet/compile/compiler.js';
 import { causeIn } from '../../../puppet/compile-failure.js';
-import { coreTypeCure } from '../../../puppet/core-types.js';
+import { coreTypeHint } from '../../../puppet/core-types.js';
 import type { ErrorInfo } from '../../../system/failure.js';
-import { clip } from '../../../system/text.js';
+import { clip } from '../../../system/text/text.js';
 import { legacyFactsHint } from '../nodes/read.js';
 import { compareCatalogs } from './compare.js';
 import { anyIn, type Differences, NO_DIFFERENCES } from './differences.js';
@@ -38,7 +38,7 @@ function errorFrom(faults: readonly string[], { mask }: Viewer, hint?: string): 
   const more = faults.length > FAULTS_LISTED ? [`… and ${faults.length - FAULTS_LISTED} more.`] : [];
   const lines = faults.slice(0, FAULTS_LISTED).map((fault) => clip(causeIn(mask(fault)), 2000));
   const message = [...lines, ...more].join('\n');
-  return { stage: 'compile', message, hint: coreTypeCure(message) ?? hint ?? null };
+  return { stage: 'compile', message, hint: coreTypeHint(message) ?? hint ?? null };
 }
 
 /** What a change does to one node. */

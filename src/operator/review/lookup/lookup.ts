@@ -1,7 +1,7 @@
 import { type LookupAnswer, lookupAnswer, type Use } from '../../../puppet/compile/lookup.js';
 import type { Io } from '../../../system/events.js';
 import { type ErrorInfo, EXIT, usage } from '../../../system/failure.js';
-import { clip, didYouMean, someOf } from '../../../system/text.js';
+import { clip, didYouMean, someOf } from '../../../system/text/text.js';
 import { placeOf } from '../place.js';
 import { type About, ask } from '../subject/ask.js';
 import type { QuestionOptions } from '../subject/subject.js';

@@ -1,12 +1,12 @@
-import { decodeText } from '../../../system/decode.js';
 import { errorCode, type Failure, messageOf, reasonOf, usage } from '../../../system/failure.js';
-import { MEGABYTE, readAtMost } from '../../../system/files.js';
-import { parseGivenJson } from '../../../system/given-json.js';
-import { clip, printable } from '../../../system/text.js';
-import { parseYaml, withoutYamlComments, yamlReader } from '../../../system/yaml.js';
+import { MEGABYTE, readAtMost } from '../../../system/files/files.js';
+import { decodeText } from '../../../system/text/decode.js';
+import { parseGivenJson } from '../../../system/text/json.js';
+import { clip, printable } from '../../../system/text/text.js';
+import { parseYaml, withoutYamlComments, yamlReader } from '../../../system/text/yaml.js';
 import { rubyScalar } from './ruby-yaml.js';
 
-const MOST_MEGABYTES = 8;
+const MAX_MEGABYTES = 8;
 
 export const HOW_TO_SAVE = 'Save what "papply facts" prints on the machine, or use "papply fleet facts --out DIR".';
 
@@ -30,13 +30,13 @@ export function unreadable(path: string, error: unknown): Failure {
 function readText(file: string): string {
   let bytes: Buffer | undefined;
   try {
-    bytes = readAtMost(file, MOST_MEGABYTES * MEGABYTE);
+    bytes = readAtMost(file, MAX_MEGABYTES * MEGABYTE);
   } catch (error) {
     throw unreadable(file, error);
   }
   if (!bytes)
     throw usage(
-      `${file} is larger than the limit of ${MOST_MEGABYTES} MB for one machine's facts.`,
+      `${file} is larger than the limit of ${MAX_MEGABYTES} MB for one machine's facts.`,
       'Keep one machine in each file, and leave out the largest facts.',
     );
   return decodeText(bytes, { name: file, stage: 'settings', withoutComments: withoutYamlComments });

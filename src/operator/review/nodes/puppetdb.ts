@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { gather } from '../../../system/gather.js';
+import { groupBy } from '../../../system/group-by.js';
 
 /** One machine's facts, as PuppetDB has them. */
 export interface Stored {
@@ -30,7 +30,7 @@ function valuesIn(each: z.infer<typeof entry>): [string, unknown][] {
 /** The machines in an answer of PuppetDB's. There are none if it is something else. */
 export function storedIn(document: unknown): Stored[] {
   const entries = z.array(entry).safeParse([document].flat()).data ?? [];
-  return gather(entries, ({ certname }) => certname).map((its) => ({
+  return groupBy(entries, ({ certname }) => certname).map((its) => ({
     certname: its[0].certname,
     environment: its[0].environment,
     values: Object.fromEntries(its.flatMap(valuesIn)),

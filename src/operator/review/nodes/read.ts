@@ -3,7 +3,7 @@ import { basename, join, resolve } from 'node:path';
 import * as z from 'zod/mini';
 import { type NodeDescription, nodeDescription } from '../../../contract/node.js';
 import { type Failure, usage } from '../../../system/failure.js';
-import { clip } from '../../../system/text.js';
+import { clip } from '../../../system/text/text.js';
 import { HOW_TO_SAVE, readDocument, unreadable } from './document.js';
 import { type Stored, storedIn } from './puppetdb.js';
 

@@ -8,7 +8,7 @@ import { type Reply, withCompiler } from '../../../puppet/compile/compiler.js';
 import { causeIn, NO_EYAML } from '../../../puppet/compile-failure.js';
 import type { Io } from '../../../system/events.js';
 import { Failure } from '../../../system/failure.js';
-import { shortCommit } from '../../../system/text.js';
+import { shortCommit } from '../../../system/text/text.js';
 import { maskFor } from '../mask.js';
 import { legacyFactsHint } from '../nodes/read.js';
 import { type QuestionOptions, type Subject, withSubject } from './subject.js';

@@ -10,16 +10,16 @@ import type { Puppet } from '../../../puppet/setup.js';
 import { readLedger } from '../../../state/ledger/store.js';
 import type { Paths } from '../../../state/paths.js';
 import { readPin } from '../../../state/pin.js';
+import { ignore } from '../../../system/best-effort.js';
 import type { Emit, Io } from '../../../system/events.js';
-import { remove } from '../../../system/files.js';
-import { passOver } from '../../../system/passed-over.js';
+import { remove } from '../../../system/files/files.js';
 
 /** With a copy of r10k's cache, only the modules that are new are downloaded. */
 function borrowModules(real: Paths, scratch: Paths): void {
   try {
     if (existsSync(real.r10kCache)) cpSync(real.r10kCache, scratch.r10kCache, { recursive: true });
   } catch (error) {
-    passOver(error);
+    ignore(error);
     remove(scratch.r10kCache);
   }
 }

@@ -9,7 +9,7 @@ import { pathsIn } from '../../../state/paths.js';
 import { withScratch } from '../../../state/scratch.js';
 import type { Io } from '../../../system/events.js';
 import { asFailure, usage } from '../../../system/failure.js';
-import { isRoot, requireRoot } from '../../../system/ownership.js';
+import { isRoot, requireRoot } from '../../../system/files/ownership.js';
 import { asInRun, type Overrides } from '../nodes/as-in-run.js';
 import { findNodeFiles, readNode } from '../nodes/read.js';
 import { codeFor, type SubjectOptions } from './code.js';
@@ -54,7 +54,7 @@ function inOwnEnvironment({ environment }: NodeDescription, options: QuestionOpt
   return { ...options, request: { ...options.request, configured: { environment } } };
 }
 
-async function lendSubject<T>(
+async function withLoadedSubject<T>(
   saved: NodeDescription | undefined,
   options: QuestionOptions,
   io: Io,
@@ -85,9 +85,9 @@ export async function withSubject<T>(
     // Nothing of this machine's is needed, so an empty state directory will do.
     return withScratch(io.emit, (stateDir) => {
       const paths = pathsIn({ stateDir, runDir: join(stateDir, 'run') });
-      return lendSubject(saved, { ...options, paths }, io, work);
+      return withLoadedSubject(saved, { ...options, paths }, io, work);
     });
   }
   checkAccess(options);
-  return lendSubject(saved, options, io, work);
+  return withLoadedSubject(saved, options, io, work);
 }

@@ -1,6 +1,6 @@
 import type { WhyAnswer } from '../../../puppet/compile/why.js';
 import { usage } from '../../../system/failure.js';
-import { nearest } from '../../../system/text.js';
+import { nearest } from '../../../system/text/text.js';
 
 /** What someone asks about. With no type, the title is a path, or that of a resource of any type. */
 export interface Target {

@@ -3,12 +3,12 @@ module Papply
   class Shown
     HIDDEN = '[redacted]'.freeze
     # A shorter secret is hidden only where it is the whole text, since it would be found inside any word.
-    SHORTEST_INSIDE = 4
+    MIN_INSIDE = 4
 
     def initialize(reveal)
       @reveal = reveal
       @secrets = reveal ? [] : Values.secrets - ['']
-      @inside = Regexp.union(@secrets.select { |secret| secret.size >= SHORTEST_INSIDE }.sort_by { |secret| -secret.size })
+      @inside = Regexp.union(@secrets.select { |secret| secret.size >= MIN_INSIDE }.sort_by { |secret| -secret.size })
     end
 
     def of(value)

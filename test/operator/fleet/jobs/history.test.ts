@@ -3,7 +3,7 @@ import { newRecord } from '../../../../src/contract/run-record.js';
 import { summaryOf } from '../../../../src/contract/run-summary.js';
 import { historyJob } from '../../../../src/operator/fleet/jobs/history.js';
 import { answerFrom } from '../../../../src/operator/fleet/status/history.js';
-import { timeIn } from '../../../../src/system/duration.js';
+import { timeIn } from '../../../../src/system/time/duration.js';
 import { fleetHistoryText } from '../../../../src/ui/fleet/history.js';
 import { pretendTerminal } from '../../../support/terminal.js';
 

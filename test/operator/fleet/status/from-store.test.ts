@@ -7,7 +7,7 @@ import { wordsFromStore } from '../../../../src/operator/fleet/status/from-store
 import { judge } from '../../../../src/operator/fleet/status/judge.js';
 import { recentRunsAmong } from '../../../../src/operator/fleet/status/machine.js';
 import { allWell, fleetState, needsLook } from '../../../../src/operator/fleet/status/verdict.js';
-import { timeIn } from '../../../../src/system/duration.js';
+import { timeIn } from '../../../../src/system/time/duration.js';
 import { fleetNagiosText, fleetPrometheusText } from '../../../../src/ui/fleet/monitoring.js';
 import { fleetStatusText } from '../../../../src/ui/fleet/status.js';
 import { checkInOf, serving, storeWith } from '../../../support/check-ins.js';

@@ -1,4 +1,4 @@
-import { clip } from './text.js';
+import { clip } from '../text/text.js';
 import { clockChange, DAY, MINUTE, machineZone, type Zone, zoneNamed } from './zone.js';
 
 /** Hours of the week, by the clock on the wall: an hour that summer time skips is lost, and one that it repeats is not. */
@@ -25,7 +25,7 @@ const SETS_OF_DAYS = new Map(
 const MINUTES_A_DAY = DAY / MINUTE;
 const WEEK = 7 * DAY;
 const A_MONDAY = Date.UTC(1970, 0, 5);
-const LONGEST_TEXT = 200;
+const MAX_TEXT_LENGTH = 200;
 
 const modulo = (value: number, size: number): number => ((value % size) + size) % size;
 
@@ -72,7 +72,7 @@ function checkedZone(name: string): string {
 /** Reads `[DAYS] [HOURS] [ZONE]`, or throws a BadWindow. */
 export function parseWindow(written: string): Window {
   const text = written.trim().replace(/\s+/g, ' ');
-  if (text.length > LONGEST_TEXT) throw new BadWindow(`it has more than ${LONGEST_TEXT} characters. Shorten it`);
+  if (text.length > MAX_TEXT_LENGTH) throw new BadWindow(`it has more than ${MAX_TEXT_LENGTH} characters. Shorten it`);
   const words = text
     .replace(/ ?(\p{Pd}|−|\.\.| to ) ?/giu, '-')
     .split(/[ ,]+/)

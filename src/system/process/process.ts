@@ -2,11 +2,11 @@ import type { ChildProcess } from 'node:child_process';
 import { constants } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { execa, type Options } from 'execa';
-import { milliseconds } from './duration.js';
+import { ignore, orUndefined } from '../best-effort.js';
+import { MEGABYTE } from '../files/files.js';
+import { milliseconds } from '../time/duration.js';
 import { childEnvironment, type Environment } from './environment.js';
-import { MEGABYTE } from './files.js';
-import { orUndefined, passOver } from './passed-over.js';
-import { stopTree } from './process-table.js';
+import { stopTree } from './table.js';
 
 type Stdio = 'ignore' | 'inherit' | 'pipe' | number | Writable;
 
@@ -131,8 +131,8 @@ export async function exec(file: string, args: readonly string[], options: ExecO
     stderr = (stderr + chunk).slice(-65_536);
   });
   const heartbeat = options.heartbeat ? child.process.stdio[3] : undefined;
-  heartbeat?.on('data', () => idleTimer?.refresh()).on('error', passOver);
-  orUndefined(() => child.process.stdin?.on('error', passOver).end(input));
+  heartbeat?.on('data', () => idleTimer?.refresh()).on('error', ignore);
+  orUndefined(() => child.process.stdin?.on('error', ignore).end(input));
 
   const code = await child.exited;
   await Promise.all([drain(child.process.stdout), drain(child.process.stderr)]);

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from 'node:path';
+import { orUndefined } from '../best-effort.js';
+import { isPapply } from '../process/table.js';
 import { listDir, remove, writeAtomic } from './files.js';
-import { orUndefined } from './passed-over.js';
-import { isPapply } from './process-table.js';
 
 /** The half-made files and folders in `dir` whose processes are gone. With `of`, only those of that file. */
 export function abandonedIn(dir: string, of?: string): string[] {

@@ -5,10 +5,10 @@ import { createSecureContext, rootCertificates } from 'node:tls';
 import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import { getProxyForUrl } from 'proxy-from-env';
-import { milliseconds, sleep } from './duration.js';
-import { EXIT, errorCode, Failure, messageOf, reasonOf, type Stage } from './failure.js';
-import { MEGABYTE } from './files.js';
-import { passOver } from './passed-over.js';
+import { ignore } from '../best-effort.js';
+import { EXIT, errorCode, Failure, messageOf, reasonOf, type Stage } from '../failure.js';
+import { MEGABYTE } from '../files/files.js';
+import { milliseconds, sleep } from '../time/duration.js';
 
 export interface TlsOptions {
   caFile?: string;
@@ -57,7 +57,7 @@ export class TooLarge extends Failure {}
 const MAX_REDIRECTS = 5;
 const RETRIES = 2;
 /** A server that asks for a longer wait than this is left alone until the next run. */
-const LONGEST_RETRY_AFTER = 10;
+const MAX_RETRY_AFTER = 10;
 const BUSY = [408, 429, 502, 503, 504];
 const DROPPED = /^(ECONNRESET|EPIPE|ERR_SSL_UNEXPECTED_EOF\w*)$/;
 
@@ -183,9 +183,9 @@ async function persist(request: HttpRequest, signal: AbortSignal): Promise<HttpR
   for (let retry = 1; retry <= RETRIES && !request.upload; retry++) {
     const response = await follow(request, signal).catch((error: unknown) => {
       if (signal.aborted || !wasDropped(error)) throw error;
-      return passOver(error);
+      return ignore(error);
     });
-    if (response && (!BUSY.includes(response.status) || response.retryAfter > LONGEST_RETRY_AFTER)) return response;
+    if (response && (!BUSY.includes(response.status) || response.retryAfter > MAX_RETRY_AFTER)) return response;
     await sleep(Math.max(retry / 2, response?.retryAfter ?? 0), signal);
   }
   return follow(request, signal);

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { EXIT, Failure, usage } from './failure.js';
-import { shellQuote } from './shell.js';
+import { EXIT, Failure, usage } from '../failure.js';
+import { shellQuote } from '../process/shell.js';
 
 export function isRoot(): boolean {
   return process.getuid?.() === 0;

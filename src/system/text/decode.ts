@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { Failure, type Stage, usage } from './failure.js';
+import { Failure, type Stage, usage } from '../failure.js';
 
 /** Where some bytes came from, and what they may hold. */
 export interface Origin {

@@ -16,19 +16,29 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { errorCode } from './failure.js';
-import { keyOf } from './hash.js';
-import { orUndefined } from './passed-over.js';
+import { orUndefined } from '../best-effort.js';
+import { errorCode } from '../failure.js';
+import { keyOf } from '../hash.js';
+
+/** The text of an ordinary file, or '' for anything else: other users choose what some of these paths are. */
+export function textOf(path: string): string {
+  return orUndefined(() => (statIfExists(path)?.isFile() ? readAtMost(path, MEGABYTE)?.toString() : '')) ?? '';
+}
+
+/** The names in a folder; none if it is missing or closed. */
+export function namesIn(dir: string): string[] {
+  return orUndefined(() => listDir(dir)) ?? [];
+}
 
 export const MEGABYTE = 1024 * 1024;
 
 /** The bytes in the name of a file. */
-export const LONGEST_NAME = 255;
+export const MAX_NAME_LENGTH = 255;
 
 /** Unfinished files and folders are named `NAME.PID.tmp`, so that a later run can sweep them. */
 export function temporaryName(path: string): string {
   const suffix = `.${process.pid}.tmp`;
-  const fits = Buffer.byteLength(basename(path) + suffix) <= LONGEST_NAME;
+  const fits = Buffer.byteLength(basename(path) + suffix) <= MAX_NAME_LENGTH;
   return (fits ? path : join(dirname(path), keyOf(basename(path)))) + suffix;
 }
 

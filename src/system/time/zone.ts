@@ -1,4 +1,4 @@
-import { orUndefined } from './passed-over.js';
+import { orUndefined } from '../best-effort.js';
 
 /** How many milliseconds a zone's clocks are ahead of UTC at a given time. */
 export type Zone = (time: number) => number;

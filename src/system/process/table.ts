@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { sleep, stopwatch } from './duration.js';
-import { errorCode } from './failure.js';
-import { listDir, readIfExists } from './files.js';
-import { PROCESS_NAME } from './init.js';
-import { orUndefined } from './passed-over.js';
+import { orUndefined } from '../best-effort.js';
+import { errorCode } from '../failure.js';
+import { listDir, readIfExists } from '../files/files.js';
+import { sleep, stopwatch } from '../time/duration.js';
+import { PROCESS_NAME } from './self.js';
 
 /** A pid alone may be reused; with its start time it names one process. */
 export interface ProcessId {

@@ -14,10 +14,10 @@ import {
 } from 'yaml';
 
 /** A few lines of aliases can stand for billions of values. */
-const MOST_VALUES = 1_000_000;
+const MAX_VALUES = 1_000_000;
 
 /** The library recurses, and Node can abort when the stack runs out inside it. */
-const DEEPEST = 200;
+const MAX_DEPTH = 200;
 
 export interface ParsedYaml {
   contents: ParsedNode | null;
@@ -35,7 +35,7 @@ export function parseYaml(text: string): ParsedYaml {
   const tokens: CST.Token[] = [];
   for (const lexeme of new Lexer().lex(text)) {
     tokens.push(...parser.next(lexeme));
-    if (parser.stack.length > DEEPEST)
+    if (parser.stack.length > MAX_DEPTH)
       return { contents: null, lineOf, error: { message: 'this is nested too deeply', line: lineOf(parser.offset) } };
   }
   tokens.push(...parser.end());
@@ -72,7 +72,7 @@ export function yamlReader({ merge = false, scalar = (node) => node.value }: Rea
     const anchor = anchors.get(name);
     if (!anchor) throw new Error(`the alias *${name} has no anchor before it`);
     count += anchor.size;
-    if (count > MOST_VALUES) throw new Error('its aliases stand for more than a million values');
+    if (count > MAX_VALUES) throw new Error('its aliases stand for more than a million values');
     return anchor.value;
   };
   const mapping = ({ items }: YAMLMap): Record<string, unknown> => {

@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { statIfExists } from './files.js';
-import { orUndefined } from './passed-over.js';
+import { orUndefined } from '../best-effort.js';
+import { statIfExists } from '../files/files.js';
 
 export type Environment = Record<string, string | undefined>;
 

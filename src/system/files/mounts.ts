@@ -1,5 +1,5 @@
 import { readFileSync, realpathSync } from 'node:fs';
-import { orUndefined } from './passed-over.js';
+import { orUndefined } from '../best-effort.js';
 
 const unescaped = (path: string): string =>
   path.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));

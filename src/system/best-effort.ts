@@ -6,12 +6,12 @@ let show: (text: string) => void = () => {};
 const failing = new Set<string>();
 
 /** Has `listener` told of each error that is passed over from now on. It is how --debug shows them. */
-export function onPassedOver(listener: (text: string) => void): void {
+export function onIgnored(listener: (text: string) => void): void {
   show = listener;
 }
 
-/** For an error that is an answer, not a fault: `probe().catch(passOver)`. */
-export function passOver(error: unknown): undefined {
+/** For an error that is an answer, not a fault: `probe().catch(ignore)`. */
+export function ignore(error: unknown): undefined {
   show(`Passed over: ${messageOf(error)}`);
   return undefined;
 }
@@ -21,7 +21,7 @@ export function orUndefined<T>(probe: () => T): T | undefined {
   try {
     return probe();
   } catch (error) {
-    return passOver(error);
+    return ignore(error);
   }
 }
 
@@ -32,7 +32,7 @@ export function bestEffort(what: string, emit: Emit, change: () => unknown): boo
     failing.delete(what);
     return true;
   } catch (error) {
-    if (failing.has(what)) passOver(error);
+    if (failing.has(what)) ignore(error);
     else emit('warning', `Could not ${what}: ${messageOf(error)}`);
     failing.add(what);
     return false;

@@ -1,6 +1,6 @@
-import { childEnvironment } from './environment.js';
-import { Failure } from './failure.js';
-import { exec } from './process.js';
+import { Failure } from '../failure.js';
+import { childEnvironment } from '../process/environment.js';
+import { exec } from '../process/process.js';
 
 const HELD = 75;
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { readIfExists } from './files.js';
-import { orUndefined } from './passed-over.js';
+import { orUndefined } from '../best-effort.js';
+import { readIfExists } from '../files/files.js';
 
 /** In a chroot systemctl ignores `start` and `is-active` and exits 0, so it cannot be asked. */
 export function systemdIsRunning(): boolean {
