@@ -18,9 +18,10 @@ export const EXIT = { ok: 0, failed: 1, changes: 2, resourcesFailed: 4, usage: 6
  * What went wrong, for code to act on. A message is only for people.
  * - `outage`: a server could not be reached, as opposed to one that answered no.
  * - `disk`: this machine's disk is full, or takes no writes.
+ * - `no-such-code`: the branch, environment, tag, commit or folder that was asked for does not exist.
  * - `busy`, `disabled`: nothing is wrong, but this is not the time.
  */
-export type FailureKind = 'outage' | 'disk' | 'busy' | 'disabled' | 'other';
+export type FailureKind = 'outage' | 'disk' | 'no-such-code' | 'busy' | 'disabled' | 'other';
 
 export interface FailureDetails {
   kind?: FailureKind;

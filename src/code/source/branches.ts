@@ -28,7 +28,11 @@ function missing(message: string, name: string, refs: Refs): Failure {
   const names = [...refs.branches.keys()];
   const tagged = refs.tags.has(name) ? `"${name}" is a tag: use --ref.` : undefined;
   const listed = names.length > 0 ? `It has: ${someOf(names)}.` : 'It has no branches at all: push one first.';
-  return new Failure('fetch', message, { hint: tagged ?? didYouMean(name, names) ?? listed, noFallback: true });
+  return new Failure('fetch', message, {
+    kind: 'no-such-code',
+    hint: tagged ?? didYouMean(name, names) ?? listed,
+    noFallback: true,
+  });
 }
 
 function branchFor(environment: string, refs: Refs, { url, environments }: BranchOptions): string {

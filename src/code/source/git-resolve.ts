@@ -55,6 +55,7 @@ export async function locateHere(repo: LocalRepository, wanted: Omit<Request, 'f
   const refs = await refsHere(repo);
   const notHere = (what: string): Failure =>
     new Failure('fetch', `${what} of ${repo.url} has not been fetched to this machine yet.`, {
+      kind: 'no-such-code',
       hint: 'Run once without --offline, or run "papply fetch".',
       noFallback: true,
     });
@@ -98,7 +99,10 @@ async function sync(repo: Repository, kind: 'heads' | 'tags', name: string, remo
     await tidy(mirror, repo);
     const fetched = await commitIn(mirror, ref);
     if (fetched) return fetched;
-    throw new Failure('fetch', `"${name}" in ${repo.url} is not a commit.`, { hint: 'Name a branch, tag or commit.' });
+    throw new Failure('fetch', `"${name}" in ${repo.url} is not a commit.`, {
+      kind: 'no-such-code',
+      hint: 'Name a branch, tag or commit.',
+    });
   });
   rememberHead(mirror, remote.head, repo.io.emit);
   return commit;
@@ -165,7 +169,11 @@ export async function locate(repo: Repository, wanted: Omit<Request, 'from'>): P
   const commit = looksLikeCommit(ref) ? await findCommit(repo, ref, branch, remote) : undefined;
   if (commit) return { branch, environment, commit, tip, found: 'ref' };
   const hint = hintForMissing(ref, remote);
-  throw new Failure('fetch', `${repo.url} has no tag or commit "${ref}".`, { hint, noFallback: true });
+  throw new Failure('fetch', `${repo.url} has no tag or commit "${ref}".`, {
+    kind: 'no-such-code',
+    hint,
+    noFallback: true,
+  });
 }
 
 /** Makes sure that the target's commit is on this machine. If someone has just pushed, that is the newer one. */

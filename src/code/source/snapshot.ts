@@ -161,6 +161,7 @@ function realFolder(dir: string): string {
   const stats = statIfExists(dir);
   if (!stats?.isDirectory()) {
     throw new Failure('fetch', stats ? `${dir} is not a folder.` : `The folder ${dir} does not exist.`, {
+      kind: 'no-such-code',
       hint: 'Name the top of your Puppet code, which usually has manifests/ and environment.conf.',
     });
   }

@@ -27,3 +27,10 @@ test('an exact name wins over inexact ones, and a mapping over both', () => {
   expect(choose({ environment: 'a_b' }, branches, { a_b: 'master' }).branch).toBe('master');
   expect(() => choose({ environment: 'constructor' }, branches)).toThrow('no branch for the environment');
 });
+
+test('a name that the repository lacks is told from one that is in doubt by the kind of its failure', () => {
+  const kind = (kind: string) => expect.objectContaining({ kind });
+  expect(() => choose({ branch: 'mian' }, ['main'])).toThrow(kind('no-such-code'));
+  expect(() => choose({ environment: 'mian' }, ['main'])).toThrow(kind('no-such-code'));
+  expect(() => choose({ environment: 'a_b' }, ['a/b', 'a-b'])).toThrow(kind('other'));
+});

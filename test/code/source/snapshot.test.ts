@@ -82,6 +82,7 @@ test('a plain folder is copied with the modes of a checkout', async () => {
 test('what cannot be a snapshot is refused by name', async () => {
   const dir = folder('put big');
   await expect(list(join(dir, 'none'))).rejects.toThrow(/none does not exist/);
+  await expect(list(join(dir, 'none'))).rejects.toMatchObject({ kind: 'no-such-code' });
   await expect(list(join(dir, 'big'))).rejects.toThrow(/big is not a folder/);
   await expect(list('/')).rejects.toThrow(/too much for a snapshot/);
   truncateSync(join(dir, 'big'), MAX_BYTES + 1);
