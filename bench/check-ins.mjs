@@ -6,6 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { chromium } from 'playwright-core';
 import { importSource } from '../scripts/import-source.mjs';
 import { madeUpCheckIn } from '../test/support/made-up-fleet.mjs';
+import '../test/support/require-box.mjs';
 
 const { checkInText } = await importSource("export * from './src/store/text.ts';");
 
@@ -13,7 +14,7 @@ const machines = Number(process.env.MACHINES || 10_000);
 const runs = Number(process.env.RUNS || 30);
 const rounds = Number(process.env.ROUNDS || 5);
 const [STORE, PAGE] = ['/srv/check-ins', '/srv/fleet.html'];
-const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8', IN_BOX: '1' };
+const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8' };
 const sh = (script) => execSync(script, { env, shell: '/bin/bash', encoding: 'utf8', cwd: '/', maxBuffer: 2 ** 28 });
 const median = (samples) => samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 2)];
 const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MB`;

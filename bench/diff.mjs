@@ -3,6 +3,7 @@ import { execSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import '../test/support/require-box.mjs';
 
 const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin:/sbin', HOME: '/root', LANG: 'C.UTF-8' };
 const sh = (script) => execSync(script, { env, shell: '/bin/bash', encoding: 'utf8', cwd: '/' }).trim();

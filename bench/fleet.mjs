@@ -2,10 +2,11 @@
 import { execSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import '../test/support/require-box.mjs';
 
 const [CONNECTIONS, HOSTS, PARALLEL] = [200, 20, 10];
 const rounds = Number(process.env.ROUNDS || 2);
-const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8', IN_BOX: '1' };
+const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8' };
 const sh = (script) => execSync(script, { env, shell: '/bin/bash', encoding: 'utf8', cwd: '/', maxBuffer: 2 ** 26 });
 
 /** Real hosts that have made a real run, each under several aliases. */

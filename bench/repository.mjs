@@ -3,10 +3,11 @@ import { execSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import '../test/support/require-box.mjs';
 
 const SIZE = { files: 20_000, commits: 50_000, modules: 20, moduleFiles: 100 };
 const rounds = Number(process.env.ROUNDS || 5);
-const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8', IN_BOX: '1' };
+const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8' };
 const admin = { ...env, GIT_CONFIG_GLOBAL: '/srv/site/gitconfig' };
 const sh = (script, options) =>
   execSync(script, { env, shell: '/bin/bash', encoding: 'utf8', cwd: '/', stdio: 'pipe', ...options }).trim();

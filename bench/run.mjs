@@ -3,6 +3,7 @@ import { execSync, spawn, spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { generate } from './control-repo.mjs';
+import '../test/support/require-box.mjs';
 
 /** The larger sites take only the first few `cases`. */
 const SIZES = {
@@ -12,7 +13,7 @@ const SIZES = {
 };
 const size = SIZES[process.argv[2]];
 const rounds = Number(process.env.ROUNDS || 5);
-const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8', IN_BOX: '1' };
+const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8' };
 const admin = { ...env, GIT_CONFIG_GLOBAL: '/srv/site/gitconfig' };
 const sh = (script, as = env) => execSync(script, { env: as, shell: '/bin/bash', encoding: 'utf8', cwd: '/' }).trim();
 const BARE = '/var/lib/gitolite3/repositories/puppet.git';

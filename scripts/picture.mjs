@@ -2,10 +2,9 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { chromium } from 'playwright-core';
+import '../test/support/require-box.mjs';
 import { madeUpCheckIn, modelFrom } from '../test/support/made-up-fleet.mjs';
 import { importSource } from './import-source.mjs';
-
-if (process.env.IN_BOX !== '1') throw new Error('This writes to /srv. Start it with "npm run picture".');
 
 const [STORE, PAGE] = ['/srv/check-ins', '/srv/fleet.html'];
 const MACHINES = 100;

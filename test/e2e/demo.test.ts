@@ -16,7 +16,7 @@ test('the demo shows a diff, a change and a rollback, blocks the cloud facts its
   );
   const written = () =>
     machine.sh(
-      'cd /run/box; find {etc,var,opt,usr,tmp}/upper ../papply 2>/dev/null | grep -v node-compile-cache || true',
+      'cd /.box; find {etc,var,opt,usr}/upper /tmp /run/papply 2>/dev/null | grep -v node-compile-cache || true',
     );
   const before = await written();
 

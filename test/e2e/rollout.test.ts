@@ -23,7 +23,7 @@ const { site, machine, hosts } = useFleet(async (controller) => {
 function scheduledRuns(...names) {
   const script = `noted() { cat /var/lib/papply/check-in.json 2>/dev/null || true; }
     before=$(noted); rm -f /run/crond.reboot /run/crond.pid
-    unshare --pid --fork --kill-child --mount-proc /usr/sbin/cron -f &>/dev/null &
+    unshare --mount --pid --fork --kill-child sh -ec 'mount -t proc -o ro proc /proc; exec cron -f' &>/dev/null &
     while [[ $(noted) == "$before" && $SECONDS -lt 150 ]]; do sleep 0.2; done
     kill -KILL $!; [[ $(noted) != "$before" ]]`;
   return Promise.all(names.map((name) => hosts.sh(name, script)));

@@ -135,10 +135,6 @@ test('--logdest syslog sends each line with its priority', async () => {
   await site.push('master', motd('hello', "warning('mind this')"));
   const listener =
     "require 'socket'; s = Socket.new(:UNIX, :DGRAM); s.bind(Socket.sockaddr_un('/dev/log')); $stdout.sync = true; loop { puts s.recv(9999) }";
-  // /dev is the real machine's, so the box gets one of its own first.
-  await machine.sh(
-    'mkdir /run/dev; cp -a /dev/{null,zero,random,urandom,tty,fd,stdin,stdout,stderr} /run/dev; mount --bind /run/dev /dev',
-  );
   const syslog = await machine.start(`ruby -e "${listener.replace('$', '\\$')}"`);
   await expect.poll(() => machine.exists('/dev/log'), { timeout: 30_000 }).toBe(true);
 
@@ -146,7 +142,7 @@ test('--logdest syslog sends each line with its priority', async () => {
   await expect.poll(syslog.output, { timeout: 30_000 }).toMatch(/<29>.* papply: Applied master/);
   expect(await syslog.output()).toMatch(/<28>.* papply: Warning: .*mind this/);
   await syslog.kill();
-  await machine.sh('umount -l /dev');
+  await machine.sh('rm /dev/log');
 });
 
 test('a repository with no manifest is an error, not an empty success', async () => {

@@ -16,9 +16,9 @@ const CHROMIUM = [
 
 /** Starts Debian's Chromium inside a throwaway machine, so that it sees that machine's files and servers, and no others. */
 export function openBrowser(machine) {
-  const args = machine.entering(CHROMIUM);
+  const [executablePath, ...args] = machine.entering(CHROMIUM);
   const env = { PATH: '/usr/sbin:/usr/bin', HOME: '/root' };
-  return chromium.launch({ executablePath: '/usr/bin/nsenter', ignoreDefaultArgs: true, args, env });
+  return chromium.launch({ executablePath, ignoreDefaultArgs: true, args, env });
 }
 
 /** What an open fleet page shows. Each item and row is its text on one line, and `rows` are those of the first page. */

@@ -1,4 +1,4 @@
-import { until } from './machine.js';
+import { quote, until } from './machine.js';
 
 /** Starts the real cron as a boot would, waits for papply to end a run, and stops cron with all that it started. */
 export async function bootCron(machine, root = '/') {
@@ -8,8 +8,9 @@ export async function bootCron(machine, root = '/') {
   };
   const before = await ended();
   await machine.sh(`rm -f ${root}/run/crond.reboot ${root}/run/crond.pid`);
+  const start = `mount -t proc -o ro proc ${root}/proc; exec chroot ${root} /usr/sbin/cron -f`;
   // As the first process of a namespace, it takes along any scheduled run that is sleeping through its splay.
-  const cron = await machine.start(`unshare --pid --fork --kill-child --mount-proc --root=${root} /usr/sbin/cron -f`);
+  const cron = await machine.start(`unshare --mount --pid --fork --kill-child sh -ec ${quote(start)}`);
   try {
     await until(() => machine.exists(`${root}/run/crond.reboot`));
     await until(async () => (await ended()) > before, 120);

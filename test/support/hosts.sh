@@ -6,7 +6,7 @@
 #   hosts.sh on NAME SCRIPT  runs a bash script on one, without SSH
 # Each has its own sshd, host key, name, processes and system folders. The network and /tmp are shared.
 set -euo pipefail
-[[ ${IN_BOX:-} == 1 ]] || { echo 'hosts.sh runs only inside the box' >&2; exit 1; }
+"${0%/*}/require-box" || exit
 
 hosts=/run/hosts
 dirs=(/etc /var /root /home /opt /srv /usr)
@@ -22,26 +22,24 @@ prepare() {
     echo "$(address "$name") $name.example.test $name" >>/etc/hosts
     echo "$name,$name.example.test,$(address "$name") $(<"$hosts/$name.key.pub")" >>$hosts/known_hosts
   done
-  for dir in "${dirs[@]}"; do cp -a "/run/box$dir/upper" "$hosts/picture$dir"; done
+  for dir in "${dirs[@]}"; do cp -a "/.box$dir/upper" "$hosts/picture$dir"; done
   printf 'Host web* 127.0.0.* !127.0.0.1\n  IdentityFile %s\n  GlobalKnownHostsFile %s\n' $hosts/id $hosts/known_hosts \
     >/etc/ssh/ssh_config.d/hosts.conf
 }
 
 # Process 1 of a host.
 boot() {
-  local name=$1 dir layers base
+  local name=$1 dir layers
   cd /
+  mount -t proc -o ro proc /proc
   hostname "$name.example.test"
   for dir in "${dirs[@]}"; do
     layers=$hosts/$name$dir
     mkdir -p "$layers"/{upper,work}
     chmod --reference="$dir" "$layers/upper"
-    # In place of the box's overlay, not on top: the kernel stacks only two, and a container's root is one.
-    base=$(findmnt -no OPTIONS --mountpoint "$dir" | tail -1 | grep -oP 'lowerdir=\K[^,]+')
-    umount -n -l "$dir"
-    mount -n -t overlay overlay -o "lowerdir=$hosts/picture$dir:$base,upperdir=$layers/upper,workdir=$layers/work" "$dir"
+    mount -n -t overlay overlay -o "userxattr,lowerdir=$hosts/picture$dir:/.box$dir/lower,upperdir=$layers/upper,workdir=$layers/work" "$dir"
   done
-  mount --bind -o ro /run/box/checkout /opt/checkout
+  mount --bind /.box/checkout /opt/checkout
   install -m 600 "$hosts/$name.key" /etc/ssh/host_key
   install -m 644 $hosts/id.pub /etc/ssh/authorized_keys
   mount -t tmpfs -o mode=755 tmpfs /run
@@ -69,7 +67,7 @@ up() {
   down "$@"
   for name; do
     mkdir "$hosts/$name"
-    setsid unshare --mount --uts --pid --fork --mount-proc --kill-child "$0" boot "$name" </dev/null &>"$hosts/$name/log" &
+    setsid unshare --mount --uts --pid --fork --kill-child "$0" boot "$name" </dev/null &>"$hosts/$name/log" &
     echo $! >"$hosts/$name/pid"
   done
   for name; do

@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Runs inside the box: kill-run.sh FILE SECONDS alone|tree ARGUMENTS...
 # Starts papply, and kills it with -9 SECONDS after FILE exists. With "tree", everything that it started dies with it.
+"${0%/*}/require-box" || exit
+
 descendants() {
   local child
   for child in $(pgrep -P "$1"); do

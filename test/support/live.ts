@@ -1,6 +1,5 @@
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -22,39 +21,12 @@ WantedBy=multi-user.target
 
 /** A throwaway machine with a live systemd and no route out. */
 export class LiveMachine extends Machine {
-  #live;
-  #pidFile = '';
-  #console = '';
-
   /** `packages` is a folder, which the machine sees at /srv/packages. */
   async powerOn(packages) {
-    if (!existsSync(inCheckout('.cache/live/stamp'))) throw new Error('"npm test" has not built .cache/live.');
-    const folders = ['.cache/live/root', '.cache/mirror'].map((path) => realpathSync(inCheckout(path)));
-    this.#console = '';
-    this.#live = spawn(inCheckout('test/support/live'), [...folders, packages], { env: { PATH: process.env.PATH } });
-    this.#live.stderr.on('data', (text) => {
-      this.#console += text;
-    });
-    const [said] = await Promise.race([once(this.#live.stdout, 'data'), once(this.#live, 'close')]);
-    if (typeof said === 'number') throw new Error(this.#console.trim());
-    this.#pidFile = String(said).trim();
+    if (!existsSync(inCheckout('.cache/live/stamp')))
+      throw new Error('"npm run test:ecosystem" has not built .cache/live.');
+    await this.launch('live', [inCheckout('.cache/live/root'), inCheckout('.cache/mirror'), packages]);
     await this.bootAfter(undefined, 60);
-  }
-
-  override async destroy() {
-    if (this.#live?.exitCode !== null) return;
-    this.#live.stdin.end();
-    await once(this.#live, 'exit');
-  }
-
-  protected override namespaces() {
-    let pid = '0';
-    try {
-      pid = readFileSync(this.#pidFile, 'utf8').split('\n')[0] || pid;
-    } catch {
-      // Between two boots there is no machine to enter, and nsenter says so.
-    }
-    return ['--target', pid, '--mount', '--net', '--uts', '--ipc', '--pid', '--cgroup'];
   }
 
   /** The id of this boot, once it is far enough along to take commands. */
@@ -65,10 +37,9 @@ export class LiveMachine extends Machine {
 
   /** Waits for a boot other than `old`. */
   async bootAfter(old, seconds = 120) {
-    const isOff = () => this.#console.includes('The machine is off.');
-    const booted = until(async () => isOff() || ![old, ''].includes(await this.bootId()), seconds);
-    if (!(await booted.catch(() => false)) || isOff())
-      throw new Error(`The machine did not boot. ${this.#console.slice(-1000).trim()}`);
+    await until(async () => ![old, ''].includes(await this.bootId()), seconds).catch(() => {
+      throw new Error(`The machine did not boot. ${this.console.slice(-1000).trim()}`);
+    });
   }
 
   /** Shuts down in order, and boots again. `meanwhile` is done once the shutdown has been asked for. */
@@ -105,7 +76,7 @@ export function useLiveMachine() {
 
   beforeAll(async () => {
     await machine.powerOn(packages).catch((error) => {
-      obstacle = `No machine with a live systemd can be booted here. That needs root, cgroup2 and systemd-nspawn. ${error.message}`;
+      obstacle = `No machine with a live systemd can be booted here. That needs root and cgroup2. ${error.message}`;
     });
     await machine.destroy();
     if (obstacle && process.env.CI) throw new Error(obstacle);

@@ -1,15 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync } from 'node:fs';
+import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-const BOX = fileURLToPath(new URL('box', import.meta.url));
+const support = (name) => fileURLToPath(new URL(name, import.meta.url));
 const ENV = {
   PATH: '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
   HOME: '/root',
   LANG: 'C.UTF-8',
-  IN_BOX: '1',
 };
 
 export const quote = (word) => `'${String(word).replaceAll("'", "'\\''")}'`;
@@ -28,42 +28,74 @@ export async function until(check, seconds = 60) {
 
 /** A throwaway copy of this machine with no route out. Every path and command here is inside it. */
 export class Machine {
-  #box;
-  #pid;
+  #script;
+  #ended;
+  /** The first process's folder in /proc, held open, and the machine's cgroups. */
+  #init?: { fd: number; cgroups: string[] };
+  /** What the machine's script and its first process have printed. */
+  protected console = '';
 
   static async boot() {
     const machine = new Machine();
-    // It lives until its stdin closes, so it cannot outlast the test run.
-    const box = spawn(BOX, ['sh', '-c', 'echo ready; exec cat'], {
-      stdio: ['pipe', 'pipe', 'inherit'],
-      env: { PATH: process.env.PATH, BOX_ROOT: process.env.BOX_ROOT },
-    });
-    const [said] = await Promise.race([once(box.stdout, 'data'), once(box, 'exit')]);
-    if (String(said) !== 'ready\n')
-      throw new Error('The throwaway machine did not start. It needs root, namespaces and overlayfs.');
-    machine.#box = box;
-    machine.#pid = readFileSync(`/proc/${box.pid}/task/${box.pid}/children`, 'utf8').trim();
+    await machine.launch('box', ['cat']);
     return machine;
   }
 
+  /** Starts a script of this folder that boots a machine. That lives until its stdin closes, so it cannot outlast the tests. */
+  protected async launch(name, args) {
+    const env = { PATH: process.env.PATH, BOX_ROOT: process.env.BOX_ROOT, BOX_REPORT: '3' };
+    this.#script = spawn(support(name), args, { stdio: ['pipe', 'ignore', 'pipe', 'pipe'], env });
+    this.#ended = once(this.#script, 'close');
+    this.console = '';
+    this.#script.stderr.on('data', (text) => {
+      this.console += text;
+    });
+    const boots = createInterface(this.#script.stdio[3]).on('line', (line) => this.#hold(line));
+    await Promise.race([once(boots, 'line'), this.#ended]);
+    if (!this.#init) throw new Error(`The throwaway machine did not start. See docs/testing.md.\n${this.console}`);
+  }
+
+  /** Takes hold of the process that a boot reports. Its pid may be another's by now, so its cgroup has to agree. */
+  #hold(report) {
+    const [pid, ...cgroups] = report.split(' ');
+    this.#release();
+    try {
+      const fd = openSync(`/proc/${pid}`, 'r');
+      if (readFileSync(`/proc/self/fd/${fd}/cgroup`, 'utf8').includes(`/papply-box-${this.#script.pid}/`))
+        this.#init = { fd, cgroups };
+      else closeSync(fd);
+    } catch (error) {
+      this.console += `${error}\n`;
+    }
+  }
+
+  #release() {
+    if (this.#init) closeSync(this.#init.fd);
+    this.#init = undefined;
+  }
+
   async destroy() {
-    this.#box.stdin.end();
-    await once(this.#box, 'exit');
+    this.#script?.stdin.end();
+    await this.#ended;
+    this.#release();
   }
 
-  /** nsenter's arguments for this machine. */
-  protected namespaces() {
-    return ['--target', this.#pid, '--mount', '--net', '--uts', '--ipc', '--pid'];
+  /** The folders of the cgroups that cap this machine. */
+  cgroups() {
+    return this.#init?.cgroups ?? [];
   }
 
-  /** nsenter's arguments for running a command here. */
+  /** The program and arguments that run a command here, and nowhere else. */
   entering(command) {
-    return [...this.namespaces(), '--wdns=/', ...command];
+    if (!this.#init) throw new Error('The throwaway machine is gone, so the command was not run.');
+    const held = `/proc/${process.pid}/fd/${this.#init.fd}`;
+    return [support('sealing/enter'), held, this.#init.cgroups.join(' '), ...command];
   }
 
   /** Runs a bash script. Resolves to `{ code, stdout, stderr, output }`, whatever the exit code. */
   async try(script, { env = {}, input = '' } = {}) {
-    const child = spawn('nsenter', this.entering(['bash', '-c', script]), { env: { ...ENV, ...env } });
+    const [program, ...args] = this.entering(['bash', '-c', script]);
+    const child = spawn(program, args, { env: { ...ENV, ...env } });
     const result = { code: 0, stdout: '', stderr: '', output: '' };
     for (const name of ['stdout', 'stderr']) {
       child[name].setEncoding('utf8').on('data', (text) => {

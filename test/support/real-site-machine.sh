@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs inside the box, and makes it a machine that the site with real modules can manage.
 set -euo pipefail
-[[ ${IN_BOX:-} == 1 ]] || { echo 'real-site-machine.sh runs only inside the box' >&2; exit 1; }
+"${0%/*}/require-box" || exit
 
 read -ra packages < <(sed -n 's/^site //p' /opt/checkout/test/support/packages)
 # The other systems that scripts/platform.sh builds have them already.

@@ -2,7 +2,7 @@
 # Runs inside the box. Sets up the kind of site that papply is made for, under /srv/site:
 # gitolite behind sshd with a read-only deploy key, and the files that a provisioning server hands out.
 set -euo pipefail
-[[ ${IN_BOX:-} == 1 ]] || { echo 'site.sh runs only inside the box' >&2; exit 1; }
+"${0%/*}/require-box" || exit
 
 site=/srv/site
 mkdir -p $site/www/d-i/bin

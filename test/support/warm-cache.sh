@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs inside the box: prints a tar archive of the state directory with only the cache that a first run leaves.
 set -euo pipefail
-[[ ${IN_BOX:-} == 1 ]] || { echo 'warm-cache.sh runs only inside the box' >&2; exit 1; }
+"${0%/*}/require-box" || exit
 
 install -D -m 644 <(echo "file { '/srv/motd': content => 'x' } exec { '/bin/true': } notify { 'x': }") /srv/code/manifests/site.pp
 papply run --dir /srv/code --quiet >&2
