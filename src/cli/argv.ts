@@ -48,7 +48,8 @@ export function normalise(argv: readonly string[], flags: Interfaces.FlagInput, 
         `--${name}`,
         visible.map((each) => `--${each}`),
       );
-      throw usage(`"papply ${command}" has no flag --${spelt}.`, near ?? `See "papply ${command} --help".`);
+      const hint = near ?? `See "papply ${command} --help".`;
+      throw usage(`"papply ${command}" has no flag --${spelt}.`, hint).with({ kind: 'unsupported' });
     }
     if (flag.type === 'boolean') {
       if (inline !== undefined && !/^(true|false)$/.test(inline)) throw usage(`--${name} takes no value.`);

@@ -48,7 +48,7 @@ export function findCommand(argv: readonly string[], names: readonly string[]): 
     const longer = name ? `${name} ${word}` : word;
     if (word === 'help' || HELP_FLAGS.includes(word)) wantsHelp = true;
     else if (names.some((each) => `${each} `.startsWith(`${longer} `))) name = longer;
-    else throw unknownCommand(name, word, names);
+    else throw unknownCommand(name, word, names).with({ kind: 'unsupported' });
   }
   return { name, args, wantsHelp };
 }

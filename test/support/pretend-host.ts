@@ -21,24 +21,26 @@ export const ran = (commit, hour = 10, more = {}) => ({
   ...more,
 });
 
-/** What `status` prints on 1.0.0, and on a later release that is on `commit`. */
-export const firstStatus = (more = {}) => ({
-  lastRun: ran(commitOf('600d')),
-  lastCheckAt: null,
-  running: null,
-  disabled: null,
-  pin: null,
-  ...more,
-});
-export const statusOn = (commit, more = {}) => ({
-  ...firstStatus({ lastRun: ran(commit) }),
-  lastSeen: null,
-  current: { branch: 'master', environment: 'production', commit, good: true },
-  ...more,
-});
+/** What `status` prints on a host that is on `commit`. */
+export function statusOn(commit, more = {}) {
+  const { lastRun = ran(commit) } = more;
+  return {
+    lastRun,
+    lastWholeRun: lastRun,
+    lastCheckAt: null,
+    lastSeen: null,
+    current: { branch: 'master', environment: 'production', commit, good: true },
+    evidence: { follows: 'master', good: null, failedOn: [] },
+    running: null,
+    disabled: null,
+    pin: null,
+    interval: 1800,
+    ...more,
+  };
+}
 
 export function configWith(values = {}) {
-  const all = { repo: 'r', ref: null, offline: false, interval: '30m', environments: {}, ...values };
+  const all = { repo: 'r', dir: null, offline: false, environments: {}, ...values };
   return { settings: Object.fromEntries(Object.entries(all).map(([key, value]) => [key, { value, source: 'file' }])) };
 }
 
@@ -53,7 +55,7 @@ export function pretendHost(answers, name = 'web1') {
     const given = { config: configWith(), ...answers }[args[0]];
     const answer = typeof given === 'function' ? given(args) : given;
     const stdout = `papply-answer-follows\n${JSON.stringify(answer)}`;
-    return readAnswer(args, { code: answer.exitCode ?? 0, stdout, stderr: '' }, schema);
+    return readAnswer({ code: args[0] === 'show' ? 0 : (answer.exitCode ?? 0), stdout, stderr: '' }, schema);
   };
   return { name, sent, ask, act: ask, io: { emit() {} } };
 }

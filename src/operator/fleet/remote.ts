@@ -1,12 +1,11 @@
 import type * as z from 'zod/mini';
 import { refusal } from '../../contract/replies.js';
+import { orUndefined } from '../../system/best-effort.js';
 import { EXIT, Failure, STAGES } from '../../system/failure.js';
 import { shellJoin } from '../../system/process/shell.js';
-import { parseJson } from '../../system/text/json.js';
 import { lastLines } from '../../system/text/text.js';
 import { lostConnection, type Reply } from './ssh/connection.js';
 import { Unreachable } from './ssh/unreachable.js';
-import { refuseUnknown } from './too-old.js';
 
 /** Whatever comes before this line was printed by the user's shell as it started. */
 const MARK = 'papply-answer-follows';
@@ -41,15 +40,28 @@ function notReady(message: string): Unreachable {
   return new Unreachable('down', message, 'Run "papply bootstrap" on it, or wait for that with --connect-wait 5m.');
 }
 
-/** papply's answer to `args`, as a value of `schema`. Its refusal is thrown as a Failure, and anything else as `Unreachable`. */
-export function readAnswer<T>(args: readonly string[], { code, stdout, stderr }: Reply, schema: z.ZodMiniType<T>): T {
+export function tooOld(): Failure {
+  return new Failure('settings', 'Its papply is too old for this command.', {
+    kind: 'too-old',
+    hint: 'Upgrade papply on that host.',
+  });
+}
+
+/** Releases only ever add fields, so an answer that is right but for missing ones comes from an older release. */
+function lacksFields({ issues }: z.core.$ZodError): boolean {
+  return issues.every(({ path, input }) => path.length > 0 && input === undefined);
+}
+
+/** papply's answer, as a value of `schema`. Its refusal is thrown as a Failure, and anything else as `Unreachable`. */
+export function readAnswer<T>({ code, stdout, stderr }: Reply, schema: z.ZodMiniType<T>): T {
   const at = stdout.indexOf(`${MARK}\n`);
   const text = at < 0 ? undefined : stdout.slice(at + MARK.length);
+  const json = orUndefined((): unknown => JSON.parse(text ?? ''));
+  const refused = refusal.safeParse(json).data;
   // This comes first, since `run` and `plan` refuse a flag with a record, which fits their schema.
-  if (code === EXIT.usage) refuseUnknown(args, parseJson(text, refusal)?.error.message ?? '');
-  const answer = parseJson(text, schema);
-  if (answer !== undefined) return answer;
-  const refused = parseJson(text, refusal);
+  if (code === EXIT.usage && refused?.error.kind === 'unsupported') throw tooOld();
+  const answer = schema.safeParse(json, { reportInput: true });
+  if (answer.success) return answer.data;
   if (refused) {
     const { stage, message, hint } = refused.error;
     throw new Failure(STAGES.find((known) => known === stage) ?? 'apply', message, {
@@ -57,6 +69,7 @@ export function readAnswer<T>(args: readonly string[], { code, stdout, stderr }:
       exitCode: refused.exitCode,
     });
   }
+  if (lacksFields(answer.error)) throw tooOld();
 
   if (code === null || code > 128) throw lostConnection();
   if (code === NOT_INSTALLED) throw notReady('papply is not installed on it.');

@@ -4,7 +4,6 @@ import { type Outcome, outcomeOf, type ReadRecord } from '../../contract/run-rec
 import type { Waiting } from '../../contract/status.js';
 import { asFailure, type ErrorInfo, EXIT } from '../../system/failure.js';
 import { Unreachable } from './ssh/unreachable.js';
-import { TooOld } from './too-old.js';
 
 /** `running` is for a host that was still at work when the command was stopped. */
 export type HostOutcome =
@@ -95,7 +94,7 @@ export function fromError(thrown: unknown): HostOutcomeDetail {
   const error = failure.toJSON();
   if (failure instanceof Unreachable)
     return { outcome: 'unreachable', run: null, error: { ...error, stage: 'connect' } };
-  if (failure instanceof TooOld) return { outcome: 'failed', run: null, error, tooOld: true };
+  if (failure.kind === 'too-old') return { outcome: 'failed', run: null, error, tooOld: true };
   return { outcome: failure.exitCode === EXIT.notNow ? 'busy' : 'failed', run: null, error };
 }
 

@@ -117,7 +117,7 @@ export class Session {
       afterBoot: this.patient && !this.#answered,
       hasInput: input !== undefined,
     };
-    const answer = readAnswer(args, await this.#connection.run(scriptFor(call), input), schema);
+    const answer = readAnswer(await this.#connection.run(scriptFor(call), input), schema);
     this.#answered = true;
     return answer;
   }

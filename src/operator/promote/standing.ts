@@ -47,7 +47,7 @@ export interface HostStanding {
   soaked?: number;
 }
 
-export type Heard = Pick<Machine, 'host' | 'outcome' | 'status' | 'stale'>;
+export type Heard = Pick<Machine, 'host' | 'outcome' | 'status' | 'stale' | 'tooOld'>;
 
 function failedOn({ evidence, lastWholeRun: run }: Status, commit: string): boolean {
   if (evidence?.failedOn.includes(commit)) return true;
@@ -97,10 +97,13 @@ function ofFollower(status: Status, stale: boolean, candidate: Candidate): Omit<
 }
 
 /** Undefined for a machine that follows something else, and has nothing against the commit. */
-export function standingOn({ host, outcome, status, stale }: Heard, candidate: Candidate): HostStanding | undefined {
+export function standingOn(
+  { host, outcome, status, stale, tooOld }: Heard,
+  candidate: Candidate,
+): HostStanding | undefined {
   if (!status) {
     const standing = (['missing', 'unreachable'] as const).find((each) => each === outcome);
-    return { host, standing: standing ?? 'unreadable' };
+    return { host, standing: standing ?? (tooOld ? 'too-old' : 'unreadable') };
   }
   if (rejectionOf(status, candidate.commit)) return { host, standing: 'rejected' };
   if (failedOn(status, candidate.commit)) return { host, standing: 'failed' };

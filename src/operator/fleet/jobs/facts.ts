@@ -41,8 +41,7 @@ export function factsJob(out: string): HostJob {
   makeFolder(out);
   const owners = new Map<string, string>();
   return async (session) => {
-    // With --connect-wait, this waits for a bootstrap to write the config.
-    if (session.patient) await statusOf(session);
+    await statusOf(session);
     session.io.emit('step', 'gathering facts');
     const node = await session.ask(['facts'], nodeDescription);
     const { certname } = node;

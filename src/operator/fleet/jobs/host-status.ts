@@ -2,16 +2,21 @@ import * as z from 'zod/mini';
 import { type ReadRecord, runRecord } from '../../../contract/run-record.js';
 import { machineStatus, type Status } from '../../../contract/status.js';
 import { stopwatch } from '../../../system/time/duration.js';
+import { tooOld } from '../remote.js';
 import type { Session } from '../session.js';
 import { configOf } from './host-config.js';
 import { flag } from './request.js';
 
 const MAX_PAUSE = 5;
 
-/** What `papply status` says on the host. Within --connect-wait, it first waits for a bootstrap to write the config. */
+/**
+ * What `papply status` says on the host. Jobs begin with this, since it refuses a papply that is too old, and within
+ * --connect-wait it waits for a bootstrap to write the config.
+ */
 export async function statusOf(session: Session): Promise<Status> {
   for (;;) {
     const status = await session.ask(['status'], machineStatus);
+    if (status.lastSeen === undefined) throw tooOld();
     if (status.lastRun || !session.patient) return status;
     const { repo, dir } = await configOf(session);
     if (repo || dir) return status;

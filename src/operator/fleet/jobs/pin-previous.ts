@@ -2,13 +2,10 @@ import { endOf, type Term } from '../../../contract/hold.js';
 import { shortCommit, someOf } from '../../../system/text/text.js';
 import { ANSWERED, type HostOutcomeDetail, succeeded, withNotes } from '../result.js';
 import type { Session } from '../session.js';
-import { isFirstRelease, tooOldFor } from '../too-old.js';
-import type { HostJob, Survey } from '../visit.js';
-import { currentIn, lastGoodIn } from './from-history.js';
-import { configIfValid } from './host-config.js';
+import type { Survey } from '../visit.js';
 import { historyOf, statusOf } from './host-status.js';
 import { pinJob, pinWith } from './steer.js';
-import { newestArrivals, type Standing, stepFor, withRepos } from './way-back.js';
+import { lastAppliedIn, newestArrivals, type Standing, stepFor, withRepos } from './way-back.js';
 
 async function standingOf(session: Session): Promise<Standing> {
   const status = await statusOf(session);
@@ -17,21 +14,12 @@ async function standingOf(session: Session): Promise<Standing> {
   const { branch, commit, good = false, dir } = status.current ?? {};
   return {
     host: session.name,
-    repo: (await configIfValid(session))?.repo,
-    current: branch && commit && !dir ? { branch, commit, good } : currentIn(runs),
+    repo: status.repo,
+    current: branch && commit && !dir ? { branch, commit, good } : lastAppliedIn(runs),
     pin: status.pin,
     // Every host's are kept until the last has answered.
     runs: runs.map((run) => ({ ...run, changes: [], refreshes: [] })),
-    firstRelease: isFirstRelease(status),
   };
-}
-
-/** The --previous of 1.0.0 takes whatever was applied before, even a commit that failed, or another branch's. */
-function backJob({ runs, firstRelease }: Standing, term: Term): HostJob {
-  if (!firstRelease) return pinWith(['--previous'], term);
-  const commit = lastGoodIn(runs);
-  if (!commit) throw tooOldFor('last good');
-  return pinJob(commit, term);
 }
 
 /** `fleet pin --previous`. Only all the hosts together can tell which of them have the commit to go back from. */
@@ -56,7 +44,7 @@ export function pinPreviousSurvey(term: Term): Survey {
           return { outcome: 'unchanged', run: null, error: null, pin, was: pin, notes: [step.why] };
         if (step.kind === 'hold') return withNotes(await pinJob(step.ref, term)(session), step.why);
 
-        const pinned = await backJob(standing, term)(session);
+        const pinned = await pinWith(['--previous'], term)(session);
         const from = current ? ` from ${shortCommit(current.commit)}` : '';
         const move = `Its next run takes it back${from} to ${shortCommit(pinned.pin?.ref ?? '')}.`;
         return withNotes(pinned, step.why, move, silent.size > 0 ? doubt : undefined);

@@ -2,7 +2,6 @@ import { environmentNotice } from '../../../code/source/environment-notice.js';
 import { type Change, type ReadRecord, type Refresh, runRecord } from '../../../contract/run-record.js';
 import { fromRecord, type HostOutcomeDetail, type HostResult, withNotes } from '../result.js';
 import type { Session } from '../session.js';
-import { isFirstRelease, tooOldNote } from '../too-old.js';
 import type { HostJob } from '../visit.js';
 import { configOf } from './host-config.js';
 import { statusOf } from './host-status.js';
@@ -29,7 +28,7 @@ export function planJob(request: FleetRequest, diff: boolean): HostJob {
     const record = await plan(tips.known(config)?.commit);
     const { branch, wantedCommit: commit, tipCommit } = record;
     if (!branch || !commit) return fromRecord(record);
-    const tip = tips.settle(config, { branch, commit, tipCommit });
+    const tip = tips.settle(config, { branch, tipCommit });
     if (!tip) return withNotes(fromRecord(record), ownCommitNote(config, { branch, commit }));
     return fromRecord(tip.commit === commit ? record : await plan(tip.commit));
   };
@@ -38,10 +37,9 @@ export function planJob(request: FleetRequest, diff: boolean): HostJob {
     if (status.running) session.io.emit('notice', 'waiting for the run in progress');
     session.io.emit('step', 'planning');
     const planned = await planOn(session);
-    const mayHideRefreshes = isFirstRelease(status) && planned.run?.resources?.pending;
     const own = (status.current ?? status.lastWholeRun)?.environment;
     const ofEnvironment = planned.run ? environmentNotice(planned.run, request, own) : undefined;
-    return withNotes(planned, ofEnvironment, mayHideRefreshes ? tooOldNote('refreshes') : undefined);
+    return withNotes(planned, ofEnvironment);
   };
 }
 

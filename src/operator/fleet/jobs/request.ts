@@ -1,5 +1,7 @@
 import { looksLikeCommit } from '../../../code/git/refs.js';
 import type { Parcel } from '../../../contract/folder.js';
+import { startedByArgument } from '../../../contract/started-by.js';
+import { operatorName } from '../../../system/process/environment.js';
 
 /** What the user asks each host to apply, or to plan. */
 export interface FleetRequest {
@@ -27,6 +29,11 @@ export function flag(name: string, value: string | number | undefined): string[]
 
 export function toggle(name: string, isOn: boolean | undefined): string[] {
   return isOn ? [`--${name}`] : [];
+}
+
+/** Names the person at the controller, since a host sees only the login. */
+export function startedByFlag(): string {
+  return startedByArgument({ trigger: 'fleet', user: operatorName() });
 }
 
 /** Whether it names the tip of a branch, which a push would move. */

@@ -3,13 +3,11 @@ import type { ReadRecord } from '../../../contract/run-record.js';
 import type { Status } from '../../../contract/status.js';
 import { shortCommit } from '../../../system/text/text.js';
 import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
-import { isFirstRelease, tooOldFor } from '../too-old.js';
 import type { HostJob } from '../visit.js';
 import { runToEnd } from './detached.js';
 import { holdsOn, pinnedHost } from './held.js';
 import { statusOf, whenFree } from './host-status.js';
-import { operatorArgs } from './operator.js';
-import { flag, sameRef, toggle } from './request.js';
+import { flag, sameRef, startedByFlag, toggle } from './request.js';
 
 export interface FleetRollback {
   commit: string;
@@ -56,13 +54,12 @@ function folderNote({ current }: Status, commit: string): string | undefined {
 /** The job of `fleet rollback`. A host that is asked twice does no more than one that is asked once. */
 export function rollbackJob({ commit, reason, ignoreDisabled, wait: seconds }: FleetRollback): HostJob {
   return async (session) => {
-    const { status, wait } = await whenFree(session, seconds, isFirstRelease);
-    if (isFirstRelease(status)) throw tooOldFor('rollback');
+    const { status, wait } = await whenFree(session, seconds);
     const pinned = pinInTheWay(status, commit);
     if (pinned) return pinned;
 
     const how = [...flag('reason', reason), ...wait, ...toggle('ignore-disabled', ignoreDisabled)];
-    const { run } = await runToEnd(session, 'rollback', [...how, ...operatorArgs(status), commit]);
+    const { run } = await runToEnd(session, 'rollback', [...how, startedByFlag(), commit]);
     if (run.outcome !== 'skipped') return afterRun(run, commit);
     // If it has left the commit meanwhile, that was by a try whose answer was lost, or by a run of a newer commit.
     const left = isOn(status, commit) ? (await statusOf(session)).lastWholeRun : null;

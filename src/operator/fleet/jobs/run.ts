@@ -5,14 +5,12 @@ import type { Status } from '../../../contract/status.js';
 import { shortCommit } from '../../../system/text/text.js';
 import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
 import type { Session } from '../session.js';
-import { isFirstRelease } from '../too-old.js';
 import type { HostJob } from '../visit.js';
 import { runToEnd } from './detached.js';
 import { disabledHost, heldBackHost, pinnedHost } from './held.js';
 import { configOf } from './host-config.js';
 import { whenFree } from './host-status.js';
-import { operatorArgs } from './operator.js';
-import { codeArgs, type FleetRequest, namesTip, puppetArgs, sameRef, toggle } from './request.js';
+import { codeArgs, type FleetRequest, namesTip, puppetArgs, sameRef, startedByFlag, toggle } from './request.js';
 import { ownCommitNote, type Tip, Tips } from './tips.js';
 
 /** A notice that only the run's log has, on every release. */
@@ -50,22 +48,6 @@ async function tipFor(session: Session, tips: Tips, args: readonly string[]): Pr
   return tip;
 }
 
-/** A pin to the very branch that is asked for would take its newest commit, so it is set aside. No window holds a pin. */
-function overrides(
-  { ignoreDisabled, ignoreRejected, ignoreWindow }: FleetRequest,
-  status: Status,
-  pinSetAside: boolean,
-): string[] {
-  const always = [...toggle('ignore-disabled', ignoreDisabled), ...toggle('ignore-pin', pinSetAside)];
-  // 1.0.0 rejects no commit, and has no window.
-  if (isFirstRelease(status)) return always;
-  return [
-    ...always,
-    ...toggle('ignore-rejected', ignoreRejected),
-    ...toggle('ignore-window', ignoreWindow || pinSetAside),
-  ];
-}
-
 /** The job of `fleet run`. */
 export function runJob(request: FleetRequest): HostJob {
   const tips = new Tips(request);
@@ -77,6 +59,8 @@ export function runJob(request: FleetRequest): HostJob {
 
     const tip = namesTip(request) ? await tipFor(session, tips, [...codeArgs(request), ...wait]) : undefined;
     if (tip && pin && pin.ref !== tip.branch) return pinnedHost(pin);
+    // A pin to the very branch that is asked for would take its newest commit, so it is set aside. No window holds a pin.
+    const ignorePin = Boolean(tip && pin);
 
     const { run, log } = await runToEnd(
       session,
@@ -86,8 +70,11 @@ export function runJob(request: FleetRequest): HostJob {
         ...puppetArgs(request),
         ...wait,
         ...(request.noop === undefined ? [] : [request.noop ? '--noop' : '--no-noop']),
-        ...overrides(request, status, Boolean(tip && pin)),
-        ...operatorArgs(status),
+        ...toggle('ignore-disabled', request.ignoreDisabled),
+        ...toggle('ignore-rejected', request.ignoreRejected),
+        ...toggle('ignore-pin', ignorePin),
+        ...toggle('ignore-window', request.ignoreWindow || ignorePin),
+        startedByFlag(),
         '--no-splay',
         '--no-if-changed',
       ],

@@ -1,17 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
-import { type Disabled, disabledState, outlasts, type Pin, pinState, type Term } from '../../../contract/hold.js';
-import type { Status } from '../../../contract/status.js';
-import { secondsSince } from '../../../system/time/duration.js';
-import { type HostOutcomeDetail, withNotes } from '../result.js';
+import { type Disabled, disabledState, type Pin, pinState, type Term } from '../../../contract/hold.js';
+import type { HostOutcomeDetail } from '../result.js';
 import type { Session } from '../session.js';
-import { isFirstRelease, tooOldNote } from '../too-old.js';
 import type { HostJob } from '../visit.js';
 import { statusOf } from './host-status.js';
-import { operatorArgs } from './operator.js';
-import { flag } from './request.js';
+import { flag, startedByFlag } from './request.js';
 
-/** A first pin has no `was`, and on a host of 1.0.0 no pin has. */
+/** A first pin may have no `was`. */
 const steered = z.union([
   z.object({ disabled: z.nullable(disabledState), was: z.nullish(disabledState), running: z.optional(z.unknown()) }),
   z.object({ pin: z.nullable(pinState), was: z.nullish(pinState) }),
@@ -31,8 +27,7 @@ async function steer(
   [command, ...args]: readonly [string, ...string[]],
   term?: Term,
 ): Promise<HostOutcomeDetail> {
-  const found = await statusOf(session);
-  const before = found[hold];
+  const before = (await statusOf(session))[hold];
   let answerLost = false;
   const recover = async (): Promise<z.infer<typeof steered> | undefined> => {
     answerLost = true;
@@ -40,25 +35,18 @@ async function steer(
     if (isDeepStrictEqual(status[hold], before)) return undefined;
     return hold === 'pin' ? { pin: status.pin } : { disabled: status.disabled, running: status.running };
   };
-  const reply = await session.act([command, ...termArgs(term, found), ...operatorArgs(found), ...args], steered, {
+  const reply = await session.act([command, ...termArgs(term), startedByFlag(), ...args], steered, {
     recover,
   });
   const was = answerLost || reply.was === undefined ? before : reply.was;
   const now = 'pin' in reply ? reply.pin : reply.disabled;
   const state = 'pin' in reply ? { pin: reply.pin } : { disabled: reply.disabled, running: Boolean(reply.running) };
   const outcome = sameHold(was, now) ? 'unchanged' : 'changed';
-  const cutShort = isFirstRelease(found) && was && now && outlasts(was, now);
-  return withNotes(
-    { outcome, run: null, error: null, ...state, was },
-    cutShort ? tooOldNote('longer hold') : undefined,
-  );
+  return { outcome, run: null, error: null, ...state, was };
 }
 
-/** A host of 1.0.0 has no --until, so it is told how long is left. */
-function termArgs(term: Term, status: Status): string[] {
-  if (!(term instanceof Date)) return flag('for', term);
-  const date = term.toISOString();
-  return isFirstRelease(status) ? flag('for', Math.max(1, Math.ceil(-secondsSince(date)))) : flag('until', date);
+function termArgs(term: Term): string[] {
+  return term instanceof Date ? flag('until', term.toISOString()) : flag('for', term);
 }
 
 export function disableJob(reason: string | undefined, term: Term): HostJob {

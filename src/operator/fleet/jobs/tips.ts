@@ -7,11 +7,6 @@ export interface Tip {
   commit: string;
 }
 
-/** What one host made of the request. */
-export interface Found extends Tip {
-  tipCommit: string | null;
-}
-
 /** The commit that a command has settled on, for each branch of each repository. */
 export class Tips {
   readonly #request: FleetRequest;
@@ -27,11 +22,9 @@ export class Tips {
   }
 
   /** The first host to ask the server settles the branch. One that did not ask settles nothing. */
-  settle(config: HostConfig, { branch, commit, tipCommit }: Found): Tip | undefined {
-    // A host of 1.0.0 gives no tipCommit, but its settings tell whether its commit is the tip.
-    const seen = tipCommit ?? (config.offline || config.refFrom === 'variable' ? null : commit);
+  settle(config: HostConfig, { branch, tipCommit }: { branch: string; tipCommit: string | null }): Tip | undefined {
     const key = branchKey(config.repo, branch);
-    const tip = this.#settled.get(key) ?? (seen ? { branch, commit: seen } : undefined);
+    const tip = this.#settled.get(key) ?? (tipCommit ? { branch, commit: tipCommit } : undefined);
     if (tip) this.#settled.set(key, tip).set(this.#keyFor(config), tip);
     return tip;
   }

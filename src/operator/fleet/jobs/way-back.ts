@@ -1,9 +1,15 @@
 import type { Pin } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
 import { shortCommit } from '../../../system/text/text.js';
-import type { Applied } from './from-history.js';
 import { fixedRef, holdsOn } from './held.js';
 import { branchKey } from './host-config.js';
+
+/** A commit that a host has applied, and whether that went well. */
+interface Applied {
+  branch: string;
+  commit: string;
+  good: boolean;
+}
 
 /** Where a host stands, and the runs that brought it there, newest first. */
 export interface Standing {
@@ -13,12 +19,22 @@ export interface Standing {
   current: Applied | null;
   pin: Pin | null;
   runs: readonly ReadRecord[];
-  firstRelease: boolean;
 }
 
 /** What `fleet pin --previous` does with one host. `why` is for one that did not simply go back. */
 export type Step =
   { kind: 'back'; why?: string } | { kind: 'hold'; ref: string; why: string } | { kind: 'leave'; why: string };
+
+/** For a host whose status shows a folder, or nothing. The runs come newest first. */
+export function lastAppliedIn(runs: readonly ReadRecord[]): Applied | null {
+  for (const { branch, commit, resources, noop, fallback, rolledBack, health, error } of runs) {
+    if (!branch || !commit || !resources || noop) continue;
+    // The error of a run that fell back, or went back, is about another commit.
+    const blameless = fallback || Boolean(rolledBack) || !error;
+    return { branch, commit, good: blameless && resources.failed === 0 && health?.ok !== false };
+  }
+  return null;
+}
 
 /** The bad commit may have broken a host's config. Its repository is then that of a host which has had one of its commits. */
 export function withRepos(hosts: readonly Standing[]): Standing[] {
@@ -31,9 +47,9 @@ export function withRepos(hosts: readonly Standing[]): Standing[] {
 }
 
 /** The commit that a run brought to its host, even one that did not compile. */
-function broughtBy(run: ReadRecord, { firstRelease }: Standing): string | null {
-  // The history may no longer show when a commit that a pin went back to first came. On 1.0.0, any pin looks like that.
-  const wentBack = run.branchFrom === 'pin' && !run.tipCommit && !firstRelease;
+function broughtBy(run: ReadRecord): string | null {
+  // The history may no longer show when a commit that a pin went back to first came.
+  const wentBack = run.branchFrom === 'pin' && !run.tipCommit;
   if (run.noop || wentBack) return null;
   // A commit that waits for a window has done no harm yet, and a held one with no tip may be of another branch.
   const onlyWanted = run.heldBack === 'window' || (run.heldBack && !run.tipCommit);
@@ -47,7 +63,7 @@ function broughtBy(run: ReadRecord, { firstRelease }: Standing): string | null {
 export function newestArrivals(hosts: readonly Standing[]): Map<string, string> {
   const arrivals = hosts.flatMap((host) =>
     host.runs.flatMap((run) => {
-      const commit = broughtBy(run, host);
+      const commit = broughtBy(run);
       return commit ? { key: branchKey(host.repo, run.branch), commit, at: Date.parse(run.startedAt) } : [];
     }),
   );

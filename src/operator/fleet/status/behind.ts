@@ -18,14 +18,7 @@ export function newestTips(words: readonly Pick<Word, 'status' | 'sightings'>[])
       rank: rankOf(sighting.at),
     })),
   );
-  const tips = new Map<string, string>();
-  const seen = new Set<string>();
-  for (const { key, sighting } of all.sort((a, b) => a.rank - b.rank)) {
-    const mayHaveGoneBack = sighting.unsure && seen.has(key + sighting.commit);
-    if (!mayHaveGoneBack) tips.set(key, sighting.commit);
-    seen.add(key + sighting.commit);
-  }
-  return tips;
+  return new Map(all.sort((a, b) => a.rank - b.rank).map(({ key, sighting }) => [key, sighting.commit]));
 }
 
 /** Whether a machine lacks the tip of the branch that it is on. A run that applied nothing has left it on `current`. */

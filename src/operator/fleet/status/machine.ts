@@ -2,7 +2,7 @@ import type { Versions } from '../../../contract/check-in.js';
 import type { RunSummary } from '../../../contract/run-summary.js';
 import type { Status } from '../../../contract/status.js';
 import type { HealthState } from '../../../state/nagios.js';
-import type { Sighting } from '../jobs/from-history.js';
+import type { Sighting } from '../jobs/status.js';
 import type { HostResult } from '../result.js';
 
 /** Worst first. */

@@ -1,8 +1,8 @@
 import { isEventful } from '../../../contract/run-record.js';
 import { summariesOf } from '../../../contract/run-summary.js';
 import type { Host } from '../hosts/host.js';
-import { historyOf } from '../jobs/host-status.js';
-import { statusDetail, wholeStatusOf } from '../jobs/status.js';
+import { historyOf, statusOf } from '../jobs/host-status.js';
+import { sightingsIn, statusDetail } from '../jobs/status.js';
 import { type FleetOptions, type HostJob, visitFleet, type Watcher } from '../visit.js';
 import { recentRunsAmong, type Word } from './machine.js';
 
@@ -17,10 +17,10 @@ export async function wordsOverSsh(
 ): Promise<Word[]> {
   const answers = new Map<string, Omit<Word, 'result'>>();
   const job: HostJob = async (session) => {
-    const { status, sightings } = await wholeStatusOf(session);
+    const status = await statusOf(session);
     const runs = options.recentRuns ? await historyOf(session, `--limit=${RUNS_SEARCHED}`) : [];
     const recentRuns = summariesOf(runs.filter(isEventful)).slice(0, recentRunsAmong(hosts.length));
-    answers.set(session.name, { status, sightings, recentRuns });
+    answers.set(session.name, { status, sightings: sightingsIn(status), recentRuns });
     return statusDetail(status);
   };
   const results = await visitFleet(hosts, job, options, signal, watcher);

@@ -3,8 +3,10 @@ import { newRecord } from '../../../../src/contract/run-record.js';
 import { summaryOf } from '../../../../src/contract/run-summary.js';
 import { historyJob } from '../../../../src/operator/fleet/jobs/history.js';
 import { answerFrom } from '../../../../src/operator/fleet/status/history.js';
+import { answerInBrief } from '../../../../src/state/history/question.js';
 import { timeIn } from '../../../../src/system/time/duration.js';
 import { fleetHistoryText } from '../../../../src/ui/fleet/history.js';
+import { statusOn, visit } from '../../../support/pretend-host.js';
 import { pretendTerminal } from '../../../support/terminal.js';
 
 const DAY = 86_400;
@@ -19,15 +21,10 @@ const changing = (resource, daysAgo) => ({
 const runs = [changing('File[/etc/motd]', 1), changing('Exec[x]', 2), changing('File[/etc/motd]', 9)];
 const checkIn = { certname: 'web1', at: timeIn(0), status: {}, runs: runs.map((run) => summaryOf(run)), events: [] };
 
-test('a host of 1.0.0 is sent no filter, and its answer is that of a check-in with the same runs', async () => {
-  const sent = [];
-  const ask = async (args) => {
-    sent.push(args.join(' '));
-    return args[0] === 'status' ? { lastRun: {} } : runs;
-  };
-  const { history, notes } = await historyJob(question)({ ask });
-  expect(sent).toEqual(['status', 'history']);
-  expect(notes).toEqual([expect.stringContaining('too old to keep events')]);
+test("a host's answer is that of a check-in with the same runs", async () => {
+  const answers = { status: statusOn('a'), history: answerInBrief({ runs, events: [] }, question) };
+  const { history, sent } = await visit(historyJob(question), answers);
+  expect(sent).toBe(`history --brief --since=${question.since.toISOString()} --resource=File[/etc/motd] --events`);
   expect(history.runs).toMatchObject([{ id: runs[0].id, changed: ['File[/etc/motd]'] }]);
   expect(answerFrom(checkIn, question).history).toEqual(history);
 });

@@ -53,7 +53,10 @@ test('a host that saw a later push plans again, on the commit of the first to as
 });
 
 test("a plan of another branch says how to keep the host's $environment", async () => {
-  const answers = { status: statusOn('a'), plan: ran('b', 10, { outcome: 'pending', environment: 'canary' }) };
+  const answers = {
+    status: statusOn('a'),
+    plan: ran('b', 10, { outcome: 'pending', environment: 'canary', tipCommit: 'b' }),
+  };
   const notesFor = async (request) => (await visit(planJob({ ...request, wait: 0 }, false), answers)).notes;
   expect(await notesFor({ branch: 'canary' })).toEqual([expect.stringMatching(/add: --environment production$/)]);
   expect(await notesFor({ branch: 'canary', environment: 'canary' })).toBeUndefined();

@@ -16,3 +16,9 @@ test('a window holds a host back, unless it is pinned to the branch', async () =
   const status = statusOn(OLD, { pin: { ...HOLD, ref: 'master', kind: 'branch' } });
   expect((await visit(job, { status, fetch, run })).sent).toContain('--ignore-pin --ignore-window');
 });
+
+test('a host is sent what it is to overrule, and who asks', async () => {
+  const job = runJob({ wait: 0, ignoreRejected: true, ignoreWindow: true });
+  const { sent } = await visit(job, { status: statusOn(OLD), run: ran(OLD) });
+  expect(sent).toContain('--ignore-rejected --ignore-window --started-by=fleet:');
+});

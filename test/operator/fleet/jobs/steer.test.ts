@@ -1,17 +1,11 @@
 import { expect, test } from 'vitest';
-import { pinJob, unpinJob } from '../../../../src/operator/fleet/jobs/steer.js';
+import { pinCurrentJob } from '../../../../src/operator/fleet/jobs/pin-current.js';
+import { disableJob, pinJob, unpinJob } from '../../../../src/operator/fleet/jobs/steer.js';
+import { operatorName } from '../../../../src/system/process/environment.js';
+import { commitOf, statusOn, visit } from '../../../support/pretend-host.js';
 
+const COMMIT = commitOf('bad');
 const pinTo = (ref, at = '2026-12-25T10:00:00Z') => ({ ref, by: 'ann', at, until: null });
-/** A host that answers as 1.0.0 does, with no `was`, and whose pin becomes `after`. */
-function host(pin, after) {
-  return {
-    ask: async () => ({ pin }),
-    async act() {
-      pin = after;
-      return { pin };
-    },
-  };
-}
 
 test.each([
   ['a first pin', pinJob('v2'), null, pinTo('v2'), 'changed'],
@@ -20,5 +14,24 @@ test.each([
   ['an unpin', unpinJob, pinTo('v1'), null, 'changed'],
   ['an unpin of nothing', unpinJob, null, null, 'unchanged'],
 ])('%s says what was there, and whether it changed', async (_, job, was, pin, outcome) => {
-  expect(await job(host(was, pin))).toMatchObject({ outcome, was, pin });
+  const reply = { pin, was: was ?? undefined };
+  expect(await visit(job, { status: statusOn(COMMIT, { pin: was }), pin: reply, unpin: reply })).toMatchObject({
+    outcome,
+    was,
+    pin,
+  });
+});
+
+test('a host is sent the date on which a hold ends, and who set it', async () => {
+  const until = new Date('2099-01-01T00:00:00Z');
+  const { sent } = await visit(disableJob('Why', until), { status: statusOn(COMMIT), disable: { disabled: null } });
+  expect(sent).toBe(`disable --until=2099-01-01T00:00:00.000Z --started-by=fleet:${operatorName()} -- Why`);
+});
+
+test('pin --current says so if the commit that it keeps has failed', async () => {
+  const status = statusOn(COMMIT, { current: { ...statusOn(COMMIT).current, good: false } });
+  expect(await visit(pinCurrentJob(), { status, pin: { pin: pinTo(COMMIT) } })).toMatchObject({
+    sent: expect.stringMatching(/^pin --started-by=\S+ --current --wait=\d+$/),
+    notes: [expect.stringContaining('run of bad0000 failed')],
+  });
 });

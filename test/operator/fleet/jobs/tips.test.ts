@@ -6,9 +6,8 @@ const found = (commit, tipCommit = commit, branch = 'master') => ({ branch, comm
 
 test.each([
   ['is offline', config({ offline: true }), found('old', null), undefined],
-  ['has a ref', config({ refFrom: 'variable' }), found('old', 'new'), 'new'],
-  ['is a 1.0.0 with a ref in a variable', config({ refFrom: 'variable' }), found('old', null), undefined],
-  ['is a plain 1.0.0', config(), found('new', null), 'new'],
+  ['has a ref', config(), found('old', 'new'), 'new'],
+  ['did not ask the server', config(), found('old', null), undefined],
   ['has another repository', config({ repo: 'other' }), found('foreign'), undefined],
 ])('what a host that %s settles for the others', (_, its, answer, settled) => {
   const tips = new Tips({ branch: 'master', wait: 1 });

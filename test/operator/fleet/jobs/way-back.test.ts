@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { currentIn } from '../../../../src/operator/fleet/jobs/from-history.js';
-import { newestArrivals, stepFor, withRepos } from '../../../../src/operator/fleet/jobs/way-back.js';
+import { lastAppliedIn, newestArrivals, stepFor, withRepos } from '../../../../src/operator/fleet/jobs/way-back.js';
 
 const at = (hour) => `2026-12-25T${hour}:00:00Z`;
 const ran = (commit, hour, more = {}) => ({
@@ -11,7 +10,7 @@ const ran = (commit, hour, more = {}) => ({
   resources: { failed: 0 },
   ...more,
 });
-const host = (runs, more = {}) => ({ runs, current: currentIn(runs), pin: null, ...more });
+const host = (runs, more = {}) => ({ runs, current: lastAppliedIn(runs), pin: null, ...more });
 const steps = (...hosts) =>
   hosts.map((each) => stepFor(each, newestArrivals(hosts), at(20))).map(({ kind, ref }) => ref ?? kind);
 const onBad = host([ran('bad', 11), ran('good', 10)]);
