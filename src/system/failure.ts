@@ -1,3 +1,4 @@
+import { constants } from 'node:os';
 import { redact } from './text/text.js';
 
 export const STAGES = [
@@ -86,35 +87,52 @@ export function usage(message: string, hint?: string): Failure {
 
 /** The errno name of a system error, such as `ENOENT`. */
 export function errorCode(error: unknown): string | undefined {
-  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+  if (!(error instanceof Error)) return undefined;
+  // Node 20 has no name for this one.
+  if ('errno' in error && error.errno === -constants.errno.EDQUOT) return 'EDQUOT';
+  return 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-const HINTS: readonly [RegExp, string][] = [
-  [/no space left|quota exceeded/i, 'The disk is full. Free some space, then run again.'],
-  [/read-only file system/i, 'Mount the file system read-write, or choose another place with --state-dir.'],
-  [/EACCES|EPERM/, 'Check the owner and mode of that path, or run as root.'],
+/** Each by its errno names, and by the system's exact words: a bare "quota exceeded" can be anybody's. */
+const DISK_FAULTS = [
+  {
+    codes: ['ENOSPC', 'EDQUOT'],
+    words: /no space left on device|dis[kc] quota exceeded/i,
+    hint: 'The disk is full. Free some space, then run again.',
+  },
+  {
+    codes: ['EROFS'],
+    words: /read-only file system/i,
+    hint: 'Mount the file system read-write, or choose another place with --state-dir.',
+  },
+  {
+    codes: ['EACCES', 'EPERM'],
+    words: /\b(EACCES|EPERM)\b/,
+    hint: 'Check the owner and mode of that path, or run as root.',
+  },
 ];
 
-/** The cure for a fault of the local disk, if `text` describes one. */
 export function diskHint(text: string): string | undefined {
-  return HINTS.find(([pattern]) => pattern.test(text))?.[1];
+  return diskFault(text)?.hint;
 }
 
-/** The kind and hint of a failure, if `text` is the system's or another program's word of a fault of the disk. */
-export function diskFault(text: string): Pick<FailureDetails, 'kind' | 'hint'> | undefined {
-  const hint = diskHint(text);
+/** The kind and hint of a failure, if the `output` of a program on this machine reports a fault of the disk. */
+export function diskFault(output: string): { kind: 'disk'; hint: string } | undefined {
+  const hint = DISK_FAULTS.find(({ words }) => words.test(output))?.hint;
   return hint ? { kind: 'disk', hint } : undefined;
 }
+
+export const DEBUG_HINT = 'Run with --debug for details.';
 
 /** Whatever was thrown, as a Failure. */
 export function asFailure(error: unknown, stage: Stage): Failure {
   if (error instanceof Failure) return error;
-  const message = messageOf(error);
-  return new Failure(stage, message, { hint: 'Run with --debug for details.', ...diskFault(message), cause: error });
+  const disk = DISK_FAULTS.find(({ codes }) => codes.includes(errorCode(error) ?? ''));
+  return new Failure(stage, messageOf(error), { kind: disk && 'disk', hint: disk?.hint ?? DEBUG_HINT, cause: error });
 }
 
 /** Runs `work`, and files anything unexpected that it throws under `stage`. */

@@ -1,7 +1,7 @@
 import { simpleGit } from 'simple-git';
 import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { diskHint, Failure, type Stage } from '../../system/failure.js';
+import { DEBUG_HINT, diskFault, Failure, type Stage } from '../../system/failure.js';
 import { childEnvironment, type Environment } from '../../system/process/environment.js';
 import { type ExecOptions, type ExecResult, exec } from '../../system/process/process.js';
 import { lastLines } from '../../system/text/text.js';
@@ -82,7 +82,5 @@ export async function git(stage: Stage, args: readonly string[], options: GitOpt
   if (ok) return stdout;
   await requireGit('papply', stage, options.io.signal);
   const command = args.find((word) => /^[a-z][a-z-]*$/.test(word));
-  throw new Failure(stage, `git ${command} failed: ${lastLines(stderr)}`, {
-    hint: diskHint(stderr) ?? 'Run with --debug for details.',
-  });
+  throw new Failure(stage, `git ${command} failed: ${lastLines(stderr)}`, diskFault(stderr) ?? { hint: DEBUG_HINT });
 }

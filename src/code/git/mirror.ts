@@ -2,7 +2,7 @@ import { existsSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
-import { diskHint, Failure } from '../../system/failure.js';
+import { Failure } from '../../system/failure.js';
 import { ensureDir, listDir, readIfExists, remove, temporaryName, writeAtomic } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { listCache, tagsAmong } from './cache-refs.js';
@@ -10,8 +10,9 @@ import { query, tryGit } from './git.js';
 import { formatOfRepository, init, type ObjectFormat } from './init.js';
 import type { Refs } from './refs.js';
 import { type Remote, talkTo } from './remote.js';
+import { symptomsOf } from './remote-errors.js';
 import { markWasteless, noteTips } from './repack.js';
-import { depthFlags, isShallow, needsWholeCache, type Reach } from './shallow.js';
+import { depthFlags, isShallow, type Reach } from './shallow.js';
 
 const HEAD_FILE = 'papply-remote-head';
 /** Half-written files, and the `.keep` that guards a pack during a fetch, and from every repack after it. */
@@ -85,7 +86,10 @@ export async function fetchInto(
     await fetch(depthFlags(mirror, reach, isEmpty));
   } catch (error) {
     io.signal.throwIfAborted();
-    if (!(isEmpty || isShallow(mirror)) || !needsWholeCache(error, isEmpty)) throw error;
+    const shallow = symptomsOf(error)?.shallow ?? 'no';
+    // An empty cache has nothing to lose, so a suspicion is enough.
+    const mayWorkWhole = isEmpty ? shallow !== 'no' : shallow === 'yes' && isShallow(mirror);
+    if (!mayWorkWhole) throw error;
     io.emit('debug', `A shallow fetch of ${url} failed, so its whole history is fetched.`);
     remove(mirror);
     await create(mirror, format, io);
@@ -124,10 +128,9 @@ export async function withRepair<T>(
     // A pack that was cut short could keep the disk full.
     const hadLocks = clearGitLeftovers(mirror, io.emit);
     io.signal.throwIfAborted();
-    if (!(error instanceof Failure) || error.stage === 'credentials' || diskHint(error.message)) throw error;
+    if (!(error instanceof Failure) || error.stage === 'credentials' || error.kind === 'disk') throw error;
     if (hadLocks) return await work();
-    if (!existsSync(mirror) || (error.kind === 'outage' && !/corrupt|bad object|unresolved delta/.test(error.message)))
-      throw error;
+    if (!existsSync(mirror) || (error.kind === 'outage' && !symptomsOf(error)?.corruption)) throw error;
     if (!(await isDamaged(mirror, io)) || !(await canFetchAgain())) throw error;
     io.emit('warning', `The git cache ${mirror} is damaged, so it is being fetched again.`);
     remove(mirror);

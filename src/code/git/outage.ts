@@ -1,4 +1,4 @@
-import { diskHint } from '../../system/failure.js';
+import { diskFault } from '../../system/failure.js';
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
 
@@ -49,13 +49,21 @@ const REFUSALS: readonly [RegExp, string][] = [
 ];
 
 /** An address or a path can hold any word, as that of a module for certificates does. */
-const withoutNames = (said: string): string =>
+export const withoutNames = (said: string): string =>
   said.replace(/\S+/g, (word) => (/:\/\/|\/.*\/|\.git\b/.test(word) && !/ssh:$/.test(word) ? 'NAME' : word));
 
-/** What to do, if these words of git's say that the server or this machine answered no. */
-export function hintForRefusal(said: string): string | undefined {
-  const words = withoutNames(said);
-  return diskHint(said) ?? REFUSALS.find(([pattern]) => pattern.test(words))?.[1];
+/** A fault of this machine's disk in git's output. What the server says of its own disk does not count. */
+export function localDiskFault(output: string): ReturnType<typeof diskFault> {
+  // ssh passes on the words of a server that ends the session, with nothing to mark them.
+  if (output.includes('Could not read from remote repository')) return undefined;
+  const ownLines = output.split(/[\r\n]/).filter((line) => !/(^|\s)(remote|remote error|batch response):/.test(line));
+  return diskFault(withoutNames(ownLines.join('\n')));
+}
+
+/** What to do, if git's output says that the server or this machine answered no. */
+export function hintForRefusal(output: string): string | undefined {
+  const words = withoutNames(output);
+  return REFUSALS.find(([pattern]) => pattern.test(words))?.[1];
 }
 
 /**
@@ -63,7 +71,7 @@ export function hintForRefusal(said: string): string | undefined {
  * at once may work, and `down` if it takes a wait.
  */
 export function outageIn(said: string): 'dropped' | 'down' | undefined {
-  if (hintForRefusal(said)) return undefined;
+  if (localDiskFault(said) || hintForRefusal(said)) return undefined;
   const words = withoutNames(said);
   if (UNREACHABLE.test(words)) return 'down';
   return DROPPED.test(words) ? 'dropped' : undefined;

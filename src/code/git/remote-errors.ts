@@ -1,9 +1,9 @@
-import { diskHint, Failure, type FailureDetails } from '../../system/failure.js';
+import { DEBUG_HINT, Failure, type FailureDetails } from '../../system/failure.js';
 import type { ExecResult } from '../../system/process/process.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import { lastLines } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
-import { hintForRefusal, outageIn } from './outage.js';
+import { hintForRefusal, localDiskFault, outageIn, withoutNames } from './outage.js';
 
 export interface RemoteFacts {
   url: string;
@@ -40,7 +40,8 @@ function hostKeyProblem(stderr: string, remote: RemoteFacts): [string, FailureDe
   return [message, { hint }];
 }
 
-function describe({ stderr, limit }: ExecResult, remote: RemoteFacts): [string, FailureDetails] {
+/** It gives no details if the cause is not one that papply knows. */
+function describe({ stderr, limit }: ExecResult, remote: RemoteFacts): [string, FailureDetails?] {
   const unreachable: FailureDetails = {
     hint: 'Check that the git server is up, and that this machine can reach it.',
     kind: 'outage',
@@ -61,9 +62,10 @@ function describe({ stderr, limit }: ExecResult, remote: RemoteFacts): [string, 
   }
   const said = summarise(stderr).replace(/\/\S*\/served_config/g, remote.sshConfig?.join(' or ') ?? '$&');
   const message = `Could not fetch ${remote.url}: ${said || 'the connection was dropped.'}`;
-  const hint = diskHint(stderr) ?? hintForRefusal(said);
-  if (hint) return [message, { hint }];
-  return [message, outageIn(said) || wasDropped(stderr) ? unreachable : { hint: 'Run with --debug for details.' }];
+  const disk = localDiskFault(stderr);
+  const hint = hintForRefusal(said);
+  if (disk || hint) return [message, disk ?? { hint }];
+  return outageIn(said) || wasDropped(stderr) ? [message, unreachable] : [message];
 }
 
 /** Whether a connection was made and then lost, so that trying again at once may work. */
@@ -72,10 +74,38 @@ export function wasDropped(stderr: string): boolean {
   return said === '' || outageIn(said) === 'dropped';
 }
 
-/** `unused` names what plain git would have used on this machine, and papply did not. */
-export function remoteFailure(result: ExecResult, remote: RemoteFacts, unused: readonly string[]): Failure {
-  const [message, details] = describe(result, remote);
-  const hint =
-    unused.length > 0 ? `Unlike plain git, papply did not use ${unused.join(' or ')}. ${details.hint}` : details.hint;
-  return new Failure('fetch', message, { ...details, hint });
+/** What a failed fetch shows, for those that can try another way. */
+interface Symptoms {
+  /** Whether the fetch failed for being shallow. */
+  shallow: 'yes' | 'maybe' | 'no';
+  /** The cache may be damaged, even if git also reports a lost connection. */
+  corruption: boolean;
+  /** The server lacks a commit that was asked for by its id. */
+  unknownCommit: boolean;
+}
+
+/** git failed while it talked to a server. */
+export class RemoteFailure extends Failure {
+  readonly symptoms: Symptoms;
+
+  /** `unused` names what plain git would have used on this machine, and papply did not. */
+  constructor(result: ExecResult, remote: RemoteFacts, unused: readonly string[]) {
+    const [message, details] = describe(result, remote);
+    const unlike = unused.length > 0 ? `Unlike plain git, papply did not use ${unused.join(' or ')}. ` : '';
+    super('fetch', message, { ...details, hint: unlike + (details?.hint ?? DEBUG_HINT) });
+    const output = result.limit ? '' : withoutNames(result.stderr);
+    // The second follows a repack that was killed before it had taken the commits that it dropped off the shallow list.
+    const isShallow = /does not support shallow|(error in object|object not found): unshallow/.test(output);
+    this.symptoms = {
+      // A server can refuse in its own words.
+      shallow: isShallow ? 'yes' : !details || /\s(shallow|deepen)\b/i.test(output) ? 'maybe' : 'no',
+      corruption: /corrupt|bad object|unresolved delta/.test(output),
+      unknownCommit: output.includes('not our ref'),
+    };
+  }
+}
+
+/** Undefined for any other error. */
+export function symptomsOf(error: unknown): Symptoms | undefined {
+  return error instanceof RemoteFailure ? error.symptoms : undefined;
 }

@@ -4,7 +4,7 @@ import { allInOrder } from '../../system/settle.js';
 import { sleep, stopwatch } from '../../system/time/duration.js';
 import type { Connect } from '../credentials/access.js';
 import { gitEnvironment, tryGit } from './git.js';
-import { type RemoteFacts, remoteFailure, wasDropped } from './remote-errors.js';
+import { type RemoteFacts, RemoteFailure, wasDropped } from './remote-errors.js';
 import { requireGit } from './version.js';
 
 /** A repository on a server, and the means to reach it. */
@@ -56,5 +56,5 @@ export async function talkTo(remote: Remote, args: readonly string[], cwd?: stri
   if (result.ok) return result.stdout;
   io.emit('debug', result.stderr);
   if (OTHER_FORMAT.test(result.stderr)) await requireGit('SHA-256 repositories', 'fetch', io.signal);
-  throw remoteFailure(result, remote, access.unused);
+  throw new RemoteFailure(result, remote, access.unused);
 }

@@ -10,6 +10,7 @@ import { formatOfCommit } from './init.js';
 import { pullLargeFiles } from './lfs.js';
 import { commitIn, fetchInto, mirrorOf, withRepair } from './mirror.js';
 import type { Remote } from './remote.js';
+import { symptomsOf } from './remote-errors.js';
 import { tidy } from './repack.js';
 
 interface Submodule {
@@ -65,28 +66,23 @@ export interface Caches {
   releases: ReadonlySet<string>;
 }
 
-async function fetchCommit(
-  mirror: string,
-  remote: Remote,
-  { path, commit }: Submodule,
-  release: string,
-): Promise<void> {
+async function fetchCommit(mirror: string, remote: Remote, commit: string, release: string): Promise<void> {
   const fetch = (refspec: string): Promise<void> =>
     fetchInto(mirror, remote, formatOfCommit(commit), [refspec], 'history');
-  try {
-    await fetch('+refs/heads/*:refs/heads/*');
-    if (!(await commitIn(mirror, commit))) await fetch(`+${commit}:${keptRef(release, commit)}`);
-  } catch (error) {
-    const failure = asFailure(error, 'fetch');
-    const hint = /not our ref/.test(failure.message) ? `Push ${shortCommit(commit)} to that repository.` : failure.hint;
-    throw failure.with({ message: `Submodule ${path}: ${failure.message}`, hint: hint ?? undefined });
-  }
+  await fetch('+refs/heads/*:refs/heads/*');
+  if (!(await commitIn(mirror, commit))) await fetch(`+${commit}:${keptRef(release, commit)}`);
+}
+
+function submoduleFailure(error: unknown, { path, commit }: Submodule): Failure {
+  const failure = asFailure(error, 'fetch');
+  const hint = symptomsOf(error)?.unknownCommit ? `Push ${shortCommit(commit)} to that repository.` : failure.hint;
+  return failure.with({ message: `Submodule ${path}: ${failure.message}`, hint: hint ?? undefined });
 }
 
 async function cache(mirror: string, remote: Remote, submodule: Submodule, caches: Caches): Promise<void> {
   const { release, releases } = caches;
   const missing = !(await commitIn(mirror, submodule.commit));
-  if (missing) await fetchCommit(mirror, remote, submodule, release);
+  if (missing) await fetchCommit(mirror, remote, submodule.commit, release);
   const refs = await listCache(mirror);
   // papply 1.0.0 did not say which release these are for, so they stay for as long as this one, which outlasts the others.
   const unowned = refs.filter(({ ref }) => ref.startsWith('refs/wanted/'));
@@ -111,6 +107,8 @@ export async function completeCheckout(dir: string, parent: Remote, caches: Cach
     await withRepair(mirror, remote.io, async () => {
       await cache(mirror, remote, submodule, caches);
       await checkOut(mirror, submodule.commit, inner, remote.io);
+    }).catch((error: unknown) => {
+      throw submoduleFailure(error, submodule);
     });
     used.push(basename(mirror), ...(await completeCheckout(inner, remote, caches)));
   }

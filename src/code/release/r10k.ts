@@ -2,7 +2,7 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { orUndefined } from '../../system/best-effort.js';
-import { diskHint, Failure } from '../../system/failure.js';
+import { Failure } from '../../system/failure.js';
 import { ensureDir, readIfExists, remove, temporaryName } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { which } from '../../system/process/environment.js';
@@ -10,7 +10,7 @@ import { type ExecResult, exec } from '../../system/process/process.js';
 import { readJson } from '../../system/text/json.js';
 import { formatDuration } from '../../system/time/duration.js';
 import { gitEnvironment } from '../git/git.js';
-import { outageIn } from '../git/outage.js';
+import { localDiskFault, outageIn } from '../git/outage.js';
 import { retryDrops } from '../git/remote.js';
 import { RAISE_DEADLINE, summarise } from '../git/remote-errors.js';
 import type { Repository } from '../git/repository.js';
@@ -101,14 +101,13 @@ function installFailure(result: ExecResult, repo: Repository): Failure {
   }
   const said = errorsIn(result);
   const reason = limit ? `it made no progress for ${repo.fetchTimeout * PATIENCE} s.` : summariseErrors(said);
-  const outage = Boolean(limit || outageIn(said));
-  const hint = outage
-    ? "Check that the module's server is up, and that this machine can reach it."
-    : (diskHint(said) ?? 'Check the Puppetfile, and that this machine may read every module in it.');
-  return new Failure('release', `r10k could not install the Puppetfile's modules: ${reason}`, {
-    hint,
-    kind: outage ? 'outage' : 'other',
-  });
+  const message = `r10k could not install the Puppetfile's modules: ${reason}`;
+  if (limit || outageIn(said)) {
+    const hint = "Check that the module's server is up, and that this machine can reach it.";
+    return new Failure('release', message, { kind: 'outage', hint });
+  }
+  const hint = 'Check the Puppetfile, and that this machine may read every module in it.';
+  return new Failure('release', message, localDiskFault(said) ?? { hint });
 }
 
 function warningsIn(log: string): Set<string> {
