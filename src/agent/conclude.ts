@@ -97,6 +97,7 @@ export async function conclude(
     ...(last && { noop }),
     fallback: last !== undefined && last === second,
     rolledBack,
+    result: last?.result ?? null,
     health: (recovery ?? last)?.health ?? null,
     outageSince: failure?.kind === 'outage' && !second?.failure ? known.startedAt : null,
   };

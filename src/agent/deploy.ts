@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
 import type { Release } from '../code/source/source.js';
-import { failsOwnCheck } from '../contract/health.js';
-import { withoutValues } from '../contract/run-record.js';
+import { type RunResult, withoutValues } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
 import { type ApplyJob, apply } from '../puppet/apply.js';
 import type { Launcher } from '../puppet/launch.js';
 import type { PublishedRelease } from '../puppet/layout.js';
 import { sendReport } from '../puppet/send-report.js';
 import type { Applied } from '../puppet/verdict.js';
+import { judgeRun } from '../rules/run-result.js';
 import type { Recording } from '../state/history/recorder.js';
 import { currentOf, fallbackOf, isOn } from '../state/ledger/ledger.js';
-import type { ApplyResult, Baseline, ChosenRelease } from '../state/ledger/shape.js';
+import type { Baseline, ChosenRelease } from '../state/ledger/shape.js';
 import { enter, readLedger } from '../state/ledger/store.js';
 import { writeUndo } from '../state/ledger/undo.js';
-import { asFailure, during, Failure, isFromSignal } from '../system/failure.js';
+import { asFailure, during, Failure } from '../system/failure.js';
 import type { Choice } from './choose/choose.js';
 import { isPinnedCode } from './choose/request.js';
 import { changeKey } from './choose/skip.js';
@@ -39,6 +39,7 @@ export interface Deployed extends Applied, Partial<Examination> {
   release: Release;
   /** How the machine was before it, if it could be blamed. */
   baseline?: Baseline;
+  result?: RunResult | null;
 }
 
 type Checked = Omit<Deployed, 'release'>;
@@ -54,13 +55,20 @@ const notStarted = (error: unknown): Applied => ({
   failure: asFailure(error, 'release'),
 });
 
-function resultOf({ touched, extract, failure, health, baseline, broken = [] }: Checked, trial: boolean): ApplyResult {
-  if (!touched || extract?.noop) return 'untouched';
-  if (trial || (failure && isFromSignal(failure.exitCode))) return 'partial';
-  // Checks that pass on half a catalog do not clear a commit.
-  if (broken.length > 0 || (baseline && !extract?.completed)) return 'suspect';
-  // A server that is down says nothing against the release that the machine went back to.
-  return failure || failsOwnCheck(health) ? 'failed' : 'whole';
+/** Null if Puppet changed nothing, and could not have. */
+function resultFor(
+  { touched, extract, failure, health, baseline, broken = [] }: Checked,
+  trial: boolean,
+): RunResult | null {
+  if (!touched || extract?.noop) return null;
+  return judgeRun({
+    trial,
+    exitCode: failure?.exitCode,
+    completed: extract?.completed === true,
+    health,
+    watched: baseline !== undefined,
+    brokeCheck: broken.length > 0,
+  });
 }
 
 /** Who chose the release, and whether by a name that need not be on its branch. One that stands in keeps what it had. */
@@ -132,22 +140,23 @@ async function applyForReal(release: Release, job: DeployJob, options: DeployOpt
   }).catch((error: unknown) => ({ ...notStarted(error), touched: !existsSync(untouched) }));
 
   let checked: Checked = { ...applied, baseline };
-  if (['whole', 'failed'].includes(resultOf(applied, trial))) {
+  const soFar = resultFor(applied, trial);
+  if (soFar === 'good' || soFar === 'failed') {
     const changed = resumed || applied.extract?.resources.changed !== 0;
     const reach = wayBack?.reach ?? (changed && baseline?.reachable === true);
     checked = { ...checked, ...(await checkHealth({ ...applied, release }, { baseline, reach }, job, options)) };
   }
 
-  const result = resultOf(checked, trial);
-  if (result === 'untouched') {
+  const result = resultFor(checked, trial);
+  if (!result) {
     takeBack(undo, paths, io.emit);
     note({ ...undo.before, noop });
   } else {
     const key = job.reason ? undefined : changeKey(release, choice.node, job.launcher.puppet, options);
     enter(paths, { kind: 'ended', result, key }, io.emit);
-    if (result === 'whole' && choice.node) keepAnswer(choice.node, paths, io.emit);
+    if (result === 'good' && choice.node) keepAnswer(choice.node, paths, io.emit);
   }
-  return checked;
+  return { ...checked, result };
 }
 
 /** Has Puppet apply a release. A no-op run leaves the link and the ledger alone. */

@@ -62,7 +62,7 @@ export function publish(
 /** Makes the link and the ledger say that a release was never applied. */
 export function takeBack({ link, target }: Undo, paths: Paths, emit: Emit): void {
   bestEffort(`put ${link} back`, emit, () => point(link, target));
-  enter(paths, { kind: 'ended', result: 'untouched' }, emit);
+  enter(paths, { kind: 'ended', result: null }, emit);
   removeUndo(paths, emit);
 }
 

@@ -102,6 +102,8 @@ export const runRecord = openObject({
   heldBack: z._default(text, null),
   heldUntil: z._default(text, null),
   rolledBack: z._default(z.nullable(rolledBack), null),
+  /** A RunResult. It is null if nothing was applied, or the run was killed. */
+  result: z._default(text, null),
   /** How the machine was at the end. It is null with no checks. */
   health: z._default(z.nullable(healthReport), null),
   startedBy: z._default(z.nullable(startedBy), null),
@@ -118,7 +120,16 @@ export const runRecord = openObject({
 /** A record as it is read. Another version may have written it, so any outcome or stage is possible. */
 export type ReadRecord = z.infer<typeof runRecord>;
 
-/** The `fleet` of 1.0.0 drops a record with any other outcome, `branchFrom` or stage, so these lists cannot grow. */
+/**
+ * What a run says of the code that it applied.
+ * - `good`: nothing failed, and the site's health checks passed.
+ * - `failed`: a resource, Puppet or a health check failed.
+ * - `suspect`: a failure that auto-rollback has yet to clear. It broke a check, or Puppet died half way.
+ * - `unproved`: nothing, since the run was a trial, or was stopped from outside.
+ */
+export const RUN_RESULTS = ['good', 'failed', 'suspect', 'unproved'] as const;
+export type RunResult = (typeof RUN_RESULTS)[number];
+
 export const OUTCOMES = ['unchanged', 'changed', 'pending', 'failed', 'skipped', 'busy', 'disabled'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 export type BranchFrom = 'flag' | 'pin' | 'enc' | 'config' | 'default';
@@ -169,6 +180,7 @@ export function newRecord(): RunRecord {
     heldBack: null,
     heldUntil: null,
     rolledBack: null,
+    result: null,
     health: null,
     startedBy: null,
     startedAt: start.toISOString(),

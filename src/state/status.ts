@@ -13,7 +13,7 @@ import { jsonText, readJson } from '../system/text/json.js';
 import { readCheckInNote } from './check-in.js';
 import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
-import { readEvidence } from './evidence/store.js';
+import { readEvidence } from './evidence.js';
 import { crashedRun, marker, readMarker } from './history/marker.js';
 import { lastSeenIn, waitingIn } from './history/sightings.js';
 import { entries, lastWholeEntry, readRecord } from './history/store.js';

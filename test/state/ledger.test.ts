@@ -15,7 +15,7 @@ import { holds } from '../support/property.js';
 
 const release = (commit, branch = 'master') => ({ id: commit, url: 'repo', branch, environment: branch, commit });
 
-function afterRun(ledger, { commit, branch = 'master', end = 'whole', by }) {
+function afterRun(ledger, { commit, branch = 'master', end = 'good', by }) {
   const from = by === 'pin' ? 'pin' : branch === 'master' ? 'config' : 'flag';
   if (end === 'rejected') return next(ledger, { kind: 'rejected', rejection: { commit } });
   const baseline = by === 'watched' ? { failing: [], missing: [], reachable: true } : undefined;
@@ -24,7 +24,10 @@ function afterRun(ledger, { commit, branch = 'master', end = 'whole', by }) {
     release: { ...release(commit, branch), from, detour: by === 'ref', baseline },
   });
   if (end === 'lost') return begun;
-  return next(begun, end === 'crashed' ? { kind: 'crashed' } : { kind: 'ended', result: end, key: commit });
+  return next(
+    begun,
+    end === 'crashed' ? { kind: 'crashed' } : { kind: 'ended', result: end === 'untouched' ? null : end, key: commit },
+  );
 }
 
 /** `b:failed c@canary` is a run of b that failed, and then a whole run of c on canary. `/ref` is by --ref. */
@@ -39,7 +42,7 @@ test.each([
   ['failed commits and another branch', 'a x@wip b:failed c:failed', 'a'],
   ['more failed commits than are kept', 'a b:failed c:failed d:failed e:failed f:failed g:failed', 'a'],
   ['a killed run', 'a b:lost', 'a'],
-  ['a commit that was only ever tagged', 'a b:partial c', 'a'],
+  ['a commit that was only ever tagged', 'a b:unproved c', 'a'],
   ['a good commit whose later run was killed', 'a a:crashed b', 'a'],
   ['a good commit whose later run failed', 'a b b:failed c', 'a'],
   ['a rollback', 'a b c b', 'a'],
@@ -83,7 +86,7 @@ test('in any history, the fallback is never older code, and a rollback goes only
   const run = fc.record({
     commit: fc.constantFrom(...'abcdefghij'),
     branch: fc.constantFrom('master', 'master', 'master', 'canary', 'wip', 'fix'),
-    end: fc.constantFrom('whole', 'whole', 'failed', 'partial', 'untouched', 'crashed', 'lost'),
+    end: fc.constantFrom('good', 'good', 'failed', 'unproved', 'untouched', 'crashed', 'lost'),
   });
   const property = fc.property(fc.array(run, { maxLength: 60, size: 'max' }), (runs) => {
     let ledger = EMPTY_LEDGER;
@@ -99,13 +102,13 @@ test('in any history, the fallback is never older code, and a rollback goes only
       for (const branch of ['canary', 'wip', 'fix']) {
         expect([undefined, lastOn(branch)]).toContain(fallbackOf(ledger, 'repo', branch)?.commit);
       }
-      expect(ledger.lastGoodKey).toBe(each.end === 'whole' ? each.commit : null);
+      expect(ledger.lastGoodKey).toBe(each.end === 'good' ? each.commit : null);
       expect(releasesInUse(ledger).length).toBeLessThanOrEqual(9);
 
       const previous = previousOf(ledger);
       if (!previous) continue;
       const itsRuns = touched.filter(({ commit, branch }) => commit === previous.commit && branch === current.branch);
-      expect(itsRuns.findLast(({ end }) => end === 'whole' || end === 'failed').end).toBe('whole');
+      expect(itsRuns.findLast(({ end }) => end === 'good' || end === 'failed').end).toBe('good');
       expect(previous.commit).not.toBe(current.commit);
       expect(releasesInUse(ledger)).toContain(previous.id);
     }
@@ -117,7 +120,7 @@ test('in any history with rollbacks, only a checked commit is good, a rejected o
   const run = fc.record({
     commit: fc.constantFrom(...'abcdefghijkl'),
     branch: fc.constantFrom('master', 'master', 'master', 'canary'),
-    end: fc.constantFrom('whole', 'failed', 'suspect', 'suspect', 'partial', 'crashed', 'lost', 'untouched'),
+    end: fc.constantFrom('good', 'failed', 'suspect', 'suspect', 'unproved', 'crashed', 'lost', 'untouched'),
     by: fc.constant('watched'),
     answer: fc.constantFrom('nothing', 'reject', 'reject and go back'),
   });
@@ -130,12 +133,12 @@ test('in any history with rollbacks, only a checked commit is good, a rejected o
       const before = fallbackOf(ledger, 'repo', branch);
       ledger = afterRun(ledger, each);
       if (end === 'untouched') continue;
-      if (['whole', 'failed', 'suspect'].includes(end)) verdicts[commit + branch] = end;
+      if (['good', 'failed', 'suspect'].includes(end)) verdicts[commit + branch] = end;
 
       const current = currentOf(ledger);
-      if (current.good) expect(verdicts[commit + branch]).toBe('whole');
+      if (current.good) expect(verdicts[commit + branch]).toBe('good');
       // The baseline lasts until the checks have spoken for the commit, or have blamed nothing on it.
-      expect(current.baseline === undefined).toBe(end === 'whole' || end === 'failed');
+      expect(current.baseline === undefined).toBe(end === 'good' || end === 'failed');
       const wayBack = previousOf(ledger);
       if (current.baseline && before?.good && !before.undone && before.commit !== commit) expect(wayBack).toBeDefined();
       if (answer === 'nothing' || !wayBack) continue;
@@ -143,7 +146,7 @@ test('in any history with rollbacks, only a checked commit is good, a rejected o
       ledger = afterRun(ledger, { commit, end: 'rejected' });
       expect(fallbackOf(ledger, 'repo', branch)).toEqual(wayBack);
       expect(rejectionOf(ledger, wayBack.commit)).toBeUndefined();
-      expect(verdicts[wayBack.commit + branch]).toBe('whole');
+      expect(verdicts[wayBack.commit + branch]).toBe('good');
       expect(releasesInUse(ledger)).toContain(wayBack.id);
       if (answer === 'reject and go back') ledger = afterRun(ledger, { commit: wayBack.commit, branch });
     }

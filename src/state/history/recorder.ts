@@ -8,7 +8,7 @@ import { asFailure, messageOf } from '../../system/failure.js';
 import { remove } from '../../system/files/files.js';
 import { stopwatch } from '../../system/time/duration.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
-import { keepEvidence } from '../evidence/store.js';
+import { keepEvidence } from '../evidence.js';
 import type { Paths } from '../paths.js';
 import type { LockFiles } from '../status.js';
 import { publishStatus } from '../status.js';

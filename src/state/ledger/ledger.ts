@@ -1,5 +1,6 @@
 import type { Rejection } from '../../contract/hold.js';
-import type { AppliedRelease, ApplyResult, ChosenRelease, Ledger, LedgerEvent, Line, ReleaseRef } from './shape.js';
+import type { RunResult } from '../../contract/run-record.js';
+import type { AppliedRelease, ChosenRelease, Ledger, LedgerEvent, Line, ReleaseRef } from './shape.js';
 
 export const EMPTY_LEDGER: Ledger = {
   applied: [],
@@ -64,20 +65,20 @@ function usualAfter({ url, branch, from }: ChosenRelease, usual: Ledger['usual']
   return from === 'flag' || from === 'pin' ? usual : { url, branch, isHead: from === 'default' };
 }
 
-function land(ledger: Ledger, result: ApplyResult): Ledger {
+function land(ledger: Ledger, result: RunResult | null): Ledger {
   const { inFlight: release, applied } = ledger;
-  if (!release || result === 'untouched') return { ...ledger, inFlight: null };
+  if (!release || !result) return { ...ledger, inFlight: null };
   if (release.tried) return { ...ledger, inFlight: null, trial: release };
   const known = applied.find((each) => each.commit === release.commit && isOn(release, each));
   const same = applied.find((each) => each.id === release.id && isOn(release, each));
-  const baseline = result === 'partial' || result === 'suspect' ? release.baseline : undefined;
+  const baseline = result === 'unproved' || result === 'suspect' ? release.baseline : undefined;
   const entry: AppliedRelease = {
     ...release,
     tag: release.tag ?? known?.tag,
     // A commit that was once the branch's own stays so.
     detour: known ? known.detour && release.detour !== false : release.detour,
     serial: known?.serial ?? Math.max(0, ...applied.map(({ serial }) => serial)) + 1,
-    good: result === 'partial' ? (same?.good ?? false) : result === 'whole',
+    good: result === 'unproved' ? (same?.good ?? false) : result === 'good',
     undone: false,
     baseline,
   };
@@ -97,7 +98,7 @@ function land(ledger: Ledger, result: ApplyResult): Ledger {
 }
 
 /** A run that never reported its end may have changed anything. */
-const landed = (ledger: Ledger): Ledger => land(ledger, 'partial');
+const landed = (ledger: Ledger): Ledger => land(ledger, 'unproved');
 
 /** The ledger after an event. No-op runs make none. */
 export function next(ledger: Ledger, event: LedgerEvent): Ledger {
@@ -112,7 +113,7 @@ export function next(ledger: Ledger, event: LedgerEvent): Ledger {
       };
     }
     case 'ended':
-      return { ...land(ledger, event.result), lastGoodKey: (event.result === 'whole' && event.key) || null };
+      return { ...land(ledger, event.result), lastGoodKey: (event.result === 'good' && event.key) || null };
     case 'crashed':
       return { ...landed(ledger), lastGoodKey: null, lastAttemptKey: null };
     case 'rejected': {

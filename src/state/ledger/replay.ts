@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { folderFacts } from '../../contract/folder.js';
 import type { ReadRecord } from '../../contract/run-record.js';
+import { resultOf } from '../../rules/run-result.js';
 import { orUndefined } from '../../system/best-effort.js';
-import { isFromSignal } from '../../system/failure.js';
 import { listDir } from '../../system/files/files.js';
 import { readJson } from '../../system/text/json.js';
 import { readEvents } from '../history/events.js';
@@ -11,7 +11,7 @@ import { unfiledRun } from '../history/marker.js';
 import { entries, readIntact } from '../history/store.js';
 import type { Paths } from '../paths.js';
 import { EMPTY_LEDGER, next, refOf, rejectionOf } from './ledger.js';
-import type { ApplyResult, ChosenRelease, Ledger } from './shape.js';
+import type { ChosenRelease, Ledger } from './shape.js';
 
 const description = z.object({
   id: z.string(),
@@ -33,14 +33,6 @@ export function releasesOnDisk({ releases }: Paths): OnDisk[] {
 function everyRun(paths: Paths): (ReadRecord | undefined)[] {
   const killed = unfiledRun(paths);
   return [...entries(paths, 'history').toReversed().map(readIntact), ...(killed ? [killed] : [])];
-}
-
-function resultOf(run: ReadRecord): ApplyResult {
-  const { trial, seconds, exitCode, resources, error, fallback, health, rolledBack } = run;
-  if (trial || seconds === null || isFromSignal(exitCode)) return 'partial';
-  // The error of a fallback or a rollback is that of another commit.
-  const wentWell = !error || (fallback && error.stage !== 'apply') || (rolledBack && health?.ok);
-  return resources?.failed === 0 && wentWell ? 'whole' : 'failed';
 }
 
 function refFor(commit: string, run: ReadRecord | undefined, onDisk: readonly OnDisk[]): ChosenRelease | undefined {
@@ -101,14 +93,14 @@ export function upgraded(old: Ledger, unfinished: string | null, paths: Paths): 
   const onDisk = releasesOnDisk(paths);
   const replayed = replay(runs, onDisk);
   const applied = old.applied.map((release, index) => {
-    const results = runs.flatMap((run) => (run?.commit === release.commit && !run.noop ? resultOf(run) : []));
+    const results = runs.flatMap((run) => (run?.commit === release.commit && resultOf(run)) || []);
     const { serial = -index, from = null, undone = false } = replayed.applied.find(({ id }) => id === release.id) ?? {};
     return {
       ...release,
       serial,
       from,
       undone,
-      good: results.findLast((result) => result !== 'partial') !== 'failed',
+      good: results.findLast((result) => result !== 'unproved') !== 'failed',
     };
   });
   const itsRun = runs.findLast((run) => run?.wantedCommit === unfinished);

@@ -1,5 +1,6 @@
 import type { FolderFacts } from '../../contract/folder.js';
 import type { Rejection } from '../../contract/hold.js';
+import type { RunResult } from '../../contract/run-record.js';
 
 /** A release on disk, and the names that it is applied under. */
 export interface ReleaseRef {
@@ -71,16 +72,10 @@ export interface Ledger {
   lastAttemptKey: string | null;
 }
 
-/**
- * How a real run ended. `whole` and `failed` say whether the release is good. `partial` does not: the run was tagged,
- * or was stopped from outside. `suspect` is a failure that keeps the baseline: a health check broke, or Puppet died half
- * way. `untouched` means that Puppet never began to apply.
- */
-export type ApplyResult = 'whole' | 'failed' | 'suspect' | 'partial' | 'untouched';
-
 export type LedgerEvent =
   | { kind: 'began'; release: ChosenRelease }
-  | { kind: 'ended'; result: ApplyResult; key?: string }
+  /** The result is null if Puppet never began to apply. */
+  | { kind: 'ended'; result: RunResult | null; key?: string }
   | { kind: 'crashed' }
   | { kind: 'rejected'; rejection: Rejection }
   | { kind: 'accepted'; commit: string }

@@ -89,7 +89,7 @@ export function readLedger(paths: Paths): Ledger {
   const { ledger } = find(paths);
   // The next holder of the lock will enter this.
   const neverBegan = ledger.inFlight && readUndo(paths)?.release === ledger.inFlight.id && !runInProgress(paths);
-  return neverBegan ? next(ledger, { kind: 'ended', result: 'untouched' }) : ledger;
+  return neverBegan ? next(ledger, { kind: 'ended', result: null }) : ledger;
 }
 
 /** Enters an event, and says whether that would outlast a reboot. Only the holder of the lock may. */

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { newRecord } from '../../src/contract/run-record.js';
-import { EMPTY_TALLY, tallyAfter } from '../../src/state/evidence/store.js';
+import { EMPTY_TALLY, tallyAfter } from '../../src/rules/evidence.js';
 
 const failed = (stage, more = {}) => ({ outcome: 'failed', exitCode: 1, error: { stage }, ...more });
 const unresolved = { commit: null, wantedCommit: null, noop: null };
 const health = (ok) => ({ health: { ok, checks: [{ name: 'web', ok }] } });
 
-/** What each word of a story does to a good run. */
+/** What each word of a history does to a good run. */
 const KINDS = {
   poll: () => ({ outcome: 'skipped', noop: null }),
   checked: () => health(true),

@@ -1,0 +1,119 @@
+// What a machine's runs add up to: which branch it follows, since when a commit has been good, and which ones failed.
+import type { Streak } from '../contract/evidence.js';
+import { REACH_CHECK } from '../contract/health.js';
+import { outcomeOf, type ReadRecord } from '../contract/run-record.js';
+import { isFromSignal } from '../system/failure.js';
+import { resultOf } from './run-result.js';
+
+/** Who named a branch, weakest first: a flag by hand, the settings or the classifier, a flag in the schedule. */
+export const NAMED_BY = ['hand', 'settings', 'schedule'] as const;
+
+/** The branch of a machine's usual runs. */
+export interface Following {
+  branch: string | null;
+  environment: string | null;
+  namedBy: (typeof NAMED_BY)[number];
+  classified: boolean;
+}
+
+/** A streak, and whether the machine has health checks, which only a real run can confirm. */
+type CheckedStreak = Streak & { checked: boolean };
+
+export interface Tally {
+  following: Following | null;
+  streak: CheckedStreak | null;
+  failedOn: string[];
+}
+
+export const EMPTY_TALLY: Tally = { following: null, streak: null, failedOn: [] };
+const FAILURES_KEPT = 20;
+
+export function tallyAfter(before: Tally, run: ReadRecord): Tally {
+  return {
+    following: followingAfter(before.following, run),
+    streak: streakAfter(before.streak, run),
+    failedOn: failedOnAfter(before.failedOn, run),
+  };
+}
+
+const isScheduled = ({ startedBy }: ReadRecord): boolean => startedBy?.trigger === 'schedule';
+
+function namedByIn(run: ReadRecord): Following['namedBy'] {
+  if (run.branchFrom !== 'flag' && run.configFile !== null) return 'settings';
+  return isScheduled(run) ? 'schedule' : 'hand';
+}
+
+/** Whether the run says what is wanted of this machine. */
+function namesBranch(run: ReadRecord, before: Following | null): boolean {
+  if (run.trial || run.branchFrom === 'pin' || run.startedBy?.trigger === 'rollback') return false;
+  if (run.wantedCommit || run.dir) return true;
+  // A run that got no answer from the classifier names the config file's branch.
+  if (before?.classified && (run.branchFrom === 'config' || run.branchFrom === 'default')) return false;
+  // Without the server, an environment cannot be turned into a branch. A new one still shows that the machine has moved.
+  return run.wantedBranch !== null || (run.environment !== null && run.environment !== before?.environment);
+}
+
+/** The branch that the machine follows after this run. A flag by hand never outranks the settings or the schedule. */
+function followingAfter(before: Following | null, run: ReadRecord): Following | null {
+  if (!namesBranch(run, before)) return before;
+  const namedBy = namedByIn(run);
+  if (before && !isScheduled(run) && NAMED_BY.indexOf(namedBy) < NAMED_BY.indexOf(before.namedBy)) return before;
+  // 1.0.0 noted no wanted branch.
+  const branch = run.dir ? null : (run.wantedBranch ?? run.branch);
+  return { branch, environment: run.environment, namedBy, classified: run.branchFrom === 'enc' };
+}
+
+/** When its health checks had passed. */
+function endOf({ startedAt, seconds }: ReadRecord): string {
+  return new Date(Date.parse(startedAt) + (seconds ?? 0) * 1000).toISOString();
+}
+
+/** A fallback can be good while its run fails, since the wanted commit was not applied. */
+const wentWell = (run: ReadRecord): boolean => resultOf(run) === 'good' && outcomeOf(run) !== 'failed';
+
+/** A pin proves nothing, and 1.0.0, which noted no config file, did not mark its tagged runs. */
+function isProof(run: ReadRecord): boolean {
+  return wentWell(run) && !run.dir && run.branchFrom !== 'pin' && run.configFile !== undefined;
+}
+
+/** A trial or an outage says nothing against the commit, as long as it left the machine on it. */
+function leavesAlone(run: ReadRecord, { commit }: Streak): boolean {
+  if (!run.trial && !run.outageSince) return false;
+  return run.noop === true || (!run.snapshot && !run.rolledBack && (run.commit ?? commit) === commit);
+}
+
+/** The streak after one more run. A poll that skips confirms it only where there is no health check to run. */
+function streakAfter(before: CheckedStreak | null, run: ReadRecord): CheckedStreak | null {
+  const { branch, commit } = run;
+  const same = before?.commit === commit && before.branch === branch ? before : null;
+  if (run.outcome === 'skipped') {
+    const confirms = same && !same.checked && !run.trial && run.branchFrom !== 'pin';
+    return confirms ? { ...same, confirmedAt: endOf(run) } : before;
+  }
+  if (before && leavesAlone(run, before)) return before;
+  if (!isProof(run) || !branch || !commit) return null;
+  const now = endOf(run);
+  // A clock that was put back begins it anew.
+  const since = same && same.confirmedAt <= now ? same.since : now;
+  const checked = (run.health?.checks ?? []).some(({ name }) => name !== REACH_CHECK);
+  return { branch, commit, since, confirmedAt: now, checked };
+}
+
+/** The commits that a run speaks against. An outage, a kill or Ctrl-C is not a commit's fault. */
+function blamedBy(run: ReadRecord): string[] {
+  const { commit, wantedCommit, rolledBack } = run;
+  const left = rolledBack ? [rolledBack.from] : [];
+  if (outcomeOf(run) !== 'failed' || run.seconds === null || isFromSignal(run.exitCode)) return left;
+  const result = resultOf(run);
+  const wentBadly = result === 'failed' || result === 'suspect';
+  const tried = run.heldBack ? commit : wantedCommit;
+  const isExplained = rolledBack !== null || run.outageSince !== null;
+  return [...left, ...(tried && !isExplained ? [tried] : []), ...(commit && wentBadly ? [commit] : [])];
+}
+
+/** The commits that count as failed after one more run. Only a real run of a commit that goes well clears it. */
+function failedOnAfter(before: readonly string[], run: ReadRecord): string[] {
+  if (run.trial || run.dir || run.outcome === 'skipped') return [...before];
+  const cleared = wentWell(run) ? run.commit : null;
+  return [...new Set([...blamedBy(run), ...before])].filter((commit) => commit !== cleared).slice(0, FAILURES_KEPT);
+}

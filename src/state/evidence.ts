@@ -1,0 +1,53 @@
+import * as z from 'zod/mini';
+import type { Evidence } from '../contract/evidence.js';
+import { streak } from '../contract/evidence.js';
+import { text } from '../contract/fields.js';
+import { wasAdmitted } from '../contract/run-record.js';
+import { EMPTY_TALLY, NAMED_BY, type Tally, tallyAfter } from '../rules/evidence.js';
+import { bestEffort } from '../system/best-effort.js';
+import type { Emit } from '../system/events.js';
+import { readJson, writeJson } from '../system/text/json.js';
+import type { Entry } from './history/store.js';
+import { entries, readRecord } from './history/store.js';
+import type { Paths } from './paths.js';
+
+/** evidence.json: what the runs up to the one with this serial add up to. */
+const storedTally = z.object({
+  serial: z.number(),
+  following: z.nullable(
+    z.object({ branch: text, environment: text, namedBy: z.enum(NAMED_BY), classified: z.boolean() }),
+  ),
+  streak: z.nullable(z.extend(streak, { checked: z.boolean() })),
+  failedOn: z.array(z.string()),
+});
+
+/** The stored tally, with the runs since added. So a kill, a full disk or a lost file hides nothing. */
+function tallyOf(paths: Paths, runs: readonly Entry[]): Tally & { serial: number } {
+  const serial = Math.max(0, ...runs.map((run) => run.serial));
+  const stored = readJson(paths.evidence, storedTally);
+  // One that is ahead of the history belongs to a history that was deleted.
+  const start = stored && stored.serial <= serial ? stored : { ...EMPTY_TALLY, serial: 0 };
+  const newer = runs.filter((run) => run.serial > start.serial && wasAdmitted(run));
+  const oldestFirst = newer.sort((a, b) => a.serial - b.serial).map(readRecord);
+  return { ...oldestFirst.reduce<Tally>(tallyAfter, start), serial };
+}
+
+/** It takes no lock. `runs` are the history and the attempts. */
+export function readEvidence(paths: Paths, runs: readonly Entry[]): Evidence {
+  const { following, streak, failedOn } = tallyOf(paths, runs);
+  const good = streak && {
+    branch: streak.branch,
+    commit: streak.commit,
+    since: streak.since,
+    confirmedAt: streak.confirmedAt,
+  };
+  return { follows: following?.branch ?? null, good, failedOn };
+}
+
+/** Stores the tally, which outlasts the records that it was made from. It needs the lock. */
+export function keepEvidence(paths: Paths, emit: Emit): void {
+  const runs = entries(paths, 'history', 'attempts');
+  // A reboot would lose the records that wait in memory, and their serials would be given out again.
+  if (runs.some(({ stem }) => stem.startsWith(paths.spill.history))) return;
+  bestEffort(`write ${paths.evidence}`, emit, () => writeJson(paths.evidence, tallyOf(paths, runs)));
+}
