@@ -156,7 +156,7 @@ need_real_site() {
 
 # need_warm_cache: Puppet's paths and bytecode in .cache/warm.tar, so that not every throwaway machine works them out anew.
 need_warm_cache() {
-  [[ ! .cache/warm.tar -nt /var/lib/dpkg/status || ! .cache/warm.tar -nt src/puppet/ruby/tweaks.rb ]] || return 0
+  [[ ! .cache/warm.tar -nt /var/lib/dpkg/status || ! .cache/warm.tar -nt src/puppet/ruby/speed/tweaks.rb ]] || return 0
   as_root env -i PATH="$PATH" test/support/box test/support/warm-cache.sh >.cache/warm.tar.new
   mv .cache/warm.tar{.new,}
 }

@@ -72,7 +72,7 @@ test("the reference's limits are the code's own values, and a constant that is g
   const [hosts, patience, triggers] = [
     'MAX_HOSTS in operator/fleet/hosts/ranges.ts',
     'PATIENCE in code/release/r10k.ts',
-    'TRIGGERS_LISTED in puppet/ruby/refreshes.rb',
+    'TRIGGERS_LISTED in puppet/ruby/optional/refreshes.rb',
   ];
   expect(Object.fromEntries(await readConstants([hosts, patience, triggers]))).toEqual({
     [hosts]: MAX_HOSTS,

@@ -152,15 +152,15 @@ const LISTED = [
     (most, triggers) =>
       `${count(most)} changes and as many refreshes, failures first; ${count(triggers)} triggers for each refresh`,
     'MAX_LISTED in contract/run-record.ts',
-    'TRIGGERS_LISTED in puppet/ruby/refreshes.rb',
+    'TRIGGERS_LISTED in puppet/ruby/optional/refreshes.rb',
   ],
   [
     "a plan's diffs",
     (each, all, added) =>
       `${roughBytes(each)} each, and about ${roughBytes(all)} in all, of which ${roughBytes(added)} can be new files`,
-    'BYTES_EACH in puppet/ruby/new-files.rb',
-    'PAPPLY_DIFF_BYTES in puppet/ruby/report.rb',
-    'BYTES_IN_ALL in puppet/ruby/new-files.rb',
+    'BYTES_EACH in puppet/ruby/optional/new-files.rb',
+    'PAPPLY_DIFF_BYTES in puppet/ruby/plugins/report.rb',
+    'BYTES_IN_ALL in puppet/ruby/optional/new-files.rb',
   ],
   ['`diff --markdown`', roughBytes, 'COMMENT_BYTES in ui/diff/markdown.ts'],
   [

@@ -8,7 +8,7 @@ export const AS_ARGUMENTS = [
   ...['reporturl', 'tagmap', 'prerun_command', 'postrun_command', 'clientbucketdir', 'graphdir'],
 ];
 
-/** ruby/settings.rb sets these. That keeps a password off the command line, and suits a Puppet that lacks one of them. */
+/** ruby/required/settings.rb sets these. That keeps a password off the command line, and suits a Puppet that lacks one of them. */
 const THROUGH_PLUGIN = [
   // What a run shows.
   ...['show_diff', 'diff', 'diff_args', 'log_level', 'syslogfacility', 'autoflush', 'disable_warnings', 'summarize'],
@@ -59,7 +59,7 @@ function audibleLevel(conf: PuppetConf, preview: boolean): { log_level?: string 
   return ['alert', 'emerg', 'crit'].includes(level) ? { log_level: 'err' } : {};
 }
 
-/** What ruby/settings.rb reads. A plan stays out of the site's log. */
+/** What ruby/required/settings.rb reads. A plan stays out of the site's log. */
 export function pluginSettings(
   conf: PuppetConf,
   preview: boolean,

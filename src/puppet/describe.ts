@@ -13,7 +13,7 @@ import { agentArgs, isNoop, option, reportArgs } from './agent-args.js';
 import { type ApplyOptions, factArgs } from './apply.js';
 import { type Install, puppetEnvironment } from './install.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
-import script from './ruby/describe.rb';
+import script from './ruby/required/describe.rb';
 import type { Puppet } from './setup.js';
 import { type Workspace, withWorkspace } from './workspace.js';
 
@@ -41,7 +41,7 @@ function argsFor(job: DescribeJob, options: ApplyOptions, workspace: Workspace):
     ...[...factArgs(options.fact, code, workspace), ...options.puppetArgs],
     ...(isNoop(options, puppet.conf) ? ['--noop'] : []),
     ...reportArgs(puppet, options, 'preview', workspace),
-    // Were ruby/describe.rb not to stop it, Puppet would still have nothing to apply.
+    // Were ruby/required/describe.rb not to stop it, Puppet would still have nothing to apply.
     ...[...option('node_terminus', 'plain'), '--execute', ' '],
   ];
 }

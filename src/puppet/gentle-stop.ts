@@ -7,7 +7,7 @@ export const SECONDS_TO_FINISH = 600;
 /** A unit's time-out, which leaves papply a minute to record the run. */
 export const UNIT_STOP_SECONDS = SECONDS_TO_FINISH + 60;
 
-/** ruby/stop.rb looks for it before each resource. */
+/** ruby/required/stop.rb looks for it before each resource. */
 const REQUEST = 'stop';
 
 export function askToStop(workspace: Workspace): void {

@@ -6,10 +6,10 @@ import type { Emit } from '../system/events.js';
 import { type Child, start } from '../system/process/process.js';
 import { bytecodeDir } from './bytecode.js';
 import { puppetEnvironment } from './install.js';
-import largeCatalogs from './ruby/large-catalogs.rb';
 import launcherScript from './ruby/launcher.rb';
-import quickFacts from './ruby/quick-facts.rb';
-import tweaks from './ruby/tweaks.rb';
+import largeCatalogs from './ruby/speed/large-catalogs.rb';
+import quickFacts from './ruby/speed/quick-facts.rb';
+import tweaks from './ruby/speed/tweaks.rb';
 import type { Puppet } from './setup.js';
 
 export interface LaunchOptions {

@@ -1,24 +1,24 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ensureDir, remove } from '../system/files/files.js';
-import catalog from './ruby/catalog.rb';
 import checkout from './ruby/checkout.rb';
-import facts from './ruby/facts.rb';
-import hieraPaths from './ruby/hiera-paths.rb';
 import hooks from './ruby/hooks.rb';
-import innerFacts from './ruby/inner-facts.rb';
-import newFiles from './ruby/new-files.rb';
-import noCatalog from './ruby/no-catalog.rb';
-import node from './ruby/node.rb';
-import noexec from './ruby/noexec.rb';
-import preview from './ruby/preview.rb';
-import refreshes from './ruby/refreshes.rb';
-import report from './ruby/report.rb';
-import server from './ruby/server.rb';
-import settings from './ruby/settings.rb';
-import stop from './ruby/stop.rb';
-import strays from './ruby/strays.rb';
-import trusted from './ruby/trusted.rb';
+import newFiles from './ruby/optional/new-files.rb';
+import noexec from './ruby/optional/noexec.rb';
+import refreshes from './ruby/optional/refreshes.rb';
+import strays from './ruby/optional/strays.rb';
+import catalog from './ruby/plugins/catalog.rb';
+import facts from './ruby/plugins/facts.rb';
+import noCatalog from './ruby/plugins/no-catalog.rb';
+import node from './ruby/plugins/node.rb';
+import report from './ruby/plugins/report.rb';
+import hieraPaths from './ruby/required/hiera-paths.rb';
+import innerFacts from './ruby/required/inner-facts.rb';
+import preview from './ruby/required/preview.rb';
+import server from './ruby/required/server.rb';
+import settings from './ruby/required/settings.rb';
+import stop from './ruby/required/stop.rb';
+import trusted from './ruby/required/trusted.rb';
 
 /** The private folder of one Puppet run. papply's plugins find their files by their own place in it. */
 export interface Workspace {

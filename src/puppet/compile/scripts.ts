@@ -1,5 +1,5 @@
-import quickFacts from '../ruby/quick-facts.rb';
-import tweaks from '../ruby/tweaks.rb';
+import quickFacts from '../ruby/speed/quick-facts.rb';
+import tweaks from '../ruby/speed/tweaks.rb';
 import type { Workspace } from '../workspace.js';
 import catalog from './ruby/catalog.rb';
 import eyaml from './ruby/eyaml.rb';
