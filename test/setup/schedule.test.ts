@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cronCommand, cronFiles, cronTimes, secondsUntilCron } from '../../src/setup/schedule/cron.js';
+import { cronCommand, cronFiles, cronTimes, regularJobIn, secondsUntilCron } from '../../src/setup/schedule/cron.js';
 import { parseTimeSpan } from '../../src/setup/schedule/in-force.js';
 import { daemonFiles, NEEDRESTART, systemdCommand, timerFiles } from '../../src/setup/schedule/systemd.js';
 
@@ -87,4 +87,15 @@ test.each([
   ['0', undefined],
 ])('systemctl\'s time span "%s"', (text, seconds) => {
   expect(parseTimeSpan(text)).toBe(seconds);
+});
+
+test.each([
+  ['*/15 * * * *', 900],
+  ['*/60 * * * *', 3600],
+  ['*/1  * * * *', 60],
+  ['0 0 * * 0', 7 * 86_400],
+  ['5,20 * * * *', undefined],
+])("a cron file's interval is read from its job, %s, and not from its comment", (times, interval) => {
+  const text = `# Runs papply every 30m\n${times} root papply run\n@reboot root papply run\n`;
+  expect(regularJobIn(text)?.interval).toBe(interval);
 });

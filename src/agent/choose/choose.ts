@@ -15,7 +15,7 @@ import type { Options } from '../options.js';
 import { classifierFailure, classify, pushBehindClassifier } from './classifier.js';
 import type { Context } from './context.js';
 import type { Held, Holds } from './due.js';
-import { heldBack, heldText, holdsUnder } from './due.js';
+import { heldBack, heldNotice, holdsUnder } from './due.js';
 import { noteOverruled } from './notices.js';
 import { namingPin, refusePinned, requestFor, resolveRequest, usualRequest } from './request.js';
 import type { Code } from './skip.js';
@@ -74,7 +74,7 @@ async function obtainDue(
     ...(held.stay.branch === revision.branch && { environment: revision.environment }),
   };
   if (skip?.(stay ?? revision, node)) return { kind: 'skip', request, revision, held };
-  if (held?.reason) io.emit('notice', heldText(revision, held, ledger));
+  if (held?.reason) io.emit('notice', heldNotice(revision, held, ledger).join('\n'));
 
   const release = await orFailure(stay ? source.reopen(stay) : source.prepare(revision, true), io);
   if (release instanceof Failure) return { kind: 'failed', ...wanted, held, failure: namingPin(release, request) };

@@ -54,12 +54,16 @@ export function holdsUnder(request: Pick<Request, 'from' | 'ref'>, holds: Holds)
   return request.from === 'pin' ? { ignoreRejected: holds.ignoreRejected || request.ref !== undefined } : holds;
 }
 
-export function heldText(wanted: Revision, { reason, until }: Held, ledger: Ledger): string {
+/** Why a commit is held back, and how to overrule that. */
+export function heldNotice(wanted: Revision, { reason, until }: Held, ledger: Ledger): [message: string, hint: string] {
   const what = wanted.folder
     ? `The new content of ${wanted.folder.path}`
     : `${wanted.branch} at ${shortCommit(wanted.commit)}`;
   const rejection = reason === 'rejected' && rejectionOf(ledger, wanted.commit);
   return rejection
-    ? `${what} is held back.\nIt was rejected ${describeRejection(rejection)}\nTo try it again: papply run --ignore-rejected`
-    : `${what} waits for the window, at ${clockTime(until ?? '')}.\nTo apply it now: papply run --ignore-window`;
+    ? [
+        `${what} is held back.\nIt was rejected ${describeRejection(rejection)}`,
+        'To try it again: papply run --ignore-rejected',
+      ]
+    : [`${what} waits for the window, at ${clockTime(until ?? '')}.`, 'To apply it now: papply run --ignore-window'];
 }

@@ -9,7 +9,7 @@ import { orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
 import type { Options } from '../options.js';
 import type { ReadyChoice } from './choose.js';
-import { heldBack, heldText, holdsNow, holdsUnder } from './due.js';
+import { heldBack, heldNotice, holdsNow, holdsUnder } from './due.js';
 import { usualRequest } from './request.js';
 
 /** Says so when the classifier was overruled. */
@@ -61,5 +61,5 @@ export function noteWouldWait(
   const holds = holdsNow(options);
   const ledger = readLedger(options.paths);
   const held = holds && orUndefined(() => heldBack(revision, release.url, ledger, holdsUnder(request, holds)));
-  if (held?.reason) emit('notice', heldText(revision, held, ledger));
+  if (held?.reason) emit('notice', heldNotice(revision, held, ledger).join('\n'));
 }

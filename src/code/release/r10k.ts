@@ -51,8 +51,6 @@ const SITE_CONFIGS = ['/etc/puppetlabs/r10k/r10k.yaml', '/etc/r10k.yaml'];
 /** r10k says nothing while it clones a module, so it gets this many fetch-timeouts of silence. */
 const PATIENCE = 5;
 
-export const NO_R10K = 'The Puppetfile names modules to install, but r10k is not installed.';
-
 export function findR10k(): string | undefined {
   return which('r10k', ['/opt/puppetlabs/puppet/bin']);
 }
@@ -60,7 +58,8 @@ export function findR10k(): string | undefined {
 export function requireR10k(): string {
   const r10k = findR10k();
   if (!r10k) {
-    throw new Failure('release', NO_R10K, {
+    throw new Failure('release', 'The Puppetfile names modules to install, but r10k is not installed.', {
+      kind: 'no-r10k',
       hint: 'Install it (apt install r10k, or /opt/puppetlabs/puppet/bin/gem install r10k), or set "puppetfile: never".',
     });
   }

@@ -29,26 +29,31 @@ const UNREACHABLE =
 /** Seconds with no output, after which a package manager counts as hung. */
 const STALL = 900;
 
-function failureOf(command: string, said: string): Failure {
-  const locked = LOCKED.test(said);
-  const outage = locked || UNREACHABLE.test(said);
+function failureOf(command: string, output: string, locked: boolean): Failure {
+  const outage = locked || UNREACHABLE.test(output);
   const waitingFor = locked ? 'Another package job holds the lock.' : 'Check that this machine can reach its mirror.';
   const hint = outage
     ? waitingFor
-    : (diskHint(said) ?? dpkgHint(said) ?? 'Mend that, or install the packages yourself, and run this again.');
-  return new Failure('apply', `${command} failed: ${lastLines(said)}`, { hint, kind: outage ? 'outage' : 'other' });
+    : (diskHint(output) ?? dpkgHint(output) ?? 'Fix that, or install the packages yourself, and run this again.');
+  return new Failure('apply', `${command} failed: ${lastLines(output)}`, { hint, kind: outage ? 'outage' : 'other' });
 }
 
-async function call(program: string, args: readonly string[], io: Io): Promise<{ stdout: string; failure?: Failure }> {
+async function call(
+  program: string,
+  args: readonly string[],
+  io: Io,
+): Promise<{ stdout: string; failure?: Failure; locked?: boolean }> {
   // The patterns above are English.
   const env = { ...childEnvironment(), LC_ALL: 'C', DEBIAN_FRONTEND: 'noninteractive' };
   const { ok, limit, code, stdout, stderr } = await exec(program, args, { env, signal: io.signal, idleTimeout: STALL });
   io.emit('debug', `${program} ${args.join(' ')}\n${stdout}${stderr}`);
   const command = `${program} ${args[0]}`;
-  if (limit) return { stdout, failure: failureOf(command, `it printed nothing for ${STALL} s.`) };
+  if (limit) return { stdout, failure: failureOf(command, `it printed nothing for ${STALL} s.`, false) };
   // apt-get update exits 0 when it cannot reach a mirror.
   if (ok && !/^W: Failed to fetch/m.test(stderr)) return { stdout };
-  return { stdout, failure: failureOf(command, stderr.trim() || stdout.trim() || `exit code ${code}`) };
+  const output = stderr.trim() || stdout.trim() || `exit code ${code}`;
+  const locked = LOCKED.test(output);
+  return { stdout, locked, failure: failureOf(command, output, locked) };
 }
 
 async function must(program: string, args: readonly string[], io: Io): Promise<string> {
@@ -64,9 +69,9 @@ function versionsIn(listing: string, pattern: RegExp): Map<string, string> {
 const apt: PackageManager = {
   name: 'apt',
   async offered(names, io) {
-    const { failure } = await call('apt-get', ['update', '-q'], io);
+    const { failure, locked } = await call('apt-get', ['update', '-q'], io);
     // Whoever holds the lock may be half way through the lists.
-    if (failure && LOCKED.test(failure.message)) throw failure;
+    if (locked) throw failure;
     const policy = await must('apt-cache', ['policy', ...names], io);
     return { versions: versionsIn(policy, /^(\S+):\n.*\n\s+Candidate: (?:\d+:)?(\d\S*)/gm), trouble: failure };
   },

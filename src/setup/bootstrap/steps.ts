@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { workingCopyOf } from '../../code/git/working-copy.js';
-import { NO_R10K } from '../../code/release/r10k.js';
 import { findPuppet } from '../../puppet/install.js';
 import { loadPuppet } from '../../puppet/setup.js';
 import type { Settings } from '../../settings/resolve.js';
@@ -73,7 +72,7 @@ export async function equip(work: Bootstrapping): Promise<void> {
 function installingR10k(work: Bootstrapping): Mending {
   return (fetch) =>
     fetch().catch(async (error: unknown) => {
-      if (messageOf(error) !== NO_R10K) throw error;
+      if (asFailure(error, 'release').kind !== 'no-r10k') throw error;
       await install(work, [R10K]).catch((refusal: unknown) => {
         work.io.signal.throwIfAborted();
         work.io.emit('warning', messageOf(refusal));

@@ -8,11 +8,12 @@ import { ownEntryPoint } from '../../system/process/self.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { systemdIsRunning } from '../../system/process/systemd.js';
 import { allProcesses, isPapply } from '../../system/process/table.js';
-import { formatDuration, parseDuration } from '../../system/time/duration.js';
+import { formatDuration } from '../../system/time/duration.js';
 import type { Window } from '../../system/time/window.js';
 import type { Access } from '../bootstrap/shell-only.js';
 import { CRON } from '../bootstrap/tools.js';
 import { CRON_FILE } from '../schedule/cron.js';
+import { installedInterval } from '../schedule/in-force.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
 import { cronLines, isEnabled, ownCronFiles } from '../schedule/starters.js';
 import { asks } from '../schedule/systemctl.js';
@@ -77,7 +78,7 @@ async function checkInstalled(kind: ScheduleKind, options: ScheduleOptions, io: 
   const gone = program && !isExecutable(program) ? program : script && !existsSync(script) && script;
   if (gone) problems.push(failed(`${paths[0]} starts ${gone}, which is not there.`, 'Write it again:', again));
 
-  const every = parseDuration(/ papply every (\w+)/.exec(text)?.[1] ?? '');
+  const every = installedInterval(kind);
   if (every && every !== options.interval) {
     const message = `The ${kind} schedule runs every ${formatDuration(every)}, but interval is ${formatDuration(options.interval)}.`;
     problems.push(warning(message, 'The splay and "status --check" go by the setting. To make them agree:', again));

@@ -1,6 +1,6 @@
 import { classifierOf, classify, isInRepository } from '../../agent/choose/classifier.js';
 import type { Context } from '../../agent/choose/context.js';
-import { heldBack, heldText, holdsNow, holdsUnder } from '../../agent/choose/due.js';
+import { heldBack, heldNotice, holdsNow, holdsUnder } from '../../agent/choose/due.js';
 import { lookingAhead, refusePinned, requestFor, resolveRequest } from '../../agent/choose/request.js';
 import type { Options } from '../../agent/options.js';
 import { borrowCache } from '../../agent/scratch.js';
@@ -73,9 +73,8 @@ function checkHolds(
   const holds = holdsNow(options);
   const held = holds && heldBack(wanted, source.origin, ledger, holdsUnder(request, holds));
   if (!held?.reason) return [];
-  const lines = heldText(wanted, held, ledger).split('\n');
-  const override = lines.pop();
-  return [held.reason === 'window' ? ok(lines.join('\n')) : warning(lines.join('\n'), `Push a fix. ${override}`)];
+  const [message, hint] = heldNotice(wanted, held, ledger);
+  return [held.reason === 'window' ? ok(message) : warning(message, `Push a fix. ${hint}`)];
 }
 
 async function checkBranch(

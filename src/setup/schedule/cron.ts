@@ -32,6 +32,21 @@ export function cronTimes(interval: number): string {
   );
 }
 
+/** The first job in a cron file that runs at even gaps, and the seconds between its runs. */
+export function regularJobIn(text: string): { line: string; interval: number } | undefined {
+  for (const line of text.split('\n')) {
+    // The example Puppet class writes a minute and an hour as steps too.
+    const times = line
+      .trim()
+      .split(/\s+/, 5)
+      .join(' ')
+      .replace(/^\*\/1 /, '* ')
+      .replace(/^\*\/60 /, '0 ');
+    for (const [interval, known] of TIMES) if (times === known) return { line, interval };
+  }
+  return undefined;
+}
+
 /** The seconds until the line for `interval` next starts a run, which then sleeps for `splay`. cron goes by local time. */
 export function secondsUntilCron(interval: number, splay: number, now = new Date()): number {
   const intoWeek = (time: Date): number => ((time.getDay() * 24 + time.getHours()) * 60 + time.getMinutes()) * 60;

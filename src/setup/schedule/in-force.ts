@@ -1,13 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { readNextRun } from '../../state/next-run.js';
 import type { Paths } from '../../state/paths.js';
-import { orUndefined } from '../../system/best-effort.js';
 import { textOf } from '../../system/files/files.js';
 import { childEnvironment } from '../../system/process/environment.js';
 import { systemdIsRunning } from '../../system/process/systemd.js';
 import { parseDuration } from '../../system/time/duration.js';
-import { CRON_FILE, cronTimes, secondsUntilCron } from './cron.js';
-import { installedSchedules, SCHEDULES } from './kinds.js';
+import { CRON_FILE, regularJobIn, secondsUntilCron } from './cron.js';
+import { installedSchedules, SCHEDULES, type ScheduleKind } from './kinds.js';
 import { ownCronFiles } from './starters.js';
 import { TIMER_FILE } from './systemd.js';
 
@@ -56,19 +55,18 @@ function askSystemd(unit: string): Pick<InForce, 'stopped' | 'dueIn'> {
   return { stopped: /^ActiveState=(inactive|failed)/m.test(stdout ?? ''), dueIn: dueAt && dueAt - now };
 }
 
-function timer(unit: string): InForce {
-  const interval = parseDuration(/^OnUnitActiveSec=(\w+)/m.exec(textOf(TIMER_FILE))?.[1] ?? '');
-  return { name: unit, interval, ...askSystemd(unit) };
+/** The seconds between runs, as the schedule's file has them now. The daemon's are in the config file. */
+export function installedInterval(kind: ScheduleKind): number | undefined {
+  if (kind === 'cron') return regularJobIn(textOf(CRON_FILE))?.interval;
+  return kind === 'systemd' ? parseDuration(/^OnUnitActiveSec=(\w+)/m.exec(textOf(TIMER_FILE))?.[1] ?? '') : undefined;
 }
 
 function cron({ splayDelay }: InForceOptions): InForce {
-  const text = textOf(CRON_FILE);
-  const interval = parseDuration(/ papply every (\w+)/.exec(text)?.[1] ?? '');
-  const times = interval && orUndefined(() => cronTimes(interval));
-  const job = text.split('\n').find((line) => line.startsWith(`${times} `));
+  const job = regularJobIn(textOf(CRON_FILE));
   // Someone has edited the line, and only cron knows what it means now.
-  if (!interval || !job) return { name: CRON_FILE };
-  const delay = /\s--splay(\s|$)/.test(job) ? splayDelay : 0;
+  if (!job) return { name: CRON_FILE };
+  const { line, interval } = job;
+  const delay = /\s--splay(\s|$)/.test(line) ? splayDelay : 0;
   if (delay === undefined) return { name: CRON_FILE, interval };
   // The next run may be one that cron has started, and that still sleeps.
   return { name: CRON_FILE, interval, dueIn: secondsUntilCron(interval, 0, new Date(Date.now() - delay * 1000)) };
@@ -80,7 +78,7 @@ export function schedulesInForce(options: InForceOptions): InForce[] {
   const installed = (options.rootless ? [] : installedSchedules()).flatMap((kind) => {
     const { unit } = SCHEDULES[kind];
     if (!unit) return cron(options);
-    if (kind === 'systemd') return timer(unit);
+    if (kind === 'systemd') return { name: unit, interval: installedInterval(kind), ...askSystemd(unit) };
     return daemon ? [] : { name: unit, ...askSystemd(unit) };
   });
   const ofSite = options.rootless ? [] : ownCronFiles().map((name) => ({ name }));
