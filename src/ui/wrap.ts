@@ -1,12 +1,12 @@
 import stringWidth from 'string-width';
+import { logLine } from '../system/events.js';
 
 /** With less room than this, folded text is harder to read than text that runs on. */
 export const NARROWEST = 20;
 
-const PROGRAM = '(?:papply|git|ssh|ssh-key\\w+|chmod|chown|gem|dpkg|apt-get|dnf|systemctl|puppet|r10k|sudo)';
-const COMMAND = new RegExp(`^${PROGRAM} `);
-const BEFORE_A_COMMAND = /(\bRun|(,|or|and|first) (run|use)): $/;
-const LABEL = /^(Error|Warning|Notice): $/;
+const PROGRAM = '(?:papply|git|ssh|ssh-key\\w+|chmod|chown|gem|dpkg|apt-get|dnf|mount|systemctl|puppet|r10k|sudo)';
+const COMMAND = new RegExp(`^(?:${PROGRAM}|--[a-z-]+) `);
+const LOG_LEVELS = (['error', 'warning', 'notice'] as const).map((kind) => logLine(kind, ''));
 const TIME = /\([\d.]+ s\)|(?:[\d-]{10} )?\d\d:\d\d UTC/.source;
 /** A word with the spaces before it. A command in quotes, a flag with its VALUE, and a time count as one. */
 const WORD = new RegExp(` *(?:\\(?"${PROGRAM} [^"]{1,200}"[^ ]*|--[a-z-]+ [A-Z]{2}[^ ]*|(?:${TIME})[^ ]*|[^ ]+)`, 'g');
@@ -21,13 +21,16 @@ export function columnsOf(stream: NodeJS.WriteStream = process.stdout): number {
   return (stream.isTTY && stream.columns) || Number.POSITIVE_INFINITY;
 }
 
-/** A command is a line, or all that follows its last colon, as in "To try again: papply run". It has no full stop. */
+/**
+ * A command is a line, or all that follows its last colon, as in "To try again: papply run". It begins with a program
+ * or a flag, and has no full stop.
+ */
 function unbreakablePieces(line: string): string[] {
   const words = (text: string): string[] => text.trimEnd().match(WORD) ?? [];
   const colon = line.lastIndexOf(': ');
   const lead = colon < 0 ? '' : line.slice(0, colon + 2);
   const rest = line.slice(lead.length);
-  const isCommand = (COMMAND.test(rest) && !LABEL.test(lead)) || BEFORE_A_COMMAND.test(lead);
+  const isCommand = COMMAND.test(rest) && !LOG_LEVELS.includes(lead);
   return isCommand && !/[^\s./]\.$/.test(rest) ? [...words(lead), ` ${rest}`] : words(line);
 }
 

@@ -8,28 +8,36 @@ import { pretendTerminal } from '../support/terminal.js';
 const failing = (host, hint, run = {}, message = 'It failed.') => ({
   host,
   outcome: 'failed',
-  run: { ...newRecord(), branch: 'production', commit: 'a'.repeat(40), ...run },
+  run: { ...newRecord(), branch: 'production', commit: 'a'.repeat(40), error: { message, hint }, ...run },
   error: { message, hint },
 });
 const advice = (...results) => remarks(results).join().split('\n  ').slice(2).join('\n');
 
+const SHOW = 'To see the run: papply fleet show me@web1';
+const unhealthy = { health: { ok: false } };
+
 test.each([
-  ['Mend it. "papply show" has the log.', 'Mend it. "papply fleet show me@web1" has the log.'],
-  ['To try again: papply doctor', 'To try again: ssh me@web1 papply doctor\nTo see the run: papply fleet show me@web1'],
-  ['Mend it.', 'Mend it.\nTo see the run: papply fleet show me@web1'],
+  ['failed', {}, [SHOW]],
+  ['is unhealthy', unhealthy, ['To go back from here: papply fleet rollback aaaaaaa me@web1', SHOW]],
+  ['is unhealthy under a pin', { ...unhealthy, branchFrom: 'pin' }, [SHOW]],
   [
-    'To go back: papply pin --previous',
-    'To go back: papply fleet pin --previous me@web1\nTo see the run: papply fleet show me@web1',
+    'went back',
+    { heldBack: 'rejected', rolledBack: { from: 'b', to: 'a', leftovers: [] } },
+    ['To try that commit again from here: papply fleet run --ignore-rejected me@web1', SHOW],
   ],
-])("a host's advice names commands that work on the controller: %s", (hint, shown) => {
-  expect(advice(failing('me@web1', hint))).toBe(shown);
+])('a host that %s has its hint marked as its own, and commands that work on the controller', (_, run, commands) => {
+  const hint = 'Any words: papply run';
+  expect(advice(failing('me@web1', hint, run))).toBe([`On the host: ${hint}`, ...commands].join('\n'));
+});
+
+test("the controller's own hint is not marked as the host's", () => {
+  const error = { message: 'It is still on it.', hint: 'Add --ignore-disabled.' };
+  expect(advice({ ...failing('web1', 'Its own.'), outcome: 'disabled', error })).toBe(error.hint);
 });
 
 test('hosts with one error share its advice, and a plan, which no host keeps, is not offered to be shown', () => {
   expect(advice(failing('web1', null), failing('web2', null))).toBe('To see the run: papply fleet show HOST');
-  expect(advice(failing('web1', '"papply plan --verbose" has the log.', { noop: true }))).toBe(
-    '"ssh web1 papply plan --verbose" has the log.',
-  );
+  expect(advice(failing('web1', 'Fix it.', { noop: true }))).toBe('On the host: Fix it.');
 });
 
 test('all that the status says of one host stands under one heading', () => {
@@ -57,11 +65,4 @@ test('long errors and lists of hosts are one line in a pipe, and fit a terminal'
   const plans = results.map(({ host, run }) => ({ host, outcome: 'unchanged', run: { ...run, resources } }));
   expect(fleetPlanText(plans)).toContain('Group 1, 9 hosts');
   expect(fleetPlanText(plans)).not.toMatch(/.{81}/);
-});
-
-test("a host's note, too, names a command that works on the controller", () => {
-  const notes = ['To stay on canary, run: papply pin canary'];
-  expect(remarks([{ host: 'web1', outcome: 'changed', run: null, error: null, notes }])).toEqual([
-    'web1\n  To stay on canary, run: papply fleet pin canary web1',
-  ]);
 });

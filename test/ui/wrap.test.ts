@@ -19,6 +19,7 @@ test.each([
   ['To try it again: papply run --ignore-rejected', 'To try it again:\npapply run --ignore-rejected'],
   ['To see it: papply plan --environment a --dir .', 'To see it:\npapply plan --environment a --dir .'],
   ['Mend that, or run: mount -o remount,exec /var/lib', 'Mend that, or run:\nmount -o remount,exec /var/lib'],
+  ['To try them all: --dir /home/ann/puppet', 'To try them all:\n--dir /home/ann/puppet'],
   ['End the pin with "papply fleet unpin", then.', 'End the pin with\n"papply fleet unpin", then.'],
   ['Name them all with --hosts FILE.', 'Name them all with\n--hosts FILE.'],
   ['Applied: 10 resources (12.9 s).', 'Applied: 10 resources\n(12.9 s).'],

@@ -7,9 +7,9 @@ import { showJob } from '../../operator/fleet/jobs/show.js';
 import { type HostResult, succeeded } from '../../operator/fleet/result.js';
 import { visitFleet } from '../../operator/fleet/visit.js';
 import { EXIT, usage } from '../../system/failure.js';
-import { forTheController, naming } from '../../ui/fleet/advice.js';
+import { shellQuote } from '../../system/process/shell.js';
 import { watchSurvey } from '../../ui/fleet/progress.js';
-import { asPrintable } from '../../ui/fleet/summary.js';
+import { asPrintable, hintForRun } from '../../ui/fleet/summary.js';
 import { showText } from '../../ui/show.js';
 import { print, printError, printJson } from '../../ui/terminal.js';
 
@@ -19,7 +19,7 @@ const soFar = (result: HostResult): object =>
 
 function asSeenFromHere(run: ReadRecord, host: string): ReadRecord {
   const { error } = run;
-  return error?.hint ? { ...run, error: { ...error, hint: naming([host], forTheController(error.hint)) } } : run;
+  return { ...run, error: error && { ...error, hint: hintForRun(run, shellQuote(host)) } };
 }
 
 export default class FleetShow extends HostsCommand {

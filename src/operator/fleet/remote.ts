@@ -4,6 +4,7 @@ import { orUndefined } from '../../system/best-effort.js';
 import { EXIT, Failure, STAGES } from '../../system/failure.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { lastLines } from '../../system/text/text.js';
+import { onTheHost } from './result.js';
 import { lostConnection, type Reply } from './ssh/connection.js';
 import { Unreachable } from './ssh/unreachable.js';
 
@@ -65,7 +66,7 @@ export function readAnswer<T>({ code, stdout, stderr }: Reply, schema: z.ZodMini
   if (refused) {
     const { stage, message, hint } = refused.error;
     throw new Failure(STAGES.find((known) => known === stage) ?? 'apply', message, {
-      hint: hint ?? undefined,
+      hint: hint ? onTheHost(hint) : undefined,
       exitCode: refused.exitCode,
     });
   }

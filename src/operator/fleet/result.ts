@@ -98,6 +98,11 @@ export function fromError(thrown: unknown): HostOutcomeDetail {
   return { outcome: failure.exitCode === EXIT.notNow ? 'busy' : 'failed', run: null, error };
 }
 
+/** Marks a host's own hint. Its commands are for that host: on the controller, "papply run" would apply the code there. */
+export function onTheHost(hint: string): string {
+  return `On the host: ${hint}`;
+}
+
 /** A host that was not touched, or not seen to its end, and why. */
 export function withoutRun(outcome: HostOutcome, message: string, hint: string | null = null): HostOutcomeDetail {
   return { outcome, run: null, error: { stage: 'apply', message, hint } };

@@ -27,8 +27,8 @@ function runLines(run: RunSummary, { resource }: Question): string[] {
     about.join(', '),
     missed && `the wanted ${shortCommit(missed)} was not applied`,
     repeats && `the last of ${repeats.count} runs that did the same, since ${clockTime(repeats.since)}`,
-    // The names say as much.
-    !(run.failed[0] && cause?.endsWith(' failed')) && cause,
+    // A cause that names a failed resource would only repeat the list.
+    !run.failed.some((name) => cause?.includes(name)) && cause,
     ...names,
     more > 0 && names.length > 0 && !resource && `and ${plural(more, 'other resource')}`,
   ];

@@ -1,10 +1,10 @@
-import { type HostOutcome, type HostResult, worthRetrying } from '../../operator/fleet/result.js';
+import type { ReadRecord, RolledBack } from '../../contract/run-record.js';
+import { type HostOutcome, type HostResult, onTheHost, worthRetrying } from '../../operator/fleet/result.js';
 import { groupBy } from '../../system/group-by.js';
-import { shellJoin } from '../../system/process/shell.js';
+import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import { plural, printable, shortCommit, someOf } from '../../system/text/text.js';
 import { coloursFor } from '../terminal.js';
 import { indented, wrapped } from '../wrap.js';
-import { adviceFor, forTheController, naming } from './advice.js';
 
 const MAX_LEFTOVERS = 5;
 
@@ -14,27 +14,59 @@ export function asPrintable(results: readonly HostResult[]): HostResult[] {
   return JSON.parse(JSON.stringify(results, clean)) as HostResult[];
 }
 
-export type Remark = readonly [host: string, text: string];
+/** A text that has commands in it is a function of the name to give the host there. */
+export type Remark = readonly [host: string, text: string | ((name: string) => string)];
 
 /** Each text once, under the hosts that it is about. Texts about the same hosts share a heading. */
 export function byText(all: readonly Remark[]): string[] {
   const { bold } = coloursFor(process.stdout);
-  const texts = groupBy(all, ([, text]) => text).map((lot) => ({ hosts: lot.map(([host]) => host), text: lot[0][1] }));
-  return groupBy(texts, ({ hosts }) => hosts.join('\n')).map((lot) => {
-    const [{ hosts }] = lot;
-    return [bold(wrapped(someOf(hosts))), ...lot.map(({ text }) => wrapped(naming(hosts, text), 2))].join('\n');
+  const written = ([, text]: Remark, name = 'HOST'): string => (typeof text === 'string' ? text : text(name));
+  const texts = groupBy(all, (remark) => written(remark)).map((alike) => {
+    const [first] = alike;
+    // A command for one host can be pasted as it is.
+    const text = alike.length === 1 ? written(first, shellQuote(first[0])) : written(first);
+    return { hosts: alike.map(([host]) => host), text };
   });
+  const nonEmpty = texts.filter(({ text }) => text);
+  return groupBy(nonEmpty, ({ hosts }) => hosts.join('\n')).map((group) =>
+    [bold(wrapped(someOf(group[0].hosts))), ...group.map(({ text }) => wrapped(text, 2))].join('\n'),
+  );
 }
 
-/** What went wrong on a host, and what its way back did not undo. */
-function troubleText(result: HostResult): string {
-  const { error, run } = result;
-  const { from = '', leftovers = [] } = run?.rolledBack ?? {};
-  const named = leftovers.slice(0, MAX_LEFTOVERS);
-  const more = leftovers.length > named.length ? ['and more, which --json lists'] : [];
-  const title = `Puppet has no undo. Only ${shortCommit(from)} changed these, and they stay so:`;
-  const left = named.length > 0 && `${title}\n${indented([...named, ...more].join('\n'))}`;
-  return [error?.message, left, error && adviceFor(result)].filter(Boolean).join('\n');
+/** A failed run's own hint, and the fleet command that does the same from the controller, if there is one. */
+export function hintForRun(
+  { error, commit, health, heldBack, rolledBack, branchFrom }: ReadRecord,
+  name: string,
+): string {
+  const lines = error?.hint ? [onTheHost(error.hint)] : [];
+  if (rolledBack && heldBack === 'rejected')
+    lines.push(`To try that commit again from here: papply fleet run --ignore-rejected ${name}`);
+  else if (health?.ok === false && commit && !rolledBack && branchFrom !== 'pin')
+    lines.push(`To go back from here: papply fleet rollback ${shortCommit(commit)} ${name}`);
+  return lines.join('\n');
+}
+
+/** The resources that a rollback did not undo. */
+function leftoversText({ from, leftovers }: RolledBack): string {
+  if (leftovers.length === 0) return '';
+  const more = leftovers.length > MAX_LEFTOVERS ? ['and more, which --json lists'] : [];
+  const list = indented([...leftovers.slice(0, MAX_LEFTOVERS), ...more].join('\n'));
+  return `Puppet has no undo. Only ${shortCommit(from)} changed these, and they stay so:\n${list}`;
+}
+
+/** What went wrong on a host, and what to do about it. */
+function problemText({ error, run, outcome }: HostResult, name: string): string {
+  const hint = run?.error && run.error.hint === error?.hint ? hintForRun(run, name) : error?.hint;
+  // A plan is the one no-op run that nobody is said to have started, and no host keeps it.
+  const canBeShown = error && outcome === 'failed' && run && (!run.noop || run.startedBy);
+  return [
+    error?.message,
+    run?.rolledBack && leftoversText(run.rolledBack),
+    hint,
+    canBeShown && `To see the run: papply fleet show ${name}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 export function totalsText(results: readonly HostResult[]): string {
@@ -50,9 +82,9 @@ export function totalsText(results: readonly HostResult[]): string {
 
 /** The hosts' errors, their notes, and any `more`. */
 export function remarks(results: readonly HostResult[], more: readonly Remark[] = []): string[] {
-  const errors = results.map((result): Remark => [result.host, troubleText(result)]);
-  const notes = results.map(({ host, notes = [] }): Remark => [host, forTheController(notes.join('\n'))]);
-  return byText([...errors, ...notes, ...more].filter(([, text]) => text));
+  const errors = results.map((result): Remark => [result.host, (name) => problemText(result, name)]);
+  const notes = results.map(({ host, notes = [] }): Remark => [host, notes.join('\n')]);
+  return byText([...errors, ...notes, ...more]);
 }
 
 /**

@@ -35,3 +35,9 @@ test('pin --current says so if the commit that it keeps has failed', async () =>
     notes: [expect.stringContaining('run of bad0000 failed')],
   });
 });
+
+test("the hint in a host's refusal is marked as being for that host", async () => {
+  const pin = { exitCode: 1, error: { stage: 'release', message: 'No.', hint: 'Run "papply history".' } };
+  const { error } = await visit(pinJob('v2'), { status: statusOn(COMMIT), pin });
+  expect(error.hint).toBe('On the host: Run "papply history".');
+});
