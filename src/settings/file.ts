@@ -3,9 +3,9 @@ import { isMap, isNode, isScalar, isSeq, type Pair } from 'yaml';
 import * as z from 'zod/mini';
 import { errorCode, Failure, messageOf, reasonOf, usage } from '../system/failure.js';
 import { MEGABYTE, readAtMost } from '../system/files/files.js';
-import { decodeLoosely, textFault } from '../system/text/decode.js';
+import { decodeText } from '../system/text/decode.js';
 import { clip, didYouMean } from '../system/text/text.js';
-import { parseYaml, withoutYamlComments, yamlReader } from '../system/text/yaml.js';
+import { badCharacterInYaml, parseYaml, yamlReader } from '../system/text/yaml.js';
 import { joinedLines } from './joined-lines.js';
 import { type Entry, type Layer, parseLayer } from './layer.js';
 import { misreadCommand } from './misread-command.js';
@@ -38,7 +38,7 @@ export function readConfigText(path: string): string {
       `${path} is larger than ${MAX_CONFIG_BYTES / MEGABYTE} MB, the limit for a config file.`,
       'Check the path.',
     );
-  return decodeLoosely(bytes);
+  return decodeText(bytes);
 }
 
 /** `key:`, `key: ~` and `key: null` leave a setting unset. */
@@ -84,7 +84,7 @@ export function parseConfig(text: string, path: string): Layer {
   if (!isMap(contents) && !isBlank(contents) && problems.length === 0) {
     problems.push(usage(`${at(contents?.range[0])}: this is not a map of settings.`, LAYOUT));
   }
-  const fault = textFault(text, { name: path, stage: 'settings', withoutComments: withoutYamlComments });
+  const fault = badCharacterInYaml(text, { name: path, stage: 'settings' });
 
   const plain = yamlReader();
   const entries: Entry[] = [];

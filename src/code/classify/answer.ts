@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
 import { orUndefined } from '../../system/best-effort.js';
 import { Failure, messageOf } from '../../system/failure.js';
-import { decodeText } from '../../system/text/decode.js';
+import { decodeText, isCleanUtf8 } from '../../system/text/decode.js';
 import { clip } from '../../system/text/text.js';
-import { parseYaml, withoutYamlComments, yamlReader } from '../../system/text/yaml.js';
+import { badCharacterInYaml, parseYaml, yamlReader } from '../../system/text/yaml.js';
 
 /** What the classifier said about this machine. */
 export interface EncAnswer {
@@ -43,7 +43,9 @@ export const itSaid = (said: string): string => said.trim() && ` It said:\n${cli
 
 export function parseAnswer(bytes: Uint8Array, source: string): EncAnswer {
   const name = `The answer of the classifier ${source}`;
-  const said = decodeText(bytes, { name, stage: 'classify', withoutComments: withoutYamlComments });
+  const said = decodeText(bytes);
+  const notText = !isCleanUtf8(bytes) && badCharacterInYaml(said, { name, stage: 'classify' });
+  if (notText) throw notText;
   const hint = 'It must print a YAML or JSON mapping with any of "classes", "parameters" and "environment".';
   const refuse = (problem: string): Failure =>
     new Failure('classify', `The classifier ${source} ${problem}${itSaid(said)}`, { hint, noFallback: true });

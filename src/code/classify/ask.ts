@@ -5,7 +5,7 @@ import { MEGABYTE } from '../../system/files/files.js';
 import { noexecMount } from '../../system/files/mounts.js';
 import { type Environment, isExecutable } from '../../system/process/environment.js';
 import { exec } from '../../system/process/process.js';
-import { decodeLoosely } from '../../system/text/decode.js';
+import { decodeText } from '../../system/text/decode.js';
 import { clip, lastLines } from '../../system/text/text.js';
 import { httpRequest, type TlsOptions } from '../../system/web/http.js';
 import { accountFor } from './account.js';
@@ -38,7 +38,7 @@ async function askServer(template: string, certname: string, options: AskOptions
     signal: io.signal,
   });
   if (response.ok) return parseAnswer(response.body, url);
-  const said = decodeLoosely(response.body);
+  const said = decodeText(response.body);
   // A web server's error page adds nothing to its status line.
   const quoted = /^\s*<(!doctype|html)/i.test(said) ? '' : itSaid(said);
   const { outage, statusLine } = response;

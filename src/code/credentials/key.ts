@@ -1,4 +1,5 @@
 import { Failure } from '../../system/failure.js';
+import { assertText } from '../../system/text/decode.js';
 
 const ARMOURED = /-----BEGIN ((?:[A-Z]+ )?PRIVATE KEY)-----\n((?:(?!-----)[\s\S])*?)\n-----END \1-----/;
 
@@ -16,13 +17,15 @@ export function certificateIn(text: string): string | undefined {
 /** The private key in `text`, in the exact form that ssh insists on. */
 export function usableKey(text: string, location: string): string {
   const [key, label = '', body = ''] = ARMOURED.exec(text.replace(/\n+/g, '\n')) ?? [];
-  if (!key && text.startsWith('PuTTY-User-Key-File')) {
+  const line = key ? text.slice(0, text.indexOf('-----BEGIN ')).split('\n').length : 1;
+  assertText(key ?? text, { name: location, stage: 'credentials', line });
+  if (!key && text.trimStart().startsWith('PuTTY-User-Key-File')) {
     throw new Failure('credentials', `${location} is a PuTTY key, which ssh cannot read.`, {
       hint: 'Convert it: puttygen KEY.ppk -O private-openssh -o KEY',
     });
   }
   if (!key) {
-    const isPublic = /^(ssh-|ecdsa-)|PUBLIC KEY/.test(text);
+    const isPublic = /^\s*(ssh-|ecdsa-)|PUBLIC KEY/.test(text);
     const found = isPublic ? 'is a public key' : text.includes('PRIVATE KEY') ? 'is cut short' : 'holds no key';
     throw new Failure('credentials', `${location} is not an SSH private key: it ${found}.`, {
       hint: 'Give the whole private key file, in OpenSSH or PEM format.',

@@ -19,21 +19,6 @@ export interface Credential {
 const DOWNLOAD_SECONDS = 30;
 const MAX_CREDENTIAL_BYTES = MEGABYTE;
 
-/** The comments of an SSH config, what follows a public key, and what stands around a PEM block. */
-function withoutComments(text: string): string {
-  const isPem = text.includes('-----BEGIN ');
-  let inBlock = false;
-  const lines = text.split('\n').map((line) => {
-    if (!isPem) return line.replace(/(^|\s)#.*|( AAAA[\w+/=]+)(\s.*)?/s, '$2');
-    if (line.includes('-----')) inBlock = line.includes('-----BEGIN ');
-    return inBlock ? line : '';
-  });
-  return lines.join('\n');
-}
-
-const textOf = (bytes: Uint8Array, name: string): string =>
-  decodeText(bytes, { name, stage: 'credentials', withoutComments });
-
 /** The bytes of a credential on this machine. */
 export function readLocal(path: string, what: string): Buffer {
   let bytes: Buffer | undefined;
@@ -80,7 +65,7 @@ async function download(
       hint: 'If the file was changed on purpose, add its digest: #sha256=OLD,NEW. If not, someone may be tampering with it.',
     });
   }
-  return { text: textOf(response.body, url), unproven: response.plainText && !digest };
+  return { text: decodeText(response.body), unproven: response.plainText && !digest };
 }
 
 /** The text of a credential at a path or URL, tidied so that it reads the same however it was saved. */
@@ -92,12 +77,12 @@ export async function loadCredential(
 ): Promise<Credential> {
   const { text, unproven } = isWebUrl(location)
     ? await download(location, what, options, signal)
-    : { text: textOf(readLocal(location, what), location), unproven: false };
+    : { text: decodeText(readLocal(location, what)), unproven: false };
   if (/^\s*<(!doctype|html|head|body|\?xml)/i.test(text)) {
     throw new Failure('credentials', `${location} is an HTML page, not ${what}.`, {
       hint: 'A login page or a proxy may be in the way. Use the address of the raw file.',
     });
   }
   const lines = text.split('\n').map((line) => line.trim());
-  return { text: `${lines.join('\n').trim()}\n`, unproven };
+  return { text: `${lines.join('\n').trimEnd()}\n`, unproven };
 }

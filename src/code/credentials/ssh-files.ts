@@ -4,6 +4,7 @@ import { asFailure, Failure } from '../../system/failure.js';
 import { readIfExists } from '../../system/files/files.js';
 import { assertOnlyOurs } from '../../system/files/ownership.js';
 import { allInOrder } from '../../system/settle.js';
+import { assertText } from '../../system/text/decode.js';
 import { isWebUrl } from '../../system/web/url.js';
 import { certificateIn, usableKey } from './key.js';
 import { type Credential, type DownloadOptions, loadCredential } from './source.js';
@@ -27,7 +28,16 @@ export interface SshFiles {
   knownHosts?: string;
 }
 
+/** What ssh reads of a line in a config or in known_hosts: up to a comment, or to the end of a public key. */
+const SSH_ENTRY = /^(?!#).*?( AAAA\S+|(?=\s#)|$)/s;
+
+function assertEntriesAreText(text: string, name: string): void {
+  for (const [index, line] of text.split('\n').entries())
+    assertText(SSH_ENTRY.exec(line)?.[0] ?? '', { name, stage: 'credentials', line: index + 1 });
+}
+
 function trustedPart({ text, unproven }: Credential, location: string, io: Io): string {
+  assertEntriesAreText(text, location);
   if (!unproven) return text;
   const plain = plainDirectives(text);
   if (plain.dropped.length > 0) {
@@ -39,6 +49,7 @@ function trustedPart({ text, unproven }: Credential, location: string, io: Io): 
 }
 
 function hostKeys({ text }: Credential, location: string): string {
+  assertEntriesAreText(text, location);
   if (/^[^#\s].* AAAA/m.test(text)) return text;
   const hint = 'Make one with: ssh-keyscan HOST';
   throw new Failure('credentials', `${location} is not a known_hosts file: it holds no host key.`, { hint });

@@ -1,4 +1,5 @@
 import { Failure } from '../../system/failure.js';
+import { assertText } from '../../system/text/decode.js';
 import { type DownloadOptions, loadCredential } from './source.js';
 
 export interface Token {
@@ -9,12 +10,14 @@ export interface Token {
 function faultIn(line: string): string | undefined {
   if (line === '') return 'is empty';
   if (line.includes('\n')) return 'has more than one line';
-  return /[\p{Cf}\uFFFD]/u.test(line) ? 'has a character that cannot be seen, or is not UTF-8' : undefined;
+  return /\p{Cf}/u.test(line) ? 'has a character that cannot be seen' : undefined;
 }
 
 /** Reads a file that holds TOKEN or USER:TOKEN. */
 export async function loadToken(file: string, options: DownloadOptions, signal: AbortSignal): Promise<Token> {
-  const line = (await loadCredential(file, 'the token file', options, signal)).text.trim();
+  const { text } = await loadCredential(file, 'the token file', options, signal);
+  assertText(text, { name: file, stage: 'credentials' });
+  const line = text.trim();
   const fault = faultIn(line);
   if (fault) {
     const hint = 'A token file holds one line: TOKEN, or USER:TOKEN.';

@@ -2,15 +2,15 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDir } from '../../system/files/files.js';
 import { allInOrder } from '../../system/settle.js';
-import { decodeText } from '../../system/text/decode.js';
+import { assertText, decodeText, isCleanUtf8 } from '../../system/text/decode.js';
 import { commitsByRef, looksLikeCommit } from '../git/refs.js';
 import { type Remote, talkTo } from '../git/remote.js';
 import type { InstalledModule } from './store.js';
 
 export type PuppetfileMode = 'auto' | 'always' | 'never';
 
-/** Keeps the line ends. A "#" between quotes begins no comment. */
-function withoutComments(ruby: string): string {
+/** Ruby without its comments, line for line. A "#" between quotes begins no comment. */
+function codeIn(ruby: string): string {
   return ruby
     .replace(/^=begin[\s\S]*?(^=end.*|$(?![\s\S]))|^__END__$[\s\S]*/gm, (block) => block.replace(/.+/g, ''))
     .replace(/('[^'\n]*'|"[^"\n]*")|#(?!\{).*/g, '$1');
@@ -37,7 +37,7 @@ const VERSION = /(?:^[^,]*,|\b(?:version|tag|commit|ref)(?::|\s*=>))\s*['"]([^'"
 
 /** Where a Puppetfile puts its modules, as far as can be told without running it. */
 export function placesIn(puppetfile: string): Places {
-  const code = withoutComments(puppetfile);
+  const code = codeIn(puppetfile);
   const unclear = /\b(instance_eval|eval|load|require_relative|send)\b[\s(]/.test(code);
   const places: Places = { moduledirs: ['modules'], modules: [], versions: new Map(), unclear };
   for (const statement of code.split(/(?<![\w'"/-])(?=mod(?:uledir)?[\s('"])/)) {
@@ -80,7 +80,10 @@ export function namesMissingModule(puppetfile: string, dir: string): boolean {
 export function readPuppetfile(dir: string): string {
   const file = join(dir, 'Puppetfile');
   if (!existsSync(file)) return '';
-  return decodeText(readFileSync(file), { name: 'Puppetfile', stage: 'release', withoutComments });
+  const bytes = readFileSync(file);
+  const text = decodeText(bytes);
+  if (!isCleanUtf8(bytes)) assertText(codeIn(text), { name: 'Puppetfile', stage: 'release' });
+  return text;
 }
 
 export function needsInstall(dir: string, mode: PuppetfileMode): boolean {

@@ -69,7 +69,7 @@ async function load(from: string, path: string, options: DeliveryOptions, io: Io
   try {
     const { text } = await retryOutages(kept === undefined ? options.maxWait : 0, io, fetch);
     checkPem(text, from);
-    return text;
+    return text.trimStart();
   } catch (error) {
     if (kept === undefined || io.signal.aborted) throw error;
     io.emit('warning', `${messageOf(error)} Keeping ${path} as it is.`);

@@ -6,7 +6,7 @@ import type { SignatureOptions } from '../../code/git/signature.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { assertOnlyOurs } from '../../system/files/ownership.js';
-import { decodeLoosely } from '../../system/text/decode.js';
+import { decodeText } from '../../system/text/decode.js';
 import { dashed } from '../../system/text/text.js';
 import { secondsSince } from '../../system/time/duration.js';
 import { isWebUrl } from '../../system/web/url.js';
@@ -78,7 +78,7 @@ async function certificate(key: 'caFile' | 'clientCert', options: CredentialOpti
 async function signers(key: 'allowedSigners' | 'gpgKeyring', options: CredentialOptions): Promise<CheckResult> {
   const path = options[key] ?? '';
   // A GPG keyring is no text.
-  const text = decodeLoosely(readLocal(path, 'the list of signing keys'));
+  const text = decodeText(readLocal(path, 'the list of signing keys'));
   assertOnlyOurs(path, 'The list of signing keys');
   if (text.trim() === '') return failed(`${dashed(key)} ${path} is empty.`, 'Add the keys that may sign commits.');
   return ok(`${dashed(key)} ${path}`);

@@ -2,39 +2,41 @@ import { isUtf8 } from 'node:buffer';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { Failure, type Stage, usage } from '../failure.js';
 
-/** Where some bytes came from, and what they may hold. */
-export interface Origin {
-  /** The file or URL, as a message names it. */
+/** Where a value comes from: the file or URL as a message names it, and the line on which the value begins. */
+export interface TextOrigin {
   name: string;
   stage: Stage;
-  /** Drops the comments, where a stray byte does no harm, and keeps every line end. */
-  withoutComments: (text: string) => string;
+  line?: number;
 }
 
-/** Text as an editor would show it, with LF line ends. A byte that is not text becomes U+FFFD. */
-export function decodeLoosely(bytes: Uint8Array): string {
+/** What is left of a byte of another encoding, or of UTF-16 with no byte order mark. */
+export const BAD_CHARACTER = /[\0\ufffd]/;
+
+/**
+ * UTF-8, or UTF-16 with a byte order mark, with LF line ends. A byte that is not text becomes U+FFFD.
+ * That does no harm in a comment, so it is for each parser to check the values that it takes.
+ */
+export function decodeText(bytes: Uint8Array): string {
   return legacyHookDecode(bytes).replace(/\r\n?/g, '\n');
 }
 
-/** The refusal of decoded text that has a NUL or a stray byte outside its comments. */
-export function textFault(text: string, origin: Origin, stray = /[\0\ufffd]/): Failure | undefined {
-  if (!stray.test(text)) return undefined;
-  const code = origin.withoutComments(text);
-  const found = stray.exec(code);
-  if (!found) return undefined;
-  const line = code.slice(0, found.index).split('\n').length;
-  const [why, hint] = code.includes('\0')
-    ? ['it has NUL bytes', 'Make it UTF-8. UTF-16 is read only if it begins with a byte order mark.']
-    : ['it has a byte of another encoding', 'Make it UTF-8. From Latin-1, "iconv -f latin1 -t utf-8" does that.'];
-  const message = `${origin.name}, line ${line}: this is not UTF-8 text: ${why}.`;
-  return origin.stage === 'settings' ? usage(message, hint) : new Failure(origin.stage, message, { hint });
+/** In such bytes, a U+FFFD is the writer's own. */
+export function isCleanUtf8(bytes: Uint8Array): boolean {
+  return isUtf8(bytes) && !bytes.includes(0);
 }
 
-/** UTF-8, or UTF-16 with a byte order mark. Anything else is refused. */
-export function decodeText(bytes: Uint8Array, origin: Origin): string {
-  const text = decodeLoosely(bytes);
-  // Sound UTF-8 may hold a U+FFFD of its own.
-  const fault = textFault(text, origin, isUtf8(bytes) ? /\0/ : undefined);
-  if (fault) throw fault;
-  return text;
+/** The refusal of a value that has a bad character. It does not quote the value, which may be a secret. */
+export function badCharacterIn(value: string, { name, stage, line = 1 }: TextOrigin): Failure | undefined {
+  const at = value.search(BAD_CHARACTER);
+  if (at < 0) return undefined;
+  const [why, hint] = value.includes('\0')
+    ? ['it has NUL bytes', 'Make it UTF-8. UTF-16 is read only if it begins with a byte order mark.']
+    : ['it has a byte of another encoding', 'Make it UTF-8. From Latin-1, "iconv -f latin1 -t utf-8" does that.'];
+  const message = `${name}, line ${line + value.slice(0, at).split('\n').length - 1}: this is not UTF-8 text: ${why}.`;
+  return stage === 'settings' ? usage(message, hint) : new Failure(stage, message, { hint });
+}
+
+export function assertText(value: string, origin: TextOrigin): void {
+  const failure = badCharacterIn(value, origin);
+  if (failure) throw failure;
 }

@@ -10,8 +10,11 @@ import {
   type ParsedNode,
   Parser,
   type Scalar,
+  visit,
   type YAMLMap,
 } from 'yaml';
+import type { Failure } from '../failure.js';
+import { BAD_CHARACTER, badCharacterIn, type TextOrigin } from './decode.js';
 
 /** A few lines of aliases can stand for billions of values. */
 const MAX_VALUES = 1_000_000;
@@ -49,8 +52,17 @@ export function parseYaml(text: string): ParsedYaml {
   return { contents: first?.contents ?? null, lineOf, error };
 }
 
-export function withoutYamlComments(text: string): string {
-  return [...new Lexer().lex(text)].filter((token) => !token.startsWith('#')).join('');
+/** The refusal of the first key or value that has a bad character, as it is written: an escape may stand for any. */
+export function badCharacterInYaml(text: string, origin: TextOrigin): Failure | undefined {
+  if (!BAD_CHARACTER.test(text)) return undefined;
+  const { contents, lineOf } = parseYaml(text);
+  let failure: Failure | undefined;
+  visit(contents, {
+    Scalar(_, { range }) {
+      failure ??= badCharacterIn(text.slice(range?.[0], range?.[1]), { ...origin, line: lineOf(range?.[0]) });
+    },
+  });
+  return failure;
 }
 
 interface Reading {

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { usage } from '../../../system/failure.js';
-import { decodeText } from '../../../system/text/decode.js';
+import { assertText, decodeText, isCleanUtf8 } from '../../../system/text/decode.js';
 import { parseGivenJson } from '../../../system/text/json.js';
 import { clip, didYouMean, someOf } from '../../../system/text/text.js';
 import type { Host } from './host.js';
@@ -16,11 +16,10 @@ const MAX_DEPTH = 10;
 /** A line can begin with "[" too: `[2001:db8::1]:2222`, or `[1-3,7].example.com`. */
 const LOOKS_LIKE_JSON = /^\s*(?!\[[\w.:%,-]+[[\]])[[{"]/;
 
-const withoutComments = (text: string): string => text.replace(/#[^\n]*/g, '');
-
 function fromLines(text: string, source: string): HostEntry[] {
   return text.split('\n').flatMap((line, index) => {
-    const name = withoutComments(line).trim();
+    const name = line.replace(/#.*/s, '').trim();
+    assertText(name, { name: source, stage: 'settings', line: index + 1 });
     return name ? { text: name, where: `${source}, line ${index + 1}` } : [];
   });
 }
@@ -56,10 +55,10 @@ function fromOutputs(outputs: z.infer<typeof terraformOutputs>, source: string, 
 
 /** The hosts in a file: one a line, JSON, or what `terraform output -json` prints, of which `output` chooses one. */
 export function parseHostList(bytes: Uint8Array, source: string, output?: string): Host[] {
-  const text = decodeText(bytes, { name: source, stage: 'settings', withoutComments });
-  const json = LOOKS_LIKE_JSON.test(text)
-    ? parseGivenJson(text, source, 'Mend it, or write one host a line.')
-    : undefined;
+  const text = decodeText(bytes);
+  const isJson = LOOKS_LIKE_JSON.test(text);
+  if (isJson && !isCleanUtf8(bytes)) assertText(text, { name: source, stage: 'settings' });
+  const json = isJson ? parseGivenJson(text, source, 'Mend it, or write one host a line.') : undefined;
   const outputs = terraformOutputs.safeParse(json);
   if (outputs.success) return hostsIn(fromOutputs(outputs.data, source, output));
   if (output !== undefined) {

@@ -1,9 +1,9 @@
 import { errorCode, type Failure, messageOf, reasonOf, usage } from '../../../system/failure.js';
 import { MEGABYTE, readAtMost } from '../../../system/files/files.js';
-import { decodeText } from '../../../system/text/decode.js';
+import { decodeText, isCleanUtf8 } from '../../../system/text/decode.js';
 import { parseGivenJson } from '../../../system/text/json.js';
 import { clip, printable } from '../../../system/text/text.js';
-import { parseYaml, withoutYamlComments, yamlReader } from '../../../system/text/yaml.js';
+import { badCharacterInYaml, parseYaml, yamlReader } from '../../../system/text/yaml.js';
 import { rubyScalar } from './ruby-yaml.js';
 
 const MAX_MEGABYTES = 8;
@@ -27,7 +27,7 @@ export function unreadable(path: string, error: unknown): Failure {
   return usage(`Cannot read the facts at ${path}: ${reasonOf(error)}.`, hint);
 }
 
-function readText(file: string): string {
+function readBytes(file: string): Buffer {
   let bytes: Buffer | undefined;
   try {
     bytes = readAtMost(file, MAX_MEGABYTES * MEGABYTE);
@@ -39,7 +39,7 @@ function readText(file: string): string {
       `${file} is larger than the limit of ${MAX_MEGABYTES} MB for one machine's facts.`,
       'Keep one machine in each file, and leave out the largest facts.',
     );
-  return decodeText(bytes, { name: file, stage: 'settings', withoutComments: withoutYamlComments });
+  return bytes;
 }
 
 /** Blanks the remarks above and below the document, so that its lines keep their numbers. */
@@ -68,8 +68,11 @@ function fromYaml(text: string, file: string): unknown {
 
 /** The JSON or YAML in a file of facts, whatever the file's name says that it is. */
 export function readDocument(file: string): unknown {
-  const whole = readText(file);
+  const bytes = readBytes(file);
+  const whole = decodeText(bytes);
   const text = withoutRemarks(whole);
+  const notText = !isCleanUtf8(bytes) && badCharacterInYaml(text, { name: file, stage: 'settings' });
+  if (notText) throw notText;
   if (text === '') {
     const said = clip(printable(whole).trim(), 500);
     throw usage(said ? `${file} holds no facts, only this:\n${said}` : `${file} is empty.`, HOW_TO_SAVE);
