@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatDuration, milliseconds, parseDuration } from '../../src/system/time/duration.js';
-import { holds } from '../support/property.js';
+import { formatDuration, milliseconds, parseDuration } from '../../../src/system/time/duration.js';
+import { holds } from '../../support/property.js';
 
 test.each(
   Object.entries({

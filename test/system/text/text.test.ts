@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { didYouMean, printable, redact } from '../../src/system/text/text.js';
+import { didYouMean, printable, redact } from '../../../src/system/text/text.js';
 
 test('nothing that steers a terminal is printable', () => {
   expect(printable('a\u001b[2J\u001b]0;title\u0007b\r\u009b\u202e\tc\n✓')).toBe('ab\tc\n✓');

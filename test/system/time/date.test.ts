@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { parseDate } from '../../src/system/time/date.js';
+import { parseDate } from '../../../src/system/time/date.js';
 
 afterEach(() => vi.unstubAllEnvs());
 

@@ -2,12 +2,12 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { parseAnswer } from '../../src/code/classify/answer.js';
-import { loadSshFiles } from '../../src/code/credentials/ssh-files.js';
-import { needsInstall } from '../../src/code/release/puppetfile.js';
-import { parseHostList } from '../../src/operator/fleet/hosts/host-list.js';
-import { checkConfigFile } from '../../src/settings/resolve.js';
-import { decodeText } from '../../src/system/text/decode.js';
+import { parseAnswer } from '../../../src/code/classify/answer.js';
+import { loadSshFiles } from '../../../src/code/credentials/ssh-files.js';
+import { needsInstall } from '../../../src/code/release/puppetfile.js';
+import { parseHostList } from '../../../src/operator/fleet/hosts/host-list.js';
+import { checkConfigFile } from '../../../src/settings/resolve.js';
+import { decodeText } from '../../../src/system/text/decode.js';
 
 const dir = mkdtempSync(join(tmpdir(), 'papply-decode-'));
 afterAll(() => rmSync(dir, { recursive: true }));

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { shellJoin } from '../../src/system/process/shell.js';
-import { holds } from '../support/property.js';
+import { shellJoin } from '../../../src/system/process/shell.js';
+import { holds } from '../../support/property.js';
 
 test('a real shell reads quoted words back unchanged', () => {
   const word = fc.string({ unit: fc.constantFrom(...'ab =-~#*?[]{}$`\'"\\!;&|<>()%\n\té✓') });

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
-import { parseConfig } from '../../src/settings/file.js';
-import { resolveSettings } from '../../src/settings/resolve.js';
-import { asArguments, asFileEntries } from '../../src/settings/serialise.js';
-import { BadWindow, closedUntil, parseWindow } from '../../src/system/time/window.js';
-import { holds } from '../support/property.js';
+import { parseConfig } from '../../../src/settings/file.js';
+import { resolveSettings } from '../../../src/settings/resolve.js';
+import { asArguments, asFileEntries } from '../../../src/settings/serialise.js';
+import { BadWindow, closedUntil, parseWindow } from '../../../src/system/time/window.js';
+import { holds } from '../../support/property.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
