@@ -17,17 +17,15 @@ import { asFailure, EXIT, Failure, notNow } from '../system/failure.js';
 import { requireRoot } from '../system/files/ownership.js';
 import { exclusively } from './exclusively.js';
 import type { Options, RunPolicy } from './options.js';
+import { scopeOf } from './scope.js';
 import { splay } from './splay.js';
 import { sweepWithoutLock } from './sweep.js';
-import { isTrial, tagsOf } from './trial.js';
 
 type AdmitOptions = Options<'paths' | 'source' | 'puppet' | 'policy' | 'config'>;
 
-function draftFor(options: AdmitOptions, conf: PuppetConf = {}): RunRecord {
-  const { source, puppet, policy, config } = options;
-  const trial = Boolean(source.tried) || isTrial(puppet, config, conf);
-  const how = { trial, ...tagsOf(puppet, conf), startedBy: policy.startedBy ?? null };
-  return { ...newRecord(), ...how, dir: folderPath(source), configFile: config.file, staleConfig: config.stale };
+function draftFor(options: AdmitOptions, conf: PuppetConf = {}, emit?: Emit): RunRecord {
+  const { file: configFile, stale: staleConfig } = options.config;
+  return { ...newRecord(), ...scopeOf(options, conf, emit), dir: folderPath(options.source), configFile, staleConfig };
 }
 
 function refuseIfDisabled({ paths }: Puppet, { ignoreDisabled }: RunPolicy, emit: Emit): void {
@@ -82,7 +80,7 @@ export async function whenAdmitted(
     const puppet = await loadPuppet(options.puppet, paths, io);
     found = puppet;
     refuseIfDisabled(puppet, policy, io.emit);
-    const draft = draftFor(options, puppet.conf);
+    const draft = draftFor(options, puppet.conf, io.emit);
     const claim = {
       id: draft.id,
       command: 'run',

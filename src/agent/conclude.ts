@@ -2,6 +2,7 @@ import type { RolledBack, RunRecord } from '../contract/run-record.js';
 import { withoutValues } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
 import type { ReportExtract } from '../puppet/report-extract.js';
+import { isScheduled } from '../rules/run-scope.js';
 import { currentOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
@@ -14,7 +15,6 @@ import { leftovers, leftoversText, runsOf } from './health/leftovers.js';
 import type { Recovery } from './health/recover.js';
 import type { Options } from './options.js';
 import { NOT_APPLIED, releaseFacts, withDetailedExitCode, withResult } from './record.js';
-import { looksElsewhere } from './trial.js';
 
 /** What a run came to: the wanted release, or else the fallback, and then perhaps the way back. */
 export interface Attempts {
@@ -80,9 +80,10 @@ export async function conclude(
   const failure = failureOf(job, attempts);
   const { tried } = options.source;
   const noop = isNoop(options.puppet, job.launcher.puppet.conf);
-  // A folder that could not even be tried says nothing of the machine.
-  if (failure && !isReported(attempts) && (applied || !tried)) await announceFailure(failure, job, options);
-  if (choice.kind === 'ready' && first?.extract?.noop === false) noteOneOff(choice, options, emit);
+  // A trial that applied nothing says nothing of the machine, and the report would raise an alarm.
+  if (failure && !isReported(attempts) && (applied || !known.trial)) await announceFailure(failure, job, options);
+  if (choice.kind === 'ready' && first?.extract?.noop === false && !isScheduled(known))
+    noteOneOff(choice, options, emit);
   if (tried && applied && currentOf(readLedger(options.paths))?.tried && !noop)
     noteTrialEnds(choice.node, options, emit);
   const rolledBack = rollbackIn(attempts, options.paths);
@@ -106,9 +107,8 @@ export async function conclude(
     recovery?.back ? bothExtracts(applied?.extract, recovery.back.extract) : applied?.extract,
     failure,
   );
-  const trial = ended.trial || (noop && looksElsewhere(ended, options));
   return withDetailedExitCode(
-    { ...ended, changes: withoutValues(ended.changes), trial },
+    { ...ended, changes: withoutValues(ended.changes) },
     options.policy.detailedExitcodes ? (ended.resources?.changed ?? 0) : 0,
   );
 }

@@ -53,12 +53,14 @@ export interface RunPolicy extends SplayOptions {
   goBackFrom?: string;
   detailedExitcodes: boolean;
   startedBy?: StartedBy;
+  /** This is the machine's usual run, whatever its flags. */
+  scheduled?: boolean;
   /** Called once the run holds the lock and is going ahead. */
   onStart?: (id: string) => void;
 }
 
 /** The settings that keep a run from applying the whole catalog. */
-export type Restraints = Pick<ApplyOptions, 'noop' | 'tags' | 'skipTags' | 'puppetArgs'>;
+export type RestraintSettings = Pick<ApplyOptions, 'noop' | 'tags' | 'skipTags' | 'puppetArgs'>;
 
 /** What a run needs to know of the config file itself. */
 export interface ConfigFacts {
@@ -69,9 +71,12 @@ export interface ConfigFacts {
   /** It is the daemon's copy of the last good one. */
   stale: boolean;
   /** What every run of this machine is held to. */
-  restraints: Restraints;
-  /** This is the machine's usual run, whatever its flags. */
-  scheduled?: boolean;
+  restraints: RestraintSettings;
+  /** Whether it names a repository or a folder. */
+  namesCode: boolean;
+  /** The settings that shape the catalog, and those of them that a flag or variable has changed. */
+  catalog: Record<string, unknown>;
+  overrides: Record<string, unknown>;
   /** Lends `work` the settings as the file has them now, with their proxy. */
   reread?: <T>(work: (now: Options<'source' | 'health' | 'config'>) => Promise<T>) => Promise<T>;
 }

@@ -17,7 +17,7 @@ import { checkAccess, withRelease } from './look-ahead.js';
 import type { PuppetOptions } from './options.js';
 import { withScratchLink } from './publish.js';
 import { choiceFacts, pendingIn, releaseFacts, withDetailedExitCode, withResult } from './record.js';
-import { tagsOf } from './trial.js';
+import { tagsOf } from './scope.js';
 
 /** The plan is the result, so Puppet's own account of it is shown only on request. Its diffs could hold secrets. */
 function hushed(io: Io, { verbose }: PuppetOptions): Io {

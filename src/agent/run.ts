@@ -26,6 +26,7 @@ import type { RunOptions } from './options.js';
 import { prune } from './prune.js';
 import { choiceFacts, skipped } from './record.js';
 import { accept } from './rejections.js';
+import { isTrial } from './scope.js';
 
 function chooseFor(
   { puppet }: Launcher,
@@ -74,7 +75,8 @@ async function chooseAndApply(launcher: Launcher, recording: Recording, options:
   const { io, note } = recording;
   const skip = skipRules(launcher.puppet, options);
   const choice = await chooseFor(launcher, recording, skip, options);
-  note(choiceFacts(choice, recording.known()));
+  const chosen = { ...recording.known(), ...choiceFacts(choice, recording.known()) };
+  note({ ...chosen, trial: isTrial(chosen, isNoop(options.puppet, launcher.puppet.conf), options) });
   const known = recording.known();
   try {
     if (choice.kind === 'skip' || skip.failedBefore(choice)) return skipped(known, options.paths);

@@ -1,12 +1,11 @@
 import type { RequestOptions, RunOptions, RunPolicy } from '../agent/options.js';
+import { catalogOverrides, catalogSettings } from '../settings/overrides.js';
 import type { Resolved } from '../settings/resolve.js';
 import { merge } from '../settings/resolve.js';
 
 /** The settings as the groups that a run takes. Each group's type says which of them it may use. */
-export function runOptions(
-  { settings, origins, layers }: Resolved,
-  { ignorePin, ...policy }: CommandChoices = {},
-): RunOptions {
+export function runOptions(resolved: Resolved, { ignorePin, ...policy }: CommandChoices = {}): RunOptions {
+  const { settings, origins, layers } = resolved;
   const { values: inFile } = merge([layers.file]);
   return {
     paths: settings.paths,
@@ -25,6 +24,9 @@ export function runOptions(
           : settings.configFile,
       stale: settings.configFile === settings.paths.daemonConfig,
       restraints: inFile,
+      namesCode: Boolean(inFile.repo || inFile.dir),
+      catalog: catalogSettings(settings),
+      overrides: catalogOverrides(resolved),
     },
   };
 }

@@ -38,7 +38,7 @@ export default class Run extends RunCommand {
     'ignore-rejected': overruleFlag('Try a rejected commit again'),
     'ignore-window': overruleFlag('Apply a new commit outside the window'),
     scheduled: Flags.boolean({
-      summary: "This is the machine's usual run: judge it by this, even if no-op or tagged",
+      summary: "This is the machine's usual run: judge it by this, whatever its flags",
       helpGroup: 'WHEN',
     }),
     'at-boot': Flags.boolean({ summary: "For cron's @reboot: first wait up to 2m for the network", helpGroup: 'WHEN' }),
@@ -56,6 +56,7 @@ export default class Run extends RunCommand {
     const startedBy = starterOfRun(flags);
     const grouped = runOptions(resolved, {
       startedBy,
+      scheduled: flags.scheduled,
       ignoreDisabled: flags['ignore-disabled'],
       ignorePin: flags['ignore-pin'],
       ignoreRejected: flags['ignore-rejected'],
@@ -66,7 +67,7 @@ export default class Run extends RunCommand {
     const options = {
       ...grouped,
       source: await withFolderFlags(grouped, flags),
-      config: { ...this.configFacts(resolved, agent.flags, more), scheduled: flags.scheduled },
+      config: this.configFacts(resolved, agent.flags, more),
     };
     const work = async (io: Io): Promise<ReadRecord | undefined> => {
       if (agent.ignored.length > 0)

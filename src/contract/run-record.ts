@@ -91,8 +91,10 @@ export const runRecord = openObject({
   /** The `tags` and `skip-tags` that it ran with. */
   tags: z._default(z.array(z.string()), () => []),
   skipTags: z._default(z.array(z.string()), () => []),
-  /** A tried folder, or a no-op or tagged run that the config does not ask for. It says nothing of the machine's health. */
+  /** Whether it was not the machine's usual run, and so says nothing of its health. */
   trial: z._default(z.boolean(), false),
+  /** A digest of the flags and variables that shaped its catalog, or null with none. 1.1.0 did not say. */
+  overrides: z.optional(text),
   /** The config file that named the repository, or null if a flag or variable did. 1.0.0 did not say. */
   configFile: z.optional(text),
   /** The config file is gone or bad, so the daemon gave the run the last good one. */
@@ -174,6 +176,7 @@ export function newRecord(): RunRecord {
     tags: [],
     skipTags: [],
     trial: false,
+    overrides: null,
     configFile: null,
     staleConfig: false,
     fallback: false,
@@ -226,8 +229,8 @@ export function outcomeOf({ outcome, exitCode, error }: Pick<ReadRecord, 'outcom
   return exitCode === EXIT.changes ? 'changed' : 'unchanged';
 }
 
-/** For other users, since messages and names can quote secrets. */
-export function withoutMessages(record: ReadRecord): ReadRecord {
+/** For other users, since messages and names can quote secrets, and a digest lets them test a guess at one. */
+export function withoutMessages({ overrides, ...record }: ReadRecord): ReadRecord {
   const error = record.error && {
     stage: record.error.stage,
     kind: record.error.kind,

@@ -36,11 +36,11 @@ export function tallyAfter(before: Tally, run: ReadRecord): Tally {
   };
 }
 
-const isScheduled = ({ startedBy }: ReadRecord): boolean => startedBy?.trigger === 'schedule';
+const isFromSchedule = ({ startedBy }: ReadRecord): boolean => startedBy?.trigger === 'schedule';
 
 function namedByIn(run: ReadRecord): Following['namedBy'] {
   if (run.branchFrom !== 'flag' && run.configFile !== null) return 'settings';
-  return isScheduled(run) ? 'schedule' : 'hand';
+  return isFromSchedule(run) ? 'schedule' : 'hand';
 }
 
 /** Whether the run says what is wanted of this machine. */
@@ -57,7 +57,7 @@ function namesBranch(run: ReadRecord, before: Following | null): boolean {
 function followingAfter(before: Following | null, run: ReadRecord): Following | null {
   if (!namesBranch(run, before)) return before;
   const namedBy = namedByIn(run);
-  if (before && !isScheduled(run) && NAMED_BY.indexOf(namedBy) < NAMED_BY.indexOf(before.namedBy)) return before;
+  if (before && !isFromSchedule(run) && NAMED_BY.indexOf(namedBy) < NAMED_BY.indexOf(before.namedBy)) return before;
   // 1.0.0 noted no wanted branch.
   const branch = run.dir ? null : (run.wantedBranch ?? run.branch);
   return { branch, environment: run.environment, namedBy, classified: run.branchFrom === 'enc' };

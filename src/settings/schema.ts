@@ -9,6 +9,8 @@ export interface Definition<T = unknown> {
   kind: Kind<T>;
   about: string;
   default?: T;
+  /** With another value, the same commit gives another catalog. So it makes a one-off run a trial, and ends a skip. */
+  shapesCatalog?: true;
 }
 
 const HOUR = 3600;
@@ -27,37 +29,42 @@ function preset<T>(group: Group, kind: Kind<T>, value: NoInfer<T>, about: string
 const toggle = (group: Group, about: string): Definition<boolean> & { default: boolean } =>
   preset(group, kinds.toggle, false, about);
 
+const shaping = <D extends Definition>(definition: D): D => ({ ...definition, shapesCatalog: true });
+
 const file = kinds.path('FILE');
 const dir = kinds.path('DIR');
 
 /** Every setting. The flags, the variables, the config file's keys and the reference page derive from this. */
 export const SCHEMA = {
-  repo: optional('what to apply', kinds.repository, 'The control repository: an SSH or HTTPS address, or a path'),
-  dir: optional(
-    'what to apply',
-    kinds.path('PATH'),
-    'A folder to apply as it is, uncommitted changes and all, in place of the repository',
+  repo: shaping(
+    optional('what to apply', kinds.repository, 'The control repository: an SSH or HTTPS address, or a path'),
+  ),
+  dir: shaping(
+    optional(
+      'what to apply',
+      kinds.path('PATH'),
+      'A folder to apply as it is, uncommitted changes and all, in place of the repository',
+    ),
   ),
   branch: optional('what to apply', kinds.gitName('NAME'), "The branch to apply, instead of the remote's HEAD"),
   environment: optional('what to apply', kinds.environment, 'The Puppet environment; finds the branch of that name'),
   ref: optional('what to apply', kinds.gitName('REF'), 'A tag or commit to apply, instead of the tip of the branch'),
   environments: preset('what to apply', kinds.environmentMap, {}, 'Which branch an environment comes from'),
-  enc: optional(
-    'what to apply',
-    kinds.classifier,
-    'The node classifier: an absolute path, a path in the repository, or a URL with {certname}',
+  enc: shaping(
+    optional(
+      'what to apply',
+      kinds.classifier,
+      'The node classifier: an absolute path, a path in the repository, or a URL with {certname}',
+    ),
   ),
-  certname: optional('what to apply', kinds.certname, "This machine's name for Puppet and the classifier"),
+  certname: shaping(optional('what to apply', kinds.certname, "This machine's name for Puppet and the classifier")),
 
-  subdir: optional('repository', kinds.repositoryPath, 'The folder that holds the environment'),
-  manifest: optional('repository', kinds.repositoryPath, 'The main manifest, or a folder of them'),
-  modulepath: optional('repository', kinds.modulePath, 'The folders that hold modules, joined by ":"'),
-  hieraConfig: optional('repository', kinds.repositoryPath, 'A hiera.yaml to use as the global layer'),
-  puppetfile: preset(
-    'repository',
-    kinds.oneOf('auto', 'always', 'never'),
-    'auto',
-    "When r10k installs the Puppetfile's modules",
+  subdir: shaping(optional('repository', kinds.repositoryPath, 'The folder that holds the environment')),
+  manifest: shaping(optional('repository', kinds.repositoryPath, 'The main manifest, or a folder of them')),
+  modulepath: shaping(optional('repository', kinds.modulePath, 'The folders that hold modules, joined by ":"')),
+  hieraConfig: shaping(optional('repository', kinds.repositoryPath, 'A hiera.yaml to use as the global layer')),
+  puppetfile: shaping(
+    preset('repository', kinds.oneOf('auto', 'always', 'never'), 'auto', "When r10k installs the Puppetfile's modules"),
   ),
 
   sshConfig: optional('credentials', kinds.pathsOrUrls, "An SSH config to use instead of the user's own"),
@@ -75,9 +82,9 @@ export const SCHEMA = {
   gpgKeyring: optional('credentials', file, 'Apply only commits signed by these GPG keys'),
 
   noop: optional('how', kinds.toggle, 'Report what would change, and change nothing'),
-  tags: preset('how', kinds.commaList, [], 'Apply only resources with these tags'),
-  skipTags: preset('how', kinds.commaList, [], 'Skip resources with these tags'),
-  fact: preset('how', kinds.facts, {}, 'Set a fact, or a part of one such as os.family'),
+  tags: shaping(preset('how', kinds.commaList, [], 'Apply only resources with these tags')),
+  skipTags: shaping(preset('how', kinds.commaList, [], 'Skip resources with these tags')),
+  fact: shaping(preset('how', kinds.facts, {}, 'Set a fact, or a part of one such as os.family')),
   offline: toggle('how', 'Apply the newest commit that is already here, without the network'),
   ifChanged: toggle('how', 'Skip Puppet if this commit was already applied with success'),
   fallback: preset('how', kinds.toggle, true, 'Apply the last release again when the wanted commit cannot be'),
@@ -89,7 +96,9 @@ export const SCHEMA = {
     HOUR / 2,
     'Give up on git and r10k after this long in all; 0 for never',
   ),
-  puppetArgs: preset('how', kinds.argumentList, [], 'More arguments for puppet apply; after -- on the command line'),
+  puppetArgs: shaping(
+    preset('how', kinds.argumentList, [], 'More arguments for puppet apply; after -- on the command line'),
+  ),
 
   healthCheck: preset('health', kinds.commands, [], 'A shell command that must exit 0 after a run'),
   healthWait: preset('health', kinds.duration(), 60, 'How long failing health checks are tried again'),
@@ -111,11 +120,11 @@ export const SCHEMA = {
   checkIn: optional('output', kinds.store, "Keep this machine's status in this WebDAV folder or plain folder"),
   checkInTokenFile: optional('output', file, 'A file that holds TOKEN or USER:PASSWORD for the check-in store'),
   reportUrl: optional('output', kinds.url, "Post Puppet's report to this URL"),
-  puppetdb: optional('output', kinds.url, 'Keep facts, catalogs and reports in this PuppetDB'),
+  puppetdb: shaping(optional('output', kinds.url, 'Keep facts, catalogs and reports in this PuppetDB')),
 
   stateDir: preset('where', dir, '/var/lib/papply', "papply's cache, releases and history"),
   vardir: optional('where', dir, "Puppet's state, summary and pid file, instead of the agent's places"),
-  confdir: optional('where', dir, "Puppet's configuration folder"),
+  confdir: shaping(optional('where', dir, "Puppet's configuration folder")),
   puppet: optional('where', kinds.program, 'The puppet executable'),
   rootless: toggle('where', "Run as an ordinary user, in that user's XDG folders"),
   stock: toggle('where', "Run plain puppet apply, without papply's launcher"),

@@ -3,7 +3,7 @@ import type { Evidence } from '../contract/evidence.js';
 import { streak } from '../contract/evidence.js';
 import { text } from '../contract/fields.js';
 import { wasAdmitted } from '../contract/run-record.js';
-import { EMPTY_TALLY, NAMED_BY, type Tally, tallyAfter } from '../rules/evidence.js';
+import { EMPTY_TALLY, type Following, NAMED_BY, type Tally, tallyAfter } from '../rules/evidence.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { readJson, writeJson } from '../system/text/json.js';
@@ -42,6 +42,10 @@ export function readEvidence(paths: Paths, runs: readonly Entry[]): Evidence {
     confirmedAt: streak.confirmedAt,
   };
   return { follows: following?.branch ?? null, good, failedOn };
+}
+
+export function readFollowing(paths: Paths): Following | null {
+  return tallyOf(paths, entries(paths, 'history', 'attempts')).following;
 }
 
 /** Stores the tally, which outlasts the records that it was made from. It needs the lock. */

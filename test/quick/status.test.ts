@@ -120,3 +120,57 @@ test('--debug shows an error that was passed over', async () => {
   expect((await machine.papply('status')).stderr).toBe('');
   expect((await machine.papply('status --debug')).stderr).toMatch(/^Debug: Passed over: .*JSON/);
 });
+
+test('a one-off run with a flag that shapes the catalog changes neither the alarm nor the evidence', async () => {
+  const machine = new QuickMachine();
+  const judged = async () => {
+    const { lastWholeRun, current, evidence } = await machine.status();
+    return { id: lastWholeRun.id, good: current.good, evidence };
+  };
+  const more = { 'debug/look.pp': '', 'hiera.yaml': '', 'lib/README': '' };
+  machine.write('other.yaml', machine.read(machine.configFile));
+  machine.push('master', { ...says('fine'), ...more });
+  await machine.run();
+  const before = await judged();
+  expect(before).toMatchObject({ good: true, evidence: { good: { branch: 'master' } } });
+
+  const oneOffs = [
+    '--manifest debug/look.pp',
+    '--manifest typo.pp',
+    '--fact role=db',
+    '--certname other',
+    '--modulepath lib',
+    '--hiera-config hiera.yaml',
+    '--enc /bin/false',
+    '--branch master --environment debug',
+    '--config other.yaml',
+    '--repo typo.git',
+    '-- --strict=error',
+    '--branch mastre',
+    '--environment mastre',
+    '--ref v9',
+  ];
+  for (const flags of oneOffs) {
+    expect((await machine.run(flags)).trial, flags).toBe(true);
+    expect(await judged(), flags).toEqual(before);
+  }
+  expect((await machine.papply('run --fact role=db')).stderr).toContain('is a trial, since it has its own --fact.');
+  expect((await machine.papply('run --json', { PAPPLY_FACT: 'role=db' })).json.trial).toBe(true);
+  expect((await machine.run('--certname node1 --branch master -- --show_diff')).trial).toBe(false);
+  expect(await machine.run('--branch mastre --scheduled')).toMatchObject({ outcome: 'failed', trial: false });
+});
+
+test('a machine with no config file has the flags of its schedule as its usual ones', async () => {
+  const machine = new QuickMachine();
+  machine.push('master', says('hello'));
+  machine.remove(machine.configFile);
+  const isTrial = async (flags) => (await machine.run(`--repo ${machine.repo} --branch master ${flags}`)).trial;
+  expect([await isTrial('--fact role=db'), await isTrial('--fact role=web')]).toEqual([false, false]);
+  expect(await isTrial('--fact role=web --started-by schedule')).toBe(false);
+  expect([await isTrial('--fact role=web'), await isTrial('--fact role=db')]).toEqual([false, true]);
+  expect(machine.read(`${machine.state}/status.json`)).not.toContain('overrides');
+
+  machine.git(['update-ref', '-d', 'refs/heads/master']);
+  expect(await isTrial('--fact role=web')).toBe(false);
+  expect(await machine.nagios()).toBe('CRITICAL');
+});

@@ -1,7 +1,9 @@
 import type { EncAnswer } from '../../code/classify/answer.js';
+import type { BranchChoice } from '../../code/source/branches.js';
 import { environmentName } from '../../code/source/branches.js';
 import { rememberedRefs } from '../../code/source/git-source.js';
 import type { Request, Revision } from '../../code/source/source.js';
+import { readFollowing } from '../../state/evidence.js';
 import { lastApplied } from '../../state/ledger/ledger.js';
 import { readLedger } from '../../state/ledger/store.js';
 import { readPin } from '../../state/pin.js';
@@ -23,16 +25,24 @@ export function noteOverruled(revision: Revision, request: Request, node: EncAns
   );
 }
 
-/** Says so when a flag has taken the machine off the branch that scheduled runs apply. */
+/** The branch or environment that scheduled runs ask for, if anything names one. */
+function usualCode(node: EncAnswer | undefined, { paths, request }: Options<'paths' | 'request'>): BranchChoice {
+  const { branch, namedBy } = readFollowing(paths) ?? {};
+  // The settings may have changed since the last run, but a flag in the schedule outranks them.
+  const asked = branch && namedBy === 'schedule' ? { branch } : undefined;
+  const usual = usualRequest({ ...request, asked }, node);
+  return usual.branch || usual.environment ? usual : { branch: (namedBy === 'settings' && branch) || undefined };
+}
+
+/** Says so when a flag by hand has taken the machine off the branch that scheduled runs apply. */
 export function noteOneOff(
   { request, node, release, held }: ReadyChoice,
   options: Options<'paths' | 'request'>,
   emit: Emit,
 ): void {
   if (request.from !== 'flag' || release.folder || held?.reason) return;
-  const usual = usualRequest({ ...options.request, asked: undefined }, node);
-  const head = rememberedRefs(readLedger(options.paths), release.url).head;
-  const name = usual.branch ?? usual.environment ?? head;
+  const usual = usualCode(node, options);
+  const name = usual.branch ?? usual.environment ?? rememberedRefs(readLedger(options.paths), release.url).head;
   const { branch, environment } = release;
   if (!name || name === branch || (!usual.branch && environmentName(name) === environment)) return;
   emit('notice', `Scheduled runs will go back to ${name}. To stay on ${branch}, run: papply pin ${branch}`);
@@ -41,13 +51,13 @@ export function noteOneOff(
 /** Says that a folder which was tried will not stay, if the machine has anything to go back to. */
 export function noteTrialEnds(
   node: EncAnswer | undefined,
-  { paths, request, source }: Options<'paths' | 'request' | 'source'>,
+  options: Options<'paths' | 'request' | 'source'>,
   emit: Emit,
 ): void {
-  const ledger = readLedger(paths);
-  const usual = usualRequest({ ...request, asked: undefined }, node);
-  const before = lastApplied(ledger);
-  const branch = readPin(paths)?.ref ?? usual.branch ?? usual.environment ?? ledger.usual?.branch ?? before?.branch;
+  const { paths, source } = options;
+  const usual = usualCode(node, options);
+  const before = lastApplied(readLedger(paths));
+  const branch = readPin(paths)?.ref ?? usual.branch ?? usual.environment ?? before?.branch;
   const name = source.repo ? (branch ?? 'the repository') : (source.usualDir ?? before?.folder?.path ?? before?.branch);
   if (name) emit('notice', `Scheduled runs will go back to ${name}.\nTo hold them off, run: papply disable --for 1h`);
 }

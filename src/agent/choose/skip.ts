@@ -6,13 +6,9 @@ import type { Puppet } from '../../puppet/setup.js';
 import { lastWholeRun } from '../../state/history/store.js';
 import { enter, readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
-import { diskHint } from '../../system/failure.js';
 import { keyOf } from '../../system/hash.js';
 import type { Options } from '../options.js';
 import type { Choice } from './choose.js';
-
-/** Arguments that change only what Puppet prints. */
-const COSMETIC = /^--(no-)?(show_diff|verbose|debug|trace|summarize|evaltrace|noop)$/;
 
 export type Code = Pick<Revision, 'branch' | 'environment' | 'commit'>;
 
@@ -21,16 +17,9 @@ export function changeKey(
   { branch, environment, commit }: Code,
   node: EncAnswer | undefined,
   puppet: Puppet,
-  options: Options<'source' | 'layout' | 'puppet'>,
+  { config }: Options<'config'>,
 ): string {
-  const { subdir, manifest, modulepath, hieraConfig } = options.layout;
-  const { puppetdb, certname, tags, skipTags, fact, puppetArgs } = options.puppet;
-  return keyOf(
-    [options.source.repo, branch, environment, commit, node?.text, certname ?? hostname()],
-    [subdir, manifest, modulepath, hieraConfig, options.source.puppetfile, puppetdb, tags, skipTags],
-    [Object.entries(fact).sort(), puppetArgs.filter((word) => !COSMETIC.test(word))],
-    [puppet.placeArgs, puppet.conf],
-  );
+  return keyOf(branch, environment, commit, node?.text, hostname(), config.catalog, puppet.placeArgs, puppet.conf);
 }
 
 type Attempt = Exclude<Choice, { kind: 'skip' }>;
@@ -43,10 +32,7 @@ export interface SkipRules {
   noteAttempt(choice: Attempt, io: Io): void;
 }
 
-export function skipRules(
-  puppet: Puppet,
-  options: Options<'paths' | 'source' | 'layout' | 'puppet' | 'policy' | 'config'>,
-): SkipRules {
+export function skipRules(puppet: Puppet, options: Options<'paths' | 'puppet' | 'policy' | 'config'>): SkipRules {
   const { paths, policy, config } = options;
   const { lastGoodKey, lastAttemptKey } = readLedger(paths);
   const attemptKey = (revision: Code, node?: EncAnswer): string =>
@@ -54,11 +40,9 @@ export function skipRules(
   const keyFor = (choice: Attempt): string => {
     const failure = choice.kind === 'failed' ? choice.failure : undefined;
     // A commit that an outage or a full disk kept from being fetched has not been tried yet.
-    const reached = failure?.kind !== 'outage' && !diskHint(failure?.message ?? '');
+    const reached = failure?.kind !== 'outage' && failure?.kind !== 'disk';
     const code = choice.kind === 'ready' ? choice.release : (choice.held?.stay ?? choice.revision);
-    return code && reached
-      ? attemptKey(code, choice.node)
-      : keyOf(failure?.stage, failure && failure.kind === 'outage');
+    return code && reached ? attemptKey(code, choice.node) : keyOf(failure?.stage, failure?.kind);
   };
   return {
     isDone(revision, node) {

@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import type { ReadRecord, RunRecord } from '../../contract/run-record.js';
 import { failedWith, newRecord, runRecord, startOf } from '../../contract/run-record.js';
+import { isWholeRun } from '../../rules/run-scope.js';
 import { orUndefined } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
 import { listDir, readIfExists } from '../../system/files/files.js';
@@ -68,16 +69,11 @@ export function newestRun(list: readonly Entry[], wanted: (run: ReadRecord) => u
   return undefined;
 }
 
-/** 1.0.0, which noted no config file, did not mark its trials either. */
-function isWhole({ trial, noop, configFile }: ReadRecord): boolean {
-  return !trial && !(noop && configFile === undefined);
-}
-
 /** The newest of these runs that was no trial. The machine is judged by it. */
 export function lastWholeEntry(history: readonly Entry[]): Entry | undefined {
-  return history.find((entry) => isWhole(readRecord(entry)));
+  return history.find((entry) => isWholeRun(readRecord(entry)));
 }
 
 export function lastWholeRun(paths: Paths, counts: (run: ReadRecord) => boolean = () => true): ReadRecord | undefined {
-  return newestRun(entries(paths, 'history'), (run) => isWhole(run) && counts(run));
+  return newestRun(entries(paths, 'history'), (run) => isWholeRun(run) && counts(run));
 }

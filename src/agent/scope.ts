@@ -1,0 +1,57 @@
+// Gathers what rules/run-scope.ts needs to tell a trial from a whole run.
+import type { RunRecord } from '../contract/run-record.js';
+import { isNoop } from '../puppet/agent-args.js';
+import { confValue, type PuppetConf } from '../puppet/conf.js';
+import { isScheduled, onlyLooksElsewhere, type Restraints, whyTrial } from '../rules/run-scope.js';
+import { readFollowing } from '../state/evidence.js';
+import { lastWholeRun } from '../state/history/store.js';
+import type { Emit } from '../system/events.js';
+import { keyOf } from '../system/hash.js';
+import type { Options, RestraintSettings } from './options.js';
+
+/** The tags of a run, for its record. papply's settings rank above puppet.conf. */
+export function tagsOf(settings: RestraintSettings, conf: PuppetConf): Pick<RunRecord, 'tags' | 'skipTags'> {
+  const inForce = (own: readonly string[], name: string): string[] =>
+    own.length > 0 ? [...own] : (confValue(conf, name)?.match(/[^\s,]+/g) ?? []);
+  return { tags: inForce(settings.tags, 'tags'), skipTags: inForce(settings.skipTags, 'skip_tags') };
+}
+
+/** What the record can say of a run's scope before it begins. */
+export function scopeOf(
+  { paths, source, puppet, policy, config }: Options<'paths' | 'source' | 'puppet' | 'policy' | 'config'>,
+  conf: PuppetConf,
+  emit?: Emit,
+): Pick<RunRecord, 'trial' | 'overrides' | 'startedBy' | 'tags' | 'skipTags'> {
+  const restraintsIn = (settings: RestraintSettings): Restraints => ({
+    noop: isNoop(settings, conf),
+    ...tagsOf(settings, conf),
+  });
+  const flags = Object.keys(config.overrides).map((name) => `--${name}`);
+  const overrides = flags.length > 0 ? keyOf(config.overrides) : null;
+  const { startedBy = null, scheduled = false } = policy;
+  const why = whyTrial(
+    { ...restraintsIn(puppet), overrides, startedBy, scheduled, triesFolder: Boolean(source.tried) },
+    {
+      ...restraintsIn(config.restraints),
+      configured: config.namesCode,
+      lastScheduled: overrides ? lastWholeRun(paths, isScheduled) : undefined,
+    },
+  );
+  if (why === 'overrides') {
+    const hint = 'If this is the usual run here, add --scheduled.';
+    emit?.('notice', `This run is a trial, since it has its own ${flags.join(', ')}.\n${hint}`);
+  }
+  return { trial: why !== null, overrides, startedBy, ...tagsOf(puppet, conf) };
+}
+
+/** Whether a run is a trial, now that its record says which code it wants. */
+export function isTrial(
+  run: RunRecord,
+  noop: boolean,
+  options: Options<'paths' | 'request' | 'policy' | 'config'>,
+): boolean {
+  const { paths, request, policy, config } = options;
+  if (run.trial || policy.scheduled || !(request.asked || request.refAsked)) return run.trial;
+  const usual = readFollowing(paths) ?? (config.namesCode ? { ...request.configured } : undefined);
+  return onlyLooksElsewhere(run, { noop, ref: request.refAsked }, usual);
+}
