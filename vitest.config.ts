@@ -15,10 +15,17 @@ export default defineConfig({
     projects: [
       {
         plugins: [rubyAsText, embedForVite],
-        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/{quick,e2e}/**'], testTimeout: 60_000 },
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/{quick,e2e,ecosystem}/**'],
+          testTimeout: 60_000,
+        },
       },
       { test: { name: 'quick', include: ['test/quick/**/*.test.ts'], testTimeout: 120_000 } },
-      { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], testTimeout: 300_000, hookTimeout: 600_000 } },
+      ...['e2e', 'ecosystem'].map((name) => ({
+        test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 300_000, hookTimeout: 600_000 },
+      })),
     ],
   },
 });

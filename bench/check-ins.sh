@@ -5,6 +5,5 @@ cd "$(dirname "$0")/.."
 source scripts/needs.sh
 
 need_bench_tools
-read -ra browser <<<"$(packages_for browser)"
-need_packages "${browser[@]}"
+need_packages $(packages_for browser)
 as_root env -i PATH="$PATH" ROUNDS="${ROUNDS:-}" MACHINES="${MACHINES:-}" RUNS="${RUNS:-}" test/support/box node bench/check-ins.mjs

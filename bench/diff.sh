@@ -6,5 +6,5 @@ source scripts/needs.sh
 
 need_bench_tools
 need_real_site
-need_box_downloads
+need_downloads octocatalog-diff
 as_root env -i PATH="$PATH" NODES="${NODES:-}" test/support/box node bench/diff.mjs "$@"

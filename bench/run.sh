@@ -6,7 +6,7 @@ source scripts/needs.sh
 
 need_bench_tools
 need_real_site
-need_box_downloads
+need_downloads $(packages_for site)
 if [[ ! -d .cache/modules ]]; then
   apt_ready stdlib and concat
   mkdir -p .cache/modules.new

@@ -38,27 +38,28 @@ need_packages() {
 
 # need_downloads PACKAGE...: downloads packages, with whatever they need that this machine lacks, into .cache/debs.
 need_downloads() {
-  local dir=$PWD/.cache/debs stamp
-  stamp=$(echo "$@" | cat - /var/lib/dpkg/status /var/lib/apt/lists/*Release 2>/dev/null | sha256sum || true)
-  [[ $(cat "$dir/stamp" 2>/dev/null) != "$stamp" ]] || return 0
+  local dir=$PWD/.cache/debs
+  [[ ! -e $dir/$(download_stamp "$@") ]] || return 0
   echo "Downloading, to install only inside the throwaway machines: $*" >&2
   apt_ready "$@"
   mkdir -p "$dir/partial"
   as_root apt-get install -y -qq --download-only --no-install-recommends -o Dir::Cache::archives="$dir" -o APT::Sandbox::User=root "$@" >/dev/null
   as_root chown -R "$(id -u)" "$dir"
-  echo "$@" | cat - /var/lib/dpkg/status /var/lib/apt/lists/*Release 2>/dev/null | sha256sum >"$dir/stamp" || true
+  touch "$dir/$(download_stamp "$@")"
 }
 
-# make_mirror DIR PACKAGE...: makes DIR an apt repository with a minimal system, those packages and all they need.
+download_stamp() { { echo "$@"; cat /var/lib/dpkg/status /var/lib/apt/lists/*Release 2>/dev/null || true; } | sha256sum | cut -c 1-16; }
+
+# make_mirror DIR ARGUMENT...: makes DIR an apt repository with a minimal system, and with what apt would install for ARGUMENTS.
 make_mirror() {
-  local dir=$1 packages=("${@:2}")
-  apt_ready "${packages[@]}"
+  local dir=$1 wanted=("${@:2}")
+  apt_ready "${wanted[@]}"
   rm -rf "$dir"
   mkdir -p "$dir/partial"
-  apt-cache show puppet-agent &>/dev/null || packages=("${packages[@]/#puppet-agent/puppet}")
+  apt-cache show puppet-agent &>/dev/null || wanted=("${wanted[@]/#puppet-agent/puppet}")
   # With an empty status file, apt takes nothing for installed.
   as_root apt-get install -y -qq --download-only --no-install-recommends -o Dir::Cache::archives="$dir" -o APT::Sandbox::User=root \
-    -o Dir::State::status=/dev/null -o Dir::Cache::pkgcache= -o Debug::NoLocking=1 '?essential' apt "${packages[@]}" >/dev/null
+    -o Dir::State::status=/dev/null -o Dir::Cache::pkgcache= -o Debug::NoLocking=1 '?essential' apt "${wanted[@]}" >/dev/null
   as_root chown -R "$(id -u)" "$dir"
   (cd "$dir" && dpkg-scanpackages . >Packages 2>/dev/null)
 }
@@ -72,18 +73,23 @@ need_mirror() {
   echo "$*" >"$dir/stamp"
 }
 
-# need_live_root PACKAGE...: makes .cache/live/root a system with those packages, which test/support/live can boot.
-need_live_root() {
-  local dir=$PWD/.cache/live
-  [[ $(cat "$dir/stamp" 2>/dev/null) != "$*" ]] || return 0
-  echo "Building a system for the throwaway machines to boot, with $*" >&2
+# make_system NAME ARGUMENT...: makes .cache/NAME/root a system with all of such a repository installed.
+make_system() {
+  local dir=$PWD/.cache/$1
   as_root rm -rf --one-file-system "$dir"
-  make_mirror "$dir/debs" "$@"
-  # With no network, since the packages' scripts run. Where this fails, the tests that boot it say why they cannot.
-  as_root unshare --net --mount --pid --fork mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io \
-    --include="$(sed -n 's/^Package: //p' "$dir/debs/Packages" | xargs)" '' "$dir/root" "deb [trusted=yes] copy://$dir/debs ./" || return 0
+  make_mirror "$dir/debs" "${@:2}"
+  mkdir "$dir/root"
+  as_root env -i PATH="$PATH" test/support/box test/support/build-system.sh ".cache/$1/debs" |
+    as_root tar -C "$dir/root" --numeric-owner -x
   rm -rf "$dir/debs"
-  echo "$*" >"$dir/stamp"
+}
+
+# need_live_root PACKAGE...: the system that test/support/live boots.
+need_live_root() {
+  [[ $(cat .cache/live/stamp 2>/dev/null) != "$*" ]] || return 0
+  echo "Building a system for the throwaway machines to boot, with $*" >&2
+  make_system live "$@"
+  echo "$*" >.cache/live/stamp
 }
 
 # need_first_release: the .deb of papply 1.0.0 in .cache/first-release, and its files, built from this repository's history.
@@ -114,34 +120,15 @@ need_build() {
   npm run --silent build
 }
 
-# packages_for KIND: the packages of that kind in test/support/packages.
-packages_for() { sed -n "s/^$1 //p" test/support/packages | xargs; }
-
-# need_box_downloads: the packages that are installed only inside the throwaway machines.
-need_box_downloads() {
-  local box
-  read -ra box <<<"$(packages_for box) $(packages_for site)"
-  need_downloads "${box[@]}"
-}
-
-# need_test_tools: everything that test/support/packages lists.
-need_test_tools() {
-  local host mirror live
-  read -ra host <<<"$(packages_for host) $(packages_for browser)"
-  read -ra mirror <<<"$(packages_for mirror)"
-  read -ra live <<<"$(packages_for live)"
-  need_packages "${host[@]}"
-  need_box_downloads
-  need_mirror "${mirror[@]}"
-  need_live_root "${live[@]}"
-  need_real_site
+# packages_for KIND...: the packages of those kinds in test/support/packages.
+packages_for() {
+  local kind
+  for kind; do sed -n "s/^$kind //p" test/support/packages; done | xargs
 }
 
 # need_bench_tools: the host's test tools, GNU time, and a fresh build.
 need_bench_tools() {
-  local host
-  read -ra host <<<"$(packages_for host)"
-  need_packages time "${host[@]}"
+  need_packages time $(packages_for host)
   need_build
 }
 

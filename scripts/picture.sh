@@ -4,8 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
 
-read -ra browser <<<"$(packages_for browser)"
-need_packages iproute2 "${browser[@]}"
+need_packages iproute2 $(packages_for browser)
 need_build
 taken=$(mktemp)
 trap 'rm -f "$taken"' EXIT

@@ -1,15 +1,19 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and runs the tests. Arguments go to vitest.
+# Installs what is missing, builds, and runs the unit tests, the quick tests and the scenarios. Arguments go to vitest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
+source scripts/vitest.sh
 
-need_test_tools
+need_packages $(packages_for host browser)
+need_downloads $(packages_for box site)
+need_real_site
 need_build
 need_warm_cache
 need_first_release
-bash scripts/opentofu.sh
-# The throwaway machines are made of namespaces and overlay mounts, which need root.
-as_root env PATH="$PATH" CI="${CI:-}" BOX_ROOT="${BOX_ROOT:-}" FREEZE="${FREEZE:-}" \
-  SOAK_ROUNDS="${SOAK_ROUNDS:-}" SOAK_PUPPET_ROUNDS="${SOAK_PUPPET_ROUNDS:-}" SOAK_SEED="${SOAK_SEED:-}" \
-  node_modules/.bin/vitest run --no-cache "$@"
+
+status=0
+vitest_as_nobody quick --project unit --project quick "$@" || status=$?
+vitest_as_root e2e --project e2e "$@" || status=$?
+count_tests quick e2e
+exit $status

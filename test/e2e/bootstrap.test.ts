@@ -19,16 +19,6 @@ const outcomes = ({ runs }) => runs.map(({ outcome }) => outcome);
 const verify = (...units) =>
   machine.sh(`cd ${UNITS}; systemd-analyze verify --recursive-errors=no ${units.join(' ')} 2>&1`);
 
-/** Runs papply on this machine as it would be without `paths`. */
-async function without(paths, script) {
-  await machine.sh(`for path in ${paths}; do mv $path $path.away; done`);
-  try {
-    return await script();
-  } finally {
-    await machine.sh(`for path in ${paths}; do mv $path.away $path; done`);
-  }
-}
-
 beforeAll(() => machine.install('systemd', 'cron'));
 beforeEach(() => machine.sh(`${FIND} -delete; hostname node1.example.test`));
 
@@ -94,7 +84,7 @@ test('one line leaves a machine configured, settled and scheduled, and the same 
 test('after a failed first run the schedule is there, and cron heals the machine once a fix is pushed', async () => {
   await site.push('master', motd('broken', 'include no_such_class'));
 
-  const { code, json } = await without('/lib/systemd/systemd', () =>
+  const { code, json } = await machine.without('/lib/systemd/systemd', () =>
     machine.papply(`bootstrap ${SITE} --config '/etc/papply/odd 100%.yaml' --json`),
   );
 
@@ -119,7 +109,7 @@ test('changing the schedule removes the old one, and naming none keeps the one i
   };
 
   expect(await change('--schedule systemd')).toEqual(TIMER);
-  const noCron = await without('/usr/sbin/cron', () =>
+  const noCron = await machine.without('/usr/sbin/cron', () =>
     machine.papply('bootstrap --no-run --no-install --schedule cron'),
   );
   expect([noCron.stderr, await scheduleFiles()]).toEqual([
@@ -149,10 +139,10 @@ test('what cannot work is refused before anything changes', async () => {
 
   expect(await refusal('')).toMatch(/^64 .*No control repository/);
   expect(await refusal(`${SITE} --schedule cron --interval 45m`)).toMatch(/^64 .*every 45m.*--interval 30m or 1h/s);
-  expect(await without('/lib/systemd/systemd', () => refusal(`${SITE} --schedule daemon`))).toMatch(
+  expect(await machine.without('/lib/systemd/systemd', () => refusal(`${SITE} --schedule daemon`))).toMatch(
     /^64 .*needs systemd/,
   );
-  expect(await without('/usr/bin/git /usr/bin/puppet', () => refusal(`${SITE} --no-install`))).toMatch(
+  expect(await machine.without('/usr/bin/git /usr/bin/puppet', () => refusal(`${SITE} --no-install`))).toMatch(
     /^1 .*lacks git, Puppet, and --no-install/,
   );
   expect((await machine.try(`setpriv --reuid nobody papply bootstrap ${SITE}`)).code).toBe(77);
@@ -196,49 +186,6 @@ test('it waits for the servers, but only within its bound, and stops at --max-ru
   expect(code).toBe(0);
   expect(output).toContain('Still changing after 2 runs');
   expect((await machine.papply('history --json')).json.map(({ outcome }) => outcome)).toEqual(['changed', 'changed']);
-});
-
-test('where there is no apt, dnf installs what is missing, and r10k once a Puppetfile asks for it', async () => {
-  await site.push('master', { README: 'A module' }, { repo: 'lib' });
-  await site.push('master', { ...motd('master'), Puppetfile: "mod 'lib', git: 'gitlab:lib.git', branch: 'master'" });
-  await machine.install('dnf', 'createrepo-c');
-  await machine.write(
-    '/srv/rpms/ssh.spec',
-    `Name: openssh-clients
-Version: 1
-Release: 1
-Summary: This machine's own ssh
-License: BSD
-AutoReqProv: no
-%define __os_install_post %{nil}
-%description
-%package -n rubygem-r10k
-Summary: And its r10k
-AutoReqProv: no
-%description -n rubygem-r10k
-%install
-install -Dt %{buildroot}/usr/bin /usr/bin/ssh /usr/bin/r10k
-%files
-/usr/bin/ssh
-%files -n rubygem-r10k
-/usr/bin/r10k
-`,
-  );
-  await machine.sh(`cd /srv/rpms; rpmbuild -bb --define '_rpmdir /srv/rpms' ssh.spec; createrepo_c .`);
-  await machine.write('/etc/yum.repos.d/site.repo', '[site]\nname=site\nbaseurl=file:///srv/rpms\ngpgcheck=0\n');
-
-  await without('/usr/bin/apt-get /usr/bin/ssh /usr/bin/r10k', async () => {
-    const noPuppet = await without('/usr/bin/puppet', () => machine.papply('bootstrap --no-run'));
-    expect(noPuppet.code).toBe(1);
-    expect(noPuppet.stderr).toMatch(/dnf has no package for Puppet.*Add a package repository/s);
-
-    const { json } = await machine.papply('bootstrap --no-run --json');
-    expect(json).toMatchObject({
-      exitCode: 0,
-      installed: ['openssh-clients', 'rubygem-r10k'],
-      fetched: { branch: 'master' },
-    });
-  });
 });
 
 test('a working config stays until the new settings have proved their access', async () => {

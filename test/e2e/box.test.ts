@@ -54,7 +54,9 @@ test('no variable makes the real machine pass for a throwaway one', () => {
 
 // By reading them, since one that lacked the guard would change this machine.
 test.each([
-  ...['hosts', 'kill-run', 'real-site-machine', 'site', 'warm-cache'].map((name) => `test/support/${name}.sh`),
+  ...['build-system', 'hosts', 'kill-run', 'real-site-machine', 'site', 'warm-cache'].map(
+    (name) => `test/support/${name}.sh`,
+  ),
   ...['check-ins', 'diff', 'fleet', 'repository', 'run'].map((name) => `bench/${name}.mjs`),
   'scripts/picture.mjs',
 ])('%s first makes sure that it is on a throwaway machine', (path) => {

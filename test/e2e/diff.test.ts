@@ -1,34 +1,8 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Machine, quote } from '../support/machine.js';
+import { expect, test } from 'vitest';
+import { names, useDeveloper } from '../support/developer.js';
 
-let machine: Machine;
-beforeAll(async () => {
-  machine = await Machine.boot();
-  await machine.sh(`rm -rf /usr/share/puppet/modules; useradd -m dev
-    printf '[user]\\nname = Dev\\nemail = dev@example.test\\n[init]\\ndefaultBranch = main\\n[protocol "file"]\\nallow = always\\n' >/etc/gitconfig`);
-});
-afterAll(() => machine.destroy());
+const { asRoot, asDev, edit, commit, diff } = useDeveloper();
 
-/** Runs a script as an ordinary user, in a folder of their home. */
-const asDev = (dir, script) =>
-  machine.try(`runuser -u dev -- bash -ec ${quote(`mkdir -p ~/${dir}; cd ~/${dir}; ${script}`)}`);
-
-async function edit(dir, files, then = '') {
-  const writes = Object.entries(files).map(
-    ([path, text]) => `install -D -m ${text.startsWith('#!') ? 755 : 644} <(printf %s ${quote(text)}) ${quote(path)}`,
-  );
-  const { code, output } = await asDev(dir, [...writes, then].join('\n'));
-  expect(code, output).toBe(0);
-}
-const commit = (dir, files, before = '') =>
-  edit(dir, files, `git init -q; ${before}\ngit add -A; git commit -qm Change`);
-
-async function diff(dir, args) {
-  const result = await asDev(dir, `papply diff --json ${args}`);
-  const json = JSON.parse(result.stdout);
-  return { ...result, json, nodes: Object.fromEntries(json.nodes.map((node) => [node.node, node])) };
-}
-const names = (items) => items.map(({ resource }) => resource);
 const factsFiles = (nodes) =>
   Object.fromEntries(Object.entries(nodes).map(([name, facts]) => [`${name}.json`, JSON.stringify(facts)]));
 
@@ -110,7 +84,7 @@ test('an ordinary user sees what an uncommitted edit does to each node, with no 
     'site/role/manifests/source.pp': "class role::source { file { '/etc/x': source => 'puppet:///modules/web/nope' } }",
     'site/role/manifests/mode.pp': "class role::mode { file { '/etc/x': mode => 'wide' } }",
   });
-  const disk = () => machine.sh('find /home/dev /tmp /var/tmp /etc -xdev -user dev -printf "%p %T@\\n" | sort');
+  const disk = () => asRoot('find /home/dev /tmp /var/tmp /etc -xdev -user dev -printf "%p %T@\\n" | sort');
   const before = await disk();
 
   const { code, output, json, nodes } = await diff('site/data', '--facts ~/nodes');
@@ -199,43 +173,6 @@ test("nothing of one node reaches another's catalog: all at once gives what one 
   // The first node has a fresh process anyway.
   expect((await diff('leaky', '--facts ~/two/b.json --fact networking.mtu=9000')).nodes.b).toEqual(together.nodes.b);
 });
-
-// Its package is downloaded only for this machine's own system.
-test.skipIf(process.env.BOX_ROOT)(
-  'it agrees with octocatalog-diff, but for the defined types around a change',
-  async () => {
-    await machine.install('octocatalog-diff');
-    const site = (port, extra) => ({
-      'manifests/site.pp': `define app ($port) {
-        file { "/etc/\${title}": content => "port \${port}\\n" }
-        exec { "check \${title}": command => "/bin/check \${port}" } }
-      app { 'shop': port => ${port} }
-      app { 'blog': port => 1 }
-      package { '${extra}': }
-      file { '/etc/banner': source => 'puppet:///modules/base/banner' }`,
-      'modules/base/files/banner': `Welcome to ${extra}\n`,
-    });
-    await commit('second', site(80, 'vim'));
-    await commit('second', site(81, 'nano'), 'git checkout -qb change');
-    await edit('.', { 'web1.yaml': 'name: web1\nvalues:\n  kernel: Linux\n' });
-
-    const theirs = await asDev(
-      'second',
-      'octocatalog-diff --basedir . -n web1 --fact-file ~/web1.yaml --from main --to change --puppet-binary /usr/bin/puppet --no-hiera-config --output-format json',
-    );
-    expect(theirs.code, theirs.output).toBe(2);
-    const listed = (sign) =>
-      JSON.parse(theirs.stdout).diff.flatMap(({ diff_type, type, title }) =>
-        diff_type === sign && type !== 'App' ? `${type}[${title}]` : [],
-      );
-    const { code, nodes } = await diff('second', 'main change --facts ~/web1.yaml');
-    expect(code).toBe(0);
-    expect(names(nodes.web1.changed)).toHaveLength(3);
-    expect([nodes.web1.added, nodes.web1.removed, nodes.web1.changed].map(names)).toEqual(
-      ['+', '-', '~'].map((sign) => listed(sign).sort()),
-    );
-  },
-);
 
 test("in CI's shallow checkout, the fetch that it advises lets it compare a subdir, a submodule and a Puppetfile's modules", async () => {
   for (const [name, version] of [

@@ -10,8 +10,7 @@ export const FIRST_PAPPLY = `/opt/checkout/${DIR}/usr/bin/papply`;
 
 export function needFirstRelease({ skip }) {
   if (existsSync(FIRST_DEB)) return;
-  const reason =
-    '"npm test" builds papply 1.0.0 from commit 5b71f38, which this clone lacks. Try: git fetch --unshallow';
+  const reason = 'papply 1.0.0 is built from commit 5b71f38, which this clone lacks. Try: git fetch --unshallow';
   console.warn(`Skipped: ${reason}`);
   skip(reason);
 }

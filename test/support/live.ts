@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
 import { Machine, quote, until } from './machine.js';
+import { SEALS } from './sealed.js';
 
 const inCheckout = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
@@ -26,25 +27,21 @@ export class LiveMachine extends Machine {
     if (!existsSync(inCheckout('.cache/live/stamp')))
       throw new Error('"npm run test:ecosystem" has not built .cache/live.');
     await this.launch('live', [inCheckout('.cache/live/root'), inCheckout('.cache/mirror'), packages]);
-    await this.bootAfter(undefined, 60);
+    await this.bootAfter(this.boots - 1, 60);
   }
 
-  /** The id of this boot, once it is far enough along to take commands. */
-  async bootId() {
-    const { stdout } = await this.try('systemctl -q is-active basic.target && cat /proc/sys/kernel/random/boot_id');
-    return stdout;
-  }
-
-  /** Waits for a boot other than `old`. */
+  /** Waits until a boot later than number `old` is far enough along to take commands. */
   async bootAfter(old, seconds = 120) {
-    await until(async () => ![old, ''].includes(await this.bootId()), seconds).catch(() => {
+    // A shutdown would wait for a command that came in meanwhile.
+    const isUp = async () => this.boots > old && (await this.try('systemctl -q is-active basic.target')).code === 0;
+    await until(isUp, seconds).catch(() => {
       throw new Error(`The machine did not boot. ${this.console.slice(-1000).trim()}`);
     });
   }
 
   /** Shuts down in order, and boots again. `meanwhile` is done once the shutdown has been asked for. */
   async reboot(meanwhile = async () => {}) {
-    const old = await this.bootId();
+    const old = this.boots;
     await this.try('systemctl --no-block reboot');
     await meanwhile();
     await this.bootAfter(old);
@@ -65,27 +62,23 @@ export class LiveMachine extends Machine {
   }
 }
 
-/**
- * Gives each test of one file a newly booted machine, with papply's .deb installed and a git server.
- * Where none can be booted the tests are skipped, except in CI.
- */
+/** Gives each test of one file a newly booted machine, with papply's .deb installed and a git server. */
 export function useLiveMachine() {
   const machine = new LiveMachine();
   const packages = mkdtempSync(join(tmpdir(), 'papply-live-'));
-  let obstacle: string | undefined;
 
   beforeAll(async () => {
-    await machine.powerOn(packages).catch((error) => {
-      obstacle = `No machine with a live systemd can be booted here. That needs root and cgroup2. ${error.message}`;
-    });
-    await machine.destroy();
-    if (obstacle && process.env.CI) throw new Error(obstacle);
-    if (obstacle) return console.warn(`Skipped: ${obstacle}`);
+    // The tests reboot it, so none runs unless it is sealed.
+    await machine.powerOn(packages);
+    try {
+      for (const check of Object.values(SEALS)) await check(machine);
+    } finally {
+      await machine.destroy();
+    }
     const args = [inCheckout('scripts/package.mjs'), '--fast', '--formats', 'deb', '--out', packages];
     await promisify(execFile)(process.execPath, args);
   });
-  beforeEach(async ({ skip }) => {
-    if (obstacle) skip(obstacle);
+  beforeEach(async () => {
     await machine.powerOn(packages);
     await machine.write('/etc/systemd/system/git.service', GIT_SERVER);
     await machine.sh(`git init -q -b master /srv/git/puppet; mkdir /srv/git/puppet/manifests

@@ -34,6 +34,8 @@ export class Machine {
   #init?: { fd: number; cgroups: string[] };
   /** What the machine's script and its first process have printed. */
   protected console = '';
+  /** How many times it has booted. */
+  boots = 0;
 
   static async boot() {
     const machine = new Machine();
@@ -58,6 +60,7 @@ export class Machine {
   /** Takes hold of the process that a boot reports. Its pid may be another's by now, so its cgroup has to agree. */
   #hold(report) {
     const [pid, ...cgroups] = report.split(' ');
+    this.boots++;
     this.#release();
     try {
       const fd = openSync(`/proc/${pid}`, 'r');
@@ -165,7 +168,17 @@ export class Machine {
     await until(async () => (await this.try(`: </dev/tcp/127.0.0.1/${port}`)).code === 0, seconds);
   }
 
-  /** Installs packages that test/support/packages lists under "box". They were downloaded beforehand. */
+  /** Calls `script` while the machine lacks `paths`. */
+  async without(paths, script) {
+    await this.sh(`for path in ${paths}; do mv $path $path.away; done`);
+    try {
+      return await script();
+    } finally {
+      await this.sh(`for path in ${paths}; do mv $path.away $path; done`);
+    }
+  }
+
+  /** Installs packages that test/support/packages lists as downloads. They were downloaded beforehand. */
   async install(...packages) {
     await this.sh(`cp -s /opt/checkout/.cache/debs/*.deb /var/cache/apt/archives/ 2>/dev/null || true
       DEBIAN_FRONTEND=noninteractive apt-get install -y --no-download --no-install-recommends \

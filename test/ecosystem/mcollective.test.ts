@@ -1,13 +1,15 @@
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { motd, PUPPET_STATE, useSite } from '../support/site.js';
+import { FACT, ODD, printSnippet, SHOWS_FACT } from '../support/snippets.js';
 
 const { site, machine } = useSite();
 
 /** What `mco puppet runonce` always sends. */
 const RUNONCE = 'run --json --onetime --no-daemonize --color=false --show_diff --verbose';
 
+beforeAll(() => machine.install('mcollective', 'mcollective-client', 'activemq'));
+
 test('mco finds a machine by a class that papply applied', async () => {
-  await machine.install('mcollective', 'mcollective-client', 'activemq');
   await machine.start(`java -Dactivemq.home=/usr/share/activemq -Dactivemq.base=/srv/broker -jar /usr/share/activemq/bin/activemq.jar \
     start 'broker:(stomp://127.0.0.1:61613)?persistent=false&useJmx=false'`);
   const shared = `libdir = /usr/share/mcollective/plugins
@@ -63,4 +65,21 @@ test('the command lines of "mco puppet runonce" work', async () => {
   await site.stopGit();
   expect((await machine.papply('run -t --use_cached_catalog --environment feature_x')).code).toBe(2);
   expect((await machine.papply('run --help')).stdout).not.toMatch(/onetime|masterport/);
+});
+
+test("MCollective reads the lines, and its command takes runonce's flags", async () => {
+  await site.push('master', SHOWS_FACT);
+  await machine.write('/srv/server.cfg', await printSnippet(machine, `mcollective ${FACT}`));
+  await machine.write(
+    '/srv/runonce.rb',
+    `require 'mcollective'
+config = MCollective::Config.instance
+config.loadconfig('/srv/server.cfg')
+system("#{config.pluginconf['puppet.command']} --onetime --no-daemonize --color=false --show_diff --verbose --no-splay", exception: true, out: :err)
+puts config.classesfile, File.exist?(config.classesfile)
+`,
+  );
+
+  expect(await machine.sh('ruby /srv/runonce.rb')).toBe(`${PUPPET_STATE}/classes.txt\ntrue`);
+  expect(await machine.read('/srv/out/motd')).toBe(ODD);
 });

@@ -239,13 +239,13 @@ test('dpkg outlives needrestart and systemctl stop, and a killed dpkg gets advic
   expect(outcomes(await machine.runs(4))).toEqual(['failed', 'failed', 'failed', 'changed']);
 });
 
-/** Boots with the cloud-init snippet as the user data, and returns the id of that boot. */
+/** Boots with the cloud-init snippet as the user data, and returns the number of that boot. */
 async function firstBoot() {
   await machine.sh(`mkdir -p /var/lib/cloud/seed/nocloud; cd /var/lib/cloud/seed/nocloud
     papply snippet cloud-init --program /usr/bin/papply ${REPO} ${RARELY} >user-data
     echo 'instance-id: node1' >meta-data; rm /etc/cloud/cloud-init.disabled`);
   await machine.reboot();
-  return machine.bootId();
+  return machine.boots;
 }
 
 const cloudInitEnds = async () => (await machine.try('timeout 150 cloud-init status --wait')).stdout;

@@ -22,11 +22,6 @@ function needTofu({ skip }) {
 
 const tofu = (args) => machine.try(`cd /srv/tf && CHECKPOINT_DISABLE=1 /opt/checkout/.cache/tofu ${args}`);
 
-test("the example's papply.tf is what the snippet prints", async () => {
-  const { stdout } = await machine.papply('snippet terraform --environment production');
-  expect(stdout).toBe(example('papply.tf'));
-});
-
 test('OpenTofu gives new machines their roles, rolls out new parameters, and fails with Puppet', async (context) => {
   needTofu(context);
   await hosts.up('web1', 'web2');

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the scenarios with papply's slow peers. Arguments go to vitest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/needs.sh
+source scripts/vitest.sh
+
+need_packages $(packages_for host builder)
+need_downloads $(packages_for peer)
+need_mirror $(packages_for mirror)
+need_live_root $(packages_for live)
+need_build
+need_warm_cache
+need_first_release
+bash scripts/opentofu.sh
+
+status=0
+vitest_as_root ecosystem --project ecosystem "$@" || status=$?
+count_tests ecosystem
+exit $status
