@@ -6,7 +6,7 @@ import { usableKey } from '../src/code/credentials/key.js';
 import { plainDirectives } from '../src/code/credentials/ssh-config.js';
 import { wasDropped } from '../src/code/git/remote-errors.js';
 import { namesMissingModule } from '../src/code/release/puppetfile.js';
-import { parseHostList } from '../src/operator/fleet/hosts/host-list.js';
+import { parseHostList } from '../src/operator/fleet/hosts/inventory.js';
 import { parsePuppetConf } from '../src/puppet/conf.js';
 import { parseConfig } from '../src/settings/file.js';
 import { Failure } from '../src/system/failure.js';

@@ -1,8 +1,7 @@
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Config, settings } from '@oclif/core';
-import { ownWords } from './cli/argv.js';
-import { findCommand } from './cli/find-command.js';
+import { findCommand, ownWords } from './cli/argv.js';
 import { describeCli } from './cli/help/describe.js';
 import { helpText } from './cli/help/text.js';
 import { asFailure } from './system/failure.js';

@@ -92,7 +92,7 @@ const TIMES = [
     (most) => `${time(most)}, or half of \`interval\` if that is shorter`,
     'MAX_QUIET_SECONDS in agent/check-in/check-in.ts',
   ],
-  ["cron's boot run, waiting for the servers", time, 'SECONDS_FOR_NETWORK in setup/bootstrap/boot-run.ts'],
+  ["cron's boot run, waiting for the servers", time, 'SECONDS_FOR_NETWORK in setup/bootstrap/first-runs.ts'],
   ['an outage, before Nagios calls it CRITICAL', time, 'OUTAGE_GRACE in state/nagios.ts'],
   ['a pin with no expiry, before Nagios warns', time, 'FORGOTTEN_PIN in state/nagios.ts'],
   ["a certificate's time left, when `doctor` warns", time, 'EXPIRY_WARNING in setup/doctor/credentials.ts'],

@@ -2,7 +2,7 @@ import { splayDelay } from '../agent/splay.js';
 import type { Status } from '../contract/status.js';
 import { loadPuppet } from '../puppet/setup.js';
 import type { Resolved } from '../settings/resolve.js';
-import { type InForce, schedulesInForce } from '../setup/schedule/in-force.js';
+import { type InForce, schedulesInForce } from '../setup/schedule/active.js';
 import { checkState } from '../state/directories.js';
 import { healthOf, STATES } from '../state/nagios.js';
 import { isStateClosed, readPublicStatus, readStatus } from '../state/status.js';

@@ -12,7 +12,7 @@ import type { ReadRecord } from '../contract/run-record.js';
 import { configFlags } from '../settings/explicit.js';
 import { keysOfCommand } from '../settings/schema.js';
 import { warnOfSudoOnlyFiles } from '../settings/sudo-only.js';
-import { runAtBoot } from '../setup/bootstrap/boot-run.js';
+import { runAtBoot } from '../setup/bootstrap/first-runs.js';
 import type { Io } from '../system/events.js';
 import { withProgress } from '../ui/progress.js';
 import { announceEnd } from '../ui/run.js';

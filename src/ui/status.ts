@@ -3,7 +3,7 @@ import type { Disabled, Pin } from '../contract/hold.js';
 import { clockTime, describeHold } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { Current, Running, Status } from '../contract/status.js';
-import type { InForce } from '../setup/schedule/in-force.js';
+import type { InForce } from '../setup/schedule/active.js';
 import type { ErrorInfo } from '../system/failure.js';
 import { clip, oneLine, printable, shortCommit } from '../system/text/text.js';
 import { formatDuration, secondsSince } from '../system/time/duration.js';

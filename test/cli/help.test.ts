@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { findCommand } from '../../src/cli/find-command.js';
-import { describeCli } from '../../src/cli/help/describe.js';
-import { TASKS } from '../../src/cli/help/tasks.js';
+import { findCommand } from '../../src/cli/argv.js';
+import { describeCli, TASKS } from '../../src/cli/help/describe.js';
 import { helpText } from '../../src/cli/help/text.js';
 
 const read = (file) => JSON.parse(readFileSync(file, 'utf8'));

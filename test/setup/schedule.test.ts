@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseTimeSpan } from '../../src/setup/schedule/active.js';
 import { cronCommand, cronFiles, cronTimes, regularJobIn, secondsUntilCron } from '../../src/setup/schedule/cron.js';
-import { parseTimeSpan } from '../../src/setup/schedule/in-force.js';
 import { daemonFiles, NEEDRESTART, systemdCommand, timerFiles } from '../../src/setup/schedule/systemd.js';
 
 const job = { program: ['/usr/bin/papply'], flags: [], passthrough: [], interval: 1800, splay: true };

@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags } from '../../cli/fleet-flags.js';
 import { termFlags, termFrom } from '../../cli/term.js';
-import { disableJob } from '../../operator/fleet/jobs/steer.js';
+import { disableJob } from '../../operator/fleet/jobs/set-hold.js';
 import { fleetSteerText } from '../../ui/fleet/tables.js';
 
 export default class FleetDisable extends FleetCommand {

@@ -1,6 +1,6 @@
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags } from '../../cli/fleet-flags.js';
-import { enableJob } from '../../operator/fleet/jobs/steer.js';
+import { enableJob } from '../../operator/fleet/jobs/set-hold.js';
 import { fleetSteerText } from '../../ui/fleet/tables.js';
 
 export default class FleetEnable extends FleetCommand {

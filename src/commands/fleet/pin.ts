@@ -2,9 +2,8 @@ import { Flags } from '@oclif/core';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFrom } from '../../cli/fleet-flags.js';
 import { termFlags, termFrom } from '../../cli/term.js';
-import { pinCurrentJob } from '../../operator/fleet/jobs/pin-current.js';
 import { pinPreviousSurvey } from '../../operator/fleet/jobs/pin-previous.js';
-import { pinJob } from '../../operator/fleet/jobs/steer.js';
+import { pinCurrentJob, pinJob } from '../../operator/fleet/jobs/set-hold.js';
 import { usage } from '../../system/failure.js';
 import { fleetPinText, fleetSteerText } from '../../ui/fleet/tables.js';
 

@@ -3,7 +3,7 @@ import { fleetFrom } from '../../cli/fleet-command.js';
 import { connectionFlags } from '../../cli/fleet-flags.js';
 import { HostsCommand } from '../../cli/hosts-command.js';
 import type { ReadRecord } from '../../contract/run-record.js';
-import { showJob } from '../../operator/fleet/jobs/show.js';
+import { showJob } from '../../operator/fleet/jobs/history.js';
 import { type HostResult, succeeded } from '../../operator/fleet/result.js';
 import { visitFleet } from '../../operator/fleet/visit.js';
 import { EXIT, usage } from '../../system/failure.js';

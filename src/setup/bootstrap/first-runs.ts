@@ -2,11 +2,12 @@ import { fetchRelease } from '../../agent/fetch.js';
 import type { RunOptions } from '../../agent/options.js';
 import { run } from '../../agent/run.js';
 import type { Fetched } from '../../contract/replies.js';
-import type { RunRecord } from '../../contract/run-record.js';
+import { failedAtOnce, type RunRecord } from '../../contract/run-record.js';
 import { certnameOf, loadPuppet } from '../../puppet/setup.js';
+import { secondsDeferred } from '../../state/first-run.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
-import { EXIT, Failure, usage } from '../../system/failure.js';
+import { EXIT, Failure, notNow, usage } from '../../system/failure.js';
 import { plural } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
 import { retryOutages } from './retry.js';
@@ -86,4 +87,18 @@ export async function* runUntilUnchanged(
   }
   if (maxRuns === 1) return;
   io.emit('warning', `Still changing after ${plural(maxRuns, 'run')}. "papply show" lists what the last one changed.`);
+}
+
+/** As long as systemd gives the network to come online. */
+const SECONDS_FOR_NETWORK = 120;
+
+/** cron starts this before the network is up, and also when cron itself is first started, which is no boot. */
+export async function runAtBoot(options: RunOptions, io: Io): Promise<RunRecord> {
+  if (secondsDeferred(options.paths) > 0) {
+    const hint = 'Leave out --at-boot to run now.';
+    const refusal = notNow('disabled', 'This machine has not booted since it was bootstrapped.', hint);
+    return failedAtOnce(refusal);
+  }
+  if (!options.config.failure) await waitForServers(options, SECONDS_FOR_NETWORK, io);
+  return run(options, io);
 }

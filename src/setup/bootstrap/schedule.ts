@@ -4,9 +4,8 @@ import { passingRestraints } from '../../settings/persist.js';
 import type { Resolved } from '../../settings/resolve.js';
 import { deferFirstRun } from '../../state/first-run.js';
 import type { Io } from '../../system/events.js';
-import type { Failure } from '../../system/failure.js';
-import { messageOf, usage } from '../../system/failure.js';
-import { remove } from '../../system/files/files.js';
+import { type Failure, messageOf, usage } from '../../system/failure.js';
+import { readIfExists, remove } from '../../system/files/files.js';
 import { systemdIsRunning } from '../../system/process/systemd.js';
 import { formatDuration } from '../../system/time/duration.js';
 import { CRON_FILE, secondsUntilCron } from '../schedule/cron.js';
@@ -19,10 +18,11 @@ import {
   runsAsWritten,
   startCron,
 } from '../schedule/install.js';
-import type { ScheduledCommand } from '../schedule/job.js';
+import { ownProgram, type ScheduledCommand } from '../schedule/job.js';
 import { hasSystemd, installedSchedules, SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
-import { ownProgram } from '../schedule/own-program.js';
 import { longestTimerDelay } from '../schedule/systemd.js';
+import { valuesIn } from './config.js';
+import type { BootstrapOptions } from './options.js';
 
 export interface SchedulePlan extends Planned {
   job: ScheduledCommand;
@@ -169,4 +169,20 @@ export async function startSchedule(
   const scheduled = { kind, files, changed: changed || removed };
   if (kind !== 'none') announce(plan, scheduled, firstRun, io);
   return scheduled;
+}
+
+/** Manifests may manage the schedule, and have the last word. Returns what plans it again once they have been applied. */
+export function watchSchedule(options: BootstrapOptions): () => SchedulePlan {
+  const paths = Object.values(SCHEDULES).flatMap((schedule) => schedule.paths);
+  const before = new Map(paths.map((path) => [path, readIfExists(path)]));
+  return () => {
+    const { given } = options;
+    const interval = valuesIn(given.settings.configFile).interval ?? given.settings.interval;
+    const plan = planSchedule({ ...options, given: { ...given, settings: { ...given.settings, interval } } });
+    const files = plan.files.map((file) => {
+      const now = readIfExists(file.path);
+      return now && now !== before.get(file.path) ? { ...file, content: now } : file;
+    });
+    return { ...plan, files };
+  };
 }

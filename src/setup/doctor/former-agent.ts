@@ -5,11 +5,10 @@ import { liveAgentPid } from '../../state/lock/holder.js';
 import { namesIn, textOf } from '../../system/files/files.js';
 import { systemdIsRunning } from '../../system/process/systemd.js';
 import { allProcesses, commandOfProcess, isPapply } from '../../system/process/table.js';
+import { cronLines, isEnabled } from '../schedule/active.js';
 import { hasSystemd } from '../schedule/kinds.js';
-import { cronLines, isEnabled } from '../schedule/starters.js';
-import { agentLeftovers, type Counterparts } from './agent-section.js';
 import { type CheckResult, failed, orOk, warning } from './finding.js';
-import { confWarnings, type OwnSettings } from './puppet-conf.js';
+import { agentLeftovers, type Counterparts, confWarnings, type OwnSettings } from './puppet-conf.js';
 
 const UNITS = ['puppet.service', 'puppet-agent.service', 'puppet.timer', 'puppet-run.timer'];
 const FIGHT = "It would undo papply's changes.";

@@ -1,5 +1,11 @@
+import { join } from 'node:path';
+import { isAccountedFor } from '../../puppet/agent-settings.js';
+import { confSwitch, confValue } from '../../puppet/conf.js';
 import type { Puppet } from '../../puppet/setup.js';
+import { namesIn } from '../../system/files/files.js';
 import { shellJoin } from '../../system/process/shell.js';
+import { plural, someOf } from '../../system/text/text.js';
+import { formatDuration, parseDuration } from '../../system/time/duration.js';
 import { type CheckResult, warning } from './finding.js';
 
 interface Rule {
@@ -57,4 +63,85 @@ export function confWarnings({ conf, paths, install }: Puppet, options: OwnSetti
       shellJoin([install.executable, 'config', 'delete', name, '--section', section, '--config', paths.config]),
     );
   });
+}
+
+/** papply's settings that take the place of the agent's. */
+export interface Counterparts {
+  enc?: string;
+  interval: number;
+  timeout: number;
+  splaylimit?: number;
+  fallback: boolean;
+}
+
+const DURATIONS = { runinterval: 'interval', runtimeout: 'timeout', splaylimit: 'splaylimit' } as const;
+
+/** The settings that this file or puppet-conf.ts has words of its own for. */
+const NAMED = [...Object.keys(DURATIONS), 'usecacheonfailure', 'use_cached_catalog', 'environment'];
+
+/** What shaped the compile on a machine that was the server. */
+const COMPILER_SETTINGS = [
+  ...['node_terminus', 'trusted_external_command', 'trusted_oid_mapping_file', 'hiera_config', 'basemodulepath'],
+  ...['default_manifest', 'strict', 'strict_variables', 'storeconfigs', 'reports'],
+];
+
+function replaced({ conf, paths }: Puppet, own: Counterparts): CheckResult[] {
+  const has = (name: string): string => `${paths.config} has "${name} = ${confValue(conf, name)}"`;
+  const advice = (line: string): string => `Put "${line}" in papply's config, or remove it from puppet.conf.`;
+  const found = Object.entries(DURATIONS).flatMap(([name, key]) => {
+    const value = confValue(conf, name);
+    const seconds = own[key];
+    if (value === undefined || parseDuration(value) === seconds) return [];
+    const now = seconds === undefined ? 'is not set' : `is ${formatDuration(seconds)}`;
+    return warning(`${has(name)}, but papply goes by its own "${key}", which ${now}.`, advice(`${key}: ${value}`));
+  });
+  if (confSwitch(conf, 'usecacheonfailure') === false && own.fallback) {
+    const message = `${has('usecacheonfailure')}, but papply applies its fallback when the wanted commit cannot be.`;
+    found.push(warning(message, advice('fallback: false')));
+  }
+  if (confSwitch(conf, 'use_cached_catalog')) {
+    const hint = 'To hold the machine on one commit, use "papply pin". Then remove it from puppet.conf.';
+    found.push(warning(`${has('use_cached_catalog')}, but papply compiles the newest commit in every run.`, hint));
+  }
+  return found;
+}
+
+function unread({ conf, paths }: Puppet, { enc }: Counterparts): CheckResult[] {
+  const differing = (section: string): string[] =>
+    Object.entries(conf[section] ?? {})
+      .filter(([name, value]) => value !== (conf.user?.[name] ?? conf.main?.[name]))
+      .map(([name]) => name);
+  const compiled = (name: string): boolean => COMPILER_SETTINGS.includes(name) && !(enc && name === 'node_terminus');
+  const sections = {
+    agent: differing('agent').filter((name) => !isAccountedFor(name) && !NAMED.includes(name) && !(name in paths)),
+    server: differing('server').filter(compiled),
+    master: differing('master').filter(compiled),
+  };
+  return Object.entries(sections)
+    .filter(([, names]) => names.length > 0)
+    .map(([section, names]) =>
+      warning(
+        `Runs do not use these settings in [${section}] of ${paths.config}: ${names.join(', ')}.`,
+        'Move those that you need to [main], and remove the rest.',
+      ),
+    );
+}
+
+/** papply hides the other plugins that an agent synced, but Puppet finds facts by a path of their own. */
+function syncedFacts({ conf, paths }: Puppet): CheckResult[] {
+  const dir = join(paths.vardir, 'lib/facter');
+  const files = confValue(conf, 'factpath') ? [] : namesIn(dir).filter((name) => name.endsWith('.rb'));
+  if (files.length === 0) return [];
+  return [
+    warning(
+      `Runs load ${plural(files.length, 'custom fact')} that an agent left in ${dir}: ${someOf(files)}.`,
+      'They are not from the commit. Once the repository has those that you need, remove them:',
+      shellJoin(['rm', '-r', dir]),
+    ),
+  ];
+}
+
+/** What shaped a former agent's runs, and shapes papply's otherwise or not at all. */
+export function agentLeftovers(puppet: Puppet, own: Counterparts): CheckResult[] {
+  return [...replaced(puppet, own), ...unread(puppet, own), ...syncedFacts(puppet)];
 }

@@ -1,9 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { CheckInOptions } from '../../agent/check-in/check-in.js';
+import { identify } from '../../agent/check-in/identity.js';
+import { send } from '../../agent/check-in/send.js';
+import { clockTime } from '../../contract/hold.js';
 import { type AgentOptions, usesPuppetdb } from '../../puppet/agent-args.js';
 import { confValue, parsePuppetConf } from '../../puppet/conf.js';
 import type { ReportUrlOptions } from '../../puppet/send-report.js';
 import { type Puppet, settingsOf } from '../../puppet/setup.js';
+import { readCheckInNote } from '../../state/check-in.js';
+import { readStatus } from '../../state/status.js';
+import { STORE_SECONDS } from '../../store/store.js';
 import type { Io } from '../../system/events.js';
 import { textOf } from '../../system/files/files.js';
 import { type HttpResponse, httpRequest, type TlsOptions } from '../../system/web/http.js';
@@ -78,4 +85,20 @@ export async function checkReports(puppet: Puppet | undefined, options: ReportOp
   ];
   const unasked = !puppet && options.puppetdb ? [skipped('PuppetDB needs Puppet.')] : [];
   return orOk([...(await Promise.all(checks)).flat(), ...unasked], 'No target is set');
+}
+
+/** Only a real check-in shows that the store takes one. It tells nothing that the next would not. */
+export async function checkStore(puppet: Puppet | undefined, options: CheckInOptions): Promise<CheckResult[]> {
+  const { checkIn: store, paths } = options;
+  if (!store) return [];
+  const note = readCheckInNote(paths);
+  const identity = await identify(options.certname, puppet, note?.identity);
+  await send(store, { status: readStatus(paths, puppet?.paths), identity, seconds: STORE_SECONDS }, options);
+  const taken = ok(`${store} took a check-in of ${identity.certname}`);
+  if (!note?.state.error) return [taken];
+  const message = `The last one before it failed, at ${clockTime(note.state.at)}: ${note.state.error}`;
+  return [
+    taken,
+    warning(message, 'If the next run fails to check in too, compare its flags and its proxy with these.'),
+  ];
 }

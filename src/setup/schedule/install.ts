@@ -2,13 +2,30 @@ import { existsSync, lstatSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
+import { Failure } from '../../system/failure.js';
 import { ensureDir, readIfExists, remove } from '../../system/files/files.js';
 import { writeAndSweep } from '../../system/files/unfinished.js';
+import { exec } from '../../system/process/process.js';
 import { systemdIsRunning } from '../../system/process/systemd.js';
+import { lastLines } from '../../system/text/text.js';
 import type { ScheduleFile } from './job.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from './kinds.js';
-import { asks, systemctl } from './systemctl.js';
 import { FIRST_RUN_FILES, firstRunDropIns, NEEDRESTART, RUNTIME_UNITS, SERVICE_FILE } from './systemd.js';
+
+const SECONDS = 120;
+
+export async function asks(question: 'is-active' | 'is-enabled', unit: string, io: Io): Promise<boolean> {
+  return (await exec('systemctl', [question, '--quiet', unit], { signal: io.signal, timeout: SECONDS })).ok;
+}
+
+/** Returns what it printed. */
+export async function systemctl(args: readonly string[], io: Io): Promise<string> {
+  const { ok, stdout, stderr } = await exec('systemctl', args, { signal: io.signal, timeout: SECONDS });
+  if (ok) return stdout.trim();
+  throw new Failure('apply', `systemctl ${args.join(' ')} failed: ${lastLines(stderr) || 'it did not answer.'}`, {
+    hint: 'Mend that and run this again, or choose another --schedule.',
+  });
+}
 
 export interface Planned {
   kind: ScheduleKind;

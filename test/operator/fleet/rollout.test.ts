@@ -1,7 +1,7 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { parseHost } from '../../../src/operator/fleet/hosts/host.js';
-import { rollOut } from '../../../src/operator/fleet/rollout.js';
+import { rollOut } from '../../../src/operator/fleet/visit.js';
 
 /** A rollout over a to e, whose hosts end when the test says so. */
 async function begin(options, signal = new AbortController().signal) {

@@ -1,15 +1,12 @@
 import { expect, test } from 'vitest';
-import { normalise } from '../../../src/cli/argv.js';
-import { findCommand } from '../../../src/cli/find-command.js';
+import { findCommand, normalise } from '../../../src/cli/argv.js';
 import { factsJob } from '../../../src/operator/fleet/jobs/facts.js';
-import { historyJob } from '../../../src/operator/fleet/jobs/history.js';
-import { pinCurrentJob } from '../../../src/operator/fleet/jobs/pin-current.js';
+import { historyJob, showJob } from '../../../src/operator/fleet/jobs/history.js';
 import { pinPreviousSurvey } from '../../../src/operator/fleet/jobs/pin-previous.js';
 import { planJob } from '../../../src/operator/fleet/jobs/plan.js';
 import { rollbackJob } from '../../../src/operator/fleet/jobs/rollback.js';
 import { runJob } from '../../../src/operator/fleet/jobs/run.js';
-import { showJob } from '../../../src/operator/fleet/jobs/show.js';
-import { disableJob } from '../../../src/operator/fleet/jobs/steer.js';
+import { disableJob, pinCurrentJob } from '../../../src/operator/fleet/jobs/set-hold.js';
 import { summaryText } from '../../../src/ui/fleet/summary.js';
 import { commitOf, ran, statusOn, visit } from '../../support/pretend-host.js';
 import { scratchDir } from '../../support/scratch.js';

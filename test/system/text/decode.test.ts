@@ -5,7 +5,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { parseAnswer } from '../../../src/code/classify/answer.js';
 import { loadSshFiles } from '../../../src/code/credentials/ssh-files.js';
 import { needsInstall } from '../../../src/code/release/puppetfile.js';
-import { parseHostList } from '../../../src/operator/fleet/hosts/host-list.js';
+import { parseHostList } from '../../../src/operator/fleet/hosts/inventory.js';
 import { checkConfigFile } from '../../../src/settings/resolve.js';
 import { decodeText } from '../../../src/system/text/decode.js';
 

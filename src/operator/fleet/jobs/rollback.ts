@@ -4,10 +4,10 @@ import type { Status } from '../../../contract/status.js';
 import { shortCommit } from '../../../system/text/text.js';
 import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
 import type { HostJob } from '../visit.js';
-import { runToEnd } from './detached.js';
 import { holdsOn, pinnedHost } from './held.js';
 import { statusOf, whenFree } from './host-status.js';
 import { flag, sameRef, startedByFlag, toggle } from './request.js';
+import { runToEnd } from './run.js';
 
 export interface FleetRollback {
   commit: string;

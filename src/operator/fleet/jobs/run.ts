@@ -1,17 +1,33 @@
+import * as z from 'zod/mini';
 import { environmentName } from '../../../code/source/branches.js';
 import { holdsOneCommit } from '../../../contract/hold.js';
-import { fetched } from '../../../contract/replies.js';
+import { fetched, shown, started } from '../../../contract/replies.js';
+import { type ReadRecord, runRecord } from '../../../contract/run-record.js';
 import type { Status } from '../../../contract/status.js';
 import { shortCommit } from '../../../system/text/text.js';
 import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
 import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
-import { runToEnd } from './detached.js';
 import { disabledHost, heldBackHost, pinnedHost } from './held.js';
 import { configOf } from './host-config.js';
 import { whenFree } from './host-status.js';
 import { codeArgs, type FleetRequest, namesTip, puppetArgs, sameRef, startedByFlag, toggle } from './request.js';
 import { ownCommitNote, type Tip, Tips } from './tips.js';
+
+/** The run is detached from the connection, and its result is asked for by id, so that it outlives a restart of sshd. */
+export async function runToEnd(
+  session: Session,
+  command: 'run' | 'rollback',
+  args: readonly string[],
+  input?: Buffer,
+): Promise<{ run: ReadRecord; log: string }> {
+  const answer = await session.act([command, '--background', ...args], z.union([runRecord, started]), { input });
+  if ('outcome' in answer) return { run: answer, log: '' };
+  session.underWay = { runId: answer.id };
+  session.io.emit('step', `started run ${answer.id}`);
+  const { log, running, ...run } = await session.ask(['show', '--wait', '--', answer.id], shown);
+  return { run, log };
+}
 
 /** A notice that only the run's log has, on every release. */
 const GOES_BACK = /(?<=^Notice: )Scheduled runs will go back to .*/m;

@@ -6,9 +6,8 @@ import { milliseconds } from '../../../system/time/duration.js';
 import { explain } from './connect-errors.js';
 import { identitiesFor } from './identities.js';
 import { type HostKeyOptions, hostKeyCheck } from './known-hosts.js';
-import { proxyFor } from './proxy.js';
 import type { Route } from './route.js';
-import { openTransport } from './transport.js';
+import { openTransport, proxyFor } from './transport.js';
 import { Unreachable } from './unreachable.js';
 
 const MAX_MEGABYTES = 64;

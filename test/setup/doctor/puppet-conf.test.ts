@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { pluginSettings } from '../../../src/puppet/agent-settings.js';
 import { parsePuppetConf } from '../../../src/puppet/conf.js';
-import { agentLeftovers } from '../../../src/setup/doctor/agent-section.js';
+import { agentLeftovers } from '../../../src/setup/doctor/puppet-conf.js';
 import { scratchDir } from '../../support/scratch.js';
 
 const OWN = { interval: 1800, timeout: 3600, fallback: true };

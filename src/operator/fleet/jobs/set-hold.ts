@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { type Disabled, disabledState, type Pin, pinState, type Term } from '../../../contract/hold.js';
-import type { HostOutcomeDetail } from '../result.js';
+import { MAX_WAIT } from '../../../settings/schema.js';
+import { shortCommit } from '../../../system/text/text.js';
+import { type HostOutcomeDetail, withNotes } from '../result.js';
 import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
-import { statusOf } from './host-status.js';
+import { statusOf, whenFree } from './host-status.js';
 import { flag, startedByFlag } from './request.js';
 
 /** A first pin may have no `was`. */
@@ -64,3 +66,16 @@ export function pinJob(ref: string, term: Term): HostJob {
 
 export const enableJob: HostJob = (session) => steer(session, 'disabled', ['enable']);
 export const unpinJob: HostJob = (session) => steer(session, 'pin', ['unpin']);
+
+/** `fleet pin --current`. A run in progress may yet move the host, so that ends first. */
+export function pinCurrentJob(term: Term): HostJob {
+  return async (session) => {
+    const { status, wait } = await whenFree(session, MAX_WAIT);
+    const pinned = await pinWith(['--current', ...wait], term)(session);
+    const { good = true } = status.current ?? {};
+    const commit = shortCommit(pinned.pin?.ref ?? '');
+    if (status.current?.tried)
+      return withNotes(pinned, `The folder that it is trying is not kept. Its next run applies ${commit}.`);
+    return withNotes(pinned, good ? undefined : `The last whole run of ${commit} failed, or it has had none.`);
+  };
+}

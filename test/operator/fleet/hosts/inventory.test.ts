@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseHost } from '../../../../src/operator/fleet/hosts/host.js';
-import { parseHostList } from '../../../../src/operator/fleet/hosts/host-list.js';
-import { readInventory } from '../../../../src/operator/fleet/hosts/inventory.js';
+import { parseHostList, readInventory } from '../../../../src/operator/fleet/hosts/inventory.js';
 import { Failure } from '../../../../src/system/failure.js';
 
 const SEEDED = { seed: 20261225, numRuns: 500 };

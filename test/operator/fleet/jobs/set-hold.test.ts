@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { pinCurrentJob } from '../../../../src/operator/fleet/jobs/pin-current.js';
-import { disableJob, pinJob, unpinJob } from '../../../../src/operator/fleet/jobs/steer.js';
+import { disableJob, pinCurrentJob, pinJob, unpinJob } from '../../../../src/operator/fleet/jobs/set-hold.js';
 import { operatorName } from '../../../../src/system/process/environment.js';
 import { commitOf, statusOn, visit } from '../../../support/pretend-host.js';
 

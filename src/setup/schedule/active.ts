@@ -1,14 +1,48 @@
 import { spawnSync } from 'node:child_process';
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
 import { readNextRun } from '../../state/next-run.js';
 import type { Paths } from '../../state/paths.js';
-import { textOf } from '../../system/files/files.js';
+import { orUndefined } from '../../system/best-effort.js';
+import { namesIn, textOf } from '../../system/files/files.js';
 import { childEnvironment } from '../../system/process/environment.js';
 import { systemdIsRunning } from '../../system/process/systemd.js';
 import { parseDuration } from '../../system/time/duration.js';
 import { CRON_FILE, regularJobIn, secondsUntilCron } from './cron.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from './kinds.js';
-import { ownCronFiles } from './starters.js';
 import { TIMER_FILE } from './systemd.js';
+
+const SYSTEM_UNITS = '/etc/systemd/system';
+
+export interface CronLine {
+  file: string;
+  line: number;
+}
+
+/** Whether systemd starts a unit at boot. It goes by the links, so that it works where systemd is not running. */
+export function isEnabled(unit: string): boolean {
+  const wants = namesIn(SYSTEM_UNITS).filter((name) => /\.(wants|requires)$/.test(name));
+  const masked =
+    orUndefined(() => lstatSync(join(SYSTEM_UNITS, unit)).isSymbolicLink()) && textOf(join(SYSTEM_UNITS, unit)) === '';
+  return !masked && wants.some((dir) => namesIn(join(SYSTEM_UNITS, dir)).includes(unit));
+}
+
+/** The jobs that match, of those that cron could run as root. */
+export function cronLines(pattern: RegExp): CronLine[] {
+  const dropIns = namesIn('/etc/cron.d').filter((name) => /^[\w-]+$/.test(name));
+  const tables = ['/etc/crontab', '/var/spool/cron/crontabs/root', '/var/spool/cron/root'];
+  return [...dropIns.map((name) => join('/etc/cron.d', name)), ...tables].flatMap((file) =>
+    textOf(file)
+      .split('\n')
+      .flatMap((text, index) => (/^\s*[\d*@]/.test(text) && pattern.test(text) ? { file, line: index + 1 } : [])),
+  );
+}
+
+/** The files in which the site has a cron line of its own for papply. */
+export function ownCronFiles(): string[] {
+  const files = cronLines(/\bpapply['"]? +run\b/).map(({ file }) => file);
+  return [...new Set(files)].filter((file) => file !== CRON_FILE);
+}
 
 /** Something that starts runs on this machine. Times are seconds, and unset if they cannot be told. */
 export interface InForce {
@@ -25,7 +59,7 @@ export interface InForceOptions {
   splayDelay?: number;
 }
 
-const UNITS: Record<string, number> = {
+const SECONDS_IN: Record<string, number> = {
   y: 31_557_600,
   month: 2_629_800,
   w: 604_800,
@@ -39,7 +73,7 @@ const UNITS: Record<string, number> = {
 export function parseTimeSpan(text: string): number | undefined {
   const parts = [...text.matchAll(/([\d.]+)([a-z]+)/g)];
   if (parts.length === 0) return undefined;
-  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 0), 0);
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (SECONDS_IN[unit] ?? 0), 0);
 }
 
 function askSystemd(unit: string): Pick<InForce, 'stopped' | 'dueIn'> {

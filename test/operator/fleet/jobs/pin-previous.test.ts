@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { lastAppliedIn, newestArrivals, stepFor, withRepos } from '../../../../src/operator/fleet/jobs/way-back.js';
+import { lastAppliedIn, newestArrivals, stepFor, withRepos } from '../../../../src/operator/fleet/jobs/pin-previous.js';
 
 const at = (hour) => `2026-12-25T${hour}:00:00Z`;
 const ran = (commit, hour, more = {}) => ({
