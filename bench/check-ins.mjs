@@ -8,7 +8,7 @@ import { importSource } from '../scripts/import-source.mjs';
 import { madeUpCheckIn } from '../test/support/made-up-fleet.mjs';
 import '../test/support/require-box.mjs';
 
-const { checkInText } = await importSource("export * from './src/store/text.ts';");
+const { checkInText } = await importSource("export * from './src/store/check-ins.ts';");
 
 const machines = Number(process.env.MACHINES || 10_000);
 const runs = Number(process.env.RUNS || 30);

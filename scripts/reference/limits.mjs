@@ -54,7 +54,7 @@ const SIZES = [
   [
     'a store',
     (most, size) => `${count(most)} check-ins, of ${count(size)} kB each`,
-    'MAX_CHECK_INS in store/read.ts',
+    'MAX_CHECK_INS in store/check-ins.ts',
     'MAX_CHECK_IN_KB in contract/check-in.ts',
   ],
   [

@@ -1,10 +1,26 @@
 import { lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MAX_CHECK_IN_KB } from '../contract/check-in.js';
 import { errorCode, Failure, reasonOf } from '../system/failure.js';
 import { exec } from '../system/process/process.js';
 import { lastLines } from '../system/text/text.js';
-import type { OpenStore } from './store.js';
+import type { Store } from './store.js';
+
+function list(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    const reason = errorCode(error) === 'ENOENT' ? 'there is no such folder' : reasonOf(error);
+    throw new Failure('fetch', `Cannot read the check-ins in ${folder}: ${reason}.`, {
+      hint: 'Give --from the folder or the URL that the machines have as check-in.',
+    });
+  }
+}
+
+function get(path: string, maxBytes: number): Buffer | undefined {
+  const stats = lstatSync(path);
+  if (!stats.isFile()) throw new Error('it is not a plain file');
+  return stats.size > maxBytes ? undefined : readFileSync(path);
+}
 
 /**
  * Others write to the folder too, so `excl` keeps root from following a link that one of them left.
@@ -16,7 +32,7 @@ rm -f "$new" && dd "of=$new" conv=excl,fsync status=none && [ "$(stat -c %s "$ne
   mv -fT "$new" "./$2" || { rm -f "$new"; exit 1; }`;
 
 /** Another process writes it, since a dead NFS server would hold this one for ever. */
-export async function putInFolder(folder: string, name: string, text: string, seconds: number): Promise<void> {
+async function put(folder: string, name: string, text: string, seconds: number): Promise<void> {
   const args = ['-c', PUT, 'sh', folder, name, String(Buffer.byteLength(text))];
   const { ok, limit, stderr } = await exec('sh', args, { input: text, timeout: seconds });
   if (ok) return;
@@ -26,19 +42,10 @@ export async function putInFolder(folder: string, name: string, text: string, se
   });
 }
 
-function readPlainFile(path: string): Buffer | undefined {
-  const stats = lstatSync(path);
-  if (!stats.isFile()) throw new Error('it is not a plain file');
-  return stats.size > MAX_CHECK_IN_KB * 1024 ? undefined : readFileSync(path);
-}
-
-export function openFolder(folder: string): OpenStore {
-  try {
-    return { fileNames: readdirSync(folder), read: (name) => readPlainFile(join(folder, name)) };
-  } catch (error) {
-    const reason = errorCode(error) === 'ENOENT' ? 'there is no such folder' : reasonOf(error);
-    throw new Failure('fetch', `Cannot read the check-ins in ${folder}: ${reason}.`, {
-      hint: 'Give --from the folder or the URL that the machines have as check-in.',
-    });
-  }
+export function folderStore(folder: string): Store {
+  return {
+    list: async () => list(folder),
+    get: async (name, maxBytes) => get(join(folder, name), maxBytes),
+    put: (name, text, seconds) => put(folder, name, text, seconds),
+  };
 }

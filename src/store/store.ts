@@ -1,25 +1,19 @@
 import type { DownloadOptions } from '../code/credentials/source.js';
 
-/** How to reach a store. */
+/** Files that machines write and operators read, in a folder or on a WebDAV server. */
+export interface Store {
+  /** The names of its files. */
+  list(): Promise<string[]>;
+  /** Undefined for a file of more than `maxBytes`. A Failure that is an outage concerns the whole store. */
+  get(name: string, maxBytes: number): Promise<Buffer | undefined>;
+  /** Replaces a file within `seconds`. */
+  put(name: string, text: string, seconds: number): Promise<void>;
+}
+
+/** How to reach a store on a server. */
 export interface StoreAccess extends DownloadOptions {
   checkInTokenFile?: string;
 }
 
 /** The longest that a store may keep a machine, or a reader of one file, waiting. */
 export const STORE_SECONDS = 10;
-
-const FILE_NAME = /^(?!\.)([^/\p{C}]+)\.json$/u;
-
-export const fileNameOf = (certname: string): string => `${certname}.json`;
-
-/** The machines that these files are of. Anything else in the folder, such as an upload in progress, is left out. */
-export function certnamesIn(fileNames: readonly string[]): string[] {
-  return [...new Set(fileNames.flatMap((name) => FILE_NAME.exec(name)?.[1] ?? []))];
-}
-
-/** A store, as a reader sees it. */
-export interface OpenStore {
-  fileNames: string[];
-  /** Undefined if it is too large. A failure that is an outage concerns the whole store. */
-  read(fileName: string): Promise<Buffer | undefined> | Buffer | undefined;
-}

@@ -1,21 +1,33 @@
+import type { RequestOptions } from 'node:https';
+import { basename } from 'node:path';
+import { unescape as percentDecoded } from 'node:querystring';
+import * as z from 'zod/mini';
 import { loadToken } from '../code/credentials/token.js';
+import { orUndefined } from '../system/best-effort.js';
 import { Failure } from '../system/failure.js';
+import { MEGABYTE } from '../system/files/files.js';
 import { clip } from '../system/text/text.js';
-import type { HttpRequest, HttpResponse } from '../system/web/http.js';
-import { httpRequest } from '../system/web/http.js';
+import { type HttpRequest, type HttpResponse, httpRequest, keptConnections, TooLarge } from '../system/web/http.js';
 import { isPlainText } from '../system/web/url.js';
-import type { StoreAccess } from './store.js';
+import { STORE_SECONDS, type Store, type StoreAccess } from './store.js';
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+/** Asking for every property would make the list several times as long. */
+const PROPFIND = '<?xml version="1.0"?><propfind xmlns="DAV:"><prop><resourcetype/></prop></propfind>';
+/** Nagios gives a check a minute. */
+const LIST_LIMITS = { seconds: 30, megabytes: 20 };
 
-export const IN_THE_WAY = 'A login page or a proxy may be in the way. "papply snippet nginx" prints a set-up.';
+const NOT_WEBDAV = 'A login page or a proxy may be in the way. "papply snippet nginx" prints a set-up.';
+const READER_LOGIN = "With papply's set-up for nginx, a machine's own login cannot read.";
 
-/** The address of a file in the store, or with no name, of the store itself. */
-export function urlIn(store: string, name = ''): string {
-  const url = new URL(store);
-  url.pathname = `${url.pathname.replace(/\/$/, '')}/${encodeURIComponent(name)}`;
-  return url.href;
-}
+const listing = z.object({ multistatus: z.object({ response: z.array(z.object({ href: z.string() })) }) });
+
+/** Makes one request to the store, with its login. */
+type Send = (
+  url: string,
+  direct: NonNullable<HttpRequest['direct']>,
+  limits: Pick<HttpRequest, 'what' | 'seconds' | 'megabytes'>,
+) => Promise<HttpResponse>;
 
 /** The headers that log in. A login in the URL needs none. */
 export async function loginFor(
@@ -38,45 +50,77 @@ export async function loginFor(
   return { authorization: user ? `Basic ${Buffer.from(`${user}:${secret}`).toString('base64')}` : `Bearer ${secret}` };
 }
 
-export function requestTo(url: string, access: StoreAccess): Pick<HttpRequest, 'url' | 'stage' | 'tls' | 'allowHttp'> {
-  return { url, stage: 'fetch', tls: access, allowHttp: isPlainText(url) };
-}
-
-function hintFor({ status, location }: HttpResponse, whoMay: string): string {
+function hintFor({ status, location }: HttpResponse, aboutLogin: string): string {
   if (location) return `It redirects to ${clip(location, 200)}. Give the final address instead.`;
   if (status === 401 || status === 403)
-    return `Check the login: --check-in-token-file must name a file that holds it. ${whoMay}`;
+    return `Check the login: --check-in-token-file must name a file that holds it. ${aboutLogin}`;
   if (status === 404 || status === 409) return 'Check the path, and that the folder exists on the server.';
   if (status >= 500 && status !== 501) return "Look at the server's log. It may not be allowed into the folder.";
   return 'Check that it serves WebDAV there. "papply snippet nginx" prints a set-up.';
 }
 
-/** What a store's answer of no means. */
-export function refusalOf(url: string, response: HttpResponse, whoMay: string): Failure {
-  return new Failure('fetch', `${url} answered ${clip(response.statusLine, 100)}.`, {
-    hint: hintFor(response, whoMay),
-  });
+function refusal(url: string, response: HttpResponse, aboutLogin: string): Failure {
+  const hint = hintFor(response, aboutLogin);
+  return new Failure('fetch', `${url} answered ${clip(response.statusLine, 100)}.`, { hint });
 }
 
-export async function putOnServer(
-  store: string,
-  file: { certname: string; name: string; text: string },
-  access: StoreAccess,
-  seconds: number,
-): Promise<void> {
-  const url = urlIn(store, file.name);
-  const login = await loginFor(store, access, new AbortController().signal);
-  const response = await httpRequest({
-    ...requestTo(url, access),
-    what: 'a check-in',
-    seconds,
-    megabytes: 1,
-    direct: { method: 'PUT', headers: { ...login, 'content-type': 'application/json' }, body: file.text },
+async function list(url: string, send: Send): Promise<string[]> {
+  const headers = { depth: '1', 'content-type': 'application/xml' };
+  const limits = { what: 'the list of check-ins', ...LIST_LIMITS };
+  const response = await send(url, { method: 'PROPFIND', headers, body: PROPFIND }, limits);
+  if (!response.ok) throw refusal(url, response, READER_LOGIN);
+  // Only readers need it, so a run does not load it.
+  const { XMLParser } = await import('fast-xml-parser');
+  const parser = new XMLParser({ removeNSPrefix: true, parseTagValue: false, isArray: (name) => name === 'response' });
+  const { data } = listing.safeParse(orUndefined((): unknown => parser.parse(response.body)));
+  if (data) return data.multistatus.response.map(({ href }) => percentDecoded(href.slice(href.lastIndexOf('/') + 1)));
+  throw new Failure('fetch', `${url} did not answer with the list of a WebDAV folder.`, { hint: NOT_WEBDAV });
+}
+
+async function get(url: string, maxBytes: number, send: Send): Promise<Buffer | undefined> {
+  const headers = { 'cache-control': 'no-cache' };
+  const limits = { what: 'a check-in', seconds: STORE_SECONDS, megabytes: maxBytes / MEGABYTE };
+  const response = await send(url, { method: 'GET', headers }, limits).catch((error: unknown) => {
+    if (!(error instanceof TooLarge)) throw error;
   });
-  if (!response.ok) throw refusalOf(url, response, `With papply's set-up for nginx, the user is ${file.certname}.`);
+  // A busy server says nothing of the machine, and --tolerate would excuse one whose file tells of a failure.
+  if (response?.outage && response.status !== 500) throw refusal(url, response, READER_LOGIN).with({ kind: 'outage' });
+  if (response && !response.ok) throw new Error(`the server answered ${response.statusLine}`);
+  return response?.body;
+}
+
+async function put(url: string, name: string, body: string, seconds: number, send: Send): Promise<void> {
+  const headers = { 'content-type': 'application/json' };
+  const response = await send(url, { method: 'PUT', headers, body }, { what: 'a check-in', seconds, megabytes: 1 });
+  const writerLogin = `With papply's set-up for nginx, the user is ${basename(name, '.json')}.`;
+  if (!response.ok) throw refusal(url, response, writerLogin);
   // A server that has stored the file says 201 or 204, or 200 with no page.
   if (response.status === 200 && /<(!doctype html|html)/i.test(response.body.toString()))
     throw new Failure('fetch', `${url} answered with a web page, and not as a WebDAV folder would.`, {
-      hint: IN_THE_WAY,
+      hint: NOT_WEBDAV,
     });
+}
+
+export async function webdavStore(address: string, access: StoreAccess, signal: AbortSignal): Promise<Store> {
+  const login = await loginFor(address, access, signal);
+  const urlOf = (name: string): string => {
+    const url = new URL(address);
+    url.pathname = `${url.pathname.replace(/\/$/, '')}/${encodeURIComponent(name)}`;
+    return url.href;
+  };
+  let connections: RequestOptions | undefined;
+  const send: Send = (url, request, limits) => {
+    const direct = { ...request, headers: { ...login, ...request.headers } };
+    const allowHttp = isPlainText(url);
+    return httpRequest({ url, stage: 'fetch', tls: access, allowHttp, signal, connections, direct, ...limits });
+  };
+  return {
+    list: async () => {
+      // Whoever lists goes on to get many files. A writer makes one request, whose connection ends with its deadline.
+      connections ??= keptConnections(address, access);
+      return list(urlOf(''), send);
+    },
+    get: (name, maxBytes) => get(urlOf(name), maxBytes, send),
+    put: (name, text, seconds) => put(urlOf(name), name, text, seconds, send),
+  };
 }

@@ -1,6 +1,6 @@
 import type { CheckIn } from '../../../contract/check-in.js';
 import { withFewerNames } from '../../../contract/run-summary.js';
-import { type Found, type Reading, readCheckIns } from '../../../store/read.js';
+import { type ReadOptions, readCheckIns, type StoredCheckIn } from '../../../store/check-ins.js';
 import type { StoreAccess } from '../../../store/store.js';
 import type { Host } from '../hosts/host.js';
 import { sightingsIn, statusDetail } from '../jobs/status.js';
@@ -30,7 +30,7 @@ export async function readStore<T>(
   { location, access, hosts, onlyThese }: StoreQuery,
   keep: (checkIn: CheckIn) => T,
   signal: AbortSignal,
-  mostRuns?: Reading<T>['mostRuns'],
+  mostRuns?: ReadOptions<T>['mostRuns'],
 ): Promise<({ kept: T } | { absent: HostResult })[]> {
   let missing: readonly Host[] = [];
   const choose = (certnames: readonly string[]): readonly string[] => {
@@ -38,7 +38,7 @@ export async function readStore<T>(
     missing = called.missing;
     return onlyThese ? called.present : certnames;
   };
-  const keptOrAbsent = (found: Found): { kept: T } | { absent: HostResult } =>
+  const keptOrAbsent = (found: StoredCheckIn): { kept: T } | { absent: HostResult } =>
     'checkIn' in found
       ? { kept: keep(found.checkIn) }
       : { absent: absent(found.certname, 'unreadable', found.problem.message, found.problem.hint) };
