@@ -82,10 +82,11 @@ export async function conclude(
   const noop = isNoop(options.puppet, job.launcher.puppet.conf);
   // A trial that applied nothing says nothing of the machine, and the report would raise an alarm.
   if (failure && !isReported(attempts) && (applied || !known.trial)) await announceFailure(failure, job, options);
+  let returnsTo: string | null = null;
   if (choice.kind === 'ready' && first?.extract?.noop === false && !isScheduled(known))
-    noteOneOff(choice, options, emit);
+    returnsTo = noteOneOff(choice, options, emit);
   if (tried && applied && currentOf(readLedger(options.paths))?.tried && !noop)
-    noteTrialEnds(choice.node, options, emit);
+    returnsTo = noteTrialEnds(choice.node, options, emit);
   const rolledBack = rollbackIn(attempts, options.paths);
   if (rolledBack?.leftovers.length) emit('notice', leftoversText(rolledBack));
 
@@ -98,6 +99,7 @@ export async function conclude(
     ...(last && { noop }),
     fallback: last !== undefined && last === second,
     rolledBack,
+    returnsTo,
     result: last?.result ?? null,
     health: (recovery ?? last)?.health ?? null,
     outageSince: failure?.kind === 'outage' && !second?.failure ? known.startedAt : null,

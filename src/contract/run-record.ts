@@ -106,6 +106,8 @@ export const runRecord = openObject({
   rolledBack: z._default(z.nullable(rolledBack), null),
   /** A RunResult. It is null if nothing was applied, or the run was killed. */
   result: z._default(text, null),
+  /** What scheduled runs go back to, if this run left that for another branch or a folder. */
+  returnsTo: z._default(text, null),
   /** How the machine was at the end. It is null with no checks. */
   health: z._default(z.nullable(healthReport), null),
   startedBy: z._default(z.nullable(startedBy), null),
@@ -183,6 +185,7 @@ export function newRecord(): RunRecord {
     heldBack: null,
     heldUntil: null,
     rolledBack: null,
+    returnsTo: null,
     result: null,
     health: null,
     startedBy: null,

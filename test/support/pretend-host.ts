@@ -16,6 +16,7 @@ export const ran = (commit, hour = 10, more = {}) => ({
   commit,
   wantedCommit: commit,
   noop: false,
+  seconds: 1,
   startedAt: `2026-12-25T${String(hour).padStart(2, '0')}:00:00Z`,
   resources: { total: 1, changed: 1, corrective: 0, pending: 0, failed: 0, skipped: 0 },
   ...more,

@@ -34,32 +34,34 @@ function usualCode(node: EncAnswer | undefined, { paths, request }: Options<'pat
   return usual.branch || usual.environment ? usual : { branch: (namedBy === 'settings' && branch) || undefined };
 }
 
-/** Says so when a flag by hand has taken the machine off the branch that scheduled runs apply. */
+/** Says so when a flag by hand has taken the machine off the branch that scheduled runs apply, and returns that. */
 export function noteOneOff(
   { request, node, release, held }: ReadyChoice,
   options: Options<'paths' | 'request'>,
   emit: Emit,
-): void {
-  if (request.from !== 'flag' || release.folder || held?.reason) return;
+): string | null {
+  if (request.from !== 'flag' || release.folder || held?.reason) return null;
   const usual = usualCode(node, options);
   const name = usual.branch ?? usual.environment ?? rememberedRefs(readLedger(options.paths), release.url).head;
   const { branch, environment } = release;
-  if (!name || name === branch || (!usual.branch && environmentName(name) === environment)) return;
+  if (!name || name === branch || (!usual.branch && environmentName(name) === environment)) return null;
   emit('notice', `Scheduled runs will go back to ${name}. To stay on ${branch}, run: papply pin ${branch}`);
+  return name;
 }
 
-/** Says that a folder which was tried will not stay, if the machine has anything to go back to. */
+/** Says that a folder which was tried will not stay, and returns what the machine goes back to, if anything. */
 export function noteTrialEnds(
   node: EncAnswer | undefined,
   options: Options<'paths' | 'request' | 'source'>,
   emit: Emit,
-): void {
+): string | null {
   const { paths, source } = options;
   const usual = usualCode(node, options);
   const before = lastApplied(readLedger(paths));
   const branch = readPin(paths)?.ref ?? usual.branch ?? usual.environment ?? before?.branch;
   const name = source.repo ? (branch ?? 'the repository') : (source.usualDir ?? before?.folder?.path ?? before?.branch);
   if (name) emit('notice', `Scheduled runs will go back to ${name}.\nTo hold them off, run: papply disable --for 1h`);
+  return name || null;
 }
 
 /** A plan shows the wanted commit, so it says when a run would leave that waiting. */

@@ -1,5 +1,6 @@
 import { endOf, type Pin, type Term } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
+import { resultOf } from '../../../rules/run-result.js';
 import { shortCommit, someOf } from '../../../system/text/text.js';
 import { ANSWERED, type HostOutcomeDetail, succeeded, withNotes } from '../result.js';
 import type { Session } from '../session.js';
@@ -32,11 +33,10 @@ export type Step =
 
 /** For a host whose status shows a folder, or nothing. The runs come newest first. */
 export function lastAppliedIn(runs: readonly ReadRecord[]): Applied | null {
-  for (const { branch, commit, resources, noop, fallback, rolledBack, health, error } of runs) {
-    if (!branch || !commit || !resources || noop) continue;
-    // The error of a run that fell back, or went back, is about another commit.
-    const blameless = fallback || Boolean(rolledBack) || !error;
-    return { branch, commit, good: blameless && resources.failed === 0 && health?.ok !== false };
+  for (const run of runs) {
+    const { branch, commit, resources } = run;
+    const result = resultOf(run);
+    if (branch && commit && resources && result) return { branch, commit, good: result === 'good' };
   }
   return null;
 }

@@ -59,7 +59,7 @@ export function rollbackJob({ commit, reason, ignoreDisabled, wait: seconds }: F
     if (pinned) return pinned;
 
     const how = [...flag('reason', reason), ...wait, ...toggle('ignore-disabled', ignoreDisabled)];
-    const { run } = await runToEnd(session, 'rollback', [...how, startedByFlag(), commit]);
+    const run = await runToEnd(session, 'rollback', [...how, startedByFlag(), commit]);
     if (run.outcome !== 'skipped') return afterRun(run, commit);
     // If it has left the commit meanwhile, that was by a try whose answer was lost, or by a run of a newer commit.
     const left = isOn(status, commit) ? (await statusOf(session)).lastWholeRun : null;

@@ -20,17 +20,23 @@ export async function runToEnd(
   command: 'run' | 'rollback',
   args: readonly string[],
   input?: Buffer,
-): Promise<{ run: ReadRecord; log: string }> {
+): Promise<ReadRecord> {
   const answer = await session.act([command, '--background', ...args], z.union([runRecord, started]), { input });
-  if ('outcome' in answer) return { run: answer, log: '' };
+  if ('outcome' in answer) return answer;
   session.underWay = { runId: answer.id };
   session.io.emit('step', `started run ${answer.id}`);
   const { log, running, ...run } = await session.ask(['show', '--wait', '--', answer.id], shown);
-  return { run, log };
+  return run;
 }
 
-/** A notice that only the run's log has, on every release. */
-const GOES_BACK = /(?<=^Notice: )Scheduled runs will go back to .*/m;
+/** For a host whose next scheduled run will leave what this one applied. */
+function returnNote({ returnsTo, branch, dir }: ReadRecord): string | undefined {
+  if (!returnsTo) return undefined;
+  const hint = dir
+    ? 'To hold them off, use "papply fleet disable --for 1h".'
+    : `To stay on ${branch}, use "papply fleet pin ${branch}".`;
+  return `Scheduled runs will go back to ${returnsTo}.\n${hint}`;
+}
 
 /** Whether the host's pin, if it has one, lets it apply what is asked. A request that names nothing applies the pin. */
 function pinAllows({ pin, lastRun }: Status, { branch, environment, ref, parcel }: FleetRequest): boolean {
@@ -78,7 +84,7 @@ export function runJob(request: FleetRequest): HostJob {
     // A pin to the very branch that is asked for would take its newest commit, so it is set aside. No window holds a pin.
     const ignorePin = Boolean(tip && pin);
 
-    const { run, log } = await runToEnd(
+    const run = await runToEnd(
       session,
       'run',
       [
@@ -102,7 +108,6 @@ export function runJob(request: FleetRequest): HostJob {
     }
     if (run.heldBack && !run.error) return heldBackHost(run, run.heldBack, status.rejected);
     // The host was told to ignore its pin, so it does not know that the pin will keep it on this branch.
-    const goesBack = pin ? undefined : GOES_BACK.exec(log)?.[0];
-    return withNotes(fromRecord(run), tip?.note, goesBack);
+    return withNotes(fromRecord(run), tip?.note, pin ? undefined : returnNote(run));
   };
 }

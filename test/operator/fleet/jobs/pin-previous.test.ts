@@ -1,15 +1,8 @@
 import { expect, test } from 'vitest';
 import { lastAppliedIn, newestArrivals, stepFor, withRepos } from '../../../../src/operator/fleet/jobs/pin-previous.js';
+import { ran } from '../../../support/pretend-host.js';
 
 const at = (hour) => `2026-12-25T${hour}:00:00Z`;
-const ran = (commit, hour, more = {}) => ({
-  branch: 'master',
-  commit,
-  wantedCommit: commit,
-  startedAt: at(hour),
-  resources: { failed: 0 },
-  ...more,
-});
 const host = (runs, more = {}) => ({ runs, current: lastAppliedIn(runs), pin: null, ...more });
 const steps = (...hosts) =>
   hosts.map((each) => stepFor(each, newestArrivals(hosts), at(20))).map(({ kind, ref }) => ref ?? kind);
@@ -23,7 +16,11 @@ test.each([
   ['refuses it', host([ran('bad', 12, { commit: 'good', heldBack: 'rejected', tipCommit: 'bad' })]), 'good'],
   ['is on it, while a newer one waits', host([ran('newer', 12, { commit: 'bad', heldBack: 'window' })]), 'back'],
   ['is on it, and refused another branch', host([ran('other', 12, { commit: 'bad', heldBack: 'rejected' })]), 'back'],
-  ['is unhealthy on an earlier one', host([ran('good', 12, { fallback: true, health: { ok: false } })]), 'back'],
+  [
+    'is unhealthy on an earlier one',
+    host([ran('good', 12, { fallback: true, health: { ok: false, checks: [{ name: 'web', ok: false }] } })]),
+    'back',
+  ],
   ['fails on an earlier commit', host([ran('good', 12, { resources: { failed: 1 } })]), 'back'],
   ['is pinned to the branch', host([ran('good', 10)], { pin: { ref: 'master', until: null } }), 'good'],
   ['is pinned to the commit', host([ran('good', 10)], { pin: { ref: 'v2', commit: 'bad', until: null } }), 'good'],

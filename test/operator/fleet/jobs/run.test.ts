@@ -22,3 +22,12 @@ test('a host is sent what it is to overrule, and who asks', async () => {
   const { sent } = await visit(job, { status: statusOn(OLD), run: ran(OLD) });
   expect(sent).toContain('--ignore-rejected --ignore-window --started-by=fleet:');
 });
+
+test.each([
+  [{ branch: 'canary' }, 'papply fleet pin canary'],
+  [{ dir: '/src' }, 'papply fleet disable --for 1h'],
+])('a host that scheduled runs will take off %o has a note with a command for the fleet', async (code, command) => {
+  const run = ran(NEW, 12, { ...code, returnsTo: 'master' });
+  const { notes } = await visit(runJob({ wait: 0 }), { status: statusOn(OLD), run });
+  expect(notes).toEqual([expect.stringMatching(`^Scheduled runs will go back to master.\n.*"${command}"`)]);
+});
