@@ -79,7 +79,7 @@ export interface Invocation {
 const HELP_FLAGS = ['--help', '-h'];
 
 /** What other tools call the same thing. */
-const HABITS = new Map([
+const ALIASES_ELSEWHERE = new Map([
   ['apply', 'run'],
   ['agent', 'run'],
   ['log', 'show'],
@@ -93,8 +93,8 @@ function unknownCommand(topic: string, word: string, names: readonly string[]): 
   const prefix = topic && `${topic} `;
   const message = `There is no command "${prefix}${word}".`;
   const help = `See "papply ${prefix}--help".`;
-  const habit = HABITS.get(word);
-  if (habit) return usage(message, `Did you mean "papply ${habit.startsWith('-') ? '' : prefix}${habit}"?`);
+  const meant = ALIASES_ELSEWHERE.get(word);
+  if (meant) return usage(message, `Did you mean "papply ${meant.startsWith('-') ? '' : prefix}${meant}"?`);
   if (word.startsWith('-')) return usage(`The command must come before ${word.split('=')[0]}.`, help);
   if (names.includes(word)) return usage(message, `Did you mean "papply ${word}"?`);
   const siblings = names.filter((name) => name.startsWith(prefix)).map((name) => name.slice(prefix.length));

@@ -6,7 +6,7 @@ import { showPassedOver } from '../ui/plain-io.js';
 import { print, printError, printJson } from '../ui/terminal.js';
 import { wrapped } from '../ui/wrap.js';
 import { normalise, ownWords } from './argv.js';
-import { misuseOf } from './misuse.js';
+import { usageErrorFrom } from './usage-errors.js';
 
 export const jsonFlag = { json: Flags.boolean({ summary: 'Print one JSON document on stdout', helpGroup: 'OUTPUT' }) };
 
@@ -27,7 +27,7 @@ export abstract class PapplyCommand extends Command {
 
   protected override async init(): Promise<void> {
     await super.init();
-    const { own, passthrough } = normalise(this.argv, this.ctor.flags ?? {}, this.spoken);
+    const { own, passthrough } = normalise(this.argv, this.ctor.flags ?? {}, this.commandName);
     showPassedOver({ debug: own.includes('--debug') });
     this.passthrough = this.passesOn ? passthrough : [];
     this.argv = this.passesOn || passthrough.length === 0 ? own : [...own, '--', ...passthrough];
@@ -67,7 +67,7 @@ export abstract class PapplyCommand extends Command {
   protected override async catch(error: Interfaces.CommandError): Promise<void> {
     const { flags = {}, args = {} } = this.ctor;
     const takesBranch = 'branch' in flags && Object.keys(args).length === 0;
-    this.fail(misuseOf(error, this.spoken, takesBranch) ?? asFailure(error, 'settings'));
+    this.fail(usageErrorFrom(error, this.commandName, takesBranch) ?? asFailure(error, 'settings'));
   }
 
   protected fail(failure: Failure): void {
@@ -78,7 +78,7 @@ export abstract class PapplyCommand extends Command {
   }
 
   /** As in `fleet run`. */
-  protected get spoken(): string {
+  protected get commandName(): string {
     return (this.id ?? '').replaceAll(':', ' ');
   }
 }

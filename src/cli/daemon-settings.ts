@@ -18,18 +18,18 @@ export function reloader(
   const { flags, passthrough } = asArguments(forRuns);
   const named = given.flags.config || process.env.PAPPLY_CONFIG ? [`--config=${first.settings.configFile}`] : [];
   let good = first;
-  let complaint: string | undefined;
+  let lastWarning: string | undefined;
   return () => {
     try {
       const fresh = resolveSettings(given);
       if (fresh.fileProblems[0]) throw fresh.fileProblems[0];
       if (!fresh.settings.repo && !fresh.settings.dir)
         throw new Error(`${fresh.settings.configFile} is gone, or no longer sets repo.`);
-      [good, complaint] = [fresh, undefined];
+      [good, lastWarning] = [fresh, undefined];
       return { settings: good.settings, flags: [...flags, ...named], passthrough };
     } catch (error) {
-      if (complaint !== messageOf(error)) emit('warning', `${messageOf(error)} Keeping the old config.`);
-      complaint = messageOf(error);
+      if (lastWarning !== messageOf(error)) emit('warning', `${messageOf(error)} Keeping the old config.`);
+      lastWarning = messageOf(error);
       const copy = good.settings.paths.daemonConfig;
       bestEffort('keep a copy of the old config', emit, () =>
         writeAtomic(copy, JSON.stringify(asFileEntries(good.layers.file.values))),

@@ -4,17 +4,17 @@ import type { Host } from '../operator/fleet/hosts/host.js';
 import { isUserName } from '../operator/fleet/hosts/host.js';
 import { readInventory } from '../operator/fleet/hosts/inventory.js';
 import { type HostResult, succeeded } from '../operator/fleet/result.js';
-import { type FleetOptions, type HostJob, type Survey, surveyFleet, visitFleet } from '../operator/fleet/visit.js';
+import { askFirst, type FleetOptions, type HostJob, type TwoPhaseJob, visitFleet } from '../operator/fleet/visit.js';
 import { defaultPlaces } from '../settings/places.js';
 import { EXIT, usage } from '../system/failure.js';
-import { watchFleet, watchSurvey } from '../ui/fleet/progress.js';
+import { watchFleet, watchQueries } from '../ui/fleet/progress.js';
 import { asPrintable, summaryText } from '../ui/fleet/summary.js';
 import type { FleetFlags } from './fleet-flags.js';
 import { HostsCommand } from './hosts-command.js';
 
 /** What sets one fleet command apart. */
 interface FleetCommandSpec {
-  job: HostJob | Survey;
+  job: HostJob | TwoPhaseJob;
   /** Whether it runs Puppet, and so may take hours. */
   slow?: boolean;
   /** The arguments that are not hosts, for the command that retries. */
@@ -68,22 +68,24 @@ export abstract class FleetCommand extends HostsCommand {
     const [results, stop] = await this.untilStopped(async ({ signal, emit }) => {
       const job =
         'ask' in spec.job
-          ? await surveyFleet(hosts, spec.job, options, signal, watchSurvey(hosts.length, emit))
+          ? await askFirst(hosts, spec.job, options, signal, watchQueries(hosts.length, emit))
           : spec.job;
       // After a quick job, a line for each host would only repeat the table.
       return visitFleet(hosts, job, options, signal, watchFleet(hosts.length, emit, { withOutcomes: slow }));
     });
     this.report({ hosts: results }, () => {
       const shown = asPrintable(results);
-      return [spec.text(shown), summaryText(shown, this.again(spec), 'ask' in spec.job)].filter(Boolean).join('\n\n');
+      return [spec.text(shown), summaryText(shown, this.retryCommand(spec), 'ask' in spec.job)]
+        .filter(Boolean)
+        .join('\n\n');
     });
     process.exitCode = stop?.exitCode ?? (results.every(succeeded) ? EXIT.ok : EXIT.failed);
   }
 
   /** This command line without its hosts. By now each flag is one word with its value. */
-  private again({ leading = [] }: FleetCommandSpec): string[] {
+  private retryCommand({ leading = [] }: FleetCommandSpec): string[] {
     const flags = this.argv.filter((word) => /^--./.test(word) && !/^--(hosts|output)=/.test(word));
     const words = flags.flatMap((word) => /^(--[^=]+)=([^-].*)$/s.exec(word)?.slice(1) ?? word);
-    return ['papply', ...this.spoken.split(' '), ...leading, ...words];
+    return ['papply', ...this.commandName.split(' '), ...leading, ...words];
   }
 }

@@ -29,7 +29,7 @@ export function byOperator(trigger: Trigger): StartedBy {
   return { trigger, user: operatorName() };
 }
 
-/** Told from the surroundings, so that it also holds for a line or a unit that was written by hand, or by 1.0.0. */
+/** Goes by the variables and the parent processes, so it also holds for a cron line or a unit that papply did not write. */
 function isFromSchedule(): boolean {
   if (process.env.TRIGGER_UNIT?.endsWith('.timer')) return true;
   // Before version 251, systemd does not name the timer.
@@ -45,7 +45,7 @@ function unattendedTrigger(flags: RunFlags): Trigger | undefined {
 }
 
 /** Who or what started this `papply run`. */
-export function starterOfRun(flags: RunFlags): StartedBy {
+export function whoStartedRun(flags: RunFlags): StartedBy {
   if (flags['started-by']) return flags['started-by'];
   const trigger = unattendedTrigger(flags);
   return trigger ? { trigger, user: null } : byOperator('manual');

@@ -2,7 +2,7 @@ import { splayDelay } from '../agent/splay.js';
 import type { Status } from '../contract/status.js';
 import { loadPuppet } from '../puppet/setup.js';
 import type { Resolved } from '../settings/resolve.js';
-import { type InForce, schedulesInForce } from '../setup/schedule/active.js';
+import { type ActiveSchedule, activeSchedules } from '../setup/schedule/active.js';
 import { checkState } from '../state/directories.js';
 import { healthOf, STATES } from '../state/nagios.js';
 import { isStateClosed, readPublicStatus, readStatus } from '../state/status.js';
@@ -30,9 +30,9 @@ async function read({ settings, origins, fileDenied }: Resolved): Promise<Status
   return readStatus(settings.paths, (await loadPuppet(settings, settings.paths, plainIo).catch(ignore))?.paths);
 }
 
-function schedules({ settings, fileDenied }: Resolved): InForce[] {
+function schedules({ settings, fileDenied }: Resolved): ActiveSchedule[] {
   const delay = fileDenied ? undefined : splayDelay({ ...settings, splay: true });
-  return schedulesInForce({ paths: settings.paths, rootless: settings.rootless, splayDelay: delay });
+  return activeSchedules({ paths: settings.paths, rootless: settings.rootless, splayDelay: delay });
 }
 
 /** All of `papply status` but the parsing. If it throws, it has printed nothing. */

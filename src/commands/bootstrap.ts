@@ -6,7 +6,7 @@ import { asUsual } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import { byOperator } from '../cli/started-by.js';
 import { keysOfCommand } from '../settings/schema.js';
-import { type BootstrapResult, bootstrap, nothingDone } from '../setup/bootstrap/bootstrap.js';
+import { type BootstrapResult, bootstrap, emptyResult } from '../setup/bootstrap/bootstrap.js';
 import { bootstrapBesideCloudInit, isRunByCloudInit } from '../setup/bootstrap/cloud-init.js';
 import { parseDelivery } from '../setup/bootstrap/eyaml-keys.js';
 import { SCHEDULE_KINDS } from '../setup/schedule/kinds.js';
@@ -102,6 +102,6 @@ export default class Bootstrap extends PapplyCommand {
   }
 
   protected override failureJson(failure: Failure): BootstrapResult {
-    return { ...nothingDone(), exitCode: failure.exitCode, error: failure.toJSON() };
+    return { ...emptyResult(), exitCode: failure.exitCode, error: failure.toJSON() };
   }
 }

@@ -1,9 +1,9 @@
 import { Args } from '@oclif/core';
 import { jsonFlag } from '../cli/command.js';
+import { termFlags, termFrom } from '../cli/expiry-flags.js';
 import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
 import { startedByFlag } from '../cli/started-by.js';
 import { StateCommand } from '../cli/state-command.js';
-import { termFlags, termFrom } from '../cli/term.js';
 import { disable } from '../state/disable.js';
 import { runInProgress } from '../state/lock/holder.js';
 import { disabledText, runningText } from '../ui/status.js';

@@ -11,7 +11,7 @@ import { withProgress } from '../ui/progress.js';
 const UNUSED: readonly string[] = ['offline', 'wait', 'verbose', 'stock'];
 
 export default class Doctor extends PapplyCommand {
-  static override summary = 'Check the whole set-up, and say how to mend it';
+  static override summary = 'Check the whole set-up, and say how to fix it';
   static override description =
     'It changes nothing on this machine, and exits 1 if a check fails. With --quiet it prints only the failures. It also finds what a former Puppet agent or a wrapper script left behind.';
   static override examples = ['papply doctor', 'papply doctor --branch canary', 'papply doctor --quiet'];

@@ -7,7 +7,7 @@ import { overruleFlag, settingFlags } from '../cli/flags.js';
 import { folderFlags, noteUncommitted, withFolderFlags } from '../cli/folder.js';
 import { RunCommand, sharedRunFlags } from '../cli/run-command.js';
 import { runOptions } from '../cli/run-options.js';
-import { starterOfRun } from '../cli/started-by.js';
+import { whoStartedRun } from '../cli/started-by.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import { configFlags } from '../settings/explicit.js';
 import { keysOfCommand } from '../settings/schema.js';
@@ -53,7 +53,7 @@ export default class Run extends RunCommand {
     const more = { passthrough: [...agent.puppetArgs, ...this.passthrough], mayBeMissing: true };
     const resolved = this.resolve(agent.flags, more);
     const { settings } = resolved;
-    const startedBy = starterOfRun(flags);
+    const startedBy = whoStartedRun(flags);
     const grouped = runOptions(resolved, {
       startedBy,
       scheduled: flags.scheduled,

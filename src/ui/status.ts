@@ -3,7 +3,7 @@ import type { Disabled, Pin } from '../contract/hold.js';
 import { clockTime, describeHold } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { Current, Running, Status } from '../contract/status.js';
-import type { InForce } from '../setup/schedule/active.js';
+import type { ActiveSchedule } from '../setup/schedule/active.js';
 import type { ErrorInfo } from '../system/failure.js';
 import { clip, oneLine, printable, shortCommit } from '../system/text/text.js';
 import { formatDuration, secondsSince } from '../system/time/duration.js';
@@ -110,13 +110,13 @@ function checkInRows({ checkIn }: Status): string[][] {
   return labelled('Check-in', [`failed ${ago(at)}; ${arrived}`, oneLine(error, 300)]);
 }
 
-function scheduleText({ name, interval, dueIn = 0, stopped }: InForce): string {
+function scheduleText({ name, interval, dueIn = 0, stopped }: ActiveSchedule): string {
   if (stopped) return `${name}, which is not running: see "papply doctor"`;
   const every = interval ? `, every ${formatDuration(interval)}` : '';
   return `${name}${every}${dueIn > 0 ? `; next run in ${formatDuration(dueIn, 2)}` : ''}`;
 }
 
-export function statusText(status: Status, schedules: readonly InForce[]): string {
+export function statusText(status: Status, schedules: readonly ActiveSchedule[]): string {
   const { lastRun, lastWholeRun, lastCheckAt, current, running, disabled, pin } = status;
   const trial = lastRun && lastRun.id !== lastWholeRun?.id ? lastRun : undefined;
   const label = trial ? 'Whole run' : 'Last run';

@@ -1,5 +1,5 @@
 import { coloursFor } from './terminal.js';
-import { columnsOf, fold, indented, NARROWEST, widthOf } from './wrap.js';
+import { columnsOf, fold, indented, MIN_WIDTH, widthOf } from './wrap.js';
 
 type Rows = readonly (readonly string[])[];
 
@@ -23,7 +23,7 @@ export function labelled(label: string, lines: readonly string[]): string[][] {
 /** The last cell is folded in its column, or goes under the row if the others leave it too little room. */
 function withLastCell(lead: string, margin: number, cell: string, columns: number): string {
   const room = columns - margin;
-  if (room < NARROWEST && cell !== '' && widthOf(cell) > room)
+  if (room < MIN_WIDTH && cell !== '' && widthOf(cell) > room)
     return `${lead.trimEnd()}\n${indented(fold(cell, columns - UNDER_THE_ROW), UNDER_THE_ROW)}`;
   return (lead + fold(cell, room).replace(/\n(?=.)/g, `\n${' '.repeat(margin)}`)).trimEnd();
 }

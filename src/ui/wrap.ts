@@ -2,7 +2,7 @@ import stringWidth from 'string-width';
 import { logLine } from '../system/events.js';
 
 /** With less room than this, folded text is harder to read than text that runs on. */
-export const NARROWEST = 20;
+export const MIN_WIDTH = 20;
 
 const PROGRAM = '(?:papply|git|ssh|ssh-key\\w+|chmod|chown|gem|dpkg|apt-get|dnf|mount|systemctl|puppet|r10k|sudo)';
 const COMMAND = new RegExp(`^(?:${PROGRAM}|--[a-z-]+) `);
@@ -55,7 +55,7 @@ function foldLine(line: string, room: number, hanging: number): string[] {
  * a command, and any line that is indented. `hanging` indents what is carried over.
  */
 export function fold(text: string, room: number, hanging = 0): string {
-  if (room < NARROWEST || room === Number.POSITIVE_INFINITY) return text;
+  if (room < MIN_WIDTH || room === Number.POSITIVE_INFINITY) return text;
   return text
     .split('\n')
     .flatMap((line) => foldLine(line, room, hanging))

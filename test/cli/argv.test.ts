@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { agentFlags, fromAgentFlags } from '../../src/cli/agent-flags.js';
 import { normalise } from '../../src/cli/argv.js';
+import { termFlags } from '../../src/cli/expiry-flags.js';
 import { settingFlags } from '../../src/cli/flags.js';
-import { termFlags } from '../../src/cli/term.js';
 import { keysOfCommand } from '../../src/settings/schema.js';
 
 const read = (line) => normalise(line.split(' '), { ...settingFlags(keysOfCommand('run')), ...agentFlags }, 'run');

@@ -145,7 +145,7 @@ function sectionsOf(name: string, flags: readonly FlagHelp[]): CommandHelp['sect
   return [
     { title: MOST_USED, flags: leading },
     { title: 'More', flags: rest.filter(({ group }) => !group) },
-    ...shared.map((lot) => ({ title: lot[0].group ?? '', flags: lot })),
+    ...shared.map((members) => ({ title: members[0].group ?? '', flags: members })),
   ].filter((section) => section.flags.length > 0);
 }
 
@@ -183,9 +183,9 @@ export function describeCli(
     groupBy(
       all.filter(({ name }) => name.split(' ').slice(0, -1).join(' ') === topic),
       ({ name }) => taskOf(name)?.title ?? '',
-    ).map((lot) => ({
-      title: taskOf(lot[0].name)?.title ?? '',
-      entries: lot.map(({ name, summary }) => [name.slice(topic.length).trim(), summary]),
+    ).map((members) => ({
+      title: taskOf(members[0].name)?.title ?? '',
+      entries: members.map(({ name, summary }) => [name.slice(topic.length).trim(), summary]),
     }));
   const menus = [{ name: '', summary: description }, ...topics].map(
     ({ name, summary }) => [name, { summary, tasks: menuOf(name) }] as const,

@@ -2,13 +2,13 @@ import { coloursFor } from '../../ui/terminal.js';
 import { columnsOf, fold, indented } from '../../ui/wrap.js';
 import type { CliHelp, CommandHelp, FlagHelp } from './describe.js';
 
-const WIDEST = 80;
-const WIDEST_TERM = 24;
+const MAX_WIDTH = 80;
+const MAX_TERM_WIDTH = 24;
 
 type Entry = readonly [term: string, meaning: string];
 
 /** Help is a page, so it keeps its shape in a pager too. */
-const pageWidth = (): number => Math.min(WIDEST, columnsOf());
+const pageWidth = (): number => Math.min(MAX_WIDTH, columnsOf());
 
 /** A term that is too long for its column has its meaning under it. */
 function entryText([term, meaning]: Entry, termWidth: number): string {
@@ -21,7 +21,7 @@ function entryText([term, meaning]: Entry, termWidth: number): string {
 function lists(sections: readonly { title: string; entries: readonly Entry[] }[]): string[] {
   const { bold } = coloursFor(process.stdout);
   const lengths = sections.flatMap(({ entries }) => entries.map(([term]) => term.length));
-  const termWidth = Math.max(0, ...lengths.filter((length) => length <= WIDEST_TERM));
+  const termWidth = Math.max(0, ...lengths.filter((length) => length <= MAX_TERM_WIDTH));
   return sections
     .filter(({ entries }) => entries.length > 0)
     .map(({ title, entries }) => [bold(title), ...entries.map((entry) => entryText(entry, termWidth))].join('\n'));
@@ -31,7 +31,7 @@ function lists(sections: readonly { title: string; entries: readonly Entry[] }[]
 function commandLines(command: string): string {
   const lines: string[] = [];
   for (const piece of command.split(/ (?=--\w)/)) {
-    if (`${lines.at(-1)} ${piece} \\`.length <= WIDEST && lines.length > 0) lines[lines.length - 1] += ` ${piece}`;
+    if (`${lines.at(-1)} ${piece} \\`.length <= MAX_WIDTH && lines.length > 0) lines[lines.length - 1] += ` ${piece}`;
     else lines.push(`${lines.length > 0 ? '    ' : '  '}${piece}`);
   }
   return lines.join(' \\\n');

@@ -1,9 +1,9 @@
 import { Flags } from '@oclif/core';
+import { termFlags, termFrom } from '../../cli/expiry-flags.js';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags } from '../../cli/fleet-flags.js';
-import { termFlags, termFrom } from '../../cli/term.js';
 import { disableJob } from '../../operator/fleet/jobs/set-hold.js';
-import { fleetSteerText } from '../../ui/fleet/tables.js';
+import { fleetHoldText } from '../../ui/fleet/tables.js';
 
 export default class FleetDisable extends FleetCommand {
   static override summary = 'Stop runs on many hosts';
@@ -21,6 +21,6 @@ export default class FleetDisable extends FleetCommand {
     // As for "papply disable", the reason may come first, if its spaces tell it from a host.
     const leading = flags.reason === undefined && /\s/.test(String(argv[0])) ? [String(argv.shift())] : [];
     const job = disableJob(flags.reason ?? leading[0], termFrom(flags));
-    await this.dispatch(argv, flags, { job, leading, text: fleetSteerText });
+    await this.dispatch(argv, flags, { job, leading, text: fleetHoldText });
   }
 }

@@ -1,7 +1,7 @@
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags } from '../../cli/fleet-flags.js';
 import { enableJob } from '../../operator/fleet/jobs/set-hold.js';
-import { fleetSteerText } from '../../ui/fleet/tables.js';
+import { fleetHoldText } from '../../ui/fleet/tables.js';
 
 export default class FleetEnable extends FleetCommand {
   static override summary = 'Resume runs on many hosts';
@@ -12,6 +12,6 @@ export default class FleetEnable extends FleetCommand {
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetEnable);
-    await this.dispatch(argv, flags, { job: enableJob, text: fleetSteerText });
+    await this.dispatch(argv, flags, { job: enableJob, text: fleetHoldText });
   }
 }

@@ -12,7 +12,7 @@ import { newest } from '../../state/history/timeline.js';
 import type { Io } from '../../system/events.js';
 import { EXIT } from '../../system/failure.js';
 import { fleetHistoryText } from '../../ui/fleet/history.js';
-import { watchSurvey } from '../../ui/fleet/progress.js';
+import { watchQueries } from '../../ui/fleet/progress.js';
 
 const USUAL_LIMIT = 5;
 
@@ -59,7 +59,7 @@ export default class FleetHistory extends HostsCommand {
     const ask = async ({ signal, emit }: Io): Promise<HostResult[]> => {
       if ('location' in source) return historyFromStore(source, flags, trim, signal);
       const { hosts, options } = source;
-      return (await visitFleet(hosts, historyJob(flags), options, signal, watchSurvey(hosts.length, emit))).map(trim);
+      return (await visitFleet(hosts, historyJob(flags), options, signal, watchQueries(hosts.length, emit))).map(trim);
     };
     const [hosts, stop] = await this.untilStopped(ask);
     this.report({ hosts }, () => fleetHistoryText(hosts, flags));

@@ -1,11 +1,11 @@
 import { Flags } from '@oclif/core';
+import { termFlags, termFrom } from '../../cli/expiry-flags.js';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFrom } from '../../cli/fleet-flags.js';
-import { termFlags, termFrom } from '../../cli/term.js';
-import { pinPreviousSurvey } from '../../operator/fleet/jobs/pin-previous.js';
+import { pinPreviousJob } from '../../operator/fleet/jobs/pin-previous.js';
 import { pinCurrentJob, pinJob } from '../../operator/fleet/jobs/set-hold.js';
 import { usage } from '../../system/failure.js';
-import { fleetPinText, fleetSteerText } from '../../ui/fleet/tables.js';
+import { fleetHoldText, fleetPinText } from '../../ui/fleet/tables.js';
 
 export default class FleetPin extends FleetCommand {
   static override summary = 'Keep many hosts on a branch, tag or commit';
@@ -43,12 +43,12 @@ export default class FleetPin extends FleetCommand {
     const leading = named ? [] : [String(argv.shift())];
     const { ref } = await requestFrom({ ref: flags.ref ?? leading[0] });
     const term = termFrom(flags);
-    const job = ref === undefined ? (flags.previous ? pinPreviousSurvey : pinCurrentJob)(term) : pinJob(ref, term);
+    const job = ref === undefined ? (flags.previous ? pinPreviousJob : pinCurrentJob)(term) : pinJob(ref, term);
     await this.dispatch(argv, flags, {
       job,
       leading,
       slow: flags.current,
-      text: flags.current ? fleetSteerText : fleetPinText,
+      text: flags.current ? fleetHoldText : fleetPinText,
     });
   }
 }

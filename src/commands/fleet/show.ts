@@ -8,7 +8,7 @@ import { type HostResult, succeeded } from '../../operator/fleet/result.js';
 import { visitFleet } from '../../operator/fleet/visit.js';
 import { EXIT, usage } from '../../system/failure.js';
 import { shellQuote } from '../../system/process/shell.js';
-import { watchSurvey } from '../../ui/fleet/progress.js';
+import { watchQueries } from '../../ui/fleet/progress.js';
 import { asPrintable, hintForRun } from '../../ui/fleet/summary.js';
 import { showText } from '../../ui/show.js';
 import { print, printError, printJson } from '../../ui/terminal.js';
@@ -46,7 +46,7 @@ export default class FleetShow extends HostsCommand {
     if (hosts.length > 1)
       throw usage('"papply fleet show" takes one host.', 'For several, use "papply fleet history".');
     const [results, stop] = await this.untilStopped(({ signal, emit }) =>
-      visitFleet(hosts, showJob(args.id, flags.wait), options, signal, watchSurvey(1, emit)),
+      visitFleet(hosts, showJob(args.id, flags.wait), options, signal, watchQueries(1, emit)),
     );
     if (this.json) printJson({ hosts: results.map(soFar) });
     for (const { host, run, error, log = '', running = false } of asPrintable(results)) {

@@ -1,7 +1,7 @@
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags } from '../../cli/fleet-flags.js';
 import { unpinJob } from '../../operator/fleet/jobs/set-hold.js';
-import { fleetSteerText } from '../../ui/fleet/tables.js';
+import { fleetHoldText } from '../../ui/fleet/tables.js';
 
 export default class FleetUnpin extends FleetCommand {
   static override summary = 'End the pin on many hosts';
@@ -12,6 +12,6 @@ export default class FleetUnpin extends FleetCommand {
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetUnpin);
-    await this.dispatch(argv, flags, { job: unpinJob, text: fleetSteerText });
+    await this.dispatch(argv, flags, { job: unpinJob, text: fleetHoldText });
   }
 }

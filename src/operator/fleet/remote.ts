@@ -5,7 +5,7 @@ import { EXIT, Failure, STAGES } from '../../system/failure.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { lastLines } from '../../system/text/text.js';
 import { onTheHost } from './result.js';
-import { lostConnection, type Reply } from './ssh/connection.js';
+import { lostConnection, type ScriptResult } from './ssh/connection.js';
 import { Unreachable } from './ssh/unreachable.js';
 
 /** Whatever comes before this line was printed by the user's shell as it started. */
@@ -54,7 +54,7 @@ function lacksFields({ issues }: z.core.$ZodError): boolean {
 }
 
 /** papply's answer, as a value of `schema`. Its refusal is thrown as a Failure, and anything else as `Unreachable`. */
-export function readAnswer<T>({ code, stdout, stderr }: Reply, schema: z.ZodMiniType<T>): T {
+export function readAnswer<T>({ code, stdout, stderr }: ScriptResult, schema: z.ZodMiniType<T>): T {
   const at = stdout.indexOf(`${MARK}\n`);
   const text = at < 0 ? undefined : stdout.slice(at + MARK.length);
   const json = orUndefined((): unknown => JSON.parse(text ?? ''));
@@ -75,15 +75,15 @@ export function readAnswer<T>({ code, stdout, stderr }: Reply, schema: z.ZodMini
   if (code === null || code > 128) throw lostConnection();
   if (code === NOT_INSTALLED) throw notReady('papply is not installed on it.');
   if (code === STILL_BOOTING) throw notReady('cloud-init has not finished on it.');
-  const said = lastLines(stderr) || lastLines(text ?? stdout) || 'nothing';
+  const output = lastLines(stderr) || lastLines(text ?? stdout) || 'nothing';
   if (text === undefined) {
     const hint = 'The user needs an ordinary shell. Choose another with --user.';
-    throw new Unreachable('down', `The login ran no command, and said: ${said}`, hint);
+    throw new Unreachable('down', `The login ran no command, and said: ${output}`, hint);
   }
   if (/\bsudo\b/.test(stderr)) {
     const hint = 'Log in as root, or let the user run papply through sudo with no password.';
-    throw new Unreachable('down', `Cannot become root on it: ${said}`, hint);
+    throw new Unreachable('down', `Cannot become root on it: ${output}`, hint);
   }
   const hint = 'Run "papply status" on the host, and check that its papply is as new as this one.';
-  throw new Unreachable('down', `Its papply gave no usable answer (exit ${code}), and said: ${said}`, hint);
+  throw new Unreachable('down', `Its papply gave no usable answer (exit ${code}), and said: ${output}`, hint);
 }

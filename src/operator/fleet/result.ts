@@ -26,8 +26,8 @@ export interface HostError extends Omit<ErrorInfo, 'stage'> {
   stage: string;
 }
 
-/** How one host's part went. */
-export interface HostOutcomeDetail {
+/** How a job went on one host. */
+export interface JobResult {
   outcome: HostOutcome;
   run: ReadRecord | null;
   error: HostError | null;
@@ -57,12 +57,12 @@ export interface HostOutcomeDetail {
   log?: string;
 }
 
-export interface HostResult extends HostOutcomeDetail {
+export interface HostResult extends JobResult {
   host: string;
 }
 
-/** A host that was only asked something, and told it. */
-export const ANSWERED: HostOutcomeDetail = { outcome: 'answered', run: null, error: null };
+/** A host that was only asked something, and answered. */
+export const ANSWERED: JobResult = { outcome: 'answered', run: null, error: null };
 
 const SUCCESSES: readonly HostOutcome[] = [
   'unchanged',
@@ -78,18 +78,18 @@ const SUCCESSES: readonly HostOutcome[] = [
 /** A host that was left alone, held a commit back, or was not reached in time, has neither succeeded nor failed. */
 const FAILURES: readonly HostOutcome[] = ['failed', 'unreachable', 'busy', 'missing', 'unreadable'];
 
-export const succeeded = ({ outcome }: HostOutcomeDetail): boolean => SUCCESSES.includes(outcome);
-export const failed = ({ outcome }: HostOutcomeDetail): boolean => FAILURES.includes(outcome);
+export const succeeded = ({ outcome }: JobResult): boolean => SUCCESSES.includes(outcome);
+export const failed = ({ outcome }: JobResult): boolean => FAILURES.includes(outcome);
 
-export function worthRetrying(detail: HostOutcomeDetail): boolean {
+export function isRetryable(detail: JobResult): boolean {
   return failed(detail) && !detail.tooOld;
 }
 
-export function fromRecord(run: ReadRecord): HostOutcomeDetail {
+export function fromRecord(run: ReadRecord): JobResult {
   return { outcome: outcomeOf(run), run, error: run.error };
 }
 
-export function fromError(thrown: unknown): HostOutcomeDetail {
+export function fromError(thrown: unknown): JobResult {
   const failure = asFailure(thrown, 'apply');
   const error = failure.toJSON();
   if (failure instanceof Unreachable)
@@ -104,11 +104,11 @@ export function onTheHost(hint: string): string {
 }
 
 /** A host that was not touched, or not seen to its end, and why. */
-export function withoutRun(outcome: HostOutcome, message: string, hint: string | null = null): HostOutcomeDetail {
+export function withoutRun(outcome: HostOutcome, message: string, hint: string | null = null): JobResult {
   return { outcome, run: null, error: { stage: 'apply', message, hint } };
 }
 
-export function withNotes(detail: HostOutcomeDetail, ...more: (string | undefined)[]): HostOutcomeDetail {
+export function withNotes(detail: JobResult, ...more: (string | undefined)[]): JobResult {
   const notes = [...(detail.notes ?? []), ...more.filter((note) => note !== undefined)];
   return notes.length > 0 ? { ...detail, notes } : detail;
 }

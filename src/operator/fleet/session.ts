@@ -9,8 +9,8 @@ import { Unreachable } from './ssh/unreachable.js';
 
 /** Long enough for a manifest to restart the network, or the machine. */
 const RECONNECT_SECONDS = 120;
-/** How often one question is put again after a dropped connection: to a host that has never answered, and to one that has. */
-const MAX_DROPS = { stranger: 2, known: 10 };
+/** How often one command is sent again after a dropped connection: to a host that has never answered, and to one that has. */
+const MAX_DROPS = { beforeAnswer: 2, afterAnswer: 10 };
 
 export interface SessionOptions extends ConnectOptions {
   /** For a host that names none. */
@@ -28,11 +28,11 @@ interface Extras<T> {
   input?: Buffer;
 }
 
-/** The conversation with the papply on one host. It outlives any one connection. */
+/** The commands to the papply on one host. It outlives any one connection. */
 export class Session {
   readonly io: Io;
   /** Set once the host may be doing something that goes on without us. */
-  underWay?: { runId?: string };
+  inProgress?: { runId?: string };
   readonly #host: Host;
   readonly #options: SessionOptions;
   readonly #bootTimeLeft: () => number;
@@ -40,7 +40,7 @@ export class Session {
   #connection?: Connection;
   #answered = false;
   #acting = false;
-  #lastExcuse?: string;
+  #lastReason?: string;
 
   /** `elapsed` counts from the start of the command, since the hosts all boot at the same time. */
   constructor(host: Host, options: SessionOptions, io: Io, elapsed: () => number) {
@@ -56,7 +56,7 @@ export class Session {
   }
 
   /** Whether a host that is not ready yet would be waited for. */
-  get patient(): boolean {
+  get waitsForBoot(): boolean {
     return this.#bootTimeLeft() > 0;
   }
 
@@ -73,14 +73,14 @@ export class Session {
         if (!(error instanceof Unreachable) || error.retry === 'final') throw error;
         const dropped = error.retry === 'dropped';
         if (!this.#answered) {
-          if (!this.patient && !(dropped && ++drops <= MAX_DROPS.stranger)) throw error;
+          if (!this.waitsForBoot && !(dropped && ++drops <= MAX_DROPS.beforeAnswer)) throw error;
           await this.pause(`waiting: ${error.message}`, 1);
           continue;
         }
         if (!sinceLoss && !dropped) throw error;
-        if (!sinceLoss || (wasConnected && dropped && ++drops <= MAX_DROPS.known)) sinceLoss = stopwatch();
+        if (!sinceLoss || (wasConnected && dropped && ++drops <= MAX_DROPS.afterAnswer)) sinceLoss = stopwatch();
         const outOfTime = sinceLoss() >= Math.max(RECONNECT_SECONDS, this.#options.connectWait);
-        if (outOfTime || drops > MAX_DROPS.known) throw error;
+        if (outOfTime || drops > MAX_DROPS.afterAnswer) throw error;
         await this.pause('the connection was lost; reconnecting', 1);
         const recovered = await recover?.();
         if (recovered !== undefined) return recovered;
@@ -95,9 +95,9 @@ export class Session {
   }
 
   /** Waits, and says why unless that was also the reason last time. */
-  async pause(excuse: string, seconds: number): Promise<void> {
-    if (excuse !== this.#lastExcuse) this.io.emit('notice', excuse);
-    this.#lastExcuse = excuse;
+  async pause(reason: string, seconds: number): Promise<void> {
+    if (reason !== this.#lastReason) this.io.emit('notice', reason);
+    this.#lastReason = reason;
     await sleep(seconds, this.io.signal);
   }
 
@@ -110,11 +110,11 @@ export class Session {
     this.io.signal.throwIfAborted();
     this.#route ??= await routeTo(this.#host, this.io.signal);
     this.#connection ??= await connect(this.#route, this.#options, this.io);
-    if (this.#acting) this.underWay ??= {};
+    if (this.#acting) this.inProgress ??= {};
     const call = {
       args,
       sudo: this.#route.user !== 'root',
-      afterBoot: this.patient && !this.#answered,
+      afterBoot: this.waitsForBoot && !this.#answered,
       hasInput: input !== undefined,
     };
     const answer = readAnswer(await this.#connection.run(scriptFor(call), input), schema);

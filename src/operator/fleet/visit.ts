@@ -4,7 +4,7 @@ import { shellJoin } from '../../system/process/shell.js';
 import { plural } from '../../system/text/text.js';
 import { formatDuration, milliseconds, stopwatch } from '../../system/time/duration.js';
 import type { Host } from './hosts/host.js';
-import { failed, fromError, type HostOutcomeDetail, type HostResult, succeeded, withoutRun } from './result.js';
+import { failed, fromError, type HostResult, type JobResult, succeeded, withoutRun } from './result.js';
 import { Session, type SessionOptions } from './session.js';
 import { Unreachable } from './ssh/unreachable.js';
 
@@ -20,9 +20,9 @@ export async function rollOut(
   hosts: readonly Host[],
   { maxParallel, canary = 0, maxFailures = Number.POSITIVE_INFINITY }: RolloutOptions,
   signal: AbortSignal,
-  visit: (host: Host) => Promise<HostOutcomeDetail>,
+  visit: (host: Host) => Promise<JobResult>,
 ): Promise<HostResult[]> {
-  const details = new Map<Host, HostOutcomeDetail>();
+  const details = new Map<Host, JobResult>();
   let failures = 0;
   let halt: string | undefined;
 
@@ -56,29 +56,29 @@ export interface FleetOptions extends SessionOptions, RolloutOptions {
 }
 
 /** What to do on each host. */
-export type HostJob = (session: Session) => Promise<HostOutcomeDetail>;
+export type HostJob = (session: Session) => Promise<JobResult>;
 
 /** For a job that depends on what all the hosts say. `ask` must change nothing. */
-export interface Survey {
+export interface TwoPhaseJob {
   ask: HostJob;
   jobAfter(answers: readonly HostResult[]): HostJob;
 }
 
 /** Follows the work, host by host. */
 export interface Watcher {
-  began(host: string): void;
-  said(host: string, text: string): void;
-  ended(host: string, detail: HostOutcomeDetail): void;
+  started(host: string): void;
+  notice(host: string, text: string): void;
+  ended(host: string, detail: JobResult): void;
 }
 
 /** The outcome of a host whose job threw. A run that had begun is not stopped by that. */
-function brokenOff(error: unknown, { underWay, name }: Session, interrupted: boolean): HostOutcomeDetail {
+function resultOfThrow(error: unknown, { inProgress, name }: Session, interrupted: boolean): JobResult {
   if (interrupted) {
-    if (!underWay) return withoutRun('not-started', messageOf(error));
+    if (!inProgress) return withoutRun('not-started', messageOf(error));
     return withoutRun('running', 'It is still running, and will finish by itself.', 'See "papply fleet status" later.');
   }
-  if (!(error instanceof Unreachable) || !underWay?.runId) return fromError(error);
-  const follow = `To see how it ends:\n${shellJoin(['papply', 'fleet', 'show', name, underWay.runId, '--wait'])}`;
+  if (!(error instanceof Unreachable) || !inProgress?.runId) return fromError(error);
+  const follow = `To see how it ends:\n${shellJoin(['papply', 'fleet', 'show', name, inProgress.runId, '--wait'])}`;
   return fromError(new Unreachable('final', `${error.message} Its run had started.`, follow));
 }
 
@@ -104,11 +104,11 @@ export function visitFleet(
       visit.abort(new Unreachable('final', message, 'Look at the host, or allow more with --host-timeout.'));
     };
     const timer = setTimeout(giveUp, milliseconds(limit));
-    const io: Io = { signal: visit.signal, emit: (_, text) => watcher.said(host.name, text) };
+    const io: Io = { signal: visit.signal, emit: (_, text) => watcher.notice(host.name, text) };
 
-    watcher.began(host.name);
+    watcher.started(host.name);
     const session = new Session(host, options, io, elapsed);
-    const detail = await job(session).catch((error: unknown) => brokenOff(error, session, signal.aborted));
+    const detail = await job(session).catch((error: unknown) => resultOfThrow(error, session, signal.aborted));
     clearTimeout(timer);
     visits.delete(visit);
     await session.close();
@@ -118,13 +118,13 @@ export function visitFleet(
 }
 
 /** Asks every host, whatever the limits of the rollout, and returns the job that follows from their answers. */
-export async function surveyFleet(
+export async function askFirst(
   hosts: readonly Host[],
-  survey: Survey,
+  job: TwoPhaseJob,
   options: FleetOptions,
   signal: AbortSignal,
   watcher: Watcher,
 ): Promise<HostJob> {
   const everyHost = { ...options, canary: undefined, maxFailures: undefined };
-  return survey.jobAfter(await visitFleet(hosts, survey.ask, everyHost, signal, watcher));
+  return job.jobAfter(await visitFleet(hosts, job.ask, everyHost, signal, watcher));
 }

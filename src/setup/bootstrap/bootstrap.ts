@@ -16,7 +16,7 @@ import { asFailure, type ErrorInfo, EXIT, type Failure, messageOf } from '../../
 import { installedSchedules } from '../schedule/kinds.js';
 import { saveConfig, watchConfig } from './config.js';
 import { deliverKeys } from './eyaml-keys.js';
-import { type Mending, proveAccess, refusePlaceholderName, runUntilUnchanged } from './first-runs.js';
+import { checkAccess, type FetchWrapper, refusePlaceholderName, runUntilUnchanged } from './first-runs.js';
 import type { BootstrapOptions } from './options.js';
 import {
   planSchedule,
@@ -45,7 +45,7 @@ export interface BootstrapResult {
   error: ErrorInfo | null;
 }
 
-export function nothingDone(): BootstrapResult {
+export function emptyResult(): BootstrapResult {
   return {
     exitCode: EXIT.ok,
     installed: [],
@@ -59,14 +59,14 @@ export function nothingDone(): BootstrapResult {
 }
 
 /** A bootstrap under way. Each step adds what it has done to the result. */
-export interface Bootstrapping {
+export interface BootstrapContext {
   options: BootstrapOptions;
   io: Io;
   result: BootstrapResult;
   announce(event: BootstrapEvent): void;
 }
 
-export function noteFailure({ result, announce }: Bootstrapping, error: unknown): void {
+export function recordFailure({ result, announce }: BootstrapContext, error: unknown): void {
   const failure = asFailure(error, 'settings');
   // A run that was stopped has said so itself.
   if (failure.message !== result.error?.message) announce(failure);
@@ -74,7 +74,7 @@ export function noteFailure({ result, announce }: Bootstrapping, error: unknown)
   result.error = failure.toJSON();
 }
 
-async function install({ options, io, result }: Bootstrapping, tools: readonly Tool[]): Promise<void> {
+async function install({ options, io, result }: BootstrapContext, tools: readonly Tool[]): Promise<void> {
   result.installed.push(...(await ensureTools(tools, { ...options, rootless: options.given.settings.rootless }, io)));
 }
 
@@ -87,75 +87,75 @@ function toolsFor(settings: Settings): Tool[] {
   return [...(usesGit ? [GIT, SSH] : []), ...(settings.puppet ? [] : [PUPPET]), ...(needsCas ? [CA_CERTIFICATES] : [])];
 }
 
-async function provideEyaml(work: Bootstrapping, confdir: string): Promise<void> {
-  const { eyamlKeys, maxWait, given } = work.options;
+async function provideEyaml(context: BootstrapContext, confdir: string): Promise<void> {
+  const { eyamlKeys, maxWait, given } = context.options;
   if (eyamlKeys.length === 0) return;
-  work.result.eyamlKeys = await deliverKeys(eyamlKeys, { ...given.settings, confdir, maxWait }, work.io);
-  if (!given.settings.puppet) await install(work, [EYAML]);
+  context.result.eyamlKeys = await deliverKeys(eyamlKeys, { ...given.settings, confdir, maxWait }, context.io);
+  if (!given.settings.puppet) await install(context, [EYAML]);
 }
 
 /** Puts the tools, the config file and the keys in place. */
-export async function equip(work: Bootstrapping): Promise<void> {
-  const { options, io, result } = work;
+export async function prepareMachine(context: BootstrapContext): Promise<void> {
+  const { options, io, result } = context;
   const { settings } = options.given;
-  await install(work, toolsFor(settings));
+  await install(context, toolsFor(settings));
   // Before the config is written, since a Puppet that is too old is refused here.
   const puppet = await loadPuppet(settings, settings.paths, io);
   result.config = await saveConfig(options, io);
   warnOfSudoOnlyFiles(settings, io.emit);
   // Without its keys the machine is scheduled all the same, so that it heals once they are there.
-  await provideEyaml(work, puppet.paths.confdir).catch((error: unknown) => noteFailure(work, error));
+  await provideEyaml(context, puppet.paths.confdir).catch((error: unknown) => recordFailure(context, error));
   io.signal.throwIfAborted();
   ensureState(settings.paths);
 }
 
 /** Only the fetched code can say whether it needs r10k. */
-function installingR10k(work: Bootstrapping): Mending {
+function installingR10k(context: BootstrapContext): FetchWrapper {
   return (fetch) =>
     fetch().catch(async (error: unknown) => {
       if (asFailure(error, 'release').kind !== 'no-r10k') throw error;
-      await install(work, [R10K]).catch((refusal: unknown) => {
-        work.io.signal.throwIfAborted();
-        work.io.emit('warning', messageOf(refusal));
+      await install(context, [R10K]).catch((refusal: unknown) => {
+        context.io.signal.throwIfAborted();
+        context.io.emit('warning', messageOf(refusal));
         throw error;
       });
       return fetch();
     });
 }
 
-export async function makeFirstRuns(work: Bootstrapping, plan: SchedulePlan): Promise<void> {
-  const { options, io, result } = work;
+export async function makeFirstRuns(context: BootstrapContext, plan: SchedulePlan): Promise<void> {
+  const { options, io, result } = context;
   // Where the package sources have none, the manifests may still bring one.
-  if (plan.kind === 'cron') await install(work, [CRON]).catch(ignore);
+  if (plan.kind === 'cron') await install(context, [CRON]).catch(ignore);
   const keysFailed = result.error !== null;
   const checkConfig = watchConfig(options.given.settings.configFile, io.emit);
-  for await (const run of runUntilUnchanged(options.runs, options, io, installingR10k(work))) {
+  for await (const run of runUntilUnchanged(options.runs, options, io, installingR10k(context))) {
     result.runs.push(run);
     if (!keysFailed || run.error) {
       result.exitCode = run.exitCode;
       result.error = run.error;
     }
-    work.announce(run);
+    context.announce(run);
   }
   checkConfig();
 }
 
-export async function fetchOnly(work: Bootstrapping): Promise<void> {
-  const { options, io, result } = work;
+export async function fetchOnly(context: BootstrapContext): Promise<void> {
+  const { options, io, result } = context;
   try {
-    result.fetched = await installingR10k(work)(() => proveAccess(options.runs, options.maxWait, io));
+    result.fetched = await installingR10k(context)(() => checkAccess(options.runs, options.maxWait, io));
   } catch (error) {
-    noteFailure(work, error);
+    recordFailure(context, error);
   }
   io.signal.throwIfAborted();
 }
 
-export async function requireCron(work: Bootstrapping, plan: SchedulePlan): Promise<void> {
+export async function requireCron(context: BootstrapContext, plan: SchedulePlan): Promise<void> {
   try {
-    await install(work, [CRON]);
+    await install(context, [CRON]);
   } catch (error) {
-    const { schedule, failure } = await withoutCron(plan, asFailure(error, 'apply'), work.io);
-    work.result.schedule = schedule;
+    const { schedule, failure } = await withoutCron(plan, asFailure(error, 'apply'), context.io);
+    context.result.schedule = schedule;
     throw failure;
   }
 }
@@ -169,29 +169,29 @@ function onlyEndsSchedule({ run, schedule, given, eyamlKeys }: BootstrapOptions)
 }
 
 /** This needs no network, no tools and no valid config. */
-async function endSchedule({ options, io, result }: Bootstrapping): Promise<void> {
+async function endSchedule({ options, io, result }: BootstrapContext): Promise<void> {
   result.schedule = await startSchedule(planSchedule(options), { prepared: false, configChanged: false }, io);
 }
 
-async function setUp(work: Bootstrapping): Promise<void> {
-  const { options, io, result } = work;
+async function setUp(context: BootstrapContext): Promise<void> {
+  const { options, io, result } = context;
   const { settings, fileProblems } = options.given;
   if (fileProblems[0]) throw fileProblems[0];
   requireSource(settings);
   checkState(settings.paths);
   const plan = planSchedule(options);
-  await equip(work);
+  await prepareMachine(context);
 
   // The schedule would do just what this refuses, so it is not installed either.
   if (options.run) await refusePlaceholderName(options.runs, io);
   const prepared = await prepareSchedule(plan, io);
   if (prepared) result.schedule = { kind: plan.kind, files: plan.files.map(({ path }) => path), changed: true };
   const planAgain = watchSchedule(options);
-  await (options.run ? makeFirstRuns(work, plan) : fetchOnly(work));
+  await (options.run ? makeFirstRuns(context, plan) : fetchOnly(context));
 
   // Even after a failure, so that a pushed fix heals the machine.
   const lasting = planAgain();
-  if (lasting.kind === 'cron') await requireCron(work, lasting);
+  if (lasting.kind === 'cron') await requireCron(context, lasting);
   result.schedule = await startSchedule(lasting, { prepared, configChanged: result.config?.changed === true }, io);
 }
 
@@ -201,14 +201,14 @@ export async function bootstrap(
   io: Io,
   announce: (event: BootstrapEvent) => void,
 ): Promise<BootstrapResult> {
-  const work = { options, io, announce, result: nothingDone() };
+  const context = { options, io, announce, result: emptyResult() };
   try {
-    await (onlyEndsSchedule(options) ? endSchedule(work) : setUp(work));
+    await (onlyEndsSchedule(options) ? endSchedule(context) : setUp(context));
   } catch (error) {
-    noteFailure(work, error);
-    const { schedule } = work.result;
+    recordFailure(context, error);
+    const { schedule } = context.result;
     const willRun = schedule && (schedule.kind !== 'cron' || CRON.present());
     if (willRun && io.signal.aborted) io.emit('notice', SCHEDULE_STAYS);
   }
-  return work.result;
+  return context.result;
 }

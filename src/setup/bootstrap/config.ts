@@ -9,7 +9,7 @@ import { keysIn, nameOf } from '../../settings/schema.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { asFailure } from '../../system/failure.js';
-import { proveAccess } from './first-runs.js';
+import { checkAccess } from './first-runs.js';
 import type { BootstrapOptions } from './options.js';
 import { SHELL_ONLY, shellOnlyAccess, shellOnlyProxy } from './shell-only.js';
 
@@ -35,7 +35,7 @@ async function fetchUnattended(
   for (const name of unset) delete process.env[name];
   Object.assign(process.env, proxyVariables(given.settings));
   try {
-    await proveAccess({ ...runs, request, source: { ...runs.source, offline: false } }, maxWait, io);
+    await checkAccess({ ...runs, request, source: { ...runs.source, offline: false } }, maxWait, io);
   } finally {
     Object.assign(process.env, before);
   }
@@ -57,7 +57,7 @@ async function neededProxy(options: BootstrapOptions, io: Io): Promise<Changes> 
 }
 
 /** A machine whose config names a repository may be working, so new means of access are tried before they replace it. */
-async function proveChanges(changes: Changes, options: BootstrapOptions, io: Io): Promise<void> {
+async function checkChanges(changes: Changes, options: BootstrapOptions, io: Io): Promise<void> {
   const { settings, layers } = options.given;
   const names = shellOnlyAccess(settings).join(', ');
   const lacking = names && `Scheduled runs will not have this shell's ${names}. Give them --ssh-key or --token-file.`;
@@ -81,7 +81,7 @@ export async function saveConfig(options: BootstrapOptions, io: Io): Promise<{ f
   const changes: Changes = Object.fromEntries(
     wanted.filter(([key, value]) => !isDeepStrictEqual(value, given.layers.file.values[key as Key])),
   );
-  await proveChanges(changes, options, io);
+  await checkChanges(changes, options, io);
   const changed = updateConfigFile(file, changes);
   io.emit('done', changed ? `Wrote ${file}` : `${file} is up to date`);
   const proxy = changes.httpsProxy ?? changes.httpProxy;

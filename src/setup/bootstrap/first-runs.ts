@@ -20,7 +20,7 @@ async function placeholderName(options: RunOptions, io: Io): Promise<string | un
 }
 
 /** Applies nothing, and proves that this machine can get its code. */
-export async function proveAccess(options: RunOptions, maxWait: number, io: Io): Promise<Fetched> {
+export async function checkAccess(options: RunOptions, maxWait: number, io: Io): Promise<Fetched> {
   const name = await placeholderName(options, io);
   if (name) io.emit('warning', `This machine is still called ${name}. Give it its real name before its first run.`);
   // No classifier can know a machine by that name.
@@ -37,8 +37,8 @@ export async function refusePlaceholderName(options: RunOptions, io: Io): Promis
   );
 }
 
-/** Makes a fetch, and may mend what stopped it and make it again. */
-export type Mending = (fetch: () => Promise<Fetched>) => Promise<Fetched>;
+/** Makes a fetch, and may repair what stopped it and make it again. */
+export type FetchWrapper = (fetch: () => Promise<Fetched>) => Promise<Fetched>;
 
 /**
  * With fetches, which leave no failed runs in the history. Whatever is still wrong after them, the run will record.
@@ -48,11 +48,11 @@ export async function waitForServers(
   options: RunOptions,
   seconds: number,
   io: Io,
-  mending: Mending = (fetch) => fetch(),
+  wrapFetch: FetchWrapper = (fetch) => fetch(),
 ): Promise<boolean> {
   const emit: Emit = (kind, text) => kind === 'done' || io.emit(kind, text);
   try {
-    await mending(() => retryOutages(seconds, io, () => fetchRelease(options, { ...io, emit })));
+    await wrapFetch(() => retryOutages(seconds, io, () => fetchRelease(options, { ...io, emit })));
     return false;
   } catch (error) {
     ignore(error);
@@ -64,7 +64,7 @@ const RAN_TO_ITS_END = [EXIT.ok, EXIT.changes, EXIT.resourcesFailed, EXIT.change
 
 /** What one run installs can give the next its facts and providers, so even a failed one is followed up if it got somewhere. */
 function madeProgress({ exitCode, resources, health, rolledBack, heldBack }: RunRecord): boolean {
-  // After a way back, another run would succeed on the older commit, and hide the failure.
+  // After a rollback, another run would succeed on the older commit, and hide the failure.
   const notHealthyYet = health?.ok === false && !rolledBack && !heldBack;
   return (RAN_TO_ITS_END.includes(exitCode) || notHealthyYet) && (resources?.changed ?? 0) > 0;
 }
@@ -74,9 +74,9 @@ export async function* runUntilUnchanged(
   options: RunOptions,
   { maxRuns, maxWait }: { maxRuns: number; maxWait: number },
   io: Io,
-  mending: Mending,
+  wrapFetch: FetchWrapper,
 ): AsyncGenerator<RunRecord> {
-  const gaveUp = await waitForServers(options, maxWait, io, mending);
+  const gaveUp = await waitForServers(options, maxWait, io, wrapFetch);
   io.signal.throwIfAborted();
   if (gaveUp) io.emit('warning', `Gave up waiting after ${formatDuration(maxWait)}, the --max-wait.`);
   for (let count = 1; count <= maxRuns; count++) {

@@ -18,7 +18,7 @@ export interface Offer {
   /** The version of each package that can be installed. */
   versions: Map<string, string>;
   /** Why the lists may be incomplete. One dead repository matters only if a package cannot be found. */
-  trouble?: Failure;
+  updateFailure?: Failure;
 }
 
 const LOCKED =
@@ -56,7 +56,7 @@ async function call(
   return { stdout, locked, failure: failureOf(command, output, locked) };
 }
 
-async function must(program: string, args: readonly string[], io: Io): Promise<string> {
+async function callOrThrow(program: string, args: readonly string[], io: Io): Promise<string> {
   const { stdout, failure } = await call(program, args, io);
   if (failure) throw failure;
   return stdout;
@@ -72,15 +72,19 @@ const apt: PackageManager = {
     const { failure, locked } = await call('apt-get', ['update', '-q'], io);
     // Whoever holds the lock may be half way through the lists.
     if (locked) throw failure;
-    const policy = await must('apt-cache', ['policy', ...names], io);
-    return { versions: versionsIn(policy, /^(\S+):\n.*\n\s+Candidate: (?:\d+:)?(\d\S*)/gm), trouble: failure };
+    const policy = await callOrThrow('apt-cache', ['policy', ...names], io);
+    return { versions: versionsIn(policy, /^(\S+):\n.*\n\s+Candidate: (?:\d+:)?(\d\S*)/gm), updateFailure: failure };
   },
   async needs(name, io) {
-    return (await must('apt-cache', ['depends', name], io)).match(/(?<=Depends: )\S+/g) ?? [];
+    return (await callOrThrow('apt-cache', ['depends', name], io)).match(/(?<=Depends: )\S+/g) ?? [];
   },
   async install(names, io) {
     const keepConfig = ['-o', 'Dpkg::Options::=--force-confdef', '-o', 'Dpkg::Options::=--force-confold'];
-    await must('apt-get', ['install', '-qy', '--no-install-recommends', '--no-remove', ...keepConfig, ...names], io);
+    await callOrThrow(
+      'apt-get',
+      ['install', '-qy', '--no-install-recommends', '--no-remove', ...keepConfig, ...names],
+      io,
+    );
   },
 };
 
@@ -91,13 +95,13 @@ const dnf: PackageManager = {
   name: 'dnf',
   async offered(names, io) {
     const query = ['repoquery', ...DNF_FLAGS, '--latest-limit=1', '--queryformat=%{name} %{version}\n', ...names];
-    return { versions: versionsIn(await must('dnf', query, io), /^(\S+) (\d\S*)$/gm) };
+    return { versions: versionsIn(await callOrThrow('dnf', query, io), /^(\S+) (\d\S*)$/gm) };
   },
   async needs(name, io) {
-    return (await must('dnf', ['repoquery', ...DNF_FLAGS, '--requires', name], io)).match(/^\S+/gm) ?? [];
+    return (await callOrThrow('dnf', ['repoquery', ...DNF_FLAGS, '--requires', name], io)).match(/^\S+/gm) ?? [];
   },
   async install(names, io) {
-    await must('dnf', ['install', ...DNF_FLAGS, '--setopt=install_weak_deps=False', ...names], io);
+    await callOrThrow('dnf', ['install', ...DNF_FLAGS, '--setopt=install_weak_deps=False', ...names], io);
   },
 };
 

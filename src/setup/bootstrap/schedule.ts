@@ -20,7 +20,7 @@ import {
 } from '../schedule/install.js';
 import { ownProgram, type ScheduledCommand } from '../schedule/job.js';
 import { hasSystemd, installedSchedules, SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
-import { longestTimerDelay } from '../schedule/systemd.js';
+import { maxTimerDelay } from '../schedule/systemd.js';
 import { valuesIn } from './config.js';
 import type { BootstrapOptions } from './options.js';
 
@@ -111,8 +111,7 @@ function firstRunNotice(seconds: number, slack = 0): string {
 async function startUnit(unit: string, { kind, job, given, holdsBack }: SchedulePlan, io: Io): Promise<string> {
   // After a real run the daemon need not wait, and it polls only once it has run.
   const wait = kind === 'systemd' || holdsBack ? job.interval : 0;
-  const notice =
-    kind === 'systemd' ? firstRunNotice(wait, longestTimerDelay(job)) : firstRunNotice(wait + splayDelay(job));
+  const notice = kind === 'systemd' ? firstRunNotice(wait, maxTimerDelay(job)) : firstRunNotice(wait + splayDelay(job));
   if (kind === 'systemd') await deferTimer(wait, io);
   else deferFirstRun(given.settings.paths, wait);
   await restartUnit(unit, io);

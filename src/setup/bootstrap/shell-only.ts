@@ -12,13 +12,13 @@ export const SHELL_ONLY = [
   'SSH_AUTH_SOCK',
 ];
 
-export interface Access extends ProxySettings {
+export interface RepoAccess extends ProxySettings {
   repo?: string;
   sshKey?: readonly string[];
 }
 
 /** The variables of this shell that a fetch may have relied on. */
-export function shellOnlyAccess({ repo, sshKey = [] }: Access): string[] {
+export function shellOnlyAccess({ repo, sshKey = [] }: RepoAccess): string[] {
   const mayUseAgent = sshHostOf(repo ?? '') !== undefined && sshKey.length === 0;
   return repo ? SHELL_ONLY.filter((name) => process.env[name] && (name !== 'SSH_AUTH_SOCK' || mayUseAgent)) : [];
 }

@@ -86,7 +86,7 @@ export const CA_CERTIFICATES: Tool = {
 };
 
 /** The best package for a tool among those on offer. */
-export function packageFor(tool: Tool, manager: PackageManager['name'], { versions, trouble }: Offer): string {
+export function packageFor(tool: Tool, manager: PackageManager['name'], { versions, updateFailure }: Offer): string {
   const offered = tool[manager].filter((name) => versions.has(name));
   const found = offered.find((name) => Number.parseInt(versions.get(name) ?? '', 10) >= (tool.oldest ?? 0));
   if (found) return found;
@@ -94,7 +94,9 @@ export function packageFor(tool: Tool, manager: PackageManager['name'], { versio
   const message = old
     ? `${manager} offers only ${old}, and papply needs ${tool.name} ${tool.oldest} or newer.`
     : `${manager} has no package for ${tool.name}: it offers no ${tool[manager].join(' or ')}.`;
-  throw trouble ?? new Failure('apply', message, { hint: tool.source ?? "Check this machine's package sources." });
+  throw (
+    updateFailure ?? new Failure('apply', message, { hint: tool.source ?? "Check this machine's package sources." })
+  );
 }
 
 async function installWith(manager: PackageManager, tools: readonly Tool[], io: Io): Promise<string[]> {

@@ -10,7 +10,7 @@ import { decodeText } from '../../system/text/decode.js';
 import { dashed } from '../../system/text/text.js';
 import { secondsSince } from '../../system/time/duration.js';
 import { isWebUrl } from '../../system/web/url.js';
-import { type CheckResult, failed, ok, orOk, trying, warning } from './finding.js';
+import { type CheckResult, failed, ok, orOk, runCheck, warning } from './finding.js';
 
 export interface CredentialOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'>, SignatureOptions {
   repo?: string;
@@ -88,10 +88,11 @@ export async function checkCredentials(options: CredentialOptions, io: Io): Prom
   const each = <K extends keyof CredentialOptions>(
     keys: readonly K[],
     judge: (key: K, options: CredentialOptions, io: Io) => Promise<CheckResult | CheckResult[]>,
-  ): Promise<CheckResult[]>[] => keys.filter((key) => options[key]).map((key) => trying(() => judge(key, options, io)));
+  ): Promise<CheckResult[]>[] =>
+    keys.filter((key) => options[key]).map((key) => runCheck(() => judge(key, options, io)));
   const results = await Promise.all([
     ...LOADED.flatMap((key) =>
-      [options[key] ?? []].flat().map((place) => trying(() => usable(key, place, options, io))),
+      [options[key] ?? []].flat().map((place) => runCheck(() => usable(key, place, options, io))),
     ),
     ...each(['caFile', 'clientCert'], certificate),
     ...each(['allowedSigners', 'gpgKeyring'], signers),

@@ -13,7 +13,7 @@ import { which } from '../../system/process/environment.js';
 import { redact } from '../../system/text/text.js';
 import { checkCredentials } from './credentials.js';
 import { checkEyaml } from './eyaml.js';
-import { anyFailed, type Check, type CheckResult, type Finding, failedBy, ok, skipped, trying } from './finding.js';
+import { anyFailed, type Check, type CheckResult, type Finding, failedBy, ok, runCheck, skipped } from './finding.js';
 import { checkFormerAgent } from './former-agent.js';
 import { checkHealth } from './health.js';
 import { checkModes } from './modes.js';
@@ -68,17 +68,19 @@ async function checkSite(
       ? unasked(skipped(`It needs ${lacking}.`))
       : await checkSource(puppet, options, scratch, io);
     // The remote fails for a bad credential too, and once is enough to say so.
-    const said = new Set(credentials.map(({ message }) => message));
-    const remote = source.remote.map((each) => (said.has(each.message) ? skipped('It needs the credentials.') : each));
+    const reported = new Set(credentials.map(({ message }) => message));
+    const remote = source.remote.map((each) =>
+      reported.has(each.message) ? skipped('It needs the credentials.') : each,
+    );
 
     const last = currentOf(readLedger(options.paths));
     const current = last && releaseDir(options.paths, last.id);
     const eyaml = puppet
-      ? await trying(() => checkEyaml(puppet, release?.dir ?? current, options.layout, io))
+      ? await runCheck(() => checkEyaml(puppet, release?.dir ?? current, options.layout, io))
       : [skipped('It needs Puppet.')];
-    const health = await trying(() => checkHealth(current ?? release?.dir, options, io));
+    const health = await runCheck(() => checkHealth(current ?? release?.dir, options, io));
 
-    // A cure must name the real files.
+    // A hint must name the real files.
     const real = (text: string): string => text.replaceAll(scratch.stateDir, options.paths.stateDir);
     const entries = Object.entries({ credentials, ...source, remote, eyaml, health }).map(([check, results]) => [
       check,
@@ -95,7 +97,7 @@ export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosi
   io.emit('step', 'Checking Puppet and git');
   let puppet: Puppet | undefined;
   const programs = {
-    puppet: await trying(async () => {
+    puppet: await runCheck(async () => {
       // No state directory, so that Puppet is really asked, and no cache is written.
       puppet = await loadPuppet(options.puppet, undefined, io);
       return [await checkPuppet(puppet.install, io), ...checkDpkg()];
@@ -103,29 +105,29 @@ export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosi
     git:
       source.dir && !which('git')
         ? [ok('Not installed, which a plain folder does not need')]
-        : await trying(() => checkGit(source, io)),
+        : await runCheck(() => checkGit(source, io)),
   };
   const [{ environment, ...site }, reports, store] = await Promise.all([
     checkSite(puppet, !anyFailed(programs.git), options, io).catch((error: unknown) => ({
       remote: [failedBy(error)],
       environment: undefined,
     })),
-    trying(() => checkReports(puppet, options.puppet, io)),
-    trying(() => checkStore(puppet, options.checkIn)),
+    runCheck(() => checkReports(puppet, options.puppet, io)),
+    runCheck(() => checkStore(puppet, options.checkIn)),
   ]);
   const results: CheckResults = {
-    config: await trying(() => checkConfig(options)),
+    config: await runCheck(() => checkConfig(options)),
     ...programs,
     ...site,
     reports,
     'check-in': store,
-    modes: await trying(() => checkModes({ ...source, enc: options.node.enc, paths, configFile })),
-    space: await trying(() => checkSpace(paths, puppet?.paths)),
-    schedule: await trying(() => checkSchedule(puppet?.paths, { ...source, ...policy, poll, configFlags }, io)),
-    agent: await trying(() =>
+    modes: await runCheck(() => checkModes({ ...source, enc: options.node.enc, paths, configFile })),
+    space: await runCheck(() => checkSpace(paths, puppet?.paths)),
+    schedule: await runCheck(() => checkSchedule(puppet?.paths, { ...source, ...policy, poll, configFlags }, io)),
+    agent: await runCheck(() =>
       checkFormerAgent(puppet, { ...policy, ...options.puppet, enc: options.node.enc, environment }),
     ),
-    'old-script': await trying(() => checkOldScript(source)),
+    'old-script': await runCheck(() => checkOldScript(source)),
   };
   io.signal.throwIfAborted();
 

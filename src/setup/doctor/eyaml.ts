@@ -110,7 +110,7 @@ export async function checkEyaml(
         ...levels.flatMap((options) => checkKeys(options, name, puppet, inCheckout('').concat(inCheckout(subdir)))),
       );
     } catch (error) {
-      results.push(warning(`${name} could not be read: ${messageOf(error).replace(/:?\n.*/s, '.')}`, 'Mend its YAML.'));
+      results.push(warning(`${name} could not be read: ${messageOf(error).replace(/:?\n.*/s, '.')}`, 'Fix its YAML.'));
     }
   }
   if (needed) results.unshift(await checkGem(puppet, io));

@@ -22,9 +22,9 @@ export type Check =
 export interface CheckResult {
   result: 'ok' | 'warning' | 'failed' | 'skipped';
   message: string;
-  /** The cure. Every warning and failure has one. */
+  /** How to fix it. Every warning and failure has one. */
   hint: string | null;
-  /** Shell commands that carry out the cure, in order. */
+  /** Shell commands that carry out the fix, in order. */
   commands: string[];
 }
 
@@ -34,7 +34,7 @@ export interface Finding extends CheckResult {
 
 export const ok = (message: string): CheckResult => ({ result: 'ok', message, hint: null, commands: [] });
 
-/** For what cannot be checked until an earlier failure is mended. */
+/** For what cannot be checked until an earlier failure is fixed. */
 export const skipped = (message: string): CheckResult => ({ ...ok(message), result: 'skipped' });
 
 export function warning(message: string, hint: string, ...commands: string[]): CheckResult {
@@ -48,11 +48,11 @@ export function failed(message: string, hint: string, ...commands: string[]): Ch
 /** The failure that a run would meet, in the run's own words. */
 export function failedBy(error: unknown): CheckResult {
   const { message, hint } = asFailure(error, 'settings');
-  return failed(message, hint ?? 'Mend that, and check again.');
+  return failed(message, hint ?? 'Fix that, and check again.');
 }
 
 /** What `judge` says, or the failure that it throws. */
-export async function trying(
+export async function runCheck(
   judge: () => Promise<CheckResult | CheckResult[]> | CheckResult | CheckResult[],
 ): Promise<CheckResult[]> {
   try {

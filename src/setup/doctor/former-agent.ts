@@ -8,7 +8,7 @@ import { allProcesses, commandOfProcess, isPapply } from '../../system/process/t
 import { cronLines, isEnabled } from '../schedule/active.js';
 import { hasSystemd } from '../schedule/kinds.js';
 import { type CheckResult, failed, orOk, warning } from './finding.js';
-import { agentLeftovers, type Counterparts, confWarnings, type OwnSettings } from './puppet-conf.js';
+import { type AgentEquivalents, agentLeftovers, confWarnings, type OwnSettings } from './puppet-conf.js';
 
 const UNITS = ['puppet.service', 'puppet-agent.service', 'puppet.timer', 'puppet-run.timer'];
 const FIGHT = "It would undo papply's changes.";
@@ -52,7 +52,7 @@ function disableLock(file: string): CheckResult[] {
   return [failed(`The agent's lock ${file} stops every run: ${reason}.`, 'To lift it:', 'papply enable')];
 }
 
-export function checkFormerAgent(puppet: Puppet | undefined, options: Counterparts & OwnSettings): CheckResult[] {
+export function checkFormerAgent(puppet: Puppet | undefined, options: AgentEquivalents & OwnSettings): CheckResult[] {
   const inPuppet = puppet
     ? [
         ...disableLock(puppet.paths.agent_disabled_lockfile),

@@ -10,10 +10,10 @@ import { type CheckResult, failed, failedBy, ok, skipped, warning } from './find
 function resultOf({ name, ok: passed, missing, refusal, output }: Tried): CheckResult {
   if (passed) return ok(`${name} passes`);
   if (refusal) return failedBy(refusal);
-  const said = output.replace(/^/gm, '  ');
-  if (!missing) return failed(`${name} fails:\n${said}`, 'Until the machine or the check is mended, runs fail.');
+  const printed = output.replace(/^/gm, '  ');
+  if (!missing) return failed(`${name} fails:\n${printed}`, 'Until the machine or the check is fixed, runs fail.');
   const hint = 'Check its path, its run bit and its first line.\nA relative path starts at the top of the repository.';
-  return failed(`${name} cannot be started:\n${said}`, hint);
+  return failed(`${name} cannot be started:\n${printed}`, hint);
 }
 
 /** Tries each check once, from `checkout`, the release that a run would try it from. */

@@ -34,7 +34,7 @@ export async function rubyLoads(install: Install, library: string, { signal }: I
 /** Has something to say only if there is a fault. */
 export function checkDpkg(): CheckResult[] {
   if (!dpkgIsInterrupted()) return [];
-  return [warning('dpkg was interrupted, so Puppet can install no package.', 'Mend it:', REPAIR_DPKG)];
+  return [warning('dpkg was interrupted, so Puppet can install no package.', 'Fix it:', REPAIR_DPKG)];
 }
 
 function missing(program: string, { apt, dnf }: Pick<Tool, 'apt' | 'dnf'>): CheckResult {

@@ -66,7 +66,7 @@ export function confWarnings({ conf, paths, install }: Puppet, options: OwnSetti
 }
 
 /** papply's settings that take the place of the agent's. */
-export interface Counterparts {
+export interface AgentEquivalents {
   enc?: string;
   interval: number;
   timeout: number;
@@ -85,7 +85,7 @@ const COMPILER_SETTINGS = [
   ...['default_manifest', 'strict', 'strict_variables', 'storeconfigs', 'reports'],
 ];
 
-function replaced({ conf, paths }: Puppet, own: Counterparts): CheckResult[] {
+function replaced({ conf, paths }: Puppet, own: AgentEquivalents): CheckResult[] {
   const has = (name: string): string => `${paths.config} has "${name} = ${confValue(conf, name)}"`;
   const advice = (line: string): string => `Put "${line}" in papply's config, or remove it from puppet.conf.`;
   const found = Object.entries(DURATIONS).flatMap(([name, key]) => {
@@ -106,7 +106,7 @@ function replaced({ conf, paths }: Puppet, own: Counterparts): CheckResult[] {
   return found;
 }
 
-function unread({ conf, paths }: Puppet, { enc }: Counterparts): CheckResult[] {
+function unread({ conf, paths }: Puppet, { enc }: AgentEquivalents): CheckResult[] {
   const differing = (section: string): string[] =>
     Object.entries(conf[section] ?? {})
       .filter(([name, value]) => value !== (conf.user?.[name] ?? conf.main?.[name]))
@@ -142,6 +142,6 @@ function syncedFacts({ conf, paths }: Puppet): CheckResult[] {
 }
 
 /** What shaped a former agent's runs, and shapes papply's otherwise or not at all. */
-export function agentLeftovers(puppet: Puppet, own: Counterparts): CheckResult[] {
+export function agentLeftovers(puppet: Puppet, own: AgentEquivalents): CheckResult[] {
   return [...replaced(puppet, own), ...unread(puppet, own), ...syncedFacts(puppet)];
 }

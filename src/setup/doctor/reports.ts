@@ -14,7 +14,7 @@ import { STORE_SECONDS } from '../../store/store.js';
 import type { Io } from '../../system/events.js';
 import { textOf } from '../../system/files/files.js';
 import { type HttpResponse, httpRequest, type TlsOptions } from '../../system/web/http.js';
-import { type CheckResult, failed, ok, orOk, skipped, trying, warning } from './finding.js';
+import { type CheckResult, failed, ok, orOk, runCheck, skipped, warning } from './finding.js';
 import { rubyLoads } from './programs.js';
 
 export interface ReportOptions extends ReportUrlOptions, Pick<AgentOptions, 'puppetdb' | 'puppetArgs' | 'certname'> {}
@@ -27,10 +27,10 @@ function get(url: string, what: string, tls: TlsOptions, { signal }: Io): Promis
 /** A POST would leave a report behind, so this only shows that the receiver is there. Many refuse a GET. */
 async function checkReceiver(url: string, tls: TlsOptions, io: Io): Promise<CheckResult> {
   const { status, statusLine } = await get(url, 'reports', tls, io);
-  const said = `${url} answers ${statusLine}`;
-  if (status === 401 || status === 403) return failed(`${said}.`, 'Let this machine post there, or set client-cert.');
-  if (status >= 500 && status !== 501) return failed(`${said}.`, "Look at the receiver's log.");
-  if (status === 404) return warning(`${said} to a GET.`, 'Check the path, unless the receiver knows only POST.');
+  const answer = `${url} answers ${statusLine}`;
+  if (status === 401 || status === 403) return failed(`${answer}.`, 'Let this machine post there, or set client-cert.');
+  if (status >= 500 && status !== 501) return failed(`${answer}.`, "Look at the receiver's log.");
+  if (status === 404) return warning(`${answer} to a GET.`, 'Check the path, unless the receiver knows only POST.');
   return ok(`${url} answers`);
 }
 
@@ -66,9 +66,9 @@ function puppetdbChecks(puppet: Puppet, options: ReportOptions, io: Io): Promise
   const listed = options.puppetdb ?? parsePuppetConf(textOf(file)).main?.server_urls;
   const unnamed = failed(`storeconfigs is on, but ${file} has no server_urls.`, 'Set puppetdb in the config file.');
   return [
-    trying(() => checkTerminus(puppet, io)),
-    ...(listed?.split(',').map((url) => trying(() => checkPuppetdb(url.trim(), puppet, options, io))) ?? [
-      trying(() => unnamed),
+    runCheck(() => checkTerminus(puppet, io)),
+    ...(listed?.split(',').map((url) => runCheck(() => checkPuppetdb(url.trim(), puppet, options, io))) ?? [
+      runCheck(() => unnamed),
     ]),
   ];
 }
@@ -79,8 +79,8 @@ export async function checkReports(puppet: Puppet | undefined, options: ReportOp
   const { reportUrl } = options;
   const posted = /\bhttp\b/.test(confValue(conf, 'reports') ?? '') && confValue(conf, 'reporturl');
   const checks = [
-    ...(reportUrl ? [trying(() => checkReceiver(reportUrl, options, io))] : []),
-    ...(posted ? [trying(() => checkReceiver(posted, { caFile: confValue(conf, 'ssl_trust_store') }, io))] : []),
+    ...(reportUrl ? [runCheck(() => checkReceiver(reportUrl, options, io))] : []),
+    ...(posted ? [runCheck(() => checkReceiver(posted, { caFile: confValue(conf, 'ssl_trust_store') }, io))] : []),
     ...(puppet && usesPuppetdb(puppet, options) ? puppetdbChecks(puppet, options, io) : []),
   ];
   const unasked = !puppet && options.puppetdb ? [skipped('PuppetDB needs Puppet.')] : [];

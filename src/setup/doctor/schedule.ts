@@ -11,11 +11,11 @@ import { allProcesses, isPapply } from '../../system/process/table.js';
 import { dashed } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
 import type { Window } from '../../system/time/window.js';
-import { type Access, shellOnlyAccess, shellOnlyProxy } from '../bootstrap/shell-only.js';
+import { type RepoAccess, shellOnlyAccess, shellOnlyProxy } from '../bootstrap/shell-only.js';
 import { CRON } from '../bootstrap/tools.js';
 import { cronLines, installedInterval, isEnabled, ownCronFiles } from '../schedule/active.js';
 import { CRON_FILE } from '../schedule/cron.js';
-import { asks } from '../schedule/install.js';
+import { unitIs } from '../schedule/install.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
 import { NEEDRESTART } from '../schedule/systemd.js';
 import { type CheckResult, failed, ok, orOk, warning } from './finding.js';
@@ -23,7 +23,7 @@ import { type CheckResult, failed, ok, orOk, warning } from './finding.js';
 const DAY = 86_400;
 
 /** The other checks may have passed only because of this shell. */
-export function borrowedFromShell(access: Access): CheckResult[] {
+export function shellOnlyWarnings(access: RepoAccess): CheckResult[] {
   const found: CheckResult[] = [];
   const variables = shellOnlyAccess(access).join(', ');
   if (variables) {
@@ -48,7 +48,7 @@ export function missableWindows(windows: readonly Window[], gap: number): CheckR
   return [warning(message, 'A new commit may miss them all. Widen a window, or shorten the interval.')];
 }
 
-export interface ScheduleOptions extends Access {
+export interface ScheduleOptions extends RepoAccess {
   /** The flags that name the config file, if it is not the usual one. */
   configFlags: readonly string[];
   interval: number;
@@ -87,7 +87,7 @@ async function unitProblems(unit: string, io: Io): Promise<CheckResult[]> {
   if (!isEnabled(unit)) return [failed(`${unit} is not enabled.`, 'Enable it:', start)];
   if (!systemdIsRunning())
     return [warning(`${unit} is enabled, but systemd is not running.`, 'Boot the machine, or use the cron schedule.')];
-  if (await asks('is-active', unit, io)) return [];
+  if (await unitIs('active', unit, io)) return [];
   return [failed(`${unit} is not running.`, `Start it. "journalctl -u ${unit}" says why it stopped.`, start)];
 }
 
@@ -153,6 +153,6 @@ export async function checkSchedule(
     ...(all.length > 1 ? [twice] : []),
     ...(daemon ? outdatedDaemon(paths.pidfile, hasUnit) : []),
     ...missableWindows(window, (daemon || hasUnit) && poll ? Math.min(poll, interval) : interval),
-    ...(options.rootless ? [] : borrowedFromShell(options)),
+    ...(options.rootless ? [] : shellOnlyWarnings(options)),
   ];
 }

@@ -19,7 +19,7 @@ import type { Paths } from '../../state/paths.js';
 import { readPin } from '../../state/pin.js';
 import type { Emit, Io } from '../../system/events.js';
 import { shortCommit } from '../../system/text/text.js';
-import { anyFailed, type CheckResult, failedBy, ok, skipped, trying, warning } from './finding.js';
+import { anyFailed, type CheckResult, failedBy, ok, runCheck, skipped, warning } from './finding.js';
 
 export type SourceCheckOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'policy'>;
 
@@ -88,7 +88,7 @@ async function checkBranch(
   const request = await requestFor(context, options.request, node);
   const wanted = await resolveRequest(context, request);
   const release = await source.prepare(wanted, false);
-  const branch = await trying(() => {
+  const branch = await runCheck(() => {
     checkLayout(release, options.layout, node?.hasClasses ?? false, puppet);
     if (needsInstall(environmentDir(release, options.layout), options.source.puppetfile)) requireR10k();
     const signed = signaturesRequired(options.source) ? ', signed,' : '';
@@ -97,7 +97,7 @@ async function checkBranch(
     const code = `${release.branch} at ${shortCommit(release.commit)}${signed}`;
     return ok(`${code} is the environment ${release.environment} (from ${CHOSEN_BY[request.from]})`);
   });
-  branch.push(...(await trying(() => checkHolds(context, request, wanted, options))));
+  branch.push(...(await runCheck(() => checkHolds(context, request, wanted, options))));
   const pin = readPin(options.paths);
   const pinned = pin && `This machine is pinned to ${pin.ref} (${describeHold(pin)}).`;
   if (pinned) branch.push(warning(pinned, 'To follow its usual branch again:', 'papply unpin'));
@@ -111,13 +111,13 @@ export async function checkSource(
   scratch: Paths,
   outer: Io,
 ): Promise<SourceReport> {
-  const strangers: CheckResult[] = [];
+  const unknownHostKeys: CheckResult[] = [];
   // A run's notices would speak of the scratch state as if it were kept.
   const emit: Emit = (kind, text, facts) => {
     if (kind === 'step' || kind === 'debug') return outer.emit(kind, text);
     if (facts?.about !== 'first-contact') return;
     const hint = 'A run will trust the first key that it sees. To be sure of the server, set known-hosts.';
-    strangers.push(warning(`The host key of ${facts.host} (${facts.key}) is not on file yet.`, hint));
+    unknownHostKeys.push(warning(`The host key of ${facts.host} (${facts.key}) is not on file yet.`, hint));
   };
   const io = { ...outer, emit };
   const ledger = readLedger(options.paths);
@@ -129,7 +129,7 @@ export async function checkSource(
 
   const report = await withSource(lightly, ledger, io, async (source): Promise<SourceReport> => {
     const context = { source, ledger, pin, io };
-    const remote = await trying(() => (dir ? checkFolder(context, options) : checkRemote(context)));
+    const remote = await runCheck(() => (dir ? checkFolder(context, options) : checkRemote(context)));
     const { checked, node } = await checkClassifier(context, puppet, options, !anyFailed(remote)).catch(
       (error: unknown) => ({ checked: failedBy(error), node: undefined }),
     );
@@ -142,5 +142,5 @@ export async function checkSource(
     }));
     return { remote, classifier, ...found };
   });
-  return { ...report, remote: [...report.remote, ...strangers] };
+  return { ...report, remote: [...report.remote, ...unknownHostKeys] };
 }

@@ -45,14 +45,14 @@ export function ownCronFiles(): string[] {
 }
 
 /** Something that starts runs on this machine. Times are seconds, and unset if they cannot be told. */
-export interface InForce {
+export interface ActiveSchedule {
   name: string;
   interval?: number;
   dueIn?: number;
   stopped?: boolean;
 }
 
-export interface InForceOptions {
+export interface ActiveScheduleOptions {
   paths: Paths;
   rootless: boolean;
   /** How long a run with --splay sleeps, for a user who may read the settings. */
@@ -76,7 +76,7 @@ export function parseTimeSpan(text: string): number | undefined {
   return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (SECONDS_IN[unit] ?? 0), 0);
 }
 
-function askSystemd(unit: string): Pick<InForce, 'stopped' | 'dueIn'> {
+function askSystemd(unit: string): Pick<ActiveSchedule, 'stopped' | 'dueIn'> {
   if (!systemdIsRunning()) return { stopped: true };
   // Not through system/process.ts, which takes longer to load than `status` does to answer.
   const { stdout } = spawnSync('systemctl', ['show', '--property=ActiveState,NextElapseUSecMonotonic', unit], {
@@ -95,7 +95,7 @@ export function installedInterval(kind: ScheduleKind): number | undefined {
   return kind === 'systemd' ? parseDuration(/^OnUnitActiveSec=(\w+)/m.exec(textOf(TIMER_FILE))?.[1] ?? '') : undefined;
 }
 
-function cron({ splayDelay }: InForceOptions): InForce {
+function cron({ splayDelay }: ActiveScheduleOptions): ActiveSchedule {
   const job = regularJobIn(textOf(CRON_FILE));
   // Someone has edited the line, and only cron knows what it means now.
   if (!job) return { name: CRON_FILE };
@@ -107,7 +107,7 @@ function cron({ splayDelay }: InForceOptions): InForce {
 }
 
 /** The schedules on this machine, and when each of papply's own next starts a run. */
-export function schedulesInForce(options: InForceOptions): InForce[] {
+export function activeSchedules(options: ActiveScheduleOptions): ActiveSchedule[] {
   const daemon = readNextRun(options.paths);
   const installed = (options.rootless ? [] : installedSchedules()).flatMap((kind) => {
     const { unit } = SCHEDULES[kind];

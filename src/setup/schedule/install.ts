@@ -14,8 +14,8 @@ import { FIRST_RUN_FILES, firstRunDropIns, NEEDRESTART, RUNTIME_UNITS, SERVICE_F
 
 const SECONDS = 120;
 
-export async function asks(question: 'is-active' | 'is-enabled', unit: string, io: Io): Promise<boolean> {
-  return (await exec('systemctl', [question, '--quiet', unit], { signal: io.signal, timeout: SECONDS })).ok;
+export async function unitIs(state: 'active' | 'enabled', unit: string, io: Io): Promise<boolean> {
+  return (await exec('systemctl', [`is-${state}`, '--quiet', unit], { signal: io.signal, timeout: SECONDS })).ok;
 }
 
 /** Returns what it printed. */
@@ -23,7 +23,7 @@ export async function systemctl(args: readonly string[], io: Io): Promise<string
   const { ok, stdout, stderr } = await exec('systemctl', args, { signal: io.signal, timeout: SECONDS });
   if (ok) return stdout.trim();
   throw new Failure('apply', `systemctl ${args.join(' ')} failed: ${lastLines(stderr) || 'it did not answer.'}`, {
-    hint: 'Mend that and run this again, or choose another --schedule.',
+    hint: 'Fix that and run this again, or choose another --schedule.',
   });
 }
 
@@ -52,7 +52,7 @@ export async function enableSchedule({ kind, files }: Planned, io: Io): Promise<
   // Also where needrestart is yet to come. The site may have edited the file.
   if (kind === 'systemd' && !existsSync(NEEDRESTART.path)) write(NEEDRESTART);
   const { unit } = SCHEDULES[kind];
-  const disabled = unit !== undefined && !(await asks('is-enabled', unit, io));
+  const disabled = unit !== undefined && !(await unitIs('enabled', unit, io));
   if (disabled) await systemctl(['enable', '--no-reload', unit], io);
   return stale.length > 0 || disabled;
 }
@@ -81,14 +81,14 @@ export async function startCron(io: Io): Promise<boolean> {
   const isInstalled = (name: string): boolean =>
     ['/usr/lib', '/lib'].some((lib) => existsSync(`${lib}/systemd/system/${name}`));
   const unit = ['cron.service', 'crond.service'].find(isInstalled);
-  if (!unit || !systemdIsRunning() || (await asks('is-active', unit, io))) return false;
+  if (!unit || !systemdIsRunning() || (await unitIs('active', unit, io))) return false;
   await systemctl(['enable', '--now', '--no-block', unit], io);
   io.emit('done', `Started ${unit}`);
   return true;
 }
 
 /** A unit that loses its file while it runs kills what Puppet started, so it keeps a copy until the next boot. */
-async function spareRunInProgress(io: Io): Promise<void> {
+async function keepUnitForRunInProgress(io: Io): Promise<void> {
   const unit = basename(SERVICE_FILE);
   const content = readIfExists(SERVICE_FILE);
   if (content && (await systemctl(['show', '--value', '--property=MainPID', unit], io)) !== '0')
@@ -99,10 +99,10 @@ async function spareRunInProgress(io: Io): Promise<void> {
 async function takeDown(kind: ScheduleKind, io: Io): Promise<void> {
   const { unit, paths } = SCHEDULES[kind];
   const live = unit !== undefined && systemdIsRunning();
-  if (live && (await asks('is-active', unit, io))) await systemctl(['stop', unit], io);
-  if (unit && (await asks('is-enabled', unit, io))) await systemctl(['disable', unit], io);
+  if (live && (await unitIs('active', unit, io))) await systemctl(['stop', unit], io);
+  if (unit && (await unitIs('enabled', unit, io))) await systemctl(['disable', unit], io);
   if (kind === 'systemd') {
-    if (live) await spareRunInProgress(io);
+    if (live) await keepUnitForRunInProgress(io);
     for (const path of [NEEDRESTART.path, ...Object.values(FIRST_RUN_FILES)]) remove(path);
   }
   for (const path of paths) remove(path);

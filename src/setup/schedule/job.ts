@@ -24,13 +24,13 @@ export function ownProgram(): string[] {
 }
 
 /** Flags, and the `--` with what follows it, which must come last. */
-export interface Arguments {
+export interface CommandArguments {
   flags: string[];
   passthrough: string[];
 }
 
 /** What a schedule starts, and how often. Times are seconds. */
-export interface ScheduledCommand extends Arguments {
+export interface ScheduledCommand extends CommandArguments {
   /** The words that start papply. */
   program: string[];
   interval: number;
@@ -60,7 +60,7 @@ export function settingOf(flag: string): string {
 
 /** `papply COMMAND` with `usual`, and then the job's flags, which may overrule those. */
 export function commandLine(
-  job: Pick<ScheduledCommand, 'program' | keyof Arguments>,
+  job: Pick<ScheduledCommand, 'program' | keyof CommandArguments>,
   command: string,
   ...usual: string[]
 ): readonly string[] {

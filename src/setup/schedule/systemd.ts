@@ -45,12 +45,12 @@ ${body}`;
  * The timer adds its delay to the boot and to every interval, so the delay is short.
  * Each machine then keeps a pace of its own, which spreads those that booted together over the whole interval.
  */
-export function longestTimerDelay({ splay, splaylimit, interval }: ScheduledCommand): number {
+export function maxTimerDelay({ splay, splaylimit, interval }: ScheduledCommand): number {
   return splay ? Math.floor(Math.min(interval / 10, splaylimit ?? interval)) : 0;
 }
 
 function timerSplay(job: ScheduledCommand): string {
-  const seconds = longestTimerDelay(job);
+  const seconds = maxTimerDelay(job);
   return seconds > 0 ? `RandomizedDelaySec=${formatDuration(seconds)}\nFixedRandomDelay=true\n` : '';
 }
 

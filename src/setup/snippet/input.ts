@@ -3,7 +3,7 @@ import type { ProxySettings } from '../../settings/proxy.js';
 import type { Io } from '../../system/events.js';
 import { usage } from '../../system/failure.js';
 import { redact } from '../../system/text/text.js';
-import type { Arguments, ScheduledCommand, ScheduleFile } from '../schedule/job.js';
+import type { CommandArguments, ScheduledCommand, ScheduleFile } from '../schedule/job.js';
 import type { ScheduleKind } from '../schedule/kinds.js';
 
 export interface SnippetInput {
@@ -12,7 +12,7 @@ export interface SnippetInput {
   /** For a machine that has its config file: only the settings that flags and variables gave. */
   job: ScheduledCommand;
   /** For a machine that has nothing yet: those, and the settings in this machine's config file. */
-  everything: Arguments;
+  everything: CommandArguments;
   settings: SetupOptions & ProxySettings & { repo?: string; dir?: string; checkIn?: string };
   io: Io;
   /** The snippet command's own flags. */

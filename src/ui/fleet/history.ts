@@ -60,10 +60,10 @@ function withGapNotes(result: HostResult): HostResult {
 
 function verdictText(hosts: readonly string[], { changed, resource }: Question): string {
   const what = resource ? printable(written(resource)) : 'Something';
-  const deed = changed ? 'changed' : 'changed or failed';
+  const verb = changed ? 'changed' : 'changed or failed';
   if (hosts.length === 0)
-    return resource ? `No run was found in which ${what} ${deed}.` : `No run was found that ${deed}.`;
-  return `${what} ${deed} on ${plural(hosts.length, 'host')}: ${someOf(hosts, MAX_NAMED)}.`;
+    return resource ? `No run was found in which ${what} ${verb}.` : `No run was found that ${verb}.`;
+  return `${what} ${verb} on ${plural(hosts.length, 'host')}: ${someOf(hosts, MAX_NAMED)}.`;
 }
 
 export function fleetHistoryText(all: readonly HostResult[], question: Question): string {

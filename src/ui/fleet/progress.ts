@@ -1,12 +1,12 @@
-import { failed, type HostOutcomeDetail } from '../../operator/fleet/result.js';
+import { failed, type JobResult } from '../../operator/fleet/result.js';
 import type { Watcher } from '../../operator/fleet/visit.js';
 import type { Emit } from '../../system/events.js';
 import { oneLine, someOf } from '../../system/text/text.js';
 import { countsText } from '../run.js';
 import { columnsOf, fold } from '../wrap.js';
 
-/** An error is told once, at the end, with its cure and the other hosts that met it. */
-function outcomeLine({ outcome, run }: HostOutcomeDetail): string {
+/** An error is shown once, at the end, with its hint and the other hosts that met it. */
+function outcomeLine({ outcome, run }: JobResult): string {
   // The counts of a fallback, or of a run that failed in another way, would read as success.
   if (!run?.resources || run.fallback || (outcome === 'failed' && run.resources.failed === 0)) return outcome;
   return `${outcome}: ${countsText(run.resources, run.noop)}`;
@@ -24,11 +24,11 @@ export function watchFleet(total: number, emit: Emit, { withOutcomes = true } = 
   const say = (host: string, text: string): void =>
     emit('output', fold(`${host}: ${oneLine(text)}`, columnsOf(process.stderr), 2));
   return {
-    began(host) {
+    started(host) {
       active.add(host);
       spin();
     },
-    said: say,
+    notice: say,
     ended(host, detail) {
       active.delete(host);
       done++;
@@ -40,11 +40,11 @@ export function watchFleet(total: number, emit: Emit, { withOutcomes = true } = 
 }
 
 /** While the hosts are only being asked, there is no outcome to show yet. */
-export function watchSurvey(total: number, emit: Emit): Watcher {
+export function watchQueries(total: number, emit: Emit): Watcher {
   let asked = 0;
   return {
     ...watchFleet(total, emit),
-    began: () => emit('step', `${asked} of ${total} asked`),
+    started: () => emit('step', `${asked} of ${total} asked`),
     ended: () => emit('step', `${++asked} of ${total} asked`),
   };
 }

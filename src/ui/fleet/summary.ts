@@ -1,5 +1,5 @@
 import type { ReadRecord, RolledBack } from '../../contract/run-record.js';
-import { type HostOutcome, type HostResult, onTheHost, worthRetrying } from '../../operator/fleet/result.js';
+import { type HostOutcome, type HostResult, isRetryable, onTheHost } from '../../operator/fleet/result.js';
 import { groupBy } from '../../system/group-by.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import { plural, printable, shortCommit, someOf } from '../../system/text/text.js';
@@ -88,17 +88,21 @@ export function remarks(results: readonly HostResult[], more: readonly Remark[] 
 }
 
 /**
- * The errors, the notes, the totals, and the commands that take up what is left. `again` is this command without its hosts.
+ * The errors, the notes, the totals, and the commands that take up what is left. `retryCommand` is this command without its hosts.
  * With `together`, it would mean something else for only some of them.
  */
-export function summaryText(results: readonly HostResult[], again: readonly string[], together: boolean): string {
+export function summaryText(
+  results: readonly HostResult[],
+  retryCommand: readonly string[],
+  together: boolean,
+): string {
   const names = (test: (result: HostResult) => boolean): string[] => results.filter(test).map(({ host }) => host);
   const command = (title: string, hosts: string[]): string =>
     hosts.length > 0
-      ? `\n${title}\n  ${printable(shellJoin([...again, ...(together ? names(() => true) : hosts)]))}`
+      ? `\n${title}\n  ${printable(shellJoin([...retryCommand, ...(together ? names(() => true) : hosts)]))}`
       : '';
   const running = names(({ outcome }) => outcome === 'running');
-  const retried = names(worthRetrying);
+  const retried = names(isRetryable);
   const unstarted = together && retried.length > 0 ? [] : names(({ outcome }) => outcome === 'not-started');
   return [
     ...remarks(results),

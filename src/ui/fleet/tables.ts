@@ -86,7 +86,7 @@ function wasText(was: Disabled | Pin, { outcome, disabled, pin }: HostResult): s
 }
 
 /** The result of disable, enable, pin or unpin. */
-export function fleetSteerText(results: readonly HostResult[]): string {
+export function fleetHoldText(results: readonly HostResult[]): string {
   const until = (hold: Disabled | Pin): string => (hold.until ? ` until ${clockTime(hold.until)}` : '');
   const now = ({ disabled, pin, running }: HostResult): string | undefined => {
     if (pin !== undefined) return pin ? `pinned to ${clip(shortRef(pin.ref ?? ''), 40)}${until(pin)}` : 'not pinned';
@@ -105,5 +105,5 @@ export function fleetPinText(results: readonly HostResult[]): string {
   const next = isNew
     ? `\n\n${wrapped('Each host\'s next run applies its pin. "papply fleet run" does that now.')}`
     : '';
-  return fleetSteerText(results) + next;
+  return fleetHoldText(results) + next;
 }

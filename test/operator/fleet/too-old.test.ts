@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { findCommand, normalise } from '../../../src/cli/argv.js';
 import { factsJob } from '../../../src/operator/fleet/jobs/facts.js';
 import { historyJob, showJob } from '../../../src/operator/fleet/jobs/history.js';
-import { pinPreviousSurvey } from '../../../src/operator/fleet/jobs/pin-previous.js';
+import { pinPreviousJob } from '../../../src/operator/fleet/jobs/pin-previous.js';
 import { planJob } from '../../../src/operator/fleet/jobs/plan.js';
 import { rollbackJob } from '../../../src/operator/fleet/jobs/rollback.js';
 import { runJob } from '../../../src/operator/fleet/jobs/run.js';
@@ -34,7 +34,7 @@ test.each([
   ['rollback', () => rollbackJob({ commit: COMMIT, wait: 0 })],
   ['disable', () => disableJob('Why', 60)],
   ['pin --current', () => pinCurrentJob()],
-  ['pin --previous', () => pinPreviousSurvey().ask],
+  ['pin --previous', () => pinPreviousJob().ask],
   ['history', () => historyJob({})],
   ['facts', () => factsJob(scratchDir())],
 ])('a host with the status of 1.0.0 is too old for %s, is sent nothing more, and is not retried', async (_, job) => {

@@ -60,7 +60,7 @@ export function parseHostList(bytes: Uint8Array, source: string, output?: string
   const text = decodeText(bytes);
   const isJson = LOOKS_LIKE_JSON.test(text);
   if (isJson && !isCleanUtf8(bytes)) assertText(text, { name: source, stage: 'settings' });
-  const json = isJson ? parseGivenJson(text, source, 'Mend it, or write one host a line.') : undefined;
+  const json = isJson ? parseGivenJson(text, source, 'Fix it, or write one host a line.') : undefined;
   const outputs = terraformOutputs.safeParse(json);
   if (outputs.success) return hostsIn(fromOutputs(outputs.data, source, output));
   if (output !== undefined) {
@@ -115,7 +115,7 @@ export async function readInventory({ names, file, output }: InventoryOptions): 
     throw usage(message, 'Name them as arguments, or in a file with --hosts FILE.');
   }
   if (hosts.size > MAX_HOSTS) {
-    const hint = 'Split the list, or steer a fleet of this size with MCollective or Choria.';
+    const hint = 'Split the list, or manage a fleet of this size with MCollective or Choria.';
     throw usage(`That is ${hosts.size.toLocaleString('en')} hosts, and the limit is 10,000.`, hint);
   }
   return [...hosts.values()];

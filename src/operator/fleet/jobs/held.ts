@@ -11,7 +11,7 @@ import type { ReadRecord } from '../../../contract/run-record.js';
 import type { Waiting } from '../../../contract/status.js';
 import { rejectionOf } from '../../../state/ledger/ledger.js';
 import { shortCommit } from '../../../system/text/text.js';
-import { type HostOutcomeDetail, withoutRun } from '../result.js';
+import { type JobResult, withoutRun } from '../result.js';
 import { sameRef } from './request.js';
 
 /** The tag or commit that a pin keeps a host on. */
@@ -20,15 +20,15 @@ export function fixedRef(pin: Pin | null, branch: string | null | undefined): st
 }
 
 /** Whether a pin is known to be to this commit. */
-export function holdsOn({ commit: pinned, ref }: Pin, commit: string): boolean {
+export function isPinnedTo({ commit: pinned, ref }: Pin, commit: string): boolean {
   return sameRef(pinned ?? ref ?? '', commit);
 }
 
-export function disabledHost(disabled: Disabled): HostOutcomeDetail {
+export function disabledHost(disabled: Disabled): JobResult {
   return withoutRun('disabled', disabledMessage(disabled), 'Resume them with "papply fleet enable".');
 }
 
-export function pinnedHost(pin: Pin, hint = 'End the pin with "papply fleet unpin".'): HostOutcomeDetail {
+export function pinnedHost(pin: Pin, hint = 'End the pin with "papply fleet unpin".'): JobResult {
   const name = pin.commit ? shortCommit(pin.commit) : pin.ref;
   const message = name ? `It is pinned to ${name} (${describeHold(pin)}).` : 'Its pin file is damaged.';
   return withoutRun('pinned', message, hint);
@@ -52,7 +52,7 @@ export function waitingText(
 }
 
 /** The run went well, but of another commit than the one that was wanted, so it has proved nothing. */
-export function heldBackHost(run: ReadRecord, reason: string, rejected: readonly Rejection[]): HostOutcomeDetail {
+export function heldBackHost(run: ReadRecord, reason: string, rejected: readonly Rejection[]): JobResult {
   const message = waitingText({ commit: run.wantedCommit, reason, until: run.heldUntil }, rejected);
   const hint = run.heldUntil ? 'To apply it now, add --ignore-window.' : 'To try it again, add --ignore-rejected.';
   return { ...withoutRun('held-back', message, hint), run };

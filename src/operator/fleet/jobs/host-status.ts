@@ -17,7 +17,7 @@ export async function statusOf(session: Session): Promise<Status> {
   for (;;) {
     const status = await session.ask(['status'], machineStatus);
     if (status.lastSeen === undefined) throw tooOld();
-    if (status.lastRun || !session.patient) return status;
+    if (status.lastRun || !session.waitsForBoot) return status;
     const { repo, dir } = await configOf(session);
     if (repo || dir) return status;
     await session.pause('waiting: papply is not configured on it yet.', 2);

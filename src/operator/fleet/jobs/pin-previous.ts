@@ -2,10 +2,10 @@ import { endOf, type Pin, type Term } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
 import { resultOf } from '../../../rules/run-result.js';
 import { shortCommit, someOf } from '../../../system/text/text.js';
-import { ANSWERED, type HostOutcomeDetail, succeeded, withNotes } from '../result.js';
+import { ANSWERED, type JobResult, succeeded, withNotes } from '../result.js';
 import type { Session } from '../session.js';
-import type { Survey } from '../visit.js';
-import { fixedRef, holdsOn } from './held.js';
+import type { TwoPhaseJob } from '../visit.js';
+import { fixedRef, isPinnedTo } from './held.js';
 import { branchKey } from './host-config.js';
 import { historyOf, statusOf } from './host-status.js';
 import { pinJob, pinWith } from './set-hold.js';
@@ -17,8 +17,8 @@ interface Applied {
   good: boolean;
 }
 
-/** Where a host stands, and the runs that brought it there, newest first. */
-export interface Standing {
+/** The commit that a host is on, and the runs that brought it there, newest first. */
+export interface HostCommits {
   host: string;
   /** Unset if its config cannot be read. */
   repo?: string | null;
@@ -28,7 +28,7 @@ export interface Standing {
 }
 
 /** What `fleet pin --previous` does with one host. `why` is for one that did not simply go back. */
-export type Step =
+export type RollbackStep =
   { kind: 'back'; why?: string } | { kind: 'hold'; ref: string; why: string } | { kind: 'leave'; why: string };
 
 /** For a host whose status shows a folder, or nothing. The runs come newest first. */
@@ -42,7 +42,7 @@ export function lastAppliedIn(runs: readonly ReadRecord[]): Applied | null {
 }
 
 /** The bad commit may have broken a host's config. Its repository is then that of a host which has had one of its commits. */
-export function withRepos(hosts: readonly Standing[]): Standing[] {
+export function withRepos(hosts: readonly HostCommits[]): HostCommits[] {
   const repos = new Map(hosts.flatMap(({ repo, runs }) => (repo ? runs.map(({ commit }) => [commit, repo]) : [])));
   repos.delete(null);
   return hosts.map((host) => ({
@@ -65,7 +65,7 @@ function broughtBy(run: ReadRecord): string | null {
  * The commit that came to these hosts last, by `branchKey`. Going back to an earlier commit does not make that the
  * newest, so the answer stays the same after a rollback.
  */
-export function newestArrivals(hosts: readonly Standing[]): Map<string, string> {
+export function newestArrivals(hosts: readonly HostCommits[]): Map<string, string> {
   const arrivals = hosts.flatMap((host) =>
     host.runs.flatMap((run) => {
       const commit = broughtBy(run);
@@ -82,28 +82,28 @@ export function newestArrivals(hosts: readonly Standing[]): Map<string, string> 
 }
 
 /** `until` is when the new pins end, if they do. */
-export function stepFor(
-  { repo, current, pin }: Standing,
+export function rollbackStepFor(
+  { repo, current, pin }: HostCommits,
   newest: ReadonlyMap<string, string>,
   until: string | null,
-): Step {
+): RollbackStep {
   const bad = current && newest.get(branchKey(repo, current.branch));
   if (!current || !bad || current.commit === bad) return { kind: 'back' };
 
-  const spared = `It is not on ${shortCommit(bad)}, the newest commit of ${current.branch} among these hosts`;
+  const notOnBad = `It is not on ${shortCommit(bad)}, the newest commit of ${current.branch} among these hosts`;
   const ref = fixedRef(pin, current.branch);
-  if (pin && ref && !holdsOn(pin, bad)) {
+  if (pin && ref && !isPinnedTo(pin, bad)) {
     const lasts = pin.until === null || (until !== null && Date.parse(pin.until) >= Date.parse(until));
-    if (lasts) return { kind: 'leave', why: `${spared}, and its pin already keeps it away.` };
-    return { kind: 'hold', ref, why: `${spared}, so its pin is only made to last longer.` };
+    if (lasts) return { kind: 'leave', why: `${notOnBad}, and its pin already keeps it away.` };
+    return { kind: 'hold', ref, why: `${notOnBad}, so its pin is only made to last longer.` };
   }
-  if (current.good) return { kind: 'hold', ref: current.commit, why: `${spared}, so it is held where it is.` };
-  return { kind: 'back', why: `${spared}, but its own commit, ${shortCommit(current.commit)}, is not good either.` };
+  if (current.good) return { kind: 'hold', ref: current.commit, why: `${notOnBad}, so it is held where it is.` };
+  return { kind: 'back', why: `${notOnBad}, but its own commit, ${shortCommit(current.commit)}, is not good either.` };
 }
 
-async function standingOf(session: Session): Promise<Standing> {
+async function commitsOf(session: Session): Promise<HostCommits> {
   const status = await statusOf(session);
-  // A folder that was tried has no part in the way back.
+  // A folder that was tried is nothing to roll back to.
   const runs = (await historyOf(session)).filter(({ dir }) => !dir);
   const { branch, commit, good = false, dir } = status.current ?? {};
   return {
@@ -117,23 +117,23 @@ async function standingOf(session: Session): Promise<Standing> {
 }
 
 /** `fleet pin --previous`. Only all the hosts together can tell which of them have the commit to go back from. */
-export function pinPreviousSurvey(term: Term): Survey {
-  const heard: Standing[] = [];
+export function pinPreviousJob(term: Term): TwoPhaseJob {
+  const asked: HostCommits[] = [];
   return {
     async ask(session) {
-      heard.push(await standingOf(session));
+      asked.push(await commitsOf(session));
       return ANSWERED;
     },
     jobAfter(answers) {
-      const standings = new Map(withRepos(heard).map((standing) => [standing.host, standing]));
-      const newest = newestArrivals([...standings.values()]);
-      const silent = new Map(answers.filter((answer) => !succeeded(answer)).map((answer) => [answer.host, answer]));
-      const doubt = `No answer came from ${someOf([...silent.keys()])}, where there may be a newer commit.`;
+      const byName = new Map(withRepos(asked).map((host) => [host.host, host]));
+      const newest = newestArrivals([...byName.values()]);
+      const unanswered = new Map(answers.filter((answer) => !succeeded(answer)).map((answer) => [answer.host, answer]));
+      const caveat = `No answer came from ${someOf([...unanswered.keys()])}, where there may be a newer commit.`;
       return async (session) => {
-        const standing = standings.get(session.name);
-        if (!standing) return silent.get(session.name) as HostOutcomeDetail;
-        const { current, pin } = standing;
-        const step = stepFor(standing, newest, endOf(term));
+        const host = byName.get(session.name);
+        if (!host) return unanswered.get(session.name) as JobResult;
+        const { current, pin } = host;
+        const step = rollbackStepFor(host, newest, endOf(term));
         if (step.kind === 'leave')
           return { outcome: 'unchanged', run: null, error: null, pin, was: pin, notes: [step.why] };
         if (step.kind === 'hold') return withNotes(await pinJob(step.ref, term)(session), step.why);
@@ -141,7 +141,7 @@ export function pinPreviousSurvey(term: Term): Survey {
         const pinned = await pinWith(['--previous'], term)(session);
         const from = current ? ` from ${shortCommit(current.commit)}` : '';
         const move = `Its next run takes it back${from} to ${shortCommit(pinned.pin?.ref ?? '')}.`;
-        return withNotes(pinned, step.why, move, silent.size > 0 ? doubt : undefined);
+        return withNotes(pinned, step.why, move, unanswered.size > 0 ? caveat : undefined);
       };
     },
   };

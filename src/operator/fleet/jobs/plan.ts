@@ -1,15 +1,15 @@
 import { environmentNotice } from '../../../code/source/environment-notice.js';
 import { type Change, type ReadRecord, type Refresh, runRecord } from '../../../contract/run-record.js';
-import { fromRecord, type HostOutcomeDetail, type HostResult, withNotes } from '../result.js';
+import { fromRecord, type HostResult, type JobResult, withNotes } from '../result.js';
 import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
 import { configOf } from './host-config.js';
 import { statusOf } from './host-status.js';
 import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs, toggle } from './request.js';
-import { ownCommitNote, Tips } from './tips.js';
+import { ownCommitNote, SettledTips } from './tips.js';
 
 /** Hosts that would change in the same way. */
-export interface Group {
+export interface PlanGroup {
   hosts: string[];
   changes: Change[];
   refreshes: Refresh[];
@@ -17,9 +17,9 @@ export interface Group {
 
 /** The job of `fleet plan`. A host that saw another commit than the one settled for its branch plans again. */
 export function planJob(request: FleetRequest, diff: boolean): HostJob {
-  const tips = new Tips(request);
+  const tips = new SettledTips(request);
   const how = [...puppetArgs(request), ...flag('wait', request.wait), ...toggle('diff', diff)];
-  const planOn = async (session: Session): Promise<HostOutcomeDetail> => {
+  const planOn = async (session: Session): Promise<JobResult> => {
     const plan = (commit?: string): Promise<ReadRecord> =>
       session.act(['plan', ...codeArgs(request, commit), ...how], runRecord, { input: request.parcel?.archive });
     if (!namesTip(request)) return fromRecord(await plan());
@@ -44,8 +44,8 @@ export function planJob(request: FleetRequest, diff: boolean): HostJob {
 }
 
 /** The hosts that Puppet made a plan for, by what would change and be refreshed. The biggest group comes first. */
-export function groupPlans(results: readonly HostResult[]): Group[] {
-  const groups = new Map<string, Group>();
+export function groupPlans(results: readonly HostResult[]): PlanGroup[] {
+  const groups = new Map<string, PlanGroup>();
   for (const { host, run } of results) {
     if (!run?.resources) continue;
     const facts = run.changes.map(({ resource, property, status, message, from, to, diff }) =>

@@ -2,9 +2,9 @@ import { holdsOneCommit } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
 import type { Status } from '../../../contract/status.js';
 import { shortCommit } from '../../../system/text/text.js';
-import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
+import { fromRecord, type JobResult, withNotes, withoutRun } from '../result.js';
 import type { HostJob } from '../visit.js';
-import { holdsOn, pinnedHost } from './held.js';
+import { isPinnedTo, pinnedHost } from './held.js';
 import { statusOf, whenFree } from './host-status.js';
 import { flag, sameRef, startedByFlag, toggle } from './request.js';
 import { runToEnd } from './run.js';
@@ -23,16 +23,16 @@ function isOn({ current, lastWholeRun }: Status, commit: string): boolean {
 }
 
 /** A pin outranks a rollback, whether it keeps the host on the commit or has yet to take it there. */
-function pinInTheWay(status: Status, commit: string): HostOutcomeDetail | undefined {
+function pinInTheWay(status: Status, commit: string): JobResult | undefined {
   const { pin, current } = status;
   if (!pin) return undefined;
   const isFixed = holdsOneCommit(pin, current?.branch);
   const hint = 'It has rejected nothing. End the pin with "papply fleet unpin", and repeat this.';
-  return holdsOn(pin, commit) || (isFixed && isOn(status, commit)) ? pinnedHost(pin, hint) : undefined;
+  return isPinnedTo(pin, commit) || (isFixed && isOn(status, commit)) ? pinnedHost(pin, hint) : undefined;
 }
 
 /** The outcome of a host that had to leave the commit. */
-function afterRun(run: ReadRecord, commit: string): HostOutcomeDetail {
+function afterRun(run: ReadRecord, commit: string): JobResult {
   const stillOn = (why: string): string => `It has rejected ${shortCommit(commit)}, but is still on it.\n${why}`;
   if (run.outcome === 'disabled') {
     const hint = 'To take it back all the same, add --ignore-disabled.';

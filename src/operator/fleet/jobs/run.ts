@@ -5,14 +5,14 @@ import { fetched, shown, started } from '../../../contract/replies.js';
 import { type ReadRecord, runRecord } from '../../../contract/run-record.js';
 import type { Status } from '../../../contract/status.js';
 import { shortCommit } from '../../../system/text/text.js';
-import { fromRecord, type HostOutcomeDetail, withNotes, withoutRun } from '../result.js';
+import { fromRecord, type JobResult, withNotes, withoutRun } from '../result.js';
 import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
 import { disabledHost, heldBackHost, pinnedHost } from './held.js';
 import { configOf } from './host-config.js';
 import { whenFree } from './host-status.js';
 import { codeArgs, type FleetRequest, namesTip, puppetArgs, sameRef, startedByFlag, toggle } from './request.js';
-import { ownCommitNote, type Tip, Tips } from './tips.js';
+import { ownCommitNote, SettledTips, type Tip } from './tips.js';
 
 /** The run is detached from the connection, and its result is asked for by id, so that it outlives a restart of sshd. */
 export async function runToEnd(
@@ -23,7 +23,7 @@ export async function runToEnd(
 ): Promise<ReadRecord> {
   const answer = await session.act([command, '--background', ...args], z.union([runRecord, started]), { input });
   if ('outcome' in answer) return answer;
-  session.underWay = { runId: answer.id };
+  session.inProgress = { runId: answer.id };
   session.io.emit('step', `started run ${answer.id}`);
   const { log, running, ...run } = await session.ask(['show', '--wait', '--', answer.id], shown);
   return run;
@@ -51,14 +51,14 @@ function pinAllows({ pin, lastRun }: Status, { branch, environment, ref, parcel 
   return [environmentName(pin.ref), applied].includes(environmentName(environment ?? ''));
 }
 
-function leftAlone(status: Status, request: FleetRequest): HostOutcomeDetail | undefined {
+function leftAlone(status: Status, request: FleetRequest): JobResult | undefined {
   const { disabled, pin } = status;
   if (disabled && !request.ignoreDisabled) return disabledHost(disabled);
   return pin && !pinAllows(status, request) ? pinnedHost(pin) : undefined;
 }
 
 /** The branch and commit that the request means on this host. Until the commit is settled, each host fetches. */
-async function tipFor(session: Session, tips: Tips, args: readonly string[]): Promise<Tip & { note?: string }> {
+async function tipFor(session: Session, tips: SettledTips, args: readonly string[]): Promise<Tip & { note?: string }> {
   const config = await configOf(session);
   const known = tips.known(config);
   if (known) return known;
@@ -72,7 +72,7 @@ async function tipFor(session: Session, tips: Tips, args: readonly string[]): Pr
 
 /** The job of `fleet run`. */
 export function runJob(request: FleetRequest): HostJob {
-  const tips = new Tips(request);
+  const tips = new SettledTips(request);
   return async (session) => {
     const { status, wait } = await whenFree(session, request.wait, (now) => leftAlone(now, request) !== undefined);
     const { pin } = status;
@@ -102,8 +102,8 @@ export function runJob(request: FleetRequest): HostJob {
       ],
       request.parcel?.archive,
     );
-    const overruled = run.branchFrom === 'pin' && !pin && codeArgs(request).length > 0;
-    if (overruled && !run.error) {
+    const pinnedMeanwhile = run.branchFrom === 'pin' && !pin && codeArgs(request).length > 0;
+    if (pinnedMeanwhile && !run.error) {
       return { ...withoutRun('pinned', 'It was pinned just as its run began, and applied the pin.'), run };
     }
     if (run.heldBack && !run.error) return heldBackHost(run, run.heldBack, status.rejected);

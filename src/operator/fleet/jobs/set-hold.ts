@@ -3,41 +3,41 @@ import * as z from 'zod/mini';
 import { type Disabled, disabledState, type Pin, pinState, type Term } from '../../../contract/hold.js';
 import { MAX_WAIT } from '../../../settings/schema.js';
 import { shortCommit } from '../../../system/text/text.js';
-import { type HostOutcomeDetail, withNotes } from '../result.js';
+import { type JobResult, withNotes } from '../result.js';
 import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
 import { statusOf, whenFree } from './host-status.js';
 import { flag, startedByFlag } from './request.js';
 
 /** A first pin may have no `was`. */
-const steered = z.union([
+const holdReply = z.union([
   z.object({ disabled: z.nullable(disabledState), was: z.nullish(disabledState), running: z.optional(z.unknown()) }),
   z.object({ pin: z.nullable(pinState), was: z.nullish(pinState) }),
 ]);
 
-type Held = Disabled | Pin | null;
+type MaybeHold = Disabled | Pin | null;
 
 /** A hold that was only set again, by the same person and on the same terms, has not changed. */
-function sameHold(one: Held, other: Held): boolean {
+function sameHold(one: MaybeHold, other: MaybeHold): boolean {
   return isDeepStrictEqual(one && { ...one, at: '' }, other && { ...other, at: '' });
 }
 
 /** Sets or ends a hold. A command whose answer was lost is sent again only if it did nothing. */
-async function steer(
+async function setHold(
   session: Session,
   hold: 'disabled' | 'pin',
   [command, ...args]: readonly [string, ...string[]],
   term?: Term,
-): Promise<HostOutcomeDetail> {
+): Promise<JobResult> {
   const before = (await statusOf(session))[hold];
   let answerLost = false;
-  const recover = async (): Promise<z.infer<typeof steered> | undefined> => {
+  const recover = async (): Promise<z.infer<typeof holdReply> | undefined> => {
     answerLost = true;
     const status = await statusOf(session);
     if (isDeepStrictEqual(status[hold], before)) return undefined;
     return hold === 'pin' ? { pin: status.pin } : { disabled: status.disabled, running: status.running };
   };
-  const reply = await session.act([command, ...termArgs(term), startedByFlag(), ...args], steered, {
+  const reply = await session.act([command, ...termArgs(term), startedByFlag(), ...args], holdReply, {
     recover,
   });
   const was = answerLost || reply.was === undefined ? before : reply.was;
@@ -52,20 +52,20 @@ function termArgs(term: Term): string[] {
 }
 
 export function disableJob(reason: string | undefined, term: Term): HostJob {
-  return (session) => steer(session, 'disabled', ['disable', ...(reason ? ['--', reason] : [])], term);
+  return (session) => setHold(session, 'disabled', ['disable', ...(reason ? ['--', reason] : [])], term);
 }
 
 /** `target` is the arguments that say what to pin the host to. */
 export function pinWith(target: readonly string[], term: Term): HostJob {
-  return (session) => steer(session, 'pin', ['pin', ...target], term);
+  return (session) => setHold(session, 'pin', ['pin', ...target], term);
 }
 
 export function pinJob(ref: string, term: Term): HostJob {
   return pinWith(['--', ref], term);
 }
 
-export const enableJob: HostJob = (session) => steer(session, 'disabled', ['enable']);
-export const unpinJob: HostJob = (session) => steer(session, 'pin', ['unpin']);
+export const enableJob: HostJob = (session) => setHold(session, 'disabled', ['enable']);
+export const unpinJob: HostJob = (session) => setHold(session, 'pin', ['unpin']);
 
 /** `fleet pin --current`. A run in progress may yet move the host, so that ends first. */
 export function pinCurrentJob(term: Term): HostJob {

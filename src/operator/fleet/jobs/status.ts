@@ -1,6 +1,6 @@
 import { outcomeOf } from '../../../contract/run-record.js';
 import type { Status } from '../../../contract/status.js';
-import type { HostOutcomeDetail } from '../result.js';
+import type { JobResult } from '../result.js';
 
 /** The tip of a branch, as a run saw it on the server. */
 export interface Sighting {
@@ -15,7 +15,7 @@ export function sightingsIn({ lastSeen, lastWholeRun: run }: Status): Sighting[]
 }
 
 /** A status as one host's part of `fleet status`. */
-export function statusDetail(status: Status): HostOutcomeDetail {
+export function statusDetail(status: Status): JobResult {
   const { lastRun, lastWholeRun, lastCheckAt, running, disabled, pin, current, rejected, waiting } = status;
   return {
     outcome: lastWholeRun ? outcomeOf(lastWholeRun) : 'never-ran',

@@ -8,7 +8,7 @@ export interface Tip {
 }
 
 /** The commit that a command has settled on, for each branch of each repository. */
-export class Tips {
+export class SettledTips {
   readonly #request: FleetRequest;
   readonly #settled = new Map<string, Tip>();
 

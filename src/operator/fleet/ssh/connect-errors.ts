@@ -5,7 +5,7 @@ import { Unreachable } from './unreachable.js';
 export interface Attempt {
   route: Route;
   /** What the jump host's ssh, or the ProxyCommand, printed. */
-  proxySaid: string;
+  proxyOutput: string;
   /** Key files that could not be used. */
   unusable: readonly string[];
   certificates: readonly string[];
@@ -15,13 +15,13 @@ const BOOTING = 'If it is still booting, add --connect-wait 5m.';
 
 const byHand = ({ alias, port }: Route): string => `ssh ${port === 22 ? '' : `-p ${port} `}${alias}`;
 
-function fromProxy({ route, proxySaid }: Attempt): Unreachable {
-  const message = `The way to it through ${route.jumps.join(', ') || 'its ProxyCommand'} failed: ${proxySaid}`;
-  if (/host key verification failed/i.test(proxySaid)) {
+function fromProxy({ route, proxyOutput }: Attempt): Unreachable {
+  const message = `The way to it through ${route.jumps.join(', ') || 'its ProxyCommand'} failed: ${proxyOutput}`;
+  if (/host key verification failed/i.test(proxyOutput)) {
     const hint = "Check the jump host's key. One that is only new can be trusted with --accept-new-host-keys.";
     return new Unreachable('final', message, hint);
   }
-  const retry = /kex_exchange_identification/.test(proxySaid) ? 'dropped' : 'down';
+  const retry = /kex_exchange_identification/.test(proxyOutput) ? 'dropped' : 'down';
   return new Unreachable(retry, message, `Try "${byHand(route)}". ${BOOTING}`);
 }
 
@@ -33,7 +33,7 @@ function loginHint({ unusable: [key], certificates: [certificate] }: Attempt): s
 }
 
 /** Why a connection could not be made, in the user's terms. */
-export function explain(error: unknown, attempt: Attempt): Unreachable {
+export function connectFailure(error: unknown, attempt: Attempt): Unreachable {
   const { route } = attempt;
   const level = error instanceof Error && 'level' in error ? error.level : undefined;
   const code = errorCode(error) ?? '';
@@ -47,7 +47,7 @@ export function explain(error: unknown, attempt: Attempt): Unreachable {
     const hint = `Check that it is up, and that port ${route.port} is open. ${BOOTING}`;
     return new Unreachable('down', `It gave no answer within ${route.connectSeconds} s.`, hint);
   }
-  if (attempt.proxySaid) return fromProxy(attempt);
+  if (attempt.proxyOutput) return fromProxy(attempt);
   if (/^(ENOTFOUND|EAI_)/.test(code)) {
     return new Unreachable('down', `The name ${route.hostname} does not resolve.`, `Check its spelling. ${BOOTING}`);
   }

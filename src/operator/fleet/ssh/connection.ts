@@ -3,7 +3,7 @@ import { NodeSSH } from 'node-ssh';
 import type { Io } from '../../../system/events.js';
 import { MEGABYTE } from '../../../system/files/files.js';
 import { milliseconds } from '../../../system/time/duration.js';
-import { explain } from './connect-errors.js';
+import { connectFailure } from './connect-errors.js';
 import { identitiesFor } from './identities.js';
 import { type HostKeyOptions, hostKeyCheck } from './known-hosts.js';
 import type { Route } from './route.js';
@@ -19,7 +19,7 @@ export interface ConnectOptions extends HostKeyOptions {
   identities: readonly string[];
 }
 
-export interface Reply {
+export interface ScriptResult {
   /** null if the command was killed. */
   code: number | null;
   stdout: string;
@@ -28,7 +28,7 @@ export interface Reply {
 
 export interface Connection {
   /** Runs a script in the host's sh, with `input` as its stdin. Throws `Unreachable` if the connection is lost. */
-  run(script: string, input?: Buffer): Promise<Reply>;
+  run(script: string, input?: Buffer): Promise<ScriptResult>;
   close(): Promise<void>;
 }
 
@@ -50,7 +50,7 @@ async function runScript(
   ssh: NodeSSH,
   { command, stdin }: ReturnType<typeof invocation>,
   cutOff: (why: Unreachable) => void,
-): Promise<Reply> {
+): Promise<ScriptResult> {
   let size = 0;
   const count = (chunk: Buffer): void => {
     size += chunk.length;
@@ -96,7 +96,7 @@ export async function connect(route: Route, options: ConnectOptions, io: Io): Pr
     algorithms: { serverHostKey: hostKeys.algorithms },
     // It must return nothing: ssh2 would take a promise for a yes.
     hostVerifier(key: Buffer, verify: (accepted: boolean) => void): void {
-      hostKeys.judge(key).then(
+      hostKeys.verify(key).then(
         () => verify(true),
         (error: unknown) => {
           refusal = error;
@@ -113,9 +113,9 @@ export async function connect(route: Route, options: ConnectOptions, io: Io): Pr
   try {
     await Promise.race([login, ended.catch(() => io.signal.throwIfAborted()).then(() => login)]);
   } catch (error) {
-    const proxySaid = await release();
+    const proxyOutput = await release();
     io.signal.throwIfAborted();
-    throw refusal ?? explain(error, { route, proxySaid, ...keys });
+    throw refusal ?? connectFailure(error, { route, proxyOutput, ...keys });
   }
 
   return {

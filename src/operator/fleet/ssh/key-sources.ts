@@ -13,7 +13,7 @@ export interface HostKey {
 }
 
 /** A line of a known_hosts file. */
-export interface Entry extends HostKey {
+export interface KnownHostsEntry extends HostKey {
   /** Undefined for a line from the KnownHostsCommand. */
   file?: string;
   /** `@revoked` or `@cert-authority`. */
@@ -22,7 +22,7 @@ export interface Entry extends HostKey {
 }
 
 /** ssh-keygen knows hashed names and patterns. */
-export async function entriesInFile(name: string, file: string, signal: AbortSignal): Promise<Entry[]> {
+export async function entriesInFile(name: string, file: string, signal: AbortSignal): Promise<KnownHostsEntry[]> {
   if (file === '/dev/null' || !existsSync(file)) return [];
   const { code, stdout, stderr } = await exec('ssh-keygen', ['-F', name, '-f', file], { signal, cwd: process.cwd() });
   // A file that cannot be read may hold the key, so the host must not pass for a new one.
@@ -47,7 +47,7 @@ export async function entriesFromCommand(
   name: string,
   shown: HostKey | undefined,
   signal: AbortSignal,
-): Promise<Entry[]> {
+): Promise<KnownHostsEntry[]> {
   const [program, ...words] = splitCommand(route.knownHostsCommand ?? '');
   if (!program) return [];
   const tokens: Route['tokens'] = {
@@ -65,11 +65,7 @@ export async function entriesFromCommand(
   const { ok, code, stdout, stderr } = await exec(program, words.map(expand), { signal, timeout: 60 });
   if (!ok) {
     const message = `The KnownHostsCommand ${program} failed: ${lastLines(stderr) || `exit ${code}`}`;
-    throw new Unreachable(
-      'final',
-      message,
-      'Mend that command. It must exit 0, even for a host that it does not know.',
-    );
+    throw new Unreachable('final', message, 'Fix that command. It must exit 0, even for a host that it does not know.');
   }
   const answer = tmp.fileSync({ discardDescriptor: true });
   try {

@@ -6,7 +6,7 @@ import type { Io } from '../../../system/events.js';
 import { messageOf } from '../../../system/failure.js';
 import { ensureDir, readIfExists } from '../../../system/files/files.js';
 import { shellJoin } from '../../../system/process/shell.js';
-import { type Entry, entriesFromCommand, entriesInFile, type HostKey } from './key-sources.js';
+import { entriesFromCommand, entriesInFile, type HostKey, type KnownHostsEntry } from './key-sources.js';
 import type { Route } from './route.js';
 import { Unreachable } from './unreachable.js';
 
@@ -23,7 +23,7 @@ export interface HostKeyCheck {
   /** With those of the keys on file first, so that the host shows one of these. */
   algorithms: ServerHostKeyAlgorithm[];
   /** Throws `Unreachable` if the key is refused. */
-  judge(key: Buffer): Promise<void>;
+  verify(key: Buffer): Promise<void>;
 }
 
 const ALGORITHMS: readonly ServerHostKeyAlgorithm[] = [
@@ -52,29 +52,30 @@ function record(words: readonly string[], file: string): void {
 }
 
 /** Of papply's own lines for a name, those from before its newest machine no longer count. */
-function ofNewestMachine(own: readonly Entry[]): Entry[] {
+function ofNewestMachine(own: readonly KnownHostsEntry[]): KnownHostsEntry[] {
   const newest = own.findLastIndex(({ comment }) => comment?.startsWith(MACHINE));
   return own.filter(({ marker }, index) => marker || index >= newest);
 }
 
 const described = ({ type, key }: HostKey): string => `${type} ${fingerprintOf(key)}`;
-const plainOnes = (entries: readonly Entry[]): Entry[] => entries.filter(({ marker }) => !marker);
+const withoutMarkers = (entries: readonly KnownHostsEntry[]): KnownHostsEntry[] =>
+  entries.filter(({ marker }) => !marker);
 
-function changed(name: string, shown: HostKey, { file }: Entry): Unreachable {
-  const cure = file
+function changed(name: string, shown: HostKey, { file }: KnownHostsEntry): Unreachable {
+  const fix = file
     ? `run:\n${shellJoin(['ssh-keygen', '-R', name, '-f', file])}`
     : 'have your KnownHostsCommand give the new key.';
-  const hint = `It is now ${described(shown)}.\nSomeone may be intercepting the connection. If the machine was rebuilt, ${cure}`;
+  const hint = `It is now ${described(shown)}.\nSomeone may be intercepting the connection. If the machine was rebuilt, ${fix}`;
   return new Unreachable('final', 'Its host key has changed.', hint);
 }
 
-function unknown(shown: HostKey, entries: readonly Entry[]): Unreachable {
+function unknown(shown: HostKey, entries: readonly KnownHostsEntry[]): Unreachable {
   const certified = entries.some(({ marker }) => marker === '@cert-authority');
   const hint = `${certified ? 'papply cannot check host certificates. ' : ''}Add it to known_hosts, or trust it with --accept-new-host-keys.`;
   return new Unreachable('final', `Its host key is not known: ${described(shown)}`, hint);
 }
 
-function refuseRevoked({ key }: HostKey, entries: readonly Entry[]): void {
+function refuseRevoked({ key }: HostKey, entries: readonly KnownHostsEntry[]): void {
   const revoked = entries.find((entry) => entry.marker === '@revoked' && entry.key === key);
   if (!revoked) return;
   const where = revoked.file ? `in ${revoked.file}` : 'by your KnownHostsCommand';
@@ -84,23 +85,24 @@ function refuseRevoked({ key }: HostKey, entries: readonly Entry[]): void {
 export async function hostKeyCheck(route: Route, options: HostKeyOptions, io: Io): Promise<HostKeyCheck> {
   const { keyName, portlessKeyName } = route;
   const { hostKeyFile, machineId } = options;
-  const inUsersFiles = async (name: string): Promise<Entry[]> => {
+  const inUsersFiles = async (name: string): Promise<KnownHostsEntry[]> => {
     const files = [...route.userKnownHosts, ...route.globalKnownHosts];
     return (await Promise.all(files.map((file) => entriesInFile(name, file, io.signal)))).flat();
   };
-  const [filed, portless, own, foretold] = await Promise.all([
+  const [fromFiles, portless, own, fromCommand] = await Promise.all([
     inUsersFiles(keyName),
     portlessKeyName ? inUsersFiles(portlessKeyName) : [],
     entriesInFile(keyName, hostKeyFile, io.signal),
     entriesFromCommand(route, keyName, undefined, io.signal),
   ]);
 
-  const judge = async (blob: Buffer): Promise<void> => {
+  const verify = async (blob: Buffer): Promise<void> => {
     const shown = { key: blob.toString('base64'), type: blob.toString('latin1', 4, 4 + blob.readUInt32BE(0)) };
-    const vouches = (entries: readonly Entry[]): boolean => plainOnes(entries).some(({ key }) => key === shown.key);
-    const users = [...filed, ...(await entriesFromCommand(route, keyName, shown, io.signal))];
+    const hasKey = (entries: readonly KnownHostsEntry[]): boolean =>
+      withoutMarkers(entries).some(({ key }) => key === shown.key);
+    const users = [...fromFiles, ...(await entriesFromCommand(route, keyName, shown, io.signal))];
     refuseRevoked(shown, [...users, ...own]);
-    if (vouches(users)) return;
+    if (hasKey(users)) return;
 
     // An id gets one first contact, which sets aside what papply has recorded, but never what the user has.
     const comment = machineId === undefined ? undefined : `${MACHINE}${encodeURIComponent(machineId)}`;
@@ -110,25 +112,25 @@ export async function hostKeyCheck(route: Route, options: HostKeyOptions, io: Io
       record([keyName, shown.type, shown.key, ...(comment ? [comment] : [])], hostKeyFile);
       own.push({ ...shown, file: hostKeyFile, comment });
     };
-    if (vouches(recorded)) return isNewMachine ? accept() : undefined;
-    const [former] = plainOnes([...users, ...(isNewMachine ? [] : recorded)]);
+    if (hasKey(recorded)) return isNewMachine ? accept() : undefined;
+    const [former] = withoutMarkers([...users, ...(isNewMachine ? [] : recorded)]);
     if (former) throw changed(keyName, shown, former);
 
     // As in ssh, the name without its port can vouch for a key, but another key under that name means nothing.
     if (portlessKeyName) {
       const entries = [...portless, ...(await entriesFromCommand(route, portlessKeyName, shown, io.signal))];
       refuseRevoked(shown, entries);
-      if (vouches(entries)) return;
+      if (hasKey(entries)) return;
     }
     if (!options.acceptNewHostKeys) throw unknown(shown, [...users, ...portless]);
     accept();
-    const replacing = plainOnes(recorded).length > 0 ? ', in place of that of the machine before it' : '';
+    const replacing = withoutMarkers(recorded).length > 0 ? ', in place of that of the machine before it' : '';
     io.emit('notice', `its host key (${described(shown)}) is now in ${hostKeyFile}${replacing}`);
   };
 
-  const named = plainOnes([...filed, ...foretold, ...ofNewestMachine(own)]);
-  const expected = named.length > 0 ? named : plainOnes(portless);
+  const named = withoutMarkers([...fromFiles, ...fromCommand, ...ofNewestMachine(own)]);
+  const expected = named.length > 0 ? named : withoutMarkers(portless);
   const onFile = (algorithm: string): number =>
     Number(expected.some(({ type }) => type === algorithm.replace(/^rsa-.*/, 'ssh-rsa')));
-  return { algorithms: ALGORITHMS.toSorted((a, b) => onFile(b) - onFile(a)), judge };
+  return { algorithms: ALGORITHMS.toSorted((a, b) => onFile(b) - onFile(a)), verify };
 }

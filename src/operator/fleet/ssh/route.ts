@@ -99,6 +99,6 @@ export function destination({ address, user, port }: Host): string[] {
 export async function routeTo(host: Host, signal: AbortSignal): Promise<Route> {
   const { ok, stdout, stderr } = await exec('ssh', ['-G', '-T', ...destination(host)], { signal, timeout: 60 });
   if (ok) return parseRoute(host.address, stdout);
-  const hint = `Run "ssh -G ${host.address}", and mend what it reports.`;
+  const hint = `Run "ssh -G ${host.address}", and fix what it reports.`;
   throw new Unreachable('final', `Cannot read the SSH config: ${lastLines(stderr) || 'ssh gave no answer.'}`, hint);
 }

@@ -13,7 +13,7 @@ import { Unreachable } from './unreachable.js';
 const MAX_JUMPS = 8;
 
 /** Each of these keeps ssh from prompting, or from writing under ~/.ssh. New keys go into the first file listed. */
-function restraints(jump: Route, { hostKeyFile, acceptNewHostKeys }: HostKeyOptions): string[] {
+function safeOptions(jump: Route, { hostKeyFile, acceptNewHostKeys }: HostKeyOptions): string[] {
   if (acceptNewHostKeys) ensureDir(dirname(hostKeyFile));
   const files = [hostKeyFile, ...jump.userKnownHosts].map((file) => JSON.stringify(file.replaceAll('%', '%%')));
   return [
@@ -28,7 +28,7 @@ function restraints(jump: Route, { hostKeyFile, acceptNewHostKeys }: HostKeyOpti
 
 /**
  * The shell command whose stdin and stdout lead to the host, if it is behind a ProxyJump or a ProxyCommand.
- * `ssh -J` would not pass the restraints on to the earlier hops, so each hop is spelt out.
+ * `ssh -J` would not pass those options on to the earlier hops, so each hop is spelt out.
  */
 export async function proxyFor(
   route: Route,
@@ -46,7 +46,7 @@ export async function proxyFor(
   const jump = await routeTo(host, signal);
   const earlier = route.jumps.slice(0, -1);
   const before = await proxyFor(earlier.length > 0 ? { ...jump, jumps: earlier } : jump, options, signal, depth + 1);
-  const settings = [...restraints(jump, options), ...(before ? [`ProxyCommand=${before.replaceAll('%', '%%')}`] : [])];
+  const settings = [...safeOptions(jump, options), ...(before ? [`ProxyCommand=${before.replaceAll('%', '%%')}`] : [])];
   const target = `[${route.hostname}]:${route.port}`;
   return shellJoin(['ssh', ...settings.flatMap((each) => ['-o', each]), '-W', target, ...destination(host)]);
 }
@@ -54,7 +54,7 @@ export async function proxyFor(
 /** The bytes to and from a host's sshd. */
 export interface Transport {
   stream: Duplex;
-  /** Ends it, and gives what a proxy had to say. */
+  /** Ends it, and gives what a proxy printed. */
   close(): Promise<string>;
 }
 
@@ -70,9 +70,9 @@ function direct({ hostname, port, family }: Route): Transport {
 function proxied(command: string): Transport {
   const child = start('/bin/sh', ['-c', `exec ${command}`], { cwd: process.cwd(), stdio: ['pipe', 'pipe', 'pipe'] });
   const { stdin, stdout, stderr } = child.process;
-  let said = '';
+  let output = '';
   stderr?.setEncoding('utf8').on('data', (chunk: string) => {
-    said = (said + chunk).slice(-8192);
+    output = (output + chunk).slice(-8192);
   });
   const stream = Duplex.from({ readable: stdout, writable: stdin });
   const close = async (): Promise<string> => {
@@ -80,7 +80,7 @@ function proxied(command: string): Transport {
     await drain(stderr);
     stream.destroy();
     await child.stop();
-    return lastLines(said.replaceAll('\r', ''));
+    return lastLines(output.replaceAll('\r', ''));
   };
   return { stream, close };
 }

@@ -1,11 +1,16 @@
 import { expect, test } from 'vitest';
-import { lastAppliedIn, newestArrivals, stepFor, withRepos } from '../../../../src/operator/fleet/jobs/pin-previous.js';
+import {
+  lastAppliedIn,
+  newestArrivals,
+  rollbackStepFor,
+  withRepos,
+} from '../../../../src/operator/fleet/jobs/pin-previous.js';
 import { ran } from '../../../support/pretend-host.js';
 
 const at = (hour) => `2026-12-25T${hour}:00:00Z`;
 const host = (runs, more = {}) => ({ runs, current: lastAppliedIn(runs), pin: null, ...more });
 const steps = (...hosts) =>
-  hosts.map((each) => stepFor(each, newestArrivals(hosts), at(20))).map(({ kind, ref }) => ref ?? kind);
+  hosts.map((each) => rollbackStepFor(each, newestArrivals(hosts), at(20))).map(({ kind, ref }) => ref ?? kind);
 const onBad = host([ran('bad', 11), ran('good', 10)]);
 
 test.each([

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Tips } from '../../../../src/operator/fleet/jobs/tips.js';
+import { SettledTips } from '../../../../src/operator/fleet/jobs/tips.js';
 
 const config = (more = {}) => ({ repo: 'r', offline: false, environments: {}, ...more });
 const found = (commit, tipCommit = commit, branch = 'master') => ({ branch, commit, tipCommit });
@@ -10,13 +10,13 @@ test.each([
   ['did not ask the server', config(), found('old', null), undefined],
   ['has another repository', config({ repo: 'other' }), found('foreign'), undefined],
 ])('what a host that %s settles for the others', (_, its, answer, settled) => {
-  const tips = new Tips({ branch: 'master', wait: 1 });
+  const tips = new SettledTips({ branch: 'master', wait: 1 });
   tips.settle(its, answer);
   expect(tips.known(config())?.commit).toBe(settled);
 });
 
 test('an environment has one commit for each branch that the hosts map it to', () => {
-  const tips = new Tips({ environment: 'production', wait: 1 });
+  const tips = new SettledTips({ environment: 'production', wait: 1 });
   const mapping = (production) => config({ environments: { production } });
   tips.settle(mapping('master'), found('first'));
 

@@ -19,7 +19,7 @@ export function termFlags(ending: string): {
   };
 }
 
-/** How long the hold is to last. A date is said back, since its hour and zone may have been left out. */
+/** How long the hold is to last. A date is echoed, since its hour and zone may have been left out. */
 export function termFrom({ for: seconds, until }: { for?: number; until?: TypedDate }): Term {
   if (!until) return seconds;
   if (seconds !== undefined) throw usage('--for and --until both say when it ends.', 'Give one of the two.');

@@ -1,7 +1,7 @@
 import { Args, Flags, Parser } from '@oclif/core';
 import { expect, test } from 'vitest';
 import { durationFlag } from '../../src/cli/flags.js';
-import { misuseOf } from '../../src/cli/misuse.js';
+import { usageErrorFrom } from '../../src/cli/usage-errors.js';
 
 const input = {
   args: { key: Args.string({ required: true, ignoreStdin: true }) },
@@ -33,5 +33,9 @@ test.each([
   ['a --out=x --pretty', '--pretty needs --json.'],
 ])('%s is refused in one plain sentence', async (line, message) => {
   const error = await Parser.parse(line.split(' '), input).catch((thrown) => thrown);
-  expect(misuseOf(error, 'ask', false)).toMatchObject({ exitCode: 64, message, hint: 'See "papply ask --help".' });
+  expect(usageErrorFrom(error, 'ask', false)).toMatchObject({
+    exitCode: 64,
+    message,
+    hint: 'See "papply ask --help".',
+  });
 });

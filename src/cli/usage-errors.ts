@@ -23,7 +23,7 @@ const REWORDINGS: readonly [theirs: RegExp, ours: (found: string[], command: str
 ];
 
 /** A command line that oclif refused, as wrong usage. Its own errors exit 2, which to Puppet's users means "changed". */
-export function misuseOf(error: Error, name: string, takesBranch: boolean): Failure | undefined {
+export function usageErrorFrom(error: Error, name: string, takesBranch: boolean): Failure | undefined {
   if (!(error instanceof Errors.CLIError || error.message.startsWith('Parsing --'))) return undefined;
   const message = error.message.replace(/\nSee more help.*/s, '');
   const [command, help] = [`"papply ${name}"`, `See "papply ${name} --help".`];
