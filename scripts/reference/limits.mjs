@@ -19,9 +19,9 @@ const megabytes = (number) => `${count(number)} MB`;
 
 const VERSIONS = [
   ['Puppet or OpenVox', count, 'OLDEST_PUPPET in puppet/version.ts'],
-  ['git', (git) => git.papply, 'OLDEST in code/git/version.ts'],
-  ['git, for SHA-256 repositories', (git) => git['SHA-256 repositories'], 'OLDEST in code/git/version.ts'],
-  ['git, for SSH signatures', (git) => git['SSH signatures'], 'OLDEST in code/git/version.ts'],
+  ['git', (git) => git.papply, 'OLDEST in code/git/git.ts'],
+  ['git, for SHA-256 repositories', (git) => git['SHA-256 repositories'], 'OLDEST in code/git/git.ts'],
+  ['git, for SSH signatures', (git) => git['SSH signatures'], 'OLDEST in code/git/git.ts'],
 ];
 
 const SIZES = [

@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import { sweepCredentials } from '../code/credentials/access.js';
+import { sweepCredentials } from '../code/git/access.js';
 import { clearGitLeftovers } from '../code/git/mirror.js';
 import type { PuppetPaths } from '../puppet/setup.js';
 import type { HeldLock } from '../state/lock/lock.js';

@@ -7,7 +7,6 @@ import type { Environment } from '../../system/process/environment.js';
 import { shellQuote } from '../../system/process/shell.js';
 import { systemCas } from '../../system/web/http.js';
 import { isWebUrl } from '../../system/web/url.js';
-import type { MachineGit } from './machine-git.js';
 import type { DownloadOptions } from './source.js';
 import { loadToken } from './token.js';
 
@@ -43,7 +42,7 @@ function existing(path: string): string {
 }
 
 /** git takes one file of CAs, so the site's are joined to those that it trusts already. */
-function joinCas(caFile: string, { caBundle }: MachineGit, dir: string): string {
+function joinCas(caFile: string, caBundle: string | undefined, dir: string): string {
   const trusted = (caBundle && orUndefined(() => readFileSync(caBundle, 'utf8'))) || systemCas();
   const file = join(dir, 'ca.pem');
   // A byte order mark is only overlooked at the start of a file.
@@ -65,13 +64,13 @@ async function loginConfig(url: URL, options: HttpsOptions, dir: string, signal:
 /** The git settings and variables for HTTPS. */
 export async function prepareHttps(
   options: HttpsOptions,
-  machine: MachineGit,
+  machine: { address: string; caBundle?: string },
   dir: string,
   signal: AbortSignal,
 ): Promise<{ config: GitConfig; env: Environment }> {
   const { caFile, clientCert, clientKey } = options;
   const address = [options.repo, machine.address].find(isWebUrl);
-  const cas = caFile && (address || existsSync(caFile)) ? joinCas(existing(caFile), machine, dir) : undefined;
+  const cas = caFile && (address || existsSync(caFile)) ? joinCas(existing(caFile), machine.caBundle, dir) : undefined;
   const config: GitConfig = cas ? [['http.sslCAInfo', cas]] : [];
   // These variables would overrule the settings.
   const env: Environment = {

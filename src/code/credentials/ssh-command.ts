@@ -1,6 +1,13 @@
 import { type Environment, which } from '../../system/process/environment.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
-import type { OwnSsh } from './machine-git.js';
+
+/** The command that the machine's own git runs in place of `ssh`. */
+export interface CustomSsh {
+  /** The setting or variable that names it. */
+  from: string;
+  /** For a shell. */
+  command: string;
+}
 
 /** A call of OpenSSH, in two pieces of shell text, between which papply's own options go. */
 export interface OpenSsh {
@@ -12,7 +19,7 @@ export interface OpenSsh {
 const MAX_SOCKET_DIR_LENGTH = 48;
 
 /** Undefined for a program that may not take ssh's options, such as a wrapper script. */
-export function asOpenSsh(own: OwnSsh | undefined): OpenSsh | undefined {
+export function asOpenSsh(own: CustomSsh | undefined): OpenSsh | undefined {
   const [, program, rest = ''] = /^\s*((?:[\w./~+-]*\/)?ssh)(\s[^\n]*)?$/.exec(own?.command ?? 'ssh') ?? [];
   return program ? { program, rest } : undefined;
 }
@@ -42,6 +49,6 @@ export function throughScript(script: string): Environment {
 }
 
 /** git finds out by itself which options such a program takes. */
-export function throughOwn({ command }: OwnSsh): Environment {
+export function throughOwn({ command }: CustomSsh): Environment {
   return { GIT_SSH_COMMAND: command, GIT_SSH_VARIANT: process.env.GIT_SSH_VARIANT };
 }

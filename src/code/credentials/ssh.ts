@@ -4,14 +4,14 @@ import { listDir } from '../../system/files/files.js';
 import type { Environment } from '../../system/process/environment.js';
 import { exec } from '../../system/process/process.js';
 import { hostPolicy, sshHostOf } from './host-keys.js';
-import type { MachineGit } from './machine-git.js';
-import { asOpenSsh, sshScript, sshWith, throughOwn, throughScript } from './ssh-command.js';
+import { asOpenSsh, type CustomSsh, sshScript, sshWith, throughOwn, throughScript } from './ssh-command.js';
 import { includeLines, inheritedConfigs, restraints, type SshPlan, sshConfigText } from './ssh-config.js';
 import type { SshFiles } from './ssh-files.js';
 
 interface SshSetup {
   files: SshFiles;
-  machine: MachineGit;
+  /** The repository's address as git will use it, and the command that plain git would run for it. */
+  machine: { address: string; ssh?: CustomSsh };
   hostKeyFile: string;
   fetchTimeout: number;
 }

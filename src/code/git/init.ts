@@ -3,8 +3,7 @@ import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import type { Stage } from '../../system/failure.js';
 import { readIfExists } from '../../system/files/files.js';
-import { git, gitEnvironment } from './git.js';
-import { requireGit } from './version.js';
+import { git, gitEnvironment, requireGit } from './git.js';
 
 /** How a repository names its objects. One kind cannot fetch from the other. */
 export type ObjectFormat = 'sha1' | 'sha256';
@@ -22,7 +21,7 @@ export function formatOfRepository(gitDir: string): ObjectFormat | undefined {
 
 /** Runs `git init`. The format goes in a variable, since an old git has no flag for it. */
 export async function init(stage: Stage, args: readonly string[], format: ObjectFormat, io: Io): Promise<void> {
-  if (format === 'sha256') await requireGit('SHA-256 repositories', stage, io.signal);
+  if (format === 'sha256') await requireGit('SHA-256 repositories', stage, io);
   const env = { ...gitEnvironment(), GIT_DEFAULT_HASH: format };
   await git(stage, ['init', '--quiet', '--template=', ...args], { io, env });
 }

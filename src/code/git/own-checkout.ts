@@ -6,8 +6,7 @@ import { ensureDir, remove } from '../../system/files/files.js';
 import type { Environment } from '../../system/process/environment.js';
 import type { ExecResult } from '../../system/process/process.js';
 import { lastLines, shortCommit } from '../../system/text/text.js';
-import { inheritedGitEnvironment } from '../credentials/machine-git.js';
-import { tryGit } from './git.js';
+import { inheritedGitEnvironment, tryGit } from './git.js';
 
 /** The user's own git, with their filters, so that a commit's files come out as those of their working copy did. */
 export function ownGit(top: string, args: readonly string[], io: Io, more: Environment = {}): Promise<ExecResult> {

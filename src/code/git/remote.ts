@@ -2,10 +2,9 @@ import type { Io } from '../../system/events.js';
 import type { ExecResult } from '../../system/process/process.js';
 import { allInOrder } from '../../system/settle.js';
 import { sleep, stopwatch } from '../../system/time/duration.js';
-import type { Connect } from '../credentials/access.js';
-import { gitEnvironment, tryGit } from './git.js';
+import type { Connect } from './access.js';
+import { gitEnvironment, requireGit, tryGit } from './git.js';
 import { type RemoteFacts, RemoteFailure, wasDropped } from './remote-errors.js';
-import { requireGit } from './version.js';
 
 /** A repository on a server, and the means to reach it. */
 export interface Remote extends RemoteFacts {
@@ -48,13 +47,13 @@ export async function talkTo(remote: Remote, args: readonly string[], cwd?: stri
   // git-lfs reports its own progress, and need not pass the descriptor on to the gits that it starts.
   const heartbeat = !args.includes('lfs');
   // The version is asked for while the credentials are made ready, so that it takes no time.
-  const [, access] = await allInOrder([requireGit('papply', 'fetch', io.signal), remote.connect()]);
+  const [, access] = await allInOrder([requireGit('papply', 'fetch', io), remote.connect()]);
   const env = { ...gitEnvironment(access), ...(heartbeat && { GIT_TRACE_PACKET: '3' }) };
   const attempt = (): Promise<ExecResult> =>
     tryGit(args, { io, env, cwd, idleTimeout: remote.fetchTimeout, timeout: remote.timeLeft(), heartbeat });
   const result = await retryDrops(remote.url, io, attempt, ({ stderr }) => wasDropped(stderr));
   if (result.ok) return result.stdout;
   io.emit('debug', result.stderr);
-  if (OTHER_FORMAT.test(result.stderr)) await requireGit('SHA-256 repositories', 'fetch', io.signal);
+  if (OTHER_FORMAT.test(result.stderr)) await requireGit('SHA-256 repositories', 'fetch', io);
   throw new RemoteFailure(result, remote, access.unused);
 }

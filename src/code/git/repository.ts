@@ -1,7 +1,7 @@
 import type { Paths } from '../../state/paths.js';
 import type { Io } from '../../system/events.js';
-import { type AccessOptions, withCredentials } from '../credentials/access.js';
 import { publicAddress } from '../credentials/https.js';
+import { type AccessOptions, withCredentials } from './access.js';
 import { requireRepo } from './address.js';
 import { mirrorOf } from './mirror.js';
 import { listRemote, type Refs, type Scope } from './refs.js';

@@ -6,8 +6,7 @@ import { ensureDir, remove, temporaryName } from '../../system/files/files.js';
 import { assertOnlyOurs } from '../../system/files/ownership.js';
 import { exec } from '../../system/process/process.js';
 import { lastLines, shortCommit } from '../../system/text/text.js';
-import { git, gitEnvironment, tryGit } from './git.js';
-import { requireGit } from './version.js';
+import { git, gitEnvironment, requireGit, tryGit } from './git.js';
 
 export interface SignatureOptions {
   allowedSigners?: string;
@@ -78,7 +77,7 @@ async function judge(
   const verify = [...signers, '--git-dir', gitDir, `verify-${kind}`, '--raw', object];
   const { ok, stderr } = await tryGit(verify, { io, env });
   if (ok) return { result: 'good' };
-  if (format === 'SSH') await requireGit('SSH signatures', 'verify', io.signal);
+  if (format === 'SSH') await requireGit('SSH signatures', 'verify', io);
   const key = /NO_PUBKEY (\w+)/.exec(stderr)?.[1] ?? /^Good .* (SHA256:\S+)/m.exec(stderr)?.[1];
   return key ? { result: 'unknown', detail: key } : { result: 'bad', detail: lastLines(stderr, 2) };
 }

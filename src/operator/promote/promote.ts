@@ -1,4 +1,4 @@
-import { requireGit } from '../../code/git/version.js';
+import { requireGit } from '../../code/git/git.js';
 import { withScratch } from '../../state/scratch.js';
 import type { Io } from '../../system/events.js';
 import { follow } from './follow.js';
@@ -14,7 +14,7 @@ export interface PromoteOptions extends RoundOptions {
 
 /** Moves each stage's tip on to the next, if it is proved. It keeps nothing, and returns the exit code. */
 export async function promote(options: PromoteOptions, onRound: (round: Round) => void, io: Io): Promise<number> {
-  await requireGit('papply', 'fetch', io.signal);
+  await requireGit('papply', 'fetch', io);
   return withScratch(io.emit, async (scratch) => {
     const git = await operatorGit(options.repo, scratch, io);
     const once = (): Promise<Round> => promoteOnce(git, options, io);

@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import { type AccessOptions, withCredentials } from '../../code/credentials/access.js';
-import { readMachineGit } from '../../code/credentials/machine-git.js';
 import { type DownloadOptions, loadCredential, readLocal } from '../../code/credentials/source.js';
+import { type AccessOptions, withCredentials } from '../../code/git/access.js';
+import { readMachineGit } from '../../code/git/machine-config.js';
 import type { SignatureOptions } from '../../code/git/signature.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
@@ -28,7 +28,7 @@ async function usable(
 ): Promise<CheckResult[]> {
   const { paths, allowHttp, fetchTimeout, caFile, clientCert, clientKey } = options;
   const repo = key === 'tokenFile' ? (options.repo ?? '') : '';
-  if (key === 'tokenFile' && !isWebUrl(repo) && !isWebUrl((await readMachineGit(repo, io.signal)).address))
+  if (key === 'tokenFile' && !isWebUrl(repo) && !isWebUrl((await readMachineGit(repo, io)).address))
     return [warning(`token-file ${location} is only for an HTTPS repository.`, 'Remove the setting.')];
 
   const ignored: CheckResult[] = [];

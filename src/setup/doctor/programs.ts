@@ -1,5 +1,5 @@
 import { sshHostOf } from '../../code/credentials/host-keys.js';
-import { gitVersion, tooOldFor } from '../../code/git/version.js';
+import { gitVersion, tooOldFor } from '../../code/git/git.js';
 import { type Install, puppetEnvironment } from '../../puppet/install.js';
 import { refuseIfTooOld, versionOf } from '../../puppet/version.js';
 import { dpkgIsInterrupted, REPAIR_DPKG } from '../../system/dpkg.js';
@@ -50,7 +50,7 @@ export async function checkGit(options: { repo?: string; allowedSigners?: string
   ];
   const git = which('git');
   if (!git) return [missing('git', GIT), ...others];
-  const version = await gitVersion(git, io.signal);
+  const version = await gitVersion(io);
   if (!version) return [failed(`${git} did not print its version.`, 'Reinstall git.'), ...others];
   const tooOld =
     tooOldFor('papply', git, version, 'fetch') ??

@@ -1,34 +1,19 @@
-import { childEnvironment, type Environment } from '../../system/process/environment.js';
-import { exec } from '../../system/process/process.js';
+import type { Io } from '../../system/events.js';
+import { childEnvironment, which } from '../../system/process/environment.js';
 import { shellQuote } from '../../system/process/shell.js';
+import type { CustomSsh } from '../credentials/ssh-command.js';
+import { inheritedGitEnvironment, tryGit } from './git.js';
 
-/** git's variables that say how to reach a server. The rest are dropped: a hook may have set GIT_DIR and its kin. */
-const KEPT = /^GIT_((PROXY_)?SSL_(CA|CERT$|KEY|CIPHER|VERSION)|HTTP_|PROXY_COMMAND|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))/;
-
-/** Dropped too, though they may be what lets plain git in. */
+/** papply drops these, though they may be what lets plain git in. */
 const WITHHELD = ['GIT_ASKPASS', 'GIT_SSL_NO_VERIFY', 'GIT_CONFIG_COUNT'];
 
-/** The command that the machine's own git runs in place of `ssh`. */
-export interface OwnSsh {
-  /** The setting or variable that names it. */
-  from: string;
-  /** For a shell. */
-  command: string;
-}
-
 /** How plain git on this machine would reach a repository. */
-export interface MachineGit {
+interface MachineGit {
   /** The repository's address after `url.*.insteadOf`. */
   address: string;
-  ssh?: OwnSsh;
+  ssh?: CustomSsh;
   /** The file that it trusts in place of the system's CAs. */
   caBundle?: string;
-}
-
-export function inheritedGitEnvironment(): Environment {
-  return Object.fromEntries(
-    Object.entries(childEnvironment()).filter(([name]) => !name.startsWith('GIT_') || KEPT.test(name)),
-  );
 }
 
 export function withheldVariables(): string[] {
@@ -44,7 +29,7 @@ function rewritten(address: string, settings: readonly Setting[]): string {
   return rule ? rule[0].slice('url.'.length, -'.insteadof'.length) + address.slice(rule[1].length) : address;
 }
 
-function ownSsh(configured: string | undefined): OwnSsh | undefined {
+function customSsh(configured: string | undefined): CustomSsh | undefined {
   const { GIT_SSH_COMMAND, GIT_SSH } = process.env;
   if (GIT_SSH_COMMAND) return { from: 'GIT_SSH_COMMAND', command: GIT_SSH_COMMAND };
   if (configured) return { from: 'core.sshCommand', command: configured };
@@ -52,9 +37,10 @@ function ownSsh(configured: string | undefined): OwnSsh | undefined {
 }
 
 /** A config that git cannot read counts as empty here. The fetch then gives git's own words for it. */
-export async function readMachineGit(address: string, signal: AbortSignal): Promise<MachineGit> {
+export async function readMachineGit(address: string, io: Io): Promise<MachineGit> {
   const args = ['config', '--null', '--get-regexp', '^(core\\.sshcommand|http\\.sslcainfo|url\\..*\\.insteadof)$'];
-  const { stdout } = await exec('git', args, { env: inheritedGitEnvironment(), signal, timeout: 30 });
+  // A folder whose modules all come from a Forge needs no git.
+  const stdout = which('git') ? (await tryGit(args, { io, env: inheritedGitEnvironment(), timeout: 30 })).stdout : '';
   const settings = [...stdout.matchAll(/([^\0\n]+)\n([^\0]*)\0/g)].map(
     ([, name = '', value = '']): Setting => [name, value],
   );
@@ -62,7 +48,7 @@ export async function readMachineGit(address: string, signal: AbortSignal): Prom
   const caBundle = last.get('http.sslcainfo')?.replace(/^~(?=\/)/, childEnvironment().HOME ?? '~');
   return {
     address: rewritten(address, settings),
-    ssh: ownSsh(last.get('core.sshcommand')),
+    ssh: customSsh(last.get('core.sshcommand')),
     caBundle: process.env.GIT_SSL_CAINFO || caBundle,
   };
 }

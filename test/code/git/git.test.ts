@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { tooOldFor } from '../../../src/code/git/version.js';
+import { tooOldFor } from '../../../src/code/git/git.js';
 
 test.each([
   ['papply', '2.9.5', '2.25.0'],

@@ -4,13 +4,13 @@ import { bestEffort, ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { during } from '../../system/failure.js';
 import { listDir, remove } from '../../system/files/files.js';
-import type { Environment } from '../../system/process/environment.js';
 import { isPapply, processesMarked, stopTree } from '../../system/process/table.js';
-import { watchHostKeys } from './host-keys.js';
-import { type GitConfig, type HttpsOptions, prepareHttps, publicAddress } from './https.js';
-import { readMachineGit, withheldVariables } from './machine-git.js';
-import { closeConnections, prepareSsh } from './ssh.js';
-import { loadSshFiles, type SshFileOptions } from './ssh-files.js';
+import { watchHostKeys } from '../credentials/host-keys.js';
+import { type HttpsOptions, prepareHttps, publicAddress } from '../credentials/https.js';
+import { closeConnections, prepareSsh } from '../credentials/ssh.js';
+import { loadSshFiles, type SshFileOptions } from '../credentials/ssh-files.js';
+import type { GitAccess } from './git.js';
+import { readMachineGit, withheldVariables } from './machine-config.js';
 
 export interface AccessOptions extends SshFileOptions, HttpsOptions {
   /** papply's own known_hosts, where a first key is kept. */
@@ -19,16 +19,8 @@ export interface AccessOptions extends SshFileOptions, HttpsOptions {
   keys: string;
 }
 
-/** What git needs to reach the site's servers. */
-export interface Access {
-  env: Environment;
-  config: GitConfig;
-  /** The settings and variables that plain git would use here, and that papply does not. */
-  unused: string[];
-}
-
 /** Downloads the credentials on its first call, so that a run that needs no network fetches no key. */
-export type Connect = () => Promise<Access>;
+export type Connect = () => Promise<GitAccess>;
 
 /** Every process that holds the credentials has this variable, so that those of a killed run can be found. */
 const MARK = 'PAPPLY_INTERNAL_KEYS';
@@ -44,14 +36,14 @@ export async function withCredentials<T>(
 ): Promise<T> {
   let dir: string | undefined;
   let announceHostKeys: (() => void) | undefined;
-  const prepare = async (): Promise<Access> => {
+  const prepare = async (): Promise<GitAccess> => {
     // Here too, since `pin` and `doctor` take no lock, and so make no other sweep.
     await sweepCredentials(options.keys, io.emit);
     const template = `${basename(options.keys)}-${process.pid}-XXXXXX`;
     dir = tmp.dirSync({ tmpdir: dirname(options.keys), template, mode: 0o700, keep: true }).name;
     inUse.add(dir);
     announceHostKeys = watchHostKeys(options.hostKeyFile, io.emit);
-    const reading = readMachineGit(publicAddress(options.repo), io.signal);
+    const reading = readMachineGit(publicAddress(options.repo), io);
     const [files, machine] = await Promise.all([loadSshFiles(options, io), reading]);
     const ssh = await prepareSsh({ ...options, files, machine }, dir, io.signal);
     const https = await prepareHttps(options, machine, dir, io.signal);
@@ -63,7 +55,7 @@ export async function withCredentials<T>(
     };
   };
 
-  let access: Promise<Access> | undefined;
+  let access: Promise<GitAccess> | undefined;
   try {
     return await work(() => {
       access ??= during('credentials', prepare);
