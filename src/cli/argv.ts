@@ -4,7 +4,7 @@ import { didYouMean } from '../system/text/text.js';
 import { parseDuration } from '../system/time/duration.js';
 import { zoneNamed } from '../system/time/zone.js';
 
-export interface Arguments {
+interface Arguments {
   /** For oclif to parse. */
   own: string[];
   /** What came after `--`. */
@@ -69,7 +69,7 @@ export function normalise(argv: readonly string[], flags: Interfaces.FlagInput, 
   return { own, passthrough: [] };
 }
 
-export interface Invocation {
+interface Invocation {
   /** A command, such as `fleet run`. With `wantsHelp`, it can also be `fleet`, or '' for papply itself. */
   name: string;
   args: string[];

@@ -3,8 +3,7 @@ import { devNull } from 'node:os';
 import { noRepo } from '../code/git/address.js';
 import type { Resolved } from '../settings/resolve.js';
 import { lastWholeRun } from '../state/history/store.js';
-import type { Failure } from '../system/failure.js';
-import { usage } from '../system/failure.js';
+import { type Failure, usage } from '../system/failure.js';
 
 /**
  * What in the config file keeps a run from starting, for the run to record. A run that is only given no repository is

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Host } from '../operator/fleet/hosts/host.js';
-import { isUserName } from '../operator/fleet/hosts/host.js';
+import { type Host, isUserName } from '../operator/fleet/hosts/host.js';
 import { readInventory } from '../operator/fleet/hosts/inventory.js';
 import { type HostResult, succeeded } from '../operator/fleet/result.js';
-import { askFirst, type FleetOptions, type HostJob, type TwoPhaseJob, visitFleet } from '../operator/fleet/visit.js';
+import { type FleetOptions, type HostJob, type TwoPhaseJob, visitFleet } from '../operator/fleet/visit.js';
 import { defaultPlaces } from '../settings/places.js';
 import { EXIT, usage } from '../system/failure.js';
 import { watchFleet, watchQueries } from '../ui/fleet/progress.js';
@@ -62,20 +61,24 @@ export async function fleetFrom(
 
 /** A command that does one job on many hosts. */
 export abstract class FleetCommand extends HostsCommand {
+  static override strict = false;
+
   protected async dispatch(names: readonly unknown[], flags: FleetFlags, spec: FleetCommandSpec): Promise<void> {
-    const { slow = false } = spec;
+    const { slow = false, leading = [] } = spec;
     const { hosts, options } = await fleetFrom(names.map(String), flags, slow);
     const [results, stop] = await this.untilStopped(async ({ signal, emit }) => {
-      const job =
-        'ask' in spec.job
-          ? await askFirst(hosts, spec.job, options, signal, watchQueries(hosts.length, emit))
-          : spec.job;
+      let { job } = spec;
+      if ('ask' in job) {
+        // Every host is asked, whatever the limits of the rollout.
+        const unlimited = { ...options, canary: undefined, maxFailures: undefined };
+        job = job.jobAfter(await visitFleet(hosts, job.ask, unlimited, signal, watchQueries(hosts.length, emit)));
+      }
       // After a quick job, a line for each host would only repeat the table.
       return visitFleet(hosts, job, options, signal, watchFleet(hosts.length, emit, { withOutcomes: slow }));
     });
     this.report({ hosts: results }, () => {
       const shown = asPrintable(results);
-      return [spec.text(shown), summaryText(shown, this.retryCommand(spec), 'ask' in spec.job)]
+      return [spec.text(shown), summaryText(shown, this.retryCommand(leading), 'ask' in spec.job)]
         .filter(Boolean)
         .join('\n\n');
     });
@@ -83,7 +86,7 @@ export abstract class FleetCommand extends HostsCommand {
   }
 
   /** This command line without its hosts. By now each flag is one word with its value. */
-  private retryCommand({ leading = [] }: FleetCommandSpec): string[] {
+  private retryCommand(leading: readonly string[]): string[] {
     const flags = this.argv.filter((word) => /^--./.test(word) && !/^--(hosts|output)=/.test(word));
     const words = flags.flatMap((word) => /^(--[^=]+)=([^-].*)$/s.exec(word)?.slice(1) ?? word);
     return ['papply', ...this.commandName.split(' '), ...leading, ...words];

@@ -49,17 +49,7 @@ export default class Snippet extends PapplyCommand {
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Snippet);
-    const { from, program, run, schedule, install } = flags;
-    const options = {
-      from,
-      program,
-      run,
-      schedule,
-      install,
-      'eyaml-key': flags['eyaml-key'],
-      'max-runs': flags['max-runs'],
-      'max-wait': flags['max-wait'],
-    };
+    const { program } = flags;
     if (program !== undefined && !isAbsolute(program))
       throw usage(`--program: "${program}" is not an absolute path.`, 'Write it as /usr/bin/papply.');
     const resolved = this.resolve(flags);
@@ -83,7 +73,7 @@ export default class Snippet extends PapplyCommand {
       job,
       everything,
       settings,
-      options,
+      options: flags,
       io: plainIo,
       fleetSettings: FLEET_KEYS.map(nameOf),
     });

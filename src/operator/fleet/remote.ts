@@ -13,7 +13,7 @@ const MARK = 'papply-answer-follows';
 const NOT_INSTALLED = 120;
 const STILL_BOOTING = 121;
 
-export interface Call {
+interface Call {
   /** The command and its arguments, without --json. */
   args: readonly string[];
   sudo: boolean;

@@ -21,7 +21,7 @@ export type HostOutcome =
   | 'answered'
   | 'saved';
 
-export interface HostError extends Omit<ErrorInfo, 'stage'> {
+interface HostError extends Omit<ErrorInfo, 'stage'> {
   /** The host's own stage, or `connect`. */
   stage: string;
 }
@@ -81,8 +81,8 @@ const FAILURES: readonly HostOutcome[] = ['failed', 'unreachable', 'busy', 'miss
 export const succeeded = ({ outcome }: JobResult): boolean => SUCCESSES.includes(outcome);
 export const failed = ({ outcome }: JobResult): boolean => FAILURES.includes(outcome);
 
-export function isRetryable(detail: JobResult): boolean {
-  return failed(detail) && !detail.tooOld;
+export function isRetryable(result: JobResult): boolean {
+  return failed(result) && !result.tooOld;
 }
 
 export function fromRecord(run: ReadRecord): JobResult {
@@ -108,7 +108,7 @@ export function withoutRun(outcome: HostOutcome, message: string, hint: string |
   return { outcome, run: null, error: { stage: 'apply', message, hint } };
 }
 
-export function withNotes(detail: JobResult, ...more: (string | undefined)[]): JobResult {
-  const notes = [...(detail.notes ?? []), ...more.filter((note) => note !== undefined)];
-  return notes.length > 0 ? { ...detail, notes } : detail;
+export function withNotes(result: JobResult, ...more: (string | undefined)[]): JobResult {
+  const notes = [...(result.notes ?? []), ...more.filter((note) => note !== undefined)];
+  return notes.length > 0 ? { ...result, notes } : result;
 }

@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import type { Io } from '../../system/events.js';
 import { messageOf } from '../../system/failure.js';
 import { shellJoin } from '../../system/process/shell.js';
@@ -8,46 +9,11 @@ import { failed, fromError, type HostResult, type JobResult, succeeded, withoutR
 import { Session, type SessionOptions } from './session.js';
 import { Unreachable } from './ssh/unreachable.js';
 
-export interface RolloutOptions {
+interface RolloutOptions {
   maxParallel: number;
   /** How many hosts must succeed before any other starts. */
   canary?: number;
   maxFailures?: number;
-}
-
-/** Visits the hosts in order, through a sliding window. `visit` must not throw. The results are in the same order. */
-export async function rollOut(
-  hosts: readonly Host[],
-  { maxParallel, canary = 0, maxFailures = Number.POSITIVE_INFINITY }: RolloutOptions,
-  signal: AbortSignal,
-  visit: (host: Host) => Promise<JobResult>,
-): Promise<HostResult[]> {
-  const details = new Map<Host, JobResult>();
-  let failures = 0;
-  let halt: string | undefined;
-
-  const wave = async (members: readonly Host[], canaries: boolean): Promise<void> => {
-    const queue = members.values();
-    const worker = async (): Promise<void> => {
-      for (const host of queue) {
-        if (halt || signal.aborted) return;
-        const detail = await visit(host);
-        details.set(host, detail);
-        if (signal.aborted) return;
-        // A canary that was left alone has proved nothing either.
-        if (canaries && !succeeded(detail)) halt ??= `The canary ${host.name} did not succeed.`;
-        if (failed(detail) && ++failures >= maxFailures) {
-          halt ??= `${plural(failures, 'host')} had failed, which is the limit of --max-failures.`;
-        }
-      }
-    };
-    await Promise.all(Array.from({ length: Math.min(maxParallel, members.length) }, worker));
-  };
-  await wave(hosts.slice(0, canary), true);
-  await wave(hosts.slice(canary), false);
-
-  const why = halt ?? (signal.reason as Error | undefined)?.message ?? '';
-  return hosts.map((host) => ({ host: host.name, ...(details.get(host) ?? withoutRun('not-started', why)) }));
 }
 
 export interface FleetOptions extends SessionOptions, RolloutOptions {
@@ -68,7 +34,7 @@ export interface TwoPhaseJob {
 export interface Watcher {
   started(host: string): void;
   notice(host: string, text: string): void;
-  ended(host: string, detail: JobResult): void;
+  ended(host: string, result: JobResult): void;
 }
 
 /** The outcome of a host whose job threw. A run that had begun is not stopped by that. */
@@ -82,6 +48,32 @@ function resultOfThrow(error: unknown, { inProgress, name }: Session, interrupte
   return fromError(new Unreachable('final', `${error.message} Its run had started.`, follow));
 }
 
+/** Visits the hosts in order, through a sliding window. `visit` must not throw. The results are in the same order. */
+export async function rollOut(
+  hosts: readonly Host[],
+  { maxParallel, canary = 0, maxFailures = Number.POSITIVE_INFINITY }: RolloutOptions,
+  signal: AbortSignal,
+  visit: (host: Host) => Promise<JobResult>,
+): Promise<HostResult[]> {
+  let failures = 0;
+  let halt: string | undefined;
+  const start = async (host: Host, isCanary: boolean): Promise<JobResult> => {
+    if (halt || signal.aborted) return withoutRun('not-started', halt ?? messageOf(signal.reason));
+    const result = await visit(host);
+    if (signal.aborted) return result;
+    // A canary that was left alone has proved nothing either.
+    if (isCanary && !succeeded(result)) halt ??= `The canary ${host.name} did not succeed.`;
+    if (failed(result) && ++failures >= maxFailures)
+      halt ??= `${plural(failures, 'host')} had failed, which is the limit of --max-failures.`;
+    return result;
+  };
+  const wave = (members: readonly Host[], isCanary: boolean): Promise<HostResult[]> =>
+    pMap(members, async (host) => ({ host: host.name, ...(await start(host, isCanary)) }), {
+      concurrency: maxParallel,
+    });
+  return [...(await wave(hosts.slice(0, canary), true)), ...(await wave(hosts.slice(canary), false))];
+}
+
 /** Does `job` on each host. It never throws: whatever goes wrong on a host is that host's result. */
 export function visitFleet(
   hosts: readonly Host[],
@@ -91,40 +83,24 @@ export function visitFleet(
   watcher: Watcher,
 ): Promise<HostResult[]> {
   const elapsed = stopwatch();
-  const visits = new Set<AbortController>();
-  signal.addEventListener('abort', () => {
-    for (const visit of visits) visit.abort(signal.reason);
-  });
   return rollOut(hosts, options, signal, async (host) => {
-    const visit = new AbortController();
-    visits.add(visit);
-    const limit = options.hostTimeout + Math.max(0, options.connectWait - elapsed());
+    const timeout = new AbortController();
     const giveUp = (): void => {
       const message = `It did not finish within ${formatDuration(options.hostTimeout)}.`;
-      visit.abort(new Unreachable('final', message, 'Look at the host, or allow more with --host-timeout.'));
+      timeout.abort(new Unreachable('final', message, 'Look at the host, or allow more with --host-timeout.'));
     };
-    const timer = setTimeout(giveUp, milliseconds(limit));
-    const io: Io = { signal: visit.signal, emit: (_, text) => watcher.notice(host.name, text) };
+    const timer = setTimeout(giveUp, milliseconds(options.hostTimeout + Math.max(0, options.connectWait - elapsed())));
+    const io: Io = {
+      signal: AbortSignal.any([signal, timeout.signal]),
+      emit: (_, text) => watcher.notice(host.name, text),
+    };
 
     watcher.started(host.name);
     const session = new Session(host, options, io, elapsed);
-    const detail = await job(session).catch((error: unknown) => resultOfThrow(error, session, signal.aborted));
+    const result = await job(session).catch((error: unknown) => resultOfThrow(error, session, signal.aborted));
     clearTimeout(timer);
-    visits.delete(visit);
     await session.close();
-    watcher.ended(host.name, detail);
-    return detail;
+    watcher.ended(host.name, result);
+    return result;
   });
-}
-
-/** Asks every host, whatever the limits of the rollout, and returns the job that follows from their answers. */
-export async function askFirst(
-  hosts: readonly Host[],
-  job: TwoPhaseJob,
-  options: FleetOptions,
-  signal: AbortSignal,
-  watcher: Watcher,
-): Promise<HostJob> {
-  const everyHost = { ...options, canary: undefined, maxFailures: undefined };
-  return job.jobAfter(await visitFleet(hosts, job.ask, everyHost, signal, watcher));
 }

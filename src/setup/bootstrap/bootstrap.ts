@@ -30,7 +30,7 @@ import {
 import { CA_CERTIFICATES, CRON, EYAML, ensureTools, GIT, PUPPET, R10K, SSH, type Tool } from './tools.js';
 
 /** The end of a run, or the failure of another step. */
-export type BootstrapEvent = RunRecord | Failure;
+type BootstrapEvent = RunRecord | Failure;
 
 /** What `bootstrap --json` prints. A step that was never reached is null. */
 export interface BootstrapResult {
@@ -59,14 +59,14 @@ export function emptyResult(): BootstrapResult {
 }
 
 /** A bootstrap under way. Each step adds what it has done to the result. */
-export interface BootstrapContext {
+interface BootstrapContext {
   options: BootstrapOptions;
   io: Io;
   result: BootstrapResult;
   announce(event: BootstrapEvent): void;
 }
 
-export function recordFailure({ result, announce }: BootstrapContext, error: unknown): void {
+function recordFailure({ result, announce }: BootstrapContext, error: unknown): void {
   const failure = asFailure(error, 'settings');
   // A run that was stopped has said so itself.
   if (failure.message !== result.error?.message) announce(failure);
@@ -95,7 +95,7 @@ async function provideEyaml(context: BootstrapContext, confdir: string): Promise
 }
 
 /** Puts the tools, the config file and the keys in place. */
-export async function prepareMachine(context: BootstrapContext): Promise<void> {
+async function prepareMachine(context: BootstrapContext): Promise<void> {
   const { options, io, result } = context;
   const { settings } = options.given;
   await install(context, toolsFor(settings));
@@ -123,7 +123,7 @@ function installingR10k(context: BootstrapContext): FetchWrapper {
     });
 }
 
-export async function makeFirstRuns(context: BootstrapContext, plan: SchedulePlan): Promise<void> {
+async function makeFirstRuns(context: BootstrapContext, plan: SchedulePlan): Promise<void> {
   const { options, io, result } = context;
   // Where the package sources have none, the manifests may still bring one.
   if (plan.kind === 'cron') await install(context, [CRON]).catch(ignore);
@@ -140,7 +140,7 @@ export async function makeFirstRuns(context: BootstrapContext, plan: SchedulePla
   checkConfig();
 }
 
-export async function fetchOnly(context: BootstrapContext): Promise<void> {
+async function fetchOnly(context: BootstrapContext): Promise<void> {
   const { options, io, result } = context;
   try {
     result.fetched = await installingR10k(context)(() => checkAccess(options.runs, options.maxWait, io));
@@ -150,7 +150,7 @@ export async function fetchOnly(context: BootstrapContext): Promise<void> {
   io.signal.throwIfAborted();
 }
 
-export async function requireCron(context: BootstrapContext, plan: SchedulePlan): Promise<void> {
+async function requireCron(context: BootstrapContext, plan: SchedulePlan): Promise<void> {
   try {
     await install(context, [CRON]);
   } catch (error) {
@@ -166,11 +166,6 @@ const SCHEDULE_STAYS =
 function onlyEndsSchedule({ run, schedule, given, eyamlKeys }: BootstrapOptions): boolean {
   const setsNothing = eyamlKeys.length === 0 && Object.keys(lastingChanges(given)).length === 0;
   return !run && schedule === 'none' && setsNothing && !given.settings.rootless && installedSchedules().length > 0;
-}
-
-/** This needs no network, no tools and no valid config. */
-async function endSchedule({ options, io, result }: BootstrapContext): Promise<void> {
-  result.schedule = await startSchedule(planSchedule(options), { prepared: false, configChanged: false }, io);
 }
 
 async function setUp(context: BootstrapContext): Promise<void> {
@@ -201,14 +196,17 @@ export async function bootstrap(
   io: Io,
   announce: (event: BootstrapEvent) => void,
 ): Promise<BootstrapResult> {
-  const context = { options, io, announce, result: emptyResult() };
+  const result = emptyResult();
+  const context = { options, io, announce, result };
   try {
-    await (onlyEndsSchedule(options) ? endSchedule(context) : setUp(context));
+    // Ending a schedule needs no network, no tools and no valid config.
+    if (onlyEndsSchedule(options))
+      result.schedule = await startSchedule(planSchedule(options), { prepared: false, configChanged: false }, io);
+    else await setUp(context);
   } catch (error) {
     recordFailure(context, error);
-    const { schedule } = context.result;
-    const willRun = schedule && (schedule.kind !== 'cron' || CRON.present());
+    const willRun = result.schedule && (result.schedule.kind !== 'cron' || CRON.present());
     if (willRun && io.signal.aborted) io.emit('notice', SCHEDULE_STAYS);
   }
-  return context.result;
+  return result;
 }

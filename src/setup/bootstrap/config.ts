@@ -1,11 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Changes } from '../../settings/edit-file.js';
-import { updateConfigFile } from '../../settings/edit-file.js';
+import { type Changes, updateConfigFile } from '../../settings/edit-file.js';
 import { parseConfig, readConfigText } from '../../settings/file.js';
 import { lastingChanges } from '../../settings/persist.js';
 import { PROXY_VARIABLES, proxyVariables } from '../../settings/proxy.js';
-import type { Key, Values } from '../../settings/schema.js';
-import { keysIn, nameOf } from '../../settings/schema.js';
+import { type Key, keysIn, nameOf, type Values } from '../../settings/schema.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { asFailure } from '../../system/failure.js';

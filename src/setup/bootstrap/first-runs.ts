@@ -44,7 +44,7 @@ export type FetchWrapper = (fetch: () => Promise<Fetched>) => Promise<Fetched>;
  * With fetches, which leave no failed runs in the history. Whatever is still wrong after them, the run will record.
  * Returns whether the servers are still out of reach.
  */
-export async function waitForServers(
+async function waitForServers(
   options: RunOptions,
   seconds: number,
   io: Io,

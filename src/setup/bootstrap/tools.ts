@@ -24,7 +24,7 @@ export interface Tool {
   source?: string;
 }
 
-export interface ToolOptions {
+interface ToolOptions {
   install: boolean;
   rootless: boolean;
   /** Seconds to wait for a package lock or the mirror. */

@@ -12,7 +12,7 @@ import { secondsSince } from '../../system/time/duration.js';
 import { isWebUrl } from '../../system/web/url.js';
 import { type CheckResult, failed, ok, orOk, runCheck, warning } from './finding.js';
 
-export interface CredentialOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'>, SignatureOptions {
+interface CredentialOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'>, SignatureOptions {
   repo?: string;
 }
 

@@ -24,7 +24,7 @@ import { checkSchedule } from './schedule.js';
 import { checkSource, type SourceReport } from './source.js';
 import { checkSpace } from './space.js';
 
-export interface DoctorOptions extends RunOptions {
+interface DoctorOptions extends RunOptions {
   configFile: string;
   /** The flags that name that file, if it is not the usual one. */
   configFlags: readonly string[];
@@ -34,7 +34,7 @@ export interface DoctorOptions extends RunOptions {
 }
 
 /** What `doctor --json` prints. */
-export interface Diagnosis {
+interface Diagnosis {
   exitCode: number;
   findings: Finding[];
 }

@@ -7,7 +7,7 @@ import { shellJoin } from '../../system/process/shell.js';
 import { redact } from '../../system/text/text.js';
 import { type CheckResult, failed, failedBy, orOk, warning } from './finding.js';
 
-export interface ModeOptions extends GuardedFiles {
+interface ModeOptions extends GuardedFiles {
   paths: Paths;
   sshKey?: readonly string[];
   tokenFile?: string;

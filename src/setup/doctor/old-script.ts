@@ -9,7 +9,7 @@ import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import { plural } from '../../system/text/text.js';
 import { type CheckResult, failed, orOk, warning } from './finding.js';
 
-export interface OldScriptOptions {
+interface OldScriptOptions {
   repo?: string;
   sshConfig?: readonly string[];
   sshKey?: readonly string[];

@@ -17,7 +17,7 @@ import { type HttpResponse, httpRequest, type TlsOptions } from '../../system/we
 import { type CheckResult, failed, ok, orOk, runCheck, skipped, warning } from './finding.js';
 import { rubyLoads } from './programs.js';
 
-export interface ReportOptions extends ReportUrlOptions, Pick<AgentOptions, 'puppetdb' | 'puppetArgs' | 'certname'> {}
+interface ReportOptions extends ReportUrlOptions, Pick<AgentOptions, 'puppetdb' | 'puppetArgs' | 'certname'> {}
 
 function get(url: string, what: string, tls: TlsOptions, { signal }: Io): Promise<HttpResponse> {
   const allowHttp = url.startsWith('http:');

@@ -23,7 +23,7 @@ import { type CheckResult, failed, ok, orOk, warning } from './finding.js';
 const DAY = 86_400;
 
 /** The other checks may have passed only because of this shell. */
-export function shellOnlyWarnings(access: RepoAccess): CheckResult[] {
+function shellOnlyWarnings(access: RepoAccess): CheckResult[] {
   const found: CheckResult[] = [];
   const variables = shellOnlyAccess(access).join(', ');
   if (variables) {
@@ -40,7 +40,7 @@ export function shellOnlyWarnings(access: RepoAccess): CheckResult[] {
 }
 
 /** `gap` is the seconds between two looks for a new commit. */
-export function missableWindows(windows: readonly Window[], gap: number): CheckResult[] {
+function missableWindows(windows: readonly Window[], gap: number): CheckResult[] {
   const longest = Math.max(...windows.map(({ opens, closes }) => (closes - opens) * 60));
   // Whole days run into one another.
   if (windows.length === 0 || longest >= Math.min(gap, DAY)) return [];
@@ -48,7 +48,7 @@ export function missableWindows(windows: readonly Window[], gap: number): CheckR
   return [warning(message, 'A new commit may miss them all. Widen a window, or shorten the interval.')];
 }
 
-export interface ScheduleOptions extends RepoAccess {
+interface ScheduleOptions extends RepoAccess {
   /** The flags that name the config file, if it is not the usual one. */
   configFlags: readonly string[];
   interval: number;

@@ -21,7 +21,7 @@ import type { Emit, Io } from '../../system/events.js';
 import { shortCommit } from '../../system/text/text.js';
 import { anyFailed, type CheckResult, failedBy, ok, runCheck, skipped, warning } from './finding.js';
 
-export type SourceCheckOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'policy'>;
+type SourceCheckOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'policy'>;
 
 export interface SourceReport {
   remote: CheckResult[];

@@ -14,7 +14,7 @@ import { TIMER_FILE } from './systemd.js';
 
 const SYSTEM_UNITS = '/etc/systemd/system';
 
-export interface CronLine {
+interface CronLine {
   file: string;
   line: number;
 }
@@ -52,7 +52,7 @@ export interface ActiveSchedule {
   stopped?: boolean;
 }
 
-export interface ActiveScheduleOptions {
+interface ActiveScheduleOptions {
   paths: Paths;
   rootless: boolean;
   /** How long a run with --splay sleeps, for a user who may read the settings. */

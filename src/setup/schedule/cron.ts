@@ -1,8 +1,7 @@
 import { usage } from '../../system/failure.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { formatDuration } from '../../system/time/duration.js';
-import type { ScheduledCommand, ScheduleFile } from './job.js';
-import { scheduledRun } from './job.js';
+import { type ScheduledCommand, type ScheduleFile, scheduledRun } from './job.js';
 
 export const CRON_FILE = '/etc/cron.d/papply';
 

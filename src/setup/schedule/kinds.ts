@@ -6,7 +6,7 @@ import { DAEMON_FILE, daemonFiles, SERVICE_FILE, TIMER_FILE, timerFiles } from '
 export const SCHEDULE_KINDS = ['systemd', 'cron', 'daemon', 'none'] as const;
 export type ScheduleKind = (typeof SCHEDULE_KINDS)[number];
 
-export interface Schedule {
+interface Schedule {
   paths: readonly string[];
   /** The systemd unit that must be enabled. */
   unit?: string;

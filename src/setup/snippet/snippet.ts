@@ -8,12 +8,12 @@ import { mcollective } from './mcollective.js';
 import { nginx } from './nginx.js';
 import { terraform } from './terraform.js';
 
-type Option = keyof SnippetInput['options'];
+const ALL_OPTIONS = ['from', 'program', 'run', 'schedule', 'install', 'eyaml-key', 'max-runs', 'max-wait'] as const;
 
 interface Kind {
   make(input: SnippetInput): Snippet | Promise<Snippet>;
   /** Which of the snippet command's own flags mean something to it. */
-  takes: readonly Option[];
+  takes: readonly (keyof SnippetInput['options'])[];
 }
 
 function scheduleText(kind: ScheduleKind, job: ScheduledCommand): Snippet {
@@ -25,20 +25,9 @@ function scheduleText(kind: ScheduleKind, job: ScheduledCommand): Snippet {
   return { text: parts.join('\n'), files };
 }
 
-const FIRST_BOOT: readonly Option[] = [
-  'from',
-  'program',
-  'run',
-  'schedule',
-  'install',
-  'eyaml-key',
-  'max-runs',
-  'max-wait',
-];
-
 const KINDS: Record<string, Kind> = {
-  'cloud-init': { make: cloudInit, takes: FIRST_BOOT },
-  kickstart: { make: kickstart, takes: FIRST_BOOT },
+  'cloud-init': { make: cloudInit, takes: ALL_OPTIONS },
+  kickstart: { make: kickstart, takes: ALL_OPTIONS },
   cron: { make: ({ job }) => scheduleText('cron', job), takes: ['program'] },
   systemd: { make: ({ job }) => scheduleText('systemd', job), takes: ['program'] },
   daemon: { make: ({ job }) => scheduleText('daemon', job), takes: ['program'] },
@@ -54,8 +43,7 @@ export async function snippet(name: string | undefined, input: SnippetInput): Pr
   if (!name) throw usage('Which kind of snippet?', choices);
   const kind = Object.hasOwn(KINDS, name) ? KINDS[name] : undefined;
   if (!kind) throw usage(`There is no snippet "${name}".`, didYouMean(name, SNIPPET_KINDS) ?? choices);
-  const given = (Object.keys(input.options) as Option[]).filter((option) => input.options[option] !== undefined);
-  const stray = given.find((option) => !kind.takes.includes(option));
+  const stray = ALL_OPTIONS.find((option) => input.options[option] !== undefined && !kind.takes.includes(option));
   if (stray) {
     const others = SNIPPET_KINDS.filter((each) => KINDS[each]?.takes.includes(stray));
     throw usage(`--${stray} means nothing to the ${name} snippet.`, `It is for ${others.join(', ')}. Leave it out.`);

@@ -29,11 +29,11 @@ export function watchFleet(total: number, emit: Emit, { withOutcomes = true } = 
       spin();
     },
     notice: say,
-    ended(host, detail) {
+    ended(host, result) {
       active.delete(host);
       done++;
-      if (failed(detail)) failures++;
-      if (withOutcomes) say(host, outcomeLine(detail));
+      if (failed(result)) failures++;
+      if (withOutcomes) say(host, outcomeLine(result));
       spin();
     },
   };

@@ -1,5 +1,5 @@
 import type { ReadRecord, RolledBack } from '../../contract/run-record.js';
-import { type HostOutcome, type HostResult, isRetryable, onTheHost } from '../../operator/fleet/result.js';
+import { type HostResult, isRetryable, onTheHost } from '../../operator/fleet/result.js';
 import { groupBy } from '../../system/group-by.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import { plural, printable, shortCommit, someOf } from '../../system/text/text.js';
@@ -70,9 +70,9 @@ function problemText({ error, run, outcome }: HostResult, name: string): string 
 }
 
 export function totalsText(results: readonly HostResult[]): string {
-  const counts = new Map<HostOutcome, number>();
-  for (const { outcome } of results) counts.set(outcome, (counts.get(outcome) ?? 0) + 1);
-  const parts = [...counts].map(([outcome, count]) => `${count} ${outcome.replace('-', ' ')}`);
+  const parts = groupBy(results, ({ outcome }) => outcome).map(
+    (alike) => `${alike.length} ${alike[0].outcome.replace('-', ' ')}`,
+  );
   const marks = (['behind', 'stale'] as const).map((mark) => {
     const count = results.filter((result) => result[mark] && result.outcome !== 'missing').length;
     return count > 0 ? `; ${count} ${mark}` : '';

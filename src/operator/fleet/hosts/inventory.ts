@@ -71,7 +71,7 @@ export function parseHostList(bytes: Uint8Array, source: string, output?: string
 
 const MAX_MEGABYTES = 10;
 
-export interface InventoryOptions {
+interface InventoryOptions {
   /** The hosts on the command line. */
   names: readonly string[];
   /** A host list, or `-` for stdin. */

@@ -3,7 +3,6 @@ import {
   type Disabled,
   describeHold,
   disabledMessage,
-  holdsOneCommit,
   type Pin,
   type Rejection,
 } from '../../../contract/hold.js';
@@ -13,11 +12,6 @@ import { rejectionOf } from '../../../state/ledger/ledger.js';
 import { shortCommit } from '../../../system/text/text.js';
 import { type JobResult, withoutRun } from '../result.js';
 import { sameRef } from './request.js';
-
-/** The tag or commit that a pin keeps a host on. */
-export function fixedRef(pin: Pin | null, branch: string | null | undefined): string | undefined {
-  return pin?.ref && holdsOneCommit(pin, branch) ? pin.ref : undefined;
-}
 
 /** Whether a pin is known to be to this commit. */
 export function isPinnedTo({ commit: pinned, ref }: Pin, commit: string): boolean {

@@ -1,11 +1,11 @@
-import { endOf, type Pin, type Term } from '../../../contract/hold.js';
+import { endOf, holdsOneCommit, type Pin, type Term } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
 import { resultOf } from '../../../rules/run-result.js';
 import { shortCommit, someOf } from '../../../system/text/text.js';
 import { ANSWERED, type JobResult, succeeded, withNotes } from '../result.js';
 import type { Session } from '../session.js';
 import type { TwoPhaseJob } from '../visit.js';
-import { fixedRef, isPinnedTo } from './held.js';
+import { isPinnedTo } from './held.js';
 import { branchKey } from './host-config.js';
 import { historyOf, statusOf } from './host-status.js';
 import { pinJob, pinWith } from './set-hold.js';
@@ -18,7 +18,7 @@ interface Applied {
 }
 
 /** The commit that a host is on, and the runs that brought it there, newest first. */
-export interface HostCommits {
+interface HostCommits {
   host: string;
   /** Unset if its config cannot be read. */
   repo?: string | null;
@@ -28,7 +28,7 @@ export interface HostCommits {
 }
 
 /** What `fleet pin --previous` does with one host. `why` is for one that did not simply go back. */
-export type RollbackStep =
+type RollbackStep =
   { kind: 'back'; why?: string } | { kind: 'hold'; ref: string; why: string } | { kind: 'leave'; why: string };
 
 /** For a host whose status shows a folder, or nothing. The runs come newest first. */
@@ -91,11 +91,10 @@ export function rollbackStepFor(
   if (!current || !bad || current.commit === bad) return { kind: 'back' };
 
   const notOnBad = `It is not on ${shortCommit(bad)}, the newest commit of ${current.branch} among these hosts`;
-  const ref = fixedRef(pin, current.branch);
-  if (pin && ref && !isPinnedTo(pin, bad)) {
+  if (pin?.ref && holdsOneCommit(pin, current.branch) && !isPinnedTo(pin, bad)) {
     const lasts = pin.until === null || (until !== null && Date.parse(pin.until) >= Date.parse(until));
     if (lasts) return { kind: 'leave', why: `${notOnBad}, and its pin already keeps it away.` };
-    return { kind: 'hold', ref, why: `${notOnBad}, so its pin is only made to last longer.` };
+    return { kind: 'hold', ref: pin.ref, why: `${notOnBad}, so its pin is only made to last longer.` };
   }
   if (current.good) return { kind: 'hold', ref: current.commit, why: `${notOnBad}, so it is held where it is.` };
   return { kind: 'back', why: `${notOnBad}, but its own commit, ${shortCommit(current.commit)}, is not good either.` };

@@ -1,5 +1,6 @@
 import { environmentNotice } from '../../../code/source/environment-notice.js';
 import { type Change, type ReadRecord, type Refresh, runRecord } from '../../../contract/run-record.js';
+import { groupBy } from '../../../system/group-by.js';
 import { fromRecord, type HostResult, type JobResult, withNotes } from '../result.js';
 import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
@@ -9,7 +10,7 @@ import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs, toggle } from 
 import { ownCommitNote, SettledTips } from './tips.js';
 
 /** Hosts that would change in the same way. */
-export interface PlanGroup {
+interface PlanGroup {
   hosts: string[];
   changes: Change[];
   refreshes: Refresh[];
@@ -43,19 +44,22 @@ export function planJob(request: FleetRequest, diff: boolean): HostJob {
   };
 }
 
-/** The hosts that Puppet made a plan for, by what would change and be refreshed. The biggest group comes first. */
+/** The same for two runs that would change and refresh the same things, in any order. */
+function planKey({ changes, refreshes }: ReadRecord): string {
+  const changed = changes.map(({ resource, property, status, message, from, to, diff }) =>
+    JSON.stringify([resource, property, status, from, to, diff, status === 'failure' || !property ? message : '']),
+  );
+  const refreshed = refreshes.map(({ resource, triggers }) => JSON.stringify([resource, triggers.toSorted()]));
+  return [...changed, ...refreshed].sort().join();
+}
+
+/** The hosts that Puppet made a plan for, grouped by that plan. The biggest group comes first. */
 export function groupPlans(results: readonly HostResult[]): PlanGroup[] {
-  const groups = new Map<string, PlanGroup>();
-  for (const { host, run } of results) {
-    if (!run?.resources) continue;
-    const facts = run.changes.map(({ resource, property, status, message, from, to, diff }) =>
-      JSON.stringify([resource, property, status, from, to, diff, status === 'failure' || !property ? message : '']),
-    );
-    const refreshes = run.refreshes.map(({ resource, triggers }) => JSON.stringify([resource, [...triggers].sort()]));
-    const key = [...facts, ...refreshes].sort().join();
-    const group = groups.get(key) ?? { hosts: [], changes: run.changes, refreshes: run.refreshes };
-    group.hosts.push(host);
-    groups.set(key, group);
-  }
-  return [...groups.values()].sort((a, b) => b.hosts.length - a.hosts.length);
+  const plans = results.flatMap(({ host, run }) => (run?.resources ? { host, run } : []));
+  return groupBy(plans, ({ run }) => planKey(run))
+    .sort((a, b) => b.length - a.length)
+    .map((alike) => {
+      const { changes, refreshes } = alike[0].run;
+      return { hosts: alike.map(({ host }) => host), changes, refreshes };
+    });
 }

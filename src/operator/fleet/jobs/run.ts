@@ -14,7 +14,7 @@ import { whenFree } from './host-status.js';
 import { codeArgs, type FleetRequest, namesTip, puppetArgs, sameRef, startedByFlag, toggle } from './request.js';
 import { ownCommitNote, SettledTips, type Tip } from './tips.js';
 
-/** The run is detached from the connection, and its result is asked for by id, so that it outlives a restart of sshd. */
+/** Starts a run in the background, so that it outlives a restart of sshd, and then waits for its record. */
 export async function runToEnd(
   session: Session,
   command: 'run' | 'rollback',

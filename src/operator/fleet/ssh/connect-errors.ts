@@ -2,7 +2,7 @@ import { errorCode, messageOf } from '../../../system/failure.js';
 import type { Route } from './route.js';
 import { Unreachable } from './unreachable.js';
 
-export interface Attempt {
+interface Attempt {
   route: Route;
   /** What the jump host's ssh, or the ProxyCommand, printed. */
   proxyOutput: string;

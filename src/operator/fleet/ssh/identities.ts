@@ -5,7 +5,7 @@ import { orUndefined } from '../../../system/best-effort.js';
 import { readIfExists } from '../../../system/files/files.js';
 import type { Route } from './route.js';
 
-export interface Identities {
+interface Identities {
   /** The ways to log in, in the order to try them. */
   methods: AnyAuthMethod[];
   /** Key files that are there, but that neither papply nor the agent can sign with. */

@@ -19,7 +19,7 @@ export interface HostKeyOptions {
 }
 
 /** What it takes to be sure of one host. */
-export interface HostKeyCheck {
+interface HostKeyCheck {
   /** With those of the keys on file first, so that the host shows one of these. */
   algorithms: ServerHostKeyAlgorithm[];
   /** Throws `Unreachable` if the key is refused. */

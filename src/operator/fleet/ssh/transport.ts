@@ -52,7 +52,7 @@ export async function proxyFor(
 }
 
 /** The bytes to and from a host's sshd. */
-export interface Transport {
+interface Transport {
   stream: Duplex;
   /** Ends it, and gives what a proxy printed. */
   close(): Promise<string>;
