@@ -1,8 +1,8 @@
 // The exit codes for the reference and the man page, by the names that the code gives them.
 import { importSource } from '../import-source.mjs';
 
-const { EXIT, STATES } = await importSource(`
-  export { STATES } from './src/state/nagios.ts';
+const { EXIT, CHECK_STATES } = await importSource(`
+  export { CHECK_STATES } from './src/rules/machine-state.ts';
   export { EXIT } from './src/system/failure.ts';`);
 
 const MEANINGS = {
@@ -28,7 +28,7 @@ export const EXIT_CODES_BY_COMMAND = [
   ['`lookup`, `why`', `${failed} if there is no such key or resource`],
   ['`doctor`', `${failed} if a check fails, and ${ok} if there are only warnings`],
   ['`status`', `${ok}, however the last run went`],
-  ['`status --check`, `fleet status --check`', STATES.map((state, code) => `${code} ${state}`).join(', ')],
+  ['`status --check`, `fleet status --check`', CHECK_STATES.map((state, code) => `${code} ${state}`).join(', ')],
   ['`fleet` commands', `${ok} if every host succeeded, and otherwise ${failed}`],
   [
     '`fleet status`',

@@ -93,8 +93,8 @@ const TIMES = [
     'MAX_QUIET_SECONDS in agent/check-in/check-in.ts',
   ],
   ["cron's boot run, waiting for the servers", time, 'SECONDS_FOR_NETWORK in setup/bootstrap/first-runs.ts'],
-  ['an outage, before Nagios calls it CRITICAL', time, 'OUTAGE_GRACE in state/nagios.ts'],
-  ['a pin with no expiry, before Nagios warns', time, 'FORGOTTEN_PIN in state/nagios.ts'],
+  ['an outage, before Nagios calls it CRITICAL', time, 'OUTAGE_GRACE in rules/machine-state.ts'],
+  ['a pin with no expiry, before Nagios warns', time, 'FORGOTTEN_PIN in rules/machine-state.ts'],
   ["a certificate's time left, when `doctor` warns", time, 'EXPIRY_WARNING in setup/doctor/credentials.ts'],
   ['compiling one node for `diff`, `lookup` or `why`', time, 'SECONDS in puppet/compile/compiler.ts'],
   [
@@ -171,11 +171,7 @@ const LISTED = [
     'MAX_EVENTS in agent/check-in/story.ts',
     'MAX_CHANGES in agent/check-in/story.ts',
   ],
-  [
-    'a run in a check-in or `fleet history`',
-    (most) => `${count(most)} resources`,
-    'MAX_NAMES in contract/run-summary.ts',
-  ],
+  ['a run in a check-in or `fleet history`', (most) => `${count(most)} resources`, 'MAX_NAMES in rules/run-summary.ts'],
   [
     'a row of the fleet page',
     ({ each, inAll, least }, names) =>

@@ -1,8 +1,9 @@
 import { originOf } from '../code/git/repository.js';
 import { allReleases } from '../code/release/store.js';
 import type { Term } from '../contract/hold.js';
+import { rejectionOf } from '../contract/hold.js';
 import { runId } from '../contract/run-record.js';
-import { currentOf, lastApplied, previousOf, rejectionOf } from '../state/ledger/ledger.js';
+import { currentOf, lastApplied, previousOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import { type PinTarget, writePin } from '../state/pin.js';

@@ -1,7 +1,7 @@
 import type { Rejection } from '../contract/hold.js';
+import { rejectionOf } from '../contract/hold.js';
 import type { StartedBy } from '../contract/started-by.js';
 import { noteEvent } from '../state/history/events.js';
-import { rejectionOf } from '../state/ledger/ledger.js';
 import { enter, readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import type { Emit } from '../system/events.js';

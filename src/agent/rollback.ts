@@ -1,12 +1,12 @@
 import { originOf } from '../code/git/repository.js';
 import { allReleases } from '../code/release/store.js';
 import type { Pin, Rejection } from '../contract/hold.js';
-import { AUTO_ROLLBACK, newHold, pinnedMessage } from '../contract/hold.js';
+import { AUTO_ROLLBACK, newHold, pinnedMessage, rejectionOf } from '../contract/hold.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { newRecord } from '../contract/run-record.js';
 import { loadPuppet } from '../puppet/setup.js';
 import { checkState, ensureState } from '../state/directories.js';
-import { currentOf, lastApplied, previousOf, rejectionOf } from '../state/ledger/ledger.js';
+import { currentOf, lastApplied, previousOf } from '../state/ledger/ledger.js';
 import type { AppliedRelease, Ledger } from '../state/ledger/shape.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';

@@ -1,10 +1,11 @@
+import { rejectionOf } from '../contract/hold.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
 import type { Launcher } from '../puppet/launch.js';
 import { withLauncher } from '../puppet/launch.js';
 import type { Recording } from '../state/history/recorder.js';
 import { recorded } from '../state/history/recorder.js';
-import { lastApplied, rejectionOf, standingOf } from '../state/ledger/ledger.js';
+import { lastApplied, standingOf } from '../state/ledger/ledger.js';
 import type { Ledger } from '../state/ledger/shape.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';

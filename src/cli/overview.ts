@@ -1,7 +1,6 @@
 import type { Interfaces } from '@oclif/core';
-import { wordsFromStore } from '../operator/fleet/status/from-store.js';
-import { judge } from '../operator/fleet/status/judge.js';
-import type { Machine } from '../operator/fleet/status/machine.js';
+import { readReports } from '../operator/fleet/status/from-store.js';
+import { type Machine, machinesFrom } from '../operator/fleet/status/machine.js';
 import type { Io } from '../system/events.js';
 import { redact } from '../system/text/text.js';
 import { watchFleet } from '../ui/fleet/progress.js';
@@ -35,28 +34,23 @@ export async function overviewFrom(
       source: redact(query.location),
       async look({ signal, emit }) {
         emit('step', 'Reading the check-ins');
-        return judge(await wordsFromStore(query, recentRuns, signal), flags.stale);
+        return machinesFrom(await readReports(query, recentRuns, signal), Date.now(), flags.stale);
       },
     };
   }
   requireHosts(names, flags);
   // Loaded here, so that reading a store does without the SSH client.
-  const [{ fleetFrom }, { wordsOverSsh }] = await Promise.all([
+  const [{ fleetFrom }, { fetchReports }] = await Promise.all([
     import('./fleet-command.js'),
     import('../operator/fleet/status/over-ssh.js'),
   ]);
   const { hosts, options } = await fleetFrom(names, flags, false);
   return {
     source: 'SSH',
-    look: async ({ signal, emit }) =>
-      judge(
-        await wordsOverSsh(
-          hosts,
-          { ...options, recentRuns },
-          signal,
-          watchFleet(hosts.length, emit, { withOutcomes: false }),
-        ),
-        flags.stale,
-      ),
+    async look({ signal, emit }) {
+      const watcher = watchFleet(hosts.length, emit, { withOutcomes: false });
+      const reports = await fetchReports(hosts, { ...options, recentRuns }, signal, watcher);
+      return machinesFrom(reports, Date.now(), flags.stale);
+    },
   };
 }

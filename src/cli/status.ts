@@ -1,10 +1,10 @@
 import { splayDelay } from '../agent/splay.js';
-import type { Status } from '../contract/status.js';
+import type { StatusOnDisk } from '../contract/status.js';
 import { loadPuppet } from '../puppet/setup.js';
+import { CHECK_STATES, ownLimits, stateOf } from '../rules/machine-state.js';
 import type { Resolved } from '../settings/resolve.js';
 import { type ActiveSchedule, activeSchedules } from '../setup/schedule/active.js';
 import { checkState } from '../state/directories.js';
-import { healthOf, STATES } from '../state/nagios.js';
 import { isStateClosed, readPublicStatus, readStatus } from '../state/status.js';
 import { ignore } from '../system/best-effort.js';
 import { isRoot } from '../system/files/ownership.js';
@@ -22,7 +22,7 @@ interface StatusFlags {
   'critical-age'?: number;
 }
 
-async function read({ settings, origins, fileDenied }: Resolved): Promise<Status> {
+async function read({ settings, origins, fileDenied }: Resolved): Promise<StatusOnDisk> {
   checkState(settings.paths);
   if (!(isRoot() || settings.rootless) || isStateClosed(settings.stateDir)) {
     return readPublicStatus(settings.paths, fileDenied && origins.stateDir.source === 'default');
@@ -44,12 +44,10 @@ export async function showStatus(resolved: Resolved, flags: StatusFlags): Promis
   if (flags.prometheus) return print(prometheusText(status));
   if (!flags.check) return flags.json ? printJson(status) : print(statusText(status, schedules(resolved)));
 
-  const limits = {
-    warnAge: flags['warn-age'] ?? Math.max(7200, 3 * interval),
-    criticalAge: flags['critical-age'] ?? Math.max(86_400, 6 * interval),
-  };
-  const health = healthOf(status, limits);
-  if (flags.json) printJson({ ...status, check: health });
-  else print(nagiosLine(health, status, limits));
-  process.exitCode = STATES.indexOf(health.state);
+  const own = ownLimits(status);
+  const limits = { warnAge: flags['warn-age'] ?? own.warnAge, criticalAge: flags['critical-age'] ?? own.criticalAge };
+  const state = stateOf(status, { now: Date.now(), ...limits });
+  if (flags.json) printJson({ ...status, check: { ...state.check, age: state.age } });
+  else print(nagiosLine(state, limits));
+  process.exitCode = CHECK_STATES.indexOf(state.check.state);
 }

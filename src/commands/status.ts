@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { durationFlag, PLACE_KEYS, settingFlags } from '../cli/flags.js';
 import { showStatus } from '../cli/status.js';
-import { STATES } from '../state/nagios.js';
+import { CHECK_STATES } from '../rules/machine-state.js';
 import type { Failure } from '../system/failure.js';
 import { nagiosText } from '../ui/monitoring.js';
 import { print } from '../ui/terminal.js';
@@ -27,6 +27,6 @@ export default class Status extends PapplyCommand {
   protected override fail(failure: Failure): void {
     if (!this.has('--check') || this.json) super.fail(failure);
     else print(`PAPPLY UNKNOWN - ${nagiosText(failure.message, 500)}`);
-    if (this.has('--check')) process.exitCode = STATES.indexOf('UNKNOWN');
+    if (this.has('--check')) process.exitCode = CHECK_STATES.indexOf('UNKNOWN');
   }
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { operatorName } from '../system/process/environment.js';
 import { shortCommit } from '../system/text/text.js';
-import { secondsSince, timeIn } from '../system/time/duration.js';
+import { timeIn } from '../system/time/duration.js';
 import { openObject, text } from './fields.js';
 
 /** What a disable and a pin have in common: who set it, when, and until when. */
@@ -19,8 +19,8 @@ export function newHold(term?: Term): Hold {
   return { by: operatorName(), at: timeIn(0), until: endOf(term) };
 }
 
-export function hasExpired({ until }: Hold): boolean {
-  return until !== null && secondsSince(until) >= 0;
+export function hasExpired({ until }: Hold, now = Date.now()): boolean {
+  return until !== null && Date.parse(until) <= now;
 }
 
 /** `2026-12-25 10:15 UTC`. */
@@ -78,9 +78,9 @@ export function holdsOneCommit({ kind, ref }: Pin, branch: string | null | undef
   return kind ? kind !== 'branch' : ref === null || ref !== branch;
 }
 
-export function pinInForce(pin: Pin | null | undefined): Pin | null {
+export function pinInForce(pin: Pin | null | undefined, now = Date.now()): Pin | null {
   if (!pin) return null;
-  return hasExpired(pin) ? pinInForce(pin.resumes) : pin;
+  return hasExpired(pin, now) ? pinInForce(pin.resumes, now) : pin;
 }
 
 /** A commit that this machine will not apply. `commit` is short if the machine had never seen it. */
@@ -91,6 +91,10 @@ export const rejection = openObject({
   at: z.string(),
 });
 export type Rejection = z.infer<typeof rejection>;
+
+export function rejectionOf({ rejected }: { rejected: readonly Rejection[] }, commit: string): Rejection | undefined {
+  return rejected.find((each) => commit.startsWith(each.commit));
+}
 
 /** The `by` of a rejection that no person made. */
 export const AUTO_ROLLBACK = 'auto-rollback';

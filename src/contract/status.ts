@@ -2,7 +2,6 @@ import * as z from 'zod/mini';
 import { evidence } from './evidence.js';
 import { openObject, text } from './fields.js';
 import { disabledState, pinState, rejection } from './hold.js';
-import type { ReadRecord } from './run-record.js';
 import { runRecord } from './run-record.js';
 
 /** A run in progress. `id` is null for a real Puppet agent. */
@@ -34,38 +33,33 @@ export const checkInState = openObject({ store: text, at: z.string(), error: tex
 /** What is known of a machine apart from its processes. */
 export const storedStatus = openObject({
   lastRun: z.nullable(runRecord),
-  /** The run that the machine is judged by: the last that was no trial. 1.0.0 did not say. */
-  lastWholeRun: z.optional(z.nullable(runRecord)),
+  /** The run that the machine is judged by: the last that was no trial. */
+  lastWholeRun: z.nullable(runRecord),
   /** When --if-changed last found nothing to do, if that was after the last whole run. */
   lastCheckAt: text,
-  /** The tip of a branch as a run, even a skipped one, last saw it on the server. 1.0.0 did not say. */
-  lastSeen: z.optional(z.nullable(openObject({ branch: z.string(), commit: z.string(), at: z.string() }))),
+  /** The tip of a branch as a run, even a skipped one, last saw it on the server. */
+  lastSeen: z.nullable(openObject({ branch: z.string(), commit: z.string(), at: z.string() })),
   /** What a real run last began to apply. */
   current: z._default(z.nullable(current), null),
   /** Newest first. */
   rejected: z._default(z.array(rejection), () => []),
   waiting: z._default(z.nullable(waiting), null),
-  /** What `papply promote` goes by. 1.0.0 did not say. */
-  evidence: z.optional(evidence),
+  /** What `papply promote` goes by. */
+  evidence,
   disabled: z.nullable(disabledState),
   pin: z.nullable(pinState),
   checkIn: z.optional(z.nullable(checkInState)),
 });
 
-/** 1.0.0 judged a machine by any run. */
-export function lastWholeRunIn({ lastRun, lastWholeRun = lastRun }: z.infer<typeof storedStatus>): ReadRecord | null {
-  return lastWholeRun;
-}
-
 /** What `status --json` prints. */
-export const machineStatus = z.pipe(
-  z.extend(storedStatus, {
-    running: z.nullable(running),
-    /** The `repo` setting, for a user who may read it. */
-    repo: z.optional(text),
-    /** The `interval` setting, in seconds. 1.0.0 did not say. */
-    interval: z.optional(z.number()),
-  }),
-  z.transform((status) => ({ ...status, lastWholeRun: lastWholeRunIn(status) })),
-);
+export const machineStatus = z.extend(storedStatus, {
+  running: z.nullable(running),
+  /** The `repo` setting, for a user who may read it. */
+  repo: z.optional(text),
+  /** The `interval` setting, in seconds. */
+  interval: z.number(),
+});
 export type Status = z.infer<typeof machineStatus>;
+
+/** What the state directory knows of that. The rest is from the settings. */
+export type StatusOnDisk = Omit<Status, 'repo' | 'interval'>;

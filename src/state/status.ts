@@ -1,10 +1,11 @@
 import { accessSync, constants } from 'node:fs';
 import * as z from 'zod/mini';
+import { evidence } from '../contract/evidence.js';
 import { publicFacts } from '../contract/folder.js';
 import { hasExpired, pinInForce } from '../contract/hold.js';
 import { withoutMessages } from '../contract/run-record.js';
-import type { Current, Status } from '../contract/status.js';
-import { lastWholeRunIn, storedStatus } from '../contract/status.js';
+import type { Current, StatusOnDisk } from '../contract/status.js';
+import { storedStatus } from '../contract/status.js';
 import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
@@ -30,8 +31,14 @@ export interface LockFiles {
   agent_catalog_run_lockfile: string;
 }
 
+const NO_EVIDENCE = { follows: null, good: null, failedOn: [] };
+
 /** The one file that other users can read. It holds no messages: those can quote secrets. */
 const publicStatus = z.extend(storedStatus, {
+  // 1.0.0 wrote none of these three.
+  lastWholeRun: z.optional(storedStatus.shape.lastWholeRun),
+  lastSeen: z._default(storedStatus.shape.lastSeen, null),
+  evidence: z._default(evidence, NO_EVIDENCE),
   stateDir: z.string(),
   inProgress: z.nullable(marker),
   lockFiles: z.nullable(z.object({ agent_disabled_lockfile: z.string(), agent_catalog_run_lockfile: z.string() })),
@@ -114,18 +121,19 @@ export function publishStatus(paths: Paths, lockFiles: LockFiles | undefined, em
   });
 }
 
-function present(paths: Paths, known: PublicStatus): Status {
+function present(paths: Paths, known: PublicStatus): StatusOnDisk {
+  const { lastWholeRun = known.lastRun } = known;
   const crashed = crashedRun(known.inProgress);
   const judged = crashed?.trial ? undefined : crashed;
   return {
     lastRun: crashed ?? known.lastRun,
-    lastWholeRun: judged ?? lastWholeRunIn(known),
+    lastWholeRun: judged ?? lastWholeRun,
     lastCheckAt: judged ? null : known.lastCheckAt,
-    lastSeen: known.lastSeen ?? null,
+    lastSeen: known.lastSeen,
     current: known.current,
     rejected: known.rejected,
     waiting: known.waiting,
-    evidence: known.evidence && judged ? { ...known.evidence, good: null } : known.evidence,
+    evidence: judged ? { ...known.evidence, good: null } : known.evidence,
     running: runInProgress(paths, known.lockFiles?.agent_catalog_run_lockfile),
     disabled: known.disabled && !hasExpired(known.disabled) ? known.disabled : null,
     pin: pinInForce(known.pin),
@@ -134,7 +142,7 @@ function present(paths: Paths, known: PublicStatus): Status {
 }
 
 /** The machine's status, for the user that owns the state. It takes no lock. */
-export function readStatus(paths: Paths, lockFiles: LockFiles | undefined): Status {
+export function readStatus(paths: Paths, lockFiles: LockFiles | undefined): StatusOnDisk {
   return present(paths, collect(paths, lockFiles));
 }
 
@@ -149,7 +157,7 @@ export function isStateClosed(stateDir: string): boolean {
 }
 
 /** The status for another user. `anyStateDir` is for one who cannot read the config that says where the state is. */
-export function readPublicStatus(paths: Paths, anyStateDir: boolean): Status {
+export function readPublicStatus(paths: Paths, anyStateDir: boolean): StatusOnDisk {
   const [fresh, lasting] = [paths.spill.status, paths.status].map((file) => readJson(file, publicStatus));
   const known = fresh && (anyStateDir || fresh.stateDir === paths.stateDir) ? fresh : lasting;
   if (!known) {
@@ -161,6 +169,7 @@ export function readPublicStatus(paths: Paths, anyStateDir: boolean): Status {
       current: null,
       rejected: [],
       waiting: null,
+      evidence: NO_EVIDENCE,
       disabled: null,
       pin: null,
       checkIn: null,

@@ -1,8 +1,8 @@
 import type { ReadRecord } from '../contract/run-record.js';
-import { outcomeOf, resourceCounts } from '../contract/run-record.js';
-import { resourcesWith } from '../contract/run-summary.js';
+import { resourceCounts } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
-import type { AgeLimits, Health } from '../state/nagios.js';
+import { type AgeLimits, hasFailed, type MachineState } from '../rules/machine-state.js';
+import { resourcesWith } from '../rules/run-summary.js';
 import { clip, printable, redact, shortCommit, someOf } from '../system/text/text.js';
 import type { Sample } from './gauge.js';
 import { gauge } from './gauge.js';
@@ -28,15 +28,12 @@ function culprits(run: ReadRecord): string[] {
   ].filter((part) => typeof part === 'string');
 }
 
-export function nagiosLine(
-  { state, reasons, age }: Health,
-  { lastWholeRun: run, current, waiting }: Status,
-  limits: AgeLimits,
-): string {
+export function nagiosLine({ status, check: { state, reasons }, age }: MachineState, limits: AgeLimits): string {
+  const { lastWholeRun: run, current, waiting } = status;
   const code = run?.dir ?? `${run?.branch} at ${shortCommit(run?.commit ?? '')}`;
   const remarks = [current?.tried && 'now on a tried folder', waiting && 'a new commit waits for the window'];
   const well = run && [`${code} ${run.outcome}, ${ago(run.startedAt)}`, ...remarks.filter(Boolean)].join('; ');
-  const about = run && outcomeOf(run) === 'failed' ? culprits(run) : [];
+  const about = run && hasFailed(status) ? culprits(run) : [];
   const text = nagiosText([clip(reasons.join('; '), 500) || well, ...about].join('; '), 900);
   const data = [
     `age=${age === null ? 'U' : `${age}s`};${limits.warnAge};${limits.criticalAge};0`,
@@ -70,7 +67,7 @@ export function prometheusText(status: Status): string {
     ...gauge(
       'last_run_success',
       'Whether the last whole run applied the wanted commit with no failure.',
-      one(run && outcomeOf(run) !== 'failed'),
+      one(run && !hasFailed(status)),
     ),
     ...gauge('last_run_fallback', 'Whether the last whole run applied the fallback.', one(run?.fallback)),
     ...gauge('last_run_resources', 'Resources of the last whole run, by state.', resources),

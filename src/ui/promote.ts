@@ -1,5 +1,5 @@
 import type { Round, Step } from '../operator/promote/round.js';
-import type { Standing } from '../operator/promote/standing.js';
+import type { Standing } from '../rules/promotion.js';
 import { groupBy } from '../system/group-by.js';
 import { oneLine, printable, shortCommit, someOf } from '../system/text/text.js';
 import { formatDuration } from '../system/time/duration.js';

@@ -3,6 +3,7 @@ import type { Disabled, Pin } from '../contract/hold.js';
 import { clockTime, describeHold } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { Current, Running, Status } from '../contract/status.js';
+import { followedBranch } from '../rules/machine-state.js';
 import type { ActiveSchedule } from '../setup/schedule/active.js';
 import type { ErrorInfo } from '../system/failure.js';
 import { clip, oneLine, printable, shortCommit } from '../system/text/text.js';
@@ -76,8 +77,9 @@ function currentRows(current: Current, whole: ReadRecord | null): string[][] {
 }
 
 /** After `run --branch`, the machine is on a branch that it does not follow. */
-function oneOffRows({ evidence, current, lastWholeRun, pin }: Status): string[][] {
-  const usual = evidence?.follows;
+function oneOffRows(status: Status): string[][] {
+  const { current, lastWholeRun, pin } = status;
+  const usual = followedBranch(status);
   const asked = lastWholeRun?.branchFrom === 'flag' && lastWholeRun.wantedBranch;
   if (pin || !usual || asked === usual || asked !== current?.branch || current.dir) return [];
   return [['Follows', `${printable(usual)}, so scheduled runs will go back to it`]];

@@ -41,7 +41,12 @@ test('a story that is too long says what it leaves out', () => {
 });
 
 test('a full disk is named as the cause, and its message stays at home', () => {
-  const error = { stage: 'release', message: 'ENOSPC: no space left on device, write /secret', hint: null };
+  const error = {
+    stage: 'release',
+    kind: 'disk',
+    message: 'ENOSPC: no space left on device, write /secret',
+    hint: null,
+  };
   const status = statusForStore({ lastWholeRun: { ...newRecord(), error }, rejected: [] });
 
   expect(status.lastWholeRun.error.message).toBe('Its disk is full, or takes no writes.');

@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { goodStatus } from '../support/heard.js';
 import { until } from '../support/machine.js';
 import { BROKEN, QuickMachine, says } from '../support/quick.js';
+import { goodStatus } from '../support/statuses.js';
 
 /** A repository whose stages all begin at one commit, and a store. The home folder is the operator's too. */
 class Site extends QuickMachine {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { heldBack } from '../../src/agent/choose/due.js';
+import { rejectionOf } from '../../src/contract/hold.js';
 import {
   currentOf,
   EMPTY_LEDGER,
@@ -8,7 +9,6 @@ import {
   isNewCommit,
   next,
   previousOf,
-  rejectionOf,
   releasesInUse,
 } from '../../src/state/ledger/ledger.js';
 import { holds } from '../support/property.js';

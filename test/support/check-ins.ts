@@ -20,13 +20,17 @@ export function checkInOf(certname, { age = 60, run = {}, status = {}, ...rest }
     ...run,
   };
   const quiet = { lastCheckAt: null, lastSeen: null, running: null, disabled: null, pin: null, interval: 600 };
+  const { branch, commit } = lastRun;
+  const last = 'lastRun' in status ? status.lastRun : lastRun;
+  const current = last && { branch, environment: 'production', commit, good: true };
+  const evidence = { follows: last && branch, good: null, failedOn: [] };
   const versions = { papply: '1.1.0', puppet: '8.10.0' };
   return {
     format: 1,
     certname,
     at,
     versions,
-    status: { lastRun, ...quiet, ...status },
+    status: { lastRun, lastWholeRun: last, current, evidence, ...quiet, ...status },
     runs: [],
     runsSince: null,
     ...rest,

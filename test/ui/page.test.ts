@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { checkIn } from '../../src/contract/check-in.js';
 import { newRecord } from '../../src/contract/run-record.js';
-import { sightingsIn, statusDetail } from '../../src/operator/fleet/jobs/status.js';
-import { judge } from '../../src/operator/fleet/status/judge.js';
+import { machinesFrom } from '../../src/operator/fleet/status/machine.js';
 import { fleetPage } from '../../src/ui/page/page.js';
 import { pack, unpack } from '../../src/ui/page/shared/packed.js';
 import { hashOf, rowsFor, viewIn } from '../../src/ui/page/shared/view.js';
@@ -15,14 +14,13 @@ const HUNDRED = [...Array(100).keys()];
 
 /** The machines at these places of the made-up fleet, after `change` has had each one's check-in. */
 function fleet(indexes, change = (_checkIn, _index) => {}) {
-  const words = indexes.map((index) => {
+  const reports = indexes.map((index) => {
     const made = checkIn.parse(madeUpCheckIn(modelFrom(newRecord()), index));
     change(made, index);
     const { certname, status, at, versions, runs } = made;
-    const result = { host: certname, ...statusDetail(status) };
-    return { result, status, sightings: sightingsIn(status), checkedInAt: at, versions, recentRuns: runs };
+    return { host: certname, status, checkedInAt: at, versions, recentRuns: runs };
   });
-  return judge(words);
+  return machinesFrom(reports, Date.now());
 }
 const summaryOf = (machines) => summarise(machines, Date.now() / 1000);
 const pageOf = (machines, source = '/srv/store') => fleetPage(machines, { source, madeAt: new Date(), staleAfter: 60 });
@@ -38,9 +36,9 @@ test('the summary has the spread of each branch, the failures by cause, and what
       machines: 90,
       applied: 74,
       failed: 3,
-      behind: 13,
+      'not-yet': 13,
     },
-    { branch: 'canary', tip: CANARY, subject: COMMITS[0].subject, machines: 10, applied: 9, failed: 1, behind: 0 },
+    { branch: 'canary', tip: CANARY, subject: COMMITS[0].subject, machines: 10, applied: 9, failed: 1, 'not-yet': 0 },
   ]);
   expect(causes.map(({ cause, hosts }) => [cause, hosts.length])).toEqual([
     ['Package[postgresql-15] failed', 2],
@@ -58,7 +56,7 @@ test('the summary has the spread of each branch, the failures by cause, and what
 test('each link of the summary finds as many machines as it says', () => {
   const found = (view) => rowsFor(unpack(pack(rows)), viewIn(hashOf(view))).length;
   for (const spread of spreads)
-    for (const progress of ['applied', 'failed', 'behind'])
+    for (const progress of ['applied', 'failed', 'not-yet'])
       expect(found({ branch: spread.branch, progress })).toBe(spread[progress]);
   for (const { cause, hosts } of causes) expect(found({ cause })).toBe(hosts.length);
   for (const { name, machines } of changes) expect(found({ change: name })).toBe(machines);
@@ -88,12 +86,10 @@ test('a commit has spread only to machines that applied it in a good run', () =>
   const progressWith = (change) => summaryOf(fleet([FINE], ({ status }) => change(status))).rows[0].standing.progress;
   const outage = { outcome: 'failed', fallback: true, outageSince: new Date().toISOString() };
   expect(progressWith((status) => Object.assign(status.lastWholeRun, outage))).toBe('applied');
-  expect(progressWith((status) => Object.assign(status.current, { good: false }))).toBe('behind');
+  expect(progressWith((status) => Object.assign(status.current, { good: false }))).toBe('not-yet');
   const noop = (status) => Object.assign(Object.assign(status, { current: null }).lastWholeRun, { noop: true });
-  expect(progressWith(noop)).toBe('behind');
-  const of100 = (status) => Object.assign(status, { current: null, lastSeen: undefined, evidence: undefined });
-  expect(progressWith(of100)).toBe('applied');
-  expect(progressWith((status) => Object.assign(status.lastWholeRun, { dir: '/vagrant' }))).toBe(null);
+  expect(progressWith(noop)).toBe('not-yet');
+  expect(progressWith((status) => Object.assign(status.evidence, { follows: null }))).toBe(null);
 });
 
 test('a clock that is far ahead does not name the newest commit, and two repositories do not share a branch', () => {

@@ -1,5 +1,5 @@
 import { closeSync, openSync } from 'node:fs';
-import type { Status } from '../../contract/status.js';
+import type { StatusOnDisk } from '../../contract/status.js';
 import type { Puppet, SetupOptions } from '../../puppet/setup.js';
 import { loadPuppet } from '../../puppet/setup.js';
 import type { CheckInNote } from '../../state/check-in.js';
@@ -28,7 +28,7 @@ export interface CheckInOptions extends SendOptions, SetupOptions {
 const UPLOAD_SECONDS = STORE_SECONDS - 1;
 const MAX_QUIET_SECONDS = 300;
 
-function newsIn(status: Status, ...more: unknown[]): string {
+function newsIn(status: StatusOnDisk, ...more: unknown[]): string {
   const { lastRun, lastSeen, current, waiting, rejected, disabled, pin } = status;
   return keyOf(lastRun?.id, lastSeen?.commit, current?.commit, waiting, rejected, disabled, pin, ...more);
 }
@@ -67,7 +67,7 @@ async function tell(
   const { paths, interval } = options;
   const note = readCheckInNote(paths);
   const identity = await identify(options.certname, puppet, note?.identity);
-  const look = (): { status: Status; news: string } => {
+  const look = (): { status: StatusOnDisk; news: string } => {
     const status = readStatus(paths, puppet?.paths);
     return { status, news: newsIn(status, store, identity.certname, interval) };
   };

@@ -1,6 +1,6 @@
 import type { CheckIn } from '../../contract/check-in.js';
 import { CHECK_IN_FORMAT } from '../../contract/check-in.js';
-import type { Status } from '../../contract/status.js';
+import type { StatusOnDisk } from '../../contract/status.js';
 import type { Identity } from '../../state/check-in.js';
 import type { Paths } from '../../state/paths.js';
 import { writeCheckIn } from '../../store/check-ins.js';
@@ -18,7 +18,7 @@ export interface SendOptions extends StoreAccess {
 /** Puts this machine's story into the store, within `seconds`. */
 export async function send(
   store: string,
-  { status, identity, seconds }: { status: Status; identity: Identity; seconds: number },
+  { status, identity, seconds }: { status: StatusOnDisk; identity: Identity; seconds: number },
   options: SendOptions,
 ): Promise<void> {
   const { certname, puppetVersion } = identity;

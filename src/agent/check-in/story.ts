@@ -2,8 +2,8 @@ import type { CheckIn } from '../../contract/check-in.js';
 import { AUTO_ROLLBACK } from '../../contract/hold.js';
 import type { ReadRecord } from '../../contract/run-record.js';
 import { isEventful, startOf, withoutMessages } from '../../contract/run-record.js';
-import { causeOf, MAX_NAME_LENGTH, summariesOf } from '../../contract/run-summary.js';
-import type { Status } from '../../contract/status.js';
+import type { StatusOnDisk } from '../../contract/status.js';
+import { causeOf, MAX_NAME_LENGTH, summariesOf } from '../../rules/run-summary.js';
 import { readEvents } from '../../state/history/events.js';
 import { readCutAt, startOfHistory } from '../../state/history/extent.js';
 import { entries, records } from '../../state/history/store.js';
@@ -29,6 +29,7 @@ function withNamesOnly(run: ReadRecord): ReadRecord {
   const cause = causeOf(run);
   const error = run.error && {
     stage: run.error.stage,
+    kind: run.error.kind,
     message: cause ? `${capitalised(cause)}.`.replace(/…\.$/, '…') : 'The run did not finish.',
     hint: 'A check-in holds no messages. To read them:\npapply fleet show HOST',
   };
@@ -40,7 +41,14 @@ function withPublicReason<T extends { by: string | null; reason: string | null }
   return { ...told, reason: told.by === AUTO_ROLLBACK ? null : told.reason && clip(told.reason, MAX_REASON_LENGTH) };
 }
 
-export function statusForStore({ lastRun, lastWholeRun, disabled, rejected, checkIn, ...rest }: Status): Status {
+export function statusForStore({
+  lastRun,
+  lastWholeRun,
+  disabled,
+  rejected,
+  checkIn,
+  ...rest
+}: StatusOnDisk): StatusOnDisk {
   return {
     ...rest,
     lastRun: lastRun && withNamesOnly(lastRun),

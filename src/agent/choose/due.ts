@@ -1,6 +1,6 @@
 import type { Request, Revision } from '../../code/source/source.js';
-import { clockTime, describeRejection } from '../../contract/hold.js';
-import { fallbackOf, rejectionOf, standingOf } from '../../state/ledger/ledger.js';
+import { clockTime, describeRejection, rejectionOf } from '../../contract/hold.js';
+import { fallbackOf, standingOf } from '../../state/ledger/ledger.js';
 import type { AppliedRelease, Ledger } from '../../state/ledger/shape.js';
 import { Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text/text.js';

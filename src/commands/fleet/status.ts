@@ -2,16 +2,17 @@ import { Flags } from '@oclif/core';
 import { HostsCommand } from '../../cli/hosts-command.js';
 import { overviewFlags, overviewFrom } from '../../cli/overview.js';
 import { announcePage, checkPagePath, pageFlags, writePage } from '../../cli/page.js';
-import type { Machine } from '../../operator/fleet/status/machine.js';
-import { allWell, fleetState, needsLook } from '../../operator/fleet/status/verdict.js';
-import { STATES } from '../../state/nagios.js';
+import { allWell, type Machine } from '../../operator/fleet/status/machine.js';
+import { fleetState, needsLook } from '../../rules/fleet-state.js';
+import { CHECK_STATES } from '../../rules/machine-state.js';
 import { EXIT, type Failure } from '../../system/failure.js';
 import { fleetNagiosText, fleetPrometheusText } from '../../ui/fleet/monitoring.js';
 import { fleetStatusText } from '../../ui/fleet/status.js';
 import { nagiosText } from '../../ui/monitoring.js';
 import { print } from '../../ui/terminal.js';
 
-const asJson = ({ status, recentRuns, follows, ...machine }: Machine): object => machine;
+const asJson = ({ status, recentRuns, follows, tip, progress, onRejected, age, cause, ...machine }: Machine): object =>
+  machine;
 
 export default class FleetStatus extends HostsCommand {
   static override summary = 'Show which hosts are failing, silent, behind or held';
@@ -51,7 +52,7 @@ export default class FleetStatus extends HostsCommand {
     else if (flags.check) {
       const state = fleetState(machines);
       this.report({ hosts, check: { state } }, () => fleetNagiosText(machines));
-      process.exitCode = STATES.indexOf(state);
+      process.exitCode = CHECK_STATES.indexOf(state);
     } else {
       this.report({ hosts }, () => fleetStatusText(listed, machines));
       process.exitCode = allWell(machines, (flags.from ?? flags.stale) !== undefined) ? EXIT.ok : EXIT.failed;
@@ -64,6 +65,6 @@ export default class FleetStatus extends HostsCommand {
     const isCheck = this.has('--check');
     if (!isCheck || this.json) super.fail(failure);
     else print(`PAPPLY FLEET UNKNOWN - ${nagiosText(`${failure.message} ${failure.hint ?? ''}`, 500)}`);
-    if (isCheck) process.exitCode = STATES.indexOf('UNKNOWN');
+    if (isCheck) process.exitCode = CHECK_STATES.indexOf('UNKNOWN');
   }
 }

@@ -1,6 +1,6 @@
 import type { Status } from '../../contract/status.js';
+import type { Witness } from '../../rules/promotion.js';
 import { groupBy } from '../../system/group-by.js';
-import type { Heard } from './standing.js';
 
 /** The host, if there is one, and the path, without what differs between SSH and HTTPS. */
 function partsOf(address: string): { host?: string; path: string } {
@@ -17,7 +17,7 @@ export function looksAlike(one: string, other: string): boolean {
 }
 
 function commitsNamedBy({ current, lastSeen, lastWholeRun, evidence, rejected }: Status): string[] {
-  const against = [...(evidence?.failedOn ?? []), ...rejected.map(({ commit }) => commit)];
+  const against = [...evidence.failedOn, ...rejected.map(({ commit }) => commit)];
   return [current?.commit, lastSeen?.commit, lastWholeRun?.wantedCommit, ...against].flatMap((commit) => commit ?? []);
 }
 
@@ -25,7 +25,7 @@ function commitsNamedBy({ current, lastSeen, lastWholeRun, evidence, rejected }:
  * Sets apart the machines of other repositories. An address can be an alias or a mirror, so it is another's only if it
  * looks different, and its machines name commits, none of which is ours. In doubt, a machine counts.
  */
-export function byRepository<T extends Heard>(
+export function byRepository<T extends Witness>(
   machines: readonly T[],
   address: string,
   isOurCommit: (commit: string) => boolean,

@@ -1,6 +1,6 @@
+import { type Candidate, type HostStanding, STANDINGS, standingOn, type Witness } from '../../rules/promotion.js';
 import { plural, someOf } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
-import { type Candidate, type Heard, type HostStanding, STANDINGS, standingOn } from './standing.js';
 
 export interface Demands {
   /** Seconds. */
@@ -28,7 +28,7 @@ function namesOf(standings: readonly HostStanding[]): string {
 }
 
 /** Whether the machines have proved the tip of a branch. Time alone proves nothing, so this reads no clock. */
-export function verdictOn(tip: Omit<Candidate, 'soak'>, machines: readonly Heard[], demands: Demands): Verdict {
+export function verdictOn(tip: Omit<Candidate, 'soak'>, machines: readonly Witness[], demands: Demands): Verdict {
   const { soak, minHosts, tolerate } = demands;
   const standings = machines
     .flatMap((machine) => standingOn(machine, { ...tip, soak }) ?? [])

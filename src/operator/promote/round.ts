@@ -1,3 +1,4 @@
+import type { Witness } from '../../rules/promotion.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { EXIT } from '../../system/failure.js';
@@ -7,13 +8,12 @@ import { type FetchedStage, fetchStages, listStages, pushTo, type Stage } from '
 import type { OperatorGit } from './operator-git.js';
 import { byRepository } from './ours.js';
 import { type Demands, type Verdict, verdictOn } from './proof.js';
-import type { Heard } from './standing.js';
 
 export interface RoundOptions extends Demands {
   /** Earliest first. */
   branches: readonly string[];
   dryRun: boolean;
-  look(io: Io): Promise<Heard[]>;
+  look(io: Io): Promise<Witness[]>;
 }
 
 /** What became of the tip of one branch. */
@@ -77,7 +77,7 @@ function diverged({ from, to, first }: Move): Step {
   };
 }
 
-function judged(move: Move, machines: readonly Heard[], demands: Demands): Step {
+function judged(move: Move, machines: readonly Witness[], demands: Demands): Step {
   const { from, to } = move;
   if (from.tip === to.tip) return level(from, to);
   if (!from.commits.has(to.tip)) return diverged(move);

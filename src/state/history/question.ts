@@ -2,14 +2,8 @@ import type { MachineEvent } from '../../contract/event.js';
 import type { Gaps, HostHistory } from '../../contract/host-history.js';
 import type { ReadRecord } from '../../contract/run-record.js';
 import { isEventful, isRealRun } from '../../contract/run-record.js';
-import {
-  foldRepeats,
-  MAX_NAME_LENGTH,
-  MAX_NAMES,
-  type RunSummary,
-  summaryOf,
-  withFewerNames,
-} from '../../contract/run-summary.js';
+import type { RunSummary } from '../../contract/run-summary.js';
+import { foldRepeats, MAX_NAME_LENGTH, MAX_NAMES, summaryOf, withFewerNames } from '../../rules/run-summary.js';
 import { clip } from '../../system/text/text.js';
 import { KEPT_EVENTS } from './events.js';
 import { startOfHistory } from './extent.js';

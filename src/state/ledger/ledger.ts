@@ -1,4 +1,4 @@
-import type { Rejection } from '../../contract/hold.js';
+import { rejectionOf } from '../../contract/hold.js';
 import type { RunResult } from '../../contract/run-record.js';
 import type { AppliedRelease, ChosenRelease, Ledger, LedgerEvent, Line, ReleaseRef } from './shape.js';
 
@@ -24,10 +24,6 @@ export function refOf({ id, url, branch, environment, commit, tag, folder }: Rel
 
 export function isOn(line: Line | null | undefined, { url, branch }: Line): boolean {
   return line?.url === url && line.branch === branch;
-}
-
-export function rejectionOf({ rejected }: { rejected: readonly Rejection[] }, commit: string): Rejection | undefined {
-  return rejected.find((each) => commit.startsWith(each.commit));
 }
 
 /** The last good commit before the one that this branch is on. One that was built twice is judged by its later build. */

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { folderFacts } from '../../contract/folder.js';
+import { rejectionOf } from '../../contract/hold.js';
 import type { ReadRecord } from '../../contract/run-record.js';
 import { resultOf } from '../../rules/run-result.js';
 import { orUndefined } from '../../system/best-effort.js';
@@ -10,7 +11,7 @@ import { readEvents } from '../history/events.js';
 import { unfiledRun } from '../history/marker.js';
 import { entries, readIntact } from '../history/store.js';
 import type { Paths } from '../paths.js';
-import { EMPTY_LEDGER, next, refOf, rejectionOf } from './ledger.js';
+import { EMPTY_LEDGER, next, refOf } from './ledger.js';
 import type { ChosenRelease, Ledger } from './shape.js';
 
 const description = z.object({

@@ -105,7 +105,7 @@ export function linesOf(diff: NodeDiff): Line[] {
   ];
 }
 
-const STATES: Record<NodeState, string> = {
+const CHECK_STATES: Record<NodeState, string> = {
   broken: 'broken by this change',
   changed: 'changed',
   mended: 'mended',
@@ -115,7 +115,7 @@ const STATES: Record<NodeState, string> = {
 
 /** `3 nodes changed`. */
 export function groupTitle({ nodes, diff }: Group): string {
-  return `${plural(nodes.length, 'node')} ${STATES[diff.state]}`;
+  return `${plural(nodes.length, 'node')} ${CHECK_STATES[diff.state]}`;
 }
 
 export function namesNote({ butForNames, diff }: Group): string[] {
@@ -132,7 +132,7 @@ export function comparedText({ base, head }: Diff): string {
 
 /** `20 nodes: 1 broken by this change, 3 changed, 16 unchanged.` */
 export function totalsText({ nodes }: Diff): string {
-  const counts = Object.entries(STATES).flatMap(([state, words]) => {
+  const counts = Object.entries(CHECK_STATES).flatMap(([state, words]) => {
     const { length } = nodes.filter((node) => node.state === state);
     return length > 0 ? `${length} ${words}` : [];
   });

@@ -1,7 +1,6 @@
-import { outcomeOf } from '../../contract/run-record.js';
-import type { Condition, Machine } from '../../operator/fleet/status/machine.js';
-import { CONDITIONS } from '../../operator/fleet/status/machine.js';
-import { countsOf, fleetState, needsLook } from '../../operator/fleet/status/verdict.js';
+import type { Machine } from '../../operator/fleet/status/machine.js';
+import { countsOf, fleetState, needsLook } from '../../rules/fleet-state.js';
+import { CONDITIONS, type Condition } from '../../rules/machine-state.js';
 import { plural, someOf } from '../../system/text/text.js';
 import { gauge, type Sample } from '../gauge.js';
 import { nagiosText } from '../monitoring.js';
@@ -56,12 +55,12 @@ export function fleetPrometheusText(machines: readonly Machine[]): string {
   const seconds = (time: string | null): number | null => (time && Math.floor(Date.parse(time) / 1000)) || null;
   const counts = countsOf(machines).map(([condition, count]): Sample => [{ condition }, count]);
   const info = machines.map(
-    ({ host, outcome, run, status }): Sample => [
+    ({ host, outcome, follows, status }): Sample => [
       {
         host,
         outcome,
-        branch: run?.branch ?? status?.current?.branch ?? null,
-        commit: status?.current?.commit ?? run?.commit ?? null,
+        branch: status?.current?.branch ?? follows,
+        commit: status?.current?.commit ?? null,
       },
       1,
     ],
@@ -76,7 +75,7 @@ export function fleetPrometheusText(machines: readonly Machine[]): string {
     ...each(
       'last_run_success',
       'Whether its last whole run had no failure.',
-      ({ run }) => run && outcomeOf(run) !== 'failed',
+      ({ run, conditions }) => run && !conditions.includes('failing'),
     ),
     ...each('silent', 'Whether it is stale, or there is no word of a run.', (it) => it.conditions.includes('silent')),
     ...each('behind', "Whether it lacks its branch's newest commit.", ({ behind }) => behind),

@@ -1,12 +1,13 @@
 import { waitingText } from '../../operator/fleet/jobs/held.js';
 import type { HostResult } from '../../operator/fleet/result.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
-import { rejectionOf } from '../../state/ledger/ledger.js';
 import { ago, disabledText, pinText } from '../status.js';
 import { coloursFor } from '../terminal.js';
 import { wrapped } from '../wrap.js';
 import { asPrintable, type Remark, remarks, totalsText } from './summary.js';
 import { CODE, type Columns, hostTable } from './tables.js';
+
+type TableRow = HostResult & { onRejected?: boolean };
 
 /** Why hosts are disabled, pinned, or hold a commit back. */
 function holds(results: readonly HostResult[]): Remark[] {
@@ -21,13 +22,13 @@ function holds(results: readonly HostResult[]): Remark[] {
   ];
 }
 
-function notes(result: HostResult): string {
-  const { outcome, run, stale, behind, waiting, rejected = [], disabled, pin, running, triedFolder } = result;
+function notes(row: TableRow): string {
+  const { outcome, run, stale, behind, onRejected, waiting, disabled, pin, running, triedFolder } = row;
   const words = Object.entries({
     stale: stale && outcome !== 'missing',
     // Otherwise the outcome says so.
     unhealthy: run?.rolledBack && run.health?.ok === false,
-    rejected: run?.commit && rejectionOf({ rejected }, run.commit),
+    rejected: onRejected,
     behind: behind && !waiting,
     'held back': waiting,
     'tried folder': triedFolder,
@@ -39,8 +40,11 @@ function notes(result: HostResult): string {
 }
 
 /** The rest of a machine is not shown, and would only slow a large fleet down. */
-function shownOf({ status, recentRuns, lastRun, run, ...result }: Machine): HostResult {
-  return { ...result, run: run && { ...run, changes: [], refreshes: [] } };
+function shownOf({ status, recentRuns, lastRun, run, ...result }: Machine): TableRow {
+  return {
+    ...result,
+    run: run && { ...run, changes: [], refreshes: [] },
+  };
 }
 
 /** The totals are of `all`, however few are `listed`. */

@@ -1,7 +1,7 @@
-import type { Condition } from '../../operator/fleet/status/machine.js';
+import type { Condition, Progress } from '../../rules/machine-state.js';
 import { type Content, type Html, html } from './shared/html.js';
 import { icon } from './shared/icons.js';
-import type { Progress, Row } from './shared/row.js';
+import type { Row } from './shared/row.js';
 import { hashOf, PROBLEMS, type View } from './shared/view.js';
 import { CONDITION_NAMES, commitCode, counted, number, timeAgo } from './shared/words.js';
 import type { Cause, Change, Spread, Summary } from './summary.js';
@@ -33,8 +33,8 @@ function tile(condition: Condition, rows: readonly Row[]): Html {
 }
 
 /** In SVG, since the page's policy allows no style attribute. One machine in thousands still shows. */
-function bar({ applied, failed, behind, machines }: Spread): Html {
-  const widths = [applied, failed, behind].map((count) => (count > 0 ? Math.max(count / machines, 0.015) : 0));
+function bar({ applied, failed, 'not-yet': notYet, machines }: Spread): Html {
+  const widths = [applied, failed, notYet].map((count) => (count > 0 ? Math.max(count / machines, 0.015) : 0));
   const total = widths.reduce((sum, width) => sum + width) || 1;
   const [first = 0, second = 0] = widths.map((width) => Math.round((1000 * width) / total) / 10);
   return html`<svg class="bar" aria-hidden="true">
@@ -46,7 +46,7 @@ function bar({ applied, failed, behind, machines }: Spread): Html {
 const PROGRESS_WORDS: [Progress, string][] = [
   ['applied', 'applied'],
   ['failed', 'failed or rejected'],
-  ['behind', 'not yet'],
+  ['not-yet', 'not yet'],
 ];
 
 function spreadItem(spread: Spread): Html {

@@ -1,8 +1,7 @@
 import { AUTO_ROLLBACK, type Hold, type Rejection } from '../../contract/hold.js';
-import { causeOf } from '../../contract/run-summary.js';
 import type { Status } from '../../contract/status.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
-import { needsLook } from '../../operator/fleet/status/verdict.js';
+import { needsLook } from '../../rules/fleet-state.js';
 import { capitalised, shortCommit } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
 import { countsText } from '../run.js';
@@ -27,13 +26,7 @@ function rejectionText({ commit, reason, by, at }: Rejection): string {
   return `${shortCommit(commit)} ${holdText({ by, at, until: null })}${because(by === AUTO_ROLLBACK ? null : reason)}`;
 }
 
-/** Why a failing machine fails, in the same words as others with that fault. */
-export function causeFor({ conditions, status, recentRuns }: Machine): string | null {
-  const run = status?.lastWholeRun;
-  if (!run || !conditions.includes('failing')) return null;
-  const cause = recentRuns.find(({ id }) => id === run.id)?.cause ?? causeOf(run);
-  return capitalised(plain(cause ?? 'the cause is not known'));
-}
+export const causeFor = ({ cause }: Machine): string | null => cause && capitalised(plain(cause));
 
 function holdNotes({ disabled, pin, waiting, current, running }: Status): (string | false | null | undefined)[] {
   const held = waiting?.commit ? shortCommit(waiting.commit) : 'a newer snapshot';

@@ -1,6 +1,7 @@
 import type { RunSummary } from '../../contract/run-summary.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
-import { needsLook } from '../../operator/fleet/status/verdict.js';
+import { needsLook } from '../../rules/fleet-state.js';
+import { CONDITIONS } from '../../rules/machine-state.js';
 import { capitalised } from '../../system/text/text.js';
 import type { Place } from './branches.js';
 import { causeFor, factsOf, notesOn } from './notes.js';
@@ -50,18 +51,18 @@ function runOf(summary: RunSummary, known: Map<string, Deed>): Run {
 function standingOf(machine: Machine, place: Place | null): Standing {
   const { status, conditions, recentRuns } = machine;
   const run = status?.lastWholeRun;
-  // 1.0.0 does not say what is current.
-  const code = status?.current ?? (run?.noop ? null : run);
+  const code = status?.current;
   const telling = [run, ...recentRuns].find((each) => each?.subject && each.commit === code?.commit);
   return {
     conditions,
     needsLook: needsLook(machine),
+    rank: 2 * CONDITIONS.indexOf(conditions[0] ?? 'fine') - Number(needsLook(machine)),
     branch: place?.branch ?? null,
     commit: commitOrNull(code?.commit),
     folder: plainOrNull(code?.dir),
     subject: plainOrNull(telling?.subject, 100),
     progress: place?.progress ?? null,
-    isBehind: Boolean(place?.tip) && place?.tip !== code?.commit,
+    isBehind: machine.behind === true,
     cause: causeFor(machine),
     notes: notesOn(machine),
   };

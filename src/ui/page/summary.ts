@@ -1,8 +1,9 @@
 import type { Machine } from '../../operator/fleet/status/machine.js';
+import type { Progress } from '../../rules/machine-state.js';
 import { placesOf } from './branches.js';
 import { groups } from './groups.js';
 import { rowOf } from './rows.js';
-import { changeIn, type Deed, type Progress, type Row } from './shared/row.js';
+import { changeIn, type Deed, type Row } from './shared/row.js';
 import { CLOCK_SLACK } from './shared/words.js';
 
 /** How far the newest commit of a branch has come. */
@@ -50,7 +51,7 @@ function spreadsOf(rows: readonly Row[], tips: ReadonlyMap<string, string | null
   const subjects = subjectsIn(rows);
   return groups(rows, ({ standing }) => standing.branch).map(([branch, members]) => {
     const tip = tips.get(branch) ?? null;
-    const spread = { applied: 0, failed: 0, behind: 0 };
+    const spread = { applied: 0, failed: 0, 'not-yet': 0 };
     for (const { standing } of members) if (standing.progress) spread[standing.progress]++;
     return { branch, tip, subject: subjects.get(tip) ?? null, machines: members.length, ...spread };
   });

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { byRepository, looksAlike } from '../../../src/operator/promote/ours.js';
 import { verdictOn } from '../../../src/operator/promote/proof.js';
-import { STANDINGS } from '../../../src/operator/promote/standing.js';
-import { goodStatus } from '../../support/heard.js';
+import { STANDINGS } from '../../../src/rules/promotion.js';
 import { holds } from '../../support/property.js';
+import { goodStatus } from '../../support/statuses.js';
 
 const [TIP, OLD, NEWER] = ['a', 'b', 'c'].map((digit) => digit.repeat(40));
 const on = (commit, how = {}, { run = {}, evidence = {}, stale = false, ...more } = {}) => {
@@ -15,7 +15,6 @@ const on = (commit, how = {}, { run = {}, evidence = {}, stale = false, ...more 
 const elsewhere = { branch: 'production' };
 const failed = (more = {}) => ({ outcome: 'failed', exitCode: 1, ...more });
 const against = (commit) => ({ good: null, failedOn: [commit] });
-const first = (machine) => ({ ...machine, status: { ...machine.status, evidence: undefined } });
 
 /** Each machine, and what it says of the tip of canary. */
 const CASES = [
@@ -51,10 +50,8 @@ const CASES = [
   ],
   ['that follows a folder', on(OLD, {}, { run: { dir: '/src' }, evidence: { follows: null } }), undefined],
   ['that has never run', on(OLD, {}, { run: null, evidence: { follows: null, good: null } }), 'unknown-branch'],
-  ['with 1.0.0', first(on(TIP)), 'too-old'],
-  ['with 1.0.0, that failed on it', first(on(TIP, {}, { run: failed() })), 'failed'],
-  ['with 1.0.0, of another branch', first(on(OLD, elsewhere)), undefined],
-  ['with 1.0.0, and a flag', first(on(OLD, elsewhere, { run: { branchFrom: 'flag' } })), 'too-old'],
+  ['on it with other modules, by a trial', on(TIP, {}, { current: { commit: TIP, good: false } }), 'unconfirmed'],
+  ['with 1.0.0', { status: null, outcome: 'failed', tooOld: true }, 'too-old'],
   ['that never checked in', { status: null, outcome: 'missing' }, 'missing'],
   ['whose file is damaged', { status: null, outcome: 'unreadable' }, 'unreadable'],
   ['out of reach', { status: null, outcome: 'unreachable' }, 'unreachable'],

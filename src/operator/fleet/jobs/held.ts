@@ -5,10 +5,10 @@ import {
   disabledMessage,
   type Pin,
   type Rejection,
+  rejectionOf,
 } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
 import type { Waiting } from '../../../contract/status.js';
-import { rejectionOf } from '../../../state/ledger/ledger.js';
 import { shortCommit } from '../../../system/text/text.js';
 import { type JobResult, withoutRun } from '../result.js';
 import { sameRef } from './request.js';

@@ -2,7 +2,6 @@ import * as z from 'zod/mini';
 import { type ReadRecord, runRecord } from '../../../contract/run-record.js';
 import { machineStatus, type Status } from '../../../contract/status.js';
 import { stopwatch } from '../../../system/time/duration.js';
-import { tooOld } from '../remote.js';
 import type { Session } from '../session.js';
 import { configOf } from './host-config.js';
 import { flag } from './request.js';
@@ -16,7 +15,6 @@ const MAX_PAUSE = 5;
 export async function statusOf(session: Session): Promise<Status> {
   for (;;) {
     const status = await session.ask(['status'], machineStatus);
-    if (status.lastSeen === undefined) throw tooOld();
     if (status.lastRun || !session.waitsForBoot) return status;
     const { repo, dir } = await configOf(session);
     if (repo || dir) return status;

@@ -1,11 +1,11 @@
 import type { CheckIn } from '../../../contract/check-in.js';
-import { withFewerNames } from '../../../contract/run-summary.js';
+import { withFewerNames } from '../../../rules/run-summary.js';
 import { type ReadOptions, readCheckIns, type StoredCheckIn } from '../../../store/check-ins.js';
 import type { StoreAccess } from '../../../store/store.js';
 import type { Host } from '../hosts/host.js';
-import { sightingsIn, statusDetail } from '../jobs/status.js';
 import type { HostResult } from '../result.js';
-import { recentRunsAmong, type Word } from './machine.js';
+import { ANSWERED } from '../result.js';
+import { type HostReport, recentRunsAmong } from './machine.js';
 import { rollCall } from './roll-call.js';
 
 /** A store, and whom to look for in it. */
@@ -50,19 +50,13 @@ export async function readStore<T>(
   ];
 }
 
-export async function wordsFromStore(query: StoreQuery, withRuns: boolean, signal: AbortSignal): Promise<Word[]> {
-  const wordOf = ({ certname, at, versions, status, runs }: CheckIn): Word => {
+export async function readReports(query: StoreQuery, withRuns: boolean, signal: AbortSignal): Promise<HostReport[]> {
+  const reportIn = ({ certname, at, versions, status, runs }: CheckIn): HostReport => {
     // Mostly they are one run, and the two records are most of what is kept.
     if (status.lastRun?.id === status.lastWholeRun?.id) status.lastRun = status.lastWholeRun;
-    return {
-      result: { host: certname, ...statusDetail(status) },
-      status,
-      sightings: sightingsIn(status),
-      checkedInAt: at,
-      versions,
-      recentRuns: runs.map((run) => withFewerNames(run, NAMES_KEPT)),
-    };
+    const recentRuns = runs.map((run) => withFewerNames(run, NAMES_KEPT));
+    return { host: certname, ...ANSWERED, status, checkedInAt: at, versions, recentRuns };
   };
-  const read = await readStore(query, wordOf, signal, withRuns ? recentRunsAmong : () => 0);
-  return read.map((each) => ('kept' in each ? each.kept : { result: each.absent, status: null, recentRuns: [] }));
+  const read = await readStore(query, reportIn, signal, withRuns ? recentRunsAmong : () => 0);
+  return read.map((each) => ('kept' in each ? each.kept : { ...each.absent, status: null, recentRuns: [] }));
 }

@@ -1,11 +1,11 @@
 import type { CheckIn } from '../../../contract/check-in.js';
 import { clockTime } from '../../../contract/hold.js';
 import type { HostHistory } from '../../../contract/host-history.js';
+import { staleAfter } from '../../../rules/machine-state.js';
 import { gapBefore, isInTime, narrowed, type Question, sift } from '../../../state/history/question.js';
 import { secondsSince } from '../../../system/time/duration.js';
 import { ANSWERED, type HostResult } from '../result.js';
 import { readStore, type StoreQuery } from './from-store.js';
-import { graceFor } from './judge.js';
 
 function historyIn({ runs, runsSince, historySince, events, eventsSince }: CheckIn, question: Question): HostHistory {
   const { found, unsure } = sift(runs, (run) => run, question);
@@ -24,7 +24,7 @@ function historyIn({ runs, runsSince, historySince, events, eventsSince }: Check
 export function answerFrom(checkIn: CheckIn, question: Question): HostResult {
   const { certname, at, status, runsSince, eventsSince } = checkIn;
   const notes = [
-    secondsSince(at) > graceFor(status) && `It last checked in at ${clockTime(at)}. What came later is not known.`,
+    secondsSince(at) > staleAfter(status) && `It last checked in at ${clockTime(at)}. What came later is not known.`,
     !question.since &&
       (runsSince || (question.events && eventsSince)) &&
       'Its check-in holds only its later history. Over SSH it may tell of more.',

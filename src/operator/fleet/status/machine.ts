@@ -1,28 +1,15 @@
 import type { Versions } from '../../../contract/check-in.js';
+import { outcomeOf } from '../../../contract/run-record.js';
 import type { RunSummary } from '../../../contract/run-summary.js';
 import type { Status } from '../../../contract/status.js';
-import type { HealthState } from '../../../state/nagios.js';
-import type { Sighting } from '../jobs/status.js';
-import type { HostResult } from '../result.js';
+import { tipFinder } from '../../../rules/fleet-state.js';
+import { type MachineState, staleAfter, stateOf } from '../../../rules/machine-state.js';
+import { type HostResult, type JobResult, succeeded } from '../result.js';
 
-/** Worst first. */
-export const CONDITIONS = ['failing', 'silent', 'disabled', 'pinned', 'held-back', 'fine'] as const;
-export type Condition = (typeof CONDITIONS)[number];
-
-/** One machine, the same whether it was asked over SSH or checked in. Any text in it may have come from that machine. */
-export interface Machine extends HostResult {
-  /** Null if there is no word from it. Then `outcome` and `error` say why. */
+/** What one machine said, over SSH or in its check-in. Any text in it may have come from that machine. */
+export interface HostReport extends HostResult {
+  /** Null if it could not be had. Then `outcome` and `error` say why. */
   status: Status | null;
-  /** The branch that it follows, and the newest commit that any machine has seen there. */
-  follows: { branch: string; tip: string | null } | null;
-  /** Whether it has not run, or checked in, for too long. */
-  stale: boolean;
-  /** When it last ran or looked for a change. For a disabled machine, when it was last heard. */
-  lastActiveAt: string | null;
-  /** All that apply, worst first. `fine` stands alone. */
-  conditions: Condition[];
-  /** What Nagios would be told of it. It needs a look unless this is OK. */
-  check: { state: HealthState; reasons: string[] };
   /** These two come only from a check-in. */
   checkedInAt?: string;
   versions?: Versions;
@@ -30,11 +17,8 @@ export interface Machine extends HostResult {
   recentRuns: RunSummary[];
 }
 
-/** What was learnt of one machine, before it is judged. */
-export interface Word extends Pick<Machine, 'status' | 'checkedInAt' | 'versions' | 'recentRuns'> {
-  result: HostResult;
-  sightings?: Sighting[];
-}
+/** A report, and what the rules make of it. */
+export type Machine = HostReport & Omit<MachineState, 'status' | 'behind'>;
 
 const RECENT_RUNS = { each: 10, inAll: 30_000, least: 3 };
 
@@ -42,4 +26,57 @@ const RECENT_RUNS = { each: 10, inAll: 30_000, least: 3 };
 export function recentRunsAmong(machines: number): number {
   const { each, inAll, least } = RECENT_RUNS;
   return Math.max(least, Math.min(each, Math.floor(inAll / machines)));
+}
+
+/** A status as one host's part of `fleet status --json`. */
+function statusDetail(status: Status): JobResult {
+  const { lastRun, lastWholeRun, lastCheckAt, running, disabled, pin, current, rejected, waiting } = status;
+  return {
+    outcome: lastWholeRun ? outcomeOf(lastWholeRun) : 'never-ran',
+    run: lastWholeRun,
+    error: lastWholeRun?.error ?? null,
+    lastRun,
+    running: running !== null,
+    disabled,
+    pin,
+    rejected,
+    waiting,
+    lastCheckAt,
+    triedFolder: current?.tried ? current.dir : null,
+  };
+}
+
+function withoutStatus(report: HostReport): Machine {
+  const { outcome } = report;
+  return {
+    ...report,
+    ...{ follows: null, tip: null, progress: null, age: null, lastActiveAt: null, cause: null },
+    onRejected: false,
+    stale: outcome === 'missing',
+    conditions: ['silent'],
+    check: { state: 'CRITICAL', reasons: [outcome === 'failed' ? 'no status' : outcome] },
+  };
+}
+
+/** Applies the rules to each report. `staleLimit` is in seconds, and takes the place of each machine's own. */
+export function machinesFrom(reports: readonly HostReport[], now: number, staleLimit?: number): Machine[] {
+  const tipFor = tipFinder(
+    reports.flatMap(({ status }) => status ?? []),
+    now,
+  );
+  return reports.map((report) => {
+    const { status, checkedInAt, recentRuns } = report;
+    if (!status) return withoutStatus(report);
+    const limit = staleLimit ?? staleAfter(status);
+    const state = stateOf(status, { now, checkedInAt, tip: tipFor(status), warnAge: limit, criticalAge: limit });
+    // A check-in cuts the lists in a run's record short. Its summary was made from the whole of them.
+    const cause = state.cause && (recentRuns.find(({ id }) => id === status.lastWholeRun?.id)?.cause ?? state.cause);
+    // Objects that are made by spreading are slow enough to show in a large fleet.
+    return Object.assign({}, report, statusDetail(state.status), state, { cause });
+  });
+}
+
+/** Whether there is a machine, and each has answered and has not failed. With `staleCounts`, a stale one has not. */
+export function allWell(machines: readonly Machine[], staleCounts: boolean): boolean {
+  return machines.length > 0 && machines.every((each) => succeeded(each) && !(staleCounts && each.stale));
 }

@@ -1,12 +1,11 @@
-import type { Condition } from '../../../operator/fleet/status/machine.js';
-
-/** Where a machine is with the newest commit of its branch. */
-export type Progress = 'applied' | 'failed' | 'behind';
+import type { Condition, Progress } from '../../../rules/machine-state.js';
 
 /** What the table says of a machine. Many machines stand alike, so the page holds each standing once. */
 export interface Standing {
   conditions: Condition[];
   needsLook: boolean;
+  /** The lowest is the worst. */
+  rank: number;
   branch: string | null;
   /** The commit that it is on, or the folder. */
   commit: string | null;

@@ -57,7 +57,7 @@ function machineRows(row: Row, view: View, now: number): Html {
 function chips({ progress, cause, change }: View): Html[] {
   const short = change?.replace(/([0-9a-f]{7})[0-9a-f]+$/, '$1');
   const labels: [Filter, string | undefined][] = [
-    ['progress', progress && `Newest commit: ${progress === 'behind' ? 'not yet' : progress}`],
+    ['progress', progress && `Newest commit: ${progress.replace('-', ' ')}`],
     ['cause', cause && `Cause: ${cause}`],
     ['change', short?.replace(/^(back-from-)?/, (back) => (back ? 'Went back from ' : 'Changed by '))],
   ];

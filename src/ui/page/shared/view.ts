@@ -1,4 +1,3 @@
-import { CONDITIONS } from '../../../operator/fleet/status/machine.js';
 import { changeIn, type Row, type Standing } from './row.js';
 import { CONDITION_NAMES } from './words.js';
 
@@ -22,14 +21,10 @@ export function hashOf(view: View): string {
   return `#${new URLSearchParams(Object.entries(view).filter(([, value]) => value))}`;
 }
 
-function worstFirst({ conditions: [worst = 'fine'], needsLook }: Standing): number {
-  return 2 * CONDITIONS.indexOf(worst) - Number(needsLook);
-}
-
 /** The rows come in order of name, and ties keep that order. What is missing comes last. */
 const SORT_KEYS = {
   machine: () => 0,
-  state: ({ standing }: Row) => worstFirst(standing),
+  state: ({ standing }: Row) => standing.rank,
   branch: ({ standing }: Row) => standing.branch ?? '\uffff',
   commit: ({ standing }: Row) => standing.commit ?? '\uffff',
   active: ({ activeAt }: Row) => -(activeAt ?? 0),

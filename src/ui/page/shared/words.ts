@@ -1,4 +1,4 @@
-import type { Condition } from '../../../operator/fleet/status/machine.js';
+import type { Condition } from '../../../rules/machine-state.js';
 import { type Html, html } from './html.js';
 import type { Time } from './row.js';
 

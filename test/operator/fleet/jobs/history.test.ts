@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { newRecord } from '../../../../src/contract/run-record.js';
-import { summaryOf } from '../../../../src/contract/run-summary.js';
 import { historyJob } from '../../../../src/operator/fleet/jobs/history.js';
 import { answerFrom } from '../../../../src/operator/fleet/status/history.js';
+import { summaryOf } from '../../../../src/rules/run-summary.js';
 import { answerInBrief } from '../../../../src/state/history/question.js';
 import { timeIn } from '../../../../src/system/time/duration.js';
 import { fleetHistoryText } from '../../../../src/ui/fleet/history.js';
@@ -19,7 +19,13 @@ const changing = (resource, daysAgo) => ({
   changes: [{ resource, status: 'success' }],
 });
 const runs = [changing('File[/etc/motd]', 1), changing('Exec[x]', 2), changing('File[/etc/motd]', 9)];
-const checkIn = { certname: 'web1', at: timeIn(0), status: {}, runs: runs.map((run) => summaryOf(run)), events: [] };
+const checkIn = {
+  certname: 'web1',
+  at: timeIn(0),
+  status: statusOn('a'),
+  runs: runs.map((run) => summaryOf(run)),
+  events: [],
+};
 
 test("a host's answer is that of a check-in with the same runs", async () => {
   const answers = { status: statusOn('a'), history: answerInBrief({ runs, events: [] }, question) };

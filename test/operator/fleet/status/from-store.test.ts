@@ -3,10 +3,9 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseHost } from '../../../../src/operator/fleet/hosts/host.js';
-import { wordsFromStore } from '../../../../src/operator/fleet/status/from-store.js';
-import { judge } from '../../../../src/operator/fleet/status/judge.js';
-import { recentRunsAmong } from '../../../../src/operator/fleet/status/machine.js';
-import { allWell, fleetState, needsLook } from '../../../../src/operator/fleet/status/verdict.js';
+import { readReports } from '../../../../src/operator/fleet/status/from-store.js';
+import { allWell, machinesFrom, recentRunsAmong } from '../../../../src/operator/fleet/status/machine.js';
+import { fleetState, needsLook } from '../../../../src/rules/fleet-state.js';
 import { timeIn } from '../../../../src/system/time/duration.js';
 import { fleetNagiosText, fleetPrometheusText } from '../../../../src/ui/fleet/monitoring.js';
 import { fleetStatusText } from '../../../../src/ui/fleet/status.js';
@@ -14,7 +13,7 @@ import { checkInOf, serving, storeWith } from '../../../support/check-ins.js';
 
 async function look(location, { hosts = [], onlyThese = false, stale } = {}) {
   const query = { location, access: {}, hosts: hosts.map((name) => parseHost(name)), onlyThese };
-  return judge(await wordsFromStore(query, true, new AbortController().signal), stale);
+  return machinesFrom(await readReports(query, true, new AbortController().signal), Date.now(), stale);
 }
 
 const each = (machines, pick) => Object.fromEntries(machines.map((machine) => [machine.host, pick(machine)]));

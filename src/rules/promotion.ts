@@ -1,8 +1,7 @@
-import type { Streak } from '../../contract/evidence.js';
-import { outcomeOf } from '../../contract/run-record.js';
-import type { Status } from '../../contract/status.js';
-import { rejectionOf } from '../../state/ledger/ledger.js';
-import type { Machine } from '../fleet/status/machine.js';
+// What does one machine say for or against promoting a commit?
+import { rejectionOf } from '../contract/hold.js';
+import type { Status } from '../contract/status.js';
+import { followedBranch, hasFailed, progressWith } from './machine-state.js';
 
 /**
  * What a machine can say of a commit, worst first. One that `blocks` is against it. One that `holds` is still at work
@@ -47,28 +46,19 @@ export interface HostStanding {
   soaked?: number;
 }
 
-export type Heard = Pick<Machine, 'host' | 'outcome' | 'status' | 'stale' | 'tooOld'>;
-
-function failedOn({ evidence, lastWholeRun: run }: Status, commit: string): boolean {
-  if (evidence?.failedOn.includes(commit)) return true;
-  // The evidence leaves out a run that was killed, and 1.0.0 has none.
-  return run?.wantedCommit === commit && outcomeOf(run) === 'failed' && !run.outageSince && !run.heldBack;
+/** A machine as `promote` sees it. With no status, `outcome` and `tooOld` say why. */
+export interface Witness {
+  host: string;
+  outcome: string;
+  tooOld?: true;
+  status: Status | null;
+  stale: boolean;
 }
 
 /** A commit can break papply's own config or keys. The next run then fails before it knows what it wants. */
-function isCutOff({ current, lastWholeRun: run }: Status, commit: string): boolean {
-  return current?.commit === commit && run?.wantedCommit === null && outcomeOf(run) === 'failed' && !run.outageSince;
-}
-
-/** 1.0.0 does not say, so its last run has to. */
-function branchOf({ evidence, lastWholeRun: run }: Status): string | null {
-  if (evidence) return evidence.follows;
-  return run && run.branchFrom !== 'flag' && run.branchFrom !== 'pin' ? run.branch : null;
-}
-
-function streakOn({ evidence, current }: Status, { branch, commit }: Candidate): Streak | undefined {
-  const good = evidence?.good;
-  return good?.commit === commit && good.branch === branch && current?.commit === commit ? good : undefined;
+function isCutOff(status: Status, commit: string): boolean {
+  const { current, lastWholeRun: run } = status;
+  return current?.commit === commit && run?.wantedCommit === null && hasFailed(status) && !run.outageSince;
 }
 
 function whyNotGood({ current, waiting, running, lastWholeRun: run }: Status, commit: string): Standing {
@@ -84,10 +74,11 @@ function ofFollower(status: Status, stale: boolean, candidate: Candidate): Omit<
   if (stale) return { standing: 'silent' };
   if (status.disabled) return { standing: 'disabled' };
   if (status.pin) return { standing: 'pinned' };
-  if (status.lastWholeRun && outcomeOf(status.lastWholeRun) === 'failed') return { standing: 'failing' };
-  if (!status.evidence) return { standing: 'too-old' };
-  const streak = streakOn(status, candidate);
-  if (!streak) return { standing: whyNotGood(status, candidate.commit) };
+  if (hasFailed(status)) return { standing: 'failing' };
+  const { branch, commit } = candidate;
+  const streak = status.evidence.good;
+  if (progressWith(commit, status) !== 'applied' || streak?.commit !== commit || streak.branch !== branch)
+    return { standing: whyNotGood(status, commit) };
   const secondsTo = (time: string): number => Math.floor((Date.parse(time) - Date.parse(streak.since)) / 1000);
   const soaked = secondsTo(streak.confirmedAt);
   if (soaked >= candidate.soak) return { standing: 'proved', soaked };
@@ -98,7 +89,7 @@ function ofFollower(status: Status, stale: boolean, candidate: Candidate): Omit<
 
 /** Undefined for a machine that follows something else, and has nothing against the commit. */
 export function standingOn(
-  { host, outcome, status, stale, tooOld }: Heard,
+  { host, outcome, status, stale, tooOld }: Witness,
   candidate: Candidate,
 ): HostStanding | undefined {
   if (!status) {
@@ -106,9 +97,9 @@ export function standingOn(
     return { host, standing: standing ?? (tooOld ? 'too-old' : 'unreadable') };
   }
   if (rejectionOf(status, candidate.commit)) return { host, standing: 'rejected' };
-  if (failedOn(status, candidate.commit)) return { host, standing: 'failed' };
-  const branch = branchOf(status);
+  if (progressWith(candidate.commit, status) === 'failed') return { host, standing: 'failed' };
+  const branch = followedBranch(status);
   if (branch === candidate.branch) return { host, ...ofFollower(status, stale, candidate) };
   if (branch !== null || status.lastWholeRun?.dir) return undefined;
-  return { host, standing: status.evidence ? 'unknown-branch' : 'too-old' };
+  return { host, standing: 'unknown-branch' };
 }

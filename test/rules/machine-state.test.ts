@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { newRecord } from '../../src/contract/run-record.js';
-import { healthOf } from '../../src/state/nagios.js';
+import { stateOf } from '../../src/rules/machine-state.js';
 import { timeIn } from '../../src/system/time/duration.js';
+import { goodStatus } from '../support/statuses.js';
 
 const ago = (minutes) => timeIn(-60 * minutes);
 const run = (facts = {}) => ({ ...newRecord(), outcome: 'unchanged', ...facts });
@@ -37,6 +38,6 @@ test.each([
   ],
   ['no run', { lastWholeRun: null }, 'UNKNOWN'],
 ])('%s', (_, facts, state) => {
-  const status = { lastWholeRun: run(), lastCheckAt: null, running: null, disabled: null, pin: null, ...facts };
-  expect(healthOf(status, { warnAge: 7200, criticalAge: 86_400 }).state).toBe(state);
+  const status = { ...goodStatus('a'), ...facts };
+  expect(stateOf(status, { now: Date.now(), warnAge: 7200, criticalAge: 86_400 }).check.state).toBe(state);
 });
