@@ -1,6 +1,6 @@
 import { environmentName } from '../code/source/branches.js';
 import type { Release } from '../code/source/source.js';
-import { withSource } from '../code/source/source.js';
+import { withSource } from '../code/source/with-source.js';
 import { reportFailure } from '../puppet/failure-report.js';
 import { environmentDir } from '../puppet/layout.js';
 import { sendReport } from '../puppet/send-report.js';

@@ -1,5 +1,5 @@
 import type { Release } from '../code/source/source.js';
-import { withSource } from '../code/source/source.js';
+import { withSource } from '../code/source/with-source.js';
 import { fallbackOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';

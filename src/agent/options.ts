@@ -1,6 +1,6 @@
 import type { AskOptions } from '../code/classify/ask.js';
 import type { BranchChoice } from '../code/source/branches.js';
-import type { SourceOptions } from '../code/source/source.js';
+import type { SourceOptions } from '../code/source/with-source.js';
 import type { StartedBy } from '../contract/started-by.js';
 import type { ApplyOptions } from '../puppet/apply.js';
 import type { LaunchOptions } from '../puppet/launch.js';

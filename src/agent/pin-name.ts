@@ -1,5 +1,5 @@
 import { looksLikeCommit } from '../code/git/refs.js';
-import { withSource } from '../code/source/source.js';
+import { withSource } from '../code/source/with-source.js';
 import { runId } from '../contract/run-record.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
 import { lastApplied } from '../state/ledger/ledger.js';

@@ -4,7 +4,7 @@ import { Flags } from '@oclif/core';
 import type { Options } from '../agent/options.js';
 import { hasChanges } from '../code/git/working-copy.js';
 import { receiveParcel } from '../code/source/parcel.js';
-import type { SourceOptions } from '../code/source/source.js';
+import type { SourceOptions } from '../code/source/with-source.js';
 import type { Resolved } from '../settings/resolve.js';
 import { lastApplied } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';

@@ -1,6 +1,6 @@
 import type { EncAnswer } from '../../code/classify/answer.js';
 import type { Release, Request, Revision } from '../../code/source/source.js';
-import { withSource } from '../../code/source/source.js';
+import { withSource } from '../../code/source/with-source.js';
 import { folderState, publicFacts } from '../../contract/folder.js';
 import { rejectionOf } from '../../contract/hold.js';
 import type { Puppet } from '../../puppet/setup.js';

@@ -1,6 +1,7 @@
 import type { EncAnswer } from '../../code/classify/answer.js';
 import type { BranchChoice } from '../../code/source/branches.js';
-import type { Request, Revision, Source, SourceOptions } from '../../code/source/source.js';
+import type { Request, Revision, Source } from '../../code/source/source.js';
+import type { SourceOptions } from '../../code/source/with-source.js';
 import type { Pin } from '../../contract/hold.js';
 import { holdsOneCommit, pinnedMessage } from '../../contract/hold.js';
 import { appliedFrom } from '../../state/ledger/ledger.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { EncAnswer } from '../../code/classify/answer.js';
 import { parseAnswer } from '../../code/classify/answer.js';
 import type { Release, Source } from '../../code/source/source.js';
-import { withSource } from '../../code/source/source.js';
+import { withSource } from '../../code/source/with-source.js';
 import type { BranchFrom } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
 import type { AppliedRelease } from '../../state/ledger/shape.js';

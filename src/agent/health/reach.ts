@@ -1,4 +1,4 @@
-import { withSource } from '../../code/source/source.js';
+import { withSource } from '../../code/source/with-source.js';
 import { REACH_CHECK } from '../../contract/health.js';
 import { readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';

@@ -1,5 +1,5 @@
 import type { Release } from '../../code/source/source.js';
-import { withSource } from '../../code/source/source.js';
+import { withSource } from '../../code/source/with-source.js';
 import type { CheckOutcome, HealthReport } from '../../contract/health.js';
 import { failingIn, REACH_CHECK } from '../../contract/health.js';
 import { AUTO_ROLLBACK, rejectionOf } from '../../contract/hold.js';

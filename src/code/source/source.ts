@@ -1,15 +1,9 @@
 import type { FolderFacts } from '../../contract/folder.js';
 import type { Pin } from '../../contract/hold.js';
 import type { BranchFrom } from '../../contract/run-record.js';
-import type { Ledger, ReleaseRef } from '../../state/ledger/shape.js';
-import type { Paths } from '../../state/paths.js';
-import type { Io } from '../../system/events.js';
+import type { ReleaseRef } from '../../state/ledger/shape.js';
 import type { Refs } from '../git/refs.js';
-import { originOf, type RepositoryOptions, withRepository } from '../git/repository.js';
 import type { BranchChoice } from './branches.js';
-import { type DirectoryOptions, directorySource, reopenSnapshot } from './directory.js';
-import type { ReleaseOptions } from './git-release.js';
-import { gitSource, rememberedRefs } from './git-source.js';
 
 /** The code that is asked for, and who asks. */
 export interface Request extends BranchChoice {
@@ -57,22 +51,4 @@ export interface Source {
   prepare(revision: Revision, refresh: boolean): Promise<Release>;
   /** A release that was made before, verified again. It uses no network. */
   reopen(ref: ReleaseRef): Promise<Release>;
-}
-
-export type SourceOptions = Omit<RepositoryOptions & ReleaseOptions & DirectoryOptions, 'paths' | 'remembered'>;
-
-/** Lends `work` the source, with credentials that are gone when it ends. */
-export function withSource<T>(
-  { paths, source }: { paths: Paths; source: SourceOptions },
-  ledger: Ledger,
-  io: Io,
-  work: (source: Source) => Promise<T>,
-): Promise<T> {
-  if (source.dir) return work(directorySource({ ...source, dir: source.dir, paths }, ledger, io));
-  const options = { ...source, paths, remembered: rememberedRefs(ledger, originOf(source)) };
-  return withRepository(options, io, (repo) => {
-    const git = gitSource(repo, options, ledger);
-    // A machine that follows a repository can be on a folder that was tried.
-    return work({ ...git, reopen: async (ref) => (ref.folder ? reopenSnapshot(ref, paths, io) : git.reopen(ref)) });
-  });
 }
