@@ -2,9 +2,9 @@
 // A reader whose time is in line with its input takes about four times as long for the second.
 // An argument chooses cases by name, and adds their peak memory.
 import { parseAnswer } from '../src/code/classify/answer.js';
-import { usableKey } from '../src/code/credentials/key.js';
 import { plainDirectives } from '../src/code/credentials/ssh-config.js';
-import { wasDropped } from '../src/code/git/remote-errors.js';
+import { usableKey } from '../src/code/credentials/ssh-files.js';
+import { wasDropped } from '../src/code/git/errors.js';
 import { namesMissingModule } from '../src/code/release/puppetfile.js';
 import { parseHostList } from '../src/operator/fleet/hosts/inventory.js';
 import { parsePuppetConf } from '../src/puppet/conf.js';

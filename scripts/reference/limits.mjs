@@ -26,7 +26,7 @@ const VERSIONS = [
 
 const SIZES = [
   ['a config file', bytes, 'MAX_CONFIG_BYTES in settings/file.ts'],
-  ['a key or other credential', bytes, 'MAX_CREDENTIAL_BYTES in code/credentials/source.ts'],
+  ['a key or other credential', bytes, 'MAX_CREDENTIAL_BYTES in code/credentials/load.ts'],
   ["a classifier's answer", (limit) => megabytes(limit.megabytes), 'LIMIT in code/classify/ask.ts'],
   ["a node's saved facts", megabytes, 'MAX_MEGABYTES in operator/review/nodes/document.ts'],
   ['the nesting of YAML', (levels) => `${count(levels)} levels`, 'MAX_DEPTH in system/text/yaml.ts'],
@@ -40,9 +40,9 @@ const SIZES = [
   [
     'a folder',
     (files, size, packed) => `${count(files)} files and ${bytes(size)}; ${megabytes(packed)} when packed for a host`,
-    'MAX_FILES in code/source/snapshot.ts',
-    'MAX_BYTES in code/source/snapshot.ts',
-    'MAX_MEGABYTES in code/source/parcel.ts',
+    'MAX_FILES in code/source/folder-files.ts',
+    'MAX_BYTES in code/source/folder-files.ts',
+    'MAX_MEGABYTES in code/source/archive.ts',
   ],
   [
     'a host list',
@@ -70,7 +70,7 @@ const TIMES = [
   [
     'downloading a credential',
     (most) => `${time(most)}, or \`fetch-timeout\` if that is shorter`,
-    'DOWNLOAD_SECONDS in code/credentials/source.ts',
+    'DOWNLOAD_SECONDS in code/credentials/load.ts',
   ],
   ["honouring a server's `Retry-After`", time, 'MAX_RETRY_AFTER in system/web/http.ts'],
   ['a classifier', (limit) => time(limit.seconds), 'LIMIT in code/classify/ask.ts'],

@@ -1,4 +1,4 @@
-import { folderPath } from '../code/source/directory.js';
+import { folderPath } from '../code/source/folder-source.js';
 import { disabledMessage } from '../contract/hold.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { failedAtOnce, failedWith, newRecord } from '../contract/run-record.js';

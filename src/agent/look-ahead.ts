@@ -1,4 +1,4 @@
-import { requireSource } from '../code/git/address.js';
+import { requireSource } from '../code/git/repository.js';
 import type { Puppet } from '../puppet/setup.js';
 import { checkState, ensureState } from '../state/directories.js';
 import type { Claim, HeldLock } from '../state/lock/lock.js';

@@ -1,5 +1,5 @@
-import { folderPath } from '../code/source/directory.js';
-import { environmentNotice } from '../code/source/environment-notice.js';
+import { environmentNotice } from '../code/source/branches.js';
+import { folderPath } from '../code/source/folder-source.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { failedWith, newRecord } from '../contract/run-record.js';
 import { apply } from '../puppet/apply.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { noRepo } from '../code/git/address.js';
+import { noRepo } from '../code/git/repository.js';
 import type { Resolved } from '../settings/resolve.js';
 import { lastWholeRun } from '../state/history/store.js';
 import { type Failure, usage } from '../system/failure.js';

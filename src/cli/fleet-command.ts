@@ -4,7 +4,7 @@ import { type Host, isUserName } from '../operator/fleet/hosts/host.js';
 import { readInventory } from '../operator/fleet/hosts/inventory.js';
 import { type HostResult, succeeded } from '../operator/fleet/result.js';
 import { type FleetOptions, type HostJob, type TwoPhaseJob, visitFleet } from '../operator/fleet/visit.js';
-import { defaultPlaces } from '../settings/places.js';
+import { defaultPlaces } from '../settings/resolve.js';
 import { EXIT, usage } from '../system/failure.js';
 import { watchFleet, watchQueries } from '../ui/fleet/progress.js';
 import { asPrintable, summaryText } from '../ui/fleet/summary.js';

@@ -1,5 +1,5 @@
 import { Flags, type Interfaces } from '@oclif/core';
-import { packFolder } from '../code/source/parcel.js';
+import { packFolder } from '../code/source/archive.js';
 import type { FleetRequest } from '../operator/fleet/jobs/request.js';
 import { folderConflicts } from '../settings/folder.js';
 import { parseLayer } from '../settings/layer.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Flags } from '@oclif/core';
 import type { Options } from '../agent/options.js';
 import { hasChanges } from '../code/git/working-copy.js';
-import { receiveParcel } from '../code/source/parcel.js';
+import { receiveParcel } from '../code/source/archive.js';
 import type { SourceOptions } from '../code/source/with-source.js';
 import type { Resolved } from '../settings/resolve.js';
 import { lastApplied } from '../state/ledger/ledger.js';

@@ -2,7 +2,7 @@ import { daemon } from '../agent/daemon.js';
 import { PapplyCommand } from '../cli/command.js';
 import { reloader } from '../cli/daemon-settings.js';
 import { settingFlags } from '../cli/flags.js';
-import { requireSource } from '../code/git/address.js';
+import { requireSource } from '../code/git/repository.js';
 import { resolveSettings } from '../settings/resolve.js';
 import { keysOfCommand } from '../settings/schema.js';
 import { checkState } from '../state/directories.js';

@@ -3,8 +3,14 @@ import { basename, delimiter, dirname, join } from 'node:path';
 import { orUndefined } from '../system/best-effort.js';
 import { Failure } from '../system/failure.js';
 import { keyOf } from '../system/hash.js';
-import { childEnvironment, type Environment, isExecutable, VENDOR_BIN, which } from '../system/process/environment.js';
-import { withUtf8Locale } from '../system/process/locale.js';
+import {
+  childEnvironment,
+  type Environment,
+  isExecutable,
+  VENDOR_BIN,
+  which,
+  withUtf8Locale,
+} from '../system/process/environment.js';
 
 /** A Puppet on this machine. */
 export interface Install {

@@ -1,15 +1,14 @@
 import { dirname } from 'node:path';
-import { isMap, isNode, isScalar, isSeq, type Pair } from 'yaml';
+import { isMap, isNode, isScalar, type Pair } from 'yaml';
 import * as z from 'zod/mini';
 import { errorCode, Failure, messageOf, reasonOf, usage } from '../system/failure.js';
 import { MEGABYTE, readAtMost } from '../system/files/files.js';
 import { decodeText } from '../system/text/decode.js';
-import { clip, didYouMean } from '../system/text/text.js';
+import { didYouMean } from '../system/text/text.js';
 import { badCharacterInYaml, parseYaml, yamlReader } from '../system/text/yaml.js';
-import { joinedLines } from './joined-lines.js';
 import { type Entry, type Layer, parseLayer } from './layer.js';
-import { misreadCommand } from './misread-command.js';
-import { KEYS, type Key, keyNamed, nameOf } from './schema.js';
+import { KEYS, keyNamed, nameOf } from './schema.js';
+import { misreading } from './yaml-pitfalls.js';
 
 const MAX_CONFIG_BYTES = MEGABYTE;
 /** A file with more is some other file, and is read no further. */
@@ -57,23 +56,6 @@ function notYaml({ line, message }: { line: number; message: string }, text: str
 function unknownSetting(name: string, where: string): Failure {
   const hint = didYouMean(name, KEYS.map(nameOf)) ?? 'Run "papply config" to list the settings.';
   return usage(`${where}: there is no setting "${name}".`, hint);
-}
-
-/** `[Mon,Wed 09:00-16:00]` is two values to YAML, and one to whoever wrote it. */
-function cutAtComma(node: unknown, where: string): Failure | undefined {
-  if (!isSeq(node) || !node.flow) return undefined;
-  const bare = node.items.map((item) => (isScalar(item) && item.type === 'PLAIN' ? String(item.value) : ''));
-  const at = bare.findIndex((item, index) => /^[^\d/]+$/.test(item) && /\d/.test(bare[index + 1] ?? ''));
-  if (at < 0) return undefined;
-  const both = clip(bare.slice(at, at + 2).join(', '), 100);
-  return usage(`${where}: "${both}" could be one window or two.`, 'Put each one in quotes.');
-}
-
-/** Where YAML reads a value otherwise than it was meant, and the result would pass for a good one. */
-function misreading(key: Key, node: unknown, text: string, line: string): Failure | undefined {
-  const where = `${line}, ${nameOf(key)}`;
-  if (key === 'healthCheck') return misreadCommand(node, where) ?? joinedLines(node, text, where);
-  return key === 'window' ? (cutAtComma(node, line) ?? joinedLines(node, text, where)) : undefined;
 }
 
 /** Every scalar is read as text, so that `branch: 1.10` and `ref: 0012345` stay as they were written. */

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { shapesCatalog } from '../rules/run-scope.js';
-import { defaultPlaces } from './places.js';
-import { merge, type Resolved } from './resolve.js';
+import { defaultPlaces, merge, type Resolved } from './resolve.js';
 import { definitionOf, KEYS, nameOf, type Values } from './schema.js';
 
 /** The settings that shape a catalog, by their names. Two ways to write the same thing give the same value. */

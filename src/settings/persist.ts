@@ -1,7 +1,7 @@
 import type { Changes } from './edit-file.js';
-import { givenIn } from './explicit.js';
 import type { Resolved } from './resolve.js';
 import { KEYS, type Key, nameOf, type Values } from './schema.js';
+import { givenIn } from './serialise.js';
 
 /** One-off settings that hold a run back, so that it would surprise someone when the next run is not. */
 const RESTRAINTS: readonly Key[] = ['noop', 'ref', 'tags', 'skipTags'];

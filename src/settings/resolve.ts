@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { BranchChoice } from '../code/source/branches.js';
-import { type Paths, pathsIn } from '../state/paths.js';
+import { type Paths, type Places, pathsIn } from '../state/paths.js';
 import { orUndefined } from '../system/best-effort.js';
 import { asFailure, errorCode, type Failure, usage } from '../system/failure.js';
 import { assertOnlyOurs } from '../system/files/ownership.js';
+import { accountHome } from '../system/process/environment.js';
 import { conflicts } from './conflicts.js';
 import { noConfigFile, parseConfig, readConfigText } from './file.js';
 import { type FolderChoice, folderChoice, folderConflicts } from './folder.js';
 import { type Entry, type Layer, parseLayer, type SettingSource } from './layer.js';
-import { defaultPlaces } from './places.js';
-import { definitionOf, KEYS, type Key, keyNamed, nameOf, type Values, variableOf } from './schema.js';
+import { definitionOf, KEYS, type Key, keyNamed, nameOf, SCHEMA, type Values, variableOf } from './schema.js';
 
 /** The effective settings, and the few facts that follow from where they came from. */
 export interface Settings extends Values, FolderChoice {
@@ -45,6 +45,20 @@ export interface Given {
   passthrough?: readonly string[];
   /** Whether a file named by --config may be missing, because it is about to be written, or is the caller's to judge. */
   mayBeMissing?: boolean;
+}
+
+function xdg(name: string): string | undefined {
+  const value = process.env[`XDG_${name}`];
+  return value && isAbsolute(value) ? join(value, 'papply') : undefined;
+}
+
+export function defaultPlaces(rootless: boolean): Places & { configFile: string } {
+  if (!rootless)
+    return { configFile: '/etc/papply/config.yaml', stateDir: SCHEMA.stateDir.default, runDir: '/run/papply' };
+  const home = process.env.HOME || accountHome();
+  const stateDir = xdg('STATE_HOME') ?? join(home, '.local/state/papply');
+  const configFile = join(xdg('CONFIG_HOME') ?? join(home, '.config/papply'), 'config.yaml');
+  return { configFile, stateDir, runDir: xdg('RUNTIME_DIR') ?? join(stateDir, 'run') };
 }
 
 /** Puppet's spellings of settings that papply has to know about, when they come after `--`. */

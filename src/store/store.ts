@@ -1,4 +1,4 @@
-import type { DownloadOptions } from '../code/credentials/source.js';
+import type { DownloadOptions } from '../code/credentials/load.js';
 
 /** Files that machines write and operators read, in a folder or on a WebDAV server. */
 export interface Store {

@@ -2,7 +2,7 @@ import type { RequestOptions } from 'node:https';
 import { basename } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
 import * as z from 'zod/mini';
-import { loadToken } from '../code/credentials/token.js';
+import { loadToken } from '../code/credentials/load.js';
 import { orUndefined } from '../system/best-effort.js';
 import { Failure } from '../system/failure.js';
 import { MEGABYTE } from '../system/files/files.js';

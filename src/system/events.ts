@@ -5,7 +5,7 @@
 export type EventKind = 'step' | 'done' | 'notice' | 'warning' | 'error' | 'refusal' | 'debug' | 'output' | 'complaint';
 
 /** The notices that doctor acts on come with their facts. */
-export type EventFacts =
+type EventFacts =
   | { about: 'first-contact'; host: string; key: string }
   | { about: 'ignored-directives'; message: string; hint: string };
 

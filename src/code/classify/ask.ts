@@ -3,12 +3,12 @@ import type { Io } from '../../system/events.js';
 import { asFailure, Failure } from '../../system/failure.js';
 import { MEGABYTE } from '../../system/files/files.js';
 import { noexecMount } from '../../system/files/mounts.js';
+import { isRoot, ownershipRefusal } from '../../system/files/ownership.js';
 import { type Environment, isExecutable } from '../../system/process/environment.js';
-import { exec } from '../../system/process/process.js';
+import { type Account, exec } from '../../system/process/process.js';
 import { decodeText } from '../../system/text/decode.js';
 import { clip, lastLines } from '../../system/text/text.js';
 import { httpRequest, type TlsOptions } from '../../system/web/http.js';
-import { accountFor } from './account.js';
 import { type EncAnswer, itSaid, parseAnswer } from './answer.js';
 
 /** A URL, or a program with any arguments that come before the certname. `name` is what messages call it. */
@@ -46,6 +46,29 @@ async function askServer(template: string, certname: string, options: AskOptions
   throw failure(`The classifier ${url} answered ${statusLine}.${quoted}`, hint).with({
     kind: outage ? 'outage' : 'other',
   });
+}
+
+/** The user that a Puppet server runs as. */
+const SERVER_USER = 'puppet';
+
+async function serverAccount(signal: AbortSignal): Promise<(Account & { name: string; home: string }) | undefined> {
+  const { ok, stdout } = await exec('getent', ['passwd', SERVER_USER], { signal, timeout: 30 });
+  const [name = '', , uid, gid, , home = '/'] = stdout.split(':');
+  return ok ? { name, uid: Number(uid), gid: Number(gid), home } : undefined;
+}
+
+/**
+ * Whom a classifier must run as, if not as ourselves. One that was installed for a server, such as Foreman's node.rb,
+ * belongs to the server's user, and so runs as that user. One that anybody else could change is refused.
+ */
+async function accountFor(program: string, signal: AbortSignal): ReturnType<typeof serverAccount> {
+  const what = 'The classifier';
+  const asOurselves = ownershipRefusal(program, what);
+  if (!asOurselves) return undefined;
+  const account = isRoot() ? await serverAccount(signal) : undefined;
+  const refusal = account ? ownershipRefusal(program, what, [account.uid]) : asOurselves;
+  if (refusal) throw refusal;
+  return account;
 }
 
 function notExecutable(program: string, name: string): Failure {

@@ -52,7 +52,7 @@ export async function refOfTag(mirror: string, name: string, commit: string): Pr
 }
 
 /** What a cache is to hold. */
-export interface Holdings {
+interface Holdings {
   /** As much as is known of the remote. */
   remote: Partial<Refs>;
   /** The commits of the releases on this machine. */

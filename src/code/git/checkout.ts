@@ -4,7 +4,7 @@ import type { Io } from '../../system/events.js';
 import { remove } from '../../system/files/files.js';
 import { changeRefs } from './cache-refs.js';
 import { git } from './git.js';
-import { formatOfCommit, init } from './init.js';
+import { formatOfCommit, init } from './git-dir.js';
 
 /** Checks out `commit` from a repository on this machine. `dir` gets a .git of its own that holds no history. */
 export async function checkOut(source: string, commit: string, dir: string, io: Io): Promise<void> {

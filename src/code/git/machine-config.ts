@@ -1,7 +1,7 @@
 import type { Io } from '../../system/events.js';
 import { childEnvironment, which } from '../../system/process/environment.js';
 import { shellQuote } from '../../system/process/shell.js';
-import type { CustomSsh } from '../credentials/ssh-command.js';
+import type { CustomSsh } from '../credentials/ssh.js';
 import { inheritedGitEnvironment, tryGit } from './git.js';
 
 /** papply drops these, though they may be what lets plain git in. */

@@ -6,13 +6,12 @@ import { Failure } from '../../system/failure.js';
 import { ensureDir, listDir, readIfExists, remove, temporaryName, writeAtomic } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { listCache, tagsAmong } from './cache-refs.js';
-import { query, tryGit } from './git.js';
-import { formatOfRepository, init, type ObjectFormat } from './init.js';
+import { symptomsOf } from './errors.js';
+import { tryGit } from './git.js';
+import { formatOfRepository, init, isShallow, type ObjectFormat } from './git-dir.js';
 import type { Refs } from './refs.js';
 import { type Remote, talkTo } from './remote.js';
-import { symptomsOf } from './remote-errors.js';
 import { markWasteless, noteTips } from './repack.js';
-import { depthFlags, isShallow, type Reach } from './shallow.js';
 
 const HEAD_FILE = 'papply-remote-head';
 /** Half-written files, and the `.keep` that guards a pack during a fetch, and from every repack after it. */
@@ -47,12 +46,6 @@ export function rememberHead(mirror: string, head: string | undefined, emit: Emi
   );
 }
 
-/** The full name of the commit that `ref` means in a repository, if it is there. */
-export async function commitIn(gitDir: string, ref: string): Promise<string | undefined> {
-  // Unlike rev-parse, this refuses a commit that a killed fetch brought without its parents and did not list as shallow.
-  return ref.startsWith('-') ? undefined : query(gitDir, ['rev-list', '--max-count=1', `${ref}^{commit}`, '--']);
-}
-
 async function create(mirror: string, format: ObjectFormat, io: Io): Promise<void> {
   const unfinished = temporaryName(mirror);
   ensureDir(join(mirror, '..'));
@@ -65,6 +58,22 @@ async function create(mirror: string, format: ObjectFormat, io: Io): Promise<voi
 function holdsNothing(mirror: string): boolean {
   const names = ['objects', 'objects/pack', 'objects/info'].flatMap((dir) => listDir(join(mirror, dir)));
   return !names.some((name) => /^([0-9a-f]{2}|pack-.*\.pack|alternates)$/.test(name));
+}
+
+/**
+ * How much a fetch is to bring. A new cache takes only commits, and is whole from the first time that it needs history.
+ * A whole one is never cut short.
+ *
+ *   commit    what the refs point to, without what came before
+ *   history   that too
+ *   name      only the ref, since its commit is in the cache
+ */
+export type Reach = 'commit' | 'history' | 'name';
+
+/** Later fetches name the depth too. Without it, the merge of a branch that began before the cache would bring all history. */
+function depthFlags(mirror: string, reach: Reach, isEmpty: boolean): string[] {
+  if (reach === 'history') return isShallow(mirror) ? ['--unshallow'] : [];
+  return reach === 'commit' && (isEmpty || isShallow(mirror)) ? ['--depth=1'] : [];
 }
 
 export async function fetchInto(

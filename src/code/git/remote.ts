@@ -3,8 +3,8 @@ import type { ExecResult } from '../../system/process/process.js';
 import { allInOrder } from '../../system/settle.js';
 import { sleep, stopwatch } from '../../system/time/duration.js';
 import type { Connect } from './access.js';
+import { type RemoteFacts, RemoteFailure, wasDropped } from './errors.js';
 import { gitEnvironment, requireGit, tryGit } from './git.js';
-import { type RemoteFacts, RemoteFailure, wasDropped } from './remote-errors.js';
 
 /** A repository on a server, and the means to reach it. */
 export interface Remote extends RemoteFacts {

@@ -5,8 +5,8 @@ import type { Io } from '../../system/events.js';
 import { listDir, MEGABYTE, readIfExists, statIfExists, writeAtomic } from '../../system/files/files.js';
 import { lastLines } from '../../system/text/text.js';
 import { gitEnvironment, query, tryGit } from './git.js';
+import { isShallow } from './git-dir.js';
 import type { Remote } from './remote.js';
-import { isShallow } from './shallow.js';
 
 /**
  * Where the refs have pointed since the cache last held no waste. What only these reach is the waste, so it is measured

@@ -1,12 +1,12 @@
 import type { Paths } from '../../state/paths.js';
 import type { Io } from '../../system/events.js';
+import { type Failure, usage } from '../../system/failure.js';
 import { publicAddress } from '../credentials/https.js';
 import { type AccessOptions, withCredentials } from './access.js';
-import { requireRepo } from './address.js';
+import type { RemoteFacts } from './errors.js';
 import { mirrorOf } from './mirror.js';
 import { listRemote, type Refs, type Scope } from './refs.js';
 import { countdown, type Remote } from './remote.js';
-import type { RemoteFacts } from './remote-errors.js';
 
 export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'> {
   repo?: string;
@@ -30,6 +30,20 @@ export interface LocalRepository {
 export interface Repository extends LocalRepository, Remote {
   /** What the remote has. It is asked once for each scope, so that a run sees one state of it. */
   list(scope: Scope): Promise<Refs>;
+}
+
+export function noRepo(): Failure {
+  return usage('No control repository is set.', 'Give --repo, or put "repo: ADDRESS" in the config file.');
+}
+
+function requireRepo({ repo }: { repo?: string }): string {
+  if (repo) return repo;
+  throw noRepo();
+}
+
+/** A folder will do in place of a repository. */
+export function requireSource({ repo, dir }: { repo?: string; dir?: string }): void {
+  if (!dir) requireRepo({ repo });
 }
 
 export function originOf(options: { repo?: string }): string {

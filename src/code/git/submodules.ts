@@ -5,12 +5,12 @@ import { shortCommit } from '../../system/text/text.js';
 import { publicAddress } from '../credentials/https.js';
 import { alignRefs, changeRefs, keptRef, listCache } from './cache-refs.js';
 import { checkOut } from './checkout.js';
+import { symptomsOf } from './errors.js';
 import { query } from './git.js';
-import { formatOfCommit } from './init.js';
+import { commitIn, formatOfCommit } from './git-dir.js';
 import { pullLargeFiles } from './lfs.js';
-import { commitIn, fetchInto, mirrorOf, withRepair } from './mirror.js';
+import { fetchInto, mirrorOf, withRepair } from './mirror.js';
 import type { Remote } from './remote.js';
-import { symptomsOf } from './remote-errors.js';
 import { tidy } from './repack.js';
 
 interface Submodule {
@@ -58,7 +58,7 @@ async function submodulesIn(dir: string, parentUrl: string): Promise<Submodule[]
 }
 
 /** Where submodules are cached, and for whom. */
-export interface Caches {
+interface Caches {
   dir: string;
   /** The commit of the release that is being made. */
   release: string;

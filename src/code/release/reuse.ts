@@ -4,7 +4,7 @@ import { ignore, orUndefined } from '../../system/best-effort.js';
 import { readIfExists, remove, walk } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { exec } from '../../system/process/process.js';
-import { commitIn } from '../git/mirror.js';
+import { commitIn } from '../git/git-dir.js';
 import type { Repository } from '../git/repository.js';
 import { anyModuleMoved, isOnlyData } from './puppetfile.js';
 import { type InstallJob, installerKey } from './r10k.js';

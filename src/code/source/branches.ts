@@ -1,3 +1,4 @@
+import type { ReadRecord } from '../../contract/run-record.js';
 import { Failure } from '../../system/failure.js';
 import { MAX_NAME_LENGTH } from '../../system/files/files.js';
 import { clip, didYouMean, someOf } from '../../system/text/text.js';
@@ -9,7 +10,7 @@ export interface BranchChoice {
   environment?: string;
 }
 
-export interface BranchOptions {
+interface BranchOptions {
   url: string;
   /** Environment to branch. */
   environments: Readonly<Record<string, string>>;
@@ -82,4 +83,15 @@ export function chooseBranch(
   refuseOverlong('branch', branch);
   const environment = named.environment ? environmentName(named.environment) : environmentOf(branch, options);
   return { branch, tip, environment: usableEnvironment(environment) };
+}
+
+/** A branch is planned under its own environment's name, which it will not have once it is merged. `own` is the machine's. */
+export function environmentNotice(
+  { environment, outcome }: ReadRecord,
+  asked: { branch?: string; environment?: string } | undefined,
+  own: string | null | undefined,
+): string | undefined {
+  if (outcome !== 'pending' || !asked?.branch || asked.environment || !own || own === environment) return undefined;
+  const cause = `Whatever uses $environment shows as a change, since that is ${environment} in this plan and ${own} on this machine.`;
+  return `${cause}\nTo see only what a merge would change, add: --environment ${own}`;
 }

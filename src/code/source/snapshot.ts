@@ -1,217 +1,141 @@
-import {
-  chmodSync,
-  constants,
-  copyFileSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readlinkSync,
-  realpathSync,
-  symlinkSync,
-} from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
-import { environmentConf, leadsOut } from '../../puppet/environment-conf.js';
-import { orUndefined } from '../../system/best-effort.js';
+import { createHash } from 'node:crypto';
+import { lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import type { SnapshotFacts } from '../../contract/folder.js';
+import { leadsOut } from '../../puppet/environment-conf.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { Failure } from '../../system/failure.js';
-import { listDir, MEGABYTE, statIfExists } from '../../system/files/files.js';
-import { which } from '../../system/process/environment.js';
-import { lastLines, someOf } from '../../system/text/text.js';
-import {
-  type Head,
-  hasChanges,
-  headOf,
-  namesKnownToGit,
-  type WorkingCopy,
-  workingCopyOf,
-} from '../git/working-copy.js';
-import { placesIn, readPuppetfile } from '../release/puppetfile.js';
+import { errorCode, Failure } from '../../system/failure.js';
+import { remove, statIfExists } from '../../system/files/files.js';
+import { isRoot, ownershipRefusal } from '../../system/files/ownership.js';
+import { shellQuote } from '../../system/process/shell.js';
+import { someOf } from '../../system/text/text.js';
+import { sleep } from '../../system/time/duration.js';
+import { hashFile } from '../release/fingerprint.js';
+import { copyFiles, type FolderOptions, foldersOf, listFolder } from './folder-files.js';
+import { staleModules } from './stale-modules.js';
 
-const MAX_FILES = 100_000;
-export const MAX_BYTES = 1024 * MEGABYTE;
+const MAX_TRIES = 4;
+const SECONDS_BETWEEN = 0.5;
 
-export interface FolderOptions {
-  subdir?: string;
-  modulepath?: string;
-  /** Real paths that are no part of the code, such as papply's own state. */
-  leaveOut?: readonly string[];
-  /** For a caller that cannot know the subdir: look for modules beside every Puppetfile and environment.conf. */
-  anySubdir?: boolean;
+export interface SurveyOptions extends FolderOptions {
+  dir: string;
+  /** Root runs what is there with nobody watching, so no other user may be able to change it. */
+  unattended?: boolean;
 }
 
-/** What a snapshot of a folder holds. Paths are relative to `root`. */
-export interface Listing extends Head {
-  /** The folder's real path. */
+/** A folder at one moment. */
+export interface Survey extends SnapshotFacts {
   root: string;
-  /** Files and symlinks that git does not ignore. Where there is no git, empty folders are listed too. */
+  /** All that a snapshot holds, which includes `ignoredModules`. */
   files: string[];
-  /** The files of the modules that git ignores as a whole, which is how r10k's are kept. */
   ignoredModules: string[];
-  /** Whether `files` differ from the commit, or there is none. */
-  dirty: boolean;
 }
 
-/** What git does not ignore, and the folders that lead there. */
-interface Known {
-  names: Set<string>;
-  folders: Set<string>;
-}
-
-interface Search {
-  root: string;
-  leaveOut: readonly string[];
-  io: Io;
-  count: number;
-  bytes: number;
-  special: string[];
-  emptySubmodules: string[];
-  /** The checkouts inside the folder. */
-  nested: WorkingCopy[];
-}
-
-/** The folders that lead to these paths. */
-export function foldersOf(paths: Iterable<string>): Set<string> {
-  const folders = new Set<string>();
-  for (const path of paths) {
-    for (let up = dirname(path); up !== '.' && !folders.has(up); up = dirname(up)) folders.add(up);
-  }
-  return folders;
-}
-
-async function askGit(copy: WorkingCopy, { root, io }: Search): Promise<Known | undefined> {
-  const answer = which('git') ? await namesKnownToGit(copy, io) : { error: 'git is not installed.' };
-  if ('error' in answer) {
-    const said = lastLines(answer.error);
-    io.emit('warning', `${copy.top}/.git cannot be read, so the files that git ignores are taken too: ${said}`);
-    return undefined;
-  }
-  // A checkout that ignores the whole folder, as one of dotfiles does, has no say in it.
-  if (answer.names.length === 0 && copy.top !== copy.dir) return undefined;
-  const names = new Set(answer.names.map((name) => join(relative(root, copy.dir), name)));
-  return { names, folders: foldersOf(names) };
-}
-
-function tooLarge(root: string, limit: string): Failure {
-  return new Failure('release', `${root} holds more than ${limit}, which is too much for a snapshot.`, {
-    hint: 'Name the folder that has the Puppet code, or have git ignore what is no part of it.',
-  });
-}
-
-/** Adds what is at `path` to `found`. It follows no symlink. */
-async function visit(path: string, known: Known | undefined, found: string[], search: Search): Promise<void> {
-  const { root } = search;
-  const full = join(root, path);
-  const stats = lstatSync(full, { throwIfNoEntry: false });
-  if (!stats && path.includes('\uFFFD')) {
-    throw new Failure('release', `The name of ${full} is not UTF-8.`, { hint: 'Rename it, or have git ignore it.' });
-  }
-  if (!stats || search.leaveOut.includes(full)) return;
-  if (++search.count > MAX_FILES) throw tooLarge(root, `${MAX_FILES.toLocaleString('en')} files`);
-  if (stats.isDirectory()) return visitFolder(path, known, found, search);
-  if (known && !known.names.has(path)) return;
-  search.bytes += stats.size;
-  if (search.bytes > MAX_BYTES) throw tooLarge(root, '1 GB');
-  (stats.isFile() || stats.isSymbolicLink() ? found : search.special).push(path);
-}
-
-async function visitFolder(path: string, outer: Known | undefined, found: string[], search: Search): Promise<void> {
-  const dir = join(search.root, path);
-  const names = listDir(dir);
-  let known = outer;
-  if (outer?.names.has(path) && names.includes('.git')) {
-    search.nested.push({ top: dir, dir });
-    known = await askGit({ top: dir, dir }, search);
-  }
-  if (names.length === 0 && outer?.names.has(path)) search.emptySubmodules.push(path);
-  if (names.length === 0 && !outer && path) found.push(path);
-  for (const child of names.filter((name) => name !== '.git').map((name) => join(path, name))) {
-    if (!known || known.names.has(child) || known.folders.has(child)) await visit(child, known, found, search);
-  }
-}
-
-/** The modules in the folder's modulepath, and those that its Puppetfile names. */
-function modulesIn(root: string, { subdir = '', modulepath = '' }: FolderOptions): string[] {
-  const environment = join(root, subdir);
-  const { moduledirs, modules } = placesIn(orUndefined(() => readPuppetfile(environment)) ?? '');
-  const given = modulepath.split(':').filter(Boolean);
-  const own = [...given, ...moduledirs, ...(environmentConf(environment).modulepath?.split(':') ?? [])];
-  const folders = [...given.map((each) => resolve(root, each)), ...own.map((each) => resolve(environment, each))];
-  const inside = (path: string): boolean => !leadsOut(root, path) && statIfExists(path)?.isDirectory() === true;
-  const held = folders.filter(inside).flatMap((folder) => {
-    if (lstatSync(folder).isSymbolicLink()) return [folder];
-    return listDir(folder).flatMap((name) => (/^[a-z]\w*$/.test(name) ? [join(folder, name)] : []));
-  });
-  const all = [...held, ...modules.map((module) => resolve(environment, module))];
-  const direct = all.filter((path) => inside(path) && realpathSync(dirname(path)) === dirname(path));
-  return [...new Set(direct.map((path) => relative(root, path)))].filter(Boolean);
-}
-
-async function listIgnoredModules(files: string[], options: FolderOptions, search: Search): Promise<string[]> {
-  const taken = new Set([...files, ...foldersOf(files), ...search.emptySubmodules]);
-  const found: string[] = [];
-  const markers = options.anySubdir ? files.filter((file) => /\/(Puppetfile|environment\.conf)$/.test(file)) : [];
-  const subdirs = new Set([options.subdir, ...markers.map((file) => dirname(file))]);
-  for (const module of new Set([...subdirs].flatMap((subdir) => modulesIn(search.root, { ...options, subdir })))) {
-    if (!taken.has(module)) await visit(module, undefined, found, search);
-  }
-  return [...new Set(found)];
-}
-
-function realFolder(dir: string): string {
-  const stats = statIfExists(dir);
-  if (!stats?.isDirectory()) {
-    throw new Failure('fetch', stats ? `${dir} is not a folder.` : `The folder ${dir} does not exist.`, {
-      kind: 'no-such-code',
-      hint: 'Name the top of your Puppet code, which usually has manifests/ and environment.conf.',
-    });
-  }
-  const root = realpathSync(dir);
-  if (root === '/') throw tooLarge(root, 'Puppet code');
-  return root;
-}
-
-/** Finds what a snapshot of a folder holds. It needs no root, and never writes there. */
-export async function listFolder(dir: string, options: FolderOptions, io: Io): Promise<Listing> {
-  const root = realFolder(dir);
-  const leaveOut = options.leaveOut ?? [];
-  const search: Search = { root, leaveOut, io, count: 0, bytes: 0, special: [], emptySubmodules: [], nested: [] };
-  const copy = workingCopyOf(root);
-  const known = copy && (await askGit(copy, search));
-  const files: string[] = [];
-  await visitFolder('', known, files, search);
-  const ignoredModules = known ? await listIgnoredModules(files, options, search) : [];
-  const { special, emptySubmodules, nested } = search;
-  if (special.length > 0) io.emit('warning', `Sockets, pipes and devices are left out: ${someOf(special)}.`);
-  if (emptySubmodules.length > 0) {
-    const cure = 'Run "git submodule update --init --recursive".';
-    io.emit('warning', `These submodules are not checked out: ${someOf(emptySubmodules)}. ${cure}`);
-  }
-  if (!copy || !known) return { root, files, ignoredModules, dirty: true };
-  const head = await headOf(copy, io);
-  let dirty = !head.commit || emptySubmodules.length > 0;
-  for (const each of [copy, ...nested]) dirty ||= await hasChanges(each, io);
-  return { root, files, ignoredModules, ...head, dirty };
-}
-
-function makeFolder(dir: string): void {
-  if (existsSync(dir)) return;
-  makeFolder(dirname(dir));
-  mkdirSync(dir);
-  chmodSync(dir, 0o755);
-}
-
-/** Copies listed files, with the modes that a git checkout would give them. Symlinks stay as they are. */
-export function copyFiles(root: string, files: readonly string[], into: string): void {
-  makeFolder(into);
-  for (const folder of foldersOf(files)) makeFolder(join(into, folder));
+function nameOfContent(root: string, files: readonly string[]): string {
+  const hash = createHash('sha256');
   for (const file of files) {
-    const [from, to] = [join(root, file), join(into, file)];
-    const stats = lstatSync(from);
-    if (stats.isSymbolicLink()) symlinkSync(readlinkSync(from, 'buffer'), to);
-    else if (stats.isDirectory()) makeFolder(to);
-    else if (stats.isFile()) {
-      copyFileSync(from, to, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
-      chmodSync(to, stats.mode & 0o100 ? 0o755 : 0o644);
-    }
+    const path = join(root, file);
+    const stats = lstatSync(path);
+    if (stats.isFile()) hashFile(path, hash.update(`\0${file}\0${stats.mode & 0o100} ${stats.size}\0`));
+    else hash.update(`\0${file}\0${stats.isSymbolicLink() ? `link ${readlinkSync(path)}` : 'folder'}`);
   }
+  return `snapshot-${hash.digest('hex').slice(0, 12)}`;
+}
+
+function isOpenToOthers(stats: Stats): boolean {
+  return !stats.isSymbolicLink() && (![0, process.getuid?.()].includes(stats.uid) || (stats.mode & 0o022) !== 0);
+}
+
+/** One cure for the whole folder, or the next run would refuse the next file in it. */
+function withWholeCure(refusal: Failure, root: string): Failure {
+  const [owner, all] = [isRoot() ? 'root' : process.getuid?.(), shellQuote(root)];
+  return refusal.with({ hint: `Run: chown -R ${owner} ${all}; chmod -R go-w ${all}` });
+}
+
+function refuseOthersFolder(dir: string): void {
+  const refusal = ownershipRefusal(dir, 'The folder');
+  if (!refusal) return;
+  const stats = statIfExists(dir);
+  throw unsafe(stats?.isDirectory() && isOpenToOthers(stats) ? withWholeCure(refusal, realpathSync(dir)) : refusal);
+}
+
+function refuseOthersFiles(root: string, files: readonly string[]): void {
+  for (const path of [...foldersOf(files), ...files].map((file) => join(root, file))) {
+    const refusal = isOpenToOthers(lstatSync(path)) && ownershipRefusal(path, 'The path');
+    if (refusal) throw unsafe(withWholeCure(refusal, root));
+  }
+}
+
+function unsafe({ message, hint }: Failure): Failure {
+  return new Failure('verify', `${message} Whoever can change it chooses what scheduled runs apply.`, {
+    hint: hint ?? undefined,
+  });
+}
+
+async function surveyOnce(options: SurveyOptions, io: Io): Promise<Survey> {
+  const { dir, unattended } = options;
+  if (unattended) refuseOthersFolder(dir);
+  const { root, commit, branch, subject = '', dirty, ignoredModules, ...listing } = await listFolder(dir, options, io);
+  const files = [...listing.files, ...ignoredModules];
+  if (unattended) refuseOthersFiles(root, files);
+  const folder = { path: dir, commit, branch, dirty };
+  return { root, files, ignoredModules, name: nameOfContent(root, files), subject, folder };
+}
+
+/** Repeats `attempt` while it gives nothing, or finds a file gone. */
+async function untilSteady<T>(dir: string, io: Io, attempt: () => Promise<T | undefined>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    const result = await attempt().catch((error: unknown) => {
+      if (errorCode(error) !== 'ENOENT' && errorCode(error) !== 'ENOTDIR') throw error;
+      return ignore(error);
+    });
+    if (result) return result;
+    if (tries === MAX_TRIES) {
+      throw new Failure('fetch', `${dir} keeps changing while it is read.`, {
+        hint: 'Try again once it is at rest. If a file there never is, such as a log, move it or have git ignore it.',
+      });
+    }
+    await sleep(SECONDS_BETWEEN, io.signal);
+  }
+}
+
+/** Reads a folder, and names its content. */
+export function surveyFolder(options: SurveyOptions, io: Io): Promise<Survey> {
+  return untilSteady(options.dir, io, () => surveyOnce(options, io));
+}
+
+function linksThatLeadOut({ root, files }: Survey): string[] {
+  return files.filter((file) => {
+    if (!lstatSync(join(root, file)).isSymbolicLink()) return false;
+    const target = readlinkSync(join(root, file));
+    return isAbsolute(target) || leadsOut(root, join(dirname(file), target));
+  });
+}
+
+async function warnOfGaps(survey: Survey, io: Io): Promise<void> {
+  const links = linksThatLeadOut(survey);
+  if (links.length > 0) io.emit('warning', `These symlinks lead out of the snapshot: ${someOf(links)}.`);
+  const stale = await staleModules(survey, io);
+  if (stale.length > 0) {
+    const what = `The Puppetfile asks for other versions of ${someOf(stale)}.`;
+    io.emit('warning', `${what}\nThey are taken as they are. To update them, run "r10k puppetfile install".`);
+  }
+}
+
+/** Copies a folder as it was at one moment, which is that of `first` unless it has changed since. */
+export function takeSnapshot(first: Survey, options: SurveyOptions, into: string, io: Io): Promise<Survey> {
+  // The first survey has given the warnings.
+  const hushed: Io = { ...io, emit: (_, text) => io.emit('debug', text) };
+  let known: Survey | undefined = first;
+  return untilSteady(options.dir, io, async () => {
+    const before = known ?? (await surveyOnce(options, hushed));
+    known = undefined;
+    remove(into);
+    copyFiles(before.root, before.files, into);
+    const after = await surveyOnce(options, hushed);
+    if (after.name !== before.name) return undefined;
+    await warnOfGaps(after, io);
+    return after;
+  });
 }

@@ -7,7 +7,7 @@ import { which } from '../../system/process/environment.js';
 import { readJson } from '../../system/text/json.js';
 import { commitInCopy } from '../git/working-copy.js';
 import { placesIn, readPuppetfile } from '../release/puppetfile.js';
-import { foldersOf, type Listing } from './snapshot.js';
+import { foldersOf, type Listing } from './folder-files.js';
 
 const metadata = z.object({ version: z.string() });
 

@@ -2,7 +2,7 @@ import type { Ledger } from '../../state/ledger/shape.js';
 import type { Paths } from '../../state/paths.js';
 import type { Io } from '../../system/events.js';
 import { originOf, type RepositoryOptions, withRepository } from '../git/repository.js';
-import { type DirectoryOptions, directorySource, reopenSnapshot } from './directory.js';
+import { type DirectoryOptions, directorySource, reopenSnapshot } from './folder-source.js';
 import type { ReleaseOptions } from './git-release.js';
 import { gitSource, rememberedRefs } from './git-source.js';
 import type { Source } from './source.js';

@@ -1,6 +1,5 @@
-import { outageIn } from '../../code/git/outage.js';
+import { outageIn, summarise } from '../../code/git/errors.js';
 import { parseRefs } from '../../code/git/refs.js';
-import { summarise } from '../../code/git/remote-errors.js';
 import { diskHint, Failure } from '../../system/failure.js';
 import type { ExecResult } from '../../system/process/process.js';
 import { shellJoin } from '../../system/process/shell.js';

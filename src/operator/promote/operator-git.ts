@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { GitConfig } from '../../code/credentials/https.js';
+import { summarise } from '../../code/git/errors.js';
 import { configParameters, tryGit } from '../../code/git/git.js';
-import { summarise } from '../../code/git/remote-errors.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { usage } from '../../system/failure.js';

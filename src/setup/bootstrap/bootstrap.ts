@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { requireSource } from '../../code/git/address.js';
+import { requireSource } from '../../code/git/repository.js';
 import { workingCopyOf } from '../../code/git/working-copy.js';
 import type { Fetched } from '../../contract/replies.js';
 import type { RunRecord } from '../../contract/run-record.js';

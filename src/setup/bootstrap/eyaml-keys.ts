@@ -1,6 +1,6 @@
 import { createPrivateKey, createPublicKey } from 'node:crypto';
 import { basename, dirname, join } from 'node:path';
-import { type Credential, type DownloadOptions, loadCredential } from '../../code/credentials/source.js';
+import { type Credential, type DownloadOptions, loadCredential } from '../../code/credentials/load.js';
 import { pathOrUrl } from '../../settings/kinds.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';

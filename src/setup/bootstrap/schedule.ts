@@ -1,7 +1,7 @@
 import { splayDelay } from '../../agent/splay.js';
-import { configFlags, givenIn, scheduleSplays } from '../../settings/explicit.js';
 import { passingRestraints } from '../../settings/persist.js';
 import type { Resolved } from '../../settings/resolve.js';
+import { configFlags, givenIn, scheduleSplays } from '../../settings/serialise.js';
 import { deferFirstRun } from '../../state/first-run.js';
 import type { Io } from '../../system/events.js';
 import { type Failure, messageOf, usage } from '../../system/failure.js';

@@ -1,5 +1,5 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import { type DownloadOptions, loadCredential, readLocal } from '../../code/credentials/source.js';
+import { type DownloadOptions, loadCredential, readLocal } from '../../code/credentials/load.js';
 import { type AccessOptions, withCredentials } from '../../code/git/access.js';
 import { readMachineGit } from '../../code/git/machine-config.js';
 import type { SignatureOptions } from '../../code/git/signature.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { RunOptions } from '../../agent/options.js';
 import { withScratchState } from '../../agent/scratch.js';
-import { requireSource } from '../../code/git/address.js';
+import { requireSource } from '../../code/git/repository.js';
 import { releaseDir } from '../../code/release/store.js';
 import { loadPuppet, type Puppet } from '../../puppet/setup.js';
 import { currentOf } from '../../state/ledger/ledger.js';

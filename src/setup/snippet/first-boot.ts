@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { requireSource } from '../../code/git/address.js';
+import { requireSource } from '../../code/git/repository.js';
 import { proxyVariables } from '../../settings/proxy.js';
 import { usage } from '../../system/failure.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';

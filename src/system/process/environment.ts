@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { accessSync, constants, existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -58,4 +59,27 @@ export function isExecutable(path: string): boolean {
 /** Finds a program on PATH, in the usual system folders, or in `alsoIn`. */
 export function which(program: string, alsoIn: readonly string[] = []): string | undefined {
   return [...searchPath(), ...alsoIn].map((dir) => join(dir, program)).find(isExecutable);
+}
+
+/** The UTF-8 locale that needs no installing. */
+const BUILT_IN_LOCALE = 'C.UTF-8';
+
+const isLocaleVariable = (name: string): boolean => name === 'LANG' || name.startsWith('LC_');
+
+/** ssh brings the locale of the admin's own computer, which this machine may not have. */
+function isWorkingUtf8(env: Environment): boolean {
+  if (!/utf-?8/i.test(env.LC_ALL || env.LC_CTYPE || env.LANG || '')) return false;
+  if (Object.entries(env).every(([name, value]) => !isLocaleVariable(name) || !value || value === BUILT_IN_LOCALE))
+    return true;
+  const { stdout, stderr } = spawnSync('locale', ['charmap'], { env, cwd: '/', encoding: 'utf8', timeout: 10_000 });
+  return stdout === 'UTF-8\n' && stderr === '';
+}
+
+/** `env` with a UTF-8 locale that this machine has. Without one, Ruby fails on non-ASCII text, and cron sets none. */
+export function withUtf8Locale(env: Environment): Environment {
+  if (isWorkingUtf8(env)) return env;
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !isLocaleVariable(name))),
+    LANG: BUILT_IN_LOCALE,
+  };
 }

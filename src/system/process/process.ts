@@ -15,7 +15,7 @@ export interface Account {
   gid: number;
 }
 
-export interface StartOptions {
+interface StartOptions {
   /** Whom to run as, with no other groups. The default is ourselves. */
   account?: Account;
   cwd?: string;

@@ -6,7 +6,7 @@ import { sleep, stopwatch } from '../time/duration.js';
 import { PROCESS_NAME } from './self.js';
 
 /** A pid alone may be reused; with its start time it names one process. */
-export interface ProcessId {
+interface ProcessId {
   pid: number;
   started: string;
 }

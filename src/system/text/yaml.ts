@@ -22,7 +22,7 @@ const MAX_VALUES = 1_000_000;
 /** The library recurses, and Node can abort when the stack runs out inside it. */
 const MAX_DEPTH = 200;
 
-export interface ParsedYaml {
+interface ParsedYaml {
   contents: ParsedNode | null;
   /** The first thing that is wrong. */
   error?: { message: string; line: number };

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { listFolder } from '../../../src/code/source/snapshot.js';
+import { listFolder } from '../../../src/code/source/folder-files.js';
 import { staleModules } from '../../../src/code/source/stale-modules.js';
 import { scratchDir } from '../../support/scratch.js';
 

@@ -1,4 +1,4 @@
-import { environmentNotice } from '../../../code/source/environment-notice.js';
+import { environmentNotice } from '../../../code/source/branches.js';
 import { type Change, type ReadRecord, type Refresh, runRecord } from '../../../contract/run-record.js';
 import { groupBy } from '../../../system/group-by.js';
 import { fromRecord, type HostResult, type JobResult, withNotes } from '../result.js';

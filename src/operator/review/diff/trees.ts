@@ -5,7 +5,7 @@ import { askOwnGit, exportCommit } from '../../../code/git/own-checkout.js';
 import { withRepository } from '../../../code/git/repository.js';
 import { needsInstall } from '../../../code/release/puppetfile.js';
 import { installModules } from '../../../code/release/r10k.js';
-import { copyFiles, type Listing, listFolder } from '../../../code/source/snapshot.js';
+import { copyFiles, type Listing, listFolder } from '../../../code/source/folder-files.js';
 import { ensureRunDir } from '../../../state/directories.js';
 import { pathsIn } from '../../../state/paths.js';
 import type { Io } from '../../../system/events.js';

@@ -1,8 +1,7 @@
 import { classifyFrom } from '../../../agent/choose/classifier.js';
 import type { Options } from '../../../agent/options.js';
 import type { EncAnswer } from '../../../code/classify/answer.js';
-import { noRepo } from '../../../code/git/address.js';
-import { originOf } from '../../../code/git/repository.js';
+import { noRepo, originOf } from '../../../code/git/repository.js';
 import type { Release } from '../../../code/source/source.js';
 import type { Puppet } from '../../../puppet/setup.js';
 import type { Paths } from '../../../state/paths.js';

@@ -1,9 +1,10 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import type { Stage } from '../../system/failure.js';
 import { readIfExists } from '../../system/files/files.js';
-import { git, gitEnvironment, requireGit } from './git.js';
+import { git, gitEnvironment, query, requireGit } from './git.js';
 
 /** How a repository names its objects. One kind cannot fetch from the other. */
 export type ObjectFormat = 'sha1' | 'sha256';
@@ -17,6 +18,16 @@ export function formatOfRepository(gitDir: string): ObjectFormat | undefined {
   const config = orUndefined(() => readIfExists(join(gitDir, 'config')));
   if (!config?.includes('repositoryformatversion')) return undefined;
   return /objectformat = sha256/i.test(config) ? 'sha256' : 'sha1';
+}
+
+export function isShallow(gitDir: string): boolean {
+  return existsSync(join(gitDir, 'shallow'));
+}
+
+/** The full name of the commit that `ref` means in a repository, if it is there. */
+export async function commitIn(gitDir: string, ref: string): Promise<string | undefined> {
+  // Unlike rev-parse, this refuses a commit that a killed fetch brought without its parents and did not list as shallow.
+  return ref.startsWith('-') ? undefined : query(gitDir, ['rev-list', '--max-count=1', `${ref}^{commit}`, '--']);
 }
 
 /** Runs `git init`. The format goes in a variable, since an old git has no flag for it. */

@@ -14,7 +14,7 @@ import { parseJson } from '../../system/text/json.js';
 import { plural, someOf } from '../../system/text/text.js';
 import { refusePointers } from '../git/lfs.js';
 import { missingModules, placesIn, readPuppetfile } from '../release/puppetfile.js';
-import { surveyFolder, takeSnapshot } from './survey.js';
+import { surveyFolder, takeSnapshot } from './snapshot.js';
 
 /** Both ends hold the archive in memory, so that no kill can leave it behind. */
 const MAX_MEGABYTES = 100;

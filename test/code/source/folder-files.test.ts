@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, lstatSync, mkdirSync, readlinkSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { copyFiles, type FolderOptions, listFolder, MAX_BYTES } from '../../../src/code/source/snapshot.js';
+import { copyFiles, type FolderOptions, listFolder, MAX_BYTES } from '../../../src/code/source/folder-files.js';
 import { scratchDir } from '../../support/scratch.js';
 
 const IDENTITY = { GIT_AUTHOR_NAME: 'a', GIT_AUTHOR_EMAIL: 'a@b', GIT_COMMITTER_NAME: 'a', GIT_COMMITTER_EMAIL: 'a@b' };

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { hintForRefusal, outageIn } from '../../../src/code/git/outage.js';
-import { RemoteFailure } from '../../../src/code/git/remote-errors.js';
+import { hintForRefusal, outageIn, RemoteFailure } from '../../../src/code/git/errors.js';
 
 const access = (reason) => `fatal: unable to access 'https://git.example.com/puppet-certificate.git/': ${reason}`;
 

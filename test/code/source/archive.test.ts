@@ -2,8 +2,8 @@ import { chmodSync, mkdirSync, readFileSync, readlinkSync, symlinkSync, writeFil
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
-import { packFolder, receiveParcel, unpack } from '../../../src/code/source/parcel.js';
-import { surveyFolder, takeSnapshot } from '../../../src/code/source/survey.js';
+import { packFolder, receiveParcel, unpack } from '../../../src/code/source/archive.js';
+import { surveyFolder, takeSnapshot } from '../../../src/code/source/snapshot.js';
 import { scratchDir } from '../../support/scratch.js';
 
 const io = { signal: new AbortController().signal, emit: () => {} };

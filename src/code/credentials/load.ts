@@ -1,7 +1,7 @@
 import { errorCode, Failure, reasonOf } from '../../system/failure.js';
 import { MEGABYTE, readAtMost } from '../../system/files/files.js';
 import { sha256 } from '../../system/hash.js';
-import { decodeText } from '../../system/text/decode.js';
+import { assertText, decodeText } from '../../system/text/decode.js';
 import { httpRequest, type TlsOptions } from '../../system/web/http.js';
 import { isWebUrl, splitDigest } from '../../system/web/url.js';
 
@@ -85,4 +85,29 @@ export async function loadCredential(
   }
   const lines = text.split('\n').map((line) => line.trim());
   return { text: `${lines.join('\n').trimEnd()}\n`, unproven };
+}
+
+interface Token {
+  user?: string;
+  secret: string;
+}
+
+function faultIn(line: string): string | undefined {
+  if (line === '') return 'is empty';
+  if (line.includes('\n')) return 'has more than one line';
+  return /\p{Cf}/u.test(line) ? 'has a character that cannot be seen' : undefined;
+}
+
+/** Reads a file that holds TOKEN or USER:TOKEN. */
+export async function loadToken(file: string, options: DownloadOptions, signal: AbortSignal): Promise<Token> {
+  const { text } = await loadCredential(file, 'the token file', options, signal);
+  assertText(text, { name: file, stage: 'credentials' });
+  const line = text.trim();
+  const fault = faultIn(line);
+  if (fault) {
+    const hint = 'A token file holds one line: TOKEN, or USER:TOKEN.';
+    throw new Failure('credentials', `${file} ${fault}.`, { hint });
+  }
+  const colon = line.indexOf(':');
+  return colon > 0 ? { user: line.slice(0, colon).trim(), secret: line.slice(colon + 1).trim() } : { secret: line };
 }

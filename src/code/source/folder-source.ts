@@ -15,11 +15,11 @@ import { signaturesRequired } from '../git/signature.js';
 import { needsInstall } from '../release/puppetfile.js';
 import { installModules, r10kSettingsKey } from '../release/r10k.js';
 import { allReleases, intactDir, isIntact, type ReleaseInfo, releaseDir, storeRelease } from '../release/store.js';
+import { INSTALL_FIRST, PULL_FIRST, unpack } from './archive.js';
 import { environmentName, environmentOf } from './branches.js';
 import { isOutdated, type ReleaseOptions, recipeOf } from './git-release.js';
-import { INSTALL_FIRST, PULL_FIRST, unpack } from './parcel.js';
+import { type Survey, type SurveyOptions, surveyFolder, takeSnapshot } from './snapshot.js';
 import type { Release, Request, Revision, Source } from './source.js';
-import { type Survey, type SurveyOptions, surveyFolder, takeSnapshot } from './survey.js';
 
 export interface DirectoryOptions extends Pick<SurveyOptions, 'modulepath' | 'unattended'> {
   /** A folder to take the code from, in place of the repository. */
