@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 source scripts/needs.sh
 
 # Those whose result depends on the version of Puppet, Ruby or r10k.
-scenarios=(run failures launcher real-modules plan classifier repositories paths puppetfile controls surroundings former-agent diff asking)
+scenarios=(run failures launcher patches real-modules plan classifier repositories paths puppetfile controls surroundings former-agent diff asking)
 files=("${scenarios[@]/#/test/e2e/}")
 
 need_packages iproute2 util-linux

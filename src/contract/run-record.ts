@@ -42,6 +42,7 @@ export const refresh = openObject({
   resource: z.string(),
   /** `success`, `failure` or `noop`. */
   status: z.optional(z.string()),
+  /** Empty if papply could not follow them with this version of Puppet. */
   triggers: z.array(z.string()),
   /** Set when there are more triggers than are listed. */
   moreTriggers: z.optional(z.boolean()),

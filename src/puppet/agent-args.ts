@@ -18,12 +18,6 @@ export interface AgentOptions {
   clientKey?: string;
 }
 
-/**
- * `real` is a run as an agent's. `notice` only reports a failure, so its empty catalog must not replace the real one
- * in PuppetDB. `preview` tells nobody.
- */
-export type Purpose = 'real' | 'notice' | 'preview';
-
 /** The files that `puppet apply` writes, and other tools look for in the agent's places. */
 const AGENT_FILES = [
   'vardir',
@@ -62,9 +56,9 @@ export function agentArgs({ paths, conf, placeArgs }: Puppet, options: AgentOpti
 }
 
 /** The site's processors and papply's own. Puppet's default, `store`, would add a file with every run for ever. */
-function processors({ conf }: Puppet, options: AgentOptions, purpose: Purpose): string[] {
+function processors({ conf }: Puppet, options: AgentOptions, isPreview: boolean): string[] {
   const off = options.puppetArgs.includes('--no-report') || confSwitch(conf, 'report') === false;
-  if (purpose === 'preview' || off) return ['papply'];
+  if (isPreview || off) return ['papply'];
   const listed = passedValue(options.puppetArgs, 'reports') ?? confValue(conf, 'reports') ?? '';
   const names = listed.split(/[\s,]+/).filter((name) => name !== '' && name !== 'none');
   return [...new Set(['papply', ...names, ...(options.puppetdb ? ['puppetdb'] : [])])];
@@ -78,16 +72,14 @@ export function usesPuppetdb({ conf }: Puppet, options: Pick<AgentOptions, 'pupp
   );
 }
 
-function routingArgs(puppet: Puppet, options: AgentOptions, purpose: Purpose, { put }: Workspace): string[] {
-  const routes = (more = {}): string[] => {
-    const apply = { ...more, ...(purpose === 'preview' && { node: { cache: 'papply_preview' } }) };
-    return option('route_file', put('routes.yaml', JSON.stringify({ apply })));
-  };
+function routingArgs(puppet: Puppet, options: AgentOptions, { task, put }: Workspace): string[] {
+  const routes = (apply = {}): string[] => option('route_file', put('routes.yaml', JSON.stringify({ apply })));
   if (!usesPuppetdb(puppet, options)) {
     // A cached catalog would be applied in place of the commit, and the site's routes may lead to a PuppetDB.
-    return [...option('catalog_cache_terminus', 'papply_none'), ...(purpose === 'real' ? [] : routes())];
+    return [...option('catalog_cache_terminus', 'papply_none'), ...(task === 'run' ? [] : routes())];
   }
-  if (purpose !== 'real') put('read-only', '');
+  // The empty catalog of a failure report must not replace the real one in PuppetDB.
+  if (task !== 'run') put('read-only', '');
   const facts = { terminus: 'facter', cache: 'papply' };
   const args = ['--storeconfigs', ...routes({ facts }), ...option('catalog_cache_terminus', 'papply')];
   if (!options.puppetdb) return args;
@@ -105,15 +97,17 @@ function routingArgs(puppet: Puppet, options: AgentOptions, purpose: Purpose, { 
 }
 
 /** Arguments that come last, because papply could not follow the run without them. */
-export function reportArgs(puppet: Puppet, options: AgentOptions, purpose: Purpose, workspace: Workspace): string[] {
-  workspace.put('settings.json', JSON.stringify(pluginSettings(puppet.conf, purpose === 'preview')));
+export function reportArgs(puppet: Puppet, options: AgentOptions, workspace: Workspace): string[] {
+  // These leave no trace in the site's reports or logs.
+  const isPreview = workspace.task === 'plan' || workspace.task === 'facts';
+  workspace.put('settings.json', JSON.stringify(pluginSettings(puppet.conf, isPreview)));
   return [
     // libdir comes first: Puppet loads the plugins as it meets their names. It also hides a former agent's stale ones.
     ...option('libdir', join(workspace.dir, 'lib')),
     // A logdest in puppet.conf, or after `--`, would take Puppet's errors away from the console.
     ...option('logdest', 'console'),
-    ...['--report', ...option('reports', processors(puppet, options, purpose).join(','))],
-    ...routingArgs(puppet, options, purpose, workspace),
+    ...['--report', ...option('reports', processors(puppet, options, isPreview).join(','))],
+    ...routingArgs(puppet, options, workspace),
   ];
 }
 

@@ -85,7 +85,7 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, unt
     ...options.puppetArgs,
     // Whoever asked for a no-op run must never get a real one.
     ...(isNoop(options, puppet.conf) ? ['--noop'] : []),
-    ...reportArgs(puppet, options, job.preview ? 'preview' : 'real', workspace),
+    ...reportArgs(puppet, options, workspace),
     ...option('node_terminus', node && 'papply'),
     ...option('prerun_command', prerun && !job.preview ? `${begin} && ${prerun}` : begin),
     ...option('postrun_command', reason && failingCommand(reason, workspace, postrun)),
@@ -136,7 +136,7 @@ function tellOtherFailure(reason: string, { failure, touched }: Applied, emit: E
 /** Runs `puppet apply` on a checkout, as an agent would apply a catalog. */
 export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<Applied> {
   const { launcher, code, pinned, reason, preview } = job;
-  return withWorkspace(launcher.workspace, async (workspace) => {
+  return withWorkspace(launcher.workspace, preview ? 'plan' : 'run', async (workspace) => {
     const untouched = job.untouched ?? workspace.put('untouched', '');
     const args = argsFor(job, options, workspace, untouched);
     const inRepository = asInRepository(code, job.layout);

@@ -15,7 +15,7 @@ import { type Install, puppetEnvironment } from './install.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
 import script from './ruby/required/describe.rb';
 import type { Puppet } from './setup.js';
-import { type Workspace, withWorkspace } from './workspace.js';
+import { unsupportedPuppet, type Workspace, withWorkspace } from './workspace.js';
 
 const seen = z.omit(nodeDescription, { environment: true, classifier: true });
 
@@ -40,7 +40,7 @@ function argsFor(job: DescribeJob, options: ApplyOptions, workspace: Workspace):
     ...['apply', ...agentArgs(puppet, options), ...codeArgs(job, workspace)],
     ...[...factArgs(options.fact, code, workspace), ...options.puppetArgs],
     ...(isNoop(options, puppet.conf) ? ['--noop'] : []),
-    ...reportArgs(puppet, options, 'preview', workspace),
+    ...reportArgs(puppet, options, workspace),
     // Were ruby/required/describe.rb not to stop it, Puppet would still have nothing to apply.
     ...[...option('node_terminus', 'plain'), '--execute', ' '],
   ];
@@ -54,9 +54,9 @@ function preloading(plugin: string, { ruby, executable }: Install): { command: s
 
 /** The names, facts and trusted data that a run's compile would begin with. It takes no lock, and changes nothing. */
 export function describeMachine(job: DescribeJob, options: ApplyOptions, io: Io): Promise<z.infer<typeof seen>> {
-  return withWorkspace(job.workspace, async (workspace) => {
+  return withWorkspace(job.workspace, 'facts', async (workspace) => {
     const { install } = job.puppet;
-    const { command, env } = preloading(workspace.put('describe.rb', script), install);
+    const { command, env } = preloading(workspace.put('ruby/patches/describe.rb', script), install);
     const [program = '', ...args] = [...command, ...argsFor(job, options, workspace)];
     io.emit('step', 'Gathering facts');
     io.emit('debug', shellJoin([program, ...args]));
@@ -65,10 +65,12 @@ export function describeMachine(job: DescribeJob, options: ApplyOptions, io: Io)
       signal: io.signal,
       timeout: options.timeout,
     });
-    const answer = readJson(join(workspace.dir, 'seen.json'), seen);
+    const answer = readJson(join(workspace.dir, 'node.json'), seen);
     if (stdout.trim()) io.emit(options.verbose ? 'output' : 'debug', stdout.trim());
     if (answer && stderr.trim()) io.emit('complaint', stderr.trim());
     if (answer) return answer;
+    const unsupported = unsupportedPuppet(workspace);
+    if (unsupported) throw unsupported;
     const why = limit ? `It timed out after ${formatDuration(options.timeout)}.` : lastLines(stderr);
     throw new Failure('compile', `Puppet could not gather the facts. ${why || `It exited with code ${code}.`}`, {
       hint: 'A run would stop here too. With --debug, Puppet says which fact it was at.',

@@ -31,7 +31,7 @@ function failedSummary(): string {
 }
 
 function runEmpty(notice: FailureNotice, options: AgentOptions, io: Io): Promise<boolean> {
-  return withWorkspace(notice.launcher.workspace, async (workspace) => {
+  return withWorkspace(notice.launcher.workspace, 'failureReport', async (workspace) => {
     const environments = ensureDir(join(workspace.dir, 'environments'));
     // A name that is too long for a folder may be the very failure to report.
     const name = notice.environment.slice(0, MAX_NAME_LENGTH);
@@ -41,7 +41,7 @@ function runEmpty(notice: FailureNotice, options: AgentOptions, io: Io): Promise
     const args = [
       ...agentArgs(notice.launcher.puppet, options),
       ...options.puppetArgs,
-      ...reportArgs(notice.launcher.puppet, options, 'notice', workspace),
+      ...reportArgs(notice.launcher.puppet, options, workspace),
       ...['--environmentpath', environments, '--environment', name, '--config_version', ''],
       ...(notice.environmentDir && climbsOut(notice.environmentDir, notice.launcher.puppet) ? [FOLLOW_LINK] : []),
       ...['--node_terminus', 'plain', '--no-write_catalog_summary'],

@@ -7,6 +7,7 @@ import { type Child, start } from '../system/process/process.js';
 import { bytecodeDir } from './bytecode.js';
 import { puppetEnvironment } from './install.js';
 import launcherScript from './ruby/launcher.rb';
+import patch from './ruby/patch.rb';
 import largeCatalogs from './ruby/speed/large-catalogs.rb';
 import quickFacts from './ruby/speed/quick-facts.rb';
 import tweaks from './ruby/speed/tweaks.rb';
@@ -41,7 +42,7 @@ rm -f "$pipe"
 exit $?`;
 
 /** In a block, since a template that is given no binding would see, and could change, variables at the top. */
-const LAUNCHER = ['proc do', tweaks, quickFacts, largeCatalogs, launcherScript, 'end.call'].join('\n');
+const LAUNCHER = [patch, 'proc do', tweaks, quickFacts, largeCatalogs, launcherScript, 'end.call'].join('\n');
 
 /** The heap that Puppet grows to anyway, so that Ruby does not collect garbage all the way there. */
 const HEAP = {

@@ -91,7 +91,7 @@ function holdsManifest(path: string): boolean {
 /** Puppet would apply an empty catalog and call that a success. */
 function requireManifest(code: PublishedRelease, dir: string, manifest: string): void {
   const path = resolve(dir, manifest);
-  // Only Puppet can work out what is left of its variables, and ruby/optional/strays.rb checks the result.
+  // Only Puppet can work out what is left of its variables, and ruby/required/manifest.rb checks the result.
   if (manifest.includes('$') || holdsManifest(path)) return;
   const outside = leadsOut(code.dir, path);
   const where = outside ? `"${manifest}", which is outside the repository` : `"${relative(code.dir, path)}"`;

@@ -16,13 +16,13 @@ import type { PuppetLog } from './log.js';
 import { relayOutput } from './output.js';
 import { extract, type ReportExtract } from './report-extract.js';
 import { holdUpShutdown } from './shutdown-unit.js';
-import type { Workspace } from './workspace.js';
+import { unsupportedPuppet, type Workspace } from './workspace.js';
 
 export interface Supervised {
   code: number;
   /** Unset if Puppet never got as far as applying. */
   extract?: ReportExtract;
-  /** Why papply stopped it. */
+  /** Why papply, or one of its patches, stopped it. */
   stopped?: Failure;
 }
 
@@ -89,5 +89,6 @@ export async function supervise(invocation: PuppetInvocation, io: Io): Promise<S
   if (killing && dpkgIsInterrupted()) stopped = stopped?.with({ hint: DPKG_ADVICE });
   await drain(child.process.stdout, 1);
   ended();
+  stopped ??= unsupportedPuppet(workspace);
   return { code, stopped, extract: readJson(join(workspace.dir, 'extract.json'), extract) };
 }

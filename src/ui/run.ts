@@ -127,5 +127,6 @@ export function healthRows({ health, rolledBack, error }: ReadRecord): string[][
 }
 
 export function triggersText({ triggers, moreTriggers }: Refresh): string {
+  if (triggers.length === 0) return 'resources that Puppet does not name';
   return printable(triggers.join(', ')) + (moreTriggers ? ' and more' : '');
 }

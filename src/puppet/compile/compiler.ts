@@ -15,7 +15,7 @@ import type { LayoutOptions, PublishedRelease } from '../layout.js';
 import { layoutArgs } from '../layout.js';
 import { asInRepository } from '../repository-paths.js';
 import type { Puppet } from '../setup.js';
-import { withWorkspace } from '../workspace.js';
+import { unsupportedPuppet, withWorkspace } from '../workspace.js';
 import { putScripts } from './scripts.js';
 
 /** The longest that one node may take. */
@@ -111,7 +111,7 @@ function talkTo(child: Child, tidy: (json: string) => string, io: Io): Compiler 
 /** Lends `work` a compiler. It needs no root and no lock, and writes only to its workspace. */
 export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compiler) => Promise<T>): Promise<T> {
   const { install, code, layout, warm } = job;
-  return withWorkspace(job.workspace, async (workspace) => {
+  return withWorkspace(job.workspace, 'compile', async (workspace) => {
     // Whether a node needs a manifest depends on its classes, so the Ruby judges that.
     const { args, manifest, checkout } = layoutArgs(code, layout, true, job.puppet);
     // A script that names the version says nothing of the catalog, and may need the machine.
@@ -130,7 +130,13 @@ export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compil
     io.signal.addEventListener('abort', child.stop);
     try {
       const inJson = (path: string): string => JSON.stringify(path).slice(1, -1);
-      return await work(talkTo(child, asInRepository(code, layout, inJson), io));
+      const { ask } = talkTo(child, asInRepository(code, layout, inJson), io);
+      // That is no fault of the code, so it must not pass for a node's compile error.
+      const throwIfUnsupported = (): void => {
+        const unsupported = unsupportedPuppet(workspace);
+        if (unsupported) throw unsupported;
+      };
+      return await work({ ask: (...question) => ask(...question).finally(throwIfUnsupported) });
     } finally {
       io.signal.removeEventListener('abort', child.stop);
       child.process.stdin?.end();

@@ -1,13 +1,20 @@
 # The release that is being applied, as papply described it, and how a path on this machine stands to it.
-require 'json'
 require 'pathname'
 
-module Puppet::PapplyCheckout
-  FACTS = JSON.parse(File.read(File.expand_path('../../checkout.json', __dir__)), symbolize_names: true)
-  TOP = File.realpath(FACTS[:top])
-  ENVIRONMENT = FACTS[:environmentDir]
+module Papply::Checkout
+  INFO = Papply::Workspace.json('checkout.json', symbolize_names: true)
+  TOP = File.realpath(INFO[:top])
+  ENVIRONMENT = INFO[:environmentDir]
+  PATH_HINT = 'In environment.conf, give the path relative to the environment.'.freeze
 
   module_function
+
+  def manifests(environment)
+    path = environment.manifest.to_s
+    return [path].select { |file| File.exist?(file) } unless File.directory?(path)
+
+    Dir.glob('**/*.pp', base: path).map { |name| File.join(path, name) }
+  end
 
   def within?(dir, path)
     "#{path}/".start_with?("#{dir}/")
@@ -31,9 +38,9 @@ module Puppet::PapplyCheckout
 
   # The same path from the release's own folder, if it goes through the link to a subdir.
   def past_link(path)
-    return path if ENVIRONMENT == FACTS[:top] || !within?(FACTS[:link], path)
+    return path if ENVIRONMENT == INFO[:top] || !within?(INFO[:link], path)
 
-    ENVIRONMENT + path.delete_prefix(FACTS[:link])
+    ENVIRONMENT + path.delete_prefix(INFO[:link])
   end
 
   # A relative path from the top of the repository, or else from the subdir, if it is there.
@@ -41,7 +48,7 @@ module Puppet::PapplyCheckout
     return path if path.start_with?('/', '%', '~')
 
     fixed_part = path.sub(%r{[^/]*%\{.*}, '')
-    base = [FACTS[:top], ENVIRONMENT].find { |dir| File.exist?(File.expand_path(fixed_part, dir)) }
+    base = [INFO[:top], ENVIRONMENT].find { |dir| File.exist?(File.expand_path(fixed_part, dir)) }
     base ? File.join(base, path) : path
   end
 
@@ -54,7 +61,7 @@ module Puppet::PapplyCheckout
 
   # Whether a path is where plain Puppet keeps environments, or in another clone. etckeeper's is no control repository.
   def in_other_checkout?(path)
-    return true if FACTS[:formerEnvironments].any? { |dir| within?(real(dir), real(path)) }
+    return true if INFO[:formerEnvironments].any? { |dir| within?(real(dir), real(path)) }
 
     folders = Pathname.new(real(path)).ascend.reject { |dir| dir.root? || dir.to_s == '/etc' }
     folders.any? { |dir| (dir + '.git').exist? || (dir + '.r10k-deploy.json').exist? }

@@ -5,20 +5,24 @@ module Papply
       @noted ||= Set.new
     end
 
-    Puppet::Pops::Evaluator::Collectors::ExportedCollector.prepend(Module.new do
-      def evaluate
-        Gaps.noted << "#{@type} <<| |>> collected nothing, since exported resources are in PuppetDB."
-        super
-      end
-    end)
+    noted << 'With this Puppet, papply cannot check where the code and data came from.' unless Strays::PATCH.active?
 
-    Puppet::Pops::Evaluator::EvaluatorImpl.prepend(Module.new do
-      def call_function(name, *)
-        return super unless name == 'puppetdb_query'
-
-        Gaps.noted << 'puppetdb_query() gave an empty list, since PuppetDB is not asked.'
-        []
+    Patch.required 'tell what is missing without PuppetDB' do
+      override Puppet::Pops::Evaluator::Collectors::ExportedCollector do
+        def evaluate(*)
+          Gaps.noted << "#{@type} <<| |>> collected nothing, since exported resources are in PuppetDB."
+          super
+        end
       end
-    end)
+
+      override Puppet::Pops::Evaluator::EvaluatorImpl do
+        def call_function(name, *)
+          return super unless name == 'puppetdb_query'
+
+          Gaps.noted << 'puppetdb_query() gave an empty list, since PuppetDB is not asked.'
+          []
+        end
+      end
+    end
   end
 end

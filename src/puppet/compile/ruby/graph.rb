@@ -4,6 +4,14 @@ module Papply
     # These types check their parameters in the same way on any machine. Others may ask a provider that is not here.
     PORTABLE = %w[File Exec].freeze
 
+    # An error in here passes for a fault of the catalog, so Puppet's own changes must show first.
+    Patch.required 'order the resources' do
+      calls Puppet::Resource, copy_as_resource: 0, to_ral: 0
+      calls Puppet::Resource::Catalog, add_resource: 1, each_edge: 0, add_edge: 2, relationship_graph: 1
+      calls Puppet::Graph::RelationshipGraph, find_cycles_in_graph: 0, paths_in_cycle: 1
+      calls Puppet::Graph::SequentialPrioritizer, initialize: 0
+    end
+
     # Why a run would fail.
     attr_reader :faults
 
@@ -26,7 +34,7 @@ module Papply
     private
 
     def build(catalog, resources)
-      Puppet.features.define_singleton_method(:root?) { true }
+      Patch.required('check a catalog as root would') { override(Puppet.features.singleton_class) { define_method(:root?) { |*| true } } }
       ral = Puppet::Resource::Catalog.new(catalog.name, catalog.environment_instance).tap { |each| each.host_config = false }
       made = resources.each_with_index.reject { |resource, _| resource.exported? }.to_h do |resource, index|
         [resource.ref, convert(resource, ral).tap { |converted| @numbers[converted] = index }]

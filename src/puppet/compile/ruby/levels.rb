@@ -39,7 +39,7 @@ module Papply
 
     # The files beside those that were tried which have `key`, for other machines.
     def elsewhere(key, tried)
-      folders = Puppet::PapplyHieraPaths.datadirs.keys
+      folders = Strays.datadirs.keys
       files = folders.flat_map { |dir| Dir.glob('**/*.{yaml,yml,eyaml,json}', base: dir).map { |name| File.join(dir, name) } }
       (files.uniq - tried).select { |file| File.file?(file) && File.binread(file).include?(key.b) && keys_in(file).include?(key) }.sort
     end

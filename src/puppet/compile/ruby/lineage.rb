@@ -7,16 +7,20 @@ module Papply
     def initialize
       @mentions = Hash.new { |all, name| all[name] = [] }
       lineage = self
-      Puppet::Parser::Compiler.prepend(Module.new do
-        define_method(:compile) do |&block|
-          lineage.catalog = catalog
-          super(&block)
+      Patch.required 'tell who included a class' do
+        # `note` knows a class of the classifier's by this caller.
+        method_of Puppet::Parser::Compiler, :evaluate_node_classes
+        override Puppet::Parser::Compiler do
+          define_method(:compile) do |*arguments, &block|
+            lineage.catalog = catalog
+            super(*arguments, &block)
+          end
+          define_method(:evaluate_classes) do |classes, scope, *rest|
+            lineage.note(classes.is_a?(Hash) ? classes.keys : classes, scope, caller_locations(1, 1).first.base_label)
+            super(classes, scope, *rest)
+          end
         end
-        define_method(:evaluate_classes) do |classes, scope, *rest|
-          lineage.note(classes.is_a?(Hash) ? classes.keys : classes, scope, caller_locations(1, 1).first.base_label)
-          super(classes, scope, *rest)
-        end
-      end)
+      end
     end
 
     # The compiler's own, whose resources know their scopes. It also has the virtual ones.

@@ -5,7 +5,7 @@ require 'yaml'
 module Papply
   class Lookup
     Hiera = Puppet::Pops::Lookup
-    # One asking of Hiera. `by` is the class or other resource whose code asked, if any did.
+    # One lookup in Hiera. `by` is the class or other resource whose code asked, if any did.
     Use = Struct.new(:by, :automatic, :file, :line, :merge, :merge_from, :found, :value, :levels, :secret, keyword_init: true)
 
     def initialize(node, arguments)
@@ -13,6 +13,7 @@ module Papply
       @key, @merge, @reveal = arguments.values_at('key', 'merge', 'reveal')
       @root, *@parts = Hiera::LookupKey.new(@key).to_a
       @uses = []
+      watch_hiera
     end
 
     def answer
@@ -28,7 +29,7 @@ module Papply
     end
 
     # Called for each lookup of the compile.
-    def overhear(key, invocation, merge)
+    def record(key, invocation, merge)
       return if @asking || Hiera::Invocation.current || !key.include?(@root) || Hiera::LookupKey.new(key).root_key != @root
 
       automatic = caller_locations(1, 8).any? { |frame| frame.base_label == 'inject_external_parameters' }
@@ -42,15 +43,31 @@ module Papply
 
     private
 
-    # A catalog that does not compile is a common reason to ask, so what was learnt until then is still told.
-    def compile(compiler)
+    def watch_hiera
       lookup = self
-      Hiera::LookupAdapter.prepend(Module.new do
-        define_method(:lookup) do |*arguments|
-          lookup.overhear(*arguments)
-          super(*arguments)
+      Patch.required "follow Hiera's lookups" do
+        calls Hiera::LookupAdapter, lookup_lookup_options: 2
+        # `record` knows a class's parameter by this caller.
+        method_of Puppet::Resource::Type, :inject_external_parameters
+        expect Hiera::Invocation.new(nil, {}, {}, true).instance_variable_get(:@explainer), 'Hiera explains in another way'
+
+        override Hiera::LookupAdapter do
+          define_method(:lookup) do |key, invocation, merge, *rest|
+            lookup.record(key, invocation, merge)
+            super(key, invocation, merge, *rest)
+          end
         end
-      end)
+
+        override Hiera::Invocation do
+          def papply_explain
+            @explainer = Hiera::Explainer.new
+          end
+        end
+      end
+    end
+
+    # A catalog that does not compile is a common reason to ask, so the answer still has what was seen until then.
+    def compile(compiler)
       compiler.compile
       nil
     rescue StandardError => e
@@ -70,7 +87,7 @@ module Papply
       from, merge = { flag: @merge, code: own_merge, lookup_options: options['merge'] }.find { |_, each| each }
       # A level has its value as it was before convert_to made it Sensitive.
       how = { merge: merge, merge_from: from, secret: [*options['convert_to']].first.to_s.include?('Sensitive') }
-      explainer = invocation.instance_variable_set(:@explainer, Hiera::Explainer.new)
+      explainer = invocation.papply_explain
       found = catch(:no_such_key) { [adapter.lookup(@key, invocation, @merge || own_merge)] }
       Use.new(**who, **how, found: !found.nil?, value: found&.first, levels: Levels.of(explainer.to_hash))
     ensure

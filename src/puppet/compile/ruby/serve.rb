@@ -1,9 +1,11 @@
 # Answers questions about nodes, one JSON line each way. Each is answered in a fork, so nothing of one node reaches another.
+require_relative '../ruby/patch'
+require_relative '../ruby/workspace'
 require_relative '../tweaks'
 require 'puppet/application_support'
 
 module Papply
-  JOB = JSON.parse(File.read(File.expand_path('../job.json', __dir__), encoding: 'UTF-8'), symbolize_names: true)
+  JOB = Workspace.json('job.json', symbolize_names: true)
   # By name. Each is called with the node and the question's arguments, and gives what JSON can hold.
   QUESTIONS = {}
 
@@ -45,7 +47,7 @@ module Papply
     end
 
     def outcome(request)
-      Node.being(request['node']) { |node| { answer: QUESTIONS.fetch(request['question']).call(node, request['arguments']) } }
+      Node.with_node(request['node']) { |node| { answer: QUESTIONS.fetch(request['question']).call(node, request['arguments']) } }
     rescue Exception => e # A manifest can overflow the stack, and a function can call exit.
       { error: Values.text(e.message) }
     end
@@ -80,11 +82,12 @@ module Papply
     # Whatever a module prints must not pass for a reply.
     replies = $stdout.dup.tap { |io| io.sync = true }
     $stdout.reopen($stderr)
-    # Puppet would make folders in the user's home, which in CI may not be writable.
-    Puppet.settings.define_singleton_method(:create_ancestors) { |_| }
+    # In CI, the home folder may not be writable.
+    Patch.optional("keep Puppet from making folders in your home") { override(Puppet::Settings) { def create_ancestors(*) end } }
     Puppet.initialize_settings(JOB[:args])
     Puppet::ApplicationSupport.push_application_context(Puppet.run_mode)
     Puppet::Util::Log.level = :warning
+    require_relative '../ruby/load'
     Dir.glob('*.rb', base: __dir__).sort.each { |name| require_relative name unless name == File.basename(__FILE__) }
     Node.within_environment { Server.new(replies).run }
   rescue StandardError, ScriptError => e

@@ -30,7 +30,7 @@ module Papply
       return File.join(Puppet.lookup(:current_environment).module(name)&.path || File::NULL, 'files', rest) if name
 
       local = source.sub(%r{\Afile:(//)?}, '')
-      local if local.start_with?('/') && Puppet::PapplyCheckout.named_inside?(local)
+      local if local.start_with?('/') && Checkout.named_inside?(local)
     end
   end
 end

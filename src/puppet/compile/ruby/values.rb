@@ -80,11 +80,14 @@ module Papply
       end
     end
 
-    Sensitive.prepend(Module.new do
-      def initialize(value)
-        Values.wrapped << value
-        super
+    Patch.required 'hide Sensitive values' do
+      calls Sensitive, unwrap: 0
+      override Sensitive do
+        def initialize(value, *)
+          Values.wrapped << value
+          super
+        end
       end
-    end)
+    end
   end
 end

@@ -52,32 +52,34 @@ module Papply
       end
     end
 
-    Parser.prepend(Module.new do
-      def parse_file(file)
-        lesson = ['file', file.to_s, is_a?(Parser::EvaluatingEppParser)]
-        Warmth.parsed[lesson] ||= super.tap { Warmth.noted << lesson }
+    Patch.speed do
+      override Parser do
+        def parse_file(file)
+          item = ['file', file.to_s, is_a?(Parser::EvaluatingEppParser)]
+          Warmth.parsed[item] ||= super.tap { Warmth.noted << item }
+        end
       end
-    end)
+    end
 
-    Puppet::Pops::Loader::ModuleLoaders::AbstractPathBasedModuleLoader.prepend(Module.new do
-      def find(typed_name)
-        entry = Node.with_own_facts { super }
-        Warmth.noted << ['entry', loader_name, typed_name.type.to_s, typed_name.name] if entry&.value
-        entry
+    Patch.speed do
+      loader = Puppet::Pops::Loader::ModuleLoaders::AbstractPathBasedModuleLoader
+      calls loader, loader_name: 0
+      calls Puppet::Pops::Loader::TypedName, type: 0, name: 0
+      override loader do
+        def find(*arguments)
+          name = arguments.first
+          super.tap { |entry| Warmth.noted << ['entry', loader_name, name.type.to_s, name.name] if entry&.value }
+        end
       end
-    end)
+    end
 
     # For each resource, Puppet asks every module anew whether its type is written in Ruby.
-    Puppet::Pops::Evaluator::Runtime3ResourceSupport.singleton_class.prepend(Module.new do
-      def find_builtin_resource_type(scope, name)
-        (@papply_types ||= {}).fetch(name) { @papply_types[name] = super }
+    Patch.speed do
+      override Puppet::Pops::Evaluator::Runtime3ResourceSupport.singleton_class do
+        def find_builtin_resource_type(scope, name)
+          (@papply_types ||= {}).fetch(name) { @papply_types[name] = super }
+        end
       end
-    end)
-
-    Puppet::Util::Autoload.singleton_class.prepend(Module.new do
-      def load_file(*)
-        Node.with_own_facts { super }
-      end
-    end)
+    end
   end
 end

@@ -1,7 +1,5 @@
 # Logs the content of each file that a plan would create, as Puppet logs the diff of one that exists, and by its rules.
-require 'puppet/transaction'
-
-module Puppet::PapplyNewFiles
+class Papply::NewFiles
   BYTES_EACH = 200_000
   # Less than the extract has room for, so that a new tree of files cannot crowd out the diffs.
   BYTES_IN_ALL = 2_000_000
@@ -25,38 +23,36 @@ module Puppet::PapplyNewFiles
     end
   end
 
-  def evaluate(resource)
-    super.tap do |status|
-      event = status.events.find { |each| each.property == 'ensure' && each.status == 'noop' } if resource.type == :file
-      next unless event
+  def log(resource, status)
+    event = status.events.find { |each| each.property == 'ensure' && each.status == 'noop' } if resource.type == :file
+    return unless event
 
-      papply_tell_kinds(resource, event) if resource.parameter(:ensure).sensitive
-      next unless %i[file present].include?(resource.should(:ensure)) && papply_may_show?(resource)
+    reveal_kinds(resource, event) if resource.parameter(:ensure).sensitive
+    return unless %i[file present].include?(resource.should(:ensure)) && may_show?(resource)
 
-      body = papply_body(resource)
-      resource.parameter(:ensure).send(resource[:loglevel], "\n--- /dev/null\n+++ #{resource[:path].inspect}\n#{body}") if body
-    end
+    text = body(resource)
+    resource.parameter(:ensure).send(resource[:loglevel], "\n--- /dev/null\n+++ #{resource[:path].inspect}\n#{text}") if text
   end
 
   private
 
   # Puppet hides these along with a Sensitive content, and then a new file would pass for a changed one.
-  def papply_tell_kinds(file, event)
+  def reveal_kinds(file, event)
     event.previous_value = file.stat&.ftype || 'absent'
     event.desired_value = file.should(:ensure).to_s
   end
 
-  def papply_may_show?(file)
+  def may_show?(file)
     secret = %i[ensure content source].any? { |name| file.parameter(name)&.sensitive }
     Puppet[:show_diff] && file.show_diff? && !Puppet[:diff].to_s.empty? && !secret
   end
 
-  def papply_body(file)
+  def body(file)
     content = file.parameter(:source) || file.parameter(:content)
     return unless content
 
-    @papply_room ||= BYTES_IN_ALL
-    return '(not shown: this plan has too many new files)' if @papply_room <= 0
+    @room ||= BYTES_IN_ALL
+    return '(not shown: this plan has too many new files)' if @room <= 0
 
     start = Start.new(''.b)
     begin
@@ -64,15 +60,23 @@ module Puppet::PapplyNewFiles
     rescue StandardError => e
       return "(cannot be read: #{e.message})" unless start.cut?
     end
-    papply_lines(start)&.tap { |lines| @papply_room -= lines.bytesize }
+    added_lines(start)&.tap { |lines| @room -= lines.bytesize }
   end
 
-  def papply_lines(start)
+  def added_lines(start)
     text = start.text
     return '(binary)' unless text
 
     text.gsub(/^/, '+') + (start.cut? ? '…' : '') unless text.empty?
   end
 
-  Puppet::Transaction::ResourceHarness.prepend(self)
+  PATCH = Papply::Patch.optional 'show the content of new files' do
+    require 'puppet/transaction'
+
+    override Puppet::Transaction::ResourceHarness do
+      def evaluate(resource, *)
+        super.tap { |status| PATCH.attempt { (@papply_new_files ||= Papply::NewFiles.new).log(resource, status) } }
+      end
+    end
+  end
 end

@@ -1,7 +1,5 @@
 # Notes which resources are refreshed, and why. Puppet's report names no trigger, and of a no-op refresh it has only a log line.
-require 'puppet/transaction'
-
-module Puppet::PapplyRefreshes
+class Papply::Refreshes
   TRIGGERS_LISTED = 10
   REFRESH_EVENTS = %i[restarted noop_restart].freeze
 
@@ -17,55 +15,50 @@ module Puppet::PapplyRefreshes
     @seen ||= []
   end
 
-  def initialize(*)
-    super
-    @papply_triggers = Hash.new { |known, resource| known[resource] = Triggers.new([], []) }.compare_by_identity
-    @papply_relays = {}.compare_by_identity
+  def initialize
+    @triggers = Hash.new { |known, resource| known[resource] = Triggers.new([], []) }.compare_by_identity
+    @relays = {}.compare_by_identity
   end
 
-  def queue_events_for_resource(source, target, _callback, events)
+  def notified(source, target, events)
     real = events.any? { |event| event.status != 'noop' }
-    if @papply_relays[source] && REFRESH_EVENTS.include?(events.first.name)
-      relayed = @papply_triggers[source]
-      @papply_triggers[target].add(relayed.all, real ? relayed.real : [])
+    if @relays[source] && REFRESH_EVENTS.include?(events.first.name)
+      @triggers[target].add(@triggers[source].all, real ? @triggers[source].real : [])
     else
-      @papply_triggers[target].add([source.ref], real ? [source.ref] : [])
+      @triggers[target].add([source.ref], real ? [source.ref] : [])
     end
-    super
+  end
+
+  # Returns the triggers as they are now, since a resource that refreshes itself is about to add its own name.
+  def before_refresh(resource)
+    @relays[resource] = only_relays?(resource)
+    @triggers[resource].dup
+  end
+
+  def after_refresh(resource, triggers, status)
+    return if @relays[resource] && !status.failed_to_restart
+
+    result = status.failed_to_restart ? 'failure' : status.restarted ? 'success' : 'noop'
+    names = result == 'noop' ? triggers.all : triggers.real
+    refresh = { resource: resource.ref, status: result, triggers: names.first(TRIGGERS_LISTED) }
+    refresh[:moreTriggers] = true if names.size > TRIGGERS_LISTED
+    Papply::Refreshes.seen << refresh
   end
 
   private
 
-  def process_callback(resource, callback, events)
-    @papply_relays[resource] = papply_only_relays?(resource)
-    real = process_callback?(resource, events)
-    super.tap do |succeeded|
-      failed = real && !succeeded
-      next if @papply_relays[resource] && !failed
-
-      papply_note(resource, failed ? 'failure' : real ? 'success' : 'noop')
-    end
-  end
-
-  def papply_note(resource, status)
-    triggers = status == 'noop' ? @papply_triggers[resource].all : @papply_triggers[resource].real
-    refresh = { resource: resource.ref, status: status, triggers: triggers.first(TRIGGERS_LISTED) }
-    refresh[:moreTriggers] = true if triggers.size > TRIGGERS_LISTED
-    Puppet::PapplyRefreshes.seen << refresh
-  end
-
   # Whether a refresh does nothing to this resource but pass through it. Whits are the two ends of a class or a defined type.
-  def papply_only_relays?(resource)
+  def only_relays?(resource)
     case resource.type
     when :whit, :anchor then true
     when :package then resource[:reinstall_on_refresh] != :true || %i[absent purged].include?(resource.should(:ensure))
-    when :service then !papply_running?(resource)
+    when :service then !running?(resource)
     else false
     end
   end
 
   # In a no-op run, the state that the service would be in by now.
-  def papply_running?(service)
+  def running?(service)
     wanted = service.should(:ensure) if service.noop?
     (wanted || service.provider.status) == :running
   rescue StandardError => e
@@ -73,5 +66,25 @@ module Puppet::PapplyRefreshes
     true
   end
 
-  Puppet::Transaction::EventManager.prepend(self)
+  PATCH = Papply::Patch.optional 'tell what triggers a refresh' do
+    require 'puppet/transaction'
+
+    override Puppet::Transaction::EventManager do
+      def queue_events_for_resource(source, target, _callback, events, *)
+        PATCH.attempt { papply_refreshes.notified(source, target, events) }
+        super
+      end
+
+      def process_events(resource, *)
+        triggers = PATCH.attempt { papply_refreshes.before_refresh(resource) if to_enum(:queued_events, resource).any? }
+        super.tap do
+          PATCH.attempt { papply_refreshes.after_refresh(resource, triggers, transaction.resource_status(resource)) } if triggers
+        end
+      end
+
+      def papply_refreshes
+        @papply_refreshes ||= Papply::Refreshes.new
+      end
+    end
+  end
 end

@@ -1,6 +1,6 @@
 # Stands in for no catalog cache at all. Naming a cache is the way to have Puppet load a plugin before it applies.
 require 'puppet/indirector/code'
-require_relative '../../papply_hooks'
+require_relative '../../../../ruby/load'
 
 class Puppet::Resource::Catalog::PapplyNone < Puppet::Indirector::Code
   desc 'Holds no catalog.'

@@ -1,6 +1,5 @@
 # A report processor that leaves papply a short extract. The report itself can be hundreds of megabytes.
-require 'json'
-require_relative '../papply_refreshes'
+require_relative '../../../ruby/workspace'
 
 PAPPLY_DIFF_BYTES = 10_000_000
 
@@ -11,10 +10,10 @@ Puppet::Reports.register_report(:papply) do
     statuses = resource_statuses.values
     events = statuses.flat_map { |status| status.events.map { |event| [status, event] } }
     listed = papply_listed(events) { |_, event| event.status == 'failure' }
-    refreshes = papply_listed(Puppet::PapplyRefreshes.seen) { |refresh| refresh[:status] == 'failure' }
+    refreshes = papply_listed(papply_refreshes(statuses)) { |refresh| refresh[:status] == 'failure' }
     diffs = logs.select { |log| log.message.start_with?("\n--- ") }.to_h { |log| [log.source, log.message] }
 
-    File.write(File.expand_path('../../../extract.json', __dir__), JSON.generate(
+    File.write(Papply::Workspace.path('extract.json'), JSON.generate(
       noop: noop == true,
       completed: transaction_completed == true,
       failedToGenerate: resources_failed_to_generate == true,
@@ -23,6 +22,22 @@ Puppet::Reports.register_report(:papply) do
       refreshes: refreshes.map { |refresh| papply_refresh(refresh) },
       errors: papply_errors
     ))
+  end
+
+  # Without the patch, the report still says what was refreshed, but not why.
+  def papply_refreshes(statuses)
+    return Papply::Refreshes.seen if defined?(Papply::Refreshes) && Papply::Refreshes::PATCH.active?
+
+    pending = logs.select { |log| log.message.start_with?('Would have triggered ') }.group_by(&:source)
+    statuses.filter_map do |status|
+      results = { 'failure' => status.failed_to_restart, 'success' => status.restarted, 'noop' => pending.key?(papply_path(status)) }
+      { resource: status.resource, status: results.key(true), triggers: [] } if results.value?(true)
+    end
+  end
+
+  # How the log names a resource.
+  def papply_path(status)
+    "/#{status.containment_path.join('/')}"
   end
 
   # The first say what failed, and the last what ended the run.
@@ -48,7 +63,7 @@ Puppet::Reports.register_report(:papply) do
   end
 
   def papply_change(status, event, diffs)
-    diff = diffs["/#{status.containment_path.join('/')}/#{event.property}"]
+    diff = diffs["#{papply_path(status)}/#{event.property}"]
     {
       resource: papply_text(status.resource),
       property: event.property&.to_s,

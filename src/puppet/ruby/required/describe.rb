@@ -1,15 +1,10 @@
 # Loaded ahead of `puppet apply`. That goes its usual way up to the compile, and there writes down the node and ends.
 ENV['RUBYOPT'] = ENV.delete('PAPPLY_INTERNAL_RUBYOPT') if ENV.key?('PAPPLY_INTERNAL_RUBYOPT')
-require 'json'
 require 'puppet'
-require 'puppet/parser/compiler'
+require_relative '../patch'
+require_relative '../workspace'
 
-module Puppet::PapplyDescribe
-  # Puppet would make its folders, and mend their owners and modes.
-  module LeavesFoldersAlone
-    def use(*) end
-  end
-
+module Papply::Describe
   def self.plain(value)
     case value
     when Hash then value.to_h { |name, each| [plain(name.to_s), plain(each)] }
@@ -20,13 +15,22 @@ module Puppet::PapplyDescribe
     end
   end
 
-  def compile(node, *)
-    trusted = node.trusted_data.slice('extensions', 'external')
-    seen = { certname: Puppet[:certname], nodeName: node.name, facts: node.facts.values, trusted: trusted }
-    File.write(File.join(__dir__, 'seen.json'), JSON.generate(Puppet::PapplyDescribe.plain(seen), max_nesting: false))
-    exit
-  end
+  Papply::Patch.required 'gather the facts' do
+    require 'puppet/parser/compiler'
+    calls Puppet::Node, name: 0, facts: 0, trusted_data: 0
 
-  Puppet::Settings.prepend(LeavesFoldersAlone)
-  Puppet::Parser::Compiler.singleton_class.prepend(self)
+    override Puppet::Settings do
+      # Puppet would make its folders, and correct their owners and modes.
+      def use(*) end
+    end
+
+    override Puppet::Parser::Compiler.singleton_class do
+      def compile(node, *)
+        trusted = node.trusted_data.slice('extensions', 'external')
+        seen = { certname: Puppet[:certname], nodeName: node.name, facts: node.facts.values, trusted: trusted }
+        File.write(Papply::Workspace.path('node.json'), JSON.generate(Papply::Describe.plain(seen), max_nesting: false))
+        exit
+      end
+    end
+  end
 end

@@ -1,7 +1,5 @@
 # To Facter, `--fact os.family=RedHat` is a fact with a dot in its name. This also puts the value inside the fact `os`.
-require 'json'
-
-module Puppet::PapplyInnerFacts
+module Papply::InnerFacts
   class << self
     # It adds no fact at the top, since that would be a variable too, which a manifest may assign itself.
     def apply(facts, given)
@@ -30,15 +28,19 @@ module Puppet::PapplyInnerFacts
     end
   end
 
-  file = File.expand_path('../../facts/papply.json', __dir__)
-  GIVEN = (File.exist?(file) ? JSON.parse(File.read(file, encoding: 'UTF-8')) : {}).select { |name, _| name.include?('.') }
-
-  def find(request)
-    super.tap { |facts| Puppet::PapplyInnerFacts.apply(facts.values, GIVEN) }
-  end
+  file = 'facts/papply.json'
+  GIVEN = (Papply::Workspace.exist?(file) ? Papply::Workspace.json(file) : {}).select { |name, _| name.include?('.') }
 
   if GIVEN.any?
-    require 'puppet/indirector/facts/facter'
-    Puppet::Node::Facts::Facter.prepend(self)
+    Papply::Patch.required 'set a part of a structured fact' do
+      require 'puppet/indirector/facts/facter'
+      calls Puppet::Node::Facts, values: 0
+
+      override Puppet::Node::Facts::Facter do
+        def find(*)
+          super.tap { |facts| Papply::InnerFacts.apply(facts.values, GIVEN) }
+        end
+      end
+    end
   end
 end

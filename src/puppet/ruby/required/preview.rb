@@ -1,17 +1,15 @@
-# Loaded for a plan, as a node cache that holds nothing: a route is the way to have Puppet load a plugin early.
-require 'puppet/indirector/code'
-require_relative '../../papply_new_files'
+# For a plan: makes every resource no-op, even one that says noop => false.
+purpose = 'keep a plan from changing the machine'
 
-class Puppet::Node::PapplyPreview < Puppet::Indirector::Code
-  desc 'Makes every resource no-op, even one that says noop => false.'
-
-  Puppet::Type.prepend(Module.new do
+Papply::Patch.required purpose do
+  override Puppet::Type do
     def noop=(_value)
       super(true)
     end
-  end)
+  end
+end
 
-  def find(_request); end
-
-  def save(_request); end
+# Puppet could keep that method and no longer use it.
+Papply::Patch.required purpose do
+  expect Puppet::Type.type(:file).new(path: '/', noop: false).noop?, 'it would apply a resource that says noop => false'
 end

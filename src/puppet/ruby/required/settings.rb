@@ -1,11 +1,20 @@
 # Gives the run the settings that an agent would have had from puppet.conf. The command line still has the last word.
-require 'json'
+given = Papply::Workspace.json('settings.json')
 
-given = JSON.parse(File.read(File.expand_path('../../settings.json', __dir__), encoding: 'UTF-8'))
+Papply::Patch.required "use the settings in puppet.conf's [agent]" do
+  calls Puppet::Settings, include?: 1, set_by_cli?: 1
+  calls Puppet::Settings::ValueTranslator, '[]': 1
+  calls Puppet::Util::Log.singleton_class, sendlevel?: 1, newdestination: 1
+end
+
+# Since Puppet has had set_by_cli, set_by_cli? overlooks a switch that is turned off.
+on_command_line = lambda do |name|
+  Puppet.settings.respond_to?(:set_by_cli) ? !Puppet.settings.set_by_cli(name).nil? : Puppet.settings.set_by_cli?(name)
+end
 
 given['settings'].each do |name, value|
   name = name.to_sym
-  next if !Puppet.settings.include?(name) || !Puppet.settings.set_by_cli(name).nil?
+  next if !Puppet.settings.include?(name) || on_command_line.call(name)
   # --verbose and --debug have set the level already.
   next if name == :log_level && Puppet::Util::Log.sendlevel?(:info)
 

@@ -1,12 +1,11 @@
 # Has Puppet skip the remaining resources once papply asks, as an agent does when it is told to stop. `puppet apply` has no such signal.
-require 'puppet/transaction'
+Papply::Patch.required 'stop between two resources' do
+  require 'puppet/transaction'
+  calls Puppet::Transaction, catalog: 0
+  calls Puppet::Resource::Catalog, host_config?: 0
+  request = Papply::Workspace.path('stop')
 
-module Puppet::PapplyStop
-  REQUEST = File.expand_path('../../stop', __dir__)
-
-  def stop_processing?
-    super || (catalog.host_config? && File.exist?(REQUEST))
+  override Puppet::Transaction do
+    define_method(:stop_processing?) { |*arguments| super(*arguments) || (catalog.host_config? && File.exist?(request)) }
   end
-
-  Puppet::Transaction.prepend(self)
 end

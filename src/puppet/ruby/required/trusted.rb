@@ -1,14 +1,6 @@
 # Fills $trusted['extensions'] as a server did: from this machine's certificate, or from what it would ask a CA for.
-require 'puppet/ssl/certificate_request_attributes'
-require 'puppet/ssl/oids'
-
-module Puppet::PapplyTrusted
+module Papply::Trusted
   ARCS = %w[ppRegCertExt ppPrivCertExt ppAuthCertExt].freeze
-
-  def local(node)
-    plain = super
-    new(plain.authenticated, plain.certname, Puppet::PapplyTrusted.extensions, proc { plain.external })
-  end
 
   class << self
     def extensions
@@ -59,5 +51,20 @@ module Puppet::PapplyTrusted
     end
   end
 
-  Puppet::Context::TrustedInformation.singleton_class.prepend(self)
+  Papply::Patch.required "fill in $trusted['extensions']" do
+    require 'puppet/ssl/certificate_request_attributes'
+    require 'puppet/ssl/oids'
+    calls Puppet::SSL::Oids.singleton_class, register_puppet_oids: 0, load_custom_oid_file: 1, subtree_of?: 2
+    calls Puppet::SSL::Certificate.singleton_class, from_instance: 1
+    calls Puppet::SSL::Certificate, name: 0, custom_extensions: 0
+    calls Puppet::SSL::CertificateRequestAttributes, initialize: 1, load: 0, extension_requests: 0
+    calls Puppet::Context::TrustedInformation, initialize: 4, authenticated: 0, certname: 0, external: 0
+
+    override Puppet::Context::TrustedInformation.singleton_class do
+      def local(*)
+        plain = super
+        new(plain.authenticated, plain.certname, Papply::Trusted.extensions, proc { plain.external })
+      end
+    end
+  end
 end

@@ -1,8 +1,9 @@
 # Follows tweaks.rb. These spare Facter work that gives it nothing new. Every fact is still read afresh in each run.
 
 # Where augparse is missing, the augeas fact loads every lens just to read a version number.
-if offers?('facter') && defined?(Facter::Resolvers::Augeas)
-  tweak(Facter::Resolvers::Augeas.singleton_class, { read_augeas_from_gem: 0 }) do
+Papply::Patch.speed do
+  require 'facter'
+  override Facter::Resolvers::Augeas.singleton_class do
     def read_augeas_from_gem
       require 'augeas'
       return super if Gem.loaded_specs['augeas']
@@ -16,9 +17,10 @@ end
 
 # With a blocklist, each look-up of a fact compiles a pattern for every pair of a blocked name and a fact.
 # A plain name blocks only the facts whose names hold it, so the others are not tried.
-if defined?(Facter::FactLoader) && source_of(Facter::FactLoader, :construct_reject_lists).include?('/^#{blocked}\..*|^#{blocked}$/')
-  tweak(Facter::FactLoader, { construct_reject_lists: 2 }) do
-    private def construct_reject_lists(blocked, facts)
+Papply::Patch.speed do
+  expect source_of(Facter::FactLoader, :construct_reject_lists).include?('/^#{blocked}\..*|^#{blocked}$/')
+  override Facter::FactLoader do
+    def construct_reject_lists(blocked, facts)
       lists = blocked.map do |name|
         super([name], name.to_s.match?(/\A[\w ]+\z/) ? facts.select { |fact| fact.name.to_s.include?(name.to_s) } : facts)
       end
@@ -28,8 +30,9 @@ if defined?(Facter::FactLoader) && source_of(Facter::FactLoader, :construct_reje
 end
 
 # A look-up also compiles a pattern from the query for each fact. A plain word matches only a name that holds it, or a wildcard.
-if defined?(Facter::QueryParser) && source_of(Facter::QueryParser.singleton_class, :found_fact?).match?(/fact_name\.match\("\^#\{\S*equery_fact\)?\}\(\$\|/)
-  tweak(Facter::QueryParser.singleton_class, { found_fact?: 2 }) do
+Papply::Patch.speed do
+  expect source_of(Facter::QueryParser.singleton_class, :found_fact?).match?(/fact_name\.match\("\^#\{\S*equery_fact\)?\}\(\$\|/)
+  override Facter::QueryParser.singleton_class do
     def found_fact?(name, query)
       (name.include?(query) || name.include?('.*') || !query.match?(/\A\w+\z/)) && super
     end
@@ -38,13 +41,12 @@ end
 
 # These find all their facts in one go, and then run their commands again for each fact that the machine lacks, such as dhcp.
 { 'Linux::Networking' => :retrieve_network_info, 'SELinux' => :retrieve_facts }.each do |name, reader|
-  next unless Object.const_defined?("Facter::Resolvers::#{name}")
-
-  resolver = Facter::Resolvers.const_get(name).singleton_class
-  next unless source_of(resolver, reader).match?(/def #{reader}\(fact_name\)(?:(?!fact_name).)*@fact_list\[fact_name\]\s+end/m)
-
-  tweak(resolver, { reader => 1 }) do
-    # A reset of Facter gives the resolver a new list.
-    private(define_method(reader) { |fact| @papply_filled.equal?(@fact_list) ? @fact_list[fact] : super(fact).tap { @papply_filled = @fact_list } })
+  Papply::Patch.speed do
+    resolver = Facter::Resolvers.const_get(name).singleton_class
+    expect source_of(resolver, reader).match?(/def #{reader}\(fact_name\)(?:(?!fact_name).)*@fact_list\[fact_name\]\s+end/m)
+    override resolver do
+      # A reset of Facter gives the resolver a new list.
+      define_method(reader) { |fact| @papply_filled.equal?(@fact_list) ? @fact_list[fact] : super(fact).tap { @papply_filled = @fact_list } }
+    end
   end
 end

@@ -34,43 +34,24 @@ rescue StandardError, SyntaxError
   nil
 end
 
-# Overrides methods, if the code still has those that the tweak relies on, with as many parameters. Otherwise it is left out.
-def self.tweak(target, relies_on, &methods)
-  offered = relies_on.all? do |name, arity|
-    (target.method_defined?(name) || target.private_method_defined?(name)) && target.instance_method(name).arity == arity
-  end
-  target.prepend(Module.new(&methods)) if offered
-end
-
-# The text of the file that defines a method, for a tweak that relies on what the method does. It is empty if there is none.
-def self.source_of(target, name)
-  File.read(target.instance_method(name).source_location.first, encoding: 'UTF-8')
-rescue StandardError
-  ''
-end
-
-# Loads a library, and says whether this Puppet has it.
-def self.offers?(library)
-  require library
-  true
-rescue LoadError
-  false
-end
-
 require 'puppet'
 require 'json'
 
 # Tell corrective from intentional changes, which apply leaves to the agent.
-if offers?('puppet/transaction') && defined?(Puppet::Transaction::Persistence)
-  tweak(Puppet::Transaction::Persistence, { enabled?: 1 }) do
+Papply::Patch.speed do
+  require 'puppet/transaction'
+  calls Puppet::Resource::Catalog, host_config?: 0
+  override Puppet::Transaction::Persistence do
     define_method(:enabled?) { |catalog| catalog.host_config? }
   end
 end
 
 # The autoloader appends each file to $LOADED_FEATURES so that `require` skips it. From 3.1 on, Ruby then indexes that
 # list afresh, and before 3.3 resolves every path in it (bug 19246). Instead, load_iseq gives `require` no code.
-if RUBY_VERSION >= '3.1' && defined?(Puppet::Util::Autoload)
-  tweak(Puppet::Util::Autoload.singleton_class, { mark_loaded: 2, loaded: 0, cleanpath: 1 }) do
+Papply::Patch.speed do
+  expect RUBY_VERSION >= '3.1'
+  calls Puppet::Util::Autoload.singleton_class, loaded: 0, cleanpath: 1
+  override Puppet::Util::Autoload.singleton_class do
     define_method(:mark_loaded) do |name, file|
       source = File.stat(file = File.expand_path(file))
       autoloaded[identity[source]] = true
@@ -81,9 +62,11 @@ end
 
 # For each provider that is confined by a fact, Puppet looks in vain for a library of the fact's name,
 # and Ruby before 3.2 then searches for a spelling hint. Once for each name is enough.
-if offers?('puppet/confine') && Puppet::Confine.instance_variable_get(:@tests).is_a?(Hash)
+Papply::Patch.speed do
+  require 'puppet/confine'
+  expect Puppet::Confine.instance_variable_get(:@tests).is_a?(Hash)
   confines = {}
-  tweak(Puppet::Confine.singleton_class, { test: 1 }) do
+  override Puppet::Confine.singleton_class do
     define_method(:test) { |name| confines.key?(name) && !@tests.key?(name) ? nil : confines[name] = super(name) }
   end
 end
