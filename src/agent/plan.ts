@@ -48,9 +48,7 @@ async function preview(draft: RunRecord, options: LookAheadOptions, io: Io): Pro
           apply({ launcher, code, layout, node, pinned, preview: true }, options.puppet, hushed(io, options.puppet)),
         ),
     );
-    // No plan is stored.
-    const own = failure?.with({ hint: failure.hint?.replace('"papply show"', '"papply plan --verbose"') });
-    const planned = withResult({ ...draft, ...choiceFacts(choice, draft), ...releaseFacts(release) }, extract, own);
+    const planned = withResult({ ...draft, ...choiceFacts(choice, draft), ...releaseFacts(release) }, extract, failure);
     return withDetailedExitCode(planned, policy.detailedExitcodes && extract ? pendingIn(extract) : 0);
   });
 }

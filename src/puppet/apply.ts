@@ -151,7 +151,8 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
 
     const extract = result.extract && withLocations(result.extract, rewrite);
     const ending = { ...result, extract, errors: log.errors, unlabelled: log.unlabelled, began: hasBegun() };
-    const { cause, ...applied } = verdict(ending, { ...code, inRepository, pinned }, reason !== undefined);
+    const kind = { isFallback: reason !== undefined, isPlan: preview };
+    const { cause, ...applied } = verdict(ending, { ...code, inRepository, pinned }, kind);
     log.end([...(cause ? [cause] : []), ...(preview ? listedFailures(applied.extract) : [])]);
     if (reason) tellOtherFailure(reason, applied, io.emit);
     if (!applied.touched) restore();

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { orUndefined } from '../system/best-effort.js';
-import { diskHint, Failure } from '../system/failure.js';
+import { diskFault, Failure } from '../system/failure.js';
 import { readIfExists } from '../system/files/files.js';
 import { clip } from '../system/text/text.js';
 import { coreTypeHint } from './core-types.js';
@@ -55,6 +55,16 @@ const CODE_HINTS: readonly [RegExp, string][] = [
   [/dependency cycle/, 'Take one of those relationships out'],
 ];
 
+/** How Ruby words a failed system call: `No space left on device @ io_write - /path`, or `… (Errno::EROFS)`. */
+const ERRNO = / @ \w+ - |(on device|quota exceeded|file system) - |\(Errno::\w+\)/;
+/** Such an error quotes a manifest, as fail() and err() do, or a command's output. Those can say anything. */
+const QUOTING = /Evaluation Error: |^Scope\(|^Facter: |\/returns: |\breturned \d+\b/;
+
+/** The kind and hint of a failure, if one of these errors is Ruby's own about this machine's disk. */
+export function diskFaultIn(errors: readonly string[]): ReturnType<typeof diskFault> {
+  return diskFault(errors.filter((error) => ERRNO.test(error) && !QUOTING.test(error)).join('\n'));
+}
+
 /** The last place that an error names is where Puppet stopped. */
 function placeIn(reason: string): { file: string; line: number } | undefined {
   const [, file, line] = [...reason.matchAll(/\(file: ([^,)\n]+)(?:, line: (\d+))?/g)].at(-1) ?? [];
@@ -82,7 +92,7 @@ function wayIn({ folder, pinned }: Code): string {
 
 function hintFor(code: Code, reason: string): string {
   const hintIn = (cures: typeof CODE_HINTS): string | undefined => cures.find(([fault]) => fault.test(reason))?.[1];
-  const ofMachine = diskHint(reason) ?? coreTypeHint(reason) ?? hintIn(MACHINE_HINTS);
+  const ofMachine = coreTypeHint(reason) ?? hintIn(MACHINE_HINTS);
   if (ofMachine) return ofMachine;
   const again = wayIn(code);
   const file = placeIn(reason)?.file ?? /^(?:Unable to parse )?\(([^)\n]+)\): /.exec(reason)?.[1];
@@ -108,6 +118,7 @@ export function compileFailure(code: Code, error: string): Failure {
   const reason = causeIn(code.inRepository(error));
   return new Failure('compile', `${codeName(code)} does not compile: ${reason}${quotedLine(code, reason)}`, {
     hint: hintFor(code, reason),
+    ...diskFaultIn([error]),
   });
 }
 
@@ -121,5 +132,5 @@ export function rubyFailure(code: Code, said: string): Failure {
   const inCode = code.inRepository(said) !== said;
   const ofCode = `Mend that Ruby code, and ${wayIn(code)}.`;
   const unknown = `${CHECK_RUBY}${first ? '' : ' If it does, look for a fact or function that calls exit.'}`;
-  return new Failure('compile', message, { hint: diskHint(said) ?? (inCode ? ofCode : unknown) });
+  return new Failure('compile', message, { hint: inCode ? ofCode : unknown, ...diskFaultIn([said]) });
 }

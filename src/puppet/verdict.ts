@@ -1,7 +1,7 @@
 import { dpkgHint } from '../system/dpkg.js';
-import { diskHint, EXIT, Failure, isFromSignal } from '../system/failure.js';
+import { EXIT, Failure, isFromSignal } from '../system/failure.js';
 import { plural } from '../system/text/text.js';
-import { type Code, compileFailure, rubyFailure } from './compile-failure.js';
+import { type Code, compileFailure, diskFaultIn, rubyFailure } from './compile-failure.js';
 import type { PuppetLog } from './log.js';
 import type { ReportExtract } from './report-extract.js';
 import type { Supervised } from './supervise.js';
@@ -16,11 +16,11 @@ export interface Applied {
   failure?: Failure;
 }
 
-function resourceFailure({ resources, changes, errors }: ReportExtract): Failure {
+function resourceFailure({ resources, changes, errors }: ReportExtract, logHint: string): Failure {
   const first = changes.find(({ status }) => status === 'failure');
   const detail = first ? `${first.resource}: ${first.message}` : errors[0];
   return new Failure('apply', `${plural(Math.max(1, resources.failed), 'resource')} failed. ${detail ?? ''}`.trim(), {
-    hint: dpkgHint(errors.join()) ?? 'Mend the manifest or the machine. "papply show" has the whole log.',
+    hint: dpkgHint(errors.join()) ?? `Mend the manifest or the machine. ${logHint}`,
     exitCode: EXIT.resourcesFailed,
   });
 }
@@ -37,14 +37,15 @@ type Ending = Supervised & Pick<PuppetLog, 'errors' | 'unlabelled'> & { began: b
 /** `cause` is the error of Puppet's that the failure tells of. */
 type Verdict = Applied & { cause?: string };
 
-/** Goes by the report, not the exit code. `expectsError` is for a fallback, whose postrun command fails on purpose. */
-export function verdict(ending: Ending, applied: Code, expectsError: boolean): Verdict {
+/** Goes by the report, not the exit code. A fallback's postrun command fails on purpose, and no log of a plan is stored. */
+export function verdict(ending: Ending, applied: Code, { isFallback = false, isPlan = false } = {}): Verdict {
+  const logHint = `"papply ${isPlan ? 'plan --verbose' : 'show'}" has the whole log.`;
   const { code, errors, unlabelled, extract, stopped, began } = ending;
   const fatal = fatalOf(errors);
   const exited = `Puppet exited with code ${code}.`;
   const broken = (start: string, cause?: string): Pick<Verdict, 'failure' | 'cause'> => {
-    const hint = diskHint(errors.join()) ?? '"papply show" has the whole log.';
-    return { failure: new Failure('apply', start + (cause ?? ''), { hint, noFallback: true }), cause };
+    const details = { hint: logHint, noFallback: true, ...diskFaultIn(errors) };
+    return { failure: new Failure('apply', start + (cause ?? ''), details), cause };
   };
 
   const unreported = { touched: began, reported: false, extract };
@@ -72,6 +73,6 @@ export function verdict(ending: Ending, applied: Code, expectsError: boolean): V
     const ended = prerun ? broken('', prerun) : { failure: compileFailure(applied, cause), cause };
     return { touched: false, reported: true, ...ended };
   }
-  if (failed > 0 || extract.failedToGenerate) return { ...reported, failure: resourceFailure(extract) };
-  return code === 1 && !expectsError ? { ...reported, ...broken('', last) } : reported;
+  if (failed > 0 || extract.failedToGenerate) return { ...reported, failure: resourceFailure(extract, logHint) };
+  return code === 1 && !isFallback ? { ...reported, ...broken('', last) } : reported;
 }

@@ -51,10 +51,43 @@ test.each([
   ['a kill', { code: 137 }, true, /killed by signal 9/],
   ['a stop', { code: 143, stopped: new Failure('apply', 'Stopped by SIGTERM.') }, true, /Stopped by SIGTERM/],
 ])('%s', (_, ended, touched, message) => {
-  const applied = verdict({ errors: [], unlabelled: '', began: true, ...ended }, code, false);
+  const applied = verdict({ errors: [], unlabelled: '', began: true, ...ended }, code);
   expect([applied.touched, applied.failure?.message]).toEqual([touched, message && expect.stringMatching(message)]);
 });
 
 test("a fallback's postrun command fails on purpose", () => {
-  expect(verdict({ code: 1, errors: [], extract: extract() }, code, true).failure).toBeUndefined();
+  expect(verdict({ code: 1, errors: [], extract: extract() }, code, { isFallback: true }).failure).toBeUndefined();
+});
+
+test('the hint names the command that has the log', () => {
+  const ending = { code: 4, errors: [], extract: extract({}, { failed: 1 }) };
+  expect(verdict(ending, code).failure.hint).toContain('"papply show" has');
+  expect(verdict(ending, code, { isPlan: true }).failure.hint).toContain('"papply plan --verbose" has');
+});
+
+const FULL = 'No space left on device @ io_write - /var/cache/puppet/state/classes.txt';
+const failed = (text) => `Evaluation Error: Error while evaluating a Function Call, ${text} (file: a.pp, line: 1)`;
+
+test.each([
+  [`Could not run: ${FULL}`, 'disk'],
+  ['Could not save last run local report: Read-only file system @ rb_sysopen - /var/a', 'disk'],
+  ['Could not run: Disk quota exceeded - /var/a', 'disk'],
+  [failed('the secret service said: rate limit quota exceeded'), 'other'],
+  [failed('EACCES, or a read-only file system'), 'other'],
+  [failed(FULL), 'other'],
+  [`Scope(Class[main]): ${FULL}`, 'other'],
+  [`Could not run command from prerun_command: Execution of 'ssh backup' returned 1:\n${FULL}`, 'other'],
+  ['Error 500 from the server: No space left on device', 'other'],
+])('the kind of failure for: %s', (error, kind) => {
+  for (const began of [false, true]) {
+    const { failure } = verdict({ code: 1, errors: [error], unlabelled: '', began }, code);
+    expect([failure.kind, /disk is full|read-write/.test(failure.hint)]).toEqual([kind, kind === 'disk']);
+  }
+});
+
+test.each([
+  [`a.rb:1:in 'write': ${FULL} (Errno::ENOSPC)`, 'disk'],
+  ['a fact printed: No space left on device', 'other'],
+])('the kind of failure for a Ruby that dies with: %s', (unlabelled, kind) => {
+  expect(verdict({ code: 1, errors: [], unlabelled, began: false }, code).failure.kind).toBe(kind);
 });
