@@ -25,7 +25,7 @@ export function releaseFacts(release: Release): Partial<RunRecord> {
 export function choiceFacts({ request, revision, held }: Choice, { dir }: RunRecord): Partial<RunRecord> {
   const how = { branchFrom: request?.from ?? null, heldBack: held?.reason ?? null, heldUntil: held?.until ?? null };
   const { branch = null, environment = null } = revision ?? request ?? {};
-  // A folder has no wanted commit: the fleet of 1.0.0 would take that for the tip of a branch.
+  // A folder has no wanted commit, and no tip.
   if (dir) return { ...(revision && publicFacts(revision)), ...NOT_APPLIED, environment, ...how };
   const commits = { wantedCommit: revision?.commit ?? null, tipCommit: revision?.tip ?? null };
   return { branch, wantedBranch: branch, environment, ...how, ...commits };

@@ -57,7 +57,6 @@ export default class Pin extends StateCommand {
       ({ pin }) => ({ kind: 'pinned', from: flags['started-by'], ref: pin.ref, until: pin.until }),
     );
     const reply = { ...pinned, subject: subjectOf(pinned.pin.commit, settings.paths) };
-    // The fleet of 1.0.0 reads `was: null` as "nothing changed", so a first pin has no such field.
-    this.say({ ...reply, was: reply.was ?? undefined }, pinnedText(reply, flags.current));
+    this.say(reply, pinnedText(reply, flags.current));
   }
 }

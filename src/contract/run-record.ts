@@ -63,7 +63,7 @@ export const errorInfo = openObject({
   hint: text,
 });
 
-/** What `run --json` prints, `history` keeps and `fleet` collects. A field that came after 1.0.0 has a default. */
+/** What `run --json` prints, `history` keeps and `fleet` collects. A field that older records lack has a default. */
 export const runRecord = openObject({
   id: z.string(),
   outcome: z.string(),

@@ -7,8 +7,7 @@ import { listDir, remove } from '../system/files/files.js';
 import { isPapply } from '../system/process/table.js';
 
 const PREFIX = 'papply-scratch-';
-/** In papply 1.0.0, only doctor made them. */
-const OWNER = /^papply-(?:scratch|doctor)-(\d+)/;
+const OWNER = /^papply-scratch-(\d+)/;
 /** A checkout can be too large for a /tmp that is in memory. */
 const ON_DISK = '/var/tmp';
 

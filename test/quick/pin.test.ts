@@ -126,11 +126,11 @@ test('a machine that is pinned to a commit which does not compile is told of the
   }
 });
 
-test('pin --json has `was` only when it replaced a pin, since the fleet of 1.0.0 reads null as no change', async () => {
+test('pin --json names the pin that it replaced', async () => {
   const machine = new QuickMachine();
   machine.push('master', says('master'));
   machine.push('canary', says('canary'));
-  expect((await machine.papply('pin canary --json')).json).not.toHaveProperty('was');
+  expect((await machine.papply('pin canary --json')).json.was).toBe(null);
   expect((await machine.papply('pin master --json')).json.was.ref).toBe('canary');
 });
 

@@ -33,7 +33,7 @@ const chosenRelease = z.extend(releaseRef, {
   ),
 });
 
-/** applied.json. 1.0.0 knows the first five keys, and drops the others when it writes. */
+/** applied.json. 1.0.0 wrote only the first five keys, with `unfinished` in place of `inFlight`. */
 const ledgerFile = z.object({
   applied: z.array(
     z.extend(chosenRelease, {
@@ -42,7 +42,7 @@ const ledgerFile = z.object({
       undone: z._default(z.boolean(), false),
     }),
   ),
-  unfinished: z.nullable(z.string()),
+  unfinished: z.nullish(z.string()),
   classifier: z.nullable(releaseRef),
   settled: z.nullable(z.string()),
   attempted: z.nullable(z.string()),
@@ -66,12 +66,12 @@ interface Found {
 }
 
 function toFile({ lastGoodKey, lastAttemptKey, ...rest }: Ledger): LedgerFile {
-  return { ...rest, unfinished: rest.inFlight?.commit ?? null, settled: lastGoodKey, attempted: lastAttemptKey };
+  return { ...rest, settled: lastGoodKey, attempted: lastAttemptKey };
 }
 
 function fromFile({ unfinished, settled, attempted, inFlight, ...rest }: LedgerFile, paths: Paths): Ledger {
   const ledger = { ...rest, inFlight: inFlight ?? null, lastGoodKey: settled, lastAttemptKey: attempted };
-  return inFlight === undefined ? upgraded(ledger, unfinished, paths) : ledger;
+  return inFlight === undefined ? upgraded(ledger, unfinished ?? null, paths) : ledger;
 }
 
 function find(paths: Paths): Found {
