@@ -38,19 +38,22 @@ export function shortChecksums(text: string): string {
   return text.replace(/(\{\w+\}[0-9a-f]{10})[0-9a-f]{22,}/g, '$1…');
 }
 
-/** A run's error, for a reader who has just seen why its resources failed. It only names them. */
-export function briefError(record: ReadRecord): ReadRecord['error'] {
-  const { error, changes } = record;
-  const first = changes.find(({ status }) => status === 'failure');
-  if (!error || !first) return error;
-  const detail = redact(` failed. ${first.resource}: ${first.message}`).trimEnd();
-  const names = someOf(resourcesWith('failure', record), 5);
-  return { ...error, message: error.message.replace(detail, () => ` failed: ${redact(names)}.`) };
+function onlyResourcesFailed({ exitCode }: ReadRecord): boolean {
+  return exitCode === EXIT.resourcesFailed || exitCode === EXIT.resourcesFailed + EXIT.changes;
 }
 
-function reachedItsEnd({ error, exitCode, fallback, health }: ReadRecord): boolean {
-  const onlyResourcesFailed = exitCode === EXIT.resourcesFailed || exitCode === EXIT.resourcesFailed + EXIT.changes;
-  return !error || onlyResourcesFailed || health !== null || (fallback && error.stage !== 'apply');
+/** A run's error, for a reader who has just seen why its resources failed. It only names them. */
+export function briefError(record: ReadRecord): ReadRecord['error'] {
+  const { error, resources } = record;
+  const names = resourcesWith('failure', record);
+  if (!error || !onlyResourcesFailed(record) || names.length === 0) return error;
+  const count = plural(Math.max(1, resources?.failed ?? 0), 'resource');
+  return { ...error, message: `${count} failed: ${redact(someOf(names, 5))}.` };
+}
+
+function reachedItsEnd(record: ReadRecord): boolean {
+  const { error, fallback, health } = record;
+  return !error || onlyResourcesFailed(record) || health !== null || (fallback && error.stage !== 'apply');
 }
 
 /** The last words of a run. `quietSkip` is for the daemon's polls, which would fill the log. */
@@ -115,11 +118,11 @@ export function commitCell({ commit, snapshot, baseCommit }: ReadRecord): string
   return snapshot && baseCommit ? 'dirty' : null;
 }
 
-/** For the tables of `status` and `show`. A check that the error begins with is not named twice. */
+/** For the tables of `status` and `show`. A check that the error names is not named twice. */
 export function healthRows({ health, rolledBack, error }: ReadRecord): string[][] {
   const names = failingIn(health).map(({ name }) => name);
-  const isTold = names.length === 1 && error?.message.startsWith(`Health check failed: ${names[0]}\n`);
-  const failing = isTold ? [] : names.map((name) => oneLine(name, 66));
+  const isInError = names.length === 1 && !rolledBack && error !== null;
+  const failing = isInError ? [] : names.map((name) => oneLine(name, 66));
   return [
     ...(rolledBack ? [['Went back', `from ${shortCommit(rolledBack.from)}`]] : []),
     ...(health?.ok ? [['Health', `${plural(health.checks.length, 'check')} passed`]] : labelled('Failing', failing)),

@@ -1,6 +1,6 @@
-import { outageIn, summarise } from '../../code/git/errors.js';
+import { localDiskFault, outageIn, summarise } from '../../code/git/errors.js';
 import { parseRefs } from '../../code/git/refs.js';
-import { diskHint, Failure } from '../../system/failure.js';
+import { Failure } from '../../system/failure.js';
 import type { ExecResult } from '../../system/process/process.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { didYouMean, someOf } from '../../system/text/text.js';
@@ -36,8 +36,12 @@ async function read(git: OperatorGit, ...args: string[]): Promise<string> {
   if (result.ok) return result.stdout;
   const said = saidBy(result);
   const outage = Boolean(result.limit || outageIn(said));
-  const hint = diskHint(said) ?? (outage ? 'Check that the git server is up, and in reach from here.' : OWN_ACCESS);
-  throw new Failure('fetch', `Could not read ${git.address}: ${said}`, { hint, kind: outage ? 'outage' : 'other' });
+  const hint = outage ? 'Check that the git server is up, and in reach from here.' : OWN_ACCESS;
+  throw new Failure('fetch', `Could not read ${git.address}: ${said}`, {
+    hint,
+    kind: outage ? 'outage' : 'other',
+    ...localDiskFault(said),
+  });
 }
 
 function noBranch(name: string, earlier: Stage | undefined, names: readonly string[], address: string): Failure {
