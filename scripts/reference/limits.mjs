@@ -107,7 +107,7 @@ const TIMES = [
     (most) => `${time(most)}, or \`--connect-wait\` if that is longer`,
     'RECONNECT_SECONDS in operator/fleet/session.ts',
   ],
-  ['an outage during `promote --wait`', time, 'MAX_OUTAGE_SECONDS in operator/promote/follow.ts'],
+  ['an outage during `promote --wait`', time, 'MAX_OUTAGE_SECONDS in operator/promote/promote.ts'],
 ];
 
 const KEPT = [
@@ -121,12 +121,12 @@ const KEPT = [
     'runs',
     (keep) =>
       `the last ${count(keep.runs)}, and for ${count(keep.eventfulDays)} days those that changed or failed, within ${bytes(keep.bytes)}`,
-    'KEEP in state/history/filing.ts',
+    'KEEP in state/history/retention.ts',
   ],
   [
     'skipped, busy and disabled attempts',
     (keep) => `the last ${count(keep.attempts)}`,
-    'KEEP in state/history/filing.ts',
+    'KEEP in state/history/retention.ts',
   ],
   ['events', (least) => `at least the last ${count(least)}`, 'KEPT_EVENTS in state/history/events.ts'],
   ["a run's log", (most) => `its first and last ${count(most)} characters`, 'EACH_END in state/history/log.ts'],

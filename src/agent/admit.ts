@@ -7,19 +7,18 @@ import type { Puppet } from '../puppet/setup.js';
 import { loadPuppet } from '../puppet/setup.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { clearExpiredDisable, readDisabled } from '../state/disable.js';
-import { fileRun } from '../state/history/filing.js';
 import { recordFailedStart } from '../state/history/recorder.js';
+import { fileRun } from '../state/history/retention.js';
 import type { HeldLock } from '../state/lock/lock.js';
 import { publishStatus } from '../state/status.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
 import { asFailure, EXIT, Failure, notNow } from '../system/failure.js';
 import { requireRoot } from '../system/files/ownership.js';
-import { exclusively } from './exclusively.js';
+import { exclusively, sweepWithoutLock } from './lock.js';
 import type { Options, RunPolicy } from './options.js';
 import { scopeOf } from './scope.js';
 import { splay } from './splay.js';
-import { sweepWithoutLock } from './sweep.js';
 
 type AdmitOptions = Options<'paths' | 'source' | 'puppet' | 'policy' | 'config'>;
 

@@ -1,13 +1,19 @@
-import type { RolledBack, RunRecord } from '../contract/run-record.js';
-import { withoutValues } from '../contract/run-record.js';
+import { environmentName } from '../code/source/branches.js';
+import type { Release } from '../code/source/source.js';
+import { withSource } from '../code/source/with-source.js';
+import { type RolledBack, type RunRecord, withoutValues } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
+import { reportFailure } from '../puppet/failure-report.js';
+import { environmentDir } from '../puppet/layout.js';
 import type { ReportExtract } from '../puppet/report-extract.js';
+import { sendReport } from '../puppet/send-report.js';
 import { isScheduled } from '../rules/run-scope.js';
 import { currentOf } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
+import { ignore, orUndefined } from '../system/best-effort.js';
+import { type Io, unstoppable } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
-import { announceFailure } from './announce-failure.js';
 import { noteOneOff, noteTrialEnds } from './choose/notices.js';
 import type { Deployed, DeployJob } from './deploy.js';
 import { unhealthy } from './health/examine.js';
@@ -15,6 +21,37 @@ import { leftovers, leftoversText, runsOf } from './health/leftovers.js';
 import type { Recovery } from './health/recover.js';
 import type { Options } from './options.js';
 import { NOT_APPLIED, releaseFacts, withDetailedExitCode, withResult } from './record.js';
+
+/** The current release, for the report processors in its modules. */
+async function currentRelease(options: Options<'paths' | 'source'>, io: Io): Promise<Release | undefined> {
+  const ledger = readLedger(options.paths);
+  const current = currentOf(ledger);
+  return withSource(options, ledger, io, async (source) =>
+    current?.url === source.origin ? source.reopen(current) : undefined,
+  );
+}
+
+/** Tells Puppet's summary, report and processors of a failure that Puppet did not report itself. */
+export async function announceFailure(
+  failure: Failure,
+  { launcher, choice, recording: { io } }: DeployJob,
+  options: Options<'paths' | 'source' | 'layout' | 'puppet'>,
+): Promise<void> {
+  io.emit('step', 'Reporting the failure');
+  const release =
+    choice.kind === 'ready' ? choice.release : await currentRelease(options, unstoppable(io)).catch(ignore);
+  const named =
+    choice.revision?.environment ?? choice.request?.environment ?? choice.request?.branch ?? release?.environment;
+  const notice = {
+    launcher,
+    reason: failure.message,
+    environment: environmentName(named ?? 'production'),
+    environmentDir: release && orUndefined(() => environmentDir(release, options.layout)),
+  };
+  const written = await reportFailure(notice, options.puppet, io).catch(ignore);
+  if (written) await sendReport(launcher.puppet.paths.lastrunreport, options.puppet, io.emit);
+  else io.emit('warning', 'Puppet could not write a report of this failure.');
+}
 
 /** What a run came to: the wanted release, or else the fallback, and then perhaps the way back. */
 export interface Attempts {

@@ -14,7 +14,7 @@ import type { Baseline, ChosenRelease } from '../state/ledger/shape.js';
 import { enter, readLedger } from '../state/ledger/store.js';
 import { writeUndo } from '../state/ledger/undo.js';
 import { asFailure, during, Failure } from '../system/failure.js';
-import type { Choice } from './choose/choose.js';
+import type { Choice } from './choose/choice.js';
 import { isPinnedCode } from './choose/request.js';
 import { changeKey } from './choose/skip.js';
 import { keepAnswer } from './choose/way-back.js';

@@ -1,12 +1,50 @@
+import { requireSource } from '../code/git/repository.js';
 import type { Fetched } from '../contract/replies.js';
 import { runId } from '../contract/run-record.js';
 import { checkLayout } from '../puppet/layout.js';
-import { loadPuppet } from '../puppet/setup.js';
+import { loadPuppet, type Puppet } from '../puppet/setup.js';
+import { checkState, ensureState } from '../state/directories.js';
 import { enter } from '../state/ledger/store.js';
+import type { Claim, HeldLock } from '../state/lock/lock.js';
 import { ignore } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
-import { checkAccess, type LookAheadOptions, withRelease } from './look-ahead.js';
+import { requireRoot } from '../system/files/ownership.js';
+import type { ReadyChoice } from './choose/choice.js';
+import { choose } from './choose/choose.js';
+import { lookingAhead } from './choose/request.js';
+import { exclusively } from './lock.js';
+import type { Options } from './options.js';
+import { prune } from './prune.js';
 import { namesForPuppet } from './publish.js';
+
+export type LookAheadOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy'>;
+
+/** The checks that `fetch` and `plan` make before anything else. */
+export function checkAccess({ paths, source, policy }: Options<'paths' | 'source' | 'policy'>): void {
+  requireSource(source);
+  requireRoot(policy);
+  checkState(paths);
+  ensureState(paths);
+}
+
+/** Takes the lock and prepares a release, with no fallback and no record. */
+export function withRelease<T>(
+  { puppet, ...claim }: Omit<Claim, 'wait'> & { puppet?: Puppet },
+  options: LookAheadOptions,
+  io: Io,
+  work: (choice: ReadyChoice, lock: HeldLock) => Promise<T>,
+): Promise<T> {
+  return exclusively({ ...claim, puppet, wait: options.policy.wait }, options.paths, io, async (lock) => {
+    const choice = await choose({ puppet }, { ...options, request: lookingAhead(options.request) }, io);
+    try {
+      if (choice.kind === 'failed') throw choice.failure;
+      // It was given no rule to skip by.
+      return await work(choice as ReadyChoice, lock);
+    } finally {
+      prune(options, io.emit, choice.kind === 'ready' ? choice.release : undefined);
+    }
+  });
+}
 
 /** Fetches and prepares a commit, and applies nothing. It works while runs are disabled, and without Puppet. */
 export async function fetchRelease(options: LookAheadOptions, io: Io): Promise<Fetched> {

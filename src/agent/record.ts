@@ -8,7 +8,7 @@ import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import type { Failure } from '../system/failure.js';
 import { EXIT } from '../system/failure.js';
-import type { Choice } from './choose/choose.js';
+import type { Choice } from './choose/choice.js';
 
 export const NOT_APPLIED = { commit: null, subject: null, snapshot: null } as const;
 

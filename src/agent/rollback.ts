@@ -15,13 +15,12 @@ import type { Emit, Io } from '../system/events.js';
 import { Failure, usage } from '../system/failure.js';
 import { requireRoot } from '../system/files/ownership.js';
 import { clip, shortCommit } from '../system/text/text.js';
-import { checkInAfter } from './check-in/after-run.js';
+import { checkInAfter } from './check-in/check-in.js';
 import { fixedPin } from './choose/request.js';
-import { exclusively } from './exclusively.js';
-import { failedPush } from './failed-push.js';
+import { exclusively } from './lock.js';
 import type { RunOptions } from './options.js';
 import { skipped } from './record.js';
-import { reject } from './rejections.js';
+import { failedPush, reject } from './rejections.js';
 import { run } from './run.js';
 
 export interface RollbackRequest {

@@ -1,18 +1,45 @@
+import { existsSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { Flags } from '@oclif/core';
 import { startInBackground } from '../agent/background.js';
 import type { ConfigFacts } from '../agent/options.js';
-import type { ReadRecord, RunRecord } from '../contract/run-record.js';
-import { failedAtOnce } from '../contract/run-record.js';
+import { noRepo } from '../code/git/repository.js';
+import { failedAtOnce, type ReadRecord, type RunRecord } from '../contract/run-record.js';
 import { type StartedBy, startedByArgument } from '../contract/started-by.js';
 import { useProxy } from '../settings/proxy.js';
 import type { Given, Resolved } from '../settings/resolve.js';
+import { lastWholeRun } from '../state/history/store.js';
 import type { Io } from '../system/events.js';
-import type { Failure } from '../system/failure.js';
+import { type Failure, usage } from '../system/failure.js';
 import { PapplyCommand } from './command.js';
-import { configFailure } from './config-failure.js';
 import { overruleFlag } from './flags.js';
 import { runOptions } from './run-options.js';
 import { startedByFlag } from './started-by.js';
+
+/**
+ * What in the config file keeps a run from starting, for the run to record. A run that is only given no repository is
+ * wrong usage, unless the machine's runs have had theirs from this very file.
+ */
+export function configFailure(resolved: Resolved): Failure | undefined {
+  const { fileProblems, fileMissing, layers, settings } = resolved;
+  const { repo, dir, configFile, paths } = settings;
+  if (fileProblems[0] || ((repo || dir) && !fileMissing)) return fileProblems[0];
+  if (configFile === devNull) throw noRepo();
+  const exists = existsSync(configFile);
+  // A full disk can do that.
+  if (exists && Object.keys(layers.file.values).length === 0)
+    return usage(`${configFile} is empty.`, 'It needs at least "repo: ADDRESS".');
+
+  const last = lastWholeRun(paths);
+  // 1.0.0 did not note the file.
+  const reliedOn = last && (last.configFile === undefined ? !fileMissing : last.configFile === configFile);
+  if (!reliedOn) throw fileMissing ?? noRepo();
+  const what = exists ? `no longer sets ${last.dir ? 'dir' : 'repo'}` : 'is gone';
+  return usage(
+    `The config file ${configFile} ${what}.`,
+    'Put it back, or write it again with "papply bootstrap --repo ADDRESS".',
+  );
+}
 
 export const sharedRunFlags = {
   'ignore-disabled': overruleFlag('Run although runs are disabled'),

@@ -1,6 +1,5 @@
 import { Args, Flags } from '@oclif/core';
-import { forPinning, freeze, previousTarget, subjectOf } from '../agent/pin.js';
-import { namedTarget } from '../agent/pin-name.js';
+import { forPinning, freeze, namedTarget, previousTarget, subjectOf } from '../agent/pin.js';
 import { jsonFlag } from '../cli/command.js';
 import { termFlags, termFrom } from '../cli/expiry-flags.js';
 import { PLACE_KEYS, settingFlags } from '../cli/flags.js';

@@ -1,7 +1,6 @@
 import * as z from 'zod/mini';
-import { machineEvent } from './event.js';
 import { openObject, text, time } from './fields.js';
-import { runSummary } from './run-summary.js';
+import { machineEvent, runSummary } from './history.js';
 import { machineStatus } from './status.js';
 
 /** New fields need no new format. It changes only if a field comes to mean something else. */

@@ -1,7 +1,8 @@
 // What a machine's runs add up to: which branch it follows, since when a commit has been good, and which ones failed.
-import type { Streak } from '../contract/evidence.js';
+
 import { REACH_CHECK } from '../contract/health.js';
 import { outcomeOf, type ReadRecord } from '../contract/run-record.js';
+import type { Streak } from '../contract/status.js';
 import { isFromSignal } from '../system/failure.js';
 import { resultOf } from './run-result.js';
 

@@ -1,7 +1,7 @@
 // Why did a run fail, and what did it change? The answer has names, and no messages or values.
 import { failingIn, withoutDetails } from '../contract/health.js';
+import type { RunSummary } from '../contract/history.js';
 import { isRealRun, outcomeOf, type ReadRecord } from '../contract/run-record.js';
-import type { RunSummary } from '../contract/run-summary.js';
 import { clip, someOf } from '../system/text/text.js';
 
 export const MAX_NAMES = 200;

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import type { Evidence } from '../contract/evidence.js';
-import { streak } from '../contract/evidence.js';
 import { text } from '../contract/fields.js';
 import { wasAdmitted } from '../contract/run-record.js';
+import type { Evidence } from '../contract/status.js';
+import { streak } from '../contract/status.js';
 import { EMPTY_TALLY, type Following, NAMED_BY, type Tally, tallyAfter } from '../rules/evidence.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';

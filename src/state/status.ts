@@ -1,11 +1,16 @@
 import { accessSync, constants } from 'node:fs';
 import * as z from 'zod/mini';
-import { evidence } from '../contract/evidence.js';
 import { publicFacts } from '../contract/folder.js';
 import { hasExpired, pinInForce } from '../contract/hold.js';
-import { withoutMessages } from '../contract/run-record.js';
-import type { Current, StatusOnDisk } from '../contract/status.js';
-import { storedStatus } from '../contract/status.js';
+import { type ReadRecord, wasAdmitted, withoutMessages } from '../contract/run-record.js';
+import {
+  type Current,
+  evidence,
+  type Status,
+  type StatusOnDisk,
+  storedStatus,
+  type Waiting,
+} from '../contract/status.js';
 import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
@@ -16,14 +21,39 @@ import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
 import { readEvidence } from './evidence.js';
 import { crashedRun, marker, readMarker } from './history/marker.js';
-import { lastSeenIn, waitingIn } from './history/sightings.js';
-import { entries, lastWholeEntry, readRecord } from './history/store.js';
+import { type Entry, entries, lastWholeEntry, newestRun, readRecord } from './history/store.js';
 import { currentOf } from './ledger/ledger.js';
 import type { AppliedRelease } from './ledger/shape.js';
 import { readLedger } from './ledger/store.js';
 import { runInProgress } from './lock/holder.js';
 import type { Paths } from './paths.js';
 import { readPin } from './pin.js';
+
+/** How far back to look for a run that reached the server. */
+const RUNS_SEARCHED = 20;
+
+function newestIn(runs: readonly Entry[], wanted: (run: ReadRecord) => unknown): ReadRecord | undefined {
+  // One that was turned away saw nothing, and a day of those must not hide the last that did.
+  const admitted = runs.filter(wasAdmitted);
+  return newestRun(admitted.sort((a, b) => b.serial - a.serial).slice(0, RUNS_SEARCHED), wanted);
+}
+
+/** The tip of a branch, as a run last saw it on the server. */
+export function lastSeenIn(runs: readonly Entry[]): Status['lastSeen'] {
+  const run = newestIn(runs, ({ branch, tipCommit }) => branch && tipCommit);
+  return run?.branch && run.tipCommit ? { branch: run.branch, commit: run.tipCommit, at: run.startedAt } : null;
+}
+
+/** As the last run that learnt what is wanted left it. An outage does not end a wait. */
+export function waitingIn(runs: readonly Entry[]): Waiting | null {
+  const run = newestIn(
+    runs,
+    ({ trial, wantedCommit, snapshot, heldBack }) => !trial && (wantedCommit || snapshot || heldBack),
+  );
+  return run?.heldBack
+    ? { branch: run.wantedBranch, commit: run.wantedCommit, reason: run.heldBack, until: run.heldUntil }
+    : null;
+}
 
 /** The Puppet agent's two locks, under its own names for them. */
 export interface LockFiles {

@@ -1,11 +1,8 @@
-import type { MachineEvent } from '../contract/event.js';
+import type { Gaps, MachineEvent, RunSummary } from '../contract/history.js';
 import { clockTime } from '../contract/hold.js';
-import type { Gaps } from '../contract/host-history.js';
 import type { ReadRecord } from '../contract/run-record.js';
-import type { RunSummary } from '../contract/run-summary.js';
 import { describeStartedBy } from '../contract/started-by.js';
-import { narrowed, type Question, wholeSummary } from '../state/history/question.js';
-import { type Happenings, timeline } from '../state/history/timeline.js';
+import { type Happenings, narrowed, type Question, timeline, wholeSummary } from '../state/history/query.js';
 import { clip, oneLine, plural, shortRef, someOf } from '../system/text/text.js';
 import { branchCell, commitCell, outcomeText } from './run.js';
 import { secondsCell, tableRows, titleRow } from './table.js';

@@ -1,7 +1,32 @@
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
+import type { Ora } from 'ora';
 import { bestEffort } from '../system/best-effort.js';
 import { type EventKind, logLine } from '../system/events.js';
 import { severity } from './journal.js';
+import { isTerminal, printEvent } from './terminal.js';
+
+/** Progress on stderr, with a spinner on a terminal. Puppet's ordinary output goes to `output`. */
+export async function consoleSink(output: NodeJS.WriteStream & { fd: number }): Promise<Sink> {
+  const { stderr } = process;
+  let spinner: Ora | undefined;
+  // ora divides by the width, and a terminal with none would hang it.
+  if (isTerminal(stderr) && stderr.columns > 0) {
+    const { default: ora } = await import('ora');
+    spinner = ora({ stream: stderr, discardStdin: false, hideCursor: false, color: !process.env.NO_COLOR && 'cyan' });
+  }
+  return {
+    write(kind, text) {
+      if (kind === 'step') {
+        spinner?.start(text);
+        return;
+      }
+      if (kind === 'done' || kind === 'error' || kind === 'refusal') spinner?.stop();
+      else if (spinner?.isSpinning) spinner.clear();
+      printEvent(kind, text, kind === 'output' ? output : stderr);
+    },
+    close: () => spinner?.stop(),
+  };
+}
 
 /** Somewhere that the lines of a run go. */
 export interface Sink {

@@ -1,12 +1,24 @@
-import type { ReadRecord } from '../contract/run-record.js';
-import { resourceCounts } from '../contract/run-record.js';
+import { type ReadRecord, resourceCounts } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
 import { type AgeLimits, hasFailed, type MachineState } from '../rules/machine-state.js';
 import { resourcesWith } from '../rules/run-summary.js';
 import { clip, printable, redact, shortCommit, someOf } from '../system/text/text.js';
-import type { Sample } from './gauge.js';
-import { gauge } from './gauge.js';
 import { ago } from './status.js';
+
+export type Sample = [labels: Record<string, string | null>, value: number | boolean];
+
+/** One metric in the Prometheus text format. */
+export function gauge(name: string, help: string, samples: Sample[]): string[] {
+  const line = ([labels, value]: Sample): string => {
+    const pairs = Object.entries(labels).map(
+      ([label, text]) => `${label}=${JSON.stringify(printable(text ?? '').replace(/[\t\p{Cs}]/gu, ' '))}`,
+    );
+    return `papply_${name}${pairs.length > 0 ? `{${pairs.join(',')}}` : ''} ${Number(value)}`;
+  };
+  return samples.length > 0
+    ? [`# HELP papply_${name} ${help}`, `# TYPE papply_${name} gauge`, ...samples.map(line)]
+    : [];
+}
 
 /** Only the counts that this release knows, since a later one's may be anything. */
 function countsOf(run: ReadRecord | null): [name: string, count: number][] {

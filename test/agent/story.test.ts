@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { recentRuns, statusForStore } from '../../src/agent/check-in/story.js';
 import { newRecord } from '../../src/contract/run-record.js';
-import { fileRun } from '../../src/state/history/filing.js';
+import { fileRun } from '../../src/state/history/retention.js';
 import { pathsIn } from '../../src/state/paths.js';
 import { timeIn } from '../../src/system/time/duration.js';
 import { scratchDir } from '../support/scratch.js';

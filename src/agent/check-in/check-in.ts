@@ -1,23 +1,27 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, existsSync, openSync } from 'node:fs';
+import { isRealRun, type RunRecord } from '../../contract/run-record.js';
 import type { StatusOnDisk } from '../../contract/status.js';
-import type { Puppet, SetupOptions } from '../../puppet/setup.js';
-import { loadPuppet } from '../../puppet/setup.js';
-import type { CheckInNote } from '../../state/check-in.js';
-import { readCheckInNote, writeCheckInNote } from '../../state/check-in.js';
-import { ensureRunDir } from '../../state/directories.js';
+import { loadPuppet, type Puppet, type SetupOptions } from '../../puppet/setup.js';
+import {
+  type CheckInNote,
+  lastCertname,
+  readCheckInNote,
+  removeCheckInNote,
+  writeCheckInNote,
+} from '../../state/check-in.js';
+import { checkState, ensureRunDir } from '../../state/directories.js';
 import { publishStatus, readStatus } from '../../state/status.js';
 import { STORE_SECONDS } from '../../store/store.js';
-import { ignore } from '../../system/best-effort.js';
-import type { Emit, Io } from '../../system/events.js';
-import { unstoppable } from '../../system/events.js';
+import { ignore, orUndefined } from '../../system/best-effort.js';
+import { type Emit, type Io, unstoppable } from '../../system/events.js';
 import { asFailure } from '../../system/failure.js';
 import { flock } from '../../system/files/flock.js';
+import { requireRoot } from '../../system/files/ownership.js';
 import { keyOf } from '../../system/hash.js';
 import { redact } from '../../system/text/text.js';
 import { secondsSince, stopwatch } from '../../system/time/duration.js';
-import { identify } from './identity.js';
-import type { SendOptions } from './send.js';
-import { send } from './send.js';
+import type { Options } from '../options.js';
+import { identify, type SendOptions, send } from './send.js';
 
 export interface CheckInOptions extends SendOptions, SetupOptions {
   checkIn?: string;
@@ -94,4 +98,37 @@ export async function checkIn(options: CheckInOptions, io: Io, onlyNews = false)
   if (!options.checkIn) return;
   const puppet = await loadPuppet(options, options.paths, unstoppable(io)).catch(ignore);
   await tell(options.checkIn, puppet, onlyNews, options, io.emit).catch((error: unknown) => warn(error, io.emit));
+}
+
+type AfterRunOptions = Options<'paths' | 'policy' | 'checkIn' | 'config'>;
+
+/** A run that may not use the state knows nothing of the machine. */
+function mayUseState({ paths, policy }: AfterRunOptions): boolean {
+  const allowed = orUndefined(() => {
+    requireRoot(policy);
+    checkState(paths);
+    return true;
+  });
+  return allowed === true;
+}
+
+/** A try as another node must not write that node's file. */
+function posesAsAnother({ trial }: RunRecord, { certname, paths }: CheckInOptions): boolean {
+  const own = trial && certname ? lastCertname(paths) : undefined;
+  return own !== undefined && own !== certname;
+}
+
+/** Polls come often and bring little news, so they check in only now and then. */
+export async function checkInAfter(record: RunRecord, options: AfterRunOptions, io: Io): Promise<void> {
+  const { paths, policy, config } = options;
+  if (!options.checkIn.checkIn) {
+    const hasStopped = isRealRun(record) && !config.failure && existsSync(paths.checkIn);
+    if (hasStopped && mayUseState(options)) removeCheckInNote(paths, io.emit);
+    return;
+  }
+  if (!mayUseState(options) || posesAsAnother(record, options.checkIn)) return;
+  const isRoutine = record.outcome === 'disabled' ? policy.ifChanged : !isRealRun(record);
+  // A mistake in the config file can lose the certname, and the machine would turn up as a second one.
+  const certname = options.checkIn.certname ?? (config.failure && lastCertname(paths));
+  await checkIn({ ...options.checkIn, certname }, io, isRoutine || io.signal.aborted);
 }

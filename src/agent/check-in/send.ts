@@ -1,13 +1,39 @@
-import type { CheckIn } from '../../contract/check-in.js';
-import { CHECK_IN_FORMAT } from '../../contract/check-in.js';
+import { hostname } from 'node:os';
+import { CHECK_IN_FORMAT, type CheckIn } from '../../contract/check-in.js';
 import type { StatusOnDisk } from '../../contract/status.js';
+import { certnameOf, type Puppet } from '../../puppet/setup.js';
+import { versionOf } from '../../puppet/version.js';
 import type { Identity } from '../../state/check-in.js';
 import type { Paths } from '../../state/paths.js';
 import { writeCheckIn } from '../../store/check-ins.js';
 import type { StoreAccess } from '../../store/store.js';
+import { ignore, orUndefined } from '../../system/best-effort.js';
+import { readIfExists } from '../../system/files/files.js';
+import { keyOf } from '../../system/hash.js';
 import { ownVersion } from '../../system/process/self.js';
 import { redact } from '../../system/text/text.js';
 import { recentEvents, recentRuns, statusForStore } from './story.js';
+
+/** The machine's name and Puppet's version. A machine whose Puppet is broken keeps the name that it had. */
+export async function identify(
+  given: string | undefined,
+  puppet: Puppet | undefined,
+  known: Identity | undefined,
+): Promise<Identity> {
+  const files = ['/etc/hosts', '/etc/resolv.conf'].map((file) => orUndefined(() => readIfExists(file)));
+  // DNS can rename a machine with no file changing, so an answer lasts a day at most.
+  const key = keyOf(given, puppet?.install.key, puppet?.conf, hostname(), files, new Date().toISOString().slice(0, 10));
+  if (known?.key === key) return known;
+  const [certname, version] = await Promise.all([
+    given ?? (puppet && certnameOf(puppet).catch(ignore)),
+    puppet && versionOf(puppet.install),
+  ]);
+  return {
+    key: certname ? key : '',
+    certname: certname ?? known?.certname ?? hostname().toLowerCase(),
+    puppetVersion: version ?? null,
+  };
+}
 
 export interface SendOptions extends StoreAccess {
   paths: Paths;

@@ -12,21 +12,13 @@ import { shortCommit } from '../../system/text/text.js';
 import { stopwatch } from '../../system/time/duration.js';
 import { closedUntil } from '../../system/time/window.js';
 import type { Options } from '../options.js';
+import type { Choice, Context, ReadyChoice } from './choice.js';
 import { classifierFailure, classify, pushBehindClassifier } from './classifier.js';
-import type { Context } from './context.js';
 import type { Held, Holds } from './due.js';
 import { heldBack, heldNotice, holdsUnder } from './due.js';
 import { noteOverruled } from './notices.js';
 import { namingPin, refusePinned, requestFor, resolveRequest, usualRequest } from './request.js';
 import type { Code } from './skip.js';
-
-/** What a run is to apply. `revision` is what it wants, even if that is `held`. A failure has what was known by then. */
-export type Choice =
-  | { kind: 'ready'; request: Request; node?: EncAnswer; revision: Revision; release: Release; held?: Held }
-  | { kind: 'skip'; request: Request; revision: Revision; held?: Held }
-  | { kind: 'failed'; request?: Request; node?: EncAnswer; revision?: Revision; failure: Failure; held?: Held };
-
-export type ReadyChoice = Extract<Choice, { kind: 'ready' }>;
 
 type ChooseOptions = Options<'paths' | 'source' | 'request' | 'node' | 'policy'>;
 

@@ -17,7 +17,7 @@ import type { Failure } from '../../system/failure.js';
 import { asFailure } from '../../system/failure.js';
 import { isWebUrl } from '../../system/web/url.js';
 import type { NodeOptions, Options, RequestOptions } from '../options.js';
-import type { Context } from './context.js';
+import type { Context } from './choice.js';
 
 export interface Classification {
   node?: EncAnswer;

@@ -10,7 +10,7 @@ import { readPin } from '../../state/pin.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
 import type { Options } from '../options.js';
-import type { ReadyChoice } from './choose.js';
+import type { ReadyChoice } from './choice.js';
 import { heldBack, heldNotice, holdsNow, holdsUnder } from './due.js';
 import { usualRequest } from './request.js';
 

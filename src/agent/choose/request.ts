@@ -10,7 +10,7 @@ import { ignore } from '../../system/best-effort.js';
 import { asFailure, Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text/text.js';
 import type { Options, RequestOptions } from '../options.js';
-import type { Context } from './context.js';
+import type { Context } from './choice.js';
 
 const PINNED_TO_IT = 'This machine is pinned to it: "papply unpin" ends that.';
 

@@ -8,7 +8,7 @@ import { enter, readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
 import { keyOf } from '../../system/hash.js';
 import type { Options } from '../options.js';
-import type { Choice } from './choose.js';
+import type { Choice } from './choice.js';
 
 export type Code = Pick<Revision, 'branch' | 'environment' | 'commit'>;
 

@@ -14,7 +14,7 @@ import type { Emit, Io } from '../../system/events.js';
 import { asFailure, messageOf } from '../../system/failure.js';
 import { ensureDir, readIfExists, writeAtomic } from '../../system/files/files.js';
 import type { Options } from '../options.js';
-import type { Choice } from './choose.js';
+import type { Choice } from './choice.js';
 import type { FindHome } from './classifier.js';
 import { classifierOf, classifyFrom, isInRepository } from './classifier.js';
 

@@ -8,7 +8,7 @@ import { historyJob } from '../../operator/fleet/jobs/history.js';
 import { type HostResult, succeeded } from '../../operator/fleet/result.js';
 import { historyFromStore } from '../../operator/fleet/status/history.js';
 import { visitFleet } from '../../operator/fleet/visit.js';
-import { newest } from '../../state/history/timeline.js';
+import { newest } from '../../state/history/query.js';
 import type { Io } from '../../system/events.js';
 import { EXIT } from '../../system/failure.js';
 import { fleetHistoryText } from '../../ui/fleet/history.js';

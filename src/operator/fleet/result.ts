@@ -1,5 +1,5 @@
+import type { HostHistory } from '../../contract/history.js';
 import type { Disabled, Pin, Rejection } from '../../contract/hold.js';
-import type { HostHistory } from '../../contract/host-history.js';
 import { type Outcome, outcomeOf, type ReadRecord } from '../../contract/run-record.js';
 import type { Waiting } from '../../contract/status.js';
 import { asFailure, type ErrorInfo, EXIT } from '../../system/failure.js';

@@ -1,9 +1,91 @@
 import { requireGit } from '../../code/git/git.js';
 import { withScratch } from '../../state/scratch.js';
 import type { Io } from '../../system/events.js';
-import { follow } from './follow.js';
+import { EXIT, Failure } from '../../system/failure.js';
+import { shortCommit } from '../../system/text/text.js';
+import { formatDuration, sleep, stopwatch } from '../../system/time/duration.js';
 import { operatorGit } from './operator-git.js';
-import { exitCodeOf, promoteOnce, type Round, type RoundOptions } from './round.js';
+import { exitCodeOf, promoteOnce, type Round, type RoundOptions, type Step } from './round.js';
+
+const [MIN_PAUSE, MAX_PAUSE] = [1, 60];
+/** How long a server may fail before the wait is given up, in seconds. */
+const MAX_OUTAGE_SECONDS = 600;
+
+/** The last stage that holds the commit once the round's pushes are made, or -1. */
+function reached(commit: string, { stages, steps }: Round): number {
+  return stages.findLastIndex(
+    (stage, index) =>
+      stage.commits.has(commit) || (steps[index - 1]?.state === 'promoted' && stages[index - 1]?.commits.has(commit)),
+  );
+}
+
+/** The commit to go on with. A newer one carries it along, unless it was forced off the branch. */
+function stillFollowed(commit: string | undefined, round: Round, io: Io): string {
+  const newest = round.steps[0]?.commit ?? '';
+  if (commit === undefined || commit === newest) return newest;
+  if (round.stages.length === 0 || reached(commit, round) >= 0) return commit;
+  io.emit('notice', `${shortCommit(commit)} is on no stage any more, so ${shortCommit(newest)} is followed.`);
+  return newest;
+}
+
+/** A promotion stays in the result until that stage has other news. */
+function withEarlier(steps: readonly Step[], earlier: readonly Step[] = []): Step[] {
+  return steps.map((step, index) => {
+    const before = earlier[index];
+    return step.state === 'level' && before?.state === 'promoted' && before.commit === step.commit ? before : step;
+  });
+}
+
+/** A push that met an outage blocks nothing yet, since the next round makes it again. */
+function withPushesPutOff(round: Round): Round {
+  const putOff = (step: Step): Step => (step.outage ? { ...step, state: 'waiting', hint: null } : step);
+  return { ...round, steps: round.steps.map(putOff) };
+}
+
+/**
+ * Goes on until the tip of the first stage is in the last, is blocked on its way, or `seconds` are up. What happens to
+ * other commits meanwhile does not end it: this one may be their fix. Returns the exit code.
+ */
+export async function follow(
+  once: () => Promise<Round>,
+  seconds: number,
+  onRound: (round: Round) => void,
+  io: Io,
+): Promise<number> {
+  const elapsed = stopwatch();
+  let last: Round | undefined;
+  let wellAt = 0;
+  const isPatient = (): boolean => elapsed() - wellAt <= MAX_OUTAGE_SECONDS;
+  let commit: string | undefined;
+  let trouble = '';
+  for (;;) {
+    const found = await once().catch((error: unknown) => {
+      io.signal.throwIfAborted();
+      if (!last || !(error instanceof Failure) || !isPatient()) throw error;
+      if (error.message !== trouble) io.emit('warning', `${error.message}\nTrying again.`);
+      trouble = error.message;
+    });
+    if (found) {
+      if (trouble) io.emit('notice', 'It can be read again.');
+      trouble = '';
+      if (!found.steps.some(({ outage }) => outage)) wellAt = elapsed();
+      const round = isPatient() ? withPushesPutOff(found) : found;
+      last = { ...round, steps: withEarlier(round.steps, last?.steps) };
+      onRound(last);
+      commit = stillFollowed(commit, round, io);
+      const ahead = round.steps[reached(commit, round)];
+      if (!ahead) return EXIT.ok;
+      if (ahead.state === 'blocked') return EXIT.failed;
+    }
+    if (elapsed() >= seconds) {
+      io.emit('notice', `${shortCommit(commit ?? '')} has not reached the last stage in ${formatDuration(seconds)}.`);
+      return EXIT.notNow;
+    }
+    const pause = Math.min(MIN_PAUSE + elapsed() / 10, MAX_PAUSE, seconds - elapsed());
+    io.emit('step', `Waiting for ${shortCommit(commit ?? '')} (${formatDuration(elapsed(), 2)})`);
+    await sleep(Math.max(pause, 0), io.signal);
+  }
+}
 
 export interface PromoteOptions extends RoundOptions {
   /** Without it, the origin of the checkout that the command is in. */

@@ -4,7 +4,7 @@ import { run } from '../../agent/run.js';
 import type { Fetched } from '../../contract/replies.js';
 import { failedAtOnce, type RunRecord } from '../../contract/run-record.js';
 import { certnameOf, loadPuppet } from '../../puppet/setup.js';
-import { secondsDeferred } from '../../state/first-run.js';
+import { secondsDeferred } from '../../state/next-run.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { EXIT, Failure, notNow, usage } from '../../system/failure.js';

@@ -2,7 +2,7 @@ import { splayDelay } from '../../agent/splay.js';
 import { passingRestraints } from '../../settings/persist.js';
 import type { Resolved } from '../../settings/resolve.js';
 import { configFlags, givenIn, scheduleSplays } from '../../settings/serialise.js';
-import { deferFirstRun } from '../../state/first-run.js';
+import { deferFirstRun } from '../../state/next-run.js';
 import type { Io } from '../../system/events.js';
 import { type Failure, messageOf, usage } from '../../system/failure.js';
 import { readIfExists, remove } from '../../system/files/files.js';

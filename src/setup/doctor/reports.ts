@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckInOptions } from '../../agent/check-in/check-in.js';
-import { identify } from '../../agent/check-in/identity.js';
-import { send } from '../../agent/check-in/send.js';
+import { identify, send } from '../../agent/check-in/send.js';
 import { clockTime } from '../../contract/hold.js';
 import { type AgentOptions, usesPuppetdb } from '../../puppet/agent-args.js';
 import { confValue, parsePuppetConf } from '../../puppet/conf.js';

@@ -1,5 +1,5 @@
+import type { Context } from '../../agent/choose/choice.js';
 import { classifierOf, classify, isInRepository } from '../../agent/choose/classifier.js';
-import type { Context } from '../../agent/choose/context.js';
 import { heldBack, heldNotice, holdsNow, holdsUnder } from '../../agent/choose/due.js';
 import { lookingAhead, refusePinned, requestFor, resolveRequest } from '../../agent/choose/request.js';
 import type { Options } from '../../agent/options.js';

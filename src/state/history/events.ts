@@ -1,5 +1,5 @@
 import { appendFileSync } from 'node:fs';
-import { type EventKind, type MachineEvent, machineEvent } from '../../contract/event.js';
+import { type EventKind, type MachineEvent, machineEvent } from '../../contract/history.js';
 import type { StartedBy } from '../../contract/started-by.js';
 import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';

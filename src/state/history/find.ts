@@ -4,9 +4,9 @@ import { isRunning } from '../../system/process/table.js';
 import { sleep } from '../../system/time/duration.js';
 import type { Paths } from '../paths.js';
 import { readEvents } from './events.js';
-import { readCutAt } from './extent.js';
 import { readMarker, unfiledRun } from './marker.js';
-import type { Kept } from './question.js';
+import type { Kept } from './query.js';
+import { readCutAt } from './retention.js';
 import { entries, readLog, readRecord, records } from './store.js';
 
 export interface Shown {

@@ -12,9 +12,9 @@ import { keepEvidence } from '../evidence.js';
 import type { Paths } from '../paths.js';
 import type { LockFiles } from '../status.js';
 import { publishStatus } from '../status.js';
-import { fileRun, recoverSpilled } from './filing.js';
 import { openRunLog } from './log.js';
 import { readMarker, writeMarker } from './marker.js';
+import { fileRun, recoverSpilled } from './retention.js';
 import { entryOf, lastWholeRun } from './store.js';
 
 /** A run that is being recorded. */

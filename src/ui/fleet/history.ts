@@ -1,9 +1,8 @@
+import type { RunSummary } from '../../contract/history.js';
 import { clockTime } from '../../contract/hold.js';
-import type { RunSummary } from '../../contract/run-summary.js';
 import { describeStartedBy } from '../../contract/started-by.js';
 import { type HostResult, withNotes } from '../../operator/fleet/result.js';
-import { type Question, written } from '../../state/history/question.js';
-import { timeline } from '../../state/history/timeline.js';
+import { type Question, timeline, written } from '../../state/history/query.js';
 import { clip, plural, printable, shortCommit, someOf } from '../../system/text/text.js';
 import { entry, eventLines, nameLines } from '../history.js';
 import { coloursFor } from '../terminal.js';

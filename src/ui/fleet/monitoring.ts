@@ -2,8 +2,7 @@ import type { Machine } from '../../operator/fleet/status/machine.js';
 import { countsOf, fleetState, needsLook } from '../../rules/fleet-state.js';
 import { CONDITIONS, type Condition } from '../../rules/machine-state.js';
 import { plural, someOf } from '../../system/text/text.js';
-import { gauge, type Sample } from '../gauge.js';
-import { nagiosText } from '../monitoring.js';
+import { gauge, nagiosText, type Sample } from '../monitoring.js';
 
 const MAX_DETAIL_LINES = 20;
 

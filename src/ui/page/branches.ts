@@ -1,8 +1,16 @@
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import type { Progress } from '../../rules/machine-state.js';
+import { groupBy } from '../../system/group-by.js';
 import { redact } from '../../system/text/text.js';
-import { groups } from './groups.js';
 import { plain, plainOrNull } from './text.js';
+
+/** The largest group comes first. Items with no key are left out. */
+export function groups<T>(items: readonly T[], keyOf: (item: T) => string | null): [string, T[]][] {
+  return groupBy(items, (item) => keyOf(item) ?? '')
+    .map((group): [string, T[]] => [keyOf(group[0]) ?? '', group])
+    .filter(([key]) => key !== '')
+    .sort(([, a], [, b]) => b.length - a.length);
+}
 
 /** The branch that a machine follows, by the name that the page gives it, and how it is with its newest commit. */
 export interface Place {

@@ -1,4 +1,4 @@
-import type { RunSummary } from '../../contract/run-summary.js';
+import type { RunSummary } from '../../contract/history.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import { needsLook } from '../../rules/fleet-state.js';
 import { CONDITIONS } from '../../rules/machine-state.js';

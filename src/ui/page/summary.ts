@@ -1,7 +1,6 @@
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import type { Progress } from '../../rules/machine-state.js';
-import { placesOf } from './branches.js';
-import { groups } from './groups.js';
+import { groups, placesOf } from './branches.js';
 import { rowOf } from './rows.js';
 import { changeIn, type Deed, type Row } from './shared/row.js';
 import { CLOCK_SLACK } from './shared/words.js';

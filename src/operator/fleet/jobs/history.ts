@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { hostHistory } from '../../../contract/host-history.js';
+import { hostHistory } from '../../../contract/history.js';
 import { shown } from '../../../contract/replies.js';
-import { type Question, written } from '../../../state/history/question.js';
+import { type Question, written } from '../../../state/history/query.js';
 import { EXIT } from '../../../system/failure.js';
 import { ANSWERED } from '../result.js';
 import type { HostJob } from '../visit.js';

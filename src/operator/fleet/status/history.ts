@@ -1,8 +1,8 @@
 import type { CheckIn } from '../../../contract/check-in.js';
+import type { HostHistory } from '../../../contract/history.js';
 import { clockTime } from '../../../contract/hold.js';
-import type { HostHistory } from '../../../contract/host-history.js';
 import { staleAfter } from '../../../rules/machine-state.js';
-import { gapBefore, isInTime, narrowed, type Question, sift } from '../../../state/history/question.js';
+import { gapBefore, isInTime, narrowed, type Question, sift } from '../../../state/history/query.js';
 import { secondsSince } from '../../../system/time/duration.js';
 import { ANSWERED, type HostResult } from '../result.js';
 import { readStore, type StoreQuery } from './from-store.js';

@@ -1,6 +1,6 @@
 import type { Versions } from '../../../contract/check-in.js';
+import type { RunSummary } from '../../../contract/history.js';
 import { outcomeOf } from '../../../contract/run-record.js';
-import type { RunSummary } from '../../../contract/run-summary.js';
 import type { Status } from '../../../contract/status.js';
 import { tipFinder } from '../../../rules/fleet-state.js';
 import { type MachineState, staleAfter, stateOf } from '../../../rules/machine-state.js';

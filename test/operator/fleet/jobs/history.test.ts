@@ -3,7 +3,7 @@ import { newRecord } from '../../../../src/contract/run-record.js';
 import { historyJob } from '../../../../src/operator/fleet/jobs/history.js';
 import { answerFrom } from '../../../../src/operator/fleet/status/history.js';
 import { summaryOf } from '../../../../src/rules/run-summary.js';
-import { answerInBrief } from '../../../../src/state/history/question.js';
+import { answerInBrief } from '../../../../src/state/history/query.js';
 import { timeIn } from '../../../../src/system/time/duration.js';
 import { fleetHistoryText } from '../../../../src/ui/fleet/history.js';
 import { statusOn, visit } from '../../../support/pretend-host.js';

@@ -1,16 +1,16 @@
 import { copyFileSync, existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { time } from '../../contract/fields.js';
 import { isEventful, isRealRun, type ReadRecord, startOf } from '../../contract/run-record.js';
 import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
 import { messageOf } from '../../system/failure.js';
-import { ensureDir, MEGABYTE, remove, statIfExists, writeAtomic } from '../../system/files/files.js';
+import { ensureDir, MEGABYTE, readIfExists, remove, statIfExists, writeAtomic } from '../../system/files/files.js';
 import { writeJson } from '../../system/text/json.js';
-import { secondsSince } from '../../system/time/duration.js';
+import { secondsSince, timeIn } from '../../system/time/duration.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
 import type { Paths } from '../paths.js';
-import type { Entry, HistoryKind } from './store.js';
-import { entries, entriesIn, lastWholeEntry, readRecord } from './store.js';
+import { type Entry, entries, entriesIn, type HistoryKind, lastWholeEntry, readRecord } from './store.js';
 
 export const KEEP = { runs: 200, eventfulDays: 30, bytes: 100 * MEGABYTE, attempts: 20 };
 
@@ -73,4 +73,24 @@ export function recoverSpilled(paths: Paths, emit: Emit): void {
     save(paths.history, basename(entry.stem), readRecord(entry), emit, `${entry.stem}.log`);
     discard(entry);
   }
+}
+
+/** The time of the last run that was dropped early, for want of room. */
+export function readCutAt(paths: Paths): string | undefined {
+  return time.safeParse(orUndefined(() => readIfExists(paths.historyCut))).data;
+}
+
+/**
+ * From when on no run is missing, given the times of those that are kept, newest first. Runs that changed or failed are
+ * kept for longer than the rest.
+ */
+export function startOfHistory(
+  times: readonly string[],
+  cutAt: string | undefined,
+  onlyEventful: boolean,
+): string | undefined {
+  const oldest = times.slice(0, KEEP.runs).at(-1);
+  const monthAgo = timeIn(-KEEP.eventfulDays * 86_400);
+  const start = onlyEventful && times.length >= KEEP.runs ? [oldest, monthAgo].sort()[0] : oldest;
+  return cutAt && start && cutAt > start ? cutAt : start;
 }

@@ -1,12 +1,9 @@
-import type { MachineEvent } from '../../contract/event.js';
-import type { Gaps, HostHistory } from '../../contract/host-history.js';
-import type { ReadRecord } from '../../contract/run-record.js';
-import { isEventful, isRealRun } from '../../contract/run-record.js';
-import type { RunSummary } from '../../contract/run-summary.js';
+import type { Gaps, HostHistory, MachineEvent, RunSummary } from '../../contract/history.js';
+import { isEventful, isRealRun, type ReadRecord } from '../../contract/run-record.js';
 import { foldRepeats, MAX_NAME_LENGTH, MAX_NAMES, summaryOf, withFewerNames } from '../../rules/run-summary.js';
 import { clip } from '../../system/text/text.js';
 import { KEPT_EVENTS } from './events.js';
-import { startOfHistory } from './extent.js';
+import { startOfHistory } from './retention.js';
 
 /** With no type, the title is that of a resource of any type. */
 export interface ResourceName {
@@ -121,4 +118,30 @@ export function answerInBrief(kept: Kept, question: Question): HostHistory {
   const { runs, ...rest } = answer(kept, question, true);
   const eventful = runs.map(wholeSummary).filter(isEventful);
   return { runs: foldRepeats(eventful.map((run) => narrowed(run, question))), ...rest };
+}
+
+export interface Happenings<Run> {
+  runs: Run[];
+  events: MachineEvent[];
+}
+
+export type Moment<Run> = { run: Run } | { event: MachineEvent };
+
+/** Both lists as one, newest first. Each keeps its own order, which is right even where the clock has jumped. */
+export function timeline<Run extends { startedAt: string }>({ runs, events }: Happenings<Run>): Moment<Run>[] {
+  const moments: Moment<Run>[] = [];
+  let next = 0;
+  for (const run of runs) {
+    for (let event = events[next]; event && Date.parse(event.at) > Date.parse(run.startedAt); event = events[++next])
+      moments.push({ event });
+    moments.push({ run });
+  }
+  return [...moments, ...events.slice(next).map((event) => ({ event }))];
+}
+
+/** At most `limit` of the runs and events together. */
+export function newest<Run extends { startedAt: string }>(all: Happenings<Run>, limit?: number): Happenings<Run> {
+  const moments = timeline(all).slice(0, limit);
+  const runs = moments.filter((moment) => 'run' in moment).length;
+  return { runs: all.runs.slice(0, runs), events: all.events.slice(0, moments.length - runs) };
 }

@@ -1,15 +1,18 @@
 import { basename, dirname } from 'node:path';
 import { sweepCredentials } from '../code/git/access.js';
 import { clearGitLeftovers } from '../code/git/mirror.js';
-import type { PuppetPaths } from '../puppet/setup.js';
-import type { HeldLock } from '../state/lock/lock.js';
-import type { Paths } from '../state/paths.js';
-import { foldersToSweep } from '../state/paths.js';
+import type { Puppet, PuppetPaths } from '../puppet/setup.js';
+import { fileKilledRun } from '../state/history/recorder.js';
+import { enter, readLedger } from '../state/ledger/store.js';
+import { readUndo } from '../state/ledger/undo.js';
+import { type Claim, type HeldLock, withLock } from '../state/lock/lock.js';
+import { foldersToSweep, type Paths } from '../state/paths.js';
 import { sweepScratch } from '../state/scratch.js';
 import { bestEffort } from '../system/best-effort.js';
-import type { Emit } from '../system/events.js';
+import type { Emit, Io } from '../system/events.js';
 import { remove } from '../system/files/files.js';
 import { abandonedIn } from '../system/files/unfinished.js';
+import { takeBack } from './publish.js';
 
 function sweepUnfinished(dir: string, emit: Emit, of?: string): void {
   for (const path of abandonedIn(dir, of)) bestEffort('clear up after a killed run', emit, () => remove(path));
@@ -32,4 +35,26 @@ export async function sweep(paths: Paths, { followsCrash }: HeldLock, emit: Emit
   if (!followsCrash) return;
   bestEffort('clear up after a killed run', emit, () => remove(paths.workspace));
   clearGitLeftovers(paths.r10kCache, emit);
+}
+
+/** The release of a killed run counts as applied, unless its note shows that Puppet never began. */
+function accountForKilledRun(paths: Paths, emit: Emit): void {
+  const killed = fileKilledRun(paths, emit);
+  const undo = readUndo(paths);
+  if (undo) takeBack(undo, paths, emit);
+  if (killed || readLedger(paths).inFlight) enter(paths, { kind: 'crashed' }, emit);
+}
+
+/** Does `work` as the only run on this machine, after clearing up whatever a killed one left. */
+export function exclusively<T>(
+  { puppet, ...claim }: Claim & { puppet?: Puppet },
+  paths: Paths,
+  io: Io,
+  work: (lock: HeldLock) => Promise<T>,
+): Promise<T> {
+  return withLock(claim, paths, io, async (lock) => {
+    await sweep(paths, lock, io.emit, puppet?.paths);
+    accountForKilledRun(paths, io.emit);
+    return work(lock);
+  });
 }

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { follow } from '../../../src/operator/promote/follow.js';
+import { follow } from '../../../src/operator/promote/promote.js';
 import { Failure } from '../../../src/system/failure.js';
 
 vi.mock('node:timers/promises', () => ({ setTimeout: async () => {} }));
