@@ -61,8 +61,6 @@ export async function fleetFrom(
 
 /** A command that does one job on many hosts. */
 export abstract class FleetCommand extends HostsCommand {
-  static override strict = false;
-
   protected async dispatch(names: readonly unknown[], flags: FleetFlags, spec: FleetCommandSpec): Promise<void> {
     const { slow = false, leading = [] } = spec;
     const { hosts, options } = await fleetFrom(names.map(String), flags, slow);

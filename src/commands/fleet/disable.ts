@@ -9,6 +9,7 @@ export default class FleetDisable extends FleetCommand {
   static override summary = 'Stop runs on many hosts';
   static override usage = 'fleet disable [FLAGS] [USER@]HOST[:PORT]...';
   static override examples = ['papply fleet disable --reason "Database migration" --for 2h db1 db2'];
+  static override strict = false;
   static override flags = {
     ...fleetFlags,
     reason: Flags.string({ summary: 'Why, for whoever looks next', helpValue: 'TEXT' }),

@@ -7,6 +7,7 @@ export default class FleetEnable extends FleetCommand {
   static override summary = 'Resume runs on many hosts';
   static override usage = 'fleet enable [FLAGS] [USER@]HOST[:PORT]...';
   static override examples = ['papply fleet enable --hosts hosts.txt'];
+  static override strict = false;
   static override flags = fleetFlags;
 
   async run(): Promise<void> {

@@ -10,6 +10,7 @@ export default class FleetFacts extends FleetCommand {
     'Each file is what "papply facts" prints there, and is named after the certname. "papply diff --facts DIR" takes the folder.';
   static override usage = 'fleet facts --out DIR [FLAGS] [USER@]HOST[:PORT]...';
   static override examples = ['papply fleet facts --out nodes --hosts hosts.txt'];
+  static override strict = false;
   static override flags = {
     ...fleetFlags,
     out: Flags.string({ summary: 'The folder to save the files in', helpValue: 'DIR', required: true }),

@@ -19,6 +19,7 @@ export default class FleetPin extends FleetCommand {
     'papply fleet pin --previous --hosts hosts.txt',
     'papply fleet pin --current --until 2027-01-04 --hosts hosts.txt',
   ];
+  static override strict = false;
   static override flags = {
     ...fleetFlags,
     ref: Flags.string({ summary: 'The branch, tag or commit, in place of the first argument', helpValue: 'REF' }),

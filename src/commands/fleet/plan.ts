@@ -13,6 +13,7 @@ export default class FleetPlan extends FleetCommand {
     'papply fleet plan --dir . web1',
     'papply fleet plan --diff web1 web2',
   ];
+  static override strict = false;
   static override flags = {
     ...requestFlags('noop'),
     ...fleetFlags,

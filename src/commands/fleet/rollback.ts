@@ -13,6 +13,7 @@ export default class FleetRollback extends FleetCommand {
     'A host that is on the commit applies its last good release at once, with no git server. The others only refuse it.';
   static override usage = 'fleet rollback COMMIT [FLAGS] [USER@]HOST[:PORT]...';
   static override examples = ['papply fleet rollback 0b6e4a1 --reason "It stops nginx" --hosts hosts.txt'];
+  static override strict = false;
   static override flags = {
     ...fleetFlags,
     ...waitFlag,

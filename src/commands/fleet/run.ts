@@ -15,6 +15,7 @@ export default class FleetRun extends FleetCommand {
     'papply fleet run --dir . web1',
     'terraform output -json | papply fleet run --hosts - --output web',
   ];
+  static override strict = false;
   static override flags = {
     ...requestFlags(),
     ...fleetFlags,

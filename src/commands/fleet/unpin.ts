@@ -7,6 +7,7 @@ export default class FleetUnpin extends FleetCommand {
   static override summary = 'End the pin on many hosts';
   static override usage = 'fleet unpin [FLAGS] [USER@]HOST[:PORT]...';
   static override examples = ['papply fleet unpin --hosts hosts.txt'];
+  static override strict = false;
   static override flags = fleetFlags;
 
   async run(): Promise<void> {
