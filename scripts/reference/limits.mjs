@@ -77,7 +77,7 @@ const TIMES = [
   [
     'r10k, which is silent while it clones',
     (times) => `${count(times)} times \`fetch-timeout\` with no output`,
-    'PATIENCE in code/release/r10k.ts',
+    'IDLE_TIMEOUT_FACTOR in code/release/r10k.ts',
   ],
   [
     'a health check that hangs',

@@ -92,8 +92,8 @@ export async function requestFrom(flags: Readonly<Record<string, unknown>>): Pro
   const problem = layer.problems[0] ?? folderConflicts([layer])[0]?.failure;
   if (problem) throw problem;
   const { dir, ...values } = layer.values;
-  const parcel = dir
+  const archive = dir
     ? await withProgress({ json: true, debug: flags.debug === true }, (io) => packFolder(dir, io))
     : undefined;
-  return { ...values, parcel, allowUnsigned: flags['allow-unsigned'] === true, wait: values.wait ?? MAX_WAIT };
+  return { ...values, archive, allowUnsigned: flags['allow-unsigned'] === true, wait: values.wait ?? MAX_WAIT };
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Flags } from '@oclif/core';
 import type { Options } from '../agent/options.js';
 import { hasChanges } from '../code/git/working-copy.js';
-import { receiveParcel } from '../code/source/archive.js';
+import { receiveArchive } from '../code/source/archive.js';
 import type { SourceOptions } from '../code/source/with-source.js';
 import type { Resolved } from '../settings/resolve.js';
 import { lastApplied } from '../state/ledger/ledger.js';
@@ -23,6 +23,7 @@ export const allowUnsignedFlag = {
 export const folderFlags = {
   ...allowUnsignedFlag,
   // For papply itself: describes the folder that `fleet` sends on stdin.
+  /** The label of a folder's archive on stdin. Hosts on 1.1.0 know it by this name. */
   parcel: Flags.string({ hidden: true }),
 };
 
@@ -44,7 +45,7 @@ export async function withFolderFlags(
 ): Promise<SourceOptions> {
   if (!source.dir) return source;
   const allowed = { ...source, allowUnsigned: flags['allow-unsigned'] };
-  if (flags.parcel) return { ...allowed, tried: true, parcel: await receiveParcel(flags.parcel, process.stdin) };
+  if (flags.parcel) return { ...allowed, tried: true, archive: await receiveArchive(flags.parcel, process.stdin) };
   if (flags.scheduled) return asUsual(allowed);
   if (source.tried || !request.dirAsked || source.usualDir) return allowed;
   // With no config file, a schedule may still name a repository by a flag.

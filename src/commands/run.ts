@@ -79,7 +79,7 @@ export default class Run extends RunCommand {
       if (!flags.scheduled) await noteUncommitted(resolved, io);
       const record =
         settings.background && !flags.detached
-          ? await this.detach(startedBy, io, options.source.parcel?.archive)
+          ? await this.detach(startedBy, io, options.source.archive?.bytes)
           : await start(options, io);
       if (record) announceEnd(record, io.emit, flags.polling);
       return record;

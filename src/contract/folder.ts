@@ -21,12 +21,12 @@ const snapshotFacts = z.object({
 export type SnapshotFacts = z.infer<typeof snapshotFacts>;
 
 /** What `fleet` tells a host of the archive that it sends on stdin. */
-export const parcelLabel = z.extend(snapshotFacts, { sha256: z.string() });
+export const archiveLabel = z.extend(snapshotFacts, { sha256: z.string() });
 
 /** A snapshot on its way to a host, as a gzipped tar archive. */
-export interface Parcel {
-  label: z.infer<typeof parcelLabel>;
-  archive: Buffer;
+export interface FolderArchive {
+  label: z.infer<typeof archiveLabel>;
+  bytes: Buffer;
 }
 
 /** Code as the ledger and the releases know it. For a folder, `commit` is the snapshot's name. */

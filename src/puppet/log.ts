@@ -1,4 +1,4 @@
-import type { Emit, EventKind } from '../system/events.js';
+import type { Emit, EmitKind } from '../system/events.js';
 import { clip } from '../system/text/text.js';
 import { asChangeText } from './change-lines.js';
 import type { Rewrite } from './repository-paths.js';
@@ -38,7 +38,7 @@ export class PuppetLog {
   private timer?: NodeJS.Timeout;
   /** The first line of the entry in hand, and where its lines go. */
   private first = '';
-  private route: EventKind | string[] = 'output';
+  private route: EmitKind | string[] = 'output';
 
   constructor(
     private readonly emit: Emit,
@@ -65,12 +65,12 @@ export class PuppetLog {
     this.release();
   }
 
-  private routeOfOther(isOrdinary: boolean): EventKind {
+  private routeOfOther(isOrdinary: boolean): EmitKind {
     if (!this.options.holdsAll) this.release();
     return isOrdinary ? 'output' : 'complaint';
   }
 
-  private routeOfError(line: string): EventKind | string[] {
+  private routeOfError(line: string): EmitKind | string[] {
     const { holdsAll, mutes } = this.options;
     const repeatsRefresh = line !== this.first && line === this.first.replace('Failed to call refresh: ', '');
     if (repeatsRefresh || (mutes && line.includes(mutes))) return 'debug';

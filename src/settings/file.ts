@@ -6,7 +6,7 @@ import { MEGABYTE, readAtMost } from '../system/files/files.js';
 import { decodeText } from '../system/text/decode.js';
 import { didYouMean } from '../system/text/text.js';
 import { badCharacterInYaml, parseYaml, yamlReader } from '../system/text/yaml.js';
-import { type Entry, type Layer, parseLayer } from './layer.js';
+import { type Layer, parseLayer, type RawSetting } from './layer.js';
 import { KEYS, keyNamed, nameOf } from './schema.js';
 import { misreading } from './yaml-pitfalls.js';
 
@@ -69,8 +69,8 @@ export function parseConfig(text: string, path: string): Layer {
   const fault = badCharacterInYaml(text, { name: path, stage: 'settings' });
 
   const plain = yamlReader();
-  const entries: Entry[] = [];
-  const read = ({ key: keyNode, value }: Pair): Entry | Failure | undefined => {
+  const entries: RawSetting[] = [];
+  const read = ({ key: keyNode, value }: Pair): RawSetting | Failure | undefined => {
     const name = String(keyNode);
     const line = at(isNode(keyNode) ? keyNode.range?.[0] : 0);
     const key = keyNamed(name);

@@ -10,7 +10,7 @@ export type Raw = string | string[] | Record<string, string>;
 export class BadValue extends Error {}
 
 /** How one kind of setting is read and written. */
-export interface Kind<T> {
+export interface ValueKind<T> {
   /** The placeholder in help; none for a switch. */
   label?: string;
   /** Whether its flag may be given more than once. */
@@ -29,11 +29,11 @@ function single(raw: Raw): string {
   return raw;
 }
 
-function textual(label: string, check: (text: string, base: string) => string): Kind<string> {
+function textual(label: string, check: (text: string, base: string) => string): ValueKind<string> {
   return { label, parse: (raw, base) => check(single(raw), base), format: (value) => value };
 }
 
-function matching(label: string, pattern: RegExp, description: string): Kind<string> {
+function matching(label: string, pattern: RegExp, description: string): ValueKind<string> {
   return textual(label, (text) => {
     if (!pattern.test(text)) throw new BadValue(description);
     return text;
@@ -58,7 +58,7 @@ export const proxy = textual('URL', (text) => {
   return address;
 });
 
-export const path = (label: string): Kind<string> => textual(label, (text, base) => resolve(base, text));
+export const path = (label: string): ValueKind<string> => textual(label, (text, base) => resolve(base, text));
 
 export const pathOrUrl = textual('PATH|URL', (text, base) => {
   if (!text.includes('://')) return resolve(base, text);
@@ -84,7 +84,7 @@ export const repository = textual('URL', (text, base) => {
 });
 
 /** The rules of git-check-ref-format. */
-export const gitName = (label: string): Kind<string> =>
+export const gitName = (label: string): ValueKind<string> =>
   matching(label, /^(?![-/.])(?!.*(\.\.|\/\/|\/\.|@\{|\.lock(\/|$)|[/.]$))[^\s~^:?*[\\]+$/, 'a name that git allows');
 
 export const environment = matching('NAME', /^[^\s-]\S*$/, 'the name of an environment');
@@ -115,7 +115,7 @@ export const logDestination = textual('DEST', (text, base) => {
   return resolve(base, text);
 });
 
-export function oneOf<const T extends string>(...choices: T[]): Kind<T> {
+export function oneOf<const T extends string>(...choices: T[]): ValueKind<T> {
   return {
     label: choices.join('|'),
     format: (value) => value,
@@ -127,7 +127,7 @@ export function oneOf<const T extends string>(...choices: T[]): Kind<T> {
   };
 }
 
-export const toggle: Kind<boolean> = {
+export const toggle: ValueKind<boolean> = {
   format: (value) => value,
   parse(raw) {
     if (/^(true|yes|on|1)$/i.test(single(raw))) return true;
@@ -136,7 +136,7 @@ export const toggle: Kind<boolean> = {
   },
 };
 
-export function duration(least = 0): Kind<number> {
+export function duration(least = 0): ValueKind<number> {
   return {
     label: 'DURATION',
     format: (value) => formatDuration(value),
@@ -150,7 +150,7 @@ export function duration(least = 0): Kind<number> {
 }
 
 /** A duration, or a plain yes for `usual`. */
-export function optionalDuration(usual: number): Kind<number> {
+export function optionalDuration(usual: number): ValueKind<number> {
   const plain = duration();
   const parse = (raw: Raw, base: string): number =>
     /^(true|yes|on|false|no|off)$/i.test(single(raw))
@@ -166,7 +166,7 @@ function items(raw: Raw): string[] {
 }
 
 /** A list in the file, one for each flag, and joined by spaces in a variable. A single one is written as plain text. */
-export const pathsOrUrls: Kind<string[]> = {
+export const pathsOrUrls: ValueKind<string[]> = {
   label: pathOrUrl.label,
   repeats: true,
   format: (value) => (value.length === 1 ? value.join() : value),
@@ -177,7 +177,7 @@ export const pathsOrUrls: Kind<string[]> = {
   },
 };
 
-function listCutAt(separator: RegExp): Kind<string[]> {
+function listCutAt(separator: RegExp): ValueKind<string[]> {
   return {
     label: 'LIST',
     repeats: true,
@@ -192,7 +192,7 @@ export const commaList = listCutAt(/,/);
 export const hostList = listCutAt(/[\s,;]/);
 
 /** A list in the file, and one for each flag. Any other text is one command, even if it has several lines. */
-export const commands: Kind<string[]> = {
+export const commands: ValueKind<string[]> = {
   label: 'COMMAND',
   repeats: true,
   format: (value) => value,
@@ -203,7 +203,7 @@ export const commands: Kind<string[]> = {
   },
 };
 
-export const argumentList: Kind<string[]> = {
+export const argumentList: ValueKind<string[]> = {
   label: 'ARGS',
   format: (value) => value,
   parse: (raw) => (typeof raw === 'string' ? raw.split(/\s+/).filter(Boolean) : items(raw)),
@@ -211,7 +211,7 @@ export const argumentList: Kind<string[]> = {
 };
 
 /** A list in the file, one for each flag, and joined by ";" anywhere. A single one is written as plain text. */
-export const windows: Kind<Window[]> = {
+export const windows: ValueKind<Window[]> = {
   label: 'WINDOW',
   repeats: true,
   format: (value) => (value.length === 1 ? value.map(({ text }) => text).join() : value.map(({ text }) => text)),
@@ -237,7 +237,7 @@ function pair(item: string, label: string): [string, string] {
 }
 
 /** A map in the file, one pair for each flag, and pairs joined by commas in a variable. */
-export function map(label: string, check: (key: string, value: string) => void): Kind<Record<string, string>> {
+export function map(label: string, check: (key: string, value: string) => void): ValueKind<Record<string, string>> {
   return {
     label,
     repeats: true,

@@ -6,7 +6,7 @@ import { definitionOf, type Key, type Values } from './schema.js';
 export type SettingSource = 'flag' | 'variable' | 'file' | 'default';
 
 /** One setting as one source gives it. `where` is `--branch`, `PAPPLY_BRANCH` or `FILE, line 3`. */
-export interface Entry {
+export interface RawSetting {
   key: Key;
   raw: Raw;
   where: string;
@@ -38,7 +38,7 @@ function quoted(raw: Raw): string {
 }
 
 /** Parses what it can, and collects the rest as problems. Relative paths start from `base`. */
-export function parseLayer(source: SettingSource, entries: readonly Entry[], base: string): Layer {
+export function parseLayer(source: SettingSource, entries: readonly RawSetting[], base: string): Layer {
   const layer: Layer = { source, values: {}, where: {}, problems: [] };
   for (const { key, raw, where } of entries) {
     const { kind, about } = definitionOf(key);

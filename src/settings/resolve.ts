@@ -10,7 +10,7 @@ import { accountHome } from '../system/process/environment.js';
 import { conflicts } from './conflicts.js';
 import { noConfigFile, parseConfig, readConfigText } from './file.js';
 import { type FolderChoice, folderChoice, folderConflicts } from './folder.js';
-import { type Entry, type Layer, parseLayer, type SettingSource } from './layer.js';
+import { type Layer, parseLayer, type RawSetting, type SettingSource } from './layer.js';
 import { definitionOf, KEYS, type Key, keyNamed, nameOf, SCHEMA, type Values, variableOf } from './schema.js';
 
 /** The effective settings, and the few facts that follow from where they came from. */
@@ -62,15 +62,15 @@ export function defaultPlaces(rootless: boolean): Places & { configFile: string 
 }
 
 /** Puppet's spellings of settings that papply has to know about, when they come after `--`. */
-const LIFTED = /^--(certname|environment|vardir|confdir|tags|skip[_-]tags)(?:=(.*))?$/s;
+const PUPPET_SETTING = /^--(certname|environment|vardir|confdir|tags|skip[_-]tags)(?:=(.*))?$/s;
 
 /** Moves those settings out of the layer's Puppet arguments, and into the layer itself. */
-function lift(layer: Layer, base: string): Layer {
+function withPuppetSettings(layer: Layer, base: string): Layer {
   const rest = [...(layer.values.puppetArgs ?? [])];
   const kept: string[] = [];
-  const entries: Entry[] = [];
+  const entries: RawSetting[] = [];
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    const [, name = '', inline] = LIFTED.exec(word) ?? [];
+    const [, name = '', inline] = PUPPET_SETTING.exec(word) ?? [];
     const key = keyNamed(name);
     if (key) entries.push({ key, raw: inline ?? rest.shift() ?? '', where: `--${name}` });
     else kept.push(word);
@@ -86,20 +86,20 @@ function lift(layer: Layer, base: string): Layer {
 }
 
 function flagLayer({ flags, passthrough = [] }: Given, base: string): Layer {
-  const entries = KEYS.flatMap((key): Entry[] => {
+  const entries = KEYS.flatMap((key): RawSetting[] => {
     const value = key === 'puppetArgs' && passthrough.length > 0 ? passthrough : flags[nameOf(key)];
     if (value === undefined) return [];
     return [{ key, raw: Array.isArray(value) ? value.map(String) : String(value), where: `--${nameOf(key)}` }];
   });
-  return lift(parseLayer('flag', entries, base), base);
+  return withPuppetSettings(parseLayer('flag', entries, base), base);
 }
 
 function variableLayer(base: string): Layer {
-  const entries = KEYS.flatMap((key): Entry[] => {
+  const entries = KEYS.flatMap((key): RawSetting[] => {
     const raw = process.env[variableOf(key)];
     return raw ? [{ key, raw, where: variableOf(key) }] : [];
   });
-  return lift(parseLayer('variable', entries, base), base);
+  return withPuppetSettings(parseLayer('variable', entries, base), base);
 }
 
 function fileLayer(path: string, required: boolean): Layer {
@@ -108,7 +108,7 @@ function fileLayer(path: string, required: boolean): Layer {
   try {
     const text = readConfigText(path);
     assertOnlyOurs(path, 'The config file');
-    return lift(parseConfig(text, path), dirname(path));
+    return withPuppetSettings(parseConfig(text, path), dirname(path));
   } catch (error) {
     const failure = asFailure(error, 'settings');
     if (errorCode(failure.cause) !== 'ENOENT') return { ...empty, problems: [failure] };
@@ -138,7 +138,7 @@ function named({ values: { branch, environment } }: Layer): BranchChoice | undef
 
 /** Everything that is wrong with a config file, taken by itself. */
 export function checkConfigFile(path: string, repoGiven = false): Failure[] {
-  const layer = lift(parseConfig(readConfigText(path), path), dirname(path));
+  const layer = withPuppetSettings(parseConfig(readConfigText(path), path), dirname(path));
   const { values, origins } = merge([layer]);
   const found = [...conflicts(values, (key) => origins[key].where), ...folderConflicts([layer])];
   const problems = [...layer.problems, ...found.map(({ failure }) => failure)];

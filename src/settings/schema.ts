@@ -1,12 +1,12 @@
 import { dashed } from '../system/text/text.js';
-import type { Kind } from './kinds.js';
+import type { ValueKind } from './kinds.js';
 import * as kinds from './kinds.js';
 
 export type Group = 'what to apply' | 'repository' | 'credentials' | 'how' | 'health' | 'when' | 'output' | 'where';
 
 export interface Definition<T = unknown> {
   group: Group;
-  kind: Kind<T>;
+  kind: ValueKind<T>;
   about: string;
   default?: T;
   /** With another value, the same commit gives another catalog. So it makes a one-off run a trial, and ends a skip. */
@@ -18,11 +18,11 @@ const HOUR = 3600;
 /** How long a --wait with no duration waits. */
 export const MAX_WAIT = HOUR;
 
-function optional<T>(group: Group, kind: Kind<T>, about: string): Definition<T> {
+function optional<T>(group: Group, kind: ValueKind<T>, about: string): Definition<T> {
   return { group, kind, about };
 }
 
-function preset<T>(group: Group, kind: Kind<T>, value: NoInfer<T>, about: string): Definition<T> & { default: T } {
+function preset<T>(group: Group, kind: ValueKind<T>, value: NoInfer<T>, about: string): Definition<T> & { default: T } {
   return { group, kind, about, default: value };
 }
 

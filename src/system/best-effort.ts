@@ -5,14 +5,14 @@ let show: (text: string) => void = () => {};
 /** The writes that are failing, so that a full disk is reported once for each. */
 const failing = new Set<string>();
 
-/** Has `listener` told of each error that is passed over from now on. It is how --debug shows them. */
+/** Calls `listener` for each error that is ignored from now on. It is how --debug shows them. */
 export function onIgnored(listener: (text: string) => void): void {
   show = listener;
 }
 
 /** For an error that is an answer, not a fault: `probe().catch(ignore)`. */
 export function ignore(error: unknown): undefined {
-  show(`Passed over: ${messageOf(error)}`);
+  show(`Ignored: ${messageOf(error)}`);
   return undefined;
 }
 

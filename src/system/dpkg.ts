@@ -4,7 +4,7 @@ import { allProcesses } from './process/table.js';
 
 export const REPAIR_DPKG = 'dpkg --configure -a && apt-get install --fix-broken';
 
-export const DPKG_ADVICE = `dpkg was interrupted, and no package can be installed until that is mended. Run: ${REPAIR_DPKG}`;
+export const DPKG_ADVICE = `dpkg was interrupted, and no package can be installed until that is fixed. Run: ${REPAIR_DPKG}`;
 
 /** The advice, if `text` holds apt's or dpkg's complaint about an install that was broken off. */
 export function dpkgHint(text: string): string | undefined {

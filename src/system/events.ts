@@ -2,7 +2,7 @@
  * `step` starts something that takes a while, and `done` ends it. `output` is a line that Puppet printed,
  * and `complaint` one of its warnings or errors. A `refusal` says why a run is not being made now.
  */
-export type EventKind = 'step' | 'done' | 'notice' | 'warning' | 'error' | 'refusal' | 'debug' | 'output' | 'complaint';
+export type EmitKind = 'step' | 'done' | 'notice' | 'warning' | 'error' | 'refusal' | 'debug' | 'output' | 'complaint';
 
 /** The notices that doctor acts on come with their facts. */
 type EventFacts =
@@ -10,7 +10,7 @@ type EventFacts =
   | { about: 'ignored-directives'; message: string; hint: string };
 
 /** Modules print nothing themselves: they report progress through this. */
-export type Emit = (kind: EventKind, text: string, facts?: EventFacts) => void;
+export type Emit = (kind: EmitKind, text: string, facts?: EventFacts) => void;
 
 export interface Io {
   /** Aborts with a Failure as its reason. */
@@ -20,7 +20,7 @@ export interface Io {
   backlog?: () => Promise<void> | undefined;
 }
 
-const LABELS: Partial<Record<EventKind, string>> = {
+const LABELS: Partial<Record<EmitKind, string>> = {
   notice: 'Notice: ',
   warning: 'Warning: ',
   error: 'Error: ',
@@ -28,7 +28,7 @@ const LABELS: Partial<Record<EventKind, string>> = {
 };
 
 /** An event as a line of a log. */
-export function logLine(kind: EventKind, text: string): string {
+export function logLine(kind: EmitKind, text: string): string {
   return `${LABELS[kind] ?? ''}${text}`;
 }
 

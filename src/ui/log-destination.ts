@@ -1,7 +1,7 @@
 import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import type { Ora } from 'ora';
 import { bestEffort } from '../system/best-effort.js';
-import { type EventKind, logLine } from '../system/events.js';
+import { type EmitKind, logLine } from '../system/events.js';
 import { severity } from './journal.js';
 import { isTerminal, printEvent } from './terminal.js';
 
@@ -30,7 +30,7 @@ export async function consoleSink(output: NodeJS.WriteStream & { fd: number }): 
 
 /** Somewhere that the lines of a run go. */
 export interface Sink {
-  write(kind: EventKind, text: string): void;
+  write(kind: EmitKind, text: string): void;
   close(): void;
 }
 

@@ -1,5 +1,5 @@
 import { onIgnored } from '../system/best-effort.js';
-import type { Emit, EventKind, Io } from '../system/events.js';
+import type { Emit, EmitKind, Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
 import { ignoreHangup, stopSignal } from '../system/process/self.js';
 import { printable, redact } from '../system/text/text.js';
@@ -37,7 +37,7 @@ async function logSink(logdest: string, screen: Sink): Promise<Sink | undefined>
 export async function openReporter(options: ReporterOptions): Promise<Reporter> {
   const screen = await consoleSink(options.json ? process.stderr : process.stdout);
   const log = await logSink(options.logdest ?? 'console', screen);
-  const heldBack: [EventKind, string][] = [];
+  const heldBack: [EmitKind, string][] = [];
   return {
     emit(kind, raw) {
       if (kind === 'debug' && !options.debug) return;

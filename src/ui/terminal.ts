@@ -1,5 +1,5 @@
 import { Chalk, type ChalkInstance } from 'chalk';
-import { type EventKind, logLine } from '../system/events.js';
+import { type EmitKind, logLine } from '../system/events.js';
 import type { ErrorInfo } from '../system/failure.js';
 import { printable } from '../system/text/text.js';
 import { withPriority } from './journal.js';
@@ -41,7 +41,7 @@ export function errorText(error: Pick<ErrorInfo, 'message' | 'hint'>): string {
 }
 
 /** Prints an event as `stream` should get it. Puppet's ordinary output can be a diff, so it is never folded. */
-export function printEvent(kind: EventKind, text: string, stream: NodeJS.WriteStream & { fd: number }): void {
+export function printEvent(kind: EmitKind, text: string, stream: NodeJS.WriteStream & { fd: number }): void {
   const { dim, green, red, yellow } = coloursFor(stream);
   const line = `${kind === 'done' && isTerminal(stream) ? `${green('✔')} ` : ''}${logLine(kind, text)}`;
   // Among lines of progress, the rest of one must not look like the next.

@@ -114,11 +114,11 @@ test('a daemon whose config file is gone goes on with a copy, and the status war
   }
 });
 
-test('--debug shows an error that was passed over', async () => {
+test('--debug shows an error that was ignored', async () => {
   const machine = new QuickMachine();
   machine.write(`${machine.runDir}/holder.json`, '{');
   expect((await machine.papply('status')).stderr).toBe('');
-  expect((await machine.papply('status --debug')).stderr).toMatch(/^Debug: Passed over: .*JSON/);
+  expect((await machine.papply('status --debug')).stderr).toMatch(/^Debug: Ignored: .*JSON/);
 });
 
 test('a one-off run with a flag that shapes the catalog changes neither the alarm nor the evidence', async () => {

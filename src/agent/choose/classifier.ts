@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { EncAnswer } from '../../code/classify/answer.js';
 import type { Classifier } from '../../code/classify/ask.js';
-import { ask } from '../../code/classify/ask.js';
+import { askClassifier } from '../../code/classify/ask.js';
 import { looksLikeCommit } from '../../code/git/refs.js';
 import type { Release, Request, Revision, Source } from '../../code/source/source.js';
 import { rejectionOf } from '../../contract/hold.js';
@@ -128,7 +128,7 @@ export async function classifyFrom(
   if (!program) return {};
   const askAbout = async (classifier: Classifier): Promise<EncAnswer> => {
     const certname = options.node.certname ?? (puppet ? await certnameOf(puppet, io.signal) : hostname().toLowerCase());
-    return ask(classifier, certname, options.node, io);
+    return askClassifier(classifier, certname, options.node, io);
   };
   try {
     const env = classifierEnvironment(puppet);

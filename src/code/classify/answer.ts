@@ -39,22 +39,22 @@ function fromYaml(text: string): unknown {
 }
 
 /** Ends a message about a classifier with the start of its answer, if it gave one. */
-export const itSaid = (said: string): string => said.trim() && ` It said:\n${clip(said.trim(), 1000)}`;
+export const quoteAnswer = (text: string): string => text.trim() && ` It said:\n${clip(text.trim(), 1000)}`;
 
 export function parseAnswer(bytes: Uint8Array, source: string): EncAnswer {
   const name = `The answer of the classifier ${source}`;
-  const said = decodeText(bytes);
-  const notText = !isCleanUtf8(bytes) && badCharacterInYaml(said, { name, stage: 'classify' });
+  const text = decodeText(bytes);
+  const notText = !isCleanUtf8(bytes) && badCharacterInYaml(text, { name, stage: 'classify' });
   if (notText) throw notText;
   const hint = 'It must print a YAML or JSON mapping with any of "classes", "parameters" and "environment".';
   const refuse = (problem: string): Failure =>
-    new Failure('classify', `The classifier ${source} ${problem}${itSaid(said)}`, { hint, noFallback: true });
-  if (said.trim() === '') throw refuse('gave an empty answer.');
+    new Failure('classify', `The classifier ${source} ${problem}${quoteAnswer(text)}`, { hint, noFallback: true });
+  if (text.trim() === '') throw refuse('gave an empty answer.');
 
   let value: unknown;
   try {
     // Not all JSON is YAML: indenting with tabs is not.
-    value = orUndefined(() => fromJson(said)) ?? fromYaml(said);
+    value = orUndefined(() => fromJson(text)) ?? fromYaml(text);
   } catch (error) {
     throw refuse(`gave an answer that is neither YAML nor JSON: ${messageOf(error).split('\n')[0]}`);
   }
@@ -70,7 +70,7 @@ export function parseAnswer(bytes: Uint8Array, source: string): EncAnswer {
   }
   const { classes, environment } = parsed.data;
   return {
-    text: said,
+    text,
     environment: environment?.trim() || undefined,
     hasClasses: Object.keys(classes || {}).length > 0,
   };

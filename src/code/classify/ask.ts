@@ -9,7 +9,7 @@ import { type Account, exec } from '../../system/process/process.js';
 import { decodeText } from '../../system/text/decode.js';
 import { clip, lastLines } from '../../system/text/text.js';
 import { httpRequest, type TlsOptions } from '../../system/web/http.js';
-import { type EncAnswer, itSaid, parseAnswer } from './answer.js';
+import { type EncAnswer, parseAnswer, quoteAnswer } from './answer.js';
 
 /** A URL, or a program with any arguments that come before the certname. `name` is what messages call it. */
 export type Classifier =
@@ -38,9 +38,9 @@ async function askServer(template: string, certname: string, options: AskOptions
     signal: io.signal,
   });
   if (response.ok) return parseAnswer(response.body, url);
-  const said = decodeText(response.body);
+  const body = decodeText(response.body);
   // A web server's error page adds nothing to its status line.
-  const quoted = /^\s*<(!doctype|html)/i.test(said) ? '' : itSaid(said);
+  const quoted = /^\s*<(!doctype|html)/i.test(body) ? '' : quoteAnswer(body);
   const { outage, statusLine } = response;
   const hint = outage ? 'Check that it is up, and read its log.' : `Check that it knows ${certname}.`;
   throw failure(`The classifier ${url} answered ${statusLine}.${quoted}`, hint).with({
@@ -101,12 +101,17 @@ async function askProgram(
   if (result.limit === 'maxBytes')
     throw failure(`The classifier ${name} printed more than the limit of ${LIMIT.megabytes} MB.`, hint);
   const how = result.limit ? `timed out after the limit of ${LIMIT.seconds} s` : `exited with code ${result.code}`;
-  const said = lastLines(`${result.stdout}\n${result.stderr}`, 12);
-  throw failure(`The classifier ${name} ${how}.${said && ` It said:\n${said}`}`, hint);
+  const output = lastLines(`${result.stdout}\n${result.stderr}`, 12);
+  throw failure(`The classifier ${name} ${how}.${output && ` It said:\n${output}`}`, hint);
 }
 
 /** Asks about one machine. The answer is for this run only. */
-export async function ask(classifier: Classifier, certname: string, options: AskOptions, io: Io): Promise<EncAnswer> {
+export async function askClassifier(
+  classifier: Classifier,
+  certname: string,
+  options: AskOptions,
+  io: Io,
+): Promise<EncAnswer> {
   io.emit('step', `Classifying ${certname}`);
   try {
     return await ('url' in classifier

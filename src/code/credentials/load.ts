@@ -13,7 +13,7 @@ export interface DownloadOptions extends TlsOptions {
 export interface Credential {
   text: string;
   /** It came over plain HTTP with no digest, so anyone on the network could have written it. */
-  unproven: boolean;
+  unverified: boolean;
 }
 
 const DOWNLOAD_SECONDS = 30;
@@ -65,7 +65,7 @@ async function download(
       hint: 'If the file was changed on purpose, add its digest: #sha256=OLD,NEW. If not, someone may be tampering with it.',
     });
   }
-  return { text: decodeText(response.body), unproven: response.plainText && !digest };
+  return { text: decodeText(response.body), unverified: response.plainText && !digest };
 }
 
 /** The text of a credential at a path or URL, tidied so that it reads the same however it was saved. */
@@ -75,16 +75,16 @@ export async function loadCredential(
   options: DownloadOptions,
   signal: AbortSignal,
 ): Promise<Credential> {
-  const { text, unproven } = isWebUrl(location)
+  const { text, unverified } = isWebUrl(location)
     ? await download(location, what, options, signal)
-    : { text: decodeText(readLocal(location, what)), unproven: false };
+    : { text: decodeText(readLocal(location, what)), unverified: false };
   if (/^\s*<(!doctype|html|head|body|\?xml)/i.test(text)) {
     throw new Failure('credentials', `${location} is an HTML page, not ${what}.`, {
       hint: 'A login page or a proxy may be in the way. Use the address of the raw file.',
     });
   }
   const lines = text.split('\n').map((line) => line.trim());
-  return { text: `${lines.join('\n').trimEnd()}\n`, unproven };
+  return { text: `${lines.join('\n').trimEnd()}\n`, unverified };
 }
 
 interface Token {

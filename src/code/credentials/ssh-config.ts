@@ -55,7 +55,7 @@ export function includeLines(paths: readonly string[]): string[] {
 }
 
 /** What holds for every ssh of a run, whatever the machine's own setup says. */
-export function restraints(plan: SshPlan): string[] {
+export function enforcedOptions(plan: SshPlan): string[] {
   return [
     'BatchMode yes',
     'AddKeysToAgent no',
@@ -107,5 +107,5 @@ function keyLines({ keys, home }: SshPlan): [before: string[], after: string[]] 
  */
 export function sshConfigText(plan: SshPlan): string {
   const [before, after] = keyLines(plan);
-  return `${[...restraints(plan), ...before, ...includeLines(inheritedConfigs(plan.served)), ...after].join('\n')}\n`;
+  return `${[...enforcedOptions(plan), ...before, ...includeLines(inheritedConfigs(plan.served)), ...after].join('\n')}\n`;
 }

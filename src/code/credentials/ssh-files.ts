@@ -35,9 +35,9 @@ function assertEntriesAreText(text: string, name: string): void {
     assertText(SSH_ENTRY.exec(line)?.[0] ?? '', { name, stage: 'credentials', line: index + 1 });
 }
 
-function trustedPart({ text, unproven }: Credential, location: string, io: Io): string {
+function trustedPart({ text, unverified }: Credential, location: string, io: Io): string {
   assertEntriesAreText(text, location);
-  if (!unproven) return text;
+  if (!unverified) return text;
   const plain = plainDirectives(text);
   if (plain.dropped.length > 0) {
     const message = `Ignored ${plain.dropped.join(', ')} in ${location}, which came over plain HTTP.`;

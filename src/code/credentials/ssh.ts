@@ -5,7 +5,7 @@ import { type Environment, which } from '../../system/process/environment.js';
 import { exec } from '../../system/process/process.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import { hostPolicy, sshHostOf } from './host-keys.js';
-import { includeLines, inheritedConfigs, restraints, type SshPlan, sshConfigText } from './ssh-config.js';
+import { enforcedOptions, includeLines, inheritedConfigs, type SshPlan, sshConfigText } from './ssh-config.js';
 import type { SshFiles } from './ssh-files.js';
 
 /** The command that the machine's own git runs in place of `ssh`. */
@@ -26,8 +26,8 @@ interface OpenSsh {
 const MAX_SOCKET_DIR_LENGTH = 48;
 
 /** Undefined for a program that may not take ssh's options, such as a wrapper script. */
-function asOpenSsh(own: CustomSsh | undefined): OpenSsh | undefined {
-  const [, program, rest = ''] = /^\s*((?:[\w./~+-]*\/)?ssh)(\s[^\n]*)?$/.exec(own?.command ?? 'ssh') ?? [];
+function asOpenSsh(custom: CustomSsh | undefined): OpenSsh | undefined {
+  const [, program, rest = ''] = /^\s*((?:[\w./~+-]*\/)?ssh)(\s[^\n]*)?$/.exec(custom?.command ?? 'ssh') ?? [];
   return program ? { program, rest } : undefined;
 }
 
@@ -56,7 +56,7 @@ function throughScript(script: string): Environment {
 }
 
 /** git finds out by itself which options such a program takes. */
-function throughOwn({ command }: CustomSsh): Environment {
+function throughCustom({ command }: CustomSsh): Environment {
   return { GIT_SSH_COMMAND: command, GIT_SSH_VARIANT: process.env.GIT_SSH_VARIANT };
 }
 
@@ -79,9 +79,9 @@ export async function prepareSsh(
     return join(dir, name);
   };
   // The machine's own command could undo any of papply's SSH settings, so with those it has no say.
-  const own = files.config || files.knownHosts || files.keys.length > 0 ? undefined : machine.ssh;
-  const ssh = asOpenSsh(own);
-  if (!ssh) return { env: own ? throughOwn(own) : {}, unused: [] };
+  const custom = files.config || files.knownHosts || files.keys.length > 0 ? undefined : machine.ssh;
+  const ssh = asOpenSsh(custom);
+  if (!ssh) return { env: custom ? throughCustom(custom) : {}, unused: [] };
 
   const served = files.config && save('served_config', files.config);
   const knownHosts = files.knownHosts && save('known_hosts', files.knownHosts);
@@ -103,9 +103,9 @@ export async function prepareSsh(
     stallSeconds: fetchTimeout,
   };
   // An option in the machine's own command would overrule a line in a file.
-  const overruling = own ? restraints(plan).flatMap((line) => ['-o', line]) : [];
+  const overruling = custom ? enforcedOptions(plan).flatMap((line) => ['-o', line]) : [];
   const script = sshScript(ssh, ['-F', save('config', sshConfigText(plan)), ...overruling], dir);
-  return { env: throughScript(save('ssh', script)), unused: machine.ssh && !own ? [machine.ssh.from] : [] };
+  return { env: throughScript(save('ssh', script)), unused: machine.ssh && !custom ? [machine.ssh.from] : [] };
 }
 
 /** Ends the shared connections whose sockets are in `dir`. */

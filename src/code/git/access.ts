@@ -28,7 +28,7 @@ const MARK = 'PAPPLY_INTERNAL_KEYS';
 /** The folders that this process is using. Any other with its pid was left by an earlier process. */
 const inUse = new Set<string>();
 
-/** Lends `work` the credentials. They live in a private folder that is gone when it ends. */
+/** Runs `work` with the credentials. They live in a private folder that is gone when it ends. */
 export async function withCredentials<T>(
   options: AccessOptions,
   io: Io,

@@ -52,7 +52,7 @@ export async function refOfTag(mirror: string, name: string, commit: string): Pr
 }
 
 /** What a cache is to hold. */
-interface Holdings {
+interface Retention {
   /** As much as is known of the remote. */
   remote: Partial<Refs>;
   /** The commits of the releases on this machine. */
@@ -62,9 +62,9 @@ interface Holdings {
 }
 
 /** A ref, and its new object or null to delete it. */
-type Change = [ref: string, object: string | null];
+type RefUpdate = [ref: string, object: string | null];
 
-function isObsolete({ ref, commit }: CacheRef, { remote, releases }: Holdings): boolean {
+function isObsolete({ ref, commit }: CacheRef, { remote, releases }: Retention): boolean {
   const [, kind, name = ''] = /^refs\/(\w+)\/(.+)$/s.exec(ref) ?? [];
   if (kind === 'heads') return remote.branches?.has(name) === false;
   if (kind === 'tags') return remote.tags !== undefined && remote.tags.get(name) !== commit;
@@ -72,19 +72,19 @@ function isObsolete({ ref, commit }: CacheRef, { remote, releases }: Holdings): 
 }
 
 /** Puts aside the tags of releases that are about to go, each in place of its earlier copy. */
-function setTagsAside(refs: readonly CacheRef[], holdings: Holdings): Change[] {
+function setTagsAside(refs: readonly CacheRef[], retention: Retention): RefUpdate[] {
   const tags = tagsAmong(refs);
   const aside = tags.filter(({ ref }) => ref.startsWith('refs/kept/'));
   let serial = aside.at(-1)?.serial ?? 0;
   return tags
-    .filter((tag) => holdings.releases.has(tag.commit) && isObsolete(tag, holdings))
-    .flatMap(({ name, commit, object }): Change[] => [
-      ...aside.filter((old) => old.name === name && old.commit === commit).map(({ ref }): Change => [ref, null]),
+    .filter((tag) => retention.releases.has(tag.commit) && isObsolete(tag, retention))
+    .flatMap(({ name, commit, object }): RefUpdate[] => [
+      ...aside.filter((old) => old.name === name && old.commit === commit).map(({ ref }): RefUpdate => [ref, null]),
       [keptRef(commit, `tag-${++serial}/${name}`), object],
     ]);
 }
 
-async function keepCommits(mirror: string, refs: readonly CacheRef[], { keep }: Holdings): Promise<Change[]> {
+async function keepCommits(mirror: string, refs: readonly CacheRef[], { keep }: Retention): Promise<RefUpdate[]> {
   const have = new Set(refs.map(({ ref }) => ref));
   const lacking = keep.filter(({ release, commit }) => looksLikeCommit(commit) && !have.has(keptRef(release, commit)));
   if (lacking.length === 0) return [];
@@ -96,17 +96,22 @@ async function keepCommits(mirror: string, refs: readonly CacheRef[], { keep }: 
 }
 
 /** Drops the names that neither the remote nor a release holds: a deleted `release` is in the way of `release/2`. */
-export async function alignRefs(mirror: string, refs: readonly CacheRef[], holdings: Holdings, io: Io): Promise<void> {
+export async function alignRefs(
+  mirror: string,
+  refs: readonly CacheRef[],
+  retention: Retention,
+  io: Io,
+): Promise<void> {
   const changes = new Map([
-    ...refs.filter((each) => isObsolete(each, holdings)).map(({ ref }): Change => [ref, null]),
-    ...setTagsAside(refs, holdings),
-    ...(await keepCommits(mirror, refs, holdings)),
+    ...refs.filter((each) => isObsolete(each, retention)).map(({ ref }): RefUpdate => [ref, null]),
+    ...setTagsAside(refs, retention),
+    ...(await keepCommits(mirror, refs, retention)),
   ]);
-  await changeRefs(mirror, [...changes], io);
+  await updateRefs(mirror, [...changes], io);
 }
 
 /** Makes all of the changes, or none. */
-export async function changeRefs(mirror: string, changes: readonly Change[], io: Io): Promise<void> {
+export async function updateRefs(mirror: string, changes: readonly RefUpdate[], io: Io): Promise<void> {
   if (changes.length === 0) return;
   if (changes.some(([, object]) => !object)) await noteTips(mirror, io);
   const input = changes.map(([ref, object]) => (object ? `update ${ref} ${object}\n` : `delete ${ref}\n`)).join('');

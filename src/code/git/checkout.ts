@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Io } from '../../system/events.js';
 import { remove } from '../../system/files/files.js';
-import { changeRefs } from './cache-refs.js';
+import { updateRefs } from './cache-refs.js';
 import { git } from './git.js';
 import { formatOfCommit, init } from './git-dir.js';
 
@@ -26,7 +26,7 @@ export async function nameCommit(
   const refs = [...branches, ...(tag ? [`tags/${tag}`] : [])].map((name) => `refs/${name}`);
   const gitDir = join(dir, '.git');
   const missing = refs.filter((ref) => !existsSync(join(gitDir, ref)));
-  await changeRefs(
+  await updateRefs(
     gitDir,
     missing.map((ref) => [ref, commit]),
     io,

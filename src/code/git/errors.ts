@@ -25,7 +25,7 @@ const UNREACHABLE = anyOf(
   status('50[015-9]|5[1-9]\\d'),
 );
 
-/** The first pattern that matches gives the cure. */
+/** The first pattern that matches gives the hint. */
 const REFUSALS: readonly [RegExp, string][] = [
   [/permission denied \(/i, 'The server refused the key. Check --ssh-key, and that the key may read this repository.'],
   [
@@ -37,7 +37,7 @@ const REFUSALS: readonly [RegExp, string][] = [
     /transport '(http|git)' not allowed|protocol "?http"? (not supported|disabled)/i,
     'That is plain text. Use an encrypted address, or trust the network with --allow-http.',
   ],
-  [/bad configuration option|bad owner or permissions|terminating, \d+ bad/i, 'Mend the SSH config.'],
+  [/bad configuration option|bad owner or permissions|terminating, \d+ bad/i, 'Fix the SSH config.'],
   [/host key verification failed/i, "Check the server's host key."],
   // Over HTTPS, the second is all that an old git gets to see.
   [
@@ -53,8 +53,8 @@ const REFUSALS: readonly [RegExp, string][] = [
 ];
 
 /** An address or a path can hold any word, as that of a module for certificates does. */
-const withoutNames = (said: string): string =>
-  said.replace(/\S+/g, (word) => (/:\/\/|\/.*\/|\.git\b/.test(word) && !/ssh:$/.test(word) ? 'NAME' : word));
+const withoutNames = (output: string): string =>
+  output.replace(/\S+/g, (word) => (/:\/\/|\/.*\/|\.git\b/.test(word) && !/ssh:$/.test(word) ? 'NAME' : word));
 
 /** A fault of this machine's disk in git's output. What the server says of its own disk does not count. */
 export function localDiskFault(output: string): ReturnType<typeof diskFault> {
@@ -71,17 +71,17 @@ export function hintForRefusal(output: string): string | undefined {
 }
 
 /**
- * Whether these words of git's or r10k's say that a server is out of reach, and nothing worse: `dropped` if trying again
+ * Whether the output of git or r10k says that a server is out of reach, and nothing worse: `dropped` if trying again
  * at once may work, and `down` if it takes a wait.
  */
-export function outageIn(said: string): 'dropped' | 'down' | undefined {
-  if (localDiskFault(said) || hintForRefusal(said)) return undefined;
-  const words = withoutNames(said);
+export function outageIn(output: string): 'dropped' | 'down' | undefined {
+  if (localDiskFault(output) || hintForRefusal(output)) return undefined;
+  const words = withoutNames(output);
   if (UNREACHABLE.test(words)) return 'down';
   return DROPPED.test(words) ? 'dropped' : undefined;
 }
 
-export interface RemoteFacts {
+export interface RemoteSettings {
   url: string;
   fetchTimeout: number;
   fetchDeadline: number;
@@ -92,7 +92,7 @@ export interface RemoteFacts {
 
 export const RAISE_DEADLINE = 'For a big fetch on a slow line, raise --fetch-deadline, or set it to 0 for no limit.';
 
-/** git's words without its progress lines and its boilerplate. */
+/** git's output without its progress lines and its boilerplate. */
 export function summarise(stderr: string, lines?: number): string {
   const noise =
     /\d% \(|^remote: (Enumerating|Total)|^Please make sure|^and the repository exists|^fatal: Could not read from|^no such identity/;
@@ -100,7 +100,7 @@ export function summarise(stderr: string, lines?: number): string {
   return lastLines(kept.join('\n'), lines);
 }
 
-function hostKeyProblem(stderr: string, remote: RemoteFacts): [string, FailureDetails] {
+function hostKeyProblem(stderr: string, remote: RemoteSettings): [string, FailureDetails] {
   const host = /host key (?:for|is known for) (\S+) (?:has changed|and you)/i.exec(stderr)?.[1] ?? remote.url;
   const changed = stderr.includes('has changed');
   const sent = /SHA256:[\w+/]+/.exec(stderr)?.[0];
@@ -117,7 +117,7 @@ function hostKeyProblem(stderr: string, remote: RemoteFacts): [string, FailureDe
 }
 
 /** It gives no details if the cause is not one that papply knows. */
-function describe({ stderr, limit }: ExecResult, remote: RemoteFacts): [string, FailureDetails?] {
+function describe({ stderr, limit }: ExecResult, remote: RemoteSettings): [string, FailureDetails?] {
   const unreachable: FailureDetails = {
     hint: 'Check that the git server is up, and that this machine can reach it.',
     kind: 'outage',
@@ -136,18 +136,18 @@ function describe({ stderr, limit }: ExecResult, remote: RemoteFacts): [string, 
     const hint = `Its owner could run code as root here. To trust them, run: git config --system --add safe.directory ${shellQuote(owned)}`;
     return [`${remote.url} belongs to another user, so git refuses it.`, { hint }];
   }
-  const said = summarise(stderr).replace(/\/\S*\/served_config/g, remote.sshConfig?.join(' or ') ?? '$&');
-  const message = `Could not fetch ${remote.url}: ${said || 'the connection was dropped.'}`;
+  const summary = summarise(stderr).replace(/\/\S*\/served_config/g, remote.sshConfig?.join(' or ') ?? '$&');
+  const message = `Could not fetch ${remote.url}: ${summary || 'the connection was dropped.'}`;
   const disk = localDiskFault(stderr);
-  const hint = hintForRefusal(said);
+  const hint = hintForRefusal(summary);
   if (disk || hint) return [message, disk ?? { hint }];
-  return outageIn(said) || wasDropped(stderr) ? [message, unreachable] : [message];
+  return outageIn(summary) || wasDropped(stderr) ? [message, unreachable] : [message];
 }
 
 /** Whether a connection was made and then lost, so that trying again at once may work. */
 export function wasDropped(stderr: string): boolean {
-  const said = summarise(stderr);
-  return said === '' || outageIn(said) === 'dropped';
+  const summary = summarise(stderr);
+  return summary === '' || outageIn(summary) === 'dropped';
 }
 
 /** What a failed fetch shows, for those that can try another way. */
@@ -165,7 +165,7 @@ export class RemoteFailure extends Failure {
   readonly symptoms: Symptoms;
 
   /** `unused` names what plain git would have used on this machine, and papply did not. */
-  constructor(result: ExecResult, remote: RemoteFacts, unused: readonly string[]) {
+  constructor(result: ExecResult, remote: RemoteSettings, unused: readonly string[]) {
     const [message, details] = describe(result, remote);
     const unlike = unused.length > 0 ? `Unlike plain git, papply did not use ${unused.join(' or ')}. ` : '';
     super('fetch', message, { ...details, hint: unlike + (details?.hint ?? DEBUG_HINT) });

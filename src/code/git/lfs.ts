@@ -5,7 +5,7 @@ import { asFailure, Failure } from '../../system/failure.js';
 import { remove, walk } from '../../system/files/files.js';
 import { which } from '../../system/process/environment.js';
 import { someOf } from '../../system/text/text.js';
-import { type Remote, talkTo } from './remote.js';
+import { type Remote, remoteGit } from './remote.js';
 
 const POINTER =
   /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n(ext-.*\n)*oid sha256:[0-9a-f]{64}\r?\nsize \d+\s*$/;
@@ -32,21 +32,21 @@ export async function pullLargeFiles(dir: string, remote: Remote): Promise<void>
   ];
   // git-lfs writes its hooks wherever git looks for them, which otherwise is /dev/null.
   const args = [...config, 'core.hooksPath=.git/lfs/hooks'].flatMap((setting) => ['-c', setting]);
-  await talkTo(remote, [...args, 'lfs', 'pull', 'origin'], dir).catch((error: unknown) => {
+  await remoteGit(remote, [...args, 'lfs', 'pull', 'origin'], dir).catch((error: unknown) => {
     const failure = asFailure(error, 'release');
     throw failure.with({ stage: 'release', message: `Git LFS: ${failure.message}` });
   });
   remove(join(dir, '.git/lfs'));
 }
 
-/** A pointer deployed in place of its content would break the machine without a word. */
-export function refusePointers(dir: string, cure?: string): void {
+/** A pointer deployed in place of its content would break the machine silently. */
+export function refusePointers(dir: string, ownHint?: string): void {
   const pointers = filesIn(dir, (_, size) => size >= 120 && size < 1024, POINTER);
   if (pointers.length === 0) return;
   const hint = which('git-lfs')
     ? 'Push the content with git-lfs and list the files in .gitattributes, or commit the files themselves.'
     : 'Install git-lfs on this machine, or commit the files themselves.';
   throw new Failure('release', `These files are Git LFS pointers, not their content: ${someOf(pointers, 5)}.`, {
-    hint: cure ?? hint,
+    hint: ownHint ?? hint,
   });
 }

@@ -10,7 +10,7 @@ import { symptomsOf } from './errors.js';
 import { tryGit } from './git.js';
 import { formatOfRepository, init, isShallow, type ObjectFormat } from './git-dir.js';
 import type { Refs } from './refs.js';
-import { type Remote, talkTo } from './remote.js';
+import { type Remote, remoteGit } from './remote.js';
 import { markWasteless, noteTips } from './repack.js';
 
 const HEAD_FILE = 'papply-remote-head';
@@ -68,12 +68,12 @@ function holdsNothing(mirror: string): boolean {
  *   history   that too
  *   name      only the ref, since its commit is in the cache
  */
-export type Reach = 'commit' | 'history' | 'name';
+export type FetchDepth = 'commit' | 'history' | 'name';
 
 /** Later fetches name the depth too. Without it, the merge of a branch that began before the cache would bring all history. */
-function depthFlags(mirror: string, reach: Reach, isEmpty: boolean): string[] {
-  if (reach === 'history') return isShallow(mirror) ? ['--unshallow'] : [];
-  return reach === 'commit' && (isEmpty || isShallow(mirror)) ? ['--depth=1'] : [];
+function depthFlags(mirror: string, depth: FetchDepth, isEmpty: boolean): string[] {
+  if (depth === 'history') return isShallow(mirror) ? ['--unshallow'] : [];
+  return depth === 'commit' && (isEmpty || isShallow(mirror)) ? ['--depth=1'] : [];
 }
 
 export async function fetchInto(
@@ -81,18 +81,18 @@ export async function fetchInto(
   remote: Remote,
   format: ObjectFormat,
   refspecs: readonly string[],
-  reach: Reach,
+  depth: FetchDepth,
 ): Promise<void> {
   // The repository was made anew in the other format, or a power loss emptied the cache's config.
   if (formatOfRepository(mirror) !== format) remove(mirror);
   const { io, url } = remote;
   if (!existsSync(mirror)) await create(mirror, format, io);
-  else if (reach !== 'name') await noteTips(mirror, io);
+  else if (depth !== 'name') await noteTips(mirror, io);
   const args = ['--git-dir', mirror, 'fetch', '--progress', '--no-tags', '--prune'];
-  const fetch = (depth: string[]): Promise<string> => talkTo(remote, [...args, ...depth, '--', url, ...refspecs]);
-  const isEmpty = reach === 'commit' && holdsNothing(mirror);
+  const fetch = (flags: string[]): Promise<string> => remoteGit(remote, [...args, ...flags, '--', url, ...refspecs]);
+  const isEmpty = depth === 'commit' && holdsNothing(mirror);
   try {
-    await fetch(depthFlags(mirror, reach, isEmpty));
+    await fetch(depthFlags(mirror, depth, isEmpty));
   } catch (error) {
     io.signal.throwIfAborted();
     const shallow = symptomsOf(error)?.shallow ?? 'no';
@@ -119,7 +119,7 @@ export function clearGitLeftovers(dir: string, emit: Emit): boolean {
 
 export async function isDamaged(gitDir: string, io: Io, flags: readonly string[] = []): Promise<boolean> {
   const check = await tryGit(['--git-dir', gitDir, 'fsck', '--no-dangling', '--no-progress', ...flags], { io });
-  // fsck also grumbles about odd but harmless history, which a new cache would have too.
+  // fsck also warns of odd but harmless history, which a new cache would have too.
   const findings = (check.stderr + check.stdout).replace(/^(error|warning) in \w+ \w+: \w+: .*/gm, '');
   return !check.ok && /corrupt|missing|broken|invalid|bad |fatal|empty|mismatch|cannot|packfile/i.test(findings);
 }

@@ -1,5 +1,5 @@
 import { MAX_NAME_LENGTH } from '../../system/files/files.js';
-import { type Remote, talkTo } from './remote.js';
+import { type Remote, remoteGit } from './remote.js';
 
 /** The names in a repository, each with the commit that it points to. */
 export interface Refs {
@@ -27,10 +27,10 @@ export function parseRefs(listing: string): Refs {
 
 const SCOPES = { branches: '--heads', tags: '--tags', all: '--symref' };
 /** Only `all` tells HEAD. The others spare a big server from listing its merge requests. */
-export type Scope = keyof typeof SCOPES;
+export type RefScope = keyof typeof SCOPES;
 
-export async function listRemote(remote: Remote, scope: Scope): Promise<Refs> {
-  return parseRefs(await talkTo(remote, ['ls-remote', SCOPES[scope], '--', remote.url]));
+export async function listRemote(remote: Remote, scope: RefScope): Promise<Refs> {
+  return parseRefs(await remoteGit(remote, ['ls-remote', SCOPES[scope], '--', remote.url]));
 }
 
 /** git keeps a ref in a file, whose name must leave room for ".lock". */

@@ -3,11 +3,11 @@ import type { ExecResult } from '../../system/process/process.js';
 import { allInOrder } from '../../system/settle.js';
 import { sleep, stopwatch } from '../../system/time/duration.js';
 import type { Connect } from './access.js';
-import { type RemoteFacts, RemoteFailure, wasDropped } from './errors.js';
+import { RemoteFailure, type RemoteSettings, wasDropped } from './errors.js';
 import { gitEnvironment, requireGit, tryGit } from './git.js';
 
 /** A repository on a server, and the means to reach it. */
-export interface Remote extends RemoteFacts {
+export interface Remote extends RemoteSettings {
   connect: Connect;
   io: Io;
   /** The seconds that remain of the fetch-deadline, if there is one. */
@@ -15,7 +15,7 @@ export interface Remote extends RemoteFacts {
 }
 
 const RETRIES = 2;
-/** What is said when a git that knows only SHA-1 meets SHA-256. */
+/** What a git that knows only SHA-1 prints when it meets SHA-256. */
 const OTHER_FORMAT = /mismatched object format|invalid ls-refs response: [0-9a-f]{64}/;
 
 /** Starts the clock for a deadline of `seconds`, or none for 0. What is left is never 0, which would mean no limit. */
@@ -41,7 +41,7 @@ export async function retryDrops(
 }
 
 /** Runs a git command that talks to the remote. */
-export async function talkTo(remote: Remote, args: readonly string[], cwd?: string): Promise<string> {
+export async function remoteGit(remote: Remote, args: readonly string[], cwd?: string): Promise<string> {
   const { io } = remote;
   // git prints nothing while a server lists its refs. Only its trace of packets shows that they are coming.
   // git-lfs reports its own progress, and need not pass the descriptor on to the gits that it starts.

@@ -71,7 +71,7 @@ async function needsRepack(mirror: string, io: Io): Promise<boolean> {
 }
 
 /** Repacks when small packs, or history that no ref reaches, have piled up. */
-export async function tidy(mirror: string, { connect, io }: Remote): Promise<void> {
+export async function repackIfNeeded(mirror: string, { connect, io }: Remote): Promise<void> {
   if (!(await needsRepack(mirror, io))) return;
   // The credentials' mark lets the sweep stop a repack that outlives a killed run, before it prunes under the next fetch.
   const env = gitEnvironment(await connect());

@@ -3,14 +3,14 @@ import type { Io } from '../../system/events.js';
 import { type Failure, usage } from '../../system/failure.js';
 import { publicAddress } from '../credentials/https.js';
 import { type AccessOptions, withCredentials } from './access.js';
-import type { RemoteFacts } from './errors.js';
+import type { RemoteSettings } from './errors.js';
 import { mirrorOf } from './mirror.js';
-import { listRemote, type Refs, type Scope } from './refs.js';
+import { listRemote, type RefScope, type Refs } from './refs.js';
 import { countdown, type Remote } from './remote.js';
 
 export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'> {
   repo?: string;
-  /** Seconds for all that is said to git servers while the repository is lent. */
+  /** The seconds that all requests to git servers may take together. */
   fetchDeadline: number;
   paths: Paths;
   environments: Readonly<Record<string, string>>;
@@ -29,7 +29,7 @@ export interface LocalRepository {
 
 export interface Repository extends LocalRepository, Remote {
   /** What the remote has. It is asked once for each scope, so that a run sees one state of it. */
-  list(scope: Scope): Promise<Refs>;
+  list(scope: RefScope): Promise<Refs>;
 }
 
 export function noRepo(): Failure {
@@ -50,7 +50,7 @@ export function originOf(options: { repo?: string }): string {
   return publicAddress(requireRepo(options));
 }
 
-/** Lends `work` the repository, with credentials that are gone when it ends. */
+/** Runs `work` with the repository, and credentials that are gone when it ends. */
 export function withRepository<T>(
   options: RepositoryOptions,
   io: Io,
@@ -60,9 +60,9 @@ export function withRepository<T>(
   const access = { ...options, repo: requireRepo(options), hostKeyFile: paths.knownHosts, keys: paths.keys };
   const url = originOf(options);
   const local: LocalRepository = { url, paths, mirror: mirrorOf(paths.mirrors, url), environments, remembered };
-  const facts: RemoteFacts = { url, fetchTimeout, fetchDeadline, knownHosts, sshConfig };
+  const facts: RemoteSettings = { url, fetchTimeout, fetchDeadline, knownHosts, sshConfig };
   return withCredentials(access, io, (connect) => {
-    const listings: Partial<Record<Scope, Promise<Refs>>> = {};
+    const listings: Partial<Record<RefScope, Promise<Refs>>> = {};
     const repo: Repository = {
       ...local,
       ...facts,

@@ -15,7 +15,7 @@ export interface SignatureOptions {
 }
 
 /** A commit or tag, and the repository that holds it. */
-export interface Signed {
+export interface SignedObject {
   gitDir: string;
   kind: 'commit' | 'tag';
   name: string;
@@ -50,8 +50,8 @@ async function withKeyring<T>(options: SignatureOptions, io: Io, work: (home: st
   }
 }
 
-async function judge(
-  { gitDir, kind, name, ref }: Signed,
+async function checkSignature(
+  { gitDir, kind, name, ref }: SignedObject,
   home: string,
   options: SignatureOptions,
   io: Io,
@@ -93,7 +93,11 @@ function refusal(what: string, verdict: SignatureCheck, options: SignatureOption
 }
 
 /** Throws unless one of `objects`, a commit and perhaps its tag, has a good signature from a listed key. */
-export async function verifySignature(objects: readonly Signed[], options: SignatureOptions, io: Io): Promise<void> {
+export async function verifySignature(
+  objects: readonly SignedObject[],
+  options: SignatureOptions,
+  io: Io,
+): Promise<void> {
   for (const file of [options.allowedSigners, options.gpgKeyring]) {
     if (!file) continue;
     if (!existsSync(file))
@@ -103,7 +107,7 @@ export async function verifySignature(objects: readonly Signed[], options: Signa
   await withKeyring(options, io, async (home) => {
     let failure: Failure | undefined;
     for (const object of objects) {
-      const verdict = await judge(object, home, options, io);
+      const verdict = await checkSignature(object, home, options, io);
       if (verdict.result === 'good') return;
       const what = object.kind === 'tag' ? `The tag "${object.name}"` : `Commit ${shortCommit(object.name)}`;
       // A signature that was refused says more than one that is missing.

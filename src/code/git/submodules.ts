@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { asFailure, Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text/text.js';
 import { publicAddress } from '../credentials/https.js';
-import { alignRefs, changeRefs, keptRef, listCache } from './cache-refs.js';
+import { alignRefs, keptRef, listCache, updateRefs } from './cache-refs.js';
 import { checkOut } from './checkout.js';
 import { symptomsOf } from './errors.js';
 import { query } from './git.js';
@@ -11,7 +11,7 @@ import { commitIn, formatOfCommit } from './git-dir.js';
 import { pullLargeFiles } from './lfs.js';
 import { fetchInto, mirrorOf, withRepair } from './mirror.js';
 import type { Remote } from './remote.js';
-import { tidy } from './repack.js';
+import { repackIfNeeded } from './repack.js';
 
 interface Submodule {
   path: string;
@@ -38,7 +38,7 @@ async function submodulesIn(dir: string, parentUrl: string): Promise<Submodule[]
   const tree = await query(gitDir, ['ls-tree', '-r', '-z', 'HEAD']);
   if (settings === undefined || tree === undefined) {
     throw new Failure('release', `git cannot read the .gitmodules of ${parentUrl}.`, {
-      hint: 'Mend that file, and push.',
+      hint: 'Fix that file, and push.',
     });
   }
   const values = new Map(settings.split('\0').map((entry) => entry.split('\n') as [string, string]));
@@ -88,12 +88,12 @@ async function cache(mirror: string, remote: Remote, submodule: Submodule, cache
   const unowned = refs.filter(({ ref }) => ref.startsWith('refs/wanted/'));
   const keep = [submodule, ...unowned].map(({ commit }) => ({ release, commit }));
   await alignRefs(mirror, refs, { remote: {}, releases, keep }, remote.io);
-  await changeRefs(
+  await updateRefs(
     mirror,
     unowned.map(({ ref }) => [ref, null]),
     remote.io,
   );
-  if (missing) await tidy(mirror, remote);
+  if (missing) await repackIfNeeded(mirror, remote);
 }
 
 /** Fills in a checkout's large files and submodules, and theirs in turn. Returns the git caches that it used. */

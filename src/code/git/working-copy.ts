@@ -31,7 +31,7 @@ export function workingCopyOf(dir: string): WorkingCopy | undefined {
  * Runs git so that it writes nothing and starts none of the checkout's programs.
  * Naming the .git is what lets root read another user's checkout.
  */
-function ask({ top, dir }: WorkingCopy, args: readonly string[], io: Io): Promise<ExecResult> {
+function readOnlyGit({ top, dir }: WorkingCopy, args: readonly string[], io: Io): Promise<ExecResult> {
   // With no protocol allowed, a partial clone cannot go and fetch what it lacks.
   const env = { ...gitEnvironment(), GIT_OPTIONAL_LOCKS: '0', GIT_ALLOW_PROTOCOL: '' };
   return tryGit([`--git-dir=${join(top, '.git')}`, `--work-tree=${top}`, ...args], { io, env, cwd: dir });
@@ -41,14 +41,18 @@ const fieldsOf = ({ stdout }: ExecResult): string[] => stdout.split('\0').filter
 
 /** What is tracked, or untracked and not ignored. A submodule or a nested repository is one name. */
 export async function namesKnownToGit(copy: WorkingCopy, io: Io): Promise<{ names: string[] } | { error: string }> {
-  const listed = await ask(copy, ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], io);
+  const listed = await readOnlyGit(copy, ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], io);
   return listed.ok ? { names: fieldsOf(listed).map((name) => name.replace(/\/$/, '')) } : { error: listed.stderr };
 }
 
 export async function headOf(copy: WorkingCopy, io: Io): Promise<Head> {
   const [log, ref] = await Promise.all([
-    ask(copy, ['log', '-1', '--no-show-signature', '--encoding=UTF-8', '--format=%H%x00%s%x00', 'HEAD', '--'], io),
-    ask(copy, ['symbolic-ref', '--quiet', 'HEAD'], io),
+    readOnlyGit(
+      copy,
+      ['log', '-1', '--no-show-signature', '--encoding=UTF-8', '--format=%H%x00%s%x00', 'HEAD', '--'],
+      io,
+    ),
+    readOnlyGit(copy, ['symbolic-ref', '--quiet', 'HEAD'], io),
   ]);
   const [commit, subject = ''] = log.ok ? log.stdout.split('\0') : [];
   const branch = /^refs\/heads\/(.+)/.exec(ref.stdout)?.[1];
@@ -57,7 +61,7 @@ export async function headOf(copy: WorkingCopy, io: Io): Promise<Head> {
 
 /** The commit that a name stands for in the checkout, if it has that name. */
 export async function commitInCopy(copy: WorkingCopy, name: string, io: Io): Promise<string | undefined> {
-  const { ok, stdout } = await ask(copy, ['rev-list', '-1', '--end-of-options', name, '--'], io);
+  const { ok, stdout } = await readOnlyGit(copy, ['rev-list', '-1', '--end-of-options', name, '--'], io);
   return ok ? stdout.trim() : undefined;
 }
 
@@ -67,8 +71,8 @@ export async function commitInCopy(copy: WorkingCopy, name: string, io: Io): Pro
  */
 export async function hasChanges(copy: WorkingCopy, io: Io): Promise<boolean> {
   const [config, index] = await Promise.all([
-    ask(copy, ['config', '-z', '--name-only', '--get-regexp', '^filter\\.'], io),
-    ask(copy, ['ls-files', '-z', '-v'], io),
+    readOnlyGit(copy, ['config', '-z', '--name-only', '--get-regexp', '^filter\\.'], io),
+    readOnlyGit(copy, ['ls-files', '-z', '-v'], io),
   ]);
   const filters = fieldsOf(config);
   // -c cannot spell a name with "=", nor we one that is not UTF-8.
@@ -76,6 +80,6 @@ export async function hasChanges(copy: WorkingCopy, io: Io): Promise<boolean> {
   if (fieldsOf(index).some((entry) => !entry.startsWith('H '))) return true;
   const unfiltered = filters.flatMap((name) => ['-c', `${name}=`]);
   const status = ['status', '--porcelain', '--no-renames', '--untracked-files=normal', '--ignore-submodules=dirty'];
-  const { ok, stdout } = await ask(copy, [...unfiltered, ...status, '--', '.'], io);
+  const { ok, stdout } = await readOnlyGit(copy, [...unfiltered, ...status, '--', '.'], io);
   return !ok || stdout !== '';
 }

@@ -4,7 +4,7 @@ import { listDir } from '../../system/files/files.js';
 import { allInOrder } from '../../system/settle.js';
 import { assertText, decodeText, isCleanUtf8 } from '../../system/text/decode.js';
 import { commitsByRef, looksLikeCommit } from '../git/refs.js';
-import { type Remote, talkTo } from '../git/remote.js';
+import { type Remote, remoteGit } from '../git/remote.js';
 import type { InstalledModule } from './store.js';
 
 export type PuppetfileMode = 'auto' | 'always' | 'never';
@@ -17,12 +17,12 @@ function codeIn(ruby: string): string {
 }
 
 /** An empty folder is a submodule's. One with only the likes of .gitkeep just keeps a place. */
-function isHeld(module: string): boolean {
+function isPresent(module: string): boolean {
   const names = listDir(module);
   return names.length === 0 ? existsSync(module) : names.some((name) => !name.startsWith('.'));
 }
 
-interface Places {
+interface ParsedPuppetfile {
   moduledirs: string[];
   /** The folder of each module that is to be installed. */
   modules: string[];
@@ -36,10 +36,10 @@ interface Places {
 const VERSION = /(?:^[^,]*,|\b(?:version|tag|commit|ref)(?::|\s*=>))\s*['"]([^'"#]+)['"]/;
 
 /** Where a Puppetfile puts its modules, as far as can be told without running it. */
-export function placesIn(puppetfile: string): Places {
+export function parsePuppetfile(puppetfile: string): ParsedPuppetfile {
   const code = codeIn(puppetfile);
   const unclear = /\b(instance_eval|eval|load|require_relative|send)\b[\s(]/.test(code);
-  const places: Places = { moduledirs: ['modules'], modules: [], versions: new Map(), unclear };
+  const places: ParsedPuppetfile = { moduledirs: ['modules'], modules: [], versions: new Map(), unclear };
   for (const statement of code.split(/(?<![\w'"/-])(?=mod(?:uledir)?[\s('"])/)) {
     const [, keyword, name] = /^(moduledir|mod)(?=[\s('"])[\s(]*(?:['"]([^'"#]+)['"])?/.exec(statement) ?? [];
     if (!keyword) continue;
@@ -66,13 +66,13 @@ export function isOnlyData(puppetfile: string): boolean {
 }
 
 /** The folders of the modules that a Puppetfile plainly names, and `dir` does not hold. */
-export function missingModules({ modules }: Places, dir: string): string[] {
-  return modules.filter((module) => !isHeld(join(dir, module)));
+export function missingModules({ modules }: ParsedPuppetfile, dir: string): string[] {
+  return modules.filter((module) => !isPresent(join(dir, module)));
 }
 
 /** Whether the Puppetfile names a module that `dir` does not hold. Anything unclear counts as yes. */
 export function namesMissingModule(puppetfile: string, dir: string): boolean {
-  const places = placesIn(puppetfile);
+  const places = parsePuppetfile(puppetfile);
   return places.unclear || missingModules(places, dir).length > 0;
 }
 
@@ -109,7 +109,7 @@ async function hasMoved({ follows, version }: InstalledModule, control: Remote):
   if (follows === 'latest') return true;
   const remote = { ...(follows.proxy ? throughProxy(control, follows.proxy) : control), url: follows.url };
   const patterns = follows.refs.flatMap((ref) => [ref, `${ref}^{}`]);
-  const listed = commitsByRef(await talkTo(remote, ['ls-remote', '--', remote.url, ...patterns]));
+  const listed = commitsByRef(await remoteGit(remote, ['ls-remote', '--', remote.url, ...patterns]));
   for (const ref of follows.refs) {
     const tip = LOOKUP_ORDER.map((prefix) => listed.get(prefix + ref)).find(Boolean);
     if (tip) return tip !== version;

@@ -24,16 +24,16 @@ export function dropUnused(cache: string): void {
   }
 }
 
-/** After r10k has failed with the words `said`, removes stale locks and damaged git caches. Says if there were any. */
-export async function repairCaches(cache: string, said: string, io: Io): Promise<boolean> {
-  if (!CORRUPT.test(said) && !UNRESOLVED.test(said)) return false;
-  const flags = CORRUPT.test(said) ? [] : ['--connectivity-only'];
-  let mended = clearGitLeftovers(cache, io.emit);
+/** After r10k has failed with this `output`, removes stale locks and damaged git caches. Says if there were any. */
+export async function repairCaches(cache: string, output: string, io: Io): Promise<boolean> {
+  if (!CORRUPT.test(output) && !UNRESOLVED.test(output)) return false;
+  const flags = CORRUPT.test(output) ? [] : ['--connectivity-only'];
+  let repaired = clearGitLeftovers(cache, io.emit);
   for (const entry of entriesOf(cache)) {
     if (holdsTarballs(entry) || !(await isDamaged(entry, io, flags))) continue;
     io.emit('warning', `r10k's cache ${entry} is damaged, so it is being fetched again.`);
     remove(entry);
-    mended = true;
+    repaired = true;
   }
-  return mended;
+  return repaired;
 }

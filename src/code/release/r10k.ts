@@ -48,7 +48,7 @@ const SCRIPTS = {
 
 const SITE_CONFIGS = ['/etc/puppetlabs/r10k/r10k.yaml', '/etc/r10k.yaml'];
 /** r10k says nothing while it clones a module, so it gets this many fetch-timeouts of silence. */
-const PATIENCE = 5;
+const IDLE_TIMEOUT_FACTOR = 5;
 
 export function findR10k(): string | undefined {
   return which('r10k', ['/opt/puppetlabs/puppet/bin']);
@@ -79,9 +79,9 @@ export function installerKey(): string {
 const errorsIn = ({ stdout, stderr }: ExecResult): string => `${stdout}\n${stderr}`.replace(/^(INFO|WARN).*\n/gm, '');
 
 /** r10k logs each error twice, and wraps git's words in the command, its exit code and labels. */
-function summariseErrors(said: string): string {
+function summariseErrors(output: string): string {
   const wrapping = /^(Command( exited.*)?:|Std(out|err):|Exit code:|Cloning into)/;
-  const last = said.split(/^ERROR\s+-> /m).at(-1) ?? '';
+  const last = output.split(/^ERROR\s+-> /m).at(-1) ?? '';
   return summarise(
     last
       .split('\n')
@@ -97,15 +97,17 @@ function installFailure(result: ExecResult, repo: Repository): Failure {
     const message = `r10k did not install the Puppetfile's modules within ${formatDuration(repo.fetchDeadline)}, the fetch-deadline.`;
     return new Failure('release', message, { hint: RAISE_DEADLINE, kind: 'outage' });
   }
-  const said = errorsIn(result);
-  const reason = limit ? `it made no progress for ${repo.fetchTimeout * PATIENCE} s.` : summariseErrors(said);
+  const output = errorsIn(result);
+  const reason = limit
+    ? `it made no progress for ${repo.fetchTimeout * IDLE_TIMEOUT_FACTOR} s.`
+    : summariseErrors(output);
   const message = `r10k could not install the Puppetfile's modules: ${reason}`;
-  if (limit || outageIn(said)) {
+  if (limit || outageIn(output)) {
     const hint = "Check that the module's server is up, and that this machine can reach it.";
     return new Failure('release', message, { kind: 'outage', hint });
   }
   const hint = 'Check the Puppetfile, and that this machine may read every module in it.';
-  return new Failure('release', message, localDiskFault(said) ?? { hint });
+  return new Failure('release', message, localDiskFault(output) ?? { hint });
 }
 
 function warningsIn(log: string): Set<string> {
@@ -131,7 +133,7 @@ export async function installModules(repo: Repository, job: InstallJob): Promise
       exec(r10k, ['puppetfile', 'install', '--verbose', 'info', ...args], {
         cwd: job.dir,
         env,
-        idleTimeout: repo.fetchTimeout * PATIENCE,
+        idleTimeout: repo.fetchTimeout * IDLE_TIMEOUT_FACTOR,
         timeout: repo.timeLeft(),
         signal: io.signal,
       });

@@ -18,10 +18,10 @@ export function installKey(dir: string): string | undefined {
 
 const entryAt = (path: string): Stats | undefined => lstatSync(path, { throwIfNoEntry: false });
 
-/** Whether the way to `folder` has no symlink or file in it. */
-function isPlainWay(root: string, folder: string): boolean {
+/** Whether the path to `folder` has no symlink or file in it. */
+function hasOnlyFolders(root: string, folder: string): boolean {
   if (folder === '.') return true;
-  return isPlainWay(root, dirname(folder)) && (entryAt(join(root, folder))?.isDirectory() ?? true);
+  return hasOnlyFolders(root, dirname(folder)) && (entryAt(join(root, folder))?.isDirectory() ?? true);
 }
 
 /** Looks at what the check of a release leaves out: git's own folder, and Python's caches. */
@@ -34,8 +34,8 @@ function isAsInstalled(dir: string, { git }: ModuleCopy): boolean {
 
 function canCopy(copy: ModuleCopy, from: string, to: string): boolean {
   const { folder } = copy;
-  const isFree = isPlainWay(to, folder) && !entryAt(join(to, folder));
-  return isFree && isPlainWay(from, folder) && isAsInstalled(join(from, folder), copy);
+  const isFree = hasOnlyFolders(to, folder) && !entryAt(join(to, folder));
+  return isFree && hasOnlyFolders(from, folder) && isAsInstalled(join(from, folder), copy);
 }
 
 /** r10k takes a tag from its cache, where a fetch for another branch's Puppetfile may have moved it. */

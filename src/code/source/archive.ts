@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { ReadEntry } from 'tar';
-import { type Parcel, parcelLabel } from '../../contract/folder.js';
+import { archiveLabel, type FolderArchive } from '../../contract/folder.js';
 import { leadsOut } from '../../puppet/environment-conf.js';
 import { withScratch } from '../../state/scratch.js';
 import type { Io } from '../../system/events.js';
@@ -13,8 +13,8 @@ import { sha256 } from '../../system/hash.js';
 import { parseJson } from '../../system/text/json.js';
 import { plural, someOf } from '../../system/text/text.js';
 import { refusePointers } from '../git/lfs.js';
-import { missingModules, placesIn, readPuppetfile } from '../release/puppetfile.js';
-import { surveyFolder, takeSnapshot } from './snapshot.js';
+import { missingModules, parsePuppetfile, readPuppetfile } from '../release/puppetfile.js';
+import { scanFolder, takeSnapshot } from './snapshot.js';
 
 /** Both ends hold the archive in memory, so that no kill can leave it behind. */
 const MAX_MEGABYTES = 100;
@@ -22,7 +22,7 @@ const MAX_MEGABYTES = 100;
 export const INSTALL_FIRST = 'run "r10k puppetfile install" in the folder first';
 export const PULL_FIRST = 'Run "git lfs pull" in the folder.';
 
-async function archiveOf(copy: string, dir: string): Promise<Buffer> {
+async function compress(copy: string, dir: string): Promise<Buffer> {
   const { create } = await import('tar');
   const chunks: Buffer[] = [];
   let size = 0;
@@ -38,37 +38,37 @@ async function archiveOf(copy: string, dir: string): Promise<Buffer> {
 }
 
 /** Takes a snapshot of a folder, for hosts that have no other way to it. */
-export async function packFolder(dir: string, io: Io): Promise<Parcel> {
+export async function packFolder(dir: string, io: Io): Promise<FolderArchive> {
   io.emit('step', `Packing ${dir}`);
   const options = { dir, anySubdir: true };
-  const first = await surveyFolder(options, io);
+  const first = await scanFolder(options, io);
   return withScratch(io.emit, async (scratch) => {
     const copy = join(scratch, 'copy');
     const { name, subject, folder, files } = await takeSnapshot(first, { ...options, leaveOut: [scratch] }, copy, io);
     refusePointers(copy, PULL_FIRST);
-    const missing = missingModules(placesIn(readPuppetfile(copy)), copy);
+    const missing = missingModules(parsePuppetfile(readPuppetfile(copy)), copy);
     if (missing.length > 0) {
       const lack = `The folder lacks ${someOf(missing, 5)}, so each host will run r10k.`;
       io.emit('notice', `${lack}\nTo send the modules instead, ${INSTALL_FIRST}.`);
     }
-    const archive = await archiveOf(copy, dir);
-    io.emit('done', `Packed ${dir}: ${plural(files.length, 'file')}, ${Math.ceil(archive.length / 1024)} kB`);
+    const bytes = await compress(copy, dir);
+    io.emit('done', `Packed ${dir}: ${plural(files.length, 'file')}, ${Math.ceil(bytes.length / 1024)} kB`);
     const path = `${hostname().split('.')[0]}:${dir}`;
-    return { label: { name, subject, folder: { ...folder, path }, sha256: sha256(archive) }, archive };
+    return { label: { name, subject, folder: { ...folder, path }, sha256: sha256(bytes) }, bytes };
   });
 }
 
 /** The host's side. An archive that a dropped connection has cut short starts no run. */
-export async function receiveParcel(labelText: string, input: NodeJS.ReadableStream): Promise<Parcel> {
-  const label = parseJson(labelText, parcelLabel);
-  const archive = label && (await buffer(input));
-  if (label && archive && sha256(archive) === label.sha256) return { label, archive };
+export async function receiveArchive(labelText: string, input: NodeJS.ReadableStream): Promise<FolderArchive> {
+  const label = parseJson(labelText, archiveLabel);
+  const bytes = label && (await buffer(input));
+  if (label && bytes && sha256(bytes) === label.sha256) return { label, bytes };
   throw new Failure('fetch', 'The folder did not arrive whole.', {
     hint: "Try again, and check that nothing in the host's login scripts reads from stdin.",
   });
 }
 
-export async function unpack({ archive }: Parcel, into: string): Promise<void> {
+export async function unpackArchive({ bytes }: FolderArchive, into: string): Promise<void> {
   const { extract } = await import('tar');
   const cwd = realpathSync(ensureDir(into, 0o755));
   // tar would refuse or rewrite a symlink that leads out, which a commit may have. Made last, none is written through.
@@ -83,7 +83,7 @@ export async function unpack({ archive }: Parcel, into: string): Promise<void> {
     extract({ cwd, filter, strict: true, ...modes })
       .on('error', reject)
       .on('close', resolve)
-      .end(archive);
+      .end(bytes);
   });
   for (const { path, linkpath = '' } of links) {
     const link = join(cwd, path);

@@ -25,7 +25,7 @@ import {
   type WorkingCopy,
   workingCopyOf,
 } from '../git/working-copy.js';
-import { placesIn, readPuppetfile } from '../release/puppetfile.js';
+import { parsePuppetfile, readPuppetfile } from '../release/puppetfile.js';
 
 const MAX_FILES = 100_000;
 export const MAX_BYTES = 1024 * MEGABYTE;
@@ -40,7 +40,7 @@ export interface FolderOptions {
 }
 
 /** What a snapshot of a folder holds. Paths are relative to `root`. */
-export interface Listing extends Head {
+export interface FolderListing extends Head {
   /** The folder's real path. */
   root: string;
   /** Files and symlinks that git does not ignore. Where there is no git, empty folders are listed too. */
@@ -52,12 +52,12 @@ export interface Listing extends Head {
 }
 
 /** What git does not ignore, and the folders that lead there. */
-interface Known {
+interface GitFiles {
   names: Set<string>;
   folders: Set<string>;
 }
 
-interface Search {
+interface Walk {
   root: string;
   leaveOut: readonly string[];
   io: Io;
@@ -78,11 +78,11 @@ export function foldersOf(paths: Iterable<string>): Set<string> {
   return folders;
 }
 
-async function askGit(copy: WorkingCopy, { root, io }: Search): Promise<Known | undefined> {
+async function gitFilesIn(copy: WorkingCopy, { root, io }: Walk): Promise<GitFiles | undefined> {
   const answer = which('git') ? await namesKnownToGit(copy, io) : { error: 'git is not installed.' };
   if ('error' in answer) {
-    const said = lastLines(answer.error);
-    io.emit('warning', `${copy.top}/.git cannot be read, so the files that git ignores are taken too: ${said}`);
+    const reason = lastLines(answer.error);
+    io.emit('warning', `${copy.top}/.git cannot be read, so the files that git ignores are taken too: ${reason}`);
     return undefined;
   }
   // A checkout that ignores the whole folder, as one of dotfiles does, has no say in it.
@@ -98,41 +98,41 @@ function tooLarge(root: string, limit: string): Failure {
 }
 
 /** Adds what is at `path` to `found`. It follows no symlink. */
-async function visit(path: string, known: Known | undefined, found: string[], search: Search): Promise<void> {
-  const { root } = search;
+async function visit(path: string, known: GitFiles | undefined, found: string[], walk: Walk): Promise<void> {
+  const { root } = walk;
   const full = join(root, path);
   const stats = lstatSync(full, { throwIfNoEntry: false });
   if (!stats && path.includes('\uFFFD')) {
     throw new Failure('release', `The name of ${full} is not UTF-8.`, { hint: 'Rename it, or have git ignore it.' });
   }
-  if (!stats || search.leaveOut.includes(full)) return;
-  if (++search.count > MAX_FILES) throw tooLarge(root, `${MAX_FILES.toLocaleString('en')} files`);
-  if (stats.isDirectory()) return visitFolder(path, known, found, search);
+  if (!stats || walk.leaveOut.includes(full)) return;
+  if (++walk.count > MAX_FILES) throw tooLarge(root, `${MAX_FILES.toLocaleString('en')} files`);
+  if (stats.isDirectory()) return visitFolder(path, known, found, walk);
   if (known && !known.names.has(path)) return;
-  search.bytes += stats.size;
-  if (search.bytes > MAX_BYTES) throw tooLarge(root, '1 GB');
-  (stats.isFile() || stats.isSymbolicLink() ? found : search.special).push(path);
+  walk.bytes += stats.size;
+  if (walk.bytes > MAX_BYTES) throw tooLarge(root, '1 GB');
+  (stats.isFile() || stats.isSymbolicLink() ? found : walk.special).push(path);
 }
 
-async function visitFolder(path: string, outer: Known | undefined, found: string[], search: Search): Promise<void> {
-  const dir = join(search.root, path);
+async function visitFolder(path: string, outer: GitFiles | undefined, found: string[], walk: Walk): Promise<void> {
+  const dir = join(walk.root, path);
   const names = listDir(dir);
   let known = outer;
   if (outer?.names.has(path) && names.includes('.git')) {
-    search.nested.push({ top: dir, dir });
-    known = await askGit({ top: dir, dir }, search);
+    walk.nested.push({ top: dir, dir });
+    known = await gitFilesIn({ top: dir, dir }, walk);
   }
-  if (names.length === 0 && outer?.names.has(path)) search.emptySubmodules.push(path);
+  if (names.length === 0 && outer?.names.has(path)) walk.emptySubmodules.push(path);
   if (names.length === 0 && !outer && path) found.push(path);
   for (const child of names.filter((name) => name !== '.git').map((name) => join(path, name))) {
-    if (!known || known.names.has(child) || known.folders.has(child)) await visit(child, known, found, search);
+    if (!known || known.names.has(child) || known.folders.has(child)) await visit(child, known, found, walk);
   }
 }
 
 /** The modules in the folder's modulepath, and those that its Puppetfile names. */
 function modulesIn(root: string, { subdir = '', modulepath = '' }: FolderOptions): string[] {
   const environment = join(root, subdir);
-  const { moduledirs, modules } = placesIn(orUndefined(() => readPuppetfile(environment)) ?? '');
+  const { moduledirs, modules } = parsePuppetfile(orUndefined(() => readPuppetfile(environment)) ?? '');
   const given = modulepath.split(':').filter(Boolean);
   const own = [...given, ...moduledirs, ...(environmentConf(environment).modulepath?.split(':') ?? [])];
   const folders = [...given.map((each) => resolve(root, each)), ...own.map((each) => resolve(environment, each))];
@@ -146,13 +146,13 @@ function modulesIn(root: string, { subdir = '', modulepath = '' }: FolderOptions
   return [...new Set(direct.map((path) => relative(root, path)))].filter(Boolean);
 }
 
-async function listIgnoredModules(files: string[], options: FolderOptions, search: Search): Promise<string[]> {
-  const taken = new Set([...files, ...foldersOf(files), ...search.emptySubmodules]);
+async function listIgnoredModules(files: string[], options: FolderOptions, walk: Walk): Promise<string[]> {
+  const taken = new Set([...files, ...foldersOf(files), ...walk.emptySubmodules]);
   const found: string[] = [];
   const markers = options.anySubdir ? files.filter((file) => /\/(Puppetfile|environment\.conf)$/.test(file)) : [];
   const subdirs = new Set([options.subdir, ...markers.map((file) => dirname(file))]);
-  for (const module of new Set([...subdirs].flatMap((subdir) => modulesIn(search.root, { ...options, subdir })))) {
-    if (!taken.has(module)) await visit(module, undefined, found, search);
+  for (const module of new Set([...subdirs].flatMap((subdir) => modulesIn(walk.root, { ...options, subdir })))) {
+    if (!taken.has(module)) await visit(module, undefined, found, walk);
   }
   return [...new Set(found)];
 }
@@ -171,20 +171,20 @@ function realFolder(dir: string): string {
 }
 
 /** Finds what a snapshot of a folder holds. It needs no root, and never writes there. */
-export async function listFolder(dir: string, options: FolderOptions, io: Io): Promise<Listing> {
+export async function listFolder(dir: string, options: FolderOptions, io: Io): Promise<FolderListing> {
   const root = realFolder(dir);
   const leaveOut = options.leaveOut ?? [];
-  const search: Search = { root, leaveOut, io, count: 0, bytes: 0, special: [], emptySubmodules: [], nested: [] };
+  const walk: Walk = { root, leaveOut, io, count: 0, bytes: 0, special: [], emptySubmodules: [], nested: [] };
   const copy = workingCopyOf(root);
-  const known = copy && (await askGit(copy, search));
+  const known = copy && (await gitFilesIn(copy, walk));
   const files: string[] = [];
-  await visitFolder('', known, files, search);
-  const ignoredModules = known ? await listIgnoredModules(files, options, search) : [];
-  const { special, emptySubmodules, nested } = search;
+  await visitFolder('', known, files, walk);
+  const ignoredModules = known ? await listIgnoredModules(files, options, walk) : [];
+  const { special, emptySubmodules, nested } = walk;
   if (special.length > 0) io.emit('warning', `Sockets, pipes and devices are left out: ${someOf(special)}.`);
   if (emptySubmodules.length > 0) {
-    const cure = 'Run "git submodule update --init --recursive".';
-    io.emit('warning', `These submodules are not checked out: ${someOf(emptySubmodules)}. ${cure}`);
+    const hint = 'Run "git submodule update --init --recursive".';
+    io.emit('warning', `These submodules are not checked out: ${someOf(emptySubmodules)}. ${hint}`);
   }
   if (!copy || !known) return { root, files, ignoredModules, dirty: true };
   const head = await headOf(copy, io);

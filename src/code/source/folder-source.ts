@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Parcel, SnapshotFacts } from '../../contract/folder.js';
+import type { FolderArchive, SnapshotFacts } from '../../contract/folder.js';
 import { lastApplied, refOf } from '../../state/ledger/ledger.js';
 import type { Ledger, ReleaseRef } from '../../state/ledger/shape.js';
 import type { Paths } from '../../state/paths.js';
@@ -15,28 +15,28 @@ import { signaturesRequired } from '../git/signature.js';
 import { needsInstall } from '../release/puppetfile.js';
 import { installModules, r10kSettingsKey } from '../release/r10k.js';
 import { allReleases, intactDir, isIntact, type ReleaseInfo, releaseDir, storeRelease } from '../release/store.js';
-import { INSTALL_FIRST, PULL_FIRST, unpack } from './archive.js';
+import { INSTALL_FIRST, PULL_FIRST, unpackArchive } from './archive.js';
 import { environmentName, environmentOf } from './branches.js';
 import { isOutdated, type ReleaseOptions, recipeOf } from './git-release.js';
-import { type Survey, type SurveyOptions, surveyFolder, takeSnapshot } from './snapshot.js';
+import { type FolderScan, type ScanOptions, scanFolder, takeSnapshot } from './snapshot.js';
 import type { Release, Request, Revision, Source } from './source.js';
 
-export interface DirectoryOptions extends Pick<SurveyOptions, 'modulepath' | 'unattended'> {
+export interface FolderSourceOptions extends Pick<ScanOptions, 'modulepath' | 'unattended'> {
   /** A folder to take the code from, in place of the repository. */
   dir?: string;
   /** What `fleet` sent. It stands in for `dir`, which is then on another machine. */
-  parcel?: Parcel;
+  archive?: FolderArchive;
   /** The folder is only being tried: scheduled runs go back to `repo` or `usualDir`. */
   tried?: boolean;
   usualDir?: string;
   allowUnsigned?: boolean;
 }
 
-type Options = DirectoryOptions & ReleaseOptions & Omit<RepositoryOptions, 'remembered'> & { dir: string };
+type Options = FolderSourceOptions & ReleaseOptions & Omit<RepositoryOptions, 'remembered'> & { dir: string };
 
 /** The folder as messages and records name it. */
-export function folderPath({ dir, parcel }: DirectoryOptions): string | null {
-  return parcel?.label.folder.path ?? dir ?? null;
+export function folderPath({ dir, archive }: FolderSourceOptions): string | null {
+  return archive?.label.folder.path ?? dir ?? null;
 }
 
 /** Not the bare path, which is also the address of a repository there. */
@@ -60,14 +60,14 @@ function environmentFor({ branch, environment }: Request, options: Options, ledg
   return (options.tried && lastApplied(ledger)?.environment) || 'production';
 }
 
-/** Lends r10k the credentials of the machine's repository, which are what reach its modules too. */
+/** Gives r10k the credentials of the machine's repository, which are what reach its modules too. */
 function withModuleServers<T>(options: Options, io: Io, work: (repo: Repository) => Promise<T>): Promise<T> {
   const remembered = { branches: new Map(), tags: new Map() };
   return withRepository({ ...options, repo: options.repo ?? options.dir, remembered }, io, work);
 }
 
 /** Installs the modules that the Puppetfile names and the snapshot lacks. */
-async function completeModules(
+async function installMissingModules(
   root: string,
   branch: string,
   options: Options,
@@ -103,7 +103,7 @@ async function build(
     const { name: commit, subject, folder } = await fill(dir);
     refusePointers(dir, PULL_FIRST);
     const branch = folder.branch ?? environment;
-    const { modules, tiedToBranch } = await completeModules(dir, branch, options, io);
+    const { modules, tiedToBranch } = await installMissingModules(dir, branch, options, io);
     const [recipe, r10kSettings] = [recipeOf(options), r10kSettingsKey()];
     const id = `${commit.slice(-12)}-${keyOf(folder, recipe, tiedToBranch && branch, modules, r10kSettings)}`;
     const url = urlOf(folder.path);
@@ -115,7 +115,7 @@ async function build(
 }
 
 /** The release that was made of this very content before, if it is still as it would be made now. */
-async function madeBefore(
+async function existingRelease(
   { commit, folder, environment }: Revision,
   refresh: boolean,
   options: Options,
@@ -144,22 +144,22 @@ export function reopenSnapshot(ref: ReleaseRef, paths: Paths, io: Io): Release {
 }
 
 /** A folder as the source. It is read once, so that the classifier and Puppet see one state of it. */
-export function directorySource(options: Options, ledger: Ledger, io: Io): Source {
-  const { paths, parcel } = options;
+export function folderSource(options: Options, ledger: Ledger, io: Io): Source {
+  const { paths, archive } = options;
   const origin = urlOf(folderPath(options) ?? options.dir);
   const leaveOut = [paths.stateDir, paths.releases, paths.runDir].map(
     (path) => orUndefined(() => realpathSync(path)) ?? path,
   );
-  const surveyOptions = { ...options, leaveOut };
-  let surveyed: Promise<Survey> | undefined;
-  const survey = (): Promise<Survey> => {
-    surveyed ??= surveyFolder(surveyOptions, io);
-    return surveyed;
+  const scanOptions = { ...options, leaveOut };
+  let scanned: Promise<FolderScan> | undefined;
+  const scan = (): Promise<FolderScan> => {
+    scanned ??= scanFolder(scanOptions, io);
+    return scanned;
   };
   const fill = async (dir: string): Promise<SnapshotFacts> => {
-    if (parcel) return unpack(parcel, dir).then(() => parcel.label);
-    surveyed = takeSnapshot(await survey(), surveyOptions, dir, io);
-    return surveyed;
+    if (archive) return unpackArchive(archive, dir).then(() => archive.label);
+    scanned = takeSnapshot(await scan(), scanOptions, dir, io);
+    return scanned;
   };
   const namesOf = (request: Request): Pick<Revision, 'branch' | 'environment'> => {
     const environment = environmentFor(request, options, ledger);
@@ -172,14 +172,14 @@ export function directorySource(options: Options, ledger: Ledger, io: Io): Sourc
     namesOf: async (request) => namesOf(request),
     async resolve(request) {
       refuseUnsigned(options);
-      const { name, folder } = parcel?.label ?? (await during('fetch', survey));
+      const { name, folder } = archive?.label ?? (await during('fetch', scan));
       return { ...namesOf(request), commit: name, folder, found: 'here' };
     },
     async prepare(revision, refresh) {
       const { branch, environment } = revision;
       const { id, commit, subject, folder } = await during(
         'release',
-        async () => (await madeBefore(revision, refresh, options, io)) ?? build(fill, environment, options, io),
+        async () => (await existingRelease(revision, refresh, options, io)) ?? build(fill, environment, options, io),
       );
       return { id, url: origin, branch, environment, commit, subject, folder, dir: releaseDir(paths, id) };
     },

@@ -15,13 +15,13 @@ import { refusePointers } from '../git/lfs.js';
 import { withRepair } from '../git/mirror.js';
 import { looksLikeCommit } from '../git/refs.js';
 import type { LocalRepository, Repository } from '../git/repository.js';
-import { type SignatureOptions, type Signed, signaturesRequired, verifySignature } from '../git/signature.js';
+import { type SignatureOptions, type SignedObject, signaturesRequired, verifySignature } from '../git/signature.js';
 import { completeCheckout } from '../git/submodules.js';
 import { anyModuleMoved, needsInstall, type PuppetfileMode } from '../release/puppetfile.js';
 import { type InstallJob, installModules, r10kSettingsKey } from '../release/r10k.js';
 import { installKey, reuseModules } from '../release/reuse.js';
 import { intactDir, isIntact, type ReleaseInfo, releaseDir, releasesOf, storeRelease } from '../release/store.js';
-import { locate, obtain } from './git-resolve.js';
+import { ensureFetched, resolveOnRemote } from './git-resolve.js';
 import type { Release, Revision } from './source.js';
 
 export interface ReleaseOptions extends SignatureOptions {
@@ -33,7 +33,7 @@ export interface ReleaseOptions extends SignatureOptions {
 export const recipeOf = (options: ReleaseOptions): string => keyOf(options.subdir, options.puppetfile);
 
 /** A repository on this machine that has the commit: the cache, or else a release's own .git. */
-async function holderOf(repo: LocalRepository, commit: string): Promise<string> {
+async function gitDirWith(repo: LocalRepository, commit: string): Promise<string> {
   const kept = releasesOf(repo).find((info) => info.commit === commit);
   return !kept || (await commitIn(repo.mirror, commit)) ? repo.mirror : join(releaseDir(repo.paths, kept.id), '.git');
 }
@@ -45,7 +45,9 @@ async function verify(
   io: Io,
 ): Promise<void> {
   if (!signaturesRequired(options)) return;
-  const objects: Signed[] = [{ gitDir: await holderOf(repo, target.commit), kind: 'commit', name: target.commit }];
+  const objects: SignedObject[] = [
+    { gitDir: await gitDirWith(repo, target.commit), kind: 'commit', name: target.commit },
+  ];
   // A tag that has since moved vouches for another commit, so it counts as it was.
   const ref = target.tag && (await refOfTag(repo.mirror, target.tag, target.commit));
   if (target.tag && ref) objects.push({ gitDir: repo.mirror, kind: 'tag', name: target.tag, ref });
@@ -53,7 +55,7 @@ async function verify(
 }
 
 /** The release whose modules a new one of `branch` starts from. */
-function predecessor(repo: Repository, branch: string): (ReleaseInfo & InstallJob['previous']) | undefined {
+function previousRelease(repo: Repository, branch: string): (ReleaseInfo & InstallJob['previous']) | undefined {
   const candidates = releasesOf(repo).filter(({ modules }) => modules.length > 0);
   const last = repo.remembered.branches.get(branch);
   const own = candidates.find((each) => (last ? each.commit === last : each.branch === branch));
@@ -70,7 +72,7 @@ async function addModules(
 ): Promise<Pick<ReleaseInfo, 'modules' | 'tiedToBranch' | 'reusable'>> {
   const dir = join(root, options.subdir ?? '');
   if (!needsInstall(dir, options.puppetfile)) return { modules: [], tiedToBranch: false };
-  const last = predecessor(repo, branch);
+  const last = previousRelease(repo, branch);
   const job = { root, dir, branch, previous: last };
   const isAlike = last?.root && last.sameBranch && last.recipe === recipeOf(options);
   if (isAlike && (await reuseModules(repo, job, last))) return last;
@@ -84,7 +86,7 @@ async function build(repo: Repository, target: Revision, options: ReleaseOptions
   const { commit, branch } = target;
   const dir = temporaryName(join(ensureDir(paths.releases), 'new'));
   try {
-    await checkOut(await holderOf(repo, commit), commit, dir, io);
+    await checkOut(await gitDirWith(repo, commit), commit, dir, io);
     const releases = new Set([commit, ...releasesOf(repo).map((info) => info.commit)]);
     const caches = { dir: paths.mirrors, release: commit, releases };
     const mirrors = [basename(repo.mirror), ...(await completeCheckout(dir, repo, caches))];
@@ -187,11 +189,11 @@ export function prepareRelease(
 ): Promise<Release> {
   const repo = options.offline ? withoutNetwork(online, located) : online;
   const prepare = async (): Promise<Release> => {
-    const target = await during('fetch', () => obtain(repo, located));
+    const target = await during('fetch', () => ensureFetched(repo, located));
     await verify(repo, target, options, repo.io).catch(async (error: unknown) => {
       // The signature of a pinned commit may be on a tag that the cache has lost.
       if (target.found !== 'here' || !target.tag) throw error;
-      await locate(repo, { ...target, ref: target.tag }).catch(ignore);
+      await resolveOnRemote(repo, { ...target, ref: target.tag }).catch(ignore);
       await verify(repo, target, options, repo.io);
     });
     const info = await during('release', () => reuseOrBuild(repo, target, options, refresh && target.found !== 'here'));

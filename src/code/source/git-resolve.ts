@@ -3,20 +3,20 @@ import { Failure } from '../../system/failure.js';
 import { didYouMean } from '../../system/text/text.js';
 import { alignRefs, type CacheRef, keptRef, listCache } from '../git/cache-refs.js';
 import { commitIn, formatOfCommit, isShallow, type ObjectFormat } from '../git/git-dir.js';
-import { cachedRefs, fetchInto, type Reach, rememberHead, withRepair } from '../git/mirror.js';
+import { cachedRefs, type FetchDepth, fetchInto, rememberHead, withRepair } from '../git/mirror.js';
 import { fitsInCache, looksLikeCommit, type Refs } from '../git/refs.js';
-import { tidy } from '../git/repack.js';
+import { repackIfNeeded } from '../git/repack.js';
 import type { LocalRepository, Repository } from '../git/repository.js';
 import { releasesOf } from '../release/store.js';
 import { chooseBranch, refuseOverlong } from './branches.js';
 import type { Request, Revision } from './source.js';
 
 const refspec = (name: string): string => `+refs/${name}:refs/${name}`;
-const isInFull = (commit: string): boolean => commit.length >= 40;
+const isFullId = (commit: string): boolean => commit.length >= 40;
 const formatOf = ({ branches }: Refs): ObjectFormat => formatOfCommit(branches.values().next().value);
 
 /** What is on this machine. The ledger and the releases count too, since they outlive the cache. */
-export async function refsHere(repo: LocalRepository): Promise<Refs> {
+export async function localRefs(repo: LocalRepository): Promise<Refs> {
   const refs = await cachedRefs(repo.mirror);
   const built = releasesOf(repo).map(({ branch, commit }) => [branch, commit] as const);
   for (const [branch, commit] of [...repo.remembered.branches, ...built]) {
@@ -25,7 +25,7 @@ export async function refsHere(repo: LocalRepository): Promise<Refs> {
   return { ...refs, head: refs.head ?? repo.remembered.head };
 }
 
-export async function commitHere(repo: LocalRepository, ref: string): Promise<string | undefined> {
+export async function localCommit(repo: LocalRepository, ref: string): Promise<string | undefined> {
   if (!looksLikeCommit(ref)) return undefined;
   const cached = await commitIn(repo.mirror, ref);
   // A branch or tag with a name like a commit's must not stand in for it.
@@ -40,18 +40,18 @@ export async function commitHere(repo: LocalRepository, ref: string): Promise<st
 
 /** A short name that fits one commit of a shallow cache may fit an older one too. That of a release always means it. */
 function needsHistory(repo: LocalRepository, ref: string): boolean {
-  if (isInFull(ref) || !isShallow(repo.mirror)) return false;
+  if (isFullId(ref) || !isShallow(repo.mirror)) return false;
   return !releasesOf(repo).some(({ commit }) => commit.startsWith(ref.toLowerCase()));
 }
 
 /** As `commitHere`, but only where the history on the server could not change the answer. */
-export async function certainCommitHere(repo: LocalRepository, ref: string): Promise<string | undefined> {
-  return needsHistory(repo, ref) ? undefined : commitHere(repo, ref);
+export async function unambiguousLocalCommit(repo: LocalRepository, ref: string): Promise<string | undefined> {
+  return needsHistory(repo, ref) ? undefined : localCommit(repo, ref);
 }
 
 /** Resolves `wanted` with no use of the network. */
-export async function locateHere(repo: LocalRepository, wanted: Omit<Request, 'from'>): Promise<Revision> {
-  const refs = await refsHere(repo);
+export async function resolveLocally(repo: LocalRepository, wanted: Omit<Request, 'from'>): Promise<Revision> {
+  const refs = await localRefs(repo);
   const notHere = (what: string): Failure =>
     new Failure('fetch', `${what} of ${repo.url} has not been fetched to this machine yet.`, {
       kind: 'no-such-code',
@@ -68,20 +68,20 @@ export async function locateHere(repo: LocalRepository, wanted: Omit<Request, 'f
   }
   const { branch, environment, tip } = named;
   const { ref } = wanted;
-  const commit = ref ? (refs.tags.get(ref) ?? (await commitHere(repo, ref))) : tip;
+  const commit = ref ? (refs.tags.get(ref) ?? (await localCommit(repo, ref))) : tip;
   if (!commit) throw notHere(`"${ref}"`);
   return { branch, environment, commit, tag: ref && refs.tags.has(ref) ? ref : undefined, found: 'here' };
 }
 
 /** Rids the cache of what neither the remote nor a release holds. Returns the refs that it had. */
-async function align(repo: Repository, { branches }: Refs): Promise<CacheRef[]> {
+async function pruneCache(repo: Repository, { branches }: Refs): Promise<CacheRef[]> {
   const cached = await listCache(repo.mirror);
   if (cached.length === 0) return cached;
   const tags = cached.some(({ ref }) => ref.startsWith('refs/tags/')) ? (await repo.list('tags')).tags : undefined;
   const releases = new Set(releasesOf(repo).map(({ commit }) => commit));
   const keep = [...releases].map((commit) => ({ release: commit, commit }));
   await alignRefs(repo.mirror, cached, { remote: { branches, tags }, releases, keep }, repo.io);
-  await tidy(repo.mirror, repo);
+  await repackIfNeeded(repo.mirror, repo);
   return cached;
 }
 
@@ -90,12 +90,12 @@ async function sync(repo: Repository, kind: 'heads' | 'tags', name: string, remo
   const { mirror, io } = repo;
   const ref = `refs/${kind}/${name}`;
   const commit = await withRepair(mirror, io, async () => {
-    const cached = (await align(repo, remote)).find((each) => each.ref === ref)?.commit;
+    const cached = (await pruneCache(repo, remote)).find((each) => each.ref === ref)?.commit;
     const isCurrent = cached !== undefined && cached === (kind === 'heads' ? remote.branches : remote.tags).get(name);
     // A tag can be signed anew on the same commit, so it is always fetched.
     if (kind === 'heads' && isCurrent) return cached;
     await fetchInto(mirror, repo, formatOf(remote), [refspec(`${kind}/${name}`)], isCurrent ? 'name' : 'commit');
-    await tidy(mirror, repo);
+    await repackIfNeeded(mirror, repo);
     const fetched = await commitIn(mirror, ref);
     if (fetched) return fetched;
     throw new Failure('fetch', `"${name}" in ${repo.url} is not a commit.`, {
@@ -108,7 +108,7 @@ async function sync(repo: Repository, kind: 'heads' | 'tags', name: string, remo
 }
 
 /** Every branch and tag, but for those whose names the cache cannot hold. */
-function everything({ branches, tags }: Refs): string[] {
+function allRefspecs({ branches, tags }: Refs): string[] {
   const allOf = (kind: string, names: Iterable<string>): string[] => [
     refspec(`${kind}/*`),
     ...[...names].filter((name) => !fitsInCache(name)).map((name) => `^refs/${kind}/${name}`),
@@ -118,8 +118,8 @@ function everything({ branches, tags }: Refs): string[] {
 
 /** Looks for a commit in ever wider fetches: the branch, its history, the commit by its full name, every branch and tag. */
 async function findCommit(repo: Repository, ref: string, branch: string, remote: Refs): Promise<string | undefined> {
-  const fetch = (reach: Reach, ...refspecs: string[]): Promise<void> =>
-    withRepair(repo.mirror, repo.io, () => fetchInto(repo.mirror, repo, formatOf(remote), refspecs, reach));
+  const fetch = (depth: FetchDepth, ...refspecs: string[]): Promise<void> =>
+    withRepair(repo.mirror, repo.io, () => fetchInto(repo.mirror, repo, formatOf(remote), refspecs, depth));
   const unlessOutage = (error: unknown): void => {
     if (!(error instanceof Failure) || error.kind === 'outage') throw error;
   };
@@ -134,28 +134,28 @@ async function findCommit(repo: Repository, ref: string, branch: string, remote:
   if (known) return known;
   const searches = [
     // A short cut, which a server may refuse in any way.
-    isShallow(repo.mirror) && isInFull(ref) && (() => byName().catch(ignore)),
+    isShallow(repo.mirror) && isFullId(ref) && (() => byName().catch(ignore)),
     isShallow(repo.mirror) && (() => fetch('history', refspec(`heads/${branch}`))),
-    isInFull(ref) && (() => byName().catch(unlessOutage)),
-    () => fetch('history', ...everything(remote)),
+    isFullId(ref) && (() => byName().catch(unlessOutage)),
+    () => fetch('history', ...allRefspecs(remote)),
   ].filter((search) => search !== false);
   for (const search of searches) {
     await search();
     const commit = await cached();
     if (commit) return commit;
   }
-  return commitHere(repo, ref);
+  return localCommit(repo, ref);
 }
 
 function hintForMissing(ref: string, { branches, tags }: Refs): string {
   if (branches.has(ref)) return `"${ref}" is a branch: use --branch.`;
   if (!looksLikeCommit(ref)) return didYouMean(ref, tags.keys()) ?? 'Check that it was pushed.';
-  const otherwise = isInFull(ref) ? 'For a tag, give its name.' : 'If it could mean two commits, give more of it.';
+  const otherwise = isFullId(ref) ? 'For a tag, give its name.' : 'If it could mean two commits, give more of it.';
   return didYouMean(ref, tags.keys()) ?? `Check that it was pushed. ${otherwise}`;
 }
 
 /** Resolves `wanted` on the remote. The tip of a branch is only named here, so that a run with nothing to do stops early. */
-export async function locate(repo: Repository, wanted: Omit<Request, 'from'>): Promise<Revision> {
+export async function resolveOnRemote(repo: Repository, wanted: Omit<Request, 'from'>): Promise<Revision> {
   const { ref } = wanted;
   const remote = await repo.list(ref || !(wanted.branch || wanted.environment) ? 'all' : 'branches');
   const { branch, environment, tip } = chooseBranch(wanted, remote, repo);
@@ -176,16 +176,16 @@ export async function locate(repo: Repository, wanted: Omit<Request, 'from'>): P
 }
 
 /** Makes sure that the target's commit is on this machine. If someone has just pushed, that is the newer one. */
-export async function obtain(repo: Repository, target: Revision): Promise<Revision> {
+export async function ensureFetched(repo: Repository, target: Revision): Promise<Revision> {
   if (target.found === 'tip') {
     const commit = await sync(repo, 'heads', target.branch, await repo.list('branches'));
     return { ...target, commit, tip: commit };
   }
   if (target.found === 'ref' && !(await commitIn(repo.mirror, target.commit))) {
-    return locate(repo, { ...target, ref: target.tag ?? target.commit });
+    return resolveOnRemote(repo, { ...target, ref: target.tag ?? target.commit });
   }
-  if (target.found === 'here' && !(await commitHere(repo, target.commit))) {
-    await locate(repo, { ...target, ref: target.commit });
+  if (target.found === 'here' && !(await localCommit(repo, target.commit))) {
+    await resolveOnRemote(repo, { ...target, ref: target.commit });
   }
   return target;
 }

@@ -6,7 +6,7 @@ import type { Refs } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
 import { chooseBranch } from './branches.js';
 import { prepareRelease, type ReleaseOptions, reopenRelease } from './git-release.js';
-import { certainCommitHere, commitHere, locate, locateHere, refsHere } from './git-resolve.js';
+import { localCommit, localRefs, resolveLocally, resolveOnRemote, unambiguousLocalCommit } from './git-resolve.js';
 import type { Request, Revision, Source } from './source.js';
 
 /** Each branch at the commit that was last fetched or applied of it. */
@@ -21,21 +21,21 @@ export function rememberedRefs(ledger: Ledger, url: string): Refs {
 }
 
 async function identify(repo: Repository, name: string, offline: boolean): ReturnType<Source['identify']> {
-  const commit = await (offline ? commitHere : certainCommitHere)(repo, name);
+  const commit = await (offline ? localCommit : unambiguousLocalCommit)(repo, name);
   // A commit in full needs no network: it is how a rollback is made.
   if (commit === name) return { kind: 'commit', commit };
-  const { branches, tags } = await (offline ? refsHere(repo) : repo.list('all'));
+  const { branches, tags } = await (offline ? localRefs(repo) : repo.list('all'));
   if (branches.has(name)) return { kind: 'branch' };
   if (tags.has(name)) return { kind: 'tag' };
   return commit ? { kind: 'commit', commit } : undefined;
 }
 
 async function resolve(repo: Repository, request: Request, ledger: Ledger, offline: boolean): Promise<Revision> {
-  const pinned = request.from === 'pin' && request.ref && (await certainCommitHere(repo, request.ref));
+  const pinned = request.from === 'pin' && request.ref && (await unambiguousLocalCommit(repo, request.ref));
   const pinnedRelease = appliedFrom(ledger, repo.url).find(({ commit }) => commit === pinned)?.id;
-  if (offline) return { ...(await locateHere(repo, request)), pinnedRelease };
-  const here = pinned && (await locateHere(repo, request).catch(ignore));
-  return here ? { ...here, pinnedRelease } : locate(repo, request);
+  if (offline) return { ...(await resolveLocally(repo, request)), pinnedRelease };
+  const here = pinned && (await resolveLocally(repo, request).catch(ignore));
+  return here ? { ...here, pinnedRelease } : resolveOnRemote(repo, request);
 }
 
 export function gitSource(repo: Repository, options: ReleaseOptions, ledger: Ledger): Source {
@@ -44,7 +44,7 @@ export function gitSource(repo: Repository, options: ReleaseOptions, ledger: Led
     list: () => repo.list('all'),
     identify: (name) => identify(repo, name, options.offline),
     namesOf: async (request) => {
-      const refs = await refsHere(repo);
+      const refs = await localRefs(repo);
       return orUndefined(() => chooseBranch(request, refs, repo));
     },
     resolve: (request) => during('fetch', () => resolve(repo, request, ledger, options.offline)),

@@ -18,14 +18,14 @@ import { staleModules } from './stale-modules.js';
 const MAX_TRIES = 4;
 const SECONDS_BETWEEN = 0.5;
 
-export interface SurveyOptions extends FolderOptions {
+export interface ScanOptions extends FolderOptions {
   dir: string;
   /** Root runs what is there with nobody watching, so no other user may be able to change it. */
   unattended?: boolean;
 }
 
 /** A folder at one moment. */
-export interface Survey extends SnapshotFacts {
+export interface FolderScan extends SnapshotFacts {
   root: string;
   /** All that a snapshot holds, which includes `ignoredModules`. */
   files: string[];
@@ -47,8 +47,8 @@ function isOpenToOthers(stats: Stats): boolean {
   return !stats.isSymbolicLink() && (![0, process.getuid?.()].includes(stats.uid) || (stats.mode & 0o022) !== 0);
 }
 
-/** One cure for the whole folder, or the next run would refuse the next file in it. */
-function withWholeCure(refusal: Failure, root: string): Failure {
+/** One command for the whole folder, or the next run would refuse the next file in it. */
+function withRecursiveFix(refusal: Failure, root: string): Failure {
   const [owner, all] = [isRoot() ? 'root' : process.getuid?.(), shellQuote(root)];
   return refusal.with({ hint: `Run: chown -R ${owner} ${all}; chmod -R go-w ${all}` });
 }
@@ -57,13 +57,13 @@ function refuseOthersFolder(dir: string): void {
   const refusal = ownershipRefusal(dir, 'The folder');
   if (!refusal) return;
   const stats = statIfExists(dir);
-  throw unsafe(stats?.isDirectory() && isOpenToOthers(stats) ? withWholeCure(refusal, realpathSync(dir)) : refusal);
+  throw unsafe(stats?.isDirectory() && isOpenToOthers(stats) ? withRecursiveFix(refusal, realpathSync(dir)) : refusal);
 }
 
 function refuseOthersFiles(root: string, files: readonly string[]): void {
   for (const path of [...foldersOf(files), ...files].map((file) => join(root, file))) {
     const refusal = isOpenToOthers(lstatSync(path)) && ownershipRefusal(path, 'The path');
-    if (refusal) throw unsafe(withWholeCure(refusal, root));
+    if (refusal) throw unsafe(withRecursiveFix(refusal, root));
   }
 }
 
@@ -73,7 +73,7 @@ function unsafe({ message, hint }: Failure): Failure {
   });
 }
 
-async function surveyOnce(options: SurveyOptions, io: Io): Promise<Survey> {
+async function scanOnce(options: ScanOptions, io: Io): Promise<FolderScan> {
   const { dir, unattended } = options;
   if (unattended) refuseOthersFolder(dir);
   const { root, commit, branch, subject = '', dirty, ignoredModules, ...listing } = await listFolder(dir, options, io);
@@ -84,7 +84,7 @@ async function surveyOnce(options: SurveyOptions, io: Io): Promise<Survey> {
 }
 
 /** Repeats `attempt` while it gives nothing, or finds a file gone. */
-async function untilSteady<T>(dir: string, io: Io, attempt: () => Promise<T | undefined>): Promise<T> {
+async function retryWhileChanging<T>(dir: string, io: Io, attempt: () => Promise<T | undefined>): Promise<T> {
   for (let tries = 1; ; tries++) {
     const result = await attempt().catch((error: unknown) => {
       if (errorCode(error) !== 'ENOENT' && errorCode(error) !== 'ENOTDIR') throw error;
@@ -101,11 +101,11 @@ async function untilSteady<T>(dir: string, io: Io, attempt: () => Promise<T | un
 }
 
 /** Reads a folder, and names its content. */
-export function surveyFolder(options: SurveyOptions, io: Io): Promise<Survey> {
-  return untilSteady(options.dir, io, () => surveyOnce(options, io));
+export function scanFolder(options: ScanOptions, io: Io): Promise<FolderScan> {
+  return retryWhileChanging(options.dir, io, () => scanOnce(options, io));
 }
 
-function linksThatLeadOut({ root, files }: Survey): string[] {
+function linksThatLeadOut({ root, files }: FolderScan): string[] {
   return files.filter((file) => {
     if (!lstatSync(join(root, file)).isSymbolicLink()) return false;
     const target = readlinkSync(join(root, file));
@@ -113,10 +113,10 @@ function linksThatLeadOut({ root, files }: Survey): string[] {
   });
 }
 
-async function warnOfGaps(survey: Survey, io: Io): Promise<void> {
-  const links = linksThatLeadOut(survey);
+async function warnOfGaps(scan: FolderScan, io: Io): Promise<void> {
+  const links = linksThatLeadOut(scan);
   if (links.length > 0) io.emit('warning', `These symlinks lead out of the snapshot: ${someOf(links)}.`);
-  const stale = await staleModules(survey, io);
+  const stale = await staleModules(scan, io);
   if (stale.length > 0) {
     const what = `The Puppetfile asks for other versions of ${someOf(stale)}.`;
     io.emit('warning', `${what}\nThey are taken as they are. To update them, run "r10k puppetfile install".`);
@@ -124,16 +124,16 @@ async function warnOfGaps(survey: Survey, io: Io): Promise<void> {
 }
 
 /** Copies a folder as it was at one moment, which is that of `first` unless it has changed since. */
-export function takeSnapshot(first: Survey, options: SurveyOptions, into: string, io: Io): Promise<Survey> {
-  // The first survey has given the warnings.
-  const hushed: Io = { ...io, emit: (_, text) => io.emit('debug', text) };
-  let known: Survey | undefined = first;
-  return untilSteady(options.dir, io, async () => {
-    const before = known ?? (await surveyOnce(options, hushed));
+export function takeSnapshot(first: FolderScan, options: ScanOptions, into: string, io: Io): Promise<FolderScan> {
+  // The first scan has given the warnings.
+  const quiet: Io = { ...io, emit: (_, text) => io.emit('debug', text) };
+  let known: FolderScan | undefined = first;
+  return retryWhileChanging(options.dir, io, async () => {
+    const before = known ?? (await scanOnce(options, quiet));
     known = undefined;
     remove(into);
     copyFiles(before.root, before.files, into);
-    const after = await surveyOnce(options, hushed);
+    const after = await scanOnce(options, quiet);
     if (after.name !== before.name) return undefined;
     await warnOfGaps(after, io);
     return after;

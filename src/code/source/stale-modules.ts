@@ -6,8 +6,8 @@ import type { Io } from '../../system/events.js';
 import { which } from '../../system/process/environment.js';
 import { readJson } from '../../system/text/json.js';
 import { commitInCopy } from '../git/working-copy.js';
-import { placesIn, readPuppetfile } from '../release/puppetfile.js';
-import { foldersOf, type Listing } from './folder-files.js';
+import { parsePuppetfile, readPuppetfile } from '../release/puppetfile.js';
+import { type FolderListing, foldersOf } from './folder-files.js';
 
 const metadata = z.object({ version: z.string() });
 
@@ -24,13 +24,13 @@ async function isOtherThan(version: string, dir: string, io: Io): Promise<boolea
 
 /** The modules that git ignores, and that are not what the Puppetfile asks for. A push would apply others. */
 export async function staleModules(
-  { root, files, ignoredModules }: Pick<Listing, 'root' | 'files' | 'ignoredModules'>,
+  { root, files, ignoredModules }: Pick<FolderListing, 'root' | 'files' | 'ignoredModules'>,
   io: Io,
 ): Promise<string[]> {
   const installed = foldersOf(ignoredModules);
   const stale: string[] = [];
   for (const environment of files.filter((file) => /(^|\/)Puppetfile$/.test(file)).map((file) => dirname(file))) {
-    const { versions } = placesIn(orUndefined(() => readPuppetfile(join(root, environment))) ?? '');
+    const { versions } = parsePuppetfile(orUndefined(() => readPuppetfile(join(root, environment))) ?? '');
     for (const [folder, version] of versions) {
       const module = join(environment, folder);
       if (installed.has(module) && (await isOtherThan(version, join(root, module), io))) stale.push(module);

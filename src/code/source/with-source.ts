@@ -2,12 +2,12 @@ import type { Ledger } from '../../state/ledger/shape.js';
 import type { Paths } from '../../state/paths.js';
 import type { Io } from '../../system/events.js';
 import { originOf, type RepositoryOptions, withRepository } from '../git/repository.js';
-import { type DirectoryOptions, directorySource, reopenSnapshot } from './folder-source.js';
+import { type FolderSourceOptions, folderSource, reopenSnapshot } from './folder-source.js';
 import type { ReleaseOptions } from './git-release.js';
 import { gitSource, rememberedRefs } from './git-source.js';
 import type { Source } from './source.js';
 
-export type SourceOptions = Omit<RepositoryOptions & ReleaseOptions & DirectoryOptions, 'paths' | 'remembered'>;
+export type SourceOptions = Omit<RepositoryOptions & ReleaseOptions & FolderSourceOptions, 'paths' | 'remembered'>;
 
 /** Runs `work` with the source, with credentials that are gone when it ends. */
 export function withSource<T>(
@@ -16,7 +16,7 @@ export function withSource<T>(
   io: Io,
   work: (source: Source) => Promise<T>,
 ): Promise<T> {
-  if (source.dir) return work(directorySource({ ...source, dir: source.dir, paths }, ledger, io));
+  if (source.dir) return work(folderSource({ ...source, dir: source.dir, paths }, ledger, io));
   const options = { ...source, paths, remembered: rememberedRefs(ledger, originOf(source)) };
   return withRepository(options, io, (repo) => {
     const git = gitSource(repo, options, ledger);

@@ -3,7 +3,7 @@ import type { Io } from '../../system/events.js';
 import { exec, start } from '../../system/process/process.js';
 import { selfCommand } from '../../system/process/self.js';
 import { ownUnit, systemdIsRunning } from '../../system/process/systemd.js';
-import { commandOfProcess, family, type ProcessInfo, processId } from '../../system/process/table.js';
+import { commandOfProcess, type ProcessInfo, processId, processTree } from '../../system/process/table.js';
 import { sleep } from '../../system/time/duration.js';
 
 const SECONDS_BETWEEN_LOOKS = 2;
@@ -28,7 +28,7 @@ async function onlyCloudInitIsAtWork(): Promise<boolean> {
 async function watchForDeadlock(pid: number, signal: AbortSignal): Promise<string | undefined> {
   let suspects: ProcessInfo[] = [];
   while (!signal.aborted) {
-    const waiters = family([processId(pid)]).filter((each) => WAITERS.test(commandOfProcess(each.pid)));
+    const waiters = processTree([processId(pid)]).filter((each) => WAITERS.test(commandOfProcess(each.pid)));
     const stalled = waiters.length > 0 && (await onlyCloudInitIsAtWork()) ? waiters : [];
     const stuck = stalled.find((each) => suspects.some((suspect) => suspect.pid === each.pid));
     if (stuck) return commandOfProcess(stuck.pid).trim();

@@ -32,8 +32,8 @@ function refusalUnlessOwnedBy(others: readonly number[], path: string, what: str
     const where = each === target ? `${what} ${path}` : `${each}, above ${what.toLowerCase()} ${path},`;
     if (stats.isCharacterDevice()) throw usage(`${where} is a device.`, 'Give another path.');
     if (!trusted.includes(stats.uid)) {
-      const cure = `chown ${isRoot() ? 'root' : process.getuid?.()} ${shellQuote(each)}`;
-      return usage(`${where} belongs to another user (uid ${stats.uid}).`, `Use another place, or run: ${cure}`);
+      const fix = `chown ${isRoot() ? 'root' : process.getuid?.()} ${shellQuote(each)}`;
+      return usage(`${where} belongs to another user (uid ${stats.uid}).`, `Use another place, or run: ${fix}`);
     }
     // In a sticky folder such as /tmp, others cannot replace what is ours.
     const guarded = stats.isSymbolicLink() || (each !== target && (stats.mode & 0o1000) !== 0);

@@ -74,7 +74,7 @@ export function processesMarked(name: string, value: string): ProcessId[] {
 }
 
 /** Puppet gives each command a session of its own, so follow both parents and sessions. */
-export function family(roots: readonly ProcessId[]): ProcessInfo[] {
+export function processTree(roots: readonly ProcessId[]): ProcessInfo[] {
   const all = allProcesses();
   const members = new Set(all.filter((each) => roots.some((id) => id.pid === each.pid && id.started === each.started)));
   for (const member of members) {
@@ -85,7 +85,7 @@ export function family(roots: readonly ProcessId[]): ProcessInfo[] {
 
 /** Stops a process and all that it is running: SIGTERM first, SIGKILL for whatever ignores that. */
 export async function stopTree(pid: number): Promise<void> {
-  let members = family([processId(pid)]);
+  let members = processTree([processId(pid)]);
   // With no /proc, as on a Mac, the process group is all that can be reached.
   if (members.length === 0) orUndefined(() => process.kill(-pid, 'SIGKILL'));
   for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
@@ -93,7 +93,7 @@ export async function stopTree(pid: number): Promise<void> {
     const elapsed = stopwatch();
     while (members.length > 0 && elapsed() < SECONDS_TO_STOP) {
       await sleep(0.02);
-      members = family(members);
+      members = processTree(members);
     }
   }
 }

@@ -8,10 +8,10 @@ export function parseGivenJson(text: string, name: string, hint: string): unknow
   try {
     return JSON.parse(text);
   } catch (error) {
-    const said = messageOf(error).replace(/\s+/g, ' ');
-    const position = / at position (\d+)/.exec(said)?.[1];
+    const message = messageOf(error).replace(/\s+/g, ' ');
+    const position = / at position (\d+)/.exec(message)?.[1];
     const line = position ? `, line ${text.slice(0, Number(position)).split('\n').length}` : '';
-    const problem = said.replace(/( in JSON)? at position \d.*| is not valid JSON$/, '');
+    const problem = message.replace(/( in JSON)? at position \d.*| is not valid JSON$/, '');
     throw usage(`${name}${line}: this is not JSON: ${problem}.`, hint);
   }
 }

@@ -3,7 +3,7 @@ import { distance } from 'fastest-levenshtein';
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
 const CONTROL_SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*\x07/g;
 
-/** Drops what could steer a terminal. Tabs and newlines stay. */
+/** Drops what could control a terminal. Tabs and newlines stay. */
 export function printable(text: string): string {
   return text.replace(CONTROL_SEQUENCE, '').replace(/[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu, '');
 }

@@ -65,7 +65,7 @@ export function badCharacterInYaml(text: string, origin: TextOrigin): Failure | 
   return failure;
 }
 
-interface Reading {
+interface ReaderOptions {
   /** Whether `<<` merges mappings. */
   merge?: boolean;
   /** Gives a scalar its value, which is otherwise its text. */
@@ -76,7 +76,10 @@ interface Reading {
  * Makes a function that turns the nodes of one document, in their order, into plain values.
  * The library's `toJS` searches the document for each alias, which takes minutes for a megabyte of them.
  */
-export function yamlReader({ merge = false, scalar = (node) => node.value }: Reading = {}): (node: unknown) => unknown {
+export function yamlReader({
+  merge = false,
+  scalar = (node) => node.value,
+}: ReaderOptions = {}): (node: unknown) => unknown {
   const anchors = new Map<string, { value: unknown; size: number }>();
   let count = 0;
 

@@ -15,7 +15,7 @@ function zoneOf(name: string | undefined): Zone | undefined {
   return offset === undefined ? zoneNamed(name) : () => offset;
 }
 
-/** Reads `2027-01-04`, which is that day's start, or `2027-01-04 09:00`. A zone may follow. Its error names the cure. */
+/** Reads `2027-01-04`, which is that day's start, or `2027-01-04 09:00`. A zone may follow. Its error says what to write. */
 export function parseDate(text: string): TypedDate {
   const [, day, time = '00:00', seconds = '', zoneName] = ISO_DATE.exec(text.trim().replace(/\s+/g, ' ')) ?? [];
   if (!day) throw new Error(`"${text}" is not a date such as 2027-01-04 or "2027-01-04 09:00 Europe/Berlin".`);

@@ -18,7 +18,7 @@ export function parseDuration(text: string): number | undefined {
   return [WEEK, ...UNITS].reduce((total, [, size], index) => total + Number(parts[index + 1] ?? 0) * size, 0);
 }
 
-/** The text that `parseDuration` reads back, cut to its `precision` largest units. It has no weeks: 1.0.0 reads none. */
+/** The text that `parseDuration` reads back, cut to its `precision` largest units. The largest is a day: "13d" must not become "1w". */
 export function formatDuration(seconds: number, precision: number = UNITS.length): string {
   let rest = Math.max(0, Math.round(seconds));
   const counts = UNITS.map(([unit, size]) => {

@@ -141,7 +141,7 @@ async function readBody(response: IncomingMessage, request: HttpRequest): Promis
   return Buffer.concat(chunks);
 }
 
-async function follow(request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
+async function followRedirects(request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
   let url = new URL(request.url);
   let plainText = false;
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
@@ -179,16 +179,16 @@ async function follow(request: HttpRequest, signal: AbortSignal): Promise<HttpRe
 const wasDropped = (error: unknown): boolean => DROPPED.test(errorCode(error) ?? '');
 
 /** Asks again after a dropped connection, or of a busy server. An upload is sent once, since it may have arrived. */
-async function persist(request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
+async function withRetries(request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
   for (let retry = 1; retry <= RETRIES && !request.upload; retry++) {
-    const response = await follow(request, signal).catch((error: unknown) => {
+    const response = await followRedirects(request, signal).catch((error: unknown) => {
       if (signal.aborted || !wasDropped(error)) throw error;
       return ignore(error);
     });
     if (response && (!BUSY.includes(response.status) || response.retryAfter > MAX_RETRY_AFTER)) return response;
     await sleep(Math.max(retry / 2, response?.retryAfter ?? 0), signal);
   }
-  return follow(request, signal);
+  return followRedirects(request, signal);
 }
 
 function explain(error: unknown, request: HttpRequest): Failure {
@@ -214,7 +214,7 @@ export async function httpRequest(request: HttpRequest): Promise<HttpResponse> {
   const timer = setTimeout(abort, milliseconds(request.seconds));
   request.signal?.addEventListener('abort', abort);
   try {
-    return await persist(request, controller.signal);
+    return await withRetries(request, controller.signal);
   } catch (error) {
     request.signal?.throwIfAborted();
     if (!controller.signal.aborted) throw explain(error, request);

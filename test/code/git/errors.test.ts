@@ -26,11 +26,11 @@ test.each([
     undefined,
   ],
   ['fatal: write error: No space left on device\nfatal: early EOF', undefined],
-])('%s is %s', (said, kind) => {
-  expect(outageIn(said)).toBe(kind);
+])('%s is %s', (output, kind) => {
+  expect(outageIn(output)).toBe(kind);
 });
 
-test('the cure for a refused token names the form that Bitbucket needs', () => {
+test('the hint for a refused token names the form that Bitbucket needs', () => {
   expect(hintForRefusal("fatal: Authentication failed for 'https://bitbucket.org/a/b.git/'")).toContain('USER:TOKEN');
 });
 

@@ -2,8 +2,8 @@ import { chmodSync, mkdirSync, readFileSync, readlinkSync, symlinkSync, writeFil
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
-import { packFolder, receiveParcel, unpack } from '../../../src/code/source/archive.js';
-import { surveyFolder, takeSnapshot } from '../../../src/code/source/snapshot.js';
+import { packFolder, receiveArchive, unpackArchive } from '../../../src/code/source/archive.js';
+import { scanFolder, takeSnapshot } from '../../../src/code/source/snapshot.js';
 import { scratchDir } from '../../support/scratch.js';
 
 const io = { signal: new AbortController().signal, emit: () => {} };
@@ -17,19 +17,19 @@ test('a folder arrives as it was, whatever its names and links, or not at all', 
   const links = { absolute: '/etc/hosts', out: '../out', long: 'x/'.repeat(100) };
   for (const [name, target] of Object.entries(links)) symlinkSync(target, join(dir, name));
 
-  const { label, archive } = await packFolder(dir, io);
+  const { label, bytes } = await packFolder(dir, io);
   const into = join(scratchDir(), 'copy');
-  await unpack(await receiveParcel(JSON.stringify(label), Readable.from([archive])), into);
-  expect((await surveyFolder({ dir: into }, io)).name).toBe(label.name);
+  await unpackArchive(await receiveArchive(JSON.stringify(label), Readable.from([bytes])), into);
+  expect((await scanFolder({ dir: into }, io)).name).toBe(label.name);
   expect(readlinkSync(join(into, 'absolute'))).toBe('/etc/hosts');
-  const cut = Readable.from([archive.subarray(0, -1)]);
-  await expect(receiveParcel(JSON.stringify(label), cut)).rejects.toThrow('did not arrive whole');
+  const cut = Readable.from([bytes.subarray(0, -1)]);
+  await expect(receiveArchive(JSON.stringify(label), cut)).rejects.toThrow('did not arrive whole');
 });
 
 test('a folder that changes while it is copied is copied again', async () => {
   const options = { dir: scratchDir() };
   writeFileSync(join(options.dir, 'old'), '');
-  const first = await surveyFolder(options, io);
+  const first = await scanFolder(options, io);
   writeFileSync(join(options.dir, 'new'), 'late');
   const into = join(scratchDir(), 'copy');
   expect((await takeSnapshot(first, options, into, io)).name).not.toBe(first.name);

@@ -51,7 +51,7 @@ describe.each([
     expect(await read(utf16(`\ufeff${comments}`))).toEqual(await read(Buffer.from(comments)));
   });
 
-  test('is refused with its name, the line and the cure where it is not text', async () => {
+  test('is refused with its name, the line and the hint where it is not text', async () => {
     await expect(read(latin1(comments + value))).rejects.toMatchObject({
       message: expect.stringMatching(`(input|Puppetfile), line ${comments.split('\n').length}: this is not UTF-8`),
       hint: expect.stringContaining('iconv'),

@@ -22,7 +22,7 @@ export function planJob(request: FleetRequest, diff: boolean): HostJob {
   const how = [...puppetArgs(request), ...flag('wait', request.wait), ...toggle('diff', diff)];
   const planOn = async (session: Session): Promise<JobResult> => {
     const plan = (commit?: string): Promise<ReadRecord> =>
-      session.act(['plan', ...codeArgs(request, commit), ...how], runRecord, { input: request.parcel?.archive });
+      session.act(['plan', ...codeArgs(request, commit), ...how], runRecord, { input: request.archive?.bytes });
     if (!namesTip(request)) return fromRecord(await plan());
 
     const config = await configOf(session);

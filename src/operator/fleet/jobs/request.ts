@@ -1,5 +1,5 @@
 import { looksLikeCommit } from '../../../code/git/refs.js';
-import type { Parcel } from '../../../contract/folder.js';
+import type { FolderArchive } from '../../../contract/folder.js';
 import { startedByArgument } from '../../../contract/started-by.js';
 import { operatorName } from '../../../system/process/environment.js';
 
@@ -9,7 +9,7 @@ export interface FleetRequest {
   environment?: string;
   ref?: string;
   /** A folder to send, in place of a branch. */
-  parcel?: Parcel;
+  archive?: FolderArchive;
   allowUnsigned?: boolean;
   ignoreDisabled?: boolean;
   ignoreRejected?: boolean;
@@ -37,15 +37,15 @@ export function startedByFlag(): string {
 }
 
 /** Whether it names the tip of a branch, which a push would move. */
-export function namesTip({ branch, environment, ref, parcel }: FleetRequest): boolean {
-  return Boolean(branch || environment) && !ref && !parcel;
+export function namesTip({ branch, environment, ref, archive }: FleetRequest): boolean {
+  return Boolean(branch || environment) && !ref && !archive;
 }
 
 /** The flags that choose the code. `commit` is the one that the fleet has settled on. */
 export function codeArgs(request: FleetRequest, commit?: string): string[] {
-  const { branch, environment, ref, parcel, allowUnsigned } = request;
-  if (parcel) {
-    const folder = [...flag('dir', parcel.label.folder.path), ...flag('parcel', JSON.stringify(parcel.label))];
+  const { branch, environment, ref, archive, allowUnsigned } = request;
+  if (archive) {
+    const folder = [...flag('dir', archive.label.folder.path), ...flag('parcel', JSON.stringify(archive.label))];
     return [...folder, ...flag('environment', environment), ...toggle('allow-unsigned', allowUnsigned)];
   }
   return [...flag('branch', branch), ...flag('environment', environment), ...flag('ref', ref ?? commit)];

@@ -39,8 +39,8 @@ function returnNote({ returnsTo, branch, dir }: ReadRecord): string | undefined 
 }
 
 /** Whether the host's pin, if it has one, lets it apply what is asked. A request that names nothing applies the pin. */
-function pinAllows({ pin, lastRun }: Status, { branch, environment, ref, parcel }: FleetRequest): boolean {
-  if (parcel) return !pin;
+function pinAllows({ pin, lastRun }: Status, { branch, environment, ref, archive }: FleetRequest): boolean {
+  if (archive) return !pin;
   if (!pin || !(branch || environment || ref)) return true;
   if (pin.ref === null) return false;
   if (ref) return sameRef(pin.ref, ref);
@@ -100,7 +100,7 @@ export function runJob(request: FleetRequest): HostJob {
         '--no-splay',
         '--no-if-changed',
       ],
-      request.parcel?.archive,
+      request.archive?.bytes,
     );
     const pinnedMeanwhile = run.branchFrom === 'pin' && !pin && codeArgs(request).length > 0;
     if (pinnedMeanwhile && !run.error) {

@@ -1,4 +1,4 @@
-import { askOwnGit, commitNamed, ownGit } from '../../../code/git/own-checkout.js';
+import { commitNamed, queryUserGit, userGit } from '../../../code/git/user-git.js';
 import type { Io } from '../../../system/events.js';
 import { Failure, usage } from '../../../system/failure.js';
 import { statIfExists } from '../../../system/files/files.js';
@@ -33,14 +33,14 @@ const USUAL_DEFAULTS = ['production', 'main', 'master'];
 async function topOf(dir: string, io: Io): Promise<string> {
   const hint = 'Run it in a checkout of your Puppet code, or name one with --dir.';
   if (!statIfExists(dir)?.isDirectory()) throw usage(`There is no folder ${dir}.`, hint);
-  const { ok, stdout, stderr } = await ownGit(dir, ['rev-parse', '--show-toplevel'], io);
+  const { ok, stdout, stderr } = await userGit(dir, ['rev-parse', '--show-toplevel'], io);
   if (ok) return stdout.trimEnd();
   if (/not a git repository/.test(stderr)) throw usage(`${dir} is not in a git checkout.`, hint);
   throw new Failure('fetch', `git cannot use ${dir}: ${lastLines(stderr)}`);
 }
 
 async function fetchCommand(top: string, branch: string, io: Io): Promise<string> {
-  const shallow = (await askOwnGit(top, ['rev-parse', '--is-shallow-repository'], io)) === 'true';
+  const shallow = (await queryUserGit(top, ['rev-parse', '--is-shallow-repository'], io)) === 'true';
   const name = branch.replace(/^origin\//, '');
   const refspec = /^[0-9a-f]{40,}$|^HEAD\b/.test(name) ? '' : shellQuote(`+${name}:refs/remotes/origin/${name}`);
   return `git fetch ${shallow ? '--unshallow ' : ''}origin ${refspec}`.trim();
@@ -50,7 +50,7 @@ async function fetchCommand(top: string, branch: string, io: Io): Promise<string
 async function find(top: string, name: string, io: Io): Promise<Side> {
   const commit = (await commitNamed(top, name, io)) ?? (await commitNamed(top, `origin/${name}`, io));
   if (commit) return { name, commit, workingCopy: false };
-  const known = await askOwnGit(top, ['for-each-ref', '--format=%(refname:short)'], io);
+  const known = await queryUserGit(top, ['for-each-ref', '--format=%(refname:short)'], io);
   const near = didYouMean(name, new Set(known?.replace(/^origin\//gm, '').split('\n')));
   const fetch = `If it is on the server, fetch it: ${await fetchCommand(top, name, io)}`;
   throw new Failure('fetch', `This checkout has no branch, tag or commit "${name}".`, {
@@ -61,7 +61,7 @@ async function find(top: string, name: string, io: Io): Promise<Side> {
 async function defaultBranch(top: string, io: Io): Promise<Side> {
   const target = CI_TARGETS.map((name) => process.env[name]).find(Boolean);
   if (target) return find(top, `origin/${target}`, io);
-  const remoteHead = await askOwnGit(top, ['symbolic-ref', '--quiet', '--short', 'refs/remotes/origin/HEAD'], io);
+  const remoteHead = await queryUserGit(top, ['symbolic-ref', '--quiet', '--short', 'refs/remotes/origin/HEAD'], io);
   const names = [remoteHead ?? [], USUAL_DEFAULTS.map((name) => `origin/${name}`), USUAL_DEFAULTS].flat();
   for (const name of names) {
     const commit = await commitNamed(top, name, io);
@@ -74,7 +74,7 @@ async function defaultBranch(top: string, io: Io): Promise<Side> {
 
 /** The commit at which `head` left `branch`. */
 async function forkPoint(top: string, branch: Side, head: Side, io: Io): Promise<Side> {
-  const commit = await askOwnGit(top, ['merge-base', branch.commit, head.commit], io);
+  const commit = await queryUserGit(top, ['merge-base', branch.commit, head.commit], io);
   if (commit) return { ...branch, commit };
   throw new Failure('fetch', `This checkout does not show where ${head.name} left ${branch.name}.`, {
     hint: `Fetch the history: ${await fetchCommand(top, branch.name, io)}\nOr compare with its tip: papply diff ${shellQuote(branch.name)}`,
@@ -82,10 +82,10 @@ async function forkPoint(top: string, branch: Side, head: Side, io: Io): Promise
 }
 
 async function warnIfAhead(top: string, base: Side, head: Side, io: Io): Promise<void> {
-  const fork = await askOwnGit(top, ['merge-base', base.commit, head.commit], io);
+  const fork = await queryUserGit(top, ['merge-base', base.commit, head.commit], io);
   // Going back to an older commit is asked for on purpose.
   if (!fork || fork === base.commit || (fork === head.commit && !head.workingCopy)) return;
-  const count = Number(await askOwnGit(top, ['rev-list', '--count', `${fork}..${base.commit}`], io));
+  const count = Number(await queryUserGit(top, ['rev-list', '--count', `${fork}..${base.commit}`], io));
   const range = shellQuote(`${base.name}...${head.workingCopy ? '' : head.name}`);
   io.emit(
     'warning',

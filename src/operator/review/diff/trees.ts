@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Options } from '../../../agent/options.js';
-import { askOwnGit, exportCommit } from '../../../code/git/own-checkout.js';
 import { withRepository } from '../../../code/git/repository.js';
+import { exportCommit, queryUserGit } from '../../../code/git/user-git.js';
 import { needsInstall } from '../../../code/release/puppetfile.js';
 import { installModules } from '../../../code/release/r10k.js';
-import { copyFiles, type Listing, listFolder } from '../../../code/source/folder-files.js';
+import { copyFiles, type FolderListing, listFolder } from '../../../code/source/folder-files.js';
 import { ensureRunDir } from '../../../state/directories.js';
 import { pathsIn } from '../../../state/paths.js';
 import type { Io } from '../../../system/events.js';
@@ -28,7 +28,7 @@ type TreeOptions = Options<'source' | 'layout'>;
  * The modules that git ignores are no part of a push. They serve for both sides if all three Puppetfiles agree, which
  * needs neither r10k nor the network. Otherwise they could be those of either side, or of neither.
  */
-function withModules(listing: Listing, trees: readonly Tree[], { source, layout }: TreeOptions, io: Io): void {
+function withModules(listing: FolderListing, trees: readonly Tree[], { source, layout }: TreeOptions, io: Io): void {
   const puppetfile = (dir: string): string | undefined => readIfExists(join(dir, layout.subdir ?? '', 'Puppetfile'));
   const agree = trees.every(({ dir }) => puppetfile(dir) === puppetfile(listing.root));
   if (listing.ignoredModules.length === 0 || !(agree || source.puppetfile === 'never')) return;
@@ -46,7 +46,7 @@ function withModules(listing: Listing, trees: readonly Tree[], { source, layout 
 async function branchOf({ name, workingCopy, checkout }: Tree, io: Io): Promise<string> {
   if (!workingCopy) return name.replace(/^origin\//, '');
   const inCi = process.env.GITHUB_HEAD_REF || process.env.CI_COMMIT_REF_NAME;
-  return (await askOwnGit(checkout, ['symbolic-ref', '--quiet', '--short', 'HEAD'], io)) ?? inCi ?? 'HEAD';
+  return (await queryUserGit(checkout, ['symbolic-ref', '--quiet', '--short', 'HEAD'], io)) ?? inCi ?? 'HEAD';
 }
 
 async function installMissing(

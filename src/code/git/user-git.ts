@@ -9,7 +9,7 @@ import { lastLines, shortCommit } from '../../system/text/text.js';
 import { inheritedGitEnvironment, tryGit } from './git.js';
 
 /** The user's own git, with their filters, so that a commit's files come out as those of their working copy did. */
-export function ownGit(top: string, args: readonly string[], io: Io, more: Environment = {}): Promise<ExecResult> {
+export function userGit(top: string, args: readonly string[], io: Io, more: Environment = {}): Promise<ExecResult> {
   const env = {
     ...inheritedGitEnvironment(),
     GIT_OPTIONAL_LOCKS: '0',
@@ -21,15 +21,15 @@ export function ownGit(top: string, args: readonly string[], io: Io, more: Envir
 }
 
 /** What git prints, or undefined if it says no. */
-export async function askOwnGit(top: string, args: readonly string[], io: Io): Promise<string | undefined> {
-  const { ok, stdout } = await ownGit(top, args, io);
+export async function queryUserGit(top: string, args: readonly string[], io: Io): Promise<string | undefined> {
+  const { ok, stdout } = await userGit(top, args, io);
   return ok ? stdout.trimEnd() : undefined;
 }
 
 export async function commitNamed(top: string, name: string, io: Io): Promise<string | undefined> {
   return name.startsWith('-')
     ? undefined
-    : askOwnGit(top, ['rev-parse', '--quiet', '--verify', `${name}^{commit}`], io);
+    : queryUserGit(top, ['rev-parse', '--quiet', '--verify', `${name}^{commit}`], io);
 }
 
 async function exportSubmodule(top: string, path: string, commit: string, into: string, io: Io): Promise<void> {
@@ -53,7 +53,7 @@ export async function exportCommit(top: string, commit: string, into: string, io
   const index = `${ensureDir(into, 0o755)}.index`;
   const run = async (...args: string[]): Promise<string> => {
     const plain = ['core.sparseCheckout', 'core.splitIndex', 'index.sparse'].flatMap((name) => ['-c', `${name}=false`]);
-    const { ok, stdout, stderr } = await ownGit(top, [...plain, `--work-tree=${into}`, ...args], io, {
+    const { ok, stdout, stderr } = await userGit(top, [...plain, `--work-tree=${into}`, ...args], io, {
       GIT_INDEX_FILE: index,
     });
     if (ok) return stdout;
