@@ -2,7 +2,7 @@ import { showStatus } from './cli/status.js';
 import { resolveSettings } from './settings/resolve.js';
 import { ignore } from './system/best-effort.js';
 import { initProcess } from './system/process/self.js';
-import { showPassedOver } from './ui/plain-io.js';
+import { showIgnoredErrors } from './ui/plain-io.js';
 
 const PLAIN = /^(--(json|check|prometheus))?$/;
 
@@ -16,7 +16,7 @@ export async function quickStatus(args: readonly string[]): Promise<boolean> {
   initProcess();
   try {
     const resolved = resolveSettings({ flags: {} });
-    showPassedOver(resolved.settings);
+    showIgnoredErrors(resolved.settings);
     await showStatus(resolved, form[2] ? { [form[2]]: true } : {});
     return true;
   } catch (error) {

@@ -121,12 +121,12 @@ const KEPT = [
     'runs',
     (keep) =>
       `the last ${count(keep.runs)}, and for ${count(keep.eventfulDays)} days those that changed or failed, within ${bytes(keep.bytes)}`,
-    'KEEP in state/history/retention.ts',
+    'KEEP in state/history/save.ts',
   ],
   [
     'skipped, busy and disabled attempts',
     (keep) => `the last ${count(keep.attempts)}`,
-    'KEEP in state/history/retention.ts',
+    'KEEP in state/history/save.ts',
   ],
   ['events', (least) => `at least the last ${count(least)}`, 'KEPT_EVENTS in state/history/events.ts'],
   ["a run's log", (most) => `its first and last ${count(most)} characters`, 'EACH_END in state/history/log.ts'],
@@ -167,9 +167,9 @@ const LISTED = [
     'a check-in',
     (recent, events, changes) =>
       `${bytes(recent.bytes)} of runs, ${count(events)} events, and ${count(changes)} changes in each run record`,
-    'RECENT in agent/check-in/story.ts',
-    'MAX_EVENTS in agent/check-in/story.ts',
-    'MAX_CHANGES in agent/check-in/story.ts',
+    'RECENT in agent/check-in/content.ts',
+    'MAX_EVENTS in agent/check-in/content.ts',
+    'MAX_CHANGES in agent/check-in/content.ts',
   ],
   ['a run in a check-in or `fleet history`', (most) => `${count(most)} resources`, 'MAX_NAMES in rules/run-summary.ts'],
   [

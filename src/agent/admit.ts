@@ -8,14 +8,14 @@ import { loadPuppet } from '../puppet/setup.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { clearExpiredDisable, readDisabled } from '../state/disable.js';
 import { recordFailedStart } from '../state/history/recorder.js';
-import { fileRun } from '../state/history/retention.js';
+import { saveRun } from '../state/history/save.js';
 import type { HeldLock } from '../state/lock/lock.js';
 import { publishStatus } from '../state/status.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
 import { asFailure, EXIT, Failure, notNow } from '../system/failure.js';
 import { requireRoot } from '../system/files/ownership.js';
-import { exclusively, sweepWithoutLock } from './lock.js';
+import { sweepWithoutLock, withMachineLock } from './lock.js';
 import type { Options, RunPolicy } from './options.js';
 import { scopeOf } from './scope.js';
 import { splay } from './splay.js';
@@ -36,7 +36,12 @@ function refuseIfDisabled({ paths }: Puppet, { ignoreDisabled }: RunPolicy, emit
 }
 
 /** Records why a run did not start. */
-async function turnAway(error: unknown, puppet: Puppet | undefined, options: AdmitOptions, io: Io): Promise<RunRecord> {
+async function recordRefusal(
+  error: unknown,
+  puppet: Puppet | undefined,
+  options: AdmitOptions,
+  io: Io,
+): Promise<RunRecord> {
   const { paths, config } = options;
   const draft = { ...draftFor(options, puppet?.conf), seconds: 0 };
   // Nothing had begun, so a shutdown in a splay or a wait is no failure of the machine's.
@@ -47,7 +52,7 @@ async function turnAway(error: unknown, puppet: Puppet | undefined, options: Adm
     return failed;
   }
   const refused = failedWith(draft, error);
-  fileRun(paths, refused, io.emit);
+  saveRun(paths, refused, io.emit);
   if (error.kind === 'disabled') {
     // No run may come to sweep for weeks.
     await sweepWithoutLock(paths, io.emit);
@@ -57,7 +62,7 @@ async function turnAway(error: unknown, puppet: Puppet | undefined, options: Adm
 }
 
 /** Does `work` with the lock, after any splay, if runs are enabled. Otherwise it gives the record of why not. */
-export async function whenAdmitted(
+export async function whenAllowedToRun(
   options: AdmitOptions,
   io: Io,
   work: (draft: RunRecord, puppet: Puppet, lock: HeldLock) => Promise<RunRecord>,
@@ -86,11 +91,11 @@ export async function whenAdmitted(
       wait: policy.wait,
       agentLockFile: puppet.paths.agent_catalog_run_lockfile,
     } as const;
-    return await exclusively({ ...claim, puppet }, paths, io, (lock) => {
+    return await withMachineLock({ ...claim, puppet }, paths, io, (lock) => {
       refuseIfDisabled(puppet, policy, io.emit);
       return work({ ...draft, startedAt: new Date().toISOString() }, puppet, lock);
     });
   } catch (error) {
-    return turnAway(error, found, options, io);
+    return recordRefusal(error, found, options, io);
   }
 }

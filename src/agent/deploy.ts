@@ -9,20 +9,20 @@ import { sendReport } from '../puppet/send-report.js';
 import type { Applied } from '../puppet/verdict.js';
 import { judgeRun } from '../rules/run-result.js';
 import type { Recording } from '../state/history/recorder.js';
-import { currentOf, fallbackOf, isOn } from '../state/ledger/ledger.js';
+import { currentRelease, fallbackOf, isOn } from '../state/ledger/ledger.js';
 import type { Baseline, ChosenRelease } from '../state/ledger/shape.js';
-import { enter, readLedger } from '../state/ledger/store.js';
+import { readLedger, updateLedger } from '../state/ledger/store.js';
 import { writeUndo } from '../state/ledger/undo.js';
 import { asFailure, during, Failure } from '../system/failure.js';
 import type { Choice } from './choose/choice.js';
 import { isPinnedCode } from './choose/request.js';
+import { keepAnswer } from './choose/rollback.js';
 import { changeKey } from './choose/skip.js';
-import { keepAnswer } from './choose/way-back.js';
+import { isLinked, linkEnvironment, undoFor, undoLink, withScratchLink } from './environment-link.js';
 import { baselineFor } from './health/baseline.js';
-import type { Examination, ExamineJob } from './health/examine.js';
-import { examine } from './health/examine.js';
+import type { HealthFindings, HealthJob } from './health/health.js';
+import { checkHealth } from './health/health.js';
 import type { Options } from './options.js';
-import { isLinked, publish, takeBack, undoFor, withScratchLink } from './publish.js';
 import { releaseFacts } from './record.js';
 
 export interface DeployJob {
@@ -32,10 +32,10 @@ export interface DeployJob {
   /** Why this is the fallback. */
   reason?: string;
   /** Set when auto-rollback goes back. `reach` asks whether the repository is in reach afterwards. */
-  wayBack?: { reach: boolean };
+  rollback?: { reach: boolean };
 }
 
-export interface Deployed extends Applied, Partial<Examination> {
+export interface Deployed extends Applied, Partial<HealthFindings> {
   release: Release;
   /** How the machine was before it, if it could be blamed. */
   baseline?: Baseline;
@@ -76,17 +76,17 @@ function howChosen(
   { commit, tip }: Release,
   { choice: { held, request }, reason }: DeployJob,
   { refAsked }: DeployOptions['request'],
-): Pick<ChosenRelease, 'from' | 'detour'> {
+): Pick<ChosenRelease, 'from' | 'offBranch'> {
   if (held?.reason) return { from: held.stay.from };
   const from = request?.from ?? null;
   if (reason) return { from };
   const isNamed = request?.ref !== undefined && (from === 'pin' || refAsked);
-  return { from, detour: isNamed && commit !== tip };
+  return { from, offBranch: isNamed && commit !== tip };
 }
 
 /** If not, the link and the ledger are right whether or not Puppet begins, so a power loss need not show which. */
 function movesMachine(release: Release, options: DeployOptions): boolean {
-  const current = currentOf(readLedger(options.paths));
+  const current = currentRelease(readLedger(options.paths));
   return !(current?.id === release.id && isOn(current, release) && isLinked(release, options));
 }
 
@@ -99,7 +99,7 @@ function begin(
 ): void {
   const chosen = { ...release, ...howChosen(release, job, request), baseline, tried: source.tried || undefined };
   const isNew = fallbackOf(readLedger(paths), release.url, release.branch)?.id !== release.id;
-  const stored = enter(paths, { kind: 'began', release: chosen }, job.recording.io.emit);
+  const stored = updateLedger(paths, { kind: 'began', release: chosen }, job.recording.io.emit);
   if (stored || !isNew) return;
   throw new Failure('release', `Cannot write to the state directory ${paths.stateDir}, so no new code is applied.`, {
     hint: 'Free some space there, or mount it read-write.',
@@ -107,16 +107,16 @@ function begin(
 }
 
 /** Until this ends, the ledger has the release as in flight, so that a kill leaves it unproved. */
-function checkHealth(
+function checkAfterApply(
   { release, extract }: Deployed,
-  how: ExamineJob,
+  how: HealthJob,
   { recording }: DeployJob,
   options: DeployOptions,
 ): Promise<Partial<Checked> | undefined> {
   // A rollback names what a commit changed, even if its run was killed here.
   const onStart = (): unknown =>
-    extract && recording.note({ resources: extract.resources, changes: withoutValues(extract.changes) });
-  return examine(release, { ...how, onStart }, options, recording.io).catch((error: unknown) => ({
+    extract && recording.update({ resources: extract.resources, changes: withoutValues(extract.changes) });
+  return checkHealth(release, { ...how, onStart }, options, recording.io).catch((error: unknown) => ({
     failure: asFailure(error, 'apply'),
     reported: false,
   }));
@@ -125,35 +125,35 @@ function checkHealth(
 /** The only code that points a link in environments/ at a new release, or enters one in the ledger. */
 async function applyForReal(release: Release, job: DeployJob, options: DeployOptions, start: Apply): Promise<Checked> {
   const { paths } = options;
-  const { io, known, note } = job.recording;
-  const { choice, wayBack } = job;
+  const { io, soFar, update } = job.recording;
+  const { choice, rollback } = job;
   const fetched = choice.revision !== undefined && choice.revision.found !== 'here';
-  const { baseline, resumed } = wayBack ? {} : await baselineFor(release, fetched, options, io);
-  const undo = undoFor(release, known(), paths);
+  const { baseline, resumed } = rollback ? {} : await baselineFor(release, fetched, options, io);
+  const undo = undoFor(release, soFar(), paths);
   const durable = movesMachine(release, options);
   const untouched = writeUndo(paths, undo, durable, io.emit);
-  const { trial, noop } = known();
-  note({ ...releaseFacts(release), noop: false });
+  const { trial, noop } = soFar();
+  update({ ...releaseFacts(release), noop: false });
   const applied = await during('release', () => {
     begin(release, baseline, job, options);
-    return start(publish(release, options.layout, paths.environments), { untouched, durable });
+    return start(linkEnvironment(release, options.layout, paths.environments), { untouched, durable });
   }).catch((error: unknown) => ({ ...notStarted(error), touched: !existsSync(untouched) }));
 
   let checked: Checked = { ...applied, baseline };
-  const soFar = resultFor(applied, trial);
-  if (soFar === 'good' || soFar === 'failed') {
+  const beforeChecks = resultFor(applied, trial);
+  if (beforeChecks === 'good' || beforeChecks === 'failed') {
     const changed = resumed || applied.extract?.resources.changed !== 0;
-    const reach = wayBack?.reach ?? (changed && baseline?.reachable === true);
-    checked = { ...checked, ...(await checkHealth({ ...applied, release }, { baseline, reach }, job, options)) };
+    const reach = rollback?.reach ?? (changed && baseline?.reachable === true);
+    checked = { ...checked, ...(await checkAfterApply({ ...applied, release }, { baseline, reach }, job, options)) };
   }
 
   const result = resultFor(checked, trial);
   if (!result) {
-    takeBack(undo, paths, io.emit);
-    note({ ...undo.before, noop });
+    undoLink(undo, paths, io.emit);
+    update({ ...undo.before, noop });
   } else {
     const key = job.reason ? undefined : changeKey(release, choice.node, job.launcher.puppet, options);
-    enter(paths, { kind: 'ended', result, key }, io.emit);
+    updateLedger(paths, { kind: 'ended', result, key }, io.emit);
     if (result === 'good' && choice.node) keepAnswer(choice.node, paths, io.emit);
   }
   return { ...checked, result };
@@ -183,7 +183,7 @@ export async function deploy(release: Release, job: DeployJob, options: DeployOp
   };
   const noop = isNoop(options.puppet, launcher.puppet.conf);
   // A kill must not leave the record of a run that may have changed anything.
-  if (noop) job.recording.note({ noop });
+  if (noop) job.recording.update({ noop });
   const applying = noop ? withScratchLink(release, options, start) : applyForReal(release, job, options, start);
   return { ...(await applying.catch(notStarted)), release };
 }

@@ -4,18 +4,18 @@ import { runId } from '../contract/run-record.js';
 import { checkLayout } from '../puppet/layout.js';
 import { loadPuppet, type Puppet } from '../puppet/setup.js';
 import { checkState, ensureState } from '../state/directories.js';
-import { enter } from '../state/ledger/store.js';
+import { updateLedger } from '../state/ledger/store.js';
 import type { Claim, HeldLock } from '../state/lock/lock.js';
 import { ignore } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
 import { requireRoot } from '../system/files/ownership.js';
 import type { ReadyChoice } from './choose/choice.js';
-import { choose } from './choose/choose.js';
+import { chooseRelease } from './choose/choose.js';
 import { lookingAhead } from './choose/request.js';
-import { exclusively } from './lock.js';
+import { namesForPuppet } from './environment-link.js';
+import { withMachineLock } from './lock.js';
 import type { Options } from './options.js';
 import { prune } from './prune.js';
-import { namesForPuppet } from './publish.js';
 
 export type LookAheadOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy'>;
 
@@ -34,8 +34,8 @@ export function withRelease<T>(
   io: Io,
   work: (choice: ReadyChoice, lock: HeldLock) => Promise<T>,
 ): Promise<T> {
-  return exclusively({ ...claim, puppet, wait: options.policy.wait }, options.paths, io, async (lock) => {
-    const choice = await choose({ puppet }, { ...options, request: lookingAhead(options.request) }, io);
+  return withMachineLock({ ...claim, puppet, wait: options.policy.wait }, options.paths, io, async (lock) => {
+    const choice = await chooseRelease({ puppet }, { ...options, request: lookingAhead(options.request) }, io);
     try {
       if (choice.kind === 'failed') throw choice.failure;
       // It was given no rule to skip by.
@@ -53,7 +53,7 @@ export async function fetchRelease(options: LookAheadOptions, io: Io): Promise<F
   return withRelease({ id: runId(), command: 'fetch', puppet }, options, io, async ({ request, node, release }) => {
     // A commit that could not be applied is not a success here either.
     checkLayout(release, options.layout, node?.hasClasses ?? false, puppet);
-    enter(options.paths, { kind: 'fetched', release }, io.emit);
+    updateLedger(options.paths, { kind: 'fetched', release }, io.emit);
     const { environment, tip = null, subject, dir } = release;
     const { branch, commit } = namesForPuppet(release);
     return { branch, branchFrom: request.from, environment, commit, tipCommit: tip, subject, dir };

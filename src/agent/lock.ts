@@ -2,8 +2,8 @@ import { basename, dirname } from 'node:path';
 import { sweepCredentials } from '../code/git/access.js';
 import { clearGitLeftovers } from '../code/git/mirror.js';
 import type { Puppet, PuppetPaths } from '../puppet/setup.js';
-import { fileKilledRun } from '../state/history/recorder.js';
-import { enter, readLedger } from '../state/ledger/store.js';
+import { saveKilledRun } from '../state/history/recorder.js';
+import { readLedger, updateLedger } from '../state/ledger/store.js';
 import { readUndo } from '../state/ledger/undo.js';
 import { type Claim, type HeldLock, withLock } from '../state/lock/lock.js';
 import { foldersToSweep, type Paths } from '../state/paths.js';
@@ -12,7 +12,7 @@ import { bestEffort } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
 import { remove } from '../system/files/files.js';
 import { abandonedIn } from '../system/files/unfinished.js';
-import { takeBack } from './publish.js';
+import { undoLink } from './environment-link.js';
 
 function sweepUnfinished(dir: string, emit: Emit, of?: string): void {
   for (const path of abandonedIn(dir, of)) bestEffort('clear up after a killed run', emit, () => remove(path));
@@ -39,14 +39,14 @@ export async function sweep(paths: Paths, { followsCrash }: HeldLock, emit: Emit
 
 /** The release of a killed run counts as applied, unless its note shows that Puppet never began. */
 function accountForKilledRun(paths: Paths, emit: Emit): void {
-  const killed = fileKilledRun(paths, emit);
+  const killed = saveKilledRun(paths, emit);
   const undo = readUndo(paths);
-  if (undo) takeBack(undo, paths, emit);
-  if (killed || readLedger(paths).inFlight) enter(paths, { kind: 'crashed' }, emit);
+  if (undo) undoLink(undo, paths, emit);
+  if (killed || readLedger(paths).inFlight) updateLedger(paths, { kind: 'crashed' }, emit);
 }
 
 /** Does `work` as the only run on this machine, after clearing up whatever a killed one left. */
-export function exclusively<T>(
+export function withMachineLock<T>(
   { puppet, ...claim }: Claim & { puppet?: Puppet },
   paths: Paths,
   io: Io,

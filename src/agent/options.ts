@@ -50,7 +50,7 @@ export interface RunPolicy extends SplayOptions {
   window: readonly Window[];
   ignoreWindow?: boolean;
   /** The commit that `papply rollback` has rejected. The run then asks no server what to apply. */
-  goBackFrom?: string;
+  rollBackFrom?: string;
   detailedExitcodes: boolean;
   startedBy?: StartedBy;
   /** This is the machine's usual run, whatever its flags. */
@@ -77,7 +77,7 @@ export interface ConfigFacts {
   /** The settings that shape the catalog, and those of them that a flag or variable has changed. */
   catalog: Record<string, unknown>;
   overrides: Record<string, unknown>;
-  /** Lends `work` the settings as the file has them now, with their proxy. */
+  /** Gives `work` the settings as the file has them now, with their proxy. */
   reread?: <T>(work: (now: Options<'source' | 'health' | 'config'>) => Promise<T>) => Promise<T>;
 }
 

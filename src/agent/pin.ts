@@ -2,17 +2,17 @@ import { looksLikeCommit } from '../code/git/refs.js';
 import { originOf } from '../code/git/repository.js';
 import { allReleases } from '../code/release/store.js';
 import { withSource } from '../code/source/with-source.js';
-import { rejectionOf, type Term } from '../contract/hold.js';
+import { type HoldLength, rejectionOf } from '../contract/hold.js';
 import { runId } from '../contract/run-record.js';
 import { ensureRunDir, ensureState } from '../state/directories.js';
-import { currentOf, lastApplied, previousOf } from '../state/ledger/ledger.js';
+import { currentRelease, lastApplied, lastGoodRelease } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import { type PinTarget, writePin } from '../state/pin.js';
 import type { Emit, Io } from '../system/events.js';
 import { asFailure, EXIT, Failure, usage } from '../system/failure.js';
 import { didYouMean, shortCommit } from '../system/text/text.js';
-import { exclusively } from './lock.js';
+import { withMachineLock } from './lock.js';
 import type { Options } from './options.js';
 import { failedPush } from './rejections.js';
 
@@ -32,7 +32,7 @@ export function forPinning(options: PinOptions): PinOptions {
 /** What a rollback pins the machine to. */
 export function previousTarget({ paths, source }: PinOptions): PinTarget {
   const ledger = readLedger(paths);
-  const previous = failedPush(ledger, paths) ? lastApplied(ledger) : previousOf(ledger);
+  const previous = failedPush(ledger, paths) ? lastApplied(ledger) : lastGoodRelease(ledger);
   if (previous && !previous.folder && (!source.repo || previous.url === originOf(source))) {
     return { ref: previous.commit, kind: 'commit', commit: previous.commit, branch: previous.branch };
   }
@@ -53,7 +53,7 @@ function currentTarget({ paths, source }: PinOptions, emit: Emit): PinTarget {
     });
   }
   const { commit, branch, good } = current;
-  if (currentOf(ledger)?.tried)
+  if (currentRelease(ledger)?.tried)
     emit('warning', `The folder that is being tried is not kept. The next run applies ${shortCommit(commit)}.`);
   if (rejectionOf(ledger, commit))
     emit('warning', `${shortCommit(commit)} is rejected, and the pin keeps the machine on it all the same.`);
@@ -62,13 +62,13 @@ function currentTarget({ paths, source }: PinOptions, emit: Emit): PinTarget {
 }
 
 /** Pins the machine to the commit that it is on. That takes the lock, since a run in progress may yet move it. */
-export function freeze(
-  term: Term,
+export function pinCurrent(
+  term: HoldLength,
   options: PinOptions & Options<'policy'>,
   io: Io,
 ): Promise<ReturnType<typeof writePin>> {
   const claim = { id: runId(), command: 'pin', wait: options.policy.wait } as const;
-  return exclusively(claim, options.paths, io, async () =>
+  return withMachineLock(claim, options.paths, io, async () =>
     writePin(options.paths, currentTarget(options, io.emit), term),
   );
 }
@@ -81,7 +81,7 @@ export function subjectOf(commit: string | undefined, paths: Paths): string | nu
 /** A commit that is not on this machine has to be fetched to be found, which takes the lock. */
 function fetchCommit(ref: string, options: PinOptions, io: Io): Promise<PinTarget> {
   const claim = { id: runId(), command: 'fetch', wait: 0 } as const;
-  return exclusively(claim, options.paths, io, () =>
+  return withMachineLock(claim, options.paths, io, () =>
     withSource(options, readLedger(options.paths), io, async (source) => {
       const { head, branches } = await source.list();
       const branch = [options.request.configured?.branch, head, ...branches.keys()].find(

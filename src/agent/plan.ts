@@ -12,15 +12,15 @@ import { asFailure } from '../system/failure.js';
 import { stopwatch } from '../system/time/duration.js';
 import { noteWouldWait } from './choose/notices.js';
 import { isPinnedCode } from './choose/request.js';
+import { withScratchLink } from './environment-link.js';
 import type { LookAheadOptions } from './fetch.js';
 import { checkAccess, withRelease } from './fetch.js';
 import type { PuppetOptions } from './options.js';
-import { withScratchLink } from './publish.js';
 import { choiceFacts, pendingIn, releaseFacts, withDetailedExitCode, withResult } from './record.js';
 import { tagsOf } from './scope.js';
 
 /** The plan is the result, so Puppet's own account of it is shown only on request. Its diffs could hold secrets. */
-function hushed(io: Io, { verbose }: PuppetOptions): Io {
+function withoutPuppetOutput(io: Io, { verbose }: PuppetOptions): Io {
   return { ...io, emit: (kind, text) => io.emit(kind === 'output' && !verbose ? 'debug' : kind, text) };
 }
 
@@ -45,7 +45,11 @@ async function preview(draft: RunRecord, options: LookAheadOptions, io: Io): Pro
       io.emit,
       (launcher) =>
         withScratchLink(release, options, (code) =>
-          apply({ launcher, code, layout, node, pinned, preview: true }, options.puppet, hushed(io, options.puppet)),
+          apply(
+            { launcher, code, layout, node, pinned, preview: true },
+            options.puppet,
+            withoutPuppetOutput(io, options.puppet),
+          ),
         ),
     );
     const planned = withResult({ ...draft, ...choiceFacts(choice, draft), ...releaseFacts(release) }, extract, failure);

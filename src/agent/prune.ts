@@ -10,7 +10,7 @@ import type { Emit } from '../system/events.js';
 import type { Options } from './options.js';
 
 /** Removes the releases that neither the ledger nor this run needs. */
-export function prune({ paths, source }: Options<'paths' | 'source'>, emit: Emit, inHand?: Release): void {
+export function prune({ paths, source }: Options<'paths' | 'source'>, emit: Emit, chosen?: Release): void {
   // With a config file that lost its address, papply cannot tell which cache is its own.
   if (!source.repo && !source.dir) return;
   const ledger = readLedger(paths);
@@ -21,7 +21,7 @@ export function prune({ paths, source }: Options<'paths' | 'source'>, emit: Emit
     const linked = [...linkedReleases(paths)].flatMap(([link, id]) => (inUse.has(basename(link)) ? id : []));
     pruneReleases(
       paths,
-      [...releasesInUse(ledger), ...linked, ...(inHand && !source.tried ? [inHand.id] : [])],
+      [...releasesInUse(ledger), ...linked, ...(chosen && !source.tried ? [chosen.id] : [])],
       ownMirror,
     );
   });

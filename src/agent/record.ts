@@ -3,7 +3,7 @@ import { publicFacts } from '../contract/folder.js';
 import type { Outcome, RunRecord } from '../contract/run-record.js';
 import { failedWith } from '../contract/run-record.js';
 import type { ReportExtract } from '../puppet/report-extract.js';
-import { currentOf } from '../state/ledger/ledger.js';
+import { currentRelease } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import type { Failure } from '../system/failure.js';
@@ -69,7 +69,7 @@ export function withDetailedExitCode(record: RunRecord, changes: number): RunRec
 
 /** The record of a run that left the machine on what it had. */
 export function skipped(known: RunRecord, paths: Paths): RunRecord {
-  const current = currentOf(readLedger(paths));
+  const current = currentRelease(readLedger(paths));
   const { commit, snapshot } = current ? publicFacts(current) : NOT_APPLIED;
   const isHeldElsewhere = known.heldBack && current && !current.folder && current.branch !== known.branch;
   const names = isHeldElsewhere && { branch: current.branch, environment: current.environment, tipCommit: null };

@@ -5,7 +5,7 @@ import { noteEvent } from '../state/history/events.js';
 import { lastWholeRun } from '../state/history/store.js';
 import { lastApplied } from '../state/ledger/ledger.js';
 import type { Ledger } from '../state/ledger/shape.js';
-import { enter, readLedger } from '../state/ledger/store.js';
+import { readLedger, updateLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import type { Emit } from '../system/events.js';
 
@@ -27,7 +27,7 @@ export function failedPush(ledger: Ledger, paths: Paths): string | undefined {
 export function reject(rejection: Rejection, from: StartedBy | undefined, paths: Paths, emit: Emit): Rejection {
   const { commit, reason } = rejection;
   const earlier = rejectionOf(readLedger(paths), commit);
-  if (!enter(paths, { kind: 'rejected', rejection }, emit))
+  if (!updateLedger(paths, { kind: 'rejected', rejection }, emit))
     emit('warning', 'A reboot would lose this rejection, until a run can write to the disk.');
   if (!earlier) noteEvent(paths, { kind: 'rejected', from, ref: commit, reason }, emit);
   return earlier ?? rejection;
@@ -36,6 +36,6 @@ export function reject(rejection: Rejection, from: StartedBy | undefined, paths:
 /** Lifts the rejection of a commit, if it has one. */
 export function accept(commit: string, from: StartedBy | undefined, paths: Paths, emit: Emit): void {
   if (!rejectionOf(readLedger(paths), commit)) return;
-  enter(paths, { kind: 'accepted', commit }, emit);
+  updateLedger(paths, { kind: 'accepted', commit }, emit);
   noteEvent(paths, { kind: 'accepted', from, ref: commit }, emit);
 }

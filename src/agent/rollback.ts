@@ -6,7 +6,7 @@ import type { RunRecord } from '../contract/run-record.js';
 import { newRecord } from '../contract/run-record.js';
 import { loadPuppet } from '../puppet/setup.js';
 import { checkState, ensureState } from '../state/directories.js';
-import { currentOf, lastApplied, previousOf } from '../state/ledger/ledger.js';
+import { currentRelease, lastApplied, lastGoodRelease } from '../state/ledger/ledger.js';
 import type { AppliedRelease, Ledger } from '../state/ledger/shape.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
@@ -17,7 +17,7 @@ import { requireRoot } from '../system/files/ownership.js';
 import { clip, shortCommit } from '../system/text/text.js';
 import { checkInAfter } from './check-in/check-in.js';
 import { fixedPin } from './choose/request.js';
-import { exclusively } from './lock.js';
+import { withMachineLock } from './lock.js';
 import type { RunOptions } from './options.js';
 import { skipped } from './record.js';
 import { failedPush, reject } from './rejections.js';
@@ -41,7 +41,7 @@ function nothingRejected(message: string, hint: string): Failure {
 /** In full, if this machine knows it. With none named, the commit that came last, even if it did not compile. */
 function commitMeant(named: string | undefined, ledger: Ledger, paths: Paths): string {
   if (named === undefined) {
-    const current = currentOf(ledger);
+    const current = currentRelease(ledger);
     if (!current) throw nothingRejected('This machine has applied nothing yet.', 'To refuse a commit, name it.');
     if (current.tried)
       throw nothingRejected('This machine is on a folder that was tried.', 'To leave that: papply run');
@@ -74,13 +74,13 @@ function refusalFor(pin: Pin): Failure {
   );
 }
 
-function assertWayBack(current: AppliedRelease, ledger: Ledger, options: RunOptions): void {
+function assertCanRollBack(current: AppliedRelease, ledger: Ledger, options: RunOptions): void {
   if (options.source.repo && !current.folder && originOf(options.source) !== current.url)
     throw nothingRejected(
       `This machine last applied code from ${current.url}.`,
       'Give the same --repo as its runs have.',
     );
-  if (!previousOf(ledger))
+  if (!lastGoodRelease(ledger))
     throw nothingRejected(
       `This machine has no good release of ${current.branch} before ${shortCommit(current.commit)}.`,
       'Push a fix, or choose a commit from git and run: papply pin COMMIT',
@@ -96,7 +96,7 @@ function rejectByHand(rejection: Rejection, options: RunOptions, emit: Emit): { 
   const pin = fixedPin(options, current?.branch);
   // A pin that no run has followed yet would apply the commit all the same.
   if (pin && (isOnIt || pin.commit?.startsWith(rejection.commit))) throw refusalFor(pin);
-  if (current && isOnIt) assertWayBack(current, ledger, options);
+  if (current && isOnIt) assertCanRollBack(current, ledger, options);
   return { rejected: reject(rejection, options.policy.startedBy, paths, emit), isOnIt };
 }
 
@@ -111,7 +111,7 @@ export async function rollBack(request: RollbackRequest, options: RunOptions, io
   const commit = commitMeant(request.commit, readLedger(paths), paths);
   const { by, at } = newHold();
   const puppet = await loadPuppet(options.puppet, paths, io);
-  const { rejected, isOnIt } = await exclusively(
+  const { rejected, isOnIt } = await withMachineLock(
     { id: draft.id, command: 'rollback', wait: policy.wait, puppet },
     paths,
     io,
@@ -122,7 +122,7 @@ export async function rollBack(request: RollbackRequest, options: RunOptions, io
     },
   );
   if (!isOnIt) {
-    const branch = currentOf(readLedger(paths))?.branch ?? null;
+    const branch = currentRelease(readLedger(paths))?.branch ?? null;
     const stayed = skipped({ ...draft, seconds: 0, branch }, paths);
     await checkInAfter(stayed, options, io);
     return { ...stayed, rejected };

@@ -20,16 +20,16 @@ function borrowRunDir(paths: Paths): () => void {
   };
 }
 
-/** Lends `work` a state directory that is gone when it ends. It starts with the host keys of the real one. */
+/** Gives `work` a state directory that is gone when it ends. It starts with the host keys of the real one. */
 export async function withScratchState<T>(paths: Paths, emit: Emit, work: (scratch: Paths) => Promise<T>): Promise<T> {
   const giveBack = borrowRunDir(paths);
   let scratch: string | undefined;
   try {
     sweepScratch(emit);
     scratch = makeScratch();
-    const lent = pathsIn({ stateDir: scratch, runDir: paths.runDir });
-    if (existsSync(paths.knownHosts)) copyFileSync(paths.knownHosts, lent.knownHosts);
-    return await work(lent);
+    const temporary = pathsIn({ stateDir: scratch, runDir: paths.runDir });
+    if (existsSync(paths.knownHosts)) copyFileSync(paths.knownHosts, temporary.knownHosts);
+    return await work(temporary);
   } finally {
     if (scratch) remove(scratch);
     giveBack();

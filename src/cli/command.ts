@@ -2,7 +2,7 @@ import { Command, Flags, type Interfaces } from '@oclif/core';
 import { useProxy } from '../settings/proxy.js';
 import { type Given, type Resolved, resolveSettings } from '../settings/resolve.js';
 import { asFailure, type Failure } from '../system/failure.js';
-import { showPassedOver } from '../ui/plain-io.js';
+import { showIgnoredErrors } from '../ui/plain-io.js';
 import { print, printError, printJson } from '../ui/terminal.js';
 import { wrapped } from '../ui/wrap.js';
 import { normalise, ownWords } from './argv.js';
@@ -28,7 +28,7 @@ export abstract class PapplyCommand extends Command {
   protected override async init(): Promise<void> {
     await super.init();
     const { own, passthrough } = normalise(this.argv, this.ctor.flags ?? {}, this.commandName);
-    showPassedOver({ debug: own.includes('--debug') });
+    showIgnoredErrors({ debug: own.includes('--debug') });
     this.passthrough = this.passesOn ? passthrough : [];
     this.argv = this.passesOn || passthrough.length === 0 ? own : [...own, '--', ...passthrough];
   }
@@ -36,7 +36,7 @@ export abstract class PapplyCommand extends Command {
   /** The settings, with whatever is wrong with the config file left to the caller. */
   protected resolve(flags: Given['flags'], more: Partial<Given> = {}): Resolved {
     const resolved = resolveSettings({ flags, passthrough: this.passthrough, ...more });
-    showPassedOver(resolved.settings);
+    showIgnoredErrors(resolved.settings);
     useProxy(resolved.settings);
     return resolved;
   }

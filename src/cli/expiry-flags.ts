@@ -1,5 +1,5 @@
 import { Flags, type Interfaces } from '@oclif/core';
-import type { Term } from '../contract/hold.js';
+import type { HoldLength } from '../contract/hold.js';
 import { usage } from '../system/failure.js';
 import { parseDate, type TypedDate } from '../system/time/date.js';
 import { formatDuration } from '../system/time/duration.js';
@@ -20,7 +20,7 @@ export function termFlags(ending: string): {
 }
 
 /** How long the hold is to last. A date is echoed, since its hour and zone may have been left out. */
-export function termFrom({ for: seconds, until }: { for?: number; until?: TypedDate }): Term {
+export function termFrom({ for: seconds, until }: { for?: number; until?: TypedDate }): HoldLength {
   if (!until) return seconds;
   if (seconds !== undefined) throw usage('--for and --until both say when it ends.', 'Give one of the two.');
   const left = (until.date.getTime() - Date.now()) / 1000;

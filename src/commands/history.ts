@@ -3,8 +3,8 @@ import { jsonFlag } from '../cli/command.js';
 import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
 import { historyFlags } from '../cli/history-flags.js';
 import { StateCommand } from '../cli/state-command.js';
-import { keptHistory } from '../state/history/find.js';
-import { answer, answerInBrief, newest } from '../state/history/query.js';
+import { storedHistory } from '../state/history/find.js';
+import { briefHistory, newest, searchHistory } from '../state/history/query.js';
 import { gapNotes, historyText } from '../ui/history.js';
 import { plainIo } from '../ui/plain-io.js';
 import { printJson } from '../ui/terminal.js';
@@ -39,12 +39,12 @@ export default class History extends StateCommand {
     const { flags } = await this.parse(History);
     const { all, since, changed, resource, events } = flags;
     const { paths } = this.ownState(flags).settings;
-    if (flags.brief) return printJson(answerInBrief(keptHistory(paths, { all }), flags));
+    if (flags.brief) return printJson(briefHistory(storedHistory(paths, { all }), flags));
 
     const limit = flags.limit ?? (this.json || since ? undefined : USUAL_LIMIT);
     const filtered = Boolean(since || changed || resource);
-    const kept = keptHistory(paths, { all, limit: filtered ? undefined : limit });
-    const found = answer(kept, flags);
+    const kept = storedHistory(paths, { all, limit: filtered ? undefined : limit });
+    const found = searchHistory(kept, flags);
     const shown = newest(found, limit);
     this.report(events ? { ...shown, gaps: found.gaps } : shown.runs, () => historyText(shown, flags, kept.runs));
     const hidden = filtered && !flags.limit ? found.runs.length - shown.runs.length : 0;

@@ -1,5 +1,5 @@
 import { Args, Flags } from '@oclif/core';
-import { forPinning, freeze, namedTarget, previousTarget, subjectOf } from '../agent/pin.js';
+import { forPinning, namedTarget, pinCurrent, previousTarget, subjectOf } from '../agent/pin.js';
 import { jsonFlag } from '../cli/command.js';
 import { termFlags, termFrom } from '../cli/expiry-flags.js';
 import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
@@ -49,7 +49,7 @@ export default class Pin extends StateCommand {
       settings,
       () =>
         withProgress({ json: this.json, debug: settings.debug }, async (io) => {
-          if (flags.current) return freeze(term, options, io);
+          if (flags.current) return pinCurrent(term, options, io);
           const target = ref === undefined ? previousTarget(options) : await namedTarget(ref, options, io);
           return writePin(settings.paths, target, term);
         }),

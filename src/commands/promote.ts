@@ -6,7 +6,7 @@ import { promote } from '../operator/promote/promote.js';
 import type { Round } from '../operator/promote/round.js';
 import { EXIT, type Failure, usage } from '../system/failure.js';
 import { withProgress } from '../ui/progress.js';
-import { newsTeller } from '../ui/promote.js';
+import { changesFormatter } from '../ui/promote.js';
 import { print, printJson } from '../ui/terminal.js';
 
 // Those that stop a rollout early would leave machines unasked.
@@ -40,7 +40,7 @@ export default class Promote extends PapplyCommand {
         'Read their check-ins with --from STORE, or list them with --hosts FILE.',
       );
     const { look } = await overviewFrom([], flags);
-    const newsOf = newsTeller(asked);
+    const newsOf = changesFormatter(asked);
     const tellsAsItGoes = asked.wait !== undefined && !flags.quiet;
     const exitCode = await withProgress({ json: this.json, quiet: flags.quiet, debug: flags.debug }, (io) => {
       const onRound = ({ stages, ...round }: Round): void => {

@@ -12,7 +12,7 @@ export const MAX_CHECK_IN_KB = 512;
 export const versions = openObject({ papply: z.string(), puppet: text });
 export type Versions = z.infer<typeof versions>;
 
-/** `CERTNAME.json` in the store: a machine's whole story, with no messages, values or diffs. */
+/** `CERTNAME.json` in the store: a machine's status and recent history, with no messages, values or diffs. */
 export const checkIn = openObject({
   format: z.literal(CHECK_IN_FORMAT),
   certname: z.string(),

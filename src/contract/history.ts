@@ -30,7 +30,7 @@ export type RunSummary = z.infer<typeof runSummary>;
 /** `accepted` is a rejected commit that was let in again. */
 export type EventKind = 'disabled' | 'enabled' | 'pinned' | 'unpinned' | 'rejected' | 'accepted';
 
-/** Something that steered a machine, and was no run. A later version may know more kinds. */
+/** A disable, a pin or a rejection, or the end of one. A later version may know more kinds. */
 export const machineEvent = openObject({
   at: time,
   kind: z.string(),

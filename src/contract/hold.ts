@@ -9,13 +9,13 @@ export const hold = openObject({ by: text, at: z.string(), until: text });
 export type Hold = z.infer<typeof hold>;
 
 /** How long a hold lasts: so many seconds, until a date, or until someone ends it. */
-export type Term = number | Date | undefined;
+export type HoldLength = number | Date | undefined;
 
-export function endOf(term: Term): string | null {
+export function endOf(term: HoldLength): string | null {
   return typeof term === 'number' ? timeIn(term) : (term?.toISOString() ?? null);
 }
 
-export function newHold(term?: Term): Hold {
+export function newHold(term?: HoldLength): Hold {
   return { by: operatorName(), at: timeIn(0), until: endOf(term) };
 }
 

@@ -211,13 +211,13 @@ export function failedAtOnce(failure: Failure): RunRecord {
 }
 
 /** Whether a run got as far as looking at the code. */
-export function wasAdmitted({ outcome }: Pick<ReadRecord, 'outcome'>): boolean {
+export function gotPastLock({ outcome }: Pick<ReadRecord, 'outcome'>): boolean {
   return outcome !== 'busy' && outcome !== 'disabled';
 }
 
 /** Whether Puppet ran, or should have. The others must not crowd these out of the history. */
 export function isRealRun({ outcome }: Pick<ReadRecord, 'outcome'>): boolean {
-  return outcome !== 'skipped' && wasAdmitted({ outcome });
+  return outcome !== 'skipped' && gotPastLock({ outcome });
 }
 
 /** Whether a run changed something or failed. Those are kept longer, and told of across a fleet. */

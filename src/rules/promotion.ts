@@ -7,7 +7,7 @@ import { followedBranch, hasFailed, progressWith } from './machine-state.js';
  * What a machine can say of a commit, worst first. One that `blocks` is against it. One that `holds` is still at work
  * on it, or in trouble. One that is `mute` says nothing of it, and only those can be excused.
  */
-export const STANDINGS = {
+export const EFFECTS = {
   rejected: 'blocks',
   failed: 'blocks',
   'cut-off': 'blocks',
@@ -30,7 +30,7 @@ export const STANDINGS = {
   'unknown-branch': 'mute',
   proved: 'proves',
 } as const;
-export type Standing = keyof typeof STANDINGS;
+export type PromotionStatus = keyof typeof EFFECTS;
 
 /** The tip of a branch, and for how many seconds it must have been good. */
 export interface Candidate {
@@ -39,15 +39,15 @@ export interface Candidate {
   soak: number;
 }
 
-export interface HostStanding {
+export interface HostStatus {
   host: string;
-  standing: Standing;
+  standing: PromotionStatus;
   /** The seconds for which the commit has been good on it, if it is good now. */
   soaked?: number;
 }
 
 /** A machine as `promote` sees it. With no status, `outcome` and `tooOld` say why. */
-export interface Witness {
+export interface PromotionHost {
   host: string;
   outcome: string;
   tooOld?: true;
@@ -61,7 +61,7 @@ function isCutOff(status: Status, commit: string): boolean {
   return current?.commit === commit && run?.wantedCommit === null && hasFailed(status) && !run.outageSince;
 }
 
-function whyNotGood({ current, waiting, running, lastWholeRun: run }: Status, commit: string): Standing {
+function whyNotGood({ current, waiting, running, lastWholeRun: run }: Status, commit: string): PromotionStatus {
   if (running && current?.commit === commit) return 'applying';
   if (run?.noop) return 'noop';
   if (current?.commit === commit) return 'unconfirmed';
@@ -69,7 +69,7 @@ function whyNotGood({ current, waiting, running, lastWholeRun: run }: Status, co
   return run?.wantedCommit && run.wantedCommit !== run.tipCommit && run.branchFrom !== 'pin' ? 'fixed-ref' : 'behind';
 }
 
-function ofFollower(status: Status, stale: boolean, candidate: Candidate): Omit<HostStanding, 'host'> {
+function ofFollower(status: Status, stale: boolean, candidate: Candidate): Omit<HostStatus, 'host'> {
   if (isCutOff(status, candidate.commit)) return { standing: 'cut-off' };
   if (stale) return { standing: 'silent' };
   if (status.disabled) return { standing: 'disabled' };
@@ -88,10 +88,10 @@ function ofFollower(status: Status, stale: boolean, candidate: Candidate): Omit<
 }
 
 /** Undefined for a machine that follows something else, and has nothing against the commit. */
-export function standingOn(
-  { host, outcome, status, stale, tooOld }: Witness,
+export function promotionStatusOf(
+  { host, outcome, status, stale, tooOld }: PromotionHost,
   candidate: Candidate,
-): HostStanding | undefined {
+): HostStatus | undefined {
   if (!status) {
     const standing = (['missing', 'unreachable'] as const).find((each) => each === outcome);
     return { host, standing: standing ?? (tooOld ? 'too-old' : 'unreadable') };

@@ -10,24 +10,24 @@ const identity = z.object({ key: z.string(), certname: z.string(), puppetVersion
 /** What takes a start of Ruby to learn. It holds while its `key` does. */
 export type Identity = z.infer<typeof identity>;
 
-/** How the last check-in went. `news` stands for what it told. */
-const checkInNote = z.object({ state: checkInState, news: z.string(), identity });
-export type CheckInNote = z.infer<typeof checkInNote>;
+/** How the last check-in went. `contentHash` stands for what it said. */
+const lastCheckIn = z.object({ state: checkInState, contentHash: z.optional(z.string()), identity });
+export type LastCheckIn = z.infer<typeof lastCheckIn>;
 
-export function readCheckInNote(paths: Paths): CheckInNote | undefined {
-  return readJson(paths.checkIn, checkInNote);
+export function readLastCheckIn(paths: Paths): LastCheckIn | undefined {
+  return readJson(paths.checkIn, lastCheckIn);
 }
 
 /** The name under which the store last heard from this machine. */
 export function lastCertname(paths: Paths): string | undefined {
-  return readCheckInNote(paths)?.identity.certname;
+  return readLastCheckIn(paths)?.identity.certname;
 }
 
-export function writeCheckInNote(paths: Paths, note: CheckInNote, emit: Emit): void {
+export function writeLastCheckIn(paths: Paths, note: LastCheckIn, emit: Emit): void {
   bestEffort('note the check-in', emit, () => writeJson(paths.checkIn, note));
 }
 
 /** For a machine that no longer checks in, whose status would otherwise show the last try for ever. */
-export function removeCheckInNote(paths: Paths, emit: Emit): void {
+export function forgetLastCheckIn(paths: Paths, emit: Emit): void {
   bestEffort('forget the last check-in', emit, () => remove(paths.checkIn));
 }

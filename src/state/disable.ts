@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import * as z from 'zod/mini';
-import type { Disabled, Term } from '../contract/hold.js';
+import type { Disabled, HoldLength } from '../contract/hold.js';
 import { hasExpired, hold, newHold, outlasts } from '../contract/hold.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
@@ -37,7 +37,7 @@ export function clearExpiredDisable(file: string, emit: Emit): void {
 export function disable(
   file: string,
   reason: string | undefined,
-  term?: Term,
+  term?: HoldLength,
 ): { disabled: Disabled; was: Disabled | null; kept: boolean } {
   const was = readDisabled(file);
   const held = newHold(term);

@@ -1,13 +1,13 @@
 import * as z from 'zod/mini';
 import { text } from '../contract/fields.js';
-import { wasAdmitted } from '../contract/run-record.js';
+import { gotPastLock } from '../contract/run-record.js';
 import type { Evidence } from '../contract/status.js';
 import { streak } from '../contract/status.js';
 import { EMPTY_TALLY, type Following, NAMED_BY, type Tally, tallyAfter } from '../rules/evidence.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { readJson, writeJson } from '../system/text/json.js';
-import type { Entry } from './history/store.js';
+import type { HistoryEntry } from './history/store.js';
 import { entries, readRecord } from './history/store.js';
 import type { Paths } from './paths.js';
 
@@ -22,18 +22,18 @@ const storedTally = z.object({
 });
 
 /** The stored tally, with the runs since added. So a kill, a full disk or a lost file hides nothing. */
-function tallyOf(paths: Paths, runs: readonly Entry[]): Tally & { serial: number } {
+function tallyOf(paths: Paths, runs: readonly HistoryEntry[]): Tally & { serial: number } {
   const serial = Math.max(0, ...runs.map((run) => run.serial));
   const stored = readJson(paths.evidence, storedTally);
   // One that is ahead of the history belongs to a history that was deleted.
   const start = stored && stored.serial <= serial ? stored : { ...EMPTY_TALLY, serial: 0 };
-  const newer = runs.filter((run) => run.serial > start.serial && wasAdmitted(run));
+  const newer = runs.filter((run) => run.serial > start.serial && gotPastLock(run));
   const oldestFirst = newer.sort((a, b) => a.serial - b.serial).map(readRecord);
   return { ...oldestFirst.reduce<Tally>(tallyAfter, start), serial };
 }
 
 /** It takes no lock. `runs` are the history and the attempts. */
-export function readEvidence(paths: Paths, runs: readonly Entry[]): Evidence {
+export function readEvidence(paths: Paths, runs: readonly HistoryEntry[]): Evidence {
   const { following, streak, failedOn } = tallyOf(paths, runs);
   const good = streak && {
     branch: streak.branch,

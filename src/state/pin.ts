@@ -1,4 +1,4 @@
-import type { Pin, Term } from '../contract/hold.js';
+import type { HoldLength, Pin } from '../contract/hold.js';
 import { newHold, outlasts, pinInForce, pinState } from '../contract/hold.js';
 import { asFailure, messageOf } from '../system/failure.js';
 import { remove, statIfExists } from '../system/files/files.js';
@@ -23,7 +23,7 @@ export function readPin(paths: Paths): Pin | null {
 export type PinTarget = Pick<Pin, 'kind' | 'commit' | 'branch'> & { ref: string };
 
 /** A pin never cuts an earlier one short: one that lasts longer is in force again when this one ends. */
-export function writePin(paths: Paths, target: PinTarget, term?: Term): { pin: Pin; was: Pin | null } {
+export function writePin(paths: Paths, target: PinTarget, term?: HoldLength): { pin: Pin; was: Pin | null } {
   const was = readPin(paths);
   const hold = newHold(term);
   let resumes = was?.ref ? was : undefined;

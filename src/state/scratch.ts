@@ -30,7 +30,7 @@ export function sweepScratch(emit: Emit): void {
   }
 }
 
-/** Lends `work` such a folder, by its real path. */
+/** Gives `work` such a folder, by its real path. */
 export async function withScratch<T>(emit: Emit, work: (dir: string) => Promise<T>): Promise<T> {
   sweepScratch(emit);
   const dir = realpathSync(makeScratch());

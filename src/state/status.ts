@@ -2,7 +2,7 @@ import { accessSync, constants } from 'node:fs';
 import * as z from 'zod/mini';
 import { publicFacts } from '../contract/folder.js';
 import { hasExpired, pinInForce } from '../contract/hold.js';
-import { type ReadRecord, wasAdmitted, withoutMessages } from '../contract/run-record.js';
+import { gotPastLock, type ReadRecord, withoutMessages } from '../contract/run-record.js';
 import {
   type Current,
   evidence,
@@ -16,13 +16,13 @@ import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
 import { readIfExists, remove, writeAtomic } from '../system/files/files.js';
 import { jsonText, readJson } from '../system/text/json.js';
-import { readCheckInNote } from './check-in.js';
+import { readLastCheckIn } from './check-in.js';
 import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
 import { readEvidence } from './evidence.js';
 import { crashedRun, marker, readMarker } from './history/marker.js';
-import { type Entry, entries, lastWholeEntry, newestRun, readRecord } from './history/store.js';
-import { currentOf } from './ledger/ledger.js';
+import { entries, type HistoryEntry, lastWholeEntry, newestRun, readRecord } from './history/store.js';
+import { currentRelease } from './ledger/ledger.js';
 import type { AppliedRelease } from './ledger/shape.js';
 import { readLedger } from './ledger/store.js';
 import { runInProgress } from './lock/holder.js';
@@ -32,20 +32,20 @@ import { readPin } from './pin.js';
 /** How far back to look for a run that reached the server. */
 const RUNS_SEARCHED = 20;
 
-function newestIn(runs: readonly Entry[], wanted: (run: ReadRecord) => unknown): ReadRecord | undefined {
+function newestIn(runs: readonly HistoryEntry[], wanted: (run: ReadRecord) => unknown): ReadRecord | undefined {
   // One that was turned away saw nothing, and a day of those must not hide the last that did.
-  const admitted = runs.filter(wasAdmitted);
+  const admitted = runs.filter(gotPastLock);
   return newestRun(admitted.sort((a, b) => b.serial - a.serial).slice(0, RUNS_SEARCHED), wanted);
 }
 
 /** The tip of a branch, as a run last saw it on the server. */
-export function lastSeenIn(runs: readonly Entry[]): Status['lastSeen'] {
+export function lastSeenIn(runs: readonly HistoryEntry[]): Status['lastSeen'] {
   const run = newestIn(runs, ({ branch, tipCommit }) => branch && tipCommit);
   return run?.branch && run.tipCommit ? { branch: run.branch, commit: run.tipCommit, at: run.startedAt } : null;
 }
 
 /** As the last run that learnt what is wanted left it. An outage does not end a wait. */
-export function waitingIn(runs: readonly Entry[]): Waiting | null {
+export function waitingIn(runs: readonly HistoryEntry[]): Waiting | null {
   const run = newestIn(
     runs,
     ({ trial, wantedCommit, snapshot, heldBack }) => !trial && (wantedCommit || snapshot || heldBack),
@@ -93,7 +93,7 @@ function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
   const check = attempts.find(({ outcome, serial }) => outcome === 'skipped' && serial > (whole?.serial ?? 0));
   const unfiled = found && !all.some(({ id }) => id === found.record.id);
   const ledger = readLedger(paths);
-  const current = currentOf(ledger);
+  const current = currentRelease(ledger);
   const { agent_disabled_lockfile = '', agent_catalog_run_lockfile = '' } = lockFiles ?? {};
   return {
     stateDir: paths.stateDir,
@@ -108,7 +108,7 @@ function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
     inProgress: unfiled ? { process: found.process, record: found.record } : null,
     disabled: lockFiles ? readDisabled(agent_disabled_lockfile) : null,
     pin: readPin(paths),
-    checkIn: readCheckInNote(paths)?.state ?? null,
+    checkIn: readLastCheckIn(paths)?.state ?? null,
     lockFiles: lockFiles ? { agent_disabled_lockfile, agent_catalog_run_lockfile } : null,
   };
 }
@@ -151,7 +151,7 @@ export function publishStatus(paths: Paths, lockFiles: LockFiles | undefined, em
   });
 }
 
-function present(paths: Paths, known: PublicStatus): StatusOnDisk {
+function statusNow(paths: Paths, known: PublicStatus): StatusOnDisk {
   const { lastWholeRun = known.lastRun } = known;
   const crashed = crashedRun(known.inProgress);
   const judged = crashed?.trial ? undefined : crashed;
@@ -173,7 +173,7 @@ function present(paths: Paths, known: PublicStatus): StatusOnDisk {
 
 /** The machine's status, for the user that owns the state. It takes no lock. */
 export function readStatus(paths: Paths, lockFiles: LockFiles | undefined): StatusOnDisk {
-  return present(paths, collect(paths, lockFiles));
+  return statusNow(paths, collect(paths, lockFiles));
 }
 
 /** Whether the state directory is closed to this user, who then gets the public status. */
@@ -209,5 +209,5 @@ export function readPublicStatus(paths: Paths, anyStateDir: boolean): StatusOnDi
   // The agent's lock is often readable, and then also tells of a disable that papply has not seen yet.
   const file = known.lockFiles?.agent_disabled_lockfile;
   const live = file === undefined ? undefined : orUndefined(() => readDisabled(file));
-  return present(paths, { ...known, disabled: live === undefined ? known.disabled : live });
+  return statusNow(paths, { ...known, disabled: live === undefined ? known.disabled : live });
 }

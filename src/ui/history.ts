@@ -2,7 +2,7 @@ import type { Gaps, MachineEvent, RunSummary } from '../contract/history.js';
 import { clockTime } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import { describeStartedBy } from '../contract/started-by.js';
-import { type Happenings, narrowed, type Question, timeline, wholeSummary } from '../state/history/query.js';
+import { type HistoryQuery, narrowed, type RunsAndEvents, timeline, wholeSummary } from '../state/history/query.js';
 import { clip, oneLine, plural, shortRef, someOf } from '../system/text/text.js';
 import { branchCell, commitCell, outcomeText } from './run.js';
 import { secondsCell, tableRows, titleRow } from './table.js';
@@ -41,7 +41,7 @@ function originLine({ startedBy, tags, skipTags }: ReadRecord): string {
 }
 
 /** A subject is shown once, under the oldest of the runs in a row that have its commit. */
-function runDetails(run: ReadRecord, older: ReadRecord | undefined, question: Question): string[] {
+function runDetails(run: ReadRecord, older: ReadRecord | undefined, question: HistoryQuery): string[] {
   const origin = originLine(run);
   const isNew = run.commit !== older?.commit || !older.subject;
   const subject = isNew && run.subject && `"${clip(run.subject, Math.max(40, columnsOf() - 6 - origin.length))}"`;
@@ -64,7 +64,11 @@ function runRow(run: ReadRecord, branchWidth: number): string[] {
 }
 
 /** `kept` is the runs that were searched. */
-export function historyText(shown: Happenings<ReadRecord>, question: Question, kept: readonly ReadRecord[]): string {
+export function historyText(
+  shown: RunsAndEvents<ReadRecord>,
+  question: HistoryQuery,
+  kept: readonly ReadRecord[],
+): string {
   const { runs, events } = shown;
   const oldest = kept.at(-1);
   if (runs.length + events.length === 0) {

@@ -29,7 +29,7 @@ function countsOf(run: ReadRecord | null): [name: string, count: number][] {
 export const nagiosText = (text: string, limit: number): string => clip(printable(text).replace(/[\n|]/g, ' '), limit);
 
 /** Which resources and code a failed run was about. It quotes no message, and other users' records name no resource. */
-function culprits(run: ReadRecord): string[] {
+function failureDetails(run: ReadRecord): string[] {
   const { dir, branch, commit, wantedCommit, rolledBack } = run;
   const resources = resourcesWith('failure', run).map((name) => clip(redact(name), 80));
   const isMissed = wantedCommit && wantedCommit !== commit && wantedCommit !== rolledBack?.from;
@@ -45,7 +45,7 @@ export function nagiosLine({ status, check: { state, reasons }, age }: MachineSt
   const code = run?.dir ?? `${run?.branch} at ${shortCommit(run?.commit ?? '')}`;
   const remarks = [current?.tried && 'now on a tried folder', waiting && 'a new commit waits for the window'];
   const well = run && [`${code} ${run.outcome}, ${ago(run.startedAt)}`, ...remarks.filter(Boolean)].join('; ');
-  const about = run && hasFailed(status) ? culprits(run) : [];
+  const about = run && hasFailed(status) ? failureDetails(run) : [];
   const text = nagiosText([clip(reasons.join('; '), 500) || well, ...about].join('; '), 900);
   const data = [
     `age=${age === null ? 'U' : `${age}s`};${limits.warnAge};${limits.criticalAge};0`,

@@ -9,6 +9,6 @@ export const plainIo: Io = {
   emit: (kind, text) => printEvent(kind, redact(printable(text)), process.stderr),
 };
 
-export function showPassedOver({ debug }: { debug?: boolean }): void {
+export function showIgnoredErrors({ debug }: { debug?: boolean }): void {
   onIgnored((text) => debug && plainIo.emit('debug', text));
 }

@@ -4,7 +4,7 @@ import { messageOf } from '../system/failure.js';
 import { ignoreHangup, stopSignal } from '../system/process/self.js';
 import { printable, redact } from '../system/text/text.js';
 import { consoleSink, fileSink, type Sink, syslogSink } from './log-destination.js';
-import { showPassedOver } from './plain-io.js';
+import { showIgnoredErrors } from './plain-io.js';
 import { backlog } from './terminal.js';
 
 export interface ReporterOptions {
@@ -23,7 +23,7 @@ interface Reporter {
 
 const LINES_HELD_BACK = 500;
 
-/** A log that cannot be opened must not stop the run that might mend it. */
+/** A log that cannot be opened must not stop the run that might fix it. */
 async function logSink(logdest: string, screen: Sink): Promise<Sink | undefined> {
   if (logdest === 'console') return undefined;
   try {
@@ -72,6 +72,6 @@ export async function withProgress<T>(
     return result;
   } finally {
     reporter.close(speak);
-    showPassedOver(options);
+    showIgnoredErrors(options);
   }
 }

@@ -1,5 +1,5 @@
-import type { Round, Step } from '../operator/promote/round.js';
-import type { Standing } from '../rules/promotion.js';
+import type { PromotionStep, Round } from '../operator/promote/round.js';
+import type { PromotionStatus } from '../rules/promotion.js';
 import { groupBy } from '../system/group-by.js';
 import { oneLine, printable, shortCommit, someOf } from '../system/text/text.js';
 import { formatDuration } from '../system/time/duration.js';
@@ -8,7 +8,7 @@ import { columnsOf, wrapped } from './wrap.js';
 
 const NAMES_SHOWN = 12;
 
-const LABELS: Record<Standing, string> = {
+const LABELS: Record<PromotionStatus, string> = {
   rejected: 'Rejected it',
   failed: 'Failed on it',
   'cut-off': 'Has it, and now cannot get code',
@@ -32,8 +32,8 @@ const LABELS: Record<Standing, string> = {
   proved: 'Proved',
 };
 
-function hostLines({ hosts }: Step, soak: number): string[] {
-  const named = ({ host, standing, soaked = 0 }: Step['hosts'][number]): string =>
+function hostLines({ hosts }: PromotionStep, soak: number): string[] {
+  const named = ({ host, standing, soaked = 0 }: PromotionStep['hosts'][number]): string =>
     oneLine(host) + (standing === 'soaking' ? ` (${formatDuration(soaked, 2)} of ${formatDuration(soak)})` : '');
   return groupBy(hosts, ({ standing }) => standing).map((group) => {
     const [{ standing, excused }] = group;
@@ -42,12 +42,12 @@ function hostLines({ hosts }: Step, soak: number): string[] {
   });
 }
 
-interface Shown {
+interface StepFormat {
   dryRun: boolean;
   soak: number;
 }
 
-function stepText(step: Step, { dryRun, soak }: Shown): string {
+function stepText(step: PromotionStep, { dryRun, soak }: StepFormat): string {
   const { green, yellow, red } = coloursFor(process.stdout);
   const { from, to, commit, subject, state, reason, hint } = step;
   const route = `${from} → ${to}`;
@@ -66,9 +66,9 @@ function othersText(hosts: readonly string[]): string {
 }
 
 /** Gives the text of each round without what was already said, so that a long wait tells only the news. */
-export function newsTeller(shown: Shown): (round: Omit<Round, 'stages'>) => string {
+export function changesFormatter(shown: StepFormat): (round: Omit<Round, 'stages'>) => string {
   let said: string[] = [];
-  const essence = ({ hosts, ...step }: Step): string =>
+  const essence = ({ hosts, ...step }: PromotionStep): string =>
     JSON.stringify([step, hosts.map(({ host, standing }) => [host, standing])]);
   return (round) => {
     const parts = round.steps.map((step) => ({ key: essence(step), text: stepText(step, shown) }));

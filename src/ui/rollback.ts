@@ -4,7 +4,7 @@ import { commitWithSubject, printable, shortCommit } from '../system/text/text.j
 import { wrapped } from './wrap.js';
 
 /** Where the machine stands, and what comes next. */
-function standing(record: ReadRecord, rejected: string): string[] {
+function nextSteps(record: ReadRecord, rejected: string): string[] {
   const { rolledBack, branch, commit, outcome, health } = record;
   const lasts = [
     `Runs leave ${rejected} out until ${branch ?? 'the branch'} moves to another commit.`,
@@ -33,6 +33,6 @@ function standing(record: ReadRecord, rejected: string): string[] {
 
 /** What `papply rollback` says last. `subject` is that of the rejected commit. */
 export function rollbackText(record: ReadRecord, { commit }: Rejection, subject: string | null): string {
-  const lines = [`Rejected ${commitWithSubject(commit, subject)}.`, ...standing(record, shortCommit(commit))];
+  const lines = [`Rejected ${commitWithSubject(commit, subject)}.`, ...nextSteps(record, shortCommit(commit))];
   return wrapped(printable(lines.join('\n')));
 }

@@ -2,7 +2,7 @@ import { clockTime } from '../contract/hold.js';
 import type { Change, ReadRecord, Refresh } from '../contract/run-record.js';
 import { describeStartedBy } from '../contract/started-by.js';
 import { asChangeText, changeText } from '../puppet/change-lines.js';
-import type { Shown } from '../state/history/find.js';
+import type { RunWithLog } from '../state/history/find.js';
 import { logLine } from '../system/events.js';
 import { printable, redact, shortCommit } from '../system/text/text.js';
 import { briefError, codeText, countsText, healthRows, outcomeText, shortChecksums, triggersText } from './run.js';
@@ -10,7 +10,7 @@ import { table } from './table.js';
 import { coloursFor, errorText } from './terminal.js';
 import { wrapped } from './wrap.js';
 
-function factRows({ record, running }: Shown): string[][] {
+function factRows({ record, running }: RunWithLog): string[][] {
   const { resources, seconds, heldBack, wantedCommit, startedBy, tags, skipTags } = record;
   return [
     ['Run', printable(record.id)],
@@ -67,7 +67,7 @@ function restOfLog(log: string, { changes, error }: ReadRecord): string {
 }
 
 /** One run, with each thing that happened told once. */
-export function showText(shown: Shown): string {
+export function showText(shown: RunWithLog): string {
   const { record, log, running } = shown;
   const { bold } = coloursFor(process.stdout);
   const { changes, refreshes } = record;

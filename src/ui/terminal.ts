@@ -35,7 +35,7 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2).replace(/[\u007f-\u009f]/g, escaped));
 }
 
-/** The message, and under it the cure. */
+/** The message, and under it the hint. */
 export function errorText(error: Pick<ErrorInfo, 'message' | 'hint'>): string {
   return printable(error.hint ? `${error.message}\n${error.hint}` : error.message);
 }

@@ -45,3 +45,16 @@ test('a no-op run that left no report does not pass for a real one', async () =>
   machine.remove(`${machine.state}/applied.json`);
   expect([noop, (await machine.status()).current.commit]).toEqual([true, commit]);
 });
+
+test('a commit that 1.1.0 noted as named by hand is still no commit to roll back to', async () => {
+  const machine = new QuickMachine();
+  const good = machine.push('master', says('good'));
+  await machine.run();
+  await machine.run(`--ref ${machine.push('wip', says('never merged'))}`);
+  machine.push('master', says('newest'));
+  await machine.run();
+  const file = `${machine.state}/applied.json`;
+  expect(machine.read(file)).toContain('"offBranch": true');
+  machine.write(file, machine.read(file).replaceAll('offBranch', 'detour'));
+  expect((await machine.papply('pin --previous --json')).json.pin.ref).toBe(good);
+});

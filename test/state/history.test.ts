@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runsOf } from '../../src/agent/health/leftovers.js';
 import { newRecord } from '../../src/contract/run-record.js';
-import { keptHistory } from '../../src/state/history/find.js';
+import { storedHistory } from '../../src/state/history/find.js';
 import { openRunLog } from '../../src/state/history/log.js';
-import { fileRun } from '../../src/state/history/retention.js';
+import { saveRun } from '../../src/state/history/save.js';
 import { entries } from '../../src/state/history/store.js';
 import { pathsIn } from '../../src/state/paths.js';
 import { readStatus } from '../../src/state/status.js';
@@ -22,7 +22,7 @@ function historyAfter(runs, places = pathsIn({ stateDir: scratchDir(), runDir: s
     for (const type of ['json', 'log']) writeFileSync(`${stem}.${type}`, '');
     truncateSync(`${stem}.log`, megabytes * 2 ** 20);
   }
-  fileRun(places, { ...newRecord(), outcome: 'unchanged' }, expect.unreachable);
+  saveRun(places, { ...newRecord(), outcome: 'unchanged' }, expect.unreachable);
   return entries(places, 'history').map(({ serial }) => serial);
 }
 
@@ -41,7 +41,7 @@ test('it keeps the last 200 runs, and for 30 days those that changed or failed',
 test('it stays within 100 MB, and notes where it was cut', () => {
   const places = pathsIn({ stateDir: scratchDir(), runDir: scratchDir() });
   expect(historyAfter(Array(5).fill({ outcome: 'failed', megabytes: 30 }), places)).toEqual([6, 5, 4, 3]);
-  expect(keptHistory(places, { all: false }).cutAt).toMatch(/^\d{4}-.*Z$/);
+  expect(storedHistory(places, { all: false }).cutAt).toMatch(/^\d{4}-.*Z$/);
 });
 
 test('a clock that was ahead does not decide which run is the last', () => {
@@ -52,7 +52,7 @@ test('attempts on a disabled machine do not hide the commit that waits', () => {
   const places = pathsIn({ stateDir: scratchDir(), runDir: scratchDir() });
   const held = { outcome: 'unchanged', branch: 'main', tipCommit: 'bad', wantedCommit: 'bad', heldBack: 'rejected' };
   for (const run of [held, ...Array(20).fill({ outcome: 'disabled' })])
-    fileRun(places, { ...newRecord(), ...run }, expect.unreachable);
+    saveRun(places, { ...newRecord(), ...run }, expect.unreachable);
   expect(readStatus(places, undefined)).toMatchObject({ waiting: { commit: 'bad' }, lastSeen: { commit: 'bad' } });
 });
 
@@ -71,6 +71,6 @@ test('the run that went back to a commit is not counted among what that commit d
   mkdirSync(places.history);
   const own = { ...newRecord(), outcome: 'changed', commit: 'good' };
   const back = { ...newRecord(), commit: 'good', rolledBack: { from: 'bad', to: 'good', leftovers: [] } };
-  for (const run of [own, back]) fileRun(places, run, expect.unreachable);
+  for (const run of [own, back]) saveRun(places, run, expect.unreachable);
   expect(runsOf('good', places).map(({ id }) => id)).toEqual([own.id]);
 });

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { heldBack } from '../../src/agent/choose/due.js';
+import { heldBack } from '../../src/agent/choose/held-back.js';
 import { rejectionOf } from '../../src/contract/hold.js';
 import {
-  currentOf,
+  applyEvent,
+  currentRelease,
   EMPTY_LEDGER,
   fallbackOf,
   isNewCommit,
-  next,
-  previousOf,
+  lastGoodRelease,
   releasesInUse,
 } from '../../src/state/ledger/ledger.js';
 import { holds } from '../support/property.js';
@@ -17,14 +17,14 @@ const release = (commit, branch = 'master') => ({ id: commit, url: 'repo', branc
 
 function afterRun(ledger, { commit, branch = 'master', end = 'good', by }) {
   const from = by === 'pin' ? 'pin' : branch === 'master' ? 'config' : 'flag';
-  if (end === 'rejected') return next(ledger, { kind: 'rejected', rejection: { commit } });
+  if (end === 'rejected') return applyEvent(ledger, { kind: 'rejected', rejection: { commit } });
   const baseline = by === 'watched' ? { failing: [], missing: [], reachable: true } : undefined;
-  const begun = next(ledger, {
+  const begun = applyEvent(ledger, {
     kind: 'began',
-    release: { ...release(commit, branch), from, detour: by === 'ref', baseline },
+    release: { ...release(commit, branch), from, offBranch: by === 'ref', baseline },
   });
   if (end === 'lost') return begun;
-  return next(
+  return applyEvent(
     begun,
     end === 'crashed' ? { kind: 'crashed' } : { kind: 'ended', result: end === 'untouched' ? null : end, key: commit },
   );
@@ -59,7 +59,7 @@ test.each([
   ['a return to an old commit that passes', 'a b c a/watched d', 'a'],
   ['the same commit on two branches', 'a a@canary b@canary b', 'a'],
 ])('after %s (%s), the previous commit is %s', (_, story, previous) => {
-  expect(previousOf(after(story))?.commit).toBe(previous);
+  expect(lastGoodRelease(after(story))?.commit).toBe(previous);
 });
 
 test('the fallback undoes a one-off run of another branch, but not a pin to one', () => {
@@ -78,7 +78,7 @@ test('a window keeps no release of another repository', () => {
 });
 
 test('what was fetched is forgotten once its branch has moved on', () => {
-  const fetched = next(EMPTY_LEDGER, { kind: 'fetched', release: release('a') });
+  const fetched = applyEvent(EMPTY_LEDGER, { kind: 'fetched', release: release('a') });
   expect(releasesInUse(afterRun(fetched, { commit: 'b' }))).toEqual(['b']);
 });
 
@@ -97,7 +97,7 @@ test('in any history, the fallback is never older code, and a rollback goes only
       const lastOn = (branch) => touched.findLast((past) => past.branch === branch)?.commit;
       const current = touched.at(-1);
 
-      expect(currentOf(ledger)?.commit).toBe(current?.commit);
+      expect(currentRelease(ledger)?.commit).toBe(current?.commit);
       expect(fallbackOf(ledger, 'repo', 'master')?.commit).toBe(lastOn('master'));
       for (const branch of ['canary', 'wip', 'fix']) {
         expect([undefined, lastOn(branch)]).toContain(fallbackOf(ledger, 'repo', branch)?.commit);
@@ -105,7 +105,7 @@ test('in any history, the fallback is never older code, and a rollback goes only
       expect(ledger.lastGoodKey).toBe(each.end === 'good' ? each.commit : null);
       expect(releasesInUse(ledger).length).toBeLessThanOrEqual(9);
 
-      const previous = previousOf(ledger);
+      const previous = lastGoodRelease(ledger);
       if (!previous) continue;
       const itsRuns = touched.filter(({ commit, branch }) => commit === previous.commit && branch === current.branch);
       expect(itsRuns.findLast(({ end }) => end === 'good' || end === 'failed').end).toBe('good');
@@ -116,7 +116,7 @@ test('in any history, the fallback is never older code, and a rollback goes only
   holds(property);
 });
 
-test('in any history with rollbacks, only a checked commit is good, a rejected one never stands in, and the way back is kept', () => {
+test('in any history with rollbacks, only a checked commit is good, a rejected one never stands in, and the rollback is kept', () => {
   const run = fc.record({
     commit: fc.constantFrom(...'abcdefghijkl'),
     branch: fc.constantFrom('master', 'master', 'master', 'canary'),
@@ -135,11 +135,11 @@ test('in any history with rollbacks, only a checked commit is good, a rejected o
       if (end === 'untouched') continue;
       if (['good', 'failed', 'suspect'].includes(end)) verdicts[commit + branch] = end;
 
-      const current = currentOf(ledger);
+      const current = currentRelease(ledger);
       if (current.good) expect(verdicts[commit + branch]).toBe('good');
       // The baseline lasts until the checks have spoken for the commit, or have blamed nothing on it.
       expect(current.baseline === undefined).toBe(end === 'good' || end === 'failed');
-      const wayBack = previousOf(ledger);
+      const wayBack = lastGoodRelease(ledger);
       if (current.baseline && before?.good && !before.undone && before.commit !== commit) expect(wayBack).toBeDefined();
       if (answer === 'nothing' || !wayBack) continue;
 

@@ -5,7 +5,7 @@ import { historyFlags, parseSince } from '../../src/cli/history-flags.js';
 import { newRecord } from '../../src/contract/run-record.js';
 import { parseTarget } from '../../src/operator/review/why/target.js';
 import { noteEvent, readEvents } from '../../src/state/history/events.js';
-import { answer, answerInBrief, isNamed, newest } from '../../src/state/history/query.js';
+import { briefHistory, isNamed, newest, searchHistory } from '../../src/state/history/query.js';
 import { pathsIn } from '../../src/state/paths.js';
 import { historyText } from '../../src/ui/history.js';
 import { scratchDir } from '../support/scratch.js';
@@ -28,7 +28,7 @@ function run(id, days, { changed = [], failed = [], ...facts } = {}) {
     ...facts,
   };
 }
-const ask = (runs, question, more = {}) => answer({ runs, events: [], ...more }, question);
+const ask = (runs, question, more = {}) => searchHistory({ runs, events: [], ...more }, question);
 const ids = ({ runs }) => runs.map(({ id }) => id);
 
 test.each([
@@ -70,7 +70,7 @@ test('the filters add up, and a run that does not name all that it did is no "no
   expect(ids(ask(runs, { resource: MOTD, changed: true }))).toEqual(['big']);
   expect(ids(ask(runs, { resource: MOTD, since: daysAgo(7) }))).toEqual(['broke']);
   expect(ask(runs, { resource: MOTD }).gaps.unsure).toEqual(['cut', 'killed']);
-  expect(answerInBrief({ runs, events: [] }, { resource: MOTD }).runs).toMatchObject([
+  expect(briefHistory({ runs, events: [] }, { resource: MOTD }).runs).toMatchObject([
     { id: 'broke', failed: ['File[/etc/motd]'], unlisted: 0 },
     { id: 'big', changed: ['File[/etc/motd]'], unlisted: 300 },
   ]);

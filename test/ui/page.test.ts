@@ -24,11 +24,11 @@ function fleet(indexes, change = (_checkIn, _index) => {}) {
 }
 const summaryOf = (machines) => summarise(machines, Date.now() / 1000);
 const pageOf = (machines, source = '/srv/store') => fleetPage(machines, { source, madeAt: new Date(), staleAfter: 60 });
-const { rows, spreads, causes, changes } = summaryOf(fleet(HUNDRED));
+const { rows, branches, causes, changes } = summaryOf(fleet(HUNDRED));
 const hostsFor = (view) => rowsFor(rows, view).map(({ host }) => host.split('.')[0]);
 
 test('the summary has the spread of each branch, the failures by cause, and what changed last', () => {
-  expect(spreads).toEqual([
+  expect(branches).toEqual([
     {
       branch: 'production',
       tip: PRODUCTION,
@@ -55,7 +55,7 @@ test('the summary has the spread of each branch, the failures by cause, and what
 
 test('each link of the summary finds as many machines as it says', () => {
   const found = (view) => rowsFor(unpack(pack(rows)), viewIn(hashOf(view))).length;
-  for (const spread of spreads)
+  for (const spread of branches)
     for (const progress of ['applied', 'failed', 'not-yet'])
       expect(found({ branch: spread.branch, progress })).toBe(spread[progress]);
   for (const { cause, hosts } of causes) expect(found({ cause })).toBe(hosts.length);
@@ -83,7 +83,7 @@ test('the table is searched by every word, and sorted worst first unless another
 });
 
 test('a commit has spread only to machines that applied it in a good run', () => {
-  const progressWith = (change) => summaryOf(fleet([FINE], ({ status }) => change(status))).rows[0].standing.progress;
+  const progressWith = (change) => summaryOf(fleet([FINE], ({ status }) => change(status))).rows[0].rowState.progress;
   const outage = { outcome: 'failed', fallback: true, outageSince: new Date().toISOString() };
   expect(progressWith((status) => Object.assign(status.lastWholeRun, outage))).toBe('applied');
   expect(progressWith((status) => Object.assign(status.current, { good: false }))).toBe('not-yet');
@@ -96,11 +96,11 @@ test('a clock that is far ahead does not name the newest commit, and two reposit
   const ahead = fleet([FINE, FINE + 1], ({ status }, index) => {
     if (index === FINE) Object.assign(status.lastSeen, { commit: OLDER, at: '2099-01-01T00:00:00Z' });
   });
-  expect(summaryOf(ahead).spreads).toMatchObject([{ tip: PRODUCTION, applied: 2 }]);
+  expect(summaryOf(ahead).branches).toMatchObject([{ tip: PRODUCTION, applied: 2 }]);
   const apart = fleet([FINE, FINE + 1, FINE + 2], ({ status }, index) => {
     status.repo = `https://deploy:hunter2@git.test/${index === FINE ? 'lab' : 'site'}.git`;
   });
-  expect(summaryOf(apart).spreads).toMatchObject([
+  expect(summaryOf(apart).branches).toMatchObject([
     { branch: 'production', machines: 2 },
     { branch: 'production (https://deploy:***@git.test/lab.git)', machines: 1 },
   ]);

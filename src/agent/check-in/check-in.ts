@@ -3,11 +3,11 @@ import { isRealRun, type RunRecord } from '../../contract/run-record.js';
 import type { StatusOnDisk } from '../../contract/status.js';
 import { loadPuppet, type Puppet, type SetupOptions } from '../../puppet/setup.js';
 import {
-  type CheckInNote,
+  forgetLastCheckIn,
+  type LastCheckIn,
   lastCertname,
-  readCheckInNote,
-  removeCheckInNote,
-  writeCheckInNote,
+  readLastCheckIn,
+  writeLastCheckIn,
 } from '../../state/check-in.js';
 import { checkState, ensureRunDir } from '../../state/directories.js';
 import { publishStatus, readStatus } from '../../state/status.js';
@@ -32,18 +32,18 @@ export interface CheckInOptions extends SendOptions, SetupOptions {
 const UPLOAD_SECONDS = STORE_SECONDS - 1;
 const MAX_QUIET_SECONDS = 300;
 
-function newsIn(status: StatusOnDisk, ...more: unknown[]): string {
+function contentHashOf(status: StatusOnDisk, ...more: unknown[]): string {
   const { lastRun, lastSeen, current, waiting, rejected, disabled, pin } = status;
   return keyOf(lastRun?.id, lastSeen?.commit, current?.commit, waiting, rejected, disabled, pin, ...more);
 }
 
-function isToldAlready(news: string, note: CheckInNote | undefined, interval: number): boolean {
-  if (!note || note.news !== news || note.state.error) return false;
+function isUploadedAlready(contentHash: string, note: LastCheckIn | undefined, interval: number): boolean {
+  if (!note || note.contentHash !== contentHash || note.state.error) return false;
   return Math.abs(secondsSince(note.state.at)) < Math.min(interval / 2, MAX_QUIET_SECONDS);
 }
 
-/** One at a time, or an older story could land on top of a newer. `work` gets the seconds that are left. */
-async function inTurn(lockFile: string, work: (seconds: number) => Promise<void>): Promise<void> {
+/** One at a time, or an older check-in could land on top of a newer. `work` gets the seconds that are left. */
+async function oneAtATime(lockFile: string, work: (seconds: number) => Promise<void>): Promise<void> {
   const waited = stopwatch();
   const fd = openSync(lockFile, 'a', 0o600);
   try {
@@ -61,43 +61,45 @@ function warn(error: unknown, emit: Emit): string {
   return message;
 }
 
-async function tell(
+async function upload(
   store: string,
   puppet: Puppet | undefined,
-  onlyNews: boolean,
+  onlyIfChanged: boolean,
   options: CheckInOptions,
   emit: Emit,
 ): Promise<void> {
   const { paths, interval } = options;
-  const note = readCheckInNote(paths);
+  const note = readLastCheckIn(paths);
   const identity = await identify(options.certname, puppet, note?.identity);
-  const look = (): { status: StatusOnDisk; news: string } => {
+  const look = (): { status: StatusOnDisk; contentHash: string } => {
     const status = readStatus(paths, puppet?.paths);
-    return { status, news: newsIn(status, store, identity.certname, interval) };
+    return { status, contentHash: contentHashOf(status, store, identity.certname, interval) };
   };
-  if (onlyNews && isToldAlready(look().news, note, interval)) return;
+  if (onlyIfChanged && isUploadedAlready(look().contentHash, note, interval)) return;
   ensureRunDir(paths);
-  await inTurn(paths.checkInLock, async (seconds) => {
-    const { status, news } = look();
+  await oneAtATime(paths.checkInLock, async (seconds) => {
+    const { status, contentHash } = look();
     const error = await send(store, { status, identity, seconds }, options).then(
       () => null,
       (thrown: unknown) => warn(thrown, emit),
     );
     const at = new Date().toISOString();
     const lastGoodAt = error ? (status.checkIn?.lastGoodAt ?? null) : at;
-    writeCheckInNote(paths, { state: { store: redact(store), at, error, lastGoodAt }, news, identity }, emit);
+    writeLastCheckIn(paths, { state: { store: redact(store), at, error, lastGoodAt }, contentHash, identity }, emit);
   });
   publishStatus(paths, puppet?.paths, emit);
 }
 
 /**
  * Tells the store how this machine is, if one is set. It never throws, and a signal does not stop it: a run that was
- * stopped is news too. With `onlyNews`, it leaves the store in peace if that was told the same a moment ago.
+ * stopped must be reported too. With `onlyIfChanged`, it sends nothing if it sent the same a moment ago.
  */
-export async function checkIn(options: CheckInOptions, io: Io, onlyNews = false): Promise<void> {
+export async function checkIn(options: CheckInOptions, io: Io, onlyIfChanged = false): Promise<void> {
   if (!options.checkIn) return;
   const puppet = await loadPuppet(options, options.paths, unstoppable(io)).catch(ignore);
-  await tell(options.checkIn, puppet, onlyNews, options, io.emit).catch((error: unknown) => warn(error, io.emit));
+  await upload(options.checkIn, puppet, onlyIfChanged, options, io.emit).catch((error: unknown) =>
+    warn(error, io.emit),
+  );
 }
 
 type AfterRunOptions = Options<'paths' | 'policy' | 'checkIn' | 'config'>;
@@ -118,12 +120,12 @@ function posesAsAnother({ trial }: RunRecord, { certname, paths }: CheckInOption
   return own !== undefined && own !== certname;
 }
 
-/** Polls come often and bring little news, so they check in only now and then. */
+/** Polls come often and bring little contentHash, so they check in only now and then. */
 export async function checkInAfter(record: RunRecord, options: AfterRunOptions, io: Io): Promise<void> {
   const { paths, policy, config } = options;
   if (!options.checkIn.checkIn) {
     const hasStopped = isRealRun(record) && !config.failure && existsSync(paths.checkIn);
-    if (hasStopped && mayUseState(options)) removeCheckInNote(paths, io.emit);
+    if (hasStopped && mayUseState(options)) forgetLastCheckIn(paths, io.emit);
     return;
   }
   if (!mayUseState(options) || posesAsAnother(record, options.checkIn)) return;

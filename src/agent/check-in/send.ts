@@ -12,7 +12,7 @@ import { readIfExists } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { ownVersion } from '../../system/process/self.js';
 import { redact } from '../../system/text/text.js';
-import { recentEvents, recentRuns, statusForStore } from './story.js';
+import { recentEvents, recentRuns, statusForStore } from './content.js';
 
 /** The machine's name and Puppet's version. A machine whose Puppet is broken keeps the name that it had. */
 export async function identify(
@@ -41,7 +41,7 @@ export interface SendOptions extends StoreAccess {
   interval: number;
 }
 
-/** Puts this machine's story into the store, within `seconds`. */
+/** Puts this machine's check-in into the store, within `seconds`. */
 export async function send(
   store: string,
   { status, identity, seconds }: { status: StatusOnDisk; identity: Identity; seconds: number },
@@ -49,7 +49,7 @@ export async function send(
 ): Promise<void> {
   const { certname, puppetVersion } = identity;
   const { paths, repo, interval } = options;
-  const story: CheckIn = {
+  const checkIn: CheckIn = {
     format: CHECK_IN_FORMAT,
     certname,
     at: new Date().toISOString(),
@@ -58,5 +58,5 @@ export async function send(
     ...recentRuns(paths),
     ...recentEvents(paths),
   };
-  await writeCheckIn(store, options, story, seconds);
+  await writeCheckIn(store, options, checkIn, seconds);
 }

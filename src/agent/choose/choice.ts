@@ -5,10 +5,10 @@ import type { Pin } from '../../contract/hold.js';
 import type { Ledger } from '../../state/ledger/shape.js';
 import type { Io } from '../../system/events.js';
 import type { Failure } from '../../system/failure.js';
-import type { Held, Holds } from './due.js';
+import type { Held, Holds } from './held-back.js';
 
 /** What each step of a choice goes by. The steps write neither the ledger nor the pin, so doctor can take them too. */
-export interface Context {
+export interface ChoiceContext {
   source: Source;
   ledger: Ledger;
   pin: Pin | null;

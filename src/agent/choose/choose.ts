@@ -4,7 +4,7 @@ import { withSource } from '../../code/source/with-source.js';
 import { folderState, publicFacts } from '../../contract/folder.js';
 import { rejectionOf } from '../../contract/hold.js';
 import type { Puppet } from '../../puppet/setup.js';
-import { enter, readLedger } from '../../state/ledger/store.js';
+import { readLedger, updateLedger } from '../../state/ledger/store.js';
 import { readPin } from '../../state/pin.js';
 import type { Io } from '../../system/events.js';
 import { asFailure, Failure } from '../../system/failure.js';
@@ -12,17 +12,17 @@ import { shortCommit } from '../../system/text/text.js';
 import { stopwatch } from '../../system/time/duration.js';
 import { closedUntil } from '../../system/time/window.js';
 import type { Options } from '../options.js';
-import type { Choice, Context, ReadyChoice } from './choice.js';
+import type { Choice, ChoiceContext, ReadyChoice } from './choice.js';
 import { classifierFailure, classify, pushBehindClassifier } from './classifier.js';
-import type { Held, Holds } from './due.js';
-import { heldBack, heldNotice, holdsUnder } from './due.js';
+import type { Held, Holds } from './held-back.js';
+import { heldBack, heldNotice, holdsUnder } from './held-back.js';
 import { noteOverruled } from './notices.js';
 import { namingPin, refusePinned, requestFor, resolveRequest, usualRequest } from './request.js';
-import type { Code } from './skip.js';
+import type { CodeVersion } from './skip.js';
 
 type ChooseOptions = Options<'paths' | 'source' | 'request' | 'node' | 'policy'>;
 
-interface Circumstances {
+export interface ChoiceInputs {
   puppet?: Puppet;
   /** With this, nothing is chosen. */
   configFailure?: Failure;
@@ -32,7 +32,7 @@ interface Circumstances {
   /** Set for a run that is no no-op. */
   isReal?: boolean;
   /** Asked once the commit is known, before anything is fetched for it. */
-  skip?: (revision: Code, node: EncAnswer | undefined) => boolean;
+  skip?: (revision: CodeVersion, node: EncAnswer | undefined) => boolean;
 }
 
 /** What a step gives, or why it failed. */
@@ -42,17 +42,17 @@ function orFailure<T>(step: Promise<T>, { signal }: Io): Promise<T | Failure> {
   );
 }
 
-function obtainedText(release: Release, found: Revision['found']): string {
+function preparedText(release: Release, found: Revision['found']): string {
   const { branch, environment, commit, subject, folder } = release;
   if (folder) return `Using ${folder.path}${folderState(publicFacts(release))} as ${environment}`;
   return `${found === 'here' ? 'Using' : 'Fetched'} ${branch} at ${shortCommit(commit)} "${subject}"`;
 }
 
 /** The release that is due: the wanted one, or the one that the machine stays on. */
-async function obtainDue(
-  context: Context,
+async function prepareRelease(
+  context: ChoiceContext,
   wanted: Pick<ReadyChoice, 'request' | 'node' | 'revision'>,
-  { skip }: Circumstances,
+  { skip }: ChoiceInputs,
   elapsed: () => number,
 ): Promise<Choice> {
   const { source, ledger, holds, io } = context;
@@ -73,24 +73,24 @@ async function obtainDue(
   // Someone may have pushed meanwhile.
   const { commit, tip, folder } = stay ? revision : release;
   const fetched = { ...wanted, revision: { ...revision, commit, tip, folder } };
-  if (commit !== revision.commit && rejectionOf(ledger, commit)) return obtainDue(context, fetched, {}, elapsed);
-  io.emit('done', `${obtainedText(release, held?.reason ? 'here' : revision.found)} (${elapsed().toFixed(1)} s)`);
+  if (commit !== revision.commit && rejectionOf(ledger, commit)) return prepareRelease(context, fetched, {}, elapsed);
+  io.emit('done', `${preparedText(release, held?.reason ? 'here' : revision.found)} (${elapsed().toFixed(1)} s)`);
   return { kind: 'ready', ...fetched, release, held };
 }
 
 /** Later runs go by this classifier, so a command that only looks ahead must not let in one that they would hold back. */
 function keepClassifier(
   release: Release,
-  { ledger, io }: Context,
-  { isReal }: Circumstances,
+  { ledger, io }: ChoiceContext,
+  { isReal }: ChoiceInputs,
   { paths, source, policy }: ChooseOptions,
 ): void {
   const waits = ledger.classifier && (rejectionOf(ledger, release.commit) || closedUntil(policy.window, new Date()));
-  if (!source.tried && (isReal || !waits)) enter(paths, { kind: 'classified', release }, io.emit);
+  if (!source.tried && (isReal || !waits)) updateLedger(paths, { kind: 'classified', release }, io.emit);
 }
 
-async function chooseFrom(context: Context, circumstances: Circumstances, options: ChooseOptions): Promise<Choice> {
-  const { puppet, stateFailure, skip } = circumstances;
+async function chooseFrom(context: ChoiceContext, inputs: ChoiceInputs, options: ChooseOptions): Promise<Choice> {
+  const { puppet, stateFailure, skip } = inputs;
   const { source, io } = context;
   const elapsed = stopwatch();
   const pinned = refusePinned(context, options.source);
@@ -106,7 +106,7 @@ async function chooseFrom(context: Context, circumstances: Circumstances, option
   const classified = await orFailure(classify({ ...context, onClassifierCommit }, puppet, options), io);
   if (classified instanceof Failure) return failedAtClassifier(classified, usualRequest(options.request));
   const { node } = classified;
-  if (classified.release) keepClassifier(classified.release, context, circumstances, options);
+  if (classified.release) keepClassifier(classified.release, context, inputs, options);
 
   io.emit('step', `${options.source.dir ? 'Reading' : 'Fetching'} ${source.origin}`);
   const request = await orFailure(requestFor(context, options.request, node), io);
@@ -119,16 +119,14 @@ async function chooseFrom(context: Context, circumstances: Circumstances, option
   const revision = await orFailure(resolveRequest(context, request), io);
   if (revision instanceof Failure) return { kind: 'failed', request, node, failure: revision };
   noteOverruled(revision, request, node, io.emit);
-  return obtainDue(context, { request, node, revision }, { skip }, elapsed);
+  return prepareRelease(context, { request, node, revision }, { skip }, elapsed);
 }
 
 /** Classifies, fetches, verifies and checks out. The credentials live only in here. It needs the lock. */
-export async function choose(circumstances: Circumstances, options: ChooseOptions, io: Io): Promise<Choice> {
-  const { configFailure, holds } = circumstances;
+export async function chooseRelease(inputs: ChoiceInputs, options: ChooseOptions, io: Io): Promise<Choice> {
+  const { configFailure, holds } = inputs;
   if (configFailure) return { kind: 'failed', failure: configFailure.with({ noFallback: true }) };
   const ledger = readLedger(options.paths);
   const pin = options.request.ignorePin ? null : readPin(options.paths);
-  return withSource(options, ledger, io, (source) =>
-    chooseFrom({ source, ledger, pin, holds, io }, circumstances, options),
-  );
+  return withSource(options, ledger, io, (source) => chooseFrom({ source, ledger, pin, holds, io }, inputs, options));
 }

@@ -9,7 +9,7 @@ import type { Release, Request, Revision, Source } from '../../code/source/sourc
 import { rejectionOf } from '../../contract/hold.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { certnameOf, classifierEnvironment, configuredClassifier } from '../../puppet/setup.js';
-import { appliedFrom, fallbackOf, lastApplied, previousOf } from '../../state/ledger/ledger.js';
+import { appliedFrom, fallbackOf, lastApplied, lastGoodRelease } from '../../state/ledger/ledger.js';
 import type { ReleaseRef } from '../../state/ledger/shape.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
@@ -17,7 +17,7 @@ import type { Failure } from '../../system/failure.js';
 import { asFailure } from '../../system/failure.js';
 import { isWebUrl } from '../../system/web/url.js';
 import type { NodeOptions, Options, RequestOptions } from '../options.js';
-import type { Context } from './choice.js';
+import type { ChoiceContext } from './choice.js';
 
 export interface Classification {
   node?: EncAnswer;
@@ -28,7 +28,7 @@ export interface Classification {
 }
 
 /** The classifier of a commit that is held back is held back with it. */
-function keptHome({ source, ledger, pin, holds }: Context, wanted: Revision): ReleaseRef | undefined {
+function heldBackHome({ source, ledger, pin, holds }: ChoiceContext, wanted: Revision): ReleaseRef | undefined {
   const isRejected = (commit: string): boolean => !holds?.ignoreRejected && Boolean(rejectionOf(ledger, commit));
   if (!holds || !(isRejected(wanted.commit) || (holds.closedUntil && !pin))) return undefined;
   const candidates = [fallbackOf(ledger, source.origin, wanted.branch), ledger.classifier];
@@ -40,11 +40,15 @@ function keptHome({ source, ledger, pin, holds }: Context, wanted: Revision): Re
 }
 
 /** The release of the configured branch. With none configured, of the remote's HEAD, or else of the branch asked for. */
-async function newestHome(context: Context, path: string, { asked, configured }: RequestOptions): Promise<Release> {
+async function newestHome(
+  context: ChoiceContext,
+  path: string,
+  { asked, configured }: RequestOptions,
+): Promise<Release> {
   const { source } = context;
   const prepare = async (request: Request): Promise<Release> => {
     const revision = await source.resolve(request);
-    const kept = keptHome(context, revision);
+    const kept = heldBackHome(context, revision);
     if (!kept) context.onClassifierCommit?.(revision);
     const home = kept && (await source.reopen(kept));
     return home && existsSync(join(home.dir, path)) ? home : source.prepare(revision, false);
@@ -59,7 +63,7 @@ async function newestHome(context: Context, path: string, { asked, configured }:
 
 /** The release that a rollback goes back to. Its own classifier is used, since the newer one may be what broke. */
 export async function rolledBackTo(
-  { source, ledger, pin }: Pick<Context, 'ledger' | 'pin'> & { source: Pick<Source, 'origin' | 'reopen'> },
+  { source, ledger, pin }: Pick<ChoiceContext, 'ledger' | 'pin'> & { source: Pick<Source, 'origin' | 'reopen'> },
   path: string,
 ): Promise<Release | undefined> {
   if (!pin?.ref || pin.kind === 'branch') return undefined;
@@ -75,7 +79,7 @@ export async function rolledBackTo(
 
 /** The release that a classifier inside the repository runs from. */
 async function homeOf(
-  context: Context,
+  context: ChoiceContext,
   path: string,
   options: RequestOptions,
 ): Promise<Classification & { home: Release }> {
@@ -87,7 +91,7 @@ async function homeOf(
   } catch (error) {
     const { source, ledger } = context;
     const failure = asFailure(error, 'fetch');
-    const last = [ledger.classifier, lastApplied(ledger), previousOf(ledger)].find(
+    const last = [ledger.classifier, lastApplied(ledger), lastGoodRelease(ledger)].find(
       (each) => each?.url === source.origin && !rejectionOf(ledger, each.commit),
     );
     const home = last && !failure.noFallback ? await source.reopen(last).catch(ignore) : undefined;
@@ -110,7 +114,7 @@ export type FindHome = (path: string) => Promise<Classification & { home: Pick<R
 
 /** Asks the classifier about this machine, if there is one. Nothing may be applied without its answer. */
 export function classify(
-  context: Context,
+  context: ChoiceContext,
   puppet: Puppet | undefined,
   options: Options<'request' | 'node'>,
 ): Promise<Classification> {
@@ -154,7 +158,7 @@ export function classifierFailure({ failure }: Classification, { from }: Request
  * to name it, or a rollback would blame the commit before it.
  */
 export async function pushBehindClassifier(
-  { source, ledger, pin }: Context,
+  { source, ledger, pin }: ChoiceContext,
   home: Revision | undefined,
   request: Request,
 ): Promise<Revision | undefined> {

@@ -11,7 +11,7 @@ import { orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
 import type { Options } from '../options.js';
 import type { ReadyChoice } from './choice.js';
-import { heldBack, heldNotice, holdsNow, holdsUnder } from './due.js';
+import { heldBack, heldNotice, holdsNow, holdsUnder } from './held-back.js';
 import { usualRequest } from './request.js';
 
 /** Says so when the classifier was overruled. */

@@ -10,7 +10,7 @@ import { ignore } from '../../system/best-effort.js';
 import { asFailure, Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text/text.js';
 import type { Options, RequestOptions } from '../options.js';
-import type { Context } from './choice.js';
+import type { ChoiceContext } from './choice.js';
 
 const PINNED_TO_IT = 'This machine is pinned to it: "papply unpin" ends that.';
 
@@ -41,13 +41,13 @@ export function isPinnedCode(request: Request | undefined): boolean {
   return request?.from === 'pin' && request.ref !== undefined;
 }
 
-/** A push cannot mend a pinned commit that was refused, so the advice must name the pin. */
+/** A push cannot fix a pinned commit that was refused, so the advice must name the pin. */
 export function namingPin(refusal: Failure, request: Request): Failure {
   return isPinnedCode(request) && refusal.stage === 'verify' ? refusal.addingHint(PINNED_TO_IT) : refusal;
 }
 
 /** A pin outranks flags, and what it names is not in a folder. */
-export function refusePinned({ pin }: Context, { dir, tried }: SourceOptions): Failure | undefined {
+export function refusePinned({ pin }: ChoiceContext, { dir, tried }: SourceOptions): Failure | undefined {
   if (!pin || !dir) return undefined;
   const message = `${pinnedMessage(pin)}, so it applies no folder.`;
   const hint = `End the pin with "papply unpin"${tried ? ', or try the folder with --ignore-pin' : ''}.`;
@@ -67,7 +67,7 @@ async function kindOf(source: Source, pin: Pin, ref: string): Promise<string | u
 
 /** A pin to a branch replaces the request. One to a tag or commit chooses only the commit. */
 async function applyPin(
-  { source, io }: Context,
+  { source, io }: ChoiceContext,
   pin: Pin,
   usual: Request,
   configured?: BranchChoice,
@@ -92,7 +92,7 @@ async function applyPin(
 }
 
 export async function requestFor(
-  context: Context,
+  context: ChoiceContext,
   options: RequestOptions,
   node: EncAnswer | undefined,
 ): Promise<Request> {
@@ -100,7 +100,7 @@ export async function requestFor(
   return context.pin ? applyPin(context, context.pin, usual, options.configured) : usual;
 }
 
-export async function resolveRequest({ source, ledger, io }: Context, request: Request): Promise<Revision> {
+export async function resolveRequest({ source, ledger, io }: ChoiceContext, request: Request): Promise<Revision> {
   if (request.from !== 'pin') return source.resolve(request);
   const revision = await source.resolve(request).catch((error: unknown) => {
     const failure = asFailure(error, 'fetch');

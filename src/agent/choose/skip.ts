@@ -4,17 +4,17 @@ import type { Revision } from '../../code/source/source.js';
 import { outcomeOf } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { lastWholeRun } from '../../state/history/store.js';
-import { enter, readLedger } from '../../state/ledger/store.js';
+import { readLedger, updateLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
 import { keyOf } from '../../system/hash.js';
 import type { Options } from '../options.js';
 import type { Choice } from './choice.js';
 
-export type Code = Pick<Revision, 'branch' | 'environment' | 'commit'>;
+export type CodeVersion = Pick<Revision, 'branch' | 'environment' | 'commit'>;
 
 /** Stands for a commit together with every setting that shapes its catalog. */
 export function changeKey(
-  { branch, environment, commit }: Code,
+  { branch, environment, commit }: CodeVersion,
   node: EncAnswer | undefined,
   puppet: Puppet,
   { config }: Options<'config'>,
@@ -26,7 +26,7 @@ type Attempt = Exclude<Choice, { kind: 'skip' }>;
 
 export interface SkipRules {
   /** Whether a commit needs no run: it is applied already, or a poll has tried it. */
-  isDone(revision: Code, node: EncAnswer | undefined): boolean;
+  isDone(revision: CodeVersion, node: EncAnswer | undefined): boolean;
   /** Whether a poll has met this very failure before. */
   failedBefore(choice: Attempt): boolean;
   noteAttempt(choice: Attempt, io: Io): void;
@@ -35,7 +35,7 @@ export interface SkipRules {
 export function skipRules(puppet: Puppet, options: Options<'paths' | 'puppet' | 'policy' | 'config'>): SkipRules {
   const { paths, policy, config } = options;
   const { lastGoodKey, lastAttemptKey } = readLedger(paths);
-  const attemptKey = (revision: Code, node?: EncAnswer): string =>
+  const attemptKey = (revision: CodeVersion, node?: EncAnswer): string =>
     keyOf(changeKey(revision, node, puppet, options), options.puppet.noop, options.puppet.puppetArgs);
   const keyFor = (choice: Attempt): string => {
     const failure = choice.kind === 'failed' ? choice.failure : undefined;
@@ -56,6 +56,6 @@ export function skipRules(puppet: Puppet, options: Options<'paths' | 'puppet' | 
     },
     failedBefore: (choice) => Boolean(policy.polling) && choice.kind === 'failed' && keyFor(choice) === lastAttemptKey,
     noteAttempt: (choice, io) =>
-      enter(paths, { kind: 'attempted', key: io.signal.aborted ? null : keyFor(choice) }, io.emit),
+      updateLedger(paths, { kind: 'attempted', key: io.signal.aborted ? null : keyFor(choice) }, io.emit),
   };
 }

@@ -7,14 +7,14 @@ import { readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
 import { fixedPin } from '../choose/request.js';
 import type { Options } from '../options.js';
-import type { ExamineOptions } from './examine.js';
-import { takeBaseline } from './examine.js';
+import type { CheckOptions } from './health.js';
+import { takeBaseline } from './health.js';
 
 /** What `release` is to be compared with, if auto-rollback could blame it. `resumed` is for one left by an earlier run. */
 export async function baselineFor(
   release: Release,
   reachable: boolean,
-  options: ExamineOptions & Options<'request'>,
+  options: CheckOptions & Options<'request'>,
   io: Io,
 ): Promise<{ baseline?: Baseline; resumed?: boolean }> {
   const { paths, source, health } = options;

@@ -17,7 +17,7 @@ export interface HealthOptions {
   autoRollback: boolean;
 }
 
-export interface Try {
+export interface CheckAttempt {
   ok: boolean;
   output: string;
   /** It could not be started at all. */
@@ -29,10 +29,10 @@ export interface Try {
 
 export interface HealthCheck {
   name: string;
-  attempt(seconds: number, signal: AbortSignal): Promise<Try>;
+  attempt(seconds: number, signal: AbortSignal): Promise<CheckAttempt>;
 }
 
-export type Tried = Try & { name: string };
+export type HealthResult = CheckAttempt & { name: string };
 
 /** The least time that one try gets, however little is left of health-wait. */
 const MIN_SECONDS = 10;
@@ -57,9 +57,9 @@ function commandCheck(name: string, command: string, cwd: string): HealthCheck {
         signal,
       });
       if (ok) return { ok, output: '' };
-      const said = lastLines(redact(printable(stderr.slice(-2000))));
-      const end = limit ? hungFor(timeout) : said ? '' : `It exited with code ${code}.`;
-      return { ok, output: `${said}\n${end}`.trim(), missing: CANNOT_START.includes(code), hung: Boolean(limit) };
+      const output = lastLines(redact(printable(stderr.slice(-2000))));
+      const end = limit ? hungFor(timeout) : output ? '' : `It exited with code ${code}.`;
+      return { ok, output: `${output}\n${end}`.trim(), missing: CANNOT_START.includes(code), hung: Boolean(limit) };
     },
   };
 }
@@ -95,9 +95,9 @@ export function findChecks({ healthCheck, healthDir }: HealthOptions, cwd: strin
   return [...commands, ...installedChecks(healthDir, cwd)];
 }
 
-async function persist({ name, attempt }: HealthCheck, wait: number, signal: AbortSignal): Promise<Tried> {
+async function retryUntilOk({ name, attempt }: HealthCheck, wait: number, signal: AbortSignal): Promise<HealthResult> {
   const elapsed = stopwatch();
-  const tryOnce = (): Promise<Try> => attempt(Math.max(MIN_SECONDS, wait - elapsed()), signal);
+  const tryOnce = (): Promise<CheckAttempt> => attempt(Math.max(MIN_SECONDS, wait - elapsed()), signal);
   let last = await tryOnce();
   while (!last.ok && !last.missing && elapsed() < wait) {
     await sleep(Math.min(0.5 + elapsed() / 10, MAX_PAUSE, wait - elapsed()), signal);
@@ -110,8 +110,12 @@ async function persist({ name, attempt }: HealthCheck, wait: number, signal: Abo
 }
 
 /** Runs all checks side by side, each until it passes or `wait` seconds are over. It throws only for a signal. */
-export async function runChecks(checks: readonly HealthCheck[], wait: number, signal: AbortSignal): Promise<Tried[]> {
-  const running = checks.map((check) => persist(check, wait, signal));
+export async function runChecks(
+  checks: readonly HealthCheck[],
+  wait: number,
+  signal: AbortSignal,
+): Promise<HealthResult[]> {
+  const running = checks.map((check) => retryUntilOk(check, wait, signal));
   // None may outlive the run.
   await Promise.allSettled(running);
   return Promise.all(running);

@@ -3,11 +3,11 @@ import { entries, records } from '../../state/history/store.js';
 import type { Paths } from '../../state/paths.js';
 import { shortCommit } from '../../system/text/text.js';
 
-type Doings = Pick<ReadRecord, 'changes' | 'refreshes'>;
+type RunChanges = Pick<ReadRecord, 'changes' | 'refreshes'>;
 
 const MAX_NAMED = 200;
 
-function touchedIn({ changes, refreshes }: Doings): [resource: string, property: string | null][] {
+function touchedIn({ changes, refreshes }: RunChanges): [resource: string, property: string | null][] {
   // A corrective change only put back what an earlier run had set.
   const made = changes.filter(({ status, corrective }) => status === 'success' && !corrective);
   return [
@@ -16,8 +16,8 @@ function touchedIn({ changes, refreshes }: Doings): [resource: string, property:
   ];
 }
 
-/** The resources that `bad` runs changed, and that the way `back` did not change again. Puppet has no undo. */
-export function leftovers(bad: readonly Doings[], back: Doings): string[] {
+/** The resources that `bad` runs changed, and that the rollback did not change again. Puppet has no undo. */
+export function leftovers(bad: readonly RunChanges[], back: RunChanges): string[] {
   const again = new Set(
     [...back.changes, ...back.refreshes.map((each) => ({ ...each, property: null }))].flatMap(
       ({ resource, property }) => [resource, `${resource}/${property}`],

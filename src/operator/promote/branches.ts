@@ -5,15 +5,15 @@ import type { ExecResult } from '../../system/process/process.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { didYouMean, someOf } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
-import { type OperatorGit, PATIENCE } from './operator-git.js';
+import { MAX_SILENCE, type OperatorGit } from './operator-git.js';
 
 /** A stage's branch as it is on the server. */
-export interface Stage {
+export interface StageBranch {
   name: string;
   tip: string;
 }
 
-export interface FetchedStage extends Stage {
+export interface FetchedBranch extends StageBranch {
   subject: string;
   /** Every commit that it holds. */
   commits: ReadonlySet<string>;
@@ -23,8 +23,8 @@ const SHA256_LENGTH = 64;
 const OWN_ACCESS =
   'It uses your own git access, and cannot ask for a password. Check that "git ls-remote" works with no prompt.';
 
-function saidBy({ stderr, limit }: ExecResult): string {
-  if (limit) return `no progress for ${formatDuration(PATIENCE)}.`;
+function errorOf({ stderr, limit }: ExecResult): string {
+  if (limit) return `no progress for ${formatDuration(MAX_SILENCE)}.`;
   return (
     summarise(stderr.replace(/^(hint:|warning: filtering|Total \d|Delta compression|Enumerating).*|[ \t]+$/gm, '')) ||
     'the connection was dropped.'
@@ -34,7 +34,7 @@ function saidBy({ stderr, limit }: ExecResult): string {
 async function read(git: OperatorGit, ...args: string[]): Promise<string> {
   const result = await git.run(...args);
   if (result.ok) return result.stdout;
-  const said = saidBy(result);
+  const said = errorOf(result);
   const outage = Boolean(result.limit || outageIn(said));
   const hint = outage ? 'Check that the git server is up, and in reach from here.' : OWN_ACCESS;
   throw new Failure('fetch', `Could not read ${git.address}: ${said}`, {
@@ -44,7 +44,7 @@ async function read(git: OperatorGit, ...args: string[]): Promise<string> {
   });
 }
 
-function noBranch(name: string, earlier: Stage | undefined, names: readonly string[], address: string): Failure {
+function noBranch(name: string, earlier: StageBranch | undefined, names: readonly string[], address: string): Failure {
   const listed = names.length > 0 ? `It has: ${someOf(names)}.` : 'It has no branches at all.';
   const make = earlier && shellJoin(['git', 'push', 'origin', `COMMIT:refs/heads/${name}`]);
   const start = make ? `\nTo begin that stage at a commit that you trust, run:\n  ${make}` : '';
@@ -54,9 +54,9 @@ function noBranch(name: string, earlier: Stage | undefined, names: readonly stri
 }
 
 /** Downloads nothing. A branch is never made here: its name may be a typo. */
-export async function listStages(git: OperatorGit, names: readonly string[]): Promise<Stage[]> {
+export async function listStages(git: OperatorGit, names: readonly string[]): Promise<StageBranch[]> {
   const { branches } = parseRefs(await read(git, 'ls-remote', '--heads', 'origin'));
-  const stages: Stage[] = [];
+  const stages: StageBranch[] = [];
   for (const name of names) {
     const tip = branches.get(name);
     if (!tip) throw noBranch(name, stages.at(-1), [...branches.keys()], git.address);
@@ -66,7 +66,7 @@ export async function listStages(git: OperatorGit, names: readonly string[]): Pr
 }
 
 /** Fetches the stages as they are now: only their commits, where the server can leave out the files. */
-export async function fetchStages(git: OperatorGit, stages: readonly Stage[]): Promise<FetchedStage[]> {
+export async function fetchStages(git: OperatorGit, stages: readonly StageBranch[]): Promise<FetchedBranch[]> {
   const format = stages[0]?.tip.length === SHA256_LENGTH ? ['--object-format=sha256'] : [];
   await read(git, 'init', '--quiet', '--bare', '--template=', ...format);
   const refspecs = stages.map(({ name }, index) => `+refs/heads/${name}:refs/stages/${index}`);
@@ -87,7 +87,7 @@ export async function pushTo(git: OperatorGit, branch: string, commit: string): 
   const plain = ['--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
   const result = await git.run('push', '--progress', ...plain, 'origin', `${commit}:refs/heads/${branch}`);
   if (result.ok) return undefined;
-  const said = saidBy(result).replace(/\n?^(To |error: failed to push some refs).*/gm, '');
+  const said = errorOf(result).replace(/\n?^(To |error: failed to push some refs).*/gm, '');
   const outage = !said.includes('rejected]') && Boolean(result.limit || outageIn(said));
   const hint = outage
     ? 'Check that the git server is up, and run this again.'

@@ -18,7 +18,7 @@ export interface OperatorGit {
 }
 
 /** The seconds for which git may print nothing. A server's hooks can be slow. */
-export const PATIENCE = 300;
+export const MAX_SILENCE = 300;
 
 /** A hook sets these, and they would lead git back to its repository. */
 const PLACES =
@@ -70,14 +70,14 @@ export async function operatorGit(repo: string | undefined, scratch: string, io:
   }
   // Relative paths in a checkout's config start from its top.
   const cwd = top.stdout.trimEnd() || here;
-  const lent = await checkoutConfig(repo ? ACCESS : `${ACCESS}|${ORIGIN}`, cwd, gitDir, io);
+  const fromCheckout = await checkoutConfig(repo ? ACCESS : `${ACCESS}|${ORIGIN}`, cwd, gitDir, io);
   const named: GitConfig = repo ? [['remote.origin.url', repo]] : [];
-  const parameters = [own.GIT_CONFIG_PARAMETERS, configParameters([...lent, ...named, ...FIXED_CONFIG])]
+  const parameters = [own.GIT_CONFIG_PARAMETERS, configParameters([...fromCheckout, ...named, ...FIXED_CONFIG])]
     .filter(Boolean)
     .join(' ');
   const env = { ...own, GIT_DIR: gitDir, GIT_CONFIG_PARAMETERS: parameters };
   return {
     address: redact(repo ?? origin.stdout.trimEnd()),
-    run: (...args) => tryGit(args, { io, cwd, env, idleTimeout: PATIENCE }),
+    run: (...args) => tryGit(args, { io, cwd, env, idleTimeout: MAX_SILENCE }),
   };
 }

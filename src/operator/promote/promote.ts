@@ -5,7 +5,7 @@ import { EXIT, Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text/text.js';
 import { formatDuration, sleep, stopwatch } from '../../system/time/duration.js';
 import { operatorGit } from './operator-git.js';
-import { exitCodeOf, promoteOnce, type Round, type RoundOptions, type Step } from './round.js';
+import { exitCodeOf, type PromotionStep, promoteOnce, type Round, type RoundOptions } from './round.js';
 
 const [MIN_PAUSE, MAX_PAUSE] = [1, 60];
 /** How long a server may fail before the wait is given up, in seconds. */
@@ -29,7 +29,7 @@ function stillFollowed(commit: string | undefined, round: Round, io: Io): string
 }
 
 /** A promotion stays in the result until that stage has other news. */
-function withEarlier(steps: readonly Step[], earlier: readonly Step[] = []): Step[] {
+function withEarlier(steps: readonly PromotionStep[], earlier: readonly PromotionStep[] = []): PromotionStep[] {
   return steps.map((step, index) => {
     const before = earlier[index];
     return step.state === 'level' && before?.state === 'promoted' && before.commit === step.commit ? before : step;
@@ -38,7 +38,8 @@ function withEarlier(steps: readonly Step[], earlier: readonly Step[] = []): Ste
 
 /** A push that met an outage blocks nothing yet, since the next round makes it again. */
 function withPushesPutOff(round: Round): Round {
-  const putOff = (step: Step): Step => (step.outage ? { ...step, state: 'waiting', hint: null } : step);
+  const putOff = (step: PromotionStep): PromotionStep =>
+    step.outage ? { ...step, state: 'waiting', hint: null } : step;
   return { ...round, steps: round.steps.map(putOff) };
 }
 
@@ -55,13 +56,13 @@ export async function follow(
   const elapsed = stopwatch();
   let last: Round | undefined;
   let wellAt = 0;
-  const isPatient = (): boolean => elapsed() - wellAt <= MAX_OUTAGE_SECONDS;
+  const mayKeepTrying = (): boolean => elapsed() - wellAt <= MAX_OUTAGE_SECONDS;
   let commit: string | undefined;
   let trouble = '';
   for (;;) {
     const found = await once().catch((error: unknown) => {
       io.signal.throwIfAborted();
-      if (!last || !(error instanceof Failure) || !isPatient()) throw error;
+      if (!last || !(error instanceof Failure) || !mayKeepTrying()) throw error;
       if (error.message !== trouble) io.emit('warning', `${error.message}\nTrying again.`);
       trouble = error.message;
     });
@@ -69,7 +70,7 @@ export async function follow(
       if (trouble) io.emit('notice', 'It can be read again.');
       trouble = '';
       if (!found.steps.some(({ outage }) => outage)) wellAt = elapsed();
-      const round = isPatient() ? withPushesPutOff(found) : found;
+      const round = mayKeepTrying() ? withPushesPutOff(found) : found;
       last = { ...round, steps: withEarlier(round.steps, last?.steps) };
       onRound(last);
       commit = stillFollowed(commit, round, io);

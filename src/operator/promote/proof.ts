@@ -1,26 +1,32 @@
-import { type Candidate, type HostStanding, STANDINGS, standingOn, type Witness } from '../../rules/promotion.js';
+import {
+  type Candidate,
+  EFFECTS,
+  type HostStatus,
+  type PromotionHost,
+  promotionStatusOf,
+} from '../../rules/promotion.js';
 import { plural, someOf } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
 
-export interface Demands {
+export interface ProofRequired {
   /** Seconds. */
   soak: number;
   minHosts: number;
   tolerate: number;
 }
 
-export interface Verdict {
+export interface ProofVerdict {
   state: 'proved' | 'waiting' | 'blocked';
   reason: string;
   hint: string | null;
   /** The machines that count, worst first. */
-  hosts: (HostStanding & { excused: boolean })[];
+  hosts: (HostStatus & { excused: boolean })[];
 }
 
-const ORDER = Object.keys(STANDINGS);
+const ORDER = Object.keys(EFFECTS);
 const NAMES_IN_REASON = 3;
 
-function namesOf(standings: readonly HostStanding[]): string {
+function namesOf(standings: readonly HostStatus[]): string {
   return someOf(
     standings.map(({ host }) => host),
     NAMES_IN_REASON,
@@ -28,18 +34,22 @@ function namesOf(standings: readonly HostStanding[]): string {
 }
 
 /** Whether the machines have proved the tip of a branch. Time alone proves nothing, so this reads no clock. */
-export function verdictOn(tip: Omit<Candidate, 'soak'>, machines: readonly Witness[], demands: Demands): Verdict {
+export function verdictOn(
+  tip: Omit<Candidate, 'soak'>,
+  machines: readonly PromotionHost[],
+  demands: ProofRequired,
+): ProofVerdict {
   const { soak, minHosts, tolerate } = demands;
   const standings = machines
-    .flatMap((machine) => standingOn(machine, { ...tip, soak }) ?? [])
+    .flatMap((machine) => promotionStatusOf(machine, { ...tip, soak }) ?? [])
     .sort((a, b) => ORDER.indexOf(a.standing) - ORDER.indexOf(b.standing) || a.host.localeCompare(b.host));
-  const that = (effect: string): HostStanding[] => standings.filter(({ standing }) => STANDINGS[standing] === effect);
+  const that = (effect: string): HostStatus[] => standings.filter(({ standing }) => EFFECTS[standing] === effect);
   const [against, holding, mute, proved] = [that('blocks'), that('holds'), that('mute'), that('proves')];
   const excuses = mute.length <= tolerate;
-  const hosts = standings.map((each) => ({ ...each, excused: excuses && STANDINGS[each.standing] === 'mute' }));
+  const hosts = standings.map((each) => ({ ...each, excused: excuses && EFFECTS[each.standing] === 'mute' }));
 
   const count = plural(proved.length, 'machine');
-  const verdict = (state: Verdict['state'], reason: string, hint: string | null = null): Verdict => ({
+  const verdict = (state: ProofVerdict['state'], reason: string, hint: string | null = null): ProofVerdict => ({
     state,
     reason,
     hint,

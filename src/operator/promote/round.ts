@@ -1,23 +1,23 @@
-import type { Witness } from '../../rules/promotion.js';
+import type { PromotionHost } from '../../rules/promotion.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { EXIT } from '../../system/failure.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { plural } from '../../system/text/text.js';
-import { type FetchedStage, fetchStages, listStages, pushTo, type Stage } from './branches.js';
+import { type FetchedBranch, fetchStages, listStages, pushTo, type StageBranch } from './branches.js';
 import type { OperatorGit } from './operator-git.js';
-import { byRepository } from './ours.js';
-import { type Demands, type Verdict, verdictOn } from './proof.js';
+import { type ProofRequired, type ProofVerdict, verdictOn } from './proof.js';
+import { byRepository } from './same-repository.js';
 
-export interface RoundOptions extends Demands {
+export interface RoundOptions extends ProofRequired {
   /** Earliest first. */
   branches: readonly string[];
   dryRun: boolean;
-  look(io: Io): Promise<Witness[]>;
+  look(io: Io): Promise<PromotionHost[]>;
 }
 
 /** What became of the tip of one branch. */
-export interface Step {
+export interface PromotionStep {
   from: string;
   to: string;
   commit: string;
@@ -28,23 +28,29 @@ export interface Step {
   hint: string | null;
   /** Set if it was proved, and the server was out of reach for the push. */
   outage?: true;
-  hosts: Verdict['hosts'];
+  hosts: ProofVerdict['hosts'];
 }
 
 export interface Round {
-  steps: Step[];
+  steps: PromotionStep[];
   /** The machines that were left out, since they follow another repository. */
   otherRepositories: string[];
   /** As they were before any push. There are none if all was level. */
-  stages: FetchedStage[];
+  stages: FetchedBranch[];
 }
 
-function stepOf(from: Stage & { subject?: string }, to: Stage, state: Step['state'], reason: string): Step {
+function stepOf(
+  from: StageBranch & { subject?: string },
+  to: StageBranch,
+  state: PromotionStep['state'],
+  reason: string,
+): PromotionStep {
   const { name, tip, subject = null } = from;
   return { from: name, to: to.name, commit: tip, subject, state, reason, hint: null, hosts: [] };
 }
 
-const level = (from: Stage, to: Stage): Step => stepOf(from, to, 'level', `${to.name} is level with ${from.name}.`);
+const level = (from: StageBranch, to: StageBranch): PromotionStep =>
+  stepOf(from, to, 'level', `${to.name} is level with ${from.name}.`);
 
 function pairsOf<T>(list: readonly T[]): [T, T][] {
   return list.slice(1).map((later, index) => [list[index] as T, later]);
@@ -52,12 +58,12 @@ function pairsOf<T>(list: readonly T[]): [T, T][] {
 
 /** One stage, the next, and the first of all, where every change has to come in. */
 interface Move {
-  from: FetchedStage;
-  to: FetchedStage;
-  first: FetchedStage;
+  from: FetchedBranch;
+  to: FetchedBranch;
+  first: FetchedBranch;
 }
 
-function diverged({ from, to, first }: Move): Step {
+function diverged({ from, to, first }: Move): PromotionStep {
   const own = [...to.commits].filter((commit) => !from.commits.has(commit));
   const lack = `${to.name} has ${plural(own.length, 'commit')} that ${from.name} lacks`;
   if (first.commits.has(to.tip)) return stepOf(from, to, 'waiting', `${lack}, until ${first.name} is promoted.`);
@@ -77,7 +83,7 @@ function diverged({ from, to, first }: Move): Step {
   };
 }
 
-function judged(move: Move, machines: readonly Witness[], demands: Demands): Step {
+function judged(move: Move, machines: readonly PromotionHost[], demands: ProofRequired): PromotionStep {
   const { from, to } = move;
   if (from.tip === to.tip) return level(from, to);
   if (!from.commits.has(to.tip)) return diverged(move);
@@ -86,7 +92,7 @@ function judged(move: Move, machines: readonly Witness[], demands: Demands): Ste
 }
 
 /** A push can fail because another came first, or go through although its answer is lost. The server knows which. */
-async function pushed(step: Step, move: Move, git: OperatorGit): Promise<Step> {
+async function pushed(step: PromotionStep, move: Move, git: OperatorGit): Promise<PromotionStep> {
   const { from, to } = move;
   const failure = await pushTo(git, to.name, from.tip);
   if (!failure) return step;
@@ -104,7 +110,7 @@ async function pushed(step: Step, move: Move, git: OperatorGit): Promise<Step> {
 }
 
 /** A stage that has just been given a commit is no longer level with the next. */
-function afterArrival(step: Step, earlier: Step | undefined): Step {
+function afterArrival(step: PromotionStep, earlier: PromotionStep | undefined): PromotionStep {
   if (step.state !== 'level' || earlier?.state !== 'promoted') return step;
   const { commit, subject } = earlier;
   return { ...step, commit, subject, state: 'waiting', reason: `It has yet to be proved on ${step.from}.` };
@@ -123,7 +129,7 @@ export async function promoteOnce(git: OperatorGit, options: RoundOptions, io: I
   io.emit('step', `Fetching ${git.address}`);
   const stages = await fetchStages(git, listed);
   const { ours, others } = byRepository(machines, git.address, (id) => stages.some(({ commits }) => commits.has(id)));
-  const steps: Step[] = [];
+  const steps: PromotionStep[] = [];
   // The last goes first, or the push before it would replace the tip that it has proved.
   for (const [from, to] of pairsOf(stages).reverse()) {
     const move = { from, to, first: stages[0] ?? from };
@@ -140,8 +146,8 @@ export async function promoteOnce(git: OperatorGit, options: RoundOptions, io: I
 }
 
 /** Trouble at any stage outranks progress at another. */
-export function exitCodeOf(steps: readonly Step[]): number {
-  const some = (state: Step['state']): boolean => steps.some((step) => step.state === state);
+export function exitCodeOf(steps: readonly PromotionStep[]): number {
+  const some = (state: PromotionStep['state']): boolean => steps.some((step) => step.state === state);
   if (some('blocked')) return EXIT.failed;
   return some('waiting') && !some('promoted') ? EXIT.notNow : EXIT.ok;
 }

@@ -7,7 +7,7 @@ import type { Io } from '../../system/events.js';
 import { usage } from '../../system/failure.js';
 import { requireRoot } from '../../system/files/ownership.js';
 import { codeFor, type SubjectOptions } from './subject/code.js';
-import { currentRelease } from './subject/current.js';
+import { currentOnDisk } from './subject/current.js';
 import { thisMachine } from './subject/machine.js';
 
 function noHome(path: string): never {
@@ -22,7 +22,7 @@ export async function ownFacts(options: SubjectOptions, io: Io): Promise<NodeDes
   const puppet = await loadPuppet(options.puppet, paths, io);
   return withScratchState(paths, io.emit, async (scratch) => {
     const machine = { puppet, scratch: scratch.stateDir };
-    if (source.repo || source.dir || request.asked || currentRelease(paths)) {
+    if (source.repo || source.dir || request.asked || currentOnDisk(paths)) {
       const code = await codeFor({ puppet, scratch, ownMachine: true }, options, io);
       return thisMachine({ ...machine, ...code }, options, io);
     }

@@ -4,7 +4,7 @@ import { withScratchState } from '../../agent/scratch.js';
 import { requireSource } from '../../code/git/repository.js';
 import { releaseDir } from '../../code/release/store.js';
 import { loadPuppet, type Puppet } from '../../puppet/setup.js';
-import { currentOf } from '../../state/ledger/ledger.js';
+import { currentRelease } from '../../state/ledger/ledger.js';
 import { readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
 import { EXIT, type Failure } from '../../system/failure.js';
@@ -73,7 +73,7 @@ async function checkSite(
       reported.has(each.message) ? skipped('It needs the credentials.') : each,
     );
 
-    const last = currentOf(readLedger(options.paths));
+    const last = currentRelease(readLedger(options.paths));
     const current = last && releaseDir(options.paths, last.id);
     const eyaml = puppet
       ? await runCheck(() => checkEyaml(puppet, release?.dir ?? current, options.layout, io))

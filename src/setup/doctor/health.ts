@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { filesIn, findChecks, type HealthCheck, runChecks, type Tried } from '../../agent/health/checks.js';
+import { filesIn, findChecks, type HealthCheck, type HealthResult, runChecks } from '../../agent/health/checks.js';
 import type { Options } from '../../agent/options.js';
 import type { Io } from '../../system/events.js';
 import { statIfExists } from '../../system/files/files.js';
@@ -7,7 +7,7 @@ import { isExecutable } from '../../system/process/environment.js';
 import { shellQuote } from '../../system/process/shell.js';
 import { type CheckResult, failed, failedBy, ok, skipped, warning } from './finding.js';
 
-function resultOf({ name, ok: passed, missing, refusal, output }: Tried): CheckResult {
+function resultOf({ name, ok: passed, missing, refusal, output }: HealthResult): CheckResult {
   if (passed) return ok(`${name} passes`);
   if (refusal) return failedBy(refusal);
   const printed = output.replace(/^/gm, '  ');

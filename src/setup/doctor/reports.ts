@@ -7,7 +7,7 @@ import { type AgentOptions, usesPuppetdb } from '../../puppet/agent-args.js';
 import { confValue, parsePuppetConf } from '../../puppet/conf.js';
 import type { ReportUrlOptions } from '../../puppet/send-report.js';
 import { type Puppet, settingsOf } from '../../puppet/setup.js';
-import { readCheckInNote } from '../../state/check-in.js';
+import { readLastCheckIn } from '../../state/check-in.js';
 import { readStatus } from '../../state/status.js';
 import { STORE_SECONDS } from '../../store/store.js';
 import type { Io } from '../../system/events.js';
@@ -90,7 +90,7 @@ export async function checkReports(puppet: Puppet | undefined, options: ReportOp
 export async function checkStore(puppet: Puppet | undefined, options: CheckInOptions): Promise<CheckResult[]> {
   const { checkIn: store, paths } = options;
   if (!store) return [];
-  const note = readCheckInNote(paths);
+  const note = readLastCheckIn(paths);
   const identity = await identify(options.certname, puppet, note?.identity);
   await send(store, { status: readStatus(paths, puppet?.paths), identity, seconds: STORE_SECONDS }, options);
   const taken = ok(`${store} took a check-in of ${identity.certname}`);

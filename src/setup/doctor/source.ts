@@ -1,6 +1,6 @@
-import type { Context } from '../../agent/choose/choice.js';
+import type { ChoiceContext } from '../../agent/choose/choice.js';
 import { classifierOf, classify, isInRepository } from '../../agent/choose/classifier.js';
-import { heldBack, heldNotice, holdsNow, holdsUnder } from '../../agent/choose/due.js';
+import { heldBack, heldNotice, holdsNow, holdsUnder } from '../../agent/choose/held-back.js';
 import { lookingAhead, refusePinned, requestFor, resolveRequest } from '../../agent/choose/request.js';
 import type { Options } from '../../agent/options.js';
 import { borrowCache } from '../../agent/scratch.js';
@@ -34,13 +34,13 @@ export interface SourceReport {
 
 const CHOSEN_BY = { flag: 'a flag', pin: 'the pin', enc: 'the classifier', config: 'the config', default: 'HEAD' };
 
-async function checkRemote({ source, io }: Context): Promise<CheckResult> {
+async function checkRemote({ source, io }: ChoiceContext): Promise<CheckResult> {
   io.emit('step', `Asking ${source.origin}`);
   const { size } = (await source.list()).branches;
   return ok(`${source.origin} answers, and has ${size} ${size === 1 ? 'branch' : 'branches'}`);
 }
 
-async function checkFolder(context: Context, options: SourceCheckOptions): Promise<CheckResult> {
+async function checkFolder(context: ChoiceContext, options: SourceCheckOptions): Promise<CheckResult> {
   const { source, io } = context;
   io.emit('step', `Reading ${source.origin}`);
   const pinned = refusePinned(context, options.source);
@@ -50,7 +50,7 @@ async function checkFolder(context: Context, options: SourceCheckOptions): Promi
 }
 
 async function checkClassifier(
-  context: Context,
+  context: ChoiceContext,
   puppet: Puppet | undefined,
   options: SourceCheckOptions,
   reachable: boolean,
@@ -66,7 +66,7 @@ async function checkClassifier(
 
 /** What would keep a run from that commit. A closed window is as it should be, and a rejection is not. */
 function checkHolds(
-  { source, ledger }: Context,
+  { source, ledger }: ChoiceContext,
   request: Request,
   wanted: Revision,
   options: SourceCheckOptions,
@@ -79,7 +79,7 @@ function checkHolds(
 }
 
 async function checkBranch(
-  context: Context,
+  context: ChoiceContext,
   node: EncAnswer | undefined,
   puppet: Puppet | undefined,
   options: SourceCheckOptions,

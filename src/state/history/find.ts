@@ -4,12 +4,12 @@ import { isRunning } from '../../system/process/table.js';
 import { sleep } from '../../system/time/duration.js';
 import type { Paths } from '../paths.js';
 import { readEvents } from './events.js';
-import { readMarker, unfiledRun } from './marker.js';
-import type { Kept } from './query.js';
-import { readCutAt } from './retention.js';
+import { readMarker, unsavedKilledRun } from './marker.js';
+import type { StoredHistory } from './query.js';
+import { readCutAt } from './save.js';
 import { entries, readLog, readRecord, records } from './store.js';
 
-export interface Shown {
+export interface RunWithLog {
   /** For a run in progress, what is known so far. */
   record: ReadRecord;
   log: string;
@@ -19,15 +19,15 @@ export interface Shown {
 /** Past runs, newest first, with one that was killed and is not filed yet. `all` adds skipped, busy and disabled attempts. */
 function pastRuns(paths: Paths, { all, limit }: { all: boolean; limit?: number }): ReadRecord[] {
   const filed = records(all ? entries(paths, 'history', 'attempts') : entries(paths, 'history'), limit);
-  const crashed = unfiledRun(paths);
+  const crashed = unsavedKilledRun(paths);
   return (crashed ? [crashed, ...filed] : filed).slice(0, limit);
 }
 
-export function keptHistory(paths: Paths, which: Parameters<typeof pastRuns>[1]): Kept {
+export function storedHistory(paths: Paths, which: Parameters<typeof pastRuns>[1]): StoredHistory {
   return { runs: pastRuns(paths, which), events: readEvents(paths), cutAt: readCutAt(paths) };
 }
 
-function lookUp(paths: Paths, id: string | undefined, preferRunning: boolean): Shown | undefined {
+function lookUp(paths: Paths, id: string | undefined, preferRunning: boolean): RunWithLog | undefined {
   // The marker is read first: a run that ends meanwhile is then in the history.
   const marker = readMarker(paths);
   const running = marker !== undefined && isRunning(marker.process);
@@ -41,7 +41,7 @@ function lookUp(paths: Paths, id: string | undefined, preferRunning: boolean): S
 }
 
 /** One run by its id, or the start or end of it; with no id, the latest. With `wait`, a run in progress is seen to its end. */
-export async function findRun(paths: Paths, id: string | undefined, wait: boolean): Promise<Shown> {
+export async function findRun(paths: Paths, id: string | undefined, wait: boolean): Promise<RunWithLog> {
   let shown = lookUp(paths, id, wait);
   while (wait && shown?.running) {
     await sleep(0.2);

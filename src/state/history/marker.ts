@@ -41,7 +41,7 @@ export function readMarker(paths: Paths): (Marker & { stem: string }) | undefine
 }
 
 /** The record of a run that was killed and that no later run has filed yet. */
-export function unfiledRun(paths: Paths): ReadRecord | undefined {
+export function unsavedKilledRun(paths: Paths): ReadRecord | undefined {
   const killed = crashedRun(readMarker(paths));
   return killed && !entryOf(paths, killed.id) ? killed : undefined;
 }

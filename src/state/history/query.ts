@@ -3,7 +3,7 @@ import { isEventful, isRealRun, type ReadRecord } from '../../contract/run-recor
 import { foldRepeats, MAX_NAME_LENGTH, MAX_NAMES, summaryOf, withFewerNames } from '../../rules/run-summary.js';
 import { clip } from '../../system/text/text.js';
 import { KEPT_EVENTS } from './events.js';
-import { startOfHistory } from './retention.js';
+import { startOfHistory } from './save.js';
 
 /** With no type, the title is that of a resource of any type. */
 export interface ResourceName {
@@ -12,7 +12,7 @@ export interface ResourceName {
 }
 
 /** What is asked of a history, on a machine, over SSH or in a check-in. */
-export interface Question {
+export interface HistoryQuery {
   since?: Date;
   /** Only runs that changed something. */
   changed?: boolean;
@@ -22,14 +22,14 @@ export interface Question {
 }
 
 /** What a machine has kept. The lists are newest first. */
-export interface Kept {
+export interface StoredHistory {
   runs: readonly ReadRecord[];
   events: readonly MachineEvent[];
   /** The last time at which a run was dropped early, for want of room. */
   cutAt?: string;
 }
 
-export function written({ type, title }: ResourceName): string {
+export function resourceText({ type, title }: ResourceName): string {
   return type ? `${type}[${title}]` : title;
 }
 
@@ -42,12 +42,12 @@ export function isNamed(name: string, { type, title }: ResourceName): boolean {
   return [bare, `${bare}/`].some((each) => name === clip(`${ownType}[${each}]`, MAX_NAME_LENGTH));
 }
 
-export function isInTime(at: string, { since }: Question): boolean {
+export function isInTime(at: string, { since }: HistoryQuery): boolean {
   return !since || Date.parse(at) >= since.getTime();
 }
 
 /** It is `perhaps` for a run that does not name all that it did. */
-function matches(run: RunSummary, question: Question): 'yes' | 'no' | 'perhaps' {
+function matches(run: RunSummary, question: HistoryQuery): 'yes' | 'no' | 'perhaps' {
   const { changed, resource } = question;
   if (!isInTime(run.startedAt, question)) return 'no';
   if (resource) {
@@ -64,10 +64,10 @@ export function wholeSummary(run: ReadRecord): RunSummary {
 }
 
 /** The runs that match, and the ids of those that may. */
-export function sift<Run>(
+export function matchingRuns<Run>(
   runs: readonly Run[],
   summarise: (run: Run) => RunSummary,
-  question: Question,
+  question: HistoryQuery,
 ): { found: Run[]; unsure: string[] } {
   const found: Run[] = [];
   const unsure: string[] = [];
@@ -81,24 +81,24 @@ export function sift<Run>(
 }
 
 /** A run with only the names that were asked about. The others are counted. */
-export function narrowed(run: RunSummary, { resource }: Question): RunSummary {
+export function narrowed(run: RunSummary, { resource }: HistoryQuery): RunSummary {
   return withFewerNames(run, MAX_NAMES, (name) => !resource || isNamed(name, resource));
 }
 
 /** The start of what is known, if the question reaches back past it. One with no `since` asks only for what is kept. */
-export function gapBefore(start: string | null | undefined, { since }: Question): string | null {
+export function gapBefore(start: string | null | undefined, { since }: HistoryQuery): string | null {
   return since && start && Date.parse(start) > since.getTime() ? start : null;
 }
 
-export interface Answer {
+export interface HistoryMatches {
   runs: ReadRecord[];
   events: MachineEvent[];
   gaps: Gaps;
 }
 
 /** The runs and events that match. `onlyEventful` says that runs which neither changed nor failed are of no interest. */
-export function answer(kept: Kept, question: Question, onlyEventful = false): Answer {
-  const { found, unsure } = sift(kept.runs, wholeSummary, question);
+export function searchHistory(kept: StoredHistory, question: HistoryQuery, onlyEventful = false): HistoryMatches {
+  const { found, unsure } = matchingRuns(kept.runs, wholeSummary, question);
   const events = question.events ? kept.events : [];
   const times = kept.runs.filter(isRealRun).map(({ startedAt }) => startedAt);
   const start = startOfHistory(times, kept.cutAt, onlyEventful || Boolean(question.changed || question.resource));
@@ -114,22 +114,22 @@ export function answer(kept: Kept, question: Question, onlyEventful = false): An
 }
 
 /** The answer for `fleet history`, which like a check-in tells only of the runs that changed or failed. */
-export function answerInBrief(kept: Kept, question: Question): HostHistory {
-  const { runs, ...rest } = answer(kept, question, true);
+export function briefHistory(kept: StoredHistory, question: HistoryQuery): HostHistory {
+  const { runs, ...rest } = searchHistory(kept, question, true);
   const eventful = runs.map(wholeSummary).filter(isEventful);
   return { runs: foldRepeats(eventful.map((run) => narrowed(run, question))), ...rest };
 }
 
-export interface Happenings<Run> {
+export interface RunsAndEvents<Run> {
   runs: Run[];
   events: MachineEvent[];
 }
 
-export type Moment<Run> = { run: Run } | { event: MachineEvent };
+export type TimelineItem<Run> = { run: Run } | { event: MachineEvent };
 
 /** Both lists as one, newest first. Each keeps its own order, which is right even where the clock has jumped. */
-export function timeline<Run extends { startedAt: string }>({ runs, events }: Happenings<Run>): Moment<Run>[] {
-  const moments: Moment<Run>[] = [];
+export function timeline<Run extends { startedAt: string }>({ runs, events }: RunsAndEvents<Run>): TimelineItem<Run>[] {
+  const moments: TimelineItem<Run>[] = [];
   let next = 0;
   for (const run of runs) {
     for (let event = events[next]; event && Date.parse(event.at) > Date.parse(run.startedAt); event = events[++next])
@@ -140,7 +140,7 @@ export function timeline<Run extends { startedAt: string }>({ runs, events }: Ha
 }
 
 /** At most `limit` of the runs and events together. */
-export function newest<Run extends { startedAt: string }>(all: Happenings<Run>, limit?: number): Happenings<Run> {
+export function newest<Run extends { startedAt: string }>(all: RunsAndEvents<Run>, limit?: number): RunsAndEvents<Run> {
   const moments = timeline(all).slice(0, limit);
   const runs = moments.filter((moment) => 'run' in moment).length;
   return { runs: all.runs.slice(0, runs), events: all.events.slice(0, moments.length - runs) };

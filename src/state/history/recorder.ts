@@ -14,7 +14,7 @@ import type { LockFiles } from '../status.js';
 import { publishStatus } from '../status.js';
 import { openRunLog } from './log.js';
 import { readMarker, writeMarker } from './marker.js';
-import { fileRun, recoverSpilled } from './retention.js';
+import { recoverSpilled, saveRun } from './save.js';
 import { entryOf, lastWholeRun } from './store.js';
 
 /** A run that is being recorded. */
@@ -24,9 +24,9 @@ export interface Recording {
   /** Set when the state directory cannot be written. */
   stateFailure?: Failure;
   /** The record so far. */
-  known(): RunRecord;
+  soFar(): RunRecord;
   /** Adds to that, so that a crash leaves as much. */
-  note(facts: Partial<RunRecord>): void;
+  update(facts: Partial<RunRecord>): void;
 }
 
 /** While a run's record waits in memory, its marker is the only trace of it that a reboot would leave. */
@@ -38,11 +38,11 @@ function clearMarker(paths: Paths, stem: string, id: string, emit: Emit): void {
 }
 
 /** Moves the marker of a killed run into the history, and says whether there was one. It needs the lock. */
-export function fileKilledRun(paths: Paths, emit: Emit): boolean {
+export function saveKilledRun(paths: Paths, emit: Emit): boolean {
   const left = readMarker(paths);
   if (!left) return false;
   const unfiled = !entryOf(paths, left.record.id);
-  if (unfiled) fileRun(paths, left.record, emit, `${left.stem}.log`);
+  if (unfiled) saveRun(paths, left.record, emit, `${left.stem}.log`);
   clearMarker(paths, left.stem, left.record.id, emit);
   return unfiled;
 }
@@ -71,7 +71,7 @@ function withOutageStart(paths: Paths, run: RunRecord): RunRecord {
 }
 
 /** Records a run from its start, so that any end of it is seen, `kill -9` included. Needs the lock. */
-export async function recorded(
+export async function withRecording(
   { paths, lockFiles }: { paths: Paths; lockFiles: LockFiles },
   draft: RunRecord,
   io: Io,
@@ -91,8 +91,8 @@ export async function recorded(
         io.emit(kind, text);
       },
     },
-    known: () => known,
-    note(facts) {
+    soFar: () => known,
+    update(facts) {
       known = { ...known, ...facts };
       bestEffort('update the marker of the run', io.emit, () => writeMarker(stem, known));
     },
@@ -101,7 +101,7 @@ export async function recorded(
   const ended = withOutageStart(paths, { ...result, seconds: elapsed() });
   if (ended.error) log.add(logLine('error', ended.error.message));
   log.close();
-  fileRun(paths, ended, io.emit, isRealRun(ended) ? `${stem}.log` : undefined);
+  saveRun(paths, ended, io.emit, isRealRun(ended) ? `${stem}.log` : undefined);
   clearMarker(paths, stem, ended.id, io.emit);
   if (!stateFailure) keepEvidence(paths, io.emit);
   publishStatus(paths, lockFiles, io.emit);
@@ -110,6 +110,6 @@ export async function recorded(
 
 /** Files a run that failed before it had the lock. */
 export function recordFailedStart(paths: Paths, failed: RunRecord, lockFiles: LockFiles | undefined, emit: Emit): void {
-  fileRun(paths, failed, emit);
+  saveRun(paths, failed, emit);
   publishStatus(paths, lockFiles, emit);
 }

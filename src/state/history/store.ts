@@ -12,7 +12,7 @@ import type { Paths } from '../paths.js';
 export type HistoryKind = 'history' | 'attempts';
 
 /** A stored run: `SERIAL-OUTCOME-ID.json`, with its log beside it. The serial keeps the order when the clock jumps. */
-export interface Entry {
+export interface HistoryEntry {
   serial: number;
   outcome: string;
   id: string;
@@ -20,7 +20,7 @@ export interface Entry {
   stem: string;
 }
 
-export function entriesIn(dir: string): Entry[] {
+export function entriesIn(dir: string): HistoryEntry[] {
   return (orUndefined(() => listDir(dir)) ?? []).flatMap((name) => {
     const [, serial, outcome = '', id = ''] = /^(\d+)-(.+)-(\d{8}T.+)\.json$/.exec(name) ?? [];
     return serial ? [{ serial: Number(serial), outcome, id, stem: join(dir, basename(name, '.json')) }] : [];
@@ -28,12 +28,12 @@ export function entriesIn(dir: string): Entry[] {
 }
 
 /** Newest first. */
-export function entries(paths: Paths, ...kinds: HistoryKind[]): Entry[] {
+export function entries(paths: Paths, ...kinds: HistoryKind[]): HistoryEntry[] {
   const dirs = kinds.flatMap((kind) => [paths[kind], paths.spill[kind]]);
   return dirs.flatMap(entriesIn).sort((a, b) => b.serial - a.serial);
 }
 
-export function readIntact({ stem }: Entry): ReadRecord | undefined {
+export function readIntact({ stem }: HistoryEntry): ReadRecord | undefined {
   return readJson(`${stem}.json`, runRecord);
 }
 
@@ -44,24 +44,24 @@ export function damagedRecord(file: string, id: string): RunRecord {
   return { ...failedWith(newRecord(), failure), id, startedAt: startOf(id) };
 }
 
-export function readRecord(entry: Entry): ReadRecord {
+export function readRecord(entry: HistoryEntry): ReadRecord {
   return readIntact(entry) ?? damagedRecord(`${entry.stem}.json`, entry.id);
 }
 
-export function entryOf(paths: Paths, id: string): Entry | undefined {
+export function entryOf(paths: Paths, id: string): HistoryEntry | undefined {
   return entries(paths, 'history', 'attempts').find((entry) => entry.id === id);
 }
 
-export function records(list: readonly Entry[], limit?: number): ReadRecord[] {
+export function records(list: readonly HistoryEntry[], limit?: number): ReadRecord[] {
   return list.slice(0, limit).map(readRecord);
 }
 
-export function readLog({ stem }: Pick<Entry, 'stem'>): string {
+export function readLog({ stem }: Pick<HistoryEntry, 'stem'>): string {
   return orUndefined(() => readIfExists(`${stem}.log`)) ?? '';
 }
 
 /** It reads no further than the first that is wanted. */
-export function newestRun(list: readonly Entry[], wanted: (run: ReadRecord) => unknown): ReadRecord | undefined {
+export function newestRun(list: readonly HistoryEntry[], wanted: (run: ReadRecord) => unknown): ReadRecord | undefined {
   for (const entry of list) {
     const run = readRecord(entry);
     if (wanted(run)) return run;
@@ -70,7 +70,7 @@ export function newestRun(list: readonly Entry[], wanted: (run: ReadRecord) => u
 }
 
 /** The newest of these runs that was no trial. The machine is judged by it. */
-export function lastWholeEntry(history: readonly Entry[]): Entry | undefined {
+export function lastWholeEntry(history: readonly HistoryEntry[]): HistoryEntry | undefined {
   return history.find((entry) => isWholeRun(readRecord(entry)));
 }
 

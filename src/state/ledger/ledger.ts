@@ -1,6 +1,6 @@
 import { rejectionOf } from '../../contract/hold.js';
 import type { RunResult } from '../../contract/run-record.js';
-import type { AppliedRelease, ChosenRelease, Ledger, LedgerEvent, Line, ReleaseRef } from './shape.js';
+import type { AppliedRelease, ChosenRelease, Ledger, LedgerEvent, ReleaseRef, RepoBranch } from './shape.js';
 
 export const EMPTY_LEDGER: Ledger = {
   applied: [],
@@ -22,13 +22,13 @@ export function refOf({ id, url, branch, environment, commit, tag, folder }: Rel
   return { id, url, branch, environment, commit, tag, folder };
 }
 
-export function isOn(line: Line | null | undefined, { url, branch }: Line): boolean {
+export function isOn(line: RepoBranch | null | undefined, { url, branch }: RepoBranch): boolean {
   return line?.url === url && line.branch === branch;
 }
 
 /** The last good commit before the one that this branch is on. One that was built twice is judged by its later build. */
 function previousOn(
-  branch: Line | null | undefined,
+  branch: RepoBranch | null | undefined,
   applied: readonly AppliedRelease[],
   ledger: Ledger,
 ): AppliedRelease | undefined {
@@ -37,13 +37,14 @@ function previousOn(
     (each, index) => index === line.findIndex(({ commit }) => commit === each.commit),
   );
   const candidates = others.filter(
-    ({ commit, good, undone, detour }) => good && !undone && !rejectionOf(ledger, commit) && (!detour || now?.detour),
+    ({ commit, good, undone, offBranch }) =>
+      good && !undone && !rejectionOf(ledger, commit) && (!offBranch || now?.offBranch),
   );
   return candidates.sort((a, b) => b.serial - a.serial)[0];
 }
 
 /** The newest few, and whatever the current and the usual branch would fall back or roll back to. */
-function worthKeeping(applied: readonly AppliedRelease[], usual: Line | null, ledger: Ledger): AppliedRelease[] {
+function worthKeeping(applied: readonly AppliedRelease[], usual: RepoBranch | null, ledger: Ledger): AppliedRelease[] {
   const needed = [applied[0], usual].flatMap((line) => [
     applied.find((each) => isOn(line, each)),
     previousOn(line, applied, ledger),
@@ -61,7 +62,7 @@ function usualAfter({ url, branch, from }: ChosenRelease, usual: Ledger['usual']
   return from === 'flag' || from === 'pin' ? usual : { url, branch, isHead: from === 'default' };
 }
 
-function land(ledger: Ledger, result: RunResult | null): Ledger {
+function endRun(ledger: Ledger, result: RunResult | null): Ledger {
   const { inFlight: release, applied } = ledger;
   if (!release || !result) return { ...ledger, inFlight: null };
   if (release.tried) return { ...ledger, inFlight: null, trial: release };
@@ -72,7 +73,7 @@ function land(ledger: Ledger, result: RunResult | null): Ledger {
     ...release,
     tag: release.tag ?? known?.tag,
     // A commit that was once the branch's own stays so.
-    detour: known ? known.detour && release.detour !== false : release.detour,
+    offBranch: known ? known.offBranch && release.offBranch !== false : release.offBranch,
     serial: known?.serial ?? Math.max(0, ...applied.map(({ serial }) => serial)) + 1,
     good: result === 'unproved' ? (same?.good ?? false) : result === 'good',
     undone: false,
@@ -94,24 +95,24 @@ function land(ledger: Ledger, result: RunResult | null): Ledger {
 }
 
 /** A run that never reported its end may have changed anything. */
-const landed = (ledger: Ledger): Ledger => land(ledger, 'unproved');
+const withRunEnded = (ledger: Ledger): Ledger => endRun(ledger, 'unproved');
 
 /** The ledger after an event. No-op runs make none. */
-export function next(ledger: Ledger, event: LedgerEvent): Ledger {
+export function applyEvent(ledger: Ledger, event: LedgerEvent): Ledger {
   switch (event.kind) {
     case 'began': {
-      const { from, detour, tried, baseline } = event.release;
+      const { from, offBranch, tried, baseline } = event.release;
       return {
-        ...landed(ledger),
-        inFlight: { ...refOf(event.release), from, detour, tried, baseline },
+        ...withRunEnded(ledger),
+        inFlight: { ...refOf(event.release), from, offBranch, tried, baseline },
         lastGoodKey: null,
         lastAttemptKey: null,
       };
     }
     case 'ended':
-      return { ...land(ledger, event.result), lastGoodKey: (event.result === 'good' && event.key) || null };
+      return { ...endRun(ledger, event.result), lastGoodKey: (event.result === 'good' && event.key) || null };
     case 'crashed':
-      return { ...landed(ledger), lastGoodKey: null, lastAttemptKey: null };
+      return { ...withRunEnded(ledger), lastGoodKey: null, lastAttemptKey: null };
     case 'rejected': {
       const { rejection } = event;
       if (rejectionOf(ledger, rejection.commit)) return ledger;
@@ -130,18 +131,18 @@ export function next(ledger: Ledger, event: LedgerEvent): Ledger {
 
 /** What has been applied from one repository, newest first. */
 export function appliedFrom(ledger: Ledger, url: string): AppliedRelease[] {
-  return landed(ledger).applied.filter((each) => each.url === url);
+  return withRunEnded(ledger).applied.filter((each) => each.url === url);
 }
 
 /** The release that a real run last began to apply, even if that run was killed. */
-export function currentOf(ledger: Ledger): AppliedRelease | undefined {
-  const { trial } = landed(ledger);
+export function currentRelease(ledger: Ledger): AppliedRelease | undefined {
+  const { trial } = withRunEnded(ledger);
   return trial ? { ...trial, serial: 0, good: false, undone: false } : lastApplied(ledger);
 }
 
 /** The same, but for a folder that is only being tried. */
 export function lastApplied(ledger: Ledger): AppliedRelease | undefined {
-  return landed(ledger).applied[0];
+  return withRunEnded(ledger).applied[0];
 }
 
 /**
@@ -149,7 +150,7 @@ export function lastApplied(ledger: Ledger): AppliedRelease | undefined {
  * of another branch, but not a pin or a move, whose code may have been merged since. A rejected one gives way to the last good.
  */
 export function fallbackOf(ledger: Ledger, url: string, branch: string): AppliedRelease | undefined {
-  const { applied } = landed(ledger);
+  const { applied } = withRunEnded(ledger);
   const stop = applied.find((each) => isOn({ url, branch }, each) || each.from !== 'flag');
   if (!stop || !isOn({ url, branch }, stop)) return undefined;
   return rejectionOf(ledger, stop.commit) ? previousOn(stop, applied, ledger) : stop;
@@ -157,19 +158,19 @@ export function fallbackOf(ledger: Ledger, url: string, branch: string): Applied
 
 /** Whether the machine's last release of this branch was of another commit, even if it has left the branch since. */
 export function isNewCommit(ledger: Ledger, release: ReleaseRef): boolean {
-  const newest = landed(ledger).applied.find((each) => isOn(release, each));
+  const newest = withRunEnded(ledger).applied.find((each) => isOn(release, each));
   return ![newest, fallbackOf(ledger, release.url, release.branch)].some((each) => each?.commit === release.commit);
 }
 
 /** The release that the machine is on, or the last good one if that is rejected. */
-export function standingOf(ledger: Ledger): AppliedRelease | undefined {
+export function releaseToStayOn(ledger: Ledger): AppliedRelease | undefined {
   const last = lastApplied(ledger);
   return last && fallbackOf(ledger, last.url, last.branch);
 }
 
 /** What a rollback goes to: the last good commit of the current branch that was not itself rolled back from. */
-export function previousOf(ledger: Ledger): AppliedRelease | undefined {
-  const { applied } = landed(ledger);
+export function lastGoodRelease(ledger: Ledger): AppliedRelease | undefined {
+  const { applied } = withRunEnded(ledger);
   return previousOn(applied[0], applied, ledger);
 }
 

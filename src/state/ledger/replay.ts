@@ -8,10 +8,10 @@ import { orUndefined } from '../../system/best-effort.js';
 import { listDir } from '../../system/files/files.js';
 import { readJson } from '../../system/text/json.js';
 import { readEvents } from '../history/events.js';
-import { unfiledRun } from '../history/marker.js';
+import { unsavedKilledRun } from '../history/marker.js';
 import { entries, readIntact } from '../history/store.js';
 import type { Paths } from '../paths.js';
-import { EMPTY_LEDGER, next, refOf } from './ledger.js';
+import { applyEvent, EMPTY_LEDGER, refOf } from './ledger.js';
 import type { ChosenRelease, Ledger } from './shape.js';
 
 const description = z.object({
@@ -32,7 +32,7 @@ export function releasesOnDisk({ releases }: Paths): OnDisk[] {
 
 /** Oldest first, with undefined for a record that is damaged. */
 function everyRun(paths: Paths): (ReadRecord | undefined)[] {
-  const killed = unfiledRun(paths);
+  const killed = unsavedKilledRun(paths);
   return [...entries(paths, 'history').toReversed().map(readIntact), ...(killed ? [killed] : [])];
 }
 
@@ -49,11 +49,11 @@ function withRejections(ledger: Ledger, run: ReadRecord | undefined): Ledger {
     // A folder has no wanted commit.
     const commit = run.wantedCommit ?? run.rolledBack?.from;
     if (!commit) return ledger;
-    return next(ledger, { kind: 'rejected', rejection: { commit, reason: null, by: null, at: run.startedAt } });
+    return applyEvent(ledger, { kind: 'rejected', rejection: { commit, reason: null, by: null, at: run.startedAt } });
   }
   const commit = run.snapshot ?? run.commit;
   const wasLetIn = commit && run.branchFrom !== 'pin' && !(run.snapshot && run.trial);
-  return wasLetIn ? next(ledger, { kind: 'accepted', commit }) : ledger;
+  return wasLetIn ? applyEvent(ledger, { kind: 'accepted', commit }) : ledger;
 }
 
 function replay(runs: ReturnType<typeof everyRun>, onDisk: readonly OnDisk[]): Ledger {
@@ -67,15 +67,15 @@ function replay(runs: ReturnType<typeof everyRun>, onDisk: readonly OnDisk[]): L
     const release = found && (tried ? { ...found, tried } : found);
     // After a run that cannot be accounted for, whatever came before it may be older code.
     if (!run || !release) return { ...EMPTY_LEDGER, rejected: ledger.rejected };
-    return next(next(ledger, { kind: 'began', release }), { kind: 'ended', result: resultOf(run) });
+    return applyEvent(applyEvent(ledger, { kind: 'began', release }), { kind: 'ended', result: resultOf(run) });
   }, EMPTY_LEDGER);
 }
 
 /** Only the events have who rejected a commit and why, and those rejections that no run has met yet. */
 function rejectionsInEvents(paths: Paths): Ledger {
   return readEvents(paths).reduceRight((ledger: Ledger, { kind, ref: commit, reason, by, at }) => {
-    if (commit && kind === 'rejected') return next(ledger, { kind, rejection: { commit, reason, by, at } });
-    return commit && kind === 'accepted' ? next(ledger, { kind, commit }) : ledger;
+    if (commit && kind === 'rejected') return applyEvent(ledger, { kind, rejection: { commit, reason, by, at } });
+    return commit && kind === 'accepted' ? applyEvent(ledger, { kind, commit }) : ledger;
   }, EMPTY_LEDGER);
 }
 
@@ -83,13 +83,13 @@ function rejectionsInEvents(paths: Paths): Ledger {
 export function replayHistory(paths: Paths): Ledger {
   const onDisk = releasesOnDisk(paths);
   const ledger = onDisk.length === 0 ? EMPTY_LEDGER : replay(everyRun(paths), onDisk);
-  const told = rejectionsInEvents(paths);
-  const untold = ledger.rejected.filter(({ commit }) => !rejectionOf(told, commit));
-  return { ...ledger, rejected: [...untold, ...told.rejected] };
+  const logged = rejectionsInEvents(paths);
+  const unlogged = ledger.rejected.filter(({ commit }) => !rejectionOf(logged, commit));
+  return { ...ledger, rejected: [...unlogged, ...logged.rejected] };
 }
 
 /** 1.0.0 did not note which releases were good, and kept only the commit of a run that did not end. */
-export function upgraded(old: Ledger, unfinished: string | null, paths: Paths): Ledger {
+export function migrateFirstFormat(old: Ledger, unfinished: string | null, paths: Paths): Ledger {
   const runs = everyRun(paths);
   const onDisk = releasesOnDisk(paths);
   const replayed = replay(runs, onDisk);

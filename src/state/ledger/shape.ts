@@ -29,7 +29,7 @@ export interface ChosenRelease extends ReleaseRef {
   /** Who chose the branch, as a run record's `branchFrom` says it. */
   from: string | null;
   /** A flag or a pin named this commit, so it may never have been on the branch. It is unset for a fallback. */
-  detour?: boolean;
+  offBranch?: boolean;
   /** It is a folder that is only being tried. */
   tried?: boolean;
   /** Set until the health checks have cleared it, so that a kill cannot make a broken machine the baseline. */
@@ -46,7 +46,7 @@ export interface AppliedRelease extends ChosenRelease {
 }
 
 /** One branch of one repository. */
-export type Line = Pick<ReleaseRef, 'url' | 'branch'>;
+export type RepoBranch = Pick<ReleaseRef, 'url' | 'branch'>;
 
 /** What this machine has applied, and so what it may go back to. */
 export interface Ledger {
@@ -59,7 +59,7 @@ export interface Ledger {
   /** The commits that only a pin or --ignore-rejected may apply, newest first. */
   rejected: Rejection[];
   /** The branch that was last chosen with no flag and no pin, and whether the remote's HEAD chose it. */
-  usual: (Line & { isHead: boolean }) | null;
+  usual: (RepoBranch & { isHead: boolean }) | null;
   /** The release that the classifier last ran from. */
   classifier: ReleaseRef | null;
   /** What `papply fetch` prepared for a later run. */

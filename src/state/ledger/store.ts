@@ -9,8 +9,8 @@ import { jsonText, parseJson, readJson, writeJson } from '../../system/text/json
 import { ensureSpillDir } from '../directories.js';
 import { runInProgress } from '../lock/holder.js';
 import type { Paths } from '../paths.js';
-import { next } from './ledger.js';
-import { releasesOnDisk, replayHistory, upgraded } from './replay.js';
+import { applyEvent } from './ledger.js';
+import { migrateFirstFormat, releasesOnDisk, replayHistory } from './replay.js';
 import type { Ledger, LedgerEvent } from './shape.js';
 import { readUndo } from './undo.js';
 
@@ -26,6 +26,8 @@ const releaseRef = z.object({
 
 const chosenRelease = z.extend(releaseRef, {
   from: z._default(z.nullable(z.string()), null),
+  offBranch: z.optional(z.boolean()),
+  /** 1.1.0's name for that. */
   detour: z.optional(z.boolean()),
   tried: z.optional(z.boolean()),
   baseline: z.optional(
@@ -58,7 +60,7 @@ type LedgerFile = z.infer<typeof ledgerFile>;
 /** A ledger that could not be written. It counts only while the file that it was to replace is unchanged. */
 const spilledFile = z.object({ replaces: z.string(), ledger: ledgerFile });
 
-interface Found {
+interface LoadedLedger {
   ledger: Ledger;
   /** The text of applied.json. */
   text?: string;
@@ -69,12 +71,17 @@ function toFile({ lastGoodKey, lastAttemptKey, ...rest }: Ledger): LedgerFile {
   return { ...rest, settled: lastGoodKey, attempted: lastAttemptKey };
 }
 
-function fromFile({ unfinished, settled, attempted, inFlight, ...rest }: LedgerFile, paths: Paths): Ledger {
-  const ledger = { ...rest, inFlight: inFlight ?? null, lastGoodKey: settled, lastAttemptKey: attempted };
-  return inFlight === undefined ? upgraded(ledger, unfinished ?? null, paths) : ledger;
+function withOffBranch<T extends { detour?: boolean; offBranch?: boolean }>(release: T): T {
+  return { ...release, offBranch: release.offBranch ?? release.detour, detour: undefined };
 }
 
-function find(paths: Paths): Found {
+function fromFile({ unfinished, settled, attempted, inFlight, ...rest }: LedgerFile, paths: Paths): Ledger {
+  const releases = { applied: rest.applied.map(withOffBranch), inFlight: inFlight ? withOffBranch(inFlight) : null };
+  const ledger = { ...rest, ...releases, lastGoodKey: settled, lastAttemptKey: attempted };
+  return inFlight === undefined ? migrateFirstFormat(ledger, unfinished ?? null, paths) : ledger;
+}
+
+function load(paths: Paths): LoadedLedger {
   const text = orUndefined(() => readIfExists(paths.ledger));
   const spilled = readJson(paths.spill.ledger, spilledFile);
   const file = spilled?.replaces === keyOf(text) ? spilled.ledger : parseJson(text, ledgerFile);
@@ -86,17 +93,17 @@ function find(paths: Paths): Found {
 
 /** It takes no lock. A ledger that is lost or damaged is made again from the history. */
 export function readLedger(paths: Paths): Ledger {
-  const { ledger } = find(paths);
+  const { ledger } = load(paths);
   // The next holder of the lock will enter this.
   const neverBegan = ledger.inFlight && readUndo(paths)?.release === ledger.inFlight.id && !runInProgress(paths);
-  return neverBegan ? next(ledger, { kind: 'ended', result: null }) : ledger;
+  return neverBegan ? applyEvent(ledger, { kind: 'ended', result: null }) : ledger;
 }
 
 /** Enters an event, and says whether that would outlast a reboot. Only the holder of the lock may. */
-export function enter(paths: Paths, event: LedgerEvent, emit: Emit): boolean {
-  const { ledger, text, damaged } = find(paths);
+export function updateLedger(paths: Paths, event: LedgerEvent, emit: Emit): boolean {
+  const { ledger, text, damaged } = load(paths);
   if (damaged) emit('warning', `${paths.ledger} was lost or damaged, so it is made again from the history.`);
-  const file = toFile(next(ledger, event));
+  const file = toFile(applyEvent(ledger, event));
   const stored = bestEffort('note in the state directory what was applied', emit, () => {
     if (jsonText(file) !== text) writeJson(paths.ledger, file);
   });

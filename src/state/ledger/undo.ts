@@ -15,7 +15,7 @@ const undoNote = z.object({
   release: z.string(),
   link: z.string(),
   target: text,
-  /** What the run's record says was applied until then. That is nothing, except on a way back. */
+  /** What the run's record says was applied until then. That is nothing, except on a rollback. */
   before: z.object({ commit: text, subject: text, snapshot: text }),
 });
 export type Undo = z.infer<typeof undoNote>;

@@ -2,7 +2,7 @@ import type { RunSummary } from '../../contract/history.js';
 import { clockTime } from '../../contract/hold.js';
 import { describeStartedBy } from '../../contract/started-by.js';
 import { type HostResult, withNotes } from '../../operator/fleet/result.js';
-import { type Question, timeline, written } from '../../state/history/query.js';
+import { type HistoryQuery, resourceText, timeline } from '../../state/history/query.js';
 import { clip, plural, printable, shortCommit, someOf } from '../../system/text/text.js';
 import { entry, eventLines, nameLines } from '../history.js';
 import { coloursFor } from '../terminal.js';
@@ -11,7 +11,7 @@ import { asPrintable, remarks, totalsText } from './summary.js';
 
 const MAX_NAMED = 3;
 
-function runLines(run: RunSummary, { resource }: Question): string[] {
+function runLines(run: RunSummary, { resource }: HistoryQuery): string[] {
   const { id, startedAt, startedBy, outcome, branch, commit, subject, trial, rolledBack, cause, repeats } = run;
   const { red, reset } = coloursFor(process.stdout);
   const what = rolledBack ? 'went back' : trial ? `${outcome} (trial)` : outcome;
@@ -37,7 +37,7 @@ function runLines(run: RunSummary, { resource }: Question): string[] {
   ];
 }
 
-function hostText(host: string, history: NonNullable<HostResult['history']>, question: Question): string {
+function hostText(host: string, history: NonNullable<HostResult['history']>, question: HistoryQuery): string {
   const lines = timeline(history).flatMap((each) =>
     'run' in each ? runLines(each.run, question) : eventLines(each.event, 2),
   );
@@ -57,15 +57,15 @@ function withGapNotes(result: HostResult): HostResult {
   return { ...result, ...withNotes(result, ...notes.map((note) => note || undefined)) };
 }
 
-function verdictText(hosts: readonly string[], { changed, resource }: Question): string {
-  const what = resource ? printable(written(resource)) : 'Something';
+function verdictText(hosts: readonly string[], { changed, resource }: HistoryQuery): string {
+  const what = resource ? printable(resourceText(resource)) : 'Something';
   const verb = changed ? 'changed' : 'changed or failed';
   if (hosts.length === 0)
     return resource ? `No run was found in which ${what} ${verb}.` : `No run was found that ${verb}.`;
   return `${what} ${verb} on ${plural(hosts.length, 'host')}: ${someOf(hosts, MAX_NAMED)}.`;
 }
 
-export function fleetHistoryText(all: readonly HostResult[], question: Question): string {
+export function fleetHistoryText(all: readonly HostResult[], question: HistoryQuery): string {
   if (all.length === 0) return 'No machine has checked in yet.';
   const results = asPrintable(all).map(withGapNotes);
   const lists = results.flatMap(({ host, history }) =>

@@ -5,7 +5,7 @@ import { redact } from '../../system/text/text.js';
 import { plain, plainOrNull } from './text.js';
 
 /** The largest group comes first. Items with no key are left out. */
-export function groups<T>(items: readonly T[], keyOf: (item: T) => string | null): [string, T[]][] {
+export function groupsBySize<T>(items: readonly T[], keyOf: (item: T) => string | null): [string, T[]][] {
   return groupBy(items, (item) => keyOf(item) ?? '')
     .map((group): [string, T[]] => [keyOf(group[0]) ?? '', group])
     .filter(([key]) => key !== '')
@@ -13,7 +13,7 @@ export function groups<T>(items: readonly T[], keyOf: (item: T) => string | null
 }
 
 /** The branch that a machine follows, by the name that the page gives it, and how it is with its newest commit. */
-export interface Place {
+export interface BranchProgress {
   branch: string;
   tip: string | null;
   progress: Progress | null;
@@ -23,12 +23,12 @@ const repoOf = ({ status }: Machine): string => status?.repo ?? 'repo not known'
 
 /** The most common repository among the followers of each branch. */
 function usualRepos(machines: readonly Machine[]): Map<string, string | undefined> {
-  const followers = groups(machines, ({ follows }) => follows);
-  return new Map(followers.map(([branch, members]) => [branch, groups(members, repoOf)[0]?.[0]]));
+  const followers = groupsBySize(machines, ({ follows }) => follows);
+  return new Map(followers.map(([branch, members]) => [branch, groupsBySize(members, repoOf)[0]?.[0]]));
 }
 
 /** Gives the place of any of these machines. Where repositories share a branch, all but the usual one are named. */
-export function placesOf(machines: readonly Machine[]): (machine: Machine) => Place | null {
+export function branchProgressFinder(machines: readonly Machine[]): (machine: Machine) => BranchProgress | null {
   const usual = usualRepos(machines);
   return (machine) => {
     const { follows, tip, progress } = machine;

@@ -3,7 +3,6 @@ import style from 'embed:./style/page.css';
 import { createHash } from 'node:crypto';
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import { redact } from '../../system/text/text.js';
-import { glance, problemsIn } from './glance.js';
 import { Html, html } from './shared/html.js';
 import { icon, iconShapes } from './shared/icons.js';
 import { pack } from './shared/packed.js';
@@ -12,10 +11,11 @@ import { ROWS_PER_PAGE, results } from './shared/table.js';
 import { PROBLEMS } from './shared/view.js';
 import { CONDITION_NAMES, clock, number } from './shared/words.js';
 import { type Summary, summarise } from './summary.js';
+import { problemsIn, summaryHtml } from './summary-html.js';
 import { plain } from './text.js';
 
 export interface PageFacts {
-  /** Where the machines' word came from. */
+  /** Where the machines' reports came from. */
   source: string;
   madeAt: Date;
   /** The seconds after which the page warns that it is stale. */
@@ -40,12 +40,12 @@ function policy(): string {
 /** With no "<" in it, nothing can end the element that holds it. */
 const dataOf = (rows: readonly Row[]): Html => new Html(JSON.stringify(pack(rows)).replaceAll('<', '\\u003c'));
 
-function machinesSection({ rows, spreads }: Summary, now: number): Html {
+function machinesSection({ rows, branches }: Summary, now: number): Html {
   const { tally, table } = results(rows, {}, now);
   const options = (pairs: string[][]): Html[] =>
     pairs.map(([value, name]) => html`<option value="${value}">${name}</option>`);
   const states = [['', 'Any state'], [PROBLEMS, 'Needs a look'], ...Object.entries(CONDITION_NAMES)];
-  const branches = [['', 'Any branch'], ...spreads.map(({ branch }) => [branch, branch])];
+  const branchOptions = [['', 'Any branch'], ...branches.map(({ branch }) => [branch, branch])];
   return html`<section class="card" id="machines" aria-labelledby="machines-title">
     <div class="toolbar">
       <div class="title"><h2 id="machines-title" tabindex="-1">Machines</h2><p id="tally" class="quiet" role="status">${tally}</p></div>
@@ -53,7 +53,7 @@ function machinesSection({ rows, spreads }: Summary, now: number): Html {
         <label class="finder">${icon('search')}<input id="search" type="search" aria-label="Search the machines"
           aria-keyshortcuts="/" placeholder="Name, commit or note" autocomplete="off" spellcheck="false"><kbd aria-hidden="true">/</kbd></label>
         <select id="state" aria-label="State">${options(states)}</select>
-        <select id="branch" aria-label="Branch" data-renewed>${options(branches)}</select>
+        <select id="branch" aria-label="Branch" data-renewed>${options(branchOptions)}</select>
       </div>
     </div>
     <div id="results">${table}</div>
@@ -71,7 +71,7 @@ export function fleetPage(machines: readonly Machine[], { source, madeAt, staleA
     <head>
       <meta charset="utf-8">
       <meta id="policy" http-equiv="Content-Security-Policy" content="${policy()}">
-      <meta id="edition" name="generator" content="papply" data-made-at="${now}" data-stale-after="${staleAfter}" data-problems="${problems}" data-renewed>
+      <meta id="page-meta" name="generator" content="papply" data-made-at="${now}" data-stale-after="${staleAfter}" data-problems="${problems}" data-renewed>
       <meta name="viewport" content="width=device-width, initial-scale=1">
       <meta name="color-scheme" content="light dark">
       <meta name="robots" content="noindex">
@@ -88,7 +88,7 @@ export function fleetPage(machines: readonly Machine[], { source, madeAt, staleA
       </header>
       <main>
         <div id="warning" role="alert"></div>
-        <div id="glance" data-renewed>${glance(summary, now)}</div>
+        <div id="summary" data-renewed>${summaryHtml(summary, now)}</div>
         ${machinesSection(summary, now)}
       </main>
       <footer class="quiet scripted">

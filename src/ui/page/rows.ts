@@ -3,9 +3,9 @@ import type { Machine } from '../../operator/fleet/status/machine.js';
 import { needsLook } from '../../rules/fleet-state.js';
 import { CONDITIONS } from '../../rules/machine-state.js';
 import { capitalised } from '../../system/text/text.js';
-import type { Place } from './branches.js';
+import type { BranchProgress } from './branches.js';
 import { causeFor, factsOf, notesOn } from './notes.js';
-import type { Deed, Row, Run, Standing } from './shared/row.js';
+import type { Row, RowRun, RowState, RunGroup } from './shared/row.js';
 import { plain, plainOrNull, timeOf } from './text.js';
 
 /** This bounds the size of the file. `fleet history` has the rest. */
@@ -13,34 +13,34 @@ const MAX_RESOURCES = 12;
 
 const commitOrNull = (commit: string | null | undefined): string | null => plainOrNull(commit, 64);
 
-function plainDeed(deed: Deed): Deed {
+function plainGroup(group: RunGroup): RunGroup {
   return {
-    ...deed,
-    outcome: plain(deed.outcome, 20),
-    branch: plainOrNull(deed.branch),
-    commit: commitOrNull(deed.commit),
-    subject: plainOrNull(deed.subject, 100),
-    wanted: commitOrNull(deed.wanted),
-    wentBackFrom: commitOrNull(deed.wentBackFrom),
-    cause: deed.cause && capitalised(plain(deed.cause)),
-    failed: deed.failed.map((name) => plain(name)),
+    ...group,
+    outcome: plain(group.outcome, 20),
+    branch: plainOrNull(group.branch),
+    commit: commitOrNull(group.commit),
+    subject: plainOrNull(group.subject, 100),
+    wanted: commitOrNull(group.wanted),
+    wentBackFrom: commitOrNull(group.wentBackFrom),
+    cause: group.cause && capitalised(plain(group.cause)),
+    failed: group.failed.map((name) => plain(name)),
   };
 }
 
-/** Runs that did the same share one deed from `known`, which saves a large fleet much time and memory. */
-function runOf(summary: RunSummary, known: Map<string, Deed>): Run {
+/** Runs that did the same share one group from `known`, which saves a large fleet much time and memory. */
+function runOf(summary: RunSummary, known: Map<string, RunGroup>): RowRun {
   const { id, startedAt, outcome, trial, branch, commit, subject, wantedCommit, rolledBack, cause, repeats } = summary;
   const failed = summary.failed.slice(0, MAX_RESOURCES);
   const changed = summary.changed.slice(0, Math.max(1, MAX_RESOURCES - failed.length)).map((name) => plain(name));
   const unlisted = summary.unlisted + summary.failed.length + summary.changed.length - failed.length - changed.length;
   const wanted = wantedCommit === commit || rolledBack ? null : wantedCommit;
   const wentBackFrom = rolledBack?.from ?? null;
-  const told = { outcome, trial, branch, commit, subject, wanted, wentBackFrom, cause, failed, unlisted };
-  const key = JSON.stringify(Object.values(told));
-  const deed = known.get(key) ?? plainDeed(told);
-  known.set(key, deed);
+  const facts = { outcome, trial, branch, commit, subject, wanted, wentBackFrom, cause, failed, unlisted };
+  const key = JSON.stringify(Object.values(facts));
+  const group = known.get(key) ?? plainGroup(facts);
+  known.set(key, group);
   return {
-    deed,
+    group,
     changed,
     at: timeOf(startedAt),
     times: repeats?.count ?? 1,
@@ -48,20 +48,20 @@ function runOf(summary: RunSummary, known: Map<string, Deed>): Run {
   };
 }
 
-function standingOf(machine: Machine, place: Place | null): Standing {
+function rowStateOf(machine: Machine, followed: BranchProgress | null): RowState {
   const { status, conditions, recentRuns } = machine;
   const run = status?.lastWholeRun;
   const code = status?.current;
-  const telling = [run, ...recentRuns].find((each) => each?.subject && each.commit === code?.commit);
+  const withSubject = [run, ...recentRuns].find((each) => each?.subject && each.commit === code?.commit);
   return {
     conditions,
     needsLook: needsLook(machine),
     rank: 2 * CONDITIONS.indexOf(conditions[0] ?? 'fine') - Number(needsLook(machine)),
-    branch: place?.branch ?? null,
+    branch: followed?.branch ?? null,
     commit: commitOrNull(code?.commit),
     folder: plainOrNull(code?.dir),
-    subject: plainOrNull(telling?.subject, 100),
-    progress: place?.progress ?? null,
+    subject: plainOrNull(withSubject?.subject, 100),
+    progress: followed?.progress ?? null,
     isBehind: machine.behind === true,
     cause: causeFor(machine),
     notes: notesOn(machine),
@@ -69,13 +69,13 @@ function standingOf(machine: Machine, place: Place | null): Standing {
 }
 
 /** All that the page keeps of a machine. Its text is plain from here on. */
-export function rowOf(machine: Machine, place: Place | null, deeds: Map<string, Deed>): Row {
+export function rowOf(machine: Machine, followed: BranchProgress | null, groups: Map<string, RunGroup>): Row {
   return {
     host: plain(machine.host, 255) || '(no name)',
-    standing: standingOf(machine, place),
+    rowState: rowStateOf(machine, followed),
     facts: factsOf(machine),
     activeAt: timeOf(machine.lastActiveAt),
     checkedInAt: timeOf(machine.checkedInAt),
-    runs: machine.recentRuns.map((run) => runOf(run, deeds)),
+    runs: machine.recentRuns.map((run) => runOf(run, groups)),
   };
 }

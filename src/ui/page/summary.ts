@@ -1,12 +1,12 @@
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import type { Progress } from '../../rules/machine-state.js';
-import { groups, placesOf } from './branches.js';
+import { branchProgressFinder, groupsBySize } from './branches.js';
 import { rowOf } from './rows.js';
-import { changeIn, type Deed, type Row } from './shared/row.js';
+import { changeIn, type Row, type RunGroup } from './shared/row.js';
 import { CLOCK_SLACK } from './shared/words.js';
 
 /** How far the newest commit of a branch has come. */
-export interface Spread extends Record<Progress, number> {
+export interface BranchCounts extends Record<Progress, number> {
   branch: string;
   tip: string | null;
   subject: string | null;
@@ -19,10 +19,10 @@ export interface Cause {
 }
 
 /** What one commit changed, or the going back from one. */
-export interface Change {
+export interface RecentChange {
   name: string;
-  /** The latest run's deed, and when that was. */
-  deed: Deed;
+  /** The latest run's group, and when that was. */
+  group: RunGroup;
   at: number;
   machines: number;
   /** Those that changed most often come first. */
@@ -32,68 +32,68 @@ export interface Change {
 export interface Summary {
   /** In order of name. */
   rows: Row[];
-  spreads: Spread[];
+  branches: BranchCounts[];
   causes: Cause[];
-  changes: Change[];
+  changes: RecentChange[];
 }
 
 function subjectsIn(rows: readonly Row[]): Map<string | null, string> {
   const subjects = new Map<string | null, string>();
-  for (const { standing, runs } of rows) {
-    for (const { commit, subject } of [standing, ...runs.map(({ deed }) => deed)])
+  for (const { rowState, runs } of rows) {
+    for (const { commit, subject } of [rowState, ...runs.map(({ group }) => group)])
       if (commit && subject) subjects.set(commit, subject);
   }
   return subjects;
 }
 
-function spreadsOf(rows: readonly Row[], tips: ReadonlyMap<string, string | null>): Spread[] {
+function branchCountsOf(rows: readonly Row[], tips: ReadonlyMap<string, string | null>): BranchCounts[] {
   const subjects = subjectsIn(rows);
-  return groups(rows, ({ standing }) => standing.branch).map(([branch, members]) => {
+  return groupsBySize(rows, ({ rowState }) => rowState.branch).map(([branch, members]) => {
     const tip = tips.get(branch) ?? null;
-    const spread = { applied: 0, failed: 0, 'not-yet': 0 };
-    for (const { standing } of members) if (standing.progress) spread[standing.progress]++;
-    return { branch, tip, subject: subjects.get(tip) ?? null, machines: members.length, ...spread };
+    const counts = { applied: 0, failed: 0, 'not-yet': 0 };
+    for (const { rowState } of members) if (rowState.progress) counts[rowState.progress]++;
+    return { branch, tip, subject: subjects.get(tip) ?? null, machines: members.length, ...counts };
   });
 }
 
 function causesOf(rows: readonly Row[]): Cause[] {
-  return groups(rows, ({ standing }) => standing.cause).map(([cause, members]) => ({
+  return groupsBySize(rows, ({ rowState }) => rowState.cause).map(([cause, members]) => ({
     cause,
     hosts: members.map(({ host }) => host),
   }));
 }
 
 /** Newest first. A run that is dated in the future is counted, but does not lead for ever. */
-function changesOf(rows: readonly Row[], now: number): Change[] {
-  const tallies = new Map<string, { deed: Deed; at: number; rows: Set<Row>; counts: Map<string, number> }>();
+function changesOf(rows: readonly Row[], now: number): RecentChange[] {
+  const tallies = new Map<string, { group: RunGroup; at: number; rows: Set<Row>; counts: Map<string, number> }>();
   for (const row of rows) {
     for (const run of row.runs) {
       const name = changeIn(run);
       if (name === null) continue;
       const at = run.at === null || run.at > now + CLOCK_SLACK ? 0 : run.at;
-      const tally = tallies.get(name) ?? { deed: run.deed, at, rows: new Set(), counts: new Map<string, number>() };
-      tallies.set(name, at > tally.at ? { ...tally, deed: run.deed, at } : tally);
+      const tally = tallies.get(name) ?? { group: run.group, at, rows: new Set(), counts: new Map<string, number>() };
+      tallies.set(name, at > tally.at ? { ...tally, group: run.group, at } : tally);
       tally.rows.add(row);
       for (const resource of run.changed) tally.counts.set(resource, (tally.counts.get(resource) ?? 0) + 1);
     }
   }
-  const changes = [...tallies].map(([name, { deed, at, rows, counts }]) => {
+  const changes = [...tallies].map(([name, { group, at, rows, counts }]) => {
     const resources = [...counts].sort(([, a], [, b]) => b - a).map(([resource]) => resource);
-    return { name, deed, at, machines: rows.size, resources };
+    return { name, group, at, machines: rows.size, resources };
   });
   return changes.sort((a, b) => b.at - a.at);
 }
 
 export function summarise(machines: readonly Machine[], now: number): Summary {
-  const placeOf = placesOf(machines);
+  const progressOf = branchProgressFinder(machines);
   const tips = new Map<string, string | null>();
-  const deeds = new Map<string, Deed>();
+  const groups = new Map<string, RunGroup>();
   const rows = machines.map((machine) => {
-    const place = placeOf(machine);
-    if (place) tips.set(place.branch, place.tip);
-    return rowOf(machine, place, deeds);
+    const followed = progressOf(machine);
+    if (followed) tips.set(followed.branch, followed.tip);
+    return rowOf(machine, followed, groups);
   });
   const { compare } = new Intl.Collator('en', { numeric: true });
   rows.sort((a, b) => compare(a.host, b.host));
-  return { rows, spreads: spreadsOf(rows, tips), causes: causesOf(rows), changes: changesOf(rows, now) };
+  return { rows, branches: branchCountsOf(rows, tips), causes: causesOf(rows), changes: changesOf(rows, now) };
 }

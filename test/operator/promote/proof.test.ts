@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { byRepository, looksAlike } from '../../../src/operator/promote/ours.js';
 import { verdictOn } from '../../../src/operator/promote/proof.js';
-import { STANDINGS } from '../../../src/rules/promotion.js';
+import { byRepository, looksAlike } from '../../../src/operator/promote/same-repository.js';
+import { EFFECTS } from '../../../src/rules/promotion.js';
 import { holds } from '../../support/property.js';
 import { goodStatus } from '../../support/statuses.js';
 
@@ -88,7 +88,7 @@ test('no demands get a commit past a machine that is against it, or through with
   const fleet = fc.array(fc.oneof(fc.constant(CASES[0]), fc.constantFrom(...CASES)), { maxLength: 6 });
   holds(
     fc.property(fleet, demands, (cases, { minHosts, tolerate }) => {
-      const count = (effect) => cases.filter(([, , standing]) => STANDINGS[standing] === effect).length;
+      const count = (effect) => cases.filter(([, , standing]) => EFFECTS[standing] === effect).length;
       const { state, hosts } = verdict(
         cases.map(([, machine]) => machine),
         { minHosts, tolerate },

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { hostHistory } from '../../../contract/history.js';
 import { shown } from '../../../contract/replies.js';
-import { type Question, written } from '../../../state/history/query.js';
+import { type HistoryQuery, resourceText } from '../../../state/history/query.js';
 import { EXIT } from '../../../system/failure.js';
 import { ANSWERED } from '../result.js';
 import type { HostJob } from '../visit.js';
@@ -9,17 +9,17 @@ import { statusOf } from './host-status.js';
 import { flag, toggle } from './request.js';
 
 /** A duration has become a time by now, so every host is asked about the same span. */
-function questionArgs({ since, changed, resource, events }: Question): string[] {
+function questionArgs({ since, changed, resource, events }: HistoryQuery): string[] {
   return [
     ...flag('since', since?.toISOString()),
-    ...flag('resource', resource && written(resource)),
+    ...flag('resource', resource && resourceText(resource)),
     ...toggle('changed', changed),
     ...toggle('events', events),
   ];
 }
 
 /** The job of `fleet history`. */
-export function historyJob(question: Question): HostJob {
+export function historyJob(question: HistoryQuery): HostJob {
   return async (session) => {
     await statusOf(session);
     return { ...ANSWERED, history: await session.ask(['history', '--brief', ...questionArgs(question)], hostHistory) };

@@ -1,4 +1,4 @@
-import { endOf, holdsOneCommit, type Pin, type Term } from '../../../contract/hold.js';
+import { endOf, type HoldLength, holdsOneCommit, type Pin } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
 import { resultOf } from '../../../rules/run-result.js';
 import { shortCommit, someOf } from '../../../system/text/text.js';
@@ -116,7 +116,7 @@ async function commitsOf(session: Session): Promise<HostCommits> {
 }
 
 /** `fleet pin --previous`. Only all the hosts together can tell which of them have the commit to go back from. */
-export function pinPreviousJob(term: Term): TwoPhaseJob {
+export function pinPreviousJob(term: HoldLength): TwoPhaseJob {
   const asked: HostCommits[] = [];
   return {
     async ask(session) {

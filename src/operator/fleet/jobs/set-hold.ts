@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
-import { type Disabled, disabledState, type Pin, pinState, type Term } from '../../../contract/hold.js';
+import { type Disabled, disabledState, type HoldLength, type Pin, pinState } from '../../../contract/hold.js';
 import { MAX_WAIT } from '../../../settings/schema.js';
 import { shortCommit } from '../../../system/text/text.js';
 import { type JobResult, withNotes } from '../result.js';
@@ -27,7 +27,7 @@ async function setHold(
   session: Session,
   hold: 'disabled' | 'pin',
   [command, ...args]: readonly [string, ...string[]],
-  term?: Term,
+  term?: HoldLength,
 ): Promise<JobResult> {
   const before = (await statusOf(session))[hold];
   let answerLost = false;
@@ -47,20 +47,20 @@ async function setHold(
   return { outcome, run: null, error: null, ...state, was };
 }
 
-function termArgs(term: Term): string[] {
+function termArgs(term: HoldLength): string[] {
   return term instanceof Date ? flag('until', term.toISOString()) : flag('for', term);
 }
 
-export function disableJob(reason: string | undefined, term: Term): HostJob {
+export function disableJob(reason: string | undefined, term: HoldLength): HostJob {
   return (session) => setHold(session, 'disabled', ['disable', ...(reason ? ['--', reason] : [])], term);
 }
 
 /** `target` is the arguments that say what to pin the host to. */
-export function pinWith(target: readonly string[], term: Term): HostJob {
+export function pinWith(target: readonly string[], term: HoldLength): HostJob {
   return (session) => setHold(session, 'pin', ['pin', ...target], term);
 }
 
-export function pinJob(ref: string, term: Term): HostJob {
+export function pinJob(ref: string, term: HoldLength): HostJob {
   return pinWith(['--', ref], term);
 }
 
@@ -68,7 +68,7 @@ export const enableJob: HostJob = (session) => setHold(session, 'disabled', ['en
 export const unpinJob: HostJob = (session) => setHold(session, 'pin', ['unpin']);
 
 /** `fleet pin --current`. A run in progress may yet move the host, so that ends first. */
-export function pinCurrentJob(term: Term): HostJob {
+export function pinCurrentJob(term: HoldLength): HostJob {
   return async (session) => {
     const { status, wait } = await whenFree(session, MAX_WAIT);
     const pinned = await pinWith(['--current', ...wait], term)(session);

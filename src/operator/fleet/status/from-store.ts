@@ -7,7 +7,7 @@ import type { Host } from '../hosts/host.js';
 import { ANSWERED, type HostResult } from '../result.js';
 import { type HostReport, recentRunsAmong } from './machine.js';
 
-export interface RollCall {
+export interface HostMatches {
   /** The certnames of the hosts that have checked in. */
   present: string[];
   missing: Host[];
@@ -16,7 +16,7 @@ export interface RollCall {
 const shortName = (name: string): string => name.split('.')[0] ?? name;
 
 /** Finds each host among the certnames: by its name, or by a short name that only one of them has. */
-export function rollCall(hosts: readonly Host[], certnames: readonly string[]): RollCall {
+export function matchHosts(hosts: readonly Host[], certnames: readonly string[]): HostMatches {
   const exact = new Set(certnames);
   const unique = groupBy(certnames, shortName).filter((same) => same.length === 1);
   const byShortName = new Map(unique.map(([certname]) => [shortName(certname), certname]));
@@ -55,7 +55,7 @@ export async function readStore<T>(
 ): Promise<({ kept: T } | { absent: HostResult })[]> {
   let missing: readonly Host[] = [];
   const choose = (certnames: readonly string[]): readonly string[] => {
-    const called = rollCall(hosts, certnames);
+    const called = matchHosts(hosts, certnames);
     missing = called.missing;
     return onlyThese ? called.present : certnames;
   };

@@ -2,13 +2,16 @@ import type { CheckIn } from '../../../contract/check-in.js';
 import type { HostHistory } from '../../../contract/history.js';
 import { clockTime } from '../../../contract/hold.js';
 import { staleAfter } from '../../../rules/machine-state.js';
-import { gapBefore, isInTime, narrowed, type Question, sift } from '../../../state/history/query.js';
+import { gapBefore, type HistoryQuery, isInTime, matchingRuns, narrowed } from '../../../state/history/query.js';
 import { secondsSince } from '../../../system/time/duration.js';
 import { ANSWERED, type HostResult } from '../result.js';
 import { readStore, type StoreQuery } from './from-store.js';
 
-function historyIn({ runs, runsSince, historySince, events, eventsSince }: CheckIn, question: Question): HostHistory {
-  const { found, unsure } = sift(runs, (run) => run, question);
+function historyIn(
+  { runs, runsSince, historySince, events, eventsSince }: CheckIn,
+  question: HistoryQuery,
+): HostHistory {
+  const { found, unsure } = matchingRuns(runs, (run) => run, question);
   return {
     runs: found.map((run) => narrowed(run, question)),
     events: question.events ? events.filter((event) => isInTime(event.at, question)) : [],
@@ -21,7 +24,7 @@ function historyIn({ runs, runsSince, historySince, events, eventsSince }: Check
 }
 
 /** A check-in's answer, in the shape of one over SSH. */
-export function answerFrom(checkIn: CheckIn, question: Question): HostResult {
+export function answerFrom(checkIn: CheckIn, question: HistoryQuery): HostResult {
   const { certname, at, status, runsSince, eventsSince } = checkIn;
   const notes = [
     secondsSince(at) > staleAfter(status) && `It last checked in at ${clockTime(at)}. What came later is not known.`,
@@ -35,7 +38,7 @@ export function answerFrom(checkIn: CheckIn, question: Question): HostResult {
 /** `trim` cuts each answer down as it is read, since a large store need not fit in memory. */
 export async function historyFromStore(
   query: StoreQuery,
-  question: Question,
+  question: HistoryQuery,
   trim: (result: HostResult) => HostResult,
   signal: AbortSignal,
 ): Promise<HostResult[]> {

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
+import { linkEnvironment } from '../../../agent/environment-link.js';
 import type { Options } from '../../../agent/options.js';
-import { publish } from '../../../agent/publish.js';
 import type { NodeDescription } from '../../../contract/node.js';
 import { type Catalog, catalog } from '../../../puppet/compile/catalog.js';
 import { type Compiler, type Reply, withCompiler } from '../../../puppet/compile/compiler.js';
@@ -87,7 +87,7 @@ export async function withSideCompiler<T>(
   const beside = (name: string): string => join(dirname(tree.dir), name);
   const fault = layoutFault(tree, layout, true);
   if (fault) return work(sideCompiler({ ask: async () => failing(fault) }, job, options, io));
-  const code = publish({ ...tree, branch: environment, environment }, layout, beside('environments'));
+  const code = linkEnvironment({ ...tree, branch: environment, environment }, layout, beside('environments'));
   const args = [...(puppet.confdir ? ['--confdir', puppet.confdir] : []), ...puppet.puppetArgs];
   return withCompiler(
     { install, code, layout, workspace: beside('work'), args, placeholders: true, warm },

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type * as z from 'zod/mini';
-import { publish } from '../../../agent/publish.js';
+import { linkEnvironment } from '../../../agent/environment-link.js';
 import type { Release } from '../../../code/source/source.js';
 import { folderState, publicFacts } from '../../../contract/folder.js';
 import { option } from '../../../puppet/agent-args.js';
@@ -44,7 +44,7 @@ function compile<T>(
   io: Io,
 ): Promise<Reply<T>> {
   const { layout, placeholders, reveal } = options;
-  const code = publish(release, layout, join(scratch, 'links'));
+  const code = linkEnvironment(release, layout, join(scratch, 'links'));
   const settings = AGENT_SETTINGS.flatMap((name) => option(name, puppet.conf.agent?.[name]));
   const args = [...puppet.placeArgs, ...settings, ...options.puppet.puppetArgs];
   const job = { install: puppet.install, puppet, code, layout, args, placeholders, warm: false };

@@ -6,7 +6,7 @@ import type { Release } from '../../../code/source/source.js';
 import type { Puppet } from '../../../puppet/setup.js';
 import type { Paths } from '../../../state/paths.js';
 import type { Io } from '../../../system/events.js';
-import { currentRelease, storedClassifier } from './current.js';
+import { currentOnDisk, storedClassifier } from './current.js';
 import { fetchAside } from './fetched.js';
 
 export type SubjectOptions = Options<
@@ -26,7 +26,7 @@ export async function codeFor(
   io: Io,
 ): Promise<{ release: Release; answer?: EncAnswer }> {
   const { paths } = options;
-  const release = currentRelease(paths);
+  const release = currentOnDisk(paths);
   if (namesOtherCode(options, release)) return fetchAside(job, options, io);
   if (!release) {
     if (!options.source.repo && !options.source.dir) throw noRepo();

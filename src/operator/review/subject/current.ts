@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { type FindHome, rolledBackTo } from '../../../agent/choose/classifier.js';
 import { releaseDir } from '../../../code/release/store.js';
 import type { Release } from '../../../code/source/source.js';
-import { currentOf, refOf } from '../../../state/ledger/ledger.js';
+import { currentRelease, refOf } from '../../../state/ledger/ledger.js';
 import type { ReleaseRef } from '../../../state/ledger/shape.js';
 import { readLedger } from '../../../state/ledger/store.js';
 import type { Paths } from '../../../state/paths.js';
@@ -14,8 +14,8 @@ function asStored(ref: ReleaseRef, paths: Paths): Release {
 }
 
 /** The release that this machine last began to apply, if that is still on disk. */
-export function currentRelease(paths: Paths): Release | undefined {
-  const current = currentOf(readLedger(paths));
+export function currentOnDisk(paths: Paths): Release | undefined {
+  const current = currentRelease(readLedger(paths));
   const release = current && asStored(current, paths);
   return release && existsSync(release.dir) ? release : undefined;
 }

@@ -1,6 +1,6 @@
 import { classifierOf, isInRepository } from '../../../agent/choose/classifier.js';
+import { linkEnvironment } from '../../../agent/environment-link.js';
 import type { Options } from '../../../agent/options.js';
-import { publish } from '../../../agent/publish.js';
 import type { EncAnswer } from '../../../code/classify/answer.js';
 import type { Release } from '../../../code/source/source.js';
 import type { NodeDescription } from '../../../contract/node.js';
@@ -23,7 +23,7 @@ export async function thisMachine(
   io: Io,
 ): Promise<NodeDescription> {
   const { layout } = options;
-  const code = release && publish(release, layout, `${scratch}/fact-environments`);
+  const code = release && linkEnvironment(release, layout, `${scratch}/fact-environments`);
   const job = { puppet, code, layout, workspace: `${scratch}/facts` };
   const { certname, nodeName, facts, trusted } = await describeMachine(job, options.puppet, io);
   const [program = ''] = classifierOf(options.node, puppet);

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { namesForPuppet } from '../../../agent/publish.js';
+import { namesForPuppet } from '../../../agent/environment-link.js';
 import { withScratchState } from '../../../agent/scratch.js';
 import type { Release } from '../../../code/source/source.js';
 import type { NodeDescription } from '../../../contract/node.js';

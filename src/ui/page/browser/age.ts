@@ -1,7 +1,7 @@
 import { html } from '../shared/html.js';
 import { icon } from '../shared/icons.js';
 import { ago, CLOCK_SLACK, clock, number } from '../shared/words.js';
-import { editionOf, element, now } from './dom.js';
+import { element, now, pageMetaOf } from './dom.js';
 
 const TAB_ICONS = {
   fine: '<circle cx="8" cy="8" r="8" fill="#1a7f4b" stroke="none"/><path d="m4.5 8.2 2.5 2.5 4.5-5"/>',
@@ -34,7 +34,7 @@ export function showAge(): void {
     const words = ago(Number(time.dataset.ago), now());
     if (time.textContent !== words) time.textContent = words;
   }
-  const { madeAt, staleAfter, problems } = editionOf(document);
+  const { madeAt, staleAfter, problems } = pageMetaOf(document);
   const isStale = now() - madeAt > staleAfter;
   document.body.classList.toggle('stale', isStale);
   if (isStale) showInTab('stale', 'Stale: ');

@@ -14,7 +14,7 @@ export function keepingFocus(change: () => void): void {
 }
 
 /** What a page says of itself. */
-export function editionOf(page: Document): { madeAt: number; staleAfter: number; problems: number } {
-  const { madeAt, staleAfter, problems } = page.getElementById('edition')?.dataset ?? {};
+export function pageMetaOf(page: Document): { madeAt: number; staleAfter: number; problems: number } {
+  const { madeAt, staleAfter, problems } = page.getElementById('page-meta')?.dataset ?? {};
   return { madeAt: Number(madeAt), staleAfter: Number(staleAfter), problems: Number(problems) };
 }

@@ -1,13 +1,13 @@
-import { editionOf, keepingFocus } from './dom.js';
+import { keepingFocus, pageMetaOf } from './dom.js';
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 let lastText = '';
 
 /** The page as the server has it now, if that has changed. While the server is away this one stays, and goes stale. */
 async function publishedPage(): Promise<Document | undefined> {
   const address = location.origin + location.pathname + location.search;
-  const text = await fetch(address, { cache: 'no-cache', signal: AbortSignal.timeout(PATIENCE_MS) })
+  const text = await fetch(address, { cache: 'no-cache', signal: AbortSignal.timeout(TIMEOUT_MS) })
     .then((response) => (response.ok ? response.text() : lastText))
     .catch(() => lastText);
   // The closing tag shows that it was not read in the middle of an upload.
@@ -27,8 +27,8 @@ function adopt(page: Document): void {
 /** Puts a newer page in place of this one, with no reload, so that the reader keeps their place. */
 export async function renew(redraw: () => void): Promise<void> {
   const page = await publishedPage();
-  const madeAt = page && editionOf(page).madeAt;
-  if (!page || !madeAt || madeAt === editionOf(document).madeAt) return;
+  const madeAt = page && pageMetaOf(page).madeAt;
+  if (!page || !madeAt || madeAt === pageMetaOf(document).madeAt) return;
   // Another release of papply wrote it, so its rows need its own script.
   if (policyOf(page) !== policyOf(document)) return location.reload();
   keepingFocus(() => adopt(page));

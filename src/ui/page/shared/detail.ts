@@ -1,15 +1,15 @@
 import { type Html, html } from './html.js';
 import { type Icon, icon } from './icons.js';
-import type { Deed, Row, Run } from './row.js';
+import type { Row, RowRun, RunGroup } from './row.js';
 import { commitCode, number, timeAgo } from './words.js';
 
-function verdictOf({ outcome, wentBackFrom }: Deed): [Icon, string] {
+function verdictOf({ outcome, wentBackFrom }: RunGroup): [Icon, string] {
   if (wentBackFrom) return ['back', `Went back from ${wentBackFrom.slice(0, 7)}`];
   if (outcome === 'failed') return ['failing', 'Failed'];
   return ['changed', outcome === 'pending' ? 'Would have changed' : 'Changed'];
 }
 
-function resources({ failed, unlisted }: Deed, changed: readonly string[]): Html {
+function resources({ failed, unlisted }: RunGroup, changed: readonly string[]): Html {
   return html`<ul class="resources">
     ${failed.map((name) => html`<li class="failed"><b>failed</b> <code>${name}</code></li>`)}
     ${changed.map((name) => html`<li><code>${name}</code></li>`)}
@@ -17,28 +17,28 @@ function resources({ failed, unlisted }: Deed, changed: readonly string[]): Html
   </ul>`;
 }
 
-function runItem({ deed, changed, at, times, id }: Run, now: number): Html {
-  const [shape, verdict] = verdictOf(deed);
-  const { trial, branch, commit, subject, wanted, cause } = deed;
+function runItem({ group, changed, at, times, id }: RowRun, now: number): Html {
+  const [shape, verdict] = verdictOf(group);
+  const { trial, branch, commit, subject, wanted, cause } = group;
   return html`<li>${icon(shape)}<div>
     <p class="spread-out"><span><b>${verdict}</b>${trial && ' in a trial'}${times > 1 && `, ${number(times)} times`}</span>
       ${timeAgo(at, now)}</p>
     ${cause && html`<p>${cause}</p>`}
     <p class="quiet"><bdi>${branch}</bdi> ${commit && commitCode(commit)} <bdi>${subject}</bdi>
       ${wanted && html`(it wanted ${commitCode(wanted)})`}</p>
-    ${resources(deed, changed)}
+    ${resources(group, changed)}
     ${id && html`<p class="quiet">Run <code class="id">${id}</code></p>`}
   </div></li>`;
 }
 
 /** What an opened row shows: the facts of a machine, and its recent runs. */
-export function detail({ standing, facts, checkedInAt, runs }: Row, now: number): Html {
-  const { commit, subject } = standing;
+export function detail({ rowState, facts, checkedInAt, runs }: Row, now: number): Html {
+  const { commit, subject } = rowState;
   const recent =
     runs.length > 0
       ? html`<ol class="timeline">${runs.map((run) => runItem(run, now))}</ol>`
       : html`<p class="quiet">None is known.</p>`;
-  return html`<div class="story">
+  return html`<div class="machine-detail">
     <dl>
       ${commit && html`<dt>Commit</dt><dd><code class="id">${commit}</code><br><bdi>${subject}</bdi></dd>`}
       ${facts.map(([label, text]) => html`<dt>${label}</dt><dd>${text}</dd>`)}

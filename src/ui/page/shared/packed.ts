@@ -1,13 +1,13 @@
-import type { Deed, Fact, Row, Run, Standing, Time } from './row.js';
+import type { Fact, Row, RowRun, RowState, RunGroup, Time } from './row.js';
 
-type PackedRun = [deed: number, changed: number[], at: Time, times?: number, id?: string | null];
-type PackedRow = [host: string, standing: number, facts: number, activeAt: Time, checkedInAt: Time, runs: PackedRun[]];
+type PackedRun = [group: number, changed: number[], at: Time, times?: number, id?: string | null];
+type PackedRow = [host: string, rowState: number, facts: number, activeAt: Time, checkedInAt: Time, runs: PackedRun[]];
 
 /** The rows as the page carries them. What machines have in common is there once, and a row has its index. */
 export interface Packed {
-  standings: Standing[];
+  states: RowState[];
   facts: Fact[][];
-  deeds: Deed[];
+  groups: RunGroup[];
   names: string[];
   rows: PackedRow[];
 }
@@ -24,29 +24,29 @@ function poolIn<T>(values: T[], keyOf: (value: T) => unknown = (value) => value)
 }
 
 export function pack(rows: readonly Row[]): Packed {
-  const packed: Packed = { standings: [], facts: [], deeds: [], names: [], rows: [] };
-  const [standingIndex, factsIndex] = [poolIn(packed.standings, JSON.stringify), poolIn(packed.facts, JSON.stringify)];
-  const [deedIndex, nameIndex] = [poolIn(packed.deeds), poolIn(packed.names)];
-  const packRun = ({ deed, changed, at, times, id }: Run): PackedRun =>
+  const packed: Packed = { states: [], facts: [], groups: [], names: [], rows: [] };
+  const [stateIndex, factsIndex] = [poolIn(packed.states, JSON.stringify), poolIn(packed.facts, JSON.stringify)];
+  const [groupIndex, nameIndex] = [poolIn(packed.groups), poolIn(packed.names)];
+  const packRun = ({ group, changed, at, times, id }: RowRun): PackedRun =>
     times === 1 && id === null
-      ? [deedIndex(deed), changed.map(nameIndex), at]
-      : [deedIndex(deed), changed.map(nameIndex), at, times, id];
-  for (const { host, standing, facts, activeAt, checkedInAt, runs } of rows)
-    packed.rows.push([host, standingIndex(standing), factsIndex(facts), activeAt, checkedInAt, runs.map(packRun)]);
+      ? [groupIndex(group), changed.map(nameIndex), at]
+      : [groupIndex(group), changed.map(nameIndex), at, times, id];
+  for (const { host, rowState, facts, activeAt, checkedInAt, runs } of rows)
+    packed.rows.push([host, stateIndex(rowState), factsIndex(facts), activeAt, checkedInAt, runs.map(packRun)]);
   return packed;
 }
 
-export function unpack({ standings, facts, deeds, names, rows }: Packed): Row[] {
-  const unpackRun = ([deedIndex, changed, at, times = 1, id = null]: PackedRun): Run => ({
-    deed: deeds[deedIndex] as Deed,
+export function unpack({ states, facts, groups, names, rows }: Packed): Row[] {
+  const unpackRun = ([groupIndex, changed, at, times = 1, id = null]: PackedRun): RowRun => ({
+    group: groups[groupIndex] as RunGroup,
     changed: changed.map((nameIndex) => names[nameIndex] as string),
     at,
     times,
     id,
   });
-  return rows.map(([host, standingIndex, factsIndex, activeAt, checkedInAt, runs]) => ({
+  return rows.map(([host, stateIndex, factsIndex, activeAt, checkedInAt, runs]) => ({
     host,
-    standing: standings[standingIndex] as Standing,
+    rowState: states[stateIndex] as RowState,
     facts: facts[factsIndex] as Fact[],
     activeAt,
     checkedInAt,

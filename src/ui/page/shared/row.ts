@@ -1,7 +1,7 @@
 import type { Condition, Progress } from '../../../rules/machine-state.js';
 
-/** What the table says of a machine. Many machines stand alike, so the page holds each standing once. */
-export interface Standing {
+/** What the table says of a machine. Many machines are alike, so the page holds each state once. */
+export interface RowState {
   conditions: Condition[];
   needsLook: boolean;
   /** The lowest is the worst. */
@@ -22,7 +22,7 @@ export interface Standing {
 export type Fact = [string, string];
 
 /** What a run did, as far as many machines' runs do the same. */
-export interface Deed {
+export interface RunGroup {
   outcome: string;
   trial: boolean;
   branch: string | null;
@@ -39,8 +39,8 @@ export interface Deed {
 /** Seconds since 1970, or null if it is not known. */
 export type Time = number | null;
 
-export interface Run {
-  deed: Deed;
+export interface RowRun {
+  group: RunGroup;
   changed: string[];
   at: Time;
   /** How many runs did this, with none between them that changed or failed in another way. */
@@ -51,16 +51,16 @@ export interface Run {
 
 export interface Row {
   host: string;
-  standing: Standing;
+  rowState: RowState;
   facts: Fact[];
   activeAt: Time;
   checkedInAt: Time;
   /** Newest first. */
-  runs: Run[];
+  runs: RowRun[];
 }
 
 /** The name of the recent change that a run is part of, if it changed anything. */
-export function changeIn({ deed: { wentBackFrom, commit }, changed }: Run): string | null {
+export function changeIn({ group: { wentBackFrom, commit }, changed }: RowRun): string | null {
   if (wentBackFrom) return `back-from-${wentBackFrom}`;
   return changed.length > 0 ? (commit ?? 'folder') : null;
 }

@@ -1,7 +1,7 @@
 import { detail } from './detail.js';
 import { type Content, type Html, html } from './html.js';
 import { icon } from './icons.js';
-import type { Row, Standing } from './row.js';
+import type { Row, RowState } from './row.js';
 import { type Column, FILTERS, type Filter, orderOf, rowsFor, type View } from './view.js';
 import { CONDITION_NAMES, commitCode, number, timeAgo } from './words.js';
 
@@ -23,7 +23,7 @@ function heading([column, title]: [Column, string], view: View): Html {
     <button id="sort-${column}" data-set="sort" value="${next}">${title}${icon('chevron')}</button></th>`;
 }
 
-function codeCell({ commit, folder, isBehind }: Standing): Content {
+function codeCell({ commit, folder, isBehind }: RowState): Content {
   if (folder) return html`<span title="${folder}">a folder</span>`;
   return commit && html`${commitCode(commit)}${isBehind && html` <span class="tag">behind</span>`}`;
 }
@@ -36,20 +36,20 @@ function hostName(host: string): Html {
 }
 
 function machineRows(row: Row, view: View, now: number): Html {
-  const { host, standing, activeAt } = row;
+  const { host, rowState, activeAt } = row;
   const isOpen = view.open === host;
-  const states = standing.conditions.map(
+  const states = rowState.conditions.map(
     (condition) => html`<span class="condition ${condition}">${icon(condition)}${CONDITION_NAMES[condition]}</span> `,
   );
-  const notes = standing.notes.map((note) => html`<p>${note}</p>`);
+  const notes = rowState.notes.map((note) => html`<p>${note}</p>`);
   return html`<tr class="row${isOpen && ' open'}">
     <th scope="row" class="machine"><button id="machine-${encodeURIComponent(host)}" aria-expanded="${String(isOpen)}"
       data-set="open" value="${!isOpen && host}">${icon('chevron')}${hostName(host)}</button></th>
     <td class="state">${states}</td>
-    <td class="branch">${standing.branch}</td>
-    <td class="commit">${codeCell(standing)}</td>
+    <td class="branch">${rowState.branch}</td>
+    <td class="commit">${codeCell(rowState)}</td>
     <td class="active">${timeAgo(activeAt, now)}</td>
-    <td class="notes">${notes.length > 0 ? notes : standing.subject && html`<p class="subject">${standing.subject}</p>`}</td>
+    <td class="notes">${notes.length > 0 ? notes : rowState.subject && html`<p class="subject">${rowState.subject}</p>`}</td>
   </tr>${isOpen && html`<tr class="detail"><td colspan="6">${detail(row, now)}</td></tr>`}`;
 }
 

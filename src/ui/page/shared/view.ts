@@ -1,4 +1,4 @@
-import { changeIn, type Row, type Standing } from './row.js';
+import { changeIn, type Row, type RowState } from './row.js';
 import { CONDITION_NAMES } from './words.js';
 
 export const FILTERS = ['search', 'state', 'branch', 'progress', 'cause', 'change'] as const;
@@ -24,9 +24,9 @@ export function hashOf(view: View): string {
 /** The rows come in order of name, and ties keep that order. What is missing comes last. */
 const SORT_KEYS = {
   machine: () => 0,
-  state: ({ standing }: Row) => standing.rank,
-  branch: ({ standing }: Row) => standing.branch ?? '\uffff',
-  commit: ({ standing }: Row) => standing.commit ?? '\uffff',
+  state: ({ rowState }: Row) => rowState.rank,
+  branch: ({ rowState }: Row) => rowState.branch ?? '\uffff',
+  commit: ({ rowState }: Row) => rowState.commit ?? '\uffff',
   active: ({ activeAt }: Row) => -(activeAt ?? 0),
 };
 export type Column = keyof typeof SORT_KEYS;
@@ -43,7 +43,7 @@ const searchTexts = new WeakMap<Row, string>();
 function searchTextOf(row: Row): string {
   const known = searchTexts.get(row);
   if (known !== undefined) return known;
-  const { conditions, branch, commit, folder, subject, notes } = row.standing;
+  const { conditions, branch, commit, folder, subject, notes } = row.rowState;
   const states = conditions.map((condition) => CONDITION_NAMES[condition]);
   const text = [row.host, ...states, branch, commit?.slice(0, 7), folder, subject, ...notes].join('\n').toLowerCase();
   searchTexts.set(row, text);
@@ -52,10 +52,10 @@ function searchTextOf(row: Row): string {
 
 /** A few digits would be found in the middle of most commits, so a commit is found only by its start. */
 function hasWord(row: Row, word: string): boolean {
-  return searchTextOf(row).includes(word) || row.standing.commit?.startsWith(word) === true;
+  return searchTextOf(row).includes(word) || row.rowState.commit?.startsWith(word) === true;
 }
 
-function isIn({ conditions, needsLook }: Standing, state: string): boolean {
+function isIn({ conditions, needsLook }: RowState, state: string): boolean {
   return state === PROBLEMS ? needsLook : conditions.some((condition) => condition === state);
 }
 
@@ -65,10 +65,10 @@ export function rowsFor(rows: readonly Row[], view: View): Row[] {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   const found = rows.filter(
     (row) =>
-      (!state || isIn(row.standing, state)) &&
-      (!branch || row.standing.branch === branch) &&
-      (!progress || row.standing.progress === progress) &&
-      (!cause || row.standing.cause === cause) &&
+      (!state || isIn(row.rowState, state)) &&
+      (!branch || row.rowState.branch === branch) &&
+      (!progress || row.rowState.progress === progress) &&
+      (!cause || row.rowState.cause === cause) &&
       (!change || row.runs.some((run) => changeIn(run) === change)) &&
       words.every((word) => hasWord(row, word)),
   );

@@ -3,7 +3,7 @@ import { newRecord } from '../../../../src/contract/run-record.js';
 import { historyJob } from '../../../../src/operator/fleet/jobs/history.js';
 import { answerFrom } from '../../../../src/operator/fleet/status/history.js';
 import { summaryOf } from '../../../../src/rules/run-summary.js';
-import { answerInBrief } from '../../../../src/state/history/query.js';
+import { briefHistory } from '../../../../src/state/history/query.js';
 import { timeIn } from '../../../../src/system/time/duration.js';
 import { fleetHistoryText } from '../../../../src/ui/fleet/history.js';
 import { statusOn, visit } from '../../../support/pretend-host.js';
@@ -28,7 +28,7 @@ const checkIn = {
 };
 
 test("a host's answer is that of a check-in with the same runs", async () => {
-  const answers = { status: statusOn('a'), history: answerInBrief({ runs, events: [] }, question) };
+  const answers = { status: statusOn('a'), history: briefHistory({ runs, events: [] }, question) };
   const { history, sent } = await visit(historyJob(question), answers);
   expect(sent).toBe(`history --brief --since=${question.since.toISOString()} --resource=File[/etc/motd] --events`);
   expect(history.runs).toMatchObject([{ id: runs[0].id, changed: ['File[/etc/motd]'] }]);

@@ -8,7 +8,7 @@ import { Failure, messageOf } from '../../system/failure.js';
 import { clip, plural } from '../../system/text/text.js';
 import { milliseconds, stopwatch } from '../../system/time/duration.js';
 import type { Options } from '../options.js';
-import { findChecks, type HealthCheck, hungFor, runChecks, type Tried } from './checks.js';
+import { findChecks, type HealthCheck, type HealthResult, hungFor, runChecks } from './checks.js';
 
 /** Asks the server afresh, with new credentials and a new connection, as the next run will have to. */
 export function reachCheck(options: Options<'paths' | 'source' | 'config'>, io: Io): HealthCheck {
@@ -30,9 +30,9 @@ export function reachCheck(options: Options<'paths' | 'source' | 'config'>, io: 
   };
 }
 
-export type ExamineOptions = Options<'paths' | 'source' | 'health' | 'config'>;
+export type CheckOptions = Options<'paths' | 'source' | 'health' | 'config'>;
 
-export interface ExamineJob {
+export interface HealthJob {
   baseline?: Baseline;
   /** Whether the built-in check runs too. */
   reach: boolean;
@@ -41,38 +41,38 @@ export interface ExamineJob {
 }
 
 /** What the checks said after a run. */
-export interface Examination {
+export interface HealthFindings {
   health: HealthReport;
   /** Those that fail now, and did not before the commit. */
   broken: CheckOutcome[];
 }
 
-const outcomeOfTry = ({ name, ok, output }: Tried): CheckOutcome => ({ name, ok, output });
+const outcomeOfCheck = ({ name, ok, output }: HealthResult): CheckOutcome => ({ name, ok, output });
 
 /** Runs the checks before a new commit, from the release that the machine is on. */
 export async function takeBaseline(
   dir: string,
-  { health }: ExamineOptions,
+  { health }: CheckOptions,
   io: Io,
 ): Promise<Omit<Baseline, 'reachable'>> {
   const checks = findChecks(health, dir);
   if (checks.length > 0) io.emit('step', 'Checking health before the new commit');
   const failing = (await runChecks(checks, health.healthWait, io.signal)).filter(({ ok }) => !ok);
-  const names = (list: readonly Tried[]): string[] => list.map(({ name }) => name);
+  const names = (list: readonly HealthResult[]): string[] => list.map(({ name }) => name);
   return { failing: names(failing), missing: names(failing.filter(({ missing }) => missing)) };
 }
 
 /** A script that only the new commit has could not be started before, which is not the same as failing. */
-function wasFailing({ name, missing }: Tried, baseline: Baseline): boolean {
+function wasFailing({ name, missing }: HealthResult, baseline: Baseline): boolean {
   return baseline.failing.includes(name) && (missing === true || !baseline.missing.includes(name));
 }
 
-async function examineWith(
-  options: ExamineOptions,
+async function checkHealthWith(
+  options: CheckOptions,
   { dir }: Release,
-  { baseline, reach, onStart }: ExamineJob,
+  { baseline, reach, onStart }: HealthJob,
   io: Io,
-): Promise<Examination | undefined> {
+): Promise<HealthFindings | undefined> {
   const { health } = options;
   const checks = [...findChecks(health, dir), ...(reach ? [reachCheck(options, io)] : [])];
   if (checks.length === 0) return undefined;
@@ -85,8 +85,8 @@ async function examineWith(
   if (failing.length === 0)
     io.emit('done', `${plural(tried.length, 'health check')} passed (${elapsed().toFixed(1)} s)`);
   return {
-    health: { ok: failing.length === 0, checks: tried.map(outcomeOfTry) },
-    broken: failing.filter((each) => baseline && !wasFailing(each, baseline)).map(outcomeOfTry),
+    health: { ok: failing.length === 0, checks: tried.map(outcomeOfCheck) },
+    broken: failing.filter((each) => baseline && !wasFailing(each, baseline)).map(outcomeOfCheck),
   };
 }
 
@@ -94,16 +94,16 @@ async function examineWith(
  * Runs the checks after `release` was applied. Puppet may manage papply's own config, so that is read again: a commit can
  * add a check, drop one with its service, or move the repository.
  */
-export function examine(
+export function checkHealth(
   release: Release,
-  job: ExamineJob,
-  options: ExamineOptions,
+  job: HealthJob,
+  options: CheckOptions,
   io: Io,
-): Promise<Examination | undefined> {
+): Promise<HealthFindings | undefined> {
   const { paths, health, config } = options;
-  if (!config.reread) return examineWith(options, release, job, io);
+  if (!config.reread) return checkHealthWith(options, release, job, io);
   return config.reread((now) =>
-    examineWith({ ...now, paths, health: now.config.failure ? health : now.health }, release, job, io),
+    checkHealthWith({ ...now, paths, health: now.config.failure ? health : now.health }, release, job, io),
   );
 }
 

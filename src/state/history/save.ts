@@ -10,15 +10,15 @@ import { writeJson } from '../../system/text/json.js';
 import { secondsSince, timeIn } from '../../system/time/duration.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
 import type { Paths } from '../paths.js';
-import { type Entry, entries, entriesIn, type HistoryKind, lastWholeEntry, readRecord } from './store.js';
+import { entries, entriesIn, type HistoryEntry, type HistoryKind, lastWholeEntry, readRecord } from './store.js';
 
 export const KEEP = { runs: 200, eventfulDays: 30, bytes: 100 * MEGABYTE, attempts: 20 };
 
-function discard({ stem }: Entry): void {
+function discard({ stem }: HistoryEntry): void {
   for (const extension of ['json', 'log']) remove(`${stem}.${extension}`);
 }
 
-function isWorthKeeping(entry: Entry): boolean {
+function isWorthKeeping(entry: HistoryEntry): boolean {
   return isEventful(entry) && Math.abs(secondsSince(startOf(entry.id))) < KEEP.eventfulDays * 86_400;
 }
 
@@ -28,7 +28,7 @@ function prune(paths: Paths, kind: HistoryKind, emit: Emit): void {
   const all = entries(paths, kind);
   const judged = kind === 'history' ? lastWholeEntry(all) : undefined;
   let bytes = 0;
-  let cut: Entry | undefined;
+  let cut: HistoryEntry | undefined;
   for (const [index, entry] of all.entries()) {
     const wanted = kind === 'attempts' ? index < KEEP.attempts : index < KEEP.runs || isWorthKeeping(entry);
     if (wanted) bytes += sizeOf(`${entry.stem}.json`) + sizeOf(`${entry.stem}.log`);
@@ -50,7 +50,7 @@ function save(dir: string, name: string, record: ReadRecord, emit: Emit, logFile
 }
 
 /** Stores a record and its log, in the run directory if the state directory cannot take it. */
-export function fileRun(paths: Paths, record: ReadRecord, emit: Emit, logFile?: string): void {
+export function saveRun(paths: Paths, record: ReadRecord, emit: Emit, logFile?: string): void {
   const kind = isRealRun(record) ? 'history' : 'attempts';
   const serial = (entries(paths, 'history', 'attempts')[0]?.serial ?? 0) + 1;
   const name = `${String(serial).padStart(8, '0')}-${record.outcome}-${record.id}`;

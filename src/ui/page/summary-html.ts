@@ -4,7 +4,7 @@ import { icon } from './shared/icons.js';
 import type { Row } from './shared/row.js';
 import { hashOf, PROBLEMS, type View } from './shared/view.js';
 import { CONDITION_NAMES, commitCode, counted, number, timeAgo } from './shared/words.js';
-import type { Cause, Change, Spread, Summary } from './summary.js';
+import type { BranchCounts, Cause, RecentChange, Summary } from './summary.js';
 
 const SHOWN = 3;
 const FOLDED = 47;
@@ -14,7 +14,7 @@ function filterLink(view: View, content: Content, kind = ''): Html {
   return html`<a id="show-${hashOf(view).slice(1)}" class="${kind}" href="${hashOf(view)}">${content}</a>`;
 }
 
-export const problemsIn = (rows: readonly Row[]): number => rows.filter(({ standing }) => standing.needsLook).length;
+export const problemsIn = (rows: readonly Row[]): number => rows.filter(({ rowState }) => rowState.needsLook).length;
 
 function headline(rows: readonly Row[]): Content {
   const [problems, all] = [problemsIn(rows), counted(rows.length, 'machine')];
@@ -22,18 +22,18 @@ function headline(rows: readonly Row[]): Content {
     const words = `${number(problems)} of ${all} ${problems === 1 ? 'needs' : 'need'} a look`;
     return filterLink({ state: PROBLEMS }, words);
   }
-  if (rows.some(({ standing }) => !standing.conditions.includes('fine'))) return 'No machine needs a look';
+  if (rows.some(({ rowState }) => !rowState.conditions.includes('fine'))) return 'No machine needs a look';
   return rows.length === 1 ? 'The one machine is fine' : `All ${all} are fine`;
 }
 
 function tile(condition: Condition, rows: readonly Row[]): Html {
-  const count = rows.filter(({ standing }) => standing.conditions.includes(condition)).length;
+  const count = rows.filter(({ rowState }) => rowState.conditions.includes(condition)).length;
   const content = html`<span>${icon(condition)}${CONDITION_NAMES[condition]}</span> <b>${number(count)}</b>`;
   return html`<li data-count="${condition}">${filterLink({ state: condition }, content, count > 0 ? condition : 'none')}</li>`;
 }
 
 /** In SVG, since the page's policy allows no style attribute. One machine in thousands still shows. */
-function bar({ applied, failed, 'not-yet': notYet, machines }: Spread): Html {
+function bar({ applied, failed, 'not-yet': notYet, machines }: BranchCounts): Html {
   const widths = [applied, failed, notYet].map((count) => (count > 0 ? Math.max(count / machines, 0.015) : 0));
   const total = widths.reduce((sum, width) => sum + width) || 1;
   const [first = 0, second = 0] = widths.map((width) => Math.round((1000 * width) / total) / 10);
@@ -49,19 +49,19 @@ const PROGRESS_WORDS: [Progress, string][] = [
   ['not-yet', 'not yet'],
 ];
 
-function spreadItem(spread: Spread): Html {
-  const { branch, tip, subject, applied, machines } = spread;
+function branchItem(counts: BranchCounts): Html {
+  const { branch, tip, subject, applied, machines } = counts;
   const name = filterLink({ branch }, html`<bdi>${branch}</bdi>`, 'lead');
   if (!tip)
     return html`<li><p class="spread-out">${name} <span>${counted(machines, 'machine')}</span></p>
       <p class="quiet">Its newest commit is not known.</p></li>`;
-  const parts = PROGRESS_WORDS.filter(([progress]) => spread[progress] > 0).map(
-    ([progress, words]) => html`${filterLink({ branch, progress }, `${number(spread[progress])} ${words}`, progress)} `,
+  const parts = PROGRESS_WORDS.filter(([progress]) => counts[progress] > 0).map(
+    ([progress, words]) => html`${filterLink({ branch, progress }, `${number(counts[progress])} ${words}`, progress)} `,
   );
   return html`<li>
     <p class="spread-out">${name} <span><b>${number(applied)}</b> of ${number(machines)}</span></p>
     <p class="quiet one-line">${commitCode(tip)} <bdi>${subject}</bdi></p>
-    ${bar(spread)}<p class="legend">${parts}</p>
+    ${bar(counts)}<p class="legend">${parts}</p>
   </li>`;
 }
 
@@ -75,8 +75,8 @@ function causeItem({ cause, hosts }: Cause): Html {
   </div></li>`;
 }
 
-function changeItem({ name, deed, at, machines, resources }: Change, now: number): Html {
-  const { wentBackFrom, commit, subject } = deed;
+function changeItem({ name, group, at, machines, resources }: RecentChange, now: number): Html {
+  const { wentBackFrom, commit, subject } = group;
   const title = wentBackFrom
     ? html`Went back from ${commitCode(wentBackFrom)}`
     : (subject ?? (commit ? 'A commit' : 'A folder'));
@@ -99,17 +99,17 @@ function card<T>(id: string, title: string, items: readonly T[], draw: (item: T)
 }
 
 /** The top of the page. It is whole without the script. */
-export function glance({ rows, spreads, causes, changes }: Summary, now: number): Html {
+export function summaryHtml({ rows, branches, causes, changes }: Summary, now: number): Html {
   if (rows.length === 0)
     return html`<div class="headline"><h1>No machine has checked in yet</h1>
       <p class="quiet">A machine appears here after its next run, once it has the <code>check-in</code> setting.</p></div>`;
   const conditions = Object.keys(CONDITION_NAMES) as Condition[];
-  const overlap = rows.some(({ standing }) => standing.conditions.length > 1);
+  const overlap = rows.some(({ rowState }) => rowState.conditions.length > 1);
   return html`<div class="headline"><h1>${headline(rows)}</h1>
       ${overlap && html`<p class="quiet">Some are in more than one state.</p>`}</div>
     <ul class="tiles" aria-label="Machines by state">${conditions.map((condition) => tile(condition, rows))}</ul>
     <div class="cards">
-      ${card('branches', 'Newest commit of each branch', spreads, spreadItem, 'No machine follows a branch.')}
+      ${card('branches', 'Newest commit of each branch', branches, branchItem, 'No machine follows a branch.')}
       ${card('causes', 'Failures by cause', causes, causeItem, 'No machine is failing.')}
       ${card('changes', 'Recent changes', changes, (change) => changeItem(change, now), 'No recent run changed anything.')}
     </div>`;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { recentRuns, statusForStore } from '../../src/agent/check-in/story.js';
+import { recentRuns, statusForStore } from '../../src/agent/check-in/content.js';
 import { newRecord } from '../../src/contract/run-record.js';
-import { fileRun } from '../../src/state/history/retention.js';
+import { saveRun } from '../../src/state/history/save.js';
 import { pathsIn } from '../../src/state/paths.js';
 import { timeIn } from '../../src/system/time/duration.js';
 import { scratchDir } from '../support/scratch.js';
@@ -14,7 +14,7 @@ function after(...runs) {
     outcome: names.length > 0 ? 'changed' : 'unchanged',
     changes: names.map((resource) => ({ resource, property: null, status: 'success', message: '' })),
   }));
-  for (const record of records) fileRun(paths, record, () => {});
+  for (const record of records) saveRun(paths, record, () => {});
   return { ...recentRuns(paths), times: records.map(({ startedAt }) => startedAt) };
 }
 

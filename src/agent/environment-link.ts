@@ -5,7 +5,7 @@ import { publicFacts } from '../contract/folder.js';
 import type { RunRecord } from '../contract/run-record.js';
 import type { LayoutOptions, PublishedRelease } from '../puppet/layout.js';
 import { environmentDir, linksAbove } from '../puppet/layout.js';
-import { enter } from '../state/ledger/store.js';
+import { updateLedger } from '../state/ledger/store.js';
 import type { Undo } from '../state/ledger/undo.js';
 import { removeUndo } from '../state/ledger/undo.js';
 import type { Paths } from '../state/paths.js';
@@ -48,7 +48,7 @@ export function namesForPuppet(
 }
 
 /** Points the release's environment at it. */
-export function publish(
+export function linkEnvironment(
   release: Omit<PublishedRelease, 'environmentsDir'>,
   layout: LayoutOptions,
   environmentsDir: string,
@@ -60,13 +60,13 @@ export function publish(
 }
 
 /** Makes the link and the ledger say that a release was never applied. */
-export function takeBack({ link, target }: Undo, paths: Paths, emit: Emit): void {
+export function undoLink({ link, target }: Undo, paths: Paths, emit: Emit): void {
   bestEffort(`put ${link} back`, emit, () => point(link, target));
-  enter(paths, { kind: 'ended', result: null }, emit);
+  updateLedger(paths, { kind: 'ended', result: null }, emit);
   removeUndo(paths, emit);
 }
 
-/** Lends `work` a release under its environment's name, and leaves the real link where it is. */
+/** Gives `work` a release under its environment's name, and leaves the real link where it is. */
 export async function withScratchLink<T>(
   release: Release,
   { paths, layout }: Options<'paths' | 'layout'>,
@@ -75,7 +75,7 @@ export async function withScratchLink<T>(
   // Through the real link, a resource that embeds the environment's path shows no false change.
   const environments = isLinked(release, { paths, layout }) ? paths.environments : paths.scratchEnvironments;
   try {
-    return await work(publish(release, layout, environments));
+    return await work(linkEnvironment(release, layout, environments));
   } finally {
     remove(paths.scratchEnvironments);
   }

@@ -8,7 +8,7 @@ import { environmentDir } from '../puppet/layout.js';
 import type { ReportExtract } from '../puppet/report-extract.js';
 import { sendReport } from '../puppet/send-report.js';
 import { isScheduled } from '../rules/run-scope.js';
-import { currentOf } from '../state/ledger/ledger.js';
+import { currentRelease } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import { ignore, orUndefined } from '../system/best-effort.js';
@@ -16,30 +16,30 @@ import { type Io, unstoppable } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
 import { noteOneOff, noteTrialEnds } from './choose/notices.js';
 import type { Deployed, DeployJob } from './deploy.js';
-import { unhealthy } from './health/examine.js';
+import type { AutoRollback } from './health/auto-rollback.js';
+import { unhealthy } from './health/health.js';
 import { leftovers, leftoversText, runsOf } from './health/leftovers.js';
-import type { Recovery } from './health/recover.js';
 import type { Options } from './options.js';
 import { NOT_APPLIED, releaseFacts, withDetailedExitCode, withResult } from './record.js';
 
 /** The current release, for the report processors in its modules. */
-async function currentRelease(options: Options<'paths' | 'source'>, io: Io): Promise<Release | undefined> {
+async function reopenCurrent(options: Options<'paths' | 'source'>, io: Io): Promise<Release | undefined> {
   const ledger = readLedger(options.paths);
-  const current = currentOf(ledger);
+  const current = currentRelease(ledger);
   return withSource(options, ledger, io, async (source) =>
     current?.url === source.origin ? source.reopen(current) : undefined,
   );
 }
 
 /** Tells Puppet's summary, report and processors of a failure that Puppet did not report itself. */
-export async function announceFailure(
+async function reportThroughPuppet(
   failure: Failure,
   { launcher, choice, recording: { io } }: DeployJob,
   options: Options<'paths' | 'source' | 'layout' | 'puppet'>,
 ): Promise<void> {
   io.emit('step', 'Reporting the failure');
   const release =
-    choice.kind === 'ready' ? choice.release : await currentRelease(options, unstoppable(io)).catch(ignore);
+    choice.kind === 'ready' ? choice.release : await reopenCurrent(options, unstoppable(io)).catch(ignore);
   const named =
     choice.revision?.environment ?? choice.request?.environment ?? choice.request?.branch ?? release?.environment;
   const notice = {
@@ -53,35 +53,35 @@ export async function announceFailure(
   else io.emit('warning', 'Puppet could not write a report of this failure.');
 }
 
-/** What a run came to: the wanted release, or else the fallback, and then perhaps the way back. */
+/** What a run came to: the wanted release, or else the fallback, and then perhaps the rollback. */
 export interface Attempts {
-  first?: Deployed;
-  second?: Deployed;
+  wanted?: Deployed;
+  fallback?: Deployed;
   /** The one of those that Puppet began to apply. */
   applied?: Deployed;
-  recovery?: Recovery;
+  recovery?: AutoRollback;
   /** The rejected commit that the machine was on, if these were to take it off that. */
   leaving?: string;
 }
 
-type ConcludeOptions = Options<'paths' | 'source' | 'request' | 'layout' | 'puppet' | 'policy' | 'config'>;
+type FinishOptions = Options<'paths' | 'source' | 'request' | 'layout' | 'puppet' | 'policy' | 'config'>;
 
 /** The failure is the wanted commit's, even if the fallback then went well. */
-function failureOf({ choice }: DeployJob, { first, second, recovery }: Attempts): Failure | undefined {
-  const own = choice.kind === 'failed' ? choice.failure : first?.failure;
-  const failure = second?.failure?.noFallback ? second.failure : own;
-  const { health } = second ?? first ?? {};
+function failureOf({ choice }: DeployJob, { wanted, fallback, recovery }: Attempts): Failure | undefined {
+  const own = choice.kind === 'failed' ? choice.failure : wanted?.failure;
+  const failure = fallback?.failure?.noFallback ? fallback.failure : own;
+  const { health } = fallback ?? wanted ?? {};
   if (!recovery) return health?.ok === false ? unhealthy(health, failure) : failure;
   if (!failure) return recovery.failure;
   return recovery.failure.with({ message: `${failure.message}\n${recovery.failure.message}` });
 }
 
 /** Whether Puppet's last report tells of the run's failure. It is green if only the checks failed. */
-function isReported({ first, second, applied, recovery }: Attempts): boolean {
+function isReported({ wanted, fallback, applied, recovery }: Attempts): boolean {
   const last = recovery?.back ?? applied;
-  if (!last) return first?.reported === true;
+  if (!last) return wanted?.reported === true;
   // A fallback's report fails on purpose.
-  return last.reported && (last === second || last.failure !== undefined);
+  return last.reported && (last === fallback || last.failure !== undefined);
 }
 
 function rollbackIn({ applied, recovery, leaving }: Attempts, paths: Paths): RolledBack | null {
@@ -97,32 +97,32 @@ function heldFromNowOn({ wantedCommit, dir }: RunRecord, rejected: string): Part
   return { heldBack: 'rejected', heldUntil: null, wantedCommit: dir ? null : rejected };
 }
 
-/** The counts are those of the way back, and the lists have all that happened. */
+/** The counts are those of the rollback, and the lists have all that happened. */
 function bothExtracts(there: ReportExtract | undefined, back: ReportExtract | undefined): ReportExtract | undefined {
   if (!there || !back) return back;
   return { ...back, changes: [...there.changes, ...back.changes], refreshes: [...there.refreshes, ...back.refreshes] };
 }
 
 /** The record of a run that applied the wanted release, or else the fallback, or else nothing. */
-export async function conclude(
+export async function finishRecord(
   known: RunRecord,
   job: DeployJob,
   attempts: Attempts,
-  options: ConcludeOptions,
+  options: FinishOptions,
 ): Promise<RunRecord> {
   const { choice } = job;
   const { emit } = job.recording.io;
-  const { first, second, applied, recovery } = attempts;
+  const { wanted, fallback, applied, recovery } = attempts;
   const last = recovery?.back ?? applied;
   const failure = failureOf(job, attempts);
   const { tried } = options.source;
   const noop = isNoop(options.puppet, job.launcher.puppet.conf);
   // A trial that applied nothing says nothing of the machine, and the report would raise an alarm.
-  if (failure && !isReported(attempts) && (applied || !known.trial)) await announceFailure(failure, job, options);
+  if (failure && !isReported(attempts) && (applied || !known.trial)) await reportThroughPuppet(failure, job, options);
   let returnsTo: string | null = null;
-  if (choice.kind === 'ready' && first?.extract?.noop === false && !isScheduled(known))
+  if (choice.kind === 'ready' && wanted?.extract?.noop === false && !isScheduled(known))
     returnsTo = noteOneOff(choice, options, emit);
-  if (tried && applied && currentOf(readLedger(options.paths))?.tried && !noop)
+  if (tried && applied && currentRelease(readLedger(options.paths))?.tried && !noop)
     returnsTo = noteTrialEnds(choice.node, options, emit);
   const rolledBack = rollbackIn(attempts, options.paths);
   if (rolledBack?.leftovers.length) emit('notice', leftoversText(rolledBack));
@@ -134,12 +134,12 @@ export async function conclude(
     ...(recovery?.rejected && heldFromNowOn(known, recovery.from)),
     // Even if Puppet left no report to say so, or the commit would pass for one that was applied.
     ...(last && { noop }),
-    fallback: last !== undefined && last === second,
+    fallback: last !== undefined && last === fallback,
     rolledBack,
     returnsTo,
     result: last?.result ?? null,
     health: (recovery ?? last)?.health ?? null,
-    outageSince: failure?.kind === 'outage' && !second?.failure ? known.startedAt : null,
+    outageSince: failure?.kind === 'outage' && !fallback?.failure ? known.startedAt : null,
   };
   const ended = withResult(
     { ...known, ...facts },

@@ -7,7 +7,7 @@ import { withSource } from '../../code/source/with-source.js';
 import type { BranchFrom } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
 import type { AppliedRelease } from '../../state/ledger/shape.js';
-import { enter, readLedger } from '../../state/ledger/store.js';
+import { readLedger, updateLedger } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';
 import { bestEffort } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
@@ -18,7 +18,7 @@ import type { Choice } from './choice.js';
 import type { FindHome } from './classifier.js';
 import { classifierOf, classifyFrom, isInRepository } from './classifier.js';
 
-type WayBackOptions = Options<'paths' | 'source' | 'node'>;
+type RollbackOptions = Options<'paths' | 'source' | 'node'>;
 
 /** What is known already. `node` is the answer that the classifier gave in this run. */
 interface Known {
@@ -39,7 +39,7 @@ async function classifyFor(
   release: Release,
   source: Source,
   { puppet, node }: Known,
-  options: WayBackOptions,
+  options: RollbackOptions,
   io: Io,
 ): Promise<EncAnswer | undefined> {
   const { paths } = options;
@@ -48,7 +48,7 @@ async function classifyFor(
   const findHome: FindHome = async (path) => {
     const last = readLedger(paths).classifier;
     const isOwn = (last?.branch ?? release.branch) === release.branch && existsSync(join(release.dir, path));
-    if (isOwn) enter(paths, { kind: 'classified', release }, io.emit);
+    if (isOwn) updateLedger(paths, { kind: 'classified', release }, io.emit);
     return { home: isOwn || !last ? release : await source.reopen(last) };
   };
   try {
@@ -63,11 +63,11 @@ async function classifyFor(
 }
 
 /** The choice of a run that leaves `commit` for `stay`. It uses no git server. */
-export function chooseWayBack(
+export function chooseRollback(
   commit: string,
   stay: AppliedRelease,
   known: Known,
-  options: WayBackOptions,
+  options: RollbackOptions,
   io: Io,
 ): Promise<Exclude<Choice, { kind: 'skip' }>> {
   const { branch, environment, folder, from } = stay;

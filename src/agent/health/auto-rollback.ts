@@ -4,7 +4,7 @@ import type { CheckOutcome, HealthReport } from '../../contract/health.js';
 import { failingIn, REACH_CHECK } from '../../contract/health.js';
 import { AUTO_ROLLBACK, rejectionOf } from '../../contract/hold.js';
 import { entries, records } from '../../state/history/store.js';
-import { currentOf, previousOf } from '../../state/ledger/ledger.js';
+import { currentRelease, lastGoodRelease } from '../../state/ledger/ledger.js';
 import type { AppliedRelease } from '../../state/ledger/shape.js';
 import { readLedger } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';
@@ -14,15 +14,15 @@ import { Failure } from '../../system/failure.js';
 import { clip, commitWithSubject, shortCommit, someOf } from '../../system/text/text.js';
 import { timeIn } from '../../system/time/duration.js';
 import { fixedPin } from '../choose/request.js';
-import { chooseWayBack } from '../choose/way-back.js';
+import { chooseRollback } from '../choose/rollback.js';
 import type { Deployed, DeployJob, DeployOptions } from '../deploy.js';
 import { deploy } from '../deploy.js';
 import { reject } from '../rejections.js';
-import { examine, failingText, unhealthy } from './examine.js';
+import { checkHealth, failingText, unhealthy } from './health.js';
 
 /** What auto-rollback did about a commit that broke a check. */
-export interface Recovery {
-  /** The whole story, which is the run's failure. */
+export interface AutoRollback {
+  /** All that happened, which is the run's failure. */
   failure: Failure;
   /** The commit that broke it. */
   from: string;
@@ -41,13 +41,13 @@ interface Suspect {
 const named = ({ commit, subject }: Release): string => commitWithSubject(commit, subject);
 
 /** A commit whose run was killed before its checks can have cut the machine off, so that later runs apply nothing. */
-async function examineUnproved(options: DeployOptions, io: Io): Promise<Suspect | undefined> {
+async function checkUnproved(options: DeployOptions, io: Io): Promise<Suspect | undefined> {
   const ledger = readLedger(options.paths);
-  const current = currentOf(ledger);
+  const current = currentRelease(ledger);
   if (!current?.baseline || rejectionOf(ledger, current.commit)) return undefined;
   const { baseline } = current;
   const release = await withSource(options, ledger, io, (source) => source.reopen(current));
-  const found = await examine(release, { baseline, reach: baseline.reachable }, options, io);
+  const found = await checkHealth(release, { baseline, reach: baseline.reachable }, options, io);
   return found && { ...found, release };
 }
 
@@ -58,7 +58,7 @@ function blame({ release, broken }: Suspect, paths: Paths, emit: Emit): void {
   reject(rejection, { trigger: AUTO_ROLLBACK, user: null }, paths, emit);
 }
 
-function staying({ release, health }: Suspect, why: string, hint: string): Recovery {
+function staying({ release, health }: Suspect, why: string, hint: string): AutoRollback {
   const message = `${failingText(failingIn(health))}\n${why}, so it stays on ${shortCommit(release.commit)}.`;
   return { from: release.commit, health, failure: new Failure('apply', message, { hint }) };
 }
@@ -79,7 +79,7 @@ function reachAfter(back: Deployed | undefined): boolean | undefined {
   return back?.health?.checks.find(({ name }) => name === REACH_CHECK)?.ok;
 }
 
-/** The end of the story of a way back that Puppet applied. */
+/** How a rollback that Puppet applied ended. */
 function wentBack({ release }: Suspect, back: Deployed, rejected: boolean): Failure {
   const arrival = `The machine went back to ${named(back.release)}.`;
   if (rejected) {
@@ -107,25 +107,25 @@ async function goBack(
   good: AppliedRelease,
   job: DeployJob,
   options: DeployOptions,
-): Promise<Recovery> {
+): Promise<AutoRollback> {
   const { release, broken } = suspect;
   const { io } = job.recording;
   const from = release.commit;
   const reach = broken.some(({ name }) => name === REACH_CHECK);
-  // Only the way back can tell a commit that cut the machine off from an outage.
+  // Only the rollback can tell a commit that cut the machine off from an outage.
   const isCertain = !reach || broken.length > 1 || wentBackBefore(from, options.paths);
   if (isCertain) blame(suspect, options.paths, io.emit);
   io.emit('warning', `${shortCommit(from)} broke a health check. Going back to ${shortCommit(good.commit)}.`);
 
   const known = { puppet: job.launcher.puppet, node: job.choice.node };
-  const choice = await chooseWayBack(from, good, known, options, io);
+  const choice = await chooseRollback(from, good, known, options, io);
   const backJob = { ...job, choice, wayBack: { reach } };
   const tried = choice.kind === 'ready' ? await deploy(choice.release, backJob, options) : undefined;
   const back = tried?.touched ? tried : undefined;
-  const isCured = reachAfter(back) === true;
-  if (!isCertain && isCured) blame(suspect, options.paths, io.emit);
+  const isReachableAgain = reachAfter(back) === true;
+  if (!isCertain && isReachableAgain) blame(suspect, options.paths, io.emit);
 
-  const rejected = isCertain || isCured;
+  const rejected = isCertain || isReachableAgain;
   const why = choice.kind === 'failed' ? choice.failure : tried?.failure;
   const end = back ? wentBack(suspect, back, rejected) : stuck(suspect, good, rejected, why);
   const failure = end.with({ message: `${failingText(broken)}\n${end.message}` });
@@ -133,16 +133,16 @@ async function goBack(
 }
 
 /** Goes back, once, if the commit that the machine is now on broke a check. `applied` is what this run applied. */
-export async function recover(
+export async function autoRollback(
   applied: Deployed | undefined,
   job: DeployJob,
   options: DeployOptions,
-): Promise<Recovery | undefined> {
+): Promise<AutoRollback | undefined> {
   const { io } = job.recording;
   if (!options.health.autoRollback || options.config.failure || io.signal.aborted) return undefined;
   const suspect = applied
     ? applied.health && { release: applied.release, health: applied.health, broken: applied.broken ?? [] }
-    : await examineUnproved(options, io).catch(ignore);
+    : await checkUnproved(options, io).catch(ignore);
   if (!suspect || suspect.health.ok) return undefined;
   const { branch } = suspect.release;
   if (fixedPin(options, branch)) return staying(suspect, 'This machine is pinned', 'To go back: papply pin --previous');
@@ -150,7 +150,7 @@ export async function recover(
     if (applied?.baseline) io.emit('notice', 'The same checks failed before this commit, so it is not blamed.');
     return undefined;
   }
-  const good = previousOf(readLedger(options.paths));
+  const good = lastGoodRelease(readLedger(options.paths));
   if (good) return goBack(suspect, good, job, options);
-  return staying(suspect, `This machine has no good release of ${branch}`, 'Push a fix, or mend the machine.');
+  return staying(suspect, `This machine has no good release of ${branch}`, 'Push a fix, or fix the machine.');
 }

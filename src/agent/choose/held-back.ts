@@ -1,6 +1,6 @@
 import type { Request, Revision } from '../../code/source/source.js';
 import { clockTime, describeRejection, rejectionOf } from '../../contract/hold.js';
-import { fallbackOf, standingOf } from '../../state/ledger/ledger.js';
+import { fallbackOf, releaseToStayOn } from '../../state/ledger/ledger.js';
 import type { AppliedRelease, Ledger } from '../../state/ledger/shape.js';
 import { Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text/text.js';
@@ -34,7 +34,7 @@ export function heldBack(wanted: Revision, url: string, ledger: Ledger, holds: H
   const rejection = ignoreRejected ? undefined : rejectionOf(ledger, wanted.commit);
   if (!rejection && !closedUntil) return undefined;
   // A release from another address cannot be reopened from this one.
-  const stay = [fallbackOf(ledger, url, wanted.branch), standingOf(ledger)].find((each) => each?.url === url);
+  const stay = [fallbackOf(ledger, url, wanted.branch), releaseToStayOn(ledger)].find((each) => each?.url === url);
   if (stay && rejection) return { stay, reason: 'rejected', until: null };
   if (rejection) {
     const message = `${shortCommit(wanted.commit)} was rejected ${describeRejection(rejection)}.`;

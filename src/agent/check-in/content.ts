@@ -5,7 +5,7 @@ import { isEventful, startOf, withoutMessages } from '../../contract/run-record.
 import type { StatusOnDisk } from '../../contract/status.js';
 import { causeOf, MAX_NAME_LENGTH, summariesOf } from '../../rules/run-summary.js';
 import { readEvents } from '../../state/history/events.js';
-import { readCutAt, startOfHistory } from '../../state/history/retention.js';
+import { readCutAt, startOfHistory } from '../../state/history/save.js';
 import { entries, records } from '../../state/history/store.js';
 import type { Paths } from '../../state/paths.js';
 import { capitalised, clip } from '../../system/text/text.js';

@@ -1,5 +1,5 @@
 import type { Status } from '../../contract/status.js';
-import type { Witness } from '../../rules/promotion.js';
+import type { PromotionHost } from '../../rules/promotion.js';
 import { groupBy } from '../../system/group-by.js';
 
 /** The host, if there is one, and the path, without what differs between SSH and HTTPS. */
@@ -25,7 +25,7 @@ function commitsNamedBy({ current, lastSeen, lastWholeRun, evidence, rejected }:
  * Sets apart the machines of other repositories. An address can be an alias or a mirror, so it is another's only if it
  * looks different, and its machines name commits, none of which is ours. In doubt, a machine counts.
  */
-export function byRepository<T extends Witness>(
+export function byRepository<T extends PromotionHost>(
   machines: readonly T[],
   address: string,
   isOurCommit: (commit: string) => boolean,
