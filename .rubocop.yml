@@ -18,12 +18,12 @@ AllCops:
     - src/puppet/compile/ruby/lineage.rb
     - src/puppet/compile/ruby/lookup.rb
     - src/puppet/compile/ruby/node.rb
-    - src/puppet/compile/ruby/notices.rb
+    - src/puppet/compile/ruby/notifications.rb
     - src/puppet/compile/ruby/serve.rb
-    - src/puppet/compile/ruby/shown.rb
+    - src/puppet/compile/ruby/redactor.rb
     - src/puppet/compile/ruby/sources.rb
     - src/puppet/compile/ruby/values.rb
-    - src/puppet/compile/ruby/warmth.rb
+    - src/puppet/compile/ruby/preload.rb
     - src/puppet/compile/ruby/why.rb
     - src/puppet/ruby/checkout.rb
     - src/puppet/ruby/launcher.rb

@@ -28,7 +28,7 @@ const SIZES = [
   ['a config file', bytes, 'MAX_CONFIG_BYTES in settings/file.ts'],
   ['a key or other credential', bytes, 'MAX_CREDENTIAL_BYTES in code/credentials/load.ts'],
   ["a classifier's answer", (limit) => megabytes(limit.megabytes), 'LIMIT in code/classify/ask.ts'],
-  ["a node's saved facts", megabytes, 'MAX_MEGABYTES in operator/review/nodes/document.ts'],
+  ["a node's saved facts", megabytes, 'MAX_MEGABYTES in operator/review/saved-facts/document.ts'],
   ['the nesting of YAML', (levels) => `${count(levels)} levels`, 'MAX_DEPTH in system/text/yaml.ts'],
   ["what YAML's aliases stand for", (values) => `${count(values)} values`, 'MAX_VALUES in system/text/yaml.ts'],
   ["a branch's or tag's name", (most) => `${bytes(most)} between slashes`, 'MAX_REF_PART_LENGTH in code/git/refs.ts'],
@@ -84,7 +84,7 @@ const TIMES = [
     (least) => `\`health-wait\`, but at least ${time(least)}`,
     'MIN_SECONDS in agent/health/checks.ts',
   ],
-  ['the resource in hand, when a run is stopped', time, 'SECONDS_TO_FINISH in puppet/gentle-stop.ts'],
+  ['the current resource, when a run is stopped', time, 'SECONDS_TO_FINISH in puppet/graceful-stop.ts'],
   ['posting a report', time, 'SECONDS in puppet/send-report.ts'],
   ['sending a check-in', time, 'STORE_SECONDS in store/store.ts'],
   [
@@ -143,7 +143,7 @@ const KEPT = [
     (days) => `what was used in the last ${count(days)} days`,
     'UNUSED_CACHE_DAYS in code/release/r10k-cache.ts',
   ],
-  ["Ruby's bytecode", (least) => `while the disk has ${megabytes(least)} free`, 'MIN_FREE_MB in puppet/bytecode.ts'],
+  ["Ruby's bytecode", (least) => `while the disk has ${megabytes(least)} free`, 'MIN_FREE_MB in puppet/launch.ts'],
 ];
 
 const LISTED = [

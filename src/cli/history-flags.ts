@@ -1,5 +1,5 @@
 import { Flags } from '@oclif/core';
-import { parseTarget, type Target } from '../operator/review/why/target.js';
+import { parseResourceQuery, type ResourceQuery } from '../operator/review/why.js';
 import { clip } from '../system/text/text.js';
 import { parseDate } from '../system/time/date.js';
 import { parseDuration } from '../system/time/duration.js';
@@ -21,10 +21,10 @@ export const historyFlags = {
     parse: async (text) => parseSince(text),
   })(),
   changed: Flags.boolean({ summary: 'Only runs that changed something' }),
-  resource: Flags.custom<Target>({
+  resource: Flags.custom<ResourceQuery>({
     summary: "Only runs in which this changed or failed: 'File[/etc/motd]', or just a title",
     helpValue: 'RESOURCE',
-    parse: async (text) => parseTarget(text),
+    parse: async (text) => parseResourceQuery(text),
   })(),
   events: Flags.boolean({ summary: 'Add disables, pins and rollbacks' }),
 };

@@ -1,5 +1,5 @@
 import { Flags } from '@oclif/core';
-import type { QuestionOptions } from '../operator/review/subject/subject.js';
+import type { QuestionOptions } from '../operator/review/question/context.js';
 import { type Given, merge } from '../settings/resolve.js';
 import type { Io } from '../system/events.js';
 import type { ErrorInfo } from '../system/failure.js';

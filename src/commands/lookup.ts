@@ -1,6 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { QuestionCommand, questionFlags } from '../cli/question-command.js';
-import { lookup, MERGES } from '../operator/review/lookup/lookup.js';
+import { lookup, MERGES } from '../operator/review/lookup.js';
 import { lookupJson, lookupText } from '../ui/lookup.js';
 
 export default class Lookup extends QuestionCommand {

@@ -1,6 +1,6 @@
 import { Args } from '@oclif/core';
 import { QuestionCommand, questionFlags } from '../cli/question-command.js';
-import { why } from '../operator/review/why/why.js';
+import { why } from '../operator/review/why.js';
 import { whyText } from '../ui/why.js';
 
 export default class Why extends QuestionCommand {

@@ -37,15 +37,15 @@ export function option(name: string, value: string | undefined): string[] {
 
 /** The value that the user gave a Puppet setting after `--`. */
 export function passedValue(args: readonly string[], name: string): string | undefined {
-  const at = args.findLastIndex((word) => word === `--${name}` || word.startsWith(`--${name}=`));
+  const at = args.findLastIndex((arg) => arg === `--${name}` || arg.startsWith(`--${name}=`));
   return args[at] === `--${name}` ? args[at + 1] : args[at]?.slice(`--${name}=`.length);
 }
 
 /** Arguments that a user's own, after `--`, may overrule. */
-export function agentArgs({ paths, conf, placeArgs }: Puppet, options: AgentOptions): string[] {
+export function agentArgs({ paths, conf, dirArgs }: Puppet, options: AgentOptions): string[] {
   const noop = options.noop ?? confSwitch(conf, 'noop');
   return [
-    ...['--color=false', '--detailed-exitcodes', '--no-splay', '--no-use_cached_catalog', ...placeArgs],
+    ...['--color=false', '--detailed-exitcodes', '--no-splay', '--no-use_cached_catalog', ...dirArgs],
     ...AGENT_FILES.flatMap((name) => option(name, paths[name])),
     ...AS_ARGUMENTS.flatMap((name) => option(name, conf.agent?.[name])),
     ...option('certname', options.certname),
@@ -116,14 +116,14 @@ export function reportArgs(puppet: Puppet, options: AgentOptions, workspace: Wor
  * `first` is its argument, since Puppet fills in variables such as $confdir only on the line itself.
  */
 export function failingCommand(reason: string, { put }: Workspace, first?: string): string {
-  const said = put('reason', withoutQuotedLine(reason).replaceAll('\n', ' '));
-  const script = put('fail', `/bin/sh -c "$1"; cat ${shellQuote(said)}; exit 1`);
+  const file = put('reason', withoutQuotedLine(reason).replaceAll('\n', ' '));
+  const script = put('fail', `/bin/sh -c "$1"; cat ${shellQuote(file)}; exit 1`);
   return shellJoin(['/bin/sh', script, ...(first ? [first] : [])]);
 }
 
-/** Whether Puppet is to change nothing. A request for that wins; otherwise the last word does. */
+/** Whether Puppet is to change nothing. A request for that wins; otherwise the last argument does. */
 export function isNoop({ noop, puppetArgs }: Pick<AgentOptions, 'noop' | 'puppetArgs'>, conf: PuppetConf): boolean {
-  const passed = puppetArgs.findLast((word) => /^--(no-)?noop(=(true|false))?$/.test(word));
+  const passed = puppetArgs.findLast((arg) => /^--(no-)?noop(=(true|false))?$/.test(arg));
   if (noop || passed === undefined) return noop ?? confSwitch(conf, 'noop') ?? false;
   return passed === '--noop' || passed === '--noop=true';
 }

@@ -29,31 +29,25 @@ const THROUGH_PLUGIN = [
 const READ_BY_PAPPLY = ['noop', 'report', 'reports', 'storeconfigs', 'node_terminus', 'external_nodes', 'logdest'];
 
 /** These concern only the agent's daemon, or its talk with a server or a CA. */
-const MOOT = [
+const NOT_APPLICABLE = [
   ...['daemonize', 'onetime', 'splay', 'color', 'filetimeout', 'waitforlock', 'maxwaitforlock', 'puppetdlog', 'listen'],
   ...['serverport', 'masterport', 'use_srv_records', 'srv_domain', 'report_server', 'report_port', 'configtimeout'],
   ...['ca_server', 'ca_port', 'ca_fingerprint', 'waitforcert', 'maxwaitforcert', 'dns_alt_names', 'keylength'],
   ...['key_type', 'named_curve', 'crl_refresh_interval', 'ca_refresh_interval', 'hostcert_renewal_interval'],
   ...['pluginsync', 'plugindest', 'pluginsource', 'pluginfactsource', 'pluginsignore', 'ignore_plugin_errors'],
   ...['localconfig', 'client_datadir', 'clientyamldir', 'preferred_serialization_format', 'http_extra_headers'],
-  ...[
-    'use_last_environment',
-    'strict_environment_mode',
-    'write_catalog_summary',
-    'logdir',
-    'rundir',
-    'stringify_facts',
-  ],
+  ...['use_last_environment', 'strict_environment_mode', 'write_catalog_summary'],
+  ...['logdir', 'rundir', 'stringify_facts'],
 ];
 
 /** Whether a run does as the agent did with this setting, or has no use for it. */
 export function isAccountedFor(name: string): boolean {
-  const lists = [AS_ARGUMENTS, THROUGH_PLUGIN, READ_BY_PAPPLY, MOOT];
+  const lists = [AS_ARGUMENTS, THROUGH_PLUGIN, READ_BY_PAPPLY, NOT_APPLICABLE];
   return lists.some((list) => list.includes(name)) || name.endsWith('_soft_limit');
 }
 
 /** The levels that would hide what papply reads in Puppet's log: errors, and the diffs of a plan. */
-function audibleLevel(conf: PuppetConf, preview: boolean): { log_level?: string } {
+function minLogLevel(conf: PuppetConf, preview: boolean): { log_level?: string } {
   const level = confValue(conf, 'log_level') ?? 'notice';
   if (preview && !['debug', 'info', 'notice'].includes(level)) return { log_level: 'notice' };
   return ['alert', 'emerg', 'crit'].includes(level) ? { log_level: 'err' } : {};
@@ -66,7 +60,7 @@ export function pluginSettings(
 ): { settings: Record<string, string>; logdest?: string } {
   const inAgent = Object.entries(conf.agent ?? {}).filter(([name]) => THROUGH_PLUGIN.includes(name));
   return {
-    settings: { ...Object.fromEntries(inAgent), ...audibleLevel(conf, preview) },
+    settings: { ...Object.fromEntries(inAgent), ...minLogLevel(conf, preview) },
     logdest: preview ? undefined : confValue(conf, 'logdest'),
   };
 }

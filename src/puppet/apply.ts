@@ -6,11 +6,10 @@ import { readIfExists, remove, writeAtomic } from '../system/files/files.js';
 import { shellQuote } from '../system/process/shell.js';
 import { systemdIsRunning } from '../system/process/systemd.js';
 import { type AgentOptions, agentArgs, failingCommand, isNoop, option, passedValue, reportArgs } from './agent-args.js';
-import { changeText } from './change-lines.js';
 import { confValue } from './conf.js';
 import type { Launcher } from './launch.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
-import { PuppetLog } from './log.js';
+import { changeText, PuppetLog } from './log.js';
 import type { ReportExtract } from './report-extract.js';
 import { asInRepository, inLocations, type Rewrite } from './repository-paths.js';
 import type { Puppet } from './setup.js';
@@ -64,12 +63,8 @@ export function factArgs(fact: ApplyOptions['fact'], code: PublishedRelease | un
 }
 
 function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, untouched: string): string[] {
-  const {
-    launcher: { puppet },
-    code,
-    node,
-    reason,
-  } = job;
+  const { code, node, reason } = job;
+  const { puppet } = job.launcher;
   const layout = layoutArgs(code, job.layout, node?.hasClasses ?? false, puppet);
   workspace.put('checkout.json', JSON.stringify(layout.checkout));
   if (node) workspace.put('node.yaml', node.text);
@@ -123,8 +118,8 @@ function listedFailures(extract: ReportExtract | undefined): string[] {
   return extract?.changes.filter(({ status }) => status === 'failure').map(changeText) ?? [];
 }
 
-/** A run ends with one failure: the wanted commit's, unless the fallback is cut short. This tells of the other. */
-function tellOtherFailure(reason: string, { failure, touched }: Applied, emit: Emit): void {
+/** A run ends with one failure: the wanted commit's, unless the fallback is cut short. This logs the other. */
+function logOtherFailure(reason: string, { failure, touched }: Applied, emit: Emit): void {
   if (failure?.noFallback) emit('error', reason);
   else if (failure && !touched) {
     const cause = (message: string): string => message.replace(/^.*?: /, '');
@@ -146,15 +141,15 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
     const log = new PuppetLog(io.emit, { rewrite, mutes, holdsAll: preview && !options.verbose });
     const restore = snapshotCatalogSummary(launcher.puppet, io.emit);
     const hasBegun = (): boolean => !existsSync(untouched);
-    const gently = !preview && !options.rootless && systemdIsRunning() ? { hasBegun } : undefined;
-    const result = await supervise({ launcher, args, workspace, log, timeout: options.timeout, gently }, io);
+    const graceful = !preview && !options.rootless && systemdIsRunning() ? { hasBegun } : undefined;
+    const result = await supervise({ launcher, args, workspace, log, timeout: options.timeout, graceful }, io);
 
     const extract = result.extract && withLocations(result.extract, rewrite);
     const ending = { ...result, extract, errors: log.errors, unlabelled: log.unlabelled, began: hasBegun() };
     const kind = { isFallback: reason !== undefined, isPlan: preview };
     const { cause, ...applied } = verdict(ending, { ...code, inRepository, pinned }, kind);
     log.end([...(cause ? [cause] : []), ...(preview ? listedFailures(applied.extract) : [])]);
-    if (reason) tellOtherFailure(reason, applied, io.emit);
+    if (reason) logOtherFailure(reason, applied, io.emit);
     if (!applied.touched) restore();
     return applied;
   });

@@ -19,7 +19,7 @@ import { unsupportedPuppet, type Workspace, withWorkspace } from './workspace.js
 
 const seen = z.omit(nodeDescription, { environment: true, classifier: true });
 
-export interface DescribeJob {
+interface DescribeJob {
   puppet: Puppet;
   /** The code whose modules have facts of their own, if there is any. */
   code?: PublishedRelease;

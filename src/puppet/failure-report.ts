@@ -9,7 +9,7 @@ import { PuppetLog } from './log.js';
 import { supervise } from './supervise.js';
 import { withWorkspace } from './workspace.js';
 
-export interface FailureNotice {
+interface FailureReportJob {
   launcher: Launcher;
   reason: string;
   environment: string;
@@ -30,25 +30,25 @@ function failedSummary(): string {
   ].join('');
 }
 
-function runEmpty(notice: FailureNotice, options: AgentOptions, io: Io): Promise<boolean> {
-  return withWorkspace(notice.launcher.workspace, 'failureReport', async (workspace) => {
+function runEmpty(job: FailureReportJob, options: AgentOptions, io: Io): Promise<boolean> {
+  return withWorkspace(job.launcher.workspace, 'failureReport', async (workspace) => {
     const environments = ensureDir(join(workspace.dir, 'environments'));
     // A name that is too long for a folder may be the very failure to report.
-    const name = notice.environment.slice(0, MAX_NAME_LENGTH);
+    const name = job.environment.slice(0, MAX_NAME_LENGTH);
     const environment = join(environments, name);
-    if (notice.environmentDir) linkAtomic(environment, notice.environmentDir);
+    if (job.environmentDir) linkAtomic(environment, job.environmentDir);
     else ensureDir(environment);
     const args = [
-      ...agentArgs(notice.launcher.puppet, options),
+      ...agentArgs(job.launcher.puppet, options),
       ...options.puppetArgs,
-      ...reportArgs(notice.launcher.puppet, options, workspace),
+      ...reportArgs(job.launcher.puppet, options, workspace),
       ...['--environmentpath', environments, '--environment', name, '--config_version', ''],
-      ...(notice.environmentDir && climbsOut(notice.environmentDir, notice.launcher.puppet) ? [FOLLOW_LINK] : []),
+      ...(job.environmentDir && climbsOut(job.environmentDir, job.launcher.puppet) ? [FOLLOW_LINK] : []),
       ...['--node_terminus', 'plain', '--no-write_catalog_summary'],
-      ...['--prerun_command', failingCommand(notice.reason, workspace), '--execute', ' '],
+      ...['--prerun_command', failingCommand(job.reason, workspace), '--execute', ' '],
     ];
     const log = new PuppetLog(io.emit);
-    const { extract } = await supervise({ launcher: notice.launcher, args, workspace, log, timeout: SECONDS }, io);
+    const { extract } = await supervise({ launcher: job.launcher, args, workspace, log, timeout: SECONDS }, io);
     log.end();
     return extract !== undefined;
   });
@@ -56,22 +56,22 @@ function runEmpty(notice: FailureNotice, options: AgentOptions, io: Io): Promise
 
 /**
  * Makes Puppet's summary and report say that a run failed, as an agent's would, and runs the report processors.
- * `puppet apply` leaves the old, green ones. Says whether Puppet wrote a report.
+ * `puppet apply` leaves the old, green ones. Returns whether Puppet wrote a report.
  */
-export async function reportFailure(notice: FailureNotice, options: AgentOptions, io: Io): Promise<boolean> {
-  const { lastrunfile } = notice.launcher.puppet.paths;
+export async function reportFailure(job: FailureReportJob, options: AgentOptions, io: Io): Promise<boolean> {
+  const { lastrunfile } = job.launcher.puppet.paths;
   bestEffort(
     "write Puppet's summary",
     io.emit,
     () => ensureDir(dirname(lastrunfile), 0o755) && writeAtomic(lastrunfile, failedSummary(), 0o644),
   );
-  // This run fails on purpose, and the user is told the real reason. Only a processor's trouble is news.
-  const hushed: Io = {
+  // This run fails on purpose, and the user gets the real reason. Only a report processor's errors are shown.
+  const quietIo: Io = {
     ...unstoppable(io),
     emit: (kind, text) =>
       io.emit(kind === 'complaint' && /report/i.test(text) && !/prerun_command/.test(text) ? kind : 'debug', text),
   };
-  if (await runEmpty(notice, options, hushed)) return true;
+  if (await runEmpty(job, options, quietIo)) return true;
   // What broke the run, a custom fact say, may break this one too.
-  return notice.environmentDir !== undefined && runEmpty({ ...notice, environmentDir: undefined }, options, hushed);
+  return job.environmentDir !== undefined && runEmpty({ ...job, environmentDir: undefined }, options, quietIo);
 }

@@ -1,10 +1,12 @@
-import { writeFileSync } from 'node:fs';
+import { statfsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { HeldLock } from '../state/lock/lock.js';
 import type { Paths } from '../state/paths.js';
 import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
+import { ensureDir, listDir, MEGABYTE, remove } from '../system/files/files.js';
+import { assertOnlyOurs } from '../system/files/ownership.js';
 import { type Child, start } from '../system/process/process.js';
-import { bytecodeDir } from './bytecode.js';
 import { puppetEnvironment } from './install.js';
 import launcherScript from './ruby/launcher.rb';
 import patch from './ruby/patch.rb';
@@ -12,6 +14,20 @@ import largeCatalogs from './ruby/speed/large-catalogs.rb';
 import quickFacts from './ruby/speed/quick-facts.rb';
 import tweaks from './ruby/speed/tweaks.rb';
 import type { Puppet } from './setup.js';
+
+/** With less free, the room is left to releases and records. */
+const MIN_FREE_MB = 50;
+
+/** The folder for the bytecode of the Puppet and Ruby that have this `key`. Those of earlier ones go, which bounds it. */
+export function bytecodeDir(key: string, paths: Pick<Paths, 'cache' | 'bytecode'>): string | undefined {
+  const dir = join(paths.bytecode, key);
+  assertOnlyOurs(dir, 'The cache');
+  for (const each of [paths.cache, paths.bytecode]) ensureDir(each);
+  const { bsize, bavail } = statfsSync(paths.bytecode);
+  const hasRoom = bsize * bavail >= MIN_FREE_MB * MEGABYTE;
+  for (const name of listDir(paths.bytecode)) if (name !== key || !hasRoom) remove(join(paths.bytecode, name));
+  return hasRoom ? ensureDir(dir) : undefined;
+}
 
 export interface LaunchOptions {
   stock: boolean;
@@ -58,7 +74,7 @@ const HEAP = {
   RUBY_GC_HEAP_2_INIT_SLOTS: '40000',
 };
 
-/** Lends `work` a launcher. With `warmUp`, the first Puppet loads its libraries meanwhile, and then waits for its arguments. */
+/** Calls `work` with a launcher. With `warmUp`, the first Puppet loads its libraries meanwhile, and then waits for its arguments. */
 export async function withLauncher<T>(
   { puppet, lock, paths, warmUp }: { puppet: Puppet; lock: HeldLock; paths: Paths; warmUp: boolean },
   options: LaunchOptions,

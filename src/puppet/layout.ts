@@ -35,23 +35,20 @@ export interface PublishedRelease {
   folder?: FolderFacts;
 }
 
+export type CodeOnDisk = Pick<PublishedRelease, 'dir' | 'commit' | 'folder'>;
+
 /** `Commit 0b6e4a1` or `The folder /vagrant`, to begin a sentence with. */
-export function codeName({ commit, folder }: Pick<PublishedRelease, 'commit' | 'folder'>): string {
+export function codeName({ commit, folder }: CodeOnDisk): string {
   return folder ? `The folder ${folder.path}` : `Commit ${shortCommit(commit)}`;
 }
 
-function contents(code: Pick<PublishedRelease, 'dir' | 'folder'>, dir: string): string {
+function contents(code: CodeOnDisk, dir: string): string {
   const names = listDir(dir).filter((name) => !name.startsWith('.'));
   return `${relative(code.dir, dir) || (code.folder ? 'It' : 'The repository')} holds: ${someOf(names) || 'nothing'}.`;
 }
 
 /** Finds `path` from the top of the repository, or else from the subdir. */
-function inRepository(
-  code: Pick<PublishedRelease, 'dir' | 'commit' | 'folder'>,
-  setting: string,
-  path: string,
-  subdir = '',
-): string {
+function inRepository(code: CodeOnDisk, setting: string, path: string, subdir = ''): string {
   const found = [join(code.dir, path), join(code.dir, subdir, path)].find((each) => existsSync(each));
   if (found) return found;
   let parent = dirname(join(code.dir, path));
@@ -62,10 +59,7 @@ function inRepository(
 }
 
 /** The folder of the checkout that is the Puppet environment. */
-export function environmentDir(
-  code: Pick<PublishedRelease, 'dir' | 'commit' | 'folder'>,
-  { subdir }: LayoutOptions,
-): string {
+export function environmentDir(code: CodeOnDisk, { subdir }: LayoutOptions): string {
   return resolve(subdir ? inRepository(code, 'subdir', subdir) : code.dir);
 }
 
@@ -95,11 +89,11 @@ function requireManifest(code: PublishedRelease, dir: string, manifest: string):
   if (manifest.includes('$') || holdsManifest(path)) return;
   const outside = leadsOut(code.dir, path);
   const where = outside ? `"${manifest}", which is outside the repository` : `"${relative(code.dir, path)}"`;
-  const cure = outside
+  const hint = outside
     ? 'In environment.conf, give "manifest" relative to the environment.'
     : `${code.folder ? 'Name the top of your code, add' : 'Add'} manifests/site.pp, or point to yours with --manifest or --subdir.`;
   throw new Failure('release', `${codeName(code)} has no manifest: there is no .pp file at ${where}.`, {
-    hint: `${cure} ${contents(code, dir)}`,
+    hint: `${hint} ${contents(code, dir)}`,
   });
 }
 
@@ -112,8 +106,8 @@ function configVersion(code: PublishedRelease, link: string, own: string | undef
   return keepingQuotes(`cd ${shellQuote(link)} && ${run}`);
 }
 
-/** What ruby/checkout.rb is told. */
-interface CheckoutFacts {
+/** What ruby/checkout.rb reads. */
+interface CheckoutInfo {
   top: string;
   environmentDir: string;
   link: string;
@@ -127,7 +121,7 @@ export function layoutArgs(
   options: LayoutOptions,
   classified: boolean,
   puppet: Puppet | undefined,
-): { args: string[]; manifest?: string; checkout: CheckoutFacts } {
+): { args: string[]; manifest?: string; checkout: CheckoutInfo } {
   const dir = environmentDir(code, options);
   const link = join(code.environmentsDir, code.environment);
   const { top, nested } = subdirLinks(code.environmentsDir, code.environment);

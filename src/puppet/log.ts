@@ -1,20 +1,33 @@
+import type { Change } from '../contract/run-record.js';
 import type { Emit, EmitKind } from '../system/events.js';
 import { clip } from '../system/text/text.js';
-import { asChangeText } from './change-lines.js';
 import type { Rewrite } from './repository-paths.js';
+
+/** The level, and then the stage, classes and defined types around a resource, as in `Error: /Stage[main]/Nginx/`. */
+const LEAD = /^\w+: (?:\/(?:[A-Z][\w:]*(?:\[[^\]]*\])?\/)+(?=[A-Z][\w:]*\[))?/;
+
+/** `Service[nginx]/ensure: ensure changed 'stopped' to 'running'`. */
+export function changeText({ resource, property, message }: Change): string {
+  return `${resource}${property ? `/${property}` : ''}: ${message}`;
+}
+
+/** The first line of an entry of Puppet's log, spelt as `changeText` would if it is about a change. */
+export function normalizeChangeLine(line: string): string {
+  return line.replace(LEAD, '').replace(']: Could not evaluate: ', ']: ');
+}
 
 const LEVEL = /^(Emergency|Alert|Critical|Error|Warning|Notice|Info|Debug): /;
 const ORDINARY = ['Notice', 'Info', 'Debug'];
 const BACKTRACE = /\S:\d+:in [`']/;
 /** These only say that the errors before them were the end. */
-const LAST_WORDS = /^Error: (Failed to apply catalog: One or more resource dep|.*Language validation logged \d+ err)/;
+const FINAL_ERRORS = /^Error: (Failed to apply catalog: One or more resource dep|.*Language validation logged \d+ err)/;
 
 const ERRORS_KEPT = 20;
 const MAX_TEXT_LENGTH = 2000;
 const MAX_LINES_HELD = 1000;
 const MILLISECONDS_HELD = 10_000;
 
-export interface LogOptions {
+interface LogOptions {
   /** For the places in the code that errors and warnings point to. */
   rewrite?: Rewrite;
   /** An error with this in its first line is left out. */
@@ -30,13 +43,13 @@ export interface LogOptions {
 export class PuppetLog {
   /** The last errors, each with all its lines but those of a backtrace. */
   readonly errors: string[] = [];
-  /** The start of what came before any entry of the log, or between its notices, as Ruby's dying words do. */
+  /** The start of what came before any entry of the log, or between its notices, such as a crash of Ruby's. */
   unlabelled = '';
 
   private held: string[][] = [];
   private linesHeld = 0;
   private timer?: NodeJS.Timeout;
-  /** The first line of the entry in hand, and where its lines go. */
+  /** The first line of the current entry, and where its lines go. */
   private first = '';
   private route: EmitKind | string[] = 'output';
 
@@ -58,10 +71,10 @@ export class PuppetLog {
     else if (this.route.push(line) && ++this.linesHeld > MAX_LINES_HELD) this.release();
   }
 
-  /** Lets out the errors that are left, but for those that are part of what the caller has `told`. */
-  end(told: readonly string[] = []): void {
-    this.drop((first) => told.length > 0 && LAST_WORDS.test(first));
-    this.dropRepeatedIn(told);
+  /** Emits the errors that are left, but for those that are part of what the caller has `reported`. */
+  end(reported: readonly string[] = []): void {
+    this.drop((first) => reported.length > 0 && FINAL_ERRORS.test(first));
+    this.dropRepeatedIn(reported);
     this.release();
   }
 
@@ -94,8 +107,8 @@ export class PuppetLog {
 
   private dropRepeatedIn(texts: readonly string[]): void {
     this.drop((first) => {
-      const said = asChangeText(first).slice(0, MAX_TEXT_LENGTH / 2);
-      return said !== '' && texts.some((text) => text.includes(said));
+      const start = normalizeChangeLine(first).slice(0, MAX_TEXT_LENGTH / 2);
+      return start !== '' && texts.some((text) => text.includes(start));
     });
   }
 

@@ -1,8 +1,12 @@
 import { realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { subdirLinks } from '../state/paths.js';
-import type { LayoutOptions, PublishedRelease } from './layout.js';
-import { environmentDir } from './layout.js';
+import { environmentDir, type LayoutOptions, type PublishedRelease } from './layout.js';
+
+/** `manifests/site.pp:4`, or as much of that as is known. */
+export function formatLocation({ file, line }: { file: string | null; line: number | null }): string {
+  return [file, line].filter(Boolean).join(':');
+}
 
 export type Rewrite = (text: string) => string;
 
@@ -13,7 +17,7 @@ export type Rewrite = (text: string) => string;
 export function asInRepository(code: PublishedRelease, layout: LayoutOptions, spell: Rewrite = String): Rewrite {
   const subdir = relative(code.dir, environmentDir(code, layout));
   const { top, nested } = subdirLinks(code.environmentsDir, code.environment);
-  const places = [
+  const prefixes = [
     [nested, subdir],
     [top, ''],
     [join(code.environmentsDir, code.environment), subdir],
@@ -26,7 +30,7 @@ export function asInRepository(code: PublishedRelease, layout: LayoutOptions, sp
       .replaceAll(`${from}/`, () => to && `${to}/`)
       // "production" is not the start of "production_old".
       .replaceAll(from, (_, at: number, all: string) => (/\w/.test(all.charAt(at + from.length)) ? from : to || '.'));
-  return (text) => places.reduce(move, text);
+  return (text) => prefixes.reduce(move, text);
 }
 
 /** Rewrites only where a message points into the code. Any other path in it may be meant as the machine has it. */

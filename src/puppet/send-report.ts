@@ -13,18 +13,10 @@ export async function sendReport(file: string, options: ReportUrlOptions, emit: 
   const url = options.reportUrl;
   if (!url) return;
   const upload = { file, type: 'application/x-yaml' };
-  const request = {
-    url,
-    upload,
-    stage: 'apply',
-    what: 'the report',
-    tls: options,
-    seconds: SECONDS,
-    megabytes: 1,
-  } as const;
+  const request = { url, upload, what: 'the report', tls: options, seconds: SECONDS, megabytes: 1 };
   try {
     // A report holds a site's details, so one that set out over HTTPS is not redirected to plain HTTP.
-    const response = await httpRequest({ ...request, allowHttp: url.startsWith('http:') });
+    const response = await httpRequest({ ...request, stage: 'apply', allowHttp: url.startsWith('http:') });
     if (!response.ok) emit('warning', `The report was not taken: ${url} answered ${response.statusLine}.`);
   } catch (error) {
     emit('warning', `The report was not sent. ${messageOf(error)}`);

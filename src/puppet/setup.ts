@@ -47,10 +47,10 @@ export interface Puppet {
   paths: PuppetPaths;
   conf: PuppetConf;
   /** The arguments that --vardir and --confdir stand for. */
-  placeArgs: string[];
+  dirArgs: string[];
 }
 
-function placeArgsFor({ vardir, confdir }: SetupOptions): string[] {
+function dirArgsFor({ vardir, confdir }: SetupOptions): string[] {
   const moved = { vardir: '', statedir: 'state', publicdir: 'public', rundir: 'run', logdir: 'log' };
   return [
     ...(confdir ? ['--confdir', confdir] : []),
@@ -61,37 +61,36 @@ function placeArgsFor({ vardir, confdir }: SetupOptions): string[] {
 /** Asks Puppet for settings as the agent sees them. It costs a Ruby start. */
 async function printSettings(
   install: Install,
-  placeArgs: string[],
+  dirArgs: string[],
   names: string[],
   signal?: AbortSignal,
 ): Promise<string> {
   // Loaded here, so that `status` with a warm cache does without it.
   const { exec } = await import('../system/process/process.js');
   const args = ['config', 'print', '--section', 'agent', '--render-as', 'json', '--color=false'];
-  const { ok, stdout, stderr } = await exec(install.executable, [...args, ...placeArgs, ...names], {
+  const { ok, stdout, stderr } = await exec(install.executable, [...args, ...dirArgs, ...names], {
     env: puppetEnvironment(install),
     signal,
     timeout: 120,
   });
   if (ok) return /^\{.*\}$/m.exec(stdout)?.[0] ?? '';
   throw new Failure('apply', `Puppet cannot read its settings: ${lastLines(stderr) || 'it gave no answer.'}`, {
-    hint: `Run "${install.executable} config print", and mend what it reports.`,
+    hint: `Run "${install.executable} config print", and fix what it reports.`,
     noFallback: true,
   });
 }
 
 function unreadable(install: Install): Failure {
-  const hint = 'papply needs Puppet 7 or newer, or OpenVox.';
   return new Failure('apply', `${install.executable} did not print its settings as Puppet does.`, {
-    hint,
+    hint: 'papply needs Puppet 7 or newer, or OpenVox.',
     noFallback: true,
   });
 }
 
 /** A Puppet that is too old has no `publicdir`, so only one that fails here is asked for its version. */
-async function askForPaths(install: Install, placeArgs: string[], signal: AbortSignal): Promise<PuppetPaths> {
+async function askForPaths(install: Install, dirArgs: string[], signal: AbortSignal): Promise<PuppetPaths> {
   try {
-    const printed = await printSettings(install, placeArgs, Object.keys(puppetPaths.shape), signal);
+    const printed = await printSettings(install, dirArgs, Object.keys(puppetPaths.shape), signal);
     const paths = parseJson(printed, puppetPaths);
     if (!paths) throw unreadable(install);
     return paths;
@@ -111,29 +110,29 @@ export async function loadPuppet(
   { signal, emit }: Io,
 ): Promise<Puppet> {
   const install = findPuppet(options);
-  const placeArgs = placeArgsFor(options);
+  const dirArgs = dirArgsFor(options);
   const confText = (paths: PuppetPaths): string => orUndefined(() => readIfExists(paths.config)) ?? '';
   const keyFor = (paths: PuppetPaths): string =>
-    keyOf(install.key, placeArgs, process.getuid?.() || null, confText(paths));
+    keyOf(install.key, dirArgs, process.getuid?.() || null, confText(paths));
 
   const cached = state && readJson(state.puppetPaths, cacheEntry);
   let paths = cached && cached.key === keyFor(cached.paths) ? cached.paths : undefined;
   if (!paths) {
-    paths = await askForPaths(install, placeArgs, signal);
+    paths = await askForPaths(install, dirArgs, signal);
     const entry = { key: keyFor(paths), paths };
     // The certname can change with no file changing, and so can a path that is made from it.
     if (!/\$\{?certname/.test(confText(paths)) && state && existsSync(state.format)) {
       bestEffort("cache Puppet's paths", emit, () => ensureDir(state.cache) && writeJson(state.puppetPaths, entry));
     }
   }
-  return { install, paths, conf: parsePuppetConf(confText(paths)), placeArgs };
+  return { install, paths, conf: parsePuppetConf(confText(paths)), dirArgs };
 }
 
 /** The name that Puppet gives this machine now. It is never cached, since a new machine often changes its name. */
 export async function certnameOf(puppet: Puppet, signal?: AbortSignal): Promise<string> {
   const configured = confValue(puppet.conf, 'certname');
   if (configured && !configured.includes('$')) return configured;
-  const printed = await printSettings(puppet.install, puppet.placeArgs, ['certname', 'confdir'], signal);
+  const printed = await printSettings(puppet.install, puppet.dirArgs, ['certname', 'confdir'], signal);
   const certname = parseJson(printed, z.object({ certname: z.string() }))?.certname;
   if (!certname) throw unreadable(puppet.install);
   return certname;
@@ -141,12 +140,12 @@ export async function certnameOf(puppet: Puppet, signal?: AbortSignal): Promise<
 
 /** Other settings as the agent sees them, for the machine called `certname`. It costs a Ruby start. */
 export async function settingsOf<Name extends string>(
-  { install, placeArgs }: Puppet,
+  { install, dirArgs }: Puppet,
   names: readonly Name[],
   signal?: AbortSignal,
   certname?: string,
 ): Promise<Record<Name, string>> {
-  const args = [...placeArgs, ...(certname ? ['--certname', certname] : [])];
+  const args = [...dirArgs, ...(certname ? ['--certname', certname] : [])];
   // Puppet prints a lone setting as bare text.
   const printed = await printSettings(install, args, [...names, 'confdir'], signal);
   const values = parseJson(printed, z.record(z.string(), z.string()));

@@ -1,7 +1,7 @@
 import { dpkgHint } from '../system/dpkg.js';
 import { EXIT, Failure, isFromSignal } from '../system/failure.js';
 import { plural } from '../system/text/text.js';
-import { type Code, compileFailure, diskFaultIn, rubyFailure } from './compile-failure.js';
+import { type AppliedCode, compileFailure, diskFaultIn, rubyFailure } from './compile-failure.js';
 import type { PuppetLog } from './log.js';
 import type { ReportExtract } from './report-extract.js';
 import type { Supervised } from './supervise.js';
@@ -20,12 +20,12 @@ function resourceFailure({ resources, changes, errors }: ReportExtract, logHint:
   const first = changes.find(({ status }) => status === 'failure');
   const detail = first ? `${first.resource}: ${first.message}` : errors[0];
   return new Failure('apply', `${plural(Math.max(1, resources.failed), 'resource')} failed. ${detail ?? ''}`.trim(), {
-    hint: dpkgHint(errors.join()) ?? `Mend the manifest or the machine. ${logHint}`,
+    hint: dpkgHint(errors.join()) ?? `Fix the manifest or the machine. ${logHint}`,
     exitCode: EXIT.resourcesFailed,
   });
 }
 
-/** Puppet carries on after some errors, so they are seldom why it stopped. Of the rest, one with a place says most. */
+/** Puppet carries on after some errors, so they are seldom why it stopped. Of the rest, one with a location says most. */
 function fatalOf(errors: readonly string[]): string | undefined {
   const likely = errors.filter((error) => !/^(Facter: |Scope\()|\/pdb\/cmd\//.test(error));
   return likely.find((error) => error.includes('(file: ')) ?? likely[0] ?? errors[0];
@@ -34,11 +34,11 @@ function fatalOf(errors: readonly string[]): string | undefined {
 /** `began` says whether Puppet got as far as applying. */
 type Ending = Supervised & Pick<PuppetLog, 'errors' | 'unlabelled'> & { began: boolean };
 
-/** `cause` is the error of Puppet's that the failure tells of. */
+/** `cause` is the error of Puppet's that the failure quotes. */
 type Verdict = Applied & { cause?: string };
 
 /** Goes by the report, not the exit code. A fallback's postrun command fails on purpose, and no log of a plan is stored. */
-export function verdict(ending: Ending, applied: Code, { isFallback = false, isPlan = false } = {}): Verdict {
+export function verdict(ending: Ending, applied: AppliedCode, { isFallback = false, isPlan = false } = {}): Verdict {
   const logHint = `"papply ${isPlan ? 'plan --verbose' : 'show'}" has the whole log.`;
   const { code, errors, unlabelled, extract, stopped, began } = ending;
   const fatal = fatalOf(errors);

@@ -1,14 +1,14 @@
-import type { Found } from '../operator/review/lookup/lookup.js';
-import { placeOf } from '../operator/review/place.js';
-import type { About } from '../operator/review/subject/ask.js';
-import type { Level, Use } from '../puppet/compile/lookup.js';
+import type { LookupResult } from '../operator/review/lookup.js';
+import type { AnswerScope } from '../operator/review/question/ask.js';
+import type { HieraLevel, HieraLookup } from '../puppet/compile/lookup.js';
+import { formatLocation } from '../puppet/repository-paths.js';
 import { groupBy } from '../system/group-by.js';
 import { clip, printable } from '../system/text/text.js';
 
 const OUTCOMES = { found: 'found', 'no-key': 'no key', 'no-file': 'no file' };
 const MERGE_FROM = { flag: ', from --merge', code: ', as the code asks', lookup_options: ', from lookup_options' };
 
-function levelLines({ name, path, pattern, outcome, value, written }: Level): string[] {
+function levelLines({ name, path, pattern, outcome, value, written }: HieraLevel): string[] {
   const details = [
     outcome === 'no-file' && pattern?.includes('%{') && `from ${pattern}`,
     outcome === 'found' && JSON.stringify(value ?? null),
@@ -21,33 +21,35 @@ function levelLines({ name, path, pattern, outcome, value, written }: Level): st
   ];
 }
 
-function useText(use: Use): string {
-  const asker = use.automatic ? `${use.by} asks for its parameter` : `${use.by} asks for it`;
-  const who = use.by ? `${asker}\n  at ${placeOf(use)}` : "No code asks for it, so this is in the node's scope.";
-  const layers = [...new Set(use.levels.map(({ layer }) => layer))].flatMap((layer) => [
-    `The ${layer.replace(/^module (.*)/, "$1 module's")} layer`,
-    ...use.levels.filter((level) => level.layer === layer).flatMap(levelLines),
+function useText(use: HieraLookup): string {
+  const caller = use.automatic ? `${use.by} asks for its parameter` : `${use.by} asks for it`;
+  const who = use.by
+    ? `${caller}\n  at ${formatLocation(use)}`
+    : "No code asks for it, so this is in the node's scope.";
+  const layers = groupBy(use.levels, ({ layer }) => layer).flatMap((levels) => [
+    `The ${levels[0].layer.replace(/^module (.*)/, "$1 module's")} layer`,
+    ...levels.flatMap(levelLines),
   ]);
   return [who, `Merge: ${use.merge}${use.mergeFrom ? MERGE_FROM[use.mergeFrom] : ''}`, '', ...layers]
     .join('\n')
     .trimEnd();
 }
 
-/** Askings that went alike are shown once. */
-function distinct(uses: readonly Use[]): Use[] {
-  const course = ({ merge, levels }: Use): string => JSON.stringify([merge, levels]);
-  return groupBy(uses, course).map(([first]) => first);
+/** Lookups that went the same way are shown once. */
+function distinct(uses: readonly HieraLookup[]): HieraLookup[] {
+  const key = ({ merge, levels }: HieraLookup): string => JSON.stringify([merge, levels]);
+  return groupBy(uses, key).map(([first]) => first);
 }
 
 /** The value as YAML. With `explain`, the levels that were tried come first. */
-export function lookupText({ result, uses }: Found, explain: boolean): string {
+export function lookupText({ result, uses }: LookupResult, explain: boolean): string {
   if (!explain) return printable(result?.yaml ?? '');
   const value = result ? [`Value\n${result.yaml.replace(/^(?=.)/gm, '  ')}`] : [];
   return printable([...distinct(uses).map(useText), ...value].join('\n\n'));
 }
 
 /** What `lookup --json` prints. */
-export function lookupJson({ result, uses, ...rest }: About & Found): object {
-  const plain = (found: Use['result']): object => ({ found: found !== null, value: found?.value ?? null });
+export function lookupJson({ result, uses, ...rest }: AnswerScope & LookupResult): object {
+  const plain = (found: HieraLookup['result']): object => ({ found: found !== null, value: found?.value ?? null });
   return { ...rest, ...plain(result), lookups: uses.map(({ result: own, ...use }) => ({ ...use, ...plain(own) })) };
 }

@@ -1,8 +1,10 @@
 import { clockTime } from '../contract/hold.js';
 import type { Change, ReadRecord, Refresh } from '../contract/run-record.js';
 import { describeStartedBy } from '../contract/started-by.js';
-import { asChangeText, changeText } from '../puppet/change-lines.js';
+
+import { changeText, normalizeChangeLine } from '../puppet/log.js';
 import type { RunWithLog } from '../state/history/find.js';
+
 import { logLine } from '../system/events.js';
 import { printable, redact, shortCommit } from '../system/text/text.js';
 import { briefError, codeText, countsText, healthRows, outcomeText, shortChecksums, triggersText } from './run.js';
@@ -58,7 +60,7 @@ function restOfLog(log: string, { changes, error }: ReadRecord): string {
   const rest: string[] = [];
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] ?? '';
-    const more = byFirstLine.get(asChangeText(line));
+    const more = byFirstLine.get(normalizeChangeLine(line));
     // The record cuts a long message, and then the log has more to say.
     if (more?.every((each, index) => lines[at + 1 + index] === each)) at += more.length;
     else rest.push(line);

@@ -33,7 +33,7 @@ test("when nothing is applied, the summary and report say so in the agent's shap
   expect(broken.json).toMatchObject({ exitCode: 1, commit: null, wantedCommit: commit, error: { stage: 'compile' } });
   const told = `does not compile: Could not find class ::no_such_class for node1.example.test (file: manifests/site.pp, line: 1, column: 1)
   1 | include no_such_class
-Mend the name, or add its module to the Puppetfile or the modulepath, and push again.`;
+Fix the name, or add its module to the Puppetfile or the modulepath, and push again.`;
   expect(broken.stderr.match(/^Error: [\s\S]*/m)[0]).toBe(
     `Error: Commit ${commit.slice(0, 7)} ${told}\nNothing was applied.\n`,
   );

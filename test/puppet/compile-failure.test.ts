@@ -1,9 +1,23 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { compileFailure, withoutQuotedLine } from '../../src/puppet/compile-failure.js';
+import { compileFailure, coreTypeHint, withoutQuotedLine } from '../../src/puppet/compile-failure.js';
 import { asInRepository } from '../../src/puppet/repository-paths.js';
 import { scratchDir } from '../support/scratch.js';
+
+test.each([
+  ["Unknown resource type: 'ssh_authorized_key' (file: /site.pp)", /puppet-module-puppetlabs-sshkeys-core/],
+  ['Resource type not found: Mount (file: /site.pp)', /puppet-module-puppetlabs-mount-core/],
+  ['Invalid resource type selboolean', /puppet-module-puppetlabs-selinux-core/],
+  ["Unknown resource type: 'yumrepo'", /puppetlabs-yumrepo_core to the repository\.$/],
+])('%s', (error, cure) => {
+  expect(coreTypeHint(error)).toMatch(cure);
+});
+
+test("a site's own types are not taken for Puppet's", () => {
+  for (const type of ['cron::job', 'hosts', 'my::host'])
+    expect(coreTypeHint(`Unknown resource type: '${type}'`)).toBeUndefined();
+});
 
 const LINK = '/run/papply/environments/master';
 
@@ -41,8 +55,8 @@ test('a path that only begins like the link is not taken for it', () => {
 });
 
 test.each([
-  [`Syntax error at '}' (file: ${LINK}/site.pp, line: 1)`, /^Mend the code, and push again\.$/],
-  ['Could not find class ::puppetdb for puppetdb01 on node puppetdb01', /^Mend the name, or add its module/],
+  [`Syntax error at '}' (file: ${LINK}/site.pp, line: 1)`, /^Fix the code, and push again\.$/],
+  ['Could not find class ::puppetdb for puppetdb01 on node puppetdb01', /^Fix the name, or add its module/],
   ["Failed to execute '/pdb/query/v4/resources' on at least 1 of the following 'server_urls'", /PuppetDB is up/],
   ["Unknown resource type: 'concat'", /add its module/],
   ["Unknown resource type: 'cron'", /puppetlabs-cron_core/],

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { normalise } from '../../src/cli/argv.js';
 import { historyFlags, parseSince } from '../../src/cli/history-flags.js';
 import { newRecord } from '../../src/contract/run-record.js';
-import { parseTarget } from '../../src/operator/review/why/target.js';
+import { parseResourceQuery } from '../../src/operator/review/why.js';
 import { noteEvent, readEvents } from '../../src/state/history/events.js';
 import { briefHistory, isNamed, newest, searchHistory } from '../../src/state/history/query.js';
 import { pathsIn } from '../../src/state/paths.js';
@@ -43,7 +43,7 @@ test.each([
   ['/etc/motd', 'File[/etc/motd.d]', false],
   ['/etc/MOTD', 'File[/etc/motd]', false],
 ])('--resource %s and %s: %s', (typed, name, expected) => {
-  expect(isNamed(name, parseTarget(typed))).toBe(expected);
+  expect(isNamed(name, parseResourceQuery(typed))).toBe(expected);
 });
 
 test('--since takes a duration or a date, and no host that follows it', () => {

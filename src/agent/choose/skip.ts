@@ -19,7 +19,7 @@ export function changeKey(
   puppet: Puppet,
   { config }: Options<'config'>,
 ): string {
-  return keyOf(branch, environment, commit, node?.text, hostname(), config.catalog, puppet.placeArgs, puppet.conf);
+  return keyOf(branch, environment, commit, node?.text, hostname(), config.catalog, puppet.dirArgs, puppet.conf);
 }
 
 type Attempt = Exclude<Choice, { kind: 'skip' }>;

@@ -1,21 +1,55 @@
-import { classifyFrom } from '../../agent/choose/classifier.js';
+import { classifierOf, classifyFrom, isInRepository } from '../../agent/choose/classifier.js';
+import { linkEnvironment } from '../../agent/environment-link.js';
+import type { Options } from '../../agent/options.js';
 import { withScratchState } from '../../agent/scratch.js';
+import type { EncAnswer } from '../../code/classify/answer.js';
+import type { Release } from '../../code/source/source.js';
 import type { NodeDescription } from '../../contract/node.js';
-import { loadPuppet } from '../../puppet/setup.js';
+import { describeMachine } from '../../puppet/describe.js';
+import { loadPuppet, type Puppet } from '../../puppet/setup.js';
 import { checkState } from '../../state/directories.js';
 import type { Io } from '../../system/events.js';
 import { usage } from '../../system/failure.js';
 import { requireRoot } from '../../system/files/ownership.js';
-import { codeFor, type SubjectOptions } from './subject/code.js';
-import { currentOnDisk } from './subject/current.js';
-import { thisMachine } from './subject/machine.js';
 
-function noHome(path: string): never {
+import { type CodeOptions, codeFor, currentOnDisk } from './question/code.js';
+
+interface MachineJob {
+  puppet: Puppet;
+  release?: Release;
+  answer?: EncAnswer;
+  /** A private folder that is removed afterwards. */
+  scratch: string;
+}
+
+/** This machine, as a run of `release` would see it. */
+export async function describeOwnNode(
+  { puppet, release, answer, scratch }: MachineJob,
+  options: Options<'node' | 'layout' | 'puppet'>,
+  io: Io,
+): Promise<NodeDescription> {
+  const { layout } = options;
+  const code = release && linkEnvironment(release, layout, `${scratch}/fact-environments`);
+  const job = { puppet, code, layout, workspace: `${scratch}/facts` };
+  const { certname, nodeName, facts, trusted } = await describeMachine(job, options.puppet, io);
+  const [program = ''] = classifierOf(options.node, puppet);
+  return {
+    certname,
+    nodeName: nodeName === certname ? undefined : nodeName,
+    environment: release?.environment ?? null,
+    // Facter's order changes from run to run. Inside a fact it stays, since a manifest can iterate over that.
+    facts: Object.fromEntries(Object.entries(facts).sort(([a], [b]) => (a < b ? -1 : 1))),
+    trusted,
+    classifier: answer ? { pathInRepository: isInRepository(program) ? program : null, answer: answer.text } : null,
+  };
+}
+
+function refuseWithoutRepo(path: string): never {
   throw usage(`The classifier ${path} is in the repository, and none is set.`, 'Name it with --repo.');
 }
 
 /** What `papply facts` prints. It takes no lock, and leaves every file as it was. */
-export async function ownFacts(options: SubjectOptions, io: Io): Promise<NodeDescription> {
+export async function ownFacts(options: CodeOptions, io: Io): Promise<NodeDescription> {
   const { paths, source, request } = options;
   requireRoot(options.policy);
   checkState(paths);
@@ -24,10 +58,10 @@ export async function ownFacts(options: SubjectOptions, io: Io): Promise<NodeDes
     const machine = { puppet, scratch: scratch.stateDir };
     if (source.repo || source.dir || request.asked || currentOnDisk(paths)) {
       const code = await codeFor({ puppet, scratch, ownMachine: true }, options, io);
-      return thisMachine({ ...machine, ...code }, options, io);
+      return describeOwnNode({ ...machine, ...code }, options, io);
     }
     io.emit('warning', 'No repository is set, so the facts of your modules and the papply fact are missing.');
-    const { node: answer } = await classifyFrom(noHome, puppet, options, io);
-    return thisMachine({ ...machine, answer }, options, io);
+    const { node: answer } = await classifyFrom(refuseWithoutRepo, puppet, options, io);
+    return describeOwnNode({ ...machine, answer }, options, io);
   });
 }

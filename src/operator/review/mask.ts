@@ -1,7 +1,7 @@
 /** A shorter one would be found in every other word. */
 const SHORTEST = 4;
 
-/** As Puppet says it, and ../puppet/compile/ruby/shown.rb. */
+/** As Puppet says it, and ../puppet/compile/ruby/redactor.rb. */
 export const MASK = '[redacted]';
 
 /** Hides secrets wherever they stand in a value. */

@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 
 const names = z.array(z.string());
 
-export const catalogResource = z.object({
+const catalogResource = z.object({
   type: z.string(),
   title: z.string(),
   /** A class, a defined type or a stage. */

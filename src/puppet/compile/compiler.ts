@@ -5,14 +5,11 @@ import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { which } from '../../system/process/environment.js';
-import type { Child } from '../../system/process/process.js';
-import { drain, start } from '../../system/process/process.js';
+import { type Child, drain, start } from '../../system/process/process.js';
 import { parseJson } from '../../system/text/json.js';
 import { lastLines } from '../../system/text/text.js';
-import type { Install } from '../install.js';
-import { puppetEnvironment } from '../install.js';
-import type { LayoutOptions, PublishedRelease } from '../layout.js';
-import { layoutArgs } from '../layout.js';
+import { type Install, puppetEnvironment } from '../install.js';
+import { type LayoutOptions, layoutArgs, type PublishedRelease } from '../layout.js';
 import { asInRepository } from '../repository-paths.js';
 import type { Puppet } from '../setup.js';
 import { unsupportedPuppet, withWorkspace } from '../workspace.js';
@@ -21,7 +18,7 @@ import { putScripts } from './scripts.js';
 /** The longest that one node may take. */
 const SECONDS = 600;
 
-export interface CompileJob {
+interface CompileJob {
   install: Install;
   /** For a compile that is to see this machine's puppet.conf as a run does. */
   puppet?: Puppet;
@@ -60,30 +57,27 @@ function replyOf<T>(json: string, answer: z.ZodMiniType<T>): Reply<T> {
   });
 }
 
-/** Rejects once the Ruby has ended, with what it said. */
-async function endOf({ process: ruby, exited }: Child, io: Io): Promise<never> {
-  let said = '';
+/** Rejects once the Ruby has ended, with what it printed. */
+async function rejectOnExit({ process: ruby, exited }: Child, io: Io): Promise<never> {
+  let stderr = '';
   ruby.stderr?.setEncoding('utf8').on('data', (text: string) => {
-    said = (said + text).slice(-4000);
+    stderr = (stderr + text).slice(-4000);
     io.emit('debug', text.trimEnd());
   });
   const code = await exited;
   await drain(ruby.stderr);
   io.signal.throwIfAborted();
-  throw new Failure(
-    'compile',
-    `Puppet could not start to compile: ${lastLines(said) || `Ruby exited with code ${code}.`}`,
-    {
-      hint: 'Check that "puppet --version" works, and any arguments after "--".',
-    },
-  );
+  const reason = lastLines(stderr) || `Ruby exited with code ${code}.`;
+  throw new Failure('compile', `Puppet could not start to compile: ${reason}`, {
+    hint: 'Check that "puppet --version" works, and any arguments after "--".',
+  });
 }
 
-function talkTo(child: Child, tidy: (json: string) => string, io: Io): Compiler {
+function connect(child: Child, tidy: (json: string) => string, io: Io): Compiler {
   const { stdin, stdout } = child.process;
   const waiting = new Map<number, { resolve(json: string): void; reject(error: unknown): void }>();
   let end: unknown;
-  endOf(child, io).catch((error: unknown) => {
+  rejectOnExit(child, io).catch((error: unknown) => {
     end = error;
     for (const { reject } of waiting.values()) reject(error);
   });
@@ -108,7 +102,7 @@ function talkTo(child: Child, tidy: (json: string) => string, io: Io): Compiler 
   };
 }
 
-/** Lends `work` a compiler. It needs no root and no lock, and writes only to its workspace. */
+/** Calls `work` with a compiler. It needs no root and no lock, and writes only to its workspace. */
 export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compiler) => Promise<T>): Promise<T> {
   const { install, code, layout, warm } = job;
   return withWorkspace(job.workspace, 'compile', async (workspace) => {
@@ -117,10 +111,8 @@ export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compil
     // A script that names the version says nothing of the catalog, and may need the machine.
     const fixed = ['--config_version', '', '--no-storeconfigs', '--environment_timeout', 'unlimited'];
     workspace.put('checkout.json', JSON.stringify(checkout));
-    workspace.put(
-      'job.json',
-      JSON.stringify({ args: [...args, ...job.args, ...fixed], manifest, warm, seconds: SECONDS }),
-    );
+    const settings = { args: [...args, ...job.args, ...fixed], manifest, warm, seconds: SECONDS };
+    workspace.put('job.json', JSON.stringify(settings));
 
     io.signal.throwIfAborted();
     // Behind a wrapper that papply does not know, such as rbenv's, Puppet is a gem of the Ruby on PATH.
@@ -130,7 +122,7 @@ export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compil
     io.signal.addEventListener('abort', child.stop);
     try {
       const inJson = (path: string): string => JSON.stringify(path).slice(1, -1);
-      const { ask } = talkTo(child, asInRepository(code, layout, inJson), io);
+      const { ask } = connect(child, asInRepository(code, layout, inJson), io);
       // That is no fault of the code, so it must not pass for a node's compile error.
       const throwIfUnsupported = (): void => {
         const unsupported = unsupportedPuppet(workspace);

@@ -10,36 +10,22 @@ import levels from './ruby/levels.rb';
 import lineage from './ruby/lineage.rb';
 import lookup from './ruby/lookup.rb';
 import node from './ruby/node.rb';
-import notices from './ruby/notices.rb';
+import notifications from './ruby/notifications.rb';
+import preload from './ruby/preload.rb';
+import redactor from './ruby/redactor.rb';
 import serve from './ruby/serve.rb';
-import shown from './ruby/shown.rb';
 import sources from './ruby/sources.rb';
 import values from './ruby/values.rb';
-import warmth from './ruby/warmth.rb';
 import why from './ruby/why.rb';
 
-/** serve.rb loads whatever lies beside it. */
-const SCRIPTS = {
-  catalog,
-  finder,
-  gaps,
-  graph,
-  levels,
-  lineage,
-  lookup,
-  node,
-  notices,
-  shown,
-  sources,
-  values,
-  warmth,
-  why,
-};
+const SHARED = { node, preload, values, gaps, sources, redactor };
+const QUESTIONS = { catalog, graph, lookup, levels, why, finder, lineage, notifications };
 
 /** Writes the compiler's Ruby, and returns the arguments that start it. */
 export function putScripts({ put }: Workspace, placeholders: boolean): string[] {
   put('tweaks.rb', tweaks + quickFacts);
-  for (const [name, text] of Object.entries(SCRIPTS)) put(`compile/${name}.rb`, text);
+  // serve.rb loads whatever lies beside it.
+  for (const [name, text] of Object.entries({ ...SHARED, ...QUESTIONS })) put(`compile/${name}.rb`, text);
   const noBytecodeFolder = '';
   const start = [put('compile/serve.rb', serve), noBytecodeFolder];
   if (!placeholders) return start;

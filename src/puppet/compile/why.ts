@@ -11,10 +11,10 @@ const step = z.extend(declared, {
   /** Who else includes the class. */
   alsoBy: names,
 });
-export type Step = z.infer<typeof step>;
+export type ChainStep = z.infer<typeof step>;
 
 /** `through` is the class or defined type around the resource that the manifest names in its place. */
-const notice = z.object({ resource: z.string(), through: text });
+const notification = z.object({ resource: z.string(), through: text });
 
 const match = z.extend(declared, {
   matchedBy: z.enum(['title', 'path', 'folder']),
@@ -25,10 +25,10 @@ const match = z.extend(declared, {
   parameters: z.record(z.string(), z.unknown()),
   fragments: z.array(declared),
   /** `refreshes` are the services and the like inside a class that is notified. */
-  notifies: z.array(z.extend(notice, { refreshes: names })),
-  notifiedBy: z.array(notice),
+  notifies: z.array(z.extend(notification, { refreshes: names })),
+  notifiedBy: z.array(notification),
 });
-export type Match = z.infer<typeof match>;
+export type ResourceMatch = z.infer<typeof match>;
 
 /** What ruby/why.rb says of a resource. Sensitive values in it are hidden already. */
 export const whyAnswer = z.object({

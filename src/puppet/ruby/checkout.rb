@@ -53,10 +53,10 @@ module Papply::Checkout
   end
 
   # What the commit has under the same last names as a path outside it.
-  def twin_of(path)
+  def same_path_inside(path)
     names = path.split('/') - ['', '.', '..']
     tails = names.each_index.map { |start| File.join(names.drop(start)) }
-    tails.product([ENVIRONMENT, TOP]).map { |tail, dir| File.join(dir, tail) }.find { |twin| File.exist?(twin) }
+    tails.product([ENVIRONMENT, TOP]).map { |tail, dir| File.join(dir, tail) }.find { |copy| File.exist?(copy) }
   end
 
   # Whether a path is where plain Puppet keeps environments, or in another clone. etckeeper's is no control repository.
@@ -68,7 +68,7 @@ module Papply::Checkout
   end
 
   # A path of the commit as its author knows it.
-  def shown(path)
+  def in_repository(path)
     Pathname.new(real(path)).relative_path_from(Pathname.new(TOP)).to_s
   end
 end

@@ -1,4 +1,4 @@
-import { UNIT_STOP_SECONDS } from '../../puppet/gentle-stop.js';
+import { UNIT_STOP_SECONDS } from '../../puppet/graceful-stop.js';
 import { EXIT } from '../../system/failure.js';
 import { formatDuration } from '../../system/time/duration.js';
 import { commandLine, type ScheduledCommand, type ScheduleFile, scheduledRun } from './job.js';

@@ -1,26 +1,25 @@
 import type { Diff } from '../../operator/review/diff/diff.js';
 import type { ParameterChange, Removal, ResourceChange } from '../../operator/review/diff/differences.js';
-import type { Group } from '../../operator/review/diff/groups.js';
-import type { Note } from '../../operator/review/diff/notes.js';
+import type { NodeGroup } from '../../operator/review/diff/groups.js';
+import type { Note } from '../../operator/review/diff/results.js';
 import type { Side } from '../../operator/review/diff/revisions.js';
-import type { NodeDiff, NodeState } from '../../operator/review/diff/verdict.js';
-import { withoutPosition } from '../../operator/review/diff/verdict.js';
-import { placeOf } from '../../operator/review/place.js';
+import { type NodeDiff, type NodeState, withoutPosition } from '../../operator/review/diff/verdict.js';
+import { formatLocation } from '../../puppet/repository-paths.js';
 import { groupBy } from '../../system/group-by.js';
 import { plural, printable, shortCommit, someOf } from '../../system/text/text.js';
 import { triggersText } from '../run.js';
 
-/** A line of the account, for the terminal and Markdown to dress in their own ways. */
-export interface Line {
+/** A line of output, which the terminal and Markdown each format in their own way. */
+export interface DiffLine {
   kind: 'added' | 'removed' | 'changed' | 'refreshed' | 'failed' | 'plain' | 'faint';
-  /** 0 for a resource, 1 for what is said of it, 2 for a line of a diff. */
+  /** 0 for a resource, 1 for its details, 2 for a line of a diff. */
   depth: 0 | 1 | 2;
   text: string;
 }
 
 export const SIGNS = { added: '+', removed: '-', changed: '~', refreshed: '*', failed: '!', plain: ' ', faint: ' ' };
 
-const line = (kind: Line['kind'], depth: Line['depth'], text: string): Line => ({
+const line = (kind: DiffLine['kind'], depth: DiffLine['depth'], text: string): DiffLine => ({
   kind,
   depth,
   text: withVisibleBreaks(text),
@@ -36,14 +35,14 @@ function valueText(value: unknown): string {
   return typeof value === 'string' && /^\S(.*\S)?$/.test(value) ? value : JSON.stringify(value);
 }
 
-const KIND_OF_SIGN: Record<string, Line['kind']> = { '+': 'added', '-': 'removed', ' ': 'plain' };
+const KIND_OF_SIGN: Record<string, DiffLine['kind']> = { '+': 'added', '-': 'removed', ' ': 'plain' };
 
-function diffLine(text: string): Line {
+function diffLine(text: string): DiffLine {
   const kind = KIND_OF_SIGN[text.charAt(0)];
   return kind ? line(kind, 2, text.slice(1)) : line('faint', 2, text);
 }
 
-function changeLines({ parameter, path, from, to, diff, hidden }: ParameterChange, isNew: boolean): Line[] {
+function changeLines({ parameter, path, from, to, diff, hidden }: ParameterChange, isNew: boolean): DiffLine[] {
   const name = path ? `${parameter} of ${path}` : parameter;
   if (hidden) return [line('plain', 1, `${name}: ${isNew ? '' : 'changes, but is '}sensitive`)];
   if (diff) return [line('plain', 1, `${name}:`), ...diff.split('\n').map(diffLine)];
@@ -52,60 +51,60 @@ function changeLines({ parameter, path, from, to, diff, hidden }: ParameterChang
   return [line('plain', 1, `${name}: ${isNew ? '' : `${was} → `}${now}`)];
 }
 
-/** Resources of which the same is said stand together, above one copy of it. */
+/** Resources with the same details stand together, above one copy of those. */
 function blocks<T extends { resource: string }>(
-  kind: Line['kind'],
+  kind: DiffLine['kind'],
   items: readonly T[],
-  details: (item: T) => Line[],
-): Line[] {
+  details: (item: T) => DiffLine[],
+): DiffLine[] {
   return groupBy(items, (item) => JSON.stringify(details(item))).flatMap((alike) => [
     ...alike.map(({ resource }) => line(kind, 0, resource)),
     ...details(alike[0]),
   ]);
 }
 
-function resourceLines(resource: ResourceChange, isNew: boolean): Line[] {
+function resourceLines(resource: ResourceChange, isNew: boolean): DiffLine[] {
   // Every fragment is declared on the same line of the concat module, which says nothing.
-  const where = resource.partOf ? `part of ${resource.partOf}` : resource.file && `in ${placeOf(resource)}`;
+  const where = resource.partOf ? `part of ${resource.partOf}` : resource.file && `in ${formatLocation(resource)}`;
   return [
     ...(where ? [line('faint', 1, where)] : []),
     ...resource.changes.flatMap((change) => changeLines(change, isNew)),
   ];
 }
 
-function fateOf({ resource, takenAwayBy }: Removal): string {
+function removalText({ resource, takenAwayBy }: Removal): string {
   if (resource.startsWith('@@')) return 'no longer exported';
   return takenAwayBy ? `taken away by ${takenAwayBy}` : 'no longer managed: stays on the machine as it is';
 }
 
-function errorLines({ state, error, baseError }: NodeDiff): Line[] {
+function errorLines({ state, error, baseError }: NodeDiff): DiffLine[] {
   const split = (text: string | null | undefined): string[] => text?.split('\n').filter(Boolean) ?? [];
   const failedOtherwise = baseError && withoutPosition(baseError.message) !== withoutPosition(error?.message ?? '');
-  const remarks = [
+  const details = [
     ...split(error?.hint),
     ...(state === 'mended' ? ['There is no old catalog to compare with.'] : []),
     ...(failedOtherwise ? split(`Before: ${baseError.message}`) : []),
   ];
   return [
     ...split(error?.message).map((text) => line('failed', 0, text)),
-    ...remarks.map((text) => line('plain', 1, text)),
+    ...details.map((text) => line('plain', 1, text)),
   ];
 }
 
-export function linesOf(diff: NodeDiff): Line[] {
+export function linesOf(diff: NodeDiff): DiffLine[] {
   return [
     ...errorLines(diff),
     ...blocks('added', diff.added, (each) => resourceLines(each, true)),
     ...blocks('changed', diff.changed, (each) => resourceLines(each, false)),
     ...blocks('removed', diff.removed, (each) => [
-      line('plain', 1, fateOf(each)),
+      line('plain', 1, removalText(each)),
       ...each.changes.flatMap((change) => changeLines(change, true)),
     ]),
     ...blocks('refreshed', diff.refreshes, (each) => [line('plain', 1, `would be refreshed by ${triggersText(each)}`)]),
   ];
 }
 
-const CHECK_STATES: Record<NodeState, string> = {
+const STATE_TEXT: Record<NodeState, string> = {
   broken: 'broken by this change',
   changed: 'changed',
   mended: 'mended',
@@ -114,11 +113,11 @@ const CHECK_STATES: Record<NodeState, string> = {
 };
 
 /** `3 nodes changed`. */
-export function groupTitle({ nodes, diff }: Group): string {
-  return `${plural(nodes.length, 'node')} ${CHECK_STATES[diff.state]}`;
+export function groupTitle({ nodes, diff }: NodeGroup): string {
+  return `${plural(nodes.length, 'node')} ${STATE_TEXT[diff.state]}`;
 }
 
-export function namesNote({ butForNames, diff }: Group): string[] {
+export function namesNote({ butForNames, diff }: NodeGroup): string[] {
   return butForNames ? [withVisibleBreaks(`Shown for ${diff.node}. The others differ only by their names.`)] : [];
 }
 
@@ -132,18 +131,18 @@ export function comparedText({ base, head }: Diff): string {
 
 /** `20 nodes: 1 broken by this change, 3 changed, 16 unchanged.` */
 export function totalsText({ nodes }: Diff): string {
-  const counts = Object.entries(CHECK_STATES).flatMap(([state, words]) => {
+  const counts = Object.entries(STATE_TEXT).flatMap(([state, words]) => {
     const { length } = nodes.filter((node) => node.state === state);
     return length > 0 ? `${length} ${words}` : [];
   });
-  const blind = nodes.every(({ state }) => state === 'already-broken') ? ' This says little of the change.' : '';
-  return `${plural(nodes.length, 'node')}: ${counts.join(', ')}.${blind}`;
+  const caveat = nodes.every(({ state }) => state === 'already-broken') ? ' This says little of the change.' : '';
+  return `${plural(nodes.length, 'node')}: ${counts.join(', ')}.${caveat}`;
 }
 
 const NOTES_LISTED = 10;
 
-/** What stands beside the catalogs: titles, each with its points. */
-export function asides({ plugins, gaps, warnings }: Diff): [title: string, points: string[]][] {
+/** What the catalogs do not show: titles, each with its points. */
+export function noteSections({ plugins, gaps, warnings }: Diff): [title: string, points: string[]][] {
   const points = (notes: readonly Note[]): string[] => [
     ...notes
       .slice(0, NOTES_LISTED)

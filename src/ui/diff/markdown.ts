@@ -1,9 +1,17 @@
 import type { Diff } from '../../operator/review/diff/diff.js';
-import type { Group } from '../../operator/review/diff/groups.js';
-import { groupNodes } from '../../operator/review/diff/groups.js';
+import { groupNodes, type NodeGroup } from '../../operator/review/diff/groups.js';
 import { clip, plural, someOf } from '../../system/text/text.js';
-import type { Line } from './lines.js';
-import { asides, comparedText, groupTitle, linesOf, namesNote, SIGNS, totalsText, withVisibleBreaks } from './lines.js';
+import type { DiffLine } from './lines.js';
+import {
+  comparedText,
+  groupTitle,
+  linesOf,
+  namesNote,
+  noteSections,
+  SIGNS,
+  totalsText,
+  withVisibleBreaks,
+} from './lines.js';
 
 /** GitHub takes 65,536 characters in a comment. These are bytes, with some to spare for a job's own words. */
 export const COMMENT_BYTES = 60_000;
@@ -22,15 +30,15 @@ function fenced(lines: readonly string[], language = 'text'): string {
 }
 
 /** The sign comes first, which is what gets a line its colour. */
-function lineText({ kind, depth, text }: Line): string {
+function lineText({ kind, depth, text }: DiffLine): string {
   return clip(`${SIGNS[kind]}${' '.repeat([1, 3, 5][depth] ?? 0)}${text}`, 600).replace(/`{10,}/g, '`…');
 }
 
 /** Without room for all, the resources are named and their details are not. */
-function fitted(lines: readonly Line[], room: number): string[] {
+function fitted(lines: readonly DiffLine[], room: number): string[] {
   const all = lines.map(lineText);
   if (size(all.join('\n')) <= room) return all;
-  const kept = new Set<Line>();
+  const kept = new Set<DiffLine>();
   let left = room - 100;
   for (const depths of [[0], [1, 2]]) {
     for (const line of lines.filter(({ depth }) => depths.includes(depth))) {
@@ -44,7 +52,7 @@ function fitted(lines: readonly Line[], room: number): string[] {
   ];
 }
 
-function groupMarkdown(group: Group, room: number): string {
+function groupMarkdown(group: NodeGroup, room: number): string {
   const { added, changed, removed, refreshes, state } = group.diff;
   const counts = Object.entries({ added, changed, 'no longer managed': removed, refreshed: refreshes }).flatMap(
     ([word, { length }]) => (length > 0 ? `${length} ${word}` : []),
@@ -60,11 +68,11 @@ function groupMarkdown(group: Group, room: number): string {
 }
 
 /** Shares the room. What a short group does not need goes to the longer ones. */
-function groupsMarkdown(groups: readonly Group[], room: number): string[] {
+function groupsMarkdown(groups: readonly NodeGroup[], room: number): string[] {
   const shortestFirst = groups
     .map((group) => ({ group, needs: size(groupMarkdown(group, room)) }))
     .sort((a, b) => a.needs - b.needs);
-  const texts = new Map<Group, string>();
+  const texts = new Map<NodeGroup, string>();
   let left = room;
   for (const [index, { group }] of shortestFirst.entries()) {
     const text = groupMarkdown(group, left / (groups.length - index));
@@ -74,7 +82,7 @@ function groupsMarkdown(groups: readonly Group[], room: number): string[] {
   return groups.map((group) => texts.get(group) ?? '');
 }
 
-function restMarkdown(groups: readonly Group[]): string[] {
+function restMarkdown(groups: readonly NodeGroup[]): string[] {
   if (groups.length === 0) return [];
   const nodes = groups.flatMap((group) => group.nodes);
   const resources = new Set(
@@ -91,7 +99,7 @@ function restMarkdown(groups: readonly Group[]): string[] {
 export function diffMarkdown(diff: Diff): string {
   const groups = groupNodes(diff.nodes);
   const top = [`### papply diff`, `**${totalsText(diff)}**`, fenced([clip(comparedText(diff), 600)])];
-  const notes = asides(diff).flatMap(([title, points]) => [
+  const notes = noteSections(diff).flatMap(([title, points]) => [
     `**${title}:**`,
     fenced(points.map((point) => clip(point, 300))),
   ]);

@@ -1,12 +1,21 @@
 import type { Diff } from '../../operator/review/diff/diff.js';
-import { type Group, groupNodes } from '../../operator/review/diff/groups.js';
+import { groupNodes, type NodeGroup } from '../../operator/review/diff/groups.js';
 import { someOf } from '../../system/text/text.js';
 import { coloursFor } from '../terminal.js';
 import { wrapped } from '../wrap.js';
-import type { Line } from './lines.js';
-import { asides, comparedText, groupTitle, linesOf, namesNote, SIGNS, totalsText, withVisibleBreaks } from './lines.js';
+import type { DiffLine } from './lines.js';
+import {
+  comparedText,
+  groupTitle,
+  linesOf,
+  namesNote,
+  noteSections,
+  SIGNS,
+  totalsText,
+  withVisibleBreaks,
+} from './lines.js';
 
-function lineText({ kind, depth, text }: Line): string {
+function lineText({ kind, depth, text }: DiffLine): string {
   const { green, red, yellow, cyan, dim, bold } = coloursFor(process.stdout);
   const paints = {
     added: green,
@@ -23,7 +32,7 @@ function lineText({ kind, depth, text }: Line): string {
   return depth === 1 ? paint(wrapped(text, 6)) : `        ${paint(SIGNS[kind] + text)}`;
 }
 
-function heading(group: Group): string {
+function heading(group: NodeGroup): string {
   const title = coloursFor(process.stdout).bold(`${groupTitle(group)}:`);
   return wrapped(`${title} ${withVisibleBreaks(someOf(group.nodes, 8))}`, 0, 4);
 }
@@ -36,7 +45,7 @@ export function diffText(diff: Diff): string {
     ...namesNote(group).map((note) => wrapped(note)),
     ...linesOf(group.diff).map(lineText),
   ]);
-  const notes = asides(diff).map(([title, points]) => [
+  const notes = noteSections(diff).map(([title, points]) => [
     bold(`${title}:`),
     ...points.map((point) => wrapped(point, 2, 2)),
   ]);

@@ -1,12 +1,15 @@
 import type { Refresh } from '../../../contract/run-record.js';
 import type { Catalog, CatalogResource } from '../../../puppet/compile/catalog.js';
+import type { Mask } from '../mask.js';
 import type { Differences, ParameterChange, ResourceChange } from './differences.js';
-import { parameterChanges, type Viewer } from './parameters.js';
-import { refreshedBy } from './refreshes.js';
+import { type DiffContext, parameterChanges } from './parameters.js';
 import type { Pair } from './trees.js';
 
 const TRIGGERS_LISTED = 10;
 const NAMEVARS = ['name', 'path', 'command'];
+
+/** A resource whose change sends refreshes, and the name to give for that change. */
+type Trigger = [CatalogResource, string];
 
 const isOn = (value: unknown): boolean => [true, 'true', 'yes', 'remote'].includes(value as string);
 
@@ -48,7 +51,7 @@ function concatFileOf(fragment: CatalogResource, resources: readonly CatalogReso
 }
 
 /** The resource that takes one off the machine once the catalog no longer has it. */
-function takerOf(gone: CatalogResource, { resources }: Catalog): CatalogResource | undefined {
+function purgerOf(gone: CatalogResource, { resources }: Catalog): CatalogResource | undefined {
   if (gone.exported) return undefined;
   if (gone.type === 'Concat_fragment') return concatFileOf(gone, resources);
   if (gone.type !== 'File') {
@@ -64,7 +67,7 @@ function takerOf(gone: CatalogResource, { resources }: Catalog): CatalogResource
   return isOn(purge) && isOn(recurse) && (gone.parameters.ensure !== 'directory' || isOn(force)) ? nearest : undefined;
 }
 
-/** Whether Puppet would do something for this change, and so tell those that subscribe. */
+/** Whether Puppet would do something for this change, and so notify its subscribers. */
 function makesEvent(
   resource: CatalogResource,
   changes: readonly ParameterChange[],
@@ -77,22 +80,33 @@ function makesEvent(
   return isNew || changes.some(({ parameter }) => !passive.includes(parameter));
 }
 
-function refreshesIn(
-  head: Catalog,
-  triggers: readonly (readonly [CatalogResource, string])[],
-  isNew: (resource: CatalogResource) => boolean,
-): Refresh[] {
-  const places = new Map(head.resources.map((resource, place) => [resource, place]));
-  const refreshed = refreshedBy(
-    triggers.map(([resource, name]) => [places.get(resource) ?? -1, name]),
-    head,
-  );
-  return head.resources.flatMap((resource, place) => {
-    const names = [...(refreshed.get(place) ?? [])].sort();
+/** The names of the `triggers` that reach each resource, by its index in the catalog. */
+function followRefreshes({ resources, refreshing }: Catalog, triggers: readonly Trigger[]): Map<number, Set<string>> {
+  const indexes = new Map(resources.map((resource, index) => [resource, index]));
+  const targets = new Map<number | undefined, number[]>();
+  for (const [from, to] of refreshing?.edges ?? []) targets.get(from)?.push(to) ?? targets.set(from, [to]);
+  const acting = new Set(refreshing?.acting);
+  const refreshed = new Map<number, Set<string>>();
+  for (const [start, name] of triggers) {
+    // A set also visits what is added to it meanwhile.
+    const reached = new Set(targets.get(indexes.get(start)));
+    for (const index of reached) {
+      for (const next of targets.get(index) ?? []) reached.add(next);
+      if (acting.has(index)) refreshed.set(index, (refreshed.get(index) ?? new Set()).add(name));
+    }
+  }
+  return refreshed;
+}
+
+function refreshesIn(head: Catalog, triggers: readonly Trigger[], added: Set<CatalogResource>, mask: Mask): Refresh[] {
+  const refreshed = followRefreshes(head, triggers);
+  return head.resources.flatMap((resource, index) => {
+    const names = [...(refreshed.get(index) ?? [])].sort();
     // A new service is started, and Puppet does not restart that.
-    if (names.length === 0 || (resource.type === 'Service' && isNew(resource) && resource.parameters.ensure)) return [];
+    const starts = resource.type === 'Service' && added.has(resource) && resource.parameters.ensure;
+    if (names.length === 0 || starts) return [];
     const more = names.length > TRIGGERS_LISTED && { moreTriggers: true };
-    return { resource: nameOf(resource), triggers: names.slice(0, TRIGGERS_LISTED), ...more };
+    return { resource: mask(nameOf(resource)), triggers: mask(names.slice(0, TRIGGERS_LISTED)), ...more };
   });
 }
 
@@ -101,21 +115,16 @@ function byName<T extends { resource: string }>(items: T[]): T[] {
 }
 
 /** How two catalogs of one node differ, in an order that does not depend on theirs. */
-export function compareCatalogs(catalogs: Pair<Catalog>, viewer: Viewer): Differences {
+export function compareCatalogs(catalogs: Pair<Catalog>, context: DiffContext): Differences {
+  const { mask } = context;
   const [before, after] = [byIdentity(catalogs.base), byIdentity(catalogs.head)];
   const found: Omit<Differences, 'refreshes'> = { added: [], removed: [], changed: [] };
-  const triggers: [CatalogResource, string][] = [];
-  const fresh = new Set<CatalogResource>();
+  const triggers: Trigger[] = [];
+  const added = new Set<CatalogResource>();
   const item = (resource: CatalogResource, changes: ParameterChange[]): ResourceChange => {
     const { type, file, line } = resource;
     const whole = type === 'Concat_fragment' ? concatFileOf(resource, catalogs.head.resources) : undefined;
-    return {
-      resource: viewer.mask(nameOf(resource)),
-      file,
-      line,
-      partOf: whole && viewer.mask(pathOf(whole)),
-      changes,
-    };
+    return { resource: mask(nameOf(resource)), file, line, partOf: whole && mask(pathOf(whole)), changes };
   };
 
   for (const [key, head] of after) {
@@ -123,33 +132,26 @@ export function compareCatalogs(catalogs: Pair<Catalog>, viewer: Viewer): Differ
     if (!base && head.container) continue;
     const changes = parameterChanges(
       base ? { base: withoutPath(base), head: withoutPath(head) } : { base, head: withoutRepeatedTitle(head) },
-      viewer,
+      context,
     );
     if (base && changes.length === 0) continue;
     (base ? found.changed : found.added).push(item(head, changes));
-    if (!base) fresh.add(head);
+    if (!base) added.add(head);
     if (makesEvent(head, changes, !base, catalogs.head)) triggers.push([head, nameOf(head)]);
   }
   for (const [key, base] of before) {
     if (after.has(key) || base.container) continue;
-    const taker = takerOf(base, catalogs.head);
-    const lost = taker
-      ? parameterChanges({ base, head: undefined }, viewer).filter(({ parameter }) => parameter === 'content')
+    const purger = purgerOf(base, catalogs.head);
+    const lost = purger
+      ? parameterChanges({ base, head: undefined }, context).filter(({ parameter }) => parameter === 'content')
       : [];
-    found.removed.push({ ...item(base, lost), takenAwayBy: taker ? viewer.mask(nameOf(taker)) : null });
-    if (taker) triggers.push([taker, nameOf(base)]);
+    found.removed.push({ ...item(base, lost), takenAwayBy: purger ? mask(nameOf(purger)) : null });
+    if (purger) triggers.push([purger, nameOf(base)]);
   }
-  const refreshes = refreshesIn(catalogs.head, triggers, (resource) => fresh.has(resource)).map(
-    ({ resource, triggers, ...rest }) => ({
-      resource: viewer.mask(resource),
-      triggers: viewer.mask(triggers),
-      ...rest,
-    }),
-  );
   return {
     added: byName(found.added),
     removed: byName(found.removed),
     changed: byName(found.changed),
-    refreshes: byName(refreshes),
+    refreshes: byName(refreshesIn(catalogs.head, triggers, added, mask)),
   };
 }

@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import pMap from 'p-map';
 import type { Options } from '../../../agent/options.js';
 import { environmentName } from '../../../code/source/branches.js';
 import type { NodeDescription } from '../../../contract/node.js';
@@ -7,18 +8,16 @@ import { withScratch } from '../../../state/scratch.js';
 import type { Io } from '../../../system/events.js';
 import { EXIT, usage } from '../../../system/failure.js';
 import { groupBy } from '../../../system/group-by.js';
-import { findNodeFiles, readNode } from '../nodes/read.js';
+import { findNodeFiles, readNode } from '../saved-facts/read.js';
 import { anyIn } from './differences.js';
-import { fileReader } from './files.js';
-import type { Note } from './notes.js';
-import { changedPlugins, type PluginChanges } from './plugins.js';
-import { collector } from './results.js';
+import { changedPlugins, fileReader, type PluginChanges } from './files.js';
+import { DiffResults, type Note, progressOf } from './results.js';
 import { chooseRevisions, type Side } from './revisions.js';
 import { type Compiled, layoutFault, type SideCompiler, withSideCompiler } from './side.js';
 import { type Pair, prepareTrees, type Tree } from './trees.js';
 import { faultsOf, type NodeDiff } from './verdict.js';
 
-export interface DiffOptions extends Options<'source' | 'layout' | 'node' | 'puppet'> {
+interface DiffOptions extends Options<'source' | 'layout' | 'node' | 'puppet'> {
   /** In the checkout. */
   dir: string;
   /** BASE and HEAD, as far as they were given. */
@@ -52,8 +51,8 @@ function nodeFilesOf({ facts, environment }: DiffOptions): NodeFile[] {
   const fileOf = new Map<string, string>();
   return findNodeFiles(facts).map((file) => {
     const node = readNode(file);
-    const twin = fileOf.get(node.certname);
-    if (twin) throw usage(`${twin} and ${file} are both the node ${node.certname}.`, 'Remove one of them.');
+    const other = fileOf.get(node.certname);
+    if (other) throw usage(`${other} and ${file} are both the node ${node.certname}.`, 'Remove one of them.');
     fileOf.set(node.certname, file);
     const name = environmentName(environment ?? node.environment ?? 'production');
     return { file, environment: name, classified: node.classifier !== null };
@@ -74,20 +73,17 @@ async function compileAll(
   add: (node: NodeDescription, compiled: Pair<Compiled>) => void,
 ): Promise<void> {
   // The first goes alone, since each side learns from it what to load for the rest.
-  const pioneer = readNode(first.file);
-  const [base, head] = await Promise.all([sides.base.compile(pioneer, true), sides.head.compile(pioneer, true)]);
-  add(pioneer, { base, head });
+  const firstNode = readNode(first.file);
+  const [base, head] = await Promise.all([sides.base.compile(firstNode, true), sides.head.compile(firstNode, true)]);
+  add(firstNode, { base, head });
 
-  const queue = others.values();
-  const worker = async (): Promise<void> => {
-    for (const { file } of queue) {
-      const node = readNode(file);
-      const head = await sides.head.compile(node, true);
-      // Whether BASE would fail matters only where HEAD does.
-      add(node, { head, base: await sides.base.compile(node, faultsOf(head.reply).length > 0) });
-    }
+  const compileOne = async ({ file }: NodeFile): Promise<void> => {
+    const node = readNode(file);
+    const head = await sides.head.compile(node, true);
+    // Whether BASE would fail matters only where HEAD does.
+    add(node, { head, base: await sides.base.compile(node, faultsOf(head.reply).length > 0) });
   };
-  await Promise.all(Array.from({ length: jobs }, worker));
+  await pMap(others, compileOne, { concurrency: jobs });
 }
 
 /** Compiles both sides for each node, and compares the catalogs. It writes only to a scratch folder. */
@@ -101,22 +97,27 @@ export async function diff(options: DiffOptions, io: Io): Promise<Diff> {
     const trees = await prepareTrees(revisions, scratch, options, io);
     requireLayout(trees, nodeFiles, options);
     const files = { base: fileReader(trees.base.dir), head: fileReader(trees.head.dir) };
-    const { nodes, notes, add } = collector(nodeFiles.length, files, io);
+    const results = new DiffResults(files);
+    const showProgress = progressOf(nodeFiles.length, io.emit);
+    showProgress(0);
     let plugins: PluginChanges | undefined;
     for (const batch of groupBy(nodeFiles, ({ environment }) => environment)) {
       const [{ environment, file }] = batch;
       const job = { install, environment, warm: batch.length > 1 };
       await withSideCompiler({ ...job, tree: trees.base }, options, io, (base) =>
         withSideCompiler({ ...job, tree: trees.head }, options, io, async (head) => {
-          await compileAll(batch, { base, head }, jobs, add);
+          await compileAll(batch, { base, head }, jobs, (node, compiled) => {
+            results.add(node, compiled);
+            showProgress(results.nodes.length);
+          });
           const anyNode = readNode(file);
           plugins ??= changedPlugins({ base: await base.modules(anyNode), head: await head.modules(anyNode) }, files);
         }),
       );
     }
-    nodes.sort((a, b) => a.node.localeCompare(b.node, 'en', { numeric: true }));
+    const nodes = results.nodes.toSorted((a, b) => a.node.localeCompare(b.node, 'en', { numeric: true }));
     const { base, head } = revisions;
-    return { base, head, nodes, plugins: plugins ?? {}, gaps: notes.gaps, warnings: notes.newWarnings };
+    return { base, head, nodes, plugins: plugins ?? {}, gaps: results.gaps, warnings: results.newWarnings };
   });
 }
 

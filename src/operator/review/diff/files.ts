@@ -3,23 +3,24 @@ import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { MEGABYTE, statIfExists, walk } from '../../../system/files/files.js';
 import { sha256 } from '../../../system/hash.js';
+import type { Pair } from './trees.js';
 
 /** A text, or something that stands for one until it is needed. */
-export interface Content {
+export interface FileContent {
   checksum: string;
   text(): string;
 }
 
 /** The files at a path of one side, by their paths below it. A lone file has the path "". */
-export type ReadFiles = (path: string) => ReadonlyMap<string, Content>;
+export type ReadFiles = (path: string) => ReadonlyMap<string, FileContent>;
 
 const MAX_SHOWN_LENGTH = MEGABYTE;
 
-export function textContent(text: string): Content {
+export function textContent(text: string): FileContent {
   return { checksum: sha256(text), text: () => text };
 }
 
-function fileContent(file: string): Content {
+function fileContent(file: string): FileContent {
   const checksum = sha256(readFileSync(file));
   const text = (): string => {
     const bytes = readFileSync(file);
@@ -30,10 +31,10 @@ function fileContent(file: string): Content {
   return { checksum, text };
 }
 
-function filesAt(path: string): Map<string, Content> {
+function filesAt(path: string): Map<string, FileContent> {
   const stats = statIfExists(path);
   if (!stats?.isDirectory()) return new Map(stats ? [['', fileContent(path)]] : []);
-  const found = new Map<string, Content>();
+  const found = new Map<string, FileContent>();
   walk(path, (name) => {
     const file = join(path, name);
     const entry = lstatSync(file, { throwIfNoEntry: false });
@@ -45,7 +46,7 @@ function filesAt(path: string): Map<string, Content> {
 
 /** It reads each file once, however many nodes use it, and keeps only the checksum. */
 export function fileReader(top: string): ReadFiles {
-  const known = new Map<string, Map<string, Content>>();
+  const known = new Map<string, Map<string, FileContent>>();
   return (path) => {
     const files = known.get(path) ?? filesAt(resolve(top, path));
     known.set(path, files);
@@ -53,7 +54,37 @@ export function fileReader(top: string): ReadFiles {
   };
 }
 
-export function differingPaths(before: ReadonlyMap<string, Content>, after: ReadonlyMap<string, Content>): string[] {
+export function differingPaths(
+  before: ReadonlyMap<string, FileContent>,
+  after: ReadonlyMap<string, FileContent>,
+): string[] {
   const paths = [...new Set([...before.keys(), ...after.keys()])].sort();
   return paths.filter((path) => before.get(path)?.checksum !== after.get(path)?.checksum);
+}
+
+/** Code that runs on the machine, before or after the compile. */
+const FOLDERS = {
+  facts: ['lib/facter', 'facts.d'],
+  types: ['lib/puppet/type'],
+  providers: ['lib/puppet/provider'],
+  libraries: ['lib/puppet_x', 'lib/puppet/util', 'lib/puppet/feature', 'lib/augeas'],
+};
+
+/** The files of one kind that differ, in their modules. */
+export type PluginChanges = Partial<Record<keyof typeof FOLDERS, string[]>>;
+
+/** `modules` gives each side's module folders by name. */
+export function changedPlugins(modules: Pair<Record<string, string>>, files: Pair<ReadFiles>): PluginChanges {
+  const names = [...new Set([...Object.keys(modules.base), ...Object.keys(modules.head)])].sort();
+  const changedIn = (name: string, folder: string): string[] => {
+    const read = (side: 'base' | 'head'): ReturnType<ReadFiles> => {
+      const dir = modules[side][name];
+      return dir === undefined ? new Map() : files[side](join(dir, folder));
+    };
+    return differingPaths(read('base'), read('head')).map((path) => join(name, folder, path));
+  };
+  const kinds = Object.entries(FOLDERS).map(
+    ([kind, folders]) => [kind, names.flatMap((name) => folders.flatMap((folder) => changedIn(name, folder)))] as const,
+  );
+  return Object.fromEntries(kinds.filter(([, changed]) => changed.length > 0));
 }

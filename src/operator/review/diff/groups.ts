@@ -3,7 +3,7 @@ import type { ParameterChange, ResourceChange } from './differences.js';
 import type { NodeDiff, NodeState } from './verdict.js';
 
 /** Nodes to which a change does the same. */
-export interface Group {
+export interface NodeGroup {
   nodes: string[];
   /** That of the first. */
   diff: NodeDiff;
@@ -35,7 +35,7 @@ function namelessEffect(diff: NodeDiff): string {
 const URGENCY: readonly NodeState[] = ['broken', 'changed', 'mended', 'already-broken', 'unchanged'];
 
 /** The groups that have something to show: those that break first, and among equals the biggest. */
-export function groupNodes(diffs: readonly NodeDiff[]): Group[] {
+export function groupNodes(diffs: readonly NodeDiff[]): NodeGroup[] {
   const same = groupBy(
     diffs.filter((diff) => diff.state !== 'unchanged'),
     effect,

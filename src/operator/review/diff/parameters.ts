@@ -4,11 +4,11 @@ import type { CatalogResource } from '../../../puppet/compile/catalog.js';
 import { clip, plural } from '../../../system/text/text.js';
 import type { Mask } from '../mask.js';
 import type { ParameterChange } from './differences.js';
-import { type Content, differingPaths, type ReadFiles, textContent } from './files.js';
+import { differingPaths, type FileContent, type ReadFiles, textContent } from './files.js';
 import type { Pair } from './trees.js';
 
 /** What it takes to show a change. */
-export interface Viewer {
+export interface DiffContext {
   files: Pair<ReadFiles>;
   mask: Mask;
 }
@@ -70,7 +70,7 @@ function isBulky(value: unknown): boolean {
   return typeof value === 'string' ? value.trimEnd().includes('\n') : JSON.stringify(value).length > MOST.width;
 }
 
-function valueChange(parameter: string, values: Pair<unknown>, { mask }: Viewer): ParameterChange {
+function valueChange(parameter: string, values: Pair<unknown>, { mask }: DiffContext): ParameterChange {
   const [from, to] = [mask(values.base), mask(values.head)];
   if (isDeepStrictEqual(from, to)) return { parameter, hidden: true };
   const diff = (isBulky(from) || isBulky(to)) && textDiff(asLines(from), asLines(to));
@@ -78,7 +78,7 @@ function valueChange(parameter: string, values: Pair<unknown>, { mask }: Viewer)
 }
 
 /** The files that a resource puts on the machine, whether `content` or `source` gives them. */
-function contentsOf(resource: CatalogResource | undefined, read: ReadFiles): ReadonlyMap<string, Content> {
+function contentsOf(resource: CatalogResource | undefined, read: ReadFiles): ReadonlyMap<string, FileContent> {
   const content = resource?.parameters.content;
   if (content !== undefined) return new Map([['', textContent(asLines(content))]]);
   const recurses = ![undefined, false, 'false'].includes(resource?.parameters.recurse as undefined);
@@ -89,7 +89,7 @@ function contentsOf(resource: CatalogResource | undefined, read: ReadFiles): Rea
 
 function contentChanges(
   { base, head }: Pair<CatalogResource | undefined>,
-  { files, mask }: Viewer,
+  { files, mask }: DiffContext,
   hidden: boolean,
 ): ParameterChange[] {
   const [before, after] = [contentsOf(base, files.base), contentsOf(head, files.head)];
@@ -105,7 +105,10 @@ function contentChanges(
 }
 
 /** How a resource differs between the sides. One of them may lack it. */
-export function parameterChanges(resources: Pair<CatalogResource | undefined>, viewer: Viewer): ParameterChange[] {
+export function parameterChanges(
+  resources: Pair<CatalogResource | undefined>,
+  context: DiffContext,
+): ParameterChange[] {
   const { base, head } = resources;
   const either = [base, head].filter((resource) => resource !== undefined);
   const hidden = either.flatMap((resource) => resource.hidden);
@@ -116,7 +119,7 @@ export function parameterChanges(resources: Pair<CatalogResource | undefined>, v
   const plain = names.flatMap((name): ParameterChange[] => {
     const values = { base: parameterOf(base, name), head: parameterOf(head, name) };
     if (name === 'content' || isDeepStrictEqual(values.base, values.head)) return [];
-    return [hidden.includes(name) ? { parameter: name, hidden: true } : valueChange(name, values, viewer)];
+    return [hidden.includes(name) ? { parameter: name, hidden: true } : valueChange(name, values, context)];
   });
-  return container ? plain : [...plain, ...contentChanges(resources, viewer, hidden.includes('content'))];
+  return container ? plain : [...plain, ...contentChanges(resources, context, hidden.includes('content'))];
 }

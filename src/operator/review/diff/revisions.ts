@@ -107,9 +107,9 @@ function parseRange([first = '', second]: readonly string[]): { from?: string; t
 }
 
 /** The two sides that the arguments mean. */
-export async function chooseRevisions(dir: string, words: readonly string[], io: Io): Promise<Revisions> {
+export async function chooseRevisions(dir: string, args: readonly string[], io: Io): Promise<Revisions> {
   const top = await topOf(dir, io);
-  const { from, to, fromFork } = parseRange(words);
+  const { from, to, fromFork } = parseRange(args);
   const head = to ? await find(top, to, io) : await workingCopy(top, io);
   const named = from ? await find(top, from, io) : await defaultBranch(top, io);
   if (fromFork) return { top, base: await forkPoint(top, named, head, io), head };

@@ -9,10 +9,10 @@ import type { Install } from '../../../puppet/install.js';
 import { checkLayout, type LayoutOptions } from '../../../puppet/layout.js';
 import type { Io } from '../../../system/events.js';
 import { asFailure, Failure, messageOf } from '../../../system/failure.js';
-import { asInRun } from '../nodes/as-in-run.js';
+import { prepareNode } from '../saved-facts/prepare.js';
 import type { Tree } from './trees.js';
 
-export interface SideJob {
+interface SideJob {
   install: Install;
   tree: Tree;
   environment: string;
@@ -36,18 +36,18 @@ export interface SideCompiler {
 
 type SideOptions = Options<'layout' | 'node' | 'puppet'>;
 
-function prepared(
+function prepareForSide(
   saved: NodeDescription,
   { tree, environment }: SideJob,
   { node, puppet }: SideOptions,
   io: Io,
-): ReturnType<typeof asInRun> {
+): ReturnType<typeof prepareNode> {
   // Both sides stand for the branch that the node follows, whatever they are called here.
   const branch = z.object({ branch: z.string() }).safeParse(saved.facts.papply).data?.branch ?? environment;
   const papply = { branch, environment, commit: tree.commit };
   const code = { dir: tree.dir, branch: tree.name };
-  const hushed: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? 'debug' : kind, text) };
-  return asInRun({ saved, code, papply, overrides: { enc: node.enc, fact: puppet.fact } }, node, hushed);
+  const quietIo: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? 'debug' : kind, text) };
+  return prepareNode({ saved, code, papply, overrides: { enc: node.enc, fact: puppet.fact } }, node, quietIo);
 }
 
 const failing = (error: unknown): Reply<never> => ({ error: messageOf(error), warnings: [], secrets: [] });
@@ -55,7 +55,9 @@ const failing = (error: unknown): Reply<never> => ({ error: messageOf(error), wa
 function sideCompiler(compiler: Compiler, job: SideJob, options: SideOptions, io: Io): SideCompiler {
   return {
     async compile(given, check) {
-      const found = await prepared(given, job, options, io).catch((error: unknown) => asFailure(error, 'classify'));
+      const found = await prepareForSide(given, job, options, io).catch((error: unknown) =>
+        asFailure(error, 'classify'),
+      );
       io.signal.throwIfAborted();
       if (found instanceof Failure) return { reply: failing(found) };
       return { reply: await compiler.ask('catalog', found.node, catalog, { check }), environment: found.environment };
@@ -75,7 +77,7 @@ export function layoutFault(tree: Tree, layout: LayoutOptions, classified: boole
   }
 }
 
-/** Lends `work` a compiler for one side. If that side lacks what the settings name, every node fails on it. */
+/** Calls `work` with a compiler for one side. If that side lacks what the settings name, every node fails on it. */
 export async function withSideCompiler<T>(
   job: SideJob,
   options: SideOptions,

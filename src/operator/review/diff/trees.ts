@@ -28,7 +28,12 @@ type TreeOptions = Options<'source' | 'layout'>;
  * The modules that git ignores are no part of a push. They serve for both sides if all three Puppetfiles agree, which
  * needs neither r10k nor the network. Otherwise they could be those of either side, or of neither.
  */
-function withModules(listing: FolderListing, trees: readonly Tree[], { source, layout }: TreeOptions, io: Io): void {
+function copyInstalledModules(
+  listing: FolderListing,
+  trees: readonly Tree[],
+  { source, layout }: TreeOptions,
+  io: Io,
+): void {
   const puppetfile = (dir: string): string | undefined => readIfExists(join(dir, layout.subdir ?? '', 'Puppetfile'));
   const agree = trees.every(({ dir }) => puppetfile(dir) === puppetfile(listing.root));
   if (listing.ignoredModules.length === 0 || !(agree || source.puppetfile === 'never')) return;
@@ -94,7 +99,7 @@ export async function prepareTrees(
     if (workingCopy) copyFiles(listing.root, listing.files, dir);
     else await exportCommit(top, commit, dir, io);
   }
-  withModules(listing, both, options, io);
+  copyInstalledModules(listing, both, options, io);
   await installMissing(top, both, scratch, options, io);
   return trees;
 }

@@ -1,14 +1,13 @@
 import type { NodeDescription } from '../../../contract/node.js';
 import type { Catalog } from '../../../puppet/compile/catalog.js';
 import type { Reply } from '../../../puppet/compile/compiler.js';
-import { causeIn } from '../../../puppet/compile-failure.js';
-import { coreTypeHint } from '../../../puppet/core-types.js';
+import { coreTypeHint, unwrapError } from '../../../puppet/compile-failure.js';
 import type { ErrorInfo } from '../../../system/failure.js';
 import { clip } from '../../../system/text/text.js';
-import { legacyFactsHint } from '../nodes/read.js';
+import { legacyFactsHint } from '../saved-facts/read.js';
 import { compareCatalogs } from './compare.js';
 import { anyIn, type Differences, NO_DIFFERENCES } from './differences.js';
-import type { Viewer } from './parameters.js';
+import type { DiffContext } from './parameters.js';
 import type { Pair } from './trees.js';
 
 /** `broken` is HEAD's doing, and `already-broken` is not. One that is `mended` had no catalog to compare with. */
@@ -34,17 +33,17 @@ export function withoutPosition(message: string): string {
   return message.replace(/, (line|column): \d+/g, '');
 }
 
-function errorFrom(faults: readonly string[], { mask }: Viewer, hint?: string): ErrorInfo {
+function errorFrom(faults: readonly string[], { mask }: DiffContext, hint?: string): ErrorInfo {
   const more = faults.length > FAULTS_LISTED ? [`… and ${faults.length - FAULTS_LISTED} more.`] : [];
-  const lines = faults.slice(0, FAULTS_LISTED).map((fault) => clip(causeIn(mask(fault)), 2000));
+  const lines = faults.slice(0, FAULTS_LISTED).map((fault) => clip(unwrapError(mask(fault)), 2000));
   const message = [...lines, ...more].join('\n');
   return { stage: 'compile', message, hint: coreTypeHint(message) ?? hint ?? null };
 }
 
 /** What a change does to one node. */
-export function judge(node: NodeDescription, { base, head }: Pair<Reply<Catalog>>, viewer: Viewer): NodeDiff {
+export function diffNode(node: NodeDescription, { base, head }: Pair<Reply<Catalog>>, context: DiffContext): NodeDiff {
   const differences =
-    base.answer && head.answer ? compareCatalogs({ base: base.answer, head: head.answer }, viewer) : NO_DIFFERENCES;
+    base.answer && head.answer ? compareCatalogs({ base: base.answer, head: head.answer }, context) : NO_DIFFERENCES;
   const result = (state: NodeState, error: ErrorInfo | null = null, baseError: ErrorInfo | null = null): NodeDiff => {
     return { node: node.certname, state, error, baseError, ...differences };
   };
@@ -52,14 +51,14 @@ export function judge(node: NodeDescription, { base, head }: Pair<Reply<Catalog>
   if (now.length === 0) {
     return base.answer
       ? result(anyIn(differences) ? 'changed' : 'unchanged')
-      : result('mended', null, errorFrom(old, viewer));
+      : result('mended', null, errorFrom(old, context));
   }
   const known = new Set(old.map(withoutPosition));
-  const fresh = base.answer ? now.filter((fault) => !known.has(withoutPosition(fault))) : [];
-  if (fresh.length > 0) return result('broken', errorFrom(fresh, viewer));
+  const newFaults = base.answer ? now.filter((fault) => !known.has(withoutPosition(fault))) : [];
+  if (newFaults.length > 0) return result('broken', errorFrom(newFaults, context));
   return result(
     'already-broken',
-    errorFrom(now, viewer, head.answer ? undefined : legacyFactsHint(node)),
-    errorFrom(old, viewer),
+    errorFrom(now, context, head.answer ? undefined : legacyFactsHint(node)),
+    errorFrom(old, context),
   );
 }

@@ -54,8 +54,8 @@ module Papply
       type = type_of(resource)
       names = resource.keys.select { |name| Values.sensitive?(resource[name]) || type&.attrclass(name)&.method_defined?(:is_sensitive) }
       file = (Concat.file_of(resource, @concat_files) if resource.type == 'Concat_fragment') || resource
-      shy = %w[false no].include?(file[:show_diff].to_s) || (names | resource.sensitive_parameters).include?(:source)
-      names | resource.sensitive_parameters | (shy ? %i[content value] : [])
+      no_diff = %w[false no].include?(file[:show_diff].to_s) || (names | resource.sensitive_parameters).include?(:source)
+      names | resource.sensitive_parameters | (no_diff ? %i[content value] : [])
     end
 
     # By type, the parameters whose change makes no event, and so refreshes nothing.

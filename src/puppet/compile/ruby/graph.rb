@@ -50,7 +50,7 @@ module Papply
       # Only the machine can work these out.
       deferred = copy.keys.select { |name| Values.holds?(copy[name]) { |part| Values.deferred?(part) } }
       deferred.each { |name| copy.delete(name) }
-      copy.to_ral.tap { |made| Warmth.noted << ['provider', made.type.to_s] if made.provider }
+      copy.to_ral.tap { |made| Preload.noted << ['provider', made.type.to_s] if made.provider }
     rescue StandardError => e
       certain = deferred.empty? && (PORTABLE.include?(resource.type) || e.message.include?('Invalid value'))
       certain ? @faults << Values.text(e.message) : Gaps.noted << "Some #{resource.type} resources can be checked only on the machine."

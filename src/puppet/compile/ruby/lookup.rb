@@ -22,7 +22,7 @@ module Papply
       raise @error if @error
 
       @uses << compiler.with_context_overrides { ask(Hiera::Invocation.new(widest_scope(compiler)), nil) } if @uses.empty?
-      @shown = Shown.new(@reveal)
+      @redactor = Redactor.new(@reveal)
       parameter = class_parameter(compiler.catalog)
       uses = @uses.map { |use| describe(use) }.uniq
       { uses: uses, parameter: parameter, failure: failure, **hints(compiler.catalog) }
@@ -30,7 +30,7 @@ module Papply
 
     # Called for each lookup of the compile.
     def record(key, invocation, merge)
-      return if @asking || Hiera::Invocation.current || !key.include?(@root) || Hiera::LookupKey.new(key).root_key != @root
+      return if @in_own_lookup || Hiera::Invocation.current || !key.include?(@root) || Hiera::LookupKey.new(key).root_key != @root
 
       automatic = caller_locations(1, 8).any? { |frame| frame.base_label == 'inject_external_parameters' }
       scope = invocation.scope
@@ -80,7 +80,7 @@ module Papply
     end
 
     def ask(invocation, own_merge, **who)
-      @asking = true
+      @in_own_lookup = true
       adapter = invocation.lookup_adapter
       key = Hiera::LookupKey.new(@key)
       options = invocation.lookup(key) { adapter.lookup_lookup_options(key, invocation) } || {}
@@ -91,7 +91,7 @@ module Papply
       found = catch(:no_such_key) { [adapter.lookup(@key, invocation, @merge || own_merge)] }
       Use.new(**who, **how, found: !found.nil?, value: found&.first, levels: Levels.of(explainer.to_hash))
     ensure
-      @asking = false
+      @in_own_lookup = false
     end
 
     def describe(use)
@@ -104,7 +104,7 @@ module Papply
 
     def with_value_shown(level, secret)
       value = @parts.reduce(level[:value]) { |whole, part| whole.is_a?(Hash) ? whole.fetch(part, whole) : whole }
-      level.merge(secret ? { value: @shown.hide(value), written: nil } : { value: @shown.of(value), written: @shown.of(level[:written]) })
+      level.merge(secret ? { value: @redactor.hide(value), written: nil } : { value: @redactor.of(value), written: @redactor.of(level[:written]) })
     end
 
     def strategy(merge)
@@ -115,14 +115,14 @@ module Papply
 
     # With Ruby's own YAML, since JavaScript would not tell 2.0 from 2.
     def result(value)
-      shown = @shown.of(value)
+      shown = @redactor.of(value)
       { value: shown, yaml: yaml(shown) }
     end
 
     def yaml(value)
       return '~' if value.nil?
       # Ruby would quote these, although they need it no more than any word does.
-      return value if value == Shown::HIDDEN || (value.is_a?(String) && value.match?(%r{\A/[\w./-]*\z}))
+      return value if value == Redactor::HIDDEN || (value.is_a?(String) && value.match?(%r{\A/[\w./-]*\z}))
 
       # A copy, since what occurs twice would become an alias.
       copy = JSON.parse(JSON.generate(value, max_nesting: false), max_nesting: false)
@@ -138,8 +138,8 @@ module Papply
       passed = @uses.none?(&:automatic)
       return if resource[parameter].nil? && (passed || resource.resource_type.arguments[parameter].nil?)
 
-      place = passed ? resource : resource.resource_type
-      { class: resource.ref, passed: passed, file: place.file, line: place.line, result: result(resource[parameter]) }
+      location = passed ? resource : resource.resource_type
+      { class: resource.ref, passed: passed, file: location.file, line: location.line, result: result(resource[parameter]) }
     end
 
     def hints(catalog)

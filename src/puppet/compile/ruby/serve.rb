@@ -41,7 +41,7 @@ module Papply
       log = []
       Puppet::Util::Log.newdestination(Puppet::Test::LogCollector.new(log))
       reply = outcome(request).merge(warnings: log.select { |entry| entry.level == :warning }.map { |entry| Values.text(entry.to_s) })
-      writer.puts JSON.generate(reply.merge(secrets: Values.secrets), max_nesting: false), JSON.generate(Warmth.lessons)
+      writer.puts JSON.generate(reply.merge(secrets: Values.secrets), max_nesting: false), JSON.generate(Preload.loaded)
     ensure
       exit!
     end
@@ -54,18 +54,18 @@ module Papply
 
     def collect(id, pid, reader)
       in_time = IO.select([reader], nil, nil, JOB[:seconds])
-      reply, lessons = reader.each_line.first(2) if in_time
+      reply, loaded = reader.each_line.first(2) if in_time
       Process.kill(:KILL, pid)
       status = Process.wait2(pid).last
       reader.close
       why = in_time ? "Puppet's Ruby ended in the middle of the compile (#{status.to_s.sub(/^pid \d+ /, '')})." : "The compile took over #{JOB[:seconds]} s."
-      @events << [:finish, id, pid, lessons ? reply : "#{JSON.generate(error: why)}\n", lessons]
+      @events << [:finish, id, pid, loaded ? reply : "#{JSON.generate(error: why)}\n", loaded]
     end
 
-    def finish(id, pid, reply, lessons)
+    def finish(id, pid, reply, loaded)
       @children.delete(pid)
       @replies.write(id, ' ', reply)
-      Warmth.learn(JSON.parse(lessons)) if lessons && JOB[:warm]
+      Preload.load_all(JSON.parse(loaded)) if loaded && JOB[:warm]
     end
 
     def stop

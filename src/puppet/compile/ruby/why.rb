@@ -7,15 +7,15 @@ module Papply
       @lineage = Lineage.new
       super(node)
       @type, @title = arguments.values_at('type', 'title')
-      @shown = Shown.new(arguments['reveal'])
+      @redactor = Redactor.new(arguments['reveal'])
       @finder = Finder.new(@catalog)
-      @notices = Notices.new(@catalog)
+      @notifications = Notifications.new(@catalog)
     end
 
     def answer
       matches = @finder.find(@type, @title).map { |match| describe_match(match) }
       missed = matches.empty?
-      @shown.texts_of({ matches: matches, names: missed ? names : [], unrealized: (unrealized if missed), gaps: Gaps.noted.to_a })
+      @redactor.texts_of({ matches: matches, names: missed ? names : [], unrealized: (unrealized if missed), gaps: Gaps.noted.to_a })
     end
 
     private
@@ -24,13 +24,13 @@ module Papply
       resource = match.resource
       whole = Concat.file_of(resource, @concat_files) if resource.type == 'Concat_fragment'
       {
-        **place(resource), matchedBy: match.by.to_sym, source: match.source, exported: resource.exported? || false,
+        **location(resource), matchedBy: match.by.to_sym, source: match.source, exported: resource.exported? || false,
         chain: @lineage.chain(resource), parameters: parameters(resource), fragments: fragments(resource),
-        notifies: @notices.sent_by(resource, *[whole].compact), notifiedBy: @notices.received_by(resource)
+        notifies: @notifications.sent_by(resource, *[whole].compact), notifiedBy: @notifications.received_by(resource)
       }
     end
 
-    def place(resource)
+    def location(resource)
       declared = resource.file || !resource.class? ? resource : resource.resource_type || resource
       { resource: Values.text(resource.ref), file: declared.file, line: declared.line }
     end
@@ -38,13 +38,13 @@ module Papply
     def parameters(resource)
       secret = hidden(resource)
       names = resource.keys.reject { |name| resource[name].nil? }
-      names.to_h { |name| [name, secret.include?(name) ? @shown.hide(resource[name]) : @shown.of(resource[name])] }
+      names.to_h { |name| [name, secret.include?(name) ? @redactor.hide(resource[name]) : @redactor.of(resource[name])] }
     end
 
     # Each by the concat::fragment that declares it, which is the one in the site's code.
     def fragments(file)
       own = @resources.select { |each| each.type == 'Concat_fragment' && Concat.file_of(each, @concat_files).equal?(file) }
-      own.map { |fragment| place(@catalog.resource('Concat::Fragment', fragment.title) || fragment) }
+      own.map { |fragment| location(@catalog.resource('Concat::Fragment', fragment.title) || fragment) }
     end
 
     def names
@@ -54,7 +54,7 @@ module Papply
     # A virtual resource is in the compiler's catalog, but not in the one that is applied.
     def unrealized
       match = Finder.new(@lineage.catalog).find(@type, @title).find { |each| each.resource.virtual? }
-      place(match.resource) if match
+      location(match.resource) if match
     end
   end
 

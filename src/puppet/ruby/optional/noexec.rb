@@ -1,4 +1,4 @@
-# Names the external facts that Facter skips without a word, because they lie on a file system that is mounted noexec.
+# Names the external facts that Facter skips silently, because they lie on a file system that is mounted noexec.
 module Papply::Noexec
   DATA = %w[.txt .yaml .json].freeze
 

@@ -45,7 +45,7 @@ class Papply::Strays
     outside = @environment.modules.reject { |mod| holds?(mod.path) }
     outside.group_by { |mod| File.dirname(real(mod.path)) }.filter_map do |dir, modules|
       linked = modules.any? { |mod| named_inside?(mod.path) }
-      next unless linked || in_other_checkout?(dir) || (named_by_site?(dir) && unused_twin(dir, module_dirs))
+      next unless linked || in_other_checkout?(dir) || (named_by_site?(dir) && unused_copy(dir, module_dirs))
 
       hint = linked ? 'A symlink in the repository leads there.' : 'Take that folder out of the modulepath, or remove it.'
       "These modules come from #{dir}, which is not part of the commit: #{modules.map(&:name).sort.first(10).join(', ')}. #{hint}"
@@ -85,7 +85,7 @@ class Papply::Strays
     datadirs = Papply::Strays.datadirs
     datadirs.values.filter_map do |datadir|
       outside = datadir.files.reject { |file| holds?(file) }
-      stray = outside.find { |file| stale?(file) } || (outside.first if unused_twin(datadir.path, datadirs.keys))
+      stray = outside.find { |file| stale?(file) } || (outside.first if unused_copy(datadir.path, datadirs.keys))
       next "Hiera reads #{real(stray)}, which is not part of the commit. #{DATA_HINT}" if stray
 
       climbs = datadir.climbs || !datadir.path.start_with?('/')
@@ -101,16 +101,16 @@ class Papply::Strays
   def missing(setting, path, climbs, used, hint)
     return if File.exist?(path) || holds?(path)
 
-    twin = unused_twin(path, used)
-    return "#{setting} names #{path}, which does not exist, so the commit's \"#{shown(twin)}\" is not used. #{hint}" if twin
+    copy = unused_copy(path, used)
+    return "#{setting} names #{path}, which does not exist, so the commit's \"#{in_repository(copy)}\" is not used. #{hint}" if copy
     return "#{setting} leads through a symlink to #{real(path)}, which does not exist." if named_inside?(path)
 
     "#{setting} leads out of the commit to #{path}, which does not exist. #{hint}" if climbs
   end
 
-  def unused_twin(path, used)
-    twin = twin_of(path) unless holds?(path)
-    twin if twin && used.none? { |each| within?(real(twin), real(each)) || within?(real(each), real(twin)) }
+  def unused_copy(path, used)
+    copy = same_path_inside(path) unless holds?(path)
+    copy if copy && used.none? { |each| within?(real(copy), real(each)) || within?(real(each), real(copy)) }
   end
 
   PATCH = Papply::Patch.optional 'check where the code and data came from' do

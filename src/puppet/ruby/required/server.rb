@@ -3,7 +3,7 @@ module Papply::ServerFacts
   PURPOSE = 'fill in $server_facts'.freeze
   ADDRESSES = %w[servername serverip serverip6].freeze
 
-  # Puppet warns of an unknown variable, but gives undef for a missing key without a word.
+  # Puppet warns of an unknown variable, but gives undef for a missing key silently.
   module NamesWhatIsMissing
     def fetch(name, *)
       if ADDRESSES.include?(name) && !key?(name)

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { groupNodes } from '../../../../src/operator/review/diff/groups.js';
-import { judge } from '../../../../src/operator/review/diff/verdict.js';
+import { diffNode } from '../../../../src/operator/review/diff/verdict.js';
 import { maskFor } from '../../../../src/operator/review/mask.js';
 import { COMMENT_BYTES, diffMarkdown } from '../../../../src/ui/diff/markdown.js';
 import { diffText } from '../../../../src/ui/diff/text.js';
@@ -28,7 +28,7 @@ const compiled = (resources, faults = []) => ({
 });
 const none = () => new Map();
 const judged = (certname, base, head, secrets = []) =>
-  judge(
+  diffNode(
     { certname, facts: {}, environment: 'production' },
     { base, head },
     { files: { base: none, head: none }, mask: maskFor(secrets) },

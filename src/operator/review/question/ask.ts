@@ -5,18 +5,18 @@ import type { Release } from '../../../code/source/source.js';
 import { folderState, publicFacts } from '../../../contract/folder.js';
 import { option } from '../../../puppet/agent-args.js';
 import { type Reply, withCompiler } from '../../../puppet/compile/compiler.js';
-import { causeIn, NO_EYAML } from '../../../puppet/compile-failure.js';
+import { NO_EYAML, unwrapError } from '../../../puppet/compile-failure.js';
 import type { Io } from '../../../system/events.js';
 import { Failure } from '../../../system/failure.js';
 import { shortCommit } from '../../../system/text/text.js';
 import { maskFor } from '../mask.js';
-import { legacyFactsHint } from '../nodes/read.js';
-import { type QuestionOptions, type Subject, withSubject } from './subject.js';
+import { legacyFactsHint } from '../saved-facts/read.js';
+import { type QuestionContext, type QuestionOptions, withContext } from './context.js';
 
 /** What of puppet.conf's [agent] a manifest can see. */
 const AGENT_SETTINGS = ['server', 'server_list', 'ssldir'];
 
-export interface Question<T> {
+interface Question<T> {
   name: string;
   arguments: object;
   answer: z.ZodMiniType<T>;
@@ -25,7 +25,7 @@ export interface Question<T> {
 }
 
 /** Which machine and code an answer is about. */
-export interface About extends ReturnType<typeof publicFacts> {
+export interface AnswerScope extends ReturnType<typeof publicFacts> {
   node: string;
   environment: string;
 }
@@ -39,14 +39,14 @@ function codeText(release: Release): string {
 
 function compile<T>(
   question: Question<T>,
-  { puppet, release, node, scratch }: Subject,
+  { puppet, release, node, scratch }: QuestionContext,
   options: QuestionOptions & { placeholders: boolean },
   io: Io,
 ): Promise<Reply<T>> {
   const { layout, placeholders, reveal } = options;
   const code = linkEnvironment(release, layout, join(scratch, 'links'));
   const settings = AGENT_SETTINGS.flatMap((name) => option(name, puppet.conf.agent?.[name]));
-  const args = [...puppet.placeArgs, ...settings, ...options.puppet.puppetArgs];
+  const args = [...puppet.dirArgs, ...settings, ...options.puppet.puppetArgs];
   const job = { install: puppet.install, puppet, code, layout, args, placeholders, warm: false };
   io.emit('step', `Compiling for ${node.certname}`);
   return withCompiler({ ...job, workspace: join(scratch, 'compile') }, io, (compiler) =>
@@ -54,21 +54,26 @@ function compile<T>(
   );
 }
 
-async function answerAbout<T>(question: Question<T>, subject: Subject, options: QuestionOptions, io: Io): Promise<T> {
+async function answerAbout<T>(
+  question: Question<T>,
+  context: QuestionContext,
+  options: QuestionOptions,
+  io: Io,
+): Promise<T> {
   const failureOf = ({ answer, error }: Reply<T>): string => error ?? question.failureIn?.(answer) ?? '';
-  let reply = await compile(question, subject, { ...options, placeholders: false }, io);
+  let reply = await compile(question, context, { ...options, placeholders: false }, io);
   if (NO_EYAML.test(failureOf(reply))) {
     io.emit('debug', failureOf(reply));
-    const cure = options.facts ? '' : ' A run would fail: "papply doctor" says why.';
-    io.emit('warning', `eyaml cannot decrypt here, so each secret is a placeholder.${cure}`);
-    reply = await compile(question, subject, { ...options, placeholders: true }, io);
+    const hint = options.facts ? '' : ' A run would fail: "papply doctor" says why.';
+    io.emit('warning', `eyaml cannot decrypt here, so each secret is a placeholder.${hint}`);
+    reply = await compile(question, context, { ...options, placeholders: true }, io);
   }
   const mask = maskFor(options.reveal ? [] : reply.secrets);
   for (const warning of reply.warnings) io.emit(options.puppet.verbose ? 'warning' : 'debug', mask(warning));
-  const failure = causeIn(mask(failureOf(reply)));
-  const hint = options.facts && legacyFactsHint(subject.node);
+  const failure = unwrapError(mask(failureOf(reply)));
+  const hint = options.facts && legacyFactsHint(context.node);
   if (reply.error !== undefined)
-    throw new Failure('compile', `Puppet cannot answer for ${subject.node.certname}: ${failure}`, { hint });
+    throw new Failure('compile', `Puppet cannot answer for ${context.node.certname}: ${failure}`, { hint });
   if (failure) {
     const warning = 'The catalog does not compile, so this is what Hiera says up to there.';
     io.emit('warning', [warning, failure, hint].filter(Boolean).join('\n'));
@@ -77,10 +82,14 @@ async function answerAbout<T>(question: Question<T>, subject: Subject, options: 
 }
 
 /** Puts one question to the compiler. Where eyaml has no key, it is put again with placeholders for the secrets. */
-export function ask<T>(question: Question<T>, options: QuestionOptions, io: Io): Promise<{ about: About; answer: T }> {
-  return withSubject(options, io, async (subject) => {
-    const answer = await answerAbout(question, subject, options, io);
-    const { node, release } = subject;
+export function ask<T>(
+  question: Question<T>,
+  options: QuestionOptions,
+  io: Io,
+): Promise<{ about: AnswerScope; answer: T }> {
+  return withContext(options, io, async (context) => {
+    const answer = await answerAbout(question, context, options, io);
+    const { node, release } = context;
     const about = { node: node.certname, environment: release.environment, ...publicFacts(release) };
     io.emit('done', `Compiled ${codeText(release)} for ${about.node}`);
     return { about, answer };

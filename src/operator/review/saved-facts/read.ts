@@ -3,9 +3,9 @@ import { basename, join, resolve } from 'node:path';
 import * as z from 'zod/mini';
 import { type NodeDescription, nodeDescription } from '../../../contract/node.js';
 import { type Failure, usage } from '../../../system/failure.js';
+import { groupBy } from '../../../system/group-by.js';
 import { clip } from '../../../system/text/text.js';
 import { HOW_TO_SAVE, readDocument, unreadable } from './document.js';
-import { type Stored, storedIn } from './puppetdb.js';
 
 const EXTENSION = /\.(json|ya?ml)$/i;
 const WRAPPING = ['name', 'values', 'timestamp', 'expiration'];
@@ -13,6 +13,41 @@ const WRAPPING = ['name', 'values', 'timestamp', 'expiration'];
 const mapping = z.record(z.string(), z.unknown());
 type Mapping = z.infer<typeof mapping>;
 const asMapping = (value: unknown): Mapping | undefined => mapping.safeParse(value).data;
+
+/** One machine's facts, as PuppetDB has them. */
+interface PuppetdbFacts {
+  certname: string;
+  environment?: string | null;
+  values: Record<string, unknown>;
+}
+
+const machine = { certname: z.string(), environment: z.nullish(z.string()) };
+const fact = { name: z.string(), value: z.unknown() };
+
+/** From /factsets, /inventory, "puppet db export" and /facts, which gives each fact an entry of its own. */
+const entry = z.union([
+  z.object({ ...machine, facts: z.object({ data: z.array(z.object(fact)) }) }),
+  z.object({ ...machine, facts: mapping, timestamp: z.string() }),
+  z.object({ ...machine, values: mapping }),
+  z.object({ ...machine, ...fact }),
+]);
+
+function valuesIn(each: z.infer<typeof entry>): [string, unknown][] {
+  if ('name' in each) return [[each.name, each.value]];
+  if ('values' in each) return Object.entries(each.values);
+  if ('timestamp' in each) return Object.entries(each.facts);
+  return each.facts.data.map(({ name, value }) => [name, value]);
+}
+
+/** The machines in an answer of PuppetDB's. There are none if it is something else. */
+function puppetdbFactsIn(document: unknown): PuppetdbFacts[] {
+  const entries = z.array(entry).safeParse([document].flat()).data ?? [];
+  return groupBy(entries, ({ certname }) => certname).map((its) => ({
+    certname: its[0].certname,
+    environment: its[0].environment,
+    values: Object.fromEntries(its.flatMap(valuesIn)),
+  }));
+}
 
 function filesAt(path: string): string[] {
   try {
@@ -48,7 +83,7 @@ function fromPapply(document: Mapping, file: string): NodeDescription {
   return data;
 }
 
-function fromValues({ certname, environment = null, values }: Stored, file: string): NodeDescription {
+function fromValues({ certname, environment = null, values }: PuppetdbFacts, file: string): NodeDescription {
   // A server and PuppetDB keep the trusted data among the facts.
   const { trusted, ...facts } = values;
   if (Object.keys(facts).length === 0) throw notFacts(file, 'it names no fact');
@@ -87,7 +122,7 @@ function requireFacts(value: unknown, file: string): Mapping {
 }
 
 function nodeIn(value: unknown, file: string): NodeDescription {
-  const [stored, ...others] = storedIn(value);
+  const [stored, ...others] = puppetdbFactsIn(value);
   if (others.length > 0)
     throw usage(
       `${file} holds the facts of ${others.length + 1} machines.`,

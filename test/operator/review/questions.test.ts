@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { settle } from '../../../src/operator/review/lookup/lookup.js';
-import { nearMisses, parseTarget } from '../../../src/operator/review/why/target.js';
-import type { LookupAnswer, Use } from '../../../src/puppet/compile/lookup.js';
+import { pickResult } from '../../../src/operator/review/lookup.js';
+import { nearMisses, parseResourceQuery } from '../../../src/operator/review/why.js';
+import type { HieraLookup, LookupAnswer } from '../../../src/puppet/compile/lookup.js';
 
 describe('why', () => {
   test.each([
@@ -14,11 +14,11 @@ describe('why', () => {
     ['/etc/a[1]', undefined, '/etc/a[1]'],
     ['apache::mod', undefined, 'apache::mod'],
   ])('reads %s', (typed, type, title) => {
-    expect(parseTarget(typed)).toEqual({ type, title });
+    expect(parseResourceQuery(typed)).toEqual({ type, title });
   });
 
   test.each(['', 'File[]', 'File[/etc/motd'])('refuses %j', (typed) => {
-    expect(() => parseTarget(typed)).toThrow(/names no resource/);
+    expect(() => parseResourceQuery(typed)).toThrow(/names no resource/);
   });
 
   test.each([
@@ -33,13 +33,13 @@ describe('why', () => {
       { type: 'Package', title: 'nginx', paths: [] },
       { type: 'Service', title: 'nginx', paths: [] },
     ];
-    expect(nearMisses(parseTarget(typed), names)).toEqual(near);
+    expect(nearMisses(parseResourceQuery(typed), names)).toEqual(near);
   });
 });
 
 describe('lookup', () => {
   const result = (value: unknown) => (value === undefined ? null : { value, yaml: String(value) });
-  const use = (by: string | null, value: unknown, automatic = false): Use => {
+  const use = (by: string | null, value: unknown, automatic = false): HieraLookup => {
     return { by, automatic, file: 'a.pp', line: 1, merge: 'first', mergeFrom: null, levels: [], result: result(value) };
   };
   const parameter = (value: unknown, passed: boolean) => {
@@ -54,7 +54,7 @@ describe('lookup', () => {
       elsewhere: [],
       ...answer,
     };
-    return settle({ key: 'app::port', ...request }, whole, 'web1');
+    return pickResult({ key: 'app::port', ...request }, whole, 'web1');
   };
 
   test.each([false, 0, '', null])('counts %j as a value', (value) => {

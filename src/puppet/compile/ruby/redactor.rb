@@ -1,6 +1,6 @@
 # Values as `lookup` and `why` show them. Make one after the compile, when every secret is known.
 module Papply
-  class Shown
+  class Redactor
     HIDDEN = '[redacted]'.freeze
     # A shorter secret is hidden only where it is the whole text, since it would be found inside any word.
     MIN_INSIDE = 4

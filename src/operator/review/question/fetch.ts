@@ -29,7 +29,7 @@ function borrowModules(real: Paths, scratch: Paths): void {
  * Takes the steps of a plan up to the checkout, with `scratch` as the state directory.
  * For a question about another machine, this one's classifier and pin have no say.
  */
-export async function fetchAside(
+export async function fetchIntoScratch(
   { puppet, scratch, ownMachine }: { puppet: Puppet; scratch: Paths; ownMachine: boolean },
   options: Options<'paths' | 'source' | 'request' | 'node'>,
   outer: Io,

@@ -1,27 +1,27 @@
 # Loads into the parent the code that its forks had to load, so that later ones start with it. Nothing is run here:
 # a class is only parsed, and a function only defined, so the parent learns nothing of any node.
 module Papply
-  module Warmth
+  module Preload
     OWN_LIBRARY = File.dirname(Puppet.method(:initialize_settings).source_location.first)
     Parser = Puppet::Pops::Parser::EvaluatingParser
 
     @noted = []
-    @learnt = Set.new
+    @preloaded = Set.new
     @parsed = {}
 
     class << self
       attr_reader :noted, :parsed
 
-      def lessons
+      def loaded
         types = []
         Puppet::Type.eachtype { |type| types << ['type', type.name.to_s] }
         libraries = $LOADED_FEATURES.select { |file| file.start_with?(OWN_LIBRARY) }.map { |file| ['library', file] }
-        (types + libraries + noted).reject { |lesson| @learnt.include?(lesson) }
+        (types + libraries + noted).reject { |item| @preloaded.include?(item) }
       end
 
-      def learn(lessons)
-        lessons.each do |kind, *details|
-          send("load_#{kind}", *details) if @learnt.add?([kind, *details])
+      def load_all(loaded)
+        loaded.each do |kind, *details|
+          send("load_#{kind}", *details) if @preloaded.add?([kind, *details])
         rescue StandardError, ScriptError
           # The fork that needs it meets the same error, and reports it.
           next
@@ -56,7 +56,7 @@ module Papply
       override Parser do
         def parse_file(file)
           item = ['file', file.to_s, is_a?(Parser::EvaluatingEppParser)]
-          Warmth.parsed[item] ||= super.tap { Warmth.noted << item }
+          Preload.parsed[item] ||= super.tap { Preload.noted << item }
         end
       end
     end
@@ -68,7 +68,7 @@ module Papply
       override loader do
         def find(*arguments)
           name = arguments.first
-          super.tap { |entry| Warmth.noted << ['entry', loader_name, name.type.to_s, name.name] if entry&.value }
+          super.tap { |entry| Preload.noted << ['entry', loader_name, name.type.to_s, name.name] if entry&.value }
         end
       end
     end

@@ -25,7 +25,7 @@ interface Job {
  * A saved node as a run of `code` would see it. A saved answer stands, unless its classifier comes with the code.
  * `environment` is where a classifier that was asked now puts the node.
  */
-export async function asInRun(
+export async function prepareNode(
   { saved, code, papply, overrides, puppet }: Job,
   options: NodeOptions,
   io: Io,
@@ -33,8 +33,8 @@ export async function asInRun(
   const node = { ...saved, facts: { ...saved.facts, ...overrides.fact, papply }, overrides: overrides.fact };
   const enc = overrides.enc ?? saved.classifier?.pathInRepository;
   if (saved.classifier && !enc) return { node };
-  const asking = { node: { ...options, enc: enc ?? options.enc, certname: saved.certname } };
-  const { node: answer } = await classifyFrom(async () => ({ home: code }), puppet, asking, io);
+  const classifier = { node: { ...options, enc: enc ?? options.enc, certname: saved.certname } };
+  const { node: answer } = await classifyFrom(async () => ({ home: code }), puppet, classifier, io);
   if (!answer) return { node };
   return {
     node: { ...node, classifier: { pathInRepository: null, answer: answer.text } },

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findNodeFiles, legacyFactsHint, readNode } from '../../../src/operator/review/nodes/read.js';
+import { findNodeFiles, legacyFactsHint, readNode } from '../../../src/operator/review/saved-facts/read.js';
 import { scratchDir } from '../../support/scratch.js';
 
 function read(content: string | Buffer, name = 'web1.example.com.json') {

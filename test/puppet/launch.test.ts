@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bytecodeDir } from '../../src/puppet/bytecode.js';
+import { bytecodeDir } from '../../src/puppet/launch.js';
 import { scratchDir } from '../support/scratch.js';
 
 test.each(['cache', 'cache/bytecode', 'cache/bytecode/key'])(

@@ -10,12 +10,12 @@ import { withScratch } from '../../../state/scratch.js';
 import type { Io } from '../../../system/events.js';
 import { asFailure, usage } from '../../../system/failure.js';
 import { isRoot, requireRoot } from '../../../system/files/ownership.js';
-import { asInRun, type Overrides } from '../nodes/as-in-run.js';
-import { findNodeFiles, readNode } from '../nodes/read.js';
-import { codeFor, type SubjectOptions } from './code.js';
-import { thisMachine } from './machine.js';
+import { describeOwnNode } from '../facts.js';
+import { type Overrides, prepareNode } from '../saved-facts/prepare.js';
+import { findNodeFiles, readNode } from '../saved-facts/read.js';
+import { type CodeOptions, codeFor } from './code.js';
 
-export interface QuestionOptions extends SubjectOptions {
+export interface QuestionOptions extends CodeOptions {
   /** The file that describes another machine. */
   facts?: string;
   /** What flags say of that machine. What the config file says is about this one. */
@@ -24,8 +24,7 @@ export interface QuestionOptions extends SubjectOptions {
   reveal: boolean;
 }
 
-/** The machine and the code that a question is about. */
-export interface Subject {
+export interface QuestionContext {
   puppet: Puppet;
   release: Release;
   node: NodeDescription;
@@ -39,7 +38,7 @@ function oneNode(path: string): NodeDescription {
   return readNode(file);
 }
 
-function checkAccess({ paths, policy }: SubjectOptions): void {
+function checkAccess({ paths, policy }: CodeOptions): void {
   try {
     requireRoot(policy);
   } catch (error) {
@@ -54,30 +53,30 @@ function inOwnEnvironment({ environment }: NodeDescription, options: QuestionOpt
   return { ...options, request: { ...options.request, configured: { environment } } };
 }
 
-async function withLoadedSubject<T>(
+async function withLoadedContext<T>(
   saved: NodeDescription | undefined,
   options: QuestionOptions,
   io: Io,
-  work: (subject: Subject) => Promise<T>,
+  work: (context: QuestionContext) => Promise<T>,
 ): Promise<T> {
   const puppet = await loadPuppet(options.puppet, options.paths, io);
   return withScratchState(options.paths, io.emit, async (state) => {
     const { release, answer } = await codeFor({ puppet, scratch: state, ownMachine: !saved }, options, io);
     const known = { puppet, release, scratch: state.stateDir };
-    if (!saved) return work({ ...known, node: await thisMachine({ ...known, answer }, options, io) });
+    if (!saved) return work({ ...known, node: await describeOwnNode({ ...known, answer }, options, io) });
     const { branch, commit } = namesForPuppet(release);
     const papply = { branch, environment: release.environment, commit };
     const job = { saved, code: release, papply, overrides: options.overrides, puppet };
-    const { node } = await asInRun(job, options.node, io);
+    const { node } = await prepareNode(job, options.node, io);
     return work({ ...known, node });
   });
 }
 
-/** Lends `work` the subject of a question. It takes no lock, and leaves every file as it was. */
-export async function withSubject<T>(
+/** Calls `work` with the machine and the code that a question is about. It takes no lock, and leaves every file as it was. */
+export async function withContext<T>(
   given: QuestionOptions,
   io: Io,
-  work: (subject: Subject) => Promise<T>,
+  work: (context: QuestionContext) => Promise<T>,
 ): Promise<T> {
   const saved = given.facts === undefined ? undefined : oneNode(given.facts);
   const options = saved ? inOwnEnvironment(saved, given) : given;
@@ -85,9 +84,9 @@ export async function withSubject<T>(
     // Nothing of this machine's is needed, so an empty state directory will do.
     return withScratch(io.emit, (stateDir) => {
       const paths = pathsIn({ stateDir, runDir: join(stateDir, 'run') });
-      return withLoadedSubject(saved, { ...options, paths }, io, work);
+      return withLoadedContext(saved, { ...options, paths }, io, work);
     });
   }
   checkAccess(options);
-  return withLoadedSubject(saved, options, io, work);
+  return withLoadedContext(saved, options, io, work);
 }

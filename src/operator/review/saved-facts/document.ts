@@ -1,17 +1,45 @@
+import { Scalar } from 'yaml';
 import { errorCode, type Failure, messageOf, reasonOf, usage } from '../../../system/failure.js';
 import { MEGABYTE, readAtMost } from '../../../system/files/files.js';
 import { decodeText, isCleanUtf8 } from '../../../system/text/decode.js';
 import { parseGivenJson } from '../../../system/text/json.js';
 import { clip, printable } from '../../../system/text/text.js';
 import { badCharacterInYaml, parseYaml, yamlReader } from '../../../system/text/yaml.js';
-import { rubyScalar } from './ruby-yaml.js';
+
+const INTEGER = /^([-+]?)(0b[01]+|0x[\da-fA-F]+|0[0-7]*|[1-9]\d*)$/;
+const FLOAT = /^[-+]?(\d+\.\d*|\.\d+)([eE][-+]\d+)?$/;
+
+function numberIn(text: string): number | undefined {
+  const bare = text.replace(/(?<=\d)[,_](?=\d)/g, '');
+  if (FLOAT.test(bare)) return Number(bare);
+  const [, sign, digits] = INTEGER.exec(bare) ?? [];
+  if (digits === undefined) return undefined;
+  const size = Number(digits.replace(/^0(?=\d)/, '0o'));
+  return sign === '-' ? -size : size;
+}
+
+/**
+ * The value that Ruby's YAML gives a scalar. Ruby quotes only what it would itself misread, so the rules of any other
+ * parser would turn text such as `y`, `1e3` or `0o7` into something else. Symbols and times are text, as in any fact.
+ */
+function rubyScalar(node: Scalar): unknown {
+  const text = node.source ?? '';
+  const tag = node.tag?.replace('tag:yaml.org,2002:', '!');
+  if (tag === '!binary') return Buffer.from(text, 'base64').toString();
+  const typed = tag ? ['!int', '!float', '!bool', '!null'].includes(tag) : node.type === Scalar.PLAIN;
+  if (!typed) return text;
+  if (/^(|~|null)$/i.test(text)) return null;
+  if (/^(true|yes|on)$/i.test(text)) return true;
+  if (/^(false|no|off)$/i.test(text)) return false;
+  return numberIn(text) ?? text.replace(/^:(?=.)/, '');
+}
 
 const MAX_MEGABYTES = 8;
 
 export const HOW_TO_SAVE = 'Save what "papply facts" prints on the machine, or use "papply fleet facts --out DIR".';
 
-/** What Puppet, Facter, Ruby, sudo and ssh say beside their answer, and a `2>&1` or a terminal puts in the file. */
-const REMARKS = [
+/** What Puppet, Facter, Ruby, sudo and ssh print beside their output, and a `2>&1` or a terminal puts in the file. */
+const LOG_LINES = [
   /^(Warning|Notice|Info|Debug|Error): /,
   /^\s+\((location|file): /,
   /^\[\d{4}-\d\d-\d\d [\d:. ]+\] [A-Z]+ /,
@@ -42,12 +70,12 @@ function readBytes(file: string): Buffer {
   return bytes;
 }
 
-/** Blanks the remarks above and below the document, so that its lines keep their numbers. */
-function withoutRemarks(text: string): string {
+/** Blanks such lines above and below the document, so that its lines keep their numbers. */
+function withoutLogLines(text: string): string {
   const lines = text.split('\n');
   const isContent = (line: string): boolean => {
     const plain = printable(line);
-    return plain.trim() !== '' && !REMARKS.some((remark) => remark.test(plain));
+    return plain.trim() !== '' && !LOG_LINES.some((pattern) => pattern.test(plain));
   };
   const first = lines.findIndex(isContent);
   return first < 0 ? '' : '\n'.repeat(first) + lines.slice(first, lines.findLastIndex(isContent) + 1).join('\n');
@@ -70,12 +98,12 @@ function fromYaml(text: string, file: string): unknown {
 export function readDocument(file: string): unknown {
   const bytes = readBytes(file);
   const whole = decodeText(bytes);
-  const text = withoutRemarks(whole);
+  const text = withoutLogLines(whole);
   const notText = !isCleanUtf8(bytes) && badCharacterInYaml(text, { name: file, stage: 'settings' });
   if (notText) throw notText;
   if (text === '') {
-    const said = clip(printable(whole).trim(), 500);
-    throw usage(said ? `${file} holds no facts, only this:\n${said}` : `${file} is empty.`, HOW_TO_SAVE);
+    const start = clip(printable(whole).trim(), 500);
+    throw usage(start ? `${file} holds no facts, only this:\n${start}` : `${file} is empty.`, HOW_TO_SAVE);
   }
   const start = text.trimStart();
   if (/^[\w.-]+ => /.test(start))

@@ -1,6 +1,6 @@
 # Which resources notify which, as the manifests say it with notify, subscribe and ~>.
 module Papply
-  class Notices
+  class Notifications
     def initialize(catalog)
       @catalog = catalog
       @pairs = catalog.resources.flat_map do |resource|

@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { classifyFrom, type FindHome, rolledBackTo } from '../../../agent/choose/classifier.js';
+import type { Options } from '../../../agent/options.js';
+import type { EncAnswer } from '../../../code/classify/answer.js';
+import { noRepo, originOf } from '../../../code/git/repository.js';
+import { releaseDir } from '../../../code/release/store.js';
+import type { Release } from '../../../code/source/source.js';
+import type { Puppet } from '../../../puppet/setup.js';
+import { currentRelease, refOf } from '../../../state/ledger/ledger.js';
+import type { ReleaseRef } from '../../../state/ledger/shape.js';
+import { readLedger } from '../../../state/ledger/store.js';
+import type { Paths } from '../../../state/paths.js';
+import { readPin } from '../../../state/pin.js';
+import type { Io } from '../../../system/events.js';
+import { fetchIntoScratch } from './fetch.js';
+
+/** A release as it lies in the state directory. Unlike a run, this neither verifies nor repairs it. */
+function asStored(ref: ReleaseRef, paths: Paths): Release {
+  return { ...refOf(ref), dir: releaseDir(paths, ref.id), subject: '' };
+}
+
+/** The release that this machine last began to apply, if that is still on disk. */
+export function currentOnDisk(paths: Paths): Release | undefined {
+  const current = currentRelease(readLedger(paths));
+  const release = current && asStored(current, paths);
+  return release && existsSync(release.dir) ? release : undefined;
+}
+
+/** A classifier inside the repository runs from where it did in the last run, so that git is not needed. */
+function storedClassifier(current: Release, paths: Paths): FindHome {
+  return async (path) => {
+    const ledger = readLedger(paths);
+    const source = { origin: current.url, reopen: async (ref: ReleaseRef) => asStored(ref, paths) };
+    const pinned = await rolledBackTo({ source, ledger, pin: readPin(paths) }, path);
+    const last = ledger.classifier?.url === current.url ? asStored(ledger.classifier, paths) : undefined;
+    return { home: pinned ?? (last && existsSync(last.dir) ? last : current) };
+  };
+}
+
+export type CodeOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy' | 'config'>;
+
+function namesOtherCode({ request, source, config }: CodeOptions, current: Release | undefined): boolean {
+  const repoAsked = config.file === null && source.repo !== undefined && !source.dir;
+  if (repoAsked && current && current.url !== originOf(source)) return true;
+  return Boolean(request.asked || request.refAsked || request.dirAsked);
+}
+
+/** The code that a question is about, and what this machine's classifier says. */
+export async function codeFor(
+  job: { puppet: Puppet; scratch: Paths; ownMachine: boolean },
+  options: CodeOptions,
+  io: Io,
+): Promise<{ release: Release; answer?: EncAnswer }> {
+  const { paths } = options;
+  const release = currentOnDisk(paths);
+  if (namesOtherCode(options, release)) return fetchIntoScratch(job, options, io);
+  if (!release) {
+    if (!options.source.repo && !options.source.dir) throw noRepo();
+    io.emit('notice', 'Nothing was applied here yet, so this is what a run would fetch.');
+    return fetchIntoScratch(job, options, io);
+  }
+  if (!job.ownMachine) return { release };
+  return { release, answer: (await classifyFrom(storedClassifier(release, paths), job.puppet, options, io)).node };
+}
