@@ -31,11 +31,11 @@ AllCops:
     - src/puppet/ruby/optional/noexec.rb
     - src/puppet/ruby/optional/refreshes.rb
     - src/puppet/ruby/optional/strays.rb
-    - src/puppet/ruby/plugins/catalog.rb
-    - src/puppet/ruby/plugins/facts.rb
-    - src/puppet/ruby/plugins/no-catalog.rb
-    - src/puppet/ruby/plugins/node.rb
-    - src/puppet/ruby/plugins/report.rb
+    - src/puppet/ruby/lib/puppet/indirector/catalog/papply.rb
+    - src/puppet/ruby/lib/puppet/indirector/facts/papply.rb
+    - src/puppet/ruby/lib/puppet/indirector/catalog/papply_none.rb
+    - src/puppet/ruby/lib/puppet/indirector/node/papply.rb
+    - src/puppet/ruby/lib/puppet/reports/papply.rb
     - src/puppet/ruby/required/describe.rb
     - src/puppet/ruby/required/hiera-paths.rb
     - src/puppet/ruby/required/inner-facts.rb

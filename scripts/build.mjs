@@ -17,6 +17,7 @@ const shared = {
   minifySyntax: true,
   logLevel: 'warning',
   loader: { '.rb': 'text' },
+  plugins: [embedForEsbuild],
   // ssh2 works without its native add-ons, and oclif needs TypeScript only to run uncompiled commands.
   external: ['*.node', 'cpu-features', 'typescript'],
 };
@@ -28,7 +29,6 @@ const { metafile } = await build({
   chunkNames: 'chunks/[hash]',
   splitting: true,
   format: 'esm',
-  plugins: [embedForEsbuild],
   // The CommonJS dependencies expect these names.
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url),__dirname=import.meta.dirname??'';",

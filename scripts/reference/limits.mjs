@@ -159,7 +159,7 @@ const LISTED = [
     (each, all, added) =>
       `${roughBytes(each)} each, and about ${roughBytes(all)} in all, of which ${roughBytes(added)} can be new files`,
     'BYTES_EACH in puppet/ruby/optional/new-files.rb',
-    'PAPPLY_DIFF_BYTES in puppet/ruby/plugins/report.rb',
+    'PAPPLY_DIFF_BYTES in puppet/ruby/lib/puppet/reports/papply.rb',
     'BYTES_IN_ALL in puppet/ruby/optional/new-files.rb',
   ],
   ['`diff --markdown`', roughBytes, 'COMMENT_BYTES in ui/diff/markdown.ts'],

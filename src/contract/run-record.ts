@@ -49,7 +49,7 @@ export const refresh = openObject({
 });
 export type Refresh = z.infer<typeof refresh>;
 
-/** How many changes a record lists, and how many refreshes. ruby/plugins/report.rb makes the cut. */
+/** How many changes a record lists, and how many refreshes. papply's report processor makes the cut. */
 export const MAX_LISTED = 5000;
 
 /** A move back from one commit to another. `leftovers` are the resources that only the first one changed. */

@@ -13,7 +13,6 @@ import { agentArgs, isNoop, option, reportArgs } from './agent-args.js';
 import { type ApplyOptions, factArgs } from './apply.js';
 import { type Install, puppetEnvironment } from './install.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
-import script from './ruby/required/describe.rb';
 import type { Puppet } from './setup.js';
 import { unsupportedPuppet, type Workspace, withWorkspace } from './workspace.js';
 
@@ -56,7 +55,7 @@ function preloading(plugin: string, { ruby, executable }: Install): { command: s
 export function describeMachine(job: DescribeJob, options: ApplyOptions, io: Io): Promise<z.infer<typeof seen>> {
   return withWorkspace(job.workspace, 'facts', async (workspace) => {
     const { install } = job.puppet;
-    const { command, env } = preloading(workspace.put('ruby/patches/describe.rb', script), install);
+    const { command, env } = preloading(join(workspace.dir, 'required/describe.rb'), install);
     const [program = '', ...args] = [...command, ...argsFor(job, options, workspace)];
     io.emit('step', 'Gathering facts');
     io.emit('debug', shellJoin([program, ...args]));

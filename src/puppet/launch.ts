@@ -1,3 +1,4 @@
+import rubyFiles from 'embed-folder:./ruby';
 import { statfsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HeldLock } from '../state/lock/lock.js';
@@ -8,11 +9,6 @@ import { ensureDir, listDir, MEGABYTE, remove } from '../system/files/files.js';
 import { assertOnlyOurs } from '../system/files/ownership.js';
 import { type Child, start } from '../system/process/process.js';
 import { puppetEnvironment } from './install.js';
-import launcherScript from './ruby/launcher.rb';
-import patch from './ruby/patch.rb';
-import largeCatalogs from './ruby/speed/large-catalogs.rb';
-import quickFacts from './ruby/speed/quick-facts.rb';
-import tweaks from './ruby/speed/tweaks.rb';
 import type { Puppet } from './setup.js';
 
 /** With less free, the room is left to releases and records. */
@@ -57,8 +53,9 @@ rm -f "$pipe"
 "$@" 3>&-
 exit $?`;
 
+const SCRIPTS = ['speed/tweaks.rb', 'speed/quick-facts.rb', 'speed/large-catalogs.rb', 'launcher.rb'];
 /** In a block, since a template that is given no binding would see, and could change, variables at the top. */
-const LAUNCHER = [patch, 'proc do', tweaks, quickFacts, largeCatalogs, launcherScript, 'end.call'].join('\n');
+const LAUNCHER = [rubyFiles['patch.rb'], 'proc do', ...SCRIPTS.map((name) => rubyFiles[name]), 'end.call'].join('\n');
 
 /** The heap that Puppet grows to anyway, so that Ruby does not collect garbage all the way there. */
 const HEAP = {

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { change, refresh, resourceCounts } from '../contract/run-record.js';
 
-/** What ruby/plugins/report.rb leaves of Puppet's report. */
+/** What papply's report processor (ruby/lib/puppet/reports) leaves of Puppet's report. */
 export const extract = z.object({
   noop: z.boolean(),
   completed: z.boolean(),

@@ -1,32 +1,10 @@
+import ruby from 'embed-folder:./ruby';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Failure } from '../system/failure.js';
 import { ensureDir, readIfExists, remove } from '../system/files/files.js';
-import checkout from './ruby/checkout.rb';
-import classifier from './ruby/classifier.rb';
-import load from './ruby/load.rb';
-import newFiles from './ruby/optional/new-files.rb';
-import noexec from './ruby/optional/noexec.rb';
-import refreshes from './ruby/optional/refreshes.rb';
-import strays from './ruby/optional/strays.rb';
-import patch from './ruby/patch.rb';
-import catalog from './ruby/plugins/catalog.rb';
-import facts from './ruby/plugins/facts.rb';
-import noCatalog from './ruby/plugins/no-catalog.rb';
-import node from './ruby/plugins/node.rb';
-import report from './ruby/plugins/report.rb';
-import hieraPaths from './ruby/required/hiera-paths.rb';
-import innerFacts from './ruby/required/inner-facts.rb';
-import manifest from './ruby/required/manifest.rb';
-import preview from './ruby/required/preview.rb';
-import puppetdb from './ruby/required/puppetdb.rb';
-import server from './ruby/required/server.rb';
-import settings from './ruby/required/settings.rb';
-import stop from './ruby/required/stop.rb';
-import trusted from './ruby/required/trusted.rb';
-import workspace from './ruby/workspace.rb';
 
-/** The private folder of one Puppet run. It holds papply's Ruby, and the files that the two pass to each other. */
+/** The private folder of one Puppet run. It holds a copy of ruby/, and the files that the two pass to each other. */
 export interface Workspace {
   dir: string;
   task: PuppetTask;
@@ -34,30 +12,17 @@ export interface Workspace {
   put(name: string, text: string): string;
 }
 
-const FILES = {
-  'ruby/checkout.rb': checkout,
-  'ruby/classifier.rb': classifier,
-  'ruby/load.rb': load,
-  'ruby/patch.rb': patch,
-  'ruby/workspace.rb': workspace,
-  'lib/puppet/reports/papply.rb': report,
-  'lib/puppet/indirector/node/papply.rb': node,
-  'lib/puppet/indirector/facts/papply.rb': facts,
-  'lib/puppet/indirector/catalog/papply.rb': catalog,
-  'lib/puppet/indirector/catalog/papply_none.rb': noCatalog,
-};
-
-const REPORT = { settings, puppetdb };
-const FACTS = { ...REPORT, noexec, trusted, innerFacts };
-const COMPILE = { innerFacts, server, hieraPaths, strays, manifest };
-const RUN = { ...FACTS, ...COMPILE, refreshes, stop };
+const REPORT = ['required/settings', 'required/puppetdb'];
+const FACTS = ['optional/noexec', 'required/trusted', 'required/inner-facts'];
+const COMPILE = ['required/server', 'required/hiera-paths', 'optional/strays', 'required/manifest'];
+const RUN = [...REPORT, ...FACTS, ...COMPILE, 'optional/refreshes', 'required/stop'];
 
 /** The patches of Puppet that each task needs, in the order in which they are made. See ruby/patch.rb. */
 const PATCHES = {
   run: RUN,
-  plan: { ...RUN, preview, newFiles },
-  facts: FACTS,
-  compile: COMPILE,
+  plan: [...RUN, 'required/preview', 'optional/new-files'],
+  facts: [...REPORT, ...FACTS],
+  compile: ['required/inner-facts', ...COMPILE],
   failureReport: REPORT,
 };
 
@@ -78,9 +43,8 @@ export async function withWorkspace<T>(
     return join(dir, name);
   };
   try {
-    for (const [name, text] of Object.entries(FILES)) put(name, text);
-    const patches = Object.entries(PATCHES[task]).map(([name, text]) => put(`ruby/patches/${name}.rb`, text));
-    put('patches.json', JSON.stringify(patches));
+    for (const [name, text] of Object.entries(ruby)) put(name, text);
+    put('patches.json', JSON.stringify(PATCHES[task]));
     return await work({ dir, task, put });
   } finally {
     remove(dir);

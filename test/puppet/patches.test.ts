@@ -36,6 +36,12 @@ test.each([
   expect(bypassesIn(line)).toEqual([line]);
 });
 
+test('every patch is made for some task', () => {
+  const users = ['workspace', 'launch', 'describe'].map((name) => readFileSync(`src/puppet/${name}.ts`, 'utf8')).join();
+  const patches = files.flatMap(({ name }) => name.match(/(required|optional|speed)\/[\w-]+/g) ?? []);
+  expect(patches.filter((name) => !users.includes(`'${name}`))).toEqual([]);
+});
+
 test("a patch's folder says what happens when it does not fit", () => {
   const inRun = files.filter(({ name }) => name.startsWith('ruby/'));
   expect(inRun.length).toBeGreaterThan(15);

@@ -1,3 +1,5 @@
+import scripts from 'embed-folder:./ruby';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import * as z from 'zod/mini';
 import type { NodeDescription } from '../../contract/node.js';
@@ -12,8 +14,7 @@ import { type Install, puppetEnvironment } from '../install.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from '../layout.js';
 import { asInRepository } from '../repository-paths.js';
 import type { Puppet } from '../setup.js';
-import { unsupportedPuppet, withWorkspace } from '../workspace.js';
-import { putScripts } from './scripts.js';
+import { unsupportedPuppet, type Workspace, withWorkspace } from '../workspace.js';
 
 /** The longest that one node may take. */
 const SECONDS = 600;
@@ -100,6 +101,19 @@ function connect(child: Child, tidy: (json: string) => string, io: Io): Compiler
       return replyOf(tidy(json), answer);
     },
   };
+}
+
+/** Writes the compiler's Ruby, and returns the arguments that start it. serve.rb loads whatever lies beside it. */
+function putScripts({ dir, put }: Workspace, placeholders: boolean): string[] {
+  const { 'eyaml.rb': eyaml = '', ...others } = scripts;
+  for (const [name, text] of Object.entries(others)) put(`compile/${name}`, text);
+  const noBytecodeFolder = '';
+  const args = [join(dir, 'compile/serve.rb'), noBytecodeFolder];
+  if (!placeholders) return args;
+  // Puppet asks for each of these.
+  const libraries = { encryptor: '', utils: '', options: '', 'parser/parser': eyaml };
+  for (const [name, text] of Object.entries(libraries)) put(`eyaml/hiera/backend/eyaml/${name}.rb`, text);
+  return ['-I', join(dir, 'eyaml'), ...args];
 }
 
 /** Calls `work` with a compiler. It needs no root and no lock, and writes only to its workspace. */

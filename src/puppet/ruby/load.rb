@@ -3,4 +3,4 @@
 require_relative 'patch'
 require_relative 'workspace'
 
-Papply::Workspace.json('patches.json').each { |file| require file }
+Papply::Workspace.json('patches.json').each { |name| require_relative name }

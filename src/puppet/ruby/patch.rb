@@ -9,6 +9,7 @@
 #     end
 #   end
 #
+# Name a new file in ../workspace.ts, under the tasks that need it.
 # What every run has, with --stock too, may rely only on public methods.
 
 # The launcher starts with a copy of this file.

@@ -6,7 +6,7 @@ module Papply
     module_function
 
     def path(name)
-      File.expand_path("../#{name}", __dir__)
+      File.expand_path(name, __dir__)
     end
 
     def exist?(name)

@@ -1,5 +1,5 @@
 # Makes this process see one node as `puppet apply` on that machine would.
-require_relative '../ruby/classifier'
+require_relative '../classifier'
 
 module Papply
   module Node

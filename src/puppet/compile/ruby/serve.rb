@@ -1,7 +1,8 @@
 # Answers questions about nodes, one JSON line each way. Each is answered in a fork, so nothing of one node reaches another.
-require_relative '../ruby/patch'
-require_relative '../ruby/workspace'
-require_relative '../tweaks'
+require_relative '../patch'
+require_relative '../workspace'
+require_relative '../speed/tweaks'
+require_relative '../speed/quick-facts'
 require 'puppet/application_support'
 
 module Papply
@@ -87,7 +88,7 @@ module Papply
     Puppet.initialize_settings(JOB[:args])
     Puppet::ApplicationSupport.push_application_context(Puppet.run_mode)
     Puppet::Util::Log.level = :warning
-    require_relative '../ruby/load'
+    require_relative '../load'
     Dir.glob('*.rb', base: __dir__).sort.each { |name| require_relative name unless name == File.basename(__FILE__) }
     Node.within_environment { Server.new(replies).run }
   rescue StandardError, ScriptError => e

@@ -1,7 +1,7 @@
 # A node terminus that hands Puppet the answer that papply got from the classifier, so that it is asked only once.
 require 'puppet/indirector/code'
-require_relative '../../../../ruby/classifier'
-require_relative '../../../../ruby/workspace'
+require_relative '../../../../classifier'
+require_relative '../../../../workspace'
 
 class Puppet::Node::Papply < Puppet::Indirector::Code
   desc "Reads the classifier's answer that papply saved for this run."

@@ -1,5 +1,5 @@
 # A report processor that leaves papply a short extract. The report itself can be hundreds of megabytes.
-require_relative '../../../ruby/workspace'
+require_relative '../../../workspace'
 
 PAPPLY_DIFF_BYTES = 10_000_000
 
