@@ -5,7 +5,7 @@ results=${TEST_RESULTS:-$(mktemp -d)}
 [[ -n ${TEST_RESULTS:-} ]] || trap 'rm -rf "$results"' EXIT
 
 # The checkout is read-only on a throwaway machine, so vitest may neither cache nor bundle its config there.
-vitest=(node_modules/.bin/vitest run --no-cache --configLoader=runner --passWithNoTests --reporter=default --reporter=json)
+vitest=(node_modules/.bin/vitest run --no-cache --configLoader=native --passWithNoTests --reporter=default --reporter=json)
 variables=(PATH="$PATH")
 for name in CI NO_COLOR BOX_ROOT FREEZE HISTORIES SOAK_{ROUNDS,PUPPET_ROUNDS,SEED}; do
   [[ -z ${!name:-} ]] || variables+=("$name=${!name}")
