@@ -75,7 +75,7 @@ test('kickstart prepares a system with neither Node nor Puppet, and its first bo
     cp -r --parents /etc/hosts /etc/facter /etc/puppetlabs/facter /usr/sbin/policy-rc.d ${root}
     sed -i 's/, "file system"//' ${root}/etc/facter/facter.conf ${root}/etc/puppetlabs/facter/facter.conf
     mount -t tmpfs tmpfs ${root}/mnt # Facter lists no mountpoints where there is only /proc
-    mount --rbind /proc ${root}/proc`);
+    for dir in /dev /proc; do mount --rbind $dir ${root}$dir; done`);
   await machine.write(`${root}/tmp/ks-script`, body);
   expect(await machine.sh(`chroot ${root} bash -c 'type -p node puppet git ssh curl cron || true'`)).toBe('');
 
