@@ -117,10 +117,6 @@ const DISK_FAULTS = [
   },
 ];
 
-export function diskHint(text: string): string | undefined {
-  return diskFault(text)?.hint;
-}
-
 /** The kind and hint of a failure, if the `output` of a program on this machine reports a fault of the disk. */
 export function diskFault(output: string): { kind: 'disk'; hint: string } | undefined {
   const hint = DISK_FAULTS.find(({ words }) => words.test(output))?.hint;

@@ -44,6 +44,7 @@ test('a force-pushed branch is taken as pushed, and a deleted or mistyped one su
 
   expect((await fetch('--branch canry')).error).toEqual({
     stage: 'fetch',
+    kind: 'no-such-code',
     message: 'gitlab:puppet.git has no branch "canry".',
     hint: 'Did you mean "canary"?',
   });

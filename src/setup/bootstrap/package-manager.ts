@@ -1,6 +1,6 @@
 import { dpkgHint } from '../../system/dpkg.js';
 import type { Io } from '../../system/events.js';
-import { diskHint, Failure } from '../../system/failure.js';
+import { diskFault, Failure } from '../../system/failure.js';
 import { childEnvironment, which } from '../../system/process/environment.js';
 import { exec } from '../../system/process/process.js';
 import { lastLines } from '../../system/text/text.js';
@@ -30,12 +30,13 @@ const UNREACHABLE =
 const STALL = 900;
 
 function failureOf(command: string, output: string, locked: boolean): Failure {
-  const outage = locked || UNREACHABLE.test(output);
-  const waitingFor = locked ? 'Another package job holds the lock.' : 'Check that this machine can reach its mirror.';
-  const hint = outage
-    ? waitingFor
-    : (diskHint(output) ?? dpkgHint(output) ?? 'Fix that, or install the packages yourself, and run this again.');
-  return new Failure('apply', `${command} failed: ${lastLines(output)}`, { hint, kind: outage ? 'outage' : 'other' });
+  const message = `${command} failed: ${lastLines(output)}`;
+  if (locked || UNREACHABLE.test(output)) {
+    const hint = locked ? 'Another package job holds the lock.' : 'Check that this machine can reach its mirror.';
+    return new Failure('apply', message, { kind: 'outage', hint });
+  }
+  const hint = dpkgHint(output) ?? 'Fix that, or install the packages yourself, and run this again.';
+  return new Failure('apply', message, diskFault(output) ?? { hint });
 }
 
 async function call(
