@@ -1,5 +1,4 @@
-import { orUndefined } from './best-effort.js';
-import { listDir } from './files/files.js';
+import { namesIn } from './files/files.js';
 import { allProcesses } from './process/table.js';
 
 export const REPAIR_DPKG = 'dpkg --configure -a && apt-get install --fix-broken';
@@ -15,6 +14,6 @@ export function dpkgHint(text: string): string | undefined {
 
 /** apt's own test: dpkg's journal holds entries, and no dpkg is at work on them. */
 export function dpkgIsInterrupted(): boolean {
-  const journal = orUndefined(() => listDir('/var/lib/dpkg/updates')) ?? [];
+  const journal = namesIn('/var/lib/dpkg/updates');
   return journal.some((name) => /^\d+$/.test(name)) && !allProcesses().some(({ name }) => name === 'dpkg');
 }

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bestEffort, orUndefined } from '../../system/best-effort.js';
+import { bestEffort } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
-import { readIfExists } from '../../system/files/files.js';
+import { tryRead } from '../../system/files/files.js';
 import { accountHome } from '../../system/process/environment.js';
 import { exec } from '../../system/process/process.js';
 
@@ -44,13 +44,13 @@ export function fingerprintOf(key: string): string {
 
 /** Watches papply's known_hosts. The function returned gives a notice for each key that ssh has added since. */
 export function watchHostKeys(file: string, emit: Emit): () => void {
-  const before = orUndefined(() => readIfExists(file)) ?? '';
+  const before = tryRead(file) ?? '';
   // Made here so that it is private, and so that ssh never joins a new key to a line that was cut short.
   bestEffort('write the file of host keys', emit, () =>
     appendFileSync(file, before === '' || before.endsWith('\n') ? '' : '\n', { mode: 0o600 }),
   );
   return () => {
-    const added = (orUndefined(() => readIfExists(file)) ?? '').slice(before.length);
+    const added = (tryRead(file) ?? '').slice(before.length);
     for (const [, host = '', type, blob = ''] of added.matchAll(/^(\S+) (\S+) (\S+)/gm)) {
       const key = `${type} ${fingerprintOf(blob)}`;
       emit('notice', `First contact with ${host}: its host key (${key}) is now in ${file}.`, {

@@ -1,7 +1,6 @@
-import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { asFailure, Failure } from '../../system/failure.js';
-import { readIfExists } from '../../system/files/files.js';
+import { tryRead } from '../../system/files/files.js';
 import { assertOnlyOurs } from '../../system/files/ownership.js';
 import { allInOrder } from '../../system/settle.js';
 import { assertText } from '../../system/text/decode.js';
@@ -94,7 +93,7 @@ export function usableKey(text: string, location: string): string {
 
 /** ssh looks for a certificate beside a key. A URL has no such place, so there it follows the key in the same file. */
 function deployKey({ text }: Credential, location: string): DeployKey {
-  const beside = isWebUrl(location) ? undefined : orUndefined(() => readIfExists(`${location}-cert.pub`));
+  const beside = isWebUrl(location) ? undefined : tryRead(`${location}-cert.pub`);
   return { key: usableKey(text, location), certificate: certificateIn(`${text}\n${beside ?? ''}`) };
 }
 

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import type { Stage } from '../../system/failure.js';
-import { readIfExists } from '../../system/files/files.js';
+import { tryRead } from '../../system/files/files.js';
 import { git, gitEnvironment, query, requireGit } from './git.js';
 
 /** How a repository names its objects. One kind cannot fetch from the other. */
@@ -15,7 +14,7 @@ export function formatOfCommit(commit: string | undefined): ObjectFormat {
 
 /** Undefined if the repository is missing or damaged. */
 export function formatOfRepository(gitDir: string): ObjectFormat | undefined {
-  const config = orUndefined(() => readIfExists(join(gitDir, 'config')));
+  const config = tryRead(join(gitDir, 'config'));
   if (!config?.includes('repositoryformatversion')) return undefined;
   return /objectformat = sha256/i.test(config) ? 'sha256' : 'sha1';
 }

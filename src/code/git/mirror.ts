@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { ensureDir, listDir, readIfExists, remove, temporaryName, writeAtomic } from '../../system/files/files.js';
+import {
+  ensureDir,
+  listDir,
+  readIfExists,
+  remove,
+  temporaryName,
+  tryRead,
+  writeAtomic,
+} from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { listCache, tagsAmong } from './cache-refs.js';
 import { symptomsOf } from './errors.js';
@@ -27,7 +35,7 @@ export function mirrorOf(mirrors: string, url: string): string {
 export async function cachedRefs(mirror: string): Promise<Refs> {
   const refs = await listCache(mirror);
   const branches = refs.filter(({ ref }) => ref.startsWith('refs/heads/'));
-  const head = orUndefined(() => readIfExists(join(mirror, HEAD_FILE)))?.trim();
+  const head = tryRead(join(mirror, HEAD_FILE))?.trim();
   return {
     head: head || undefined,
     branches: new Map(branches.map(({ ref, commit }) => [ref.slice('refs/heads/'.length), commit])),

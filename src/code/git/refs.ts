@@ -9,6 +9,10 @@ export interface Refs {
   tags: Map<string, string>;
 }
 
+export function noRefs(): Refs {
+  return { branches: new Map(), tags: new Map() };
+}
+
 /** Reads `COMMIT<tab>REF` lines, as ls-remote prints them. An annotated tag comes twice, the second time with its commit. */
 export function commitsByRef(listing: string): Map<string, string> {
   return new Map([...listing.matchAll(/^([0-9a-f]+)\t([^^\n]+)/gm)].map(([, commit = '', ref = '']) => [ref, commit]));

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bestEffort, orUndefined } from '../../system/best-effort.js';
+import { bestEffort } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { listDir, MEGABYTE, readIfExists, statIfExists, writeAtomic } from '../../system/files/files.js';
+import { listDir, MEGABYTE, statIfExists, tryRead, writeAtomic } from '../../system/files/files.js';
 import { lastLines } from '../../system/text/text.js';
 import { gitEnvironment, query, tryGit } from './git.js';
 import { isShallow } from './git-dir.js';
@@ -21,10 +21,14 @@ const MAX_PACKS = 50;
 const WASTE_SHARE = 0.25;
 const WASTE_BYTES = MEGABYTE;
 
-const formerTips = (mirror: string): string | undefined => orUndefined(() => readIfExists(join(mirror, TIPS_FILE)));
+const formerTips = (mirror: string): string | undefined => tryRead(join(mirror, TIPS_FILE));
 
 export function markWasteless(mirror: string): void {
   writeFileSync(join(mirror, TIPS_FILE), '', { mode: 0o600 });
+}
+
+function saveTips(mirror: string, tips: string, io: Io): void {
+  bestEffort('note what the git cache holds', io.emit, () => writeAtomic(join(mirror, TIPS_FILE), tips));
 }
 
 /** To be called before any ref is moved or deleted, so that a kill cannot hide the waste. */
@@ -33,8 +37,7 @@ export async function noteTips(mirror: string, io: Io): Promise<void> {
   if (noted === undefined) return;
   const current = (await query(mirror, ['for-each-ref', '--format=%(objectname)'])) ?? '';
   const tips = [...new Set(`${noted}\n${current}`.match(/\w+/g))].map((tip) => `${tip}\n`).join('');
-  if (tips !== noted)
-    bestEffort('note what the git cache holds', io.emit, () => writeAtomic(join(mirror, TIPS_FILE), tips));
+  if (tips !== noted) saveTips(mirror, tips, io);
 }
 
 /** The bytes that no ref reaches, or undefined if that cannot be told. */
@@ -64,9 +67,7 @@ async function needsRepack(mirror: string, io: Io): Promise<boolean> {
   const size = packs.reduce((sum, name) => sum + (statIfExists(join(dir, name))?.size ?? 0), 0);
   const waste = await wasteIn(mirror, tips, io);
   if (waste === undefined || waste > Math.max(WASTE_BYTES, size * WASTE_SHARE)) return true;
-  bestEffort('note what the git cache holds', io.emit, () =>
-    waste === 0 ? markWasteless(mirror) : writeAtomic(join(mirror, TIPS_FILE), tips + WITHIN_BOUND),
-  );
+  saveTips(mirror, waste === 0 ? '' : tips + WITHIN_BOUND, io);
   return false;
 }
 
@@ -78,6 +79,6 @@ export async function repackIfNeeded(mirror: string, { connect, io }: Remote): P
   const settings = ['gc.reflogExpireUnreachable=now', 'gc.bigPackThreshold=0', 'repack.writeBitmaps=false'];
   const args = [...settings.flatMap((setting) => ['-c', setting]), '--git-dir', mirror, 'gc', '--quiet', '--prune=now'];
   const { ok, stderr } = await tryGit(args, { io, env });
-  if (ok) bestEffort('note what the git cache holds', io.emit, () => markWasteless(mirror));
+  if (ok) saveTips(mirror, '', io);
   else io.emit('warning', `Could not repack the git cache ${mirror}: ${lastLines(stderr, 2)}`);
 }

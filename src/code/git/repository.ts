@@ -5,7 +5,7 @@ import { publicAddress } from '../credentials/https.js';
 import { type AccessOptions, withCredentials } from './access.js';
 import type { RemoteSettings } from './errors.js';
 import { mirrorOf } from './mirror.js';
-import { listRemote, type RefScope, type Refs } from './refs.js';
+import { listRemote, noRefs, type RefScope, type Refs } from './refs.js';
 import { countdown, type Remote } from './remote.js';
 
 export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'> {
@@ -15,7 +15,7 @@ export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKey
   paths: Paths;
   environments: Readonly<Record<string, string>>;
   /** What the ledger knows of the branches. */
-  remembered: Refs;
+  remembered?: Refs;
 }
 
 /** The control repository as this machine knows it, with no means to reach it. */
@@ -56,7 +56,7 @@ export function withRepository<T>(
   io: Io,
   work: (repo: Repository) => Promise<T>,
 ): Promise<T> {
-  const { paths, environments, remembered, fetchTimeout, fetchDeadline, knownHosts, sshConfig } = options;
+  const { paths, environments, remembered = noRefs(), fetchTimeout, fetchDeadline, knownHosts, sshConfig } = options;
   const access = { ...options, repo: requireRepo(options), hostKeyFile: paths.knownHosts, keys: paths.keys };
   const url = originOf(options);
   const local: LocalRepository = { url, paths, mirror: mirrorOf(paths.mirrors, url), environments, remembered };

@@ -1,9 +1,8 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { orUndefined } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
-import { ensureDir, readIfExists, remove, temporaryName } from '../../system/files/files.js';
+import { ensureDir, remove, temporaryName, tryRead } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { which } from '../../system/process/environment.js';
 import { type ExecResult, exec } from '../../system/process/process.js';
@@ -67,7 +66,7 @@ export function requireR10k(): string {
 
 /** Changes when the machine's r10k.yaml does. */
 export function r10kSettingsKey(): string {
-  return keyOf(SITE_CONFIGS.map((file) => orUndefined(() => readIfExists(file))));
+  return keyOf(SITE_CONFIGS.map((file) => tryRead(file)));
 }
 
 /** Changes with r10k, its settings, and papply's way of running it. */

@@ -1,13 +1,14 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, type Stats, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ignore, orUndefined } from '../../system/best-effort.js';
+import { asFailure } from '../../system/failure.js';
 import { readIfExists, remove, walk } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { exec } from '../../system/process/process.js';
 import { commitIn } from '../git/git-dir.js';
 import type { Repository } from '../git/repository.js';
 import { anyModuleMoved, isOnlyData } from './puppetfile.js';
-import { type InstallJob, installerKey } from './r10k.js';
+import { type InstallJob, installerKey, r10kSettingsKey } from './r10k.js';
 import { type ModuleCopy, type ReleaseInfo, releaseDir } from './store.js';
 
 /** Stands for the Puppetfile, r10k and its settings. Undefined if the Puppetfile could read anything else. */
@@ -74,4 +75,14 @@ export async function reuseModules(repo: Repository, job: InstallJob, last: Rele
     for (const { folder } of copies) remove(join(job.root, folder));
     return false;
   }
+}
+
+/** Whether r10k could now install other modules than a release has. */
+export async function isOutdated({ modules, r10kSettings }: ReleaseInfo, repo: Repository): Promise<boolean> {
+  if (modules.length > 0 && r10kSettings && r10kSettings !== r10kSettingsKey()) return true;
+  return anyModuleMoved(modules, repo).catch((error: unknown) => {
+    // A release that 1.0.0 stored also lists the tags that `:ref` names, so only r10k can tell whether that server is needed.
+    if (!r10kSettings && !repo.io.signal.aborted) return ignore(error) ?? true;
+    throw asFailure(error, 'release').with({ stage: 'release' });
+  });
 }

@@ -5,7 +5,7 @@ import { folderFacts } from '../../contract/folder.js';
 import { type Paths, subdirLinks } from '../../state/paths.js';
 import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
-import { listDir, remove } from '../../system/files/files.js';
+import { ensureDir, listDir, remove, temporaryName } from '../../system/files/files.js';
 import { readJson, writeJson } from '../../system/text/json.js';
 import { contentHash, fingerprint } from './fingerprint.js';
 
@@ -88,13 +88,25 @@ export function intactDir(paths: Paths, info: ReleaseInfo, emit: Emit): string |
   return isIntact(paths, info, emit) ? releaseDir(paths, info.id) : undefined;
 }
 
-/** Moves a finished checkout into place, unless the same release is there untouched. */
-export function storeRelease(
+/** What its maker knows of a release. */
+type ReleaseFacts = Omit<ReleaseInfo, 'serial' | 'fingerprint' | 'content'>;
+
+/** Has `build` fill a temporary folder, which becomes a release only once it is whole. */
+export async function createRelease(
   paths: Paths,
-  finished: string,
-  facts: Omit<ReleaseInfo, 'serial' | 'fingerprint' | 'content'>,
   emit: Emit,
-): ReleaseInfo {
+  build: (dir: string) => Promise<ReleaseFacts>,
+): Promise<ReleaseInfo> {
+  const dir = temporaryName(join(ensureDir(paths.releases), 'new'));
+  try {
+    return storeRelease(paths, dir, await build(dir), emit);
+  } finally {
+    remove(dir);
+  }
+}
+
+/** Moves a finished checkout into place, unless the same release is there untouched. */
+function storeRelease(paths: Paths, finished: string, facts: ReleaseFacts, emit: Emit): ReleaseInfo {
   const all = allReleases(paths);
   const twin = all.find(({ id }) => id === facts.id);
   const dir = releaseDir(paths, facts.id);

@@ -7,19 +7,19 @@ import type { Paths } from '../../state/paths.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { asFailure, during, Failure } from '../../system/failure.js';
-import { ensureDir, remove, temporaryName } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { refusePointers } from '../git/lfs.js';
+import { noRefs } from '../git/refs.js';
 import { type Repository, type RepositoryOptions, withRepository } from '../git/repository.js';
 import { signaturesRequired } from '../git/signature.js';
 import { needsInstall } from '../release/puppetfile.js';
 import { installModules, r10kSettingsKey } from '../release/r10k.js';
-import { allReleases, intactDir, isIntact, type ReleaseInfo, releaseDir, storeRelease } from '../release/store.js';
+import { isOutdated } from '../release/reuse.js';
+import { allReleases, createRelease, intactDir, isIntact, type ReleaseInfo, releaseDir } from '../release/store.js';
 import { INSTALL_FIRST, PULL_FIRST, unpackArchive } from './archive.js';
 import { environmentName, environmentOf } from './branches.js';
-import { isOutdated, type ReleaseOptions, recipeOf } from './git-release.js';
 import { type FolderScan, type ScanOptions, scanFolder, takeSnapshot } from './snapshot.js';
-import type { Release, Request, Revision, Source } from './source.js';
+import { type Release, type ReleaseOptions, type Request, type Revision, recipeOf, type Source } from './source.js';
 
 export interface FolderSourceOptions extends Pick<ScanOptions, 'modulepath' | 'unattended'> {
   /** A folder to take the code from, in place of the repository. */
@@ -32,7 +32,7 @@ export interface FolderSourceOptions extends Pick<ScanOptions, 'modulepath' | 'u
   allowUnsigned?: boolean;
 }
 
-type Options = FolderSourceOptions & ReleaseOptions & Omit<RepositoryOptions, 'remembered'> & { dir: string };
+type FolderSettings = FolderSourceOptions & ReleaseOptions & RepositoryOptions & { dir: string };
 
 /** The folder as messages and records name it. */
 export function folderPath({ dir, archive }: FolderSourceOptions): string | null {
@@ -42,7 +42,7 @@ export function folderPath({ dir, archive }: FolderSourceOptions): string | null
 /** Not the bare path, which is also the address of a repository there. */
 const urlOf = (path: string): string => `the folder ${path}`;
 
-function refuseUnsigned(options: Options): void {
+function refuseUnsigned(options: FolderSettings): void {
   if (!signaturesRequired(options) || options.allowUnsigned) return;
   throw new Failure('verify', 'This machine applies only signed commits, and a folder has no signature.', {
     hint: options.unattended
@@ -53,7 +53,7 @@ function refuseUnsigned(options: Options): void {
 }
 
 /** A folder that is tried takes the place of the usual code, so it gets that code's environment. */
-function environmentFor({ branch, environment }: Request, options: Options, ledger: Ledger): string {
+function environmentFor({ branch, environment }: Request, options: FolderSettings, ledger: Ledger): string {
   if (environment) return environmentName(environment);
   const usual = branch ?? (options.tried ? ledger.usual?.branch : undefined);
   if (usual) return environmentOf(usual, options);
@@ -61,16 +61,15 @@ function environmentFor({ branch, environment }: Request, options: Options, ledg
 }
 
 /** Gives r10k the credentials of the machine's repository, which are what reach its modules too. */
-function withModuleServers<T>(options: Options, io: Io, work: (repo: Repository) => Promise<T>): Promise<T> {
-  const remembered = { branches: new Map(), tags: new Map() };
-  return withRepository({ ...options, repo: options.repo ?? options.dir, remembered }, io, work);
+function withModuleServers<T>(options: FolderSettings, io: Io, work: (repo: Repository) => Promise<T>): Promise<T> {
+  return withRepository({ ...options, repo: options.repo ?? options.dir }, io, work);
 }
 
 /** Installs the modules that the Puppetfile names and the snapshot lacks. */
 async function installMissingModules(
   root: string,
   branch: string,
-  options: Options,
+  options: FolderSettings,
   io: Io,
 ): ReturnType<typeof installModules> {
   const { paths } = options;
@@ -91,15 +90,13 @@ async function installMissingModules(
   }
 }
 
-async function build(
+function build(
   fill: (dir: string) => Promise<SnapshotFacts>,
   environment: string,
-  options: Options,
+  options: FolderSettings,
   io: Io,
 ): Promise<ReleaseInfo> {
-  const { paths } = options;
-  const dir = temporaryName(join(ensureDir(paths.releases), 'new'));
-  try {
+  return createRelease(options.paths, io.emit, async (dir) => {
     const { name: commit, subject, folder } = await fill(dir);
     refusePointers(dir, PULL_FIRST);
     const branch = folder.branch ?? environment;
@@ -107,18 +104,15 @@ async function build(
     const [recipe, r10kSettings] = [recipeOf(options), r10kSettingsKey()];
     const id = `${commit.slice(-12)}-${keyOf(folder, recipe, tiedToBranch && branch, modules, r10kSettings)}`;
     const url = urlOf(folder.path);
-    const facts = { id, url, commit, subject, folder, branch, tiedToBranch, recipe, modules, r10kSettings };
-    return storeRelease(paths, dir, { ...facts, mirrors: [] }, io.emit);
-  } finally {
-    remove(dir);
-  }
+    return { id, url, commit, subject, folder, branch, tiedToBranch, recipe, modules, r10kSettings, mirrors: [] };
+  });
 }
 
 /** The release that was made of this very content before, if it is still as it would be made now. */
 async function existingRelease(
   { commit, folder, environment }: Revision,
   refresh: boolean,
-  options: Options,
+  options: FolderSettings,
   io: Io,
 ): Promise<ReleaseInfo | undefined> {
   const info = allReleases(options.paths).find(
@@ -144,7 +138,7 @@ export function reopenSnapshot(ref: ReleaseRef, paths: Paths, io: Io): Release {
 }
 
 /** A folder as the source. It is read once, so that the classifier and Puppet see one state of it. */
-export function folderSource(options: Options, ledger: Ledger, io: Io): Source {
+export function folderSource(options: FolderSettings, ledger: Ledger, io: Io): Source {
   const { paths, archive } = options;
   const origin = urlOf(folderPath(options) ?? options.dir);
   const leaveOut = [paths.stateDir, paths.releases, paths.runDir].map(
@@ -167,7 +161,7 @@ export function folderSource(options: Options, ledger: Ledger, io: Io): Source {
   };
   return {
     origin,
-    list: async () => ({ branches: new Map(), tags: new Map() }),
+    list: async () => noRefs(),
     identify: async () => undefined,
     namesOf: async (request) => namesOf(request),
     async resolve(request) {

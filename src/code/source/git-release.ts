@@ -3,8 +3,7 @@ import { basename, join } from 'node:path';
 import type { ReleaseRef } from '../../state/ledger/shape.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { asFailure, during, Failure } from '../../system/failure.js';
-import { ensureDir, remove, temporaryName } from '../../system/files/files.js';
+import { during, Failure } from '../../system/failure.js';
 import { keyOf } from '../../system/hash.js';
 import { clip, shortCommit, someOf } from '../../system/text/text.js';
 import { refOfTag } from '../git/cache-refs.js';
@@ -15,22 +14,14 @@ import { refusePointers } from '../git/lfs.js';
 import { withRepair } from '../git/mirror.js';
 import { looksLikeCommit } from '../git/refs.js';
 import type { LocalRepository, Repository } from '../git/repository.js';
-import { type SignatureOptions, type SignedObject, signaturesRequired, verifySignature } from '../git/signature.js';
+import { type SignedObject, signaturesRequired, verifySignature } from '../git/signature.js';
 import { completeCheckout } from '../git/submodules.js';
-import { anyModuleMoved, needsInstall, type PuppetfileMode } from '../release/puppetfile.js';
+import { needsInstall } from '../release/puppetfile.js';
 import { type InstallJob, installModules, r10kSettingsKey } from '../release/r10k.js';
-import { installKey, reuseModules } from '../release/reuse.js';
-import { intactDir, isIntact, type ReleaseInfo, releaseDir, releasesOf, storeRelease } from '../release/store.js';
+import { installKey, isOutdated, reuseModules } from '../release/reuse.js';
+import { createRelease, intactDir, isIntact, type ReleaseInfo, releaseDir, releasesOf } from '../release/store.js';
 import { ensureFetched, resolveOnRemote } from './git-resolve.js';
-import type { Release, Revision } from './source.js';
-
-export interface ReleaseOptions extends SignatureOptions {
-  subdir?: string;
-  puppetfile: PuppetfileMode;
-  offline: boolean;
-}
-
-export const recipeOf = (options: ReleaseOptions): string => keyOf(options.subdir, options.puppetfile);
+import { type Release, type ReleaseOptions, type Revision, recipeOf } from './source.js';
 
 /** A repository on this machine that has the commit: the cache, or else a release's own .git. */
 async function gitDirWith(repo: LocalRepository, commit: string): Promise<string> {
@@ -81,11 +72,10 @@ async function addModules(
   return { ...installed, reusable: key && copies ? { key, copies } : undefined };
 }
 
-async function build(repo: Repository, target: Revision, options: ReleaseOptions): Promise<ReleaseInfo> {
+function build(repo: Repository, target: Revision, options: ReleaseOptions): Promise<ReleaseInfo> {
   const { url, paths, io } = repo;
   const { commit, branch } = target;
-  const dir = temporaryName(join(ensureDir(paths.releases), 'new'));
-  try {
+  return createRelease(paths, io.emit, async (dir) => {
     await checkOut(await gitDirWith(repo, commit), commit, dir, io);
     const releases = new Set([commit, ...releasesOf(repo).map((info) => info.commit)]);
     const caches = { dir: paths.mirrors, release: commit, releases };
@@ -98,15 +88,8 @@ async function build(repo: Repository, target: Revision, options: ReleaseOptions
     const r10kSettings = r10kSettingsKey();
     const installed = modules.length > 0 ? [...modules, r10kSettings] : [];
     const id = `${commit.slice(0, 12)}-${keyOf(url, commit, recipe, tiedToBranch && branch, installed)}`;
-    return storeRelease(
-      paths,
-      dir,
-      { id, url, commit, subject, branch, tiedToBranch, recipe, modules, r10kSettings, reusable, mirrors },
-      io.emit,
-    );
-  } finally {
-    remove(dir);
-  }
+    return { id, url, commit, subject, branch, tiedToBranch, recipe, modules, r10kSettings, reusable, mirrors };
+  });
 }
 
 function withoutNetwork(repo: Repository, { commit }: Revision): Repository {
@@ -114,16 +97,6 @@ function withoutNetwork(repo: Repository, { commit }: Revision): Repository {
   const refuse = (): Promise<never> =>
     Promise.reject(new Failure('release', message, { hint: 'Run once with the git server in reach.' }));
   return { ...repo, connect: refuse, list: refuse };
-}
-
-/** Whether r10k could now install other modules than a release has. */
-export async function isOutdated({ modules, r10kSettings }: ReleaseInfo, repo: Repository): Promise<boolean> {
-  if (modules.length > 0 && r10kSettings && r10kSettings !== r10kSettingsKey()) return true;
-  return anyModuleMoved(modules, repo).catch((error: unknown) => {
-    // papply 1.0.0 also followed a tag that `:ref` names, so only r10k can tell whether that server is needed.
-    if (!r10kSettings && !repo.io.signal.aborted) return ignore(error) ?? true;
-    throw asFailure(error, 'release').with({ stage: 'release' });
-  });
 }
 
 /** Otherwise nothing would show why the same commit now does something else. */

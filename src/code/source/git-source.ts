@@ -5,9 +5,9 @@ import { during } from '../../system/failure.js';
 import type { Refs } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
 import { chooseBranch } from './branches.js';
-import { prepareRelease, type ReleaseOptions, reopenRelease } from './git-release.js';
+import { prepareRelease, reopenRelease } from './git-release.js';
 import { localCommit, localRefs, resolveLocally, resolveOnRemote, unambiguousLocalCommit } from './git-resolve.js';
-import type { Request, Revision, Source } from './source.js';
+import type { ReleaseOptions, Request, Revision, Source } from './source.js';
 
 /** Each branch at the commit that was last fetched or applied of it. */
 export function rememberedRefs(ledger: Ledger, url: string): Refs {

@@ -2,7 +2,10 @@ import type { FolderFacts } from '../../contract/folder.js';
 import type { Pin } from '../../contract/hold.js';
 import type { BranchFrom } from '../../contract/run-record.js';
 import type { ReleaseRef } from '../../state/ledger/shape.js';
+import { keyOf } from '../../system/hash.js';
 import type { Refs } from '../git/refs.js';
+import type { SignatureOptions } from '../git/signature.js';
+import type { PuppetfileMode } from '../release/puppetfile.js';
 import type { BranchChoice } from './branches.js';
 
 /** The code that is asked for, and who asks. */
@@ -34,6 +37,15 @@ export interface Release extends ReleaseRef, Pick<Revision, 'tip'> {
   dir: string;
   subject: string;
 }
+
+export interface ReleaseOptions extends SignatureOptions {
+  subdir?: string;
+  puppetfile: PuppetfileMode;
+  offline: boolean;
+}
+
+/** Stands for the settings that shape a release. */
+export const recipeOf = (options: ReleaseOptions): string => keyOf(options.subdir, options.puppetfile);
 
 /** Where code comes from. */
 export interface Source {

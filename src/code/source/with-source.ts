@@ -3,9 +3,8 @@ import type { Paths } from '../../state/paths.js';
 import type { Io } from '../../system/events.js';
 import { originOf, type RepositoryOptions, withRepository } from '../git/repository.js';
 import { type FolderSourceOptions, folderSource, reopenSnapshot } from './folder-source.js';
-import type { ReleaseOptions } from './git-release.js';
 import { gitSource, rememberedRefs } from './git-source.js';
-import type { Source } from './source.js';
+import type { ReleaseOptions, Source } from './source.js';
 
 export type SourceOptions = Omit<RepositoryOptions & ReleaseOptions & FolderSourceOptions, 'paths' | 'remembered'>;
 

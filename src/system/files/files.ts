@@ -20,16 +20,6 @@ import { orUndefined } from '../best-effort.js';
 import { errorCode } from '../failure.js';
 import { keyOf } from '../hash.js';
 
-/** The text of an ordinary file, or '' for anything else: other users choose what some of these paths are. */
-export function textOf(path: string): string {
-  return orUndefined(() => (statIfExists(path)?.isFile() ? readAtMost(path, MEGABYTE)?.toString() : '')) ?? '';
-}
-
-/** The names in a folder; none if it is missing or closed. */
-export function namesIn(dir: string): string[] {
-  return orUndefined(() => listDir(dir)) ?? [];
-}
-
 export const MEGABYTE = 1024 * 1024;
 
 /** The bytes in the name of a file. */
@@ -79,6 +69,21 @@ export function readAtMost(path: string | number, limit: number): Buffer | undef
   } finally {
     if (fd !== path) closeSync(fd);
   }
+}
+
+/** Undefined for a file that is missing or closed. */
+export function tryRead(path: string): string | undefined {
+  return orUndefined(() => readIfExists(path));
+}
+
+/** The text of an ordinary file, or '' for anything else: other users choose what some of these paths are. */
+export function textOf(path: string): string {
+  return orUndefined(() => (statIfExists(path)?.isFile() ? readAtMost(path, MEGABYTE)?.toString() : '')) ?? '';
+}
+
+/** The names in a folder; none if it is missing or closed. */
+export function namesIn(dir: string): string[] {
+  return orUndefined(() => listDir(dir)) ?? [];
 }
 
 /** Makes a folder with `mode`. Parents that are missing get the usual 0755. */

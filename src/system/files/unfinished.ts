@@ -1,7 +1,6 @@
 import { basename, dirname, join } from 'node:path';
-import { orUndefined } from '../best-effort.js';
 import { isPapply } from '../process/table.js';
-import { listDir, remove, writeAtomic } from './files.js';
+import { namesIn, remove, writeAtomic } from './files.js';
 
 /** The half-made files and folders in `dir` whose processes are gone. With `of`, only those of that file. */
 export function abandonedIn(dir: string, of?: string): string[] {
@@ -10,7 +9,9 @@ export function abandonedIn(dir: string, of?: string): string[] {
     if (!pid || (of && file !== of)) return false;
     return Number(pid) === process.pid || !isPapply(Number(pid));
   };
-  return (orUndefined(() => listDir(dir)) ?? []).filter(isAbandoned).map((name) => join(dir, name));
+  return namesIn(dir)
+    .filter(isAbandoned)
+    .map((name) => join(dir, name));
 }
 
 /** `writeAtomic` for a folder that no run sweeps, such as /etc/papply. It first removes what a killed try left. */

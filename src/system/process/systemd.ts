@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
-import { orUndefined } from '../best-effort.js';
-import { readIfExists } from '../files/files.js';
+import { tryRead } from '../files/files.js';
 
 /** In a chroot systemctl ignores `start` and `is-active` and exits 0, so it cannot be asked. */
 export function systemdIsRunning(): boolean {
@@ -9,7 +8,7 @@ export function systemdIsRunning(): boolean {
 
 /** The system's service or scope that this process belongs to. */
 export function ownUnit(): string | undefined {
-  const groups = orUndefined(() => readIfExists('/proc/self/cgroup')) ?? '';
+  const groups = tryRead('/proc/self/cgroup') ?? '';
   return /^\d+:(?:name=systemd)?:.*?\/([^/\n]+\.(?:service|scope))(?:\/|$)/m.exec(groups)?.[1];
 }
 

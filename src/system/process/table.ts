@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { orUndefined } from '../best-effort.js';
 import { errorCode } from '../failure.js';
-import { listDir, readIfExists } from '../files/files.js';
+import { listDir, tryRead } from '../files/files.js';
 import { sleep, stopwatch } from '../time/duration.js';
 import { PROCESS_NAME } from './self.js';
 
@@ -21,7 +21,7 @@ const SECONDS_TO_STOP = 3;
 
 /** A live process, from /proc. Zombies count as gone. */
 export function processInfo(pid: number): ProcessInfo | undefined {
-  const stat = orUndefined(() => readIfExists(`/proc/${pid}/stat`));
+  const stat = tryRead(`/proc/${pid}/stat`);
   if (!stat) return undefined;
   const nameEnd = stat.lastIndexOf(')');
   const fields = stat.slice(nameEnd + 2).split(' ');

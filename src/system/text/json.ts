@@ -1,7 +1,7 @@
 import type * as z from 'zod/mini';
 import { orUndefined } from '../best-effort.js';
 import { messageOf, usage } from '../failure.js';
-import { readIfExists, writeAtomic } from '../files/files.js';
+import { tryRead, writeAtomic } from '../files/files.js';
 
 /** Parses JSON that a user gave. If it is none, the refusal has `name`, the line where that is known, and `hint`. */
 export function parseGivenJson(text: string, name: string, hint: string): unknown {
@@ -25,10 +25,7 @@ export function parseJson<T>(text: string | undefined, schema: z.ZodMiniType<T>)
 
 /** Undefined for a file that is missing, unreadable or damaged. */
 export function readJson<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
-  return parseJson(
-    orUndefined(() => readIfExists(path)),
-    schema,
-  );
+  return parseJson(tryRead(path), schema);
 }
 
 export function jsonText(value: unknown): string {

@@ -67,8 +67,7 @@ async function installMissing(
   if (lacking.length === 0) return;
   const paths = pathsIn({ stateDir: scratch, runDir: join(scratch, 'run') });
   ensureRunDir(paths);
-  const remembered = { branches: new Map(), tags: new Map() };
-  await withRepository({ ...source, repo: source.repo ?? top, paths, remembered }, io, async (repo) => {
+  await withRepository({ ...source, repo: source.repo ?? top, paths }, io, async (repo) => {
     let previous: Parameters<typeof installModules>[1]['previous'];
     for (const tree of lacking) {
       const job = { root: tree.dir, dir: environmentOf(tree), branch: await branchOf(tree, io), previous };
