@@ -47,7 +47,7 @@ test('every config file in the docs is valid', () => {
 });
 
 test('every link between the pages leads somewhere, and the README lists them all', () => {
-  for (const page of pages) {
+  for (const page of [...pages, 'CHANGELOG.md']) {
     for (const [link, path, anchor] of readFileSync(page, 'utf8').matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)) {
       const target = path ? join(dirname(page), path) : page;
       const leadsSomewhere = existsSync(target) && (!anchor || anchorsOf(target).includes(anchor));

@@ -28,7 +28,7 @@ function install(from, to, mode = 0o644) {
 export async function stageApp(app) {
   const { devDependencies, scripts, ...about } = JSON.parse(readFileSync(join(CHECKOUT, 'package.json'), 'utf8'));
   install(join(CHECKOUT, 'bin/run.js'), join(app, 'bin/run.js'), 0o755);
-  for (const name of readdirSync(CHECKOUT).filter((each) => /^(LICENSE|README)/.test(each)))
+  for (const name of readdirSync(CHECKOUT).filter((each) => /^(LICENSE|README|CHANGELOG)/.test(each)))
     install(join(CHECKOUT, name), join(app, name));
   writeFileSync(join(app, 'package.json'), `${JSON.stringify(about, null, 2)}\n`);
   const script = (name, args, cwd) => run(process.execPath, [join(CHECKOUT, 'scripts', name), ...args], { cwd });
