@@ -5,7 +5,7 @@ import { mirrorOf } from '../code/git/mirror.js';
 import { ensureRunDir } from '../state/directories.js';
 import type { Paths } from '../state/paths.js';
 import { pathsIn } from '../state/paths.js';
-import { makeScratch, sweepScratch } from '../state/scratch.js';
+import { withScratch } from '../state/scratch.js';
 import { orUndefined } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
 import { remove, statIfExists } from '../system/files/files.js';
@@ -23,17 +23,11 @@ function borrowRunDir(paths: Paths): () => void {
 /** Gives `work` a state directory that is gone when it ends. It starts with the host keys of the real one. */
 export async function withScratchState<T>(paths: Paths, emit: Emit, work: (scratch: Paths) => Promise<T>): Promise<T> {
   const giveBack = borrowRunDir(paths);
-  let scratch: string | undefined;
-  try {
-    sweepScratch(emit);
-    scratch = makeScratch();
-    const temporary = pathsIn({ stateDir: scratch, runDir: paths.runDir });
-    if (existsSync(paths.knownHosts)) copyFileSync(paths.knownHosts, temporary.knownHosts);
-    return await work(temporary);
-  } finally {
-    if (scratch) remove(scratch);
-    giveBack();
-  }
+  return withScratch(emit, (stateDir) => {
+    const scratch = pathsIn({ stateDir, runDir: paths.runDir });
+    if (existsSync(paths.knownHosts)) copyFileSync(paths.knownHosts, scratch.knownHosts);
+    return work(scratch);
+  }).finally(giveBack);
 }
 
 /** Reads the real cache in place, so that only what is new is downloaded. */

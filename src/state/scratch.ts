@@ -12,7 +12,7 @@ const OWNER = /^papply-scratch-(\d+)/;
 const ON_DISK = '/var/tmp';
 
 /** A private folder for a command that takes no lock, and must leave the state alone. */
-export function makeScratch(): string {
+function makeScratch(): string {
   const inside = (parent: string): string => mkdtempSync(join(parent, `${PREFIX}${process.pid}-`));
   return (process.env.TMPDIR ? undefined : orUndefined(() => inside(ON_DISK))) ?? inside(tmpdir());
 }

@@ -28,10 +28,10 @@ test('a damaged ledger is made again from the history, with its fallback, its ro
 
 test('a ledger with only the keys of 1.0.0 keeps its fallback, and rolls back past a commit that failed', async () => {
   const { machine, good, killed, file } = await withAPast();
-  const { applied, inFlight, classifier, settled, attempted } = JSON.parse(machine.read(file));
+  const { applied, inFlight, classifier } = JSON.parse(machine.read(file));
   const unfinished = inFlight?.commit ?? null;
   const plain = applied.map(({ good, rejected, ...release }) => release);
-  machine.write(file, JSON.stringify({ applied: plain, unfinished, classifier, settled, attempted }));
+  machine.write(file, JSON.stringify({ applied: plain, unfinished, classifier, settled: null, attempted: null }));
   expect(await machine.run()).toMatchObject({ fallback: true, commit: killed });
   expect((await machine.papply('pin --previous --json')).json.pin.ref).toBe(good);
 });

@@ -1,19 +1,9 @@
 import { rejectionOf } from '../../contract/hold.js';
 import type { RunResult } from '../../contract/run-record.js';
 import type { AppliedRelease, ChosenRelease, Ledger, LedgerEvent, ReleaseRef, RepoBranch } from './shape.js';
+import { ledgerFile } from './shape.js';
 
-export const EMPTY_LEDGER: Ledger = {
-  applied: [],
-  trial: null,
-  inFlight: null,
-  rejected: [],
-  usual: null,
-  classifier: null,
-  fetched: null,
-  spared: [],
-  lastGoodKey: null,
-  lastAttemptKey: null,
-};
+export const EMPTY_LEDGER: Ledger = ledgerFile.parse({ applied: [] });
 
 const RELEASES_KEPT = 5;
 const REJECTIONS_KEPT = 100;

@@ -1,76 +1,86 @@
-import type { FolderFacts } from '../../contract/folder.js';
-import type { Rejection } from '../../contract/hold.js';
+import * as z from 'zod/mini';
+import { text } from '../../contract/fields.js';
+import { folderFacts } from '../../contract/folder.js';
+import { type Rejection, rejection } from '../../contract/hold.js';
 import type { RunResult } from '../../contract/run-record.js';
 
+const orNull = <T extends z.ZodMiniType>(schema: T): z.ZodMiniDefault<z.ZodMiniNullable<T>> =>
+  z._default(z.nullable(schema), null);
+
 /** A release on disk, and the names that it is applied under. */
-export interface ReleaseRef {
-  id: string;
-  url: string;
-  branch: string;
-  environment: string;
-  commit: string;
+const releaseRef = z.object({
+  id: z.string(),
+  url: z.string(),
+  branch: z.string(),
+  environment: z.string(),
+  commit: z.string(),
   /** The tag whose signature it was accepted for. */
-  tag?: string;
+  tag: z.optional(z.string()),
   /** Set for a snapshot. Its `commit` is then the snapshot's name, and its `branch` the environment's. */
-  folder?: FolderFacts;
-}
+  folder: z.optional(folderFacts),
+});
+export type ReleaseRef = z.infer<typeof releaseRef>;
 
 /** How the machine was before a new commit. */
-export interface Baseline {
+const baseline = z.object({
   /** The health checks that failed, and those of them that could not even be started. */
-  failing: string[];
-  missing: string[];
+  failing: z.array(z.string()),
+  missing: z.array(z.string()),
   /** Whether the commit came from a server. */
-  reachable: boolean;
-}
+  reachable: z.boolean(),
+});
+export type Baseline = z.infer<typeof baseline>;
 
 /** A release, and how a run came to apply it. */
-export interface ChosenRelease extends ReleaseRef {
+const chosenRelease = z.extend(releaseRef, {
   /** Who chose the branch, as a run record's `branchFrom` says it. */
-  from: string | null;
+  from: z._default(text, null),
   /** A flag or a pin named this commit, so it may never have been on the branch. It is unset for a fallback. */
-  offBranch?: boolean;
+  offBranch: z.optional(z.boolean()),
   /** It is a folder that is only being tried. */
-  tried?: boolean;
+  tried: z.optional(z.boolean()),
   /** Set until the health checks have cleared it, so that a kill cannot make a broken machine the baseline. */
-  baseline?: Baseline;
-}
+  baseline: z.optional(baseline),
+});
+export type ChosenRelease = z.infer<typeof chosenRelease>;
 
-export interface AppliedRelease extends ChosenRelease {
+const appliedRelease = z.extend(chosenRelease, {
   /** Counts the commits in the order in which they first reached the machine. */
-  serial: number;
+  serial: z._default(z.number(), 0),
   /** Its last whole run had no failed resource, and passed its health checks. */
-  good: boolean;
+  good: z._default(z.boolean(), true),
   /** The machine was taken back past it, and has not come forward again. */
-  undone: boolean;
-}
+  undone: z._default(z.boolean(), false),
+});
+export type AppliedRelease = z.infer<typeof appliedRelease>;
 
 /** One branch of one repository. */
 export type RepoBranch = Pick<ReleaseRef, 'url' | 'branch'>;
 
-/** What this machine has applied, and so what it may go back to. */
-export interface Ledger {
+/** applied.json: what this machine has applied, and so what it may go back to. */
+export const ledgerFile = z.object({
   /** The releases that a real run began to apply, newest first. */
-  applied: AppliedRelease[];
+  applied: z.array(appliedRelease),
   /** A folder that was tried since. It stays out of `applied`, so that nothing ever goes back to it. */
-  trial: ChosenRelease | null;
+  trial: orNull(chosenRelease),
   /** The release of a run that has not ended, or was killed. It counts as applied until that is shown to be wrong. */
-  inFlight: ChosenRelease | null;
+  inFlight: orNull(chosenRelease),
   /** The commits that only a pin or --ignore-rejected may apply, newest first. */
-  rejected: Rejection[];
-  /** The branch that was last chosen with no flag and no pin, and whether the remote's HEAD chose it. */
-  usual: (RepoBranch & { isHead: boolean }) | null;
+  rejected: z._default(z.array(rejection), () => []),
+  /** The branch last chosen with no flag and no pin, whose releases are kept, and whether the remote's HEAD chose it. */
+  usual: orNull(z.object({ url: z.string(), branch: z.string(), isHead: z.boolean() })),
   /** The release that the classifier last ran from. */
-  classifier: ReleaseRef | null;
+  classifier: orNull(releaseRef),
   /** What `papply fetch` prepared for a later run. */
-  fetched: ReleaseRef | null;
+  fetched: orNull(releaseRef),
   /** The releases that were on disk when the ledger was lost. */
-  spared: string[];
+  spared: z._default(z.array(z.string()), () => []),
   /** Stands for the last real run, if that was whole and applied the wanted commit. --if-changed compares with it. */
-  lastGoodKey: string | null;
+  lastGoodKey: orNull(z.string()),
   /** Stands for the last thing that was tried, whatever came of it. The daemon's polls compare with it. */
-  lastAttemptKey: string | null;
-}
+  lastAttemptKey: orNull(z.string()),
+});
+export type Ledger = z.infer<typeof ledgerFile>;
 
 export type LedgerEvent =
   | { kind: 'began'; release: ChosenRelease }
