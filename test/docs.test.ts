@@ -69,14 +69,14 @@ test('every message on the troubleshooting page is one that papply gives', () =>
 });
 
 test("the reference's limits are the code's own values, and a constant that is gone is named", async () => {
-  const [hosts, patience, triggers] = [
+  const [hosts, factor, triggers] = [
     'MAX_HOSTS in operator/fleet/hosts/ranges.ts',
-    'PATIENCE in code/release/r10k.ts',
+    'IDLE_TIMEOUT_FACTOR in code/release/r10k.ts',
     'TRIGGERS_LISTED in puppet/ruby/optional/refreshes.rb',
   ];
-  expect(Object.fromEntries(await readConstants([hosts, patience, triggers]))).toEqual({
+  expect(Object.fromEntries(await readConstants([hosts, factor, triggers]))).toEqual({
     [hosts]: MAX_HOSTS,
-    [patience]: expect.any(Number),
+    [factor]: expect.any(Number),
     [triggers]: expect.any(Number),
   });
   await expect(readConstants(['MAX_HOST in operator/fleet/hosts/ranges.ts'])).rejects.toThrow(

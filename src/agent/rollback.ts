@@ -127,6 +127,6 @@ export async function rollBack(request: RollbackRequest, options: RunOptions, io
     await checkInAfter(stayed, options, io);
     return { ...stayed, rejected };
   }
-  const atOnce = { ...policy, goBackFrom: commit, splay: false, ifChanged: false };
+  const atOnce: RunOptions['policy'] = { ...policy, rollBackFrom: commit, splay: false, ifChanged: false };
   return { ...(await run({ ...options, policy: atOnce }, io)), rejected };
 }

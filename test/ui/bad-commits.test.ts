@@ -25,7 +25,7 @@ test.each([
 test('status keeps the lines of an error, and says when the machine is still on a rejected commit', () => {
   const message = `Health check failed: shop\n  no answer\n${'more\n'.repeat(20)}`;
   const lastWholeRun = run({ commit: BAD, error: { stage: 'apply', message, hint: null } });
-  const text = statusText({ lastWholeRun, current: { commit: BAD }, rejected: [rejection] }, [
+  const text = statusText({ lastWholeRun, evidence: {}, current: { commit: BAD }, rejected: [rejection] }, [
     { name: 'papply.timer', stopped: true },
   ]);
   expect(text).toMatch(/^Error +Health check failed: shop\n +no answer\n( +more\n){6} +… "papply show" has the rest/m);
@@ -33,16 +33,16 @@ test('status keeps the lines of an error, and says when the machine is still on 
   expect(text).toMatch(/^Schedule +papply.timer, which is not running/m);
 });
 
-test('on a terminal, status names a failed check once, gives the cure, and keeps within 80 columns', () => {
+test('on a terminal, status names a failed check once, gives the hint, and keeps within 80 columns', () => {
   pretendTerminal();
   const words = 'so many words '.repeat(12).trim();
-  const error = { stage: 'apply', message: `Health check failed: shop\n  ${words}\n${words}`, hint: 'Mend it.' };
+  const error = { stage: 'apply', message: `Health check failed: shop\n  ${words}\n${words}`, hint: 'Fix it.' };
   const lastWholeRun = run({ error, health: { ok: false, checks: [{ name: 'shop', ok: false, output: words }] } });
   const checkIn = { at: lastWholeRun.startedAt, error: words };
-  const text = statusText({ lastWholeRun, lastCheckAt: checkIn.at, rejected: [], checkIn }, []);
+  const text = statusText({ lastWholeRun, evidence: {}, lastCheckAt: checkIn.at, rejected: [], checkIn }, []);
   expect(text).not.toMatch(/.{81}/);
   expect(text.replace(/\s+/g, ' ').split(words)).toHaveLength(4);
-  expect(text.match(/shop|Mend it/g)).toEqual(['shop', 'Mend it']);
+  expect(text.match(/shop|Fix it/g)).toEqual(['shop', 'Fix it']);
 });
 
 test('config shows a check of several lines in one row', () => {

@@ -119,7 +119,7 @@ async function goBack(
 
   const known = { puppet: job.launcher.puppet, node: job.choice.node };
   const choice = await chooseRollback(from, good, known, options, io);
-  const backJob = { ...job, choice, wayBack: { reach } };
+  const backJob: DeployJob = { ...job, choice, rollback: { reach } };
   const tried = choice.kind === 'ready' ? await deploy(choice.release, backJob, options) : undefined;
   const back = tried?.touched ? tried : undefined;
   const isReachableAgain = reachAfter(back) === true;
