@@ -44,6 +44,9 @@ test("the wrapper's command line gives every host one commit, although someone p
   expect(output).toMatch(/^web3: started run \S+\nweb3: changed: 2 changed, 0 failed/m);
   expect(await machine.exists('/root/.ssh')).toBe(false);
 
+  // The runs with --fact were trials, which the status does not go by.
+  expect((await machine.papply('fleet run --branch production web2 web3')).code).toBe(0);
+  await site.push('production', motd('third'));
   expect((await machine.papply('fleet run --branch production web1')).code).toBe(0);
   const status = await machine.papply('fleet status web1 web2 web3');
   expect(status.code).toBe(0);

@@ -27,7 +27,7 @@ test.each([
   ],
 ])('a host that %s has its hint marked as its own, and commands that work on the controller', (_, run, commands) => {
   const hint = 'Any words: papply run';
-  expect(advice(failing('me@web1', hint, run))).toBe([`On the host: ${hint}`, ...commands].join('\n'));
+  expect(advice(failing('me@web1', hint, run))).toBe([`The host says: ${hint}`, ...commands].join('\n'));
 });
 
 test("the controller's own hint is not marked as the host's", () => {
@@ -35,9 +35,13 @@ test("the controller's own hint is not marked as the host's", () => {
   expect(advice({ ...failing('web1', 'Its own.'), outcome: 'disabled', error })).toBe(error.hint);
 });
 
+test("the hint in a refusal is marked as the host's", () => {
+  expect(advice({ ...failing('web1', 'Fix it.'), run: null, refused: true })).toBe('The host says: Fix it.');
+});
+
 test('hosts with one error share its advice, and a plan, which no host keeps, is not offered to be shown', () => {
   expect(advice(failing('web1', null), failing('web2', null))).toBe('To see the run: papply fleet show HOST');
-  expect(advice(failing('web1', 'Fix it.', { noop: true }))).toBe('On the host: Fix it.');
+  expect(advice(failing('web1', 'Fix it.', { noop: true }))).toBe('The host says: Fix it.');
 });
 
 test('all that the status says of one host stands under one heading', () => {

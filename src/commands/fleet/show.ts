@@ -9,7 +9,7 @@ import { visitFleet } from '../../operator/fleet/visit.js';
 import { EXIT, usage } from '../../system/failure.js';
 import { shellQuote } from '../../system/process/shell.js';
 import { watchQueries } from '../../ui/fleet/progress.js';
-import { asPrintable, hintForRun } from '../../ui/fleet/summary.js';
+import { asPrintable, hintFor, hintForRun } from '../../ui/fleet/summary.js';
 import { showText } from '../../ui/show.js';
 import { print, printError, printJson } from '../../ui/terminal.js';
 
@@ -49,8 +49,9 @@ export default class FleetShow extends HostsCommand {
       visitFleet(hosts, showJob(args.id, flags.wait), options, signal, watchQueries(1, emit)),
     );
     if (this.json) printJson({ hosts: results.map(soFar) });
-    for (const { host, run, error, log = '', running = false } of asPrintable(results)) {
-      if (error) printError({ ...error, message: `${host}: ${error.message}` });
+    for (const result of asPrintable(results)) {
+      const { host, run, error, log = '', running = false } = result;
+      if (error) printError({ message: `${host}: ${error.message}`, hint: hintFor(result, shellQuote(host)) });
       else if (run && !this.json) print(showText({ record: asSeenFromHere(run, host), log, running }));
     }
     process.exitCode = stop?.exitCode ?? (results.every(succeeded) ? EXIT.ok : EXIT.failed);

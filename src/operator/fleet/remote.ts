@@ -4,7 +4,7 @@ import { orUndefined } from '../../system/best-effort.js';
 import { EXIT, Failure, STAGES } from '../../system/failure.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { lastLines } from '../../system/text/text.js';
-import { onTheHost } from './result.js';
+import { Refusal } from './result.js';
 import { lostConnection, type ScriptResult } from './ssh/connection.js';
 import { Unreachable } from './ssh/unreachable.js';
 
@@ -41,7 +41,7 @@ function notReady(message: string): Unreachable {
   return new Unreachable('down', message, 'Run "papply bootstrap" on it, or wait for that with --connect-wait 5m.');
 }
 
-export function tooOld(): Failure {
+function tooOld(): Failure {
   return new Failure('settings', 'Its papply is too old for this command.', {
     kind: 'too-old',
     hint: 'Upgrade papply on that host.',
@@ -53,7 +53,7 @@ function lacksFields({ issues }: z.core.$ZodError): boolean {
   return issues.every(({ path, input }) => path.length > 0 && input === undefined);
 }
 
-/** papply's answer, as a value of `schema`. Its refusal is thrown as a Failure, and anything else as `Unreachable`. */
+/** papply's answer, as a value of `schema`. Its refusal is thrown as a `Refusal`, and anything else as `Unreachable`. */
 export function readAnswer<T>({ code, stdout, stderr }: ScriptResult, schema: z.ZodMiniType<T>): T {
   const at = stdout.indexOf(`${MARK}\n`);
   const text = at < 0 ? undefined : stdout.slice(at + MARK.length);
@@ -65,8 +65,8 @@ export function readAnswer<T>({ code, stdout, stderr }: ScriptResult, schema: z.
   if (answer.success) return answer.data;
   if (refused) {
     const { stage, message, hint } = refused.error;
-    throw new Failure(STAGES.find((known) => known === stage) ?? 'apply', message, {
-      hint: hint ? onTheHost(hint) : undefined,
+    throw new Refusal(STAGES.find((known) => known === stage) ?? 'apply', message, {
+      hint: hint ?? undefined,
       exitCode: refused.exitCode,
     });
   }

@@ -2,7 +2,7 @@ import type { HostHistory } from '../../contract/history.js';
 import type { Disabled, Pin, Rejection } from '../../contract/hold.js';
 import { type Outcome, outcomeOf, type ReadRecord } from '../../contract/run-record.js';
 import type { Waiting } from '../../contract/status.js';
-import { asFailure, type ErrorInfo, EXIT } from '../../system/failure.js';
+import { asFailure, type ErrorInfo, EXIT, Failure } from '../../system/failure.js';
 import { Unreachable } from './ssh/unreachable.js';
 
 /** `running` is for a host that was still at work when the command was stopped. */
@@ -35,6 +35,8 @@ export interface JobResult {
   notes?: string[];
   /** Set if it failed because its papply cannot do what was asked. */
   tooOld?: true;
+  /** Set if the error is the host's own refusal of a command. */
+  refused?: true;
   /** The rest are there only where the command is about them. */
   disabled?: Disabled | null;
   pin?: Pin | null;
@@ -89,18 +91,17 @@ export function fromRecord(run: ReadRecord): JobResult {
   return { outcome: outcomeOf(run), run, error: run.error };
 }
 
+/** What the papply on a host said when it refused a command. */
+export class Refusal extends Failure {}
+
 export function fromError(thrown: unknown): JobResult {
   const failure = asFailure(thrown, 'apply');
   const error = failure.toJSON();
   if (failure instanceof Unreachable)
     return { outcome: 'unreachable', run: null, error: { ...error, stage: 'connect' } };
   if (failure.kind === 'too-old') return { outcome: 'failed', run: null, error, tooOld: true };
-  return { outcome: failure.exitCode === EXIT.notNow ? 'busy' : 'failed', run: null, error };
-}
-
-/** Marks a host's own hint. Its commands are for that host: on the controller, "papply run" would apply the code there. */
-export function onTheHost(hint: string): string {
-  return `On the host: ${hint}`;
+  const outcome = failure.exitCode === EXIT.notNow ? 'busy' : 'failed';
+  return { outcome, run: null, error, ...(failure instanceof Refusal && { refused: true }) };
 }
 
 /** A host that was not touched, or not seen to its end, and why. */

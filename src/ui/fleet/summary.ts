@@ -1,5 +1,5 @@
 import type { ReadRecord, RolledBack } from '../../contract/run-record.js';
-import { type HostResult, isRetryable, onTheHost } from '../../operator/fleet/result.js';
+import { type HostResult, isRetryable } from '../../operator/fleet/result.js';
 import { groupBy } from '../../system/group-by.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import { plural, printable, shortCommit, someOf } from '../../system/text/text.js';
@@ -33,12 +33,15 @@ export function byText(all: readonly Remark[]): string[] {
   );
 }
 
+/** A host's own hint is marked, since its commands are for that host: "papply run" would apply code to the controller. */
+const quoted = (hint: string): string => `The host says: ${hint}`;
+
 /** A failed run's own hint, and the fleet command that does the same from the controller, if there is one. */
 export function hintForRun(
   { error, commit, health, heldBack, rolledBack, branchFrom }: ReadRecord,
   name: string,
 ): string {
-  const lines = error?.hint ? [onTheHost(error.hint)] : [];
+  const lines = error?.hint ? [quoted(error.hint)] : [];
   if (rolledBack && heldBack === 'rejected')
     lines.push(`To try that commit again from here: papply fleet run --ignore-rejected ${name}`);
   else if (health?.ok === false && commit && !rolledBack && branchFrom !== 'pin')
@@ -54,15 +57,21 @@ function leftoversText({ from, leftovers }: RolledBack): string {
   return `Puppet has no undo. Only ${shortCommit(from)} changed these, and they stay so:\n${list}`;
 }
 
+/** What to do about a host's error. */
+export function hintFor({ error, run, refused }: HostResult, name: string): string | null {
+  if (run?.error && run.error.hint === error?.hint) return hintForRun(run, name);
+  return refused && error?.hint ? quoted(error.hint) : (error?.hint ?? null);
+}
+
 /** What went wrong on a host, and what to do about it. */
-function problemText({ error, run, outcome }: HostResult, name: string): string {
-  const hint = run?.error && run.error.hint === error?.hint ? hintForRun(run, name) : error?.hint;
+function problemText(result: HostResult, name: string): string {
+  const { error, run, outcome } = result;
   // A plan is the one no-op run that nobody is said to have started, and no host keeps it.
   const canBeShown = error && outcome === 'failed' && run && (!run.noop || run.startedBy);
   return [
     error?.message,
     run?.rolledBack && leftoversText(run.rolledBack),
-    hint,
+    hintFor(result, name),
     canBeShown && `To see the run: papply fleet show ${name}`,
   ]
     .filter(Boolean)

@@ -35,8 +35,8 @@ test('pin --current says so if the commit that it keeps has failed', async () =>
   });
 });
 
-test("the hint in a host's refusal is marked as being for that host", async () => {
-  const pin = { exitCode: 1, error: { stage: 'release', message: 'No.', hint: 'Run "papply history".' } };
-  const { error } = await visit(pinJob('v2'), { status: statusOn(COMMIT), pin });
-  expect(error.hint).toBe('On the host: Run "papply history".');
+test("a host's refusal is passed on as it is", async () => {
+  const error = { stage: 'release', message: 'No.', hint: 'Run "papply history".' };
+  const result = await visit(pinJob('v2'), { status: statusOn(COMMIT), pin: { exitCode: 1, error } });
+  expect(result).toMatchObject({ outcome: 'failed', error, refused: true });
 });
