@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { Release } from '../code/source/source.js';
+import { type Release, releaseName } from '../code/source/source.js';
 import { type RunResult, withoutValues } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
 import { type ApplyJob, apply } from '../puppet/apply.js';
@@ -164,7 +164,7 @@ export async function deploy(release: Release, job: DeployJob, options: DeployOp
   const { launcher, choice, reason } = job;
   const { io } = job.recording;
   const start: Apply = async (code, note) => {
-    io.emit('step', `Applying ${release.folder?.path ?? release.branch}`);
+    io.emit('step', `Applying ${releaseName(release)}`);
     const applied = await apply(
       {
         launcher,

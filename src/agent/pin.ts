@@ -1,5 +1,5 @@
 import { looksLikeCommit } from '../code/git/refs.js';
-import { originOf } from '../code/git/repository.js';
+import { isFromRepository } from '../code/git/repository.js';
 import { allReleases } from '../code/release/store.js';
 import { withSource } from '../code/source/with-source.js';
 import { type HoldLength, rejectionOf } from '../contract/hold.js';
@@ -33,7 +33,7 @@ export function forPinning(options: PinOptions): PinOptions {
 export function previousTarget({ paths, source }: PinOptions): PinTarget {
   const ledger = readLedger(paths);
   const previous = failedPush(ledger, paths) ? lastApplied(ledger) : lastGoodRelease(ledger);
-  if (previous && !previous.folder && (!source.repo || previous.url === originOf(source))) {
+  if (previous && isFromRepository(previous, source)) {
     return { ref: previous.commit, kind: 'commit', commit: previous.commit, branch: previous.branch };
   }
   const current = lastApplied(ledger);
@@ -46,7 +46,7 @@ export function previousTarget({ paths, source }: PinOptions): PinTarget {
 function currentTarget({ paths, source }: PinOptions, emit: Emit): PinTarget {
   const ledger = readLedger(paths);
   const current = lastApplied(ledger);
-  if (!current || current.folder || (source.repo && current.url !== originOf(source))) {
+  if (!current || !isFromRepository(current, source)) {
     const what = current ? 'is on no commit of its repository' : 'has applied no commit yet';
     throw new Failure('release', `This machine ${what}. Nothing was pinned.`, {
       hint: 'Name one with "papply pin REF", or stop runs with "papply disable".',

@@ -1,5 +1,6 @@
 import { environmentNotice } from '../code/source/branches.js';
 import { folderPath } from '../code/source/folder-source.js';
+import { releaseName } from '../code/source/source.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { failedWith, newRecord } from '../contract/run-record.js';
 import { apply } from '../puppet/apply.js';
@@ -38,7 +39,7 @@ async function preview(draft: RunRecord, options: LookAheadOptions, io: Io): Pro
     const { release, node } = choice;
     const pinned = isPinnedCode(choice.request);
     noteWouldWait(choice, options, io.emit);
-    io.emit('step', `Planning ${release.folder?.path ?? release.branch}`);
+    io.emit('step', `Planning ${releaseName(release)}`);
     const { extract, failure } = await withLauncher(
       { puppet, lock, paths, warmUp: false },
       options.puppet,

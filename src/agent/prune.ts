@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { mirrorOf } from '../code/git/mirror.js';
-import { originOf } from '../code/git/repository.js';
+import { hasSource, originOf } from '../code/git/repository.js';
 import { linkedReleases, pruneReleases } from '../code/release/store.js';
 import type { Release } from '../code/source/source.js';
 import { releasesInUse } from '../state/ledger/ledger.js';
@@ -12,7 +12,7 @@ import type { Options } from './options.js';
 /** Removes the releases that neither the ledger nor this run needs. */
 export function prune({ paths, source }: Options<'paths' | 'source'>, emit: Emit, chosen?: Release): void {
   // With a config file that lost its address, papply cannot tell which cache is its own.
-  if (!source.repo && !source.dir) return;
+  if (!hasSource(source)) return;
   const ledger = readLedger(paths);
   const ownMirror = source.repo && mirrorOf(paths.mirrors, originOf(source));
   bestEffort('remove old releases', emit, () => {

@@ -1,3 +1,4 @@
+import { hasSource } from '../code/git/repository.js';
 import { type Given, type Resolved, resolveSettings, type Settings } from '../settings/resolve.js';
 import { asArguments, asFileEntries } from '../settings/serialise.js';
 import { bestEffort } from '../system/best-effort.js';
@@ -23,8 +24,7 @@ export function reloader(
     try {
       const fresh = resolveSettings(given);
       if (fresh.fileProblems[0]) throw fresh.fileProblems[0];
-      if (!fresh.settings.repo && !fresh.settings.dir)
-        throw new Error(`${fresh.settings.configFile} is gone, or no longer sets repo.`);
+      if (!hasSource(fresh.settings)) throw new Error(`${fresh.settings.configFile} is gone, or no longer sets repo.`);
       [good, lastWarning] = [fresh, undefined];
       return { settings: good.settings, flags: [...flags, ...named], passthrough };
     } catch (error) {

@@ -108,7 +108,7 @@ async function chooseFrom(context: ChoiceContext, inputs: ChoiceInputs, options:
   const { node } = classified;
   if (classified.release) keepClassifier(classified.release, context, inputs, options);
 
-  io.emit('step', `${options.source.dir ? 'Reading' : 'Fetching'} ${source.origin}`);
+  io.emit('step', source.step);
   const request = await orFailure(requestFor(context, options.request, node), io);
   if (request instanceof Failure)
     return { kind: 'failed', request: usualRequest(options.request, node), node, failure: request };

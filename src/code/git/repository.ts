@@ -1,9 +1,13 @@
+import { existsSync } from 'node:fs';
+import type { ReleaseRef } from '../../state/ledger/shape.js';
 import type { Paths } from '../../state/paths.js';
 import type { Io } from '../../system/events.js';
 import { type Failure, usage } from '../../system/failure.js';
+import { remove } from '../../system/files/files.js';
 import { publicAddress } from '../credentials/https.js';
 import { type AccessOptions, withCredentials } from './access.js';
 import type { RemoteSettings } from './errors.js';
+import { tryGit } from './git.js';
 import { mirrorOf } from './mirror.js';
 import { listRemote, noRefs, type RefScope, type Refs } from './refs.js';
 import { countdown, type Remote } from './remote.js';
@@ -41,13 +45,36 @@ function requireRepo({ repo }: { repo?: string }): string {
   throw noRepo();
 }
 
-/** A folder will do in place of a repository. */
-export function requireSource({ repo, dir }: { repo?: string; dir?: string }): void {
-  if (!dir) requireRepo({ repo });
+/** Whether there is anywhere to take code from. A folder will do in place of a repository. */
+export function hasSource({ repo, dir }: { repo?: string; dir?: string }): boolean {
+  return Boolean(repo || dir);
+}
+
+export function requireSource(options: { repo?: string; dir?: string }): void {
+  if (!hasSource(options)) throw noRepo();
 }
 
 export function originOf(options: { repo?: string }): string {
   return publicAddress(requireRepo(options));
+}
+
+/** Whether a release is a commit of the repository that is set, or of any if none is. */
+export function isFromRepository(release: ReleaseRef, options: { repo?: string }): boolean {
+  return !release.folder && (!options.repo || release.url === originOf(options));
+}
+
+/** Starts a scratch cache from the real one, read in place, so that only what is new is downloaded. A folder has none. */
+export async function borrowCache(
+  source: { repo?: string; dir?: string },
+  real: Paths,
+  scratch: Paths,
+  io: Io,
+): Promise<void> {
+  if (source.dir) return;
+  const [from, to] = [mirrorOf(real.mirrors, originOf(source)), mirrorOf(scratch.mirrors, originOf(source))];
+  if (!existsSync(from)) return;
+  const { ok } = await tryGit(['clone', '--quiet', '--mirror', '--shared', '--template=', '--', from, to], { io });
+  if (!ok) remove(to);
 }
 
 /** Runs `work` with the repository, and credentials that are gone when it ends. */

@@ -161,6 +161,7 @@ export function folderSource(options: FolderSettings, ledger: Ledger, io: Io): S
   };
   return {
     origin,
+    step: `Reading ${origin}`,
     list: async () => noRefs(),
     identify: async () => undefined,
     namesOf: async (request) => namesOf(request),

@@ -41,6 +41,7 @@ async function resolve(repo: Repository, request: Request, ledger: Ledger, offli
 export function gitSource(repo: Repository, options: ReleaseOptions, ledger: Ledger): Source {
   return {
     origin: repo.url,
+    step: `Fetching ${repo.url}`,
     list: () => repo.list('all'),
     identify: (name) => identify(repo, name, options.offline),
     namesOf: async (request) => {

@@ -38,6 +38,11 @@ export interface Release extends ReleaseRef, Pick<Revision, 'tip'> {
   subject: string;
 }
 
+/** What messages call a release: its branch, or the folder that it is a snapshot of. */
+export function releaseName({ folder, branch }: ReleaseRef): string {
+  return folder?.path ?? branch;
+}
+
 export interface ReleaseOptions extends SignatureOptions {
   subdir?: string;
   puppetfile: PuppetfileMode;
@@ -51,6 +56,8 @@ export const recipeOf = (options: ReleaseOptions): string => keyOf(options.subdi
 export interface Source {
   /** The address, with no secret in it. */
   origin: string;
+  /** What to show while code is taken from it: `Fetching gitlab:puppet.git`. */
+  step: string;
   /** The names that the server has now. */
   list(): Promise<Refs>;
   /** What a name stands for, without fetching. A branch wins over a tag, and a tag over a commit that is here. */

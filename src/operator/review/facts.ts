@@ -3,6 +3,7 @@ import { linkEnvironment } from '../../agent/environment-link.js';
 import type { Options } from '../../agent/options.js';
 import { withScratchState } from '../../agent/scratch.js';
 import type { EncAnswer } from '../../code/classify/answer.js';
+import { hasSource } from '../../code/git/repository.js';
 import type { Release } from '../../code/source/source.js';
 import type { NodeDescription } from '../../contract/node.js';
 import { describeMachine } from '../../puppet/describe.js';
@@ -56,7 +57,7 @@ export async function ownFacts(options: CodeOptions, io: Io): Promise<NodeDescri
   const puppet = await loadPuppet(options.puppet, paths, io);
   return withScratchState(paths, io.emit, async (scratch) => {
     const machine = { puppet, scratch: scratch.stateDir };
-    if (source.repo || source.dir || request.asked || currentOnDisk(paths)) {
+    if (hasSource(source) || request.asked || currentOnDisk(paths)) {
       const code = await codeFor({ puppet, scratch, ownMachine: true }, options, io);
       return describeOwnNode({ ...machine, ...code }, options, io);
     }

@@ -3,9 +3,8 @@ import { classifierOf, classify, isInRepository } from '../../agent/choose/class
 import { heldBack, heldNotice, holdsNow, holdsUnder } from '../../agent/choose/held-back.js';
 import { lookingAhead, refusePinned, requestFor, resolveRequest } from '../../agent/choose/request.js';
 import type { Options } from '../../agent/options.js';
-import { borrowCache } from '../../agent/scratch.js';
 import type { EncAnswer } from '../../code/classify/answer.js';
-import { originOf } from '../../code/git/repository.js';
+import { borrowCache } from '../../code/git/repository.js';
 import { signaturesRequired } from '../../code/git/signature.js';
 import { needsInstall } from '../../code/release/puppetfile.js';
 import { requireR10k } from '../../code/release/r10k.js';
@@ -126,7 +125,7 @@ export async function checkSource(
   // Modules are not installed: r10k would take minutes with no cache.
   const lightly = { paths: scratch, source: { ...options.source, offline: false, puppetfile: 'never' as const } };
   const { dir } = options.source;
-  if (!dir) await borrowCache(originOf(options.source), options.paths, scratch, io);
+  await borrowCache(options.source, options.paths, scratch, io);
 
   const report = await withSource(lightly, ledger, io, async (source): Promise<SourceReport> => {
     const context = { source, ledger, pin, io };

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { classifyFrom, type FindHome, rolledBackTo } from '../../../agent/choose/classifier.js';
 import type { Options } from '../../../agent/options.js';
 import type { EncAnswer } from '../../../code/classify/answer.js';
-import { noRepo, originOf } from '../../../code/git/repository.js';
+import { originOf, requireSource } from '../../../code/git/repository.js';
 import { releaseDir } from '../../../code/release/store.js';
 import type { Release } from '../../../code/source/source.js';
 import type { Puppet } from '../../../puppet/setup.js';
@@ -55,7 +55,7 @@ export async function codeFor(
   const release = currentOnDisk(paths);
   if (namesOtherCode(options, release)) return fetchIntoScratch(job, options, io);
   if (!release) {
-    if (!options.source.repo && !options.source.dir) throw noRepo();
+    requireSource(options.source);
     io.emit('notice', 'Nothing was applied here yet, so this is what a run would fetch.');
     return fetchIntoScratch(job, options, io);
   }

@@ -2,9 +2,8 @@ import { cpSync, existsSync } from 'node:fs';
 import { classifierFailure, classify } from '../../../agent/choose/classifier.js';
 import { lookingAhead, requestFor, resolveRequest } from '../../../agent/choose/request.js';
 import type { Options } from '../../../agent/options.js';
-import { borrowCache } from '../../../agent/scratch.js';
 import type { EncAnswer } from '../../../code/classify/answer.js';
-import { originOf } from '../../../code/git/repository.js';
+import { borrowCache } from '../../../code/git/repository.js';
 import type { Release } from '../../../code/source/source.js';
 import { withSource } from '../../../code/source/with-source.js';
 import type { Puppet } from '../../../puppet/setup.js';
@@ -43,12 +42,12 @@ export async function fetchIntoScratch(
   const { paths } = options;
   const ledger = readLedger(paths);
   const pin = ownMachine && !lookingAhead(options.request).ignorePin ? readPin(paths) : null;
-  if (!options.source.dir) await borrowCache(originOf(options.source), paths, scratch, io);
+  await borrowCache(options.source, paths, scratch, io);
   borrowModules(paths, scratch);
   return withSource({ ...options, paths: scratch }, ledger, io, async (source) => {
     const context = { source, ledger, pin, io };
     const classified = ownMachine ? await classify(context, puppet, options) : {};
-    io.emit('step', `${options.source.dir ? 'Reading' : 'Fetching'} ${source.origin}`);
+    io.emit('step', source.step);
     const request = await requestFor(context, options.request, classified.node);
     const failure = classifierFailure(classified, request, io.emit);
     if (failure) throw failure;
