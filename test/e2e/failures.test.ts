@@ -138,7 +138,8 @@ test('--report-url gets the report of good and failed runs, and a receiver that 
   expect(stalled.code).toBe(0);
   expect(stalled.stderr).toMatch(/Warning: The report was not sent.*timed out after 10 s/);
 
-  await run('--report-url http://autoserver/reports --branch gone');
+  await site.configure({ branch: 'gone' });
+  await run('--report-url http://autoserver/reports');
   expect(await machine.sh('cat /srv/site/reports/80-*')).toMatch(
     /^--- !ruby\/object:Puppet::Transaction::Report[\s\S]*^status: failed/m,
   );

@@ -75,7 +75,10 @@ test('one machine exports, another collects, and only real runs publish', async 
   await site.push('master', manifest('AAAApreview'), { before });
   expect((await runAs('web1', '--fact colour=blue -- --noop')).json.error).toBeNull();
   expect((await machine.papply('plan --certname web1 --fact colour=planned')).code).toBe(0);
-  expect((await runAs('web1', '--fact colour=failed --branch gone')).code).toBe(1);
+  // Only the machine's usual run reports that it could apply nothing.
+  await site.configure({ ...SETTINGS, certname: 'web1', fact: { colour: 'failed' }, branch: 'gone' });
+  expect((await machine.papply('run')).code).toBe(1);
+  await site.configure(SETTINGS);
   await reportsReach('web1', 4);
 
   expect((await runAs('web2')).json.error).toBeNull();
