@@ -164,7 +164,7 @@ test('a plan, facts, diff and why are refused as well, and none of them answers'
 
 test.each([
   ['overrides', 'queue_events_for_resource', 'queue_events_for_resource is gone'],
-  ['calls', 'queued_events', "undefined method .queued_events'"],
+  ['calls', 'queued_events', 'queued_events is gone'],
 ])(
   'without a method that an optional patch %s, a run warns once and still tells the truth',
   async (_, name, reason) => {

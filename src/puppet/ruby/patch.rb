@@ -43,7 +43,9 @@ module Papply
       private
 
       def explain(purpose, error)
-        "papply cannot #{purpose} with Puppet #{Puppet.version}: #{error.message[/.*/][0, 300]}."
+        # A NameError's message would print the whole object, and any secret in it.
+        reason = error.is_a?(NameError) ? "#{error.name} is gone" : error.message[/.*/]
+        "papply cannot #{purpose} with Puppet #{Puppet.version}: #{reason}."
       end
     end
 
