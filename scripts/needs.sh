@@ -112,6 +112,22 @@ need_first_release() {
   mv "$dir"{.new,}
 }
 
+# need_offline_npm: npm and what it would download for a build, in .cache/npm, for a machine with no route out.
+need_offline_npm() {
+  local dir=$PWD/.cache/npm
+  ! cmp -s package-lock.json "$dir/package-lock.json" || return 0
+  echo 'Downloading, for npm inside the throwaway machines: the dependencies in package-lock.json' >&2
+  rm -rf "$dir"
+  mkdir -p "$dir/project"
+  cp .npmrc package.json package-lock.json "$dir/project"
+  (cd "$dir/project" && npm ci --include=dev --ignore-scripts --no-audit --silent --cache="$dir/cache")
+  cp -r "$(dirname "$(readlink -f "$(command -v npm)")")/.." "$dir/program"
+  # The cache is filed by the registry's address.
+  printf '%s\n' "registry=$(npm config get registry)" offline=true audit=false >"$dir/npmrc"
+  mv "$dir/project/package-lock.json" "$dir"
+  rm -rf "$dir/project"
+}
+
 need_build() {
   if [[ ! -d node_modules/@oclif/core ]]; then
     echo 'Installing with npm: the dependencies in package-lock.json' >&2

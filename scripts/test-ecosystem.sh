@@ -12,6 +12,7 @@ need_live_root $(packages_for live)
 need_build
 need_warm_cache
 need_first_release
+need_offline_npm
 bash scripts/opentofu.sh
 
 status=0

@@ -134,20 +134,24 @@ test.each([
   expect(await machine.sh(state)).toBe(before);
 });
 
+/** Runs the npm that scripts/needs.sh has stored, with its cache in place of a registry. */
+const npm = (args) =>
+  machine.sh(
+    `cd /opt/checkout/.cache/npm; ln -sf $PWD/program/bin/npm-cli.js /opt/node/npm
+    cp npmrc ~/.npmrc; cp -rT cache ~/.npm; cd /; npm ${args}`,
+    withNode,
+  );
+
 test('the npm tarball installs with no network', async () => {
-  const tarball = join(scratch, `now/papply-${version}.tgz`);
-  await run('npm', ['install', '-g', '--offline', `--cache=${scratch}/cache`, `--prefix=${scratch}/npm`, tarball]);
-  await machine.sh(`cp -a ${BUILT}/npm /opt/from-npm`);
+  await npm(`install -g --cache=/srv/empty-cache --prefix=/opt/from-npm ${BUILT}/now/papply-${version}.tgz`);
   await expectItToApply('/opt/from-npm/bin/papply', withNode);
 });
 
-// npm runs outside the throwaway machine, since the clone's build needs npm's cache or its registry.
 test('npm installs it globally from a git URL', async () => {
-  const clone = copySource('clone');
-  const commit = 'git init -q && git add -A && git -c user.name=Test -c user.email=test@example.test commit -qm Test';
-  await run('sh', ['-c', commit], { cwd: clone });
-  await run('npm', ['install', '-g', '--prefer-offline', `--prefix=${scratch}/git`, `git+file://${clone}`]);
-  await machine.sh(`cp -a ${BUILT}/git /opt/from-git`);
+  copySource('clone');
+  await machine.sh(`cp -r ${BUILT}/clone /srv/clone; cd /srv/clone
+    git init -q; git add -A; git -c user.name=Test -c user.email=test@example.test commit -qm Test`);
+  await npm('install -g --prefix=/opt/from-git git+file:///srv/clone');
   await expectItToApply('/opt/from-git/bin/papply', withNode);
 });
 
