@@ -10,8 +10,8 @@ const rubyAsText = {
 
 export default defineConfig({
   test: {
-    // A scenario often waits for a timer or a server, so one more than the cores keeps them all busy.
-    maxWorkers: availableParallelism() + 1,
+    // A scenario often waits for a timer or a server, so it takes more workers than cores to keep those busy.
+    maxWorkers: availableParallelism() + 2,
     projects: [
       {
         plugins: [rubyAsText, embedForVite],

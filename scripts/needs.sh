@@ -157,9 +157,18 @@ need_real_site() {
   mv .cache/real-site{.new,}
 }
 
-# need_warm_cache: Puppet's paths and bytecode in .cache/warm.tar, so that not every throwaway machine works them out anew.
+# need_archive NAME SOURCE COMMAND...: what COMMAND prints in a box, in .cache/NAME.tar, until SOURCE or a package changes.
+need_archive() {
+  local archive=.cache/$1.tar
+  [[ ! -e $archive || -n $(find /var/lib/dpkg/status "$2" -newer "$archive") ]] || return 0
+  mkdir -p .cache
+  rm -f "$archive"
+  as_root env -i PATH="$PATH" test/support/box "${@:3}" >"$archive.new"
+  mv "$archive"{.new,}
+}
+
+# need_warm_cache: what each throwaway machine would else work out anew: Puppet's paths and bytecode, and gitolite's set-up.
 need_warm_cache() {
-  [[ ! .cache/warm.tar -nt /var/lib/dpkg/status || ! .cache/warm.tar -nt src/puppet/ruby/speed/tweaks.rb ]] || return 0
-  as_root env -i PATH="$PATH" test/support/box test/support/warm-cache.sh >.cache/warm.tar.new
-  mv .cache/warm.tar{.new,}
+  need_archive warm src/puppet test/support/warm-cache.sh
+  need_archive site test/support/site.sh sh -ec 'test/support/site.sh; tar -C / -c srv/site var/lib/gitolite3'
 }

@@ -4,6 +4,11 @@
 set -euo pipefail
 "${0%/*}/require-box" || exit
 
+id gitolite3 &>/dev/null || useradd --system --create-home --home-dir /var/lib/gitolite3 --shell /bin/bash gitolite3
+usermod -p '*' gitolite3
+# The rest takes seconds, so scripts/needs.sh stores what it leaves.
+[[ ! -e /opt/checkout/.cache/site.tar ]] || exec tar -C / -xf /opt/checkout/.cache/site.tar
+
 site=/srv/site
 mkdir -p $site/www/d-i/bin
 for key in admin host_key readonly; do ssh-keygen -q -t ed25519 -N '' -f $site/$key; done
@@ -15,8 +20,6 @@ Host gitlab
   IdentityFile ~/.ssh/puppet_readonly_id_rsa
 CONFIG
 
-id gitolite3 &>/dev/null || useradd --system --create-home --home-dir /var/lib/gitolite3 --shell /bin/bash gitolite3
-usermod -p '*' gitolite3
 setpriv --reuid gitolite3 --regid gitolite3 --clear-groups env -i -C / HOME=/var/lib/gitolite3 PATH=/usr/bin:/bin sh -ec "
   gitolite setup -pk $site/admin.pub
   cp $site/readonly.pub ~/.gitolite/keydir/

@@ -36,9 +36,9 @@ export class Site {
 
   async startGit() {
     if (await this.machine.exists('/srv/site/sshd.pid')) return;
-    await this.machine.sh(
-      '/usr/sbin/sshd -f /dev/null -h /srv/site/host_key -E /srv/site/sshd.log -o UsePAM=no -o PidFile=/srv/site/sshd.pid -o ListenAddress=127.0.0.1',
-    );
+    // The default key exchange takes over 0.1 s of CPU for each connection.
+    await this.machine.sh(`/usr/sbin/sshd -f /dev/null -h /srv/site/host_key -E /srv/site/sshd.log -o UsePAM=no \
+      -o PidFile=/srv/site/sshd.pid -o ListenAddress=127.0.0.1 -o KexAlgorithms=curve25519-sha256`);
     await until(() => this.machine.exists('/srv/site/sshd.pid'));
   }
 
