@@ -5,8 +5,8 @@ cd "$(dirname "$0")/.."
 source scripts/needs.sh
 source scripts/vitest.sh
 
-need_packages $(packages_for host builder)
-need_downloads $(packages_for peer)
+need_packages $(packages_for host browser builder)
+need_downloads $(packages_for box peer)
 need_mirror $(packages_for mirror)
 need_live_root $(packages_for live)
 need_build

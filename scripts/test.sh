@@ -10,7 +10,6 @@ need_downloads $(packages_for box site)
 need_real_site
 need_build
 need_warm_cache
-need_first_release
 
 status=0
 vitest_as_nobody quick --project unit --project quick "$@" || status=$?
