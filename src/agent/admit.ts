@@ -1,10 +1,8 @@
 import { folderPath } from '../code/source/folder-source.js';
 import { disabledMessage } from '../contract/hold.js';
-import type { RunRecord } from '../contract/run-record.js';
-import { failedAtOnce, failedWith, newRecord } from '../contract/run-record.js';
+import { failedAtOnce, failedWith, newRecord, type RunRecord } from '../contract/run-record.js';
 import type { PuppetConf } from '../puppet/conf.js';
-import type { Puppet } from '../puppet/setup.js';
-import { loadPuppet } from '../puppet/setup.js';
+import { loadPuppet, type Puppet } from '../puppet/setup.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { clearExpiredDisable, readDisabled } from '../state/disable.js';
 import { recordFailedStart } from '../state/history/recorder.js';

@@ -1,6 +1,5 @@
 import { writeSync } from 'node:fs';
-import type { Started } from '../contract/replies.js';
-import { started } from '../contract/replies.js';
+import { type Started, started } from '../contract/replies.js';
 import { type ReadRecord, runRecord } from '../contract/run-record.js';
 import { ignore, orUndefined } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';

@@ -7,7 +7,7 @@ import type { Launcher } from '../puppet/launch.js';
 import type { PublishedRelease } from '../puppet/layout.js';
 import { sendReport } from '../puppet/send-report.js';
 import type { Applied } from '../puppet/verdict.js';
-import { judgeRun } from '../rules/run-result.js';
+import { judgeCommit } from '../rules/run-result.js';
 import type { Recording } from '../state/history/recorder.js';
 import { currentRelease, fallbackOf, isOn } from '../state/ledger/ledger.js';
 import type { Baseline, ChosenRelease } from '../state/ledger/shape.js';
@@ -20,10 +20,10 @@ import { keepAnswer } from './choose/rollback.js';
 import { changeKey } from './choose/skip.js';
 import { isLinked, linkEnvironment, undoFor, undoLink, withScratchLink } from './environment-link.js';
 import { baselineFor } from './health/baseline.js';
-import type { HealthFindings, HealthJob } from './health/health.js';
-import { checkHealth } from './health/health.js';
+import { checkHealth, type HealthFindings, type HealthJob } from './health/health.js';
 import type { Options } from './options.js';
 import { releaseFacts } from './record.js';
+import { triesOtherTree } from './scope.js';
 
 export interface DeployJob {
   launcher: Launcher;
@@ -47,7 +47,7 @@ type Checked = Omit<Deployed, 'release'>;
 export type DeployOptions = Options<
   'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'health' | 'config'
 >;
-type Apply = (code: PublishedRelease, note?: Pick<ApplyJob, 'untouched' | 'durable'>) => Promise<Applied>;
+type RunPuppet = (code: PublishedRelease, note?: Pick<ApplyJob, 'untouched' | 'durable'>) => Promise<Applied>;
 
 const notStarted = (error: unknown): Applied => ({
   touched: false,
@@ -61,7 +61,7 @@ function resultFor(
   trial: boolean,
 ): RunResult | null {
   if (!touched || extract?.noop) return null;
-  return judgeRun({
+  return judgeCommit({
     trial,
     exitCode: failure?.exitCode,
     completed: extract?.completed === true,
@@ -91,13 +91,10 @@ function movesMachine(release: Release, options: DeployOptions): boolean {
 }
 
 /** New code is applied only once the ledger has it on disk, or a reboot could bring the older code back. */
-function begin(
-  release: Release,
-  baseline: Baseline | undefined,
-  job: DeployJob,
-  { paths, request, source }: DeployOptions,
-): void {
-  const chosen = { ...release, ...howChosen(release, job, request), baseline, tried: source.tried || undefined };
+function begin(release: Release, baseline: Baseline | undefined, job: DeployJob, options: DeployOptions): void {
+  const { paths, request } = options;
+  const tried = triesOtherTree(job.recording.soFar(), options) || undefined;
+  const chosen = { ...release, ...howChosen(release, job, request), baseline, tried };
   const isNew = fallbackOf(readLedger(paths), release.url, release.branch)?.id !== release.id;
   const stored = updateLedger(paths, { kind: 'began', release: chosen }, job.recording.io.emit);
   if (stored || !isNew) return;
@@ -123,7 +120,12 @@ function checkAfterApply(
 }
 
 /** The only code that points a link in environments/ at a new release, or enters one in the ledger. */
-async function applyForReal(release: Release, job: DeployJob, options: DeployOptions, start: Apply): Promise<Checked> {
+async function applyForReal(
+  release: Release,
+  job: DeployJob,
+  options: DeployOptions,
+  runPuppet: RunPuppet,
+): Promise<Checked> {
   const { paths } = options;
   const { io, soFar, update } = job.recording;
   const { choice, rollback } = job;
@@ -136,7 +138,7 @@ async function applyForReal(release: Release, job: DeployJob, options: DeployOpt
   update({ ...releaseFacts(release), noop: false });
   const applied = await during('release', () => {
     begin(release, baseline, job, options);
-    return start(linkEnvironment(release, options.layout, paths.environments), { untouched, durable });
+    return runPuppet(linkEnvironment(release, options.layout, paths.environments), { untouched, durable });
   }).catch((error: unknown) => ({ ...notStarted(error), touched: !existsSync(untouched) }));
 
   let checked: Checked = { ...applied, baseline };
@@ -163,7 +165,7 @@ async function applyForReal(release: Release, job: DeployJob, options: DeployOpt
 export async function deploy(release: Release, job: DeployJob, options: DeployOptions): Promise<Deployed> {
   const { launcher, choice, reason } = job;
   const { io } = job.recording;
-  const start: Apply = async (code, note) => {
+  const runPuppet: RunPuppet = async (code, note) => {
     io.emit('step', `Applying ${releaseName(release)}`);
     const applied = await apply(
       {
@@ -184,6 +186,6 @@ export async function deploy(release: Release, job: DeployJob, options: DeployOp
   const noop = isNoop(options.puppet, launcher.puppet.conf);
   // A kill must not leave the record of a run that may have changed anything.
   if (noop) job.recording.update({ noop });
-  const applying = noop ? withScratchLink(release, options, start) : applyForReal(release, job, options, start);
+  const applying = noop ? withScratchLink(release, options, runPuppet) : applyForReal(release, job, options, runPuppet);
   return { ...(await applying.catch(notStarted)), release };
 }

@@ -20,7 +20,7 @@ import type { AutoRollback } from './health/auto-rollback.js';
 import { unhealthy } from './health/health.js';
 import { leftovers, leftoversText, runsOf } from './health/leftovers.js';
 import type { Options } from './options.js';
-import { NOT_APPLIED, releaseFacts, withDetailedExitCode, withResult } from './record.js';
+import { NOT_APPLIED, releaseFacts, withDetailedExitCode, withReport } from './record.js';
 
 /** The current release, for the report processors in its modules. */
 async function reopenCurrent(options: Options<'paths' | 'source'>, io: Io): Promise<Release | undefined> {
@@ -54,7 +54,7 @@ async function reportThroughPuppet(
 }
 
 /** What a run came to: the wanted release, or else the fallback, and then perhaps the rollback. */
-export interface Attempts {
+export interface Deploys {
   wanted?: Deployed;
   fallback?: Deployed;
   /** The one of those that Puppet began to apply. */
@@ -67,7 +67,7 @@ export interface Attempts {
 type FinishOptions = Options<'paths' | 'source' | 'request' | 'layout' | 'puppet' | 'policy' | 'config'>;
 
 /** The failure is the wanted commit's, even if the fallback then went well. */
-function failureOf({ choice }: DeployJob, { wanted, fallback, recovery }: Attempts): Failure | undefined {
+function failureOf({ choice }: DeployJob, { wanted, fallback, recovery }: Deploys): Failure | undefined {
   const own = choice.kind === 'failed' ? choice.failure : wanted?.failure;
   const failure = fallback?.failure?.noFallback ? fallback.failure : own;
   const { health } = fallback ?? wanted ?? {};
@@ -77,14 +77,14 @@ function failureOf({ choice }: DeployJob, { wanted, fallback, recovery }: Attemp
 }
 
 /** Whether Puppet's last report tells of the run's failure. It is green if only the checks failed. */
-function isReported({ wanted, fallback, applied, recovery }: Attempts): boolean {
+function isReported({ wanted, fallback, applied, recovery }: Deploys): boolean {
   const last = recovery?.back ?? applied;
   if (!last) return wanted?.reported === true;
   // A fallback's report fails on purpose.
   return last.reported && (last === fallback || last.failure !== undefined);
 }
 
-function rollbackIn({ applied, recovery, leaving }: Attempts, paths: Paths): RolledBack | null {
+function rollbackIn({ applied, recovery, leaving }: Deploys, paths: Paths): RolledBack | null {
   const [from, back] = recovery?.back ? [recovery.from, recovery.back] : [leaving, applied];
   if (!from || !back || back.release.commit === from) return null;
   const bad = [...runsOf(from, paths), ...(recovery?.back && applied?.extract ? [applied.extract] : [])];
@@ -107,24 +107,24 @@ function bothExtracts(there: ReportExtract | undefined, back: ReportExtract | un
 export async function finishRecord(
   known: RunRecord,
   job: DeployJob,
-  attempts: Attempts,
+  deploys: Deploys,
   options: FinishOptions,
 ): Promise<RunRecord> {
   const { choice } = job;
   const { emit } = job.recording.io;
-  const { wanted, fallback, applied, recovery } = attempts;
+  const { wanted, fallback, applied, recovery } = deploys;
   const last = recovery?.back ?? applied;
-  const failure = failureOf(job, attempts);
+  const failure = failureOf(job, deploys);
   const { tried } = options.source;
   const noop = isNoop(options.puppet, job.launcher.puppet.conf);
   // A trial that applied nothing says nothing of the machine, and the report would raise an alarm.
-  if (failure && !isReported(attempts) && (applied || !known.trial)) await reportThroughPuppet(failure, job, options);
+  if (failure && !isReported(deploys) && (applied || !known.trial)) await reportThroughPuppet(failure, job, options);
   let returnsTo: string | null = null;
   if (choice.kind === 'ready' && wanted?.extract?.noop === false && !isScheduled(known))
     returnsTo = noteOneOff(choice, options, emit);
   if (tried && applied && currentRelease(readLedger(options.paths))?.tried && !noop)
     returnsTo = noteTrialEnds(choice.node, options, emit);
-  const rolledBack = rollbackIn(attempts, options.paths);
+  const rolledBack = rollbackIn(deploys, options.paths);
   if (rolledBack?.leftovers.length) emit('notice', leftoversText(rolledBack));
 
   const facts: Partial<RunRecord> = {
@@ -141,7 +141,7 @@ export async function finishRecord(
     health: (recovery ?? last)?.health ?? null,
     outageSince: failure?.kind === 'outage' && !fallback?.failure ? known.startedAt : null,
   };
-  const ended = withResult(
+  const ended = withReport(
     { ...known, ...facts },
     recovery?.back ? bothExtracts(applied?.extract, recovery.back.extract) : applied?.extract,
     failure,

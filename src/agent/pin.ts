@@ -54,7 +54,7 @@ function currentTarget({ paths, source }: PinOptions, emit: Emit): PinTarget {
   }
   const { commit, branch, good } = current;
   if (currentRelease(ledger)?.tried)
-    emit('warning', `The folder that is being tried is not kept. The next run applies ${shortCommit(commit)}.`);
+    emit('warning', `The code that is being tried is not kept. The next run applies ${shortCommit(commit)}.`);
   if (rejectionOf(ledger, commit))
     emit('warning', `${shortCommit(commit)} is rejected, and the pin keeps the machine on it all the same.`);
   if (!good) emit('warning', `The last whole run of ${shortCommit(commit)} failed, or it has had none.`);

@@ -1,8 +1,7 @@
 import { environmentNotice } from '../code/source/branches.js';
 import { folderPath } from '../code/source/folder-source.js';
 import { releaseName } from '../code/source/source.js';
-import type { RunRecord } from '../contract/run-record.js';
-import { failedWith, newRecord } from '../contract/run-record.js';
+import { failedWith, newRecord, type RunRecord } from '../contract/run-record.js';
 import { apply } from '../puppet/apply.js';
 import { withLauncher } from '../puppet/launch.js';
 import { loadPuppet } from '../puppet/setup.js';
@@ -14,10 +13,9 @@ import { stopwatch } from '../system/time/duration.js';
 import { noteWouldWait } from './choose/notices.js';
 import { isPinnedCode } from './choose/request.js';
 import { withScratchLink } from './environment-link.js';
-import type { LookAheadOptions } from './fetch.js';
-import { checkAccess, withRelease } from './fetch.js';
+import { checkAccess, type LookAheadOptions, withRelease } from './fetch.js';
 import type { PuppetOptions } from './options.js';
-import { choiceFacts, pendingIn, releaseFacts, withDetailedExitCode, withResult } from './record.js';
+import { choiceFacts, pendingIn, releaseFacts, withDetailedExitCode, withReport } from './record.js';
 import { tagsOf } from './scope.js';
 
 /** The plan is the result, so Puppet's own account of it is shown only on request. Its diffs could hold secrets. */
@@ -53,7 +51,7 @@ async function preview(draft: RunRecord, options: LookAheadOptions, io: Io): Pro
           ),
         ),
     );
-    const planned = withResult({ ...draft, ...choiceFacts(choice, draft), ...releaseFacts(release) }, extract, failure);
+    const planned = withReport({ ...draft, ...choiceFacts(choice, draft), ...releaseFacts(release) }, extract, failure);
     return withDetailedExitCode(planned, policy.detailedExitcodes && extract ? pendingIn(extract) : 0);
   });
 }

@@ -1,13 +1,11 @@
 import type { Release } from '../code/source/source.js';
 import { publicFacts } from '../contract/folder.js';
-import type { Outcome, RunRecord } from '../contract/run-record.js';
-import { failedWith } from '../contract/run-record.js';
+import { failedWith, type Outcome, type RunRecord } from '../contract/run-record.js';
 import type { ReportExtract } from '../puppet/report-extract.js';
 import { currentRelease } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
-import type { Failure } from '../system/failure.js';
-import { EXIT } from '../system/failure.js';
+import { EXIT, type Failure } from '../system/failure.js';
 import type { Choice } from './choose/choice.js';
 
 export const NOT_APPLIED = { commit: null, subject: null, snapshot: null } as const;
@@ -42,7 +40,7 @@ function outcomeIn(extract: ReportExtract): Outcome {
 }
 
 /** The record of a run that Puppet reported on, or that failed, or both. */
-export function withResult(
+export function withReport(
   record: RunRecord,
   extract: ReportExtract | undefined,
   failure: Failure | undefined,

@@ -1,9 +1,7 @@
 import { originOf } from '../code/git/repository.js';
 import { allReleases } from '../code/release/store.js';
-import type { Pin, Rejection } from '../contract/hold.js';
-import { AUTO_ROLLBACK, newHold, pinnedMessage, rejectionOf } from '../contract/hold.js';
-import type { RunRecord } from '../contract/run-record.js';
-import { newRecord } from '../contract/run-record.js';
+import { AUTO_ROLLBACK, newHold, type Pin, pinnedMessage, type Rejection, rejectionOf } from '../contract/hold.js';
+import { newRecord, type RunRecord } from '../contract/run-record.js';
 import { loadPuppet } from '../puppet/setup.js';
 import { checkState, ensureState } from '../state/directories.js';
 import { currentRelease, lastApplied, lastGoodRelease } from '../state/ledger/ledger.js';
@@ -44,7 +42,7 @@ function commitMeant(named: string | undefined, ledger: Ledger, paths: Paths): s
     const current = currentRelease(ledger);
     if (!current) throw nothingRejected('This machine has applied nothing yet.', 'To refuse a commit, name it.');
     if (current.tried)
-      throw nothingRejected('This machine is on a folder that was tried.', 'To leave that: papply run');
+      throw nothingRejected('This machine is on code that was only tried.', 'To leave that: papply run');
     const pushed = failedPush(ledger, paths);
     const earlier = pushed && rejectionOf(ledger, pushed);
     // Whoever was woken by the alarm may not know that yet, and would reject the good commit.

@@ -1,11 +1,9 @@
 import { rejectionOf } from '../contract/hold.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
-import type { Launcher } from '../puppet/launch.js';
-import { withLauncher } from '../puppet/launch.js';
+import { type Launcher, withLauncher } from '../puppet/launch.js';
 import type { Puppet } from '../puppet/setup.js';
-import type { Recording } from '../state/history/recorder.js';
-import { withRecording } from '../state/history/recorder.js';
+import { type Recording, withRecording } from '../state/history/recorder.js';
 import { lastApplied, releaseToStayOn } from '../state/ledger/ledger.js';
 import type { Ledger } from '../state/ledger/shape.js';
 import { readLedger } from '../state/ledger/store.js';
@@ -17,17 +15,15 @@ import { type ChoiceInputs, chooseRelease } from './choose/choose.js';
 import { holdsNow } from './choose/held-back.js';
 import { chooseRollback } from './choose/rollback.js';
 import { skipRules } from './choose/skip.js';
-import type { Deployed, DeployJob } from './deploy.js';
-import { deploy } from './deploy.js';
+import { type Deployed, type DeployJob, deploy } from './deploy.js';
 import { fallbackFor } from './fallback.js';
-import type { Attempts } from './finish.js';
-import { finishRecord } from './finish.js';
+import { type Deploys, finishRecord } from './finish.js';
 import { autoRollback } from './health/auto-rollback.js';
 import type { RunOptions } from './options.js';
 import { prune } from './prune.js';
 import { choiceFacts, skipped } from './record.js';
 import { accept } from './rejections.js';
-import { isTrial } from './scope.js';
+import { isTrialWithCode } from './scope.js';
 
 /** One run, as an agent would make it. It never throws: however it ends, that is in the record. */
 export async function run(options: RunOptions, io: Io): Promise<RunRecord> {
@@ -53,25 +49,29 @@ async function fetchAndApply(launcher: Launcher, recording: Recording, options: 
   const { io } = recording;
   const noop = isNoop(options.puppet, launcher.puppet.conf);
   const skip = skipRules(launcher.puppet, options);
-  const choice = await chooseCode({ puppet: launcher.puppet, isReal: !noop, skip: skip.isDone }, recording, options);
-  const chosen = { ...recording.soFar(), ...choiceFacts(choice, recording.soFar()) };
-  const record = { ...chosen, trial: isTrial(chosen, noop, options) };
+  const draft = recording.soFar();
+  // Until the name that was asked for leads to a commit, it may be a typo. A kill must not turn that into an alarm.
+  const asked = { ...draft, ...options.request.asked, branchFrom: options.request.asked ? ('flag' as const) : null };
+  if (!draft.trial && isTrialWithCode(asked, noop, options)) recording.update({ trial: true });
+  const choice = await fetchOrReopen({ puppet: launcher.puppet, isReal: !noop, skip: skip.isDone }, recording, options);
+  const chosen = { ...draft, ...choiceFacts(choice, draft) };
+  const record = { ...chosen, trial: isTrialWithCode(chosen, noop, options) };
   recording.update(record);
   try {
     if (choice.kind === 'skip' || skip.failedBefore(choice)) return skipped(record, options.paths);
 
     const job = { launcher, recording, choice };
-    const attempts = await applyChoice(job, noop, options);
+    const deploys = await applyChoice(job, noop, options);
     // After a rollback, the daemon's next poll has other code to try.
-    if (!record.trial && !attempts.recovery?.back) skip.noteAttempt(choice, io);
-    return await finishRecord(record, job, attempts, options);
+    if (!record.trial && !deploys.recovery?.back) skip.noteAttempt(choice, io);
+    return await finishRecord(record, job, deploys, options);
   } finally {
     prune(options, io.emit, choice.kind === 'ready' ? choice.release : undefined);
   }
 }
 
-/** Checks out the commit that is wanted, or for `papply rollback`, reopens the last good one. */
-function chooseCode(
+/** Fetches and checks out the commit that is wanted, or for `papply rollback`, reopens the last good one. */
+function fetchOrReopen(
   inputs: ChoiceInputs & { puppet: Puppet },
   { io, stateFailure }: Recording,
   options: RunOptions,
@@ -84,13 +84,13 @@ function chooseCode(
 }
 
 /** Has Puppet apply the chosen commit, or else the one that it last applied. Rolls back if a health check breaks. */
-async function applyChoice(job: DeployJob, noop: boolean, options: RunOptions): Promise<Attempts> {
+async function applyChoice(job: DeployJob, noop: boolean, options: RunOptions): Promise<Deploys> {
   const { choice, recording } = job;
   const { paths, policy } = options;
   const ledgerBefore = readLedger(paths);
   const wanted = choice.kind === 'ready' ? await deploy(choice.release, job, options) : undefined;
-  const instead = await fallbackFor(choice, wanted, options, recording.io);
-  const fallback = instead && (await deploy(instead.release, { ...job, reason: instead.reason }, options));
+  const standIn = await fallbackFor(choice, wanted, options, recording.io);
+  const fallback = standIn && (await deploy(standIn.release, { ...job, reason: standIn.reason }, options));
   const applied = [wanted, fallback].find((each) => each?.touched);
   if (noop || options.source.tried) return { wanted, fallback, applied };
 
@@ -98,7 +98,7 @@ async function applyChoice(job: DeployJob, noop: boolean, options: RunOptions): 
   if (choice.kind === 'ready' && wanted?.touched && policy.ignoreRejected)
     accept(choice.revision.commit, policy.startedBy, paths, recording.io.emit);
   const recovery = recording.soFar().trial ? undefined : await autoRollback(applied, job, options);
-  // Another run can get in between a rejection and the run of `papply rollback`.
+  // If another run has left the rejected commit already, `papply rollback` still reports that.
   const leaving = rejectedCommitLeft(ledgerBefore, applied) ?? policy.rollBackFrom;
   return { wanted, fallback, applied, recovery, leaving };
 }

@@ -2,7 +2,7 @@
 import type { RunRecord } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
 import { confValue, type PuppetConf } from '../puppet/conf.js';
-import { isScheduled, onlyLooksElsewhere, type Restraints, whyTrial } from '../rules/run-scope.js';
+import { asksForCodeItWillNotApply, isScheduled, type Restraints, whyTrial } from '../rules/run-scope.js';
 import { readFollowing } from '../state/evidence.js';
 import { lastWholeRun } from '../state/history/store.js';
 import type { Emit } from '../system/events.js';
@@ -26,11 +26,12 @@ export function scopeOf(
     noop: isNoop(settings, conf),
     ...tagsOf(settings, conf),
   });
-  const flags = Object.keys(config.overrides).map((name) => `--${name}`);
+  const flags = Object.keys(config.overrides);
   const overrides = flags.length > 0 ? keyOf(config.overrides) : null;
-  const { startedBy = null, scheduled = false } = policy;
+  const { startedBy = null } = policy;
+  const declaredUsual = Boolean(policy.scheduled || policy.rollBackFrom);
   const why = whyTrial(
-    { ...restraintsIn(puppet), overrides, startedBy, scheduled, triesFolder: Boolean(source.tried) },
+    { ...restraintsIn(puppet), overrides, startedBy, declaredUsual, triesFolder: Boolean(source.tried) },
     {
       ...restraintsIn(config.restraints),
       configured: config.namesCode,
@@ -44,8 +45,8 @@ export function scopeOf(
   return { trial: why !== null, overrides, startedBy, ...tagsOf(puppet, conf) };
 }
 
-/** Whether a run is a trial, now that its record says which code it wants. */
-export function isTrial(
+/** Whether a run is a trial, given the code that its record wants. */
+export function isTrialWithCode(
   run: RunRecord,
   noop: boolean,
   options: Options<'paths' | 'request' | 'policy' | 'config'>,
@@ -53,5 +54,11 @@ export function isTrial(
   const { paths, request, policy, config } = options;
   if (run.trial || policy.scheduled || !(request.asked || request.refAsked)) return run.trial;
   const usual = readFollowing(paths) ?? (config.namesCode ? { ...request.configured } : undefined);
-  return onlyLooksElsewhere(run, { noop, ref: request.refAsked }, usual);
+  return asksForCodeItWillNotApply(run, { noop, ref: request.refAsked }, usual);
+}
+
+/** Whether a trial checks out another tree than the machine's usual runs would. Nothing may ever fall back to that. */
+export function triesOtherTree({ trial }: RunRecord, { source, config }: Options<'source' | 'config'>): boolean {
+  const flags = ['--repo', '--subdir', '--puppetfile', '--config'];
+  return Boolean(source.tried) || (trial && flags.some((flag) => flag in config.overrides));
 }

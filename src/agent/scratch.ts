@@ -1,8 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, rmdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { ensureRunDir } from '../state/directories.js';
-import type { Paths } from '../state/paths.js';
-import { pathsIn } from '../state/paths.js';
+import { type Paths, pathsIn } from '../state/paths.js';
 import { withScratch } from '../state/scratch.js';
 import { orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';

@@ -1,7 +1,6 @@
 import type { RequestOptions, RunOptions, RunPolicy } from '../agent/options.js';
 import { catalogOverrides, catalogSettings } from '../settings/overrides.js';
-import type { Resolved } from '../settings/resolve.js';
-import { merge } from '../settings/resolve.js';
+import { merge, type Resolved } from '../settings/resolve.js';
 
 /** The settings as the groups that a run takes. Each group's type says which of them it may use. */
 export function runOptions(resolved: Resolved, { ignorePin, ...policy }: CommandChoices = {}): RunOptions {

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod/mini';
-import type { ErrorInfo, Failure } from '../system/failure.js';
-import { EXIT } from '../system/failure.js';
+import { type ErrorInfo, EXIT, type Failure } from '../system/failure.js';
 import { openObject, text } from './fields.js';
 import { healthReport, withoutDetails } from './health.js';
 import { startedBy } from './started-by.js';

@@ -58,7 +58,7 @@ export const storedStatus = openObject({
   rejected: z._default(z.array(rejection), () => []),
   waiting: z._default(z.nullable(waiting), null),
   /** What `papply promote` goes by. */
-  evidence,
+  evidence: z._default(evidence, () => ({ follows: null, good: null, failedOn: [] })),
   disabled: z.nullable(disabledState),
   pin: z.nullable(pinState),
   checkIn: z.optional(z.nullable(checkInState)),

@@ -37,9 +37,11 @@ type Ending = Supervised & Pick<PuppetLog, 'errors' | 'unlabelled'> & { began: b
 /** `cause` is the error of Puppet's that the failure quotes. */
 type Verdict = Applied & { cause?: string };
 
+export const SEE_THE_LOG = '"papply show" has the whole log.';
+
 /** Goes by the report, not the exit code. A fallback's postrun command fails on purpose, and no log of a plan is stored. */
 export function verdict(ending: Ending, applied: AppliedCode, { isFallback = false, isPlan = false } = {}): Verdict {
-  const logHint = `"papply ${isPlan ? 'plan --verbose' : 'show'}" has the whole log.`;
+  const logHint = isPlan ? '"papply plan --verbose" has the whole log.' : SEE_THE_LOG;
   const { code, errors, unlabelled, extract, stopped, began } = ending;
   const fatal = fatalOf(errors);
   const exited = `Puppet exited with code ${code}.`;

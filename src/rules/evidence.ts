@@ -37,15 +37,15 @@ export function tallyAfter(before: Tally, run: ReadRecord): Tally {
   };
 }
 
-const isFromSchedule = ({ startedBy }: ReadRecord): boolean => startedBy?.trigger === 'schedule';
+const isStartedBySchedule = ({ startedBy }: ReadRecord): boolean => startedBy?.trigger === 'schedule';
 
 function namedByIn(run: ReadRecord): Following['namedBy'] {
   if (run.branchFrom !== 'flag' && run.configFile !== null) return 'settings';
-  return isFromSchedule(run) ? 'schedule' : 'hand';
+  return isStartedBySchedule(run) ? 'schedule' : 'hand';
 }
 
 /** Whether the run says what is wanted of this machine. */
-function namesBranch(run: ReadRecord, before: Following | null): boolean {
+function revealsFollowedBranch(run: ReadRecord, before: Following | null): boolean {
   if (run.trial || run.branchFrom === 'pin' || run.startedBy?.trigger === 'rollback') return false;
   if (run.wantedCommit || run.dir) return true;
   // A run that got no answer from the classifier names the config file's branch.
@@ -56,9 +56,10 @@ function namesBranch(run: ReadRecord, before: Following | null): boolean {
 
 /** The branch that the machine follows after this run. A flag by hand never outranks the settings or the schedule. */
 function followingAfter(before: Following | null, run: ReadRecord): Following | null {
-  if (!namesBranch(run, before)) return before;
+  if (!revealsFollowedBranch(run, before)) return before;
   const namedBy = namedByIn(run);
-  if (before && !isFromSchedule(run) && NAMED_BY.indexOf(namedBy) < NAMED_BY.indexOf(before.namedBy)) return before;
+  if (before && !isStartedBySchedule(run) && NAMED_BY.indexOf(namedBy) < NAMED_BY.indexOf(before.namedBy))
+    return before;
   // 1.0.0 noted no wanted branch.
   const branch = run.dir ? null : (run.wantedBranch ?? run.branch);
   return { branch, environment: run.environment, namedBy, classified: run.branchFrom === 'enc' };
@@ -78,7 +79,7 @@ function isProof(run: ReadRecord): boolean {
 }
 
 /** A trial or an outage says nothing against the commit, as long as it left the machine on it. */
-function leavesAlone(run: ReadRecord, { commit }: Streak): boolean {
+function keepsStreak(run: ReadRecord, { commit }: Streak): boolean {
   if (!run.trial && !run.outageSince) return false;
   return run.noop === true || (!run.snapshot && !run.rolledBack && (run.commit ?? commit) === commit);
 }
@@ -91,7 +92,7 @@ function streakAfter(before: CheckedStreak | null, run: ReadRecord): CheckedStre
     const confirms = same && !same.checked && !run.trial && run.branchFrom !== 'pin';
     return confirms ? { ...same, confirmedAt: endOf(run) } : before;
   }
-  if (before && leavesAlone(run, before)) return before;
+  if (before && keepsStreak(run, before)) return before;
   if (!isProof(run) || !branch || !commit) return null;
   const now = endOf(run);
   // A clock that was put back begins it anew.
@@ -103,13 +104,17 @@ function streakAfter(before: CheckedStreak | null, run: ReadRecord): CheckedStre
 /** The commits that a run speaks against. An outage, a kill or Ctrl-C is not a commit's fault. */
 function blamedBy(run: ReadRecord): string[] {
   const { commit, wantedCommit, rolledBack } = run;
-  const left = rolledBack ? [rolledBack.from] : [];
-  if (outcomeOf(run) !== 'failed' || run.seconds === null || isFromSignal(run.exitCode)) return left;
+  const rolledBackFrom = rolledBack ? [rolledBack.from] : [];
+  if (outcomeOf(run) !== 'failed' || run.seconds === null || isFromSignal(run.exitCode)) return rolledBackFrom;
   const result = resultOf(run);
   const wentBadly = result === 'failed' || result === 'suspect';
-  const tried = run.heldBack ? commit : wantedCommit;
+  const attempted = run.heldBack ? commit : wantedCommit;
   const isExplained = rolledBack !== null || run.outageSince !== null;
-  return [...left, ...(tried && !isExplained ? [tried] : []), ...(commit && wentBadly ? [commit] : [])];
+  return [
+    ...rolledBackFrom,
+    ...(attempted && !isExplained ? [attempted] : []),
+    ...(commit && wentBadly ? [commit] : []),
+  ];
 }
 
 /** The commits that count as failed after one more run. Only a real run of a commit that goes well clears it. */

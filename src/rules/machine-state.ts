@@ -19,7 +19,7 @@ export type Condition = (typeof CONDITIONS)[number];
 /** How far a machine is with one commit. `applied` means that it is on it, and that it was good there. */
 export type Progress = 'applied' | 'failed' | 'not-yet';
 
-/** The seconds for which a machine may be quiet. Past the second, it is stale. */
+/** The seconds for which a machine may be quiet. Past `criticalAge`, it is stale. */
 export interface AgeLimits {
   warnAge: number;
   criticalAge: number;

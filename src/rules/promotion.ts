@@ -4,30 +4,30 @@ import type { Status } from '../contract/status.js';
 import { followedBranch, hasFailed, progressWith } from './machine-state.js';
 
 /**
- * What a machine can say of a commit, worst first. One that `blocks` is against it. One that `holds` is still at work
- * on it, or in trouble. One that is `mute` says nothing of it, and only those can be excused.
+ * What a machine can say of a commit, worst first. One that `blocks` is against it. One that `delays` is still at work
+ * on it, or in trouble. One that `abstains` says nothing of it, and only those can be excused.
  */
 export const EFFECTS = {
   rejected: 'blocks',
   failed: 'blocks',
   'cut-off': 'blocks',
-  failing: 'holds',
-  applying: 'holds',
-  polling: 'holds',
-  soaking: 'holds',
-  behind: 'mute',
-  unconfirmed: 'mute',
-  window: 'mute',
-  'fixed-ref': 'mute',
-  noop: 'mute',
-  pinned: 'mute',
-  disabled: 'mute',
-  silent: 'mute',
-  'too-old': 'mute',
-  missing: 'mute',
-  unreadable: 'mute',
-  unreachable: 'mute',
-  'unknown-branch': 'mute',
+  failing: 'delays',
+  applying: 'delays',
+  polling: 'delays',
+  soaking: 'delays',
+  behind: 'abstains',
+  unconfirmed: 'abstains',
+  window: 'abstains',
+  'fixed-ref': 'abstains',
+  noop: 'abstains',
+  pinned: 'abstains',
+  disabled: 'abstains',
+  silent: 'abstains',
+  'too-old': 'abstains',
+  missing: 'abstains',
+  unreadable: 'abstains',
+  unreachable: 'abstains',
+  'unknown-branch': 'abstains',
   proved: 'proves',
 } as const;
 export type PromotionStatus = keyof typeof EFFECTS;

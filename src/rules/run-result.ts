@@ -16,7 +16,7 @@ export interface Ending {
   brokeCheck: boolean;
 }
 
-export function judgeRun({ trial, exitCode, completed, health, watched, brokeCheck }: Ending): RunResult {
+export function judgeCommit({ trial, exitCode, completed, health, watched, brokeCheck }: Ending): RunResult {
   if (trial || isFromSignal(exitCode ?? 0)) return 'unproved';
   // Checks that pass on half a catalog do not clear a commit.
   if (brokeCheck || (watched && !completed)) return 'suspect';
@@ -33,9 +33,9 @@ export function resultOf(run: ReadRecord): RunResult | null {
 function inferredResult(run: ReadRecord): RunResult {
   const { trial, seconds, exitCode, resources, error, fallback, health, rolledBack } = run;
   // The error of a run that fell back, or went back, is about another commit.
-  const isAnothers = rolledBack !== null || (fallback && error?.stage !== 'apply');
-  if (seconds === null || (isAnothers && error && !resources)) return 'unproved';
-  const failed = Boolean(resources?.failed) || (error !== null && !isAnothers) || isFromSignal(exitCode);
+  const errorIsAboutOtherCommit = rolledBack !== null || (fallback && error?.stage !== 'apply');
+  if (seconds === null || (errorIsAboutOtherCommit && error && !resources)) return 'unproved';
+  const failed = Boolean(resources?.failed) || (error !== null && !errorIsAboutOtherCommit) || isFromSignal(exitCode);
   const unwatched = { completed: true, watched: false, brokeCheck: false };
-  return judgeRun({ trial, exitCode: failed ? exitCode : undefined, health, ...unwatched });
+  return judgeCommit({ trial, exitCode: failed ? exitCode : undefined, health, ...unwatched });
 }

@@ -10,8 +10,8 @@ export interface Restraints {
 
 /** How a run was asked for. */
 export interface AskedRun extends Restraints, Pick<ReadRecord, 'startedBy' | 'overrides'> {
-  /** It has --scheduled. */
-  scheduled: boolean;
+  /** It has --scheduled, or is a rollback, which must leave the machine judged by the good commit. */
+  declaredUsual: boolean;
   /** It applies a folder in place of the machine's usual code. */
   triesFolder: boolean;
 }
@@ -23,18 +23,26 @@ export interface UsualRun extends Restraints {
   lastScheduled?: Pick<ReadRecord, 'overrides'>;
 }
 
-/** Puppet's arguments that change what it prints or when it acts, and leave the catalog alone. */
-const LEAVES_CATALOG_ALONE =
-  /^(--(no-)?(show_diff|verbose|debug|trace|evaltrace|summarize|profile|graph|color|test|ignoreschedules|noop)(=.*)?|-[dvt])$/;
+/** Puppet's arguments that change only what it prints, or when it acts. The second kind takes a value. */
+const HARMLESS_SWITCH =
+  /^(--(no-)?(show_diff|verbose|debug|trace|evaltrace|summarize|profile|graph|test|ignoreschedules|noop)(=.*)?|-[dvt])$/;
+const HARMLESS_OPTION = /^--(color|logdest|log_level|diff|diff_args)(=.*)?$/;
 
-export const shapesCatalog = (puppetArg: string): boolean => !LEAVES_CATALOG_ALONE.test(puppetArg);
+/** Those of Puppet's arguments that may change the catalog. */
+export function catalogArgs(args: readonly string[]): string[] {
+  return args.filter((word, index) => {
+    const before = args[index - 1] ?? '';
+    const isValue = HARMLESS_OPTION.test(before) && !before.includes('=') && !word.startsWith('--');
+    return !isValue && !HARMLESS_OPTION.test(word) && !HARMLESS_SWITCH.test(word);
+  });
+}
 
 /** The flags of these runs are the machine's own. Bootstrap is about to save them. */
 export function isScheduled({ startedBy }: Pick<ReadRecord, 'startedBy'>): boolean {
   return ['schedule', 'boot', 'bootstrap'].includes(startedBy?.trigger ?? '');
 }
 
-function doesLess(asked: Restraints, usual: Restraints): boolean {
+function isNarrower(asked: Restraints, usual: Restraints): boolean {
   const sorted = (tags: readonly string[]): string => [...new Set(tags)].sort().join();
   const narrows = (name: 'tags' | 'skipTags'): boolean =>
     asked[name].length > 0 && sorted(asked[name]) !== sorted(usual[name]);
@@ -51,25 +59,27 @@ function hasOtherCatalog(asked: AskedRun, { configured, lastScheduled }: UsualRu
 /** Why a run is a trial, as far as that is known before it begins. */
 export function whyTrial(asked: AskedRun, usual: UsualRun): 'folder' | 'restraints' | 'overrides' | null {
   if (asked.triesFolder) return 'folder';
-  if (asked.scheduled) return null;
+  if (asked.declaredUsual) return null;
   // Also from cron, where a nightly --noop may stand beside the usual line.
-  if (doesLess(asked, usual)) return 'restraints';
+  if (isNarrower(asked, usual)) return 'restraints';
   return hasOtherCatalog(asked, usual) ? 'overrides' : null;
 }
 
 /**
- * Once the code is chosen: a run by hand that asks for other code is a trial too, if it cannot move the machine there.
- * That is so for a no-op run, and for a name that leads to no commit, such as a mistyped branch.
+ * A run by hand of other code than the machine's usual is a whole run if it applies that code. It is a trial if it
+ * cannot: as a no-op run, or while its name leads to no commit, as with a mistyped branch.
  */
-export function onlyLooksElsewhere(
+export function asksForCodeItWillNotApply(
   run: ReadRecord,
   asked: { noop: boolean; ref: boolean },
   usual: { branch?: string | null; environment?: string | null } | undefined,
 ): boolean {
   if (!usual || isScheduled(run) || run.dir || run.branchFrom === 'pin') return false;
   const differs = run.branch ? run.branch !== usual.branch : run.environment !== usual.environment;
-  const isElsewhere = asked.ref || (run.branchFrom === 'flag' && differs);
-  return isElsewhere && (asked.noop || run.wantedCommit === null);
+  // `fleet run` names the tip by --ref.
+  const isOtherCommit = asked.ref && (run.wantedCommit === null || run.wantedCommit !== run.tipCommit);
+  const isOtherCode = isOtherCommit || (run.branchFrom === 'flag' && differs);
+  return isOtherCode && (asked.noop || run.wantedCommit === null);
 }
 
 /** A machine is judged by its whole runs. 1.0.0, which noted no config file, did not mark its no-op runs as trials. */

@@ -49,7 +49,7 @@ export const SCHEMA = {
   branch: optional('what to apply', kinds.gitName('NAME'), "The branch to apply, instead of the remote's HEAD"),
   environment: optional('what to apply', kinds.environment, 'The Puppet environment; finds the branch of that name'),
   ref: optional('what to apply', kinds.gitName('REF'), 'A tag or commit to apply, instead of the tip of the branch'),
-  environments: preset('what to apply', kinds.environmentMap, {}, 'Which branch an environment comes from'),
+  environments: shaping(preset('what to apply', kinds.environmentMap, {}, 'Which branch an environment comes from')),
   enc: shaping(
     optional(
       'what to apply',

@@ -1,7 +1,6 @@
 import { dirname } from 'node:path';
 import * as z from 'zod/mini';
-import type { Disabled, HoldLength } from '../contract/hold.js';
-import { hasExpired, hold, newHold, outlasts } from '../contract/hold.js';
+import { type Disabled, type HoldLength, hasExpired, hold, newHold, outlasts } from '../contract/hold.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { ensureDir, readIfExists, remove, statIfExists } from '../system/files/files.js';

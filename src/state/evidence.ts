@@ -1,14 +1,12 @@
 import * as z from 'zod/mini';
 import { text } from '../contract/fields.js';
 import { gotPastLock } from '../contract/run-record.js';
-import type { Evidence } from '../contract/status.js';
-import { streak } from '../contract/status.js';
+import { type Evidence, streak } from '../contract/status.js';
 import { EMPTY_TALLY, type Following, NAMED_BY, type Tally, tallyAfter } from '../rules/evidence.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { readJson, writeJson } from '../system/text/json.js';
-import type { HistoryEntry } from './history/store.js';
-import { entries, readRecord } from './history/store.js';
+import { entries, type HistoryEntry, readRecord } from './history/store.js';
 import type { Paths } from './paths.js';
 
 /** evidence.json: what the runs up to the one with this serial add up to. */

@@ -1,5 +1,4 @@
-import type { HoldLength, Pin } from '../contract/hold.js';
-import { newHold, outlasts, pinInForce, pinState } from '../contract/hold.js';
+import { type HoldLength, newHold, outlasts, type Pin, pinInForce, pinState } from '../contract/hold.js';
 import { asFailure, messageOf } from '../system/failure.js';
 import { remove, statIfExists } from '../system/files/files.js';
 import { readJson, writeJson } from '../system/text/json.js';

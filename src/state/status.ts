@@ -3,14 +3,8 @@ import * as z from 'zod/mini';
 import { publicFacts } from '../contract/folder.js';
 import { hasExpired, pinInForce } from '../contract/hold.js';
 import { gotPastLock, type ReadRecord, withoutMessages } from '../contract/run-record.js';
-import {
-  type Current,
-  evidence,
-  type Status,
-  type StatusOnDisk,
-  storedStatus,
-  type Waiting,
-} from '../contract/status.js';
+import { type Current, type Status, type StatusOnDisk, storedStatus, type Waiting } from '../contract/status.js';
+import { isWholeRun } from '../rules/run-scope.js';
 import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
@@ -38,9 +32,9 @@ function newestIn(runs: readonly HistoryEntry[], wanted: (run: ReadRecord) => un
   return newestRun(admitted.sort((a, b) => b.serial - a.serial).slice(0, RUNS_SEARCHED), wanted);
 }
 
-/** The tip of a branch, as a run last saw it on the server. */
+/** The tip of a branch, as a run last saw it on the server. A trial may have asked another repository. */
 export function lastSeenIn(runs: readonly HistoryEntry[]): Status['lastSeen'] {
-  const run = newestIn(runs, ({ branch, tipCommit }) => branch && tipCommit);
+  const run = newestIn(runs, ({ branch, tipCommit, trial, overrides }) => branch && tipCommit && !(trial && overrides));
   return run?.branch && run.tipCommit ? { branch: run.branch, commit: run.tipCommit, at: run.startedAt } : null;
 }
 
@@ -61,19 +55,25 @@ export interface LockFiles {
   agent_catalog_run_lockfile: string;
 }
 
-const NO_EVIDENCE = { follows: null, good: null, failedOn: [] };
-
 /** The one file that other users can read. It holds no messages: those can quote secrets. */
 const publicStatus = z.extend(storedStatus, {
-  // 1.0.0 wrote none of these three.
+  // 1.0.0 wrote neither of these.
   lastWholeRun: z.optional(storedStatus.shape.lastWholeRun),
   lastSeen: z._default(storedStatus.shape.lastSeen, null),
-  evidence: z._default(evidence, NO_EVIDENCE),
   stateDir: z.string(),
   inProgress: z.nullable(marker),
   lockFiles: z.nullable(z.object({ agent_disabled_lockfile: z.string(), agent_catalog_run_lockfile: z.string() })),
 });
 type PublicStatus = z.infer<typeof publicStatus>;
+
+const NOTHING_KNOWN = {
+  lastRun: null,
+  lastCheckAt: null,
+  disabled: null,
+  pin: null,
+  inProgress: null,
+  lockFiles: null,
+};
 
 /** More rewrites than this mean that others are publishing too, and one of them will be the last. */
 const MAX_REWRITES = 5;
@@ -90,7 +90,7 @@ function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
   const attempts = entries(paths, 'attempts');
   const all = [...history, ...attempts];
   const whole = lastWholeEntry(history);
-  const check = attempts.find(({ outcome, serial }) => outcome === 'skipped' && serial > (whole?.serial ?? 0));
+  const skips = attempts.filter(({ outcome, serial }) => outcome === 'skipped' && serial > (whole?.serial ?? 0));
   const unfiled = found && !all.some(({ id }) => id === found.record.id);
   const ledger = readLedger(paths);
   const current = currentRelease(ledger);
@@ -99,7 +99,7 @@ function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
     stateDir: paths.stateDir,
     lastRun: history[0] ? readRecord(history[0]) : null,
     lastWholeRun: whole ? readRecord(whole) : null,
-    lastCheckAt: check ? readRecord(check).startedAt : null,
+    lastCheckAt: newestRun(skips, isWholeRun)?.startedAt ?? null,
     lastSeen: lastSeenIn(all),
     current: current ? currentFacts(current) : null,
     rejected: ledger.rejected,
@@ -154,7 +154,7 @@ export function publishStatus(paths: Paths, lockFiles: LockFiles | undefined, em
 function statusNow(paths: Paths, known: PublicStatus): StatusOnDisk {
   const { lastWholeRun = known.lastRun } = known;
   const crashed = crashedRun(known.inProgress);
-  const judged = crashed?.trial ? undefined : crashed;
+  const judged = crashed && isWholeRun(crashed) ? crashed : undefined;
   return {
     lastRun: crashed ?? known.lastRun,
     lastWholeRun: judged ?? lastWholeRun,
@@ -190,22 +190,7 @@ export function isStateClosed(stateDir: string): boolean {
 export function readPublicStatus(paths: Paths, anyStateDir: boolean): StatusOnDisk {
   const [fresh, lasting] = [paths.spill.status, paths.status].map((file) => readJson(file, publicStatus));
   const known = fresh && (anyStateDir || fresh.stateDir === paths.stateDir) ? fresh : lasting;
-  if (!known) {
-    const nothing = {
-      lastRun: null,
-      lastWholeRun: null,
-      lastCheckAt: null,
-      lastSeen: null,
-      current: null,
-      rejected: [],
-      waiting: null,
-      evidence: NO_EVIDENCE,
-      disabled: null,
-      pin: null,
-      checkIn: null,
-    };
-    return { ...nothing, running: runInProgress(paths) };
-  }
+  if (!known) return statusNow(paths, publicStatus.parse({ ...NOTHING_KNOWN, stateDir: paths.stateDir }));
   // The agent's lock is often readable, and then also tells of a disable that papply has not seen yet.
   const file = known.lockFiles?.agent_disabled_lockfile;
   const live = file === undefined ? undefined : orUndefined(() => readDisabled(file));

@@ -1,7 +1,6 @@
 import { folderState } from '../contract/folder.js';
 import { failingIn } from '../contract/health.js';
-import type { ReadRecord, Refresh, ResourceCounts } from '../contract/run-record.js';
-import { isRealRun, outcomeOf } from '../contract/run-record.js';
+import { isRealRun, outcomeOf, type ReadRecord, type Refresh, type ResourceCounts } from '../contract/run-record.js';
 import { resourcesWith } from '../rules/run-summary.js';
 import type { Emit } from '../system/events.js';
 import { EXIT } from '../system/failure.js';

@@ -1,8 +1,8 @@
 import { clockTime } from '../contract/hold.js';
 import type { Change, ReadRecord, Refresh } from '../contract/run-record.js';
 import { describeStartedBy } from '../contract/started-by.js';
-
 import { changeText, normalizeChangeLine } from '../puppet/log.js';
+import { SEE_THE_LOG } from '../puppet/verdict.js';
 import type { RunWithLog } from '../state/history/find.js';
 
 import { logLine } from '../system/events.js';
@@ -83,7 +83,7 @@ export function showText(shown: RunWithLog): string {
     Refreshes: refreshes.map(refreshItem),
     Failures: changes.filter(({ status }) => status === 'failure').map(changeItem),
     // Whoever reads this needs no pointer to it.
-    Error: error ? [wrapped(errorText(error).replace(/\s"papply show" has the whole log\./, ''), 2)] : [],
+    Error: error ? [wrapped(errorText(error).replace(SEE_THE_LOG, '').trimEnd(), 2)] : [],
     [rest === log.trimEnd() ? 'Log' : 'Rest of the log']: rest ? [printable(rest)] : [],
   };
   const filled = Object.entries(sections).filter(([, items]) => items.length > 0);

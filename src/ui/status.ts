@@ -1,6 +1,5 @@
 import { folderState } from '../contract/folder.js';
-import type { Disabled, Pin } from '../contract/hold.js';
-import { clockTime, describeHold } from '../contract/hold.js';
+import { clockTime, type Disabled, describeHold, type Pin } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { Current, Running, Status } from '../contract/status.js';
 import { followedBranch } from '../rules/machine-state.js';

@@ -30,6 +30,8 @@ test('a machine whose config or schedule holds its runs back is judged by those 
   expect((await machine.run('--tags motd')).trial).toBe(true);
   expect(await machine.nagios()).toBe('UNKNOWN');
   expect(await machine.run()).toMatchObject({ outcome: 'pending', trial: false });
+  const tip = machine.git(['rev-parse', 'master']);
+  expect((await machine.run(`--branch master --ref ${tip}`)).trial).toBe(false);
   expect(await machine.run('--branch typo')).toMatchObject({ outcome: 'failed', trial: true });
   expect(await machine.nagios()).toBe('OK');
 
@@ -130,6 +132,7 @@ test('a one-off run with a flag that shapes the catalog changes neither the alar
   const more = { 'debug/look.pp': '', 'hiera.yaml': '', 'lib/README': '' };
   machine.write('other.yaml', machine.read(machine.configFile));
   machine.push('master', { ...says('fine'), ...more });
+  cpSync(machine.repo, `${machine.home}/fork.git`, { recursive: true });
   await machine.run();
   const before = await judged();
   expect(before).toMatchObject({ good: true, evidence: { good: { branch: 'master' } } });
@@ -145,6 +148,9 @@ test('a one-off run with a flag that shapes the catalog changes neither the alar
     '--branch master --environment debug',
     '--config other.yaml',
     '--repo typo.git',
+    '--repo fork.git',
+    '--puppetfile never',
+    '--environment production --environments production=typo',
     '-- --strict=error',
     '--branch mastre',
     '--environment mastre',
@@ -156,7 +162,10 @@ test('a one-off run with a flag that shapes the catalog changes neither the alar
   }
   expect((await machine.papply('run --fact role=db')).stderr).toContain('is a trial, since it has its own --fact.');
   expect((await machine.papply('run --json', { PAPPLY_FACT: 'role=db' })).json.trial).toBe(true);
-  expect((await machine.run('--certname node1 --branch master -- --show_diff')).trial).toBe(false);
+  expect((await machine.papply('run --json', { FACTER_role: 'db' })).json.trial).toBe(true);
+  expect(
+    (await machine.run('--certname node1 --branch master -- --show_diff --color false --log_level=info')).trial,
+  ).toBe(false);
   expect(await machine.run('--branch mastre --scheduled')).toMatchObject({ outcome: 'failed', trial: false });
 });
 
@@ -170,7 +179,40 @@ test('a machine with no config file has the flags of its schedule as its usual o
   expect([await isTrial('--fact role=web'), await isTrial('--fact role=db')]).toEqual([false, true]);
   expect(machine.read(`${machine.state}/status.json`)).not.toContain('overrides');
 
+  machine.push('master', says('bad'));
+  await isTrial('--fact role=web');
+  expect((await machine.papply(`rollback --json --repo ${machine.repo}`)).json).toMatchObject({ trial: false });
+
   machine.git(['update-ref', '-d', 'refs/heads/master']);
   expect(await isTrial('--fact role=web')).toBe(false);
   expect(await machine.nagios()).toBe('CRITICAL');
+});
+
+test('a trial of another repository leaves the fallback and the tip alone, and a skipped one is no sign of life', async () => {
+  const machine = new QuickMachine();
+  const usual = machine.push('master', says('usual'));
+  await machine.run();
+  expect(await machine.run('--noop --if-changed')).toMatchObject({ outcome: 'skipped', trial: true });
+  machine.push('master', says('fork'));
+  cpSync(machine.repo, `${machine.home}/fork.git`, { recursive: true });
+  machine.stopGit();
+
+  await machine.run('--repo fork.git');
+  expect(machine.motd).toBe('fork');
+  expect(await machine.status()).toMatchObject({ lastCheckAt: null, lastSeen: { commit: usual } });
+  expect(await machine.run()).toMatchObject({ fallback: true, commit: usual });
+});
+
+test('a run by hand that is killed before its branch is found raises no alarm', async () => {
+  const machine = new QuickMachine({ branch: 'master', enc: 'bin/enc' });
+  const enc = '#!/bin/sh\ntouch ~/out/waiting; while test -e ~/out/slow; do sleep 0.1; done; echo "{}"';
+  machine.push('master', { ...says('hello'), 'bin/enc': enc });
+  await machine.run();
+  machine.write('out/slow', '');
+  const { child, ended } = await machine.runToGate('--branch mastre');
+  child.kill('SIGKILL');
+  machine.remove('out/slow');
+  await ended;
+  expect(await machine.status()).toMatchObject({ lastRun: { seconds: null, trial: true } });
+  expect(await machine.nagios()).toBe('OK');
 });

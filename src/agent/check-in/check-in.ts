@@ -120,7 +120,7 @@ function posesAsAnother({ trial }: RunRecord, { certname, paths }: CheckInOption
   return own !== undefined && own !== certname;
 }
 
-/** Polls come often and bring little contentHash, so they check in only now and then. */
+/** Polls come often and rarely change anything, so they check in only now and then. */
 export async function checkInAfter(record: RunRecord, options: AfterRunOptions, io: Io): Promise<void> {
   const { paths, policy, config } = options;
   if (!options.checkIn.checkIn) {

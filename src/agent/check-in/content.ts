@@ -1,7 +1,6 @@
 import type { CheckIn } from '../../contract/check-in.js';
 import { AUTO_ROLLBACK } from '../../contract/hold.js';
-import type { ReadRecord } from '../../contract/run-record.js';
-import { isEventful, startOf, withoutMessages } from '../../contract/run-record.js';
+import { isEventful, type ReadRecord, startOf, withoutMessages } from '../../contract/run-record.js';
 import type { StatusOnDisk } from '../../contract/status.js';
 import { causeOf, MAX_NAME_LENGTH, summariesOf } from '../../rules/run-summary.js';
 import { readEvents } from '../../state/history/events.js';

@@ -1,6 +1,5 @@
 import type { EncAnswer } from '../../code/classify/answer.js';
-import type { BranchChoice } from '../../code/source/branches.js';
-import { environmentName } from '../../code/source/branches.js';
+import { type BranchChoice, environmentName } from '../../code/source/branches.js';
 import { rememberedRefs } from '../../code/source/git-source.js';
 import type { Request, Revision } from '../../code/source/source.js';
 import { readFollowing } from '../../state/evidence.js';

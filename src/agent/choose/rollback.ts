@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { EncAnswer } from '../../code/classify/answer.js';
-import { parseAnswer } from '../../code/classify/answer.js';
+import { type EncAnswer, parseAnswer } from '../../code/classify/answer.js';
 import type { Release, Source } from '../../code/source/source.js';
 import { withSource } from '../../code/source/with-source.js';
 import type { BranchFrom } from '../../contract/run-record.js';
@@ -15,8 +14,7 @@ import { asFailure, messageOf } from '../../system/failure.js';
 import { ensureDir, readIfExists, writeAtomic } from '../../system/files/files.js';
 import type { Options } from '../options.js';
 import type { Choice } from './choice.js';
-import type { FindHome } from './classifier.js';
-import { classifierOf, classifyFrom, isInRepository } from './classifier.js';
+import { classifierOf, classifyFrom, type FindHome, isInRepository } from './classifier.js';
 
 type RollbackOptions = Options<'paths' | 'source' | 'node'>;
 

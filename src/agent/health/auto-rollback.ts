@@ -1,7 +1,6 @@
 import type { Release } from '../../code/source/source.js';
 import { withSource } from '../../code/source/with-source.js';
-import type { CheckOutcome, HealthReport } from '../../contract/health.js';
-import { failingIn, REACH_CHECK } from '../../contract/health.js';
+import { type CheckOutcome, failingIn, type HealthReport, REACH_CHECK } from '../../contract/health.js';
 import { AUTO_ROLLBACK, rejectionOf } from '../../contract/hold.js';
 import { entries, records } from '../../state/history/store.js';
 import { currentRelease, lastGoodRelease } from '../../state/ledger/ledger.js';
@@ -15,8 +14,7 @@ import { clip, commitWithSubject, shortCommit, someOf } from '../../system/text/
 import { timeIn } from '../../system/time/duration.js';
 import { fixedPin } from '../choose/request.js';
 import { chooseRollback } from '../choose/rollback.js';
-import type { Deployed, DeployJob, DeployOptions } from '../deploy.js';
-import { deploy } from '../deploy.js';
+import { type Deployed, type DeployJob, type DeployOptions, deploy } from '../deploy.js';
 import { reject } from '../rejections.js';
 import { checkHealth, failingText, unhealthy } from './health.js';
 

@@ -7,8 +7,7 @@ import { readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
 import { fixedPin } from '../choose/request.js';
 import type { Options } from '../options.js';
-import type { CheckOptions } from './health.js';
-import { takeBaseline } from './health.js';
+import { type CheckOptions, takeBaseline } from './health.js';
 
 /** What `release` is to be compared with, if auto-rollback could blame it. `resumed` is for one left by an earlier run. */
 export async function baselineFor(

@@ -7,8 +7,7 @@ import type { Environment } from '../../system/process/environment.js';
 import { shellQuote } from '../../system/process/shell.js';
 import { systemCas } from '../../system/web/http.js';
 import { isWebUrl } from '../../system/web/url.js';
-import type { DownloadOptions } from './load.js';
-import { loadToken } from './load.js';
+import { type DownloadOptions, loadToken } from './load.js';
 
 export interface HttpsOptions extends DownloadOptions {
   repo: string;

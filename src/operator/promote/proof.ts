@@ -44,9 +44,9 @@ export function verdictOn(
     .flatMap((machine) => promotionStatusOf(machine, { ...tip, soak }) ?? [])
     .sort((a, b) => ORDER.indexOf(a.standing) - ORDER.indexOf(b.standing) || a.host.localeCompare(b.host));
   const that = (effect: string): HostStatus[] => standings.filter(({ standing }) => EFFECTS[standing] === effect);
-  const [against, holding, mute, proved] = [that('blocks'), that('holds'), that('mute'), that('proves')];
-  const excuses = mute.length <= tolerate;
-  const hosts = standings.map((each) => ({ ...each, excused: excuses && EFFECTS[each.standing] === 'mute' }));
+  const [against, delaying, abstaining, proved] = [that('blocks'), that('delays'), that('abstains'), that('proves')];
+  const excuses = abstaining.length <= tolerate;
+  const hosts = standings.map((each) => ({ ...each, excused: excuses && EFFECTS[each.standing] === 'abstains' }));
 
   const count = plural(proved.length, 'machine');
   const verdict = (state: ProofVerdict['state'], reason: string, hint: string | null = null): ProofVerdict => ({
@@ -69,12 +69,12 @@ export function verdictOn(
     const hint = `Push a fix. If the commit is not at fault, run it there again${again}.`;
     return verdict('blocked', `It failed on, or was rejected by, ${namesOf(against)}.`, hint);
   }
-  const awaited = [...holding, ...(excuses ? [] : mute)];
+  const awaited = [...delaying, ...(excuses ? [] : abstaining)];
   if (awaited.length > 0) {
     // One that is only behind needs no excuse, but a little time.
     const isStuck =
-      holding.length === 0 && proved.length >= minHosts && !mute.some(({ standing }) => standing === 'behind');
-    const hint = isStuck ? `To go on without that proof, give --tolerate ${mute.length}.` : null;
+      delaying.length === 0 && proved.length >= minHosts && !abstaining.some(({ standing }) => standing === 'behind');
+    const hint = isStuck ? `To go on without that proof, give --tolerate ${abstaining.length}.` : null;
     return verdict('waiting', `It is not yet proved on ${namesOf(awaited)}.`, hint);
   }
   if (standings.length === 0) {

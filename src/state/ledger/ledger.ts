@@ -127,10 +127,13 @@ export function appliedFrom(ledger: Ledger, url: string): AppliedRelease[] {
 /** The release that a real run last began to apply, even if that run was killed. */
 export function currentRelease(ledger: Ledger): AppliedRelease | undefined {
   const { trial } = withRunEnded(ledger);
-  return trial ? { ...trial, serial: 0, good: false, undone: false } : lastApplied(ledger);
+  const last = lastApplied(ledger);
+  // A trial of the same commit takes nothing from it.
+  const good = last?.commit === trial?.commit && last?.good === true;
+  return trial ? { ...trial, serial: 0, good, undone: false } : last;
 }
 
-/** The same, but for a folder that is only being tried. */
+/** The same, leaving out a tree that is only being tried. */
 export function lastApplied(ledger: Ledger): AppliedRelease | undefined {
   return withRunEnded(ledger).applied[0];
 }

@@ -37,7 +37,7 @@ const chosenRelease = z.extend(releaseRef, {
   from: z._default(text, null),
   /** A flag or a pin named this commit, so it may never have been on the branch. It is unset for a fallback. */
   offBranch: z.optional(z.boolean()),
-  /** It is a folder that is only being tried. */
+  /** It is only being tried: a folder, or a tree that a trial's own flags made. */
   tried: z.optional(z.boolean()),
   /** Set until the health checks have cleared it, so that a kill cannot make a broken machine the baseline. */
   baseline: z.optional(baseline),
@@ -61,7 +61,7 @@ export type RepoBranch = Pick<ReleaseRef, 'url' | 'branch'>;
 export const ledgerFile = z.object({
   /** The releases that a real run began to apply, newest first. */
   applied: z.array(appliedRelease),
-  /** A folder that was tried since. It stays out of `applied`, so that nothing ever goes back to it. */
+  /** A tree that was tried since. It stays out of `applied`, so that nothing ever goes back to it. */
   trial: orNull(chosenRelease),
   /** The release of a run that has not ended, or was killed. It counts as applied until that is shown to be wrong. */
   inFlight: orNull(chosenRelease),
