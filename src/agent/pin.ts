@@ -100,7 +100,11 @@ async function lookUp(ref: string, options: PinOptions, io: Io): Promise<PinTarg
     if (identity || looksLikeCommit(ref)) return identity;
     const { branches, tags } = await source.list();
     const hint = didYouMean(ref, [...branches.keys(), ...tags.keys()]) ?? 'Push it first.';
-    throw new Failure('fetch', `${source.origin} has no branch or tag "${ref}".`, { hint, noFallback: true });
+    throw new Failure('fetch', `${source.origin} has no branch or tag "${ref}".`, {
+      kind: 'no-such-code',
+      hint,
+      noFallback: true,
+    });
   });
   return known ? { ref, ...known } : fetchCommit(ref, options, io);
 }

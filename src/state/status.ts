@@ -33,13 +33,13 @@ function newestIn(runs: readonly HistoryEntry[], wanted: (run: ReadRecord) => un
 }
 
 /** The tip of a branch, as a run last saw it on the server. A trial may have asked another repository. */
-export function lastSeenIn(runs: readonly HistoryEntry[]): Status['lastSeen'] {
+function lastSeenIn(runs: readonly HistoryEntry[]): Status['lastSeen'] {
   const run = newestIn(runs, ({ branch, tipCommit, trial, overrides }) => branch && tipCommit && !(trial && overrides));
   return run?.branch && run.tipCommit ? { branch: run.branch, commit: run.tipCommit, at: run.startedAt } : null;
 }
 
 /** As the last run that learnt what is wanted left it. An outage does not end a wait. */
-export function waitingIn(runs: readonly HistoryEntry[]): Waiting | null {
+function waitingIn(runs: readonly HistoryEntry[]): Waiting | null {
   const run = newestIn(
     runs,
     ({ trial, wantedCommit, snapshot, heldBack }) => !trial && (wantedCommit || snapshot || heldBack),
@@ -91,7 +91,7 @@ function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
   const all = [...history, ...attempts];
   const whole = lastWholeEntry(history);
   const skips = attempts.filter(({ outcome, serial }) => outcome === 'skipped' && serial > (whole?.serial ?? 0));
-  const unfiled = found && !all.some(({ id }) => id === found.record.id);
+  const unsaved = found && !all.some(({ id }) => id === found.record.id);
   const ledger = readLedger(paths);
   const current = currentRelease(ledger);
   const { agent_disabled_lockfile = '', agent_catalog_run_lockfile = '' } = lockFiles ?? {};
@@ -105,7 +105,7 @@ function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
     rejected: ledger.rejected,
     waiting: waitingIn(all),
     evidence: readEvidence(paths, all),
-    inProgress: unfiled ? { process: found.process, record: found.record } : null,
+    inProgress: unsaved ? { process: found.process, record: found.record } : null,
     disabled: lockFiles ? readDisabled(agent_disabled_lockfile) : null,
     pin: readPin(paths),
     checkIn: readLastCheckIn(paths)?.state ?? null,

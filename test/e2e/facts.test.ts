@@ -61,8 +61,8 @@ test('fleet facts saves a private file for each certname, also of hosts that hav
   await hosts.up('web1', 'web2', 'web3');
   await site.push('master', REPOSITORY);
   await hosts.sh('web2', 'echo certname: $(hostname -f | sed s/2/1/) >>/etc/papply/config.yaml');
-  const asRelease1 = `echo '{"exitCode":64,"error":{"stage":"settings","message":"There is no command \\"facts\\".","hint":null}}'`;
-  await machine.write('/tmp/gate/old', `#!/bin/sh\n${asRelease1}\nexit 64\n`, '755');
+  const asOlderRelease = `echo '{"exitCode":64,"error":{"stage":"settings","kind":"unsupported","message":"There is no command \\"facts\\".","hint":null}}'`;
+  await machine.write('/tmp/gate/old', `#!/bin/sh\n${asOlderRelease}\nexit 64\n`, '755');
   await hosts.sh('web3', 'rm /usr/local/bin/papply; cp /tmp/gate/old /usr/local/bin/papply');
 
   const result = await machine.papply('fleet facts --out /srv/out/nodes --canary 1 web1 web2 web3 --json');

@@ -16,11 +16,11 @@ export interface RunWithLog {
   running: boolean;
 }
 
-/** Past runs, newest first, with one that was killed and is not filed yet. `all` adds skipped, busy and disabled attempts. */
+/** Past runs, newest first, with one that was killed and is not saved yet. `all` adds skipped, busy and disabled attempts. */
 function pastRuns(paths: Paths, { all, limit }: { all: boolean; limit?: number }): ReadRecord[] {
-  const filed = records(all ? entries(paths, 'history', 'attempts') : entries(paths, 'history'), limit);
+  const saved = records(all ? entries(paths, 'history', 'attempts') : entries(paths, 'history'), limit);
   const crashed = unsavedKilledRun(paths);
-  return (crashed ? [crashed, ...filed] : filed).slice(0, limit);
+  return (crashed ? [crashed, ...saved] : saved).slice(0, limit);
 }
 
 export function storedHistory(paths: Paths, which: Parameters<typeof pastRuns>[1]): StoredHistory {
@@ -31,11 +31,11 @@ function lookUp(paths: Paths, id: string | undefined, preferRunning: boolean): R
   // The marker is read first: a run that ends meanwhile is then in the history.
   const marker = readMarker(paths);
   const running = marker !== undefined && isRunning(marker.process);
-  const filed = id ? entries(paths, 'history', 'attempts') : entries(paths, 'history');
+  const saved = id ? entries(paths, 'history', 'attempts') : entries(paths, 'history');
   const matches = (each: string): boolean => !id || each.startsWith(id) || each.endsWith(`-${id}`);
-  const entry = filed.find((each) => matches(each.id));
-  const unfiled = marker && matches(marker.record.id) && !filed.some((each) => each.id === marker.record.id);
-  if (unfiled && (id || !running || preferRunning || !entry))
+  const entry = saved.find((each) => matches(each.id));
+  const unsaved = marker && matches(marker.record.id) && !saved.some((each) => each.id === marker.record.id);
+  if (unsaved && (id || !running || preferRunning || !entry))
     return { record: marker.record, log: readLog(marker), running };
   return entry && { record: readRecord(entry), log: readLog(entry), running: false };
 }

@@ -26,7 +26,7 @@ export function takeAgentLock(file: string, emit: Emit): boolean {
     return true;
   } catch (error) {
     if (errorCode(error) === 'EEXIST') return false;
-    // Where the file cannot be written no agent can run either, and a run may be what mends the disk.
+    // Where the file cannot be written no agent can run either, and a run may be what fixes the disk.
     emit('warning', `Could not take the agent's run lock: ${messageOf(error)}`);
     return true;
   } finally {
