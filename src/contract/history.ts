@@ -16,6 +16,8 @@ export const runSummary = openObject({
   rolledBack: z.nullable(openObject({ from: z.string(), to: z.string() })),
   /** Why it failed. */
   cause: text,
+  /** Set if that is only the resources that failed. 1.1.0 did not say. */
+  causedByResources: z.optional(z.boolean()),
   changed: z.array(z.string()),
   failed: z.array(z.string()),
   /** How many more resources changed or failed. */

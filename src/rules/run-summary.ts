@@ -22,15 +22,21 @@ export function resourcesWith(status: string, { changes, refreshes }: ReadRecord
   return [...new Set(names)].map((name) => clip(name, MAX_NAME_LENGTH));
 }
 
-/** Why a run failed, in words that quote no message and are the same on every machine with that fault. */
-export function causeOf(run: ReadRecord): string | null {
-  if (outcomeOf(run) !== 'failed') return null;
+/** A cause that counts for more than any resource that failed. */
+function overridingCause(run: ReadRecord): string | undefined {
   const checks = failingIn(run.health && withoutDetails(run.health)).map(({ name }) => name);
   if (checks.length > 0) return `health check failed: ${someOf(checks, 3)}`;
   if (run.outageSince) return `${run.error?.stage === 'classify' ? 'the classifier' : 'a server'} is out of reach`;
   const { stage = '', kind } = run.error ?? {};
   const early = STAGE_CAUSES.get(stage);
-  if (early) return kind === 'disk' ? 'its disk is full, or takes no writes' : early;
+  return early && kind === 'disk' ? 'its disk is full, or takes no writes' : early;
+}
+
+/** Why a run failed, in words that quote no message and are the same on every machine with that fault. */
+export function causeOf(run: ReadRecord): string | null {
+  if (outcomeOf(run) !== 'failed') return null;
+  const overriding = overridingCause(run);
+  if (overriding) return overriding;
   const resources = resourcesWith('failure', run).sort();
   if (resources.length > 0) return `${someOf(resources, 3)} failed`;
   return run.rolledBack ? 'a new commit broke a health check' : 'Puppet failed, or was stopped';
@@ -51,6 +57,8 @@ export function withFewerNames(
 export function summaryOf(run: ReadRecord, mostNames = MAX_NAMES): RunSummary {
   const { id, startedAt, branch, commit, subject, wantedCommit, trial, rolledBack, resources } = run;
   const changed = resourcesWith('success', run);
+  const failed = resourcesWith('failure', run);
+  const cause = causeOf(run);
   const whole = {
     id,
     startedAt,
@@ -62,9 +70,10 @@ export function summaryOf(run: ReadRecord, mostNames = MAX_NAMES): RunSummary {
     wantedCommit,
     trial,
     rolledBack: rolledBack && { from: rolledBack.from, to: rolledBack.to },
-    cause: causeOf(run),
+    cause,
+    ...(cause && failed.length > 0 && !overridingCause(run) && { causedByResources: true }),
     changed,
-    failed: resourcesWith('failure', run),
+    failed,
     // A record's own list can be cut too.
     unlisted: Math.max(0, (resources?.changed ?? 0) - changed.length),
     ...(isRealRun(run) && !resources && !run.noop && run.error?.stage === 'apply' && { unreported: true }),

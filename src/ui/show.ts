@@ -4,7 +4,6 @@ import { describeStartedBy } from '../contract/started-by.js';
 import { changeText, normalizeChangeLine } from '../puppet/log.js';
 import { SEE_THE_LOG } from '../puppet/verdict.js';
 import type { RunWithLog } from '../state/history/find.js';
-
 import { logLine } from '../system/events.js';
 import { printable, redact, shortCommit } from '../system/text/text.js';
 import { briefError, codeText, countsText, healthRows, outcomeText, shortChecksums, triggersText } from './run.js';
@@ -68,7 +67,13 @@ function restOfLog(log: string, { changes, error }: ReadRecord): string {
   return rest.join('\n');
 }
 
-/** One run, with each thing that happened told once. */
+/** Whoever is shown the log needs no pointer to it. */
+export function withoutLogHint(record: ReadRecord): ReadRecord {
+  const { error } = record;
+  return error?.hint ? { ...record, error: { ...error, hint: error.hint.replace(SEE_THE_LOG, '').trim() } } : record;
+}
+
+/** One run, with each thing that happened shown once. */
 export function showText(shown: RunWithLog): string {
   const { record, log, running } = shown;
   const { bold } = coloursFor(process.stdout);
@@ -76,14 +81,13 @@ export function showText(shown: RunWithLog): string {
   const refreshed = new Set(refreshes.map(({ resource }) => resource));
   const isRefresh = ({ resource, message }: Change): boolean =>
     refreshed.has(resource) && /^(Would have t|T)riggered 'refresh'/.test(message);
-  const error = running ? null : briefError(record);
+  const error = running ? null : briefError(withoutLogHint(record));
   const rest = restOfLog(log, record).trimEnd();
   const sections = {
     Changes: changes.filter((change) => change.status !== 'failure' && !isRefresh(change)).map(changeItem),
     Refreshes: refreshes.map(refreshItem),
     Failures: changes.filter(({ status }) => status === 'failure').map(changeItem),
-    // Whoever reads this needs no pointer to it.
-    Error: error ? [wrapped(errorText(error).replace(SEE_THE_LOG, '').trimEnd(), 2)] : [],
+    Error: error ? [wrapped(errorText(error).trimEnd(), 2)] : [],
     [rest === log.trimEnd() ? 'Log' : 'Rest of the log']: rest ? [printable(rest)] : [],
   };
   const filled = Object.entries(sections).filter(([, items]) => items.length > 0);

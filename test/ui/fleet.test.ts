@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
 import { newRecord } from '../../src/contract/run-record.js';
+import { SEE_THE_LOG } from '../../src/puppet/verdict.js';
+import { summaryOf } from '../../src/rules/run-summary.js';
+import { fleetHistoryText, fleetShowText } from '../../src/ui/fleet/history.js';
 import { fleetStatusText } from '../../src/ui/fleet/status.js';
 import { remarks, summaryText } from '../../src/ui/fleet/summary.js';
 import { fleetPlanText } from '../../src/ui/fleet/tables.js';
@@ -69,4 +72,21 @@ test('long errors and lists of hosts are one line in a pipe, and fit a terminal'
   const plans = results.map(({ host, run }) => ({ host, outcome: 'unchanged', run: { ...run, resources } }));
   expect(fleetPlanText(plans)).toContain('Group 1, 9 hosts');
   expect(fleetPlanText(plans)).not.toMatch(/.{81}/);
+});
+
+test('a run that is shown with its log does not point to the log, and quotes only what is left of its hint', () => {
+  const shown = (hint) => fleetShowText('web1', { record: failing('web1', hint).run, log: '', running: false });
+  expect(shown(SEE_THE_LOG)).toMatch(/\n {2}It failed\.$/);
+  expect(shown(`Fix it. ${SEE_THE_LOG}`)).toMatch(/\n {2}It failed\.\n {2}The host says: Fix it\.$/);
+});
+
+test('the history leaves out a cause that is only the failed resources, whatever its words', () => {
+  const changes = [{ resource: 'Exec[x]', status: 'failure' }];
+  const listed = (run, cause) => {
+    const runs = [{ ...summaryOf(failing('web1', null, { changes, ...run }).run), cause }];
+    return fleetHistoryText([{ host: 'web1', outcome: 'answered', history: { runs, events: [] } }], {});
+  };
+  expect(listed({}, 'other words')).toContain('failed Exec[x]');
+  expect(listed({}, 'other words')).not.toContain('other words');
+  expect(listed({ error: { stage: 'fetch' } }, 'not Exec[x]')).toContain('not Exec[x]');
 });

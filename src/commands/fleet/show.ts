@@ -2,25 +2,19 @@ import { Args, Flags } from '@oclif/core';
 import { fleetFrom } from '../../cli/fleet-command.js';
 import { connectionFlags } from '../../cli/fleet-flags.js';
 import { HostsCommand } from '../../cli/hosts-command.js';
-import type { ReadRecord } from '../../contract/run-record.js';
 import { showJob } from '../../operator/fleet/jobs/history.js';
 import { type HostResult, succeeded } from '../../operator/fleet/result.js';
 import { visitFleet } from '../../operator/fleet/visit.js';
 import { EXIT, usage } from '../../system/failure.js';
 import { shellQuote } from '../../system/process/shell.js';
+import { fleetShowText } from '../../ui/fleet/history.js';
 import { watchQueries } from '../../ui/fleet/progress.js';
-import { asPrintable, hintFor, hintForRun } from '../../ui/fleet/summary.js';
-import { showText } from '../../ui/show.js';
+import { asPrintable, hintFor } from '../../ui/fleet/summary.js';
 import { print, printError, printJson } from '../../ui/terminal.js';
 
 /** As `show --json` has it, a run in progress has no outcome yet. */
 const soFar = (result: HostResult): object =>
   result.running ? { ...result, run: { ...result.run, outcome: null, exitCode: null } } : result;
-
-function asSeenFromHere(run: ReadRecord, host: string): ReadRecord {
-  const { error } = run;
-  return { ...run, error: error && { ...error, hint: hintForRun(run, shellQuote(host)) } };
-}
 
 export default class FleetShow extends HostsCommand {
   static override summary = "Show one of a host's runs with its changes, errors and log";
@@ -52,7 +46,7 @@ export default class FleetShow extends HostsCommand {
     for (const result of asPrintable(results)) {
       const { host, run, error, log = '', running = false } = result;
       if (error) printError({ message: `${host}: ${error.message}`, hint: hintFor(result, shellQuote(host)) });
-      else if (run && !this.json) print(showText({ record: asSeenFromHere(run, host), log, running }));
+      else if (run && !this.json) print(fleetShowText(host, { record: run, log, running }));
     }
     process.exitCode = stop?.exitCode ?? (results.every(succeeded) ? EXIT.ok : EXIT.failed);
   }

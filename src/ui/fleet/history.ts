@@ -2,12 +2,15 @@ import type { RunSummary } from '../../contract/history.js';
 import { clockTime } from '../../contract/hold.js';
 import { describeStartedBy } from '../../contract/started-by.js';
 import { type HostResult, withNotes } from '../../operator/fleet/result.js';
+import type { RunWithLog } from '../../state/history/find.js';
 import { type HistoryQuery, resourceText, timeline } from '../../state/history/query.js';
+import { shellQuote } from '../../system/process/shell.js';
 import { clip, plural, printable, shortCommit, someOf } from '../../system/text/text.js';
 import { entry, eventLines, nameLines } from '../history.js';
+import { showText, withoutLogHint } from '../show.js';
 import { coloursFor } from '../terminal.js';
 import { wrapped } from '../wrap.js';
-import { asPrintable, remarks, totalsText } from './summary.js';
+import { asPrintable, hintForRun, remarks, totalsText } from './summary.js';
 
 const MAX_NAMED = 3;
 
@@ -26,8 +29,8 @@ function runLines(run: RunSummary, { resource }: HistoryQuery): string[] {
     about.join(', '),
     missed && `the wanted ${shortCommit(missed)} was not applied`,
     repeats && `the last of ${repeats.count} runs that did the same, since ${clockTime(repeats.since)}`,
-    // A cause that names a failed resource would only repeat the list.
-    !run.failed.some((name) => cause?.includes(name)) && cause,
+    // Such a cause would only repeat the list.
+    !(run.causedByResources && run.failed.length > 0) && cause,
     ...names,
     more > 0 && names.length > 0 && !resource && `and ${plural(more, 'other resource')}`,
   ];
@@ -75,4 +78,11 @@ export function fleetHistoryText(all: readonly HostResult[], question: HistoryQu
   return [...lists, ...remarks(results), `${wrapped(verdictText(found, question))}\n${totalsText(results)}`].join(
     '\n\n',
   );
+}
+
+/** A host's run, with the hint as it holds on the controller. */
+export function fleetShowText(host: string, shown: RunWithLog): string {
+  const record = withoutLogHint(shown.record);
+  const error = record.error && { ...record.error, hint: hintForRun(record, shellQuote(host)) };
+  return showText({ ...shown, record: { ...record, error } });
 }
