@@ -15,10 +15,9 @@ function findingRow({ result, check, message, hint, commands }: Finding): string
 }
 
 export function diagnosisText(findings: readonly Finding[]): string {
-  const count = (wanted: Finding['result']): number => findings.filter(({ result }) => result === wanted).length;
-  const problems = [
-    ...(count('failed') > 0 ? [plural(count('failed'), 'failure')] : []),
-    ...(count('warning') > 0 ? [plural(count('warning'), 'warning')] : []),
-  ];
+  const problems = Object.entries({ failed: 'failure', warning: 'warning' }).flatMap(([wanted, noun]) => {
+    const { length } = findings.filter(({ result }) => result === wanted);
+    return length > 0 ? plural(length, noun) : [];
+  });
   return `${table(findings.map(findingRow))}\n\n${problems.join(', ') || 'All is well'}.`;
 }

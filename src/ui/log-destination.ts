@@ -2,8 +2,13 @@ import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import type { Ora } from 'ora';
 import { bestEffort } from '../system/best-effort.js';
 import { type EmitKind, logLine } from '../system/events.js';
-import { severity } from './journal.js';
-import { isTerminal, printEvent } from './terminal.js';
+import { isTerminal, printEvent, severity } from './terminal.js';
+
+/** Somewhere that the lines of a run go. */
+export interface Sink {
+  write(kind: EmitKind, text: string): void;
+  close(): void;
+}
 
 /** Progress on stderr, with a spinner on a terminal. Puppet's ordinary output goes to `output`. */
 export async function consoleSink(output: NodeJS.WriteStream & { fd: number }): Promise<Sink> {
@@ -26,12 +31,6 @@ export async function consoleSink(output: NodeJS.WriteStream & { fd: number }): 
     },
     close: () => spinner?.stop(),
   };
-}
-
-/** Somewhere that the lines of a run go. */
-export interface Sink {
-  write(kind: EmitKind, text: string): void;
-  close(): void;
 }
 
 export function fileSink(path: string, screen: Sink): Sink {

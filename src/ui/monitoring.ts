@@ -3,21 +3,25 @@ import type { Status } from '../contract/status.js';
 import { type AgeLimits, hasFailed, type MachineState } from '../rules/machine-state.js';
 import { resourcesWith } from '../rules/run-summary.js';
 import { clip, printable, redact, shortCommit, someOf } from '../system/text/text.js';
-import { ago } from './status.js';
+import { ago, epochSeconds } from './status.js';
 
-export type Sample = [labels: Record<string, string | null>, value: number | boolean];
+export type MetricValue = number | boolean | null | undefined;
+export type Sample = [labels: Record<string, string | null>, value: MetricValue];
 
-/** One metric in the Prometheus text format. */
-export function gauge(name: string, help: string, samples: Sample[]): string[] {
-  const line = ([labels, value]: Sample): string => {
-    const pairs = Object.entries(labels).map(
-      ([label, text]) => `${label}=${JSON.stringify(printable(text ?? '').replace(/[\t\p{Cs}]/gu, ' '))}`,
-    );
-    return `papply_${name}${pairs.length > 0 ? `{${pairs.join(',')}}` : ''} ${Number(value)}`;
-  };
-  return samples.length > 0
-    ? [`# HELP papply_${name} ${help}`, `# TYPE papply_${name} gauge`, ...samples.map(line)]
-    : [];
+function sampleLine(name: string, [labels, value]: Sample): string {
+  const pairs = Object.entries(labels).map(
+    ([label, text]) => `${label}=${JSON.stringify(printable(text ?? '').replace(/[\t\p{Cs}]/gu, ' '))}`,
+  );
+  return `papply_${name}${pairs.length > 0 ? `{${pairs.join(',')}}` : ''} ${Number(value)}`;
+}
+
+/** One metric in the Prometheus text format, from its samples or its only value. What is not known is left out. */
+export function gauge(name: string, help: string, given: Sample[] | MetricValue): string[] {
+  const samples: Sample[] = Array.isArray(given) ? given : [[{}, given]];
+  const known = samples.filter(([, value]) => value !== null && value !== undefined);
+  if (known.length === 0) return [];
+  const lines = known.map((sample) => sampleLine(name, sample));
+  return [`# HELP papply_${name} ${help}`, `# TYPE papply_${name} gauge`, ...lines];
 }
 
 /** Only the counts that this release knows, since a later one's may be anything. */
@@ -55,13 +59,12 @@ export function nagiosLine({ status, check: { state, reasons }, age }: MachineSt
   return `PAPPLY ${state} - ${text} | ${data.join(' ')}`;
 }
 
-/** The Prometheus text format. */
 export function prometheusText(status: Status): string {
   const { lastWholeRun: run, lastCheckAt, waiting, running, disabled, pin, checkIn } = status;
-  const one = (value: number | boolean | null | undefined): Sample[] =>
-    value === null || value === undefined ? [] : [[{}, value]];
-  const time = (isoTime: string | null | undefined): Sample[] =>
-    one(isoTime ? Math.floor(Date.parse(isoTime) / 1000) : null);
+  const startedAt = epochSeconds(run?.startedAt);
+  const checkedAt = epochSeconds(lastCheckAt ?? run?.startedAt);
+  const succeeded = run && !hasFailed(status);
+  const wentBack = run && run.rolledBack !== null;
   const info: Sample[] = run
     ? [[{ outcome: run.outcome, branch: run.branch, environment: run.environment, commit: run.commit }, 1]]
     : [];
@@ -69,30 +72,18 @@ export function prometheusText(status: Status): string {
   const resources = countsOf(run).map(([state, count]): Sample => [{ state }, count]);
   return [
     ...gauge('last_run_info', 'What the last whole run applied, and how it went.', info),
-    ...gauge('last_run_timestamp_seconds', 'When the last whole run started.', time(run?.startedAt)),
-    ...gauge(
-      'last_check_timestamp_seconds',
-      'When papply last ran, or found nothing new.',
-      time(lastCheckAt ?? run?.startedAt),
-    ),
-    ...gauge('last_run_duration_seconds', 'How long the last whole run took.', one(run?.seconds)),
-    ...gauge(
-      'last_run_success',
-      'Whether the last whole run applied the wanted commit with no failure.',
-      one(run && !hasFailed(status)),
-    ),
-    ...gauge('last_run_fallback', 'Whether the last whole run applied the fallback.', one(run?.fallback)),
+    ...gauge('last_run_timestamp_seconds', 'When the last whole run started.', startedAt),
+    ...gauge('last_check_timestamp_seconds', 'When papply last ran, or found nothing new.', checkedAt),
+    ...gauge('last_run_duration_seconds', 'How long the last whole run took.', run?.seconds),
+    ...gauge('last_run_success', 'Whether the last whole run applied the wanted commit with no failure.', succeeded),
+    ...gauge('last_run_fallback', 'Whether the last whole run applied the fallback.', run?.fallback),
     ...gauge('last_run_resources', 'Resources of the last whole run, by state.', resources),
-    ...gauge(
-      'last_run_rolled_back',
-      'Whether the last whole run went back from a commit.',
-      one(run && run.rolledBack !== null),
-    ),
-    ...gauge('healthy', 'Whether the health checks passed after the last whole run.', one(run?.health?.ok)),
+    ...gauge('last_run_rolled_back', 'Whether the last whole run went back from a commit.', wentBack),
+    ...gauge('healthy', 'Whether the health checks passed after the last whole run.', run?.health?.ok),
     ...gauge('held_back', 'Whether a newer commit is left waiting, by reason.', held),
-    ...gauge('running', 'Whether a run is in progress.', one(running !== null)),
-    ...gauge('disabled', 'Whether runs are disabled.', one(disabled !== null)),
-    ...gauge('pinned', 'Whether the machine is pinned.', one(pin !== null)),
-    ...gauge('check_in_success', 'Whether the last check-in arrived.', one(checkIn && !checkIn.error)),
+    ...gauge('running', 'Whether a run is in progress.', running !== null),
+    ...gauge('disabled', 'Whether runs are disabled.', disabled !== null),
+    ...gauge('pinned', 'Whether the machine is pinned.', pin !== null),
+    ...gauge('check_in_success', 'Whether the last check-in arrived.', checkIn && !checkIn.error),
   ].join('\n');
 }

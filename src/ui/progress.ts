@@ -7,18 +7,11 @@ import { consoleSink, fileSink, type Sink, syslogSink } from './log-destination.
 import { showIgnoredErrors } from './plain-io.js';
 import { backlog } from './terminal.js';
 
-export interface ReporterOptions {
+interface ProgressOptions {
   json?: boolean;
   quiet?: boolean;
   debug?: boolean;
   logdest?: string;
-}
-
-/** Shows a command's events wherever the user asked for them. */
-interface Reporter {
-  emit: Emit;
-  /** With --quiet, this is where a failed run's output appears. */
-  close(failed: boolean): void;
 }
 
 const LINES_HELD_BACK = 500;
@@ -34,44 +27,34 @@ async function logSink(logdest: string, screen: Sink): Promise<Sink | undefined>
   }
 }
 
-export async function openReporter(options: ReporterOptions): Promise<Reporter> {
-  const screen = await consoleSink(options.json ? process.stderr : process.stdout);
-  const log = await logSink(options.logdest ?? 'console', screen);
-  const heldBack: [EmitKind, string][] = [];
-  return {
-    emit(kind, raw) {
-      if (kind === 'debug' && !options.debug) return;
-      const text = redact(printable(raw));
-      if (kind !== 'step') log?.write(kind, text);
-      if (log && kind !== 'error' && kind !== 'refusal') return;
-      if (!options.quiet) screen.write(kind, text);
-      else if (kind !== 'step' && heldBack.push([kind, text]) > LINES_HELD_BACK) heldBack.shift();
-    },
-    close(failed) {
-      if (failed) for (const [kind, text] of heldBack) screen.write(kind, text);
-      screen.close();
-      log?.close();
-    },
-  };
-}
-
 /** Runs `work` with its events shown and Ctrl-C wired up. `failed` says whether --quiet should speak after all. */
 export async function withProgress<T>(
-  options: ReporterOptions,
+  options: ProgressOptions,
   work: (io: Io) => Promise<T>,
   failed: (result: T) => boolean = () => false,
 ): Promise<T> {
   ignoreHangup();
   const signal = stopSignal();
-  const reporter = await openReporter(options);
-  onIgnored((text) => reporter.emit('debug', text));
-  let speak = true;
+  const screen = await consoleSink(options.json ? process.stderr : process.stdout);
+  const log = await logSink(options.logdest ?? 'console', screen);
+  let heldBack: [EmitKind, string][] = [];
+  const emit: Emit = (kind, raw) => {
+    if (kind === 'debug' && !options.debug) return;
+    const text = redact(printable(raw));
+    if (kind !== 'step') log?.write(kind, text);
+    if (log && kind !== 'error' && kind !== 'refusal') return;
+    if (!options.quiet) screen.write(kind, text);
+    else if (kind !== 'step' && heldBack.push([kind, text]) > LINES_HELD_BACK) heldBack.shift();
+  };
+  onIgnored((text) => emit('debug', text));
   try {
-    const result = await work({ signal, emit: reporter.emit, backlog });
-    speak = failed(result);
+    const result = await work({ signal, emit, backlog });
+    if (!failed(result)) heldBack = [];
     return result;
   } finally {
-    reporter.close(speak);
+    for (const [kind, text] of heldBack) screen.write(kind, text);
+    screen.close();
+    log?.close();
     showIgnoredErrors(options);
   }
 }

@@ -65,17 +65,17 @@ function othersText(hosts: readonly string[]): string {
   return hosts.length > 0 ? wrapped(`Left out, as of another repository: ${names}`, 0, 4) : '';
 }
 
-/** Gives the text of each round without what was already said, so that a long wait tells only the news. */
-export function changesFormatter(shown: StepFormat): (round: Omit<Round, 'stages'>) => string {
-  let said: string[] = [];
-  const essence = ({ hosts, ...step }: PromotionStep): string =>
+/** Gives the text of each round without what the one before showed, so that a long wait prints only what changes. */
+export function changesFormatter(format: StepFormat): (round: Omit<Round, 'stages'>) => string {
+  let shownKeys: string[] = [];
+  const keyOf = ({ hosts, ...step }: PromotionStep): string =>
     JSON.stringify([step, hosts.map(({ host, standing }) => [host, standing])]);
   return (round) => {
-    const parts = round.steps.map((step) => ({ key: essence(step), text: stepText(step, shown) }));
+    const parts = round.steps.map((step) => ({ key: keyOf(step), text: stepText(step, format) }));
     const others = othersText(round.otherRepositories);
-    const all = [...parts, ...(others ? [{ key: others, text: others }] : [])];
-    const news = all.filter(({ key }) => !said.includes(key));
-    said = all.map(({ key }) => key);
-    return news.map(({ text }) => text).join('\n');
+    if (others) parts.push({ key: others, text: others });
+    const changed = parts.filter(({ key }) => !shownKeys.includes(key));
+    shownKeys = parts.map(({ key }) => key);
+    return changed.map(({ text }) => text).join('\n');
   };
 }

@@ -21,6 +21,12 @@ export function ago(isoTime: string): string {
   return seconds < -60 ? `at ${clockTime(isoTime)}, in the future` : `${formatDuration(seconds, 2)} ago`;
 }
 
+/** Seconds since 1970, or null for what is not a time. */
+export function epochSeconds(isoTime: string | null | undefined): number | null {
+  const time = Date.parse(isoTime ?? '');
+  return Number.isNaN(time) ? null : Math.floor(time / 1000);
+}
+
 export function disabledText(disabled: Disabled): string {
   return printable(`${disabled.reason ?? 'yes'} (${describeHold(disabled)})`);
 }

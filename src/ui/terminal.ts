@@ -1,8 +1,9 @@
+import { fstatSync } from 'node:fs';
 import { Chalk, type ChalkInstance } from 'chalk';
+import { orUndefined } from '../system/best-effort.js';
 import { type EmitKind, logLine } from '../system/events.js';
 import type { ErrorInfo } from '../system/failure.js';
 import { printable } from '../system/text/text.js';
-import { withPriority } from './journal.js';
 import { columnsOf, fold } from './wrap.js';
 
 const [PLAIN, COLOURED] = [new Chalk({ level: 0 }), new Chalk({ level: 1 })];
@@ -38,6 +39,25 @@ export function printJson(value: unknown): void {
 /** The message, and under it the hint. */
 export function errorText(error: Pick<ErrorInfo, 'message' | 'hint'>): string {
   return printable(error.hint ? `${error.message}\n${error.hint}` : error.message);
+}
+
+const SEVERITIES = { Error: 3, Warning: 4, Info: 6, Debug: 7 };
+const NOTICE = 5;
+
+/** The syslog severity of a log entry, by its label. */
+export function severity(entry: string): number {
+  return Object.entries(SEVERITIES).find(([label]) => entry.startsWith(`${label}: `))?.[1] ?? NOTICE;
+}
+
+/** Children inherit the variable, so systemd puts in it which stream it means. */
+function isJournal({ fd }: { fd: number }): boolean {
+  const stats = process.env.JOURNAL_STREAM && orUndefined(() => fstatSync(fd, { bigint: true }));
+  return Boolean(stats && process.env.JOURNAL_STREAM === `${stats.dev}:${stats.ino}`);
+}
+
+/** An entry as `stream` should get it. The journal takes each line's priority from a prefix, and ranks the rest as information. */
+function withPriority(entry: string, stream: { fd: number }): string {
+  return isJournal(stream) ? entry.replace(/^/gm, `<${severity(entry)}>`) : entry;
 }
 
 /** Prints an event as `stream` should get it. Puppet's ordinary output can be a diff, so it is never folded. */

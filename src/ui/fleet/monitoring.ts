@@ -2,7 +2,8 @@ import type { Machine } from '../../operator/fleet/status/machine.js';
 import { countsOf, fleetState, needsLook } from '../../rules/fleet-state.js';
 import { CONDITIONS, type Condition } from '../../rules/machine-state.js';
 import { plural, someOf } from '../../system/text/text.js';
-import { gauge, nagiosText, type Sample } from '../monitoring.js';
+import { gauge, type MetricValue, nagiosText, type Sample } from '../monitoring.js';
+import { epochSeconds } from '../status.js';
 
 const MAX_DETAIL_LINES = 20;
 
@@ -38,51 +39,27 @@ export function fleetNagiosText(machines: readonly Machine[]): string {
 
 /** The names differ from those of a machine's own metrics, so that a site that has both counts nothing twice. */
 export function fleetPrometheusText(machines: readonly Machine[]): string {
-  const each = (
-    name: string,
-    help: string,
-    value: (machine: Machine) => number | boolean | null | undefined,
-  ): string[] =>
-    gauge(
-      `fleet_${name}`,
-      help,
-      machines.flatMap((machine): Sample[] => {
-        const known = value(machine);
-        return known === null || known === undefined ? [] : [[{ host: machine.host }, known]];
-      }),
-    );
-  const seconds = (time: string | null): number | null => (time && Math.floor(Date.parse(time) / 1000)) || null;
+  const each = (name: string, help: string, value: (machine: Machine) => MetricValue): string[] => {
+    const samples = machines.map((machine): Sample => [{ host: machine.host }, value(machine)]);
+    return gauge(`fleet_${name}`, help, samples);
+  };
+  const lastActive = ({ lastActiveAt }: Machine): MetricValue => epochSeconds(lastActiveAt) || null;
+  const succeeded = ({ run, conditions }: Machine): MetricValue => run && !conditions.includes('failing');
+  const holdsBack = ({ status, conditions }: Machine): MetricValue => status && conditions.includes('held-back');
   const counts = countsOf(machines).map(([condition, count]): Sample => [{ condition }, count]);
-  const info = machines.map(
-    ({ host, outcome, follows, status }): Sample => [
-      {
-        host,
-        outcome,
-        branch: status?.current?.branch ?? follows,
-        commit: status?.current?.commit ?? null,
-      },
-      1,
-    ],
-  );
+  const info = machines.map(({ host, outcome, follows, status }): Sample => {
+    const current = status?.current;
+    return [{ host, outcome, branch: current?.branch ?? follows, commit: current?.commit ?? null }, 1];
+  });
   return [
-    ...gauge('fleet_size', 'Machines in all.', [[{}, machines.length]]),
+    ...gauge('fleet_size', 'Machines in all.', machines.length),
     ...gauge('fleet_machines', 'Machines, by condition. One can have several.', counts),
     ...gauge('fleet_host_info', 'What each machine is on, and how its last whole run went.', info),
-    ...each('last_active_timestamp_seconds', 'When it last ran, or found nothing new.', (it) =>
-      seconds(it.lastActiveAt),
-    ),
-    ...each(
-      'last_run_success',
-      'Whether its last whole run had no failure.',
-      ({ run, conditions }) => run && !conditions.includes('failing'),
-    ),
+    ...each('last_active_timestamp_seconds', 'When it last ran, or found nothing new.', lastActive),
+    ...each('last_run_success', 'Whether its last whole run had no failure.', succeeded),
     ...each('silent', 'Whether it is stale, or there is no word of a run.', (it) => it.conditions.includes('silent')),
     ...each('behind', "Whether it lacks its branch's newest commit.", ({ behind }) => behind),
-    ...each(
-      'held_back',
-      'Whether it leaves a commit waiting.',
-      (it) => it.status && it.conditions.includes('held-back'),
-    ),
+    ...each('held_back', 'Whether it leaves a commit waiting.', holdsBack),
     ...each('disabled', 'Whether its runs are disabled.', ({ status }) => status && status.disabled !== null),
     ...each('pinned', 'Whether it is pinned.', ({ status }) => status && status.pin !== null),
   ].join('\n');

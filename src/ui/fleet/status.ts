@@ -12,13 +12,9 @@ type TableRow = HostResult & { onRejected?: boolean };
 /** Why hosts are disabled, pinned, or hold a commit back. */
 function holds(results: readonly HostResult[]): Remark[] {
   return [
-    ...results.flatMap(({ host, disabled }) =>
-      disabled ? [[host, `Disabled: ${disabledText(disabled)}`] as const] : [],
-    ),
-    ...results.flatMap(({ host, pin }) => (pin ? [[host, `Pinned: ${pinText(pin)}`] as const] : [])),
-    ...results.flatMap(({ host, waiting, rejected = [] }) =>
-      waiting ? [[host, waitingText(waiting, rejected)] as const] : [],
-    ),
+    ...results.map(({ host, disabled }): Remark => [host, disabled && `Disabled: ${disabledText(disabled)}`]),
+    ...results.map(({ host, pin }): Remark => [host, pin && `Pinned: ${pinText(pin)}`]),
+    ...results.map(({ host, waiting, rejected = [] }): Remark => [host, waiting && waitingText(waiting, rejected)]),
   ];
 }
 
@@ -41,10 +37,7 @@ function notes(row: TableRow): string {
 
 /** The rest of a machine is not shown, and would only slow a large fleet down. */
 function shownOf({ status, recentRuns, lastRun, run, ...result }: Machine): TableRow {
-  return {
-    ...result,
-    run: run && { ...run, changes: [], refreshes: [] },
-  };
+  return { ...result, run: run && { ...run, changes: [], refreshes: [] } };
 }
 
 /** The totals are of `all`, however few are `listed`. */

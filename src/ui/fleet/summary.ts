@@ -14,13 +14,13 @@ export function asPrintable(results: readonly HostResult[]): HostResult[] {
   return JSON.parse(JSON.stringify(results, clean)) as HostResult[];
 }
 
-/** A text that has commands in it is a function of the name to give the host there. */
-export type Remark = readonly [host: string, text: string | ((name: string) => string)];
+/** A text that has commands in it is a function of the name to give the host there. With no text, it is left out. */
+export type Remark = readonly [host: string, text: string | null | undefined | ((name: string) => string)];
 
 /** Each text once, under the hosts that it is about. Texts about the same hosts share a heading. */
 export function byText(all: readonly Remark[]): string[] {
   const { bold } = coloursFor(process.stdout);
-  const written = ([, text]: Remark, name = 'HOST'): string => (typeof text === 'string' ? text : text(name));
+  const written = ([, text]: Remark, name = 'HOST'): string => (typeof text === 'function' ? text(name) : text) ?? '';
   const texts = groupBy(all, (remark) => written(remark)).map((alike) => {
     const [first] = alike;
     // A command for one host can be pasted as it is.

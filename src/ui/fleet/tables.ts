@@ -8,7 +8,7 @@ import { disabledText, pinText } from '../status.js';
 import { secondsCell, table, titleRow } from '../table.js';
 import { coloursFor } from '../terminal.js';
 import { indented, wrapped } from '../wrap.js';
-import { byText } from './summary.js';
+import { byText, type Remark } from './summary.js';
 
 /** One host's absurd text must not pad every row. */
 const WIDEST_CELL = 260;
@@ -93,9 +93,7 @@ export function fleetHoldText(results: readonly HostResult[]): string {
     if (disabled === undefined) return undefined;
     return disabled ? `disabled${until(disabled)}${running ? ', but a run in progress will finish' : ''}` : 'enabled';
   };
-  const earlier = results.flatMap((result) =>
-    result.was ? [[result.host, wasText(result.was, result)] as const] : [],
-  );
+  const earlier = results.map((result): Remark => [result.host, result.was && wasText(result.was, result)]);
   return [hostTable(results, { NOW: now }), ...byText(earlier)].join('\n\n');
 }
 

@@ -5,14 +5,15 @@ import { needsLook } from '../../rules/fleet-state.js';
 import { capitalised, shortCommit } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
 import { countsText } from '../run.js';
+import { epochSeconds } from '../status.js';
 import type { Fact } from './shared/row.js';
 import { clock } from './shared/words.js';
-import { plain, timeOf } from './text.js';
+import { plain } from './text.js';
 
 // The page is published, so nothing here quotes a run's messages or a check's command.
 
 function when(word: string, isoTime: string | null): string {
-  const time = timeOf(isoTime);
+  const time = epochSeconds(isoTime);
   return time === null ? '' : ` ${word} ${clock(time)}`;
 }
 

@@ -84,7 +84,7 @@ export function fleetPage(machines: readonly Machine[], { source, madeAt, staleA
       <button id="skip" class="scripted">Skip to the machines</button>
       <header id="masthead" data-renewed>
         <b>Puppet fleet</b> <p id="source" class="quiet">${plain(redact(source))}</p>
-        <p id="age">Made <time datetime="${madeAt.toISOString()}" title="${clock(now)}" data-ago="${now}">at ${clock(now)}</time></p>
+        <p id="age" class="quiet">Made <time datetime="${madeAt.toISOString()}" title="${clock(now)}" data-ago="${now}">at ${clock(now)}</time></p>
       </header>
       <main>
         <div id="warning" role="alert"></div>

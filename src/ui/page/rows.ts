@@ -3,10 +3,10 @@ import type { Machine } from '../../operator/fleet/status/machine.js';
 import { needsLook } from '../../rules/fleet-state.js';
 import { CONDITIONS } from '../../rules/machine-state.js';
 import { capitalised } from '../../system/text/text.js';
-import type { BranchProgress } from './branches.js';
+import { epochSeconds } from '../status.js';
 import { causeFor, factsOf, notesOn } from './notes.js';
 import type { Row, RowRun, RowState, RunGroup } from './shared/row.js';
-import { plain, plainOrNull, timeOf } from './text.js';
+import { plain, plainOrNull } from './text.js';
 
 /** This bounds the size of the file. `fleet history` has the rest. */
 const MAX_RESOURCES = 12;
@@ -42,13 +42,13 @@ function runOf(summary: RunSummary, known: Map<string, RunGroup>): RowRun {
   return {
     group,
     changed,
-    at: timeOf(startedAt),
+    at: epochSeconds(startedAt),
     times: repeats?.count ?? 1,
     id: outcome === 'failed' ? plain(id, 40) : null,
   };
 }
 
-function rowStateOf(machine: Machine, followed: BranchProgress | null): RowState {
+function rowStateOf(machine: Machine, branch: string | null): RowState {
   const { status, conditions, recentRuns } = machine;
   const run = status?.lastWholeRun;
   const code = status?.current;
@@ -57,11 +57,11 @@ function rowStateOf(machine: Machine, followed: BranchProgress | null): RowState
     conditions,
     needsLook: needsLook(machine),
     rank: 2 * CONDITIONS.indexOf(conditions[0] ?? 'fine') - Number(needsLook(machine)),
-    branch: followed?.branch ?? null,
+    branch,
     commit: commitOrNull(code?.commit),
     folder: plainOrNull(code?.dir),
     subject: plainOrNull(withSubject?.subject, 100),
-    progress: followed?.progress ?? null,
+    progress: branch === null ? null : machine.progress,
     isBehind: machine.behind === true,
     cause: causeFor(machine),
     notes: notesOn(machine),
@@ -69,13 +69,13 @@ function rowStateOf(machine: Machine, followed: BranchProgress | null): RowState
 }
 
 /** All that the page keeps of a machine. Its text is plain from here on. */
-export function rowOf(machine: Machine, followed: BranchProgress | null, groups: Map<string, RunGroup>): Row {
+export function rowOf(machine: Machine, branch: string | null, groups: Map<string, RunGroup>): Row {
   return {
     host: plain(machine.host, 255) || '(no name)',
-    rowState: rowStateOf(machine, followed),
+    rowState: rowStateOf(machine, branch),
     facts: factsOf(machine),
-    activeAt: timeOf(machine.lastActiveAt),
-    checkedInAt: timeOf(machine.checkedInAt),
+    activeAt: epochSeconds(machine.lastActiveAt),
+    checkedInAt: epochSeconds(machine.checkedInAt),
     runs: machine.recentRuns.map((run) => runOf(run, groups)),
   };
 }

@@ -61,7 +61,7 @@ function branchItem(counts: BranchCounts): Html {
   return html`<li>
     <p class="spread-out">${name} <span><b>${number(applied)}</b> of ${number(machines)}</span></p>
     <p class="quiet one-line">${commitCode(tip)} <bdi>${subject}</bdi></p>
-    ${bar(counts)}<p class="legend">${parts}</p>
+    ${bar(counts)}<p class="quiet legend">${parts}</p>
   </li>`;
 }
 

@@ -1,9 +1,11 @@
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import type { Progress } from '../../rules/machine-state.js';
-import { branchProgressFinder, groupsBySize } from './branches.js';
+import { groupBy } from '../../system/group-by.js';
+import { redact } from '../../system/text/text.js';
 import { rowOf } from './rows.js';
 import { changeIn, type Row, type RunGroup } from './shared/row.js';
 import { CLOCK_SLACK } from './shared/words.js';
+import { plain, plainOrNull } from './text.js';
 
 /** How far the newest commit of a branch has come. */
 export interface BranchCounts extends Record<Progress, number> {
@@ -37,6 +39,28 @@ export interface Summary {
   changes: RecentChange[];
 }
 
+/** The largest group comes first. Items with no key are left out. */
+function groupsBySize<T>(items: readonly T[], keyOf: (item: T) => string | null): [string, T[]][] {
+  return groupBy(items, (item) => keyOf(item) ?? '')
+    .map((group): [string, T[]] => [keyOf(group[0]) ?? '', group])
+    .filter(([key]) => key !== '')
+    .sort(([, a], [, b]) => b.length - a.length);
+}
+
+const repoOf = ({ status }: Machine): string => status?.repo ?? 'repo not known';
+
+/** Gives the page's name for the branch that a machine follows. Of repositories that share it, all but the usual one are named. */
+function branchNamer(machines: readonly Machine[]): (machine: Machine) => string | null {
+  const followers = groupsBySize(machines, ({ follows }) => follows);
+  const usualRepos = new Map(followers.map(([branch, members]) => [branch, groupsBySize(members, repoOf)[0]?.[0]]));
+  return (machine) => {
+    const { follows } = machine;
+    if (!follows) return null;
+    const repo = repoOf(machine);
+    return plain(repo === usualRepos.get(follows) ? follows : `${follows} (${redact(repo)})`);
+  };
+}
+
 function subjectsIn(rows: readonly Row[]): Map<string | null, string> {
   const subjects = new Map<string | null, string>();
   for (const { rowState, runs } of rows) {
@@ -49,7 +73,7 @@ function subjectsIn(rows: readonly Row[]): Map<string | null, string> {
 function branchCountsOf(rows: readonly Row[], tips: ReadonlyMap<string, string | null>): BranchCounts[] {
   const subjects = subjectsIn(rows);
   return groupsBySize(rows, ({ rowState }) => rowState.branch).map(([branch, members]) => {
-    const tip = tips.get(branch) ?? null;
+    const tip = plainOrNull(tips.get(branch), 64);
     const counts = { applied: 0, failed: 0, 'not-yet': 0 };
     for (const { rowState } of members) if (rowState.progress) counts[rowState.progress]++;
     return { branch, tip, subject: subjects.get(tip) ?? null, machines: members.length, ...counts };
@@ -85,13 +109,13 @@ function changesOf(rows: readonly Row[], now: number): RecentChange[] {
 }
 
 export function summarise(machines: readonly Machine[], now: number): Summary {
-  const progressOf = branchProgressFinder(machines);
+  const branchOf = branchNamer(machines);
   const tips = new Map<string, string | null>();
   const groups = new Map<string, RunGroup>();
   const rows = machines.map((machine) => {
-    const followed = progressOf(machine);
-    if (followed) tips.set(followed.branch, followed.tip);
-    return rowOf(machine, followed, groups);
+    const branch = branchOf(machine);
+    if (branch) tips.set(branch, machine.tip);
+    return rowOf(machine, branch, groups);
   });
   const { compare } = new Intl.Collator('en', { numeric: true });
   rows.sort((a, b) => compare(a.host, b.host));

@@ -1,5 +1,4 @@
 import { clip, printable } from '../../system/text/text.js';
-import type { Time } from './shared/row.js';
 
 /** A machine's text as one line of bounded length, without the marks that hide text or turn it around. */
 export function plain(text: string, limit = 200): string {
@@ -11,8 +10,3 @@ export function plain(text: string, limit = 200): string {
 
 export const plainOrNull = (text: string | null | undefined, limit?: number): string | null =>
   (text && plain(text, limit)) || null;
-
-export function timeOf(isoTime: string | null | undefined): Time {
-  const time = Date.parse(isoTime ?? '');
-  return Number.isNaN(time) ? null : Math.floor(time / 1000);
-}

@@ -6,7 +6,7 @@ export type Icon = Condition | 'warning' | 'changed' | 'back' | 'chevron' | 'sea
 export const icon = (name: Icon): Html =>
   html`<svg class="icon ${name}" aria-hidden="true"><use href="#icon-${name}"/></svg>`;
 
-/** Each condition has an outline of its own, so that none is facts by its colour. */
+/** Each condition has an outline of its own, so that none is known only by its colour. */
 export function iconShapes(): Html {
   const shapes: Record<Icon, Html> = {
     fine: html`<circle cx="8" cy="8" r="6.5"/><path d="m5.2 8.2 2 2 3.6-4.2"/>`,

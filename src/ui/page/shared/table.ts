@@ -32,7 +32,7 @@ function codeCell({ commit, folder, isBehind }: RowState): Content {
 function hostName(host: string): Html {
   const [first, ...rest] = host.split('.');
   const isAddress = /^[\d.]+$/.test(host);
-  return html`<bdi>${first}<span class="${!isAddress && 'domain'}">${rest.map((part) => html`<wbr>.${part}`)}</span></bdi>`;
+  return html`<bdi>${first}<span class="${!isAddress && 'quiet domain'}">${rest.map((part) => html`<wbr>.${part}`)}</span></bdi>`;
 }
 
 function machineRows(row: Row, view: View, now: number): Html {
@@ -48,8 +48,8 @@ function machineRows(row: Row, view: View, now: number): Html {
     <td class="state">${states}</td>
     <td class="branch">${rowState.branch}</td>
     <td class="commit">${codeCell(rowState)}</td>
-    <td class="active">${timeAgo(activeAt, now)}</td>
-    <td class="notes">${notes.length > 0 ? notes : rowState.subject && html`<p class="subject">${rowState.subject}</p>`}</td>
+    <td class="quiet active">${timeAgo(activeAt, now)}</td>
+    <td class="notes">${notes.length > 0 ? notes : rowState.subject && html`<p class="quiet subject">${rowState.subject}</p>`}</td>
   </tr>${isOpen && html`<tr class="detail"><td colspan="6">${detail(row, now)}</td></tr>`}`;
 }
 
@@ -76,14 +76,8 @@ function pager(page: number, pages: number): Html {
   </nav>`;
 }
 
-export interface Results {
-  /** `12 of 200`. */
-  tally: string;
-  table: Html;
-}
-
-/** One page of the table. The first is written into the file, and the script draws the others. */
-export function results(rows: readonly Row[], view: View, now: number): Results {
+/** One page of the table, and a tally such as `12 of 200`. The first page is written into the file, and the script draws the others. */
+export function results(rows: readonly Row[], view: View, now: number): { tally: string; table: Html } {
   const found = rowsFor(rows, view);
   const pages = Math.max(1, Math.ceil(found.length / ROWS_PER_PAGE));
   const page = Math.min(Math.max(1, Math.floor(Number(view.page)) || 1), pages);
