@@ -20,27 +20,25 @@ export interface FetchedBranch extends StageBranch {
 }
 
 const SHA256_LENGTH = 64;
+const NOISE = /^(hint:|warning: filtering|Total \d|Delta compression|Enumerating).*|[ \t]+$/gm;
 const OWN_ACCESS =
   'It uses your own git access, and cannot ask for a password. Check that "git ls-remote" works with no prompt.';
 
 function errorOf({ stderr, limit }: ExecResult): string {
   if (limit) return `no progress for ${formatDuration(MAX_SILENCE)}.`;
-  return (
-    summarise(stderr.replace(/^(hint:|warning: filtering|Total \d|Delta compression|Enumerating).*|[ \t]+$/gm, '')) ||
-    'the connection was dropped.'
-  );
+  return summarise(stderr.replace(NOISE, '')) || 'the connection was dropped.';
 }
 
 async function read(git: OperatorGit, ...args: string[]): Promise<string> {
   const result = await git.run(...args);
   if (result.ok) return result.stdout;
-  const said = errorOf(result);
-  const outage = Boolean(result.limit || outageIn(said));
+  const reason = errorOf(result);
+  const outage = Boolean(result.limit || outageIn(reason));
   const hint = outage ? 'Check that the git server is up, and in reach from here.' : OWN_ACCESS;
-  throw new Failure('fetch', `Could not read ${git.address}: ${said}`, {
+  throw new Failure('fetch', `Could not read ${git.address}: ${reason}`, {
     hint,
     kind: outage ? 'outage' : 'other',
-    ...localDiskFault(said),
+    ...localDiskFault(reason),
   });
 }
 
@@ -87,12 +85,12 @@ export async function pushTo(git: OperatorGit, branch: string, commit: string): 
   const plain = ['--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
   const result = await git.run('push', '--progress', ...plain, 'origin', `${commit}:refs/heads/${branch}`);
   if (result.ok) return undefined;
-  const said = errorOf(result).replace(/\n?^(To |error: failed to push some refs).*/gm, '');
-  const outage = !said.includes('rejected]') && Boolean(result.limit || outageIn(said));
+  const reason = errorOf(result).replace(/\n?^(To |error: failed to push some refs).*/gm, '');
+  const outage = !reason.includes('rejected]') && Boolean(result.limit || outageIn(reason));
   const hint = outage
     ? 'Check that the git server is up, and run this again.'
     : `Let this account push to ${branch}. If the branch is protected, allow it there. It needs no right to force.`;
-  return new Failure('fetch', `The push to ${branch} failed:\n${said.trim()}`, {
+  return new Failure('fetch', `The push to ${branch} failed:\n${reason.trim()}`, {
     hint,
     kind: outage ? 'outage' : 'other',
   });

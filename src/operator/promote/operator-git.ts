@@ -54,7 +54,7 @@ async function checkoutConfig(names: string, cwd: string, gitDir: string, io: Io
   });
 }
 
-/** The checkout that the command is in lends its origin and its access. Nothing in it is written, and no hook runs. */
+/** It has the origin and the access of the checkout that the command is in. Nothing there is written, and no hook runs. */
 export async function operatorGit(repo: string | undefined, scratch: string, io: Io): Promise<OperatorGit> {
   const own = operatorEnvironment();
   const gitDir = join(scratch, 'stages.git');

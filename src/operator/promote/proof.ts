@@ -27,19 +27,16 @@ const ORDER = Object.keys(EFFECTS);
 const NAMES_IN_REASON = 3;
 
 function namesOf(standings: readonly HostStatus[]): string {
-  return someOf(
-    standings.map(({ host }) => host),
-    NAMES_IN_REASON,
-  );
+  const names = standings.map(({ host }) => host);
+  return someOf(names, NAMES_IN_REASON);
 }
 
 /** Whether the machines have proved the tip of a branch. Time alone proves nothing, so this reads no clock. */
 export function verdictOn(
   tip: Omit<Candidate, 'soak'>,
   machines: readonly PromotionHost[],
-  demands: ProofRequired,
+  { soak, minHosts, tolerate }: ProofRequired,
 ): ProofVerdict {
-  const { soak, minHosts, tolerate } = demands;
   const standings = machines
     .flatMap((machine) => promotionStatusOf(machine, { ...tip, soak }) ?? [])
     .sort((a, b) => ORDER.indexOf(a.standing) - ORDER.indexOf(b.standing) || a.host.localeCompare(b.host));
@@ -58,11 +55,8 @@ export function verdictOn(
 
   if (against[0]?.standing === 'cut-off') {
     const hint = 'The commit may be the cause, and no fix can get there. To see why: papply fleet show HOST';
-    return verdict(
-      'blocked',
-      `Since it was applied, runs have failed before they got code on ${namesOf(against)}.`,
-      hint,
-    );
+    const reason = `Since it was applied, runs have failed before they got code on ${namesOf(against)}.`;
+    return verdict('blocked', reason, hint);
   }
   if (against.length > 0) {
     const again = against[0]?.standing === 'rejected' ? ', with --ignore-rejected' : '';

@@ -100,13 +100,8 @@ async function pushed(step: PromotionStep, move: Move, git: OperatorGit): Promis
   if (now.commits.has(from.tip)) return step;
   if (!from.commits.has(now.tip)) return diverged({ ...move, to: now });
   if (now.tip !== to.tip) return { ...step, state: 'waiting', reason: `${to.name} moved during the push.` };
-  return {
-    ...step,
-    state: 'blocked',
-    reason: failure.message,
-    hint: failure.hint,
-    ...(failure.kind === 'outage' && { outage: true }),
-  };
+  const blocked: PromotionStep = { ...step, state: 'blocked', reason: failure.message, hint: failure.hint };
+  return failure.kind === 'outage' ? { ...blocked, outage: true } : blocked;
 }
 
 /** A stage that has just been given a commit is no longer level with the next. */

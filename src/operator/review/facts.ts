@@ -12,7 +12,6 @@ import { checkState } from '../../state/directories.js';
 import type { Io } from '../../system/events.js';
 import { usage } from '../../system/failure.js';
 import { requireRoot } from '../../system/files/ownership.js';
-
 import { type CodeOptions, codeFor, currentOnDisk } from './question/code.js';
 
 interface MachineJob {

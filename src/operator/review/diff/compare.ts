@@ -36,10 +36,8 @@ function withoutPath(resource: CatalogResource): CatalogResource {
 
 function withoutRepeatedTitle(resource: CatalogResource): CatalogResource {
   const repeats = ([name, value]: [string, unknown]): boolean => NAMEVARS.includes(name) && value === resource.title;
-  return {
-    ...resource,
-    parameters: Object.fromEntries(Object.entries(resource.parameters).filter((each) => !repeats(each))),
-  };
+  const others = Object.entries(resource.parameters).filter((each) => !repeats(each));
+  return { ...resource, parameters: Object.fromEntries(others) };
 }
 
 function concatFileOf(fragment: CatalogResource, resources: readonly CatalogResource[]): CatalogResource | undefined {

@@ -1,8 +1,8 @@
-import { isUtf8 } from 'node:buffer';
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { MEGABYTE, statIfExists, walk } from '../../../system/files/files.js';
 import { sha256 } from '../../../system/hash.js';
+import { isCleanUtf8 } from '../../../system/text/decode.js';
 import type { Pair } from './trees.js';
 
 /** A text, or something that stands for one until it is needed. */
@@ -12,7 +12,8 @@ export interface FileContent {
 }
 
 /** The files at a path of one side, by their paths below it. A lone file has the path "". */
-export type ReadFiles = (path: string) => ReadonlyMap<string, FileContent>;
+export type Files = ReadonlyMap<string, FileContent>;
+export type ReadFiles = (path: string) => Files;
 
 const MAX_SHOWN_LENGTH = MEGABYTE;
 
@@ -26,12 +27,12 @@ function fileContent(file: string): FileContent {
     const bytes = readFileSync(file);
     const summary = `${bytes.length} bytes, SHA-256 ${checksum.slice(0, 12)}`;
     if (bytes.length > MAX_SHOWN_LENGTH) return `(large, ${summary})\n`;
-    return isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : `(binary, ${summary})\n`;
+    return isCleanUtf8(bytes) ? bytes.toString() : `(binary, ${summary})\n`;
   };
   return { checksum, text };
 }
 
-function filesAt(path: string): Map<string, FileContent> {
+function filesAt(path: string): Files {
   const stats = statIfExists(path);
   if (!stats?.isDirectory()) return new Map(stats ? [['', fileContent(path)]] : []);
   const found = new Map<string, FileContent>();
@@ -46,7 +47,7 @@ function filesAt(path: string): Map<string, FileContent> {
 
 /** It reads each file once, however many nodes use it, and keeps only the checksum. */
 export function fileReader(top: string): ReadFiles {
-  const known = new Map<string, Map<string, FileContent>>();
+  const known = new Map<string, Files>();
   return (path) => {
     const files = known.get(path) ?? filesAt(resolve(top, path));
     known.set(path, files);
@@ -54,10 +55,7 @@ export function fileReader(top: string): ReadFiles {
   };
 }
 
-export function differingPaths(
-  before: ReadonlyMap<string, FileContent>,
-  after: ReadonlyMap<string, FileContent>,
-): string[] {
+export function differingPaths(before: Files, after: Files): string[] {
   const paths = [...new Set([...before.keys(), ...after.keys()])].sort();
   return paths.filter((path) => before.get(path)?.checksum !== after.get(path)?.checksum);
 }
@@ -77,7 +75,7 @@ export type PluginChanges = Partial<Record<keyof typeof FOLDERS, string[]>>;
 export function changedPlugins(modules: Pair<Record<string, string>>, files: Pair<ReadFiles>): PluginChanges {
   const names = [...new Set([...Object.keys(modules.base), ...Object.keys(modules.head)])].sort();
   const changedIn = (name: string, folder: string): string[] => {
-    const read = (side: 'base' | 'head'): ReturnType<ReadFiles> => {
+    const read = (side: 'base' | 'head'): Files => {
       const dir = modules[side][name];
       return dir === undefined ? new Map() : files[side](join(dir, folder));
     };

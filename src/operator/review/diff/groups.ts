@@ -36,10 +36,8 @@ const URGENCY: readonly NodeState[] = ['broken', 'changed', 'mended', 'already-b
 
 /** The groups that have something to show: those that break first, and among equals the biggest. */
 export function groupNodes(diffs: readonly NodeDiff[]): NodeGroup[] {
-  const same = groupBy(
-    diffs.filter((diff) => diff.state !== 'unchanged'),
-    effect,
-  );
+  const affected = diffs.filter((diff) => diff.state !== 'unchanged');
+  const same = groupBy(affected, effect);
   const alike = groupBy(same.filter(({ length }) => length === 1).flat(), namelessEffect);
   const groups = [...same.filter(({ length }) => length > 1), ...alike].map((members) => ({
     nodes: members.map(({ node }) => node),

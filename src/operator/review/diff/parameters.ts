@@ -4,7 +4,7 @@ import type { CatalogResource } from '../../../puppet/compile/catalog.js';
 import { clip, plural } from '../../../system/text/text.js';
 import type { Mask } from '../mask.js';
 import type { ParameterChange } from './differences.js';
-import { differingPaths, type FileContent, type ReadFiles, textContent } from './files.js';
+import { differingPaths, type Files, type ReadFiles, textContent } from './files.js';
 import type { Pair } from './trees.js';
 
 /** What it takes to show a change. */
@@ -18,20 +18,16 @@ const RELATIONSHIPS = ['before', 'require', 'notify', 'subscribe'];
 const OF_CONTAINERS = [...RELATIONSHIPS, 'stage'];
 const SETS = [...RELATIONSHIPS, 'tag', 'alias'];
 
-const MOST = { lines: 400, edits: 2000, width: 60 };
+const MAX = { lines: 400, edits: 2000, width: 60 };
 
 function signedLines(text: string, sign: '+' | '-'): string[] {
-  return text
-    ? text
-        .replace(/\n$/, '')
-        .split('\n')
-        .map((line) => sign + line)
-    : [];
+  const lines = text ? text.replace(/\n$/, '').split('\n') : [];
+  return lines.map((line) => sign + line);
 }
 
 /** The lines of a unified diff. Texts that have too little in common are shown one after the other. */
 function patchLines(from: string, to: string): string[] {
-  const patch = from && to && structuredPatch('', '', from, to, '', '', { context: 2, maxEditLength: MOST.edits });
+  const patch = from && to && structuredPatch('', '', from, to, '', '', { context: 2, maxEditLength: MAX.edits });
   if (!patch) return [...signedLines(from, '-'), ...signedLines(to, '+')];
   const lastNewlineChanged = from.endsWith('\n') !== to.endsWith('\n');
   return patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
@@ -42,9 +38,9 @@ function patchLines(from: string, to: string): string[] {
 
 function textDiff(from: string, to: string): string {
   const lines = patchLines(from, to);
-  const rest = lines.length - MOST.lines;
+  const rest = lines.length - MAX.lines;
   return [
-    ...lines.slice(0, MOST.lines).map((line) => clip(line, 1000)),
+    ...lines.slice(0, MAX.lines).map((line) => clip(line, 1000)),
     ...(rest > 0 ? [`… and ${plural(rest, 'more line')}`] : []),
   ].join('\n');
 }
@@ -67,7 +63,7 @@ function asLines(value: unknown): string {
 }
 
 function isBulky(value: unknown): boolean {
-  return typeof value === 'string' ? value.trimEnd().includes('\n') : JSON.stringify(value).length > MOST.width;
+  return typeof value === 'string' ? value.trimEnd().includes('\n') : JSON.stringify(value).length > MAX.width;
 }
 
 function valueChange(parameter: string, values: Pair<unknown>, { mask }: DiffContext): ParameterChange {
@@ -78,7 +74,7 @@ function valueChange(parameter: string, values: Pair<unknown>, { mask }: DiffCon
 }
 
 /** The files that a resource puts on the machine, whether `content` or `source` gives them. */
-function contentsOf(resource: CatalogResource | undefined, read: ReadFiles): ReadonlyMap<string, FileContent> {
+function contentsOf(resource: CatalogResource | undefined, read: ReadFiles): Files {
   const content = resource?.parameters.content;
   if (content !== undefined) return new Map([['', textContent(asLines(content))]]);
   const recurses = ![undefined, false, 'false'].includes(resource?.parameters.recurse as undefined);

@@ -8,7 +8,7 @@ import { type Compiler, type Reply, withCompiler } from '../../../puppet/compile
 import type { Install } from '../../../puppet/install.js';
 import { checkLayout, type LayoutOptions } from '../../../puppet/layout.js';
 import type { Io } from '../../../system/events.js';
-import { asFailure, Failure, messageOf } from '../../../system/failure.js';
+import { asFailure, Failure } from '../../../system/failure.js';
 import { prepareNode } from '../saved-facts/prepare.js';
 import type { Tree } from './trees.js';
 
@@ -36,26 +36,18 @@ export interface SideCompiler {
 
 type SideOptions = Options<'layout' | 'node' | 'puppet'>;
 
-function prepareForSide(
-  saved: NodeDescription,
-  { tree, environment }: SideJob,
-  { node, puppet }: SideOptions,
-  io: Io,
-): ReturnType<typeof prepareNode> {
-  // Both sides stand for the branch that the node follows, whatever they are called here.
-  const branch = z.object({ branch: z.string() }).safeParse(saved.facts.papply).data?.branch ?? environment;
-  const papply = { branch, environment, commit: tree.commit };
+const failing = ({ message }: Failure): Reply<never> => ({ error: message, warnings: [], secrets: [] });
+
+function sideCompiler(compiler: Compiler, { tree, environment }: SideJob, options: SideOptions, io: Io): SideCompiler {
   const code = { dir: tree.dir, branch: tree.name };
+  const overrides = { enc: options.node.enc, fact: options.puppet.fact };
   const quietIo: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? 'debug' : kind, text) };
-  return prepareNode({ saved, code, papply, overrides: { enc: node.enc, fact: puppet.fact } }, node, quietIo);
-}
-
-const failing = (error: unknown): Reply<never> => ({ error: messageOf(error), warnings: [], secrets: [] });
-
-function sideCompiler(compiler: Compiler, job: SideJob, options: SideOptions, io: Io): SideCompiler {
   return {
-    async compile(given, check) {
-      const found = await prepareForSide(given, job, options, io).catch((error: unknown) =>
+    async compile(saved, check) {
+      // Both sides stand for the branch that the node follows, whatever they are called here.
+      const branch = z.object({ branch: z.string() }).safeParse(saved.facts.papply).data?.branch ?? environment;
+      const job = { saved, code, overrides, papply: { branch, environment, commit: tree.commit } };
+      const found = await prepareNode(job, options.node, quietIo).catch((error: unknown) =>
         asFailure(error, 'classify'),
       );
       io.signal.throwIfAborted();
@@ -91,9 +83,6 @@ export async function withSideCompiler<T>(
   if (fault) return work(sideCompiler({ ask: async () => failing(fault) }, job, options, io));
   const code = linkEnvironment({ ...tree, branch: environment, environment }, layout, beside('environments'));
   const args = [...(puppet.confdir ? ['--confdir', puppet.confdir] : []), ...puppet.puppetArgs];
-  return withCompiler(
-    { install, code, layout, workspace: beside('work'), args, placeholders: true, warm },
-    io,
-    (compiler) => work(sideCompiler(compiler, job, options, io)),
-  );
+  const compileJob = { install, code, layout, workspace: beside('work'), args, placeholders: true, warm };
+  return withCompiler(compileJob, io, (compiler) => work(sideCompiler(compiler, job, options, io)));
 }

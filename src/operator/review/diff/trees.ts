@@ -39,11 +39,8 @@ function copyInstalledModules(
   if (listing.ignoredModules.length === 0 || !(agree || source.puppetfile === 'never')) return;
   io.emit('notice', 'Both sides use the modules that are installed in the working copy.');
   for (const { dir } of trees) {
-    copyFiles(
-      listing.root,
-      listing.ignoredModules.filter((file) => !existsSync(join(dir, file))),
-      dir,
-    );
+    const missing = listing.ignoredModules.filter((file) => !existsSync(join(dir, file)));
+    copyFiles(listing.root, missing, dir);
   }
 }
 
@@ -58,10 +55,9 @@ async function installMissing(
   top: string,
   trees: readonly Tree[],
   scratch: string,
-  options: TreeOptions,
+  { source, layout }: TreeOptions,
   io: Io,
 ): Promise<void> {
-  const { source, layout } = options;
   const environmentOf = ({ dir }: Tree): string => join(dir, layout.subdir ?? '');
   const lacking = trees.filter((tree) => needsInstall(environmentOf(tree), source.puppetfile));
   if (lacking.length === 0) return;

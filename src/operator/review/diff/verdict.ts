@@ -56,9 +56,6 @@ export function diffNode(node: NodeDescription, { base, head }: Pair<Reply<Catal
   const known = new Set(old.map(withoutPosition));
   const newFaults = base.answer ? now.filter((fault) => !known.has(withoutPosition(fault))) : [];
   if (newFaults.length > 0) return result('broken', errorFrom(newFaults, context));
-  return result(
-    'already-broken',
-    errorFrom(now, context, head.answer ? undefined : legacyFactsHint(node)),
-    errorFrom(old, context),
-  );
+  const hint = head.answer ? undefined : legacyFactsHint(node);
+  return result('already-broken', errorFrom(now, context, hint), errorFrom(old, context));
 }

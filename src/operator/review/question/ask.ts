@@ -37,43 +37,38 @@ function codeText(release: Release): string {
     : `${branch} at ${shortCommit(commit)}`;
 }
 
-function compile<T>(
-  question: Question<T>,
-  { puppet, release, node, scratch }: QuestionContext,
-  options: QuestionOptions & { placeholders: boolean },
-  io: Io,
-): Promise<Reply<T>> {
-  const { layout, placeholders, reveal } = options;
-  const code = linkEnvironment(release, layout, join(scratch, 'links'));
-  const settings = AGENT_SETTINGS.flatMap((name) => option(name, puppet.conf.agent?.[name]));
-  const args = [...puppet.dirArgs, ...settings, ...options.puppet.puppetArgs];
-  const job = { install: puppet.install, puppet, code, layout, args, placeholders, warm: false };
-  io.emit('step', `Compiling for ${node.certname}`);
-  return withCompiler({ ...job, workspace: join(scratch, 'compile') }, io, (compiler) =>
-    compiler.ask(question.name, node, question.answer, { ...question.arguments, reveal }),
-  );
-}
-
 async function answerAbout<T>(
   question: Question<T>,
-  context: QuestionContext,
+  { puppet, release, node, scratch }: QuestionContext,
   options: QuestionOptions,
   io: Io,
 ): Promise<T> {
+  const { layout, reveal } = options;
+  const code = linkEnvironment(release, layout, join(scratch, 'links'));
+  const settings = AGENT_SETTINGS.flatMap((name) => option(name, puppet.conf.agent?.[name]));
+  const args = [...puppet.dirArgs, ...settings, ...options.puppet.puppetArgs];
+  const job = { install: puppet.install, puppet, code, layout, args, workspace: join(scratch, 'compile'), warm: false };
+  const compile = (placeholders: boolean): Promise<Reply<T>> => {
+    io.emit('step', `Compiling for ${node.certname}`);
+    return withCompiler({ ...job, placeholders }, io, (compiler) =>
+      compiler.ask(question.name, node, question.answer, { ...question.arguments, reveal }),
+    );
+  };
+
   const failureOf = ({ answer, error }: Reply<T>): string => error ?? question.failureIn?.(answer) ?? '';
-  let reply = await compile(question, context, { ...options, placeholders: false }, io);
+  let reply = await compile(false);
   if (NO_EYAML.test(failureOf(reply))) {
     io.emit('debug', failureOf(reply));
     const hint = options.facts ? '' : ' A run would fail: "papply doctor" says why.';
     io.emit('warning', `eyaml cannot decrypt here, so each secret is a placeholder.${hint}`);
-    reply = await compile(question, context, { ...options, placeholders: true }, io);
+    reply = await compile(true);
   }
-  const mask = maskFor(options.reveal ? [] : reply.secrets);
+  const mask = maskFor(reveal ? [] : reply.secrets);
   for (const warning of reply.warnings) io.emit(options.puppet.verbose ? 'warning' : 'debug', mask(warning));
   const failure = unwrapError(mask(failureOf(reply)));
-  const hint = options.facts && legacyFactsHint(context.node);
+  const hint = options.facts && legacyFactsHint(node);
   if (reply.error !== undefined)
-    throw new Failure('compile', `Puppet cannot answer for ${context.node.certname}: ${failure}`, { hint });
+    throw new Failure('compile', `Puppet cannot answer for ${node.certname}: ${failure}`, { hint });
   if (failure) {
     const warning = 'The catalog does not compile, so this is what Hiera says up to there.';
     io.emit('warning', [warning, failure, hint].filter(Boolean).join('\n'));

@@ -14,17 +14,10 @@ const mapping = z.record(z.string(), z.unknown());
 type Mapping = z.infer<typeof mapping>;
 const asMapping = (value: unknown): Mapping | undefined => mapping.safeParse(value).data;
 
-/** One machine's facts, as PuppetDB has them. */
-interface PuppetdbFacts {
-  certname: string;
-  environment?: string | null;
-  values: Record<string, unknown>;
-}
-
 const machine = { certname: z.string(), environment: z.nullish(z.string()) };
 const fact = { name: z.string(), value: z.unknown() };
 
-/** From /factsets, /inventory, "puppet db export" and /facts, which gives each fact an entry of its own. */
+/** An entry of PuppetDB's, from /factsets, /inventory, "puppet db export" and /facts, which gives each fact an entry of its own. */
 const entry = z.union([
   z.object({ ...machine, facts: z.object({ data: z.array(z.object(fact)) }) }),
   z.object({ ...machine, facts: mapping, timestamp: z.string() }),
@@ -37,16 +30,6 @@ function valuesIn(each: z.infer<typeof entry>): [string, unknown][] {
   if ('values' in each) return Object.entries(each.values);
   if ('timestamp' in each) return Object.entries(each.facts);
   return each.facts.data.map(({ name, value }) => [name, value]);
-}
-
-/** The machines in an answer of PuppetDB's. There are none if it is something else. */
-function puppetdbFactsIn(document: unknown): PuppetdbFacts[] {
-  const entries = z.array(entry).safeParse([document].flat()).data ?? [];
-  return groupBy(entries, ({ certname }) => certname).map((its) => ({
-    certname: its[0].certname,
-    environment: its[0].environment,
-    values: Object.fromEntries(its.flatMap(valuesIn)),
-  }));
 }
 
 function filesAt(path: string): string[] {
@@ -83,7 +66,7 @@ function fromPapply(document: Mapping, file: string): NodeDescription {
   return data;
 }
 
-function fromValues({ certname, environment = null, values }: PuppetdbFacts, file: string): NodeDescription {
+function fromValues(certname: string, environment: string | null, values: Mapping, file: string): NodeDescription {
   // A server and PuppetDB keep the trusted data among the facts.
   const { trusted, ...facts } = values;
   if (Object.keys(facts).length === 0) throw notFacts(file, 'it names no fact');
@@ -122,17 +105,21 @@ function requireFacts(value: unknown, file: string): Mapping {
 }
 
 function nodeIn(value: unknown, file: string): NodeDescription {
-  const [stored, ...others] = puppetdbFactsIn(value);
+  const fromPuppetdb = z.array(entry).safeParse([value].flat()).data ?? [];
+  const [stored, ...others] = groupBy(fromPuppetdb, ({ certname }) => certname);
   if (others.length > 0)
     throw usage(
       `${file} holds the facts of ${others.length + 1} machines.`,
       'Ask PuppetDB for one certname at a time, and keep each in a file of its own.',
     );
-  if (stored) return fromValues(stored, file);
+  if (stored) {
+    const [{ certname, environment = null }] = stored;
+    return fromValues(certname, environment, Object.fromEntries(stored.flatMap(valuesIn)), file);
+  }
   const document = requireFacts(value, file);
   if ('facts' in document && ('certname' in document || asMapping(document.facts))) return fromPapply(document, file);
   const certname = basename(file).replace(/\.(json|ya?ml|txt)$/i, '');
-  return fromValues({ certname, values: unwrapped(document) }, file);
+  return fromValues(certname, null, unwrapped(document), file);
 }
 
 /** Reads what `papply facts` or PuppetDB gave. What `puppet facts` or `facter` printed is named after the file. */
