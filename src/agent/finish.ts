@@ -5,8 +5,8 @@ import { type RolledBack, type RunRecord, withoutValues } from '../contract/run-
 import { isNoop } from '../puppet/agent-args.js';
 import { reportFailure } from '../puppet/failure-report.js';
 import { environmentDir } from '../puppet/layout.js';
-import type { ReportExtract } from '../puppet/report-extract.js';
 import { sendReport } from '../puppet/send-report.js';
+import type { ReportExtract } from '../puppet/supervise.js';
 import { isScheduled } from '../rules/run-scope.js';
 import { currentRelease } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';

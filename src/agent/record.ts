@@ -1,7 +1,7 @@
 import type { Release } from '../code/source/source.js';
 import { publicFacts } from '../contract/folder.js';
 import { failedWith, type Outcome, type RunRecord } from '../contract/run-record.js';
-import type { ReportExtract } from '../puppet/report-extract.js';
+import type { ReportExtract } from '../puppet/supervise.js';
 import { currentRelease } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';

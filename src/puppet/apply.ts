@@ -1,8 +1,8 @@
 import { copyFileSync, existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { bestEffort, orUndefined } from '../system/best-effort.js';
+import { bestEffort } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
-import { readIfExists, remove, writeAtomic } from '../system/files/files.js';
+import { remove, tryRead, writeAtomic } from '../system/files/files.js';
 import { shellQuote } from '../system/process/shell.js';
 import { systemdIsRunning } from '../system/process/systemd.js';
 import { type AgentOptions, agentArgs, failingCommand, isNoop, option, passedValue, reportArgs } from './agent-args.js';
@@ -10,10 +10,9 @@ import { confValue } from './conf.js';
 import type { Launcher } from './launch.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
 import { changeText, PuppetLog } from './log.js';
-import type { ReportExtract } from './report-extract.js';
 import { asInRepository, inLocations, type Rewrite } from './repository-paths.js';
 import type { Puppet } from './setup.js';
-import { supervise } from './supervise.js';
+import { type ReportExtract, supervise } from './supervise.js';
 import { type Applied, verdict } from './verdict.js';
 import { type Workspace, withWorkspace } from './workspace.js';
 
@@ -91,16 +90,11 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, unt
 
 /** Returns a function that puts classes.txt and resources.txt back as they are now. */
 function snapshotCatalogSummary({ paths }: Puppet, emit: Emit): () => void {
-  const saved = [paths.classfile, paths.resourcefile].map((file) => ({
-    file,
-    text: orUndefined(() => readIfExists(file)),
-  }));
+  const saved = [paths.classfile, paths.resourcefile].map((file) => ({ file, text: tryRead(file) }));
   return () => {
     for (const { file, text } of saved) {
-      if (orUndefined(() => readIfExists(file)) !== text)
-        bestEffort(`put ${file} back`, emit, () =>
-          text === undefined ? remove(file) : writeAtomic(file, text, 0o640),
-        );
+      if (tryRead(file) === text) continue;
+      bestEffort(`put ${file} back`, emit, () => (text === undefined ? remove(file) : writeAtomic(file, text, 0o640)));
     }
   };
 }

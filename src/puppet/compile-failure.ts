@@ -1,7 +1,6 @@
 import { join } from 'node:path';
-import { orUndefined } from '../system/best-effort.js';
 import { diskFault, Failure } from '../system/failure.js';
-import { readIfExists } from '../system/files/files.js';
+import { tryRead } from '../system/files/files.js';
 import { clip } from '../system/text/text.js';
 import { type CodeOnDisk, codeName } from './layout.js';
 import type { Rewrite } from './repository-paths.js';
@@ -99,7 +98,7 @@ function locationIn(reason: string): { file: string; line: number } | undefined 
 function quotedLine({ dir }: AppliedCode, reason: string): string {
   const location = locationIn(reason);
   if (!location || !/^[^/$].*\.(pp|epp|erb)$/.test(location.file)) return '';
-  const text = orUndefined(() => readIfExists(join(dir, location.file)))?.split('\n')[location.line - 1];
+  const text = tryRead(join(dir, location.file))?.split('\n')[location.line - 1];
   return text?.trim() ? `\n  ${location.line} | ${clip(text.trim(), 200)}` : '';
 }
 

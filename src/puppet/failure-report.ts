@@ -60,11 +60,10 @@ function runEmpty(job: FailureReportJob, options: AgentOptions, io: Io): Promise
  */
 export async function reportFailure(job: FailureReportJob, options: AgentOptions, io: Io): Promise<boolean> {
   const { lastrunfile } = job.launcher.puppet.paths;
-  bestEffort(
-    "write Puppet's summary",
-    io.emit,
-    () => ensureDir(dirname(lastrunfile), 0o755) && writeAtomic(lastrunfile, failedSummary(), 0o644),
-  );
+  bestEffort("write Puppet's summary", io.emit, () => {
+    ensureDir(dirname(lastrunfile), 0o755);
+    writeAtomic(lastrunfile, failedSummary(), 0o644);
+  });
   // This run fails on purpose, and the user gets the real reason. Only a report processor's errors are shown.
   const quietIo: Io = {
     ...unstoppable(io),

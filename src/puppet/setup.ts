@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Paths } from '../state/paths.js';
-import { bestEffort, orUndefined } from '../system/best-effort.js';
+import { bestEffort } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
-import { ensureDir, readIfExists } from '../system/files/files.js';
+import { ensureDir, tryRead } from '../system/files/files.js';
 import { keyOf } from '../system/hash.js';
 import type { Environment } from '../system/process/environment.js';
 import { parseJson, readJson, writeJson } from '../system/text/json.js';
@@ -111,7 +111,7 @@ export async function loadPuppet(
 ): Promise<Puppet> {
   const install = findPuppet(options);
   const dirArgs = dirArgsFor(options);
-  const confText = (paths: PuppetPaths): string => orUndefined(() => readIfExists(paths.config)) ?? '';
+  const confText = (paths: PuppetPaths): string => tryRead(paths.config) ?? '';
   const keyFor = (paths: PuppetPaths): string =>
     keyOf(install.key, dirArgs, process.getuid?.() || null, confText(paths));
 
@@ -132,8 +132,7 @@ export async function loadPuppet(
 export async function certnameOf(puppet: Puppet, signal?: AbortSignal): Promise<string> {
   const configured = confValue(puppet.conf, 'certname');
   if (configured && !configured.includes('$')) return configured;
-  const printed = await printSettings(puppet.install, puppet.dirArgs, ['certname', 'confdir'], signal);
-  const certname = parseJson(printed, z.object({ certname: z.string() }))?.certname;
+  const { certname } = await settingsOf(puppet, ['certname'], signal);
   if (!certname) throw unreadable(puppet.install);
   return certname;
 }

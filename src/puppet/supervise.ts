@@ -1,6 +1,8 @@
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
+import * as z from 'zod/mini';
+import { change, refresh, resourceCounts } from '../contract/run-record.js';
 import { bestEffort } from '../system/best-effort.js';
 import { DPKG_ADVICE, dpkgIsInterrupted } from '../system/dpkg.js';
 import type { Emit, Io } from '../system/events.js';
@@ -14,7 +16,6 @@ import { formatDuration, milliseconds } from '../system/time/duration.js';
 import { askToStop, delayShutdown, SECONDS_TO_FINISH, wasAskedToStop } from './graceful-stop.js';
 import type { Launcher } from './launch.js';
 import type { PuppetLog } from './log.js';
-import { extract, type ReportExtract } from './report-extract.js';
 import { unsupportedPuppet, type Workspace } from './workspace.js';
 
 const MAX_LINE_LENGTH = 65_536;
@@ -41,6 +42,18 @@ function relayOutput(stream: Readable, exited: Promise<unknown>, relay: (line: s
   stream.on('end', () => unfinished && relay(unfinished));
   stream.resume();
 }
+
+/** What papply's report processor (ruby/lib/puppet/reports) leaves of Puppet's report. */
+const reportExtract = z.object({
+  noop: z.boolean(),
+  completed: z.boolean(),
+  failedToGenerate: z.boolean(),
+  resources: resourceCounts,
+  changes: z.array(change),
+  refreshes: z._default(z.array(refresh), () => []),
+  errors: z.array(z.string()),
+});
+export type ReportExtract = z.infer<typeof reportExtract>;
 
 export interface Supervised {
   code: number;
@@ -114,5 +127,5 @@ export async function supervise(invocation: PuppetInvocation, io: Io): Promise<S
   await drain(child.process.stdout, 1);
   ended();
   stopped ??= unsupportedPuppet(workspace);
-  return { code, stopped, extract: readJson(join(workspace.dir, 'extract.json'), extract) };
+  return { code, stopped, extract: readJson(join(workspace.dir, 'extract.json'), reportExtract) };
 }

@@ -3,8 +3,7 @@ import { EXIT, Failure, isFromSignal } from '../system/failure.js';
 import { plural } from '../system/text/text.js';
 import { type AppliedCode, compileFailure, diskFaultIn, rubyFailure } from './compile-failure.js';
 import type { PuppetLog } from './log.js';
-import type { ReportExtract } from './report-extract.js';
-import type { Supervised } from './supervise.js';
+import type { ReportExtract, Supervised } from './supervise.js';
 
 /** How one `puppet apply` went. */
 export interface Applied {
@@ -57,11 +56,8 @@ export function verdict(ending: Ending, applied: AppliedCode, { isFallback = fal
     const failure = fatal ? compileFailure(applied, fatal) : rubyFailure(applied, unlabelled);
     return { ...unreported, failure, cause: fatal };
   }
-  if (!extract)
-    return {
-      ...unreported,
-      ...broken(`Puppet ${began ? 'began to apply, but ' : ''}left no report. `, fatal ?? exited),
-    };
+  const noReport = `Puppet ${began ? 'began to apply, but ' : ''}left no report. `;
+  if (!extract) return { ...unreported, ...broken(noReport, fatal ?? exited) };
 
   const { changed, failed, total } = extract.resources;
   const reported = { touched: true, reported: true, extract };
