@@ -6,7 +6,6 @@ import { type Failure, usage } from '../../system/failure.js';
 import { remove } from '../../system/files/files.js';
 import { publicAddress } from '../credentials/https.js';
 import { type AccessOptions, withCredentials } from './access.js';
-import type { RemoteSettings } from './errors.js';
 import { tryGit } from './git.js';
 import { mirrorOf } from './mirror.js';
 import { listRemote, noRefs, type RefScope, type Refs } from './refs.js';
@@ -22,16 +21,10 @@ export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKey
   remembered?: Refs;
 }
 
-/** The control repository as this machine knows it, with no means to reach it. */
-export interface LocalRepository {
-  url: string;
-  paths: Paths;
+/** The control repository, and what this machine knows of it. */
+export interface Repository extends Remote, Pick<RepositoryOptions, 'paths' | 'environments'> {
   mirror: string;
   remembered: Refs;
-  environments: Readonly<Record<string, string>>;
-}
-
-export interface Repository extends LocalRepository, Remote {
   /** What the remote has. It is asked once for each scope, so that a run sees one state of it. */
   list(scope: RefScope): Promise<Refs>;
 }
@@ -85,14 +78,15 @@ export function withRepository<T>(
 ): Promise<T> {
   const { paths, environments, remembered = noRefs(), fetchTimeout, fetchDeadline, knownHosts, sshConfig } = options;
   const access = { ...options, repo: requireRepo(options), hostKeyFile: paths.knownHosts, keys: paths.keys };
-  const url = originOf(options);
-  const local: LocalRepository = { url, paths, mirror: mirrorOf(paths.mirrors, url), environments, remembered };
-  const facts: RemoteSettings = { url, fetchTimeout, fetchDeadline, knownHosts, sshConfig };
+  const server = { url: originOf(options), fetchTimeout, fetchDeadline, knownHosts, sshConfig };
   return withCredentials(access, io, (connect) => {
     const listings: Partial<Record<RefScope, Promise<Refs>>> = {};
     const repo: Repository = {
-      ...local,
-      ...facts,
+      ...server,
+      paths,
+      mirror: mirrorOf(paths.mirrors, server.url),
+      environments,
+      remembered,
       connect,
       io,
       timeLeft: countdown(fetchDeadline),

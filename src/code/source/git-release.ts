@@ -13,7 +13,7 @@ import { commitIn } from '../git/git-dir.js';
 import { refusePointers } from '../git/lfs.js';
 import { withRepair } from '../git/mirror.js';
 import { looksLikeCommit } from '../git/refs.js';
-import type { LocalRepository, Repository } from '../git/repository.js';
+import type { Repository } from '../git/repository.js';
 import { type SignedObject, signaturesRequired, verifySignature } from '../git/signature.js';
 import { completeCheckout } from '../git/submodules.js';
 import { needsInstall } from '../release/puppetfile.js';
@@ -24,17 +24,12 @@ import { ensureFetched, resolveOnRemote } from './git-resolve.js';
 import { type Release, type ReleaseOptions, type Revision, recipeOf } from './source.js';
 
 /** A repository on this machine that has the commit: the cache, or else a release's own .git. */
-async function gitDirWith(repo: LocalRepository, commit: string): Promise<string> {
+async function gitDirWith(repo: Repository, commit: string): Promise<string> {
   const kept = releasesOf(repo).find((info) => info.commit === commit);
   return !kept || (await commitIn(repo.mirror, commit)) ? repo.mirror : join(releaseDir(repo.paths, kept.id), '.git');
 }
 
-async function verify(
-  repo: LocalRepository,
-  target: Omit<Revision, 'found'>,
-  options: ReleaseOptions,
-  io: Io,
-): Promise<void> {
+async function verify(repo: Repository, target: Revision, options: ReleaseOptions): Promise<void> {
   if (!signaturesRequired(options)) return;
   const objects: SignedObject[] = [
     { gitDir: await gitDirWith(repo, target.commit), kind: 'commit', name: target.commit },
@@ -42,7 +37,7 @@ async function verify(
   // A tag that has since moved vouches for another commit, so it counts as it was.
   const ref = target.tag && (await refOfTag(repo.mirror, target.tag, target.commit));
   if (target.tag && ref) objects.push({ gitDir: repo.mirror, kind: 'tag', name: target.tag, ref });
-  await during('verify', () => verifySignature(objects, options, io));
+  await during('verify', () => verifySignature(objects, options, repo.io));
 }
 
 /** The release whose modules a new one of `branch` starts from. */
@@ -133,22 +128,19 @@ async function reuseOrBuild(
 }
 
 async function finish(
-  repo: LocalRepository,
-  target: Omit<Revision, 'found'>,
+  repo: Repository,
+  target: Revision,
   info: ReleaseInfo,
   options: ReleaseOptions,
-  io: Io,
 ): Promise<Release> {
   const loose = info.modules.filter(({ exact }) => !exact).map(({ name }) => name);
   if (signaturesRequired(options) && loose.length > 0) {
-    io.emit(
-      'warning',
-      `The signature does not cover these Puppetfile modules, which name no commit: ${someOf(loose)}.`,
-    );
+    const message = `The signature does not cover these Puppetfile modules, which name no commit: ${someOf(loose)}.`;
+    repo.io.emit('warning', message);
   }
   const dir = releaseDir(repo.paths, info.id);
   // A release must still apply from a full disk. A config_version script that misses a name fails by itself.
-  await nameCommit(dir, target, io).catch(ignore);
+  await nameCommit(dir, target, repo.io).catch(ignore);
   const { branch, environment, commit, tag, tip } = target;
   return { branch, environment, commit, tag, tip, id: info.id, url: repo.url, dir, subject: info.subject };
 }
@@ -163,14 +155,14 @@ export function prepareRelease(
   const repo = options.offline ? withoutNetwork(online, located) : online;
   const prepare = async (): Promise<Release> => {
     const target = await during('fetch', () => ensureFetched(repo, located));
-    await verify(repo, target, options, repo.io).catch(async (error: unknown) => {
+    await verify(repo, target, options).catch(async (error: unknown) => {
       // The signature of a pinned commit may be on a tag that the cache has lost.
       if (target.found !== 'here' || !target.tag) throw error;
       await resolveOnRemote(repo, { ...target, ref: target.tag }).catch(ignore);
-      await verify(repo, target, options, repo.io);
+      await verify(repo, target, options);
     });
     const info = await during('release', () => reuseOrBuild(repo, target, options, refresh && target.found !== 'here'));
-    return finish(repo, target, info, options, repo.io);
+    return finish(repo, target, info, options);
   };
   const canFetchAgain = async (): Promise<boolean> => Boolean(await repo.list('branches').catch(ignore));
   return withRepair(repo.mirror, repo.io, prepare, canFetchAgain);
@@ -179,11 +171,8 @@ export function prepareRelease(
 /** A release that was made before, verified again, and checked out again if it was edited. It uses no network. */
 export async function reopenRelease(repo: Repository, kept: ReleaseRef, options: ReleaseOptions): Promise<Release> {
   const target: Revision = { ...kept, found: 'here' };
-  await verify(repo, target, options, repo.io);
+  await verify(repo, target, options);
   const info = releasesOf(repo).find(({ id }) => id === kept.id);
-  const intact =
-    info && isIntact(repo.paths, info, repo.io.emit)
-      ? info
-      : await build(withoutNetwork(repo, target), target, options);
-  return finish(repo, target, intact, options, repo.io);
+  if (info && isIntact(repo.paths, info, repo.io.emit)) return finish(repo, target, info, options);
+  return finish(repo, target, await build(withoutNetwork(repo, target), target, options), options);
 }

@@ -6,7 +6,7 @@ import { commitIn, formatOfCommit, isShallow, type ObjectFormat } from '../git/g
 import { cachedRefs, type FetchDepth, fetchInto, rememberHead, withRepair } from '../git/mirror.js';
 import { fitsInCache, looksLikeCommit, type Refs } from '../git/refs.js';
 import { repackIfNeeded } from '../git/repack.js';
-import type { LocalRepository, Repository } from '../git/repository.js';
+import type { Repository } from '../git/repository.js';
 import { releasesOf } from '../release/store.js';
 import { chooseBranch, refuseOverlong } from './branches.js';
 import type { Request, Revision } from './source.js';
@@ -16,7 +16,7 @@ const isFullId = (commit: string): boolean => commit.length >= 40;
 const formatOf = ({ branches }: Refs): ObjectFormat => formatOfCommit(branches.values().next().value);
 
 /** What is on this machine. The ledger and the releases count too, since they outlive the cache. */
-export async function localRefs(repo: LocalRepository): Promise<Refs> {
+export async function localRefs(repo: Repository): Promise<Refs> {
   const refs = await cachedRefs(repo.mirror);
   const built = releasesOf(repo).map(({ branch, commit }) => [branch, commit] as const);
   for (const [branch, commit] of [...repo.remembered.branches, ...built]) {
@@ -25,7 +25,7 @@ export async function localRefs(repo: LocalRepository): Promise<Refs> {
   return { ...refs, head: refs.head ?? repo.remembered.head };
 }
 
-export async function localCommit(repo: LocalRepository, ref: string): Promise<string | undefined> {
+export async function localCommit(repo: Repository, ref: string): Promise<string | undefined> {
   if (!looksLikeCommit(ref)) return undefined;
   const cached = await commitIn(repo.mirror, ref);
   // A branch or tag with a name like a commit's must not stand in for it.
@@ -39,18 +39,18 @@ export async function localCommit(repo: LocalRepository, ref: string): Promise<s
 }
 
 /** A short name that fits one commit of a shallow cache may fit an older one too. That of a release always means it. */
-function needsHistory(repo: LocalRepository, ref: string): boolean {
+function needsHistory(repo: Repository, ref: string): boolean {
   if (isFullId(ref) || !isShallow(repo.mirror)) return false;
   return !releasesOf(repo).some(({ commit }) => commit.startsWith(ref.toLowerCase()));
 }
 
-/** As `commitHere`, but only where the history on the server could not change the answer. */
-export async function unambiguousLocalCommit(repo: LocalRepository, ref: string): Promise<string | undefined> {
+/** As `localCommit`, but only where the history on the server could not change the answer. */
+export async function unambiguousLocalCommit(repo: Repository, ref: string): Promise<string | undefined> {
   return needsHistory(repo, ref) ? undefined : localCommit(repo, ref);
 }
 
 /** Resolves `wanted` with no use of the network. */
-export async function resolveLocally(repo: LocalRepository, wanted: Omit<Request, 'from'>): Promise<Revision> {
+export async function resolveLocally(repo: Repository, wanted: Omit<Request, 'from'>): Promise<Revision> {
   const refs = await localRefs(repo);
   const notHere = (what: string): Failure =>
     new Failure('fetch', `${what} of ${repo.url} has not been fetched to this machine yet.`, {
