@@ -31,7 +31,7 @@ export type FailureKind =
 export interface FailureDetails {
   kind?: FailureKind;
   /** What the user can do about it. */
-  hint?: string;
+  hint?: string | null;
   exitCode?: number;
   /** Applying the fallback in its place would be wrong. */
   noFallback?: boolean;
@@ -66,8 +66,8 @@ export class Failure extends Error {
 
   /** The same failure with some of its facts replaced. */
   with(changes: FailureDetails & { stage?: Stage; message?: string }): Failure {
-    const { kind, noFallback, exitCode, cause } = this;
-    const details = { hint: this.hint ?? undefined, kind, noFallback, exitCode, cause, ...changes };
+    const { hint, kind, noFallback, exitCode, cause } = this;
+    const details = { hint, kind, noFallback, exitCode, cause, ...changes };
     return new Failure(changes.stage ?? this.stage, changes.message ?? this.message, details);
   }
 

@@ -43,9 +43,8 @@ async function askServer(template: string, certname: string, options: AskOptions
   const quoted = /^\s*<(!doctype|html)/i.test(body) ? '' : quoteAnswer(body);
   const { outage, statusLine } = response;
   const hint = outage ? 'Check that it is up, and read its log.' : `Check that it knows ${certname}.`;
-  throw failure(`The classifier ${url} answered ${statusLine}.${quoted}`, hint).with({
-    kind: outage ? 'outage' : 'other',
-  });
+  const kind = outage ? 'outage' : 'other';
+  throw new Failure('classify', `The classifier ${url} answered ${statusLine}.${quoted}`, { hint, kind });
 }
 
 /** The user that a Puppet server runs as. */

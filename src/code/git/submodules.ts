@@ -76,7 +76,7 @@ async function fetchCommit(mirror: string, remote: Remote, commit: string, relea
 function submoduleFailure(error: unknown, { path, commit }: Submodule): Failure {
   const failure = asFailure(error, 'fetch');
   const hint = symptomsOf(error)?.unknownCommit ? `Push ${shortCommit(commit)} to that repository.` : failure.hint;
-  return failure.with({ message: `Submodule ${path}: ${failure.message}`, hint: hint ?? undefined });
+  return failure.with({ message: `Submodule ${path}: ${failure.message}`, hint });
 }
 
 async function cache(mirror: string, remote: Remote, submodule: Submodule, caches: Caches): Promise<void> {

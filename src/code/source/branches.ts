@@ -25,15 +25,16 @@ export function environmentOf(branch: string, { environments }: Pick<BranchOptio
   return Object.keys(environments).find((name) => environments[name] === branch) ?? environmentName(branch);
 }
 
+/** The code that was asked for is missing or in doubt. The fallback would only hide that. */
+export function badRequest(message: string, hint: string, kind?: 'no-such-code'): Failure {
+  return new Failure('fetch', message, { kind, hint, noFallback: true });
+}
+
 function missing(message: string, name: string, refs: Refs): Failure {
   const names = [...refs.branches.keys()];
   const tagged = refs.tags.has(name) ? `"${name}" is a tag: use --ref.` : undefined;
   const listed = names.length > 0 ? `It has: ${someOf(names)}.` : 'It has no branches at all: push one first.';
-  return new Failure('fetch', message, {
-    kind: 'no-such-code',
-    hint: tagged ?? didYouMean(name, names) ?? listed,
-    noFallback: true,
-  });
+  return badRequest(message, tagged ?? didYouMean(name, names) ?? listed, 'no-such-code');
 }
 
 function branchFor(environment: string, refs: Refs, { url, environments }: BranchOptions): string {
@@ -44,26 +45,22 @@ function branchFor(environment: string, refs: Refs, { url, environments }: Branc
   if (!first) throw missing(`${url} has no branch for the environment "${environment}".`, environment, refs);
   if (others.length === 0) return first;
   const names = [first, ...others].map((name) => `"${name}"`).join(' and ');
-  throw new Failure('fetch', `The environment "${environment}" could be any of the branches ${names}.`, {
-    hint: 'Choose one with --branch, or map it under "environments" in the config file.',
-    noFallback: true,
-  });
+  const hint = 'Choose one with --branch, or map it under "environments" in the config file.';
+  throw badRequest(`The environment "${environment}" could be any of the branches ${names}.`, hint);
 }
 
 /** A server can hold a name that is too long for a file here. */
 export function refuseOverlong(kind: 'branch' | 'tag', name: string): void {
   if (fitsInCache(name)) return;
   const message = `The name of the ${kind} "${clip(name, 60)}" is too long: git stores at most ${MAX_REF_PART_LENGTH} bytes between slashes.`;
-  throw new Failure('fetch', message, { hint: `Give the ${kind} a shorter name.`, noFallback: true });
+  throw badRequest(message, `Give the ${kind} a shorter name.`);
 }
 
 function usableEnvironment(name: string): string {
   if (name.length <= MAX_NAME_LENGTH) return name;
   const message = `The environment "${clip(name, 60)}" has ${name.length} characters, and the name of its folder can have ${MAX_NAME_LENGTH}.`;
-  throw new Failure('fetch', message, {
-    hint: 'Give the branch a shorter name, or map a short one to it under "environments" in the config file.',
-    noFallback: true,
-  });
+  const hint = 'Give the branch a shorter name, or map a short one to it under "environments" in the config file.';
+  throw badRequest(message, hint);
 }
 
 /** The branch and environment that are meant. It never guesses: anything in doubt is an error. */
@@ -75,8 +72,7 @@ export function chooseBranch(
   const branch = named.branch ?? (named.environment ? branchFor(named.environment, refs, options) : refs.head);
   if (!branch) {
     const names = someOf([...refs.branches.keys()]) || 'none';
-    const hint = `Name one with --branch. Its branches: ${names}.`;
-    throw new Failure('fetch', `The HEAD of ${options.url} names no branch.`, { hint, noFallback: true });
+    throw badRequest(`The HEAD of ${options.url} names no branch.`, `Name one with --branch. Its branches: ${names}.`);
   }
   const tip = refs.branches.get(branch);
   if (!tip) throw missing(`${options.url} has no branch "${branch}".`, branch, refs);

@@ -1,4 +1,4 @@
-import { ignore } from '../../system/best-effort.js';
+import { ignore, orUndefined } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
 import { didYouMean } from '../../system/text/text.js';
 import { alignRefs, type CacheRef, keptRef, listCache } from '../git/cache-refs.js';
@@ -8,7 +8,7 @@ import { fitsInCache, looksLikeCommit, type Refs } from '../git/refs.js';
 import { repackIfNeeded } from '../git/repack.js';
 import type { Repository } from '../git/repository.js';
 import { releasesOf } from '../release/store.js';
-import { chooseBranch, refuseOverlong } from './branches.js';
+import { badRequest, chooseBranch, refuseOverlong } from './branches.js';
 import type { Request, Revision } from './source.js';
 
 const refspec = (name: string): string => `+refs/${name}:refs/${name}`;
@@ -32,10 +32,7 @@ export async function localCommit(repo: Repository, ref: string): Promise<string
   const candidates = [cached, ...releasesOf(repo).map(({ commit }) => commit)];
   const [commit, other] = new Set(candidates.filter((each) => each?.startsWith(ref.toLowerCase())));
   if (!other) return commit;
-  throw new Failure('fetch', `"${ref}" could be the commit ${commit} or ${other}.`, {
-    hint: 'Give more of its name.',
-    noFallback: true,
-  });
+  throw badRequest(`"${ref}" could be the commit ${commit} or ${other}.`, 'Give more of its name.');
 }
 
 /** A short name that fits one commit of a shallow cache may fit an older one too. That of a release always means it. */
@@ -52,17 +49,11 @@ export async function unambiguousLocalCommit(repo: Repository, ref: string): Pro
 /** Resolves `wanted` with no use of the network. */
 export async function resolveLocally(repo: Repository, wanted: Omit<Request, 'from'>): Promise<Revision> {
   const refs = await localRefs(repo);
+  const hint = 'Run once without --offline, or run "papply fetch".';
   const notHere = (what: string): Failure =>
-    new Failure('fetch', `${what} of ${repo.url} has not been fetched to this machine yet.`, {
-      kind: 'no-such-code',
-      hint: 'Run once without --offline, or run "papply fetch".',
-      noFallback: true,
-    });
-  let named: ReturnType<typeof chooseBranch>;
-  try {
-    named = chooseBranch(wanted, refs, repo);
-  } catch (error) {
-    ignore(error);
+    badRequest(`${what} of ${repo.url} has not been fetched to this machine yet.`, hint, 'no-such-code');
+  const named = orUndefined(() => chooseBranch(wanted, refs, repo));
+  if (!named) {
     const name = wanted.branch ?? wanted.environment;
     throw notHere(name ? `The branch "${name}"` : 'The default branch');
   }
@@ -167,12 +158,7 @@ export async function resolveOnRemote(repo: Repository, wanted: Omit<Request, 'f
   }
   const commit = looksLikeCommit(ref) ? await findCommit(repo, ref, branch, remote) : undefined;
   if (commit) return { branch, environment, commit, tip, found: 'ref' };
-  const hint = hintForMissing(ref, remote);
-  throw new Failure('fetch', `${repo.url} has no tag or commit "${ref}".`, {
-    kind: 'no-such-code',
-    hint,
-    noFallback: true,
-  });
+  throw badRequest(`${repo.url} has no tag or commit "${ref}".`, hintForMissing(ref, remote), 'no-such-code');
 }
 
 /** Makes sure that the target's commit is on this machine. If someone has just pushed, that is the newer one. */

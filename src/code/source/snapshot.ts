@@ -68,9 +68,7 @@ function refuseOthersFiles(root: string, files: readonly string[]): void {
 }
 
 function unsafe({ message, hint }: Failure): Failure {
-  return new Failure('verify', `${message} Whoever can change it chooses what scheduled runs apply.`, {
-    hint: hint ?? undefined,
-  });
+  return new Failure('verify', `${message} Whoever can change it chooses what scheduled runs apply.`, { hint });
 }
 
 async function scanOnce(options: ScanOptions, io: Io): Promise<FolderScan> {
