@@ -8,6 +8,7 @@ import { shellQuote } from '../../system/process/shell.js';
 import { systemCas } from '../../system/web/http.js';
 import { isWebUrl } from '../../system/web/url.js';
 import { type DownloadOptions, loadToken } from './load.js';
+import type { MachineGit } from './ssh.js';
 
 export interface HttpsOptions extends DownloadOptions {
   repo: string;
@@ -63,7 +64,7 @@ async function loginConfig(url: URL, options: HttpsOptions, dir: string, signal:
 /** The git settings and variables for HTTPS. */
 export async function prepareHttps(
   options: HttpsOptions,
-  machine: { address: string; caBundle?: string },
+  machine: MachineGit,
   dir: string,
   signal: AbortSignal,
 ): Promise<{ config: GitConfig; env: Environment }> {

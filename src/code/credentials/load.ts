@@ -21,19 +21,17 @@ const MAX_CREDENTIAL_BYTES = MEGABYTE;
 
 /** The bytes of a credential on this machine. */
 export function readLocal(path: string, what: string): Buffer {
+  const hint = 'Check the path.';
   let bytes: Buffer | undefined;
   try {
     bytes = readAtMost(path, MAX_CREDENTIAL_BYTES);
   } catch (error) {
     const reason = errorCode(error) === 'ENOENT' ? 'there is no such file' : reasonOf(error);
-    throw new Failure('credentials', `Cannot read ${what} ${path}: ${reason}.`, { hint: 'Check the path.' });
+    throw new Failure('credentials', `Cannot read ${what} ${path}: ${reason}.`, { hint });
   }
   if (bytes) return bytes;
-  throw new Failure(
-    'credentials',
-    `${path} is larger than ${MAX_CREDENTIAL_BYTES / MEGABYTE} MB, the limit for ${what}.`,
-    { hint: 'Check the path.' },
-  );
+  const limit = `${MAX_CREDENTIAL_BYTES / MEGABYTE} MB`;
+  throw new Failure('credentials', `${path} is larger than ${limit}, the limit for ${what}.`, { hint });
 }
 
 async function download(

@@ -45,13 +45,10 @@ export interface SshPlan {
 const quoted = (path: string): string => `"${path.replace(/["\\]/g, '\\$&')}"`;
 const literal = (path: string): string => quoted(path.replaceAll('%', '%%'));
 
-/** The configs that papply reads after its own. */
-export function inheritedConfigs(served?: string): string[] {
-  return [served ?? join(accountHome(), '.ssh/config'), '/etc/ssh/ssh_config'].filter((path) => existsSync(path));
-}
-
-export function includeLines(paths: readonly string[]): string[] {
-  return paths.map((path) => `Include ${quoted(path)}`);
+/** Includes the configs that ssh reads after papply's own. */
+export function includeLines(served?: string): string[] {
+  const paths = [served ?? join(accountHome(), '.ssh/config'), '/etc/ssh/ssh_config'];
+  return paths.filter((path) => existsSync(path)).map((path) => `Include ${quoted(path)}`);
 }
 
 /** What holds for every ssh of a run, whatever the machine's own setup says. */
@@ -107,5 +104,5 @@ function keyLines({ keys, home }: SshPlan): [before: string[], after: string[]] 
  */
 export function sshConfigText(plan: SshPlan): string {
   const [before, after] = keyLines(plan);
-  return `${[...enforcedOptions(plan), ...before, ...includeLines(inheritedConfigs(plan.served)), ...after].join('\n')}\n`;
+  return `${[...enforcedOptions(plan), ...before, ...includeLines(plan.served), ...after].join('\n')}\n`;
 }

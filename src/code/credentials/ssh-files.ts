@@ -54,16 +54,12 @@ function hostKeys({ text }: Credential, location: string): string {
 }
 
 const ARMOURED = /-----BEGIN ((?:[A-Z]+ )?PRIVATE KEY)-----\n((?:(?!-----)[\s\S])*?)\n-----END \1-----/;
+const CERTIFICATE = /^\S+-cert-v\d+@openssh\.com AAAA\S+/m;
 
 /** An OpenSSH key names its cipher right after the magic string. */
 function needsPassphrase(label: string, body: string): boolean {
   if (label === 'OPENSSH PRIVATE KEY') return Buffer.from(body, 'base64').toString('latin1', 19, 23) !== 'none';
   return label === 'ENCRYPTED PRIVATE KEY' || body.includes('ENCRYPTED');
-}
-
-/** The line in `text` that is an SSH certificate, if one is. */
-function certificateIn(text: string): string | undefined {
-  return /^\S+-cert-v\d+@openssh\.com AAAA\S+/m.exec(text)?.[0].concat('\n');
 }
 
 /** The private key in `text`, in the exact form that ssh insists on. */
@@ -94,7 +90,8 @@ export function usableKey(text: string, location: string): string {
 /** ssh looks for a certificate beside a key. A URL has no such place, so there it follows the key in the same file. */
 function deployKey({ text }: Credential, location: string): DeployKey {
   const beside = isWebUrl(location) ? undefined : tryRead(`${location}-cert.pub`);
-  return { key: usableKey(text, location), certificate: certificateIn(`${text}\n${beside ?? ''}`) };
+  const [line] = CERTIFICATE.exec(`${text}\n${beside ?? ''}`) ?? [];
+  return { key: usableKey(text, location), certificate: line && `${line}\n` };
 }
 
 /** What could be loaded, in order. One that could not costs a warning, unless none could. */

@@ -5,15 +5,17 @@ import { type Environment, which } from '../../system/process/environment.js';
 import { exec } from '../../system/process/process.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import { hostPolicy, sshHostOf } from './host-keys.js';
-import { enforcedOptions, includeLines, inheritedConfigs, type SshPlan, sshConfigText } from './ssh-config.js';
+import { enforcedOptions, includeLines, type SshPlan, sshConfigText } from './ssh-config.js';
 import type { SshFiles } from './ssh-files.js';
 
-/** The command that the machine's own git runs in place of `ssh`. */
-export interface CustomSsh {
-  /** The setting or variable that names it. */
-  from: string;
-  /** For a shell. */
-  command: string;
+/** How plain git on this machine would reach a repository. */
+export interface MachineGit {
+  /** The repository's address after `url.*.insteadOf`. */
+  address: string;
+  /** The shell command that it runs in place of `ssh`, and the setting or variable that names it. */
+  ssh?: { command: string; from: string };
+  /** The file that it trusts in place of the system's CAs. */
+  caBundle?: string;
 }
 
 /** A call of OpenSSH, in two pieces of shell text, between which papply's own options go. */
@@ -26,8 +28,8 @@ interface OpenSsh {
 const MAX_SOCKET_DIR_LENGTH = 48;
 
 /** Undefined for a program that may not take ssh's options, such as a wrapper script. */
-function asOpenSsh(custom: CustomSsh | undefined): OpenSsh | undefined {
-  const [, program, rest = ''] = /^\s*((?:[\w./~+-]*\/)?ssh)(\s[^\n]*)?$/.exec(custom?.command ?? 'ssh') ?? [];
+function asOpenSsh(command: string): OpenSsh | undefined {
+  const [, program, rest = ''] = /^\s*((?:[\w./~+-]*\/)?ssh)(\s[^\n]*)?$/.exec(command) ?? [];
   return program ? { program, rest } : undefined;
 }
 
@@ -50,20 +52,9 @@ function sshScript(ssh: OpenSsh, options: readonly string[], socketDir: string):
   ].join('\n');
 }
 
-/** Through sh, since /run is often mounted noexec. */
-function throughScript(script: string): Environment {
-  return { GIT_SSH_COMMAND: shellJoin(['sh', script]), GIT_SSH_VARIANT: 'ssh' };
-}
-
-/** git finds out by itself which options such a program takes. */
-function throughCustom({ command }: CustomSsh): Environment {
-  return { GIT_SSH_COMMAND: command, GIT_SSH_VARIANT: process.env.GIT_SSH_VARIANT };
-}
-
 interface SshSetup {
   files: SshFiles;
-  /** The repository's address as git will use it, and the command that plain git would run for it. */
-  machine: { address: string; ssh?: CustomSsh };
+  machine: MachineGit;
   hostKeyFile: string;
   fetchTimeout: number;
 }
@@ -80,8 +71,10 @@ export async function prepareSsh(
   };
   // The machine's own command could undo any of papply's SSH settings, so with those it has no say.
   const custom = files.config || files.knownHosts || files.keys.length > 0 ? undefined : machine.ssh;
-  const ssh = asOpenSsh(custom);
-  if (!ssh) return { env: custom ? throughCustom(custom) : {}, unused: [] };
+  const command = custom?.command ?? 'ssh';
+  const ssh = asOpenSsh(command);
+  // git finds out by itself which options another program takes.
+  if (!ssh) return { env: { GIT_SSH_COMMAND: command, GIT_SSH_VARIANT: process.env.GIT_SSH_VARIANT }, unused: [] };
 
   const served = files.config && save('served_config', files.config);
   const knownHosts = files.knownHosts && save('known_hosts', files.knownHosts);
@@ -91,7 +84,7 @@ export async function prepareSsh(
   });
 
   const alias = sshHostOf(machine.address);
-  const plain = sshWith(ssh, ['-F', save('own_config', includeLines(inheritedConfigs(served)).join('\n'))]);
+  const plain = sshWith(ssh, ['-F', save('own_config', includeLines(served).join('\n'))]);
   const policy = await hostPolicy(alias, plain, signal);
   const plan: SshPlan = {
     served,
@@ -105,7 +98,9 @@ export async function prepareSsh(
   // An option in the machine's own command would overrule a line in a file.
   const overruling = custom ? enforcedOptions(plan).flatMap((line) => ['-o', line]) : [];
   const script = sshScript(ssh, ['-F', save('config', sshConfigText(plan)), ...overruling], dir);
-  return { env: throughScript(save('ssh', script)), unused: machine.ssh && !custom ? [machine.ssh.from] : [] };
+  // Through sh, since /run is often mounted noexec.
+  const env = { GIT_SSH_COMMAND: shellJoin(['sh', save('ssh', script)]), GIT_SSH_VARIANT: 'ssh' };
+  return { env, unused: machine.ssh && !custom ? [machine.ssh.from] : [] };
 }
 
 /** Ends the shared connections whose sockets are in `dir`. */

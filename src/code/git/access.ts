@@ -10,7 +10,7 @@ import { type HttpsOptions, prepareHttps, publicAddress } from '../credentials/h
 import { closeConnections, prepareSsh } from '../credentials/ssh.js';
 import { loadSshFiles, type SshFileOptions } from '../credentials/ssh-files.js';
 import type { GitAccess } from './git.js';
-import { readMachineGit, withheldVariables } from './machine-config.js';
+import { readMachineGit } from './machine-config.js';
 
 export interface AccessOptions extends SshFileOptions, HttpsOptions {
   /** papply's own known_hosts, where a first key is kept. */
@@ -24,6 +24,9 @@ export type Connect = () => Promise<GitAccess>;
 
 /** Every process that holds the credentials has this variable, so that those of a killed run can be found. */
 const MARK = 'PAPPLY_INTERNAL_KEYS';
+
+/** papply drops these, though they may be what lets plain git in. */
+const WITHHELD = ['GIT_ASKPASS', 'GIT_SSL_NO_VERIFY', 'GIT_CONFIG_COUNT'];
 
 /** The folders that this process is using. Any other with its pid was left by an earlier process. */
 const inUse = new Set<string>();
@@ -51,7 +54,7 @@ export async function withCredentials<T>(
     return {
       env: { ...ssh.env, ...https.env, GIT_ALLOW_PROTOCOL: protocols, [MARK]: dir },
       config: https.config,
-      unused: [...ssh.unused, ...withheldVariables()],
+      unused: [...ssh.unused, ...WITHHELD.filter((name) => process.env[name])],
     };
   };
 
