@@ -32,12 +32,9 @@ export function readConfigText(path: string): string {
     const unreadable = usage(`Cannot read ${path}: ${reasonOf(error)}.`, hint);
     throw (errorCode(error) === 'ENOENT' ? noConfigFile(path) : unreadable).with({ cause: error });
   }
-  if (!bytes)
-    throw usage(
-      `${path} is larger than ${MAX_CONFIG_BYTES / MEGABYTE} MB, the limit for a config file.`,
-      'Check the path.',
-    );
-  return decodeText(bytes);
+  if (bytes) return decodeText(bytes);
+  const limit = `${MAX_CONFIG_BYTES / MEGABYTE} MB`;
+  throw usage(`${path} is larger than ${limit}, the limit for a config file.`, 'Check the path.');
 }
 
 /** `key:`, `key: ~` and `key: null` leave a setting unset. */

@@ -31,10 +31,8 @@ function withoutLogin(text: string): string {
 }
 
 function quoted(raw: Raw): string {
-  return clip(
-    JSON.stringify(raw, (_, value: unknown) => (typeof value === 'string' ? withoutLogin(value) : value)),
-    300,
-  );
+  const json = JSON.stringify(raw, (_, value: unknown) => (typeof value === 'string' ? withoutLogin(value) : value));
+  return clip(json, 300);
 }
 
 /** Parses what it can, and collects the rest as problems. Relative paths start from `base`. */

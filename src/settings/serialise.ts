@@ -35,9 +35,8 @@ function flagsFor(key: Key, value: unknown): string[] {
   const raw = formatValue(key, value);
   if (!definitionOf(key).kind.label) return [raw ? `--${name}` : `--no-${name}`];
   if (typeof raw !== 'object') return [`--${name}=${raw}`];
-  return (Array.isArray(raw) ? raw : Object.entries(raw).map((pair) => pair.join('='))).map(
-    (item) => `--${name}=${item}`,
-  );
+  const items = Array.isArray(raw) ? raw : Object.entries(raw).map((pair) => pair.join('='));
+  return items.map((item) => `--${name}=${item}`);
 }
 
 /** The settings as a command line. Puppet's arguments are apart, since they must come last, after `--`. */

@@ -21,14 +21,11 @@ export function sudoOnlyFiles(settings: GuardedFiles): Failure[] {
     [settings.dir, 'The folder'],
     [settings.stateDir, 'The state directory'],
   ] as const;
-  return files.flatMap(([paths, what]) =>
-    [paths ?? []].flat().flatMap((path) => {
-      const refusal = path.startsWith('/') ? refusalWithoutSudo(path, what) : undefined;
-      return (
-        refusal?.with({ message: `${refusal.message} That passes under sudo, but a scheduled run refuses it.` }) ?? []
-      );
-    }),
+  const refusals = files.flatMap(([paths = [], what]) =>
+    [paths].flat().flatMap((path) => (path.startsWith('/') && refusalWithoutSudo(path, what)) || []),
   );
+  const why = 'That passes under sudo, but a scheduled run refuses it.';
+  return refusals.map((refusal) => refusal.with({ message: `${refusal.message} ${why}` }));
 }
 
 export function warnOfSudoOnlyFiles(settings: GuardedFiles, emit: Emit): void {

@@ -6,9 +6,11 @@ import { type Key, nameOf } from './schema.js';
 /** Programs that write YAML, such as Puppet's to_yaml, wrap a long value only at this column. */
 const WRAP_COLUMN = 80;
 
+const isBare = (node: unknown): node is Scalar => isScalar(node) && node.type === 'PLAIN';
+
 function isBrokenByHand(node: unknown, text: string): boolean {
   if (isSeq(node)) return node.items.some((item) => isBrokenByHand(item, text));
-  if (!isScalar(node) || node.type !== 'PLAIN' || !node.range) return false;
+  if (!isBare(node) || !node.range) return false;
   const [start, end] = node.range;
   const lines = text.slice(text.lastIndexOf('\n', start) + 1, end).split('\n');
   return lines.slice(1).some((line, index) => {
@@ -23,8 +25,6 @@ function joinedLines(node: unknown, text: string, where: string): Failure | unde
   const hint = 'Begin each value with "- ", all indented alike. Write a single value on one line.';
   return usage(`${where}: YAML joins these lines into one value.`, hint);
 }
-
-const isBare = (node: unknown): node is Scalar => isScalar(node) && node.type === 'PLAIN';
 
 const hasOpenQuote = (command: string): boolean => /["']/.test(command.replace(/\\.|'[^']*'|"(\\.|[^"\\])*"/g, ''));
 
@@ -59,7 +59,7 @@ function misreadCommand(node: unknown, where: string): Failure | undefined {
 /** `[Mon,Wed 09:00-16:00]` is two values to YAML, and one to whoever wrote it. */
 function cutAtComma(node: unknown, where: string): Failure | undefined {
   if (!isSeq(node) || !node.flow) return undefined;
-  const bare = node.items.map((item) => (isScalar(item) && item.type === 'PLAIN' ? String(item.value) : ''));
+  const bare = node.items.map((item) => (isBare(item) ? String(item.value) : ''));
   const at = bare.findIndex((item, index) => /^[^\d/]+$/.test(item) && /\d/.test(bare[index + 1] ?? ''));
   if (at < 0) return undefined;
   const both = clip(bare.slice(at, at + 2).join(', '), 100);

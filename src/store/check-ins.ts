@@ -72,15 +72,11 @@ function isWithinLimits(value: unknown, depth = 0): boolean {
   return depth < VALUE_LIMITS.depth && Object.values(value).every((each) => isWithinLimits(each, depth + 1));
 }
 
-/** Runs that the reader has no use for need no checking. */
-function dropOlderRuns(json: unknown, mostRuns: number): void {
-  if (json instanceof Object && 'runs' in json && Array.isArray(json.runs)) json.runs.splice(mostRuns);
-}
-
 function parseCheckIn(certname: string, bytes: Buffer | undefined, mostRuns: number): CheckIn {
   if (!bytes) throw unreadable(`Its check-in is larger than ${MAX_CHECK_IN_KB} kB, the limit.`);
   const json = orUndefined((): unknown => JSON.parse(withFirstRuns(bytes, mostRuns)));
-  dropOlderRuns(json, mostRuns);
+  // Runs that the reader has no use for need no checking.
+  if (json instanceof Object && 'runs' in json && Array.isArray(json.runs)) json.runs.splice(mostRuns);
   compiledSchema ??= z.compile(checkIn);
   const data = isWithinLimits(json) ? compiledSchema.safeParse(json).data : undefined;
   if (data?.certname === certname) return data;
@@ -106,7 +102,7 @@ async function readOne(certname: string, store: Store, mostRuns: number, signal:
 
 export interface ReadOptions<T> {
   /** Picks the machines to read, of all that the store has. */
-  choose?(certnames: readonly string[]): readonly string[];
+  choose(certnames: readonly string[]): readonly string[];
   /** How many of each machine's newest runs are wanted, when there are this many machines. */
   mostRuns?(machines: number): number;
   /** What to keep of each, so that a large store need not fit in memory. */
@@ -117,7 +113,7 @@ export interface ReadOptions<T> {
 export async function readCheckIns<T>(
   location: string,
   access: StoreAccess,
-  { choose = (all) => all, mostRuns = () => Number.POSITIVE_INFINITY, keep }: ReadOptions<T>,
+  { choose, mostRuns = () => Number.POSITIVE_INFINITY, keep }: ReadOptions<T>,
   signal: AbortSignal,
 ): Promise<T[]> {
   const store = await openStore(location, access, signal);

@@ -62,7 +62,7 @@ interface Retention {
 }
 
 /** A ref, and its new object or null to delete it. */
-type RefUpdate = [ref: string, object: string | null];
+export type RefUpdate = [ref: string, object: string | null];
 
 function isObsolete({ ref, commit }: CacheRef, { remote, releases }: Retention): boolean {
   const [, kind, name = ''] = /^refs\/(\w+)\/(.+)$/s.exec(ref) ?? [];

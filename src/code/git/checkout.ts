@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Io } from '../../system/events.js';
 import { remove } from '../../system/files/files.js';
-import { updateRefs } from './cache-refs.js';
+import { type RefUpdate, updateRefs } from './cache-refs.js';
 import { git } from './git.js';
 import { formatOfCommit, init } from './git-dir.js';
 
@@ -25,10 +25,6 @@ export async function nameCommit(
   const branches = [...new Set([branch, environment])].flatMap((name) => [`heads/${name}`, `remotes/origin/${name}`]);
   const refs = [...branches, ...(tag ? [`tags/${tag}`] : [])].map((name) => `refs/${name}`);
   const gitDir = join(dir, '.git');
-  const missing = refs.filter((ref) => !existsSync(join(gitDir, ref)));
-  await updateRefs(
-    gitDir,
-    missing.map((ref) => [ref, commit]),
-    io,
-  );
+  const missing = refs.filter((ref) => !existsSync(join(gitDir, ref))).map((ref): RefUpdate => [ref, commit]);
+  await updateRefs(gitDir, missing, io);
 }

@@ -47,11 +47,8 @@ export async function cachedRefs(mirror: string): Promise<Refs> {
 export function rememberHead(mirror: string, head: string | undefined, emit: Emit): void {
   const file = join(mirror, HEAD_FILE);
   if (!head || !existsSync(mirror)) return;
-  bestEffort(
-    "note the remote's HEAD",
-    emit,
-    () => readIfExists(file) !== `${head}\n` && writeAtomic(file, `${head}\n`),
-  );
+  const line = `${head}\n`;
+  bestEffort("note the remote's HEAD", emit, () => readIfExists(file) !== line && writeAtomic(file, line));
 }
 
 async function create(mirror: string, format: ObjectFormat, io: Io): Promise<void> {

@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { asFailure, Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text/text.js';
 import { publicAddress } from '../credentials/https.js';
-import { alignRefs, keptRef, listCache, updateRefs } from './cache-refs.js';
+import { alignRefs, keptRef, listCache, type RefUpdate, updateRefs } from './cache-refs.js';
 import { checkOut } from './checkout.js';
 import { symptomsOf } from './errors.js';
 import { query } from './git.js';
@@ -88,11 +88,8 @@ async function cache(mirror: string, remote: Remote, submodule: Submodule, cache
   const unowned = refs.filter(({ ref }) => ref.startsWith('refs/wanted/'));
   const keep = [submodule, ...unowned].map(({ commit }) => ({ release, commit }));
   await alignRefs(mirror, refs, { remote: {}, releases, keep }, remote.io);
-  await updateRefs(
-    mirror,
-    unowned.map(({ ref }) => [ref, null]),
-    remote.io,
-  );
+  const deletions = unowned.map(({ ref }): RefUpdate => [ref, null]);
+  await updateRefs(mirror, deletions, remote.io);
   if (missing) await repackIfNeeded(mirror, remote);
 }
 

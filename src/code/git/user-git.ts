@@ -27,18 +27,15 @@ export async function queryUserGit(top: string, args: readonly string[], io: Io)
 }
 
 export async function commitNamed(top: string, name: string, io: Io): Promise<string | undefined> {
-  return name.startsWith('-')
-    ? undefined
-    : queryUserGit(top, ['rev-parse', '--quiet', '--verify', `${name}^{commit}`], io);
+  if (name.startsWith('-')) return undefined;
+  return queryUserGit(top, ['rev-parse', '--quiet', '--verify', `${name}^{commit}`], io);
 }
 
 async function exportSubmodule(top: string, path: string, commit: string, into: string, io: Io): Promise<void> {
   const inner = join(top, path);
   if (!existsSync(join(inner, '.git'))) {
-    io.emit(
-      'warning',
-      `The submodule ${path} is left out, since it is not checked out. Run "git submodule update --init --recursive".`,
-    );
+    const hint = 'Run "git submodule update --init --recursive".';
+    io.emit('warning', `The submodule ${path} is left out, since it is not checked out. ${hint}`);
   } else if (await commitNamed(inner, commit, io)) {
     await exportCommit(inner, commit, join(into, path), io);
   } else {

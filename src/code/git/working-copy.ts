@@ -46,12 +46,9 @@ export async function namesKnownToGit(copy: WorkingCopy, io: Io): Promise<{ name
 }
 
 export async function headOf(copy: WorkingCopy, io: Io): Promise<Head> {
+  const format = ['--no-show-signature', '--encoding=UTF-8', '--format=%H%x00%s%x00'];
   const [log, ref] = await Promise.all([
-    readOnlyGit(
-      copy,
-      ['log', '-1', '--no-show-signature', '--encoding=UTF-8', '--format=%H%x00%s%x00', 'HEAD', '--'],
-      io,
-    ),
+    readOnlyGit(copy, ['log', '-1', ...format, 'HEAD', '--'], io),
     readOnlyGit(copy, ['symbolic-ref', '--quiet', 'HEAD'], io),
   ]);
   const [commit, subject = ''] = log.ok ? log.stdout.split('\0') : [];

@@ -55,13 +55,11 @@ export function findR10k(): string | undefined {
 
 export function requireR10k(): string {
   const r10k = findR10k();
-  if (!r10k) {
-    throw new Failure('release', 'The Puppetfile names modules to install, but r10k is not installed.', {
-      kind: 'no-r10k',
-      hint: 'Install it (apt install r10k, or /opt/puppetlabs/puppet/bin/gem install r10k), or set "puppetfile: never".',
-    });
-  }
-  return r10k;
+  if (r10k) return r10k;
+  throw new Failure('release', 'The Puppetfile names modules to install, but r10k is not installed.', {
+    kind: 'no-r10k',
+    hint: 'Install it (apt install r10k, or /opt/puppetlabs/puppet/bin/gem install r10k), or set "puppetfile: never".',
+  });
 }
 
 /** Changes when the machine's r10k.yaml does. */
@@ -81,13 +79,8 @@ const errorsIn = ({ stdout, stderr }: ExecResult): string => `${stdout}\n${stder
 function summariseErrors(output: string): string {
   const wrapping = /^(Command( exited.*)?:|Std(out|err):|Exit code:|Cloning into)/;
   const last = output.split(/^ERROR\s+-> /m).at(-1) ?? '';
-  return summarise(
-    last
-      .split('\n')
-      .filter((line) => !wrapping.test(line))
-      .join('\n'),
-    12,
-  );
+  const lines = last.split('\n').filter((line) => !wrapping.test(line));
+  return summarise(lines.join('\n'), 12);
 }
 
 function installFailure(result: ExecResult, repo: Repository): Failure {
@@ -107,10 +100,6 @@ function installFailure(result: ExecResult, repo: Repository): Failure {
   }
   const hint = 'Check the Puppetfile, and that this machine may read every module in it.';
   return new Failure('release', message, localDiskFault(output) ?? { hint });
-}
-
-function warningsIn(log: string): Set<string> {
-  return new Set([...log.matchAll(/^WARN\s+-> (.*)/gm)].map(([, text]) => `r10k: ${text}`));
 }
 
 /** Has r10k install a Puppetfile's modules, and passes on its warnings. */
@@ -142,8 +131,8 @@ export async function installModules(repo: Repository, job: InstallJob): Promise
       result = await retryDrops("a module's server", io, install, dropped);
     }
     io.emit('debug', result.stderr);
-    const warnings = warningsIn(result.stderr);
-    for (const warning of warnings) io.emit('warning', warning);
+    const warnings = new Set([...result.stderr.matchAll(/^WARN\s+-> (.*)/gm)].map(([, text]) => text));
+    for (const warning of warnings) io.emit('warning', `r10k: ${warning}`);
     const outcome = readJson(answer, installed);
     if (!result.ok || !outcome) throw installFailure(result, repo);
     dropUnused(cache);

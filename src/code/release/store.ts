@@ -127,13 +127,12 @@ function storeRelease(paths: Paths, finished: string, facts: ReleaseFacts, emit:
 
 /** Each environment's symlink, with the release that it leads to. */
 export function linkedReleases(paths: Paths): Map<string, string> {
-  const links = listDir(paths.environments).map((name) => join(paths.environments, name));
-  return new Map(
-    links.flatMap((link) => {
-      const id = /\/releases\/([0-9a-f]{12}-[0-9a-f]{16})/.exec(orUndefined(() => readlinkSync(link)) ?? '')?.[1];
-      return id ? [[link, id]] : [];
-    }),
-  );
+  const linked = new Map<string, string>();
+  for (const link of listDir(paths.environments).map((name) => join(paths.environments, name))) {
+    const id = /\/releases\/([0-9a-f]{12}-[0-9a-f]{16})/.exec(orUndefined(() => readlinkSync(link)) ?? '')?.[1];
+    if (id) linked.set(link, id);
+  }
+  return linked;
 }
 
 /** Removes every release but `needed` and the newest from git, with the symlinks and git caches that only those used. */

@@ -78,8 +78,6 @@ function isWorkingUtf8(env: Environment): boolean {
 /** `env` with a UTF-8 locale that this machine has. Without one, Ruby fails on non-ASCII text, and cron sets none. */
 export function withUtf8Locale(env: Environment): Environment {
   if (isWorkingUtf8(env)) return env;
-  return {
-    ...Object.fromEntries(Object.entries(env).filter(([name]) => !isLocaleVariable(name))),
-    LANG: BUILT_IN_LOCALE,
-  };
+  const others = Object.entries(env).filter(([name]) => !isLocaleVariable(name));
+  return { ...Object.fromEntries(others), LANG: BUILT_IN_LOCALE };
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { orUndefined } from '../best-effort.js';
 import { errorCode } from '../failure.js';
 import { listDir, tryRead } from '../files/files.js';
@@ -59,7 +59,7 @@ export function isRunning(id: ProcessId): boolean {
 }
 
 export function commandOfProcess(pid: number): string {
-  return orUndefined(() => readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ')) ?? '';
+  return tryRead(`/proc/${pid}/cmdline`)?.replaceAll('\0', ' ') ?? '';
 }
 
 export function allProcesses(): ProcessInfo[] {
@@ -68,9 +68,7 @@ export function allProcesses(): ProcessInfo[] {
 
 /** The processes that were started with `NAME=value` in their environment. */
 export function processesMarked(name: string, value: string): ProcessId[] {
-  return allProcesses().filter(({ pid }) =>
-    orUndefined(() => readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(`${name}=${value}`)),
-  );
+  return allProcesses().filter(({ pid }) => tryRead(`/proc/${pid}/environ`)?.split('\0').includes(`${name}=${value}`));
 }
 
 /** Puppet gives each command a session of its own, so follow both parents and sessions. */

@@ -19,8 +19,7 @@ export function parseGivenJson(text: string, name: string, hint: string): unknow
 /** `text` as a value of `schema`, or undefined if it is not one. */
 export function parseJson<T>(text: string | undefined, schema: z.ZodMiniType<T>): T | undefined {
   if (text === undefined) return undefined;
-  const result = schema.safeParse(orUndefined((): unknown => JSON.parse(text)));
-  return result.success ? result.data : undefined;
+  return schema.safeParse(orUndefined((): unknown => JSON.parse(text))).data;
 }
 
 /** Undefined for a file that is missing, unreadable or damaged. */

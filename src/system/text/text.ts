@@ -73,10 +73,8 @@ export function capitalised(text: string): string {
 
 /** Text from outside, as one printable line of at most `limit` characters. */
 export function oneLine(text: string, limit = 300): string {
-  return clip(
-    printable(text).replace(/\s+/g, (gap) => (/^ +$/.test(gap) ? gap : ' ')),
-    limit,
-  );
+  const line = printable(text).replace(/\s+/g, (gap) => (/^ +$/.test(gap) ? gap : ' '));
+  return clip(line, limit);
 }
 
 /** The end of what a program said, where the cause usually is. */
