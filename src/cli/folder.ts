@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Flags } from '@oclif/core';
-import type { Options } from '../agent/options.js';
+import type { RunOptions } from '../agent/options.js';
 import { hasChanges } from '../code/git/working-copy.js';
 import { receiveArchive } from '../code/source/archive.js';
 import type { SourceOptions } from '../code/source/with-source.js';
@@ -11,6 +11,7 @@ import { readLedger } from '../state/ledger/store.js';
 import { ignore, orUndefined } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
 import { shellQuote } from '../system/process/shell.js';
+import { type CommandChoices, runOptions } from './run-options.js';
 
 /** It is no setting, so that neither a config file nor a variable can leave it on. */
 export const allowUnsignedFlag = {
@@ -22,8 +23,7 @@ export const allowUnsignedFlag = {
 
 export const folderFlags = {
   ...allowUnsignedFlag,
-  // For papply itself: describes the folder that `fleet` sends on stdin.
-  /** The label of a folder's archive on stdin. Hosts on 1.1.0 know it by this name. */
+  // For papply itself: the label of the archive that `fleet` sends on stdin. Hosts on 1.1.0 know it by this name.
   parcel: Flags.string({ hidden: true }),
 };
 
@@ -38,11 +38,7 @@ export function asUsual(source: SourceOptions): SourceOptions {
   return { ...source, tried: false, unattended: true };
 }
 
-/** The source of a run or a plan. */
-export async function withFolderFlags(
-  { source, request, paths }: Options<'source' | 'request' | 'paths'>,
-  flags: FolderFlags,
-): Promise<SourceOptions> {
+async function sourceFrom({ source, request, paths }: RunOptions, flags: FolderFlags): Promise<SourceOptions> {
   if (!source.dir) return source;
   const allowed = { ...source, allowUnsigned: flags['allow-unsigned'] };
   if (flags.parcel) return { ...allowed, tried: true, archive: await receiveArchive(flags.parcel, process.stdin) };
@@ -51,6 +47,16 @@ export async function withFolderFlags(
   // With no config file, a schedule may still name a repository by a flag.
   const last = orUndefined(() => lastApplied(readLedger(paths)));
   return { ...allowed, tried: last !== undefined && !last.folder };
+}
+
+/** The options of a command that may take a folder. */
+export async function optionsWithFolder(
+  resolved: Resolved,
+  flags: FolderFlags,
+  choices?: CommandChoices,
+): Promise<RunOptions> {
+  const options = runOptions(resolved, choices);
+  return { ...options, source: await sourceFrom(options, flags) };
 }
 
 /** Whoever names a working copy as the repository may expect its edits to count. */

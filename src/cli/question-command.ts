@@ -7,8 +7,7 @@ import { withProgress } from '../ui/progress.js';
 import { printError } from '../ui/terminal.js';
 import { jsonFlag, PapplyCommand } from './command.js';
 import { QUESTION_KEYS, settingFlags } from './flags.js';
-import { allowUnsignedFlag, withFolderFlags } from './folder.js';
-import { runOptions } from './run-options.js';
+import { allowUnsignedFlag, optionsWithFolder } from './folder.js';
 
 export const questionFlags = {
   ...settingFlags(QUESTION_KEYS),
@@ -29,11 +28,9 @@ export abstract class QuestionCommand extends PapplyCommand {
     const { settings, layers, fileProblems, fileDenied } = resolved;
     // Whoever may not read the file needs --dir and --facts, and is told so.
     if (fileProblems[0] && !fileDenied) throw fileProblems[0];
-    const usual = runOptions(resolved);
     const { enc, fact = {} } = merge([layers.flag, layers.variable]).values;
     const options = {
-      ...usual,
-      source: await withFolderFlags(usual, flags),
+      ...(await optionsWithFolder(resolved, flags)),
       facts: flags.facts,
       overrides: { enc, fact },
       reveal: flags['show-sensitive'],

@@ -31,4 +31,4 @@ export function runOptions(resolved: Resolved, { ignorePin, ...policy }: Command
 }
 
 /** What a command's own flags add to the settings. */
-type CommandChoices = Partial<RunPolicy> & Pick<RequestOptions, 'ignorePin'>;
+export type CommandChoices = Partial<RunPolicy> & Pick<RequestOptions, 'ignorePin'>;

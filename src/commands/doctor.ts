@@ -1,9 +1,7 @@
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { SOURCE_KEYS, settingFlags } from '../cli/flags.js';
-import { allowUnsignedFlag, withFolderFlags } from '../cli/folder.js';
-import { runOptions } from '../cli/run-options.js';
+import { allowUnsignedFlag, optionsWithFolder } from '../cli/folder.js';
 import { keysIn } from '../settings/schema.js';
-import { configFlags } from '../settings/serialise.js';
 import { diagnose } from '../setup/doctor/doctor.js';
 import { diagnosisText } from '../ui/doctor.js';
 import { withProgress } from '../ui/progress.js';
@@ -33,14 +31,11 @@ export default class Doctor extends PapplyCommand {
   async run(): Promise<void> {
     const { flags } = await this.parse(Doctor);
     const resolved = this.resolve(flags);
-    const { settings, fileProblems } = resolved;
-    const usual = runOptions(resolved);
-    const source = await withFolderFlags(usual, flags);
-    const { configFile, poll } = settings;
+    const options = await optionsWithFolder(resolved, flags);
     // The config file's quiet and logdest are meant for runs.
     const quiet = flags.quiet === true;
-    const diagnosis = await withProgress({ debug: settings.debug, json: this.json, quiet }, (io) =>
-      diagnose({ ...usual, source, configFile, poll, fileProblems, configFlags: configFlags(resolved) }, io),
+    const diagnosis = await withProgress({ debug: resolved.settings.debug, json: this.json, quiet }, (io) =>
+      diagnose(resolved, options, io),
     );
     const shown = diagnosis.findings.filter(({ result }) => !quiet || result === 'failed');
     if (this.json || shown.length > 0) this.report(diagnosis, () => diagnosisText(shown));

@@ -1,7 +1,6 @@
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { QUESTION_KEYS, settingFlags } from '../cli/flags.js';
-import { allowUnsignedFlag, withFolderFlags } from '../cli/folder.js';
-import { runOptions } from '../cli/run-options.js';
+import { allowUnsignedFlag, optionsWithFolder } from '../cli/folder.js';
 import { ownFacts } from '../operator/review/facts.js';
 import { withProgress } from '../ui/progress.js';
 import { printJson } from '../ui/terminal.js';
@@ -16,8 +15,7 @@ export default class Facts extends PapplyCommand {
   async run(): Promise<void> {
     const { flags } = await this.parse(Facts);
     const resolved = this.resolveStrictly(flags);
-    const usual = runOptions(resolved);
-    const options = { ...usual, source: await withFolderFlags(usual, flags) };
+    const options = await optionsWithFolder(resolved, flags);
     const { debug } = resolved.settings;
     printJson(await withProgress({ debug, json: true }, (io) => ownFacts(options, io)));
   }

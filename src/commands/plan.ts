@@ -2,8 +2,7 @@ import { Flags } from '@oclif/core';
 import { plan, planNotice } from '../agent/plan.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { overruleFlag, SOURCE_KEYS, settingFlags } from '../cli/flags.js';
-import { folderFlags, noteUncommitted, withFolderFlags } from '../cli/folder.js';
-import { runOptions } from '../cli/run-options.js';
+import { folderFlags, noteUncommitted, optionsWithFolder } from '../cli/folder.js';
 import { failedAtOnce, type RunRecord } from '../contract/run-record.js';
 import { MAX_WAIT } from '../settings/schema.js';
 import type { Failure } from '../system/failure.js';
@@ -47,8 +46,7 @@ export default class Plan extends PapplyCommand {
     const resolved = this.resolveStrictly(flags);
     const { settings } = resolved;
     const wait = 'wait' in flags ? settings.wait : MAX_WAIT;
-    const grouped = runOptions(resolved, { wait, ignorePin: flags['ignore-pin'] });
-    const options = { ...grouped, source: await withFolderFlags(grouped, flags) };
+    const options = await optionsWithFolder(resolved, flags, { wait, ignorePin: flags['ignore-pin'] });
     const record = await withProgress(
       { ...settings, logdest: 'console', json: true },
       async (io) => {

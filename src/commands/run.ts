@@ -4,9 +4,8 @@ import { run } from '../agent/run.js';
 import { agentFlags, fromAgentFlags } from '../cli/agent-flags.js';
 import { jsonFlag } from '../cli/command.js';
 import { overruleFlag, settingFlags } from '../cli/flags.js';
-import { folderFlags, noteUncommitted, withFolderFlags } from '../cli/folder.js';
+import { folderFlags, noteUncommitted, optionsWithFolder } from '../cli/folder.js';
 import { RunCommand, sharedRunFlags } from '../cli/run-command.js';
-import { runOptions } from '../cli/run-options.js';
 import { whoStartedRun } from '../cli/started-by.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import { keysOfCommand } from '../settings/schema.js';
@@ -54,7 +53,7 @@ export default class Run extends RunCommand {
     const resolved = this.resolve(agent.flags, more);
     const { settings } = resolved;
     const startedBy = whoStartedRun(flags);
-    const grouped = runOptions(resolved, {
+    const grouped = await optionsWithFolder(resolved, flags, {
       startedBy,
       scheduled: flags.scheduled,
       ignoreDisabled: flags['ignore-disabled'],
@@ -64,11 +63,7 @@ export default class Run extends RunCommand {
       polling: flags.polling,
       onStart: flags.detached ? announceStart : undefined,
     });
-    const options = {
-      ...grouped,
-      source: await withFolderFlags(grouped, flags),
-      config: this.configFacts(resolved, agent.flags, more),
-    };
+    const options = { ...grouped, config: this.configFacts(resolved, agent.flags, more) };
     const work = async (io: Io): Promise<ReadRecord | undefined> => {
       if (agent.ignored.length > 0)
         io.emit('notice', `Ignored ${agent.ignored.join(', ')}: there is no Puppet server here.`);

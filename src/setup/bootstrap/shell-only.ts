@@ -1,5 +1,6 @@
 import { sshHostOf } from '../../code/credentials/host-keys.js';
 import { inheritedProxy, type ProxySettings } from '../../settings/proxy.js';
+import type { Settings } from '../../settings/resolve.js';
 
 /** What may let git in from a login shell, and is not there for a timer or cron. */
 export const SHELL_ONLY = [
@@ -12,13 +13,8 @@ export const SHELL_ONLY = [
   'SSH_AUTH_SOCK',
 ];
 
-export interface RepoAccess extends ProxySettings {
-  repo?: string;
-  sshKey?: readonly string[];
-}
-
 /** The variables of this shell that a fetch may have relied on. */
-export function shellOnlyAccess({ repo, sshKey = [] }: RepoAccess): string[] {
+export function shellOnlyAccess({ repo, sshKey = [] }: Settings): string[] {
   const mayUseAgent = sshHostOf(repo ?? '') !== undefined && sshKey.length === 0;
   return repo ? SHELL_ONLY.filter((name) => process.env[name] && (name !== 'SSH_AUTH_SOCK' || mayUseAgent)) : [];
 }

@@ -1,8 +1,9 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import { type DownloadOptions, loadCredential, readLocal } from '../../code/credentials/load.js';
-import { type AccessOptions, withCredentials } from '../../code/git/access.js';
+import { loadCredential, readLocal } from '../../code/credentials/load.js';
+import { withCredentials } from '../../code/git/access.js';
 import { readMachineGit } from '../../code/git/machine-config.js';
-import type { SignatureOptions } from '../../code/git/signature.js';
+import type { Settings } from '../../settings/resolve.js';
+import type { Key } from '../../settings/schema.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { assertOnlyOurs } from '../../system/files/ownership.js';
@@ -12,20 +13,10 @@ import { secondsSince } from '../../system/time/duration.js';
 import { isWebUrl } from '../../system/web/url.js';
 import { type CheckResult, failed, ok, orOk, runCheck, warning } from './finding.js';
 
-interface CredentialOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'>, SignatureOptions {
-  repo?: string;
-}
-
-const LOADED = ['sshConfig', 'sshKey', 'knownHosts', 'tokenFile'] as const;
 const EXPIRY_WARNING = 30 * 86_400;
 
 /** Has a run's own code take one credential with none of the others, so that one failure does not hide the next. */
-async function usable(
-  key: (typeof LOADED)[number],
-  location: string,
-  options: CredentialOptions,
-  io: Io,
-): Promise<CheckResult[]> {
+async function usable(key: Key, location: string, options: Settings, io: Io): Promise<CheckResult[]> {
   const { paths, allowHttp, fetchTimeout, caFile, clientCert, clientKey } = options;
   const repo = key === 'tokenFile' ? (options.repo ?? '') : '';
   if (key === 'tokenFile' && !isWebUrl(repo) && !isWebUrl((await readMachineGit(repo, io)).address))
@@ -42,19 +33,9 @@ async function usable(
   return orOk(ignored, `${dashed(key)} ${location}`);
 }
 
-async function read(
-  key: 'caFile' | 'clientCert' | 'clientKey',
-  path: string,
-  options: DownloadOptions,
-  io: Io,
-): Promise<string> {
-  return (await loadCredential(path, `the ${dashed(key)}`, options, io.signal)).text;
-}
-
-async function certificate(key: 'caFile' | 'clientCert', options: CredentialOptions, io: Io): Promise<CheckResult> {
-  const path = options[key] ?? '';
+async function certificate(key: Key, path: string, options: Settings, io: Io): Promise<CheckResult> {
   const name = `${dashed(key)} ${path}`;
-  const text = await read(key, path, options, io);
+  const { text } = await loadCredential(path, `the ${dashed(key)}`, options, io.signal);
   const blocks = text.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? [];
   const certificates = blocks.flatMap((block) => orUndefined(() => new X509Certificate(block)) ?? []);
   const [first] = certificates;
@@ -62,7 +43,7 @@ async function certificate(key: 'caFile' | 'clientCert', options: CredentialOpti
 
   if (key === 'clientCert') {
     const keyFile = options.clientKey ?? path;
-    const keyText = await read('clientKey', keyFile, options, io);
+    const { text: keyText } = await loadCredential(keyFile, 'the client-key', options, io.signal);
     if (!orUndefined(() => first.checkPrivateKey(createPrivateKey(keyText))))
       return failed(`${keyFile} does not hold the key of ${name}.`, 'Set client-key to its key, with no passphrase.');
   }
@@ -75,8 +56,7 @@ async function certificate(key: 'caFile' | 'clientCert', options: CredentialOpti
 }
 
 /** Whether the keys in it are the right ones shows when the branch is verified. */
-async function signers(key: 'allowedSigners' | 'gpgKeyring', options: CredentialOptions): Promise<CheckResult> {
-  const path = options[key] ?? '';
+async function signers(key: Key, path: string): Promise<CheckResult> {
   // A GPG keyring is no text.
   const text = decodeText(readLocal(path, 'the list of signing keys'));
   assertOnlyOurs(path, 'The list of signing keys');
@@ -84,18 +64,22 @@ async function signers(key: 'allowedSigners' | 'gpgKeyring', options: Credential
   return ok(`${dashed(key)} ${path}`);
 }
 
-export async function checkCredentials(options: CredentialOptions, io: Io): Promise<CheckResult[]> {
-  const each = <K extends keyof CredentialOptions>(
-    keys: readonly K[],
-    judge: (key: K, options: CredentialOptions, io: Io) => Promise<CheckResult | CheckResult[]>,
-  ): Promise<CheckResult[]>[] =>
-    keys.filter((key) => options[key]).map((key) => runCheck(() => judge(key, options, io)));
-  const results = await Promise.all([
-    ...LOADED.flatMap((key) =>
-      [options[key] ?? []].flat().map((place) => runCheck(() => usable(key, place, options, io))),
-    ),
-    ...each(['caFile', 'clientCert'], certificate),
-    ...each(['allowedSigners', 'gpgKeyring'], signers),
-  ]);
+/** How each setting that names a file is checked. */
+const JUDGES = [
+  ['sshConfig', usable],
+  ['sshKey', usable],
+  ['knownHosts', usable],
+  ['tokenFile', usable],
+  ['caFile', certificate],
+  ['clientCert', certificate],
+  ['allowedSigners', signers],
+  ['gpgKeyring', signers],
+] as const;
+
+export async function checkCredentials(options: Settings, io: Io): Promise<CheckResult[]> {
+  const checks = JUDGES.flatMap(([key, judge]) =>
+    [options[key] ?? []].flat().map((place) => runCheck(() => judge(key, place, options, io))),
+  );
+  const results = await Promise.all(checks);
   return orOk(results.flat(), "None is set, so this machine's own SSH and git setup is used");
 }

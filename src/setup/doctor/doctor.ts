@@ -4,16 +4,17 @@ import { withScratchState } from '../../agent/scratch.js';
 import { requireSource } from '../../code/git/repository.js';
 import { releaseDir } from '../../code/release/store.js';
 import { loadPuppet, type Puppet } from '../../puppet/setup.js';
+import type { Resolved, Settings } from '../../settings/resolve.js';
 import { currentRelease } from '../../state/ledger/ledger.js';
 import { readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
-import { EXIT, type Failure } from '../../system/failure.js';
+import { EXIT } from '../../system/failure.js';
 import { requireRoot } from '../../system/files/ownership.js';
 import { which } from '../../system/process/environment.js';
 import { redact } from '../../system/text/text.js';
 import { checkCredentials } from './credentials.js';
 import { checkEyaml } from './eyaml.js';
-import { anyFailed, type Check, type CheckResult, type Finding, failedBy, ok, runCheck, skipped } from './finding.js';
+import { anyFailed, type CheckResult, type Finding, failedBy, ok, runCheck, skipped } from './finding.js';
 import { checkFormerAgent } from './former-agent.js';
 import { checkHealth } from './health.js';
 import { checkModes } from './modes.js';
@@ -24,27 +25,19 @@ import { checkSchedule } from './schedule.js';
 import { checkSource, type SourceReport } from './source.js';
 import { checkSpace } from './space.js';
 
-interface DoctorOptions extends RunOptions {
-  configFile: string;
-  /** The flags that name that file, if it is not the usual one. */
-  configFlags: readonly string[];
-  /** What is wrong with it. The checks go on with the rest of it. */
-  fileProblems: readonly Failure[];
-  poll?: number;
-}
-
 /** What `doctor --json` prints. */
 interface Diagnosis {
   exitCode: number;
   findings: Finding[];
 }
 
-type CheckResults = Partial<Record<Check, CheckResult[]>>;
+/** By the name of the check. */
+type CheckResults = Record<string, CheckResult[]>;
 
-function checkConfig(options: DoctorOptions): CheckResult[] {
-  const { configFile, fileProblems } = options;
+function checkConfig({ settings, fileProblems }: Resolved): CheckResult[] {
+  const { configFile } = settings;
   if (fileProblems.length > 0) return fileProblems.map(failedBy);
-  requireSource(options.source);
+  requireSource(settings);
   return [ok(existsSync(configFile) ? `${configFile} is valid` : `There is no ${configFile}, so only flags count`)];
 }
 
@@ -56,13 +49,14 @@ function unasked(remote: CheckResult): SourceReport {
 async function checkSite(
   puppet: Puppet | undefined,
   hasGit: boolean,
-  options: DoctorOptions,
+  settings: Settings,
+  options: RunOptions,
   io: Io,
-): Promise<CheckResults & { environment?: string }> {
-  return withScratchState(options.paths, io.emit, async (scratch) => {
+): Promise<{ site: CheckResults; environment?: string }> {
+  return withScratchState(settings.paths, io.emit, async (scratch) => {
     io.emit('step', 'Checking the credentials');
-    const credentials = await checkCredentials({ ...options.source, paths: options.paths }, io);
-    const { repo, dir } = options.source;
+    const credentials = await checkCredentials(settings, io);
+    const { repo, dir } = settings;
     const lacking = dir ? undefined : !repo ? 'a repository' : !hasGit ? 'git' : undefined;
     const { release, ...source } = lacking
       ? unasked(skipped(`It needs ${lacking}.`))
@@ -73,66 +67,64 @@ async function checkSite(
       reported.has(each.message) ? skipped('It needs the credentials.') : each,
     );
 
-    const last = currentRelease(readLedger(options.paths));
-    const current = last && releaseDir(options.paths, last.id);
+    const last = currentRelease(readLedger(settings.paths));
+    const current = last && releaseDir(settings.paths, last.id);
     const eyaml = puppet
-      ? await runCheck(() => checkEyaml(puppet, release?.dir ?? current, options.layout, io))
+      ? await runCheck(() => checkEyaml(puppet, release?.dir ?? current, settings, io))
       : [skipped('It needs Puppet.')];
-    const health = await runCheck(() => checkHealth(current ?? release?.dir, options, io));
+    const health = await runCheck(() => checkHealth(current ?? release?.dir, settings, io));
 
     // A hint must name the real files.
-    const real = (text: string): string => text.replaceAll(scratch.stateDir, options.paths.stateDir);
+    const real = (text: string): string => text.replaceAll(scratch.stateDir, settings.paths.stateDir);
     const entries = Object.entries({ credentials, ...source, remote, eyaml, health }).map(([check, results]) => [
       check,
       results.map((each) => ({ ...each, message: real(each.message), hint: each.hint && real(each.hint) })),
     ]);
-    return { ...(Object.fromEntries(entries) as CheckResults), environment: release?.environment };
+    return { site: Object.fromEntries(entries), environment: release?.environment };
   });
 }
 
 /** Checks the whole set-up. It takes no lock, and leaves every file of this machine as it was. */
-export async function diagnose(options: DoctorOptions, io: Io): Promise<Diagnosis> {
-  const { paths, source, policy, configFile, configFlags, poll } = options;
-  requireRoot(policy);
+export async function diagnose(resolved: Resolved, options: RunOptions, io: Io): Promise<Diagnosis> {
+  const { settings } = resolved;
+  requireRoot(settings);
   io.emit('step', 'Checking Puppet and git');
   let puppet: Puppet | undefined;
   const programs = {
     puppet: await runCheck(async () => {
       // No state directory, so that Puppet is really asked, and no cache is written.
-      puppet = await loadPuppet(options.puppet, undefined, io);
+      puppet = await loadPuppet(settings, undefined, io);
       return [await checkPuppet(puppet.install, io), ...checkDpkg()];
     }),
     git:
-      source.dir && !which('git')
+      settings.dir && !which('git')
         ? [ok('Not installed, which a plain folder does not need')]
-        : await runCheck(() => checkGit(source, io)),
+        : await runCheck(() => checkGit(settings, io)),
   };
-  const [{ environment, ...site }, reports, store] = await Promise.all([
-    checkSite(puppet, !anyFailed(programs.git), options, io).catch((error: unknown) => ({
-      remote: [failedBy(error)],
+  const [{ site, environment }, reports, store] = await Promise.all([
+    checkSite(puppet, !anyFailed(programs.git), settings, options, io).catch((error: unknown) => ({
+      site: { remote: [failedBy(error)] },
       environment: undefined,
     })),
-    runCheck(() => checkReports(puppet, options.puppet, io)),
-    runCheck(() => checkStore(puppet, options.checkIn)),
+    runCheck(() => checkReports(puppet, settings, io)),
+    runCheck(() => checkStore(puppet, settings)),
   ]);
   const results: CheckResults = {
-    config: await runCheck(() => checkConfig(options)),
+    config: await runCheck(() => checkConfig(resolved)),
     ...programs,
     ...site,
     reports,
     'check-in': store,
-    modes: await runCheck(() => checkModes({ ...source, enc: options.node.enc, paths, configFile })),
-    space: await runCheck(() => checkSpace(paths, puppet?.paths)),
-    schedule: await runCheck(() => checkSchedule(puppet?.paths, { ...source, ...policy, poll, configFlags }, io)),
-    agent: await runCheck(() =>
-      checkFormerAgent(puppet, { ...policy, ...options.puppet, enc: options.node.enc, environment }),
-    ),
-    'old-script': await runCheck(() => checkOldScript(source)),
+    modes: await runCheck(() => checkModes(settings)),
+    space: await runCheck(() => checkSpace(settings.paths, puppet?.paths)),
+    schedule: await runCheck(() => checkSchedule(puppet?.paths, resolved, io)),
+    agent: await runCheck(() => checkFormerAgent(puppet, { ...settings, environment })),
+    'old-script': await runCheck(() => checkOldScript(settings)),
   };
   io.signal.throwIfAborted();
 
   const findings = Object.entries(results).flatMap(([check, found]) =>
-    found.map((checked): Finding => ({ check: check as Check, ...checked, message: redact(checked.message) })),
+    found.map((checked): Finding => ({ check, ...checked, message: redact(checked.message) })),
   );
   return { exitCode: anyFailed(findings) ? EXIT.failed : EXIT.ok, findings };
 }

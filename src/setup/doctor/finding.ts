@@ -1,23 +1,5 @@
 import { asFailure } from '../../system/failure.js';
 
-export type Check =
-  | 'config'
-  | 'puppet'
-  | 'git'
-  | 'credentials'
-  | 'remote'
-  | 'classifier'
-  | 'branch'
-  | 'eyaml'
-  | 'reports'
-  | 'check-in'
-  | 'health'
-  | 'modes'
-  | 'space'
-  | 'schedule'
-  | 'agent'
-  | 'old-script';
-
 /** What a check has to say about one thing. */
 export interface CheckResult {
   result: 'ok' | 'warning' | 'failed' | 'skipped';
@@ -29,7 +11,8 @@ export interface CheckResult {
 }
 
 export interface Finding extends CheckResult {
-  check: Check;
+  /** The name of the check, such as `remote`. */
+  check: string;
 }
 
 export const ok = (message: string): CheckResult => ({ result: 'ok', message, hint: null, commands: [] });

@@ -1,5 +1,6 @@
 import { describeHold } from '../../contract/hold.js';
 import type { Puppet } from '../../puppet/setup.js';
+import type { Settings } from '../../settings/resolve.js';
 import { readDisabled } from '../../state/disable.js';
 import { liveAgentPid } from '../../state/lock/holder.js';
 import { namesIn, textOf } from '../../system/files/files.js';
@@ -8,7 +9,7 @@ import { allProcesses, commandOfProcess, isPapply } from '../../system/process/t
 import { cronLines, isEnabled } from '../schedule/active.js';
 import { hasSystemd } from '../schedule/kinds.js';
 import { type CheckResult, failed, orOk, warning } from './finding.js';
-import { type AgentEquivalents, agentLeftovers, confWarnings, type OwnSettings } from './puppet-conf.js';
+import { agentLeftovers, confWarnings } from './puppet-conf.js';
 
 const UNITS = ['puppet.service', 'puppet-agent.service', 'puppet.timer', 'puppet-run.timer'];
 const FIGHT = "It would undo papply's changes.";
@@ -52,7 +53,8 @@ function disableLock(file: string): CheckResult[] {
   return [failed(`The agent's lock ${file} stops every run: ${reason}.`, 'To lift it:', 'papply enable')];
 }
 
-export function checkFormerAgent(puppet: Puppet | undefined, options: AgentEquivalents & OwnSettings): CheckResult[] {
+/** The `environment` of the options is the one that a run would use. */
+export function checkFormerAgent(puppet: Puppet | undefined, options: Settings): CheckResult[] {
   const inPuppet = puppet
     ? [
         ...disableLock(puppet.paths.agent_disabled_lockfile),

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { filesIn, findChecks, type HealthCheck, type HealthResult, runChecks } from '../../agent/health/checks.js';
-import type { Options } from '../../agent/options.js';
+import type { Settings } from '../../settings/resolve.js';
 import type { Io } from '../../system/events.js';
 import { statIfExists } from '../../system/files/files.js';
 import { isExecutable } from '../../system/process/environment.js';
@@ -17,11 +17,7 @@ function resultOf({ name, ok: passed, missing, refusal, output }: HealthResult):
 }
 
 /** Tries each check once, from `checkout`, the release that a run would try it from. */
-export async function checkHealth(
-  checkout: string | undefined,
-  { health }: Options<'health'>,
-  io: Io,
-): Promise<CheckResult[]> {
+export async function checkHealth(checkout: string | undefined, health: Settings, io: Io): Promise<CheckResult[]> {
   const checks = findChecks(health, checkout ?? '/');
   const idle = filesIn(health.healthDir)
     .filter((file) => statIfExists(file)?.isFile() && !isExecutable(file) && !basename(file).startsWith('README'))

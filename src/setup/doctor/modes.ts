@@ -1,4 +1,5 @@
-import { type GuardedFiles, sudoOnlyFiles } from '../../settings/sudo-only.js';
+import type { Settings } from '../../settings/resolve.js';
+import { sudoOnlyFiles } from '../../settings/sudo-only.js';
 import { checkState } from '../../state/directories.js';
 import { type Paths, privateFolders } from '../../state/paths.js';
 import { orUndefined } from '../../system/best-effort.js';
@@ -6,14 +7,6 @@ import { statIfExists, textOf } from '../../system/files/files.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { redact } from '../../system/text/text.js';
 import { type CheckResult, failed, failedBy, orOk, warning } from './finding.js';
-
-interface ModeOptions extends GuardedFiles {
-  paths: Paths;
-  sshKey?: readonly string[];
-  tokenFile?: string;
-  checkInTokenFile?: string;
-  clientKey?: string;
-}
 
 /** A failure if everyone may read this secret. A group may: Puppet's own keys belong to one. */
 export function exposure(path: string, what: string): CheckResult | undefined {
@@ -43,7 +36,7 @@ function stateRefusal(paths: Paths): CheckResult | undefined {
   }
 }
 
-export function checkModes(options: ModeOptions): CheckResult[] {
+export function checkModes(options: Settings): CheckResult[] {
   const secrets = {
     'The SSH key': options.sshKey,
     'The token': options.tokenFile,
@@ -56,10 +49,7 @@ export function checkModes(options: ModeOptions): CheckResult[] {
       [paths].flat().map((path) => (path?.startsWith('/') ? exposure(path, what) : undefined)),
     ),
     ...privateFolders(options.paths).map((dir) => exposure(dir, 'The folder')),
-    ...sudoOnlyFiles({ ...options, stateDir: options.paths.stateDir }).map((each) => ({
-      ...failedBy(each),
-      result: 'warning' as const,
-    })),
+    ...sudoOnlyFiles(options).map((each): CheckResult => ({ ...failedBy(each), result: 'warning' })),
     stateRefusal(options.paths),
   ];
   return orOk(

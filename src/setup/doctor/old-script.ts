@@ -1,6 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { sshHostOf } from '../../code/credentials/host-keys.js';
+import type { Settings } from '../../settings/resolve.js';
 import { orUndefined } from '../../system/best-effort.js';
 import { namesIn, textOf } from '../../system/files/files.js';
 import { isRoot } from '../../system/files/ownership.js';
@@ -8,12 +9,6 @@ import { accountHome, accountName } from '../../system/process/environment.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import { plural } from '../../system/text/text.js';
 import { type CheckResult, failed, orOk, warning } from './finding.js';
-
-interface OldScriptOptions {
-  repo?: string;
-  sshConfig?: readonly string[];
-  sshKey?: readonly string[];
-}
 
 interface Account {
   name: string;
@@ -72,7 +67,7 @@ function strandedConfigs(account: Account, configInUse: boolean): CheckResult[] 
   return [...restore, warning(message, 'Remove:', shellJoin(['rm', '-f', ...copies]))];
 }
 
-function leftInHome(account: Account, options: OldScriptOptions): CheckResult[] {
+function leftInHome(account: Account, options: Settings): CheckResult[] {
   const config = join(account.sshDir, 'config');
   const key = join(account.sshDir, KEY);
   // With no settings of its own, papply reaches the repository through these very files.
@@ -106,7 +101,7 @@ function clones(): CheckResult[] {
 }
 
 /** What the wrapper script that papply replaces leaves behind. */
-export function checkOldScript(options: OldScriptOptions): CheckResult[] {
+export function checkOldScript(options: Settings): CheckResult[] {
   return orOk(
     [...accounts().flatMap((account) => leftInHome(account, options)), ...clones()],
     'No wrapper script has left anything behind',

@@ -2,6 +2,7 @@ import { sshHostOf } from '../../code/credentials/host-keys.js';
 import { gitVersion, tooOldFor } from '../../code/git/git.js';
 import { type Install, puppetEnvironment } from '../../puppet/install.js';
 import { refuseIfTooOld, versionOf } from '../../puppet/version.js';
+import type { Settings } from '../../settings/resolve.js';
 import { dpkgIsInterrupted, REPAIR_DPKG } from '../../system/dpkg.js';
 import type { Io } from '../../system/events.js';
 import { which } from '../../system/process/environment.js';
@@ -43,7 +44,7 @@ function missing(program: string, { apt, dnf }: Pick<Tool, 'apt' | 'dnf'>): Chec
 }
 
 /** git, and the other programs that a fetch takes. */
-export async function checkGit(options: { repo?: string; allowedSigners?: string }, io: Io): Promise<CheckResult[]> {
+export async function checkGit(options: Settings, io: Io): Promise<CheckResult[]> {
   const others = [
     ...(sshHostOf(options.repo ?? '') && !which('ssh') ? [missing('ssh', SSH)] : []),
     ...(which('flock') ? [] : [missing('flock', { apt: ['util-linux'], dnf: ['util-linux'] })]),

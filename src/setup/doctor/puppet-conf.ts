@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { isAccountedFor } from '../../puppet/agent-settings.js';
 import { confSwitch, confValue } from '../../puppet/conf.js';
 import type { Puppet } from '../../puppet/setup.js';
+import type { Settings } from '../../settings/resolve.js';
 import { namesIn } from '../../system/files/files.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { plural, someOf } from '../../system/text/text.js';
@@ -42,15 +43,8 @@ const RULES: Record<string, Rule> = {
   },
 };
 
-/** What papply's own settings come to. */
-export interface OwnSettings {
-  enc?: string;
-  noop?: boolean;
-  environment?: string;
-}
-
 /** The settings in puppet.conf that make a run differ from what papply's own settings say. */
-export function confWarnings({ conf, paths, install }: Puppet, options: OwnSettings): CheckResult[] {
+export function confWarnings({ conf, paths, install }: Puppet, options: Settings): CheckResult[] {
   const overruled = [...(options.enc ? ['node_terminus'] : []), ...(options.noop === undefined ? [] : ['noop'])];
   return Object.entries(RULES).flatMap(([name, { effect, when = /./, fromAgent }]) => {
     const section = [...(fromAgent ? ['agent'] : []), 'user', 'main'].find((each) => conf[each]?.[name] !== undefined);
@@ -65,18 +59,10 @@ export function confWarnings({ conf, paths, install }: Puppet, options: OwnSetti
   });
 }
 
-/** papply's settings that take the place of the agent's. */
-export interface AgentEquivalents {
-  enc?: string;
-  interval: number;
-  timeout: number;
-  splaylimit?: number;
-  fallback: boolean;
-}
-
+/** The agent's settings, and those of papply that take their place. */
 const DURATIONS = { runinterval: 'interval', runtimeout: 'timeout', splaylimit: 'splaylimit' } as const;
 
-/** The settings that this file or puppet-conf.ts has words of its own for. */
+/** The settings that this file has words of its own for. */
 const NAMED = [...Object.keys(DURATIONS), 'usecacheonfailure', 'use_cached_catalog', 'environment'];
 
 /** What shaped the compile on a machine that was the server. */
@@ -85,7 +71,7 @@ const COMPILER_SETTINGS = [
   ...['default_manifest', 'strict', 'strict_variables', 'storeconfigs', 'reports'],
 ];
 
-function replaced({ conf, paths }: Puppet, own: AgentEquivalents): CheckResult[] {
+function replaced({ conf, paths }: Puppet, own: Settings): CheckResult[] {
   const has = (name: string): string => `${paths.config} has "${name} = ${confValue(conf, name)}"`;
   const advice = (line: string): string => `Put "${line}" in papply's config, or remove it from puppet.conf.`;
   const found = Object.entries(DURATIONS).flatMap(([name, key]) => {
@@ -106,7 +92,7 @@ function replaced({ conf, paths }: Puppet, own: AgentEquivalents): CheckResult[]
   return found;
 }
 
-function unread({ conf, paths }: Puppet, { enc }: AgentEquivalents): CheckResult[] {
+function unread({ conf, paths }: Puppet, { enc }: Settings): CheckResult[] {
   const differing = (section: string): string[] =>
     Object.entries(conf[section] ?? {})
       .filter(([name, value]) => value !== (conf.user?.[name] ?? conf.main?.[name]))
@@ -142,6 +128,6 @@ function syncedFacts({ conf, paths }: Puppet): CheckResult[] {
 }
 
 /** What shaped a former agent's runs, and shapes papply's otherwise or not at all. */
-export function agentLeftovers(puppet: Puppet, own: AgentEquivalents): CheckResult[] {
+export function agentLeftovers(puppet: Puppet, own: Settings): CheckResult[] {
   return [...replaced(puppet, own), ...unread(puppet, own), ...syncedFacts(puppet)];
 }

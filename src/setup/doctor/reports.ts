@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CheckInOptions } from '../../agent/check-in/check-in.js';
 import { identify, send } from '../../agent/check-in/send.js';
 import { clockTime } from '../../contract/hold.js';
-import { type AgentOptions, usesPuppetdb } from '../../puppet/agent-args.js';
+import { usesPuppetdb } from '../../puppet/agent-args.js';
 import { confValue, parsePuppetConf } from '../../puppet/conf.js';
-import type { ReportUrlOptions } from '../../puppet/send-report.js';
 import { type Puppet, settingsOf } from '../../puppet/setup.js';
+import type { Settings } from '../../settings/resolve.js';
 import { readLastCheckIn } from '../../state/check-in.js';
 import { readStatus } from '../../state/status.js';
 import { STORE_SECONDS } from '../../store/store.js';
@@ -15,8 +14,6 @@ import { textOf } from '../../system/files/files.js';
 import { type HttpResponse, httpRequest, type TlsOptions } from '../../system/web/http.js';
 import { type CheckResult, failed, ok, orOk, runCheck, skipped, warning } from './finding.js';
 import { rubyLoads } from './programs.js';
-
-interface ReportOptions extends ReportUrlOptions, Pick<AgentOptions, 'puppetdb' | 'puppetArgs' | 'certname'> {}
 
 function get(url: string, what: string, tls: TlsOptions, { signal }: Io): Promise<HttpResponse> {
   const allowHttp = url.startsWith('http:');
@@ -33,7 +30,7 @@ async function checkReceiver(url: string, tls: TlsOptions, io: Io): Promise<Chec
   return ok(`${url} answers`);
 }
 
-async function checkPuppetdb(url: string, puppet: Puppet, options: ReportOptions, io: Io): Promise<CheckResult> {
+async function checkPuppetdb(url: string, puppet: Puppet, options: Settings, io: Io): Promise<CheckResult> {
   const names = ['localcacert', 'hostcert', 'hostprivkey'] as const;
   const own = await settingsOf(puppet, names, io.signal, options.certname);
   const given: TlsOptions = options.puppetdb ? options : {};
@@ -60,20 +57,17 @@ async function checkTerminus({ install }: Puppet, io: Io): Promise<CheckResult[]
   return [failed("Puppet's plugins for PuppetDB are not installed.", `Install the package ${name}.`)];
 }
 
-function puppetdbChecks(puppet: Puppet, options: ReportOptions, io: Io): Promise<CheckResult[]>[] {
+function puppetdbChecks(puppet: Puppet, options: Settings, io: Io): Promise<CheckResult[]>[] {
   const file = join(puppet.paths.confdir, 'puppetdb.conf');
   const listed = options.puppetdb ?? parsePuppetConf(textOf(file)).main?.server_urls;
+  const terminus = runCheck(() => checkTerminus(puppet, io));
   const unnamed = failed(`storeconfigs is on, but ${file} has no server_urls.`, 'Set puppetdb in the config file.');
-  return [
-    runCheck(() => checkTerminus(puppet, io)),
-    ...(listed?.split(',').map((url) => runCheck(() => checkPuppetdb(url.trim(), puppet, options, io))) ?? [
-      runCheck(() => unnamed),
-    ]),
-  ];
+  if (listed === undefined) return [terminus, Promise.resolve([unnamed])];
+  return [terminus, ...listed.split(',').map((url) => runCheck(() => checkPuppetdb(url.trim(), puppet, options, io)))];
 }
 
 /** papply's report-url, the reporturl of Puppet's own http processor, and PuppetDB. */
-export async function checkReports(puppet: Puppet | undefined, options: ReportOptions, io: Io): Promise<CheckResult[]> {
+export async function checkReports(puppet: Puppet | undefined, options: Settings, io: Io): Promise<CheckResult[]> {
   const conf = puppet?.conf ?? {};
   const { reportUrl } = options;
   const posted = /\bhttp\b/.test(confValue(conf, 'reports') ?? '') && confValue(conf, 'reporturl');
@@ -87,7 +81,7 @@ export async function checkReports(puppet: Puppet | undefined, options: ReportOp
 }
 
 /** Only a real check-in shows that the store takes one. It tells nothing that the next would not. */
-export async function checkStore(puppet: Puppet | undefined, options: CheckInOptions): Promise<CheckResult[]> {
+export async function checkStore(puppet: Puppet | undefined, options: Settings): Promise<CheckResult[]> {
   const { checkIn: store, paths } = options;
   if (!store) return [];
   const note = readLastCheckIn(paths);

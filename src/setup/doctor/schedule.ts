@@ -1,5 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import type { PuppetPaths } from '../../puppet/setup.js';
+import type { Resolved, Settings } from '../../settings/resolve.js';
+import { configFlags } from '../../settings/serialise.js';
 import { liveAgentPid } from '../../state/lock/holder.js';
 import type { Io } from '../../system/events.js';
 import { textOf } from '../../system/files/files.js';
@@ -11,7 +13,7 @@ import { allProcesses, isPapply } from '../../system/process/table.js';
 import { dashed } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
 import type { Window } from '../../system/time/window.js';
-import { type RepoAccess, shellOnlyAccess, shellOnlyProxy } from '../bootstrap/shell-only.js';
+import { shellOnlyAccess, shellOnlyProxy } from '../bootstrap/shell-only.js';
 import { CRON } from '../bootstrap/tools.js';
 import { cronLines, installedInterval, isEnabled, ownCronFiles } from '../schedule/active.js';
 import { CRON_FILE } from '../schedule/cron.js';
@@ -23,7 +25,7 @@ import { type CheckResult, failed, ok, orOk, warning } from './finding.js';
 const DAY = 86_400;
 
 /** The other checks may have passed only because of this shell. */
-function shellOnlyWarnings(access: RepoAccess): CheckResult[] {
+function shellOnlyWarnings(access: Settings): CheckResult[] {
   const found: CheckResult[] = [];
   const variables = shellOnlyAccess(access).join(', ');
   if (variables) {
@@ -48,20 +50,17 @@ function missableWindows(windows: readonly Window[], gap: number): CheckResult[]
   return [warning(message, 'A new commit may miss them all. Widen a window, or shorten the interval.')];
 }
 
-interface ScheduleOptions extends RepoAccess {
-  /** The flags that name the config file, if it is not the usual one. */
-  configFlags: readonly string[];
-  interval: number;
-  poll?: number;
-  window: readonly Window[];
-  rootless: boolean;
-}
-
 /** The program of a cron job or a unit, and the script if the program is Node. Quoted paths are not looked at. */
 const PROGRAM = /^(?:ExecStart=|[\d*@].*? root )(\/[\w@+:,./-]+)(?: (\/[\w@+:,./-]+\.js))? /m;
 
-function reinstall(kind: ScheduleKind | undefined, { configFlags }: ScheduleOptions): string {
-  return shellJoin(['papply', 'bootstrap', '--no-run', ...(kind ? ['--schedule', kind] : []), ...configFlags]);
+function reinstall(kind: ScheduleKind | undefined, resolved: Resolved): string {
+  return shellJoin([
+    'papply',
+    'bootstrap',
+    '--no-run',
+    ...(kind ? ['--schedule', kind] : []),
+    ...configFlags(resolved),
+  ]);
 }
 
 /** Why cron would ignore papply's file. */
@@ -91,9 +90,10 @@ async function unitProblems(unit: string, io: Io): Promise<CheckResult[]> {
   return [failed(`${unit} is not running.`, `Start it. "journalctl -u ${unit}" says why it stopped.`, start)];
 }
 
-async function checkInstalled(kind: ScheduleKind, options: ScheduleOptions, io: Io): Promise<CheckResult[]> {
+async function checkInstalled(kind: ScheduleKind, resolved: Resolved, io: Io): Promise<CheckResult[]> {
   const { paths, unit } = SCHEDULES[kind];
-  const again = reinstall(kind, options);
+  const { interval } = resolved.settings;
+  const again = reinstall(kind, resolved);
   const absent = paths.find((path) => !existsSync(path));
   if (absent) return [failed(`The ${kind} schedule lacks ${absent}.`, 'Write it again:', again)];
 
@@ -106,8 +106,8 @@ async function checkInstalled(kind: ScheduleKind, options: ScheduleOptions, io: 
   if (gone) problems.push(failed(`${paths[0]} starts ${gone}, which is not there.`, 'Write it again:', again));
 
   const every = installedInterval(kind);
-  if (every && every !== options.interval) {
-    const message = `The ${kind} schedule runs every ${formatDuration(every)}, but interval is ${formatDuration(options.interval)}.`;
+  if (every && every !== interval) {
+    const message = `The ${kind} schedule runs every ${formatDuration(every)}, but interval is ${formatDuration(interval)}.`;
     problems.push(warning(message, 'The splay and "status --check" go by the setting. To make them agree:', again));
   }
   return orOk(problems, `${unit ?? paths[0]} runs papply${every ? ` every ${formatDuration(every)}` : ''}`);
@@ -123,36 +123,33 @@ function outdatedDaemon(pidfile: string, hasUnit: boolean): CheckResult[] {
 
 export async function checkSchedule(
   paths: PuppetPaths | undefined,
-  options: ScheduleOptions,
+  resolved: Resolved,
   io: Io,
 ): Promise<CheckResult[]> {
-  const kinds = options.rootless ? [] : installedSchedules();
+  const { rootless, interval, poll, window } = resolved.settings;
+  const kinds = rootless ? [] : installedSchedules();
   const pid = paths && liveAgentPid(paths.pidfile);
   const daemon = pid && isPapply(pid);
   const hasUnit = kinds.includes('daemon');
-  const others = [
-    ...(options.rootless ? [] : ownCronFiles()),
-    ...(daemon && !hasUnit ? [`A daemon (pid ${pid})`] : []),
-  ];
+  const others = [...(rootless ? [] : ownCronFiles()), ...(daemon && !hasUnit ? [`A daemon (pid ${pid})`] : [])];
 
   const all = [...kinds.map((kind) => SCHEDULES[kind].unit ?? CRON_FILE), ...others];
   if (all.length === 0) {
     const message = 'Nothing starts papply on this machine.';
-    if (options.rootless) return [warning(message, 'Start "papply daemon --rootless", unless your own cron does.')];
+    if (rootless) return [warning(message, 'Start "papply daemon --rootless", unless your own cron does.')];
     return [
-      warning(message, 'Unless runs are started from elsewhere, install a schedule:', reinstall(undefined, options)),
+      warning(message, 'Unless runs are started from elsewhere, install a schedule:', reinstall(undefined, resolved)),
     ];
   }
-  const results = (await Promise.all(kinds.map((kind) => checkInstalled(kind, options, io)))).flat();
-  const keep = kinds.length > 1 ? [reinstall(kinds[0], options)] : [];
+  const results = (await Promise.all(kinds.map((kind) => checkInstalled(kind, resolved, io)))).flat();
+  const keep = kinds.length > 1 ? [reinstall(kinds[0], resolved)] : [];
   const twice = warning(`papply has ${all.length} schedules: ${all.join(', ')}.`, 'Keep one of them.', ...keep);
-  const { interval, poll, window } = options;
   return [
     ...results,
     ...others.map((name) => ok(`${name} runs papply`)),
     ...(all.length > 1 ? [twice] : []),
     ...(daemon ? outdatedDaemon(paths.pidfile, hasUnit) : []),
     ...missableWindows(window, (daemon || hasUnit) && poll ? Math.min(poll, interval) : interval),
-    ...(options.rootless ? [] : shellOnlyWarnings(options)),
+    ...(rootless ? [] : shellOnlyWarnings(resolved.settings)),
   ];
 }
