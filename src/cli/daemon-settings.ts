@@ -1,5 +1,6 @@
+import type { Reload } from '../agent/daemon.js';
 import { hasSource } from '../code/git/repository.js';
-import { type Given, type Resolved, resolveSettings, type Settings } from '../settings/resolve.js';
+import { type Given, type Resolved, resolveSettings } from '../settings/resolve.js';
 import { asArguments, asFileEntries } from '../settings/serialise.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
@@ -10,23 +11,19 @@ import { writeAtomic } from '../system/files/files.js';
  * For a daemon: each call reads the settings again, and gives the flags that make a child see the same ones.
  * While the config file is bad, those are the last good ones, from a copy in the run directory.
  */
-export function reloader(
-  given: Given,
-  first: Resolved,
-  emit: Emit,
-): () => { settings: Settings; flags: string[]; passthrough: string[] } {
+export function reloader(given: Given, first: Resolved, emit: Emit): Reload {
   const { splay, poll, ...forRuns } = first.layers.flag.values;
   const { flags, passthrough } = asArguments(forRuns);
   const named = given.flags.config || process.env.PAPPLY_CONFIG ? [`--config=${first.settings.configFile}`] : [];
   let good = first;
   let lastWarning: string | undefined;
-  return () => {
+  const reread = (): string[] => {
     try {
       const fresh = resolveSettings(given);
       if (fresh.fileProblems[0]) throw fresh.fileProblems[0];
       if (!hasSource(fresh.settings)) throw new Error(`${fresh.settings.configFile} is gone, or no longer sets repo.`);
       [good, lastWarning] = [fresh, undefined];
-      return { settings: good.settings, flags: [...flags, ...named], passthrough };
+      return named;
     } catch (error) {
       if (lastWarning !== messageOf(error)) emit('warning', `${messageOf(error)} Keeping the old config.`);
       lastWarning = messageOf(error);
@@ -34,7 +31,21 @@ export function reloader(
       bestEffort('keep a copy of the old config', emit, () =>
         writeAtomic(copy, JSON.stringify(asFileEntries(good.layers.file.values))),
       );
-      return { settings: good.settings, flags: [...flags, `--config=${copy}`], passthrough };
+      return [`--config=${copy}`];
     }
+  };
+  return (more) => {
+    const config = reread();
+    const runArgs = [
+      'run',
+      ...flags,
+      ...config,
+      '--scheduled',
+      '--no-splay',
+      '--no-background',
+      ...more,
+      ...passthrough,
+    ];
+    return { options: good.settings, runArgs };
   };
 }

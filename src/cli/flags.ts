@@ -1,4 +1,4 @@
-import { Flags, type Interfaces } from '@oclif/core';
+import { Args, Flags, type Interfaces } from '@oclif/core';
 import { definitionOf, formatValue, type Key, keysIn, nameOf } from '../settings/schema.js';
 import { parseDuration } from '../system/time/duration.js';
 
@@ -61,6 +61,12 @@ export const durationFlag = Flags.custom<number>({
 export function overruleFlag(summary: string): Interfaces.BooleanFlag<boolean> {
   return Flags.boolean({ summary, helpGroup: 'OVERRULING A HOLD' });
 }
+
+/** For `show` and `fleet show`. */
+export const runIdArg = {
+  id: Args.string({ description: 'A run id, or its last four characters (default: the last run)', ignoreStdin: true }),
+};
+export const waitForEndFlag = { wait: Flags.boolean({ summary: 'If it is still running, wait for its end' }) };
 
 export const eyamlKeyFlag = {
   'eyaml-key': Flags.string({

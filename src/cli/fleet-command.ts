@@ -5,6 +5,7 @@ import { readInventory } from '../operator/fleet/hosts/inventory.js';
 import { type HostResult, succeeded } from '../operator/fleet/result.js';
 import { type FleetOptions, type HostJob, type TwoPhaseJob, visitFleet } from '../operator/fleet/visit.js';
 import { defaultPlaces } from '../settings/resolve.js';
+import type { Io } from '../system/events.js';
 import { EXIT, usage } from '../system/failure.js';
 import { watchFleet, watchQueries } from '../ui/fleet/progress.js';
 import { asPrintable, summaryText } from '../ui/fleet/summary.js';
@@ -44,11 +45,12 @@ function optionsFrom(flags: Partial<FleetFlags>, slow: boolean): FleetOptions {
 }
 
 /** The hosts that a command line names, and how to reach them. */
-export async function fleetFrom(
-  names: readonly string[],
-  flags: Partial<FleetFlags>,
-  slow: boolean,
-): Promise<{ hosts: Host[]; options: FleetOptions }> {
+interface Fleet {
+  hosts: Host[];
+  options: FleetOptions;
+}
+
+export async function fleetFrom(names: readonly string[], flags: Partial<FleetFlags>, slow: boolean): Promise<Fleet> {
   const options = optionsFrom(flags, slow);
   const hosts = await readInventory({ names, file: flags.hosts, output: flags.output });
   if (options.machineId === '' || (options.machineId && hosts.length > 1))
@@ -59,20 +61,32 @@ export async function fleetFrom(
   return { hosts, options };
 }
 
+/** For a job that changes nothing. */
+export function askHosts({ hosts, options }: Fleet, job: HostJob, { signal, emit }: Io): Promise<HostResult[]> {
+  return visitFleet(hosts, job, options, signal, watchQueries(hosts.length, emit));
+}
+
 /** A command that does one job on many hosts. */
 export abstract class FleetCommand extends HostsCommand {
+  /** The results of `work`, which also set the exit code. */
+  protected async resultsOf(work: (io: Io) => Promise<HostResult[]>): Promise<HostResult[]> {
+    const [results, stop] = await this.untilStopped(work);
+    process.exitCode = stop?.exitCode ?? (results.every(succeeded) ? EXIT.ok : EXIT.failed);
+    return results;
+  }
+
   protected async dispatch(names: readonly unknown[], flags: FleetFlags, spec: FleetCommandSpec): Promise<void> {
     const { slow = false, leading = [] } = spec;
     const { hosts, options } = await fleetFrom(names.map(String), flags, slow);
-    const [results, stop] = await this.untilStopped(async ({ signal, emit }) => {
+    const results = await this.resultsOf(async (io) => {
       let { job } = spec;
       if ('ask' in job) {
         // Every host is asked, whatever the limits of the rollout.
         const unlimited = { ...options, canary: undefined, maxFailures: undefined };
-        job = job.jobAfter(await visitFleet(hosts, job.ask, unlimited, signal, watchQueries(hosts.length, emit)));
+        job = job.jobAfter(await askHosts({ hosts, options: unlimited }, job.ask, io));
       }
       // After a quick job, a line for each host would only repeat the table.
-      return visitFleet(hosts, job, options, signal, watchFleet(hosts.length, emit, { withOutcomes: slow }));
+      return visitFleet(hosts, job, options, io.signal, watchFleet(hosts.length, io.emit, { withOutcomes: slow }));
     });
     this.report({ hosts: results }, () => {
       const shown = asPrintable(results);
@@ -80,7 +94,6 @@ export abstract class FleetCommand extends HostsCommand {
         .filter(Boolean)
         .join('\n\n');
     });
-    process.exitCode = stop?.exitCode ?? (results.every(succeeded) ? EXIT.ok : EXIT.failed);
   }
 
   /** This command line without its hosts. By now each flag is one word with its value. */

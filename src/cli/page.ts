@@ -43,9 +43,9 @@ export async function writePage(
   try {
     writeAndSweep(file, page, 0o644);
   } catch (error) {
-    const cure =
+    const hint =
       errorCode(error) === 'ENOSPC' ? 'Free some space.' : 'Check that this user may make files in its folder.';
-    throw new Failure('apply', `Could not write ${file}: ${reasonOf(error)}.`, { hint: cure, cause: error });
+    throw new Failure('apply', `Could not write ${file}: ${reasonOf(error)}.`, { hint, cause: error });
   }
 }
 

@@ -8,20 +8,15 @@ import { bestEffort, ignore } from '../system/best-effort.js';
 import { requireRoot } from '../system/files/ownership.js';
 import { plainIo } from '../ui/plain-io.js';
 import { errorText } from '../ui/terminal.js';
-import { PapplyCommand } from './command.js';
+import { jsonFlag, PapplyCommand } from './command.js';
+import { PLACE_KEYS, settingFlags } from './flags.js';
+import { startedByFlag } from './started-by.js';
 
-/** What the history is to say of a change, or null if it changed nothing. */
-type EventOf<T> = (result: T) => NewEvent | null;
+export const stateFlags = { ...settingFlags(PLACE_KEYS), ...jsonFlag };
+/** For a command that sets or ends a hold. */
+export const holdFlags = { ...stateFlags, ...startedByFlag };
 
-/** Tells the history, the public status and the store of a change. */
-async function announce(event: NewEvent | null, settings: Settings, lockFiles: PuppetPaths | undefined): Promise<void> {
-  if (event) noteEvent(settings.paths, event, plainIo.emit);
-  publishStatus(settings.paths, lockFiles, plainIo.emit);
-  // Loaded here, so that a machine with no store does without the HTTP client.
-  if (settings.checkIn) await (await import('../agent/check-in/check-in.js')).checkIn(settings, plainIo);
-}
-
-/** A command that reads or steers this machine's state, and takes no lock. */
+/** A command that reads or changes this machine's state, and takes no lock. */
 export abstract class StateCommand extends PapplyCommand {
   /** The settings. A bad config file is only mentioned, since it is when things are broken that these commands are needed. */
   protected ownState(flags: Given['flags']): Resolved {
@@ -34,24 +29,18 @@ export abstract class StateCommand extends PapplyCommand {
     return { ...resolved, settings: { ...settings, certname: settings.certname ?? lastCertname(settings.paths) } };
   }
 
-  /** Makes a change in the Puppet agent's own files, and lets the public status and the store know. */
-  protected async withAgentFiles<T>(
-    settings: Settings,
-    change: (paths: PuppetPaths) => T,
-    eventOf: EventOf<T>,
-  ): Promise<T> {
+  /** Where the Puppet agent's own files are, for a change in them. */
+  protected async agentFiles(settings: Settings): Promise<PuppetPaths> {
     bestEffort('write to the state directory', plainIo.emit, () => ensureState(settings.paths));
-    const { paths } = await loadPuppet(settings, settings.paths, plainIo);
-    const result = change(paths);
-    await announce(eventOf(result), settings, paths);
-    return result;
+    return (await loadPuppet(settings, settings.paths, plainIo)).paths;
   }
 
-  /** The same for a change that needs no Puppet. */
-  protected async withStatus<T>(settings: Settings, change: () => T | Promise<T>, eventOf: EventOf<T>): Promise<T> {
-    const result = await change();
-    const puppet = await loadPuppet(settings, settings.paths, plainIo).catch(ignore);
-    await announce(eventOf(result), settings, puppet?.paths);
-    return result;
+  /** Passes a change on to the history, the public status and the store. `event` is null if nothing changed. */
+  protected async announce(event: NewEvent | null, settings: Settings, agentFiles?: PuppetPaths): Promise<void> {
+    const lockFiles = agentFiles ?? (await loadPuppet(settings, settings.paths, plainIo).catch(ignore))?.paths;
+    if (event) noteEvent(settings.paths, event, plainIo.emit);
+    publishStatus(settings.paths, lockFiles, plainIo.emit);
+    // Loaded here, so that a machine with no store does without the HTTP client.
+    if (settings.checkIn) await (await import('../agent/check-in/check-in.js')).checkIn(settings, plainIo);
   }
 }

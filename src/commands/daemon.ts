@@ -20,21 +20,13 @@ export default class Daemon extends PapplyCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(Daemon);
+    const given = { flags, passthrough: this.passthrough };
     // Not this.resolve(), whose proxy every run would inherit, whatever the config file says by then.
-    const first = resolveSettings({ flags, passthrough: this.passthrough });
+    const first = resolveSettings(given);
     requireRoot(first.settings);
     if (first.fileProblems[0]) throw first.fileProblems[0];
     requireSource(first.settings);
     checkState(first.settings.paths);
-    await withProgress({ ...first.settings, quiet: false }, (io) => {
-      const reload = reloader({ flags, passthrough: this.passthrough }, first, io.emit);
-      return daemon((more) => {
-        const { settings, flags: own, passthrough } = reload();
-        return {
-          options: settings,
-          runArgs: ['run', ...own, '--scheduled', '--no-splay', '--no-background', ...more, ...passthrough],
-        };
-      }, io);
-    });
+    await withProgress({ ...first.settings, quiet: false }, (io) => daemon(reloader(given, first, io.emit), io));
   }
 }

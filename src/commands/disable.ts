@@ -1,9 +1,6 @@
 import { Args } from '@oclif/core';
-import { jsonFlag } from '../cli/command.js';
 import { termFlags, termFrom } from '../cli/expiry-flags.js';
-import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
-import { startedByFlag } from '../cli/started-by.js';
-import { StateCommand } from '../cli/state-command.js';
+import { holdFlags, StateCommand } from '../cli/state-command.js';
 import { disable } from '../state/disable.js';
 import { runInProgress } from '../state/lock/holder.js';
 import { disabledText, runningText } from '../ui/status.js';
@@ -16,33 +13,23 @@ export default class Disable extends StateCommand {
   ];
   static override strict = false;
   static override args = { reason: Args.string({ description: 'Why, for whoever looks next', ignoreStdin: true }) };
-  static override flags = {
-    ...settingFlags(PLACE_KEYS),
-    ...jsonFlag,
-    ...startedByFlag,
-    ...termFlags('Resume runs'),
-  };
+  static override flags = { ...holdFlags, ...termFlags('Resume runs') };
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(Disable);
     const term = termFrom(flags);
     const { settings } = this.ownState(flags);
-    const result = await this.withAgentFiles(
-      settings,
-      (paths) => ({
-        ...disable(paths.agent_disabled_lockfile, argv.join(' '), term),
-        running: runInProgress(settings.paths, paths.agent_catalog_run_lockfile),
-      }),
-      ({ kept, disabled: { reason, until } }) =>
-        kept ? null : { kind: 'disabled', from: flags['started-by'], reason, until },
-    );
-    const still = result.running
-      ? `\nA run is still in progress, and will finish: ${runningText(result.running)}.`
-      : '';
+    const files = await this.agentFiles(settings);
+    const result = disable(files.agent_disabled_lockfile, argv.join(' '), term);
+    const running = runInProgress(settings.paths, files.agent_catalog_run_lockfile);
     const { disabled, was, kept } = result;
+    const { reason, until } = disabled;
+    await this.announce(kept ? null : { kind: 'disabled', from: flags['started-by'], reason, until }, settings, files);
+
+    const still = running ? `\nA run is still in progress, and will finish: ${runningText(running)}.` : '';
     const earlier = kept
       ? '\nThat disable was there first and lasts longer, so it stays. To shorten it, run "papply enable" first.'
       : was && `\nThat replaces an earlier disable: ${disabledText(was)}.`;
-    this.say(result, `Runs are disabled: ${disabledText(disabled)}.${earlier ?? ''}${still}`);
+    this.say({ ...result, running }, `Runs are disabled: ${disabledText(disabled)}.${earlier ?? ''}${still}`);
   }
 }

@@ -1,8 +1,6 @@
 import { Flags } from '@oclif/core';
-import { jsonFlag } from '../cli/command.js';
-import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
 import { historyFlags } from '../cli/history-flags.js';
-import { StateCommand } from '../cli/state-command.js';
+import { StateCommand, stateFlags } from '../cli/state-command.js';
 import { storedHistory } from '../state/history/find.js';
 import { briefHistory, newest, searchHistory } from '../state/history/query.js';
 import { gapNotes, historyText } from '../ui/history.js';
@@ -21,8 +19,7 @@ export default class History extends StateCommand {
     'papply history --all --limit 5 --json',
   ];
   static override flags = {
-    ...settingFlags(PLACE_KEYS),
-    ...jsonFlag,
+    ...stateFlags,
     ...historyFlags,
     all: Flags.boolean({ summary: 'Include recent skipped, busy and disabled attempts' }),
     limit: Flags.integer({

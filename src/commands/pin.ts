@@ -45,17 +45,14 @@ export default class Pin extends StateCommand {
     const [problem] =
       ref === undefined ? [] : parseLayer('flag', [{ key: 'ref', raw: ref, where: 'papply pin' }], '/').problems;
     if (problem) throw problem;
-    const pinned = await this.withStatus(
-      settings,
-      () =>
-        withProgress({ json: this.json, debug: settings.debug }, async (io) => {
-          if (flags.current) return pinCurrent(term, options, io);
-          const target = ref === undefined ? previousTarget(options) : await namedTarget(ref, options, io);
-          return writePin(settings.paths, target, term);
-        }),
-      ({ pin }) => ({ kind: 'pinned', from: flags['started-by'], ref: pin.ref, until: pin.until }),
-    );
-    const reply = { ...pinned, subject: subjectOf(pinned.pin.commit, settings.paths) };
+    const pinned = await withProgress({ json: this.json, debug: settings.debug }, async (io) => {
+      if (flags.current) return pinCurrent(term, options, io);
+      const target = ref === undefined ? previousTarget(options) : await namedTarget(ref, options, io);
+      return writePin(settings.paths, target, term);
+    });
+    const { pin } = pinned;
+    await this.announce({ kind: 'pinned', from: flags['started-by'], ref: pin.ref, until: pin.until }, settings);
+    const reply = { ...pinned, subject: subjectOf(pin.commit, settings.paths) };
     this.say(reply, pinnedText(reply, flags.current));
   }
 }

@@ -1,24 +1,13 @@
-import { Args, Flags } from '@oclif/core';
-import { jsonFlag } from '../cli/command.js';
-import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
-import { StateCommand } from '../cli/state-command.js';
+import { runIdArg, waitForEndFlag } from '../cli/flags.js';
+import { StateCommand, stateFlags } from '../cli/state-command.js';
 import { findRun } from '../state/history/find.js';
 import { showText } from '../ui/show.js';
 
 export default class Show extends StateCommand {
   static override summary = 'Show one run with its changes, errors and log';
   static override examples = ['papply show', 'papply show --wait'];
-  static override args = {
-    id: Args.string({
-      description: 'A run id, or its last four characters (default: the last run)',
-      ignoreStdin: true,
-    }),
-  };
-  static override flags = {
-    ...settingFlags(PLACE_KEYS),
-    ...jsonFlag,
-    wait: Flags.boolean({ summary: 'If it is still running, wait for its end' }),
-  };
+  static override args = runIdArg;
+  static override flags = { ...stateFlags, ...waitForEndFlag };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Show);

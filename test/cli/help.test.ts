@@ -10,7 +10,7 @@ const cli = describeCli(Object.values(manifest), read('package.json'));
 const names = cli.commands.map(({ name }) => name);
 
 test('every command is in one task, and leads with a few of its own flags', () => {
-  const listed = TASKS.flatMap(({ commands }) => Object.entries(commands));
+  const listed = Object.values(TASKS).flatMap((commands) => Object.entries(commands));
   expect(listed.map(([name]) => name).sort()).toEqual([...names, 'fleet'].sort());
   for (const [name, leading] of listed.filter(([each]) => each !== 'fleet')) {
     expect(Object.keys(manifest[name.replace(' ', ':')].flags), name).toEqual(expect.arrayContaining(leading));

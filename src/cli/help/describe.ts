@@ -1,78 +1,57 @@
 import type { Command, Interfaces } from '@oclif/core';
 import { groupBy } from '../../system/group-by.js';
 
-interface Task {
-  title: string;
-  /** Each command, with the flags that its help leads with. */
-  commands: Record<string, string[]>;
-}
+/** Each command of a task, with the flags that its help leads with. */
+type Task = Record<string, string[]>;
 
 /** The commands by what people come to do, in the order of the help and the man page. */
-export const TASKS: readonly Task[] = [
-  {
-    title: 'Set up a machine',
-    commands: {
-      bootstrap: ['repo', 'ssh-key', 'branch', 'schedule', 'interval'],
-      doctor: ['branch', 'quiet'],
-      config: ['check', 'json'],
-      snippet: ['repo', 'ssh-key', 'from', 'program', 'interval'],
-    },
+export const TASKS: Readonly<Record<string, Task>> = {
+  'Set up a machine': {
+    bootstrap: ['repo', 'ssh-key', 'branch', 'schedule', 'interval'],
+    doctor: ['branch', 'quiet'],
+    config: ['check', 'json'],
+    snippet: ['repo', 'ssh-key', 'from', 'program', 'interval'],
   },
-  {
-    title: 'Apply code',
-    commands: {
-      run: ['branch', 'noop', 'dir', 'tags', 'repo', 'wait', 'verbose'],
-      daemon: ['interval', 'splay', 'poll'],
-      fetch: ['branch', 'ref'],
-      'fleet run': ['hosts', 'branch', 'noop', 'canary', 'max-parallel', 'max-failures'],
-    },
+  'Apply code': {
+    run: ['branch', 'noop', 'dir', 'tags', 'repo', 'wait', 'verbose'],
+    daemon: ['interval', 'splay', 'poll'],
+    fetch: ['branch', 'ref'],
+    'fleet run': ['hosts', 'branch', 'noop', 'canary', 'max-parallel', 'max-failures'],
   },
-  {
-    title: 'Try a change',
-    commands: {
-      plan: ['branch', 'dir', 'environment', 'tags'],
-      diff: ['facts', 'markdown', 'detailed-exitcodes'],
-      lookup: ['explain', 'branch', 'dir', 'facts'],
-      why: ['branch', 'dir', 'facts'],
-      facts: ['branch', 'dir'],
-      'fleet plan': ['hosts', 'branch', 'dir', 'diff'],
-      'fleet facts': ['out', 'hosts'],
-    },
+  'Try a change': {
+    plan: ['branch', 'dir', 'environment', 'tags'],
+    diff: ['facts', 'markdown', 'detailed-exitcodes'],
+    lookup: ['explain', 'branch', 'dir', 'facts'],
+    why: ['branch', 'dir', 'facts'],
+    facts: ['branch', 'dir'],
+    'fleet plan': ['hosts', 'branch', 'dir', 'diff'],
+    'fleet facts': ['out', 'hosts'],
   },
-  {
-    title: 'See what happened',
-    commands: {
-      status: ['check', 'prometheus', 'json'],
-      show: ['wait', 'json'],
-      history: ['since', 'changed', 'resource', 'events', 'limit'],
-      'fleet status': ['hosts', 'from', 'problems', 'check', 'html'],
-      'fleet show': ['wait', 'user'],
-      'fleet history': ['hosts', 'from', 'since', 'changed', 'resource', 'events'],
-    },
+  'See what happened': {
+    status: ['check', 'prometheus', 'json'],
+    show: ['wait', 'json'],
+    history: ['since', 'changed', 'resource', 'events', 'limit'],
+    'fleet status': ['hosts', 'from', 'problems', 'check', 'html'],
+    'fleet show': ['wait', 'user'],
+    'fleet history': ['hosts', 'from', 'since', 'changed', 'resource', 'events'],
   },
-  {
-    title: 'Hold, or go back',
-    commands: {
-      disable: ['for', 'until'],
-      enable: [],
-      pin: ['for', 'until', 'previous', 'current'],
-      unpin: [],
-      rollback: ['reason', 'ignore-disabled'],
-      'fleet disable': ['hosts', 'reason', 'for', 'until'],
-      'fleet enable': ['hosts'],
-      'fleet pin': ['hosts', 'for', 'until', 'previous', 'current'],
-      'fleet unpin': ['hosts'],
-      'fleet rollback': ['hosts', 'reason', 'ignore-disabled'],
-    },
+  'Hold, or go back': {
+    disable: ['for', 'until'],
+    enable: [],
+    pin: ['for', 'until', 'previous', 'current'],
+    unpin: [],
+    rollback: ['reason', 'ignore-disabled'],
+    'fleet disable': ['hosts', 'reason', 'for', 'until'],
+    'fleet enable': ['hosts'],
+    'fleet pin': ['hosts', 'for', 'until', 'previous', 'current'],
+    'fleet unpin': ['hosts'],
+    'fleet rollback': ['hosts', 'reason', 'ignore-disabled'],
   },
-  {
-    title: 'Work on many machines',
-    commands: {
-      fleet: [],
-      promote: ['from', 'hosts', 'soak', 'wait', 'dry-run'],
-    },
+  'Work on many machines': {
+    fleet: [],
+    promote: ['from', 'hosts', 'soak', 'wait', 'dry-run'],
   },
-];
+};
 
 // oclif's manifest, as the plain description that --help, the man page and the completions are made from.
 
@@ -114,9 +93,9 @@ export const MOST_USED = 'Most used';
 const visible = <T extends { hidden?: boolean }>(things: Record<string, T>): T[] =>
   Object.values(things).filter(({ hidden }) => !hidden);
 
-const taskOf = (name: string): (typeof TASKS)[number] | undefined => TASKS.find(({ commands }) => name in commands);
+const taskOf = (name: string): string => Object.entries(TASKS).find(([, commands]) => name in commands)?.[0] ?? '';
 
-const ORDER = TASKS.flatMap(({ commands }) => Object.keys(commands));
+const ORDER = Object.values(TASKS).flatMap(Object.keys);
 const byTask = (a: { name: string }, b: { name: string }): number => ORDER.indexOf(a.name) - ORDER.indexOf(b.name);
 
 function describeFlag(flag: Command.Flag.Cached): FlagHelp {
@@ -136,7 +115,7 @@ function describeFlag(flag: Command.Flag.Cached): FlagHelp {
 
 /** A command's own flags have no group, and come before those that it shares with others. */
 function sectionsOf(name: string, flags: readonly FlagHelp[]): CommandHelp['sections'] {
-  const leading = (taskOf(name)?.commands[name] ?? []).flatMap((wanted) => flags.filter((it) => it.name === wanted));
+  const leading = (TASKS[taskOf(name)]?.[name] ?? []).flatMap((wanted) => flags.filter((it) => it.name === wanted));
   const rest = flags.filter((flag) => !leading.includes(flag));
   const shared = groupBy(
     rest.filter(({ group }) => group),
@@ -182,9 +161,9 @@ export function describeCli(
   const menuOf = (topic: string): Menu =>
     groupBy(
       all.filter(({ name }) => name.split(' ').slice(0, -1).join(' ') === topic),
-      ({ name }) => taskOf(name)?.title ?? '',
+      ({ name }) => taskOf(name),
     ).map((members) => ({
-      title: taskOf(members[0].name)?.title ?? '',
+      title: taskOf(members[0].name),
       entries: members.map(({ name, summary }) => [name.slice(topic.length).trim(), summary]),
     }));
   const menus = [{ name: '', summary: description }, ...topics].map(

@@ -1,18 +1,14 @@
 import { Flags } from '@oclif/core';
-import { fleetFrom } from '../../cli/fleet-command.js';
+import { askHosts, FleetCommand, fleetFrom } from '../../cli/fleet-command.js';
 import { fleetFlags } from '../../cli/fleet-flags.js';
 import { historyFlags } from '../../cli/history-flags.js';
-import { HostsCommand } from '../../cli/hosts-command.js';
 import { requireHosts, storeFlags, storeQueryFrom } from '../../cli/store-flags.js';
 import { historyJob } from '../../operator/fleet/jobs/history.js';
-import { type HostResult, succeeded } from '../../operator/fleet/result.js';
-import { historyFromStore } from '../../operator/fleet/status/history.js';
-import { visitFleet } from '../../operator/fleet/visit.js';
+import type { HostResult } from '../../operator/fleet/result.js';
+import { readStore } from '../../operator/fleet/status/from-store.js';
+import { answerFrom } from '../../operator/fleet/status/history.js';
 import { newest } from '../../state/history/query.js';
-import type { Io } from '../../system/events.js';
-import { EXIT } from '../../system/failure.js';
 import { fleetHistoryText } from '../../ui/fleet/history.js';
-import { watchQueries } from '../../ui/fleet/progress.js';
 
 const USUAL_LIMIT = 5;
 
@@ -24,7 +20,7 @@ function limited(result: HostResult, limit: number | undefined): HostResult {
   return { ...result, history: { ...history, runs, events, older } };
 }
 
-export default class FleetHistory extends HostsCommand {
+export default class FleetHistory extends FleetCommand {
   static override summary = 'List the runs that changed or failed on many hosts';
   static override description = 'It exits 0 if every host answered, whether or not a run was found.';
   static override usage = [
@@ -51,18 +47,21 @@ export default class FleetHistory extends HostsCommand {
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetHistory);
     const names = argv.map(String);
-    const trim = (result: HostResult): HostResult =>
-      limited(result, flags.limit ?? (this.json ? undefined : USUAL_LIMIT));
-    if (flags.from === undefined) requireHosts(names, flags);
-    const source =
-      flags.from === undefined ? await fleetFrom(names, flags, false) : await storeQueryFrom(flags.from, names, flags);
-    const ask = async ({ signal, emit }: Io): Promise<HostResult[]> => {
-      if ('location' in source) return historyFromStore(source, flags, trim, signal);
-      const { hosts, options } = source;
-      return (await visitFleet(hosts, historyJob(flags), options, signal, watchQueries(hosts.length, emit))).map(trim);
-    };
-    const [hosts, stop] = await this.untilStopped(ask);
+    const limit = flags.limit ?? (this.json ? undefined : USUAL_LIMIT);
+    let hosts: HostResult[];
+    if (flags.from === undefined) {
+      requireHosts(names, flags);
+      const fleet = await fleetFrom(names, flags, false);
+      hosts = (await this.resultsOf((io) => askHosts(fleet, historyJob(flags), io))).map((each) =>
+        limited(each, limit),
+      );
+    } else {
+      const query = await storeQueryFrom(flags.from, names, flags);
+      // Each answer is cut down as it is read, since a large store need not fit in memory.
+      hosts = await this.resultsOf((io) =>
+        readStore(query, (each) => limited(answerFrom(each, flags), limit), io.signal),
+      );
+    }
     this.report({ hosts }, () => fleetHistoryText(hosts, flags));
-    process.exitCode = stop?.exitCode ?? (hosts.every(succeeded) ? EXIT.ok : EXIT.failed);
   }
 }

@@ -1,14 +1,12 @@
-import { Args, Flags } from '@oclif/core';
-import { fleetFrom } from '../../cli/fleet-command.js';
+import { Args } from '@oclif/core';
+import { runIdArg, waitForEndFlag } from '../../cli/flags.js';
+import { askHosts, FleetCommand, fleetFrom } from '../../cli/fleet-command.js';
 import { connectionFlags } from '../../cli/fleet-flags.js';
-import { HostsCommand } from '../../cli/hosts-command.js';
 import { showJob } from '../../operator/fleet/jobs/history.js';
-import { type HostResult, succeeded } from '../../operator/fleet/result.js';
-import { visitFleet } from '../../operator/fleet/visit.js';
-import { EXIT, usage } from '../../system/failure.js';
+import type { HostResult } from '../../operator/fleet/result.js';
+import { usage } from '../../system/failure.js';
 import { shellQuote } from '../../system/process/shell.js';
 import { fleetShowText } from '../../ui/fleet/history.js';
-import { watchQueries } from '../../ui/fleet/progress.js';
 import { asPrintable, hintFor } from '../../ui/fleet/summary.js';
 import { print, printError, printJson } from '../../ui/terminal.js';
 
@@ -16,38 +14,26 @@ import { print, printError, printJson } from '../../ui/terminal.js';
 const soFar = (result: HostResult): object =>
   result.running ? { ...result, run: { ...result.run, outcome: null, exitCode: null } } : result;
 
-export default class FleetShow extends HostsCommand {
+export default class FleetShow extends FleetCommand {
   static override summary = "Show one of a host's runs with its changes, errors and log";
   static override description = 'It exits 0 if it could show the run, however that went.';
   static override usage = 'fleet show [FLAGS] [USER@]HOST[:PORT] [ID]';
   static override examples = ['papply fleet show web1', 'papply fleet show deploy@web1 3f2a'];
-  static override args = {
-    host: Args.string({ description: 'The host', ignoreStdin: true }),
-    id: Args.string({
-      description: 'A run id, or its last four characters (default: the last run)',
-      ignoreStdin: true,
-    }),
-  };
-  static override flags = {
-    ...connectionFlags,
-    wait: Flags.boolean({ summary: 'If it is still running, wait for its end' }),
-  };
+  static override args = { host: Args.string({ description: 'The host', ignoreStdin: true }), ...runIdArg };
+  static override flags = { ...connectionFlags, ...waitForEndFlag };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(FleetShow);
     if (!args.host) throw usage('No host was given.', 'Name one, as in: papply fleet show web1');
-    const { hosts, options } = await fleetFrom([args.host], flags, flags.wait);
-    if (hosts.length > 1)
+    const fleet = await fleetFrom([args.host], flags, flags.wait);
+    if (fleet.hosts.length > 1)
       throw usage('"papply fleet show" takes one host.', 'For several, use "papply fleet history".');
-    const [results, stop] = await this.untilStopped(({ signal, emit }) =>
-      visitFleet(hosts, showJob(args.id, flags.wait), options, signal, watchQueries(1, emit)),
-    );
+    const results = await this.resultsOf((io) => askHosts(fleet, showJob(args.id, flags.wait), io));
     if (this.json) printJson({ hosts: results.map(soFar) });
     for (const result of asPrintable(results)) {
       const { host, run, error, log = '', running = false } = result;
       if (error) printError({ message: `${host}: ${error.message}`, hint: hintFor(result, shellQuote(host)) });
       else if (run && !this.json) print(fleetShowText(host, { record: run, log, running }));
     }
-    process.exitCode = stop?.exitCode ?? (results.every(succeeded) ? EXIT.ok : EXIT.failed);
   }
 }

@@ -1,25 +1,26 @@
 import type { HostHistory } from '../../contract/history.js';
 import type { Disabled, Pin, Rejection } from '../../contract/hold.js';
-import { type Outcome, outcomeOf, type ReadRecord } from '../../contract/run-record.js';
+import { outcomeOf, type ReadRecord } from '../../contract/run-record.js';
 import type { Waiting } from '../../contract/status.js';
 import { asFailure, type ErrorInfo, EXIT, Failure } from '../../system/failure.js';
 import { Unreachable } from './ssh/unreachable.js';
 
-/** `running` is for a host that was still at work when the command was stopped. */
-export type HostOutcome =
-  | Outcome
-  | 'pinned'
-  | 'held-back'
-  | 'went-back'
-  | 'stayed'
-  | 'unreachable'
-  | 'not-started'
-  | 'never-ran'
-  | 'missing'
-  | 'unreadable'
-  | 'running'
-  | 'answered'
-  | 'saved';
+const SUCCESSES = [
+  'unchanged',
+  'changed',
+  'pending',
+  'skipped',
+  'never-ran',
+  'answered',
+  'saved',
+  'went-back',
+  'stayed',
+] as const;
+const FAILURES = ['failed', 'unreachable', 'busy', 'missing', 'unreadable'] as const;
+/** A host that was left alone, held a commit back, or was still at work when the command was stopped. */
+type Neither = 'disabled' | 'pinned' | 'held-back' | 'not-started' | 'running';
+
+export type HostOutcome = (typeof SUCCESSES)[number] | (typeof FAILURES)[number] | Neither;
 
 interface HostError extends Omit<ErrorInfo, 'stage'> {
   /** The host's own stage, or `connect`. */
@@ -66,22 +67,8 @@ export interface HostResult extends JobResult {
 /** A host that was only asked something, and answered. */
 export const ANSWERED: JobResult = { outcome: 'answered', run: null, error: null };
 
-const SUCCESSES: readonly HostOutcome[] = [
-  'unchanged',
-  'changed',
-  'pending',
-  'skipped',
-  'never-ran',
-  'answered',
-  'saved',
-  'went-back',
-  'stayed',
-];
-/** A host that was left alone, held a commit back, or was not reached in time, has neither succeeded nor failed. */
-const FAILURES: readonly HostOutcome[] = ['failed', 'unreachable', 'busy', 'missing', 'unreadable'];
-
-export const succeeded = ({ outcome }: JobResult): boolean => SUCCESSES.includes(outcome);
-export const failed = ({ outcome }: JobResult): boolean => FAILURES.includes(outcome);
+export const succeeded = ({ outcome }: JobResult): boolean => SUCCESSES.some((each) => each === outcome);
+export const failed = ({ outcome }: JobResult): boolean => FAILURES.some((each) => each === outcome);
 
 export function isRetryable(result: JobResult): boolean {
   return failed(result) && !result.tooOld;

@@ -19,11 +19,9 @@ export interface SessionOptions extends ConnectOptions {
   connectWait: number;
 }
 
-/** Finds out whether a command whose answer was lost took effect, and if so gives that answer. */
-type Recover<T> = () => Promise<T | undefined>;
-
 interface Extras<T> {
-  recover?: Recover<T>;
+  /** Finds out whether a command whose answer was lost took effect, and if so gives that answer. */
+  recover?: () => Promise<T | undefined>;
   /** For papply's stdin. */
   input?: Buffer;
 }

@@ -75,7 +75,7 @@ function recordFailure({ result, announce }: BootstrapContext, error: unknown): 
 }
 
 async function install({ options, io, result }: BootstrapContext, tools: readonly Tool[]): Promise<void> {
-  result.installed.push(...(await ensureTools(tools, { ...options, rootless: options.given.settings.rootless }, io)));
+  result.installed.push(...(await ensureTools(tools, options, io)));
 }
 
 function toolsFor(settings: Settings): Tool[] {
@@ -179,7 +179,7 @@ async function setUp(context: BootstrapContext): Promise<void> {
 
   // The schedule would do just what this refuses, so it is not installed either.
   if (options.run) await refusePlaceholderName(options.runs, io);
-  const prepared = await prepareSchedule(plan, io);
+  const prepared = await prepareSchedule(plan, options.run, io);
   if (prepared) result.schedule = { kind: plan.kind, files: plan.files.map(({ path }) => path), changed: true };
   const planAgain = watchSchedule(options);
   await (options.run ? makeFirstRuns(context, plan) : fetchOnly(context));

@@ -31,8 +31,6 @@ export interface SchedulePlan extends Planned {
   restraints: string[];
   /** Whether bootstrap applies less than a scheduled run will. */
   holdsBack: boolean;
-  /** Whether it applies anything at all, and so may reboot the machine. */
-  applies: boolean;
 }
 
 export interface Scheduled {
@@ -42,8 +40,7 @@ export interface Scheduled {
 }
 
 /** Settled first, so that a schedule that cannot work is refused before anything changes. */
-export function planSchedule(options: { given: Resolved; schedule?: ScheduleKind; run: boolean }): SchedulePlan {
-  const { given, schedule, run } = options;
+export function planSchedule({ given, schedule, run }: BootstrapOptions): SchedulePlan {
   const { settings, layers } = given;
   if (settings.rootless && schedule !== 'none') {
     throw usage(
@@ -64,24 +61,16 @@ export function planSchedule(options: { given: Resolved; schedule?: ScheduleKind
     passthrough: [],
   };
   const restraints = passingRestraints(givenIn(layers.flag, layers.variable));
-  const applies = run && !restraints.some((flag) => flag.endsWith('--noop'));
-  return {
-    kind,
-    files: SCHEDULES[kind].files(job),
-    job,
-    given,
-    restraints,
-    holdsBack: !run || restraints.length > 0,
-    applies,
-  };
+  return { kind, files: SCHEDULES[kind].files(job), job, given, restraints, holdsBack: !run || restraints.length > 0 };
 }
 
 /** Makes sure of runs from the next boot on, in case the first one reboots the machine. Returns whether anything changed. */
-export async function prepareSchedule(plan: SchedulePlan, io: Io): Promise<boolean> {
+export async function prepareSchedule(plan: SchedulePlan, run: boolean, io: Io): Promise<boolean> {
   if (plan.kind !== 'cron') return enableSchedule(plan, io);
   deferFirstRun(plan.given.settings.paths, plan.job.interval);
-  // cron's file counts from the moment that it is written.
-  return plan.applies && enableSchedule(plan, io);
+  // cron's file counts from the moment that it is written, and a bootstrap that applies nothing reboots nothing.
+  const applies = run && !plan.restraints.some((flag) => flag.endsWith('--noop'));
+  return applies && enableSchedule(plan, io);
 }
 
 /** With no cron to read papply's file, a schedule of another kind stays. With none, the file waits for a cron. */

@@ -7,6 +7,7 @@ import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { which } from '../../system/process/environment.js';
 import { SYSTEM_CA_BUNDLES } from '../../system/web/http.js';
+import type { BootstrapOptions } from './options.js';
 import { type Offer, type PackageManager, packageManager } from './package-manager.js';
 import { retryOutages } from './retry.js';
 
@@ -24,28 +25,18 @@ export interface Tool {
   source?: string;
 }
 
-interface ToolOptions {
-  install: boolean;
-  rootless: boolean;
-  /** Seconds to wait for a package lock or the mirror. */
-  maxWait: number;
-}
-
-const onPath =
-  (...programs: string[]): (() => boolean) =>
-  () =>
-    programs.some((program) => which(program));
+const onPath = (...programs: string[]): boolean => programs.some((program) => which(program));
 
 const PUPPET_PACKAGES = ['openvox-agent', 'puppet-agent', 'puppet'];
 
-export const GIT: Tool = { name: 'git', present: onPath('git'), apt: ['git'], dnf: ['git-core', 'git'] };
+export const GIT: Tool = { name: 'git', present: () => onPath('git'), apt: ['git'], dnf: ['git-core', 'git'] };
 export const SSH: Tool = {
   name: 'the SSH client',
-  present: onPath('ssh'),
+  present: () => onPath('ssh'),
   apt: ['openssh-client'],
   dnf: ['openssh-clients'],
 };
-export const CRON: Tool = { name: 'cron', present: onPath('cron', 'crond'), apt: ['cron'], dnf: ['cronie'] };
+export const CRON: Tool = { name: 'cron', present: () => onPath('cron', 'crond'), apt: ['cron'], dnf: ['cronie'] };
 export const PUPPET: Tool = {
   name: 'Puppet',
   present: () => orUndefined(() => findPuppet({})) !== undefined,
@@ -117,13 +108,14 @@ async function installWith(manager: PackageManager, tools: readonly Tool[], io: 
 }
 
 /** Installs those of `tools` that are missing, and returns the packages that it took. */
-export async function ensureTools(tools: readonly Tool[], options: ToolOptions, io: Io): Promise<string[]> {
+export async function ensureTools(tools: readonly Tool[], options: BootstrapOptions, io: Io): Promise<string[]> {
   const missing = tools.filter((tool) => !tool.present());
   if (missing.length === 0) return [];
   const names = missing.map(({ name }) => name).join(', ');
   const refuse = (reason: string, hint: string): Failure =>
     new Failure('apply', `This machine lacks ${names}, and ${reason}.`, { hint });
-  if (options.rootless) throw refuse('only root can install packages', 'Have that installed, and run this again.');
+  if (options.given.settings.rootless)
+    throw refuse('only root can install packages', 'Have that installed, and run this again.');
   if (!options.install)
     throw refuse('--no-install forbids installing', 'Install that yourself, or leave the flag out.');
   const manager = packageManager();

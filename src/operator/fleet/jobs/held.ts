@@ -1,12 +1,4 @@
-import {
-  clockTime,
-  type Disabled,
-  describeHold,
-  disabledMessage,
-  type Pin,
-  type Rejection,
-  rejectionOf,
-} from '../../../contract/hold.js';
+import { clockTime, describeHold, type Pin, type Rejection, rejectionOf } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
 import type { Waiting } from '../../../contract/status.js';
 import { shortCommit } from '../../../system/text/text.js';
@@ -16,10 +8,6 @@ import { sameRef } from './request.js';
 /** Whether a pin is known to be to this commit. */
 export function isPinnedTo({ commit: pinned, ref }: Pin, commit: string): boolean {
   return sameRef(pinned ?? ref ?? '', commit);
-}
-
-export function disabledHost(disabled: Disabled): JobResult {
-  return withoutRun('disabled', disabledMessage(disabled), 'Resume them with "papply fleet enable".');
 }
 
 export function pinnedHost(pin: Pin, hint = 'End the pin with "papply fleet unpin".'): JobResult {

@@ -1,5 +1,5 @@
 import { environmentNotice } from '../../../code/source/branches.js';
-import { type Change, type ReadRecord, type Refresh, runRecord } from '../../../contract/run-record.js';
+import { type ReadRecord, runRecord } from '../../../contract/run-record.js';
 import { groupBy } from '../../../system/group-by.js';
 import { fromRecord, type HostResult, type JobResult, withNotes } from '../result.js';
 import type { Session } from '../session.js';
@@ -10,10 +10,8 @@ import { codeArgs, type FleetRequest, flag, namesTip, puppetArgs, toggle } from 
 import { ownCommitNote, SettledTips } from './tips.js';
 
 /** Hosts that would change in the same way. */
-interface PlanGroup {
+interface PlanGroup extends Pick<ReadRecord, 'changes' | 'refreshes'> {
   hosts: string[];
-  changes: Change[];
-  refreshes: Refresh[];
 }
 
 /** The job of `fleet plan`. A host that saw another commit than the one settled for its branch plans again. */

@@ -6,15 +6,12 @@ import { fromRecord, type JobResult, withNotes, withoutRun } from '../result.js'
 import type { HostJob } from '../visit.js';
 import { isPinnedTo, pinnedHost } from './held.js';
 import { statusOf, whenFree } from './host-status.js';
-import { flag, sameRef, startedByFlag, toggle } from './request.js';
+import { type FleetRequest, flag, sameRef, startedByFlag, toggle } from './request.js';
 import { runToEnd } from './run.js';
 
-export interface FleetRollback {
+interface FleetRollback extends Pick<FleetRequest, 'ignoreDisabled' | 'wait'> {
   commit: string;
   reason?: string;
-  ignoreDisabled?: boolean;
-  /** Seconds to wait for a run in progress. */
-  wait: number;
 }
 
 /** A folder that is being tried hides the commit that the host goes back to afterwards. */

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { environmentName } from '../../../code/source/branches.js';
-import { holdsOneCommit } from '../../../contract/hold.js';
+import { disabledMessage, holdsOneCommit } from '../../../contract/hold.js';
 import { fetched, shown, started } from '../../../contract/replies.js';
 import { type ReadRecord, runRecord } from '../../../contract/run-record.js';
 import type { Status } from '../../../contract/status.js';
@@ -8,7 +8,7 @@ import { shortCommit } from '../../../system/text/text.js';
 import { fromRecord, type JobResult, withNotes, withoutRun } from '../result.js';
 import type { Session } from '../session.js';
 import type { HostJob } from '../visit.js';
-import { disabledHost, heldBackHost, pinnedHost } from './held.js';
+import { heldBackHost, pinnedHost } from './held.js';
 import { configOf } from './host-config.js';
 import { whenFree } from './host-status.js';
 import { codeArgs, type FleetRequest, namesTip, puppetArgs, sameRef, startedByFlag, toggle } from './request.js';
@@ -53,7 +53,8 @@ function pinAllows({ pin, lastRun }: Status, { branch, environment, ref, archive
 
 function leftAlone(status: Status, request: FleetRequest): JobResult | undefined {
   const { disabled, pin } = status;
-  if (disabled && !request.ignoreDisabled) return disabledHost(disabled);
+  if (disabled && !request.ignoreDisabled)
+    return withoutRun('disabled', disabledMessage(disabled), 'Resume them with "papply fleet enable".');
   return pin && !pinAllows(status, request) ? pinnedHost(pin) : undefined;
 }
 

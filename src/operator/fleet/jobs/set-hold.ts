@@ -37,18 +37,13 @@ async function setHold(
     if (isDeepStrictEqual(status[hold], before)) return undefined;
     return hold === 'pin' ? { pin: status.pin } : { disabled: status.disabled, running: status.running };
   };
-  const reply = await session.act([command, ...termArgs(term), startedByFlag(), ...args], holdReply, {
-    recover,
-  });
+  const ending = term instanceof Date ? flag('until', term.toISOString()) : flag('for', term);
+  const reply = await session.act([command, ...ending, startedByFlag(), ...args], holdReply, { recover });
   const was = answerLost || reply.was === undefined ? before : reply.was;
   const now = 'pin' in reply ? reply.pin : reply.disabled;
   const state = 'pin' in reply ? { pin: reply.pin } : { disabled: reply.disabled, running: Boolean(reply.running) };
   const outcome = sameHold(was, now) ? 'unchanged' : 'changed';
   return { outcome, run: null, error: null, ...state, was };
-}
-
-function termArgs(term: HoldLength): string[] {
-  return term instanceof Date ? flag('until', term.toISOString()) : flag('for', term);
 }
 
 export function disableJob(reason: string | undefined, term: HoldLength): HostJob {

@@ -39,18 +39,15 @@ export function lostConnection(): Unreachable {
 /** Plain `sh` would read ahead, into the input. This takes only the script, and means the same to every login shell. */
 const SH_WITH_INPUT = `sh -c 'read -r size && eval "$(dd bs=1 count=$size 2>/dev/null)"'`;
 
-function invocation(script: string, input: Buffer | undefined): { command: string; stdin: string | Readable } {
-  if (!input) return { command: 'sh', stdin: script };
-  const head = Buffer.from(`${Buffer.byteLength(script)}\n${script}`);
-  return { command: SH_WITH_INPUT, stdin: Readable.from([head, input]) };
-}
-
 /** The script goes in on stdin, so that it means the same whatever the user's login shell is. */
 async function runScript(
   ssh: NodeSSH,
-  { command, stdin }: ReturnType<typeof invocation>,
+  script: string,
+  input: Buffer | undefined,
   cutOff: (why: Unreachable) => void,
 ): Promise<ScriptResult> {
+  const command = input ? SH_WITH_INPUT : 'sh';
+  const stdin = input ? Readable.from([Buffer.from(`${Buffer.byteLength(script)}\n${script}`), input]) : script;
   let size = 0;
   const count = (chunk: Buffer): void => {
     size += chunk.length;
@@ -119,7 +116,7 @@ export async function connect(route: Route, options: ConnectOptions, io: Io): Pr
   }
 
   return {
-    run: (script, input) => Promise.race([ended, runScript(ssh, invocation(script, input), cutOff)]),
+    run: (script, input) => Promise.race([ended, runScript(ssh, script, input, cutOff)]),
     async close() {
       client?.end();
       await release();

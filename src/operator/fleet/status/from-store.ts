@@ -7,7 +7,7 @@ import type { Host } from '../hosts/host.js';
 import { ANSWERED, type HostResult } from '../result.js';
 import { type HostReport, recentRunsAmong } from './machine.js';
 
-export interface HostMatches {
+interface HostMatches {
   /** The certnames of the hosts that have checked in. */
   present: string[];
   missing: Host[];
@@ -16,7 +16,7 @@ export interface HostMatches {
 const shortName = (name: string): string => name.split('.')[0] ?? name;
 
 /** Finds each host among the certnames: by its name, or by a short name that only one of them has. */
-export function matchHosts(hosts: readonly Host[], certnames: readonly string[]): HostMatches {
+function matchHosts(hosts: readonly Host[], certnames: readonly string[]): HostMatches {
   const exact = new Set(certnames);
   const unique = groupBy(certnames, shortName).filter((same) => same.length === 1);
   const byShortName = new Map(unique.map(([certname]) => [shortName(certname), certname]));
@@ -52,23 +52,20 @@ export async function readStore<T>(
   keep: (checkIn: CheckIn) => T,
   signal: AbortSignal,
   mostRuns?: ReadOptions<T>['mostRuns'],
-): Promise<({ kept: T } | { absent: HostResult })[]> {
+): Promise<(T | HostResult)[]> {
   let missing: readonly Host[] = [];
   const choose = (certnames: readonly string[]): readonly string[] => {
     const called = matchHosts(hosts, certnames);
     missing = called.missing;
     return onlyThese ? called.present : certnames;
   };
-  const keptOrAbsent = (found: StoredCheckIn): { kept: T } | { absent: HostResult } =>
+  const keptOrAbsent = (found: StoredCheckIn): T | HostResult =>
     'checkIn' in found
-      ? { kept: keep(found.checkIn) }
-      : { absent: absent(found.certname, 'unreadable', found.problem.message, found.problem.hint) };
+      ? keep(found.checkIn)
+      : absent(found.certname, 'unreadable', found.problem.message, found.problem.hint);
   const read = await readCheckIns(location, access, { choose, mostRuns, keep: keptOrAbsent }, signal);
   const hint = 'Check that the list has its certname, and run "papply doctor" on it.';
-  return [
-    ...read,
-    ...missing.map(({ name }) => ({ absent: absent(name, 'missing', 'It has never checked in.', hint) })),
-  ];
+  return [...read, ...missing.map(({ name }) => absent(name, 'missing', 'It has never checked in.', hint))];
 }
 
 export async function readReports(query: StoreQuery, withRuns: boolean, signal: AbortSignal): Promise<HostReport[]> {
@@ -79,5 +76,5 @@ export async function readReports(query: StoreQuery, withRuns: boolean, signal: 
     return { host: certname, ...ANSWERED, status, checkedInAt: at, versions, recentRuns };
   };
   const read = await readStore(query, reportIn, signal, withRuns ? recentRunsAmong : () => 0);
-  return read.map((each) => ('kept' in each ? each.kept : { ...each.absent, status: null, recentRuns: [] }));
+  return read.map((each) => ('status' in each ? each : { ...each, status: null, recentRuns: [] }));
 }

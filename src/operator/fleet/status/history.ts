@@ -5,7 +5,6 @@ import { staleAfter } from '../../../rules/machine-state.js';
 import { gapBefore, type HistoryQuery, isInTime, matchingRuns, narrowed } from '../../../state/history/query.js';
 import { secondsSince } from '../../../system/time/duration.js';
 import { ANSWERED, type HostResult } from '../result.js';
-import { readStore, type StoreQuery } from './from-store.js';
 
 function historyIn(
   { runs, runsSince, historySince, events, eventsSince }: CheckIn,
@@ -33,15 +32,4 @@ export function answerFrom(checkIn: CheckIn, question: HistoryQuery): HostResult
       'Its check-in holds only its later history. Over SSH it may tell of more.',
   ].filter((note) => typeof note === 'string');
   return { host: certname, ...ANSWERED, history: historyIn(checkIn, question), ...(notes.length > 0 && { notes }) };
-}
-
-/** `trim` cuts each answer down as it is read, since a large store need not fit in memory. */
-export async function historyFromStore(
-  query: StoreQuery,
-  question: HistoryQuery,
-  trim: (result: HostResult) => HostResult,
-  signal: AbortSignal,
-): Promise<HostResult[]> {
-  const read = await readStore(query, (checkIn) => trim(answerFrom(checkIn, question)), signal);
-  return read.map((each) => ('kept' in each ? each.kept : each.absent));
 }
