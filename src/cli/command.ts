@@ -15,6 +15,8 @@ export abstract class PapplyCommand extends Command {
   /** Whether what follows `--` is for Puppet. Otherwise it is ordinary arguments. */
   protected readonly passesOn: boolean = false;
   protected passthrough: string[] = [];
+  /** What --json prints beside the error, if the command fails. */
+  protected resultSoFar: object = {};
 
   /** Read from the raw arguments, so that it also holds when they cannot be parsed. */
   protected has(flag: string): boolean {
@@ -61,7 +63,7 @@ export abstract class PapplyCommand extends Command {
 
   /** What --json prints when the command fails. */
   protected failureJson(failure: Failure): unknown {
-    return { exitCode: failure.exitCode, error: failure };
+    return { ...this.resultSoFar, exitCode: failure.exitCode, error: failure };
   }
 
   protected override async catch(error: Interfaces.CommandError): Promise<void> {

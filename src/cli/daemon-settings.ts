@@ -8,7 +8,7 @@ import { messageOf } from '../system/failure.js';
 import { writeAtomic } from '../system/files/files.js';
 
 /**
- * For a daemon: each call reads the settings again, and gives the flags that make a child see the same ones.
+ * For a daemon: each call reads the settings again, and gives the command line of a run that sees the same ones.
  * While the config file is bad, those are the last good ones, from a copy in the run directory.
  */
 export function reloader(given: Given, first: Resolved, emit: Emit): Reload {

@@ -6,7 +6,7 @@ import { asUsual } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import { byOperator } from '../cli/started-by.js';
 import { keysOfCommand } from '../settings/schema.js';
-import { type BootstrapResult, bootstrap, emptyResult } from '../setup/bootstrap/bootstrap.js';
+import { bootstrap, emptyResult } from '../setup/bootstrap/bootstrap.js';
 import { bootstrapBesideCloudInit, isRunByCloudInit } from '../setup/bootstrap/cloud-init.js';
 import { parseDelivery } from '../setup/bootstrap/eyaml-keys.js';
 import { SCHEDULE_KINDS } from '../setup/schedule/kinds.js';
@@ -55,6 +55,7 @@ export default class Bootstrap extends PapplyCommand {
     detached: Flags.boolean({ hidden: true }),
   };
   protected override readonly passesOn = true;
+  protected override resultSoFar = emptyResult();
 
   async run(): Promise<void> {
     const { flags } = await this.parse(Bootstrap);
@@ -99,9 +100,5 @@ export default class Bootstrap extends PapplyCommand {
     );
     if (this.json) printJson(result);
     process.exitCode = result.exitCode;
-  }
-
-  protected override failureJson(failure: Failure): BootstrapResult {
-    return { ...emptyResult(), exitCode: failure.exitCode, error: failure.toJSON() };
   }
 }

@@ -6,7 +6,7 @@ import { settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
 import { diff, exitCodeOf } from '../operator/review/diff/diff.js';
 import { keysIn } from '../settings/schema.js';
-import { type Failure, usage } from '../system/failure.js';
+import { usage } from '../system/failure.js';
 import { diffMarkdown } from '../ui/diff/markdown.js';
 import { diffText } from '../ui/diff/text.js';
 import { withProgress } from '../ui/progress.js';
@@ -55,6 +55,7 @@ export default class Diff extends PapplyCommand {
     }),
   };
   protected override readonly passesOn = true;
+  protected override resultSoFar = { nodes: [] };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Diff);
@@ -80,9 +81,5 @@ export default class Diff extends PapplyCommand {
     const exitCode = exitCodeOf(result, flags['detailed-exitcodes']);
     this.report({ ...result, exitCode }, () => (flags.markdown ? diffMarkdown(result) : diffText(result)));
     process.exitCode = exitCode;
-  }
-
-  protected override failureJson(failure: Failure): unknown {
-    return { nodes: [], exitCode: failure.exitCode, error: failure };
   }
 }

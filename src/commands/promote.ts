@@ -4,7 +4,7 @@ import { overviewFlags, overviewFrom } from '../cli/overview.js';
 import { promoteFlags, promoteOptionsFrom } from '../cli/promote-flags.js';
 import { promote } from '../operator/promote/promote.js';
 import type { Round } from '../operator/promote/round.js';
-import { EXIT, type Failure, usage } from '../system/failure.js';
+import { EXIT, usage } from '../system/failure.js';
 import { withProgress } from '../ui/progress.js';
 import { changesFormatter } from '../ui/promote.js';
 import { print, printJson } from '../ui/terminal.js';
@@ -29,7 +29,8 @@ export default class Promote extends PapplyCommand {
     quiet: Flags.boolean({ summary: 'Print nothing unless it is blocked or fails', exclusive: ['json'] }),
   };
 
-  private last: Omit<Round, 'stages'> = { steps: [], otherRepositories: [] };
+  /** The last round, so that what was pushed before a wait was stopped is still reported. */
+  protected override resultSoFar: Omit<Round, 'stages'> = { steps: [], otherRepositories: [] };
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(Promote);
@@ -44,19 +45,14 @@ export default class Promote extends PapplyCommand {
     const tellsAsItGoes = asked.wait !== undefined && !flags.quiet;
     const exitCode = await withProgress({ json: this.json, quiet: flags.quiet, debug: flags.debug }, (io) => {
       const onRound = ({ stages, ...round }: Round): void => {
-        this.last = round;
+        this.resultSoFar = round;
         const news = tellsAsItGoes && newsOf(round);
         if (news) io.emit('output', news);
       };
       return promote({ ...asked, look }, onRound, io);
     });
-    if (this.json) printJson({ ...this.last, dryRun: asked.dryRun, exitCode });
-    else if (!tellsAsItGoes && (!flags.quiet || exitCode === EXIT.failed)) print(newsOf(this.last));
+    if (this.json) printJson({ ...this.resultSoFar, dryRun: asked.dryRun, exitCode });
+    else if (!tellsAsItGoes && (!flags.quiet || exitCode === EXIT.failed)) print(newsOf(this.resultSoFar));
     process.exitCode = exitCode;
-  }
-
-  /** What was pushed before a wait was stopped is still told. */
-  protected override failureJson(failure: Failure): unknown {
-    return { ...this.last, exitCode: failure.exitCode, error: failure };
   }
 }

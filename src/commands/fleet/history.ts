@@ -52,9 +52,8 @@ export default class FleetHistory extends FleetCommand {
     if (flags.from === undefined) {
       requireHosts(names, flags);
       const fleet = await fleetFrom(names, flags, false);
-      hosts = (await this.resultsOf((io) => askHosts(fleet, historyJob(flags), io))).map((each) =>
-        limited(each, limit),
-      );
+      const answers = await this.resultsOf((io) => askHosts(fleet, historyJob(flags), io));
+      hosts = answers.map((answer) => limited(answer, limit));
     } else {
       const query = await storeQueryFrom(flags.from, names, flags);
       // Each answer is cut down as it is read, since a large store need not fit in memory.

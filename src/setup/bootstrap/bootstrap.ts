@@ -33,7 +33,7 @@ import { CA_CERTIFICATES, CRON, EYAML, ensureTools, GIT, PUPPET, R10K, SSH, type
 type BootstrapEvent = RunRecord | Failure;
 
 /** What `bootstrap --json` prints. A step that was never reached is null. */
-export interface BootstrapResult {
+interface BootstrapResult {
   exitCode: number;
   installed: string[];
   config: { file: string; changed: boolean } | null;

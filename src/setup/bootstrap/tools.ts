@@ -109,21 +109,21 @@ async function installWith(manager: PackageManager, tools: readonly Tool[], io: 
 
 /** Installs those of `tools` that are missing, and returns the packages that it took. */
 export async function ensureTools(tools: readonly Tool[], options: BootstrapOptions, io: Io): Promise<string[]> {
+  const { given, install, maxWait } = options;
   const missing = tools.filter((tool) => !tool.present());
   if (missing.length === 0) return [];
   const names = missing.map(({ name }) => name).join(', ');
   const refuse = (reason: string, hint: string): Failure =>
     new Failure('apply', `This machine lacks ${names}, and ${reason}.`, { hint });
-  if (options.given.settings.rootless)
+  if (given.settings.rootless)
     throw refuse('only root can install packages', 'Have that installed, and run this again.');
-  if (!options.install)
-    throw refuse('--no-install forbids installing', 'Install that yourself, or leave the flag out.');
+  if (!install) throw refuse('--no-install forbids installing', 'Install that yourself, or leave the flag out.');
   const manager = packageManager();
   if (!manager) throw refuse('has neither apt nor dnf', 'Install that yourself, and run this again.');
 
   io.emit('notice', `Installing ${names} with ${manager.name}.`);
   io.emit('step', 'Installing');
-  const packages = await retryOutages(options.maxWait, io, () => installWith(manager, missing, io));
+  const packages = await retryOutages(maxWait, io, () => installWith(manager, missing, io));
   const broken = missing.find((tool) => !tool.present());
   if (broken) {
     const message = `${manager.name} has installed ${packages.join(', ')}, but ${broken.name} is still missing.`;

@@ -54,13 +54,8 @@ function missableWindows(windows: readonly Window[], gap: number): CheckResult[]
 const PROGRAM = /^(?:ExecStart=|[\d*@].*? root )(\/[\w@+:,./-]+)(?: (\/[\w@+:,./-]+\.js))? /m;
 
 function reinstall(kind: ScheduleKind | undefined, resolved: Resolved): string {
-  return shellJoin([
-    'papply',
-    'bootstrap',
-    '--no-run',
-    ...(kind ? ['--schedule', kind] : []),
-    ...configFlags(resolved),
-  ]);
+  const schedule = kind ? ['--schedule', kind] : [];
+  return shellJoin(['papply', 'bootstrap', '--no-run', ...schedule, ...configFlags(resolved)]);
 }
 
 /** Why cron would ignore papply's file. */

@@ -7,16 +7,10 @@ import type { Host } from '../hosts/host.js';
 import { ANSWERED, type HostResult } from '../result.js';
 import { type HostReport, recentRunsAmong } from './machine.js';
 
-interface HostMatches {
-  /** The certnames of the hosts that have checked in. */
-  present: string[];
-  missing: Host[];
-}
-
 const shortName = (name: string): string => name.split('.')[0] ?? name;
 
 /** Finds each host among the certnames: by its name, or by a short name that only one of them has. */
-function matchHosts(hosts: readonly Host[], certnames: readonly string[]): HostMatches {
+function matchHosts(hosts: readonly Host[], certnames: readonly string[]): { present: string[]; missing: Host[] } {
   const exact = new Set(certnames);
   const unique = groupBy(certnames, shortName).filter((same) => same.length === 1);
   const byShortName = new Map(unique.map(([certname]) => [shortName(certname), certname]));
