@@ -79,7 +79,7 @@ export async function sweepCredentials(keys: string, emit: Emit): Promise<void> 
   for (const dir of listDir(dirname(keys)).map((name) => join(dirname(keys), name))) {
     const owner = dir.startsWith(`${keys}-`) && Number.parseInt(dir.slice(keys.length + 1), 10);
     if (!owner || inUse.has(dir) || (owner !== process.pid && isPapply(owner))) continue;
-    await Promise.all(processesMarked(MARK, dir).map(({ pid }) => stopTree(pid)));
+    await Promise.all(processesMarked(MARK, dir).map(stopTree));
     // A shared connection has left its parent, and overwritten its environment with a title.
     await closeConnections(dir).catch(ignore);
     bestEffort('remove the keys of a killed run', emit, () => remove(dir));

@@ -6,7 +6,7 @@ import { ignore, orUndefined } from '../best-effort.js';
 import { MEGABYTE } from '../files/files.js';
 import { milliseconds } from '../time/duration.js';
 import { childEnvironment, type Environment } from './environment.js';
-import { stopTree } from './table.js';
+import { processId, stopTree } from './table.js';
 
 type Stdio = 'ignore' | 'inherit' | 'pipe' | number | Writable;
 
@@ -51,9 +51,11 @@ export function start(file: string, args: readonly string[], options: StartOptio
     if (subprocess.pid === undefined) resolve(127);
     subprocess.once('exit', (code, signal) => resolve(code ?? 128 + (signal ? constants.signals[signal] : 0)));
   });
+  // By the time of a stop, the pid alone may name another process.
+  const id = subprocess.pid === undefined ? undefined : processId(subprocess.pid);
   let stopping: Promise<void> | undefined;
   const stop = (): Promise<void> => {
-    stopping ??= subprocess.pid === undefined ? Promise.resolve() : stopTree(subprocess.pid);
+    stopping ??= id ? stopTree(id) : Promise.resolve();
     return stopping;
   };
   return { process: subprocess, exited, stop };

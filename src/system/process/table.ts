@@ -82,10 +82,10 @@ export function processTree(roots: readonly ProcessId[]): ProcessInfo[] {
 }
 
 /** Stops a process and all that it is running: SIGTERM first, SIGKILL for whatever ignores that. */
-export async function stopTree(pid: number): Promise<void> {
-  let members = processTree([processId(pid)]);
-  // With no /proc, as on a Mac, the process group is all that can be reached.
-  if (members.length === 0) orUndefined(() => process.kill(-pid, 'SIGKILL'));
+export async function stopTree(root: ProcessId): Promise<void> {
+  let members = processTree([root]);
+  // Once it has ended, or with no /proc as on a Mac, only its group can be reached. Not if another process has the pid now.
+  if (!processInfo(root.pid)) orUndefined(() => process.kill(-root.pid, 'SIGKILL'));
   for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
     for (const member of members) orUndefined(() => process.kill(member.pid, signal));
     const elapsed = stopwatch();
