@@ -31,7 +31,7 @@ function valueText(value: Raw | boolean | null): string {
 export function settingsText({ file, settings }: Described): string {
   const { dim } = coloursFor(process.stdout);
   const rows = Object.entries(settings).map(([name, { value, source, where }]) => {
-    const from = source === 'file' ? `file ${/line \d+/.exec(where ?? '')?.[0] ?? ''}` : source;
+    const from = source === 'file' ? `file ${where?.split(`${file}, `)[1] ?? ''}` : source;
     const row = [name, from, printable(valueText(value)) || '-'];
     return source === 'default' ? row.map((cell) => dim(cell)) : row;
   });

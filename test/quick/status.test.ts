@@ -125,8 +125,8 @@ test('--debug shows an error that was ignored', async () => {
 
 test('a one-off run with a flag that shapes the catalog changes neither the alarm nor the evidence', async () => {
   const machine = new QuickMachine();
-  const judged = async () => {
-    const { lastWholeRun, current, evidence } = await machine.status();
+  const judged = () => {
+    const { lastWholeRun, current, evidence } = JSON.parse(machine.read(`${machine.state}/status.json`));
     return { id: lastWholeRun.id, good: current.good, evidence };
   };
   const more = { 'debug/look.pp': '', 'hiera.yaml': '', 'lib/README': '' };
@@ -134,7 +134,7 @@ test('a one-off run with a flag that shapes the catalog changes neither the alar
   machine.push('master', { ...says('fine'), ...more });
   cpSync(machine.repo, `${machine.home}/fork.git`, { recursive: true });
   await machine.run();
-  const before = await judged();
+  const before = judged();
   expect(before).toMatchObject({ good: true, evidence: { good: { branch: 'master' } } });
 
   const oneOffs = [
@@ -158,7 +158,7 @@ test('a one-off run with a flag that shapes the catalog changes neither the alar
   ];
   for (const flags of oneOffs) {
     expect((await machine.run(flags)).trial, flags).toBe(true);
-    expect(await judged(), flags).toEqual(before);
+    expect(judged(), flags).toEqual(before);
   }
   expect((await machine.papply('run --fact role=db')).stderr).toContain('is a trial, since it has its own --fact.');
   expect((await machine.papply('run --json', { PAPPLY_FACT: 'role=db' })).json.trial).toBe(true);
