@@ -77,6 +77,8 @@ export interface ConfigFacts {
   /** The settings that shape the catalog, and those of them that a flag or variable has changed. */
   catalog: Record<string, unknown>;
   overrides: Record<string, unknown>;
+  /** Whether a flag or variable replaces the credentials that go with its repository. */
+  ownCredentials: boolean;
   /** Gives `work` the settings as the file has them now, with their proxy. */
   reread?: <T>(work: (now: Options<'source' | 'health' | 'config'>) => Promise<T>) => Promise<T>;
 }

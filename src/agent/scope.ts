@@ -39,8 +39,8 @@ export function scopeOf(
     },
   );
   if (why === 'overrides') {
-    const hint = 'If this is the usual run here, add --scheduled.';
-    emit?.('notice', `This run is a trial, since it has its own ${flags.join(', ')}.\n${hint}`);
+    const meaning = 'A trial runs no health checks, and neither raises an alarm nor clears one.';
+    emit?.('notice', `This run is a trial, because of ${flags.join(', ')}.\n${meaning}`);
   }
   return { trial: why !== null, overrides, startedBy, ...tagsOf(puppet, conf) };
 }
@@ -52,9 +52,10 @@ export function isTrialWithCode(
   options: Options<'paths' | 'request' | 'policy' | 'config'>,
 ): boolean {
   const { paths, request, policy, config } = options;
-  if (run.trial || policy.scheduled || !(request.asked || request.refAsked)) return run.trial;
+  const { ownCredentials } = config;
+  if (run.trial || policy.scheduled || !(request.asked || request.refAsked || ownCredentials)) return run.trial;
   const usual = readFollowing(paths) ?? (config.namesCode ? { ...request.configured } : undefined);
-  return asksForCodeItWillNotApply(run, { noop, ref: request.refAsked }, usual);
+  return asksForCodeItWillNotApply(run, { noop, ref: request.refAsked, ownCredentials }, usual);
 }
 
 /** Whether a trial checks out another tree than the machine's usual runs would. Nothing may ever fall back to that. */

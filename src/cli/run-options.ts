@@ -1,5 +1,5 @@
 import type { RequestOptions, RunOptions, RunPolicy } from '../agent/options.js';
-import { catalogOverrides, catalogSettings } from '../settings/overrides.js';
+import { catalogOverrides, catalogSettings, hasOwnCredentials } from '../settings/overrides.js';
 import { merge, type Resolved } from '../settings/resolve.js';
 
 /** The settings as the groups that a run takes. Each group's type says which of them it may use. */
@@ -26,6 +26,7 @@ export function runOptions(resolved: Resolved, { ignorePin, ...policy }: Command
       namesCode: Boolean(inFile.repo || inFile.dir),
       catalog: catalogSettings(settings),
       overrides: catalogOverrides(resolved),
+      ownCredentials: Boolean(inFile.repo) && hasOwnCredentials(resolved),
     },
   };
 }

@@ -56,7 +56,8 @@ export function unsupportedPuppet({ dir }: Workspace): Failure | undefined {
   const reason = readIfExists(join(dir, 'unsupported'));
   if (reason === undefined) return undefined;
   return new Failure('apply', reason, {
-    hint: 'Nothing was applied. Upgrade papply, or go back to the version of Puppet that worked.',
+    kind: 'puppet-changed',
+    hint: 'Upgrade papply, or go back to the version of Puppet that worked.',
     noFallback: true,
   });
 }

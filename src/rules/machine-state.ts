@@ -40,6 +40,8 @@ export interface MachineState {
   /** The branch of its usual runs, whatever a pin or a run by hand has applied since. */
   follows: string | null;
   tip: string | null;
+  /** The branch that it is on, which the views show. Before its first run, the one that it follows. */
+  onBranch: string | null;
   /** Null if the tip is not known. */
   progress: Progress | null;
   /** Whether it is on anything but the tip. */
@@ -186,6 +188,7 @@ export function stateOf(reported: Status, circumstances: Circumstances): Machine
     status,
     follows: followedBranch(status),
     tip,
+    onBranch: status.current ? status.current.branch : followedBranch(status),
     progress: tip ? progressWith(tip, status) : null,
     behind: tip !== null && status.current?.commit !== tip,
     onRejected: isOnRejected(status),

@@ -67,14 +67,17 @@ export function whyTrial(asked: AskedRun, usual: UsualRun): 'folder' | 'restrain
 
 /**
  * A run by hand of other code than the machine's usual is a whole run if it applies that code. It is a trial if it
- * cannot: as a no-op run, or while its name leads to no commit, as with a mistyped branch.
+ * cannot: as a no-op run, or while its name leads to no commit, as with a mistyped branch. The same goes for a
+ * run with credentials of its own that gets no commit.
  */
 export function asksForCodeItWillNotApply(
   run: ReadRecord,
-  asked: { noop: boolean; ref: boolean },
+  asked: { noop: boolean; ref: boolean; ownCredentials: boolean },
   usual: { branch?: string | null; environment?: string | null } | undefined,
 ): boolean {
-  if (!usual || isScheduled(run) || run.dir || run.branchFrom === 'pin') return false;
+  if (!usual || isScheduled(run) || run.dir) return false;
+  if (asked.ownCredentials && run.wantedCommit === null) return true;
+  if (run.branchFrom === 'pin') return false;
   const differs = run.branch ? run.branch !== usual.branch : run.environment !== usual.environment;
   // `fleet run` names the tip by --ref.
   const isOtherCommit = asked.ref && (run.wantedCommit === null || run.wantedCommit !== run.tipCommit);

@@ -28,6 +28,7 @@ function overridingCause(run: ReadRecord): string | undefined {
   if (checks.length > 0) return `health check failed: ${someOf(checks, 3)}`;
   if (run.outageSince) return `${run.error?.stage === 'classify' ? 'the classifier' : 'a server'} is out of reach`;
   const { stage = '', kind } = run.error ?? {};
+  if (kind === 'puppet-changed') return 'its papply does not work with its Puppet';
   const early = STAGE_CAUSES.get(stage);
   return early && kind === 'disk' ? 'its disk is full, or takes no writes' : early;
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { catalogArgs } from '../rules/run-scope.js';
 import { defaultPlaces, merge, type Resolved } from './resolve.js';
-import { definitionOf, KEYS, nameOf, type Values } from './schema.js';
+import { definitionOf, KEYS, keysIn, nameOf, type Values } from './schema.js';
 
 /** The settings that shape a catalog, by their flags. Two ways to write the same thing give the same value. */
 export function catalogSettings(values: Values): Record<string, unknown> {
@@ -14,7 +14,9 @@ export function catalogSettings(values: Values): Record<string, unknown> {
     puppetArgs: catalogArgs(values.puppetArgs),
   };
   const keys = KEYS.filter((key) => definitionOf(key).shapesCatalog);
-  return Object.fromEntries(keys.map((key) => [`--${nameOf(key)}`, normal[key]]));
+  return Object.fromEntries(
+    keys.map((key) => [key === 'puppetArgs' ? 'arguments for Puppet' : `--${nameOf(key)}`, normal[key]]),
+  );
 }
 
 /** The flags and variables that make the catalog differ from what the machine's config file gives. */
@@ -29,6 +31,15 @@ export function catalogOverrides({ settings, layers }: Resolved): Record<string,
   if (branch && environment && !known.includes(environment)) changed.push(['--environment', environment]);
   const { configFile } = defaultPlaces(settings.rootless);
   if (settings.configFile !== configFile && existsSync(configFile)) changed.push(['--config', settings.configFile]);
+  // With fewer checks, a broken machine would pass.
+  if (layers.file.values.healthCheck?.some((check) => !settings.healthCheck.includes(check)))
+    changed.push(['--health-check', settings.healthCheck]);
   const facts = Object.entries(process.env).filter(([name]) => /^(facter_.|FACTERLIB$)/i.test(name));
   return Object.fromEntries([...changed, ...facts.sort()]);
+}
+
+/** Whether a flag or variable gives other credentials than the config file's. */
+export function hasOwnCredentials({ settings, layers }: Resolved): boolean {
+  const usual = merge([layers.file]).values;
+  return keysIn('credentials').some((key) => !isDeepStrictEqual(settings[key], usual[key]));
 }

@@ -33,8 +33,10 @@ function newestIn(runs: readonly HistoryEntry[], wanted: (run: ReadRecord) => un
 }
 
 /** The tip of a branch, as a run last saw it on the server. A trial may have asked another repository. */
-function lastSeenIn(runs: readonly HistoryEntry[]): Status['lastSeen'] {
-  const run = newestIn(runs, ({ branch, tipCommit, trial, overrides }) => branch && tipCommit && !(trial && overrides));
+function lastSeenIn(runs: readonly HistoryEntry[], whole: ReadRecord | null): Status['lastSeen'] {
+  const askedUsualRepo = ({ trial, overrides, configFile }: ReadRecord): boolean =>
+    !trial || !overrides || (configFile !== null && configFile === whole?.configFile);
+  const run = newestIn(runs, (each) => each.branch && each.tipCommit && askedUsualRepo(each));
   return run?.branch && run.tipCommit ? { branch: run.branch, commit: run.tipCommit, at: run.startedAt } : null;
 }
 
@@ -92,15 +94,16 @@ function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
   const whole = lastWholeEntry(history);
   const skips = attempts.filter(({ outcome, serial }) => outcome === 'skipped' && serial > (whole?.serial ?? 0));
   const unsaved = found && !all.some(({ id }) => id === found.record.id);
+  const lastWholeRun = whole ? readRecord(whole) : null;
   const ledger = readLedger(paths);
   const current = currentRelease(ledger);
   const { agent_disabled_lockfile = '', agent_catalog_run_lockfile = '' } = lockFiles ?? {};
   return {
     stateDir: paths.stateDir,
     lastRun: history[0] ? readRecord(history[0]) : null,
-    lastWholeRun: whole ? readRecord(whole) : null,
+    lastWholeRun,
     lastCheckAt: newestRun(skips, isWholeRun)?.startedAt ?? null,
-    lastSeen: lastSeenIn(all),
+    lastSeen: lastSeenIn(all, lastWholeRun),
     current: current ? currentFacts(current) : null,
     rejected: ledger.rejected,
     waiting: waitingIn(all),

@@ -21,12 +21,22 @@ export const EXIT = { ok: 0, failed: 1, changes: 2, resourcesFailed: 4, usage: 6
  * - `disk`: this machine's disk is full, or takes no writes.
  * - `no-such-code`: the branch, environment, tag, commit or folder that was asked for does not exist.
  * - `no-r10k`: the code has modules to install, and this machine has no r10k.
+ * - `puppet-changed`: this Puppet lacks something that papply relies on.
  * - `busy`, `disabled`: nothing is wrong, but this is not the time.
  * - `unsupported`: this papply has no such command or flag.
  * - `too-old`: the papply on another host cannot do what was asked.
  */
 export type FailureKind =
-  'outage' | 'disk' | 'no-such-code' | 'no-r10k' | 'busy' | 'disabled' | 'unsupported' | 'too-old' | 'other';
+  | 'outage'
+  | 'disk'
+  | 'no-such-code'
+  | 'no-r10k'
+  | 'puppet-changed'
+  | 'busy'
+  | 'disabled'
+  | 'unsupported'
+  | 'too-old'
+  | 'other';
 
 export interface FailureDetails {
   kind?: FailureKind;

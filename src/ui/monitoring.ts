@@ -47,7 +47,9 @@ function failureDetails(run: ReadRecord): string[] {
 export function nagiosLine({ status, check: { state, reasons }, age }: MachineState, limits: AgeLimits): string {
   const { lastWholeRun: run, current, waiting } = status;
   const code = run?.dir ?? `${run?.branch} at ${shortCommit(run?.commit ?? '')}`;
-  const remarks = [current?.tried && 'now on a tried folder', waiting && 'a new commit waits for the window'];
+  const isAhead = !run?.noop && current?.commit && current.commit !== run?.commit;
+  const byTrial = isAhead && `a trial has applied ${shortCommit(current.commit ?? '')} since`;
+  const remarks = [current?.tried ? 'now on a tried folder' : byTrial, waiting && 'a new commit waits for the window'];
   const well = run && [`${code} ${run.outcome}, ${ago(run.startedAt)}`, ...remarks.filter(Boolean)].join('; ');
   const about = run && hasFailed(status) ? failureDetails(run) : [];
   const text = nagiosText([clip(reasons.join('; '), 500) || well, ...about].join('; '), 900);

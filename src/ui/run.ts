@@ -107,12 +107,16 @@ export function codeText(record: ReadRecord): string {
 }
 
 /** For a table's BRANCH column. */
-export function branchCell({ branch, dir }: ReadRecord): string | null {
+export function branchCell({ branch = null, dir }: Partial<Pick<ReadRecord, 'branch' | 'dir'>>): string | null {
   return dir ? '(folder)' : branch && clip(printable(branch), 14);
 }
 
 /** For a table's COMMIT column. */
-export function commitCell({ commit, snapshot, baseCommit }: ReadRecord): string | null {
+export function commitCell({
+  commit,
+  snapshot,
+  baseCommit,
+}: Partial<Pick<ReadRecord, 'commit' | 'snapshot' | 'baseCommit'>>): string | null {
   if (commit) return shortCommit(commit);
   return snapshot && baseCommit ? 'dirty' : null;
 }

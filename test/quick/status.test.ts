@@ -124,7 +124,7 @@ test('--debug shows an error that was ignored', async () => {
 });
 
 test('a one-off run with a flag that shapes the catalog changes neither the alarm nor the evidence', async () => {
-  const machine = new QuickMachine();
+  const machine = new QuickMachine({ branch: 'master', 'health-check': 'test -e ~/out/motd' });
   const judged = () => {
     const { lastWholeRun, current, evidence } = JSON.parse(machine.read(`${machine.state}/status.json`));
     return { id: lastWholeRun.id, good: current.good, evidence };
@@ -155,12 +155,14 @@ test('a one-off run with a flag that shapes the catalog changes neither the alar
     '--branch mastre',
     '--environment mastre',
     '--ref v9',
+    '--health-check true',
+    '--ca-file typo.pem --ssh-key typo',
   ];
   for (const flags of oneOffs) {
     expect((await machine.run(flags)).trial, flags).toBe(true);
     expect(judged(), flags).toEqual(before);
   }
-  expect((await machine.papply('run --fact role=db')).stderr).toContain('is a trial, since it has its own --fact.');
+  expect((await machine.papply('run --fact role=db')).stderr).toContain('is a trial, because of --fact.');
   expect((await machine.papply('run --json', { PAPPLY_FACT: 'role=db' })).json.trial).toBe(true);
   expect((await machine.papply('run --json', { FACTER_role: 'db' })).json.trial).toBe(true);
   expect(
@@ -201,6 +203,10 @@ test('a trial of another repository leaves the fallback and the tip alone, and a
   expect(machine.motd).toBe('fork');
   expect(await machine.status()).toMatchObject({ lastCheckAt: null, lastSeen: { commit: usual } });
   expect(await machine.run()).toMatchObject({ fallback: true, commit: usual });
+
+  machine.startGit();
+  const { commit } = await machine.run('--fact role=db');
+  expect((await machine.status()).lastSeen.commit).toBe(commit);
 });
 
 test('a run by hand that is killed before its branch is found raises no alarm', async () => {

@@ -106,6 +106,16 @@ function answersIn(views, { evidence, lastWholeRun, waiting }) {
       ? [/no whole run for|in the future; check/.test(nagios), fleet('silent'), /stale/.test(table), shown('silent')]
       : [],
     'is it behind?': [fleet('behind'), row.includes('>behind<'), ...(waiting ? [] : [/behind/.test(table)])],
+    'is it on the tip?': [
+      fleetMetrics.includes(`commit="${TIP}"`),
+      table.includes('aaaaaaa'),
+      row.includes('>aaaaaaa<'),
+    ],
+    'is it on canary?': [
+      fleetMetrics.includes('branch="canary"'),
+      table.includes('canary'),
+      row.includes('"branch">canary'),
+    ],
     'is it disabled?': [!/^Disabled +no/m.test(status), own('disabled'), fleet('disabled'), shown('disabled')],
     'is it pinned?': [!/^Pinned +no/m.test(status), own('pinned'), fleet('pinned'), /pinned/.test(table)],
     'does it follow canary?':
@@ -134,5 +144,5 @@ test('status, Nagios, Prometheus, the table, the page and promote agree about an
     600,
   );
   // Every question was answered both ways, but the last, which is asked only of a proof.
-  expect(seen.size).toBe(2 * 10 - 1);
+  expect(seen.size).toBe(2 * 12 - 1);
 });

@@ -30,7 +30,7 @@ function withNamesOnly(run: ReadRecord): ReadRecord {
     stage: run.error.stage,
     kind: run.error.kind,
     message: cause ? `${capitalised(cause)}.`.replace(/…\.$/, '…') : 'The run did not finish.',
-    hint: 'A check-in holds no messages. To read them:\npapply fleet show HOST',
+    hint: null,
   };
   return { ...withoutMessages(run), subject: run.subject && clip(run.subject, 100), changes, error };
 }

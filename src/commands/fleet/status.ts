@@ -11,8 +11,18 @@ import { fleetStatusText } from '../../ui/fleet/status.js';
 import { nagiosText } from '../../ui/monitoring.js';
 import { print } from '../../ui/terminal.js';
 
-const asJson = ({ status, recentRuns, follows, tip, progress, onRejected, age, cause, ...machine }: Machine): object =>
-  machine;
+const asJson = ({
+  status,
+  recentRuns,
+  follows,
+  tip,
+  onBranch,
+  progress,
+  onRejected,
+  age,
+  cause,
+  ...machine
+}: Machine): object => machine;
 
 export default class FleetStatus extends HostsCommand {
   static override summary = 'Show which hosts are failing, silent, behind or held';

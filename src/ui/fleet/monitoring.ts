@@ -47,9 +47,8 @@ export function fleetPrometheusText(machines: readonly Machine[]): string {
   const succeeded = ({ run, conditions }: Machine): MetricValue => run && !conditions.includes('failing');
   const holdsBack = ({ status, conditions }: Machine): MetricValue => status && conditions.includes('held-back');
   const counts = countsOf(machines).map(([condition, count]): Sample => [{ condition }, count]);
-  const info = machines.map(({ host, outcome, follows, status }): Sample => {
-    const current = status?.current;
-    return [{ host, outcome, branch: current?.branch ?? follows, commit: current?.commit ?? null }, 1];
+  const info = machines.map(({ host, outcome, onBranch, status }): Sample => {
+    return [{ host, outcome, branch: onBranch, commit: status?.current?.commit ?? null }, 1];
   });
   return [
     ...gauge('fleet_size', 'Machines in all.', machines.length),

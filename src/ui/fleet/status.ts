@@ -1,13 +1,15 @@
+import type { Current } from '../../contract/status.js';
 import { waitingText } from '../../operator/fleet/jobs/held.js';
 import type { HostResult } from '../../operator/fleet/result.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
+import { branchCell, commitCell } from '../run.js';
 import { ago, disabledText, pinText } from '../status.js';
 import { coloursFor } from '../terminal.js';
 import { wrapped } from '../wrap.js';
 import { asPrintable, type Remark, remarks, totalsText } from './summary.js';
-import { CODE, type Columns, hostTable } from './tables.js';
+import { type Columns, hostTable } from './tables.js';
 
-type TableRow = HostResult & { onRejected?: boolean };
+type TableRow = HostResult & { onRejected?: boolean; code?: Partial<Current> };
 
 /** Why hosts are disabled, pinned, or hold a commit back. */
 function holds(results: readonly HostResult[]): Remark[] {
@@ -37,7 +39,8 @@ function notes(row: TableRow): string {
 
 /** The rest of a machine is not shown, and would only slow a large fleet down. */
 function shownOf({ status, recentRuns, lastRun, run, ...result }: Machine): TableRow {
-  return { ...result, run: run && { ...run, changes: [], refreshes: [] } };
+  const code = { ...status?.current, branch: result.onBranch };
+  return { ...result, code, run: run && { ...run, changes: [], refreshes: [] } };
 }
 
 /** The totals are of `all`, however few are `listed`. */
@@ -46,6 +49,11 @@ export function fleetStatusText(listed: readonly Machine[], all: readonly Machin
     return wrapped('No machine has checked in yet. Set check-in on them, and run "papply doctor" on one.');
   if (listed.length === 0) return wrapped(`No host needs a look. ${totalsText(all)}`);
   const results = asPrintable(listed.map(shownOf));
-  const columns: Columns = { 'LAST RUN': ({ run }) => run && ago(run.startedAt), ...CODE, NOTES: notes };
+  const columns: Columns = {
+    'LAST RUN': ({ run }) => run && ago(run.startedAt),
+    BRANCH: ({ code = {} }: TableRow) => branchCell(code),
+    COMMIT: ({ code = {} }: TableRow) => commitCell(code),
+    NOTES: notes,
+  };
   return [hostTable(results, columns), ...remarks(results, holds(results)), totalsText(all)].join('\n\n');
 }

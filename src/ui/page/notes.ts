@@ -43,7 +43,7 @@ function holdNotes({ disabled, pin, waiting, current, running }: Status): (strin
 
 /** What the table says beside a machine's state. */
 export function notesOn(machine: Machine): string[] {
-  const { status, error, outcome, stale, check, conditions } = machine;
+  const { status, error, outcome, stale, check, conditions, follows, onBranch } = machine;
   if (!status) return [plain(error?.message ?? outcome, 300)];
   const notes = [
     causeFor(machine),
@@ -51,6 +51,7 @@ export function notesOn(machine: Machine): string[] {
     stale &&
       status.lastWholeRun &&
       `Has gone quiet${status.interval ? `; runs are due every ${formatDuration(status.interval)}` : ''}`,
+    follows && onBranch !== follows && !status.current?.dir && `Usually follows ${follows}`,
     ...holdNotes(status),
   ].filter((note) => typeof note === 'string');
   const isUnexplained = notes.length === 0 && needsLook(machine) && !conditions.includes('failing');

@@ -58,6 +58,7 @@ function rowStateOf(machine: Machine, branch: string | null): RowState {
     needsLook: needsLook(machine),
     rank: 2 * CONDITIONS.indexOf(conditions[0] ?? 'fine') - Number(needsLook(machine)),
     branch,
+    otherBranch: machine.onBranch === machine.follows || code?.dir ? null : plainOrNull(machine.onBranch),
     commit: commitOrNull(code?.commit),
     folder: plainOrNull(code?.dir),
     subject: plainOrNull(withSubject?.subject, 100),

@@ -50,7 +50,7 @@ function withoutStatus(report: HostReport): Machine {
   const { outcome } = report;
   return {
     ...report,
-    ...{ follows: null, tip: null, progress: null, age: null, lastActiveAt: null, cause: null },
+    ...{ follows: null, tip: null, onBranch: null, progress: null, age: null, lastActiveAt: null, cause: null },
     onRejected: false,
     stale: outcome === 'missing',
     conditions: ['silent'],

@@ -6,7 +6,9 @@ export interface RowState {
   needsLook: boolean;
   /** The lowest is the worst. */
   rank: number;
+  /** The branch that it follows, and the one that it is on, if that is another. */
   branch: string | null;
+  otherBranch: string | null;
   /** The commit that it is on, or the folder. */
   commit: string | null;
   folder: string | null;

@@ -24,8 +24,8 @@ function heading([column, title]: [Column, string], view: View): Html {
 }
 
 function codeCell({ commit, folder, isBehind }: RowState): Content {
-  if (folder) return html`<span title="${folder}">a folder</span>`;
-  return commit && html`${commitCode(commit)}${isBehind && html` <span class="tag">behind</span>`}`;
+  const code = folder ? html`<span title="${folder}">a folder</span>` : commit && commitCode(commit);
+  return html`${code}${isBehind && html` <span class="tag">behind</span>`}`;
 }
 
 /** The domain steps back, and a long name breaks at its dots. */
@@ -46,7 +46,7 @@ function machineRows(row: Row, view: View, now: number): Html {
     <th scope="row" class="machine"><button id="machine-${encodeURIComponent(host)}" aria-expanded="${String(isOpen)}"
       data-set="open" value="${!isOpen && host}">${icon('chevron')}${hostName(host)}</button></th>
     <td class="state">${states}</td>
-    <td class="branch">${rowState.branch}</td>
+    <td class="branch">${rowState.otherBranch ?? rowState.branch}</td>
     <td class="commit">${codeCell(rowState)}</td>
     <td class="quiet active">${timeAgo(activeAt, now)}</td>
     <td class="notes">${notes.length > 0 ? notes : rowState.subject && html`<p class="quiet subject">${rowState.subject}</p>`}</td>

@@ -43,9 +43,11 @@ const searchTexts = new WeakMap<Row, string>();
 function searchTextOf(row: Row): string {
   const known = searchTexts.get(row);
   if (known !== undefined) return known;
-  const { conditions, branch, commit, folder, subject, notes } = row.rowState;
+  const { conditions, branch, otherBranch, commit, folder, subject, notes } = row.rowState;
   const states = conditions.map((condition) => CONDITION_NAMES[condition]);
-  const text = [row.host, ...states, branch, commit?.slice(0, 7), folder, subject, ...notes].join('\n').toLowerCase();
+  const text = [row.host, ...states, branch, otherBranch, commit?.slice(0, 7), folder, subject, ...notes]
+    .join('\n')
+    .toLowerCase();
   searchTexts.set(row, text);
   return text;
 }
