@@ -71,7 +71,7 @@ afterAll(async () => {
   await machine.destroy();
 });
 
-test('the page has the fleet at a summary with no script, and asks for nothing else', async () => {
+test('the page has the fleet at a glance with no script, and asks for nothing else', async () => {
   expect(await machine.sh(`stat -c %a ${PAGE}; ls -A /srv/www`)).toBe('644\nfleet.html');
   const { page, requests } = await open(ADDRESS, { javaScriptEnabled: false });
   const shown = await shownOn(page);

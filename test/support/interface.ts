@@ -35,6 +35,8 @@ const ON_A_GOOD_COMMIT = [
   `${PROMOTE} --soak 1d`,
   `${PROMOTE} --soak 0`,
   'run --branch gone',
+  // By hand that is only a trial, and the status below is to be critical.
+  'run --branch gone --scheduled',
   'fetch --branch gone',
   'pin master',
   'disable',
