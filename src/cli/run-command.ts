@@ -58,7 +58,7 @@ export abstract class RunCommand extends PapplyCommand {
       try {
         return await work({ source, health, config: { ...config, failure: now.fileProblems[0] } });
       } finally {
-        // A way back must not go through the proxy of the commit that it undoes.
+        // A rollback must not go through the proxy of the commit that it undoes.
         useProxy(resolved.settings);
       }
     };

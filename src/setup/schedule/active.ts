@@ -78,7 +78,7 @@ export function parseTimeSpan(text: string): number | undefined {
 
 function askSystemd(unit: string): Pick<ActiveSchedule, 'stopped' | 'dueIn'> {
   if (!systemdIsRunning()) return { stopped: true };
-  // Not through system/process.ts, which takes longer to load than `status` does to answer.
+  // Not through system/process/process.ts, which takes longer to load than `status` does to answer.
   const { stdout } = spawnSync('systemctl', ['show', '--property=ActiveState,NextElapseUSecMonotonic', unit], {
     env: childEnvironment(),
     encoding: 'utf8',
