@@ -177,7 +177,7 @@ test("a machine's text stays text, however odd or long, and so does the address"
   const shown = await shownOn(page);
   expect(shown.causes[0]).toContain(MARKUP);
   expect(shown.branches[0]).toMatch(/^__proto__ 0 of 1 <\/scrip /);
-  expect(shown.rows[0]).toMatch(/Failing Disabled __proto__ .* Disabled: evil W{150,200}…$/);
+  expect(shown.rows[0]).toMatch(/Failing Disabled production .* Usually follows __proto__ Disabled: evil W{150,200}…$/);
   expect(await page.innerText('.resources .failed')).toBe(`failed ${MARKUP}`);
   expect([await page.title(), await page.locator('img').count(), requests.length]).toEqual(['(1) Puppet fleet', 0, 1]);
   expect(await sidewaysScroll(page)).toBe(0);
