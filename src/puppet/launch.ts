@@ -47,7 +47,7 @@ const WRAPPER = `
 printf puppet-papply 2>/dev/null >/proc/$$/comm
 pipe=$1.$$.tmp; shift
 mkfifo -m 600 "$pipe" || exit 1
-(trap '' TERM; cat; exec cat >/dev/null) <"$pipe" 3>&- &
+(trap '' TERM; cat; exec cat >/dev/null) 3>&- <"$pipe" &
 exec >"$pipe" 2>&1
 rm -f "$pipe"
 "$@" 3>&-

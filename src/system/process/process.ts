@@ -51,11 +51,11 @@ export function start(file: string, args: readonly string[], options: StartOptio
     if (subprocess.pid === undefined) resolve(127);
     subprocess.once('exit', (code, signal) => resolve(code ?? 128 + (signal ? constants.signals[signal] : 0)));
   });
-  // By the time of a stop, the pid alone may name another process.
-  const id = subprocess.pid === undefined ? undefined : processId(subprocess.pid);
   let stopping: Promise<void> | undefined;
   const stop = (): Promise<void> => {
-    stopping ??= id ? stopTree(id) : Promise.resolve();
+    // Once it has ended, its pid may be another process's.
+    const { pid, exitCode, signalCode } = subprocess;
+    stopping ??= pid && exitCode === null && !signalCode ? stopTree(processId(pid)) : Promise.resolve();
     return stopping;
   };
   return { process: subprocess, exited, stop };

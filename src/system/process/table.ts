@@ -83,15 +83,23 @@ export function processTree(roots: readonly ProcessId[]): ProcessInfo[] {
 
 /** Stops a process and all that it is running: SIGTERM first, SIGKILL for whatever ignores that. */
 export async function stopTree(root: ProcessId): Promise<void> {
-  let members = processTree([root]);
-  // Once it has ended, or with no /proc as on a Mac, only its group can be reached. Not if another process has the pid now.
+  const seen = new Map([[root.pid, root]]);
+  const remaining = (): ProcessInfo[] => {
+    // A process that was forked just before its parent died is known only by its session.
+    const orphans = allProcesses().filter(({ session }) => seen.has(session) && !processInfo(session));
+    const members = processTree([...seen.values(), ...orphans]);
+    for (const member of members) seen.set(member.pid, member);
+    return members;
+  };
+  // With no /proc, as on a Mac, the process group is all that can be reached.
   if (!processInfo(root.pid)) orUndefined(() => process.kill(-root.pid, 'SIGKILL'));
+  let members = remaining();
   for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
     for (const member of members) orUndefined(() => process.kill(member.pid, signal));
     const elapsed = stopwatch();
     while (members.length > 0 && elapsed() < SECONDS_TO_STOP) {
       await sleep(0.02);
-      members = processTree(members);
+      members = remaining();
     }
   }
 }
