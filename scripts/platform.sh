@@ -15,7 +15,7 @@ case $name in
 esac
 shift
 dir=$PWD/.cache/$name
-packages="libstdc++6 time $(packages_for site host | sed "s/puppet-agent/$agent/")"
+packages="libstdc++6 login tzdata time $(packages_for site host | sed "s/puppet-agent/$agent/")"
 
 if [[ $(cat "$dir/stamp" 2>/dev/null) != "$packages" ]]; then
   need_packages iproute2 dpkg-dev mmdebstrap debian-archive-keyring
