@@ -3,8 +3,10 @@ import { catalogOverrides, catalogSettings, hasOwnCredentials } from '../setting
 import { merge, type Resolved } from '../settings/resolve.js';
 
 /** The settings as the groups that a run takes. Each group's type says which of them it may use. */
-export function runOptions(resolved: Resolved, { ignorePin, ...policy }: CommandChoices = {}): RunOptions {
-  const { settings, origins, layers } = resolved;
+export function runOptions(
+  { settings, origins, layers }: Resolved,
+  { ignorePin, ...policy }: CommandChoices = {},
+): RunOptions {
   const { values: inFile } = merge([layers.file]);
   return {
     paths: settings.paths,
@@ -25,8 +27,8 @@ export function runOptions(resolved: Resolved, { ignorePin, ...policy }: Command
       restraints: inFile,
       namesCode: Boolean(inFile.repo || inFile.dir),
       catalog: catalogSettings(settings),
-      overrides: catalogOverrides(resolved),
-      ownCredentials: Boolean(inFile.repo) && hasOwnCredentials(resolved),
+      overrides: catalogOverrides(settings, inFile),
+      ownCredentials: Boolean(inFile.repo) && hasOwnCredentials(settings, inFile),
     },
   };
 }

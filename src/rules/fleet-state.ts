@@ -5,7 +5,10 @@ import { type CheckState, CONDITIONS, type Condition, followedBranch, type Machi
 
 type SeenTip = NonNullable<Status['lastSeen']>;
 
-const keyFor = ({ repo }: Status, branch: string | null): string => JSON.stringify([repo, branch]);
+/** Commits are compared only between hosts that have the same key. */
+export function branchKey(repo: string | null | undefined, branch: string | null | undefined): string {
+  return JSON.stringify([repo, branch]);
+}
 
 /** A trial of another branch can be the last to have seen a tip, so the last whole run counts too. */
 function tipsSeenBy({ lastSeen, lastWholeRun: run }: Status): SeenTip[] {
@@ -18,10 +21,14 @@ export function tipFinder(all: readonly Status[], now: number): (status: Status)
   // A clock that is far ahead would win for ever, so it ranks lowest. So does a time that is none.
   const rankOf = ({ at }: SeenTip): number => (Date.parse(at) <= now + CLOCK_SLACK * 1000 ? Date.parse(at) : 0);
   const seen = all.flatMap((status) =>
-    tipsSeenBy(status).map((tip) => ({ key: keyFor(status, tip.branch), commit: tip.commit, rank: rankOf(tip) })),
+    tipsSeenBy(status).map((tip) => ({
+      key: branchKey(status.repo, tip.branch),
+      commit: tip.commit,
+      rank: rankOf(tip),
+    })),
   );
   const tips = new Map(seen.sort((a, b) => a.rank - b.rank).map(({ key, commit }) => [key, commit]));
-  return (status) => tips.get(keyFor(status, followedBranch(status))) ?? null;
+  return (status) => tips.get(branchKey(status.repo, followedBranch(status))) ?? null;
 }
 
 type Judged = Pick<MachineState, 'check' | 'conditions'>;

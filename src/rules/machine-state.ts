@@ -5,7 +5,7 @@ import { hasExpired, pinInForce, rejectionOf } from '../contract/hold.js';
 import { outcomeOf, type ReadRecord } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
 import { clip, shortCommit } from '../system/text/text.js';
-import { CLOCK_SLACK, formatDuration } from '../system/time/duration.js';
+import { CLOCK_SLACK, formatDuration, secondsSince } from '../system/time/duration.js';
 import { causeOf } from './run-summary.js';
 
 /** In the order of Nagios's exit codes. */
@@ -67,8 +67,6 @@ const WORST_FIRST: readonly CheckState[] = ['CRITICAL', 'UNKNOWN', 'WARNING'];
 
 type Problem = [CheckState, string];
 
-const secondsFrom = (time: string, now: number): number => (now - Date.parse(time)) / 1000;
-
 /** The limits of a machine's own check. */
 export function ownLimits({ interval }: Status): AgeLimits {
   return { warnAge: Math.max(7200, 3 * interval), criticalAge: Math.max(86_400, 6 * interval) };
@@ -115,7 +113,7 @@ function runProblem(status: Status, now: number): Problem | undefined {
   // What looks like an outage just after a commit may be harm that going back could not undo.
   if (!outageSince || (rolledBack && !fallback)) return ['CRITICAL', failureText(run)];
   const server = error?.stage === 'classify' ? 'the classifier' : 'git';
-  const lasted = Math.abs(secondsFrom(outageSince, now));
+  const lasted = Math.abs(secondsSince(outageSince, now));
   const text = `${failureText(run)}; ${server} out of reach for ${formatDuration(lasted, 2)}`;
   return [lasted < OUTAGE_GRACE ? 'WARNING' : 'CRITICAL', text];
 }
@@ -130,7 +128,7 @@ function silenceProblem(quiet: number, stale: boolean, { disabled }: Status, war
 
 function holdWarnings(status: Status, now: number): string[] {
   const { lastWholeRun, current, waiting, disabled, pin } = status;
-  const pinnedFor = pin?.ref && !pin.until ? secondsFrom(pin.at, now) : 0;
+  const pinnedFor = pin?.ref && !pin.until ? secondsSince(pin.at, now) : 0;
   return [
     waiting?.reason === 'rejected'
       ? `holding back the rejected ${waiting.commit ? `commit ${shortCommit(waiting.commit)}` : 'snapshot'}`
@@ -172,7 +170,7 @@ export function stateOf(reported: Status, circumstances: Circumstances): Machine
   // A pin checks in too, so a check-in does not show that the schedule lives. Only a disabled machine has no more to give.
   const lastActiveAt = reported.disabled ? (checkedInAt ?? new Date(now).toISOString()) : lastRanAt;
   const since = lastActiveAt ?? checkedInAt;
-  const quiet = since === undefined ? 0 : secondsFrom(since, now);
+  const quiet = since === undefined ? 0 : secondsSince(since, now);
   // A time that is none, or far in the future, would never grow old.
   const stale = !(Math.abs(quiet) <= criticalAge);
   const status = checkedInAt ? asOf(now, reported, stale) : reported;
@@ -192,7 +190,7 @@ export function stateOf(reported: Status, circumstances: Circumstances): Machine
     progress: tip ? progressWith(tip, status) : null,
     behind: tip !== null && status.current?.commit !== tip,
     onRejected: isOnRejected(status),
-    age: lastRanAt ? Math.max(0, Math.round(secondsFrom(lastRanAt, now))) : null,
+    age: lastRanAt ? Math.max(0, Math.round(secondsSince(lastRanAt, now))) : null,
     lastActiveAt,
     stale,
     conditions: conditionsOf(status, stale),

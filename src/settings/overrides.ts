@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { catalogArgs } from '../rules/run-scope.js';
-import { defaultPlaces, merge, type Resolved } from './resolve.js';
+import { defaultPlaces, type Settings } from './resolve.js';
 import { definitionOf, KEYS, keysIn, nameOf, type Values } from './schema.js';
 
 /** The settings that shape a catalog, by their flags. Two ways to write the same thing give the same value. */
@@ -20,8 +20,8 @@ export function catalogSettings(values: Values): Record<string, unknown> {
 }
 
 /** The flags and variables that make the catalog differ from what the machine's config file gives. */
-export function catalogOverrides({ settings, layers }: Resolved): Record<string, unknown> {
-  const usual = catalogSettings(merge([layers.file]).values);
+export function catalogOverrides(settings: Settings, inFile: Values): Record<string, unknown> {
+  const usual = catalogSettings(inFile);
   const changed = Object.entries(catalogSettings(settings)).filter(
     ([name, value]) => !isDeepStrictEqual(value, usual[name]),
   );
@@ -32,14 +32,13 @@ export function catalogOverrides({ settings, layers }: Resolved): Record<string,
   const { configFile } = defaultPlaces(settings.rootless);
   if (settings.configFile !== configFile && existsSync(configFile)) changed.push(['--config', settings.configFile]);
   // With fewer checks, a broken machine would pass.
-  if (layers.file.values.healthCheck?.some((check) => !settings.healthCheck.includes(check)))
+  if (inFile.healthCheck.some((check) => !settings.healthCheck.includes(check)))
     changed.push(['--health-check', settings.healthCheck]);
   const facts = Object.entries(process.env).filter(([name]) => /^(facter_.|FACTERLIB$)/i.test(name));
   return Object.fromEntries([...changed, ...facts.sort()]);
 }
 
 /** Whether a flag or variable gives other credentials than the config file's. */
-export function hasOwnCredentials({ settings, layers }: Resolved): boolean {
-  const usual = merge([layers.file]).values;
-  return keysIn('credentials').some((key) => !isDeepStrictEqual(settings[key], usual[key]));
+export function hasOwnCredentials(settings: Settings, inFile: Values): boolean {
+  return keysIn('credentials').some((key) => !isDeepStrictEqual(settings[key], inFile[key]));
 }

@@ -50,8 +50,8 @@ export function stopwatch(): () => number {
 export const CLOCK_SLACK = 300;
 
 /** Negative for a time in the future. */
-export function secondsSince(isoTime: string): number {
-  return (Date.now() - Date.parse(isoTime)) / 1000;
+export function secondsSince(isoTime: string, now = Date.now()): number {
+  return (now - Date.parse(isoTime)) / 1000;
 }
 
 export function timeIn(seconds: number): string {

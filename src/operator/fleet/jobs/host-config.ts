@@ -23,8 +23,3 @@ export async function configOf(session: Session): Promise<HostConfig> {
   const { repo, dir, offline, environments } = (await session.ask(['config'], configReply)).settings;
   return { repo: repo.value, dir: dir.value, offline: offline.value, environments: environments.value };
 }
-
-/** Commits are compared only between hosts that have the same key. */
-export function branchKey(repo: string | null | undefined, branch: string | null | undefined): string {
-  return JSON.stringify([repo, branch]);
-}

@@ -1,12 +1,12 @@
 import { endOf, type HoldLength, holdsOneCommit, type Pin } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
+import { branchKey } from '../../../rules/fleet-state.js';
 import { resultOf } from '../../../rules/run-result.js';
 import { shortCommit, someOf } from '../../../system/text/text.js';
 import { ANSWERED, type JobResult, succeeded, withNotes } from '../result.js';
 import type { Session } from '../session.js';
 import type { TwoPhaseJob } from '../visit.js';
 import { isPinnedTo } from './held.js';
-import { branchKey } from './host-config.js';
 import { historyOf, statusOf } from './host-status.js';
 import { pinJob, pinWith } from './set-hold.js';
 

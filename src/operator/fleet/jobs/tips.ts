@@ -1,5 +1,6 @@
+import { branchKey } from '../../../rules/fleet-state.js';
 import { shortCommit } from '../../../system/text/text.js';
-import { branchKey, type HostConfig } from './host-config.js';
+import type { HostConfig } from './host-config.js';
 import type { FleetRequest } from './request.js';
 
 export interface Tip {
