@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { parseTimeSpan } from '../../src/setup/schedule/active.js';
 import { cronCommand, cronFiles, cronTimes, regularJobIn, secondsUntilCron } from '../../src/setup/schedule/cron.js';
 import { daemonFiles, NEEDRESTART, systemdCommand, timerFiles } from '../../src/setup/schedule/systemd.js';
@@ -49,6 +49,7 @@ test.each([
   [8 * 3600, 0, '2025-03-05 16:00:00'],
   [7 * 86_400, 0, '2025-03-09 00:00:00'],
 ])('at 10:07:30 on a Wednesday, a line for %i s with a splay of %i s next runs at %s', (interval, splay, time) => {
+  vi.stubEnv('TZ', undefined);
   const now = new Date(2025, 2, 5, 10, 7, 30);
   expect(new Date(now.getTime() + secondsUntilCron(interval, splay, now) * 1000).toLocaleString('sv')).toBe(time);
 });

@@ -8,6 +8,7 @@ import { type Failure, messageOf, usage } from '../../system/failure.js';
 import { readIfExists, remove } from '../../system/files/files.js';
 import { systemdIsRunning } from '../../system/process/systemd.js';
 import { formatDuration } from '../../system/time/duration.js';
+import { readingAt, shellZone } from '../../system/time/zone.js';
 import { CRON_FILE, secondsUntilCron } from '../schedule/cron.js';
 import {
   deferTimer,
@@ -91,7 +92,7 @@ export async function withoutCron(
 
 /** Says that the first scheduled run is `seconds` from now, or up to `slack` later. */
 function firstRunNotice(seconds: number, slack = 0): string {
-  const at = new Date(Date.now() + seconds * 1000).toLocaleString('sv');
+  const at = readingAt(shellZone, Date.now() + seconds * 1000);
   const later = slack > 0 ? `, or up to ${formatDuration(slack)} later` : '';
   return `The first scheduled run is in ${formatDuration(seconds, 2)}, at ${at}${later}. A reboot starts one too.`;
 }

@@ -1,12 +1,15 @@
 import { usage } from '../../system/failure.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { formatDuration } from '../../system/time/duration.js';
+import { firstTimeOn, machineZone } from '../../system/time/zone.js';
 import { type ScheduledCommand, type ScheduleFile, scheduledRun } from './job.js';
 
 export const CRON_FILE = '/etc/cron.d/papply';
 
 /** Debian's cron ignores the whole file if a command is longer. */
 const MAX_COMMAND_LENGTH = 990;
+
+const A_SUNDAY = Date.UTC(1970, 0, 4);
 
 /** A step starts again each hour or day, so only one that divides it gives even gaps. */
 const TIMES = new Map<number, string>([
@@ -46,13 +49,12 @@ export function regularJobIn(text: string): { line: string; interval: number } |
   return undefined;
 }
 
-/** The seconds until the line for `interval` next starts a run, which then sleeps for `splay`. cron goes by local time. */
+/** The seconds until the line for `interval` next starts a run, which then sleeps for `splay`. cron goes by the machine's zone. */
 export function secondsUntilCron(interval: number, splay: number, now = new Date()): number {
-  const intoWeek = (time: Date): number => ((time.getDay() * 24 + time.getHours()) * 60 + time.getMinutes()) * 60;
-  const next = new Date(Math.floor(now.getTime() / 60_000) * 60_000);
-  do next.setTime(next.getTime() + 60_000);
-  while (intoWeek(next) % interval !== 0);
-  return (next.getTime() - now.getTime()) / 1000 + splay;
+  const step = interval * 1000;
+  const wait = (clock: number): number => (step - ((clock - A_SUNDAY) % step)) % step;
+  const next = firstTimeOn(machineZone, now.getTime() + 1, wait);
+  return (next - now.getTime()) / 1000 + splay;
 }
 
 /** To cron, `%` ends the command even inside quotes. */

@@ -1,4 +1,4 @@
-import { parseOffset, shellZone, timeOn, type Zone, zoneNamed } from './zone.js';
+import { parseOffset, readingAt, shellZone, timeOn, type Zone, zoneNamed } from './zone.js';
 
 const ISO_DATE =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d?:\d\d)(:\d\d(?:\.\d{1,9})?)?)?(?:(?: |(?<=:\d\d|\.\d+))([a-z+-]\S*))?$/i;
@@ -28,10 +28,8 @@ export function parseDate(text: string): TypedDate {
   if (!zone) throw new Error(`"${zoneName}" is no time zone. Write UTC, +01:00 or a name such as Europe/Berlin.`);
 
   const date = new Date(timeOn(zone, clock));
-  const shown = new Date(date.getTime() + zone(date.getTime()));
-  const name = zoneName?.replace(/^z$/i, 'UTC') ?? Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'local time';
-  return {
-    date,
-    reading: `${shown.toUTCString().slice(0, 3)} ${shown.toISOString().slice(0, 16).replace('T', ' ')} ${name}`,
-  };
+  const shown = readingAt(zone, date.getTime()).slice(0, 16);
+  const weekday = new Date(shown.slice(0, 10)).toUTCString().slice(0, 3);
+  const name = zoneName?.replace(/^z$/i, 'UTC') ?? 'local time';
+  return { date, reading: `${weekday} ${shown} ${name}` };
 }

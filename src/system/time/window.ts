@@ -1,5 +1,5 @@
 import { clip } from '../text/text.js';
-import { clockChange, DAY, MINUTE, machineZone, type Zone, zoneNamed } from './zone.js';
+import { DAY, firstTimeOn, MINUTE, machineZone, type Zone, zoneNamed } from './zone.js';
 
 /** Hours of the week, by the clock on the wall: an hour that summer time skips is lost, and one that it repeats is not. */
 export interface Window {
@@ -102,16 +102,11 @@ function waitFor({ days, opens, closes }: Window, clock: number): number {
   return Math.min(...waits);
 }
 
-/** The first moment from `time` on at which the window is open. */
-function nextOpen(window: Window, zone: Zone, time: number): number {
-  const offset = zone(time);
-  const opening = time + waitFor(window, time + offset);
-  return zone(opening) === offset ? opening : nextOpen(window, zone, clockChange(zone, time, opening));
-}
-
 /** When the first of the windows next opens. It is undefined while one is open, and with no windows. */
 export function closedUntil(windows: readonly Window[], now: Date): Date | undefined {
   const zoneOf = ({ zone }: Window): Zone => (zone && zoneNamed(zone)) || machineZone;
-  const first = Math.min(...windows.map((window) => nextOpen(window, zoneOf(window), now.getTime())));
+  const opening = (window: Window): number =>
+    firstTimeOn(zoneOf(window), now.getTime(), (clock) => waitFor(window, clock));
+  const first = Math.min(...windows.map(opening));
   return windows.length > 0 && first > now.getTime() ? new Date(first) : undefined;
 }

@@ -93,7 +93,7 @@ test('around a change of the clocks, the next opening is the first time that a c
   holds(
     fc.property(...parts, ([zone, date], day, start, length, shift) => {
       const [from, to] = [time(start), time(start + length)];
-      // Date reads the clock here, and Intl in the product.
+      // Date reads the clock here, and `date` in the product.
       vi.stubEnv('TZ', zone);
       const isOpen = (at) => {
         const [, today, clock] = /^(\w+) .* (\d\d:\d\d):/.exec(new Date(at).toString());

@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest';
+import { motd, useSite } from '../support/site.js';
+
+const { site, machine } = useSite();
+
+test('a window is open when `date` says so, however the zone was set, and after an update of tzdata', async () => {
+  await site.push('master', motd('first'));
+  await machine.papply('run');
+  await site.push('master', motd('second'));
+  const hours = (from, to) => `$(date -d '${from} min' +%H:%M)-$(date -d '${to} min' +%H:%M)`;
+  // A skipped poll says whether the commit would wait, and starts no Puppet.
+  const waits = async (window) => (await machine.papply(`run --if-changed --json --window "${window}"`)).json;
+
+  // As with a container's bind mount, the link still has the name UTC.
+  await machine.sh(
+    'ln -sfn /usr/share/zoneinfo/Etc/UTC /etc/localtime; cp /usr/share/zoneinfo/Asia/Tokyo /etc/localtime',
+  );
+  const minutesUntilOpen = async (window) => (Date.parse((await waits(window)).heldUntil) - Date.now()) / 60_000;
+  expect(await minutesUntilOpen(hours(200, 220))).toBeCloseTo(200, -1);
+
+  await machine.sh(`echo 'Zone Asia/Tokyo 11:00 - JST' | zic -d /usr/share/zoneinfo -
+    ln -sfn /usr/share/zoneinfo/Asia/Tokyo /etc/localtime`);
+  for (const zone of ['', 'Asia/Tokyo', 'asia/tokyo'])
+    expect(await minutesUntilOpen(`${hours(200, 220)} ${zone}`)).toBeCloseTo(200, -1);
+  expect((await machine.papply('disable --until 2099-01-01 --json')).json.disabled.until).toMatch('2098-12-31T13:00');
+  await machine.papply('enable');
+
+  await machine.sh('rm /usr/share/zoneinfo/Asia/Kathmandu /usr/share/zoneinfo/Asia/Katmandu -f');
+  const withoutTzdata = await machine.papply('disable --until "2099-01-01 Asia/Kathmandu" --json');
+  expect(withoutTzdata.json.disabled.until).toMatch('2098-12-31T18:15');
+});
