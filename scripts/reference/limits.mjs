@@ -94,6 +94,11 @@ const TIMES = [
   ],
   ["cron's boot run, waiting for the servers", time, 'SECONDS_FOR_NETWORK in setup/bootstrap/first-runs.ts'],
   ['an outage, before Nagios calls it CRITICAL', time, 'OUTAGE_GRACE in rules/machine-state.ts'],
+  [
+    'a gap between runs that [puts the clock in doubt](state.md#a-wrong-clock)',
+    (days) => time(days * 86_400),
+    'LEAP_DAYS in state/clock.ts',
+  ],
   ['a pin with no expiry, before Nagios warns', time, 'FORGOTTEN_PIN in rules/machine-state.ts'],
   ["a certificate's time left, when `doctor` warns", time, 'EXPIRY_WARNING in setup/doctor/credentials.ts'],
   ['compiling one node for `diff`, `lookup` or `why`', time, 'SECONDS in puppet/compile/compiler.ts'],
@@ -122,6 +127,12 @@ const KEPT = [
     (keep) =>
       `the last ${count(keep.runs)}, and for ${count(keep.eventfulDays)} days those that changed or failed, within ${bytes(keep.bytes)}`,
     'KEEP in state/history/save.ts',
+  ],
+  [
+    'anything that is deleted for its age',
+    (runs) =>
+      `until it was that old at each of the last ${count(runs)} runs, [in case the clock is wrong](state.md#a-wrong-clock)`,
+    'AGREEING_RUNS in state/clock.ts',
   ],
   [
     'skipped, busy and disabled attempts',

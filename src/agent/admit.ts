@@ -1,20 +1,23 @@
 import { folderPath } from '../code/source/folder-source.js';
-import { disabledMessage } from '../contract/hold.js';
+import { clockTime, disabledMessage, hasExpired } from '../contract/hold.js';
 import { failedAtOnce, failedWith, newRecord, type RunRecord } from '../contract/run-record.js';
 import type { PuppetConf } from '../puppet/conf.js';
 import { loadPuppet, type Puppet } from '../puppet/setup.js';
 import { checkState, ensureState } from '../state/directories.js';
-import { clearExpiredDisable, readDisabled } from '../state/disable.js';
+import { readDisabled, syncDisableLock } from '../state/disable.js';
 import { recordFailedStart } from '../state/history/recorder.js';
 import { saveRun } from '../state/history/save.js';
 import type { HeldLock } from '../state/lock/lock.js';
+import type { Paths } from '../state/paths.js';
+import { forgetEndedPin, readPin } from '../state/pin.js';
 import { publishStatus } from '../state/status.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
 import { asFailure, EXIT, Failure, notNow } from '../system/failure.js';
 import { requireRoot } from '../system/files/ownership.js';
+import { timeIn } from '../system/time/duration.js';
 import { sweepWithoutLock, withMachineLock } from './lock.js';
-import type { Options, RunPolicy } from './options.js';
+import type { Options } from './options.js';
 import { scopeOf } from './scope.js';
 import { splay } from './splay.js';
 
@@ -25,9 +28,19 @@ function draftFor(options: AdmitOptions, conf: PuppetConf = {}, emit?: Emit): Ru
   return { ...newRecord(), ...scopeOf(options, conf, emit), dir: folderPath(options.source), configFile, staleConfig };
 }
 
-function refuseIfDisabled({ paths }: Puppet, { ignoreDisabled }: RunPolicy, emit: Emit): void {
-  clearExpiredDisable(paths.agent_disabled_lockfile, emit);
-  const disabled = ignoreDisabled ? null : readDisabled(paths.agent_disabled_lockfile);
+/** Clears away a disable or a pin that has ended, and says why one that seems to have ended still holds. */
+function reviewHolds(lockFile: string, paths: Paths, emit: Emit): void {
+  bestEffort("bring the agent's disable lock up to date", emit, () => syncDisableLock(lockFile, paths));
+  bestEffort('remove the pin that has ended', emit, () => forgetEndedPin(paths));
+  for (const [name, hold] of Object.entries({ disable: readDisabled(lockFile, paths), pin: readPin(paths) })) {
+    if (!hold || !hasExpired(hold)) continue;
+    const leap = `The clock shows ${clockTime(timeIn(0))}, weeks after the last run, and may be wrong.`;
+    emit('warning', `${leap}\nSo the ${name} holds for this run. It ends if the next run's clock agrees.`);
+  }
+}
+
+function refuseIfDisabled(lockFile: string, { paths, policy }: AdmitOptions): void {
+  const disabled = policy.ignoreDisabled ? null : readDisabled(lockFile, paths);
   if (!disabled) return;
   const message = disabledMessage(disabled);
   throw notNow('disabled', message, 'Resume them with "papply enable", or run once with --ignore-disabled.');
@@ -81,7 +94,9 @@ export async function whenAllowedToRun(
     bestEffort('write to the state directory', io.emit, () => ensureState(paths));
     const puppet = await loadPuppet(options.puppet, paths, io);
     found = puppet;
-    refuseIfDisabled(puppet, policy, io.emit);
+    const lockFile = puppet.paths.agent_disabled_lockfile;
+    reviewHolds(lockFile, paths, io.emit);
+    refuseIfDisabled(lockFile, options);
     const draft = draftFor(options, puppet.conf, io.emit);
     const claim = {
       id: draft.id,
@@ -90,7 +105,7 @@ export async function whenAllowedToRun(
       agentLockFile: puppet.paths.agent_catalog_run_lockfile,
     } as const;
     return await withMachineLock({ ...claim, puppet }, paths, io, (lock) => {
-      refuseIfDisabled(puppet, policy, io.emit);
+      refuseIfDisabled(lockFile, options);
       return work({ ...draft, startedAt: new Date().toISOString() }, puppet, lock);
     });
   } catch (error) {

@@ -20,7 +20,7 @@ export default class Disable extends StateCommand {
     const term = termFrom(flags);
     const { settings } = this.ownState(flags);
     const files = await this.agentFiles(settings);
-    const result = disable(files.agent_disabled_lockfile, argv.join(' '), term);
+    const result = disable(files.agent_disabled_lockfile, settings.paths, argv.join(' '), term);
     const running = runInProgress(settings.paths, files.agent_catalog_run_lockfile);
     const { disabled, was, kept } = result;
     const { reason, until } = disabled;

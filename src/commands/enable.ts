@@ -11,7 +11,7 @@ export default class Enable extends StateCommand {
     const { flags } = await this.parse(Enable);
     const { settings } = this.ownState(flags);
     const files = await this.agentFiles(settings);
-    const was = enable(files.agent_disabled_lockfile);
+    const was = enable(files.agent_disabled_lockfile, settings.paths);
     await this.announce(was && { kind: 'enabled', from: flags['started-by'] }, settings, files);
     this.say(
       { disabled: null, was },

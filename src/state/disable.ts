@@ -1,16 +1,20 @@
+import { renameSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod/mini';
 import { type Disabled, type HoldLength, hasExpired, hold, newHold, outlasts } from '../contract/hold.js';
-import { bestEffort } from '../system/best-effort.js';
-import type { Emit } from '../system/events.js';
 import { ensureDir, readIfExists, remove, statIfExists } from '../system/files/files.js';
 import { parseJson, writeJson } from '../system/text/json.js';
+import { isLongOver, timeFor } from './clock.js';
+import type { Paths } from './paths.js';
 
 /** The agent's own format. It ignores the second key. */
 const lockFile = z.object({ disabled_message: z.nullish(z.string()), papply: z.optional(hold) });
 
-/** Reads the agent's disable lock. One that is damaged still disables: somebody meant to stop runs. */
-export function readDisabled(file: string): Disabled | null {
+/** Where a disable that has ended waits, in case the clock was wrong. */
+const endedFile = (file: string): string => `${file}.ended`;
+
+/** One that is damaged still disables: somebody meant to stop runs. */
+function readLock(file: string): Disabled | null {
   const stats = statIfExists(file);
   if (!stats) return null;
   const content = parseJson(readIfExists(file), lockFile);
@@ -20,25 +24,38 @@ export function readDisabled(file: string): Disabled | null {
     until: null,
   };
   const reason = content ? (content.disabled_message ?? null) : `the lock file ${file} is damaged`;
-  return hasExpired(held) ? null : { ...held, reason, damaged: !content };
+  return { ...held, reason, damaged: !content };
 }
 
-/** A real agent and MCollective know no expiry, so the file has to go. */
-export function clearExpiredDisable(file: string, emit: Emit): void {
-  bestEffort(
-    'remove the disable that has expired',
-    emit,
-    () => statIfExists(file) && !readDisabled(file) && remove(file),
-  );
+function inForce(file: string, paths: Paths): Disabled | null {
+  const lock = readLock(file);
+  return lock && !hasExpired(lock, timeFor(lock, paths)) ? lock : null;
+}
+
+/** Reads the agent's disable lock. */
+export function readDisabled(file: string, paths: Paths): Disabled | null {
+  return inForce(file, paths) ?? inForce(endedFile(file), paths);
+}
+
+/** A real agent and MCollective know no expiry, so their file must be there just while the disable is in force. */
+export function syncDisableLock(file: string, paths: Paths): void {
+  if (inForce(file, paths)) return;
+  const aside = endedFile(file);
+  const ended = readLock(aside);
+  if (inForce(aside, paths)) renameSync(aside, file);
+  else if (statIfExists(file)) renameSync(file, aside);
+  else if (ended && isLongOver(ended, paths)) remove(aside);
 }
 
 /** A disable never cuts an earlier one short: one that lasts longer is `kept` as it is. */
 export function disable(
   file: string,
+  paths: Paths,
   reason: string | undefined,
   term?: HoldLength,
 ): { disabled: Disabled; was: Disabled | null; kept: boolean } {
-  const was = readDisabled(file);
+  syncDisableLock(file, paths);
+  const was = readDisabled(file, paths);
   const held = newHold(term);
   if (was && !was.damaged && outlasts(was, held)) return { disabled: was, was, kept: true };
   const message = reason || 'reason not specified';
@@ -48,8 +65,9 @@ export function disable(
 }
 
 /** Returns the disable that it ended, if any. */
-export function enable(file: string): Disabled | null {
-  const was = readDisabled(file);
+export function enable(file: string, paths: Paths): Disabled | null {
+  const was = readDisabled(file, paths);
+  remove(endedFile(file));
   remove(file);
   return was;
 }

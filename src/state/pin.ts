@@ -2,20 +2,28 @@ import { type HoldLength, newHold, outlasts, type Pin, pinInForce, pinState } fr
 import { asFailure, messageOf } from '../system/failure.js';
 import { remove, statIfExists } from '../system/files/files.js';
 import { readJson, writeJson } from '../system/text/json.js';
+import { isLongOver, timeFor } from './clock.js';
 import { ensureState } from './directories.js';
 import type { Paths } from './paths.js';
 
 /** A damaged pin still counts as one: dropping it would undo a rollback. */
-export function readPin(paths: Paths): Pin | null {
+function storedPin(paths: Paths): Pin | undefined {
   const stats = statIfExists(paths.pin);
-  if (!stats) return null;
-  const pin = readJson(paths.pin, pinState) ?? {
-    ref: null,
-    by: null,
-    at: stats.mtime.toISOString(),
-    until: null,
-  };
-  return pinInForce(pin);
+  return (
+    stats && (readJson(paths.pin, pinState) ?? { ref: null, by: null, at: stats.mtime.toISOString(), until: null })
+  );
+}
+
+export function readPin(paths: Paths): Pin | null {
+  const pin = storedPin(paths);
+  return pin ? pinInForce(pin, timeFor(pin, paths)) : null;
+}
+
+/** Left for ever, it would come back on a machine whose clock stays behind. */
+export function forgetEndedPin(paths: Paths): void {
+  let longest = storedPin(paths);
+  while (longest?.resumes) longest = longest.resumes;
+  if (longest && isLongOver(longest, paths)) remove(paths.pin);
 }
 
 /** What a pin holds the machine to. */

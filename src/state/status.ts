@@ -109,7 +109,7 @@ function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
     waiting: waitingIn(all),
     evidence: readEvidence(paths, all),
     inProgress: unsaved ? { process: found.process, record: found.record } : null,
-    disabled: lockFiles ? readDisabled(agent_disabled_lockfile) : null,
+    disabled: lockFiles ? readDisabled(agent_disabled_lockfile, paths) : null,
     pin: readPin(paths),
     checkIn: readLastCheckIn(paths)?.state ?? null,
     lockFiles: lockFiles ? { agent_disabled_lockfile, agent_catalog_run_lockfile } : null,
@@ -168,8 +168,8 @@ function statusNow(paths: Paths, known: PublicStatus): StatusOnDisk {
     waiting: known.waiting,
     evidence: judged ? { ...known.evidence, good: null } : known.evidence,
     running: runInProgress(paths, known.lockFiles?.agent_catalog_run_lockfile),
-    disabled: known.disabled && !hasExpired(known.disabled) ? known.disabled : null,
-    pin: pinInForce(known.pin),
+    disabled: known.disabled,
+    pin: known.pin,
     checkIn: known.checkIn ?? null,
   };
 }
@@ -196,6 +196,11 @@ export function readPublicStatus(paths: Paths, anyStateDir: boolean): StatusOnDi
   if (!known) return statusNow(paths, publicStatus.parse({ ...NOTHING_KNOWN, stateDir: paths.stateDir }));
   // The agent's lock is often readable, and then also tells of a disable that papply has not seen yet.
   const file = known.lockFiles?.agent_disabled_lockfile;
-  const live = file === undefined ? undefined : orUndefined(() => readDisabled(file));
-  return statusNow(paths, { ...known, disabled: live === undefined ? known.disabled : live });
+  const live = file === undefined ? undefined : orUndefined(() => readDisabled(file, paths));
+  const disabled = live === undefined ? known.disabled : live;
+  return statusNow(paths, {
+    ...known,
+    disabled: disabled && !hasExpired(disabled) ? disabled : null,
+    pin: pinInForce(known.pin),
+  });
 }

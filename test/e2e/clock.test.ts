@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { motd, useSite } from '../support/site.js';
+import { motd, PUPPET_STATE, useSite } from '../support/site.js';
 
 const { site, machine } = useSite();
 
@@ -8,7 +8,7 @@ test('a window is open when `date` says so, however the zone was set, and after 
   await machine.papply('run');
   await site.push('master', motd('second'));
   const hours = (from, to) => `$(date -d '${from} min' +%H:%M)-$(date -d '${to} min' +%H:%M)`;
-  // A skipped poll says whether the commit would wait, and starts no Puppet.
+  // A poll that is skipped says how long the commit waits, and starts no Puppet.
   const waits = async (window) => (await machine.papply(`run --if-changed --json --window "${window}"`)).json;
 
   // As with a container's bind mount, the link still has the name UTC.
@@ -28,4 +28,22 @@ test('a window is open when `date` says so, however the zone was set, and after 
   await machine.sh('rm /usr/share/zoneinfo/Asia/Kathmandu /usr/share/zoneinfo/Asia/Katmandu -f');
   const withoutTzdata = await machine.papply('disable --until "2099-01-01 Asia/Kathmandu" --json');
   expect(withoutTzdata.json.disabled.until).toMatch('2098-12-31T18:15');
+});
+
+test('one run with the clock a month ahead gets through no disable and no freeze', async () => {
+  const env = { FAKETIME_DONT_FAKE_MONOTONIC: '1', NO_FAKE_STAT: '1' };
+  const runAhead = (by) => machine.try(`faketime -f ${by} papply run --if-changed`, { env });
+  await site.push('master', motd('frozen'));
+  await machine.sh('papply run; papply pin --current --for 3d; papply disable --for 1d');
+  await site.push('master', motd('new'));
+
+  expect(await runAhead('+30d')).toMatchObject({ code: 75, stderr: expect.stringContaining('So the disable holds') });
+  // A clock that is only a little ahead cannot be told from a right one.
+  expect((await runAhead('+2d')).code).toBe(0);
+  expect((await machine.papply('run')).code).toBe(75);
+  expect(await machine.exists(`${PUPPET_STATE}/agent_disabled.lock`)).toBe(true);
+
+  await machine.papply('enable');
+  expect(await runAhead('+90d')).toMatchObject({ code: 0, stderr: expect.stringContaining('So the pin holds') });
+  expect(await machine.read('/srv/out/motd')).toBe('frozen');
 });

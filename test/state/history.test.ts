@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { runsOf } from '../../src/agent/health/leftovers.js';
 import { newRecord } from '../../src/contract/run-record.js';
 import { storedHistory } from '../../src/state/history/find.js';
@@ -36,6 +36,16 @@ test('it keeps the last 200 runs, and for 30 days those that changed or failed',
   const kept = historyAfter([...old, ...Array(199).fill({})]);
   expect(kept).toHaveLength(202);
   expect(kept.slice(-3)).toEqual([5, 3, 2]);
+});
+
+test.each([-3000, 40, 3000])('a run whose clock is %i days out erases nothing', (days) => {
+  const [changed, quiet] = [{ outcome: 'changed', daysAgo: 10 }, Array(200).fill({})];
+  const places = pathsIn({ stateDir: scratchDir(), runDir: scratchDir() });
+  historyAfter([changed, ...quiet], places);
+  vi.setSystemTime(Date.now() + days * 86_400_000);
+  onTestFinished(() => void vi.useRealTimers());
+  saveRun(places, { ...newRecord(), outcome: 'unchanged' }, expect.unreachable);
+  expect(entries(places, 'history').at(-1)).toMatchObject({ serial: 1, outcome: 'changed' });
 });
 
 test('it stays within 100 MB, and notes where it was cut', () => {

@@ -1,5 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { settledTime } from '../../state/clock.js';
+import type { Paths } from '../../state/paths.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { listDir, remove } from '../../system/files/files.js';
@@ -17,10 +19,11 @@ const entriesOf = (cache: string): string[] => listDir(cache).map((name) => join
 /** r10k checks these itself. */
 const holdsTarballs = (entry: string): boolean => basename(entry) === 'tarball' || existsSync(join(entry, 'tarball'));
 
-export function dropUnused(cache: string): void {
-  for (const entry of entriesOf(cache)) {
+export function dropUnused(paths: Paths): void {
+  const settled = settledTime(paths);
+  for (const entry of entriesOf(paths.r10kCache)) {
     const touched = [entry, join(entry, 'FETCH_HEAD')].map((path) => orUndefined(() => statSync(path).mtimeMs) ?? 0);
-    if (Date.now() - Math.max(...touched) > UNUSED_CACHE_DAYS * DAY) remove(entry);
+    if (settled - Math.max(...touched) > UNUSED_CACHE_DAYS * DAY) remove(entry);
   }
 }
 

@@ -135,7 +135,7 @@ export async function installModules(repo: Repository, job: InstallJob): Promise
     for (const warning of warnings) io.emit('warning', `r10k: ${warning}`);
     const outcome = readJson(answer, installed);
     if (!result.ok || !outcome) throw installFailure(result, repo);
-    dropUnused(cache);
+    dropUnused(repo.paths);
     // A copy would silence the warnings.
     return warnings.size > 0 ? { ...outcome, copies: undefined } : outcome;
   } finally {

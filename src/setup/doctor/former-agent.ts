@@ -44,11 +44,11 @@ function services(puppet: Puppet | undefined): CheckResult[] {
 }
 
 /** Someone who ran "papply disable" knows of it. A lock from before papply stops every run with nobody knowing. */
-function disableLock(file: string): CheckResult[] {
-  const lock = readDisabled(file);
+function disableLock(file: string, { paths }: Settings): CheckResult[] {
+  const lock = readDisabled(file, paths);
   if (!lock) return [];
   const reason = `${lock.reason ?? 'no reason given'} (${describeHold(lock)})`;
-  if (/"papply"\s*:/.test(textOf(file)))
+  if (lock.until || /"papply"\s*:/.test(textOf(file)))
     return [warning(`Runs are disabled: ${reason}.`, 'To resume them:', 'papply enable')];
   return [failed(`The agent's lock ${file} stops every run: ${reason}.`, 'To lift it:', 'papply enable')];
 }
@@ -57,7 +57,7 @@ function disableLock(file: string): CheckResult[] {
 export function checkFormerAgent(puppet: Puppet | undefined, options: Settings): CheckResult[] {
   const inPuppet = puppet
     ? [
-        ...disableLock(puppet.paths.agent_disabled_lockfile),
+        ...disableLock(puppet.paths.agent_disabled_lockfile, options),
         ...confWarnings(puppet, options),
         ...agentLeftovers(puppet, options),
       ]

@@ -8,6 +8,7 @@ import { messageOf } from '../../system/failure.js';
 import { ensureDir, MEGABYTE, readIfExists, remove, statIfExists, writeAtomic } from '../../system/files/files.js';
 import { writeJson } from '../../system/text/json.js';
 import { secondsSince, timeIn } from '../../system/time/duration.js';
+import { settledTime } from '../clock.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
 import type { Paths } from '../paths.js';
 import { entries, entriesIn, type HistoryEntry, type HistoryKind, lastWholeEntry, readRecord } from './store.js';
@@ -18,8 +19,8 @@ function discard({ stem }: HistoryEntry): void {
   for (const extension of ['json', 'log']) remove(`${stem}.${extension}`);
 }
 
-function isWorthKeeping(entry: HistoryEntry): boolean {
-  return isEventful(entry) && Math.abs(secondsSince(startOf(entry.id))) < KEEP.eventfulDays * 86_400;
+function isWorthKeeping(entry: HistoryEntry, now: number): boolean {
+  return isEventful(entry) && secondsSince(startOf(entry.id), now) < KEEP.eventfulDays * 86_400;
 }
 
 const sizeOf = (file: string): number => orUndefined(() => statIfExists(file)?.size) ?? 0;
@@ -27,10 +28,11 @@ const sizeOf = (file: string): number => orUndefined(() => statIfExists(file)?.s
 function prune(paths: Paths, kind: HistoryKind, emit: Emit): void {
   const all = entries(paths, kind);
   const judged = kind === 'history' ? lastWholeEntry(all) : undefined;
+  const settled = settledTime(paths);
   let bytes = 0;
   let cut: HistoryEntry | undefined;
   for (const [index, entry] of all.entries()) {
-    const wanted = kind === 'attempts' ? index < KEEP.attempts : index < KEEP.runs || isWorthKeeping(entry);
+    const wanted = kind === 'attempts' ? index < KEEP.attempts : index < KEEP.runs || isWorthKeeping(entry, settled);
     if (wanted) bytes += sizeOf(`${entry.stem}.json`) + sizeOf(`${entry.stem}.log`);
     // What has spilled takes memory, so far less of it is kept.
     const room = entry.stem.startsWith(paths.spill.dir) ? KEEP.bytes / 10 : KEEP.bytes;

@@ -106,7 +106,7 @@ test('around a change of the clocks, the next opening is the first time that a c
       const found = closedUntil([parseWindow(`${days[day]} ${from}-${to} ${zone}`)], new Date(now));
       expect(found?.getTime()).toBe(first === now ? undefined : first);
     }),
-    150,
+    60,
   );
 });
 

@@ -1,0 +1,92 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, expect, test, vi } from 'vitest';
+import { dropUnused } from '../../src/code/release/r10k-cache.js';
+import { runId } from '../../src/contract/run-record.js';
+import { disable, enable, readDisabled, syncDisableLock } from '../../src/state/disable.js';
+import { pathsIn } from '../../src/state/paths.js';
+import { forgetEndedPin, readPin, writePin } from '../../src/state/pin.js';
+import { scratchDir } from '../support/scratch.js';
+
+const DAY = 86_400;
+const START = Date.now();
+const goTo = (day) => vi.setSystemTime(START + day * DAY * 1000);
+afterEach(() => vi.useRealTimers());
+
+/** A machine that is disabled and pinned from day 0 until day 5. */
+function heldMachine() {
+  const paths = pathsIn({ stateDir: scratchDir(), runDir: scratchDir() });
+  const lock = join(scratchDir(), 'agent_disabled.lock');
+  goTo(0);
+  disable(lock, paths, 'Holidays', 5 * DAY);
+  writePin(paths, { ref: 'v1', kind: 'tag' }, 5 * DAY);
+  mkdirSync(paths.history, { recursive: true });
+  let serial = 0;
+  const recordRun = () => writeFileSync(join(paths.history, `${++serial}-unchanged-${runId()}.json`), '');
+  /** Whether a run on that day is held. The disable, the agent's own file and the pin must agree. */
+  const isHeldOn = (day) => {
+    goTo(day);
+    syncDisableLock(lock, paths);
+    forgetEndedPin(paths);
+    const held = readDisabled(lock, paths) !== null;
+    expect([existsSync(lock), readPin(paths) !== null]).toEqual([held, held]);
+    recordRun();
+    return held;
+  };
+  return { paths, lock, isHeldOn, recordRun };
+}
+
+test.each([
+  ['ends on time', [1, 4.9, 5.1], [true, true, false]],
+  ['ends on time with weekly runs', [7], [false]],
+  ['outlasts one run that is a month ahead', [1, 31, 2, 6], [true, true, true, false]],
+  ['outlasts each of two such runs, with a right one between', [31, 1, 31], [true, true, true]],
+  ['ends at the second run of a machine that was off for a month', [31, 31.01], [true, false]],
+  ['is back after a run that was a little ahead', [4, 6, 4.1], [true, false, true]],
+  ['is back after several runs that were years ahead', [900, 900, 901, 1], [true, false, false, true]],
+  ['outlasts runs that are years behind', [1, -3000, -3000, 2, 6], [true, true, true, true, false]],
+  ['is not revived by runs that are years behind', [6, -3000, -3000, 7], [false, false, false, false]],
+])('a disable or a pin %s', (_, days, held) => {
+  expect(days.map(heldMachine().isHeldOn)).toEqual(held);
+});
+
+test('a disable that was ended by hand does not come back with the right clock', () => {
+  const { paths, lock, isHeldOn } = heldMachine();
+  isHeldOn(6);
+  enable(lock, paths);
+  goTo(1);
+  expect(readDisabled(lock, paths)).toBeNull();
+});
+
+test('their files go once 200 runs agree that they have ended, but not a pin that still has to resume', () => {
+  const { paths, lock, isHeldOn, recordRun } = heldMachine();
+  const left = () => [`${lock}.ended`, paths.pin].map(existsSync);
+  isHeldOn(6);
+  for (let run = 2; run < 200; run++) recordRun();
+  isHeldOn(6);
+  expect(left()).toEqual([true, true]);
+  isHeldOn(6);
+  expect(left()).toEqual([false, false]);
+
+  goTo(0);
+  writePin(paths, { ref: 'lasting' });
+  writePin(paths, { ref: 'brief' }, DAY);
+  goTo(6);
+  forgetEndedPin(paths);
+  expect(readPin(paths)?.ref).toBe('lasting');
+});
+
+test("r10k's cache goes only when the runs agree that it is long unused", () => {
+  const { paths, recordRun } = heldMachine();
+  const cache = join(paths.r10kCache, 'module');
+  mkdirSync(cache, { recursive: true });
+  recordRun();
+  goTo(400);
+  for (let run = 1; run <= 200; run++) {
+    dropUnused(paths);
+    expect(existsSync(cache)).toBe(true);
+    recordRun();
+  }
+  dropUnused(paths);
+  expect(existsSync(cache)).toBe(false);
+});
