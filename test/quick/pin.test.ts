@@ -147,7 +147,7 @@ test('pin --current freezes a machine where a run in progress leaves it, until a
   await until(() => freeze.soFar.stderr.includes('Waiting for papply run'));
   machine.openGate();
   const [{ stdout, stderr }] = await Promise.all([freeze.ended, run.ended]);
-  expect(stderr).toContain('--until means Mon 2099-01-05 00:00 Europe/Berlin');
+  expect(stderr).toContain('--until means Mon 2099-01-05 00:00 local time (+01:00)');
   expect(stdout).toContain(`${first.slice(0, 7)} of master "The first".\nIt ends at 2099-01-04 23:00 UTC.`);
   expect(await machine.run()).toMatchObject({ exitCode: 0, commit: first, branchFrom: 'pin' });
 

@@ -15,6 +15,11 @@ function zoneOf(name: string | undefined): Zone | undefined {
   return offset === undefined ? zoneNamed(name) : () => offset;
 }
 
+/** `+01:00`. */
+function offsetText(offset: number): string {
+  return (offset < 0 ? '-' : '+') + new Date(Math.abs(offset)).toISOString().slice(11, 16);
+}
+
 /** Reads `2027-01-04`, which is that day's start, or `2027-01-04 09:00`. A zone may follow. Its error says what to write. */
 export function parseDate(text: string): TypedDate {
   const [, day, time = '00:00', seconds = '', zoneName] = ISO_DATE.exec(text.trim().replace(/\s+/g, ' ')) ?? [];
@@ -30,6 +35,6 @@ export function parseDate(text: string): TypedDate {
   const date = new Date(timeOn(zone, clock));
   const shown = readingAt(zone, date.getTime()).slice(0, 16);
   const weekday = new Date(shown.slice(0, 10)).toUTCString().slice(0, 3);
-  const name = zoneName?.replace(/^z$/i, 'UTC') ?? 'local time';
+  const name = zoneName?.replace(/^z$/i, 'UTC') ?? `local time (${offsetText(zone(date.getTime()))})`;
   return { date, reading: `${weekday} ${shown} ${name}` };
 }
