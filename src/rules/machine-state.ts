@@ -126,14 +126,16 @@ function silenceProblem(quiet: number, stale: boolean, { disabled }: Status, war
   return [state, `${disabled ? 'silent' : 'no whole run'} for ${formatDuration(quiet, 2)}`];
 }
 
-function holdWarnings(status: Status, now: number): string[] {
-  const { lastWholeRun, current, waiting, disabled, pin } = status;
+function warnings(status: Status, now: number): string[] {
+  const { lastWholeRun, current, waiting, disabled, pin, checkIn } = status;
   const pinnedFor = pin?.ref && !pin.until ? secondsSince(pin.at, now) : 0;
   return [
     waiting?.reason === 'rejected'
       ? `holding back the rejected ${waiting.commit ? `commit ${shortCommit(waiting.commit)}` : 'snapshot'}`
       : isOnRejected(status) && `still on the rejected commit ${shortCommit(current?.commit ?? '')}`,
     lastWholeRun?.staleConfig && 'the config file is gone or bad, so the daemon uses an old copy',
+    // Once one has arrived, the fleet's own check notices when they stop.
+    checkIn && !checkIn.lastGoodAt && 'no check-in has ever arrived',
     disabled && `disabled${disabled.reason ? `: ${disabled.reason}` : ''}`,
     pin && !pin.ref && 'the pin file is damaged',
     pinnedFor > FORGOTTEN_PIN && `pinned to ${pin?.ref} for ${formatDuration(pinnedFor, 2)}, with no expiry`,
@@ -178,7 +180,7 @@ export function stateOf(reported: Status, circumstances: Circumstances): Machine
   const problems = [
     runProblem(status, now),
     silenceProblem(quiet, stale, reported, warnAge),
-    ...holdWarnings(status, now).map((text): Problem => ['WARNING', text]),
+    ...warnings(status, now).map((text): Problem => ['WARNING', text]),
   ]
     .filter((problem) => problem !== undefined)
     .sort(([a], [b]) => WORST_FIRST.indexOf(a) - WORST_FIRST.indexOf(b));

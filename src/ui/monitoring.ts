@@ -65,6 +65,7 @@ export function prometheusText(status: Status): string {
   const { lastWholeRun: run, lastCheckAt, waiting, running, disabled, pin, checkIn } = status;
   const startedAt = epochSeconds(run?.startedAt);
   const checkedAt = epochSeconds(lastCheckAt ?? run?.startedAt);
+  const checkedInAt = checkIn && (epochSeconds(checkIn.lastGoodAt) ?? 0);
   const succeeded = run && !hasFailed(status);
   const wentBack = run && run.rolledBack !== null;
   const info: Sample[] = run
@@ -87,5 +88,6 @@ export function prometheusText(status: Status): string {
     ...gauge('disabled', 'Whether runs are disabled.', disabled !== null),
     ...gauge('pinned', 'Whether the machine is pinned.', pin !== null),
     ...gauge('check_in_success', 'Whether the last check-in arrived.', checkIn && !checkIn.error),
+    ...gauge('last_check_in_timestamp_seconds', 'When a check-in last arrived, or 0 if none has.', checkedInAt),
   ].join('\n');
 }

@@ -75,11 +75,23 @@ async function withBadStore() {
   expect((await machine.papply('status')).stdout).toMatch(/Check-in +failed .*; none has arrived yet\n.*stalled/);
 
   machine.remove(store);
+  const bootstrap = await machine.papply('bootstrap --json --schedule none');
+  expect(bootstrap.json).toMatchObject({ exitCode: 1, runs: [{ exitCode: 0 }] });
+  expect(bootstrap.json.error.message).toMatch(/has never checked in.*there is no such folder/s);
+  expect((await machine.papply('status --check')).stdout).toContain('WARNING - no check-in has ever arrived');
+  expect((await machine.papply('status --prometheus')).stdout).toContain('last_check_in_timestamp_seconds 0\n');
   expect((await machine.papply('run --if-changed')).stderr).toContain('there is no such folder');
   machine.write('store/README', '');
   await machine.run('--if-changed');
   expect(story().runs).toMatchObject([{ outcome: 'changed' }]);
   expect((await machine.status()).checkIn).toMatchObject({ store, error: null });
+
+  // From now on, the fleet's own check would miss it. That of another store would not.
+  machine.remove(store);
+  await machine.run();
+  expect(await machine.nagios()).toBe('OK');
+  await machine.run(`--check-in ${store}-new`);
+  expect(await machine.nagios()).toBe('WARNING');
 }
 
 // Side by side, since the second spends most of its time waiting for the stall to end.

@@ -43,24 +43,19 @@ function isUploadedAlready(contentHash: string, note: LastCheckIn | undefined, i
 }
 
 /** One at a time, or an older check-in could land on top of a newer. `work` gets the seconds that are left. */
-async function oneAtATime(lockFile: string, work: (seconds: number) => Promise<void>): Promise<void> {
+async function oneAtATime<T>(lockFile: string, work: (seconds: number) => Promise<T>): Promise<T> {
   const waited = stopwatch();
   const fd = openSync(lockFile, 'a', 0o600);
   try {
     // If the one before has stalled, this one is still worth a try.
     await flock(fd, UPLOAD_SECONDS / 2);
-    await work(Math.max(1, Math.round(UPLOAD_SECONDS - waited())));
+    return await work(Math.max(1, Math.round(UPLOAD_SECONDS - waited())));
   } finally {
     closeSync(fd);
   }
 }
 
-function warn(error: unknown, emit: Emit): string {
-  const { message, hint } = asFailure(error, 'fetch');
-  emit('warning', `Could not check in. ${message}${hint ? `\n${hint}` : ''}`);
-  return message;
-}
-
+/** Notes how it went, and throws if it failed. */
 async function upload(
   store: string,
   puppet: Puppet | undefined,
@@ -77,17 +72,28 @@ async function upload(
   };
   if (onlyIfChanged && isUploadedAlready(look().contentHash, note, interval)) return;
   ensureRunDir(paths);
-  await oneAtATime(paths.checkInLock, async (seconds) => {
+  const failure = await oneAtATime(paths.checkInLock, async (seconds) => {
     const { status, contentHash } = look();
-    const error = await send(store, { status, identity, seconds }, options).then(
-      () => null,
-      (thrown: unknown) => warn(thrown, emit),
+    const refusal = await send(store, { status, identity, seconds }, options).then(
+      () => undefined,
+      (error: unknown) => asFailure(error, 'fetch'),
     );
     const at = new Date().toISOString();
-    const lastGoodAt = error ? (status.checkIn?.lastGoodAt ?? null) : at;
-    writeLastCheckIn(paths, { state: { store: redact(store), at, error, lastGoodAt }, contentHash, identity }, emit);
+    // What arrived at another store puts the machine in no view of this one.
+    const before = status.checkIn?.store === redact(store) ? status.checkIn.lastGoodAt : null;
+    const state = { store: redact(store), at, error: refusal?.message ?? null, lastGoodAt: refusal ? before : at };
+    writeLastCheckIn(paths, { state, contentHash, identity }, emit);
+    return refusal;
   });
   publishStatus(paths, puppet?.paths, emit);
+  if (failure) throw failure;
+}
+
+/** As `checkIn`, but it throws if the store does not take it. */
+export async function checkInOrThrow(options: CheckInOptions, io: Io, onlyIfChanged = false): Promise<void> {
+  if (!options.checkIn) return;
+  const puppet = await loadPuppet(options, options.paths, unstoppable(io)).catch(ignore);
+  await upload(options.checkIn, puppet, onlyIfChanged, options, io.emit);
 }
 
 /**
@@ -95,11 +101,10 @@ async function upload(
  * stopped must be reported too. With `onlyIfChanged`, it sends nothing if it sent the same a moment ago.
  */
 export async function checkIn(options: CheckInOptions, io: Io, onlyIfChanged = false): Promise<void> {
-  if (!options.checkIn) return;
-  const puppet = await loadPuppet(options, options.paths, unstoppable(io)).catch(ignore);
-  await upload(options.checkIn, puppet, onlyIfChanged, options, io.emit).catch((error: unknown) =>
-    warn(error, io.emit),
-  );
+  await checkInOrThrow(options, io, onlyIfChanged).catch((error: unknown) => {
+    const { message, hint } = asFailure(error, 'fetch');
+    io.emit('warning', `Could not check in. ${message}${hint ? `\n${hint}` : ''}`);
+  });
 }
 
 type AfterRunOptions = Options<'paths' | 'policy' | 'checkIn' | 'config'>;

@@ -16,7 +16,13 @@ import { asFailure, type ErrorInfo, EXIT, type Failure, messageOf } from '../../
 import { installedSchedules } from '../schedule/kinds.js';
 import { saveConfig, watchConfig } from './config.js';
 import { deliverKeys } from './eyaml-keys.js';
-import { checkAccess, type FetchWrapper, refusePlaceholderName, runUntilUnchanged } from './first-runs.js';
+import {
+  checkAccess,
+  type FetchWrapper,
+  refusePlaceholderName,
+  requireCheckIn,
+  runUntilUnchanged,
+} from './first-runs.js';
 import type { BootstrapOptions } from './options.js';
 import {
   planSchedule,
@@ -188,6 +194,7 @@ async function setUp(context: BootstrapContext): Promise<void> {
   const lasting = planAgain();
   if (lasting.kind === 'cron') await requireCron(context, lasting);
   result.schedule = await startSchedule(lasting, { prepared, configChanged: result.config?.changed === true }, io);
+  if (options.run && !result.error) await requireCheckIn(options.runs, options.maxWait, io);
 }
 
 /** Takes a bare machine to configured, applied and scheduled. It never throws: every end is in the result. */

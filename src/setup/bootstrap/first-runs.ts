@@ -1,13 +1,15 @@
+import { checkInOrThrow } from '../../agent/check-in/check-in.js';
 import { fetchRelease } from '../../agent/fetch.js';
 import type { RunOptions } from '../../agent/options.js';
 import { run } from '../../agent/run.js';
 import type { Fetched } from '../../contract/replies.js';
 import { failedAtOnce, type RunRecord } from '../../contract/run-record.js';
 import { certnameOf, loadPuppet } from '../../puppet/setup.js';
+import { readLastCheckIn } from '../../state/check-in.js';
 import { secondsDeferred } from '../../state/next-run.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
-import { EXIT, Failure, notNow, usage } from '../../system/failure.js';
+import { asFailure, EXIT, Failure, notNow, usage } from '../../system/failure.js';
 import { plural } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
 import { retryOutages } from './retry.js';
@@ -87,6 +89,17 @@ export async function* runUntilUnchanged(
   }
   if (maxRuns === 1) return;
   io.emit('warning', `Still changing after ${plural(maxRuns, 'run')}. "papply show" lists what the last one changed.`);
+}
+
+/** A machine that has never checked in is in no view of the fleet, so nothing there would miss it. */
+export async function requireCheckIn({ checkIn, paths }: RunOptions, maxWait: number, io: Io): Promise<void> {
+  if (readLastCheckIn(paths)?.state.lastGoodAt) return;
+  await retryOutages(maxWait, io, () => checkInOrThrow(checkIn, io)).catch((error: unknown) => {
+    io.signal.throwIfAborted();
+    const failure = asFailure(error, 'fetch');
+    const message = `This machine is set up, but has never checked in.\n${failure.message}`;
+    throw failure.with({ message, exitCode: EXIT.failed });
+  });
 }
 
 /** As long as systemd gives the network to come online. */
