@@ -1,15 +1,19 @@
-import { lstatSync, mkdtempSync, realpathSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { closeSync, constants, lstatSync, mkdtempSync, openSync, realpathSync, renameSync } from 'node:fs';
+import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
-import { listDir, remove } from '../system/files/files.js';
-import { isPapply } from '../system/process/table.js';
+import { errorCode } from '../system/failure.js';
+import { namesIn, remove } from '../system/files/files.js';
+import { keyOf } from '../system/hash.js';
+import { exec } from '../system/process/process.js';
+import { secondsSince } from '../system/time/duration.js';
 
 const PREFIX = 'papply-scratch-';
-const OWNER = /^papply-scratch-(\d+)/;
 /** A checkout can be too large for a /tmp that is in memory. */
 const ON_DISK = '/var/tmp';
+/** Longer than any command works. */
+const WEEK = 7 * 86_400;
 
 /** A private folder for a command that takes no lock, and must leave the state alone. */
 function makeScratch(): string {
@@ -17,14 +21,42 @@ function makeScratch(): string {
   return (process.env.TMPDIR ? undefined : orUndefined(() => inside(ON_DISK))) ?? inside(tmpdir());
 }
 
+/**
+ * A named pipe that the folder's command holds open, so the kernel knows whether that still lives. A pid means nothing
+ * in another container, and a Mac has neither /proc nor flock. Only one host's kernel knows, hence the name.
+ */
+function pipeIn(dir: string): string {
+  return join(dir, `.in-use-${keyOf(hostname())}`);
+}
+
+/** Returns the descriptor to hold, unless the file system has no pipes. */
+async function markInUse(dir: string): Promise<number | undefined> {
+  // It gets its name once it is open, or a sweep could come in between.
+  const unopened = `${pipeIn(dir)}.new`;
+  await exec('mkfifo', [unopened]);
+  const fd = orUndefined(() => openSync(unopened, constants.O_RDONLY | constants.O_NONBLOCK));
+  if (fd !== undefined) renameSync(unopened, pipeIn(dir));
+  return fd;
+}
+
+function isAbandoned(dir: string): boolean {
+  const stats = lstatSync(dir);
+  if (!stats.isDirectory() || stats.uid !== process.getuid?.()) return false;
+  try {
+    closeSync(openSync(pipeIn(dir), constants.O_WRONLY | constants.O_NONBLOCK));
+    return false;
+  } catch (error) {
+    // ENXIO says that nobody holds the pipe. Without one to ask, only the folder's age tells.
+    return errorCode(error) === 'ENXIO' || secondsSince(stats.mtime.toISOString()) > WEEK;
+  }
+}
+
 /** Removes those of this user's commands that were killed. */
 export function sweepScratch(emit: Emit): void {
   for (const parent of new Set([ON_DISK, tmpdir()])) {
-    for (const name of orUndefined(() => listDir(parent)) ?? []) {
-      const pid = OWNER.exec(name)?.[1];
-      if (!pid || isPapply(Number(pid))) continue;
+    for (const name of namesIn(parent)) {
       const dir = join(parent, name);
-      if (orUndefined(() => lstatSync(dir).uid === process.getuid?.()))
+      if (name.startsWith(PREFIX) && orUndefined(() => isAbandoned(dir)))
         bestEffort('clear up after a killed command', emit, () => remove(dir));
     }
   }
@@ -34,9 +66,12 @@ export function sweepScratch(emit: Emit): void {
 export async function withScratch<T>(emit: Emit, work: (dir: string) => Promise<T>): Promise<T> {
   sweepScratch(emit);
   const dir = realpathSync(makeScratch());
+  let held: number | undefined;
   try {
+    held = await markInUse(dir);
     return await work(dir);
   } finally {
     remove(dir);
+    if (held !== undefined) closeSync(held);
   }
 }
