@@ -1,7 +1,8 @@
+import { Args } from '@oclif/core';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { QUESTION_KEYS, settingFlags } from '../cli/flags.js';
 import { allowUnsignedFlag, optionsWithFolder } from '../cli/folder.js';
-import { ownFacts } from '../operator/review/facts.js';
+import { factNamed, ownFacts } from '../operator/review/facts.js';
 import { withProgress } from '../ui/progress.js';
 import { printJson } from '../ui/terminal.js';
 
@@ -9,14 +10,21 @@ export default class Facts extends PapplyCommand {
   static override summary = "Print this machine's facts and classes, as a run sees them";
   static override description =
     'It prints JSON, which --facts takes in "papply diff", "lookup" and "why". That can hold secrets. It waits for no lock, and changes nothing.';
-  static override examples = ['papply facts', 'papply facts --branch canary'];
+  static override usage = 'facts [NAME] [FLAGS]';
+  static override examples = ['papply facts', 'papply facts os.release.major', 'papply facts --branch canary'];
+  static override args = {
+    name: Args.string({ description: 'Print only this fact; a dot leads into it', ignoreStdin: true }),
+  };
   static override flags = { ...settingFlags(QUESTION_KEYS), ...allowUnsignedFlag, ...jsonFlag };
 
   async run(): Promise<void> {
-    const { flags } = await this.parse(Facts);
+    const { args, flags } = await this.parse(Facts);
     const resolved = this.resolveStrictly(flags);
     const options = await optionsWithFolder(resolved, flags);
     const { debug } = resolved.settings;
-    printJson(await withProgress({ debug, json: true }, (io) => ownFacts(options, io)));
+    const node = await withProgress({ debug, json: true }, (io) => ownFacts(options, io));
+    if (args.name === undefined) return printJson(node);
+    const value = factNamed(args.name, node.facts);
+    this.report({ [args.name]: value }, () => (typeof value === 'string' ? value : JSON.stringify(value, null, 2)));
   }
 }

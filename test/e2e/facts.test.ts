@@ -37,6 +37,7 @@ test('facts prints what a run sees, while that run holds the lock and git is dow
   expect(await files()).toBe(before);
   await machine.sh('mkdir /var/cache/puppet/public; touch /srv/out/open; rm /etc/puppet/csr_attributes.yaml');
   await run.ended();
+  expect((await machine.papply('facts rack.row')).stdout).toBe('1.10\n');
   const seen = JSON.parse(await machine.read('/srv/out/seen'));
   expect(stderr).toBe('');
   expect(steady(json.facts)).toEqual(steady(seen.facts));

@@ -10,8 +10,9 @@ import { describeMachine } from '../../puppet/describe.js';
 import { loadPuppet, type Puppet } from '../../puppet/setup.js';
 import { checkState } from '../../state/directories.js';
 import type { Io } from '../../system/events.js';
-import { usage } from '../../system/failure.js';
+import { Failure, usage } from '../../system/failure.js';
 import { requireRoot } from '../../system/files/ownership.js';
+import { didYouMean } from '../../system/text/text.js';
 import { type CodeOptions, codeFor, currentOnDisk } from './question/code.js';
 
 interface MachineJob {
@@ -63,5 +64,19 @@ export async function ownFacts(options: CodeOptions, io: Io): Promise<NodeDescri
     io.emit('warning', 'No repository is set, so the facts of your modules and the papply fact are missing.');
     const { node: answer } = await classifyFrom(refuseWithoutRepo, puppet, options, io);
     return describeOwnNode({ ...machine, answer }, options, io);
+  });
+}
+
+/** One fact, or a part of one, by a name such as `os.release.major`. A key may have dots of its own, as `eth0.100` has. */
+export function factNamed(name: string, whole: unknown, above = ''): unknown {
+  const parts = new Map(Object.entries(typeof whole === 'object' && whole !== null ? whole : {}));
+  if (parts.has(name)) return parts.get(name);
+  const key = [...parts.keys()]
+    .filter((each) => name.startsWith(`${each}.`))
+    .sort((a, b) => b.length - a.length)
+    .at(0);
+  if (key !== undefined) return factNamed(name.slice(key.length + 1), parts.get(key), `${above}${key}.`);
+  throw new Failure('compile', `This machine has no fact "${above}${name}".`, {
+    hint: didYouMean(name.split('.')[0] ?? name, parts.keys()) ?? '"papply facts" prints them all.',
   });
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { factNamed } from '../../../src/operator/review/facts.js';
 import { pickResult } from '../../../src/operator/review/lookup.js';
 import { nearMisses, parseResourceQuery } from '../../../src/operator/review/why.js';
 import type { HieraLookup, LookupAnswer } from '../../../src/puppet/compile/lookup.js';
@@ -83,4 +84,12 @@ describe('lookup', () => {
     expect(exitCode).toBe(1);
     expect(error?.hint).toBe('Class[App] uses its default, 80 (b.pp:2).\nDid you mean "app::ports"?');
   });
+});
+
+test('one fact is found by its dotted name, and a missing one is named', () => {
+  const facts = { os: { release: { major: '12' } }, interfaces: { eth0: {}, 'eth0.100': { ips: ['a', 'b'] } } };
+  expect(factNamed('os.release.major', facts)).toBe('12');
+  expect(factNamed('interfaces.eth0.100.ips.1', facts)).toBe('b');
+  expect(() => factNamed('os.relase.major', facts)).toThrow('no fact "os.relase.major"');
+  expect(() => factNamed('os.release.major.0', facts)).toThrow('no fact');
 });
