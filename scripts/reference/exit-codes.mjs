@@ -23,7 +23,7 @@ export const EXIT_CODES_BY_COMMAND = [
   ['`rollback`', `That of its run. ${notNow} if it rejected the commit, but is disabled and so stays on it`],
   [
     '`diff`',
-    `${failed} if the change breaks a node, or no diff could be made. A node that was broken already does not count. With \`--detailed-exitcodes\`, ${changes} if it breaks none, and a catalog or a plugin differs`,
+    `${failed} if a node is broken or could not be compared, or nothing was compared. \`--allow-broken\` accepts nodes that were broken already. With \`--detailed-exitcodes\`, ${changes} if it passes, and a catalog or a plugin differs`,
   ],
   ['`lookup`, `why`', `${failed} if there is no such key or resource`],
   ['`doctor`', `${failed} if a check fails, and ${ok} if there are only warnings`],

@@ -28,7 +28,12 @@ const SIZES = [
   ['a config file', bytes, 'MAX_CONFIG_BYTES in settings/file.ts'],
   ['a key or other credential', bytes, 'MAX_CREDENTIAL_BYTES in code/credentials/load.ts'],
   ["a classifier's answer", (limit) => megabytes(limit.megabytes), 'LIMIT in code/classify/ask.ts'],
-  ["a node's saved facts", megabytes, 'MAX_MEGABYTES in operator/review/saved-facts/document.ts'],
+  ['a file of saved facts', megabytes, 'MAX_MEGABYTES in operator/review/saved-facts/document.ts'],
+  [
+    'the nesting of facts',
+    (levels) => `${count(levels)} levels`,
+    'MAX_LEVELS in operator/review/saved-facts/document.ts',
+  ],
   ['the nesting of YAML', (levels) => `${count(levels)} levels`, 'MAX_DEPTH in system/text/yaml.ts'],
   ["what YAML's aliases stand for", (values) => `${count(values)} values`, 'MAX_VALUES in system/text/yaml.ts'],
   ["a branch's or tag's name", (most) => `${bytes(most)} between slashes`, 'MAX_REF_PART_LENGTH in code/git/refs.ts'],

@@ -5,16 +5,19 @@ import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
 import { diff, exitCodeOf } from '../operator/review/diff/diff.js';
+import { withBlame } from '../operator/review/diff/gate.js';
+import { savedNodes } from '../operator/review/saved-facts/read.js';
 import { keysIn } from '../settings/schema.js';
-import { usage } from '../system/failure.js';
-import { diffMarkdown } from '../ui/diff/markdown.js';
+import { asFailure, type Failure, isFromSignal, usage } from '../system/failure.js';
+import { diffMarkdown, failureMarkdown } from '../ui/diff/markdown.js';
 import { diffText } from '../ui/diff/text.js';
 import { withProgress } from '../ui/progress.js';
+import { print, printError } from '../ui/terminal.js';
 
 export default class Diff extends PapplyCommand {
   static override summary = "Show how a change alters each node's catalog, before a merge";
   static override description =
-    'It compiles both sides from saved facts, needs no root, and applies nothing. It exits 1 if HEAD breaks a node.';
+    'It compiles both sides from saved facts, needs no root, and applies nothing. It exits 1 if a node is broken, or could not be compared.';
   static override usage = 'diff [BASE] [HEAD] --facts FILE|DIR [FLAGS] [-- PUPPET-ARGUMENTS]';
   static override examples = [
     'papply diff --facts nodes/',
@@ -36,11 +39,12 @@ export default class Diff extends PapplyCommand {
     ...jsonFlag,
     config: Flags.string({ summary: 'Take settings from this config file (default: none)', helpValue: 'FILE' }),
     facts: Flags.string({
-      summary: "A node's saved facts, or a folder of such files",
+      summary: "A node's saved facts, a folder of such files, or - for stdin",
       helpValue: 'FILE|DIR',
       multiple: true,
       multipleNonGreedy: true,
     }),
+    'allow-broken': Flags.boolean({ summary: 'Accept nodes whose code fails as it did before the change' }),
     markdown: Flags.boolean({ summary: "Print Markdown that fits a pull request's comment", exclusive: ['json'] }),
     'detailed-exitcodes': Flags.boolean({ summary: 'Exit 2 if there are differences' }),
     dir: Flags.string({ summary: 'The checkout (default: the one that you are in)', helpValue: 'PATH' }),
@@ -73,13 +77,25 @@ export default class Diff extends PapplyCommand {
       ...runOptions(resolved),
       dir: resolve(dir),
       revisions,
-      facts,
+      allowBroken: flags['allow-broken'],
       jobs,
       environment: settings.asked?.environment,
     };
-    const result = await withProgress({ json: true, debug: settings.debug }, (io) => diff(options, io));
+    const result = await withProgress({ json: true, debug: settings.debug }, async (io) =>
+      diff({ ...options, nodes: savedNodes(facts) }, io),
+    ).catch((error: unknown) => {
+      const failure = asFailure(error, 'compile');
+      throw isFromSignal(failure.exitCode) ? failure : withBlame(failure);
+    });
     const exitCode = exitCodeOf(result, flags['detailed-exitcodes']);
     this.report({ ...result, exitCode }, () => (flags.markdown ? diffMarkdown(result) : diffText(result)));
+    if (result.error && (this.json || flags.markdown)) printError(result.error);
     process.exitCode = exitCode;
+  }
+
+  /** A job posts the comment however it ended, and an empty one would read as no news. */
+  protected override fail(failure: Failure): void {
+    super.fail(failure);
+    if (this.has('--markdown') && !this.json) print(failureMarkdown(failure));
   }
 }

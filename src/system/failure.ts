@@ -22,6 +22,7 @@ export const EXIT = { ok: 0, failed: 1, changes: 2, resourcesFailed: 4, usage: 6
  * - `no-such-code`: the branch, environment, tag, commit or folder that was asked for does not exist.
  * - `no-r10k`: the code has modules to install, and this machine has no r10k.
  * - `puppet-changed`: this Puppet lacks something that papply relies on.
+ * - `bad-code`, `bad-setup`: `diff` found fault with the code, or lacked what it takes to judge that.
  * - `busy`, `disabled`: nothing is wrong, but this is not the time.
  * - `unsupported`: this papply has no such command or flag.
  * - `too-old`: the papply on another host cannot do what was asked.
@@ -32,6 +33,8 @@ export type FailureKind =
   | 'no-such-code'
   | 'no-r10k'
   | 'puppet-changed'
+  | 'bad-code'
+  | 'bad-setup'
   | 'busy'
   | 'disabled'
   | 'unsupported'

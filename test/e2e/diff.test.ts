@@ -18,8 +18,8 @@ hierarchy:
   'bin/classify': '#!/bin/sh\necho "parameters: { tier: gold }"\n',
   'manifests/site.pp': `node /^web/ { include web }
 node 'quiet' { file { '/etc/path': content => "\${settings::environmentpath} \${settings::modulepath}" } }
-node 'old' { include missing }
-node 'mended' { fail('Not yet') }
+node 'old' { include role::gone }
+node 'mended' { fail('Not yet') notify { 'now': } }
 node 'gold' { notify { $tier: } }
 node default { include "role::\${trusted['certname']}" }`,
   'site/web/manifests/init.pp': `class web ($port, $token, $key, $other) {
@@ -142,6 +142,88 @@ test('an ordinary user sees what an uncommitted edit does to each node, with no 
   expect(text.stdout).toContain('no catalog shows that');
 });
 
+test('a node that could not be compared fails the job, which says whether the code or the set-up is at fault', async () => {
+  const ruby = (name, body) => ({
+    [`modules/site/lib/puppet/functions/${name}.rb`]: `Puppet::Functions.create_function(:${name}) { def ${name}\n${body}\nend }`,
+  });
+  const nodes = {
+    fine: 'notify { [kept(), $settings::confdir, $settings::vardir]: }',
+    old: "fail('Old') include site",
+    bare: '',
+    module: 'include only_on_the_machines',
+    gem: 'gem()',
+    crash: 'crash()',
+    legacy: "if $facts['osfamily'] != 'Debian' { fail('Unsupported') }",
+    classified: '',
+  };
+  await commit('gate', {
+    ...Object.fromEntries(
+      Object.entries(nodes).map(([name, code]) => [`manifests/${name}.pp`, `node '${name}' { ${code} }`]),
+    ),
+    'modules/site/manifests/init.pp': 'class site { }',
+    classify: '#!/bin/sh\necho The database is down; exit 1',
+    ...ruby(
+      'kept',
+      "file = File.join(Puppet[:vardir], 'kept'); File.write(file, rand) unless File.exist?(file); file + File.read(file)",
+    ),
+    ...ruby('gem', "require 'only_on_the_machines'"),
+    ...ruby('crash', 'Process.kill(:KILL, Process.pid)'),
+  });
+  await edit('all', {
+    ...factsFiles(Object.fromEntries(Object.keys(nodes).map((name) => [name, { kernel: 'Linux' }]))),
+    'classified.json': JSON.stringify({
+      certname: 'classified',
+      facts: {},
+      classifier: { pathInRepository: 'classify', answer: '' },
+    }),
+  });
+
+  const all = await diff('gate', '--facts ~/all --allow-broken');
+  expect([all.code, all.json.error.kind], all.output).toEqual([1, 'bad-setup']);
+  const lacking = (hint) => ({ state: 'not-compared', error: { hint: expect.stringContaining(hint) } });
+  expect(all.nodes).toMatchObject({
+    fine: { state: 'unchanged' },
+    old: { state: 'already-broken', error: { hint: null } },
+    bare: { state: 'unchanged', catalog: 'empty' },
+    module: lacking('module'),
+    gem: lacking('library'),
+    crash: lacking('memory'),
+    legacy: lacking('legacy facts'),
+    classified: lacking('Try it by hand'),
+  });
+  expect(all.json.gaps).toEqual([
+    { message: expect.stringContaining('catalog is empty'), nodes: ['bare'] },
+    { message: expect.stringContaining('lack: osfamily'), nodes: ['legacy'] },
+  ]);
+
+  // No compile comes to these.
+  await edit('gate', {
+    'manifests/fine.pp': "node 'fine' { }",
+    'modules/site/manifests/init.pp': 'class site {',
+    'modules/site/templates/bad.erb': '<% if true %>',
+    'modules/site/templates/good.erb': '<% if true -%>\n<% end -%>',
+    'data/old.yaml': 'a: [',
+  });
+  const piped = '--facts ~/all/old.json --facts <(echo fqdn: fine) --allow-broken';
+  const hidden = await diff('gate', piped);
+  expect([hidden.code, hidden.json.error.kind], hidden.output).toEqual([1, 'bad-code']);
+  expect(hidden.json.syntaxErrors).toEqual(
+    ['data/old.yaml', 'site/manifests/init.pp', 'bad.erb'].map((name) => expect.stringContaining(name)),
+  );
+  expect(names(hidden.nodes.fine.removed)).toEqual([
+    expect.stringMatching(/^Notify\[\/etc\/puppet(labs\/puppet)?]/),
+    expect.stringMatching(/^Notify\[\/(var\/cache\/puppet|opt\/puppetlabs\/puppet\/cache)]/),
+    expect.stringMatching(/^Notify\[\/(var|opt)\/.*puppet.*\/kept0\./),
+  ]);
+  expect(await asRoot('ls -A /home/dev')).not.toContain('.puppet');
+
+  const unread = await asDev('gate', 'echo "{" | papply diff --facts - --markdown');
+  expect([unread.code, unread.stdout]).toEqual([
+    64,
+    expect.stringMatching(/failed.*standard input.*set-up is at fault/s),
+  ]);
+});
+
 test("nothing of one node reaches another's catalog: all at once gives what one process for each does", async () => {
   await commit('leaky', { 'manifests/site.pp': '' });
   await edit('leaky', {
@@ -156,7 +238,7 @@ test("nothing of one node reaches another's catalog: all at once gives what one 
       def remember(role) = [$leak_first ||= role, @first ||= role]
     end`,
     'modules/leak/lib/puppet/parser/functions/old_facter.rb': `Puppet::Parser::Functions.newfunction(:old_facter, type: :rvalue) do |_|
-      Facter.value(:role)
+      [Facter.value(:role), Facter[:role].value, Facter.fact('networking.fqdn').value, Facter.to_hash['role'], Facter[:kernel]].join
     end`,
   });
   const roles = ['a', 'b'];
@@ -168,7 +250,7 @@ test("nothing of one node reaches another's catalog: all at once gives what one 
   );
 
   const together = await diff('leaky', '--facts ~/two --fact networking.mtu=9000');
-  const message = [['b', 'b'], 'b', 'none', false, false, 'b', 'b', expect.any(Number), 9000, 'b'];
+  const message = [['b', 'b'], 'bbbb', 'none', false, false, 'b', 'b', expect.any(Number), 9000, 'b'];
   expect(together.nodes.b.added, together.output).toMatchObject([{ changes: [{ parameter: 'message', to: message }] }]);
   // The first node has a fresh process anyway.
   expect((await diff('leaky', '--facts ~/two/b.json --fact networking.mtu=9000')).nodes.b).toEqual(together.nodes.b);

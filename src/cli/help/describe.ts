@@ -20,7 +20,7 @@ export const TASKS: Readonly<Record<string, Task>> = {
   },
   'Try a change': {
     plan: ['branch', 'dir', 'environment', 'tags'],
-    diff: ['facts', 'markdown', 'detailed-exitcodes'],
+    diff: ['facts', 'allow-broken', 'markdown', 'detailed-exitcodes'],
     lookup: ['explain', 'branch', 'dir', 'facts'],
     why: ['branch', 'dir', 'facts'],
     facts: ['branch', 'dir'],

@@ -35,22 +35,33 @@ interface CompileJob {
   warm: boolean;
 }
 
+/** What, other than the code, can leave a node without a catalog. See ruby/cause.rb. */
+const causes = z.enum(['module', 'library', 'file', 'facts', 'classifier', 'system', 'crash', 'timeout']);
+export type Cause = z.infer<typeof causes>;
+
 /** Paths in it are as the repository has them. */
 export type Reply<T> = ({ answer: T; error?: undefined } | { answer?: undefined; error: string }) & {
   warnings: string[];
   /** The text of every Sensitive value. Nothing of a reply may be shown before these are masked. */
   secrets: string[];
+  /** With an error that is not plainly the code's. */
+  cause?: Cause | null;
+  /** The legacy facts that the code read, and the node does not have. */
+  lackedFacts?: string[];
 };
 
 /** One Ruby with one release loaded. It applies nothing. */
 export interface Compiler {
-  /** `question` is a name in the Ruby's QUESTIONS. Several can be open at once. */
+  /**
+   * `question` is a name in the Ruby's QUESTIONS. Several can be open at once.
+   * With `vardir` among the arguments, functions keep their files in that folder, and `$settings` has root's folders.
+   */
   ask<T>(question: string, node: NodeDescription, answer: z.ZodMiniType<T>, args?: object): Promise<Reply<T>>;
 }
 
 function replyOf<T>(json: string, answer: z.ZodMiniType<T>): Reply<T> {
   const texts = z._default(z.array(z.string()), () => []);
-  const shared = { warnings: texts, secrets: texts };
+  const shared = { warnings: texts, secrets: texts, cause: z.nullish(causes), lackedFacts: texts };
   const reply = parseJson(json, z.union([z.object({ error: z.string(), ...shared }), z.object({ answer, ...shared })]));
   if (reply) return reply as Reply<T>;
   throw new Failure('compile', 'Puppet gave an answer that papply cannot read.', {

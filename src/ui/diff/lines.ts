@@ -106,6 +106,7 @@ export function linesOf(diff: NodeDiff): DiffLine[] {
 
 const STATE_TEXT: Record<NodeState, string> = {
   broken: 'broken by this change',
+  'not-compared': 'not compared',
   changed: 'changed',
   mended: 'mended',
   'already-broken': 'already broken',
@@ -135,14 +136,13 @@ export function totalsText({ nodes }: Diff): string {
     const { length } = nodes.filter((node) => node.state === state);
     return length > 0 ? `${length} ${words}` : [];
   });
-  const caveat = nodes.every(({ state }) => state === 'already-broken') ? ' This says little of the change.' : '';
-  return `${plural(nodes.length, 'node')}: ${counts.join(', ')}.${caveat}`;
+  return `${plural(nodes.length, 'node')}: ${counts.join(', ')}.`;
 }
 
 const NOTES_LISTED = 10;
 
 /** What the catalogs do not show: titles, each with its points. */
-export function noteSections({ plugins, gaps, warnings }: Diff): [title: string, points: string[]][] {
+export function noteSections({ syntaxErrors, plugins, gaps, warnings }: Diff): [title: string, points: string[]][] {
   const points = (notes: readonly Note[]): string[] => [
     ...notes
       .slice(0, NOTES_LISTED)
@@ -152,6 +152,7 @@ export function noteSections({ plugins, gaps, warnings }: Diff): [title: string,
     ...(notes.length > NOTES_LISTED ? [`… and ${notes.length - NOTES_LISTED} more, which --json lists.`] : []),
   ];
   const all: [string, string[]][] = [
+    ['Changed files that cannot be parsed', syntaxErrors.slice(0, NOTES_LISTED)],
     [
       'Code that runs on the machines changed, and no catalog shows that',
       Object.entries(plugins).map(([kind, files]) => `${kind}: ${someOf(files, 5)}`),

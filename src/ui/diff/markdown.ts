@@ -1,6 +1,8 @@
 import type { Diff } from '../../operator/review/diff/diff.js';
 import { groupNodes, type NodeGroup } from '../../operator/review/diff/groups.js';
-import { clip, plural, someOf } from '../../system/text/text.js';
+import type { ErrorInfo } from '../../system/failure.js';
+import { clip, plural, printable, someOf } from '../../system/text/text.js';
+import { errorText } from '../terminal.js';
 import type { DiffLine } from './lines.js';
 import {
   comparedText,
@@ -15,6 +17,7 @@ import {
 
 /** GitHub takes 65,536 characters in a comment. These are bytes, with some to spare for a job's own words. */
 export const COMMENT_BYTES = 60_000;
+const TITLE = '### papply diff';
 const MAX_GROUPS = 25;
 /** Past this many lines, a group starts folded. */
 const LINES_OPEN = 40;
@@ -62,7 +65,7 @@ function groupMarkdown(group: NodeGroup, room: number): string {
     ...namesNote(group).map((note) => clip(note, 300)),
   ].map((text) => `# ${text}`);
   const lines = fitted(linesOf(group.diff), room - size(names.join()) - 250);
-  const open = state === 'broken' || (state === 'changed' && lines.length <= LINES_OPEN);
+  const open = state === 'broken' || state === 'not-compared' || (state === 'changed' && lines.length <= LINES_OPEN);
   const summary = `<b>${groupTitle(group)}</b>${counts.length > 0 ? `: ${counts.join(', ')}` : ''}`;
   return `<details${open ? ' open' : ''}><summary>${summary}</summary>\n\n${fenced([...names, ...lines], 'diff')}\n\n</details>`;
 }
@@ -95,10 +98,19 @@ function restMarkdown(groups: readonly NodeGroup[]): string[] {
   ];
 }
 
+/** The top of the comment for a change that does not pass, or all of it if no diff could be made. */
+export function failureMarkdown(error: ErrorInfo): string {
+  return `${TITLE} failed\n\n${fenced([clip(printable(errorText(error)), 5000)])}`;
+}
+
 /** A comment for a pull request. It fits, however many nodes there are, and says what it leaves out. */
 export function diffMarkdown(diff: Diff): string {
   const groups = groupNodes(diff.nodes);
-  const top = [`### papply diff`, `**${totalsText(diff)}**`, fenced([clip(comparedText(diff), 600)])];
+  const top = [
+    diff.error ? failureMarkdown(diff.error) : TITLE,
+    `**${totalsText(diff)}**`,
+    fenced([clip(comparedText(diff), 600)]),
+  ];
   const notes = noteSections(diff).flatMap(([title, points]) => [
     `**${title}:**`,
     fenced(points.map((point) => clip(point, 300))),

@@ -1,7 +1,7 @@
 import type { Diff } from '../../operator/review/diff/diff.js';
 import { groupNodes, type NodeGroup } from '../../operator/review/diff/groups.js';
 import { someOf } from '../../system/text/text.js';
-import { coloursFor } from '../terminal.js';
+import { coloursFor, errorText } from '../terminal.js';
 import { wrapped } from '../wrap.js';
 import type { DiffLine } from './lines.js';
 import {
@@ -39,7 +39,7 @@ function heading(group: NodeGroup): string {
 
 /** The totals come last, where they stay on the screen. */
 export function diffText(diff: Diff): string {
-  const { bold } = coloursFor(process.stdout);
+  const { bold, red } = coloursFor(process.stdout);
   const groups = groupNodes(diff.nodes).map((group) => [
     heading(group),
     ...namesNote(group).map((note) => wrapped(note)),
@@ -49,6 +49,7 @@ export function diffText(diff: Diff): string {
     bold(`${title}:`),
     ...points.map((point) => wrapped(point, 2, 2)),
   ]);
-  const totals = [`${comparedText(diff)}.`, totalsText(diff)].map((text) => wrapped(text));
+  const refusal = diff.error ? [red(errorText(diff.error))] : [];
+  const totals = [`${comparedText(diff)}.`, totalsText(diff), ...refusal].map((text) => wrapped(text));
   return [...groups, ...notes, totals].map((lines) => lines.join('\n')).join('\n\n');
 }

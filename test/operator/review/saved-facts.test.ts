@@ -1,25 +1,27 @@
+import { execFileSync, spawn } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findNodeFiles, legacyFactsHint, readNode } from '../../../src/operator/review/saved-facts/read.js';
+import { findNodeFiles, savedNodes } from '../../../src/operator/review/saved-facts/read.js';
 import { scratchDir } from '../../support/scratch.js';
 
-function read(content: string | Buffer, name = 'web1.example.com.json') {
+function saved(content: string | Buffer, name = 'web1.example.com.json') {
   const file = join(scratchDir(), name);
   writeFileSync(file, content);
-  return readNode(file);
+  return file;
 }
+const read = (content: string | Buffer, name?: string) => savedNodes([saved(content, name)])[0].read();
 
 const facts = { os: { release: { full: '1.10' } }, cores: 4, is_virtual: true, owner: 'Zoë' };
 const json = JSON.stringify(facts, null, 2);
 const yaml = "os:\n  release:\n    full: '1.10'\ncores: 4\nis_virtual: true\nowner: Zoë\n";
-const cache = `--- !ruby/object:Puppet::Node::Facts\nname: other\nvalues:\n${yaml.replace(/^(?=.)/gm, '  ')}timestamp: 2026-01-02 03:04:05.1 Z\n`;
+const cache = `--- !ruby/object:Puppet::Node::Facts\nname: web1.example.com\nvalues:\n${yaml.replace(/^(?=.)/gm, '  ')}timestamp: 2026-01-02 03:04:05.1 Z\n`;
 
 describe('a file of facts', () => {
   test.each([
     ['facter --json', json],
     ['facter --yaml', yaml],
-    ['puppet facts find', JSON.stringify({ name: 'other', values: facts, timestamp: 'now' })],
+    ['puppet facts find', JSON.stringify({ name: 'web1.example.com', values: facts, timestamp: 'now' })],
     ["Puppet's cache", cache],
     ['a BOM and CRLF', `\ufeff${json.replaceAll('\n', '\r\n')}`],
     ['PowerShell', Buffer.from(`\ufeff${cache.replaceAll('\n', '\r\n')}`, 'utf16le')],
@@ -27,7 +29,7 @@ describe('a file of facts', () => {
     ['a warning above YAML', `[2026-01-02 03:04:05.1 ] WARN Facter - slow\nWarning: old\n${cache}`],
     ['sudo', `sudo: unable to resolve host web1\n${yaml}`],
     ['ssh -t', `${json}\r\nConnection to web1 closed.\r\n`],
-  ])('from %s is a node named after the file', (_, content) => {
+  ])('from %s is read whole', (_, content) => {
     expect(read(content)).toEqual({
       certname: 'web1.example.com',
       environment: null,
@@ -35,6 +37,21 @@ describe('a file of facts', () => {
       trusted: { extensions: {} },
       classifier: null,
     });
+  });
+
+  test.each([
+    ['{name: a, values: {trusted: {certname: db1}, clientcert: b}}'],
+    ['{name: a, values: {clientcert: db1, fqdn: b}}'],
+    ['{name: db1, values: {fqdn: b}}'],
+    ['{networking: {fqdn: DB1}, name: a}'],
+    ['{fqdn: db1}'],
+    ['{certname: DB1, facts: {fqdn: b}}'],
+  ])('that holds %s is the node db1, whatever it is called', (content) => {
+    expect(read(`---\n${content}`).certname).toBe('db1');
+  });
+
+  test('that names no node is named after the file, as Puppet would spell that', () => {
+    expect(read(json, 'Debian-12.facts').certname).toBe('debian-12');
   });
 
   test('from papply keeps its own name, and all that it says', () => {
@@ -66,6 +83,7 @@ describe('a file of facts', () => {
     ['/inventory', [inventory]],
     ['/inventory, taken out of its list', inventory],
     ['/nodes/NAME/facts', pairs.map((pair) => ({ ...about, ...pair }))],
+    ['query for some fields', [{ ...about, facts: stored }]],
     ['export', { ...about, values: stored, producer_timestamp: 'now' }],
   ])("from PuppetDB's %s keeps its own name and environment", (_, answer) => {
     expect(read(JSON.stringify(answer))).toEqual({
@@ -114,7 +132,7 @@ describe('a file of facts', () => {
     ['a: *missing', /has no anchor/],
     ['[{"name": "a"}]', /it is a list/],
     ['{}', /names no fact/],
-    [JSON.stringify([inventory, { ...inventory, certname: 'db2' }]), /holds the facts of 2 machines/],
+    ['[]', /a query that found no node/],
     ['{"error": "No information is known about factset db1"}', /holds the error "No information/],
     ['{"error": {"stage": "settings", "message": "Needs root."}}', /holds the error "Needs root\."/],
     ['classes: [a]\nparameters: {}', /a classifier's answer/],
@@ -129,20 +147,47 @@ describe('a file of facts', () => {
     expect(() => read(Buffer.alloc(9 * 1024 * 1024, ' '))).toThrow(/limit of 8 MB/);
   });
 
-  test('that lacks legacy facts has a hint, unless a run lacks them too', () => {
-    expect(legacyFactsHint(read(json))).toMatch(/web1.example.com lack legacy facts/);
-    expect(legacyFactsHint(read('osfamily: Debian'))).toBeUndefined();
-    expect(legacyFactsHint(read('certname: a\nenvironment: b\nfacts: {}'))).toBeUndefined();
+  test('has a limit to its nesting', () => {
+    expect(() => read(`{"a":${'['.repeat(200_000)}${']'.repeat(200_000)}}`)).toThrow(/web1.* limit of 100 levels/);
+  });
+
+  test('from PuppetDB may hold many nodes', () => {
+    const rows = ['db1', 'db2'].flatMap((certname) => ['a', 'b'].map((name) => ({ certname, name, value: certname })));
+    expect(savedNodes([saved(JSON.stringify(rows))]).map((node) => [node.name, node.read().facts.b])).toEqual([
+      ['db1', 'db1'],
+      ['db2', 'db2'],
+    ]);
+  });
+
+  test("may share its node with another, as FacterDB's do", () => {
+    const files = ['debian', 'rocky'].map((os) => saved(`{"fqdn": "foo", "os": "${os}"}`, `${os}.facts`));
+    expect(savedNodes(files).map((node) => [node.name, node.read().certname, node.read().facts.os])).toEqual([
+      [`foo (${files[0]})`, 'foo', 'debian'],
+      [`foo (${files[1]})`, 'foo', 'rocky'],
+    ]);
+  });
+
+  test('may be a pipe, if it names its node', () => {
+    const piped = (content) => {
+      const pipe = join(scratchDir(), 'pipe.json');
+      execFileSync('mkfifo', [pipe]);
+      spawn('cp', [saved(content), pipe]);
+      return savedNodes([pipe])[0];
+    };
+    const node = piped('fqdn: db1');
+    expect([node.read().certname, node.read().certname]).toEqual(['db1', 'db1']);
+    expect(() => piped(json)).toThrow(/pipe.json does not say whose facts it holds/);
   });
 });
 
 test('--facts takes files and folders, and names what is not there', () => {
   const dir = scratchDir();
   mkdirSync(join(dir, 'empty.json'));
-  for (const name of ['b.yml', 'a.json', 'c.YAML', 'README.md', '._a.json']) writeFileSync(join(dir, name), '');
+  for (const name of ['b.yml', 'a.json', 'c.YAML', 'd.facts', 'README.md', '._a.json'])
+    writeFileSync(join(dir, name), '');
   expect(findNodeFiles([dir, join(dir, 'a.json')])).toEqual(
-    ['a.json', 'b.yml', 'c.YAML'].map((name) => join(dir, name)),
+    ['a.json', 'b.yml', 'c.YAML', 'd.facts'].map((name) => join(dir, name)),
   );
-  expect(() => findNodeFiles([join(dir, 'empty.json')])).toThrow(/has no .json, .yaml or .yml file/);
+  expect(() => findNodeFiles([join(dir, 'empty.json')])).toThrow(/has no .json, .yaml, .yml or .facts file/);
   expect(() => findNodeFiles([join(dir, 'gone')])).toThrow(/gone: it does not exist/);
 });

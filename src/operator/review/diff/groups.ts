@@ -32,7 +32,7 @@ function namelessEffect(diff: NodeDiff): string {
   return effect(diff).replaceAll(diff.node, '\0').replaceAll(hostname, '\x01');
 }
 
-const URGENCY: readonly NodeState[] = ['broken', 'changed', 'mended', 'already-broken', 'unchanged'];
+const URGENCY: readonly NodeState[] = ['broken', 'not-compared', 'changed', 'mended', 'already-broken', 'unchanged'];
 
 /** The groups that have something to show: those that break first, and among equals the biggest. */
 export function groupNodes(diffs: readonly NodeDiff[]): NodeGroup[] {

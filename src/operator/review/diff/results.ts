@@ -4,10 +4,11 @@ import { keyOf } from '../../../system/hash.js';
 import { plural } from '../../../system/text/text.js';
 import { formatDuration, stopwatch } from '../../../system/time/duration.js';
 import { maskFor } from '../mask.js';
+import { legacyFactsNote } from '../saved-facts/legacy.js';
 import type { ReadFiles } from './files.js';
 import type { Compiled } from './side.js';
 import type { Pair } from './trees.js';
-import { diffNode, type NodeDiff, withoutPosition } from './verdict.js';
+import { diffNode, isEmpty, type NodeDiff, withoutPosition } from './verdict.js';
 
 /** Something that no catalog shows, and the nodes that it is about. */
 export interface Note {
@@ -32,18 +33,21 @@ export class DiffResults {
 
   constructor(private readonly files: Pair<ReadFiles>) {}
 
-  add(node: NodeDescription, { base, head }: Pair<Compiled>): void {
+  add(name: string, node: NodeDescription, { base, head }: Pair<Compiled>): void {
     const mask = maskFor([...base.reply.secrets, ...head.reply.secrets]);
     const diff = diffNode(node, { base: base.reply, head: head.reply }, { files: this.files, mask });
     const key = keyOf({ ...diff, node: '' });
     const alike = this.#shared.get(key) ?? diff;
     this.#shared.set(key, alike);
-    this.nodes.push({ ...alike, node: diff.node });
+    this.nodes.push({ ...alike, node: name });
 
     const note = (notes: NodesByMessage, message: string): void => {
-      notes.set(message, (notes.get(message) ?? new Set()).add(diff.node));
+      notes.set(message, (notes.get(message) ?? new Set()).add(name));
     };
     for (const { reply } of [base, head]) for (const gap of reply.answer?.gaps ?? []) note(this.#gaps, gap);
+    if (head.reply.answer && isEmpty(head.reply.answer)) note(this.#gaps, 'The catalog is empty: it has no resource.');
+    const lacking = legacyFactsNote(head.reply);
+    if (lacking) note(this.#gaps, lacking);
     const [from, to] = [base.environment, head.environment];
     if (from && to && from !== to)
       note(this.#gaps, `The classifier moves from the environment ${from} to ${to}, whose code is not compared.`);

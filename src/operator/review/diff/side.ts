@@ -1,16 +1,18 @@
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
+import { isInRepository } from '../../../agent/choose/classifier.js';
 import { linkEnvironment } from '../../../agent/environment-link.js';
 import type { Options } from '../../../agent/options.js';
 import type { NodeDescription } from '../../../contract/node.js';
-import { type Catalog, catalog } from '../../../puppet/compile/catalog.js';
-import { type Compiler, type Reply, withCompiler } from '../../../puppet/compile/compiler.js';
+import { catalog } from '../../../puppet/compile/catalog.js';
+import { type Cause, type Compiler, type Reply, withCompiler } from '../../../puppet/compile/compiler.js';
 import type { Install } from '../../../puppet/install.js';
 import { checkLayout, type LayoutOptions } from '../../../puppet/layout.js';
 import type { Io } from '../../../system/events.js';
 import { asFailure, Failure } from '../../../system/failure.js';
 import { prepareNode } from '../saved-facts/prepare.js';
 import type { Tree } from './trees.js';
+import type { SideReply } from './verdict.js';
 
 interface SideJob {
   install: Install;
@@ -21,29 +23,39 @@ interface SideJob {
 }
 
 export interface Compiled {
-  reply: Reply<Catalog>;
+  reply: SideReply;
   /** Where the classifier, if it was asked, puts the node. */
   environment?: string;
 }
 
+interface CompileArguments {
+  /** Whether to also order the resources and check their parameters, as a run would next. */
+  check: boolean;
+  /** Where functions keep their files. */
+  vardir: string;
+}
+
 /** Compiles nodes with the code of one side. */
 export interface SideCompiler {
-  /** `check` also orders the resources and checks their parameters, as a run would next. */
-  compile(node: NodeDescription, check: boolean): Promise<Compiled>;
+  compile(node: NodeDescription, args: CompileArguments): Promise<Compiled>;
+  /** What is wrong in each of these files that cannot be parsed. */
+  syntaxErrors(node: NodeDescription, files: readonly string[]): Promise<string[]>;
   /** The folder of each module, by its name. */
   modules(node: NodeDescription): Promise<Record<string, string>>;
 }
 
 type SideOptions = Options<'layout' | 'node' | 'puppet'>;
 
-const failing = ({ message }: Failure): Reply<never> => ({ error: message, warnings: [], secrets: [] });
+function failing({ message, hint }: Failure, cause?: Cause): Reply<never> & Pick<SideReply, 'hint'> {
+  return { error: message, hint, cause, warnings: [], secrets: [] };
+}
 
 function sideCompiler(compiler: Compiler, { tree, environment }: SideJob, options: SideOptions, io: Io): SideCompiler {
   const code = { dir: tree.dir, branch: tree.name };
   const overrides = { enc: options.node.enc, fact: options.puppet.fact };
   const quietIo: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? 'debug' : kind, text) };
   return {
-    async compile(saved, check) {
+    async compile(saved, args) {
       // Both sides stand for the branch that the node follows, whatever they are called here.
       const branch = z.object({ branch: z.string() }).safeParse(saved.facts.papply).data?.branch ?? environment;
       const job = { saved, code, overrides, papply: { branch, environment, commit: tree.commit } };
@@ -51,8 +63,16 @@ function sideCompiler(compiler: Compiler, { tree, environment }: SideJob, option
         asFailure(error, 'classify'),
       );
       io.signal.throwIfAborted();
-      if (found instanceof Failure) return { reply: failing(found) };
-      return { reply: await compiler.ask('catalog', found.node, catalog, { check }), environment: found.environment };
+      if (found instanceof Failure) {
+        // One outside the repository is the same on both sides, so no change can break or mend it.
+        const enc = overrides.enc ?? saved.classifier?.pathInRepository ?? '';
+        return { reply: failing(found, isInRepository(enc) ? 'classifier' : 'system') };
+      }
+      return { reply: await compiler.ask('catalog', found.node, catalog, args), environment: found.environment };
+    },
+    async syntaxErrors(node, files) {
+      const reply = await compiler.ask('syntax', node, z.array(z.string()), { files });
+      return reply.answer ?? [reply.error];
     },
     modules: async (node) => (await compiler.ask('modules', node, z.record(z.string(), z.string()))).answer ?? {},
   };

@@ -69,7 +69,9 @@ async function installMissing(
       const job = { root: tree.dir, dir: environmentOf(tree), branch: await branchOf(tree, io), previous };
       const { modules } = await installModules(repo, job).catch((error: unknown) => {
         const failure = asFailure(error, 'release');
-        throw failure.with({ message: `In ${tree.name}: ${failure.message}` });
+        // BASE comes first, so what fails only in HEAD comes with the change.
+        const kind = tree === trees.at(-1) && failure.kind === 'other' ? 'bad-code' : failure.kind;
+        throw failure.with({ message: `In ${tree.name}: ${failure.message}`, kind });
       });
       previous = { root: tree.dir, modules, sameBranch: true };
     }

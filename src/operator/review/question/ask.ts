@@ -10,7 +10,7 @@ import type { Io } from '../../../system/events.js';
 import { Failure } from '../../../system/failure.js';
 import { shortCommit } from '../../../system/text/text.js';
 import { maskFor } from '../mask.js';
-import { legacyFactsHint } from '../saved-facts/read.js';
+import { legacyFactsNote } from '../saved-facts/legacy.js';
 import { type QuestionContext, type QuestionOptions, withContext } from './context.js';
 
 /** What of puppet.conf's [agent] a manifest can see. */
@@ -48,10 +48,12 @@ async function answerAbout<T>(
   const settings = AGENT_SETTINGS.flatMap((name) => option(name, puppet.conf.agent?.[name]));
   const args = [...puppet.dirArgs, ...settings, ...options.puppet.puppetArgs];
   const job = { install: puppet.install, puppet, code, layout, args, workspace: join(scratch, 'compile'), warm: false };
+  // Another machine's values have no place in this one's vardir.
+  const vardir = options.facts && join(scratch, 'vardir');
   const compile = (placeholders: boolean): Promise<Reply<T>> => {
     io.emit('step', `Compiling for ${node.certname}`);
     return withCompiler({ ...job, placeholders }, io, (compiler) =>
-      compiler.ask(question.name, node, question.answer, { ...question.arguments, reveal }),
+      compiler.ask(question.name, node, question.answer, { ...question.arguments, reveal, vardir }),
     );
   };
 
@@ -66,12 +68,12 @@ async function answerAbout<T>(
   const mask = maskFor(reveal ? [] : reply.secrets);
   for (const warning of reply.warnings) io.emit(options.puppet.verbose ? 'warning' : 'debug', mask(warning));
   const failure = unwrapError(mask(failureOf(reply)));
-  const hint = options.facts && legacyFactsHint(node);
-  if (reply.error !== undefined)
-    throw new Failure('compile', `Puppet cannot answer for ${node.certname}: ${failure}`, { hint });
+  const lacking = options.facts && legacyFactsNote(reply);
+  if (lacking) io.emit('warning', lacking);
+  if (reply.error !== undefined) throw new Failure('compile', `Puppet cannot answer for ${node.certname}: ${failure}`);
   if (failure) {
     const warning = 'The catalog does not compile, so this is what Hiera says up to there.';
-    io.emit('warning', [warning, failure, hint].filter(Boolean).join('\n'));
+    io.emit('warning', `${warning}\n${failure}`);
   }
   return reply.answer;
 }

@@ -12,7 +12,7 @@ import { asFailure, usage } from '../../../system/failure.js';
 import { isRoot, requireRoot } from '../../../system/files/ownership.js';
 import { describeOwnNode } from '../facts.js';
 import { type Overrides, prepareNode } from '../saved-facts/prepare.js';
-import { findNodeFiles, readNode } from '../saved-facts/read.js';
+import { savedNodes } from '../saved-facts/read.js';
 import { type CodeOptions, codeFor } from './code.js';
 
 export interface QuestionOptions extends CodeOptions {
@@ -33,9 +33,9 @@ export interface QuestionContext {
 }
 
 function oneNode(path: string): NodeDescription {
-  const [file = path, ...more] = findNodeFiles([path]);
-  if (more.length > 0) throw usage(`--facts: ${path} holds ${more.length + 1} machines.`, `Name one, such as ${file}.`);
-  return readNode(file);
+  const [node, ...more] = savedNodes([path]);
+  if (node && more.length === 0) return node.read();
+  throw usage(`--facts: ${path} holds ${more.length + 1} machines.`, 'Name a file that has the facts of one.');
 }
 
 function checkAccess({ paths, policy }: CodeOptions): void {

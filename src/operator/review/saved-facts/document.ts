@@ -35,6 +35,10 @@ function rubyScalar(node: Scalar): unknown {
 }
 
 const MAX_MEGABYTES = 8;
+const MAX_LEVELS = 100;
+
+/** What `--facts` calls the standard input. */
+export const STDIN = '-';
 
 export const HOW_TO_SAVE = 'Save what "papply facts" prints on the machine, or use "papply fleet facts --out DIR".';
 
@@ -55,16 +59,16 @@ export function unreadable(path: string, error: unknown): Failure {
   return usage(`Cannot read the facts at ${path}: ${reasonOf(error)}.`, hint);
 }
 
-function readBytes(file: string): Buffer {
+function readBytes(source: string | number, file: string): Buffer {
   let bytes: Buffer | undefined;
   try {
-    bytes = readAtMost(file, MAX_MEGABYTES * MEGABYTE);
+    bytes = readAtMost(source, MAX_MEGABYTES * MEGABYTE);
   } catch (error) {
     throw unreadable(file, error);
   }
   if (!bytes)
     throw usage(
-      `${file} is larger than the limit of ${MAX_MEGABYTES} MB for one machine's facts.`,
+      `${file} is larger than the limit of ${MAX_MEGABYTES} MB for a file of facts.`,
       'Keep one machine in each file, and leave out the largest facts.',
     );
   return bytes;
@@ -94,9 +98,14 @@ function fromYaml(text: string, file: string): unknown {
   }
 }
 
-/** The JSON or YAML in a file of facts, whatever the file's name says that it is. */
-export function readDocument(file: string): unknown {
-  const bytes = readBytes(file);
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (value === null || typeof value !== 'object') return false;
+  return levels === 0 || Object.values(value).some((each) => isDeeperThan(levels - 1, each));
+}
+
+/** The JSON or YAML in a file of facts, whatever the file's name says that it is. Messages call it `file`. */
+export function readDocument(path: string, file: string): unknown {
+  const bytes = readBytes(path === STDIN ? 0 : path, file);
   const whole = decodeText(bytes);
   const text = withoutLogLines(whole);
   const notText = !isCleanUtf8(bytes) && badCharacterInYaml(text, { name: file, stage: 'settings' });
@@ -111,5 +120,8 @@ export function readDocument(file: string): unknown {
       `${file} holds Facter's plain output, which does not tell text from numbers.`,
       'Save what "facter --json --show-legacy" prints, or better, "papply facts".',
     );
-  return /^[[{]/.test(start) ? parseGivenJson(text, file, HOW_TO_SAVE) : fromYaml(text, file);
+  const document = /^[[{]/.test(start) ? parseGivenJson(text, file, HOW_TO_SAVE) : fromYaml(text, file);
+  if (isDeeperThan(MAX_LEVELS, document))
+    throw usage(`${file} is nested deeper than the limit of ${MAX_LEVELS} levels.`, 'Leave that fact out.');
+  return document;
 }

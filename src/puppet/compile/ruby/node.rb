@@ -3,6 +3,13 @@ require_relative '../classifier'
 
 module Papply
   module Node
+    # What Facter.fact gives.
+    Fact = Struct.new(:name, :value) do
+      def to_s
+        value.to_s
+      end
+    end
+
     class << self
       # The node's facts, while Facter is to answer with them.
       attr_accessor :facts
@@ -20,6 +27,7 @@ module Papply
         node.trusted_data = trusted.to_h
         Checkout::INFO[:classified] = node.classes.any?
         self.facts = node.facts.values
+        LegacyFacts.watch(facts, given['environment'])
         Puppet.override(trusted_information: trusted) { yield node }
       end
 
@@ -32,7 +40,20 @@ module Papply
         self.facts = saved
       end
 
+      # As Facter takes a name: in any case, and with dots that lead into a hash or a list.
+      def fact(query)
+        name = query.to_s
+        name = name.downcase unless facts.key?(name.split('.').first)
+        facts.key?(name) ? facts[name] : name.split('.').reduce(facts) { |whole, key| part(whole, key) }
+      end
+
       private
+
+      def part(whole, key)
+        return whole[key] if whole.is_a?(Hash)
+
+        whole[key.to_i] if whole.is_a?(Array) && key.match?(/\A\d+\z/)
+      end
 
       def build(given)
         node = Puppet::Node.new(given['nodeName'] || given['certname'], environment: Puppet.lookup(:current_environment))
@@ -50,8 +71,19 @@ module Papply
       # A function or a template may ask Facter itself.
       override Facter.singleton_class do
         def value(name, *)
-          facts = Node.facts or return super
-          facts.fetch(name.to_s) { name.to_s.split('.').reduce(facts) { |found, key| found[key] if found.is_a?(Hash) } }
+          Node.facts ? Node.fact(name) : super
+        end
+
+        # Facter[name] calls this.
+        def fact(name, *)
+          return super unless Node.facts
+
+          value = Node.fact(name)
+          Fact.new(name.to_s, value) unless value.nil?
+        end
+
+        def to_hash(*)
+          Node.facts ? {}.merge(Node.facts) : super
         end
       end
 

@@ -42,15 +42,17 @@ module Papply
       log = []
       Puppet::Util::Log.newdestination(Puppet::Test::LogCollector.new(log))
       reply = outcome(request).merge(warnings: log.select { |entry| entry.level == :warning }.map { |entry| Values.text(entry.to_s) })
-      writer.puts JSON.generate(reply.merge(secrets: Values.secrets), max_nesting: false), JSON.generate(Preload.loaded)
+      json = JSON.generate(reply.merge(secrets: Values.secrets, lackedFacts: LegacyFacts.lacked), max_nesting: false)
+      writer.puts Folders.as_on_node(json), JSON.generate(Preload.loaded)
     ensure
       exit!
     end
 
     def outcome(request)
+      Folders.use(request['arguments']['vardir'])
       Node.with_node(request['node']) { |node| { answer: QUESTIONS.fetch(request['question']).call(node, request['arguments']) } }
     rescue Exception => e # A manifest can overflow the stack, and a function can call exit.
-      { error: Values.text(e.message) }
+      { error: Values.text(e.message), cause: Cause.of(e) }
     end
 
     def collect(id, pid, reader)
@@ -60,7 +62,7 @@ module Papply
       status = Process.wait2(pid).last
       reader.close
       why = in_time ? "Puppet's Ruby ended in the middle of the compile (#{status.to_s.sub(/^pid \d+ /, '')})." : "The compile took over #{JOB[:seconds]} s."
-      @events << [:finish, id, pid, loaded ? reply : "#{JSON.generate(error: why)}\n", loaded]
+      @events << [:finish, id, pid, loaded ? reply : "#{JSON.generate(error: why, cause: in_time ? :crash : :timeout)}\n", loaded]
     end
 
     def finish(id, pid, reply, loaded)

@@ -36,7 +36,7 @@ const judged = (certname, base, head, secrets = []) =>
 const changing = (name, from, to) =>
   judged(name, compiled([file('/etc/motd', from)]), compiled([file('/etc/motd', to)]));
 const side = { name: 'main', commit: '0'.repeat(40), workingCopy: false };
-const whole = (nodes) => ({ base: side, head: side, nodes, plugins: {}, gaps: [], warnings: [] });
+const whole = (nodes) => ({ base: side, head: side, nodes, plugins: {}, gaps: [], warnings: [], syntaxErrors: [] });
 
 test('order, a new title for the same file, and a container that only passes a value on, are no difference', () => {
   const app = (port) => resource('App', 'shop', { port }, { container: true });
