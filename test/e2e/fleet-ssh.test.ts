@@ -63,7 +63,7 @@ test('it connects as ssh would: aliases, users, keys, the agent, jump hosts and 
     null,
     null,
     expect.stringContaining('refused the connection on port 2299'),
-    expect.stringMatching(/locked has a passphrase.*ssh-add/),
+    expect.stringMatching(/accepted no key.*passphrase with ssh-add/),
     expect.stringContaining('It accepted no key for the user root.'),
     expect.stringMatching(/Cannot become root on it: sudo: a password is required/),
     expect.stringMatching(/through web6 failed: .*Connection refused/s),
@@ -87,18 +87,79 @@ test('it connects as ssh would: aliases, users, keys, the agent, jump hosts and 
   expect(await machine.processes(/ssh .*-W/)).toEqual([]);
 });
 
+test('it lets in what ssh lets in, refuses what ssh refuses, and starts no ssh for a plain host', async () => {
+  await hosts.up('web1');
+  await machine.sh(`mkdir -p /tmp/gate/k /tmp/gate/bin; mkdir -m 700 /root/.ssh; cd /tmp/gate/k
+    for key in host me signed ca other; do ssh-keygen -q -t ed25519 -N '' -f $key; done
+    ssh-keygen -q -t rsa -b 1024 -N '' -f small; cat me.pub small.pub >allowed; install -m 644 me loose
+    ssh-keygen -q -s ca -I ann -n root signed.pub; ssh-keygen -q -s ca -I web1 -h -n web1 host.pub
+    ssh-keygen -q -k -f krl host.pub
+    echo "* $(cat host.pub)" >known; echo "@cert-authority * $(cat ca.pub)" >authority
+    echo "@revoked * $(cat host.pub)" >marked; echo "* $(cat other.pub)" >changed
+    printf '#!/bin/sh\\necho "$*" >>/tmp/gate/started; exec /usr/bin/ssh "$@"' | install /dev/stdin ../bin/ssh`);
+  await hosts.sh(
+    'web1',
+    `cd /tmp/gate/k; serve() { /usr/sbin/sshd -f /dev/null -h $PWD/host -o ListenAddress=127.0.0.2:"$@" -o UsePAM=no \
+      -o StrictModes=no -o PidFile=none -o AuthorizedKeysFile=$PWD/allowed -o TrustedUserCAKeys=$PWD/ca.pub; }
+    serve 2301; serve 2302 -o KexAlgorithms=sntrup761x25519-sha512@openssh.com
+    serve 2303 -o HostCertificate=$PWD/host-cert.pub; serve 2304 -o Ciphers=aes256-gcm@openssh.com`,
+  );
+  const cases = {
+    plain: [true],
+    'new-exchange': [true, 'Port 2302'],
+    'user-certificate': [true, 'IdentityFile K/signed'],
+    'host-certificate': [true, 'Port 2303', 'UserKnownHostsFile K/authority'],
+    'rsa-key': [true, 'IdentityFile K/small'],
+    master: [true, 'IdentityFile K/other', 'ControlPath K/socket'],
+    'would-be-master': [true, 'ControlMaster auto', 'ControlPersist 1', 'ControlPath ~/.ssh/socket'],
+    'accepts-new': [true, 'UserKnownHostsFile ~/.ssh/new', 'StrictHostKeyChecking accept-new', 'HostKeyAlias new'],
+    'revocation-list': [false, 'RevokedHostKeys K/krl'],
+    'revoked-line': [false, 'UserKnownHostsFile K/known K/marked'],
+    changed: [false, 'UserKnownHostsFile K/changed'],
+    'wrong-principal': [false, 'Port 2303', 'UserKnownHostsFile K/authority', 'HostKeyAlias db1'],
+    'no-cipher': [false, 'Port 2304', 'Ciphers aes128-ctr'],
+    'no-key-type': [false, 'HostKeyAlgorithms rsa-sha2-512'],
+    'small-key': [false, 'IdentityFile K/small', 'RequiredRSASize 2048'],
+    'loose-key': [false, 'IdentityFile K/loose'],
+    'no-keys': [false, 'PubkeyAuthentication no'],
+  };
+  const config = Object.entries(cases).map(([name, [, ...lines]]) => {
+    const key = lines.join().includes('IdentityFile') ? [] : ['IdentityFile K/me'];
+    return [`Host ${name}`, ...lines, ...key, 'HostName web1', 'Port 2301', 'UserKnownHostsFile K/known'].join('\n');
+  });
+  await machine.write('/root/.ssh/config', `${config.join('\n').replaceAll('K/', '/tmp/gate/k/')}\n`, '600');
+  await machine.sh('ssh -fNM -S /tmp/gate/k/socket plain </dev/null &>/dev/null');
+  const names = Object.keys(cases);
+  const expected = names.map((name) => [name, cases[name][0]]);
+  const before = await sshFolder();
+
+  const { json } = await status(names.join(' '), { env: { PATH: '/tmp/gate/bin:/usr/local/bin:/usr/bin' } });
+  expect(json.hosts.map(({ host, outcome }) => [host, outcome !== 'unreachable'])).toEqual(expected);
+  expect(Object.fromEntries(json.hosts.map(({ host, error }) => [host, error?.message]))).toMatchObject({
+    'revocation-list': 'Its host key is revoked in /tmp/gate/k/krl.',
+    'wrong-principal': expect.stringContaining('not a listed principal'),
+    'no-cipher': expect.stringContaining('no matching cipher'),
+  });
+  const started = await machine.read('/tmp/gate/started');
+  expect(names.filter((name) => !started.includes(`-- ${name} sh -c`))).toEqual(['plain']);
+  expect(await sshFolder()).toBe(before);
+
+  const only = (key) => status(`--identity /tmp/gate/k/${key} new-exchange revocation-list`).then(outcomes);
+  expect(await only('signed')).toEqual({ 'new-exchange': 'never-ran', 'revocation-list': 'unreachable' });
+  expect(await only('other')).toMatchObject({ 'new-exchange': 'unreachable' });
+
+  const bySsh = names.map(async (name) => [name, (await machine.try(`ssh -oBatchMode=yes ${name} true`)).code === 0]);
+  expect(await Promise.all(bySsh)).toEqual(expected);
+});
+
 test('a new host key is recorded only on request, and a changed one is always refused', async () => {
   await hosts.up('web1', 'web2');
-  await machine.write(
-    '/root/.ssh/config',
-    'GlobalKnownHostsFile /dev/null\nStrictHostKeyChecking no\nHost web2\n  ProxyJump web1\n',
-    '600',
-  );
+  await machine.write('/root/.ssh/config', 'GlobalKnownHostsFile /dev/null\nHost web2\n  ProxyJump web1\n', '600');
   const before = await sshFolder();
 
   expect(errors(await status('web1 web2'))).toEqual([
-    expect.stringMatching(/not known: ssh-ed25519 SHA256:.*--accept-new-host-keys/),
-    expect.stringMatching(/Host key verification failed.*--accept-new-host-keys/s),
+    expect.stringMatching(/^Its host key is not known.*--accept-new-host-keys/),
+    expect.stringMatching(/^The host key of web1 is not known.*--accept-new-host-keys/),
   ]);
   expect(await machine.exists(OWN_KEYS)).toBe(false);
 
@@ -113,6 +174,7 @@ test('a new host key is recorded only on request, and a changed one is always re
   await hosts.sh('web2', 'kill -HUP $(cat /run/sshd.pid)');
   await until(async () => (await machine.try('ssh-keyscan -t ecdsa web2')).stdout);
   await machine.sh(`echo "@revoked web1 $(cat /run/hosts/web1.key.pub)" >/tmp/gate/revoked`);
+  await machine.sh(`sed -i '1i StrictHostKeyChecking no' /root/.ssh/config`);
   const recorded = await machine.read(OWN_KEYS);
   const changed = await machine.papply('fleet disable --json --accept-new-host-keys --connect-wait 1h web2');
   expect(errors(changed)).toEqual([expect.stringMatching(/host key has changed.*ssh-keygen -R web2 -f \/root/s)]);
@@ -120,7 +182,7 @@ test('a new host key is recorded only on request, and a changed one is always re
   expect(JSON.parse(await hosts.sh('web2', 'papply status --json')).disabled).toBeNull();
 
   await machine.sh('cp /tmp/gate/revoked /root/.ssh/known_hosts');
-  expect(errors(await status('web1'))).toEqual([expect.stringContaining('revoked in /root/.ssh/known_hosts')]);
+  expect(errors(await status('web1'))).toEqual([expect.stringContaining('Its host key is revoked in known_hosts')]);
 });
 
 test('a host key is also found without the port or by a command, and a new machine id replaces it once', async () => {
@@ -147,7 +209,7 @@ test('a host key is also found without the port or by a command, and a new machi
   expect(errors(await status('web1:2222 asked broken'))).toEqual([
     null,
     null,
-    expect.stringContaining('KnownHostsCommand /bin/false failed'),
+    expect.stringMatching(/KnownHostsCommand.* failed/),
   ]);
   const asked = await machine.read('/srv/out/asked');
   await machine.sh('rm /srv/out/asked; ssh -o UpdateHostKeys=no asked true');

@@ -3,7 +3,9 @@ import type { Io } from '../../system/events.js';
 import { sleep, stopwatch } from '../../system/time/duration.js';
 import type { Host } from './hosts/host.js';
 import { readAnswer, scriptFor } from './remote.js';
-import { type Connection, type ConnectOptions, connect } from './ssh/connection.js';
+import type { Connection, ConnectOptions } from './ssh/connection.js';
+import { connectIfPlain } from './ssh/node-ssh.js';
+import { connectWithSsh } from './ssh/openssh.js';
 import { type Route, routeTo } from './ssh/route.js';
 import { Unreachable } from './ssh/unreachable.js';
 
@@ -106,8 +108,12 @@ export class Session {
 
   async #askOnce<T>(args: readonly string[], schema: z.ZodMiniType<T>, input?: Buffer): Promise<T> {
     this.io.signal.throwIfAborted();
-    this.#route ??= await routeTo(this.#host, this.io.signal);
-    this.#connection ??= await connect(this.#route, this.#options, this.io);
+    // node-ssh gets only the first try, so that a host that is waited for does not see every failed login twice.
+    if (!this.#route) {
+      this.#route = await routeTo(this.#host, this.io.signal);
+      this.#connection = await connectIfPlain(this.#route, this.#options, this.io.signal);
+    }
+    this.#connection ??= await connectWithSsh(this.#route, this.#options, this.io);
     if (this.#acting) this.inProgress ??= {};
     const call = {
       args,

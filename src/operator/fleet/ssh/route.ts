@@ -1,5 +1,4 @@
-import { hostname } from 'node:os';
-import { accountHome, accountName } from '../../../system/process/environment.js';
+import { accountHome } from '../../../system/process/environment.js';
 import { exec } from '../../../system/process/process.js';
 import { lastLines } from '../../../system/text/text.js';
 import type { Host } from '../hosts/host.js';
@@ -7,98 +6,64 @@ import { Unreachable } from './unreachable.js';
 
 const CONNECT_SECONDS = 20;
 
+/** The values of each option, by its name in lower case. */
+type SshOptions = Readonly<Record<string, string[] | undefined>>;
+
 /** How ssh would reach a host. */
 export interface Route {
-  /** The name that was given to ssh. */
-  alias: string;
+  /** The arguments that name it to ssh. */
+  destination: string[];
+  options: SshOptions;
+  /** The options that the SSH config changes from ssh's own defaults. */
+  configured: string[];
   hostname: string;
   port: number;
   user: string;
-  /** 4 or 6, or 0 for either. */
-  family: number;
   connectSeconds: number;
-  identityFiles: string[];
-  identitiesOnly: boolean;
-  certificateFiles: string[];
-  /** The agent's socket. */
-  agent?: string;
   /** The name that its key has in known_hosts. */
   keyName: string;
-  /** Where ssh looks next, if `keyName` has a port in it. */
-  portlessKeyName?: string;
-  knownHostsCommand?: string;
-  /** What each `%` letter stands for. */
-  tokens: Readonly<Record<string, string | undefined>>;
   userKnownHosts: string[];
   globalKnownHosts: string[];
   /** The jump hosts, nearest to this machine first. */
   jumps: string[];
-  proxyCommand?: string;
 }
 
-/** Reads what `ssh -G` prints. It leaves `~` and the `%` tokens in some values. */
-function parseRoute(alias: string, listing: string): Route {
-  const lines = listing.split('\n');
-  const all = (name: string): string[] =>
-    lines.flatMap((line) => (line.startsWith(`${name} `) ? line.slice(name.length + 1) : []));
-  const one = (name: string): string | undefined => all(name).find((value) => value !== 'none');
-  const [host = alias, user = accountName(), port = '22'] = ['hostname', 'user', 'port'].map(one);
+export const inHome = (path: string): string => path.replace(/^~(?=\/)/, accountHome);
 
-  const tokens: Route['tokens'] = {
-    '%': '%',
-    d: accountHome(),
-    h: host,
-    i: String(process.getuid?.()),
-    k: one('hostkeyalias') ?? alias,
-    L: hostname().split('.')[0],
-    l: hostname(),
-    n: alias,
-    p: port,
-    r: user,
-    u: accountName(),
-  };
-  const expand = (text: string): string => text.replace(/%(.)/g, (whole, letter: string) => tokens[letter] ?? whole);
-  const path = (text: string): string =>
-    expand(text.replace(/^~(?=\/)/, '%d')).replace(/\$\{(\w+)\}/g, (_, name: string) => process.env[name] ?? '');
-  // The files are printed on one line, unquoted, and a name can hold a space.
-  const paths = (name: string): string[] =>
-    one(name)
-      ?.split(/ (?=[/~%.])/)
-      .map(path) ?? [];
-
-  const agent = (all('identityagent')[0] ?? 'SSH_AUTH_SOCK').replace(/^(?:\$|(?=SSH_AUTH_SOCK$))(\w+)$/, '${$1}');
-  const proxyCommand = one('proxycommand');
-  return {
-    alias,
-    hostname: host,
-    port: Number(port),
-    user,
-    family: { inet: 4, inet6: 6 }[one('addressfamily') ?? ''] ?? 0,
-    connectSeconds: Number(one('connecttimeout')) || CONNECT_SECONDS,
-    identityFiles: all('identityfile').flatMap((file) => (file === 'none' ? [] : path(file))),
-    certificateFiles: all('certificatefile').map(path),
-    identitiesOnly: one('identitiesonly') === 'yes',
-    agent: agent === 'none' ? undefined : path(agent) || undefined,
-    keyName: one('hostkeyalias') ?? (port === '22' ? host : `[${host}]:${port}`),
-    portlessKeyName: one('hostkeyalias') || port === '22' ? undefined : host,
-    knownHostsCommand: one('knownhostscommand'),
-    tokens,
-    userKnownHosts: paths('userknownhostsfile'),
-    globalKnownHosts: paths('globalknownhostsfile'),
-    jumps: one('proxyjump')?.split(',').map(expand) ?? [],
-    proxyCommand: proxyCommand && expand(proxyCommand),
-  };
+async function optionsFor(args: readonly string[], signal: AbortSignal): Promise<SshOptions> {
+  const { ok, stdout, stderr } = await exec('ssh', ['-G', '-T', ...args], { signal, timeout: 60, cwd: process.cwd() });
+  if (!ok) {
+    const hint = `Run "ssh -G ${args.at(-1)}", and fix what it reports.`;
+    throw new Unreachable('final', `Cannot read the SSH config: ${lastLines(stderr) || 'ssh gave no answer.'}`, hint);
+  }
+  const options: Record<string, string[]> = {};
+  for (const [, name = '', value = ''] of stdout.matchAll(/^(\w+) (.*)$/gm))
+    options[name] = [...(options[name] ?? []), value];
+  return options;
 }
 
-/** The arguments that name a host to ssh. */
-export function destination({ address, user, port }: Host): string[] {
-  return [...(user ? ['-l', user] : []), ...(port ? ['-p', String(port)] : []), '--', address];
-}
+let defaults: SshOptions | undefined;
 
 /** Asks ssh itself, so that Match, Include and the system's config count as they do for the user. */
-export async function routeTo(host: Host, signal: AbortSignal): Promise<Route> {
-  const { ok, stdout, stderr } = await exec('ssh', ['-G', '-T', ...destination(host)], { signal, timeout: 60 });
-  if (ok) return parseRoute(host.address, stdout);
-  const hint = `Run "ssh -G ${host.address}", and fix what it reports.`;
-  throw new Unreachable('final', `Cannot read the SSH config: ${lastLines(stderr) || 'ssh gave no answer.'}`, hint);
+export async function routeTo({ address, user, port }: Host, signal: AbortSignal): Promise<Route> {
+  const destination = [...(user ? ['-l', user] : []), ...(port ? ['-p', String(port)] : []), '--', address];
+  const options = await optionsFor(destination, signal);
+  defaults ??= await optionsFor(['-F', '/dev/null', 'localhost'], signal);
+  const one = (name: string): string | undefined => options[name]?.find((value) => value !== 'none');
+  // The files are printed on one line, unquoted, and a name can hold a space.
+  const files = (name: string): string[] => (one(name)?.split(/ (?=[/~.])/) ?? []).map(inHome);
+  const hostname = one('hostname') ?? address;
+  return {
+    destination,
+    options,
+    configured: Object.keys(options).filter((name) => String(options[name]) !== String(defaults?.[name])),
+    hostname,
+    port: Number(one('port')),
+    user: one('user') ?? '',
+    connectSeconds: Number(one('connecttimeout')) || CONNECT_SECONDS,
+    keyName: one('hostkeyalias') ?? (one('port') === '22' ? hostname : `[${hostname}]:${one('port')}`),
+    userKnownHosts: files('userknownhostsfile'),
+    globalKnownHosts: files('globalknownhostsfile'),
+    jumps: one('proxyjump')?.split(',') ?? [],
+  };
 }
