@@ -5,6 +5,8 @@ type Rows = readonly (readonly string[])[];
 
 const GAP = 2;
 const UNDER_THE_ROW = 4;
+/** Room for a word such as "disabled". */
+const SHORT_CELL = 8;
 
 export function titleRow(titles: readonly string[]): string[] {
   return titles.map((title) => coloursFor(process.stdout).bold(title));
@@ -28,13 +30,24 @@ function withLastCell(lead: string, margin: number, cell: string, columns: numbe
   return (lead + fold(cell, room).replace(/\n(?=.)/g, `\n${' '.repeat(margin)}`)).trimEnd();
 }
 
-/** The text of each row of a `table`. */
-export function tableRows(rows: Rows, columns = columnsOf()): string[] {
+/** Of each column but the last, with its gap. */
+function leadWidths(rows: Rows): number[] {
   const widths: number[] = [];
   for (const row of rows) {
     for (const [column, cell] of row.slice(0, -1).entries())
       widths[column] = Math.max(widths[column] ?? 0, widthOf(cell) + GAP);
   }
+  return widths;
+}
+
+/** Whether each row takes one line, but for a long last cell. */
+export function fitsOnLines(rows: Rows, columns = columnsOf()): boolean {
+  return leadWidths(rows).reduce((sum, width) => sum + width, SHORT_CELL) <= columns;
+}
+
+/** The text of each row of a `table`. */
+export function tableRows(rows: Rows, columns = columnsOf()): string[] {
+  const widths = leadWidths(rows);
   const pad = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell));
   return rows.map((row) => {
     const lead = row.slice(0, -1);

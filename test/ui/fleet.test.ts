@@ -74,6 +74,21 @@ test('long errors and lists of hosts are one line in a pipe, and fit a terminal'
   expect(fleetPlanText(plans)).not.toMatch(/.{81}/);
 });
 
+test('on a terminal, long names cost the least needed column, and not a second line for each host', () => {
+  const names = [1, 2].map((index) => `application${index}.eu-west-1.int.example.com`);
+  const current = { commit: 'a'.repeat(40) };
+  const run = { ...newRecord(), outcome: 'unchanged' };
+  const common = { outcome: 'unchanged', run, error: null, onBranch: 'production', status: { current }, behind: true };
+  const results = names.map((host) => ({ host, ...common }));
+  expect(fleetStatusText(results, results)).toContain('production');
+  pretendTerminal();
+  const [, ...lines] = fleetStatusText(results, results).split('\n');
+  expect(lines.slice(0, 3)).toEqual([
+    ...names.map((name) => expect.stringMatching(new RegExp(`^(?!.{81})${name} .* aaaaaaa .*behind`))),
+    'A wider terminal, or a pipe, also shows BRANCH.',
+  ]);
+});
+
 test('a run that is shown with its log does not point to the log, and quotes only what is left of its hint', () => {
   const shown = (hint) => fleetShowText('web1', { record: failing('web1', hint).run, log: '', running: false });
   expect(shown(SEE_THE_LOG)).toMatch(/\n {2}It failed\.$/);

@@ -5,13 +5,15 @@ import { clip, plural, shortCommit, shortRef, someOf } from '../../system/text/t
 import { changesText } from '../plan.js';
 import { branchCell, commitCell, outcomeText } from '../run.js';
 import { disabledText, pinText } from '../status.js';
-import { secondsCell, table, titleRow } from '../table.js';
+import { fitsOnLines, secondsCell, table, titleRow } from '../table.js';
 import { coloursFor } from '../terminal.js';
 import { indented, wrapped } from '../wrap.js';
 import { byText, type Remark } from './summary.js';
 
 /** One host's absurd text must not pad every row. */
 const WIDEST_CELL = 260;
+/** The columns to leave out, in this order, where long names would make every row wrap. */
+const DISPENSABLE = ['TIME', 'BRANCH', 'COMMIT', 'LAST RUN'];
 
 export type Columns = Record<string, (result: HostResult) => string | number | null | undefined>;
 
@@ -31,7 +33,18 @@ export function hostTable(results: readonly HostResult[], columns: Columns): str
   const all: Columns = { HOST: ({ host }) => host, OUTCOME: outcomeCell, ...columns };
   const row = (result: HostResult): string[] =>
     Object.values(all).map((cell) => clip(String(cell(result) ?? '-').replace(/[\t\n]/g, ' '), WIDEST_CELL));
-  return table([titleRow(Object.keys(all)), ...results.map(row)]);
+  const titles = Object.keys(all);
+  let rows = [titleRow(titles), ...results.map(row)];
+  const dropped: string[] = [];
+  for (const title of DISPENSABLE.filter((each) => each in all)) {
+    if (fitsOnLines(rows)) break;
+    const column = titles.filter((each) => !dropped.includes(each)).indexOf(title);
+    rows = rows.map((cells) => cells.toSpliced(column, 1));
+    dropped.push(title);
+  }
+  const note =
+    dropped.length > 0 ? `\n${wrapped(`A wider terminal, or a pipe, also shows ${dropped.join(', ')}.`)}` : '';
+  return table(rows) + note;
 }
 
 export const CODE: Columns = {
