@@ -7,7 +7,8 @@ import { orUndefined } from '../system/best-effort.js';
 import { Failure } from '../system/failure.js';
 import { MEGABYTE } from '../system/files/files.js';
 import { clip } from '../system/text/text.js';
-import { type HttpRequest, type HttpResponse, httpRequest, keptConnections, TooLarge } from '../system/web/http.js';
+import { keptConnections } from '../system/web/agent.js';
+import { type HttpRequest, type HttpResponse, httpRequest, TooLarge } from '../system/web/http.js';
 import { isPlainText } from '../system/web/url.js';
 import { STORE_SECONDS, type Store, type StoreAccess } from './store.js';
 
@@ -18,6 +19,8 @@ const PROPFIND = '<?xml version="1.0"?><propfind xmlns="DAV:"><prop><resourcetyp
 const LIST_LIMITS = { seconds: 30, megabytes: 20 };
 
 const NOT_WEBDAV = 'A login page or a proxy may be in the way. "papply snippet nginx" prints a set-up.';
+const INDEX_PAGE =
+  'Its index.html hides the folder from WebDAV. Move that file, or give Apache "DirectoryIndex disabled" for the folder.';
 const READER_LOGIN = "With papply's set-up for nginx, a machine's own login cannot read.";
 
 const listing = z.object({ multistatus: z.object({ response: z.array(z.object({ href: z.string() })) }) });
@@ -50,8 +53,10 @@ export async function loginFor(
   return { authorization: user ? `Basic ${Buffer.from(`${user}:${secret}`).toString('base64')}` : `Bearer ${secret}` };
 }
 
-function hintFor({ status, location }: HttpResponse, aboutLogin: string): string {
+function hintFor({ status, location, logins }: HttpResponse, aboutLogin: string): string {
   if (location) return `It redirects to ${clip(location, 200)}. Give the final address instead.`;
+  if (status === 401 && logins.length > 0 && !logins.some((scheme) => /^(basic|bearer)$/i.test(scheme)))
+    return `It takes only a ${clip(logins.join(' or '), 60)} login, and papply sends a Basic or Bearer one. Allow Basic over HTTPS: in Apache, that is "AuthType Basic".`;
   if (status === 401 || status === 403)
     return `Check the login: --check-in-token-file must name a file that holds it. ${aboutLogin}`;
   if (status === 404 || status === 409) return 'Check the path, and that the folder exists on the server.';
@@ -68,6 +73,11 @@ async function list(url: string, send: Send): Promise<string[]> {
   const headers = { depth: '1', 'content-type': 'application/xml' };
   const limits = { what: 'the list of check-ins', ...LIST_LIMITS };
   const response = await send(url, { method: 'PROPFIND', headers, body: PROPFIND }, limits);
+  if (response.status === 405) {
+    // Apache turns a request for a folder into one for its index page, and then refuses the method.
+    const index = await send(new URL('index.html', url).href, { method: 'PROPFIND', headers, body: PROPFIND }, limits);
+    if (index.status === 207) throw refusal(url, response, READER_LOGIN).with({ hint: INDEX_PAGE });
+  }
   if (!response.ok) throw refusal(url, response, READER_LOGIN);
   // Only readers need it, so a run does not load it.
   const { XMLParser } = await import('fast-xml-parser');

@@ -189,3 +189,94 @@ test('too old a git is refused with its version', async () => {
     hint: 'Install git 2.25 or newer.',
   });
 });
+
+test('a download gets through wherever curl does, and nowhere else', async () => {
+  await site.push('master', motd('hello'));
+  await machine.sh(`cd /srv/out; new() { openssl req -x509 -newkey ed25519 -nodes -subj /CN=$1 -keyout $1.key -out $1.pem "\${@:2}"; }
+    new root; new ca -CA root.pem -CAkey root.key
+    new server -CA ca.pem -CAkey ca.key -addext subjectAltName=DNS:localhost,IP:127.0.0.1,IP:::1,IP:127.0.0.9
+    mkdir cas; cp ca.pem cas; openssl rehash cas; ssh-keygen -q -t ed25519 -N '' -f tunnel`);
+  await machine.sh(`echo "$(cat /srv/out/tunnel.pub)" >>~gitolite3/.ssh/authorized_keys`);
+  const jobs = [
+    await machine.start('node /opt/checkout/test/support/odd-servers.mjs /srv/out'),
+    await machine.start(`ssh -ND 127.0.0.1:8106 -i /srv/out/tunnel -oStrictHostKeyChecking=no \
+      -oUserKnownHostsFile=/dev/null gitolite3@autoserver`),
+  ];
+  await Promise.all([8105, 8106].map((port) => machine.waitForPort(port)));
+  await bare({ repo: '/srv/site/work/puppet', certname: 'node1' });
+  const trusting = { SSL_CERT_FILE: '/srv/out/ca.pem' };
+  const through = (proxy) => ({ ...trusting, https_proxy: proxy });
+
+  for (const [reached, url, env = {}, curlFlags = ''] of [
+    [true, 'http://localhost:8101/hops/20'],
+    [true, 'http://localhost:8101/accent'],
+    [true, 'http://localhost:8101/cookies'],
+    [true, 'http://ann:50%off@localhost:8101/moved'],
+    [false, 'http://ann:50%off@localhost:8101/elsewhere'],
+    [true, 'http://localhost:8105/'],
+    [true, 'https://[::1]:8102/', trusting],
+    [true, 'https://localhost:8102/', { SSL_CERT_DIR: '/srv/out/cas' }],
+    [false, 'https://localhost:8102/'],
+    [false, 'https://127.0.0.8:8102/', trusting],
+    [true, 'https://127.0.0.9:8102/', through('ann:50%off@autoserver:8103')],
+    [false, 'https://127.0.0.8:8102/', through('ann:50%off@localhost:8103')],
+    [true, 'https://127.0.0.9:8102/', through('https://ann:50%off@localhost:8104'), '--proxy-cacert /srv/out/ca.pem'],
+    [true, 'https://localhost:8102/', through('socks5h://127.0.0.1:8106')],
+    [true, 'http://127.0.0.1:8101/', { all_proxy: 'socks5://127.0.0.1:8106' }],
+    [false, 'http://127.0.0.1:8109/', { all_proxy: 'socks5://127.0.0.1:8106' }],
+  ]) {
+    const [curl, error] = await Promise.all([
+      machine.try(`curl -fsSLg ${curlFlags} '${url}'`, { env }),
+      errorOf(`--enc '${url}'`, { env }),
+    ]);
+    const said = `${url} ${JSON.stringify([env, curl.stderr, error])}`;
+    expect.soft([curl.code === 0, error?.stage], said).toEqual([reached, reached ? undefined : 'classify']);
+  }
+  for (const job of jobs) await job.kill();
+});
+
+test('a server is reached although its first address is slow, and its second is dead', async () => {
+  await site.push('master', motd('hello'));
+  await bare({ repo: '/srv/site/work/puppet', certname: 'node1' });
+  await machine.sh(`printf '127.0.0.%s far.example.test\\n' 1 2 >>/etc/hosts; echo 'multi on' >/etc/host.conf`);
+  const server = await machine.start(
+    `node -e 'http.createServer((_, out) => out.end("classes: []")).listen(8107, "127.0.0.1", 1)'`,
+  );
+  await machine.waitForPort(8107);
+  // With its queue full, the kernel drops the first packet, which is sent again a second later.
+  await server.kill('STOP');
+  await machine.sh('for _ in 1 2; do timeout 1 bash -c ": </dev/tcp/127.0.0.1/8107" || true; done');
+  const fetching = errorOf('--enc http://far.example.test:8107/');
+  await until(() => machine.sh('ss -Htn state syn-sent dport = 8107'));
+  await machine.sh('sleep 0.5');
+  await server.kill('CONT');
+  expect(await fetching).toBeNull();
+  await server.kill();
+});
+
+test('a store whose index page makes Apache refuse the list gets the cause, and a fix that works', async () => {
+  await machine.install('apache2-bin');
+  await machine.write('/srv/out/store/index.html', '');
+  const modules = ['mpm_event', 'authz_core', 'dir', 'dav', 'dav_fs'];
+  const hintWith = async (...lines) => {
+    const loads = modules.map((name) => `LoadModule ${name}_module /usr/lib/apache2/modules/mod_${name}.so`);
+    const common = [
+      'Listen 127.0.0.1:8110',
+      'DocumentRoot /srv/out',
+      'User nobody',
+      'Group nogroup',
+      'ErrorLog log',
+      'PidFile pid',
+    ];
+    const config = [...loads, ...common, '<Directory /srv/out/store>', ...lines, '</Directory>'];
+    await machine.write('/srv/out/httpd.conf', `${config.join('\n')}\n`);
+    const apache = await machine.start('/usr/sbin/apache2 -X -d /srv/out -f httpd.conf');
+    await machine.waitForPort(8110);
+    const { json } = await machine.papply('fleet status --json --from http://127.0.0.1:8110/store/');
+    await apache.kill();
+    return json.error?.hint;
+  };
+  expect(await hintWith('Dav On')).toMatch(/index.html.*"DirectoryIndex disabled"/);
+  expect(await hintWith('Dav On', 'DirectoryIndex disabled')).toBeUndefined();
+  expect(await hintWith()).toContain('Check that it serves WebDAV');
+});

@@ -16,6 +16,16 @@ test('a login page has not taken a check-in, though a server may greet a new fil
   await expect(answeredWith(201)).resolves.toBeUndefined();
 });
 
+test.each([
+  ['Digest realm="Basic, x", nonce="a=", qop="auth"', 'It takes only a Digest login'],
+  ['Negotiate, NTLM', 'It takes only a Negotiate or NTLM login'],
+  ['Digest realm="a", Basic realm="a"', 'Check the login'],
+])('a store that asks for %s gets the true cause', async (challenge, hint) => {
+  const store = await serving((_, response) => response.writeHead(401, { 'www-authenticate': challenge }).end());
+  const put = (await webdavStore(store, {}, new AbortController().signal)).put('web1.json', '{}', 9);
+  await expect(put).rejects.toMatchObject({ hint: expect.stringContaining(hint) });
+});
+
 test('a write to a folder that fails leaves nothing in it', async () => {
   const store = scratchDir();
   mkdirSync(join(store, 'web1.json'));

@@ -5,7 +5,7 @@ import { orUndefined } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
 import type { Environment } from '../../system/process/environment.js';
 import { shellQuote } from '../../system/process/shell.js';
-import { systemCas } from '../../system/web/http.js';
+import { systemCas } from '../../system/web/cas.js';
 import { isWebUrl } from '../../system/web/url.js';
 import { type DownloadOptions, loadToken } from './load.js';
 import type { MachineGit } from './ssh.js';

@@ -58,7 +58,8 @@ async function neededProxy(options: BootstrapOptions, io: Io): Promise<Changes> 
 async function checkChanges(changes: Changes, options: BootstrapOptions, io: Io): Promise<void> {
   const { settings, layers } = options.given;
   const names = shellOnlyAccess(settings).join(', ');
-  const lacking = names && `Scheduled runs will not have this shell's ${names}. Give them --ssh-key or --token-file.`;
+  const lacking =
+    names && `Scheduled runs will not have this shell's ${names}. Give them --ssh-key, --token-file or --ca-file.`;
   // A folder that scheduled runs would refuse is not written down, even on a new machine.
   const mayBeWorking = layers.file.values.repo || layers.file.values.dir || changes.dir;
   if (!mayBeWorking || !ACCESS_KEYS.some((key) => key in changes)) {

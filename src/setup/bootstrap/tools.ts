@@ -6,7 +6,7 @@ import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { which } from '../../system/process/environment.js';
-import { SYSTEM_CA_BUNDLES } from '../../system/web/http.js';
+import { SYSTEM_CA_BUNDLES } from '../../system/web/cas.js';
 import type { BootstrapOptions } from './options.js';
 import { type Offer, type PackageManager, packageManager } from './package-manager.js';
 import { retryOutages } from './retry.js';

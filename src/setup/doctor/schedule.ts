@@ -29,7 +29,7 @@ function shellOnlyWarnings(access: Settings): CheckResult[] {
   const found: CheckResult[] = [];
   const variables = shellOnlyAccess(access).join(', ');
   if (variables) {
-    const hint = 'If the remote needs that, set ssh-key or token-file. To find out, unset it and check again.';
+    const hint = 'If the remote needs that, set ssh-key, token-file or ca-file. To find out, unset it and check again.';
     found.push(warning(`Scheduled runs will not have this shell's ${variables}.`, hint));
   }
   const { noProxy, ...proxies } = shellOnlyProxy(access);

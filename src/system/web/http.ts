@@ -1,20 +1,15 @@
-import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
-import http, { type AgentOptions, type IncomingMessage } from 'node:http';
+import { createReadStream, statSync } from 'node:fs';
+import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
-import { createSecureContext, rootCertificates } from 'node:tls';
-import { HttpProxyAgent } from 'http-proxy-agent';
-import { HttpsProxyAgent } from 'https-proxy-agent';
-import { getProxyForUrl } from 'proxy-from-env';
+import { unescape as percentDecoded } from 'node:querystring';
 import { ignore } from '../best-effort.js';
-import { EXIT, errorCode, Failure, messageOf, reasonOf, type Stage } from '../failure.js';
+import { EXIT, errorCode, Failure, messageOf, type Stage } from '../failure.js';
 import { MEGABYTE } from '../files/files.js';
 import { milliseconds, sleep } from '../time/duration.js';
+import { type AgentRequest, connectionFor, type TlsOptions } from './agent.js';
+import { proxyFor } from './proxy.js';
 
-export interface TlsOptions {
-  caFile?: string;
-  clientCert?: string;
-  clientKey?: string;
-}
+export type { TlsOptions };
 
 export interface HttpRequest {
   url: string;
@@ -49,79 +44,47 @@ export interface HttpResponse {
   retryAfter: number;
   /** Where a redirect that was not followed leads. */
   location?: string;
+  /** The kinds of login that it asks for, such as `Basic`. */
+  logins: string[];
 }
 
 /** The answer is larger than the request allows. */
 export class TooLarge extends Failure {}
 
-const MAX_REDIRECTS = 5;
+/** These two are curl's. */
+const MAX_REDIRECTS = 50;
+const MAX_HEADER_BYTES = 300 * 1024;
 const RETRIES = 2;
 /** A server that asks for a longer wait than this is left alone until the next run. */
 const MAX_RETRY_AFTER = 10;
 const BUSY = [408, 429, 502, 503, 504];
 const DROPPED = /^(ECONNRESET|EPIPE|ERR_SSL_UNEXPECTED_EOF\w*)$/;
 
-export const SYSTEM_CA_BUNDLES = [
-  '/etc/ssl/certs/ca-certificates.crt',
-  '/etc/pki/tls/certs/ca-bundle.crt',
-  '/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem',
-  '/etc/ssl/ca-bundle.pem',
-  '/etc/ssl/cert.pem',
-];
-
-/** Node trusts only its own list, but a site expects the CAs that it installed on the machine to count. */
-export function systemCas(): string {
-  const bundle = SYSTEM_CA_BUNDLES.find(existsSync);
-  return bundle ? readFileSync(bundle, 'utf8') : rootCertificates.join('\n');
-}
-
-/** A Failure of its own, so that a wrong path is not taken for an outage and waited out. */
-function readPem(file: string | undefined): Buffer | undefined {
-  try {
-    return file ? readFileSync(file) : undefined;
-  } catch (error) {
-    const hint = 'Check the paths in ca-file, client-cert and client-key.';
-    throw new Failure('credentials', `Cannot read ${file}: ${reasonOf(error)}.`, { hint, cause: error });
-  }
-}
-
-function tlsSettings({ caFile, clientCert, clientKey }: TlsOptions): RequestOptions {
-  const ca = [systemCas(), readPem(caFile) ?? []].flat();
-  return { ca, cert: readPem(clientCert), key: readPem(clientKey ?? clientCert) };
-}
-
-function connectionFor(url: URL, tls: TlsOptions, how: AgentOptions & { signal?: AbortSignal }): RequestOptions {
-  const secure = url.protocol === 'https:';
-  const proxy = getProxyForUrl(url.href);
-  return {
-    ...(secure && { secureContext: createSecureContext(tlsSettings(tls)) }),
-    agent: proxy
-      ? new (secure ? HttpsProxyAgent : HttpProxyAgent)(proxy, how)
-      : new (secure ? https : http).Agent({ keepAlive: how.keepAlive }),
-  };
-}
-
-/** For many requests to one server: loading the CAs and shaking hands take far longer than a small download. */
-export function keptConnections(url: string, tls: TlsOptions): RequestOptions {
-  return connectionFor(new URL(url), tls, { keepAlive: true });
-}
-
 function send(url: URL, request: HttpRequest, signal: AbortSignal): Promise<IncomingMessage> {
   const { tls, upload, direct, connections } = request;
   const secure = url.protocol === 'https:';
-  const options: RequestOptions = {
+  const options: AgentRequest = {
     ...(connections ?? connectionFor(url, tls, { signal })),
     method: direct?.method ?? (upload ? 'POST' : 'GET'),
     headers: {
       'user-agent': 'papply',
+      // Some firewalls turn away a request without it.
+      accept: '*/*',
       ...direct?.headers,
       ...(upload && { 'content-type': upload.type, 'content-length': statSync(upload.file).size }),
     },
+    // Node's own decoding would throw at a "%" that begins no escape.
+    auth: url.username || url.password ? percentDecoded(`${url.username}:${url.password}`) : undefined,
+    // A script's answer may end its lines with no CR. The strict parser is for servers that pass requests on.
+    insecureHTTPParser: true,
+    maxHeaderSize: MAX_HEADER_BYTES,
     signal,
+    deadline: signal,
   };
+  const address = Object.assign(new URL(url), { username: '', password: '' });
   return new Promise((resolve, reject) => {
     signal.addEventListener('abort', reject);
-    const outgoing = (secure ? https : http).request(url, options, resolve).on('error', reject);
+    const outgoing = (secure ? https : http).request(address, options, resolve).on('error', reject);
     if (upload) createReadStream(upload.file).on('error', reject).pipe(outgoing);
     else outgoing.end(direct?.body);
   });
@@ -139,6 +102,21 @@ async function readBody(response: IncomingMessage, request: HttpRequest): Promis
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+function loginSchemes(challenges = ''): string[] {
+  const parts = challenges.replace(/"(?:[^"\\]|\\.)*"/g, '').split(',');
+  return parts.flatMap((part) => /^\s*([\w-]+)(?:\s+[^\s=]|\s*$)/.exec(part)?.[1] ?? []);
+}
+
+/** As in curl, the login stays with its own server. Node has read the header's UTF-8 as Latin-1. */
+function redirected(from: URL, location: string): URL {
+  const to = new URL(
+    location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`),
+    from,
+  );
+  const { username, password } = from;
+  return to.origin === from.origin && !to.username ? Object.assign(to, { username, password }) : to;
 }
 
 async function followRedirects(request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
@@ -166,10 +144,11 @@ async function followRedirects(request: HttpRequest, signal: AbortSignal): Promi
         outage: status >= 500 || BUSY.includes(status),
         retryAfter: Number(headers['retry-after']) || 0,
         location: headers.location,
+        logins: loginSchemes(headers['www-authenticate']),
       };
     }
     response.destroy();
-    url = new URL(headers.location, url);
+    url = redirected(url, headers.location);
   }
   throw new Failure(request.stage, `${request.url} redirects more than ${MAX_REDIRECTS} times.`, {
     hint: 'Give the final address instead.',
@@ -199,7 +178,7 @@ function explain(error: unknown, request: HttpRequest): Failure {
     const hint = 'Check the name in the URL. If your own CA signed the server, name it with --ca-file.';
     return new Failure(request.stage, message, { hint, cause: error });
   }
-  const proxy = getProxyForUrl(request.url);
+  const proxy = proxyFor(new URL(request.url));
   const hint = proxy
     ? `It was asked through the proxy ${proxy}. Check that too, or add the host's name to no-proxy.`
     : 'Check that the server is up, and that this machine can reach it.';
