@@ -3,6 +3,7 @@ import { type Failure, usage } from '../system/failure.js';
 import { didYouMean } from '../system/text/text.js';
 import { parseDuration } from '../system/time/duration.js';
 import { zoneNamed } from '../system/time/zone.js';
+import { assertNoUrl } from '../system/web/url.js';
 
 interface Arguments {
   /** For oclif to parse. */
@@ -10,6 +11,8 @@ interface Arguments {
   /** What came after `--`. */
   passthrough: string[];
 }
+
+const TAKES_A_PATH = /^(FILE|DIR|PATH|\|)+$/;
 
 /** What comes before any `--`. */
 export function ownWords(argv: readonly string[]): readonly string[] {
@@ -51,6 +54,8 @@ export function normalise(argv: readonly string[], flags: Interfaces.FlagInput, 
       const hint = near ?? `See "papply ${command} --help".`;
       throw usage(`"papply ${command}" has no flag --${spelt}.`, hint).with({ kind: 'unsupported' });
     }
+    if (flag.type === 'option' && TAKES_A_PATH.test(String(flag.helpValue)))
+      assertNoUrl(`--${name}`, inline ?? rest[0]);
     if (flag.type === 'boolean') {
       if (inline !== undefined && !/^(true|false)$/.test(inline)) throw usage(`--${name} takes no value.`);
       own.push(inline === 'false' ? `--no-${name}` : `--${name}`);

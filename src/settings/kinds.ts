@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { formatDuration, parseDuration } from '../system/time/duration.js';
 import { BadWindow, parseWindow, type Window } from '../system/time/window.js';
-import { isWebUrl, splitDigest } from '../system/web/url.js';
+import { isWebUrl, looksLikeUrl, splitDigest } from '../system/web/url.js';
 
 /** A value as it is written: flags and variables give text, and the config file also lists and maps. */
 export type Raw = string | string[] | Record<string, string>;
@@ -58,10 +58,20 @@ export const proxy = textual('URL', (text) => {
   return address;
 });
 
-export const path = (label: string): ValueKind<string> => textual(label, (text, base) => resolve(base, text));
+const NO_URL = 'a path. A URL is not supported here';
+
+/** Resolved as a path, a URL would become a file in a folder called "https:". */
+function local(text: string): string {
+  if (looksLikeUrl(text)) throw new BadValue(NO_URL);
+  return text;
+}
+
+export const path = (label: string): ValueKind<string> => textual(label, (text, base) => resolve(base, local(text)));
+
+const isUrl = (text: string): boolean => text.includes('://') || looksLikeUrl(text);
 
 export const pathOrUrl = textual('PATH|URL', (text, base) => {
-  if (!text.includes('://')) return resolve(base, text);
+  if (!isUrl(text)) return resolve(base, text);
   const { digest } = splitDigest(webUrl(text));
   if (text.includes('#') && !/^[0-9a-f]{64}(,[0-9a-f]{64})*$/.test(digest ?? '')) {
     throw new BadValue('a URL that ends in #sha256= and 64 hex digits, or several such digests joined by commas');
@@ -70,7 +80,7 @@ export const pathOrUrl = textual('PATH|URL', (text, base) => {
 });
 
 export const store = textual('URL|DIR', (text, base) => {
-  if (text.includes('://')) return webUrl(text);
+  if (isUrl(text)) return webUrl(text);
   if (/^[^/]+:/.test(text)) throw new BadValue('an http:// or https:// URL, or a folder on this machine');
   return resolve(base, text);
 });
@@ -97,22 +107,29 @@ export const certname = matching(
 
 const INSIDE = /^(?!\/)(?!(.*\/)?\.\.(\/|$))/;
 
-export const repositoryPath = matching('PATH', INSIDE, 'a relative path that stays inside the repository');
+export const repositoryPath = textual('PATH', (text) => {
+  if (!INSIDE.test(local(text))) throw new BadValue('a relative path that stays inside the repository');
+  return text;
+});
 
-export const modulePath = textual('DIRS', (text) => text);
+export const modulePath = textual('DIRS', (text) => {
+  // Its colon would pass for the one between two folders.
+  if (/(^|:)(https?|file|ssh|git):\/\//i.test(text)) throw new BadValue(NO_URL);
+  return text;
+});
 
 export const classifier = textual('PATH|URL', (text) => {
-  if (text.includes('://')) return webUrl(text);
+  if (isUrl(text)) return webUrl(text);
   if (!text.startsWith('/') && !INSIDE.test(text)) throw new BadValue('an absolute path, or one inside the repository');
   return text;
 });
 
-export const program = textual('PATH', (text, base) => (text.includes('/') ? resolve(base, text) : text));
+export const program = textual('PATH', (text, base) => (text.includes('/') ? resolve(base, local(text)) : text));
 
 export const logDestination = textual('DEST', (text, base) => {
   if (text === 'console' || text === 'syslog') return text;
   if (!/[/.]/.test(text)) throw new BadValue('"console", "syslog" or the path of a file');
-  return resolve(base, text);
+  return resolve(base, local(text));
 });
 
 export function oneOf<const T extends string>(...choices: T[]): ValueKind<T> {
@@ -171,7 +188,8 @@ export const pathsOrUrls: ValueKind<string[]> = {
   repeats: true,
   format: (value) => (value.length === 1 ? value.join() : value),
   parse(raw, base) {
-    const given = typeof raw === 'string' ? raw.split(/ (?=\/|https?:\/\/)/).map((each) => each.trimEnd()) : items(raw);
+    const given =
+      typeof raw === 'string' ? raw.split(/ (?=\/|[a-z]+:\/\/)/i).map((each) => each.trimEnd()) : items(raw);
     if (given.length === 0) throw new BadValue('a path or URL, or a list of at least one');
     return given.map((each) => pathOrUrl.parse(each, base));
   },

@@ -7,6 +7,7 @@ import { orUndefined } from '../system/best-effort.js';
 import { asFailure, errorCode, type Failure, usage } from '../system/failure.js';
 import { assertOnlyOurs } from '../system/files/ownership.js';
 import { accountHome } from '../system/process/environment.js';
+import { assertNoUrl } from '../system/web/url.js';
 import { conflicts } from './conflicts.js';
 import { noConfigFile, parseConfig, readConfigText } from './file.js';
 import { type FolderChoice, folderChoice, folderConflicts } from './folder.js';
@@ -156,6 +157,7 @@ export function resolveSettings(given: Given): Resolved {
   if (typo) throw typo;
 
   const chosen = typeof given.flags.config === 'string' ? given.flags.config : process.env.PAPPLY_CONFIG;
+  assertNoUrl('PAPPLY_CONFIG', chosen);
   const configFile = chosen
     ? resolve(base, chosen)
     : defaultPlaces(flag.values.rootless ?? variable.values.rootless ?? false).configFile;

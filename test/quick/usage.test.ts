@@ -10,6 +10,20 @@ test.each(['run canary', 'run --noop canary'])('"papply %s" is told of --branch'
   });
 });
 
+test('a flag or variable that takes a path refuses a URL by name, and shows no password', async () => {
+  const machine = new QuickMachine();
+  const url = 'https://ann:s3cret@files.example.com/one';
+  const lines = ['snippet cloud-init --token-file', 'fleet facts web1 --out', 'fleet status --html', 'run --config'];
+  for (const line of lines) {
+    const stderr = expect.stringContaining(`${line.split(' ').at(-1)} takes a path, and not a URL.`);
+    expect(await machine.papply(`${line} ${url}`)).toMatchObject({ code: 64, stderr });
+  }
+  for (const name of ['PAPPLY_CONFIG', 'PAPPLY_CA_FILE']) {
+    const { code, stderr } = await machine.papply('fetch', { [name]: url });
+    expect([code, stderr]).toEqual([64, expect.stringMatching(new RegExp(`^(?!.*s3cret)Error: ${name}.* URL`, 's'))]);
+  }
+});
+
 test('help is no error, and a command that does not exist is one, in JSON too', async () => {
   const machine = new QuickMachine();
   expect(await machine.papply('fleet run -h')).toMatchObject({ code: 0, stdout: expect.stringContaining('Most used') });

@@ -1,8 +1,19 @@
 import { expect, test } from 'vitest';
 import { parseLayer } from '../../src/settings/layer.js';
+import { KEYS } from '../../src/settings/schema.js';
 import { asArguments, asFileEntries } from '../../src/settings/serialise.js';
 
 const parse = (key, raw) => parseLayer('file', [{ key, raw, where: 'here' }], '/etc');
+
+test.each(['https://files.example.com/one', 'HTTPS:/files.example.com/one', 'file:///one'])(
+  'no setting turns %s into a path',
+  (url) => {
+    const values = KEYS.map((key) => [key, parse(key, url).values[key]]);
+    expect(values.filter(([, value]) => String(value).startsWith('/etc'))).toEqual([]);
+    for (const key of ['tokenFile', 'subdir', 'logdest', 'puppet'])
+      expect(parse(key, url).problems[0].message).toContain('A URL is not supported here');
+  },
+);
 
 test('one deploy key stays plain text, and several are a list', () => {
   for (const raw of ['my key', ['my key']]) {
