@@ -53,7 +53,13 @@ rm -f "$pipe"
 "$@" 3>&-
 exit $?`;
 
-const SCRIPTS = ['speed/tweaks.rb', 'speed/quick-facts.rb', 'speed/large-catalogs.rb', 'launcher.rb'];
+const SCRIPTS = [
+  'speed/tweaks.rb',
+  'speed/fact-order.rb',
+  'speed/quick-facts.rb',
+  'speed/large-catalogs.rb',
+  'launcher.rb',
+];
 /** In a block, since a template that is given no binding would see, and could change, variables at the top. */
 const LAUNCHER = [rubyFiles['patch.rb'], 'proc do', ...SCRIPTS.map((name) => rubyFiles[name]), 'end.call'].join('\n');
 

@@ -80,6 +80,16 @@ test('the tweaks that read what Puppet does are made, and step aside when it doe
   expect(await machine.read('/srv/out/motd')).toBe('0');
 });
 
+test("where the order of Facter's facts cannot be kept, plain Puppet runs in the launcher's place", async () => {
+  await site.push('master', motd("${inline_template('<%= defined?(Papply::FACT_ORDER).inspect %>')}"));
+  const rename = (from, to) =>
+    `sed -i s/${from}/${to}/ $(dirname $(gem which facter))/facter/framework/core/fact_loaders/*.rb`;
+  await machine.sh(rename('discover_classes', 'classes_of_os'));
+  const { code } = await machine.papply('run');
+  await machine.sh(rename('classes_of_os', 'discover_classes'));
+  expect([code, await machine.read('/srv/out/motd')]).toEqual([0, 'nil']);
+});
+
 test('a cache that is damaged, outdated or cannot be written is ignored', async () => {
   await site.push('master', motd("${inline_template('<%= Puppet.respond_to?(:upgraded) %>')}"));
   const applied = async () => {
@@ -92,7 +102,7 @@ test('a cache that is damaged, outdated or cannot be written is ignored', async 
   expect(await applied()).toBe('false');
   const before = await machine.sh(`ls ${BYTECODE}`);
 
-  await machine.sh(`for file in ${BYTECODE}/*/*%puppet%util%*; do printf XXXXXXXX | dd of=$file bs=1 seek=300 conv=notrunc status=none; done
+  await machine.sh(`for file in ${BYTECODE}/*/{*%puppet%util%*,fact-order}; do printf XXXXXXXX | dd of=$file bs=1 seek=300 conv=notrunc status=none; done
     echo 'def Puppet.upgraded; end' >> $(gem which puppet/version)
     mount --bind -o ro ${BYTECODE} ${BYTECODE}`);
   expect(await applied()).toBe('true');

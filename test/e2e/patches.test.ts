@@ -33,6 +33,7 @@ test('a run does what bare puppet apply does, with the launcher and with --stock
     'modules/app/manifests/init.pp': `class app(Integer $port) {
       file { '/srv/out/conf': content => template('app/conf.erb'), mode => '0640' }
       file { '/srv/out/logo': source => 'puppet:///modules/app/logo' }
+      file { '/srv/out/keys': content => String([$facts['os'], $facts['networking'], $facts['identity']].map |$fact| { $fact.keys }) }
       file { '/srv/out/link': ensure => link, target => 'conf' }
       file { '/srv/out/held': content => 'no', noop => true } ~> Exec['spared']
     }`,
@@ -62,7 +63,7 @@ test('a run does what bare puppet apply does, with the launcher and with --stock
     'puppet apply --environmentpath /srv/environments --environment master /srv/environments/master/manifests',
   );
   expect(bare).toMatchObject({ code: 6, counts: { restarted: 1, failed_to_restart: 1, skipped: 1 } });
-  expect(bare.files).toMatch(/conf:port 8080 on Debian for \S+\n.*logo:a logo\n.*restarts:once$/);
+  expect(bare.files).toMatch(/conf:port 8080 on Debian for \S+\n.*keys:.*'family'.*\n.*logo:a logo\n.*restarts:once$/);
   for (const flag of ['', '--stock']) {
     const { seen, stdout } = await outcome(`papply run --json ${flag}`);
     expect(seen).toEqual(bare);

@@ -26,9 +26,12 @@ export async function observe(machine, args, exitCode = 0) {
     (key, value) => (varying.test(key) ? undefined : value),
     1,
   );
+  const steady = Object.fromEntries(facts.filter(([name]) => !RESTLESS.test(name)));
   return {
-    factNames: facts.map(([name]) => name).sort(),
-    facts: Object.fromEntries(facts.filter(([name]) => !RESTLESS.test(name))),
+    factNames: facts.map(([name]) => name),
+    facts: steady,
+    // As text, since the order of keys counts too.
+    factsInOrder: JSON.stringify(steady, null, 1),
     catalog: await machine.sh('cat /srv/out/graphs/{resources,expanded_relationships}.dot /srv/out/motd'),
     report: report.replace(/in [\d.]+ seconds/g, ''),
     complaints: output.match(/^.*warning.*$/gim),

@@ -6,6 +6,8 @@ arguments = $stdin.read
 exit if arguments.empty?
 $stdin.reopen(File::NULL)
 ARGV.replace(JSON.parse(arguments))
+# No speed is worth another catalog.
+exec(RbConfig.ruby, script, *ARGV) unless Papply::FACT_ORDER.active?
 $PROGRAM_NAME = script
 Process.setproctitle("#{script} #{ARGV.first}")
 load script
