@@ -175,6 +175,7 @@ export async function deploy(release: Release, job: DeployJob, options: DeployOp
         node: choice.node,
         pinned: isPinnedCode(choice.request),
         reason,
+        trial: job.recording.soFar().trial,
         ...note,
       },
       options.puppet,

@@ -21,6 +21,7 @@ export default class Doctor extends PapplyCommand {
       'checkInTokenFile',
       'reportUrl',
       'puppetdb',
+      'storeconfigs',
       'interval',
       'window',
     ]),

@@ -32,6 +32,7 @@ export default class Plan extends PapplyCommand {
       'timeout',
       'detailedExitcodes',
       'puppetdb',
+      'storeconfigs',
       'reportUrl',
     ]),
     ...jsonFlag,

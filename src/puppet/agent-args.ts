@@ -13,6 +13,7 @@ export interface AgentOptions {
   debug: boolean;
   puppetArgs: readonly string[];
   puppetdb?: string;
+  storeconfigs?: boolean;
   caFile?: string;
   clientCert?: string;
   clientKey?: string;
@@ -64,19 +65,22 @@ function processors({ conf }: Puppet, options: AgentOptions, isPreview: boolean)
   return [...new Set(['papply', ...names, ...(options.puppetdb ? ['puppetdb'] : [])])];
 }
 
-export function usesPuppetdb({ conf }: Puppet, options: Pick<AgentOptions, 'puppetdb' | 'puppetArgs'>): boolean {
-  return (
-    Boolean(options.puppetdb) ||
-    confSwitch(conf, 'storeconfigs') === true ||
-    options.puppetArgs.includes('--storeconfigs')
-  );
+/** The settings that say where exported resources come from. */
+export type StoreOptions = Pick<AgentOptions, 'puppetdb' | 'storeconfigs' | 'puppetArgs'>;
+
+export function usesPuppetdb({ conf }: Puppet, { puppetdb, storeconfigs, puppetArgs }: StoreOptions): boolean {
+  return storeconfigs ?? Boolean(puppetdb || confSwitch(conf, 'storeconfigs') || puppetArgs.includes('--storeconfigs'));
 }
 
 function routingArgs(puppet: Puppet, options: AgentOptions, { task, put }: Workspace): string[] {
   const routes = (apply = {}): string[] => option('route_file', put('routes.yaml', JSON.stringify({ apply })));
   if (!usesPuppetdb(puppet, options)) {
     // A cached catalog would be applied in place of the commit, and the site's routes may lead to a PuppetDB.
-    return [...option('catalog_cache_terminus', 'papply_none'), ...(task === 'run' ? [] : routes())];
+    return [
+      '--no-storeconfigs',
+      ...option('catalog_cache_terminus', 'papply_none'),
+      ...(task === 'run' ? [] : routes()),
+    ];
   }
   // The empty catalog of a failure report must not replace the real one in PuppetDB.
   if (task !== 'run') put('read-only', '');

@@ -1,11 +1,13 @@
 import { copyFileSync, existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Paths } from '../state/paths.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
 import { remove, tryRead, writeAtomic } from '../system/files/files.js';
 import { shellQuote } from '../system/process/shell.js';
 import { systemdIsRunning } from '../system/process/systemd.js';
 import { type AgentOptions, agentArgs, failingCommand, isNoop, option, passedValue, reportArgs } from './agent-args.js';
+import { collectorsFailure, guardCollectors } from './collectors.js';
 import { confValue } from './conf.js';
 import type { Launcher } from './launch.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
@@ -22,6 +24,7 @@ export interface ApplyOptions extends AgentOptions {
   fact: Readonly<Record<string, string>>;
   timeout: number;
   rootless: boolean;
+  paths: Paths;
 }
 
 export interface ApplyJob {
@@ -38,6 +41,8 @@ export interface ApplyJob {
   node?: { text: string; hasClasses: boolean };
   /** Why this is a fallback. It becomes an error in the report. */
   reason?: string;
+  /** It is not the machine's usual run. */
+  trial?: boolean;
   /** A no-op run with diffs that leaves the agent's state alone. */
   preview?: boolean;
 }
@@ -66,6 +71,7 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, unt
   const { puppet } = job.launcher;
   const layout = layoutArgs(code, job.layout, node?.hasClasses ?? false, puppet);
   workspace.put('checkout.json', JSON.stringify(layout.checkout));
+  guardCollectors(puppet, options, job.trial ?? false, workspace);
   if (node) workspace.put('node.yaml', node.text);
   const [prerun, postrun] = ['prerun_command', 'postrun_command'].map(
     (name) => passedValue(options.puppetArgs, name) ?? confValue(puppet.conf, name),
@@ -139,7 +145,8 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
     const result = await supervise({ launcher, args, workspace, log, timeout: options.timeout, graceful }, io);
 
     const extract = result.extract && withLocations(result.extract, rewrite);
-    const ending = { ...result, extract, errors: log.errors, unlabelled: log.unlabelled, began: hasBegun() };
+    const stopped = result.stopped ?? collectorsFailure(workspace, inRepository);
+    const ending = { ...result, stopped, extract, errors: log.errors, unlabelled: log.unlabelled, began: hasBegun() };
     const kind = { isFallback: reason !== undefined, isPlan: preview };
     const { cause, ...applied } = verdict(ending, { ...code, inRepository, pinned }, kind);
     log.end([...(cause ? [cause] : []), ...(preview ? listedFailures(applied.extract) : [])]);

@@ -4,7 +4,7 @@ import { REACH_CHECK } from '../contract/health.js';
 import { outcomeOf, type ReadRecord } from '../contract/run-record.js';
 import type { Streak } from '../contract/status.js';
 import { isFromSignal } from '../system/failure.js';
-import { resultOf } from './run-result.js';
+import { failedOutsideCode, resultOf } from './run-result.js';
 
 /** Who named a branch, weakest first: a flag by hand, the settings or the classifier, a flag in the schedule. */
 export const NAMED_BY = ['hand', 'settings', 'schedule'] as const;
@@ -101,7 +101,7 @@ function streakAfter(before: CheckedStreak | null, run: ReadRecord): CheckedStre
   return { branch, commit, since, confirmedAt: now, checked };
 }
 
-/** The commits that a run speaks against. An outage, a kill or Ctrl-C is not a commit's fault. */
+/** The commits that a run speaks against. An outage, the machine's set-up, a kill or Ctrl-C is not a commit's fault. */
 function blamedBy(run: ReadRecord): string[] {
   const { commit, wantedCommit, rolledBack } = run;
   const rolledBackFrom = rolledBack ? [rolledBack.from] : [];
@@ -109,7 +109,7 @@ function blamedBy(run: ReadRecord): string[] {
   const result = resultOf(run);
   const wentBadly = result === 'failed' || result === 'suspect';
   const attempted = run.heldBack ? commit : wantedCommit;
-  const isExplained = rolledBack !== null || run.outageSince !== null;
+  const isExplained = rolledBack !== null || failedOutsideCode(run);
   return [
     ...rolledBackFrom,
     ...(attempted && !isExplained ? [attempted] : []),

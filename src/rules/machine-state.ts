@@ -6,6 +6,7 @@ import { outcomeOf, type ReadRecord } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
 import { clip, shortCommit } from '../system/text/text.js';
 import { CLOCK_SLACK, formatDuration, secondsSince } from '../system/time/duration.js';
+import { failedOutsideCode } from './run-result.js';
 import { causeOf } from './run-summary.js';
 
 /** In the order of Nagios's exit codes. */
@@ -93,7 +94,7 @@ function isOnRejected(status: Status): boolean {
 export function progressWith(commit: string, status: Status): Progress {
   const { current, evidence, lastWholeRun: run } = status;
   // The evidence blames no commit for a run that was killed. Until the next run, it may have been this one's fault.
-  const failsNow = hasFailed(status) && run?.wantedCommit === commit && !run.outageSince && !run.heldBack;
+  const failsNow = hasFailed(status) && run?.wantedCommit === commit && !failedOutsideCode(run) && !run.heldBack;
   if (failsNow || rejectionOf(status, commit) || evidence.failedOn.includes(commit)) return 'failed';
   return current?.commit === commit && current.good ? 'applied' : 'not-yet';
 }

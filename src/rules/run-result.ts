@@ -23,6 +23,11 @@ export function judgeCommit({ trial, exitCode, completed, health, watched, broke
   return exitCode !== undefined || failsOwnCheck(health) ? 'failed' : 'good';
 }
 
+/** Whether a run failed for what lies outside the code, so that no other commit would have done better. */
+export function failedOutsideCode({ outageSince, error }: ReadRecord): boolean {
+  return outageSince !== null || error?.kind === 'no-collector-source' || error?.kind === 'puppet-changed';
+}
+
 /** What a run says of the commit or folder that it applied, or null if it applied none. */
 export function resultOf(run: ReadRecord): RunResult | null {
   if (!(run.commit ?? run.snapshot) || run.noop || run.outcome === 'skipped') return null;

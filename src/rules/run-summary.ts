@@ -29,6 +29,7 @@ function overridingCause(run: ReadRecord): string | undefined {
   if (run.outageSince) return `${run.error?.stage === 'classify' ? 'the classifier' : 'a server'} is out of reach`;
   const { stage = '', kind } = run.error ?? {};
   if (kind === 'puppet-changed') return 'its papply does not work with its Puppet';
+  if (kind === 'no-collector-source') return 'its exported resources have no source';
   const early = STAGE_CAUSES.get(stage);
   return early && kind === 'disk' ? 'its disk is full, or takes no writes' : early;
 }

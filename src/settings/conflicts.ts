@@ -31,6 +31,9 @@ export function conflicts(values: Values, where: (key: Key) => string): Conflict
   if (values.puppetdb && isPlainText(values.puppetdb)) {
     refuse('puppetdb', 'Puppet talks to PuppetDB only over HTTPS.', 'Use its https:// address, usually on port 8081.');
   }
+  if (values.puppetdb && values.storeconfigs === false) {
+    refuse('storeconfigs', 'false turns PuppetDB off, but puppetdb is set.', 'Remove one of the two.');
+  }
   if (values.clientKey && !values.clientCert) {
     refuse('clientKey', 'a client key is of no use without its certificate.', 'Set client-cert too.');
   }

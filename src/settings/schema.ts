@@ -121,6 +121,9 @@ export const SCHEMA = {
   checkInTokenFile: optional('output', file, 'A file that holds TOKEN or USER:PASSWORD for the check-in store'),
   reportUrl: optional('output', kinds.url, "Post Puppet's report to this URL"),
   puppetdb: shaping(optional('output', kinds.url, 'Keep facts, catalogs and reports in this PuppetDB')),
+  storeconfigs: shaping(
+    optional('output', kinds.toggle, 'Whether to use PuppetDB; false says that collectors are meant to find nothing'),
+  ),
 
   stateDir: preset('where', dir, '/var/lib/papply', "papply's cache, releases and history"),
   vardir: optional('where', dir, "Puppet's state, summary and pid file, instead of the agent's places"),

@@ -21,6 +21,7 @@ export const EXIT = { ok: 0, failed: 1, changes: 2, resourcesFailed: 4, usage: 6
  * - `disk`: this machine's disk is full, or takes no writes.
  * - `no-such-code`: the branch, environment, tag, commit or folder that was asked for does not exist.
  * - `no-r10k`: the code has modules to install, and this machine has no r10k.
+ * - `no-collector-source`: collectors would find nothing, and the run would delete what they found before.
  * - `puppet-changed`: this Puppet lacks something that papply relies on.
  * - `bad-code`, `bad-setup`: `diff` found fault with the code, or lacked what it takes to judge that.
  * - `busy`, `disabled`: nothing is wrong, but this is not the time.
@@ -32,6 +33,7 @@ export type FailureKind =
   | 'disk'
   | 'no-such-code'
   | 'no-r10k'
+  | 'no-collector-source'
   | 'puppet-changed'
   | 'bad-code'
   | 'bad-setup'

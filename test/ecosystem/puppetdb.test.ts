@@ -60,9 +60,14 @@ ssl-ca-cert = ${DIR}/cert.pem
 test('one machine exports, another collects, and only real runs publish', async () => {
   await site.configure(SETTINGS);
   const manifest = (key) => ({
-    'manifests/site.pp': `node 'web1' { @@sshkey { 'web1': type => 'ssh-ed25519', key => '${key}', target => '/srv/out/known_hosts' } }
+    'manifests/site.pp': `node 'web1' {
+        @@sshkey { 'web1': type => 'ssh-ed25519', key => '${key}', target => '/srv/out/known_hosts' }
+        @@file { '/srv/out/watched/web1': content => '' }
+      }
       node 'web2' {
         Sshkey <<| |>>
+        File <<| |>>
+        file { '/srv/out/watched': ensure => directory, recurse => true, purge => true }
         file { '/srv/out/motd': content => puppetdb_query('facts[value] { name = "colour" and certname = "web1" }')[0]['value'] }
       }`,
   });
@@ -92,6 +97,14 @@ test('one machine exports, another collects, and only real runs publish', async 
     'web2 changed',
   ]);
   expect(await machine.exists('/etc/puppet/puppetdb.conf')).toBe(false);
+
+  // Without the setting, what was collected stays.
+  await site.configure({ certname: 'web2' });
+  await site.git(
+    "sed -i /puppetdb_query/d manifests/site.pp; git commit -qam 'Ask nothing'; git push -q origin HEAD:master",
+  );
+  expect((await runAs('web2')).json.error.kind).toBe('no-collector-source');
+  expect(await machine.exists('/srv/out/watched/web1')).toBe(true);
 });
 
 test('with PuppetDB down, a catalog is applied with a warning, unless it collects', async () => {

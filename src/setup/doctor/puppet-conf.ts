@@ -45,7 +45,8 @@ const RULES: Record<string, Rule> = {
 
 /** The settings in puppet.conf that make a run differ from what papply's own settings say. */
 export function confWarnings({ conf, paths, install }: Puppet, options: Settings): CheckResult[] {
-  const overruled = [...(options.enc ? ['node_terminus'] : []), ...(options.noop === undefined ? [] : ['noop'])];
+  const own = { node_terminus: options.enc, noop: options.noop, storeconfigs: options.storeconfigs };
+  const overruled = Object.entries(own).flatMap(([name, value]) => (value === undefined ? [] : name));
   return Object.entries(RULES).flatMap(([name, { effect, when = /./, fromAgent }]) => {
     const section = [...(fromAgent ? ['agent'] : []), 'user', 'main'].find((each) => conf[each]?.[name] !== undefined);
     const value = section && conf[section]?.[name];
