@@ -37,7 +37,7 @@ const CASES = [
 ];
 
 function measure(command) {
-  const answers = sh(`/usr/bin/time -o /srv/time -f '%e %U %S %M' ${command}`).match(/"exitCode": 0/g)?.length;
+  const answers = sh(`/usr/bin/time -o /srv/time -f '%e %U %S %M' ${command}`).match(/"lastRun": \{/g)?.length;
   if (answers !== CONNECTIONS) throw new Error(`${answers ?? 0} of ${CONNECTIONS} hosts answered: ${command}`);
   const [seconds, user, system, kilobytes] = readFileSync('/srv/time', 'utf8').split(' ').map(Number);
   return { seconds, cpu: user + system, megabytes: kilobytes / 1024 };
