@@ -31,11 +31,8 @@ function hostKeyFailure(said: string, route: Route, { hostKeyFile, copies }: Key
       `${now}\nSomeone may be intercepting the connection. If the machine was rebuilt, ${fix}`,
     );
   }
-  if (/^No \S+ host key is known/m.test(said))
-    return refuse(
-      `${key} is not known.${/^Certificate invalid.*/m.exec(said)?.[0].replace(/.+/, ' $&.') ?? ''}`,
-      'Add it to known_hosts, or trust it with --accept-new-host-keys.',
-    );
+  if (/^No \S+ host key is known/m.test(said) && !/^Certificate invalid/m.test(said))
+    return refuse(`${key} is not known.`, 'Add it to known_hosts, or trust it with --accept-new-host-keys.');
   return refuse(`ssh refused a host key: ${lastLines(said)}`, 'Fix that, until ssh itself logs in.');
 }
 
@@ -72,5 +69,6 @@ export function connectFailure(said: string, route: Route, files: KeyFiles): Unr
     const message = `The connection broke before the login: ${lastLines(said, 1)}`;
     return new Unreachable('dropped', message, `${byHand}, and read the log of its sshd.`);
   }
-  return new Unreachable('final', `ssh could not log in: ${lastLines(said) || 'it gave no reason.'}`, `${byHand}.`);
+  const retry = /^Unable to negotiate/m.test(said) ? 'final' : 'down';
+  return new Unreachable(retry, `ssh could not log in: ${lastLines(said) || 'it gave no reason.'}`, `${byHand}.`);
 }
