@@ -45,6 +45,10 @@ export async function namesKnownToGit(copy: WorkingCopy, io: Io): Promise<{ name
   return listed.ok ? { names: fieldsOf(listed).map((name) => name.replace(/\/$/, '')) } : { error: listed.stderr };
 }
 
+export async function isInHead(copy: WorkingCopy, name: string, io: Io): Promise<boolean> {
+  return (await readOnlyGit(copy, ['rev-parse', '--verify', '--quiet', `HEAD:./${name}`], io)).ok;
+}
+
 export async function headOf(copy: WorkingCopy, io: Io): Promise<Head> {
   const format = ['--no-show-signature', '--encoding=UTF-8', '--format=%H%x00%s%x00'];
   const [log, ref] = await Promise.all([

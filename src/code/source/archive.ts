@@ -14,6 +14,7 @@ import { parseJson } from '../../system/text/json.js';
 import { plural, someOf } from '../../system/text/text.js';
 import { refusePointers } from '../git/lfs.js';
 import { missingModules, parsePuppetfile, readPuppetfile } from '../release/puppetfile.js';
+import { refusePrivateFiles } from './private-files.js';
 import { scanFolder, takeSnapshot } from './snapshot.js';
 
 /** Both ends hold the archive in memory, so that no kill can leave it behind. */
@@ -44,7 +45,9 @@ export async function packFolder(dir: string, io: Io): Promise<FolderArchive> {
   const first = await scanFolder(options, io);
   return withScratch(io.emit, async (scratch) => {
     const copy = join(scratch, 'copy');
-    const { name, subject, folder, files } = await takeSnapshot(first, { ...options, leaveOut: [scratch] }, copy, io);
+    const scan = await takeSnapshot(first, { ...options, leaveOut: [scratch] }, copy, io);
+    const { name, subject, folder, files } = scan;
+    await refusePrivateFiles(scan, copy, io);
     refusePointers(copy, PULL_FIRST);
     const missing = missingModules(parsePuppetfile(readPuppetfile(copy)), copy);
     if (missing.length > 0) {
