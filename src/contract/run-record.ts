@@ -17,8 +17,11 @@ export const resourceCounts = openObject({
 });
 export type ResourceCounts = z.infer<typeof resourceCounts>;
 
+/** A resource's name. For an Exec, also that its title is a mere label, or else its place in the code. */
+const named = { resource: z.string(), labelled: z.optional(z.boolean()), declaredAt: z.optional(z.string()) };
+
 export const change = openObject({
-  resource: z.string(),
+  ...named,
   property: text,
   /** `success`, `failure`, `noop` or `audit`. */
   status: z.string(),
@@ -38,7 +41,7 @@ export function withoutValues(changes: readonly Change[]): Change[] {
 
 /** A resource that was, or would be, refreshed, and the resources whose changes trigger that. */
 export const refresh = openObject({
-  resource: z.string(),
+  ...named,
   /** `success`, `failure` or `noop`. */
   status: z.optional(z.string()),
   /** Empty if papply could not follow them with this version of Puppet. */

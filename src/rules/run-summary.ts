@@ -3,6 +3,7 @@ import { failingIn, withoutDetails } from '../contract/health.js';
 import type { RunSummary } from '../contract/history.js';
 import { isRealRun, outcomeOf, type ReadRecord } from '../contract/run-record.js';
 import { clip, someOf } from '../system/text/text.js';
+import { withPublicNames } from './public-names.js';
 
 export const MAX_NAMES = 200;
 export const MAX_NAME_LENGTH = 300;
@@ -39,7 +40,7 @@ export function causeOf(run: ReadRecord): string | null {
   if (outcomeOf(run) !== 'failed') return null;
   const overriding = overridingCause(run);
   if (overriding) return overriding;
-  const resources = resourcesWith('failure', run).sort();
+  const resources = resourcesWith('failure', withPublicNames(run)).sort();
   if (resources.length > 0) return `${someOf(resources, 3)} failed`;
   return run.rolledBack ? 'a new commit broke a health check' : 'Puppet failed, or was stopped';
 }
@@ -96,6 +97,7 @@ export function foldRepeats(runs: readonly RunSummary[]): RunSummary[] {
   return summaries;
 }
 
+/** For a check-in or a page. */
 export function summariesOf(runs: readonly ReadRecord[]): RunSummary[] {
-  return foldRepeats(runs.map((run) => summaryOf(run)));
+  return foldRepeats(runs.map((run) => summaryOf(withPublicNames(run))));
 }

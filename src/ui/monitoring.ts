@@ -1,6 +1,7 @@
 import { type ReadRecord, resourceCounts } from '../contract/run-record.js';
 import type { Status } from '../contract/status.js';
 import { type AgeLimits, hasFailed, type MachineState } from '../rules/machine-state.js';
+import { withPublicNames } from '../rules/public-names.js';
 import { resourcesWith } from '../rules/run-summary.js';
 import { clip, printable, redact, shortCommit, someOf } from '../system/text/text.js';
 import { ago, epochSeconds } from './status.js';
@@ -35,7 +36,7 @@ export const nagiosText = (text: string, limit: number): string => clip(printabl
 /** Which resources and code a failed run was about. It quotes no message, and other users' records name no resource. */
 function failureDetails(run: ReadRecord): string[] {
   const { dir, branch, commit, wantedCommit, rolledBack } = run;
-  const resources = resourcesWith('failure', run).map((name) => clip(redact(name), 80));
+  const resources = resourcesWith('failure', withPublicNames(run)).map((name) => clip(redact(name), 120));
   const isMissed = wantedCommit && wantedCommit !== commit && wantedCommit !== rolledBack?.from;
   return [
     resources.length > 0 && `failing: ${someOf(resources, 3)}`,

@@ -2,6 +2,7 @@ import type { CheckIn } from '../../contract/check-in.js';
 import { AUTO_ROLLBACK } from '../../contract/hold.js';
 import { isEventful, type ReadRecord, startOf, withoutMessages } from '../../contract/run-record.js';
 import type { StatusOnDisk } from '../../contract/status.js';
+import { withPublicNames } from '../../rules/public-names.js';
 import { causeOf, MAX_NAME_LENGTH, summariesOf } from '../../rules/run-summary.js';
 import { readEvents } from '../../state/history/events.js';
 import { readCutAt, startOfHistory } from '../../state/history/save.js';
@@ -16,11 +17,12 @@ const RECENT = { records: 500, bytes: 96 * 1024 };
 
 /** The names of what changed stay, failures first. */
 function withNamesOnly(run: ReadRecord): ReadRecord {
-  const changes = run.changes
-    .toSorted((a, b) => Number(b.status === 'failure') - Number(a.status === 'failure'))
+  const changes = withPublicNames(run)
+    .changes.toSorted((a, b) => Number(b.status === 'failure') - Number(a.status === 'failure'))
     .slice(0, MAX_CHANGES)
-    .map(({ resource, property, status }) => ({
+    .map(({ resource, labelled, property, status }) => ({
       resource: clip(resource, MAX_NAME_LENGTH),
+      labelled,
       property,
       status,
       message: '',

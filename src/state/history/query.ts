@@ -1,5 +1,6 @@
 import type { Gaps, HostHistory, MachineEvent, RunSummary } from '../../contract/history.js';
 import { isEventful, isRealRun, type ReadRecord } from '../../contract/run-record.js';
+import { mayStandFor } from '../../rules/public-names.js';
 import { foldRepeats, MAX_NAME_LENGTH, MAX_NAMES, summaryOf, withFewerNames } from '../../rules/run-summary.js';
 import { clip } from '../../system/text/text.js';
 import { KEPT_EVENTS } from './events.js';
@@ -53,7 +54,8 @@ function matches(run: RunSummary, question: HistoryQuery): 'yes' | 'no' | 'perha
   if (resource) {
     const names = changed ? run.changed : [...run.changed, ...run.failed];
     if (names.some((name) => isNamed(name, resource))) return 'yes';
-    return run.unreported || run.unlisted > 0 ? 'perhaps' : 'no';
+    const isCut = /^(exec)?$/i.test(resource.type ?? '') && names.some((name) => mayStandFor(name, resource.title));
+    return run.unreported || run.unlisted > 0 || isCut ? 'perhaps' : 'no';
   }
   if (!changed || run.outcome === 'changed' || run.changed.length + run.unlisted > 0) return 'yes';
   return run.unreported ? 'perhaps' : 'no';
