@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { shellJoin, shellQuote } from '../system/process/shell.js';
 import { AS_ARGUMENTS, pluginSettings } from './agent-settings.js';
-import { withoutQuotedLine } from './compile-failure.js';
 import { confSwitch, confValue, keepingQuotes, type PuppetConf } from './conf.js';
 import type { Puppet } from './setup.js';
 import type { Workspace } from './workspace.js';
@@ -120,7 +119,7 @@ export function reportArgs(puppet: Puppet, options: AgentOptions, workspace: Wor
  * `first` is its argument, since Puppet fills in variables such as $confdir only on the line itself.
  */
 export function failingCommand(reason: string, { put }: Workspace, first?: string): string {
-  const file = put('reason', withoutQuotedLine(reason).replaceAll('\n', ' '));
+  const file = put('reason', reason.replaceAll('\n', ' '));
   const script = put('fail', `/bin/sh -c "$1"; cat ${shellQuote(file)}; exit 1`);
   return shellJoin(['/bin/sh', script, ...(first ? [first] : [])]);
 }

@@ -1,5 +1,6 @@
 import { copyFileSync, existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Change } from '../contract/run-record.js';
 import type { Paths } from '../state/paths.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
@@ -8,6 +9,7 @@ import { shellQuote } from '../system/process/shell.js';
 import { systemdIsRunning } from '../system/process/systemd.js';
 import { type AgentOptions, agentArgs, failingCommand, isNoop, option, passedValue, reportArgs } from './agent-args.js';
 import { collectorsFailure, guardCollectors } from './collectors.js';
+import { lineAtFault } from './compile-failure.js';
 import { confValue } from './conf.js';
 import type { Launcher } from './launch.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
@@ -105,12 +107,15 @@ function snapshotCatalogSummary({ paths }: Puppet, emit: Emit): () => void {
   };
 }
 
-/** The log says where in the code a resource failed, and so do its changes. */
-function withLocations(extract: ReportExtract, rewrite: Rewrite): ReportExtract {
+/** Gives each place in the code as the repository has it, as the log does. */
+function withLocations(extract: ReportExtract, inRepository: Rewrite): ReportExtract {
+  const rewrite = inLocations(inRepository);
+  const placed = <T extends Pick<Change, 'declaredAt'>>(each: T): T =>
+    each.declaredAt ? { ...each, declaredAt: inRepository(each.declaredAt) } : each;
   const changes = extract.changes.map((change) =>
-    change.status === 'failure' ? { ...change, message: rewrite(change.message) } : change,
+    placed(change.status === 'failure' ? { ...change, message: rewrite(change.message) } : change),
   );
-  return { ...extract, changes, errors: extract.errors.map(rewrite) };
+  return { ...extract, changes, refreshes: extract.refreshes.map(placed), errors: extract.errors.map(rewrite) };
 }
 
 /** How the log names the failures that a plan lists. */
@@ -144,12 +149,14 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
     const graceful = !preview && !options.rootless && systemdIsRunning() ? { hasBegun } : undefined;
     const result = await supervise({ launcher, args, workspace, log, timeout: options.timeout, graceful }, io);
 
-    const extract = result.extract && withLocations(result.extract, rewrite);
+    const extract = result.extract && withLocations(result.extract, inRepository);
     const stopped = result.stopped ?? collectorsFailure(workspace, inRepository);
     const ending = { ...result, stopped, extract, errors: log.errors, unlabelled: log.unlabelled, began: hasBegun() };
     const kind = { isFallback: reason !== undefined, isPlan: preview };
     const { cause, ...applied } = verdict(ending, { ...code, inRepository, pinned }, kind);
     log.end([...(cause ? [cause] : []), ...(preview ? listedFailures(applied.extract) : [])]);
+    const line = cause && applied.failure?.stage === 'compile' && lineAtFault({ ...code, inRepository }, cause);
+    if (line) io.emit('code', line);
     if (reason) logOtherFailure(reason, applied, io.emit);
     if (!applied.touched) restore();
     return applied;

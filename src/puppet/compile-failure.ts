@@ -94,17 +94,12 @@ function locationIn(reason: string): { file: string; line: number } | undefined 
   return file ? { file, line: Number(line) } : undefined;
 }
 
-/** Only a line of code is quoted, since one of data may be a secret. */
-function quotedLine({ dir }: AppliedCode, reason: string): string {
-  const location = locationIn(reason);
-  if (!location || !/^[^/$].*\.(pp|epp|erb)$/.test(location.file)) return '';
-  const text = tryRead(join(dir, location.file))?.split('\n')[location.line - 1];
-  return text?.trim() ? `\n  ${location.line} | ${clip(text.trim(), 200)}` : '';
-}
-
-/** For a report, which leaves the machine. */
-export function withoutQuotedLine(message: string): string {
-  return message.replace(/\n {2}\d+ \| .*/g, '');
+/** The line at which Puppet's `error` says that it stopped. Only one of code is quoted, since data is often secret. */
+export function lineAtFault({ dir, inRepository }: AppliedCode, error: string): string | undefined {
+  const location = locationIn(unwrapError(inRepository(error)));
+  if (!location || !/^[^/$].*\.(pp|epp|erb)$/.test(location.file)) return undefined;
+  const text = tryRead(join(dir, location.file))?.split('\n')[location.line - 1]?.trim();
+  return text && `${location.file}:${location.line} | ${clip(text, 200)}`;
 }
 
 /** How the fixed code gets to this machine. */
@@ -139,7 +134,7 @@ export function compileFailure(code: AppliedCode, error: string): Failure {
     return new Failure('settings', `Puppet refused its arguments: ${error}`, { hint, noFallback: true });
   }
   const reason = unwrapError(code.inRepository(error));
-  return new Failure('compile', `${codeName(code)} does not compile: ${reason}${quotedLine(code, reason)}`, {
+  return new Failure('compile', `${codeName(code)} does not compile: ${reason}`, {
     hint: hintFor(code, reason),
     ...diskFaultIn([error]),
   });

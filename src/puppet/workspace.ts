@@ -14,8 +14,9 @@ export interface Workspace {
 
 const REPORT = ['required/settings', 'required/puppetdb'];
 const FACTS = ['optional/noexec', 'required/trusted', 'required/inner-facts'];
-const COMPILE = ['required/server', 'required/hiera-paths', 'optional/strays', 'required/manifest'];
-const RUN = [...REPORT, ...FACTS, ...COMPILE, 'optional/refreshes', 'required/stop', 'required/collectors'];
+const COMPILE = ['required/server', 'required/hiera-paths', 'optional/strays', 'required/manifest', 'required/secrets'];
+const MASK = ['required/mask-log', 'required/mask-resources', 'required/mask-report', 'optional/exec-titles'];
+const RUN = [...REPORT, ...FACTS, ...COMPILE, ...MASK, 'optional/refreshes', 'required/stop', 'required/collectors'];
 
 /** The patches of Puppet that each task needs, in the order in which they are made. See ruby/patch.rb. */
 const PATCHES = {

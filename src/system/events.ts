@@ -1,8 +1,10 @@
 /**
  * `step` starts something that takes a while, and `done` ends it. `output` is a line that Puppet printed,
  * and `complaint` one of its warnings or errors. A `refusal` says why a run is not being made now.
+ * `code` quotes a line of a manifest, which may hold a password, so only a terminal gets it.
  */
-export type EmitKind = 'step' | 'done' | 'notice' | 'warning' | 'error' | 'refusal' | 'debug' | 'output' | 'complaint';
+export type EmitKind =
+  'step' | 'done' | 'notice' | 'warning' | 'error' | 'refusal' | 'debug' | 'output' | 'complaint' | 'code';
 
 /** The notices that doctor acts on come with their facts. */
 type EventFacts =

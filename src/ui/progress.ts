@@ -5,7 +5,7 @@ import { ignoreHangup, stopSignal } from '../system/process/self.js';
 import { printable, redact } from '../system/text/text.js';
 import { consoleSink, fileSink, type Sink, syslogSink } from './log-destination.js';
 import { showIgnoredErrors } from './plain-io.js';
-import { backlog } from './terminal.js';
+import { backlog, isTerminal } from './terminal.js';
 
 interface ProgressOptions {
   json?: boolean;
@@ -40,6 +40,7 @@ export async function withProgress<T>(
   let heldBack: [EmitKind, string][] = [];
   const emit: Emit = (kind, raw) => {
     if (kind === 'debug' && !options.debug) return;
+    if (kind === 'code' && (log || !isTerminal(process.stderr))) return;
     const text = redact(printable(raw));
     if (kind !== 'step') log?.write(kind, text);
     if (log && kind !== 'error' && kind !== 'refusal') return;

@@ -32,7 +32,6 @@ test("when nothing is applied, the summary and report say so in the agent's shap
   const broken = await machine.papply('run --json --no-fallback');
   expect(broken.json).toMatchObject({ exitCode: 1, commit: null, wantedCommit: commit, error: { stage: 'compile' } });
   const told = `does not compile: Could not find class ::no_such_class for node1.example.test (file: manifests/site.pp, line: 1, column: 1)
-  1 | include no_such_class
 Fix the name, or add its module to the Puppetfile or the modulepath, and push again.`;
   expect(broken.stderr.match(/^Error: [\s\S]*/m)[0]).toBe(
     `Error: Commit ${commit.slice(0, 7)} ${told}\nNothing was applied.\n`,

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { compileFailure, coreTypeHint, withoutQuotedLine } from '../../src/puppet/compile-failure.js';
+import { compileFailure, coreTypeHint, lineAtFault } from '../../src/puppet/compile-failure.js';
 import { asInRepository } from '../../src/puppet/repository-paths.js';
 import { scratchDir } from '../support/scratch.js';
 
@@ -34,10 +34,10 @@ test("an error has the repository's path, and the line if that is code", () => {
   const said = (file, line) => `Evaluation Error: Odd (file: ${LINK}/${file}, line: ${line}, column: 2) on node web1`;
   const { message } = compileFailure(codeOf(), said('site.pp', 2));
   const first = 'Commit abcdef1 does not compile: Odd (file: puppet/site.pp, line: 2, column: 2)';
-  expect(message).toBe(`${first}\n  2 | include nope`);
-  expect(withoutQuotedLine(message)).toBe(first);
+  expect(message).toBe(first);
+  expect(lineAtFault(codeOf(), said('site.pp', 2))).toBe('puppet/site.pp:2 | include nope');
   for (const error of [said('common.yaml', 1), said('site.pp', 9), said('gone.pp', 1)])
-    expect(compileFailure(codeOf(), error).message).not.toContain('\n');
+    expect(lineAtFault(codeOf(), error)).toBeUndefined();
 });
 
 test("an error in a template points into it, and leaves out the template's variables", () => {
@@ -46,8 +46,9 @@ test("an error in a template points into it, and leaves out the template's varia
   const detail = `undefined local variable or method 'nope' for #<Puppet::Parser::TemplateWrapper:0x1 @key="s3cret">`;
   const error = `Failed to parse template m/a.erb:\n  Filepath: ${LINK}/a.erb\n  Line: 1\n  Detail: ${detail}\n (file: ${LINK}/site.pp, line: 2)`;
   expect(compileFailure(code, error).message).toBe(
-    "Commit abcdef1 does not compile: undefined local variable or method 'nope' (file: puppet/a.erb, line: 1)\n  1 | <%= nope %>",
+    "Commit abcdef1 does not compile: undefined local variable or method 'nope' (file: puppet/a.erb, line: 1)",
   );
+  expect(lineAtFault(code, error)).toBe('puppet/a.erb:1 | <%= nope %>');
 });
 
 test('a path that only begins like the link is not taken for it', () => {

@@ -1,23 +1,42 @@
-/** A shorter one would be found in every other word. */
-const SHORTEST = 4;
+// Hides secrets by the rule that ../../puppet/ruby/secrets.rb explains. That also works out their traces.
+import type { Secret } from '../../puppet/compile/compiler.js';
 
-/** As Puppet says it, and ../puppet/compile/ruby/redactor.rb. */
 export const MASK = '[redacted]';
+
+const ESCAPE = /%[\da-fA-F]{2}|&#?\w{2,8};|\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|[0-7]{3}|[nrt])/g;
+const SHORTEST = 4;
 
 /** Hides secrets wherever they stand in a value. */
 export type Mask = <T>(value: T) => T;
 
-export function maskFor(secrets: readonly string[]): Mask {
-  const longestFirst = [...new Set(secrets.map((secret) => secret.trim()))]
-    .filter((secret) => secret.length >= SHORTEST)
-    .sort((a, b) => b.length - a.length);
-  const inText = (text: string): string => longestFirst.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+function skeletonsOf(text: string): string[] {
+  return [text, text.replace(ESCAPE, '')].map((each) => each.replace(/[^A-Za-z0-9]/g, ''));
+}
+
+function replaceIn(text: string, { text: secret }: Secret, mark: string): string {
+  const isInWord = (at: number): boolean => /[A-Za-z0-9]/.test(text.charAt(at - 1) + text.charAt(at + secret.length));
+  return text.replaceAll(secret, (_, at: number) => (secret.length < SHORTEST && isInWord(at) ? secret : mark));
+}
+
+function hasTrace({ traces }: Secret, skeletons: readonly string[]): boolean {
+  return traces.some((trace) => skeletons.some((skeleton) => skeleton.includes(trace)));
+}
+
+export function maskFor(secrets: readonly Secret[]): Mask {
+  const longestFirst = secrets.toSorted((a, b) => b.text.length - a.text.length);
+  const inText = (text: string): string => {
+    const skeletons = skeletonsOf(text);
+    const found = longestFirst.filter((secret) => text.includes(secret.text) || hasTrace(secret, skeletons));
+    if (found.length === 0) return text;
+    if (found.some((secret) => hasTrace(secret, skeletonsOf(replaceIn(text, secret, ' '))))) return MASK;
+    return found.reduce((rest, secret) => replaceIn(rest, secret, '\0'), text).replaceAll('\0', MASK);
+  };
   const mask = (value: unknown): unknown => {
     if (typeof value === 'string') return inText(value);
-    if (typeof value === 'number') return longestFirst.includes(String(value)) ? MASK : value;
+    if (typeof value === 'number') return inText(String(value)) === String(value) ? value : MASK;
     if (Array.isArray(value)) return value.map(mask);
     if (value === null || typeof value !== 'object') return value;
     return Object.fromEntries(Object.entries(value).map(([key, each]) => [inText(key), mask(each)]));
   };
-  return mask as Mask;
+  return secrets.length > 0 ? (mask as Mask) : (value) => value;
 }

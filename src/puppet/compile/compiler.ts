@@ -42,13 +42,17 @@ export type Cause = z.infer<typeof causes>;
 /** Paths in it are as the repository has them. */
 export type Reply<T> = ({ answer: T; error?: undefined } | { answer?: undefined; error: string }) & {
   warnings: string[];
-  /** The text of every Sensitive value. Nothing of a reply may be shown before these are masked. */
-  secrets: string[];
+  /** Nothing of a reply may be shown before these are masked. */
+  secrets: Secret[];
   /** With an error that is not plainly the code's. */
   cause?: Cause | null;
   /** The legacy facts that the code read, and the node does not have. */
   lackedFacts?: string[];
 };
+
+/** A value that was Sensitive or decrypted, and what gives it away once it is quoted. See ../ruby/secrets.rb. */
+const secret = z.object({ text: z.string(), traces: z.array(z.string()) });
+export type Secret = z.infer<typeof secret>;
 
 /** One Ruby with one release loaded. It applies nothing. */
 export interface Compiler {
@@ -61,7 +65,8 @@ export interface Compiler {
 
 function replyOf<T>(json: string, answer: z.ZodMiniType<T>): Reply<T> {
   const texts = z._default(z.array(z.string()), () => []);
-  const shared = { warnings: texts, secrets: texts, cause: z.nullish(causes), lackedFacts: texts };
+  const secrets = z._default(z.array(secret), () => []);
+  const shared = { warnings: texts, secrets, cause: z.nullish(causes), lackedFacts: texts };
   const reply = parseJson(json, z.union([z.object({ error: z.string(), ...shared }), z.object({ answer, ...shared })]));
   if (reply) return reply as Reply<T>;
   throw new Failure('compile', 'Puppet gave an answer that papply cannot read.', {

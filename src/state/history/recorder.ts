@@ -83,7 +83,7 @@ export async function withRecording(
     io: {
       ...io,
       emit(kind, text) {
-        if (kind !== 'step' && kind !== 'debug') log.add(logLine(kind, text));
+        if (!['step', 'debug', 'code'].includes(kind)) log.add(logLine(kind, text));
         io.emit(kind, text);
       },
     },

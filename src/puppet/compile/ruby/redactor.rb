@@ -1,14 +1,12 @@
-# Values as `lookup` and `why` show them. Make one after the compile, when every secret is known.
+# Values as `lookup` and `why` show them. Use it after the compile, when every secret is known.
+require_relative '../secrets'
+
 module Papply
   class Redactor
-    HIDDEN = '[redacted]'.freeze
-    # A shorter secret is hidden only where it is the whole text, since it would be found inside any word.
-    MIN_INSIDE = 4
+    HIDDEN = Secrets::HIDDEN
 
     def initialize(reveal)
       @reveal = reveal
-      @secrets = reveal ? [] : Values.secrets - ['']
-      @inside = Regexp.union(@secrets.select { |secret| secret.size >= MIN_INSIDE }.sort_by { |secret| -secret.size })
     end
 
     def of(value)
@@ -37,10 +35,7 @@ module Papply
     private
 
     def masked(value)
-      return HIDDEN if value.is_a?(Numeric) && value.to_s.match?(@inside)
-      return value unless value.is_a?(String)
-
-      @secrets.include?(value) ? HIDDEN : value.gsub(@inside, HIDDEN)
+      @reveal ? value : Secrets.hide(value)
     end
   end
 end

@@ -1,22 +1,17 @@
-# Turns Puppet's values into JSON's, and notes which of them must never be shown.
+# Turns Puppet's values into JSON's.
 require 'digest'
-require 'uri'
+require_relative '../secrets'
 
 module Papply
   module Values
     Sensitive = Puppet::Pops::Types::PSensitiveType::Sensitive
     # Past this, JavaScript would round a number.
     LARGEST = 2**53
-    KEY_LINE = %r{\A[\w+/=]{16,}\z}.freeze
-
-    @wrapped = []
 
     class << self
-      attr_reader :wrapped
-
-      # The text of every Sensitive value of this compile, since a template may unwrap one, or an error quote it.
+      # For review/mask.ts, which hides the secrets of two compiles.
       def secrets
-        wrapped.flat_map { |value| texts_in(plain(value)) }.flat_map { |secret| spellings(secret) }.uniq
+        Secrets.all.map { |secret| { text: text(secret.text), traces: secret.traces.map { |trace| text(trace) } } }
       end
 
       def plain(value)
@@ -64,29 +59,6 @@ module Papply
       def string(value)
         text = value.encoding == Encoding::UTF_8 ? value : value.dup.force_encoding('UTF-8')
         text.valid_encoding? && !text.include?("\0") ? text : "(binary, #{text.bytesize} bytes, SHA-256 #{Digest::SHA256.hexdigest(text)[0, 12]})"
-      end
-
-      # A template may indent the lines of a key, or escape a password for JSON or for a URL.
-      def spellings(secret)
-        [secret, JSON.generate(secret)[1..-2], URI.encode_www_form_component(secret), *secret.lines.map(&:strip).grep(KEY_LINE)]
-      end
-
-      def texts_in(value)
-        return value.values.flat_map { |item| texts_in(item) } if value.is_a?(Hash)
-
-        return value.flat_map { |item| texts_in(item) } if value.is_a?(Array)
-
-        [true, false].include?(value) ? [] : [value.to_s]
-      end
-    end
-
-    Patch.required 'hide Sensitive values' do
-      calls Sensitive, unwrap: 0
-      override Sensitive do
-        def initialize(value, *)
-          Values.wrapped << value
-          super
-        end
       end
     end
   end

@@ -31,7 +31,7 @@ const judged = (certname, base, head, secrets = []) =>
   diffNode(
     { certname, facts: {}, environment: 'production' },
     { base, head },
-    { files: { base: none, head: none }, mask: maskFor(secrets) },
+    { files: { base: none, head: none }, mask: maskFor(secrets.map((text) => ({ text, traces: [] }))) },
   );
 const changing = (name, from, to) =>
   judged(name, compiled([file('/etc/motd', from)]), compiled([file('/etc/motd', to)]));

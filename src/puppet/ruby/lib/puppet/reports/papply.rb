@@ -1,4 +1,5 @@
 # A report processor that leaves papply a short extract. The report itself can be hundreds of megabytes.
+require_relative '../../../secrets'
 require_relative '../../../workspace'
 
 PAPPLY_DIFF_BYTES = 10_000_000
@@ -66,6 +67,7 @@ Puppet::Reports.register_report(:papply) do
     diff = diffs["#{papply_path(status)}/#{event.property}"]
     {
       resource: papply_text(status.resource),
+      **papply_exec(status),
       property: event.property&.to_s,
       status: event.status.to_s,
       message: papply_text(event.message),
@@ -85,7 +87,17 @@ Puppet::Reports.register_report(:papply) do
   end
 
   def papply_refresh(refresh)
-    refresh.merge(resource: papply_text(refresh[:resource]), triggers: refresh[:triggers].map { |name| papply_text(name, 500) })
+    resource, *triggers = [refresh[:resource], *refresh[:triggers]].map { |name| Papply::Secrets.unique_name(name) }
+    names = { resource: papply_text(resource), triggers: triggers.map { |name| papply_text(name, 500) } }
+    refresh.merge(names, papply_exec(resource_statuses[resource]))
+  end
+
+  # What it takes to name an Exec without its command.
+  def papply_exec(status)
+    return {} unless status&.resource_type == 'Exec'
+
+    labelled = defined?(Papply::EXECS_WITH_LABELS) && Papply::EXECS_WITH_LABELS.include?(status.resource)
+    labelled ? { labelled: true } : { declaredAt: papply_text([status.file, status.line].compact.join(':')) }
   end
 
   def papply_text(value, limit = 2000)

@@ -1,0 +1,140 @@
+# The secrets that this Puppet has seen, and whether a text gives one away. review/mask.ts applies the same rule.
+#
+# Quoting, for whatever format, changes symbols and spaces, and leaves letters and digits alone. So a text gives a
+# secret away if it holds the secret itself, or if its letters and digits hold one of the secret's traces.
+require 'uri'
+
+module Papply
+  module Secrets
+    HIDDEN = '[redacted]'.freeze
+    # How URLs, XML and programming languages spell a symbol with letters and digits.
+    ESCAPE = /%\h\h|&#?\w{2,8};|\\(?:u\h{4}|x\h\h|[0-7]{3}|[nrt])/.freeze
+    # A shorter text would be found inside any word.
+    SHORTEST = 4
+    SHORTEST_BASE64 = 6
+    SHORTEST_PART = 12
+
+    class Secret
+      attr_reader :text, :pattern, :traces
+
+      def initialize(text)
+        @text = text
+        is_short = text.size < SHORTEST && text.ascii_only?
+        @pattern = is_short ? /(?<![[:alnum:]])#{Regexp.escape(text)}(?![[:alnum:]])/ : text
+        quotable = text.match?(/[^A-Za-z0-9]/) ? [text, URI.encode_www_form_component(text)] : []
+        @traces = traces_of(quotable, SHORTEST) | traces_of(base64s, SHORTEST_BASE64) |
+                  traces_of([text.unpack1('H*'), *parts], SHORTEST_PART)
+      end
+
+      def in?(other, skeletons)
+        other.index(pattern) || skeletons.any? { |skeleton| traces.any? { |trace| skeleton.include?(trace) } }
+      end
+
+      private
+
+      def traces_of(spellings, shortest)
+        spellings.flat_map { |spelling| Secrets.skeletons(spelling) }.select { |trace| trace.size >= shortest }
+      end
+
+      # Base64 spells a text in one of three ways, by how much comes before it.
+      def base64s
+        (0..2).filter_map { |skipped| text[skipped..] }.map { |rest| [rest].pack('m0')[0, rest.size * 4 / 3] }
+      end
+
+      # The code may use one line of a key, or one field of a document. Those with no digit are too often plain words.
+      def parts
+        pieces = text.split(/["\n]|\\n/)
+        pieces.size > 1 ? pieces.grep(/\d/) : []
+      end
+    end
+
+    @known = {}
+    @names = {}
+
+    class << self
+      def all
+        @known.values
+      end
+
+      def any?
+        !@known.empty?
+      end
+
+      def note(value)
+        texts_in(value).map(&:strip).each { |text| @known[text] ||= Secret.new(text) unless text.empty? }
+      end
+
+      # The letters and digits of a text, with and without those of its escapes.
+      def skeletons(text)
+        [text, text.gsub(ESCAPE, '')].map { |each| each.delete('^A-Za-z0-9') }.uniq
+      end
+
+      def in?(value)
+        return false unless any?
+
+        value.is_a?(Hash) ? value.any? { |pair| in?(pair) } : texts_in(value).any? { |text| found_in(text).any? }
+      end
+
+      # A secret that stands in a text as it is gets replaced. Any other spelling hides the whole text.
+      def hide(value)
+        case value
+        when Array then value.map { |item| hide(item) }
+        when Hash then value.to_h { |key, item| [hide(key), hide(item)] }
+        when String then in?(value) ? without_secrets(value.b).force_encoding(value.encoding) : value
+        else in?(value) ? HIDDEN : value
+        end
+      end
+
+      # For the name or path of a resource. Its types stay.
+      def hide_titles(path)
+        in?(path) ? hide(path.gsub(/(?<=\[)[^\[\]]+(?=\])/) { |title| hide(title) }) : path
+      end
+
+      # Names that differ only in a secret must not become one.
+      def unique_name(name)
+        return name unless in?(name)
+
+        hidden = hide_titles(name)
+        number = ((@names[hidden] ||= {})[name] ||= @names[hidden].size + 1)
+        number == 1 ? hidden : hidden.sub(/(?=\]?\z)/, " (#{number})")
+      end
+
+      def unique_title(name)
+        unique_name(name).then { |unique| unique[/\[(.*)\]/m, 1] || unique }
+      end
+
+      # Puppet makes a tag of a title, in lower case.
+      def hide_tags(tags)
+        secrets = @known.keys.select { |text| text.size >= SHORTEST }.map(&:downcase)
+        tags.to_a.reject { |tag| secrets.any? { |text| tag.b.include?(text) } }
+      end
+
+      private
+
+      def texts_in(value)
+        case value
+        when String, Numeric then [value.to_s.b]
+        when Array then value.flat_map { |item| texts_in(item) }
+        when Hash then texts_in(value.values)
+        when Puppet::Pops::Types::PSensitiveType::Sensitive then texts_in(value.unwrap)
+        when Puppet::Pops::Types::PBinaryType::Binary then texts_in(value.binary_buffer)
+        else []
+        end
+      end
+
+      def found_in(text)
+        skeletons = skeletons(text)
+        all.select { |secret| secret.in?(text, skeletons) }
+      end
+
+      def without_secrets(text)
+        found = found_in(text).sort_by { |secret| -secret.text.size }
+        rests = found.to_h { |secret| [secret, text.gsub(secret.pattern, ' ')] }
+        return HIDDEN.dup if rests.any? { |secret, rest| secret.in?(rest, skeletons(rest)) }
+
+        # By way of a mark, or a short secret would be found in the word "redacted".
+        found.reduce(text) { |rest, secret| rest.gsub(secret.pattern, "\0") }.gsub("\0", HIDDEN)
+      end
+    end
+  end
+end
