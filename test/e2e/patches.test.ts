@@ -160,7 +160,7 @@ test('a plan, facts, diff and why are refused as well, and none of them answers'
     'pops/types/p_sensitive_type': 's/def unwrap$/def unwrap(key)/',
   });
   expect(await refusal('facts')).toMatch(/^papply cannot fill in \$trusted.*Puppet::SSL::Oids.subtree_of\? is gone/);
-  expect(await refusal(`diff HEAD ${saved}`)).toMatch(/^papply cannot hide Sensitive .*unwrap takes other arguments/);
+  expect(await refusal(`diff HEAD ${saved}`)).toMatch(/^papply cannot keep Sensitive .*unwrap takes other arguments/);
 });
 
 test.each([
