@@ -71,7 +71,7 @@ module Papply
       compiler.compile
       nil
     rescue StandardError => e
-      Values.text(e.message)
+      Values.message(e)
     end
 
     def widest_scope(compiler)

@@ -52,7 +52,7 @@ module Papply
       Folders.use(request['arguments']['vardir'])
       Node.with_node(request['node']) { |node| { answer: QUESTIONS.fetch(request['question']).call(node, request['arguments']) } }
     rescue Exception => e # A manifest can overflow the stack, and a function can call exit.
-      { error: Values.text(e.message), cause: Cause.of(e) }
+      { error: Values.message(e), cause: Cause.of(e) }
     end
 
     def collect(id, pid, reader)

@@ -13,7 +13,7 @@ module Papply
       nil
     rescue StandardError, SyntaxError => e
       # After the first line, Ruby quotes the code.
-      Values.text(e.message).lines.first.chomp
+      Values.message(e).lines.first.chomp
     end
 
     def parse(file, text)

@@ -1,5 +1,6 @@
 # Turns Puppet's values into JSON's.
 require 'digest'
+require_relative '../quoted-code'
 require_relative '../secrets'
 
 module Papply
@@ -29,6 +30,10 @@ module Papply
 
       def text(value)
         value.to_s.dup.force_encoding('UTF-8').scrub
+      end
+
+      def message(error)
+        QuotedCode.remove(text(error.message))
       end
 
       def sensitive?(value)
