@@ -128,7 +128,7 @@ test('an ordinary user sees what an uncommitted edit does to each node, with no 
   });
   expect(refreshes).toEqual([{ resource: 'Service[nginx]', triggers: ['File[/etc/shop.conf]'] }]);
   expect(json.plugins).toEqual({ facts: ['web/lib/facter/rack.rb'] });
-  expect(json.gaps).toEqual([{ message: expect.stringContaining('Notify <<| |>>'), nodes: ['web1', 'web2'] }]);
+  expect(json.gaps).toContainEqual({ message: expect.stringContaining('Notify <<| |>>'), nodes: ['web1', 'web2'] });
   expect(output).not.toMatch(/(first|second)-token|hash80|MIIE|papply-scratch/);
 
   const text = await asDev(

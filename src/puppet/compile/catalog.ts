@@ -2,17 +2,30 @@ import * as z from 'zod/mini';
 
 const names = z.array(z.string());
 
+const servedFile = z.object({
+  /** As Ruby names it: file, link or directory. */
+  kind: z.string(),
+  path: z.string(),
+  /** Where it leads, if it is a link. */
+  target: z.nullable(z.string()),
+  /** Only where the machine's copy takes it. */
+  mode: z.nullable(z.string()),
+});
+export type ServedFile = z.infer<typeof servedFile>;
+
 const catalogResource = z.object({
   type: z.string(),
   title: z.string(),
-  /** A class, a defined type or a stage. */
+  /** A class, a stage, or a defined type that is not exported. */
   container: z.boolean(),
   exported: z.boolean(),
   parameters: z.record(z.string(), z.unknown()),
   /** The parameters whose values must not be shown. */
   hidden: names,
-  /** The files or folders behind `source`, if they come with the code. */
-  sources: z.nullable(names),
+  /** What `source` gives, if that comes with the code, by the path below it. A lone file has the path "". */
+  sources: z.nullable(z.record(z.string(), servedFile)),
+  /** By parameter, the templates and files that its Deferred values read: their paths, by their names. */
+  deferredFiles: z.optional(z.record(z.string(), z.record(z.string(), z.string()))),
   file: z.nullable(z.string()),
   line: z.nullable(z.number()),
 });

@@ -36,7 +36,17 @@ interface CompileJob {
 }
 
 /** What, other than the code, can leave a node without a catalog. See ruby/cause.rb. */
-const causes = z.enum(['module', 'library', 'file', 'facts', 'classifier', 'system', 'crash', 'timeout']);
+const causes = z.enum([
+  'module',
+  'library',
+  'file',
+  'facts',
+  'classifier',
+  'system',
+  'crash',
+  'timeout',
+  'placeholder',
+]);
 export type Cause = z.infer<typeof causes>;
 
 /** Paths in it are as the repository has them. */

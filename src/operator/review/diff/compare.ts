@@ -2,6 +2,7 @@ import type { Refresh } from '../../../contract/run-record.js';
 import type { Catalog, CatalogResource } from '../../../puppet/compile/catalog.js';
 import type { Mask } from '../mask.js';
 import type { Differences, ParameterChange, ResourceChange } from './differences.js';
+import { innermost, isOn, leftBehind, purges } from './folders.js';
 import { type DiffContext, parameterChanges } from './parameters.js';
 import type { Pair } from './trees.js';
 
@@ -10,8 +11,6 @@ const NAMEVARS = ['name', 'path', 'command'];
 
 /** A resource whose change sends refreshes, and the name to give for that change. */
 type Trigger = [CatalogResource, string];
-
-const isOn = (value: unknown): boolean => [true, 'true', 'yes', 'remote'].includes(value as string);
 
 function nameOf({ type, title, exported }: CatalogResource): string {
   return `${exported ? '@@' : ''}${type}[${title}]`;
@@ -61,8 +60,9 @@ function purgerOf(gone: CatalogResource, { resources }: Catalog): CatalogResourc
   // Puppet does not recurse into a folder that is managed by itself.
   const above = resources.filter((each) => isFileHere(each) && pathOf(gone).startsWith(`${pathOf(each)}/`));
   const [nearest] = above.sort((a, b) => pathOf(b).length - pathOf(a).length);
-  const { purge, recurse, force } = nearest?.parameters ?? {};
-  return isOn(purge) && isOn(recurse) && (gone.parameters.ensure !== 'directory' || isOn(force)) ? nearest : undefined;
+  if (!nearest) return undefined;
+  const below = pathOf(gone).slice(pathOf(nearest).length + 1);
+  return purges(nearest, below, gone.parameters.ensure === 'directory') ? nearest : undefined;
 }
 
 /** Whether Puppet would do something for this change, and so notify its subscribers. */
@@ -74,7 +74,8 @@ function makesEvent(
 ): boolean {
   if (resource.container || resource.exported) return false;
   if (resource.type === 'Exec') return isNew && !isOn(resource.parameters.refreshonly);
-  const passive = [...(inert[resource.type] ?? []), ...(resource.sources ? ['source'] : [])];
+  const kept = resource.type === 'File' && !isOn(resource.parameters.replace ?? true) ? ['content', 'source'] : [];
+  const passive = [...(inert[resource.type] ?? []), ...(resource.sources ? ['source'] : []), ...kept];
   return isNew || changes.some(({ parameter }) => !passive.includes(parameter));
 }
 
@@ -125,8 +126,20 @@ export function compareCatalogs(catalogs: Pair<Catalog>, context: DiffContext): 
     return { resource: mask(nameOf(resource)), file, line, partOf: whole && mask(pathOf(whole)), changes };
   };
 
+  /** Lists the files that a folder stops managing, and gives the folder without them. */
+  const dropLeftBehind = (base: CatalogResource, head: CatalogResource): CatalogResource => {
+    const isManaged = (below: string): boolean => after.has(`${pathOf(head)}/${below}`);
+    const left = new Set(leftBehind(base, head, isManaged));
+    if (left.size === 0) return base;
+    for (const below of innermost([...left]).filter((each) => !isManaged(each) && head.parameters.ensure !== 'absent'))
+      found.removed.push({ ...item({ ...base, title: `${pathOf(base)}/${below}` }, []), takenAwayBy: null });
+    const others = Object.entries(base.sources ?? {}).filter(([below]) => !left.has(below));
+    return { ...base, sources: Object.fromEntries(others) };
+  };
+
   for (const [key, head] of after) {
-    const base = before.get(key);
+    const old = before.get(key);
+    const base = old && dropLeftBehind(old, head);
     if (!base && head.container) continue;
     const changes = parameterChanges(
       base ? { base: withoutPath(base), head: withoutPath(head) } : { base, head: withoutRepeatedTitle(head) },

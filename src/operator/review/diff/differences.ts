@@ -3,7 +3,7 @@ import type { Refresh } from '../../../contract/run-record.js';
 /** One parameter that differs. It has `from` and `to`, or a `diff`, or is `hidden`. */
 export interface ParameterChange {
   parameter: string;
-  /** For a source that is a folder, the file in it. */
+  /** For a source that is a folder, the file in it. For a Deferred value, the template that it reads. */
   path?: string;
   from?: unknown;
   to?: unknown;

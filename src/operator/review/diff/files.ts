@@ -21,6 +21,10 @@ export function textContent(text: string): FileContent {
   return { checksum: sha256(text), text: () => text };
 }
 
+export function linkContent(target: string): FileContent {
+  return textContent(`(a symlink to ${target})\n`);
+}
+
 function fileContent(file: string): FileContent {
   const checksum = sha256(readFileSync(file));
   const text = (): string => {
@@ -39,7 +43,7 @@ function filesAt(path: string): Files {
   walk(path, (name) => {
     const file = join(path, name);
     const entry = lstatSync(file, { throwIfNoEntry: false });
-    if (entry?.isSymbolicLink()) found.set(name, textContent(`(a symlink to ${readlinkSync(file)})\n`));
+    if (entry?.isSymbolicLink()) found.set(name, linkContent(readlinkSync(file)));
     else if (entry?.isFile()) found.set(name, fileContent(file));
   });
   return found;

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { structuredPatch } from 'diff';
-import type { CatalogResource } from '../../../puppet/compile/catalog.js';
+import type { CatalogResource, ServedFile } from '../../../puppet/compile/catalog.js';
 import { clip, plural } from '../../../system/text/text.js';
 import type { Mask } from '../mask.js';
 import type { ParameterChange } from './differences.js';
-import { differingPaths, type Files, type ReadFiles, textContent } from './files.js';
+import { differingPaths, type FileContent, type Files, linkContent, type ReadFiles, textContent } from './files.js';
+import { hasUnseenSource, innermost } from './folders.js';
 import type { Pair } from './trees.js';
 
 /** What it takes to show a change. */
@@ -73,30 +74,56 @@ function valueChange(parameter: string, values: Pair<unknown>, { mask }: DiffCon
   return diff ? { parameter, diff } : { parameter, from, to };
 }
 
+function served({ kind, path, target }: ServedFile, read: ReadFiles): FileContent {
+  if (target !== null) return linkContent(target);
+  return (kind === 'file' && read(path).get('')) || textContent(`(a ${kind})\n`);
+}
+
 /** The files that a resource puts on the machine, whether `content` or `source` gives them. */
 function contentsOf(resource: CatalogResource | undefined, read: ReadFiles): Files {
   const content = resource?.parameters.content;
   if (content !== undefined) return new Map([['', textContent(asLines(content))]]);
-  const recurses = ![undefined, false, 'false'].includes(resource?.parameters.recurse as undefined);
-  // The first source that has a file wins.
-  const files = (resource?.sources ?? []).toReversed().flatMap((path) => [...read(path)]);
-  return new Map(files.filter(([path]) => path === '' || recurses));
+  return new Map(Object.entries(resource?.sources ?? {}).map(([below, file]) => [below, served(file, read)]));
 }
 
-function contentChanges(
-  { base, head }: Pair<CatalogResource | undefined>,
-  { files, mask }: DiffContext,
+/** The templates and files that the machine reads to work out a parameter. */
+function deferredFilesOf(resource: CatalogResource | undefined, parameter: string, read: ReadFiles): Files {
+  const files = Object.entries(resource?.deferredFiles?.[parameter] ?? {});
+  return new Map(files.map(([name, path]) => [name, read(path).get('') ?? textContent('')]));
+}
+
+function fileChanges(
+  parameter: string,
+  { base: before, head: after }: Pair<Files>,
+  { mask }: DiffContext,
   hidden: boolean,
 ): ParameterChange[] {
-  const [before, after] = [contentsOf(base, files.base), contentsOf(head, files.head)];
-  const differing = differingPaths(before, after);
-  if (hidden) return differing.length > 0 ? [{ parameter: 'content', hidden }] : [];
+  const differing = innermost(differingPaths(before, after));
+  if (hidden) return differing.length > 0 ? [{ parameter, hidden }] : [];
   return differing.map((path) => {
-    const where = { parameter: 'content', ...(path && { path }) };
+    const where = { parameter, ...(path && { path }) };
     const [from = null, to = null] = [before, after].map((side) => mask(side.get(path)?.text()));
     if (from === to) return { ...where, hidden: true };
     const diff = textDiff(from ?? '', to ?? '');
     return diff ? { ...where, diff } : { ...where, from, to };
+  });
+}
+
+function contentChanges(
+  { base, head }: Pair<CatalogResource | undefined>,
+  context: DiffContext,
+  hidden: boolean,
+): ParameterChange[] {
+  if (head && hasUnseenSource(head)) return [];
+  const contents = { base: contentsOf(base, context.files.base), head: contentsOf(head, context.files.head) };
+  return fileChanges('content', contents, context, hidden);
+}
+
+/** Those that come from the source, with `source_permissions`. */
+function modeChanges({ base, head }: Pair<CatalogResource | undefined>): ParameterChange[] {
+  return Object.entries(head?.sources ?? {}).flatMap(([path, { mode: to }]) => {
+    const from = base?.sources?.[path]?.mode;
+    return from && to && from !== to ? { parameter: 'mode', ...(path && { path }), from, to } : [];
   });
 }
 
@@ -117,5 +144,14 @@ export function parameterChanges(
     if (name === 'content' || isDeepStrictEqual(values.base, values.head)) return [];
     return [hidden.includes(name) ? { parameter: name, hidden: true } : valueChange(name, values, context)];
   });
-  return container ? plain : [...plain, ...contentChanges(resources, context, hidden.includes('content'))];
+  if (container) return plain;
+  const { files } = context;
+  const deferred = Object.keys(head?.deferredFiles ?? {}).flatMap((name) => {
+    const read = { base: deferredFilesOf(base, name, files.base), head: deferredFilesOf(head, name, files.head) };
+    return fileChanges(name, read, context, hidden.includes(name));
+  });
+  const contents = contentChanges(resources, context, hidden.includes('content'));
+  // Hidden changes of one parameter all say the same.
+  const all = [...plain, ...modeChanges(resources), ...contents];
+  return [...all, ...deferred.filter((change) => !all.some((other) => isDeepStrictEqual(other, change)))];
 }

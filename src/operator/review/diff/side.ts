@@ -68,7 +68,8 @@ function sideCompiler(compiler: Compiler, { tree, environment }: SideJob, option
         const enc = overrides.enc ?? saved.classifier?.pathInRepository ?? '';
         return { reply: failing(found, isInRepository(enc) ? 'classifier' : 'system') };
       }
-      return { reply: await compiler.ask('catalog', found.node, catalog, args), environment: found.environment };
+      const reply = await compiler.ask('catalog', found.node, catalog, { ...args, checkout: tree.checkout });
+      return { reply, environment: found.environment };
     },
     async syntaxErrors(node, files) {
       const reply = await compiler.ask('syntax', node, z.array(z.string()), { files });

@@ -18,6 +18,8 @@ module Papply
     WELL_KNOWN = %w[File Service Package User Group Exec].freeze
 
     def initialize(node)
+      facts = node.facts.values
+      @windows = [facts['kernel'], (facts['os']['family'] if facts['os'].is_a?(Hash))].any? { |name| name.to_s.casecmp?('windows') }
       @catalog = Puppet::Parser::Compiler.compile(node)
       @resources = @catalog.resources
       @concat_files = Concat.files(@resources.select { |resource| resource.type == 'Concat_file' })
@@ -26,22 +28,30 @@ module Papply
 
     def describe(check)
       resources = @resources.map { |resource| describe_resource(resource) }
-      graph = Graph.new(@catalog, @resources) if check
-      faults = @faults + (graph&.faults || [])
+      graph = Graph.new(@catalog, @resources, @windows) if check
+      faults = @faults.map { |fault| Values.text(fault) } + (graph&.faults || [])
       { resources: resources, inert: inert, faults: faults, refreshing: graph&.refreshing, gaps: Gaps.noted.to_a }
     end
 
     def describe_resource(resource)
-      sources = Sources.of(resource) if type_of(resource) && !resource.exported?
-      @faults.push(*Sources.fault(resource, sources))
+      # What an exported defined type contains is worked out only where it is collected.
+      container = type_of(resource).nil? && !resource.exported?
+      sources = Sources.new(resource, file_paths) if !container && resource.include?(:source)
+      deferreds = Deferreds.new(resource) unless container
+      @faults.push(*sources&.fault, *deferreds&.faults)
       parameters = resource.keys.to_h { |name| [name, Values.plain(resource[name])] }.compact
       {
-        type: resource.type, title: Values.text(resource.title), container: type_of(resource).nil?, exported: resource.exported? || false,
-        parameters: parameters, hidden: hidden(resource), sources: sources, file: resource.file, line: resource.line
+        type: resource.type, title: Values.text(resource.title), container: container, exported: resource.exported? || false,
+        parameters: parameters, hidden: hidden(resource), sources: sources&.files, deferredFiles: deferreds&.files || {},
+        file: resource.file, line: resource.line
       }
     end
 
     private
+
+    def file_paths
+      @file_paths ||= @resources.select { |each| each.type == 'File' && !each.exported? }.map { |file| Sources.path_of(file) }
+    end
 
     # Nil for a class, a defined type or a stage.
     def type_of(resource)
@@ -67,7 +77,10 @@ module Papply
     end
   end
 
-  QUESTIONS['catalog'] = ->(node, arguments) { Catalog.new(node).describe(arguments['check']) }
+  QUESTIONS['catalog'] = lambda do |node, arguments|
+    Sources.working_copy = File.realpath(arguments['checkout'])
+    Catalog.new(node).describe(arguments['check'])
+  end
 
   # The folder of each module, by its name.
   QUESTIONS['modules'] = ->(node, _) { node.environment.modules.to_h { |mod| [mod.name, mod.path] } }

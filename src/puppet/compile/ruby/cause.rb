@@ -25,6 +25,8 @@ module Papply
 
     # Nil if the code is at fault.
     def of(error)
+      return :placeholder if Evaluation.stuck
+
       chain = Enumerator.produce(error, &:cause).lazy.take_while(&:itself).first(20)
       by_class = BY_CLASS.find { |_, classes| chain.product(classes).any? { |each, type| each.is_a?(type) } }
       return by_class.first if by_class

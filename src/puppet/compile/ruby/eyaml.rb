@@ -1,6 +1,4 @@
-# Stands in for hiera-eyaml. Each secret becomes a placeholder that changes when its ciphertext does.
-require 'digest'
-
+# Stands in for hiera-eyaml. Each secret becomes a placeholder.
 class Hiera
   module Backend
     module Eyaml
@@ -17,7 +15,7 @@ class Hiera
           end
 
           def self.parse(text)
-            [Token.new(text.gsub(/ENC\[.*?\]/m) { |secret| "eyaml-secret-#{Digest::SHA256.hexdigest(secret.gsub(/\s/, ''))[0, 24]}" })]
+            [Token.new(text.gsub(/ENC\[.*?\]/m) { |secret| Papply::Placeholders.secret(secret) })]
           end
         end
       end

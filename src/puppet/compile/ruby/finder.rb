@@ -49,8 +49,8 @@ module Papply
       rest = path.delete_prefix(top).split('/').reject(&:empty?)
       return if !reaches?(folder, rest)
 
-      sources = Sources.of(folder)
-      source = sources&.map { |dir| File.join(dir, *rest) }&.find { |file| File.exist?(file) }
+      sources = Sources.new(folder, []).files
+      source = sources&.dig(rest.join('/'), :path)
       Match.new(folder, 'folder', source) unless folder[:recurse].to_s == 'remote' && sources && !source && folder[:purge].to_s != 'true'
     end
 

@@ -1,12 +1,8 @@
 # Takes a catalog as far as a run does before it changes anything: checks the parameters, and orders the resources.
 module Papply
   class Graph
-    # These types check their parameters in the same way on any machine. Others may ask a provider that is not here.
-    PORTABLE = %w[File Exec].freeze
-
     # An error in here passes for a fault of the catalog, so Puppet's own changes must show first.
     Patch.required 'order the resources' do
-      calls Puppet::Resource, copy_as_resource: 0, to_ral: 0
       calls Puppet::Resource::Catalog, add_resource: 1, each_edge: 0, add_edge: 2, relationship_graph: 1
       calls Puppet::Graph::RelationshipGraph, find_cycles_in_graph: 0, paths_in_cycle: 1
       calls Puppet::Graph::SequentialPrioritizer, initialize: 0
@@ -15,7 +11,8 @@ module Papply
     # Why a run would fail.
     attr_reader :faults
 
-    def initialize(catalog, resources)
+    def initialize(catalog, resources, windows)
+      @windows = windows
       @faults = []
       @numbers = {}.compare_by_identity
       @count = resources.size
@@ -46,15 +43,11 @@ module Papply
     end
 
     def convert(resource, ral)
-      copy = resource.copy_as_resource.tap { |each| each.catalog = ral }
-      # Only the machine can work these out.
-      deferred = copy.keys.select { |name| Values.holds?(copy[name]) { |part| Values.deferred?(part) } }
-      deferred.each { |name| copy.delete(name) }
-      copy.to_ral.tap { |made| Preload.noted << ['provider', made.type.to_s] if made.provider }
-    rescue StandardError => e
-      certain = deferred.empty? && (PORTABLE.include?(resource.type) || e.message.include?('Invalid value'))
-      certain ? @faults << Values.text(e.message) : Gaps.noted << "Some #{resource.type} resources can be checked only on the machine."
-      Puppet::Type.type(:component).new(copy)
+      validation = Validation.new(resource, @windows)
+      made = validation.convert(ral)
+      @faults.push(*validation.fault)
+      Preload.noted << ['provider', made.type.to_s] if made.provider
+      made
     end
 
     def note_cycles(graph)

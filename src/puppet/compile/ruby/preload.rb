@@ -47,6 +47,10 @@ module Papply
         (is_template ? Parser::EvaluatingEppParser : Parser).new.parse_file(file)
       end
 
+      def load_listing(folder, options)
+        Sources.listing(folder, options)
+      end
+
       def load_entry(loader, kind, name)
         Puppet.lookup(:loaders)[loader].load_typed(Puppet::Pops::Loader::TypedName.new(kind.to_sym, name))
       end

@@ -1,0 +1,59 @@
+# The texts that stand for what a compile cannot know: a secret, or a value that only a secret or the machine can give.
+require 'digest'
+require_relative 'values'
+
+module Papply
+  module Placeholders
+    SECRET = 'eyaml-secret-'.freeze
+    UNKNOWN = 'unknown-value-'.freeze
+    ONLY_UNKNOWN = /\A#{UNKNOWN}\h{24}\z/.freeze
+
+    @derived = {}.compare_by_identity
+
+    class << self
+      # A string, as the secret would be. It changes when the ciphertext does.
+      def secret(ciphertext)
+        make(SECRET, ciphertext.gsub(/\s/, ''))
+      end
+
+      # Stands for a value of any type. It changes when what it comes from does.
+      def unknown(*origins)
+        make(UNKNOWN, origins.map { |origin| one?(origin) ? Values.plain(origin) : origin.to_s }.inspect)
+      end
+
+      # Marks a string or an array that was worked out from a placeholder, such as its checksum or its parts.
+      def derived(value)
+        value.is_a?(String) || value.is_a?(Array) ? value.dup.tap { |copy| @derived[copy] = true } : value
+      end
+
+      def used?
+        @used
+      end
+
+      # Whether a value would have other contents in a run.
+      def one?(value)
+        case value
+        when String then @derived.key?(value) || value.include?(SECRET) || value.include?(UNKNOWN)
+        when Array then @derived.key?(value)
+        when Values::Sensitive then one?(value.unwrap)
+        else false
+        end
+      end
+
+      def within?(value)
+        Values.holds?(value) { |part| one?(part) || (part.is_a?(Values::Sensitive) && within?(part.unwrap)) }
+      end
+
+      def unknown?(value)
+        value.is_a?(String) && value.start_with?(UNKNOWN) && value.b.match?(ONLY_UNKNOWN)
+      end
+
+      private
+
+      def make(prefix, origin)
+        @used = true
+        prefix + Digest::SHA256.hexdigest(origin)[0, 24]
+      end
+    end
+  end
+end
