@@ -1,4 +1,4 @@
-import { afterEach, expect, test } from 'vitest';
+import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { motd, STATE, useSite } from '../support/site.js';
 
 const { site, machine } = useSite();
@@ -60,18 +60,36 @@ git: { provider: rugged, private_key: /root/key }`,
   expect((await fetch()).error.message).toMatch(/r10k\.yaml.*pool_size/s);
 });
 
-test("a module's own proxy in r10k.yaml serves the install, and the question whether it has moved", async () => {
+test("a module's login and its own proxy in r10k.yaml serve the install and the question whether it has moved, and are not stored", async () => {
   await site.push('master', { README: 'far' }, { repo: 'far' });
-  // The site's web server answers a proxy's requests too. Nothing listens on that port.
-  const remote = 'http://autoserver:81/git/far.git';
-  await machine.write(R10K_YAML, `git: { repositories: [{ remote: '${remote}', proxy: 'http://autoserver:80' }] }`);
-  await site.push('master', { ...motd('x'), Puppetfile: `mod 'far', git: '${remote}', branch: 'master'` });
-  const { dir, error } = await fetch();
-  expect(error).toBeUndefined();
-  expect(await machine.read(`${dir}/modules/far/README`)).toBe('far');
-  const again = await fetch('--debug');
-  expect(again.error).toBeUndefined();
-  expect(again.stderr).not.toContain('Deploying module');
+  onTestFinished(async () => void (await machine.sh('rm /srv/site/token')));
+  /** Gives the module's server a new password, and a commit that reaches it as `address` says. */
+  const use = async (password, address = (remote) => `"${remote}"`) => {
+    await machine.write('/srv/site/token', password);
+    // The site's web server answers a proxy's requests too. Nothing listens on that port.
+    const remote = `http://ann:${password}@autoserver:81/git/far.git`;
+    const proxy = 'http://bob:SECRET-PROXY@autoserver:80';
+    await machine.write(R10K_YAML, `git: { repositories: [{ remote: "${remote}", proxy: '${proxy}' }] }`);
+    await site.push('master', { ...motd('x'), Puppetfile: `mod 'far', git: ${address(remote)}, branch: 'master'` });
+  };
+  const fetched = async () => {
+    const { dir, error, stderr } = await fetch('--debug');
+    expect(error).toBeUndefined();
+    expect(stderr).not.toContain('SECRET');
+    return [await machine.read(`${dir}/modules/far/README`), stderr.includes('Deploying module')];
+  };
+  await use("SECRET='1");
+  expect([await fetched(), await fetched()]).toEqual([
+    ['far', true],
+    ['far', false],
+  ]);
+
+  // A password that the Puppetfile works out is known only to r10k.
+  await use('SECRET-2', (remote) => `"${remote.replace('SECRET-2', "#{File.read('/srv/site/token')}")}"`);
+  expect(await fetched()).toEqual(['far', true]);
+  await site.push('master', { README: 'moved' }, { repo: 'far' });
+  expect(await fetched()).toEqual(['moved', true]);
+  expect((await machine.try(`grep -rl SECRET --exclude=Puppetfile ${STATE} /run/papply`)).output).toBe('');
 });
 
 test('modules that cannot move need no server, for the same commit or a new one', async () => {

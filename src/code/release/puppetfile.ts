@@ -65,6 +65,12 @@ export function isOnlyData(puppetfile: string): boolean {
   return puppetfile.replace(DATA, '') === '';
 }
 
+/** The strings of a Puppetfile. None if it could also work some out. */
+export function plainStringsIn(puppetfile: string): string[] {
+  const parts = isOnlyData(puppetfile) ? (puppetfile.match(DATA) ?? []) : [];
+  return parts.filter((part) => /^['"]/.test(part)).map((part) => part.slice(1, -1));
+}
+
 /** The folders of the modules that a Puppetfile plainly names, and `dir` does not hold. */
 export function missingModules({ modules }: ParsedPuppetfile, dir: string): string[] {
   return modules.filter((module) => !isPresent(join(dir, module)));

@@ -10,7 +10,7 @@ import { clearGitLeftovers, isDamaged } from '../git/mirror.js';
 
 const UNUSED_CACHE_DAYS = 60;
 
-const CORRUPT = /not a git repository|corrupt|is empty|bad object|\.lock'/i;
+const CORRUPT = /not a git repository|corrupt|is empty|bad object|\.lock'|could not lock/i;
 /** All that r10k says of a cache that has lost its objects. It says the same of a typo, so the check is a quick one. */
 const UNRESOLVED = /resolve desired ref|unresolvable/;
 

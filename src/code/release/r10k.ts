@@ -16,6 +16,7 @@ import { dropUnused, repairCaches } from './r10k-cache.js';
 import copiesScript from './ruby/copies.rb';
 import describeScript from './ruby/describe.rb';
 import installScript from './ruby/install.rb';
+import loginsScript from './ruby/logins.rb';
 import settingsScript from './ruby/settings.rb';
 import { type InstalledModule, installedModule, moduleCopy } from './store.js';
 
@@ -41,11 +42,12 @@ const SCRIPTS = {
   'install.rb': installScript,
   'copies.rb': copiesScript,
   'describe.rb': describeScript,
+  'logins.rb': loginsScript,
   'settings.rb': settingsScript,
   'none.yaml': '{}',
 };
 
-const SITE_CONFIGS = ['/etc/puppetlabs/r10k/r10k.yaml', '/etc/r10k.yaml'];
+export const SITE_CONFIGS = ['/etc/puppetlabs/r10k/r10k.yaml', '/etc/r10k.yaml'];
 /** r10k says nothing while it clones a module, so it gets this many fetch-timeouts of silence. */
 const IDLE_TIMEOUT_FACTOR = 5;
 

@@ -7,6 +7,7 @@ import { keyOf } from '../../system/hash.js';
 import { exec } from '../../system/process/process.js';
 import { commitIn } from '../git/git-dir.js';
 import type { Repository } from '../git/repository.js';
+import { withLogins } from './logins.js';
 import { anyModuleMoved, isOnlyData } from './puppetfile.js';
 import { type InstallJob, installerKey, r10kSettingsKey } from './r10k.js';
 import { type ModuleCopy, type ReleaseInfo, releaseDir } from './store.js';
@@ -63,7 +64,8 @@ export async function reuseModules(repo: Repository, job: InstallJob, last: Rele
   if (!copies.every((copy) => orUndefined(() => canCopy(copy, from, job.root)))) return false;
   if ((await Promise.all(copies.map((copy) => cacheAgrees(copy, repo)))).includes(false)) return false;
   // If a server cannot be asked, it is for r10k to say whether that matters.
-  if (await anyModuleMoved(modules, repo).catch((error: unknown) => ignore(error) ?? true)) return false;
+  if (await anyModuleMoved(withLogins(modules, job.dir), repo).catch((error: unknown) => ignore(error) ?? true))
+    return false;
   repo.io.emit('step', "Copying the Puppetfile's modules from the last release");
   try {
     for (const copy of copies) await copyModule(copy, from, job.root, repo);
@@ -78,9 +80,14 @@ export async function reuseModules(repo: Repository, job: InstallJob, last: Rele
 }
 
 /** Whether r10k could now install other modules than a release has. */
-export async function isOutdated({ modules, r10kSettings }: ReleaseInfo, repo: Repository): Promise<boolean> {
+export async function isOutdated(
+  { id, modules, r10kSettings }: ReleaseInfo,
+  repo: Repository,
+  subdir = '',
+): Promise<boolean> {
   if (modules.length > 0 && r10kSettings && r10kSettings !== r10kSettingsKey()) return true;
-  return anyModuleMoved(modules, repo).catch((error: unknown) => {
+  const dir = join(releaseDir(repo.paths, id), subdir);
+  return anyModuleMoved(withLogins(modules, dir), repo).catch((error: unknown) => {
     // A release that 1.0.0 stored also lists the tags that `:ref` names, so only r10k can tell whether that server is needed.
     if (!r10kSettings && !repo.io.signal.aborted) return ignore(error) ?? true;
     throw asFailure(error, 'release').with({ stage: 'release' });

@@ -9,7 +9,7 @@ import { ensureDir, listDir, remove, temporaryName } from '../../system/files/fi
 import { readJson, writeJson } from '../../system/text/json.js';
 import { contentHash, fingerprint } from './fingerprint.js';
 
-/** A git address, the names to try there in turn, and the proxy that r10k.yaml gives it. */
+/** A git address, the names to try there in turn, and the proxy that r10k.yaml gives it. A login in either is `***`. */
 const followedRefs = z.object({ url: z.string(), refs: z.array(z.string()), proxy: z.optional(z.string()) });
 
 /** A Puppetfile module as it was installed. */

@@ -124,7 +124,7 @@ async function existingRelease(
   );
   if (!info || !isIntact(options.paths, info, io.emit)) return undefined;
   if (!refresh || options.offline || info.modules.length === 0) return info;
-  return (await withModuleServers(options, io, (repo) => isOutdated(info, repo))) ? undefined : info;
+  return (await withModuleServers(options, io, (repo) => isOutdated(info, repo, options.subdir))) ? undefined : info;
 }
 
 /** A snapshot that was taken before. Unlike a commit, one that was edited cannot be made again. */

@@ -117,7 +117,7 @@ async function reuseOrBuild(
   );
   const existing = fitting.find(({ id }) => id === target.pinnedRelease) ?? fitting[0];
   if (existing && isIntact(repo.paths, existing, repo.io.emit)) {
-    if (!refresh || !(await isOutdated(existing, repo))) return existing;
+    if (!refresh || !(await isOutdated(existing, repo, options.subdir))) return existing;
   } else if (existing && existsSync(releaseDir(repo.paths, existing.id))) {
     const dir = releaseDir(repo.paths, existing.id);
     repo.io.emit('warning', `${dir} was edited by hand, so it is checked out again. To change it, commit and push.`);

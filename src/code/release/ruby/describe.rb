@@ -20,7 +20,7 @@ module Papply
       refs = [mod.desired_ref, override, mod.default_ref].compact.map(&:to_s)
       fixed = mod.version.to_s == refs.first && !moves?(refs.first, mod.repo.cache)
       url = mod.instance_variable_get(:@remote)
-      follows = { url: url, refs: refs, proxy: own_proxy(url) }.compact
+      follows = { url: Logins.masked_remote(url), refs: refs, proxy: Logins.masked(own_proxy(url)) }.compact
       { version: commit, exact: refs.first.length >= 7 && commit.start_with?(refs.first), follows: fixed ? nil : follows }
     end
 

@@ -8,6 +8,7 @@ require 'r10k/environment'
 require 'r10k/initializers'
 require_relative 'copies'
 require_relative 'describe'
+require_relative 'logins'
 require_relative 'settings'
 
 module Papply
@@ -54,6 +55,7 @@ module Papply
     def call
       settings = Settings.new(@job[:cache]).apply
       R10K::Git.thin_repository.prepend(CloneFromCache)
+      Logins.hide
       environment = environment_for(settings)
       declared = environment.modules.grep_v(R10K::Module::Local).each { |mod| require_inside(mod.dirname) }
       held, wanted = declared.partition { |mod| held?(mod.path) }
