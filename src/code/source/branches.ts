@@ -71,7 +71,9 @@ export function chooseBranch(
 ): Required<BranchChoice> & { tip: string } {
   const branch = named.branch ?? (named.environment ? branchFor(named.environment, refs, options) : refs.head);
   if (!branch) {
-    const names = someOf([...refs.branches.keys()]) || 'none';
+    if (refs.branches.size === 0)
+      throw badRequest(`${options.url} has no branches yet.`, 'Push your Puppet code to it first.', 'no-such-code');
+    const names = someOf([...refs.branches.keys()]);
     throw badRequest(`The HEAD of ${options.url} names no branch.`, `Name one with --branch. Its branches: ${names}.`);
   }
   const tip = refs.branches.get(branch);

@@ -34,3 +34,10 @@ test('a name that the repository lacks is told from one that is in doubt by the 
   expect(() => choose({ environment: 'mian' }, ['main'])).toThrow(kind('no-such-code'));
   expect(() => choose({ environment: 'a_b' }, ['a/b', 'a-b'])).toThrow(kind('other'));
 });
+
+test('an empty repository is told from one whose HEAD names no branch', () => {
+  expect(() => choose({}, [])).toThrow(
+    expect.objectContaining({ message: 'repo has no branches yet.', hint: expect.stringMatching(/^Push/) }),
+  );
+  expect(() => choose({}, ['main'])).toThrow(expect.objectContaining({ hint: expect.stringContaining('--branch') }));
+});
