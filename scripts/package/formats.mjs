@@ -119,6 +119,9 @@ ${scriptlet('[ "$1" = 0 ]', 'unschedule.sh')}
 /usr/share/zsh/site-functions/_papply
 %doc /usr/share/man/man1/papply.1.gz
 %dir /usr/share/doc/papply
+%doc /usr/share/doc/papply/*.md
+%doc /usr/share/doc/papply/docs
+%doc /usr/share/doc/papply/examples
 %license /usr/share/doc/papply/copyright
 `;
     writeFileSync(join(work, 'papply.spec'), spec);

@@ -30,6 +30,8 @@ export async function stageApp(app) {
   install(join(CHECKOUT, 'bin/run.js'), join(app, 'bin/run.js'), 0o755);
   for (const name of readdirSync(CHECKOUT).filter((each) => /^(LICENSE|README|CHANGELOG)/.test(each)))
     install(join(CHECKOUT, name), join(app, name));
+  // The README leads to the manual, and that to the examples.
+  for (const name of ['docs', 'examples']) cpSync(join(CHECKOUT, name), join(app, name), { recursive: true });
   writeFileSync(join(app, 'package.json'), `${JSON.stringify(about, null, 2)}\n`);
   const script = (name, args, cwd) => run(process.execPath, [join(CHECKOUT, 'scripts', name), ...args], { cwd });
   await script('build.mjs', [app], CHECKOUT);
@@ -65,5 +67,7 @@ export function stageSystem(release, root, zshDir) {
   rmSync(page);
   const licences = [join(release.app, 'LICENSE'), join(release.app, 'dist/LICENSES.txt'), release.runtime.licence];
   mkdirSync(join(share, 'doc/papply'), { recursive: true });
+  for (const name of ['README.md', 'CHANGELOG.md', 'docs', 'examples'])
+    renameSync(join(root, 'usr/lib/papply', name), join(share, 'doc/papply', name));
   writeFileSync(join(share, 'doc/papply/copyright'), licences.map((file) => readFileSync(file)).join('\n\n'));
 }

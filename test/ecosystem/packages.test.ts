@@ -105,6 +105,9 @@ test.each([
   expect(await machine.read('/usr/share/bash-completion/completions/papply')).toContain('complete -F');
   expect(await machine.read(`/usr/share/zsh/${zsh}/_papply`)).toContain('#compdef papply');
   expect(await machine.read('/usr/share/doc/papply/copyright')).toContain('Node.js is licensed');
+  const deadLinks = `for page in *.md docs/*.md; do
+    for link in $(grep -oP '\\]\\(\\K[^)#:]+(?=[)#])' $page); do test -e $(dirname $page)/$link || echo $page $link; done; done`;
+  expect(await machine.sh(`cd /usr/share/doc/papply; ls README.md; ${deadLinks}`)).toBe('README.md');
   const config = await machine.read('/etc/papply/config.yaml');
 
   await site.push('master', motd('scheduled'));
