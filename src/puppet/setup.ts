@@ -8,7 +8,7 @@ import { Failure } from '../system/failure.js';
 import { ensureDir, tryRead } from '../system/files/files.js';
 import { keyOf } from '../system/hash.js';
 import type { Environment } from '../system/process/environment.js';
-import { parseJson, readJson, writeJson } from '../system/text/json.js';
+import { parseJson, tryReadJson, writeJson } from '../system/text/json.js';
 import { lastLines } from '../system/text/text.js';
 import { confValue, type PuppetConf, parsePuppetConf, withFolders } from './conf.js';
 import { findPuppet, type Install, puppetEnvironment } from './install.js';
@@ -115,7 +115,7 @@ export async function loadPuppet(
   const keyFor = (paths: PuppetPaths): string =>
     keyOf(install.key, dirArgs, process.getuid?.() || null, confText(paths));
 
-  const cached = state && readJson(state.puppetPaths, cacheEntry);
+  const cached = state && tryReadJson(state.puppetPaths, cacheEntry);
   let paths = cached && cached.key === keyFor(cached.paths) ? cached.paths : undefined;
   if (!paths) {
     paths = await askForPaths(install, dirArgs, signal);

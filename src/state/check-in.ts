@@ -3,7 +3,7 @@ import { checkInState } from '../contract/status.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { remove } from '../system/files/files.js';
-import { readJson, writeJson } from '../system/text/json.js';
+import { tryReadJson, writeJson } from '../system/text/json.js';
 import type { Paths } from './paths.js';
 
 const identity = z.object({ key: z.string(), certname: z.string(), puppetVersion: z.nullable(z.string()) });
@@ -15,7 +15,7 @@ const lastCheckIn = z.object({ state: checkInState, contentHash: z.optional(z.st
 export type LastCheckIn = z.infer<typeof lastCheckIn>;
 
 export function readLastCheckIn(paths: Paths): LastCheckIn | undefined {
-  return readJson(paths.checkIn, lastCheckIn);
+  return tryReadJson(paths.checkIn, lastCheckIn);
 }
 
 /** The name under which the store last heard from this machine. */

@@ -1,7 +1,7 @@
 import { type HoldLength, newHold, outlasts, type Pin, pinInForce, pinState } from '../contract/hold.js';
 import { asFailure, messageOf } from '../system/failure.js';
 import { remove, statIfExists } from '../system/files/files.js';
-import { readJson, writeJson } from '../system/text/json.js';
+import { tryReadJson, writeJson } from '../system/text/json.js';
 import { isLongOver, timeFor } from './clock.js';
 import { ensureState } from './directories.js';
 import type { Paths } from './paths.js';
@@ -10,7 +10,7 @@ import type { Paths } from './paths.js';
 function storedPin(paths: Paths): Pin | undefined {
   const stats = statIfExists(paths.pin);
   return (
-    stats && (readJson(paths.pin, pinState) ?? { ref: null, by: null, at: stats.mtime.toISOString(), until: null })
+    stats && (tryReadJson(paths.pin, pinState) ?? { ref: null, by: null, at: stats.mtime.toISOString(), until: null })
   );
 }
 

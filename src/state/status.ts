@@ -9,7 +9,7 @@ import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
 import { readIfExists, remove, writeAtomic } from '../system/files/files.js';
-import { jsonText, readJson } from '../system/text/json.js';
+import { jsonText, readJson, tryReadJson } from '../system/text/json.js';
 import { readLastCheckIn } from './check-in.js';
 import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
@@ -191,8 +191,9 @@ export function isStateClosed(stateDir: string): boolean {
 
 /** The status for another user. `anyStateDir` is for one who cannot read the config that says where the state is. */
 export function readPublicStatus(paths: Paths, anyStateDir: boolean): StatusOnDisk {
-  const [fresh, lasting] = [paths.spill.status, paths.status].map((file) => readJson(file, publicStatus));
-  const known = fresh && (anyStateDir || fresh.stateDir === paths.stateDir) ? fresh : lasting;
+  const fresh = tryReadJson(paths.spill.status, publicStatus);
+  const known =
+    fresh && (anyStateDir || fresh.stateDir === paths.stateDir) ? fresh : readJson(paths.status, publicStatus);
   if (!known) return statusNow(paths, publicStatus.parse({ ...NOTHING_KNOWN, stateDir: paths.stateDir }));
   // The agent's lock is often readable, and then also tells of a disable that papply has not seen yet.
   const file = known.lockFiles?.agent_disabled_lockfile;

@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { which } from '../../system/process/environment.js';
-import { readJson } from '../../system/text/json.js';
+import { tryReadJson } from '../../system/text/json.js';
 import { commitInCopy } from '../git/working-copy.js';
 import { parsePuppetfile, readPuppetfile } from '../release/puppetfile.js';
 import { type FolderListing, foldersOf } from './folder-files.js';
@@ -18,7 +18,7 @@ async function isOtherThan(version: string, dir: string, io: Io): Promise<boolea
     const [head, ofBranch, named] = await Promise.all(names.map((name) => commitInCopy({ top: dir, dir }, name, io)));
     return head !== undefined && head !== (ofBranch ?? named);
   }
-  const held = readJson(join(dir, 'metadata.json'), metadata)?.version;
+  const held = tryReadJson(join(dir, 'metadata.json'), metadata)?.version;
   return held !== undefined && /^\d+\.\d+\.\d+/.test(version) && held !== version;
 }
 

@@ -5,7 +5,7 @@ import { isWholeRun } from '../../rules/run-scope.js';
 import { orUndefined } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
 import { listDir, readIfExists } from '../../system/files/files.js';
-import { readJson } from '../../system/text/json.js';
+import { tryReadJson } from '../../system/text/json.js';
 import type { Paths } from '../paths.js';
 
 /** Attempts are the runs that were skipped, busy or disabled. */
@@ -34,7 +34,7 @@ export function entries(paths: Paths, ...kinds: HistoryKind[]): HistoryEntry[] {
 }
 
 export function readIntact({ stem }: HistoryEntry): ReadRecord | undefined {
-  return readJson(`${stem}.json`, runRecord);
+  return tryReadJson(`${stem}.json`, runRecord);
 }
 
 /** A run whose record cannot be read may have gone any way, so it counts as failed. */

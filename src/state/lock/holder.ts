@@ -3,7 +3,7 @@ import type { Running } from '../../contract/status.js';
 import { orUndefined } from '../../system/best-effort.js';
 import { readIfExists } from '../../system/files/files.js';
 import { commandOfProcess, isRunning, processInfo } from '../../system/process/table.js';
-import { readJson } from '../../system/text/json.js';
+import { tryReadJson } from '../../system/text/json.js';
 import type { Paths } from '../paths.js';
 
 export const processIdSchema = z.object({ pid: z.number(), started: z.string() });
@@ -20,7 +20,7 @@ const holder = z.object({
 export type Holder = z.infer<typeof holder>;
 
 export function readHolder(paths: Paths): Holder | undefined {
-  return readJson(paths.holder, holder);
+  return tryReadJson(paths.holder, holder);
 }
 
 /** The pid in one of the agent's lock or pid files, if that process is a live Puppet or papply. The test is the agent's. */

@@ -1,7 +1,7 @@
 import type * as z from 'zod/mini';
 import { orUndefined } from '../best-effort.js';
-import { messageOf, usage } from '../failure.js';
-import { tryRead, writeAtomic } from '../files/files.js';
+import { asFailure, messageOf, reasonOf, usage } from '../failure.js';
+import { readIfExists, tryRead, writeAtomic } from '../files/files.js';
 
 /** Parses JSON that a user gave. If it is none, the refusal has `name`, the line where that is known, and `hint`. */
 export function parseGivenJson(text: string, name: string, hint: string): unknown {
@@ -22,8 +22,18 @@ export function parseJson<T>(text: string | undefined, schema: z.ZodMiniType<T>)
   return schema.safeParse(orUndefined((): unknown => JSON.parse(text))).data;
 }
 
-/** Undefined for a file that is missing, unreadable or damaged. */
+/** Undefined for a file that is missing or damaged. It throws if the file is there, and cannot be read. */
 export function readJson<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
+  try {
+    return parseJson(readIfExists(path), schema);
+  } catch (error) {
+    const hint = 'Check that file: its owner, its mode, and the disk that it is on.';
+    throw asFailure(error, 'settings').with({ message: `Cannot read ${path}: ${reasonOf(error)}`, hint });
+  }
+}
+
+/** Undefined for an unreadable file too. It is for a cache, or where the caller takes that for damage. */
+export function tryReadJson<T>(path: string, schema: z.ZodMiniType<T>): T | undefined {
   return parseJson(tryRead(path), schema);
 }
 
