@@ -11,12 +11,15 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { run } from './tools.mjs';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
+
+/** Whoever tried an example in the checkout may have left secrets in these. */
+const LEFT_BY_TERRAFORM = /^\.terraform|\.tf(state|vars)/;
 
 function install(from, to, mode = 0o644) {
   mkdirSync(dirname(to), { recursive: true });
@@ -31,7 +34,8 @@ export async function stageApp(app) {
   for (const name of readdirSync(CHECKOUT).filter((each) => /^(LICENSE|README|CHANGELOG)/.test(each)))
     install(join(CHECKOUT, name), join(app, name));
   // The README leads to the manual, and that to the examples.
-  for (const name of ['docs', 'examples']) cpSync(join(CHECKOUT, name), join(app, name), { recursive: true });
+  const filter = (path) => !LEFT_BY_TERRAFORM.test(basename(path));
+  for (const name of ['docs', 'examples']) cpSync(join(CHECKOUT, name), join(app, name), { recursive: true, filter });
   writeFileSync(join(app, 'package.json'), `${JSON.stringify(about, null, 2)}\n`);
   const script = (name, args, cwd) => run(process.execPath, [join(CHECKOUT, 'scripts', name), ...args], { cwd });
   await script('build.mjs', [app], CHECKOUT);
