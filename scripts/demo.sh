@@ -17,11 +17,19 @@ cd "$demo"
 # On a virtual machine Facter would ask the cloud's metadata address. Only a blocklist stops that, and Facter looks
 # for one only in /etc, so this points it at ours.
 echo 'facts : { blocklist : [ "EC2", "GCE", "az_metadata", "cloud" ] }' >facter.conf
-cat >no-cloud.rb <<RUBY
+cat >facter-setup.rb <<RUBY
 require 'facter'
 Facter::ConfigReader.define_singleton_method(:default_path) { '$demo/facter.conf' }
 Facter::Options.init
 abort 'Could not block the cloud facts of this Facter.' unless Facter::Options[:block_list].include?('EC2')
+# In some containers root may not open /proc/1/environ, although its mode says so. Facter would report that in each run.
+Facter::Util::FileHelper.singleton_class.prepend(Module.new do
+  def safe_read(path, default = '')
+    super
+  rescue Errno::EACCES
+    default
+  end
+end)
 RUBY
 # The vendor's wrapper would drop RUBYOPT, so this goes around it.
 [[ ! -x /opt/puppetlabs/puppet/bin/puppet ]] || ln -s /opt/puppetlabs/puppet/bin/puppet bin/puppet
@@ -46,7 +54,7 @@ grep -q '^workers = [1-9]' '$demo/machine/web.conf' || { echo 'The web server ha
 SH
 chmod 700 bin/web-has-workers
 ln -s "$checkout/bin/run.js" bin/papply
-export PATH=$demo/bin:$PATH HOME=$demo/home PAPPLY_CONFIG=$demo/config.yaml RUBYOPT=-r$demo/no-cloud.rb
+export PATH=$demo/bin:$PATH HOME=$demo/home PAPPLY_CONFIG=$demo/config.yaml RUBYOPT=-r$demo/facter-setup.rb
 export XDG_STATE_HOME=$demo/state XDG_RUNTIME_DIR=$demo/run TMPDIR=$demo/tmp
 
 commit() { git -C repo add -A && git -C repo -c user.name=Demo -c user.email=demo@example.com commit -qm "$1"; }

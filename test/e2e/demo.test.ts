@@ -20,8 +20,10 @@ test('the demo shows a diff, a change and a rollback, blocks the cloud facts its
     );
   const before = await written();
 
-  const { code, output } = await machine.try('cd /srv/clone && npm run demo');
+  // As in some containers, where that closes /proc/1/environ to root.
+  const { code, output } = await machine.try('cd /srv/clone && setpriv --bounding-set -sys_ptrace npm run demo');
   expect(code, output).toBe(0);
+  expect(output).not.toContain('Facter');
   const [, first, diff, change, bad, page] = output.split(/^# (?=Apply|Raise|Commit|Now|Each)/m);
   expect(first).toContain('branch main\nworkers = 4');
   expect(diff).toMatch(/-workers = 4\s+\+workers = 16[\s\S]*the working copy/);
