@@ -108,7 +108,11 @@ test('changing the schedule removes the old one, and naming none keeps the one i
     return scheduleFiles();
   };
 
-  expect(await change('--schedule systemd')).toEqual(TIMER);
+  // As under Anaconda, which mounts its own /run into the new system.
+  const installer = await machine.sh(`mkdir -p /run/systemd/system; trap 'rmdir /run/systemd/system' EXIT
+    SYSTEMD_OFFLINE=1 papply bootstrap --no-run --schedule systemd 2>&1`);
+  expect(installer).toContain('The first scheduled run is at the next boot.');
+  expect(await scheduleFiles()).toEqual(TIMER);
   const noCron = await machine.without('/usr/sbin/cron', () =>
     machine.papply('bootstrap --no-run --no-install --schedule cron'),
   );

@@ -71,7 +71,7 @@ test('kickstart prepares a system with neither Node nor Puppet, and its first bo
   await machine.sh(`ln -s /opt/checkout/.cache/mirror /srv/site/www/debian
     mmdebstrap --quiet --mode=root --variant=apt --include=wget --dpkgopt=force-unsafe-io --skip=cleanup/apt/lists \
       '' ${root} 'deb [trusted=yes] http://autoserver/debian ./'
-    mkdir -p ${root}/srv/out
+    mkdir -p ${root}/srv/out ${root}/run/systemd/system # Anaconda mounts its own /run there
     cp -r --parents /etc/hosts /etc/facter /etc/puppetlabs/facter /usr/sbin/policy-rc.d ${root}
     sed -i 's/, "file system"//' ${root}/etc/facter/facter.conf ${root}/etc/puppetlabs/facter/facter.conf
     mount -t tmpfs tmpfs ${root}/mnt # Facter lists no mountpoints where there is only /proc
@@ -95,6 +95,8 @@ test('kickstart prepares a system with neither Node nor Puppet, and its first bo
   expect(output).toMatch(
     /Could not get lock.*Installed git, openssh-client, puppet.*still called localhost.*Fetched master.*Installed cron/s,
   );
+  expect(output).toContain('The first scheduled run is at the next boot.');
+  await machine.sh(`rmdir ${root}/run/systemd/system`);
   expect(parse(await machine.read(`${root}/etc/papply/config.yaml`)).fact).toEqual({ odd: ODD });
   expect(await machine.exists(`${root}/srv/out/motd`)).toBe(false);
 

@@ -6,7 +6,7 @@ import { deferFirstRun } from '../../state/next-run.js';
 import type { Io } from '../../system/events.js';
 import { type Failure, messageOf, usage } from '../../system/failure.js';
 import { readIfExists, remove } from '../../system/files/files.js';
-import { systemdIsRunning } from '../../system/process/systemd.js';
+import { isChrooted, systemdIsRunning } from '../../system/process/systemd.js';
 import { formatDuration } from '../../system/time/duration.js';
 import { readingAt, shellZone } from '../../system/time/zone.js';
 import { CRON_FILE, secondsUntilCron } from '../schedule/cron.js';
@@ -111,7 +111,7 @@ async function startUnit(unit: string, { kind, job, given, holdsBack }: Schedule
 function announce(plan: SchedulePlan, { files, changed }: Scheduled, firstRun: string | undefined, io: Io): void {
   const { kind, job, given, restraints, holdsBack } = plan;
   const every = formatDuration(job.interval);
-  const waitsForBoot = SCHEDULES[kind].unit && !systemdIsRunning();
+  const waitsForBoot = SCHEDULES[kind].unit ? !systemdIsRunning() : isChrooted();
   const what = `every ${every}${waitsForBoot ? ', from the next boot' : ''}: ${files.join(', ')}`;
   io.emit('done', `${changed ? 'Scheduled' : 'Already scheduled'} ${what}`);
   if (firstRun) io.emit('notice', firstRun);
@@ -151,7 +151,7 @@ export async function startSchedule(
       io.emit('warning', `cron is not running, so nothing will start papply. ${messageOf(error)}`);
     });
     changed ||= started === true;
-    if (changed) firstRun = firstRunNotice(secondsUntilCron(job.interval, splayDelay(job)));
+    if (changed && !isChrooted()) firstRun = firstRunNotice(secondsUntilCron(job.interval, splayDelay(job)));
   }
   // Last, so that a failure or a crash never leaves the machine with none.
   const removed = await removeOthers(kind, io);
