@@ -74,12 +74,9 @@ export function usesPuppetdb({ conf }: Puppet, { puppetdb, storeconfigs, puppetA
 function routingArgs(puppet: Puppet, options: AgentOptions, { task, put }: Workspace): string[] {
   const routes = (apply = {}): string[] => option('route_file', put('routes.yaml', JSON.stringify({ apply })));
   if (!usesPuppetdb(puppet, options)) {
+    const off = options.storeconfigs === false ? ['--no-storeconfigs'] : [];
     // A cached catalog would be applied in place of the commit, and the site's routes may lead to a PuppetDB.
-    return [
-      '--no-storeconfigs',
-      ...option('catalog_cache_terminus', 'papply_none'),
-      ...(task === 'run' ? [] : routes()),
-    ];
+    return [...off, ...option('catalog_cache_terminus', 'papply_none'), ...(task === 'run' ? [] : routes())];
   }
   // The empty catalog of a failure report must not replace the real one in PuppetDB.
   if (task !== 'run') put('read-only', '');
