@@ -15,7 +15,7 @@ import type { Options } from '../options.js';
 import type { Choice, ChoiceContext, ReadyChoice } from './choice.js';
 import { classifierFailure, classify, pushBehindClassifier } from './classifier.js';
 import { type Held, type Holds, heldBack, heldNotice, holdsUnder } from './held-back.js';
-import { noteOverruled } from './notices.js';
+import { noteAgentEnvironment, noteOverruled } from './notices.js';
 import { namingPin, refusePinned, requestFor, resolveRequest, usualRequest } from './request.js';
 import type { CodeVersion } from './skip.js';
 
@@ -118,7 +118,9 @@ async function chooseFrom(context: ChoiceContext, inputs: ChoiceInputs, options:
   const revision = await orFailure(resolveRequest(context, request), io);
   if (revision instanceof Failure) return { kind: 'failed', request, node, failure: revision };
   noteOverruled(revision, request, node, io.emit);
-  return prepareRelease(context, { request, node, revision }, { skip }, elapsed);
+  const choice = await prepareRelease(context, { request, node, revision }, { skip }, elapsed);
+  if (puppet && choice.kind !== 'skip') noteAgentEnvironment(revision, request, puppet, io.emit);
+  return choice;
 }
 
 /** Classifies, fetches, verifies and checks out. The credentials live only in here. It needs the lock. */

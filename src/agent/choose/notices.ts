@@ -2,6 +2,7 @@ import type { EncAnswer } from '../../code/classify/answer.js';
 import { type BranchChoice, environmentName } from '../../code/source/branches.js';
 import { rememberedRefs } from '../../code/source/git-source.js';
 import type { Request, Revision } from '../../code/source/source.js';
+import type { Puppet } from '../../puppet/setup.js';
 import { readFollowing } from '../../state/evidence.js';
 import { lastApplied } from '../../state/ledger/ledger.js';
 import { readLedger } from '../../state/ledger/store.js';
@@ -22,6 +23,14 @@ export function noteOverruled(revision: Revision, request: Request, node: EncAns
     'notice',
     `The classifier chose the environment ${node.environment}, but ${by} overrules it with ${revision.environment}.`,
   );
+}
+
+/** An agent asked for the environment in puppet.conf, unless the classifier named one. papply does not. */
+export function noteAgentEnvironment({ environment }: Revision, { from }: Request, puppet: Puppet, emit: Emit): void {
+  const named = puppet.conf.agent?.environment ?? puppet.conf.main?.environment;
+  if (!named || named === environment || (from !== 'config' && from !== 'default')) return;
+  const fact = `${puppet.paths.config} names the environment ${named}, but papply uses ${environment}.`;
+  emit('warning', `${fact}\nPut "environment: ${named}" in papply's config, or remove it from puppet.conf.`);
 }
 
 /** The branch or environment that scheduled runs ask for, if anything names one. */
