@@ -3,7 +3,7 @@ import type { Release } from '../code/source/source.js';
 import { withSource } from '../code/source/with-source.js';
 import { type RolledBack, type RunRecord, withoutValues } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
-import { reportFailure } from '../puppet/failure-report.js';
+import { countFailureInSummary, reportFailure } from '../puppet/failure-report.js';
 import { environmentDir } from '../puppet/layout.js';
 import { sendReport } from '../puppet/send-report.js';
 import type { ReportExtract } from '../puppet/supervise.js';
@@ -119,6 +119,7 @@ export async function finishRecord(
   const noop = isNoop(options.puppet, job.launcher.puppet.conf);
   // A trial that applied nothing says nothing of the machine, and the report would raise an alarm.
   if (failure && !isReported(deploys) && (applied || !known.trial)) await reportThroughPuppet(failure, job, options);
+  if (recovery || last?.health?.ok === false) countFailureInSummary(job.launcher.puppet.paths, emit);
   let returnsTo: string | null = null;
   if (choice.kind === 'ready' && wanted?.extract?.noop === false && !isScheduled(known))
     returnsTo = noteOneOff(choice, options, emit);

@@ -1,11 +1,12 @@
 import { dirname, join } from 'node:path';
 import { bestEffort } from '../system/best-effort.js';
-import { type Io, unstoppable } from '../system/events.js';
-import { ensureDir, linkAtomic, MAX_NAME_LENGTH, writeAtomic } from '../system/files/files.js';
+import { type Emit, type Io, unstoppable } from '../system/events.js';
+import { ensureDir, linkAtomic, MAX_NAME_LENGTH, readIfExists, writeAtomic } from '../system/files/files.js';
 import { type AgentOptions, agentArgs, failingCommand, reportArgs } from './agent-args.js';
 import { climbsOut, FOLLOW_LINK } from './environment-conf.js';
 import type { Launcher } from './launch.js';
 import { PuppetLog } from './log.js';
+import type { PuppetPaths } from './setup.js';
 import { supervise } from './supervise.js';
 import { withWorkspace } from './workspace.js';
 
@@ -28,6 +29,14 @@ function failedSummary(): string {
     `time:\n  total: 0\n  last_run: ${Math.floor(Date.now() / 1000)}\n`,
     `changes:\n${zeros('total')}events:\n${zeros('failure', 'success', 'total')}`,
   ].join('');
+}
+
+/** Monitors read only the counts. So a failure that is no resource's, such as a health check's, is counted as one. */
+export function countFailureInSummary({ lastrunfile }: PuppetPaths, emit: Emit): void {
+  bestEffort("count the failure in Puppet's summary", emit, () => {
+    const summary = readIfExists(lastrunfile) ?? failedSummary();
+    writeAtomic(lastrunfile, summary.replace(/^( +(?:failed|failure)): 0$/gm, '$1: 1'), 0o644);
+  });
 }
 
 function runEmpty(job: FailureReportJob, options: AgentOptions, io: Io): Promise<boolean> {

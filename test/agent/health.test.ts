@@ -1,9 +1,10 @@
-import { chmodSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findChecks, runChecks } from '../../src/agent/health/checks.js';
 import { leftovers } from '../../src/agent/health/leftovers.js';
 import { withoutDetails } from '../../src/contract/health.js';
+import { processInfo } from '../../src/system/process/table.js';
 import { scratchDir } from '../support/scratch.js';
 
 const { signal } = new AbortController();
@@ -20,6 +21,14 @@ test('a check is tried again until it passes, one that hangs is stopped, and onl
   const [hangs, floods] = checksOf(dir, 'echo waiting; sleep 600', 'seq 1000000; exit 3');
   expect(await hangs.attempt(1, signal)).toMatchObject({ ok: false, output: 'waiting\nIt was stopped after 1s.' });
   expect((await floods.attempt(30, signal)).output).toMatch(/^999995\n.*\n1000000$/s);
+});
+
+test('what a check leaves in the background is stopped, even in a session of its own', async () => {
+  const dir = scratchDir();
+  const [check] = checksOf(dir, 'sleep 600 & echo $! >pids; setsid sleep 600 & echo $! >>pids');
+  expect(await check.attempt(30, signal)).toMatchObject({ ok: true });
+  const pids = readFileSync(join(dir, 'pids'), 'utf8').trim().split('\n');
+  expect(pids.map((pid) => processInfo(Number(pid)))).toEqual([undefined, undefined]);
 });
 
 test('of health.d, executables count, and one that others could change fails without being run', async () => {

@@ -3,9 +3,10 @@ import { basename, join } from 'node:path';
 import { asFailure, type Failure } from '../../system/failure.js';
 import { listDir } from '../../system/files/files.js';
 import { ownershipRefusal } from '../../system/files/ownership.js';
-import { isExecutable } from '../../system/process/environment.js';
-import { exec } from '../../system/process/process.js';
+import { childEnvironment, isExecutable } from '../../system/process/environment.js';
+import { type ExecOptions, type ExecResult, exec } from '../../system/process/process.js';
 import { shellQuote } from '../../system/process/shell.js';
+import { processesMarked, stopTree } from '../../system/process/table.js';
 import { lastLines, printable, redact } from '../../system/text/text.js';
 import { formatDuration, sleep, stopwatch } from '../../system/time/duration.js';
 
@@ -41,8 +42,19 @@ const MAX_PAUSE = 5;
 const NOT_A_CHECK = /^\.|~$|\.(bak|orig|old|disabled|swp|puppet-bak|dpkg-\w+|rpm(new|save|orig))$/;
 /** The shell's codes for "not executable" and "not found". */
 const CANNOT_START = [126, 127];
+const MARK = 'PAPPLY_INTERNAL_CHECK';
 
 export const hungFor = (seconds: number): string => `It was stopped after ${formatDuration(seconds)}.`;
+
+/** What a check leaves in the background is stopped too. A variable finds it, even in a session of its own. */
+async function runToItsEnd(script: string, options: ExecOptions): Promise<ExecResult> {
+  const id = `${process.pid}-${process.hrtime.bigint()}`;
+  try {
+    return await exec('/bin/sh', ['-c', script], { ...options, env: { ...childEnvironment(), [MARK]: id } });
+  } finally {
+    await Promise.all(processesMarked(MARK, id).map(stopTree));
+  }
+}
 
 function commandCheck(name: string, command: string, cwd: string): HealthCheck {
   // Of several lines, the shell would let only the last one count.
@@ -51,11 +63,7 @@ function commandCheck(name: string, command: string, cwd: string): HealthCheck {
     name,
     async attempt(timeout, signal) {
       // Only the end of stderr is kept, however much a check prints.
-      const { ok, code, stderr, limit } = await exec('/bin/sh', ['-c', script], {
-        cwd,
-        timeout,
-        signal,
-      });
+      const { ok, code, stderr, limit } = await runToItsEnd(script, { cwd, timeout, signal });
       if (ok) return { ok, output: '' };
       const output = lastLines(redact(printable(stderr.slice(-2000))));
       const end = limit ? hungFor(timeout) : output ? '' : `It exited with code ${code}.`;
