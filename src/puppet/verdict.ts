@@ -2,6 +2,7 @@ import { dpkgHint } from '../system/dpkg.js';
 import { EXIT, Failure, isFromSignal } from '../system/failure.js';
 import { plural } from '../system/text/text.js';
 import { type AppliedCode, compileFailure, diskFaultIn, rubyFailure } from './compile-failure.js';
+import { MOUNT_ADVICE, needsServer } from './fileserver.js';
 import type { PuppetLog } from './log.js';
 import type { ReportExtract, Supervised } from './supervise.js';
 
@@ -18,8 +19,9 @@ export interface Applied {
 function resourceFailure({ resources, changes, errors }: ReportExtract, logHint: string): Failure {
   const first = changes.find(({ status }) => status === 'failure');
   const detail = first ? `${first.resource}: ${first.message}` : errors[0];
+  const ofMount = needsServer(detail ?? '') ? `${MOUNT_ADVICE} ${logHint}` : undefined;
   return new Failure('apply', `${plural(Math.max(1, resources.failed), 'resource')} failed. ${detail ?? ''}`.trim(), {
-    hint: dpkgHint(errors.join()) ?? `Fix the manifest or the machine. ${logHint}`,
+    hint: dpkgHint(errors.join()) ?? ofMount ?? `Fix the manifest or the machine. ${logHint}`,
     exitCode: EXIT.resourcesFailed,
   });
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { motd, useSite } from '../support/site.js';
+import { parse } from 'yaml';
+import { motd, SUMMARY, useSite } from '../support/site.js';
 
 const { site, machine } = useSite();
 const CONF = '/etc/puppet/puppet.conf';
@@ -72,6 +73,23 @@ test('its settings shape the run, its logdest hides no error, and a type that it
     hint: expect.stringContaining('puppet-module-puppetlabs-mailalias-core'),
   });
   expect(failed.output).not.toContain('hunter2');
+});
+
+test('its environment is not dropped in silence, a mount can be defined here, and a failed check is counted', async () => {
+  await machine.write(CONF, '[agent]\nenvironment = canary\n');
+  await machine.write('/etc/puppet/fileserver.conf', '[kept]\npath /srv/out/kept\n');
+  await machine.write('/srv/out/kept/motd', 'from the mount');
+  const copy = (mount) => `file { '/srv/out/${mount}.copy': source => 'puppet:///${mount}/motd' }\n`;
+  await site.push('master', { 'manifests/site.pp': copy('kept') + copy('gone') });
+  const { json, stderr } = await machine.papply('run --json');
+  expect(stderr).toContain(`${CONF} names the environment canary, but papply uses master.`);
+  expect(await machine.read('/srv/out/kept.copy')).toBe('from the mount');
+  expect(json).toMatchObject({ resources: { failed: 1 }, error: { hint: expect.stringContaining('fileserver.conf') } });
+
+  await site.push('canary', motd('canary'));
+  await site.configure({ environment: 'canary', 'health-check': 'false', 'health-wait': 0 });
+  expect((await machine.papply('run')).stderr).not.toContain('names the environment');
+  expect(parse(await machine.read(SUMMARY))).toMatchObject({ resources: { failed: 1 }, events: { failure: 1 } });
 });
 
 test("a classifier that belongs to the server's user runs as that user, and one of anybody else's is refused", async () => {

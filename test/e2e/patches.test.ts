@@ -131,6 +131,8 @@ test('without a required patch, nothing is applied, monitoring is told, and the 
   }
   expect(await machine.exists('/srv/out/motd')).toBe(false);
   expect(await machine.read(REPORT)).toMatch(/^status: failed$[\s\S]*cannot stop between/m);
+  expect((await machine.papply('status --json')).json.evidence.failedOn).toEqual([]);
+  expect((await machine.papply('doctor')).stdout).toMatch(/^failed +puppet +papply cannot stop between/m);
 
   await restorePuppet();
   expect((await machine.papply('run')).code).toBe(0);

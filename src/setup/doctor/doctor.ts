@@ -12,6 +12,7 @@ import { EXIT } from '../../system/failure.js';
 import { requireRoot } from '../../system/files/ownership.js';
 import { which } from '../../system/process/environment.js';
 import { redact } from '../../system/text/text.js';
+import { checkCode } from './code.js';
 import { checkCredentials } from './credentials.js';
 import { checkEyaml } from './eyaml.js';
 import { anyFailed, type CheckResult, type Finding, failedBy, ok, runCheck, skipped } from './finding.js';
@@ -72,11 +73,14 @@ async function checkSite(
     const eyaml = puppet
       ? await runCheck(() => checkEyaml(puppet, release?.dir ?? current, settings, io))
       : [skipped('It needs Puppet.')];
+    // Only a release that a run has made has the Puppetfile's modules.
+    const codeDir = current && last.commit === release?.commit && existsSync(current) ? current : release?.dir;
+    const code = puppet && codeDir ? await runCheck(() => checkCode(puppet, codeDir, settings)) : [];
     const health = await runCheck(() => checkHealth(current ?? release?.dir, settings, io));
 
     // A hint must name the real files.
     const real = (text: string): string => text.replaceAll(scratch.stateDir, settings.paths.stateDir);
-    const entries = Object.entries({ credentials, ...source, remote, eyaml, health }).map(([check, results]) => [
+    const entries = Object.entries({ credentials, ...source, remote, code, eyaml, health }).map(([check, results]) => [
       check,
       results.map((each) => ({ ...each, message: real(each.message), hint: each.hint && real(each.hint) })),
     ]);
@@ -94,7 +98,7 @@ export async function diagnose(resolved: Resolved, options: RunOptions, io: Io):
     puppet: await runCheck(async () => {
       // No state directory, so that Puppet is really asked, and no cache is written.
       puppet = await loadPuppet(settings, undefined, io);
-      return [await checkPuppet(puppet.install, io), ...checkDpkg()];
+      return [await checkPuppet(puppet, io), ...checkDpkg()];
     }),
     git:
       settings.dir && !which('git')

@@ -1,8 +1,12 @@
+import { join } from 'node:path';
 import { sshHostOf } from '../../code/credentials/host-keys.js';
 import { gitVersion, tooOldFor } from '../../code/git/git.js';
 import { type Install, puppetEnvironment } from '../../puppet/install.js';
+import type { Puppet } from '../../puppet/setup.js';
+import { versionWithPatches } from '../../puppet/try-patches.js';
 import { refuseIfTooOld, versionOf } from '../../puppet/version.js';
 import type { Settings } from '../../settings/resolve.js';
+import { withScratch } from '../../state/scratch.js';
 import { dpkgIsInterrupted, REPAIR_DPKG } from '../../system/dpkg.js';
 import type { Io } from '../../system/events.js';
 import { which } from '../../system/process/environment.js';
@@ -13,9 +17,12 @@ import { type CheckResult, failed, ok, warning } from './finding.js';
 
 const NEWEST_TESTED_PUPPET = 9;
 
-export async function checkPuppet(install: Install, { signal }: Io): Promise<CheckResult> {
-  const { executable } = install;
-  const version = await versionOf(install, signal);
+export async function checkPuppet(puppet: Puppet, io: Io): Promise<CheckResult> {
+  const { install } = puppet;
+  const { executable, ruby } = install;
+  const version = ruby
+    ? await withScratch(io.emit, (dir) => versionWithPatches(puppet, ruby.program, join(dir, 'work'), io))
+    : await versionOf(install, io.signal);
   if (!version)
     return failed(`${executable} did not print its version.`, 'Run it with --version, or reinstall Puppet.');
   refuseIfTooOld(install, version);

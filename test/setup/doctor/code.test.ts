@@ -1,0 +1,38 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { checkCode } from '../../../src/setup/doctor/code.js';
+import { scratchDir } from '../../support/scratch.js';
+
+function findings(files, settings = {}, conf = {}) {
+  const dir = scratchDir();
+  for (const [path, text] of Object.entries({ 'fileserver.conf': '# [old]\n[kept]\npath /srv', ...files })) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), text);
+  }
+  const puppet = { conf, paths: { confdir: dir } };
+  return checkCode(puppet, dir, { puppetArgs: [], ...settings }).map(({ message }) => message);
+}
+
+test('collectors are named, unless they have a source or are meant to find nothing', () => {
+  const files = {
+    'manifests/site.pp': '# File <<| |>>\nUser <| |>\nSshkey <<| |>>',
+    'modules/ssh/examples/init.pp': 'Sshkey <<| |>>',
+  };
+  expect(findings(files)).toEqual([expect.stringMatching(/no source for them: manifests\/site.pp:3\.$/)]);
+  expect(findings(files, { storeconfigs: false })).toEqual([]);
+  expect(findings(files, { puppetdb: 'https://db:8081' })).toEqual([]);
+  expect(findings(files, {}, { main: { storeconfigs: 'true' } })).toEqual([]);
+});
+
+test.each([
+  ['puppet:///old/motd', 1],
+  ['puppet://puppet.example.test/modules/base/motd', 1],
+  ['puppet://${::servername}/modules/base/motd', 1],
+  ['puppet:///modules/base/motd', 0],
+  ['puppet:///kept/motd', 0],
+  ['puppet:///${mount}/motd', 0],
+])('the source %s gives %i warning', (source, count) => {
+  const named = expect.stringMatching(/fileserver.conf lacks: data\/common.yaml:1\.$/);
+  expect(findings({ 'data/common.yaml': `base::motd: ${source}` })).toEqual(Array(count).fill(named));
+});
