@@ -34,8 +34,8 @@ function reviewHolds(lockFile: string, paths: Paths, emit: Emit): void {
   bestEffort('remove the pin that has ended', emit, () => forgetEndedPin(paths));
   for (const [name, hold] of Object.entries({ disable: readDisabled(lockFile, paths), pin: readPin(paths) })) {
     if (!hold || !hasExpired(hold)) continue;
-    const leap = `The clock shows ${clockTime(timeIn(0))}, weeks after the last run, and may be wrong.`;
-    emit('warning', `${leap}\nSo the ${name} holds for this run. It ends if the next run's clock agrees.`);
+    const leap = `The clock shows ${clockTime(timeIn(0))}, weeks after the last run.`;
+    emit('warning', `${leap}\nIt may be wrong, so the ${name} holds until another run's clock agrees.`);
   }
 }
 

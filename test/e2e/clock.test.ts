@@ -37,13 +37,13 @@ test('one run with the clock a month ahead gets through no disable and no freeze
   await machine.sh('papply run; papply pin --current --for 3d; papply disable --for 1d');
   await site.push('master', motd('new'));
 
-  expect(await runAhead('+30d')).toMatchObject({ code: 75, stderr: expect.stringContaining('So the disable holds') });
+  expect(await runAhead('+30d')).toMatchObject({ code: 75, stderr: expect.stringContaining('so the disable holds') });
   // A clock that is only a little ahead cannot be told from a right one.
   expect((await runAhead('+2d')).code).toBe(0);
   expect((await machine.papply('run')).code).toBe(75);
   expect(await machine.exists(`${PUPPET_STATE}/agent_disabled.lock`)).toBe(true);
 
   await machine.papply('enable');
-  expect(await runAhead('+90d')).toMatchObject({ code: 0, stderr: expect.stringContaining('So the pin holds') });
+  expect(await runAhead('+90d')).toMatchObject({ code: 0, stderr: expect.stringContaining('so the pin holds') });
   expect(await machine.read('/srv/out/motd')).toBe('frozen');
 });
