@@ -4,10 +4,8 @@ require_relative 'expression'
 
 module Papply
   module Evaluation
-    Types = Puppet::Pops::Types
     # These only pass their arguments on, or ask what is as true of a placeholder as of its secret.
     INDIFFERENT = %w[assert_type create_resources empty epp fail inline_epp lookup].freeze
-    ANY_SECRET = Types::TypeParser.singleton.parse('String[1]')
 
     class << self
       # The innermost Expression.
@@ -17,7 +15,7 @@ module Papply
 
       def follow(node, scope, file = nil)
         parent = @current
-        @incomplete = true if Placeholders.used? && parent&.guess_branch
+        @incomplete = true if parent&.guess_branch
         expression = @current = Expression.new(parent, node, scope, file)
         value = yield
         Placeholders.used? ? expression.finish(value) : value
@@ -45,15 +43,6 @@ module Papply
         end
       end
 
-      # Whether a value counts as one of a type. The block gives Puppet's own answer.
-      def fits?(type, value)
-        return yield unless current && depends_on_secret?(type, value)
-        return yield.tap { current.doubt } if current.match?
-
-        current.gap 'a secret could not be checked against its type'
-        true
-      end
-
       # For a check that would fail for want of a resource from code that was left out.
       def needing_all_resources
         yield
@@ -63,17 +52,6 @@ module Papply
       end
 
       private
-
-      def depends_on_secret?(type, value)
-        return false unless Placeholders.one?(value)
-
-        case type
-        when Types::PStringType, Types::PPatternType, Types::PEnumType
-          Placeholders.unknown?(value) || (value.is_a?(String) && !type.assignable?(ANY_SECRET))
-        when Types::PArrayType, Types::PTupleType then value.is_a?(Array) || Placeholders.unknown?(value)
-        else Placeholders.unknown?(value)
-        end
-      end
 
       # A parser of YAML would take a placeholder for a string, and not fail.
       def unknowable?(name, arguments)
@@ -98,7 +76,7 @@ module Papply
       def excuse_function(name, arguments, error)
         raise error if INDIFFERENT.include?(name) || !open_to_doubt?(current, error)
 
-        given = arguments + current.operands
+        given = arguments + current.used.to_a
         return skip(name, given) if [*given, error.message].any? { |each| Placeholders.one?(each) }
 
         # Deep in an argument, a placeholder may be the cause, or may only have come along.
@@ -131,7 +109,7 @@ module Papply
 
       override Puppet::Pops::Evaluator::EvaluatorImpl do
         def evaluate(node, scope)
-          Evaluation.follow(node, scope) { super }
+          Evaluation.current&.can_ignore?(node) ? super : Evaluation.follow(node, scope) { super }
         end
 
         def call_function(name, _arguments, call, *)
@@ -182,7 +160,7 @@ module Papply
 
           text = Values.text(text || File.binread(@__file__))
           names = text.lines[place.lineno - 1].to_s.scan(/@[a-z]\w*\b(?!\s*-?%>)/)
-          Evaluation.current.operands.push(text, *names.map { |name| instance_variable_get(name) })
+          Evaluation.current.used = [text, *names.map { |name| instance_variable_get(name) }]
           raise
         end
       end
@@ -190,15 +168,6 @@ module Papply
       override Puppet::Parser::Compiler do
         %i[evaluate_relationships validate_catalog].each do |name|
           define_method(name) { |*arguments| Evaluation.needing_all_resources { super(*arguments) } }
-        end
-      end
-
-      types = ObjectSpace.each_object(Types::PAnyType.singleton_class).reject(&:singleton_class?)
-      types.select { |type| type.method_defined?(:instance?, false) }.each do |type|
-        override type do
-          def instance?(value, _guard = nil)
-            Placeholders.used? ? Evaluation.fits?(self, value) { super } : super
-          end
         end
       end
     end

@@ -4,7 +4,7 @@ require_relative 'placeholders'
 module Papply
   class Expression
     def self.kinds(names)
-      names.to_set { |name| Puppet::Pops::Model.const_get("#{name}Expression") }
+      names.to_h { |name| [Puppet::Pops::Model.const_get("#{name}Expression"), true] }.compare_by_identity
     end
 
     # Each of these asks about its operands' contents.
@@ -17,9 +17,11 @@ module Papply
     # A boolean or a number cannot be marked itself, so the variable that holds it is.
     DOUBTFUL_VARIABLES = Set.new
 
-    attr_reader :parent, :operands
+    attr_reader :parent
     # Whether an error came from an expression inside it, and so has been judged.
     attr_accessor :failed_inside
+    # For a function, what it used besides its arguments.
+    attr_accessor :used
 
     # `node` is Puppet's syntax for it. A function's call, or a class's parameters, have none.
     def initialize(parent, node, scope, file = nil)
@@ -27,7 +29,8 @@ module Papply
       @node = node
       @scope = scope
       @file = file
-      @operands = []
+      @operands = ([] if OPERATORS[node.class])
+      @doubtful = false
     end
 
     def file
@@ -39,33 +42,36 @@ module Papply
     end
 
     # Gives what stands for its value, where that cannot be worked out from a placeholder.
-    def unknown(what, origins = operands)
+    def unknown(what, origins = @operands)
       gap "#{what} needs the text of a secret, so its result is not known"
       Placeholders.unknown(what, *origins)
     end
 
     def match?
-      MATCHES.include?(@node.class)
+      MATCHES[@node.class]
     end
 
     def operator?
-      OPERATORS.include?(@node.class)
+      !@operands.nil?
+    end
+
+    # Half of all expressions are literals, and following each would slow the compile.
+    def can_ignore?(part)
+      !@operands && !@doubtful && (part.is_a?(Model::QualifiedName) || part.is_a?(Model::LiteralValue))
     end
 
     def doubt
       @doubtful = true
     end
 
-    # Whether a run, with the real secret, might get another answer. That a secret is not empty or undef is certain.
+    # Whether a run, with the real secret, might get another answer.
     def doubtful?
-      return true if @doubtful
-
-      operator? && operands.any? { |each| Placeholders.one?(each) } && operands.count { |each| contents?(each) } > 1
+      @doubtful
     end
 
     # Called before each of its parts, of which a condition's last is the branch. Tells whether that is a guess.
     def guess_branch
-      return unless CONDITIONS.include?(@node.class) && doubtful?
+      return unless @doubtful && CONDITIONS[@node.class]
 
       gap 'a condition depends on a secret, so a run may take another branch'
       @guessed = true
@@ -83,18 +89,21 @@ module Papply
 
     # Gives the value to go on with, and tells the expression around it how sure that is.
     def finish(value)
-      value = part(value) if @node.is_a?(Model::AccessExpression) && doubtful?
-      follow_variable(value)
+      follow_variable(value) if @doubtful || !DOUBTFUL_VARIABLES.empty?
+      value = part(value) if @doubtful && @node.is_a?(Model::AccessExpression)
       set_other_variables if @ruled_out
-      parent&.add(value, Placeholders.unknown?(value) || (unmarkable?(value) && doubtful?))
+      @parent&.add(value, (@doubtful && unmarkable?(value)) || Placeholders.unknown?(value))
       value
     end
 
-    protected
-
+    # Takes the value of one of its parts. That a secret is neither empty nor undef is certain.
     def add(operand, doubtful)
-      operands << operand
       @doubtful = doubtful || (@doubtful && !@node.is_a?(Model::BlockExpression))
+      return unless @operands
+
+      @operands << operand
+      @holds_placeholder ||= Placeholders.one?(operand)
+      doubt if @holds_placeholder && @operands.count { |each| contents?(each) } > 1
     end
 
     private
@@ -116,15 +125,15 @@ module Papply
 
     # A placeholder lacks the parts that its secret has.
     def part(value)
-      return value unless operands.any? { |each| Placeholders.one?(each) }
-      return unknown('an expression') if value.nil? || Placeholders.unknown?(operands.first)
+      return value unless @holds_placeholder
+      return unknown('an expression') if value.nil? || Placeholders.unknown?(@operands.first)
 
       Placeholders.derived(value)
     end
 
     def follow_variable(value)
       if @node.is_a?(Model::VariableExpression)
-        doubt if !DOUBTFUL_VARIABLES.empty? && DOUBTFUL_VARIABLES.include?([@scope, operands.first])
+        doubt if DOUBTFUL_VARIABLES.include?([@scope, @node.expr.value])
       elsif (name = variable_set_by(@node))
         variable = [@scope, name]
         @doubtful && unmarkable?(value) ? DOUBTFUL_VARIABLES.add(variable) : DOUBTFUL_VARIABLES.delete(variable)

@@ -8,27 +8,30 @@ module Papply
     UNKNOWN = 'unknown-value-'.freeze
     ONLY_UNKNOWN = /\A#{UNKNOWN}\h{24}\z/.freeze
 
+    @used = false
     @derived = {}.compare_by_identity
 
     class << self
       # A string, as the secret would be. It changes when the ciphertext does.
       def secret(ciphertext)
+        PlaceholderTypes.admit_text
         make(SECRET, ciphertext.gsub(/\s/, ''))
       end
 
       # Stands for a value of any type. It changes when what it comes from does.
       def unknown(*origins)
+        PlaceholderTypes.admit_anything
         make(UNKNOWN, origins.map { |origin| one?(origin) ? Values.plain(origin) : origin.to_s }.inspect)
       end
 
       # Marks a string or an array that was worked out from a placeholder, such as its checksum or its parts.
       def derived(value)
+        PlaceholderTypes.admit_anything if value.is_a?(Array)
         value.is_a?(String) || value.is_a?(Array) ? value.dup.tap { |copy| @derived[copy] = true } : value
       end
 
-      def used?
-        @used
-      end
+      attr_reader :used
+      alias used? used
 
       # Whether a value would have other contents in a run.
       def one?(value)
