@@ -78,7 +78,8 @@ test('a sound machine passes, and nothing on it changes, before its first run or
       /^ok +classifier +bin\/enc answers, and names the environment feature_x$/,
       `^ok +branch +feature/x at ${canary.slice(0, 7)} is the environment feature_x .from the classifier.$`,
       /^ok +eyaml +Puppet's Ruby has hiera-eyaml$/,
-      /^ok +eyaml +The key \/srv\/out\/private.pem/,
+      /^ok +eyaml +The key \/srv\/out\/private.pem, for the repository's hiera.yaml$/,
+      /^ok +eyaml +Each secret in this machine's catalog can be decrypted$/,
       /^ok +health +No checks are set$/,
       /^ok +reports /,
       /^ok +modes /,
@@ -152,7 +153,7 @@ test('it tells a wrong branch, a missing eyaml key and a changed host key apart'
   const keyless = await doctor('--puppetdb https://autoserver:8081');
   await machine.sh(`mv /srv/out/hiera-eyaml* ${gems}`);
   expect(keyless.about('eyaml')).toEqual(
-    like(/^failed: .*has no hiera-eyaml/, /^failed: .*needs \/srv\/out\/private.pem/),
+    like(/^failed: .*has no hiera-eyaml/, /^failed: This machine lacks \/srv\/out\/private.pem/),
   );
   expect(keyless.cures).toContain('apt-get install hiera-eyaml');
   expect(keyless.about('reports').at(-1)).toMatch(/^failed: PuppetDB needs .* there is no .*node1.example.test.pem/);

@@ -71,7 +71,7 @@ async function checkSite(
     const last = currentRelease(readLedger(settings.paths));
     const current = last && releaseDir(settings.paths, last.id);
     const eyaml = puppet
-      ? await runCheck(() => checkEyaml(puppet, release?.dir ?? current, settings, io))
+      ? await runCheck(() => checkEyaml(puppet, release?.dir ?? current, options, io))
       : [skipped('It needs Puppet.')];
     // Only a release that a run has made has the Puppetfile's modules.
     const codeDir = current && last.commit === release?.commit && existsSync(current) ? current : release?.dir;

@@ -3,7 +3,9 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { parse } from 'yaml';
 import * as z from 'zod/mini';
-import type { LayoutOptions } from '../../puppet/layout.js';
+import { compileError } from '../../operator/review/question/ask.js';
+import type { CodeOptions } from '../../operator/review/question/code.js';
+import { NO_EYAML } from '../../puppet/compile-failure.js';
 import { type Puppet, settingsOf } from '../../puppet/setup.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
@@ -43,7 +45,14 @@ function eyamlLevels(config: unknown): KeyOptions[] {
     .map((each) => each.options ?? defaults?.options ?? {});
 }
 
-function checkKeys(options: KeyOptions, name: string, { paths }: Puppet, bases: readonly string[]): CheckResult[] {
+/** Whether the key is `needed` is known only from a compile, since each role may have its own. */
+function checkKeys(
+  options: KeyOptions,
+  name: string,
+  { paths }: Puppet,
+  bases: readonly string[],
+  needed: boolean,
+): CheckResult[] {
   const pathOf = (option: string): string | undefined => {
     const value = options[option];
     if (typeof value !== 'string') return undefined;
@@ -53,15 +62,16 @@ function checkKeys(options: KeyOptions, name: string, { paths }: Puppet, bases: 
   };
   const [key, cert, gpgHome] = ['pkcs7_private_key', 'pkcs7_public_key', 'gpg_gnupghome'].map(pathOf);
   const named = [key, cert, gpgHome].flatMap((path) => path ?? []);
-  if (named.length === 0) return [skipped(`${name} names no key file for eyaml.`)];
+  if (named.length === 0) return [skipped(`No key file for eyaml is named in ${name}.`)];
   const unsure = named.find((path) => path.includes('%{'));
-  if (unsure) return [skipped(`${name} names the key ${unsure}, which only Puppet can work out.`)];
+  if (unsure) return [skipped(`Only Puppet can work out the key ${unsure}, in ${name}.`)];
 
   const absent = named.filter((path) => !existsSync(resolve('/', path)));
   if (absent.length > 0) {
+    if (!needed) return [ok(`This machine lacks ${absent.join(' and ')}, and its catalog needs no secret from there`)];
     const hint =
       "Copy the site's eyaml keys there, under an absolute path, with the private key readable by root only.";
-    return [failed(`${name} needs ${absent.join(' and ')} for eyaml, which this machine lacks.`, hint)];
+    return [failed(`This machine lacks ${absent.join(' and ')}, which ${name} needs for eyaml.`, hint)];
   }
   if (!key) return [ok(`${named.join(', ')}, for ${name}`)];
   const again = "Copy both of the site's eyaml keys again.";
@@ -81,13 +91,23 @@ async function checkGem({ install }: Puppet, io: Io): Promise<CheckResult> {
   return failed("Hiera uses eyaml, but Puppet's Ruby has no hiera-eyaml.", 'Install it:', command);
 }
 
+/** Compiles as a run would. That alone shows whether this machine's keys open the secrets that it uses. */
+async function checkDecryption(options: CodeOptions, io: Io): Promise<CheckResult> {
+  const quiet: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? kind : 'debug', text) };
+  const error = await compileError(options, quiet).catch(messageOf);
+  if (error === undefined) return ok("Each secret in this machine's catalog can be decrypted");
+  if (!NO_EYAML.test(error)) return skipped(`No secret was tried, since the code does not compile: ${error}`);
+  return failed(`A secret cannot be decrypted: ${error}`, 'Give this machine the key that it was encrypted for.');
+}
+
 /** Looks at the global hiera.yaml, and at the environment's in `checkout`. */
 export async function checkEyaml(
   puppet: Puppet,
   checkout: string | undefined,
-  { subdir = '', hieraConfig }: LayoutOptions,
+  options: CodeOptions,
   io: Io,
 ): Promise<CheckResult[]> {
+  const { subdir = '', hieraConfig } = options.layout;
   const inCheckout = (...paths: string[]): string[] =>
     checkout
       ? paths
@@ -99,22 +119,22 @@ export async function checkEyaml(
     ? inCheckout(hieraConfig, join(subdir, hieraConfig))
     : [(await settingsOf(puppet, ['hiera_config'], io.signal)).hiera_config];
 
-  const results: CheckResult[] = [];
-  let needed = false;
-  for (const file of new Set([...global, ...inCheckout(join(subdir, 'hiera.yaml'))])) {
-    const name = checkout && file.startsWith(`${checkout}/`) ? `The repository's ${relative(checkout, file)}` : file;
+  const results: CheckResult[] = checkout ? [] : [skipped("The repository's hiera.yaml needs the branch.")];
+  const levels = [...new Set([...global, ...inCheckout(join(subdir, 'hiera.yaml'))])].flatMap((file) => {
+    const name = checkout && file.startsWith(`${checkout}/`) ? `the repository's ${relative(checkout, file)}` : file;
     try {
-      const levels = eyamlLevels(parse(textOf(file), { merge: true, uniqueKeys: false, logLevel: 'error' }));
-      needed ||= levels.length > 0;
-      results.push(
-        ...levels.flatMap((options) => checkKeys(options, name, puppet, inCheckout('').concat(inCheckout(subdir)))),
-      );
+      const config: unknown = parse(textOf(file), { merge: true, uniqueKeys: false, logLevel: 'error' });
+      return eyamlLevels(config).map((keys) => ({ name, keys }));
     } catch (error) {
-      results.push(warning(`${name} could not be read: ${messageOf(error).replace(/:?\n.*/s, '.')}`, 'Fix its YAML.'));
+      results.push(warning(`Cannot read ${name}: ${messageOf(error).replace(/:?\n.*/s, '.')}`, 'Fix its YAML.'));
+      return [];
     }
-  }
-  if (needed) results.unshift(await checkGem(puppet, io));
-  if (!checkout) results.push(skipped("The repository's hiera.yaml needs the branch."));
-  const distinct = [...new Map(results.map((checked) => [checked.message, checked])).values()];
-  return distinct.length > 0 ? distinct : [ok('Hiera does not use it')];
+  });
+  if (levels.length === 0) return results.length > 0 ? results : [ok('Hiera does not use it')];
+
+  const gem = await checkGem(puppet, io);
+  const tried = checkout && gem.result !== 'failed' ? [await checkDecryption(options, io)] : [];
+  const bases = [...inCheckout(''), ...inCheckout(subdir)];
+  const keys = levels.flatMap(({ name, keys }) => checkKeys(keys, name, puppet, bases, tried[0]?.result !== 'ok'));
+  return [...new Map([gem, ...keys, ...tried, ...results].map((each) => [each.message, each])).values()];
 }

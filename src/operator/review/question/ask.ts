@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type * as z from 'zod/mini';
+import * as z from 'zod/mini';
 import { linkEnvironment } from '../../../agent/environment-link.js';
 import type { Release } from '../../../code/source/source.js';
 import { folderState, publicFacts } from '../../../contract/folder.js';
@@ -11,6 +11,7 @@ import { Failure } from '../../../system/failure.js';
 import { shortCommit } from '../../../system/text/text.js';
 import { maskFor } from '../mask.js';
 import { legacyFactsNote } from '../saved-facts/legacy.js';
+import type { CodeOptions } from './code.js';
 import { type QuestionContext, type QuestionOptions, withContext } from './context.js';
 
 /** What of puppet.conf's [agent] a manifest can see. */
@@ -37,12 +38,13 @@ function codeText(release: Release): string {
     : `${branch} at ${shortCommit(commit)}`;
 }
 
-async function answerAbout<T>(
+/** Returns a function that puts the question, with eyaml itself or with placeholders for its secrets. */
+function compilerFor<T>(
   question: Question<T>,
   { puppet, release, node, scratch }: QuestionContext,
   options: QuestionOptions,
   io: Io,
-): Promise<T> {
+): (placeholders: boolean) => Promise<Reply<T>> {
   const { layout, reveal } = options;
   const code = linkEnvironment(release, layout, join(scratch, 'links'));
   const settings = AGENT_SETTINGS.flatMap((name) => option(name, puppet.conf.agent?.[name]));
@@ -50,13 +52,22 @@ async function answerAbout<T>(
   const job = { install: puppet.install, puppet, code, layout, args, workspace: join(scratch, 'compile'), warm: false };
   // Another machine's values have no place in this one's vardir.
   const vardir = options.facts && join(scratch, 'vardir');
-  const compile = (placeholders: boolean): Promise<Reply<T>> => {
+  return (placeholders) => {
     io.emit('step', `Compiling for ${node.certname}`);
     return withCompiler({ ...job, placeholders }, io, (compiler) =>
       compiler.ask(question.name, node, question.answer, { ...question.arguments, reveal, vardir }),
     );
   };
+}
 
+async function answerAbout<T>(
+  question: Question<T>,
+  context: QuestionContext,
+  options: QuestionOptions,
+  io: Io,
+): Promise<T> {
+  const { node } = context;
+  const compile = compilerFor(question, context, options, io);
   const failureOf = ({ answer, error }: Reply<T>): string => error ?? question.failureIn?.(answer) ?? '';
   let reply = await compile(false);
   if (NO_EYAML.test(failureOf(reply))) {
@@ -65,7 +76,7 @@ async function answerAbout<T>(
     io.emit('warning', `eyaml cannot decrypt here, so each secret is a placeholder.${hint}`);
     reply = await compile(true);
   }
-  const mask = maskFor(reveal ? [] : reply.secrets);
+  const mask = maskFor(options.reveal ? [] : reply.secrets);
   for (const warning of reply.warnings) io.emit(options.puppet.verbose ? 'warning' : 'debug', mask(warning));
   const failure = unwrapError(mask(failureOf(reply)));
   const lacking = options.facts && legacyFactsNote(reply);
@@ -90,5 +101,15 @@ export function ask<T>(
     const about = { node: node.certname, environment: release.environment, ...publicFacts(release) };
     io.emit('done', `Compiled ${codeText(release)} for ${about.node}`);
     return { about, answer };
+  });
+}
+
+/** Why the code that a run would fetch does not compile for this machine, if it does not. */
+export function compileError(given: CodeOptions, io: Io): Promise<string | undefined> {
+  const options = { ...given, fetch: true, overrides: { fact: {} }, reveal: false };
+  return withContext(options, io, async (context) => {
+    const question = { name: 'catalog', arguments: {}, answer: z.unknown() };
+    const { error, secrets } = await compilerFor(question, context, options, io)(false);
+    return error && unwrapError(maskFor(secrets)(error));
   });
 }

@@ -37,7 +37,11 @@ function storedClassifier(current: Release, paths: Paths): FindHome {
   };
 }
 
-export type CodeOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy' | 'config'>;
+export interface CodeOptions
+  extends Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy' | 'config'> {
+  /** Asks about what a run would fetch, and not about what was last applied. */
+  fetch?: boolean;
+}
 
 function namesOtherCode({ request, source, config }: CodeOptions, current: Release | undefined): boolean {
   const repoAsked = config.file === null && source.repo !== undefined && !source.dir;
@@ -53,7 +57,7 @@ export async function codeFor(
 ): Promise<{ release: Release; answer?: EncAnswer }> {
   const { paths } = options;
   const release = currentOnDisk(paths);
-  if (namesOtherCode(options, release)) return fetchIntoScratch(job, options, io);
+  if (options.fetch || namesOtherCode(options, release)) return fetchIntoScratch(job, options, io);
   if (!release) {
     requireSource(options.source);
     io.emit('notice', 'Nothing was applied here yet, so this is what a run would fetch.');
