@@ -223,6 +223,7 @@ test('a download gets through wherever curl does, and nowhere else', async () =>
     [true, 'https://127.0.0.9:8102/', through('https://ann:50%off@localhost:8104'), '--proxy-cacert /srv/out/ca.pem'],
     [true, 'https://localhost:8102/', through('socks5h://127.0.0.1:8106')],
     [true, 'http://127.0.0.1:8101/', { all_proxy: 'socks5://127.0.0.1:8106' }],
+    [true, 'http://localhost:8101/', { all_proxy: 'socks4://127.0.0.1:8106' }],
     [false, 'http://127.0.0.1:8109/', { all_proxy: 'socks5://127.0.0.1:8106' }],
   ]) {
     const [curl, error] = await Promise.all([

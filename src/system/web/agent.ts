@@ -67,8 +67,8 @@ function secureOptions(url: URL, tls: TlsOptions): ConnectionOptions {
 
 function parseProxy(address: string): URL {
   const proxy = URL.canParse(address) ? new URL(address) : undefined;
-  if (!proxy || !/^(https?|socks5h?):$/.test(proxy.protocol)) {
-    const hint = 'Name an http://, https://, socks5:// or socks5h:// proxy, or add the host to no-proxy.';
+  if (!proxy || !/^(https?|socks4a?|socks5h?):$/.test(proxy.protocol)) {
+    const hint = 'Name an HTTP, HTTPS or SOCKS proxy as curl takes it, or add the host to no-proxy.';
     throw new Failure(
       'settings',
       `papply cannot use the proxy ${proxy?.href ?? 'in its variables, which is no URL'}.`,
