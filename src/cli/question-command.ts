@@ -14,7 +14,7 @@ export const questionFlags = {
   ...allowUnsignedFlag,
   ...jsonFlag,
   facts: Flags.string({ summary: 'Ask about the machine whose facts this file holds', helpValue: 'FILE' }),
-  'show-sensitive': Flags.boolean({ summary: 'Show Sensitive values' }),
+  'show-sensitive': Flags.boolean({ summary: 'Show Sensitive and decrypted values' }),
 };
 
 /** A command that compiles to answer a question. It takes no lock, and changes nothing. */

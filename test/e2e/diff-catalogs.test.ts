@@ -61,7 +61,8 @@ const SOUND = {
     notify { 'checked': message => [assert_type(String, $user), $secret ? { 'a' => 1 }] }`,
   resources: `file { '/etc/a': ensure => Deferred('downcase', ['FILE']), mode => $secret, content => 'a' }
     ~> exec { 'enrol': command => Deferred('join', [['/bin/true']]), refreshonly => true }
-    exec { 'secret': command => Sensitive($secret) }`,
+    exec { 'secret': command => Sensitive($secret) }
+    notify { 'bare': message => Deferred('upcase') }`,
   win: `file { 'C:/shop/a.txt': content => 'a' } ~> exec { 'C:\\shop\\reload.exe': cwd => 'C:\\shop', refreshonly => true }`,
 };
 

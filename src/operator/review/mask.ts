@@ -40,3 +40,9 @@ export function maskFor(secrets: readonly Secret[]): Mask {
   };
   return secrets.length > 0 ? (mask as Mask) : (value) => value;
 }
+
+/** Whether a masked text has more secrets than before, placeholders among them. Then what it loses may be a password. */
+export function gainsSecret(before: string, after: string): boolean {
+  const count = (text: string): number => text.split(/\[redacted\]|(?:eyaml-secret|unknown-value)-[\da-f]{24}/).length;
+  return count(after) > count(before);
+}

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { structuredPatch } from 'diff';
 import type { CatalogResource, ServedFile } from '../../../puppet/compile/catalog.js';
 import { clip, plural } from '../../../system/text/text.js';
-import type { Mask } from '../mask.js';
+import { gainsSecret, MASK, type Mask } from '../mask.js';
 import type { ParameterChange } from './differences.js';
 import { differingPaths, type FileContent, type Files, linkContent, type ReadFiles, textContent } from './files.js';
 import { hasUnseenSource, innermost } from './folders.js';
@@ -38,7 +38,8 @@ function patchLines(from: string, to: string): string[] {
 }
 
 function textDiff(from: string, to: string): string {
-  const lines = patchLines(from, to);
+  const hidesOld = gainsSecret(from, to);
+  const lines = patchLines(from, to).map((line) => (hidesOld && line.startsWith('-') ? `-${MASK}` : line));
   const rest = lines.length - MAX.lines;
   return [
     ...lines.slice(0, MAX.lines).map((line) => clip(line, 1000)),
@@ -67,11 +68,17 @@ function isBulky(value: unknown): boolean {
   return typeof value === 'string' ? value.trimEnd().includes('\n') : JSON.stringify(value).length > MAX.width;
 }
 
+/** Whether two masked values have nothing left to tell apart. One that is hidden whole has no lines to compare. */
+function isAllHidden(from: unknown, to: unknown): boolean {
+  return isDeepStrictEqual(from, to) || (from !== null && to !== null && [from, to].includes(MASK));
+}
+
 function valueChange(parameter: string, values: Pair<unknown>, { mask }: DiffContext): ParameterChange {
   const [from, to] = [mask(values.base), mask(values.head)];
-  if (isDeepStrictEqual(from, to)) return { parameter, hidden: true };
+  if (isAllHidden(from, to)) return { parameter, hidden: true };
   const diff = (isBulky(from) || isBulky(to)) && textDiff(asLines(from), asLines(to));
-  return diff ? { parameter, diff } : { parameter, from, to };
+  if (diff) return { parameter, diff };
+  return { parameter, from: from !== null && gainsSecret(asLines(from), asLines(to)) ? MASK : from, to };
 }
 
 function served({ kind, path, target }: ServedFile, read: ReadFiles): FileContent {
@@ -103,7 +110,7 @@ function fileChanges(
   return differing.map((path) => {
     const where = { parameter, ...(path && { path }) };
     const [from = null, to = null] = [before, after].map((side) => mask(side.get(path)?.text()));
-    if (from === to) return { ...where, hidden: true };
+    if (isAllHidden(from, to)) return { ...where, hidden: true };
     const diff = textDiff(from ?? '', to ?? '');
     return diff ? { ...where, diff } : { ...where, from, to };
   });

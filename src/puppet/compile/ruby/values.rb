@@ -57,7 +57,7 @@ module Papply
         case value
         when Hash then value.values
         when Array then value
-        else deferred?(value) ? value.arguments : []
+        else deferred?(value) ? value.arguments.to_a : []
         end
       end
 

@@ -127,3 +127,14 @@ test('Markdown fits a comment for 500 nodes that all differ, keeps what breaks, 
   expect(markdown.replace(/^(`{3,})\w+\n.*?\n\1$/gms, '')).not.toMatch(/everyone|img|Oops/);
   expect(diffText(whole(nodes.slice(-1)))).not.toContain('\x1b');
 });
+
+test('a password that becomes a secret is not shown as the old value, and other changes beside a secret are', () => {
+  const change = (from, to) => {
+    const side = (text) => compiled([resource('File', '/a', { content: text, owner: text.split('\n')[0] })]);
+    return JSON.stringify(judged('web1', side(from), side(to), ['tulip-4711']).changed[0].changes);
+  };
+  for (const secret of ['tulip-4711', `eyaml-secret-${'0'.repeat(24)}`]) {
+    expect(change('password=hunter2\nworkers=1\n', `password=${secret}\nworkers=1\n`)).not.toContain('hunter2');
+    expect(change(`password=${secret}\nworkers=1\n`, `password=${secret}\nworkers=2\n`)).toContain('-workers=1');
+  }
+});
