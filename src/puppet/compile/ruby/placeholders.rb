@@ -30,8 +30,9 @@ module Papply
         value.is_a?(String) || value.is_a?(Array) ? value.dup.tap { |copy| @derived[copy] = true } : value
       end
 
-      attr_reader :used
-      alias used? used
+      def used?
+        @used
+      end
 
       # Whether a value would have other contents in a run.
       def one?(value)
