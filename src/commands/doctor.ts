@@ -1,6 +1,7 @@
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { SOURCE_KEYS, settingFlags } from '../cli/flags.js';
 import { allowUnsignedFlag, optionsWithFolder } from '../cli/folder.js';
+import { compileError } from '../operator/review/question/ask.js';
 import { keysIn } from '../settings/schema.js';
 import { diagnose } from '../setup/doctor/doctor.js';
 import { diagnosisText } from '../ui/doctor.js';
@@ -36,7 +37,7 @@ export default class Doctor extends PapplyCommand {
     // The config file's quiet and logdest are meant for runs.
     const quiet = flags.quiet === true;
     const diagnosis = await withProgress({ debug: resolved.settings.debug, json: this.json, quiet }, (io) =>
-      diagnose(resolved, options, io),
+      diagnose(resolved, { ...options, tryCompile: (quiet) => compileError(options, quiet) }, io),
     );
     const shown = diagnosis.findings.filter(({ result }) => !quiet || result === 'failed');
     if (this.json || shown.length > 0) this.report(diagnosis, () => diagnosisText(shown));

@@ -14,7 +14,7 @@ import { which } from '../../system/process/environment.js';
 import { redact } from '../../system/text/text.js';
 import { checkCode } from './code.js';
 import { checkCredentials } from './credentials.js';
-import { checkEyaml } from './eyaml.js';
+import { checkEyaml, type TryCompile } from './eyaml.js';
 import { anyFailed, type CheckResult, type Finding, failedBy, ok, runCheck, skipped } from './finding.js';
 import { checkFormerAgent } from './former-agent.js';
 import { checkHealth } from './health.js';
@@ -30,6 +30,10 @@ import { checkSpace } from './space.js';
 interface Diagnosis {
   exitCode: number;
   findings: Finding[];
+}
+
+interface DoctorOptions extends RunOptions {
+  tryCompile: TryCompile;
 }
 
 /** By the name of the check. */
@@ -51,7 +55,7 @@ async function checkSite(
   puppet: Puppet | undefined,
   hasGit: boolean,
   settings: Settings,
-  options: RunOptions,
+  options: DoctorOptions,
   io: Io,
 ): Promise<{ site: CheckResults; environment?: string }> {
   return withScratchState(settings.paths, io.emit, async (scratch) => {
@@ -71,7 +75,7 @@ async function checkSite(
     const last = currentRelease(readLedger(settings.paths));
     const current = last && releaseDir(settings.paths, last.id);
     const eyaml = puppet
-      ? await runCheck(() => checkEyaml(puppet, release?.dir ?? current, options, io))
+      ? await runCheck(() => checkEyaml(puppet, release?.dir ?? current, settings, options.tryCompile, io))
       : [skipped('It needs Puppet.')];
     // Only a release that a run has made has the Puppetfile's modules.
     const codeDir = current && last.commit === release?.commit && existsSync(current) ? current : release?.dir;
@@ -89,7 +93,7 @@ async function checkSite(
 }
 
 /** Checks the whole set-up. It takes no lock, and leaves every file of this machine as it was. */
-export async function diagnose(resolved: Resolved, options: RunOptions, io: Io): Promise<Diagnosis> {
+export async function diagnose(resolved: Resolved, options: DoctorOptions, io: Io): Promise<Diagnosis> {
   const { settings } = resolved;
   requireRoot(settings);
   io.emit('step', 'Checking Puppet and git');

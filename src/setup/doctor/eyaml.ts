@@ -3,9 +3,8 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { parse } from 'yaml';
 import * as z from 'zod/mini';
-import { compileError } from '../../operator/review/question/ask.js';
-import type { CodeOptions } from '../../operator/review/question/code.js';
 import { NO_EYAML } from '../../puppet/compile-failure.js';
+import type { LayoutOptions } from '../../puppet/layout.js';
 import { type Puppet, settingsOf } from '../../puppet/setup.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
@@ -91,10 +90,13 @@ async function checkGem({ install }: Puppet, io: Io): Promise<CheckResult> {
   return failed("Hiera uses eyaml, but Puppet's Ruby has no hiera-eyaml.", 'Install it:', command);
 }
 
-/** Compiles as a run would. That alone shows whether this machine's keys open the secrets that it uses. */
-async function checkDecryption(options: CodeOptions, io: Io): Promise<CheckResult> {
+/** Compiles as a run would, and gives the error, if any. */
+export type TryCompile = (io: Io) => Promise<string | undefined>;
+
+/** Only a compile shows whether this machine's keys open the secrets that it uses. */
+async function checkDecryption(tryCompile: TryCompile, io: Io): Promise<CheckResult> {
   const quiet: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? kind : 'debug', text) };
-  const error = await compileError(options, quiet).catch(messageOf);
+  const error = await tryCompile(quiet).catch(messageOf);
   if (error === undefined) return ok("Each secret in this machine's catalog can be decrypted");
   if (!NO_EYAML.test(error)) return skipped(`No secret was tried, since the code does not compile: ${error}`);
   return failed(`A secret cannot be decrypted: ${error}`, 'Give this machine the key that it was encrypted for.');
@@ -104,10 +106,10 @@ async function checkDecryption(options: CodeOptions, io: Io): Promise<CheckResul
 export async function checkEyaml(
   puppet: Puppet,
   checkout: string | undefined,
-  options: CodeOptions,
+  { subdir = '', hieraConfig }: LayoutOptions,
+  tryCompile: TryCompile,
   io: Io,
 ): Promise<CheckResult[]> {
-  const { subdir = '', hieraConfig } = options.layout;
   const inCheckout = (...paths: string[]): string[] =>
     checkout
       ? paths
@@ -133,7 +135,7 @@ export async function checkEyaml(
   if (levels.length === 0) return results.length > 0 ? results : [ok('Hiera does not use it')];
 
   const gem = await checkGem(puppet, io);
-  const tried = checkout && gem.result !== 'failed' ? [await checkDecryption(options, io)] : [];
+  const tried = checkout && gem.result !== 'failed' ? [await checkDecryption(tryCompile, io)] : [];
   const bases = [...inCheckout(''), ...inCheckout(subdir)];
   const keys = levels.flatMap(({ name, keys }) => checkKeys(keys, name, puppet, bases, tried[0]?.result !== 'ok'));
   return [...new Map([gem, ...keys, ...tried, ...results].map((each) => [each.message, each])).values()];
