@@ -107,6 +107,23 @@ test('one machine exports, another collects, and only real runs publish', async 
   expect(await machine.exists('/srv/out/watched/web1')).toBe(true);
 });
 
+test('PuppetDB gets a catalog and a report with no secret, but for what is exported', async () => {
+  await site.configure(SETTINGS);
+  const more = `$secrets = ['zq7mark-1', 'zq7mark-2'].map |$each| { Sensitive($each).unwrap }
+    $secrets.each |$secret| { exec { "/bin/echo \${secret}": require => File['/srv/out/motd'] } }
+    @@notify { 'grant': message => $secrets[0] }`;
+  await site.push('master', motd("pw=${Sensitive('zq7mark-3').unwrap}", more));
+  expect((await runAs('db1')).json.error).toBeNull();
+  await reportsReach('db1', 1);
+  const resources = await query('resources { certname = "db1" }');
+  const holding = resources.filter((each) => JSON.stringify(each).includes('zq7mark'));
+  expect(holding.map(({ title }) => title)).toEqual(['grant']);
+  expect(resources.filter(({ type }) => type === 'Exec')).toHaveLength(2);
+  const rest = [await query('edges { certname = "db1" }'), await query('reports { certname = "db1" }')];
+  expect(JSON.stringify(rest)).toMatch(/echo \[redacted\] \(2\)/);
+  expect(JSON.stringify(rest)).not.toContain('zq7mark');
+});
+
 test('with PuppetDB down, a catalog is applied with a warning, unless it collects', async () => {
   await site.configure({ ...SETTINGS, puppetdb: 'https://localhost:8082' });
   await site.push('master', motd('alone', "@@notify { 'exported': }"));
