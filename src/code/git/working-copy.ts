@@ -45,8 +45,9 @@ export async function namesKnownToGit(copy: WorkingCopy, io: Io): Promise<{ name
   return listed.ok ? { names: fieldsOf(listed).map((name) => name.replace(/\/$/, '')) } : { error: listed.stderr };
 }
 
-export async function isInHead(copy: WorkingCopy, name: string, io: Io): Promise<boolean> {
-  return (await readOnlyGit(copy, ['rev-parse', '--verify', '--quiet', `HEAD:./${name}`], io)).ok;
+/** Empty if HEAD has no such file. */
+export async function textInHead(copy: WorkingCopy, name: string, io: Io): Promise<string> {
+  return (await readOnlyGit(copy, ['cat-file', 'blob', `HEAD:./${name}`], io)).stdout;
 }
 
 export async function headOf(copy: WorkingCopy, io: Io): Promise<Head> {
