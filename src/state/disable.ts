@@ -32,9 +32,15 @@ function inForce(file: string, paths: Paths): Disabled | null {
   return lock && !hasExpired(lock, timeFor(lock, paths)) ? lock : null;
 }
 
+/** One that has ended is back only while the clock shows a time within it. */
+function revived(file: string): Disabled | null {
+  const ended = readLock(endedFile(file));
+  return ended && Date.parse(ended.at) <= Date.now() && !hasExpired(ended) ? ended : null;
+}
+
 /** Reads the agent's disable lock. */
 export function readDisabled(file: string, paths: Paths): Disabled | null {
-  return inForce(file, paths) ?? inForce(endedFile(file), paths);
+  return inForce(file, paths) ?? revived(file);
 }
 
 /** A real agent and MCollective know no expiry, so their file must be there just while the disable is in force. */
@@ -42,7 +48,7 @@ export function syncDisableLock(file: string, paths: Paths): void {
   if (inForce(file, paths)) return;
   const aside = endedFile(file);
   const ended = readLock(aside);
-  if (inForce(aside, paths)) renameSync(aside, file);
+  if (revived(file)) renameSync(aside, file);
   else if (statIfExists(file)) renameSync(file, aside);
   else if (ended && isLongOver(ended, paths)) remove(aside);
 }

@@ -1,4 +1,4 @@
-import { type HoldLength, newHold, outlasts, type Pin, pinInForce, pinState } from '../contract/hold.js';
+import { type HoldLength, hasExpired, newHold, outlasts, type Pin, pinInForce, pinState } from '../contract/hold.js';
 import { asFailure, messageOf } from '../system/failure.js';
 import { remove, statIfExists } from '../system/files/files.js';
 import { tryReadJson, writeJson } from '../system/text/json.js';
@@ -23,7 +23,10 @@ export function readPin(paths: Paths): Pin | null {
 export function forgetEndedPin(paths: Paths): void {
   let longest = storedPin(paths);
   while (longest?.resumes) longest = longest.resumes;
-  if (longest && isLongOver(longest, paths)) remove(paths.pin);
+  if (!longest) return;
+  // Set under a clock that was ahead, and ended under it. The runs that show this will not be kept for as long.
+  const endedAhead = Date.parse(longest.at) > Date.now() && hasExpired(longest, timeFor(longest, paths));
+  if (endedAhead || isLongOver(longest, paths)) remove(paths.pin);
 }
 
 /** What a pin holds the machine to. */

@@ -17,7 +17,7 @@ const WEEK = 7 * 86_400;
 
 /** A private folder for a command that takes no lock, and must leave the state alone. */
 function makeScratch(): string {
-  const inside = (parent: string): string => mkdtempSync(join(parent, `${PREFIX}${process.pid}-`));
+  const inside = (parent: string): string => mkdtempSync(join(parent, PREFIX));
   return (process.env.TMPDIR ? undefined : orUndefined(() => inside(ON_DISK))) ?? inside(tmpdir());
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { dropUnused } from '../../src/code/release/r10k-cache.js';
@@ -48,6 +48,13 @@ test.each([
   ['is not revived by runs that are years behind', [6, -3000, -3000, 7], [false, false, false, false]],
 ])('a disable or a pin %s', (_, days, held) => {
   expect(days.map(heldMachine().isHeldOn)).toEqual(held);
+});
+
+test('what ended under a clock that was ahead stays ended when the runs of that time are no longer kept', () => {
+  const { paths, isHeldOn } = heldMachine();
+  expect([6, -900].map(isHeldOn)).toEqual([false, false]);
+  for (const name of readdirSync(paths.history)) rmSync(join(paths.history, name));
+  expect(isHeldOn(-899)).toBe(false);
 });
 
 test('a disable that was ended by hand does not come back with the right clock', () => {

@@ -26,7 +26,8 @@ export function parseOffset(text: string): number | undefined {
 function zoneWith(variables: Environment): Zone {
   return (time) => {
     const env = { ...childEnvironment(), ...variables };
-    const args = ['-d', `@${Math.floor(time / 1000)}`, '+%z'];
+    const seconds = Math.floor(time / 1000);
+    const args = [...(process.platform === 'darwin' ? ['-r', `${seconds}`] : ['-d', `@${seconds}`]), '+%z'];
     const { stdout, stderr, error } = spawnSync('date', args, { env, cwd: '/', encoding: 'utf8', timeout: 10_000 });
     const offset = error ? undefined : parseOffset(stdout.trim());
     if (offset !== undefined) return offset;
