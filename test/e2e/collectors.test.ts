@@ -21,7 +21,7 @@ const code = (more) => ({
 });
 const COLLECTORS = 'File <<| |>>\nSshkey <<| |>>\nWatch::Member <<| |>>\nNotify <<| |>>';
 /** What a server's catalog had in the collectors' place. */
-const COLLECTED = `file { 'alder': path => '/srv/out/watched/alder.cfg', content => 'x' }
+const COLLECTED = `file { '/srv/out/watched//alder.cfg': content => 'x' }
   sshkey { 'alder': type => 'ssh-ed25519', key => 'AAAA' }
   watch::member { 'alder': }`;
 const withAlder = () => machine.sh('grep -rl alder /etc/ssh/ssh_known_hosts /srv/out || true; ls /srv/out/watched');
@@ -59,7 +59,13 @@ test('no run deletes what was collected, until the site says that collectors are
 
 test('a new machine goes ahead, and so does one that runs that way already', async () => {
   const stray = () => machine.write('/srv/out/watched/stray', '');
-  await site.push('master', { 'manifests/purge.pp': PURGE, 'manifests/site.pp': 'File <<| |>>' });
+  await machine.write('/srv/out/pool', "A package's default\n");
+  const collecting = "File <<| |>> Concat_fragment <<| |>> concat_file { '/srv/out/pool': }";
+  await site.push(
+    'master',
+    { 'manifests/purge.pp': PURGE, 'manifests/site.pp': collecting, 'modules/.keep': '' },
+    { before },
+  );
   // The second run goes by papply's own note, and the third by the log, as after an upgrade from 1.1.0.
   for (const prepare of ['', '', `rm ${PUPPET_STATE}/papply_*`]) {
     await Promise.all([stray(), machine.sh(prepare)]);

@@ -2,7 +2,7 @@
 # themselves, which changes them and the catalog, so it is for a process that will apply nothing.
 module Papply
   class Losses
-    # What would go, the type that would have declared it, and the manifest that does away with it.
+    # What would go, the type that would have declared it, and the manifest that purges it.
     Loss = Struct.new(:name, :type, :file)
 
     def initialize(catalog)
@@ -19,7 +19,7 @@ module Papply
         end
       end
       shorter = declared.select { |resource| resource.type == :concat_file && loses_lines?(resource) }
-      purged + shorter.map { |concat| Loss.new("lines of #{concat[:path]}", 'concat_fragment', concat.file) }
+      purged + shorter.map { |concat| Loss.new("lines of #{concat[:path]}", 'concat_fragment') }
     end
 
     private

@@ -1,7 +1,9 @@
 # With no source of exported resources, Puppet lets collectors find nothing, and then purges what they found before.
 # This ends the run first. It looks for such a loss only until the machine has once run without that type of collector.
+require 'pathname'
 require 'set'
 require_relative '../losses'
+require_relative '../secrets'
 
 module Papply
   module Collectors
@@ -59,12 +61,12 @@ module Papply
       end
 
       def write_losses(catalog, collectors)
-        dropped = formerly_managed - catalog.resources.map(&:ref)
+        dropped = formerly_managed - catalog.resources.map { |resource| comparable(resource.ref) }
         # Only a file whose title is a path can be known again by its name.
         unnamed = dropped.grep_v(%r{\AFile\[/}).to_set { |ref| ref[/[^\[]*/].downcase }
         dropped = dropped.to_set
         causes = Losses.new(catalog).all.to_h do |loss|
-          on_record = dropped.include?(loss.name) || unnamed.include?(loss.type)
+          on_record = dropped.include?(comparable(loss.name)) || unnamed.include?(loss.type)
           [loss.name.scrub, collectors.select { |collector| explains?(collector, loss, on_record) }]
         end
         causes.reject! { |_, each| each.empty? }
@@ -76,7 +78,12 @@ module Papply
       def formerly_managed
         Puppet::Util::Storage.clear
         Puppet::Util::Storage.load
-        Puppet::Util::Storage.state.keys.map { |ref| ref.to_s.scrub }
+        Puppet::Util::Storage.state.keys.map { |ref| comparable(ref.to_s) }
+      end
+
+      # A title is on record as it was written, but without its secrets. A purge names the clean path.
+      def comparable(ref)
+        Secrets.hide_titles(ref.scrub.sub(%r{(?<=\AFile\[)/.*(?=\]\z)}m) { |path| Pathname(path).cleanpath.to_s })
       end
 
       # A defined type can hold anything. What is not on record counts only if one manifest both collects and purges it.
