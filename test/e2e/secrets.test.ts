@@ -39,8 +39,9 @@ const MANIFEST = String.raw`
       '/srv/out/app/basic': content => inline_template('<%= ["shop:#{@password}"].pack("m") %>');
       '/srv/out/app/deferred': content => Deferred('join', [['token', $open], '=']);
       '/srv/out/app/link': ensure => link, target => "/srv/out/${'$'}{pin}";
-      '/srv/out/public': content => "workers=${'$'}{lookup('workers')}\n";
+      '/srv/out/public': content => "workers=${'$'}{lookup('workers')}\n  ^\n# syntax error\n";
     }
+    host { 'db': ip => '192.0.2.1', comment => $pin, target => '/srv/out/app/hosts' }
     notify { "The pin is ${'$'}{pin}": }
     exec { [shellquote('/bin/echo', $password), "/bin/echo ${'$'}{pin}", "/bin/echo ${'$'}{pin}${'$'}{pin}"]: logoutput => true }
     exec { 'set up the shop': command => ['/bin/sh', '-c', 'echo "$0"; false', $open] }
@@ -62,11 +63,15 @@ async function pushShop(generation, manifest = MANIFEST) {
   };
   const entries = await Promise.all(Object.entries(secrets).map(async ([key, text]) => [key, await encrypted(text)]));
   const data = { ...Object.fromEntries(entries), workers: generation };
-  return site.push('master', {
-    'hiera.yaml': HIERA,
-    'data/secrets.eyaml': JSON.stringify({ ...data, lookup_options: { 'shop::token': { convert_to: 'Sensitive' } } }),
-    'manifests/site.pp': manifest,
-  });
+  return site.push(
+    'master',
+    {
+      'hiera.yaml': HIERA,
+      'data/secrets.eyaml': JSON.stringify({ ...data, lookup_options: { 'shop::token': { convert_to: 'Sensitive' } } }),
+      'manifests/site.pp': manifest,
+    },
+    { before: 'mkdir modules; cp -rL /opt/checkout/.cache/real-site/modules/host_core modules; git add -A' },
+  );
 }
 
 /** The files that hold a text, but for the site's own, and those that Puppet was told to write. */
@@ -108,14 +113,15 @@ test('planted secrets reach the resources that use them, and no output or other 
   expect((await papply('lookup shop::password')).stdout).toContain('[redacted]');
   expect((await papply("why 'File[/srv/out/app/xml]'")).stdout).toContain('content => [redacted]');
   const second = await papply('run --json');
-  expect(JSON.parse(second.stdout).resources, second.output).toMatchObject({ failed: 2, changed: 13 });
+  expect(JSON.parse(second.stdout).resources, second.output).toMatchObject({ failed: 2, changed: 14 });
 
   // The secrets leave the code, and are still in the files that it rewrites or removes.
   const without = `filebucket { 'local': path => '/var/cache/puppet/bucket' }
     file { default: backup => 'local'; '/srv/out/app/plain': content => 'none'; '/srv/out/app/xml': ensure => absent;
       '/srv/out/public': content => 'none' }
     exec { '/bin/false --user shop --password ${ARGUMENT}': }
-    exec { 'reload the shop': command => '/bin/false' }`;
+    exec { 'reload the shop': command => '/bin/false reload shop' }
+    exec { 'set password ${ARGUMENT}': command => '/bin/false password ${ARGUMENT}' }`;
   await pushShop(3, without);
   expect((await papply('plan --json --diff')).stdout).toContain('-workers=2');
   await papply('run --quiet');
@@ -151,7 +157,7 @@ const QUOTINGS = String.raw`
   Papply::Secrets.note([secrets, 42])
   texts = secrets.flat_map do |secret|
     [
-      "-p#{secret} x", secret.to_json, secret.inspect, secret.dump, { 'a' => [secret] }.to_yaml, secret.encode(xml: :attr),
+      "-p#{secret} x", JSON.generate(secret, ascii_only: true), secret.inspect, secret.dump, { 'a' => [secret] }.to_yaml, secret.encode(xml: :attr),
       CGI.escape(secret), ERB::Util.url_encode(secret), CGI.escapeHTML(secret), secret.shellescape, Regexp.escape(secret),
       secret.gsub("'") { "'\\''" }, secret.gsub(/['%$]/) { |c| c * 2 }, secret.gsub(/^/, '    '), secret.unpack1('H*'),
       *['', 'a', 'ab'].map { |before| ["#{'x' * 39}#{before}#{secret}!"].pack('m') }
@@ -167,6 +173,8 @@ test('a run and a diff hide the same texts, however those quote a secret', async
     'p@$$w0rd!',
     `50%be "it's" \\n<1>`,
     'Größe-пароль-9',
+    'пароль',
+    'p@$$&<!1',
     '[default]\nkey = a/b+5566778899',
   ];
   await machine.write('/srv/out/quotings.rb', QUOTINGS);
@@ -184,7 +192,7 @@ test('a compile error gives its place everywhere, and its line only on a termina
   const cases = [
     { 'manifests/site.pp': `user { 'shop': password => 'x' '${MARK}' }` },
     { 'manifests/site.pp': `user { 'shop': password => '${MARK} }` },
-    { 'manifests/site.pp': `class a(Pattern[/x/] $key) {} class { 'a': key => '${MARK}' }` },
+    { 'manifests/site.pp': `class a(Pattern[/x/] $key) {} class { 'a': key => "${MARK}\\nb" }` },
     { 'manifests/site.pp': 'notice(template("shop/conf.erb"))', 'modules/shop/templates/conf.erb': `${MARK}<%= ) %>` },
   ];
   for (const files of cases) {
@@ -223,17 +231,23 @@ test('a folder is sent with no key or facts that are not committed, and a page m
   await hosts.up('web1');
   const manifest = `exec { '/bin/false ${ARGUMENT}': }`;
   const key = await machine.read('/srv/site/readonly');
-  await site.push('master', { 'manifests/site.pp': manifest, 'modules/shop/files/demo.key': key });
+  await site.push('master', {
+    'manifests/site.pp': manifest,
+    'modules/shop/files/demo.key': key,
+    'modules/shop/files/old.key': 'none',
+  });
   await machine.sh(
-    `cd ${WORK}; eyaml createkeys 2>/dev/null; mkdir nodes; facter --yaml facterversion os >nodes/db1.yaml`,
+    `cd ${WORK}; eyaml createkeys 2>/dev/null; cp keys/private* modules/shop/files/old.key; mkdir nodes; facter --yaml facterversion os >nodes/db1.yaml`,
   );
 
   const refused = await machine.papply(`fleet run --dir ${WORK} web1`);
   expect(refused.code).toBe(1);
   expect(refused.output).toContain(
-    "each host would get keys/private_key.pkcs7.pem (a private key), nodes/db1.yaml (a machine's facts).",
+    "each host would get keys/private_key.pkcs7.pem (a private key), modules/shop/files/old.key (a private key), nodes/db1.yaml (a machine's facts).",
   );
-  await machine.sh(`cd ${WORK}; printf '%s\n' /keys /nodes >.gitignore`);
+  await machine.sh(
+    `cd ${WORK}; git checkout -q .; echo '# Edited' >>modules/shop/files/demo.key; printf '%s\n' /keys /nodes >.gitignore`,
+  );
   expect((await machine.papply(`fleet run --dir ${WORK} web1`)).output).toContain('1 resource failed');
   const held = await hosts.sh('web1', 'cd /var/lib/papply; grep -rl -e "PRIVATE KEY" -e facterversion: releases');
   expect(held).toMatch(/^\S+demo\.key$/);

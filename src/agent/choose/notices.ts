@@ -26,11 +26,21 @@ export function noteOverruled(revision: Revision, request: Request, node: EncAns
 }
 
 /** An agent asked for the environment in puppet.conf, unless the classifier named one. papply does not. */
-export function noteAgentEnvironment({ environment }: Revision, { from }: Request, puppet: Puppet, emit: Emit): void {
+export function noteAgentEnvironment(
+  { branch, environment }: Revision,
+  { from }: Request,
+  puppet: Puppet,
+  emit: Emit,
+): void {
   const named = puppet.conf.agent?.environment ?? puppet.conf.main?.environment;
   if (!named || named === environment || (from !== 'config' && from !== 'default')) return;
   const fact = `${puppet.paths.config} names the environment ${named}, but papply uses ${environment}.`;
-  emit('warning', `${fact}\nPut "environment: ${named}" in papply's config, or remove it from puppet.conf.`);
+  const ways = [
+    `To follow the branch ${named}, put "environment: ${named}" in papply's config.`,
+    `To stay on ${branch} under that name, add "environments: {${named}: ${branch}}" too.`,
+    'Otherwise remove it from puppet.conf.',
+  ];
+  emit('warning', [fact, ...ways].join('\n'));
 }
 
 /** The branch or environment that scheduled runs ask for, if anything names one. */

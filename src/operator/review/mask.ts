@@ -9,8 +9,9 @@ const SHORTEST = 4;
 /** Hides secrets wherever they stand in a value. */
 export type Mask = <T>(value: T) => T;
 
-function skeletonsOf(text: string): string[] {
-  return [text, text.replace(ESCAPE, '')].map((each) => each.replace(/[^A-Za-z0-9]/g, ''));
+function skeletonOf(text: string): string {
+  const letters = [text, text.replace(ESCAPE, '')].map((each) => each.replace(/[^A-Za-z0-9]/g, ''));
+  return [...letters, text.replace(/['"\\]/g, '').replace(/(\p{ASCII})\1+/gu, '$1')].join('\0');
 }
 
 function replaceIn(text: string, { text: secret }: Secret, mark: string): string {
@@ -18,17 +19,17 @@ function replaceIn(text: string, { text: secret }: Secret, mark: string): string
   return text.replaceAll(secret, (_, at: number) => (secret.length < SHORTEST && isInWord(at) ? secret : mark));
 }
 
-function hasTrace({ traces }: Secret, skeletons: readonly string[]): boolean {
-  return traces.some((trace) => skeletons.some((skeleton) => skeleton.includes(trace)));
+function hasTrace({ traces }: Secret, skeleton: string): boolean {
+  return traces.some((trace) => skeleton.includes(trace));
 }
 
 export function maskFor(secrets: readonly Secret[]): Mask {
   const longestFirst = secrets.toSorted((a, b) => b.text.length - a.text.length);
   const inText = (text: string): string => {
-    const skeletons = skeletonsOf(text);
-    const found = longestFirst.filter((secret) => text.includes(secret.text) || hasTrace(secret, skeletons));
+    const skeleton = skeletonOf(text);
+    const found = longestFirst.filter((secret) => text.includes(secret.text) || hasTrace(secret, skeleton));
     if (found.length === 0) return text;
-    if (found.some((secret) => hasTrace(secret, skeletonsOf(replaceIn(text, secret, ' '))))) return MASK;
+    if (found.some((secret) => hasTrace(secret, skeletonOf(replaceIn(text, secret, ' '))))) return MASK;
     return found.reduce((rest, secret) => replaceIn(rest, secret, '\0'), text).replaceAll('\0', MASK);
   };
   const mask = (value: unknown): unknown => {

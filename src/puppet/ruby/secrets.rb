@@ -2,7 +2,8 @@
 #
 # Quoting, for whatever format, changes symbols and spaces, and leaves letters and digits alone. So a text gives a
 # secret away if it holds the secret itself, or if its letters and digits hold one of the secret's traces.
-require 'uri'
+require 'cgi'
+require 'json'
 
 module Papply
   module Secrets
@@ -13,6 +14,8 @@ module Papply
     SHORTEST = 4
     SHORTEST_BASE64 = 6
     SHORTEST_PART = 12
+    # A larger secret is a whole config file, and its lines are too many to look for.
+    MAX_BYTES_SPLIT = 16_384
 
     class Secret
       attr_reader :text, :pattern, :traces
@@ -21,19 +24,29 @@ module Papply
         @text = text
         is_short = text.size < SHORTEST && text.ascii_only?
         @pattern = is_short ? /(?<![[:alnum:]])#{Regexp.escape(text)}(?![[:alnum:]])/ : text
-        quotable = text.match?(/[^A-Za-z0-9]/) ? [text, URI.encode_www_form_component(text)] : []
-        @traces = traces_of(quotable, SHORTEST) | traces_of(base64s, SHORTEST_BASE64) |
-                  traces_of([text.unpack1('H*'), *parts], SHORTEST_PART)
+        @traces = quoted | traces_of(base64s, SHORTEST_BASE64) | traces_of([text.unpack1('H*'), *parts], SHORTEST_PART)
       end
 
-      def in?(other, skeletons)
-        other.index(pattern) || skeletons.any? { |skeleton| traces.any? { |trace| skeleton.include?(trace) } }
+      def in?(other, skeleton)
+        other.index(pattern) || traces.any? { |trace| skeleton.include?(trace) }
       end
 
       private
 
       def traces_of(spellings, shortest)
-        spellings.flat_map { |spelling| Secrets.skeletons(spelling) }.select { |trace| trace.size >= shortest }
+        spellings.flat_map { |spelling| Secrets.letters_of(spelling) }.select { |trace| trace.size >= shortest }
+      end
+
+      def quoted
+        return [] unless text.match?(/[^A-Za-z0-9]/)
+
+        found = traces_of([text], SHORTEST)
+        return found if found.any?
+
+        # With so few letters and digits, it is known by its escapes or its symbols.
+        in_ascii = JSON.generate(text.dup.force_encoding('UTF-8').scrub, ascii_only: true)
+        traces_of([in_ascii, CGI.escape(text), CGI.escapeHTML(text)], SHORTEST) |
+          [Secrets.unquoted(text)].select { |trace| trace.size >= SHORTEST }
       end
 
       # Base64 spells a text in one of three ways, by how much comes before it.
@@ -43,12 +56,13 @@ module Papply
 
       # The code may use one line of a key, or one field of a document. Those with no digit are too often plain words.
       def parts
-        pieces = text.split(/["\n]|\\n/)
+        pieces = text.size > MAX_BYTES_SPLIT ? [] : text.split(/["\n]|\\n/)
         pieces.size > 1 ? pieces.grep(/\d/) : []
       end
     end
 
     @known = {}
+    @found = {}
     @names = {}
 
     class << self
@@ -61,12 +75,20 @@ module Papply
       end
 
       def note(value)
-        texts_in(value).map(&:strip).each { |text| @known[text] ||= Secret.new(text) unless text.empty? }
+        (texts_in(value).map(&:strip) - ['']).each do |text|
+          @found.clear unless @known.key?(text)
+          @known[text] ||= Secret.new(text)
+        end
       end
 
       # The letters and digits of a text, with and without those of its escapes.
-      def skeletons(text)
+      def letters_of(text)
         [text, text.gsub(ESCAPE, '')].map { |each| each.delete('^A-Za-z0-9') }.uniq
+      end
+
+      # What is left of a text, whether or not a shell or SQL has quoted it.
+      def unquoted(text)
+        text.delete(%q('"\\)).squeeze
       end
 
       def in?(value)
@@ -123,14 +145,17 @@ module Papply
       end
 
       def found_in(text)
-        skeletons = skeletons(text)
-        all.select { |secret| secret.in?(text, skeletons) }
+        @found[text] ||= skeleton_of(text).then { |skeleton| all.select { |secret| secret.in?(text, skeleton) } }
+      end
+
+      def skeleton_of(text)
+        [*letters_of(text), unquoted(text)].join("\0")
       end
 
       def without_secrets(text)
         found = found_in(text).sort_by { |secret| -secret.text.size }
         rests = found.to_h { |secret| [secret, text.gsub(secret.pattern, ' ')] }
-        return HIDDEN.dup if rests.any? { |secret, rest| secret.in?(rest, skeletons(rest)) }
+        return HIDDEN.dup if rests.any? { |secret, rest| secret.in?(rest, skeleton_of(rest)) }
 
         # By way of a mark, or a short secret would be found in the word "redacted".
         found.reduce(text) { |rest, secret| rest.gsub(secret.pattern, "\0") }.gsub("\0", HIDDEN)

@@ -108,7 +108,7 @@ export function ask<T>(
 export function compileError(given: CodeOptions, io: Io): Promise<string | undefined> {
   const options = { ...given, fetch: true, overrides: { fact: {} }, reveal: false };
   return withContext(options, io, async (context) => {
-    const question = { name: 'catalog', arguments: {}, answer: z.unknown() };
+    const question = { name: 'catalog', arguments: { checkout: context.release.dir }, answer: z.unknown() };
     const { error, secrets } = await compilerFor(question, context, options, io)(false);
     return error && unwrapError(maskFor(secrets)(error));
   });

@@ -11,7 +11,7 @@ module Papply
       attr_accessor :waiting
 
       def mask(entry)
-        entry.message = message(entry.message)
+        entry.message = message(entry.level == :err ? QuotedCode.remove(entry.message) : entry.message)
         return unless Secrets.in?(entry.source)
 
         entry.source = Secrets.hide_titles(entry.source)
@@ -24,7 +24,7 @@ module Papply
         # Its other lines have the value that the secret replaces.
         return '[diff redacted]' if text.start_with?("\n--- ") && Secrets.in?(text)
 
-        shown = Secrets.hide(QuotedCode.remove(text))
+        shown = Secrets.hide(text)
         return shown unless shown == Secrets::HIDDEN && text.valid_encoding?
 
         # An error still gives its place.

@@ -7,8 +7,9 @@ module Papply
       # The old value outlives the secret: it is still there when a commit takes the secret, or the whole file, away.
       # So Puppet's state remembers the marks until the resource has been synced without them.
       def around_sync(resource)
-        holding = Secrets.any? ? resource.parameters.select { |_, part| Secrets.in?(given_to(part)) }.keys : []
-        marked = holding | Puppet::Util::Storage.state.fetch(key_of(resource), {}).fetch(:papply_secrets, [])
+        @catalog = resource.catalog
+        holding = holding_in(resource)
+        marked = holding | remembered_for(resource)
         return yield if marked.empty?
 
         mark(resource, marked)
@@ -18,7 +19,24 @@ module Papply
         status
       end
 
+      # Whether a resource of this type is, or will be, marked.
+      def any_of?(type)
+        return false unless @catalog
+
+        (@types ||= {}).fetch(type) do
+          @types[type] = @catalog.resources.grep(type).any? { |each| (holding_in(each) | remembered_for(each)).any? }
+        end
+      end
+
       private
+
+      def holding_in(resource)
+        Secrets.any? ? resource.parameters.select { |_, part| Secrets.in?(given_to(part)) }.keys : []
+      end
+
+      def remembered_for(resource)
+        Puppet::Util::Storage.state.fetch(key_of(resource), {}).fetch(:papply_secrets, [])
+      end
 
       # A file's content has become a checksum by now.
       def given_to(part)
@@ -50,6 +68,7 @@ module Papply
     end
 
     Patch.required 'keep secrets out of diffs and backups' do
+      require 'puppet/provider/parsedfile'
       require 'puppet/transaction'
       calls Puppet::Parameter, 'sensitive=': 1
       calls Puppet::Property, shouldorig: 0
@@ -59,6 +78,13 @@ module Papply
       override Puppet::Transaction::ResourceHarness do
         def evaluate(resource, *)
           MaskedResources.around_sync(resource) { super }
+        end
+      end
+
+      # Types such as mount put their whole file in the filebucket, before the first change to any of its lines.
+      override Puppet::Provider::ParsedFile.singleton_class do
+        def backup_target(*)
+          super unless MaskedResources.any_of?(resource_type)
         end
       end
     end

@@ -96,7 +96,7 @@ Puppet::Reports.register_report(:papply) do
   def papply_exec(status)
     return {} unless status&.resource_type == 'Exec'
 
-    labelled = defined?(Papply::EXECS_WITH_LABELS) && Papply::EXECS_WITH_LABELS.include?(status.resource)
+    labelled = defined?(Papply::ExecTitles) && Papply::ExecTitles.labelled.include?(status.resource)
     labelled ? { labelled: true } : { declaredAt: papply_text([status.file, status.line].compact.join(':')) }
   end
 
