@@ -42,6 +42,9 @@ const MANIFEST = String.raw`
       '/srv/out/public': content => "workers=${'$'}{lookup('workers')}\n  ^\n# syntax error\n";
     }
     host { 'db': ip => '192.0.2.1', comment => $pin, target => '/srv/out/app/hosts' }
+    file { '/srv/out/app/url': content => Sensitive("db://shop:url${'$'}{'kram7qz'.reverse_each.map |$c| { $c }.join}@db").unwrap.split('[:@]')[2] }
+    ini_setting { 'pin': path => '/srv/out/app/ini', setting => 'pin', value => $pin }
+    ini_setting { 'other': path => '/srv/out/app/other', setting => 'pin', value => $pin }
     notify { "The pin is ${'$'}{pin}": }
     exec { [shellquote('/bin/echo', $password), "/bin/echo ${'$'}{pin}", "/bin/echo ${'$'}{pin}${'$'}{pin}"]: logoutput => true }
     exec { 'set up the shop': command => ['/bin/sh', '-c', 'echo "$0"; false', $open] }
@@ -70,7 +73,7 @@ async function pushShop(generation, manifest = MANIFEST) {
       'data/secrets.eyaml': JSON.stringify({ ...data, lookup_options: { 'shop::token': { convert_to: 'Sensitive' } } }),
       'manifests/site.pp': manifest,
     },
-    { before: 'mkdir modules; cp -rL /opt/checkout/.cache/real-site/modules/host_core modules; git add -A' },
+    { before: 'mkdir modules; cp -rL /opt/checkout/.cache/real-site/modules/{host_core,inifile} modules; git add -A' },
   );
 }
 
@@ -113,12 +116,13 @@ test('planted secrets reach the resources that use them, and no output or other 
   expect((await papply('lookup shop::password')).stdout).toContain('[redacted]');
   expect((await papply("why 'File[/srv/out/app/xml]'")).stdout).toContain('content => [redacted]');
   const second = await papply('run --json');
-  expect(JSON.parse(second.stdout).resources, second.output).toMatchObject({ failed: 2, changed: 14 });
+  expect(JSON.parse(second.stdout).resources, second.output).toMatchObject({ failed: 2, changed: 16 });
 
   // The secrets leave the code, and are still in the files that it rewrites or removes.
   const without = `filebucket { 'local': path => '/var/cache/puppet/bucket' }
     file { default: backup => 'local'; '/srv/out/app/plain': content => 'none'; '/srv/out/app/xml': ensure => absent;
-      '/srv/out/public': content => 'none' }
+      '/srv/out/public': content => 'none'; '/srv/out/app/other': content => 'none' }
+    ini_setting { 'renamed': path => '/srv/out/app/ini', setting => 'pin', value => 'none' }
     exec { '/bin/false --user shop --password ${ARGUMENT}': }
     exec { 'reload the shop': command => '/bin/false reload shop' }
     exec { 'set password ${ARGUMENT}': command => '/bin/false password ${ARGUMENT}' }`;
@@ -137,7 +141,7 @@ test('planted secrets reach the resources that use them, and no output or other 
     `fleet history --from ${STORE} --json`,
   ];
   for (const args of outside) expect((await papply(args)).output).not.toContain(ARGUMENT);
-  expect(outputs['status --check']).toContain('Exec[/bin/false … at manifests/site.pp:4], Exec[reload the shop]');
+  expect(outputs['status --check']).toContain('Exec[/bin/false … at manifests/site.pp:5], Exec[reload the shop]');
   expect(await machine.sh(`grep -rl ${ARGUMENT} ${STORE} /srv/out/page.html || true`)).toBe('');
 
   const inBase64 = await machine.sh('head -c 24 /srv/out/app/basic | tail -c 12');

@@ -71,7 +71,9 @@ test('a monitoring user gets the status, but can read no secret and block no run
   const check = await asNobody('papply status --check');
   const code = `on master at ${commit.slice(0, 7)} |`;
   expect(check).toMatchObject({ code: 2, stderr: '', stdout: expect.stringContaining(`at stage apply; ${code}`) });
-  expect((await machine.papply('status --check')).stdout).toContain(`; failing: Exec[/bin/false s3cret]; ${code}`);
+  expect((await machine.papply('status --check')).stdout).toContain(
+    `; failing: Exec[/bin/false … at manifests/site.pp:2]; ${code}`,
+  );
   const { stdout } = await asNobody('papply status --json');
   expect(JSON.parse(stdout)).toMatchObject({
     lastRun: { outcome: 'failed', branch: 'master' },

@@ -15,9 +15,13 @@ const MAX_BYTES = 20 * MEGABYTE;
 /** PEM and OpenPGP, with the start of the key itself, so that a template does not count. Then age's and PuTTY's. */
 const PRIVATE_KEY =
   /PRIVATE KEY(?: BLOCK)?-----[^%$]{1,200}?[\w+/]{40}[^-]*|AGE-SECRET-KEY-\w+|^PuTTY-User-Key-File-\d[\s\S]*/gm;
-const KEY_STORE = /\.(p12|pfx|jks)$/i;
-/** Facter always gives its version. The other is what "papply facts" prints, however few its facts. */
-const SAVED_FACTS = /(^|["\s])facterversion(:|"\s*[:,])|^\s*\{\s*"certname"\s*:[\s\S]*"facts"\s*:/;
+const KEY_STORE = /\.(p12|pfx|jks|pk?8)$|key\.der$/i;
+/** Facter's version or its network facts, in any of its formats. The last is what "papply facts" prints, however few its facts. */
+const SAVED_FACTS = [
+  /(^|["\s])facterversion(:| =>|"\s*[:,])/,
+  /^ {0,2}"?networking"?(:| =>)\s[\s\S]*\bbindings"?(:| =>)/m,
+  /^\s*\{\s*"certname"\s*:[\s\S]*"facts"\s*:/,
+];
 
 /** Without its NULs, UTF-16 reads as ASCII. */
 const plain = (text: string): string => text.replace(/[\0\r]/g, '').trim();
@@ -29,7 +33,7 @@ function privateIn(path: string): { kind: string; parts: string[] } | undefined 
   const text = plain(readFileSync(path, 'utf8'));
   const keys = KEY_STORE.test(path) ? [text] : text.match(PRIVATE_KEY);
   if (keys) return { kind: 'a private key', parts: keys };
-  return SAVED_FACTS.test(text) ? { kind: "a machine's facts", parts: [text] } : undefined;
+  return SAVED_FACTS.some((facts) => facts.test(text)) ? { kind: "a machine's facts", parts: [text] } : undefined;
 }
 
 /** It asks the nearest checkout, which may be a submodule. */

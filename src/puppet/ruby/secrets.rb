@@ -12,10 +12,14 @@ module Papply
     ESCAPE = /%\h\h|&#?\w{2,8};|\\(?:u\h{4}|x\h\h|[0-7]{3}|[nrt])/.freeze
     # A shorter text would be found inside any word.
     SHORTEST = 4
-    SHORTEST_BASE64 = 6
+    SHORTEST_DERIVED = 6
     SHORTEST_PART = 12
     # A larger secret is a whole config file, and its lines are too many to look for.
     MAX_BYTES_SPLIT = 16_384
+    INNER_PASSWORD = Regexp.union(
+      %r{://[^:/\s]*:([^@\s]+)@},
+      %r{(?:pass(?:word|wd)?|pwd?|secret|token|key)["']? *[:=] *["']?(?!/)([^\s"',;]+)}i
+    )
 
     class Secret
       attr_reader :text, :pattern, :traces
@@ -24,7 +28,8 @@ module Papply
         @text = text
         is_short = text.size < SHORTEST && text.ascii_only?
         @pattern = is_short ? /(?<![[:alnum:]])#{Regexp.escape(text)}(?![[:alnum:]])/ : text
-        @traces = quoted | traces_of(base64s, SHORTEST_BASE64) | traces_of([text.unpack1('H*'), *parts], SHORTEST_PART)
+        @traces = quoted | traces_of([*base64s, *other_cases, *passwords], SHORTEST_DERIVED) |
+                  traces_of([text.unpack1('H*'), *parts], SHORTEST_PART)
       end
 
       def in?(other, skeleton)
@@ -44,14 +49,24 @@ module Papply
         return found if found.any?
 
         # With so few letters and digits, it is known by its escapes or its symbols.
-        in_ascii = JSON.generate(text.dup.force_encoding('UTF-8').scrub, ascii_only: true)
-        traces_of([in_ascii, CGI.escape(text), CGI.escapeHTML(text)], SHORTEST) |
-          [Secrets.unquoted(text)].select { |trace| trace.size >= SHORTEST }
+        unicode = text.dup.force_encoding('UTF-8').scrub
+        escaped = [JSON.generate(unicode, ascii_only: true), unicode.dump, CGI.escape(text), CGI.escapeHTML(text)]
+        traces_of(escaped, SHORTEST) | [Secrets.unquoted(text)].select { |trace| trace.size >= SHORTEST }
       end
 
       # Base64 spells a text in one of three ways, by how much comes before it.
       def base64s
         (0..2).filter_map { |skipped| text[skipped..] }.map { |rest| [rest].pack('m0')[0, rest.size * 4 / 3] }
+      end
+
+      def other_cases
+        text.match?(/\d/) ? [text.upcase, text.downcase] - [text] : []
+      end
+
+      # The code may take these out of an address or a document. A known secret or a placeholder needs no trace.
+      def passwords
+        inner = text.size > MAX_BYTES_SPLIT ? [] : text.scan(INNER_PASSWORD).flatten.compact
+        inner.reject { |each| Secrets.known?(each) || each.start_with?('eyaml-secret-') }
       end
 
       # The code may use one line of a key, or one field of a document. Those with no digit are too often plain words.
@@ -74,9 +89,13 @@ module Papply
         !@known.empty?
       end
 
+      def known?(text)
+        @known.key?(text)
+      end
+
       def note(value)
         (texts_in(value).map(&:strip) - ['']).each do |text|
-          @found.clear unless @known.key?(text)
+          @found.clear unless known?(text)
           @known[text] ||= Secret.new(text)
         end
       end

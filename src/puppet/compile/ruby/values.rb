@@ -63,7 +63,11 @@ module Papply
 
       def string(value)
         text = value.encoding == Encoding::UTF_8 ? value : value.dup.force_encoding('UTF-8')
-        text.valid_encoding? && !text.include?("\0") ? text : "(binary, #{text.bytesize} bytes, SHA-256 #{Digest::SHA256.hexdigest(text)[0, 12]})"
+        return text if text.valid_encoding? && !text.include?("\0")
+
+        # A digest would let a reader test guesses at a secret.
+        digest = Digest::SHA256.hexdigest(text)[0, 12].tap { |each| Secrets.note(each) if Secrets.in?(text) }
+        "(binary, #{text.bytesize} bytes, SHA-256 #{digest})"
       end
     end
   end

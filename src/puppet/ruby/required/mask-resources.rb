@@ -1,22 +1,24 @@
 # Treats a resource that holds a secret as if the code had said Sensitive. That also hides the value that it replaces.
+require_relative '../secret-places'
 require_relative '../secrets'
 
 module Papply
   module MaskedResources
+    EXEC_INPUTS = %i[command onlyif unless refresh environment].freeze
+
     class << self
-      # The old value outlives the secret: it is still there when a commit takes the secret, or the whole file, away.
-      # So Puppet's state remembers the marks until the resource has been synced without them.
       def around_sync(resource)
         @catalog = resource.catalog
         holding = holding_in(resource)
-        marked = holding | remembered_for(resource)
+        marked = holding | SecretPlaces.parameters_of(resource)
         return yield if marked.empty?
 
         mark(resource, marked)
-        status = yield
-        is_synced = !status.failed && status.events.none? { |event| event.status == 'noop' }
-        remember(resource, is_synced ? holding : marked)
-        status
+        return yield if resource.noop?
+
+        # Before the sync, in case the run is killed.
+        SecretPlaces.set(resource, marked) if holding.any?
+        yield.tap { |status| after_sync(resource, holding) unless status.failed }
       end
 
       # Whether a resource of this type is, or will be, marked.
@@ -24,7 +26,8 @@ module Papply
         return false unless @catalog
 
         (@types ||= {}).fetch(type) do
-          @types[type] = @catalog.resources.grep(type).any? { |each| (holding_in(each) | remembered_for(each)).any? }
+          marks = @catalog.resources.grep(type).flat_map { |each| holding_in(each) | SecretPlaces.parameters_of(each) }
+          @types[type] = marks.any?
         end
       end
 
@@ -34,8 +37,11 @@ module Papply
         Secrets.any? ? resource.parameters.select { |_, part| Secrets.in?(given_to(part)) }.keys : []
       end
 
-      def remembered_for(resource)
-        Puppet::Util::Storage.state.fetch(key_of(resource), {}).fetch(:papply_secrets, [])
+      def after_sync(resource, holding)
+        return SecretPlaces.set(resource, holding) unless resource.type == :file
+
+        is_replaced = resource.deleting? || (resource.parameter(:content) && resource.replace?)
+        SecretPlaces.forget(resource) if is_replaced && holding.empty?
       end
 
       # A file's content has become a checksum by now.
@@ -45,24 +51,17 @@ module Papply
         part.is_a?(Puppet::Property) ? part.shouldorig : part.value
       end
 
-      def key_of(resource)
-        Secrets.unique_name(resource.type == :file ? "File[#{resource[:path]}]" : resource.ref)
-      end
-
-      def remember(resource, names)
-        memory = Puppet::Util::Storage.cache(key_of(resource))
-        names.empty? ? memory.delete(:papply_secrets) : memory[:papply_secrets] = names
-      end
-
       def mark(resource, names)
         names += mark_file(resource) if resource.type == :file && (names & %i[content source]).any?
-        names += %i[command onlyif unless] if resource.type == :exec
+        names += %i[command onlyif unless] if resource.type == :exec && (names & EXEC_INPUTS).any?
         names.filter_map { |name| resource.parameter(name) }.each { |part| part.sensitive = true }
       end
 
       # A copy beside the file, as with backup => '.bak', is as private as the file.
       def mark_file(file)
         file[:backup] = false unless file[:backup].to_s.start_with?('.')
+        # Puppet would make this only later, from the source.
+        file.newattr(:content) if file.parameter(:source)
         %i[ensure content source checksum_value]
       end
     end
@@ -73,7 +72,7 @@ module Papply
       calls Puppet::Parameter, 'sensitive=': 1
       calls Puppet::Property, shouldorig: 0
       calls Puppet::Type.type(:file).attrclass(:content), actual_content: 0
-      calls Puppet::Util::Storage.singleton_class, state: 0, cache: 1
+      calls Puppet::Util::Storage.singleton_class, cache: 1
       # This late, a file that concat puts together has its content, and a Deferred value is known.
       override Puppet::Transaction::ResourceHarness do
         def evaluate(resource, *)
