@@ -31,6 +31,13 @@ ${['secret', 'shop::key', 'shop::port', 'shop::pin', 'number::port'].map((key) =
   'modules/shop/manifests/init.pp': `class shop (Pattern[/\\A\\h{32}\\z/] $key, Integer[1] $port, Sensitive[String[4, 4]] $pin) {
     file { '/etc/shop': content => "\${key} \${$port + 1}" } }`,
   'modules/number/manifests/init.pp': 'class number (Integer $port) { }',
+  'modules/shop/manifests/check.pp': `class shop::check (Boolean $ok, Array $problems) {
+    unless $ok { fail('Not ok') }
+    unless empty($problems) { fail('Problems') } }`,
+  'modules/shop/templates/key.erb': `<% if @kernel -%>
+    <% unless @secret =~ /^\\h+$/ -%>
+    <% raise "No key on #{@kernel}" -%>
+    <% end end -%>`,
   'modules/shop/lib/puppet/functions/decode.rb': `Puppet::Functions.create_function(:decode) do
     def decode(text) = JSON.parse(text.unpack1('m0'))
   end`,
@@ -59,6 +66,17 @@ const SOUND = {
     case $secret { 'a', 'b': { } default: { fail('Neither') } }
     $_ok = $secret =~ Pattern[/^x/] or fail('No x')
     notify { 'checked': message => [assert_type(String, $user), $secret ? { 'a' => 1 }] }`,
+  carried: `class { 'shop::check': ok => $secret =~ /^\\h+$/, problems => $secret ? { /^x/ => [], default => [1] } }
+    $kind = $secret ? { /^\\h+$/ => 'hex', default => 'other' }
+    if "is \${kind}" != 'is hex' { fail('Not hex') }
+    if $secret =~ /^x/ { $sizes = { 'key' => 1 } $set = true } else { $sizes = { 'key' => 2 } $problem = 'No x' }
+    if $sizes['key'] == 2 { fail('Wrong size') }
+    if $problem { fail($problem) }
+    unless $set { fail('Not set') }
+    if $secret =~ /^y/ { $once = 1 }
+    if $secret !~ /^y/ { $once = 2 }
+    if $secret == 'changeme' { include no_such_class }
+    notify { $kind: message => [template('shop/key.erb'), sprintf('%d', $secret)] }`,
   resources: `file { '/etc/a': ensure => Deferred('downcase', ['FILE']), mode => $secret, content => 'a' }
     ~> exec { 'enrol': command => Deferred('join', [['/bin/true']]), refreshonly => true }
     exec { 'secret': command => Sensitive($secret) }
@@ -73,6 +91,10 @@ const BROKEN = {
   template: ["notify { epp('shop/missing.epp', { key => $secret }): }", /Could not find template/],
   slip: ['misspelt($secret)', /upcas/],
   failing: ['if $secret and $secret != "" and !empty($secret) { fail("No user for ${secret}") }', /No user/],
+  nested: ["if $secret != 'changeme' { if $kernel == 'Linux' { fail('Not here') } }", /Not here/],
+  beside: ["$all = { 'ok' => $secret =~ /x/, 'port' => 0 } if $all['port'] == 0 { fail('No port') }", /No port/],
+  looped: ["$all = [0].each |$_| { if $secret =~ /x/ { } } if $all[0] == 0 { fail('No port') }", /No port/],
+  printed: [`notice(inline_template('<%= @secret %><%= @nope["x"] %>'))`, /nil/],
   both: ["file { '/etc/a': content => $secret, source => '/etc/b' }", /more than one of/],
   mode: ["file { '/etc/a': content => Deferred('upcase', ['a']), mode => 'wide' }", /mode.*wide/],
   deferred: ["file { '/etc/a': content => Deferred('epp', ['shop/missing']) }", /does not exist: shop\/missing/],
@@ -82,9 +104,21 @@ const BROKEN = {
   winposix: ["file { '/etc/motd': }", /fully qualified/],
 };
 
+/** Each may fail for its secret's placeholder, or with any secret. */
+const UNDECIDED = {
+  splat: "file { '/etc/a': * => decode($secret) }",
+  format: "notice(sprintf('%s:%s', $secret))",
+  pattern: "notice(regsubst($secret, '(', 'x'))",
+  line: `notice(inline_template('<%= @nope["x"] %>:<%= @secret.strip %>'))`,
+  call: `notice(inline_template('<%= sprintf("%s:%s", @secret) %>'))`,
+  raised: `notice(inline_template('<% if @kernel %>\n<% if @secret =~ /x/ then end %>\n<% raise "No" end %>'))`,
+  inner: "if $secret !~ /^x/ { if $kernel == 'Linux' { fail('Not here') } }",
+  equal: "if $secret != 'changeme' and $kernel == 'Linux' { fail('Not here') }",
+};
+
 test("what stands for a secret, a Deferred value or another system's path breaks no node, and hides no fault", async () => {
   const broken = Object.fromEntries(Object.entries(BROKEN).map(([name, [code]]) => [name, code]));
-  const nodes = { ...SOUND, ...broken, stuck: "file { '/etc/a': * => decode($secret) }" };
+  const nodes = { ...SOUND, ...broken, ...UNDECIDED };
   await commit('secrets', { ...SECRETS, 'manifests/site.pp': "file { '/etc/old': }" });
   await edit('secrets', { 'manifests/site.pp': `$secret = lookup('secret')\n${manifest(nodes)}` });
   await edit('secret-nodes', factsOf(nodes));
@@ -97,7 +131,10 @@ test("what stands for a secret, a Deferred value or another system's path breaks
       .soft(found[name], name)
       .toMatchObject({ state: 'broken', error: { message: expect.stringMatching(message) } });
 
-  expect(found.stuck).toMatchObject({ state: 'not-compared', error: { hint: expect.stringContaining('a secret') } });
+  for (const name of Object.keys(UNDECIDED))
+    expect
+      .soft(found[name], name)
+      .toMatchObject({ state: 'not-compared', error: { hint: expect.stringContaining('a secret') } });
 
   expect(gapsOf(json, 'typed')).toContain('In modules/shop/manifests/init.pp, a secret could not be checked against');
   expect(gapsOf(json, 'parsed')).toMatch(/decode\(\) needs the text.*each\(\).*validate_key\(\)/s);
@@ -106,6 +143,22 @@ test("what stands for a secret, a Deferred value or another system's path breaks
   expect(gapsOf(json, 'win')).toContain('The Windows paths of File resources');
   expect(names(found.resources.refreshes)).toEqual(['Exec[enrol]']);
   expect(names(found.win.refreshes)).toEqual(['Exec[C:\\shop\\reload.exe]']);
+});
+
+test('a deferred function or template whose module is missing is not accepted as broken before', async () => {
+  const nodes = {
+    call: "notify { 'a': message => Deferred('vault::read', []) }",
+    template: "notify { 'a': message => Deferred('epp', ['vault/a.epp']) }",
+    sound: "notify { 'a': }",
+  };
+  await commit('deferred', { 'manifests/site.pp': manifest(nodes) });
+  await edit('deferred', { 'manifests/site.pp': `${manifest(nodes)}notify { 'b': }` });
+  await edit('deferred-nodes', factsOf(nodes));
+
+  const { code, nodes: found } = await diff('deferred', '--facts ~/deferred-nodes --allow-broken');
+  expect(code).toBe(1);
+  const lacking = { state: 'not-compared', error: { hint: expect.stringContaining('that module') } };
+  expect(found).toMatchObject({ call: lacking, template: lacking, sound: { state: 'changed' } });
 });
 
 const from = (path, more = '') => `source => 'puppet:///modules/shop/${path}', ${more}`;

@@ -40,7 +40,7 @@ const HINTS: Record<Cause, string> = {
   system: 'Check that what the code reaches for works from here, and try again.',
   crash: 'Check that there is memory enough, or lower --jobs. Else look for a function that ends Ruby.',
   timeout: 'Look for a function that waits for something that is out of reach here.',
-  placeholder: 'The code needs the text of a secret, which diff never reads. Use "papply plan".',
+  placeholder: 'This may be the code, or the placeholder for a secret. "papply plan" can tell.',
 };
 
 /** These say nothing of the side that they strike. With any other cause, a side that does better shows that the code decides. */

@@ -5,8 +5,11 @@ require 'timeout'
 
 module Papply
   module Cause
+    MissingModule = Class.new(StandardError)
+
     # Puppet wraps these in its own errors, and Ruby keeps each as the `cause` of the next.
     BY_CLASS = {
+      module: [MissingModule],
       library: [LoadError],
       file: [Errno::ENOENT, Puppet::ExecutionFailure],
       system: [SystemCallError, SocketError, Timeout::Error, OpenSSL::SSL::SSLError, NoMemoryError,
@@ -27,15 +30,24 @@ module Papply
     def of(error)
       return :placeholder if Evaluation.stuck
 
-      chain = Enumerator.produce(error, &:cause).lazy.take_while(&:itself).first(20)
+      chain = chain(error)
       by_class = BY_CLASS.find { |_, classes| chain.product(classes).any? { |each, type| each.is_a?(type) } }
       return by_class.first if by_class
       return :file if error.message.scrub.match?(NO_FILE)
 
       name = error.message.scrub.match(NOT_FOUND)&.captures&.compact&.first
-      return :module if name && !Puppet.lookup(:current_environment).module(name.downcase)
+      return :module if name && !module?(name)
 
       :facts if names_lacked_fact?(error, chain)
+    end
+
+    def chain(error)
+      Enumerator.produce(error, &:cause).lazy.take_while(&:itself).first(20)
+    end
+
+    # Whether the module of a class, a function or a file is here.
+    def module?(name)
+      Puppet.lookup(:current_environment).module(name[/\w+/].to_s.downcase)
     end
 
     def names_lacked_fact?(error, chain)

@@ -33,9 +33,17 @@ module Papply
     def files_of(value)
       Deferreds.within(value).map do |call|
         Gaps.noted << "The result of Deferred('#{Values.text(call.name)}') is known only on the machine."
-        @faults << "#{@resource.ref} defers a function that does not exist: #{call.name}" unless function?(call.name)
+        lacks('a function', call.name) unless function?(call.name)
         READERS.key?(call.name) ? read_by(call.name, call.arguments.to_a) : {}
       end.reduce({}, :merge)
+    end
+
+    # Without its module, the set-up may be at fault, as for a call that is not deferred.
+    def lacks(what, name)
+      fault = "#{@resource.ref} defers #{what} that does not exist: #{name}"
+      raise Cause::MissingModule, fault unless Cause.module?(name)
+
+      @faults << fault
     end
 
     # A name that begins with $ is a variable's.
@@ -52,7 +60,7 @@ module Papply
       found = in_modules.to_h { |name| [name, find(function, name)] }.compact
       # file() takes the first that exists.
       missing = function == 'file' && (found.any? || in_modules != names) ? [] : in_modules - found.keys
-      missing.each { |name| @faults << "#{@resource.ref} defers #{function}() of a file that does not exist: #{name}" }
+      missing.each { |name| lacks("#{function}() of a file", name) }
       found.each_value { |path| check_syntax(path) } if function == 'epp'
       found
     end

@@ -1,17 +1,20 @@
-# Keeps a compile going where the code looks into a placeholder. An error that the real secret might not have caused
-# becomes a gap, and every other error stays.
+# Keeps a compile going where the code looks into a placeholder. An error that is about the secret becomes a gap, one
+# that may be leaves the compile stuck, and every other error is the code's.
 require_relative 'expression'
+require_relative 'template'
 
 module Papply
   module Evaluation
     # These only pass their arguments on, or ask what is as true of a placeholder as of its secret.
     INDIFFERENT = %w[assert_type create_resources empty epp fail inline_epp lookup].freeze
+    # No function means to refuse a text with one of these.
+    ACCIDENTS = [NoMethodError, TypeError, RegexpError, SystemCallError].freeze
 
     class << self
       # The innermost Expression.
       attr_reader :current
       # Whether the compile ended with an error that the real secret might not have caused.
-      attr_reader :stuck
+      attr_accessor :stuck
 
       def follow(node, scope, file = nil)
         parent = @current
@@ -33,10 +36,12 @@ module Papply
           next skip(name, arguments) if name != 'fail' && unknowable?(name, arguments)
 
           value = yield
-          looked = !block && !INDIFFERENT.include?(name) && arguments.any? { |each| Placeholders.one?(each) }
-          next value if !looked || arguments.any? { |each| each.equal?(value) }
+          # Such as each(), whatever its block gave.
+          current.settle if block && arguments.first.equal?(value)
+          next value if arguments.any? { |each| each.equal?(value) }
+          next value if block || INDIFFERENT.include?(name) || arguments.none? { |each| Placeholders.one?(each) }
 
-          current.doubt
+          current.doubt if Placeholders.unmarkable?(value)
           Placeholders.derived(value)
         rescue StandardError => e
           excuse_function(name, arguments, e)
@@ -69,6 +74,7 @@ module Papply
 
           @stuck = true
         end
+        @stuck = true if expression.guessed && !error.is_a?(StopIteration)
         expression.parent&.failed_inside = true
         raise error
       end
@@ -76,12 +82,27 @@ module Papply
       def excuse_function(name, arguments, error)
         raise error if INDIFFERENT.include?(name) || !open_to_doubt?(current, error)
 
-        given = arguments + current.used.to_a
-        return skip(name, given) if [*given, error.message].any? { |each| Placeholders.one?(each) }
+        template = current.template
+        return skip(name, [*arguments, *template&.origins]) if refusal?(name, arguments, template, error)
 
-        # Deep in an argument, a placeholder may be the cause, or may only have come along.
-        @stuck = true if Placeholders.within?(arguments)
+        @stuck = true if Placeholders.within?(template ? template.read : arguments)
         raise error
+      end
+
+      # Whether the error is about a secret: it quotes one, nothing else was given, or a validator rejects one.
+      def refusal?(name, arguments, template, error)
+        return false if accident?(error)
+        return true if Placeholders.one?(error.message) && !template&.raised?
+
+        inputs = template ? template.inputs : arguments
+        validated = name.include?('validate') && error.is_a?(Puppet::ParseError)
+        !inputs.empty? && (validated ? inputs.first(1) : inputs).all? { |each| Placeholders.bare?(each) }
+      end
+
+      def accident?(error)
+        Cause.chain(error).any? do |each|
+          ACCIDENTS.any? { |type| each.is_a?(type) } || each.message.start_with?('wrong number of arguments')
+        end
       end
 
       def open_to_doubt?(expression, error)
@@ -90,9 +111,7 @@ module Papply
 
       # A misspelt name in Ruby is wrong with any secret. A nil may come from a placeholder that did not match.
       def slip?(error)
-        return false unless error
-
-        (error.is_a?(NameError) && !(error.is_a?(NoMethodError) && error.receiver.nil?)) || slip?(error.cause)
+        Cause.chain(error).grep(NameError).any? { |each| !(each.is_a?(NoMethodError) && each.receiver.nil?) }
       end
     end
 
@@ -105,7 +124,7 @@ module Papply
 
     Patch.required 'compile with placeholders for secrets' do
       calls Puppet::Pops::Model::IfExpression, _pcore_all_contents: 1, file: 0
-      calls Puppet::Parser::Scope, setvar: 2, exist?: 1
+      calls Puppet::Parser::Scope, effective_symtable: 1, exist?: 1
 
       override Puppet::Pops::Evaluator::EvaluatorImpl do
         def evaluate(node, scope)
@@ -113,11 +132,18 @@ module Papply
         end
 
         def call_function(name, _arguments, call, *)
-          guess = name == 'fail' && Evaluation.current&.guess_around(call)
-          return super unless guess
+          condition = Evaluation.current&.condition_around(call) if name == 'fail'
+          return Placeholders.unknown(name) if condition&.guessed
 
-          guess.rule_out_branch
-          Placeholders.unknown(name)
+          Evaluation.stuck = true if condition&.assumed
+          super
+        end
+
+        def set_variable(name, _value, _node, scope)
+          unset = Expression::UNSET[name]
+          table = scope.effective_symtable(false) if unset
+          table.delete(name) if unset && unset == table[name]
+          super
         end
 
         def assign_Array(names, values, *rest) # rubocop:disable Naming/MethodName
@@ -125,6 +151,13 @@ module Papply
 
           parts = names.each_index.map { |index| Evaluation.current.unknown('an expression', [values, index]) }
           super(names, parts, *rest)
+        end
+      end
+
+      # It copies the arrays and hashes that are passed to a class or a resource.
+      override Puppet::Pops::Evaluator::Runtime3Converter do
+        def convert(value, *)
+          Placeholders.mark_like(value, super)
         end
       end
 
@@ -150,17 +183,18 @@ module Papply
         end
       end
 
-      # ERB takes no arguments. The variables that the failing line does more with than print count as such.
       override Puppet::Parser::TemplateWrapper do
         def result(text = nil, *)
           super
         rescue StandardError => e
-          place = e.backtrace_locations&.find { |each| each.path == (@__file__ || '(erb)') }
-          raise unless place && Placeholders.used?
+          frames = e.backtrace_locations.to_a
+          index = frames.index { |each| each.path == (@__file__ || '(erb)') }
+          raise unless index && Placeholders.used?
 
-          text = Values.text(text || File.binread(@__file__))
-          names = text.lines[place.lineno - 1].to_s.scan(/@[a-z]\w*\b(?!\s*-?%>)/)
-          Evaluation.current.used = [text, *names.map { |name| instance_variable_get(name) }]
+          template = Template.new(Values.text(text || File.binread(@__file__)), frames[0..index].last(2), scope)
+          Evaluation.current.template = template
+          # It may have called fail().
+          Evaluation.current.failed_inside = false if Placeholders.within?(template.read)
           raise
         end
       end

@@ -12,16 +12,24 @@ module Papply
     # In these, a type is a question, and no demand.
     MATCHES = kinds(%w[Case In Match Selector])
     CONDITIONS = kinds(%w[And Case If Or Selector Unless])
+    # These hand on the value of a part, or a boolean that is made from it.
+    WRAPPERS = kinds(%w[And Not Or Parenthesized])
     Model = Puppet::Pops::Model
+    # One doubtful part of these leaves the others certain.
+    COLLECTIONS = [Model::LiteralList, Model::LiteralHash, Model::KeyedEntry].freeze
 
-    # A boolean or a number cannot be marked itself, so the variable that holds it is.
-    DOUBTFUL_VARIABLES = Set.new
+    # By name, what stands for a variable that only another branch sets.
+    UNSET = {} # rubocop:disable Style/MutableConstant
 
     attr_reader :parent
     # Whether an error came from an expression inside it, and so has been judged.
     attr_accessor :failed_inside
-    # For a function, what it used besides its arguments.
-    attr_accessor :used
+    # For a template that failed, its Template.
+    attr_accessor :template
+    # Whether its branch was chosen by a doubtful value.
+    attr_reader :guessed
+    # Whether its branch was chosen by taking a secret to differ from a plain text.
+    attr_reader :assumed
 
     # `node` is Puppet's syntax for it. A function's call, or a class's parameters, have none.
     def initialize(parent, node, scope, file = nil)
@@ -64,6 +72,10 @@ module Papply
       @doubtful = true
     end
 
+    def settle
+      @doubtful = false
+    end
+
     # Whether a run, with the real secret, might get another answer.
     def doubtful?
       @doubtful
@@ -77,33 +89,50 @@ module Papply
       @guessed = true
     end
 
-    # The guessed condition in whose text a call stands.
-    def guess_around(call)
-      @guessed && inner_nodes.any? { |node| node.equal?(call) } ? self : parent&.guess_around(call)
-    end
+    # The innermost condition, if a call stands in its own text.
+    def condition_around(call)
+      return parent&.condition_around(call) unless CONDITIONS[@node.class]
 
-    # Its branch is one that a run cannot take, so the code that follows may need what the others would have set.
-    def rule_out_branch
-      @ruled_out = true
+      self if inner_nodes.any? { |node| node.equal?(call) }
     end
 
     # Gives the value to go on with, and tells the expression around it how sure that is.
     def finish(value)
-      follow_variable(value) if @doubtful || !DOUBTFUL_VARIABLES.empty?
-      value = part(value) if @doubtful && @node.is_a?(Model::AccessExpression)
-      set_other_variables if @ruled_out
-      @parent&.add(value, (@doubtful && unmarkable?(value)) || Placeholders.unknown?(value))
+      doubt_variables if @guessed
+      value = doubted(value) if @doubtful
+      @parent&.add(value, (@doubtful && Placeholders.unmarkable?(value)) || Placeholders.doubtful?(value))
       value
     end
 
     # Takes the value of one of its parts. That a secret is neither empty nor undef is certain.
     def add(operand, doubtful)
+      return if COLLECTIONS.include?(@node.class)
+
       @doubtful = doubtful || (@doubtful && !@node.is_a?(Model::BlockExpression))
       return unless @operands
 
       @operands << operand
       @holds_placeholder ||= Placeholders.one?(operand)
-      doubt if @holds_placeholder && @operands.count { |each| contents?(each) } > 1
+      return unless @holds_placeholder && @operands.count { |each| contents?(each) } > 1
+
+      secret_against_text? ? assume : doubt
+    end
+
+    protected
+
+    def assume
+      gap 'a secret is taken to differ from the text that it is compared with'
+      @assumed = true
+      parent.assume if (operator? || WRAPPERS[@node.class]) && parent&.tests?
+    end
+
+    def tests?
+      CONDITIONS[@node.class] || WRAPPERS[@node.class]
+    end
+
+    # Whether the doubt about a part's value is followed here. Elsewhere the value is stored or passed on.
+    def follows?
+      tests? || operator? || @node.is_a?(Model::BlockExpression) || (@node.nil? && @file.nil?)
     end
 
     private
@@ -115,35 +144,37 @@ module Papply
       end
     end
 
-    def unmarkable?(value)
-      value.nil? || value == true || value == false || value.is_a?(Numeric)
+    # A real secret is all but certain to differ from it, as the placeholder does.
+    def secret_against_text?
+      @node.is_a?(Model::ComparisonExpression) && %w[== !=].include?(@node.operator) &&
+        @operands.one? { |each| Placeholders.one?(each) } && @operands.any? { |each| Placeholders.secret?(each) }
     end
 
     def inner_nodes
       @node.to_enum(:_pcore_all_contents, [])
     end
 
+    def doubted(value)
+      return value if Placeholders.unknown?(value)
+      return unknown('an expression') if lacks_part?(value)
+      return Placeholders.guessed(value) unless Placeholders.unmarkable?(value)
+
+      @node.nil? || parent.nil? || parent.follows? ? value : unknown('an expression', [value.inspect])
+    end
+
     # A placeholder lacks the parts that its secret has.
-    def part(value)
-      return value unless @holds_placeholder
-      return unknown('an expression') if value.nil? || Placeholders.unknown?(@operands.first)
-
-      Placeholders.derived(value)
+    def lacks_part?(value)
+      @holds_placeholder && @node.is_a?(Model::AccessExpression) &&
+        (value.nil? || Placeholders.unknown?(@operands.first))
     end
 
-    def follow_variable(value)
-      if @node.is_a?(Model::VariableExpression)
-        doubt if DOUBTFUL_VARIABLES.include?([@scope, @node.expr.value])
-      elsif (name = variable_set_by(@node))
-        variable = [@scope, name]
-        @doubtful && unmarkable?(value) ? DOUBTFUL_VARIABLES.add(variable) : DOUBTFUL_VARIABLES.delete(variable)
-      end
-    end
-
-    def set_other_variables
-      inner_nodes.each do |node|
-        name = variable_set_by(node)
-        @scope.setvar(name, Placeholders.unknown(name)) if name && !@scope.exist?(name)
+    # Another branch would have given them other values, or would have set them.
+    def doubt_variables
+      table = @scope.effective_symtable(false)
+      inner_nodes.filter_map { |node| variable_set_by(node) }.each do |name|
+        if table.bound?(name) then table[name] = Placeholders.guessed(table[name])
+        elsif !@scope.exist?(name) then table[name] = UNSET[name] = Placeholders.unknown(name)
+        end
       end
     end
 
