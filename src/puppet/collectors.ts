@@ -1,9 +1,10 @@
 // papply's side of ruby/required/collectors.rb, which stops a run that would delete what was once collected.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { resultOf } from '../rules/run-result.js';
 import { isWholeRun } from '../rules/run-scope.js';
-import { entries, readLog, readRecord } from '../state/history/store.js';
+import { entries, readRecord } from '../state/history/store.js';
 import type { Paths } from '../state/paths.js';
 import { Failure } from '../system/failure.js';
 import { readJson } from '../system/text/json.js';
@@ -23,26 +24,36 @@ export function lacksCollectorSource(puppet: Puppet, options: StoreOptions): boo
   return !usesPuppetdb(puppet, options) && options.storeconfigs !== false;
 }
 
-/** Whether Puppet ignored a collector when it last applied the machine's code. For 1.1.0, only the log tells. */
-function lastRanWithoutSource(paths: Paths): boolean {
-  const last = entries(paths, 'history').find((entry) => {
+/** When Puppet last applied the machine's code, from and to, in seconds since 1970. */
+function lastWholeRun(paths: Paths): [number, number] | undefined {
+  for (const entry of entries(paths, 'history')) {
     const run = readRecord(entry);
-    return isWholeRun(run) && resultOf(run) !== null && !run.fallback;
-  });
-  return last !== undefined && readLog(last).includes('without storeconfigs being set; the collection');
+    if (!isWholeRun(run) || resultOf(run) === null) continue;
+    // A purge with `noop => true` is on Puppet's record like one that was applied.
+    if (run.resources?.pending) return undefined;
+    const start = Date.parse(run.startedAt) / 1000;
+    // Its length is rounded.
+    return [start, start + (run.seconds ?? 0) + 1];
+  }
+  return undefined;
 }
 
-/** A `trial` or a plan settles nothing for the runs after it. */
+/** A `trial` or a plan allows nothing for the runs after it. */
 export function guardCollectors(
   puppet: Puppet,
   options: StoreOptions & { paths: Paths },
   trial: boolean,
   workspace: Workspace,
 ): void {
-  const plan = workspace.task === 'plan';
-  const mayStop = lacksCollectorSource(puppet, options);
-  const ranWithout = mayStop && lastRanWithoutSource(options.paths);
-  workspace.put('collectors.json', JSON.stringify({ mayStop, ranWithout, plan, usual: !trial && !plan }));
+  const run = {
+    mayStop: lacksCollectorSource(puppet, options),
+    trial,
+    plan: workspace.task === 'plan',
+    // A plan's Puppet knows only a copy.
+    statefile: puppet.paths.statefile,
+    lastRun: lastWholeRun(options.paths),
+  };
+  workspace.put('collectors.json', JSON.stringify(run));
 }
 
 const answer = z.object({
@@ -55,8 +66,15 @@ function listed(lines: readonly string[]): string[] {
   return [...lines.slice(0, MAX_LISTED), ...more].map((line) => `  ${clip(line, 200)}`);
 }
 
-/** Why Puppet ended, if it had something to lose. Any other release would lose the same, so none may stand in. */
+/** Why Puppet ended, if it was for want of a source. Any other release would want it too, so none may stand in. */
 export function collectorsFailure({ dir }: Workspace, inRepository: Rewrite): Failure | undefined {
+  const details = { kind: 'no-collector-source', noFallback: true } as const;
+  if (existsSync(join(dir, 'no-puppetdb-plugins'))) {
+    return new Failure('apply', "PuppetDB is turned on, but Puppet's plugins for it are not installed.", {
+      ...details,
+      hint: 'Install them: "papply doctor" names the package. To do without PuppetDB, turn off "puppetdb" and "storeconfigs".',
+    });
+  }
   const found = readJson(join(dir, 'losses.json'), answer);
   if (!found) return undefined;
   const collectors = found.collectors.map(({ type, file, line }) => {
@@ -70,8 +88,7 @@ export function collectorsFailure({ dir }: Workspace, inRepository: Rewrite): Fa
     ...listed(found.losses),
   ];
   return new Failure('apply', message.join('\n'), {
-    kind: 'no-collector-source',
+    ...details,
     hint: `${WAYS_TO_COLLECT} To see all that would change then: papply plan --no-storeconfigs`,
-    noFallback: true,
   });
 }

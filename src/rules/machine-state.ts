@@ -7,7 +7,7 @@ import type { Status } from '../contract/status.js';
 import { clip, shortCommit } from '../system/text/text.js';
 import { CLOCK_SLACK, formatDuration, secondsSince } from '../system/time/duration.js';
 import { failedOutsideCode } from './run-result.js';
-import { causeOf } from './run-summary.js';
+import { causeByKind, causeOf } from './run-summary.js';
 
 /** In the order of Nagios's exit codes. */
 export const CHECK_STATES = ['OK', 'WARNING', 'CRITICAL', 'UNKNOWN'] as const;
@@ -99,10 +99,12 @@ export function progressWith(commit: string, status: Status): Progress {
   return current?.commit === commit && current.good ? 'applied' : 'not-yet';
 }
 
-function failureText({ fallback, noop, error, health, rolledBack }: ReadRecord): string {
+function failureText(run: ReadRecord): string {
+  const { fallback, noop, error, health, rolledBack } = run;
   const failing = failingIn(health).map(({ name }) => `health check failed: ${clip(name, 100)}`);
   const back = rolledBack ? [`went back from ${shortCommit(rolledBack.from)} to ${shortCommit(rolledBack.to)}`] : [];
-  const stage = `last run failed at stage ${error?.stage ?? 'apply'}`;
+  const cause = causeByKind(run);
+  const stage = `last run failed at stage ${error?.stage ?? 'apply'}${cause ? `: ${cause}` : ''}`;
   return [...failing, ...back].join('; ') || `${stage}${fallback && !noop ? ', so the fallback was applied' : ''}`;
 }
 

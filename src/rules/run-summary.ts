@@ -23,15 +23,23 @@ export function resourcesWith(status: string, { changes, refreshes }: ReadRecord
   return [...new Set(names)].map((name) => clip(name, MAX_NAME_LENGTH));
 }
 
+const KIND_CAUSES = new Map([
+  ['puppet-changed', 'its papply does not work with its Puppet'],
+  ['no-collector-source', 'its exported resources have no source'],
+]);
+
+/** The cause, where the stage alone would point at the code. */
+export function causeByKind({ error }: ReadRecord): string | undefined {
+  return KIND_CAUSES.get(error?.kind ?? '');
+}
+
 /** A cause that counts for more than any resource that failed. */
 function overridingCause(run: ReadRecord): string | undefined {
   const checks = failingIn(run.health && withoutDetails(run.health)).map(({ name }) => name);
   if (checks.length > 0) return `health check failed: ${someOf(checks, 3)}`;
   if (run.outageSince) return `${run.error?.stage === 'classify' ? 'the classifier' : 'a server'} is out of reach`;
   const { stage = '', kind } = run.error ?? {};
-  if (kind === 'puppet-changed') return 'its papply does not work with its Puppet';
-  if (kind === 'no-collector-source') return 'its exported resources have no source';
-  const early = STAGE_CAUSES.get(stage);
+  const early = causeByKind(run) ?? STAGE_CAUSES.get(stage);
   return early && kind === 'disk' ? 'its disk is full, or takes no writes' : early;
 }
 

@@ -21,7 +21,7 @@ export const EXIT = { ok: 0, failed: 1, changes: 2, resourcesFailed: 4, usage: 6
  * - `disk`: this machine's disk is full, or takes no writes.
  * - `no-such-code`: the branch, environment, tag, commit or folder that was asked for does not exist.
  * - `no-r10k`: the code has modules to install, and this machine has no r10k.
- * - `no-collector-source`: collectors would find nothing, and the run would delete what they found before.
+ * - `no-collector-source`: the run would delete what collectors once found, or PuppetDB's plugins are missing.
  * - `puppet-changed`: this Puppet lacks something that papply relies on.
  * - `bad-code`, `bad-setup`: `diff` found fault with the code, or lacked what it takes to judge that.
  * - `busy`, `disabled`: nothing is wrong, but this is not the time.

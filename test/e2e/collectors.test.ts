@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { PUPPET_STATE, useSite } from '../support/site.js';
 
 const { site, machine } = useSite();
@@ -29,11 +29,19 @@ const withAlder = () => machine.sh('grep -rl alder /etc/ssh/ssh_known_hosts /srv
 test('no run deletes what was collected, until the site says that collectors are meant to find nothing', async () => {
   await site.push('master', code(COLLECTED), { before });
   expect((await run()).error).toBeNull();
+  // As if a former agent had done that, with other packages, and its state had since been damaged.
+  await machine.sh(`rm -r ${PUPPET_STATE}/papply_* ${PUPPET_STATE}/state.yaml /var/lib/papply/history`);
+  await machine.write('/var/lib/puppet/state/state.yaml', ': [ {');
+  onTestFinished(() => machine.sh('rm /var/lib/puppet/state/state.yaml'));
   const kept = await withAlder();
   expect(kept).toMatch(/known_hosts\n.*pool\nalder.cfg/);
+
+  // A run that has the collectors, but purges nothing yet, allows nothing.
+  await site.push('master', { ...code(''), 'manifests/site.pp': COLLECTORS }, { before });
+  expect((await run()).error).toBeNull();
   const commit = await site.push('master', code(COLLECTORS), { before });
 
-  // A look at what would go allows nothing.
+  // Nor does a look at what would go.
   expect(await run('--noop --no-storeconfigs')).toMatchObject({ error: null, resources: { pending: 3 } });
   const stopped = await run();
   expect(stopped).toMatchObject({ exitCode: 1, commit: null, fallback: false, error: { kind: 'no-collector-source' } });
@@ -51,6 +59,10 @@ test('no run deletes what was collected, until the site says that collectors are
   expect((await machine.papply('plan --stock --json')).json.error).toEqual(stopped.error);
   expect(await withAlder()).toBe(kept);
   expect((await machine.papply('status --json')).json.evidence.failedOn).not.toContain(commit);
+  expect((await machine.papply('status --check')).stdout).toContain('its exported resources have no source');
+
+  await site.configure({ storeconfigs: true });
+  expect((await run()).error).toMatchObject({ kind: 'no-collector-source', message: expect.stringMatching(/plugins/) });
 
   await site.configure({ storeconfigs: false });
   expect(await run()).toMatchObject({ error: null, commit });
@@ -66,10 +78,37 @@ test('a new machine goes ahead, and so does one that runs that way already', asy
     { 'manifests/purge.pp': PURGE, 'manifests/site.pp': collecting, 'modules/.keep': '' },
     { before },
   );
-  // The second run goes by papply's own note, and the third by the log, as after an upgrade from 1.1.0.
+  // The second run goes by papply's own note, and the third by the history, as after an upgrade from 1.1.0.
   for (const prepare of ['', '', `rm ${PUPPET_STATE}/papply_*`]) {
     await Promise.all([stray(), machine.sh(prepare)]);
     expect((await run()).error).toBeNull();
     expect(await machine.exists('/srv/out/watched/stray')).toBe(false);
   }
+});
+
+test('a collector that takes the place of plain resources is stopped, but only for its own type', async () => {
+  const push = (more) => site.push('master', { 'manifests/site.pp': `${PURGE}\n${more}` });
+  await push("file { ['/srv/out/watched/a', '/srv/out/watched/b']: content => '' }");
+  expect((await run()).error).toBeNull();
+  await push("file { '/srv/out/watched/b': content => '' } define member {} Member <<| |>>");
+  expect((await run()).error).toBeNull();
+  await push('File <<| |>>');
+  expect((await run()).error.kind).toBe('no-collector-source');
+  expect(await machine.sh('ls /srv/out/watched')).toBe('b');
+});
+
+test("a package's own file is no loss, but a changed one is, and so is a purge that cannot be checked", async () => {
+  await machine.sh(`mkdir -p /tmp/p/DEBIAN /tmp/p/srv/out/watched; cd /tmp/p
+    printf 'Package: watch\\nVersion: 1\\nArchitecture: all\\n' >DEBIAN/control
+    touch srv/out/watched/{default,changed}; dpkg-deb -b . ../p.deb; dpkg -i ../p.deb
+    echo collected >/srv/out/watched/changed`);
+  onTestFinished(() => machine.sh('dpkg --purge watch'));
+  await machine.write(`${PUPPET_STATE}/state.yaml`, '--- {}');
+  await machine.sh('mkdir /srv/out/late; touch /srv/out/late/{a,b}');
+  const late = "file { '/srv/out/late': recurse => true, purge => true, max_files => 1 }";
+  await site.push('master', { 'manifests/site.pp': `${PURGE} ${late} File <<| |>>` });
+  expect((await run()).error.message.split('before:\n')[1].split('\n')).toEqual([
+    '  File[/srv/out/watched/changed]',
+    '  what File[/srv/out/late] purges (could not be checked)',
+  ]);
 });

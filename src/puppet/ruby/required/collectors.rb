@@ -1,58 +1,69 @@
 # With no source of exported resources, Puppet lets collectors find nothing, and then purges what they found before.
-# This ends the run first. It looks for such a loss only until the machine has once run without that type of collector.
-require 'pathname'
+# This ends the run first. A purge is suspect until it has once been applied here with no source.
 require 'set'
 require_relative '../losses'
-require_relative '../secrets'
+require_relative '../uncollected'
 
 module Papply
   module Collectors
     RUN = Workspace.json('collectors.json', symbolize_names: true)
-    # The types that this machine's usual runs already do without, one a line.
-    SETTLED = File.join(Puppet[:statedir], 'papply_uncollected.txt')
 
-    Collector = Struct.new(:type, :file, :line)
+    Collector = Struct.new(:type, :file, :line) do
+      # The type that it puts into a catalog. It is nil for a defined type, which can hold anything.
+      def brings
+        return @brings if defined?(@brings)
+
+        @brings = type == 'concat::fragment' ? 'concat_fragment' : Puppet::Type.type(type) && type
+      end
+    end
 
     class << self
       def found
         @found ||= []
       end
 
-      def check(catalog)
-        usual = RUN[:usual] && !Puppet[:noop]
-        return usual && FileUtils.rm_f(SETTLED) if Puppet[:storeconfigs]
-        return if found.empty?
+      def guard(catalog)
+        real = !Puppet[:noop] && !RUN[:plan]
+        if Puppet[:storeconfigs]
+          Uncollected.reset if real
+          return yield
+        end
 
-        settled = settled_types
-        unsettled = found.reject { |collector| settled.include?(collector.type) }
-        exit 1 if RUN[:mayStop] && unsettled.any? && losses?(catalog, unsettled)
+        purges = Losses.purges_in(catalog)
+        known = recall(purges)
+        exit 1 if RUN[:mayStop] && losses?(catalog, purges, known)
 
-        # Even a no-op run enters what it would purge in Puppet's state, so that a new machine would no longer look new.
-        passed_as_new = RUN[:mayStop] && !RUN[:plan] && !File.exist?(Puppet[:statefile])
-        save(settled | unsettled.map(&:type)) if usual || passed_as_new
+        usual = real && !RUN[:trial]
+        known.add_types(found.map(&:type)) if usual
+        # Even a no-op run writes Puppet's state, and so hides that a machine is new, or runs this way already.
+        known.save if usual || (known.reassuring? && !RUN[:plan])
+        started = Time.now.to_f
+        yield.tap do
+          known.add_purges(purges, started..) if usual
+          known.save if usual
+        end
       end
 
       private
 
-      def settled_types
-        return File.readlines(SETTLED, chomp: true) if File.exist?(SETTLED)
+      # 1.0.0 and 1.1.0 kept no note. Their last run cannot have had a source unless PuppetDB's plugins are here.
+      def recall(purges)
+        return Uncollected.new(RUN[:statefile]) if !RUN[:lastRun] || File.exist?(Uncollected::FILE)
 
-        RUN[:ranWithout] ? found.map(&:type).uniq : []
+        Puppet::Util::Storage.load
+        known = Uncollected.new(RUN[:statefile])
+        known.add_types(found.map(&:type))
+        known.add_purges(purges, Range.new(*RUN[:lastRun])) if Gem.find_files('puppet/util/puppetdb.rb').empty?
+        known
       end
 
-      def save(types)
-        text = types.map { |type| "#{type}\n" }.join
-        return if File.exist?(SETTLED) && File.read(SETTLED) == text
+      def losses?(catalog, purges, known)
+        suspects = purges.select { |purge| found.any? { |collector| suspect?(collector, purge, known) } }
+        return false if suspects.empty?
 
-        Puppet::FileSystem.replace_file(SETTLED, 0o640) { |file| file.write(text) }
-      rescue SystemCallError => e
-        Puppet.warning("papply could not write #{SETTLED}: #{e.message}")
-      end
-
-      def losses?(catalog, collectors)
         child = fork do
           Puppet::Util::Log.close_all
-          write_losses(catalog, collectors)
+          write_losses(Losses.new(catalog).of(suspects), known)
           exit!(true)
         end
         return Workspace.exist?('losses.json') if Process.wait2(child).last.success?
@@ -60,37 +71,34 @@ module Papply
         raise Puppet::Error, 'papply could not tell what a run without exported resources would delete'
       end
 
-      def write_losses(catalog, collectors)
-        dropped = formerly_managed - catalog.resources.map { |resource| comparable(resource.ref) }
-        # Only a file whose title is a path can be known again by its name.
-        unnamed = dropped.grep_v(%r{\AFile\[/}).to_set { |ref| ref[/[^\[]*/].downcase }
-        dropped = dropped.to_set
-        causes = Losses.new(catalog).all.to_h do |loss|
-          on_record = dropped.include?(comparable(loss.name)) || unnamed.include?(loss.type)
-          [loss.name.scrub, collectors.select { |collector| explains?(collector, loss, on_record) }]
-        end
-        causes.reject! { |_, each| each.empty? }
-        answer = { collectors: causes.values.flatten.uniq.map(&:to_h), losses: causes.keys }
-        File.write(Workspace.path('losses.json'), JSON.generate(answer)) if causes.any?
+      def suspect?(collector, purge, known)
+        inherited?(purge, known) || newly_collects?(collector, purge, known)
       end
 
-      # Unlike resources.txt, state.yaml has concat's fragments too, and no later run takes anything out for weeks.
-      def formerly_managed
-        Puppet::Util::Storage.clear
-        Puppet::Util::Storage.load
-        Puppet::Util::Storage.state.keys.map { |ref| comparable(ref.to_s) }
+      def inherited?(purge, known)
+        !known.never_collected? && !known.purge?(purge)
       end
 
-      # A title is on record as it was written, but without its secrets. A purge names the clean path.
-      def comparable(ref)
-        Secrets.hide_titles(ref.scrub.sub(%r{(?<=\AFile\[)/.*(?=\]\z)}m) { |path| Pathname(path).cleanpath.to_s })
+      # The code may just have put the collector in the place of plain resources. Or one manifest both collects and
+      # purges, and nothing says where this machine's files are from.
+      def newly_collects?(collector, purge, known)
+        !known.type?(collector.type) &&
+          (known.purge?(purge) || (collector.file == purge.file && purge.type != :concat_file))
       end
 
-      # A defined type can hold anything. What is not on record counts only if one manifest both collects and purges it.
-      def explains?(collector, loss, on_record)
-        return on_record || collector.file == loss.file if collector.type == loss.type
+      def explains?(collector, loss, known)
+        return true if loss.type && collector.brings == loss.type && newly_collects?(collector, loss.purge, known)
 
-        on_record && Puppet::Type.type(collector.type).nil?
+        may_bring = [nil, collector.brings].include?(loss.type) || collector.brings.nil?
+        may_bring && inherited?(loss.purge, known) && (loss.type != 'file' || known.from_before?(loss.path))
+      end
+
+      def write_losses(losses, known)
+        causes = losses.to_h { |loss| [loss, found.select { |collector| explains?(collector, loss, known) }] }
+        lost = Losses.unpackaged(losses.select { |loss| causes[loss].any? })
+        names = lost.map { |loss| Secrets.hide_titles(loss.name).scrub }
+        answer = { collectors: lost.flat_map(&causes).uniq.map(&:to_h), losses: names }
+        File.write(Workspace.path('losses.json'), JSON.generate(answer)) if lost.any?
       end
     end
 
@@ -99,7 +107,7 @@ module Papply
       require 'puppet/pops'
       calls Puppet::Pops::Model::CollectExpression, query: 0, type_expr: 0, file: 0, line: 0
       calls Puppet::Type, deleting?: 0, parameters: 0
-      calls Puppet::Util::Storage.singleton_class, clear: 0, load: 0, state: 0
+      calls Puppet::Util::Storage.singleton_class, load: 0, cache: 1
 
       override Puppet::Pops::Evaluator::CollectorTransformer do
         def transform(expression, *)
@@ -114,8 +122,7 @@ module Papply
       # The catalog is complete by now, and not even the prerun_command has run.
       override Puppet::Configurer do
         def run(*arguments)
-          Collectors.check(arguments.first.fetch(:catalog))
-          super
+          Collectors.guard(arguments.first.fetch(:catalog)) { super }
         end
       end
     end

@@ -1,5 +1,11 @@
 # A catalog cache that publishes to PuppetDB only what is really applied.
-require 'puppet/indirector/catalog/puppetdb'
+require_relative '../../../../workspace'
+begin
+  require 'puppet/indirector/catalog/puppetdb'
+rescue LoadError
+  File.write(Papply::Workspace.path('no-puppetdb-plugins'), '')
+  exit 1
+end
 require_relative '../../../../load'
 require_relative '../../../../secrets'
 
