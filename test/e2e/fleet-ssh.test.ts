@@ -95,7 +95,8 @@ test('it lets in what ssh lets in, refuses what ssh refuses, and starts no ssh f
     ssh-keygen -q -s ca -I ann -n root signed.pub; ssh-keygen -q -s ca -I web1 -h -n web1 host.pub
     ssh-keygen -q -k -f krl host.pub
     echo "* $(cat host.pub)" >known; echo "@cert-authority * $(cat ca.pub)" >authority
-    echo "@revoked * $(cat host.pub)" >marked; echo "* $(cat other.pub)" >changed
+    echo "@revoked * $(cat host.pub)" >marked; echo "* $(cat other.pub)" >changed; cp known 'my hosts'
+    { echo "outranked,commanded $(cat host.pub)"; echo "rebuilt $(cat other.pub)"; } | install -D /dev/stdin ${OWN_KEYS}
     printf '#!/bin/sh\\necho "$*" >>/tmp/gate/started; exec /usr/bin/ssh "$@"' | install /dev/stdin ../bin/ssh`);
   await hosts.sh(
     'web1',
@@ -113,6 +114,11 @@ test('it lets in what ssh lets in, refuses what ssh refuses, and starts no ssh f
     master: [true, 'IdentityFile K/other', 'ControlPath K/socket'],
     'would-be-master': [true, 'ControlMaster auto', 'ControlPersist 1', 'ControlPath ~/.ssh/socket'],
     'accepts-new': [true, 'UserKnownHostsFile ~/.ssh/new', 'StrictHostKeyChecking accept-new', 'HostKeyAlias new'],
+    rebuilt: [true, 'UserKnownHostsFile /dev/null', 'StrictHostKeyChecking no', 'HostKeyAlias rebuilt'],
+    relative: [true, 'UserKnownHostsFile K/missing known', 'IdentityFile K/small'],
+    spaced: [true, 'UserKnownHostsFile "K/my hosts" missing', 'IdentityFile K/small'],
+    outranked: [false, 'UserKnownHostsFile K/changed', 'HostKeyAlias outranked'],
+    commanded: [false, 'UserKnownHostsFile none', 'KnownHostsCommand /bin/cat K/changed', 'HostKeyAlias commanded'],
     'revocation-list': [false, 'RevokedHostKeys K/krl'],
     'revoked-line': [false, 'UserKnownHostsFile K/known K/marked'],
     changed: [false, 'UserKnownHostsFile K/changed'],
@@ -133,22 +139,29 @@ test('it lets in what ssh lets in, refuses what ssh refuses, and starts no ssh f
   const expected = names.map((name) => [name, cases[name][0]]);
   const before = await sshFolder();
 
-  const { json } = await status(names.join(' '), { env: { PATH: '/tmp/gate/bin:/usr/local/bin:/usr/bin' } });
+  const inKeys = 'cd /tmp/gate/k; PATH=/tmp/gate/bin:$PATH';
+  const json = JSON.parse((await machine.try(`${inKeys} papply fleet status --json ${names.join(' ')}`)).stdout);
   expect(json.hosts.map(({ host, outcome }) => [host, outcome !== 'unreachable'])).toEqual(expected);
   expect(Object.fromEntries(json.hosts.map(({ host, error }) => [host, error?.message]))).toMatchObject({
     'revocation-list': 'Its host key is revoked in /tmp/gate/k/krl.',
+    outranked: 'Its host key has changed.',
+    commanded: 'Its host key has changed.',
     'wrong-principal': expect.stringContaining('not a listed principal'),
     'no-cipher': expect.stringContaining('no matching cipher'),
   });
   const started = await machine.read('/tmp/gate/started');
   expect(names.filter((name) => !started.includes(`-- ${name} sh -c`))).toEqual(['plain']);
+  expect(await machine.read(OWN_KEYS)).not.toMatch(/rebuilt.*rebuilt/s);
   expect(await sshFolder()).toBe(before);
 
   const only = (key) => status(`--identity /tmp/gate/k/${key} new-exchange revocation-list`).then(outcomes);
   expect(await only('signed')).toEqual({ 'new-exchange': 'never-ran', 'revocation-list': 'unreachable' });
   expect(await only('other')).toMatchObject({ 'new-exchange': 'unreachable' });
 
-  const bySsh = names.map(async (name) => [name, (await machine.try(`ssh -oBatchMode=yes ${name} true`)).code === 0]);
+  const bySsh = names.map(async (name) => [
+    name,
+    (await machine.try(`${inKeys} ssh -oBatchMode=yes ${name} true`)).code === 0,
+  ]);
   expect(await Promise.all(bySsh)).toEqual(expected);
 });
 
@@ -231,6 +244,8 @@ test('a host key is also found without the port or by a command, and a new machi
   expect(await as('i-1')).toContain('has changed');
   expect(await as('i-2')).toBeNull();
   expect(errors(await status('web1'))).toEqual([null]);
+  await machine.sh('echo KnownHostsCommand /bin/true >>/root/.ssh/config');
+  expect(await as('i-2'), 'a command that has no key for it outranks nothing').toBeNull();
   await rebuild('ecdsa');
   expect(await as('i-1')).toContain('has changed');
 });

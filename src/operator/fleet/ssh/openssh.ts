@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import tmp from 'tmp';
 import { ignore } from '../../../system/best-effort.js';
@@ -15,7 +16,7 @@ import {
 } from './connection.js';
 import { lendKeys } from './known-hosts.js';
 import type { Route } from './route.js';
-import { hopsTo, sshArguments } from './ssh-arguments.js';
+import { type Hop, hopsTo, sshArguments } from './ssh-arguments.js';
 
 /** ssh's exit code for a failure of its own. */
 const SSH_FAILED = 255;
@@ -60,6 +61,22 @@ async function logIn(args: readonly string[], signal: AbortSignal): Promise<Conn
   };
 }
 
+/** A KnownHostsCommand outranks papply's keys too, and only ssh can ask it. Gives what ssh said, if it knows another key. */
+async function changedByCommand(
+  [hop, ...jumps]: readonly Hop[],
+  options: ConnectOptions,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  if (!hop) return undefined;
+  const onTheWay = await changedByCommand(jumps, options, signal);
+  if (onTheWay || !hop.route.configured.includes('knownhostscommand') || statSync(hop.keyFile).size === 0)
+    return onTheWay;
+  const withoutOwn = sshArguments([{ ...hop, keyFile: '/dev/null' }, ...jumps], options);
+  const said = await logIn(['-oStrictHostKeyChecking=yes', '-oPreferredAuthentications=none', ...withoutOwn], signal);
+  if (typeof said !== 'string') return said.close().then(() => undefined);
+  return /^Offending /m.test(said) ? said : undefined;
+}
+
 /** Logs in with the real ssh, or throws `Unreachable`. The signal cuts the connection at any point. */
 export async function connectWithSsh(route: Route, options: ConnectOptions, io: Io): Promise<Connection> {
   const routes = await hopsTo(route, io.signal);
@@ -73,10 +90,10 @@ export async function connectWithSsh(route: Route, options: ConnectOptions, io: 
   };
   try {
     const lending = hops.map((hop, index) =>
-      lendKeys(hop.route.keyName, hop.keyFile, index === 0 ? options : { ...options, machineId: undefined }, io),
+      lendKeys(hop.route, hop.keyFile, index === 0 ? options : { ...options, machineId: undefined }, io),
     );
     const recorders = await Promise.all(lending);
-    unused = await logIn(args, io.signal);
+    unused = (await changedByCommand(hops, options, io.signal)) ?? (await logIn(args, io.signal));
     for (const recordNewKey of recorders) recordNewKey();
     if (typeof unused === 'string') throw connectFailure(unused, route, { ...options, copies: dir.name });
   } catch (error) {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import ssh2, { type AnyAuthMethod, type ConnectConfig, type ParsedKey } from 'ssh2';
 import { orUndefined } from '../../../system/best-effort.js';
 import type { ConnectOptions } from './connection.js';
-import { linesFor, ownLines } from './known-hosts.js';
+import { isMarked, knownLines } from './known-hosts.js';
 import { inHome, type Route } from './route.js';
 
 /** Options that node-ssh is given, and ones that cannot make ssh refuse a login by key. Any other is for ssh. */
@@ -59,14 +59,9 @@ export async function plainLogin(
   const authHandler = await logins(route, options.identities);
   if (authHandler.length === 0) return undefined;
 
-  const files = [...route.userKnownHosts, ...route.globalKnownHosts];
-  const found = [
-    ownLines(route.keyName, options, signal),
-    ...files.map((file) => linesFor(route.keyName, file, signal)),
-  ];
-  const lines = (await Promise.all(found)).flat();
-  // The markers are @revoked and @cert-authority.
-  if (lines.some((line) => line === undefined || line.startsWith('@'))) return undefined;
+  const { own, users } = await knownLines(route, options, signal);
+  const lines = [...own, ...users];
+  if (lines.some((line) => line === undefined || isMarked(line))) return undefined;
   const known = lines.map((line = '') => line.split(/\s+/).slice(1));
   const type = KEY_TYPES.find((each) => known.some(([onFile]) => onFile === each));
   if (!type) return undefined;

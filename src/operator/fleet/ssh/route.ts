@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { accountHome } from '../../../system/process/environment.js';
 import { exec } from '../../../system/process/process.js';
 import { lastLines } from '../../../system/text/text.js';
@@ -22,6 +23,8 @@ export interface Route {
   connectSeconds: number;
   /** The name that its key has in known_hosts. */
   keyName: string;
+  /** Whether the SSH config lets in a host whose key is not known. */
+  acceptsNew: boolean;
   userKnownHosts: string[];
   globalKnownHosts: string[];
   /** The jump hosts, nearest to this machine first. */
@@ -29,6 +32,14 @@ export interface Route {
 }
 
 export const inHome = (path: string): string => path.replace(/^~(?=\/)/, accountHome);
+
+/** ssh prints a list of files unquoted, and a name can hold a space. So each is the longest run of words that exists. */
+function filesIn(words: readonly string[]): string[] {
+  if (words.length === 0) return [];
+  const names = words.map((_, last) => inHome(words.slice(0, last + 1).join(' ')));
+  const last = Math.max(0, names.findLastIndex(existsSync));
+  return [names[last] || [], filesIn(words.slice(last + 1))].flat();
+}
 
 async function optionsFor(args: readonly string[], signal: AbortSignal): Promise<SshOptions> {
   const { ok, stdout, stderr } = await exec('ssh', ['-G', '-T', ...args], { signal, timeout: 60, cwd: process.cwd() });
@@ -50,8 +61,6 @@ export async function routeTo({ address, user, port }: Host, signal: AbortSignal
   const options = await optionsFor(destination, signal);
   defaults ??= await optionsFor(['-F', '/dev/null', 'localhost'], signal);
   const one = (name: string): string | undefined => options[name]?.find((value) => value !== 'none');
-  // The files are printed on one line, unquoted, and a name can hold a space.
-  const files = (name: string): string[] => (one(name)?.split(/ (?=[/~.])/) ?? []).map(inHome);
   const hostname = one('hostname') ?? address;
   return {
     destination,
@@ -62,8 +71,9 @@ export async function routeTo({ address, user, port }: Host, signal: AbortSignal
     user: one('user') ?? '',
     connectSeconds: Number(one('connecttimeout')) || CONNECT_SECONDS,
     keyName: one('hostkeyalias') ?? (one('port') === '22' ? hostname : `[${hostname}]:${one('port')}`),
-    userKnownHosts: files('userknownhostsfile'),
-    globalKnownHosts: files('globalknownhostsfile'),
+    acceptsNew: /^(accept-new|false)$/.test(one('stricthostkeychecking') ?? ''),
+    userKnownHosts: filesIn(one('userknownhostsfile')?.split(' ') ?? []),
+    globalKnownHosts: filesIn(one('globalknownhostsfile')?.split(' ') ?? []),
     jumps: one('proxyjump')?.split(',') ?? [],
   };
 }

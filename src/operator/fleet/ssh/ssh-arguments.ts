@@ -71,7 +71,7 @@ export interface Hop {
 export function sshArguments([hop, ...jumps]: readonly Hop[], options: ConnectOptions): string[] {
   if (!hop) return [];
   const { route, keyFile } = hop;
-  const acceptsNew = options.acceptNewHostKeys || /^(accept-new|false)$/.test(`${route.options.stricthostkeychecking}`);
+  const acceptsNew = options.acceptNewHostKeys || route.acceptsNew;
   const tunnel = [
     'ssh',
     '-W',
