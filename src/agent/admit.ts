@@ -33,9 +33,21 @@ function reviewHolds(lockFile: string, paths: Paths, emit: Emit): void {
   bestEffort("bring the agent's disable lock up to date", emit, () => syncDisableLock(lockFile, paths));
   bestEffort('remove the pin that has ended', emit, () => forgetEndedPin(paths));
   for (const [name, hold] of Object.entries({ disable: readDisabled(lockFile, paths), pin: readPin(paths) })) {
-    if (!hold || !hasExpired(hold)) continue;
-    const leap = `The clock shows ${clockTime(timeIn(0))}, weeks after the last run.`;
-    emit('warning', `${leap}\nIt may be wrong, so the ${name} holds until another run's clock agrees.`);
+    if (!hold?.until) continue;
+    const shows = `The clock shows ${clockTime(timeIn(0))}`;
+    if (hasExpired(hold)) {
+      const next = 'It ends at the next run, unless the clock is set back.';
+      emit(
+        'warning',
+        `${shows}, weeks after the last run.\nThat may be wrong, so the ${name} holds for this run.\n${next}`,
+      );
+    } else if (Date.parse(hold.at) > Date.now()) {
+      const fix = `If the clock is right now, end it with "papply ${name === 'pin' ? 'unpin' : 'enable'}".`;
+      emit(
+        'warning',
+        `${shows}, which is before the ${name} was set.\nIt holds until ${clockTime(hold.until)}.\n${fix}`,
+      );
+    }
   }
 }
 

@@ -1,10 +1,12 @@
 import { splayDelay } from '../agent/splay.js';
+import { clockTime } from '../contract/hold.js';
 import type { StatusOnDisk } from '../contract/status.js';
 import { loadPuppet } from '../puppet/setup.js';
 import { CHECK_STATES, ownLimits, stateOf } from '../rules/machine-state.js';
 import type { Resolved } from '../settings/resolve.js';
 import { type ActiveSchedule, activeSchedules } from '../setup/schedule/active.js';
 import { checkState } from '../state/directories.js';
+import { readLapsed } from '../state/disable.js';
 import { isStateClosed, readPublicStatus, readStatus } from '../state/status.js';
 import { ignore } from '../system/best-effort.js';
 import { isRoot } from '../system/files/ownership.js';
@@ -22,12 +24,18 @@ interface StatusFlags {
   'critical-age'?: number;
 }
 
-async function read({ settings, origins, fileDenied }: Resolved): Promise<StatusOnDisk> {
+async function read({ settings, origins, fileDenied }: Resolved, forPerson: boolean): Promise<StatusOnDisk> {
   checkState(settings.paths);
   if (!(isRoot() || settings.rootless) || isStateClosed(settings.stateDir)) {
     return readPublicStatus(settings.paths, fileDenied && origins.stateDir.source === 'default');
   }
-  return readStatus(settings.paths, (await loadPuppet(settings, settings.paths, plainIo).catch(ignore))?.paths);
+  const lockFiles = (await loadPuppet(settings, settings.paths, plainIo).catch(ignore))?.paths;
+  const lapsed = forPerson && lockFiles ? readLapsed(lockFiles.agent_disabled_lockfile, settings.paths) : null;
+  if (lapsed?.until) {
+    const ended = `By this clock, the last disable ended at ${clockTime(lapsed.until)}.`;
+    plainIo.emit('notice', `${ended}\nIf the clock is ahead, correcting it brings the disable back.`);
+  }
+  return readStatus(settings.paths, lockFiles);
 }
 
 function schedules({ settings, fileDenied }: Resolved): ActiveSchedule[] {
@@ -38,7 +46,11 @@ function schedules({ settings, fileDenied }: Resolved): ActiveSchedule[] {
 /** All of `papply status` but the parsing. If it throws, it has printed nothing. */
 export async function showStatus(resolved: Resolved, flags: StatusFlags): Promise<void> {
   const { repo, interval } = resolved.settings;
-  const status = { ...(await read(resolved)), repo: repo ? redact(repo) : null, interval };
+  const status = {
+    ...(await read(resolved, !flags.json && !flags.check && !flags.prometheus)),
+    repo: repo ? redact(repo) : null,
+    interval,
+  };
   // A bad config file is mentioned, but must not hide how the last run went.
   if (resolved.fileProblems[0] && !resolved.fileDenied) plainIo.emit('warning', errorText(resolved.fileProblems[0]));
   if (flags.prometheus) return print(prometheusText(status));

@@ -34,8 +34,8 @@ export function timeFor({ at, until }: Hold, paths: Paths): number {
   if (until === null) return now;
   const setAt = Date.parse(at);
   const since = [...timesOfRuns(paths, 'history', 'attempts').filter((time) => time > setAt), setAt];
-  // A clock that has fallen back to before it was set must not revive one that has ended.
-  if (now < setAt) return since[0] ?? setAt;
-  const last = since.find((time) => time <= now) ?? setAt;
-  return now - last > LEAP_DAYS * DAY ? last : now;
+  // A clock that has fallen back to before it was set changes nothing: it is judged as the last run judged it.
+  const [clock = setAt, ...earlier] = now < setAt ? since : [now, ...since];
+  const last = earlier.find((time) => time <= clock) ?? setAt;
+  return clock - last > LEAP_DAYS * DAY ? last : clock;
 }

@@ -4,25 +4,34 @@ import { remove, statIfExists } from '../system/files/files.js';
 import { tryReadJson, writeJson } from '../system/text/json.js';
 import { isLongOver, timeFor } from './clock.js';
 import { ensureState } from './directories.js';
+import { endedFiles, forgetLongOver, revivedFile, setAside } from './ended.js';
 import type { Paths } from './paths.js';
 
 /** A damaged pin still counts as one: dropping it would undo a rollback. */
-function storedPin(paths: Paths): Pin | undefined {
-  const stats = statIfExists(paths.pin);
-  return (
-    stats && (tryReadJson(paths.pin, pinState) ?? { ref: null, by: null, at: stats.mtime.toISOString(), until: null })
-  );
+function storedPin(file: string): Pin | undefined {
+  const stats = statIfExists(file);
+  return stats && (tryReadJson(file, pinState) ?? { ref: null, by: null, at: stats.mtime.toISOString(), until: null });
+}
+
+/** Of the pins in a file, the one that ends last. */
+function longestIn(file: string): Pin | undefined {
+  let longest = storedPin(file);
+  while (longest?.resumes) longest = longest.resumes;
+  return longest;
 }
 
 export function readPin(paths: Paths): Pin | null {
-  const pin = storedPin(paths);
-  return pin ? pinInForce(pin, timeFor(pin, paths)) : null;
+  const pin = storedPin(paths.pin);
+  const inForce = pin && pinInForce(pin, timeFor(pin, paths));
+  if (inForce) return inForce;
+  const revived = revivedFile(paths.pin, longestIn);
+  return revived ? pinInForce(storedPin(revived)) : null;
 }
 
 /** Left for ever, it would come back on a machine whose clock stays behind. */
 export function forgetEndedPin(paths: Paths): void {
-  let longest = storedPin(paths);
-  while (longest?.resumes) longest = longest.resumes;
+  forgetLongOver(paths.pin, longestIn, paths);
+  const longest = longestIn(paths.pin);
   if (!longest) return;
   // Set under a clock that was ahead, and ended under it. The runs that show this will not be kept for as long.
   const endedAhead = Date.parse(longest.at) > Date.now() && hasExpired(longest, timeFor(longest, paths));
@@ -41,6 +50,8 @@ export function writePin(paths: Paths, target: PinTarget, term?: HoldLength): { 
   const pin = { ...target, ...hold, resumes };
   try {
     ensureState(paths);
+    const earlier = longestIn(paths.pin);
+    if (earlier && hasExpired(earlier)) setAside(paths.pin, earlier);
     writeJson(paths.pin, pin);
   } catch (error) {
     throw asFailure(error, 'settings').with({ message: `Nothing was pinned: ${messageOf(error)}` });
@@ -51,6 +62,6 @@ export function writePin(paths: Paths, target: PinTarget, term?: HoldLength): { 
 /** Returns the pin that it ended, if any. */
 export function unpin(paths: Paths): Pin | null {
   const was = readPin(paths);
-  remove(paths.pin);
+  for (const each of [...endedFiles(paths.pin), paths.pin]) remove(each);
   return was;
 }

@@ -38,6 +38,9 @@ test('one run with the clock a month ahead gets through no disable and no freeze
   await site.push('master', motd('new'));
 
   expect(await runAhead('+30d')).toMatchObject({ code: 75, stderr: expect.stringContaining('so the disable holds') });
+  const status = await machine.try('faketime -f +30d papply status', { env });
+  expect(status.output).toContain('correcting it brings the disable back');
+  expect((await runAhead('-30d')).stderr).toMatch(/before the disable was set.*papply enable/s);
   // A clock that is only a little ahead cannot be told from a right one.
   expect((await runAhead('+2d')).code).toBe(0);
   expect((await machine.papply('run')).code).toBe(75);

@@ -4,8 +4,9 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { dropUnused } from '../../src/code/release/r10k-cache.js';
 import { runId } from '../../src/contract/run-record.js';
 import { disable, enable, readDisabled, syncDisableLock } from '../../src/state/disable.js';
+import { endedFiles } from '../../src/state/ended.js';
 import { pathsIn } from '../../src/state/paths.js';
-import { forgetEndedPin, readPin, writePin } from '../../src/state/pin.js';
+import { forgetEndedPin, readPin, unpin, writePin } from '../../src/state/pin.js';
 import { scratchDir } from '../support/scratch.js';
 
 const DAY = 86_400;
@@ -45,6 +46,7 @@ test.each([
   ['is back after a run that was a little ahead', [4, 6, 4.1], [true, false, true]],
   ['is back after several runs that were years ahead', [900, 900, 901, 1], [true, false, false, true]],
   ['outlasts runs that are years behind', [1, -3000, -3000, 2, 6], [true, true, true, true, false]],
+  ['outlasts a run that is ahead, and then one that is behind', [31, -3000, 1], [true, true, true]],
   ['is not revived by runs that are years behind', [6, -3000, -3000, 7], [false, false, false, false]],
 ])('a disable or a pin %s', (_, days, held) => {
   expect(days.map(heldMachine().isHeldOn)).toEqual(held);
@@ -57,6 +59,18 @@ test('what ended under a clock that was ahead stays ended when the runs of that 
   expect(isHeldOn(-899)).toBe(false);
 });
 
+test.each([6, 900])('it is back after a second one began and ended under a clock that showed day %d', (day) => {
+  const { paths, lock, isHeldOn } = heldMachine();
+  goTo(day);
+  disable(lock, paths, 'Reboot', 600);
+  writePin(paths, { ref: 'v2', kind: 'tag' }, 600);
+  expect([day + 0.1, 1].map(isHeldOn)).toEqual([false, true]);
+  expect([readDisabled(lock, paths)?.reason, readPin(paths)?.ref]).toEqual(['Holidays', 'v1']);
+  enable(lock, paths);
+  unpin(paths);
+  expect(isHeldOn(2)).toBe(false);
+});
+
 test('a disable that was ended by hand does not come back with the right clock', () => {
   const { paths, lock, isHeldOn } = heldMachine();
   isHeldOn(6);
@@ -67,7 +81,7 @@ test('a disable that was ended by hand does not come back with the right clock',
 
 test('their files go once 200 runs agree that they have ended, but not a pin that still has to resume', () => {
   const { paths, lock, isHeldOn, recordRun } = heldMachine();
-  const left = () => [`${lock}.ended`, paths.pin].map(existsSync);
+  const left = () => [endedFiles(lock).length > 0, existsSync(paths.pin)];
   isHeldOn(6);
   for (let run = 2; run < 200; run++) recordRun();
   isHeldOn(6);
