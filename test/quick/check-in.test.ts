@@ -86,8 +86,14 @@ async function withBadStore() {
   expect(story().runs).toMatchObject([{ outcome: 'changed' }]);
   expect((await machine.status()).checkIn).toMatchObject({ store, error: null });
 
-  // From now on, the fleet's own check would miss it. That of another store would not.
+  // From now on, the fleet's own check would miss it. That of another name or store would not.
   machine.remove(store);
+  await machine.run();
+  expect(await machine.nagios()).toBe('OK');
+  machine.configure({ branch: 'master', 'check-in': store, certname: 'renamed' });
+  await machine.run();
+  expect(await machine.nagios()).toBe('WARNING');
+  machine.write('store/README', '');
   await machine.run();
   expect(await machine.nagios()).toBe('OK');
   await machine.run(`--check-in ${store}-new`);

@@ -79,8 +79,9 @@ async function upload(
       (error: unknown) => asFailure(error, 'fetch'),
     );
     const at = new Date().toISOString();
-    // What arrived at another store puts the machine in no view of this one.
-    const before = status.checkIn?.store === redact(store) ? status.checkIn.lastGoodAt : null;
+    // What arrived at another store, or under another name, does not show this machine in this store.
+    const sameName = lastCertname(paths) === identity.certname;
+    const before = sameName && status.checkIn?.store === redact(store) ? status.checkIn.lastGoodAt : null;
     const state = { store: redact(store), at, error: refusal?.message ?? null, lastGoodAt: refusal ? before : at };
     writeLastCheckIn(paths, { state, contentHash, identity }, emit);
     return refusal;
