@@ -83,6 +83,7 @@ test('its environment is not dropped in silence, a mount can be defined here, an
   await site.push('master', { 'manifests/site.pp': copy('kept') + copy('gone') });
   const { json, stderr } = await machine.papply('run --json');
   expect(stderr).toContain(`${CONF} names the environment canary, but papply uses master.`);
+  expect(stderr).toMatch(/"environment: canary".*"branch: master" keeps today's code.*With no "branch"/s);
   expect(await machine.read('/srv/out/kept.copy')).toBe('from the mount');
   expect(json).toMatchObject({ resources: { failed: 1 }, error: { hint: expect.stringContaining('fileserver.conf') } });
 

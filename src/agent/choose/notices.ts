@@ -27,7 +27,7 @@ export function noteOverruled(revision: Revision, request: Request, node: EncAns
 
 /** An agent asked for the environment in puppet.conf, unless the classifier named one. papply does not. */
 export function noteAgentEnvironment(
-  { branch, environment }: Revision,
+  { branch, environment, folder }: Revision,
   { from }: Request,
   puppet: Puppet,
   emit: Emit,
@@ -35,12 +35,12 @@ export function noteAgentEnvironment(
   const named = puppet.conf.agent?.environment ?? puppet.conf.main?.environment;
   if (!named || named === environment || (from !== 'config' && from !== 'default')) return;
   const fact = `${puppet.paths.config} names the environment ${named}, but papply uses ${environment}.`;
-  const ways = [
-    `To follow the branch ${named}, put "environment: ${named}" in papply's config.`,
-    `To stay on ${branch} under that name, add "environments: {${named}: ${branch}}" too.`,
-    'Otherwise remove it from puppet.conf.',
+  const advice = `Remove it there, or put "environment: ${named}" in papply's config.`;
+  const code = [
+    `Then "branch: ${branch}" keeps today's code under that name.`,
+    `With no "branch", papply follows the branch of that name, which must exist.`,
   ];
-  emit('warning', [fact, ...ways].join('\n'));
+  emit('warning', [fact, advice, ...(folder ? [] : code)].join('\n'));
 }
 
 /** The branch or environment that scheduled runs ask for, if anything names one. */
