@@ -1,4 +1,5 @@
 import type { Environment } from '../system/process/environment.js';
+import { proxyVariable } from '../system/web/proxy.js';
 import { isWebUrl } from '../system/web/url.js';
 import { parseLayer } from './layer.js';
 import type { Values } from './schema.js';
@@ -34,10 +35,10 @@ export function useProxy(settings: ProxySettings): void {
 
 /** The proxy that this process was started with, as settings. A timer or cron would not pass it on. */
 export function inheritedProxy(env: Environment): ProxySettings {
-  const read = (name: string): string | undefined => env[name] || env[name.toUpperCase()];
+  const read = (name: string): string => proxyVariable(name, env);
   const entries = PROXY_KEYS.flatMap((key) => {
     // Of all_proxy, only an HTTP proxy: Puppet and apt would take a SOCKS one for that.
-    const forAll = key !== 'noProxy' && isWebUrl(read('all_proxy') ?? '') && read('all_proxy');
+    const forAll = key !== 'noProxy' && isWebUrl(read('all_proxy')) && read('all_proxy');
     const raw = read(VARIABLES[key]) || forAll;
     return raw ? [{ key, raw, where: VARIABLES[key] }] : [];
   });

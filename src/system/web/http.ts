@@ -173,6 +173,12 @@ async function withRetries(request: HttpRequest, signal: AbortSignal): Promise<H
 function explain(error: unknown, request: HttpRequest): Failure {
   if (error instanceof Failure) return error;
   const reason = messageOf(error) || errorCode(error);
+  if (errorCode(error)?.startsWith('HPE_')) {
+    const hint =
+      'Check the scheme and the port. If they are right, fix the headers that the server or its proxy sends.';
+    const message = `The answer of ${request.url} for ${request.what} is not valid HTTP: ${reason}`;
+    return new Failure(request.stage, message, { hint, cause: error });
+  }
   const message = `Could not reach ${request.url} for ${request.what}: ${reason}`;
   if (/CERT|SSL|TLS|VERIFY/.test(errorCode(error) ?? '') && !wasDropped(error)) {
     const hint = 'Check the name in the URL. If your own CA signed the server, name it with --ca-file.';

@@ -2,7 +2,10 @@ import { BlockList, isIP } from 'node:net';
 import { orUndefined } from '../best-effort.js';
 import { hostOf, portOf } from './url.js';
 
-const variable = (name: string): string => process.env[name] || process.env[name.toUpperCase()] || '';
+/** As in curl and git, either case will do, but not HTTP_PROXY. */
+export function proxyVariable(name: string, env: NodeJS.ProcessEnv = process.env): string {
+  return env[name] || (name !== 'http_proxy' && env[name.toUpperCase()]) || '';
+}
 
 function inRange(address: string, range: string): boolean {
   const family = isIP(address) === 6 ? 'ipv6' : 'ipv4';
@@ -24,8 +27,8 @@ function isCovered(url: URL, entry: string): boolean {
 
 /** The address of the proxy that the variables name for `url`, if any. With no scheme, it is an HTTP proxy. */
 export function proxyFor(url: URL): string | undefined {
-  const proxy = variable(`${url.protocol.slice(0, -1)}_proxy`) || variable('all_proxy');
-  const exceptions = variable('no_proxy')
+  const proxy = proxyVariable(`${url.protocol.slice(0, -1)}_proxy`) || proxyVariable('all_proxy');
+  const exceptions = proxyVariable('no_proxy')
     .toLowerCase()
     .split(/[\s,]+/);
   if (!proxy || exceptions.some((entry) => entry && isCovered(url, entry))) return undefined;

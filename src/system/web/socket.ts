@@ -11,7 +11,8 @@ const HEAD_START_MS = 250;
  * so never reach a server whose one good address is slow.
  */
 export async function connectTo(host: string, port: number, signal: AbortSignal): Promise<Socket> {
-  const addresses = await lookup(host, { all: true });
+  // As in curl and RFC 6761, every name under localhost is this machine.
+  const addresses = await lookup(/\.localhost\.?$/.test(host) ? 'localhost' : host, { all: true });
   // The two families take turns, since often all of one is out of reach.
   const turn = ({ family }: { family: number }, index: number): number =>
     addresses.slice(0, index).filter((each) => each.family === family).length;

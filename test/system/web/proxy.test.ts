@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { inheritedProxy, PROXY_VARIABLES } from '../../../src/settings/proxy.js';
 import { proxyFor } from '../../../src/system/web/proxy.js';
 
 test.each([
@@ -21,4 +22,11 @@ test.each([
   vi.stubEnv('https_proxy', 'proxy:3128').stubEnv('no_proxy', exceptions);
   onTestFinished(() => vi.unstubAllEnvs());
   expect(proxyFor(new URL(`https://${host}/`))).toBe(direct ? undefined : 'http://proxy:3128');
+});
+
+test('as in curl, HTTPS_PROXY counts and HTTP_PROXY does not', () => {
+  for (const name of PROXY_VARIABLES) vi.stubEnv(name, /^HTTPS?_/.test(name) ? 'proxy:3128' : '');
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(['http://a/', 'https://a/'].map((url) => proxyFor(new URL(url)))).toEqual([undefined, 'http://proxy:3128']);
+  expect(inheritedProxy(process.env)).toEqual({ httpsProxy: 'http://proxy:3128' });
 });
