@@ -1,3 +1,4 @@
+import { orUndefined } from '../system/best-effort.js';
 import { type Failure, usage } from '../system/failure.js';
 import { clip, redact } from '../system/text/text.js';
 import { BadValue, type Raw } from './kinds.js';
@@ -45,7 +46,9 @@ export function parseLayer(source: SettingSource, entries: readonly RawSetting[]
       layer.where[key] = where;
     } catch (error) {
       if (!(error instanceof BadValue)) throw error;
-      layer.problems.push(usage(`${where}: ${quoted(raw)} is not ${error.message}.`, `${about}.`));
+      const isBad = (item: string): boolean => !orUndefined(() => kind.parse([item], base));
+      const culprit = kind.repeats && Array.isArray(raw) ? raw.find(isBad) : undefined;
+      layer.problems.push(usage(`${where}: ${quoted(culprit ?? raw)} is not ${error.message}.`, `${about}.`));
     }
   }
   return layer;

@@ -94,6 +94,7 @@ test.each([
 test.each([
   ['repo: a:b\nbrnach: x', 'FILE, line 2: there is no setting "brnach". Did you mean "branch"?'],
   ['\n\ntimeout: soon', 'FILE, line 3, timeout: "soon" is not a duration'],
+  ['ssh-key: [/key, s3://b/k]', 'ssh-key: "s3://b/k" is not'],
   ['noop: maybe', 'is not true or false'],
   ['puppetfile: sometimes', 'is not one of auto, always, never'],
   ['ssh-key: /a\nssh_key: /b', 'FILE, line 2: "ssh_key" is already set (FILE, line 1'],
