@@ -20,7 +20,7 @@ module Papply
       end
 
       def set(resource, parameters)
-        return if resource.type == :exec
+        return if resource.type == :exec || (resource.type == :file && (parameters & %i[content source]).empty?)
 
         place = { 'path' => path_of(resource), 'parameters' => parameters.map(&:to_s).sort } if parameters.any?
         save(places.merge(name_of(resource) => place).compact) unless places[name_of(resource)] == place
