@@ -145,10 +145,11 @@ test("what stands for a secret, a Deferred value or another system's path breaks
   expect(names(found.win.refreshes)).toEqual(['Exec[C:\\shop\\reload.exe]']);
 });
 
-test('a deferred function or template whose module is missing is not accepted as broken before', async () => {
+test('a source, or a deferred function or template, whose module is missing is not accepted as broken before', async () => {
   const nodes = {
     call: "notify { 'a': message => Deferred('vault::read', []) }",
     template: "notify { 'a': message => Deferred('epp', ['vault/a.epp']) }",
+    source: "file { '/a': source => 'puppet:///modules/vault/a' }",
     sound: "notify { 'a': }",
   };
   await commit('deferred', { 'manifests/site.pp': manifest(nodes) });
@@ -158,7 +159,7 @@ test('a deferred function or template whose module is missing is not accepted as
   const { code, nodes: found } = await diff('deferred', '--facts ~/deferred-nodes --allow-broken');
   expect(code).toBe(1);
   const lacking = { state: 'not-compared', error: { hint: expect.stringContaining('that module') } };
-  expect(found).toMatchObject({ call: lacking, template: lacking, sound: { state: 'changed' } });
+  expect(found).toMatchObject({ call: lacking, template: lacking, source: lacking, sound: { state: 'changed' } });
 });
 
 const from = (path, more = '') => `source => 'puppet:///modules/shop/${path}', ${more}`;

@@ -156,7 +156,11 @@ module Papply
 
     # An exported resource fails only the machines that collect it.
     def fail_with(text)
-      @fault = "#{@resource.ref} #{text}" if MUST_EXIST.include?(@resource.type) && !@resource.exported?
+      return if !MUST_EXIST.include?(@resource.type) || @resource.exported?
+
+      @fault = "#{@resource.ref} #{text}"
+      modules = @sources.filter_map { |source| source.to_s[%r{\Apuppet:/+modules/(\w+)}, 1] }
+      raise Cause::MissingModule, @fault unless modules.all? { |name| Cause.module?(name) }
     end
   end
 end
