@@ -227,33 +227,42 @@ test('a node that could not be compared fails the job, which says whether the co
 test("nothing of one node reaches another's catalog: all at once gives what one process for each does", async () => {
   await commit('leaky', { 'manifests/site.pp': '' });
   await edit('leaky', {
+    'modules/leak/types/word.pp': 'type Leak::Word = String',
+    'modules/leak/functions/typed.pp': 'function leak::typed(Leak::Word $word) { $word }',
+    'modules/leak/lib/puppet/type/leaky.rb': '$leak_loaded = true\nPuppet::Type.newtype(:leaky) { newparam(:name) }',
     'hiera.yaml': 'version: 5\nhierarchy: [{ name: Role, path: "%{facts.role}.yaml" }]',
     'data/a.yaml': 'colour: red',
     'manifests/site.pp': `if $facts['role'] == 'a' { include leak }
+      define typed (Integer $number) { }
+      if $facts['role'] == 'c' { typed { 'wrong': number => 'x' } }
       notify { 'seen': message => [leak::remember($facts['role']), old_facter(), lookup('colour', undef, undef, 'none'),
         defined('stowaway'), defined(Class['leak']), $trusted['certname'], $settings::certname, fqdn_rand(1000000),
-        $facts['networking']['mtu'], $facts['networking']['fqdn']] }`,
-    'modules/leak/manifests/init.pp': 'class leak { class inner { } notify { "inside": } }',
+        $facts['networking']['mtu'], $facts['networking']['fqdn']] }
+      if inline_template('<%= $leak_loaded %>') != '' { notify { 'loaded': } }`,
+    'modules/leak/manifests/init.pp': 'class leak { class inner { } leaky { leak::typed(leak::loads()): } }',
     'modules/leak/lib/puppet/functions/leak/remember.rb': `Puppet::Functions.create_function(:'leak::remember') do
       def remember(role) = [$leak_first ||= role, @first ||= role]
     end`,
+    'modules/leak/lib/puppet/functions/leak/loads.rb': `$leak_loaded = true
+      Puppet::Functions.create_function(:'leak::loads') { def loads = 'inside' }`,
     'modules/leak/lib/puppet/parser/functions/old_facter.rb': `Puppet::Parser::Functions.newfunction(:old_facter, type: :rvalue) do |_|
       [Facter.value(:role), Facter[:role].value, Facter.fact('networking.fqdn').value, Facter.to_hash['role'], Facter[:kernel]].join
     end`,
   });
-  const roles = ['a', 'b'];
+  const roles = ['a', 'b', 'c'];
   await edit(
-    'two',
+    'roles',
     factsFiles(
       Object.fromEntries(roles.map((role) => [role, { role, fqdn: role, networking: { fqdn: role, mtu: 1500 } }])),
     ),
   );
 
-  const together = await diff('leaky', '--facts ~/two --fact networking.mtu=9000');
+  const together = await diff('leaky', '--facts ~/roles --fact networking.mtu=9000');
   const message = [['b', 'b'], 'bbbb', 'none', false, false, 'b', 'b', expect.any(Number), 9000, 'b'];
   expect(together.nodes.b.added, together.output).toMatchObject([{ changes: [{ parameter: 'message', to: message }] }]);
+  expect(together.nodes.c).toMatchObject({ state: 'broken', error: { message: expect.stringContaining('Integer') } });
   // The first node has a fresh process anyway.
-  expect((await diff('leaky', '--facts ~/two/b.json --fact networking.mtu=9000')).nodes.b).toEqual(together.nodes.b);
+  expect((await diff('leaky', '--facts ~/roles/b.json --fact networking.mtu=9000')).nodes.b).toEqual(together.nodes.b);
 });
 
 test("in CI's shallow checkout, the fetch that it advises lets it compare a subdir, a submodule and a Puppetfile's modules", async () => {

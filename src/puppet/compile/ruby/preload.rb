@@ -1,5 +1,6 @@
-# Loads into the parent the code that its forks had to load, so that later ones start with it. Nothing is run here:
-# a class is only parsed, and a function only defined, so the parent learns nothing of any node.
+# Loads into the parent what its forks had to load, so that later ones start with it. No node's result may depend on that,
+# so the site's manifests are only parsed, and only Puppet's own Ruby is loaded. A module's Ruby could change what another
+# node's code finds, and its type aliases would have Puppet import site.pp outside a compile, without the parameters' types.
 module Papply
   module Preload
     OWN_LIBRARY = File.dirname(Puppet.method(:initialize_settings).source_location.first)
@@ -36,11 +37,11 @@ module Papply
       end
 
       def load_type(name)
-        Puppet::Type.type(name)
+        Puppet::Type.type(name) if File.file?("#{OWN_LIBRARY}/puppet/type/#{name}.rb")
       end
 
       def load_provider(type)
-        Puppet::Type.type(type).defaultprovider
+        load_type(type)&.defaultprovider
       end
 
       def load_file(file, is_template)
@@ -51,8 +52,8 @@ module Papply
         Sources.listing(folder, options)
       end
 
-      def load_entry(loader, kind, name)
-        Puppet.lookup(:loaders)[loader].load_typed(Puppet::Pops::Loader::TypedName.new(kind.to_sym, name))
+      def load_entry(kind, name)
+        Puppet.lookup(:loaders).puppet_system_loader.load_typed(Puppet::Pops::Loader::TypedName.new(kind.to_sym, name))
       end
     end
 
@@ -67,12 +68,13 @@ module Papply
 
     Patch.speed do
       loader = Puppet::Pops::Loader::ModuleLoaders::AbstractPathBasedModuleLoader
-      calls loader, loader_name: 0
+      calls Puppet::Pops::Loaders, puppet_system_loader: 0
       calls Puppet::Pops::Loader::TypedName, type: 0, name: 0
       override loader do
         def find(*arguments)
           name = arguments.first
-          super.tap { |entry| Preload.noted << ['entry', loader_name, name.type.to_s, name.name] if entry&.value }
+          own = equal?(Puppet.lookup(:loaders) { nil }&.puppet_system_loader)
+          super.tap { |entry| Preload.noted << ['entry', name.type.to_s, name.name] if own && entry&.value }
         end
       end
     end
