@@ -16,6 +16,9 @@ const facts = { os: { release: { full: '1.10' } }, cores: 4, is_virtual: true, o
 const json = JSON.stringify(facts, null, 2);
 const yaml = "os:\n  release:\n    full: '1.10'\ncores: 4\nis_virtual: true\nowner: Zoë\n";
 const cache = `--- !ruby/object:Puppet::Node::Facts\nname: web1.example.com\nvalues:\n${yaml.replace(/^(?=.)/gm, '  ')}timestamp: 2026-01-02 03:04:05.1 Z\n`;
+const boltResult = { target: 'db1', action: 'task', object: 'facts', status: 'success', value: facts };
+const bolt = (...results: object[]) =>
+  JSON.stringify({ items: results.map((each) => ({ ...boltResult, ...each })), target_count: results.length });
 
 describe('a file of facts', () => {
   test.each([
@@ -136,6 +139,13 @@ describe('a file of facts', () => {
     ['{"error": "No information is known about factset db1"}', /holds the error "No information/],
     ['{"error": {"stage": "settings", "message": "Needs root."}}', /holds the error "Needs root\."/],
     ['classes: [a]\nparameters: {}', /a classifier's answer/],
+    ['{"ansible_facts": {"ansible_fqdn": "a"}, "changed": false}', /it is Ansible's facts/],
+    ['{"ansible_system": "Linux", "ansible_os_family": "Debian"}', /it is Ansible's facts/],
+    ['{"fqdn": "a", "ohai_time": 1}', /it is Ohai's facts/],
+    ['{"name": "a", "resources": [], "edges": []}', /it is a catalog/],
+    ['{"items": []}', /not what "bolt task run facts" gives/],
+    [bolt({ object: 'package' }), /not what "bolt task run facts" gives/],
+    [bolt({}, { target: 'db2', status: 'failure' }), /task failed on db2/],
     ['{"certname": "a", "facts": []}', /"facts" is not as/],
     ['facts: {a: 1}', /"certname" is not as/],
     [Buffer.from('owner: Zoë', 'latin1'), /line 1: this is not UTF-8/],
@@ -156,6 +166,14 @@ describe('a file of facts', () => {
     expect(savedNodes([saved(JSON.stringify(rows))]).map((node) => [node.name, node.read().facts.b])).toEqual([
       ['db1', 'db1'],
       ['db2', 'db2'],
+    ]);
+  });
+
+  test('from Bolt may hold many nodes, whose facts name them before their targets do', () => {
+    const nodes = savedNodes([saved(bolt({}, { target: '192.0.2.1', value: { fqdn: 'db2', cores: 2 } }))]);
+    expect(nodes.map((node) => [node.name, node.read().facts.cores])).toEqual([
+      ['db1', 4],
+      ['db2', 2],
     ]);
   });
 

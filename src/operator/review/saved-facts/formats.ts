@@ -29,6 +29,23 @@ function valuesIn(each: z.infer<typeof entry>): [string, unknown][] {
   return each.facts.data.map(({ name, value }) => [name, value]);
 }
 
+/** What "bolt task run facts --format json" prints. */
+const boltRun = z.object({
+  items: z.array(z.object({ target: z.string(), object: z.string(), status: z.string(), value: mapping })),
+});
+
+/** Other documents that lie beside facts, each by the keys that it has. */
+const NOT_FACTS: [what: string, keys: string[]][] = [
+  ["a classifier's answer, or a node from a server's cache", ['parameters', 'classes']],
+  ["a classifier's answer, or a node from a server's cache", ['parameters', 'environment']],
+  ["Ansible's facts, which are not Facter's", ['ansible_facts']],
+  ["Ansible's facts, which are not Facter's", ['ansible_system', 'ansible_os_family']],
+  ["Ohai's facts, which are not Facter's", ['ohai_time']],
+  ["Salt's grains, which are not Facter's facts", ['saltversion', 'os_family']],
+  ['a catalog', ['resources', 'edges']],
+  ["a run's report", ['resource_statuses']],
+];
+
 export interface Origin {
   /** What messages call it. */
   file: string;
@@ -93,9 +110,17 @@ function requireFacts(value: unknown, file: string): Mapping {
     throw notFacts(file, `it is ${Array.isArray(value) ? 'a list, ' : ''}not a mapping of names to values`);
   const error = errorIn(document);
   if (error) throw notFacts(file, `it holds the error "${clip(String(error), 300)}"`);
-  if ('parameters' in document && ('classes' in document || 'environment' in document))
-    throw notFacts(file, "it is a classifier's answer, or a node from a server's cache");
+  if ('facterversion' in document) return document;
+  const [other] = NOT_FACTS.find(([, keys]) => keys.every((key) => key in document)) ?? [];
+  if (other) throw notFacts(file, `it is ${other}`);
+  if (Array.isArray(document.items))
+    throw notFacts(file, 'it is a list of "items", but not what "bolt task run facts" gives');
   return document;
+}
+
+function fromBolt({ target, status, value }: z.infer<typeof boltRun>['items'][number], file: string): NodeDescription {
+  if (status !== 'success') throw notFacts(file, `Bolt's task failed on ${clip(target, 100)}`);
+  return fromPuppet(value, { file, name: target });
 }
 
 function nodesAsNamed(value: unknown, origin: Origin): NodeDescription[] {
@@ -110,12 +135,14 @@ function nodesAsNamed(value: unknown, origin: Origin): NodeDescription[] {
   const listed = z.array(z.object({ ...machine, facts: mapping })).safeParse(value).data ?? [];
   if (listed.length > 0)
     return listed.map((each) => fromValues(each.certname, each.environment ?? null, each.facts, file));
+  const results = boltRun.safeParse(value).data?.items.filter(({ object }) => object === 'facts') ?? [];
+  if (results.length > 0) return results.map((each) => fromBolt(each, file));
   const document = requireFacts(value, file);
   const isPapplys = 'facts' in document && ('certname' in document || asMapping(document.facts));
   return [isPapplys ? fromPapply(document, file) : fromPuppet(document, origin)];
 }
 
-/** The nodes in what papply, Puppet, Facter or PuppetDB gave. */
+/** The nodes in what papply, Puppet, Facter, PuppetDB or Bolt gave. */
 export function nodesIn(document: unknown, origin: Origin): NodeDescription[] {
   return nodesAsNamed(document, origin).map((node) => {
     // Puppet lowers the case of its default certname, and refuses any other that has a capital.
