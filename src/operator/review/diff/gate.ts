@@ -19,9 +19,14 @@ export function refusalOf({ nodes, syntaxErrors }: Findings, allowBroken: boolea
   if (broken > 0) return ofCode(`this change breaks ${plural(broken, 'node')}.`);
   if (syntaxErrors.length > 0) return ofCode(`${plural(syntaxErrors.length, 'changed file')} cannot be parsed.`);
   if (notCompared > 0)
-    return ofSetup(
-      `${plural(notCompared, 'node')} could not be compared.`,
-      'Give this command what the machines have: their Puppet, modules, gems and classifier.',
+    // What is missing on both sides may be missing on the machines too.
+    return new Failure(
+      'compile',
+      `The set-up or the code is at fault: ${plural(notCompared, 'node')} could not be compared.`,
+      {
+        kind: 'bad-setup',
+        hint: 'If a name was not found, check its spelling. Else give this command what the\nmachines have: their Puppet, modules, gems and classifier.',
+      },
     );
   const comparedAny = nodes.some(({ catalog }) => catalog === 'compiled');
   const old = `${plural(alreadyBroken, 'node')} failed before this change too`;

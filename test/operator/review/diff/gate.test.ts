@@ -55,7 +55,8 @@ test('text and Markdown say who is at fault', () => {
   const found = { base: side, head: side, nodes, plugins: {}, gaps: [], warnings: [], syntaxErrors: [] };
   for (const show of [diffText, diffMarkdown]) {
     const text = show({ ...found, error: refusalOf(found, true) });
-    expect(text).toContain('The set-up is at fault: 1 node could not be compared.');
+    expect(text).toContain('The set-up or the code is at fault: 1 node could not be compared.');
+    expect(text).toContain('check its spelling');
     expect(text).toMatch(/1 node not compared.*::apt.*install it here too/s);
   }
 });
