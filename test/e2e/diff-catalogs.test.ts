@@ -49,7 +49,17 @@ ${['secret', 'shop::key', 'shop::port', 'shop::pin', 'number::port'].map((key) =
   end`,
 };
 
+const TYPES = {
+  'modules/shop/lib/puppet/type/shelf.rb': `Puppet::Type.newtype(:shelf) do
+    newparam(:name) { validate { |path| raise 'Not absolute' unless Puppet::Util.absolute_path?(path) } }
+    newparam(:folder) { validate { |path| raise 'No such folder' unless File.directory?(path) } }
+    newparam(:label)
+    validate { raise 'A label of one letter is required' unless self[:label]&.size == 1 }
+  end`,
+};
+
 const SOUND = {
+  shelf: "shelf { '/a': label => 'a', folder => '/on/the/machine' } shelf { '/b': label => $secret }",
   typed: `include shop
     assert_type(Enum['a', 'b'], $secret)
     lookup('secret', Pattern[/^\\d+$/])
@@ -100,6 +110,8 @@ const BROKEN = {
   deferred: ["file { '/etc/a': content => Deferred('epp', ['shop/missing']) }", /does not exist: shop\/missing/],
   unknown: ["notify { 'a': message => Deferred('shop::nothing', []) }", /does not exist: shop::nothing/],
   cycle: [`${SOUND.resources} Exec['enrol'] -> File['/etc/a']`, /dependency cycle/],
+  relative: ["shelf { 'a': label => $secret }", /Not absolute/],
+  required: ["shelf { '/a': }", /label of one letter/],
   linux: ["file { 'C:/a': } notify { 'a': require => File['C:/a'] }", /^[^\n]*fully qualified[^\n]*$/],
   winposix: ["file { '/etc/motd': }", /fully qualified/],
 };
@@ -119,7 +131,7 @@ const UNDECIDED = {
 test("what stands for a secret, a Deferred value or another system's path breaks no node, and hides no fault", async () => {
   const broken = Object.fromEntries(Object.entries(BROKEN).map(([name, [code]]) => [name, code]));
   const nodes = { ...SOUND, ...broken, ...UNDECIDED };
-  await commit('secrets', { ...SECRETS, 'manifests/site.pp': "file { '/etc/old': }" });
+  await commit('secrets', { ...SECRETS, ...TYPES, 'manifests/site.pp': "file { '/etc/old': }" });
   await edit('secrets', { 'manifests/site.pp': `$secret = lookup('secret')\n${manifest(nodes)}` });
   await edit('secret-nodes', factsOf(nodes));
 
@@ -140,6 +152,7 @@ test("what stands for a secret, a Deferred value or another system's path breaks
   expect(gapsOf(json, 'parsed')).toMatch(/decode\(\) needs the text.*each\(\).*validate_key\(\)/s);
   expect(gapsOf(json, 'checked')).toContain('a condition depends on a secret');
   expect(gapsOf(json, 'resources')).toMatch(/Some Exec resources.*Some File resources.*Deferred\('join'\)/s);
+  expect(gapsOf(json, 'shelf')).toContain('Some Shelf resources can be checked only on the machine');
   expect(gapsOf(json, 'win')).toContain('The Windows paths of File resources');
   expect(names(found.resources.refreshes)).toEqual(['Exec[enrol]']);
   expect(names(found.win.refreshes)).toEqual(['Exec[C:\\shop\\reload.exe]']);
