@@ -18,8 +18,12 @@ const BUILT = scratch.replace(process.cwd(), '/opt/checkout');
 function copySource(name) {
   const source = [
     '.npmrc',
+    'CHANGELOG.md',
     'LICENSE',
+    'README.md',
     'bin',
+    'docs',
+    'examples',
     'oclif.manifest.json',
     'package.json',
     'package-lock.json',
