@@ -25,7 +25,7 @@ export function lacksCollectorSource(puppet: Puppet, options: StoreOptions): boo
 }
 
 /** When Puppet last applied the machine's code, from and to, in seconds since 1970. */
-function lastWholeRun(paths: Paths): [number, number] | undefined {
+function periodOfLastRun(paths: Paths): [number, number] | undefined {
   for (const entry of entries(paths, 'history')) {
     const run = readRecord(entry);
     if (!isWholeRun(run) || resultOf(run) === null) continue;
@@ -51,7 +51,7 @@ export function guardCollectors(
     plan: workspace.task === 'plan',
     // A plan's Puppet knows only a copy.
     statefile: puppet.paths.statefile,
-    lastRun: lastWholeRun(options.paths),
+    lastRun: periodOfLastRun(options.paths),
   };
   workspace.put('collectors.json', JSON.stringify(run));
 }

@@ -14,8 +14,8 @@ module Papply
         return (paths_of(resource) & paths).any? ? [:content] : [] if resource.type == :file
 
         # One that is new here may be an old one under another title.
-        is_new = !Puppet::Util::Storage.cache(resource).key?(:checked)
-        alike = is_new ? places.values.select { |place| place['path'] && place['path'] == path_of(resource) } : []
+        path = path_of(resource) unless Puppet::Util::Storage.cache(resource).key?(:checked)
+        alike = path ? places.values.select { |place| place['path'] == path } : []
         [*alike, places[name_of(resource)]].compact.flat_map { |place| place['parameters'] }.map(&:to_sym)
       end
 
@@ -28,7 +28,8 @@ module Papply
 
       # For a file that has been written anew, or removed.
       def forget(file)
-        save(places.reject { |_, place| place['path'] == path_of(file) }) if paths.include?(path_of(file))
+        path = path_of(file)
+        save(places.reject { |_, place| place['path'] == path }) if paths.include?(path)
       end
 
       private

@@ -8,6 +8,8 @@ require 'json'
 module Papply
   module Secrets
     HIDDEN = '[redacted]'.freeze
+    # How the text begins that stands for a secret in a compile with no key.
+    PLACEHOLDER = 'eyaml-secret-'.freeze
     # How URLs, XML and programming languages spell a symbol with letters and digits.
     ESCAPE = /%\h\h|&#?\w{2,8};|\\(?:u\h{4}|x\h\h|[0-7]{3}|[nrt])/.freeze
     # A shorter text would be found inside any word.
@@ -66,7 +68,7 @@ module Papply
       # The code may take these out of an address or a document. A known secret or a placeholder needs no trace.
       def passwords
         inner = text.size > MAX_BYTES_SPLIT ? [] : text.scan(INNER_PASSWORD).flatten.compact
-        inner.reject { |each| Secrets.known?(each) || each.start_with?('eyaml-secret-') }
+        inner.reject { |each| Secrets.known?(each) || each.start_with?(PLACEHOLDER) }
       end
 
       # The code may use one line of a key, or one field of a document. Those with no digit are too often plain words.

@@ -4,7 +4,7 @@ require_relative 'values'
 
 module Papply
   module Placeholders
-    SECRET = 'eyaml-secret-'.freeze
+    SECRET = Secrets::PLACEHOLDER
     UNKNOWN = 'unknown-value-'.freeze
     ONLY_SECRET = /\A#{SECRET}\h{24}\z/.freeze
     ONLY_UNKNOWN = /\A#{UNKNOWN}\h{24}\z/.freeze
