@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { rootCertificates } from 'node:tls';
-import { orUndefined } from '../best-effort.js';
+import { namesIn, tryRead } from '../files/files.js';
 
 export const SYSTEM_CA_BUNDLES = [
   '/etc/ssl/certs/ca-certificates.crt',
@@ -13,7 +13,7 @@ export const SYSTEM_CA_BUNDLES = [
 
 /** As in OpenSSL, only the names that "openssl rehash" gives count. */
 function certificatesIn(dir: string): string[] {
-  const names = orUndefined(() => readdirSync(dir)) ?? [];
+  const names = namesIn(dir);
   return names.filter((name) => /^[0-9a-f]{8}\.\d+$/.test(name)).map((name) => join(dir, name));
 }
 
@@ -22,6 +22,6 @@ export function systemCas(): string {
   const { CURL_CA_BUNDLE, SSL_CERT_FILE, SSL_CERT_DIR } = process.env;
   const named = [CURL_CA_BUNDLE, SSL_CERT_FILE, ...(SSL_CERT_DIR?.split(delimiter).flatMap(certificatesIn) ?? [])];
   const bundle = SYSTEM_CA_BUNDLES.find(existsSync);
-  const more = named.flatMap((file) => (file && orUndefined(() => readFileSync(file, 'utf8').trim())) || []);
+  const more = named.flatMap((file) => (file && tryRead(file)?.trim()) || []);
   return [bundle ? readFileSync(bundle, 'utf8') : rootCertificates.join('\n'), ...more].join('\n');
 }
