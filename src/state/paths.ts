@@ -24,6 +24,7 @@ export interface Paths extends Places, Spillable {
   format: string;
   pin: string;
   evidence: string;
+  classes: string;
   events: string;
   /** Holds the time of the last run that was dropped early, for want of room. */
   historyCut: string;
@@ -72,6 +73,7 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     status: state('status.json'),
     pin: state('pin.json'),
     evidence: state('evidence.json'),
+    classes: state('classes.json'),
     events: state('events.jsonl'),
     historyCut: state('history/cut-at'),
     checkIn: state('check-in.json'),
