@@ -1,8 +1,10 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import type { PromoteOptions } from '../operator/promote/promote.js';
 import { parseLayer } from '../settings/layer.js';
+import { keysIn } from '../settings/schema.js';
 import { usage } from '../system/failure.js';
 import { parseDuration } from '../system/time/duration.js';
+import { settingFlags } from './flags.js';
 
 const HOUR = 3600;
 
@@ -32,6 +34,33 @@ export const promoteFlags = {
     helpValue: '[DURATION]',
   }),
   'dry-run': Flags.boolean({ summary: 'Say what would be done, and push nothing' }),
+};
+
+const forFacts = (flags: Interfaces.FlagInput): Interfaces.FlagInput =>
+  Object.fromEntries(
+    Object.entries(flags).map(([name, flag]) => [name, { ...flag, dependsOn: ['facts'], helpGroup: 'COMPILING' }]),
+  );
+
+/** The settings that a compile takes, as `diff` has them. The others can come from the config file. */
+export const compileSettingFlags = forFacts({
+  ...settingFlags([...keysIn('repository'), 'enc', 'fact', 'confdir', 'puppet']),
+  config: Flags.string({ summary: 'Compile with the settings in this config file (default: none)', helpValue: 'FILE' }),
+});
+
+export const compileFlags = {
+  facts: Flags.string({
+    summary: "Also compile the later branch's nodes from their saved facts, as diff does",
+    helpValue: 'FILE|DIR',
+    helpGroup: 'COMPILING',
+    multiple: true,
+    multipleNonGreedy: true,
+  }),
+  'allow-broken': Flags.boolean({
+    summary: 'Accept nodes whose code fails as it does on the later branch',
+    helpGroup: 'COMPILING',
+    dependsOn: ['facts'],
+  }),
+  ...compileSettingFlags,
 };
 
 function checkStages(branches: readonly string[]): void {

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { PapplyCommand } from '../cli/command.js';
 import { overviewFlags, overviewFrom } from '../cli/overview.js';
-import { promoteFlags, promoteOptionsFrom } from '../cli/promote-flags.js';
+import { compileFlags, promoteFlags, promoteOptionsFrom } from '../cli/promote-flags.js';
 import { promote } from '../operator/promote/promote.js';
 import type { Round } from '../operator/promote/round.js';
 import { EXIT, usage } from '../system/failure.js';
@@ -21,11 +21,13 @@ export default class Promote extends PapplyCommand {
     'papply promote canary production --from https://ops.example.com/check-ins/',
     'papply promote canary staging production --from /srv/papply/check-ins --soak 4h',
     'papply promote canary production --hosts canaries.txt --soak 10m --wait 2h',
+    'papply promote canary production --from /srv/papply/check-ins --facts nodes/',
   ];
   static override strict = false;
   static override flags = {
     ...lookFlags,
     ...promoteFlags,
+    ...compileFlags,
     quiet: Flags.boolean({ summary: 'Print nothing unless it is blocked or fails', exclusive: ['json'] }),
   };
 
@@ -40,6 +42,8 @@ export default class Promote extends PapplyCommand {
         'No machines were given to prove the commit.',
         'Read their check-ins with --from STORE, or list them with --hosts FILE.',
       );
+    // Loaded here, so that a promotion with no facts does without the compiler.
+    const compile = flags.facts && (await import('../cli/promote-compile.js')).compileCheckFrom(flags.facts, flags);
     const { look } = await overviewFrom([], flags);
     const newsOf = changesFormatter(asked);
     const tellsAsItGoes = asked.wait !== undefined && !flags.quiet;
@@ -49,7 +53,7 @@ export default class Promote extends PapplyCommand {
         const news = tellsAsItGoes && newsOf(round);
         if (news) io.emit('output', news);
       };
-      return promote({ ...asked, look }, onRound, io);
+      return promote({ ...asked, look, compile }, onRound, io);
     });
     if (this.json) printJson({ ...this.resultSoFar, dryRun: asked.dryRun, exitCode });
     else if (!tellsAsItGoes && (!flags.quiet || exitCode === EXIT.failed)) print(newsOf(this.resultSoFar));

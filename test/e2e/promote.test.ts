@@ -30,3 +30,19 @@ test('hosts asked over SSH prove a commit in the environment production, and a C
   expect(await promote('--tolerate 1')).toMatch(/: promoted (?!.*exit)/s);
   expect(await site.git('git ls-remote origin production')).toContain(tip);
 });
+
+test("--facts compiles the later branch's nodes in their environment, with no checkout", async () => {
+  const onDb = (code) => motd('new', `if $trusted['certname'] == 'db1' { ${code} }`);
+  await site.push('live', motd('old'));
+  await site.push('early', onDb('fail("no database in $environment")'));
+  const repo = (await site.git('git remote get-url origin')).trim();
+  await machine.sh(`mkdir /srv/out/store
+    echo '{"name": "db1", "values": {"kernel": "Linux"}}' >/srv/out/db1.json`);
+  const promote = () =>
+    machine.sh(`cd /; GIT_CONFIG_GLOBAL=/srv/site/gitconfig papply promote early live --repo ${repo} \
+      --from /srv/out/store --facts /srv/out/db1.json --wait 0 || echo "exit $?"`);
+  expect(await promote()).toMatch(/blocked.*breaks\s+1\s+node.*db1: .*no\s+database\s+in\s+live.*exit 1/s);
+
+  await site.push('early', onDb(''));
+  expect(await promote()).toMatch(/waiting.*No machine follows early.*exit 75/s);
+});

@@ -1,54 +1,9 @@
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../support/machine.js';
-import { BROKEN, QuickMachine, says } from '../support/quick.js';
-import { goodStatus } from '../support/statuses.js';
-
-/** A repository whose stages all begin at one commit, and a store. The home folder is the operator's too. */
-class Site extends QuickMachine {
-  store = join(this.home, 'store');
-  scratch = join(this.home, 'tmp');
-
-  constructor(stages = ['canary', 'production']) {
-    super();
-    for (const dir of [this.store, this.scratch]) mkdirSync(dir);
-    this.stages = stages;
-    this.base = this.push('canary', says('one'));
-    for (const stage of stages) this.git(['update-ref', `refs/heads/${stage}`, this.base]);
-    this.git(['config', 'uploadpack.allowFilter', 'true']);
-  }
-
-  get tips() {
-    return this.git(['rev-parse', ...this.stages]).split('\n');
-  }
-
-  checkIn(certname, commit, how = {}, more = {}) {
-    const status = { ...goodStatus(commit, { repo: this.repo, ...how }), ...more };
-    const versions = { papply: '1.1.0', puppet: '8.0.0' };
-    const at = new Date().toISOString();
-    const file = { format: 1, certname, at, versions, status, runs: [], runsSince: null };
-    this.write(`store/${certname}.json`, JSON.stringify(file));
-  }
-
-  /** The server runs this script before it takes a push. */
-  onPush(script) {
-    this.write('puppet.git/hooks/pre-receive', `#!/bin/sh\nunset GIT_QUARANTINE_PATH\n${script}\n`);
-  }
-
-  startPromote(args = '', repo = `--repo ${this.repo}`) {
-    return this.start(`promote ${this.stages.join(' ')} --from ${this.store} ${repo} ${args}`, {
-      TMPDIR: this.scratch,
-    });
-  }
-
-  promote(args?, repo?) {
-    return this.startPromote(args, repo).ended;
-  }
-}
-
-const statesOf = ({ code, json }) => [code, ...json.steps.map(({ state }) => state)];
+import { Site, statesOf } from '../support/promotion-site.js';
+import { BROKEN, says } from '../support/quick.js';
 
 test("a machine's own runs prove a commit, and a bad one waits for its fix", async () => {
   const site = new Site();
@@ -99,55 +54,6 @@ test('one call moves each commit one stage, and names the machines that hold it 
   expect(site.tips).toEqual([two, two, one]);
 });
 
-test("it has a shallow checkout's origin and access, and leaves no trace in it", async () => {
-  const site = new Site();
-  site.push('canary', says('two'));
-  const tip = site.push('canary', says('three'));
-  site.checkIn('web1', tip);
-  const git = (...args) => execFileSync('git', args, { cwd: site.home, env: site.env, encoding: 'utf8' });
-  git('init', '-q', '--template=');
-  git('fetch', '-q', '--depth=1', `file://${site.repo}`, 'canary:work');
-  site.write('ssh', '#!/bin/sh\nfor last; do :; done\n[ "$1" = -G ] || { echo "$1" >> logins; exec sh -c "$last"; }\n');
-  site.write('.git/hooks/pre-push', '#!/bin/sh\nexit 1\n');
-  site.write('.gitconfig', `[core]\nhooksPath = ${site.home}/.git/hooks\n[ssh]\nvariant = simple\n`);
-  git('config', 'core.sshCommand', './ssh');
-  git('remote', 'add', 'origin', `reader@server:${site.repo}`);
-  git('config', 'remote.origin.pushurl', `writer@server:${site.repo}`);
-  const checkout = () => execFileSync('find', [join(site.home, '.git'), '-printf', '%p %T@\n'], { encoding: 'utf8' });
-  const before = checkout();
-
-  expect(statesOf(await site.promote('--json', ''))).toEqual([0, 'promoted']);
-  expect(site.tips).toEqual([tip, tip]);
-  expect(site.read('logins')).toBe('reader@server\nreader@server\nwriter@server\n');
-  expect([checkout(), readdirSync(site.scratch), site.exists(site.state)]).toEqual([before, [], false]);
-});
-
-test('a refused push says so, and a push made meanwhile to either branch is kept', async () => {
-  const site = new Site();
-  const tip = site.push('canary', says('two'));
-  site.checkIn('web1', tip);
-  site.onPush('echo "production is protected" >&2; exit 1');
-  const refused = await site.promote();
-  expect([refused.code, refused.stdout.includes('Total')]).toEqual([1, false]);
-  expect(refused.stdout).toMatch(/remote: production is protected.*Let this account push to production/s);
-
-  site.git(['update-ref', 'refs/heads/wip', site.base]);
-  const hotfix = site.push('wip', says('hotfix'));
-  site.onPush(`git update-ref refs/heads/production ${hotfix}`);
-  const overtaken = await site.promote();
-  expect([overtaken.code, ...site.tips]).toEqual([1, tip, hotfix]);
-  expect(overtaken.stdout).toMatch(/has 1 commit that canary lacks.*name it first.*git merge origin\/production/s);
-
-  // This one lands after the last look at the branches, and before the server has listed them for the push.
-  site.git(['update-ref', 'refs/heads/production', site.base]);
-  site.git(['update-ref', 'refs/heads/wip', tip]);
-  const unproved = site.push('wip', says('three'));
-  site.onPush('');
-  site.write('take', `#!/bin/sh\ngit -C "$1" update-ref refs/heads/canary ${unproved}\nexec git receive-pack "$1"\n`);
-  site.write('.gitconfig', `[remote "origin"]\nreceivepack = ${site.home}/take\n`);
-  expect([(await site.promote()).code, ...site.tips]).toEqual([0, unproved, tip]);
-});
-
 test('--wait follows a commit to the last stage, in the one that overtakes it', async () => {
   const site = new Site(['canary', 'staging', 'production']);
   const one = site.push('canary', says('two'));
@@ -162,22 +68,6 @@ test('--wait follows a commit to the last stage, in the one that overtakes it', 
   const { code, stdout } = await ended;
   expect([code, ...site.tips]).toEqual([0, two, two, two]);
   expect(stdout).toContain(`staging → production: promoted ${two.slice(0, 7)}`);
-});
-
-test('a push that meets an outage is blocked, but a wait makes it again', async () => {
-  const site = new Site();
-  const tip = site.push('canary', says('two'));
-  site.checkIn('web1', tip);
-  const refuse = `echo 'ssh: connect to host git port 22: Connection refused' >&2; exit 255`;
-  site.write('take', `#!/bin/sh\nif rm ~/down 2>/dev/null; then ${refuse}; fi\nexec git receive-pack "$1"\n`);
-  site.write('.gitconfig', `[remote "origin"]\nreceivepack = ${site.home}/take\n`);
-  site.write('down', '');
-  expect(statesOf(await site.promote('--json'))).toEqual([1, 'blocked']);
-
-  site.write('down', '');
-  const { code, stdout } = await site.promote('--wait');
-  expect([code, ...site.tips]).toEqual([0, tip, tip]);
-  expect(stdout).toMatch(/: waiting .*Connection refused.*: promoted /s);
 });
 
 test('a wait that runs out exits 75, and Ctrl-C leaves nothing behind', async () => {

@@ -24,12 +24,13 @@ const NOISE = /^(hint:|warning: filtering|Total \d|Delta compression|Enumerating
 const OWN_ACCESS =
   'It uses your own git access, and cannot ask for a password. Check that "git ls-remote" works with no prompt.';
 
-function errorOf({ stderr, limit }: ExecResult): string {
+export function errorOf({ stderr, limit }: ExecResult): string {
   if (limit) return `no progress for ${formatDuration(MAX_SILENCE)}.`;
   return summarise(stderr.replace(NOISE, '')) || 'the connection was dropped.';
 }
 
-async function read(git: OperatorGit, ...args: string[]): Promise<string> {
+/** What git prints. It throws if git fails. */
+export async function read(git: OperatorGit, ...args: string[]): Promise<string> {
   const result = await git.run(...args);
   if (result.ok) return result.stdout;
   const reason = errorOf(result);
@@ -63,13 +64,19 @@ export async function listStages(git: OperatorGit, names: readonly string[]): Pr
   return stages;
 }
 
-/** Fetches the stages as they are now: only their commits, where the server can leave out the files. */
-export async function fetchStages(git: OperatorGit, stages: readonly StageBranch[]): Promise<FetchedBranch[]> {
+/** Fetches the stages as they are now: their commits and trees, and their files only if asked or if the server insists. */
+export async function fetchStages(
+  git: OperatorGit,
+  stages: readonly StageBranch[],
+  { withFiles = false } = {},
+): Promise<FetchedBranch[]> {
   const format = stages[0]?.tip.length === SHA256_LENGTH ? ['--object-format=sha256'] : [];
   await read(git, 'init', '--quiet', '--bare', '--template=', ...format);
   const refspecs = stages.map(({ name }, index) => `+refs/heads/${name}:refs/stages/${index}`);
-  const lean = ['--no-tags', '--no-recurse-submodules', '--filter=tree:0'];
-  await read(git, 'fetch', '--progress', ...lean, 'origin', ...refspecs);
+  const fetch = (filter: string): Promise<string> =>
+    read(git, 'fetch', '--progress', '--no-tags', '--no-recurse-submodules', filter, 'origin', ...refspecs);
+  // Each server refuses a filter in its own words, and some only hang up.
+  await (withFiles ? fetch('--no-filter') : fetch('--filter=blob:none').catch(() => fetch('--no-filter')));
   return Promise.all(
     stages.map(async ({ name }, index) => {
       const ref = `refs/stages/${index}`;
@@ -78,20 +85,4 @@ export async function fetchStages(git: OperatorGit, stages: readonly StageBranch
       return { name, tip: commits[0] ?? '', subject, commits: new Set(commits) };
     }),
   );
-}
-
-/** Never forced, so the server refuses it unless the branch loses nothing. Returns why it failed, if it did. */
-export async function pushTo(git: OperatorGit, branch: string, commit: string): Promise<Failure | undefined> {
-  const plain = ['--no-verify', '--no-follow-tags', '--recurse-submodules=no'];
-  const result = await git.run('push', '--progress', ...plain, 'origin', `${commit}:refs/heads/${branch}`);
-  if (result.ok) return undefined;
-  const reason = errorOf(result).replace(/\n?^(To |error: failed to push some refs).*/gm, '');
-  const outage = !reason.includes('rejected]') && Boolean(result.limit || outageIn(reason));
-  const hint = outage
-    ? 'Check that the git server is up, and run this again.'
-    : `Let this account push to ${branch}. If the branch is protected, allow it there. It needs no right to force.`;
-  return new Failure('fetch', `The push to ${branch} failed:\n${reason.trim()}`, {
-    hint,
-    kind: outage ? 'outage' : 'other',
-  });
 }

@@ -2,10 +2,10 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { GitConfig } from '../../code/credentials/https.js';
 import { summarise } from '../../code/git/errors.js';
-import { configParameters, tryGit } from '../../code/git/git.js';
+import { configParameters, git, tryGit } from '../../code/git/git.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { usage } from '../../system/failure.js';
+import { Failure, usage } from '../../system/failure.js';
 import { childEnvironment, type Environment } from '../../system/process/environment.js';
 import type { ExecResult } from '../../system/process/process.js';
 import { redact } from '../../system/text/text.js';
@@ -14,50 +14,74 @@ import { redact } from '../../system/text/text.js';
 export interface OperatorGit {
   /** With no password in it. */
   address: string;
+  /** Where a relative address starts from. */
+  cwd: string;
   run(...args: string[]): Promise<ExecResult>;
 }
 
 /** The seconds for which git may print nothing. A server's hooks can be slow. */
 export const MAX_SILENCE = 300;
 
+/** The settings that say how to reach a server. CI jobs keep their token in one of the checkout's. */
+const ACCESS = /^((http|credential|url|ssh|protocol)\.|core\.(sshcommand|askpass|gitproxy)$)/;
+const ORIGIN_ADDRESS = /^remote\.origin\.(url|pushurl)$/;
+const ORIGIN_ACCESS = /^remote\.origin\.(proxy|proxyauthmethod|uploadpack|receivepack|vcs)$/;
+/** A repository on this machine is served by a child of our git, which must keep its rules and its hooks. */
+const SERVING = /^((receive|uploadpack|user)\.|safe\.directory$|core\.(hookspath|sharedrepository)$)/;
+
 /** A hook sets these, and they would lead git back to its repository. */
 const PLACES =
-  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|\w*OBJECT_DIRECTOR\w+)$/;
-/** The settings that say how to reach a server. CI jobs keep their token in one of the checkout's. */
-const ACCESS = '(http|credential|url|ssh|protocol)\\..*|core\\.(sshcommand|askpass|gitproxy)';
-const ORIGIN = 'remote\\.origin\\.(url|pushurl|proxy|proxyauthmethod|uploadpack|receivepack|vcs)';
+  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|\w*OBJECT_DIRECTOR\w+|CONFIG)$/;
+/** Settings in the form of variables. Other names stay, since a credential helper may read one such as GIT_PASSWORD. */
+const PREFERENCES = /^GIT_((CONFIG|DEFAULT|DIFF|NOTES|ATTR|GRAFT|REFERENCE)_\w+|EXTERNAL_DIFF|\w+_PATHSPECS)$/;
 
 const FIXED_CONFIG: GitConfig = [
   ['core.hooksPath', '/dev/null'],
+  ['core.attributesFile', '/dev/null'],
   ['maintenance.auto', 'false'],
   ['gc.auto', '0'],
+  // To find a rename, git would download the files.
+  ['diff.renames', 'false'],
 ];
 
-function operatorEnvironment(): Environment {
-  const own = Object.entries(childEnvironment()).filter(([name]) => !PLACES.test(name));
-  // Errors are told apart by their English text.
-  return { ...Object.fromEntries(own), GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C.UTF-8', LANGUAGE: 'en' };
+function without(names: RegExp, env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name)));
 }
 
-/** What the checkout adds to the settings that git has anywhere. A header that was sent twice would be refused. */
-async function checkoutConfig(names: string, cwd: string, gitDir: string, io: Io): Promise<GitConfig> {
-  const list = async (more: Environment): Promise<string[]> => {
-    const env = { ...operatorEnvironment(), ...more };
-    const { stdout } = await tryGit(['config', '--null', '--get-regexp', `^(${names})$`], { io, cwd, env });
-    return stdout.split('\0').filter(Boolean);
-  };
-  const [here, anywhere] = await Promise.all([list({}), list({ GIT_DIR: gitDir })]);
-  for (const entry of anywhere) if (here.includes(entry)) here.splice(here.indexOf(entry), 1);
-  return here.map((entry) => {
-    const [name = '', value = 'true'] = entry.split(/\n(.*)/s);
-    return [name, value];
-  });
+function only(names: RegExp, config: GitConfig): GitConfig {
+  return config.filter(([name]) => names.test(name));
 }
 
-/** It has the origin and the access of the checkout that the command is in. Nothing there is written, and no hook runs. */
+async function listConfig(env: Environment, cwd: string, io: Io): Promise<GitConfig> {
+  // --list would fail on a home folder that is closed to this user. Here, 1 says that there is no setting.
+  const { ok, code, stdout, stderr } = await tryGit(['config', '--null', '--get-regexp', '.'], { io, cwd, env });
+  if (!ok && code !== 1) throw new Failure('fetch', `git cannot read its config: ${summarise(stderr)}`);
+  return stdout
+    .split('\0')
+    .filter(Boolean)
+    .map((entry) => {
+      const [name = '', value = 'true'] = entry.split(/\n(.*)/s);
+      return [name, value];
+    });
+}
+
+/** A git before 2.32 reads the user's file whatever it is told, and a header that was sent twice would be refused. */
+function lacking(wanted: GitConfig, present: GitConfig): GitConfig {
+  return wanted.filter(([name, value]) => !present.some((entry) => entry[0] === name && entry[1] === value));
+}
+
+/**
+ * It has the origin and the access of the checkout that the command is in. Nothing there is written, and no hook runs.
+ * Of the operator's settings it takes only those that say how to reach a server, so no other can change what git does.
+ */
 export async function operatorGit(repo: string | undefined, scratch: string, io: Io): Promise<OperatorGit> {
-  const own = operatorEnvironment();
-  const gitDir = join(scratch, 'stages.git');
+  // Errors are told apart by their English text.
+  const own: Environment = {
+    ...without(PLACES, childEnvironment()),
+    GIT_TERMINAL_PROMPT: '0',
+    LC_ALL: 'C.UTF-8',
+    LANGUAGE: 'en',
+  };
   // Under sudo, the folder may be closed to this user, and git could not start in it.
   const here = orUndefined(() => statSync(`${process.cwd()}/.`)) ? process.cwd() : '/';
   const ask = (...args: string[]): Promise<ExecResult> => tryGit(args, { io, cwd: here, env: own });
@@ -70,14 +94,35 @@ export async function operatorGit(repo: string | undefined, scratch: string, io:
   }
   // Relative paths in a checkout's config start from its top.
   const cwd = top.stdout.trimEnd() || here;
-  const fromCheckout = await checkoutConfig(repo ? ACCESS : `${ACCESS}|${ORIGIN}`, cwd, gitDir, io);
+  const plain = {
+    ...without(PREFERENCES, own),
+    GIT_DIR: join(scratch, 'stages.git'),
+    GIT_CONFIG_GLOBAL: join(scratch, 'gitconfig'),
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_DEFAULT_HASH: 'sha1',
+  };
   const named: GitConfig = repo ? [['remote.origin.url', repo]] : [];
-  const parameters = [own.GIT_CONFIG_PARAMETERS, configParameters([...fromCheckout, ...named, ...FIXED_CONFIG])]
-    .filter(Boolean)
-    .join(' ');
-  const env = { ...own, GIT_DIR: gitDir, GIT_CONFIG_PARAMETERS: parameters };
+  // The user's config can include a file for one address only.
+  const asked = {
+    ...own,
+    GIT_CONFIG_PARAMETERS: [own.GIT_CONFIG_PARAMETERS, configParameters(named)].filter(Boolean).join(' '),
+  };
+  const [inCheckout, anywhere, present] = await Promise.all([
+    listConfig(asked, cwd, io),
+    listConfig({ ...asked, GIT_DIR: plain.GIT_DIR }, cwd, io),
+    listConfig(plain, cwd, io),
+  ]);
+  for (const entry of only(SERVING, anywhere))
+    await git('fetch', ['config', '--file', plain.GIT_CONFIG_GLOBAL, '--add', ...entry], { io, cwd, env: plain });
+  const access = [
+    ...only(ACCESS, inCheckout),
+    ...only(ORIGIN_ACCESS, repo ? anywhere : inCheckout),
+    ...(repo ? named : only(ORIGIN_ADDRESS, inCheckout)),
+  ];
+  const env = { ...plain, GIT_CONFIG_PARAMETERS: configParameters([...lacking(access, present), ...FIXED_CONFIG]) };
   return {
     address: redact(repo ?? origin.stdout.trimEnd()),
+    cwd,
     run: (...args) => tryGit(args, { io, cwd, env, idleTimeout: MAX_SILENCE }),
   };
 }

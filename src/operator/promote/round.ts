@@ -1,12 +1,16 @@
 import type { PromotionHost } from '../../rules/promotion.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
+import type { Failure } from '../../system/failure.js';
 import { EXIT } from '../../system/failure.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { plural } from '../../system/text/text.js';
-import { type FetchedBranch, fetchStages, listStages, pushTo, type StageBranch } from './branches.js';
+import { stopwatch } from '../../system/time/duration.js';
+import { type FetchedBranch, fetchStages, listStages, type StageBranch } from './branches.js';
+import type { CompileCheck, Obstacle } from './obstacle.js';
 import type { OperatorGit } from './operator-git.js';
 import { type ProofRequired, type ProofVerdict, verdictOn } from './proof.js';
+import { mayPush, pushTo } from './push.js';
 import { byRepository } from './same-repository.js';
 
 export interface RoundOptions extends ProofRequired {
@@ -14,6 +18,8 @@ export interface RoundOptions extends ProofRequired {
   branches: readonly string[];
   dryRun: boolean;
   look(io: Io): Promise<PromotionHost[]>;
+  /** With --facts. */
+  compile?: CompileCheck;
 }
 
 /** What became of the tip of one branch. */
@@ -26,7 +32,7 @@ export interface PromotionStep {
   reason: string;
   /** What to do about it. */
   hint: string | null;
-  /** Set if it was proved, and the server was out of reach for the push. */
+  /** Set if it is blocked only because a server was out of reach. */
   outage?: true;
   hosts: ProofVerdict['hosts'];
 }
@@ -38,6 +44,9 @@ export interface Round {
   /** As they were before any push. There are none if all was level. */
   stages: FetchedBranch[];
 }
+
+/** The seconds that the checks may take before the machines are asked again. */
+const MAX_REPORT_AGE = 10;
 
 function stepOf(
   from: StageBranch & { subject?: string },
@@ -91,17 +100,32 @@ function judged(move: Move, machines: readonly PromotionHost[], demands: ProofRe
   return { ...stepOf(from, to, state === 'proved' ? 'promoted' : state, reason), ...more };
 }
 
+function obstacleOf({ message, hint, kind }: Failure): Obstacle {
+  return { reason: message, hint, ...(kind === 'outage' && { outage: true }) };
+}
+
+/** What would stop a commit that has been proved. It is asked at once, so that nobody waits out a soak in vain. */
+async function obstacleTo(
+  move: Move,
+  machines: readonly PromotionHost[],
+  git: OperatorGit,
+  { compile }: RoundOptions,
+  io: Io,
+): Promise<Obstacle | undefined> {
+  const refusal = await mayPush(git, move.to);
+  return refusal ? obstacleOf(refusal) : compile?.(git, move, machines, io);
+}
+
 /** A push can fail because another came first, or go through although its answer is lost. The server knows which. */
-async function pushed(step: PromotionStep, move: Move, git: OperatorGit): Promise<PromotionStep> {
+async function pushed(step: PromotionStep, move: Move, git: OperatorGit, withFiles: boolean): Promise<PromotionStep> {
   const { from, to } = move;
   const failure = await pushTo(git, to.name, from.tip);
   if (!failure) return step;
-  const [now = to] = (await fetchStages(git, [to]).catch(ignore)) ?? [];
+  const [now = to] = (await fetchStages(git, [to], { withFiles }).catch(ignore)) ?? [];
   if (now.commits.has(from.tip)) return step;
   if (!from.commits.has(now.tip)) return diverged({ ...move, to: now });
   if (now.tip !== to.tip) return { ...step, state: 'waiting', reason: `${to.name} moved during the push.` };
-  const blocked: PromotionStep = { ...step, state: 'blocked', reason: failure.message, hint: failure.hint };
-  return failure.kind === 'outage' ? { ...blocked, outage: true } : blocked;
+  return { ...step, state: 'blocked', ...obstacleOf(failure) };
 }
 
 /** A stage that has just been given a commit is no longer level with the next. */
@@ -112,7 +136,12 @@ function afterArrival(step: PromotionStep, earlier: PromotionStep | undefined): 
 }
 
 /** Judges every stage by one look at the branches, so that a commit moves one stage at most. */
-export async function promoteOnce(git: OperatorGit, options: RoundOptions, io: Io): Promise<Round> {
+export async function promoteOnce(
+  git: OperatorGit,
+  options: RoundOptions,
+  io: Io,
+  isSecondLook = false,
+): Promise<Round> {
   io.emit('step', `Reading ${git.address}`);
   const listed = await listStages(git, options.branches);
   if (listed.every(({ tip }) => tip === listed[0]?.tip))
@@ -122,16 +151,26 @@ export async function promoteOnce(git: OperatorGit, options: RoundOptions, io: I
   const machines = await options.look(io);
   io.signal.throwIfAborted();
   io.emit('step', `Fetching ${git.address}`);
-  const stages = await fetchStages(git, listed);
+  const withFiles = options.compile !== undefined;
+  const stages = await fetchStages(git, listed, { withFiles });
   const { ours, others } = byRepository(machines, git.address, (id) => stages.some(({ commits }) => commits.has(id)));
-  const steps: PromotionStep[] = [];
-  // The last goes first, or the push before it would replace the tip that it has proved.
-  for (const [from, to] of pairsOf(stages).reverse()) {
+  const elapsed = stopwatch();
+  const verdicts: [Move, PromotionStep][] = [];
+  for (const [from, to] of pairsOf(stages)) {
     const move = { from, to, first: stages[0] ?? from };
     const step = judged(move, ours, options);
+    const mayMove = step.state !== 'level' && step.state !== 'blocked' && from.commits.has(to.tip);
+    const obstacle = mayMove && (await obstacleTo(move, ours, git, options, io));
+    verdicts.push([move, obstacle ? { ...step, state: 'blocked', ...obstacle } : step]);
+  }
+  // A canary may have failed during a long compile, whose result is kept for the second look.
+  if (!isSecondLook && elapsed() > MAX_REPORT_AGE) return promoteOnce(git, options, io, true);
+  const steps: PromotionStep[] = [];
+  // The last goes first, or the push before it would replace the tip that it has proved.
+  for (const [move, step] of verdicts.reverse()) {
     const pushes = step.state === 'promoted' && !options.dryRun;
-    if (pushes) io.emit('step', `Pushing to ${to.name}`);
-    steps.unshift(pushes ? await pushed(step, move, git) : step);
+    if (pushes) io.emit('step', `Pushing to ${step.to}`);
+    steps.unshift(pushes ? await pushed(step, move, git, withFiles) : step);
   }
   return {
     steps: steps.map((step, index) => afterArrival(step, steps[index - 1])),

@@ -5,7 +5,7 @@ import type { Options } from '../../../agent/options.js';
 import { environmentName } from '../../../code/source/branches.js';
 import type { NodeDescription } from '../../../contract/node.js';
 import { unwrapError } from '../../../puppet/compile-failure.js';
-import { findPuppet } from '../../../puppet/install.js';
+import { findPuppet, type Install } from '../../../puppet/install.js';
 import { withScratch } from '../../../state/scratch.js';
 import type { Io } from '../../../system/events.js';
 import { EXIT, type Failure } from '../../../system/failure.js';
@@ -23,17 +23,25 @@ import { type Compiled, layoutFault, type SideCompiler, withSideCompiler } from 
 import { type Pair, prepareTrees, type Tree } from './trees.js';
 import { faultsOf, type NodeDiff } from './verdict.js';
 
-interface DiffOptions extends Options<'source' | 'layout' | 'node' | 'puppet'> {
-  /** In the checkout. */
-  dir: string;
-  /** BASE and HEAD, as far as they were given. */
-  revisions: readonly string[];
+export interface CompileOptions extends Options<'source' | 'layout' | 'node' | 'puppet'> {
   nodes: readonly SavedNode[];
   /** Whether nodes pass that fail as they did before. */
   allowBroken: boolean;
   /** For every node, in place of its own. */
   environment?: string;
   jobs?: number;
+}
+
+interface DiffOptions extends CompileOptions {
+  /** In the checkout. */
+  dir: string;
+  /** BASE and HEAD, as far as they were given. */
+  revisions: readonly string[];
+}
+
+/** The two sides, and how to write them into a scratch folder. */
+interface Sides extends Pair<Side> {
+  prepare(scratch: string): Promise<Pair<Tree>>;
 }
 
 /** What `diff --json` prints. */
@@ -53,7 +61,7 @@ export interface Diff extends Pair<Side> {
 const MAX_JOBS = 8;
 
 /** What neither side has is a fault of the flags, and not of each node. */
-function requireLayout({ base, head }: Pair<Tree>, { nodes, layout, node }: DiffOptions): void {
+function requireLayout({ base, head }: Pair<Tree>, { nodes, layout, node }: CompileOptions): void {
   const classified = node.enc !== undefined || nodes.some((each) => each.classified);
   const fault = layoutFault(base, layout, classified) && layoutFault(head, layout, classified);
   if (fault) throw fault;
@@ -80,15 +88,13 @@ async function compilePair(
 }
 
 /** Compiles both sides for each node, and compares the catalogs. It writes only to a scratch folder. */
-export async function diff(options: DiffOptions, io: Io): Promise<Diff> {
-  const install = findPuppet(options.puppet);
-  const revisions = await chooseRevisions(options.dir, options.revisions, io);
+export async function diffSides(install: Install, sides: Sides, options: CompileOptions, io: Io): Promise<Diff> {
   const jobs = options.jobs ?? Math.min(availableParallelism(), MAX_JOBS);
   const environmentOf = (node: SavedNode): string =>
     environmentName(options.environment ?? node.environment ?? 'production');
 
   return withScratch(io.emit, async (scratch) => {
-    const trees = await prepareTrees(revisions, scratch, options, io);
+    const trees = await sides.prepare(scratch);
     requireLayout(trees, options);
     const files = { base: fileReader(trees.base.dir), head: fileReader(trees.head.dir) };
     const results = new DiffResults(files);
@@ -117,8 +123,8 @@ export async function diff(options: DiffOptions, io: Io): Promise<Diff> {
       );
     }
     const found = {
-      base: revisions.base,
-      head: revisions.head,
+      base: sides.base,
+      head: sides.head,
       nodes: results.nodes.toSorted((a, b) => a.node.localeCompare(b.node, 'en', { numeric: true })),
       plugins: plugins ?? {},
       gaps: results.gaps,
@@ -127,6 +133,14 @@ export async function diff(options: DiffOptions, io: Io): Promise<Diff> {
     };
     return { ...found, error: refusalOf(found, options.allowBroken) ?? null };
   });
+}
+
+/** The same, for two revisions of a checkout. */
+export async function diff(options: DiffOptions, io: Io): Promise<Diff> {
+  const install = findPuppet(options.puppet);
+  const revisions = await chooseRevisions(options.dir, options.revisions, io);
+  const prepare = (scratch: string): Promise<Pair<Tree>> => prepareTrees(revisions, scratch, options, io);
+  return diffSides(install, { ...revisions, prepare }, options, io);
 }
 
 /** Changed plugins count as a difference, since they can change a machine although no catalog shows it. */

@@ -51,7 +51,8 @@ async function branchOf({ name, workingCopy, checkout }: Tree, io: Io): Promise<
   return (await queryUserGit(checkout, ['symbolic-ref', '--quiet', '--short', 'HEAD'], io)) ?? inCi ?? 'HEAD';
 }
 
-async function installMissing(
+/** Installs the Puppetfile's modules in each tree that lacks them. */
+export async function installMissing(
   top: string,
   trees: readonly Tree[],
   scratch: string,
