@@ -1,6 +1,6 @@
 // Inside the box: times `fleet status --from` on a folder of check-ins, and then its page in Chromium. Prints Markdown.
 import { execSync } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { linkSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus, loadavg } from 'node:os';
 import { gzipSync } from 'node:zlib';
 import { chromium } from 'playwright-core';
@@ -8,7 +8,7 @@ import { importSource } from '../scripts/import-source.mjs';
 import { madeUpCheckIn } from '../test/support/made-up-fleet.mjs';
 import '../test/support/require-box.mjs';
 
-const { checkInText } = await importSource("export * from './src/store/check-ins.ts';");
+const { checkInText } = await importSource("export * from './src/store/check-in-file.ts';");
 
 const machines = Number(process.env.MACHINES || 10_000);
 const runs = Number(process.env.RUNS || 30);
@@ -36,13 +36,14 @@ function fillStore(model) {
     const checkIn = madeUpCheckIn(model, index, { runs });
     const text = checkInText(checkIn);
     writeFileSync(`${STORE}/${checkIn.certname}.json`, text);
+    linkSync(`${STORE}/${checkIn.certname}.json`, `${STORE}/${checkIn.certname}.${model.installation.id}.installation`);
     bytes += text.length;
   }
   return bytes;
 }
 
 const STATUS = `papply fleet status --from ${STORE}`;
-const PARSE = `for (const name of fs.readdirSync('.')) JSON.parse(fs.readFileSync(name, 'utf8')); console.log(fs.readdirSync('.').length)`;
+const PARSE = `const names = fs.readdirSync('.').filter((name) => name.endsWith('.json')); for (const name of names) JSON.parse(fs.readFileSync(name, 'utf8')); console.log(names.length)`;
 
 /** `count` says how many machines the output has, so that a quick failure is not taken for speed. */
 const CASES = [

@@ -63,6 +63,11 @@ const SIZES = [
     'MAX_CHECK_IN_KB in contract/check-in.ts',
   ],
   [
+    'one certname in a store',
+    ({ read }) => `the last installation to check in, and the ${count(read)} before it`,
+    'OTHER_INSTALLATIONS in store/one-name.ts',
+  ],
+  [
     'free space for the state',
     ([least, comfortable], inodes) =>
       `\`doctor\` warns below ${megabytes(comfortable)}, and fails below ${megabytes(least)} or ${count(inodes)} inodes`,
@@ -92,6 +97,11 @@ const TIMES = [
   ['the current resource, when a run is stopped', time, 'SECONDS_TO_FINISH in puppet/graceful-stop.ts'],
   ['posting a report', time, 'SECONDS in puppet/send-report.ts'],
   ['sending a check-in', time, 'STORE_SECONDS in store/store.ts'],
+  [
+    'reading damaged check-ins again',
+    ({ pauses, seconds }) => `${count(pauses.length)} more tries, within ${time(seconds)} for the whole store`,
+    'RETRY in store/check-ins.ts',
+  ],
   [
     'between the check-ins of polls with no news',
     (most) => `${time(most)}, or half of \`interval\` if that is shorter`,

@@ -12,11 +12,21 @@ export const MAX_CHECK_IN_KB = 512;
 export const versions = openObject({ papply: z.string(), puppet: text });
 export type Versions = z.infer<typeof versions>;
 
+export const INSTALLATION_ID_LENGTH = 8;
+
+/** One state directory on one machine, under one certname. `since` is when it first checked in, by its clock of today. */
+const installation = openObject({ id: z.string().check(z.regex(/^[0-9a-f]{1,64}$/)), since: time });
+export type Installation = z.infer<typeof installation>;
+
+/** As whom a machine last checked in. Its status has these beside how that went. */
+export const checkedInAs = z.partial(z.object({ certname: z.string(), installation: z.string() }));
+
 /** `CERTNAME.json` in the store: a machine's status and recent history, with no messages, values or diffs. */
 export const checkIn = openObject({
   format: z.literal(CHECK_IN_FORMAT),
   certname: z.string(),
   at: time,
+  installation: z.optional(installation),
   versions,
   /** As `status --json` has it, which includes the interval. */
   status: machineStatus,

@@ -35,6 +35,12 @@ type Judged = Pick<MachineState, 'check' | 'conditions'>;
 
 export const needsLook = ({ check }: Judged): boolean => check.state !== 'OK';
 
+/** The check of a machine that shares its certname with another. */
+export function asTwin({ state, reasons }: Judged['check']): Judged['check'] {
+  const reason = 'another machine has its certname, so give each its own';
+  return { state: state === 'OK' ? 'WARNING' : state, reasons: [...reasons, reason] };
+}
+
 /** A machine with several conditions counts in each. */
 export function countsOf(machines: readonly Judged[]): [Condition, number][] {
   return CONDITIONS.map((each) => [each, machines.filter(({ conditions }) => conditions.includes(each)).length]);

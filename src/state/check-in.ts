@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { checkedInAs } from '../contract/check-in.js';
 import { checkInState } from '../contract/status.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
@@ -11,7 +12,11 @@ const identity = z.object({ key: z.string(), certname: z.string(), puppetVersion
 export type Identity = z.infer<typeof identity>;
 
 /** How the last check-in went. `contentHash` stands for what it said. */
-const lastCheckIn = z.object({ state: checkInState, contentHash: z.optional(z.string()), identity });
+const lastCheckIn = z.object({
+  state: z.extend(checkInState, checkedInAs.shape),
+  contentHash: z.optional(z.string()),
+  identity,
+});
 export type LastCheckIn = z.infer<typeof lastCheckIn>;
 
 export function readLastCheckIn(paths: Paths): LastCheckIn | undefined {

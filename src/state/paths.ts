@@ -29,6 +29,7 @@ export interface Paths extends Places, Spillable {
   /** Holds the time of the last run that was dropped early, for want of room. */
   historyCut: string;
   checkIn: string;
+  installation: string;
   knownHosts: string;
   mirrors: string;
   releases: string;
@@ -77,6 +78,7 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     events: state('events.jsonl'),
     historyCut: state('history/cut-at'),
     checkIn: state('check-in.json'),
+    installation: state('installation.json'),
     knownHosts: state('known_hosts'),
     mirrors: state('git'),
     releases: state('releases'),

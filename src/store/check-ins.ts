@@ -1,103 +1,48 @@
 import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
-import * as z from 'zod/mini';
-import { CHECK_IN_FORMAT, type CheckIn, checkIn, MAX_CHECK_IN_KB } from '../contract/check-in.js';
-import { orUndefined } from '../system/best-effort.js';
-import { Failure, reasonOf, usage } from '../system/failure.js';
-import { clip } from '../system/text/text.js';
+import type { CheckIn } from '../contract/check-in.js';
+import { asFailure, Failure, usage } from '../system/failure.js';
+import { groupBy } from '../system/group-by.js';
+import { sleep, stopwatch } from '../system/time/duration.js';
 import { isWebUrl } from '../system/web/url.js';
+import { checkInText } from './check-in-file.js';
 import { folderStore } from './folder.js';
+import { fileName, parseFileName } from './names.js';
+import { readName, type StoredCheckIn } from './one-name.js';
 import type { Store, StoreAccess } from './store.js';
 import { webdavStore } from './webdav.js';
 
 const MAX_CHECK_INS = 20_000;
 const AT_ONCE = 16;
-const VALUE_LIMITS = { depth: 50, characters: 10_000 };
-
-/** Anything else in the store, such as an upload in progress, is no check-in. */
-const FILE_NAME = /^(?!\.)([^/\p{C}]+)\.json$/u;
-
-/** No string in JSON holds a bare line break, so this is found only between two runs. */
-const BETWEEN_RUNS = '\n,';
-const END = ']}\n';
-
-/** Plain JSON, with the runs last and one a line. They are most of a store, and most readers want only the first few. */
-export function checkInText({ runs, ...rest }: CheckIn): string {
-  const list = runs.map((run) => JSON.stringify(run)).join(BETWEEN_RUNS);
-  return `${JSON.stringify(rest).slice(0, -1)},"runs":[${list}${END}`;
-}
-
-/** The same JSON without the runs after the first `count`, or after the first one. A file that was cut short stays so. */
-export function withFirstRuns(bytes: Buffer, count: number): string {
-  let cut = bytes.indexOf(BETWEEN_RUNS);
-  for (let kept = 1; kept < count && cut >= 0; kept++) cut = bytes.indexOf(BETWEEN_RUNS, cut + 1);
-  const isWhole = bytes.subarray(-END.length).toString() === END;
-  return cut >= 0 && isWhole ? bytes.toString('utf8', 0, cut) + END : bytes.toString();
-}
+/** Some servers write an upload in place. A damaged file is read again after each pause, within these `seconds`. */
+const RETRY = { pauses: [0.2, 0.4, 0.8], seconds: 5 };
 
 function openStore(location: string, access: StoreAccess, signal: AbortSignal): Promise<Store> | Store {
   return isWebUrl(location) ? webdavStore(location, access, signal) : folderStore(location);
 }
 
-/** Replaces a machine's check-in within `seconds`. No signal stops it: a run that was stopped checks in too. */
+/**
+ * Replaces a machine's check-in within `seconds`, and then the copy that its installation keeps. The check-in has arrived
+ * without that copy, so `copyFailure` is returned and not thrown. No signal stops it: a run that was stopped checks in too.
+ */
 export async function writeCheckIn(
   location: string,
   access: StoreAccess,
   data: CheckIn,
   seconds: number,
-): Promise<void> {
-  const name = `${data.certname}.json`;
-  if (!FILE_NAME.test(name))
-    throw new Failure('settings', `The certname "${data.certname}" cannot name a file.`, { hint: 'Set certname.' });
+): Promise<{ copyFailure?: Failure }> {
+  const { certname, installation } = data;
+  if (!parseFileName(fileName({ certname })))
+    throw new Failure('settings', `The certname "${certname}" cannot name a file.`, { hint: 'Set certname.' });
   const store = await openStore(location, access, new AbortController().signal);
-  await store.put(name, checkInText(data), seconds);
-}
-
-/** One machine's file. The name is the file's, since that is what the server guards. */
-export type StoredCheckIn = { certname: string } & ({ checkIn: CheckIn } | { problem: Failure });
-
-/** Compiled on first use, so that a run, which only writes, does not pay for it. */
-let compiledSchema: typeof checkIn | undefined;
-const anyFormat = z.object({ format: z.int() });
-
-const unreadable = (
-  message: string,
-  hint = 'Its next check-in replaces it. If there is no such machine, delete it.',
-): Failure => new Failure('fetch', message, { hint });
-
-/** Unknown fields are kept, and one that is absurdly deep or long would break what prints the whole fleet. */
-function isWithinLimits(value: unknown, depth = 0): boolean {
-  if (typeof value === 'string') return value.length <= VALUE_LIMITS.characters;
-  if (typeof value !== 'object' || value === null) return true;
-  return depth < VALUE_LIMITS.depth && Object.values(value).every((each) => isWithinLimits(each, depth + 1));
-}
-
-function parseCheckIn(certname: string, bytes: Buffer | undefined, mostRuns: number): CheckIn {
-  if (!bytes) throw unreadable(`Its check-in is larger than ${MAX_CHECK_IN_KB} kB, the limit.`);
-  const json = orUndefined((): unknown => JSON.parse(withFirstRuns(bytes, mostRuns)));
-  // Runs that the reader has no use for need no checking.
-  if (json instanceof Object && 'runs' in json && Array.isArray(json.runs)) json.runs.splice(mostRuns);
-  compiledSchema ??= z.compile(checkIn);
-  const data = isWithinLimits(json) ? compiledSchema.safeParse(json).data : undefined;
-  if (data?.certname === certname) return data;
-  if (data) throw unreadable(`Its check-in is that of another machine, "${clip(data.certname, 80)}".`);
-  if ((anyFormat.safeParse(json).data?.format ?? 0) > CHECK_IN_FORMAT)
-    throw unreadable('Its check-in is from a newer papply.', 'Upgrade papply here.');
-  throw unreadable('Its check-in is damaged.');
-}
-
-async function readOne(certname: string, store: Store, mostRuns: number, signal: AbortSignal): Promise<StoredCheckIn> {
-  try {
-    const bytes = await store.get(`${certname}.json`, MAX_CHECK_IN_KB * 1024);
-    return { certname, checkIn: parseCheckIn(certname, bytes, mostRuns) };
-  } catch (error) {
-    signal.throwIfAborted();
-    if (error instanceof Failure && error.kind === 'outage') throw error;
-    const hint = 'Check that it is a plain file, and that this reader may read it.';
-    const problem =
-      error instanceof Failure ? error : unreadable(`Its check-in cannot be read: ${reasonOf(error)}.`, hint);
-    return { certname, problem };
-  }
+  const [text, spent] = [checkInText(data), stopwatch()];
+  await store.put(fileName({ certname }), text, seconds);
+  if (!installation) return {};
+  const left = Math.max(0.1, seconds - spent());
+  return store.put(fileName({ certname, installation: installation.id }), text, left).then(
+    () => ({}),
+    (error: unknown) => ({ copyFailure: asFailure(error, 'fetch') }),
+  );
 }
 
 export interface ReadOptions<T> {
@@ -117,7 +62,14 @@ export async function readCheckIns<T>(
   signal: AbortSignal,
 ): Promise<T[]> {
   const store = await openStore(location, access, signal);
-  const present = new Set((await store.list()).flatMap((name) => FILE_NAME.exec(name)?.[1] ?? []));
+  const files = (await store.list()).flatMap((name) => parseFileName(name) ?? []);
+  // An installation's file counts only beside CERTNAME.json, so deleting that retires a machine.
+  const present = new Set(files.flatMap(({ certname, installation }) => (installation ? [] : certname)));
+  const copies = groupBy(
+    files.filter(({ installation }) => installation),
+    ({ certname }) => certname,
+  );
+  const copiesOf = new Map(copies.map((same) => [same[0].certname, same]));
   const certnames = choose([...present].sort(new Intl.Collator('en', { numeric: true }).compare));
   if (certnames.length > MAX_CHECK_INS)
     throw usage(
@@ -126,6 +78,24 @@ export async function readCheckIns<T>(
     );
   // Node would take so many readers for a leak, and warn.
   setMaxListeners(0, signal);
-  const runs = mostRuns(certnames.length);
-  return pMap(certnames, async (name) => keep(await readOne(name, store, runs, signal)), { concurrency: AT_ONCE });
+  const reading = { store, mostRuns: mostRuns(certnames.length), signal };
+  const kept = new Map<string, T[]>();
+  const damaged = new Set<string>();
+  const read = async (certname: string): Promise<void> => {
+    const machines = await readName(certname, copiesOf.get(certname) ?? [], reading);
+    kept.set(certname, machines.map(keep));
+    if (machines.some((each) => 'problem' in each && each.worthRetry)) damaged.add(certname);
+    else damaged.delete(certname);
+  };
+  await pMap(certnames, read, { concurrency: AT_ONCE });
+  // All damaged files share each pause.
+  const spent = stopwatch();
+  for (const pause of RETRY.pauses) {
+    if (damaged.size === 0) break;
+    await sleep(pause, signal);
+    await pMap([...damaged], (certname) => (spent() < RETRY.seconds ? read(certname) : undefined), {
+      concurrency: AT_ONCE,
+    });
+  }
+  return certnames.flatMap((certname) => kept.get(certname) ?? []);
 }

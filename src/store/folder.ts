@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { orUndefined } from '../system/best-effort.js';
 import { errorCode, Failure, reasonOf } from '../system/failure.js';
 import { exec } from '../system/process/process.js';
 import { lastLines } from '../system/text/text.js';
@@ -45,6 +46,7 @@ async function put(folder: string, name: string, text: string, seconds: number):
 export function folderStore(folder: string): Store {
   return {
     list: async () => list(folder),
+    writtenAt: (name) => orUndefined(() => lstatSync(join(folder, name)).mtimeMs) ?? 0,
     get: async (name, maxBytes) => get(join(folder, name), maxBytes),
     put: (name, text, seconds) => put(folder, name, text, seconds),
   };

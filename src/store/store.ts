@@ -4,6 +4,8 @@ import type { DownloadOptions } from '../code/credentials/load.js';
 export interface Store {
   /** The names of its files. */
   list(): Promise<string[]>;
+  /** When a listed file was last written, in milliseconds since 1970, or 0 if the store does not say. */
+  writtenAt(name: string): number;
   /** Undefined for a file of more than `maxBytes`. A Failure that is an outage concerns the whole store. */
   get(name: string, maxBytes: number): Promise<Buffer | undefined>;
   /** Replaces a file within `seconds`. */

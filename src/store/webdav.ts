@@ -1,5 +1,4 @@
 import type { RequestOptions } from 'node:https';
-import { basename } from 'node:path';
 import { unescape as percentDecoded } from 'node:querystring';
 import * as z from 'zod/mini';
 import { loadToken } from '../code/credentials/load.js';
@@ -10,20 +9,23 @@ import { clip } from '../system/text/text.js';
 import { keptConnections } from '../system/web/agent.js';
 import { type HttpRequest, type HttpResponse, httpRequest, TooLarge } from '../system/web/http.js';
 import { isPlainText } from '../system/web/url.js';
+import { parseFileName } from './names.js';
 import { STORE_SECONDS, type Store, type StoreAccess } from './store.js';
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 /** Asking for every property would make the list several times as long. */
-const PROPFIND = '<?xml version="1.0"?><propfind xmlns="DAV:"><prop><resourcetype/></prop></propfind>';
+const PROPFIND = '<?xml version="1.0"?><propfind xmlns="DAV:"><prop><getlastmodified/></prop></propfind>';
 /** Nagios gives a check a minute. */
-const LIST_LIMITS = { seconds: 30, megabytes: 20 };
+const LIST_LIMITS = { seconds: 30, megabytes: 60 };
 
 const NOT_WEBDAV = 'A login page or a proxy may be in the way. "papply snippet nginx" prints a set-up.';
 const INDEX_PAGE =
   'Its index.html hides the folder from WebDAV. Move that file, or give Apache "DirectoryIndex disabled" for the folder.';
 const READER_LOGIN = "With papply's set-up for nginx, a machine's own login cannot read.";
 
-const listing = z.object({ multistatus: z.object({ response: z.array(z.object({ href: z.string() })) }) });
+const dated = z.object({ prop: z.object({ getlastmodified: z.string() }) });
+const entry = z.object({ href: z.string(), propstat: z.catch(z.optional(dated), undefined) });
+const listing = z.object({ multistatus: z.object({ response: z.array(entry) }) });
 
 /** Makes one request to the store, with its login. */
 type Send = (
@@ -69,7 +71,8 @@ function refusal(url: string, response: HttpResponse, aboutLogin: string): Failu
   return new Failure('fetch', `${url} answered ${clip(response.statusLine, 100)}.`, { hint });
 }
 
-async function list(url: string, send: Send): Promise<string[]> {
+/** The name of each file, and the date that the server gives it. */
+async function list(url: string, send: Send): Promise<Map<string, string | undefined>> {
   const headers = { depth: '1', 'content-type': 'application/xml' };
   const limits = { what: 'the list of check-ins', ...LIST_LIMITS };
   const response = await send(url, { method: 'PROPFIND', headers, body: PROPFIND }, limits);
@@ -83,7 +86,11 @@ async function list(url: string, send: Send): Promise<string[]> {
   const { XMLParser } = await import('fast-xml-parser');
   const parser = new XMLParser({ removeNSPrefix: true, parseTagValue: false, isArray: (name) => name === 'response' });
   const { data } = listing.safeParse(orUndefined((): unknown => parser.parse(response.body)));
-  if (data) return data.multistatus.response.map(({ href }) => percentDecoded(href.slice(href.lastIndexOf('/') + 1)));
+  const nameIn = (href: string): string => percentDecoded(href.slice(href.lastIndexOf('/') + 1));
+  if (data)
+    return new Map(
+      data.multistatus.response.map(({ href, propstat }) => [nameIn(href), propstat?.prop.getlastmodified]),
+    );
   throw new Failure('fetch', `${url} did not answer with the list of a WebDAV folder.`, { hint: NOT_WEBDAV });
 }
 
@@ -102,7 +109,7 @@ async function get(url: string, maxBytes: number, send: Send): Promise<Buffer | 
 async function put(url: string, name: string, body: string, seconds: number, send: Send): Promise<void> {
   const headers = { 'content-type': 'application/json' };
   const response = await send(url, { method: 'PUT', headers, body }, { what: 'a check-in', seconds, megabytes: 1 });
-  const writerLogin = `With papply's set-up for nginx, the user is ${basename(name, '.json')}.`;
+  const writerLogin = `With papply's set-up for nginx, the user is ${parseFileName(name)?.certname}.`;
   if (!response.ok) throw refusal(url, response, writerLogin);
   // A server that has stored the file says 201 or 204, or 200 with no page.
   if (response.status === 200 && /<(!doctype html|html)/i.test(response.body.toString()))
@@ -119,6 +126,7 @@ export async function webdavStore(address: string, access: StoreAccess, signal: 
     return url.href;
   };
   let connections: RequestOptions | undefined;
+  let listed = new Map<string, string | undefined>();
   const send: Send = (url, request, limits) => {
     const direct = { ...request, headers: { ...login, ...request.headers } };
     const allowHttp = isPlainText(url);
@@ -126,10 +134,12 @@ export async function webdavStore(address: string, access: StoreAccess, signal: 
   };
   return {
     list: async () => {
-      // Whoever lists goes on to get many files. A writer makes one request, whose connection ends with its deadline.
+      // Whoever lists goes on to get many files. A writer's connections end with its deadline.
       connections ??= keptConnections(address, access);
-      return list(urlOf(''), send);
+      listed = await list(urlOf(''), send);
+      return [...listed.keys()];
     },
+    writtenAt: (name) => Date.parse(listed.get(name) ?? '') || 0,
     get: (name, maxBytes) => get(urlOf(name), maxBytes, send),
     put: (name, text, seconds) => put(urlOf(name), name, text, seconds, send),
   };

@@ -23,11 +23,17 @@ test('with the set-up for nginx, a machine writes only its own file, and readers
     runs: [{ changed: ['File[/srv/out/motd]'], failed: ['Exec[migrate]'] }],
   });
 
+  const ownFile = `${NAME}.${JSON.parse(text).installation.id}.installation`;
   const answer = (login, method, path) =>
     machine.sh(`curl -so /dev/null -w '%{http_code}' --cacert ${STORE_CA} --path-as-is -X ${method} \
       ${login ? `-u "$(cat /etc/logins/${login})"` : ''} ${method === 'PUT' ? '-d {}' : ''} '${STORE}${path}'`);
   const tries = [
     [NAME, 'PUT', 'other.json'],
+    [NAME, 'PUT', 'other.0123abcd.installation'],
+    [NAME, 'PUT', `${NAME}.org.0123abcd.installation`],
+    [NAME, 'PUT', `${NAME}.0123abcd.json`],
+    [NAME, 'PUT', `${NAME}.0123abcd.0123abcd.installation`],
+    [NAME, 'GET', ownFile],
     [NAME, 'PUT', `${NAME}.json/../other.json`],
     [NAME, 'PUT', `sub/${NAME}.json`],
     [NAME, 'GET', `${NAME}.json`],
@@ -38,7 +44,35 @@ test('with the set-up for nginx, a machine writes only its own file, and readers
     ['', 'GET', `${NAME}.json`],
   ];
   for (const each of tries) expect(await answer(...each), each.join(' ')).toMatch(/^40[135]$/);
-  expect(await machine.sh(`ls -A ${STORE_FOLDER}`)).toBe(`${NAME}.json`);
+  expect(await machine.sh(`ls -A ${STORE_FOLDER}`)).toBe(`${ownFile}\n${NAME}.json`);
+
+  // A clone of the image has the same state, and another machine-id.
+  const asClone = (command) =>
+    machine.sh(
+      `unshare -m sh -c 'mount --bind /srv/clone /var/lib/papply; mount --bind /srv/clone-id /etc/machine-id; papply ${command}'`,
+    );
+  const hosts = async () => (await machine.papply(`fleet status ${FROM} --json`)).json.hosts;
+  await machine.sh('cp -a /var/lib/papply /srv/clone; touch /etc/machine-id; openssl rand -hex 16 >/srv/clone-id');
+  await asClone('pin master');
+  expect((await hosts()).map(({ twin }) => twin)).toEqual([undefined]);
+  const withCopy = await machine.papply('doctor');
+  expect(withCopy.stdout).not.toMatch(/^warning +check-in/m);
+  const twins = await hosts();
+  expect(twins.map(({ twin, pin }) => [twin, pin?.ref]).sort()).toEqual([
+    [true, undefined],
+    [true, 'master'],
+  ]);
+  await machine.sh(`rm ${STORE_FOLDER}/${NAME}.${twins.find(({ pin }) => pin).installation}.installation`);
+
+  // The set-up that 1.1.0 printed takes CERTNAME.json alone.
+  await machine.sh(`sed -i '/set $papply_ending/d; s/$papply_ending/.json/' /etc/nginx/conf.d/papply.conf
+    kill $(cat /run/nginx.pid); while test -e /run/nginx.pid; do sleep 0.1; done; nginx`);
+  expect((await machine.papply('disable Older')).stderr).toBe('');
+  expect(await hosts()).toMatchObject([{ disabled: { reason: 'Older' } }]);
+  expect((await machine.papply('doctor')).stdout.replace(/\s+/g, ' ')).toMatch(
+    /warning check-in Two machines with this name would not be noticed.*403 Forbidden.*papply snippet nginx/,
+  );
+  await machine.papply('enable');
 
   await machine.sh(
     `cd ${STORE_FOLDER}; echo '{' >'cut & "odd".json'; head -c 1M /dev/zero >huge.json; echo web1 >/tmp/hosts`,

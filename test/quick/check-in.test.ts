@@ -57,7 +57,8 @@ async function withGoodStore() {
 
   const seen = await machine.papply(`fleet status --json --from ${store}`);
   expect([seen.code, seen.json.hosts[0].conditions]).toEqual([1, ['failing', 'disabled', 'pinned']]);
-  expect(readdirSync(store).sort()).toEqual(['README', 'node1.json']);
+  expect(readdirSync(store).sort()).toEqual(['README', `node1.${first.installation.id}.installation`, 'node1.json']);
+  expect(machine.read(`store/node1.${first.installation.id}.installation`)).toBe(machine.read('store/node1.json'));
 }
 
 /** A store that stalls or is gone costs a warning, shows in the status, and is told all by the next poll. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkInText, withFirstRuns } from '../../src/store/check-ins.js';
+import { checkInText, withFirstRuns } from '../../src/store/check-in-file.js';
 
 test('a check-in is plain JSON, whose first runs can be read without the rest', () => {
   const runs = ['one\n,', 'two]}', 'three'].map((subject) => ({ subject }));

@@ -37,10 +37,19 @@ export function checkInOf(certname, { age = 60, run = {}, status = {}, ...rest }
   };
 }
 
-/** A new folder with these check-ins. */
+/** The check-in of the installation whose id is all `digit`, and which began `began` seconds ago. */
+export function installationOf(certname, digit, began, more = {}) {
+  return checkInOf(certname, { installation: { id: digit.repeat(8), since: timeIn(-began) }, ...more });
+}
+
+/** A new folder to which these check-ins were sent, in this order. */
 export function storeWith(...checkIns) {
   const store = scratchDir();
-  for (const each of checkIns) writeFileSync(join(store, `${each.certname}.json`), JSON.stringify(each));
+  for (const each of checkIns) {
+    const own = each.installation ? [`${each.installation.id}.installation`] : [];
+    for (const ending of ['json', ...own])
+      writeFileSync(join(store, `${each.certname}.${ending}`), JSON.stringify(each));
+  }
   return store;
 }
 

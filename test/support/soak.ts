@@ -71,7 +71,7 @@ export async function openSoak(site, machine, { writing, settings }) {
     await expectRecovery(moment.label);
     const { lastRun, ...now } = await status();
     expect((await checkIn()).runs[0], moment.label).toMatchObject({ id: lastRun.id, outcome: 'changed' });
-    expect(await machine.sh(`ls -A ${STORE_FOLDER}`), moment.label).toBe('node1.json');
+    expect(await machine.sh(`ls -A ${STORE_FOLDER}`), moment.label).toMatch(/^node1\.\w+\.installation\nnode1\.json$/);
     expect(now.running, moment.label).toBeNull();
     return died;
   };

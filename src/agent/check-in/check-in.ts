@@ -10,6 +10,7 @@ import {
   writeLastCheckIn,
 } from '../../state/check-in.js';
 import { checkState, ensureRunDir } from '../../state/directories.js';
+import { noteInstallation } from '../../state/installation.js';
 import { publishStatus, readStatus } from '../../state/status.js';
 import { STORE_SECONDS } from '../../store/store.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
@@ -74,8 +75,9 @@ async function upload(
   ensureRunDir(paths);
   const failure = await oneAtATime(paths.checkInLock, async (seconds) => {
     const { status, contentHash } = look();
-    const refusal = await send(store, { status, identity, seconds }, options).then(
-      () => undefined,
+    const installation = noteInstallation(paths, identity.certname);
+    const refusal = await send(store, { status, identity, installation, seconds }, options).then(
+      ({ copyFailure }) => copyFailure && ignore(copyFailure),
       (error: unknown) => asFailure(error, 'fetch'),
     );
     const at = new Date().toISOString();
@@ -83,7 +85,8 @@ async function upload(
     const sameName = lastCertname(paths) === identity.certname;
     const before = sameName && status.checkIn?.store === redact(store) ? status.checkIn.lastGoodAt : null;
     const state = { store: redact(store), at, error: refusal?.message ?? null, lastGoodAt: refusal ? before : at };
-    writeLastCheckIn(paths, { state, contentHash, identity }, emit);
+    const as = { certname: identity.certname, installation: installation?.id };
+    writeLastCheckIn(paths, { state: { ...state, ...as }, contentHash, identity }, emit);
     return refusal;
   });
   publishStatus(paths, puppet?.paths, emit);

@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { CHECK_IN_FORMAT, type CheckIn } from '../../contract/check-in.js';
+import { CHECK_IN_FORMAT, type CheckIn, type Installation } from '../../contract/check-in.js';
 import type { StatusOnDisk } from '../../contract/status.js';
 import { certnameOf, type Puppet } from '../../puppet/setup.js';
 import { versionOf } from '../../puppet/version.js';
@@ -8,6 +8,7 @@ import type { Paths } from '../../state/paths.js';
 import { writeCheckIn } from '../../store/check-ins.js';
 import type { StoreAccess } from '../../store/store.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
+import type { Failure } from '../../system/failure.js';
 import { readIfExists } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { ownVersion } from '../../system/process/self.js';
@@ -41,22 +42,30 @@ export interface SendOptions extends StoreAccess {
   interval: number;
 }
 
+interface Upload {
+  status: StatusOnDisk;
+  identity: Identity;
+  installation: Installation | undefined;
+  seconds: number;
+}
+
 /** Puts this machine's check-in into the store, within `seconds`. */
 export async function send(
   store: string,
-  { status, identity, seconds }: { status: StatusOnDisk; identity: Identity; seconds: number },
+  { status, identity, installation, seconds }: Upload,
   options: SendOptions,
-): Promise<void> {
+): Promise<{ copyFailure?: Failure }> {
   const { certname, puppetVersion } = identity;
   const { paths, repo, interval } = options;
   const checkIn: CheckIn = {
     format: CHECK_IN_FORMAT,
     certname,
     at: new Date().toISOString(),
+    installation,
     versions: { papply: ownVersion(), puppet: puppetVersion },
     status: { ...statusForStore(status), repo: repo ? redact(repo) : null, interval },
     ...recentRuns(paths),
     ...recentEvents(paths),
   };
-  await writeCheckIn(store, options, checkIn, seconds);
+  return writeCheckIn(store, options, checkIn, seconds);
 }

@@ -14,6 +14,7 @@ import { print } from '../../ui/terminal.js';
 const asJson = ({
   status,
   recentRuns,
+  earlier,
   follows,
   tip,
   onBranch,

@@ -62,6 +62,17 @@ export interface JobResult {
 
 export interface HostResult extends JobResult {
   host: string;
+  /** Tells it from another that has the same `host`. */
+  installation?: string;
+  /** Set if another machine has its certname. */
+  twin?: true;
+  /** Set if it is only a file in the store, which nothing shows to be a machine's. */
+  stray?: true;
+}
+
+/** A name that no other result has. It is for reading, and no command takes it. */
+export function labelOf({ host, installation }: Pick<HostResult, 'host' | 'installation'>): string {
+  return installation ? `${host}/${installation}` : host;
 }
 
 /** A host that was only asked something, and answered. */

@@ -7,6 +7,7 @@ import { confValue, parsePuppetConf } from '../../puppet/conf.js';
 import { type Puppet, settingsOf } from '../../puppet/setup.js';
 import type { Settings } from '../../settings/resolve.js';
 import { readLastCheckIn } from '../../state/check-in.js';
+import { readInstallation } from '../../state/installation.js';
 import { readStatus } from '../../state/status.js';
 import { STORE_SECONDS } from '../../store/store.js';
 import type { Io } from '../../system/events.js';
@@ -86,12 +87,25 @@ export async function checkStore(puppet: Puppet | undefined, options: Settings):
   if (!store) return [];
   const note = readLastCheckIn(paths);
   const identity = await identify(options.certname, puppet, note?.identity);
-  await send(store, { status: readStatus(paths, puppet?.paths), identity, seconds: STORE_SECONDS }, options);
-  const taken = ok(`${store} took a check-in of ${identity.certname}`);
-  if (!note?.state.error) return [taken];
-  const message = `The last one before it failed, at ${clockTime(note.state.at)}: ${note.state.error}`;
-  return [
-    taken,
-    warning(message, 'If the next run fails to check in too, compare its flags and its proxy with these.'),
+  const installation = readInstallation(paths, identity.certname);
+  const status = readStatus(paths, puppet?.paths);
+  const { copyFailure } = await send(store, { status, identity, installation, seconds: STORE_SECONDS }, options);
+  const results = [
+    ok(`${store} took a check-in of ${identity.certname}${installation ? `, installation ${installation.id}` : ''}`),
   ];
+  if (!installation)
+    results.push(skipped('Whether the store can tell two machines with one name apart shows after the next run.'));
+  if (copyFailure) {
+    const message = `Two machines with this name would not be noticed, since the store did not take this installation's own file. ${copyFailure.message}`;
+    const hint =
+      'Let each machine write CERTNAME.ID.installation too. For nginx, replace its config with what "papply snippet nginx" prints now.';
+    results.push(warning(message, hint));
+  }
+  if (note?.state.error) {
+    const message = `The last check-in before this failed, at ${clockTime(note.state.at)}: ${note.state.error}`;
+    results.push(
+      warning(message, 'If the next run fails to check in too, compare its flags and its proxy with these.'),
+    );
+  }
+  return results;
 }

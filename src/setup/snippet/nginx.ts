@@ -1,4 +1,5 @@
 import { MAX_CHECK_IN_KB } from '../../contract/check-in.js';
+import { INSTALLATION_ENDING } from '../../store/names.js';
 import { usage } from '../../system/failure.js';
 import { isWebUrl } from '../../system/web/url.js';
 import type { Snippet, SnippetInput } from './input.js';
@@ -24,7 +25,7 @@ function listenLines({ protocol, port, hostname }: URL): string {
     ssl_certificate_key /etc/ssl/private/${hostname}.key;`;
 }
 
-/** A check-in store in which each machine writes only its own file, and reads none. */
+/** A check-in store in which each machine writes only its own files, and reads none. */
 export function nginx({ settings }: SnippetInput): Snippet {
   const url = addressIn(settings.checkIn ?? EXAMPLE);
   const path = url.pathname.replace(/\/*$/, '/');
@@ -46,12 +47,15 @@ ${path === '/' ? '' : '\n    location / { return 404; }\n'}
         dav_access user:rw group:r all:r;
         client_max_body_size ${MAX_CHECK_IN_KB}k;
 
-        # A machine may put its own file. All else is for readers.
+        # A machine may put CERTNAME.json and CERTNAME.ID.installation.
+        # All else is for readers.
+        set $papply_ending .json;
+        if ($uri ~ "(${INSTALLATION_ENDING})$") { set $papply_ending $1; }
         set $papply_users readers;
         set $papply_file $uri;
         if ($request_method = PUT) {
             set $papply_users machines;
-            set $papply_file ${path}$remote_user.json;
+            set $papply_file ${path}$remote_user$papply_ending;
         }
         if ($uri != $papply_file) { return 403; }
         auth_basic papply;

@@ -1,7 +1,7 @@
 import type { RunSummary } from '../../contract/history.js';
 import { clockTime } from '../../contract/hold.js';
 import { describeStartedBy } from '../../contract/started-by.js';
-import { type HostResult, withNotes } from '../../operator/fleet/result.js';
+import { type HostResult, labelOf, withNotes } from '../../operator/fleet/result.js';
 import type { RunWithLog } from '../../state/history/find.js';
 import { type HistoryQuery, resourceText, timeline } from '../../state/history/query.js';
 import { shellQuote } from '../../system/process/shell.js';
@@ -71,10 +71,10 @@ function verdictText(hosts: readonly string[], { changed, resource }: HistoryQue
 export function fleetHistoryText(all: readonly HostResult[], question: HistoryQuery): string {
   if (all.length === 0) return 'No machine has checked in yet.';
   const results = asPrintable(all).map(withGapNotes);
-  const lists = results.flatMap(({ host, history }) =>
-    history && history.runs.length + history.events.length > 0 ? hostText(host, history, question) : [],
+  const lists = results.flatMap(({ history, ...result }) =>
+    history && history.runs.length + history.events.length > 0 ? hostText(labelOf(result), history, question) : [],
   );
-  const found = results.filter(({ history }) => history?.runs.length || history?.older?.runs).map(({ host }) => host);
+  const found = results.filter(({ history }) => history?.runs.length || history?.older?.runs).map(labelOf);
   return [...lists, ...remarks(results), `${wrapped(verdictText(found, question))}\n${totalsText(results)}`].join(
     '\n\n',
   );

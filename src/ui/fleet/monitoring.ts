@@ -1,6 +1,7 @@
+import { labelOf } from '../../operator/fleet/result.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import { countsOf, fleetState, needsLook } from '../../rules/fleet-state.js';
-import { CONDITIONS, type Condition } from '../../rules/machine-state.js';
+import { CONDITIONS } from '../../rules/machine-state.js';
 import { plural, someOf } from '../../system/text/text.js';
 import { gauge, type MetricValue, nagiosText, type Sample } from '../monitoring.js';
 import { epochSeconds } from '../status.js';
@@ -11,16 +12,22 @@ const MAX_DETAIL_LINES = 20;
 export function fleetNagiosText(machines: readonly Machine[]): string {
   const counts = countsOf(machines);
   const problems = machines.filter(needsLook);
-  const named = (condition: Condition): string | string[] => {
-    const hosts = problems.filter(({ conditions }) => conditions.includes(condition)).map(({ host }) => host);
-    // One that is fine and still needs a look has a clock that is ahead.
-    const word = condition === 'fine' ? 'other' : condition.replace('-', ' ');
-    return hosts.length > 0 ? `${hosts.length} ${word} (${someOf(hosts, 3)})` : [];
+  const named = (word: string, applies: (machine: Machine) => unknown): string[] => {
+    const hosts = problems.filter(applies).map(labelOf);
+    return hosts.length > 0 ? [`${hosts.length} ${word} (${someOf(hosts, 3)})`] : [];
   };
+  const groups = [
+    ...CONDITIONS.filter((each) => each !== 'fine').flatMap((each) =>
+      named(each.replace('-', ' '), ({ conditions }) => conditions.includes(each)),
+    ),
+    ...named('twins', ({ twin }) => twin),
+    // Such as one whose clock is ahead.
+    ...named('other', ({ conditions, twin }) => conditions.includes('fine') && !twin),
+  ];
   const total = plural(machines.length, 'machine');
   const summary =
     problems.length > 0
-      ? `${problems.length} of ${total} to look at: ${CONDITIONS.flatMap(named).join(', ')}`
+      ? `${problems.length} of ${total} to look at: ${groups.join(', ')}`
       : machines.length > 0
         ? `${total}, and none needs a look`
         : 'no machine has checked in';
@@ -32,23 +39,27 @@ export function fleetNagiosText(machines: readonly Machine[]): string {
     `PAPPLY FLEET ${fleetState(machines)} - ${nagiosText(summary, 500)} | ${data.join(' ').replaceAll('-', '_')}`,
     ...worst
       .slice(0, MAX_DETAIL_LINES)
-      .map(({ host, check }) => nagiosText(`${host}: ${check.reasons.join('; ')}`, 200)),
+      .map((machine) => nagiosText(`${labelOf(machine)}: ${machine.check.reasons.join('; ')}`, 200)),
     ...(worst.length > MAX_DETAIL_LINES ? [`and ${worst.length - MAX_DETAIL_LINES} more`] : []),
   ].join('\n');
 }
 
+/** Two series must not have the same labels. */
+const labelsOf = ({ host, installation }: Machine): Sample[0] => (installation ? { host, installation } : { host });
+
 /** The names differ from those of a machine's own metrics, so that a site that has both counts nothing twice. */
 export function fleetPrometheusText(machines: readonly Machine[]): string {
   const each = (name: string, help: string, value: (machine: Machine) => MetricValue): string[] => {
-    const samples = machines.map((machine): Sample => [{ host: machine.host }, value(machine)]);
+    const samples = machines.map((machine): Sample => [labelsOf(machine), value(machine)]);
     return gauge(`fleet_${name}`, help, samples);
   };
   const lastActive = ({ lastActiveAt }: Machine): MetricValue => epochSeconds(lastActiveAt) || null;
   const succeeded = ({ run, conditions }: Machine): MetricValue => run && !conditions.includes('failing');
   const holdsBack = ({ status, conditions }: Machine): MetricValue => status && conditions.includes('held-back');
   const counts = countsOf(machines).map(([condition, count]): Sample => [{ condition }, count]);
-  const info = machines.map(({ host, outcome, onBranch, status }): Sample => {
-    return [{ host, outcome, branch: onBranch, commit: status?.current?.commit ?? null }, 1];
+  const info = machines.map((machine): Sample => {
+    const { outcome, onBranch, status } = machine;
+    return [{ ...labelsOf(machine), outcome, branch: onBranch, commit: status?.current?.commit ?? null }, 1];
   });
   return [
     ...gauge('fleet_size', 'Machines in all.', machines.length),
@@ -60,6 +71,7 @@ export function fleetPrometheusText(machines: readonly Machine[]): string {
     ...each('behind', "Whether it lacks its branch's newest commit.", ({ behind }) => behind),
     ...each('held_back', 'Whether it leaves a commit waiting.', holdsBack),
     ...each('disabled', 'Whether its runs are disabled.', ({ status }) => status && status.disabled !== null),
+    ...each('twin', 'Whether another machine has its certname.', ({ twin }) => twin === true),
     ...each('pinned', 'Whether it is pinned.', ({ status }) => status && status.pin !== null),
   ].join('\n');
 }

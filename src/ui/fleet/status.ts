@@ -1,6 +1,6 @@
 import type { Current } from '../../contract/status.js';
 import { waitingText } from '../../operator/fleet/jobs/held.js';
-import type { HostResult } from '../../operator/fleet/result.js';
+import { type HostResult, labelOf } from '../../operator/fleet/result.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import { branchCell, commitCell } from '../run.js';
 import { ago, disabledText, pinText } from '../status.js';
@@ -14,15 +14,16 @@ type TableRow = HostResult & { onRejected?: boolean; code?: Partial<Current> };
 /** Why hosts are disabled, pinned, or hold a commit back. */
 function holds(results: readonly HostResult[]): Remark[] {
   return [
-    ...results.map(({ host, disabled }): Remark => [host, disabled && `Disabled: ${disabledText(disabled)}`]),
-    ...results.map(({ host, pin }): Remark => [host, pin && `Pinned: ${pinText(pin)}`]),
-    ...results.map(({ host, waiting, rejected = [] }): Remark => [host, waiting && waitingText(waiting, rejected)]),
+    ...results.map((it): Remark => [labelOf(it), it.disabled && `Disabled: ${disabledText(it.disabled)}`]),
+    ...results.map((it): Remark => [labelOf(it), it.pin && `Pinned: ${pinText(it.pin)}`]),
+    ...results.map((it): Remark => [labelOf(it), it.waiting && waitingText(it.waiting, it.rejected ?? [])]),
   ];
 }
 
 function notes(row: TableRow): string {
   const { outcome, run, stale, behind, onRejected, waiting, disabled, pin, running, triedFolder } = row;
   const words = Object.entries({
+    twin: row.twin,
     stale: stale && outcome !== 'missing',
     // Otherwise the outcome says so.
     unhealthy: run?.rolledBack && run.health?.ok === false,
@@ -38,7 +39,7 @@ function notes(row: TableRow): string {
 }
 
 /** The rest of a machine is not shown, and would only slow a large fleet down. */
-function shownOf({ status, recentRuns, lastRun, run, ...result }: Machine): TableRow {
+function shownOf({ status, recentRuns, earlier, lastRun, run, ...result }: Machine): TableRow {
   const code = { ...status?.current, branch: result.onBranch };
   return { ...result, code, run: run && { ...run, changes: [], refreshes: [] } };
 }

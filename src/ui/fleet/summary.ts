@@ -1,5 +1,5 @@
 import type { ReadRecord, RolledBack } from '../../contract/run-record.js';
-import { type HostResult, isRetryable } from '../../operator/fleet/result.js';
+import { type HostResult, isRetryable, labelOf } from '../../operator/fleet/result.js';
 import { groupBy } from '../../system/group-by.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import { plural, printable, shortCommit, someOf } from '../../system/text/text.js';
@@ -86,13 +86,20 @@ export function totalsText(results: readonly HostResult[]): string {
     const count = results.filter((result) => result[mark] && result.outcome !== 'missing').length;
     return count > 0 ? `; ${count} ${mark}` : '';
   });
+  const twins = results.filter(({ twin }) => twin).length;
+  if (twins > 0) marks.push(`; ${plural(twins, 'twin')}`);
   return wrapped(`${plural(results.length, 'host')}: ${parts.join(', ')}${marks.join('')}.`, 0, 2);
 }
 
 /** The hosts' errors, their notes, and any `more`. */
 export function remarks(results: readonly HostResult[], more: readonly Remark[] = []): string[] {
-  const errors = results.map((result): Remark => [result.host, (name) => problemText(result, name)]);
-  const notes = results.map(({ host, notes = [] }): Remark => [host, notes.join('\n')]);
+  const errors = results.map(
+    (result): Remark => [
+      labelOf(result),
+      (name) => problemText(result, result.installation ? shellQuote(result.host) : name),
+    ],
+  );
+  const notes = results.map((result): Remark => [labelOf(result), result.notes?.join('\n')]);
   return byText([...errors, ...notes, ...more]);
 }
 

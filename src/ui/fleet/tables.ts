@@ -1,6 +1,6 @@
 import { clockTime, type Disabled, type Pin } from '../../contract/hold.js';
 import { groupPlans } from '../../operator/fleet/jobs/plan.js';
-import { failed, type HostResult, succeeded } from '../../operator/fleet/result.js';
+import { failed, type HostResult, labelOf, succeeded } from '../../operator/fleet/result.js';
 import { clip, plural, shortCommit, shortRef, someOf } from '../../system/text/text.js';
 import { changesText } from '../plan.js';
 import { branchCell, commitCell, outcomeText } from '../run.js';
@@ -30,7 +30,7 @@ function plainOutcome(result: HostResult): string {
 }
 
 export function hostTable(results: readonly HostResult[], columns: Columns): string {
-  const all: Columns = { HOST: ({ host }) => host, OUTCOME: outcomeCell, ...columns };
+  const all: Columns = { HOST: labelOf, OUTCOME: outcomeCell, ...columns };
   const row = (result: HostResult): string[] =>
     Object.values(all).map((cell) => clip(String(cell(result) ?? '-').replace(/[\t\n]/g, ' '), WIDEST_CELL));
   const titles = Object.keys(all);

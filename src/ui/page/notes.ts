@@ -47,6 +47,7 @@ export function notesOn(machine: Machine): string[] {
   if (!status) return [plain(error?.message ?? outcome, 300)];
   const notes = [
     causeFor(machine),
+    machine.twin && 'Twin: another machine has its certname',
     !status.lastWholeRun && 'It has made no whole run yet',
     stale &&
       status.lastWholeRun &&
@@ -59,10 +60,11 @@ export function notesOn(machine: Machine): string[] {
 }
 
 /** What an opened row lists. */
-export function factsOf({ status, error, versions }: Machine): Fact[] {
+export function factsOf({ status, error, versions, twin, notes = [] }: Machine): Fact[] {
   if (!status) return error?.hint ? [['What to do', plain(error.hint, 300)]] : [];
   const { lastWholeRun: run, current, disabled, pin, rejected, interval } = status;
   const facts: [string, string | false | null | undefined][] = [
+    ...(twin ? notes : []).map((note): Fact => ['Twin', note]),
     ['Folder', current?.dir],
     ['Environment', current?.environment ?? run?.environment],
     ['Last whole run', run && `${run.outcome}${run.noop ? ', no-op' : ''}${run.fallback ? ', on the fallback' : ''}`],

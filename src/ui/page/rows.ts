@@ -1,4 +1,5 @@
 import type { RunSummary } from '../../contract/history.js';
+import { labelOf } from '../../operator/fleet/result.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import { needsLook } from '../../rules/fleet-state.js';
 import { CONDITIONS } from '../../rules/machine-state.js';
@@ -72,7 +73,7 @@ function rowStateOf(machine: Machine, branch: string | null): RowState {
 /** All that the page keeps of a machine. Its text is plain from here on. */
 export function rowOf(machine: Machine, branch: string | null, groups: Map<string, RunGroup>): Row {
   return {
-    host: plain(machine.host, 255) || '(no name)',
+    host: plain(labelOf(machine), 300) || '(no name)',
     rowState: rowStateOf(machine, branch),
     facts: factsOf(machine),
     activeAt: epochSeconds(machine.lastActiveAt),

@@ -1,6 +1,8 @@
 import type { CheckIn } from '../../../contract/check-in.js';
 import { withFewerNames } from '../../../rules/run-summary.js';
-import { type ReadOptions, readCheckIns, type StoredCheckIn } from '../../../store/check-ins.js';
+import { type ReadOptions, readCheckIns } from '../../../store/check-ins.js';
+import { fileName } from '../../../store/names.js';
+import type { StoredCheckIn } from '../../../store/one-name.js';
 import type { StoreAccess } from '../../../store/store.js';
 import { groupBy } from '../../../system/group-by.js';
 import type { Host } from '../hosts/host.js';
@@ -10,7 +12,7 @@ import { type HostReport, recentRunsAmong } from './machine.js';
 const shortName = (name: string): string => name.split('.')[0] ?? name;
 
 /** Finds each host among the certnames: by its name, or by a short name that only one of them has. */
-function matchHosts(hosts: readonly Host[], certnames: readonly string[]): { present: string[]; missing: Host[] } {
+function matchHosts(hosts: readonly Host[], certnames: readonly string[]): { present: Set<string>; missing: Host[] } {
   const exact = new Set(certnames);
   const unique = groupBy(certnames, shortName).filter((same) => same.length === 1);
   const byShortName = new Map(unique.map(([certname]) => [shortName(certname), certname]));
@@ -20,7 +22,7 @@ function matchHosts(hosts: readonly Host[], certnames: readonly string[]): { pre
     const certname = exact.has(name) ? name : byShortName.get(name);
     return certname === undefined || !present.add(certname);
   });
-  return { present: [...present], missing };
+  return { present, missing };
 }
 
 /** A store, and whom to look for in it. */
@@ -40,35 +42,53 @@ function absent(host: string, outcome: HostResult['outcome'], message: string, h
   return { host, outcome, run: null, error: { stage: 'check-in', message, hint } };
 }
 
+/** What tells a machine from others with its name, and what to do about a twin. */
+function marked<T extends HostResult>(result: T, stored: StoredCheckIn): T {
+  const { installation, twin } = stored;
+  if (installation) result.installation = installation;
+  if (twin) result.twin = true;
+  if (twin && 'checkIn' in stored)
+    result.notes = [
+      'Another machine checks in under this name. Give each its own certname.',
+      `Once this one is renamed or gone, delete ${fileName(stored)} from the store.`,
+      ...(result.notes ?? []),
+    ];
+  return result;
+}
+
 /** What `keep` makes of each check-in, and the result of each machine that has none to read. */
-export async function readStore<T>(
+export async function readStore<T extends HostResult>(
   { location, access, hosts, onlyThese }: StoreQuery,
-  keep: (checkIn: CheckIn) => T,
+  keep: (checkIn: CheckIn, earlier?: readonly CheckIn[]) => T,
   signal: AbortSignal,
   mostRuns?: ReadOptions<T>['mostRuns'],
 ): Promise<(T | HostResult)[]> {
-  let missing: readonly Host[] = [];
+  let listed = matchHosts([], []);
   const choose = (certnames: readonly string[]): readonly string[] => {
-    const called = matchHosts(hosts, certnames);
-    missing = called.missing;
-    return onlyThese ? called.present : certnames;
+    listed = matchHosts(hosts, certnames);
+    return onlyThese ? [...listed.present] : certnames;
   };
-  const keptOrAbsent = (found: StoredCheckIn): T | HostResult =>
-    'checkIn' in found
-      ? keep(found.checkIn)
-      : absent(found.certname, 'unreadable', found.problem.message, found.problem.hint);
+  const keptOrAbsent = (found: StoredCheckIn): T | HostResult => {
+    if ('checkIn' in found) return marked(keep(found.checkIn, found.earlier), found);
+    const result = marked(absent(found.certname, 'unreadable', found.problem.message, found.problem.hint), found);
+    return found.stray && !listed.present.has(found.certname) ? { ...result, stray: true } : result;
+  };
   const read = await readCheckIns(location, access, { choose, mostRuns, keep: keptOrAbsent }, signal);
   const hint = 'Check that the list has its certname, and run "papply doctor" on it.';
-  return [...read, ...missing.map(({ name }) => absent(name, 'missing', 'It has never checked in.', hint))];
+  return [...read, ...listed.missing.map(({ name }) => absent(name, 'missing', 'It has never checked in.', hint))];
+}
+
+function reportIn({ certname, at, versions, status, runs }: CheckIn, earlier: readonly CheckIn[] = []): HostReport {
+  // Mostly they are one run, and the two records are most of what is kept.
+  if (status.lastRun?.id === status.lastWholeRun?.id) status.lastRun = status.lastWholeRun;
+  const recentRuns = runs.map((run) => withFewerNames(run, NAMES_KEPT));
+  const report: HostReport = { host: certname, ...ANSWERED, status, checkedInAt: at, versions, recentRuns };
+  if (earlier.length > 0)
+    report.earlier = earlier.map((each) => ({ ...reportIn(each), installation: each.installation?.id }));
+  return report;
 }
 
 export async function readReports(query: StoreQuery, withRuns: boolean, signal: AbortSignal): Promise<HostReport[]> {
-  const reportIn = ({ certname, at, versions, status, runs }: CheckIn): HostReport => {
-    // Mostly they are one run, and the two records are most of what is kept.
-    if (status.lastRun?.id === status.lastWholeRun?.id) status.lastRun = status.lastWholeRun;
-    const recentRuns = runs.map((run) => withFewerNames(run, NAMES_KEPT));
-    return { host: certname, ...ANSWERED, status, checkedInAt: at, versions, recentRuns };
-  };
   const read = await readStore(query, reportIn, signal, withRuns ? recentRunsAmong : () => 0);
   return read.map((each) => ('status' in each ? each : { ...each, status: null, recentRuns: [] }));
 }

@@ -2,7 +2,7 @@ import type { Versions } from '../../../contract/check-in.js';
 import type { RunSummary } from '../../../contract/history.js';
 import { outcomeOf } from '../../../contract/run-record.js';
 import type { Status } from '../../../contract/status.js';
-import { tipFinder } from '../../../rules/fleet-state.js';
+import { asTwin, tipFinder } from '../../../rules/fleet-state.js';
 import { type MachineState, staleAfter, stateOf } from '../../../rules/machine-state.js';
 import { type HostResult, type JobResult, succeeded } from '../result.js';
 
@@ -15,10 +15,12 @@ export interface HostReport extends HostResult {
   versions?: Versions;
   /** The last few runs that changed or failed, newest first, if they were asked for. */
   recentRuns: RunSummary[];
+  /** The installations that had its name and stopped before it began, newest first. One may be a twin that is yet to run again. */
+  earlier?: HostReport[];
 }
 
 /** A report, and what the rules make of it. */
-export type Machine = HostReport & Omit<MachineState, 'status' | 'behind'>;
+export type Machine = Omit<HostReport, 'earlier'> & Omit<MachineState, 'status' | 'behind'> & { earlier?: Machine[] };
 
 const RECENT_RUNS = { each: 10, inAll: 30_000, least: 3 };
 
@@ -46,7 +48,7 @@ function statusDetail(status: Status): JobResult {
   };
 }
 
-function withoutStatus(report: HostReport): Machine {
+function withoutStatus({ earlier, ...report }: HostReport): Machine {
   const { outcome } = report;
   return {
     ...report,
@@ -54,7 +56,10 @@ function withoutStatus(report: HostReport): Machine {
     onRejected: false,
     stale: outcome === 'missing',
     conditions: ['silent'],
-    check: { state: 'CRITICAL', reasons: [outcome === 'failed' ? 'no status' : outcome] },
+    check: {
+      state: 'CRITICAL',
+      reasons: [report.stray ? 'not a check-in' : outcome === 'failed' ? 'no status' : outcome],
+    },
   };
 }
 
@@ -64,16 +69,19 @@ export function machinesFrom(reports: readonly HostReport[], now: number, staleL
     reports.flatMap(({ status }) => status ?? []),
     now,
   );
-  return reports.map((report) => {
-    const { status, checkedInAt, recentRuns } = report;
+  const machineFrom = (report: HostReport): Machine => {
+    const { status, checkedInAt, recentRuns, twin } = report;
     if (!status) return withoutStatus(report);
     const limit = staleLimit ?? staleAfter(status);
     const state = stateOf(status, { now, checkedInAt, tip: tipFor(status), warnAge: limit, criticalAge: limit });
     // A check-in cuts the lists in a run's record short. Its summary was made from the whole of them.
     const cause = state.cause && (recentRuns.find(({ id }) => id === status.lastWholeRun?.id)?.cause ?? state.cause);
+    const check = twin ? asTwin(state.check) : state.check;
+    const earlier = report.earlier?.map(machineFrom);
     // Objects that are made by spreading are slow enough to show in a large fleet.
-    return Object.assign({}, report, statusDetail(state.status), state, { cause });
-  });
+    return Object.assign({}, report, statusDetail(state.status), state, { cause, check, earlier });
+  };
+  return reports.map(machineFrom);
 }
 
 /** Whether there is a machine, and each has answered and has not failed. With `staleCounts`, a stale one has not. */

@@ -1,5 +1,8 @@
+import { checkedInAs } from '../../../contract/check-in.js';
 import { isEventful } from '../../../contract/run-record.js';
 import { summariesOf } from '../../../rules/run-summary.js';
+import { groupBy } from '../../../system/group-by.js';
+import { someOf } from '../../../system/text/text.js';
 import type { Host } from '../hosts/host.js';
 import { historyOf, statusOf } from '../jobs/host-status.js';
 import { ANSWERED } from '../result.js';
@@ -8,6 +11,25 @@ import { type HostReport, recentRunsAmong } from './machine.js';
 
 /** Two days, at the usual interval. */
 const RUNS_SEARCHED = 100;
+
+/** Only a host that checks in tells its certname. One that is listed under two names is one installation, and no twin. */
+export function withTwinsMarked(reports: readonly HostReport[]): HostReport[] {
+  const known = reports.flatMap(({ host, status }) => {
+    const { certname, installation } = checkedInAs.safeParse(status?.checkIn).data ?? {};
+    return certname && installation ? { host, certname, installation } : [];
+  });
+  const notes = new Map<string, string>();
+  for (const same of groupBy(known, ({ certname }) => certname)) {
+    if (same.every(({ installation }) => installation === same[0].installation)) continue;
+    const hosts = same.map(({ host }) => host);
+    const note = `${someOf(hosts, 3)} have one certname, ${same[0].certname}. Give each its own.`;
+    for (const host of hosts) notes.set(host, note);
+  }
+  return reports.map((report) => {
+    const note = notes.get(report.host);
+    return note ? { ...report, twin: true, notes: [note, ...(report.notes ?? [])] } : report;
+  });
+}
 
 export async function fetchReports(
   hosts: readonly Host[],
@@ -24,5 +46,7 @@ export async function fetchReports(
     return ANSWERED;
   };
   const results = await visitFleet(hosts, job, options, signal, watcher);
-  return results.map((result) => ({ ...result, status: null, recentRuns: [], ...answers.get(result.host) }));
+  return withTwinsMarked(
+    results.map((result) => ({ ...result, status: null, recentRuns: [], ...answers.get(result.host) })),
+  );
 }

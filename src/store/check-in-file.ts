@@ -1,0 +1,102 @@
+import * as z from 'zod/mini';
+import { CHECK_IN_FORMAT, type CheckIn, checkIn, MAX_CHECK_IN_KB } from '../contract/check-in.js';
+import { orUndefined } from '../system/best-effort.js';
+import { Failure, reasonOf } from '../system/failure.js';
+import { clip } from '../system/text/text.js';
+import { type CheckInFile, fileName } from './names.js';
+import type { Store } from './store.js';
+
+const VALUE_LIMITS = { depth: 50, characters: 10_000 };
+
+/** No string in JSON holds a bare line break, so this is found only between two runs. */
+const BETWEEN_RUNS = '\n,';
+const END = ']}\n';
+
+/** Plain JSON, with the runs last and one a line. They are most of a store, and most readers want only the first few. */
+export function checkInText({ runs, ...rest }: CheckIn): string {
+  const list = runs.map((run) => JSON.stringify(run)).join(BETWEEN_RUNS);
+  return `${JSON.stringify(rest).slice(0, -1)},"runs":[${list}${END}`;
+}
+
+/** The same JSON without the runs after the first `count`, or after the first one. A file that was cut short stays so. */
+export function withFirstRuns(bytes: Buffer, count: number): string {
+  let cut = bytes.indexOf(BETWEEN_RUNS);
+  for (let kept = 1; kept < count && cut >= 0; kept++) cut = bytes.indexOf(BETWEEN_RUNS, cut + 1);
+  const isWhole = bytes.subarray(-END.length).toString() === END;
+  return cut >= 0 && isWhole ? bytes.toString('utf8', 0, cut) + END : bytes.toString();
+}
+
+/** Why a file gave no check-in. */
+export interface Unreadable {
+  problem: Pick<Failure, 'message' | 'hint'>;
+  /** Set if it may have been read while it was being replaced. */
+  worthRetry?: boolean;
+  /** Set if it is whole JSON, and was never a check-in under this name. */
+  stray?: boolean;
+}
+
+/** Compiled on first use, so that a run, which only writes, does not pay for it. */
+let compiledSchema: typeof checkIn | undefined;
+const anyFormat = z.object({ format: z.int() });
+const anyCheckIn = z.object({ format: z.int(), certname: z.string() });
+
+const DAMAGED = 'Its check-in is damaged.';
+const MOVE_IT = 'If no machine has this name, move the file out of the store.';
+
+export const unreadable = (
+  message: string,
+  hint = 'Its next check-in replaces it. If there is no such machine, delete it.',
+): Unreadable => ({ problem: { message, hint } });
+
+/** Unknown fields are kept, and one that is absurdly deep or long would break what prints the whole fleet. */
+function isWithinLimits(value: unknown, depth = 0): boolean {
+  if (typeof value === 'string') return value.length <= VALUE_LIMITS.characters;
+  if (typeof value !== 'object' || value === null) return true;
+  return depth < VALUE_LIMITS.depth && Object.values(value).every((each) => isWithinLimits(each, depth + 1));
+}
+
+/** For whole JSON that is not the check-in that its name promises. */
+function whatElse(json: unknown, certname: string): Unreadable {
+  const owner = anyCheckIn.safeParse(json).data?.certname ?? certname;
+  if (owner !== certname)
+    return { ...unreadable(`Its check-in is that of another machine, "${clip(owner, 80)}".`, MOVE_IT), stray: true };
+  const format = anyFormat.safeParse(json).data?.format;
+  if (format === undefined) return { ...unreadable('Its file is JSON, but not a check-in.', MOVE_IT), stray: true };
+  if (format > CHECK_IN_FORMAT) return unreadable('Its check-in is from a newer papply.', 'Upgrade papply here.');
+  return unreadable(DAMAGED);
+}
+
+function parseCheckIn(certname: string, bytes: Buffer, mostRuns: number): { checkIn: CheckIn } | Unreadable {
+  const json = orUndefined((): unknown => JSON.parse(withFirstRuns(bytes, mostRuns)));
+  if (json === undefined) return { ...unreadable(DAMAGED), worthRetry: true };
+  // Runs that the reader has no use for need no checking.
+  if (json instanceof Object && 'runs' in json && Array.isArray(json.runs)) json.runs.splice(mostRuns);
+  compiledSchema ??= z.compile(checkIn);
+  const data = isWithinLimits(json) ? compiledSchema.safeParse(json).data : undefined;
+  return data?.certname === certname ? { checkIn: data } : whatElse(json, certname);
+}
+
+/** A store that is being read, and how many of each machine's newest runs are wanted. */
+export interface Reading {
+  store: Store;
+  mostRuns: number;
+  signal: AbortSignal;
+}
+
+/** It throws only for what concerns the whole store. */
+export async function readCheckInFile(
+  file: CheckInFile,
+  { store, mostRuns, signal }: Reading,
+): Promise<{ checkIn: CheckIn } | Unreadable> {
+  try {
+    const bytes = await store.get(fileName(file), MAX_CHECK_IN_KB * 1024);
+    if (!bytes) return unreadable(`Its check-in is larger than ${MAX_CHECK_IN_KB} kB, the limit.`);
+    return parseCheckIn(file.certname, bytes, mostRuns);
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof Failure && error.kind === 'outage') throw error;
+    const hint = 'Check that it is a plain file, and that this reader may read it.';
+    const message = `Its check-in cannot be read: ${reasonOf(error)}.`;
+    return { problem: error instanceof Failure ? error : { message, hint }, worthRetry: true };
+  }
+}
