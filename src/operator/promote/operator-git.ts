@@ -107,9 +107,10 @@ export async function operatorGit(repo: string | undefined, scratch: string, io:
     ...own,
     GIT_CONFIG_PARAMETERS: [own.GIT_CONFIG_PARAMETERS, configParameters(named)].filter(Boolean).join(' '),
   };
+  const outside = { ...asked, GIT_DIR: plain.GIT_DIR };
   const [inCheckout, anywhere, present] = await Promise.all([
-    listConfig(asked, cwd, io),
-    listConfig({ ...asked, GIT_DIR: plain.GIT_DIR }, cwd, io),
+    listConfig(top.ok || origin.ok ? asked : outside, cwd, io),
+    listConfig(outside, cwd, io),
     listConfig(plain, cwd, io),
   ]);
   for (const entry of only(SERVING, anywhere))
