@@ -33,7 +33,7 @@ function fillStore(model) {
   mkdirSync(STORE);
   let bytes = 0;
   for (let index = 0; index < machines; index++) {
-    const checkIn = { ...madeUpCheckIn(model, index, { runs }), installation: model.installation };
+    const checkIn = madeUpCheckIn(model, index, { runs });
     const text = checkInText(checkIn);
     writeFileSync(`${STORE}/${checkIn.certname}.json`, text);
     linkSync(`${STORE}/${checkIn.certname}.json`, `${STORE}/${checkIn.certname}.${model.installation.id}.installation`);

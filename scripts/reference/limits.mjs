@@ -136,7 +136,16 @@ const KEPT = [
     (most) => `the last ${count(most)} that were applied, and [a few others](state.md#what-is-kept)`,
     'RELEASES_KEPT in state/ledger/ledger.ts',
   ],
-  ['rejections', (most) => `the last ${count(most)}, of all branches`, 'REJECTIONS_KEPT in state/ledger/ledger.ts'],
+  [
+    'rejections',
+    (most) => `the last ${count(most)}, of all branches`,
+    'REJECTIONS_KEPT in state/ledger/bad-changes.ts',
+  ],
+  [
+    'failed refreshes',
+    (most) => `those of the last ${count(most)} runs that had any`,
+    'FAILED_REFRESHES_KEPT in state/ledger/bad-changes.ts',
+  ],
   [
     'runs',
     (keep) =>

@@ -8,6 +8,7 @@ import type { PublishedRelease } from '../puppet/layout.js';
 import { sendReport } from '../puppet/send-report.js';
 import type { Applied } from '../puppet/verdict.js';
 import { judgeCommit } from '../rules/run-result.js';
+import { keepClasses } from '../state/classes.js';
 import type { Recording } from '../state/history/recorder.js';
 import { currentRelease, fallbackOf, isOn } from '../state/ledger/ledger.js';
 import type { Baseline, ChosenRelease } from '../state/ledger/shape.js';
@@ -29,6 +30,8 @@ export interface DeployJob {
   launcher: Launcher;
   recording: Recording;
   choice: Exclude<Choice, { kind: 'skip' }>;
+  /** Called before Puppet begins on a release that the machine is not on. */
+  onNewCommit(): Promise<void>;
   /** Why this is the fallback. */
   reason?: string;
   /** Set when auto-rollback goes back. `reach` asks whether the repository is in reach afterwards. */
@@ -136,11 +139,15 @@ async function applyForReal(
   const untouched = writeUndo(paths, undo, durable, io.emit);
   const { trial, noop } = soFar();
   update({ ...releaseFacts(release), noop: false });
-  const applied = await during('release', () => {
+  const isNew = currentRelease(readLedger(paths))?.id !== release.id;
+  const applied = await during('release', async () => {
     begin(release, baseline, job, options);
+    if (isNew && !rollback && !options.source.tried) await job.onNewCommit();
     return runPuppet(linkEnvironment(release, options.layout, paths.environments), { untouched, durable });
   }).catch((error: unknown) => ({ ...notStarted(error), touched: !existsSync(untouched) }));
 
+  // Before the checks, which a kill could cut short.
+  if (applied.extract?.noop === false) updateLedger(paths, { kind: 'refreshed', report: applied.extract }, io.emit);
   let checked: Checked = { ...applied, baseline };
   const beforeChecks = resultFor(applied, trial);
   if (beforeChecks === 'good' || beforeChecks === 'failed') {
@@ -181,6 +188,8 @@ export async function deploy(release: Release, job: DeployJob, options: DeployOp
       options.puppet,
       io,
     );
+    if (applied.touched && !job.recording.soFar().trial)
+      keepClasses(launcher.puppet.paths.classfile, options.paths, io.emit);
     if (applied.reported) await sendReport(launcher.puppet.paths.lastrunreport, options.puppet, io.emit);
     return applied;
   };

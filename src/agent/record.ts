@@ -16,6 +16,7 @@ export function releaseFacts(release: Release): Partial<RunRecord> {
     ...publicFacts(release),
     environment: release.environment,
     subject: release.folder?.dirty ? null : release.subject,
+    unpinnedModules: release.unpinnedModules ?? {},
   };
 }
 

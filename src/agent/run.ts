@@ -5,7 +5,7 @@ import { type Launcher, withLauncher } from '../puppet/launch.js';
 import type { Puppet } from '../puppet/setup.js';
 import { type Recording, withRecording } from '../state/history/recorder.js';
 import { lastApplied, releaseToStayOn } from '../state/ledger/ledger.js';
-import type { Ledger } from '../state/ledger/shape.js';
+import type { Ledger, LiftedList } from '../state/ledger/shape.js';
 import { readLedger } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';
 import { whenAllowedToRun } from './admit.js';
@@ -22,7 +22,7 @@ import { autoRollback } from './health/auto-rollback.js';
 import type { RunOptions } from './options.js';
 import { prune } from './prune.js';
 import { choiceFacts, skipped } from './record.js';
-import { accept } from './rejections.js';
+import { lift } from './rejections.js';
 import { isTrialWithCode } from './scope.js';
 
 /** One run, as an agent would make it. It never throws: however it ends, that is in the record. */
@@ -60,7 +60,7 @@ async function fetchAndApply(launcher: Launcher, recording: Recording, options: 
   try {
     if (choice.kind === 'skip' || skip.failedBefore(choice)) return skipped(record, options.paths);
 
-    const job = { launcher, recording, choice };
+    const job = { launcher, recording, choice, onNewCommit: () => checkInAtStart(recording.soFar(), options, io) };
     const deploys = await applyChoice(job, noop, options);
     // After a rollback, the daemon's next poll has other code to try.
     if (!record.trial && !deploys.recovery?.back) skip.noteAttempt(choice, io);
@@ -68,6 +68,11 @@ async function fetchAndApply(launcher: Launcher, recording: Recording, options: 
   } finally {
     prune(options, io.emit, choice.kind === 'ready' ? choice.release : undefined);
   }
+}
+
+/** If the commit then takes the machine down, the store still shows who had it. The check-in at the end tells of any trouble. */
+function checkInAtStart(record: RunRecord, options: RunOptions, { signal, emit }: Io): Promise<void> {
+  return checkInAfter(record, options, { signal, emit: (_, text) => emit('debug', text) });
 }
 
 /** Fetches and checks out the commit that is wanted, or for `papply rollback`, reopens the last good one. */
@@ -88,6 +93,12 @@ async function applyChoice(job: DeployJob, noop: boolean, options: RunOptions): 
   const { choice, recording } = job;
   const { paths, policy } = options;
   const ledgerBefore = readLedger(paths);
+  const liftFrom = (list: LiftedList): void => {
+    if (choice.kind === 'ready' && policy.ignoreRejected && !noop && !options.source.tried)
+      lift(list, choice.revision.commit, policy.startedBy, paths, recording.io.emit);
+  };
+  // First, so that a refresh that fails in this very run still counts.
+  liftFrom('failedRefreshes');
   const wanted = choice.kind === 'ready' ? await deploy(choice.release, job, options) : undefined;
   const standIn = await fallbackFor(choice, wanted, options, recording.io);
   const fallback = standIn && (await deploy(standIn.release, { ...job, reason: standIn.reason }, options));
@@ -95,8 +106,7 @@ async function applyChoice(job: DeployJob, noop: boolean, options: RunOptions): 
   if (noop || options.source.tried) return { wanted, fallback, applied };
 
   // --ignore-rejected lifts the wanted commit's rejection, even if that commit still waits for a window.
-  if (choice.kind === 'ready' && wanted?.touched && policy.ignoreRejected)
-    accept(choice.revision.commit, policy.startedBy, paths, recording.io.emit);
+  if (wanted?.touched) liftFrom('rejected');
   const recovery = recording.soFar().trial ? undefined : await autoRollback(applied, job, options);
   // If another run has left the rejected commit already, `papply rollback` still reports that.
   const leaving = rejectedCommitLeft(ledgerBefore, applied) ?? policy.rollBackFrom;

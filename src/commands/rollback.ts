@@ -10,6 +10,7 @@ import { byOperator } from '../cli/started-by.js';
 import { rejection } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import { type Key, keysOfCommand, MAX_WAIT } from '../settings/schema.js';
+import { readLastCheckIn } from '../state/check-in.js';
 import type { Io } from '../system/events.js';
 import { withProgress } from '../ui/progress.js';
 import { rollbackText } from '../ui/rollback.js';
@@ -37,7 +38,7 @@ const NOT_FOR_ROLLBACK: readonly Key[] = [
 export default class Rollback extends RunCommand {
   static override summary = 'Reject a commit, and go back to the last good release now';
   static override description =
-    'It needs no network, and waits for a run in progress. Later runs leave the commit out, until the branch moves to another. A machine that is not on the commit only refuses it.';
+    'It waits for a run in progress, and needs no network to leave a commit that the machine has applied. Later runs hold the change back until a commit reverts it, changes one of its files, or names it in a "Fixes:" line. A machine that does not have the change only refuses it.';
   static override examples = ['papply rollback', 'papply rollback 0b6e4a1 --reason "It drops the shop\'s port"'];
   static override args = {
     commit: Args.string({ description: 'The commit to reject (default: the current one)', ignoreStdin: true }),
@@ -69,13 +70,15 @@ export default class Rollback extends RunCommand {
       if (record) announceEnd(record, io.emit, record.outcome === 'skipped');
       return record;
     };
-    // A disabled or busy machine stays on the bad commit, which --quiet must not hide.
-    const isNews = (result?: ReadRecord): boolean => ['failed', 'disabled', 'busy'].includes(result?.outcome ?? '');
+    // --quiet must not hide that the machine is still on the bad commit, or that the store still says so.
+    const checkInFailed = (): boolean => Boolean(settings.checkIn && readLastCheckIn(settings.paths)?.state.error);
+    const isNews = (result?: ReadRecord): boolean =>
+      ['failed', 'disabled', 'busy'].includes(result?.outcome ?? '') || checkInFailed();
     const record = await withProgress({ ...settings, json: this.json }, work, isNews);
     process.exitCode = record?.exitCode;
     const rejected = record && 'rejected' in record ? rejection.parse(record.rejected) : undefined;
     if (record && this.json) printJson(record);
     else if (record && rejected && (!settings.quiet || isNews(record)))
-      print(rollbackText(record, rejected, subjectOf(rejected.commit, settings.paths)));
+      print(rollbackText(record, rejected, subjectOf(rejected.commit, settings.paths), checkInFailed()));
   }
 }

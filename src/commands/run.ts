@@ -34,7 +34,7 @@ export default class Run extends RunCommand {
     ...folderFlags,
     ...sharedRunFlags,
     'ignore-pin': overruleFlag('Run as if the machine were not pinned'),
-    'ignore-rejected': overruleFlag('Try a rejected commit again'),
+    'ignore-rejected': overruleFlag('Try a rejected commit again, and forget its failed refreshes'),
     'ignore-window': overruleFlag('Apply a new commit outside the window'),
     scheduled: Flags.boolean({
       summary: "This is the machine's usual run: judge it by this, whatever its flags",

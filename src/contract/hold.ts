@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { operatorName } from '../system/process/environment.js';
 import { shortCommit } from '../system/text/text.js';
 import { timeIn } from '../system/time/duration.js';
+import { badChange, isKnownToCarry } from './bad-change.js';
 import { openObject, text } from './fields.js';
 
 /** What a disable and a pin have in common: who set it, when, and until when. */
@@ -84,16 +85,12 @@ export function pinInForce(pin: Pin | null | undefined, now = Date.now()): Pin |
 }
 
 /** A commit that this machine will not apply. `commit` is short if the machine had never seen it. */
-export const rejection = openObject({
-  commit: z.string(),
-  reason: text,
-  by: text,
-  at: z.string(),
-});
+export const rejection = z.extend(badChange, { reason: text, by: text, at: z.string() });
 export type Rejection = z.infer<typeof rejection>;
 
+/** The rejection of this commit, or of an earlier one whose change it is known to have. */
 export function rejectionOf({ rejected }: { rejected: readonly Rejection[] }, commit: string): Rejection | undefined {
-  return rejected.find((each) => commit.startsWith(each.commit));
+  return rejected.find((each) => isKnownToCarry(commit, each));
 }
 
 /** The `by` of a rejection that no person made. */

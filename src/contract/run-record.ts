@@ -58,6 +58,8 @@ export const MAX_LISTED = 5000;
 export const rolledBack = openObject({ from: z.string(), to: z.string(), leftovers: z.array(z.string()) });
 export type RolledBack = z.infer<typeof rolledBack>;
 
+export const uptime = openObject({ boot: z.string(), seconds: z.number() });
+
 export const errorInfo = openObject({
   stage: z.string(),
   kind: z.optional(z.string()),
@@ -90,6 +92,8 @@ export const runRecord = openObject({
   baseCommit: z._default(text, null),
   /** The name of the folder's content, if that was applied. */
   snapshot: z._default(text, null),
+  /** The versions that it had of the modules that the Puppetfile leaves open. 1.1.0 did not say. */
+  unpinnedModules: z.optional(z.record(z.string(), z.string())),
   noop: z.nullable(z.boolean()),
   /** The `tags` and `skip-tags` that it ran with. */
   tags: z._default(z.array(z.string()), () => []),
@@ -116,6 +120,8 @@ export const runRecord = openObject({
   startedBy: z._default(z.nullable(startedBy), null),
   startedAt: z.string(),
   seconds: z.nullable(z.number()),
+  /** When it ended, by the kernel's count. */
+  uptime: z.optional(uptime),
   resources: z.nullable(resourceCounts),
   changes: z.array(change),
   refreshes: z._default(z.array(refresh), () => []),

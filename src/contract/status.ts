@@ -1,11 +1,16 @@
 import * as z from 'zod/mini';
+import { failedRefresh } from './bad-change.js';
 import { openObject, text, time } from './fields.js';
 import { disabledState, pinState, rejection } from './hold.js';
 import { runRecord } from './run-record.js';
 
-/** An unbroken row of good whole runs of one commit. Both times are by the machine's clock, so skew cannot stretch it. */
+/** An unbroken row of good whole runs of one commit. `since` is as long before `confirmedAt` as really passed. */
 export const streak = openObject({ branch: z.string(), commit: z.string(), since: time, confirmedAt: time });
 export type Streak = z.infer<typeof streak>;
+
+/** A commit that a machine began to apply or failed on, and when that first was. */
+export const triedCommit = openObject({ commit: z.string(), at: z.string() });
+export type TriedCommit = z.infer<typeof triedCommit>;
 
 /** What a machine's runs say for or against promoting a commit. */
 export const evidence = openObject({
@@ -14,6 +19,8 @@ export const evidence = openObject({
   good: z.nullable(streak),
   /** The commits that it failed on or went back from, and has not run well since. Newest first. */
   failedOn: z.array(z.string()),
+  /** The last few, newest first. */
+  tried: z._default(z.array(triedCommit), () => []),
 });
 export type Evidence = z.infer<typeof evidence>;
 
@@ -56,9 +63,12 @@ export const storedStatus = openObject({
   current: z._default(z.nullable(current), null),
   /** Newest first. */
   rejected: z._default(z.array(rejection), () => []),
+  failedRefreshes: z._default(z.array(failedRefresh), () => []),
   waiting: z._default(z.nullable(waiting), null),
   /** What `papply promote` goes by. */
-  evidence: z._default(evidence, () => ({ follows: null, good: null, failedOn: [] })),
+  evidence: z._default(evidence, () => ({ follows: null, good: null, failedOn: [], tried: [] })),
+  /** Those of its last whole run's catalog. */
+  classes: z._default(z.array(z.string()), () => []),
   disabled: z.nullable(disabledState),
   pin: z.nullable(pinState),
   checkIn: z.optional(z.nullable(checkInState)),

@@ -2,8 +2,10 @@
 
 import { REACH_CHECK } from '../contract/health.js';
 import { outcomeOf, type ReadRecord } from '../contract/run-record.js';
-import type { Streak } from '../contract/status.js';
+import type { Streak, TriedCommit } from '../contract/status.js';
 import { isFromSignal } from '../system/failure.js';
+import { keyOf } from '../system/hash.js';
+import { secondsBetween, type Uptime } from '../system/time/uptime.js';
 import { failedOutsideCode, resultOf } from './run-result.js';
 
 /** Who named a branch, weakest first: a flag by hand, the settings or the classifier, a flag in the schedule. */
@@ -17,23 +19,32 @@ export interface Following {
   classified: boolean;
 }
 
-/** A streak, and whether the machine has health checks, which only a real run can confirm. */
-type CheckedStreak = Streak & { checked: boolean };
+interface CheckedStreak extends Streak {
+  /** Whether the machine has health checks, which only a real run can confirm. */
+  checked: boolean;
+  /** When it was last confirmed. */
+  uptime?: Uptime;
+  /** Stands for the modules that the Puppetfile leaves open. */
+  modules?: string;
+}
 
 export interface Tally {
   following: Following | null;
   streak: CheckedStreak | null;
   failedOn: string[];
+  tried: TriedCommit[];
 }
 
-export const EMPTY_TALLY: Tally = { following: null, streak: null, failedOn: [] };
+export const EMPTY_TALLY: Tally = { following: null, streak: null, failedOn: [], tried: [] };
 const FAILURES_KEPT = 20;
+export const TRIED_KEPT = 10;
 
 export function tallyAfter(before: Tally, run: ReadRecord): Tally {
   return {
     following: followingAfter(before.following, run),
     streak: streakAfter(before.streak, run),
     failedOn: failedOnAfter(before.failedOn, run),
+    tried: triedAfter(before.tried, run),
   };
 }
 
@@ -73,9 +84,16 @@ function endOf({ startedAt, seconds }: ReadRecord): string {
 /** A fallback can be good while its run fails, since the wanted commit was not applied. */
 const wentWell = (run: ReadRecord): boolean => resultOf(run) === 'good' && outcomeOf(run) !== 'failed';
 
+/** Whether the machine's own tags left out every resource. */
+export function skippedEverything({ tags, skipTags, resources }: ReadRecord): boolean {
+  return tags.length + skipTags.length > 0 && resources !== null && resources.skipped >= resources.total;
+}
+
 /** A pin proves nothing, and 1.0.0, which noted no config file, did not mark its tagged runs. */
 function isProof(run: ReadRecord): boolean {
-  return wentWell(run) && !run.dir && run.branchFrom !== 'pin' && run.configFile !== undefined;
+  return (
+    wentWell(run) && !run.dir && run.branchFrom !== 'pin' && run.configFile !== undefined && !skippedEverything(run)
+  );
 }
 
 /** A trial or an outage says nothing against the commit, as long as it left the machine on it. */
@@ -84,21 +102,37 @@ function keepsStreak(run: ReadRecord, { commit }: Streak): boolean {
   return run.noop === true || (!run.snapshot && !run.rolledBack && (run.commit ?? commit) === commit);
 }
 
+/** The records of 1.1.0 have only the clock. One that was put back begins the streak anew. */
+function secondsAdded({ uptime, confirmedAt }: CheckedStreak, run: ReadRecord): number {
+  if (run.uptime) return uptime ? secondsBetween(uptime, run.uptime) : 0;
+  const byClock = (Date.parse(endOf(run)) - Date.parse(confirmedAt)) / 1000;
+  return byClock < 0 ? Number.NEGATIVE_INFINITY : byClock;
+}
+
+/** A streak grows by the time that really passed, whatever the clock did meanwhile. */
+function confirmedBy(run: ReadRecord, streak: CheckedStreak): CheckedStreak {
+  const soaked =
+    Date.parse(streak.confirmedAt) - Date.parse(streak.since) + Math.round(secondsAdded(streak, run) * 1000);
+  const confirmedAt = endOf(run);
+  const since = new Date(Date.parse(confirmedAt) - Math.max(0, soaked)).toISOString();
+  return { ...streak, since, confirmedAt, uptime: run.uptime };
+}
+
 /** The streak after one more run. A poll that skips confirms it only where there is no health check to run. */
 function streakAfter(before: CheckedStreak | null, run: ReadRecord): CheckedStreak | null {
   const { branch, commit } = run;
   const same = before?.commit === commit && before.branch === branch ? before : null;
   if (run.outcome === 'skipped') {
     const confirms = same && !same.checked && !run.trial && run.branchFrom !== 'pin';
-    return confirms ? { ...same, confirmedAt: endOf(run) } : before;
+    return confirms ? confirmedBy(run, same) : before;
   }
   if (before && keepsStreak(run, before)) return before;
   if (!isProof(run) || !branch || !commit) return null;
-  const now = endOf(run);
-  // A clock that was put back begins it anew.
-  const since = same && same.confirmedAt <= now ? same.since : now;
   const checked = (run.health?.checks ?? []).some(({ name }) => name !== REACH_CHECK);
-  return { branch, commit, since, confirmedAt: now, checked };
+  const modules = run.unpinnedModules && keyOf(run.unpinnedModules);
+  // A module that has moved is new code.
+  if (same && (same.modules ?? modules) === modules) return { ...confirmedBy(run, same), checked, modules };
+  return { branch, commit, since: endOf(run), confirmedAt: endOf(run), checked, modules, uptime: run.uptime };
 }
 
 /** The commits that a run speaks against. An outage, the machine's set-up, a kill or Ctrl-C is not a commit's fault. */
@@ -122,4 +156,13 @@ function failedOnAfter(before: readonly string[], run: ReadRecord): string[] {
   if (run.trial || run.dir || run.outcome === 'skipped') return [...before];
   const cleared = wentWell(run) ? run.commit : null;
   return [...new Set([...blamedBy(run), ...before])].filter((commit) => commit !== cleared).slice(0, FAILURES_KEPT);
+}
+
+/** The commits that have had a chance to harm the machine, after one more run. A trial gives them one too. */
+function triedAfter(before: readonly TriedCommit[], run: ReadRecord): TriedCommit[] {
+  if (run.dir || run.outcome === 'skipped') return [...before];
+  const applied = run.commit && !run.noop ? [run.commit] : [];
+  const commits = new Set([...(run.trial ? [] : blamedBy(run)), ...applied]);
+  const first = [...commits].filter((commit) => !before.some((each) => each.commit === commit));
+  return [...first.map((commit) => ({ commit, at: run.startedAt })), ...before].slice(0, TRIED_KEPT);
 }

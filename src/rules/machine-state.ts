@@ -1,5 +1,6 @@
 // How is a machine? Status, Nagios, Prometheus, the fleet's table and page, and promotion all read this one answer.
 
+import { type FailedRefresh, isKnownToCarry } from '../contract/bad-change.js';
 import { failingIn } from '../contract/health.js';
 import { hasExpired, pinInForce, rejectionOf } from '../contract/hold.js';
 import { outcomeOf, type ReadRecord } from '../contract/run-record.js';
@@ -91,11 +92,17 @@ function isOnRejected(status: Status): boolean {
   return Boolean(status.current?.commit && !status.pin && rejectionOf(status, status.current.commit));
 }
 
+/** The refreshes that failed with a change that this commit still has. */
+export function failedRefreshesWith(commit: string | null | undefined, { failedRefreshes }: Status): FailedRefresh[] {
+  return failedRefreshes.filter((each) => commit && isKnownToCarry(commit, each));
+}
+
 export function progressWith(commit: string, status: Status): Progress {
   const { current, evidence, lastWholeRun: run } = status;
   // The evidence blames no commit for a run that was killed. Until the next run, it may have been this one's fault.
   const failsNow = hasFailed(status) && run?.wantedCommit === commit && !failedOutsideCode(run) && !run.heldBack;
-  if (failsNow || rejectionOf(status, commit) || evidence.failedOn.includes(commit)) return 'failed';
+  const failedBefore = evidence.failedOn.includes(commit) || failedRefreshesWith(commit, status).length > 0;
+  if (failsNow || failedBefore || rejectionOf(status, commit)) return 'failed';
   return current?.commit === commit && current.good ? 'applied' : 'not-yet';
 }
 
@@ -132,10 +139,12 @@ function silenceProblem(quiet: number, stale: boolean, { disabled }: Status, war
 function warnings(status: Status, now: number): string[] {
   const { lastWholeRun, current, waiting, disabled, pin, checkIn } = status;
   const pinnedFor = pin?.ref && !pin.until ? secondsSince(pin.at, now) : 0;
+  const [unrefreshed] = hasFailed(status) ? [] : failedRefreshesWith(current?.snapshot ?? current?.commit, status);
   return [
     waiting?.reason === 'rejected'
       ? `holding back the rejected ${waiting.commit ? `commit ${shortCommit(waiting.commit)}` : 'snapshot'}`
       : isOnRejected(status) && `still on the rejected commit ${shortCommit(current?.commit ?? '')}`,
+    unrefreshed && `${unrefreshed.resources[0] ?? 'a resource'} failed to refresh, and has not been refreshed since`,
     lastWholeRun?.staleConfig && 'the config file is gone or bad, so the daemon uses an old copy',
     // Once one has arrived, the fleet's own check notices when they stop.
     checkIn && !checkIn.lastGoodAt && 'no check-in has ever arrived',

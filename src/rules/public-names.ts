@@ -11,7 +11,7 @@ function programOf(title: string): string {
 const startOf = (title: string): string => `Exec[${`${programOf(title)} …`.trim()}`;
 
 /** `Exec[/usr/bin/mysql … at site/db/manifests/init.pp:12]`. */
-function withPublicName<T extends Named>(named: T): T {
+export function withPublicName<T extends Named>(named: T): T {
   const { resource, labelled, declaredAt } = named;
   const title = /^Exec\[(.*?)\]?$/s.exec(resource)?.[1];
   if (title === undefined || labelled || title === programOf(title)) return named;

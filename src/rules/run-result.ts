@@ -23,9 +23,11 @@ export function judgeCommit({ trial, exitCode, completed, health, watched, broke
   return exitCode !== undefined || failsOwnCheck(health) ? 'failed' : 'good';
 }
 
+const NOT_THE_CODE = ['no-collector-source', 'puppet-changed', 'moved-back'];
+
 /** Whether a run failed for what lies outside the code, so that no other commit would have done better. */
 export function failedOutsideCode({ outageSince, error }: ReadRecord): boolean {
-  return outageSince !== null || error?.kind === 'no-collector-source' || error?.kind === 'puppet-changed';
+  return outageSince !== null || NOT_THE_CODE.includes(error?.kind ?? '');
 }
 
 /** What a run says of the commit or folder that it applied, or null if it applied none. */

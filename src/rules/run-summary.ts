@@ -25,6 +25,7 @@ export function resourcesWith(status: string, { changes, refreshes }: ReadRecord
 
 const KIND_CAUSES = new Map([
   ['puppet-changed', 'its papply does not work with its Puppet'],
+  ['moved-back', 'its branch was moved back to an older commit'],
   ['no-collector-source', 'its exported resources have no source'],
 ]);
 

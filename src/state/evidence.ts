@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { text } from '../contract/fields.js';
-import { gotPastLock } from '../contract/run-record.js';
-import { type Evidence, streak } from '../contract/status.js';
+import { gotPastLock, uptime } from '../contract/run-record.js';
+import { type Evidence, streak, triedCommit } from '../contract/status.js';
 import { EMPTY_TALLY, type Following, NAMED_BY, type Tally, tallyAfter } from '../rules/evidence.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
@@ -15,8 +15,11 @@ const storedTally = z.object({
   following: z.nullable(
     z.object({ branch: text, environment: text, namedBy: z.enum(NAMED_BY), classified: z.boolean() }),
   ),
-  streak: z.nullable(z.extend(streak, { checked: z.boolean() })),
+  streak: z.nullable(
+    z.extend(streak, { checked: z.boolean(), uptime: z.optional(uptime), modules: z.optional(z.string()) }),
+  ),
   failedOn: z.array(z.string()),
+  tried: z._default(z.array(triedCommit), () => []),
 });
 
 /** The stored tally, with the runs since added. So a kill, a full disk or a lost file hides nothing. */
@@ -32,14 +35,14 @@ function tallyOf(paths: Paths, runs: readonly HistoryEntry[]): Tally & { serial:
 
 /** It takes no lock. `runs` are the history and the attempts. */
 export function readEvidence(paths: Paths, runs: readonly HistoryEntry[]): Evidence {
-  const { following, streak, failedOn } = tallyOf(paths, runs);
+  const { following, streak, failedOn, tried } = tallyOf(paths, runs);
   const good = streak && {
     branch: streak.branch,
     commit: streak.commit,
     since: streak.since,
     confirmedAt: streak.confirmedAt,
   };
-  return { follows: following?.branch ?? null, good, failedOn };
+  return { follows: following?.branch ?? null, good, failedOn, tried };
 }
 
 export function readFollowing(paths: Paths): Following | null {

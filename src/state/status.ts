@@ -5,12 +5,15 @@ import { hasExpired, pinInForce } from '../contract/hold.js';
 import { gotPastLock, type ReadRecord, withoutMessages } from '../contract/run-record.js';
 import { type Current, type Status, type StatusOnDisk, storedStatus, type Waiting } from '../contract/status.js';
 import { isWholeRun } from '../rules/run-scope.js';
+import { MAX_NAME_LENGTH } from '../rules/run-summary.js';
 import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
 import { readIfExists, remove, writeAtomic } from '../system/files/files.js';
 import { jsonText, readJson, tryReadJson } from '../system/text/json.js';
+import { clip } from '../system/text/text.js';
 import { readLastCheckIn } from './check-in.js';
+import { readClasses } from './classes.js';
 import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
 import { readEvidence } from './evidence.js';
@@ -25,6 +28,7 @@ import { readPin } from './pin.js';
 
 /** How far back to look for a run that reached the server. */
 const RUNS_SEARCHED = 20;
+const REFRESHES_NAMED = 5;
 
 function newestIn(runs: readonly HistoryEntry[], wanted: (run: ReadRecord) => unknown): ReadRecord | undefined {
   // One that was turned away saw nothing, and a day of those must not hide the last that did.
@@ -85,6 +89,9 @@ function currentFacts(release: AppliedRelease): Current {
   return { branch, environment, commit, good, ...(folder && { ...publicFacts(release), tried }) };
 }
 
+const namesShown = (names: readonly string[]): string[] =>
+  names.slice(0, REFRESHES_NAMED).map((name) => clip(name, MAX_NAME_LENGTH));
+
 function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
   // The marker is read first: a run that ends meanwhile is then in the history.
   const found = readMarker(paths);
@@ -106,6 +113,11 @@ function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
     lastSeen: lastSeenIn(all, lastWholeRun),
     current: current ? currentFacts(current) : null,
     rejected: ledger.rejected,
+    failedRefreshes: ledger.failedRefreshes.map(({ keys, ...each }) => ({
+      ...each,
+      resources: namesShown(each.resources),
+    })),
+    classes: readClasses(paths),
     waiting: waitingIn(all),
     evidence: readEvidence(paths, all),
     inProgress: unsaved ? { process: found.process, record: found.record } : null,
@@ -125,6 +137,8 @@ function forOthers(status: PublicStatus): PublicStatus {
     inProgress: inProgress && { ...inProgress, record: withoutMessages(inProgress.record) },
     disabled: disabled && { ...disabled, reason: null },
     rejected: rejected.map((each) => ({ ...each, reason: null })),
+    failedRefreshes: rest.failedRefreshes.map((each) => ({ ...each, resources: [] })),
+    classes: [],
     checkIn: checkIn && { ...checkIn, store: null, error: checkIn.error && 'For the details, run this as root.' },
   };
 }
@@ -165,6 +179,8 @@ function statusNow(paths: Paths, known: PublicStatus): StatusOnDisk {
     lastSeen: known.lastSeen,
     current: known.current,
     rejected: known.rejected,
+    failedRefreshes: known.failedRefreshes,
+    classes: known.classes,
     waiting: known.waiting,
     evidence: judged ? { ...known.evidence, good: null } : known.evidence,
     running: runInProgress(paths, known.lockFiles?.agent_catalog_run_lockfile),

@@ -23,6 +23,7 @@ export const EXIT = { ok: 0, failed: 1, changes: 2, resourcesFailed: 4, usage: 6
  * - `no-r10k`: the code has modules to install, and this machine has no r10k.
  * - `no-collector-source`: the run would delete what collectors once found, or PuppetDB's plugins are missing.
  * - `puppet-changed`: this Puppet lacks something that papply relies on.
+ * - `moved-back`: signatures are required, and the branch now has an older commit than the machine.
  * - `bad-code`, `bad-setup`: `diff` found fault with the code, or lacked what it takes to judge that.
  * - `busy`, `disabled`: nothing is wrong, but this is not the time.
  * - `unsupported`: this papply has no such command or flag.
@@ -35,6 +36,7 @@ export type FailureKind =
   | 'no-r10k'
   | 'no-collector-source'
   | 'puppet-changed'
+  | 'moved-back'
   | 'bad-code'
   | 'bad-setup'
   | 'busy'

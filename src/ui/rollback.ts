@@ -1,13 +1,15 @@
+import { answersText, isKnownToCarry } from '../contract/bad-change.js';
 import type { Rejection } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import { commitWithSubject, printable, shortCommit } from '../system/text/text.js';
 import { wrapped } from './wrap.js';
 
 /** Where the machine stands, and what comes next. */
-function nextSteps(record: ReadRecord, rejected: string): string[] {
-  const { rolledBack, branch, commit, outcome, health } = record;
+function nextSteps(record: ReadRecord, rejection: Rejection): string[] {
+  const { rolledBack, commit, outcome, health } = record;
+  const rejected = shortCommit(rejection.commit);
   const lasts = [
-    `Runs leave ${rejected} out until ${branch ?? 'the branch'} moves to another commit.`,
+    `Runs hold it back until ${answersText(rejection)}.`,
     'To apply it after all: papply run --ignore-rejected',
   ];
   if (rolledBack) {
@@ -19,20 +21,37 @@ function nextSteps(record: ReadRecord, rejected: string): string[] {
     ];
   }
   if (outcome === 'skipped')
-    return [
-      `This machine is not on it${commit ? `, and stays on ${shortCommit(commit)}` : ''}.`,
-      'From now on, runs refuse it unless they have --ignore-rejected.',
-    ];
+    return [`This machine does not have it${commit ? `, and stays on ${shortCommit(commit)}` : ''}.`, ...lasts];
   if (outcome === 'disabled')
     return [
       'This machine is still on it, and goes back in the first run once it is enabled.',
       `To go back now: papply rollback ${rejected} --ignore-disabled`,
     ];
+  // It could not tell whether it has the change, as its error says.
+  if (commit && !record.heldBack && !isKnownToCarry(commit, rejection)) return [];
   return ['This machine is still on it. The next real run tries to go back.', ...lasts];
 }
 
+/** A rejection lives in the state of the machines that made it, and nowhere else. */
+export function revertAdvice(commit: string): string {
+  return `A new or reinstalled machine would still apply it. To end that: git revert ${shortCommit(commit)}`;
+}
+
+const STORE_NOT_TOLD = 'The store has not heard of this, so "papply promote" could still move the commit on.';
+
 /** What `papply rollback` says last. `subject` is that of the rejected commit. */
-export function rollbackText(record: ReadRecord, { commit }: Rejection, subject: string | null): string {
-  const lines = [`Rejected ${commitWithSubject(commit, subject)}.`, ...nextSteps(record, shortCommit(commit))];
+export function rollbackText(
+  record: ReadRecord,
+  rejection: Rejection,
+  subject: string | null,
+  checkInFailed = false,
+): string {
+  const { commit, base } = rejection;
+  const lines = [
+    `Rejected ${commitWithSubject(commit, subject)}.`,
+    ...nextSteps(record, rejection),
+    ...(checkInFailed ? [STORE_NOT_TOLD] : []),
+    ...(base === undefined ? [] : [revertAdvice(commit)]),
+  ];
   return wrapped(printable(lines.join('\n')));
 }

@@ -1,17 +1,19 @@
+import { answersText, type BadChange, isKnownToCarry } from '../contract/bad-change.js';
 import { folderState } from '../contract/folder.js';
-import { clockTime, type Disabled, describeHold, type Pin } from '../contract/hold.js';
+import { clockTime, type Disabled, describeHold, type Pin, rejectionOf } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { Current, Running, Status } from '../contract/status.js';
-import { followedBranch } from '../rules/machine-state.js';
+import { failedRefreshesWith, followedBranch } from '../rules/machine-state.js';
 import type { ActiveSchedule } from '../setup/schedule/active.js';
 import type { ErrorInfo } from '../system/failure.js';
-import { clip, oneLine, printable, shortCommit } from '../system/text/text.js';
+import { clip, oneLine, printable, shortCommit, someOf } from '../system/text/text.js';
 import { formatDuration, secondsSince } from '../system/time/duration.js';
 import { codeText, countsText, healthRows, outcomeText } from './run.js';
 import { labelled, table } from './table.js';
 import { columnsOf, fold, indented } from './wrap.js';
 
 const DAY = 86_400;
+const TO_LIFT = 'To lift that: papply run --ignore-rejected';
 const MAX_ERROR_LINES = 8;
 const WIDEST_LABEL = 'Last check  '.length;
 
@@ -90,23 +92,36 @@ function oneOffRows(status: Status): string[][] {
   return [['Follows', `${printable(usual)}, so scheduled runs will go back to it`]];
 }
 
-/** A rejection is shown while it is news, its commit waits, or the machine is still on it. */
-function heldRows({ waiting, rejected, current }: Status): string[][] {
+/** A rejection is shown while it is news, its change waits, or the machine is still on it. */
+function heldRows(status: Status): string[][] {
+  const { waiting, rejected, current } = status;
   const what =
     waiting && printable(waiting.commit ? `${waiting.branch} at ${shortCommit(waiting.commit)}` : 'a newer snapshot');
-  const opens = waiting?.until ? `the window opens at ${clockTime(waiting.until)}` : 'the branch moves on';
+  const cause = (waiting?.commit && rejectionOf(status, waiting.commit)) || { commit: '' };
+  const ends = waiting?.until ? `the window opens at ${clockTime(waiting.until)}` : answersText(cause);
+  const carries = (commit: string | null | undefined, change: BadChange): boolean =>
+    Boolean(commit && isKnownToCarry(commit, change));
   const matter = rejected.filter(
-    ({ commit, at }) =>
-      [waiting?.commit, current?.commit].some((each) => each?.startsWith(commit)) || secondsSince(at) < DAY,
+    (each) => carries(waiting?.commit, each) || carries(current?.commit, each) || secondsSince(each.at) < DAY,
   );
   return [
-    ...(what ? [['Held back', `${what}, until ${opens}`]] : []),
-    ...matter.flatMap(({ commit, reason, ...hold }) => [
-      ['Rejected', printable(`${shortCommit(commit)} (${describeHold({ ...hold, until: null })})`)],
-      ...(reason ? [['', oneLine(reason, 200)]] : []),
-      ...(current?.commit?.startsWith(commit) ? [['', 'This machine is still on it.']] : []),
+    ...(what ? labelled('Held back', [`${what}, until ${ends}`, ...(waiting.until ? [] : [TO_LIFT])]) : []),
+    ...matter.flatMap((each) => [
+      ['Rejected', printable(`${shortCommit(each.commit)} (${describeHold({ ...each, until: null })})`)],
+      ...(each.reason ? [['', oneLine(each.reason, 200)]] : []),
+      ...(carries(current?.commit, each) ? [['', 'This machine is still on it.']] : []),
     ]),
   ];
+}
+
+function refreshRows(status: Status): string[][] {
+  return failedRefreshesWith(status.current?.snapshot ?? status.current?.commit, status).flatMap((each) =>
+    labelled('Refresh', [
+      printable(`${someOf(each.resources) || 'one'} failed with ${shortCommit(each.commit)}`),
+      `That counts as a failure until it is refreshed, or until ${answersText(each)}.`,
+      TO_LIFT,
+    ]),
+  );
 }
 
 function checkInRows({ checkIn }: Status): string[][] {
@@ -136,6 +151,7 @@ export function statusText(status: Status, schedules: readonly ActiveSchedule[])
     ...oneOffRows(status),
     ...(lastCheckAt ? [['Last check', `nothing new, ${ago(lastCheckAt)}`]] : []),
     ...heldRows(status),
+    ...refreshRows(status),
     ...labelled('Schedule', schedules.length > 0 ? schedules.map(scheduleText) : ['none found']),
     ['Running', running ? runningText(running) : 'no'],
     ['Disabled', disabled ? disabledText(disabled) : 'no'],

@@ -95,3 +95,28 @@ test('a Puppetfile module that names no commit gets a warning', async () => {
   await site.push('master', { ...motd('x'), Puppetfile }, bySsh('listed'));
   expect((await machine.papply('fetch')).stderr).toMatch(/Warning: .* which name no commit: loose\.$/m);
 });
+
+test('a branch that is moved back takes no machine back, but a rollback and a pin do', async () => {
+  await site.configure(SIGNERS);
+  const oldest = await site.push('master', motd('oldest'), bySsh('listed'));
+  const older = await site.push('master', motd('older'), bySsh('listed'));
+  await machine.papply('run');
+  const newer = await site.push('master', motd('newer'), bySsh('listed'));
+  await machine.papply('run');
+  expect(await machine.sh('ls /var/lib/papply/git/*/shallow')).toContain('shallow');
+
+  // The machine has never seen the oldest one.
+  await site.git(`git push -qf origin ${oldest}:master`);
+  const { json } = await machine.papply('run --json');
+  expect(json).toMatchObject({ exitCode: 1, commit: newer, error: { stage: 'verify', kind: 'moved-back' } });
+  for (const args of ['--offline', `--ref ${oldest}`]) expect((await fetch(args)).error.kind, args).toBe('moved-back');
+  expect((await machine.papply('rollback --json')).json).toMatchObject({ commit: older, rejected: { commit: newer } });
+  await machine.sh(`papply pin ${oldest}`);
+  expect((await fetch()).commit).toBe(oldest);
+
+  // History may be rewritten, with a commit that is signed anew.
+  await machine.sh('papply unpin');
+  await site.git(`git reset -q --hard ${oldest}`);
+  const rewritten = await site.push('master', motd('rewritten'), bySsh('listed'));
+  expect((await fetch()).commit).toBe(rewritten);
+});

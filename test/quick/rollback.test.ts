@@ -15,7 +15,7 @@ async function onGoodCommit(settings = GUARDED, files = says('good')) {
   return { machine, good };
 }
 
-test('a commit that breaks a check is undone, and held back until the branch moves', async () => {
+test('a commit that breaks a check is undone, and held back until a fix comes', async () => {
   const { machine, good } = await onGoodCommit();
   const bad = machine.push('master', says('bad', { files: { 'out/stray': '' } }), 'The bad one');
 
@@ -155,7 +155,7 @@ test('rollback needs neither git nor the classifier, and only refuses a commit t
   machine.write('out/down', '');
   const { code, stdout } = await machine.papply('rollback');
   expect([code, machine.motd]).toEqual([0, 'good']);
-  expect(stdout).toMatch(/"The bad one".\nWent back to \w+ "The good one".\n.*until master moves/);
+  expect(stdout).toMatch(/"The bad one".\nWent back to \w+ "The good one".\n.*until a commit reverts/);
   machine.startGit();
   machine.remove('out/down');
 

@@ -23,7 +23,13 @@ const KINDS = {
   trial: () => ({ trial: true }),
   noop: () => ({ noop: true }),
   folder: () => ({ dir: '/src', snapshot: 'snapshot-1', wantedCommit: null, wantedBranch: null }),
-  old: () => ({ configFile: undefined, wantedBranch: null }),
+  old: () => ({ configFile: undefined, wantedBranch: null, uptime: undefined }),
+  '1.1.0': () => ({ uptime: undefined }),
+  rebooted: () => ({ uptime: { boot: 'second', seconds: 30 } }),
+  late: () => ({ startedAt: new Date(7_200_000).toISOString() }),
+  moved: () => ({ unpinnedModules: { shop: 'newer' } }),
+  unmatched: () => ({ tags: ['none'], resources: { total: 8, skipped: 8 } }),
+  matched: () => ({ tags: ['web'], resources: { total: 8, skipped: 7 } }),
   pin: () => ({ branchFrom: 'pin' }),
   flag: () => ({ branchFrom: 'flag' }),
   enc: () => ({ branchFrom: 'enc' }),
@@ -41,6 +47,8 @@ function after(story) {
       ...{ outcome: 'unchanged', exitCode: 0, noop: false, seconds: 0, configFile: 'config.yaml' },
       ...{ commit, wantedCommit: commit, branch, wantedBranch: branch, environment: branch, branchFrom: 'config' },
       startedAt: new Date(minute * 60_000).toISOString(),
+      uptime: { boot: 'first', seconds: 1000 + minute * 60 },
+      unpinnedModules: { shop: 'older' },
     };
     return kinds.reduce((run, kind) => Object.assign(run, KINDS[kind](run)), good);
   });
@@ -70,7 +78,16 @@ test.each([
   ['a pin', 'a a:pin', undefined],
   ['runs of 1.0.0', 'a:old a:old', undefined],
   ['a move to another branch', 'a@production a', 'a 0'],
-  ['a clock that was put back', 'b a a a:early', 'a 0'],
+  ['a clock that was put back', 'b a a a:early', 'a 2'],
+  ['a clock that was put forward', 'a a:late', 'a 1'],
+  ['a clock that was put forward, and a poll', 'a a:late:poll', 'a 1'],
+  ['a reboot, of which only the time since is sure', 'a a a:rebooted:late', 'a 1.5'],
+  ['runs of 1.1.0, which noted only the clock', 'a:1.1.0 a:1.1.0', 'a 1'],
+  ['the same, with a clock that was put back', 'b a:1.1.0 a:1.1.0 a:1.1.0:early', 'a 0'],
+  ['an upgrade from 1.1.0', 'a:1.1.0 a:1.1.0 a:late a:late', 'a 2'],
+  ['a module that has moved', 'a a a:moved a:moved', 'a 1'],
+  ['tags in the config that match nothing', 'a:unmatched a:unmatched', undefined],
+  ['tags in the config that match something', 'a:matched a:matched', 'a 1'],
 ])('the commit that is good, and for how many minutes, after %s', (_, story, expected) => {
   const { streak } = after(story);
   const minutes = streak && (Date.parse(streak.confirmedAt) - Date.parse(streak.since)) / 60_000;
@@ -112,4 +129,19 @@ test.each([
   ['an outage, a kill and Ctrl-C', 'a a:outage b:killed b:stopped', []],
 ])('the commits that count as failed after %s', (_, story, expected) => {
   expect(after(story).failedOn).toEqual(expected);
+});
+
+test.each([
+  ['good runs', 'a a b', 'b a'],
+  ['a commit that does not compile', 'a b:broken', 'b a'],
+  ['a tagged run, which applies some of it', 'a b:trial', 'b a'],
+  ['a no-op run', 'a b:noop', 'a'],
+  ['a commit that waits for the window', 'a b:held', 'a'],
+  ['a kill, and then a pin to the commit before', 'a b:killed a:pin', 'b a'],
+])('the commits that count as tried after %s', (_, story, expected) => {
+  expect(
+    after(story)
+      .tried.map(({ commit }) => commit)
+      .join(' '),
+  ).toBe(expected);
 });

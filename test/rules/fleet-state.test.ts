@@ -4,7 +4,8 @@ import { stateOf } from '../../src/rules/machine-state.js';
 import { ran, statusOn } from '../support/pretend-host.js';
 
 const saw = (commit, hour, more = {}) => ran(commit, hour, { tipCommit: commit, ...more });
-const host = (lastRun, more = {}) => statusOn(lastRun.commit, { lastRun, repo: 'r', rejected: [], ...more });
+const host = (lastRun, more = {}) =>
+  statusOn(lastRun.commit, { lastRun, repo: 'r', rejected: [], failedRefreshes: [], ...more });
 const following = (follows) => ({ evidence: { follows, good: null, failedOn: [] } });
 
 function behind(...statuses) {

@@ -2,10 +2,13 @@
 // Stands in for Puppet in the quick tests. Its manifest is JSON, and the machine that it manages is $HOME/out/motd.
 //   text     what to write there            broken   it does not compile
 //   fails    a resource fails               dies     it exits 1 half way, with no report
+//   reload   a change of the text refreshes Exec[reload], which "fails" or "works"
+//   needs    a file under $HOME/out. Without it, a resource fails before the text is written
+//   classes  those of the catalog
 //   files    more to write, by path from $HOME
 //   waitsIn  "compile" or "apply": it makes $HOME/out/waiting there, and goes on once $HOME/out/go exists
 const { spawnSync } = require('node:child_process');
-const { existsSync, readFileSync, writeFileSync } = require('node:fs');
+const { existsSync, mkdirSync, readFileSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 
 const args = process.argv.slice(2);
@@ -50,12 +53,20 @@ function apply() {
   }
 
   const noop = args.findLast((word) => /^--(no-)?noop$/.test(word)) === '--noop';
+  mkdirSync(join(process.env.HOME, 'puppet'), { recursive: true });
+  writeFileSync(join(process.env.HOME, 'puppet/classfile'), ['settings', ...(manifest.classes ?? [])].join('\n'));
+  if (manifest.needs && !existsSync(out(manifest.needs))) {
+    report({ errors: ['The command failed'] }, { failed: 1, skipped: 1 });
+    return 4;
+  }
   const differs = Number(!existsSync(out('motd')) || readFileSync(out('motd'), 'utf8') !== manifest.text);
   if (!noop) writeFileSync(out('motd'), manifest.text);
   if (manifest.waitsIn === 'apply') wait();
   if (manifest.dies) return 1;
   // The resource that fails is a command with no tag.
-  const failed = Number(Boolean(manifest.fails) && !noop && !value('tags'));
+  const status = manifest.reload === 'fails' ? 'failure' : 'success';
+  const refreshes = manifest.reload && differs && !noop ? [{ resource: 'Exec[reload]', status, triggers: [] }] : [];
+  const failed = Number((Boolean(manifest.fails) && !noop && !value('tags')) || refreshes[0]?.status === 'failure');
   const written = noop ? [] : Object.entries(manifest.files ?? {});
   for (const [path, text] of written) writeFileSync(join(process.env.HOME, path), text);
   const changes = written.map(([path]) => ({
@@ -65,7 +76,7 @@ function apply() {
     message: '',
   }));
   report(
-    { noop, changes, errors: failed ? ['The command failed'] : [] },
+    { noop, changes, refreshes, errors: failed ? ['The command failed'] : [] },
     { [noop ? 'pending' : 'changed']: differs, failed },
   );
   return succeeds(value('postrun_command')) ? (noop ? 0 : differs * 2) + failed * 4 : 1;

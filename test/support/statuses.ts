@@ -10,8 +10,18 @@ export function goodStatus(commit, { branch = 'canary', soaked = 3600, repo = '/
   const since = new Date(Date.parse(run.startedAt) - soaked * 1000).toISOString();
   return {
     ...{ lastRun: run, lastWholeRun: run, lastCheckAt: null, lastSeen: { branch, commit, at: run.startedAt } },
-    ...{ rejected: [], waiting: null, disabled: null, pin: null, running: null, repo, interval: 1800 },
+    ...{
+      rejected: [],
+      failedRefreshes: [],
+      classes: [],
+      waiting: null,
+      disabled: null,
+      pin: null,
+      running: null,
+      repo,
+      interval: 1800,
+    },
     current: { branch, environment: branch, commit, good: true },
-    evidence: { follows: branch, good: { branch, commit, since, confirmedAt: run.startedAt }, failedOn: [] },
+    evidence: { follows: branch, good: { branch, commit, since, confirmedAt: run.startedAt }, failedOn: [], tried: [] },
   };
 }

@@ -7,13 +7,15 @@ import type { Io } from '../../system/events.js';
 import type { Failure } from '../../system/failure.js';
 import type { Held, Holds } from './held-back.js';
 
-/** What each step of a choice goes by. The steps write neither the ledger nor the pin, so doctor can take them too. */
+/** What each step of a choice goes by. The steps themselves write nothing, so doctor can take them too. */
 export interface ChoiceContext {
   source: Source;
   ledger: Ledger;
   pin: Pin | null;
   /** Only a run has any. */
   holds?: Holds;
+  /** Gives the ledger, once it has the bad changes that a commit carries on. Only a holder of the lock has this. */
+  review?: (revision: Revision) => Promise<Ledger>;
   /** Told the commit that a classifier inside the repository is about to be taken from, unless that is held back. */
   onClassifierCommit?: (revision: Revision) => void;
   io: Io;

@@ -4,6 +4,8 @@ import { withSource } from '../../code/source/with-source.js';
 import { folderState, publicFacts } from '../../contract/folder.js';
 import { rejectionOf } from '../../contract/hold.js';
 import type { Puppet } from '../../puppet/setup.js';
+import { lastTipOf } from '../../state/ledger/ledger.js';
+import type { Ledger, ReleaseRef } from '../../state/ledger/shape.js';
 import { readLedger, updateLedger } from '../../state/ledger/store.js';
 import { readPin } from '../../state/pin.js';
 import type { Io } from '../../system/events.js';
@@ -17,6 +19,7 @@ import { classifierFailure, classify, pushBehindClassifier } from './classifier.
 import { type Held, type Holds, heldBack, heldNotice, holdsUnder } from './held-back.js';
 import { noteAgentEnvironment, noteOverruled } from './notices.js';
 import { namingPin, refusePinned, requestFor, resolveRequest, usualRequest } from './request.js';
+import { review } from './review.js';
 import type { CodeVersion } from './skip.js';
 
 type ChooseOptions = Options<'paths' | 'source' | 'request' | 'node' | 'policy'>;
@@ -47,6 +50,26 @@ function preparedText(release: Release, found: Revision['found']): string {
   return `${found === 'here' ? 'Using' : 'Fetched'} ${branch} at ${shortCommit(commit)} "${subject}"`;
 }
 
+/** A release from an earlier address cannot be reopened from this one, so its commit is fetched again. */
+async function reopenHeld({ source }: ChoiceContext, stay: ReleaseRef): Promise<Release> {
+  if (stay.url === source.origin) return source.reopen(stay);
+  const { branch, environment, commit } = stay;
+  return source.prepare(await source.resolve({ branch, environment, ref: commit, from: 'config' }), false);
+}
+
+/** Only a pin, or a name for another commit than the tip, may take a machine back past a signed commit. */
+async function prepareWanted(
+  { source }: ChoiceContext,
+  ledger: Ledger,
+  { request, revision }: Pick<ReadyChoice, 'request' | 'revision'>,
+): Promise<Release> {
+  const release = await source.prepare(revision, true);
+  const isNamed = request.ref !== undefined && (request.from === 'pin' || revision.commit !== revision.tip);
+  const last = isNamed ? undefined : lastTipOf(ledger, release);
+  if (last) await source.refuseMovedBack?.({ ...revision, commit: release.commit }, last);
+  return release;
+}
+
 /** The release that is due: the wanted one, or the one that the machine stays on. */
 async function prepareRelease(
   context: ChoiceContext,
@@ -54,8 +77,10 @@ async function prepareRelease(
   { skip }: ChoiceInputs,
   elapsed: () => number,
 ): Promise<Choice> {
-  const { source, ledger, holds, io } = context;
+  const { source, holds, io } = context;
   const { request, node, revision } = wanted;
+  const ledger = context.review ? await orFailure(context.review(revision), io) : context.ledger;
+  if (ledger instanceof Failure) return { kind: 'failed', ...wanted, failure: ledger };
   const judge = async (): Promise<Held | undefined> =>
     holds && heldBack(revision, source.origin, ledger, holdsUnder(request, holds));
   const held = await orFailure(judge(), io);
@@ -67,12 +92,13 @@ async function prepareRelease(
   if (skip?.(stay ?? revision, node)) return { kind: 'skip', request, revision, held };
   if (held?.reason) io.emit('notice', heldNotice(revision, held, ledger).join('\n'));
 
-  const release = await orFailure(stay ? source.reopen(stay) : source.prepare(revision, true), io);
+  const release = await orFailure(stay ? reopenHeld(context, stay) : prepareWanted(context, ledger, wanted), io);
   if (release instanceof Failure) return { kind: 'failed', ...wanted, held, failure: namingPin(release, request) };
   // Someone may have pushed meanwhile.
   const { commit, tip, folder } = stay ? revision : release;
   const fetched = { ...wanted, revision: { ...revision, commit, tip, folder } };
-  if (commit !== revision.commit && rejectionOf(ledger, commit)) return prepareRelease(context, fetched, {}, elapsed);
+  const mayBeHeld = ledger.rejected.length + ledger.failedRefreshes.length > 0;
+  if (commit !== revision.commit && mayBeHeld) return prepareRelease(context, fetched, {}, elapsed);
   io.emit('done', `${preparedText(release, held?.reason ? 'here' : revision.found)} (${elapsed().toFixed(1)} s)`);
   return { kind: 'ready', ...fetched, release, held };
 }
@@ -80,10 +106,11 @@ async function prepareRelease(
 /** Later runs go by this classifier, so a command that only looks ahead must not let in one that they would hold back. */
 function keepClassifier(
   release: Release,
-  { ledger, io }: ChoiceContext,
+  { io }: ChoiceContext,
   { isReal }: ChoiceInputs,
   { paths, source, policy }: ChooseOptions,
 ): void {
+  const ledger = readLedger(paths);
   const waits = ledger.classifier && (rejectionOf(ledger, release.commit) || closedUntil(policy.window, new Date()));
   if (!source.tried && (isReal || !waits)) updateLedger(paths, { kind: 'classified', release }, io.emit);
 }
@@ -129,5 +156,8 @@ export async function chooseRelease(inputs: ChoiceInputs, options: ChooseOptions
   if (configFailure) return { kind: 'failed', failure: configFailure.with({ noFallback: true }) };
   const ledger = readLedger(options.paths);
   const pin = options.request.ignorePin ? null : readPin(options.paths);
-  return withSource(options, ledger, io, (source) => chooseFrom({ source, ledger, pin, holds, io }, inputs, options));
+  return withSource(options, ledger, io, (source) => {
+    const reviewed = (revision: Revision): Promise<Ledger> => review(revision, source, options.paths, io.emit);
+    return chooseFrom({ source, ledger, pin, holds, review: reviewed, io }, inputs, options);
+  });
 }

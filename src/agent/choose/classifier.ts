@@ -7,7 +7,7 @@ import { looksLikeCommit } from '../../code/git/refs.js';
 import type { Release, Request, Revision, Source } from '../../code/source/source.js';
 import { rejectionOf } from '../../contract/hold.js';
 import { certnameOf, classifierEnvironment, configuredClassifier, type Puppet } from '../../puppet/setup.js';
-import { appliedFrom, fallbackOf, lastApplied, lastGoodRelease } from '../../state/ledger/ledger.js';
+import { appliedFrom, fallbackOf, isOn, lastApplied, lastGoodRelease } from '../../state/ledger/ledger.js';
 import type { ReleaseRef } from '../../state/ledger/shape.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
@@ -45,10 +45,16 @@ async function newestHome(
   const { source } = context;
   const prepare = async (request: Request): Promise<Release> => {
     const revision = await source.resolve(request);
-    const kept = heldBackHome(context, revision);
+    const ledger = (await context.review?.(revision)) ?? context.ledger;
+    const kept = heldBackHome({ ...context, ledger }, revision);
     if (!kept) context.onClassifierCommit?.(revision);
     const home = kept && (await source.reopen(kept));
-    return home && existsSync(join(home.dir, path)) ? home : source.prepare(revision, false);
+    if (home && existsSync(join(home.dir, path))) return home;
+    const release = await source.prepare(revision, false);
+    const last = isOn(ledger.classifier, release) ? ledger.classifier?.commit : undefined;
+    if (last && !rejectionOf(ledger, last))
+      await source.refuseMovedBack?.({ ...revision, commit: release.commit }, last);
+    return release;
   };
   if (configured || !asked) return prepare({ ...configured, from: configured ? 'config' : 'default' });
   const head = await prepare({ from: 'default' }).catch((error: unknown) => {

@@ -1,5 +1,6 @@
 import type { Request, Revision } from '../../code/source/source.js';
-import { clockTime, describeRejection, rejectionOf } from '../../contract/hold.js';
+import { answersText } from '../../contract/bad-change.js';
+import { clockTime, describeRejection, type Rejection, rejectionOf } from '../../contract/hold.js';
 import { fallbackOf, releaseToStayOn } from '../../state/ledger/ledger.js';
 import type { AppliedRelease, Ledger } from '../../state/ledger/shape.js';
 import { Failure } from '../../system/failure.js';
@@ -28,23 +29,30 @@ export function holdsNow({ source, policy }: Options<'source' | 'policy'>): Hold
   return { ignoreRejected, closedUntil: ignoreWindow ? undefined : closedUntil(window, new Date()) };
 }
 
+function rejectedText(commit: string, rejection: Rejection): string {
+  const what = commit.startsWith(rejection.commit) ? '' : `has the change of ${shortCommit(rejection.commit)}, which `;
+  return `${what}was rejected ${describeRejection(rejection)}`;
+}
+
 /** Throws if the commit is rejected, and there is nothing else to apply. */
 export function heldBack(wanted: Revision, url: string, ledger: Ledger, holds: Holds): Held | undefined {
   const { ignoreRejected, closedUntil } = holds;
   const rejection = ignoreRejected ? undefined : rejectionOf(ledger, wanted.commit);
   if (!rejection && !closedUntil) return undefined;
-  // A release from another address cannot be reopened from this one.
-  const stay = [fallbackOf(ledger, url, wanted.branch), releaseToStayOn(ledger)].find((each) => each?.url === url);
-  if (stay && rejection) return { stay, reason: 'rejected', until: null };
+  const stay = fallbackOf(ledger, url, wanted.branch) ?? releaseToStayOn(ledger);
+  const isFromHere = stay?.url === url;
+  // A repository that has moved has the same commits.
+  if (stay && rejection && (isFromHere || !(stay.folder ?? wanted.folder)))
+    return { stay, reason: 'rejected', until: null };
   if (rejection) {
-    const message = `${shortCommit(wanted.commit)} was rejected ${describeRejection(rejection)}.`;
+    const message = `${shortCommit(wanted.commit)} ${rejectedText(wanted.commit, rejection)}.`;
     throw new Failure('release', `${message}\nThis machine has no other release to apply.`, {
-      hint: 'Push a fix, or try it all the same with --ignore-rejected.',
+      hint: `That lasts until ${answersText(rejection)}.\nTo try it all the same, give --ignore-rejected.`,
       noFallback: true,
     });
   }
-  // A first run is not held.
-  if (!stay || !closedUntil) return undefined;
+  // A first run is not held, nor the first from a new address.
+  if (!stay || !isFromHere || !closedUntil) return undefined;
   const isSame = stay.commit === wanted.commit && stay.branch === wanted.branch;
   return isSame ? { stay, reason: null, until: null } : { stay, reason: 'window', until: closedUntil.toISOString() };
 }
@@ -62,7 +70,7 @@ export function heldNotice(wanted: Revision, { reason, until }: Held, ledger: Le
   const rejection = reason === 'rejected' && rejectionOf(ledger, wanted.commit);
   return rejection
     ? [
-        `${what} is held back.\nIt was rejected ${describeRejection(rejection)}`,
+        `${what} is held back until ${answersText(rejection)}.\nIt ${rejectedText(wanted.commit, rejection)}`,
         'To try it again: papply run --ignore-rejected',
       ]
     : [`${what} waits for the window, at ${clockTime(until ?? '')}.`, 'To apply it now: papply run --ignore-window'];

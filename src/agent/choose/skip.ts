@@ -48,7 +48,7 @@ export function skipRules(puppet: Puppet, options: Options<'paths' | 'puppet' | 
     isDone(revision, node) {
       const wasPolled = policy.polling && attemptKey(revision, node) === lastAttemptKey;
       const isApplied = policy.ifChanged && changeKey(revision, node, puppet, options) === lastGoodKey;
-      if (!wasPolled && !isApplied) return false;
+      if (policy.ignoreRejected || (!wasPolled && !isApplied)) return false;
       // Only a run can tell the status that the daemon's config was lost or is back, or turn it green again.
       const last = lastWholeRun(paths);
       if (last?.staleConfig !== config.stale) return false;

@@ -1,15 +1,15 @@
 import type { Release } from '../../code/source/source.js';
 import { withSource } from '../../code/source/with-source.js';
+import { answersText } from '../../contract/bad-change.js';
 import { type CheckOutcome, failingIn, type HealthReport, REACH_CHECK } from '../../contract/health.js';
 import { AUTO_ROLLBACK, rejectionOf } from '../../contract/hold.js';
 import { entries, records } from '../../state/history/store.js';
-import { currentRelease, lastGoodRelease } from '../../state/ledger/ledger.js';
+import { changeOf, currentRelease, lastGoodRelease } from '../../state/ledger/ledger.js';
 import type { AppliedRelease } from '../../state/ledger/shape.js';
 import { readLedger } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';
-import { ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
-import { Failure } from '../../system/failure.js';
+import { Failure, messageOf } from '../../system/failure.js';
 import { clip, commitWithSubject, shortCommit, someOf } from '../../system/text/text.js';
 import { timeIn } from '../../system/time/duration.js';
 import { fixedPin } from '../choose/request.js';
@@ -44,15 +44,20 @@ async function checkUnproved(options: DeployOptions, io: Io): Promise<Suspect | 
   const current = currentRelease(ledger);
   if (!current?.baseline || rejectionOf(ledger, current.commit)) return undefined;
   const { baseline } = current;
-  const release = await withSource(options, ledger, io, (source) => source.reopen(current));
-  const found = await checkHealth(release, { baseline, reach: baseline.reachable }, options, io);
-  return found && { ...found, release };
+  try {
+    const release = await withSource(options, ledger, io, (source) => source.reopen(current));
+    const found = await checkHealth(release, { baseline, reach: baseline.reachable }, options, io);
+    return found && { ...found, release };
+  } catch (error) {
+    io.emit('warning', `Could not check whether ${shortCommit(current.commit)} broke the machine. ${messageOf(error)}`);
+    return undefined;
+  }
 }
 
 function blame({ release, broken }: Suspect, paths: Paths, emit: Emit): void {
   const names = broken.map(({ name }) => `"${clip(name, 100)}"`);
   const reason = `it broke the health check ${someOf(names, 3)}`;
-  const rejection = { commit: release.commit, reason, by: AUTO_ROLLBACK, at: timeIn(0) };
+  const rejection = { ...changeOf(readLedger(paths), release), reason, by: AUTO_ROLLBACK, at: timeIn(0) };
   reject(rejection, { trigger: AUTO_ROLLBACK, user: null }, paths, emit);
 }
 
@@ -81,7 +86,8 @@ function reachAfter(back: Deployed | undefined): boolean | undefined {
 function wentBack({ release }: Suspect, back: Deployed, rejected: boolean): Failure {
   const arrival = `The machine went back to ${named(back.release)}.`;
   if (rejected) {
-    const hint = 'Push a fix. To try this commit again: papply run --ignore-rejected';
+    const until = answersText({ commit: release.commit, base: release.folder ? undefined : back.release.commit });
+    const hint = `It is held back until ${until}.\nTo try it again: papply run --ignore-rejected`;
     return new Failure('apply', [`${named(release)} is rejected.`, arrival, afterwards(back)].join('\n'), { hint });
   }
   const outage = !back.failure && failingIn(back.health).length === 1;
@@ -140,7 +146,7 @@ export async function autoRollback(
   if (!options.health.autoRollback || options.config.failure || io.signal.aborted) return undefined;
   const suspect = applied
     ? applied.health && { release: applied.release, health: applied.health, broken: applied.broken ?? [] }
-    : await checkUnproved(options, io).catch(ignore);
+    : await checkUnproved(options, io);
   if (!suspect || suspect.health.ok) return undefined;
   const { branch } = suspect.release;
   if (fixedPin(options, branch)) return staying(suspect, 'This machine is pinned', 'To go back: papply pin --previous');

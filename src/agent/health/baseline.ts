@@ -24,7 +24,8 @@ export async function baselineFor(
   // A commit answers for an unproved one before it on its branch, but not for what another branch broke.
   const inherits = last?.commit === release.commit || (isNew && isOn(last, release));
   if (inherits && last?.baseline) return { baseline: last.baseline, resumed: true };
-  if (!isNew) return {};
+  // A run that stopped short has left some of the commit's changes for this one.
+  if (!isNew && (last?.commit !== release.commit || last.everGood)) return {};
   // A machine that has applied nothing has no health to keep.
   if (!last) return { baseline: { failing: [], missing: [], reachable } };
   const lastDir = releaseDir(paths, last.id);

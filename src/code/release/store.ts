@@ -19,6 +19,8 @@ export const installedModule = z.object({
   version: z.string(),
   /** Whether the Puppetfile names a commit, so that a signature covers it. */
   exact: z.boolean(),
+  /** Set for a Forge module with no version. Each machine keeps the one that was newest when it first asked. */
+  unversioned: z.optional(z.boolean()),
   /** Where to look for a newer one: in git, or `latest` if only r10k can tell. */
   follows: z.nullable(z.union([z.literal('latest'), followedRefs])),
 });

@@ -24,7 +24,7 @@ import { ensureFetched, resolveOnRemote } from './git-resolve.js';
 import { type Release, type ReleaseOptions, type Revision, recipeOf } from './source.js';
 
 /** A repository on this machine that has the commit: the cache, or else a release's own .git. */
-async function gitDirWith(repo: Repository, commit: string): Promise<string> {
+export async function gitDirWith(repo: Repository, commit: string): Promise<string> {
   const kept = releasesOf(repo).find((info) => info.commit === commit);
   return !kept || (await commitIn(repo.mirror, commit)) ? repo.mirror : join(releaseDir(repo.paths, kept.id), '.git');
 }
@@ -142,7 +142,10 @@ async function finish(
   // A release must still apply from a full disk. A config_version script that misses a name fails by itself.
   await nameCommit(dir, target, repo.io).catch(ignore);
   const { branch, environment, commit, tag, tip } = target;
-  return { branch, environment, commit, tag, tip, id: info.id, url: repo.url, dir, subject: info.subject };
+  const { id, subject, modules } = info;
+  const unpinned = modules.filter(({ follows, unversioned }) => follows || unversioned);
+  const unpinnedModules = Object.fromEntries(unpinned.map(({ name, version }) => [name, version]));
+  return { branch, environment, commit, tag, tip, id, url: repo.url, dir, subject, unpinnedModules };
 }
 
 /** Fetches, verifies and checks out a target. `refresh` also looks for modules that have moved on their branches. */

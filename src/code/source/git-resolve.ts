@@ -1,8 +1,11 @@
+import type { History } from '../../rules/bad-change.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
 import { didYouMean } from '../../system/text/text.js';
 import { alignRefs, type CacheRef, keptRef, listCache } from '../git/cache-refs.js';
+import { tryGit } from '../git/git.js';
 import { commitIn, formatOfCommit, isShallow, type ObjectFormat } from '../git/git-dir.js';
+import { historyIn } from '../git/history.js';
 import { cachedRefs, type FetchDepth, fetchInto, rememberHead, withRepair } from '../git/mirror.js';
 import { fitsInCache, looksLikeCommit, type Refs } from '../git/refs.js';
 import { repackIfNeeded } from '../git/repack.js';
@@ -96,6 +99,21 @@ async function sync(repo: Repository, kind: 'heads' | 'tags', name: string, remo
   });
   rememberHead(mirror, remote.head, repo.io.emit);
   return commit;
+}
+
+export async function branchHistory(
+  repo: Repository,
+  { branch, found }: Pick<Revision, 'branch' | 'found'>,
+): Promise<History> {
+  const { mirror, io } = repo;
+  if (found !== 'here') {
+    const remote = await repo.list('branches');
+    await sync(repo, 'heads', branch, remote);
+    const whole = (): Promise<void> =>
+      fetchInto(mirror, repo, formatOf(remote), [refspec(`heads/${branch}`)], 'history');
+    if (isShallow(mirror)) await withRepair(mirror, io, whole);
+  }
+  return historyIn((args, input) => tryGit(['--git-dir', mirror, ...args], { io, input }));
 }
 
 /** Every branch and tag, but for those whose names the cache cannot hold. */

@@ -4,9 +4,18 @@ import { ignore, orUndefined } from '../../system/best-effort.js';
 import { during } from '../../system/failure.js';
 import type { Refs } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
+import { signaturesRequired } from '../git/signature.js';
 import { chooseBranch } from './branches.js';
 import { prepareRelease, reopenRelease } from './git-release.js';
-import { localCommit, localRefs, resolveLocally, resolveOnRemote, unambiguousLocalCommit } from './git-resolve.js';
+import {
+  branchHistory,
+  localCommit,
+  localRefs,
+  resolveLocally,
+  resolveOnRemote,
+  unambiguousLocalCommit,
+} from './git-resolve.js';
+import { refuseMovedBack } from './moved-back.js';
 import type { ReleaseOptions, Request, Revision, Source } from './source.js';
 
 /** Each branch at the commit that was last fetched or applied of it. */
@@ -51,5 +60,9 @@ export function gitSource(repo: Repository, options: ReleaseOptions, ledger: Led
     resolve: (request) => during('fetch', () => resolve(repo, request, ledger, options.offline)),
     prepare: (revision, refresh) => prepareRelease(repo, revision, options, refresh),
     reopen: (ref) => reopenRelease(repo, ref, options),
+    history: (revision) => during('fetch', () => branchHistory(repo, revision)),
+    ...(signaturesRequired(options) && {
+      refuseMovedBack: (revision, applied) => during('fetch', () => refuseMovedBack(repo, revision, applied)),
+    }),
   };
 }

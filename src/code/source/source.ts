@@ -1,6 +1,7 @@
 import type { FolderFacts } from '../../contract/folder.js';
 import type { Pin } from '../../contract/hold.js';
 import type { BranchFrom } from '../../contract/run-record.js';
+import type { History } from '../../rules/bad-change.js';
 import type { ReleaseRef } from '../../state/ledger/shape.js';
 import { keyOf } from '../../system/hash.js';
 import type { Refs } from '../git/refs.js';
@@ -36,6 +37,8 @@ export interface Revision {
 export interface Release extends ReleaseRef, Pick<Revision, 'tip'> {
   dir: string;
   subject: string;
+  /** The versions of the modules that the Puppetfile leaves open, so that another machine may get others. */
+  unpinnedModules?: Record<string, string>;
 }
 
 /** What messages call a release: its branch, or the folder that it is a snapshot of. */
@@ -70,4 +73,8 @@ export interface Source {
   prepare(revision: Revision, refresh: boolean): Promise<Release>;
   /** A release that was made before, verified again. It uses no network. */
   reopen(ref: ReleaseRef): Promise<Release>;
+  /** The whole history of a revision's branch, which is fetched unless the revision was found here. A folder has none. */
+  history?(revision: Pick<Revision, 'branch' | 'found'>): Promise<History>;
+  /** Throws if a revision is older than the commit `applied`. It is there only if signatures are required. */
+  refuseMovedBack?(revision: Revision, applied: string): Promise<void>;
 }

@@ -3,14 +3,17 @@ import { overruleFlag } from '../../cli/flags.js';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFrom, waitFlag } from '../../cli/fleet-flags.js';
 import { rollbackJob } from '../../operator/fleet/jobs/rollback.js';
+import type { HostResult } from '../../operator/fleet/result.js';
 import { usage } from '../../system/failure.js';
 import { clip } from '../../system/text/text.js';
 import { fleetRollbackText } from '../../ui/fleet/tables.js';
+import { revertAdvice } from '../../ui/rollback.js';
+import { wrapped } from '../../ui/wrap.js';
 
 export default class FleetRollback extends FleetCommand {
-  static override summary = 'Reject a commit, and take back the hosts that are on it';
+  static override summary = 'Reject a commit, and take back the hosts that have it';
   static override description =
-    'A host that is on the commit applies its last good release at once, with no git server. The others only refuse it.';
+    'A host that has the commit, also under later ones, applies its last good release before it at once. The others only refuse it. A host asks the git server only if it is not on that very commit.';
   static override usage = 'fleet rollback COMMIT [FLAGS] [USER@]HOST[:PORT]...';
   static override examples = ['papply fleet rollback 0b6e4a1 --reason "It stops nginx" --hosts hosts.txt'];
   static override strict = false;
@@ -33,7 +36,8 @@ export default class FleetRollback extends FleetCommand {
     const commit = given.toLowerCase();
     const { wait } = await requestFrom({ wait: flags.wait });
     const job = rollbackJob({ commit, reason: flags.reason, ignoreDisabled: flags['ignore-disabled'], wait });
-    const text = fleetRollbackText.bind(null, commit);
+    const text = (results: readonly HostResult[]): string =>
+      `${fleetRollbackText(commit, results)}\n${wrapped(revertAdvice(commit))}`;
     await this.dispatch(argv, flags, { job, leading: [commit], slow: true, text });
   }
 }

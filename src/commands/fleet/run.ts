@@ -20,7 +20,7 @@ export default class FleetRun extends FleetCommand {
     ...requestFlags(),
     ...fleetFlags,
     'ignore-disabled': overruleFlag('Run on disabled hosts too, and leave them disabled'),
-    'ignore-rejected': overruleFlag('Try the commit again on hosts that rejected it'),
+    'ignore-rejected': overruleFlag('Try a rejected commit again, and forget its failed refreshes'),
     'ignore-window': overruleFlag("Apply a new commit outside the hosts' windows"),
   };
 

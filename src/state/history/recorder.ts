@@ -4,6 +4,7 @@ import { type Emit, type Io, logLine } from '../../system/events.js';
 import { asFailure, type Failure, messageOf } from '../../system/failure.js';
 import { remove } from '../../system/files/files.js';
 import { stopwatch } from '../../system/time/duration.js';
+import { uptimeNow } from '../../system/time/uptime.js';
 import { ensureSpillDir, ensureState } from '../directories.js';
 import { keepEvidence } from '../evidence.js';
 import type { Paths } from '../paths.js';
@@ -94,7 +95,7 @@ export async function withRecording(
     },
   }).catch((error: unknown) => failedWith(known, asFailure(error, 'apply')));
 
-  const ended = withOutageStart(paths, { ...result, seconds: elapsed() });
+  const ended = withOutageStart(paths, { ...result, seconds: elapsed(), uptime: uptimeNow() });
   if (ended.error) log.add(logLine('error', ended.error.message));
   log.close();
   saveRun(paths, ended, io.emit, isRealRun(ended) ? `${stem}.log` : undefined);

@@ -1,12 +1,13 @@
+import { type BadChange, isKnownToCarry } from '../../contract/bad-change.js';
 import { rejectionOf } from '../../contract/hold.js';
 import type { RunResult } from '../../contract/run-record.js';
+import { withFindings, withRefreshes, withRejection } from './bad-changes.js';
 import type { AppliedRelease, ChosenRelease, Ledger, LedgerEvent, ReleaseRef, RepoBranch } from './shape.js';
 import { ledgerFile } from './shape.js';
 
 export const EMPTY_LEDGER: Ledger = ledgerFile.parse({ applied: [] });
 
 const RELEASES_KEPT = 5;
-const REJECTIONS_KEPT = 100;
 
 export function refOf({ id, url, branch, environment, commit, tag, folder }: ReleaseRef): ReleaseRef {
   return { id, url, branch, environment, commit, tag, folder };
@@ -66,6 +67,7 @@ function endRun(ledger: Ledger, result: RunResult | null): Ledger {
     offBranch: known ? known.offBranch && release.offBranch !== false : release.offBranch,
     serial: known?.serial ?? Math.max(0, ...applied.map(({ serial }) => serial)) + 1,
     good: result === 'unproved' ? (same?.good ?? false) : result === 'good',
+    everGood: result === 'good' || (known?.everGood ?? false),
     undone: false,
     baseline,
   };
@@ -103,13 +105,16 @@ export function applyEvent(ledger: Ledger, event: LedgerEvent): Ledger {
       return { ...endRun(ledger, event.result), lastGoodKey: (event.result === 'good' && event.key) || null };
     case 'crashed':
       return { ...withRunEnded(ledger), lastGoodKey: null, lastAttemptKey: null };
-    case 'rejected': {
-      const { rejection } = event;
-      if (rejectionOf(ledger, rejection.commit)) return ledger;
-      return { ...ledger, rejected: [rejection, ...ledger.rejected].slice(0, REJECTIONS_KEPT) };
+    case 'rejected':
+      return withRejection(ledger, event.rejection);
+    case 'lifted':
+      return { ...ledger, [event.list]: ledger[event.list].filter((each) => !isKnownToCarry(event.commit, each)) };
+    case 'refreshed': {
+      const release = ledger.inFlight;
+      return release && !release.tried ? withRefreshes(ledger, changeOf(ledger, release), event.report) : ledger;
     }
-    case 'accepted':
-      return { ...ledger, rejected: ledger.rejected.filter(({ commit }) => !event.commit.startsWith(commit)) };
+    case 'reviewed':
+      return withFindings(ledger, event.findings);
     case 'attempted':
       return { ...ledger, lastAttemptKey: event.key };
     case 'classified':
@@ -130,7 +135,7 @@ export function currentRelease(ledger: Ledger): AppliedRelease | undefined {
   const last = lastApplied(ledger);
   // A trial of the same commit takes nothing from it.
   const good = last?.commit === trial?.commit && last?.good === true;
-  return trial ? { ...trial, serial: 0, good, undone: false } : last;
+  return trial ? { ...trial, serial: 0, good, everGood: good, undone: false } : last;
 }
 
 /** The same, leaving out a tree that is only being tried. */
@@ -165,6 +170,31 @@ export function releaseToStayOn(ledger: Ledger): AppliedRelease | undefined {
 export function lastGoodRelease(ledger: Ledger): AppliedRelease | undefined {
   const { applied } = withRunEnded(ledger);
   return previousOn(applied[0], applied, ledger);
+}
+
+/** What a commit changes on this machine: all since the last good one before it. A folder has no history to follow. */
+export function changeOf(
+  ledger: Ledger,
+  { commit, folder, ...line }: RepoBranch & Pick<ReleaseRef, 'commit' | 'folder'>,
+): BadChange {
+  if (folder) return { commit };
+  const own = withRunEnded(ledger).applied.filter((each) => isOn(line, each));
+  const serial = own.find((each) => each.commit === commit)?.serial ?? Number.POSITIVE_INFINITY;
+  const before = own.filter(
+    (each) => each.serial < serial && each.everGood && !each.undone && !rejectionOf(ledger, each.commit),
+  );
+  return { commit, base: before.sort((a, b) => b.serial - a.serial)[0]?.commit ?? null };
+}
+
+/** Those that a later commit can carry on. */
+export function badChangesIn({ rejected, failedRefreshes }: Ledger): BadChange[] {
+  return [...rejected, ...failedRefreshes].filter(({ base }) => base !== undefined);
+}
+
+/** The newest commit that the machine has from the branch itself, and has not rejected. */
+export function lastTipOf(ledger: Ledger, branch: RepoBranch): string | undefined {
+  const own = withRunEnded(ledger).applied.filter((each) => isOn(branch, each) && !each.offBranch);
+  return own.find(({ commit }) => !rejectionOf(ledger, commit))?.commit;
 }
 
 /** The ids of the releases that must stay on disk. */

@@ -11,8 +11,8 @@ import { readEvents } from '../history/events.js';
 import { unsavedKilledRun } from '../history/marker.js';
 import { entries, readIntact } from '../history/store.js';
 import type { Paths } from '../paths.js';
-import { applyEvent, EMPTY_LEDGER, refOf } from './ledger.js';
-import type { ChosenRelease, Ledger } from './shape.js';
+import { applyEvent, changeOf, EMPTY_LEDGER, lastApplied, refOf } from './ledger.js';
+import type { ChosenRelease, Ledger, LedgerEvent } from './shape.js';
 
 const description = z.object({
   id: z.string(),
@@ -53,7 +53,7 @@ function withRejections(ledger: Ledger, run: ReadRecord | undefined): Ledger {
   }
   const commit = run.snapshot ?? run.commit;
   const wasLetIn = commit && run.branchFrom !== 'pin' && !(run.snapshot && run.trial);
-  return wasLetIn ? applyEvent(ledger, { kind: 'accepted', commit }) : ledger;
+  return wasLetIn ? applyEvent(ledger, { kind: 'lifted', list: 'rejected', commit }) : ledger;
 }
 
 function replay(runs: ReturnType<typeof everyRun>, onDisk: readonly OnDisk[]): Ledger {
@@ -66,8 +66,14 @@ function replay(runs: ReturnType<typeof everyRun>, onDisk: readonly OnDisk[]): L
     if (tried && !found) return ledger;
     const release = found && (tried ? { ...found, tried } : found);
     // After a run that cannot be accounted for, whatever came before it may be older code.
-    if (!run || !release) return { ...EMPTY_LEDGER, rejected: ledger.rejected };
-    return applyEvent(applyEvent(ledger, { kind: 'began', release }), { kind: 'ended', result: resultOf(run) });
+    if (!run || !release)
+      return { ...EMPTY_LEDGER, rejected: ledger.rejected, failedRefreshes: ledger.failedRefreshes };
+    const events: LedgerEvent[] = [
+      { kind: 'began', release },
+      { kind: 'refreshed', report: run },
+      { kind: 'ended', result: resultOf(run) },
+    ];
+    return events.reduce(applyEvent, ledger);
   }, EMPTY_LEDGER);
 }
 
@@ -75,7 +81,7 @@ function replay(runs: ReturnType<typeof everyRun>, onDisk: readonly OnDisk[]): L
 function rejectionsInEvents(paths: Paths): Ledger {
   return readEvents(paths).reduceRight((ledger: Ledger, { kind, ref: commit, reason, by, at }) => {
     if (commit && kind === 'rejected') return applyEvent(ledger, { kind, rejection: { commit, reason, by, at } });
-    return commit && kind === 'accepted' ? applyEvent(ledger, { kind, commit }) : ledger;
+    return commit && kind === 'accepted' ? applyEvent(ledger, { kind: 'lifted', list: 'rejected', commit }) : ledger;
   }, EMPTY_LEDGER);
 }
 
@@ -85,7 +91,18 @@ export function replayHistory(paths: Paths): Ledger {
   const ledger = onDisk.length === 0 ? EMPTY_LEDGER : replay(everyRun(paths), onDisk);
   const logged = rejectionsInEvents(paths);
   const unlogged = ledger.rejected.filter(({ commit }) => !rejectionOf(logged, commit));
-  return { ...ledger, rejected: [...unlogged, ...logged.rejected] };
+  return withRejectedChanges({ ...ledger, rejected: [...unlogged, ...logged.rejected] });
+}
+
+/** Neither 1.1.0 nor the history says what a rejected commit changed. That matters until the machine has moved past it. */
+export function withRejectedChanges(ledger: Ledger): Ledger {
+  const now = lastApplied(ledger);
+  const rejected = ledger.rejected.map((each) => {
+    const release = ledger.applied.find(({ commit }) => commit === each.commit);
+    const isHeld = each.base === undefined && now && release && release.serial >= now.serial;
+    return isHeld ? { ...each, ...changeOf(ledger, release) } : each;
+  });
+  return { ...ledger, rejected };
 }
 
 /** 1.0.0 did not note which releases were good, and kept only the commit of a run that did not end. */

@@ -1,8 +1,10 @@
 import * as z from 'zod/mini';
+import { failedRefresh } from '../../contract/bad-change.js';
 import { text } from '../../contract/fields.js';
 import { folderFacts } from '../../contract/folder.js';
 import { type Rejection, rejection } from '../../contract/hold.js';
-import type { RunResult } from '../../contract/run-record.js';
+import type { ReadRecord, RunResult } from '../../contract/run-record.js';
+import type { Finding } from '../../rules/bad-change.js';
 
 const orNull = <T extends z.ZodMiniType>(schema: T): z.ZodMiniDefault<z.ZodMiniNullable<T>> =>
   z._default(z.nullable(schema), null);
@@ -49,6 +51,8 @@ const appliedRelease = z.extend(chosenRelease, {
   serial: z._default(z.number(), 0),
   /** Its last whole run had no failed resource, and passed its health checks. */
   good: z._default(z.boolean(), true),
+  /** Whether any run of the commit was. Until then, some of its changes may be yet to come. */
+  everGood: z._default(z.boolean(), true),
   /** The machine was taken back past it, and has not come forward again. */
   undone: z._default(z.boolean(), false),
 });
@@ -67,6 +71,10 @@ export const ledgerFile = z.object({
   inFlight: orNull(chosenRelease),
   /** The commits that only a pin or --ignore-rejected may apply, newest first. */
   rejected: z._default(z.array(rejection), () => []),
+  /** Newest first. `resources` has their public names, and `keys` a digest of each real one. */
+  failedRefreshes: z._default(z.array(z.extend(failedRefresh, { keys: z.array(z.string()) })), () => []),
+  /** The commits that have been checked for all of those bad changes. */
+  reviewed: z._default(z.array(z.string()), () => []),
   /** The branch last chosen with no flag and no pin, whose releases are kept, and whether the remote's HEAD chose it. */
   usual: orNull(z.object({ url: z.string(), branch: z.string(), isHead: z.boolean() })),
   /** The release that the classifier last ran from. */
@@ -82,13 +90,18 @@ export const ledgerFile = z.object({
 });
 export type Ledger = z.infer<typeof ledgerFile>;
 
+export type LiftedList = 'rejected' | 'failedRefreshes';
+
 export type LedgerEvent =
   | { kind: 'began'; release: ChosenRelease }
   /** The result is null if Puppet never began to apply. */
   | { kind: 'ended'; result: RunResult | null; key?: string }
   | { kind: 'crashed' }
   | { kind: 'rejected'; rejection: Rejection }
-  | { kind: 'accepted'; commit: string }
+  | { kind: 'lifted'; list: LiftedList; commit: string }
+  /** What Puppet did with the release that is in flight. */
+  | { kind: 'refreshed'; report: Pick<ReadRecord, 'changes' | 'refreshes'> }
+  | { kind: 'reviewed'; findings: Finding[] }
   | { kind: 'attempted'; key: string | null }
   | { kind: 'classified'; release: ReleaseRef }
   | { kind: 'fetched'; release: ReleaseRef };

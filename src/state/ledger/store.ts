@@ -8,7 +8,7 @@ import { ensureSpillDir } from '../directories.js';
 import { runInProgress } from '../lock/holder.js';
 import type { Paths } from '../paths.js';
 import { applyEvent } from './ledger.js';
-import { migrateFirstFormat, releasesOnDisk, replayHistory } from './replay.js';
+import { migrateFirstFormat, releasesOnDisk, replayHistory, withRejectedChanges } from './replay.js';
 import { type Ledger, type LedgerEvent, ledgerFile } from './shape.js';
 import { readUndo } from './undo.js';
 
@@ -30,7 +30,7 @@ function parseLedger(text: string | undefined, paths: Paths): Ledger | undefined
   // 1.1.0 had another name for that key. Inside a JSON string, the quotes would be escaped.
   const ledger = parseJson(text?.replaceAll('"detour":', '"offBranch":'), ledgerFile);
   const first = parseJson(text, firstFormat);
-  return ledger && first ? migrateFirstFormat(ledger, first.unfinished, paths) : ledger;
+  return ledger && withRejectedChanges(first ? migrateFirstFormat(ledger, first.unfinished, paths) : ledger);
 }
 
 function load(paths: Paths): LoadedLedger {

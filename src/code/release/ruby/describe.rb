@@ -41,7 +41,8 @@ module Papply
         elsif mod.respond_to?(:tarball) then [mod.tarball.cache_checksum, mod.tarball.checksum]
         else mod.properties.values_at(:actual, :expected)
         end
-      { version: version.to_s, follows: fixed ? nil : 'latest' }
+      unversioned = mod.is_a?(R10K::Module::Forge) && asked_version(mod).nil?
+      { version: version.to_s, follows: fixed ? nil : 'latest', **(unversioned ? { unversioned: true } : {}) }
     end
   end
 end

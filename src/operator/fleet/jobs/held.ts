@@ -1,3 +1,4 @@
+import { answersText } from '../../../contract/bad-change.js';
 import { clockTime, describeHold, type Pin, type Rejection, rejectionOf } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
 import type { Waiting } from '../../../contract/status.js';
@@ -25,9 +26,9 @@ export function waitingText(
   if (until) return `${what} until its window opens, at ${clockTime(until)}.`;
   const rejection = commit ? rejectionOf({ rejected }, commit) : undefined;
   return [
-    `${what} until the branch moves on.`,
+    `${what} until ${answersText(rejection ?? { commit: '' })}.`,
     rejection
-      ? `That commit was rejected ${describeHold({ ...rejection, until: null })}.`
+      ? `${shortCommit(rejection.commit)} was rejected ${describeHold({ ...rejection, until: null })}.`
       : `The reason is "${reason}".`,
     ...(rejection?.reason ? [`Reason: ${rejection.reason}`] : []),
   ].join('\n');

@@ -48,6 +48,10 @@ function folderNote({ current }: Status, commit: string): string | undefined {
   return `It is trying a folder that has ${shortCommit(commit)} checked out, and keeps that until its next run.`;
 }
 
+function storeNote({ checkIn }: Status): string | undefined {
+  return checkIn?.error ? 'Its check-ins are failing, so "papply promote" may not hear of this.' : undefined;
+}
+
 /** The job of `fleet rollback`. A host that is asked twice does no more than one that is asked once. */
 export function rollbackJob({ commit, reason, ignoreDisabled, wait: seconds }: FleetRollback): HostJob {
   return async (session) => {
@@ -57,7 +61,7 @@ export function rollbackJob({ commit, reason, ignoreDisabled, wait: seconds }: F
 
     const how = [...flag('reason', reason), ...wait, ...toggle('ignore-disabled', ignoreDisabled)];
     const run = await runToEnd(session, 'rollback', [...how, startedByFlag(), commit]);
-    if (run.outcome !== 'skipped') return afterRun(run, commit);
+    if (run.outcome !== 'skipped') return withNotes(afterRun(run, commit), storeNote(status));
     // If it has left the commit meanwhile, that was by a try whose answer was lost, or by a run of a newer commit.
     const left = isOn(status, commit) ? (await statusOf(session)).lastWholeRun : null;
     if (left?.heldBack === 'rejected') return afterRun(left, commit);

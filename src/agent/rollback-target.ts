@@ -1,0 +1,108 @@
+// What `papply rollback` rejects: which commit is meant, and which of the machine's releases have its change.
+import { allReleases } from '../code/release/store.js';
+import { withSource } from '../code/source/with-source.js';
+import type { BadChange } from '../contract/bad-change.js';
+import { AUTO_ROLLBACK, rejectionOf } from '../contract/hold.js';
+import { carriersAmong } from '../rules/bad-change.js';
+import { appliedFrom, changeOf, currentRelease, isOn, lastApplied } from '../state/ledger/ledger.js';
+import type { AppliedRelease, Ledger } from '../state/ledger/shape.js';
+import type { Paths } from '../state/paths.js';
+import type { Io } from '../system/events.js';
+import { asFailure, Failure, usage } from '../system/failure.js';
+import { clip, shortCommit } from '../system/text/text.js';
+import type { Options } from './options.js';
+import { failedPush, lastWanted } from './rejections.js';
+
+/** Shorter ones could also stand for a commit that is yet to be made. */
+const COMMIT = /^([0-9a-f]{7,64}|snapshot-[0-9a-f]{12})$/;
+
+export function nothingRejected(message: string, hint: string): Failure {
+  return new Failure('release', `${message} Nothing was rejected.`, { hint });
+}
+
+/** In full, if this machine knows it. With none named, the commit that came last, even if it did not compile. */
+export function commitMeant(named: string | undefined, ledger: Ledger, paths: Paths): string {
+  if (named === undefined) {
+    const current = currentRelease(ledger);
+    if (!current) throw nothingRejected('This machine has applied nothing yet.', 'To refuse a commit, name it.');
+    if (current.tried)
+      throw nothingRejected('This machine is on code that was only tried.', 'To leave that: papply run');
+    const pushed = failedPush(ledger, paths);
+    const earlier = pushed && rejectionOf(ledger, pushed);
+    // Whoever was woken by the alarm may not know that yet, and would reject the good commit.
+    if (earlier && earlier.by === AUTO_ROLLBACK) {
+      const good = shortCommit(current.commit);
+      throw nothingRejected(
+        `This machine already went back from ${shortCommit(earlier.commit)} by itself.`,
+        `To leave ${good} too, name it: papply rollback ${good}`,
+      );
+    }
+    return pushed && !earlier ? pushed : current.commit;
+  }
+  const start = named.toLowerCase();
+  if (!COMMIT.test(start))
+    throw usage(
+      `"${clip(named, 80)}" is not a commit.`,
+      'Give at least seven of its hex digits. "papply history" lists them.',
+    );
+  const known = [...ledger.applied, ...allReleases(paths), ...ledger.rejected].map(({ commit }) => commit);
+  return known.find((commit) => commit.startsWith(start)) ?? start;
+}
+
+export interface Target {
+  change: BadChange;
+  /** Why papply cannot tell whether the machine has the change. */
+  doubt?: Failure;
+}
+
+/** Asks the server, since a cache has no history. */
+async function releasesWith(
+  change: BadChange,
+  current: AppliedRelease,
+  ledger: Ledger,
+  options: Options<'paths' | 'source'>,
+  io: Io,
+): Promise<string[]> {
+  const commits = [...new Set(appliedFrom(ledger, current.url).map(({ commit }) => commit))];
+  const findings = await withSource(options, ledger, io, async (source) => {
+    const history = await source.history?.({ branch: current.branch, found: 'tip' });
+    return history ? carriersAmong(commits, [change], history) : [];
+  });
+  if (!findings.some(({ commit }) => commit === current.commit))
+    throw new Failure('fetch', `${shortCommit(current.commit)} is not in the history of ${current.branch}.`);
+  return findings.filter(({ carries }) => carries.length > 0).map(({ commit }) => commit);
+}
+
+/** A commit that a person names may lie under the one that the machine is on. Only then is the server needed. */
+export async function targetOf(
+  commit: string,
+  isNamed: boolean,
+  ledger: Ledger,
+  options: Options<'paths' | 'source'>,
+  io: Io,
+): Promise<Target> {
+  const current = lastApplied(ledger);
+  if (commit.startsWith('snapshot-') || current?.folder) return { change: { commit } };
+  if (!current) return { change: { commit, base: null, namedOn: commit } };
+  const own = changeOf(ledger, { ...current, commit });
+  if (!isNamed) return { change: own };
+
+  const releases = appliedFrom(ledger, current.url).filter((each) => isOn(current, each));
+  const applied = releases.find((each) => each.commit === commit);
+  const isNewer = applied ? applied.serial >= current.serial : lastWanted(options.paths)?.startsWith(commit);
+  const change = { commit, base: applied || isNewer ? own.base : null, namedOn: current.commit };
+  if (isNewer) return { change };
+  try {
+    return { change: { ...change, carriers: await releasesWith(change, current, ledger, options, io) } };
+  } catch (error) {
+    io.signal.throwIfAborted();
+    if (!applied) return { change, doubt: asFailure(error, 'fetch') };
+    // What the branch brought after it most likely lies on top of it.
+    return {
+      change: {
+        ...change,
+        carriers: releases.filter(({ serial }) => serial > applied.serial).map((each) => each.commit),
+      },
+    };
+  }
+}

@@ -1,0 +1,127 @@
+// Does a commit still have a change that went wrong, or has something answered it? Machines and `promote` both ask here.
+import type { BadChange } from '../contract/bad-change.js';
+
+/** What the rules ask of a repository. */
+export interface History {
+  /** The commit's full name, if the repository has it. */
+  find(name: string): Promise<string | undefined>;
+  /** The first parent. */
+  parentOf(commit: string): Promise<string | undefined>;
+  /** Whether `commit` is `tip`, or comes before it. */
+  contains(tip: string, commit: string): Promise<boolean>;
+  /** The files that differ. With no `from`, all that `to` has. */
+  filesBetween(from: string | undefined, to: string): Promise<string[]>;
+  /** The files that commits on top of `commit` have changed, up to `tip`. Merges do not count. */
+  filesChangedOnTop(commit: string, tip: string): Promise<string[]>;
+  /** The commits that `tip` has, and `since` lacks. */
+  log(since: string, tip: string): Promise<{ commit: string; message: string }[]>;
+}
+
+const TEXT_FOR_PEOPLE = /(^|\/)(README|CHANGELOG|CONTRIBUTING|LICENSE)[^/]*$|\.md$/;
+const SERVED_BY_PUPPET = /(^|\/)(files|templates)\//;
+
+/** A README cannot be what went wrong, so editing it again answers nothing. */
+const isCode = (file: string): boolean => !TEXT_FOR_PEOPLE.test(file) || SERVED_BY_PUPPET.test(file);
+
+interface Diff {
+  from: string | undefined;
+  files: string[];
+}
+
+/** A person who names a commit means what that one changed. Otherwise it may be anything that came with it. */
+async function diffOf(commit: string, { base, namedOn }: BadChange, history: History): Promise<Diff> {
+  const since = async (from: string | undefined): Promise<Diff> => ({
+    from,
+    files: (await history.filesBetween(from, commit)).filter(isCode),
+  });
+  const before = base ? await history.find(base) : undefined;
+  if (before && !namedOn) return since(before);
+  const own = await since(await history.parentOf(commit));
+  return before && own.files.length === 0 ? since(before) : own;
+}
+
+/** Whether one of `files` is among `others`. */
+function overlaps(files: readonly string[], others: readonly string[]): boolean {
+  const known = new Set(others);
+  return files.some((file) => known.has(file));
+}
+
+/** The commits that a message names in lines that match `start`. */
+function commitsNamed(message: string, start: RegExp): string[] {
+  const lines = message.split('\n').filter((line) => start.test(line));
+  return lines.flatMap((line) => line.toLowerCase().match(/\b[0-9a-f]{7,64}\b/g) ?? []);
+}
+
+async function isNamedAsFixed(
+  commit: string,
+  from: string | undefined,
+  asOf: string,
+  tip: string,
+  history: History,
+): Promise<boolean> {
+  const named = (await history.log(asOf, tip)).flatMap(({ message }) => commitsNamed(message, /^[\s*-]*Fixes:/i));
+  if (named.length === 0) return false;
+  // A machine blames the last commit of a push, and a person may know better.
+  const pushed = [commit, ...(from ? await history.log(from, commit) : []).map((each) => each.commit)];
+  return named.some((name) => pushed.some((each) => each.startsWith(name)));
+}
+
+/** Whether `tip` has what `commit` changed. Only a revert takes that out: other edits of its files may leave it in. */
+async function hasChangeOf(commit: string, tip: string, history: History): Promise<boolean> {
+  if (!(await history.contains(tip, commit))) return false;
+  const parent = await history.parentOf(commit);
+  const files = await history.filesBetween(parent, commit);
+  if (parent && files.length > 0 && !overlaps(files, await history.filesBetween(parent, tip))) return false;
+  const later = await history.log(commit, tip);
+  const revertsOf = (target: string): string[] =>
+    later
+      .filter(({ message }) => commitsNamed(message, /^This reverts commit/).some((name) => target.startsWith(name)))
+      .map((each) => each.commit);
+  // A revert can be reverted in its turn.
+  const stands = (target: string): boolean => !revertsOf(target).some(stands);
+  return stands(commit);
+}
+
+/**
+ * The files of a bad change, if `tip` has it and nothing has answered it. A later commit answers it by changing one of
+ * them, as a revert does, or by naming it in a "Fixes:" line. Rewording or rebasing the commit answers nothing.
+ */
+export async function unansweredIn(tip: string, change: BadChange, history: History): Promise<string[] | undefined> {
+  const commit = await history.find(change.commit);
+  if (!commit) return undefined;
+  const { from, files } = await diffOf(commit, change, history);
+  // What lay on top of the commit when a person named it had not answered it.
+  const namedOn = change.namedOn && (await history.find(change.namedOn));
+  const asOf = namedOn && (await hasChangeOf(commit, namedOn, history)) ? namedOn : commit;
+  const hasCommit = await history.contains(tip, commit);
+  if (hasCommit && (await history.contains(asOf, tip))) return files;
+  const mayBeRewritten = from !== undefined && (await history.contains(tip, from));
+  if (files.length === 0 || !(hasCommit || mayBeRewritten)) return undefined;
+  const isAnswered =
+    overlaps(files, await history.filesBetween(asOf, tip)) ||
+    overlaps(files, await history.filesChangedOnTop(asOf, tip)) ||
+    (await isNamedAsFixed(commit, from, asOf, tip, history));
+  return isAnswered ? undefined : files;
+}
+
+/** A commit, and the bad changes that it still has. */
+export interface Finding {
+  commit: string;
+  carries: BadChange[];
+}
+
+/** A commit that the repository lacks gets no finding. */
+export async function carriersAmong(
+  commits: readonly string[],
+  changes: readonly BadChange[],
+  history: History,
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const commit of commits) {
+    if (!(await history.find(commit))) continue;
+    const carries: BadChange[] = [];
+    for (const change of changes) if (await unansweredIn(commit, change, history)) carries.push(change);
+    findings.push({ commit, carries });
+  }
+  return findings;
+}

@@ -1,0 +1,81 @@
+// How the ledger keeps the changes that went wrong: rejected commits, and refreshes that failed.
+import { type BadChange, isKnownToCarry } from '../../contract/bad-change.js';
+import type { Rejection } from '../../contract/hold.js';
+import type { ReadRecord } from '../../contract/run-record.js';
+import type { Finding } from '../../rules/bad-change.js';
+import { withPublicName } from '../../rules/public-names.js';
+import { keyOf } from '../../system/hash.js';
+import type { Ledger } from './shape.js';
+
+const REJECTIONS_KEPT = 100;
+const FAILED_REFRESHES_KEPT = 20;
+const COMMITS_KEPT = 20;
+
+function newestOf(...lists: (readonly string[] | undefined)[]): string[] {
+  return [...new Set(lists.flatMap((list) => list ?? []))].slice(0, COMMITS_KEPT);
+}
+
+/** A commit that is rejected again keeps its first reason. What lies on top of it by now is held back too. */
+export function withRejection(ledger: Ledger, rejection: Rejection): Ledger {
+  const earlier = ledger.rejected.find(({ commit }) => rejection.commit.startsWith(commit));
+  if (!earlier) return { ...ledger, rejected: [rejection, ...ledger.rejected].slice(0, REJECTIONS_KEPT), reviewed: [] };
+  if (!rejection.carriers?.length) return ledger;
+  const { base, namedOn } = rejection;
+  const merged = { ...earlier, base, namedOn, carriers: newestOf(rejection.carriers, earlier.carriers) };
+  return { ...ledger, rejected: ledger.rejected.map((each) => (each === earlier ? merged : each)), reviewed: [] };
+}
+
+/** Enters the refreshes that failed with `change`. One that has now gone well, with the bad change in place, is cleared. */
+export function withRefreshes(
+  ledger: Ledger,
+  change: BadChange,
+  report: Pick<ReadRecord, 'changes' | 'refreshes'>,
+): Ledger {
+  const failed = report.refreshes.filter(({ status }) => status === 'failure');
+  // A service that failed to restart is started by the next run, which is a change and no refresh.
+  const tried = [...report.refreshes, ...report.changes.filter(({ property }) => property === 'ensure')];
+  const keysOf = (list: readonly { resource: string }[]): string[] => list.map(({ resource }) => keyOf(resource));
+  const failedKeys = keysOf(failed);
+  const done = new Set(
+    keysOf(tried.filter(({ status }) => status === 'success')).filter((key) => !failedKeys.includes(key)),
+  );
+  const older = ledger.failedRefreshes.flatMap((each) => {
+    const stays = (_: string, index: number): boolean => !done.has(each.keys[index] ?? '');
+    const left = { ...each, keys: each.keys.filter(stays), resources: each.resources.filter(stays) };
+    if (!isKnownToCarry(change.commit, each)) return [each];
+    return left.keys.length > 0 ? [left] : [];
+  });
+  const isEntered = (key: string): boolean =>
+    older.some(({ commit, keys }) => commit === change.commit && keys.includes(key));
+  if (failedKeys.every(isEntered)) return { ...ledger, failedRefreshes: older };
+  const entry = { ...change, keys: failedKeys, resources: failed.map((each) => withPublicName(each).resource) };
+  return { ...ledger, failedRefreshes: [entry, ...older].slice(0, FAILED_REFRESHES_KEPT), reviewed: [] };
+}
+
+export function withFindings(ledger: Ledger, findings: readonly Finding[]): Ledger {
+  const isSame = (a: BadChange, b: BadChange): boolean =>
+    a.commit === b.commit && a.base === b.base && a.namedOn === b.namedOn;
+  const marked = <T extends BadChange>(change: T): T => {
+    const found = findings.filter(
+      ({ commit, carries }) => !isKnownToCarry(commit, change) && carries.some((each) => isSame(each, change)),
+    );
+    return found.length > 0
+      ? {
+          ...change,
+          carriers: newestOf(
+            found.map(({ commit }) => commit),
+            change.carriers,
+          ),
+        }
+      : change;
+  };
+  return {
+    ...ledger,
+    rejected: ledger.rejected.map(marked),
+    failedRefreshes: ledger.failedRefreshes.map(marked),
+    reviewed: newestOf(
+      findings.map(({ commit }) => commit),
+      ledger.reviewed,
+    ),
+  };
+}
