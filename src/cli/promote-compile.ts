@@ -1,5 +1,5 @@
 import { devNull } from 'node:os';
-import type { CompileCheck } from '../operator/promote/obstacle.js';
+import type { CompileCheck } from '../operator/promote/round.js';
 import { compileCheck } from '../operator/review/promotion/compile.js';
 import { savedNodes } from '../operator/review/saved-facts/read.js';
 import { type Given, resolveSettings } from '../settings/resolve.js';

@@ -24,8 +24,14 @@ export const promoteFlags = {
   'min-hosts': Flags.integer({ min: 1, summary: 'How many machines must prove it (default: 1)', helpValue: 'N' }),
   tolerate: Flags.integer({
     min: 0,
-    summary: 'Excuse this many machines that say nothing of the commit (default: 0)',
+    summary: 'Excuse this many machines that never began to apply the commit (default: 0)',
     helpValue: 'N',
+  }),
+  'ignore-host': Flags.string({
+    summary: 'Leave this machine out, whatever it says',
+    helpValue: 'NAME',
+    multiple: true,
+    multipleNonGreedy: true,
   }),
   wait: Flags.custom<number>({
     parse: async (text) => (text === 'true' ? Number.POSITIVE_INFINITY : secondsIn(text)),
@@ -73,7 +79,7 @@ function checkStages(branches: readonly string[]): void {
 export function promoteOptionsFrom(
   branches: readonly string[],
   flags: Interfaces.InferredFlags<typeof promoteFlags>,
-): Omit<PromoteOptions, 'look'> {
+): Omit<PromoteOptions, 'look' | 'command'> {
   const { soak = HOUR, 'min-hosts': minHosts = 1, tolerate = 0, wait, 'dry-run': dryRun = false } = flags;
   checkStages(branches);
   if (dryRun && wait !== undefined)
@@ -81,5 +87,14 @@ export function promoteOptionsFrom(
   const given = flags.repo === undefined ? [] : [{ key: 'repo' as const, raw: flags.repo, where: '--repo' }];
   const { values, problems } = parseLayer('flag', given, process.cwd());
   if (problems[0]) throw problems[0];
-  return { branches, repo: values.repo, soak, minHosts, tolerate, wait, dryRun };
+  return {
+    branches,
+    repo: values.repo,
+    soak,
+    minHosts,
+    tolerate,
+    wait,
+    dryRun,
+    ignoredHosts: flags['ignore-host'] ?? [],
+  };
 }

@@ -3,8 +3,9 @@ import { PapplyCommand } from '../cli/command.js';
 import { overviewFlags, overviewFrom } from '../cli/overview.js';
 import { compileFlags, promoteFlags, promoteOptionsFrom } from '../cli/promote-flags.js';
 import { promote } from '../operator/promote/promote.js';
-import type { Round } from '../operator/promote/round.js';
-import { EXIT, usage } from '../system/failure.js';
+import { NOTHING_LEFT_OUT, needsTelling, type Round } from '../operator/promote/round.js';
+import { usage } from '../system/failure.js';
+import { redact } from '../system/text/text.js';
 import { withProgress } from '../ui/progress.js';
 import { changesFormatter } from '../ui/promote.js';
 import { print, printJson } from '../ui/terminal.js';
@@ -15,7 +16,7 @@ const { canary, 'max-failures': maxFailures, 'machine-id': machineId, strategy, 
 export default class Promote extends PapplyCommand {
   static override summary = 'Move a commit to the next branch, once machines have proved it';
   static override description =
-    'It fast-forwards each branch to the one before it. It uses your own git access, never forces, and keeps no state. It exits 0 when it promoted or all is level, 75 when it is waiting, and 1 when it is blocked.';
+    'It fast-forwards each branch to the one before it. It uses your own git access, never forces, and keeps no state. It exits 0 when it promoted or all is level, 75 when it is waiting or stuck, and 1 when it is blocked.';
   static override usage = 'promote BRANCH BRANCH... --from STORE|--hosts FILE [FLAGS]';
   static override examples = [
     'papply promote canary production --from https://ops.example.com/check-ins/',
@@ -28,11 +29,14 @@ export default class Promote extends PapplyCommand {
     ...lookFlags,
     ...promoteFlags,
     ...compileFlags,
-    quiet: Flags.boolean({ summary: 'Print nothing unless it is blocked or fails', exclusive: ['json'] }),
+    quiet: Flags.boolean({
+      summary: 'Print nothing unless it is blocked, is stuck, fails, or promotes with a warning',
+      exclusive: ['json'],
+    }),
   };
 
   /** The last round, so that what was pushed before a wait was stopped is still reported. */
-  protected override resultSoFar: Omit<Round, 'stages'> = { steps: [], otherRepositories: [] };
+  protected override resultSoFar: Omit<Round, 'stages'> = { steps: [], ...NOTHING_LEFT_OUT };
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(Promote);
@@ -46,17 +50,21 @@ export default class Promote extends PapplyCommand {
     const compile = flags.facts && (await import('../cli/promote-compile.js')).compileCheckFrom(flags.facts, flags);
     const { look } = await overviewFrom([], flags);
     const newsOf = changesFormatter(asked);
-    const tellsAsItGoes = asked.wait !== undefined && !flags.quiet;
+    const isWaiting = asked.wait !== undefined;
+    const command = ['papply', 'promote', ...this.argv.filter((word) => word !== '--quiet').map(redact)];
+    const tell = (round: Omit<Round, 'stages'>, say: (text: string) => void): void => {
+      const news = (!flags.quiet || round.steps.some(needsTelling)) && newsOf(round);
+      if (news) say(news);
+    };
     const exitCode = await withProgress({ json: this.json, quiet: flags.quiet, debug: flags.debug }, (io) => {
       const onRound = ({ stages, ...round }: Round): void => {
         this.resultSoFar = round;
-        const news = tellsAsItGoes && newsOf(round);
-        if (news) io.emit('output', news);
+        if (isWaiting) tell(round, flags.quiet ? print : (text) => io.emit('output', text));
       };
-      return promote({ ...asked, look, compile }, onRound, io);
+      return promote({ ...asked, look, compile, command }, onRound, io);
     });
     if (this.json) printJson({ ...this.resultSoFar, dryRun: asked.dryRun, exitCode });
-    else if (!tellsAsItGoes && (!flags.quiet || exitCode === EXIT.failed)) print(newsOf(this.resultSoFar));
+    else if (!isWaiting) tell(this.resultSoFar, print);
     process.exitCode = exitCode;
   }
 }

@@ -1,105 +1,206 @@
 // What does one machine say for or against promoting a commit?
-import { rejectionOf } from '../contract/hold.js';
+import { type BadChange, isKnownToCarry } from '../contract/bad-change.js';
+import type { Hold } from '../contract/hold.js';
 import type { Status } from '../contract/status.js';
-import { followedBranch, hasFailed, progressWith } from './machine-state.js';
+import { skippedEverything } from './evidence.js';
+import { followedBranch, hasFailed, type MachineState, progressWith } from './machine-state.js';
 
 /**
- * What a machine can say of a commit, worst first. One that `blocks` is against it. One that `delays` is still at work
- * on it, or in trouble. One that `abstains` says nothing of it, and only those can be excused.
+ * Where a machine stands with a commit, worst first. One that `blocks` is against it. One that `delays` is at work on it,
+ * in trouble, or may be either. One that `abstains` is not at work on it, and can be excused if it never began.
  */
 export const EFFECTS = {
   rejected: 'blocks',
   failed: 'blocks',
-  'cut-off': 'blocks',
+  unreadable: 'delays',
+  unreachable: 'delays',
   failing: 'delays',
-  applying: 'delays',
-  polling: 'delays',
   soaking: 'delays',
   behind: 'abstains',
-  unconfirmed: 'abstains',
-  window: 'abstains',
-  'fixed-ref': 'abstains',
-  noop: 'abstains',
+  restricted: 'abstains',
   pinned: 'abstains',
   disabled: 'abstains',
   silent: 'abstains',
-  'too-old': 'abstains',
   missing: 'abstains',
-  unreadable: 'abstains',
-  unreachable: 'abstains',
-  'unknown-branch': 'abstains',
   proved: 'proves',
 } as const;
 export type PromotionStatus = keyof typeof EFFECTS;
 
-/** The tip of a branch, and for how many seconds it must have been good. */
+/** The tip of a branch, and what git knows of it. */
 export interface Candidate {
   branch: string;
   commit: string;
+  /** For how many seconds it must have been good. */
   soak: number;
+  /** The tip of the branch that it is to go to. */
+  onto: string;
+  /** Whether the promotion would bring this commit, and whether an earlier one has. */
+  brings(commit: string): boolean;
+  isPromoted(commit: string): boolean;
+  /** The files of a change, if the tip has it and nothing has answered it. */
+  unanswered(change: BadChange): Promise<string[] | undefined>;
 }
+
+/** A machine as `promote` sees it. With no status, `outcome` says why. */
+export interface PromotionHost extends Pick<MachineState, 'stale' | 'check' | 'lastActiveAt'> {
+  host: string;
+  /** Tells it from others with its name. */
+  installation?: string;
+  outcome: string;
+  tooOld?: true;
+  /** Another machine has its name; or it is only a file in the store that is nobody's check-in. */
+  twin?: boolean;
+  stray?: boolean;
+  status: Status | null;
+  /** Installations that had its name before it. One that is not yet stale may be a twin that has not run since. */
+  earlier?: readonly Pick<PromotionHost, 'status' | 'stale'>[];
+}
+
+/** What a machine holds against a commit. `cut-off` is for one that has it, and can no longer get code. */
+export type Objection =
+  | { kind: 'failed' | 'cut-off' }
+  | { kind: 'rejected' | 'refresh'; change: BadChange & { resources?: string[] }; files: string[] };
 
 export interface HostStatus {
   host: string;
   standing: PromotionStatus;
+  /** What the standing alone does not say. */
+  detail?: string;
   /** The seconds for which the commit has been good on it, if it is good now. */
   soaked?: number;
+  /** It will not get any further without a person. */
+  stuck?: boolean;
+  /** It waits for a time that someone has set. */
+  onSchedule?: boolean;
+  /** It began to apply something that the promotion would bring, and so may have died of that. */
+  began?: boolean;
+  objections?: Objection[];
+  /** Those are from an earlier installation. */
+  earlier?: boolean;
 }
+type Progress = Omit<HostStatus, 'host'>;
 
-/** A machine as `promote` sees it. With no status, `outcome` and `tooOld` say why. */
-export interface PromotionHost {
-  host: string;
-  outcome: string;
-  tooOld?: true;
-  status: Status | null;
-  stale: boolean;
-}
+/** A longer wait is no longer the usual one. */
+export const PATIENCE = 86_400;
 
 /** A commit can break papply's own config or keys. The next run then fails before it knows what it wants. */
 function isCutOff(status: Status, commit: string): boolean {
-  const { current, lastWholeRun: run } = status;
-  return current?.commit === commit && run?.wantedCommit === null && hasFailed(status) && !run.outageSince;
+  const { current, lastWholeRun: run, running } = status;
+  return current?.commit === commit && run?.wantedCommit === null && hasFailed(status) && !run.outageSince && !running;
 }
 
-function whyNotGood({ current, waiting, running, lastWholeRun: run }: Status, commit: string): PromotionStatus {
-  if (running && current?.commit === commit) return 'applying';
-  if (run?.noop) return 'noop';
-  if (current?.commit === commit) return 'unconfirmed';
-  if (waiting?.reason === 'window') return 'window';
-  return run?.wantedCommit && run.wantedCommit !== run.tipCommit && run.branchFrom !== 'pin' ? 'fixed-ref' : 'behind';
+async function objectionsOf(status: Status, candidate: Candidate): Promise<Objection[]> {
+  const { commit, brings, isPromoted } = candidate;
+  const lists = [
+    // 1.1.0 never cleared a rejection, so its old ones may be long answered.
+    ['rejected', status.rejected, (each: BadChange) => each.base !== undefined || brings(each.commit)],
+    ['refresh', status.failedRefreshes, (each: BadChange) => !isPromoted(each.commit)],
+  ] as const;
+  const objections: Objection[] = [];
+  for (const [kind, changes, counts] of lists) {
+    for (const change of changes) {
+      const isKnown = isKnownToCarry(commit, change);
+      const files = isKnown || counts(change) ? await candidate.unanswered(change) : undefined;
+      if (isKnown || files) objections.push({ kind, change, files: files ?? [] });
+    }
+  }
+  if (objections.length > 0) return objections;
+  if (progressWith(commit, status) === 'failed') return [{ kind: 'failed' }];
+  return isCutOff(status, commit) ? [{ kind: 'cut-off' }] : [];
 }
 
-function ofFollower(status: Status, stale: boolean, candidate: Candidate): Omit<HostStatus, 'host'> {
-  if (isCutOff(status, candidate.commit)) return { standing: 'cut-off' };
-  if (stale) return { standing: 'silent' };
-  if (status.disabled) return { standing: 'disabled' };
-  if (status.pin) return { standing: 'pinned' };
-  if (hasFailed(status)) return { standing: 'failing' };
-  const { branch, commit } = candidate;
+/** A reinstall answers a failure, since the machine may have been at fault. It does not answer a rejection. */
+async function earlierObjections({ earlier = [] }: PromotionHost, candidate: Candidate): Promise<Objection[]> {
+  const found = earlier.map(async ({ status, stale }) => {
+    const objections = status ? await objectionsOf(status, candidate) : [];
+    return objections.filter((each) => (each.kind === 'rejected' ? !candidate.isPromoted(each.change.commit) : !stale));
+  });
+  return (await Promise.all(found)).flat();
+}
+
+async function hasBegun({ current, evidence }: Status, candidate: Candidate): Promise<boolean> {
+  const commits = new Set(
+    [current?.commit ?? [], evidence.failedOn, evidence.tried.map(({ commit }) => commit)].flat(),
+  );
+  for (const commit of [...commits].filter((each) => !candidate.isPromoted(each)))
+    if (await candidate.unanswered({ commit, base: candidate.onto, namedOn: commit })) return true;
+  return false;
+}
+
+function held(standing: 'pinned' | 'disabled', { until }: Hold, { lastActiveAt }: PromotionHost): Progress {
+  const endsSoon = until !== null && Date.parse(until) - Date.parse(lastActiveAt ?? '') <= PATIENCE * 1000;
+  return { standing, stuck: !endsSoon, onSchedule: endsSoon };
+}
+
+/** What in its own settings keeps a machine from proving a commit. */
+function restrictionOf({ lastWholeRun: run }: Status, commit: string): string | undefined {
+  if (!run) return undefined;
+  if (run.noop) return 'its runs are no-op';
+  if (skippedEverything(run)) return 'its tags match no resource';
+  const isFixed = run.wantedCommit && run.wantedCommit !== run.tipCommit && run.wantedCommit !== commit;
+  return isFixed && run.branchFrom !== 'pin' && !run.heldBack ? 'it is set to a ref, or offline' : undefined;
+}
+
+function soakOf(status: Status, { branch, commit, soak }: Candidate): Progress {
   const streak = status.evidence.good;
-  if (progressWith(commit, status) !== 'applied' || streak?.commit !== commit || streak.branch !== branch)
-    return { standing: whyNotGood(status, commit) };
+  const isUsual = streak?.commit === commit && streak.branch === branch && followedBranch(status) === branch;
+  if (!isUsual || progressWith(commit, status) !== 'applied')
+    return { standing: 'soaking', detail: status.running ? 'applying it now' : 'no whole run of it yet' };
   const secondsTo = (time: string): number => Math.floor((Date.parse(time) - Date.parse(streak.since)) / 1000);
   const soaked = secondsTo(streak.confirmedAt);
-  if (soaked >= candidate.soak) return { standing: 'proved', soaked };
+  if (soaked >= soak) return { standing: 'proved', soaked };
   // A poll would have ended the soak, but for the health checks. With only --if-changed, that is so for ever.
-  const onlyPolls = status.lastCheckAt !== null && secondsTo(status.lastCheckAt) >= candidate.soak;
-  return { standing: onlyPolls ? 'polling' : 'soaking', soaked };
+  const onlyPolls = status.lastCheckAt !== null && secondsTo(status.lastCheckAt) >= soak + status.interval;
+  const detail = 'its health checks need a run without --if-changed';
+  return onlyPolls ? { standing: 'restricted', detail, soaked, stuck: true } : { standing: 'soaking', soaked };
+}
+
+function progressOf(machine: PromotionHost, status: Status, candidate: Candidate): Progress {
+  const { current, waiting, running, disabled, pin, lastWholeRun: run } = status;
+  const isOnIt = current?.commit === candidate.commit;
+  if (machine.stale) return { standing: 'silent', stuck: true };
+  if (disabled) return held('disabled', disabled, machine);
+  if (pin) return held('pinned', pin, machine);
+  if (hasFailed(status) && !(running && isOnIt)) {
+    // A failure with an older tip may be what this one fixes.
+    const isAboutToTry = run?.tipCommit && run.tipCommit === run.wantedCommit && run.tipCommit !== candidate.commit;
+    return { standing: 'failing', stuck: machine.check.state === 'CRITICAL' && !isAboutToTry };
+  }
+  const restriction = restrictionOf(status, candidate.commit);
+  if (restriction) return { standing: 'restricted', detail: restriction, stuck: true };
+  if (isOnIt) return soakOf(status, candidate);
+  if (waiting?.reason === 'window') return { standing: 'behind', detail: 'waits for its window', onSchedule: true };
+  return { standing: 'behind', ...(followedBranch(status) === null && { detail: 'its branch is not known yet' }) };
+}
+
+/** A machine that has just moved to the branch may not live to say that it follows it. In doubt, a machine counts. */
+function mayFollow(status: Status, branch: string): boolean {
+  const { current, lastWholeRun: run } = status;
+  const follows = followedBranch(status) ?? (run ? null : current?.branch) ?? null;
+  if (follows === branch || (current?.branch === branch && !current.good && !current.dir)) return true;
+  return follows === null && !run?.dir;
 }
 
 /** Undefined for a machine that follows something else, and has nothing against the commit. */
-export function promotionStatusOf(
-  { host, outcome, status, stale, tooOld }: PromotionHost,
-  candidate: Candidate,
-): HostStatus | undefined {
+export async function promotionStatusOf(machine: PromotionHost, candidate: Candidate): Promise<HostStatus | undefined> {
+  const { host, outcome, status, tooOld } = machine;
   if (!status) {
-    const standing = (['missing', 'unreachable'] as const).find((each) => each === outcome);
-    return { host, standing: standing ?? (tooOld ? 'too-old' : 'unreadable') };
+    const standing = (['missing', 'unreachable'] as const).find((each) => each === outcome) ?? 'unreadable';
+    return { host, standing, stuck: true, ...(tooOld && { detail: 'it needs a newer papply' }) };
   }
-  if (rejectionOf(status, candidate.commit)) return { host, standing: 'rejected' };
-  if (progressWith(candidate.commit, status) === 'failed') return { host, standing: 'failed' };
-  const branch = followedBranch(status);
-  if (branch === candidate.branch) return { host, ...ofFollower(status, stale, candidate) };
-  if (branch !== null || status.lastWholeRun?.dir) return undefined;
-  return { host, standing: 'unknown-branch' };
+  const own = await objectionsOf(status, candidate);
+  const objections = own.length > 0 ? own : await earlierObjections(machine, candidate);
+  if (objections.length > 0) {
+    const standing = objections.some(({ kind }) => kind === 'rejected') ? 'rejected' : 'failed';
+    return {
+      host,
+      standing,
+      objections,
+      ...(own.length === 0 && { earlier: true, detail: 'as an earlier installation' }),
+    };
+  }
+  if (!mayFollow(status, candidate.branch)) return undefined;
+  const progress = progressOf(machine, status, candidate);
+  const began = EFFECTS[progress.standing] === 'abstains' && (await hasBegun(status, candidate));
+  return { host, ...progress, began };
 }

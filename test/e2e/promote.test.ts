@@ -24,10 +24,10 @@ test('hosts asked over SSH prove a commit in the environment production, and a C
     git clone -q --depth 1 -b canary -c http.extraHeader="$header" http://autoserver/git/puppet.git /srv/out/ci`);
   const promote = (more = '') =>
     machine.sh(`cd /srv/out/ci; papply promote canary production --hosts ../hosts --soak 0 ${more} || echo "exit $?"`);
-  expect(await promote()).toMatch(
-    /Unreachable, so branch unknown: web3\n {2}Proved: web1, web2\n.*--tolerate 1.\nexit 75/,
+  expect(await promote('--tolerate 1')).toMatch(
+    /stuck.*--ignore-host web3\n {2}Unreachable: web3\n {2}Proved: web1, web2\nexit 75/s,
   );
-  expect(await promote('--tolerate 1')).toMatch(/: promoted (?!.*exit)/s);
+  expect(await promote('--ignore-host web3')).toMatch(/: promoted (?!.*exit)/s);
   expect(await site.git('git ls-remote origin production')).toContain(tip);
 });
 
@@ -44,5 +44,5 @@ test("--facts compiles the later branch's nodes in their environment, with no ch
   expect(await promote()).toMatch(/blocked.*breaks\s+1\s+node.*db1: .*no\s+database\s+in\s+live.*exit 1/s);
 
   await site.push('early', onDb(''));
-  expect(await promote()).toMatch(/waiting.*No machine follows early.*exit 75/s);
+  expect(await promote()).toMatch(/stuck.*No machine follows early.*exit 75/s);
 });

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../support/machine.js';
@@ -39,19 +39,86 @@ test('one call moves each commit one stage, and names the machines that hold it 
   site.checkIn('stage1', one, { branch: 'staging' });
   site.checkIn('lab1', 'f'.repeat(40), { repo: '/srv/lab.git' });
   site.write('store/web2.json', '{');
+  site.write('store/package.json', '{"name": "page"}');
   const missing = Array.from({ length: 8 }, (_, index) => `database${index}.example.com`);
   site.write('hosts', missing.join('\n'));
 
-  const dry = await site.promote('--hosts hosts --tolerate 9 --dry-run');
+  // A file that is damaged may tell of a failure, so it takes more than --tolerate.
+  const stuck = await site.promote('--hosts hosts --tolerate 9 --dry-run --quiet');
+  expect([stuck.code, stuck.stdout]).toEqual([75, expect.stringContaining('canary → staging: stuck')]);
+  const dry = await site.papply(/^ +papply (promote .*)/m.exec(stuck.stdout)[1]);
   expect(dry.stdout).toContain(`canary → staging: would promote ${two.slice(0, 7)} "Raise the very`);
-  expect(dry.stdout).toContain(`Never checked in, so branch unknown (excused): ${missing.join(', ')}\n`);
-  expect(dry.stdout).toContain('Status unreadable, so branch unknown (excused): web2\n  Proved: web1\n');
+  expect(dry.stdout).toContain(`Never checked in (excused): ${missing.join(', ')}\n`);
+  expect(dry.stdout).toContain("Left out, by --ignore-host: web2\nLeft out, as nobody's check-in: package.json");
   expect(dry.stdout).toContain('Left out, as of another repository: lab1');
   expect([dry.code, ...site.tips]).toEqual([0, two, one, site.base]);
 
   site.remove('store/web2.json');
   expect(statesOf(await site.promote('--json'))).toEqual([0, 'promoted', 'promoted']);
   expect(site.tips).toEqual([two, two, one]);
+});
+
+test('a change that went wrong blocks the pushes on top of it, also once its machine is gone', async () => {
+  const site = new Site();
+  site.configure({ branch: 'canary', environment: 'production', 'check-in': site.store });
+  await site.run();
+  const typo = says('typo', { reload: 'fails' });
+  const bad = site.push('canary', typo);
+  await site.run();
+  await site.run();
+  // The commit is reworded, so that only the server still has the one that failed.
+  site.git(['update-ref', 'refs/heads/canary', site.base]);
+  site.push('canary', typo, 'Better words');
+  site.checkIn('web2', site.push('canary', { ...typo, 'README.md': 'new' }));
+  const { code, stdout } = await site.promote('--soak 0 --tolerate 1');
+  expect([code, stdout]).toEqual([
+    1,
+    expect.stringContaining(`With ${bad.slice(0, 7)}, Exec[reload] failed to refresh on node1.`),
+  ]);
+  expect(stdout).toMatch(/changes manifests\/site.pp, or has "Fixes: .*papply fleet run --ignore-rejected node1/s);
+
+  await site.run('--ignore-rejected');
+  expect(await site.promote('--soak 0 --quiet')).toMatchObject({ code: 0, stdout: '' });
+
+  // While the store takes no writes, a rollback says that it is not heard, and the proof ends as the check-in ages.
+  site.remove('store/web2.json');
+  site.push('canary', says('newer'));
+  await site.run();
+  renameSync(site.store, `${site.store}.away`);
+  const rollback = await site.papply('rollback --quiet');
+  renameSync(`${site.store}.away`, site.store);
+  expect(rollback.stdout).toContain('The store has not heard of this');
+  await until(() => Date.now() > Date.parse(JSON.parse(site.read('store/node1.json')).at) + 1000);
+  expect((await site.promote('--soak 0 --stale 1s --tolerate 1')).code).not.toBe(0);
+});
+
+test('a canary checks in as it begins a commit, so that it is not excused if it hangs', async () => {
+  const site = new Site();
+  site.configure({ branch: 'canary', 'check-in': site.store });
+  await site.run();
+  site.checkIn('web2', site.push('canary', says('two', { waitsIn: 'apply' })));
+  const { ended } = await site.runToGate();
+  const { code, stdout } = await site.promote('--tolerate 1');
+  site.openGate();
+  await ended;
+  expect([code, stdout]).toEqual([75, expect.stringContaining('Soaking: node1 (applying it now)')]);
+});
+
+test('a promotion says what no canary has tried, and level branches say who fails', async () => {
+  const site = new Site();
+  site.configure({ branch: 'canary', 'check-in': site.store });
+  const tip = site.push('canary', says('two', { classes: ['role::web', 'nginx'] }));
+  await site.run();
+  const production = { branch: 'production' };
+  site.checkIn('db1', site.base, production, { classes: ['mysql', 'role::db'] });
+  site.checkIn('web1', site.base, production, { classes: ['role::web'] });
+  const { code, stdout } = await site.promote('--soak 0 --quiet');
+  expect([code, ...site.tips]).toEqual([0, tip, tip]);
+  expect(stdout).toContain('Warning: No canary compiles under the environment production');
+  expect(stdout).toContain('No canary has these roles of production: role::db.');
+
+  site.checkIn('db1', tip, production, { evidence: { follows: 'production', good: null, failedOn: [tip] } });
+  expect((await site.promote()).stdout).toMatch(/level at .* 1 machine of production: db1.\n.*fleet show db1/s);
 });
 
 test('--wait follows a commit to the last stage, in the one that overtakes it', async () => {
@@ -75,7 +142,7 @@ test('a wait that runs out exits 75, and Ctrl-C leaves nothing behind', async ()
   site.push('canary', says('two'));
   const { child, ended, soFar } = site.startPromote('--wait 1h --json');
   expect(statesOf(await site.promote('--wait 0 --json'))).toEqual([75, 'waiting']);
-  await until(() => soFar.stderr.includes('No machine follows canary.'));
+  await until(() => soFar.stderr.includes('No machine follows canary'));
   child.kill('SIGINT');
   expect(statesOf(await ended)).toEqual([130, 'waiting']);
   expect(readdirSync(site.scratch)).toEqual([]);
@@ -88,7 +155,9 @@ test('level branches need no machine, and each mistake names its cure', async ()
     return `${code} ${stdout}${stderr}`;
   };
   const repo = `--repo ${site.repo}`;
-  expect(await promote(`canary production ${repo}`)).toBe(`0 canary → production: level at ${site.base.slice(0, 7)}\n`);
+  expect(await promote(`canary production ${repo}`)).toMatch(
+    /^0 canary → production: level at \w+\nWarning: papply cannot tell how the machines are/,
+  );
   expect(await promote(`canary prodution ${repo}`)).toMatch(/^1 .*no branch "prodution".*Did you mean "production"/s);
   expect(await promote(`canary live ${repo}`)).toMatch(/^1 .*git push origin COMMIT:refs\/heads\/live/s);
   expect(await promote('canary production')).toMatch(/^64 .*Run this in a checkout .* or give --repo/s);

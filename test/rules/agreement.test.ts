@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { machinesFrom } from '../../src/operator/fleet/status/machine.js';
-import { verdictOn } from '../../src/operator/promote/proof.js';
 import { stateOf } from '../../src/rules/machine-state.js';
+import { promotionStatusOf } from '../../src/rules/promotion.js';
 import { timeIn } from '../../src/system/time/duration.js';
 import { fleetNagiosText, fleetPrometheusText } from '../../src/ui/fleet/monitoring.js';
 import { fleetStatusText } from '../../src/ui/fleet/status.js';
@@ -40,6 +40,7 @@ const statuses = fc
     ),
     evidence: mostly({}, { good: null }, { failedOn: [TIP] }, { failedOn: [OLD] }),
     rejected: mostly([], [{ ...hold, commit: TIP, reason: null }]),
+    failedRefreshes: mostly([], [{ commit: TIP, base: OLD, resources: ['Service[shop]'] }]),
     waiting: mostly(null, ...['window', 'rejected'].map((reason) => ({ branch: 'canary', commit: TIP, reason }))),
     disabled: mostly(null, { ...hold, reason: 'Looking' }),
     pin: mostly(null, { ...hold, ref: 'v1' }),
@@ -59,11 +60,18 @@ const statuses = fc
   });
 
 /** What each view prints of one machine. */
-function viewsOf(status) {
+async function viewsOf(status) {
   const [now, limits] = [Date.now(), { warnAge: STALE, criticalAge: STALE }];
   const machines = machinesFrom([{ host: 'web1', status, checkedInAt: timeIn(0), recentRuns: [] }], now, STALE);
   const page = fleetPage(machines, { source: 'store', madeAt: new Date(now), staleAfter: 60 });
-  const demands = { soak: 0, minHosts: 1, tolerate: 0 };
+  const candidate = {
+    branch: 'canary',
+    commit: TIP,
+    soak: 0,
+    brings: () => false,
+    isPromoted: () => true,
+    unanswered: () => {},
+  };
   return {
     status: statusText(status, []),
     nagios: nagiosLine(stateOf(status, { now, ...limits }), limits),
@@ -74,12 +82,12 @@ function viewsOf(status) {
     row: /<tbody>.*?<\/tbody>/s.exec(page)[0],
     branches: /id="branches".*?<\/section>/s.exec(page)[0],
     headline: /<h1>.*?<\/h1>/s.exec(page)[0],
-    standing: verdictOn({ branch: 'canary', commit: TIP }, machines, demands).hosts[0]?.standing,
+    standing: (await promotionStatusOf(machines[0], candidate))?.standing,
   };
 }
 
 /** Each question, and the answer of every view that gives one. */
-function answersIn(views, { evidence, lastWholeRun, waiting }) {
+function answersIn(views, { evidence, current, lastWholeRun, waiting }) {
   const { status, nagios, metrics, fleetNagios, fleetMetrics, table, row, branches, headline, standing } = views;
   const own = (name, value = 1) => new RegExp(`^papply_${name}(\\{.*\\})? ${value}$`, 'm').test(metrics);
   const fleet = (name, value = 1) => fleetMetrics.includes(`papply_fleet_${name}{host="web1"} ${value}`);
@@ -119,9 +127,9 @@ function answersIn(views, { evidence, lastWholeRun, waiting }) {
     'is it disabled?': [!/^Disabled +no/m.test(status), own('disabled'), fleet('disabled'), shown('disabled')],
     'is it pinned?': [!/^Pinned +no/m.test(status), own('pinned'), fleet('pinned'), /pinned/.test(table)],
     'does it follow canary?':
-      standing === 'failed' || standing === 'rejected'
+      standing === 'failed' || standing === 'rejected' || evidence.follows === null || !current.good
         ? []
-        : [branches.includes('>canary<'), standing !== undefined && standing !== 'unknown-branch'],
+        : [branches.includes('>canary<'), standing !== undefined],
     'did the tip fail on it?': isCanary
       ? [branches.includes('failed or rejected'), standing === 'failed' || standing === 'rejected']
       : [],
@@ -132,11 +140,11 @@ function answersIn(views, { evidence, lastWholeRun, waiting }) {
   };
 }
 
-test('status, Nagios, Prometheus, the table, the page and promote agree about any one machine', () => {
+test('status, Nagios, Prometheus, the table, the page and promote agree about any one machine', async () => {
   const seen = new Set();
-  holds(
-    fc.property(statuses, (status) => {
-      for (const [question, answers] of Object.entries(answersIn(viewsOf(status), status))) {
+  await holds(
+    fc.asyncProperty(statuses, async (status) => {
+      for (const [question, answers] of Object.entries(answersIn(await viewsOf(status), status))) {
         expect(answers, question).toEqual(answers.map(() => answers[0]));
         if (answers.length > 0) seen.add(`${question} ${answers[0]}`);
       }

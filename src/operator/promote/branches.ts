@@ -1,5 +1,7 @@
 import { localDiskFault, outageIn, summarise } from '../../code/git/errors.js';
 import { parseRefs } from '../../code/git/refs.js';
+import type { History } from '../../rules/bad-change.js';
+import { ignore } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
 import type { ExecResult } from '../../system/process/process.js';
 import { shellJoin } from '../../system/process/shell.js';
@@ -20,6 +22,7 @@ export interface FetchedBranch extends StageBranch {
 }
 
 const SHA256_LENGTH = 64;
+const FULL_NAME = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 const NOISE = /^(hint:|warning: filtering|Total \d|Delta compression|Enumerating).*|[ \t]+$/gm;
 const OWN_ACCESS =
   'It uses your own git access, and cannot ask for a password. Check that "git ls-remote" works with no prompt.';
@@ -85,4 +88,28 @@ export async function fetchStages(
       return { name, tip: commits[0] ?? '', subject, commits: new Set(commits) };
     }),
   );
+}
+
+/** Machines also name commits that are on no stage, such as one that was reworded since. The server may still have those. */
+export function historyOf(git: OperatorGit, stages: readonly FetchedBranch[]): History {
+  const fetch = async (name: string): Promise<string | undefined> => {
+    const fetching = read(git, 'fetch', '--no-tags', '--no-recurse-submodules', 'origin', name);
+    return fetching.then(
+      () => git.history.find(name),
+      (error: unknown) => {
+        if (!(error instanceof Failure) || error.kind !== 'other') throw error;
+        return ignore(error);
+      },
+    );
+  };
+  const found = new Map<string, Promise<string | undefined>>();
+  return {
+    ...git.history,
+    async find(name) {
+      if (stages.some(({ commits }) => commits.has(name))) return name;
+      if (!FULL_NAME.test(name)) return git.history.find(name);
+      if (!found.has(name)) found.set(name, fetch(name));
+      return found.get(name);
+    },
+  };
 }

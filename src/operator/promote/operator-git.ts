@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import type { GitConfig } from '../../code/credentials/https.js';
 import { summarise } from '../../code/git/errors.js';
 import { configParameters, git, tryGit } from '../../code/git/git.js';
+import { historyIn } from '../../code/git/history.js';
+import type { History } from '../../rules/bad-change.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure, usage } from '../../system/failure.js';
@@ -17,6 +19,8 @@ export interface OperatorGit {
   /** Where a relative address starts from. */
   cwd: string;
   run(...args: string[]): Promise<ExecResult>;
+  /** Of what has been fetched. */
+  history: History;
 }
 
 /** The seconds for which git may print nothing. A server's hooks can be slow. */
@@ -125,5 +129,6 @@ export async function operatorGit(repo: string | undefined, scratch: string, io:
     address: redact(repo ?? origin.stdout.trimEnd()),
     cwd,
     run: (...args) => tryGit(args, { io, cwd, env, idleTimeout: MAX_SILENCE }),
+    history: historyIn((args, input) => tryGit(args, { io, cwd, env, input })),
   };
 }

@@ -5,7 +5,8 @@ import { EXIT, Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text/text.js';
 import { formatDuration, sleep, stopwatch } from '../../system/time/duration.js';
 import { operatorGit } from './operator-git.js';
-import { exitCodeOf, type PromotionStep, promoteOnce, type Round, type RoundOptions } from './round.js';
+import { exitCodeOf, promoteOnce, type Round, type RoundOptions } from './round.js';
+import type { PromotionStep } from './step.js';
 
 const [MIN_PAUSE, MAX_PAUSE] = [1, 60];
 /** How long a server may fail before the wait is given up, in seconds. */
@@ -39,7 +40,14 @@ function withEarlier(steps: readonly PromotionStep[], earlier: readonly Promotio
 /** A push that met an outage blocks nothing yet, since the next round makes it again. */
 function withPushesPutOff(round: Round): Round {
   const putOff = (step: PromotionStep): PromotionStep =>
-    step.outage ? { ...step, state: 'waiting', hint: null } : step;
+    step.outage
+      ? {
+          ...step,
+          state: 'waiting',
+          hint: null,
+          reasons: step.reasons.map((each) => (each.outage ? { ...each, effect: 'waiting', hint: null } : each)),
+        }
+      : step;
   return { ...round, steps: round.steps.map(putOff) };
 }
 

@@ -1,46 +1,47 @@
 import type { PromotionHost } from '../../rules/promotion.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import type { Failure } from '../../system/failure.js';
-import { EXIT } from '../../system/failure.js';
-import { shellJoin } from '../../system/process/shell.js';
-import { plural } from '../../system/text/text.js';
+import { EXIT, type Failure, messageOf } from '../../system/failure.js';
 import { stopwatch } from '../../system/time/duration.js';
-import { type FetchedBranch, fetchStages, listStages, type StageBranch } from './branches.js';
-import type { CompileCheck, Obstacle } from './obstacle.js';
+import { type FetchedBranch, fetchStages, historyOf, listStages, type StageBranch } from './branches.js';
 import type { OperatorGit } from './operator-git.js';
-import { type ProofRequired, type ProofVerdict, verdictOn } from './proof.js';
+import type { ProofRequired } from './proof.js';
 import { mayPush, pushTo } from './push.js';
+import type { Reason } from './reasons.js';
 import { byRepository } from './same-repository.js';
+import { divergence, judged, level, type Move, type PromotionStep, withReasons } from './step.js';
+
+/** Compiles what the later stage's machines would get, and says why that blocks the promotion, if it does. */
+export type CompileCheck = (
+  git: OperatorGit,
+  move: Move,
+  machines: readonly PromotionHost[],
+  io: Io,
+) => Promise<Reason | undefined>;
 
 export interface RoundOptions extends ProofRequired {
   /** Earliest first. */
   branches: readonly string[];
   dryRun: boolean;
+  /** The machines to leave out, by certname or short name. */
+  ignoredHosts: readonly string[];
   look(io: Io): Promise<PromotionHost[]>;
   /** With --facts. */
   compile?: CompileCheck;
 }
 
-/** What became of the tip of one branch. */
-export interface PromotionStep {
-  from: string;
-  to: string;
-  commit: string;
-  subject: string | null;
-  state: 'promoted' | 'level' | 'waiting' | 'blocked';
-  reason: string;
-  /** What to do about it. */
-  hint: string | null;
-  /** Set if it is blocked only because a server was out of reach. */
-  outage?: true;
-  hosts: ProofVerdict['hosts'];
+/** What was left out, and why. */
+interface LeftOut {
+  otherRepositories: string[];
+  ignoredHosts: string[];
+  /** The files in the store that are nobody's check-in. */
+  strayFiles: string[];
 }
 
-export interface Round {
+export const NOTHING_LEFT_OUT: LeftOut = { otherRepositories: [], ignoredHosts: [], strayFiles: [] };
+
+export interface Round extends LeftOut {
   steps: PromotionStep[];
-  /** The machines that were left out, since they follow another repository. */
-  otherRepositories: string[];
   /** As they were before any push. There are none if all was level. */
   stages: FetchedBranch[];
 }
@@ -48,72 +49,52 @@ export interface Round {
 /** The seconds that the checks may take before the machines are asked again. */
 const MAX_REPORT_AGE = 10;
 
-function stepOf(
-  from: StageBranch & { subject?: string },
-  to: StageBranch,
-  state: PromotionStep['state'],
-  reason: string,
-): PromotionStep {
-  const { name, tip, subject = null } = from;
-  return { from: name, to: to.name, commit: tip, subject, state, reason, hint: null, hosts: [] };
-}
-
-const level = (from: StageBranch, to: StageBranch): PromotionStep =>
-  stepOf(from, to, 'level', `${to.name} is level with ${from.name}.`);
-
 function pairsOf<T>(list: readonly T[]): [T, T][] {
   return list.slice(1).map((later, index) => [list[index] as T, later]);
 }
 
-/** One stage, the next, and the first of all, where every change has to come in. */
-interface Move {
-  from: FetchedBranch;
-  to: FetchedBranch;
-  first: FetchedBranch;
+function refusal({ message, hint, kind }: Failure): Reason {
+  return { effect: 'blocked', text: message, hint, ...(kind === 'outage' && { outage: true }) };
 }
 
-function diverged({ from, to, first }: Move): PromotionStep {
-  const own = [...to.commits].filter((commit) => !from.commits.has(commit));
-  const lack = `${to.name} has ${plural(own.length, 'commit')} that ${from.name} lacks`;
-  if (first.commits.has(to.tip)) return stepOf(from, to, 'waiting', `${lack}, until ${first.name} is promoted.`);
-  const commands = [
-    ['git', 'fetch', 'origin'],
-    ['git', 'switch', '--detach', `origin/${first.name}`],
-    ['git', 'merge', `origin/${to.name}`],
-    ['git', 'push', 'origin', `HEAD:${first.name}`],
-  ];
+async function lookAtMachines(
+  { look, ignoredHosts }: RoundOptions,
+  io: Io,
+): Promise<{ machines: PromotionHost[] } & LeftOut> {
+  const all = await look(io);
+  io.signal.throwIfAborted();
+  const isIgnored = ({ host }: PromotionHost): boolean =>
+    ignoredHosts.some((name) => name === host || name === host.split('.')[0]);
   return {
-    ...stepOf(from, to, 'blocked', `${lack}.`),
-    hint: [
-      // With the stages in the wrong order, these commands would put unproved commits on the last one.
-      `If ${to.name} is the earlier stage, name it first. Otherwise, since papply never forces or merges, merge ${to.name} into ${first.name}, and the result is promoted once it is proved:`,
-      ...commands.map((words) => `  ${shellJoin(words)}`),
-    ].join('\n'),
+    machines: all.filter((each) => !each.stray && !isIgnored(each)),
+    otherRepositories: [],
+    ignoredHosts: [...new Set(all.filter(isIgnored).map(({ host }) => host))],
+    strayFiles: all.filter(({ stray }) => stray).map(({ host }) => `${host}.json`),
   };
 }
 
-function judged(move: Move, machines: readonly PromotionHost[], demands: ProofRequired): PromotionStep {
-  const { from, to } = move;
-  if (from.tip === to.tip) return level(from, to);
-  if (!from.commits.has(to.tip)) return diverged(move);
-  const { state, reason, ...more } = verdictOn({ branch: from.name, commit: from.tip }, machines, demands);
-  return { ...stepOf(from, to, state === 'proved' ? 'promoted' : state, reason), ...more };
-}
-
-function obstacleOf({ message, hint, kind }: Failure): Obstacle {
-  return { reason: message, hint, ...(kind === 'outage' && { outage: true }) };
+/** With nothing to promote, machines that cannot be asked are no failure. */
+async function levelRound(stages: readonly StageBranch[], options: RoundOptions, io: Io): Promise<Round> {
+  const { machines = [] } =
+    (await lookAtMachines(options, io).catch((error: unknown) => {
+      io.signal.throwIfAborted();
+      io.emit('warning', `papply cannot tell how the machines are. ${messageOf(error)}`);
+    })) ?? {};
+  return { ...NOTHING_LEFT_OUT, steps: pairsOf(stages).map(([from, to]) => level(from, to, machines)), stages: [] };
 }
 
 /** What would stop a commit that has been proved. It is asked at once, so that nobody waits out a soak in vain. */
-async function obstacleTo(
+async function obstaclesTo(
   move: Move,
   machines: readonly PromotionHost[],
   git: OperatorGit,
   { compile }: RoundOptions,
   io: Io,
-): Promise<Obstacle | undefined> {
-  const refusal = await mayPush(git, move.to);
-  return refusal ? obstacleOf(refusal) : compile?.(git, move, machines, io);
+): Promise<Reason[]> {
+  if (move.to.commits.has(move.from.tip)) return [];
+  const failure = await mayPush(git, move.to);
+  const broken = await compile?.(git, move, machines, io);
+  return [...(failure ? [refusal(failure)] : []), ...(broken ? [broken] : [])];
 }
 
 /** A push can fail because another came first, or go through although its answer is lost. The server knows which. */
@@ -123,16 +104,18 @@ async function pushed(step: PromotionStep, move: Move, git: OperatorGit, withFil
   if (!failure) return step;
   const [now = to] = (await fetchStages(git, [to], { withFiles }).catch(ignore)) ?? [];
   if (now.commits.has(from.tip)) return step;
-  if (!from.commits.has(now.tip)) return diverged({ ...move, to: now });
-  if (now.tip !== to.tip) return { ...step, state: 'waiting', reason: `${to.name} moved during the push.` };
-  return { ...step, state: 'blocked', ...obstacleOf(failure) };
+  if (!from.commits.has(now.tip)) return withReasons(step, divergence({ ...move, to: now }));
+  const moved: Reason = { effect: 'waiting', text: `${to.name} moved during the push.`, hint: null };
+  return withReasons(step, [now.tip === to.tip ? refusal(failure) : moved]);
 }
 
 /** A stage that has just been given a commit is no longer level with the next. */
 function afterArrival(step: PromotionStep, earlier: PromotionStep | undefined): PromotionStep {
   if (step.state !== 'level' || earlier?.state !== 'promoted') return step;
   const { commit, subject } = earlier;
-  return { ...step, commit, subject, state: 'waiting', reason: `It has yet to be proved on ${step.from}.` };
+  return withReasons({ ...step, commit, subject }, [
+    { effect: 'waiting', text: `It has yet to be proved on ${step.from}.`, hint: null },
+  ]);
 }
 
 /** Judges every stage by one look at the branches, so that a commit moves one stage at most. */
@@ -144,24 +127,21 @@ export async function promoteOnce(
 ): Promise<Round> {
   io.emit('step', `Reading ${git.address}`);
   const listed = await listStages(git, options.branches);
-  if (listed.every(({ tip }) => tip === listed[0]?.tip))
-    return { steps: pairsOf(listed).map(([from, to]) => level(from, to)), otherRepositories: [], stages: [] };
+  if (listed.every(({ tip }) => tip === listed[0]?.tip)) return levelRound(listed, options, io);
 
   // The machines are asked first, since that is slow: a fix that is pushed meanwhile must take its commit's place.
-  const machines = await options.look(io);
-  io.signal.throwIfAborted();
+  const { machines, ...leftOut } = await lookAtMachines(options, io);
   io.emit('step', `Fetching ${git.address}`);
   const withFiles = options.compile !== undefined;
   const stages = await fetchStages(git, listed, { withFiles });
   const { ours, others } = byRepository(machines, git.address, (id) => stages.some(({ commits }) => commits.has(id)));
+  const history = historyOf(git, stages);
   const elapsed = stopwatch();
   const verdicts: [Move, PromotionStep][] = [];
   for (const [from, to] of pairsOf(stages)) {
     const move = { from, to, first: stages[0] ?? from };
-    const step = judged(move, ours, options);
-    const mayMove = step.state !== 'level' && step.state !== 'blocked' && from.commits.has(to.tip);
-    const obstacle = mayMove && (await obstacleTo(move, ours, git, options, io));
-    verdicts.push([move, obstacle ? { ...step, state: 'blocked', ...obstacle } : step]);
+    const step = await judged(move, ours, options, history);
+    verdicts.push([move, withReasons(step, await obstaclesTo(move, ours, git, options, io))]);
   }
   // A canary may have failed during a long compile, whose result is kept for the second look.
   if (!isSecondLook && elapsed() > MAX_REPORT_AGE) return promoteOnce(git, options, io, true);
@@ -174,9 +154,15 @@ export async function promoteOnce(
   }
   return {
     steps: steps.map((step, index) => afterArrival(step, steps[index - 1])),
+    ...leftOut,
     otherRepositories: others.map(({ host }) => host),
     stages,
   };
+}
+
+/** Whether somebody must hear of a step, even with --quiet. */
+export function needsTelling({ state, stuck, warnings }: PromotionStep): boolean {
+  return state === 'blocked' || stuck || (state === 'promoted' && warnings.length > 0);
 }
 
 /** Trouble at any stage outranks progress at another. */

@@ -22,7 +22,10 @@ test('a push that an outage keeps failing ends the wait as blocked after ten min
   onTestFinished(() => void vi.useRealTimers());
   const once = async () => {
     vi.advanceTimersByTime(250_000);
-    return { steps: [{ commit: 'a', state: 'blocked', outage: true }], stages: [{ commits: new Set('a') }] };
+    return {
+      steps: [{ commit: 'a', state: 'blocked', outage: true, reasons: [] }],
+      stages: [{ commits: new Set('a') }],
+    };
   };
   const states = [];
   const io = { signal: new AbortController().signal, emit: () => {} };

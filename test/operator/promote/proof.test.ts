@@ -1,105 +1,204 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { verdictOn } from '../../../src/operator/promote/proof.js';
 import { byRepository, looksAlike } from '../../../src/operator/promote/same-repository.js';
+import { judged } from '../../../src/operator/promote/step.js';
 import { EFFECTS } from '../../../src/rules/promotion.js';
-import { holds } from '../../support/property.js';
+import { timeIn } from '../../../src/system/time/duration.js';
+import { ModelRepository } from '../../support/model-repository.js';
 import { goodStatus } from '../../support/statuses.js';
 
-const [TIP, OLD, NEWER] = ['a', 'b', 'c'].map((digit) => digit.repeat(40));
-const on = (commit, how = {}, { run = {}, evidence = {}, stale = false, ...more } = {}) => {
+const repo = new ModelRepository();
+const OLD = repo.commit([], { 'site.pp': 'old' });
+const ANSWERED = repo.commit([OLD], { 'a.pp': 'bad' });
+const UNDER = repo.commit([ANSWERED], { 'a.pp': 'fixed', 'b.pp': 'new' });
+const TIP = repo.commit([UNDER], { 'README.md': 'new' });
+const NEWER = repo.commit([TIP], { 'site.pp': 'newer' });
+const stage = (name, tip) => ({ name, tip, subject: '', commits: repo.ancestorsOf(tip) });
+
+const on = (commit, how = {}, { run = {}, evidence = {}, stale = false, state = 'OK', ...more } = {}) => {
   const good = goodStatus(commit, how);
   const lastWholeRun = run && { ...good.lastWholeRun, ...run };
-  return { stale, status: { ...good, lastWholeRun, evidence: evidence && { ...good.evidence, ...evidence }, ...more } };
+  const status = { ...good, lastWholeRun, evidence: { ...good.evidence, ...evidence }, ...more };
+  return { stale, status, check: { state }, lastActiveAt: timeIn(0) };
 };
 const elsewhere = { branch: 'production' };
 const failed = (more = {}) => ({ outcome: 'failed', exitCode: 1, ...more });
 const against = (commit) => ({ good: null, failedOn: [commit] });
+const tried = (...commits) => ({ tried: commits.map((commit) => ({ commit, at: timeIn(0) })) });
+const rejected = (commit, more = { base: OLD }) => ({ rejected: [{ commit, ...more }] });
+const unrefreshed = (commit) => ({ failedRefreshes: [{ commit, base: null, resources: ['Service[shop]'] }] });
+const [forGood, forNow] = [{ until: null }, { until: timeIn(3600) }];
+const reinstalled = (earlier) => ({ ...on(TIP), earlier: [earlier] });
 
-/** Each machine, and what it says of the tip of canary. */
+/** Each machine, its standing, and whether it is stuck and --tolerate excuses it. */
 const CASES = [
   ['good for the whole soak', on(TIP), 'proved'],
   ['good for a second less', on(TIP, { soaked: 3599 }), 'soaking'],
-  ['that has only polled since', on(TIP, { soaked: 0 }, { lastCheckAt: '2999-01-01T00:00:00Z' }), 'polling'],
-  ['on the commit before', on(OLD), 'behind'],
-  ['half way through it', on(OLD, {}, { current: { commit: TIP }, running: {} }), 'applying'],
-  ['good, and then silent', on(TIP, {}, { stale: true }), 'silent'],
-  ['good, and then disabled', on(TIP, {}, { disabled: {} }), 'disabled'],
-  ['good, and then pinned', on(TIP, {}, { pin: {} }), 'pinned'],
-  ['good, and then on a tried folder', on(TIP, {}, { current: { commit: null } }), 'behind'],
-  ['good on it under another branch', on(TIP, elsewhere, { evidence: { follows: 'canary' } }), 'unconfirmed'],
-  ['held by a window', on(OLD, {}, { waiting: { reason: 'window' } }), 'window'],
-  ['set to a ref', on(OLD, {}, { run: { tipCommit: TIP } }), 'fixed-ref'],
-  ['set to no-op', on(TIP, {}, { run: { noop: true }, evidence: { good: null } }), 'noop'],
+  ['that has polled since', on(TIP, { soaked: 0 }, { lastCheckAt: timeIn(3660) }), 'soaking'],
+  ['that only ever polls', on(TIP, { soaked: 0 }, { lastCheckAt: timeIn(9000) }), 'restricted stuck'],
+  ['on the commit before', on(OLD), 'behind excusable'],
+  ['on a commit under it', on(UNDER), 'behind'],
+  ['half way through it', on(OLD, {}, { current: { commit: TIP }, running: {}, run: failed() }), 'soaking'],
+  ['long gone', on(OLD, {}, { stale: true }), 'silent stuck excusable'],
+  ['good, and then silent', on(TIP, {}, { stale: true }), 'silent stuck'],
+  ['silent since it began it', on(OLD, {}, { current: { commit: TIP }, stale: true }), 'silent stuck'],
+  ['silent since a commit under it', on(UNDER, {}, { stale: true }), 'silent stuck'],
+  ['silent since a commit that was fixed', on(ANSWERED, {}, { stale: true }), 'silent stuck excusable'],
+  ['silent since one failed to compile', on(OLD, {}, { evidence: against(UNDER), stale: true }), 'silent stuck'],
+  ['disabled before it came', on(OLD, {}, { disabled: forGood }), 'disabled stuck excusable'],
+  ['good, and then disabled for an hour', on(TIP, {}, { disabled: forNow }), 'disabled'],
+  ['pinned before it came', on(OLD, {}, { pin: forNow }), 'pinned excusable'],
+  ['good, and then pinned back', on(OLD, {}, { pin: forGood, evidence: tried(TIP, OLD) }), 'pinned stuck'],
+  ['on a tried folder', on(OLD, {}, { current: { commit: null } }), 'behind excusable'],
+  ['good on it under another branch', on(TIP, elsewhere, { evidence: { follows: 'canary' } }), 'soaking'],
+  ['held by a window', on(OLD, {}, { waiting: { reason: 'window' } }), 'behind excusable'],
+  ['set to a ref', on(OLD, {}, { run: { tipCommit: TIP } }), 'restricted stuck excusable'],
+  ['set to no-op', on(OLD, {}, { run: { noop: true } }), 'restricted stuck excusable'],
+  [
+    'whose tags match nothing',
+    on(TIP, {}, { run: { tags: ['x'], resources: { total: 8, skipped: 8 } } }),
+    'restricted stuck',
+  ],
   ['in an outage', on(TIP, {}, { run: failed({ wantedCommit: null, outageSince: 'then' }) }), 'failing'],
-  ['failing on the commit before', on(OLD, {}, { run: failed(), evidence: against(OLD) }), 'failing'],
-  ['silent since the commit before', on(OLD, {}, { run: failed(), evidence: against(OLD), stale: true }), 'silent'],
+  [
+    'in a long one',
+    on(TIP, {}, { run: failed({ wantedCommit: null, outageSince: 'then' }), state: 'CRITICAL' }),
+    'failing stuck',
+  ],
+  [
+    'failing on the commit before',
+    on(OLD, {}, { run: failed(), evidence: against(OLD), state: 'CRITICAL' }),
+    'failing',
+  ],
   ['failed, and then silent', on(TIP, {}, { run: failed(), evidence: against(TIP), stale: true }), 'failed'],
-  ['failed, and then pinned back', on(OLD, {}, { evidence: against(TIP), pin: {} }), 'failed'],
+  ['failed, and then pinned back', on(OLD, {}, { evidence: against(TIP), pin: forGood }), 'failed'],
   ['killed on it', on(TIP, {}, { run: failed({ seconds: null }) }), 'failed'],
-  ['left with no keys by it', on(TIP, {}, { run: failed({ wantedCommit: null }), disabled: {} }), 'cut-off'],
-  ['rolled back, and then disabled', on(OLD, {}, { rejected: [{ commit: TIP }], disabled: {} }), 'rejected'],
-  ['of another branch, that rejected it', on(OLD, elsewhere, { rejected: [{ commit: 'aaaaaaa' }] }), 'rejected'],
+  ['left with no keys by it', on(TIP, {}, { run: failed({ wantedCommit: null }), disabled: forGood }), 'failed'],
+  ['whose refresh failed under it', on(TIP, {}, unrefreshed(UNDER)), 'failed'],
+  ['whose failed refresh was answered', on(TIP, {}, unrefreshed(ANSWERED)), 'proved'],
+  ['whose refresh failed with what is promoted', on(OLD, elsewhere, unrefreshed(OLD)), undefined],
+  ['rolled back, and then disabled', on(OLD, {}, { ...rejected(TIP), disabled: forGood }), 'rejected'],
+  ['that rolled back a commit under it', on(OLD, {}, { ...rejected(UNDER), stale: true }), 'rejected'],
+  ['that did so with 1.1.0', on(TIP, {}, rejected(UNDER, {})), 'rejected'],
+  ['that did so long ago', on(TIP, {}, rejected(OLD, {})), 'proved'],
+  ['whose rollback was answered', on(TIP, {}, rejected(ANSWERED)), 'proved'],
+  ['of another branch, that rejected it', on(OLD, elsewhere, rejected(TIP.slice(0, 7), {})), 'rejected'],
   ['of another branch, that failed on it', on(OLD, elsewhere, { evidence: against(TIP) }), 'failed'],
   ['of another branch, silent', on(OLD, elsewhere, { stale: true }), undefined],
   ['of another branch, that tried it', on(TIP, {}, { evidence: { follows: 'production' } }), undefined],
+  [
+    'that died as it moved here',
+    on(OLD, elsewhere, { current: { branch: 'canary', commit: TIP }, stale: true }),
+    'silent stuck',
+  ],
   [
     'of another branch, failing on a newer one',
     on(TIP, elsewhere, { run: failed({ wantedCommit: NEWER }) }),
     undefined,
   ],
   ['that follows a folder', on(OLD, {}, { run: { dir: '/src' }, evidence: { follows: null } }), undefined],
-  ['that has never run', on(OLD, {}, { run: null, evidence: { follows: null, good: null } }), 'unknown-branch'],
-  ['on it with other modules, by a trial', on(TIP, {}, { current: { commit: TIP, good: false } }), 'unconfirmed'],
-  ['with 1.0.0', { status: null, outcome: 'failed', tooOld: true }, 'too-old'],
-  ['that never checked in', { status: null, outcome: 'missing' }, 'missing'],
-  ['whose file is damaged', { status: null, outcome: 'unreadable' }, 'unreadable'],
-  ['out of reach', { status: null, outcome: 'unreachable' }, 'unreachable'],
+  ['that has never run', on(OLD, {}, { run: null, current: null, evidence: { follows: null } }), 'behind excusable'],
+  ['in its first run, of another branch', on(OLD, elsewhere, { run: null, evidence: { follows: null } }), undefined],
+  ['on it with other modules, by a trial', on(TIP, {}, { current: { commit: TIP, good: false } }), 'soaking'],
+  ['that was reinstalled', reinstalled(on(OLD)), 'proved'],
+  ['that may have a twin that failed', reinstalled(on(TIP, {}, { evidence: against(TIP) })), 'failed'],
+  ['reinstalled long after it failed', reinstalled(on(TIP, {}, { evidence: against(TIP), stale: true })), 'proved'],
+  ['reinstalled long after a rollback', reinstalled(on(OLD, {}, { ...rejected(UNDER), stale: true })), 'rejected'],
+  ['with 1.0.0', { status: null, outcome: 'failed', tooOld: true }, 'unreadable stuck'],
+  ['that never checked in', { status: null, outcome: 'missing' }, 'missing stuck excusable'],
+  ['whose file is damaged', { status: null, outcome: 'unreadable' }, 'unreadable stuck'],
+  ['out of reach', { status: null, outcome: 'unreachable' }, 'unreachable stuck'],
 ];
 
-const verdict = (machines, demands = {}) =>
-  verdictOn(
-    { branch: 'canary', commit: TIP },
-    machines.map((machine, index) => ({ host: `web${index + 1}`, ...machine })),
-    { soak: 3600, minHosts: 1, tolerate: 0, ...demands },
+function step(machines, demands = {}, to = stage('production', OLD)) {
+  const from = stage('canary', TIP);
+  const named = machines.map((machine, index) => ({ host: `web${index + 1}`, ...machine }));
+  const all = { soak: 3600, minHosts: 1, tolerate: 0, command: ['papply', 'promote'], ...demands };
+  return judged({ from, to, first: from }, named, all, repo.history);
+}
+
+const [proved, soaking, behind, silent] = [on(TIP), on(TIP, { soaked: 0 }), on(OLD), on(OLD, {}, { stale: true })];
+
+test.each(CASES)('a machine %s', async (_, machine, expected) => {
+  const [strict, tolerant] = [await step([machine, proved]), await step([machine, proved], { tolerate: 1 })];
+  const own = tolerant.hosts.find(({ host }) => host === 'web1');
+  expect(own && [own.standing, strict.stuck && 'stuck', own.excused && 'excusable'].filter(Boolean).join(' ')).toBe(
+    expected,
   );
-
-test.each(CASES)('a machine %s', (_, machine, standing) => {
-  expect(verdict([machine]).hosts[0]?.standing).toBe(standing);
+  expect(tolerant.state === 'promoted').toBe(!own || own.standing === 'proved' || own.excused);
 });
-
-const [proved, soaking, silent] = [on(TIP), on(TIP, { soaked: 0 }), on(OLD, {}, { stale: true })];
 
 test.each([
-  [[], {}, 'waiting', 'No machine follows canary.'],
-  [[proved, proved], {}, 'proved', 'It has been good on 2 machines for at least 1h.'],
-  [[soaking], { soak: 0 }, 'proved', 'It has been good on 1 machine.'],
-  [[proved, silent], {}, 'waiting', 'It is not yet proved on web2.'],
-  [[proved, silent], { tolerate: 1 }, 'proved', 'It has been good on 1 machine for at least 1h.'],
-  [[proved, silent, silent], { tolerate: 1 }, 'waiting', 'It is not yet proved on web2, web3.'],
-  [[proved, soaking], { tolerate: 1 }, 'waiting', 'It is not yet proved on web2.'],
-  [[proved, silent], { tolerate: 1, minHosts: 2 }, 'waiting', 'It is proved on 1 machine, and --min-hosts asks for 2.'],
-])('the verdict, case %#', (machines, demands, state, reason) => {
-  expect(verdict(machines, demands)).toMatchObject({ state, reason });
+  [[], {}, 'stuck', 'No machine follows canary, or none that can prove it.'],
+  [[proved, proved], {}, 'promoted', 'It has been good on 2 machines for at least 1h.'],
+  [[soaking], { soak: 0 }, 'promoted', 'It has been good on 1 machine.'],
+  [[proved, silent], {}, 'stuck', 'web2 went silent.\nIt will not get past web2 by itself.'],
+  [[proved, silent, behind], { tolerate: 1 }, 'waiting', 'It is not yet proved on web3.'],
+  [[behind], { tolerate: 1 }, 'waiting', 'It is not yet proved on web1.'],
+  [[proved, silent, silent], { tolerate: 1 }, 'stuck', expect.stringContaining('web2, web3 went silent.')],
+  [
+    [proved, silent],
+    { tolerate: 1, minHosts: 2 },
+    'stuck',
+    'It can be proved on 1 machine, and --min-hosts asks for 2.',
+  ],
+])('the verdict, case %#', async (machines, demands, expected, reason) => {
+  const found = await step(machines, demands);
+  expect([found.stuck ? 'stuck' : found.state, found.reason]).toEqual([expected, reason]);
 });
 
-test('no demands get a commit past a machine that is against it, or through with no proof', () => {
+test('a blocked step has every reason, each with what would end it', async () => {
+  const hotfix = stage('production', repo.commit([OLD], { 'site.pp': 'hotfix' }));
+  const machines = [
+    on(OLD, {}, rejected(UNDER, { base: ANSWERED })),
+    on(TIP, {}, unrefreshed(UNDER)),
+    on(TIP, {}, { evidence: against(TIP) }),
+    on(TIP, {}, { stale: true }),
+  ];
+  const { state, reasons } = await step(machines, {}, hotfix);
+  const short = UNDER.slice(0, 7);
+  const answers = `reverts ${short}, changes one of its files (a.pp, b.pp), or has "Fixes: ${short}" in its message`;
+  expect([state, ...reasons.map(({ text, hint }) => [text, hint])]).toEqual([
+    'blocked',
+    ['production has 1 commit that canary lacks.', expect.stringContaining('git merge origin/production')],
+    [
+      `${short} was rejected by web1.`,
+      `That stands until a commit ${answers}.\nTo lift it: papply fleet run --ignore-rejected web1`,
+    ],
+    [`With ${short}, Service[shop] failed to refresh on web2.`, expect.stringContaining(answers)],
+    ['It failed on web3.', expect.stringContaining('Push a fix')],
+    ['web4 went silent.', expect.stringContaining('delete its file')],
+    [expect.stringContaining('--tolerate is no excuse'), expect.stringContaining('papply promote --ignore-host web4')],
+  ]);
+});
+
+test('a wait is stuck once pushes keep overtaking it, or it has lasted for a day, unless a window explains that', async () => {
+  const overtaken = on(TIP, { soaked: 0 }, { evidence: tried(TIP, ...Array(9).fill(UNDER)) });
+  expect(await step([overtaken])).toMatchObject({ stuck: true, hint: expect.stringContaining('Pause the pushes') });
+  const since = (seconds) => on(TIP, {}, { evidence: { tried: [{ commit: TIP, at: timeIn(-seconds) }] } });
+  const window = on(OLD, {}, { waiting: { reason: 'window' } });
+  const fleets = [
+    [since(86_400), behind],
+    [since(93_600), behind],
+    [since(93_600), window],
+  ];
+  expect(await Promise.all(fleets.map(async (fleet) => (await step(fleet)).stuck))).toEqual([false, true, false]);
+});
+
+test('no demands get a commit past a machine that is against it, or through with no proof', async () => {
   const demands = fc.record({ minHosts: fc.integer({ min: 1, max: 3 }), tolerate: fc.nat(8) });
   const fleet = fc.array(fc.oneof(fc.constant(CASES[0]), fc.constantFrom(...CASES)), { maxLength: 6 });
-  holds(
-    fc.property(fleet, demands, (cases, { minHosts, tolerate }) => {
-      const count = (effect) => cases.filter(([, , standing]) => EFFECTS[standing] === effect).length;
-      const { state, hosts } = verdict(
-        cases.map(([, machine]) => machine),
-        { minHosts, tolerate },
-      );
-      expect(state === 'blocked').toBe(count('blocks') > 0);
-      if (state !== 'proved') return;
-      expect(count('proves')).toBeGreaterThanOrEqual(minHosts);
-      expect(hosts.filter(({ excused }) => excused).length).toBeLessThanOrEqual(tolerate);
-      expect(hosts.filter(({ standing, excused }) => standing !== 'proved' && !excused)).toEqual([]);
-    }),
-  );
+  for (const [cases, { minHosts, tolerate }] of fc.sample(fc.tuple(fleet, demands), { seed: 1, numRuns: 2000 })) {
+    const kinds = cases.flatMap(([, , expected]) => expected ?? []);
+    const others = kinds.filter((kind) => kind !== 'proved');
+    const { state } = await step(
+      cases.map(([, machine]) => machine),
+      { minHosts, tolerate },
+    );
+    expect(state === 'blocked').toBe(kinds.some((kind) => EFFECTS[kind] === 'blocks'));
+    const areExcused = others.length <= tolerate && others.every((kind) => kind.endsWith('excusable'));
+    expect(state === 'promoted').toBe(areExcused && kinds.length - others.length >= minHosts);
+  }
 });
 
 test.each([

@@ -89,6 +89,15 @@ function reportIn({ certname, at, versions, status, runs }: CheckIn, earlier: re
 }
 
 export async function readReports(query: StoreQuery, withRuns: boolean, signal: AbortSignal): Promise<HostReport[]> {
-  const read = await readStore(query, reportIn, signal, withRuns ? recentRunsAmong : () => 0);
+  // Machines of one role have the same classes, and a large fleet has no room for a list each.
+  const lists = new Map<string, string[]>();
+  const keep = (checkIn: CheckIn, earlier?: readonly CheckIn[]): HostReport => {
+    const { status } = checkIn;
+    const key = status.classes.join();
+    status.classes = lists.get(key) ?? status.classes;
+    lists.set(key, status.classes);
+    return reportIn(checkIn, earlier);
+  };
+  const read = await readStore(query, keep, signal, withRuns ? recentRunsAmong : () => 0);
   return read.map((each) => ('status' in each ? each : { ...each, status: null, recentRuns: [] }));
 }

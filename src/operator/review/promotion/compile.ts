@@ -6,8 +6,10 @@ import { ensureDir } from '../../../system/files/files.js';
 import { groupBy } from '../../../system/group-by.js';
 import { lastLines, shortCommit, someOf } from '../../../system/text/text.js';
 import { read } from '../../promote/branches.js';
-import type { CompileCheck, Obstacle, Stages } from '../../promote/obstacle.js';
 import type { OperatorGit } from '../../promote/operator-git.js';
+import type { Reason } from '../../promote/reasons.js';
+import type { CompileCheck } from '../../promote/round.js';
+import type { Move } from '../../promote/step.js';
 import { type CompileOptions, type Diff, diffSides } from '../diff/diff.js';
 import type { Side } from '../diff/revisions.js';
 import { installMissing, type Pair, type Tree } from '../diff/trees.js';
@@ -28,7 +30,7 @@ async function checkOut(git: OperatorGit, side: Side, dir: string): Promise<Tree
   return { ...side, dir, checkout: dir };
 }
 
-function compare(git: OperatorGit, { from, to }: Stages, options: CompileOptions, io: Io): Promise<Diff> {
+function compare(git: OperatorGit, { from, to }: Move, options: CompileOptions, io: Io): Promise<Diff> {
   // Both bear the later branch's name, which is what :control_branch will stand for.
   const sideAt = (commit: string): Side => ({ name: to.name, commit, workingCopy: false });
   const [base, head] = [sideAt(to.tip), sideAt(from.tip)];
@@ -43,7 +45,7 @@ function compare(git: OperatorGit, { from, to }: Stages, options: CompileOptions
   return diffSides(findPuppet(options.puppet), { base, head, prepare }, options, io);
 }
 
-function obstacleIn({ error, nodes, syntaxErrors }: Diff, { from, to }: Stages): Obstacle | undefined {
+function obstacleIn({ error, nodes, syntaxErrors }: Diff, { from, to }: Move): Reason | undefined {
   if (!error) return undefined;
   const broken = nodes.filter(({ state }) => state === 'broken');
   const failing = broken.length > 0 ? broken : nodes.filter((node) => node.error);
@@ -54,14 +56,15 @@ function obstacleIn({ error, nodes, syntaxErrors }: Diff, { from, to }: Stages):
   const advice = error.hint?.replaceAll('\n', ' ') ?? `Push a fix to ${from.name}.`;
   const command = `papply diff ${shortCommit(to.tip)} ${shortCommit(from.tip)} --facts FILE|DIR`;
   return {
-    reason: [`The nodes of ${to.name} were compiled. ${error.message}`, ...shown].join('\n'),
+    effect: 'blocked',
+    text: [`The nodes of ${to.name} were compiled. ${error.message}`, ...shown].join('\n'),
     hint: `${advice} To see more, run in a checkout:\n  ${command}`,
   };
 }
 
 /** Compiles the later stage's nodes as `diff` does, once for each pair of commits. Whatever stops that blocks too. */
 export function compileCheck(options: CompileOptions): CompileCheck {
-  const answers = new Map<string, Obstacle | undefined>();
+  const answers = new Map<string, Reason | undefined>();
   return async (git, stages, machines, io) => {
     const { from, to } = stages;
     const key = `${to.name} ${to.tip} ${from.tip}`;
@@ -70,14 +73,22 @@ export function compileCheck(options: CompileOptions): CompileCheck {
       const nodes = nodesOn(to.name, options.nodes, machines);
       if (nodes.length === 0) {
         const hint = `Add the facts of a machine that follows ${to.name}.`;
-        return { reason: 'Nothing was compiled, since every node in --facts follows another branch.', hint };
+        return {
+          effect: 'blocked',
+          text: 'Nothing was compiled, since every node in --facts follows another branch.',
+          hint,
+        };
       }
       io.emit('step', `Compiling ${shortCommit(from.tip)} for ${to.name}`);
       answers.set(key, obstacleIn(await compare(git, stages, { ...options, nodes }, io), stages));
     } catch (error) {
       io.signal.throwIfAborted();
       const { message, hint, kind } = asFailure(error, 'compile');
-      const obstacle = { reason: `The nodes of ${to.name} could not be compiled. ${message}`, hint };
+      const obstacle: Reason = {
+        effect: 'blocked',
+        text: `The nodes of ${to.name} could not be compiled. ${message}`,
+        hint,
+      };
       if (kind === 'outage') return { ...obstacle, outage: true };
       answers.set(key, obstacle);
     }

@@ -1,0 +1,119 @@
+// Why machines hold a promotion up, and what would end that.
+import { answersText } from '../../contract/bad-change.js';
+import type { HostStatus, Objection, PromotionStatus } from '../../rules/promotion.js';
+import { groupBy } from '../../system/group-by.js';
+import { shellJoin } from '../../system/process/shell.js';
+import { oneLine, shortCommit, someOf } from '../../system/text/text.js';
+
+/** One thing that keeps a commit from the next branch. One that is `stuck` is no fault of it, but needs a person too. */
+export interface Reason {
+  effect: 'blocked' | 'stuck' | 'waiting';
+  text: string;
+  hint: string | null;
+  /** Set if it is only that a server was out of reach. */
+  outage?: true;
+}
+
+const NAMES_IN_REASON = 3;
+const NAMES_IN_COMMAND = 12;
+
+const hostsIn = (standings: readonly HostStatus[]): string[] => [
+  ...new Set(standings.map(({ host }) => oneLine(host))),
+];
+
+export function namesOf(standings: readonly HostStatus[]): string {
+  return someOf(hostsIn(standings), NAMES_IN_REASON);
+}
+
+function fleetCommand(words: string, standings: readonly HostStatus[]): string {
+  return shellJoin(['papply', 'fleet', ...words.split(' '), ...hostsIn(standings).slice(0, NAMES_IN_COMMAND)]);
+}
+
+function objectionReason(objection: Objection, by: readonly HostStatus[]): Reason {
+  const blocked = (text: string, hint: string): Reason => ({ effect: 'blocked', text, hint });
+  const names = namesOf(by);
+  if (!('change' in objection)) {
+    if (objection.kind === 'failed')
+      return blocked(
+        `It failed on ${names}.`,
+        'Push a fix. If the commit is not at fault, a good run there clears it.',
+      );
+    const hint = `The commit may be the cause, and no fix can get there. To see why: ${fleetCommand('show', by.slice(0, 1))}`;
+    return blocked(`Since it was applied, runs have failed before they got code on ${names}.`, hint);
+  }
+  const { kind, change, files } = objection;
+  const short = oneLine(shortCommit(change.commit));
+  const text =
+    kind === 'rejected'
+      ? `${short} was rejected by ${names}.`
+      : `With ${short}, ${oneLine(someOf(change.resources ?? [], 2)) || 'a resource'} failed to refresh on ${names}.`;
+  const changed = files.length > 1 ? `one of its files (${someOf(files, NAMES_IN_REASON)})` : files[0];
+  const until = answersText({ commit: short, base: files.length > 0 ? null : undefined }, changed && oneLine(changed));
+  // An installation that is gone can lift nothing.
+  const alive = by.filter(({ earlier }) => !earlier);
+  const lift = alive.length > 0 ? `\nTo lift it: ${fleetCommand('run --ignore-rejected', alive)}` : '';
+  return blocked(text, `That stands until ${until}.${lift}`);
+}
+
+/** One reason for each thing that machines hold against the commit. */
+export function objectionReasons(standings: readonly HostStatus[]): Reason[] {
+  const all = standings.flatMap((by) => (by.objections ?? []).map((objection) => ({ objection, by })));
+  const keyOf = ({ objection }: (typeof all)[number]): string =>
+    `${objection.kind} ${'change' in objection ? shortCommit(objection.change.commit) : ''}`;
+  return groupBy(all, keyOf).map((group) =>
+    objectionReason(
+      group[0].objection,
+      group.map(({ by }) => by),
+    ),
+  );
+}
+
+type Advice = (standings: readonly HostStatus[]) => [text: string, hint: string];
+
+const GONE = 'If a machine is gone for good, delete its file in the store, and take it off any list of hosts.';
+
+const WHEN_STUCK: Partial<Record<PromotionStatus, Advice>> = {
+  unreadable: (hosts) => [
+    `The status of ${namesOf(hosts)} cannot be read, and may tell of a failure.`,
+    '"papply fleet status" says what is wrong with it.',
+  ],
+  unreachable: (hosts) => [
+    `${namesOf(hosts)} cannot be reached, and the commit may be the cause.`,
+    'Look at the machine first.',
+  ],
+  failing: (hosts) => [
+    `Runs keep failing on ${namesOf(hosts)}.`,
+    `To see why: ${fleetCommand('show', hosts.slice(0, 1))}`,
+  ],
+  restricted: (hosts) => [
+    `${namesOf(hosts)} cannot prove a commit.`,
+    'A canary needs real runs of its whole catalog, at the tip of its branch.',
+  ],
+  pinned: (hosts) => [`A pin holds ${namesOf(hosts)}.`, `To end it: ${fleetCommand('unpin', hosts)}`],
+  disabled: (hosts) => [`Runs are disabled on ${namesOf(hosts)}.`, `To resume them: ${fleetCommand('enable', hosts)}`],
+  silent: (hosts) => [`${namesOf(hosts)} went silent.`, GONE],
+  missing: (hosts) => [
+    `${namesOf(hosts)} never checked in.`,
+    'Check that the list has its certname, and run "papply doctor" on it.',
+  ],
+};
+
+/** The way past machines that will not answer. `command` is the one that is running. */
+export function wayPast(standings: readonly HostStatus[], command: readonly string[]): Reason {
+  const names = hostsIn(standings).slice(0, NAMES_IN_COMMAND);
+  const without = shellJoin([...command, ...names.flatMap((host) => ['--ignore-host', host])]);
+  const mayHaveDied = standings.filter(({ began }) => began);
+  const text =
+    mayHaveDied.length > 0
+      ? `This code may be what stopped ${namesOf(mayHaveDied)}, so --tolerate is no excuse.`
+      : `It will not get past ${namesOf(standings)} by itself.`;
+  return { effect: 'stuck', text, hint: `If the commit is not to blame, go on with:\n  ${without}` };
+}
+
+/** Why these machines will not prove the commit by themselves. */
+export function stuckReasons(stuck: readonly HostStatus[]): Reason[] {
+  return groupBy(stuck, ({ standing }) => standing).flatMap((group): Reason[] => {
+    const [text, hint = null] = WHEN_STUCK[group[0].standing]?.(group) ?? [];
+    return text ? [{ effect: 'stuck', text, hint }] : [];
+  });
+}
