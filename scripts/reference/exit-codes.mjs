@@ -38,7 +38,7 @@ export const EXIT_CODES_BY_COMMAND = [
   ['`fleet history`, `fleet show`', `${ok} if every host answered, whatever it said`],
   [
     '`promote`',
-    `${failed} if a step is blocked, even if another was promoted. ${notNow} if it is waiting, and promoted nothing`,
+    `${failed} if a step is blocked, even if another was promoted. ${notNow} if it is waiting or stuck, and promoted nothing`,
   ],
   ['`promote --wait`', `${ok} when the commit arrives, ${failed} if it is blocked, and ${notNow} when the time is up`],
 ];

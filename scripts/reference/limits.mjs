@@ -127,6 +127,8 @@ const TIMES = [
     (most) => `${time(most)}, or \`--connect-wait\` if that is longer`,
     'RECONNECT_SECONDS in operator/fleet/session.ts',
   ],
+  ['a promotion beyond its soak, before it is stuck', time, 'PATIENCE in rules/promotion.ts'],
+  ['pushes that overtake one another, before it is stuck', count, 'TRIED_KEPT in rules/evidence.ts'],
   ['an outage during `promote --wait`', time, 'MAX_OUTAGE_SECONDS in operator/promote/promote.ts'],
 ];
 

@@ -74,7 +74,7 @@ function checkHolds(
   const held = holds && heldBack(wanted, source.origin, ledger, holdsUnder(request, holds));
   if (!held?.reason) return [];
   const [message, hint] = heldNotice(wanted, held, ledger);
-  return [held.reason === 'window' ? ok(message) : warning(message, `Push a fix. ${hint}`)];
+  return [held.reason === 'window' ? ok(message) : warning(message, hint)];
 }
 
 async function checkBranch(

@@ -1,3 +1,4 @@
+import { answersText } from '../../contract/bad-change.js';
 import { clockTime, type Disabled, type Pin } from '../../contract/hold.js';
 import { groupPlans } from '../../operator/fleet/jobs/plan.js';
 import { failed, type HostResult, labelOf, succeeded } from '../../operator/fleet/result.js';
@@ -65,9 +66,9 @@ export function fleetRollbackText(commit: string, results: readonly HostResult[]
   const columns: Columns = { OUTCOME: plainOutcome, ...CODE, ...CHANGED, ...END };
   const rejecting = results.filter(({ run }) => run?.heldBack || ['skipped', 'disabled'].includes(run?.outcome ?? ''));
   const lines = [
-    results.every(({ outcome }) => outcome === 'stayed') && `None of these hosts was on ${shortCommit(commit)}.`,
+    results.every(({ outcome }) => outcome === 'stayed') && `None of these hosts had ${shortCommit(commit)}.`,
     rejecting.length > 0 &&
-      `${shortCommit(commit)} is rejected on ${plural(rejecting.length, 'host')}. Runs leave it out until the branch moves on.`,
+      `${shortCommit(commit)} is rejected on ${plural(rejecting.length, 'host')}. Runs hold it back until ${answersText({ commit, base: null })}.`,
   ];
   return [hostTable(results, columns), wrapped(lines.filter(Boolean).join('\n'))].filter(Boolean).join('\n\n');
 }
