@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { motd, PUPPET_STATE, useSite } from '../support/site.js';
 
 const { site, machine } = useSite();
+const env = { FAKETIME_DONT_FAKE_MONOTONIC: '1', NO_FAKE_STAT: '1' };
 
 test('a window is open when `date` says so, however the zone was set, and after an update of tzdata', async () => {
   await site.push('master', motd('first'));
@@ -31,7 +32,6 @@ test('a window is open when `date` says so, however the zone was set, and after 
 });
 
 test('one run with the clock a month ahead gets through no disable and no freeze', async () => {
-  const env = { FAKETIME_DONT_FAKE_MONOTONIC: '1', NO_FAKE_STAT: '1' };
   const runAhead = (by) => machine.try(`faketime -f ${by} papply run --if-changed`, { env });
   await site.push('master', motd('frozen'));
   await machine.sh('papply run; papply pin --current --for 3d; papply disable --for 1d');
@@ -49,4 +49,28 @@ test('one run with the clock a month ahead gets through no disable and no freeze
   await machine.papply('enable');
   expect(await runAhead('+90d')).toMatchObject({ code: 0, stderr: expect.stringContaining('so the pin holds') });
   expect(await machine.read('/srv/out/motd')).toBe('frozen');
+});
+
+test('a clock that jumps ahead ends no soak, and putting it right loses none', async () => {
+  await site.push('production', motd('old'));
+  await site.push('canary', motd('new'));
+  await site.configure({ branch: 'canary', certname: 'node1', 'check-in': '/srv/out' });
+  const repo = await site.git('git remote get-url origin');
+  await machine.sh('papply run');
+  /** A poll confirms the commit, and then promote judges it, both with that clock. */
+  const judgedAt = async (clock, soak) => {
+    const promote = `promote canary production --repo ${repo} --from /srv/out --soak ${soak} --dry-run --json`;
+    const { stdout } = await machine.try(
+      `faketime -f ${clock} sh -c 'papply run --if-changed >&2; papply ${promote}'`,
+      { env: { ...env, GIT_CONFIG_GLOBAL: '/srv/site/gitconfig' } },
+    );
+    return JSON.parse(stdout).steps[0];
+  };
+
+  await machine.sh('sleep 1');
+  const ahead = await judgedAt('+2h', '1h');
+  expect(ahead).toMatchObject({ state: 'waiting', hosts: [{ standing: 'soaking' }] });
+  const { soaked } = ahead.hosts[0];
+  expect(soaked).toBeGreaterThanOrEqual(1);
+  expect(await judgedAt('+0', `${soaked}s`)).toMatchObject({ state: 'promoted' });
 });

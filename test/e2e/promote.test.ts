@@ -43,6 +43,9 @@ test("--facts compiles the later branch's nodes in their environment, with no ch
       --from /srv/out/store --facts /srv/out/db1.json --wait 0 || echo "exit $?"`);
   expect(await promote()).toMatch(/blocked.*breaks\s+1\s+node.*db1: .*no\s+database\s+in\s+live.*exit 1/s);
 
-  await site.push('early', onDb(''));
+  // Once a machine of that branch has checked in, its environment counts.
+  await site.configure({ branch: 'live', environment: 'blue', certname: 'db2', 'check-in': '/srv/out/store' });
+  await machine.sh('papply run');
+  await site.push('early', onDb(`if $environment != 'blue' { fail("no database in $environment") }`));
   expect(await promote()).toMatch(/stuck.*No machine follows early.*exit 75/s);
 });

@@ -106,6 +106,8 @@ mod 'site/any'
   await site.push('master', { ...motd('one'), Puppetfile });
   const first = await fetch();
   expect(first.error).toBeUndefined();
+  // Another machine may get a newer version of this one.
+  expect((await machine.papply('run --json')).json.unpinnedModules).toEqual({ 'site-any': '1.0.0' });
   const listing = (release) => machine.sh(`cd ${release}/modules; find . -printf '%p %M %s %n\\n' | sort`);
   const installed = await listing(first.dir);
 

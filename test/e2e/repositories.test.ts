@@ -109,9 +109,9 @@ test('nested submodules with relative addresses use the same credentials, and ar
 });
 
 test("r10k installs a Puppetfile's modules, follows their branches, and purges nothing", async () => {
-  await site.push('master', moduleSaying('follower', 'one'), { repo: 'follower' });
+  const one = await site.push('master', moduleSaying('follower', 'one'), { repo: 'follower' });
   await site.push('master', moduleSaying('tracker', 'default'), { repo: 'tracker' });
-  await site.push('canary', moduleSaying('tracker', 'canary'), { repo: 'tracker' });
+  const tracker = await site.push('canary', moduleSaying('tracker', 'canary'), { repo: 'tracker' });
   await site.push('canary', {
     'manifests/site.pp': 'include follower, tracker, own',
     'modules/own/manifests/init.pp': moduleSaying('own', 'committed')['manifests/init.pp'],
@@ -121,15 +121,21 @@ mod 'site/tracker', :git => 'gitlab:tracker.git', :branch => :control_branch, :d
   });
   await site.git('git push -q origin HEAD:refs/heads/master');
   await site.configure({ branch: 'canary' });
-  expect((await run()).error).toBeNull();
+  const first = await run();
+  expect(first.error).toBeNull();
+  expect(first.unpinnedModules).toEqual({ follower: one, 'site-tracker': tracker });
   expect(
     await machine.sh(`cd /srv/out; tail -q follower tracker own ${STATE}/environments/canary/modules/README.md`),
   ).toBe('onecanarycommittedKept');
   expect((await machine.papply('fetch --debug')).stderr).not.toContain('Updating module');
 
-  await site.push('master', moduleSaying('follower', 'two'), { repo: 'follower' });
+  const two = await site.push('master', moduleSaying('follower', 'two'), { repo: 'follower' });
   expect((await run('--if-changed')).outcome).toBe('skipped');
-  await run();
+  const moved = await run();
+  expect(moved.unpinnedModules).toEqual({ follower: two, 'site-tracker': tracker });
+  // The commit is the same, but its soak begins anew.
+  const { good } = (await machine.papply('status --json')).json.evidence;
+  expect(good).toMatchObject({ commit: first.commit, since: good.confirmedAt });
   expect(await machine.read('/srv/out/follower')).toBe('two');
   expect(await machine.read(`${(await fetch('--branch master')).dir}/modules/tracker/manifests/init.pp`)).toContain(
     'default',

@@ -48,8 +48,21 @@ test('every flag and every argument after -- reaches Puppet', async () => {
   await site.push('master', {
     'manifests/site.pp': `file { '/srv/out/a': content => "\${facts['role']}|\${facts['odd']}|\${facts['os']['release']['major']}|\${facts['os']['name']}", tag => 'wanted' }
       file { '/srv/out/b': content => 'b', tag => ['wanted', 'slow'] }
-      file { '/srv/out/c': content => 'c' }`,
+      file { '/srv/out/c': content => 'c' }
+      class base {} class tried {}
+      include base
+      if $facts['role'] { include tried }`,
   });
+  const status = async () => (await machine.papply('status --json')).json;
+
+  // Tags in the config make a whole run, and one that leaves out everything proves nothing.
+  await site.configure({ tags: ['mistyped'] });
+  await machine.sh('papply run');
+  const idle = await status();
+  expect(idle).toMatchObject({ lastWholeRun: { outcome: 'unchanged' }, evidence: { good: null } });
+  expect(idle.lastWholeRun.resources.skipped).toBe(idle.lastWholeRun.resources.total);
+  expect(idle.classes).toContain('base');
+  await site.configure();
 
   const preview = await machine.papply('run --json --no-noop -- --verbose --noop');
   expect(preview.json).toMatchObject({
@@ -67,6 +80,21 @@ test('every flag and every argument after -- reaches Puppet', async () => {
   expect(real.code).toBe(2);
   expect(await machine.sh('ls /srv/out')).toBe('a');
   expect(await machine.read('/srv/out/a')).toBe('web|-x $(id),a=b|99|Debian');
+  expect(await machine.read(`${PUPPET_STATE}/classes.txt`)).toContain('tried');
+  expect((await status()).classes).toEqual(idle.classes);
+});
+
+test('a restart that failed counts against its commit until a run starts the service', async () => {
+  const service = `~> service { 'web': ensure => running, provider => base, hasstatus => true,
+    status => '/bin/test -e /srv/out/up', start => '/bin/touch /srv/out/up', restart => '/bin/rm /srv/out/up /srv/none' }`;
+  const commit = await site.push('master', motd('hello', service));
+  const statusAfterRun = async () => JSON.parse(await machine.sh('papply run &>/dev/null || true; papply status --json'));
+  await machine.sh('touch /srv/out/up');
+  expect(await statusAfterRun()).toMatchObject({
+    failedRefreshes: [{ commit, resources: ['Service[web]'] }],
+    evidence: { good: null },
+  });
+  expect(await statusAfterRun()).toMatchObject({ failedRefreshes: [], evidence: { good: { commit }, failedOn: [] } });
 });
 
 const FAILING_SERVICE = `service { 'web':
