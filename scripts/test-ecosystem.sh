@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and runs the scenarios with papply's slow peers. Arguments go to vitest.
+# Installs what is missing, builds, and runs the slow scenarios. Arguments go to vitest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
 source scripts/vitest.sh
 
 need_packages $(packages_for host browser builder)
-need_downloads $(packages_for box peer)
+need_downloads $(packages_for box site peer)
 need_mirror $(packages_for mirror)
 need_live_root $(packages_for live)
+need_real_site
 need_build
 need_warm_cache
 need_first_release

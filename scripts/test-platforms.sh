@@ -7,7 +7,7 @@ source scripts/needs.sh
 # Those whose result depends on the version of Puppet, Ruby or r10k.
 scenarios=(run failures launcher patches real-modules plan classifier repositories paths puppetfile controls surroundings former-agent diff asking)
 scenarios+=(diff-catalogs secrets collectors)
-files=("${scenarios[@]/#/test/e2e/}")
+files=("${scenarios[@]/#/test/e2e/}" "${scenarios[@]/#/test/ecosystem/}")
 
 need_packages iproute2 util-linux
 need_build
@@ -15,7 +15,7 @@ need_real_site
 results=() code=0
 for name; do
   if as_root env PATH="$PATH" bash scripts/platform.sh "$name" \
-    node_modules/.bin/vitest run --no-cache --project e2e "${files[@]/%/.test.ts}"; then
+    node_modules/.bin/vitest run --no-cache --project e2e --project ecosystem "${files[@]/%/.test.ts}"; then
     results+=("$name: passed")
   else
     results+=("$name: FAILED") code=1

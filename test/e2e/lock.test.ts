@@ -107,20 +107,6 @@ test('a Puppet that outlives a killed papply counts as running, and goes on to i
   expect((await machine.papply('history --json')).json[1].error.message).toContain('was killed');
 });
 
-test('a later run stops such a Puppet once it is past its time-out', async () => {
-  await site.push('master', gated());
-  const run = await machine.start('papply run --timeout 20');
-  await reachGate(machine);
-  await run.kill('KILL');
-  await site.push('master', motd('mended'));
-
-  const { code, stderr } = await machine.papply('run --wait');
-  expect(code).toBe(0);
-  expect(stderr).toContain('past its time-out');
-  expect(await machine.read('/srv/out/motd')).toBe('mended');
-  expect(await machine.processes(/srv\/out\/go/)).toEqual([]);
-});
-
 test('a service that Puppet started neither keeps papply waiting nor holds its lock', async () => {
   await site.push('master', {
     ...motd('hello', 'exec { \'/bin/sh -c "setsid sleep 601 >/dev/null 2>&1 &"\': }'),
@@ -130,19 +116,6 @@ test('a service that Puppet started neither keeps papply waiting nor holds its l
   expect((await machine.try('papply run | cat')).code).toBe(0);
   expect((await machine.processes(/sleep 60[12]$/)).length).toBeGreaterThanOrEqual(2);
   expect((await machine.papply('fetch')).code).toBe(0);
-});
-
-test('of twenty runs started at once, no two apply together', async () => {
-  await site.push(
-    'master',
-    motd('hello', 'exec { \'/bin/sh -c "mkdir /srv/out/inside && sleep 1 && rmdir /srv/out/inside"\': }'),
-  );
-  await machine.papply('enable');
-  const codes = (await machine.sh('for i in $(seq 20); do (set +e; papply run --quiet; echo $?) & done; wait')).split(
-    '\n',
-  );
-  expect(codes).toHaveLength(20);
-  expect(new Set(codes)).toEqual(new Set(['0', '75']));
 });
 
 test('a closed stdout or a lost terminal does not break off a run', async () => {

@@ -1,53 +1,10 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { useFleet } from '../support/fleet.js';
-import { freeze } from '../support/freeze.js';
-import { CHECK_IN, describeInterface, STORE, WATCHED } from '../support/interface.js';
-import { CONFIG, motd, STATE } from '../support/site.js';
+import { FIXTURES, stored } from '../support/freeze.js';
+import { CHECK_IN, STORE } from '../support/interface.js';
+import { STATE, useSite } from '../support/site.js';
 
-const fleet = useFleet();
-const { site, machine } = fleet;
-const FIXTURES = 'test/fixtures/releases';
-const stored = (version, name) => readFileSync(`${FIXTURES}/${version}/${name}`, 'utf8');
-
-/** A machine that has applied a commit, gone back from a bad one, applied a third, and is pinned. */
-async function livedInMachine() {
-  await site.reset();
-  await machine.sh(`mkdir ${STORE}`);
-  await site.configure({
-    ...WATCHED,
-    branch: 'master',
-    environments: { production: 'master' },
-    fact: { role: 'web' },
-    timeout: '30m',
-    'skip-tags': ['slow'],
-    'ssh-key': [CONFIG['ssh-key'], '/srv/site/admin'],
-    'https-proxy': 'http://autoserver:80',
-    'no-proxy': ['autoserver', 'localhost'],
-    'fetch-deadline': '10m',
-    'auto-rollback': true,
-    window: ['Mon-Fri', 'Sat-Sun 00:00-24:00', '22:00-04:00 Europe/Berlin'],
-  });
-  for (const text of ['previous', 'bad', 'current']) {
-    await site.push('master', motd(`${text} \${environment} \${facts['role']}`));
-    await machine.papply('run');
-  }
-  await machine.sh('papply pin master');
-  const status = await machine.papply('status --json');
-  expect(status.json).toMatchObject({
-    lastRun: { health: { ok: true } },
-    rejected: [{ by: 'auto-rollback' }],
-    evidence: { good: { branch: 'master' }, failedOn: [status.json.rejected[0].commit] },
-  });
-  return {
-    'config.yaml': await machine.read('/etc/papply/config.yaml'),
-    'history.json': (await machine.papply('history --json')).stdout,
-    'events.json': (await machine.papply('history --events --json')).stdout,
-    'status.json': status.stdout,
-    'check-in.json': await machine.read(CHECK_IN),
-    'state.tar.gz': Buffer.from(await machine.sh(`tar -cz -C ${STATE} --exclude=./cache . | base64`), 'base64'),
-  };
-}
+const { site, machine } = useSite();
 
 /** What 1.0.0 did not keep. */
 async function expectRejectionsAndCheckIn(version) {
@@ -65,38 +22,20 @@ async function expectRejectionsAndCheckIn(version) {
   expect(history.runs).toMatchObject([{ id }, { rolledBack: { from: rejected[0].commit } }, { outcome: 'changed' }]);
 }
 
-if (process.env.FREEZE) {
-  test('this version is stored as a release', async () => {
-    const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
-    await freeze(`${FIXTURES}/${version}`, async () => ({
-      'interface.txt': `${(await describeInterface(fleet)).join('\n')}\n`,
-      ...(await livedInMachine()),
-    }));
-    expect(readdirSync(FIXTURES)).toContain(version);
-  });
-} else {
-  test('every command, flag, setting, exit code and JSON field of every release is still there', async () => {
-    const now = new Set(await describeInterface(fleet));
-    const promised = readdirSync(FIXTURES).flatMap((version) => stored(version, 'interface.txt').trim().split('\n'));
-    expect(promised.length).toBeGreaterThan(500);
-    expect(promised.filter((line) => !now.has(line))).toEqual([]);
-  });
+test.each(readdirSync(FIXTURES))('the config file and state directory of %s open whole', async (version) => {
+  const dir = `/opt/checkout/${FIXTURES}/${version}`;
+  await machine.sh(
+    `mkdir -p ${STATE} ${STORE}; tar -xz -C ${STATE} -f ${dir}/state.tar.gz; install -m 600 ${dir}/config.yaml /etc/papply`,
+  );
+  const history = JSON.parse(stored(version, 'history.json'));
+  expect((await machine.papply('history --json')).json).toMatchObject(history);
+  expect((await machine.papply('status --json')).json).toMatchObject({ lastRun: history[0], pin: { ref: 'master' } });
+  expect((await machine.papply('show')).stdout).toContain('Applied catalog');
+  if (version !== '1.0.0') await expectRejectionsAndCheckIn(version);
 
-  test.each(readdirSync(FIXTURES))('the config file and state directory of %s open whole', async (version) => {
-    const dir = `/opt/checkout/${FIXTURES}/${version}`;
-    await machine.sh(
-      `mkdir -p ${STATE} ${STORE}; tar -xz -C ${STATE} -f ${dir}/state.tar.gz; install -m 600 ${dir}/config.yaml /etc/papply`,
-    );
-    const history = JSON.parse(stored(version, 'history.json'));
-    expect((await machine.papply('history --json')).json).toMatchObject(history);
-    expect((await machine.papply('status --json')).json).toMatchObject({ lastRun: history[0], pin: { ref: 'master' } });
-    expect((await machine.papply('show')).stdout).toContain('Applied catalog');
-    if (version !== '1.0.0') await expectRejectionsAndCheckIn(version);
-
-    await site.stopGit();
-    expect((await machine.papply('run --json')).json).toMatchObject({ fallback: true, commit: history[0].commit });
-    expect(await machine.read('/srv/out/motd')).toBe('current production web');
-    await machine.papply('pin --previous');
-    expect((await machine.papply('run --json')).json).toMatchObject({ exitCode: 0, commit: history[1].commit });
-  });
-}
+  await site.stopGit();
+  expect((await machine.papply('run --json')).json).toMatchObject({ fallback: true, commit: history[0].commit });
+  expect(await machine.read('/srv/out/motd')).toBe('current production web');
+  await machine.papply('pin --previous');
+  expect((await machine.papply('run --json')).json).toMatchObject({ exitCode: 0, commit: history[1].commit });
+});

@@ -88,7 +88,8 @@ test('a restart that failed counts against its commit until a run starts the ser
   const service = `~> service { 'web': ensure => running, provider => base, hasstatus => true,
     status => '/bin/test -e /srv/out/up', start => '/bin/touch /srv/out/up', restart => '/bin/rm /srv/out/up /srv/none' }`;
   const commit = await site.push('master', motd('hello', service));
-  const statusAfterRun = async () => JSON.parse(await machine.sh('papply run &>/dev/null || true; papply status --json'));
+  const statusAfterRun = async () =>
+    JSON.parse(await machine.sh('papply run &>/dev/null || true; papply status --json'));
   await machine.sh('touch /srv/out/up');
   expect(await statusAfterRun()).toMatchObject({
     failedRefreshes: [{ commit, resources: ['Service[web]'] }],

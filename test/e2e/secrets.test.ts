@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { maskFor } from '../../src/operator/review/mask.js';
+import { encrypted, HIERA, KEYS } from '../support/eyaml.js';
 import { useFleet } from '../support/fleet.js';
 import { REPORT } from '../support/site.js';
 
@@ -7,19 +8,11 @@ const { site, machine, hosts } = useFleet();
 
 const WORK = '/srv/site/work/puppet';
 const STORE = '/srv/out/store';
-const KEYS = '--pkcs7-private-key /etc/eyaml/private.pem --pkcs7-public-key /etc/eyaml/public.pem';
 
 /** Every secret has this in it, after the symbols that templates quote. */
 const MARK = 'zq7mark';
 /** An argument of an Exec's command. It is in the code, so root may see it. */
 const ARGUMENT = 'xv4argument';
-
-const HIERA = `version: 5
-hierarchy:
-  - name: secrets
-    lookup_key: eyaml_lookup_key
-    path: secrets.eyaml
-    options: { pkcs7_private_key: /etc/eyaml/private.pem, pkcs7_public_key: /etc/eyaml/public.pem }`;
 
 const MANIFEST = String.raw`
   class shop(String $password, String $pin, String $key, Sensitive $token) {
@@ -52,10 +45,6 @@ const MANIFEST = String.raw`
   }
   include shop`;
 
-async function encrypted(text) {
-  return machine.sh(`eyaml encrypt ${KEYS} --output string --stdin 2>/dev/null`, { input: text });
-}
-
 /** Pushes the shop with the passwords of one generation. */
 async function pushShop(generation, manifest = MANIFEST) {
   const secrets = {
@@ -64,7 +53,9 @@ async function pushShop(generation, manifest = MANIFEST) {
     'shop::key': `[default]\naccess_key = birch/well+${MARK}${generation}\n`,
     'shop::token': `it's-${MARK}-${generation}`,
   };
-  const entries = await Promise.all(Object.entries(secrets).map(async ([key, text]) => [key, await encrypted(text)]));
+  const entries = await Promise.all(
+    Object.entries(secrets).map(async ([key, text]) => [key, await encrypted(machine, text)]),
+  );
   const data = { ...Object.fromEntries(entries), workers: generation };
   return site.push(
     'master',
@@ -209,26 +200,6 @@ test('a compile error gives its place everywhere, and its line only on a termina
   const onTerminal = await machine.try('script -qec "papply run" /dev/null', { env: { TERM: 'xterm' } });
   expect(onTerminal.output).toContain(`manifests/site.pp:1 | user { 'shop': password => 'x' '${MARK}' }`);
   expect((await filesWith(MARK)).split('\n').filter((file) => !/\.(pp|erb)$/.test(file))).toEqual([]);
-});
-
-test("doctor passes a machine that needs no key, and fails one whose key is another role's", async () => {
-  await machine.sh(`mkdir -p /etc/eyaml; rm -f /etc/eyaml/*; eyaml createkeys ${KEYS} 2>/dev/null`);
-  await site.push('master', {
-    'hiera.yaml': HIERA.replace('secrets.eyaml', '"%{facts.role}.eyaml"'),
-    'data/db.eyaml': `password: ${await encrypted(MARK)}`,
-    'manifests/site.pp': "$password = lookup('password', undef, undef, 'none')",
-  });
-  const findings = async (role) => {
-    await site.configure({ fact: { role } });
-    const { json } = await machine.papply('doctor --json');
-    return json.findings.filter(({ check }) => check === 'eyaml').map((each) => `${each.result}: ${each.message}`);
-  };
-  await machine.sh('rm /etc/eyaml/*');
-  expect(await findings('web')).toEqual(
-    [/^ok/, /^ok: .*lacks.*needs no secret/, /^ok/].map((each) => expect.stringMatching(each)),
-  );
-  await machine.sh(`eyaml createkeys ${KEYS} 2>/dev/null`);
-  expect((await findings('db')).at(-1)).toMatch(/^failed: A secret cannot be decrypted: .* password in data\/db.eyaml/);
 });
 
 test('a folder is sent with no key or facts that are not committed, and a page made over SSH has no command', async () => {

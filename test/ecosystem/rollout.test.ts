@@ -64,7 +64,8 @@ async function promote(flags = '--soak 0') {
 }
 
 /** Runs git commands in the working copy, pushes what they leave to canary, and returns its id. */
-const pushAfter = (script) => site.git(`{ ${script}; } >&2; git push -qf origin HEAD:refs/heads/canary; git rev-parse HEAD`);
+const pushAfter = (script) =>
+  site.git(`{ ${script}; } >&2; git push -qf origin HEAD:refs/heads/canary; git rev-parse HEAD`);
 const revert = (id) => pushAfter(`git revert --no-edit ${id}`);
 const editReadme = () => pushAfter('echo More >>README.md; git add -A; git commit -m "Explain more"');
 
@@ -92,7 +93,12 @@ async function spreadGoodAndStopBad() {
   await publish();
 
   await scheduledRuns(CANARY);
-  expect(await promote('--soak 1s')).toMatchObject({ code: 0, state: 'promoted', commit: good, notes: ['No canary has these roles of production: role::db.'] });
+  expect(await promote('--soak 1s')).toMatchObject({
+    code: 0,
+    state: 'promoted',
+    commit: good,
+    notes: ['No canary has these roles of production: role::db.'],
+  });
   const checkIn = await machine.read(`${STORE_FOLDER}/${certname('web3')}.json`);
   expect(JSON.parse(checkIn).status.classes).toEqual(expect.arrayContaining(['profile::base', 'role::db']));
   await scheduledRuns(...PRODUCTION);

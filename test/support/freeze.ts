@@ -1,5 +1,8 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+
+export const FIXTURES = 'test/fixtures/releases';
+export const stored = (version, name) => readFileSync(`${FIXTURES}/${version}/${name}`, 'utf8');
 
 /** Stores a release's fixtures in `dir`. `gather` gives them by name; if it fails, no part of them is left. */
 export async function freeze(dir, gather) {
