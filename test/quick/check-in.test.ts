@@ -72,7 +72,8 @@ async function withBadStore() {
   const stalled = await machine.papply(`run --check-in ${url} --check-in-token-file token`);
   expect(stalled.code).toBe(0);
   expect(stalled.stderr).toMatch(/Warning: Could not check in\. .*node1\.json stalled: timed out after [1-9] s/);
-  expect(requests).toEqual([['PUT', '/dav/node1.json', `Basic ${btoa('node1:pass word')}`]]);
+  // One as it begins the new commit, and one at the end.
+  expect(requests).toEqual(Array(2).fill(['PUT', '/dav/node1.json', `Basic ${btoa('node1:pass word')}`]));
   expect((await machine.papply('status')).stdout).toMatch(/Check-in +failed .*; none has arrived yet\n.*stalled/);
 
   machine.remove(store);
