@@ -11,7 +11,7 @@ import { judgeCommit } from '../rules/run-result.js';
 import { keepClasses } from '../state/classes.js';
 import type { Recording } from '../state/history/recorder.js';
 import { currentRelease, fallbackOf, isOn } from '../state/ledger/ledger.js';
-import type { Baseline, ChosenRelease } from '../state/ledger/shape.js';
+import type { Baseline, ChosenRelease, Ledger } from '../state/ledger/shape.js';
 import { readLedger, updateLedger } from '../state/ledger/store.js';
 import { writeUndo } from '../state/ledger/undo.js';
 import { asFailure, during, Failure } from '../system/failure.js';
@@ -59,7 +59,7 @@ const notStarted = (error: unknown): Applied => ({
 });
 
 /** Null if Puppet changed nothing, and could not have. */
-function resultFor(
+export function resultFor(
   { touched, extract, failure, health, baseline, broken = [] }: Checked,
   trial: boolean,
 ): RunResult | null {
@@ -75,7 +75,7 @@ function resultFor(
 }
 
 /** Who chose the release, and whether by a name that need not be on its branch. One that stands in keeps what it had. */
-function howChosen(
+export function howChosen(
   { commit, tip }: Release,
   { choice: { held, request }, reason }: DeployJob,
   { refAsked }: DeployOptions['request'],
@@ -91,6 +91,11 @@ function howChosen(
 function movesMachine(release: Release, options: DeployOptions): boolean {
   const current = currentRelease(readLedger(options.paths));
   return !(current?.id === release.id && isOn(current, release) && isLinked(release, options));
+}
+
+/** Whether the machine checks in before Puppet begins, since the release may take it down. */
+export function checksInFirst(release: Release, ledger: Ledger): boolean {
+  return currentRelease(ledger)?.id !== release.id;
 }
 
 /** New code is applied only once the ledger has it on disk, or a reboot could bring the older code back. */
@@ -139,7 +144,7 @@ async function applyForReal(
   const untouched = writeUndo(paths, undo, durable, io.emit);
   const { trial, noop } = soFar();
   update({ ...releaseFacts(release), noop: false });
-  const isNew = currentRelease(readLedger(paths))?.id !== release.id;
+  const isNew = checksInFirst(release, readLedger(paths));
   const applied = await during('release', async () => {
     begin(release, baseline, job, options);
     if (isNew && !rollback && !options.source.tried) await job.onNewCommit();

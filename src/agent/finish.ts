@@ -10,7 +10,6 @@ import type { ReportExtract } from '../puppet/supervise.js';
 import { isScheduled } from '../rules/run-scope.js';
 import { currentRelease } from '../state/ledger/ledger.js';
 import { readLedger } from '../state/ledger/store.js';
-import type { Paths } from '../state/paths.js';
 import { ignore, orUndefined } from '../system/best-effort.js';
 import { type Io, unstoppable } from '../system/events.js';
 import type { Failure } from '../system/failure.js';
@@ -84,10 +83,13 @@ function isReported({ wanted, fallback, applied, recovery }: Deploys): boolean {
   return last.reported && (last === fallback || last.failure !== undefined);
 }
 
-function rollbackIn({ applied, recovery, leaving }: Deploys, paths: Paths): RolledBack | null {
+export function rollbackIn(
+  { applied, recovery, leaving }: Deploys,
+  runsOn: (commit: string) => ReturnType<typeof runsOf>,
+): RolledBack | null {
   const [from, back] = recovery?.back ? [recovery.from, recovery.back] : [leaving, applied];
   if (!from || !back || back.release.commit === from) return null;
-  const bad = [...runsOf(from, paths), ...(recovery?.back && applied?.extract ? [applied.extract] : [])];
+  const bad = [...runsOn(from), ...(recovery?.back && applied?.extract ? [applied.extract] : [])];
   return { from, to: back.release.commit, leftovers: leftovers(bad, back.extract ?? { changes: [], refreshes: [] }) };
 }
 
@@ -104,30 +106,15 @@ function bothExtracts(there: ReportExtract | undefined, back: ReportExtract | un
 }
 
 /** The record of a run that applied the wanted release, or else the fallback, or else nothing. */
-export async function finishRecord(
+export function endedRecord(
   known: RunRecord,
   job: DeployJob,
   deploys: Deploys,
-  options: FinishOptions,
-): Promise<RunRecord> {
-  const { choice } = job;
-  const { emit } = job.recording.io;
-  const { wanted, fallback, applied, recovery } = deploys;
+  { noop, rolledBack, returnsTo }: Pick<RunRecord, 'noop' | 'rolledBack' | 'returnsTo'>,
+): RunRecord {
+  const { fallback, applied, recovery } = deploys;
   const last = recovery?.back ?? applied;
   const failure = failureOf(job, deploys);
-  const { tried } = options.source;
-  const noop = isNoop(options.puppet, job.launcher.puppet.conf);
-  // A trial that applied nothing says nothing of the machine, and the report would raise an alarm.
-  if (failure && !isReported(deploys) && (applied || !known.trial)) await reportThroughPuppet(failure, job, options);
-  if (recovery || last?.health?.ok === false) countFailureInSummary(job.launcher.puppet.paths, emit);
-  let returnsTo: string | null = null;
-  if (choice.kind === 'ready' && wanted?.extract?.noop === false && !isScheduled(known))
-    returnsTo = noteOneOff(choice, options, emit);
-  if (tried && applied && currentRelease(readLedger(options.paths))?.tried && !noop)
-    returnsTo = noteTrialEnds(choice.node, options, emit);
-  const rolledBack = rollbackIn(deploys, options.paths);
-  if (rolledBack?.leftovers.length) emit('notice', leftoversText(rolledBack));
-
   const facts: Partial<RunRecord> = {
     ...(last ? releaseFacts(last.release) : NOT_APPLIED),
     // A run that was held on another branch saw the tip of the wanted one, and not of this.
@@ -142,11 +129,39 @@ export async function finishRecord(
     health: (recovery ?? last)?.health ?? null,
     outageSince: failure?.kind === 'outage' && !fallback?.failure ? known.startedAt : null,
   };
-  const ended = withReport(
+  return withReport(
     { ...known, ...facts },
     recovery?.back ? bothExtracts(applied?.extract, recovery.back.extract) : applied?.extract,
     failure,
   );
+}
+
+/** Tells Puppet and the user how the run ended, and gives its record. */
+export async function finishRecord(
+  known: RunRecord,
+  job: DeployJob,
+  deploys: Deploys,
+  options: FinishOptions,
+): Promise<RunRecord> {
+  const { choice } = job;
+  const { emit } = job.recording.io;
+  const { wanted, applied, recovery } = deploys;
+  const last = recovery?.back ?? applied;
+  const failure = failureOf(job, deploys);
+  const { tried } = options.source;
+  const noop = isNoop(options.puppet, job.launcher.puppet.conf);
+  // A trial that applied nothing says nothing of the machine, and the report would raise an alarm.
+  if (failure && !isReported(deploys) && (applied || !known.trial)) await reportThroughPuppet(failure, job, options);
+  if (recovery || last?.health?.ok === false) countFailureInSummary(job.launcher.puppet.paths, emit);
+  let returnsTo: string | null = null;
+  if (choice.kind === 'ready' && wanted?.extract?.noop === false && !isScheduled(known))
+    returnsTo = noteOneOff(choice, options, emit);
+  if (tried && applied && currentRelease(readLedger(options.paths))?.tried && !noop)
+    returnsTo = noteTrialEnds(choice.node, options, emit);
+  const rolledBack = rollbackIn(deploys, (commit) => runsOf(commit, options.paths));
+  if (rolledBack?.leftovers.length) emit('notice', leftoversText(rolledBack));
+
+  const ended = endedRecord(known, job, deploys, { noop, rolledBack, returnsTo });
   return withDetailedExitCode(
     { ...ended, changes: withoutValues(ended.changes) },
     options.policy.detailedExitcodes ? (ended.resources?.changed ?? 0) : 0,

@@ -3,9 +3,10 @@ import { allReleases } from '../code/release/store.js';
 import { withSource } from '../code/source/with-source.js';
 import type { BadChange } from '../contract/bad-change.js';
 import { AUTO_ROLLBACK, rejectionOf } from '../contract/hold.js';
-import { carriersAmong } from '../rules/bad-change.js';
+import { carriersAmong, type Finding } from '../rules/bad-change.js';
 import { appliedFrom, changeOf, currentRelease, isOn, lastApplied } from '../state/ledger/ledger.js';
 import type { AppliedRelease, Ledger } from '../state/ledger/shape.js';
+import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import type { Io } from '../system/events.js';
 import { asFailure, Failure, usage } from '../system/failure.js';
@@ -55,32 +56,42 @@ export interface Target {
   doubt?: Failure;
 }
 
-/** Asks the server, since a cache has no history. */
+/** What a rollback can find out about the branch. */
+export interface BranchNews {
+  /** The commit that it last gave this machine. */
+  lastWanted(): string | undefined;
+  /** Asks the server, since a cache has no history. */
+  carriersAmong(commits: readonly string[], change: BadChange, branch: string): Promise<Finding[]>;
+  signal: AbortSignal;
+}
+
+export function branchNews(options: Options<'paths' | 'source'>, io: Io): BranchNews {
+  return {
+    lastWanted: () => lastWanted(options.paths),
+    carriersAmong: (commits, change, branch) =>
+      withSource(options, readLedger(options.paths), io, async (source) => {
+        const history = await source.history?.({ branch, found: 'tip' });
+        return history ? carriersAmong(commits, [change], history) : [];
+      }),
+    signal: io.signal,
+  };
+}
+
 async function releasesWith(
   change: BadChange,
   current: AppliedRelease,
   ledger: Ledger,
-  options: Options<'paths' | 'source'>,
-  io: Io,
+  news: BranchNews,
 ): Promise<string[]> {
   const commits = [...new Set(appliedFrom(ledger, current.url).map(({ commit }) => commit))];
-  const findings = await withSource(options, ledger, io, async (source) => {
-    const history = await source.history?.({ branch: current.branch, found: 'tip' });
-    return history ? carriersAmong(commits, [change], history) : [];
-  });
+  const findings = await news.carriersAmong(commits, change, current.branch);
   if (!findings.some(({ commit }) => commit === current.commit))
     throw new Failure('fetch', `${shortCommit(current.commit)} is not in the history of ${current.branch}.`);
   return findings.filter(({ carries }) => carries.length > 0).map(({ commit }) => commit);
 }
 
 /** A commit that a person names may lie under the one that the machine is on. Only then is the server needed. */
-export async function targetOf(
-  commit: string,
-  isNamed: boolean,
-  ledger: Ledger,
-  options: Options<'paths' | 'source'>,
-  io: Io,
-): Promise<Target> {
+export async function targetOf(commit: string, isNamed: boolean, ledger: Ledger, news: BranchNews): Promise<Target> {
   const current = lastApplied(ledger);
   if (commit.startsWith('snapshot-') || current?.folder) return { change: { commit } };
   if (!current) return { change: { commit, base: null, namedOn: commit } };
@@ -89,13 +100,13 @@ export async function targetOf(
 
   const releases = appliedFrom(ledger, current.url).filter((each) => isOn(current, each));
   const applied = releases.find((each) => each.commit === commit);
-  const isNewer = applied ? applied.serial >= current.serial : lastWanted(options.paths)?.startsWith(commit);
+  const isNewer = applied ? applied.serial >= current.serial : news.lastWanted()?.startsWith(commit);
   const change = { commit, base: applied || isNewer ? own.base : null, namedOn: current.commit };
   if (isNewer) return { change };
   try {
-    return { change: { ...change, carriers: await releasesWith(change, current, ledger, options, io) } };
+    return { change: { ...change, carriers: await releasesWith(change, current, ledger, news) } };
   } catch (error) {
-    io.signal.throwIfAborted();
+    news.signal.throwIfAborted();
     if (!applied) return { change, doubt: asFailure(error, 'fetch') };
     // What the branch brought after it most likely lies on top of it.
     return {

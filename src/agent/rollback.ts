@@ -18,7 +18,7 @@ import { withMachineLock } from './lock.js';
 import type { RunOptions } from './options.js';
 import { skipped } from './record.js';
 import { reject } from './rejections.js';
-import { commitMeant, nothingRejected, targetOf } from './rollback-target.js';
+import { branchNews, commitMeant, nothingRejected, targetOf } from './rollback-target.js';
 import { run } from './run.js';
 
 export interface RollbackRequest {
@@ -36,8 +36,13 @@ function refusalFor(pin: Pin): Failure {
   );
 }
 
-function assertCanRollBack(current: AppliedRelease, { commit }: Rejection, ledger: Ledger, options: RunOptions): void {
-  if (options.source.repo && !current.folder && originOf(options.source) !== current.url)
+function assertCanRollBack(
+  current: AppliedRelease,
+  { commit }: Rejection,
+  ledger: Ledger,
+  source: RunOptions['source'],
+): void {
+  if (source.repo && !current.folder && originOf(source) !== current.url)
     throw nothingRejected(
       `This machine last applied code from ${current.url}.`,
       'Give the same --repo as its runs have.',
@@ -49,24 +54,32 @@ function assertCanRollBack(current: AppliedRelease, { commit }: Rejection, ledge
     );
 }
 
-/** Rejects the commit unless that would be in vain, and says which one the machine has to leave. It needs the lock. */
+/** The commit that a rejection would have the machine leave, if any. It throws if the rejection would be in vain. */
+export function commitToLeave(
+  rejection: Rejection,
+  ledger: Ledger,
+  pin: Pin | undefined,
+  source: RunOptions['source'],
+): string | undefined {
+  const current = lastApplied(ledger);
+  const isOnIt = current !== undefined && isKnownToCarry(current.commit, rejection);
+  // A pin that no run has followed yet would apply the commit all the same.
+  if (pin && (isOnIt || pin.commit?.startsWith(rejection.commit))) throw refusalFor(pin);
+  if (!isOnIt) return undefined;
+  assertCanRollBack(current, rejection, applyEvent(ledger, { kind: 'rejected', rejection }), source);
+  return current.commit;
+}
+
+/** It needs the lock. */
 function rejectByHand(
   rejection: Rejection,
   options: RunOptions,
   emit: Emit,
 ): { rejected: Rejection; leaving?: string } {
-  const { paths } = options;
+  const { paths, source, policy } = options;
   const ledger = readLedger(paths);
-  const current = lastApplied(ledger);
-  const isOnIt = current !== undefined && isKnownToCarry(current.commit, rejection);
-  const pin = fixedPin(options, current?.branch);
-  // A pin that no run has followed yet would apply the commit all the same.
-  if (pin && (isOnIt || pin.commit?.startsWith(rejection.commit))) throw refusalFor(pin);
-  if (isOnIt) assertCanRollBack(current, rejection, applyEvent(ledger, { kind: 'rejected', rejection }), options);
-  return {
-    rejected: reject(rejection, options.policy.startedBy, paths, emit),
-    leaving: isOnIt ? current.commit : undefined,
-  };
+  const leaving = commitToLeave(rejection, ledger, fixedPin(options, lastApplied(ledger)?.branch), source);
+  return { rejected: reject(rejection, policy.startedBy, paths, emit), leaving };
 }
 
 function inDoubt({ commit, namedOn = '' }: Rejection, why: Failure): Failure {
@@ -91,7 +104,12 @@ export async function rollBack(request: RollbackRequest, options: RunOptions, io
     paths,
     io,
     async () => {
-      const { change, doubt } = await targetOf(commit, request.commit !== undefined, readLedger(paths), options, io);
+      const { change, doubt } = await targetOf(
+        commit,
+        request.commit !== undefined,
+        readLedger(paths),
+        branchNews(options, io),
+      );
       const result = rejectByHand({ ...change, reason: request.reason ?? null, by, at }, options, io.emit);
       publishStatus(paths, puppet.paths, io.emit);
       return { ...result, doubt };

@@ -114,7 +114,7 @@ async function applyChoice(job: DeployJob, noop: boolean, options: RunOptions): 
 }
 
 /** The rejected commit that the machine was on, if `applied` is the good release that takes its place. */
-function rejectedCommitLeft(before: Ledger, applied: Deployed | undefined): string | undefined {
+export function rejectedCommitLeft(before: Ledger, applied: Deployed | undefined): string | undefined {
   const was = lastApplied(before)?.commit;
   return was && rejectionOf(before, was) && applied?.release.id === releaseToStayOn(before)?.id ? was : undefined;
 }

@@ -2,7 +2,7 @@
 
 import { REACH_CHECK } from '../contract/health.js';
 import { outcomeOf, type ReadRecord } from '../contract/run-record.js';
-import type { Streak, TriedCommit } from '../contract/status.js';
+import type { Evidence, Streak, TriedCommit } from '../contract/status.js';
 import { isFromSignal } from '../system/failure.js';
 import { keyOf } from '../system/hash.js';
 import { secondsBetween, type Uptime } from '../system/time/uptime.js';
@@ -46,6 +46,17 @@ export function tallyAfter(before: Tally, run: ReadRecord): Tally {
     failedOn: failedOnAfter(before.failedOn, run),
     tried: triedAfter(before.tried, run),
   };
+}
+
+/** What a machine tells others of its tally. */
+export function evidenceIn({ following, streak, failedOn, tried }: Tally): Evidence {
+  const good = streak && {
+    branch: streak.branch,
+    commit: streak.commit,
+    since: streak.since,
+    confirmedAt: streak.confirmedAt,
+  };
+  return { follows: following?.branch ?? null, good, failedOn, tried };
 }
 
 const isStartedBySchedule = ({ startedBy }: ReadRecord): boolean => startedBy?.trigger === 'schedule';

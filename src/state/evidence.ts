@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { text } from '../contract/fields.js';
 import { gotPastLock, uptime } from '../contract/run-record.js';
 import { type Evidence, streak, triedCommit } from '../contract/status.js';
-import { EMPTY_TALLY, type Following, NAMED_BY, type Tally, tallyAfter } from '../rules/evidence.js';
+import { EMPTY_TALLY, evidenceIn, type Following, NAMED_BY, type Tally, tallyAfter } from '../rules/evidence.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { readJson, writeJson } from '../system/text/json.js';
@@ -35,14 +35,7 @@ function tallyOf(paths: Paths, runs: readonly HistoryEntry[]): Tally & { serial:
 
 /** It takes no lock. `runs` are the history and the attempts. */
 export function readEvidence(paths: Paths, runs: readonly HistoryEntry[]): Evidence {
-  const { following, streak, failedOn, tried } = tallyOf(paths, runs);
-  const good = streak && {
-    branch: streak.branch,
-    commit: streak.commit,
-    since: streak.since,
-    confirmedAt: streak.confirmedAt,
-  };
-  return { follows: following?.branch ?? null, good, failedOn, tried };
+  return evidenceIn(tallyOf(paths, runs));
 }
 
 export function readFollowing(paths: Paths): Following | null {

@@ -1,59 +1,25 @@
 import { accessSync, constants } from 'node:fs';
 import * as z from 'zod/mini';
-import { publicFacts } from '../contract/folder.js';
 import { hasExpired, pinInForce } from '../contract/hold.js';
-import { gotPastLock, type ReadRecord, withoutMessages } from '../contract/run-record.js';
-import { type Current, type Status, type StatusOnDisk, storedStatus, type Waiting } from '../contract/status.js';
-import { isWholeRun } from '../rules/run-scope.js';
-import { MAX_NAME_LENGTH } from '../rules/run-summary.js';
+import { withoutMessages } from '../contract/run-record.js';
+import { type StatusOnDisk, storedStatus } from '../contract/status.js';
 import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
 import { readIfExists, remove, writeAtomic } from '../system/files/files.js';
 import { jsonText, readJson, tryReadJson } from '../system/text/json.js';
-import { clip } from '../system/text/text.js';
 import { readLastCheckIn } from './check-in.js';
 import { readClasses } from './classes.js';
 import { ensureRunDir } from './directories.js';
 import { readDisabled } from './disable.js';
 import { readEvidence } from './evidence.js';
 import { crashedRun, marker, readMarker } from './history/marker.js';
-import { entries, type HistoryEntry, lastWholeEntry, newestRun, readRecord } from './history/store.js';
-import { currentRelease } from './ledger/ledger.js';
-import type { AppliedRelease } from './ledger/shape.js';
+import { entries, readRecord } from './history/store.js';
 import { readLedger } from './ledger/store.js';
 import { runInProgress } from './lock/holder.js';
 import type { Paths } from './paths.js';
 import { readPin } from './pin.js';
-
-/** How far back to look for a run that reached the server. */
-const RUNS_SEARCHED = 20;
-const REFRESHES_NAMED = 5;
-
-function newestIn(runs: readonly HistoryEntry[], wanted: (run: ReadRecord) => unknown): ReadRecord | undefined {
-  // One that was turned away saw nothing, and a day of those must not hide the last that did.
-  const admitted = runs.filter(gotPastLock);
-  return newestRun(admitted.sort((a, b) => b.serial - a.serial).slice(0, RUNS_SEARCHED), wanted);
-}
-
-/** The tip of a branch, as a run last saw it on the server. A trial may have asked another repository. */
-function lastSeenIn(runs: readonly HistoryEntry[], whole: ReadRecord | null): Status['lastSeen'] {
-  const askedUsualRepo = ({ trial, overrides, configFile }: ReadRecord): boolean =>
-    !trial || !overrides || (configFile !== null && configFile === whole?.configFile);
-  const run = newestIn(runs, (each) => each.branch && each.tipCommit && askedUsualRepo(each));
-  return run?.branch && run.tipCommit ? { branch: run.branch, commit: run.tipCommit, at: run.startedAt } : null;
-}
-
-/** As the last run that learnt what is wanted left it. An outage does not end a wait. */
-function waitingIn(runs: readonly HistoryEntry[]): Waiting | null {
-  const run = newestIn(
-    runs,
-    ({ trial, wantedCommit, snapshot, heldBack }) => !trial && (wantedCommit || snapshot || heldBack),
-  );
-  return run?.heldBack
-    ? { branch: run.wantedBranch, commit: run.wantedCommit, reason: run.heldBack, until: run.heldUntil }
-    : null;
-}
+import { killedRunFacts, ledgerFacts, runFacts } from './status-facts.js';
 
 /** The Puppet agent's two locks, under its own names for them. */
 export interface LockFiles {
@@ -84,41 +50,19 @@ const NOTHING_KNOWN = {
 /** More rewrites than this mean that others are publishing too, and one of them will be the last. */
 const MAX_REWRITES = 5;
 
-function currentFacts(release: AppliedRelease): Current {
-  const { branch, environment, commit, good, folder, tried = false } = release;
-  return { branch, environment, commit, good, ...(folder && { ...publicFacts(release), tried }) };
-}
-
-const namesShown = (names: readonly string[]): string[] =>
-  names.slice(0, REFRESHES_NAMED).map((name) => clip(name, MAX_NAME_LENGTH));
-
 function collect(paths: Paths, lockFiles: LockFiles | undefined): PublicStatus {
   // The marker is read first: a run that ends meanwhile is then in the history.
   const found = readMarker(paths);
   const history = entries(paths, 'history');
   const attempts = entries(paths, 'attempts');
   const all = [...history, ...attempts];
-  const whole = lastWholeEntry(history);
-  const skips = attempts.filter(({ outcome, serial }) => outcome === 'skipped' && serial > (whole?.serial ?? 0));
   const unsaved = found && !all.some(({ id }) => id === found.record.id);
-  const lastWholeRun = whole ? readRecord(whole) : null;
-  const ledger = readLedger(paths);
-  const current = currentRelease(ledger);
   const { agent_disabled_lockfile = '', agent_catalog_run_lockfile = '' } = lockFiles ?? {};
   return {
     stateDir: paths.stateDir,
-    lastRun: history[0] ? readRecord(history[0]) : null,
-    lastWholeRun,
-    lastCheckAt: newestRun(skips, isWholeRun)?.startedAt ?? null,
-    lastSeen: lastSeenIn(all, lastWholeRun),
-    current: current ? currentFacts(current) : null,
-    rejected: ledger.rejected,
-    failedRefreshes: ledger.failedRefreshes.map(({ keys, ...each }) => ({
-      ...each,
-      resources: namesShown(each.resources),
-    })),
+    ...runFacts(history, attempts, readRecord),
+    ...ledgerFacts(readLedger(paths)),
     classes: readClasses(paths),
-    waiting: waitingIn(all),
     evidence: readEvidence(paths, all),
     inProgress: unsaved ? { process: found.process, record: found.record } : null,
     disabled: lockFiles ? readDisabled(agent_disabled_lockfile, paths) : null,
@@ -170,23 +114,22 @@ export function publishStatus(paths: Paths, lockFiles: LockFiles | undefined, em
 
 function statusNow(paths: Paths, known: PublicStatus): StatusOnDisk {
   const { lastWholeRun = known.lastRun } = known;
-  const crashed = crashedRun(known.inProgress);
-  const judged = crashed && isWholeRun(crashed) ? crashed : undefined;
   return {
-    lastRun: crashed ?? known.lastRun,
-    lastWholeRun: judged ?? lastWholeRun,
-    lastCheckAt: judged ? null : known.lastCheckAt,
+    lastRun: known.lastRun,
+    lastWholeRun,
+    lastCheckAt: known.lastCheckAt,
     lastSeen: known.lastSeen,
     current: known.current,
     rejected: known.rejected,
     failedRefreshes: known.failedRefreshes,
     classes: known.classes,
     waiting: known.waiting,
-    evidence: judged ? { ...known.evidence, good: null } : known.evidence,
+    evidence: known.evidence,
     running: runInProgress(paths, known.lockFiles?.agent_catalog_run_lockfile),
     disabled: known.disabled,
     pin: known.pin,
     checkIn: known.checkIn ?? null,
+    ...killedRunFacts(crashedRun(known.inProgress), known),
   };
 }
 

@@ -6,18 +6,23 @@ import { readLedger, updateLedger } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';
 import type { Emit } from '../../system/events.js';
 
+/** The commits that may have a bad change, and have not been looked at: the wanted one, and those that could stand in. */
+export function unreviewed(wanted: Revision, url: string, ledger: Ledger): string[] {
+  if (badChangesIn(ledger).length === 0) return [];
+  const commits = new Set([wanted, ...appliedFrom(ledger, url)].map(({ commit }) => commit));
+  return [...commits].filter((commit) => !ledger.reviewed.includes(commit));
+}
+
 /**
  * Finds out which bad changes the wanted commit still has, and so each release that could stand in for it. Returns the
  * ledger with that entered. Only a machine that has had a bad change fetches the history for it.
  */
 export async function review(wanted: Revision, source: Source, paths: Paths, emit: Emit): Promise<Ledger> {
   const ledger = readLedger(paths);
-  const changes = badChangesIn(ledger);
-  const commits = new Set([wanted, ...appliedFrom(ledger, source.origin)].map(({ commit }) => commit));
-  const unknown = [...commits].filter((commit) => !ledger.reviewed.includes(commit));
+  const unknown = unreviewed(wanted, source.origin, ledger);
   // A pin needs no server, and what is applied offline was reviewed when it was fetched.
-  if (!source.history || wanted.found === 'here' || changes.length === 0 || unknown.length === 0) return ledger;
-  const findings = await carriersAmong(unknown, changes, await source.history(wanted));
+  if (!source.history || wanted.found === 'here' || unknown.length === 0) return ledger;
+  const findings = await carriersAmong(unknown, badChangesIn(ledger), await source.history(wanted));
   updateLedger(paths, { kind: 'reviewed', findings }, emit);
   return readLedger(paths);
 }

@@ -13,7 +13,7 @@ import type { Emit, Io } from '../../system/events.js';
 import { asFailure, messageOf } from '../../system/failure.js';
 import { ensureDir, readIfExists, writeAtomic } from '../../system/files/files.js';
 import type { Options } from '../options.js';
-import type { Choice } from './choice.js';
+import type { Choice, ReadyChoice } from './choice.js';
 import { classifierOf, classifyFrom, type FindHome, isInRepository } from './classifier.js';
 
 type RollbackOptions = Options<'paths' | 'source' | 'node'>;
@@ -60,6 +60,16 @@ async function classifyFor(
   }
 }
 
+/** Going back is as if `commit` were wanted, and held back. */
+export function leavingFor(commit: string, stay: AppliedRelease): Pick<ReadyChoice, 'request' | 'revision' | 'held'> {
+  const { branch, environment, folder, from } = stay;
+  return {
+    request: { branch, from: (from ?? 'default') as BranchFrom },
+    revision: { branch, environment, commit, folder, found: 'here' },
+    held: { stay, reason: 'rejected', until: null },
+  };
+}
+
 /** The choice of a run that leaves `commit` for `stay`. It uses no git server. */
 export function chooseRollback(
   commit: string,
@@ -68,12 +78,7 @@ export function chooseRollback(
   options: RollbackOptions,
   io: Io,
 ): Promise<Exclude<Choice, { kind: 'skip' }>> {
-  const { branch, environment, folder, from } = stay;
-  const wanted = {
-    request: { branch, from: (from ?? 'default') as BranchFrom },
-    revision: { branch, environment, commit, folder, found: 'here' as const },
-    held: { stay, reason: 'rejected' as const, until: null },
-  };
+  const wanted = leavingFor(commit, stay);
   return withSource(options, readLedger(options.paths), io, async (source) => {
     try {
       const release = await source.reopen(stay);

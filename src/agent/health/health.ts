@@ -67,6 +67,14 @@ function wasFailing({ name, missing }: HealthResult, baseline: Baseline): boolea
   return baseline.failing.includes(name) && (missing === true || !baseline.missing.includes(name));
 }
 
+export function findingsOf(tried: readonly HealthResult[], baseline: Baseline | undefined): HealthFindings {
+  const failing = tried.filter(({ ok }) => !ok);
+  return {
+    health: { ok: failing.length === 0, checks: tried.map(outcomeOfCheck) },
+    broken: failing.filter((each) => baseline && !wasFailing(each, baseline)).map(outcomeOfCheck),
+  };
+}
+
 async function checkHealthWith(
   options: CheckOptions,
   { dir }: Release,
@@ -81,13 +89,9 @@ async function checkHealthWith(
   io.emit('step', 'Checking health');
   const elapsed = stopwatch();
   const tried = await runChecks(checks, health.healthWait, io.signal);
-  const failing = tried.filter(({ ok }) => !ok);
-  if (failing.length === 0)
+  if (tried.every(({ ok }) => ok))
     io.emit('done', `${plural(tried.length, 'health check')} passed (${elapsed().toFixed(1)} s)`);
-  return {
-    health: { ok: failing.length === 0, checks: tried.map(outcomeOfCheck) },
-    broken: failing.filter((each) => baseline && !wasFailing(each, baseline)).map(outcomeOfCheck),
-  };
+  return findingsOf(tried, baseline);
 }
 
 /**

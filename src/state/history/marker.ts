@@ -13,13 +13,18 @@ import { damagedRecord, entryOf } from './store.js';
 export const marker = z.object({ process: processIdSchema, record: runRecord });
 export type Marker = z.infer<typeof marker>;
 
-export function writeMarker(stem: string, record: ReadRecord): void {
+/** How a run went, if it gets no further than this. */
+export function asKilled(record: ReadRecord): ReadRecord {
   const error = {
     stage: record.wantedCommit || record.snapshot ? 'apply' : 'fetch',
     message: 'papply was killed, or the machine went down, before this run ended.',
     hint: 'The next run clears up after it.',
   } as const;
-  writeJson(`${stem}.json`, { process: processId(process.pid), record: { ...record, error } } satisfies Marker);
+  return { ...record, error };
+}
+
+export function writeMarker(stem: string, record: ReadRecord): void {
+  writeJson(`${stem}.json`, { process: processId(process.pid), record: asKilled(record) } satisfies Marker);
 }
 
 function markerAt(stem: string, paths: Paths): Marker | undefined {

@@ -56,6 +56,15 @@ function marked<T extends HostResult>(result: T, stored: StoredCheckIn): T {
   return result;
 }
 
+/** What `keep` makes of a machine's check-in, or its result if there is none to read. */
+export function resultFrom<T extends HostResult>(
+  found: StoredCheckIn,
+  keep: (checkIn: CheckIn, earlier?: readonly CheckIn[]) => T,
+): T | HostResult {
+  if ('checkIn' in found) return marked(keep(found.checkIn, found.earlier), found);
+  return marked(absent(found.certname, 'unreadable', found.problem.message, found.problem.hint), found);
+}
+
 /** What `keep` makes of each check-in, and the result of each machine that has none to read. */
 export async function readStore<T extends HostResult>(
   { location, access, hosts, onlyThese }: StoreQuery,
@@ -69,16 +78,20 @@ export async function readStore<T extends HostResult>(
     return onlyThese ? [...listed.present] : certnames;
   };
   const keptOrAbsent = (found: StoredCheckIn): T | HostResult => {
-    if ('checkIn' in found) return marked(keep(found.checkIn, found.earlier), found);
-    const result = marked(absent(found.certname, 'unreadable', found.problem.message, found.problem.hint), found);
-    return found.stray && !listed.present.has(found.certname) ? { ...result, stray: true } : result;
+    const result = resultFrom(found, keep);
+    return 'problem' in found && found.stray && !listed.present.has(found.certname)
+      ? { ...result, stray: true }
+      : result;
   };
   const read = await readCheckIns(location, access, { choose, mostRuns, keep: keptOrAbsent }, signal);
   const hint = 'Check that the list has its certname, and run "papply doctor" on it.';
   return [...read, ...listed.missing.map(({ name }) => absent(name, 'missing', 'It has never checked in.', hint))];
 }
 
-function reportIn({ certname, at, versions, status, runs }: CheckIn, earlier: readonly CheckIn[] = []): HostReport {
+export function reportIn(
+  { certname, at, versions, status, runs }: CheckIn,
+  earlier: readonly CheckIn[] = [],
+): HostReport {
   // Mostly they are one run, and the two records are most of what is kept.
   if (status.lastRun?.id === status.lastWholeRun?.id) status.lastRun = status.lastWholeRun;
   const recentRuns = runs.map((run) => withFewerNames(run, NAMES_KEPT));
