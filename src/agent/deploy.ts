@@ -30,7 +30,7 @@ export interface DeployJob {
   launcher: Launcher;
   recording: Recording;
   choice: Exclude<Choice, { kind: 'skip' }>;
-  /** Called before Puppet begins on a release that the machine is not on. */
+  /** Called before Puppet begins on a release that the machine is not on, or has never run well. */
   onNewCommit(): Promise<void>;
   /** Why this is the fallback. */
   reason?: string;
@@ -95,7 +95,9 @@ function movesMachine(release: Release, options: DeployOptions): boolean {
 
 /** Whether the machine checks in before Puppet begins, since the release may take it down. */
 export function checksInFirst(release: Release, ledger: Ledger): boolean {
-  return currentRelease(ledger)?.id !== release.id;
+  const current = currentRelease(ledger);
+  // One that hangs never gets to the check-in at the end, and the one before its first run may have been lost.
+  return current?.id !== release.id || !current.everGood;
 }
 
 /** New code is applied only once the ledger has it on disk, or a reboot could bring the older code back. */
@@ -144,10 +146,10 @@ async function applyForReal(
   const untouched = writeUndo(paths, undo, durable, io.emit);
   const { trial, noop } = soFar();
   update({ ...releaseFacts(release), noop: false });
-  const isNew = checksInFirst(release, readLedger(paths));
+  const checksIn = checksInFirst(release, readLedger(paths));
   const applied = await during('release', async () => {
     begin(release, baseline, job, options);
-    if (isNew && !rollback && !options.source.tried) await job.onNewCommit();
+    if (checksIn && !rollback && !options.source.tried) await job.onNewCommit();
     return runPuppet(linkEnvironment(release, options.layout, paths.environments), { untouched, durable });
   }).catch((error: unknown) => ({ ...notStarted(error), touched: !existsSync(untouched) }));
 

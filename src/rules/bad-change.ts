@@ -59,8 +59,14 @@ async function isNamedAsFixed(
   tip: string,
   history: History,
 ): Promise<boolean> {
-  const named = (await history.log(asOf, tip)).flatMap(({ message }) => commitsNamed(message, /^[\s*-]*Fixes:/i));
-  if (named.length === 0) return false;
+  const namedIn = async (since: string, to: string): Promise<string[]> =>
+    (await history.log(since, to)).flatMap(({ message }) => commitsNamed(message, /^[\s*-]*Fixes:/i));
+  const all = await namedIn(asOf, tip);
+  if (all.length === 0) return false;
+  // A commit that is reworded or rebased keeps its old lines, and those had not helped.
+  const old = await namedIn(tip, asOf);
+  const times = (names: string[], name: string): number => names.filter((each) => each === name).length;
+  const named = all.filter((name) => times(all, name) > times(old, name));
   // A machine blames the last commit of a push, and a person may know better.
   const pushed = [commit, ...(from ? await history.log(from, commit) : []).map((each) => each.commit)];
   return named.some((name) => pushed.some((each) => each.startsWith(name)));
@@ -82,6 +88,26 @@ async function hasChangeOf(commit: string, tip: string, history: History): Promi
   return stands(commit);
 }
 
+/** Whether `tip` has a newer edit of one of `files`. One that only lacks what lay on top of `commit` has none. */
+async function isEditedIn(
+  tip: string,
+  files: string[],
+  commit: string,
+  asOf: string,
+  history: History,
+): Promise<boolean> {
+  const differing = async (among: string[], from: string | undefined, to: string): Promise<string[]> => {
+    const changed = new Set(await history.filesBetween(from, to));
+    return among.filter((file) => changed.has(file));
+  };
+  const sinceNamed = await differing(files, asOf, tip);
+  if (sinceNamed.length === 0 || asOf === commit || (await history.contains(tip, asOf))) return sinceNamed.length > 0;
+  const edited = await differing(sinceNamed, commit, tip);
+  for (const each of await history.log(asOf, tip))
+    if ((await differing(edited, await history.parentOf(each.commit), each.commit)).length > 0) return true;
+  return false;
+}
+
 /**
  * The files of a bad change, if `tip` has it and nothing has answered it. A later commit answers it by changing one of
  * them, as a revert does, or by naming it in a "Fixes:" line. Rewording or rebasing the commit answers nothing.
@@ -98,7 +124,7 @@ export async function unansweredIn(tip: string, change: BadChange, history: Hist
   const mayBeRewritten = from !== undefined && (await history.contains(tip, from));
   if (files.length === 0 || !(hasCommit || mayBeRewritten)) return undefined;
   const isAnswered =
-    overlaps(files, await history.filesBetween(asOf, tip)) ||
+    (await isEditedIn(tip, files, commit, asOf, history)) ||
     overlaps(files, await history.filesChangedOnTop(asOf, tip)) ||
     (await isNamedAsFixed(commit, from, asOf, tip, history));
   return isAnswered ? undefined : files;

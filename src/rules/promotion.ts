@@ -109,22 +109,34 @@ async function objectionsOf(status: Status, candidate: Candidate): Promise<Objec
   return isCutOff(status, commit) ? [{ kind: 'cut-off' }] : [];
 }
 
+/** Whether the promotion would bring the change of one of these commits, with nothing that answers it. */
+async function bringsAnyOf(commits: readonly string[], candidate: Candidate): Promise<boolean> {
+  for (const commit of [...new Set(commits)].filter((each) => !candidate.isPromoted(each)))
+    if (await candidate.unanswered({ commit, base: candidate.onto, namedOn: commit })) return true;
+  return false;
+}
+
 /** A reinstall answers a failure, since the machine may have been at fault. It does not answer a rejection. */
 async function earlierObjections({ earlier = [] }: PromotionHost, candidate: Candidate): Promise<Objection[]> {
-  const found = earlier.map(async ({ status, stale }) => {
-    const objections = status ? await objectionsOf(status, candidate) : [];
-    return objections.filter((each) => (each.kind === 'rejected' ? !candidate.isPromoted(each.change.commit) : !stale));
+  const found = earlier.map(async ({ status, stale }): Promise<Objection[]> => {
+    if (!status) return [];
+    const objections = (await objectionsOf(status, candidate)).filter((each) =>
+      each.kind === 'rejected' ? !candidate.isPromoted(each.change.commit) : !stale,
+    );
+    if (objections.length > 0 || stale) return objections;
+    // Nothing waits for it to try the tip, so a commit that it failed on or never finished counts for the tip.
+    const { current, evidence } = status;
+    const unfinished = current?.commit && !current.good ? [current.commit] : [];
+    return (await bringsAnyOf([...unfinished, ...evidence.failedOn], candidate)) ? [{ kind: 'failed' }] : [];
   });
   return (await Promise.all(found)).flat();
 }
 
-async function hasBegun({ current, evidence }: Status, candidate: Candidate): Promise<boolean> {
-  const commits = new Set(
+function hasBegun({ current, evidence }: Status, candidate: Candidate): Promise<boolean> {
+  return bringsAnyOf(
     [current?.commit ?? [], evidence.failedOn, evidence.tried.map(({ commit }) => commit)].flat(),
+    candidate,
   );
-  for (const commit of [...commits].filter((each) => !candidate.isPromoted(each)))
-    if (await candidate.unanswered({ commit, base: candidate.onto, namedOn: commit })) return true;
-  return false;
 }
 
 function held(standing: 'pinned' | 'disabled', { until }: Hold, { lastActiveAt }: PromotionHost): Progress {

@@ -114,6 +114,19 @@ describe.each([
       expect(await carriers({ tip }, { namedOn: tip })).toEqual(expected);
   });
 
+  test('a forced push answers nothing by dropping what lay on top of a commit, or by rewording a fix that failed', async () => {
+    const { good, bad, on, carriers } = story();
+    const first = on(bad, { [SITE]: 'bad, and more' });
+    const second = on(first, { [SITE]: 'bad, and yet more' });
+    const still = { onBad: on(bad, {}), onFirst: on(first, {}), reworded: on(good, { [SITE]: 'bad' }, 'Other words') };
+    const fixed = on(first, { [SITE]: 'fix' });
+    expect(await carriers({ ...still, fixed }, { namedOn: second })).toEqual(Object.keys(still));
+
+    const [failedFix, reworded] = ['Fix', 'Better'].map((subject) => on(bad, {}, `${subject}\n\nFixes: ${bad}`));
+    const again = on(reworded, {}, `Again\n\nFixes: ${bad}`);
+    expect(await carriers({ reworded, again }, { commit: failedFix })).toEqual(['reworded']);
+  });
+
   test('a page that Puppet serves is code, and a first commit has a change too', async () => {
     const page = 'modules/shop/files/README.md';
     const { good, bad, on, carriers } = story({ [page]: 'bad' });

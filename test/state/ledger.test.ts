@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { heldBack } from '../../src/agent/choose/held-back.js';
+import { checksInFirst } from '../../src/agent/deploy.js';
 import { rejectionOf } from '../../src/contract/hold.js';
 import {
   applyEvent,
@@ -75,6 +76,19 @@ test('a commit is not new when the machine returns to its branch, or when it tak
 test('a window keeps no release of another repository', () => {
   const heldFrom = (url) => heldBack(release('b'), url, after('a'), { closedUntil: new Date() })?.stay.commit;
   expect(['repo', 'moved'].map(heldFrom)).toEqual(['a', undefined]);
+});
+
+test('a rejected commit that a person then names stands for its own change, and keeps its first reason', () => {
+  const reject = (ledger, rejection) =>
+    applyEvent(ledger, { kind: 'rejected', rejection: { commit: 'c', ...rejection } });
+  const named = reject(reject(after('a c'), { base: 'a', reason: 'first' }), { base: null, namedOn: 'd' });
+  expect(named.rejected).toMatchObject([{ commit: 'c', base: 'a', namedOn: 'd', reason: 'first' }]);
+  expect(reject(named, { base: null, namedOn: 'a' })).toBe(named);
+});
+
+test('a machine checks in before each run of a release, until one has gone well', () => {
+  const stories = ['a', 'a b:lost', 'a b:crashed', 'a b:failed', 'a b', 'a b b:failed'];
+  expect(stories.filter((story) => !checksInFirst(release('b'), after(story)))).toEqual(['a b', 'a b b:failed']);
 });
 
 test('what was fetched is forgotten once its branch has moved on', () => {

@@ -19,8 +19,10 @@ function newestOf(...lists: (readonly string[] | undefined)[]): string[] {
 export function withRejection(ledger: Ledger, rejection: Rejection): Ledger {
   const earlier = ledger.rejected.find(({ commit }) => rejection.commit.startsWith(commit));
   if (!earlier) return { ...ledger, rejected: [rejection, ...ledger.rejected].slice(0, REJECTIONS_KEPT), reviewed: [] };
-  if (!rejection.carriers?.length) return ledger;
-  const { base, namedOn } = rejection;
+  const { namedOn } = rejection;
+  // Once a person has named the commit, an edit of what only came with it is no answer.
+  if (!rejection.carriers?.length && (earlier.namedOn || !namedOn)) return ledger;
+  const base = rejection.base ?? earlier.base ?? null;
   const merged = { ...earlier, base, namedOn, carriers: newestOf(rejection.carriers, earlier.carriers) };
   return { ...ledger, rejected: ledger.rejected.map((each) => (each === earlier ? merged : each)), reviewed: [] };
 }
