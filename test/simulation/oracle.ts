@@ -1,0 +1,213 @@
+// What must never happen. It keeps its own books of what really went wrong, and uses none of papply's rules.
+import { README, short } from './code.js';
+import { INTERVAL } from './machine.js';
+
+const STALE = 3 * INTERVAL;
+
+export class Violation extends Error {}
+
+const has = ({ line }, change) => line.some((each) => each.change === change);
+const codeIn = ({ edits }) => edits.filter((file) => file !== README);
+
+/**
+ * An incident is a `culprit` commit that went wrong on a `machine` while that had the commit `seen`. `others` are the
+ * changes that the machine got along with it, which it cannot tell from the culprit.
+ */
+export class Oracle {
+  #incidents = [];
+  #books = new Map();
+  /** Orders the incidents and the check-ins. */
+  #moment = 0;
+
+  constructor(world) {
+    this.world = world;
+  }
+
+  /** `on` is the commit that it last applied, and `wellOn` those that have run well, newest first. */
+  #of(machine) {
+    if (!this.#books.has(machine)) this.#books.set(machine, { wellOn: [], soaked: {}, lastSent: 0 });
+    return this.#books.get(machine);
+  }
+
+  cloned(machine, twin) {
+    this.#books.set(twin, { ...this.#of(machine), lastSent: 0 });
+  }
+
+  /** What the world knows of a check-in. */
+  sends(machine) {
+    const books = this.#of(machine);
+    books.lastSent = ++this.#moment;
+    const life = { from: machine.firstCheckIn, to: this.world.now };
+    return {
+      machine,
+      moment: this.#moment,
+      life,
+      skew: machine.skew,
+      goodOn: books.streak?.commit,
+      ranAt: books.ranAt,
+    };
+  }
+
+  /** What `commit` has, and the last one that ran well before it lacks. */
+  #newTo(machine, commit) {
+    const { wellOn } = this.#of(machine);
+    const base = wellOn.find((each) => each !== commit);
+    return commit.line.filter(({ change }) => !base || !has(base, change));
+  }
+
+  #report(machine, kind, culprit, seen, more) {
+    this.world.note(kind);
+    const incident = { machine, kind, culprit, seen, others: this.#newTo(machine, seen), ...more };
+    this.#incidents.push(incident);
+    return incident;
+  }
+
+  begins(machine, commit, { isPinned, isOnline, rollback }) {
+    const books = this.#of(machine);
+    const moment = ++this.#moment;
+    if (!isPinned && isOnline) this.#assertNotHeld(machine, commit);
+    const wasHealthy = machine.unhealthyFiles().length === 0;
+    const ends = ({ failures, failed, completed, isKilled, isUntouched }) => {
+      const broken = isUntouched
+        ? []
+        : machine.unhealthyFiles().filter((file) => machine.disk[file] === commit.tree[file]);
+      const all = [...failures, ...broken.map((file) => ({ file, kind: 'breaks the check' }))];
+      const isWell = completed && !isKilled && failed === 0 && machine.unhealthyFiles().length === 0;
+      const how = all.map(({ file, kind }) => `${file} ${kind}`).join(', ') || (isWell ? 'well' : 'badly, by accident');
+      this.world.tell(`  ${machine} ${rollback ? 'goes back to' : 'runs'} ${short(commit)}: ${how}`);
+      for (const { file, kind } of all) {
+        const culprit = commit.line.findLast(({ edits }) => edits.includes(file));
+        this.#report(machine, kind, culprit, commit, { moment, wasWell: books.wellOn.includes(commit) });
+      }
+      const [before] = books.wellOn;
+      const isPlainBreak = wasHealthy && broken.length > 0 && completed && !isKilled && !books.hasDetoured;
+      if (machine.autoRollback && !isPinned && isPlainBreak && before !== commit && commit.line.includes(before))
+        books.mustLeave = commit;
+      books.hasDetoured ||= isPinned || rollback;
+      if (!isUntouched) books.on = commit;
+      if (!isWell || books.streak?.commit !== commit) books.streak = undefined;
+      if (isWell) this.#ranWell(machine, commit);
+    };
+    return { ends };
+  }
+
+  #ranWell(machine, commit) {
+    const [books, { now }] = [this.#of(machine), this.world];
+    books.wellOn = [commit, ...books.wellOn.filter((each) => each !== commit)];
+    books.streak = { commit, since: books.streak?.since ?? now, until: now };
+    books.soaked = { ...books.soaked, [commit.id]: Math.max(books.soaked[commit.id] ?? 0, now - books.streak.since) };
+    // A run with nothing to refresh shows nothing of a refresh, and no run shows that a person was wrong.
+    this.#answer(machine, commit, ({ kind }) => kind !== 'fails to refresh' && kind !== 'is rolled back');
+  }
+
+  #answer(machine, commit, applies) {
+    this.#incidents = this.#incidents.filter(
+      (each) => !(each.machine === machine && has(commit, each.culprit.change) && applies(each)),
+    );
+  }
+
+  lifts(machine, commit) {
+    this.world.note('lifted');
+    this.#answer(machine, commit, ({ kind }) => kind === 'fails to refresh' || kind === 'is rolled back');
+  }
+
+  hasRun(machine) {
+    const books = this.#of(machine);
+    books.ranAt = this.world.now + machine.skew;
+    if (books.mustLeave && books.mustLeave === books.on)
+      throw new Violation(`${machine} stays on ${short(books.on)}, which broke its check.`);
+    if (books.mustLeave) this.world.note('went back by itself');
+    books.mustLeave = undefined;
+  }
+
+  /** A person who names no commit means the code that came last. */
+  rejects(machine, commit, isNamed) {
+    const books = this.#of(machine);
+    books.hasDetoured = true;
+    const isOld = ({ change }) => books.wellOn.some((each) => each !== commit && has(each, change));
+    const isChanged = (file) => books.wellOn.every((each) => each === commit || each.tree[file] !== commit.tree[file]);
+    const culprit = isNamed ? commit : commit.line.findLast((each) => !isOld(each) && codeIn(each).some(isChanged));
+    if (!culprit) return { succeeds() {} };
+    const seen = books.on && has(books.on, culprit.change) ? books.on : culprit;
+    if (seen.change !== culprit.change) this.world.note('rollback of a commit under others');
+    const moment = ++this.#moment;
+    const incident = this.#report(machine, 'is rolled back', culprit, seen, { moment, ...(isNamed && { others: [] }) });
+    const succeeds = () => {
+      if (!books.on || !this.#isOpen(incident, books.on)) return;
+      const isOldWording = !books.on.line.includes(culprit);
+      if (isOldWording) this.world.note('exception: a rollback went to the same change, as it was worded before');
+      else throw new Violation(`${machine} is on ${short(books.on)}, which has the change that it rolled back.`);
+    };
+    return { succeeds };
+  }
+
+  /** Whether `tip` has the culprit, and no commit since has changed one of its files, or said that it fixes it. */
+  #isOpen({ culprit, seen }, tip) {
+    return has(tip, culprit.change) && !this.#isAnswered(culprit, seen, tip);
+  }
+
+  #isAnswered(commit, seen, tip) {
+    const files = codeIn(commit);
+    const answers = ({ edits, fixes }) => fixes.includes(commit.change) || edits.some((file) => files.includes(file));
+    return tip.line.some((each) => !has(seen, each.change) && answers(each));
+  }
+
+  #assertNotHeld(machine, commit) {
+    const isHeld = (each) => each.machine === machine && each.kind === 'is rolled back' && this.#isOpen(each, commit);
+    for (const incident of this.#incidents.filter(isHeld)) {
+      if (this.#isOtherAnswered(incident, commit)) continue;
+      throw new Violation(`${machine} applies ${short(commit)}, which has the change that it rolled back.`);
+    }
+  }
+
+  #isOtherAnswered({ others, seen }, tip) {
+    const isGone = (other) => codeIn(other).length > 0 && !has(tip, other.change);
+    return others.some((other) => isGone(other) || this.#isAnswered(other, seen, tip));
+  }
+
+  /** What no gate can know. */
+  #exceptionFor(incident, tip, hosts) {
+    const { machine, moment, kind, wasWell } = incident;
+    const { now, store } = this.world;
+    if (this.#isOtherAnswered(incident, tip)) return 'a change that came with it was answered';
+
+    const letters = [...store.files.values()].map(({ letter }) => letter).sort((a, b) => b.moment - a.moment);
+    const last = letters.find((each) => each.machine === machine);
+    // It must have tried to be heard, unless it had no cause to fear the commit.
+    const isUnheard = (this.#of(machine).lastSent > moment || wasWell) && !(last?.moment > moment);
+    if (!last) return isUnheard && 'unheard, and the store has nothing from the machine';
+    const heir = letters.find((each) => each.machine.name === machine.name);
+    const isStale = !(Math.abs(now - last.ranAt) <= STALE);
+    const isReplaced = heir !== last && last.life.to <= heir.life.from;
+    if (isUnheard) {
+      if (hosts.some(({ host, excused }) => host === machine.name && excused))
+        return 'unheard, and excused by --tolerate';
+      if (last.goodOn === tip && !isStale) return 'unheard for less than --stale';
+      if (isReplaced) return 'unheard since another machine took its name';
+    } else if (kind === 'is rolled back' || !isStale) return undefined;
+    if (isReplaced) return 'stale, and silent since another machine took its name';
+    const byClock = ({ life, skew }) => [life.from + skew, life.to + skew];
+    const [[from, to], [heirFrom, heirTo]] = [byClock(last), byClock(heir)];
+    return heir !== last && (to <= heirFrom || heirTo <= from) && 'a wrong clock makes a twin look replaced';
+  }
+
+  promotes(tip, hosts) {
+    const { code, demands } = this.world;
+    const isNew = (each) => !has(code.production, each.culprit.change) && this.#isOpen(each, tip);
+    for (const incident of this.#incidents.filter(isNew)) {
+      const { machine, kind, culprit } = incident;
+      if (demands.ignoredHosts.includes(machine.name)) continue;
+      const exception = this.#exceptionFor(incident, tip, hosts);
+      if (!exception) throw new Violation(`Production got ${short(culprit)}, which ${kind} on ${machine}.`);
+      this.world.note(`exception: ${exception}`);
+    }
+    const proofs = hosts.filter(({ standing }) => standing === 'proved');
+    const soakedOn = [...this.#books].flatMap(([{ name }, { soaked }]) => (soaked[tip.id] >= demands.soak ? name : []));
+    const count = (names, name) => names.filter((each) => each === name).length;
+    const names = proofs.map(({ host }) => host);
+    if (names.length < demands.minHosts || names.some((name) => count(names, name) > count(soakedOn, name)))
+      throw new Violation(`Production got ${short(tip)}, which has soaked only on [${soakedOn}].`);
+  }
+
+  commitOn = (machine) => this.#of(machine).on;
+}
