@@ -58,6 +58,7 @@ export async function openSoak(site, machine, { writing, settings }) {
   let before: string;
   let pushes = 0;
   let bootstraps = 0;
+  const stored = new Set(['node1.json']);
 
   async function push(word) {
     const text = `${word} ${++pushes}`;
@@ -70,8 +71,12 @@ export async function openSoak(site, machine, { writing, settings }) {
     before = await applied();
     await expectRecovery(moment.label);
     const { lastRun, ...now } = await status();
-    expect((await checkIn()).runs[0], moment.label).toMatchObject({ id: lastRun.id, outcome: 'changed' });
-    expect(await machine.sh(`ls -A ${STORE_FOLDER}`), moment.label).toMatch(/^node1\.\w+\.installation\nnode1\.json$/);
+    const { runs, installation } = await checkIn();
+    expect(runs[0], moment.label).toMatchObject({ id: lastRun.id, outcome: 'changed' });
+    // Each bare machine is one more installation. A kill adds none, and leaves no other file.
+    stored.add(`node1.${installation.id}.installation`);
+    expect(stored.size, moment.label).toBe(2 + Math.ceil(bootstraps / 2));
+    expect(new Set((await machine.sh(`ls -A ${STORE_FOLDER}`)).split('\n')), moment.label).toEqual(stored);
     expect(now.running, moment.label).toBeNull();
     return died;
   };
@@ -146,6 +151,7 @@ export async function openSoak(site, machine, { writing, settings }) {
     return died;
   }
 
+  await machine.sh(`rm -f ${STORE_FOLDER}/*`);
   await site.configure(config);
   await expectRecovery();
   return {
