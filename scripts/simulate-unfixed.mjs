@@ -4,6 +4,11 @@ import { fileURLToPath } from 'node:url';
 import { importSource } from './import-source.mjs';
 
 const MOST_HISTORIES = 20_000;
+const SIMULATION = "export * from './test/simulation/history.ts'; export * from './test/simulation/oracle.ts';";
+
+// Each copy of the source adds its own.
+process.setMaxListeners(0);
+const fixed = await importSource(SIMULATION);
 
 /** What goes wrong without each fix, and its file, its text, and what takes the place of that. */
 const FIXES = {
@@ -26,7 +31,22 @@ const FIXES = {
     'true',
   ],
   'a reworded Fixes line counts as new': ['rules/bad-change.ts', '> times(old, name)', '> 0'],
-  'naming a rejected commit does nothing': ['state/ledger/bad-changes.ts', '(earlier.namedOn || !namedOn)', 'true'],
+  'a rebase from further back answers a change': [
+    'rules/bad-change.ts',
+    '!(await history.contains(commit, tip))',
+    'false',
+  ],
+  'a rollback goes by the order of its runs': [
+    'agent/rollback-target.ts',
+    'commit === current.commit :',
+    'applied.serial >= current.serial :',
+  ],
+  'naming a rejected commit does nothing': [
+    'state/ledger/bad-changes.ts',
+    'if (!namedOn) return',
+    'if (!carriers?.length) return',
+  ],
+  'a first run blames only a README': ['rules/bad-change.ts', 'while (!namedOn', 'while (false'],
   'the second run has no baseline': ['agent/health/baseline.ts', 'isNew || isUnfinished ?', 'isNew ?'],
   'no check-in at the start': ['agent/deploy.ts', 'current?.id !== release.id || !current.everGood', 'false'],
   'only one check-in at the start': ['agent/deploy.ts', ' || !current.everGood', ''],
@@ -55,8 +75,7 @@ function simulationWithout([file, text, replacement]) {
     throw new Error(`src/${file} must have this once, and has it ${parts.length - 1} times: ${text}`);
   const unfixed = { contents: parts.join(replacement), loader: 'ts' };
   const setup = (build) => build.onLoad({ filter: /\.ts$/ }, (module) => (module.path === path ? unfixed : undefined));
-  const entry = "export * from './test/simulation/history.ts'; export * from './test/simulation/oracle.ts';";
-  return importSource(entry, [{ name: 'unfixed', setup }]);
+  return importSource(SIMULATION, [{ name: 'unfixed', setup }]);
 }
 
 /** The first line of the first story. A crash shows only that the substitution is wrong, so it is thrown. */
@@ -65,8 +84,10 @@ async function firstFault({ play, Violation }) {
     try {
       await play(seed);
     } catch (error) {
-      if (error instanceof Violation) return error.message.split('\n')[0];
-      throw error;
+      if (!(error instanceof Violation)) throw error;
+      // It counts only if the same history goes well with the fix.
+      await fixed.play(seed);
+      return error.message.split('\n')[0];
     }
   }
   return undefined;

@@ -100,7 +100,8 @@ export async function targetOf(commit: string, isNamed: boolean, ledger: Ledger,
 
   const releases = appliedFrom(ledger, current.url).filter((each) => isOn(current, each));
   const applied = releases.find((each) => each.commit === commit);
-  const isNewer = applied ? applied.serial >= current.serial : news.lastWanted()?.startsWith(commit);
+  // The order in which they were applied does not tell: a pin can bring an older commit later.
+  const isNewer = applied ? commit === current.commit : news.lastWanted()?.startsWith(commit);
   const change = { commit, base: applied || isNewer ? own.base : null, namedOn: current.commit };
   if (isNewer) return { change };
   try {

@@ -36,8 +36,11 @@ async function diffOf(commit: string, { base, namedOn }: BadChange, history: His
   });
   const before = base ? await history.find(base) : undefined;
   if (before && !namedOn) return since(before);
-  const own = await since(await history.parentOf(commit));
-  return before && own.files.length === 0 ? since(before) : own;
+  let own = await since(await history.parentOf(commit));
+  if (before && own.files.length === 0) return since(before);
+  // A machine's first run has nothing to compare with, so it blames the last commit that changed code.
+  while (!namedOn && own.from && own.files.length === 0) own = await since(await history.parentOf(own.from));
+  return own;
 }
 
 /** Whether one of `files` is among `others`. */
@@ -103,6 +106,7 @@ async function isEditedIn(
   const sinceNamed = await differing(files, asOf, tip);
   if (sinceNamed.length === 0 || asOf === commit || (await history.contains(tip, asOf))) return sinceNamed.length > 0;
   const edited = await differing(sinceNamed, commit, tip);
+  if (!(await history.contains(tip, commit))) return edited.length > 0;
   for (const each of await history.log(asOf, tip))
     if ((await differing(edited, await history.parentOf(each.commit), each.commit)).length > 0) return true;
   return false;
@@ -121,7 +125,9 @@ export async function unansweredIn(tip: string, change: BadChange, history: Hist
   const asOf = namedOn && (await hasChangeOf(commit, namedOn, history)) ? namedOn : commit;
   const hasCommit = await history.contains(tip, commit);
   if (hasCommit && (await history.contains(asOf, tip))) return files;
-  const mayBeRewritten = from !== undefined && (await history.contains(tip, from));
+  // A rebase can begin before `from`.
+  const mayBeRewritten =
+    from !== undefined && ((await history.contains(tip, from)) || !(await history.contains(commit, tip)));
   if (files.length === 0 || !(hasCommit || mayBeRewritten)) return undefined;
   const isAnswered =
     (await isEditedIn(tip, files, commit, asOf, history)) ||

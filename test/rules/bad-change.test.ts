@@ -93,6 +93,7 @@ describe.each([
     const readme = on(first, { 'README.md': 'new' });
     const later = { good, later: on(readme, { 'README.md': 'newer' }) };
     expect(await carriers(later, { commit: readme, namedOn: readme })).toEqual(['later']);
+    expect(await carriers(later, { commit: readme, base: null })).toEqual(['later']);
     expect(await carriers(later, { commit: readme, base: first })).toEqual([]);
   });
 
@@ -125,6 +126,9 @@ describe.each([
     const [failedFix, reworded] = ['Fix', 'Better'].map((subject) => on(bad, {}, `${subject}\n\nFixes: ${bad}`));
     const again = on(reworded, {}, `Again\n\nFixes: ${bad}`);
     expect(await carriers({ reworded, again }, { commit: failedFix })).toEqual(['reworded']);
+
+    const rebased = on(still.reworded, { [SITE]: 'bad, and more' });
+    expect(await carriers({ rebased, older: still.reworded }, { commit: first, base: bad })).toEqual(['rebased']);
   });
 
   test('a page that Puppet serves is code, and a first commit has a change too', async () => {

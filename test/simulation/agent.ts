@@ -78,7 +78,7 @@ async function choose(machine, ignoreRejected) {
   if (!isHere && isOffline(machine)) return { kind: 'failed', request, failure: OUTAGE };
   const tip = isHere ? undefined : world.code.canary.id;
   const revision = { ...BRANCH, commit: pin?.commit ?? tip, tip };
-  if (!pin) machine.lastWanted = tip;
+  machine.lastWanted = revision.commit === tip ? tip : undefined;
   const unknown = isHere ? [] : unreviewed(revision, URL, state.ledger);
   if (unknown.length > 0) {
     const findings = await carriersAmong(unknown, badChangesIn(state.ledger), world.code.history);

@@ -64,9 +64,11 @@ export class Code {
     return dropped;
   }
 
-  reword() {
-    const old = this.drop();
-    return this.#add({ ...old, message: `Reworded: ${old.message}` });
+  /** Gives a commit another message, and rebases those on top of it. */
+  reword(commit) {
+    const rewritten = this.canary.line.slice(commit.line.length - 1);
+    this.canary = commit.line.at(-2);
+    return rewritten.map((old) => this.#add({ ...old, message: `Reworded: ${old.message}` }));
   }
 
   /** As `promote` has a branch once it is fetched. */

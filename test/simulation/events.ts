@@ -71,10 +71,10 @@ const EVENTS = {
   forcePush: [
     2,
     ({ chance, code, tell }) => {
-      const old = code.canary;
-      if (old === code.production) return;
+      const old = chance.oneOf(code.unpromoted().slice(-3));
+      if (!old) return;
       if (chance.happens(0.3)) tell(`force ${short(code.drop())} off the branch`);
-      else tell(`reword ${short(old)} as ${short(code.reword())}`);
+      else tell(`reword ${short(old)}, which makes ${code.reword(old).map(short).join(', ')}`);
     },
   ],
   outage: [
@@ -171,7 +171,10 @@ const EVENTS = {
       if (!on) return;
       // With no name, papply would take a push that did not compile, or say that it has gone back already.
       const isNamed = on.id !== machine.lastWanted || chance.happens(0.6);
-      const isUndone = ({ change }) => [...on.line, ...code.canary.line].some(({ reverts }) => reverts === change);
+      const isUndone = ({ change, edits, line }) =>
+        [...on.line, ...code.canary.line].some(({ reverts }) => reverts === change) ||
+        (on.line.some((each) => each.change === change) &&
+          edits.every((file) => on.tree[file] === line.at(-2).tree[file]));
       const suspects = code.unpromoted().filter((each) => !each.edits.includes(README) && !isUndone(each));
       const commit = isNamed ? chance.oneOf(suspects) : on;
       if (!commit) return;

@@ -66,6 +66,8 @@ export class Oracle {
     const books = this.#of(machine);
     const moment = ++this.#moment;
     if (!isPinned && isOnline) this.#assertNotHeld(machine, commit);
+    if (rollback) this.world.note('went back by itself');
+    books.mustLeave = false;
     const wasHealthy = machine.unhealthyFiles().length === 0;
     const ends = ({ failures, failed, completed, isKilled, isUntouched }) => {
       const broken = isUntouched
@@ -82,7 +84,7 @@ export class Oracle {
       const [before] = books.wellOn;
       const isPlainBreak = wasHealthy && broken.length > 0 && completed && !isKilled && !books.hasDetoured;
       if (machine.autoRollback && !isPinned && isPlainBreak && before !== commit && commit.line.includes(before))
-        books.mustLeave = commit;
+        books.mustLeave = true;
       books.hasDetoured ||= isPinned || rollback;
       if (!isUntouched) books.on = commit;
       if (!isWell || books.streak?.commit !== commit) books.streak = undefined;
@@ -114,10 +116,7 @@ export class Oracle {
   hasRun(machine) {
     const books = this.#of(machine);
     books.ranAt = this.world.now + machine.skew;
-    if (books.mustLeave && books.mustLeave === books.on)
-      throw new Violation(`${machine} stays on ${short(books.on)}, which broke its check.`);
-    if (books.mustLeave) this.world.note('went back by itself');
-    books.mustLeave = undefined;
+    if (books.mustLeave) throw new Violation(`${machine} stays on ${short(books.on)}, which broke its check.`);
   }
 
   /** A person who names no commit means the code that came last. */
@@ -128,14 +127,16 @@ export class Oracle {
     const isChanged = (file) => books.wellOn.every((each) => each === commit || each.tree[file] !== commit.tree[file]);
     const culprit = isNamed ? commit : commit.line.findLast((each) => !isOld(each) && codeIn(each).some(isChanged));
     if (!culprit) return { succeeds() {} };
-    const seen = books.on && has(books.on, culprit.change) ? books.on : culprit;
+    const seen = books.on?.line.includes(culprit) ? books.on : culprit;
     if (seen.change !== culprit.change) this.world.note('rollback of a commit under others');
     const moment = ++this.#moment;
     const incident = this.#report(machine, 'is rolled back', culprit, seen, { moment, ...(isNamed && { others: [] }) });
+    const from = books.on;
     const succeeds = () => {
       if (!books.on || !this.#isOpen(incident, books.on)) return;
-      const isOldWording = !books.on.line.includes(culprit);
-      if (isOldWording) this.world.note('exception: a rollback went to the same change, as it was worded before');
+      // Leaving the very commit that it is on asks no server. The next run that reaches one must put it right.
+      const isNoAncestor = from === commit && !commit.line.includes(books.on);
+      if (isNoAncestor) this.world.note('exception: a rollback went back to a commit that is no ancestor');
       else throw new Violation(`${machine} is on ${short(books.on)}, which has the change that it rolled back.`);
     };
     return { succeeds };

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { heldBack } from '../../src/agent/choose/held-back.js';
 import { checksInFirst } from '../../src/agent/deploy.js';
+import { targetOf } from '../../src/agent/rollback-target.js';
 import { rejectionOf } from '../../src/contract/hold.js';
 import {
   applyEvent,
@@ -83,7 +84,16 @@ test('a rejected commit that a person then names stands for its own change, and 
     applyEvent(ledger, { kind: 'rejected', rejection: { commit: 'c', ...rejection } });
   const named = reject(reject(after('a c'), { base: 'a', reason: 'first' }), { base: null, namedOn: 'd' });
   expect(named.rejected).toMatchObject([{ commit: 'c', base: 'a', namedOn: 'd', reason: 'first' }]);
-  expect(reject(named, { base: null, namedOn: 'a' })).toBe(named);
+  expect(reject(named, { base: null, namedOn: 'a', carriers: ['c'] }).rejected).toMatchObject([{ namedOn: 'd' }]);
+});
+
+test('a rollback asks whether the machine has a commit, even one that it first applied later, for a pin', async () => {
+  const news = {
+    lastWanted: () => 'c',
+    carriersAmong: async (commits, change) =>
+      commits.map((commit) => ({ commit, carries: commit === 'a' ? [] : [change] })),
+  };
+  expect((await targetOf('b', true, after('a c b/pin c'), news)).change.carriers).toEqual(['c', 'b']);
 });
 
 test('a machine checks in before each run of a release, until one has gone well', () => {

@@ -19,11 +19,12 @@ function newestOf(...lists: (readonly string[] | undefined)[]): string[] {
 export function withRejection(ledger: Ledger, rejection: Rejection): Ledger {
   const earlier = ledger.rejected.find(({ commit }) => rejection.commit.startsWith(commit));
   if (!earlier) return { ...ledger, rejected: [rejection, ...ledger.rejected].slice(0, REJECTIONS_KEPT), reviewed: [] };
-  const { namedOn } = rejection;
-  // Once a person has named the commit, an edit of what only came with it is no answer.
-  if (!rejection.carriers?.length && (earlier.namedOn || !namedOn)) return ledger;
-  const base = rejection.base ?? earlier.base ?? null;
-  const merged = { ...earlier, base, namedOn, carriers: newestOf(rejection.carriers, earlier.carriers) };
+  const { namedOn, carriers } = rejection;
+  if (!namedOn) return ledger;
+  // From now on, only a later edit of its own files answers it. A machine that has left it says nothing new of that.
+  const hasLeft = earlier.namedOn && carriers && !carriers.includes(namedOn);
+  const naming = hasLeft ? {} : { base: rejection.base ?? earlier.base ?? null, namedOn };
+  const merged = { ...earlier, ...naming, carriers: newestOf(carriers, earlier.carriers) };
   return { ...ledger, rejected: ledger.rejected.map((each) => (each === earlier ? merged : each)), reviewed: [] };
 }
 
