@@ -27,8 +27,8 @@ const FIXES = {
   'a rollback ignores the commits on top': ['agent/rollback-target.ts', 'if (isNewer) return', 'if (true) return'],
   'a rollback takes a dropped commit for a fix': [
     'rules/bad-change.ts',
-    'sinceNamed.length === 0 || asOf === commit',
-    'true',
+    '[asOf, commit, ...onTop.map((each) => each.commit)]',
+    '[asOf]',
   ],
   'a reworded Fixes line counts as new': ['rules/bad-change.ts', '> times(old, name)', '> 0'],
   'a rebase from further back answers a change': [

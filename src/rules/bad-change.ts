@@ -91,25 +91,22 @@ async function hasChangeOf(commit: string, tip: string, history: History): Promi
   return stands(commit);
 }
 
-/** Whether `tip` has a newer edit of one of `files`. One that only lacks what lay on top of `commit` has none. */
-async function isEditedIn(
+/** Whether one of `files` is in `tip` as it never was from `commit` to `asOf`. Dropping or rewording those makes none. */
+async function hasNewVersion(
   tip: string,
   files: string[],
   commit: string,
   asOf: string,
   history: History,
 ): Promise<boolean> {
-  const differing = async (among: string[], from: string | undefined, to: string): Promise<string[]> => {
-    const changed = new Set(await history.filesBetween(from, to));
-    return among.filter((file) => changed.has(file));
-  };
-  const sinceNamed = await differing(files, asOf, tip);
-  if (sinceNamed.length === 0 || asOf === commit || (await history.contains(tip, asOf))) return sinceNamed.length > 0;
-  const edited = await differing(sinceNamed, commit, tip);
-  if (!(await history.contains(tip, commit))) return edited.length > 0;
-  for (const each of await history.log(asOf, tip))
-    if ((await differing(edited, await history.parentOf(each.commit), each.commit)).length > 0) return true;
-  return false;
+  const onTop = asOf === commit ? [] : await history.log(commit, asOf);
+  let differing = files;
+  for (const known of new Set([asOf, commit, ...onTop.map((each) => each.commit)])) {
+    const changed = new Set(await history.filesBetween(known, tip));
+    differing = differing.filter((file) => changed.has(file));
+    if (differing.length === 0) return false;
+  }
+  return true;
 }
 
 /**
@@ -130,8 +127,8 @@ export async function unansweredIn(tip: string, change: BadChange, history: Hist
     from !== undefined && ((await history.contains(tip, from)) || !(await history.contains(commit, tip)));
   if (files.length === 0 || !(hasCommit || mayBeRewritten)) return undefined;
   const isAnswered =
-    (await isEditedIn(tip, files, commit, asOf, history)) ||
     overlaps(files, await history.filesChangedOnTop(asOf, tip)) ||
+    (await hasNewVersion(tip, files, commit, asOf, history)) ||
     (await isNamedAsFixed(commit, from, asOf, tip, history));
   return isAnswered ? undefined : files;
 }

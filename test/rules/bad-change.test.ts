@@ -119,7 +119,13 @@ describe.each([
     const { good, bad, on, carriers } = story();
     const first = on(bad, { [SITE]: 'bad, and more' });
     const second = on(first, { [SITE]: 'bad, and yet more' });
-    const still = { onBad: on(bad, {}), onFirst: on(first, {}), reworded: on(good, { [SITE]: 'bad' }, 'Other words') };
+    const firstAgain = on(bad, { [SITE]: 'bad, and more' }, 'Other words');
+    const still = {
+      firstAgain,
+      onBad: on(bad, {}),
+      onFirst: on(first, {}),
+      reworded: on(good, { [SITE]: 'bad' }, 'Other words'),
+    };
     const fixed = on(first, { [SITE]: 'fix' });
     expect(await carriers({ ...still, fixed }, { namedOn: second })).toEqual(Object.keys(still));
 

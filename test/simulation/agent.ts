@@ -205,7 +205,7 @@ export async function rollBack(machine, commit, isNamed) {
   const rejection = { ...change, reason: null, by: 'operator', at: machine.clock() };
   const leaving = outcomeOf(() => commitToLeave(rejection, state.ledger, pinOf(machine), {}));
   if (leaving instanceof Failure) return world.tell(`  ${machine} refuses: ${leaving.message}`);
-  const rollback = world.oracle.rejects(machine, commit, isNamed);
+  const rollback = world.oracle.rejects(machine, commit, { isNamed, isOffline: isOffline(machine) });
   machine.enter({ kind: 'rejected', rejection });
   if (!leaving) world.store.checkIn(machine);
   const hasSucceeded = leaving ? (await run(machine, { rollBackFrom: leaving }))?.exitCode === EXIT.ok : !doubt;

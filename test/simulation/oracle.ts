@@ -23,9 +23,9 @@ export class Oracle {
     this.world = world;
   }
 
-  /** `on` is the commit that it last applied, and `wellOn` those that have run well, newest first. */
+  /** `on` is the commit that it last applied, `had` all in their order, and `wellOn` the good ones, newest first. */
   #of(machine) {
-    if (!this.#books.has(machine)) this.#books.set(machine, { wellOn: [], soaked: {}, lastSent: 0 });
+    if (!this.#books.has(machine)) this.#books.set(machine, { had: [], wellOn: [], soaked: {}, lastSent: 0 });
     return this.#books.get(machine);
   }
 
@@ -79,14 +79,14 @@ export class Oracle {
       this.world.tell(`  ${machine} ${rollback ? 'goes back to' : 'runs'} ${short(commit)}: ${how}`);
       for (const { file, kind } of all) {
         const culprit = commit.line.findLast(({ edits }) => edits.includes(file));
-        this.#report(machine, kind, culprit, commit, { moment, wasWell: books.wellOn.includes(commit) });
+        this.#report(machine, kind, culprit, commit, { moment, wasWell: books.wellOn.includes(commit), isKilled });
       }
       const [before] = books.wellOn;
       const isPlainBreak = wasHealthy && broken.length > 0 && completed && !isKilled && !books.hasDetoured;
       if (machine.autoRollback && !isPinned && isPlainBreak && before !== commit && commit.line.includes(before))
         books.mustLeave = true;
       books.hasDetoured ||= isPinned || rollback;
-      if (!isUntouched) books.on = commit;
+      if (!isUntouched) Object.assign(books, { on: commit, had: [...books.had, commit] });
       if (!isWell || books.streak?.commit !== commit) books.streak = undefined;
       if (isWell) this.#ranWell(machine, commit);
     };
@@ -120,7 +120,7 @@ export class Oracle {
   }
 
   /** A person who names no commit means the code that came last. */
-  rejects(machine, commit, isNamed) {
+  rejects(machine, commit, { isNamed, isOffline }) {
     const books = this.#of(machine);
     books.hasDetoured = true;
     const isOld = ({ change }) => books.wellOn.some((each) => each !== commit && has(each, change));
@@ -135,8 +135,10 @@ export class Oracle {
     const succeeds = () => {
       if (!books.on || !this.#isOpen(incident, books.on)) return;
       // Leaving the very commit that it is on asks no server. The next run that reaches one must put it right.
-      const isNoAncestor = from === commit && !commit.line.includes(books.on);
-      if (isNoAncestor) this.world.note('exception: a rollback went back to a commit that is no ancestor');
+      const isBlind = from === commit || isOffline;
+      const cameFirst = books.had.indexOf(books.on) < books.had.indexOf(commit);
+      if (isBlind && cameFirst && !commit.line.includes(books.on))
+        this.world.note('exception: with no server, a rollback took an earlier release for an ancestor');
       else throw new Violation(`${machine} is on ${short(books.on)}, which has the change that it rolled back.`);
     };
     return { succeeds };
@@ -168,9 +170,10 @@ export class Oracle {
 
   /** What no gate can know. */
   #exceptionFor(incident, tip, hosts) {
-    const { machine, moment, kind, wasWell } = incident;
+    const { machine, moment, kind, wasWell, isKilled } = incident;
     const { now, store } = this.world;
     if (this.#isOtherAnswered(incident, tip)) return 'a change that came with it was answered';
+    if (kind === 'fails to refresh' && isKilled) return 'Puppet was killed before it reported the refresh';
 
     const letters = [...store.files.values()].map(({ letter }) => letter).sort((a, b) => b.moment - a.moment);
     const last = letters.find((each) => each.machine === machine);
