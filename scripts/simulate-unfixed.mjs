@@ -24,7 +24,11 @@ const FIXES = {
     'isKnown ? await',
   ],
   'a rewording answers a change': ['rules/bad-change.ts', '!(hasCommit || mayBeRewritten)', '!hasCommit'],
-  'a rollback ignores the commits on top': ['agent/rollback-target.ts', 'if (isNewer) return', 'if (true) return'],
+  'a rollback ignores the commits on top': [
+    'agent/rollback-target.ts',
+    'if (commit === current.commit) return',
+    'if (true) return',
+  ],
   'a rollback takes a dropped commit for a fix': [
     'rules/bad-change.ts',
     '[asOf, commit, ...onTop.map((each) => each.commit)]',
@@ -38,15 +42,15 @@ const FIXES = {
   ],
   'a rollback goes by the order of its runs': [
     'agent/rollback-target.ts',
-    'commit === current.commit :',
-    'applied.serial >= current.serial :',
+    'if (commit === current.commit) return',
+    'if (applied ? applied.serial >= current.serial : isWanted) return',
   ],
   'naming a rejected commit does nothing': [
     'state/ledger/bad-changes.ts',
     'if (!namedOn) return',
     'if (!carriers?.length) return',
   ],
-  'a first run blames only a README': ['rules/bad-change.ts', 'while (!namedOn', 'while (false'],
+  'a first run blames only a README': ['rules/bad-change.ts', ': !namedOn;', ': false;'],
   'the second run has no baseline': ['agent/health/baseline.ts', 'isNew || isUnfinished ?', 'isNew ?'],
   'no check-in at the start': ['agent/deploy.ts', 'current?.id !== release.id || !current.everGood', 'false'],
   'only one check-in at the start': ['agent/deploy.ts', ' || !current.everGood', ''],

@@ -94,7 +94,9 @@ function movesMachine(release: Release, options: DeployOptions): boolean {
 }
 
 /** Whether the machine checks in before Puppet begins, since the release may take it down. */
-export function checksInFirst(release: Release, ledger: Ledger): boolean {
+export function checksInFirst(release: Release, ledger: Ledger, { choice, reason, rollback }: DeployJob): boolean {
+  // After another commit in the same run, this check-in would replace the one that names that commit.
+  if (rollback || (reason && choice.kind === 'ready')) return false;
   const current = currentRelease(ledger);
   // One that hangs never gets to the check-in at the end, and the one before its first run may have been lost.
   return current?.id !== release.id || !current.everGood;
@@ -146,10 +148,10 @@ async function applyForReal(
   const untouched = writeUndo(paths, undo, durable, io.emit);
   const { trial, noop } = soFar();
   update({ ...releaseFacts(release), noop: false });
-  const checksIn = checksInFirst(release, readLedger(paths));
+  const checksIn = checksInFirst(release, readLedger(paths), job);
   const applied = await during('release', async () => {
     begin(release, baseline, job, options);
-    if (checksIn && !rollback && !options.source.tried) await job.onNewCommit();
+    if (checksIn && !options.source.tried) await job.onNewCommit();
     return runPuppet(linkEnvironment(release, options.layout, paths.environments), { untouched, durable });
   }).catch((error: unknown) => ({ ...notStarted(error), touched: !existsSync(untouched) }));
 

@@ -100,15 +100,15 @@ export async function targetOf(commit: string, isNamed: boolean, ledger: Ledger,
 
   const releases = appliedFrom(ledger, current.url).filter((each) => isOn(current, each));
   const applied = releases.find((each) => each.commit === commit);
-  // The order in which they were applied does not tell: a pin can bring an older commit later.
-  const isNewer = applied ? commit === current.commit : news.lastWanted()?.startsWith(commit);
-  const change = { commit, base: applied || isNewer ? own.base : null, namedOn: current.commit };
-  if (isNewer) return { change };
+  const isWanted = news.lastWanted()?.startsWith(commit);
+  const change = { commit, base: applied || isWanted ? own.base : null, namedOn: current.commit };
+  // The order of its runs does not tell what lies on what: a pin or a forced push can bring an older commit later.
+  if (commit === current.commit) return { change };
   try {
     return { change: { ...change, carriers: await releasesWith(change, current, ledger, news) } };
   } catch (error) {
     news.signal.throwIfAborted();
-    if (!applied) return { change, doubt: asFailure(error, 'fetch') };
+    if (!applied) return isWanted ? { change } : { change, doubt: asFailure(error, 'fetch') };
     // What the branch brought after it most likely lies on top of it.
     return {
       change: {

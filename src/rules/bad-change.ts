@@ -37,9 +37,11 @@ async function diffOf(commit: string, { base, namedOn }: BadChange, history: His
   const before = base ? await history.find(base) : undefined;
   if (before && !namedOn) return since(before);
   let own = await since(await history.parentOf(commit));
-  if (before && own.files.length === 0) return since(before);
-  // A machine's first run has nothing to compare with, so it blames the last commit that changed code.
-  while (!namedOn && own.from && own.files.length === 0) own = await since(await history.parentOf(own.from));
+  // One that changes no code stands for the last that did, if that was new to the machine. On a first run, all is new.
+  const wasNew = async (each: string): Promise<boolean> =>
+    before ? !(await history.contains(before, each)) : !namedOn;
+  while (own.files.length === 0 && own.from && (await wasNew(own.from)))
+    own = await since(await history.parentOf(own.from));
   return own;
 }
 

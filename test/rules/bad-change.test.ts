@@ -89,6 +89,9 @@ describe.each([
     const tips = { first: on(second, { 'data/a.yaml': 'new' }), named: on(second, {}, `Fixes: ${first}`) };
     expect(await carriers(tips, { commit: second })).toEqual([]);
     expect(await carriers(tips, { commit: second, namedOn: second })).toEqual(['first', 'named']);
+    const onSecond = on(second, { 'README.md': 'new' });
+    const older = on(onSecond, { 'data/a.yaml': 'new' });
+    expect(await carriers({ older }, { commit: onSecond, namedOn: onSecond })).toEqual(['older']);
 
     const readme = on(first, { 'README.md': 'new' });
     const later = { good, later: on(readme, { 'README.md': 'newer' }) };

@@ -105,7 +105,7 @@ function deploy(machine, release, job) {
   const { state, world } = machine;
   const commit = world.code.byId(release.commit);
   const baseline = job.rollback ? undefined : baselineFor(machine, release);
-  const checksIn = !job.rollback && checksInFirst(release, state.ledger);
+  const checksIn = checksInFirst(release, state.ledger, job);
   const attempt = world.oracle.begins(machine, commit, {
     isPinned: pinOf(machine) !== undefined,
     isOnline: job.choice.revision?.tip !== undefined,
@@ -180,6 +180,7 @@ export async function run(machine, policy = {}) {
   const known = { ...DRAFT, id: `run-${state.runs.length}`, startedAt: machine.clock(), ...choiceFacts(choice, DRAFT) };
   if (stay) known.startedBy = { trigger: 'rollback', user: 'operator' };
   state.marker = known;
+  world.oracle.starts(machine);
   const deploys = outcomeOf(() => applyChoice(machine, choice, policy));
   if (deploys === KILLED) return undefined;
   const rolledBack = rollbackIn(deploys, () => []);

@@ -52,7 +52,9 @@ export class Oracle {
   #newTo(machine, commit) {
     const { wellOn } = this.#of(machine);
     const base = wellOn.find((each) => each !== commit);
-    return commit.line.filter(({ change }) => !base || !has(base, change));
+    const unknown = commit.line.filter((each) => !base?.line.includes(each));
+    // One that is only reworded has a new name, and changes no file.
+    return unknown.map((each) => (base && has(base, each.change) ? { ...each, edits: [] } : each));
   }
 
   #report(machine, kind, culprit, seen, more) {
@@ -62,9 +64,13 @@ export class Oracle {
     return incident;
   }
 
+  starts(machine) {
+    this.#of(machine).runBegan = ++this.#moment;
+  }
+
   begins(machine, commit, { isPinned, isOnline, rollback }) {
     const books = this.#of(machine);
-    const moment = ++this.#moment;
+    const moment = books.runBegan;
     if (!isPinned && isOnline) this.#assertNotHeld(machine, commit);
     if (rollback) this.world.note('went back by itself');
     books.mustLeave = false;
@@ -82,7 +88,10 @@ export class Oracle {
         this.#report(machine, kind, culprit, commit, { moment, wasWell: books.wellOn.includes(commit), isKilled });
       }
       const [before] = books.wellOn;
-      const isPlainBreak = wasHealthy && broken.length > 0 && completed && !isKilled && !books.hasDetoured;
+      // A commit whose last run went badly is nothing to go back to.
+      if (isWell || commit === before) books.hasWayBack = isWell;
+      const isPlainBreak =
+        wasHealthy && broken.length > 0 && completed && !isKilled && books.hasWayBack && !books.hasDetoured;
       if (machine.autoRollback && !isPinned && isPlainBreak && before !== commit && commit.line.includes(before))
         books.mustLeave = true;
       books.hasDetoured ||= isPinned || rollback;
@@ -136,7 +145,7 @@ export class Oracle {
       if (!books.on || !this.#isOpen(incident, books.on)) return;
       // Leaving the very commit that it is on asks no server. The next run that reaches one must put it right.
       const isBlind = from === commit || isOffline;
-      const cameFirst = books.had.indexOf(books.on) < books.had.indexOf(commit);
+      const cameFirst = books.had.indexOf(books.on) < [...books.had, commit].indexOf(commit);
       if (isBlind && cameFirst && !commit.line.includes(books.on))
         this.world.note('exception: with no server, a rollback took an earlier release for an ancestor');
       else throw new Violation(`${machine} is on ${short(books.on)}, which has the change that it rolled back.`);

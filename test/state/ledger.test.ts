@@ -94,11 +94,15 @@ test('a rollback asks whether the machine has a commit, even one that it first a
       commits.map((commit) => ({ commit, carries: commit === 'a' ? [] : [change] })),
   };
   expect((await targetOf('b', true, after('a c b/pin c'), news)).change.carriers).toEqual(['c', 'b']);
+  const forcedBack = { ...news, lastWanted: () => 'b' };
+  expect((await targetOf('b', true, after('a c'), forcedBack)).change.carriers).toEqual(['c']);
 });
 
 test('a machine checks in before each run of a release, until one has gone well', () => {
   const stories = ['a', 'a b:lost', 'a b:crashed', 'a b:failed', 'a b', 'a b b:failed'];
-  expect(stories.filter((story) => !checksInFirst(release('b'), after(story)))).toEqual(['a b', 'a b b:failed']);
+  expect(stories.filter((story) => !checksInFirst(release('b'), after(story), {}))).toEqual(['a b', 'a b b:failed']);
+  const asFallback = (kind) => checksInFirst(release('b'), after('a b:lost'), { reason: 'why', choice: { kind } });
+  expect(['ready', 'failed'].filter(asFallback)).toEqual(['failed']);
 });
 
 test('what was fetched is forgotten once its branch has moved on', () => {
