@@ -45,11 +45,7 @@ const FIXES = {
     'if (commit === current.commit) return',
     'if (applied ? applied.serial >= current.serial : isWanted) return',
   ],
-  'naming a rejected commit does nothing': [
-    'state/ledger/bad-changes.ts',
-    'if (!namedOn) return',
-    'if (!carriers?.length) return',
-  ],
+  'naming a rejected commit does nothing': ['state/ledger/bad-changes.ts', 'if (!namedOn) return', 'if (true) return'],
   'a first run blames only a README': ['rules/bad-change.ts', ': !namedOn;', ': false;'],
   'the second run has no baseline': ['agent/health/baseline.ts', 'isNew || isUnfinished ?', 'isNew ?'],
   'no check-in at the start': ['agent/deploy.ts', 'current?.id !== release.id || !current.everGood', 'false'],

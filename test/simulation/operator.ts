@@ -24,6 +24,7 @@ export async function promote(world) {
   world.note(step.stuck ? 'stuck' : step.state);
   if (machines.some(({ twin }) => twin)) world.note('twins');
   if (step.hosts.some(({ standing }) => standing === 'unreadable')) world.note('damaged check-in');
+  world.oracle.judges(code.canary, step.hosts);
   if (step.state !== 'promoted') return { isTold: needsTelling(step), hint: step.hint ?? '' };
 
   if (step.hosts.some(({ excused }) => excused)) world.note('promoted with --tolerate');

@@ -7,6 +7,7 @@ const STALE = 3 * INTERVAL;
 export class Violation extends Error {}
 
 const has = ({ line }, change) => line.some((each) => each.change === change);
+const provedBy = (hosts) => hosts.filter(({ standing }) => standing === 'proved').map(({ host }) => host);
 const codeIn = ({ edits }) => edits.filter((file) => file !== README);
 
 /**
@@ -25,7 +26,8 @@ export class Oracle {
 
   /** `on` is the commit that it last applied, `had` all in their order, and `wellOn` the good ones, newest first. */
   #of(machine) {
-    if (!this.#books.has(machine)) this.#books.set(machine, { had: [], wellOn: [], soaked: {}, lastSent: 0 });
+    if (!this.#books.has(machine))
+      this.#books.set(machine, { had: [], rejected: [], wellOn: [], soaked: {}, lastSent: 0 });
     return this.#books.get(machine);
   }
 
@@ -50,8 +52,8 @@ export class Oracle {
 
   /** What `commit` has, and the last one that ran well before it lacks. */
   #newTo(machine, commit) {
-    const { wellOn } = this.#of(machine);
-    const base = wellOn.find((each) => each !== commit);
+    const { wellOn, rejected } = this.#of(machine);
+    const base = wellOn.find((each) => each !== commit && !rejected.some((change) => has(each, change)));
     const unknown = commit.line.filter((each) => !base?.line.includes(each));
     // One that is only reworded has a new name, and changes no file.
     return unknown.map((each) => (base && has(base, each.change) ? { ...each, edits: [] } : each));
@@ -140,6 +142,7 @@ export class Oracle {
     if (seen.change !== culprit.change) this.world.note('rollback of a commit under others');
     const moment = ++this.#moment;
     const incident = this.#report(machine, 'is rolled back', culprit, seen, { moment, ...(isNamed && { others: [] }) });
+    books.rejected = [...books.rejected, culprit.change];
     const from = books.on;
     const succeeds = () => {
       if (!books.on || !this.#isOpen(incident, books.on)) return;
@@ -190,7 +193,7 @@ export class Oracle {
     const isUnheard = (this.#of(machine).lastSent > moment || wasWell) && !(last?.moment > moment);
     if (!last) return isUnheard && 'unheard, and the store has nothing from the machine';
     const heir = letters.find((each) => each.machine.name === machine.name);
-    const isStale = !(Math.abs(now - last.ranAt) <= STALE);
+    const isStale = !(Math.abs(now - last.ranAt) <= STALE) || Math.abs(last.skew) > STALE;
     const isReplaced = heir !== last && last.life.to <= heir.life.from;
     if (isUnheard) {
       if (hosts.some(({ host, excused }) => host === machine.name && excused))
@@ -214,12 +217,16 @@ export class Oracle {
       if (!exception) throw new Violation(`Production got ${short(culprit)}, which ${kind} on ${machine}.`);
       this.world.note(`exception: ${exception}`);
     }
-    const proofs = hosts.filter(({ standing }) => standing === 'proved');
-    const soakedOn = [...this.#books].flatMap(([{ name }, { soaked }]) => (soaked[tip.id] >= demands.soak ? name : []));
+    if (provedBy(hosts).length < demands.minHosts) throw new Violation(`Too few machines proved ${short(tip)}.`);
+  }
+
+  /** Each machine that is said to have proved a commit must have had it good for the whole soak, in real time. */
+  judges(tip, hosts) {
+    const hasSoaked = ([, { soaked }]) => soaked[tip.id] >= this.world.demands.soak;
+    const soakedOn = [...this.#books].filter(hasSoaked).map(([{ name }]) => name);
     const count = (names, name) => names.filter((each) => each === name).length;
-    const names = proofs.map(({ host }) => host);
-    if (names.length < demands.minHosts || names.some((name) => count(names, name) > count(soakedOn, name)))
-      throw new Violation(`Production got ${short(tip)}, which has soaked only on [${soakedOn}].`);
+    const early = provedBy(hosts).find((name, _, names) => count(names, name) > count(soakedOn, name));
+    if (early) throw new Violation(`${short(tip)} counts as proved on ${early}, before the end of its soak.`);
   }
 
   commitOn = (machine) => this.#of(machine).on;

@@ -85,6 +85,7 @@ test('a rejected commit that a person then names stands for its own change, and 
   const named = reject(reject(after('a c'), { base: 'a', reason: 'first' }), { base: null, namedOn: 'd' });
   expect(named.rejected).toMatchObject([{ commit: 'c', base: 'a', namedOn: 'd', reason: 'first' }]);
   expect(reject(named, { base: null, namedOn: 'a', carriers: ['c'] }).rejected).toMatchObject([{ namedOn: 'd' }]);
+  expect(reject(named, { base: null, namedOn: 'a' }).rejected).toMatchObject([{ namedOn: 'a' }, { namedOn: 'd' }]);
 });
 
 test('a rollback asks whether the machine has a commit, even one that it first applied later, for a pin', async () => {

@@ -21,11 +21,16 @@ export function withRejection(ledger: Ledger, rejection: Rejection): Ledger {
   if (!earlier) return { ...ledger, rejected: [rejection, ...ledger.rejected].slice(0, REJECTIONS_KEPT), reviewed: [] };
   const { namedOn, carriers } = rejection;
   if (!namedOn) return ledger;
+  const known = { ...earlier, carriers: newestOf(carriers, earlier.carriers) };
   // From now on, only a later edit of its own files answers it. A machine that has left it says nothing new of that.
   const hasLeft = earlier.namedOn && carriers && !carriers.includes(namedOn);
-  const naming = hasLeft ? {} : { base: rejection.base ?? earlier.base ?? null, namedOn };
-  const merged = { ...earlier, ...naming, carriers: newestOf(carriers, earlier.carriers) };
-  return { ...ledger, rejected: ledger.rejected.map((each) => (each === earlier ? merged : each)), reviewed: [] };
+  const named = hasLeft ? known : { ...known, base: rejection.base ?? earlier.base ?? null, namedOn };
+  // It was named on another commit before, and that may be the later one. So both must be answered.
+  const isSecond = earlier.namedOn && earlier.namedOn !== named.namedOn;
+  const rejected = isSecond
+    ? [named, ...ledger.rejected]
+    : ledger.rejected.map((each) => (each === earlier ? named : each));
+  return { ...ledger, rejected: rejected.slice(0, REJECTIONS_KEPT), reviewed: [] };
 }
 
 /** Enters the refreshes that failed with `change`. One that has now gone well, with the bad change in place, is cleared. */
