@@ -124,10 +124,11 @@ async function earlierObjections({ earlier = [] }: PromotionHost, candidate: Can
       each.kind === 'rejected' ? !candidate.isPromoted(each.change.commit) : !stale,
     );
     if (objections.length > 0 || stale) return objections;
-    // Nothing waits for it to try the tip, so a commit that it failed on or never finished counts for the tip.
+    // Nothing waits for it to try the tip, so a commit that it failed on, or began and is not good on, counts for the tip.
     const { current, evidence } = status;
-    const unfinished = current?.commit && !current.good ? [current.commit] : [];
-    return (await bringsAnyOf([...unfinished, ...evidence.failedOn], candidate)) ? [{ kind: 'failed' }] : [];
+    const isSettled = evidence.good?.commit === current?.commit;
+    const isInDoubt = isSettled ? bringsAnyOf(evidence.failedOn, candidate) : hasBegun(status, candidate);
+    return (await isInDoubt) ? [{ kind: 'failed' }] : [];
   });
   return (await Promise.all(found)).flat();
 }

@@ -74,6 +74,7 @@ const CASES = [
   ['failed, and then pinned back', on(OLD, {}, { evidence: against(TIP), pin: forGood }), 'failed'],
   ['whose namesake has just failed under it', reinstalled(on(OLD, {}, { evidence: against(UNDER) })), 'failed'],
   ['whose namesake has just begun it', reinstalled(on(OLD, {}, { current: { commit: TIP, good: false } })), 'failed'],
+  ['whose namesake was pinned back', reinstalled(on(OLD, {}, { evidence: { good: null, ...tried(TIP) } })), 'failed'],
   ['whose namesake failed on what was fixed', reinstalled(on(OLD, {}, { evidence: against(ANSWERED) })), 'proved'],
   ['killed on it', on(TIP, {}, { run: failed({ seconds: null }) }), 'failed'],
   ['left with no keys by it', on(TIP, {}, { run: failed({ wantedCommit: null }), disabled: forGood }), 'failed'],
