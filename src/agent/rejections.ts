@@ -42,9 +42,16 @@ export function reject(rejection: Rejection, from: StartedBy | undefined, paths:
   return inLedger() ?? rejection;
 }
 
-/** Lifts the rejections, or the failed refreshes, whose changes a commit has. */
-export function lift(list: LiftedList, commit: string, from: StartedBy | undefined, paths: Paths, emit: Emit): void {
+/** Lifts the rejections, or the failed refreshes, whose changes a commit has. Returns their commits. */
+export function lift(
+  list: LiftedList,
+  commit: string,
+  from: StartedBy | undefined,
+  paths: Paths,
+  emit: Emit,
+): string[] {
   const lifted = readLedger(paths)[list].filter((each) => isKnownToCarry(commit, each));
   if (lifted.length > 0) updateLedger(paths, { kind: 'lifted', list, commit }, emit);
   for (const { commit: ref } of lifted) noteEvent(paths, { kind: 'accepted', from, ref }, emit);
+  return lifted.map((each) => each.commit);
 }

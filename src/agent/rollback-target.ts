@@ -46,7 +46,9 @@ export function commitMeant(named: string | undefined, ledger: Ledger, paths: Pa
       `"${clip(named, 80)}" is not a commit.`,
       'Give at least seven of its hex digits. "papply history" lists them.',
     );
-  const known = [...ledger.applied, ...allReleases(paths), ...ledger.rejected].map(({ commit }) => commit);
+  const known = [...ledger.applied, ...allReleases(paths), ...ledger.rejected, ...ledger.failedRefreshes].map(
+    ({ commit }) => commit,
+  );
   return known.find((commit) => commit.startsWith(start)) ?? start;
 }
 
@@ -60,19 +62,26 @@ export interface Target {
 export interface BranchNews {
   /** The commit that it last gave this machine. */
   lastWanted(): string | undefined;
-  /** Asks the server, since a cache has no history. */
-  carriersAmong(commits: readonly string[], change: BadChange, branch: string): Promise<Finding[]>;
+  /** Asks the server, since a cache has no history. With `briefly`, it gives up soon. */
+  carriersAmong(commits: readonly string[], change: BadChange, branch: string, briefly: boolean): Promise<Finding[]>;
   signal: AbortSignal;
 }
+
+/** A rollback is urgent, so a server gets only this many seconds to improve on what the machine knows. */
+const BRIEF_SECONDS = 5;
 
 export function branchNews(options: Options<'paths' | 'source'>, io: Io): BranchNews {
   return {
     lastWanted: () => lastWanted(options.paths),
-    carriersAmong: (commits, change, branch) =>
-      withSource(options, readLedger(options.paths), io, async (source) => {
+    async carriersAmong(commits, change, branch, briefly) {
+      if (options.source.offline) throw new Failure('fetch', 'This machine is set to offline.');
+      const limit = briefly ? [AbortSignal.timeout(BRIEF_SECONDS * 1000)] : [];
+      const asking = { ...io, signal: AbortSignal.any([io.signal, ...limit]) };
+      return withSource(options, readLedger(options.paths), asking, async (source) => {
         const history = await source.history?.({ branch, found: 'tip' });
         return history ? carriersAmong(commits, [change], history) : [];
-      }),
+      });
+    },
     signal: io.signal,
   };
 }
@@ -82,9 +91,10 @@ async function releasesWith(
   current: AppliedRelease,
   ledger: Ledger,
   news: BranchNews,
+  briefly: boolean,
 ): Promise<string[]> {
   const commits = [...new Set(appliedFrom(ledger, current.url).map(({ commit }) => commit))];
-  const findings = await news.carriersAmong(commits, change, current.branch);
+  const findings = await news.carriersAmong(commits, change, current.branch, briefly);
   if (!findings.some(({ commit }) => commit === current.commit))
     throw new Failure('fetch', `${shortCommit(current.commit)} is not in the history of ${current.branch}.`);
   return findings.filter(({ carries }) => carries.length > 0).map(({ commit }) => commit);
@@ -105,7 +115,9 @@ export async function targetOf(commit: string, isNamed: boolean, ledger: Ledger,
   // The order of its runs does not tell what lies on what: a pin or a forced push can bring an older commit later.
   if (commit === current.commit) return { change };
   try {
-    return { change: { ...change, carriers: await releasesWith(change, current, ledger, news) } };
+    return {
+      change: { ...change, carriers: await releasesWith(change, current, ledger, news, Boolean(applied || isWanted)) },
+    };
   } catch (error) {
     news.signal.throwIfAborted();
     if (!applied) return isWanted ? { change } : { change, doubt: asFailure(error, 'fetch') };

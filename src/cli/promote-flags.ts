@@ -79,7 +79,7 @@ function checkStages(branches: readonly string[]): void {
 export function promoteOptionsFrom(
   branches: readonly string[],
   flags: Interfaces.InferredFlags<typeof promoteFlags>,
-): Omit<PromoteOptions, 'look' | 'command'> {
+): Omit<PromoteOptions, 'look' | 'command' | 'quiet'> {
   const { soak = HOUR, 'min-hosts': minHosts = 1, tolerate = 0, wait, 'dry-run': dryRun = false } = flags;
   checkStages(branches);
   if (dryRun && wait !== undefined)

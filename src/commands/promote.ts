@@ -61,7 +61,7 @@ export default class Promote extends PapplyCommand {
         this.resultSoFar = round;
         if (isWaiting) tell(round, flags.quiet ? print : (text) => io.emit('output', text));
       };
-      return promote({ ...asked, look, compile, command }, onRound, io);
+      return promote({ ...asked, look, compile, command, quiet: flags.quiet === true }, onRound, io);
     });
     if (this.json) printJson({ ...this.resultSoFar, dryRun: asked.dryRun, exitCode });
     else if (!isWaiting) tell(this.resultSoFar, print);

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { shortCommit } from '../system/text/text.js';
+import { oneLine, shortCommit } from '../system/text/text.js';
 import { openObject, text } from './fields.js';
 
 /** A commit that went wrong on a machine. What it changed stays bad in later commits, until one answers it. */
@@ -9,6 +9,8 @@ export const badChange = openObject({
   base: z.optional(text),
   /** Set if a person named the commit: what the machine was on at that time. */
   namedOn: z.optional(z.string()),
+  /** The first few of the files that it changed, once the machine has looked. */
+  files: z.optional(z.array(z.string())),
   /** The later commits that were found to have the change still, newest first. */
   carriers: z.optional(z.array(z.string())),
 });
@@ -24,8 +26,10 @@ export function isKnownToCarry(commit: string, change: BadChange): boolean {
 }
 
 /** What a later commit can do about a bad change. It follows "until". */
-export function answersText({ commit, base }: BadChange, files = 'one of its files'): string {
-  const short = shortCommit(commit);
+export function answersText({ commit, base, files }: BadChange): string {
   if (base === undefined) return 'there is newer code';
-  return `a commit reverts ${short}, changes ${files}, or has "Fixes: ${short}" in its message`;
+  const names = files?.map((file) => oneLine(file, 100)) ?? [];
+  const several = `one of its files${files ? `, such as ${names.slice(0, 2).join(' or ')}` : ''}`;
+  const edit = files?.length === 0 ? 'any code' : names.length === 1 ? names[0] : several;
+  return `a commit reverts it, changes ${edit}, or has "Fixes: ${oneLine(shortCommit(commit))}" in its message`;
 }

@@ -58,7 +58,7 @@ export const MAX_LISTED = 5000;
 export const rolledBack = openObject({ from: z.string(), to: z.string(), leftovers: z.array(z.string()) });
 export type RolledBack = z.infer<typeof rolledBack>;
 
-export const uptime = openObject({ boot: z.string(), seconds: z.number() });
+export const uptime = openObject({ boot: z.string(), seconds: z.number(), clock: z.number() });
 
 export const errorInfo = openObject({
   stage: z.string(),

@@ -17,11 +17,11 @@ export interface History {
   log(since: string, tip: string): Promise<{ commit: string; message: string }[]>;
 }
 
-const TEXT_FOR_PEOPLE = /(^|\/)(README|CHANGELOG|CONTRIBUTING|LICENSE)[^/]*$|\.md$/;
+const NOT_FOR_MACHINES = /(^|\/)(README|CHANGELOG|CONTRIBUTING|LICENSE)[^/]*$|\.md$|^\.(github\/|gitlab|gitignore$)/;
 const SERVED_BY_PUPPET = /(^|\/)(files|templates)\//;
 
-/** A README cannot be what went wrong, so editing it again answers nothing. */
-const isCode = (file: string): boolean => !TEXT_FOR_PEOPLE.test(file) || SERVED_BY_PUPPET.test(file);
+/** A README or a CI job cannot be what went wrong, so editing it again answers nothing. */
+const isCode = (file: string): boolean => !NOT_FOR_MACHINES.test(file) || SERVED_BY_PUPPET.test(file);
 
 interface Diff {
   from: string | undefined;
@@ -37,6 +37,8 @@ async function diffOf(commit: string, { base, namedOn }: BadChange, history: His
   const before = base ? await history.find(base) : undefined;
   if (before && !namedOn) return since(before);
   let own = await since(await history.parentOf(commit));
+  // A cache with no history shows no parent.
+  if (before && !own.from) return since(before);
   // One that changes no code stands for the last that did, if that was new to the machine. On a first run, all is new.
   const wasNew = async (each: string): Promise<boolean> =>
     before ? !(await history.contains(before, each)) : !namedOn;
@@ -59,13 +61,13 @@ function commitsNamed(message: string, start: RegExp): string[] {
 
 async function isNamedAsFixed(
   commit: string,
-  from: string | undefined,
+  { from, files }: Diff,
   asOf: string,
   tip: string,
   history: History,
 ): Promise<boolean> {
   const namedIn = async (since: string, to: string): Promise<string[]> =>
-    (await history.log(since, to)).flatMap(({ message }) => commitsNamed(message, /^[\s*-]*Fixes:/i));
+    (await history.log(since, to)).flatMap(({ message }) => commitsNamed(message, /^[\s*-]*Fixes\b/i));
   const all = await namedIn(asOf, tip);
   if (all.length === 0) return false;
   // A commit that is reworded or rebased keeps its old lines, and those had not helped.
@@ -74,7 +76,13 @@ async function isNamedAsFixed(
   const named = all.filter((name) => times(all, name) > times(old, name));
   // A machine blames the last commit of a push, and a person may know better.
   const pushed = [commit, ...(from ? await history.log(from, commit) : []).map((each) => each.commit)];
-  return named.some((name) => pushed.some((each) => each.startsWith(name)));
+  if (named.some((name) => pushed.some((each) => each.startsWith(name)))) return true;
+  // After a rebase, the log has the change under a new name.
+  for (const { commit: each } of await history.log(asOf, tip)) {
+    const isNamed = named.some((name) => each.startsWith(name));
+    if (isNamed && overlaps(files, await history.filesBetween(await history.parentOf(each), each))) return true;
+  }
+  return false;
 }
 
 /** Whether `tip` has what `commit` changed. Only a revert takes that out: other edits of its files may leave it in. */
@@ -127,17 +135,20 @@ export async function unansweredIn(tip: string, change: BadChange, history: Hist
   // A rebase can begin before `from`.
   const mayBeRewritten =
     from !== undefined && ((await history.contains(tip, from)) || !(await history.contains(commit, tip)));
-  if (files.length === 0 || !(hasCommit || mayBeRewritten)) return undefined;
-  const isAnswered =
-    overlaps(files, await history.filesChangedOnTop(asOf, tip)) ||
-    (await hasNewVersion(tip, files, commit, asOf, history)) ||
-    (await isNamedAsFixed(commit, from, asOf, tip, history));
-  return isAnswered ? undefined : files;
+  if (!(hasCommit || (mayBeRewritten && files.length > 0))) return undefined;
+  // With no code of its own, it stands for whatever code it came on.
+  const isEdited =
+    files.length === 0
+      ? (await history.filesBetween(asOf, tip)).some(isCode)
+      : overlaps(files, await history.filesChangedOnTop(asOf, tip)) ||
+        (await hasNewVersion(tip, files, commit, asOf, history));
+  return isEdited || (await isNamedAsFixed(commit, { from, files }, asOf, tip, history)) ? undefined : files;
 }
 
 /** A commit, and the bad changes that it still has. */
 export interface Finding {
   commit: string;
+  /** Each has its `files`. */
   carries: BadChange[];
 }
 
@@ -151,7 +162,10 @@ export async function carriersAmong(
   for (const commit of commits) {
     if (!(await history.find(commit))) continue;
     const carries: BadChange[] = [];
-    for (const change of changes) if (await unansweredIn(commit, change, history)) carries.push(change);
+    for (const change of changes) {
+      const files = await unansweredIn(commit, change, history);
+      if (files) carries.push({ ...change, files });
+    }
     findings.push({ commit, carries });
   }
   return findings;

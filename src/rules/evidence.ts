@@ -95,9 +95,13 @@ function endOf({ startedAt, seconds }: ReadRecord): string {
 /** A fallback can be good while its run fails, since the wanted commit was not applied. */
 const wentWell = (run: ReadRecord): boolean => resultOf(run) === 'good' && outcomeOf(run) !== 'failed';
 
+/** Puppet adds six schedules and a filebucket, which only `tags` leaves out. */
+const BUILT_IN_RESOURCES = 7;
+
 /** Whether the machine's own tags left out every resource. */
 export function skippedEverything({ tags, skipTags, resources }: ReadRecord): boolean {
-  return tags.length + skipTags.length > 0 && resources !== null && resources.skipped >= resources.total;
+  if (!resources?.skipped || tags.length + skipTags.length === 0) return false;
+  return resources.total - resources.skipped <= (tags.length > 0 ? 0 : BUILT_IN_RESOURCES);
 }
 
 /** A pin proves nothing, and 1.0.0, which noted no config file, did not mark its tagged runs. */

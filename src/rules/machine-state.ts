@@ -93,8 +93,13 @@ function isOnRejected(status: Status): boolean {
 }
 
 /** The refreshes that failed with a change that this commit still has. */
-export function failedRefreshesWith(commit: string | null | undefined, { failedRefreshes }: Status): FailedRefresh[] {
+function failedRefreshesWith(commit: string | null | undefined, { failedRefreshes }: Status): FailedRefresh[] {
   return failedRefreshes.filter((each) => commit && isKnownToCarry(commit, each));
+}
+
+/** Those that count against the code that the machine is on. */
+export function failedRefreshesNow(status: Status): FailedRefresh[] {
+  return failedRefreshesWith(status.current?.snapshot ?? status.current?.commit, status);
 }
 
 export function progressWith(commit: string, status: Status): Progress {
@@ -139,7 +144,7 @@ function silenceProblem(quiet: number, stale: boolean, { disabled }: Status, war
 function warnings(status: Status, now: number): string[] {
   const { lastWholeRun, current, waiting, disabled, pin, checkIn } = status;
   const pinnedFor = pin?.ref && !pin.until ? secondsSince(pin.at, now) : 0;
-  const [unrefreshed] = hasFailed(status) ? [] : failedRefreshesWith(current?.snapshot ?? current?.commit, status);
+  const [unrefreshed] = hasFailed(status) ? [] : failedRefreshesNow(status);
   return [
     waiting?.reason === 'rejected'
       ? `holding back the rejected ${waiting.commit ? `commit ${shortCommit(waiting.commit)}` : 'snapshot'}`

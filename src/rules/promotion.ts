@@ -2,6 +2,7 @@
 import { type BadChange, isKnownToCarry } from '../contract/bad-change.js';
 import type { Hold } from '../contract/hold.js';
 import type { Status } from '../contract/status.js';
+import { secondsSince } from '../system/time/duration.js';
 import { skippedEverything } from './evidence.js';
 import { followedBranch, hasFailed, type MachineState, progressWith } from './machine-state.js';
 
@@ -37,12 +38,17 @@ export interface Candidate {
   /** Whether the promotion would bring this commit, and whether an earlier one has. */
   brings(commit: string): boolean;
   isPromoted(commit: string): boolean;
+  /** Whether the server still has a commit. */
+  exists(commit: string): Promise<boolean>;
+  /** When the tip was committed, and whether an address may be that of a mirror. */
+  madeAt: string;
+  mayBeMirror(repo: string): boolean;
   /** The files of a change, if the tip has it and nothing has answered it. */
   unanswered(change: BadChange): Promise<string[] | undefined>;
 }
 
 /** A machine as `promote` sees it. With no status, `outcome` says why. */
-export interface PromotionHost extends Pick<MachineState, 'stale' | 'check' | 'lastActiveAt'> {
+export interface PromotionHost extends Pick<MachineState, 'stale' | 'check' | 'cause' | 'lastActiveAt'> {
   host: string;
   /** Tells it from others with its name. */
   installation?: string;
@@ -58,11 +64,11 @@ export interface PromotionHost extends Pick<MachineState, 'stale' | 'check' | 'l
 
 /** What a machine holds against a commit. `cut-off` is for one that has it, and can no longer get code. */
 export type Objection =
-  | { kind: 'failed' | 'cut-off' }
-  | { kind: 'rejected' | 'refresh'; change: BadChange & { resources?: string[] }; files: string[] };
+  { kind: 'failed' | 'cut-off' } | { kind: 'rejected' | 'refresh'; change: BadChange & { resources?: string[] } };
 
 export interface HostStatus {
   host: string;
+  installation?: string;
   standing: PromotionStatus;
   /** What the standing alone does not say. */
   detail?: string;
@@ -89,21 +95,35 @@ function isCutOff(status: Status, commit: string): boolean {
   return current?.commit === commit && run?.wantedCommit === null && hasFailed(status) && !run.outageSince && !running;
 }
 
+/** The changes that the tip still has. git is asked only about those that `count`, and those known to the machine. */
+async function carried(
+  kind: 'rejected' | 'refresh',
+  changes: readonly BadChange[],
+  counts: (change: BadChange) => boolean,
+  candidate: Candidate,
+): Promise<Objection[]> {
+  const objections: Objection[] = [];
+  for (const change of changes) {
+    const isKnown = isKnownToCarry(candidate.commit, change);
+    const files = isKnown || counts(change) ? await candidate.unanswered(change) : undefined;
+    if (isKnown || files)
+      objections.push({ kind, change: { ...change, base: change.base ?? null, files: files ?? change.files } });
+  }
+  return objections;
+}
+
 async function objectionsOf(status: Status, candidate: Candidate): Promise<Objection[]> {
   const { commit, brings, isPromoted } = candidate;
-  const lists = [
+  const objections = [
     // 1.1.0 never cleared a rejection, so its old ones may be long answered.
-    ['rejected', status.rejected, (each: BadChange) => each.base !== undefined || brings(each.commit)],
-    ['refresh', status.failedRefreshes, (each: BadChange) => !isPromoted(each.commit)],
-  ] as const;
-  const objections: Objection[] = [];
-  for (const [kind, changes, counts] of lists) {
-    for (const change of changes) {
-      const isKnown = isKnownToCarry(commit, change);
-      const files = isKnown || counts(change) ? await candidate.unanswered(change) : undefined;
-      if (isKnown || files) objections.push({ kind, change, files: files ?? [] });
-    }
-  }
+    ...(await carried(
+      'rejected',
+      status.rejected,
+      (each) => each.base !== undefined || brings(each.commit),
+      candidate,
+    )),
+    ...(await carried('refresh', status.failedRefreshes, (each) => !isPromoted(each.commit), candidate)),
+  ];
   if (objections.length > 0) return objections;
   if (progressWith(commit, status) === 'failed') return [{ kind: 'failed' }];
   return isCutOff(status, commit) ? [{ kind: 'cut-off' }] : [];
@@ -116,12 +136,12 @@ async function bringsAnyOf(commits: readonly string[], candidate: Candidate): Pr
   return false;
 }
 
-/** A reinstall answers a failure, since the machine may have been at fault. It does not answer a rejection. */
+/** A reinstall answers a failure, since the machine may have been at fault. It does not answer a bad change. */
 async function earlierObjections({ earlier = [] }: PromotionHost, candidate: Candidate): Promise<Objection[]> {
   const found = earlier.map(async ({ status, stale }): Promise<Objection[]> => {
     if (!status) return [];
     const objections = (await objectionsOf(status, candidate)).filter((each) =>
-      each.kind === 'rejected' ? !candidate.isPromoted(each.change.commit) : !stale,
+      'change' in each ? !candidate.isPromoted(each.change.commit) : !stale,
     );
     if (objections.length > 0 || stale) return objections;
     // Nothing waits for it to try the tip, so a commit that it failed on, or began and is not good on, counts for the tip.
@@ -133,11 +153,14 @@ async function earlierObjections({ earlier = [] }: PromotionHost, candidate: Can
   return (await Promise.all(found)).flat();
 }
 
-function hasBegun({ current, evidence }: Status, candidate: Candidate): Promise<boolean> {
-  return bringsAnyOf(
-    [current?.commit ?? [], evidence.failedOn, evidence.tried.map(({ commit }) => commit)].flat(),
-    candidate,
-  );
+async function hasBegun({ current, evidence }: Status, candidate: Candidate): Promise<boolean> {
+  const tried = [current?.commit ?? [], evidence.tried.map(({ commit }) => commit)].flat();
+  if (await bringsAnyOf([...tried, ...evidence.failedOn], candidate)) return true;
+  // A commit that the server has lost may have been reworded. One from before the last promoted commit is old news.
+  const promoted = evidence.tried.findIndex(({ commit }) => candidate.isPromoted(commit));
+  const recent = evidence.tried.slice(0, promoted < 0 ? undefined : promoted).map(({ commit }) => commit);
+  for (const commit of [current?.commit ?? [], recent].flat()) if (!(await candidate.exists(commit))) return true;
+  return false;
 }
 
 function held(standing: 'pinned' | 'disabled', { until }: Hold, { lastActiveAt }: PromotionHost): Progress {
@@ -145,9 +168,18 @@ function held(standing: 'pinned' | 'disabled', { until }: Hold, { lastActiveAt }
   return { standing, stuck: !endsSoon, onSchedule: endsSoon };
 }
 
-/** What in its own settings keeps a machine from proving a commit. */
-function restrictionOf({ lastWholeRun: run }: Status, commit: string): string | undefined {
+/** What in its own set-up keeps a machine from proving a commit. */
+function restrictionOf(
+  { lastWholeRun: run, lastSeen, repo }: Status,
+  { branch, commit, madeAt, mayBeMirror }: Candidate,
+): string | undefined {
   if (!run) return undefined;
+  // Nothing says when a commit was pushed, so its date is trusted only where a mirror could explain it.
+  const isLate =
+    lastSeen?.branch === branch &&
+    lastSeen.commit !== commit &&
+    secondsSince(madeAt, Date.parse(lastSeen.at)) > PATIENCE;
+  if (isLate && repo && mayBeMirror(repo)) return 'it sees an older tip, as from a mirror that lags';
   if (run.noop) return 'its runs are no-op';
   if (skippedEverything(run)) return 'its tags match no resource';
   const isFixed = run.wantedCommit && run.wantedCommit !== run.tipCommit && run.wantedCommit !== commit;
@@ -177,9 +209,13 @@ function progressOf(machine: PromotionHost, status: Status, candidate: Candidate
   if (hasFailed(status) && !(running && isOnIt)) {
     // A failure with an older tip may be what this one fixes.
     const isAboutToTry = run?.tipCommit && run.tipCommit === run.wantedCommit && run.tipCommit !== candidate.commit;
-    return { standing: 'failing', stuck: machine.check.state === 'CRITICAL' && !isAboutToTry };
+    return {
+      standing: 'failing',
+      detail: machine.cause ?? undefined,
+      stuck: machine.check.state === 'CRITICAL' && !isAboutToTry,
+    };
   }
-  const restriction = restrictionOf(status, candidate.commit);
+  const restriction = restrictionOf(status, candidate);
   if (restriction) return { standing: 'restricted', detail: restriction, stuck: true };
   if (isOnIt) return soakOf(status, candidate);
   if (waiting?.reason === 'window') return { standing: 'behind', detail: 'waits for its window', onSchedule: true };
@@ -209,6 +245,7 @@ export async function promotionStatusOf(machine: PromotionHost, candidate: Candi
       host,
       standing,
       objections,
+      detail: status.disabled ? 'disabled' : status.pin ? 'pinned' : undefined,
       ...(own.length === 0 && { earlier: true, detail: 'as an earlier installation' }),
     };
   }

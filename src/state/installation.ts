@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod/mini';
 import { INSTALLATION_ID_LENGTH, type Installation } from '../contract/check-in.js';
+import { uptime } from '../contract/run-record.js';
 import { orUndefined } from '../system/best-effort.js';
 import { tryRead } from '../system/files/files.js';
 import { keyOf } from '../system/hash.js';
@@ -17,7 +18,7 @@ const saved = z.object({
   seed: z.string(),
   id: z.string(),
   age: z.number(),
-  uptime: z.object({ boot: z.string(), seconds: z.number() }),
+  uptime,
 });
 type Saved = z.infer<typeof saved>;
 
@@ -26,8 +27,8 @@ function asOfNow(before: Saved | undefined, certname: string): Saved {
   const seed = before?.seed ?? randomUUID();
   const machine = MACHINE_IDS.map((file) => tryRead(file)?.trim());
   const id = keyOf(seed, certname, machine).slice(0, INSTALLATION_ID_LENGTH);
-  const uptime = uptimeNow();
-  return { seed, id, uptime, age: before?.id === id ? before.age + secondsBetween(before.uptime, uptime) : 0 };
+  const now = uptimeNow();
+  return { seed, id, uptime: now, age: before?.id === id ? before.age + secondsBetween(before.uptime, now) : 0 };
 }
 
 /** A first boot often has a wrong clock, so the start is counted back from now. */

@@ -80,8 +80,8 @@ function forOthers(status: PublicStatus): PublicStatus {
     lastWholeRun: lastWholeRun && withoutMessages(lastWholeRun),
     inProgress: inProgress && { ...inProgress, record: withoutMessages(inProgress.record) },
     disabled: disabled && { ...disabled, reason: null },
-    rejected: rejected.map((each) => ({ ...each, reason: null })),
-    failedRefreshes: rest.failedRefreshes.map((each) => ({ ...each, resources: [] })),
+    rejected: rejected.map((each) => ({ ...each, reason: null, files: undefined })),
+    failedRefreshes: rest.failedRefreshes.map((each) => ({ ...each, resources: [], files: undefined })),
     classes: [],
     checkIn: checkIn && { ...checkIn, store: null, error: checkIn.error && 'For the details, run this as root.' },
   };

@@ -9,14 +9,15 @@ function nextSteps(record: ReadRecord, rejection: Rejection): string[] {
   const { rolledBack, commit, outcome, health } = record;
   const rejected = shortCommit(rejection.commit);
   const lasts = [
-    `Runs hold it back until ${answersText(rejection)}.`,
-    'To apply it after all: papply run --ignore-rejected',
+    `The change of ${rejected} is held back until ${answersText(rejection)}.`,
+    `To lift that: papply lift ${rejected}`,
   ];
   if (rolledBack) {
     const trouble = health?.ok === false ? 'The machine is unhealthy there.' : 'That run failed, as it says above.';
     return [
       `Went back to ${commitWithSubject(rolledBack.to, record.subject)}.`,
       ...(outcome === 'failed' ? [trouble] : []),
+      ...(outcome === 'unchanged' ? ['That changed nothing. To go further back: papply rollback'] : []),
       ...lasts,
     ];
   }
@@ -33,9 +34,7 @@ function nextSteps(record: ReadRecord, rejection: Rejection): string[] {
 }
 
 /** A rejection lives in the state of the machines that made it, and nowhere else. */
-export function revertAdvice(commit: string): string {
-  return `A new or reinstalled machine would still apply it. To end that: git revert ${shortCommit(commit)}`;
-}
+export const REVERT_ADVICE = 'A new or reinstalled machine would still apply it, so revert it in git too.';
 
 const STORE_NOT_TOLD = 'The store has not heard of this, so "papply promote" could still move the commit on.';
 
@@ -51,7 +50,7 @@ export function rollbackText(
     `Rejected ${commitWithSubject(commit, subject)}.`,
     ...nextSteps(record, rejection),
     ...(checkInFailed ? [STORE_NOT_TOLD] : []),
-    ...(base === undefined ? [] : [revertAdvice(commit)]),
+    ...(base === undefined ? [] : [REVERT_ADVICE]),
   ];
   return wrapped(printable(lines.join('\n')));
 }

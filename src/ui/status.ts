@@ -1,9 +1,9 @@
 import { answersText, type BadChange, isKnownToCarry } from '../contract/bad-change.js';
 import { folderState } from '../contract/folder.js';
-import { clockTime, type Disabled, describeHold, type Pin, rejectionOf } from '../contract/hold.js';
+import { clockTime, type Disabled, describeHold, type Pin } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { Current, Running, Status } from '../contract/status.js';
-import { failedRefreshesWith, followedBranch } from '../rules/machine-state.js';
+import { failedRefreshesNow, followedBranch } from '../rules/machine-state.js';
 import type { ActiveSchedule } from '../setup/schedule/active.js';
 import type { ErrorInfo } from '../system/failure.js';
 import { clip, oneLine, printable, shortCommit, someOf } from '../system/text/text.js';
@@ -13,7 +13,6 @@ import { labelled, table } from './table.js';
 import { columnsOf, fold, indented } from './wrap.js';
 
 const DAY = 86_400;
-const TO_LIFT = 'To lift that: papply run --ignore-rejected';
 const MAX_ERROR_LINES = 8;
 const WIDEST_LABEL = 'Last check  '.length;
 
@@ -92,34 +91,41 @@ function oneOffRows(status: Status): string[][] {
   return [['Follows', `${printable(usual)}, so scheduled runs will go back to it`]];
 }
 
-/** A rejection is shown while it is news, its change waits, or the machine is still on it. */
-function heldRows(status: Status): string[][] {
-  const { waiting, rejected, current } = status;
-  const what =
-    waiting && printable(waiting.commit ? `${waiting.branch} at ${shortCommit(waiting.commit)}` : 'a newer snapshot');
-  const cause = (waiting?.commit && rejectionOf(status, waiting.commit)) || { commit: '' };
-  const ends = waiting?.until ? `the window opens at ${clockTime(waiting.until)}` : answersText(cause);
-  const carries = (commit: string | null | undefined, change: BadChange): boolean =>
-    Boolean(commit && isKnownToCarry(commit, change));
-  const matter = rejected.filter(
-    (each) => carries(waiting?.commit, each) || carries(current?.commit, each) || secondsSince(each.at) < DAY,
-  );
+function waysOut(change: BadChange, lead = 'That stands until'): string[] {
   return [
-    ...(what ? labelled('Held back', [`${what}, until ${ends}`, ...(waiting.until ? [] : [TO_LIFT])]) : []),
-    ...matter.flatMap((each) => [
-      ['Rejected', printable(`${shortCommit(each.commit)} (${describeHold({ ...each, until: null })})`)],
-      ...(each.reason ? [['', oneLine(each.reason, 200)]] : []),
-      ...(carries(current?.commit, each) ? [['', 'This machine is still on it.']] : []),
-    ]),
+    printable(`${lead} ${answersText(change)}.`),
+    printable(`To lift it: papply lift ${shortCommit(change.commit)}`),
   ];
 }
 
+function heldRows({ waiting }: Status): string[][] {
+  if (!waiting) return [];
+  const what = waiting.commit ? `${waiting.branch} at ${shortCommit(waiting.commit)}` : 'a newer snapshot';
+  const why = waiting.until
+    ? `until the window opens at ${clockTime(waiting.until)}`
+    : 'for a change that was rejected';
+  return [['Held back', printable(`${what}, ${why}`)]];
+}
+
+/** A rejection is shown while it is news, its change waits, or the machine is still on it. */
+function rejectionRows({ waiting, rejected, current }: Status): string[][] {
+  return rejected.flatMap((each) => {
+    const [waits, isOnIt] = [waiting?.commit, current?.commit].map((commit) => commit && isKnownToCarry(commit, each));
+    if (!waits && !isOnIt && secondsSince(each.at) >= DAY) return [];
+    return labelled('Rejected', [
+      printable(`${shortCommit(each.commit)} (${describeHold({ ...each, until: null })})`),
+      ...(each.reason ? [oneLine(each.reason, 200)] : []),
+      ...(isOnIt ? ['This machine is still on it.'] : []),
+      ...(waits || isOnIt ? waysOut(each) : []),
+    ]);
+  });
+}
+
 function refreshRows(status: Status): string[][] {
-  return failedRefreshesWith(status.current?.snapshot ?? status.current?.commit, status).flatMap((each) =>
+  return failedRefreshesNow(status).flatMap((each) =>
     labelled('Refresh', [
       printable(`${someOf(each.resources) || 'one'} failed with ${shortCommit(each.commit)}`),
-      `That counts as a failure until it is refreshed, or until ${answersText(each)}.`,
-      TO_LIFT,
+      ...waysOut(each, 'That stands until it is refreshed, or'),
     ]),
   );
 }
@@ -151,6 +157,7 @@ export function statusText(status: Status, schedules: readonly ActiveSchedule[])
     ...oneOffRows(status),
     ...(lastCheckAt ? [['Last check', `nothing new, ${ago(lastCheckAt)}`]] : []),
     ...heldRows(status),
+    ...rejectionRows(status),
     ...refreshRows(status),
     ...labelled('Schedule', schedules.length > 0 ? schedules.map(scheduleText) : ['none found']),
     ['Running', running ? runningText(running) : 'no'],

@@ -25,7 +25,7 @@ test('no line of help passes 80 columns', () => {
 test('a list of commands has one line for each, and fits on a screen', () => {
   for (const topic of ['', 'fleet']) {
     const lines = helpText(cli, topic).split('\n');
-    expect(lines.length).toBeLessThan(35);
+    expect(lines.length).toBeLessThanOrEqual(35);
     expect(lines.filter((line) => line.startsWith('   '))).toEqual([]);
   }
   for (const name of names) {

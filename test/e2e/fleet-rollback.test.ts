@@ -61,4 +61,10 @@ test('a rollout stops at a canary that goes back, and a rollback takes back the 
   const shown = await machine.papply(`fleet show web1 ${id}`);
   expect(shown.stdout).toMatch(/^Started by +fleet \(root\)$.*^Rest of the log\n.*Applied catalog/ms);
   expect(shown.stdout).toContain('papply fleet run --ignore-rejected web1');
+
+  const lift = async (...names) => outcomes(await machine.papply(`fleet lift ${bad} --json ${names.join(' ')}`));
+  expect([await lift('web1'), await lift('web1', 'web2')]).toEqual([
+    { web1: 'changed' },
+    { web1: 'unchanged', web2: 'changed' },
+  ]);
 });

@@ -150,7 +150,7 @@ async function failRefresh() {
     code: 1,
     state: 'blocked',
     reason: `With ${short(bad)}, Exec[/bin/false … at manifests/app.pp:2] failed to refresh on ${certname(CANARY)}.`,
-    hint: expect.stringContaining(`reverts ${short(bad)}, changes manifests/app.pp, or has "Fixes: ${short(bad)}"`),
+    hint: expect.stringContaining(`reverts it, changes manifests/app.pp, or has "Fixes: ${short(bad)}"`),
   };
   expect(await promote()).toMatchObject(blocked);
   const readme = await editReadme();
@@ -201,7 +201,7 @@ async function hangSecondCanary() {
   await expect.poll(async () => (await tolerant()).stuck, { timeout: 30_000 }).toBe(true);
   expect(await tolerant()).toMatchObject({
     code: 75,
-    reason: expect.stringContaining(`This code may be what stopped ${certname('web2')}`),
+    reason: expect.stringContaining(`${certname('web2')} had begun to apply this code`),
     hint: expect.stringContaining(`--ignore-host ${certname('web2')}`),
     hosts: [{ standing: 'silent', excused: false }, { standing: 'proved' }],
   });

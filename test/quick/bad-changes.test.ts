@@ -18,8 +18,8 @@ test('a change that was rolled back stays out under later pushes, until one answ
   await machine.run();
   const { stdout } = await machine.papply('rollback');
   const short = bad.slice(0, 7);
-  expect(stdout).toContain(`until a commit reverts ${short}, changes one of its files, or has "Fixes: ${short}"`);
-  expect(stdout).toContain(`reinstalled machine would still apply it. To end that: git revert ${short}`);
+  expect(stdout).toContain(`until a commit reverts it, changes one of its files, or has "Fixes: ${short}"`);
+  expect(stdout).toContain('reinstalled machine would still apply it, so revert it');
 
   // Neither its README nor another file answers it, and a lost ledger forgets nothing.
   machine.remove(`${machine.state}/applied.json`);
@@ -28,7 +28,9 @@ test('a change that was rolled back stays out under later pushes, until one answ
   const { json, stderr } = await machine.papply('run --json');
   expect(json).toMatchObject({ exitCode: 0, commit: good, wantedCommit: later, heldBack: 'rejected' });
   expect(stderr).toContain(`It has the change of ${short}, which was rejected by`);
-  expect((await machine.papply('status')).stdout).toMatch(/Held back .*"Fixes: \w+" in its message\n +To lift that/);
+  expect((await machine.papply('status')).stdout).toMatch(
+    /changes manifests\/site.pp, or has "Fixes: \w+" in its message.\n +To lift it: papply lift/,
+  );
 
   // The repository moves, and the good commit is still enforced.
   renameSync(machine.repo, `${machine.repo}.new`);
@@ -75,6 +77,21 @@ test('rollback COMMIT takes a machine off a commit that lies under others, or fa
   machine.stopGit();
   expect((await machine.papply(`rollback ${good}`)).stderr).toMatch(/no good release of master .*Nothing was rejected/);
   expect([(await machine.papply(`rollback ${reverted}`)).code, machine.motd]).toEqual([0, 'good']);
+});
+
+test('a commit that was fetched before the rollback is held back offline too, until the rejection is lifted', async () => {
+  const { machine, good } = await onGoodCommit();
+  const bad = machine.push('master', says('bad'));
+  await machine.run();
+  const later = machine.push('master', { ...says('bad'), ...readme('one') });
+  await machine.papply('fetch');
+  machine.stopGit();
+  await machine.papply('rollback');
+  expect(await machine.run('--offline')).toMatchObject({ commit: good, heldBack: 'rejected' });
+
+  expect((await machine.papply(`lift ${good} --json`)).json).toEqual({ lifted: [] });
+  expect((await machine.papply(`lift ${bad.slice(0, 7)} --json`)).json).toEqual({ lifted: [bad] });
+  expect(await machine.run('--offline')).toMatchObject({ commit: later, heldBack: null });
 });
 
 test('a refresh that failed counts until it goes well, is answered, or is lifted', async () => {

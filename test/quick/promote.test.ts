@@ -75,9 +75,10 @@ test('a change that went wrong blocks the pushes on top of it, also once its mac
     1,
     expect.stringContaining(`With ${bad.slice(0, 7)}, Exec[reload] failed to refresh on node1.`),
   ]);
-  expect(stdout).toMatch(/changes manifests\/site.pp, or has "Fixes: .*papply fleet run --ignore-rejected node1/s);
+  expect(stdout).toMatch(/changes manifests\/site.pp, or has "Fixes: .*papply fleet lift \w+ node1/s);
 
-  await site.run('--ignore-rejected');
+  await site.papply(`lift ${bad}`);
+  await site.run();
   expect(await site.promote('--soak 0 --quiet')).toMatchObject({ code: 0, stdout: '' });
 
   // While the store takes no writes, a rollback says that it is not heard, and the proof ends as the check-in ages.
@@ -135,6 +136,20 @@ test('--wait follows a commit to the last stage, in the one that overtakes it', 
   const { code, stdout } = await ended;
   expect([code, ...site.tips]).toEqual([0, two, two, two]);
   expect(stdout).toContain(`staging → production: promoted ${two.slice(0, 7)}`);
+});
+
+test('--wait goes on when its commit reaches a stage where the one before is blocked', async () => {
+  const site = new Site(['canary', 'staging', 'production']);
+  const bad = site.push('canary', says('bad'));
+  site.git(['update-ref', 'refs/heads/staging', bad]);
+  site.checkIn(
+    'stage1',
+    site.base,
+    { branch: 'staging' },
+    { rejected: [{ commit: bad, reason: null, by: null, at: '' }] },
+  );
+  site.checkIn('web1', site.push('canary', says('fix')));
+  expect(statesOf(await site.promote('--wait 0 --json'))).toEqual([75, 'promoted', 'blocked']);
 });
 
 test('a wait that runs out exits 75, and Ctrl-C leaves nothing behind', async () => {

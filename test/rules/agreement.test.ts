@@ -71,6 +71,8 @@ async function viewsOf(status) {
     brings: () => false,
     isPromoted: () => true,
     unanswered: () => {},
+    exists: () => true,
+    mayBeMirror: () => false,
   };
   return {
     status: statusText(status, []),

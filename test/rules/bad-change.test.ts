@@ -75,6 +75,8 @@ describe.each([
       edited: on(bad, { [SITE]: 'better' }),
       deleted: on(bad, { [SITE]: null }),
       amended: on(good, { [SITE]: 'better' }),
+      namedWithNoColon: on(bad, {}, `Fixes ${bad.slice(0, 7)}`),
+      namedAsReworded: on(still.reworded, {}, `Fixes: ${still.reworded}`),
       named: on(on(bad, {}, `Subject\n\nFixes: ${bad.slice(0, 7)} ("Bad")`), { 'README.md': 'new' }),
       namedAsTyped: on(bad, {}, `Subject\r\n\r\n* fixes: #12, ${bad.slice(0, 12).toUpperCase()}\r\n`),
     };
@@ -97,7 +99,9 @@ describe.each([
     const later = { good, later: on(readme, { 'README.md': 'newer' }) };
     expect(await carriers(later, { commit: readme, namedOn: readme })).toEqual(['later']);
     expect(await carriers(later, { commit: readme, base: null })).toEqual(['later']);
-    expect(await carriers(later, { commit: readme, base: first })).toEqual([]);
+    // With no code of its own, it is held back until there is other code.
+    const withCode = { ...later, first, code: on(readme, { [SITE]: 'new' }), ci: on(readme, { '.gitlab-ci.yml': '' }) };
+    expect(await carriers(withCode, { commit: readme, base: first })).toEqual(['later', 'ci']);
   });
 
   test('what lay on top of a commit when it was named answers it only if that was a revert', async () => {

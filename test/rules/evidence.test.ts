@@ -25,7 +25,9 @@ const KINDS = {
   folder: () => ({ dir: '/src', snapshot: 'snapshot-1', wantedCommit: null, wantedBranch: null }),
   old: () => ({ configFile: undefined, wantedBranch: null, uptime: undefined }),
   '1.1.0': () => ({ uptime: undefined }),
-  rebooted: () => ({ uptime: { boot: 'second', seconds: 30 } }),
+  rebooted: () => ({ uptime: { boot: 'second', seconds: 30, clock: 7200 } }),
+  migrated: () => ({ uptime: { boot: 'another host', seconds: 9_000_000, clock: 120 } }),
+  skipping: () => ({ skipTags: ['all'], resources: { total: 9, skipped: 2 } }),
   late: () => ({ startedAt: new Date(7_200_000).toISOString() }),
   moved: () => ({ unpinnedModules: { shop: 'newer' } }),
   unmatched: () => ({ tags: ['none'], resources: { total: 8, skipped: 8 } }),
@@ -47,7 +49,7 @@ function after(story) {
       ...{ outcome: 'unchanged', exitCode: 0, noop: false, seconds: 0, configFile: 'config.yaml' },
       ...{ commit, wantedCommit: commit, branch, wantedBranch: branch, environment: branch, branchFrom: 'config' },
       startedAt: new Date(minute * 60_000).toISOString(),
-      uptime: { boot: 'first', seconds: 1000 + minute * 60 },
+      uptime: { boot: 'first', seconds: 1000 + minute * 60, clock: minute * 60 },
       unpinnedModules: { shop: 'older' },
     };
     return kinds.reduce((run, kind) => Object.assign(run, KINDS[kind](run)), good);
@@ -82,6 +84,8 @@ test.each([
   ['a clock that was put forward', 'a a:late', 'a 1'],
   ['a clock that was put forward, and a poll', 'a a:late:poll', 'a 1'],
   ['a reboot, of which only the time since is sure', 'a a a:rebooted:late', 'a 1.5'],
+  ['a move to a host that has been up for long', 'a a a:migrated', 'a 2'],
+  ["skip-tags that leave only Puppet's own resources", 'a:skipping a:skipping', undefined],
   ['runs of 1.1.0, which noted only the clock', 'a:1.1.0 a:1.1.0', 'a 1'],
   ['the same, with a clock that was put back', 'b a:1.1.0 a:1.1.0 a:1.1.0:early', 'a 0'],
   ['an upgrade from 1.1.0', 'a:1.1.0 a:1.1.0 a:late a:late', 'a 2'],

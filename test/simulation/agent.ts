@@ -213,3 +213,16 @@ export async function rollBack(machine, commit, isNamed) {
   world.tell(`  the rollback of ${short(commit)} ${hasSucceeded ? 'succeeds' : 'fails'}`);
   if (hasSucceeded) rollback.succeeds();
 }
+
+/** `papply lift`. */
+export function lift(machine, name) {
+  const { state, world } = machine;
+  takeLock(machine);
+  const known = [...state.ledger.rejected, ...state.ledger.failedRefreshes].find(({ commit }) =>
+    commit.startsWith(name),
+  );
+  if (!known) return;
+  world.oracle.lifts(machine, world.code.byId(known.commit));
+  for (const list of ['rejected', 'failedRefreshes']) machine.enter({ kind: 'lifted', list, commit: known.commit });
+  world.store.checkIn(machine);
+}

@@ -74,6 +74,13 @@ export class Code {
   /** As `promote` has a branch once it is fetched. */
   stage(name) {
     const { id } = this[name];
-    return { name, tip: id, subject: 'Change', commits: this.#repository.ancestorsOf(id) };
+    return {
+      name,
+      tip: id,
+      subject: 'Change',
+      madeAt: '',
+      address: 'git:puppet.git',
+      commits: this.#repository.ancestorsOf(id),
+    };
   }
 }

@@ -39,7 +39,11 @@ export class Machine {
 
   now = () => milliseconds(this.world.now + this.skew);
   clock = (later = 0) => new Date(this.now() + later * 1000).toISOString();
-  uptime = () => ({ boot: `${this.id}-${this.boots}`, seconds: this.world.now - this.bootedAt });
+  uptime = () => ({
+    boot: `${this.id}-${this.boots}`,
+    seconds: this.world.now - this.bootedAt,
+    clock: this.now() / 1000,
+  });
 
   enter(event) {
     this.state.ledger = applyEvent(this.state.ledger, event);

@@ -1,19 +1,20 @@
 // A round of `papply promote`, and a person who does what its hints say.
 import { machinesFrom } from '../../src/operator/fleet/status/machine.js';
-import { needsTelling } from '../../src/operator/promote/round.js';
+import { lookAtMachines, needsTelling } from '../../src/operator/promote/round.js';
 import { judged } from '../../src/operator/promote/step.js';
-import { run } from './agent.js';
+import { lift, run } from './agent.js';
 import { short } from './code.js';
 import { Machine, milliseconds } from './machine.js';
+
+const { signal } = new AbortController();
 
 /** Says whether somebody is told, and what. */
 export async function promote(world) {
   const { code, demands } = world;
   if (code.canary === code.production) return { isTold: false };
-  const names = [...new Set(world.machines.map(({ name }) => name))].filter(
-    (name) => !demands.ignoredHosts.includes(name),
-  );
-  const machines = machinesFrom(await world.store.reports(names), milliseconds(world.now));
+  const names = [...new Set(world.machines.map(({ name }) => name))];
+  const look = async () => machinesFrom(await world.store.reports(names), milliseconds(world.now));
+  const { machines } = await lookAtMachines({ look, ignoredHosts: demands.ignoredHosts }, { signal });
   const [from, to] = [code.stage('canary'), code.stage('production')];
   const step = await judged({ from, to, first: from }, machines, demands, code.history);
 
@@ -37,11 +38,11 @@ export async function promote(world) {
 export async function followHints(world, hint) {
   const { demands } = world;
   world.tell(`the operator reads: ${hint.replaceAll('\n', ' ')}`);
-  for (const [, command, hosts] of hint.matchAll(/papply fleet (unpin|enable|run --ignore-rejected) (.*)/g)) {
+  for (const [, command, hosts] of hint.matchAll(/papply fleet (unpin|enable|lift \w+) (.*)/g)) {
     for (const machine of world.running().filter(({ name }) => hosts.split(' ').includes(name))) {
       if (command === 'unpin') machine.state.pin = null;
       else if (command === 'enable') machine.state.disabled = null;
-      else await run(machine, { ignoreRejected: true });
+      else lift(machine, command.split(' ')[1]);
     }
   }
   demands.ignoredHosts.push(...[...hint.matchAll(/--ignore-host (\S+)/g)].map(([, host]) => host));

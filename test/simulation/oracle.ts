@@ -212,7 +212,7 @@ export class Oracle {
     const isNew = (each) => !has(code.production, each.culprit.change) && this.#isOpen(each, tip);
     for (const incident of this.#incidents.filter(isNew)) {
       const { machine, kind, culprit } = incident;
-      if (demands.ignoredHosts.includes(machine.name)) continue;
+      if (demands.ignoredHosts.some((label) => label.split('/')[0] === machine.name)) continue;
       const exception = this.#exceptionFor(incident, tip, hosts);
       if (!exception) throw new Violation(`Production got ${short(culprit)}, which ${kind} on ${machine}.`);
       this.world.note(`exception: ${exception}`);

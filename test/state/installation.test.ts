@@ -27,7 +27,10 @@ test('its age outlasts a reboot, but not a new certname', () => {
   const paths = newPaths();
   noteInstallation(paths, 'web1');
   const saved = JSON.parse(readFileSync(paths.installation, 'utf8'));
-  writeFileSync(paths.installation, JSON.stringify({ ...saved, age: 9000, uptime: { boot: 'before', seconds: 5 } }));
+  writeFileSync(
+    paths.installation,
+    JSON.stringify({ ...saved, age: 9000, uptime: { boot: 'before', seconds: 5, clock: 0 } }),
+  );
 
   expect(secondsSince(noteInstallation(paths, 'web1').since) - uptimeNow().seconds).toBeCloseTo(9000, -2);
   expect(secondsSince(noteInstallation(paths, 'web2').since)).toBeLessThan(60);

@@ -11,9 +11,12 @@ const run = (facts) => ({ ...newRecord(), branch: 'master', commit: GOOD, ...fac
 const rolledBack = { from: BAD, to: GOOD, leftovers: [] };
 
 test.each([
-  [{ outcome: 'changed', rolledBack }, 'Went back to aaaaaaa.\nRuns hold it back until a commit reverts bbbbbbb'],
+  [
+    { outcome: 'changed', rolledBack },
+    'Went back to aaaaaaa.\nThe change of bbbbbbb is held back until a commit reverts it',
+  ],
   [{ rolledBack, health: { ok: false, checks: [] } }, 'The machine is unhealthy there.'],
-  [{ outcome: 'skipped' }, 'stays on aaaaaaa.\nRuns hold it back'],
+  [{ outcome: 'skipped' }, 'stays on aaaaaaa.\nThe change of bbbbbbb is held back'],
   [{ outcome: 'disabled' }, 'To go back now: papply rollback bbbbbbb --ignore-disabled'],
   [{ outcome: 'failed', commit: null }, 'This machine is still on it.'],
 ])('rollback says where the machine stands, within 80 columns: %#', (facts, words) => {

@@ -74,11 +74,25 @@ test('long errors and lists of hosts are one line in a pipe, and fit a terminal'
   expect(fleetPlanText(plans)).not.toMatch(/.{81}/);
 });
 
+test('a host whose refresh failed says so, although its last run went well', () => {
+  const commit = 'a'.repeat(40);
+  const status = { current: { commit }, failedRefreshes: [{ commit, resources: ['Service[shop]'] }] };
+  const results = [{ host: 'web1', outcome: 'unchanged', run: null, error: null, status }];
+  expect(fleetStatusText(results, results)).toMatch(/^web1 .*refresh failed$.*not refreshed since: Service\[shop]/ms);
+});
+
 test('on a terminal, long names cost the least needed column, and not a second line for each host', () => {
   const names = [1, 2].map((index) => `application${index}.eu-west-1.int.example.com`);
   const current = { commit: 'a'.repeat(40) };
   const run = { ...newRecord(), outcome: 'unchanged' };
-  const common = { outcome: 'unchanged', run, error: null, onBranch: 'production', status: { current }, behind: true };
+  const common = {
+    outcome: 'unchanged',
+    run,
+    error: null,
+    onBranch: 'production',
+    status: { current, failedRefreshes: [] },
+    behind: true,
+  };
   const results = names.map((host) => ({ host, ...common }));
   expect(fleetStatusText(results, results)).toContain('production');
   pretendTerminal();

@@ -18,7 +18,7 @@ import type { Choice, ChoiceContext, ReadyChoice } from './choice.js';
 import { classifierFailure, classify, pushBehindClassifier } from './classifier.js';
 import { type Held, type Holds, heldBack, heldNotice, holdsUnder } from './held-back.js';
 import { noteAgentEnvironment, noteOverruled } from './notices.js';
-import { namingPin, refusePinned, requestFor, resolveRequest, usualRequest } from './request.js';
+import { isPinnedCode, namingPin, refusePinned, requestFor, resolveRequest, usualRequest } from './request.js';
 import { review } from './review.js';
 import type { CodeVersion } from './skip.js';
 
@@ -79,7 +79,9 @@ async function prepareRelease(
 ): Promise<Choice> {
   const { source, holds, io } = context;
   const { request, node, revision } = wanted;
-  const ledger = context.review ? await orFailure(context.review(revision), io) : context.ledger;
+  // A pinned commit is applied whatever it has, and must need no server.
+  const reviewing = isPinnedCode(request) ? undefined : context.review?.(revision);
+  const ledger = reviewing ? await orFailure(reviewing, io) : context.ledger;
   if (ledger instanceof Failure) return { kind: 'failed', ...wanted, failure: ledger };
   const judge = async (): Promise<Held | undefined> =>
     holds && heldBack(revision, source.origin, ledger, holdsUnder(request, holds));

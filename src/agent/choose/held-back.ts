@@ -70,7 +70,7 @@ export function heldNotice(wanted: Revision, { reason, until }: Held, ledger: Le
   const rejection = reason === 'rejected' && rejectionOf(ledger, wanted.commit);
   return rejection
     ? [
-        `${what} is held back until ${answersText(rejection)}.\nIt ${rejectedText(wanted.commit, rejection)}`,
+        `${what} is held back.\nIt ${rejectedText(wanted.commit, rejection).replace(/\.?$/, '.')}\nThat stands until ${answersText(rejection)}.`,
         'To try it again: papply run --ignore-rejected',
       ]
     : [`${what} waits for the window, at ${clockTime(until ?? '')}.`, 'To apply it now: papply run --ignore-window'];

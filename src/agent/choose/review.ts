@@ -20,9 +20,10 @@ export function unreviewed(wanted: Revision, url: string, ledger: Ledger): strin
 export async function review(wanted: Revision, source: Source, paths: Paths, emit: Emit): Promise<Ledger> {
   const ledger = readLedger(paths);
   const unknown = unreviewed(wanted, source.origin, ledger);
-  // A pin needs no server, and what is applied offline was reviewed when it was fetched.
-  if (!source.history || wanted.found === 'here' || unknown.length === 0) return ledger;
-  const findings = await carriersAmong(unknown, badChangesIn(ledger), await source.history(wanted));
+  if (!source.history || unknown.length === 0) return ledger;
+  const all = await carriersAmong(unknown, badChangesIn(ledger), await source.history(wanted));
+  // Without the server, the history may be too short to clear a commit for good.
+  const findings = wanted.found === 'here' ? all.filter(({ carries }) => carries.length > 0) : all;
   updateLedger(paths, { kind: 'reviewed', findings }, emit);
   return readLedger(paths);
 }

@@ -87,7 +87,7 @@ function wentBack({ release }: Suspect, back: Deployed, rejected: boolean): Fail
   const arrival = `The machine went back to ${named(back.release)}.`;
   if (rejected) {
     const until = answersText({ commit: release.commit, base: release.folder ? undefined : back.release.commit });
-    const hint = `It is held back until ${until}.\nTo try it again: papply run --ignore-rejected`;
+    const hint = `The change of ${shortCommit(release.commit)} is held back until ${until}.\nTo try it again: papply run --ignore-rejected`;
     return new Failure('apply', [`${named(release)} is rejected.`, arrival, afterwards(back)].join('\n'), { hint });
   }
   const outage = !back.failure && failingIn(back.health).length === 1;

@@ -41,11 +41,13 @@ export const TASKS: Readonly<Record<string, Task>> = {
     pin: ['for', 'until', 'previous', 'current'],
     unpin: [],
     rollback: ['reason', 'ignore-disabled'],
+    lift: [],
     'fleet disable': ['hosts', 'reason', 'for', 'until'],
     'fleet enable': ['hosts'],
     'fleet pin': ['hosts', 'for', 'until', 'previous', 'current'],
     'fleet unpin': ['hosts'],
     'fleet rollback': ['hosts', 'reason', 'ignore-disabled'],
+    'fleet lift': ['hosts'],
   },
   'Work on many machines': {
     fleet: [],

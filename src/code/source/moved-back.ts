@@ -33,8 +33,12 @@ async function isOlder(repo: Repository, wanted: Revision, applied: string): Pro
 export async function refuseMovedBack(repo: Repository, wanted: Revision, applied: string): Promise<void> {
   if (wanted.commit === applied || !(await isOlder(repo, wanted, applied))) return;
   const [from, to] = [applied, wanted.commit].map(shortCommit);
-  throw new Failure('verify', `${wanted.branch} was moved back from ${from} to ${to}, and no signature covers that.`, {
-    kind: 'moved-back',
-    hint: `Push a new signed commit, such as a revert. To take only this machine back: papply pin ${to}`,
-  });
+  throw new Failure(
+    'verify',
+    `${wanted.branch} was moved back from ${from} to ${to}.\nAnyone who can push could do that, so with signatures required it is refused.`,
+    {
+      kind: 'moved-back',
+      hint: `Push a new signed commit, such as a revert. To take only this machine back: papply pin ${to}`,
+    },
+  );
 }

@@ -1,13 +1,12 @@
 import { Flags } from '@oclif/core';
+import { commitArgument } from '../../cli/commit-argument.js';
 import { overruleFlag } from '../../cli/flags.js';
 import { FleetCommand } from '../../cli/fleet-command.js';
 import { fleetFlags, requestFrom, waitFlag } from '../../cli/fleet-flags.js';
 import { rollbackJob } from '../../operator/fleet/jobs/rollback.js';
 import type { HostResult } from '../../operator/fleet/result.js';
-import { usage } from '../../system/failure.js';
-import { clip } from '../../system/text/text.js';
 import { fleetRollbackText } from '../../ui/fleet/tables.js';
-import { revertAdvice } from '../../ui/rollback.js';
+import { REVERT_ADVICE } from '../../ui/rollback.js';
 import { wrapped } from '../../ui/wrap.js';
 
 export default class FleetRollback extends FleetCommand {
@@ -26,18 +25,11 @@ export default class FleetRollback extends FleetCommand {
 
   async run(): Promise<void> {
     const { argv, flags } = await this.parse(FleetRollback);
-    const given = String(argv.shift() ?? '');
-    if (!/^[0-9a-f]{7,64}$/i.test(given)) {
-      throw usage(
-        `${given && `"${clip(given, 80)}" is not a commit. `}Give the commit to reject, and then the hosts.`,
-        'It needs seven hex digits or more. "papply fleet status" shows each host\'s.',
-      );
-    }
-    const commit = given.toLowerCase();
+    const commit = commitArgument(argv.shift(), 'Give the commit to reject, and then the hosts.');
     const { wait } = await requestFrom({ wait: flags.wait });
     const job = rollbackJob({ commit, reason: flags.reason, ignoreDisabled: flags['ignore-disabled'], wait });
     const text = (results: readonly HostResult[]): string =>
-      `${fleetRollbackText(commit, results)}\n${wrapped(revertAdvice(commit))}`;
+      `${fleetRollbackText(commit, results)}\n${wrapped(REVERT_ADVICE)}`;
     await this.dispatch(argv, flags, { job, leading: [commit], slow: true, text });
   }
 }

@@ -17,6 +17,10 @@ export interface StageBranch {
 
 export interface FetchedBranch extends StageBranch {
   subject: string;
+  /** When its tip was committed. */
+  madeAt: string;
+  /** Of its repository. */
+  address: string;
   /** Every commit that it holds. */
   commits: ReadonlySet<string>;
 }
@@ -83,33 +87,50 @@ export async function fetchStages(
   return Promise.all(
     stages.map(async ({ name }, index) => {
       const ref = `refs/stages/${index}`;
-      const [, subject = ''] = (await read(git, 'rev-list', '-1', '--format=%s', ref, '--')).split('\n');
+      const [, madeAt = '', subject = ''] = (await read(git, 'rev-list', '-1', '--format=%cI%n%s', ref, '--')).split(
+        '\n',
+      );
       const commits = (await read(git, 'rev-list', ref, '--')).trimEnd().split('\n');
-      return { name, tip: commits[0] ?? '', subject, commits: new Set(commits) };
+      return { name, tip: commits[0] ?? '', subject, madeAt, address: git.address, commits: new Set(commits) };
     }),
   );
 }
 
+/** Each costs a request, and a fleet can name many from branches that are long gone. */
+const MAX_LOOKUPS = 20;
+const lookups = new WeakMap<OperatorGit, Map<string, boolean>>();
+
+/** Only protocol 2 gives out a commit that no branch holds, and only until the server's next gc. */
+async function fetchByName(git: OperatorGit, commit: string): Promise<boolean> {
+  const known = lookups.get(git) ?? new Map<string, boolean>();
+  lookups.set(git, known);
+  if (!known.has(commit) && known.size < MAX_LOOKUPS) {
+    const fetching = read(
+      git,
+      '-c',
+      'protocol.version=2',
+      'fetch',
+      '--no-tags',
+      '--no-recurse-submodules',
+      'origin',
+      commit,
+    );
+    const answer = await fetching.catch((error: unknown) => {
+      if (!(error instanceof Failure) || error.kind !== 'other') throw error;
+      return ignore(error);
+    });
+    known.set(commit, answer !== undefined);
+  }
+  return known.get(commit) === true;
+}
+
 /** Machines also name commits that are on no stage, such as one that was reworded since. The server may still have those. */
 export function historyOf(git: OperatorGit, stages: readonly FetchedBranch[]): History {
-  const fetch = async (name: string): Promise<string | undefined> => {
-    const fetching = read(git, 'fetch', '--no-tags', '--no-recurse-submodules', 'origin', name);
-    return fetching.then(
-      () => git.history.find(name),
-      (error: unknown) => {
-        if (!(error instanceof Failure) || error.kind !== 'other') throw error;
-        return ignore(error);
-      },
-    );
-  };
-  const found = new Map<string, Promise<string | undefined>>();
   return {
     ...git.history,
     async find(name) {
       if (stages.some(({ commits }) => commits.has(name))) return name;
-      if (!FULL_NAME.test(name)) return git.history.find(name);
-      if (!found.has(name)) found.set(name, fetch(name));
-      return found.get(name);
+      return !FULL_NAME.test(name) || (await fetchByName(git, name)) ? git.history.find(name) : undefined;
     },
   };
 }

@@ -82,9 +82,11 @@ export async function follow(
       last = { ...round, steps: withEarlier(round.steps, last?.steps) };
       onRound(last);
       commit = stillFollowed(commit, round, io);
-      const ahead = round.steps[reached(commit, round)];
+      const stage = reached(commit, round);
+      const ahead = round.steps[stage];
       if (!ahead) return EXIT.ok;
-      if (ahead.state === 'blocked') return EXIT.failed;
+      // If the commit has only just got there, what is blocked is the one before it.
+      if (ahead.state === 'blocked' && round.stages[stage]?.commits.has(commit)) return EXIT.failed;
     }
     if (elapsed() >= seconds) {
       io.emit('notice', `${shortCommit(commit ?? '')} has not reached the last stage in ${formatDuration(seconds)}.`);

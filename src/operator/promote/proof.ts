@@ -8,7 +8,7 @@ import {
   promotionStatusOf,
 } from '../../rules/promotion.js';
 import { plural } from '../../system/text/text.js';
-import { formatDuration } from '../../system/time/duration.js';
+import { formatDuration, secondsSince } from '../../system/time/duration.js';
 import { namesOf, objectionReasons, type Reason, stuckReasons, wayPast } from './reasons.js';
 
 export interface ProofRequired {
@@ -20,9 +20,8 @@ export interface ProofRequired {
   command: readonly string[];
 }
 
-export type HostVerdict = Pick<HostStatus, 'host' | 'standing' | 'detail' | 'soaked'> & {
+export type HostVerdict = Pick<HostStatus, 'host' | 'installation' | 'standing' | 'detail' | 'soaked'> & {
   excused: boolean;
-  installation?: string;
 };
 
 export interface ProofVerdict {
@@ -34,41 +33,61 @@ export interface ProofVerdict {
   canaries: PromotionHost[];
 }
 
+type Counted = HostStatus & { machine: PromotionHost };
+
 const ORDER = Object.keys(EFFECTS);
 
 const isExcusable = ({ standing, began }: HostStatus): boolean => EFFECTS[standing] === 'abstains' && !began;
 
 /** A wait can have no end although each machine is at work. Each is timed by its own clock. */
-function endlessWait(canaries: readonly PromotionHost[], { commit, soak, brings }: Candidate): Reason | undefined {
-  const isOvertaken = ({ status }: PromotionHost): boolean =>
-    status?.evidence.tried.filter((each) => brings(each.commit)).length === TRIED_KEPT &&
-    status.evidence.failedOn.every((each) => !brings(each));
-  if (canaries.some(isOvertaken)) {
-    const text = `${TRIED_KEPT} pushes in a row have each come before the one before was proved.`;
-    return { effect: 'stuck', text, hint: `Pause the pushes for more than ${formatDuration(soak)}, or lower --soak.` };
-  }
-  const waitedBy = ({ status, lastActiveAt }: PromotionHost): number =>
-    (Date.parse(lastActiveAt ?? '') -
-      Date.parse(status?.evidence.tried.find((each) => each.commit === commit)?.at ?? '')) /
-    1000;
-  if (!canaries.some((each) => waitedBy(each) > soak + PATIENCE)) return undefined;
-  return {
-    effect: 'stuck',
-    text: `It has waited for more than ${formatDuration(PATIENCE)} beyond its soak.`,
-    hint: null,
+function endlessWait(canaries: readonly Counted[], { commit, soak, brings }: Candidate): Reason[] {
+  const isOvertaken = ({ machine: { status } }: Counted): boolean => {
+    const { tried = [], failedOn = [] } = status?.evidence ?? {};
+    return tried.filter((each) => brings(each.commit) && !failedOn.includes(each.commit)).length === TRIED_KEPT;
   };
+  const isOverdue = ({ machine: { status, lastActiveAt } }: Counted): boolean => {
+    const began = status?.evidence.tried.find((each) => each.commit === commit)?.at ?? '';
+    return secondsSince(began, Date.parse(lastActiveAt ?? '')) > soak + PATIENCE;
+  };
+  if (canaries.some(isOvertaken)) {
+    const text = `${TRIED_KEPT} pushes in a row have each come before the last one was proved.`;
+    return [
+      { effect: 'stuck', text, hint: `Pause the pushes for more than ${formatDuration(soak)}, or lower --soak.` },
+    ];
+  }
+  const text = `It has waited for more than ${formatDuration(PATIENCE)} beyond its soak.`;
+  return canaries.some(isOverdue) ? [{ effect: 'stuck', text, hint: null }] : [];
 }
 
-function countReason(counted: number, { branch }: Candidate, { minHosts }: ProofRequired): Reason | undefined {
-  if (counted >= minHosts) return undefined;
-  if (counted === 0)
-    return {
-      effect: 'stuck',
-      text: `No machine follows ${branch}, or none that can prove it.`,
-      hint: `Set "branch: ${branch}" on one. It counts from its first run.`,
-    };
-  const text = `It can be proved on ${plural(counted, 'machine')}, and --min-hosts asks for ${minHosts}.`;
-  return { effect: 'stuck', text, hint: `Let more machines follow ${branch}, or give --min-hosts ${counted}.` };
+function tooFew(count: number, { branch }: Candidate, { minHosts }: ProofRequired): Reason[] {
+  if (count >= minHosts) return [];
+  const [text, hint] =
+    count === 0
+      ? [
+          `No machine follows ${branch}, or none that counts.`,
+          `Set "branch: ${branch}" on one. It counts from its first run.`,
+        ]
+      : [
+          `It can be proved on ${plural(count, 'machine')}, and --min-hosts asks for ${minHosts}.`,
+          `Let more machines follow ${branch}, or give --min-hosts ${count}.`,
+        ];
+  return [{ effect: 'stuck', text, hint }];
+}
+
+/** What each machine means for the promotion. One that is `spared` will not prove it, and --tolerate has room for it. */
+function byPart(
+  counted: readonly Counted[],
+  tolerate: number,
+): Record<'against' | 'proved' | 'coming' | 'stuck' | 'spared', Counted[]> {
+  const parts: ReturnType<typeof byPart> = { against: [], proved: [], coming: [], stuck: [], spared: [] };
+  const hasRoom = counted.filter((each) => each.stuck && isExcusable(each)).length <= tolerate;
+  for (const each of counted) {
+    if (each.objections) parts.against.push(each);
+    else if (each.standing === 'proved') parts.proved.push(each);
+    else if (!each.stuck) parts.coming.push(each);
+    else parts[hasRoom && isExcusable(each) ? 'spared' : 'stuck'].push(each);
+  }
+  return parts;
 }
 
 /** Whether the machines have proved the tip of a branch. Time alone proves nothing, so this reads no clock. */
@@ -77,48 +96,34 @@ export async function verdictOn(
   machines: readonly PromotionHost[],
   demands: ProofRequired,
 ): Promise<ProofVerdict> {
-  const counted: (HostStatus & { machine: PromotionHost })[] = [];
+  const { tolerate, minHosts, command } = demands;
+  const counted: Counted[] = [];
   for (const machine of machines) {
     const status = await promotionStatusOf(machine, candidate);
-    if (status) counted.push({ ...status, machine });
+    if (status) counted.push({ ...status, installation: machine.installation, machine });
   }
   counted.sort((a, b) => ORDER.indexOf(a.standing) - ORDER.indexOf(b.standing) || a.host.localeCompare(b.host));
-  const excusable = counted.filter(isExcusable);
-  const isExcused = (each: HostStatus): boolean => excusable.length <= demands.tolerate && isExcusable(each);
-  const proved = counted.filter(({ standing }) => standing === 'proved');
-  const awaited = counted.filter((each) => !each.objections && each.standing !== 'proved' && !isExcused(each));
-  // Once the others have caught up, --tolerate may be enough for those that cannot.
-  const lasting = excusable.filter(({ stuck }) => stuck);
-  const stuck = awaited.filter((each) => each.stuck && !(isExcusable(each) && lasting.length <= demands.tolerate));
-  const coming = counted.filter((each) => !each.objections && !each.stuck && each.standing !== 'proved');
-  const canaries = [...proved, ...coming].map(({ machine }) => machine);
+  const { against, proved, coming, stuck, spared } = byPart(counted, tolerate);
+  const excuses = counted.filter(isExcusable).length <= tolerate;
+  const isExcused = (each: HostStatus): boolean => excuses && isExcusable(each);
+  const canaries = [...proved, ...coming];
+  const awaited = against.length > 0 ? [] : coming.filter((each) => proved.length < minHosts || !isExcused(each));
+  // Nobody can ask a machine that is gone to lift what it holds against the commit.
+  const inTheWay = [...stuck, ...against.filter(({ earlier, machine }) => earlier || machine.stale)];
 
-  const against = objectionReasons(counted);
-  const reasons = [...against, ...stuckReasons(stuck)];
-  const tooFew = reasons.length === 0 && countReason(canaries.length, candidate, demands);
-  if (tooFew) reasons.push(tooFew);
-  const waitedFor = proved.length < demands.minHosts ? coming : coming.filter((each) => !isExcused(each));
-  const endless =
-    against.length === 0 && waitedFor.some(({ onSchedule }) => !onSchedule) && endlessWait(canaries, candidate);
-  if (against.length === 0 && waitedFor.length > 0)
-    reasons.push({ effect: 'waiting', text: `It is not yet proved on ${namesOf(waitedFor)}.`, hint: null });
-  if (endless) reasons.push(endless);
-  const blockers = [
-    ...stuck,
-    ...counted.filter(({ objections, earlier, machine }) => objections && (earlier || machine.stale)),
+  const reasons: Reason[] = [
+    ...objectionReasons(against),
+    ...stuckReasons(stuck),
+    ...(inTheWay.length > 0 ? [wayPast(inTheWay, command)] : []),
+    ...tooFew(counted.length - spared.length, candidate, demands),
+    ...(awaited.some(({ onSchedule }) => !onSchedule) ? endlessWait(canaries, candidate) : []),
   ];
-  if (blockers.length > 0) reasons.push(wayPast(blockers, demands.command));
-
+  if (awaited.length > 0)
+    reasons.push({ effect: 'waiting', text: `It is not yet proved on ${namesOf(awaited)}.`, hint: null });
   const hosts = counted.map((each): HostVerdict => {
-    const { host, standing, detail, soaked, machine } = each;
-    return {
-      host,
-      ...(machine.twin && { installation: machine.installation }),
-      standing,
-      detail,
-      soaked,
-      excused: isExcused(each),
-    };
+    const { host, installation, standing, soaked, began } = each;
+    const detail = each.detail ?? (began && tolerate > 0 ? 'not excused, since it began this code' : undefined);
+    return { host, installation, standing, detail, soaked, excused: isExcused(each) };
   });
-  return { reasons, hosts, canaries };
+  return { reasons, hosts, canaries: canaries.map(({ machine }) => machine) };
 }

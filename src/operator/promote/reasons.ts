@@ -1,9 +1,11 @@
 // Why machines hold a promotion up, and what would end that.
+
 import { answersText } from '../../contract/bad-change.js';
 import type { HostStatus, Objection, PromotionStatus } from '../../rules/promotion.js';
 import { groupBy } from '../../system/group-by.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { oneLine, shortCommit, someOf } from '../../system/text/text.js';
+import { labelOf } from '../fleet/result.js';
 
 /** One thing that keeps a commit from the next branch. One that is `stuck` is no fault of it, but needs a person too. */
 export interface Reason {
@@ -17,16 +19,19 @@ export interface Reason {
 const NAMES_IN_REASON = 3;
 const NAMES_IN_COMMAND = 12;
 
-const hostsIn = (standings: readonly HostStatus[]): string[] => [
-  ...new Set(standings.map(({ host }) => oneLine(host))),
+const namesIn = (standings: readonly HostStatus[]): string[] => [
+  ...new Set(standings.map((each) => oneLine(labelOf(each)))),
 ];
 
 export function namesOf(standings: readonly HostStatus[]): string {
-  return someOf(hostsIn(standings), NAMES_IN_REASON);
+  return someOf(namesIn(standings), NAMES_IN_REASON);
 }
 
-function fleetCommand(words: string, standings: readonly HostStatus[]): string {
-  return shellJoin(['papply', 'fleet', ...words.split(' '), ...hostsIn(standings).slice(0, NAMES_IN_COMMAND)]);
+/** A command for the user to paste. A machine chooses its own name, which must not become a flag there. */
+export function fleetCommand(words: string, hosts: readonly Pick<HostStatus, 'host'>[]): string {
+  const names = [...new Set(hosts.map(({ host }) => oneLine(host)))];
+  const fits = names.length <= NAMES_IN_COMMAND && !names.some((name) => name.startsWith('-'));
+  return shellJoin(['papply', 'fleet', ...words.split(' '), ...(fits ? names : ['--hosts', 'FILE'])]);
 }
 
 function objectionReason(objection: Objection, by: readonly HostStatus[]): Reason {
@@ -41,18 +46,20 @@ function objectionReason(objection: Objection, by: readonly HostStatus[]): Reaso
     const hint = `The commit may be the cause, and no fix can get there. To see why: ${fleetCommand('show', by.slice(0, 1))}`;
     return blocked(`Since it was applied, runs have failed before they got code on ${names}.`, hint);
   }
-  const { kind, change, files } = objection;
+  const { kind, change } = objection;
   const short = oneLine(shortCommit(change.commit));
   const text =
     kind === 'rejected'
       ? `${short} was rejected by ${names}.`
       : `With ${short}, ${oneLine(someOf(change.resources ?? [], 2)) || 'a resource'} failed to refresh on ${names}.`;
-  const changed = files.length > 1 ? `one of its files (${someOf(files, NAMES_IN_REASON)})` : files[0];
-  const until = answersText({ commit: short, base: files.length > 0 ? null : undefined }, changed && oneLine(changed));
-  // An installation that is gone can lift nothing.
   const alive = by.filter(({ earlier }) => !earlier);
-  const lift = alive.length > 0 ? `\nTo lift it: ${fleetCommand('run --ignore-rejected', alive)}` : '';
-  return blocked(text, `That stands until ${until}.${lift}`);
+  const hint = [
+    `That stands until ${answersText(change)}.`,
+    alive.length > 0 && `To lift it: ${fleetCommand(`lift ${short}`, alive)}`,
+    alive.length < by.length &&
+      "To lift it for an earlier installation, delete that one's .installation file in the store.",
+  ];
+  return blocked(text, hint.filter(Boolean).join('\n'));
 }
 
 /** One reason for each thing that machines hold against the commit. */
@@ -82,7 +89,7 @@ const WHEN_STUCK: Partial<Record<PromotionStatus, Advice>> = {
     'Look at the machine first.',
   ],
   failing: (hosts) => [
-    `Runs keep failing on ${namesOf(hosts)}.`,
+    `The last run failed on ${namesOf(hosts)}, and not for the commit.`,
     `To see why: ${fleetCommand('show', hosts.slice(0, 1))}`,
   ],
   restricted: (hosts) => [
@@ -100,12 +107,16 @@ const WHEN_STUCK: Partial<Record<PromotionStatus, Advice>> = {
 
 /** The way past machines that will not answer. `command` is the one that is running. */
 export function wayPast(standings: readonly HostStatus[], command: readonly string[]): Reason {
-  const names = hostsIn(standings).slice(0, NAMES_IN_COMMAND);
-  const without = shellJoin([...command, ...names.flatMap((host) => ['--ignore-host', host])]);
-  const mayHaveDied = standings.filter(({ began }) => began);
+  const without = shellJoin([
+    ...command,
+    ...namesIn(standings)
+      .slice(0, NAMES_IN_COMMAND)
+      .flatMap((name) => ['--ignore-host', name]),
+  ]);
+  const mayHaveDied = standings.filter(({ began, standing }) => began && standing === 'silent');
   const text =
     mayHaveDied.length > 0
-      ? `This code may be what stopped ${namesOf(mayHaveDied)}, so --tolerate is no excuse.`
+      ? `${namesOf(mayHaveDied)} had begun to apply this code, and may have died of it.`
       : `It will not get past ${namesOf(standings)} by itself.`;
   return { effect: 'stuck', text, hint: `If the commit is not to blame, go on with:\n  ${without}` };
 }

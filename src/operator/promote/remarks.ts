@@ -4,9 +4,9 @@ import type { Status } from '../../contract/status.js';
 import { coverageGaps } from '../../rules/coverage.js';
 import { followedBranch, progressWith } from '../../rules/machine-state.js';
 import type { PromotionHost } from '../../rules/promotion.js';
-import { shellJoin } from '../../system/process/shell.js';
 import { oneLine, plural, shortCommit, shortRef, someOf } from '../../system/text/text.js';
 import type { StageBranch } from './branches.js';
+import { fleetCommand } from './reasons.js';
 
 export interface Remarks {
   /** The later branch will get something that no canary has run. A promotion with one is never quiet. */
@@ -27,13 +27,16 @@ function followersOf({ name }: StageBranch, machines: readonly PromotionHost[]):
 
 /** What was promoted can still fail where no canary was like the machine. */
 export function failingNotes(stage: StageBranch, machines: readonly PromotionHost[]): string[] {
-  const hosts = followersOf(stage, machines).flatMap(({ host, status }) =>
-    status && progressWith(stage.tip, status) === 'failed' ? host : [],
+  const failing = followersOf(stage, machines).filter(
+    ({ status }) => status && progressWith(stage.tip, status) === 'failed',
   );
-  const [first] = hosts;
-  if (!first) return [];
-  const text = `${shortCommit(stage.tip)} failed on, or was rejected by, ${plural(hosts.length, 'machine')} of ${stage.name}: ${listed(hosts, 3)}.`;
-  return [`${text}\nTo see why: ${shellJoin(['papply', 'fleet', 'show', oneLine(first)])}`];
+  if (failing.length === 0) return [];
+  const names = listed(
+    failing.map(({ host }) => host),
+    3,
+  );
+  const text = `${shortCommit(stage.tip)} failed on, or was rejected by, ${plural(failing.length, 'machine')} of ${stage.name}: ${names}.`;
+  return [`${text}\nTo see why: ${fleetCommand('show', failing.slice(0, 1))}`];
 }
 
 export function remarksOn(

@@ -3,6 +3,7 @@ import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { EXIT, type Failure, messageOf } from '../../system/failure.js';
 import { stopwatch } from '../../system/time/duration.js';
+import { labelOf } from '../fleet/result.js';
 import { type FetchedBranch, fetchStages, historyOf, listStages, type StageBranch } from './branches.js';
 import type { OperatorGit } from './operator-git.js';
 import type { ProofRequired } from './proof.js';
@@ -23,6 +24,8 @@ export interface RoundOptions extends ProofRequired {
   /** Earliest first. */
   branches: readonly string[];
   dryRun: boolean;
+  /** Level branches are not reported, so their machines need not be asked. */
+  quiet: boolean;
   /** The machines to leave out, by certname or short name. */
   ignoredHosts: readonly string[];
   look(io: Io): Promise<PromotionHost[]>;
@@ -57,29 +60,36 @@ function refusal({ message, hint, kind }: Failure): Reason {
   return { effect: 'blocked', text: message, hint, ...(kind === 'outage' && { outage: true }) };
 }
 
-async function lookAtMachines(
+/** A short name will do, if only one machine has it. */
+function machinesCalled(name: string, machines: readonly PromotionHost[]): PromotionHost[] {
+  const exact = machines.filter((each) => each.host === name || labelOf(each) === name);
+  const short = machines.filter(({ host }) => host.split('.')[0] === name);
+  return exact.length > 0 || new Set(short.map(({ host }) => host)).size > 1 ? exact : short;
+}
+
+export async function lookAtMachines(
   { look, ignoredHosts }: RoundOptions,
   io: Io,
 ): Promise<{ machines: PromotionHost[] } & LeftOut> {
   const all = await look(io);
   io.signal.throwIfAborted();
-  const isIgnored = ({ host }: PromotionHost): boolean =>
-    ignoredHosts.some((name) => name === host || name === host.split('.')[0]);
+  const ignored = new Set(ignoredHosts.flatMap((name) => machinesCalled(name, all)));
+  const isIgnored = (machine: PromotionHost): boolean => ignored.has(machine);
   return {
     machines: all.filter((each) => !each.stray && !isIgnored(each)),
     otherRepositories: [],
-    ignoredHosts: [...new Set(all.filter(isIgnored).map(({ host }) => host))],
+    ignoredHosts: [...new Set(all.filter(isIgnored).map(labelOf))],
     strayFiles: all.filter(({ stray }) => stray).map(({ host }) => `${host}.json`),
   };
 }
 
 /** With nothing to promote, machines that cannot be asked are no failure. */
 async function levelRound(stages: readonly StageBranch[], options: RoundOptions, io: Io): Promise<Round> {
-  const { machines = [] } =
-    (await lookAtMachines(options, io).catch((error: unknown) => {
-      io.signal.throwIfAborted();
-      io.emit('warning', `papply cannot tell how the machines are. ${messageOf(error)}`);
-    })) ?? {};
+  const warn = (error: unknown): undefined => {
+    io.signal.throwIfAborted();
+    io.emit('warning', `papply cannot tell how the machines are. ${messageOf(error)}`);
+  };
+  const machines = (!options.quiet && (await lookAtMachines(options, io).catch(warn))?.machines) || [];
   return { ...NOTHING_LEFT_OUT, steps: pairsOf(stages).map(([from, to]) => level(from, to, machines)), stages: [] };
 }
 

@@ -9,6 +9,7 @@ import type { FetchedBranch, StageBranch } from './branches.js';
 import { type HostVerdict, type ProofRequired, verdictOn } from './proof.js';
 import type { Reason } from './reasons.js';
 import { failingNotes, type Remarks, remarksOn } from './remarks.js';
+import { looksAlike } from './same-repository.js';
 
 /** One stage, the next, and the first of all, where every change has to come in. */
 export interface Move {
@@ -43,9 +44,18 @@ export function level(
 ): PromotionStep {
   const reason = `${to.name} is level with ${from.name}.`;
   return {
-    ...{ from: from.name, to: to.name, commit: from.tip, subject: from.subject ?? null },
-    ...{ state: 'level', reason, hint: null, reasons: [], stuck: false, hosts: [] },
-    ...{ warnings: [], notes: failingNotes(to, machines) },
+    from: from.name,
+    to: to.name,
+    commit: from.tip,
+    subject: from.subject ?? null,
+    state: 'level',
+    reason,
+    hint: null,
+    reasons: [],
+    stuck: false,
+    hosts: [],
+    warnings: [],
+    notes: failingNotes(to, machines),
   };
 }
 
@@ -100,7 +110,14 @@ export function candidateFor({ from, to }: Move, soak: number, history: History)
     return answer;
   };
   return {
-    ...{ branch: from.name, commit: from.tip, soak, onto: to.tip, unanswered },
+    branch: from.name,
+    commit: from.tip,
+    madeAt: from.madeAt,
+    soak,
+    onto: to.tip,
+    unanswered,
+    exists: async (commit) => (await history.find(commit)) !== undefined,
+    mayBeMirror: (repo) => !looksAlike(repo, from.address),
     brings: (commit) => from.commits.has(commit) && !to.commits.has(commit),
     isPromoted: (commit) => to.commits.has(commit),
   };

@@ -10,6 +10,7 @@ import type { Ledger } from './shape.js';
 const REJECTIONS_KEPT = 100;
 const FAILED_REFRESHES_KEPT = 20;
 const COMMITS_KEPT = 20;
+const FILES_KEPT = 3;
 
 function newestOf(...lists: (readonly string[] | undefined)[]): string[] {
   return [...new Set(lists.flatMap((list) => list ?? []))].slice(0, COMMITS_KEPT);
@@ -64,18 +65,12 @@ export function withFindings(ledger: Ledger, findings: readonly Finding[]): Ledg
   const isSame = (a: BadChange, b: BadChange): boolean =>
     a.commit === b.commit && a.base === b.base && a.namedOn === b.namedOn;
   const marked = <T extends BadChange>(change: T): T => {
-    const found = findings.filter(
-      ({ commit, carries }) => !isKnownToCarry(commit, change) && carries.some((each) => isSame(each, change)),
+    const found = findings.flatMap(({ commit, carries }) =>
+      carries.filter((each) => isSame(each, change)).map(({ files }) => ({ commit, files })),
     );
-    return found.length > 0
-      ? {
-          ...change,
-          carriers: newestOf(
-            found.map(({ commit }) => commit),
-            change.carriers,
-          ),
-        }
-      : change;
+    const later = found.map(({ commit }) => commit).filter((commit) => !isKnownToCarry(commit, change));
+    if (found.length === 0) return change;
+    return { ...change, files: found[0]?.files?.slice(0, FILES_KEPT), carriers: newestOf(later, change.carriers) };
   };
   return {
     ...ledger,

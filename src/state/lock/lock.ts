@@ -27,7 +27,7 @@ export interface HeldLock {
 
 export interface Claim {
   id: string;
-  command: 'run' | 'fetch' | 'plan' | 'pin' | 'rollback';
+  command: 'run' | 'fetch' | 'plan' | 'pin' | 'rollback' | 'lift';
   /** Seconds to wait for a run in progress. */
   wait: number;
   /** The Puppet agent's run lock, to take as well. */

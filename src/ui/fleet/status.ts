@@ -2,6 +2,8 @@ import type { Current } from '../../contract/status.js';
 import { waitingText } from '../../operator/fleet/jobs/held.js';
 import { type HostResult, labelOf } from '../../operator/fleet/result.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
+import { failedRefreshesNow } from '../../rules/machine-state.js';
+import { someOf } from '../../system/text/text.js';
 import { branchCell, commitCell } from '../run.js';
 import { ago, disabledText, pinText } from '../status.js';
 import { coloursFor } from '../terminal.js';
@@ -9,13 +11,19 @@ import { wrapped } from '../wrap.js';
 import { asPrintable, type Remark, remarks, totalsText } from './summary.js';
 import { type Columns, hostTable } from './tables.js';
 
-type TableRow = HostResult & { onRejected?: boolean; code?: Partial<Current> };
+type TableRow = HostResult & { onRejected?: boolean; unrefreshed?: string[]; code?: Partial<Current> };
 
-/** Why hosts are disabled, pinned, or hold a commit back. */
-function holds(results: readonly HostResult[]): Remark[] {
+/** Why hosts are disabled or pinned, hold a commit back, or have a refresh that failed. */
+function holds(results: readonly TableRow[]): Remark[] {
   return [
     ...results.map((it): Remark => [labelOf(it), it.disabled && `Disabled: ${disabledText(it.disabled)}`]),
     ...results.map((it): Remark => [labelOf(it), it.pin && `Pinned: ${pinText(it.pin)}`]),
+    ...results.map(
+      ({ unrefreshed = [], ...it }): Remark => [
+        labelOf(it),
+        unrefreshed.length > 0 ? `Failed to refresh, and not refreshed since: ${someOf(unrefreshed)}` : undefined,
+      ],
+    ),
     ...results.map((it): Remark => [labelOf(it), it.waiting && waitingText(it.waiting, it.rejected ?? [])]),
   ];
 }
@@ -28,6 +36,7 @@ function notes(row: TableRow): string {
     // Otherwise the outcome says so.
     unhealthy: run?.rolledBack && run.health?.ok === false,
     rejected: onRejected,
+    'refresh failed': row.unrefreshed?.length,
     behind: behind && !waiting,
     'held back': waiting,
     'tried folder': triedFolder,
@@ -41,7 +50,8 @@ function notes(row: TableRow): string {
 /** The rest of a machine is not shown, and would only slow a large fleet down. */
 function shownOf({ status, recentRuns, earlier, lastRun, run, ...result }: Machine): TableRow {
   const code = { ...status?.current, branch: result.onBranch };
-  return { ...result, code, run: run && { ...run, changes: [], refreshes: [] } };
+  const unrefreshed = status ? failedRefreshesNow(status).flatMap(({ resources }) => resources) : [];
+  return { ...result, code, unrefreshed, run: run && { ...run, changes: [], refreshes: [] } };
 }
 
 /** The totals are of `all`, however few are `listed`. */

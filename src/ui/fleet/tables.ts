@@ -68,7 +68,7 @@ export function fleetRollbackText(commit: string, results: readonly HostResult[]
   const lines = [
     results.every(({ outcome }) => outcome === 'stayed') && `None of these hosts had ${shortCommit(commit)}.`,
     rejecting.length > 0 &&
-      `${shortCommit(commit)} is rejected on ${plural(rejecting.length, 'host')}. Runs hold it back until ${answersText({ commit, base: null })}.`,
+      `${shortCommit(commit)} is rejected on ${plural(rejecting.length, 'host')}. Its change is held back until ${answersText({ commit, base: null })}.`,
   ];
   return [hostTable(results, columns), wrapped(lines.filter(Boolean).join('\n'))].filter(Boolean).join('\n\n');
 }

@@ -13,7 +13,14 @@ const ANSWERED = repo.commit([OLD], { 'a.pp': 'bad' });
 const UNDER = repo.commit([ANSWERED], { 'a.pp': 'fixed', 'b.pp': 'new' });
 const TIP = repo.commit([UNDER], { 'README.md': 'new' });
 const NEWER = repo.commit([TIP], { 'site.pp': 'newer' });
-const stage = (name, tip) => ({ name, tip, subject: '', commits: repo.ancestorsOf(tip) });
+const stage = (name, tip) => ({
+  name,
+  tip,
+  subject: '',
+  madeAt: timeIn(-2 * 86_400),
+  address: '/srv/git/puppet.git',
+  commits: repo.ancestorsOf(tip),
+});
 
 const on = (commit, how = {}, { run = {}, evidence = {}, stale = false, state = 'OK', ...more } = {}) => {
   const good = goodStatus(commit, how);
@@ -37,6 +44,9 @@ const CASES = [
   ['that has polled since', on(TIP, { soaked: 0 }, { lastCheckAt: timeIn(3660) }), 'soaking'],
   ['that only ever polls', on(TIP, { soaked: 0 }, { lastCheckAt: timeIn(9000) }), 'restricted stuck'],
   ['on the commit before', on(OLD), 'behind excusable'],
+  ['whose mirror lacks it for a day', on(OLD, { repo: 'mirror:control' }), 'restricted stuck excusable'],
+  ['silent since a commit that the server has lost', on('f'.repeat(40), {}, { stale: true }), 'silent stuck'],
+  ['that tried such a commit long ago', on(OLD, {}, { evidence: tried(OLD, 'f'.repeat(40)) }), 'behind excusable'],
   ['on a commit under it', on(UNDER), 'behind'],
   ['half way through it', on(OLD, {}, { current: { commit: TIP }, running: {}, run: failed() }), 'soaking'],
   ['long gone', on(OLD, {}, { stale: true }), 'silent stuck excusable'],
@@ -107,6 +117,7 @@ const CASES = [
   ['that was reinstalled', reinstalled(on(OLD)), 'proved'],
   ['that may have a twin that failed', reinstalled(on(TIP, {}, { evidence: against(TIP) })), 'failed'],
   ['reinstalled long after it failed', reinstalled(on(TIP, {}, { evidence: against(TIP), stale: true })), 'proved'],
+  ['wiped long after a refresh failed', reinstalled(on(TIP, {}, { ...unrefreshed(UNDER), stale: true })), 'failed'],
   ['reinstalled long after a rollback', reinstalled(on(OLD, {}, { ...rejected(UNDER), stale: true })), 'rejected'],
   ['with 1.0.0', { status: null, outcome: 'failed', tooOld: true }, 'unreadable stuck'],
   ['that never checked in', { status: null, outcome: 'missing' }, 'missing stuck excusable'],
@@ -133,7 +144,7 @@ test.each(CASES)('a machine %s', async (_, machine, expected) => {
 });
 
 test.each([
-  [[], {}, 'stuck', 'No machine follows canary, or none that can prove it.'],
+  [[], {}, 'stuck', 'No machine follows canary, or none that counts.'],
   [[proved, proved], {}, 'promoted', 'It has been good on 2 machines for at least 1h.'],
   [[soaking], { soak: 0 }, 'promoted', 'It has been good on 1 machine.'],
   [[proved, silent], {}, 'stuck', 'web2 went silent.\nIt will not get past web2 by itself.'],
@@ -159,21 +170,27 @@ test('a blocked step has every reason, each with what would end it', async () =>
     on(TIP, {}, { evidence: against(TIP) }),
     on(TIP, {}, { stale: true }),
   ];
-  const { state, reasons } = await step(machines, {}, hotfix);
+  const { state, reasons } = await step(machines, { minHosts: 5 }, hotfix);
   const short = UNDER.slice(0, 7);
-  const answers = `reverts ${short}, changes one of its files (a.pp, b.pp), or has "Fixes: ${short}" in its message`;
+  const answers = `reverts it, changes one of its files, such as a.pp or b.pp, or has "Fixes: ${short}" in its message`;
   expect([state, ...reasons.map(({ text, hint }) => [text, hint])]).toEqual([
     'blocked',
     ['production has 1 commit that canary lacks.', expect.stringContaining('git merge origin/production')],
     [
       `${short} was rejected by web1.`,
-      `That stands until a commit ${answers}.\nTo lift it: papply fleet run --ignore-rejected web1`,
+      `That stands until a commit ${answers}.\nTo lift it: papply fleet lift ${short} web1`,
     ],
     [`With ${short}, Service[shop] failed to refresh on web2.`, expect.stringContaining(answers)],
     ['It failed on web3.', expect.stringContaining('Push a fix')],
     ['web4 went silent.', expect.stringContaining('delete its file')],
-    [expect.stringContaining('--tolerate is no excuse'), expect.stringContaining('papply promote --ignore-host web4')],
+    [expect.stringContaining('may have died of it'), expect.stringContaining('papply promote --ignore-host web4')],
+    [expect.stringContaining('--min-hosts asks for 5'), expect.stringContaining('--min-hosts 4')],
   ]);
+});
+
+test("a machine's name never becomes a flag in a command to paste", async () => {
+  const { hint } = await step([{ ...on(OLD, {}, { pin: forGood }), host: '--branch=other' }]);
+  expect(hint).toContain('papply fleet unpin --hosts FILE');
 });
 
 test('a wait is stuck once pushes keep overtaking it, or it has lasted for a day, unless a window explains that', async () => {

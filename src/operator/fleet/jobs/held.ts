@@ -26,11 +26,12 @@ export function waitingText(
   if (until) return `${what} until its window opens, at ${clockTime(until)}.`;
   const rejection = commit ? rejectionOf({ rejected }, commit) : undefined;
   return [
-    `${what} until ${answersText(rejection ?? { commit: '' })}.`,
+    `${what}.`,
     rejection
       ? `${shortCommit(rejection.commit)} was rejected ${describeHold({ ...rejection, until: null })}.`
       : `The reason is "${reason}".`,
     ...(rejection?.reason ? [`Reason: ${rejection.reason}`] : []),
+    ...(rejection ? [`That stands until ${answersText(rejection)}.`] : []),
   ].join('\n');
 }
 

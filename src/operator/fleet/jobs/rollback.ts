@@ -1,3 +1,4 @@
+import * as z from 'zod/mini';
 import { holdsOneCommit } from '../../../contract/hold.js';
 import type { ReadRecord } from '../../../contract/run-record.js';
 import type { Status } from '../../../contract/status.js';
@@ -66,5 +67,15 @@ export function rollbackJob({ commit, reason, ignoreDisabled, wait: seconds }: F
     const left = isOn(status, commit) ? (await statusOf(session)).lastWholeRun : null;
     if (left?.heldBack === 'rejected') return afterRun(left, commit);
     return withNotes({ outcome: 'stayed', run, error: null }, folderNote(status, commit));
+  };
+}
+
+const liftReply = z.object({ lifted: z.array(z.string()) });
+
+/** The job of `fleet lift`. */
+export function liftJob(commit: string): HostJob {
+  return async (session) => {
+    const { lifted } = await session.act(['lift', startedByFlag(), commit], liftReply);
+    return { outcome: lifted.length > 0 ? 'changed' : 'unchanged', run: null, error: null };
   };
 }

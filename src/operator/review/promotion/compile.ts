@@ -54,7 +54,7 @@ function obstacleIn({ error, nodes, syntaxErrors }: Diff, { from, to }: Move): R
   );
   const shown = [...syntaxErrors, ...errors].slice(0, ERRORS_SHOWN);
   const advice = error.hint?.replaceAll('\n', ' ') ?? `Push a fix to ${from.name}.`;
-  const command = `papply diff ${shortCommit(to.tip)} ${shortCommit(from.tip)} --facts FILE|DIR`;
+  const command = `papply diff ${shortCommit(to.tip)} ${shortCommit(from.tip)} --facts NODES`;
   return {
     effect: 'blocked',
     text: [`The nodes of ${to.name} were compiled. ${error.message}`, ...shown].join('\n'),
