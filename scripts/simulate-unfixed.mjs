@@ -23,7 +23,11 @@ const FIXES = {
     'isKnown || counts(change) ? await',
     'isKnown ? await',
   ],
-  'a rewording answers a change': ['rules/bad-change.ts', '!(hasCommit || mayBeRewritten)', '!hasCommit'],
+  'a rewording answers a change': [
+    'rules/bad-change.ts',
+    '!(hasCommit || (mayBeRewritten && files.length > 0))',
+    '!hasCommit',
+  ],
   'a rollback ignores the commits on top': [
     'agent/rollback-target.ts',
     'if (commit === current.commit) return',
@@ -61,7 +65,7 @@ const FIXES = {
   'a new twin hides an older failure': ['rules/promotion.ts', 'objections.length > 0 || stale', 'true'],
   'a reinstall answers a rejection': [
     'rules/promotion.ts',
-    "each.kind === 'rejected' ? !candidate.isPromoted(each.change.commit) : !stale",
+    "'change' in each ? !candidate.isPromoted(each.change.commit) : !stale",
     '!stale',
   ],
   'being stuck is quiet': ['operator/promote/round.ts', "'blocked' || stuck ||", "'blocked' ||"],
