@@ -25,7 +25,7 @@ const FIXES = {
   ],
   'a rewording answers a change': [
     'rules/bad-change.ts',
-    '!(hasCommit || (mayBeRewritten && files.length > 0))',
+    '!hasCommit && !(await mayBeRewritten(tip, diff, history))',
     '!hasCommit',
   ],
   'a rollback ignores the commits on top': [
@@ -41,8 +41,8 @@ const FIXES = {
   'a reworded Fixes line counts as new': ['rules/bad-change.ts', '> times(old, name)', '> 0'],
   'a rebase from further back answers a change': [
     'rules/bad-change.ts',
-    '!(await history.contains(commit, tip))',
-    'false',
+    'if (!fork) return',
+    'if (!fork || !(await history.contains(tip, from))) return',
   ],
   'a rollback goes by the order of its runs': [
     'agent/rollback-target.ts',

@@ -128,6 +128,11 @@ const TIMES = [
     'RECONNECT_SECONDS in operator/fleet/session.ts',
   ],
   ['a promotion beyond its soak, before it is stuck', time, 'PATIENCE in rules/promotion.ts'],
+  [
+    "a tip's age, before a machine with another address that lacks it is stuck",
+    time,
+    'MAX_MIRROR_LAG in rules/promotion.ts',
+  ],
   ['pushes that overtake one another, before it is stuck', count, 'TRIED_KEPT in rules/evidence.ts'],
   ['an outage during `promote --wait`', time, 'MAX_OUTAGE_SECONDS in operator/promote/promote.ts'],
 ];

@@ -1,7 +1,8 @@
-import { isKnownToCarry } from '../contract/bad-change.js';
+import { type BadChange, isKnownToCarry } from '../contract/bad-change.js';
 import type { Rejection } from '../contract/hold.js';
 import type { ReadRecord } from '../contract/run-record.js';
 import type { StartedBy } from '../contract/started-by.js';
+import { forgetFailures } from '../state/evidence.js';
 import { noteEvent } from '../state/history/events.js';
 import { lastWholeRun } from '../state/history/store.js';
 import { lastApplied } from '../state/ledger/ledger.js';
@@ -42,16 +43,26 @@ export function reject(rejection: Rejection, from: StartedBy | undefined, paths:
   return inLedger() ?? rejection;
 }
 
-/** Lifts the rejections, or the failed refreshes, whose changes a commit has. Returns their commits. */
+/** Lifts the rejections, or the failed refreshes, whose changes a commit has. Returns what it lifted. */
 export function lift(
   list: LiftedList,
   commit: string,
   from: StartedBy | undefined,
   paths: Paths,
   emit: Emit,
-): string[] {
+): BadChange[] {
   const lifted = readLedger(paths)[list].filter((each) => isKnownToCarry(commit, each));
   if (lifted.length > 0) updateLedger(paths, { kind: 'lifted', list, commit }, emit);
   for (const { commit: ref } of lifted) noteEvent(paths, { kind: 'accepted', from, ref }, emit);
-  return lifted.map((each) => each.commit);
+  return lifted;
+}
+
+/** `papply lift`. Going back from a commit counts as a failure on it too. Returns the commits whose changes were lifted. */
+export function liftAll(commit: string, from: StartedBy | undefined, paths: Paths, emit: Emit): string[] {
+  const lifted = (['rejected', 'failedRefreshes'] as const).flatMap((list) => lift(list, commit, from, paths, emit));
+  forgetFailures(
+    lifted.flatMap((each) => [each.commit, ...(each.carriers ?? [])]),
+    paths,
+  );
+  return [...new Set(lifted.map((each) => each.commit))];
 }

@@ -49,7 +49,8 @@ export function commitMeant(named: string | undefined, ledger: Ledger, paths: Pa
   const known = [...ledger.applied, ...allReleases(paths), ...ledger.rejected, ...ledger.failedRefreshes].map(
     ({ commit }) => commit,
   );
-  return known.find((commit) => commit.startsWith(start)) ?? start;
+  const carriers = [...ledger.rejected, ...ledger.failedRefreshes].flatMap((each) => each.carriers ?? []);
+  return [...known, ...carriers].find((commit) => commit.startsWith(start)) ?? start;
 }
 
 export interface Target {

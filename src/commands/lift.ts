@@ -1,6 +1,6 @@
 import { Args } from '@oclif/core';
 import { withMachineLock } from '../agent/lock.js';
-import { lift } from '../agent/rejections.js';
+import { liftAll } from '../agent/rejections.js';
 import { commitMeant } from '../agent/rollback-target.js';
 import { settingFlags } from '../cli/flags.js';
 import { holdFlags, StateCommand } from '../cli/state-command.js';
@@ -29,10 +29,9 @@ export default class Lift extends StateCommand {
     const commit = commitMeant(args.commit, readLedger(paths), paths);
     const wait = origins.wait.source === 'default' ? MAX_WAIT : settings.wait;
     const lifted = await withProgress({ json: this.json, debug: settings.debug }, (io) =>
-      withMachineLock({ id: runId(), command: 'lift', wait }, paths, io, async () => {
-        const lists = ['rejected', 'failedRefreshes'] as const;
-        return [...new Set(lists.flatMap((list) => lift(list, commit, flags['started-by'], paths, io.emit)))];
-      }),
+      withMachineLock({ id: runId(), command: 'lift', wait }, paths, io, async () =>
+        liftAll(commit, flags['started-by'], paths, io.emit),
+      ),
     );
     await this.announce(null, settings);
     const none = `This machine holds nothing against ${shortCommit(commit)}.`;

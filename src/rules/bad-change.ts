@@ -9,6 +9,8 @@ export interface History {
   parentOf(commit: string): Promise<string | undefined>;
   /** Whether `commit` is `tip`, or comes before it. */
   contains(tip: string, commit: string): Promise<boolean>;
+  /** The newest commit that both have. */
+  mergeBase(one: string, other: string): Promise<string | undefined>;
   /** The files that differ. With no `from`, all that `to` has. */
   filesBetween(from: string | undefined, to: string): Promise<string[]>;
   /** The files that commits on top of `commit` have changed, up to `tip`. Merges do not count. */
@@ -89,7 +91,7 @@ async function isNamedAsFixed(
 async function hasChangeOf(commit: string, tip: string, history: History): Promise<boolean> {
   if (!(await history.contains(tip, commit))) return false;
   const parent = await history.parentOf(commit);
-  const files = await history.filesBetween(parent, commit);
+  const files = (await history.filesBetween(parent, commit)).filter(isCode);
   if (parent && files.length > 0 && !overlaps(files, await history.filesBetween(parent, tip))) return false;
   const later = await history.log(commit, tip);
   const revertsOf = (target: string): string[] =>
@@ -119,6 +121,14 @@ async function hasNewVersion(
   return true;
 }
 
+/** A tip that lacks the commit can have its change only if it has changed the same files since their lines parted. */
+async function mayBeRewritten(tip: string, { from, files }: Diff, history: History): Promise<boolean> {
+  // A cache with no history has no merge base.
+  const fork = from && ((await history.mergeBase(tip, from)) ?? from);
+  if (!fork) return false;
+  return overlaps(files, [...(await history.filesBetween(fork, tip)), ...(await history.filesChangedOnTop(fork, tip))]);
+}
+
 /**
  * The files of a bad change, if `tip` has it and nothing has answered it. A later commit answers it by changing one of
  * them, as a revert does, or by naming it in a "Fixes:" line. Rewording or rebasing the commit answers nothing.
@@ -126,23 +136,21 @@ async function hasNewVersion(
 export async function unansweredIn(tip: string, change: BadChange, history: History): Promise<string[] | undefined> {
   const commit = await history.find(change.commit);
   if (!commit) return undefined;
-  const { from, files } = await diffOf(commit, change, history);
+  const diff = await diffOf(commit, change, history);
+  const { files } = diff;
   // What lay on top of the commit when a person named it had not answered it.
   const namedOn = change.namedOn && (await history.find(change.namedOn));
   const asOf = namedOn && (await hasChangeOf(commit, namedOn, history)) ? namedOn : commit;
   const hasCommit = await history.contains(tip, commit);
   if (hasCommit && (await history.contains(asOf, tip))) return files;
-  // A rebase can begin before `from`.
-  const mayBeRewritten =
-    from !== undefined && ((await history.contains(tip, from)) || !(await history.contains(commit, tip)));
-  if (!(hasCommit || (mayBeRewritten && files.length > 0))) return undefined;
+  if (!hasCommit && !(await mayBeRewritten(tip, diff, history))) return undefined;
   // With no code of its own, it stands for whatever code it came on.
   const isEdited =
     files.length === 0
       ? (await history.filesBetween(asOf, tip)).some(isCode)
       : overlaps(files, await history.filesChangedOnTop(asOf, tip)) ||
         (await hasNewVersion(tip, files, commit, asOf, history));
-  return isEdited || (await isNamedAsFixed(commit, { from, files }, asOf, tip, history)) ? undefined : files;
+  return isEdited || (await isNamedAsFixed(commit, diff, asOf, tip, history)) ? undefined : files;
 }
 
 /** A commit, and the bad changes that it still has. */
@@ -150,6 +158,8 @@ export interface Finding {
   commit: string;
   /** Each has its `files`. */
   carries: BadChange[];
+  /** Those that it is free of. One whose commit the repository lacks is in neither list. */
+  lacks: BadChange[];
 }
 
 /** A commit that the repository lacks gets no finding. */
@@ -161,12 +171,13 @@ export async function carriersAmong(
   const findings: Finding[] = [];
   for (const commit of commits) {
     if (!(await history.find(commit))) continue;
-    const carries: BadChange[] = [];
+    const finding: Finding = { commit, carries: [], lacks: [] };
     for (const change of changes) {
       const files = await unansweredIn(commit, change, history);
-      if (files) carries.push({ ...change, files });
+      if (files) finding.carries.push({ ...change, files });
+      else if (await history.find(change.commit)) finding.lacks.push(change);
     }
-    findings.push({ commit, carries });
+    findings.push(finding);
   }
   return findings;
 }

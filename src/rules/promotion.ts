@@ -59,7 +59,7 @@ export interface PromotionHost extends Pick<MachineState, 'stale' | 'check' | 'c
   stray?: boolean;
   status: Status | null;
   /** Installations that had its name before it. One that is not yet stale may be a twin that has not run since. */
-  earlier?: readonly Pick<PromotionHost, 'status' | 'stale'>[];
+  earlier?: readonly Pick<PromotionHost, 'status' | 'stale' | 'installation'>[];
 }
 
 /** What a machine holds against a commit. `cut-off` is for one that has it, and can no longer get code. */
@@ -81,13 +81,14 @@ export interface HostStatus {
   /** It began to apply something that the promotion would bring, and so may have died of that. */
   began?: boolean;
   objections?: Objection[];
-  /** Those are from an earlier installation. */
-  earlier?: boolean;
+  /** The earlier installations that those are from, if they are not its own. */
+  earlier?: string[];
 }
 type Progress = Omit<HostStatus, 'host'>;
 
 /** A longer wait is no longer the usual one. */
 export const PATIENCE = 86_400;
+const MAX_MIRROR_LAG = 7 * 86_400;
 
 /** A commit can break papply's own config or keys. The next run then fails before it knows what it wants. */
 function isCutOff(status: Status, commit: string): boolean {
@@ -113,7 +114,7 @@ async function carried(
 }
 
 async function objectionsOf(status: Status, candidate: Candidate): Promise<Objection[]> {
-  const { commit, brings, isPromoted } = candidate;
+  const { commit, brings } = candidate;
   const objections = [
     // 1.1.0 never cleared a rejection, so its old ones may be long answered.
     ...(await carried(
@@ -122,7 +123,7 @@ async function objectionsOf(status: Status, candidate: Candidate): Promise<Objec
       (each) => each.base !== undefined || brings(each.commit),
       candidate,
     )),
-    ...(await carried('refresh', status.failedRefreshes, (each) => !isPromoted(each.commit), candidate)),
+    ...(await carried('refresh', status.failedRefreshes, () => true, candidate)),
   ];
   if (objections.length > 0) return objections;
   if (progressWith(commit, status) === 'failed') return [{ kind: 'failed' }];
@@ -137,20 +138,16 @@ async function bringsAnyOf(commits: readonly string[], candidate: Candidate): Pr
 }
 
 /** A reinstall answers a failure, since the machine may have been at fault. It does not answer a bad change. */
-async function earlierObjections({ earlier = [] }: PromotionHost, candidate: Candidate): Promise<Objection[]> {
-  const found = earlier.map(async ({ status, stale }): Promise<Objection[]> => {
-    if (!status) return [];
-    const objections = (await objectionsOf(status, candidate)).filter((each) =>
-      'change' in each ? !candidate.isPromoted(each.change.commit) : !stale,
-    );
-    if (objections.length > 0 || stale) return objections;
-    // Nothing waits for it to try the tip, so a commit that it failed on, or began and is not good on, counts for the tip.
-    const { current, evidence } = status;
-    const isSettled = evidence.good?.commit === current?.commit;
-    const isInDoubt = isSettled ? bringsAnyOf(evidence.failedOn, candidate) : hasBegun(status, candidate);
-    return (await isInDoubt) ? [{ kind: 'failed' }] : [];
-  });
-  return (await Promise.all(found)).flat();
+async function earlierObjections(status: Status, stale: boolean, candidate: Candidate): Promise<Objection[]> {
+  const objections = (await objectionsOf(status, candidate)).filter((each) =>
+    'change' in each ? !candidate.isPromoted(each.change.commit) : !stale,
+  );
+  if (objections.length > 0 || stale) return objections;
+  // Nothing waits for it to try the tip, so a commit that it failed on, or began and is not good on, counts for the tip.
+  const { current, evidence } = status;
+  const isSettled = evidence.good?.commit === current?.commit;
+  const isInDoubt = isSettled ? bringsAnyOf(evidence.failedOn, candidate) : hasBegun(status, candidate);
+  return (await isInDoubt) ? [{ kind: 'failed' }] : [];
 }
 
 async function hasBegun({ current, evidence }: Status, candidate: Candidate): Promise<boolean> {
@@ -171,14 +168,14 @@ function held(standing: 'pinned' | 'disabled', { until }: Hold, { lastActiveAt }
 /** What in its own set-up keeps a machine from proving a commit. */
 function restrictionOf(
   { lastWholeRun: run, lastSeen, repo }: Status,
-  { branch, commit, madeAt, mayBeMirror }: Candidate,
+  { branch, commit, soak, madeAt, mayBeMirror }: Candidate,
 ): string | undefined {
   if (!run) return undefined;
   // Nothing says when a commit was pushed, so its date is trusted only where a mirror could explain it.
   const isLate =
     lastSeen?.branch === branch &&
     lastSeen.commit !== commit &&
-    secondsSince(madeAt, Date.parse(lastSeen.at)) > PATIENCE;
+    secondsSince(madeAt, Date.parse(lastSeen.at)) > MAX_MIRROR_LAG + soak;
   if (isLate && repo && mayBeMirror(repo)) return 'it sees an older tip, as from a mirror that lags';
   if (run.noop) return 'its runs are no-op';
   if (skippedEverything(run)) return 'its tags match no resource';
@@ -230,25 +227,44 @@ function mayFollow(status: Status, branch: string): boolean {
   return follows === null && !run?.dir;
 }
 
+/** Holding other commits up would do nothing about a refresh that failed with one that is promoted already. */
+function withoutPromoted(status: Status, { isPromoted }: Candidate): Status {
+  return { ...status, failedRefreshes: status.failedRefreshes.filter(({ commit }) => !isPromoted(commit)) };
+}
+
+/** What a machine holds against the commit, or else what those that had its name before do. */
+async function caseAgainst(
+  { earlier = [] }: PromotionHost,
+  status: Status,
+  candidate: Candidate,
+): Promise<Omit<Progress, 'standing'> & { objections: Objection[] }> {
+  const own = await objectionsOf(status, candidate);
+  if (own.length > 0)
+    return { objections: own, detail: status.disabled ? 'disabled' : status.pin ? 'pinned' : undefined };
+  const found = { objections: [] as Objection[], earlier: [] as string[], detail: 'as an earlier installation' };
+  for (const { status: old, stale, installation = '' } of earlier) {
+    const objections = old ? await earlierObjections(withoutPromoted(old, candidate), stale, candidate) : [];
+    found.objections.push(...objections);
+    if (objections.length > 0) found.earlier.push(installation);
+  }
+  return found;
+}
+
 /** Undefined for a machine that follows something else, and has nothing against the commit. */
 export async function promotionStatusOf(machine: PromotionHost, candidate: Candidate): Promise<HostStatus | undefined> {
-  const { host, outcome, status, tooOld } = machine;
-  if (!status) {
+  const { host, outcome, tooOld } = machine;
+  if (!machine.status) {
     const standing = (['missing', 'unreachable'] as const).find((each) => each === outcome) ?? 'unreadable';
     return { host, standing, stuck: true, ...(tooOld && { detail: 'it needs a newer papply' }) };
   }
-  const own = await objectionsOf(status, candidate);
-  const objections = own.length > 0 ? own : await earlierObjections(machine, candidate);
-  if (objections.length > 0) {
-    const standing = objections.some(({ kind }) => kind === 'rejected') ? 'rejected' : 'failed';
+  const status = withoutPromoted(machine.status, candidate);
+  const against = await caseAgainst(machine, status, candidate);
+  if (against.objections.length > 0)
     return {
       host,
-      standing,
-      objections,
-      detail: status.disabled ? 'disabled' : status.pin ? 'pinned' : undefined,
-      ...(own.length === 0 && { earlier: true, detail: 'as an earlier installation' }),
+      standing: against.objections.some(({ kind }) => kind === 'rejected') ? 'rejected' : 'failed',
+      ...against,
     };
-  }
   if (!mayFollow(status, candidate.branch)) return undefined;
   const progress = progressOf(machine, status, candidate);
   const began = EFFECTS[progress.standing] === 'abstains' && (await hasBegun(status, candidate));

@@ -49,3 +49,10 @@ export function keepEvidence(paths: Paths, emit: Emit): void {
   if (runs.some(({ stem }) => stem.startsWith(paths.spill.history))) return;
   bestEffort(`write ${paths.evidence}`, emit, () => writeJson(paths.evidence, tallyOf(paths, runs)));
 }
+
+/** Takes commits that an operator has lifted off those that count as failed. It needs the lock. */
+export function forgetFailures(commits: readonly string[], paths: Paths): void {
+  const tally = tallyOf(paths, entries(paths, 'history', 'attempts'));
+  const failedOn = tally.failedOn.filter((failed) => !commits.some((commit) => failed.startsWith(commit)));
+  if (failedOn.length < tally.failedOn.length) writeJson(paths.evidence, { ...tally, failedOn });
+}

@@ -7,9 +7,13 @@ export const MIN_WIDTH = 20;
 const PROGRAM = '(?:papply|git|ssh|ssh-key\\w+|chmod|chown|gem|dpkg|apt-get|dnf|mount|systemctl|puppet|r10k|sudo)';
 const COMMAND = new RegExp(`^(?:${PROGRAM}|--[a-z-]+) `);
 const LOG_LEVELS = (['error', 'warning', 'notice'] as const).map((kind) => logLine(kind, ''));
+const FIXES_LINE = '"Fixes: \\w+"';
 const TIME = /\([\d.]+ s\)|(?:[\d-]{10} )?\d\d:\d\d UTC/.source;
-/** A word with the spaces before it. A command in quotes, a flag with its VALUE, and a time count as one. */
-const WORD = new RegExp(` *(?:\\(?"${PROGRAM} [^"]{1,200}"[^ ]*|--[a-z-]+ [A-Z]{2}[^ ]*|(?:${TIME})[^ ]*|[^ ]+)`, 'g');
+/** A word with the spaces before it. A command in quotes, a flag with its VALUE, a time and a Fixes line count as one. */
+const WORD = new RegExp(
+  ` *(?:\\(?"${PROGRAM} [^"]{1,200}"[^ ]*|--[a-z-]+ [A-Z]{2}[^ ]*|(?:${TIME}|${FIXES_LINE})[^ ]*|[^ ]+)`,
+  'g',
+);
 
 /** How many columns a terminal gives the text. It may be coloured. */
 export function widthOf(text: string): number {

@@ -90,8 +90,21 @@ test('a commit that was fetched before the rollback is held back offline too, un
   expect(await machine.run('--offline')).toMatchObject({ commit: good, heldBack: 'rejected' });
 
   expect((await machine.papply(`lift ${good} --json`)).json).toEqual({ lifted: [] });
-  expect((await machine.papply(`lift ${bad.slice(0, 7)} --json`)).json).toEqual({ lifted: [bad] });
+  expect((await machine.papply(`lift ${later.slice(0, 7)} --json`)).json).toEqual({ lifted: [bad] });
+  expect(published(machine)).toMatchObject({ rejected: [], evidence: { failedOn: [] } });
   expect(await machine.run('--offline')).toMatchObject({ commit: later, heldBack: null });
+});
+
+test('what a rollback had to guess in an outage is put right by the next run', async () => {
+  const { machine } = await onGoodCommit();
+  const bad = machine.push('master', says('bad'));
+  await machine.run();
+  const reverted = machine.push('master', says('good'));
+  await machine.run();
+  machine.stopGit();
+  expect((await machine.papply(`rollback ${bad} --json`)).json.rolledBack.from).toBe(reverted);
+  machine.startGit();
+  expect(await machine.run()).toMatchObject({ commit: reverted, heldBack: null });
 });
 
 test('a refresh that failed counts until it goes well, is answered, or is lifted', async () => {

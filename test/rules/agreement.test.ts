@@ -69,7 +69,7 @@ async function viewsOf(status) {
     commit: TIP,
     soak: 0,
     brings: () => false,
-    isPromoted: () => true,
+    isPromoted: (commit) => commit === OLD,
     unanswered: () => {},
     exists: () => true,
     mayBeMirror: () => false,

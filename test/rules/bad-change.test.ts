@@ -144,6 +144,19 @@ describe.each([
     expect(await carriers({ rebased, older: still.reworded }, { commit: first, base: bad })).toEqual(['rebased']);
   });
 
+  test('a tip that never made the change does not have it, although its files are the same', async () => {
+    const { good, bad, on, carriers } = story({ [SITE]: 'bad', 'CHANGELOG.md': 'bad' });
+    const reverted = on(bad, { [SITE]: 'good' });
+    const redone = on(reverted, { [SITE]: 'bad' });
+    expect(await carriers({ good, redone }, { namedOn: redone })).toEqual(['redone']);
+    expect(await carriers({ good, reverted }, { namedOn: reverted })).toEqual([]);
+
+    // A feature branch takes its own file away again.
+    const added = on(good, { 'data/debug.yaml': 'on' });
+    const removed = on(added, { 'data/debug.yaml': null });
+    expect(await carriers({ other: on(good, { [SITE]: 'other' }) }, { commit: removed, base: added })).toEqual([]);
+  });
+
   test('a page that Puppet serves is code, and a first commit has a change too', async () => {
     const page = 'modules/shop/files/README.md';
     const { good, bad, on, carriers } = story({ [page]: 'bad' });

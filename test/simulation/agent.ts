@@ -10,6 +10,7 @@ import { choiceFacts, releaseFacts } from '../../src/agent/record.js';
 import { commitToLeave } from '../../src/agent/rollback.js';
 import { targetOf } from '../../src/agent/rollback-target.js';
 import { rejectedCommitLeft } from '../../src/agent/run.js';
+import { isKnownToCarry } from '../../src/contract/bad-change.js';
 import { AUTO_ROLLBACK, pinInForce } from '../../src/contract/hold.js';
 import { newRecord } from '../../src/contract/run-record.js';
 import { carriersAmong } from '../../src/rules/bad-change.js';
@@ -224,5 +225,6 @@ export function lift(machine, name) {
   if (!known) return;
   world.oracle.lifts(machine, world.code.byId(known.commit));
   for (const list of ['rejected', 'failedRefreshes']) machine.enter({ kind: 'lifted', list, commit: known.commit });
+  state.tally = { ...state.tally, failedOn: state.tally.failedOn.filter((each) => !isKnownToCarry(each, known)) };
   world.store.checkIn(machine);
 }

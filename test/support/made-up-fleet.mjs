@@ -96,7 +96,9 @@ export function madeUpCheckIn(model, index, { now = Date.now(), runs: runCount =
       follows: branch,
       good: { branch, commit: applied.commit, since: ago(0), confirmedAt: ago(0) },
       failedOn: [],
+      tried: runs.slice(0, 10).map(({ commit, startedAt }) => ({ commit, at: startedAt })),
     },
+    classes: Array.from({ length: 120 }, (_, each) => `module${(each + (index % 20)) >> 2}::part${each}`),
   };
   const fail = (stage, cause, more = {}) => {
     const error = { stage, message: `The run failed at stage ${stage}.`, hint: null };

@@ -25,6 +25,8 @@ export class ModelRepository {
     find: async (name) => (this.commits.has(name) ? name : [...this.commits.keys()].find((id) => id.startsWith(name))),
     parentOf: async (id) => this.commits.get(id).parents[0],
     contains: async (tip, id) => this.ancestorsOf(tip).has(id),
+    mergeBase: async (one, other) =>
+      [...this.commits.keys()].findLast((id) => [one, other].every((each) => this.ancestorsOf(each).has(id))),
     filesBetween: async (from, to) => this.differing(from, to),
     filesChangedOnTop: async (id, tip) =>
       this.#between(id, tip)

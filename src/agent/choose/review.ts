@@ -23,7 +23,10 @@ export async function review(wanted: Revision, source: Source, paths: Paths, emi
   if (!source.history || unknown.length === 0) return ledger;
   const all = await carriersAmong(unknown, badChangesIn(ledger), await source.history(wanted));
   // Without the server, the history may be too short to clear a commit for good.
-  const findings = wanted.found === 'here' ? all.filter(({ carries }) => carries.length > 0) : all;
+  const findings =
+    wanted.found === 'here'
+      ? all.filter(({ carries }) => carries.length > 0).map((each) => ({ ...each, lacks: [] }))
+      : all;
   updateLedger(paths, { kind: 'reviewed', findings }, emit);
   return readLedger(paths);
 }

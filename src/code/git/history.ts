@@ -27,6 +27,7 @@ export function historyIn(run: (args: string[], input?: string) => Promise<ExecR
     },
     parentOf: (commit) => resolve(`${commit}^`),
     contains: async (tip, commit) => (await ask(['merge-base', '--is-ancestor', commit, tip])) !== undefined,
+    mergeBase: async (one, other) => (await ask(['merge-base', one, other]))?.trim(),
     filesBetween: (from, to) => list(from ? [...changedFiles, from, to] : ['ls-tree', '--full-tree', ...names, to]),
     async filesChangedOnTop(commit, tip) {
       const commits = await ask(['rev-list', '--ancestry-path', '--no-merges', `${commit}..${tip}`]);

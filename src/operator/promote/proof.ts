@@ -42,8 +42,11 @@ const isExcusable = ({ standing, began }: HostStatus): boolean => EFFECTS[standi
 /** A wait can have no end although each machine is at work. Each is timed by its own clock. */
 function endlessWait(canaries: readonly Counted[], { commit, soak, brings }: Candidate): Reason[] {
   const isOvertaken = ({ machine: { status } }: Counted): boolean => {
-    const { tried = [], failedOn = [] } = status?.evidence ?? {};
-    return tried.filter((each) => brings(each.commit) && !failedOn.includes(each.commit)).length === TRIED_KEPT;
+    if (!status || soak === 0) return false;
+    const { tried, failedOn } = status.evidence;
+    const waiting = tried.filter((each) => brings(each.commit) && !failedOn.includes(each.commit));
+    const span = secondsSince(waiting.at(-1)?.at ?? '', Date.parse(waiting[0]?.at ?? ''));
+    return waiting.length === TRIED_KEPT && span / (TRIED_KEPT - 1) <= soak + status.interval;
   };
   const isOverdue = ({ machine: { status, lastActiveAt } }: Counted): boolean => {
     const began = status?.evidence.tried.find((each) => each.commit === commit)?.at ?? '';
@@ -109,7 +112,7 @@ export async function verdictOn(
   const canaries = [...proved, ...coming];
   const awaited = against.length > 0 ? [] : coming.filter((each) => proved.length < minHosts || !isExcused(each));
   // Nobody can ask a machine that is gone to lift what it holds against the commit.
-  const inTheWay = [...stuck, ...against.filter(({ earlier, machine }) => earlier || machine.stale)];
+  const inTheWay = [...stuck, ...against.filter(({ earlier, machine }) => !earlier && machine.stale)];
 
   const reasons: Reason[] = [
     ...objectionReasons(against),

@@ -2,6 +2,7 @@
 
 import { answersText } from '../../contract/bad-change.js';
 import type { HostStatus, Objection, PromotionStatus } from '../../rules/promotion.js';
+import { fileName } from '../../store/names.js';
 import { groupBy } from '../../system/group-by.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { oneLine, shortCommit, someOf } from '../../system/text/text.js';
@@ -34,17 +35,37 @@ export function fleetCommand(words: string, hosts: readonly Pick<HostStatus, 'ho
   return shellJoin(['papply', 'fleet', ...words.split(' '), ...(fits ? names : ['--hosts', 'FILE'])]);
 }
 
+/** An installation that is gone can neither run again nor lift anything. */
+function aboutEarlier(by: readonly HostStatus[]): string[] {
+  const files = by.flatMap(({ host, earlier = [] }) =>
+    earlier.map((installation) => oneLine(fileName({ certname: host, installation }))),
+  );
+  return files.length > 0
+    ? [`For an earlier installation that is gone, delete ${someOf(files, NAMES_IN_REASON)} in the store.`]
+    : [];
+}
+
 function objectionReason(objection: Objection, by: readonly HostStatus[]): Reason {
-  const blocked = (text: string, hint: string): Reason => ({ effect: 'blocked', text, hint });
+  const alive = by.filter(({ earlier }) => !earlier);
+  const blocked = (text: string, hint: string, ifAlive: string): Reason => ({
+    effect: 'blocked',
+    text,
+    hint: [hint, ...(alive.length > 0 ? [ifAlive] : []), ...aboutEarlier(by)].join('\n'),
+  });
   const names = namesOf(by);
   if (!('change' in objection)) {
     if (objection.kind === 'failed')
       return blocked(
         `It failed on ${names}.`,
-        'Push a fix. If the commit is not at fault, a good run there clears it.',
+        'Push a fix.',
+        'If the commit is not at fault, a good run there clears it.',
       );
-    const hint = `The commit may be the cause, and no fix can get there. To see why: ${fleetCommand('show', by.slice(0, 1))}`;
-    return blocked(`Since it was applied, runs have failed before they got code on ${names}.`, hint);
+    const text = `Since it was applied, runs have failed before they got code on ${names}.`;
+    return blocked(
+      text,
+      'The commit may be the cause, and no fix can get there.',
+      `To see why: ${fleetCommand('show', alive.slice(0, 1))}`,
+    );
   }
   const { kind, change } = objection;
   const short = oneLine(shortCommit(change.commit));
@@ -52,14 +73,11 @@ function objectionReason(objection: Objection, by: readonly HostStatus[]): Reaso
     kind === 'rejected'
       ? `${short} was rejected by ${names}.`
       : `With ${short}, ${oneLine(someOf(change.resources ?? [], 2)) || 'a resource'} failed to refresh on ${names}.`;
-  const alive = by.filter(({ earlier }) => !earlier);
-  const hint = [
+  return blocked(
+    text,
     `That stands until ${answersText(change)}.`,
-    alive.length > 0 && `To lift it: ${fleetCommand(`lift ${short}`, alive)}`,
-    alive.length < by.length &&
-      "To lift it for an earlier installation, delete that one's .installation file in the store.",
-  ];
-  return blocked(text, hint.filter(Boolean).join('\n'));
+    `To lift it: ${fleetCommand(`lift ${short}`, alive)}`,
+  );
 }
 
 /** One reason for each thing that machines hold against the commit. */

@@ -65,12 +65,17 @@ export function withFindings(ledger: Ledger, findings: readonly Finding[]): Ledg
   const isSame = (a: BadChange, b: BadChange): boolean =>
     a.commit === b.commit && a.base === b.base && a.namedOn === b.namedOn;
   const marked = <T extends BadChange>(change: T): T => {
-    const found = findings.flatMap(({ commit, carries }) =>
-      carries.filter((each) => isSame(each, change)).map(({ files }) => ({ commit, files })),
-    );
-    const later = found.map(({ commit }) => commit).filter((commit) => !isKnownToCarry(commit, change));
-    if (found.length === 0) return change;
-    return { ...change, files: found[0]?.files?.slice(0, FILES_KEPT), carriers: newestOf(later, change.carriers) };
+    const isIt = (each: BadChange): boolean => isSame(each, change);
+    const carrying = findings.filter(({ commit, carries }) => carries.some(isIt) && !commit.startsWith(change.commit));
+    // A rollback in an outage had to guess.
+    const isCleared = (carrier: string): boolean =>
+      findings.some(({ commit, lacks }) => commit === carrier && lacks.some(isIt));
+    const carriers = newestOf(
+      carrying.map(({ commit }) => commit),
+      change.carriers,
+    ).filter((each) => !isCleared(each));
+    const files = findings.flatMap(({ carries }) => carries).find(isIt)?.files ?? change.files;
+    return { ...change, files: files?.slice(0, FILES_KEPT), carriers };
   };
   return {
     ...ledger,

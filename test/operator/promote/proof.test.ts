@@ -17,7 +17,7 @@ const stage = (name, tip) => ({
   name,
   tip,
   subject: '',
-  madeAt: timeIn(-2 * 86_400),
+  madeAt: timeIn(-8 * 86_400),
   address: '/srv/git/puppet.git',
   commits: repo.ancestorsOf(tip),
 });
@@ -35,7 +35,7 @@ const tried = (...commits) => ({ tried: commits.map((commit) => ({ commit, at: t
 const rejected = (commit, more = { base: OLD }) => ({ rejected: [{ commit, ...more }] });
 const unrefreshed = (commit) => ({ failedRefreshes: [{ commit, base: null, resources: ['Service[shop]'] }] });
 const [forGood, forNow] = [{ until: null }, { until: timeIn(3600) }];
-const reinstalled = (earlier) => ({ ...on(TIP), earlier: [earlier] });
+const reinstalled = (earlier) => ({ ...on(TIP), earlier: [{ ...earlier, installation: '0123abcd' }] });
 
 /** Each machine, its standing, and whether it is stuck and --tolerate excuses it. */
 const CASES = [
@@ -44,7 +44,7 @@ const CASES = [
   ['that has polled since', on(TIP, { soaked: 0 }, { lastCheckAt: timeIn(3660) }), 'soaking'],
   ['that only ever polls', on(TIP, { soaked: 0 }, { lastCheckAt: timeIn(9000) }), 'restricted stuck'],
   ['on the commit before', on(OLD), 'behind excusable'],
-  ['whose mirror lacks it for a day', on(OLD, { repo: 'mirror:control' }), 'restricted stuck excusable'],
+  ['whose mirror lacks it for a week', on(OLD, { repo: 'mirror:control' }), 'restricted stuck excusable'],
   ['silent since a commit that the server has lost', on('f'.repeat(40), {}, { stale: true }), 'silent stuck'],
   ['that tried such a commit long ago', on(OLD, {}, { evidence: tried(OLD, 'f'.repeat(40)) }), 'behind excusable'],
   ['on a commit under it', on(UNDER), 'behind'],
@@ -89,6 +89,11 @@ const CASES = [
   ['killed on it', on(TIP, {}, { run: failed({ seconds: null }) }), 'failed'],
   ['left with no keys by it', on(TIP, {}, { run: failed({ wantedCommit: null }), disabled: forGood }), 'failed'],
   ['whose refresh failed under it', on(TIP, {}, unrefreshed(UNDER)), 'failed'],
+  [
+    'whose refresh failed with what is promoted, under it',
+    on(TIP, {}, { failedRefreshes: [{ commit: OLD, carriers: [TIP] }] }),
+    'proved',
+  ],
   ['whose failed refresh was answered', on(TIP, {}, unrefreshed(ANSWERED)), 'proved'],
   ['whose refresh failed with what is promoted', on(OLD, elsewhere, unrefreshed(OLD)), undefined],
   ['rolled back, and then disabled', on(OLD, {}, { ...rejected(TIP), disabled: forGood }), 'rejected'],
@@ -188,6 +193,13 @@ test('a blocked step has every reason, each with what would end it', async () =>
   ]);
 });
 
+test('what an earlier installation holds against a commit comes with the file to delete', async () => {
+  const { hint } = await step([reinstalled(on(TIP, {}, { evidence: against(TIP) }))]);
+  expect(hint).toBe(
+    'Push a fix.\nFor an earlier installation that is gone, delete web1.0123abcd.installation in the store.',
+  );
+});
+
 test("a machine's name never becomes a flag in a command to paste", async () => {
   const { hint } = await step([{ ...on(OLD, {}, { pin: forGood }), host: '--branch=other' }]);
   expect(hint).toContain('papply fleet unpin --hosts FILE');
@@ -195,6 +207,7 @@ test("a machine's name never becomes a flag in a command to paste", async () => 
 
 test('a wait is stuck once pushes keep overtaking it, or it has lasted for a day, unless a window explains that', async () => {
   const overtaken = on(TIP, { soaked: 0 }, { evidence: tried(TIP, ...Array(9).fill(UNDER)) });
+  expect((await step([overtaken, behind], { soak: 0 })).stuck).toBe(false);
   expect(await step([overtaken])).toMatchObject({ stuck: true, hint: expect.stringContaining('Pause the pushes') });
   const since = (seconds) => on(TIP, {}, { evidence: { tried: [{ commit: TIP, at: timeIn(-seconds) }] } });
   const window = on(OLD, {}, { waiting: { reason: 'window' } });
