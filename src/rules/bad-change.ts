@@ -81,8 +81,9 @@ async function isNamedAsFixed(
   if (named.some((name) => pushed.some((each) => each.startsWith(name)))) return true;
   // After a rebase, the log has the change under a new name.
   for (const { commit: each } of await history.log(asOf, tip)) {
-    const isNamed = named.some((name) => each.startsWith(name));
-    if (isNamed && overlaps(files, await history.filesBetween(await history.parentOf(each), each))) return true;
+    if (!named.some((name) => each.startsWith(name))) continue;
+    const changed = await history.filesBetween(await history.parentOf(each), each);
+    if (overlaps(files, changed) && !overlaps(files, await history.filesBetween(commit, each))) return true;
   }
   return false;
 }

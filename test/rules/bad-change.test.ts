@@ -54,6 +54,7 @@ describe.each([
 
   test('only a revert, an edit of its code, or a Fixes line answers a bad change', async () => {
     const { repo, good, bad, on, carriers } = story();
+    const before = on(good, { [SITE]: 'before' });
     const side = on(good, { 'data/a.yaml': 'side' });
     const reverted = on(bad, { [SITE]: 'good' });
     const still = {
@@ -65,6 +66,7 @@ describe.each([
       merged: on([side, bad], { [SITE]: 'bad' }),
       mentioned: on(bad, {}, `This is no fix for ${bad}`),
       fixesAnother: on(bad, {}, `Subject\n\nFixes: ${good}`),
+      fixesWhatCameBefore: on(on(before, { [SITE]: 'bad' }), {}, `Fixes: ${before}`),
       fixesTicket: on(bad, {}, 'Subject\n\nFixes: #12'),
     };
     const answered = {

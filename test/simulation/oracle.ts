@@ -82,6 +82,7 @@ export class Oracle {
         ? []
         : machine.unhealthyFiles().filter((file) => machine.disk[file] === commit.tree[file]);
       const all = [...failures, ...broken.map((file) => ({ file, kind: 'breaks the check' }))];
+      if (isKilled) books.ranAt = this.world.now + machine.skew;
       const isWell = completed && !isKilled && failed === 0 && machine.unhealthyFiles().length === 0;
       const how = all.map(({ file, kind }) => `${file} ${kind}`).join(', ') || (isWell ? 'well' : 'badly, by accident');
       this.world.tell(`  ${machine} ${rollback ? 'goes back to' : 'runs'} ${short(commit)}: ${how}`);
