@@ -27,7 +27,7 @@ test('a host of 1.0.0 is told to upgrade and left as it is, while the others do 
     'cd /srv/site/work/puppet; echo web1 | papply promote master production --hosts - --soak 0',
     { env: { GIT_CONFIG_GLOBAL: '/srv/site/gitconfig' } },
   );
-  expect([promotion.code, promotion.output]).toEqual([75, expect.stringMatching(/Needs a newer papply.*web1/)]);
+  expect([promotion.code, promotion.output]).toEqual([75, expect.stringMatching(/web1 \(it needs a newer papply/)]);
 
   expect(JSON.parse(await hosts.sh('web1', 'papply status --json'))).toMatchObject({ disabled: null, pin: null });
   expect([await hosts.motd('web1'), await hosts.motd('web2')]).toEqual(['one', 'two']);

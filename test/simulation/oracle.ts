@@ -59,9 +59,23 @@ export class Oracle {
     return unknown.map((each) => (base && has(base, each.change) ? { ...each, edits: [] } : each));
   }
 
+  /** What the last commit that ran well had, and a forced push has taken away. */
+  #lostTo(machine, commit) {
+    const base = this.#of(machine).wellOn.find((each) => each !== commit);
+    return base?.line.filter(({ change }) => !has(commit, change)) ?? [];
+  }
+
   #report(machine, kind, culprit, seen, more) {
     this.world.note(kind);
-    const incident = { machine, kind, culprit, seen, others: this.#newTo(machine, seen), ...more };
+    const incident = {
+      machine,
+      kind,
+      culprit,
+      seen,
+      others: this.#newTo(machine, seen),
+      lost: this.#lostTo(machine, seen),
+      ...more,
+    };
     this.#incidents.push(incident);
     return incident;
   }
@@ -142,7 +156,10 @@ export class Oracle {
     const seen = books.on?.line.includes(culprit) ? books.on : culprit;
     if (seen.change !== culprit.change) this.world.note('rollback of a commit under others');
     const moment = ++this.#moment;
-    const incident = this.#report(machine, 'is rolled back', culprit, seen, { moment, ...(isNamed && { others: [] }) });
+    const incident = this.#report(machine, 'is rolled back', culprit, seen, {
+      moment,
+      ...(isNamed && { others: [], lost: [] }),
+    });
     books.rejected = [...books.rejected, culprit.change];
     const from = books.on;
     const succeeds = () => {
@@ -176,9 +193,9 @@ export class Oracle {
     }
   }
 
-  #isOtherAnswered({ others, seen }, tip) {
+  #isOtherAnswered({ others, lost, seen }, tip) {
     const isGone = (other) => codeIn(other).length > 0 && !has(tip, other.change);
-    return others.some((other) => isGone(other) || this.#isAnswered(other, seen, tip));
+    return others.some(isGone) || [...others, ...lost].some((other) => this.#isAnswered(other, seen, tip));
   }
 
   /** What no gate can know. */
