@@ -20,6 +20,11 @@ export type BadChange = z.infer<typeof badChange>;
 export const failedRefresh = z.extend(badChange, { resources: z.array(z.string()) });
 export type FailedRefresh = z.infer<typeof failedRefresh>;
 
+/** Two bad changes with one key are answered by the same commits. */
+export function badChangeKey({ commit, base, namedOn }: BadChange): string {
+  return JSON.stringify({ commit, base, namedOn });
+}
+
 /** Whether `commit` is the bad one, or is known to have its change. */
 export function isKnownToCarry(commit: string, change: BadChange): boolean {
   return commit.startsWith(change.commit) || change.carriers?.includes(commit) === true;

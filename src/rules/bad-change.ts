@@ -68,19 +68,20 @@ async function isNamedAsFixed(
   tip: string,
   history: History,
 ): Promise<boolean> {
-  const namedIn = async (since: string, to: string): Promise<string[]> =>
-    (await history.log(since, to)).flatMap(({ message }) => commitsNamed(message, /^[\s*-]*Fixes\b/i));
-  const all = await namedIn(asOf, tip);
+  const namedIn = (log: readonly { message: string }[]): string[] =>
+    log.flatMap(({ message }) => commitsNamed(message, /^[\s*-]*Fixes\b/i));
+  const later = await history.log(asOf, tip);
+  const all = namedIn(later);
   if (all.length === 0) return false;
   // A commit that is reworded or rebased keeps its old lines, and those had not helped.
-  const old = await namedIn(tip, asOf);
+  const old = namedIn(await history.log(tip, asOf));
   const times = (names: string[], name: string): number => names.filter((each) => each === name).length;
   const named = all.filter((name) => times(all, name) > times(old, name));
   // A machine blames the last commit of a push, and a person may know better.
   const pushed = [commit, ...(from ? await history.log(from, commit) : []).map((each) => each.commit)];
   if (named.some((name) => pushed.some((each) => each.startsWith(name)))) return true;
   // After a rebase, the log has the change under a new name.
-  for (const { commit: each } of await history.log(asOf, tip)) {
+  for (const { commit: each } of later) {
     if (!named.some((name) => each.startsWith(name))) continue;
     const changed = await history.filesBetween(await history.parentOf(each), each);
     if (overlaps(files, changed) && !overlaps(files, await history.filesBetween(commit, each))) return true;
@@ -169,14 +170,16 @@ export async function carriersAmong(
   changes: readonly BadChange[],
   history: History,
 ): Promise<Finding[]> {
+  const known: BadChange[] = [];
+  for (const change of changes) if (await history.find(change.commit)) known.push(change);
   const findings: Finding[] = [];
   for (const commit of commits) {
     if (!(await history.find(commit))) continue;
     const finding: Finding = { commit, carries: [], lacks: [] };
-    for (const change of changes) {
+    for (const change of known) {
       const files = await unansweredIn(commit, change, history);
       if (files) finding.carries.push({ ...change, files });
-      else if (await history.find(change.commit)) finding.lacks.push(change);
+      else finding.lacks.push(change);
     }
     findings.push(finding);
   }

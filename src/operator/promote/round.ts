@@ -1,4 +1,5 @@
 import type { PromotionHost } from '../../rules/promotion.js';
+import { fileName } from '../../store/names.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { EXIT, type Failure, messageOf } from '../../system/failure.js';
@@ -79,7 +80,7 @@ export async function lookAtMachines(
     machines: all.filter((each) => !each.stray && !isIgnored(each)),
     otherRepositories: [],
     ignoredHosts: [...new Set(all.filter(isIgnored).map(labelOf))],
-    strayFiles: all.filter(({ stray }) => stray).map(({ host }) => `${host}.json`),
+    strayFiles: all.filter(({ stray }) => stray).map(({ host }) => fileName({ certname: host })),
   };
 }
 

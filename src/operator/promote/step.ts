@@ -1,5 +1,5 @@
 // What becomes of the tip of one stage: every reason that keeps it from the next, and what its proof leaves open.
-import type { BadChange } from '../../contract/bad-change.js';
+import { type BadChange, badChangeKey } from '../../contract/bad-change.js';
 import { type History, unansweredIn } from '../../rules/bad-change.js';
 import type { Candidate, PromotionHost } from '../../rules/promotion.js';
 import { shellJoin } from '../../system/process/shell.js';
@@ -100,11 +100,11 @@ export function divergence({ from, to, first }: Move): Reason[] {
   return [{ effect: 'blocked', text: `${lack}.`, hint: hint.join('\n') }];
 }
 
-export function candidateFor({ from, to }: Move, soak: number, history: History): Candidate {
+function candidateFor({ from, to }: Move, soak: number, history: History): Candidate {
   // Many machines have the same rejections.
   const answers = new Map<string, Promise<string[] | undefined>>();
   const unanswered = (change: BadChange): Promise<string[] | undefined> => {
-    const key = JSON.stringify([change.commit, change.base, change.namedOn]);
+    const key = badChangeKey(change);
     const answer = answers.get(key) ?? unansweredIn(from.tip, change, history);
     answers.set(key, answer);
     return answer;

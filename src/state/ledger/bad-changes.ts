@@ -1,5 +1,5 @@
 // How the ledger keeps the changes that went wrong: rejected commits, and refreshes that failed.
-import { type BadChange, isKnownToCarry } from '../../contract/bad-change.js';
+import { type BadChange, badChangeKey, isKnownToCarry } from '../../contract/bad-change.js';
 import type { Rejection } from '../../contract/hold.js';
 import type { ReadRecord } from '../../contract/run-record.js';
 import type { Finding } from '../../rules/bad-change.js';
@@ -62,10 +62,8 @@ export function withRefreshes(
 }
 
 export function withFindings(ledger: Ledger, findings: readonly Finding[]): Ledger {
-  const isSame = (a: BadChange, b: BadChange): boolean =>
-    a.commit === b.commit && a.base === b.base && a.namedOn === b.namedOn;
   const marked = <T extends BadChange>(change: T): T => {
-    const isIt = (each: BadChange): boolean => isSame(each, change);
+    const isIt = (each: BadChange): boolean => badChangeKey(each) === badChangeKey(change);
     const carrying = findings.filter(({ commit, carries }) => carries.some(isIt) && !commit.startsWith(change.commit));
     // A rollback in an outage had to guess.
     const isCleared = (carrier: string): boolean =>
