@@ -8,8 +8,11 @@ const LAYERS = [
   'ui',
   'setup',
   'operator/review',
+  'operator/secrets',
+  'operator/nodes',
   'operator/promote',
   'operator/fleet',
+  'operator/git',
   'agent',
   'settings',
   'store',
@@ -19,6 +22,7 @@ const LAYERS = [
   'code/git',
   'code/credentials',
   'puppet',
+  'node-list',
   'state',
   'rules',
   'contract',
@@ -30,12 +34,17 @@ const OWNERS = {
   'simple-git': 'code/git',
   'node-ssh': 'operator/fleet',
   ssh2: 'operator/fleet',
+  'age-encryption': 'node-list',
   execa: 'system',
 };
 /** Imports that point down, and are still wrong. */
 const FORBIDDEN = [
   { from: /^setup/, to: /^operator/, reason: 'a machine runs nothing of an operator' },
-  { from: /^operator\/(fleet|promote)/, to: /^agent/, reason: 'it knows hosts only through contract/' },
+  {
+    from: /^operator\/(fleet|promote|nodes|secrets|git)/,
+    to: /^agent/,
+    reason: 'it knows hosts only through contract/',
+  },
   { from: /^code\/classify/, to: /^code\/(source|release|git)/, reason: 'it knows no git' },
 ];
 

@@ -1,13 +1,9 @@
-import { localDiskFault, outageIn, summarise } from '../../code/git/errors.js';
-import { parseRefs } from '../../code/git/refs.js';
 import type { History } from '../../rules/bad-change.js';
 import { ignore } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
-import type { ExecResult } from '../../system/process/process.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { didYouMean, someOf } from '../../system/text/text.js';
-import { formatDuration } from '../../system/time/duration.js';
-import { MAX_SILENCE, type OperatorGit } from './operator-git.js';
+import { initScratch, listBranches, type OperatorGit, read } from '../git/operator-git.js';
 
 /** A stage's branch as it is on the server. */
 export interface StageBranch {
@@ -25,30 +21,7 @@ export interface FetchedBranch extends StageBranch {
   commits: ReadonlySet<string>;
 }
 
-const SHA256_LENGTH = 64;
 const FULL_NAME = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
-const NOISE = /^(hint:|warning: filtering|Total \d|Delta compression|Enumerating).*|[ \t]+$/gm;
-const OWN_ACCESS =
-  'It uses your own git access, and cannot ask for a password. Check that "git ls-remote" works with no prompt.';
-
-export function errorOf({ stderr, limit }: ExecResult): string {
-  if (limit) return `no progress for ${formatDuration(MAX_SILENCE)}.`;
-  return summarise(stderr.replace(NOISE, '')) || 'the connection was dropped.';
-}
-
-/** What git prints. It throws if git fails. */
-export async function read(git: OperatorGit, ...args: string[]): Promise<string> {
-  const result = await git.run(...args);
-  if (result.ok) return result.stdout;
-  const reason = errorOf(result);
-  const outage = Boolean(result.limit || outageIn(reason));
-  const hint = outage ? 'Check that the git server is up, and in reach from here.' : OWN_ACCESS;
-  throw new Failure('fetch', `Could not read ${git.address}: ${reason}`, {
-    hint,
-    kind: outage ? 'outage' : 'other',
-    ...localDiskFault(reason),
-  });
-}
 
 function noBranch(name: string, earlier: StageBranch | undefined, names: readonly string[], address: string): Failure {
   const listed = names.length > 0 ? `It has: ${someOf(names)}.` : 'It has no branches at all.';
@@ -61,7 +34,7 @@ function noBranch(name: string, earlier: StageBranch | undefined, names: readonl
 
 /** Downloads nothing. A branch is never made here: its name may be a typo. */
 export async function listStages(git: OperatorGit, names: readonly string[]): Promise<StageBranch[]> {
-  const { branches } = parseRefs(await read(git, 'ls-remote', '--heads', 'origin'));
+  const branches = await listBranches(git);
   const stages: StageBranch[] = [];
   for (const name of names) {
     const tip = branches.get(name);
@@ -77,8 +50,7 @@ export async function fetchStages(
   stages: readonly StageBranch[],
   { withFiles = false } = {},
 ): Promise<FetchedBranch[]> {
-  const format = stages[0]?.tip.length === SHA256_LENGTH ? ['--object-format=sha256'] : [];
-  await read(git, 'init', '--quiet', '--bare', '--template=', ...format);
+  await initScratch(git, stages[0]?.tip);
   const refspecs = stages.map(({ name }, index) => `+refs/heads/${name}:refs/stages/${index}`);
   const fetch = (filter: string): Promise<string> =>
     read(git, 'fetch', '--progress', '--no-tags', '--no-recurse-submodules', filter, 'origin', ...refspecs);

@@ -4,7 +4,7 @@ import type { Io } from '../../system/events.js';
 import { EXIT, Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text/text.js';
 import { formatDuration, sleep, stopwatch } from '../../system/time/duration.js';
-import { operatorGit } from './operator-git.js';
+import { operatorGit } from '../git/operator-git.js';
 import { exitCodeOf, promoteOnce, type Round, type RoundOptions } from './round.js';
 import type { PromotionStep } from './step.js';
 

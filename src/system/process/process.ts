@@ -75,7 +75,7 @@ export async function drain(stream: Readable | null, patience = 0.2): Promise<vo
 }
 
 export interface ExecOptions extends Omit<StartOptions, 'stdio'> {
-  input?: string;
+  input?: string | Uint8Array;
   /** Stops the program, and makes `exec` throw the signal's reason. */
   signal?: AbortSignal;
   /** Seconds in all. */

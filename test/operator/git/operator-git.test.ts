@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { operatorGit } from '../../../src/operator/git/operator-git.js';
 import { fetchStages, listStages } from '../../../src/operator/promote/branches.js';
-import { operatorGit } from '../../../src/operator/promote/operator-git.js';
 import { Site } from '../../support/promotion-site.js';
 import { says } from '../../support/quick.js';
 import { scratchDir } from '../../support/scratch.js';

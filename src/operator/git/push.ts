@@ -4,8 +4,12 @@ import { outageIn } from '../../code/git/errors.js';
 import { Failure, reasonOf } from '../../system/failure.js';
 import { statIfExists } from '../../system/files/files.js';
 import type { ExecResult } from '../../system/process/process.js';
-import { errorOf, type StageBranch } from './branches.js';
-import type { OperatorGit } from './operator-git.js';
+import { errorOf, type OperatorGit } from './operator-git.js';
+
+interface Branch {
+  name: string;
+  tip: string;
+}
 
 function push(git: OperatorGit, branch: string, commit: string, ...flags: string[]): Promise<ExecResult> {
   const plain = ['--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
@@ -40,7 +44,7 @@ function foldersWritten(address: string, cwd: string): string[] {
 }
 
 /** A dry run logs in as a push does, and sends nothing. So no hook runs, and git tries no folder. */
-async function tryPush(git: OperatorGit, { name, tip }: StageBranch): Promise<Failure | undefined> {
+async function tryPush(git: OperatorGit, { name, tip }: Branch): Promise<Failure | undefined> {
   const title = `A push to ${name} would fail:`;
   const result = await push(git, name, tip, '--dry-run', '--porcelain');
   // "!" says that the server let it in, and that the branch has moved since it was fetched.
@@ -65,7 +69,7 @@ const answers = new WeakMap<OperatorGit, Map<string, Failure | undefined>>();
  * Why a push to a fetched branch would fail, as far as that can be known without one. It changes nothing on the server.
  * Each branch is asked about once, unless the answer was an outage.
  */
-export async function mayPush(git: OperatorGit, branch: StageBranch): Promise<Failure | undefined> {
+export async function mayPush(git: OperatorGit, branch: Branch): Promise<Failure | undefined> {
   const known = answers.get(git) ?? new Map<string, Failure | undefined>();
   answers.set(git, known);
   if (known.has(branch.name)) return known.get(branch.name);
