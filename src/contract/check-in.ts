@@ -25,6 +25,9 @@ export const checkedInAs = z.partial(z.object({ certname: z.string(), installati
 export const checkIn = openObject({
   format: z.literal(CHECK_IN_FORMAT),
   certname: z.string(),
+  /** A machine with a node list signs. A reader keeps `key` only if the signature is good. */
+  key: z.optional(z.string()),
+  signature: z.optional(z.string()),
   at: time,
   installation: z.optional(installation),
   versions,

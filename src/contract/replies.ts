@@ -25,3 +25,7 @@ export const refusal = openObject({ exitCode: z.number(), error: errorInfo });
 
 /** What `show --json` prints of a run that has ended. */
 export const shown = z.extend(runRecord, { log: z.string(), running: z.boolean() });
+
+/** What `nodes key --json` prints. */
+export const ownKey = openObject({ certname: z.string(), key: z.string(), fingerprint: z.string() });
+export type OwnKey = z.infer<typeof ownKey>;

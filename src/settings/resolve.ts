@@ -178,6 +178,7 @@ export function resolveSettings(given: Given): Resolved {
     configFile,
     // Manifests install these, so their place does not depend on --config.
     healthDir: join(dirname(usualFile), 'health.d'),
+    keyFile: origins.keyFile.source === 'default' ? join(dirname(usualFile), 'key') : values.keyFile,
     asked: named(flag) ?? named(variable),
     configured: named(file),
     refAsked: Boolean(flag.values.ref ?? variable.values.ref),

@@ -58,6 +58,7 @@ export const SCHEMA = {
     ),
   ),
   certname: shaping(optional('what to apply', kinds.certname, "This machine's name for Puppet and the classifier")),
+  nodes: shaping(optional('what to apply', kinds.gitName('BRANCH'), 'The branch that holds the node list')),
 
   subdir: shaping(optional('repository', kinds.repositoryPath, 'The folder that holds the environment')),
   manifest: shaping(optional('repository', kinds.repositoryPath, 'The main manifest, or a folder of them')),
@@ -126,6 +127,7 @@ export const SCHEMA = {
   ),
 
   stateDir: preset('where', dir, '/var/lib/papply', "papply's cache, releases and history"),
+  keyFile: preset('where', file, '/etc/papply/key', "This machine's own key, for the node list"),
   vardir: optional('where', dir, "Puppet's state, summary and pid file, instead of the agent's places"),
   confdir: shaping(optional('where', dir, "Puppet's configuration folder")),
   puppet: optional('where', kinds.program, 'The puppet executable'),

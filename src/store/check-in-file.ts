@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { CHECK_IN_FORMAT, type CheckIn, checkIn, MAX_CHECK_IN_KB } from '../contract/check-in.js';
+import { signerOf } from '../node-list/signing.js';
 import { orUndefined } from '../system/best-effort.js';
 import { Failure, reasonOf } from '../system/failure.js';
 import { clip } from '../system/text/text.js';
@@ -91,7 +92,9 @@ export async function readCheckInFile(
   try {
     const bytes = await store.get(fileName(file), MAX_CHECK_IN_KB * 1024);
     if (!bytes) return unreadable(`Its check-in is larger than ${MAX_CHECK_IN_KB} kB, the limit.`);
-    return parseCheckIn(file.certname, bytes, mostRuns);
+    const found = parseCheckIn(file.certname, bytes, mostRuns);
+    if ('checkIn' in found && 'key' in found.checkIn) found.checkIn.key = await signerOf(bytes);
+    return found;
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof Failure && error.kind === 'outage') throw error;

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
 import type { CheckIn } from '../contract/check-in.js';
+import { signJson } from '../node-list/signing.js';
 import { asFailure, Failure, usage } from '../system/failure.js';
 import { groupBy } from '../system/group-by.js';
 import { sleep, stopwatch } from '../system/time/duration.js';
@@ -24,18 +25,21 @@ function openStore(location: string, access: StoreAccess, signal: AbortSignal): 
 /**
  * Replaces a machine's check-in within `seconds`, and then the copy that its installation keeps. The check-in has arrived
  * without that copy, so `copyFailure` is returned and not thrown. No signal stops it: a run that was stopped checks in too.
+ * With the machine's `identity`, both are signed.
  */
 export async function writeCheckIn(
   location: string,
   access: StoreAccess,
   data: CheckIn,
   seconds: number,
+  identity?: string,
 ): Promise<{ copyFailure?: Failure }> {
   const { certname, installation } = data;
   if (!parseFileName(fileName({ certname })))
     throw new Failure('settings', `The certname "${certname}" cannot name a file.`, { hint: 'Set certname.' });
   const store = await openStore(location, access, new AbortController().signal);
-  const [text, spent] = [checkInText(data), stopwatch()];
+  const spent = stopwatch();
+  const text = identity ? await signJson(checkInText(data), identity) : checkInText(data);
   await store.put(fileName({ certname }), text, seconds);
   if (!installation) return {};
   const left = Math.max(0.1, seconds - spent());

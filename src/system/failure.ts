@@ -24,6 +24,7 @@ export const EXIT = { ok: 0, failed: 1, changes: 2, resourcesFailed: 4, usage: 6
  * - `no-collector-source`: the run would delete what collectors once found, or PuppetDB's plugins are missing.
  * - `puppet-changed`: this Puppet lacks something that papply relies on.
  * - `moved-back`: signatures are required, and the branch now has an older commit than the machine.
+ * - `node-list`: the node list is missing or damaged, or does not accept this machine's key.
  * - `bad-code`, `bad-setup`: `diff` found fault with the code, or lacked what it takes to judge that.
  * - `busy`, `disabled`: nothing is wrong, but this is not the time.
  * - `unsupported`: this papply has no such command or flag.
@@ -37,6 +38,7 @@ export type FailureKind =
   | 'no-collector-source'
   | 'puppet-changed'
   | 'moved-back'
+  | 'node-list'
   | 'bad-code'
   | 'bad-setup'
   | 'busy'

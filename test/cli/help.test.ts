@@ -7,25 +7,26 @@ import { helpText } from '../../src/cli/help/text.js';
 const read = (file) => JSON.parse(readFileSync(file, 'utf8'));
 const manifest = read('oclif.manifest.json').commands;
 const cli = describeCli(Object.values(manifest), read('package.json'));
+const TOPICS = Object.keys(read('package.json').oclif.topics);
 const names = cli.commands.map(({ name }) => name);
 
 test('every command is in one task, and leads with a few of its own flags', () => {
   const listed = Object.values(TASKS).flatMap((commands) => Object.entries(commands));
-  expect(listed.map(([name]) => name).sort()).toEqual([...names, 'fleet'].sort());
-  for (const [name, leading] of listed.filter(([each]) => each !== 'fleet')) {
+  expect(listed.map(([name]) => name).sort()).toEqual([...names, ...TOPICS].sort());
+  for (const [name, leading] of listed.filter(([each]) => !TOPICS.includes(each))) {
     expect(Object.keys(manifest[name.replace(' ', ':')].flags), name).toEqual(expect.arrayContaining(leading));
     expect(leading.length).toBeLessThan(8);
   }
 });
 
 test('no line of help passes 80 columns', () => {
-  for (const subject of ['', 'fleet', ...names]) expect(helpText(cli, subject)).not.toMatch(/^.{81,}/m);
+  for (const subject of ['', ...TOPICS, ...names]) expect(helpText(cli, subject)).not.toMatch(/^.{81,}/m);
 });
 
 test('a list of commands has one line for each, and fits on a screen', () => {
-  for (const topic of ['', 'fleet']) {
+  for (const topic of ['', ...TOPICS]) {
     const lines = helpText(cli, topic).split('\n');
-    expect(lines.length).toBeLessThanOrEqual(35);
+    expect(lines.length).toBeLessThanOrEqual(40);
     expect(lines.filter((line) => line.startsWith('   '))).toEqual([]);
   }
   for (const name of names) {

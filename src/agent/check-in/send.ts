@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { CHECK_IN_FORMAT, type CheckIn, type Installation } from '../../contract/check-in.js';
 import type { StatusOnDisk } from '../../contract/status.js';
+import { readIdentity } from '../../node-list/key-file.js';
 import { certnameOf, type Puppet } from '../../puppet/setup.js';
 import { versionOf } from '../../puppet/version.js';
 import type { Identity } from '../../state/check-in.js';
@@ -40,6 +41,8 @@ export interface SendOptions extends StoreAccess {
   paths: Paths;
   repo?: string;
   interval: number;
+  nodes?: string;
+  keyFile: string;
 }
 
 interface Upload {
@@ -67,5 +70,7 @@ export async function send(
     ...recentRuns(paths),
     ...recentEvents(paths),
   };
-  return writeCheckIn(store, options, checkIn, seconds);
+  // A machine whose key is damaged still tells of that, unsigned.
+  const signer = options.nodes ? orUndefined(() => readIdentity(options.keyFile)) : undefined;
+  return writeCheckIn(store, options, checkIn, seconds, signer);
 }

@@ -53,6 +53,18 @@ export const TASKS: Readonly<Record<string, Task>> = {
     fleet: [],
     promote: ['from', 'hosts', 'soak', 'wait', 'dry-run'],
   },
+  'Keep secrets': {
+    nodes: [],
+    'nodes init': ['group', 'admin', 'yes'],
+    'nodes list': ['from', 'hosts'],
+    'nodes accept': ['from', 'hosts', 'all', 'replace', 'fingerprint', 'yes'],
+    'nodes remove': ['yes'],
+    'nodes rename': ['yes'],
+    'nodes group': ['remove', 'yes'],
+    'nodes pool': ['group', 'key-file', 'replace', 'remove', 'yes'],
+    'nodes admin': ['remove', 'yes'],
+    'nodes key': ['json'],
+  },
 };
 
 // oclif's manifest, as the plain description that --help, the man page and the completions are made from.

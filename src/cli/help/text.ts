@@ -61,7 +61,7 @@ export function helpText({ commands, menus }: CliHelp, subject: string): string 
   const { summary = '', tasks = [] } = menus.get(subject) ?? {};
   const program = `papply ${subject}`.trim();
   return [
-    `${summary}.\nUsage: ${program} COMMAND [FLAGS]${subject ? ' [USER@]HOST[:PORT]...' : ''}`,
+    `${summary}.\nUsage: ${program} COMMAND [FLAGS]${subject === 'fleet' ? ' [USER@]HOST[:PORT]...' : ''}`,
     lists(tasks).join('\n'),
     `For a command's flags and examples: ${program} COMMAND --help`,
   ].join('\n\n');

@@ -6,7 +6,10 @@ import { type FolderSourceOptions, folderSource, reopenSnapshot } from './folder
 import { gitSource, rememberedRefs } from './git-source.js';
 import type { ReleaseOptions, Source } from './source.js';
 
-export type SourceOptions = Omit<RepositoryOptions & ReleaseOptions & FolderSourceOptions, 'paths' | 'remembered'>;
+export type SourceOptions = Omit<
+  RepositoryOptions & ReleaseOptions & FolderSourceOptions & { keyFile: string; nodes?: string },
+  'paths' | 'remembered'
+>;
 
 /** Runs `work` with the source, with credentials that are gone when it ends. */
 export function withSource<T>(

@@ -1,0 +1,53 @@
+import { Flags, type Interfaces } from '@oclif/core';
+import { claimJob, claimsInStore, type FoundClaim } from '../operator/nodes/claims.js';
+import type { Io } from '../system/events.js';
+import { errorText } from '../ui/terminal.js';
+import { fleetFlags } from './fleet-flags.js';
+import { storeFlags, storeQueryFrom } from './store-flags.js';
+
+const {
+  hosts,
+  user,
+  'accept-new-host-keys': acceptNew,
+  'connect-wait': connectWait,
+  'max-parallel': maxParallel,
+} = fleetFlags;
+
+/** Where machines' keys are found. Here --identity is the admin's key, so ssh's has another name. */
+export const claimFlags = {
+  ...storeFlags,
+  hosts: { ...hosts, exclusive: ['from'] },
+  user,
+  'ssh-key': Flags.string({
+    summary: 'A private key to log in with',
+    helpValue: 'FILE',
+    helpGroup: user.helpGroup,
+    multiple: true,
+    multipleNonGreedy: true,
+  }),
+  'accept-new-host-keys': acceptNew,
+  'connect-wait': connectWait,
+  'max-parallel': maxParallel,
+};
+type ClaimFlags = Partial<Interfaces.InferredFlags<typeof claimFlags>>;
+
+/** `unanswered` are the hosts that gave no key. */
+export async function claimsFrom(flags: ClaimFlags, io: Io): Promise<{ claims: FoundClaim[]; unanswered: string[] }> {
+  if (flags.from !== undefined) {
+    io.emit('step', 'Reading the check-ins');
+    return { claims: await claimsInStore(await storeQueryFrom(flags.from, [], flags), io.signal), unanswered: [] };
+  }
+  const claims: FoundClaim[] = [];
+  if (flags.hosts === undefined) return { claims, unanswered: [] };
+  // Loaded here, so that reading a store does without the SSH client.
+  const { askHosts, fleetFrom } = await import('./fleet-command.js');
+  const results = await askHosts(
+    await fleetFrom([], { ...flags, identity: flags['ssh-key'] }, false),
+    claimJob(claims),
+    io,
+  );
+  io.signal.throwIfAborted();
+  const unanswered = results.filter(({ host }) => !claims.some((claim) => claim.host === host));
+  for (const { host, error } of unanswered) io.emit('warning', `${host} gave no key. ${error ? errorText(error) : ''}`);
+  return { claims, unanswered: unanswered.map(({ host }) => host) };
+}

@@ -1,0 +1,53 @@
+import { devNull } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { Flags } from '@oclif/core';
+import { DEFAULT_BRANCH } from '../node-list/list.js';
+import type { ListOptions } from '../operator/git/node-list.js';
+import { parseLayer } from '../settings/layer.js';
+import { defaultPlaces, resolveSettings } from '../settings/resolve.js';
+
+const helpGroup = 'NODE LIST';
+
+/** For an operator's command that reads the node list. */
+export const listFlags = {
+  repo: Flags.string({
+    summary: "The control repository (default: the checkout's origin)",
+    helpValue: 'ADDRESS',
+    helpGroup,
+  }),
+  nodes: Flags.string({
+    summary: `The node list's branch (default: ${DEFAULT_BRANCH})`,
+    helpValue: 'BRANCH',
+    helpGroup,
+  }),
+  'allowed-signers': Flags.string({
+    summary: 'Take only a list signed by these SSH keys',
+    helpValue: 'FILE',
+    helpGroup,
+  }),
+  'gpg-keyring': Flags.string({ summary: 'Take only a list signed by these GPG keys', helpValue: 'FILE', helpGroup }),
+};
+
+export const identityFlag = {
+  identity: Flags.string({
+    summary: "An admin's key (default: ~/.config/papply/identity)",
+    helpValue: 'FILE',
+    helpGroup,
+  }),
+};
+
+/** As in the fleet commands, this machine's own config file does not count. Its variables do, but for the repository's. */
+export function listOptionsFrom(flags: Partial<Record<keyof typeof listFlags, string>>): ListOptions {
+  const { nodes, 'allowed-signers': signers, 'gpg-keyring': keyring } = flags;
+  const given = { nodes, 'allowed-signers': signers, 'gpg-keyring': keyring, config: devNull };
+  const { settings } = resolveSettings({ flags: given });
+  const { allowedSigners, gpgKeyring } = settings;
+  const repo = flags.repo === undefined ? [] : [{ key: 'repo' as const, raw: flags.repo, where: '--repo' }];
+  const { values, problems } = parseLayer('flag', repo, process.cwd());
+  if (problems[0]) throw problems[0];
+  return { repo: values.repo, nodes: settings.nodes, allowedSigners, gpgKeyring };
+}
+
+export function identityFileFrom({ identity }: { identity?: string }): string {
+  return resolve(identity ?? join(dirname(defaultPlaces(true).configFile), 'identity'));
+}

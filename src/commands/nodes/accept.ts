@@ -1,0 +1,60 @@
+import { Flags } from '@oclif/core';
+import { claimFlags, claimsFrom } from '../../cli/claim-flags.js';
+import { changeFlags, NodesCommand } from '../../cli/nodes-command.js';
+import { NODE_KEY } from '../../node-list/signing.js';
+import { accept, checkCertnames } from '../../operator/nodes/machine-edits.js';
+import { usage } from '../../system/failure.js';
+
+export default class NodesAccept extends NodesCommand {
+  static override summary = 'Give machines the keys of their groups';
+  static override description =
+    'It shows the fingerprint of each key and the groups to be gained, asks, and pushes one commit. Compare the fingerprint with what bootstrap printed, or with "papply nodes key" on the machine.';
+  static override usage = 'nodes accept NAME...|--all --from STORE|--hosts FILE|--key KEY [FLAGS]';
+  static override examples = [
+    'papply nodes accept db1.example.com --from https://ops.example.com/check-ins/',
+    'papply nodes accept db1.example.com --replace --from /srv/papply/check-ins',
+    'papply nodes accept --all --hosts hosts.txt',
+  ];
+  static override strict = false;
+  static override flags = {
+    ...changeFlags,
+    ...claimFlags,
+    all: Flags.boolean({
+      summary: 'Accept every new machine that waits',
+      exclusive: ['replace', 'fingerprint', 'key'],
+    }),
+    replace: Flags.boolean({ summary: 'Take the new key of a reinstalled machine, and shut the old one out' }),
+    fingerprint: Flags.string({ summary: 'Accept only the key that has this fingerprint', helpValue: 'SHA256:…' }),
+    key: Flags.string({
+      summary: 'Accept this key, as "papply nodes key" prints it',
+      helpValue: 'KEY',
+      exclusive: ['from', 'hosts'],
+    }),
+  };
+
+  async run(): Promise<void> {
+    const { argv, flags } = await this.parse(NodesAccept);
+    const { all, replace, key } = flags;
+    const names = checkCertnames(argv.map(String));
+    const fingerprint = flags.fingerprint?.replace(/^(SHA256:)?/, 'SHA256:');
+    if (all ? names.length > 0 : names.length === 0)
+      throw usage('Name the machines to accept, or give --all.', '"papply nodes list" shows who waits.');
+    if ((fingerprint ?? key) !== undefined && names.length > 1)
+      throw usage('A key or a fingerprint is that of one machine.', 'Accept them one at a time.');
+    if ((flags.from ?? flags.hosts ?? key) === undefined)
+      throw usage('Say where their keys are.', 'Give --from STORE, or ask them over SSH with --hosts FILE.');
+    if (key !== undefined && !NODE_KEY.test(key))
+      throw usage(
+        "--key: that is not a machine's public key.",
+        'Run "papply nodes key" on the machine, and copy its key whole.',
+      );
+    await this.change(flags, {
+      async prepare(io) {
+        const claims = key ? names.map((certname) => ({ certname, key })) : (await claimsFrom(flags, io)).claims;
+        return accept({ names, claims, replace, fingerprint }, io.emit);
+      },
+      unchanged: all ? 'No new machine waits.' : 'That is accepted already.',
+      next: 'Each machine gets its keys with its next run.',
+    });
+  }
+}

@@ -1,0 +1,58 @@
+// A private key on disk, as `age-keygen` writes one. papply never replaces it.
+import { existsSync, linkSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { errorCode, Failure, reasonOf } from '../system/failure.js';
+import { ensureDir, readAtMost, remove, temporaryName, writeAtomic } from '../system/files/files.js';
+import { decodeText } from '../system/text/decode.js';
+import { IDENTITY, newIdentity, recipientOf } from './age.js';
+
+const MAX_BYTES = 65_536;
+
+function unusable(message: string, hint: string): Failure {
+  return new Failure('credentials', message, { kind: 'node-list', hint });
+}
+
+export function damagedKey(file: string): Failure {
+  return unusable(
+    `${file} does not hold exactly one whole age key.`,
+    'It needs one line that begins with AGE-SECRET-KEY-1. Put the key back, or move the file away to have a new one made.',
+  );
+}
+
+/** Undefined if there is no such file. */
+export function readIdentity(file: string): string | undefined {
+  let bytes: Buffer | undefined;
+  try {
+    bytes = readAtMost(file, MAX_BYTES);
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return undefined;
+    throw unusable(`Cannot read the key ${file}: ${reasonOf(error)}.`, 'Check its owner and its mode.');
+  }
+  const words =
+    decodeText(bytes ?? Buffer.of())
+      .replace(/#.*/g, '')
+      .match(/\S+/g) ?? [];
+  const [identity] = words;
+  if (identity && words.length === 1 && IDENTITY.test(identity)) return identity;
+  throw damagedKey(file);
+}
+
+/** The key in `file`, which is made if it is missing. Of two processes that do so at once, both get the first one's. */
+export async function ensureIdentity(file: string): Promise<string> {
+  const existing = readIdentity(file);
+  if (existing) return existing;
+  const identity = await newIdentity();
+  const text = `# A private key of papply's. Keep it out of images and repositories.\n# public key: ${await recipientOf(identity)}\n${identity}\n`;
+  const unfinished = temporaryName(file);
+  try {
+    ensureDir(dirname(file), 0o755);
+    writeAtomic(unfinished, text);
+    linkSync(unfinished, file);
+  } catch (error) {
+    if (!existsSync(file))
+      throw unusable(`Cannot make the key ${file}: ${reasonOf(error)}.`, 'Check that its folder can be written.');
+  } finally {
+    if (existsSync(unfinished)) remove(unfinished);
+  }
+  return readIdentity(file) ?? identity;
+}

@@ -1,0 +1,106 @@
+// policy.yaml says who the admins are, and which machines belong to which group.
+import { Minimatch } from 'minimatch';
+import { type Document, parseDocument } from 'yaml';
+import * as z from 'zod/mini';
+import { clip } from '../system/text/text.js';
+import { parseYaml } from '../system/text/yaml.js';
+import { RECIPIENT } from './age.js';
+import { NODE_KEY } from './signing.js';
+
+export const POLICY_FILE = 'policy.yaml';
+
+/** Each of these names a file too. */
+export const NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
+export const NAME_RULE = 'lower-case letters, digits, "_" and "-"';
+export const CERTNAME = /^[a-z0-9_][a-z0-9._-]{0,239}$/;
+/** Each further star multiplies the time that a match can take. */
+export const PATTERN = /^(?!(.*\*){4})[a-z0-9._*?[\]-]{1,240}$/;
+export const PATTERN_RULE = 'a certname in lower case, in which ?, [0-9] and up to three * may stand';
+
+/** Machines that share one key, and are accepted by their names alone. */
+export interface Pool {
+  key: string;
+  patterns: string[];
+  groups: string[];
+}
+
+export interface Policy {
+  /** Each one's age recipient. */
+  admins: Map<string, string>;
+  /** Each one's patterns. */
+  groups: Map<string, string[]>;
+  pools: Map<string, Pool>;
+}
+
+const matching = (form: RegExp, error: string): z.ZodMiniString<string> => z.string(error).check(z.regex(form, error));
+const name = matching(NAME, `a name has only ${NAME_RULE}`);
+
+/** A lone value will do for a list, and an empty one for an empty list. */
+function listOf(item: z.ZodMiniType<string, string>): z.ZodMiniType<string[]> {
+  return z.pipe(
+    z.transform((value: unknown) => [value || []].flat()),
+    z.array(item),
+  );
+}
+
+function mapOf<T>(value: z.ZodMiniType<T>): z.ZodMiniType<Map<string, T>> {
+  const section = z.pipe(
+    z.transform((given: unknown) => given || {}),
+    z.record(name, value, 'it must have lines of the form NAME: VALUE, with each name in lower case'),
+  );
+  return z.pipe(
+    z.prefault(section, {}),
+    z.transform((entries) => new Map(Object.entries(entries))),
+  );
+}
+
+const patterns = listOf(matching(PATTERN, `a pattern is ${PATTERN_RULE}`));
+const pool = z.object(
+  { key: matching(NODE_KEY, "this is not a pool's public key"), patterns, groups: listOf(name) },
+  'a pool has key, patterns and groups',
+);
+
+/** Other sections are left for later releases. */
+const policy = z.object(
+  {
+    admins: mapOf(matching(RECIPIENT, 'this is not an age public key')).check(
+      z.refine(({ size }) => size > 0, 'there must be one at least'),
+    ),
+    groups: mapOf(patterns),
+    pools: mapOf(pool),
+  },
+  'it must have the sections admins and groups',
+);
+
+/** The file with its comments, to be edited. */
+export function policyDocument(text: string): Document {
+  return parseDocument(text, { schema: 'failsafe', prettyErrors: false });
+}
+
+/** It throws a plain Error that says what is wrong. */
+export function parsePolicy(text: string): Policy {
+  // This guards the library against deep nesting.
+  const { error, lineOf } = parseYaml(text);
+  if (error) throw new Error(`line ${error.line}: ${error.message}`);
+  const document = policyDocument(text);
+  const [fault] = document.errors;
+  if (fault) throw new Error(`line ${lineOf(fault.pos[0])}: ${fault.message}`);
+  const { data, error: invalid } = policy.safeParse(document.toJS());
+  if (data) return data;
+  const [issue] = invalid.issues;
+  throw new Error([clip(issue?.path.join('.') ?? '', 100), issue?.message].filter(Boolean).join(': '));
+}
+
+const compiled = new Map<string, Minimatch>();
+
+export function matchesAny(patterns: readonly string[], certname: string): boolean {
+  return patterns.some((pattern) => {
+    if (!compiled.has(pattern)) compiled.set(pattern, new Minimatch(pattern));
+    return compiled.get(pattern)?.match(certname);
+  });
+}
+
+/** The groups that a machine gets when it is accepted. */
+export function groupsFor({ groups }: Policy, certname: string): string[] {
+  return [...groups].flatMap(([group, patterns]) => (matchesAny(patterns, certname) ? group : []));
+}

@@ -1,0 +1,48 @@
+// A secret as it stands in Hiera data: ENC[AGE,GROUP.NUMBER,BASE64]. The Base64 is an age file for that key of the group.
+import { ignore } from '../system/best-effort.js';
+import { AGE_HEADER, decrypt, encrypt } from './age.js';
+import type { Group } from './list.js';
+
+export const MAX_SECRET_KB = 256;
+
+/** Whatever was meant as one, whole or not. puppet/ruby/encrypted.rb looks for the same. */
+export const ENCRYPTED = /ENC\[AGE,[^\]]*\]?/g;
+const WHOLE = /^ENC\[AGE,([\w-]{1,63})\.([1-9]\d{0,5}),([A-Za-z0-9+/]+={0,2})\]$/;
+
+export interface EncryptedValue {
+  group: string;
+  /** Which of the group's keys it is for, counting from 1. */
+  number: number;
+  file: Buffer;
+}
+
+/** Undefined if it is damaged. An editor may have folded it over several lines. */
+export function parseValue(text: string): EncryptedValue | undefined {
+  const [, group, number, base64 = ''] = WHOLE.exec(text.replace(/\s/g, '')) ?? [];
+  const file = Buffer.from(base64, 'base64');
+  return group && file.indexOf(AGE_HEADER) === 0 ? { group, number: Number(number), file } : undefined;
+}
+
+/** It takes the group's newest key, and needs no private one. */
+export async function encryptValue(name: string, { publicKeys }: Group, plaintext: string): Promise<string> {
+  const file = await encrypt(publicKeys.at(-1) ?? '', plaintext);
+  return `ENC[AGE,${name}.${publicKeys.length},${file.toString('base64')}]`;
+}
+
+/** `identities` are the group's private keys, oldest first. Undefined if the value is damaged, or is empty. */
+export async function decryptValue(
+  { number, file }: EncryptedValue,
+  identities: readonly string[],
+): Promise<string | undefined> {
+  return (await decrypt(identities[number - 1] ?? '', file).catch(ignore))?.toString() || undefined;
+}
+
+/** A reader's copy of a group's private keys. Opened, it is a file that `age --identity` takes. */
+export function wrapKeys(recipient: string, identities: readonly string[]): Promise<Buffer> {
+  return encrypt(recipient, `${identities.join('\n')}\n`);
+}
+
+/** Undefined if the copy is damaged, or was made for another key. */
+export async function unwrapKeys(identity: string, copy: Uint8Array): Promise<string[] | undefined> {
+  return (await decrypt(identity, copy).catch(ignore))?.toString().trim().split('\n');
+}

@@ -1,0 +1,40 @@
+// An admin has a copy of every group's private keys.
+import { recipientOf } from '../../node-list/age.js';
+import { damagedKey, readIdentity } from '../../node-list/key-file.js';
+import { adminReader, damagedList, type NodeList, PATHS } from '../../node-list/list.js';
+import { unwrapKeys } from '../../node-list/value.js';
+import { Failure } from '../../system/failure.js';
+import { someOf } from '../../system/text/text.js';
+
+export interface Admin {
+  name: string;
+  identity: string;
+}
+
+/** The admin whose key is in `file`. */
+export async function adminOf({ policy }: Pick<NodeList, 'policy'>, file: string): Promise<Admin> {
+  const admins = `The admins are: ${someOf([...policy.admins.keys()])}.`;
+  const identity = readIdentity(file);
+  if (!identity) {
+    throw new Failure('credentials', `This takes an admin's key, and there is no file ${file}. ${admins}`, {
+      hint: 'If your key is elsewhere, give --identity FILE. To become an admin, run: papply nodes admin',
+    });
+  }
+  const recipient = await recipientOf(identity).catch(() => Promise.reject(damagedKey(file)));
+  const [name] = [...policy.admins].find(([, key]) => key === recipient) ?? [];
+  if (name) return { name, identity };
+  throw new Failure('credentials', `The key in ${file} is not an admin's. ${admins}`, {
+    hint: `Ask one of them to run:\n  papply nodes admin YOUR-NAME ${recipient}`,
+  });
+}
+
+/** A group's private keys, oldest first. */
+export async function groupKeys(list: NodeList, group: string, { name, identity }: Admin): Promise<string[]> {
+  const path = PATHS.privateKeys(group, adminReader(name));
+  const [copy = Buffer.of()] = await list.read([path]);
+  const identities = await unwrapKeys(identity, copy);
+  if (!identities) throw damagedList(list, `your key does not open ${path}`);
+  const recipients = await Promise.all(identities.map((each) => recipientOf(each).catch(() => '')));
+  if (recipients.join() === list.groups.get(group)?.publicKeys.join()) return identities;
+  throw damagedList(list, `${PATHS.publicKeys(group)} does not go with the group's private keys`);
+}

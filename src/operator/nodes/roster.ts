@@ -1,0 +1,135 @@
+// Puts the list and the machines' claims side by side. `nodes list` prints this, and `accept` goes by it.
+import { groupsOf, type NodeList } from '../../node-list/list.js';
+import { groupsFor } from '../../node-list/policy.js';
+import { fingerprintOf } from '../../node-list/signing.js';
+import { revokedKeys, type Standing, standingsIn } from '../../node-list/standing.js';
+import { groupBy } from '../../system/group-by.js';
+import { someOf } from '../../system/text/text.js';
+import type { FoundClaim } from './claims.js';
+
+/** One name in `nodes list --json`. */
+export interface RosterEntry {
+  certname: string;
+  state: 'accepted' | 'waiting' | 'conflict';
+  /** Those whose keys it has, and those that it would gain if it were accepted. */
+  groups: string[];
+  gains: string[];
+  pool: string | null;
+  /** Of the accepted key, or else of the one key that is offered. */
+  fingerprint: string | null;
+  /** The keys that are offered under its name, and are not accepted. */
+  offered: { key: string; fingerprint: string; at: string | null; host: string | null }[];
+  /** Why it cannot simply be accepted, and what to do. */
+  problem: { kind: ProblemKind; message: string; hint: string } | null;
+}
+
+type ProblemKind = 'unsigned' | 'several-keys' | 'removed-key' | 'shared-key' | 'other-key';
+type Judged = FoundClaim & { standing: Standing };
+type Verdict = Pick<RosterEntry, 'state' | 'problem'>;
+
+const NEW_KEY = 'delete /etc/papply/key on it, and run papply there';
+
+function conflict(kind: ProblemKind, message: string, hint: string): Verdict {
+  return { state: 'conflict', problem: { kind, message, hint } };
+}
+
+function sharedKey(certname: string, owner: string): Verdict {
+  const pool = /^pools\/(.*)/.exec(owner)?.[1];
+  if (pool)
+    return conflict(
+      'shared-key',
+      `It has the key of the pool ${pool}, whose patterns it does not match.`,
+      `Add a pattern with "papply nodes pool", or ${NEW_KEY}.`,
+    );
+  return conflict(
+    'shared-key',
+    `It has the key of ${owner}.`,
+    `If it is a clone, ${NEW_KEY}. If it was renamed, run:\n  papply nodes rename ${owner} ${certname}`,
+  );
+}
+
+/** `strangers` are the claims that are not accepted, and `owner` is whoever else has the first one's key. */
+function verdictOn(
+  certname: string,
+  isAccepted: boolean,
+  strangers: readonly Judged[],
+  owner: string | undefined,
+  revoked: ReadonlySet<string>,
+): Verdict {
+  const [first] = strangers;
+  if (!first) return { state: 'accepted', problem: null };
+  const keys = new Set(strangers.flatMap(({ key }) => key ?? []));
+  const [key] = keys;
+  if (!key) {
+    const hint = 'Set "nodes" in its config, and run papply there. If that is done, someone else wrote the check-in.';
+    return {
+      state: isAccepted ? 'conflict' : 'waiting',
+      problem: { kind: 'unsigned', message: 'Its check-in has no good signature.', hint },
+    };
+  }
+  if (keys.size > 1)
+    return conflict(
+      'several-keys',
+      `${keys.size} keys are offered under its name: ${someOf([...keys].map(fingerprintOf), 3)}.`,
+      'Run "papply nodes key" on the real machine, and accept it with that --fingerprint.',
+    );
+  if (revoked.has(key))
+    return conflict(
+      'removed-key',
+      'It has a key that was removed.',
+      `If it is in safe hands, ${NEW_KEY}. If not, change the store's login.`,
+    );
+  if (owner) return sharedKey(certname, owner);
+  if (!isAccepted) return { state: 'waiting', problem: null };
+  return conflict(
+    'other-key',
+    `It is accepted, but now offers another key: ${fingerprintOf(key)}.`,
+    `If it was reinstalled, run:\n  papply nodes accept ${certname} --replace`,
+  );
+}
+
+/** Machines that were removed are left out. */
+export function rosterOf(list: NodeList, claims: readonly FoundClaim[]): RosterEntry[] {
+  const [standingOf, revoked] = [standingsIn(list), revokedKeys(list)];
+  const judged = claims
+    .map((claim): Judged => ({ ...claim, standing: standingOf(claim) }))
+    .filter(({ standing }) => standing.state !== 'removed');
+  const current = judged.filter(({ earlier }) => !earlier);
+  const owners = new Map([...list.nodes].map(([certname, { key }]) => [key, certname]));
+  const namesByKey = new Map(
+    groupBy(current, ({ key = '' }) => key).map((same) => [same[0].key, same.map(({ certname }) => certname)]),
+  );
+  const byName = new Map(groupBy(judged, ({ certname }) => certname).map((same) => [same[0].certname, same]));
+
+  const entryFor = (certname: string): RosterEntry => {
+    const own = byName.get(certname) ?? [];
+    const inPool = own.find(({ standing, earlier }) => !earlier && standing.state === 'accepted');
+    const member = inPool?.standing.state === 'accepted' ? inPool.standing : undefined;
+    const acceptedKey = list.nodes.get(certname)?.key ?? inPool?.key;
+    const unaccepted = own.filter(({ standing }) => standing.state !== 'accepted');
+    // An earlier key matters only as a rival to one that waits.
+    const strangers = unaccepted.some(({ earlier }) => !earlier)
+      ? unaccepted.filter(({ earlier, key }) => !earlier || (key && !revoked.has(key)))
+      : [];
+    const offers = groupBy(strangers, ({ key = '' }) => key).flatMap(([{ key, at = null, host = null }]) =>
+      key ? { key, fingerprint: fingerprintOf(key), at, host } : [],
+    );
+    const key = offers[0]?.key ?? '';
+    const { standing } = strangers.find((each) => each.key === key) ?? {};
+    const owner =
+      standing?.state === 'other-name'
+        ? standing.reader
+        : (owners.get(key) ?? namesByKey.get(key)?.find((name) => name !== certname));
+    return {
+      certname,
+      ...verdictOn(certname, acceptedKey !== undefined, strangers, owner, revoked),
+      groups: groupsOf(list, member?.reader ?? certname),
+      gains: acceptedKey ? [] : groupsFor(list.policy, certname),
+      pool: member?.pool ?? null,
+      fingerprint: acceptedKey ? fingerprintOf(acceptedKey) : offers.length === 1 ? fingerprintOf(key) : null,
+      offered: offers,
+    };
+  };
+  const names = new Set([...list.nodes.keys(), ...current.map(({ certname }) => certname)]);
+  return [...names].sort(new Intl.Collator('en', { numeric: true }).compare).map(entryFor);
+}

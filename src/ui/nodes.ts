@@ -1,0 +1,67 @@
+import type { Plan, ReaderChange } from '../operator/nodes/grants.js';
+import type { RosterEntry } from '../operator/nodes/roster.js';
+import { groupBy } from '../system/group-by.js';
+import { plural, someOf } from '../system/text/text.js';
+import { table, titleRow } from './table.js';
+import { wrapped } from './wrap.js';
+
+const VERBS: Record<string, string> = { added: 'Add', removed: 'Remove', 'new-key': 'Replace the key of' };
+
+function readerName(reader: string): string {
+  return reader.replace(/^(admin|pool)s\//, 'the $1 ');
+}
+
+function groupsText({ change, gains, loses }: ReaderChange): string {
+  const parts = [gains.length > 0 && `gains ${gains.join(', ')}`, loses.length > 0 && `loses ${loses.join(', ')}`];
+  return parts.filter(Boolean).join('; ') || (change === 'removed' ? 'had no group' : 'gains no group');
+}
+
+/** All that a change would do. Each new key is shown, however many there are. */
+export function planText({ changes, created, rotated }: Plan, subject: string): string {
+  const keyed = changes.filter(({ change }) => change !== 'groups');
+  const regrouped = groupBy(
+    changes.filter(({ change }) => change === 'groups'),
+    groupsText,
+  );
+  const lines = [
+    ...(created.length > 0 ? [`New ${created.length === 1 ? 'group' : 'groups'}: ${created.join(', ')}`] : []),
+    ...keyed.map((each) =>
+      `${VERBS[each.change]} ${readerName(each.name)}: ${groupsText(each)}\n  ${each.fingerprint ?? ''}`.trimEnd(),
+    ),
+    ...regrouped.map((same) => `${same.map(({ name }) => readerName(name)).join(', ')}: ${groupsText(same[0])}`),
+    ...(rotated.length > 0 ? [`New key for: ${rotated.join(', ')}`] : []),
+  ];
+  return wrapped(lines.length > 0 ? lines.join('\n') : `${subject}. Nobody gains or loses a group.`);
+}
+
+function rosterRow({ certname, state, groups, gains, pool, fingerprint }: RosterEntry): string[] {
+  const shown =
+    state === 'accepted' || groups.length > 0 ? groups.join(',') : gains.map((group) => `+${group}`).join(',');
+  return [certname, state, shown || '-', pool ? `pool ${pool}` : (fingerprint ?? '-')];
+}
+
+/** `searched` says whether anyone who waits could have been found. */
+export function rosterText(roster: readonly RosterEntry[], searched: boolean): string {
+  const count = (state: RosterEntry['state']): number => roster.filter((entry) => entry.state === state).length;
+  const problems = groupBy(
+    roster.filter(({ problem }) => problem),
+    ({ problem }) => JSON.stringify(problem),
+  ).map(
+    (same) =>
+      `${someOf(
+        same.map(({ certname }) => certname),
+        5,
+      )}: ${same[0].problem?.message}\n${same[0].problem?.hint}`,
+  );
+  const summary = searched
+    ? `${count('accepted')} accepted, ${count('waiting')} waiting, ${plural(count('conflict'), 'conflict')}.`
+    : `${count('accepted')} accepted. To see who waits, add --from STORE or --hosts FILE.`;
+  const rows =
+    roster.length > 0 ? [table([titleRow(['NODE', 'STATE', 'GROUPS', 'KEY']), ...roster.map(rosterRow)])] : [];
+  return [...rows, ...problems.map((text) => wrapped(text)), wrapped(summary)].join('\n\n');
+}
+
+/** A table with titles, or `none` if it has no rows. */
+export function entriesText(titles: readonly string[], rows: readonly string[][], none: string): string {
+  return rows.length > 0 ? table([titleRow(titles), ...rows]) : wrapped(none);
+}
