@@ -23,6 +23,7 @@ import { isLinked, linkEnvironment, undoFor, undoLink, withScratchLink } from '.
 import { baselineFor } from './health/baseline.js';
 import { checkHealth, type HealthFindings, type HealthJob } from './health/health.js';
 import type { Options } from './options.js';
+import { ownKeyring } from './own-key.js';
 import { releaseFacts } from './record.js';
 import { triesOtherTree } from './scope.js';
 
@@ -190,6 +191,7 @@ export async function deploy(release: Release, job: DeployJob, options: DeployOp
         layout: options.layout,
         node: choice.node,
         pinned: isPinnedCode(choice.request),
+        openSecret: ownKeyring(options, io),
         reason,
         trial: job.recording.soFar().trial,
         ...note,

@@ -1,8 +1,14 @@
+// This machine's key, and the secrets that it opens.
+import { existsSync } from 'node:fs';
+import { withSource } from '../code/source/with-source.js';
 import type { OwnKey } from '../contract/replies.js';
-import { damagedKey, ensureIdentity } from '../node-list/key-file.js';
-import { fingerprintOf, nodeKeyOf } from '../node-list/signing.js';
+import { ensureNodeKey } from '../node-list/key-file.js';
+import { keyring, type OpenSecret } from '../node-list/keyring.js';
+import { fingerprintOf } from '../node-list/signing.js';
 import { certnameOf, loadPuppet } from '../puppet/setup.js';
+import { readLedger } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';
+import { messageOf } from '../system/failure.js';
 import { requireRoot } from '../system/files/ownership.js';
 import type { Options } from './options.js';
 
@@ -12,9 +18,24 @@ export async function ownKey(
   io: Io,
 ): Promise<OwnKey> {
   requireRoot(options.policy);
-  const { keyFile } = options.source;
-  const key = await nodeKeyOf(await ensureIdentity(keyFile)).catch(() => Promise.reject(damagedKey(keyFile)));
+  const key = await ensureNodeKey(options.source.keyFile);
   const certname =
     options.node.certname ?? (await certnameOf(await loadPuppet(options.puppet, options.paths, io), io.signal));
   return { certname, key, fingerprint: fingerprintOf(key) };
+}
+
+/** Only a run does this by itself. `fetch` is also used in building images, which must have no key. */
+export async function makeKeyIfMissing({ source: { nodes, keyFile } }: Options<'source'>, { emit }: Io): Promise<void> {
+  if (!nodes || existsSync(keyFile)) return;
+  await ensureNodeKey(keyFile).then(
+    (key) => emit('notice', `Made this machine's key, ${keyFile}. Its fingerprint is:\n  ${fingerprintOf(key)}`),
+    (error: unknown) => emit('warning', messageOf(error)),
+  );
+}
+
+/** It goes by the last good node list. That is the newest, unless this run could not have that. */
+export function ownKeyring(options: Options<'paths' | 'source'>, io: Io): OpenSecret {
+  return keyring(options.source, () =>
+    withSource(options, readLedger(options.paths), io, async (source) => source.membership?.('last')),
+  );
 }

@@ -15,6 +15,7 @@ import { isPinnedCode } from './choose/request.js';
 import { withScratchLink } from './environment-link.js';
 import { checkAccess, type LookAheadOptions, withRelease } from './fetch.js';
 import type { PuppetOptions } from './options.js';
+import { ownKeyring } from './own-key.js';
 import { choiceFacts, pendingIn, releaseFacts, withDetailedExitCode, withReport } from './record.js';
 import { tagsOf } from './scope.js';
 
@@ -45,7 +46,7 @@ async function preview(draft: RunRecord, options: LookAheadOptions, io: Io): Pro
       (launcher) =>
         withScratchLink(release, options, (code) =>
           apply(
-            { launcher, code, layout, node, pinned, preview: true },
+            { launcher, code, layout, node, pinned, openSecret: ownKeyring(options, io), preview: true },
             options.puppet,
             withoutPuppetOutput(io, options.puppet),
           ),

@@ -1,3 +1,4 @@
+import { storedMembership } from '../code/source/with-source.js';
 import { rejectionOf } from '../contract/hold.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { isNoop } from '../puppet/agent-args.js';
@@ -20,6 +21,7 @@ import { fallbackFor } from './fallback.js';
 import { type Deploys, finishRecord } from './finish.js';
 import { autoRollback } from './health/auto-rollback.js';
 import type { RunOptions } from './options.js';
+import { makeKeyIfMissing } from './own-key.js';
 import { prune } from './prune.js';
 import { choiceFacts, skipped } from './record.js';
 import { lift } from './rejections.js';
@@ -53,9 +55,11 @@ async function fetchAndApply(launcher: Launcher, recording: Recording, options: 
   // Until the name that was asked for leads to a commit, it may be a typo. A kill must not turn that into an alarm.
   const asked = { ...draft, ...options.request.asked, branchFrom: options.request.asked ? ('flag' as const) : null };
   if (!draft.trial && isTrialWithCode(asked, noop, options)) recording.update({ trial: true });
+  await makeKeyIfMissing(options, io);
   const choice = await fetchOrReopen({ puppet: launcher.puppet, isReal: !noop, skip: skip.isDone }, recording, options);
   const chosen = { ...draft, ...choiceFacts(choice, draft) };
-  const record = { ...chosen, trial: isTrialWithCode(chosen, noop, options) };
+  const nodesCommit = storedMembership(options)?.commit ?? null;
+  const record = { ...chosen, nodesCommit, trial: isTrialWithCode(chosen, noop, options) };
   recording.update(record);
   try {
     if (choice.kind === 'skip' || skip.failedBefore(choice)) return skipped(record, options.paths);

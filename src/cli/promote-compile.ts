@@ -3,6 +3,7 @@ import type { CompileCheck } from '../operator/promote/round.js';
 import { compileCheck } from '../operator/review/promotion/compile.js';
 import { savedNodes } from '../operator/review/saved-facts/read.js';
 import { type Given, resolveSettings } from '../settings/resolve.js';
+import { listOptionsFrom } from './node-list-flags.js';
 import { compileSettingFlags } from './promote-flags.js';
 import { runOptions } from './run-options.js';
 
@@ -17,6 +18,7 @@ export function compileCheckFrom(facts: readonly string[], flags: Given['flags']
   return compileCheck({
     ...runOptions(resolved),
     nodes: savedNodes(facts),
+    list: listOptionsFrom(flags),
     allowBroken: flags['allow-broken'] === true,
   });
 }

@@ -34,7 +34,18 @@ export default class Diff extends PapplyCommand {
   static override flags = {
     ...settingFlags([
       ...keysIn('repository'),
-      ...(['enc', 'fact', 'sshKey', 'knownHosts', 'caFile', 'allowHttp', 'confdir', 'puppet', 'debug'] as const),
+      ...([
+        'enc',
+        'nodes',
+        'fact',
+        'sshKey',
+        'knownHosts',
+        'caFile',
+        'allowHttp',
+        'confdir',
+        'puppet',
+        'debug',
+      ] as const),
     ]),
     ...jsonFlag,
     config: Flags.string({ summary: 'Take settings from this config file (default: none)', helpValue: 'FILE' }),
@@ -79,6 +90,7 @@ export default class Diff extends PapplyCommand {
       revisions,
       allowBroken: flags['allow-broken'],
       jobs,
+      list: { nodes: settings.nodes },
       environment: settings.asked?.environment,
     };
     const result = await withProgress({ json: true, debug: settings.debug }, async (io) =>

@@ -84,6 +84,8 @@ export const runRecord = openObject({
   wantedBranch: z._default(text, null),
   /** The tip of the branch, if the server was asked. */
   tipCommit: z._default(text, null),
+  /** The commit of the node list that the machine had. */
+  nodesCommit: z.optional(text),
   /** The folder that the code came from, in place of the repository. */
   dir: z._default(text, null),
   /** Whether that folder differed from its commit, or had none. Then `commit` is null. */

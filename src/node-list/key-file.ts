@@ -1,10 +1,13 @@
 // A private key on disk, as `age-keygen` writes one. papply never replaces it.
-import { existsSync, linkSync } from 'node:fs';
+import { existsSync, linkSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { errorCode, Failure, reasonOf } from '../system/failure.js';
 import { ensureDir, readAtMost, remove, temporaryName, writeAtomic } from '../system/files/files.js';
+import { assertOnlyOurs } from '../system/files/ownership.js';
+import { shellQuote } from '../system/process/shell.js';
 import { decodeText } from '../system/text/decode.js';
 import { IDENTITY, newIdentity, recipientOf } from './age.js';
+import { nodeKeyOf } from './signing.js';
 
 const MAX_BYTES = 65_536;
 
@@ -37,6 +40,18 @@ export function readIdentity(file: string): string | undefined {
   throw damagedKey(file);
 }
 
+/** The same for a machine's key. Any other user who could read it, or replace it, would have the machine's secrets. */
+export function ownIdentity(file: string): string | undefined {
+  const identity = readIdentity(file);
+  if (!identity) return undefined;
+  assertOnlyOurs(file, 'The key');
+  if ((statSync(file).mode & 0o077) === 0) return identity;
+  throw unusable(
+    `Other users can read the key ${file}.`,
+    `If any may have, replace it. If not, run: chmod 600 ${shellQuote(file)}`,
+  );
+}
+
 /** The key in `file`, which is made if it is missing. Of two processes that do so at once, both get the first one's. */
 export async function ensureIdentity(file: string): Promise<string> {
   const existing = readIdentity(file);
@@ -55,4 +70,9 @@ export async function ensureIdentity(file: string): Promise<string> {
     if (existsSync(unfinished)) remove(unfinished);
   }
   return readIdentity(file) ?? identity;
+}
+
+/** The public key of a machine or a pool, whose private key is made if it is missing. */
+export async function ensureNodeKey(file: string): Promise<string> {
+  return nodeKeyOf(await ensureIdentity(file)).catch(() => Promise.reject(damagedKey(file)));
 }

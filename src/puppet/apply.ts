@@ -1,6 +1,7 @@
 import { copyFileSync, existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Change } from '../contract/run-record.js';
+import type { OpenSecret } from '../node-list/keyring.js';
 import type { Paths } from '../state/paths.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
@@ -15,6 +16,7 @@ import type { Launcher } from './launch.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
 import { changeText, PuppetLog } from './log.js';
 import { asInRepository, inLocations, type Rewrite } from './repository-paths.js';
+import { withSecretSocket } from './secret-socket.js';
 import type { Puppet } from './setup.js';
 import { type ReportExtract, supervise } from './supervise.js';
 import { type Applied, verdict } from './verdict.js';
@@ -41,6 +43,7 @@ export interface ApplyJob {
   pinned?: boolean;
   /** The classifier's answer. */
   node?: { text: string; hasClasses: boolean };
+  openSecret: OpenSecret;
   /** Why this is a fallback. It becomes an error in the report. */
   reason?: string;
   /** It is not the machine's usual run. */
@@ -147,7 +150,11 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
     const restore = snapshotCatalogSummary(launcher.puppet, io.emit);
     const hasBegun = (): boolean => !existsSync(untouched);
     const graceful = !preview && !options.rootless && systemdIsRunning() ? { hasBegun } : undefined;
-    const result = await supervise({ launcher, args, workspace, log, timeout: options.timeout, graceful }, io);
+    const invocation = { launcher, args, workspace, log, timeout: options.timeout, graceful };
+    const result = await withSecretSocket(workspace, job.openSecret, async (refusal) => ({
+      ...(await supervise(invocation, io)),
+      refusal: refusal(),
+    }));
 
     const extract = result.extract && withLocations(result.extract, inRepository);
     const stopped = result.stopped ?? collectorsFailure(workspace, inRepository);

@@ -32,8 +32,8 @@ function fatalOf(errors: readonly string[]): string | undefined {
   return likely.find((error) => error.includes('(file: ')) ?? likely[0] ?? errors[0];
 }
 
-/** `began` says whether Puppet got as far as applying. */
-type Ending = Supervised & Pick<PuppetLog, 'errors' | 'unlabelled'> & { began: boolean };
+/** `began` says whether Puppet got as far as applying, and `refusal` why it did not get a secret. */
+type Ending = Supervised & Pick<PuppetLog, 'errors' | 'unlabelled'> & { began: boolean; refusal?: Failure };
 
 /** `cause` is the error of Puppet's that the failure quotes. */
 type Verdict = Applied & { cause?: string };
@@ -55,7 +55,7 @@ export function verdict(ending: Ending, applied: AppliedCode, { isFallback = fal
   if (stopped) return { ...unreported, failure: stopped };
   if (isFromSignal(code)) return { ...unreported, ...broken(`Puppet was killed by signal ${code - 128}.`) };
   if (!extract && !began && code === 1) {
-    const failure = fatal ? compileFailure(applied, fatal) : rubyFailure(applied, unlabelled);
+    const failure = ending.refusal ?? (fatal ? compileFailure(applied, fatal) : rubyFailure(applied, unlabelled));
     return { ...unreported, failure, cause: fatal };
   }
   const noReport = `Puppet ${began ? 'began to apply, but ' : ''}left no report. `;

@@ -14,7 +14,14 @@ export interface Workspace {
 
 const REPORT = ['required/settings', 'required/puppetdb'];
 const FACTS = ['optional/noexec', 'required/trusted', 'required/inner-facts'];
-const COMPILE = ['required/server', 'required/hiera-paths', 'optional/strays', 'required/manifest', 'required/secrets'];
+const COMPILE = [
+  'required/server',
+  'required/hiera-paths',
+  'optional/strays',
+  'required/manifest',
+  'required/secrets',
+  'required/encrypted',
+];
 const MASK = ['required/mask-log', 'required/mask-resources', 'required/mask-report', 'optional/exec-titles'];
 const RUN = [...REPORT, ...FACTS, ...COMPILE, ...MASK, 'optional/refreshes', 'required/stop', 'required/collectors'];
 

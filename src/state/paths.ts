@@ -30,6 +30,7 @@ export interface Paths extends Places, Spillable {
   historyCut: string;
   checkIn: string;
   installation: string;
+  nodeLists: string;
   knownHosts: string;
   mirrors: string;
   releases: string;
@@ -79,6 +80,7 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     historyCut: state('history/cut-at'),
     checkIn: state('check-in.json'),
     installation: state('installation.json'),
+    nodeLists: state('node-lists'),
     knownHosts: state('known_hosts'),
     mirrors: state('git'),
     releases: state('releases'),
@@ -124,8 +126,8 @@ export function subdirLinks(environments: string, name: string): { top: string; 
 }
 
 /** The folders that hold the repository, or what Puppet printed. No other user may read them. */
-export function privateFolders({ mirrors, releases, history, attempts, cache }: Paths): string[] {
-  return [mirrors, releases, history, attempts, cache];
+export function privateFolders({ mirrors, releases, history, attempts, cache, nodeLists }: Paths): string[] {
+  return [mirrors, releases, history, attempts, cache, nodeLists];
 }
 
 /** The folders in which a killed process can leave something half made. */

@@ -146,6 +146,9 @@ async function chooseFrom(context: ChoiceContext, inputs: ChoiceInputs, options:
 
   const revision = await orFailure(resolveRequest(context, request), io);
   if (revision instanceof Failure) return { kind: 'failed', request, node, failure: revision };
+  // Whichever commit is applied, it gets the newest list.
+  const own = source.membership && (await orFailure(source.membership('newest'), io));
+  if (own instanceof Failure) return { kind: 'failed', request, node, revision, failure: own };
   noteOverruled(revision, request, node, io.emit);
   const choice = await prepareRelease(context, { request, node, revision }, { skip }, elapsed);
   if (puppet && choice.kind !== 'skip') noteAgentEnvironment(revision, request, puppet, io.emit);

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import type { EncAnswer } from '../../code/classify/answer.js';
 import type { Revision } from '../../code/source/source.js';
+import { storedMembership } from '../../code/source/with-source.js';
 import { outcomeOf } from '../../contract/run-record.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { lastWholeRun } from '../../state/history/store.js';
@@ -17,9 +18,13 @@ export function changeKey(
   { branch, environment, commit }: CodeVersion,
   node: EncAnswer | undefined,
   puppet: Puppet,
-  { config }: Options<'config'>,
+  options: Options<'paths' | 'source' | 'config'>,
 ): string {
-  return keyOf(branch, environment, commit, node?.text, hostname(), config.catalog, puppet.dirArgs, puppet.conf);
+  const { catalog } = options.config;
+  // Of the node list, only this machine's own part counts.
+  const own = storedMembership(options);
+  const list = own ? [own.reader, own.patterns, own.copies] : [];
+  return keyOf(branch, environment, commit, node?.text, hostname(), catalog, puppet.dirArgs, puppet.conf, ...list);
 }
 
 type Attempt = Exclude<Choice, { kind: 'skip' }>;
@@ -32,7 +37,10 @@ export interface SkipRules {
   noteAttempt(choice: Attempt, io: Io): void;
 }
 
-export function skipRules(puppet: Puppet, options: Options<'paths' | 'puppet' | 'policy' | 'config'>): SkipRules {
+export function skipRules(
+  puppet: Puppet,
+  options: Options<'paths' | 'source' | 'puppet' | 'policy' | 'config'>,
+): SkipRules {
   const { paths, policy, config } = options;
   const { lastGoodKey, lastAttemptKey } = readLedger(paths);
   const attemptKey = (revision: CodeVersion, node?: EncAnswer): string =>

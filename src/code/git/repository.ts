@@ -17,12 +17,14 @@ export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKey
   fetchDeadline: number;
   paths: Paths;
   environments: Readonly<Record<string, string>>;
+  /** The node list's branch, which is never an environment. */
+  nodes?: string;
   /** What the ledger knows of the branches. */
   remembered?: Refs;
 }
 
 /** The control repository, and what this machine knows of it. */
-export interface Repository extends Remote, Pick<RepositoryOptions, 'paths' | 'environments'> {
+export interface Repository extends Remote, Pick<RepositoryOptions, 'paths' | 'environments' | 'nodes'> {
   mirror: string;
   remembered: Refs;
   /** What the remote has. It is asked once for each scope, so that a run sees one state of it. */
@@ -86,6 +88,7 @@ export function withRepository<T>(
       paths,
       mirror: mirrorOf(paths.mirrors, server.url),
       environments,
+      nodes: options.nodes,
       remembered,
       connect,
       io,

@@ -1,4 +1,5 @@
 import type { ReadRecord } from '../../contract/run-record.js';
+import { DEFAULT_BRANCH } from '../../node-list/list.js';
 import { Failure } from '../../system/failure.js';
 import { MAX_NAME_LENGTH } from '../../system/files/files.js';
 import { clip, didYouMean, someOf } from '../../system/text/text.js';
@@ -14,6 +15,7 @@ interface BranchOptions {
   url: string;
   /** Environment to branch. */
   environments: Readonly<Record<string, string>>;
+  nodes?: string;
 }
 
 /** A name as Puppet accepts it for an environment, made as r10k makes it. */
@@ -56,6 +58,16 @@ export function refuseOverlong(kind: 'branch' | 'tag', name: string): void {
   throw badRequest(message, `Give the ${kind} a shorter name.`);
 }
 
+/** As an environment it would be an empty one, and a classifier's classes would purge by it. */
+export function refuseNodeList(branch: string, { nodes }: Pick<BranchOptions, 'nodes'>): void {
+  if (branch === nodes || branch === DEFAULT_BRANCH)
+    throw badRequest(
+      `The branch "${branch}" holds the node list, and no code.`,
+      'Name another branch.',
+      'no-such-code',
+    );
+}
+
 function usableEnvironment(name: string): string {
   if (name.length <= MAX_NAME_LENGTH) return name;
   const message = `The environment "${clip(name, 60)}" has ${name.length} characters, and the name of its folder can have ${MAX_NAME_LENGTH}.`;
@@ -76,6 +88,7 @@ export function chooseBranch(
     const names = someOf([...refs.branches.keys()]);
     throw badRequest(`The HEAD of ${options.url} names no branch.`, `Name one with --branch. Its branches: ${names}.`);
   }
+  refuseNodeList(branch, options);
   const tip = refs.branches.get(branch);
   if (!tip) throw missing(`${options.url} has no branch "${branch}".`, branch, refs);
   refuseOverlong('branch', branch);

@@ -5,7 +5,7 @@ import { during } from '../../system/failure.js';
 import type { Refs } from '../git/refs.js';
 import type { Repository } from '../git/repository.js';
 import { signaturesRequired } from '../git/signature.js';
-import { chooseBranch } from './branches.js';
+import { chooseBranch, refuseNodeList } from './branches.js';
 import { prepareRelease, reopenRelease } from './git-release.js';
 import {
   branchHistory,
@@ -30,6 +30,7 @@ export function rememberedRefs(ledger: Ledger, url: string): Refs {
 }
 
 async function identify(repo: Repository, name: string, offline: boolean): ReturnType<Source['identify']> {
+  refuseNodeList(name, repo);
   const commit = await (offline ? localCommit : unambiguousLocalCommit)(repo, name);
   // A commit in full needs no network: it is how a rollback is made.
   if (commit === name) return { kind: 'commit', commit };

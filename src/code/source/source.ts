@@ -1,6 +1,7 @@
 import type { FolderFacts } from '../../contract/folder.js';
 import type { Pin } from '../../contract/hold.js';
 import type { BranchFrom } from '../../contract/run-record.js';
+import type { Membership } from '../../node-list/membership.js';
 import type { History } from '../../rules/bad-change.js';
 import type { ReleaseRef } from '../../state/ledger/shape.js';
 import { keyOf } from '../../system/hash.js';
@@ -75,6 +76,8 @@ export interface Source {
   reopen(ref: ReleaseRef): Promise<Release>;
   /** The whole history of a revision's branch, which is fetched unless the revision was found here. A folder has none. */
   history?(revision: Pick<Revision, 'branch' | 'found'>): Promise<History>;
+  /** What the node list holds for this machine: on the server, or else as it last was. It is there only with `nodes`. */
+  membership?(which: 'newest' | 'last'): Promise<Membership>;
   /** Throws if a revision is older than the commit `applied`. It is there only if signatures are required. */
   refuseMovedBack?(revision: Revision, applied: string): Promise<void>;
 }

@@ -1,10 +1,9 @@
 // The commands that change policy.yaml: a new list, a group, a pool, an admin.
 import { isMap } from 'yaml';
 import { IDENTITY, RECIPIENT, recipientOf } from '../../node-list/age.js';
-import { damagedKey, ensureIdentity } from '../../node-list/key-file.js';
+import { damagedKey, ensureIdentity, ensureNodeKey } from '../../node-list/key-file.js';
 import type { NodeList } from '../../node-list/list.js';
 import { NAME, NAME_RULE, PATTERN, PATTERN_RULE, parsePolicy } from '../../node-list/policy.js';
-import { nodeKeyOf } from '../../node-list/signing.js';
 import { revokedKeys } from '../../node-list/standing.js';
 import { Failure, usage } from '../../system/failure.js';
 import { clip, didYouMean, someOf } from '../../system/text/text.js';
@@ -130,7 +129,7 @@ async function poolKey(name: string, list: NodeList, { keyFile, replace }: PoolC
     throw usage('The pool needs a file for its key.', 'Give --key-file FILE. It is made if it is missing.');
   }
   const refuse = (problem: string, hint: string): Failure => usage(`The key in ${keyFile} ${problem}.`, hint);
-  const key = await nodeKeyOf(await ensureIdentity(keyFile)).catch(() => Promise.reject(damagedKey(keyFile)));
+  const key = await ensureNodeKey(keyFile);
   const { admins, pools } = list.policy;
   const isTaken =
     [...list.nodes.values(), ...pools.values()].some((each) => each.key === key) ||

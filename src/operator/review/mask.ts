@@ -44,6 +44,7 @@ export function maskFor(secrets: readonly Secret[]): Mask {
 
 /** Whether a masked text has more secrets than before, placeholders among them. Then what it loses may be a password. */
 export function gainsSecret(before: string, after: string): boolean {
-  const count = (text: string): number => text.split(/\[redacted\]|(?:eyaml-secret|unknown-value)-[\da-f]{24}/).length;
+  const count = (text: string): number =>
+    text.split(/\[redacted\]|(?:eyaml-secret|papply-secret|unknown-value)-[\da-f]{24}/).length;
   return count(after) > count(before);
 }

@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import * as z from 'zod/mini';
 import type { NodeDescription } from '../../contract/node.js';
+import type { OpenSecret } from '../../node-list/keyring.js';
+import type { SecretRequest } from '../../node-list/refusal.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
@@ -13,6 +15,7 @@ import { lastLines } from '../../system/text/text.js';
 import { type Install, puppetEnvironment } from '../install.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from '../layout.js';
 import { asInRepository } from '../repository-paths.js';
+import { secretRequest, withSecretSocket } from '../secret-socket.js';
 import type { Puppet } from '../setup.js';
 import { unsupportedPuppet, type Workspace, withWorkspace } from '../workspace.js';
 
@@ -31,6 +34,8 @@ interface CompileJob {
   args: readonly string[];
   /** Whether eyaml's secrets become placeholders, so that no key is needed. */
   placeholders: boolean;
+  /** Without it, the node list's secrets become placeholders too. */
+  openSecret?: OpenSecret;
   /** Whether there are many questions to come, so that it pays to keep what they load. */
   warm: boolean;
 }
@@ -54,6 +59,9 @@ export type Reply<T> = ({ answer: T; error?: undefined } | { answer?: undefined;
   warnings: string[];
   /** Nothing of a reply may be shown before these are masked. */
   secrets: Secret[];
+  /** The node list's secrets that became placeholders, and why one was not opened if that was tried. */
+  unopened?: SecretRequest[];
+  refusal?: Failure;
   /** With an error that is not plainly the code's. */
   cause?: Cause | null;
   /** The legacy facts that the code read, and the node does not have. */
@@ -76,7 +84,13 @@ export interface Compiler {
 function replyOf<T>(json: string, answer: z.ZodMiniType<T>): Reply<T> {
   const texts = z._default(z.array(z.string()), () => []);
   const secrets = z._default(z.array(secret), () => []);
-  const shared = { warnings: texts, secrets, cause: z.nullish(causes), lackedFacts: texts };
+  const shared = {
+    warnings: texts,
+    secrets,
+    cause: z.nullish(causes),
+    lackedFacts: texts,
+    unopened: z.optional(z.array(secretRequest)),
+  };
   const reply = parseJson(json, z.union([z.object({ error: z.string(), ...shared }), z.object({ answer, ...shared })]));
   if (reply) return reply as Reply<T>;
   throw new Failure('compile', 'Puppet gave an answer that papply cannot read.', {
@@ -144,14 +158,20 @@ function putScripts({ dir, put }: Workspace, placeholders: boolean): string[] {
 
 /** Calls `work` with a compiler. It needs no root and no lock, and writes only to its workspace. */
 export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compiler) => Promise<T>): Promise<T> {
-  const { install, code, layout, warm } = job;
+  const { install, code, layout, warm, openSecret } = job;
   return withWorkspace(job.workspace, 'compile', async (workspace) => {
     // Whether a node needs a manifest depends on its classes, so the Ruby judges that.
     const { args, manifest, checkout } = layoutArgs(code, layout, true, job.puppet);
     // A script that names the version says nothing of the catalog, and may need the machine.
     const fixed = ['--config_version', '', '--no-storeconfigs', '--environment_timeout', 'unlimited'];
     workspace.put('checkout.json', JSON.stringify(checkout));
-    const settings = { args: [...args, ...job.args, ...fixed], manifest, warm, seconds: SECONDS };
+    const settings = {
+      args: [...args, ...job.args, ...fixed],
+      manifest,
+      warm,
+      opens: Boolean(openSecret),
+      seconds: SECONDS,
+    };
     workspace.put('job.json', JSON.stringify(settings));
 
     io.signal.throwIfAborted();
@@ -168,7 +188,11 @@ export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compil
         const unsupported = unsupportedPuppet(workspace);
         if (unsupported) throw unsupported;
       };
-      return await work({ ask: (...question) => ask(...question).finally(throwIfUnsupported) });
+      const workWith = (refusal: () => Failure | undefined): Promise<T> =>
+        work({
+          ask: async (...question) => ({ ...(await ask(...question).finally(throwIfUnsupported)), refusal: refusal() }),
+        });
+      return await (openSecret ? withSecretSocket(workspace, openSecret, workWith) : workWith(() => undefined));
     } finally {
       io.signal.removeEventListener('abort', child.stop);
       child.process.stdin?.end();

@@ -9,7 +9,7 @@ module Papply
   module Secrets
     HIDDEN = '[redacted]'.freeze
     # How the text begins that stands for a secret in a compile with no key.
-    PLACEHOLDER = 'eyaml-secret-'.freeze
+    PLACEHOLDER = /(?:eyaml|papply)-secret-/.freeze
     # How URLs, XML and programming languages spell a symbol with letters and digits.
     ESCAPE = /%\h\h|&#?\w{2,8};|\\(?:u\h{4}|x\h\h|[0-7]{3}|[nrt])/.freeze
     # A shorter text would be found inside any word.

@@ -12,6 +12,7 @@ import { EXIT, type Failure } from '../../../system/failure.js';
 import { listDir, remove } from '../../../system/files/files.js';
 import { groupBy } from '../../../system/group-by.js';
 import { keyOf } from '../../../system/hash.js';
+import type { ListOptions } from '../../git/node-list.js';
 import type { SavedNode } from '../saved-facts/read.js';
 import { changedCode } from './changed-code.js';
 import { anyIn } from './differences.js';
@@ -19,6 +20,7 @@ import { changedPlugins, fileReader, type PluginChanges } from './files.js';
 import { refusalOf } from './gate.js';
 import { DiffResults, type Note, progressOf } from './results.js';
 import { chooseRevisions, type Side } from './revisions.js';
+import { secretChecker } from './secrets.js';
 import { type Compiled, layoutFault, type SideCompiler, withSideCompiler } from './side.js';
 import { type Pair, prepareTrees, type Tree } from './trees.js';
 import { faultsOf, type NodeDiff } from './verdict.js';
@@ -30,6 +32,8 @@ export interface CompileOptions extends Options<'source' | 'layout' | 'node' | '
   /** For every node, in place of its own. */
   environment?: string;
   jobs?: number;
+  /** Where the node list is. */
+  list: ListOptions;
 }
 
 interface DiffOptions extends CompileOptions {
@@ -93,6 +97,8 @@ export async function diffSides(install: Install, sides: Sides, options: Compile
   const environmentOf = (node: SavedNode): string =>
     environmentName(options.environment ?? node.environment ?? 'production');
 
+  const checkSecrets = secretChecker(options.list, io);
+
   return withScratch(io.emit, async (scratch) => {
     const trees = await sides.prepare(scratch);
     requireLayout(trees, options);
@@ -103,7 +109,7 @@ export async function diffSides(install: Install, sides: Sides, options: Compile
     let plugins: PluginChanges | undefined;
     let syntaxErrors: string[] | undefined;
     for (const [first, ...others] of groupBy(options.nodes, environmentOf)) {
-      const job = { install, environment: environmentOf(first), warm: others.length > 0 };
+      const job = { install, environment: environmentOf(first), warm: others.length > 0, checkSecrets };
       await withSideCompiler({ ...job, tree: trees.base }, options, io, (base) =>
         withSideCompiler({ ...job, tree: trees.head }, options, io, async (head) => {
           const compare = async (saved: SavedNode): Promise<void> => {
@@ -140,7 +146,12 @@ export async function diff(options: DiffOptions, io: Io): Promise<Diff> {
   const install = findPuppet(options.puppet);
   const revisions = await chooseRevisions(options.dir, options.revisions, io);
   const prepare = (scratch: string): Promise<Pair<Tree>> => prepareTrees(revisions, scratch, options, io);
-  return diffSides(install, { ...revisions, prepare }, options, io);
+  return diffSides(
+    install,
+    { ...revisions, prepare },
+    { ...options, list: { ...options.list, checkout: revisions.top } },
+    io,
+  );
 }
 
 /** Changed plugins count as a difference, since they can change a machine although no catalog shows it. */

@@ -20,6 +20,7 @@ interface SideJob {
   environment: string;
   /** Whether there is more than one node to compile. */
   warm: boolean;
+  checkSecrets(reply: SideReply): Promise<SideReply>;
 }
 
 export interface Compiled {
@@ -50,7 +51,12 @@ function failing({ message, hint }: Failure, cause?: Cause): Reply<never> & Pick
   return { error: message, hint, cause, warnings: [], secrets: [] };
 }
 
-function sideCompiler(compiler: Compiler, { tree, environment }: SideJob, options: SideOptions, io: Io): SideCompiler {
+function sideCompiler(
+  compiler: Compiler,
+  { tree, environment, checkSecrets }: SideJob,
+  options: SideOptions,
+  io: Io,
+): SideCompiler {
   const code = { dir: tree.dir, branch: tree.name };
   const overrides = { enc: options.node.enc, fact: options.puppet.fact };
   const quietIo: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? 'debug' : kind, text) };
@@ -69,7 +75,7 @@ function sideCompiler(compiler: Compiler, { tree, environment }: SideJob, option
         return { reply: failing(found, isInRepository(enc) ? 'classifier' : 'system') };
       }
       const reply = await compiler.ask('catalog', found.node, catalog, { ...args, checkout: tree.checkout });
-      return { reply, environment: found.environment };
+      return { reply: await checkSecrets(reply), environment: found.environment };
     },
     async syntaxErrors(node, files) {
       const reply = await compiler.ask('syntax', node, z.array(z.string()), { files });

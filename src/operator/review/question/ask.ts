@@ -38,10 +38,10 @@ function codeText(release: Release): string {
     : `${branch} at ${shortCommit(commit)}`;
 }
 
-/** Returns a function that puts the question, with eyaml itself or with placeholders for its secrets. */
+/** Returns a function that puts the question, with the secrets themselves or with placeholders. */
 function compilerFor<T>(
   question: Question<T>,
-  { puppet, release, node, scratch }: QuestionContext,
+  { puppet, release, node, openSecret, scratch }: QuestionContext,
   options: QuestionOptions,
   io: Io,
 ): (placeholders: boolean) => Promise<Reply<T>> {
@@ -54,7 +54,7 @@ function compilerFor<T>(
   const vardir = options.facts && join(scratch, 'vardir');
   return (placeholders) => {
     io.emit('step', `Compiling for ${node.certname}`);
-    return withCompiler({ ...job, placeholders }, io, (compiler) =>
+    return withCompiler({ ...job, placeholders, openSecret: placeholders ? undefined : openSecret }, io, (compiler) =>
       compiler.ask(question.name, node, question.answer, { ...question.arguments, reveal, vardir }),
     );
   };
@@ -75,7 +75,10 @@ async function answerAbout<T>(
     const hint = options.facts ? '' : ' A run would fail: "papply doctor" says why.';
     io.emit('warning', `eyaml cannot decrypt here, so each secret is a placeholder.${hint}`);
     reply = await compile(true);
+  } else if (reply.unopened?.length) {
+    io.emit('warning', `Only ${node.certname} can open its secrets, so each is a placeholder.`);
   }
+  if (reply.refusal && reply.error !== undefined) throw reply.refusal;
   const mask = maskFor(options.reveal ? [] : reply.secrets);
   for (const warning of reply.warnings) io.emit(options.puppet.verbose ? 'warning' : 'debug', mask(warning));
   const failure = unwrapError(mask(failureOf(reply)));
@@ -104,12 +107,13 @@ export function ask<T>(
   });
 }
 
-/** Why the code that a run would fetch does not compile for this machine, if it does not. */
+/** Why the code that a run would fetch does not compile for this machine, if it does not. It throws a secret's refusal. */
 export function compileError(given: CodeOptions, io: Io): Promise<string | undefined> {
   const options = { ...given, fetch: true, overrides: { fact: {} }, reveal: false };
   return withContext(options, io, async (context) => {
     const question = { name: 'catalog', arguments: { checkout: context.release.dir }, answer: z.unknown() };
-    const { error, secrets } = await compilerFor(question, context, options, io)(false);
+    const { error, secrets, refusal } = await compilerFor(question, context, options, io)(false);
+    if (refusal) throw refusal;
     return error && unwrapError(maskFor(secrets)(error));
   });
 }

@@ -5,6 +5,8 @@ import type { EncAnswer } from '../../../code/classify/answer.js';
 import { originOf, requireSource } from '../../../code/git/repository.js';
 import { releaseDir } from '../../../code/release/store.js';
 import type { Release } from '../../../code/source/source.js';
+import { storedMembership } from '../../../code/source/with-source.js';
+import type { Membership } from '../../../node-list/membership.js';
 import type { Puppet } from '../../../puppet/setup.js';
 import { currentRelease, refOf } from '../../../state/ledger/ledger.js';
 import type { ReleaseRef } from '../../../state/ledger/shape.js';
@@ -49,12 +51,12 @@ function namesOtherCode({ request, source, config }: CodeOptions, current: Relea
   return Boolean(request.asked || request.refAsked || request.dirAsked);
 }
 
-/** The code that a question is about, and what this machine's classifier says. */
+/** The code that a question is about, what this machine's classifier says, and its part of the node list. */
 export async function codeFor(
   job: { puppet: Puppet; scratch: Paths; ownMachine: boolean },
   options: CodeOptions,
   io: Io,
-): Promise<{ release: Release; answer?: EncAnswer }> {
+): Promise<{ release: Release; answer?: EncAnswer; membership?: Membership }> {
   const { paths } = options;
   const release = currentOnDisk(paths);
   if (options.fetch || namesOtherCode(options, release)) return fetchIntoScratch(job, options, io);
@@ -64,5 +66,6 @@ export async function codeFor(
     return fetchIntoScratch(job, options, io);
   }
   if (!job.ownMachine) return { release };
-  return { release, answer: (await classifyFrom(storedClassifier(release, paths), job.puppet, options, io)).node };
+  const { node } = await classifyFrom(storedClassifier(release, paths), job.puppet, options, io);
+  return { release, answer: node, membership: storedMembership(options) };
 }

@@ -3,6 +3,7 @@ import { namesForPuppet } from '../../../agent/environment-link.js';
 import { withScratchState } from '../../../agent/scratch.js';
 import type { Release } from '../../../code/source/source.js';
 import type { NodeDescription } from '../../../contract/node.js';
+import { keyring, type OpenSecret } from '../../../node-list/keyring.js';
 import { loadPuppet, type Puppet } from '../../../puppet/setup.js';
 import { checkState } from '../../../state/directories.js';
 import { pathsIn } from '../../../state/paths.js';
@@ -28,6 +29,8 @@ export interface QuestionContext {
   puppet: Puppet;
   release: Release;
   node: NodeDescription;
+  /** Only for this machine. Its key says nothing of what another may open. */
+  openSecret?: OpenSecret;
   /** A private folder that is removed afterwards. */
   scratch: string;
 }
@@ -61,9 +64,12 @@ async function withLoadedContext<T>(
 ): Promise<T> {
   const puppet = await loadPuppet(options.puppet, options.paths, io);
   return withScratchState(options.paths, io.emit, async (state) => {
-    const { release, answer } = await codeFor({ puppet, scratch: state, ownMachine: !saved }, options, io);
+    const { release, answer, membership } = await codeFor({ puppet, scratch: state, ownMachine: !saved }, options, io);
     const known = { puppet, release, scratch: state.stateDir };
-    if (!saved) return work({ ...known, node: await describeOwnNode({ ...known, answer }, options, io) });
+    if (!saved) {
+      const openSecret = keyring(options.source, async () => membership);
+      return work({ ...known, openSecret, node: await describeOwnNode({ ...known, answer }, options, io) });
+    }
     const { branch, commit } = namesForPuppet(release);
     const papply = { branch, environment: release.environment, commit };
     const job = { saved, code: release, papply, overrides: options.overrides, puppet };

@@ -6,6 +6,7 @@ import type { EncAnswer } from '../../../code/classify/answer.js';
 import { borrowCache } from '../../../code/git/repository.js';
 import type { Release } from '../../../code/source/source.js';
 import { withSource } from '../../../code/source/with-source.js';
+import type { Membership } from '../../../node-list/membership.js';
 import type { Puppet } from '../../../puppet/setup.js';
 import { readLedger } from '../../../state/ledger/store.js';
 import type { Paths } from '../../../state/paths.js';
@@ -32,7 +33,7 @@ export async function fetchIntoScratch(
   { puppet, scratch, ownMachine }: { puppet: Puppet; scratch: Paths; ownMachine: boolean },
   options: Options<'paths' | 'source' | 'request' | 'node'>,
   outer: Io,
-): Promise<{ release: Release; answer?: EncAnswer }> {
+): Promise<{ release: Release; answer?: EncAnswer; membership?: Membership }> {
   // A run's notice would say that the key has been put on file.
   const emit: Emit = (kind, text, facts) =>
     facts?.about === 'first-contact'
@@ -51,6 +52,11 @@ export async function fetchIntoScratch(
     const request = await requestFor(context, options.request, classified.node);
     const failure = classifierFailure(classified, request, io.emit);
     if (failure) throw failure;
-    return { release: await source.prepare(await resolveRequest(context, request), false), answer: classified.node };
+    const release = await source.prepare(await resolveRequest(context, request), false);
+    return {
+      release,
+      answer: classified.node,
+      membership: ownMachine ? await source.membership?.('newest') : undefined,
+    };
   });
 }

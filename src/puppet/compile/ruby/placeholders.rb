@@ -14,9 +14,9 @@ module Papply
 
     class << self
       # A string, as the secret would be. It changes when the ciphertext does.
-      def secret(ciphertext)
+      def secret(ciphertext, backend = 'eyaml')
         PlaceholderTypes.admit_text
-        make(SECRET, ciphertext.gsub(/\s/, ''))
+        make("#{backend}-secret-", ciphertext.gsub(/\s/, ''))
       end
 
       # Stands for a value of any type. It changes when what it comes from does.
@@ -55,7 +55,7 @@ module Papply
       # Whether a value would have other contents in a run.
       def one?(value)
         case value
-        when String then @marks.key?(value) || value.include?(SECRET) || value.include?(UNKNOWN)
+        when String then @marks.key?(value) || value.b.match?(SECRET) || value.include?(UNKNOWN)
         when Array then @marks.key?(value)
         when Values::Sensitive then one?(value.unwrap)
         else false

@@ -34,7 +34,9 @@ module Papply
 
     private
 
+    # A level of Hiera has its values as they were before they were opened.
     def masked(value)
+      value = value.gsub(Encrypted::VALUE, '[encrypted]') if value.is_a?(String) && value.valid_encoding?
       @reveal ? value : Secrets.hide(value)
     end
   end

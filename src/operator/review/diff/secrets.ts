@@ -1,0 +1,53 @@
+// diff opens no secret. It asks the node list whether a machine would get those that it looks up.
+
+import { commitNamed } from '../../../code/git/user-git.js';
+import { DEFAULT_BRANCH, type NodeList } from '../../../node-list/list.js';
+import { damagedValue, groupRefusal, notAccepted, type SecretRequest } from '../../../node-list/refusal.js';
+import { groupsByName } from '../../../node-list/standing.js';
+import { parseValue } from '../../../node-list/value.js';
+import type { Io } from '../../../system/events.js';
+import { asFailure, Failure } from '../../../system/failure.js';
+import { fetchList, type ListOptions, withListRemote, withNodeList } from '../../git/node-list.js';
+import type { SideReply } from './verdict.js';
+
+/** A CI job may have fetched every branch, and kept no login. */
+async function listInCheckout(options: ListOptions, failure: Failure, io: Io): Promise<NodeList | Failure> {
+  const { checkout, nodes = DEFAULT_BRANCH } = options;
+  const ref = `refs/remotes/origin/${nodes}`;
+  const commit =
+    checkout && failure.stage === 'fetch' && failure.kind !== 'node-list' && (await commitNamed(checkout, ref, io));
+  if (!commit) return failure;
+  io.emit('warning', `Going by the node list that this checkout last fetched. ${failure.message}`);
+  return withListRemote({ ...options, repo: checkout }, io, (remote) => fetchList(remote, ref, commit));
+}
+
+function refusalBy(list: NodeList, request: SecretRequest): Failure | undefined {
+  const value = parseValue(request.text);
+  if (!value) return damagedValue(request);
+  const own = groupsByName(list, request.certname);
+  const keyCounts = new Map([...list.groups].map(([name, { publicKeys }]) => [name, publicKeys.length]));
+  return own ? groupRefusal(request, value, keyCounts, own) : notAccepted(request);
+}
+
+/** Returns a function that adds each refusal to a catalog's faults. The list is fetched when the first secret turns up. */
+export function secretChecker(options: ListOptions, io: Io): (reply: SideReply) => Promise<SideReply> {
+  const quietIo: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? 'debug' : kind, text) };
+  let fetching: Promise<NodeList | Failure> | undefined;
+  return async (reply) => {
+    const { answer, unopened = [] } = reply;
+    const [first] = unopened;
+    if (!answer || !first) return reply;
+    fetching ??= withNodeList(options, quietIo, (list) => list)
+      .catch((error: unknown) => listInCheckout(options, asFailure(error, 'fetch'), quietIo))
+      .catch((error: unknown) => asFailure(error, 'fetch'));
+    const list = await fetching;
+    io.signal.throwIfAborted();
+    if (list instanceof Failure) {
+      const error = `Whether it may open the secret ${first.key} cannot be checked. ${list.message}`;
+      return { ...reply, answer: undefined, error, hint: list.hint, cause: 'system' };
+    }
+    const refusals = unopened.flatMap((request) => refusalBy(list, request) ?? []);
+    const faults = [...answer.faults, ...new Set(refusals.map(({ message }) => message))];
+    return { ...reply, error: undefined, answer: { ...answer, faults }, hint: refusals[0]?.hint };
+  };
+}

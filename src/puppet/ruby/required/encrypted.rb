@@ -1,0 +1,113 @@
+# Opens each ENC[AGE,…] in what a Hiera lookup returns. papply has the keys: see ../../secret-socket.ts.
+# It does so last, so a plaintext is never interpolated, and a value that a merge overrules need not open.
+require 'socket'
+require_relative '../secrets'
+
+module Papply
+  module Encrypted
+    START = 'ENC[AGE,'.freeze
+    # Whatever was meant as one, whole or not.
+    VALUE = /ENC\[AGE,[^\]]*\]?/.freeze
+    ALONE = /\A\s*(#{VALUE})\s*\z/.freeze
+    # An age file begins so in Base64. A text that only speaks of such values does not.
+    CIPHERTEXT = /ENC\[AGE,[\w-]+\.\d+,\s*YWdl/.freeze
+    # A title can have such a word or number by chance, so it is only masked there.
+    COMMON = /\A([a-z]{1,12}|\d{1,5}|.{1,3})\z/m.freeze
+
+    @depth = 0
+    @keys = {}
+
+    class << self
+      # A lookup inside another, as by %{lookup()}, leaves that to the outer one, unless its result is to be converted.
+      def lookup(key, converts)
+        @depth += 1
+        value = yield
+        (@depth == 1 || converts) && any_text?(value) { |text| text.b.include?(START) } ? opened(value, key) : value
+      ensure
+        @depth -= 1
+      end
+
+      def check(resource)
+        title = resource.title.to_s.b
+        _, key = @keys.find { |text, _| title.include?(text) }
+        refuse(resource, "has the secret #{key} in its title, which goes into logs and reports") if key
+        values = resource.keys.map { |name| resource[name] } << title
+        return unless any_text?(values) { |text| text.b.match?(CIPHERTEXT) }
+
+        refuse(resource, 'has an encrypted value that was never opened: only the values that Hiera looks up are')
+      end
+
+      def plaintext(request)
+        answer = File.open(Workspace.path('.')) do |folder|
+          UNIXSocket.open("/proc/self/fd/#{folder.fileno}/secrets.sock") do |socket|
+            socket.write(JSON.generate(request))
+            socket.close_write
+            JSON.parse(socket.read.force_encoding('UTF-8'))
+          end
+        end
+        answer['plaintext']&.tap { |text| Secrets.note(text) } || raise(Puppet::Error, answer['error'])
+      rescue SystemCallError, JSON::ParserError
+        raise Puppet::Error, "The secret #{request[:key]} cannot be opened: papply did not answer."
+      end
+
+      private
+
+      def opened(value, key)
+        case value
+        when Array then value.map { |item| opened(item, key) }
+        when Hash then value.transform_values { |item| opened(item, key) }
+        when String then (value[ALONE, 1] || value).gsub(VALUE) { |text| secret(text, key) }
+        else value
+        end
+      end
+
+      def secret(text, key)
+        plaintext({ key: key, text: text, certname: Puppet[:certname] }).tap do |found|
+          @keys[found.strip.b] = key unless found.strip.empty? || found.strip.match?(COMMON)
+        end
+      end
+
+      def any_text?(value, &test)
+        case value
+        when String then yield(value)
+        when Array, Hash then value.to_a.any? { |item| any_text?(item, &test) }
+        when Puppet::Pops::Types::PSensitiveType::Sensitive then any_text?(value.unwrap, &test)
+        else value.respond_to?(:arguments) && any_text?(value.arguments, &test)
+        end
+      end
+
+      def refuse(resource, problem)
+        name = Secrets.hide_titles(resource.ref).gsub(VALUE, 'ENC[…]')
+        raise Puppet::ParseError.new("#{name} #{problem}", resource.file, resource.line)
+      end
+    end
+
+    Patch.required 'open encrypted values' do
+      require 'puppet/parser/compiler'
+      require 'puppet/pops/lookup/hiera_config'
+      calls Puppet::Pops::Lookup::LookupAdapter, convert_result: 4
+
+      override Puppet::Pops::Lookup::LookupAdapter do
+        def convert_result(key, options, invocation, lookup, *rest)
+          super(key, options, invocation, -> { Encrypted.lookup(key, options['convert_to'], &lookup) }, *rest)
+        end
+      end
+
+      # Any other Puppet refuses a level of this name, where it would take a ciphertext for the password.
+      override Puppet::Pops::Lookup::HieraConfig do
+        def initialize(root, file, config, *rest)
+          [config['defaults'], *config['hierarchy']].grep(Hash).each do |level|
+            level['data_hash'] = 'yaml_data' if level['lookup_key'] == 'papply_secrets' && level.delete('lookup_key')
+          end
+          super
+        end
+      end
+
+      override Puppet::Parser::Compiler do
+        def compile(*)
+          super.tap { catalog.resources.each { |resource| Encrypted.check(resource) } }
+        end
+      end
+    end
+  end
+end
