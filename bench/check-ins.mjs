@@ -1,5 +1,7 @@
 // Inside the box: times `fleet status --from` on a folder of check-ins, and then its page in Chromium. Prints Markdown.
+
 import { execSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { linkSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus, loadavg } from 'node:os';
 import { gzipSync } from 'node:zlib';
@@ -8,12 +10,16 @@ import { importSource } from '../scripts/import-source.mjs';
 import { madeUpCheckIn } from '../test/support/made-up-fleet.mjs';
 import '../test/support/require-box.mjs';
 
-const { checkInText } = await importSource("export * from './src/store/check-in-file.ts';");
+const { checkInText, nodeKeyOf, signJson, ensureIdentity } = await importSource(
+  ['store/check-in-file', 'node-list/signing', 'node-list/key-file']
+    .map((file) => `export * from './src/${file}.ts';`)
+    .join(''),
+);
 
 const machines = Number(process.env.MACHINES || 10_000);
 const runs = Number(process.env.RUNS || 30);
 const rounds = Number(process.env.ROUNDS || 5);
-const [STORE, PAGE] = ['/srv/check-ins', '/srv/fleet.html'];
+const [STORE, SIGNED, LIST, PAGE] = ['/srv/check-ins', '/srv/signed', '/srv/list.git', '/srv/fleet.html'];
 const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8' };
 const sh = (script) => execSync(script, { env, shell: '/bin/bash', encoding: 'utf8', cwd: '/', maxBuffer: 2 ** 28 });
 const median = (samples) => samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 2)];
@@ -42,6 +48,33 @@ function fillStore(model) {
   return bytes;
 }
 
+/** The same fleet, signed, and a list on which each machine is accepted and in one group. */
+async function fillSignedStore(model) {
+  mkdirSync(SIGNED);
+  sh(`set -e; git config --global user.name Admin; git config --global user.email a@example.test
+    git init -q --bare ${LIST}; papply nodes init --repo ${LIST} --group 'all=*' --yes`);
+  const files = [];
+  const file = (path, text) => files.push(`M 100644 inline ${path}\ndata ${text.length}\n${text}\n`);
+  for (let index = 0; index < machines; index++) {
+    const checkIn = madeUpCheckIn(model, index, { runs });
+    const { certname } = checkIn;
+    const identity = await ensureIdentity(`/srv/keys/${index}`);
+    writeFileSync(`${SIGNED}/${certname}.json`, await signJson(checkInText(checkIn), identity));
+    linkSync(`${SIGNED}/${certname}.json`, `${SIGNED}/${certname}.${model.installation.id}.installation`);
+    file(`nodes/${certname}.json`, JSON.stringify({ key: await nodeKeyOf(identity) }));
+    // A view fetches these, and opens none.
+    file(`groups/all/${certname}.age`, randomBytes(300).toString('base64'));
+  }
+  const commit = `commit refs/heads/papply-nodes\ncommitter Admin <a@example.test> 1700000000 +0000\ndata 6\nAccept\nfrom refs/heads/papply-nodes^0\n`;
+  execSync(`git --git-dir ${LIST} fast-import --quiet`, { env, input: commit + files.join('') });
+}
+
+function machinesOnPage() {
+  const page = readFileSync(PAGE, 'utf8');
+  if (/id="unchecked"|data-count="unverified"/.test(page)) throw new Error('Not every signature was found good.');
+  return page.match(/\["\w+\.\w+\.example\.com",/g)?.length;
+}
+
 const STATUS = `papply fleet status --from ${STORE}`;
 const PARSE = `const names = fs.readdirSync('.').filter((name) => name.endsWith('.json')); for (const name of names) JSON.parse(fs.readFileSync(name, 'utf8')); console.log(names.length)`;
 
@@ -60,7 +93,12 @@ const CASES = [
   {
     name: 'the same with `--html FILE`',
     command: `${STATUS} --html ${PAGE}`,
-    count: () => readFileSync(PAGE, 'utf8').match(/\["\w+\.\w+\.example\.com",/g)?.length,
+    count: machinesOnPage,
+  },
+  {
+    name: 'the page, signed, with a node list',
+    command: `papply fleet status --from ${SIGNED} --repo ${LIST} --html ${PAGE}`,
+    count: machinesOnPage,
   },
 ];
 
@@ -116,7 +154,9 @@ async function browserRows() {
   );
 }
 
-const bytes = fillStore(realCheckIn());
+const model = realCheckIn();
+const bytes = fillStore(model);
+await fillSignedStore(model);
 console.log(
   `${machines.toLocaleString('en')} check-ins with ${runs} runs each, ${megabytes(bytes)} in all; median of ${rounds} rounds.`,
 );

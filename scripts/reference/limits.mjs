@@ -103,6 +103,11 @@ const TIMES = [
     'RETRY in store/check-ins.ts',
   ],
   [
+    'the node list, for `fleet status` and `fleet history`',
+    time,
+    'LIST_SECONDS in operator/fleet/status/list-lookup.ts',
+  ],
+  [
     'between the check-ins of polls with no news',
     (most) => `${time(most)}, or half of \`interval\` if that is shorter`,
     'MAX_QUIET_SECONDS in agent/check-in/check-in.ts',

@@ -1,5 +1,6 @@
 import type { Interfaces } from '@oclif/core';
 import { readReports } from '../operator/fleet/status/from-store.js';
+import type { ListLookup } from '../operator/fleet/status/list-lookup.js';
 import { type Machine, machinesFrom } from '../operator/fleet/status/machine.js';
 import type { Io } from '../system/events.js';
 import { redact } from '../system/text/text.js';
@@ -20,7 +21,7 @@ interface Overview {
   /** The store, or "SSH". */
   source: string;
   /** Each call looks afresh. */
-  look(io: Io): Promise<Machine[]>;
+  look(io: Io, list: ListLookup): Promise<Machine[]>;
 }
 
 export async function overviewFrom(
@@ -32,24 +33,26 @@ export async function overviewFrom(
     const query = await storeQueryFrom(flags.from, names, flags);
     return {
       source: redact(query.location),
-      async look({ signal, emit }) {
+      async look({ signal, emit }, list) {
         emit('step', 'Reading the check-ins');
-        return machinesFrom(await readReports(query, recentRuns, signal), Date.now(), flags.stale);
+        return machinesFrom(await readReports({ ...query, list }, recentRuns, signal), Date.now(), flags.stale);
       },
     };
   }
   requireHosts(names, flags);
   // Loaded here, so that reading a store does without the SSH client.
-  const [{ fleetFrom }, { fetchReports }] = await Promise.all([
+  const [{ fleetFrom }, { fetchReports, withoutRemoved }] = await Promise.all([
     import('./fleet-command.js'),
     import('../operator/fleet/status/over-ssh.js'),
   ]);
   const { hosts, options } = await fleetFrom(names, flags, false);
   return {
     source: 'SSH',
-    async look({ signal, emit }) {
-      const watcher = watchFleet(hosts.length, emit, { withOutcomes: false });
-      const reports = await fetchReports(hosts, { ...options, recentRuns }, signal, watcher);
+    async look({ signal, emit }, list) {
+      const reports = await withoutRemoved(hosts, await list.fetched(), (asked) => {
+        const watcher = watchFleet(asked.length, emit, { withOutcomes: false });
+        return fetchReports(asked, { ...options, recentRuns }, signal, watcher);
+      });
       return machinesFrom(reports, Date.now(), flags.stale);
     },
   };

@@ -36,10 +36,10 @@ export function checkPagePath(file: string): void {
 export async function writePage(
   file: string,
   machines: readonly Machine[],
-  { source, madeAt, staleAfter = STALE_AFTER }: Omit<PageFacts, 'staleAfter'> & Partial<PageFacts>,
+  { staleAfter = STALE_AFTER, ...facts }: Omit<PageFacts, 'staleAfter'> & Partial<PageFacts>,
 ): Promise<void> {
   const { fleetPage } = await import('../ui/page/page.js');
-  const page = fleetPage(machines, { source, madeAt, staleAfter });
+  const page = fleetPage(machines, { ...facts, staleAfter });
   try {
     writeAndSweep(file, page, 0o644);
   } catch (error) {

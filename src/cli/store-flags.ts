@@ -7,6 +7,7 @@ import { useProxy } from '../settings/proxy.js';
 import { resolveSettings } from '../settings/resolve.js';
 import { usage } from '../system/failure.js';
 import type { FleetFlags } from './fleet-flags.js';
+import { listFlags } from './node-list-flags.js';
 
 const storeFlag = (helpValue: string, summary: string): Interfaces.OptionFlag<string | undefined> =>
   Flags.string({ summary, helpValue, helpGroup: 'STORE' });
@@ -25,6 +26,11 @@ export const storeFlags = {
   'allow-http': Flags.boolean({ summary: 'Send the login over http://, which trusts the network', helpGroup: 'STORE' }),
 };
 type StoreFlags = Interfaces.InferredFlags<typeof storeFlags>;
+
+/** For a view of a store, whose signatures the node list checks. */
+export const storeListFlags = Object.fromEntries(
+  Object.entries(listFlags).map(([name, flag]) => [name, { ...flag, dependsOn: ['from'] }]),
+) as typeof listFlags;
 
 /** For such a command, when it has no --from. */
 export function requireHosts(names: readonly string[], { hosts }: { hosts?: string }): void {

@@ -1,8 +1,11 @@
 import { Flags } from '@oclif/core';
 import { PapplyCommand } from '../cli/command.js';
+import { listFlags, listOptionsFrom } from '../cli/node-list-flags.js';
 import { overviewFlags, overviewFrom } from '../cli/overview.js';
 import { compileFlags, promoteFlags, promoteOptionsFrom } from '../cli/promote-flags.js';
+import { readByList } from '../operator/fleet/status/list-lookup.js';
 import { promote } from '../operator/promote/promote.js';
+import type { RoundOptions } from '../operator/promote/round.js';
 import { NOTHING_LEFT_OUT, needsTelling, type Round } from '../operator/promote/round.js';
 import { usage } from '../system/failure.js';
 import { redact } from '../system/text/text.js';
@@ -27,8 +30,9 @@ export default class Promote extends PapplyCommand {
   static override strict = false;
   static override flags = {
     ...lookFlags,
-    ...promoteFlags,
     ...compileFlags,
+    ...listFlags,
+    ...promoteFlags,
     quiet: Flags.boolean({
       summary: 'Print nothing unless it is blocked, is stuck, fails, or promotes with a warning',
       exclusive: ['json'],
@@ -48,7 +52,9 @@ export default class Promote extends PapplyCommand {
       );
     // Loaded here, so that a promotion with no facts does without the compiler.
     const compile = flags.facts && (await import('../cli/promote-compile.js')).compileCheckFrom(flags.facts, flags);
-    const { look } = await overviewFrom([], flags);
+    const overview = await overviewFrom([], flags);
+    const listOptions = listOptionsFrom(flags);
+    const look: RoundOptions['look'] = (io) => readByList(listOptions, io, (list) => overview.look(io, list));
     const newsOf = changesFormatter(asked);
     const isWaiting = asked.wait !== undefined;
     const command = ['papply', 'promote', ...this.argv.filter((word) => word !== '--quiet').map(redact)];

@@ -156,7 +156,9 @@ function blamedBy(run: ReadRecord): string[] {
   const rolledBackFrom = rolledBack ? [rolledBack.from] : [];
   if (outcomeOf(run) !== 'failed' || run.seconds === null || isFromSignal(run.exitCode)) return rolledBackFrom;
   const result = resultOf(run);
-  const wentBadly = result === 'failed' || result === 'suspect';
+  // Puppet fails on a secret that the machine has not been given, before it applies anything.
+  const lackedKey = run.error?.kind === 'node-list' && !run.resources?.failed;
+  const wentBadly = !lackedKey && (result === 'failed' || result === 'suspect');
   const attempted = run.heldBack ? commit : wantedCommit;
   const isExplained = rolledBack !== null || failedOutsideCode(run);
   return [

@@ -1,6 +1,8 @@
 // What follows from many machines together: the tip of each branch, and one verdict on them all.
+
 import type { Status } from '../contract/status.js';
 import { CLOCK_SLACK } from '../system/time/duration.js';
+import type { Listed } from './acceptance.js';
 import { type CheckState, CONDITIONS, type Condition, followedBranch, type MachineState } from './machine-state.js';
 
 type SeenTip = NonNullable<Status['lastSeen']>;
@@ -41,14 +43,18 @@ export function asTwin({ state, reasons }: Judged['check']): Judged['check'] {
   return { state: state === 'OK' ? 'WARNING' : state, reasons: [...reasons, reason] };
 }
 
-/** A machine with several conditions counts in each. */
-export function countsOf(machines: readonly Judged[]): [Condition, number][] {
-  return CONDITIONS.map((each) => [each, machines.filter(({ conditions }) => conditions.includes(each)).length]);
+/** A machine with several conditions counts in each. Only a site with a node list has a count of the unverified. */
+export function countsOf(machines: readonly (Judged & Listed)[]): [Condition, number][] {
+  const hasList = machines.some(({ acceptance }) => acceptance && acceptance !== 'unchecked');
+  return CONDITIONS.filter((each) => hasList || each !== 'unverified').map((each) => [
+    each,
+    machines.filter(({ conditions }) => conditions.includes(each)).length,
+  ]);
 }
 
 /** The worst of the machines. One that has not run yet is a warning: UNKNOWN would hide the others. */
-export function fleetState(machines: readonly Judged[]): CheckState {
+export function fleetState(machines: readonly Judged[], isUnchecked = false): CheckState {
   if (machines.length === 0) return 'UNKNOWN';
   if (machines.some(({ check }) => check.state === 'CRITICAL')) return 'CRITICAL';
-  return machines.some(needsLook) ? 'WARNING' : 'OK';
+  return isUnchecked || machines.some(needsLook) ? 'WARNING' : 'OK';
 }

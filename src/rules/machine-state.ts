@@ -15,7 +15,7 @@ export const CHECK_STATES = ['OK', 'WARNING', 'CRITICAL', 'UNKNOWN'] as const;
 export type CheckState = (typeof CHECK_STATES)[number];
 
 /** Worst first. */
-export const CONDITIONS = ['failing', 'silent', 'disabled', 'pinned', 'held-back', 'fine'] as const;
+export const CONDITIONS = ['unverified', 'failing', 'silent', 'disabled', 'pinned', 'held-back', 'fine'] as const;
 export type Condition = (typeof CONDITIONS)[number];
 
 /** How far a machine is with one commit. `applied` means that it is on it, and that it was good there. */

@@ -1,8 +1,10 @@
 // What does one machine say for or against promoting a commit?
+
 import { type BadChange, isKnownToCarry } from '../contract/bad-change.js';
 import type { Hold } from '../contract/hold.js';
 import type { Status } from '../contract/status.js';
 import { secondsSince } from '../system/time/duration.js';
+import { isUnverified, type Listed } from './acceptance.js';
 import { skippedEverything } from './evidence.js';
 import { followedBranch, hasFailed, type MachineState, progressWith } from './machine-state.js';
 
@@ -14,6 +16,7 @@ export const EFFECTS = {
   rejected: 'blocks',
   failed: 'blocks',
   unreadable: 'delays',
+  unverified: 'delays',
   unreachable: 'delays',
   failing: 'delays',
   soaking: 'delays',
@@ -48,7 +51,7 @@ export interface Candidate {
 }
 
 /** A machine as `promote` sees it. With no status, `outcome` says why. */
-export interface PromotionHost extends Pick<MachineState, 'stale' | 'check' | 'cause' | 'lastActiveAt'> {
+export interface PromotionHost extends Listed, Pick<MachineState, 'stale' | 'check' | 'cause' | 'lastActiveAt'> {
   host: string;
   /** Tells it from others with its name. */
   installation?: string;
@@ -57,6 +60,8 @@ export interface PromotionHost extends Pick<MachineState, 'stale' | 'check' | 'c
   /** Another machine has its name; or it is only a file in the store that is nobody's check-in. */
   twin?: boolean;
   stray?: boolean;
+  /** It is one of a pool, and went quiet with nothing wrong. */
+  departed?: boolean;
   status: Status | null;
   /** Installations that had its name before it. One that is not yet stale may be a twin that has not run since. */
   earlier?: readonly Pick<PromotionHost, 'status' | 'stale' | 'installation'>[];
@@ -66,7 +71,7 @@ export interface PromotionHost extends Pick<MachineState, 'stale' | 'check' | 'c
 export type Objection =
   { kind: 'failed' | 'cut-off' } | { kind: 'rejected' | 'refresh'; change: BadChange & { resources?: string[] } };
 
-export interface HostStatus {
+export interface HostStatus extends Listed {
   host: string;
   installation?: string;
   standing: PromotionStatus;
@@ -234,15 +239,17 @@ function withoutPromoted(status: Status, { isPromoted }: Candidate): Status {
 
 /** What a machine holds against the commit, or else what those that had its name before do. */
 async function caseAgainst(
-  { earlier = [] }: PromotionHost,
+  machine: PromotionHost,
   status: Status,
   candidate: Candidate,
 ): Promise<Omit<Progress, 'standing'> & { objections: Objection[] }> {
-  const own = await objectionsOf(status, candidate);
+  // Until it is accepted, the list is what keeps it from the code.
+  const isKeptOut = isUnverified(machine) && status.lastWholeRun?.error?.kind === 'node-list';
+  const own = (await objectionsOf(status, candidate)).filter(({ kind }) => !(isKeptOut && kind === 'cut-off'));
   if (own.length > 0)
     return { objections: own, detail: status.disabled ? 'disabled' : status.pin ? 'pinned' : undefined };
   const found = { objections: [] as Objection[], earlier: [] as string[], detail: 'as an earlier installation' };
-  for (const { status: old, stale, installation = '' } of earlier) {
+  for (const { status: old, stale, installation = '' } of machine.earlier ?? []) {
     const objections = old ? await earlierObjections(withoutPromoted(old, candidate), stale, candidate) : [];
     found.objections.push(...objections);
     if (objections.length > 0) found.earlier.push(installation);
@@ -250,7 +257,7 @@ async function caseAgainst(
   return found;
 }
 
-/** Undefined for a machine that follows something else, and has nothing against the commit. */
+/** Undefined for a machine that follows something else, is not accepted or has left its pool, and has nothing against the commit. */
 export async function promotionStatusOf(machine: PromotionHost, candidate: Candidate): Promise<HostStatus | undefined> {
   const { host, outcome, tooOld } = machine;
   if (!machine.status) {
@@ -265,8 +272,9 @@ export async function promotionStatusOf(machine: PromotionHost, candidate: Candi
       standing: against.objections.some(({ kind }) => kind === 'rejected') ? 'rejected' : 'failed',
       ...against,
     };
-  if (!mayFollow(status, candidate.branch)) return undefined;
+  if (machine.acceptance === 'other-key') return { host, standing: 'unverified', stuck: true };
+  if (isUnverified(machine) || !mayFollow(status, candidate.branch)) return undefined;
   const progress = progressOf(machine, status, candidate);
   const began = EFFECTS[progress.standing] === 'abstains' && (await hasBegun(status, candidate));
-  return { host, ...progress, began };
+  return machine.departed && !began ? undefined : { host, ...progress, began };
 }

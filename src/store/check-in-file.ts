@@ -44,10 +44,9 @@ const anyCheckIn = z.object({ format: z.int(), certname: z.string() });
 const DAMAGED = 'Its check-in is damaged.';
 const MOVE_IT = 'If no machine has this name, move the file out of the store.';
 
-export const unreadable = (
-  message: string,
-  hint = 'Its next check-in replaces it. If there is no such machine, delete it.',
-): Unreadable => ({ problem: { message, hint } });
+export const OR_DELETE_IT = 'Its next check-in replaces it. If there is no such machine, delete it.';
+
+export const unreadable = (message: string, hint = OR_DELETE_IT): Unreadable => ({ problem: { message, hint } });
 
 /** Unknown fields are kept, and one that is absurdly deep or long would break what prints the whole fleet. */
 function isWithinLimits(value: unknown, depth = 0): boolean {
@@ -82,6 +81,8 @@ export interface Reading {
   store: Store;
   mostRuns: number;
   signal: AbortSignal;
+  /** Whether an installation is known to have been replaced, whatever its times say. */
+  isRetired?(checkIn: CheckIn): Promise<boolean>;
 }
 
 /** It throws only for what concerns the whole store. */

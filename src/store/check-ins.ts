@@ -6,7 +6,7 @@ import { asFailure, Failure, usage } from '../system/failure.js';
 import { groupBy } from '../system/group-by.js';
 import { sleep, stopwatch } from '../system/time/duration.js';
 import { isWebUrl } from '../system/web/url.js';
-import { checkInText } from './check-in-file.js';
+import { checkInText, type Reading } from './check-in-file.js';
 import { folderStore } from './folder.js';
 import { fileName, parseFileName } from './names.js';
 import { readName, type StoredCheckIn } from './one-name.js';
@@ -49,7 +49,7 @@ export async function writeCheckIn(
   );
 }
 
-export interface ReadOptions<T> {
+export interface ReadOptions<T> extends Pick<Reading, 'isRetired'> {
   /** Picks the machines to read, of all that the store has. */
   choose(certnames: readonly string[]): readonly string[];
   /** How many of each machine's newest runs are wanted, when there are this many machines. */
@@ -62,7 +62,7 @@ export interface ReadOptions<T> {
 export async function readCheckIns<T>(
   location: string,
   access: StoreAccess,
-  { choose, mostRuns = () => Number.POSITIVE_INFINITY, keep }: ReadOptions<T>,
+  { choose, mostRuns = () => Number.POSITIVE_INFINITY, keep, isRetired }: ReadOptions<T>,
   signal: AbortSignal,
 ): Promise<T[]> {
   const store = await openStore(location, access, signal);
@@ -82,7 +82,7 @@ export async function readCheckIns<T>(
     );
   // Node would take so many readers for a leak, and warn.
   setMaxListeners(0, signal);
-  const reading = { store, mostRuns: mostRuns(certnames.length), signal };
+  const reading = { store, mostRuns: mostRuns(certnames.length), signal, isRetired };
   const kept = new Map<string, T[]>();
   const damaged = new Set<string>();
   const read = async (certname: string): Promise<void> => {

@@ -41,21 +41,23 @@ async function withOthers(current: CheckIn, files: readonly CheckInFile[], readi
     .sort((a, b) => b.at - a.at)
     .slice(0, OTHER_INSTALLATIONS.read);
   const others: (Life & CheckInFile & Readable)[] = [];
+  const retired: Readable[] = [];
   const unread: StoredCheckIn[] = [];
   for (const { file } of newest) {
     const found = await readCheckInFile(file, reading);
-    if ('checkIn' in found) others.push({ ...file, ...found, ...lifeOf(found.checkIn) });
-    else unread.push(unreadableInstallation(file, found));
+    if ('problem' in found) unread.push(unreadableInstallation(file, found));
+    else if (await reading.isRetired?.(found.checkIn)) retired.push(found);
+    else others.push({ ...file, ...found, ...lifeOf(found.checkIn) });
   }
   const { twins, earlier } = twinsOf(lifeOf(current), others);
   const last = {
     certname,
     checkIn: current,
-    earlier: earlier.slice(0, OTHER_INSTALLATIONS.kept).map((it) => it.checkIn),
+    earlier: [...earlier, ...retired].slice(0, OTHER_INSTALLATIONS.kept).map((it) => it.checkIn),
   };
   if (twins.length === 0) return [last, ...unread];
   // The files that were left out are older, so they matter only if none of these was replaced.
-  if (files.length > newest.length && earlier.length === 0) unread.push(tooMany(certname));
+  if (files.length > newest.length && last.earlier.length === 0) unread.push(tooMany(certname));
   const all = [{ ...last, installation: current.installation?.id }, ...twins];
   all.sort((a, b) => String(a.installation).localeCompare(String(b.installation)));
   return [...all.map((each): StoredCheckIn => ({ ...each, twin: true })), ...unread];

@@ -15,6 +15,7 @@ const LABELS: Record<PromotionStatus, string> = {
   rejected: 'Rejected it',
   failed: 'Failed on it',
   unreadable: 'Status unreadable',
+  unverified: 'Not signed by its key',
   unreachable: 'Unreachable',
   failing: 'Last run failed',
   soaking: 'Soaking',

@@ -1,9 +1,12 @@
 import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { newRecord } from '../../src/contract/run-record.js';
+import { ensureIdentity } from '../../src/node-list/key-file.js';
+import { nodeKeyOf, signJson } from '../../src/node-list/signing.js';
 import { openBrowser, shownOn } from '../support/browser.js';
 import { Machine, until } from '../support/machine.js';
 import { madeUpCheckIn, modelFrom } from '../support/made-up-fleet.mjs';
+import { scratchDir } from '../support/scratch.js';
 
 const [STORE, PAGE] = ['/srv/store', '/srv/www/fleet.html'];
 const ADDRESS = 'http://127.0.0.1:8080/fleet.html';
@@ -180,6 +183,32 @@ test("a machine's text stays text, however odd or long, and so does the address"
   expect(shown.rows[0]).toMatch(/Failing Disabled production .* Usually follows __proto__ Disabled: evil W{150,200}…$/);
   expect(await page.innerText('.resources .failed')).toBe(`failed ${MARKUP}`);
   expect([await page.title(), await page.locator('img').count(), requests.length]).toEqual(['(1) Puppet fleet', 0, 1]);
+  expect(await sidewaysScroll(page)).toBe(0);
+});
+
+test('it marks what no accepted key signed, and says when signatures were not checked', async () => {
+  const identity = await ensureIdentity(`${scratchDir()}/key`);
+  const [signed, unsigned] = [0, 5].map(checkInAt);
+  await fill('/srv/signed', [unsigned]);
+  await machine.sh(`cat >/srv/signed/${signed.certname}.json`, {
+    input: await signJson(JSON.stringify(signed), identity),
+  });
+  await machine.sh(`git config --global user.name Admin; git config --global user.email a@example.test
+    git init -q --bare /srv/list.git; papply nodes init --repo /srv/list.git --yes
+    papply nodes accept ${signed.certname} --key ${await nodeKeyOf(identity)} --repo /srv/list.git --yes
+    papply fleet status --from /srv/signed --repo /srv/list.git --html /srv/signed.html
+    papply fleet status --from /srv/signed --repo /srv/gone.git --html /srv/unchecked.html`);
+
+  const { page } = await open('file:///srv/signed.html#state=unverified', { viewport: { width: 360, height: 740 } });
+  const shown = await shownOn(page);
+  expect(shown).toMatchObject({ headline: '1 of 2 machines needs a look', counts: { fine: 1, unverified: 1 } });
+  expect(shown.rows).toEqual([expect.stringMatching(/^web02\S+ Unverified .* It is not accepted on the node list$/)]);
+  expect(shown.branches[0]).toMatch(/^canary 1 of 2 /);
+  expect([await sidewaysScroll(page), await page.locator('#unchecked').count()]).toEqual([0, 0]);
+
+  await page.goto('file:///srv/unchecked.html');
+  expect(await page.innerText('#unchecked')).toMatch(/^Signatures were not checked. Could not read \/srv\/gone.git/);
+  expect(await page.evaluate(lowestContrast)).toBeGreaterThanOrEqual(4.5);
   expect(await sidewaysScroll(page)).toBe(0);
 });
 

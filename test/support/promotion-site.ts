@@ -27,6 +27,7 @@ export class Site extends QuickMachine {
     const at = new Date().toISOString();
     const file = { format: 1, certname, at, versions, status, runs: [], runsSince: null };
     this.write(`store/${certname}.json`, JSON.stringify(file));
+    return file;
   }
 
   /** The server runs this script before it takes a push. */

@@ -2,13 +2,15 @@ import { Flags } from '@oclif/core';
 import { askHosts, FleetCommand, fleetFrom } from '../../cli/fleet-command.js';
 import { fleetFlags } from '../../cli/fleet-flags.js';
 import { historyFlags } from '../../cli/history-flags.js';
-import { requireHosts, storeFlags, storeQueryFrom } from '../../cli/store-flags.js';
+import { listOptionsFrom } from '../../cli/node-list-flags.js';
+import { requireHosts, storeFlags, storeListFlags, storeQueryFrom } from '../../cli/store-flags.js';
 import { historyJob } from '../../operator/fleet/jobs/history.js';
 import type { HostResult } from '../../operator/fleet/result.js';
-import { readStore } from '../../operator/fleet/status/from-store.js';
-import { answerFrom } from '../../operator/fleet/status/history.js';
+import { answerFrom, readAnswers } from '../../operator/fleet/status/history.js';
+import { showByList, type Unchecked } from '../../operator/fleet/status/list-lookup.js';
 import { newest } from '../../state/history/query.js';
 import { fleetHistoryText } from '../../ui/fleet/history.js';
+import { withUnchecked } from '../../ui/fleet/summary.js';
 
 const USUAL_LIMIT = 5;
 
@@ -35,6 +37,7 @@ export default class FleetHistory extends FleetCommand {
   static override flags = {
     ...fleetFlags,
     ...storeFlags,
+    ...storeListFlags,
     ...historyFlags,
     limit: Flags.integer({
       char: 'n',
@@ -49,6 +52,7 @@ export default class FleetHistory extends FleetCommand {
     const names = argv.map(String);
     const limit = flags.limit ?? (this.json ? undefined : USUAL_LIMIT);
     let hosts: HostResult[];
+    let unchecked: Unchecked | undefined;
     if (flags.from === undefined) {
       requireHosts(names, flags);
       const fleet = await fleetFrom(names, flags, false);
@@ -57,10 +61,14 @@ export default class FleetHistory extends FleetCommand {
     } else {
       const query = await storeQueryFrom(flags.from, names, flags);
       // Each answer is cut down as it is read, since a large store need not fit in memory.
-      hosts = await this.resultsOf((io) =>
-        readStore(query, (each) => limited(answerFrom(each, flags), limit), io.signal),
-      );
+      hosts = await this.resultsOf(async (io) => {
+        const shown = await showByList(listOptionsFrom(flags), io, (list) =>
+          readAnswers({ ...query, list }, (each) => limited(answerFrom(each, flags), limit), io.signal),
+        );
+        unchecked = shown.unchecked;
+        return shown.hosts;
+      });
     }
-    this.report({ hosts }, () => fleetHistoryText(hosts, flags));
+    this.report({ hosts, unchecked }, () => withUnchecked(fleetHistoryText(hosts, flags), unchecked));
   }
 }

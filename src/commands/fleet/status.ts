@@ -1,13 +1,17 @@
 import { Flags } from '@oclif/core';
 import { HostsCommand } from '../../cli/hosts-command.js';
+import { listOptionsFrom } from '../../cli/node-list-flags.js';
 import { overviewFlags, overviewFrom } from '../../cli/overview.js';
 import { announcePage, checkPagePath, pageFlags, writePage } from '../../cli/page.js';
+import { storeListFlags } from '../../cli/store-flags.js';
+import { showByList } from '../../operator/fleet/status/list-lookup.js';
 import { allWell, type Machine } from '../../operator/fleet/status/machine.js';
 import { fleetState, needsLook } from '../../rules/fleet-state.js';
 import { CHECK_STATES } from '../../rules/machine-state.js';
 import { EXIT, type Failure } from '../../system/failure.js';
 import { fleetNagiosText, fleetPrometheusText } from '../../ui/fleet/monitoring.js';
 import { fleetStatusText } from '../../ui/fleet/status.js';
+import { withUnchecked } from '../../ui/fleet/summary.js';
 import { nagiosText } from '../../ui/monitoring.js';
 import { print } from '../../ui/terminal.js';
 
@@ -22,6 +26,7 @@ const asJson = ({
   onRejected,
   age,
   cause,
+  departed,
   ...machine
 }: Machine): object => machine;
 
@@ -39,6 +44,7 @@ export default class FleetStatus extends HostsCommand {
   static override strict = false;
   static override flags = {
     ...overviewFlags,
+    ...storeListFlags,
     problems: Flags.boolean({ summary: 'List only the hosts that need a look' }),
     check: Flags.boolean({ summary: 'Act as one Nagios check for the whole fleet' }),
     prometheus: Flags.boolean({ summary: 'Print metrics for Prometheus', exclusive: ['check', 'json', 'problems'] }),
@@ -50,22 +56,27 @@ export default class FleetStatus extends HostsCommand {
     if (flags.html !== undefined) checkPagePath(flags.html);
     const overview = await overviewFrom(argv.map(String), flags, { recentRuns: flags.html !== undefined });
     const madeAt = new Date();
-    const [machines, stop] = await this.untilStopped(overview.look);
+    const listOptions = flags.from === undefined ? {} : listOptionsFrom(flags);
+    const [{ hosts: all, unchecked }, stop] = await this.untilStopped((io) =>
+      showByList(listOptions, io, (list) => overview.look(io, list)),
+    );
+    const machines = argv.length > 0 ? all : all.filter(({ departed }) => !departed);
     // A look that was cut short would show the rest of the fleet as silent.
     if (flags.html && stop) throw stop;
     if (flags.html) {
-      await writePage(flags.html, machines, { source: overview.source, madeAt, staleAfter: flags['html-stale'] });
+      const facts = { source: overview.source, madeAt, staleAfter: flags['html-stale'], unchecked };
+      await writePage(flags.html, machines, facts);
       if (!(flags.json || flags.problems || flags.check || flags.prometheus)) return announcePage(flags.html, machines);
     }
     const listed = flags.problems ? machines.filter(needsLook) : machines;
     const hosts = listed.map(asJson);
-    if (flags.prometheus) print(fleetPrometheusText(machines));
+    if (flags.prometheus) print(fleetPrometheusText(machines, unchecked));
     else if (flags.check) {
-      const state = fleetState(machines);
-      this.report({ hosts, check: { state } }, () => fleetNagiosText(machines));
+      const state = fleetState(machines, unchecked !== undefined);
+      this.report({ hosts, unchecked, check: { state } }, () => fleetNagiosText(machines, unchecked));
       process.exitCode = CHECK_STATES.indexOf(state);
     } else {
-      this.report({ hosts }, () => fleetStatusText(listed, machines));
+      this.report({ hosts, unchecked }, () => withUnchecked(fleetStatusText(listed, machines), unchecked));
       process.exitCode = allWell(machines, (flags.from ?? flags.stale) !== undefined) ? EXIT.ok : EXIT.failed;
     }
     if (stop) process.exitCode = stop.exitCode;

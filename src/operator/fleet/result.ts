@@ -2,6 +2,7 @@ import type { HostHistory } from '../../contract/history.js';
 import type { Disabled, Pin, Rejection } from '../../contract/hold.js';
 import { outcomeOf, type ReadRecord } from '../../contract/run-record.js';
 import type { Waiting } from '../../contract/status.js';
+import type { Listed } from '../../rules/acceptance.js';
 import { asFailure, type ErrorInfo, EXIT, Failure } from '../../system/failure.js';
 import { Unreachable } from './ssh/unreachable.js';
 
@@ -16,7 +17,7 @@ const SUCCESSES = [
   'went-back',
   'stayed',
 ] as const;
-const FAILURES = ['failed', 'unreachable', 'busy', 'missing', 'unreadable'] as const;
+const FAILURES = ['failed', 'unreachable', 'busy', 'missing', 'unreadable', 'unverified'] as const;
 /** A host that was left alone, held a commit back, or was still at work when the command was stopped. */
 type Neither = 'disabled' | 'pinned' | 'held-back' | 'not-started' | 'running';
 
@@ -60,7 +61,7 @@ export interface JobResult {
   log?: string;
 }
 
-export interface HostResult extends JobResult {
+export interface HostResult extends JobResult, Listed {
   host: string;
   /** Tells it from another that has the same `host`. */
   installation?: string;

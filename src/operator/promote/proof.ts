@@ -103,7 +103,8 @@ export async function verdictOn(
   const counted: Counted[] = [];
   for (const machine of machines) {
     const status = await promotionStatusOf(machine, candidate);
-    if (status) counted.push({ ...status, installation: machine.installation, machine });
+    const { installation, acceptance } = machine;
+    if (status) counted.push({ ...status, installation, acceptance, machine });
   }
   counted.sort((a, b) => ORDER.indexOf(a.standing) - ORDER.indexOf(b.standing) || a.host.localeCompare(b.host));
   const { against, proved, coming, stuck, spared } = byPart(counted, tolerate);
@@ -112,11 +113,13 @@ export async function verdictOn(
   const canaries = [...proved, ...coming];
   const awaited = against.length > 0 ? [] : coming.filter((each) => proved.length < minHosts || !isExcused(each));
   // Nobody can ask a machine that is gone to lift what it holds against the commit.
-  const inTheWay = [...stuck, ...against.filter(({ earlier, machine }) => !earlier && machine.stale)];
+  const gone = against.filter(({ earlier, machine }) => !earlier && machine.stale);
+  const inTheWay = [...stuck, ...gone];
+  const removable = gone.flatMap((each): Counted[] => (each.acceptance ? [{ ...each, standing: 'silent' }] : []));
 
   const reasons: Reason[] = [
     ...objectionReasons(against),
-    ...stuckReasons(stuck),
+    ...stuckReasons([...stuck, ...removable]),
     ...(inTheWay.length > 0 ? [wayPast(inTheWay, command)] : []),
     ...tooFew(counted.length - spared.length, candidate, demands),
     ...(awaited.some(({ onSchedule }) => !onSchedule) ? endlessWait(canaries, candidate) : []),

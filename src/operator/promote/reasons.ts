@@ -7,6 +7,7 @@ import { groupBy } from '../../system/group-by.js';
 import { shellJoin } from '../../system/process/shell.js';
 import { oneLine, shortCommit, someOf } from '../../system/text/text.js';
 import { labelOf } from '../fleet/result.js';
+import { SEE_THE_LIST } from '../fleet/status/by-list.js';
 
 /** One thing that keeps a commit from the next branch. One that is `stuck` is no fault of it, but needs a person too. */
 export interface Reason {
@@ -29,10 +30,14 @@ export function namesOf(standings: readonly HostStatus[]): string {
 }
 
 /** A command for the user to paste. A machine chooses its own name, which must not become a flag there. */
-export function fleetCommand(words: string, hosts: readonly Pick<HostStatus, 'host'>[]): string {
+function commandFor(words: string, hosts: readonly Pick<HostStatus, 'host'>[], otherwise: readonly string[]): string {
   const names = [...new Set(hosts.map(({ host }) => oneLine(host)))];
   const fits = names.length <= NAMES_IN_COMMAND && !names.some((name) => name.startsWith('-'));
-  return shellJoin(['papply', 'fleet', ...words.split(' '), ...(fits ? names : ['--hosts', 'FILE'])]);
+  return shellJoin(['papply', ...words.split(' '), ...(fits ? names : otherwise)]);
+}
+
+export function fleetCommand(words: string, hosts: readonly Pick<HostStatus, 'host'>[]): string {
+  return commandFor(`fleet ${words}`, hosts, ['--hosts', 'FILE']);
 }
 
 /** An installation that is gone can neither run again nor lift anything. */
@@ -96,11 +101,22 @@ export function objectionReasons(standings: readonly HostStatus[]): Reason[] {
 type Advice = (standings: readonly HostStatus[]) => [text: string, hint: string];
 
 const GONE = 'If a machine is gone for good, delete its file in the store, and take it off any list of hosts.';
+const DOCTOR = 'Check that the list has its certname, and run "papply doctor" on it.';
+
+/** At a site with a node list, that is where a machine is retired. */
+function removalOf(hosts: readonly HostStatus[]): string | undefined {
+  if (!hosts.some(({ acceptance }) => acceptance)) return undefined;
+  return `If a machine is gone for good, remove it:\n  ${commandFor('nodes remove', hosts, ['NAME'])}`;
+}
 
 const WHEN_STUCK: Partial<Record<PromotionStatus, Advice>> = {
   unreadable: (hosts) => [
     `The status of ${namesOf(hosts)} cannot be read, and may tell of a failure.`,
     '"papply fleet status" says what is wrong with it.',
+  ],
+  unverified: (hosts) => [
+    `The check-in of ${namesOf(hosts)} is not signed by the accepted key, and may hide a failure.`,
+    SEE_THE_LIST,
   ],
   unreachable: (hosts) => [
     `${namesOf(hosts)} cannot be reached, and the commit may be the cause.`,
@@ -116,11 +132,8 @@ const WHEN_STUCK: Partial<Record<PromotionStatus, Advice>> = {
   ],
   pinned: (hosts) => [`A pin holds ${namesOf(hosts)}.`, `To end it: ${fleetCommand('unpin', hosts)}`],
   disabled: (hosts) => [`Runs are disabled on ${namesOf(hosts)}.`, `To resume them: ${fleetCommand('enable', hosts)}`],
-  silent: (hosts) => [`${namesOf(hosts)} went silent.`, GONE],
-  missing: (hosts) => [
-    `${namesOf(hosts)} never checked in.`,
-    'Check that the list has its certname, and run "papply doctor" on it.',
-  ],
+  silent: (hosts) => [`${namesOf(hosts)} went silent.`, removalOf(hosts) ?? GONE],
+  missing: (hosts) => [`${namesOf(hosts)} never checked in.`, removalOf(hosts) ?? DOCTOR],
 };
 
 /** The way past machines that will not answer. `command` is the one that is running. */

@@ -1,10 +1,13 @@
 // What an operator should know of a promotion, although it does not hold it up.
+
 import { environmentName } from '../../code/source/branches.js';
 import type { Status } from '../../contract/status.js';
+import { isUnverified } from '../../rules/acceptance.js';
 import { coverageGaps } from '../../rules/coverage.js';
 import { followedBranch, progressWith } from '../../rules/machine-state.js';
 import type { PromotionHost } from '../../rules/promotion.js';
 import { oneLine, plural, shortCommit, shortRef, someOf } from '../../system/text/text.js';
+import { SEE_THE_LIST } from '../fleet/status/by-list.js';
 import type { StageBranch } from './branches.js';
 import { fleetCommand } from './reasons.js';
 
@@ -48,8 +51,8 @@ export function remarksOn(
   const twinWarning =
     twins.length > 0 && `Several machines check in as ${listed(twins)}. Give each a certname of its own.`;
   const onTip = statusesOf(canaries).filter(({ current }) => current?.commit === from.tip);
-  const gaps =
-    onTip.length > 0 ? coverageGaps(onTip, statusesOf(followersOf(to, machines)), environmentName(to.name)) : undefined;
+  const later = followersOf(to, machines).filter((each) => !isUnverified(each));
+  const gaps = onTip.length > 0 ? coverageGaps(onTip, statusesOf(later), environmentName(to.name)) : undefined;
   const { environments = [], modules = new Map<string, string[]>(), tags, roles = [], areClasses } = gaps ?? {};
   const versions = [...modules].map(([name, had]) => `${name} at ${had.map(shortRef).join(' or ')}`);
   const warnings = [
@@ -60,11 +63,15 @@ export function remarksOn(
       `The canaries ran ${listed(versions)}. The Puppetfile does not pin that, so ${to.name} may get other code. Name a commit, tag or version there.`,
     tags && `Every canary leaves out resources by their tags, which ${to.name} may apply untried.`,
   ];
+  const strangers = machines.flatMap((each) =>
+    isUnverified(each) && each.acceptance !== 'other-key' ? each.host : [],
+  );
+  const notes = [
+    roles.length > 0 && `No canary has these ${areClasses ? 'classes' : 'roles'} of ${to.name}: ${listed(roles)}.`,
+    strangers.length > 0 && `Not accepted, and so no proof: ${listed(strangers)}.\n${SEE_THE_LIST}`,
+  ];
   return {
     warnings: warnings.filter((text) => typeof text === 'string'),
-    notes:
-      roles.length > 0
-        ? [`No canary has these ${areClasses ? 'classes' : 'roles'} of ${to.name}: ${listed(roles)}.`]
-        : [],
+    notes: notes.filter((text) => typeof text === 'string'),
   };
 }

@@ -1,8 +1,10 @@
+import { DEFAULT_BRANCH } from '../../node-list/list.js';
+import { isUnverified } from '../../rules/acceptance.js';
 import type { PromotionHost } from '../../rules/promotion.js';
 import { fileName } from '../../store/names.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { EXIT, type Failure, messageOf } from '../../system/failure.js';
+import { EXIT, Failure, messageOf } from '../../system/failure.js';
 import { stopwatch } from '../../system/time/duration.js';
 import { labelOf } from '../fleet/result.js';
 import type { OperatorGit } from '../git/operator-git.js';
@@ -61,6 +63,17 @@ function refusal({ message, hint, kind }: Failure): Reason {
   return { effect: 'blocked', text: message, hint, ...(kind === 'outage' && { outage: true }) };
 }
 
+function lostList({ address }: OperatorGit): Failure {
+  return new Failure(
+    'fetch',
+    `Machines sign their check-ins, but ${address} has no node list on "${DEFAULT_BRANCH}".`,
+    {
+      kind: 'node-list',
+      hint: 'Name its branch with --nodes, or push it again if it was deleted. Nothing was promoted.',
+    },
+  );
+}
+
 /** A short name will do, if only one machine has it. */
 function machinesCalled(name: string, machines: readonly PromotionHost[]): PromotionHost[] {
   const exact = machines.filter((each) => each.host === name || labelOf(each) === name);
@@ -104,7 +117,9 @@ async function obstaclesTo(
 ): Promise<Reason[]> {
   if (move.to.commits.has(move.from.tip)) return [];
   const failure = await mayPush(git, move.to);
-  const broken = await compile?.(git, move, machines, io);
+  // What a machine says can leave its node uncompiled.
+  const verified = machines.filter((each) => !isUnverified(each));
+  const broken = await compile?.(git, move, verified, io);
   return [...(failure ? [refusal(failure)] : []), ...(broken ? [broken] : [])];
 }
 
@@ -146,6 +161,7 @@ export async function promoteOnce(
   const withFiles = options.compile !== undefined;
   const stages = await fetchStages(git, listed, { withFiles });
   const { ours, others } = byRepository(machines, git.address, (id) => stages.some(({ commits }) => commits.has(id)));
+  if (ours.some(({ acceptance }) => acceptance === 'unchecked')) throw lostList(git);
   const history = historyOf(git, stages);
   const elapsed = stopwatch();
   const verdicts: [Move, PromotionStep][] = [];

@@ -1,4 +1,5 @@
 import type { Status } from '../../contract/status.js';
+import { isUnverified } from '../../rules/acceptance.js';
 import type { PromotionHost } from '../../rules/promotion.js';
 import { groupBy } from '../../system/group-by.js';
 
@@ -37,7 +38,11 @@ export function byRepository<T extends PromotionHost>(
     return commits.length > 0 && !commits.some(isOurCommit);
   };
   const others = new Set(
-    groupBy(machines, ({ status }) => status?.repo ?? '')
+    // An unverified check-in must get neither an accepted name nor its neighbours left out.
+    groupBy(
+      machines.filter(({ acceptance }) => acceptance !== 'other-key'),
+      (each) => `${isUnverified(each)} ${each.status?.repo ?? ''}`,
+    )
       .filter(isForeign)
       .flat(),
   );

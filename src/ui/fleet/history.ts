@@ -2,6 +2,7 @@ import type { RunSummary } from '../../contract/history.js';
 import { clockTime } from '../../contract/hold.js';
 import { describeStartedBy } from '../../contract/started-by.js';
 import { type HostResult, labelOf, withNotes } from '../../operator/fleet/result.js';
+import { isUnverified } from '../../rules/acceptance.js';
 import type { RunWithLog } from '../../state/history/find.js';
 import { type HistoryQuery, resourceText, timeline } from '../../state/history/query.js';
 import { shellQuote } from '../../system/process/shell.js';
@@ -13,6 +14,8 @@ import { wrapped } from '../wrap.js';
 import { asPrintable, hintForRun, remarks, totalsText } from './summary.js';
 
 const MAX_NAMED = 3;
+
+const markedName = (result: HostResult): string => `${labelOf(result)}${isUnverified(result) ? ' (unverified)' : ''}`;
 
 function runLines(run: RunSummary, { resource }: HistoryQuery): string[] {
   const { id, startedAt, startedBy, outcome, branch, commit, subject, trial, rolledBack, cause, repeats } = run;
@@ -72,9 +75,9 @@ export function fleetHistoryText(all: readonly HostResult[], question: HistoryQu
   if (all.length === 0) return 'No machine has checked in yet.';
   const results = asPrintable(all).map(withGapNotes);
   const lists = results.flatMap(({ history, ...result }) =>
-    history && history.runs.length + history.events.length > 0 ? hostText(labelOf(result), history, question) : [],
+    history && history.runs.length + history.events.length > 0 ? hostText(markedName(result), history, question) : [],
   );
-  const found = results.filter(({ history }) => history?.runs.length || history?.older?.runs).map(labelOf);
+  const found = results.filter(({ history }) => history?.runs.length || history?.older?.runs).map(markedName);
   return [...lists, ...remarks(results), `${wrapped(verdictText(found, question))}\n${totalsText(results)}`].join(
     '\n\n',
   );

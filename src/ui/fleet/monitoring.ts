@@ -1,5 +1,7 @@
 import { labelOf } from '../../operator/fleet/result.js';
+import type { Unchecked } from '../../operator/fleet/status/list-lookup.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
+import { isUnverified } from '../../rules/acceptance.js';
 import { countsOf, fleetState, needsLook } from '../../rules/fleet-state.js';
 import { CONDITIONS } from '../../rules/machine-state.js';
 import { plural, someOf } from '../../system/text/text.js';
@@ -8,8 +10,11 @@ import { epochSeconds } from '../status.js';
 
 const MAX_DETAIL_LINES = 20;
 
+const uncheckedLine = ({ message, hint }: Unchecked): string =>
+  `${nagiosText(message, 400)} ${nagiosText(hint ?? '', 200)}`;
+
 /** One line for the whole fleet, and then one for each of the worst machines. */
-export function fleetNagiosText(machines: readonly Machine[]): string {
+export function fleetNagiosText(machines: readonly Machine[], unchecked?: Unchecked): string {
   const counts = countsOf(machines);
   const problems = machines.filter(needsLook);
   const named = (word: string, applies: (machine: Machine) => unknown): string[] => {
@@ -35,8 +40,11 @@ export function fleetNagiosText(machines: readonly Machine[]): string {
   const worst = problems.toSorted(
     (a, b) => Number(b.check.state === 'CRITICAL') - Number(a.check.state === 'CRITICAL'),
   );
+  const state = fleetState(machines, unchecked !== undefined);
+  const headline = unchecked ? `signatures were not checked; ${summary}` : summary;
   return [
-    `PAPPLY FLEET ${fleetState(machines)} - ${nagiosText(summary, 500)} | ${data.join(' ').replaceAll('-', '_')}`,
+    `PAPPLY FLEET ${state} - ${nagiosText(headline, 500)} | ${data.join(' ').replaceAll('-', '_')}`,
+    ...(unchecked ? [uncheckedLine(unchecked)] : []),
     ...worst
       .slice(0, MAX_DETAIL_LINES)
       .map((machine) => nagiosText(`${labelOf(machine)}: ${machine.check.reasons.join('; ')}`, 200)),
@@ -48,20 +56,25 @@ export function fleetNagiosText(machines: readonly Machine[]): string {
 const labelsOf = ({ host, installation }: Machine): Sample[0] => (installation ? { host, installation } : { host });
 
 /** The names differ from those of a machine's own metrics, so that a site that has both counts nothing twice. */
-export function fleetPrometheusText(machines: readonly Machine[]): string {
+export function fleetPrometheusText(machines: readonly Machine[], unchecked?: Unchecked): string {
   const each = (name: string, help: string, value: (machine: Machine) => MetricValue): string[] => {
     const samples = machines.map((machine): Sample => [labelsOf(machine), value(machine)]);
     return gauge(`fleet_${name}`, help, samples);
   };
   const lastActive = ({ lastActiveAt }: Machine): MetricValue => epochSeconds(lastActiveAt) || null;
-  const succeeded = ({ run, conditions }: Machine): MetricValue => run && !conditions.includes('failing');
+  const succeeded = ({ run, conditions }: Machine): MetricValue =>
+    run && !conditions.includes('failing') && !conditions.includes('unverified');
   const holdsBack = ({ status, conditions }: Machine): MetricValue => status && conditions.includes('held-back');
   const counts = countsOf(machines).map(([condition, count]): Sample => [{ condition }, count]);
   const info = machines.map((machine): Sample => {
     const { outcome, onBranch, status } = machine;
     return [{ ...labelsOf(machine), outcome, branch: onBranch, commit: status?.current?.commit ?? null }, 1];
   });
+  const hasList = counts.some(([{ condition }]) => condition === 'unverified');
   return [
+    ...(unchecked ? [`# ${uncheckedLine(unchecked)}`] : []),
+    ...(unchecked || hasList ? gauge('fleet_signatures_checked', 'Whether the node list could be read.', hasList) : []),
+    ...(hasList ? each('unverified', 'Whether no accepted key signed its check-in.', isUnverified) : []),
     ...gauge('fleet_size', 'Machines in all.', machines.length),
     ...gauge('fleet_machines', 'Machines, by condition. One can have several.', counts),
     ...gauge('fleet_host_info', 'What each machine is on, and how its last whole run went.', info),

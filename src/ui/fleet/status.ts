@@ -31,6 +31,8 @@ function holds(results: readonly TableRow[]): Remark[] {
 function notes(row: TableRow): string {
   const { outcome, run, stale, behind, onRejected, waiting, disabled, pin, running, triedFolder } = row;
   const words = Object.entries({
+    'not its key': row.acceptance === 'other-key',
+    'not accepted': row.acceptance === 'waiting' || row.acceptance === 'other-name',
     twin: row.twin,
     stale: stale && outcome !== 'missing',
     // Otherwise the outcome says so.

@@ -1,5 +1,6 @@
 import type { ReadRecord, RolledBack } from '../../contract/run-record.js';
 import { type HostResult, isRetryable, labelOf } from '../../operator/fleet/result.js';
+import type { Unchecked } from '../../operator/fleet/status/list-lookup.js';
 import { groupBy } from '../../system/group-by.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
 import { plural, printable, shortCommit, someOf } from '../../system/text/text.js';
@@ -89,6 +90,13 @@ export function totalsText(results: readonly HostResult[]): string {
   const twins = results.filter(({ twin }) => twin).length;
   if (twins > 0) marks.push(`; ${plural(twins, 'twin')}`);
   return wrapped(`${plural(results.length, 'host')}: ${parts.join(', ')}${marks.join('')}.`, 0, 2);
+}
+
+/** A view, which ends by saying so if it went without the node list. */
+export function withUnchecked(view: string, unchecked: Unchecked | undefined): string {
+  if (!unchecked) return view;
+  const { yellow } = coloursFor(process.stdout);
+  return `${view}\n\n${yellow(wrapped(printable(`${unchecked.message}\n${unchecked.hint}`)))}`;
 }
 
 /** The hosts' errors, their notes, and any `more`. */

@@ -1,6 +1,7 @@
 import { AUTO_ROLLBACK, type Hold, type Rejection } from '../../contract/hold.js';
 import type { Status } from '../../contract/status.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
+import { UNVERIFIED } from '../../rules/acceptance.js';
 import { needsLook } from '../../rules/fleet-state.js';
 import { capitalised, shortCommit } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
@@ -43,9 +44,10 @@ function holdNotes({ disabled, pin, waiting, current, running }: Status): (strin
 
 /** What the table says beside a machine's state. */
 export function notesOn(machine: Machine): string[] {
-  const { status, error, outcome, stale, check, conditions, follows, onBranch } = machine;
+  const { status, error, outcome, stale, check, conditions, follows, onBranch, acceptance } = machine;
   if (!status) return [plain(error?.message ?? outcome, 300)];
   const notes = [
+    acceptance && UNVERIFIED[acceptance],
     causeFor(machine),
     machine.twin && 'Twin: another machine has its certname',
     !status.lastWholeRun && 'It has made no whole run yet',
@@ -64,7 +66,7 @@ export function factsOf({ status, error, versions, twin, notes = [] }: Machine):
   if (!status) return error?.hint ? [['What to do', plain(error.hint, 300)]] : [];
   const { lastWholeRun: run, current, disabled, pin, rejected, interval } = status;
   const facts: [string, string | false | null | undefined][] = [
-    ...(twin ? notes : []).map((note): Fact => ['Twin', note]),
+    ...notes.map((note): Fact => [twin ? 'Twin' : 'Note', note]),
     ['Folder', current?.dir],
     ['Environment', current?.environment ?? run?.environment],
     ['Last whole run', run && `${run.outcome}${run.noop ? ', no-op' : ''}${run.fallback ? ', on the fallback' : ''}`],

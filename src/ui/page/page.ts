@@ -1,6 +1,7 @@
 import script from 'embed:./browser/main.ts';
 import style from 'embed:./style/page.css';
 import { createHash } from 'node:crypto';
+import type { Unchecked } from '../../operator/fleet/status/list-lookup.js';
 import type { Machine } from '../../operator/fleet/status/machine.js';
 import { redact } from '../../system/text/text.js';
 import { Html, html } from './shared/html.js';
@@ -20,6 +21,7 @@ export interface PageFacts {
   madeAt: Date;
   /** The seconds after which the page warns that it is stale. */
   staleAfter: number;
+  unchecked?: Unchecked;
 }
 
 const checksumOf = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
@@ -61,8 +63,12 @@ function machinesSection({ rows, branches }: Summary, now: number): Html {
   </section>`;
 }
 
+function uncheckedHtml({ message, hint }: Unchecked): Html {
+  return html`<p id="unchecked">${icon('warning')}<span>${plain(message, 400)} ${plain(hint ?? '')}</span></p>`;
+}
+
 /** One file that needs no other. The script replaces what is `data-renewed` when it finds a newer page. */
-export function fleetPage(machines: readonly Machine[], { source, madeAt, staleAfter }: PageFacts): string {
+export function fleetPage(machines: readonly Machine[], { source, madeAt, staleAfter, unchecked }: PageFacts): string {
   const now = Math.floor(madeAt.getTime() / 1000);
   const summary = summarise(machines, now);
   const problems = problemsIn(summary.rows);
@@ -88,7 +94,7 @@ export function fleetPage(machines: readonly Machine[], { source, madeAt, staleA
       </header>
       <main>
         <div id="warning" role="alert"></div>
-        <div id="summary" data-renewed>${summaryHtml(summary, now)}</div>
+        <div id="summary" data-renewed>${unchecked && uncheckedHtml(unchecked)}${summaryHtml(summary, now)}</div>
         ${machinesSection(summary, now)}
       </main>
       <footer class="quiet scripted">

@@ -26,6 +26,12 @@ function headline(rows: readonly Row[]): Content {
   return rows.length === 1 ? 'The one machine is fine' : `All ${all} are fine`;
 }
 
+/** Most sites never have an unverified machine, and need no count of them. */
+function conditionsFor(rows: readonly Row[]): Condition[] {
+  const hasUnverified = rows.some(({ rowState }) => rowState.conditions.includes('unverified'));
+  return (Object.keys(CONDITION_NAMES) as Condition[]).filter((each) => hasUnverified || each !== 'unverified');
+}
+
 function tile(condition: Condition, rows: readonly Row[]): Html {
   const count = rows.filter(({ rowState }) => rowState.conditions.includes(condition)).length;
   const content = html`<span>${icon(condition)}${CONDITION_NAMES[condition]}</span> <b>${number(count)}</b>`;
@@ -103,7 +109,7 @@ export function summaryHtml({ rows, branches, causes, changes }: Summary, now: n
   if (rows.length === 0)
     return html`<div class="headline"><h1>No machine has checked in yet</h1>
       <p class="quiet">A machine appears here after its next run, once it has the <code>check-in</code> setting.</p></div>`;
-  const conditions = Object.keys(CONDITION_NAMES) as Condition[];
+  const conditions = conditionsFor(rows);
   const overlap = rows.some(({ rowState }) => rowState.conditions.length > 1);
   return html`<div class="headline"><h1>${headline(rows)}</h1>
       ${overlap && html`<p class="quiet">Some are in more than one state.</p>`}</div>

@@ -61,6 +61,10 @@ function branchNamer(machines: readonly Machine[]): (machine: Machine) => string
   };
 }
 
+/** What only an unverified check-in says stays in its own row. */
+const verifiedAmong = (rows: readonly Row[]): Row[] =>
+  rows.filter(({ rowState }) => !rowState.conditions.includes('unverified'));
+
 function subjectsIn(rows: readonly Row[]): Map<string | null, string> {
   const subjects = new Map<string | null, string>();
   for (const { rowState, runs } of rows) {
@@ -71,7 +75,7 @@ function subjectsIn(rows: readonly Row[]): Map<string | null, string> {
 }
 
 function branchCountsOf(rows: readonly Row[], tips: ReadonlyMap<string, string | null>): BranchCounts[] {
-  const subjects = subjectsIn(rows);
+  const subjects = subjectsIn(verifiedAmong(rows));
   return groupsBySize(rows, ({ rowState }) => rowState.branch).map(([branch, members]) => {
     const tip = plainOrNull(tips.get(branch), 64);
     const counts = { applied: 0, failed: 0, 'not-yet': 0 };
@@ -119,5 +123,10 @@ export function summarise(machines: readonly Machine[], now: number): Summary {
   });
   const { compare } = new Intl.Collator('en', { numeric: true });
   rows.sort((a, b) => compare(a.host, b.host));
-  return { rows, branches: branchCountsOf(rows, tips), causes: causesOf(rows), changes: changesOf(rows, now) };
+  return {
+    rows,
+    branches: branchCountsOf(rows, tips),
+    causes: causesOf(rows),
+    changes: changesOf(verifiedAmong(rows), now),
+  };
 }

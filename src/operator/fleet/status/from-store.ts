@@ -4,26 +4,12 @@ import { type ReadOptions, readCheckIns } from '../../../store/check-ins.js';
 import { fileName } from '../../../store/names.js';
 import type { StoredCheckIn } from '../../../store/one-name.js';
 import type { StoreAccess } from '../../../store/store.js';
-import { groupBy } from '../../../system/group-by.js';
 import type { Host } from '../hosts/host.js';
+import { matchHosts } from '../hosts/match.js';
 import { ANSWERED, type HostResult } from '../result.js';
+import { type Claimed, claimIn, judgedByList, REMOVE_IT, removedIn, retiredBy } from './by-list.js';
+import type { ListLookup, Members } from './list-lookup.js';
 import { type HostReport, recentRunsAmong } from './machine.js';
-
-const shortName = (name: string): string => name.split('.')[0] ?? name;
-
-/** Finds each host among the certnames: by its name, or by a short name that only one of them has. */
-function matchHosts(hosts: readonly Host[], certnames: readonly string[]): { present: Set<string>; missing: Host[] } {
-  const exact = new Set(certnames);
-  const unique = groupBy(certnames, shortName).filter((same) => same.length === 1);
-  const byShortName = new Map(unique.map(([certname]) => [shortName(certname), certname]));
-  const present = new Set<string>();
-  const missing = hosts.filter(({ address }) => {
-    const name = address.toLowerCase().replace(/\.$/, '');
-    const certname = exact.has(name) ? name : byShortName.get(name);
-    return certname === undefined || !present.add(certname);
-  });
-  return { present, missing };
-}
 
 /** A store, and whom to look for in it. */
 export interface StoreQuery {
@@ -33,6 +19,8 @@ export interface StoreQuery {
   hosts: readonly Host[];
   /** Whether to leave out all others. */
   onlyThese: boolean;
+  /** The node list, which the first signed check-in asks for. */
+  list?: ListLookup;
 }
 
 /** The view of a whole fleet has no room for every name. */
@@ -65,9 +53,26 @@ export function resultFrom<T extends HostResult>(
   return marked(absent(found.certname, 'unreadable', found.problem.message, found.problem.hint), found);
 }
 
+function missingHosts(hosts: readonly Host[], members: Members | undefined): HostResult[] {
+  const isRemoved = removedIn(members);
+  const hint = 'Check that the list has its certname, and run "papply doctor" on it.';
+  return hosts.flatMap((host) =>
+    isRemoved(host) ? [] : absent(host.name, 'missing', 'It has never checked in.', hint),
+  );
+}
+
+function missingMembers(found: readonly { certname: string }[], members: Members | undefined): HostResult[] {
+  if (!members) return [];
+  const present = new Set(found.map(({ certname }) => certname));
+  const [message, hint] = ['It is accepted, but has no check-in.', `Run "papply doctor" on it. ${REMOVE_IT}`];
+  return [...members.nodes.keys()]
+    .filter((certname) => !present.has(certname))
+    .map((certname) => ({ ...absent(certname, 'missing', message, hint), acceptance: 'accepted' }));
+}
+
 /** What `keep` makes of each check-in, and the result of each machine that has none to read. */
 export async function readStore<T extends HostResult>(
-  { location, access, hosts, onlyThese }: StoreQuery,
+  { location, access, hosts, onlyThese, list }: StoreQuery,
   keep: (checkIn: CheckIn, earlier?: readonly CheckIn[]) => T,
   signal: AbortSignal,
   mostRuns?: ReadOptions<T>['mostRuns'],
@@ -77,15 +82,21 @@ export async function readStore<T extends HostResult>(
     listed = matchHosts(hosts, certnames);
     return onlyThese ? [...listed.present] : certnames;
   };
-  const keptOrAbsent = (found: StoredCheckIn): T | HostResult => {
+  const claimed = (found: StoredCheckIn): Claimed<T | HostResult> => {
+    const { certname } = found;
     const result = resultFrom(found, keep);
-    return 'problem' in found && found.stray && !listed.present.has(found.certname)
-      ? { ...result, stray: true }
-      : result;
+    if ('problem' in found)
+      return { certname, result: found.stray && !listed.present.has(certname) ? { ...result, stray: true } : result };
+    const { key, at, signature } = found.checkIn;
+    const isSigned = signature !== undefined;
+    if (isSigned) void list?.fetch();
+    return { certname, key, at, isSigned, result, earlier: found.earlier?.map(claimIn) };
   };
-  const read = await readCheckIns(location, access, { choose, mostRuns, keep: keptOrAbsent }, signal);
-  const hint = 'Check that the list has its certname, and run "papply doctor" on it.';
-  return [...read, ...listed.missing.map(({ name }) => absent(name, 'missing', 'It has never checked in.', hint))];
+  const options = { choose, mostRuns, keep: claimed, isRetired: list && retiredBy(list) };
+  const read = await readCheckIns(location, access, options, signal);
+  const members = await list?.fetched();
+  const missing = hosts.length > 0 ? missingHosts(listed.missing, members) : missingMembers(read, members);
+  return [...judgedByList(read, members), ...missing];
 }
 
 export function reportIn(

@@ -1,10 +1,12 @@
 import type { CheckIn } from '../../../contract/check-in.js';
 import type { HostHistory } from '../../../contract/history.js';
 import { clockTime } from '../../../contract/hold.js';
-import { staleAfter } from '../../../rules/machine-state.js';
+import { endedWell } from '../../../rules/acceptance.js';
+import { staleAfter, stateOf } from '../../../rules/machine-state.js';
 import { gapBefore, type HistoryQuery, isInTime, matchingRuns, narrowed } from '../../../state/history/query.js';
 import { secondsSince } from '../../../system/time/duration.js';
 import { ANSWERED, type HostResult } from '../result.js';
+import { readStore, type StoreQuery } from './from-store.js';
 
 function historyIn(
   { runs, runsSince, historySince, events, eventsSince }: CheckIn,
@@ -32,4 +34,24 @@ export function answerFrom(checkIn: CheckIn, question: HistoryQuery): HostResult
       'Its check-in holds only its later history. Over SSH it may tell of more.',
   ].filter((note) => typeof note === 'string');
   return { host: certname, ...ANSWERED, history: historyIn(checkIn, question), ...(notes.length > 0 && { notes }) };
+}
+
+function hasEndedWell({ status, at }: CheckIn): boolean {
+  const limit = staleAfter(status);
+  return endedWell(stateOf(status, { now: Date.now(), checkedInAt: at, warnAge: limit, criticalAge: limit }));
+}
+
+/** What `answer` makes of each check-in. Those who have left a pool are there only if they were named. */
+export async function readAnswers(
+  query: StoreQuery,
+  answer: (checkIn: CheckIn) => HostResult,
+  signal: AbortSignal,
+): Promise<HostResult[]> {
+  const ended = new Set<HostResult>();
+  const keep = (checkIn: CheckIn): HostResult => {
+    const result = answer(checkIn);
+    if (checkIn.key && !query.onlyThese && hasEndedWell(checkIn)) ended.add(result);
+    return result;
+  };
+  return (await readStore(query, keep, signal)).filter((each) => !(each.pool && ended.has(each)));
 }

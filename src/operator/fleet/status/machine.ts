@@ -2,9 +2,11 @@ import type { Versions } from '../../../contract/check-in.js';
 import type { RunSummary } from '../../../contract/history.js';
 import { outcomeOf } from '../../../contract/run-record.js';
 import type { Status } from '../../../contract/status.js';
+import { believed, endedWell, isUnverified } from '../../../rules/acceptance.js';
 import { asTwin, tipFinder } from '../../../rules/fleet-state.js';
 import { type MachineState, staleAfter, stateOf } from '../../../rules/machine-state.js';
 import { type HostResult, type JobResult, succeeded } from '../result.js';
+import { REMOVE_IT } from './by-list.js';
 
 /** What one machine said, over SSH or in its check-in. Any text in it may have come from that machine. */
 export interface HostReport extends HostResult {
@@ -20,7 +22,12 @@ export interface HostReport extends HostResult {
 }
 
 /** A report, and what the rules make of it. */
-export type Machine = Omit<HostReport, 'earlier'> & Omit<MachineState, 'status' | 'behind'> & { earlier?: Machine[] };
+export type Machine = Omit<HostReport, 'earlier'> &
+  Omit<MachineState, 'status' | 'behind'> & {
+    earlier?: Machine[];
+    /** Set if it is one of a pool, and went quiet with nothing wrong. */
+    departed?: true;
+  };
 
 const RECENT_RUNS = { each: 10, inAll: 30_000, least: 3 };
 
@@ -66,20 +73,25 @@ function withoutStatus({ earlier, ...report }: HostReport): Machine {
 /** Applies the rules to each report. `staleLimit` is in seconds, and takes the place of each machine's own. */
 export function machinesFrom(reports: readonly HostReport[], now: number, staleLimit?: number): Machine[] {
   const tipFor = tipFinder(
-    reports.flatMap(({ status }) => status ?? []),
+    reports.flatMap((report) => (isUnverified(report) ? [] : (report.status ?? []))),
     now,
   );
   const machineFrom = (report: HostReport): Machine => {
     const { status, checkedInAt, recentRuns, twin } = report;
     if (!status) return withoutStatus(report);
     const limit = staleLimit ?? staleAfter(status);
-    const state = stateOf(status, { now, checkedInAt, tip: tipFor(status), warnAge: limit, criticalAge: limit });
+    const circumstances = { now, checkedInAt, tip: tipFor(status), warnAge: limit, criticalAge: limit };
+    const state = believed(stateOf(status, circumstances), report);
     // A check-in cuts the lists in a run's record short. Its summary was made from the whole of them.
     const cause = state.cause && (recentRuns.find(({ id }) => id === status.lastWholeRun?.id)?.cause ?? state.cause);
     const check = twin ? asTwin(state.check) : state.check;
     const earlier = report.earlier?.map(machineFrom);
     // Objects that are made by spreading are slow enough to show in a large fleet.
-    return Object.assign({}, report, statusDetail(state.status), state, { cause, check, earlier });
+    const machine: Machine = Object.assign({}, report, statusDetail(state.status), state, { cause, check, earlier });
+    if (isUnverified(report) && machine.outcome !== 'failed') machine.outcome = 'unverified';
+    if (report.pool && endedWell(state)) machine.departed = true;
+    if (report.pool && state.stale) machine.notes = [...(report.notes ?? []), REMOVE_IT];
+    return machine;
   };
   return reports.map(machineFrom);
 }

@@ -7,6 +7,8 @@ import type { Host } from '../hosts/host.js';
 import { historyOf, statusOf } from '../jobs/host-status.js';
 import { ANSWERED } from '../result.js';
 import { type FleetOptions, type HostJob, visitFleet, type Watcher } from '../visit.js';
+import { removedIn } from './by-list.js';
+import type { Members } from './list-lookup.js';
 import { type HostReport, recentRunsAmong } from './machine.js';
 
 /** Two days, at the usual interval. */
@@ -49,4 +51,19 @@ export async function fetchReports(
   return withTwinsMarked(
     results.map((result) => ({ ...result, status: null, recentRuns: [], ...answers.get(result.host) })),
   );
+}
+
+/** As `ask` finds them, without the machines that were removed. SSH vouches for the rest. */
+export async function withoutRemoved(
+  hosts: readonly Host[],
+  members: Members | undefined,
+  ask: (hosts: readonly Host[]) => Promise<HostReport[]>,
+): Promise<HostReport[]> {
+  const isRemoved = removedIn(members);
+  const reports = await ask(hosts.filter((host) => !isRemoved(host)));
+  // One that is listed by an address or an alias is known only by its answer.
+  return reports.filter(({ status }) => {
+    const { certname = '' } = checkedInAs.safeParse(status?.checkIn).data ?? {};
+    return !members?.removed.has(certname) || members.nodes.has(certname);
+  });
 }

@@ -9,6 +9,7 @@ export const CONDITION_NAMES: Record<Condition, string> = {
   disabled: 'Disabled',
   pinned: 'Pinned',
   'held-back': 'Held back',
+  unverified: 'Unverified',
 };
 
 export const number = (count: number): string => count.toLocaleString('en');

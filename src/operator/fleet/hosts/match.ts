@@ -1,0 +1,28 @@
+import { groupBy } from '../../../system/group-by.js';
+import type { Host } from './host.js';
+
+const shortName = (name: string): string => name.split('.')[0] ?? name;
+
+/** Finds a host among the certnames: by its name, or by a short name that only one of them has. */
+export function certnameFinder(certnames: readonly string[]): (host: Pick<Host, 'address'>) => string | undefined {
+  const exact = new Set(certnames);
+  const unique = groupBy(certnames, shortName).filter((same) => same.length === 1);
+  const byShortName = new Map(unique.map(([certname]) => [shortName(certname), certname]));
+  return ({ address }) => {
+    const name = address.toLowerCase().replace(/\.$/, '');
+    return exact.has(name) ? name : byShortName.get(name);
+  };
+}
+
+export function matchHosts(
+  hosts: readonly Host[],
+  certnames: readonly string[],
+): { present: Set<string>; missing: Host[] } {
+  const certnameOf = certnameFinder(certnames);
+  const present = new Set<string>();
+  const missing = hosts.filter((host) => {
+    const certname = certnameOf(host);
+    return certname === undefined || !present.add(certname);
+  });
+  return { present, missing };
+}
