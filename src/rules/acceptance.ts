@@ -4,7 +4,7 @@ import type { MachineState } from './machine-state.js';
 /** What the node list says of a check-in. It is `unchecked` if it is signed, and there is no list to ask. */
 export type Acceptance = 'accepted' | 'waiting' | 'other-key' | 'other-name' | 'unchecked';
 
-/** Neither is set at a site with no list, or over SSH. */
+/** Neither is set at a site with no list. */
 export interface Listed {
   acceptance?: Acceptance;
   pool?: string;

@@ -24,7 +24,7 @@ test("it has a shallow checkout's origin and access, and leaves no trace in it",
 
   expect(statesOf(await site.promote('--json', ''))).toEqual([0, 'promoted']);
   expect(site.tips).toEqual([tip, tip]);
-  expect(site.read('logins')).toBe('reader@server\nreader@server\nwriter@server\nwriter@server\n');
+  expect(site.read('logins')).toBe(`${'reader@server\n'.repeat(3)}${'writer@server\n'.repeat(2)}`);
   expect([checkout(), readdirSync(site.scratch), site.exists(site.state)]).toEqual([before, [], false]);
 });
 

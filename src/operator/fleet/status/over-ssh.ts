@@ -61,9 +61,11 @@ export async function withoutRemoved(
 ): Promise<HostReport[]> {
   const isRemoved = removedIn(members);
   const reports = await ask(hosts.filter((host) => !isRemoved(host)));
+  if (!members) return reports;
   // One that is listed by an address or an alias is known only by its answer.
-  return reports.filter(({ status }) => {
-    const { certname = '' } = checkedInAs.safeParse(status?.checkIn).data ?? {};
-    return !members?.removed.has(certname) || members.nodes.has(certname);
+  return reports.flatMap((report): HostReport[] => {
+    const { certname = '' } = checkedInAs.safeParse(report.status?.checkIn).data ?? {};
+    const isGone = members.removed.has(certname) && !members.nodes.has(certname);
+    return isGone ? [] : [{ ...report, acceptance: 'accepted' }];
   });
 }
