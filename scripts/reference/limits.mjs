@@ -27,6 +27,13 @@ const VERSIONS = [
 const SIZES = [
   ['a config file', bytes, 'MAX_CONFIG_BYTES in settings/file.ts'],
   ['a key or other credential', bytes, 'MAX_CREDENTIAL_BYTES in code/credentials/load.ts'],
+  ['a secret', (kilobytes) => `${count(kilobytes)} kB`, 'MAX_SECRET_KB in node-list/value.ts'],
+  [
+    'the node list',
+    (most) =>
+      `${count(most.machines)} machines, ${count(most.groups)} groups, ${count(most.files)} files of ${count(most.fileKilobytes)} kB each, and ${megabytes(most.megabytes)} in all`,
+    'LIST_LIMITS in node-list/list.ts',
+  ],
   ["a classifier's answer", (limit) => megabytes(limit.megabytes), 'LIMIT in code/classify/ask.ts'],
   ['a file of saved facts', megabytes, 'MAX_MEGABYTES in operator/review/saved-facts/document.ts'],
   [

@@ -3,11 +3,15 @@ import type { NodeList } from '../node-list/list.js';
 import { withNodeList } from '../operator/git/node-list.js';
 import { changeList, type Edit, type Start } from '../operator/nodes/change.js';
 import type { Plan } from '../operator/nodes/grants.js';
+import { exposedOnServer } from '../operator/secrets/find.js';
 import type { Io } from '../system/events.js';
+import { messageOf } from '../system/failure.js';
 import { shortCommit } from '../system/text/text.js';
 import { confirm } from '../ui/confirm.js';
 import { planText } from '../ui/nodes.js';
 import { withProgress } from '../ui/progress.js';
+import { exposedText } from '../ui/secrets.js';
+import { wrapped } from '../ui/wrap.js';
 import { jsonFlag, PapplyCommand } from './command.js';
 import { identityFileFrom, identityFlag, listFlags, listOptionsFrom } from './node-list-flags.js';
 
@@ -36,6 +40,8 @@ export const changeFlags = {
 };
 type ChangeFlags = Partial<Interfaces.InferredFlags<typeof changeFlags>>;
 
+const LIST_THEM = 'To see them, run on each branch: papply secret list';
+
 interface ChangeSpec {
   /** Does whatever needs no list, such as reading the store. */
   prepare(io: Io): Promise<Edit> | Edit;
@@ -63,10 +69,25 @@ export abstract class NodesCommand extends PapplyCommand {
         io.emit('output', planText(plan, subject));
         if (!yes) await confirm('Push this to the node list?', io.signal);
       };
-      return changeList(await prepare(io), { ...options, confirm: ask }, io, start);
+      const result = await changeList(await prepare(io), { ...options, confirm: ask }, io, start);
+      // The push is made, so a failure from here on must not hide that.
+      const notListed = (error: unknown): null => {
+        io.emit(
+          'warning',
+          `The passwords to change are not known. ${messageOf(error)}
+${LIST_THEM}`,
+        );
+        return null;
+      };
+      const { rotated } = result;
+      return {
+        ...result,
+        exposed: rotated.length > 0 ? await exposedOnServer(rotated, options, io).catch(notListed) : [],
+      };
     });
-    const { branch, commit } = changed;
+    const { branch, commit, rotated, exposed } = changed;
     const pushed = commit && [`Pushed ${shortCommit(commit)} to ${branch}.`, next].filter(Boolean).join('\n');
-    this.say(changed, pushed ?? unchanged ?? 'The list says so already.');
+    const toChange = rotated.length > 0 && exposed ? `\n\n${exposedText(exposed, rotated)}` : '';
+    this.report(changed, () => wrapped(pushed ?? unchanged ?? 'The list says so already.') + toChange);
   }
 }

@@ -12,13 +12,16 @@ import { secondsSince } from '../system/time/duration.js';
 const PREFIX = 'papply-scratch-';
 /** A checkout can be too large for a /tmp that is in memory. */
 const ON_DISK = '/var/tmp';
+/** For a plaintext, where the system has it. */
+const IN_MEMORY = '/dev/shm';
 /** Longer than any command works. */
 const WEEK = 7 * 86_400;
 
 /** A private folder for a command that takes no lock, and must leave the state alone. */
-function makeScratch(): string {
+function makeScratch(inMemory: boolean): string {
   const inside = (parent: string): string => mkdtempSync(join(parent, PREFIX));
-  return (process.env.TMPDIR ? undefined : orUndefined(() => inside(ON_DISK))) ?? inside(tmpdir());
+  const preferred = inMemory ? IN_MEMORY : !process.env.TMPDIR && ON_DISK;
+  return (preferred && orUndefined(() => inside(preferred))) || inside(tmpdir());
 }
 
 /**
@@ -53,7 +56,7 @@ function isAbandoned(dir: string): boolean {
 
 /** Removes those of this user's commands that were killed. */
 export function sweepScratch(emit: Emit): void {
-  for (const parent of new Set([ON_DISK, tmpdir()])) {
+  for (const parent of new Set([ON_DISK, IN_MEMORY, tmpdir()])) {
     for (const name of namesIn(parent)) {
       const dir = join(parent, name);
       if (name.startsWith(PREFIX) && orUndefined(() => isAbandoned(dir)))
@@ -63,9 +66,13 @@ export function sweepScratch(emit: Emit): void {
 }
 
 /** Gives `work` such a folder, by its real path. */
-export async function withScratch<T>(emit: Emit, work: (dir: string) => Promise<T>): Promise<T> {
+export async function withScratch<T>(
+  emit: Emit,
+  work: (dir: string) => Promise<T>,
+  { inMemory = false } = {},
+): Promise<T> {
   sweepScratch(emit);
-  const dir = realpathSync(makeScratch());
+  const dir = realpathSync(makeScratch(inMemory));
   let held: number | undefined;
   try {
     held = await markInUse(dir);

@@ -49,6 +49,10 @@ export class QuickList {
     return readNodeList(git, { branch: LIST, commit: this.tip });
   }
 
+  blob(id) {
+    return execFileSync('git', ['--git-dir', this.machine.repo, 'cat-file', 'blob', id]);
+  }
+
   async encrypt(group, text) {
     return encryptValue(group, (await this.read()).groups.get(group), text);
   }

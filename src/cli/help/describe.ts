@@ -64,6 +64,12 @@ export const TASKS: Readonly<Record<string, Task>> = {
     'nodes pool': ['group', 'key-file', 'replace', 'remove', 'yes'],
     'nodes admin': ['remove', 'yes'],
     'nodes key': ['json'],
+    secret: [],
+    'secret set': ['group', 'file', 'keep-newline'],
+    'secret get': ['file', 'identity'],
+    'secret edit': ['file', 'identity'],
+    'secret list': ['file', 'json'],
+    'secret import': ['group', 'eyaml-key'],
   },
 };
 

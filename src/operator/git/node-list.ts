@@ -46,14 +46,18 @@ export async function checkSigners({ git, options, io }: ListRemote, commit: str
   await verifySignature([{ gitDir: git.gitDir, kind: 'commit', name: commit }], { ...options, paths }, io);
 }
 
+export async function fetchShallow(git: OperatorGit, refspec: string): Promise<void> {
+  const fetch = (...flags: string[]): Promise<string> =>
+    read(git, 'fetch', '--progress', '--no-tags', ...flags, 'origin', refspec);
+  // A plain web server cannot leave out the history.
+  await fetch('--depth=1').catch(() => fetch());
+}
+
 /** Fetches and reads the list at a ref of the origin. `tip` is any commit there. */
 export async function fetchList(remote: ListRemote, ref: string, tip: string): Promise<NodeList> {
   const { git, branch, options } = remote;
   await initScratch(git, tip);
-  const fetch = (...flags: string[]): Promise<string> =>
-    read(git, 'fetch', '--progress', '--no-tags', ...flags, 'origin', `+${ref}:refs/list`);
-  // A plain web server cannot leave out the history.
-  await fetch('--depth=1').catch(() => fetch());
+  await fetchShallow(git, `+${ref}:refs/list`);
   const commit = (await read(git, 'rev-parse', 'refs/list')).trim();
   if (!isTrusted(commit, options)) {
     await checkSigners(remote, commit).catch((error: unknown) => {

@@ -61,6 +61,13 @@ export function start(file: string, args: readonly string[], options: StartOptio
   return { process: subprocess, exited, stop };
 }
 
+/** Runs a program that talks to the user, such as an editor. Returns whether it succeeded. */
+export async function execOnTerminal(file: string, args: readonly string[], signal: AbortSignal): Promise<boolean> {
+  const { failed } = await execa(file, args, { stdio: 'inherit', reject: false, cancelSignal: signal });
+  signal.throwIfAborted();
+  return !failed;
+}
+
 /** Waits for what an exited child left in a pipe, but not for a grandchild that keeps it open. */
 export async function drain(stream: Readable | null, patience = 0.2): Promise<void> {
   if (!stream || stream.readableEnded || stream.destroyed) return;

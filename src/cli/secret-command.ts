@@ -1,0 +1,35 @@
+import { resolve } from 'node:path';
+import { Args, Flags, type Interfaces } from '@oclif/core';
+import type { NodeList } from '../node-list/list.js';
+import { withNodeList } from '../operator/git/node-list.js';
+import { checkoutOf } from '../operator/secrets/data-file.js';
+import type { Io } from '../system/events.js';
+import { withProgress } from '../ui/progress.js';
+import { PapplyCommand } from './command.js';
+import { listOptionsFrom } from './node-list-flags.js';
+
+export const keyArg = {
+  key: Args.string({
+    description: 'A Hiera key, with dots for a nested value, as in shop::db.password',
+    required: true,
+    ignoreStdin: true,
+  }),
+};
+
+export function fileFlag(
+  summary = 'The data file (default: the one that has the secret)',
+): Interfaces.OptionFlag<string | undefined> {
+  return Flags.string({ summary, helpValue: 'FILE', parse: async (file) => resolve(file) });
+}
+
+type SecretFlags = Parameters<typeof listOptionsFrom>[0] & { debug?: boolean; file?: string };
+
+export abstract class SecretCommand extends PapplyCommand {
+  /** The list is that of the checkout which has the file. */
+  protected withList<T>(flags: SecretFlags, work: (list: NodeList, io: Io) => Promise<T>): Promise<T> {
+    const options = { ...listOptionsFrom(flags), checkout: checkoutOf(flags.file) };
+    return withProgress({ json: true, debug: flags.debug }, (io) =>
+      withNodeList(options, io, (list) => work(list, io)),
+    );
+  }
+}

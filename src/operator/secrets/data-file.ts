@@ -1,0 +1,91 @@
+// Reads and writes the data files of a working copy.
+import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmdirSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { namesKnownToGit, workingCopyOf } from '../../code/git/working-copy.js';
+import type { Io } from '../../system/events.js';
+import { errorCode, Failure, reasonOf, usage } from '../../system/failure.js';
+import { statIfExists, writeAtomic } from '../../system/files/files.js';
+import { assertText, decodeText, isCleanUtf8 } from '../../system/text/decode.js';
+import { lastLines } from '../../system/text/text.js';
+import { secondsSince, sleep } from '../../system/time/duration.js';
+import { type DataDocument, parseData } from './document.js';
+
+export const DATA_FILE = /\.(e?ya?ml|json)$/;
+/** A lock is held only while a file is rewritten, so one of this many seconds was left by a crash. */
+const STALE_LOCK = 30;
+
+/** The top of the checkout that a path is in, or would be in. */
+export function checkoutOf(path = '.'): string | undefined {
+  const full = resolve(path);
+  return statIfExists(full)?.isDirectory() ? workingCopyOf(realpathSync(full))?.top : checkoutOf(dirname(full));
+}
+
+/** A file's name from the top of its checkout, as git has it. */
+export function nameOf(file: string): string {
+  const name = relative(checkoutOf(file) ?? '.', file);
+  return name.startsWith('..') ? file : name;
+}
+
+/** Those that are tracked or not ignored, in submodules too. */
+export async function dataFilesIn(top: string, io: Io): Promise<string[]> {
+  const known = await namesKnownToGit({ top, dir: top }, io);
+  if ('error' in known) throw new Failure('fetch', `git cannot list the files of ${top}: ${lastLines(known.error)}`);
+  const files: string[] = [];
+  for (const path of [...new Set(known.names)].sort().map((name) => join(top, name))) {
+    if (existsSync(join(path, '.git')) && lstatSync(path).isDirectory()) files.push(...(await dataFilesIn(path, io)));
+    else if (DATA_FILE.test(path) && statIfExists(path)?.isFile()) files.push(path);
+  }
+  return files;
+}
+
+export function readBytes(file: string): Buffer {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    throw usage(`Cannot read ${nameOf(file)}: ${reasonOf(error)}.`, "Check the file's name and its mode.");
+  }
+}
+
+export function readData(file: string): DataDocument {
+  return parseData(nameOf(file), decodeText(readBytes(file)));
+}
+
+/** With its own line ends and byte order mark. A missing file is empty. */
+export function readToChange(file: string): DataDocument {
+  const bytes = existsSync(file) ? readBytes(file) : Buffer.of();
+  if (!isCleanUtf8(bytes)) assertText(bytes.toString(), { name: nameOf(file), stage: 'settings' });
+  return parseData(nameOf(file), bytes.toString());
+}
+
+/** A folder, since a Mac has no flock, and git does not see an empty one. */
+async function takeLock(lock: string, io: Io): Promise<void> {
+  for (;;) {
+    try {
+      mkdirSync(lock);
+      return;
+    } catch (error) {
+      if (errorCode(error) !== 'EEXIST') throw error;
+    }
+    const made = statIfExists(lock)?.mtime.toISOString();
+    if (made && Math.abs(secondsSince(made)) > STALE_LOCK) rmdirSync(lock);
+    else await sleep(0.05, io.signal);
+  }
+}
+
+/** Gives a file the text that `change` makes of it, one process at a time. A link is followed, and the mode is kept. */
+export async function updateFile(file: string, io: Io, change: (document: DataDocument) => string): Promise<void> {
+  try {
+    const target = lstatSync(file, { throwIfNoEntry: false }) ? realpathSync(file) : file;
+    const lock = `${target}.papply-lock`;
+    mkdirSync(dirname(target), { recursive: true });
+    await takeLock(lock, io);
+    try {
+      writeAtomic(target, change(readToChange(file)), (statIfExists(target)?.mode ?? 0o644) & 0o7777);
+    } finally {
+      rmdirSync(lock);
+    }
+  } catch (error) {
+    if (!errorCode(error)) throw error;
+    throw new Failure('settings', `Cannot write ${nameOf(file)}: ${reasonOf(error)}.`, { hint: 'It is as it was.' });
+  }
+}

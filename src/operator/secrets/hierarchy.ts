@@ -1,0 +1,30 @@
+// A secret in a file that Hiera never reads would be missed only on the machines.
+import { existsSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { minimatch } from 'minimatch';
+import * as z from 'zod/mini';
+import { orUndefined } from '../../system/best-effort.js';
+import { checkoutOf, nameOf, readData } from './data-file.js';
+
+const [text, texts] = [z.optional(z.string()), z.optional(z.array(z.string()))];
+const level = z.object({ datadir: text, path: text, glob: text, paths: texts, globs: texts, mapped_paths: texts });
+const config = z.object({ defaults: z.optional(level), hierarchy: z.optional(z.array(level)) });
+
+/** What to tell the user, if no level of the nearest hiera.yaml can lead to the file. */
+export function unreadWarning(file: string): string | undefined {
+  const top = checkoutOf(file);
+  let dir = dirname(file);
+  while (top && dir.length > top.length && !existsSync(join(dir, 'hiera.yaml'))) dir = dirname(dir);
+  const hiera = join(dir, 'hiera.yaml');
+  const found = top && orUndefined(() => config.parse(readData(hiera).data));
+  if (!found) return undefined;
+  const usual = found.defaults?.datadir ?? 'data';
+  const patterns = (found.hierarchy ?? [{ path: 'common.yaml' }]).flatMap((each) =>
+    [each.path, each.glob, each.paths, each.globs, each.mapped_paths?.[2]]
+      .flat()
+      .flatMap((path) => (path ? join(each.datadir ?? usual, path).replace(/%\{.*?\}/g, '*') : [])),
+  );
+  if (patterns.some((pattern) => minimatch(relative(dir, file), pattern, { dot: true }))) return undefined;
+  const path = JSON.stringify(relative(join(dir, usual), file));
+  return `No level of ${nameOf(hiera)} leads to ${nameOf(file)}. Add one to its hierarchy:\n  - name: Secrets\n    data_hash: yaml_data\n    path: ${path}`;
+}
