@@ -22,6 +22,7 @@ export default class Snippet extends PapplyCommand {
     'papply snippet cron --interval 15m',
     'papply snippet mcollective',
     'papply snippet nginx --check-in https://ops.example.com/check-ins/',
+    'papply snippet nginx --check-in https://ops.example.com/check-ins/ --nodes papply-nodes',
   ];
   static override args = { kind: Args.string({ description: SNIPPET_KINDS.join(', ') }) };
   static override flags = {
@@ -40,6 +41,10 @@ export default class Snippet extends PapplyCommand {
       allowNo: true,
     }),
     ...eyamlKeyFlag,
+    'check-in-login': Flags.string({
+      summary: "Put the fleet's write-only login from this file into the text; needs nodes",
+      helpValue: 'FILE',
+    }),
     'max-runs': Flags.integer({ summary: 'The most runs that bootstrap makes', helpValue: 'COUNT', min: 1 }),
     'max-wait': durationFlag({ summary: 'How long bootstrap waits for a lock, the network or a server' }),
     schedule: Flags.option({ summary: 'The schedule for a new machine', options: SCHEDULE_KINDS })(),

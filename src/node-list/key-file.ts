@@ -18,7 +18,7 @@ function unusable(message: string, hint: string): Failure {
 export function damagedKey(file: string): Failure {
   return unusable(
     `${file} does not hold exactly one whole age key.`,
-    'It needs one line that begins with AGE-SECRET-KEY-1. Put the key back, or move the file away to have a new one made.',
+    'It needs one line that begins with AGE-SECRET-KEY-1. Put the key back. If it is lost, name a new file for it, or move this one away.',
   );
 }
 

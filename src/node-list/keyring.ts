@@ -1,11 +1,9 @@
 // Opens secrets on a machine, with its own key and its copies of its groups' keys.
 import { asFailure, type Failure } from '../system/failure.js';
-import { damagedKey, ownIdentity } from './key-file.js';
+import { ownIdentity } from './key-file.js';
 import { PATHS } from './list.js';
 import type { Membership } from './membership.js';
-import { matchesAny } from './policy.js';
-import { damagedValue, groupRefusal, notAccepted, refusal, type SecretRequest } from './refusal.js';
-import { fingerprintOf, nodeKeyOf } from './signing.js';
+import { damagedValue, groupRefusal, refusal, type SecretRequest, whyNotAccepted } from './refusal.js';
 import { decryptValue, parseValue, unwrapKeys } from './value.js';
 
 /** Gives the plaintext, or throws a Failure that names the secret. */
@@ -14,36 +12,6 @@ export type OpenSecret = (request: SecretRequest) => Promise<string>;
 export interface KeyringOptions {
   nodes?: string;
   keyFile: string;
-}
-
-async function whyNotAccepted(
-  request: SecretRequest,
-  own: Membership,
-  identity: string,
-  keyFile: string,
-): Promise<Failure | undefined> {
-  const { certname } = request;
-  const { reader, patterns } = own;
-  if (patterns ? matchesAny(patterns, certname) : reader === certname) return undefined;
-  const refuse = (why: string, hint: string): Failure => refusal(request, why, hint, 'node-list');
-  const newKey = `delete ${keyFile}, run papply, and have the new key accepted`;
-  if (patterns)
-    return refuse(
-      `${certname} has the key of a pool that is for ${patterns.join(' and ')}.`,
-      `Give it such a certname, or ${newKey}.`,
-    );
-  if (reader)
-    return refuse(
-      `${certname} has the key of ${reader}.`,
-      `If it is a clone, ${newKey}. If it was renamed, an admin can run:\n  papply nodes rename ${reader} ${certname}`,
-    );
-  if (own.revoked) return refuse("this machine's key was removed from the node list.", `To join again, ${newKey}.`);
-  const fingerprint = fingerprintOf(await nodeKeyOf(identity).catch(() => Promise.reject(damagedKey(keyFile))));
-  if (!own.certnames.includes(certname)) return notAccepted(request, fingerprint);
-  return refuse(
-    `${certname} is accepted with another key than ${keyFile}, which is ${fingerprint}`,
-    `Put the old key back. Or, if it was reinstalled, an admin can run:\n  papply nodes accept ${certname} --replace --from STORE`,
-  );
 }
 
 /** Nothing is read until the first request. `load` gives what the machine has of the list. */
@@ -63,9 +31,9 @@ export function keyring({ nodes, keyFile }: KeyringOptions, load: () => Promise<
     const own = await loading;
     if (!own) throw refuse('this machine has not fetched its node list yet.', 'Run "papply fetch".');
     const copies = new Map(own.copies);
-    const refused =
-      (await whyNotAccepted(request, own, identity, keyFile)) ??
-      groupRefusal(request, value, new Map(own.keyCounts), [...copies.keys()]);
+    const outsider = await whyNotAccepted(request.certname, own, { identity, keyFile });
+    if (outsider) throw refuse(outsider.why, outsider.hint);
+    const refused = groupRefusal(request, value, new Map(own.keyCounts), [...copies.keys()]);
     if (refused) throw refused;
 
     const { group } = value;

@@ -1,6 +1,10 @@
-// Why a machine does not get a secret. A run and `diff` both ask here.
+// Why a machine does not get a secret. A run, `diff` and `doctor` all ask here.
 import { Failure, type FailureKind } from '../system/failure.js';
 import { clip, didYouMean } from '../system/text/text.js';
+import { damagedKey } from './key-file.js';
+import type { Membership } from './membership.js';
+import { matchesAny } from './policy.js';
+import { fingerprintOf, nodeKeyOf } from './signing.js';
 import type { EncryptedValue } from './value.js';
 
 /** A lookup that has met an encrypted value. `key` is Hiera's. */
@@ -25,10 +29,41 @@ export function damagedValue(request: Pick<SecretRequest, 'key'>): Failure {
   return refusal(request, 'its value is damaged, or was made for another node list.', hint);
 }
 
-export function notAccepted(request: SecretRequest, fingerprint?: string): Failure {
-  const { certname } = request;
-  const why = `${certname} is not accepted yet.${fingerprint ? `\nIts key is ${fingerprint}` : ''}`;
-  return refusal(request, why, `An admin can run: papply nodes accept ${certname} --from STORE`, 'node-list');
+export interface NotAccepted {
+  why: string;
+  hint: string;
+}
+
+export function notAcceptedYet(certname: string, fingerprint?: string): NotAccepted {
+  return {
+    why: `${certname} is not accepted yet.${fingerprint ? `\nIts key is ${fingerprint}` : ''}`,
+    hint: `An admin can run: papply nodes accept ${certname} --from STORE`,
+  };
+}
+
+/** Undefined if the list has this machine under this name. */
+export async function whyNotAccepted(
+  certname: string,
+  { reader, patterns, revoked, certnames }: Membership,
+  { identity, keyFile }: { identity: string; keyFile: string },
+): Promise<NotAccepted | undefined> {
+  if (patterns ? matchesAny(patterns, certname) : reader === certname) return undefined;
+  const newKey = `delete ${keyFile}, run papply, and have the new key accepted`;
+  if (patterns) {
+    const why = `${certname} has the key of a pool that is for ${patterns.join(' and ')}.`;
+    return { why, hint: `Give it such a certname, or ${newKey}.` };
+  }
+  if (reader) {
+    const hint = `If it is a clone, ${newKey}. If it was renamed, an admin can run:\n  papply nodes rename ${reader} ${certname}`;
+    return { why: `${certname} has the key of ${reader}.`, hint };
+  }
+  if (revoked) return { why: `${certname} has a key that was removed.`, hint: `To join again, ${newKey}.` };
+  const fingerprint = fingerprintOf(await nodeKeyOf(identity).catch(() => Promise.reject(damagedKey(keyFile))));
+  if (!certnames.includes(certname)) return notAcceptedYet(certname, fingerprint);
+  return {
+    why: `${certname} is accepted with another key than ${keyFile}, which is ${fingerprint}`,
+    hint: `Put the old key back. Or, if it was reinstalled, an admin can run:\n  papply nodes accept ${certname} --replace --from STORE`,
+  };
 }
 
 /** `keyCounts` has each group of the list, and `own` those of an accepted machine. */

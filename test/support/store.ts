@@ -13,14 +13,17 @@ export const checkInSettings = (certname) => ({
   'check-in-token-file': `/etc/logins/${certname}`,
 });
 
-/** Starts nginx as `papply snippet nginx` says to, with a login in /etc/logins for each machine and for "reader". */
-export async function startNginx(machine, certnames) {
+/**
+ * Starts nginx as `papply snippet nginx FLAGS` says to, with a login in /etc/logins for each name and for "reader".
+ * With `--nodes`, one name such as "fleet" serves every machine.
+ */
+export async function startNginx(machine, certnames, flags = '') {
   await machine.install('nginx-light', 'libnginx-mod-http-dav-ext');
   const login = (name, list) =>
     `echo ${quote(`${name}:for-${name}`)} >/etc/logins/${name}
      echo "${name}:$(openssl passwd -6 for-${name})" >>/etc/nginx/papply-${list}`;
   await machine.sh(`rm /etc/nginx/sites-enabled/default; mkdir -m 700 /etc/logins
-    papply snippet nginx --check-in ${STORE} >/etc/nginx/conf.d/papply.conf
+    papply snippet nginx --check-in ${STORE} ${flags} >/etc/nginx/conf.d/papply.conf
     eval "$(sed -n 's/^# *install /install /p' /etc/nginx/conf.d/papply.conf)"
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=autoserver \
       -addext subjectAltName=DNS:autoserver -keyout /etc/ssl/private/autoserver.key -out ${STORE_CA}

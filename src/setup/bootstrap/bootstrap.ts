@@ -23,6 +23,7 @@ import {
   requireCheckIn,
   runUntilUnchanged,
 } from './first-runs.js';
+import { type AnnouncedKey, announceKey } from './key.js';
 import type { BootstrapOptions } from './options.js';
 import {
   planSchedule,
@@ -48,6 +49,8 @@ interface BootstrapResult {
   fetched: Fetched | null;
   runs: RunRecord[];
   schedule: Scheduled | null;
+  /** Only with a node list, and after a run. */
+  key: AnnouncedKey | null;
   error: ErrorInfo | null;
 }
 
@@ -60,6 +63,7 @@ export function emptyResult(): BootstrapResult {
     fetched: null,
     runs: [],
     schedule: null,
+    key: null,
     error: null,
   };
 }
@@ -194,6 +198,7 @@ async function setUp(context: BootstrapContext): Promise<void> {
   const lasting = planAgain();
   if (lasting.kind === 'cron') await requireCron(context, lasting);
   result.schedule = await startSchedule(lasting, { prepared, configChanged: result.config?.changed === true }, io);
+  if (options.run) result.key = await announceKey(options.runs, io);
   if (options.run && !result.error) await requireCheckIn(options.runs, options.maxWait, io);
 }
 

@@ -14,11 +14,12 @@ import { which } from '../../system/process/environment.js';
 import { redact } from '../../system/text/text.js';
 import { checkCode } from './code.js';
 import { checkCredentials } from './credentials.js';
-import { checkEyaml, type TryCompile } from './eyaml.js';
-import { anyFailed, type CheckResult, type Finding, failedBy, ok, runCheck, skipped } from './finding.js';
+import { checkEyaml } from './eyaml.js';
+import { anyFailed, type CheckResult, type Compile, type Finding, failedBy, ok, runCheck, skipped } from './finding.js';
 import { checkFormerAgent } from './former-agent.js';
 import { checkHealth } from './health.js';
 import { checkModes } from './modes.js';
+import { checkNodeList } from './node-list.js';
 import { checkOldScript } from './old-script.js';
 import { checkDpkg, checkGit, checkPuppet } from './programs.js';
 import { checkReports, checkStore } from './reports.js';
@@ -33,7 +34,7 @@ interface Diagnosis {
 }
 
 interface DoctorOptions extends RunOptions {
-  tryCompile: TryCompile;
+  tryCompile(io: Io): ReturnType<Compile>;
 }
 
 /** By the name of the check. */
@@ -63,7 +64,7 @@ async function checkSite(
     const credentials = await checkCredentials(settings, io);
     const { repo, dir } = settings;
     const lacking = dir ? undefined : !repo ? 'a repository' : !hasGit ? 'git' : undefined;
-    const { release, ...source } = lacking
+    const { release, membership, ...source } = lacking
       ? unasked(skipped(`It needs ${lacking}.`))
       : await checkSource(puppet, options, scratch, io);
     // The remote fails for a bad credential too, and once is enough to say so.
@@ -74,20 +75,31 @@ async function checkSite(
 
     const last = currentRelease(readLedger(settings.paths));
     const current = last && releaseDir(settings.paths, last.id);
+    const quiet: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? kind : 'debug', text) };
+    let compiling: ReturnType<Compile> | undefined;
+    const compile: Compile = () => {
+      compiling ??= options.tryCompile(quiet);
+      return compiling;
+    };
     const eyaml = puppet
-      ? await runCheck(() => checkEyaml(puppet, release?.dir ?? current, settings, options.tryCompile, io))
+      ? await runCheck(() => checkEyaml(puppet, release?.dir ?? current, settings, compile, io))
       : [skipped('It needs Puppet.')];
     // Only a release that a run has made has the Puppetfile's modules.
     const codeDir = current && last.commit === release?.commit && existsSync(current) ? current : release?.dir;
     const code = puppet && codeDir ? await runCheck(() => checkCode(puppet, codeDir, settings)) : [];
+    const nodes = puppet
+      ? await runCheck(() => checkNodeList({ membership, puppet, codeDir: release?.dir, compile }, settings, io))
+      : [];
     const health = await runCheck(() => checkHealth(current ?? release?.dir, settings, io));
 
     // A hint must name the real files.
     const real = (text: string): string => text.replaceAll(scratch.stateDir, settings.paths.stateDir);
-    const entries = Object.entries({ credentials, ...source, remote, code, eyaml, health }).map(([check, results]) => [
-      check,
-      results.map((each) => ({ ...each, message: real(each.message), hint: each.hint && real(each.hint) })),
-    ]);
+    const entries = Object.entries({ credentials, ...source, remote, code, eyaml, nodes, health }).map(
+      ([check, results]) => [
+        check,
+        results.map((each) => ({ ...each, message: real(each.message), hint: each.hint && real(each.hint) })),
+      ],
+    );
     return { site: Object.fromEntries(entries), environment: release?.environment };
   });
 }

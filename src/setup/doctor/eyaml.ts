@@ -12,7 +12,7 @@ import { messageOf } from '../../system/failure.js';
 import { textOf } from '../../system/files/files.js';
 import { which } from '../../system/process/environment.js';
 import { shellJoin } from '../../system/process/shell.js';
-import { type CheckResult, failed, ok, skipped, warning } from './finding.js';
+import { type CheckResult, type Compile, failed, ok, skipped, warning } from './finding.js';
 import { exposure } from './modes.js';
 import { rubyLoads } from './programs.js';
 
@@ -90,13 +90,9 @@ async function checkGem({ install }: Puppet, io: Io): Promise<CheckResult> {
   return failed("Hiera uses eyaml, but Puppet's Ruby has no hiera-eyaml.", 'Install it:', command);
 }
 
-/** Compiles as a run would, and gives the error, if any. */
-export type TryCompile = (io: Io) => Promise<string | undefined>;
-
 /** Only a compile shows whether this machine's keys open the secrets that it uses. */
-async function checkDecryption(tryCompile: TryCompile, io: Io): Promise<CheckResult> {
-  const quiet: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? kind : 'debug', text) };
-  const error = await tryCompile(quiet).catch(messageOf);
+async function checkDecryption(compile: Compile): Promise<CheckResult> {
+  const error = await compile().catch(messageOf);
   if (error === undefined) return ok("Each secret in this machine's catalog can be decrypted");
   if (!NO_EYAML.test(error)) return skipped(`No secret was tried, since the code does not compile: ${error}`);
   return failed(`A secret cannot be decrypted: ${error}`, 'Give this machine the key that it was encrypted for.');
@@ -107,7 +103,7 @@ export async function checkEyaml(
   puppet: Puppet,
   checkout: string | undefined,
   { subdir = '', hieraConfig }: LayoutOptions,
-  tryCompile: TryCompile,
+  compile: Compile,
   io: Io,
 ): Promise<CheckResult[]> {
   const inCheckout = (...paths: string[]): string[] =>
@@ -135,7 +131,7 @@ export async function checkEyaml(
   if (levels.length === 0) return results.length > 0 ? results : [ok('Hiera does not use it')];
 
   const gem = await checkGem(puppet, io);
-  const tried = checkout && gem.result !== 'failed' ? [await checkDecryption(tryCompile, io)] : [];
+  const tried = checkout && gem.result !== 'failed' ? [await checkDecryption(compile)] : [];
   const bases = [...inCheckout(''), ...inCheckout(subdir)];
   const keys = levels.flatMap(({ name, keys }) => checkKeys(keys, name, puppet, bases, tried[0]?.result !== 'ok'));
   return [...new Map([gem, ...keys, ...tried, ...results].map((each) => [each.message, each])).values()];

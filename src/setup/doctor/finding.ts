@@ -15,6 +15,9 @@ export interface Finding extends CheckResult {
   check: string;
 }
 
+/** Compiles as a run would, and gives the error, if any. It throws a secret's refusal. */
+export type Compile = () => Promise<string | undefined>;
+
 export const ok = (message: string): CheckResult => ({ result: 'ok', message, hint: null, commands: [] });
 
 /** For what cannot be checked until an earlier failure is fixed. */

@@ -12,12 +12,14 @@ import type { Release, Request, Revision } from '../../code/source/source.js';
 import { withSource } from '../../code/source/with-source.js';
 import { folderState, publicFacts } from '../../contract/folder.js';
 import { describeHold } from '../../contract/hold.js';
+import type { Membership } from '../../node-list/membership.js';
 import { checkLayout, environmentDir } from '../../puppet/layout.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { readLedger } from '../../state/ledger/store.js';
 import type { Paths } from '../../state/paths.js';
 import { readPin } from '../../state/pin.js';
 import type { Emit, Io } from '../../system/events.js';
+import { asFailure, type Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text/text.js';
 import { anyFailed, type CheckResult, failedBy, ok, runCheck, skipped, warning } from './finding.js';
 
@@ -29,6 +31,7 @@ export interface SourceReport {
   branch: CheckResult[];
   /** In the scratch state. */
   release?: Release;
+  membership?: Membership | Failure;
 }
 
 const CHOSEN_BY = { flag: 'a flag', pin: 'the pin', enc: 'the classifier', config: 'the config', default: 'HEAD' };
@@ -140,7 +143,8 @@ export async function checkSource(
     const found = await checkBranch(context, node, puppet, options).catch((error: unknown) => ({
       branch: [failedBy(error)],
     }));
-    return { remote, classifier, ...found };
+    const membership = await source.membership?.('newest').catch((error: unknown) => asFailure(error, 'fetch'));
+    return { remote, classifier, ...found, membership };
   });
   return { ...report, remote: [...report.remote, ...unknownHostKeys] };
 }

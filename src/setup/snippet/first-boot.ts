@@ -1,4 +1,6 @@
+import { dirname } from 'node:path';
 import { stringify } from 'yaml';
+import { loadToken } from '../../code/credentials/load.js';
 import { requireSource } from '../../code/git/repository.js';
 import { proxyVariables } from '../../settings/proxy.js';
 import { usage } from '../../system/failure.js';
@@ -10,6 +12,7 @@ import { type Snippet, type SnippetInput, withoutSecrets } from './input.js';
 
 const HOME = '/opt/papply';
 const LINK = '/usr/local/bin/papply';
+const LOGIN = '/etc/papply/check-in-login';
 
 function tarball(from: string | undefined): { url: string; digest: string } {
   const hint = 'Serve papply-VERSION-linux-ARCH.tar.gz, and give --from URL#sha256=HEX. SHA256SUMS has the digest.';
@@ -48,7 +51,20 @@ ln -sfn ${HOME}/bin/papply ${LINK}
 `;
 }
 
-function script({ everything, job, settings, options }: SnippetInput, run: boolean): string {
+/** With signed check-ins, that login can prove nothing and read nothing, so a site may choose to hand it out this way. */
+async function writeLogin(file: string, { settings, io }: SnippetInput): Promise<string> {
+  if (!settings.nodes || !settings.checkIn)
+    throw usage(
+      '--check-in-login needs the settings nodes and check-in.',
+      'Without a node list, whoever has that login can speak for any machine.',
+    );
+  const { user, secret } = await loadToken(file, settings, io.signal);
+  const [login = ''] = onOneLine([user ? `${user}:${secret}` : secret]);
+  return `mkdir -p ${dirname(LOGIN)}\n(umask 077 && printf '%s\\n' ${shellQuote(login)} >${LOGIN})\n`;
+}
+
+async function script(input: SnippetInput, run: boolean): Promise<string> {
+  const { everything, job, settings, options } = input;
   const { from, program, schedule } = options;
   if (from && program) throw usage('--from and --program name two different papplys.', 'Give one of them.');
   requireSource(settings);
@@ -62,21 +78,27 @@ function script({ everything, job, settings, options }: SnippetInput, run: boole
     ...(options.install === false ? ['--no-install'] : []),
     ...(run ? [] : ['--no-run']),
   ];
-  const words = withoutSecrets(commandLine({ ...everything, program: [program ?? LINK] }, 'bootstrap', ...more));
+  const loginFile = options['check-in-login'];
+  const login = loginFile === undefined ? '' : await writeLogin(loginFile, input);
+  const tokenFlag = '--check-in-token-file=';
+  const flags = login
+    ? [...everything.flags.filter((flag) => !flag.startsWith(tokenFlag)), tokenFlag + LOGIN]
+    : everything.flags;
+  const words = withoutSecrets(commandLine({ ...everything, flags, program: [program ?? LINK] }, 'bootstrap', ...more));
   const lines = [shellJoin(words.slice(0, 2)), ...words.slice(2).map(shellQuote)];
   const proxy = Object.entries(proxyVariables(settings)).map(
     ([name, value]) => `export ${name}=${shellQuote(value)}\n`,
   );
-  return `set -e\n${program ? '' : proxy.join('') + download(from)}${lines.join(' \\\n  ')}\n`;
+  return `set -e\n${program ? '' : proxy.join('') + download(from)}${login}${lines.join(' \\\n  ')}\n`;
 }
 
-export function cloudInit(input: SnippetInput): Snippet {
-  const runcmd = [script(input, input.options.run ?? true)];
+export async function cloudInit(input: SnippetInput): Promise<Snippet> {
+  const runcmd = [await script(input, input.options.run ?? true)];
   return { bootstraps: true, text: `#cloud-config\n${stringify({ runcmd }, { blockQuote: 'literal', lineWidth: 0 })}` };
 }
 
 /** While it is being installed, a machine has neither its real name nor running services, so it only fetches. */
-export function kickstart(input: SnippetInput): Snippet {
-  const body = script(input, input.options.run ?? false);
+export async function kickstart(input: SnippetInput): Promise<Snippet> {
+  const body = await script(input, input.options.run ?? false);
   return { bootstraps: true, text: `%post --erroronfail --log=/root/papply-bootstrap.log\n${body}%end\n` };
 }

@@ -1,3 +1,4 @@
+import type { DownloadOptions } from '../../code/credentials/load.js';
 import type { SetupOptions } from '../../puppet/setup.js';
 import type { ProxySettings } from '../../settings/proxy.js';
 import type { Io } from '../../system/events.js';
@@ -13,7 +14,9 @@ export interface SnippetInput {
   job: ScheduledCommand;
   /** For a machine that has nothing yet: those, and the settings in this machine's config file. */
   everything: CommandArguments;
-  settings: SetupOptions & ProxySettings & { repo?: string; dir?: string; checkIn?: string };
+  settings: SetupOptions &
+    ProxySettings &
+    DownloadOptions & { repo?: string; dir?: string; checkIn?: string; nodes?: string };
   io: Io;
   /** The snippet command's own flags. */
   options: {
@@ -23,6 +26,7 @@ export interface SnippetInput {
     schedule?: ScheduleKind;
     install?: boolean;
     'eyaml-key'?: string[];
+    'check-in-login'?: string;
     'max-runs'?: number;
     'max-wait'?: number;
   };

@@ -8,7 +8,17 @@ import { mcollective } from './mcollective.js';
 import { nginx } from './nginx.js';
 import { terraform } from './terraform.js';
 
-const ALL_OPTIONS = ['from', 'program', 'run', 'schedule', 'install', 'eyaml-key', 'max-runs', 'max-wait'] as const;
+const ALL_OPTIONS = [
+  'from',
+  'program',
+  'run',
+  'schedule',
+  'install',
+  'eyaml-key',
+  'check-in-login',
+  'max-runs',
+  'max-wait',
+] as const;
 
 interface Kind {
   make(input: SnippetInput): Snippet | Promise<Snippet>;

@@ -2,7 +2,7 @@
 
 import { commitNamed } from '../../../code/git/user-git.js';
 import { DEFAULT_BRANCH, type NodeList } from '../../../node-list/list.js';
-import { damagedValue, groupRefusal, notAccepted, type SecretRequest } from '../../../node-list/refusal.js';
+import { damagedValue, groupRefusal, notAcceptedYet, refusal, type SecretRequest } from '../../../node-list/refusal.js';
 import { groupsByName } from '../../../node-list/standing.js';
 import { parseValue } from '../../../node-list/value.js';
 import type { Io } from '../../../system/events.js';
@@ -26,7 +26,9 @@ function refusalBy(list: NodeList, request: SecretRequest): Failure | undefined 
   if (!value) return damagedValue(request);
   const own = groupsByName(list, request.certname);
   const keyCounts = new Map([...list.groups].map(([name, { publicKeys }]) => [name, publicKeys.length]));
-  return own ? groupRefusal(request, value, keyCounts, own) : notAccepted(request);
+  if (own) return groupRefusal(request, value, keyCounts, own);
+  const { why, hint } = notAcceptedYet(request.certname);
+  return refusal(request, why, hint, 'node-list');
 }
 
 /** Returns a function that adds each refusal to a catalog's faults. The list is fetched when the first secret turns up. */
