@@ -58,8 +58,8 @@ async function fetchAndApply(launcher: Launcher, recording: Recording, options: 
   await makeKeyIfMissing(options, io);
   const choice = await fetchOrReopen({ puppet: launcher.puppet, isReal: !noop, skip: skip.isDone }, recording, options);
   const chosen = { ...draft, ...choiceFacts(choice, draft) };
-  const nodesCommit = storedMembership(options)?.commit ?? null;
-  const record = { ...chosen, nodesCommit, trial: isTrialWithCode(chosen, noop, options) };
+  const withList = (): Partial<RunRecord> => ({ nodesCommit: storedMembership(options)?.commit ?? null });
+  const record = { ...chosen, ...withList(), trial: isTrialWithCode(chosen, noop, options) };
   recording.update(record);
   try {
     if (choice.kind === 'skip' || skip.failedBefore(choice)) return skipped(record, options.paths);
@@ -68,7 +68,8 @@ async function fetchAndApply(launcher: Launcher, recording: Recording, options: 
     const deploys = await applyChoice(job, noop, options);
     // After a rollback, the daemon's next poll has other code to try.
     if (!record.trial && !deploys.recovery?.back) skip.noteAttempt(choice, io);
-    return await finishRecord(record, job, deploys, options);
+    // The fallback may have had to read the list again from the cache.
+    return await finishRecord({ ...record, ...withList() }, job, deploys, options);
   } finally {
     prune(options, io.emit, choice.kind === 'ready' ? choice.release : undefined);
   }

@@ -1,90 +1,10 @@
-import { beforeEach, expect, test } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { adminAt, HIERA } from '../support/secrets.js';
-import { useSite } from '../support/site.js';
+import { code, HIERA, MARK, useNodeList, WORK } from '../support/secrets.js';
 
-const { site, machine } = useSite();
-const admin = adminAt(site);
-const WORK = '/srv/site/work/puppet';
-/** Every secret has this in it. */
-const MARK = 'zq7mark';
-
-beforeEach(async () => {
-  await machine.sh('rm -rf /etc/papply/key /root/.config/papply');
-  await site.configure({ nodes: 'papply-nodes', branch: 'master' });
-  await site.push('master', { 'manifests/site.pp': '' });
-  await admin.nodes("init --group own='node*' --group db='db*' --yes");
-  await admin.acceptSelf();
-});
-
-const code = (manifest, secrets, more = {}) => ({
-  'hiera.yaml': HIERA,
-  'manifests/site.pp': manifest,
-  'data/secrets.yaml': typeof secrets === 'string' ? secrets : stringify(secrets),
-  ...more,
-});
+const { site, machine, admin, errorOf } = useNodeList();
 const WRITE = "file { '/srv/out/pw': content => lookup('pw') }";
-const errorOf = async (args = 'run') => (await machine.papply(`${args} --json`)).json.error;
-
-test('modules get each value exactly, however it is nested, merged or quoted, and no record has it', async () => {
-  const odd = `a%{facts.os}'"\\0 é ${MARK}`;
-  const lines = `first ${MARK}1\n\n  second\n`;
-  const [oddValue, linesValue, theirs] = [
-    await admin.encrypt('own', odd),
-    await admin.encrypt('own', lines),
-    await admin.encrypt('db', `theirs-${MARK}`),
-  ];
-  const secrets = `${stringify({
-    'shop::password': oddValue,
-    'shop::token': oddValue,
-    'shop::port': await admin.encrypt('own', '5432'),
-    nested: { list: [1, { key: oddValue }], theirs },
-    merged: { password: oddValue },
-    unused: theirs,
-  })}folded: >\n${linesValue.replace(/.{1,60}/g, '  $&\n')}`;
-  const common = {
-    lookup_options: {
-      'shop::token': { convert_to: 'Sensitive' },
-      'shop::port': { convert_to: 'Integer' },
-      merged: { merge: 'deep' },
-    },
-    merged: { password: theirs, user: 'shop' },
-    url: "db://shop:%{lookup('shop::password')}@db",
-    aliased: "%{alias('nested.list')}",
-  };
-  const manifest = `class shop(String $password, Sensitive[String] $token, Integer $port) {
-      notice("Using \${password}")
-      $all = [$password, $token.unwrap, $port, lookup('nested.list.1.key'), lookup('folded'), lookup('merged'), lookup('url'), lookup('aliased')]
-      file { "/srv/out/all-\${port}": content => inline_template('<%= JSON.generate(@all) %>') }
-    }
-    include shop`;
-  const hiera = HIERA.replace('data_hash: yaml_data', 'lookup_key: papply_secrets');
-  await site.push('master', code(manifest, secrets, { 'data/common.yaml': stringify(common), 'hiera.yaml': hiera }));
-
-  const plan = await machine.papply('plan --verbose');
-  const run = await machine.papply('run --debug --stock -- --show_diff');
-  expect([plan.code, run.code], plan.output + run.output).toEqual([0, 0]);
-  expect(JSON.parse(await machine.read('/srv/out/all-5432'))).toEqual([
-    ...[odd, odd, 5432, odd, lines],
-    { password: odd, user: 'shop' },
-    `db://shop:${odd}@db`,
-    [1, { key: odd }],
-  ]);
-  expect(run.output).toContain('Using [redacted]');
-
-  const hidden = await machine.papply('lookup shop::password --explain');
-  const why = await machine.papply("why 'Class[Shop]'");
-  expect(hidden.stdout).toMatch(/\[encrypted\].*\[redacted\]/s);
-  expect([hidden.code, why.code]).toEqual([0, 0]);
-  expect(plan.output + run.output + hidden.output + why.output).not.toMatch(new RegExp(`${MARK}|AGE-SECRET-KEY`));
-  expect(
-    (await machine.try(`grep -rlE '${MARK}|AGE-SECRET-KEY' /var/lib/papply /var/cache/puppet /run/papply`)).stdout,
-  ).toBe('');
-  expect((await machine.papply(`lookup url --reveal --json --dir ${WORK}`)).json.result.value).toBe(
-    `db://shop:${odd}@db`,
-  );
-  expect(await errorOf('lookup unused')).toMatchObject({ message: expect.stringMatching(/secret unused .* group db/) });
-});
 
 test('a refused secret applies nothing, and its error names it and the next step', async () => {
   const good = await admin.encrypt('own', `good-${MARK}`);
@@ -163,6 +83,67 @@ test('the fallback, a rollback, a pin and a folder all open their values across 
   expect(await pwAfter('rollback')).toEqual([0, 'first-1']);
   await machine.sh(`papply pin ${first}`);
   expect(await pwAfter('run')).toEqual([0, 'first-1']);
+});
+
+test("import changes no lookup's answer, and Debian's age opens what it wrote", async () => {
+  const keys = '--pkcs7-private-key /srv/out/private.pem --pkcs7-public-key /srv/out/public.pem';
+  await machine.sh(`eyaml createkeys ${keys}; openssl genrsa -out /srv/out/other.pem`);
+  const eyaml = (text) => machine.sh(`eyaml encrypt ${keys} --stdin --output string`, { input: text });
+  const [line, lines] = [await eyaml(`é ${MARK}\n`), await eyaml(`one ${MARK}\ntwo\n`)];
+  const data = `# Top\nline: ${line} # note\nfolded: >\n${lines.replace(/.{1,60}/g, '  $&\n')}nested: [1, { url: "db://u:${lines}@db" }]\nplain: x\n`;
+  const hiera = HIERA.replace(
+    'data_hash: yaml_data',
+    'lookup_key: eyaml_lookup_key, options: { pkcs7_private_key: /srv/out/private.pem, pkcs7_public_key: /srv/out/public.pem }',
+  );
+  const manifest = `$all = ['line', 'folded', 'nested', 'plain'].map |$key| { lookup($key) }
+    file { '/srv/out/all': content => inline_template('<%= JSON.generate(@all) %>') }`;
+  await site.push('master', code(manifest, data, { 'hiera.yaml': hiera }));
+  const answers = () => machine.sh('papply run --no-fallback >&2; cat /srv/out/all; rm /srv/out/all');
+  const before = await answers();
+  expect(JSON.parse(before).slice(0, 2)).toEqual([`é ${MARK}`, `one ${MARK}\ntwo\n`]);
+
+  const [file, convert] = [`${WORK}/data/secrets.yaml`, 'secret import data/secrets.yaml --group own --eyaml-key'];
+  const refusals = [
+    ['other', '', /Cannot import line in data\/secrets.yaml: .*other.pem does not open it|value of line .* not UTF-8/],
+    ['private', `fact: ${await eyaml('a%{facts.os}')}\n`, /Cannot import fact .* expands the %\{…\}/],
+    ['private', 'gpg: ENC[GPG,YQ==]\n', /Cannot import gpg .* not eyaml's PKCS7/],
+  ];
+  for (const [key, more, message] of refusals) {
+    await machine.write(file, data + more);
+    expect(await admin.try(`${convert} /srv/out/${key}.pem`)).toMatch(message);
+    expect(await machine.read(file)).toBe(data + more);
+  }
+  await machine.write(file, data);
+  expect(await admin.papply(`${convert} /srv/out/private.pem`)).toContain('Converted 3 values');
+  const converted = await machine.read(file);
+  expect(converted.replace(/ENC\[AGE,own\.1,[^\]]+\]/g, 'V')).toBe(
+    '# Top\nline: V # note\nfolded: V\nnested: [1, { url: "V" }]\nplain: x\n',
+  );
+  await site.push('master', code(manifest, converted, { 'hiera.yaml': hiera }));
+  expect(await answers()).toBe(before);
+
+  const [, wayOut] = /## Without papply.*?```sh\n(.*?)```/s.exec(readFileSync('docs/secrets.md', 'utf8'));
+  const script = wayOut.replace('groups/db/admins/NAME', 'groups/own/admins/root').replace('shop::db_password', 'line');
+  expect(await site.git(script)).toBe(`é ${MARK}`);
+});
+
+test('doctor says whether this machine is accepted, and whether its secrets open', async () => {
+  const findings = async () =>
+    (await machine.papply('doctor --json')).json.findings
+      .filter(({ check }) => check === 'nodes')
+      .map(({ result, message }) => `${result}: ${message}`);
+  await site.push('master', code(WRITE, { pw: await admin.encrypt('own', 'mine') }));
+  expect(await findings()).toEqual([
+    'ok: node1.example.test is accepted, and has the keys of: own',
+    "ok: Each secret in this machine's catalog can be opened",
+  ]);
+  await site.push('master', code(WRITE, { pw: await admin.encrypt('db', 'theirs') }));
+  expect((await findings())[1]).toMatch(/^failed: The secret pw cannot be opened: it is for the group db/);
+  await admin.nodes('remove node1.example.test --yes');
+  expect(await findings()).toEqual(['failed: node1.example.test has a key that was removed.']);
+  await machine.sh('rm /etc/papply/key');
+  expect(await findings()).toEqual(['failed: This machine has no key at /etc/papply/key.']);
+  expect(await machine.exists('/etc/papply/key')).toBe(false);
 });
 
 test('diff needs no key, and fails a node that would be refused a secret', async () => {

@@ -4,12 +4,15 @@
 //   fails    a resource fails               dies     it exits 1 half way, with no report
 //   reload   a change of the text refreshes Exec[reload], which "fails" or "works"
 //   needs    a file under $HOME/out. Without it, a resource fails before the text is written
+//   secret   an ENC[AGE,…] that it asks papply to open, and then takes as the text
 //   classes  those of the catalog
 //   files    more to write, by path from $HOME
 //   waitsIn  "compile" or "apply": it makes $HOME/out/waiting there, and goes on once $HOME/out/go exists
 const { spawnSync } = require('node:child_process');
 const { existsSync, mkdirSync, readFileSync, writeFileSync } = require('node:fs');
+const { connect } = require('node:net');
 const { join } = require('node:path');
+const { json } = require('node:stream/consumers');
 
 const args = process.argv.slice(2);
 const value = (name) => (args.includes(`--${name}`) ? args[args.lastIndexOf(`--${name}`) + 1] : undefined);
@@ -39,13 +42,25 @@ function report(facts, counts) {
   writeFileSync(join(value('libdir'), '../extract.json'), JSON.stringify(extract));
 }
 
-function apply() {
+async function openSecret(text) {
+  process.chdir(join(value('libdir'), '..'));
+  const socket = connect('secrets.sock').end(JSON.stringify({ key: 'pw', text, certname: value('certname') }));
+  return json(socket);
+}
+
+async function apply() {
   const site = join(value('environmentpath'), value('environment'), 'manifests/site.pp');
   const manifest = args.includes('--execute') ? {} : JSON.parse(readFileSync(site, 'utf8'));
   if (manifest.waitsIn === 'compile') wait();
   if (manifest.broken) {
     console.log('Error: Syntax error at end of input');
     return 1;
+  }
+  if (manifest.secret) {
+    const { plaintext, error } = await openSecret(manifest.secret);
+    if (error) console.log(`Error: ${error}`);
+    if (error) return 1;
+    manifest.text = plaintext;
   }
   if (!succeeds(value('prerun_command'))) {
     report({ completed: false, errors: ['The prerun command failed'] }, { total: 0 });
@@ -84,4 +99,4 @@ function apply() {
 
 if (args[0] === 'config') printSettings(args.slice(args.indexOf('--color=false') + 1));
 else if (args[0] === '--version') console.log('8.0.0');
-else process.exitCode = apply();
+else apply().then((code) => (process.exitCode = code));

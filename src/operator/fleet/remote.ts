@@ -14,7 +14,7 @@ const NOT_INSTALLED = 120;
 const STILL_BOOTING = 121;
 
 interface Call {
-  /** The command and its arguments, without --json. */
+  /** The command, such as `run` or `nodes key`, and then its arguments, without --json. */
   args: readonly string[];
   sudo: boolean;
   /** Whether to hold back while cloud-init, which is what runs a bootstrap, is at work. */
@@ -31,7 +31,7 @@ export function scriptFor({ args: [command = '', ...rest], sudo, afterBoot, hasI
     afterBoot ? `${booting} && exit ${STILL_BOOTING}` : '',
     // By its full path, since sudo's PATH often lacks /usr/local/bin.
     `papply=$(PATH=$PATH:/usr/local/bin:/usr/bin:/opt/papply/bin; command -v papply) || exit ${NOT_INSTALLED}`,
-    `exec ${sudo ? 'sudo -n ' : ''}"$papply" ${shellJoin([command, '--json', ...rest])}${hasInput ? '' : ' </dev/null'}`,
+    `exec ${sudo ? 'sudo -n ' : ''}"$papply" ${shellJoin([...command.split(' '), '--json', ...rest])}${hasInput ? '' : ' </dev/null'}`,
   ];
   // In braces, a script that arrives cut short does nothing.
   return `{\n${lines.join('\n')}\n}\n`;

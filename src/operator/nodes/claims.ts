@@ -35,7 +35,7 @@ export async function claimsInStore({ location, access }: StoreQuery, signal: Ab
 /** A job that asks each host for its key, and adds the answer to `claims`. */
 export function claimJob(claims: FoundClaim[]): HostJob {
   return async (session) => {
-    const { certname, key } = await session.ask(['nodes', 'key'], ownKey);
+    const { certname, key } = await session.ask(['nodes key'], ownKey);
     if (!CERTNAME.test(certname) || !NODE_KEY.test(key))
       throw new Failure('settings', 'Its certname or its key cannot go on the list.');
     claims.push({ certname, key, host: session.name });

@@ -107,9 +107,9 @@ export function rosterOf(list: NodeList, claims: readonly FoundClaim[]): RosterE
     const member = inPool?.standing.state === 'accepted' ? inPool.standing : undefined;
     const acceptedKey = list.nodes.get(certname)?.key ?? inPool?.key;
     const unaccepted = own.filter(({ standing }) => standing.state !== 'accepted');
-    // An earlier key matters only as a rival to one that waits.
+    // An earlier key matters only as a rival to one that waits, and only if it could itself be accepted.
     const strangers = unaccepted.some(({ earlier }) => !earlier)
-      ? unaccepted.filter(({ earlier, key }) => !earlier || (key && !revoked.has(key)))
+      ? unaccepted.filter(({ earlier, key }) => !earlier || (key && !revoked.has(key) && !owners.has(key)))
       : [];
     const offers = groupBy(strangers, ({ key = '' }) => key).flatMap(([{ key, at = null, host = null }]) =>
       key ? { key, fingerprint: fingerprintOf(key), at, host } : [],
