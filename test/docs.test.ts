@@ -32,7 +32,7 @@ test('every papply command line in the docs names a real command and its real fl
   expect(lines.length).toBeGreaterThan(50);
   for (const line of lines) {
     const words = line.split(/\s+/);
-    const id = words.splice(0, words[0] === 'fleet' ? 2 : 1).join(':');
+    const id = words.splice(0, ['fleet', 'nodes', 'secret'].includes(words[0]) ? 2 : 1).join(':');
     expect(Object.keys(commands), line).toContain(id);
     expect(() => normalise(words, commands[id].flags, id), line).not.toThrow();
   }
