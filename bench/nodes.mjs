@@ -42,13 +42,9 @@ function setUpSite() {
 
 async function pushCode() {
   const publicKeys = [sh(`git -C ${BARE} show papply-nodes:groups/own/public`)];
-  writeFileSync(
-    `${WORK}/manifests/site.pp`,
-    upTo(SIZE.secrets)
-      .map((index) => `file { '/srv/out/${index}': content => lookup('password${index}') }\n`)
-      .join(''),
-  );
   for (const branch of ['plain', 'secrets']) {
+    const file = (index) => `file { '/srv/out/${branch}${index}': content => lookup('password${index}') }\n`;
+    writeFileSync(`${WORK}/manifests/site.pp`, upTo(SIZE.secrets).map(file).join(''));
     const lines = upTo(SIZE.secrets).map(async (index) => {
       const value = `correct-horse-${index}-battery`;
       return `password${index}: ${branch === 'plain' ? value : await encryptValue('own', { publicKeys }, value)}\n`;
@@ -104,7 +100,7 @@ async function round() {
   if (listed !== SIZE.machines + SIZE.batch + 1) throw new Error(`The list has ${listed} machines.`);
   const removal = seconds(nodes(`remove ${added.map((name) => name.replace(/\.json$/, '')).join(' ')}`));
   for (const name of added) rmSync(`${STORE}/${name}`);
-  sh(`rm /srv/out/0; ${run('secrets')}; grep -q correct-horse-0 /srv/out/0`);
+  sh(`rm /srv/out/secrets0; ${run('secrets')}; grep -q correct-horse-0 /srv/out/secrets0`);
   return {
     'a run with plain values': plain,
     'with secrets, it takes longer by': secrets - plain,

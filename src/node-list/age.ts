@@ -1,4 +1,7 @@
-// All encryption is age's. Its library is loaded on first use, since most runs have no need of it.
+// All encryption is age's.
+import type { Decrypter } from 'age-encryption';
+
+/** Loaded on first use, since most runs have no need of it. */
 const library = (): Promise<typeof import('age-encryption')> => import('age-encryption');
 
 /** Only the kind that every release of the `age` command takes. */
@@ -23,9 +26,16 @@ export async function encrypt(recipient: string, text: string): Promise<Buffer> 
   return Buffer.from(await encrypter.encrypt(text));
 }
 
+/** Setting one up is a third of the cost of a short value. */
+const decrypters = new Map<string, Decrypter>();
+
 /** It throws if the file is damaged, or is for another key. */
 export async function decrypt(identity: string, file: Uint8Array): Promise<Buffer> {
-  const decrypter = new (await library()).Decrypter();
-  decrypter.addIdentity(identity);
+  let decrypter = decrypters.get(identity);
+  if (!decrypter) {
+    decrypter = new (await library()).Decrypter();
+    decrypter.addIdentity(identity);
+    decrypters.set(identity, decrypter);
+  }
   return Buffer.from(await decrypter.decrypt(file));
 }
