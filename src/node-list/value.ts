@@ -5,7 +5,11 @@ import type { Group } from './list.js';
 
 export const MAX_SECRET_KB = 256;
 
-/** Whatever was meant as one, whole or not. puppet/ruby/encrypted.rb looks for the same. */
+/** The files that are searched for such values, and what for. */
+export const DATA_FILE = /\.(e?ya?ml|json)$/;
+export const VALUE_START = 'ENC[AGE,';
+
+/** Whatever was meant as one, whole or not. puppet/ruby/required/encrypted.rb looks for the same. */
 export const ENCRYPTED = /ENC\[AGE,[^\]]*\]?/g;
 const WHOLE = /^ENC\[AGE,([\w-]{1,63})\.([1-9]\d{0,5}),([A-Za-z0-9+/]+={0,2})\]$/;
 

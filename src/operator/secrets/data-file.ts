@@ -2,6 +2,7 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmdirSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { namesKnownToGit, workingCopyOf } from '../../code/git/working-copy.js';
+import { DATA_FILE } from '../../node-list/value.js';
 import type { Io } from '../../system/events.js';
 import { errorCode, Failure, reasonOf, usage } from '../../system/failure.js';
 import { statIfExists, writeAtomic } from '../../system/files/files.js';
@@ -10,7 +11,6 @@ import { lastLines } from '../../system/text/text.js';
 import { secondsSince, sleep } from '../../system/time/duration.js';
 import { type DataDocument, parseData } from './document.js';
 
-export const DATA_FILE = /\.(e?ya?ml|json)$/;
 /** A lock is held only while a file is rewritten, so one of this many seconds was left by a crash. */
 const STALE_LOCK = 30;
 

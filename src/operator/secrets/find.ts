@@ -1,6 +1,6 @@
 // Finds the secrets in a checkout, or on the server's branches. It needs no private key.
 import { type NodeList, readNodeList } from '../../node-list/list.js';
-import { parseValue } from '../../node-list/value.js';
+import { DATA_FILE, parseValue, VALUE_START } from '../../node-list/value.js';
 import type { Io } from '../../system/events.js';
 import { messageOf, usage } from '../../system/failure.js';
 import { groupBy } from '../../system/group-by.js';
@@ -8,7 +8,7 @@ import { decodeText } from '../../system/text/decode.js';
 import { someOf } from '../../system/text/text.js';
 import { fetchShallow, type ListOptions, withListRemote } from '../git/node-list.js';
 import { initScratch, listBranches, read } from '../git/operator-git.js';
-import { checkoutOf, DATA_FILE, dataFilesIn, nameOf, readBytes } from './data-file.js';
+import { checkoutOf, dataFilesIn, nameOf, readBytes } from './data-file.js';
 import { type DataDocument, leavesOf, parseData, textOfLeaf, valueAt } from './document.js';
 import { formatKey, type Path } from './key.js';
 import { encryptedIn, type Problem, problemOf } from './values.js';
@@ -24,8 +24,6 @@ export interface FoundSecret {
 }
 
 export type ExposedSecret = Pick<FoundSecret, 'key' | 'file' | 'group'> & { branches: string[] };
-
-const MARK = 'ENC[AGE,';
 
 function secretsIn({ name, root }: DataDocument, list: NodeList): FoundSecret[] {
   return leavesOf(root).flatMap((leaf) =>
@@ -53,7 +51,7 @@ export function requireCheckout(): string {
 function documentsIn(files: readonly string[]): { file: string; document: DataDocument }[] {
   return files.flatMap((file) => {
     const text = decodeText(readBytes(file));
-    return text.includes(MARK) ? { file, document: parseData(nameOf(file), text) } : [];
+    return text.includes(VALUE_START) ? { file, document: parseData(nameOf(file), text) } : [];
   });
 }
 
@@ -84,7 +82,7 @@ export function exposedOnServer(groups: readonly string[], options: ListOptions,
     const found: (FoundSecret & { branch: string })[] = [];
     for (const branch of [...branches.keys()].filter((name) => name !== listBranch)) {
       const ref = `refs/heads/${branch}`;
-      const { code, stdout, stderr } = await git.run('grep', '-lzF', MARK, ref, '--');
+      const { code, stdout, stderr } = await git.run('grep', '-lzF', VALUE_START, ref, '--');
       if (code > 1) throw new Error(`git cannot search ${branch}: ${stderr}`);
       const files = stdout.split('\0').map((name) => name.slice(ref.length + 1));
       for (const file of files.filter((name) => DATA_FILE.test(name))) {

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { ownIdentity } from '../../node-list/key-file.js';
 import type { Membership } from '../../node-list/membership.js';
 import { whyNotAccepted } from '../../node-list/refusal.js';
+import { DATA_FILE, VALUE_START } from '../../node-list/value.js';
 import { certnameOf, type Puppet } from '../../puppet/setup.js';
 import type { Settings } from '../../settings/resolve.js';
 import type { Io } from '../../system/events.js';
@@ -13,7 +14,7 @@ import { anyFailed, type CheckResult, type Compile, failed, failedBy, ok, skippe
 function hasSecrets(dir: string): boolean {
   let found = false;
   walk(dir, (path, stats, file) => {
-    found ||= stats.isFile() && /\.(e?ya?ml|json)$/.test(path) && readFileSync(file).includes('ENC[AGE,');
+    found ||= stats.isFile() && DATA_FILE.test(path) && readFileSync(file).includes(VALUE_START);
   });
   return found;
 }
