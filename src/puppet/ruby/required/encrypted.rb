@@ -1,5 +1,6 @@
 # Opens each ENC[AGE,…] in what a Hiera lookup returns. papply has the keys: see ../../secret-socket.ts.
 # It does so last, so a plaintext is never interpolated, and a value that a merge overrules need not open.
+require 'set'
 require 'socket'
 require_relative '../secrets'
 
@@ -16,15 +17,22 @@ module Papply
 
     @depth = 0
     @keys = {}
+    @written = Set.new
 
     class << self
       # A lookup inside another, as by %{lookup()}, leaves that to the outer one, unless its result is to be converted.
       def lookup(key, converts)
         @depth += 1
         value = yield
-        (@depth == 1 || converts) && any_text?(value) { |text| text.b.include?(START) } ? opened(value, key) : value
+        is_due = (@depth == 1 || converts) && @written.any?
+        is_due && texts_in(value).any? { |text| text.b.include?(START) } ? opened(value, key) : value
       ensure
         @depth -= 1
+      end
+
+      # Only what Hiera's data has is opened, and not what a fact brings into it.
+      def note_written(value)
+        texts_in(value).each { |text| @written.merge(text.scrub.scan(VALUE)) if text.b.include?(START) }
       end
 
       def check(resource)
@@ -32,7 +40,7 @@ module Papply
         _, key = @keys.find { |text, _| title.include?(text) }
         refuse(resource, "has the secret #{key} in its title, which goes into logs and reports") if key
         values = resource.keys.map { |name| resource[name] } << title
-        return unless any_text?(values) { |text| text.b.match?(CIPHERTEXT) }
+        return unless texts_in(values).any? { |text| text.b.match?(CIPHERTEXT) }
 
         refuse(resource, 'has an encrypted value that was never opened: only the values that Hiera looks up are')
       end
@@ -56,9 +64,14 @@ module Papply
         case value
         when Array then value.map { |item| opened(item, key) }
         when Hash then value.transform_values { |item| opened(item, key) }
-        when String then (value[ALONE, 1] || value).gsub(VALUE) { |text| secret(text, key) }
+        when String then (value[ALONE, 1] || value).gsub(VALUE) { |text| written?(text) ? secret(text, key) : text }
         else value
         end
+      end
+
+      # One that was cut short takes in the text after it.
+      def written?(text)
+        @written.any? { |each| text.start_with?(each) }
       end
 
       def secret(text, key)
@@ -67,12 +80,12 @@ module Papply
         end
       end
 
-      def any_text?(value, &test)
+      def texts_in(value)
         case value
-        when String then yield(value)
-        when Array, Hash then value.to_a.any? { |item| any_text?(item, &test) }
-        when Puppet::Pops::Types::PSensitiveType::Sensitive then any_text?(value.unwrap, &test)
-        else value.respond_to?(:arguments) && any_text?(value.arguments, &test)
+        when String then [value]
+        when Array, Hash then value.flat_map { |item| texts_in(item) }
+        when Puppet::Pops::Types::PSensitiveType::Sensitive then texts_in(value.unwrap)
+        else value.respond_to?(:arguments) ? texts_in(value.arguments) : []
         end
       end
 
@@ -90,6 +103,12 @@ module Papply
       override Puppet::Pops::Lookup::LookupAdapter do
         def convert_result(key, options, invocation, lookup, *rest)
           super(key, options, invocation, -> { Encrypted.lookup(key, options['convert_to'], &lookup) }, *rest)
+        end
+      end
+
+      override Puppet::Pops::Lookup::DataProvider do
+        def validate_data_value(value, *)
+          super.tap { Encrypted.note_written(value) }
         end
       end
 
