@@ -28,6 +28,14 @@ export const listFlags = {
   'gpg-keyring': Flags.string({ summary: 'Take only a list signed by these GPG keys', helpValue: 'FILE', helpGroup }),
 };
 
+export const trustFlag = {
+  trust: Flags.string({
+    summary: 'Go by this commit of the list, whatever its history and its signer',
+    helpValue: 'COMMIT',
+    helpGroup,
+  }),
+};
+
 export const identityFlag = {
   identity: Flags.string({
     summary: "An admin's key (default: ~/.config/papply/identity)",
@@ -37,7 +45,7 @@ export const identityFlag = {
 };
 
 /** As in the fleet commands, this machine's own config file does not count. Its variables do, but for the repository's. */
-export function listOptionsFrom(flags: Partial<Record<keyof typeof listFlags, string>>): ListOptions {
+export function listOptionsFrom(flags: Partial<Record<keyof typeof listFlags | 'trust', string>>): ListOptions {
   const { nodes, 'allowed-signers': signers, 'gpg-keyring': keyring } = flags;
   const given = { nodes, 'allowed-signers': signers, 'gpg-keyring': keyring, config: devNull };
   const { settings } = resolveSettings({ flags: given });
@@ -45,7 +53,7 @@ export function listOptionsFrom(flags: Partial<Record<keyof typeof listFlags, st
   const repo = flags.repo === undefined ? [] : [{ key: 'repo' as const, raw: flags.repo, where: '--repo' }];
   const { values, problems } = parseLayer('flag', repo, process.cwd());
   if (problems[0]) throw problems[0];
-  return { repo: values.repo, nodes: settings.nodes, allowedSigners, gpgKeyring };
+  return { repo: values.repo, nodes: settings.nodes, allowedSigners, gpgKeyring, trust: flags.trust };
 }
 
 export function identityFileFrom({ identity }: { identity?: string }): string {

@@ -3,7 +3,7 @@ import type { NodeList } from '../node-list/list.js';
 import { withNodeList } from '../operator/git/node-list.js';
 import { changeList, type Edit, type Start } from '../operator/nodes/change.js';
 import type { Plan } from '../operator/nodes/grants.js';
-import { exposedOnServer } from '../operator/secrets/find.js';
+import { exposedOnServer } from '../operator/secrets/exposed.js';
 import type { Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
 import { shortCommit } from '../system/text/text.js';
@@ -13,7 +13,7 @@ import { withProgress } from '../ui/progress.js';
 import { exposedText } from '../ui/secrets.js';
 import { wrapped } from '../ui/wrap.js';
 import { jsonFlag, PapplyCommand } from './command.js';
-import { identityFileFrom, identityFlag, listFlags, listOptionsFrom } from './node-list-flags.js';
+import { identityFileFrom, identityFlag, listFlags, listOptionsFrom, trustFlag } from './node-list-flags.js';
 
 export const readFlags = {
   ...listFlags,
@@ -32,11 +32,7 @@ export const changeFlags = {
     helpLabel: '--[no-]sign',
     helpGroup: 'NODE LIST',
   }),
-  trust: Flags.string({
-    summary: 'Build on this commit of the list, whoever signed it',
-    helpValue: 'COMMIT',
-    helpGroup: 'NODE LIST',
-  }),
+  ...trustFlag,
 };
 type ChangeFlags = Partial<Interfaces.InferredFlags<typeof changeFlags>>;
 
@@ -61,8 +57,8 @@ export abstract class NodesCommand extends PapplyCommand {
   }
 
   protected async change(flags: ChangeFlags, { prepare, start, unchanged, next }: ChangeSpec): Promise<void> {
-    const { yes, sign, trust, debug } = flags;
-    const options = { ...listOptionsFrom(flags), identityFile: identityFileFrom(flags), sign, trust };
+    const { yes, sign, debug } = flags;
+    const options = { ...listOptionsFrom(flags), identityFile: identityFileFrom(flags), sign };
     const changed = await withProgress({ json: this.json, debug }, async (io) => {
       const ask = async (plan: Plan, subject: string): Promise<void> => {
         io.emit('done', 'Fetched the node list');

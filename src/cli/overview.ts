@@ -49,7 +49,7 @@ export async function overviewFrom(
   return {
     source: 'SSH',
     async look({ signal, emit }, list) {
-      const reports = await withoutRemoved(hosts, await list.fetched(), (asked) => {
+      const reports = await withoutRemoved(hosts, await list.fetched(), emit, (asked) => {
         const watcher = watchFleet(asked.length, emit, { withOutcomes: false });
         return fetchReports(asked, { ...options, recentRuns }, signal, watcher);
       });

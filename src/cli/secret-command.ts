@@ -1,8 +1,10 @@
 import { resolve } from 'node:path';
 import { Args, Flags, type Interfaces } from '@oclif/core';
 import type { NodeList } from '../node-list/list.js';
-import { withNodeList } from '../operator/git/node-list.js';
+import { type ListOptions, withLastKnownList, withListRemote } from '../operator/git/node-list.js';
+import { listToEncryptFor } from '../operator/nodes/history.js';
 import { checkoutOf } from '../operator/secrets/data-file.js';
+import type { NewestList } from '../operator/secrets/values.js';
 import type { Io } from '../system/events.js';
 import { withProgress } from '../ui/progress.js';
 import { PapplyCommand } from './command.js';
@@ -24,12 +26,23 @@ export function fileFlag(
 
 type SecretFlags = Parameters<typeof listOptionsFrom>[0] & { debug?: boolean; file?: string };
 
+/** The list is that of the checkout which has the file. */
+function optionsFrom(flags: SecretFlags): ListOptions {
+  return { ...listOptionsFrom(flags), checkout: checkoutOf(flags.file) };
+}
+
 export abstract class SecretCommand extends PapplyCommand {
-  /** The list is that of the checkout which has the file. */
-  protected withList<T>(flags: SecretFlags, work: (list: NodeList, io: Io) => Promise<T>): Promise<T> {
-    const options = { ...listOptionsFrom(flags), checkout: checkoutOf(flags.file) };
+  protected reading<T>(flags: SecretFlags, work: (list: NodeList, io: Io) => Promise<T>): Promise<T> {
+    const options = optionsFrom(flags);
     return withProgress({ json: true, debug: flags.debug }, (io) =>
-      withNodeList(options, io, (list) => work(list, io)),
+      withLastKnownList(options, io, (list) => work(list, io)),
+    );
+  }
+
+  protected encrypting<T>(flags: SecretFlags, work: (newest: NewestList, io: Io) => Promise<T>): Promise<T> {
+    const options = optionsFrom(flags);
+    return withProgress({ json: true, debug: flags.debug }, (io) =>
+      withListRemote(options, io, (remote) => work(() => listToEncryptFor(remote), io)),
     );
   }
 }

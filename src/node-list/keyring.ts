@@ -1,7 +1,6 @@
 // Opens secrets on a machine, with its own key and its copies of its groups' keys.
 import { asFailure, type Failure } from '../system/failure.js';
 import { ownIdentity } from './key-file.js';
-import { PATHS } from './list.js';
 import type { Membership } from './membership.js';
 import { damagedValue, groupRefusal, refusal, type SecretRequest, whyNotAccepted } from './refusal.js';
 import { decryptValue, parseValue, unwrapKeys } from './value.js';
@@ -30,23 +29,24 @@ export function keyring({ nodes, keyFile }: KeyringOptions, load: () => Promise<
     loading ??= load();
     const own = await loading;
     if (!own) throw refuse('this machine has not fetched its node list yet.', 'Run "papply fetch".');
-    const copies = new Map(own.copies);
     const outsider = await whyNotAccepted(request.certname, own, { identity, keyFile });
     if (outsider) throw refuse(outsider.why, outsider.hint);
-    const refused = groupRefusal(request, value, new Map(own.keyCounts), [...copies.keys()]);
+    const refused = groupRefusal(
+      request,
+      value,
+      new Map(own.keyCounts),
+      own.copies.map(([group]) => group),
+    );
     if (refused) throw refused;
 
     const { group } = value;
-    if (!groupKeys.has(group))
-      groupKeys.set(group, await unwrapKeys(identity, Buffer.from(copies.get(group) ?? '', 'base64')));
-    const identities = groupKeys.get(group) ?? [];
-    if (identities.length < value.number) {
-      const path = PATHS.privateKeys(group, own.reader ?? '');
-      throw refuse(
-        `the node list on ${nodes} is damaged at ${path}.`,
-        'Take that file back from an earlier commit of the list.',
-      );
+    if (!groupKeys.has(group)) {
+      const [, copy = '', older = ''] = own.copies.find(([name]) => name === group) ?? [];
+      groupKeys.set(group, await unwrapKeys(identity, Buffer.from(copy, 'base64'), Buffer.from(older, 'base64')));
     }
+    const identities = groupKeys.get(group) ?? [];
+    if (identities.length < value.number)
+      throw refuse(`the node list on ${nodes} is damaged in groups/${group}.`, 'An admin can run: papply nodes rekey');
     const plaintext = await decryptValue(value, identities);
     if (plaintext === undefined) throw damagedValue(request);
     return plaintext;

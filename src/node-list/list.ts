@@ -12,20 +12,20 @@ import { CERTNAME, NAME, POLICY_FILE, type Policy, parsePolicy } from './policy.
 import { NODE_KEY } from './signing.js';
 
 export const DEFAULT_BRANCH = 'papply-nodes';
-export const LIST_LIMITS = { machines: 20_000, groups: 500, files: 200_000, fileKilobytes: 256, megabytes: 200 };
+export const LIST_LIMITS = { machines: 20_000, groups: 500, files: 200_000, fileKilobytes: 4096, megabytes: 200 };
 
 const nodeKey = z.string().check(z.regex(NODE_KEY));
 /** Fields that a later release adds are kept. */
 const nodeEntry = z.looseObject({ key: nodeKey });
 export type NodeEntry = z.infer<typeof nodeEntry>;
-/** When a name last left the list or lost a key, and every key that it has lost. */
-const removal = z.looseObject({ at: time, keys: z.array(nodeKey) });
+/** When a name last left the list or lost a key, and every key that it has lost. After a rename, its key was `kept`. */
+const removal = z.looseObject({ at: time, keys: z.array(nodeKey), kept: z.optional(nodeKey) });
 export type Removal = z.infer<typeof removal>;
 
 export interface Group {
   /** Oldest first. A value names the one that it is for, counting from 1. */
   publicKeys: string[];
-  /** Who has a copy of the private keys. */
+  /** Who has a copy of the newest private key. */
   readers: Set<Reader>;
 }
 
@@ -38,7 +38,9 @@ export const PATHS = {
   node: (certname: string): string => `nodes/${certname}.json`,
   removal: (certname: string): string => `removed/${certname}.json`,
   publicKeys: (group: string): string => `groups/${group}/public`,
-  privateKeys: (group: string, reader: Reader): string => `groups/${group}/${reader}.age`,
+  newestKey: (group: string, reader: Reader): string => `groups/${group}/${reader}.age`,
+  /** One file for all readers, or each new key would make every copy longer. */
+  olderKeys: (group: string): string => `groups/${group}/older`,
 };
 
 export interface NodeList {
@@ -167,6 +169,20 @@ export async function readNodeList(git: Git, place: Place): Promise<NodeList> {
     if (!groups.get(name)?.readers.add(reader)) throw damagedList(place, `it has no ${PATHS.publicKeys(name)}`);
   }
   return { ...place, policyText, policy, nodes, removed, groups, read };
+}
+
+export type Members = Pick<NodeList, 'policy' | 'nodes' | 'removed'>;
+
+/** The two files that give a reader a group's private keys. The second is empty while the group has had only one. */
+export async function keyFilesOf(
+  list: NodeList,
+  group: string,
+  reader: Reader,
+): Promise<[copy: Buffer, older: Buffer]> {
+  const hasOlder = (list.groups.get(group)?.publicKeys.length ?? 0) > 1;
+  const paths = [PATHS.newestKey(group, reader), ...(hasOlder ? [PATHS.olderKeys(group)] : [])];
+  const [copy = Buffer.of(), older = Buffer.of()] = await list.read(paths);
+  return [copy, older];
 }
 
 /** The groups whose keys a reader has. */

@@ -1,6 +1,7 @@
 // What a machine keeps of the node list. It is small, so that a run need not read the list until that changes.
+import pMap from 'p-map';
 import * as z from 'zod/mini';
-import { groupsOf, type NodeList, PATHS, poolReader } from './list.js';
+import { groupsOf, keyFilesOf, type NodeList, poolReader } from './list.js';
 import { revokedKeys } from './standing.js';
 
 export const membership = z.object({
@@ -15,8 +16,8 @@ export const membership = z.object({
   certnames: z.array(z.string()),
   /** Each group, and how many keys it has had. */
   keyCounts: z.array(z.tuple([z.string(), z.number()])),
-  /** Its own groups, each with its encrypted copy of their keys, in Base64. */
-  copies: z.array(z.tuple([z.string(), z.string()])),
+  /** Its own groups, each with the two files that give its keys, in Base64. */
+  copies: z.array(z.tuple([z.string(), z.string(), z.string()])),
 });
 export type Membership = z.infer<typeof membership>;
 
@@ -25,7 +26,10 @@ export async function membershipIn(list: NodeList, key: string | undefined, made
   const [poolName, pool] = (!certname && [...list.policy.pools].find(([, each]) => each.key === key)) || [];
   const reader = certname ?? (poolName ? poolReader(poolName) : null);
   const groups = groupsOf(list, reader ?? '');
-  const copies = await list.read(groups.map((group) => PATHS.privateKeys(group, reader ?? '')));
+  const copyOf = async (group: string): Promise<Membership['copies'][number]> => {
+    const [copy, older] = await keyFilesOf(list, group, reader ?? '');
+    return [group, copy.toString('base64'), older.toString('base64')];
+  };
   return {
     commit: list.commit,
     madeWith,
@@ -34,6 +38,6 @@ export async function membershipIn(list: NodeList, key: string | undefined, made
     revoked: revokedKeys(list).has(key ?? ''),
     certnames: reader ? [] : [...list.nodes.keys()],
     keyCounts: [...list.groups].map(([name, { publicKeys }]) => [name, publicKeys.length]),
-    copies: groups.map((group, index) => [group, copies[index]?.toString('base64') ?? '']),
+    copies: await pMap(groups, copyOf, { concurrency: 4 }),
   };
 }

@@ -13,9 +13,10 @@ export const POLICY_FILE = 'policy.yaml';
 export const NAME = /^[a-z0-9][a-z0-9_-]{0,62}$/;
 export const NAME_RULE = 'lower-case letters, digits, "_" and "-"';
 export const CERTNAME = /^[a-z0-9_][a-z0-9._-]{0,239}$/;
-/** Each further star multiplies the time that a match can take. */
-export const PATTERN = /^(?!(.*\*){4})[a-z0-9._*?[\]-]{1,240}$/;
-export const PATTERN_RULE = 'a certname in lower case, in which ?, [0-9] and up to three * may stand';
+/** Each further star multiplies the time that a match can take. [01-20] would be taken for one character. */
+export const PATTERN = /^(?!(.*\*){4}|.*\[[^\]]*(\d\d-|-\d\d))[a-z0-9._*?[\]-]{1,240}$/;
+export const PATTERN_RULE =
+  'a certname in lower case, in which ? or [0-9] may stand for one character, and up to three * for any';
 
 /** Machines that share one key, and are accepted by their names alone. */
 export interface Pool {
@@ -103,4 +104,9 @@ export function matchesAny(patterns: readonly string[], certname: string): boole
 /** The groups that a machine gets when it is accepted. */
 export function groupsFor({ groups }: Policy, certname: string): string[] {
   return [...groups].flatMap(([group, patterns]) => (matchesAny(patterns, certname) ? group : []));
+}
+
+/** The pools whose key would be accepted under that name. */
+export function poolsFor({ pools }: Policy, certname: string): string[] {
+  return [...pools].flatMap(([pool, { patterns }]) => (matchesAny(patterns, certname) ? pool : []));
 }

@@ -25,7 +25,8 @@ export function refusal(
 }
 
 export function damagedValue(request: Pick<SecretRequest, 'key'>): Failure {
-  const hint = 'Find it with "papply secret list". Take it back from git, or set it again with "papply secret set".';
+  const hint =
+    'An admin can find it with "papply secret list". Take it back from git, or set it again with "papply secret set".';
   return refusal(request, 'its value is damaged, or was made for another node list.', hint);
 }
 
@@ -84,7 +85,8 @@ export function groupRefusal(
     return refusal(request, `it is for the group ${group}, and ${request.certname} is not in that.`, hint);
   }
   if (number <= count) return undefined;
-  const hint = 'The list here may be out of date. If the next run says the same, set the secret again.';
+  const hint =
+    'The list here may be out of date. If it was edited or reverted by hand, an admin can run: papply nodes rekey';
   return refusal(
     request,
     `it is for key ${number} of the group ${group}, and the node list has only ${count}.`,

@@ -1,6 +1,6 @@
 // What does the list say of a machine that has this name and this key?
-import { groupsOf, type NodeList, poolReader, type Reader } from './list.js';
-import { matchesAny } from './policy.js';
+import { groupsOf, type Members, type NodeList, poolReader, type Reader } from './list.js';
+import { matchesAny, poolsFor } from './policy.js';
 
 /**
  * - `accepted`: by name, or as one of a pool.
@@ -20,8 +20,6 @@ export interface Claim {
   key?: string;
   at?: string;
 }
-
-type Members = Pick<NodeList, 'policy' | 'nodes' | 'removed'>;
 
 export function revokedKeys({ removed }: Pick<NodeList, 'removed'>): Set<string> {
   return new Set([...removed.values()].flatMap(({ keys }) => keys));
@@ -52,6 +50,6 @@ export function standingsIn({ policy, nodes, removed }: Members): (claim: Claim)
 /** The groups of a machine that is known only by its name. Undefined if no machine of that name would be accepted. */
 export function groupsByName(list: NodeList, certname: string): string[] | undefined {
   if (list.nodes.has(certname)) return groupsOf(list, certname);
-  const pools = [...list.policy.pools].filter(([, { patterns }]) => matchesAny(patterns, certname));
-  return pools.length > 0 ? pools.flatMap(([name]) => groupsOf(list, poolReader(name))) : undefined;
+  const pools = poolsFor(list.policy, certname);
+  return pools.length > 0 ? pools.flatMap((name) => groupsOf(list, poolReader(name))) : undefined;
 }

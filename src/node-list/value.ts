@@ -24,7 +24,8 @@ export interface EncryptedValue {
 export function parseValue(text: string): EncryptedValue | undefined {
   const [, group, number, base64 = ''] = WHOLE.exec(text.replace(/\s/g, '')) ?? [];
   const file = Buffer.from(base64, 'base64');
-  return group && file.indexOf(AGE_HEADER) === 0 ? { group, number: Number(number), file } : undefined;
+  const isWhole = file.indexOf(AGE_HEADER) === 0 && base64.length % 4 === 0;
+  return group && isWhole ? { group, number: Number(number), file } : undefined;
 }
 
 /** It takes the group's newest key, and needs no private one. */
@@ -41,12 +42,18 @@ export async function decryptValue(
   return (await decrypt(identities[number - 1] ?? '', file).catch(ignore))?.toString() || undefined;
 }
 
-/** A reader's copy of a group's private keys. Opened, it is a file that `age --identity` takes. */
+/** Opened, it is a file that `age --identity` takes. */
 export function wrapKeys(recipient: string, identities: readonly string[]): Promise<Buffer> {
   return encrypt(recipient, `${identities.join('\n')}\n`);
 }
 
-/** Undefined if the copy is damaged, or was made for another key. */
-export async function unwrapKeys(identity: string, copy: Uint8Array): Promise<string[] | undefined> {
-  return (await decrypt(identity, copy).catch(ignore))?.toString().trim().split('\n');
+/** A group's private keys, oldest first. The reader's copy has the newest, which opens the older ones. */
+export async function unwrapKeys(identity: string, copy: Buffer, older: Buffer): Promise<string[] | undefined> {
+  const open = async (key: string, file: Buffer): Promise<string[]> =>
+    (await decrypt(key, file)).toString().trim().split('\n');
+  const all = async (): Promise<string[]> => {
+    const [newest = ''] = await open(identity, copy);
+    return [...(older.length > 0 ? await open(newest, older) : []), newest];
+  };
+  return all().catch(ignore);
 }

@@ -27,7 +27,7 @@ const KIND_CAUSES = new Map([
   ['puppet-changed', 'its papply does not work with its Puppet'],
   ['moved-back', 'its branch was moved back to an older commit'],
   ['no-collector-source', 'its exported resources have no source'],
-  ['node-list', 'it lacks its node list, or is not accepted on that'],
+  ['node-list', 'its node list is missing, or does not give it a secret'],
 ]);
 
 /** The cause, where the stage alone would point at the code. */

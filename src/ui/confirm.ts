@@ -8,7 +8,12 @@ export async function confirm(question: string, signal: AbortSignal): Promise<vo
     throw usage('There is no terminal to ask on, so nothing was changed.', 'To go ahead, add --yes.');
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await new Promise<string>((resolve, reject) => {
-    terminal.on('close', () => resolve('')).on('SIGINT', () => reject(stoppedBy('SIGINT')));
+    terminal
+      .on('close', () => resolve(''))
+      .on('SIGINT', () => {
+        process.stderr.write('\n');
+        reject(stoppedBy('SIGINT'));
+      });
     terminal.question(`${question} [y/N] `, { signal }).then(resolve, () => reject(signal.reason));
   }).finally(() => terminal.close());
   if (!/^y(es)?$/i.test(answer.trim())) throw new Failure('settings', 'Nothing was changed.');

@@ -1,9 +1,12 @@
 import type { Plan, ReaderChange } from '../operator/nodes/grants.js';
 import type { RosterEntry } from '../operator/nodes/roster.js';
 import { groupBy } from '../system/group-by.js';
-import { plural, someOf } from '../system/text/text.js';
+import { clip, plural, someOf } from '../system/text/text.js';
 import { table, titleRow } from './table.js';
 import { wrapped } from './wrap.js';
+
+/** Enough to tell keys apart, and to fit a terminal. `accept` shows all of it. */
+const FINGERPRINT_SHOWN = 28;
 
 const VERBS: Record<string, string> = { added: 'Add', removed: 'Remove', 'new-key': 'Replace the key of' };
 
@@ -11,8 +14,12 @@ function readerName(reader: string): string {
   return reader.replace(/^(admin|pool)s\//, 'the $1 ');
 }
 
-function groupsText({ change, gains, loses }: ReaderChange): string {
-  const parts = [gains.length > 0 && `gains ${gains.join(', ')}`, loses.length > 0 && `loses ${loses.join(', ')}`];
+function groupsText({ change, gains, loses }: ReaderChange, count = 1): string {
+  const s = count === 1 ? 's' : '';
+  const parts = [
+    gains.length > 0 && `gain${s} ${gains.join(', ')}`,
+    loses.length > 0 && `lose${s} ${loses.join(', ')}`,
+  ];
   return parts.filter(Boolean).join('; ') || (change === 'removed' ? 'had no group' : 'gains no group');
 }
 
@@ -21,23 +28,26 @@ export function planText({ changes, created, rotated }: Plan, subject: string): 
   const keyed = changes.filter(({ change }) => change !== 'groups');
   const regrouped = groupBy(
     changes.filter(({ change }) => change === 'groups'),
-    groupsText,
+    (each) => groupsText(each),
   );
   const lines = [
     ...(created.length > 0 ? [`New ${created.length === 1 ? 'group' : 'groups'}: ${created.join(', ')}`] : []),
     ...keyed.map((each) =>
       `${VERBS[each.change]} ${readerName(each.name)}: ${groupsText(each)}\n  ${each.fingerprint ?? ''}`.trimEnd(),
     ),
-    ...regrouped.map((same) => `${same.map(({ name }) => readerName(name)).join(', ')}: ${groupsText(same[0])}`),
+    ...regrouped.map(
+      (same) => `${same.map(({ name }) => readerName(name)).join(', ')}: ${groupsText(same[0], same.length)}`,
+    ),
     ...(rotated.length > 0 ? [`New key for: ${rotated.join(', ')}`] : []),
   ];
-  return wrapped(lines.length > 0 ? lines.join('\n') : `${subject}. Nobody gains or loses a group.`);
+  const effects = lines.join('\n') || 'Nobody gains or loses a group.';
+  return wrapped(keyed.length > 0 ? effects : `${subject}\n${effects}`);
 }
 
 function rosterRow({ certname, state, groups, gains, pool, fingerprint }: RosterEntry): string[] {
   const shown =
     state === 'accepted' || groups.length > 0 ? groups.join(',') : gains.map((group) => `+${group}`).join(',');
-  return [certname, state, shown || '-', pool ? `pool ${pool}` : (fingerprint ?? '-')];
+  return [certname, state, shown || '-', pool ? `pool ${pool}` : clip(fingerprint ?? '-', FINGERPRINT_SHOWN)];
 }
 
 /** `searched` says whether anyone who waits could have been found. */

@@ -19,7 +19,7 @@ const OPEN_EVERYTHING = `cd "$(mktemp -d)"; install -m 600 /srv/site/readonly id
     git clone -q --mirror gitolite3@autoserver:puppet.git all
   blobs=$(git -C all cat-file --batch-all-objects --batch-check | awk '$2 == "blob" { print $1 }')
   cp /etc/papply/key keys
-  for id in $blobs; do git -C all cat-file blob $id | age -d -i keys >>keys 2>/dev/null || true; done
+  for id in $blobs $blobs; do git -C all cat-file blob $id | age -d -i keys >>keys 2>/dev/null || true; done
   for id in $blobs; do git -C all cat-file blob $id | grep -aoP 'ENC\\[AGE,[^,]+,\\K[^]]+' || true; done | sort -u >values
   echo "$(wc -l <values) values"
   while read -r value; do base64 -d <<<"$value" | age -d -i keys 2>/dev/null && echo || true; done <values | sort`;
@@ -70,6 +70,7 @@ test('new, forged, cloned, renamed, reinstalled, pooled and stolen', { timeout: 
   expect(await promote()).not.toContain('exit 0');
   expect(await admin.papply(`nodes accept ${WEB1} ${FROM} --yes`)).toContain(`gains web\n  ${waiting[1].fingerprint}`);
   await machine.write('/srv/out/hosts.txt', `${DB}\n`);
+  expect(await admin.try('nodes accept --all --hosts /srv/out/hosts.txt --yes')).toMatch(/only by name: db1/);
   await admin.nodes(`accept ${DB1} --hosts /srv/out/hosts.txt --yes`);
   await Promise.all([run(DB), run(WEB)]);
   expect([await hosts.motd(DB), await hosts.motd(WEB)]).toEqual(['db-first-1', 'web-first-1']);

@@ -47,6 +47,11 @@ test('a refused secret applies nothing, and its error names it and the next step
   }
   expect(await machine.read('/srv/out/pw')).toBe(`good-${MARK}`);
 
+  await site.push('master', code(`${WRITE}\n$other = lookup('good')`, { pw: 'Of %{facts.owner}', good }));
+  expect((await errorOf(`run --no-fallback --fact 'owner=${await admin.encrypt('own', 'other')}'`)).message).toMatch(
+    /never opened/,
+  );
+
   await site.push('master', code(WRITE, { pw: good }));
   await machine.sh('chmod 644 /etc/papply/key');
   expect(await errorOf()).toMatchObject({
@@ -123,8 +128,12 @@ test("import changes no lookup's answer, and Debian's age opens what it wrote", 
   expect(await answers()).toBe(before);
 
   const [, wayOut] = /## Without papply.*?```sh\n(.*?)```/s.exec(readFileSync('docs/secrets.md', 'utf8'));
-  const script = wayOut.replace('groups/db/admins/NAME', 'groups/own/admins/root').replace('shop::db_password', 'line');
-  expect(await site.git(script)).toBe(`é ${MARK}`);
+  const script = wayOut
+    .replaceAll('groups/db', 'groups/own')
+    .replace('NAME', 'root')
+    .replace('shop::db_password', 'line');
+  await admin.nodes('rekey own --yes');
+  expect(await site.git(`git fetch -q\n${script}`)).toBe(`é ${MARK}`);
 });
 
 test('doctor says whether this machine is accepted, and whether its secrets open', async () => {

@@ -78,7 +78,9 @@ test('each way of not being accepted has its own next step', async () => {
   expect((await machine.run()).outcome).toBe('changed');
   const copy = 'groups/own/node1.age';
   list.editByHand({ [copy]: 'junk' });
-  expect(await errorOf()).toContain(`is damaged at ${copy}`);
+  expect(await errorOf()).toMatch(/is damaged in groups\/own.*nodes rekey/s);
+  await list.nodes('rekey');
+  expect((await machine.run()).outcome).toBe('unchanged');
   await list.nodes('remove node1');
   expect(await errorOf()).toMatch(/has a key that was removed/);
 
@@ -129,16 +131,39 @@ test('the list is no environment; with none a run fails, and with a bad one the 
   await fallsBack(/puppet\.git/);
 });
 
-test('a machine that has only a folder takes the list from its branches', async () => {
-  const { machine, pushSecret, acceptSelf } = await site();
+test("an automatic rollback opens the older commit's value, under a classifier and across a rotation", async () => {
+  const { machine, list, pushSecret, acceptSelf } = await site();
+  machine.write('classify', '#!/bin/sh\necho "environment: master"\n');
+  const checks = { 'auto-rollback': true, 'health-check': [`grep -q good ${machine.home}/out/motd`], 'health-wait': 0 };
+  machine.configure({ enc: join(machine.home, 'classify'), nodes: LIST, ...checks });
   await acceptSelf();
+  const good = await pushSecret('good');
+  expect(await machine.run()).toMatchObject({ outcome: 'changed', branchFrom: 'enc' });
+  await list.nodes('rekey own');
+  await pushSecret('bad');
+  expect([(await machine.run()).rolledBack?.to, machine.motd]).toEqual([good, 'good']);
+});
+
+test('a first-boot text carries the login only for a site whose check-ins are signed', async () => {
+  const machine = new QuickMachine({ 'check-in': 'https://ops.example.test/check-ins/' });
+  machine.write('login', "fleet:it's\r\n");
+  const snippet = (flags) => machine.papply(`snippet cloud-init --program /usr/bin/papply ${flags}`);
+  expect((await snippet('--check-in-login login')).stderr).toContain('needs the settings nodes and check-in');
+  expect((await snippet(`--nodes ${LIST} --check-in-token-file login`)).stdout).not.toContain('fleet:');
+  const { stdout } = await snippet(`--nodes ${LIST} --check-in-token-file login --check-in-login login`);
+  expect(stdout).toContain(`'fleet:it'\\''s' >/etc/papply/check-in-login`);
+  expect(stdout.match(/--check-in-token-file=\S+/g)).toEqual(['--check-in-token-file=/etc/papply/check-in-login']);
+});
+
+test('a machine that has only a folder takes the list as that last pulled it', async () => {
+  const { machine, pushSecret, acceptSelf } = await site();
   await pushSecret('s3cret');
-  const dir = join(machine.home, 'code');
-  execFileSync('sh', ['-c', `git clone -q puppet.git code && git -C code fetch -q origin ${LIST}:${LIST}`], {
-    cwd: machine.home,
-    env: machine.env,
-  });
-  machine.configure({ repo: undefined, dir, nodes: LIST });
+  const git = (...args) => execFileSync('git', args, { cwd: machine.home, env: machine.env });
+  git('clone', '-q', 'puppet.git', 'code');
+  machine.configure({ repo: undefined, dir: join(machine.home, 'code'), nodes: LIST });
+  expect((await machine.run()).error.message).toContain('is not accepted yet');
+  await acceptSelf();
+  git('-C', 'code', 'pull', '-q');
   expect([(await machine.run()).outcome, machine.motd]).toEqual(['changed', 's3cret']);
 });
 
@@ -173,12 +198,16 @@ test('required signatures cover the list, and an admin does not sign on top of a
     /is signed, and your git does not sign/,
   );
   expect((await list.try('group x x --yes', signWith(machine, 'stranger'))).stderr).toMatch(
-    /signed by a key that your git does not trust/,
+    /has no signature that your git trusts/,
   );
 
   const unsigned = list.editByHand({ note: 'x' }, ['--no-gpg-sign']);
   expect(await refusal()).toMatch(/node list on papply-nodes is refused. Commit \w+ is unsigned/);
-  expect((await list.try('group x x --yes')).stderr).toMatch(/is unsigned, and your signature would vouch for it/);
+  expect((await list.try('group x x --yes')).stderr).toMatch(/was signed, and now has no signature/);
+  const set = await machine.papply(`secret set pw --group db --file a.yaml --repo ${machine.repo}`);
+  expect(set.stderr).toMatch(/was signed, and now has no signature/);
+  machine.remove(`${machine.state}/seen-node-lists`);
+  expect((await list.try('group x x --yes')).stderr).toMatch(/your signature would vouch for it/);
   expect((await list.try(`list --allowed-signers ${signers}`)).stderr).toMatch(/is refused/);
   expect(list.tip).toBe(unsigned);
   await list.nodes(`group x x --allowed-signers ${signers} --trust ${unsigned.slice(0, 7)}`);

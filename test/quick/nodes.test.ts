@@ -1,8 +1,9 @@
 // What admins do to the node list.
 import { expect, test } from 'vitest';
+import { decrypt } from '../../src/node-list/age.js';
 import { PATHS } from '../../src/node-list/list.js';
 import { fingerprintOf, signJson } from '../../src/node-list/signing.js';
-import { decryptValue, parseValue, unwrapKeys } from '../../src/node-list/value.js';
+import { parseValue } from '../../src/node-list/value.js';
 import { checkInOf } from '../support/check-ins.js';
 import { LIST, QuickList } from '../support/node-list.js';
 import { QuickMachine } from '../support/quick.js';
@@ -32,11 +33,16 @@ async function site() {
   /** Whether a key opens a value, given every copy of the group's keys that git has ever had. */
   const opens = async (label, value) => {
     const { identity } = await list.keysOf(label);
-    const copies = machine.git(['rev-list', '--objects', LIST]).match(/^\w+(?= .*\.age$)/gm);
+    const objects = machine.git(['rev-list', '--objects', '--all']);
+    const [copies, olders] = [objects.match(/^\w+(?= .*\.age$)/gm), objects.match(/^\w+(?= .*\/older$)/gm) ?? []];
+    const opened = async (key, file) =>
+      (await decrypt(key, file).catch(() => undefined))?.toString().trim().split('\n');
+    const keys = [];
     for (const id of copies) {
-      const keys = await unwrapKeys(identity, list.blob(id));
-      if (keys && (await decryptValue(parseValue(value), keys))) return true;
+      keys.push(...((await opened(identity, list.blob(id))) ?? []));
     }
+    for (const id of olders) for (const key of [...keys]) keys.push(...((await opened(key, list.blob(id))) ?? []));
+    for (const key of keys) if (await opened(key, parseValue(value).file)) return true;
     return false;
   };
   return { machine, list, checkIn, states, refusal, opens };
@@ -73,8 +79,14 @@ test('a clone, a rename, a reinstall and a theft', async () => {
   expect(await refusal('accept db2 --from store')).toMatch(/has the key of db1/);
   expect((await list.nodes('accept --all --from store')).commit).toBeNull();
 
+  const withImage = `accept db3 --from store --fingerprint ${fingerprintOf((await list.keysOf('image')).key)}`;
+  expect(await refusal(withImage)).toMatch(/has the key of db4.*nodes remove db4 --from STORE/s);
+  await list.nodes('remove db4 --from store');
+
   expect((await list.nodes('rename db1 db2')).rotated).toEqual([]);
-  expect(await states()).toEqual({ db2: 'accepted', db3: 'shared-key', db4: 'shared-key' });
+  expect(await states()).toEqual({ db2: 'accepted', db3: 'waiting' });
+  expect(await refusal('remove db1')).toMatch(/db1 is not on the node list, but db2 is/);
+  await list.nodes(withImage);
 
   const old = await list.encrypt('db', 'old');
   await checkIn('db2', 'reinstalled');
@@ -156,24 +168,62 @@ test('admins who work at once lose nothing, and no removed key gets a newer one'
   expect(machine.git(['rev-list', '--count', LIST])).toBe('7');
 });
 
+test('an edit by hand, a revert or a forced push leaves no lost key with a new value', async () => {
+  const { machine, list, refusal, opens } = await site();
+  const set = () => machine.papply(`secret set pw --group db --file a.yaml --repo ${machine.repo}`);
+  const revert = () => {
+    const commit = ['-c', 'user.name=A', '-c', 'user.email=a@example.test', 'commit-tree', '-m', 'Revert', '-p', LIST];
+    machine.git(['update-ref', `refs/heads/${LIST}`, machine.git([...commit, `${LIST}^^{tree}`])]);
+  };
+  await list.accept('db1');
+  revert();
+  for (let count = 0; count < 5; count++) list.editByHand({ note: String(count) });
+  expect((await set()).stderr).toMatch(/edited by hand.*papply nodes rekey/s);
+  expect(await list.nodes('rekey')).toMatchObject({
+    changes: [{ name: 'db1', change: 'removed' }],
+    rotated: ['all', 'db'],
+  });
+  expect(await opens('db1', await list.encrypt('db', 'x'))).toBe(false);
+  expect(machine.git(['show', `${LIST}:note`])).toBe('4');
+  expect((await list.nodes('rekey')).commit).toBeNull();
+
+  // The key that a revert took away comes back, and its number is not used again.
+  await list.accept('db2');
+  await list.nodes('remove db2');
+  const third = await list.encrypt('db', 'x');
+  revert();
+  expect((await set()).stderr).toMatch(/edited by hand/);
+  expect((await list.nodes('rekey')).changes).toMatchObject([{ name: 'db2', change: 'added' }]);
+  expect([await opens('db2', third), (await list.read()).groups.get('db').publicKeys.length]).toEqual([true, 3]);
+
+  list.editByHand({ 'nodes/db2.json': JSON.stringify({ key: (await list.keysOf('swapped')).key }) });
+  expect((await list.nodes('group web web*')).changes).toContainEqual(expect.objectContaining({ change: 'new-key' }));
+  expect(await opens('db2', await list.encrypt('db', 'x'))).toBe(false);
+
+  const before = list.tip;
+  machine.git(['branch', 'lost', (await list.accept('db3')).commit]);
+  machine.git(['update-ref', `refs/heads/${LIST}`, before]);
+  expect((await set()).stderr).toMatch(/has lost the commit/);
+  expect(await refusal('group x x')).toMatch(/has lost the commit/);
+  await list.nodes(`rekey db --trust ${before}`);
+  expect(await opens('db3', await list.encrypt('db', 'x'))).toBe(false);
+  expect((await set()).stderr).toMatch(/value of pw is empty/);
+});
+
 test('a refused push, a damaged list and one past its limits each say so', async () => {
   const { machine, list, refusal } = await site();
   const { policyText } = await list.read();
   expect(await refusal('group Db db*')).toMatch(/cannot be the name of a group/);
   expect(await refusal('group db ../*')).toMatch(/is not a pattern/);
+  expect(await refusal('group db db[01-20]')).toMatch(/is not a pattern.*one character/s);
   machine.write('puppet.git/hooks/pre-receive', '#!/bin/sh\necho protected >&2; exit 1');
   expect(await refusal('group x x')).toMatch(/The push to papply-nodes failed.*protected/s);
   machine.remove('puppet.git/hooks');
 
-  const publicKeys = machine.git(['show', `${LIST}:groups/all/public`]);
-  list.editByHand({ 'groups/db/public': publicKeys });
-  expect(await refusal(`accept db1 --key ${(await list.keysOf('db1')).key}`)).toMatch(
-    /groups\/db\/public does not go with/,
-  );
   for (const [files, message] of [
     [{ 'nodes/db1.json': '<<<<<<< HEAD' }, /nodes\/db1.json is not as papply writes it/],
     [{ 'nodes/db1.json': null, 'policy.yaml': null }, /it has no policy.yaml/],
-    [{ 'policy.yaml': policyText, large: 'x'.repeat(300_000) }, /has 293 kB in large, and the limit is 256/],
+    [{ 'policy.yaml': policyText, large: 'x'.repeat(5_000_000) }, /has 4,883 kB in large, and the limit is 4,096/],
   ]) {
     list.editByHand(files);
     expect((await list.try('list')).stderr).toMatch(message);

@@ -16,10 +16,10 @@ async function checkout(files = {}) {
   await list.nodes('init --group db=db* --group web=web*');
   const options = { cwd: join(machine.home, 'work'), env: machine.env };
   execFileSync('git', ['clone', '-q', 'puppet.git', 'work'], { ...options, cwd: machine.home });
-  const secret = (args, input: string | Buffer = '', env = {}) =>
+  const secret = (args, input: string | Buffer = '', env = {}, folder = '') =>
     new Promise<{ code; stdout; stderr }>((done) => {
       const words = [resolve('bin/run.js'), 'secret', ...args.split(' ')];
-      const all = { ...options, env: { ...machine.env, ...env } };
+      const all = { cwd: join(options.cwd, folder), env: { ...machine.env, ...env } };
       execFile(process.execPath, words, all, (error, stdout, stderr) =>
         done({ code: error?.code ?? 0, stdout, stderr }),
       )
@@ -91,6 +91,20 @@ test('bad input is refused by name, and the file stays as it was', async () => {
   expect((await secret('set pw', 'y')).stderr).toMatch(/pw is in several files/);
 });
 
+test('a new secret goes beside the nearest hiera.yaml, and set says what would keep it from being used', async () => {
+  const { machine, secret, ok } = await checkout();
+  machine.remove('work/hiera.yaml');
+  machine.write('work/puppet/hiera.yaml', `${HIERA}defaults: { datadir: hieradata }\n`);
+  machine.write('work/puppet/hieradata/roles/db.yaml', 'pw: plain\n');
+  expect((await secret('set other --group db', 'x')).stderr).toContain('No hiera.yaml is above data/secrets.yaml');
+  expect(await secret('set pw --group db', 'x', {}, 'puppet')).toMatchObject({
+    stdout: expect.stringContaining('in puppet/hieradata/secrets.yaml'),
+    stderr: expect.stringContaining('pw also has a value in puppet/hieradata/roles/db.yaml'),
+  });
+  await ok('set a.b --group db --file new.json', 'x');
+  expect(JSON.parse(machine.read('work/new.json')).a.b).toMatch(/^ENC\[AGE,db\.1,/);
+});
+
 test('remove names the passwords to change on every branch, and list marks them until they are set again', async () => {
   const { machine, list, secret, ok } = await checkout();
   await list.accept('db1');
@@ -106,10 +120,10 @@ test('remove names the passwords to change on every branch, and list marks them 
 
   const removed = await list.try('remove db1 --yes --json');
   expect(removed.json.exposed).toEqual([
+    { key: '(not valid YAML)', file: 'bad.yaml', group: 'db', branches: ['canary'] },
     { key: 'db_pw', file: 'data/roles/db.yaml', group: 'db', branches: ['canary', 'master'] },
     { key: 'a.b', file: 'new.yaml', group: 'db', branches: ['canary'] },
   ]);
-  expect(removed.stderr).toMatch(/file on canary are not listed. bad.yaml, line/);
   const exposed = async () =>
     Object.fromEntries(JSON.parse(await ok('list --json')).secrets.map((each) => [each.key, each.exposed]));
   expect(await exposed()).toEqual({ db_pw: true, web_pw: false });
@@ -117,6 +131,12 @@ test('remove names the passwords to change on every branch, and list marks them 
   expect(await ok('set db_pw', 'four')).toContain('in data/roles/db.yaml, for the group db');
   expect(await exposed()).toEqual({ db_pw: false, web_pw: false });
 
+  execFileSync('git', ['fetch', '-q'], { cwd: join(machine.home, 'work'), env: machine.env });
+  machine.stopGit();
+  expect(await ok('get db_pw')).toBe('four');
+  expect((await secret('set db_pw', 'five')).stderr).toMatch(/Could not read/);
+  machine.write(FILE, `pw: ${only.replace(/.{4}(.{4}\])$/, 'AAAA$1')}\n`);
+  expect(await secret('list')).toMatchObject({ code: 1, stdout: expect.stringMatching(/^pw +db +damaged/m) });
   machine.write(FILE, `cut: ${only.slice(0, 60)}\nother: ${only.replace('db.1', 'dns.1')}\n`);
   expect(await secret('list')).toMatchObject({ code: 1, stdout: expect.stringMatching(/damaged.*no such group/s) });
 });

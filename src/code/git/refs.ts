@@ -7,6 +7,8 @@ export interface Refs {
   head?: string;
   branches: Map<string, string>;
   tags: Map<string, string>;
+  /** The branches that are taken from a clone's remote-tracking ones. */
+  tracked?: ReadonlySet<string>;
 }
 
 export function noRefs(): Refs {
@@ -18,14 +20,18 @@ export function commitsByRef(listing: string): Map<string, string> {
   return new Map([...listing.matchAll(/^([0-9a-f]+)\t([^^\n]+)/gm)].map(([, commit = '', ref = '']) => [ref, commit]));
 }
 
+const TRACKED = 'refs/remotes/origin/';
+
+function refsUnder(prefix: string, listing: string): Map<string, string> {
+  const matching = [...commitsByRef(listing)].filter(([ref]) => ref.startsWith(prefix));
+  return new Map(matching.map(([ref, commit]) => [ref.slice(prefix.length), commit]));
+}
+
 export function parseRefs(listing: string): Refs {
-  const all = [...commitsByRef(listing)];
-  const under = (prefix: string): Map<string, string> =>
-    new Map(all.filter(([ref]) => ref.startsWith(prefix)).map(([ref, commit]) => [ref.slice(prefix.length), commit]));
   return {
     head: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1],
-    branches: under('refs/heads/'),
-    tags: under('refs/tags/'),
+    branches: refsUnder('refs/heads/', listing),
+    tags: refsUnder('refs/tags/', listing),
   };
 }
 
@@ -35,6 +41,18 @@ export type RefScope = keyof typeof SCOPES;
 
 export async function listRemote(remote: Remote, scope: RefScope): Promise<Refs> {
   return parseRefs(await remoteGit(remote, ['ls-remote', SCOPES[scope], '--', remote.url]));
+}
+
+/** The branches of a clone, as it last fetched them. `git pull` moves only the one that is checked out. */
+export async function listClone(remote: Remote): Promise<Refs> {
+  const listing = await remoteGit(remote, ['ls-remote', '--', remote.url]);
+  const [refs, tracked] = [parseRefs(listing), refsUnder(TRACKED, listing)];
+  return { ...refs, branches: new Map([...refs.branches, ...tracked]), tracked: new Set(tracked.keys()) };
+}
+
+/** Fetches a branch that `refs` has, under its own name. */
+export function branchRefspec(name: string, { tracked }: Refs): string {
+  return `+${tracked?.has(name) ? TRACKED : 'refs/heads/'}${name}:refs/heads/${name}`;
 }
 
 /** git keeps a ref in a file, whose name must leave room for ".lock". */

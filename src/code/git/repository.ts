@@ -8,7 +8,7 @@ import { publicAddress } from '../credentials/https.js';
 import { type AccessOptions, withCredentials } from './access.js';
 import { tryGit } from './git.js';
 import { mirrorOf } from './mirror.js';
-import { listRemote, noRefs, type RefScope, type Refs } from './refs.js';
+import { listClone, listRemote, noRefs, type RefScope, type Refs } from './refs.js';
 import { countdown, type Remote } from './remote.js';
 
 export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKeyFile' | 'keys'> {
@@ -21,6 +21,8 @@ export interface RepositoryOptions extends Omit<AccessOptions, 'repo' | 'hostKey
   nodes?: string;
   /** What the ledger knows of the branches. */
   remembered?: Refs;
+  /** Set if `repo` is a working copy on this machine. */
+  isClone?: boolean;
 }
 
 /** The control repository, and what this machine knows of it. */
@@ -94,7 +96,7 @@ export function withRepository<T>(
       io,
       timeLeft: countdown(fetchDeadline),
       list(scope) {
-        listings[scope] ??= listings.all ?? listRemote(repo, scope);
+        listings[scope] ??= listings.all ?? (options.isClone ? listClone(repo) : listRemote(repo, scope));
         return listings[scope];
       },
     };

@@ -7,7 +7,7 @@ import { tryGit } from '../git/git.js';
 import { commitIn, formatOfCommit, isShallow, type ObjectFormat } from '../git/git-dir.js';
 import { historyIn } from '../git/history.js';
 import { cachedRefs, type FetchDepth, fetchInto, rememberHead, withRepair } from '../git/mirror.js';
-import { fitsInCache, looksLikeCommit, type Refs } from '../git/refs.js';
+import { branchRefspec, fitsInCache, looksLikeCommit, type Refs } from '../git/refs.js';
 import { repackIfNeeded } from '../git/repack.js';
 import type { Repository } from '../git/repository.js';
 import { releasesOf } from '../release/store.js';
@@ -88,7 +88,8 @@ async function sync(repo: Repository, kind: 'heads' | 'tags', name: string, remo
     const isCurrent = cached !== undefined && cached === (kind === 'heads' ? remote.branches : remote.tags).get(name);
     // A tag can be signed anew on the same commit, so it is always fetched.
     if (kind === 'heads' && isCurrent) return cached;
-    await fetchInto(mirror, repo, formatOf(remote), [refspec(`${kind}/${name}`)], isCurrent ? 'name' : 'commit');
+    const wanted = kind === 'heads' ? branchRefspec(name, remote) : refspec(`tags/${name}`);
+    await fetchInto(mirror, repo, formatOf(remote), [wanted], isCurrent ? 'name' : 'commit');
     await repackIfNeeded(mirror, repo);
     const fetched = await commitIn(mirror, ref);
     if (fetched) return fetched;
@@ -110,7 +111,7 @@ export async function branchHistory(
     const remote = await repo.list('branches');
     await sync(repo, 'heads', branch, remote);
     const whole = (): Promise<void> =>
-      fetchInto(mirror, repo, formatOf(remote), [refspec(`heads/${branch}`)], 'history');
+      fetchInto(mirror, repo, formatOf(remote), [branchRefspec(branch, remote)], 'history');
     if (isShallow(mirror)) await withRepair(mirror, io, whole);
   }
   return historyIn((args, input) => tryGit(['--git-dir', mirror, ...args], { io, input }));

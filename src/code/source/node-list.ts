@@ -1,4 +1,5 @@
 // Fetches the node list beside the code, and keeps what this machine needs of the last good one.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIdentity } from '../../node-list/key-file.js';
 import { readNodeList } from '../../node-list/list.js';
@@ -15,6 +16,7 @@ import { updateRefs } from '../git/cache-refs.js';
 import { tryGit } from '../git/git.js';
 import { commitIn } from '../git/git-dir.js';
 import { withRepair } from '../git/mirror.js';
+import { noRefs } from '../git/refs.js';
 import { originOf, type Repository } from '../git/repository.js';
 import { type SignatureOptions, signaturesRequired, verifySignature } from '../git/signature.js';
 import { ensureFetched } from './git-resolve.js';
@@ -24,7 +26,7 @@ export interface NodeListOptions extends SignatureOptions {
   nodes?: string;
   keyFile: string;
 }
-type Options = NodeListOptions & { nodes: string; repo?: string };
+type Options = NodeListOptions & { nodes: string; repo?: string; isClone?: boolean };
 
 /** Keeps the last good list in the cache, whatever becomes of its branch. */
 const lastGoodRef = (branch: string): string => `refs/nodes/${keyOf(branch)}`;
@@ -100,10 +102,11 @@ export function lastMembership(repo: Repository, options: Options): Promise<Memb
   });
 }
 
-function noBranch({ url }: Repository, branch: string, names: Iterable<string>): Failure {
+function noBranch({ url }: Repository, { nodes: branch, isClone }: Options, names: Iterable<string>): Failure {
+  const fix = isClone ? 'Make the folder a git clone that has fetched it' : 'Make it with "papply nodes init"';
   return new Failure('fetch', `${url} has no node list: there is no branch "${branch}".`, {
     kind: 'node-list',
-    hint: didYouMean(branch, names) ?? 'Make it with "papply nodes init", or take "nodes" out of the config.',
+    hint: didYouMean(branch, names) ?? `${fix}, or take "nodes" out of the config.`,
   });
 }
 
@@ -111,9 +114,10 @@ function noBranch({ url }: Repository, branch: string, names: Iterable<string>):
 export async function fetchMembership(repo: Repository, options: Options): Promise<Membership> {
   const { nodes: branch } = options;
   try {
-    const { branches } = await repo.list('branches');
+    const isPlainFolder = options.isClone && !existsSync(join(options.repo ?? '', '.git'));
+    const { branches } = isPlainFolder ? noRefs() : await repo.list('branches');
     const tip = branches.get(branch);
-    if (!tip) throw noBranch(repo, branch, branches.keys());
+    if (!tip) throw noBranch(repo, options, branches.keys());
     const kept = keptMembership(options);
     if (kept?.commit === tip) return kept;
     return await withRepair(repo.mirror, repo.io, async () => {

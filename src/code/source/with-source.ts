@@ -20,7 +20,7 @@ interface Place {
 /** A machine that has only a folder takes the node list from the branches of that. */
 function listOptions({ paths, source }: Place): (SourceOptions & { paths: Paths; nodes: string }) | undefined {
   const { nodes, repo = source.usualDir ?? source.dir } = source;
-  return nodes && repo ? { ...source, paths, nodes, repo } : undefined;
+  return nodes && repo ? { ...source, paths, nodes, repo, isClone: !source.repo } : undefined;
 }
 
 /** What this machine has kept of its node list, if it has one. It only reads a file. */

@@ -1,6 +1,7 @@
 import { Args, Flags } from '@oclif/core';
 import { identityFileFrom } from '../../cli/node-list-flags.js';
 import { changeFlags, NodesCommand } from '../../cli/nodes-command.js';
+import { fingerprintOf } from '../../node-list/signing.js';
 import { adminKeyIn, checkName, removeAdmin, setAdmin } from '../../operator/nodes/policy-edits.js';
 import { usage } from '../../system/failure.js';
 import { entriesText } from '../../ui/nodes.js';
@@ -43,7 +44,7 @@ export default class NodesAdmin extends NodesCommand {
     const own = result.admins.find((admin) => admin.key === result.ownKey);
     const you = own
       ? `You are ${own.name}.`
-      : `You are not an admin. To become one, ask one of them to run:\n  papply nodes admin YOUR-NAME ${result.ownKey}`;
+      : `You are not an admin. To become one, ask one of them to run:\n  papply nodes admin YOUR-NAME ${result.ownKey}\nThey will be shown its fingerprint:\n  ${fingerprintOf(result.ownKey)}`;
     const rows = result.admins.map((admin) => [admin.name, admin.key]);
     this.report(result, () => `${entriesText(['ADMIN', 'KEY'], rows, '')}\n\n${wrapped(you)}`);
   }

@@ -2,7 +2,7 @@ import { Flags } from '@oclif/core';
 import { changeFlags, NodesCommand } from '../../cli/nodes-command.js';
 import { checkName, checkPatterns, removeGroup, requireEntry, setGroups } from '../../operator/nodes/policy-edits.js';
 import { usage } from '../../system/failure.js';
-import { someOf } from '../../system/text/text.js';
+import { clip, someOf } from '../../system/text/text.js';
 import { entriesText } from '../../ui/nodes.js';
 
 export default class NodesGroup extends NodesCommand {
@@ -30,7 +30,9 @@ export default class NodesGroup extends NodesCommand {
     }
     if (name !== undefined && patterns.length > 0) {
       const groups = new Map([[checkName(name, 'a group'), checkPatterns(patterns)]]);
-      return this.change(flags, { prepare: () => setGroups(groups, `Set the group ${name}`) });
+      return this.change(flags, {
+        prepare: () => setGroups(groups, clip(`Set the group ${name} to ${patterns.join(' ')}`, 200)),
+      });
     }
     const groups = await this.withList(flags, (list) => {
       if (name !== undefined) requireEntry(list, 'groups', name);

@@ -11,8 +11,8 @@ export default class NodesPool extends NodesCommand {
     "A pool's machines share one key, and need no accept. Give them the key as key-file, from your cloud's secret store.";
   static override usage = 'nodes pool [NAME] [PATTERN...] [FLAGS]';
   static override examples = [
-    "papply nodes pool workers 'worker-*' --group web --key-file workers.key",
-    'papply nodes pool workers --replace --key-file workers-2.key',
+    "papply nodes pool workers 'worker-*' --group web --key-file ~/workers.key",
+    'papply nodes pool workers --replace --key-file ~/workers-2.key',
   ];
   static override strict = false;
   static override flags = {

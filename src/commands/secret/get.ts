@@ -17,8 +17,8 @@ export default class SecretGet extends SecretCommand {
   async run(): Promise<void> {
     const { args, flags } = await this.parse(SecretGet);
     const path = parseKey(args.key);
-    const result = await this.withList(flags, async (list, io) => {
-      const found = await findEncrypted(path, flags.file, list, io);
+    const result = await this.reading(flags, async (list, io) => {
+      const found = await findEncrypted(path, flags.file, io);
       const [key, file] = [args.key, nameOf(found.file)];
       return { key, file, value: await opened(found.value, `${key} in ${file}`, list, identityFileFrom(flags)) };
     });

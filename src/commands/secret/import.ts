@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { Args, Flags } from '@oclif/core';
+import { trustFlag } from '../../cli/node-list-flags.js';
 import { readFlags } from '../../cli/nodes-command.js';
 import { SecretCommand } from '../../cli/secret-command.js';
 import { nameOf } from '../../operator/secrets/data-file.js';
@@ -23,6 +24,7 @@ export default class SecretImport extends SecretCommand {
       default: 'keys/private_key.pkcs7.pem',
     }),
     ...readFlags,
+    ...trustFlag,
   };
   protected override resultSoFar = { secrets: [] };
 
@@ -30,8 +32,8 @@ export default class SecretImport extends SecretCommand {
     const { args, flags } = await this.parse(SecretImport);
     const [file, { group }] = [resolve(args.file), flags];
     const keyFile = resolve(flags['eyaml-key']);
-    const secrets = await this.withList({ ...flags, file }, (list, io) =>
-      importEyaml({ file, group, keyFile }, list, io),
+    const secrets = await this.encrypting({ ...flags, file }, (newest, io) =>
+      importEyaml({ file, group, keyFile }, newest, io),
     );
     const done = `Converted ${plural(secrets.length, 'value')} in ${nameOf(file)}, for the group ${group}.\n${NEXT}`;
     this.say({ secrets }, secrets.length > 0 ? done : `${nameOf(file)} has no eyaml value.`);

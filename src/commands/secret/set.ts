@@ -1,9 +1,10 @@
 import { Flags } from '@oclif/core';
+import { trustFlag } from '../../cli/node-list-flags.js';
 import { readFlags } from '../../cli/nodes-command.js';
 import { fileFlag, keyArg, SecretCommand } from '../../cli/secret-command.js';
 import { readSecret } from '../../cli/secret-input.js';
 import { parseKey } from '../../operator/secrets/key.js';
-import { DEFAULT_FILE, setSecret } from '../../operator/secrets/set.js';
+import { setSecret } from '../../operator/secrets/set.js';
 import { usage } from '../../system/failure.js';
 
 export default class SecretSet extends SecretCommand {
@@ -20,9 +21,10 @@ export default class SecretSet extends SecretCommand {
   static override args = keyArg;
   static override flags = {
     group: Flags.string({ summary: "Who can read it (default: the old value's group)", helpValue: 'NAME' }),
-    file: fileFlag(`The data file (default: the one that has the secret, or ${DEFAULT_FILE})`),
+    file: fileFlag('The data file (default: the one that has the secret, or data/secrets.yaml)'),
     'keep-newline': Flags.boolean({ summary: 'Keep the newline of a single line on stdin' }),
     ...readFlags,
+    ...trustFlag,
   };
 
   async run(): Promise<void> {
@@ -32,8 +34,8 @@ export default class SecretSet extends SecretCommand {
       throw usage('The value cannot be an argument.', hint);
     }
     const wanted = { path: parseKey(args.key), file: flags.file, group: flags.group };
-    const secret = await this.withList(flags, (list, io) =>
-      setSecret({ ...wanted, read: () => readSecret(args.key, flags['keep-newline'], io) }, list, io),
+    const secret = await this.encrypting(flags, (newest, io) =>
+      setSecret({ ...wanted, read: () => readSecret(args.key, flags['keep-newline'], io) }, newest, io),
     );
     this.say(
       secret,

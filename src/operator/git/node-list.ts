@@ -1,6 +1,7 @@
 // Fetches the node list with the operator's own access. Nothing in their checkout is written.
 import { join } from 'node:path';
 import { type SignatureOptions, signaturesRequired, verifySignature } from '../../code/git/signature.js';
+import { commitNamed } from '../../code/git/user-git.js';
 import { DEFAULT_BRANCH, type NodeList, readNodeList } from '../../node-list/list.js';
 import { pathsIn } from '../../state/paths.js';
 import { withScratch } from '../../state/scratch.js';
@@ -54,7 +55,7 @@ export async function fetchShallow(git: OperatorGit, refspec: string): Promise<v
 }
 
 /** Fetches and reads the list at a ref of the origin. `tip` is any commit there. */
-export async function fetchList(remote: ListRemote, ref: string, tip: string): Promise<NodeList> {
+async function fetchList(remote: ListRemote, ref: string, tip: string): Promise<NodeList> {
   const { git, branch, options } = remote;
   await initScratch(git, tip);
   await fetchShallow(git, `+${ref}:refs/list`);
@@ -89,4 +90,30 @@ export function withNodeList<T>(options: ListOptions, io: Io, work: (list: NodeL
     if (!list) throw noList(remote);
     return work(list);
   });
+}
+
+/** The same for a command that only reads. In an outage, or in a CI job with no login, the checkout's copy will do. */
+export async function withLastKnownList<T>(
+  options: ListOptions,
+  io: Io,
+  work: (list: NodeList) => Promise<T> | T,
+): Promise<T> {
+  let isFetched = false;
+  try {
+    return await withNodeList(options, io, (list) => {
+      isFetched = true;
+      return work(list);
+    });
+  } catch (error) {
+    const { checkout, nodes = DEFAULT_BRANCH } = options;
+    const { stage, kind, message } = asFailure(error, 'fetch');
+    const ref = `refs/remotes/origin/${nodes}`;
+    const isOutOfReach = !isFetched && stage === 'fetch' && kind !== 'node-list';
+    const commit = isOutOfReach && checkout && (await commitNamed(checkout, ref, io));
+    if (!commit) throw error;
+    io.emit('warning', `Going by the node list that this checkout last fetched. ${message}`);
+    return withListRemote({ ...options, repo: checkout }, io, async (remote) =>
+      work(await fetchList(remote, ref, commit)),
+    );
+  }
 }

@@ -1,8 +1,9 @@
 // An admin has a copy of every group's private keys.
 import { recipientOf } from '../../node-list/age.js';
 import { damagedKey, readIdentity } from '../../node-list/key-file.js';
-import { adminReader, damagedList, type NodeList, PATHS } from '../../node-list/list.js';
+import { adminReader, damagedList, keyFilesOf, type NodeList, PATHS } from '../../node-list/list.js';
 import { unwrapKeys } from '../../node-list/value.js';
+import { ignore } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
 import { someOf } from '../../system/text/text.js';
 
@@ -30,11 +31,10 @@ export async function adminOf({ policy }: Pick<NodeList, 'policy'>, file: string
 
 /** A group's private keys, oldest first. */
 export async function groupKeys(list: NodeList, group: string, { name, identity }: Admin): Promise<string[]> {
-  const path = PATHS.privateKeys(group, adminReader(name));
-  const [copy = Buffer.of()] = await list.read([path]);
-  const identities = await unwrapKeys(identity, copy);
-  if (!identities) throw damagedList(list, `your key does not open ${path}`);
-  const recipients = await Promise.all(identities.map((each) => recipientOf(each).catch(() => '')));
-  if (recipients.join() === list.groups.get(group)?.publicKeys.join()) return identities;
+  const identities = await unwrapKeys(identity, ...(await keyFilesOf(list, group, adminReader(name))));
+  if (!identities) throw damagedList(list, `your key does not open the keys in groups/${group}`);
+  const { publicKeys = [] } = list.groups.get(group) ?? {};
+  const newest = await recipientOf(identities.at(-1) ?? '').catch(ignore);
+  if (identities.length === publicKeys.length && newest === publicKeys.at(-1)) return identities;
   throw damagedList(list, `${PATHS.publicKeys(group)} does not go with the group's private keys`);
 }

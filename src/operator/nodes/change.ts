@@ -1,23 +1,27 @@
 // Every change to the list goes this way: fetch, edit, hand out keys, ask, commit, push. It never forces.
 import { isDeepStrictEqual } from 'node:util';
 import type { Document } from 'yaml';
-import { type NodeEntry, type NodeList, type Removal, readNodeList } from '../../node-list/list.js';
-import { parsePolicy, policyDocument } from '../../node-list/policy.js';
+import { type NodeEntry, type NodeList, PATHS, type Removal, readNodeList } from '../../node-list/list.js';
+import { POLICY_FILE, parsePolicy, policyDocument } from '../../node-list/policy.js';
 import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { messageOf, usage } from '../../system/failure.js';
+import { jsonText } from '../../system/text/json.js';
+import { shortCommit } from '../../system/text/text.js';
 import { sleep } from '../../system/time/duration.js';
-import { fetchNodeList, type ListOptions, type ListRemote, noList, withListRemote } from '../git/node-list.js';
+import { type ListOptions, type ListRemote, noList, withListRemote } from '../git/node-list.js';
 import { pushTo } from '../git/push.js';
 import { type Admin, adminOf } from './admin.js';
-import { makeCommit } from './commit.js';
+import { type FileChange, makeCommit } from './commit.js';
 import { Grants, type Plan, type Wanted } from './grants.js';
+import { fetchFollowingList, remember, sealedList } from './history.js';
 
 /** What a command may change. */
 export interface Draft {
   policy: Document;
   nodes: Map<string, NodeEntry>;
   removed: Map<string, Removal>;
+  rekeyed: Set<string>;
 }
 
 /** Changes the draft, and returns the commit's subject. It is called again if another admin was quicker. */
@@ -47,7 +51,12 @@ const existingList: Start = (remote, found) => {
 };
 
 async function edited(list: NodeList, edit: Edit, admin: Admin): Promise<Wanted & { subject: string }> {
-  const draft = { policy: policyDocument(list.policyText), nodes: new Map(list.nodes), removed: new Map(list.removed) };
+  const draft = {
+    policy: policyDocument(list.policyText),
+    nodes: new Map(list.nodes),
+    removed: new Map(list.removed),
+    rekeyed: new Set<string>(),
+  };
   const untouched = String(draft.policy);
   const subject = await edit(draft, list, admin);
   const policyText = String(draft.policy) === untouched ? list.policyText : draft.policy.toString({ lineWidth: 0 });
@@ -64,23 +73,50 @@ function messageFor(subject: string, { changes, rotated }: Plan): string {
       .filter(Boolean)
       .join(' '),
   );
-  return `${[subject, '', ...lines, ...rotated.map((group) => `New key for ${group}`)].join('\n')}\n`;
+  return [subject, '', ...lines, ...rotated.map((group) => `New key for ${group}`)].join('\n').trimEnd();
+}
+
+function entryFiles<T>(
+  pathOf: (name: string) => string,
+  before: ReadonlyMap<string, T>,
+  after: ReadonlyMap<string, T>,
+): FileChange[] {
+  return [...new Set([...before.keys(), ...after.keys()])]
+    .filter((name) => !isDeepStrictEqual(before.get(name), after.get(name)))
+    .map((name) => [pathOf(name), after.has(name) ? jsonText(after.get(name)) : null]);
+}
+
+/** The files outside groups/ that change. */
+function editedFiles(tip: NodeList | undefined, { policyText, nodes, removed }: Wanted): FileChange[] {
+  const policy: FileChange[] = policyText === tip?.policyText ? [] : [[POLICY_FILE, policyText]];
+  const none = new Map<string, never>();
+  return [
+    ...policy,
+    ...entryFiles(PATHS.node, tip?.nodes ?? none, nodes),
+    ...entryFiles(PATHS.removal, tip?.removed ?? none, removed),
+  ];
 }
 
 export function changeList(edit: Edit, options: ChangeOptions, io: Io, start = existingList): Promise<Changed> {
   return withListRemote(options, io, async (remote) => {
     const { git, branch } = remote;
     io.emit('step', 'Fetching the node list');
-    let found = await fetchNodeList(remote);
+    let found = await fetchFollowingList(remote);
     let confirmed: Plan | undefined;
     for (let tries = 1; ; tries++) {
       const list = await start(remote, found);
-      const admin = await adminOf(list, options.identityFile);
+      const sealed = found ? await sealedList(remote, found) : list;
+      if (sealed !== list)
+        io.emit(
+          'notice',
+          `The list was edited by hand after ${shortCommit(sealed.commit)}. This also does what follows from that.`,
+        );
+      const admin = await adminOf(sealed, options.identityFile);
       const { subject, ...wanted } = await edited(list, edit, admin);
-      const grants = new Grants(found ? list : { ...list, policyText: '' }, wanted);
+      const grants = new Grants(sealed, wanted);
       const { plan } = grants;
-      const files = await grants.files(admin);
-      if (files.length === 0) return { branch, commit: null, ...plan };
+      const files = [...editedFiles(found, wanted), ...(await grants.files(admin))];
+      if (files.length === 0 && sealed === list) return { branch, commit: null, ...plan };
       if (!isDeepStrictEqual(plan, confirmed)) await options.confirm(plan, subject);
       confirmed = plan;
 
@@ -88,6 +124,7 @@ export function changeList(edit: Edit, options: ChangeOptions, io: Io, start = e
       const message = messageFor(subject, plan);
       const commit = await makeCommit(remote, {
         parent: found?.commit,
+        sealed: found && sealed.commit,
         files,
         message,
         by: admin.name,
@@ -96,12 +133,13 @@ export function changeList(edit: Edit, options: ChangeOptions, io: Io, start = e
       // No list is pushed that machines would refuse.
       await readNodeList(git.runWithInput, { branch, commit });
       const failure = await pushTo(git, branch, commit);
-      if (!failure) return { branch, commit, ...plan };
-
-      await sleep(Math.random() * 0.2 * tries, io.signal);
-      const now = await fetchNodeList(remote).catch(ignore);
+      if (failure) await sleep(Math.random() * 0.2 * tries, io.signal);
+      const now = failure && (await fetchFollowingList(remote).catch(ignore));
       // The server may have taken the push, and then lost the connection.
-      if (now?.commit === commit) return { branch, commit, ...plan };
+      if (!failure || now?.commit === commit) {
+        await remember(remote, commit);
+        return { branch, commit, ...plan };
+      }
       if (!now || now.commit === found?.commit || tries === MAX_TRIES) throw failure;
       io.emit('notice', 'Someone else has just changed the list, so this starts again from theirs.');
       found = now;

@@ -3,10 +3,17 @@ import { signaturesRequired } from '../../code/git/signature.js';
 import { Failure } from '../../system/failure.js';
 import { lastLines, shortCommit } from '../../system/text/text.js';
 import { checkSigners, isTrusted, type ListRemote } from '../git/node-list.js';
-import type { FileChange } from './grants.js';
+
+/** A path, and its new content or null to delete it. */
+export type FileChange = [path: string, content: string | Buffer | null];
+
+/** The trailer that names a commit's own tree. A revert or an edit by hand has none that fits. */
+export const SEAL = 'Papply-Tree';
 
 export interface NewCommit {
   parent?: string;
+  /** The commit whose groups/ it starts from. No edit by hand counts there. */
+  sealed?: string;
   files: readonly FileChange[];
   message: string;
   /** The admin's name, for a git that has none. */
@@ -17,7 +24,12 @@ export interface NewCommit {
 
 const NO_SIGN = 'If your machines require no signatures, add --no-sign.';
 
-async function asOperator({ git }: ListRemote, by: string, args: string[], input?: string | Buffer): Promise<string> {
+async function asOperator(
+  { git }: ListRemote,
+  args: string[],
+  input?: string | Buffer,
+  by = 'papply',
+): Promise<string> {
   // Without a list of signers, git would not even say whose an SSH signature is.
   const defaults = [
     ['user.name', by],
@@ -35,16 +47,18 @@ async function asOperator({ git }: ListRemote, by: string, args: string[], input
 }
 
 /** One stream for all files, since a large group has thousands. */
-async function writeTree(remote: ListRemote, { parent, files, by }: NewCommit): Promise<string> {
+async function writeTree(remote: ListRemote, { parent, sealed, files }: NewCommit): Promise<string> {
   const commands = files.flatMap(([path, content]) =>
     content === null
       ? [`D ${path}\n`]
       : [`M 100644 inline ${path}\ndata ${Buffer.byteLength(content)}\n`, content, '\n'],
   );
   const start = `commit refs/draft\ncommitter <> 0 +0000\ndata 0\n${parent ? `from ${parent}\n` : ''}`;
-  const stream = Buffer.concat([start, ...commands].map((part) => Buffer.from(part)));
-  await asOperator(remote, by, ['fast-import', '--quiet', '--force'], stream);
-  return 'refs/draft^{tree}';
+  const [groups] = (sealed && /\w{40,}/.exec(await asOperator(remote, ['ls-tree', sealed, 'groups']))) || [];
+  const restore = groups ? `M 040000 ${groups} groups\n` : 'D groups\n';
+  const stream = Buffer.concat([start, restore, ...commands].map((part) => Buffer.from(part)));
+  await asOperator(remote, ['fast-import', '--quiet', '--force'], stream);
+  return asOperator(remote, ['rev-parse', 'refs/draft^{tree}']);
 }
 
 function signsByDefault({ git, options }: ListRemote): boolean {
@@ -52,20 +66,30 @@ function signsByDefault({ git, options }: ListRemote): boolean {
   return signaturesRequired(options) || /^(true|yes|on|1)$/i.test(value);
 }
 
-/** Machines check only the tip, so a signature vouches for whatever was pushed before it. */
-async function refuseToVouch(remote: ListRemote, parent: string, commit: string, by: string): Promise<void> {
-  const signatureOf = async (name: string): Promise<string[]> =>
-    (await asOperator(remote, by, ['log', '-1', '--format=%G?%n%GK', name])).split('\n');
-  const [[verdict, key], [, ownKey]] = await Promise.all([signatureOf(parent), signatureOf(commit)]);
-  if (verdict === 'G' || (verdict === 'U' && key === ownKey)) return;
-  const how = key ? `signed by a key that your git does not trust (${key})` : 'unsigned';
-  throw new Failure('verify', `The last commit of ${remote.branch} is ${how}, and your signature would vouch for it.`, {
-    hint: `Name your admins' keys with --allowed-signers or --gpg-keyring. Or read that commit and those before it, and add --trust ${shortCommit(parent)}.\n${NO_SIGN}`,
-  });
+/** `key` is empty unless the operator's git finds the signature good. */
+export async function signatureOf(
+  remote: ListRemote,
+  commit: string,
+): Promise<{ key: string; isTrustedByGit: boolean }> {
+  const [verdict, key = ''] = (await asOperator(remote, ['log', '-1', '--format=%G?%n%GK', commit])).split('\n');
+  return { key: verdict === 'G' || verdict === 'U' ? key : '', isTrustedByGit: verdict === 'G' };
 }
 
-async function refuseUnsigned(remote: ListRemote, parent: string, by: string): Promise<void> {
-  const [header = ''] = (await asOperator(remote, by, ['cat-file', 'commit', parent])).split('\n\n');
+/** Machines check only the tip, so a signature vouches for whatever was pushed before it. */
+async function refuseToVouch(remote: ListRemote, parent: string, commit: string): Promise<void> {
+  const [{ key, isTrustedByGit }, own] = await Promise.all([signatureOf(remote, parent), signatureOf(remote, commit)]);
+  if (isTrustedByGit || (key && key === own.key)) return;
+  throw new Failure(
+    'verify',
+    `The last commit of ${remote.branch} has no signature that your git trusts, and your signature would vouch for it.`,
+    {
+      hint: `Name your admins' keys with --allowed-signers or --gpg-keyring. Or read that commit and those before it, and add --trust ${shortCommit(parent)}.\n${NO_SIGN}`,
+    },
+  );
+}
+
+async function refuseUnsigned(remote: ListRemote, parent: string): Promise<void> {
+  const [header = ''] = (await asOperator(remote, ['cat-file', 'commit', parent])).split('\n\n');
   if (!/^gpgsig/m.test(header)) return;
   throw new Failure('verify', `The node list on ${remote.branch} is signed, and your git does not sign commits.`, {
     hint: `Machines that require signatures would refuse yours. Set commit.gpgSign in git, or add --sign.\n${NO_SIGN}`,
@@ -75,9 +99,10 @@ async function refuseUnsigned(remote: ListRemote, parent: string, by: string): P
 export async function makeCommit(remote: ListRemote, wanted: NewCommit): Promise<string> {
   const { parent, message, by, sign = signsByDefault(remote) } = wanted;
   const flags = [...(sign ? ['-S'] : []), ...(parent ? ['-p', parent] : [])];
-  const commit = await asOperator(remote, by, ['commit-tree', ...flags, await writeTree(remote, wanted)], message);
+  const tree = await writeTree(remote, wanted);
+  const commit = await asOperator(remote, ['commit-tree', ...flags, tree], `${message}\n\n${SEAL}: ${tree}\n`, by);
   if (signaturesRequired(remote.options)) await checkSigners(remote, commit);
-  else if (parent && sign && !isTrusted(parent, remote.options)) await refuseToVouch(remote, parent, commit, by);
-  else if (parent && !sign && wanted.sign === undefined) await refuseUnsigned(remote, parent, by);
+  else if (parent && sign && !isTrusted(parent, remote.options)) await refuseToVouch(remote, parent, commit);
+  else if (parent && !sign && wanted.sign === undefined) await refuseUnsigned(remote, parent);
   return commit;
 }

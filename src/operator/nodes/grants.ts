@@ -1,17 +1,19 @@
 // One rule serves every command: each reader has the keys of its groups, and a group that loses a key holder gets a new key.
-import { isDeepStrictEqual } from 'node:util';
 import pMap from 'p-map';
 import { newIdentity, recipientOf } from '../../node-list/age.js';
 import { adminReader, groupsOf, type NodeList, PATHS, poolReader, type Reader } from '../../node-list/list.js';
-import { groupsFor, POLICY_FILE } from '../../node-list/policy.js';
+import { groupsFor } from '../../node-list/policy.js';
 import { fingerprintOf, recipientIn } from '../../node-list/signing.js';
 import { wrapKeys } from '../../node-list/value.js';
 import { Failure } from '../../system/failure.js';
-import { jsonText } from '../../system/text/json.js';
 import { type Admin, groupKeys } from './admin.js';
+import type { FileChange } from './commit.js';
 
 /** The list as a command wants it, before any key is handed out. */
-export type Wanted = Pick<NodeList, 'policyText' | 'policy' | 'nodes' | 'removed'>;
+export type Wanted = Pick<NodeList, 'policyText' | 'policy' | 'nodes' | 'removed'> & {
+  /** The groups that get a new key in any case. */
+  rekeyed?: ReadonlySet<string>;
+};
 
 /** What a change does to one machine, pool or admin. */
 export interface ReaderChange {
@@ -46,10 +48,9 @@ function holdersIn({ policy, nodes }: Wanted, allGroups: readonly string[]): Map
   ]);
 }
 
-/** The change from one list to the next. */
+/** The change from the list for which keys were last handed out. */
 export class Grants {
   readonly #list: NodeList;
-  readonly #wanted: Wanted;
   readonly #groups: string[];
   readonly #before: Map<Reader, Holder>;
   readonly #after: Map<Reader, Holder>;
@@ -57,17 +58,14 @@ export class Grants {
 
   constructor(list: NodeList, wanted: Wanted) {
     this.#list = list;
-    this.#wanted = wanted;
     this.#groups = [...new Set([...list.groups.keys(), ...wanted.policy.groups.keys()])];
     this.#before = holdersIn(list, []);
     this.#after = holdersIn(wanted, this.#groups);
-    // A reader that was deleted by hand is known only by its copies.
-    const withCopies = [...list.groups.values()].flatMap(({ readers }) => [...readers]);
-    const readers = new Set([...this.#before.keys(), ...this.#after.keys(), ...withCopies]);
+    const readers = new Set([...this.#before.keys(), ...this.#after.keys()]);
     this.plan = {
       changes: [...readers].flatMap((reader) => this.#changeOf(reader) ?? []),
       created: this.#groups.filter((group) => !list.groups.has(group)),
-      rotated: this.#groups.filter((group) => this.#losesKeyHolder(group)),
+      rotated: [...list.groups.keys()].filter((group) => wanted.rekeyed?.has(group) || this.#losesKeyHolder(group)),
     };
   }
 
@@ -103,52 +101,33 @@ export class Grants {
     );
     const files = [...readers]
       .filter((reader) => !members.has(reader))
-      .map((reader): FileChange => [PATHS.privateKeys(group, reader), null]);
+      .map((reader): FileChange => [PATHS.newestKey(group, reader), null]);
     if (lacking.length === 0) return files;
 
     // The old keys stay, so that old commits still open.
     const identities = publicKeys.length > 0 ? await groupKeys(this.#list, group, admin) : [];
     if (needsKey) {
       const identity = await newIdentity();
+      const recipient = await recipientOf(identity);
+      files.push([PATHS.publicKeys(group), `${[...publicKeys, recipient].join('\n')}\n`]);
+      if (identities.length > 0) files.push([PATHS.olderKeys(group), await wrapKeys(recipient, identities)]);
       identities.push(identity);
-      files.push([PATHS.publicKeys(group), `${[...publicKeys, await recipientOf(identity)].join('\n')}\n`]);
     }
     const copyFor = async ([reader, { key }]: [Reader, Holder]): Promise<FileChange> => [
-      PATHS.privateKeys(group, reader),
-      await wrapKeys(recipientIn(key), identities).catch(() => Promise.reject(badKey(reader))),
+      PATHS.newestKey(group, reader),
+      await wrapKeys(recipientIn(key), identities.slice(-1)).catch(() => Promise.reject(badKey(reader))),
     ];
     return files.concat(await pMap(lacking, copyFor, { concurrency: 8 }));
   }
 
-  /** The files that change. */
+  /** The files in groups/ that change. */
   async files(admin: Admin): Promise<FileChange[]> {
-    const [list, wanted] = [this.#list, this.#wanted];
-    const policy: FileChange[] = wanted.policyText === list.policyText ? [] : [[POLICY_FILE, wanted.policyText]];
-    const groups = await pMap(this.#groups, (group) => this.#groupFiles(group, admin), { concurrency: 4 });
-    return [
-      policy,
-      entryFiles(PATHS.node, list.nodes, wanted.nodes),
-      entryFiles(PATHS.removal, list.removed, wanted.removed),
-      ...groups,
-    ].flat();
+    return (await pMap(this.#groups, (group) => this.#groupFiles(group, admin), { concurrency: 4 })).flat();
   }
 }
-
-/** A path, and its new content or null to delete it. */
-export type FileChange = [path: string, content: string | Buffer | null];
 
 function badKey(reader: Reader): Failure {
   return new Failure('credentials', `The key of ${reader} is not a valid age key.`, {
     hint: 'Check that it was copied whole.',
   });
-}
-
-function entryFiles<T>(
-  pathOf: (name: string) => string,
-  before: ReadonlyMap<string, T>,
-  after: ReadonlyMap<string, T>,
-): FileChange[] {
-  return [...new Set([...before.keys(), ...after.keys()])]
-    .filter((name) => !isDeepStrictEqual(before.get(name), after.get(name)))
-    .map((name) => [pathOf(name), after.has(name) ? jsonText(after.get(name)) : null]);
 }

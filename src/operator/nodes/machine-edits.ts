@@ -1,11 +1,12 @@
 // The commands that put machines on the list, rename them, and take them off.
 import type { NodeList } from '../../node-list/list.js';
-import { CERTNAME, matchesAny } from '../../node-list/policy.js';
+import { CERTNAME, poolsFor } from '../../node-list/policy.js';
 import { fingerprintOf } from '../../node-list/signing.js';
 import { revokedKeys } from '../../node-list/standing.js';
 import type { Emit } from '../../system/events.js';
 import { Failure, usage } from '../../system/failure.js';
 import { clip, didYouMean, plural, someOf } from '../../system/text/text.js';
+import { certnameFinder } from '../fleet/hosts/match.js';
 import type { Draft, Edit } from './change.js';
 import type { FoundClaim } from './claims.js';
 import { type RosterEntry, rosterOf } from './roster.js';
@@ -19,16 +20,12 @@ export function checkCertnames(names: readonly string[]): string[] {
 
 const subjectFor = (verb: string, names: readonly string[]): string =>
   `${verb} ${names.length === 1 ? names[0] : plural(names.length, 'machine')}`;
-const refusal = (message: string, hint: string): Failure => new Failure('settings', message, { hint });
+const cannot = (message: string, hint: string): Failure => new Failure('settings', message, { hint });
 
 /** Notes that a name has left the list, or has lost a key. No key comes back by accident after that. */
-export function revoke({ removed }: Draft, certname: string, key?: string): void {
-  const before = removed.get(certname);
-  removed.set(certname, {
-    ...before,
-    at: new Date().toISOString(),
-    keys: [...(before?.keys ?? []), ...(key ? [key] : [])],
-  });
+export function revoke({ removed }: Draft, certname: string, lost?: string, kept?: string): void {
+  const keys = [...(removed.get(certname)?.keys ?? []), ...(lost ? [lost] : [])];
+  removed.set(certname, { at: new Date().toISOString(), keys, ...(kept && { kept }) });
 }
 
 export interface AcceptRequest {
@@ -44,19 +41,19 @@ function unheardOf(certname: string, list: NodeList, { claims, fingerprint }: Ac
     .filter((claim) => claim.certname === certname && claim.key && !claim.earlier)
     .map(({ key = '' }) => fingerprintOf(key));
   if (fingerprint && offered.length > 0)
-    return refusal(
+    return cannot(
       `${certname} does not offer the key ${fingerprint}, but ${someOf(offered, 3)}.`,
       'Check with "papply nodes key" on it. If that differs, someone else is using its name.',
     );
   if (offered.length > 0)
-    return refusal(
+    return cannot(
       `${certname} was removed, and has offered no new key since.`,
       'Delete /etc/papply/key on it, and run papply there. To take the old key back, name it with --fingerprint.',
     );
   const names = [...new Set(claims.map((claim) => claim.certname))].filter(
     (name) => name !== certname && !list.nodes.has(name),
   );
-  return refusal(
+  return cannot(
     `No machine called ${certname} has offered a key.`,
     didYouMean(certname, names) ??
       'Set "nodes" in its config, and run papply there. "papply nodes list" shows who waits.',
@@ -74,30 +71,35 @@ function keyFor(
     throw unheardOf(certname, list, request);
   if (entry.state === 'accepted') {
     if (!request.replace) return undefined;
-    throw refusal(
+    throw cannot(
       `${certname} has offered no other key than the accepted one.`,
       'Run papply on it first, so that it makes one and checks in.',
     );
   }
   if (entry.problem && !(request.replace && entry.problem.kind === 'other-key'))
-    throw refusal(`${certname} cannot be accepted. ${entry.problem.message}`, entry.problem.hint);
+    throw cannot(`${certname} cannot be accepted. ${entry.problem.message}`, entry.problem.hint);
   return entry.offered[0]?.key;
 }
 
-/** Whoever names a fingerprint has looked at the machine, so no rival counts, and no removal. */
-function vouchedFor(list: NodeList, { claims, names, fingerprint }: AcceptRequest): RosterEntry[] {
-  const chosen = claims.filter(
-    ({ certname, key }) => certname === names[0] && key && fingerprintOf(key) === fingerprint,
-  );
-  return rosterOf(
-    { ...list, removed: new Map() },
-    chosen.map((claim) => ({ ...claim, earlier: false })),
-  );
+/** Whoever names a fingerprint has looked at the machine, so no rival key counts, and no removal. A clone still does. */
+function vouchedFor(list: NodeList, { claims, names: [name = ''], fingerprint }: AcceptRequest): RosterEntry[] {
+  const chosen = claims
+    .filter(({ key }) => key && fingerprintOf(key) === fingerprint)
+    .map((claim) => (claim.certname === name ? { ...claim, earlier: false } : claim));
+  const others = [...list.removed].filter(([certname]) => certname !== name);
+  return rosterOf({ ...list, removed: new Map(others.map(([each, { at }]) => [each, { at, keys: [] }])) }, chosen);
 }
 
-/** A name that was removed may be a stolen machine's, which can make a new key as well as anyone. */
+/** Over SSH a host can give any certname, and so choose its groups. */
+function otherHostOf({ certname, offered }: RosterEntry): string | undefined {
+  const isItsName = (host: string): boolean => certnameFinder([certname])({ address: host }) !== undefined;
+  return offered.flatMap(({ host }) => (host && !isItsName(host) ? host : []))[0];
+}
+
+/** A name that was once removed needs a second look. */
 function allThatWait(roster: readonly RosterEntry[], list: NodeList, emit: Emit): string[] {
-  const isPlain = ({ problem, certname }: RosterEntry): boolean => !problem && !list.removed.has(certname);
+  const isPlain = (entry: RosterEntry): boolean =>
+    !entry.problem && !list.removed.has(entry.certname) && !otherHostOf(entry);
   const waiting = roster.filter(({ state }) => state !== 'accepted');
   const left = waiting.filter((entry) => !isPlain(entry)).map(({ certname }) => certname);
   if (left.length > 0) emit('warning', `These are left out, and can be accepted only by name: ${someOf(left)}.`);
@@ -111,8 +113,11 @@ export function accept(request: AcceptRequest, emit: Emit): Edit {
     const names = request.names.length > 0 ? request.names : allThatWait(roster, list, emit);
     const revoked = revokedKeys(list);
     const accepted = names.filter((certname) => {
-      const key = keyFor(certname, entries.get(certname), list, request);
-      if (!key) return false;
+      const entry = entries.get(certname);
+      const key = keyFor(certname, entry, list, request);
+      if (!entry || !key) return false;
+      const host = otherHostOf(entry);
+      if (host) emit('warning', `The key for ${certname} comes from the host ${host}.`);
       if (list.nodes.has(certname)) revoke(draft, certname, list.nodes.get(certname)?.key);
       if (revoked.has(key)) restore(draft, key);
       draft.nodes.set(certname, { key });
@@ -127,27 +132,37 @@ function restore({ removed }: Draft, key: string): void {
     removed.set(name, { ...removal, keys: removal.keys.filter((each) => each !== key) });
 }
 
-function notListed(certname: string, { nodes }: NodeList): Failure {
-  return refusal(
-    `${certname} is not on the node list.`,
-    didYouMean(certname, nodes.keys()) ?? '"papply nodes list" shows who is.',
-  );
+function notListed(certname: string, { nodes }: NodeList, otherwise = '"papply nodes list" shows who is.'): Failure {
+  return cannot(`${certname} is not on the node list.`, didYouMean(certname, nodes.keys()) ?? otherwise);
 }
 
-/** A name that only a pool vouches for has no key of its own to lose. */
-export function remove(names: readonly string[], emit: Emit): Edit {
+/** Removing a name with no key must not pass for having shut out the machine that was meant. */
+function refuseAlias(certname: string, { nodes, removed }: NodeList): void {
+  const { kept } = removed.get(certname) ?? {};
+  const [meant] = [...nodes].find(([name, { key }]) => key === kept || name.startsWith(`${certname}.`)) ?? [];
+  if (meant)
+    throw cannot(
+      `${certname} is not on the node list, but ${meant} is.`,
+      `To shut that out: papply nodes remove ${meant}`,
+    );
+}
+
+/** A name that is in a pool, or only in the store, has no key of its own to lose. It just leaves the views. */
+export function remove(names: readonly string[], claims: readonly FoundClaim[], emit: Emit): Edit {
   return (draft, list) => {
     for (const certname of names) {
       const key = list.nodes.get(certname)?.key;
-      const [pool] = [...list.policy.pools].find(([, { patterns }]) => matchesAny(patterns, certname)) ?? [];
-      if (!key && !pool && list.removed.has(certname)) continue;
-      if (!key && !pool) throw notListed(certname, list);
-      if (!key)
-        emit(
-          'warning',
-          `${certname} still has the key of its pool. If it was stolen, run:\n  papply nodes pool ${pool} --replace --key-file NEW-FILE`,
-        );
-      revoke(draft, certname, key);
+      const isInStore = claims.some((claim) => claim.certname === certname);
+      const [pool] = key ? [] : poolsFor(list.policy, certname);
+      if (!key && !isInStore) refuseAlias(certname, list);
+      if (!key && !isInStore && !pool) {
+        if (list.removed.has(certname)) continue;
+        throw notListed(certname, list, 'For a machine that has only checked in, add --from STORE.');
+      }
+      const replace = `papply nodes pool ${pool} --replace --key-file NEW-FILE`;
+      if (pool) emit('warning', `${certname} still has the key of its pool. If it was stolen, run:\n  ${replace}`);
+      else if (!key) emit('warning', `${certname} is not accepted, so no key is shut out. It only leaves the views.`);
+      revoke(draft, certname, key, key ? undefined : list.removed.get(certname)?.kept);
       draft.nodes.delete(certname);
     }
     return subjectFor('Remove', names);
@@ -159,8 +174,8 @@ export function rename(from: string, to: string): Edit {
     const entry = list.nodes.get(from);
     if (!entry) throw notListed(from, list);
     if (list.nodes.has(to))
-      throw refusal(`${to} is on the node list already.`, `Remove it first: papply nodes remove ${to}`);
-    revoke(draft, from);
+      throw cannot(`${to} is on the node list already.`, `Remove it first: papply nodes remove ${to}`);
+    revoke(draft, from, undefined, entry.key);
     draft.nodes.delete(from);
     draft.nodes.set(to, entry);
     return `Rename ${from} to ${to}`;

@@ -1,5 +1,6 @@
 // The commands that change policy.yaml: a new list, a group, a pool, an admin.
 import { isMap } from 'yaml';
+import { workingCopyOf } from '../../code/git/working-copy.js';
 import { IDENTITY, RECIPIENT, recipientOf } from '../../node-list/age.js';
 import { damagedKey, ensureIdentity, ensureNodeKey } from '../../node-list/key-file.js';
 import type { NodeList } from '../../node-list/list.js';
@@ -77,6 +78,16 @@ export function removeGroup(name: string): Edit {
   };
 }
 
+export function rekey(groups: readonly string[]): Edit {
+  return ({ rekeyed }, list) => {
+    for (const group of groups) {
+      requireEntry(list, 'groups', group);
+      rekeyed.add(group);
+    }
+    return groups.length > 0 ? `Give ${someOf(groups, 3)} a new key` : 'Hand out the keys after an edit by hand';
+  };
+}
+
 export function setAdmin(name: string, key: string): Edit {
   if (IDENTITY.test(key))
     throw usage(
@@ -129,6 +140,9 @@ async function poolKey(name: string, list: NodeList, { keyFile, replace }: PoolC
     throw usage('The pool needs a file for its key.', 'Give --key-file FILE. It is made if it is missing.');
   }
   const refuse = (problem: string, hint: string): Failure => usage(`The key in ${keyFile} ${problem}.`, hint);
+  const checkout = workingCopyOf(process.cwd())?.top;
+  if (checkout && keyFile.startsWith(`${checkout}/`))
+    throw refuse('could be committed from there', 'Name a file outside the checkout.');
   const key = await ensureNodeKey(keyFile);
   const { admins, pools } = list.policy;
   const isTaken =

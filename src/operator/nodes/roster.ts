@@ -33,7 +33,7 @@ function conflict(kind: ProblemKind, message: string, hint: string): Verdict {
   return { state: 'conflict', problem: { kind, message, hint } };
 }
 
-function sharedKey(certname: string, owner: string): Verdict {
+function sharedKey(certname: string, owner: string, { nodes }: NodeList): Verdict {
   const pool = /^pools\/(.*)/.exec(owner)?.[1];
   if (pool)
     return conflict(
@@ -41,19 +41,20 @@ function sharedKey(certname: string, owner: string): Verdict {
       `It has the key of the pool ${pool}, whose patterns it does not match.`,
       `Add a pattern with "papply nodes pool", or ${NEW_KEY}.`,
     );
+  const forget = nodes.has(owner) ? `rename ${owner} ${certname}` : `remove ${owner} --from STORE`;
   return conflict(
     'shared-key',
     `It has the key of ${owner}.`,
-    `If it is a clone, ${NEW_KEY}. If it was renamed, run:\n  papply nodes rename ${owner} ${certname}`,
+    `If it is a clone, ${NEW_KEY}. If it was renamed from that, run:\n  papply nodes ${forget}`,
   );
 }
 
-/** `strangers` are the claims that are not accepted, and `owner` is whoever else has the first one's key. */
+/** `strangers` are the claims that are not accepted, and `shared` is set if another has the first one's key. */
 function verdictOn(
   certname: string,
   isAccepted: boolean,
   strangers: readonly Judged[],
-  owner: string | undefined,
+  shared: Verdict | undefined,
   revoked: ReadonlySet<string>,
 ): Verdict {
   const [first] = strangers;
@@ -79,12 +80,12 @@ function verdictOn(
       'It has a key that was removed.',
       `If it is in safe hands, ${NEW_KEY}. If not, change the store's login.`,
     );
-  if (owner) return sharedKey(certname, owner);
+  if (shared) return shared;
   if (!isAccepted) return { state: 'waiting', problem: null };
   return conflict(
     'other-key',
     `It is accepted, but now offers another key: ${fingerprintOf(key)}.`,
-    `If it was reinstalled, run:\n  papply nodes accept ${certname} --replace`,
+    `If it was reinstalled, run:\n  papply nodes accept ${certname} --replace --from STORE`,
   );
 }
 
@@ -122,7 +123,13 @@ export function rosterOf(list: NodeList, claims: readonly FoundClaim[]): RosterE
         : (owners.get(key) ?? namesByKey.get(key)?.find((name) => name !== certname));
     return {
       certname,
-      ...verdictOn(certname, acceptedKey !== undefined, strangers, owner, revoked),
+      ...verdictOn(
+        certname,
+        acceptedKey !== undefined,
+        strangers,
+        owner ? sharedKey(certname, owner, list) : undefined,
+        revoked,
+      ),
       groups: groupsOf(list, member?.reader ?? certname),
       gains: acceptedKey ? [] : groupsFor(list.policy, certname),
       pool: member?.pool ?? null,

@@ -106,7 +106,8 @@ const DOCTOR = 'Check that the list has its certname, and run "papply doctor" on
 /** At a site with a node list, that is where a machine is retired. */
 function removalOf(hosts: readonly HostStatus[]): string | undefined {
   if (!hosts.some(({ acceptance }) => acceptance)) return undefined;
-  return `If a machine is gone for good, remove it:\n  ${commandFor('nodes remove', hosts, ['NAME'])}`;
+  const from = hosts.every(({ acceptance }) => acceptance === 'accepted') ? '' : ' --from STORE';
+  return `If a machine is gone for good, remove it:\n  ${commandFor('nodes remove', hosts, ['NAME'])}${from}`;
 }
 
 const WHEN_STUCK: Partial<Record<PromotionStatus, Advice>> = {

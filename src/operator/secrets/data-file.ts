@@ -54,7 +54,7 @@ export function readData(file: string): DataDocument {
 export function readToChange(file: string): DataDocument {
   const bytes = existsSync(file) ? readBytes(file) : Buffer.of();
   if (!isCleanUtf8(bytes)) assertText(bytes.toString(), { name: nameOf(file), stage: 'settings' });
-  return parseData(nameOf(file), bytes.toString());
+  return parseData(nameOf(file), bytes.toString() || (file.endsWith('.json') ? '{}\n' : ''));
 }
 
 /** A folder, since a Mac has no flock, and git does not see an empty one. */

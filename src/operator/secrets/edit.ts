@@ -1,6 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { NodeList } from '../../node-list/list.js';
 import { encryptValue, parseValue } from '../../node-list/value.js';
 import { withScratch } from '../../state/scratch.js';
 import type { Io } from '../../system/events.js';
@@ -12,7 +11,7 @@ import { findEncrypted, loneValue, opened } from './get.js';
 import { formatKey, type Path } from './key.js';
 import type { Secret } from './set.js';
 import { withValue } from './splice.js';
-import { groupNamed, plaintextOf } from './values.js';
+import { groupNamed, type NewestList, plaintextOf } from './values.js';
 
 function unchanged(why: string, hint: string): Failure {
   return new Failure('settings', `${why}, so nothing was changed.`, { hint });
@@ -39,10 +38,10 @@ function edited(text: string, io: Io): Promise<Buffer> {
 /** A value that is left as it was keeps its ciphertext, and so stays exposed if it was. */
 export async function editSecret(
   { path, identityFile, ...given }: { path: Path; file?: string; identityFile: string },
-  list: NodeList,
+  newest: NewestList,
   io: Io,
 ): Promise<Secret & { changed: boolean }> {
-  const { file, value } = await findEncrypted(path, given.file, list, io);
+  const { file, value } = await findEncrypted(path, given.file, io);
   const key = formatKey(path);
   const what = `${key} in ${nameOf(file)}`;
   const old = loneValue(value);
@@ -51,13 +50,14 @@ export async function editSecret(
       `${what} is more than one encrypted value.`,
       'Name one that "papply secret list" shows, or set it anew.',
     );
+  const list = await newest();
   const before = String(await opened(old, what, list, identityFile));
   const name = parseValue(old)?.group ?? '';
-  const group = groupNamed(list, name);
+  groupNamed(list, name);
   const after = plaintextOf(await edited(before, io), `The value of ${key}`);
   const result = { key, file: nameOf(file), group: name, changed: after !== before };
   if (!result.changed) return result;
-  const encrypted = await encryptValue(name, group, after);
+  const encrypted = await encryptValue(name, groupNamed(await newest(), name), after);
   await updateFile(file, io, (now) => {
     if (valueAt(now, path) === value) return withValue(now, path, encrypted);
     throw unchanged(`Something else changed ${what} meanwhile`, 'Edit it again.');

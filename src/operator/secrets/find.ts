@@ -1,17 +1,16 @@
-// Finds the secrets in a checkout, or on the server's branches. It needs no private key.
-import { type NodeList, readNodeList } from '../../node-list/list.js';
-import { DATA_FILE, parseValue, VALUE_START } from '../../node-list/value.js';
+// Finds the secrets in a checkout. It needs no private key.
+import type { NodeList } from '../../node-list/list.js';
+import { parseValue, VALUE_START } from '../../node-list/value.js';
+import { ignore, orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { messageOf, usage } from '../../system/failure.js';
-import { groupBy } from '../../system/group-by.js';
+import { usage } from '../../system/failure.js';
 import { decodeText } from '../../system/text/decode.js';
 import { someOf } from '../../system/text/text.js';
-import { fetchShallow, type ListOptions, withListRemote } from '../git/node-list.js';
-import { initScratch, listBranches, read } from '../git/operator-git.js';
+import { adminOf } from '../nodes/admin.js';
 import { checkoutOf, dataFilesIn, nameOf, readBytes } from './data-file.js';
 import { type DataDocument, leavesOf, parseData, textOfLeaf, valueAt } from './document.js';
 import { formatKey, type Path } from './key.js';
-import { encryptedIn, type Problem, problemOf } from './values.js';
+import { encryptedIn, opener, type Problem, problemOf } from './values.js';
 
 /** One value in `secret list --json`. */
 export interface FoundSecret {
@@ -23,83 +22,83 @@ export interface FoundSecret {
   problem: Problem | null;
 }
 
-export type ExposedSecret = Pick<FoundSecret, 'key' | 'file' | 'group'> & { branches: string[] };
+/** An encrypted text, and where it stands. */
+export interface Placed {
+  key: string;
+  file: string;
+  text: string;
+}
 
-function secretsIn({ name, root }: DataDocument, list: NodeList): FoundSecret[] {
+export function placedIn({ name, root }: DataDocument): Placed[] {
   return leavesOf(root).flatMap((leaf) =>
-    encryptedIn(textOfLeaf(leaf)).map((text) => {
-      const value = parseValue(text);
-      const newest = list.groups.get(value?.group ?? '')?.publicKeys.length ?? 0;
-      return {
-        key: formatKey(leaf.path),
-        file: name,
-        group: value?.group ?? null,
-        exposed: value !== undefined && value.number < newest,
-        problem: problemOf(value, list) ?? null,
-      };
-    }),
+    encryptedIn(textOfLeaf(leaf)).map((text) => ({ key: formatKey(leaf.path), file: name, text })),
   );
 }
 
-export function requireCheckout(): string {
+export function describeSecret({ key, file, text }: Placed, list: NodeList): FoundSecret {
+  const value = parseValue(text);
+  const newest = list.groups.get(value?.group ?? '')?.publicKeys.length ?? 0;
+  const exposed = value !== undefined && value.number < newest;
+  return { key, file, group: value?.group ?? null, exposed, problem: problemOf(value, list) ?? null };
+}
+
+function requireCheckout(): string {
   const top = checkoutOf();
   if (top) return top;
   throw usage('This is not a checkout of the control repository.', 'Run this in one, or give --file FILE.');
 }
 
-/** A file with no secret need not be valid YAML: it may be a template, or a module's test data. */
-function documentsIn(files: readonly string[]): { file: string; document: DataDocument }[] {
+/** Those that have `word` in them. One with no secret need not be valid YAML: it may be a template, or test data. */
+function documentsWith(word: string, files: readonly string[]): { file: string; document: DataDocument }[] {
   return files.flatMap((file) => {
     const text = decodeText(readBytes(file));
-    return text.includes(VALUE_START) ? { file, document: parseData(nameOf(file), text) } : [];
+    if (!text.includes(word)) return [];
+    const parse = (): DataDocument => parseData(nameOf(file), text);
+    const document = text.includes(VALUE_START) ? parse() : orUndefined(parse);
+    return document ? { file, document } : [];
   });
 }
 
 /** Those of one file, or else of the whole checkout. */
-export async function listSecrets(file: string | undefined, list: NodeList, io: Io): Promise<FoundSecret[]> {
+export async function findSecrets(file: string | undefined, io: Io): Promise<Placed[]> {
   const files = file ? [file] : await dataFilesIn(requireCheckout(), io);
-  return documentsIn(files).flatMap(({ document }) => secretsIn(document, list));
+  return documentsWith(VALUE_START, files).flatMap(({ document }) => placedIn(document));
+}
+
+/** With an admin's key each value is `opened` too, since only that shows all damage. */
+export async function listSecrets(
+  { file, identityFile }: { file?: string; identityFile: string },
+  list: NodeList,
+  io: Io,
+): Promise<{ secrets: FoundSecret[]; opened: boolean }> {
+  const admin = await adminOf(list, identityFile).catch(ignore);
+  const open = admin && opener(list, admin);
+  const secrets: FoundSecret[] = [];
+  for (const placed of await findSecrets(file, io)) {
+    const secret = describeSecret(placed, list);
+    if (open && !secret.problem && (await open(placed.text)) === undefined) secret.problem = 'damaged';
+    secrets.push(secret);
+  }
+  return { secrets, opened: open !== undefined };
+}
+
+/** The files of a checkout that have a key. */
+export async function filesHaving(
+  path: Path,
+  top: string | undefined,
+  io: Io,
+): Promise<{ file: string; isSecret: boolean }[]> {
+  return documentsWith(String(path[0]), top ? await dataFilesIn(top, io) : []).flatMap(({ file, document }) => {
+    const value = valueAt(document, path);
+    return value === undefined ? [] : { file, isSecret: encryptedIn(value).length > 0 };
+  });
 }
 
 /** The one file of the checkout that has the key encrypted, if any has. */
 export async function fileWith(path: Path, io: Io): Promise<string | undefined> {
-  const files = documentsIn(await dataFilesIn(requireCheckout(), io))
-    .filter(({ document }) => encryptedIn(valueAt(document, path)).length > 0)
-    .map(({ file }) => file);
+  const files = (await filesHaving(path, requireCheckout(), io)).flatMap(({ file, isSecret }) =>
+    isSecret ? file : [],
+  );
   if (files.length < 2) return files[0];
   throw usage(`${formatKey(path)} is in several files: ${someOf(files.map(nameOf))}.`, 'Choose one with --file FILE.');
-}
-
-/** It asks the server, since a checkout has one branch, and may be out of date. */
-export function exposedOnServer(groups: readonly string[], options: ListOptions, io: Io): Promise<ExposedSecret[]> {
-  return withListRemote(options, io, async ({ git, branch: listBranch }) => {
-    io.emit('step', 'Looking for the passwords to change');
-    const branches = await listBranches(git);
-    await initScratch(git, branches.get(listBranch));
-    await fetchShallow(git, '+refs/heads/*:refs/heads/*');
-    const list = await readNodeList(git.runWithInput, { branch: listBranch, commit: `refs/heads/${listBranch}` });
-    const byContent = new Map<string, FoundSecret[]>();
-    const found: (FoundSecret & { branch: string })[] = [];
-    for (const branch of [...branches.keys()].filter((name) => name !== listBranch)) {
-      const ref = `refs/heads/${branch}`;
-      const { code, stdout, stderr } = await git.run('grep', '-lzF', VALUE_START, ref, '--');
-      if (code > 1) throw new Error(`git cannot search ${branch}: ${stderr}`);
-      const files = stdout.split('\0').map((name) => name.slice(ref.length + 1));
-      for (const file of files.filter((name) => DATA_FILE.test(name))) {
-        const text = await read(git, 'cat-file', 'blob', `${ref}:${file}`);
-        try {
-          if (!byContent.has(text))
-            byContent.set(text, secretsIn(parseData(file, decodeText(Buffer.from(text))), list));
-        } catch (error) {
-          io.emit('warning', `The secrets of a file on ${branch} are not listed. ${messageOf(error)}`);
-        }
-        found.push(...(byContent.get(text) ?? []).map((secret) => ({ ...secret, file, branch })));
-      }
-    }
-    const exposed = found.filter((each) => each.exposed && groups.includes(each.group ?? ''));
-    return groupBy(exposed, ({ key, file, group }) => JSON.stringify([file, key, group])).map((same) => {
-      const { key, file, group } = same[0];
-      return { key, file, group, branches: [...new Set(same.map(({ branch }) => branch))] };
-    });
-  });
 }

@@ -5,7 +5,7 @@ import { Failure } from '../../system/failure.js';
 import { didYouMean } from '../../system/text/text.js';
 import { nameOf, readData } from './data-file.js';
 import { valueAt } from './document.js';
-import { fileWith, listSecrets } from './find.js';
+import { fileWith, findSecrets } from './find.js';
 import { formatKey, type Path } from './key.js';
 import { encryptedIn, openAll } from './values.js';
 
@@ -13,14 +13,13 @@ import { encryptedIn, openAll } from './values.js';
 export async function findEncrypted(
   path: Path,
   given: string | undefined,
-  list: NodeList,
   io: Io,
 ): Promise<{ file: string; value: unknown }> {
   const file = given ?? (await fileWith(path, io));
   const value = file && valueAt(readData(file), path);
   if (file && encryptedIn(value).length > 0) return { file, value };
   const key = formatKey(path);
-  const keys = (await listSecrets(given, list, io)).map((secret) => secret.key);
+  const keys = (await findSecrets(given, io)).map((secret) => secret.key);
   throw new Failure('settings', `${file ? nameOf(file) : 'This checkout'} has no secret ${key}.`, {
     hint: didYouMean(key, keys) ?? '"papply secret list" shows the secrets. "papply secret import" takes eyaml\'s in.',
   });

@@ -10,15 +10,28 @@ const [text, texts] = [z.optional(z.string()), z.optional(z.array(z.string()))];
 const level = z.object({ datadir: text, path: text, glob: text, paths: texts, globs: texts, mapped_paths: texts });
 const config = z.object({ defaults: z.optional(level), hierarchy: z.optional(z.array(level)) });
 
+/** The nearest hiera.yaml at or above a folder of a checkout. With none, it is the one that the top lacks. */
+function hieraFor(start: string): { hiera: string; dir: string; usual: string; found?: z.infer<typeof config> } {
+  const top = checkoutOf(start) ?? start;
+  let dir = start;
+  while (dir.length > top.length && !existsSync(join(dir, 'hiera.yaml'))) dir = dirname(dir);
+  const hiera = join(dir, 'hiera.yaml');
+  const found = orUndefined(() => config.parse(readData(hiera).data));
+  return { hiera, dir, found, usual: found?.defaults?.datadir ?? 'data' };
+}
+
+/** Where a new secret goes. */
+export function defaultFile(): string {
+  const { dir, usual } = hieraFor(process.cwd());
+  return join(dir, usual.includes('%{') ? 'data' : usual, 'secrets.yaml');
+}
+
 /** What to tell the user, if no level of the nearest hiera.yaml can lead to the file. */
 export function unreadWarning(file: string): string | undefined {
-  const top = checkoutOf(file);
-  let dir = dirname(file);
-  while (top && dir.length > top.length && !existsSync(join(dir, 'hiera.yaml'))) dir = dirname(dir);
-  const hiera = join(dir, 'hiera.yaml');
-  const found = top && orUndefined(() => config.parse(readData(hiera).data));
+  const { hiera, dir, usual, found } = hieraFor(dirname(file));
+  if (checkoutOf(file) && !existsSync(hiera))
+    return `No hiera.yaml is above ${nameOf(file)}, so nothing may read it. Run this where hiera.yaml is, or give --file.`;
   if (!found) return undefined;
-  const usual = found.defaults?.datadir ?? 'data';
   const patterns = (found.hierarchy ?? [{ path: 'common.yaml' }]).flatMap((each) =>
     [each.path, each.glob, each.paths, each.globs, each.mapped_paths?.[2]]
       .flat()

@@ -1,17 +1,18 @@
 // Turns eyaml's values into papply's, so that each lookup gives exactly what it gave.
 import { createPrivateKey } from 'node:crypto';
-import type { NodeList } from '../../node-list/list.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { ParsedNode } from 'yaml';
 import { encryptValue } from '../../node-list/value.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure, usage } from '../../system/failure.js';
 import { exec } from '../../system/process/process.js';
 import { nameOf, readBytes, readToChange, updateFile } from './data-file.js';
-import { leavesOf, textOfLeaf } from './document.js';
+import { leavesOf, parseData, textOfLeaf } from './document.js';
 import { formatKey } from './key.js';
 import type { Secret } from './set.js';
 import { replacingLeaf, type Splice, spliced } from './splice.js';
-import { groupNamed, plaintextOf } from './values.js';
+import { groupNamed, type NewestList, plaintextOf } from './values.js';
 
 const MEANT_FOR_EYAML = /ENC\[(?!AGE,)/;
 const PKCS7_VALUE = /ENC\[(?:PKCS7,)?([A-Za-z0-9+/=\s]+)\]/;
@@ -49,10 +50,10 @@ async function lookedUp(text: string, what: string, keyFile: string, io: Io): Pr
 /** All of a file's values are converted, or none. */
 export async function importEyaml(
   { file, group, keyFile }: { file: string; group: string; keyFile: string },
-  list: NodeList,
+  newest: NewestList,
   io: Io,
 ): Promise<Secret[]> {
-  const keys = groupNamed(list, group);
+  const keys = groupNamed(await newest(), group);
   const pem = readBytes(keyFile);
   if (!orUndefined(() => createPrivateKey(pem)))
     throw usage(`${nameOf(keyFile)} is not a private key.`, "Give eyaml's private_key.pkcs7.pem, with no passphrase.");
@@ -66,8 +67,13 @@ export async function importEyaml(
     splices.push(...replacingLeaf(text, leaf, await encryptValue(group, keys, plaintext)));
   }
   if (leaves.length === 0) return [];
+  const converted = spliced(text, splices);
+  const shapeOf = (root: ParsedNode | null | undefined): unknown[] =>
+    leavesOf(root ?? null).map((leaf) => [leaf.path, textOfLeaf(leaf).includes('ENC[') || textOfLeaf(leaf)]);
+  if (!isDeepStrictEqual(shapeOf(orUndefined(() => parseData(name, converted))?.root), shapeOf(root)))
+    throw cannotImport(name, 'its YAML has a form that papply cannot safely change', 'Write each value on one line.');
   await updateFile(file, io, (now) => {
-    if (now.text === text) return spliced(text, splices);
+    if (now.text === text) return converted;
     throw new Failure('settings', `Something else changed ${name} meanwhile.`, { hint: 'Import it again.' });
   });
   return leaves.map(({ path }) => ({ key: formatKey(path), file: name, group }));

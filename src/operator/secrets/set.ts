@@ -1,19 +1,15 @@
-import { join } from 'node:path';
-import type { NodeList } from '../../node-list/list.js';
 import { encryptValue, parseValue } from '../../node-list/value.js';
 import type { Io } from '../../system/events.js';
 import { usage } from '../../system/failure.js';
 import { someOf } from '../../system/text/text.js';
-import { readToChange, updateFile } from './data-file.js';
+import { checkoutOf, nameOf, readToChange, updateFile } from './data-file.js';
 import { valueAt } from './document.js';
-import { fileWith, requireCheckout } from './find.js';
+import { filesHaving, fileWith } from './find.js';
 import { loneValue } from './get.js';
-import { unreadWarning } from './hierarchy.js';
+import { defaultFile, unreadWarning } from './hierarchy.js';
 import { formatKey, type Path } from './key.js';
 import { withValue } from './splice.js';
-import { encryptedIn, groupNamed, plaintextOf } from './values.js';
-
-export const DEFAULT_FILE = 'data/secrets.yaml';
+import { encryptedIn, groupNamed, type NewestList, plaintextOf } from './values.js';
 
 /** `file` is its name from the top of the checkout. */
 export interface Secret {
@@ -30,8 +26,9 @@ interface NewSecret {
   read(): Promise<Buffer>;
 }
 
-export async function setSecret({ path, read, ...given }: NewSecret, list: NodeList, io: Io): Promise<Secret> {
-  const file = given.file ?? (await fileWith(path, io)) ?? join(requireCheckout(), DEFAULT_FILE);
+export async function setSecret({ path, read, ...given }: NewSecret, newest: NewestList, io: Io): Promise<Secret> {
+  const list = await newest();
+  const file = given.file ?? (await fileWith(path, io)) ?? defaultFile();
   const key = formatKey(path);
   const document = readToChange(file);
   withValue(document, path, 'trial');
@@ -45,14 +42,21 @@ export async function setSecret({ path, read, ...given }: NewSecret, list: NodeL
       `Give --group NAME. The groups are: ${someOf([...list.policy.groups.keys()]) || 'none'}.`,
     );
   }
-  const group = groupNamed(list, name);
-  const value = await encryptValue(name, group, plaintextOf(await read(), `The value of ${key}`));
+  groupNamed(list, name);
+  const plaintext = plaintextOf(await read(), `The value of ${key}`);
+  const value = await encryptValue(name, groupNamed(await newest(), name), plaintext);
   await updateFile(file, io, (now) => withValue(now, path, value));
 
+  const rivals = (await filesHaving(path, checkoutOf(file), io)).filter((each) => !each.isSecret && each.file !== file);
   const warnings = [
     old && parts.length === 0 && `${key} had a value before. If that was committed, git's history still has it.`,
     parts.length > 0 && !loneValue(old) && `${key} had text around its encrypted part. That is replaced too.`,
     oldGroup && oldGroup !== name && `${key} was for the group ${oldGroup}, which can still read the old value in git.`,
+    rivals.length > 0 &&
+      `${key} also has a value in ${someOf(
+        rivals.map((each) => nameOf(each.file)),
+        5,
+      )}. If that level comes first in hiera.yaml, it wins.`,
     unreadWarning(file),
   ];
   for (const warning of warnings) if (warning) io.emit('warning', warning);

@@ -135,6 +135,10 @@ function splicesFor(document: DataDocument, path: Path, value: string): Splice[]
   }
   if (!isMap(node) && !(isSeq(node) && parent)) refuse(`${here} is not a hash`, 'Check the key, and the file.');
   const { length } = childrenOf(node);
+  const [dotted] =
+    childrenOf(node).find(([name]) => `${rest.join('.')}.`.startsWith(`${name}.`) && name !== rest[0]) ?? [];
+  if (dotted !== undefined)
+    refuse(`${here} has a key with dots in it`, `Put that in quotes, as in '${formatKey([...found.path, dotted])}'.`);
   if (isSeq(node) && rest[0] !== length)
     refuse(`${here} is a list of ${length}`, `Its items count from 0, so a new one is ${here}.${length}.`);
 

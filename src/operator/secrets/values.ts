@@ -4,7 +4,10 @@ import { decryptValue, ENCRYPTED, type EncryptedValue, MAX_SECRET_KB, parseValue
 import { asFailure, Failure, usage } from '../../system/failure.js';
 import { isCleanUtf8 } from '../../system/text/decode.js';
 import { didYouMean, someOf } from '../../system/text/text.js';
-import { adminOf, groupKeys } from '../nodes/admin.js';
+import { type Admin, adminOf, groupKeys } from '../nodes/admin.js';
+
+/** Asks the server each time, since a machine can be removed while someone types. */
+export type NewestList = () => Promise<NodeList>;
 
 const SET_AGAIN = 'Take it back from git, or give it a new value with "papply secret set".';
 
@@ -53,6 +56,18 @@ function unopened(value: EncryptedValue | undefined, list: NodeList): Failure {
   return new Failure('credentials', message ?? '', { hint });
 }
 
+/** Returns a function that gives a value's plaintext, or undefined if it cannot be opened. */
+export function opener(list: NodeList, admin: Admin): (text: string) => Promise<string | undefined> {
+  const keys = new Map<string, string[]>();
+  return async (text) => {
+    const value = parseValue(text);
+    if (!value || problemOf(value, list)) return undefined;
+    const identities = keys.get(value.group) ?? (await groupKeys(list, value.group, admin));
+    keys.set(value.group, identities);
+    return decryptValue(value, identities);
+  };
+}
+
 /** The plaintext of each encrypted text. `what` names the secret. */
 export async function openAll(
   texts: readonly string[],
@@ -61,16 +76,11 @@ export async function openAll(
   identityFile: string,
 ): Promise<Map<string, string>> {
   const opened = new Map<string, string>();
-  const keys = new Map<string, string[]>();
   try {
-    const admin = await adminOf(list, identityFile);
+    const open = opener(list, await adminOf(list, identityFile));
     for (const text of texts) {
-      const value = parseValue(text);
-      if (!value || problemOf(value, list)) throw unopened(value, list);
-      const identities = keys.get(value.group) ?? (await groupKeys(list, value.group, admin));
-      keys.set(value.group, identities);
-      const plaintext = await decryptValue(value, identities);
-      if (plaintext === undefined) throw unopened(value, list);
+      const plaintext = await open(text);
+      if (plaintext === undefined) throw unopened(parseValue(text), list);
       opened.set(text, plaintext);
     }
     return opened;

@@ -38,6 +38,7 @@ test.each([
   ['a: 1\na: 2\n', 'a', 'it has a twice, on lines 1 and 2'],
   ['a: {b: 1}\n', 'a', 'it is a hash or a list'],
   ['a: 1\n', 'a.b', 'a is not a hash'],
+  ['a:\n  x.y: {b: 1}\n', 'a.x.y.b', 'a has a key with dots in it'],
   ['- 1\n', 'a', 'the file is not a hash'],
   ['a: [1]\n', 'a.2', 'a is a list of 1'],
   ['a: &x {b: 1}\nc: *x\n', 'c.b', 'behind an alias'],

@@ -1,7 +1,8 @@
 // What the node list makes of the machines that were found.
 
 import type { CheckIn } from '../../../contract/check-in.js';
-import { matchesAny } from '../../../node-list/policy.js';
+import type { Members } from '../../../node-list/list.js';
+import { poolsFor } from '../../../node-list/policy.js';
 import { type Claim, revokedKeys, standingsIn } from '../../../node-list/standing.js';
 import { type Acceptance, UNVERIFIED } from '../../../rules/acceptance.js';
 import { OR_DELETE_IT } from '../../../store/check-in-file.js';
@@ -9,7 +10,7 @@ import { capitalised } from '../../../system/text/text.js';
 import type { Host } from '../hosts/host.js';
 import { certnameFinder } from '../hosts/match.js';
 import type { HostResult } from '../result.js';
-import type { ListLookup, Members } from './list-lookup.js';
+import type { ListLookup } from './list-lookup.js';
 
 export const REMOVE_IT = 'If it is gone for good, run "papply nodes remove NAME".';
 export const SEE_THE_LIST = '"papply nodes list" says what to do about it.';
@@ -39,7 +40,7 @@ function markUnreadable(result: HostResult, { nodes, policy }: Members): void {
   const { host, error } = result;
   // Whatever lies under an accepted name is that machine's problem.
   if (nodes.has(host)) delete result.stray;
-  const isListed = nodes.has(host) || [...policy.pools.values()].some(({ patterns }) => matchesAny(patterns, host));
+  const isListed = nodes.has(host) || poolsFor(policy, host).length > 0;
   if (isListed && error?.hint === OR_DELETE_IT) error.hint = `Its next check-in replaces it. ${REMOVE_IT}`;
 }
 
@@ -74,13 +75,11 @@ export function judgedByList<T extends HostResult & { earlier?: unknown[] }>(
   });
 }
 
-/** For hosts that are known only by name. */
+/** For hosts that are known only by name. One that was renamed, or has no key of its own, may well be alive. */
 export function removedIn(members: Members | undefined): (host: Pick<Host, 'address'>) => boolean {
   if (!members) return () => false;
-  const { nodes, removed } = members;
-  const certnameOf = certnameFinder([...new Set([...nodes.keys(), ...removed.keys()])]);
-  return (host) => {
-    const certname = certnameOf(host);
-    return certname !== undefined && !nodes.has(certname);
-  };
+  const shutOut = [...members.removed].flatMap(([name, { keys, kept }]) => (keys.length > 0 && !kept ? name : []));
+  const asRemoved = certnameFinder(shutOut);
+  const accepted = new Set([...members.nodes.keys()].flatMap((name) => [name, name.split('.')[0]]));
+  return (host) => !accepted.has(host.address.toLowerCase().replace(/\.$/, '')) && asRemoved(host) !== undefined;
 }

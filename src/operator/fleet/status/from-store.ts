@@ -1,4 +1,5 @@
 import type { CheckIn } from '../../../contract/check-in.js';
+import type { Members } from '../../../node-list/list.js';
 import { withFewerNames } from '../../../rules/run-summary.js';
 import { type ReadOptions, readCheckIns } from '../../../store/check-ins.js';
 import { fileName } from '../../../store/names.js';
@@ -8,7 +9,7 @@ import type { Host } from '../hosts/host.js';
 import { matchHosts } from '../hosts/match.js';
 import { ANSWERED, type HostResult } from '../result.js';
 import { type Claimed, claimIn, judgedByList, REMOVE_IT, removedIn, retiredBy } from './by-list.js';
-import type { ListLookup, Members } from './list-lookup.js';
+import type { ListLookup } from './list-lookup.js';
 import { type HostReport, recentRunsAmong } from './machine.js';
 
 /** A store, and whom to look for in it. */

@@ -1,5 +1,5 @@
 // Fetches the node list while the machines are being read, and only once something shows that it is needed.
-import type { NodeList } from '../../../node-list/list.js';
+import type { Members } from '../../../node-list/list.js';
 import type { Io } from '../../../system/events.js';
 import { asFailure, Failure } from '../../../system/failure.js';
 import { fetchNodeList, type ListOptions, noList, withListRemote } from '../../git/node-list.js';
@@ -7,8 +7,6 @@ import type { HostResult } from '../result.js';
 
 /** How long a view waits for the list, so that a git server that hangs does not take the view away. */
 const LIST_SECONDS = 30;
-
-export type Members = Pick<NodeList, 'policy' | 'nodes' | 'removed'>;
 
 /** `mayHaveNone` is set if the only problem is that a branch which nobody named is not there. */
 type Found = { members?: Members; problem?: Failure; mayHaveNone?: boolean };

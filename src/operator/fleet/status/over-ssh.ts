@@ -1,6 +1,8 @@
 import { checkedInAs } from '../../../contract/check-in.js';
 import { isEventful } from '../../../contract/run-record.js';
+import type { Members } from '../../../node-list/list.js';
 import { summariesOf } from '../../../rules/run-summary.js';
+import type { Emit } from '../../../system/events.js';
 import { groupBy } from '../../../system/group-by.js';
 import { someOf } from '../../../system/text/text.js';
 import type { Host } from '../hosts/host.js';
@@ -8,7 +10,6 @@ import { historyOf, statusOf } from '../jobs/host-status.js';
 import { ANSWERED } from '../result.js';
 import { type FleetOptions, type HostJob, visitFleet, type Watcher } from '../visit.js';
 import { removedIn } from './by-list.js';
-import type { Members } from './list-lookup.js';
 import { type HostReport, recentRunsAmong } from './machine.js';
 
 /** Two days, at the usual interval. */
@@ -57,15 +58,18 @@ export async function fetchReports(
 export async function withoutRemoved(
   hosts: readonly Host[],
   members: Members | undefined,
+  emit: Emit,
   ask: (hosts: readonly Host[]) => Promise<HostReport[]>,
 ): Promise<HostReport[]> {
   const isRemoved = removedIn(members);
   const reports = await ask(hosts.filter((host) => !isRemoved(host)));
   if (!members) return reports;
   // One that is listed by an address or an alias is known only by its answer.
-  return reports.flatMap((report): HostReport[] => {
-    const { certname = '' } = checkedInAs.safeParse(report.status?.checkIn).data ?? {};
-    const isGone = members.removed.has(certname) && !members.nodes.has(certname);
-    return isGone ? [] : [{ ...report, acceptance: 'accepted' }];
-  });
+  const staying = reports.filter(
+    ({ status }) => !isRemoved({ address: checkedInAs.safeParse(status?.checkIn).data?.certname ?? '' }),
+  );
+  const shown = new Set(staying.map(({ host }) => host));
+  const left = hosts.map(({ name }) => name).filter((name) => !shown.has(name));
+  if (left.length > 0) emit('notice', `Left out, as removed from the node list: ${someOf(left)}.`);
+  return staying.map((report) => ({ ...report, acceptance: 'accepted' }));
 }

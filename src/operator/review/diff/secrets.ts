@@ -1,25 +1,13 @@
 // diff opens no secret. It asks the node list whether a machine would get those that it looks up.
 
-import { commitNamed } from '../../../code/git/user-git.js';
-import { DEFAULT_BRANCH, type NodeList } from '../../../node-list/list.js';
+import type { NodeList } from '../../../node-list/list.js';
 import { damagedValue, groupRefusal, notAcceptedYet, refusal, type SecretRequest } from '../../../node-list/refusal.js';
 import { groupsByName } from '../../../node-list/standing.js';
 import { parseValue } from '../../../node-list/value.js';
 import type { Io } from '../../../system/events.js';
 import { asFailure, Failure } from '../../../system/failure.js';
-import { fetchList, type ListOptions, withListRemote, withNodeList } from '../../git/node-list.js';
+import { type ListOptions, withLastKnownList } from '../../git/node-list.js';
 import type { SideReply } from './verdict.js';
-
-/** A CI job may have fetched every branch, and kept no login. */
-async function listInCheckout(options: ListOptions, failure: Failure, io: Io): Promise<NodeList | Failure> {
-  const { checkout, nodes = DEFAULT_BRANCH } = options;
-  const ref = `refs/remotes/origin/${nodes}`;
-  const commit =
-    checkout && failure.stage === 'fetch' && failure.kind !== 'node-list' && (await commitNamed(checkout, ref, io));
-  if (!commit) return failure;
-  io.emit('warning', `Going by the node list that this checkout last fetched. ${failure.message}`);
-  return withListRemote({ ...options, repo: checkout }, io, (remote) => fetchList(remote, ref, commit));
-}
 
 function refusalBy(list: NodeList, request: SecretRequest): Failure | undefined {
   const value = parseValue(request.text);
@@ -39,9 +27,9 @@ export function secretChecker(options: ListOptions, io: Io): (reply: SideReply) 
     const { answer, unopened = [] } = reply;
     const [first] = unopened;
     if (!answer || !first) return reply;
-    fetching ??= withNodeList(options, quietIo, (list) => list)
-      .catch((error: unknown) => listInCheckout(options, asFailure(error, 'fetch'), quietIo))
-      .catch((error: unknown) => asFailure(error, 'fetch'));
+    fetching ??= withLastKnownList(options, quietIo, (list) => list).catch((error: unknown) =>
+      asFailure(error, 'fetch'),
+    );
     const list = await fetching;
     io.signal.throwIfAborted();
     if (list instanceof Failure) {
