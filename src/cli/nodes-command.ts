@@ -65,7 +65,7 @@ export abstract class NodesCommand extends PapplyCommand {
         io.emit('output', planText(plan, subject));
         if (!yes) await confirm('Push this to the node list?', io.signal);
       };
-      const result = await changeList(await prepare(io), { ...options, confirm: ask }, io, start);
+      const result = await changeList(async () => prepare(io), { ...options, confirm: ask }, io, start);
       // The push is made, so a failure from here on must not hide that.
       const notListed = (error: unknown): null => {
         io.emit(

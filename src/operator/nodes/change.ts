@@ -6,6 +6,7 @@ import { POLICY_FILE, parsePolicy, policyDocument } from '../../node-list/policy
 import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { messageOf, usage } from '../../system/failure.js';
+import { allInOrder } from '../../system/settle.js';
 import { jsonText } from '../../system/text/json.js';
 import { shortCommit } from '../../system/text/text.js';
 import { sleep } from '../../system/time/duration.js';
@@ -97,11 +98,17 @@ function editedFiles(tip: NodeList | undefined, { policyText, nodes, removed }: 
   ];
 }
 
-export function changeList(edit: Edit, options: ChangeOptions, io: Io, start = existingList): Promise<Changed> {
+/** `prepare` runs beside the first fetch, since it may have a large store to read. */
+export function changeList(
+  prepare: () => Promise<Edit>,
+  options: ChangeOptions,
+  io: Io,
+  start = existingList,
+): Promise<Changed> {
   return withListRemote(options, io, async (remote) => {
     const { git, branch } = remote;
     io.emit('step', 'Fetching the node list');
-    let found = await fetchFollowingList(remote);
+    let [edit, found] = await allInOrder([prepare(), fetchFollowingList(remote)]);
     let confirmed: Plan | undefined;
     for (let tries = 1; ; tries++) {
       const list = await start(remote, found);
