@@ -22,7 +22,8 @@ export default defineConfig({
           testTimeout: 60_000,
         },
       },
-      { test: { name: 'quick', include: ['test/quick/**/*.test.ts'], testTimeout: 120_000 } },
+      { test: { name: 'quick', include: ['test/quick/*.test.ts'], testTimeout: 120_000 } },
+      { test: { name: 'slow', include: ['test/quick/slow/*.test.ts'], testTimeout: 300_000 } },
       ...['e2e', 'ecosystem'].map((name) => ({
         test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 300_000, hookTimeout: 600_000 },
       })),

@@ -17,6 +17,7 @@ need_offline_npm
 bash scripts/opentofu.sh
 
 status=0
+vitest_as_nobody slow --project slow "$@" || status=$?
 vitest_as_root ecosystem --project ecosystem "$@" || status=$?
-count_tests ecosystem
+count_tests slow ecosystem
 exit $status

@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { signJson } from '../../src/node-list/signing.js';
-import { timeIn } from '../../src/system/time/duration.js';
-import { LIST, QuickList } from '../support/node-list.js';
-import { Site, statesOf } from '../support/promotion-site.js';
-import { says } from '../support/quick.js';
+import { signJson } from '../../../src/node-list/signing.js';
+import { timeIn } from '../../../src/system/time/duration.js';
+import { LIST, QuickList } from '../../support/node-list.js';
+import { Site, statesOf } from '../../support/promotion-site.js';
+import { says } from '../../support/quick.js';
 
 class ListedSite extends Site {
   list = new QuickList(this);

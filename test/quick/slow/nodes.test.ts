@@ -1,12 +1,12 @@
 // What admins do to the node list.
 import { expect, test } from 'vitest';
-import { decrypt } from '../../src/node-list/age.js';
-import { PATHS } from '../../src/node-list/list.js';
-import { fingerprintOf, signJson } from '../../src/node-list/signing.js';
-import { parseValue } from '../../src/node-list/value.js';
-import { checkInOf } from '../support/check-ins.js';
-import { LIST, QuickList } from '../support/node-list.js';
-import { QuickMachine } from '../support/quick.js';
+import { decrypt } from '../../../src/node-list/age.js';
+import { PATHS } from '../../../src/node-list/list.js';
+import { fingerprintOf, signJson } from '../../../src/node-list/signing.js';
+import { parseValue } from '../../../src/node-list/value.js';
+import { checkInOf } from '../../support/check-ins.js';
+import { LIST, QuickList } from '../../support/node-list.js';
+import { QuickMachine } from '../../support/quick.js';
 
 async function site() {
   const machine = new QuickMachine();

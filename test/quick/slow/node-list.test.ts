@@ -3,8 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { LIST, QuickList } from '../support/node-list.js';
-import { QuickMachine, says } from '../support/quick.js';
+import { LIST, QuickList } from '../../support/node-list.js';
+import { QuickMachine, says } from '../../support/quick.js';
 
 const KEY = '.config/papply/key';
 
