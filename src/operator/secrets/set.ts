@@ -43,20 +43,18 @@ export async function setSecret({ path, read, ...given }: NewSecret, newest: New
     );
   }
   groupNamed(list, name);
+  const having = await filesHaving(path, checkoutOf(file), io);
+  const rivals = having.flatMap((each) => (each.isSecret || each.file === file ? [] : nameOf(each.file)));
   const plaintext = plaintextOf(await read(), `The value of ${key}`);
   const value = await encryptValue(name, groupNamed(await newest(), name), plaintext);
   await updateFile(file, io, (now) => withValue(now, path, value));
 
-  const rivals = (await filesHaving(path, checkoutOf(file), io)).filter((each) => !each.isSecret && each.file !== file);
   const warnings = [
     old && parts.length === 0 && `${key} had a value before. If that was committed, git's history still has it.`,
     parts.length > 0 && !loneValue(old) && `${key} had text around its encrypted part. That is replaced too.`,
     oldGroup && oldGroup !== name && `${key} was for the group ${oldGroup}, which can still read the old value in git.`,
     rivals.length > 0 &&
-      `${key} also has a value in ${someOf(
-        rivals.map((each) => nameOf(each.file)),
-        5,
-      )}. If that level comes first in hiera.yaml, it wins.`,
+      `${key} also has a value in ${someOf(rivals, 5)}. If that level comes first in hiera.yaml, it wins.`,
     unreadWarning(file),
   ];
   for (const warning of warnings) if (warning) io.emit('warning', warning);
