@@ -8,7 +8,7 @@ import { type Acceptance, UNVERIFIED } from '../../../rules/acceptance.js';
 import { OR_DELETE_IT } from '../../../store/check-in-file.js';
 import { capitalised } from '../../../system/text/text.js';
 import type { Host } from '../hosts/host.js';
-import { certnameFinder } from '../hosts/match.js';
+import { asCertname, certnameFinder, shortName } from '../hosts/match.js';
 import type { HostResult } from '../result.js';
 import type { ListLookup } from './list-lookup.js';
 
@@ -80,6 +80,6 @@ export function removedIn(members: Members | undefined): (host: Pick<Host, 'addr
   if (!members) return () => false;
   const shutOut = [...members.removed].flatMap(([name, { keys, kept }]) => (keys.length > 0 && !kept ? name : []));
   const asRemoved = certnameFinder(shutOut);
-  const accepted = new Set([...members.nodes.keys()].flatMap((name) => [name, name.split('.')[0]]));
-  return (host) => !accepted.has(host.address.toLowerCase().replace(/\.$/, '')) && asRemoved(host) !== undefined;
+  const accepted = new Set([...members.nodes.keys()].flatMap((name) => [name, shortName(name)]));
+  return (host) => !accepted.has(asCertname(host)) && asRemoved(host) !== undefined;
 }
