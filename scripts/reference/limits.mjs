@@ -32,15 +32,11 @@ const SIZES = [
     'the node list',
     (most) =>
       `${count(most.machines)} machines, ${count(most.groups)} groups, ${count(most.files)} files of ${count(most.fileKilobytes)} kB each, and ${megabytes(most.megabytes)} in all`,
-    'LIST_LIMITS in node-list/list.ts',
+    'LIST_LIMITS in node-list/branch.ts',
   ],
   ["a classifier's answer", (limit) => megabytes(limit.megabytes), 'LIMIT in code/classify/ask.ts'],
   ['a file of saved facts', megabytes, 'MAX_MEGABYTES in operator/review/saved-facts/document.ts'],
-  [
-    'the nesting of facts',
-    (levels) => `${count(levels)} levels`,
-    'MAX_LEVELS in operator/review/saved-facts/document.ts',
-  ],
+  ['the nesting of facts', (levels) => `${count(levels)} levels`, 'MAX_FACT_LEVELS in contract/node.ts'],
   ['the nesting of YAML', (levels) => `${count(levels)} levels`, 'MAX_DEPTH in system/text/yaml.ts'],
   ["what YAML's aliases stand for", (values) => `${count(values)} values`, 'MAX_VALUES in system/text/yaml.ts'],
   ["a branch's or tag's name", (most) => `${bytes(most)} between slashes`, 'MAX_REF_PART_LENGTH in code/git/refs.ts'],
@@ -69,6 +65,8 @@ const SIZES = [
     'MAX_CHECK_INS in store/check-ins.ts',
     'MAX_CHECK_IN_KB in contract/check-in.ts',
   ],
+  ["a machine's facts in a store", (most) => `${count(most)} kB`, 'MAX_FACTS_KB in contract/node.ts'],
+  ["a machine's exports and classes", (most) => `${count(most)} kB`, 'MAX_ENTRY_KB in node-list/exports/entry.ts'],
   [
     'one certname in a store',
     ({ read }) => `the last installation to check in, and the ${count(read)} before it`,

@@ -19,10 +19,12 @@ import type { Choice } from './choose/choice.js';
 import { isPinnedCode } from './choose/request.js';
 import { keepAnswer } from './choose/rollback.js';
 import { changeKey } from './choose/skip.js';
+import { listLinkFor, noteAsks, noteGoodRun } from './collected.js';
 import { isLinked, linkEnvironment, undoFor, undoLink, withScratchLink } from './environment-link.js';
 import { baselineFor } from './health/baseline.js';
 import { checkHealth, type HealthFindings, type HealthJob } from './health/health.js';
 import type { Options } from './options.js';
+import { keepFacts } from './own-facts.js';
 import { ownKeyring } from './own-key.js';
 import { releaseFacts } from './record.js';
 import { triesOtherTree } from './scope.js';
@@ -49,7 +51,7 @@ export interface Deployed extends Applied, Partial<HealthFindings> {
 type Checked = Omit<Deployed, 'release'>;
 
 export type DeployOptions = Options<
-  'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'health' | 'config'
+  'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy' | 'health' | 'config'
 >;
 type RunPuppet = (code: PublishedRelease, note?: Pick<ApplyJob, 'untouched' | 'durable'>) => Promise<Applied>;
 
@@ -171,6 +173,7 @@ async function applyForReal(
     undoLink(undo, paths, io.emit);
     update({ ...undo.before, noop });
   } else {
+    if (result === 'good') noteGoodRun(paths, io.emit);
     const key = job.reason ? undefined : changeKey(release, choice.node, job.launcher.puppet, options);
     updateLedger(paths, { kind: 'ended', result, key }, io.emit);
     if (result === 'good' && choice.node) keepAnswer(choice.node, paths, io.emit);
@@ -184,6 +187,8 @@ export async function deploy(release: Release, job: DeployJob, options: DeployOp
   const { io } = job.recording;
   const runPuppet: RunPuppet = async (code, note) => {
     io.emit('step', `Applying ${releaseName(release)}`);
+    const list = await listLinkFor(launcher.puppet, options, io);
+    const { trial } = job.recording.soFar();
     const applied = await apply(
       {
         launcher,
@@ -192,15 +197,17 @@ export async function deploy(release: Release, job: DeployJob, options: DeployOp
         node: choice.node,
         pinned: isPinnedCode(choice.request),
         openSecret: ownKeyring(options, io),
+        list,
+        ignoreLosses: options.policy.ignoreLosses,
         reason,
-        trial: job.recording.soFar().trial,
+        trial,
         ...note,
       },
       options.puppet,
       io,
     );
-    if (applied.touched && !job.recording.soFar().trial)
-      keepClasses(launcher.puppet.paths.classfile, options.paths, io.emit);
+    if (applied.touched && !trial) keepClasses(launcher.puppet.paths.classfile, options.paths, io.emit);
+    if (applied.seen && list?.queries && !trial) await noteAsks(applied.seen, applied.touched && !reason, options, io);
     if (applied.reported) await sendReport(launcher.puppet.paths.lastrunreport, options.puppet, io.emit);
     return applied;
   };
@@ -208,5 +215,8 @@ export async function deploy(release: Release, job: DeployJob, options: DeployOp
   // A kill must not leave the record of a run that may have changed anything.
   if (noop) job.recording.update({ noop });
   const applying = noop ? withScratchLink(release, options, runPuppet) : applyForReal(release, job, options, runPuppet);
-  return { ...(await applying.catch(notStarted)), release };
+  const deployed = { ...(await applying.catch(notStarted)), release };
+  const about = { puppet: launcher.puppet, answer: choice.node, run: job.recording.soFar(), release };
+  if (deployed.seen) keepFacts(deployed.seen, about, options, io.emit);
+  return deployed;
 }

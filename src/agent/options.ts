@@ -47,6 +47,7 @@ export interface RunPolicy extends SplayOptions {
   fallback: boolean;
   ignoreDisabled?: boolean;
   ignoreRejected?: boolean;
+  ignoreLosses?: boolean;
   window: readonly Window[];
   ignoreWindow?: boolean;
   /** The commit that `papply rollback` has rejected. The run then asks no server what to apply. */

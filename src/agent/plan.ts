@@ -12,6 +12,7 @@ import { asFailure } from '../system/failure.js';
 import { stopwatch } from '../system/time/duration.js';
 import { noteWouldWait } from './choose/notices.js';
 import { isPinnedCode } from './choose/request.js';
+import { listLinkFor } from './collected.js';
 import { withScratchLink } from './environment-link.js';
 import { checkAccess, type LookAheadOptions, withRelease } from './fetch.js';
 import type { PuppetOptions } from './options.js';
@@ -39,6 +40,7 @@ async function preview(draft: RunRecord, options: LookAheadOptions, io: Io): Pro
     const pinned = isPinnedCode(choice.request);
     noteWouldWait(choice, options, io.emit);
     io.emit('step', `Planning ${releaseName(release)}`);
+    const list = await listLinkFor(puppet, options, io);
     const { extract, failure } = await withLauncher(
       { puppet, lock, paths, warmUp: false },
       options.puppet,
@@ -46,7 +48,7 @@ async function preview(draft: RunRecord, options: LookAheadOptions, io: Io): Pro
       (launcher) =>
         withScratchLink(release, options, (code) =>
           apply(
-            { launcher, code, layout, node, pinned, openSecret: ownKeyring(options, io), preview: true },
+            { launcher, code, layout, node, pinned, openSecret: ownKeyring(options, io), list, preview: true },
             options.puppet,
             withoutPuppetOutput(io, options.puppet),
           ),

@@ -1,9 +1,9 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import type { PromoteOptions } from '../operator/promote/promote.js';
 import { parseLayer } from '../settings/layer.js';
-import { keysIn } from '../settings/schema.js';
 import { usage } from '../system/failure.js';
 import { parseDuration } from '../system/time/duration.js';
+import { compileSettingFlags } from './compile-flags.js';
 import { settingFlags } from './flags.js';
 
 const HOUR = 3600;
@@ -47,12 +47,6 @@ const forFacts = (flags: Interfaces.FlagInput): Interfaces.FlagInput =>
     Object.entries(flags).map(([name, flag]) => [name, { ...flag, dependsOn: ['facts'], helpGroup: 'COMPILING' }]),
   );
 
-/** The settings that a compile takes, as `diff` has them. The others can come from the config file. */
-export const compileSettingFlags = forFacts({
-  ...settingFlags([...keysIn('repository'), 'enc', 'fact', 'confdir', 'puppet']),
-  config: Flags.string({ summary: 'Compile with the settings in this config file (default: none)', helpValue: 'FILE' }),
-});
-
 export const compileFlags = {
   facts: Flags.string({
     summary: "Also compile the later branch's nodes from their saved facts, as diff does",
@@ -66,7 +60,7 @@ export const compileFlags = {
     helpGroup: 'COMPILING',
     dependsOn: ['facts'],
   }),
-  ...compileSettingFlags,
+  ...forFacts({ ...compileSettingFlags, ...settingFlags(['fact']) }),
 };
 
 function checkStages(branches: readonly string[]): void {

@@ -2,8 +2,11 @@ import { devNull } from 'node:os';
 import { resolve } from 'node:path';
 import { Args, Flags } from '@oclif/core';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
+import { jobsFlag } from '../cli/compile-flags.js';
 import { settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
+import { storeFlags, storeQueryFrom } from '../cli/store-flags.js';
+import { factsInStore } from '../operator/nodes/facts.js';
 import { diff, exitCodeOf } from '../operator/review/diff/diff.js';
 import { withBlame } from '../operator/review/diff/gate.js';
 import { savedNodes } from '../operator/review/saved-facts/read.js';
@@ -18,10 +21,10 @@ export default class Diff extends PapplyCommand {
   static override summary = "Show how a change alters each node's catalog, before a merge";
   static override description =
     'It compiles both sides from saved facts, needs no root, and applies nothing. It exits 1 if a node is broken, or could not be compared.';
-  static override usage = 'diff [BASE] [HEAD] --facts FILE|DIR [FLAGS] [-- PUPPET-ARGUMENTS]';
+  static override usage = 'diff [BASE] [HEAD] --facts FILE|DIR|--from STORE [FLAGS] [-- PUPPET-ARGUMENTS]';
   static override examples = [
     'papply diff --facts nodes/',
-    'papply diff main --facts nodes/ --markdown',
+    'papply diff main --from https://ops.example.com/check-ins/ --markdown',
     'papply diff v1.4 v1.5 --facts nodes/web1.json',
   ];
   static override args = {
@@ -32,6 +35,8 @@ export default class Diff extends PapplyCommand {
     head: Args.string({ description: 'A branch, tag or commit (default: the working copy)', ignoreStdin: true }),
   };
   static override flags = {
+    ...storeFlags,
+    from: { ...storeFlags.from, summary: "Take the accepted machines' facts from this store" },
     ...settingFlags([
       ...keysIn('repository'),
       ...([
@@ -63,21 +68,17 @@ export default class Diff extends PapplyCommand {
       summary: "Compile in this environment (default: each node's own, or production)",
       helpValue: 'NAME',
     }),
-    jobs: Flags.integer({
-      min: 1,
-      summary: 'Compile this many at a time (default: the cores, up to 8)',
-      helpValue: 'N',
-    }),
+    ...jobsFlag,
   };
   protected override readonly passesOn = true;
   protected override resultSoFar = { nodes: [] };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Diff);
-    const { dir = '.', facts, jobs, ...given } = flags;
-    if (!facts) {
+    const { dir = '.', facts = [], from, jobs, ...given } = flags;
+    if (facts.length === 0 && from === undefined) {
       throw usage(
-        'Name the nodes to compile for, with --facts FILE or --facts DIR.',
+        'Name the nodes to compile for, with --facts FILE, --facts DIR or --from STORE.',
         'Collect them with "papply fleet facts --out nodes/", or on one machine with "papply facts".',
       );
     }
@@ -93,9 +94,10 @@ export default class Diff extends PapplyCommand {
       list: { nodes: settings.nodes },
       environment: settings.asked?.environment,
     };
-    const result = await withProgress({ json: true, debug: settings.debug }, async (io) =>
-      diff({ ...options, nodes: savedNodes(facts) }, io),
-    ).catch((error: unknown) => {
+    const result = await withProgress({ json: true, debug: settings.debug }, async (io) => {
+      const store = from === undefined ? undefined : factsInStore(await storeQueryFrom(from, [], flags), io.signal);
+      return diff({ ...options, nodes: savedNodes(facts), store }, io);
+    }).catch((error: unknown) => {
       const failure = asFailure(error, 'compile');
       throw isFromSignal(failure.exitCode) ? failure : withBlame(failure);
     });

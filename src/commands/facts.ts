@@ -1,8 +1,8 @@
-import { Args } from '@oclif/core';
+import { Args, Flags } from '@oclif/core';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { QUESTION_KEYS, settingFlags } from '../cli/flags.js';
 import { allowUnsignedFlag, optionsWithFolder } from '../cli/folder.js';
-import { factNamed, ownFacts } from '../operator/review/facts.js';
+import { factNamed, ownFacts, ownSignedFacts } from '../operator/review/facts.js';
 import { withProgress } from '../ui/progress.js';
 import { printJson } from '../ui/terminal.js';
 
@@ -15,13 +15,20 @@ export default class Facts extends PapplyCommand {
   static override args = {
     name: Args.string({ description: 'Print only this fact; a dot leads into it', ignoreStdin: true }),
   };
-  static override flags = { ...settingFlags(QUESTION_KEYS), ...allowUnsignedFlag, ...jsonFlag };
+  static override flags = {
+    ...settingFlags(QUESTION_KEYS),
+    ...allowUnsignedFlag,
+    ...jsonFlag,
+    // For papply itself: `nodes update --hosts`.
+    signed: Flags.boolean({ hidden: true }),
+  };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(Facts);
     const resolved = this.resolveStrictly(flags);
     const options = await optionsWithFolder(resolved, flags);
     const { debug } = resolved.settings;
+    if (flags.signed) return printJson(await withProgress({ debug, json: true }, (io) => ownSignedFacts(options, io)));
     const node = await withProgress({ debug, json: true }, (io) => ownFacts(options, io));
     if (args.name === undefined) return printJson(node);
     const value = factNamed(args.name, node.facts);

@@ -35,6 +35,7 @@ export default class Run extends RunCommand {
     ...sharedRunFlags,
     'ignore-pin': overruleFlag('Run as if the machine were not pinned'),
     'ignore-rejected': overruleFlag('Try a rejected commit again, and forget its failed refreshes'),
+    'ignore-losses': overruleFlag('Start to collect from the node list, even if that deletes what it lacks'),
     'ignore-window': overruleFlag('Apply a new commit outside the window'),
     scheduled: Flags.boolean({
       summary: "This is the machine's usual run: judge it by this, whatever its flags",
@@ -59,6 +60,7 @@ export default class Run extends RunCommand {
       ignoreDisabled: flags['ignore-disabled'],
       ignorePin: flags['ignore-pin'],
       ignoreRejected: flags['ignore-rejected'],
+      ignoreLosses: flags['ignore-losses'],
       ignoreWindow: flags['ignore-window'],
       polling: flags.polling,
       onStart: flags.detached ? announceStart : undefined,

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { openObject, text } from './fields.js';
+import { openObject, text, time } from './fields.js';
 
 const values = z.record(z.string(), z.unknown());
 
@@ -22,3 +22,17 @@ export const nodeDescription = openObject({
   ),
 });
 export type NodeDescription = z.infer<typeof nodeDescription>;
+
+export const MAX_FACT_LEVELS = 100;
+export const MAX_FACTS_KB = 2048;
+
+/** `CERTNAME.facts` in the store, which the machine signs: what its last run began with. */
+export const publishedFacts = z.extend(nodeDescription, {
+  at: time,
+  /** Stands for what that run's catalog exported. It only tells `nodes update` whether to compile. */
+  digest: z.optional(z.string()),
+});
+export type PublishedFacts = z.infer<typeof publishedFacts>;
+
+/** What `facts --signed` prints. The signature covers bytes, so they travel as text. */
+export const signedFacts = z.object({ signed: z.string() });

@@ -1,22 +1,21 @@
 // The files on the list's branch. docs/nodes.md says what each holds.
 import * as z from 'zod/mini';
 import { time } from '../contract/fields.js';
-import { Failure, messageOf } from '../system/failure.js';
-import { MEGABYTE } from '../system/files/files.js';
-import type { ExecResult } from '../system/process/process.js';
+import { messageOf } from '../system/failure.js';
 import { decodeText } from '../system/text/decode.js';
 import { parseJson } from '../system/text/json.js';
-import { clip, lastLines, shortCommit } from '../system/text/text.js';
 import { RECIPIENT } from './age.js';
+import { type Branch, damagedList, type Git, LIST_LIMITS, limit, openBranch, type Place } from './branch.js';
+import { type Shared, shared } from './exports/entry.js';
 import { CERTNAME, NAME, POLICY_FILE, type Policy, parsePolicy } from './policy.js';
 import { NODE_KEY } from './signing.js';
 
 export const DEFAULT_BRANCH = 'papply-nodes';
-export const LIST_LIMITS = { machines: 20_000, groups: 500, files: 200_000, fileKilobytes: 4096, megabytes: 200 };
 
 const nodeKey = z.string().check(z.regex(NODE_KEY));
-/** Fields that a later release adds are kept. */
-const nodeEntry = z.looseObject({ key: nodeKey });
+const pins = z.optional(z.record(z.string(), z.string()));
+/** `held` has what the machine now says in place of some `pinned` values. Fields that a later release adds are kept. */
+const nodeEntry = z.looseObject({ key: nodeKey, pinned: pins, held: pins });
 export type NodeEntry = z.infer<typeof nodeEntry>;
 /** When a name last left the list or lost a key, and every key that it has lost. After a rename, its key was `kept`. */
 const removal = z.looseObject({ at: time, keys: z.array(nodeKey), kept: z.optional(nodeKey) });
@@ -36,6 +35,8 @@ export const poolReader = (name: string): Reader => `pools/${name}`;
 
 export const PATHS = {
   node: (certname: string): string => `nodes/${certname}.json`,
+  entry: (certname: string): string => `exports/${certname}.json`,
+  shared: 'exports.json',
   removal: (certname: string): string => `removed/${certname}.json`,
   publicKeys: (group: string): string => `groups/${group}/public`,
   newestKey: (group: string, reader: Reader): string => `groups/${group}/${reader}.age`,
@@ -43,80 +44,15 @@ export const PATHS = {
   olderKeys: (group: string): string => `groups/${group}/older`,
 };
 
-export interface NodeList {
-  branch: string;
-  commit: string;
+export interface NodeList extends Place, Branch {
   policyText: string;
   policy: Policy;
   nodes: ReadonlyMap<string, NodeEntry>;
   removed: ReadonlyMap<string, Removal>;
   /** Those that left the policy too, since old commits need their keys. */
   groups: ReadonlyMap<string, Group>;
-  /** The content of files that the list has. */
-  read(paths: readonly string[]): Promise<Buffer[]>;
-}
-
-/** Runs git on the repository that holds the list. */
-type Git = (args: string[], input?: string) => Promise<ExecResult>;
-type Place = Pick<NodeList, 'branch' | 'commit'>;
-
-export function damagedList({ branch, commit }: Place, problem: string): Failure {
-  return new Failure('fetch', `The node list on ${branch} is damaged at ${shortCommit(commit)}: ${problem}.`, {
-    kind: 'node-list',
-    hint: `Find the commit that did it with "git log origin/${branch}", and push a fix.`,
-  });
-}
-
-/** Throws if the list has more of something than it may. */
-function limit({ branch }: Place, what: string, count: number, most: number): void {
-  if (count <= most) return;
-  const [found, allowed] = [Math.ceil(count), most].map((each) => each.toLocaleString('en'));
-  throw new Failure('fetch', `The node list on ${branch} has ${found} ${what}, and the limit is ${allowed}.`, {
-    kind: 'node-list',
-    hint: 'Take out what is no longer needed, or give a part of the site a list of its own.',
-  });
-}
-
-async function output(git: Git, args: string[], input?: string): Promise<Buffer> {
-  const { ok, bytes, stderr } = await git(args, input);
-  if (ok) return bytes;
-  throw new Failure('fetch', `git ${args[0]} could not read the node list: ${lastLines(stderr)}`, {
-    kind: 'node-list',
-  });
-}
-
-/** The id of each file, by its path. */
-async function listFiles(git: Git, place: Place): Promise<Map<string, string>> {
-  const entries = (await output(git, ['ls-tree', '--full-tree', '-rlz', place.commit])).toString().split('\0');
-  limit(place, 'files', entries.length - 1, LIST_LIMITS.files);
-  const files = new Map<string, string>();
-  let bytes = 0;
-  for (const entry of entries) {
-    const [, id, size, path] = /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(entry) ?? [];
-    if (!id || !path) continue;
-    limit(place, `kB in ${clip(path, 100)}`, Number(size) / 1024, LIST_LIMITS.fileKilobytes);
-    bytes += Number(size);
-    files.set(path, id);
-  }
-  limit(place, 'MB', bytes / MEGABYTE, LIST_LIMITS.megabytes);
-  return files;
-}
-
-async function readFiles(
-  git: Git,
-  place: Place,
-  files: Map<string, string>,
-  paths: readonly string[],
-): Promise<Buffer[]> {
-  const batch = await output(git, ['cat-file', '--batch'], paths.map((path) => `${files.get(path)}\n`).join(''));
-  let end = -1;
-  return paths.map((path) => {
-    const start = batch.indexOf('\n', end + 1) + 1;
-    const size = / blob (\d+)\n$/.exec(batch.toString('latin1', end + 1, start))?.[1];
-    if (!size) throw damagedList(place, `it has no ${path}`);
-    end = start + Number(size);
-    return batch.subarray(start, end);
-  });
+  /** Unset until `nodes update` has filled the list. */
+  shared?: Shared;
 }
 
 function parsePublicKeys(text: string): string[] | undefined {
@@ -124,25 +60,11 @@ function parsePublicKeys(text: string): string[] | undefined {
   return keys.every((key) => RECIPIENT.test(key)) ? keys : undefined;
 }
 
-/** Reads and checks all of the list but the private keys. Files that it does not know are ignored. */
+/** Reads and checks all of the list but the private keys and the exports. Files that it does not know are ignored. */
 export async function readNodeList(git: Git, place: Place): Promise<NodeList> {
-  const files = await listFiles(git, place);
-  const read: NodeList['read'] = (paths) => readFiles(git, place, files, paths);
-  const readAll = async <T>(
-    form: RegExp,
-    names: RegExp,
-    parse: (text: string) => T | undefined,
-  ): Promise<Map<string, T>> => {
-    const paths = [...files.keys()].filter((path) => form.test(path));
-    const contents = paths.length > 0 ? await read(paths) : [];
-    const entries = contents.map((content, index): [string, T] => {
-      const [path = '', name = ''] = form.exec(paths[index] ?? '') ?? [];
-      const value = names.test(name) ? parse(decodeText(content)) : undefined;
-      if (value === undefined) throw damagedList(place, `${clip(path, 100)} is not as papply writes it`);
-      return [name, value];
-    });
-    return new Map(entries);
-  };
+  const { paths, read, readAll } = await openBranch(git, place);
+  const readNamed = <T>(form: RegExp, names: RegExp, parse: (text: string) => T | undefined): Promise<Map<string, T>> =>
+    readAll(form, (text, name) => (names.test(name) ? parse(text) : undefined));
 
   const [policyFile = Buffer.of()] = await read([POLICY_FILE]);
   const policyText = decodeText(policyFile);
@@ -152,10 +74,11 @@ export async function readNodeList(git: Git, place: Place): Promise<NodeList> {
   } catch (error) {
     throw damagedList(place, `${POLICY_FILE}, ${messageOf(error)}`);
   }
-  const [nodes, removed, publicKeys] = await Promise.all([
-    readAll(/^nodes\/(.*)\.json$/, CERTNAME, (text) => parseJson(text, nodeEntry)),
-    readAll(/^removed\/(.*)\.json$/, CERTNAME, (text) => parseJson(text, removal)),
-    readAll(/^groups\/(.*)\/public$/, NAME, parsePublicKeys),
+  const [nodes, removed, publicKeys, filled] = await Promise.all([
+    readNamed(/^nodes\/(.*)\.json$/, CERTNAME, (text) => parseJson(text, nodeEntry)),
+    readNamed(/^removed\/(.*)\.json$/, CERTNAME, (text) => parseJson(text, removal)),
+    readNamed(/^groups\/(.*)\/public$/, NAME, parsePublicKeys),
+    readAll(/^exports\.json$/, (text) => parseJson(text, shared)),
   ]);
   limit(place, 'machines', nodes.size, LIST_LIMITS.machines);
   limit(place, 'groups', publicKeys.size, LIST_LIMITS.groups);
@@ -163,12 +86,12 @@ export async function readNodeList(git: Git, place: Place): Promise<NodeList> {
   const groups = new Map(
     [...publicKeys].map(([name, keys]) => [name, { publicKeys: keys, readers: new Set<Reader>() }]),
   );
-  for (const path of files.keys()) {
+  for (const path of paths) {
     const [, name, reader] = /^groups\/([\w-]+)\/([\w./-]+)\.age$/.exec(path) ?? [];
     if (!name || !reader) continue;
     if (!groups.get(name)?.readers.add(reader)) throw damagedList(place, `it has no ${PATHS.publicKeys(name)}`);
   }
-  return { ...place, policyText, policy, nodes, removed, groups, read };
+  return { ...place, policyText, policy, nodes, removed, groups, shared: filled.get(''), paths, read, readAll };
 }
 
 export type Members = Pick<NodeList, 'policy' | 'nodes' | 'removed'>;

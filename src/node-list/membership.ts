@@ -1,6 +1,7 @@
 // What a machine keeps of the node list. It is small, so that a run need not read the list until that changes.
 import pMap from 'p-map';
 import * as z from 'zod/mini';
+import { shared } from './exports/entry.js';
 import { groupsOf, keyFilesOf, type NodeList, poolReader } from './list.js';
 import { revokedKeys } from './standing.js';
 
@@ -18,6 +19,10 @@ export const membership = z.object({
   keyCounts: z.array(z.tuple([z.string(), z.number()])),
   /** Its own groups, each with the two files that give its keys, in Base64. */
   copies: z.array(z.tuple([z.string(), z.string(), z.string()])),
+  /** Set once the list has exports. */
+  shared: z.optional(shared),
+  /** The policy's `resources`. */
+  kept: z.array(z.string()),
 });
 export type Membership = z.infer<typeof membership>;
 
@@ -39,5 +44,7 @@ export async function membershipIn(list: NodeList, key: string | undefined, made
     certnames: reader ? [] : [...list.nodes.keys()],
     keyCounts: [...list.groups].map(([name, { publicKeys }]) => [name, publicKeys.length]),
     copies: await pMap(groups, copyOf, { concurrency: 4 }),
+    shared: list.shared,
+    kept: list.policy.resources,
   };
 }

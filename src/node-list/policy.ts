@@ -1,4 +1,4 @@
-// policy.yaml says who the admins are, and which machines belong to which group.
+// policy.yaml says who the admins are, which machines belong to which group, and what machines may know of each other.
 import { Minimatch } from 'minimatch';
 import { type Document, parseDocument } from 'yaml';
 import * as z from 'zod/mini';
@@ -31,6 +31,13 @@ export interface Policy {
   /** Each one's patterns. */
   groups: Map<string, string[]>;
   pools: Map<string, Pool>;
+  /** The facts that queries can use, and those that a machine may not change by itself. */
+  facts: string[];
+  pinned: string[];
+  /** Types and single resources that queries can find although they are not exported. */
+  resources: string[];
+  /** Patterns for the branches that exports may come from. With none, any may. */
+  branches: string[];
 }
 
 const matching = (form: RegExp, error: string): z.ZodMiniString<string> => z.string(error).check(z.regex(form, error));
@@ -38,10 +45,11 @@ const name = matching(NAME, `a name has only ${NAME_RULE}`);
 
 /** A lone value will do for a list, and an empty one for an empty list. */
 function listOf(item: z.ZodMiniType<string, string>): z.ZodMiniType<string[]> {
-  return z.pipe(
+  const list = z.pipe(
     z.transform((value: unknown) => [value || []].flat()),
     z.array(item),
   );
+  return z.prefault(list, []);
 }
 
 function mapOf<T>(value: z.ZodMiniType<T>): z.ZodMiniType<Map<string, T>> {
@@ -61,6 +69,15 @@ const pool = z.object(
   'a pool has key, patterns and groups',
 );
 
+const facts = listOf(matching(/^[\w:-]+(\.[\w:/@-]+)*$/, 'a fact has a name such as role or networking.ip'));
+const resources = listOf(
+  matching(
+    /^(Class\[[A-Z]\w*(::[A-Z]\w*)*\]|(?!Class\[)[A-Z]\w*(::[A-Z]\w*)*(\[[^'"].*\])?)$/,
+    'write it with capitals and no quotes, as in Apache::Vhost or Class[Role::Db]',
+  ),
+);
+const branches = listOf(matching(/^(?!(.*\*){4})[\w./*-]+$/, 'a branch has a name such as production or release/*'));
+
 /** Other sections are left for later releases. */
 const policy = z.object(
   {
@@ -69,6 +86,10 @@ const policy = z.object(
     ),
     groups: mapOf(patterns),
     pools: mapOf(pool),
+    facts,
+    pinned: facts,
+    resources,
+    branches,
   },
   'it must have the sections admins and groups',
 );

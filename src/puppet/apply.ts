@@ -14,10 +14,12 @@ import { lineAtFault } from './compile-failure.js';
 import { confValue } from './conf.js';
 import type { Launcher } from './launch.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
+import type { ListLink } from './list-link.js';
 import { changeText, PuppetLog } from './log.js';
 import { asInRepository, inLocations, type Rewrite } from './repository-paths.js';
-import { withSecretSocket } from './secret-socket.js';
+import { readSeenNode } from './seen-node.js';
 import type { Puppet } from './setup.js';
+import { withSockets } from './socket.js';
 import { type ReportExtract, supervise } from './supervise.js';
 import { type Applied, verdict } from './verdict.js';
 import { type Workspace, withWorkspace } from './workspace.js';
@@ -44,6 +46,10 @@ export interface ApplyJob {
   /** The classifier's answer. */
   node?: { text: string; hasClasses: boolean };
   openSecret: OpenSecret;
+  /** Set on a machine that has a node list. */
+  list?: ListLink;
+  /** Lets the first run that collects from that list delete what it lacks. */
+  ignoreLosses?: boolean;
   /** Why this is a fallback. It becomes an error in the report. */
   reason?: string;
   /** It is not the machine's usual run. */
@@ -76,7 +82,8 @@ function argsFor(job: ApplyJob, options: ApplyOptions, workspace: Workspace, unt
   const { puppet } = job.launcher;
   const layout = layoutArgs(code, job.layout, node?.hasClasses ?? false, puppet);
   workspace.put('checkout.json', JSON.stringify(layout.checkout));
-  guardCollectors(puppet, options, job.trial ?? false, workspace);
+  guardCollectors(puppet, options, job, workspace);
+  if (job.list) workspace.put('node-list.json', JSON.stringify(job.list));
   if (node) workspace.put('node.yaml', node.text);
   const [prerun, postrun] = ['prerun_command', 'postrun_command'].map(
     (name) => passedValue(options.puppetArgs, name) ?? confValue(puppet.conf, name),
@@ -151,13 +158,13 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
     const hasBegun = (): boolean => !existsSync(untouched);
     const graceful = !preview && !options.rootless && systemdIsRunning() ? { hasBegun } : undefined;
     const invocation = { launcher, args, workspace, log, timeout: options.timeout, graceful };
-    const result = await withSecretSocket(workspace, job.openSecret, async (refusal) => ({
+    const result = await withSockets(workspace, job, async (refusal) => ({
       ...(await supervise(invocation, io)),
       refusal: refusal(),
     }));
 
     const extract = result.extract && withLocations(result.extract, inRepository);
-    const stopped = result.stopped ?? collectorsFailure(workspace, inRepository);
+    const stopped = result.stopped ?? collectorsFailure(workspace, inRepository, job.list);
     const ending = { ...result, stopped, extract, errors: log.errors, unlabelled: log.unlabelled, began: hasBegun() };
     const kind = { isFallback: reason !== undefined, isPlan: preview };
     const { cause, ...applied } = verdict(ending, { ...code, inRepository, pinned }, kind);
@@ -166,6 +173,6 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
     if (line) io.emit('code', line);
     if (reason) logOtherFailure(reason, applied, io.emit);
     if (!applied.touched) restore();
-    return applied;
+    return { ...applied, seen: readSeenNode(workspace) };
   });
 }

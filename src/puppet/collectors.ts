@@ -10,17 +10,23 @@ import { Failure } from '../system/failure.js';
 import { readJson } from '../system/text/json.js';
 import { clip } from '../system/text/text.js';
 import { type StoreOptions, usesPuppetdb } from './agent-args.js';
+import type { ListLink } from './list-link.js';
 import { formatLocation, type Rewrite } from './repository-paths.js';
 import type { Puppet } from './setup.js';
 import type { Workspace } from './workspace.js';
 
 const MAX_LISTED = 10;
 
-export const WAYS_TO_COLLECT =
-  'To collect them, set "puppetdb". If they are meant to find nothing, set "storeconfigs: false".';
+export const FILL_THE_LIST =
+  'Have every machine that exports do a run, which may be a no-op one. Accept them, and run "papply nodes update".';
 
-/** Whether collectors would find nothing, although nobody has said that they are meant to. */
-export function lacksCollectorSource(puppet: Puppet, options: StoreOptions): boolean {
+export function waysToCollect(hasList: boolean): string {
+  const source = hasList ? FILL_THE_LIST : 'To collect them, set "nodes" or "puppetdb".';
+  return `${source} If they are meant to find nothing, set "storeconfigs: false".`;
+}
+
+/** Whether collectors find only what a node list has: there is no PuppetDB, and nobody has said that they are to find nothing. */
+export function needsListToCollect(puppet: Puppet, options: StoreOptions): boolean {
   return !usesPuppetdb(puppet, options) && options.storeconfigs !== false;
 }
 
@@ -42,13 +48,15 @@ function periodOfLastRun(paths: Paths): [number, number] | undefined {
 export function guardCollectors(
   puppet: Puppet,
   options: StoreOptions & { paths: Paths },
-  trial: boolean,
+  { trial = false, list, ignoreLosses }: { trial?: boolean; list?: ListLink; ignoreLosses?: boolean },
   workspace: Workspace,
 ): void {
+  const plan = workspace.task === 'plan';
   const run = {
-    mayStop: lacksCollectorSource(puppet, options),
+    mayStop: list?.collects ? !plan && !ignoreLosses : needsListToCollect(puppet, options),
+    fromList: list?.collects,
     trial,
-    plan: workspace.task === 'plan',
+    plan,
     // A plan's Puppet knows only a copy.
     statefile: puppet.paths.statefile,
     lastRun: periodOfLastRun(options.paths),
@@ -67,7 +75,7 @@ function listed(lines: readonly string[]): string[] {
 }
 
 /** Why Puppet ended, if it was for want of a source. Any other release would want it too, so none may stand in. */
-export function collectorsFailure({ dir }: Workspace, inRepository: Rewrite): Failure | undefined {
+export function collectorsFailure({ dir }: Workspace, inRepository: Rewrite, list?: ListLink): Failure | undefined {
   const details = { kind: 'no-collector-source', noFallback: true } as const;
   if (existsSync(join(dir, 'no-puppetdb-plugins'))) {
     return new Failure('apply', "PuppetDB is turned on, but Puppet's plugins for it are not installed.", {
@@ -82,13 +90,15 @@ export function collectorsFailure({ dir }: Workspace, inRepository: Rewrite): Fa
     return `${name} <<| |>> at ${formatLocation({ file: file && inRepository(file), line })}`;
   });
   const message = [
-    'These collectors have no source of exported resources:',
+    list?.collects
+      ? 'These collectors use the node list for the first time, and it may lack some machines:'
+      : 'These collectors have no source of exported resources:',
     ...listed(collectors),
     'So a run would delete what they may have collected before:',
     ...listed(found.losses),
   ];
-  return new Failure('apply', message.join('\n'), {
-    ...details,
-    hint: `${WAYS_TO_COLLECT} To see all that would change then: papply plan --no-storeconfigs`,
-  });
+  const hint = list?.collects
+    ? `${FILL_THE_LIST} If all that "papply plan" would delete may go: papply run --ignore-losses`
+    : `${waysToCollect(list !== undefined)} To see all that would change then: papply plan --no-storeconfigs`;
+  return new Failure('apply', message.join('\n'), { ...details, hint });
 }

@@ -60,7 +60,7 @@ const CHECK_RUBY = 'Check that "puppet help apply" works here, and reinstall Pup
 const MACHINE_HINTS: readonly [RegExp, string][] = [
   [
     /\/pdb\/|(indirector\/\w+|util)\/puppetdb|terminus puppetdb|puppetdb_query|puppetdb\.conf/i,
-    'Check that PuppetDB is up and trusts this machine, and that its Puppet plugins (puppetdb-termini) are installed.',
+    'Check that PuppetDB is up and trusts this machine, and that its Puppet plugins (puppetdb-termini) are installed. With no PuppetDB, set "nodes".',
   ],
   [NO_EYAML, 'Check that this machine has hiera-eyaml and the right eyaml keys: "papply doctor" does.'],
   [/(cannot|failed to) allocate memory/i, 'This machine is short of memory. Free some, or add swap.'],

@@ -1,22 +1,18 @@
 import { join } from 'node:path';
-import * as z from 'zod/mini';
-import { nodeDescription } from '../contract/node.js';
 import type { Io } from '../system/events.js';
 import { Failure } from '../system/failure.js';
 import { ensureDir } from '../system/files/files.js';
 import { exec } from '../system/process/process.js';
 import { shellJoin } from '../system/process/shell.js';
-import { readJson } from '../system/text/json.js';
 import { lastLines } from '../system/text/text.js';
 import { formatDuration } from '../system/time/duration.js';
 import { agentArgs, isNoop, option, reportArgs } from './agent-args.js';
 import { type ApplyOptions, factArgs } from './apply.js';
 import { type Install, puppetEnvironment } from './install.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from './layout.js';
+import { readSeenNode, type SeenNode } from './seen-node.js';
 import type { Puppet } from './setup.js';
 import { unsupportedPuppet, type Workspace, withWorkspace } from './workspace.js';
-
-const seen = z.omit(nodeDescription, { environment: true, classifier: true });
 
 interface DescribeJob {
   puppet: Puppet;
@@ -52,7 +48,7 @@ function preloading(plugin: string, { ruby, executable }: Install): { command: s
 }
 
 /** The names, facts and trusted data that a run's compile would begin with. It takes no lock, and changes nothing. */
-export function describeMachine(job: DescribeJob, options: ApplyOptions, io: Io): Promise<z.infer<typeof seen>> {
+export function describeMachine(job: DescribeJob, options: ApplyOptions, io: Io): Promise<SeenNode> {
   return withWorkspace(job.workspace, 'facts', async (workspace) => {
     const { install } = job.puppet;
     const { command, env } = preloading(join(workspace.dir, 'required/describe.rb'), install);
@@ -64,7 +60,7 @@ export function describeMachine(job: DescribeJob, options: ApplyOptions, io: Io)
       signal: io.signal,
       timeout: options.timeout,
     });
-    const answer = readJson(join(workspace.dir, 'node.json'), seen);
+    const answer = readSeenNode(workspace);
     if (stdout.trim()) io.emit(options.verbose ? 'output' : 'debug', stdout.trim());
     if (answer && stderr.trim()) io.emit('complaint', stderr.trim());
     if (answer) return answer;

@@ -4,6 +4,7 @@ import { plural } from '../system/text/text.js';
 import { type AppliedCode, compileFailure, diskFaultIn, rubyFailure } from './compile-failure.js';
 import { MOUNT_ADVICE, needsServer } from './fileserver.js';
 import type { PuppetLog } from './log.js';
+import type { SeenNode } from './seen-node.js';
 import type { ReportExtract, Supervised } from './supervise.js';
 
 /** How one `puppet apply` went. */
@@ -14,6 +15,8 @@ export interface Applied {
   reported: boolean;
   extract?: ReportExtract;
   failure?: Failure;
+  /** Only on a machine that has a node list. */
+  seen?: SeenNode;
 }
 
 function resourceFailure({ resources, changes, errors }: ReportExtract, logHint: string): Failure {
@@ -32,7 +35,7 @@ function fatalOf(errors: readonly string[]): string | undefined {
   return likely.find((error) => error.includes('(file: ')) ?? likely[0] ?? errors[0];
 }
 
-/** `began` says whether Puppet got as far as applying, and `refusal` why it did not get a secret. */
+/** `began` says whether Puppet got as far as applying, and `refusal` why it did not get a secret or an answer. */
 type Ending = Supervised & Pick<PuppetLog, 'errors' | 'unlabelled'> & { began: boolean; refusal?: Failure };
 
 /** `cause` is the error of Puppet's that the failure quotes. */

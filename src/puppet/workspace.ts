@@ -21,13 +21,14 @@ const COMPILE = [
   'required/manifest',
   'required/secrets',
   'required/encrypted',
+  'required/exports',
 ];
 const MASK = ['required/mask-log', 'required/mask-resources', 'required/mask-report', 'optional/exec-titles'];
 const RUN = [...REPORT, ...FACTS, ...COMPILE, ...MASK, 'optional/refreshes', 'required/stop', 'required/collectors'];
 
 /** The patches of Puppet that each task needs, in the order in which they are made. See ruby/patch.rb. */
 const PATCHES = {
-  run: RUN,
+  run: [...RUN, 'required/publish'],
   plan: [...RUN, 'required/preview', 'optional/new-files'],
   facts: [...REPORT, ...FACTS],
   compile: ['required/inner-facts', ...COMPILE],

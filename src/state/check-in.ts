@@ -15,6 +15,8 @@ export type Identity = z.infer<typeof identity>;
 const lastCheckIn = z.object({
   state: z.extend(checkInState, checkedInAs.shape),
   contentHash: z.optional(z.string()),
+  /** Stands for the facts that the store last took. */
+  factsHash: z.optional(z.string()),
   identity,
 });
 export type LastCheckIn = z.infer<typeof lastCheckIn>;

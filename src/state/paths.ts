@@ -31,6 +31,9 @@ export interface Paths extends Places, Spillable {
   checkIn: string;
   installation: string;
   nodeLists: string;
+  /** What the last run began with, and what it took from the node list. */
+  facts: string;
+  collected: string;
   knownHosts: string;
   mirrors: string;
   releases: string;
@@ -81,6 +84,8 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     checkIn: state('check-in.json'),
     installation: state('installation.json'),
     nodeLists: state('node-lists'),
+    facts: state('node-lists/facts.json'),
+    collected: state('node-lists/collected.json'),
     knownHosts: state('known_hosts'),
     mirrors: state('git'),
     releases: state('releases'),

@@ -14,11 +14,11 @@ import type { Store, StoreAccess } from './store.js';
 import { webdavStore } from './webdav.js';
 
 const MAX_CHECK_INS = 20_000;
-const AT_ONCE = 16;
+export const AT_ONCE = 16;
 /** Some servers write an upload in place. A damaged file is read again after each pause, within these `seconds`. */
 const RETRY = { pauses: [0.2, 0.4, 0.8], seconds: 5 };
 
-function openStore(location: string, access: StoreAccess, signal: AbortSignal): Promise<Store> | Store {
+export function openStore(location: string, access: StoreAccess, signal: AbortSignal): Promise<Store> | Store {
   return isWebUrl(location) ? webdavStore(location, access, signal) : folderStore(location);
 }
 

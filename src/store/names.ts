@@ -16,6 +16,8 @@ export function fileName({ certname, installation }: CheckInFile): string {
   return installation ? `${certname}.${installation}.installation` : `${certname}.json`;
 }
 
+export const FACTS_ENDING = '.facts';
+
 export function parseFileName(name: string): CheckInFile | undefined {
   const [, certname, ending] = FILE_NAME.exec(name) ?? [];
   return certname === undefined ? undefined : { certname, installation: ending?.split('.')[1] };

@@ -109,7 +109,7 @@ async function get(url: string, maxBytes: number, send: Send): Promise<Buffer | 
 async function put(url: string, name: string, body: string, seconds: number, send: Send): Promise<void> {
   const headers = { 'content-type': 'application/json' };
   const response = await send(url, { method: 'PUT', headers, body }, { what: 'a check-in', seconds, megabytes: 1 });
-  const writerLogin = `With papply's set-up for nginx, the user is ${parseFileName(name)?.certname}, or with a node list the fleet's one login.`;
+  const writerLogin = `With papply's set-up for nginx, the user is ${parseFileName(name)?.certname ?? 'the certname'}, or with a node list the fleet's one login.`;
   if (!response.ok) throw refusal(url, response, writerLogin);
   // A server that has stored the file says 201 or 204, or 200 with no page.
   if (response.status === 200 && /<(!doctype html|html)/i.test(response.body.toString()))

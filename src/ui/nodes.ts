@@ -41,7 +41,8 @@ export function planText({ changes, created, rotated }: Plan, subject: string): 
     ...(rotated.length > 0 ? [`New key for: ${rotated.join(', ')}`] : []),
   ];
   const effects = lines.join('\n') || 'Nobody gains or loses a group.';
-  return wrapped(keyed.length > 0 ? effects : `${subject}\n${effects}`);
+  const [title, ...details] = subject.split(/\n+/);
+  return wrapped([...(keyed.length > 0 ? [] : [title]), ...details, effects].join('\n'));
 }
 
 function rosterRow({ certname, state, groups, gains, pool, fingerprint }: RosterEntry): string[] {

@@ -73,13 +73,14 @@ function parameterLines(parameters: ResourceMatch['parameters']): string[] {
   });
 }
 
-function notesOn({ matchedBy, source, exported, parameters }: ResourceMatch): string[] {
+function notesOn({ matchedBy, source, exported, exportedBy, parameters }: ResourceMatch): string[] {
   const purges = !source && String(parameters.purge) === 'true';
   return [
     matchedBy === 'folder' && 'It is a folder above that path, and recurses.',
     source && `The file is a copy of ${source}`,
     matchedBy === 'folder' && purges && 'It purges, so it removes a file there that nothing else supplies.',
     exported && 'It is exported, for other machines to collect.',
+    exportedBy && `It comes from an export of ${exportedBy}, on the node list.`,
   ].flatMap((note) => (note ? [wrapped(note, 2)] : []));
 }
 

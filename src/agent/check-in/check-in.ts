@@ -22,7 +22,7 @@ import { keyOf } from '../../system/hash.js';
 import { redact } from '../../system/text/text.js';
 import { secondsSince, stopwatch } from '../../system/time/duration.js';
 import type { Options } from '../options.js';
-import { identify, type SendOptions, send } from './send.js';
+import { identify, type SendOptions, send, sendFacts } from './send.js';
 
 export interface CheckInOptions extends SendOptions, SetupOptions {
   checkIn?: string;
@@ -56,6 +56,13 @@ async function oneAtATime<T>(lockFile: string, work: (seconds: number) => Promis
   }
 }
 
+function warnOf(what: string, emit: Emit): (error: unknown) => undefined {
+  return (error) => {
+    const { message, hint } = asFailure(error, 'fetch');
+    emit('warning', `Could not ${what}. ${message}${hint ? `\n${hint}` : ''}`);
+  };
+}
+
 /** Notes how it went, and throws if it failed. */
 async function upload(
   store: string,
@@ -74,19 +81,24 @@ async function upload(
   if (onlyIfChanged && isUploadedAlready(look().contentHash, note, interval)) return;
   ensureRunDir(paths);
   const failure = await oneAtATime(paths.checkInLock, async (seconds) => {
+    const spent = stopwatch();
     const { status, contentHash } = look();
     const installation = noteInstallation(paths, identity.certname);
     const refusal = await send(store, { status, identity, installation, seconds }, options).then(
       ({ copyFailure }) => copyFailure && ignore(copyFailure),
       (error: unknown) => asFailure(error, 'fetch'),
     );
+    const facts = { certname: identity.certname, sent: note?.factsHash, seconds: Math.max(1, seconds - spent()) };
+    const factsHash = refusal
+      ? undefined
+      : await sendFacts(store, facts, options).catch(warnOf('send the facts', emit));
     const at = new Date().toISOString();
     // What arrived at another store, or under another name, does not show this machine in this store.
     const sameName = lastCertname(paths) === identity.certname;
     const before = sameName && status.checkIn?.store === redact(store) ? status.checkIn.lastGoodAt : null;
     const state = { store: redact(store), at, error: refusal?.message ?? null, lastGoodAt: refusal ? before : at };
     const as = { certname: identity.certname, installation: installation?.id };
-    writeLastCheckIn(paths, { state: { ...state, ...as }, contentHash, identity }, emit);
+    writeLastCheckIn(paths, { state: { ...state, ...as }, contentHash, factsHash, identity }, emit);
     return refusal;
   });
   publishStatus(paths, puppet?.paths, emit);
@@ -105,10 +117,7 @@ export async function checkInOrThrow(options: CheckInOptions, io: Io, onlyIfChan
  * stopped must be reported too. With `onlyIfChanged`, it sends nothing if it sent the same a moment ago.
  */
 export async function checkIn(options: CheckInOptions, io: Io, onlyIfChanged = false): Promise<void> {
-  await checkInOrThrow(options, io, onlyIfChanged).catch((error: unknown) => {
-    const { message, hint } = asFailure(error, 'fetch');
-    io.emit('warning', `Could not check in. ${message}${hint ? `\n${hint}` : ''}`);
-  });
+  await checkInOrThrow(options, io, onlyIfChanged).catch(warnOf('check in', io.emit));
 }
 
 type AfterRunOptions = Options<'paths' | 'policy' | 'checkIn' | 'config'>;

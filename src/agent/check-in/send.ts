@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { CHECK_IN_FORMAT, type CheckIn, type Installation } from '../../contract/check-in.js';
+import { publishedFacts } from '../../contract/node.js';
 import type { StatusOnDisk } from '../../contract/status.js';
 import { readIdentity } from '../../node-list/key-file.js';
 import { certnameOf, type Puppet } from '../../puppet/setup.js';
@@ -7,12 +8,14 @@ import { versionOf } from '../../puppet/version.js';
 import type { Identity } from '../../state/check-in.js';
 import type { Paths } from '../../state/paths.js';
 import { writeCheckIn } from '../../store/check-ins.js';
+import { writeFacts } from '../../store/facts.js';
 import type { StoreAccess } from '../../store/store.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
 import type { Failure } from '../../system/failure.js';
-import { readIfExists } from '../../system/files/files.js';
+import { readIfExists, tryRead } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { ownVersion } from '../../system/process/self.js';
+import { parseJson } from '../../system/text/json.js';
 import { redact } from '../../system/text/text.js';
 import { recentEvents, recentRuns, statusForStore } from './content.js';
 
@@ -52,6 +55,9 @@ interface Upload {
   seconds: number;
 }
 
+const signerFor = ({ nodes, keyFile }: SendOptions): string | undefined =>
+  nodes ? orUndefined(() => readIdentity(keyFile)) : undefined;
+
 /** Puts this machine's check-in into the store, within `seconds`. */
 export async function send(
   store: string,
@@ -71,6 +77,19 @@ export async function send(
     ...recentEvents(paths),
   };
   // A machine whose key is damaged still tells of that, unsigned.
-  const signer = options.nodes ? orUndefined(() => readIdentity(options.keyFile)) : undefined;
-  return writeCheckIn(store, options, checkIn, seconds, signer);
+  return writeCheckIn(store, options, checkIn, seconds, signerFor(options));
+}
+
+/** Puts the last run's facts beside the check-in, unless they were `sent` already. Returns what stands for them. */
+export async function sendFacts(
+  store: string,
+  { certname, sent, seconds }: { certname: string; sent?: string; seconds: number },
+  options: SendOptions,
+): Promise<string | undefined> {
+  const [identity, text] = [signerFor(options), tryRead(options.paths.facts)];
+  if (!identity || !text) return undefined;
+  const hash = keyOf(store, identity, text);
+  if (hash !== sent && parseJson(text, publishedFacts)?.certname === certname)
+    await writeFacts(store, options, { certname, text, identity }, seconds);
+  return hash;
 }

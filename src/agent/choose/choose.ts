@@ -13,6 +13,7 @@ import { asFailure, Failure } from '../../system/failure.js';
 import { shortCommit } from '../../system/text/text.js';
 import { stopwatch } from '../../system/time/duration.js';
 import { closedUntil } from '../../system/time/window.js';
+import { noteNewList } from '../collected.js';
 import type { Options } from '../options.js';
 import type { Choice, ChoiceContext, ReadyChoice } from './choice.js';
 import { classifierFailure, classify, pushBehindClassifier } from './classifier.js';
@@ -149,6 +150,7 @@ async function chooseFrom(context: ChoiceContext, inputs: ChoiceInputs, options:
   // Whichever commit is applied, it gets the newest list.
   const own = source.membership && (await orFailure(source.membership('newest'), io));
   if (own instanceof Failure) return { kind: 'failed', request, node, revision, failure: own };
+  if (own) await noteNewList(own, options, io);
   noteOverruled(revision, request, node, io.emit);
   const choice = await prepareRelease(context, { request, node, revision }, { skip }, elapsed);
   if (puppet && choice.kind !== 'skip') noteAgentEnvironment(revision, request, puppet, io.emit);

@@ -8,6 +8,7 @@ import { lastWholeRun } from '../../state/history/store.js';
 import { readLedger, updateLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
 import { keyOf } from '../../system/hash.js';
+import { readCollected } from '../collected.js';
 import type { Options } from '../options.js';
 import type { Choice } from './choice.js';
 
@@ -21,9 +22,9 @@ export function changeKey(
   options: Options<'paths' | 'source' | 'config'>,
 ): string {
   const { catalog } = options.config;
-  // Of the node list, only this machine's own part counts.
+  // Of the node list, only this machine's own part counts, and what it collects.
   const own = storedMembership(options);
-  const list = own ? [own.reader, own.patterns, own.copies] : [];
+  const list = own ? [own.reader, own.patterns, own.copies, readCollected(options.paths)?.answers] : [];
   return keyOf(branch, environment, commit, node?.text, hostname(), catalog, puppet.dirArgs, puppet.conf, ...list);
 }
 

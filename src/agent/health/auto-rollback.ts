@@ -14,6 +14,7 @@ import { clip, commitWithSubject, shortCommit, someOf } from '../../system/text/
 import { timeIn } from '../../system/time/duration.js';
 import { fixedPin } from '../choose/request.js';
 import { chooseRollback } from '../choose/rollback.js';
+import { readCollected } from '../collected.js';
 import { type Deployed, type DeployJob, type DeployOptions, deploy } from '../deploy.js';
 import { reject } from '../rejections.js';
 import { checkHealth, failingText, unhealthy } from './health.js';
@@ -83,12 +84,17 @@ function reachAfter(back: Deployed | undefined): boolean | undefined {
 }
 
 /** How a rollback that Puppet applied ended. */
-function wentBack({ release }: Suspect, back: Deployed, rejected: boolean): Failure {
+function wentBack({ release }: Suspect, back: Deployed, rejected: boolean, listChanged: boolean): Failure {
   const arrival = `The machine went back to ${named(back.release)}.`;
   if (rejected) {
     const until = answersText({ commit: release.commit, base: release.folder ? undefined : back.release.commit });
     const hint = `The change of ${shortCommit(release.commit)} is held back until ${until}.\nTo try it again: papply run --ignore-rejected`;
     return new Failure('apply', [`${named(release)} is rejected.`, arrival, afterwards(back)].join('\n'), { hint });
+  }
+  if (listChanged && reachAfter(back) !== false) {
+    const verdict = `That did not help, and what it collects from the node list has changed too. So ${shortCommit(release.commit)} is not rejected.`;
+    const hint = "Look at the last commits of the node list's branch. The next run tries the code again.";
+    return new Failure('apply', [arrival, verdict, afterwards(back)].join('\n'), { hint, kind: 'node-list' });
   }
   const outage = !back.failure && failingIn(back.health).length === 1;
   const why = reachAfter(back) === false ? 'That did not help, so it counts as an outage' : 'It may be an outage';
@@ -116,8 +122,9 @@ async function goBack(
   const { io } = job.recording;
   const from = release.commit;
   const reach = broken.some(({ name }) => name === REACH_CHECK);
-  // Only the rollback can tell a commit that cut the machine off from an outage.
-  const isCertain = !reach || broken.length > 1 || wentBackBefore(from, options.paths);
+  // Only the rollback can tell a commit that cut the machine off from an outage, or a bad commit from a bad list.
+  const listChanged = readCollected(options.paths)?.unproved === true;
+  const isCertain = !listChanged && (!reach || broken.length > 1 || wentBackBefore(from, options.paths));
   if (isCertain) blame(suspect, options.paths, io.emit);
   io.emit('warning', `${shortCommit(from)} broke a health check. Going back to ${shortCommit(good.commit)}.`);
 
@@ -126,12 +133,14 @@ async function goBack(
   const backJob: DeployJob = { ...job, choice, rollback: { reach } };
   const tried = choice.kind === 'ready' ? await deploy(choice.release, backJob, options) : undefined;
   const back = tried?.touched ? tried : undefined;
-  const isReachableAgain = reachAfter(back) === true;
-  if (!isCertain && isReachableAgain) blame(suspect, options.paths, io.emit);
+  const stillFails = ({ name }: CheckOutcome): boolean =>
+    name === REACH_CHECK ? reachAfter(back) !== true : failingIn(back?.health).some((each) => each.name === name);
+  const helped = back !== undefined && !broken.every(stillFails);
+  if (!isCertain && helped) blame(suspect, options.paths, io.emit);
 
-  const rejected = isCertain || isReachableAgain;
+  const rejected = isCertain || helped;
   const why = choice.kind === 'failed' ? choice.failure : tried?.failure;
-  const end = back ? wentBack(suspect, back, rejected) : stuck(suspect, good, rejected, why);
+  const end = back ? wentBack(suspect, back, rejected, listChanged) : stuck(suspect, good, rejected, why);
   const failure = end.with({ message: `${failingText(broken)}\n${end.message}` });
   return { from, rejected, back, health: (back ?? suspect).health, failure };
 }

@@ -20,7 +20,7 @@ export const TASKS: Readonly<Record<string, Task>> = {
   },
   'Try a change': {
     plan: ['branch', 'dir', 'environment', 'tags'],
-    diff: ['facts', 'allow-broken', 'markdown', 'detailed-exitcodes'],
+    diff: ['facts', 'from', 'allow-broken', 'markdown', 'detailed-exitcodes'],
     lookup: ['explain', 'branch', 'dir', 'facts'],
     why: ['branch', 'dir', 'facts'],
     facts: ['branch', 'dir'],
@@ -57,6 +57,7 @@ export const TASKS: Readonly<Record<string, Task>> = {
     nodes: [],
     'nodes init': ['group', 'admin', 'yes'],
     'nodes list': ['from', 'hosts'],
+    'nodes update': ['from', 'hosts', 'dry-run', 'yes'],
     'nodes accept': ['from', 'hosts', 'all', 'replace', 'fingerprint', 'yes'],
     'nodes remove': ['from', 'yes'],
     'nodes rename': ['yes'],

@@ -1,12 +1,16 @@
 // Fetches the node list beside the code, and keeps what this machine needs of the last good one.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { type Git, openBranch } from '../../node-list/branch.js';
+import { Inventory } from '../../node-list/exports/inventory.js';
+import { readEntries } from '../../node-list/exports/read.js';
 import { readIdentity } from '../../node-list/key-file.js';
 import { readNodeList } from '../../node-list/list.js';
 import { type Membership, membership, membershipIn } from '../../node-list/membership.js';
 import { nodeKeyOf } from '../../node-list/signing.js';
 import type { Paths } from '../../state/paths.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
+import type { Io } from '../../system/events.js';
 import { asFailure, during, Failure } from '../../system/failure.js';
 import { ensureDir, tryRead } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
@@ -15,7 +19,7 @@ import { didYouMean } from '../../system/text/text.js';
 import { updateRefs } from '../git/cache-refs.js';
 import { tryGit } from '../git/git.js';
 import { commitIn } from '../git/git-dir.js';
-import { withRepair } from '../git/mirror.js';
+import { mirrorOf, withRepair } from '../git/mirror.js';
 import { noRefs } from '../git/refs.js';
 import { originOf, type Repository } from '../git/repository.js';
 import { type SignatureOptions, signaturesRequired, verifySignature } from '../git/signature.js';
@@ -70,15 +74,29 @@ async function verify(repo: Repository, commit: string, options: Options): Promi
   }
 }
 
+const gitIn =
+  (mirror: string, io: Io): Git =>
+  (args, input) =>
+    tryGit(['--git-dir', mirror, ...args], { io, input });
+
+/** The exports and facts of a list that was adopted, if it has any. It uses no network. */
+export async function inventoryAt(
+  { commit, shared }: Membership,
+  options: Options,
+  io: Io,
+): Promise<Inventory | undefined> {
+  if (!shared) return undefined;
+  const git = gitIn(mirrorOf(options.paths.mirrors, originOf(options)), io);
+  return new Inventory(shared, await readEntries(await openBranch(git, { branch: options.nodes, commit })));
+}
+
 /** Checks a commit of the list that is in the cache, and makes it the last good one. */
 async function adopt(repo: Repository, commit: string, options: Options): Promise<Membership> {
   const { mirror, io } = repo;
   if (signaturesRequired(options)) await verify(repo, commit, options);
-  const git = (args: string[], input?: string): ReturnType<typeof tryGit> =>
-    tryGit(['--git-dir', mirror, ...args], { io, input });
   const identity = identityOf(options);
   const [list, key] = await Promise.all([
-    readNodeList(git, { branch: options.nodes, commit }),
+    readNodeList(gitIn(mirror, io), { branch: options.nodes, commit }),
     identity && nodeKeyOf(identity).catch(ignore),
   ]);
   const own = await membershipIn(list, key, madeWith(options));
@@ -119,7 +137,8 @@ export async function fetchMembership(repo: Repository, options: Options): Promi
     const tip = branches.get(branch);
     if (!tip) throw noBranch(repo, options, branches.keys());
     const kept = keptMembership(options);
-    if (kept?.commit === tip) return kept;
+    // The exports are read from the cache, which a repair may have emptied.
+    if (kept?.commit === tip && (!kept.shared || (await commitIn(repo.mirror, tip)))) return kept;
     return await withRepair(repo.mirror, repo.io, async () => {
       const { commit } = await ensureFetched(repo, { branch, environment: branch, commit: tip, found: 'tip' });
       return adopt(repo, commit, options);

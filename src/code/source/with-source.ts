@@ -1,3 +1,4 @@
+import type { Inventory } from '../../node-list/exports/inventory.js';
 import type { Membership } from '../../node-list/membership.js';
 import type { Ledger } from '../../state/ledger/shape.js';
 import type { Paths } from '../../state/paths.js';
@@ -5,7 +6,7 @@ import type { Io } from '../../system/events.js';
 import { originOf, type Repository, type RepositoryOptions, withRepository } from '../git/repository.js';
 import { type FolderSourceOptions, folderSource, reopenSnapshot } from './folder-source.js';
 import { gitSource, rememberedRefs } from './git-source.js';
-import { fetchMembership, keptMembership, lastMembership, type NodeListOptions } from './node-list.js';
+import { fetchMembership, inventoryAt, keptMembership, lastMembership, type NodeListOptions } from './node-list.js';
 import type { ReleaseOptions, Source } from './source.js';
 
 export type SourceOptions = Omit<
@@ -27,6 +28,16 @@ function listOptions({ paths, source }: Place): (SourceOptions & { paths: Paths;
 export function storedMembership(place: Place): Membership | undefined {
   const options = listOptions(place);
   return options && keptMembership(options);
+}
+
+let lastRead: { commit: string; inventory: Promise<Inventory | undefined> } | undefined;
+
+/** What the list that `own` is from has for collectors and queries. One run reads that only once. */
+export async function storedInventory(own: Membership, place: Place, io: Io): Promise<Inventory | undefined> {
+  const options = listOptions(place);
+  if (options && lastRead?.commit !== own.commit)
+    lastRead = { commit: own.commit, inventory: inventoryAt(own, options, io) };
+  return options && lastRead?.inventory;
 }
 
 function nodeListOf(place: Place, io: Io, repo?: Repository): Pick<Source, 'membership'> {

@@ -1,7 +1,8 @@
 // An admin has a copy of every group's private keys.
 import { recipientOf } from '../../node-list/age.js';
+import { damagedList } from '../../node-list/branch.js';
 import { damagedKey, readIdentity } from '../../node-list/key-file.js';
-import { adminReader, damagedList, keyFilesOf, type NodeList, PATHS } from '../../node-list/list.js';
+import { adminReader, keyFilesOf, type NodeList, PATHS } from '../../node-list/list.js';
 import { unwrapKeys } from '../../node-list/value.js';
 import { ignore } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';

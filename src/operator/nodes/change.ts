@@ -1,21 +1,19 @@
-// Every change to the list goes this way: fetch, edit, hand out keys, ask, commit, push. It never forces.
+// An admin's every change to the list goes this way: fetch, edit, hand out keys, ask, commit, push. It never forces.
 import { isDeepStrictEqual } from 'node:util';
 import type { Document } from 'yaml';
-import { type NodeEntry, type NodeList, PATHS, type Removal, readNodeList } from '../../node-list/list.js';
+import { type NodeEntry, type NodeList, PATHS, type Removal } from '../../node-list/list.js';
 import { POLICY_FILE, parsePolicy, policyDocument } from '../../node-list/policy.js';
-import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { messageOf, usage } from '../../system/failure.js';
 import { allInOrder } from '../../system/settle.js';
 import { jsonText } from '../../system/text/json.js';
 import { shortCommit } from '../../system/text/text.js';
-import { sleep } from '../../system/time/duration.js';
 import { type ListOptions, type ListRemote, noList, withListRemote } from '../git/node-list.js';
-import { pushTo } from '../git/push.js';
 import { type Admin, adminOf } from './admin.js';
 import { type FileChange, makeCommit } from './commit.js';
 import { Grants, type Plan, type Wanted } from './grants.js';
-import { fetchFollowingList, remember, sealedList } from './history.js';
+import { fetchFollowingList, sealedList } from './history.js';
+import { pushList } from './push.js';
 
 /** What a command may change. */
 export interface Draft {
@@ -43,8 +41,6 @@ export interface Changed extends Plan {
 
 /** Gives the list to start from. */
 export type Start = (remote: ListRemote, found: NodeList | undefined) => Promise<NodeList> | NodeList;
-
-const MAX_TRIES = 10;
 
 const existingList: Start = (remote, found) => {
   if (found) return found;
@@ -77,7 +73,7 @@ function messageFor(subject: string, { changes, rotated }: Plan): string {
   return [subject, '', ...lines, ...rotated.map((group) => `New key for ${group}`)].join('\n').trimEnd();
 }
 
-function entryFiles<T>(
+export function entryFiles<T>(
   pathOf: (name: string) => string,
   before: ReadonlyMap<string, T>,
   after: ReadonlyMap<string, T>,
@@ -85,6 +81,20 @@ function entryFiles<T>(
   return [...new Set([...before.keys(), ...after.keys()])]
     .filter((name) => !isDeepStrictEqual(before.get(name), after.get(name)))
     .map((name) => [pathOf(name), after.has(name) ? jsonText(after.get(name)) : null]);
+}
+
+/** A machine's exports leave the list with it, or follow it to its new name. */
+async function movedExports(tip: NodeList, { nodes }: Wanted): Promise<FileChange[]> {
+  const names = new Map([...nodes].map(([certname, { key }]) => [key, certname]));
+  const leaving = [...tip.nodes].filter(([certname]) => !nodes.has(certname) && tip.paths.has(PATHS.entry(certname)));
+  const contents = await tip.read(leaving.map(([certname]) => PATHS.entry(certname)));
+  return leaving.flatMap(([certname, { key }], index): FileChange[] => {
+    const renamed = names.get(key);
+    return [
+      [PATHS.entry(certname), null],
+      ...(renamed ? [[PATHS.entry(renamed), contents[index] ?? null] as FileChange] : []),
+    ];
+  });
 }
 
 /** The files outside groups/ that change. */
@@ -106,10 +116,10 @@ export function changeList(
   start = existingList,
 ): Promise<Changed> {
   return withListRemote(options, io, async (remote) => {
-    const { git, branch } = remote;
+    const { branch } = remote;
     io.emit('step', 'Fetching the node list');
     let [edit, found] = await allInOrder([prepare(), fetchFollowingList(remote)]);
-    let confirmed: Plan | undefined;
+    let confirmed: unknown;
     for (let tries = 1; ; tries++) {
       const list = await start(remote, found);
       const sealed = found ? await sealedList(remote, found) : list;
@@ -122,10 +132,14 @@ export function changeList(
       const { subject, ...wanted } = await edited(list, edit, admin);
       const grants = new Grants(sealed, wanted);
       const { plan } = grants;
-      const files = [...editedFiles(found, wanted), ...(await grants.files(admin))];
+      const files = [
+        ...editedFiles(found, wanted),
+        ...(await movedExports(list, wanted)),
+        ...(await grants.files(admin)),
+      ];
       if (files.length === 0 && sealed === list) return { branch, commit: null, ...plan };
-      if (!isDeepStrictEqual(plan, confirmed)) await options.confirm(plan, subject);
-      confirmed = plan;
+      if (!isDeepStrictEqual([plan, subject], confirmed)) await options.confirm(plan, subject);
+      confirmed = [plan, subject];
 
       io.emit('step', `Pushing to ${branch}`);
       const message = messageFor(subject, plan);
@@ -137,19 +151,9 @@ export function changeList(
         by: admin.name,
         sign: options.sign,
       });
-      // No list is pushed that machines would refuse.
-      await readNodeList(git.runWithInput, { branch, commit });
-      const failure = await pushTo(git, branch, commit);
-      if (failure) await sleep(Math.random() * 0.2 * tries, io.signal);
-      const now = failure && (await fetchFollowingList(remote).catch(ignore));
-      // The server may have taken the push, and then lost the connection.
-      if (!failure || now?.commit === commit) {
-        await remember(remote, commit);
-        return { branch, commit, ...plan };
-      }
-      if (!now || now.commit === found?.commit || tries === MAX_TRIES) throw failure;
-      io.emit('notice', 'Someone else has just changed the list, so this starts again from theirs.');
-      found = now;
+      const newer = await pushList(remote, { commit, parent: found?.commit, tries });
+      if (!newer) return { branch, commit, ...plan };
+      found = newer;
     }
   });
 }

@@ -14,6 +14,8 @@ export interface NewCommit {
   parent?: string;
   /** The commit whose groups/ it starts from. No edit by hand counts there. */
   sealed?: string;
+  /** Set if it leaves no seal, since its parent is an edit by hand that an admin has yet to follow up. */
+  unsealed?: boolean;
   files: readonly FileChange[];
   message: string;
   /** The admin's name, for a git that has none. */
@@ -100,7 +102,8 @@ export async function makeCommit(remote: ListRemote, wanted: NewCommit): Promise
   const { parent, message, by, sign = signsByDefault(remote) } = wanted;
   const flags = [...(sign ? ['-S'] : []), ...(parent ? ['-p', parent] : [])];
   const tree = await writeTree(remote, wanted);
-  const commit = await asOperator(remote, ['commit-tree', ...flags, tree], `${message}\n\n${SEAL}: ${tree}\n`, by);
+  const seal = wanted.unsealed ? '' : `\n${SEAL}: ${tree}\n`;
+  const commit = await asOperator(remote, ['commit-tree', ...flags, tree], `${message}\n${seal}`, by);
   if (signaturesRequired(remote.options)) await checkSigners(remote, commit);
   else if (parent && sign && !isTrusted(parent, remote.options)) await refuseToVouch(remote, parent, commit);
   else if (parent && !sign && wanted.sign === undefined) await refuseUnsigned(remote, parent);

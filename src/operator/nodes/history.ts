@@ -31,12 +31,18 @@ async function searchHistory<T>(
   return find();
 }
 
+const SEALS = `--format=%H %T %(trailers:key=${SEAL},valueonly,separator=%x20)`;
+const SEALED = /^(\w+) (\w+) \2$/m;
+
+export async function isSealed({ git }: ListRemote, commit: string): Promise<boolean> {
+  return SEALED.test(await read(git, 'log', '-1', SEALS, commit));
+}
+
 /** The last list that papply itself wrote, or else the first. It is `tip`, unless someone has edited that by hand. */
 export async function sealedList(remote: ListRemote, tip: NodeList): Promise<NodeList> {
   const { git, branch } = remote;
-  const format = `--format=%H %T %(trailers:key=${SEAL},valueonly,separator=%x20)`;
-  const log = (): Promise<string> => read(git, 'log', '--first-parent', format, tip.commit);
-  const sealed = await searchHistory(remote, async () => /^(\w+) (\w+) \2$/m.exec(await log())?.[1]);
+  const log = (): Promise<string> => read(git, 'log', '--first-parent', SEALS, tip.commit);
+  const sealed = await searchHistory(remote, async () => SEALED.exec(await log())?.[1]);
   const commit = sealed ?? (await log()).trimEnd().split('\n').at(-1)?.split(' ')[0] ?? tip.commit;
   return commit === tip.commit ? tip : readNodeList(git.runWithInput, { branch, commit });
 }

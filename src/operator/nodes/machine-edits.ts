@@ -9,6 +9,7 @@ import { clip, didYouMean, plural, someOf } from '../../system/text/text.js';
 import { certnameFinder } from '../fleet/hosts/match.js';
 import type { Draft, Edit } from './change.js';
 import type { FoundClaim } from './claims.js';
+import { heldText, released } from './pins.js';
 import { type RosterEntry, rosterOf } from './roster.js';
 
 export function checkCertnames(names: readonly string[]): string[] {
@@ -112,9 +113,16 @@ export function accept(request: AcceptRequest, emit: Emit): Edit {
     const entries = new Map(roster.map((entry) => [entry.certname, entry]));
     const names = request.names.length > 0 ? request.names : allThatWait(roster, list, emit);
     const revoked = revokedKeys(list);
+    const changes: string[] = [];
     const accepted = names.filter((certname) => {
       const entry = entries.get(certname);
       const key = keyFor(certname, entry, list, request);
+      const listed = list.nodes.get(certname);
+      if (!key && listed?.held) {
+        changes.push(`${certname} changes ${heldText(listed)}`);
+        draft.nodes.set(certname, released(listed));
+        return true;
+      }
       if (!entry || !key) return false;
       const host = otherHostOf(entry);
       if (host) emit('warning', `The key for ${certname} comes from the host ${host}.`);
@@ -123,7 +131,7 @@ export function accept(request: AcceptRequest, emit: Emit): Edit {
       draft.nodes.set(certname, { key });
       return true;
     });
-    return subjectFor('Accept', accepted);
+    return [subjectFor('Accept', accepted), changes.join('\n')].join('\n\n').trimEnd();
   };
 }
 

@@ -58,7 +58,14 @@ export function newList(admin: string, identityFile: string): Start {
       'admins:',
       `  ${admin}: ${await adminKeyIn(identityFile)}\n`,
     ].join('\n');
-    const empty = { nodes: new Map(), removed: new Map(), groups: new Map(), read: async () => [] };
+    const empty = {
+      nodes: new Map(),
+      removed: new Map(),
+      groups: new Map(),
+      paths: new Set<string>(),
+      read: async () => [],
+      readAll: async () => new Map(),
+    };
     return { branch, commit: '', policyText, policy: parsePolicy(policyText), ...empty };
   };
 }

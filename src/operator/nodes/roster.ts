@@ -6,6 +6,7 @@ import { revokedKeys, type Standing, standingsIn } from '../../node-list/standin
 import { groupBy } from '../../system/group-by.js';
 import { someOf } from '../../system/text/text.js';
 import type { FoundClaim } from './claims.js';
+import { heldProblem } from './pins.js';
 
 /** One name in `nodes list --json`. */
 export interface RosterEntry {
@@ -23,7 +24,7 @@ export interface RosterEntry {
   problem: { kind: ProblemKind; message: string; hint: string } | null;
 }
 
-type ProblemKind = 'unsigned' | 'several-keys' | 'removed-key' | 'shared-key' | 'other-key';
+type ProblemKind = 'unsigned' | 'several-keys' | 'removed-key' | 'shared-key' | 'other-key' | 'held';
 type Judged = FoundClaim & { standing: Standing };
 type Verdict = Pick<RosterEntry, 'state' | 'problem'>;
 
@@ -121,15 +122,13 @@ export function rosterOf(list: NodeList, claims: readonly FoundClaim[]): RosterE
       standing?.state === 'other-name'
         ? standing.reader
         : (owners.get(key) ?? namesByKey.get(key)?.find((name) => name !== certname));
+    const shared = owner ? sharedKey(certname, owner, list) : undefined;
+    const { state, problem } = verdictOn(certname, acceptedKey !== undefined, strangers, shared, revoked);
+    const entry = list.nodes.get(certname);
     return {
       certname,
-      ...verdictOn(
-        certname,
-        acceptedKey !== undefined,
-        strangers,
-        owner ? sharedKey(certname, owner, list) : undefined,
-        revoked,
-      ),
+      state,
+      problem: problem ?? (entry?.held ? { kind: 'held', ...heldProblem(certname, entry) } : null),
       groups: groupsOf(list, member?.reader ?? certname),
       gains: acceptedKey ? [] : groupsFor(list.policy, certname),
       pool: member?.pool ?? null,

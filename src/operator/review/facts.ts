@@ -1,16 +1,20 @@
-import { classifierOf, classifyFrom, isInRepository } from '../../agent/choose/classifier.js';
+import { classifyFrom } from '../../agent/choose/classifier.js';
 import { linkEnvironment } from '../../agent/environment-link.js';
 import type { Options } from '../../agent/options.js';
+import { descriptionOf, factsText } from '../../agent/own-facts.js';
 import { withScratchState } from '../../agent/scratch.js';
 import type { EncAnswer } from '../../code/classify/answer.js';
 import { hasSource } from '../../code/git/repository.js';
 import type { Release } from '../../code/source/source.js';
 import type { NodeDescription } from '../../contract/node.js';
+import { ownIdentity } from '../../node-list/key-file.js';
+import { signJson } from '../../node-list/signing.js';
 import { describeMachine } from '../../puppet/describe.js';
 import { loadPuppet, type Puppet } from '../../puppet/setup.js';
 import { checkState } from '../../state/directories.js';
 import type { Io } from '../../system/events.js';
 import { Failure, usage } from '../../system/failure.js';
+import { readIfExists } from '../../system/files/files.js';
 import { requireRoot } from '../../system/files/ownership.js';
 import { didYouMean } from '../../system/text/text.js';
 import { type CodeOptions, codeFor, currentOnDisk } from './question/code.js';
@@ -32,17 +36,7 @@ export async function describeOwnNode(
   const { layout } = options;
   const code = release && linkEnvironment(release, layout, `${scratch}/fact-environments`);
   const job = { puppet, code, layout, workspace: `${scratch}/facts` };
-  const { certname, nodeName, facts, trusted } = await describeMachine(job, options.puppet, io);
-  const [program = ''] = classifierOf(options.node, puppet);
-  return {
-    certname,
-    nodeName: nodeName === certname ? undefined : nodeName,
-    environment: release?.environment ?? null,
-    // Facter's order changes from run to run. Inside a fact it stays, since a manifest can iterate over that.
-    facts: Object.fromEntries(Object.entries(facts).sort(([a], [b]) => (a < b ? -1 : 1))),
-    trusted,
-    classifier: answer ? { pathInRepository: isInRepository(program) ? program : null, answer: answer.text } : null,
-  };
+  return descriptionOf(await describeMachine(job, options.puppet, io), { puppet, release, answer }, options);
 }
 
 function refuseWithoutRepo(path: string): never {
@@ -65,6 +59,17 @@ export async function ownFacts(options: CodeOptions, io: Io): Promise<NodeDescri
     const { node: answer } = await classifyFrom(refuseWithoutRepo, puppet, options, io);
     return describeOwnNode({ ...machine, answer }, options, io);
   });
+}
+
+/** What `facts --signed` prints: what the last run left for the store, or before any run, the facts of now. */
+export async function ownSignedFacts(options: CodeOptions, io: Io): Promise<{ signed: string }> {
+  requireRoot(options.policy);
+  const { keyFile } = options.source;
+  const identity = ownIdentity(keyFile);
+  if (!identity) throw usage(`This machine has no key at ${keyFile}.`, 'Make one with "papply nodes key".');
+  return {
+    signed: await signJson(readIfExists(options.paths.facts) ?? factsText(await ownFacts(options, io)), identity),
+  };
 }
 
 /** One fact, or a part of one, by a name such as `os.release.major`. A key may have dots of its own, as `eth0.100` has. */

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { catalogEntry } from '../../node-list/exports/entry.js';
 
 const names = z.array(z.string());
 
@@ -42,5 +43,7 @@ export const catalog = z.object({
   refreshing: z.nullable(z.object({ edges: z.array(z.tuple([z.number(), z.number()])), acting: z.array(z.number()) })),
   /** What a run would have had, and this compile did not. */
   gaps: names,
+  /** Only with a node list that has exports. */
+  entry: z.nullish(catalogEntry),
 });
 export type Catalog = z.infer<typeof catalog>;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import * as z from 'zod/mini';
 import type { NodeDescription } from '../../contract/node.js';
+import { type Ask, ask as listAsk } from '../../node-list/exports/entry.js';
 import type { OpenSecret } from '../../node-list/keyring.js';
 import type { SecretRequest } from '../../node-list/refusal.js';
 import { ignore } from '../../system/best-effort.js';
@@ -14,9 +15,10 @@ import { parseJson } from '../../system/text/json.js';
 import { lastLines } from '../../system/text/text.js';
 import { type Install, puppetEnvironment } from '../install.js';
 import { type LayoutOptions, layoutArgs, type PublishedRelease } from '../layout.js';
+import { type ListLink, NO_LIST } from '../list-link.js';
 import { asInRepository } from '../repository-paths.js';
-import { secretRequest, withSecretSocket } from '../secret-socket.js';
 import type { Puppet } from '../setup.js';
+import { secretRequest, withSockets } from '../socket.js';
 import { unsupportedPuppet, type Workspace, withWorkspace } from '../workspace.js';
 
 /** The longest that one node may take. */
@@ -36,6 +38,7 @@ interface CompileJob {
   placeholders: boolean;
   /** Without it, the node list's secrets become placeholders too. */
   openSecret?: OpenSecret;
+  list?: ListLink;
   /** Whether there are many questions to come, so that it pays to keep what they load. */
   warm: boolean;
 }
@@ -66,6 +69,8 @@ export type Reply<T> = ({ answer: T; error?: undefined } | { answer?: undefined;
   cause?: Cause | null;
   /** The legacy facts that the code read, and the node does not have. */
   lackedFacts?: string[];
+  /** Its collectors and queries, as far as the compile came. */
+  asks?: Ask[];
 };
 
 /** A value that was Sensitive or decrypted, and what gives it away once it is quoted. See ../ruby/secrets.rb. */
@@ -89,6 +94,7 @@ function replyOf<T>(json: string, answer: z.ZodMiniType<T>): Reply<T> {
     secrets,
     cause: z.nullish(causes),
     lackedFacts: texts,
+    asks: z.optional(z.array(listAsk)),
     unopened: z.optional(z.array(secretRequest)),
   };
   const reply = parseJson(json, z.union([z.object({ error: z.string(), ...shared }), z.object({ answer, ...shared })]));
@@ -158,7 +164,7 @@ function putScripts({ dir, put }: Workspace, placeholders: boolean): string[] {
 
 /** Calls `work` with a compiler. It needs no root and no lock, and writes only to its workspace. */
 export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compiler) => Promise<T>): Promise<T> {
-  const { install, code, layout, warm, openSecret } = job;
+  const { install, code, layout, warm, openSecret, list = NO_LIST } = job;
   return withWorkspace(job.workspace, 'compile', async (workspace) => {
     // Whether a node needs a manifest depends on its classes, so the Ruby judges that.
     const { args, manifest, checkout } = layoutArgs(code, layout, true, job.puppet);
@@ -172,6 +178,7 @@ export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compil
       opens: Boolean(openSecret),
       seconds: SECONDS,
     };
+    workspace.put('node-list.json', JSON.stringify(list));
     workspace.put('job.json', JSON.stringify(settings));
 
     io.signal.throwIfAborted();
@@ -192,7 +199,7 @@ export function withCompiler<T>(job: CompileJob, io: Io, work: (compiler: Compil
         work({
           ask: async (...question) => ({ ...(await ask(...question).finally(throwIfUnsupported)), refusal: refusal() }),
         });
-      return await (openSecret ? withSecretSocket(workspace, openSecret, workWith) : workWith(() => undefined));
+      return await withSockets(workspace, { openSecret, list }, workWith);
     } finally {
       io.signal.removeEventListener('abort', child.stop);
       child.process.stdin?.end();

@@ -21,6 +21,8 @@ const match = z.extend(declared, {
   /** For a file inside a folder, the file that it is a copy of. */
   source: text,
   exported: z.boolean(),
+  /** The machine that it, or a defined type around it, was collected from. */
+  exportedBy: text,
   chain: z.array(step),
   parameters: z.record(z.string(), z.unknown()),
   fragments: z.array(declared),

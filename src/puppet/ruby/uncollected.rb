@@ -11,8 +11,8 @@ module Papply
     REACH = /\A(purge|recurse|force|ignore|unless_|links|path\z)/.freeze
 
     # A run with a source may collect anything, so nothing that was known holds after it.
-    def self.reset
-      write({})
+    def self.reset(from_list: false)
+      write(from_list ? { fromList: true } : {})
     end
 
     def self.write(known)
@@ -34,6 +34,12 @@ module Papply
       @since = known.fetch(:since) { @states.map { |file| File.mtime(file).to_f }.max || 0 }
       @types = known.fetch(:types, [])
       @purges = known.fetch(:purges, [])
+      @from_list = known.fetch(:fromList, false)
+    end
+
+    # Whether the last real run collected from the node list.
+    def from_list?
+      @from_list
     end
 
     def never_collected?

@@ -8,7 +8,7 @@ import type { Resolved, Settings } from '../../settings/resolve.js';
 import { currentRelease } from '../../state/ledger/ledger.js';
 import { readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
-import { EXIT } from '../../system/failure.js';
+import { EXIT, Failure } from '../../system/failure.js';
 import { requireRoot } from '../../system/files/ownership.js';
 import { which } from '../../system/process/environment.js';
 import { redact } from '../../system/text/text.js';
@@ -86,7 +86,11 @@ async function checkSite(
       : [skipped('It needs Puppet.')];
     // Only a release that a run has made has the Puppetfile's modules.
     const codeDir = current && last.commit === release?.commit && existsSync(current) ? current : release?.dir;
-    const code = puppet && codeDir ? await runCheck(() => checkCode(puppet, codeDir, settings)) : [];
+    const own = membership instanceof Failure ? undefined : membership;
+    const code =
+      puppet && codeDir
+        ? await runCheck(() => checkCode({ puppet, dir: codeDir, membership: own, compile }, settings))
+        : [];
     const nodes = puppet
       ? await runCheck(() => checkNodeList({ membership, puppet, codeDir: release?.dir, compile }, settings, io))
       : [];

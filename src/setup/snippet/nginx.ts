@@ -1,6 +1,6 @@
-import { MAX_CHECK_IN_KB } from '../../contract/check-in.js';
+import { MAX_FACTS_KB } from '../../contract/node.js';
 import { CERTNAME } from '../../node-list/policy.js';
-import { INSTALLATION_ENDING } from '../../store/names.js';
+import { FACTS_ENDING, INSTALLATION_ENDING } from '../../store/names.js';
 import { usage } from '../../system/failure.js';
 import { isWebUrl } from '../../system/web/url.js';
 import type { Snippet, SnippetInput } from './input.js';
@@ -8,6 +8,8 @@ import type { Snippet, SnippetInput } from './input.js';
 const EXAMPLE = 'https://ops.example.com/check-ins/';
 const FILE = '/etc/nginx/conf.d/papply.conf';
 const ROOT = '/srv/papply';
+
+const OTHER_ENDINGS = `\\${FACTS_ENDING}|${INSTALLATION_ENDING}`;
 
 function addressIn(store: string): URL {
   const url = isWebUrl(store) ? new URL(store) : undefined;
@@ -36,10 +38,10 @@ function ownFilesOnly(path: string): Writers {
   return {
     logins: `# Give each machine a login named after its certname, and each reader one too:
 #   echo "CERTNAME:$(openssl passwd -6)" >>/etc/nginx/papply-machines`,
-    rules: `# A machine may put CERTNAME.json and CERTNAME.ID.installation.
+    rules: `# A machine may put CERTNAME.json, .facts and .ID.installation.
         # All else is for readers.
         set $papply_ending .json;
-        if ($uri ~ "(${INSTALLATION_ENDING})$") { set $papply_ending $1; }
+        if ($uri ~ "(${OTHER_ENDINGS})$") { set $papply_ending $1; }
         set $papply_users readers;
         set $papply_file $uri;
         if ($request_method = PUT) {
@@ -53,7 +55,7 @@ function ownFilesOnly(path: string): Writers {
 /** With a node list, the signature says who wrote a check-in, so the login need not. */
 function anyCheckIn(path: string): Writers {
   // In nginx, $ would also match before a last newline.
-  const file = String.raw`${path.replaceAll('.', '\\.')}${CERTNAME.source.slice(1, -1)}(\.json|${INSTALLATION_ENDING})\z`;
+  const file = String.raw`${path.replaceAll('.', '\\.')}${CERTNAME.source.slice(1, -1)}(\.json|${OTHER_ENDINGS})\z`;
   return {
     logins: `# Check-ins are signed, so all machines share one login. Each reader has their own:
 #   echo "fleet:$(openssl passwd -6)" >>/etc/nginx/papply-machines`,
@@ -61,7 +63,7 @@ function anyCheckIn(path: string): Writers {
         default_type application/json;
         add_header X-Content-Type-Options nosniff;
 
-        # Machines may put any CERTNAME.json or CERTNAME.ID.installation.
+        # Machines may put any CERTNAME.json, .facts or .ID.installation.
         # All else is for readers.
         set $papply_users readers;
         if ($request_method = PUT) { set $papply_users machines; }
@@ -90,7 +92,7 @@ ${path === '/' ? '' : '\n    location / { return 404; }\n'}
         dav_methods PUT;
         dav_ext_methods PROPFIND OPTIONS;
         dav_access user:rw group:r all:r;
-        client_max_body_size ${MAX_CHECK_IN_KB}k;
+        client_max_body_size ${MAX_FACTS_KB}k;
 
         ${rules}
         auth_basic papply;

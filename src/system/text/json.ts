@@ -44,3 +44,8 @@ export function jsonText(value: unknown): string {
 export function writeJson(path: string, value: unknown, mode?: number): void {
   writeAtomic(path, jsonText(value), mode);
 }
+
+export function isDeeperThan(levels: number, value: unknown): boolean {
+  if (value === null || typeof value !== 'object') return false;
+  return levels === 0 || Object.values(value).some((each) => isDeeperThan(levels - 1, each));
+}

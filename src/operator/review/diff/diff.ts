@@ -1,46 +1,29 @@
-import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
-import pMap from 'p-map';
-import type { Options } from '../../../agent/options.js';
-import { environmentName } from '../../../code/source/branches.js';
-import type { NodeDescription } from '../../../contract/node.js';
-import { unwrapError } from '../../../puppet/compile-failure.js';
+import { commitNamed } from '../../../code/git/user-git.js';
+import { DEFAULT_BRANCH } from '../../../node-list/list.js';
 import { findPuppet, type Install } from '../../../puppet/install.js';
 import { withScratch } from '../../../state/scratch.js';
 import type { Io } from '../../../system/events.js';
-import { EXIT, type Failure } from '../../../system/failure.js';
-import { listDir, remove } from '../../../system/files/files.js';
-import { groupBy } from '../../../system/group-by.js';
-import { keyOf } from '../../../system/hash.js';
-import type { ListOptions } from '../../git/node-list.js';
-import type { SavedNode } from '../saved-facts/read.js';
-import { changedCode } from './changed-code.js';
+import { EXIT, Failure, usage } from '../../../system/failure.js';
+import { type FactsSource, NO_FACTS } from '../../nodes/facts.js';
+import { nodesInStore } from '../saved-facts/from-store.js';
+import { Comparison, type CompileOptions } from './comparison.js';
 import { anyIn } from './differences.js';
-import { changedPlugins, fileReader, type PluginChanges } from './files.js';
+import type { PluginChanges } from './files.js';
 import { refusalOf } from './gate.js';
-import { DiffResults, type Note, progressOf } from './results.js';
+import { listReader } from './known-list.js';
+import type { Note } from './results.js';
 import { chooseRevisions, type Side } from './revisions.js';
-import { secretChecker } from './secrets.js';
-import { type Compiled, layoutFault, type SideCompiler, withSideCompiler } from './side.js';
+import { layoutFault } from './side.js';
 import { type Pair, prepareTrees, type Tree } from './trees.js';
-import { faultsOf, type NodeDiff } from './verdict.js';
-
-export interface CompileOptions extends Options<'source' | 'layout' | 'node' | 'puppet'> {
-  nodes: readonly SavedNode[];
-  /** Whether nodes pass that fail as they did before. */
-  allowBroken: boolean;
-  /** For every node, in place of its own. */
-  environment?: string;
-  jobs?: number;
-  /** Where the node list is. */
-  list: ListOptions;
-}
+import { type NodeDiff, withoutFacts } from './verdict.js';
 
 interface DiffOptions extends CompileOptions {
   /** In the checkout. */
   dir: string;
   /** BASE and HEAD, as far as they were given. */
   revisions: readonly string[];
+  /** Where the facts of further nodes are. */
+  store?: FactsSource;
 }
 
 /** The two sides, and how to write them into a scratch folder. */
@@ -61,9 +44,6 @@ export interface Diff extends Pair<Side> {
   error: Failure | null;
 }
 
-/** Each takes a few hundred megabytes. */
-const MAX_JOBS = 8;
-
 /** What neither side has is a fault of the flags, and not of each node. */
 function requireLayout({ base, head }: Pair<Tree>, { nodes, layout, node }: CompileOptions): void {
   const classified = node.enc !== undefined || nodes.some((each) => each.classified);
@@ -71,86 +51,61 @@ function requireLayout({ base, head }: Pair<Tree>, { nodes, layout, node }: Comp
   if (fault) throw fault;
 }
 
-/** `atOnce` compiles the two sides side by side. `dir` is for this node alone, and is removed. */
-async function compilePair(
-  node: NodeDescription,
-  sides: Pair<SideCompiler>,
-  dir: string,
-  atOnce: boolean,
-): Promise<Pair<Compiled>> {
-  const vardirs = { base: join(dir, 'base'), head: join(dir, 'head') };
-  const compileBase = (check: boolean): Promise<Compiled> => sides.base.compile(node, { check, vardir: vardirs.base });
-  const compileHead = (vardir: string): Promise<Compiled> => sides.head.compile(node, { check: true, vardir });
-  const heading = compileHead(vardirs.head);
-  // Whether BASE would fail matters only where HEAD does.
-  const basing = atOnce ? compileBase(true) : heading.then(({ reply }) => compileBase(faultsOf(reply).length > 0));
-  const [base, fresh] = await Promise.all([basing, heading]);
-  // On the machine, HEAD finds what BASE's functions kept, such as a password that one made up.
-  const head = listDir(vardirs.base).length > 0 ? await compileHead(vardirs.base) : fresh;
-  remove(dir);
-  return { base, head };
-}
-
 /** Compiles both sides for each node, and compares the catalogs. It writes only to a scratch folder. */
 export async function diffSides(install: Install, sides: Sides, options: CompileOptions, io: Io): Promise<Diff> {
-  const jobs = options.jobs ?? Math.min(availableParallelism(), MAX_JOBS);
-  const environmentOf = (node: SavedNode): string =>
-    environmentName(options.environment ?? node.environment ?? 'production');
-
-  const checkSecrets = secretChecker(options.list, io);
-
+  const { readList = listReader(options.list, io), lacking = [] } = options;
   return withScratch(io.emit, async (scratch) => {
     const trees = await sides.prepare(scratch);
     requireLayout(trees, options);
-    const files = { base: fileReader(trees.base.dir), head: fileReader(trees.head.dir) };
-    const results = new DiffResults(files);
-    const showProgress = progressOf(options.nodes.length, io.emit);
-    showProgress(0);
-    let plugins: PluginChanges | undefined;
-    let syntaxErrors: string[] | undefined;
-    for (const [first, ...others] of groupBy(options.nodes, environmentOf)) {
-      const job = { install, environment: environmentOf(first), warm: others.length > 0, checkSecrets };
-      await withSideCompiler({ ...job, tree: trees.base }, options, io, (base) =>
-        withSideCompiler({ ...job, tree: trees.head }, options, io, async (head) => {
-          const compare = async (saved: SavedNode): Promise<void> => {
-            const node = saved.read();
-            const dir = join(scratch, 'vardirs', keyOf(saved.name));
-            results.add(saved.name, node, await compilePair(node, { base, head }, dir, saved === first));
-            showProgress(results.nodes.length);
-          };
-          // The first goes alone, since each side learns from it what to load for the rest.
-          await compare(first);
-          await pMap(others, compare, { concurrency: jobs });
-          const anyNode = { ...first.read(), classifier: null };
-          plugins ??= changedPlugins({ base: await base.modules(anyNode), head: await head.modules(anyNode) }, files);
-          if (results.nodes.some(({ state, catalog }) => catalog === 'none' && state !== 'broken'))
-            syntaxErrors ??= (await head.syntaxErrors(anyNode, changedCode(trees))).map((text) => unwrapError(text));
-        }),
-      );
-    }
+    const comparison = new Comparison({ install, trees, scratch, readList }, options, io);
+    const gaps = await comparison.compileAll();
+    const { results, plugins = {}, syntaxErrors = [] } = comparison;
     const found = {
       base: sides.base,
       head: sides.head,
-      nodes: results.nodes.toSorted((a, b) => a.node.localeCompare(b.node, 'en', { numeric: true })),
-      plugins: plugins ?? {},
-      gaps: results.gaps,
+      nodes: [...results.nodes, ...lacking].sort((a, b) => a.node.localeCompare(b.node, 'en', { numeric: true })),
+      plugins,
+      gaps: [...results.gaps, ...gaps],
       warnings: results.newWarnings,
-      syntaxErrors: syntaxErrors ?? [],
+      syntaxErrors,
     };
     return { ...found, error: refusalOf(found, options.allowBroken) ?? null };
   });
 }
 
+/** Adds the nodes of a store to those that are given. Facts that are given win. */
+async function withStoredNodes(
+  options: CompileOptions,
+  store: FactsSource,
+  dir: string,
+  io: Io,
+): Promise<CompileOptions> {
+  io.emit('step', 'Reading the facts');
+  const readList = listReader(options.list, io);
+  const list = await readList();
+  if (list instanceof Failure)
+    throw list.addingHint('Only machines that have a node list put their facts in the store.');
+  const { nodes, lacking } = await nodesInStore(store, list, dir);
+  const given = new Set(options.nodes.map(({ name }) => name));
+  const all = [...options.nodes, ...nodes.filter(({ name }) => !given.has(name))];
+  if (all.length === 0) throw usage('The store has the facts of no accepted machine.', NO_FACTS.hint);
+  const unread = [...lacking].flatMap(([name, why]) => (given.has(name) ? [] : withoutFacts(name, why, NO_FACTS.hint)));
+  return { ...options, nodes: all, lacking: unread, readList };
+}
+
 /** The same, for two revisions of a checkout. */
-export async function diff(options: DiffOptions, io: Io): Promise<Diff> {
-  const install = findPuppet(options.puppet);
-  const revisions = await chooseRevisions(options.dir, options.revisions, io);
-  const prepare = (scratch: string): Promise<Pair<Tree>> => prepareTrees(revisions, scratch, options, io);
-  return diffSides(
-    install,
-    { ...revisions, prepare },
-    { ...options, list: { ...options.list, checkout: revisions.top } },
-    io,
+export async function diff(given: DiffOptions, io: Io): Promise<Diff> {
+  const { store } = given;
+  const install = findPuppet(given.puppet);
+  const revisions = await chooseRevisions(given.dir, given.revisions, io);
+  const hasList =
+    store !== undefined || (await commitNamed(revisions.top, `refs/remotes/origin/${DEFAULT_BRANCH}`, io));
+  const list = { nodes: given.list.nodes ?? (hasList ? DEFAULT_BRANCH : undefined), checkout: revisions.top };
+  const options = { ...given, list };
+  const sides = { ...revisions, prepare: (scratch: string) => prepareTrees(revisions, scratch, options, io) };
+  if (!store) return diffSides(install, sides, options, io);
+  return withScratch(io.emit, async (dir) =>
+    diffSides(install, sides, await withStoredNodes(options, store, dir, io), io),
   );
 }
 

@@ -19,12 +19,13 @@ export interface Note {
 type NodesByMessage = Map<string, Set<string>>;
 
 function toNotes(notes: NodesByMessage): Note[] {
-  return [...notes.keys()].sort().map((message) => ({ message, nodes: [...(notes.get(message) ?? [])].sort() }));
+  const all = [...notes.keys()].sort().map((message) => ({ message, nodes: [...(notes.get(message) ?? [])].sort() }));
+  return all.filter(({ nodes }) => nodes.length > 0);
 }
 
 /** Collects, node by node, the differences, what the compiles left out, and what they newly warn of. */
 export class DiffResults {
-  readonly nodes: NodeDiff[] = [];
+  readonly #nodes = new Map<string, NodeDiff>();
   /** Nodes with equal differences share them, so that memory does not grow with their number. */
   readonly #shared = new Map<string, NodeDiff>();
   readonly #gaps: NodesByMessage = new Map();
@@ -33,13 +34,20 @@ export class DiffResults {
 
   constructor(private readonly files: Pair<ReadFiles>) {}
 
+  get nodes(): NodeDiff[] {
+    return [...this.#nodes.values()];
+  }
+
+  /** It replaces what an earlier compile said of that node. */
   add(name: string, node: NodeDescription, { base, head }: Pair<Compiled>): void {
     const mask = maskFor([...base.reply.secrets, ...head.reply.secrets]);
     const diff = diffNode(node, { base: base.reply, head: head.reply }, { files: this.files, mask });
     const key = keyOf({ ...diff, node: '' });
     const alike = this.#shared.get(key) ?? diff;
     this.#shared.set(key, alike);
-    this.nodes.push({ ...alike, node: name });
+    if (this.#nodes.has(name))
+      for (const names of [...this.#gaps.values(), ...this.#warnings.values()]) names.delete(name);
+    this.#nodes.set(name, { ...alike, node: name });
 
     const note = (notes: NodesByMessage, message: string): void => {
       notes.set(message, (notes.get(message) ?? new Set()).add(name));

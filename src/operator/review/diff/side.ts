@@ -1,13 +1,16 @@
+import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
 import { isInRepository } from '../../../agent/choose/classifier.js';
 import { linkEnvironment } from '../../../agent/environment-link.js';
 import type { Options } from '../../../agent/options.js';
 import type { NodeDescription } from '../../../contract/node.js';
+import { type CatalogEntry, catalogEntry } from '../../../node-list/exports/entry.js';
 import { catalog } from '../../../puppet/compile/catalog.js';
 import { type Cause, type Compiler, type Reply, withCompiler } from '../../../puppet/compile/compiler.js';
 import type { Install } from '../../../puppet/install.js';
 import { checkLayout, type LayoutOptions } from '../../../puppet/layout.js';
+import type { ListLink } from '../../../puppet/list-link.js';
 import type { Io } from '../../../system/events.js';
 import { asFailure, Failure } from '../../../system/failure.js';
 import { prepareNode } from '../saved-facts/prepare.js';
@@ -20,7 +23,10 @@ interface SideJob {
   environment: string;
   /** Whether there is more than one node to compile. */
   warm: boolean;
-  checkSecrets(reply: SideReply): Promise<SideReply>;
+  /** A private folder, if the one around the tree is not. */
+  scratch?: string;
+  list?: ListLink;
+  checkSecrets?(reply: SideReply): Promise<SideReply>;
 }
 
 export interface Compiled {
@@ -39,6 +45,8 @@ interface CompileArguments {
 /** Compiles nodes with the code of one side. */
 export interface SideCompiler {
   compile(node: NodeDescription, args: CompileArguments): Promise<Compiled>;
+  /** Only what other machines may know of the catalog. */
+  entry(node: NodeDescription, vardir: string): Promise<Reply<CatalogEntry>>;
   /** What is wrong in each of these files that cannot be parsed. */
   syntaxErrors(node: NodeDescription, files: readonly string[]): Promise<string[]>;
   /** The folder of each module, by its name. */
@@ -46,6 +54,11 @@ export interface SideCompiler {
 }
 
 type SideOptions = Options<'layout' | 'node' | 'puppet'>;
+
+/** Each takes a few hundred megabytes. */
+const MAX_JOBS = 8;
+
+export const jobsOf = ({ jobs }: { jobs?: number }): number => jobs ?? Math.min(availableParallelism(), MAX_JOBS);
 
 function failing({ message, hint }: Failure, cause?: Cause): Reply<never> & Pick<SideReply, 'hint'> {
   return { error: message, hint, cause, warnings: [], secrets: [] };
@@ -60,22 +73,28 @@ function sideCompiler(
   const code = { dir: tree.dir, branch: tree.name };
   const overrides = { enc: options.node.enc, fact: options.puppet.fact };
   const quietIo: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? 'debug' : kind, text) };
+  const prepare = async (saved: NodeDescription): Promise<Awaited<ReturnType<typeof prepareNode>> | Failure> => {
+    // Both sides stand for the branch that the node follows, whatever they are called here.
+    const branch = z.object({ branch: z.string() }).safeParse(saved.facts.papply).data?.branch ?? environment;
+    const job = { saved, code, overrides, papply: { branch, environment, commit: tree.commit } };
+    const found = await prepareNode(job, options.node, quietIo).catch((error: unknown) => asFailure(error, 'classify'));
+    io.signal.throwIfAborted();
+    return found;
+  };
   return {
+    async entry(saved, vardir) {
+      const found = await prepare(saved);
+      return found instanceof Failure ? failing(found) : compiler.ask('entry', found.node, catalogEntry, { vardir });
+    },
     async compile(saved, args) {
-      // Both sides stand for the branch that the node follows, whatever they are called here.
-      const branch = z.object({ branch: z.string() }).safeParse(saved.facts.papply).data?.branch ?? environment;
-      const job = { saved, code, overrides, papply: { branch, environment, commit: tree.commit } };
-      const found = await prepareNode(job, options.node, quietIo).catch((error: unknown) =>
-        asFailure(error, 'classify'),
-      );
-      io.signal.throwIfAborted();
+      const found = await prepare(saved);
       if (found instanceof Failure) {
         // One outside the repository is the same on both sides, so no change can break or mend it.
         const enc = overrides.enc ?? saved.classifier?.pathInRepository ?? '';
         return { reply: failing(found, isInRepository(enc) ? 'classifier' : 'system') };
       }
       const reply = await compiler.ask('catalog', found.node, catalog, { ...args, checkout: tree.checkout });
-      return { reply: await checkSecrets(reply), environment: found.environment };
+      return { reply: (await checkSecrets?.(reply)) ?? reply, environment: found.environment };
     },
     async syntaxErrors(node, files) {
       const reply = await compiler.ask('syntax', node, z.array(z.string()), { files });
@@ -103,13 +122,13 @@ export async function withSideCompiler<T>(
   io: Io,
   work: (side: SideCompiler) => Promise<T>,
 ): Promise<T> {
-  const { install, tree, environment, warm } = job;
+  const { install, tree, environment, warm, list } = job;
   const { layout, puppet } = options;
-  const beside = (name: string): string => join(dirname(tree.dir), name);
+  const beside = (name: string): string => join(job.scratch ?? dirname(tree.dir), name);
   const fault = layoutFault(tree, layout, true);
   if (fault) return work(sideCompiler({ ask: async () => failing(fault) }, job, options, io));
   const code = linkEnvironment({ ...tree, branch: environment, environment }, layout, beside('environments'));
   const args = [...(puppet.confdir ? ['--confdir', puppet.confdir] : []), ...puppet.puppetArgs];
-  const compileJob = { install, code, layout, workspace: beside('work'), args, placeholders: true, warm };
+  const compileJob = { install, code, layout, workspace: beside('work'), args, placeholders: true, warm, list };
   return withCompiler(compileJob, io, (compiler) => work(sideCompiler(compiler, job, options, io)));
 }

@@ -89,6 +89,11 @@ function judge({ base, head }: Pair<SideReply>, context: DiffContext): Pick<Node
   return { state: 'already-broken', error, baseError: errorFrom(base, context) };
 }
 
+export function withoutFacts(node: string, message: string, hint: string): NodeDiff {
+  const error: ErrorInfo = { stage: 'fetch', message, hint };
+  return { node, state: 'not-compared', catalog: 'none', error, baseError: null, ...NO_DIFFERENCES };
+}
+
 /** What a change does to one node. */
 export function diffNode(node: NodeDescription, { base, head }: Pair<SideReply>, context: DiffContext): NodeDiff {
   const differences =

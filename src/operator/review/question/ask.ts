@@ -41,7 +41,7 @@ function codeText(release: Release): string {
 /** Returns a function that puts the question, with the secrets themselves or with placeholders. */
 function compilerFor<T>(
   question: Question<T>,
-  { puppet, release, node, openSecret, scratch }: QuestionContext,
+  { puppet, release, node, openSecret, list, scratch }: QuestionContext,
   options: QuestionOptions,
   io: Io,
 ): (placeholders: boolean) => Promise<Reply<T>> {
@@ -54,8 +54,10 @@ function compilerFor<T>(
   const vardir = options.facts && join(scratch, 'vardir');
   return (placeholders) => {
     io.emit('step', `Compiling for ${node.certname}`);
-    return withCompiler({ ...job, placeholders, openSecret: placeholders ? undefined : openSecret }, io, (compiler) =>
-      compiler.ask(question.name, node, question.answer, { ...question.arguments, reveal, vardir }),
+    return withCompiler(
+      { ...job, list, placeholders, openSecret: placeholders ? undefined : openSecret },
+      io,
+      (compiler) => compiler.ask(question.name, node, question.answer, { ...question.arguments, reveal, vardir }),
     );
   };
 }
@@ -107,7 +109,7 @@ export function ask<T>(
   });
 }
 
-/** Why the code that a run would fetch does not compile for this machine, if it does not. It throws a secret's refusal. */
+/** Why the code that a run would fetch does not compile for this machine, if it does not. It throws the node list's refusal. */
 export function compileError(given: CodeOptions, io: Io): Promise<string | undefined> {
   const options = { ...given, fetch: true, overrides: { fact: {} }, reveal: false };
   return withContext(options, io, async (context) => {

@@ -1,12 +1,10 @@
 import { existsSync } from 'node:fs';
 import { classifyFrom, type FindHome, rolledBackTo } from '../../../agent/choose/classifier.js';
 import type { Options } from '../../../agent/options.js';
-import type { EncAnswer } from '../../../code/classify/answer.js';
 import { originOf, requireSource } from '../../../code/git/repository.js';
 import { releaseDir } from '../../../code/release/store.js';
 import type { Release } from '../../../code/source/source.js';
 import { storedMembership } from '../../../code/source/with-source.js';
-import type { Membership } from '../../../node-list/membership.js';
 import type { Puppet } from '../../../puppet/setup.js';
 import { currentRelease, refOf } from '../../../state/ledger/ledger.js';
 import type { ReleaseRef } from '../../../state/ledger/shape.js';
@@ -14,7 +12,7 @@ import { readLedger } from '../../../state/ledger/store.js';
 import type { Paths } from '../../../state/paths.js';
 import { readPin } from '../../../state/pin.js';
 import type { Io } from '../../../system/events.js';
-import { fetchIntoScratch } from './fetch.js';
+import { type Code, fetchIntoScratch } from './fetch.js';
 
 /** A release as it lies in the state directory. Unlike a run, this neither verifies nor repairs it. */
 function asStored(ref: ReleaseRef, paths: Paths): Release {
@@ -51,12 +49,11 @@ function namesOtherCode({ request, source, config }: CodeOptions, current: Relea
   return Boolean(request.asked || request.refAsked || request.dirAsked);
 }
 
-/** The code that a question is about, what this machine's classifier says, and its part of the node list. */
 export async function codeFor(
   job: { puppet: Puppet; scratch: Paths; ownMachine: boolean },
   options: CodeOptions,
   io: Io,
-): Promise<{ release: Release; answer?: EncAnswer; membership?: Membership }> {
+): Promise<Code> {
   const { paths } = options;
   const release = currentOnDisk(paths);
   if (options.fetch || namesOtherCode(options, release)) return fetchIntoScratch(job, options, io);
@@ -65,7 +62,8 @@ export async function codeFor(
     io.emit('notice', 'Nothing was applied here yet, so this is what a run would fetch.');
     return fetchIntoScratch(job, options, io);
   }
-  if (!job.ownMachine) return { release };
+  const code = { release, membership: storedMembership(options), listPaths: paths };
+  if (!job.ownMachine) return code;
   const { node } = await classifyFrom(storedClassifier(release, paths), job.puppet, options, io);
-  return { release, answer: node, membership: storedMembership(options) };
+  return { ...code, answer: node };
 }

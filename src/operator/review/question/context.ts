@@ -2,8 +2,11 @@ import { join } from 'node:path';
 import { namesForPuppet } from '../../../agent/environment-link.js';
 import { withScratchState } from '../../../agent/scratch.js';
 import type { Release } from '../../../code/source/source.js';
+import { storedInventory } from '../../../code/source/with-source.js';
 import type { NodeDescription } from '../../../contract/node.js';
 import { keyring, type OpenSecret } from '../../../node-list/keyring.js';
+import { needsListToCollect } from '../../../puppet/collectors.js';
+import { type ListLink, linkTo } from '../../../puppet/list-link.js';
 import { loadPuppet, type Puppet } from '../../../puppet/setup.js';
 import { checkState } from '../../../state/directories.js';
 import { pathsIn } from '../../../state/paths.js';
@@ -31,6 +34,8 @@ export interface QuestionContext {
   node: NodeDescription;
   /** Only for this machine. Its key says nothing of what another may open. */
   openSecret?: OpenSecret;
+  /** Set if a run would collect from the node list. */
+  list?: ListLink;
   /** A private folder that is removed afterwards. */
   scratch: string;
 }
@@ -64,8 +69,16 @@ async function withLoadedContext<T>(
 ): Promise<T> {
   const puppet = await loadPuppet(options.puppet, options.paths, io);
   return withScratchState(options.paths, io.emit, async (state) => {
-    const { release, answer, membership } = await codeFor({ puppet, scratch: state, ownMachine: !saved }, options, io);
-    const known = { puppet, release, scratch: state.stateDir };
+    const { release, answer, membership, listPaths } = await codeFor(
+      { puppet, scratch: state, ownMachine: !saved },
+      options,
+      io,
+    );
+    const list =
+      membership?.shared && needsListToCollect(puppet, options.puppet)
+        ? linkTo(membership.kept, () => storedInventory(membership, { ...options, paths: listPaths }, io))
+        : undefined;
+    const known = { puppet, release, list, scratch: state.stateDir };
     if (!saved) {
       const openSecret = keyring(options.source, async () => membership);
       return work({ ...known, openSecret, node: await describeOwnNode({ ...known, answer }, options, io) });

@@ -15,6 +15,15 @@ import { ignore } from '../../../system/best-effort.js';
 import type { Emit, Io } from '../../../system/events.js';
 import { remove } from '../../../system/files/files.js';
 
+/** The code that a question is about, what this machine's classifier says, and its node list. */
+export interface Code {
+  release: Release;
+  answer?: EncAnswer;
+  membership?: Membership;
+  /** The state directory that holds the list. */
+  listPaths: Paths;
+}
+
 /** With a copy of r10k's cache, only the modules that are new are downloaded. */
 function borrowModules(real: Paths, scratch: Paths): void {
   try {
@@ -33,7 +42,7 @@ export async function fetchIntoScratch(
   { puppet, scratch, ownMachine }: { puppet: Puppet; scratch: Paths; ownMachine: boolean },
   options: Options<'paths' | 'source' | 'request' | 'node'>,
   outer: Io,
-): Promise<{ release: Release; answer?: EncAnswer; membership?: Membership }> {
+): Promise<Code> {
   // A run's notice would say that the key has been put on file.
   const emit: Emit = (kind, text, facts) =>
     facts?.about === 'first-contact'
@@ -56,7 +65,11 @@ export async function fetchIntoScratch(
     return {
       release,
       answer: classified.node,
-      membership: ownMachine ? await source.membership?.('newest') : undefined,
+      // Only this machine's own run would fail without the list.
+      membership: await source
+        .membership?.('newest')
+        .catch((error: unknown) => (ownMachine ? Promise.reject(error) : ignore(error))),
+      listPaths: scratch,
     };
   });
 }

@@ -1,8 +1,9 @@
 import { Scalar } from 'yaml';
+import { MAX_FACT_LEVELS } from '../../../contract/node.js';
 import { errorCode, type Failure, messageOf, reasonOf, usage } from '../../../system/failure.js';
 import { MEGABYTE, readAtMost } from '../../../system/files/files.js';
 import { decodeText, isCleanUtf8 } from '../../../system/text/decode.js';
-import { parseGivenJson } from '../../../system/text/json.js';
+import { isDeeperThan, parseGivenJson } from '../../../system/text/json.js';
 import { clip, printable } from '../../../system/text/text.js';
 import { badCharacterInYaml, parseYaml, yamlReader } from '../../../system/text/yaml.js';
 
@@ -35,7 +36,6 @@ function rubyScalar(node: Scalar): unknown {
 }
 
 const MAX_MEGABYTES = 8;
-const MAX_LEVELS = 100;
 
 /** What `--facts` calls the standard input. */
 export const STDIN = '-';
@@ -98,11 +98,6 @@ function fromYaml(text: string, file: string): unknown {
   }
 }
 
-function isDeeperThan(levels: number, value: unknown): boolean {
-  if (value === null || typeof value !== 'object') return false;
-  return levels === 0 || Object.values(value).some((each) => isDeeperThan(levels - 1, each));
-}
-
 /** The JSON or YAML in a file of facts, whatever the file's name says that it is. Messages call it `file`. */
 export function readDocument(path: string, file: string): unknown {
   const bytes = readBytes(path === STDIN ? 0 : path, file);
@@ -121,7 +116,7 @@ export function readDocument(path: string, file: string): unknown {
       'Save what "facter --json --show-legacy" prints, or better, "papply facts".',
     );
   const document = /^[[{]/.test(start) ? parseGivenJson(text, file, HOW_TO_SAVE) : fromYaml(text, file);
-  if (isDeeperThan(MAX_LEVELS, document))
-    throw usage(`${file} is nested deeper than the limit of ${MAX_LEVELS} levels.`, 'Leave that fact out.');
+  if (isDeeperThan(MAX_FACT_LEVELS, document))
+    throw usage(`${file} is nested deeper than the limit of ${MAX_FACT_LEVELS} levels.`, 'Leave that fact out.');
   return document;
 }

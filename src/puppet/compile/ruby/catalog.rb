@@ -30,7 +30,8 @@ module Papply
       resources = @resources.map { |resource| describe_resource(resource) }
       graph = Graph.new(@catalog, @resources, @windows) if check
       faults = @faults.map { |fault| Values.text(fault) } + (graph&.faults || [])
-      { resources: resources, inert: inert, faults: faults, refreshing: graph&.refreshing, gaps: Gaps.noted.to_a }
+      entry = Papply.entry_of(@catalog) if NodeList::JOB[:collects]
+      { resources: resources, inert: inert, faults: faults, refreshing: graph&.refreshing, gaps: Gaps.noted, entry: entry }
     end
 
     def describe_resource(resource)

@@ -42,7 +42,8 @@ module Papply
       log = []
       Puppet::Util::Log.newdestination(Puppet::Test::LogCollector.new(log))
       reply = outcome(request).merge(warnings: log.select { |entry| entry.level == :warning }.map { |entry| Values.text(entry.to_s) })
-      json = JSON.generate(reply.merge(secrets: Values.secrets, unopened: Unopened.all.uniq, lackedFacts: LegacyFacts.lacked), max_nesting: false)
+      reply.update(secrets: Values.secrets, unopened: Unopened.all.uniq, lackedFacts: LegacyFacts.lacked, asks: NodeList.asks)
+      json = JSON.generate(reply, max_nesting: false)
       writer.puts Folders.as_on_node(json), JSON.generate(Preload.loaded)
     ensure
       exit!

@@ -15,7 +15,7 @@ module Papply
     def answer
       matches = @finder.find(@type, @title).map { |match| describe_match(match) }
       missed = matches.empty?
-      @redactor.texts_of({ matches: matches, names: missed ? names : [], unrealized: (unrealized if missed), gaps: Gaps.noted.to_a })
+      @redactor.texts_of({ matches: matches, names: missed ? names : [], unrealized: (unrealized if missed), gaps: Gaps.noted })
     end
 
     private
@@ -23,9 +23,11 @@ module Papply
     def describe_match(match)
       resource = match.resource
       whole = Concat.file_of(resource, @concat_files) if resource.type == 'Concat_fragment'
+      chain = @lineage.chain(resource)
+      exporter = NodeList.exporters.values_at(resource.ref, *chain.map { |step| step[:resource] }).compact.first
       {
         **location(resource), matchedBy: match.by.to_sym, source: match.source, exported: resource.exported? || false,
-        chain: @lineage.chain(resource), parameters: parameters(resource), fragments: fragments(resource),
+        exportedBy: exporter, chain: chain, parameters: parameters(resource), fragments: fragments(resource),
         notifies: @notifications.sent_by(resource, *[whole].compact), notifiedBy: @notifications.received_by(resource)
       }
     end

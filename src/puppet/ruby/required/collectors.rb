@@ -1,5 +1,6 @@
 # With no source of exported resources, Puppet lets collectors find nothing, and then purges what they found before.
 # This ends the run first. A purge is suspect until it has once been applied here with no source.
+# The first run that collects from the node list is guarded too, since that may have only a part of the site so far.
 require 'set'
 require_relative '../losses'
 require_relative '../uncollected'
@@ -24,16 +25,21 @@ module Papply
 
       def guard(catalog)
         real = !Puppet[:noop] && !RUN[:plan]
-        if Puppet[:storeconfigs]
+        if Puppet[:storeconfigs] && !RUN[:fromList]
           Uncollected.reset if real
           return yield
         end
 
         purges = Losses.purges_in(catalog)
         known = recall(purges)
-        exit 1 if RUN[:mayStop] && losses?(catalog, purges, known)
+        exit 1 if RUN[:mayStop] && !(RUN[:fromList] && known.from_list?) && losses?(catalog, purges, known)
 
         usual = real && !RUN[:trial]
+        if RUN[:fromList] && real
+          Uncollected.reset(from_list: usual || known.from_list?)
+          return yield
+        end
+
         known.add_types(found.map(&:type)) if usual
         # Even a no-op run writes Puppet's state, and so hides that a machine is new, or runs this way already.
         known.save if usual || (known.reassuring? && !RUN[:plan])
@@ -82,7 +88,7 @@ module Papply
       # The code may just have put the collector in the place of plain resources. Or one manifest both collects and
       # purges, and nothing says where this machine's files are from.
       def newly_collects?(collector, purge, known)
-        !known.type?(collector.type) &&
+        !RUN[:fromList] && !known.type?(collector.type) &&
           (known.purge?(purge) || (collector.file == purge.file && purge.type != :concat_file))
       end
 

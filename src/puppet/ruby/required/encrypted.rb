@@ -1,7 +1,6 @@
-# Opens each ENC[AGE,…] in what a Hiera lookup returns. papply has the keys: see ../../secret-socket.ts.
+# Opens each ENC[AGE,…] in what a Hiera lookup returns. papply has the keys: see ../../socket.ts.
 # It does so last, so a plaintext is never interpolated, and a value that a merge overrules need not open.
 require 'set'
-require 'socket'
 require_relative '../secrets'
 
 module Papply
@@ -46,13 +45,7 @@ module Papply
       end
 
       def plaintext(request)
-        answer = File.open(Workspace.path('.')) do |folder|
-          UNIXSocket.open("/proc/self/fd/#{folder.fileno}/secrets.sock") do |socket|
-            socket.write(JSON.generate(request))
-            socket.close_write
-            JSON.parse(socket.read.force_encoding('UTF-8'))
-          end
-        end
+        answer = Workspace.ask('secrets.sock', request)
         answer['plaintext']&.tap { |text| Secrets.note(text) } || raise(Puppet::Error, answer['error'])
       rescue SystemCallError, JSON::ParserError
         raise Puppet::Error, "The secret #{request[:key]} cannot be opened: papply did not answer."

@@ -1,0 +1,95 @@
+// What this machine collects from the node list, and whether that has changed.
+import * as z from 'zod/mini';
+import { storedInventory, storedMembership, withSource } from '../code/source/with-source.js';
+import { ask } from '../node-list/exports/entry.js';
+import type { Membership } from '../node-list/membership.js';
+import { FILL_THE_LIST, needsListToCollect } from '../puppet/collectors.js';
+import type { ListLink } from '../puppet/list-link.js';
+import type { SeenNode } from '../puppet/seen-node.js';
+import type { Puppet } from '../puppet/setup.js';
+import { readLedger } from '../state/ledger/store.js';
+import type { Paths } from '../state/paths.js';
+import { bestEffort, ignore } from '../system/best-effort.js';
+import type { Emit, Io } from '../system/events.js';
+import { Failure, messageOf } from '../system/failure.js';
+import { groupBy } from '../system/group-by.js';
+import { tryReadJson, writeJson } from '../system/text/json.js';
+import type { Options } from './options.js';
+
+type Place = Options<'paths' | 'source'>;
+
+const collected = z.object({
+  certname: z.string(),
+  asks: z.array(ask),
+  /** Stands for the answers that this commit of the list gives. It is null if nothing is asked. */
+  answers: z.nullable(z.string()),
+  commit: z.string(),
+  /** Whether they have changed since the last good run. */
+  unproved: z.boolean(),
+});
+type Collected = z.infer<typeof collected>;
+
+export const readCollected = (paths: Paths): Collected | undefined => tryReadJson(paths.collected, collected);
+
+function save(note: Collected, paths: Paths, emit: Emit): void {
+  bestEffort('note what this machine collects', emit, () => writeJson(paths.collected, note));
+}
+
+/** How a run or a plan uses the last good list. Where PuppetDB is on, that stays the source. */
+export async function listLinkFor(
+  puppet: Puppet,
+  options: Place & Options<'puppet'>,
+  io: Io,
+): Promise<ListLink | undefined> {
+  if (!options.source.nodes) return undefined;
+  const own =
+    storedMembership(options) ??
+    (await withSource(options, readLedger(options.paths), io, async (source) => source.membership?.('last')).catch(
+      ignore,
+    ));
+  const queries = needsListToCollect(puppet, options.puppet);
+  const inventory: ListLink['inventory'] = async () => {
+    const found = own && (await storedInventory(own, options, io));
+    if (found) return found;
+    const message = 'The code calls puppetdb_query(), and the node list has no exports or facts yet.';
+    throw new Failure('compile', message, { kind: 'node-list', hint: FILL_THE_LIST });
+  };
+  return { collects: queries && own?.shared !== undefined, queries, kept: own?.kept ?? [], inventory };
+}
+
+async function answersTo(
+  { asks, certname }: Pick<Collected, 'asks' | 'certname'>,
+  own: Membership,
+  place: Place,
+  io: Io,
+): Promise<string | null> {
+  if (asks.length === 0) return null;
+  return storedInventory(own, place, io).then((inventory) => inventory?.keyOf(asks, certname) ?? 'none', messageOf);
+}
+
+/** Puts the last run's questions to a newer list. */
+export async function noteNewList(own: Membership, place: Place, io: Io): Promise<void> {
+  const last = readCollected(place.paths);
+  if (!last?.answers || last.commit === own.commit) return;
+  const answers = await answersTo(last, own, place, io);
+  save(
+    { ...last, answers, commit: own.commit, unproved: last.unproved || answers !== last.answers },
+    place.paths,
+    io.emit,
+  );
+}
+
+/** Unless the wanted code `isApplied`, the earlier questions stay too: a change to either answer is worth a run. */
+export async function noteAsks(seen: SeenNode, isApplied: boolean, place: Place, io: Io): Promise<void> {
+  const [own, last] = [storedMembership(place), readCollected(place.paths)];
+  if (!own) return;
+  const all = [...((!isApplied && last?.asks) || []), ...(seen.asks ?? [])];
+  const asked = { certname: seen.certname, asks: groupBy(all, (each) => JSON.stringify(each)).map(([first]) => first) };
+  const answers = await answersTo(asked, own, place, io);
+  save({ ...asked, answers, commit: own.commit, unproved: last?.unproved ?? false }, place.paths, io.emit);
+}
+
+export function noteGoodRun(paths: Paths, emit: Emit): void {
+  const last = readCollected(paths);
+  if (last?.unproved) save({ ...last, unproved: false }, paths, emit);
+}

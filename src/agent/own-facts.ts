@@ -1,0 +1,83 @@
+// The facts that a machine with a node list signs, for `nodes update` and `diff --from`.
+import type { EncAnswer } from '../code/classify/answer.js';
+import type { Release } from '../code/source/source.js';
+import type { NodeDescription, PublishedFacts } from '../contract/node.js';
+import type { RunRecord } from '../contract/run-record.js';
+import { dig, isMapping } from '../node-list/exports/facts.js';
+import type { SeenNode } from '../puppet/seen-node.js';
+import type { Puppet } from '../puppet/setup.js';
+import { currentRelease } from '../state/ledger/ledger.js';
+import { readLedger } from '../state/ledger/store.js';
+import { bestEffort } from '../system/best-effort.js';
+import type { Emit } from '../system/events.js';
+import { writeAtomic } from '../system/files/files.js';
+import { classifierOf, isInRepository } from './choose/classifier.js';
+import { namesForPuppet } from './environment-link.js';
+import type { Options } from './options.js';
+
+/** A cloud's user data often has the deploy key, or a pool's key. */
+const NEVER_PUBLISHED = [
+  'facts.ec2_userdata',
+  'facts.gce.instance.attributes.user-data',
+  'facts.gce.instance.attributes.startup-script',
+  'facts.az_metadata.compute.userData',
+  'facts.az_metadata.compute.customData',
+  'trusted.extensions.pp_preshared_key',
+];
+
+interface Machine {
+  puppet: Puppet;
+  release?: Pick<Release, 'environment'>;
+  answer?: EncAnswer;
+}
+
+export function descriptionOf(
+  { certname, nodeName, facts, trusted }: SeenNode,
+  { puppet, release, answer }: Machine,
+  options: Options<'node'>,
+): NodeDescription {
+  const [program = ''] = classifierOf(options.node, puppet);
+  return {
+    certname,
+    nodeName: nodeName === certname ? undefined : nodeName,
+    environment: release?.environment ?? null,
+    // Facter's order changes from run to run. Inside a fact it stays, since a manifest can iterate over that.
+    facts: Object.fromEntries(Object.entries(facts).sort(([a], [b]) => (a < b ? -1 : 1))),
+    trusted,
+    classifier: answer ? { pathInRepository: isInRepository(program) ? program : null, answer: answer.text } : null,
+  };
+}
+
+/** The text to sign. */
+export function factsText(node: NodeDescription, digest?: string): string {
+  const published: PublishedFacts = structuredClone({ ...node, at: new Date().toISOString(), digest });
+  for (const path of NEVER_PUBLISHED.map((name) => name.split('.'))) {
+    const parent = dig(published, path.slice(0, -1));
+    if (isMapping(parent)) delete parent[path.at(-1) ?? ''];
+  }
+  return JSON.stringify(published);
+}
+
+/** A no-op run counts, since that is how a site fills the list before it moves. A try of other code or facts does not. */
+function speaksForMachine(
+  { trial, overrides }: RunRecord,
+  { source, request }: Options<'source' | 'request'>,
+): boolean {
+  return !trial || !(overrides || source.tried || request.asked || request.refAsked);
+}
+
+/** Keeps a run's facts for the next check-in. They name the commit that the machine is on, or else the one that it tried. */
+export function keepFacts(
+  seen: SeenNode,
+  { run, release: tried, ...machine }: Machine & { run: RunRecord; release: Release },
+  options: Options<'paths' | 'source' | 'request' | 'node'>,
+  emit: Emit,
+): void {
+  if (!speaksForMachine(run, options)) return;
+  const release = currentRelease(readLedger(options.paths)) ?? tried;
+  const { branch, commit } = namesForPuppet(release);
+  const facts = { ...seen.facts, papply: { branch, environment: release.environment, commit } };
+  const node = descriptionOf({ ...seen, facts }, { ...machine, release }, options);
+  const text = factsText(node, release.id === tried.id ? seen.digest : undefined);
+  bestEffort('keep the facts', emit, () => writeAtomic(options.paths.facts, text));
+}

@@ -1,0 +1,77 @@
+import { Flags } from '@oclif/core';
+import { claimFlags, factsSourceFrom } from '../../cli/claim-flags.js';
+import { PapplyCommand } from '../../cli/command.js';
+import { compileSettingFlags, compileSettingsFrom, jobsFlag } from '../../cli/compile-flags.js';
+import { listOptionsFrom, trustFlag } from '../../cli/node-list-flags.js';
+import { changeFlags, readFlags } from '../../cli/nodes-command.js';
+import { type UpdatePlan, updateList } from '../../operator/update/update.js';
+import { EXIT, Failure, usage } from '../../system/failure.js';
+import { printable } from '../../system/text/text.js';
+import { confirm } from '../../ui/confirm.js';
+import { withProgress } from '../../ui/progress.js';
+import { effectsText, updateText } from '../../ui/update.js';
+import { wrapped } from '../../ui/wrap.js';
+
+export default class NodesUpdate extends PapplyCommand {
+  static override summary = "Compile the machines' exported resources into the node list";
+  static override description =
+    'Run it from cron or CI: it needs Puppet, but no root and no key. A machine that has a problem keeps its exports, the others are pushed, and it exits 1.';
+  static override usage = 'nodes update --from STORE|--hosts FILE [FLAGS]';
+  static override examples = [
+    'papply nodes update --from https://ops.example.com/check-ins/',
+    'papply nodes update --hosts hosts.txt --dry-run',
+  ];
+  static override flags = {
+    ...readFlags,
+    ...trustFlag,
+    ...claimFlags,
+    ...compileSettingFlags,
+    ...jobsFlag,
+    from: { ...claimFlags.from, summary: "Read the machines' facts in this WebDAV folder or plain folder" },
+    sign: changeFlags.sign,
+    'dry-run': Flags.boolean({ summary: 'Show who would gain or lose what, and push nothing' }),
+    yes: Flags.boolean({ char: 'y', summary: 'Push even if a large share of the exports would go' }),
+    quiet: Flags.boolean({ char: 'q', summary: 'Print nothing unless there is a problem', helpGroup: 'OUTPUT' }),
+  };
+
+  async run(): Promise<void> {
+    const { flags } = await this.parse(NodesUpdate);
+    const { sign, jobs, yes, quiet, debug } = flags;
+    if ((flags.from ?? flags.hosts) === undefined)
+      throw usage("Say where the machines' facts are.", 'Give --from STORE, or ask them over SSH with --hosts FILE.');
+    const options = {
+      ...compileSettingsFrom(flags),
+      list: listOptionsFrom(flags),
+      dryRun: flags['dry-run'],
+      sign,
+      jobs,
+    };
+    let isShown = false;
+    const updated = await withProgress(
+      { json: this.json, quiet, debug },
+      async (io) => {
+        const ask = async (plan: UpdatePlan): Promise<void> => {
+          this.resultSoFar = plan;
+          if (yes) return;
+          const concerns = printable(plan.concerns.join('\n'));
+          io.emit('done', 'Compiled the exports');
+          io.emit('output', effectsText(plan));
+          isShown = true;
+          if (!process.stdin.isTTY || quiet) {
+            throw new Failure('verify', `Nothing was pushed, since the list has no canary.\n${concerns}`, {
+              hint: 'See it with --dry-run. If that is right, run this once with --yes.',
+            });
+          }
+          io.emit('output', `\n${wrapped(concerns)}`);
+          await confirm('Push this to the node list?', io.signal);
+        };
+        return updateList({ ...options, facts: await factsSourceFrom(flags, io), confirm: ask }, io);
+      },
+      ({ problems }) => problems.length > 0,
+    );
+    const exitCode = updated.problems.length > 0 ? EXIT.failed : EXIT.ok;
+    if (!quiet || this.json || exitCode !== EXIT.ok)
+      this.report({ ...updated, exitCode }, () => updateText(updated, isShown));
+    process.exitCode = exitCode;
+  }
+}

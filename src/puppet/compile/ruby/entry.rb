@@ -1,0 +1,12 @@
+# The question "entry": what other machines may know of a node.
+require_relative '../entry'
+require_relative '../node-list'
+require_relative 'placeholders'
+
+module Papply
+  def self.entry_of(catalog)
+    Entry.new(catalog, NodeList::JOB[:kept]) { |value| Placeholders.one?(value) }.to_h(NodeList.asks)
+  end
+
+  QUESTIONS['entry'] = ->(node, _) { entry_of(Puppet::Parser::Compiler.compile(node)) }
+end

@@ -1,0 +1,124 @@
+# Asks papply what the node list has. See ../list-link.ts.
+require_relative 'entry'
+require_relative 'workspace'
+
+module Papply
+  module NodeList
+    # `collects` and `queries` say which of the two the list is to answer, and `kept` is for an Entry.
+    JOB = Workspace.json('node-list.json', symbolize_names: true)
+
+    # A row lacks fields that PuppetDB would give. To read one is an error, where undef would pass for the truth.
+    module Partial
+      attr_accessor :papply_check
+
+      def [](key)
+        papply_check.call(key)
+        super
+      end
+
+      def fetch(key, *)
+        papply_check.call(key)
+        super
+      end
+    end
+
+    @asks = []
+    @exporters = {}
+    @seen = {}
+
+    class << self
+      # By each collected resource's name, the machine that it is from.
+      attr_reader :exporters
+
+      # Each collector and query so far.
+      def asks
+        Secrets.hide(@asks)
+      end
+
+      def note_collector(type, filter)
+        @asks |= [collector(type, filter)]
+      end
+
+      # Puppet asks again in each pass, and has all of the answer after the first.
+      def collect(type, filter, scope)
+        ask = collector(type, filter)
+        return [] if @seen[ask]
+
+        @seen[ask] = true
+        kind = Puppet::Pops::Evaluator::Runtime3ResourceSupport.find_resource_type(scope, type)
+        owners = scope.compiler.resources.select { |each| each.type == type }.flat_map { |each| names_of(each).product([each]) }.to_h
+        request(ask: ask).fetch('exports').map { |export| resource_of(export, kind, scope) }.select { |each| first?(each, owners) }
+      end
+
+      def query(query)
+        ask = { query: Entry.plain(query) }
+        @asks |= [ask]
+        entity, rows, shape = request(ask: ask).values_at('entity', 'rows', 'shape')
+        rows.each { |row| guard(row, shape, []) { |path| request(lacking: { entity: entity, path: path, row: row.slice('name', 'title') }) } }
+      end
+
+      # A defined type can declare a resource after one of that name was collected. This machine's own comes first.
+      def make_way(resource, compiler)
+        collected = !resource.collector_id && exporters.key?(resource.ref) && compiler.catalog.resource(resource.ref)
+        return if !collected || (collected.evaluated? && !collected.builtin_type?)
+
+        warn_of(collected, resource)
+        exporters.delete(resource.ref)
+        compiler.catalog.remove_resource(collected)
+        compiler.resources.delete_if { |each| each.equal?(collected) }
+      end
+
+      private
+
+      def collector(type, filter)
+        { type: type, filter: Entry.plain(filter), native: !type.include?('::') && !Puppet::Type.type(type.downcase).nil? }
+      end
+
+      def request(message)
+        answer = Workspace.ask('node-list.sock', { certname: Puppet[:certname], **message })
+        answer.key?('error') ? raise(Puppet::Error, answer['error']) : answer
+      end
+
+      def resource_of(export, kind, scope)
+        certname, title = export.values_at('certname', 'title')
+        given = export['exact'] ? JSON.parse(export['exact']) : export['parameters']
+        parameters = given.map { |name, value| Puppet::Parser::Resource::Param.new(name: name, value: value) }
+        Puppet::Parser::Resource.new(kind, title, parameters: parameters, scope: scope).tap do |resource|
+          resource.collector_id = "#{certname}|#{resource.type}|#{title}"
+          resource.file = "exported by #{certname}"
+        end
+      end
+
+      # What no two resources of a type may share.
+      def names_of(resource)
+        key = resource.uniqueness_key if resource.builtin_type? && resource.isomorphic?
+        [[resource.title], *Array(resource[:alias]).map { |name| [name] }, key].compact
+      end
+
+      # Puppet would stop at a duplicate, so that one machine could stop all that collect from it.
+      def first?(resource, owners)
+        names = names_of(resource)
+        owner = owners.values_at(*names).compact.first
+        warn_of(resource, owner) if owner && owner.collector_id != resource.collector_id
+        return false if owner
+
+        names.each { |name| owners[name] = resource }
+        exporters[resource.ref] = resource.collector_id[/[^|]*/]
+      end
+
+      def warn_of(duplicate, owner)
+        other = owner.collector_id ? "#{owner.ref}, #{owner.file}" : "this machine's own #{owner.ref}"
+        Puppet.warning("#{duplicate.ref}, #{duplicate.file}, is left out, since it duplicates #{other}.")
+      end
+
+      def guard(value, shape, path, &on_lack)
+        return unless shape.is_a?(Hash) && value.is_a?(Hash)
+
+        value.each { |key, inner| guard(inner, shape[key], [*path, *key.split('.')], &on_lack) }
+        return if shape['*']
+
+        value.extend(Partial).papply_check = ->(key) { on_lack.call([*path, key]) if key.is_a?(String) && !shape.key?(key) }
+      end
+    end
+  end
+end

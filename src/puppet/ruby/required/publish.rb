@@ -1,0 +1,23 @@
+# Leaves papply what `nodes update` needs of this machine, and what its catalog asked of the node list.
+return unless Papply::Workspace.exist?('node-list.json')
+
+require_relative '../description'
+require_relative '../node-list'
+
+module Papply
+  Patch.required 'note the facts for the node list' do
+    require 'puppet/parser/compiler'
+    calls Puppet::Node, name: 0, facts: 0, trusted_data: 0
+    calls Puppet::Resource, key_attributes: 0, sensitive_parameters: 0, builtin_type?: 0
+
+    override Puppet::Parser::Compiler.singleton_class do
+      # The facts count even if the compile fails, as it may until the list is filled.
+      def compile(*arguments)
+        description = Description.of(arguments.first)
+        super.tap { |catalog| description['digest'] = Entry.new(catalog, NodeList::JOB[:kept]).to_h(NodeList.asks)[:digest] }
+      ensure
+        Description.write(description.merge('asks' => NodeList.asks).compact) if description
+      end
+    end
+  end
+end

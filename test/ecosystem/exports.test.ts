@@ -1,0 +1,290 @@
+// Exported resources through the node list, with several machines on one.
+import pMap from 'p-map';
+import { expect, test } from 'vitest';
+import { STORE, useSeveral } from '../support/exports.js';
+import { HIERA, MARK, ORIGIN } from '../support/secrets.js';
+
+const { site, machine, admin, papply, configure, add, run, update, onList, addToPolicy } = useSeveral();
+const LONG = { timeout: 400_000 };
+
+/** Machines with the role "web" are members of lb1's pool, which is a purged folder. */
+const pool = (port = 80, more = '') => ({
+  'manifests/site.pp': `define member($port, $note = '') { file { "/srv/out/pool/\${title}": content => "\${port}\${note}" } }
+    node 'lb1' {
+      file { '/srv/out/pool': ensure => directory, recurse => true, purge => true }
+      Member <<| tag == 'shop' |>>
+    }
+    node default {
+      if $facts['broken'] { fail('out of order') }
+      if $facts['role'] == 'web' { @@member { pick_name(): port => ${port}, note => $facts['note'], tag => 'shop' } }
+      @@notify { "watch \${trusted['certname']}": message => $facts['rack'] }
+    }
+    function pick_name() { if $facts['as'] { $facts['as'] } else { $trusted['certname'] } }
+    ${more}`,
+});
+const WEB = { role: 'web' };
+const members = () => machine.sh('cd /srv/out/pool; grep -r "" . | sort | sed s,^./,, | paste -s');
+const runAll = (names, args = '') => pMap(names.split(' '), (name) => run(name, args), { concurrency: 1 });
+const change = async (name, fact) => {
+  await configure(name, { fact });
+  return run(name);
+};
+const kinds = ({ problems }) => Object.fromEntries(problems.map(({ node, kind }) => [node, kind]));
+
+async function startPool(code = pool(), machines = { web1: WEB, web2: WEB, web3: WEB }) {
+  await site.push('master', code);
+  await add({ ...machines, lb1: {} });
+  await runAll([...Object.keys(machines), 'lb1'].join(' '), '--noop');
+  expect((await update()).problems).toEqual([]);
+  expect((await run('lb1')).error).toBeNull();
+}
+
+test('nothing that goes wrong with a member empties the pool or stops its collector', LONG, async () => {
+  await addToPolicy('pinned: [role]');
+  await startPool(pool(), { web1: WEB, web2: WEB, web3: WEB, web4: WEB, a0: WEB });
+  const whole = 'a0:80\tweb1:80\tweb2:80\tweb3:80\tweb4:80';
+  expect(await members()).toBe(whole);
+
+  await change('web1', { ...WEB, broken: 'yes' });
+  await machine.sh(`truncate -s 300 ${STORE}/web2.facts`);
+  await change('web3', { role: 'db' });
+  await machine.sh(`sed -i 's/"role":"web"/"role":"bad"/' ${STORE}/web4.facts`);
+  const troubled = await update();
+  expect(kinds(troubled)).toEqual({ web1: 'compile', web2: 'bad-facts', web3: 'held', web4: 'bad-facts' });
+  expect(troubled).toMatchObject({ exitCode: 1, collectors: [] });
+  expect(await admin.try(`nodes update --from ${STORE} --quiet`)).toMatch(
+    /web3\n +It has changed role from "web" to "db".*out of order.*exit 1/s,
+  );
+  await machine.sh(`mv ${STORE} ${STORE}.away`);
+  expect((await update()).error.message).toContain('there is no such folder');
+  await machine.sh(`mkdir ${STORE}`);
+  expect(await update()).toMatchObject({ exitCode: 1, commit: null });
+  await machine.sh(`rmdir ${STORE}; mv ${STORE}.away ${STORE}`);
+  await site.stopGit();
+  expect((await run('lb1')).resources).toMatchObject({ changed: 0 });
+  await site.startGit();
+  expect(await members()).toBe(whole);
+
+  // The newcomer sorts first, and still loses.
+  await change('a0', { ...WEB, as: 'web2', note: ' stolen' });
+  await change('web1', WEB);
+  await runAll('web2 web4');
+  const doubled = await update();
+  expect(kinds(doubled)).toEqual({ a0: 'duplicate', web3: 'held' });
+  const { json, stderr } = await papply('lb1', 'run --json');
+  expect(json.error).toBeNull();
+  expect(stderr).toContain('Member[web2], exported by a0, is left out');
+  expect(await members()).toBe('web1:80\tweb2:80\tweb3:80\tweb4:80');
+
+  expect((await admin.nodes('list')).nodes.find(({ problem }) => problem)).toMatchObject({ certname: 'web3' });
+  expect(await admin.papply(`nodes accept web3 --from ${STORE} --yes`)).toContain(
+    'web3 changes role from "web" to "db"',
+  );
+  await admin.nodes('remove a0 --yes');
+  await admin.nodes('rename web4 web5 --yes');
+  expect((await update()).collectors).toMatchObject([{ nodes: ['lb1'], loses: ['Member[web3]'] }]);
+  await run('lb1');
+  expect(await members()).toBe('web1:80\tweb2:80\tweb4:80');
+});
+
+test('a large loss asks first, a dry run shows it, and two updates at once lose nothing', LONG, async () => {
+  await startPool();
+  await change('web1', { role: 'db' });
+  await change('web2', { role: 'db' });
+  const tip = await onList('exports/web1.json');
+  expect(await admin.papply(`nodes update --from ${STORE} --dry-run`)).toMatch(
+    /Collected by\n {2}lb1\n {4}- Member\[web1\]\n {4}- Member\[web2\]\n.*would ask first:\n2 of the 3 Member exports would go/s,
+  );
+  expect(await admin.try(`nodes update --from ${STORE}`)).toMatch(/Nothing was pushed.*2 of the 3.*--yes.*exit 1/s);
+  expect(await onList('exports/web1.json')).toBe(tip);
+
+  // Each sees only one of the changes, and an admin pushes too.
+  await machine.sh(
+    `cp -r ${STORE} /srv/out/a; cp -r ${STORE} /srv/out/b; rm /srv/out/a/web2.facts /srv/out/b/web1.facts`,
+  );
+  await site.git(`papply nodes update --from /srv/out/a & papply nodes update --from /srv/out/b &
+    papply nodes group db 'db*' --yes; wait`);
+  expect(await onList('policy.yaml')).toContain('db*');
+  await run('lb1');
+  expect(await members()).toBe('web3:80');
+  expect(await update()).toMatchObject({ commit: null, compiled: 0 });
+});
+
+test('--if-changed runs for what this machine collects, and why and diff show where that is from', LONG, async () => {
+  await startPool();
+  const outcomes = async () => (await runAll('lb1 web2', '--if-changed')).map(({ outcome }) => outcome);
+  await runAll('web1 web2 web3');
+  await change('web1', { ...WEB, rack: 'r7' });
+  expect((await update()).exporters).toMatchObject([{ node: 'web1', changes: ['Notify[watch web1]'] }]);
+  expect(await outcomes()).toEqual(['skipped', 'skipped']);
+  await change('web1', { ...WEB, note: '!' });
+  await update();
+  expect(await outcomes()).toEqual(['changed', 'skipped']);
+  expect(await outcomes()).toEqual(['skipped', 'skipped']);
+
+  const why = await papply('lb1', 'why /srv/out/pool/web1');
+  expect(why.stdout).toContain('It comes from an export of web1');
+  expect((await papply('lb1', "why 'Member[web3]' --json")).json.matches).toMatchObject([{ exportedBy: 'web3' }]);
+  expect((await papply('lb1', 'doctor')).stdout).toContain("The node list answers this machine's collectors");
+
+  await site.push('next', pool(8080));
+  const diff = async (args) => JSON.parse(await admin.papply(`diff HEAD~ HEAD ${args} --json || true`));
+  const all = await diff(`--from ${STORE}`);
+  expect(all).toMatchObject({ error: null, gaps: [] });
+  expect(JSON.stringify(all.nodes.find(({ node }) => node === 'lb1'))).toMatch(/"changed".*pool\/web1.*8080!/);
+  const alone = await diff(`--facts ${STORE}/lb1.facts`);
+  expect(alone.gaps).toMatchObject([{ nodes: ['lb1'], message: expect.stringContaining('exports of 3 machines') }]);
+  await machine.sh(`echo >${STORE}/web2.facts`);
+  const partial = await diff(`--from ${STORE}`);
+  expect(partial.nodes.find(({ node }) => node === 'web2')).toMatchObject({ state: 'not-compared' });
+  expect(partial.exitCode).toBe(1);
+
+  // Exports follow the commit that each machine has applied.
+  await site.push('canary', pool(8080));
+  await configure('web2', { fact: WEB, branch: 'canary' });
+  await run('web2');
+  await run('web3', '--noop --branch canary');
+  await update();
+  await run('lb1');
+  expect(await members()).toBe('web1:80!\tweb2:8080\tweb3:80');
+});
+
+test('no secret is exported, a fact stays data, and a machine chooses nothing else', LONG, async () => {
+  await admin.nodes("group db 'db*' --yes");
+  const secret = await admin.encrypt('db', `${MARK}-password`);
+  const more = `node 'db1' {
+      $password = lookup('password')
+      @@notify {
+        'plain': message => "user:\${password}";
+        'hashed': message => "sum \${sha256($password)}";
+        'split': message => $password.split('-')[0];
+        'length': message => "\${$password.length}";
+        'sensitive': message => Sensitive('in the code');
+        'inner': message => { 'a' => [Sensitive('in the code')] };
+        'deferred': message => Deferred('file', ['/etc/shadow']);
+        'fine': message => 'nothing to hide';
+      }
+    }`;
+  const code = { ...pool(80, more), 'hiera.yaml': HIERA, 'data/secrets.yaml': `password: ${secret}` };
+  const note = ' ${trusted} %{lookup("password")} <%= 1 %> "\'\\ é';
+  await startPool(code, { web1: { ...WEB, note }, web2: WEB });
+  expect(await machine.read('/srv/out/pool/web1')).toBe(`80${note}`);
+  await add({ db1: {} });
+  expect((await run('db1')).error).toBeNull();
+  const { problems, exporters } = await update();
+  expect(exporters).toMatchObject([{ node: 'db1', gains: ['Notify[fine]'] }]);
+  expect(problems.map(({ message }) => /\[(.*)\]/.exec(message)[1]).sort()).toEqual(
+    'deferred hashed inner length plain sensitive split'.split(' '),
+  );
+  const everything = `git -c safe.directory='*' --git-dir ${ORIGIN} log -p papply-nodes; cat ${STORE}/* /srv/out/db1/state/node-lists/*`;
+  expect(await machine.sh(everything)).not.toMatch(new RegExp(`${MARK}|in the code|papply-secret`));
+
+  // A machine that was broken into can have its own run export anything, and say that its classifier did.
+  await machine.write('/srv/out/enc', '#!/bin/sh\necho "parameters: {a: 1}"', '755');
+  await configure('web1', { fact: WEB, enc: '/srv/out/enc' });
+  await site.push('scratch', {
+    'manifests/site.pp': "@@member { 'evil': port => 1, tag => 'shop' } define member($port) {}",
+  });
+  await configure('web2', { fact: WEB, branch: 'scratch' });
+  await runAll('web1 web2');
+  await site.git('git push -q origin :scratch');
+  const refused = await update();
+  expect(kinds(refused)).toMatchObject({ web1: 'code', web2: 'code' });
+  expect(refused.collectors).toEqual([]);
+  expect((await update('--enc /srv/out/enc')).collectors).toMatchObject([{ changes: ['Member[web1]'] }]);
+});
+
+test('a query names what the policy lacks, and is answered once that is added', LONG, async () => {
+  const asking = (code) =>
+    pool(80, `if $trusted['certname'] == 'lb1' { file { '/srv/out/motd': content => "\${${code}}" } }`);
+  const errorWith = async (code) => {
+    await site.push('master', asking(code));
+    return (await run('lb1', '--no-fallback')).error?.message;
+  };
+  await startPool(pool(), { web1: WEB });
+  expect(await errorWith(`puppetdb_query('resources { type = "Class" }')[0]['parameters']`)).toMatch(
+    /Add Class\[\w+\] to "resources"/,
+  );
+  expect(await errorWith(`puppetdb_query('inventory {}')[1].dig('facts', 'os')`)).toContain('Add os to "facts"');
+  expect(await errorWith(`puppetdb_query('inventory { facts.role = "web" }')[0]['facts']['role']`)).toContain(
+    'Add role to "facts"',
+  );
+  expect((await papply('lb1', 'doctor')).stdout).toContain('Add role to "facts"');
+  await addToPolicy('facts: [role]');
+  expect((await run('lb1', '--no-fallback')).error.message).toContain('Add role to "facts"');
+  await update();
+  expect((await run('lb1', '--if-changed')).error).toBeNull();
+  expect(await machine.read('/srv/out/motd')).toBe('web');
+  // An update does not pass for an admin's having seen an edit by hand.
+  expect(await admin.try('nodes rekey --yes')).toContain('edited by hand');
+});
+
+test('auto-rollback rejects a bad commit, and not one that came with a bad list', LONG, async () => {
+  await startPool();
+  await configure('lb1', { 'auto-rollback': true, 'health-check': '! grep -rq bad /srv/out/pool', 'health-wait': 0 });
+  await run('lb1');
+  await change('web1', { ...WEB, note: 'bad' });
+  await update();
+  await site.push('master', pool(80, '# A harmless change'));
+  const { error } = await run('lb1');
+  expect(error.message).toMatch(/node list has changed too. So \w+ is not rejected/);
+  expect((await papply('lb1', 'status --json')).json.rejected).toEqual([]);
+
+  await change('web1', WEB);
+  await update();
+  expect((await run('lb1')).error).toBeNull();
+  await change('web1', { ...WEB, note: 'good' });
+  await update();
+  const commit = await site.push(
+    'master',
+    pool(80, "if $trusted['certname'] == 'lb1' { file { '/srv/out/pool/x': content => 'bad' } }"),
+  );
+  expect((await run('lb1')).error.message).toContain('is rejected');
+  expect((await papply('lb1', 'status --json')).json.rejected).toMatchObject([{ commit }]);
+});
+
+test('a machine that comes from a server loses nothing to a list that is only partly filled', LONG, async () => {
+  await site.push('master', pool());
+  await add({ web1: WEB, lb1: {} });
+  await machine.sh(`mkdir -p /srv/out/pool /srv/out/lb1/var/state; printf 80 | tee /srv/out/pool/web{1,2}
+    echo '--- {}' >/srv/out/lb1/var/state/state.yaml`);
+  expect((await papply('lb1', 'doctor')).stdout).toMatch(/has no source for them.*papply nodes update/s);
+  expect((await run('lb1', '--noop')).error.hint).toContain('papply nodes update');
+  expect((await update()).error.message).toContain('which lacks web1');
+  await run('web1', '--noop');
+  await update();
+  const { error } = await run('lb1');
+  expect(error.message).toMatch(/for the first time.*File\[\/srv\/out\/pool\/web2\]/s);
+  expect(await members()).toBe('web1:80\tweb2:80');
+  await add({ web2: WEB });
+  await run('web2', '--noop');
+  await update();
+  expect((await run('lb1')).error).toBeNull();
+
+  await admin.nodes('remove web2 --yes');
+  await run('lb1');
+  expect(await members()).toBe('web1:80');
+  await machine.sh('echo {} >/srv/out/lb1/var/state/papply_uncollected.json; touch -d yesterday /srv/out/pool/old');
+  expect((await run('lb1')).error.hint).toContain('--ignore-losses');
+  expect((await run('lb1', '--ignore-losses')).error).toBeNull();
+  expect(await members()).toBe('web1:80');
+});
+
+test("a collector's own resource wins over an export of the same name or path", LONG, async () => {
+  const manifest = `define late() { file { '/srv/out/late': content => 'own' } }
+    node 'web1' {
+      @@file {
+        ['/srv/out/early', '/srv/out/late', '/srv/out/free']: content => 'exported';
+        'other title': path => '/srv/out/aliased', content => 'exported';
+      }
+    }
+    node 'lb1' {
+      File <<| |>> { mode => '0640' } -> notify { 'done': }
+      file { ['/srv/out/early', '/srv/out/aliased']: content => 'own' }
+      late { 'x': }
+    }`;
+  await startPool({ 'manifests/site.pp': manifest }, { web1: {} });
+  expect(await machine.sh('cd /srv/out; grep -h "" early aliased late free | paste -s; stat -c %a free')).toBe(
+    'own\town\town\texported\n640',
+  );
+});
