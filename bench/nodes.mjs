@@ -1,10 +1,9 @@
 // Inside the box: what secrets add to a run, and what it takes to change a long node list. Prints Markdown.
-import { execSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { importSource } from '../scripts/import-source.mjs';
 import { madeUpCheckIn } from '../test/support/made-up-fleet.mjs';
-import '../test/support/require-box.mjs';
+import { BARE, medianOf, nodes, STORE, seconds, setUpGit, sh, upTo, WORK } from './git-site.mjs';
 
 const { checkInText, encryptValue, newIdentity, signJson } = await importSource(
   ['store/check-in-file', 'node-list/age', 'node-list/signing', 'node-list/value']
@@ -14,25 +13,10 @@ const { checkInText, encryptValue, newIdentity, signJson } = await importSource(
 
 const SIZE = { machines: 2000, secrets: 50, batch: 200 };
 const rounds = Number(process.env.ROUNDS || 9);
-const [BARE, WORK, STORE] = ['/var/lib/gitolite3/repositories/puppet.git', '/srv/work', '/srv/check-ins'];
-const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8' };
-const sh = (script) =>
-  execSync(`set -e; ${script}`, { env, shell: '/bin/bash', encoding: 'utf8', cwd: '/', stdio: 'pipe' }).trim();
-const upTo = (count) => Array.from({ length: count }, (_, index) => index);
-const nodes = (args) => `papply nodes ${args} --yes --repo admin:puppet.git`;
 
 function setUpSite() {
-  sh(`/opt/checkout/test/support/site.sh
-    /usr/sbin/sshd -f /dev/null -h /srv/site/host_key -o UsePAM=no -o ListenAddress=127.0.0.1
-    install -d -m 700 /root/.ssh /etc/papply; cd /root/.ssh; cp /srv/site/www/d-i/bin/puppet_ssh.config config
-    install -m 600 /srv/site/readonly puppet_readonly_id_rsa; ssh-keyscan autoserver >known_hosts
-    ssh-keygen -q -t ed25519 -N '' -f admin; cat admin.pub >>authorized_keys
-    printf 'Host admin\nHostName autoserver\nIdentityFile ~/.ssh/admin\n' >>config
-    cp /srv/site/gitconfig /root/.gitconfig
-    git init -q --bare --template= --shared=all ${BARE}; ln -s ${BARE} /root/puppet.git
-    mkdir ${BARE}/hooks; chown -R gitolite3: ${BARE}; ln -s ~gitolite3/.gitolite/hooks/common/update ${BARE}/hooks
-    git init -q ${WORK}; mkdir -p ${WORK}/{data,manifests} ${STORE} /srv/out
-    ${nodes("init --group all='*' --group own='node*'")}`);
+  setUpGit();
+  sh(nodes("init --group all='*' --group own='node*'"));
   for (const branch of ['plain', 'secrets']) {
     const more = branch === 'secrets' ? 'nodes: papply-nodes\n' : '';
     const config = `repo: gitlab:puppet.git\nbranch: ${branch}\nstate-dir: /var/lib/papply-${branch}\n${more}`;
@@ -80,12 +64,6 @@ async function fillList() {
   sh(`${nodes(`accept --all --from ${STORE}`)}; ${nodes(`accept ${certname} --key ${key}`)}; ${run('secrets')}`);
 }
 
-function seconds(command) {
-  const start = performance.now();
-  sh(command);
-  return (performance.now() - start) / 1000;
-}
-
 /** Each round starts from the same list and store. */
 async function round() {
   const [plain, secrets] = [seconds(run('plain')), seconds(run('secrets'))];
@@ -117,8 +95,7 @@ await fillList();
 const samples = [];
 while (samples.length < rounds) samples.push(await round());
 
-const median = (name) => samples.map((each) => each[name]).sort((a, b) => a - b)[Math.floor(rounds / 2)];
 console.log(`\n${cpus().length} × ${cpus()[0].model}; median of ${rounds}.`);
 console.log(`${SIZE.secrets} secrets, ${SIZE.machines} machines in the list and in the store, and git over SSH.\n`);
 console.log('| case | wall |\n|---|--:|');
-for (const name of Object.keys(samples[0])) console.log(`| ${name} | ${median(name).toFixed(2)} s |`);
+for (const name of Object.keys(samples[0])) console.log(`| ${name} | ${medianOf(samples, name).toFixed(2)} s |`);

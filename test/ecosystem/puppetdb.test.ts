@@ -1,5 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
+import { severalAt } from '../support/exports.js';
 import { until } from '../support/machine.js';
+import { CODE, FACTS, KNOWN_DIFFERENCES, POLICY, QUERIES } from '../support/puppetdb-cases.js';
 import { motd, useSite } from '../support/site.js';
 
 const { site, machine } = useSite();
@@ -137,4 +139,59 @@ test('with PuppetDB down, a catalog is applied with a warning, unless it collect
     error: { stage: 'compile', hint: expect.stringContaining('PuppetDB') },
   });
   expect(await machine.read('/srv/out/motd')).toBe('alone');
+});
+
+test('the node list gives collectors and queries what PuppetDB gives them', { timeout: 400_000 }, async () => {
+  const { admin, add, configure, run, update, addToPolicy } = severalAt(site, machine);
+  await site.push('master', CODE);
+  await admin.nodes('init --yes');
+  await addToPolicy(POLICY);
+  // As a site would move: with both set, PuppetDB is the source while the list is filled.
+  await add(FACTS, SETTINGS);
+  for (const name of Object.keys(FACTS)) {
+    await run(name);
+    await until(
+      async () =>
+        (await query(`resources { certname = "${name}" and type = "M0" }`).catch(() => [])).length > 0 ||
+        name === 'web2',
+      120,
+    );
+  }
+  expect((await run('web2')).error).toBeNull();
+  await until(async () => (await query('resources { certname = "web2" and type = "M0" }')).length > 0, 120);
+  expect((await update()).problems).toEqual([]);
+
+  const inAnyOrder = (rows) =>
+    rows.map((row) => ({ ...row, tags: row.tags?.sort() })).sort((a, b) => sortKey(a).localeCompare(sortKey(b)));
+  const sortKey = (row) =>
+    JSON.stringify(
+      Object.entries(row)
+        .filter(([, value]) => !(value instanceof Object))
+        .sort(),
+    );
+  const answers = async () => {
+    await machine.sh('rm -rf /srv/out/got');
+    expect((await run('web2')).error).toBeNull();
+    const all = JSON.parse(await machine.read('/srv/out/got/queries'));
+    const named = [...QUERIES, ...KNOWN_DIFFERENCES].map((each, index) => {
+      const [name, rows] = [JSON.stringify(each), all[index]];
+      return [name, /order.by/.test(name) || rows === 'error' ? rows : inAnyOrder(rows)];
+    });
+    return {
+      collected: (await machine.sh('cd /srv/out/got; rm queries; grep "" *')).split('\n'),
+      queries: Object.fromEntries(named.slice(0, QUERIES.length)),
+      different: named.slice(QUERIES.length).map(([, rows]) => rows),
+    };
+  };
+  const real = await answers();
+  await configure('web2', { fact: FACTS.web2 });
+  const list = await answers();
+  expect(real.collected.length).toBeGreaterThan(35);
+  expect(Object.keys(real.queries).filter((name) => real.queries[name] === 'error')).toEqual([]);
+  expect.soft(list.collected).toEqual(real.collected);
+  expect.soft(list.queries).toEqual(real.queries);
+  expect([real.different, list.different]).toEqual([
+    ['error', []],
+    [[{ certname: 'db1' }], [{ certname: 'web1' }]],
+  ]);
 });

@@ -41,6 +41,7 @@ const ofCatalog = z.object({
 /** What ruby/entry.rb says of a catalog. `refused` are the resources that it left out. */
 export const catalogEntry = z.extend(ofCatalog, {
   refused: z.array(z.object({ type: z.string(), title: z.string(), why: z.string() })),
+  usesSecrets: z.optional(z.boolean()),
 });
 export type CatalogEntry = z.infer<typeof catalogEntry>;
 

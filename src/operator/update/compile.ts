@@ -4,7 +4,7 @@ import pMap from 'p-map';
 import type { Options } from '../../agent/options.js';
 import { type Ask, type CatalogEntry, type Entry, entryText, MAX_ENTRY_KB } from '../../node-list/exports/entry.js';
 import { type Inventory, MAX_ROUNDS } from '../../node-list/exports/inventory.js';
-import { makeEntry, REFUSAL_HINT, refusalText } from '../../node-list/exports/make-entry.js';
+import { makeEntry, REFUSAL_HINT, refusalText, withoutDerived } from '../../node-list/exports/make-entry.js';
 import { unwrapError } from '../../puppet/compile-failure.js';
 import { findPuppet } from '../../puppet/install.js';
 import { linkTo } from '../../puppet/list-link.js';
@@ -110,18 +110,23 @@ export class EntryCompiler {
 
 async function compileOne(
   side: SideCompiler,
-  { node, code }: Candidate,
+  { node, code, digest }: Candidate,
   inventory: Inventory,
   vardir: string,
 ): Promise<Outcome> {
-  const { answer, error, secrets, asks: all = [] } = await side.entry(node, vardir);
+  const { answer, error, secrets, asks: all = [] } = await side.entry(node, { vardir });
+  // If the machine, which has the real secrets, came to the same, then nothing in it depends on them.
+  const isDoubtful = answer?.usesSecrets && answer.resources.length > 0 && (!digest || answer.digest !== digest);
+  const compiled = isDoubtful
+    ? withoutDerived(answer, (await side.entry(node, { vardir, salt: 'other' })).answer)
+    : answer;
   remove(vardir);
   const { resources: kept } = inventory.shared;
   // A native resource declares nothing further, so to collect others changes no entry.
   const isInert = (ask: Ask): boolean =>
     'type' in ask && ask.native && !kept.some((name) => name.split('[')[0] === ask.type);
   const asks = answer ? all.filter((ask) => !isInert(ask)) : all;
-  const outcome = { compiled: answer, asks, answers: inventory.keyOf(asks) };
+  const outcome = { compiled, asks, answers: inventory.keyOf(asks) };
   if (answer) return outcome;
   const message = `It does not compile at ${shortCommit(code.commit)}: ${clip(unwrapError(maskFor(secrets)(error)), 1000)}`;
   const hint = 'Its exports stay as they were. To see more: papply diff --from STORE';

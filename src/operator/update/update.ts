@@ -1,6 +1,6 @@
 // `nodes update`: brings the list's exports into line with the machines' facts and the code. It needs no key.
 import { isDeepStrictEqual } from 'node:util';
-import { entryText } from '../../node-list/exports/entry.js';
+import { type Entry, entryText } from '../../node-list/exports/entry.js';
 import { Inventory } from '../../node-list/exports/inventory.js';
 import { readEntries } from '../../node-list/exports/read.js';
 import { type NodeList, PATHS } from '../../node-list/list.js';
@@ -81,7 +81,10 @@ async function planFor(
   } = await survey(list, old, options.facts, options.node.enc);
   const { inventory, problems: late } = await compiler.settle(candidates, new Inventory(shared, entries));
 
-  const isChanged = ([certname, entry]: [string, unknown]): boolean => !isDeepStrictEqual(old.get(certname), entry);
+  const isChanged = ([certname, entry]: [string, Entry]): boolean => {
+    const was = old.get(certname);
+    return !was || (!isDeepStrictEqual(was, entry) && entryText(was) !== entryText(entry));
+  };
   const changed = [...inventory.entries].filter(isChanged);
   const names = changed.map(([certname]) => certname);
   const effects = effectsOf(new Inventory(list.shared ?? shared, old), inventory, names);

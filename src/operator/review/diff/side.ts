@@ -45,8 +45,8 @@ interface CompileArguments {
 /** Compiles nodes with the code of one side. */
 export interface SideCompiler {
   compile(node: NodeDescription, args: CompileArguments): Promise<Compiled>;
-  /** Only what other machines may know of the catalog. */
-  entry(node: NodeDescription, vardir: string): Promise<Reply<CatalogEntry>>;
+  /** Only what other machines may know of the catalog. A `salt` gives each secret another placeholder. */
+  entry(node: NodeDescription, args: { vardir: string; salt?: string }): Promise<Reply<CatalogEntry>>;
   /** What is wrong in each of these files that cannot be parsed. */
   syntaxErrors(node: NodeDescription, files: readonly string[]): Promise<string[]>;
   /** The folder of each module, by its name. */
@@ -82,9 +82,9 @@ function sideCompiler(
     return found;
   };
   return {
-    async entry(saved, vardir) {
+    async entry(saved, args) {
       const found = await prepare(saved);
-      return found instanceof Failure ? failing(found) : compiler.ask('entry', found.node, catalogEntry, { vardir });
+      return found instanceof Failure ? failing(found) : compiler.ask('entry', found.node, catalogEntry, args);
     },
     async compile(saved, args) {
       const found = await prepare(saved);

@@ -8,5 +8,8 @@ module Papply
     Entry.new(catalog, NodeList::JOB[:kept]) { |value| Placeholders.one?(value) }.to_h(NodeList.asks)
   end
 
-  QUESTIONS['entry'] = ->(node, _) { entry_of(Puppet::Parser::Compiler.compile(node)) }
+  QUESTIONS['entry'] = lambda do |node, arguments|
+    Placeholders.salt = arguments['salt']
+    entry_of(Puppet::Parser::Compiler.compile(node)).merge(usesSecrets: Placeholders.used?)
+  end
 end

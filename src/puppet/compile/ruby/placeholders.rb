@@ -13,6 +13,9 @@ module Papply
     @marks = {}.compare_by_identity
 
     class << self
+      # With another, each secret seems to have another value.
+      attr_writer :salt
+
       # A string, as the secret would be. It changes when the ciphertext does.
       def secret(ciphertext, backend = 'eyaml')
         PlaceholderTypes.admit_text
@@ -90,7 +93,7 @@ module Papply
 
       def make(prefix, origin)
         @used = true
-        prefix + Digest::SHA256.hexdigest(origin)[0, 24]
+        prefix + Digest::SHA256.hexdigest("#{@salt}#{origin}")[0, 24]
       end
     end
   end
