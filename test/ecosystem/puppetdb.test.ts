@@ -187,7 +187,7 @@ test('the node list gives collectors and queries what PuppetDB gives them', { ti
   await configure('web2', { fact: FACTS.web2 });
   const list = await answers();
   expect(real.collected.length).toBeGreaterThan(35);
-  expect(Object.keys(real.queries).filter((name) => real.queries[name] === 'error')).toEqual([]);
+  expect.soft(Object.keys(real.queries).filter((name) => real.queries[name] === 'error')).toEqual([]);
   expect.soft(list.collected).toEqual(real.collected);
   expect.soft(list.queries).toEqual(real.queries);
   expect([real.different, list.different]).toEqual([

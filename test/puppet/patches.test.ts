@@ -17,10 +17,11 @@ const bypassesIn = (code) => code.split('\n').filter((line) => BYPASS.some((patt
 
 test('nothing changes Puppet or Facter except through the guard', () => {
   expect(files.flatMap(({ name, code }) => bypassesIn(code).map((line) => `${name}: ${line.trim()}`))).toEqual([
-    // A class that a guarded method has just made, two hashes and a module of papply's own, and a hook that Ruby offers.
+    // A class that a guarded method has just made, three hashes and a module of papply's own, and a hook that Ruby offers.
     expect.stringMatching(/^compile\/ruby\/evaluation.rb: super.prepend\(LegacyFunction\)/),
     expect.stringMatching(/^compile\/ruby\/legacy-facts.rb: .*\.extend\(NotesWhatIsMissing\)/),
     expect.stringMatching(/^compile\/ruby\/unopened.rb: Encrypted.singleton_class.prepend/),
+    expect.stringMatching(/^ruby\/node-list.rb: .*\.extend\(Partial\)/),
     expect.stringMatching(/^ruby\/required\/server.rb: .*\.extend\(NamesWhatIsMissing\)/),
     expect.stringMatching(/^ruby\/speed\/tweaks.rb: RubyVM::InstructionSequence.define_singleton_method\(:load_iseq\)/),
   ]);

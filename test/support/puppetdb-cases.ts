@@ -15,6 +15,7 @@ const FILTERS = [
   'port != 443',
   'weight == 1.0',
   'weight == 1',
+  'weight != 1',
   'weight == 2.5',
   'site == "Paris"',
   'site == "paris"',
@@ -39,7 +40,12 @@ export const QUERIES = [
   'nodes[certname] { deactivated is null and expired is null order by certname desc limit 2 offset 1 }',
   'nodes[certname] { node_state = "active" }',
   'nodes[certname] { node_state = "inactive" }',
-  'nodes[certname] { certname ~ "(?i)^WEB\\d$" }',
+  'nodes[certname] { certname ~ "(?i)^WEB[0-9]$" }',
+  'nodes[certname] { certname ~ "^web\\\\d$" }',
+  'nodes[certname] { certname = "w\\u0065b1" }',
+  "nodes[certname] { certname ~ '^web\\d$' }",
+  "nodes[certname] { certname ~ '^web\\\\d$' }",
+  ['from', 'nodes', ['extract', 'certname', ['~', 'certname', '^web\\d$']]],
   'nodes[certname] { certname in ["db1", "nobody"] }',
   "nodes[certname] { resources { type = 'Class' and title = 'Role::Web' } }",
   'nodes[certname] { !resources { type = "Class" and tag = "ROLE::WEB" } }',
@@ -113,7 +119,7 @@ export const CODE = {
     class role::web($colour = 'Green') {
       ${FILTERS.map((_, index) => `M${index} { note => 'a default of the exporter' }`).join('\n')}
       ${each("port => 443, weight => 1.0, zones => ['north', 'south'], more => { 'a' => /b/, 'c' => [undef, default] }")}
-      @@file { "a title for \${me}": path => "/srv/out/got/file-\${me}", content => $facts['networking']['hostname'],
+      @@file { "a title for \${me}": path => "/srv/out/got/file-\${me}", content => $me,
         require => [Notify['first'], File['/srv/out/got']] }
       @@file { "/srv/out/got/slash-\${me}/": content => "é\\n" }
     }

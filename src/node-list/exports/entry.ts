@@ -14,14 +14,14 @@ const resource = z.object({
   exported: z.boolean(),
   tags: names,
   parameters: values,
-  /** The parameters as Ruby wrote them, where JavaScript would change a number, such as 1.0. */
-  exact: z.optional(z.string()),
+  /** Ruby's own JSON for each parameter in which JavaScript could change a number, such as 1.0. */
+  exact: z.optional(z.record(z.string(), z.string())),
   /** Another machine had an export of this name first, and wins where a collector would get both. */
   duplicate: z.optional(z.boolean()),
 });
 export type Resource = z.infer<typeof resource>;
 
-/** A collector, with its filter as Puppet gives it to PuppetDB. A `native` type can declare nothing further. */
+/** A collector, with its filter as Puppet gives it to PuppetDB, and an `exact` after a value that needs one. A `native` type can declare nothing further. */
 const collector = z.object({ type: z.string(), filter: z.unknown(), native: z.boolean() });
 export type Collector = z.infer<typeof collector>;
 

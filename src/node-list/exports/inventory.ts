@@ -18,12 +18,13 @@ export interface Export extends Resource {
 /** As PuppetDB matches. Puppet matches a machine's own exports itself, and more loosely. */
 function matches(resource: Resource, filter: unknown): boolean {
   if (!Array.isArray(filter)) return true;
-  const [left, operator, right] = filter;
+  const [left, operator, right, exact] = filter;
   if (operator === 'and') return matches(resource, left) && matches(resource, right);
   if (operator === 'or') return matches(resource, left) || matches(resource, right);
-  if (operator === '!=') return !matches(resource, [left, '==', right]);
+  if (operator === '!=') return !matches(resource, [left, '==', right, exact]);
   if (left === 'tag') return resource.tags.includes(String(right).toLowerCase());
-  return isDeepStrictEqual(left === 'title' ? resource.title : dig(resource.parameters, [left]), right);
+  if (left === 'title') return resource.title === right;
+  return isDeepStrictEqual(dig(resource.parameters, [left]), right) && dig(resource.exact, [left]) === exact;
 }
 
 function memo<T>(known: Map<string, T>, key: string, find: () => T): T {

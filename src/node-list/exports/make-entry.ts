@@ -28,7 +28,7 @@ export function withoutDerived(entry: CatalogEntry, other: CatalogEntry | undefi
     const same = Object.entries(resource.parameters).filter(([name, value]) =>
       isDeepStrictEqual(value, twin.parameters[name]),
     );
-    return { ...resource, exact: undefined, parameters: Object.fromEntries(same) };
+    return { ...resource, parameters: Object.fromEntries(same) };
   });
   const left = new Set(resources.map(refOf));
   const refused = entry.resources

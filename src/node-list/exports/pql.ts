@@ -1,4 +1,5 @@
 // Turns a query in PQL into PuppetDB's array form.
+import { orUndefined } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
 import { clip } from '../../system/text/text.js';
 
@@ -101,10 +102,14 @@ class Parser {
     return operator.startsWith('!') ? ['not', comparison] : comparison;
   }
 
-  /** A backslash escapes only the quote, so that a regular expression needs no more than its own. */
+  /** As in PuppetDB, double quotes are JSON's, and in single quotes a backslash escapes only the quote. */
   #literal(): unknown {
-    const quoted = this.#take(/"(?:\\"|[^"])*"|'(?:\\'|[^'])*'/y);
-    if (quoted) return quoted.slice(1, -1).replaceAll(`\\${quoted[0]}`, quoted.charAt(0));
+    const single = this.#take(/'(?:\\'|[^'])*'/y);
+    if (single) return single.slice(1, -1).replaceAll("\\'", "'");
+    const double = this.#take(/"(?:\\.|[^"\\])*"/y);
+    const text = double && orUndefined((): unknown => JSON.parse(double));
+    if (text !== undefined) return text;
+    if (double) throw badQuery(`it cannot read ${clip(double, 100)}`, 'Double each backslash, or use single quotes.');
     const word = this.#need(/true\b|false\b|-?\d+(?:\.\d+)?(?:[eE]-?\d+)?/y, 'a quoted text, a number, true or false');
     return /\d/.test(word) ? Number(word) : word === 'true';
   }

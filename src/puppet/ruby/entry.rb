@@ -23,6 +23,15 @@ module Papply
       end
     end
 
+    # The JSON of a plain value, if JavaScript could change a number in it.
+    def self.exact(value)
+      inexact = case value
+                when Hash, Array then value.to_a.any? { |part| exact(part) }
+                else value.is_a?(Float) || (value.is_a?(Integer) && value.abs >= LARGEST)
+                end
+      JSON.generate(value) if inexact
+    end
+
     # `kept` names what goes in although it is not exported. The block says whether a value stands for a secret.
     def initialize(catalog, kept, &stands_in)
       @catalog = catalog
@@ -60,8 +69,11 @@ module Papply
       raise Unshareable, "its title #{why}" if why
 
       parameters = parameters_of(resource)
-      exact = inexact?(parameters) ? { exact: JSON.generate(parameters) } : {}
-      { type: resource.type, title: title_of(resource), exported: resource.exported? || false, tags: tags_of(resource), parameters: parameters, **exact }
+      exact = parameters.transform_values { |value| Entry.exact(value) }.compact
+      {
+        type: resource.type, title: title_of(resource), exported: resource.exported? || false, tags: tags_of(resource),
+        parameters: parameters, exact: (exact unless exact.empty?)
+      }.compact
     rescue Unshareable => e
       @refused << { type: resource.type, title: Secrets.hide(title_of(resource)), why: e.message }
       nil
@@ -71,10 +83,16 @@ module Papply
       namevar = resource.key_attributes.one? ? resource.key_attributes.first : :name
       given = resource.to_hash.reject { |name, value| value.nil? || (name == namevar && value == resource.title) }
       parameters = Entry.plain(given.select { |name, value| shareable?(resource, name, value) })
-      # So that a collector can refer to it by its name too.
-      other_name = parameters[namevar.to_s] if resource.builtin_type? && resource.key_attributes.one? && resource.resource_type.isomorphic?
+      other_name = parameters[namevar.to_s] if named_once?(resource)
+      # So that a collector can refer to it by that name too.
       parameters['alias'] = Array(parameters['alias']) | [other_name] if other_name
-      parameters.sort.to_h { |name, value| [name, SORTED.include?(name) && value.is_a?(Array) ? value.sort_by(&:to_s) : value] }
+      parameters.slice(*SORTED).each_value { |value| value.sort_by!(&:to_s) if value.is_a?(Array) }
+      parameters.sort.to_h
+    end
+
+    # Not so for an Exec, whose command another may have too.
+    def named_once?(resource)
+      resource.builtin_type? && resource.key_attributes.one? && resource.resource_type.isomorphic?
     end
 
     # An export would be wrong without one of its parameters. Of any other resource, a query just does not get that one.
@@ -91,19 +109,14 @@ module Papply
       case value
       when Hash, Array then value.to_a.lazy.filter_map { |part| objection(part) }.first
       when Puppet::Pops::Types::PSensitiveType::Sensitive then 'is Sensitive'
-      when Puppet::Pops::Types::PuppetObject then 'is a Deferred, or another object' unless value.is_a?(Puppet::Pops::Types::PAnyType)
+      when Puppet::Pops::Types::PAnyType then nil
+      when Puppet::Pops::Types::PuppetObject then 'is a Deferred, or another object'
       else Secrets.in?(value) ? 'holds a secret' : ('is not UTF-8 text' if binary?(value))
       end
     end
 
     def binary?(value)
       value.is_a?(String) && !value.dup.force_encoding('UTF-8').valid_encoding?
-    end
-
-    def inexact?(value)
-      return value.to_a.any? { |part| inexact?(part) } if value.is_a?(Hash) || value.is_a?(Array)
-
-      value.is_a?(Float) || (value.is_a?(Integer) && value.abs >= LARGEST)
     end
   end
 end

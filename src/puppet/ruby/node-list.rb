@@ -9,15 +9,15 @@ module Papply
 
     # A row lacks fields that PuppetDB would give. To read one is an error, where undef would pass for the truth.
     module Partial
-      attr_accessor :papply_check
+      CHECKS = {}.compare_by_identity
 
       def [](key)
-        papply_check.call(key)
+        CHECKS[self]&.call(key)
         super
       end
 
       def fetch(key, *)
-        papply_check.call(key)
+        CHECKS[self]&.call(key)
         super
       end
     end
@@ -46,15 +46,20 @@ module Papply
 
         @seen[ask] = true
         kind = Puppet::Pops::Evaluator::Runtime3ResourceSupport.find_resource_type(scope, type)
-        owners = scope.compiler.resources.select { |each| each.type == type }.flat_map { |each| names_of(each).product([each]) }.to_h
-        request(ask: ask).fetch('exports').map { |export| resource_of(export, kind, scope) }.select { |each| first?(each, owners) }
+        found = request(ask: ask).fetch('exports').map { |export| resource_of(export, kind, scope) }
+        present = found.empty? ? [] : scope.compiler.resources.select { |each| each.type == type }
+        owners = present.flat_map { |each| names_of(each).product([each]) }.to_h
+        found.select { |each| first?(each, owners) }
       end
 
       def query(query)
         ask = { query: Entry.plain(query) }
         @asks |= [ask]
         entity, rows, shape = request(ask: ask).values_at('entity', 'rows', 'shape')
-        rows.each { |row| guard(row, shape, []) { |path| request(lacking: { entity: entity, path: path, row: row.slice('name', 'title') }) } }
+        rows.each do |row|
+          about = { entity: entity, row: row.slice('name', 'title') }
+          guard(row, shape, []) { |path| request(lacking: { **about, path: path }) }
+        end
       end
 
       # A defined type can declare a resource after one of that name was collected. This machine's own comes first.
@@ -71,7 +76,13 @@ module Papply
       private
 
       def collector(type, filter)
-        { type: type, filter: Entry.plain(filter), native: !type.include?('::') && !Puppet::Type.type(type.downcase).nil? }
+        native = !type.include?('::') && !Puppet::Type.type(type.downcase).nil?
+        { type: type, filter: filter && with_exact(Entry.plain(filter)), native: native }
+      end
+
+      def with_exact(filter)
+        left, operator, right = filter
+        %w[and or].include?(operator) ? [with_exact(left), operator, with_exact(right)] : [*filter, *Entry.exact(right)]
       end
 
       def request(message)
@@ -81,7 +92,7 @@ module Papply
 
       def resource_of(export, kind, scope)
         certname, title = export.values_at('certname', 'title')
-        given = export['exact'] ? JSON.parse(export['exact']) : export['parameters']
+        given = export['parameters'].merge(export.fetch('exact', {}).transform_values { |json| JSON.parse(json) })
         parameters = given.map { |name, value| Puppet::Parser::Resource::Param.new(name: name, value: value) }
         Puppet::Parser::Resource.new(kind, title, parameters: parameters, scope: scope).tap do |resource|
           resource.collector_id = "#{certname}|#{resource.type}|#{title}"
@@ -117,7 +128,8 @@ module Papply
         value.each { |key, inner| guard(inner, shape[key], [*path, *key.split('.')], &on_lack) }
         return if shape['*']
 
-        value.extend(Partial).papply_check = ->(key) { on_lack.call([*path, key]) if key.is_a?(String) && !shape.key?(key) }
+        check = ->(key) { on_lack.call([*path, key]) if key.is_a?(String) && !shape.key?(key) }
+        Partial::CHECKS[value.extend(Partial)] = check
       end
     end
   end

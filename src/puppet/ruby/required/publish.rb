@@ -5,6 +5,14 @@ require_relative '../description'
 require_relative '../node-list'
 
 module Papply
+  # It only saves `nodes update` a compile, so no run fails for it.
+  def self.digest_of(catalog)
+    Entry.new(catalog, NodeList::JOB[:kept]).to_h(NodeList.asks)[:digest]
+  rescue StandardError => e
+    Puppet.debug("papply has no digest of the exports: #{e.class}")
+    nil
+  end
+
   Patch.required 'note the facts for the node list' do
     require 'puppet/parser/compiler'
     calls Puppet::Node, name: 0, facts: 0, trusted_data: 0
@@ -14,7 +22,7 @@ module Papply
       # The facts count even if the compile fails, as it may until the list is filled.
       def compile(*arguments)
         description = Description.of(arguments.first)
-        super.tap { |catalog| description['digest'] = Entry.new(catalog, NodeList::JOB[:kept]).to_h(NodeList.asks)[:digest] }
+        super.tap { |catalog| description['digest'] = Papply.digest_of(catalog) }
       ensure
         Description.write(description.merge('asks' => NodeList.asks).compact) if description
       end
