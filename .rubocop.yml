@@ -12,7 +12,6 @@ AllCops:
     - src/puppet/compile/ruby/catalog.rb
     - src/puppet/compile/ruby/eyaml.rb
     - src/puppet/compile/ruby/finder.rb
-    - src/puppet/compile/ruby/gaps.rb
     - src/puppet/compile/ruby/graph.rb
     - src/puppet/compile/ruby/levels.rb
     - src/puppet/compile/ruby/lineage.rb
@@ -36,7 +35,6 @@ AllCops:
     - src/puppet/ruby/lib/puppet/indirector/catalog/papply_none.rb
     - src/puppet/ruby/lib/puppet/indirector/node/papply.rb
     - src/puppet/ruby/lib/puppet/reports/papply.rb
-    - src/puppet/ruby/required/describe.rb
     - src/puppet/ruby/required/hiera-paths.rb
     - src/puppet/ruby/required/inner-facts.rb
     - src/puppet/ruby/required/preview.rb

@@ -25,6 +25,10 @@ export const EXIT_CODES_BY_COMMAND = [
     '`diff`',
     `${failed} if a node is broken or could not be compared, or nothing was compared. \`--allow-broken\` accepts nodes that were broken already. With \`--detailed-exitcodes\`, ${changes} if it passes, and a catalog or a plugin differs`,
   ],
+  [
+    '`nodes update`',
+    `${failed} if a machine has a problem, even if the rest was pushed, or if it had to ask and could not`,
+  ],
   ['`lookup`, `why`', `${failed} if there is no such key or resource`],
   ['`doctor`', `${failed} if a check fails, and ${ok} if there are only warnings`],
   ['`status`', `${ok}, however the last run went`],

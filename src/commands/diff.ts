@@ -21,7 +21,7 @@ export default class Diff extends PapplyCommand {
   static override summary = "Show how a change alters each node's catalog, before a merge";
   static override description =
     'It compiles both sides from saved facts, needs no root, and applies nothing. It exits 1 if a node is broken, or could not be compared.';
-  static override usage = 'diff [BASE] [HEAD] --facts FILE|DIR|--from STORE [FLAGS] [-- PUPPET-ARGUMENTS]';
+  static override usage = 'diff [BASE] [HEAD] --facts PATH|--from STORE [FLAGS] [-- PUPPET-ARGS]';
   static override examples = [
     'papply diff --facts nodes/',
     'papply diff main --from https://ops.example.com/check-ins/ --markdown',

@@ -9,7 +9,7 @@ const LONG = { timeout: 400_000 };
 
 /** Machines with the role "web" are members of lb1's pool, which is a purged folder. */
 const pool = (port = 80, more = '') => ({
-  'manifests/site.pp': `define member($port, $note = '') { file { "/srv/out/pool/\${title}": content => "\${port}\${note}" } }
+  'manifests/site.pp': `define member($port, Pattern[/\\A.*\\z/] $note = '') { file { "/srv/out/pool/\${title}": content => "\${port}\${note}" } }
     node 'lb1' {
       file { '/srv/out/pool': ensure => directory, recurse => true, purge => true }
       Member <<| tag == 'shop' |>>
@@ -17,7 +17,7 @@ const pool = (port = 80, more = '') => ({
     node default {
       if $facts['broken'] { fail('out of order') }
       if $facts['role'] == 'web' { @@member { pick_name(): port => ${port}, note => $facts['note'], tag => 'shop' } }
-      @@notify { "watch \${trusted['certname']}": message => $facts['rack'] }
+      @@notify { "watch \${trusted['certname']}": message => $facts['rack'], loglevel => $facts['level'] }
     }
     function pick_name() { if $facts['as'] { $facts['as'] } else { $trusted['certname'] } }
     ${more}`,
@@ -64,6 +64,14 @@ test('nothing that goes wrong with a member empties the pool or stops its collec
   expect((await run('lb1')).resources).toMatchObject({ changed: 0 });
   await site.startGit();
   expect(await members()).toBe(whole);
+
+  await change('web1', { ...WEB, note: 'two\nlines', level: 'loud' });
+  const invalid = await update();
+  expect(invalid.collectors).toEqual([]);
+  expect(invalid.problems.filter(({ node }) => node === 'web1').map(({ message }) => message)).toEqual([
+    expect.stringMatching(/^Member\[web1\] .* could not use it. Its note expects a match/),
+    expect.stringMatching(/^Notify\[watch web1\] .* Invalid value "loud"/),
+  ]);
 
   // The newcomer sorts first, and still loses.
   await change('a0', { ...WEB, as: 'web2', note: ' stolen' });

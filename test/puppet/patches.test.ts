@@ -7,7 +7,7 @@ const files = readdirSync('src/puppet', { recursive: true, encoding: 'utf8' })
 
 /** Ruby's ways to change a class or an object that is someone else's. */
 const BYPASS = [
-  /\b(prepend|refine|alias|alias_method|(class|module|instance)_(eval|exec)|define_singleton_method)\b/,
+  /\b(prepend|refine|(?<=^ *)alias|alias_method|(class|module|instance)_(eval|exec)|define_singleton_method)\b/,
   /\b((instance|class)_variable_set|const_set|remove_method|undef_method)\b|\.(extend|include|define_method)\b(?!\?)/,
   /\b(send|__send__)\(:|\bdef (?!self\.)[\w:]+\.|^ *class << (?!self$)/,
   // A class of Puppet's that is opened again, as opposed to a new subclass.
@@ -18,10 +18,10 @@ const bypassesIn = (code) => code.split('\n').filter((line) => BYPASS.some((patt
 test('nothing changes Puppet or Facter except through the guard', () => {
   expect(files.flatMap(({ name, code }) => bypassesIn(code).map((line) => `${name}: ${line.trim()}`))).toEqual([
     // A class that a guarded method has just made, three hashes and a module of papply's own, and a hook that Ruby offers.
+    expect.stringMatching(/^ruby\/node-list.rb: .*\.extend\(Partial\)/),
     expect.stringMatching(/^compile\/ruby\/evaluation.rb: super.prepend\(LegacyFunction\)/),
     expect.stringMatching(/^compile\/ruby\/legacy-facts.rb: .*\.extend\(NotesWhatIsMissing\)/),
     expect.stringMatching(/^compile\/ruby\/unopened.rb: Encrypted.singleton_class.prepend/),
-    expect.stringMatching(/^ruby\/node-list.rb: .*\.extend\(Partial\)/),
     expect.stringMatching(/^ruby\/required\/server.rb: .*\.extend\(NamesWhatIsMissing\)/),
     expect.stringMatching(/^ruby\/speed\/tweaks.rb: RubyVM::InstructionSequence.define_singleton_method\(:load_iseq\)/),
   ]);
@@ -34,6 +34,7 @@ test.each([
   'Puppet::Type.class_eval do',
   'class Puppet::Type',
   'class << Facter',
+  '  alias old_run run',
   'def Puppet.version',
   'scope.instance_variable_set(:@parent, mine)',
 ])('that check would find: %s', (line) => {

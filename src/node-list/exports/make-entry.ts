@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { NodeDescription } from '../../contract/node.js';
+import { clip } from '../../system/text/text.js';
 import { type CatalogEntry, type Entry, refOf, type Shared } from './entry.js';
 import { pick, shapeOf } from './facts.js';
 
@@ -39,7 +40,8 @@ export function withoutDerived(entry: CatalogEntry, other: CatalogEntry | undefi
 }
 
 export function refusalText({ why, ...resource }: CatalogEntry['refused'][number]): string {
-  return `${refOf(resource)} cannot go on the node list, since ${why}.`;
+  return `${clip(refOf(resource), 200)} cannot go on the node list, since ${clip(why, 500)}.`;
 }
 
-export const REFUSAL_HINT = 'Every machine can read the list. Have the collector look a secret up itself.';
+export const REFUSAL_HINT =
+  'Mend the code or the fact. Every machine can read the list, so have the collector look up any secret.';

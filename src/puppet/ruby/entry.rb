@@ -32,11 +32,10 @@ module Papply
       JSON.generate(value) if inexact
     end
 
-    # `kept` names what goes in although it is not exported. The block says whether a value stands for a secret.
-    def initialize(catalog, kept, &stands_in)
+    # `kept` names what goes in although it is not exported.
+    def initialize(catalog, kept)
       @catalog = catalog
       @kept = kept
-      @stands_in = stands_in
       @refused = []
     end
 
@@ -104,8 +103,6 @@ module Papply
     end
 
     def objection(value)
-      return 'holds a secret' if @stands_in&.call(value)
-
       case value
       when Hash, Array then value.to_a.lazy.filter_map { |part| objection(part) }.first
       when Puppet::Pops::Types::PSensitiveType::Sensitive then 'is Sensitive'

@@ -4,25 +4,25 @@ import { expect, test } from 'vitest';
 import { checkCode } from '../../../src/setup/doctor/code.js';
 import { scratchDir } from '../../support/scratch.js';
 
-function findings(files, settings = {}, conf = {}) {
+async function findings(files, settings = {}, conf = {}) {
   const dir = scratchDir();
   for (const [path, text] of Object.entries({ 'fileserver.conf': '# [old]\n[kept]\npath /srv', ...files })) {
     mkdirSync(dirname(join(dir, path)), { recursive: true });
     writeFileSync(join(dir, path), text);
   }
   const puppet = { conf, paths: { confdir: dir } };
-  return checkCode(puppet, dir, { puppetArgs: [], ...settings }).map(({ message }) => message);
+  return (await checkCode({ puppet, dir }, { puppetArgs: [], ...settings })).map(({ message }) => message);
 }
 
-test('collectors are named, unless they have a source or are meant to find nothing', () => {
+test('collectors are named, unless they have a source or are meant to find nothing', async () => {
   const files = {
     'manifests/site.pp': '# File <<| |>>\nUser <| |>\nSshkey <<| |>>',
     'modules/ssh/examples/init.pp': 'Sshkey <<| |>>',
   };
-  expect(findings(files)).toEqual([expect.stringMatching(/no source for them: manifests\/site.pp:3\.$/)]);
-  expect(findings(files, { storeconfigs: false })).toEqual([]);
-  expect(findings(files, { puppetdb: 'https://db:8081' })).toEqual([]);
-  expect(findings(files, {}, { main: { storeconfigs: 'true' } })).toEqual([]);
+  expect(await findings(files)).toEqual([expect.stringMatching(/no source for them: manifests\/site.pp:3\.$/)]);
+  expect(await findings(files, { storeconfigs: false })).toEqual([]);
+  expect(await findings(files, { puppetdb: 'https://db:8081' })).toEqual([]);
+  expect(await findings(files, {}, { main: { storeconfigs: 'true' } })).toEqual([]);
 });
 
 test.each([
@@ -32,7 +32,16 @@ test.each([
   ['puppet:///modules/base/motd', 0],
   ['puppet:///kept/motd', 0],
   ['puppet:///${mount}/motd', 0],
-])('the source %s gives %i warning', (source, count) => {
+])('the source %s gives %i warning', async (source, count) => {
   const named = expect.stringMatching(/fileserver.conf lacks: data\/common.yaml:1\.$/);
-  expect(findings({ 'data/common.yaml': `base::motd: ${source}` })).toEqual(Array(count).fill(named));
+  expect(await findings({ 'data/common.yaml': `base::motd: ${source}` })).toEqual(Array(count).fill(named));
+});
+
+test('queries that nothing would answer are named', async () => {
+  const files = { 'manifests/site.pp': "$a = puppetdb_query('nodes {}')\n$b = query_nodes('Class[Web]')\n" };
+  expect(await findings(files, { nodes: 'papply-nodes' })).toEqual([
+    'The code calls functions that need PuppetDB itself: manifests/site.pp:2.',
+    'The code calls puppetdb_query(), and nothing would answer: manifests/site.pp:1.',
+  ]);
+  expect(await findings(files, { puppetdb: 'https://db.example.test' })).toEqual([]);
 });

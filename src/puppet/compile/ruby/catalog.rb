@@ -30,8 +30,8 @@ module Papply
       resources = @resources.map { |resource| describe_resource(resource) }
       graph = Graph.new(@catalog, @resources, @windows) if check
       faults = @faults.map { |fault| Values.text(fault) } + (graph&.faults || [])
-      entry = Papply.entry_of(@catalog) if NodeList::JOB[:collects]
-      { resources: resources, inert: inert, faults: faults, refreshing: graph&.refreshing, gaps: Gaps.noted, entry: entry }
+      entry = CheckedEntry.of(@catalog) if NodeList::JOB[:collects]
+      { resources: resources, inert: inert, faults: faults, refreshing: graph&.refreshing, gaps: Gaps.all, entry: entry }
     end
 
     def describe_resource(resource)

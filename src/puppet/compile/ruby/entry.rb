@@ -2,14 +2,48 @@
 require_relative '../entry'
 require_relative '../node-list'
 require_relative 'placeholders'
+require_relative 'validation'
 
 module Papply
-  def self.entry_of(catalog)
-    Entry.new(catalog, NodeList::JOB[:kept]) { |value| Placeholders.one?(value) }.to_h(NodeList.asks)
+  # Puppet checks an export only where it is collected, so one machine's bad fact would stop every collector.
+  class CheckedEntry < Entry
+    def self.of(catalog)
+      new(catalog, NodeList::JOB[:kept]).to_h(NodeList.asks)
+    end
+
+    private
+
+    def objection(value)
+      Placeholders.one?(value) ? 'holds a secret' : super
+    end
+
+    def parameters_of(resource)
+      super.tap do |parameters|
+        fault = resource.exported? && (resource.builtin_type? ? bad_value(resource) : mismatch(resource, parameters))
+        raise Unshareable, "a collector could not use it. #{Values.text(fault).chomp('.')}" if fault
+      end
+    end
+
+    # Only single values count, since a collector can add parameters. An Exec's commands depend on such a `path`.
+    def bad_value(resource)
+      return if resource.type == 'Exec'
+
+      Validation.act_as_root
+      validation = Validation.new(resource, false)
+      Node.with_own_facts { validation.convert(Puppet::Resource::Catalog.new) }
+      validation.fault if validation.fault&.start_with?('Parameter ')
+    end
+
+    def mismatch(resource, parameters)
+      types = resource.resource_type.argument_types
+      name, value = parameters.find { |each, given| types[each] && !types[each].instance?(given) }
+      found = Puppet::Pops::Types::TypeCalculator.infer_set(value)
+      Puppet::Pops::Types::TypeMismatchDescriber.singleton.describe_mismatch("Its #{name}", types[name], found) if name
+    end
   end
 
   QUESTIONS['entry'] = lambda do |node, arguments|
     Placeholders.salt = arguments['salt']
-    entry_of(Puppet::Parser::Compiler.compile(node)).merge(usesSecrets: Placeholders.used?)
+    CheckedEntry.of(Puppet::Parser::Compiler.compile(node)).merge(usesSecrets: Placeholders.used?)
   end
 end

@@ -31,7 +31,7 @@ module Papply
     private
 
     def build(catalog, resources)
-      Patch.required('check a catalog as root would') { override(Puppet.features.singleton_class) { define_method(:root?) { |*| true } } }
+      Validation.act_as_root
       ral = Puppet::Resource::Catalog.new(catalog.name, catalog.environment_instance).tap { |each| each.host_config = false }
       made = resources.each_with_index.reject { |resource, _| resource.exported? }.to_h do |resource, index|
         [resource.ref, convert(resource, ral).tap { |converted| @numbers[converted] = index }]

@@ -15,7 +15,7 @@ module Papply
     def answer
       matches = @finder.find(@type, @title).map { |match| describe_match(match) }
       missed = matches.empty?
-      @redactor.texts_of({ matches: matches, names: missed ? names : [], unrealized: (unrealized if missed), gaps: Gaps.noted })
+      @redactor.texts_of({ matches: matches, names: missed ? names : [], unrealized: (unrealized if missed), gaps: Gaps.all })
     end
 
     private
