@@ -6,7 +6,7 @@ source scripts/needs.sh
 
 # Those whose result depends on the version of Puppet, Ruby or r10k.
 scenarios=(run failures launcher patches real-modules plan classifier repositories paths puppetfile controls surroundings former-agent diff asking)
-scenarios+=(diff-catalogs secrets node-secrets collectors)
+scenarios+=(diff-catalogs secrets node-secrets collectors exports)
 files=("${scenarios[@]/#/test/e2e/}" "${scenarios[@]/#/test/ecosystem/}")
 
 need_packages iproute2 util-linux

@@ -9,7 +9,7 @@ const LONG = { timeout: 400_000 };
 
 /** Machines with the role "web" are members of lb1's pool, which is a purged folder. */
 const pool = (port = 80, more = '') => ({
-  'manifests/site.pp': `define member($port, Pattern[/\\A.*\\z/] $note = '') { file { "/srv/out/pool/\${title}": content => "\${port}\${note}" } }
+  'manifests/site.pp': `define member($port, $note = '') { file { "/srv/out/pool/\${title}": content => "\${port}\${note}" } }
     node 'lb1' {
       file { '/srv/out/pool': ensure => directory, recurse => true, purge => true }
       Member <<| tag == 'shop' |>>
@@ -65,11 +65,10 @@ test('nothing that goes wrong with a member empties the pool or stops its collec
   await site.startGit();
   expect(await members()).toBe(whole);
 
-  await change('web1', { ...WEB, note: 'two\nlines', level: 'loud' });
+  await change('web1', { ...WEB, level: 'loud' });
   const invalid = await update();
   expect(invalid.collectors).toEqual([]);
   expect(invalid.problems.filter(({ node }) => node === 'web1').map(({ message }) => message)).toEqual([
-    expect.stringMatching(/^Member\[web1\] .* could not use it. Its note expects a match/),
     expect.stringMatching(/^Notify\[watch web1\] .* Invalid value "loud"/),
   ]);
 

@@ -5,7 +5,7 @@ require_relative 'placeholders'
 require_relative 'validation'
 
 module Papply
-  # Puppet checks an export only where it is collected, so one machine's bad fact would stop every collector.
+  # Puppet checks a native type only where it is collected, so one machine's bad fact would stop every collector.
   class CheckedEntry < Entry
     def self.of(catalog)
       new(catalog, NodeList::JOB[:kept]).to_h(NodeList.asks)
@@ -18,8 +18,8 @@ module Papply
     end
 
     def parameters_of(resource)
-      super.tap do |parameters|
-        fault = resource.exported? && (resource.builtin_type? ? bad_value(resource) : mismatch(resource, parameters))
+      super.tap do
+        fault = bad_value(resource) if resource.exported? && resource.builtin_type?
         raise Unshareable, "a collector could not use it. #{Values.text(fault).chomp('.')}" if fault
       end
     end
@@ -32,13 +32,6 @@ module Papply
       validation = Validation.new(resource, false)
       Node.with_own_facts { validation.convert(Puppet::Resource::Catalog.new) }
       validation.fault if validation.fault&.start_with?('Parameter ')
-    end
-
-    def mismatch(resource, parameters)
-      types = resource.resource_type.argument_types
-      name, value = parameters.find { |each, given| types[each] && !types[each].instance?(given) }
-      found = Puppet::Pops::Types::TypeCalculator.infer_set(value)
-      Puppet::Pops::Types::TypeMismatchDescriber.singleton.describe_mismatch("Its #{name}", types[name], found) if name
     end
   end
 
