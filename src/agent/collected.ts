@@ -1,7 +1,6 @@
 // What this machine collects from the node list, and whether that has changed.
-import * as z from 'zod/mini';
 import { storedInventory, storedMembership, withSource } from '../code/source/with-source.js';
-import { ask } from '../node-list/exports/entry.js';
+import { type Collected, readCollected } from '../node-list/exports/collected.js';
 import type { Membership } from '../node-list/membership.js';
 import { FILL_THE_LIST, needsListToCollect } from '../puppet/collectors.js';
 import type { ListLink } from '../puppet/list-link.js';
@@ -13,23 +12,10 @@ import { bestEffort, ignore } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
 import { Failure, messageOf } from '../system/failure.js';
 import { groupBy } from '../system/group-by.js';
-import { tryReadJson, writeJson } from '../system/text/json.js';
+import { writeJson } from '../system/text/json.js';
 import type { Options } from './options.js';
 
 type Place = Options<'paths' | 'source'>;
-
-const collected = z.object({
-  certname: z.string(),
-  asks: z.array(ask),
-  /** Stands for the answers that this commit of the list gives. It is null if nothing is asked. */
-  answers: z.nullable(z.string()),
-  commit: z.string(),
-  /** Whether they have changed since the last good run. */
-  unproved: z.boolean(),
-});
-type Collected = z.infer<typeof collected>;
-
-export const readCollected = (paths: Paths): Collected | undefined => tryReadJson(paths.collected, collected);
 
 function save(note: Collected, paths: Paths, emit: Emit): void {
   bestEffort('note what this machine collects', emit, () => writeJson(paths.collected, note));

@@ -32,7 +32,7 @@ interface Machine {
 }
 
 export function descriptionOf(
-  { certname, nodeName, facts, trusted }: SeenNode,
+  { certname, nodeName, facts, exact, trusted }: SeenNode,
   { puppet, release, answer }: Machine,
   options: Options<'node'>,
 ): NodeDescription {
@@ -43,14 +43,20 @@ export function descriptionOf(
     environment: release?.environment ?? null,
     // Facter's order changes from run to run. Inside a fact it stays, since a manifest can iterate over that.
     facts: Object.fromEntries(Object.entries(facts).sort(([a], [b]) => (a < b ? -1 : 1))),
+    exact,
     trusted,
     classifier: answer ? { pathInRepository: isInRepository(program) ? program : null, answer: answer.text } : null,
   };
 }
 
 /** The text to sign. */
-export function factsText(node: NodeDescription, digest?: string): string {
-  const published: PublishedFacts = structuredClone({ ...node, at: new Date().toISOString(), digest });
+export function factsText({ classifier, ...node }: NodeDescription, digest?: string): string {
+  const published: PublishedFacts = structuredClone({
+    ...node,
+    classified: classifier !== null,
+    at: new Date().toISOString(),
+    digest,
+  });
   for (const path of NEVER_PUBLISHED.map((name) => name.split('.'))) {
     const parent = dig(published, path.slice(0, -1));
     if (isMapping(parent)) delete parent[path.at(-1) ?? ''];

@@ -12,6 +12,8 @@ export const nodeDescription = openObject({
   environment: text,
   facts: values,
   trusted: openObject({ extensions: values, external: z.optional(values) }),
+  /** Each number in the facts that JavaScript could change, such as 1.0: its path, and its JSON. */
+  exact: z.optional(z.array(z.tuple([z.array(z.union([z.string(), z.number()])), z.string()]))),
   classifier: z.nullable(
     openObject({
       /** Set when the program is in the repository, and so can be asked again in another commit. */
@@ -27,8 +29,10 @@ export const MAX_FACT_LEVELS = 100;
 export const MAX_FACTS_KB = 2048;
 
 /** `CERTNAME.facts` in the store, which the machine signs: what its last run began with. */
-export const publishedFacts = z.extend(nodeDescription, {
+export const publishedFacts = z.extend(z.omit(nodeDescription, { classifier: true }), {
   at: time,
+  /** Whether it has a classifier. The answer can hold secrets, and a reader could not trust it. */
+  classified: z.boolean(),
   /** Stands for what that run's catalog exported. It only tells `nodes update` whether to compile. */
   digest: z.optional(z.string()),
 });

@@ -78,14 +78,18 @@ export interface Branch {
   /** The content of files that it has. */
   read(paths: readonly string[]): Promise<Buffer[]>;
   /** The files whose paths have a `form`, by its first group. `parse` gives undefined for a damaged one. */
-  readAll<T>(form: RegExp, parse: (text: string, name: string) => T | undefined): Promise<Map<string, T>>;
+  readAll<T>(
+    form: RegExp,
+    parse: (text: string, name: string) => T | undefined,
+    among?: Iterable<string>,
+  ): Promise<Map<string, T>>;
 }
 
 export async function openBranch(git: Git, place: Place): Promise<Branch> {
   const files = await listFiles(git, place);
   const read: Branch['read'] = async (paths) => (paths.length > 0 ? readFiles(git, place, files, paths) : []);
-  const readAll: Branch['readAll'] = async (form, parse) => {
-    const paths = [...files.keys()].filter((path) => form.test(path));
+  const readAll: Branch['readAll'] = async (form, parse, among = files.keys()) => {
+    const paths = [...among].filter((path) => form.test(path) && files.has(path));
     const entries = (await read(paths)).map((content, index) => {
       const [path = '', name = ''] = form.exec(paths[index] ?? '') ?? [];
       const value = parse(decodeText(content), name);

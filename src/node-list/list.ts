@@ -51,7 +51,7 @@ export interface NodeList extends Place, Branch {
   removed: ReadonlyMap<string, Removal>;
   /** Those that left the policy too, since old commits need their keys. */
   groups: ReadonlyMap<string, Group>;
-  /** Unset until `nodes update` has filled the list. */
+  /** What every entry has of the policy. It is unset until `nodes update` has filled the list. */
   shared?: Shared;
 }
 

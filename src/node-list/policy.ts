@@ -38,7 +38,12 @@ export interface Policy {
   resources: string[];
   /** Patterns for the branches that exports may come from. With none, any may. */
   branches: string[];
+  /** The sections that this release does not know. */
+  unknown: string[];
 }
+
+/** The sections that are plain lists, and are about exports. */
+export const EXPORT_SECTIONS = ['facts', 'resources', 'pinned', 'branches'] as const;
 
 const matching = (form: RegExp, error: string): z.ZodMiniString<string> => z.string(error).check(z.regex(form, error));
 const name = matching(NAME, `a name has only ${NAME_RULE}`);
@@ -107,8 +112,9 @@ export function parsePolicy(text: string): Policy {
   const document = policyDocument(text);
   const [fault] = document.errors;
   if (fault) throw new Error(`line ${lineOf(fault.pos[0])}: ${fault.message}`);
-  const { data, error: invalid } = policy.safeParse(document.toJS());
-  if (data) return data;
+  const sections: object = document.toJS();
+  const { data, error: invalid } = policy.safeParse(sections);
+  if (data) return { ...data, unknown: Object.keys(sections).filter((section) => !Object.hasOwn(data, section)) };
   const [issue] = invalid.issues;
   throw new Error([clip(issue?.path.join('.') ?? '', 100), issue?.message].filter(Boolean).join(': '));
 }

@@ -11,6 +11,9 @@ import type { StoreAccess } from './store.js';
 
 const TOO_LARGE = `Its facts are larger than ${MAX_FACTS_KB} kB, the limit.`;
 
+/** Ruby cannot read JSON that has one, and would fail on every machine that was given it. */
+const HALF_A_CHARACTER = /(?<!\\)(\\\\)*\\ud[89a-f]/;
+
 /** Facts and the key that signed them, or why there are none. Whether that key is accepted is for the list to say. */
 export type FoundFacts = { certname: string } & ({ facts: PublishedFacts; key: string } | { problem: string });
 
@@ -31,7 +34,8 @@ export async function writeFacts(
 export async function parseFacts(bytes: Buffer, certname?: string): Promise<FoundFacts> {
   const [key, facts] = [await signerOf(bytes), parseJson(bytes.toString(), publishedFacts)];
   const name = certname ?? facts?.certname ?? '';
-  if (!facts || isDeeperThan(MAX_FACT_LEVELS, facts)) return { certname: name, problem: 'Its facts are damaged.' };
+  if (!facts || isDeeperThan(MAX_FACT_LEVELS, facts) || HALF_A_CHARACTER.test(JSON.stringify(facts)))
+    return { certname: name, problem: 'Its facts are damaged.' };
   if (!key) return { certname: name, problem: 'Its facts have no good signature.' };
   if (facts.certname !== name) return { certname: name, problem: 'Its facts are those of another machine.' };
   return { certname: name, facts, key };

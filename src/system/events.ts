@@ -38,3 +38,8 @@ export function logLine(kind: EmitKind, text: string): string {
 export function unstoppable(io: Io): Io {
   return { ...io, signal: new AbortController().signal };
 }
+
+/** For a part of some work that shows its own progress. */
+export function withoutSteps(io: Io): Io {
+  return { ...io, emit: (kind, text) => io.emit(kind === 'step' ? 'debug' : kind, text) };
+}

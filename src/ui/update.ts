@@ -1,5 +1,6 @@
 import type { Delta } from '../operator/update/effects.js';
-import type { Updated, UpdatePlan } from '../operator/update/update.js';
+import type { UpdatePlan } from '../operator/update/plan.js';
+import type { Updated } from '../operator/update/update.js';
 import { groupBy } from '../system/group-by.js';
 import { clip, oneLine, plural, printable, shortCommit, someOf } from '../system/text/text.js';
 import { wrapped } from './wrap.js';
@@ -30,11 +31,24 @@ function section(title: string, blocks: readonly string[][]): string[] {
 
 export function effectsText({ exporters, collectors, queries, problems }: UpdatePlan): string {
   const quiet = exporters.filter((each) => deltaLines(each).length === 0).map(({ node }) => node);
-  const alike = groupBy(problems, ({ message, hint }) => JSON.stringify([message, hint]));
+  // One block for all that a machine has under one hint, and for all machines that have the same.
+  const texts = groupBy(problems, ({ node, hint }) => `${node} ${hint}`).map((same) => ({
+    node: same[0].node,
+    text: [
+      ...capped(
+        same.map(({ message }) => message),
+        MAX_SHOWN.resources,
+      ),
+      same[0].hint,
+    ]
+      .filter(Boolean)
+      .join('\n'),
+  }));
+  const alike = groupBy(texts, ({ text }) => text);
   const parts = [
     ...section('Exports', [
       ...exporters.map((each) => [each.node, ...deltaLines(each)]).filter(({ length }) => length > 1),
-      ...(quiet.length > 0 ? [[namesOf(quiet), '    only facts, classes or collectors']] : []),
+      ...(quiet.length > 0 ? [[namesOf(quiet), '    ~ its facts, classes or collectors; no export']] : []),
     ]),
     ...section('Collected by', [
       ...groupBy(collectors, ({ nodes }) => nodes.join()).map((same) => [
@@ -45,18 +59,15 @@ export function effectsText({ exporters, collectors, queries, problems }: Update
     ]),
     ...section(
       'Problems',
-      alike.map((same) => [
-        namesOf(same.map(({ node }) => node)),
-        wrapped([same[0].message, same[0].hint].filter(Boolean).join('\n'), 4),
-      ]),
+      alike.map((same) => [namesOf(same.map(({ node }) => node)), wrapped(same[0].text, 4)]),
     ),
   ];
   return printable(parts.join('\n\n'));
 }
 
-function endOf({ branch, commit, changed, concerns }: Updated): string {
+function endOf({ branch, commit, changed, concerns, problems }: Updated): string {
   if (commit) return `Pushed ${shortCommit(commit)} to ${branch}.`;
-  if (!changed) return 'Nothing had to change.';
+  if (!changed) return problems.length > 0 ? 'Nothing was pushed.' : 'Nothing had to change.';
   return [
     'Nothing was pushed, since this is a dry run.',
     ...(concerns.length > 0 ? ['An update would ask first:', ...concerns] : []),

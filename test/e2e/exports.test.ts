@@ -6,13 +6,13 @@ const { site, machine, add, run, update, addToPolicy } = useSeveral();
 
 test('one machine exports, another collects and queries, and an update commits only a change', async () => {
   const manifest = `define member($port) { file { "/srv/out/member-\${title}": content => "\${port} \${type($port)}" } }
-    node 'web1' { @@member { 'web1': port => 1.0, tag => $facts['role'] } }
+    node 'web1' { @@member { 'web1': port => $facts['weight'], tag => $facts['role'] } }
     node 'lb1' {
       Member <<| tag == 'shop' |>>
       $found = puppetdb_query('inventory[certname] { facts.role = "shop" }')
       file { '/srv/out/motd': content => "\${found[0]['certname']} \${settings::storeconfigs}" }
     }`;
-  await site.push('master', { 'manifests/site.pp': manifest });
+  await site.push('master', { 'manifests/site.pp': manifest, 'modules/a/facts.d/a.json': '{"weight": 1.0}' });
   await addToPolicy('facts: role');
   await add({ web1: { role: 'shop' }, lb1: {} });
   expect((await run('web1')).error).toBeNull();

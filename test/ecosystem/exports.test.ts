@@ -9,14 +9,14 @@ const LONG = { timeout: 400_000 };
 
 /** Machines with the role "web" are members of lb1's pool, which is a purged folder. */
 const pool = (port = 80, more = '') => ({
-  'manifests/site.pp': `define member($port, $note = '') { file { "/srv/out/pool/\${title}": content => "\${port}\${note}" } }
+  'manifests/site.pp': `define member($port, $note = '', $file = $title) { file { "/srv/out/pool/\${file}": content => "\${port}\${note}" } }
     node 'lb1' {
       file { '/srv/out/pool': ensure => directory, recurse => true, purge => true }
       Member <<| tag == 'shop' |>>
     }
     node default {
       if $facts['broken'] { fail('out of order') }
-      if $facts['role'] == 'web' { @@member { pick_name(): port => ${port}, note => $facts['note'], tag => 'shop' } }
+      if $facts['role'] == 'web' { @@member { pick_name(): port => ${port}, note => $facts['note'], file => $facts['file'], tag => 'shop' } }
       @@notify { "watch \${trusted['certname']}": message => $facts['rack'], loglevel => $facts['level'] }
     }
     function pick_name() { if $facts['as'] { $facts['as'] } else { $trusted['certname'] } }
@@ -40,7 +40,8 @@ async function startPool(code = pool(), machines = { web1: WEB, web2: WEB, web3:
 }
 
 test('nothing that goes wrong with a member empties the pool or stops its collector', LONG, async () => {
-  await addToPolicy('pinned: [role]');
+  await admin.nodes('policy pinned role --yes');
+  expect(await admin.nodes('policy')).toEqual({ facts: [], resources: [], pinned: ['role'], branches: [] });
   await startPool(pool(), { web1: WEB, web2: WEB, web3: WEB, web4: WEB, a0: WEB });
   const whole = 'a0:80\tweb1:80\tweb2:80\tweb3:80\tweb4:80';
   expect(await members()).toBe(whole);
@@ -87,7 +88,7 @@ test('nothing that goes wrong with a member empties the pool or stops its collec
   expect(await admin.papply(`nodes accept web3 --from ${STORE} --yes`)).toContain(
     'web3 changes role from "web" to "db"',
   );
-  await admin.nodes('remove a0 --yes');
+  expect(await admin.papply('nodes remove a0 --yes')).toContain('Collectors lose these exports: 1 Member, 1 Notify');
   await admin.nodes('rename web4 web5 --yes');
   expect((await update()).collectors).toMatchObject([{ nodes: ['lb1'], loses: ['Member[web3]'] }]);
   await run('lb1');
@@ -105,16 +106,100 @@ test('a large loss asks first, a dry run shows it, and two updates at once lose 
   expect(await admin.try(`nodes update --from ${STORE}`)).toMatch(/Nothing was pushed.*2 of the 3.*--yes.*exit 1/s);
   expect(await onList('exports/web1.json')).toBe(tip);
 
-  // Each sees only one of the changes, and an admin pushes too.
+  // One at a time is a large loss too.
+  await machine.sh(`cp -r ${STORE} /srv/out/part; rm /srv/out/part/web2.facts`);
+  await admin.try('nodes update --from /srv/out/part');
+  expect((await update()).error.message).toMatch(/2 of the 3 Member exports would go. That counts the last 6 hours/);
+  expect((await update('--yes')).commit).not.toBeNull();
+
+  // The first update waits in its push until the second has pushed. Each sees only one of the changes.
+  await change('web1', WEB);
+  await change('web2', WEB);
   await machine.sh(
-    `cp -r ${STORE} /srv/out/a; cp -r ${STORE} /srv/out/b; rm /srv/out/a/web2.facts /srv/out/b/web1.facts`,
+    `rm -r /srv/out/part; cp -r ${STORE} /srv/out/a; cp -r ${STORE} /srv/out/b; rm /srv/out/a/web2.facts /srv/out/b/web1.facts`,
   );
-  await site.git(`papply nodes update --from /srv/out/a & papply nodes update --from /srv/out/b &
-    papply nodes group db 'db*' --yes; wait`);
-  expect(await onList('policy.yaml')).toContain('db*');
+  const hook =
+    '#!/bin/sh\nmkdir /srv/out/first 2>/dev/null || exit 0\nuntil test -e /srv/out/second; do sleep 0.1; done';
+  await machine.write(`${ORIGIN}/hooks/pre-receive`, hook, '755');
+  const output = await site.git(`papply nodes update --from /srv/out/a 2>&1 &
+    until test -e /srv/out/first; do sleep 0.1; done
+    papply nodes update --from /srv/out/b || true; touch /srv/out/second; wait`);
+  expect(output).toContain('starts again from theirs');
   await run('lb1');
-  expect(await members()).toBe('web3:80');
+  expect(await members()).toBe('web1:80\tweb2:80\tweb3:80');
   expect(await update()).toMatchObject({ commit: null, compiled: 0 });
+});
+
+test("a canary's export waits until the collectors' code can take it", LONG, async () => {
+  await addToPolicy('branches: [master, canary]');
+  await startPool();
+  const renamed = { 'manifests/site.pp': pool()['manifests/site.pp'].replaceAll('port', 'listen') };
+  await site.push('canary', renamed);
+  await configure('web1', { fact: WEB, branch: 'canary' });
+  await run('web1');
+  await change('web2', { ...WEB, note: '!' });
+  const held = await update();
+  expect(held.problems).toMatchObject([
+    { node: 'web1', kind: 'breaks', message: expect.stringMatching(/lb1 would not.*'listen'/s) },
+  ]);
+  expect((await run('lb1')).error).toBeNull();
+  expect(await members()).toBe('web1:80\tweb2:80!\tweb3:80');
+
+  // So does one that clashes with another inside the type. In a damaged list, the last good one serves.
+  await change('web3', { ...WEB, file: 'web2' });
+  expect(kinds(await update())).toEqual({ web1: 'breaks', web3: 'breaks' });
+  await change('web3', WEB);
+  await site.git(
+    `cd $(mktemp -d); git clone -q -b papply-nodes ${ORIGIN} .; echo >exports/web2.json; git commit -qam Oops; git push -q`,
+  );
+  expect(await run('lb1')).toMatchObject({ error: { kind: 'node-list' }, resources: { changed: 0, failed: 0 } });
+
+  // The collector cannot move first, since the new code takes none of the old exports.
+  await site.git('git push -q origin HEAD:master');
+  await runAll('web2 web3 lb1');
+  expect((await update()).problems).toEqual([]);
+  expect((await run('lb1')).error).toBeNull();
+
+  await site.git('git push -q origin HEAD:refs/heads/feature');
+  await configure('web2', { fact: WEB, branch: 'feature' });
+  await run('web2');
+  expect((await update()).problems).toMatchObject([
+    { node: 'web2', message: expect.stringContaining('It follows feature') },
+  ]);
+});
+
+test('a machine finds itself with a query, and a new fact counts only once every machine has it', LONG, async () => {
+  const first = `if $facts['role'] == 'db' { notify { puppetdb_query('inventory[certname] { facts.role = "db" }')[0]['certname']: } }
+    if $facts['rack'] { @@notify { 'now': message => "\${Timestamp()}" } }`;
+  await addToPolicy('facts:\n  - role');
+  await startPool(pool(80, first), { db1: { role: 'db' }, web1: WEB });
+  expect((await run('db1')).error).toBeNull();
+
+  await machine.sh(`echo >${STORE}/web1.facts`);
+  await addToPolicy('  - rack');
+  await update();
+  expect(JSON.parse(await onList('exports.json')).facts).toEqual(['role']);
+  await change('web1', { ...WEB, rack: 'r1' });
+  expect(await admin.try(`nodes update --from ${STORE}`)).toMatch(/other exports or classes here .*: web1\./);
+  expect(JSON.parse(await onList('exports.json')).facts).toEqual(['role', 'rack']);
+});
+
+test('with signatures, an update checks the list and the code, and signs', LONG, async () => {
+  await machine.sh(`cd /srv/out; ssh-keygen -q -t ed25519 -N '' -f signer; echo "* $(cat signer.pub)" >signers`);
+  await site.push('master', pool());
+  await site.git('git config gpg.format ssh; git config user.signingKey /srv/out/signer');
+  await add({ web1: WEB, lb1: {} });
+  await runAll('web1 lb1');
+  const signed = '--allowed-signers /srv/out/signers';
+  expect((await update(signed)).error.message).toContain('The node list on papply-nodes is refused');
+  await admin.nodes("group db 'db*' --yes --sign --trust $(git ls-remote origin papply-nodes | cut -f1)");
+  expect(kinds(await update(signed))).toEqual({ web1: 'code', lb1: 'code' });
+  await site.push('master', pool(), { commitArgs: '-S' });
+  await configure('lb1', { 'allowed-signers': '/srv/out/signers' });
+  await runAll('web1 lb1');
+  expect((await update(signed)).problems).toEqual([]);
+  expect((await run('lb1')).error).toBeNull();
+  expect(await members()).toBe('web1:80');
 });
 
 test('--if-changed runs for what this machine collects, and why and diff show where that is from', LONG, async () => {
@@ -169,6 +254,7 @@ test('no secret is exported, a fact stays data, and a machine chooses nothing el
         'sensitive': message => Sensitive('in the code');
         'inner': message => { 'a' => [Sensitive('in the code')] };
         'deferred': message => Deferred('file', ['/etc/shadow']);
+        'cut': message => Sensitive('user:from the code').unwrap.split(':')[1];
         'fine': message => 'nothing to hide';
       }
     }`;
@@ -181,10 +267,11 @@ test('no secret is exported, a fact stays data, and a machine chooses nothing el
   const { problems, exporters } = await update();
   expect(exporters).toMatchObject([{ node: 'db1', gains: ['Notify[fine]'] }]);
   expect(problems.map(({ message }) => /\[(.*)\]/.exec(message)[1]).sort()).toEqual(
-    'deferred hashed inner length plain sensitive split'.split(' '),
+    'cut deferred hashed inner length plain sensitive split'.split(' '),
   );
+  expect((await run('lb1')).error).toBeNull();
   const everything = `git -c safe.directory='*' --git-dir ${ORIGIN} log -p papply-nodes; cat ${STORE}/* /srv/out/db1/state/node-lists/*`;
-  expect(await machine.sh(everything)).not.toMatch(new RegExp(`${MARK}|in the code|papply-secret`));
+  expect(await machine.sh(everything)).not.toMatch(new RegExp(`${MARK}|(in|from) the code|papply-secret`));
 
   // A machine that was broken into can have its own run export anything, and say that its classifier did.
   await machine.write('/srv/out/enc', '#!/bin/sh\necho "parameters: {a: 1}"', '755');
@@ -198,6 +285,7 @@ test('no secret is exported, a fact stays data, and a machine chooses nothing el
   const refused = await update();
   expect(kinds(refused)).toMatchObject({ web1: 'code', web2: 'code' });
   expect(refused.collectors).toEqual([]);
+  expect(await admin.try(`diff HEAD~ HEAD~ --from ${STORE}`)).toMatch(/web1.*It has a classifier.*exit 1/s);
   expect((await update('--enc /srv/out/enc')).collectors).toMatchObject([{ changes: ['Member[web1]'] }]);
 });
 
@@ -210,20 +298,23 @@ test('a query names what the policy lacks, and is answered once that is added', 
   };
   await startPool(pool(), { web1: WEB });
   expect(await errorWith(`puppetdb_query('resources { type = "Class" }')[0]['parameters']`)).toMatch(
-    /Add Class\[\w+\] to "resources"/,
+    /nodes policy resources 'Class\[\w+\]'/,
   );
-  expect(await errorWith(`puppetdb_query('inventory {}')[1].dig('facts', 'os')`)).toContain('Add os to "facts"');
+  expect(await errorWith(`puppetdb_query('inventory {}')[1].dig('facts', 'os')`)).toContain('nodes policy facts os');
   expect(await errorWith(`puppetdb_query('inventory { facts.role = "web" }')[0]['facts']['role']`)).toContain(
-    'Add role to "facts"',
+    'nodes policy facts role',
   );
-  expect((await papply('lb1', 'doctor')).stdout).toContain('Add role to "facts"');
+  expect((await papply('lb1', 'doctor')).stdout).toContain('nodes policy facts role');
   await addToPolicy('facts: [role]');
-  expect((await run('lb1', '--no-fallback')).error.message).toContain('Add role to "facts"');
+  expect((await run('lb1', '--no-fallback')).error.message).toContain('nodes policy facts role');
   await update();
   expect((await run('lb1', '--if-changed')).error).toBeNull();
   expect(await machine.read('/srv/out/motd')).toBe('web');
   // An update does not pass for an admin's having seen an edit by hand.
   expect(await admin.try('nodes rekey --yes')).toContain('edited by hand');
+  expect(await admin.try("nodes policy resources 'class[x]' --yes")).toMatch(/write it with capitals.*exit 64/s);
+  await addToPolicy('pined: [role]');
+  expect((await update()).error.hint).toBe('Did you mean "pinned"?');
 });
 
 test('auto-rollback rejects a bad commit, and not one that came with a bad list', LONG, async () => {
@@ -278,10 +369,10 @@ test('a machine that comes from a server loses nothing to a list that is only pa
 });
 
 test("a collector's own resource wins over an export of the same name or path", LONG, async () => {
-  const manifest = `define late() { file { '/srv/out/late': content => 'own' } }
+  const manifest = `define late() { file { '/srv/out/late': content => 'own'; 'mine': path => '/srv/out/later', content => 'own' } }
     node 'web1' {
       @@file {
-        ['/srv/out/early', '/srv/out/late', '/srv/out/free']: content => 'exported';
+        ['/srv/out/early', '/srv/out/late', '/srv/out/later', '/srv/out/free']: content => 'exported';
         'other title': path => '/srv/out/aliased', content => 'exported';
       }
     }
@@ -291,7 +382,7 @@ test("a collector's own resource wins over an export of the same name or path", 
       late { 'x': }
     }`;
   await startPool({ 'manifests/site.pp': manifest }, { web1: {} });
-  expect(await machine.sh('cd /srv/out; grep -h "" early aliased late free | paste -s; stat -c %a free')).toBe(
-    'own\town\town\texported\n640',
+  expect(await machine.sh('cd /srv/out; grep -h "" early aliased late later free | paste -s; stat -c %a free')).toBe(
+    'own\town\town\town\texported\n640',
   );
 });

@@ -1,17 +1,22 @@
 // That the answers are PuppetDB's is shown in ecosystem/puppetdb.test.ts. This has what the list refuses, and its own rules.
 import { expect, test } from 'vitest';
+import { factsText } from '../../src/agent/own-facts.js';
+import { newIdentity } from '../../src/node-list/age.js';
 import { entry, entryText } from '../../src/node-list/exports/entry.js';
 import { pick, shapeOf } from '../../src/node-list/exports/facts.js';
 import { Inventory } from '../../src/node-list/exports/inventory.js';
+import { inCommon } from '../../src/node-list/exports/make-entry.js';
 import { parsePolicy } from '../../src/node-list/policy.js';
+import { signJson } from '../../src/node-list/signing.js';
 import { withPins } from '../../src/operator/nodes/pins.js';
 import { duplicatesIn, effectsOf } from '../../src/operator/update/effects.js';
+import { parseFacts } from '../../src/store/facts.js';
 
 const SHARED = { facts: ['role', 'networking.ip'], resources: ['Class[Role::Db]', 'Host'] };
 const member = (title, tag = 'shop') => ({ type: 'Member', title, exported: true, tags: [tag], parameters: {} });
 const collecting = (tag) => ({ type: 'Member', filter: ['tag', '==', tag], native: false });
 const machine = (more = {}) => ({
-  ...{ environment: 'production', extensions: {}, kept: [], resources: [], asks: [] },
+  ...{ environment: 'production', extensions: {}, has: SHARED, resources: [], asks: [] },
   facts: { role: 'web', networking: { ip: '192.0.2.1' } },
   classes: { 'Role::Web': ['class'] },
   ...more,
@@ -20,24 +25,33 @@ const listOf = (entries, shared = SHARED) => new Inventory(shared, Object.entrie
 const ONE = listOf({ web1: machine() });
 
 test.each([
-  ['inventory { facts.os.family = "Debian" }', 'Add os.family to "facts"'],
-  ['inventory[facts.networking.mac] {}', 'Add networking.mac to "facts"'],
-  ['inventory { facts.networking = "x" }', 'Add networking to "facts"'],
-  ['inventory { facts.role = "web" order by facts.uptime }', 'Add uptime to "facts"'],
-  ['inventory { facts.constructor is null }', 'Add constructor to "facts"'],
-  ['facts { name = "role" or name = "kernel" }', 'Add kernel to "facts"'],
-  ['facts { name in ["role", "networking"] }', 'Add networking to "facts"'],
+  ['inventory { facts.os.family = "Debian" }', 'nodes policy facts os.family'],
+  ['inventory[facts.networking.mac] {}', 'nodes policy facts networking.mac'],
+  ['inventory { facts.networking = "x" }', 'nodes policy facts networking'],
+  ['inventory { facts.role = "web" order by facts.uptime }', 'nodes policy facts uptime'],
+  ['inventory { facts.constructor is null }', 'nodes policy facts constructor'],
+  ['facts { name = "role" or name = "kernel" }', 'nodes policy facts kernel'],
+  ['facts { name in ["role", "networking"] }', 'nodes policy facts networking'],
   ['facts { certname = "web1" }', 'must name those'],
   ['facts { name != "role" }', 'must name those'],
   ['facts { name = "role" or certname = "web1" }', 'must name those'],
-  ['nodes { facts { name = "kernel" } }', 'Add kernel to "facts"'],
-  [['from', 'nodes', ['=', ['fact', 'kernel'], 'Linux']], 'Add kernel to "facts"'],
-  ['resources { type = "Package" }', 'Add Package to "resources"'],
-  ['resources { exported = true or type = "User" }', 'Add User to "resources"'],
+  ['nodes { facts { name = "kernel" } }', 'nodes policy facts kernel'],
+  [['from', 'nodes', ['=', ['fact', 'kernel'], 'Linux']], 'nodes policy facts kernel'],
+  ['resources { type = "Package" }', 'nodes policy resources Package'],
+  ['resources { exported = true or type = "User" }', 'nodes policy resources User'],
   ['resources { !(exported = true) }', 'must say which'],
-  ['resources { type = "Class" and title = "Role::Web" and parameters.port = 80 }', 'Add Class[Role::Web] to'],
+  [
+    'resources { type = "Class" and title = "Role::Web" and parameters.port = 80 }',
+    "nodes policy resources 'Class[Role::Web]'",
+  ],
   ['resources[file] { exported = true }', 'no "file" for resources'],
-  ['nodes { report_timestamp > 0 }', 'no "report_timestamp" for nodes'],
+  ['fact_contents { path = ["os", "family"] }', 'only nodes, inventory'],
+  ['inventory { facts.role >= "11" }', 'takes only a number'],
+  ['nodes { report_timestamp > "2020" }', 'no "report_timestamp" for nodes'],
+  ['nodes { certname = 5 }', 'does not take'],
+  ['nodes { expired = false }', 'does not take'],
+  ['nodes { node_state = "gone" }', 'does not take'],
+  ['nodes { limit 0 }', 'does not take'],
   ['reports {}', 'only nodes, inventory, facts, resources'],
   ['constructor {}', 'only nodes, inventory, facts, resources'],
   ['facts[avg(value)] { name = "role" }', 'only function is count()'],
@@ -70,7 +84,7 @@ test('only the facts that the policy names are picked', () => {
 });
 
 test('an entry is read as it was written, with one resource to a line', () => {
-  const written = machine({ resources: [member('a'), member('b\n"')] });
+  const written = machine({ digest: undefined, resources: [member('a'), member('b\n"')] });
   expect(entry.parse(JSON.parse(entryText(written)))).toEqual(written);
   expect(entryText(written).match(/^\{"type"/gm)).toHaveLength(2);
 });
@@ -81,6 +95,9 @@ test('equal exports are named only where one collector matches both, and the fir
   const doubled = start.with([['web1', machine({ resources: [member('x')] })]]).with([]);
   expect(duplicatesIn(doubled)).toMatchObject([{ node: 'web1', kind: 'duplicate' }]);
   expect(doubled.collect(collecting('shop')).map(({ certname }) => certname)).toEqual(['web2', 'web1']);
+  const byPath = listOf({ ...Object.fromEntries(start.entries), a0: machine({ resources: [member('y')] }) });
+  const taking = byPath.with([['a0', machine({ resources: [{ ...member('y'), names: ['x'] }] })]]);
+  expect(duplicatesIn(taking)).toMatchObject([{ node: 'a0', message: expect.stringContaining('web2') }]);
   expect(doubled.with([['web2', machine()]]).exports).toEqual([{ ...member('x'), certname: 'web1' }]);
 });
 
@@ -128,4 +145,31 @@ test.each([
   ['facts: {role: x}', /facts.0/],
 ])('the policy may not have %s', (line, words) => {
   expect(() => parsePolicy(`admins:\n  a: age1${'q'.repeat(58)}\n${line}\n`)).toThrow(words);
+});
+
+test('a machine publishes no user data and no answer of its classifier, and text that Ruby cannot read is refused', async () => {
+  const facts = {
+    role: 'web',
+    ec2_userdata: 'hidden',
+    gce: { instance: { attributes: { 'user-data': 'hidden', a: 1 } } },
+  };
+  const node = { certname: 'web1', environment: null, trusted: { extensions: { pp_preshared_key: 'hidden' } }, facts };
+  const text = factsText({ ...node, classifier: { pathInRepository: 'hidden', answer: 'hidden' } });
+  expect(text).not.toContain('hidden');
+  const identity = await newIdentity();
+  const read = async (json, certname = 'web1') => parseFacts(Buffer.from(await signJson(json, identity)), certname);
+  expect(await read(text)).toMatchObject({
+    facts: { classified: true, facts: { gce: { instance: { attributes: { a: 1 } } } } },
+  });
+  expect(await read(text, 'web2')).toMatchObject({ problem: 'Its facts are those of another machine.' });
+  expect(await read(text.replace('"web"', String.raw`"a\ud800"`))).toMatchObject({ problem: 'Its facts are damaged.' });
+  expect(await read(text.replace('"web"', String.raw`"a\\ud800 \ud83d\ude00"`))).toHaveProperty('key');
+});
+
+test('of a policy that has changed, what an old entry still has counts', () => {
+  const policy = { facts: ['networking', 'rack', 'os.family'], resources: ['Class', 'Host', 'User'] };
+  expect(inCommon(policy, { ...SHARED, facts: [...SHARED.facts, 'os', 'ra'] })).toEqual({
+    facts: ['os.family', 'networking.ip'],
+    resources: ['Host', 'Class[Role::Db]'],
+  });
 });

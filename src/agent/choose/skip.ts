@@ -3,12 +3,12 @@ import type { EncAnswer } from '../../code/classify/answer.js';
 import type { Revision } from '../../code/source/source.js';
 import { storedMembership } from '../../code/source/with-source.js';
 import { outcomeOf } from '../../contract/run-record.js';
+import { readCollected } from '../../node-list/exports/collected.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { lastWholeRun } from '../../state/history/store.js';
 import { readLedger, updateLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
 import { keyOf } from '../../system/hash.js';
-import { readCollected } from '../collected.js';
 import type { Options } from '../options.js';
 import type { Choice } from './choice.js';
 

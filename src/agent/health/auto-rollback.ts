@@ -3,6 +3,7 @@ import { withSource } from '../../code/source/with-source.js';
 import { answersText } from '../../contract/bad-change.js';
 import { type CheckOutcome, failingIn, type HealthReport, REACH_CHECK } from '../../contract/health.js';
 import { AUTO_ROLLBACK, rejectionOf } from '../../contract/hold.js';
+import { readCollected } from '../../node-list/exports/collected.js';
 import { entries, records } from '../../state/history/store.js';
 import { changeOf, currentRelease, lastGoodRelease } from '../../state/ledger/ledger.js';
 import type { AppliedRelease } from '../../state/ledger/shape.js';
@@ -14,7 +15,6 @@ import { clip, commitWithSubject, shortCommit, someOf } from '../../system/text/
 import { timeIn } from '../../system/time/duration.js';
 import { fixedPin } from '../choose/request.js';
 import { chooseRollback } from '../choose/rollback.js';
-import { readCollected } from '../collected.js';
 import { type Deployed, type DeployJob, type DeployOptions, deploy } from '../deploy.js';
 import { reject } from '../rejections.js';
 import { checkHealth, failingText, unhealthy } from './health.js';

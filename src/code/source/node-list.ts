@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Git, openBranch } from '../../node-list/branch.js';
+import { readCollected } from '../../node-list/exports/collected.js';
 import { Inventory } from '../../node-list/exports/inventory.js';
 import { readEntries } from '../../node-list/exports/read.js';
 import { readIdentity } from '../../node-list/key-file.js';
@@ -79,15 +80,21 @@ const gitIn =
   (args, input) =>
     tryGit(['--git-dir', mirror, ...args], { io, input });
 
-/** The exports and facts of a list that was adopted, if it has any. It uses no network. */
+let lastRead: { commit: string; inventory: Inventory } | undefined;
+
+/** The exports and facts of a list that is in the cache, if it has any. One run reads them only once. */
 export async function inventoryAt(
   { commit, shared }: Membership,
   options: Options,
   io: Io,
 ): Promise<Inventory | undefined> {
   if (!shared) return undefined;
-  const git = gitIn(mirrorOf(options.paths.mirrors, originOf(options)), io);
-  return new Inventory(shared, await readEntries(await openBranch(git, { branch: options.nodes, commit })));
+  if (lastRead?.commit !== commit) {
+    const git = gitIn(mirrorOf(options.paths.mirrors, originOf(options)), io);
+    const entries = await readEntries(await openBranch(git, { branch: options.nodes, commit }));
+    lastRead = { commit, inventory: new Inventory(shared, entries) };
+  }
+  return lastRead.inventory;
 }
 
 /** Checks a commit of the list that is in the cache, and makes it the last good one. */
@@ -100,6 +107,8 @@ async function adopt(repo: Repository, commit: string, options: Options): Promis
     identity && nodeKeyOf(identity).catch(ignore),
   ]);
   const own = await membershipIn(list, key, madeWith(options));
+  // A damaged entry makes it no good list, but only for a machine that collects.
+  if (readCollected(repo.paths)?.answers) await inventoryAt(own, options, io);
   await updateRefs(mirror, [[lastGoodRef(options.nodes), commit]], io);
   ensureDir(repo.paths.nodeLists);
   writeJson(fileOf(options, repo.paths), own);

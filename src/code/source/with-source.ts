@@ -30,14 +30,10 @@ export function storedMembership(place: Place): Membership | undefined {
   return options && keptMembership(options);
 }
 
-let lastRead: { commit: string; inventory: Promise<Inventory | undefined> } | undefined;
-
-/** What the list that `own` is from has for collectors and queries. One run reads that only once. */
+/** What the list that `own` is from has for collectors and queries. */
 export async function storedInventory(own: Membership, place: Place, io: Io): Promise<Inventory | undefined> {
   const options = listOptions(place);
-  if (options && lastRead?.commit !== own.commit)
-    lastRead = { commit: own.commit, inventory: inventoryAt(own, options, io) };
-  return options && lastRead?.inventory;
+  return options && inventoryAt(own, options, io);
 }
 
 function nodeListOf(place: Place, io: Io, repo?: Repository): Pick<Source, 'membership'> {

@@ -4,7 +4,8 @@ import { PapplyCommand } from '../../cli/command.js';
 import { compileSettingFlags, compileSettingsFrom, jobsFlag } from '../../cli/compile-flags.js';
 import { listOptionsFrom, trustFlag } from '../../cli/node-list-flags.js';
 import { changeFlags, readFlags } from '../../cli/nodes-command.js';
-import { type UpdatePlan, updateList } from '../../operator/update/update.js';
+import type { UpdatePlan } from '../../operator/update/plan.js';
+import { updateList } from '../../operator/update/update.js';
 import { EXIT, Failure, usage } from '../../system/failure.js';
 import { printable } from '../../system/text/text.js';
 import { confirm } from '../../ui/confirm.js';
@@ -58,7 +59,7 @@ export default class NodesUpdate extends PapplyCommand {
           io.emit('output', effectsText(plan));
           isShown = true;
           if (!process.stdin.isTTY || quiet) {
-            throw new Failure('verify', `Nothing was pushed, since the list has no canary.\n${concerns}`, {
+            throw new Failure('verify', `Nothing was pushed, since this update needs someone's yes.\n${concerns}`, {
               hint: 'See it with --dry-run. If that is right, run this once with --yes.',
             });
           }
@@ -70,7 +71,7 @@ export default class NodesUpdate extends PapplyCommand {
       ({ problems }) => problems.length > 0,
     );
     const exitCode = updated.problems.length > 0 ? EXIT.failed : EXIT.ok;
-    if (!quiet || this.json || exitCode !== EXIT.ok)
+    if (!quiet || this.json || exitCode !== EXIT.ok || (options.dryRun && updated.concerns.length > 0))
       this.report({ ...updated, exitCode }, () => updateText(updated, isShown));
     process.exitCode = exitCode;
   }

@@ -16,7 +16,9 @@ const resource = z.object({
   parameters: values,
   /** Ruby's own JSON for each parameter in which JavaScript could change a number, such as 1.0. */
   exact: z.optional(z.record(z.string(), z.string())),
-  /** Another machine had an export of this name first, and wins where a collector would get both. */
+  /** What else no other resource of its type may have, such as a file's path. */
+  names: z.optional(names),
+  /** Another machine had an export of such a name first, and wins where a collector would get both. */
   duplicate: z.optional(z.boolean()),
 });
 export type Resource = z.infer<typeof resource>;
@@ -45,18 +47,20 @@ export const catalogEntry = z.extend(ofCatalog, {
 });
 export type CatalogEntry = z.infer<typeof catalogEntry>;
 
+/** Facts and resources, as the policy names them. */
+export const shared = z.object({ facts: names, resources: names });
+export type Shared = z.infer<typeof shared>;
+
 export const entry = z.extend(ofCatalog, {
   environment: z.string(),
   extensions: values,
   facts: values,
-  /** The policy's `resources` when it was compiled. */
-  kept: names,
+  /** What it has of the policy. That is all, unless the machine had a problem when the policy grew. */
+  has: shared,
 });
 export type Entry = z.infer<typeof entry>;
 
-/** exports.json: the policy that the last update went by. Until that file is there, the list has no exports. */
-export const shared = z.object({ facts: names, resources: names });
-export type Shared = z.infer<typeof shared>;
+export const isTooLarge = (given: Entry): boolean => Buffer.byteLength(JSON.stringify(given)) > MAX_ENTRY_KB * 1024;
 
 export const refOf = ({ type, title }: Pick<Resource, 'type' | 'title'>): string => `${type}[${title}]`;
 
@@ -66,7 +70,7 @@ export function entryText(given: Entry): string {
   const lines = (items: readonly string[]): string => items.map((item) => `\n${item}`).join();
   const json = (value: unknown): string => JSON.stringify(value);
   const parts = [
-    ...Object.entries(rest).map(([name, value]) => `${json(name)}:${json(value)}`),
+    ...Object.entries(rest).flatMap(([name, value]) => (value === undefined ? [] : `${json(name)}:${json(value)}`)),
     `"classes":{${lines(Object.entries(classes).map(([name, tags]) => `${json(name)}:${json(tags)}`))}}`,
     `"resources":[${lines(resources.map(json))}]`,
     `"asks":[${lines(asks.map(json))}]`,

@@ -1,7 +1,6 @@
 // All entries of a list, and the answers that they give.
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../system/failure.js';
-import { groupBy } from '../../system/group-by.js';
 import { keyOf } from '../../system/hash.js';
 import { type Ask, type Collector, type Entry, type Resource, refOf, type Shared } from './entry.js';
 import { dig } from './facts.js';
@@ -16,7 +15,7 @@ export interface Export extends Resource {
 }
 
 /** As PuppetDB matches. Puppet matches a machine's own exports itself, and more loosely. */
-function matches(resource: Resource, filter: unknown): boolean {
+export function matches(resource: Resource, filter: unknown): boolean {
   if (!Array.isArray(filter)) return true;
   const [left, operator, right, exact] = filter;
   if (operator === 'and') return matches(resource, left) && matches(resource, right);
@@ -27,6 +26,20 @@ function matches(resource: Resource, filter: unknown): boolean {
   return isDeepStrictEqual(dig(resource.parameters, [left]), right) && dig(resource.exact, [left]) === exact;
 }
 
+/** A tag or a title that all which a filter matches must have, if there is one. */
+function labelIn(filter: unknown): string {
+  const [left, operator, right] = Array.isArray(filter) ? filter : [];
+  if (operator === 'and') return labelIn(left) || labelIn(right);
+  return operator === '==' && (left === 'tag' || left === 'title') ? String(right).toLowerCase() : '';
+}
+
+/** No two resources in a catalog may have one of these. */
+export function namesOf({ type, title, names = [] }: Resource): string[] {
+  return [title, ...names].map((name) => refOf({ type, title: name }));
+}
+
+const claimsOf = (each: Export): string[] => namesOf(each).map((name) => `${each.certname} ${name}`);
+
 function memo<T>(known: Map<string, T>, key: string, find: () => T): T {
   if (!known.has(key)) known.set(key, find());
   return known.get(key) as T;
@@ -36,7 +49,8 @@ export class Inventory {
   /** In the order of the certnames, so that every machine gets the same order. */
   readonly entries: ReadonlyMap<string, Entry>;
   readonly exports: readonly Export[];
-  readonly #byType: ReadonlyMap<string, Export[]>;
+  /** By type and then by label, so that a fleet in which each has a filter of its own takes no more than linear time. */
+  readonly #index = new Map<string, Map<string, Export[]>>();
   readonly #tables = new Map<string, Row[]>();
   readonly #keys = new Map<string, string>();
 
@@ -48,12 +62,21 @@ export class Inventory {
     this.exports = [...this.entries].flatMap(([certname, { resources }]) =>
       resources.flatMap((resource) => (resource.exported ? { ...resource, certname } : [])),
     );
-    this.#byType = new Map(groupBy(this.exports, ({ type }) => type).map((same) => [same[0].type, same]));
+  }
+
+  #labelled(type: string): Map<string, Export[]> {
+    const index = new Map<string, Export[]>();
+    for (const each of this.exports.filter((one) => one.type === type))
+      for (const label of new Set(['', each.title.toLowerCase(), ...each.tags]))
+        memo(index, label, () => []).push(each);
+    return index;
   }
 
   /** A duplicate comes after the export that it duplicates. */
   collect({ type, filter }: Pick<Collector, 'type' | 'filter'>): Export[] {
-    const found = (this.#byType.get(type) ?? []).filter((each) => matches(each, filter));
+    const found = (memo(this.#index, type, () => this.#labelled(type)).get(labelIn(filter)) ?? []).filter((each) =>
+      matches(each, filter),
+    );
     return found.sort((one, other) => Number(one.duplicate ?? false) - Number(other.duplicate ?? false));
   }
 
@@ -85,19 +108,21 @@ export class Inventory {
     return new Inventory(this.shared, entries);
   }
 
-  /** With these entries in place of their old ones. Of equal exports, the one that was here first stays the first. */
+  /** With these entries in place of their old ones. Of exports with one name, the one that was here first stays the first. */
   with(changed: Iterable<[string, Entry]>): Inventory {
-    const firsts = new Set(this.exports.flatMap((each) => (each.duplicate ? [] : `${each.certname} ${refOf(each)}`)));
-    const next = new Inventory(this.shared, [...this.entries, ...changed]);
-    const owners = new Map(
-      groupBy(next.exports, refOf).map((same) => {
-        const ref = refOf(same[0]);
-        return [ref, (same.find(({ certname }) => firsts.has(`${certname} ${ref}`)) ?? same[0]).certname];
-      }),
-    );
-    const marked = [...next.entries].map(([certname, entry]): [string, Entry] => {
+    const held = new Set(this.exports.flatMap((each) => (each.duplicate ? [] : claimsOf(each))));
+    const entries = new Map([...this.entries, ...changed]);
+    const all = new Inventory(this.shared, entries).exports;
+    const isOld = (each: Export): boolean => claimsOf(each).every((claim) => held.has(claim));
+    const taken = new Set<string>();
+    const duplicates = new Set<string>();
+    for (const each of [...all.filter(isOld), ...all.filter((one) => !isOld(one))]) {
+      if (namesOf(each).some((name) => taken.has(name))) duplicates.add(`${each.certname} ${refOf(each)}`);
+      else for (const name of namesOf(each)) taken.add(name);
+    }
+    const marked = [...entries].map(([certname, entry]): [string, Entry] => {
       const resources = entry.resources.map(({ duplicate: _, ...resource }) =>
-        resource.exported && owners.get(refOf(resource)) !== certname ? { ...resource, duplicate: true } : resource,
+        duplicates.has(`${certname} ${refOf(resource)}`) ? { ...resource, duplicate: true } : resource,
       );
       return [certname, { ...entry, resources }];
     });

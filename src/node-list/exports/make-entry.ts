@@ -4,22 +4,43 @@ import { clip } from '../../system/text/text.js';
 import { type CatalogEntry, type Entry, refOf, type Shared } from './entry.js';
 import { pick, shapeOf } from './facts.js';
 
-/** A refused resource keeps its `old` form, so that no collector loses it. */
-export function makeEntry(node: NodeDescription, compiled: CatalogEntry, shared: Shared, old?: Entry): Entry {
-  const { refused, resources, usesSecrets: _, ...rest } = compiled;
-  const refs = new Set(refused.map(refOf));
-  const all = [...resources, ...(old?.resources.filter((each) => refs.has(refOf(each))) ?? [])];
+const covers = {
+  facts: (name: string, other: string): boolean => `${name}.`.startsWith(`${other}.`),
+  resources: (name: string, other: string): boolean => name === other || name.startsWith(`${other}[`),
+};
+
+/** What both have, such as networking.ip of that and of networking. */
+export function inCommon(one: Shared, other: Shared): Shared {
+  const both = (section: keyof Shared): string[] =>
+    [...new Set([...one[section], ...other[section]])].filter((name) =>
+      [one, other].every((each) => each[section].some((wider) => covers[section](name, wider))),
+    );
+  return { facts: both('facts'), resources: both('resources') };
+}
+
+/** With no `entry`, it is as in PuppetDB for a machine that has sent facts and has had no catalog. */
+export function withFacts(entry: Entry | undefined, node: NodeDescription, policy: Shared): Entry {
   return {
-    ...rest,
-    resources: all.sort((one, other) => (refOf(one) < refOf(other) ? -1 : 1)),
+    ...(entry ?? { classes: {}, resources: [], asks: [] }),
     environment: node.environment ?? 'production',
     extensions: node.trusted.extensions,
-    facts: pick(node.facts, shapeOf(shared.facts)),
-    kept: shared.resources,
+    facts: pick(node.facts, shapeOf(policy.facts)),
+    has: { facts: policy.facts, resources: (entry?.has ?? policy).resources },
   };
 }
 
-/** `other` was compiled with other placeholders for the secrets. What differs comes from one, such as a password's hash. */
+export const hasCatalog = (entry: Entry | undefined): boolean => Object.keys(entry?.classes ?? {}).length > 0;
+
+/** A refused resource keeps its `old` form, so that no collector loses it. */
+export function makeEntry(node: NodeDescription, compiled: CatalogEntry, policy: Shared, old?: Entry): Entry {
+  const { refused, resources, usesSecrets: _, ...rest } = compiled;
+  const refs = new Set(refused.map(refOf));
+  const all = [...resources, ...(old?.resources.filter((each) => refs.has(refOf(each))) ?? [])];
+  all.sort((one, other) => (refOf(one) < refOf(other) ? -1 : 1));
+  return { ...withFacts(undefined, node, policy), ...rest, resources: all };
+}
+
+/** `other` was compiled as if the secrets had other values. What differs comes from one, such as a password's hash. */
 export function withoutDerived(entry: CatalogEntry, other: CatalogEntry | undefined): CatalogEntry {
   const twins = new Map(other?.resources.map((each) => [refOf(each), each]));
   const resources = entry.resources.flatMap((resource) => {
@@ -44,4 +65,4 @@ export function refusalText({ why, ...resource }: CatalogEntry['refused'][number
 }
 
 export const REFUSAL_HINT =
-  'Mend the code or the fact. Every machine can read the list, so have the collector look up any secret.';
+  'Mend the code or the fact. If it is a secret, export its name, and have the collector look it up.';

@@ -12,6 +12,9 @@ export function badQuery(problem: string, hint = 'Mend the query.'): Failure {
   return new Failure('compile', `The node list cannot answer this query: ${problem}.`, { hint });
 }
 
+export const unreadable = (part: unknown): Failure =>
+  badQuery(`it does not take ${clip(JSON.stringify(part) ?? '', 100)}`);
+
 class Parser {
   #at = 0;
 
@@ -97,13 +100,14 @@ class Parser {
     if (nullTest) return ['null?', field, !nullTest.includes('not')];
     if (this.#take(/in\b/y))
       return ['in', field, this.#take(/\[/y) ? ['array', this.#list(() => this.#literal())] : this.#query()];
-    const operator = this.#need(/![=~]|[<>]=?|[=~]/y, 'an operator');
+    const operator = this.#need(/![=~]|[<>]=?|~>?|=/y, 'an operator');
     const comparison = [operator.replace('!', ''), field, this.#literal()];
     return operator.startsWith('!') ? ['not', comparison] : comparison;
   }
 
   /** As in PuppetDB, double quotes are JSON's, and in single quotes a backslash escapes only the quote. */
   #literal(): unknown {
+    if (this.#take(/\[/y)) return this.#list(() => this.#literal());
     const single = this.#take(/'(?:\\'|[^'])*'/y);
     if (single) return single.slice(1, -1).replaceAll("\\'", "'");
     const double = this.#take(/"(?:\\.|[^"\\])*"/y);

@@ -1,12 +1,9 @@
 // Answers a query in PuppetDB's array form, as PuppetDB would.
-import { isDeepStrictEqual } from 'node:util';
-import { orUndefined } from '../../system/best-effort.js';
-import type { Failure } from '../../system/failure.js';
 import { groupBy } from '../../system/group-by.js';
-import { clip } from '../../system/text/text.js';
+import { any, comparison, fits, not, type Truth } from './comparison.js';
 import type { Shared } from './entry.js';
 import { dig, type Shape, shapeAt } from './facts.js';
-import { badQuery, parsePql } from './pql.js';
+import { badQuery, parsePql, unreadable } from './pql.js';
 import { type Case, FIXABLE, lacking, type Row, tableOf, USE_PUPPETDB } from './tables.js';
 
 export interface Data {
@@ -21,11 +18,9 @@ export interface Rows {
   shape: Shape;
 }
 
-type Test = (row: Row) => boolean;
+type Test = (row: Row) => Truth;
 
 const PAGING: unknown[] = ['order_by', 'limit', 'offset'];
-
-const unreadable = (part: unknown): Failure => badQuery(`it does not take ${clip(JSON.stringify(part) ?? '', 100)}`);
 
 function listOf(part: unknown): unknown[] {
   if (Array.isArray(part)) return part;
@@ -52,31 +47,6 @@ function pathOf(field: unknown): string[] {
   if (isClause(field, 'parameter')) return ['parameters', String(field[1])];
   if (typeof field !== 'string' || /\[\d+\]/.test(field)) throw unreadable(field);
   return [...field.matchAll(/"([^"]*)"|[^.]+/g)].map(([bare, quoted]) => quoted ?? bare);
-}
-
-/** PostgreSQL reads the pattern in PuppetDB. What means something else in JavaScript is refused. */
-function regExpOf(pattern: unknown): RegExp {
-  const [, anyCase, source = ''] = /^(\(\?i\))?(.*)$/s.exec(String(pattern)) ?? [];
-  const differs = /\[[:.=][^\]]*[:.=]\]|\\[^dDsSwWnrt\W]/.test(source.replaceAll('\\\\', ''));
-  const found = typeof pattern === 'string' && !differs && orUndefined(() => new RegExp(source, anyCase ? 'si' : 's'));
-  if (found) return found;
-  throw badQuery(
-    `it cannot read the pattern ${clip(String(pattern), 100)}`,
-    'Use only ^ $ . * + ? | ( ) [ ] { } \\d \\s \\w',
-  );
-}
-
-function comparison(operator: unknown, wanted: unknown): (found: unknown) => boolean {
-  // As in PuppetDB, a key that a mapping lacks is neither null nor not.
-  if (operator === 'null?') return (found) => found !== undefined && (found === null) === wanted;
-  if (operator === '=') return (found) => isDeepStrictEqual(found, wanted);
-  if (operator === '~') {
-    const pattern = regExpOf(wanted);
-    return (found) => typeof found === 'string' && pattern.test(found);
-  }
-  if (typeof wanted !== 'number' || !/^[<>]=?$/.test(String(operator))) throw unreadable([operator, '…', wanted]);
-  const signs = [...String(operator)].map((each) => '<=>'.indexOf(each) - 1);
-  return (found) => typeof found === 'number' && signs.includes(Math.sign(found - wanted));
 }
 
 /** Numbers by size, texts by their characters, and nothing last. */
@@ -128,22 +98,22 @@ class Selection {
     const [field, value] = parts;
     if (operator === 'and' || operator === 'or' || operator === 'not') {
       const tests = parts.map((part) => this.#test(part));
-      if (operator === 'and') return (row) => tests.every((test) => test(row));
-      return (row) => tests.some((test) => test(row)) === (operator === 'or');
+      if (operator === 'and') return (row) => not(any(tests.map((test) => not(test(row)))));
+      return (row) => (operator === 'not' ? not(tests[0]?.(row)) : any(tests.map((test) => test(row))));
     }
     if (operator === 'subquery') return this.#in('certname', ['from', field, ['extract', 'certname', value]]);
     if (isClause(field, 'fact'))
       return this.#test(['subquery', 'facts', ['and', ['=', 'name', field[1]], [operator, 'value', value]]]);
     if (operator === 'in') return this.#in(field, value);
-    const matches = comparison(operator, value);
+    if (operator === '=' && !fits(field, value)) throw unreadable(clause);
     // Every machine on the list is active.
-    if (isClause(field, 'node') && field[1] === 'active') return () => matches(true);
-    if (field === 'node_state') return () => matches('active') || matches('any');
+    if (operator === '=' && isClause(field, 'node') && field[1] === 'active') return () => value === true;
+    if (operator === '=' && field === 'node_state') return () => value !== 'inactive';
     if (this.entity === 'resources' && (field === 'tag' || field === 'tags')) {
-      const matchesTag = operator === '=' ? comparison('=', String(value).toLowerCase()) : matches;
+      const matchesTag = comparison(operator, operator === '~' ? `(?i)${value}` : String(value).toLowerCase());
       return (row) => listOf(row.tags).some(matchesTag);
     }
-    const read = this.#wholeReader(field);
+    const [read, matches] = [this.#wholeReader(field), comparison(operator, value)];
     return (row) => matches(read(row));
   }
 
@@ -199,6 +169,7 @@ function select(query: unknown, data: Data): Rows {
   const { rows } = selection;
   const ungrouped = wanted.some((field) => isClause(field, 'function')) ? [rows] : rows.map((row) => [row]);
   const groups = grouping ? groupBy(rows, (row) => JSON.stringify(readers.map((read) => read(row)))) : ungrouped;
+  if (option('limit') === 0) throw unreadable(['limit', 0]);
   const offset = Number(option('offset') ?? 0);
   const page = groups
     .toSorted((one, other) => order.reduce((result, next) => result || next(one, other), 0))

@@ -1,7 +1,7 @@
 // PuppetDB's entities, as far as the list has them. What it lacks is refused, since an empty answer would pass for a true one.
 import type { Failure } from '../../system/failure.js';
+import { shellQuote } from '../../system/process/shell.js';
 import { clip } from '../../system/text/text.js';
-import { POLICY_FILE } from '../policy.js';
 import type { Entry, Shared } from './entry.js';
 import { dig, type Shape, shapeAt, shapeOf } from './facts.js';
 import { badQuery } from './pql.js';
@@ -18,12 +18,12 @@ export interface Table {
   shape(cases: readonly Case[], shared: Shared): Shape;
 }
 
-const UPDATE = 'Then run "papply nodes update".';
+const UPDATE = 'It counts once "papply nodes update" has it for every machine.';
 export const USE_PUPPETDB = 'Only PuppetDB has that. Ask for something else, or set "puppetdb".';
 
 function toAdd(what: string, name: string, section: keyof Shared): Failure {
-  const fix = `Add ${clip(name, 100)} to "${section}" in ${POLICY_FILE}`;
-  return badQuery(`it lacks ${clip(what, 150)}. ${fix}`, `That file is on the node list's branch. ${UPDATE}`);
+  const command = `papply nodes policy ${section} ${shellQuote(clip(name, 100))}`;
+  return badQuery(`it lacks ${clip(what, 150)}. An admin can add that with "${command}"`, UPDATE);
 }
 
 /** The failure for a part of a row that is not known. `row` is one that it was wanted of. */

@@ -151,7 +151,7 @@ export function changeList(
         by: admin.name,
         sign: options.sign,
       });
-      const newer = await pushList(remote, { commit, parent: found?.commit, tries });
+      const newer = await pushList(remote, { commit, parent: found?.commit, tries, files });
       if (!newer) return { branch, commit, ...plan };
       found = newer;
     }

@@ -1,5 +1,5 @@
 // Machines' signed facts: from the store, or over SSH.
-import { signedFacts } from '../../contract/node.js';
+import { type NodeDescription, type PublishedFacts, signedFacts } from '../../contract/node.js';
 import { type FoundFacts, parseFacts, readFacts } from '../../store/facts.js';
 import { Failure } from '../../system/failure.js';
 import { ANSWERED } from '../fleet/result.js';
@@ -15,6 +15,16 @@ export const NO_FACTS = {
 };
 export const NOT_ITS_KEY = 'Its facts are not signed by the accepted key.';
 export const BAD_FACTS_HINT = 'Its next run sends them again. "papply nodes list" shows a key that has changed.';
+
+export const NO_CLASSIFIER = {
+  message: "It has a classifier, and a machine's own word for its classes does not count.",
+  hint: 'Name the classifier with --enc.',
+};
+
+/** Only these fields count, whatever else the machine has signed. */
+export function nodeIn({ certname, nodeName, environment, facts, exact, trusted }: PublishedFacts): NodeDescription {
+  return { certname, nodeName, environment, facts, exact, trusted, classifier: null };
+}
 
 export function factsInStore({ location, access }: StoreQuery, signal: AbortSignal): FactsSource {
   return async (choose, keep) => {

@@ -19,7 +19,7 @@ import { Grants } from './grants.js';
 const DEPTHS = [4, 32, 256, 2 ** 31 - 1];
 
 /** Fetches more and more of the list's history, until `find` has an answer. */
-async function searchHistory<T>(
+export async function searchHistory<T>(
   { git, branch }: ListRemote,
   find: () => Promise<T | undefined>,
 ): Promise<T | undefined> {

@@ -1,10 +1,13 @@
 // The commands that put machines on the list, rename them, and take them off.
-import type { NodeList } from '../../node-list/list.js';
+import { readEntries } from '../../node-list/exports/read.js';
+import { type NodeList, PATHS } from '../../node-list/list.js';
 import { CERTNAME, poolsFor } from '../../node-list/policy.js';
 import { fingerprintOf } from '../../node-list/signing.js';
 import { revokedKeys } from '../../node-list/standing.js';
+import { ignore } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
 import { Failure, usage } from '../../system/failure.js';
+import { groupBy } from '../../system/group-by.js';
 import { clip, didYouMean, plural, someOf } from '../../system/text/text.js';
 import { certnameFinder } from '../fleet/hosts/match.js';
 import type { Draft, Edit } from './change.js';
@@ -155,9 +158,16 @@ function refuseAlias(certname: string, { nodes, removed }: NodeList): void {
     );
 }
 
+async function lostExports(names: readonly string[], list: NodeList): Promise<string> {
+  const entries = await readEntries(list, { among: names.map(PATHS.entry), onDamage: ignore });
+  const exports = [...entries.values()].flatMap(({ resources }) => resources.filter(({ exported }) => exported));
+  const counts = groupBy(exports, ({ type }) => type).map((same) => `${same.length} ${same[0].type}`);
+  return counts.length > 0 ? `Collectors lose these exports: ${someOf(counts)}` : '';
+}
+
 /** A name that is in a pool, or only in the store, has no key of its own to lose. It just leaves the views. */
 export function remove(names: readonly string[], claims: readonly FoundClaim[], emit: Emit): Edit {
-  return (draft, list) => {
+  return async (draft, list) => {
     for (const certname of names) {
       const key = list.nodes.get(certname)?.key;
       const isInStore = claims.some((claim) => claim.certname === certname);
@@ -173,7 +183,7 @@ export function remove(names: readonly string[], claims: readonly FoundClaim[], 
       revoke(draft, certname, key, key ? undefined : list.removed.get(certname)?.kept);
       draft.nodes.delete(certname);
     }
-    return subjectFor('Remove', names);
+    return [subjectFor('Remove', names), await lostExports(names, list)].join('\n\n').trimEnd();
   };
 }
 

@@ -1,5 +1,5 @@
 // What a machine says of itself chooses its exports. So the first update pins some of that, and a change needs an admin.
-import type { NodeDescription } from '../../contract/node.js';
+import type { PublishedFacts } from '../../contract/node.js';
 import { dig } from '../../node-list/exports/facts.js';
 import type { NodeEntry } from '../../node-list/list.js';
 import { keyOf } from '../../system/hash.js';
@@ -7,7 +7,7 @@ import { keyOf } from '../../system/hash.js';
 const MAX_SHOWN = 200;
 
 /** A server had these from a certificate or from its own disk, so they are always pinned. */
-function identityOf({ nodeName, trusted: { extensions, external = {} } }: NodeDescription): [string, unknown][] {
+function identityOf({ nodeName, trusted: { extensions, external = {} } }: PublishedFacts): [string, unknown][] {
   return [
     ['$trusted.extensions', Object.fromEntries(Object.entries(extensions).sort())],
     // Every machine can read a pin.
@@ -24,7 +24,7 @@ function pinOf(value: unknown): string {
 /** The machine's entry after it has said this. It has `held` if that differs from what is pinned. */
 export function withPins(
   { pinned: old = {}, held: _, ...entry }: NodeEntry,
-  node: NodeDescription,
+  node: PublishedFacts,
   facts: readonly string[],
 ): NodeEntry {
   const values = [...identityOf(node), ...facts.map((name) => [name, dig(node.facts, name.split('.'))] as const)];

@@ -4,7 +4,7 @@ import { workingCopyOf } from '../../code/git/working-copy.js';
 import { IDENTITY, RECIPIENT, recipientOf } from '../../node-list/age.js';
 import { damagedKey, ensureIdentity, ensureNodeKey } from '../../node-list/key-file.js';
 import type { NodeList } from '../../node-list/list.js';
-import { NAME, NAME_RULE, PATTERN, PATTERN_RULE, parsePolicy } from '../../node-list/policy.js';
+import { type EXPORT_SECTIONS, NAME, NAME_RULE, PATTERN, PATTERN_RULE, parsePolicy } from '../../node-list/policy.js';
 import { revokedKeys } from '../../node-list/standing.js';
 import { Failure, usage } from '../../system/failure.js';
 import { clip, didYouMean, someOf } from '../../system/text/text.js';
@@ -82,6 +82,21 @@ export function removeGroup(name: string): Edit {
     requireEntry(list, 'groups', name);
     policy.deleteIn(['groups', name]);
     return `Remove the group ${name}`;
+  };
+}
+
+export function editSection(
+  section: (typeof EXPORT_SECTIONS)[number],
+  values: readonly string[],
+  remove: boolean,
+): Edit {
+  return ({ policy }, list) => {
+    const old = list.policy[section];
+    const absent = remove && values.find((value) => !old.includes(value));
+    if (absent) throw usage(`"${clip(absent, 80)}" is not in ${section}.`, didYouMean(absent, old));
+    const next = remove ? old.filter((value) => !values.includes(value)) : [...new Set([...old, ...values])];
+    if (next.length !== old.length) policy.set(section, policy.createNode(next));
+    return `${remove ? 'Take from' : 'Add to'} ${section}: ${someOf(values, 5)}`;
   };
 }
 

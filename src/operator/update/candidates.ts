@@ -2,18 +2,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import type { NodeDescription, PublishedFacts } from '../../contract/node.js';
-import type { Entry } from '../../node-list/exports/entry.js';
-import { pick, shapeOf } from '../../node-list/exports/facts.js';
+import { type Entry, isTooLarge, MAX_ENTRY_KB, type Shared } from '../../node-list/exports/entry.js';
+import { dig, pick, shapeOf } from '../../node-list/exports/facts.js';
+import { inCommon, withFacts } from '../../node-list/exports/make-entry.js';
 import type { NodeEntry, NodeList } from '../../node-list/list.js';
 import { matchesAny, POLICY_FILE, poolsFor } from '../../node-list/policy.js';
 import { clip } from '../../system/text/text.js';
-import { BAD_FACTS_HINT, type FactsSource, NO_FACTS, NOT_ITS_KEY } from '../nodes/facts.js';
+import { BAD_FACTS_HINT, type FactsSource, NO_CLASSIFIER, NO_FACTS, NOT_ITS_KEY, nodeIn } from '../nodes/facts.js';
 import { heldProblem, withPins } from '../nodes/pins.js';
 
 /** Why a machine's entry is not, or not wholly, as it should be. */
 export interface Problem {
   node: string;
-  kind: 'no-facts' | 'bad-facts' | 'held' | 'code' | 'compile' | 'refused' | 'duplicate';
+  kind: 'no-facts' | 'bad-facts' | 'held' | 'code' | 'compile' | 'refused' | 'breaks' | 'duplicate';
   message: string;
   hint: string | null;
 }
@@ -30,22 +31,36 @@ export interface Candidate {
   code: Code;
   /** Of what its own run exported. */
   digest?: string;
+  /** Its entry, if no new one comes about. */
+  fallback: Entry;
 }
 
 export interface Survey {
   candidates: Candidate[];
-  /** With the machines' newest facts, where those count. */
+  /** They need no compile. Each is the first at its commit to have some collector or query. */
+  witnesses: Candidate[];
+  /** As they would be with no compile. */
   entries: Map<string, Entry>;
   nodes: Map<string, NodeEntry>;
   problems: Problem[];
   /** They have sent facts, and are not accepted. */
   waiting: string[];
+  /** The policy names them, and no machine has them. */
+  unseenFacts: string[];
 }
 
-type Obstacle = Omit<Problem, 'node'>;
+export type Obstacle = Omit<Problem, 'node'>;
+
+export const TOO_LARGE: Obstacle = {
+  kind: 'refused',
+  message: `Its exports, classes and facts are larger than ${MAX_ENTRY_KB} kB, the limit.`,
+  hint: 'They stay as they were. Export less, or name less in the policy.',
+};
+
+export const sharedBy = ({ policy: { facts, resources } }: NodeList): Shared => ({ facts, resources });
 
 function codeOf(
-  { facts, classifier }: PublishedFacts,
+  { facts, classified }: PublishedFacts,
   { policy, branch: own }: NodeList,
   enc: string | undefined,
 ): Code | Obstacle {
@@ -58,13 +73,7 @@ function codeOf(
       `It follows ${clip(found.branch, 100)}, from which nothing may be exported.`,
       `Move it to another branch, or add that one to "branches" in ${POLICY_FILE}.`,
     );
-  // It could name any class, with any parameters.
-  if (classifier && !enc)
-    return obstacle(
-      "It has a classifier, and a machine's own word for its classes does not count.",
-      'Name the classifier with --enc.',
-    );
-  return found;
+  return classified && !enc ? { kind: 'code', ...NO_CLASSIFIER } : found;
 }
 
 /** A machine that has anything wrong with it keeps its entry. */
@@ -75,33 +84,45 @@ export async function survey(
   enc?: string,
 ): Promise<Survey> {
   const { policy } = list;
+  const shared = sharedBy(list);
   const shape = shapeOf(policy.facts);
-  const entries = new Map(
-    [...old].map(([certname, entry]) => [certname, { ...entry, facts: pick(entry.facts, shape) }]),
-  );
+  const narrowed = (entry: Entry): Entry => ({
+    ...entry,
+    facts: pick(entry.facts, shape),
+    has: inCommon(shared, entry.has),
+  });
+  const entries = new Map([...old].map(([certname, entry]) => [certname, narrowed(entry)]));
+  const witnesses = new Map<string, Candidate>();
   const nodes = new Map(list.nodes);
   const candidates = new Map<string, Candidate>();
   const obstacles = new Map<string, Obstacle>(
     [...nodes.keys()].map((name) => [name, { kind: 'no-facts', ...NO_FACTS }]),
   );
   const waiting: string[] = [];
+  let unseen: string[] | undefined;
 
   const take = (published: PublishedFacts, listed: NodeEntry): Obstacle | undefined => {
-    const { certname, nodeName, facts, trusted, digest } = published;
+    const { certname, digest } = published;
+    unseen = (unseen ?? [...new Set([...policy.facts, ...policy.pinned])]).filter(
+      (name) => dig(published.facts, name.split('.')) === undefined,
+    );
     const pinned = withPins(listed, published, policy.pinned);
     nodes.set(certname, pinned);
     if (pinned.held) return { kind: 'held', ...heldProblem(certname, pinned) };
     const found = codeOf(published, list, enc);
     if ('kind' in found) return found;
-    const { environment } = found;
+    const node = { ...nodeIn(published), environment: found.environment };
     const entry = entries.get(certname);
-    const isCurrent = digest && entry?.digest === digest && isDeepStrictEqual(entry.kept, policy.resources);
-    // Only these fields count, whatever else the machine has signed.
-    const node = { certname, nodeName, environment, facts, trusted, classifier: null };
-    if (!isCurrent) candidates.set(certname, { node, code: found, digest });
-    // A query must not miss a machine only because it no longer compiles.
-    if (entry && (isCurrent || !isDeepStrictEqual(list.shared?.facts, policy.facts)))
-      entries.set(certname, { ...entry, environment, extensions: trusted.extensions, facts: pick(facts, shape) });
+    const fresh = withFacts(entry, node, shared);
+    if (isTooLarge(fresh)) return TOO_LARGE;
+    const isCurrent = digest && entry?.digest === digest && isDeepStrictEqual(entry.has.resources, shared.resources);
+    // The facts that keep a machine from compiling must not take it out of a query's answer either.
+    const fallback = !isCurrent && entry && isDeepStrictEqual(entry.has.facts, shared.facts) ? entry : fresh;
+    const machine = { node, code: found, digest, fallback };
+    entries.set(certname, fallback);
+    if (!isCurrent) candidates.set(certname, machine);
+    for (const key of isCurrent ? fallback.asks.map((ask) => JSON.stringify([found, ask])) : [])
+      if (!witnesses.has(key)) witnesses.set(key, machine);
     return undefined;
   };
 
@@ -123,5 +144,13 @@ export async function survey(
     }
   });
   const problems = [...obstacles].map(([node, obstacle]) => ({ node, ...obstacle }));
-  return { candidates: [...candidates.values()], entries, nodes, problems, waiting };
+  return {
+    candidates: [...candidates.values()],
+    witnesses: [...new Set(witnesses.values())],
+    entries,
+    nodes,
+    problems,
+    waiting,
+    unseenFacts: unseen ?? [],
+  };
 }

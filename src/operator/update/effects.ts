@@ -1,7 +1,7 @@
 // What an update does to the machines that export, and to those that collect.
 import { isDeepStrictEqual } from 'node:util';
-import { type Ask, refOf } from '../../node-list/exports/entry.js';
-import type { Export, Inventory } from '../../node-list/exports/inventory.js';
+import { type Ask, type Collector, refOf } from '../../node-list/exports/entry.js';
+import { type Export, type Inventory, matches, namesOf } from '../../node-list/exports/inventory.js';
 import { orUndefined } from '../../system/best-effort.js';
 import { groupBy } from '../../system/group-by.js';
 import { clip, someOf } from '../../system/text/text.js';
@@ -74,7 +74,8 @@ export function effectsOf(before: Inventory, after: Inventory, changed: readonly
       const delta = deltaOf(old.collect(ask), now.collect(ask));
       if (Object.values(delta).some(({ length }) => length > 0))
         effects.collectors.push({ type: ask.type, nodes, ...delta });
-      if (ask.filter && delta.loses.length > 1)
+      const isNews = !effects.concerns.some((concern) => concern.includes(` ${ask.type} exports would`));
+      if (isNews && delta.loses.length > 1)
         effects.concerns.push(...concernAbout(`${ask.type} exports for ${who}`, ...countsOf(ask)));
       continue;
     }
@@ -93,21 +94,19 @@ export function effectsOf(before: Inventory, after: Inventory, changed: readonly
 
 /** Two exports of one name do no harm until a collector matches both. */
 export function duplicatesIn(inventory: Inventory): Problem[] {
-  const doubled = new Set(inventory.exports.flatMap((each) => (each.duplicate ? refOf(each) : [])));
-  const types = new Set(inventory.exports.flatMap(({ duplicate, type }) => (duplicate ? type : [])));
-  const problems = askers(inventory).flatMap(({ ask }) => {
-    const found =
-      'type' in ask && types.has(ask.type) ? inventory.collect(ask).filter((each) => doubled.has(refOf(each))) : [];
-    return groupBy(found, refOf).flatMap(([first, ...later]) =>
-      later.map(
-        ({ certname }): Problem => ({
-          node: certname,
-          kind: 'duplicate',
-          message: `Its ${clip(refOf(first), 200)} is held back, since ${first.certname} exported that first.`,
-          hint: 'Give each a title of its own. If the other machine is gone, run "papply nodes remove".',
-        }),
-      ),
-    );
+  const duplicates = inventory.exports.filter(({ duplicate }) => duplicate);
+  if (duplicates.length === 0) return [];
+  const owners = new Map(
+    inventory.exports.flatMap((each) => (each.duplicate ? [] : namesOf(each).map((name) => [name, each]))),
+  );
+  const collectors = askers(inventory).flatMap(({ ask }) => ('type' in ask ? ask : []));
+  return duplicates.flatMap((later): Problem[] => {
+    const [first] = namesOf(later).flatMap((name) => owners.get(name) ?? []);
+    const meets = ({ type, filter }: Collector): boolean =>
+      type === later.type && matches(later, filter) && matches(first ?? later, filter);
+    if (!first || !collectors.some(meets)) return [];
+    const message = `Its ${clip(refOf(later), 200)} is held back, since ${first.certname} exported one of that name first.`;
+    const hint = 'Give each a name of its own. If the other machine is gone, run "papply nodes remove".';
+    return [{ node: later.certname, kind: 'duplicate', message, hint }];
   });
-  return groupBy(problems, (each) => JSON.stringify(each)).map(([first]) => first);
 }

@@ -32,6 +32,12 @@ module Papply
       JSON.generate(value) if inexact
     end
 
+    # What no two resources of a type may share.
+    def self.names_of(resource)
+      key = resource.uniqueness_key if resource.builtin_type? && resource.resource_type.isomorphic?
+      plain([resource.title, *resource[:alias], *(key && (key.size == 1 ? key : key.join(' ')))]).map(&:to_s).uniq
+    end
+
     # `kept` names what goes in although it is not exported.
     def initialize(catalog, kept)
       @catalog = catalog
@@ -68,10 +74,11 @@ module Papply
       raise Unshareable, "its title #{why}" if why
 
       parameters = parameters_of(resource)
+      names = resource.exported? ? Entry.names_of(resource).drop(1) : []
       exact = parameters.transform_values { |value| Entry.exact(value) }.compact
       {
         type: resource.type, title: title_of(resource), exported: resource.exported? || false, tags: tags_of(resource),
-        parameters: parameters, exact: (exact unless exact.empty?)
+        parameters: parameters, exact: (exact unless exact.empty?), names: (names unless names.empty?)
       }.compact
     rescue Unshareable => e
       @refused << { type: resource.type, title: Secrets.hide(title_of(resource)), why: e.message }

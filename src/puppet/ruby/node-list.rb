@@ -25,6 +25,8 @@ module Papply
     @asks = []
     @exporters = {}
     @seen = {}
+    # By type, each collected resource under each of its names.
+    @collected = {}
 
     class << self
       # By each collected resource's name, the machine that it is from.
@@ -48,7 +50,7 @@ module Papply
         kind = Puppet::Pops::Evaluator::Runtime3ResourceSupport.find_resource_type(scope, type)
         found = request(ask: ask).fetch('exports').map { |export| resource_of(export, kind, scope) }
         present = found.empty? ? [] : scope.compiler.resources.select { |each| each.type == type }
-        owners = present.flat_map { |each| names_of(each).product([each]) }.to_h
+        owners = present.flat_map { |each| Entry.names_of(each).product([each]) }.to_h
         found.select { |each| first?(each, owners) }
       end
 
@@ -64,13 +66,16 @@ module Papply
 
       # A defined type can declare a resource after one of that name was collected. This machine's own comes first.
       def make_way(resource, compiler)
-        collected = !resource.collector_id && exporters.key?(resource.ref) && compiler.catalog.resource(resource.ref)
-        return if !collected || (collected.evaluated? && !collected.builtin_type?)
+        return if resource.collector_id || !@collected.key?(resource.type)
 
-        warn_of(collected, resource)
-        exporters.delete(resource.ref)
-        compiler.catalog.remove_resource(collected)
-        compiler.resources.delete_if { |each| each.equal?(collected) }
+        Entry.names_of(resource).filter_map { |name| @collected[resource.type].delete(name) }.each do |collected|
+          next if (collected.evaluated? && !collected.builtin_type?) || !exporters.delete(collected.ref)
+
+          warn_of(collected, resource)
+          compiler.catalog.remove_resource(collected)
+          compiler.resources.delete_if { |each| each.equal?(collected) }
+          compiler.collections.each { |collector| collector.collected.delete(collected.ref) }
+        end
       end
 
       private
@@ -100,20 +105,14 @@ module Papply
         end
       end
 
-      # What no two resources of a type may share.
-      def names_of(resource)
-        key = resource.uniqueness_key if resource.builtin_type? && resource.isomorphic?
-        [[resource.title], *Array(resource[:alias]).map { |name| [name] }, key].compact
-      end
-
       # Puppet would stop at a duplicate, so that one machine could stop all that collect from it.
       def first?(resource, owners)
-        names = names_of(resource)
+        names = Entry.names_of(resource)
         owner = owners.values_at(*names).compact.first
         warn_of(resource, owner) if owner && owner.collector_id != resource.collector_id
         return false if owner
 
-        names.each { |name| owners[name] = resource }
+        names.each { |name| owners[name] = (@collected[resource.type] ||= {})[name] = resource }
         exporters[resource.ref] = resource.collector_id[/[^|]*/]
       end
 

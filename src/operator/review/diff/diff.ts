@@ -85,11 +85,13 @@ async function withStoredNodes(
   const list = await readList();
   if (list instanceof Failure)
     throw list.addingHint('Only machines that have a node list put their facts in the store.');
-  const { nodes, lacking } = await nodesInStore(store, list, dir);
+  const { nodes, lacking } = await nodesInStore(store, list, dir, options.node.enc);
   const given = new Set(options.nodes.map(({ name }) => name));
   const all = [...options.nodes, ...nodes.filter(({ name }) => !given.has(name))];
-  if (all.length === 0) throw usage('The store has the facts of no accepted machine.', NO_FACTS.hint);
-  const unread = [...lacking].flatMap(([name, why]) => (given.has(name) ? [] : withoutFacts(name, why, NO_FACTS.hint)));
+  const [[name, why] = []] = lacking;
+  if (all.length === 0)
+    throw usage(`The store has no machine to compile.${why ? ` ${name}: ${why.message}` : ''}`, (why ?? NO_FACTS).hint);
+  const unread = [...lacking].flatMap(([name, why]) => (given.has(name) ? [] : withoutFacts(name, why)));
   return { ...options, nodes: all, lacking: unread, readList };
 }
 

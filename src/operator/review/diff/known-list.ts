@@ -1,7 +1,7 @@
 import { Inventory } from '../../../node-list/exports/inventory.js';
 import { readEntries } from '../../../node-list/exports/read.js';
 import type { NodeList } from '../../../node-list/list.js';
-import type { Io } from '../../../system/events.js';
+import { type Io, withoutSteps } from '../../../system/events.js';
 import { asFailure, type Failure } from '../../../system/failure.js';
 import { type ListOptions, withLastKnownList } from '../../git/node-list.js';
 
@@ -18,10 +18,9 @@ async function withInventory(list: NodeList): Promise<KnownList> {
 
 /** The list is fetched once, when it is first wanted. */
 export function listReader(options: ListOptions, io: Io): ListReader {
-  const quietIo: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? 'debug' : kind, text) };
   let fetching: ReturnType<ListReader> | undefined;
   return async () => {
-    fetching ??= withLastKnownList(options, quietIo, withInventory).catch((error: unknown) =>
+    fetching ??= withLastKnownList(options, withoutSteps(io), withInventory).catch((error: unknown) =>
       asFailure(error, 'fetch'),
     );
     const list = await fetching;

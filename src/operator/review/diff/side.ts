@@ -11,7 +11,7 @@ import { type Cause, type Compiler, type Reply, withCompiler } from '../../../pu
 import type { Install } from '../../../puppet/install.js';
 import { checkLayout, type LayoutOptions } from '../../../puppet/layout.js';
 import type { ListLink } from '../../../puppet/list-link.js';
-import type { Io } from '../../../system/events.js';
+import { type Io, withoutSteps } from '../../../system/events.js';
 import { asFailure, Failure } from '../../../system/failure.js';
 import { prepareNode } from '../saved-facts/prepare.js';
 import type { Tree } from './trees.js';
@@ -45,8 +45,8 @@ interface CompileArguments {
 /** Compiles nodes with the code of one side. */
 export interface SideCompiler {
   compile(node: NodeDescription, args: CompileArguments): Promise<Compiled>;
-  /** Only what other machines may know of the catalog. A `salt` gives each secret another placeholder. */
-  entry(node: NodeDescription, args: { vardir: string; salt?: string }): Promise<Reply<CatalogEntry>>;
+  /** Only what other machines may know of the catalog. A `disguise` gives secrets other values. */
+  entry(node: NodeDescription, args: { vardir: string; disguise?: 'all' | 'encrypted' }): Promise<Reply<CatalogEntry>>;
   /** What is wrong in each of these files that cannot be parsed. */
   syntaxErrors(node: NodeDescription, files: readonly string[]): Promise<string[]>;
   /** The folder of each module, by its name. */
@@ -72,12 +72,13 @@ function sideCompiler(
 ): SideCompiler {
   const code = { dir: tree.dir, branch: tree.name };
   const overrides = { enc: options.node.enc, fact: options.puppet.fact };
-  const quietIo: Io = { ...io, emit: (kind, text) => io.emit(kind === 'step' ? 'debug' : kind, text) };
   const prepare = async (saved: NodeDescription): Promise<Awaited<ReturnType<typeof prepareNode>> | Failure> => {
     // Both sides stand for the branch that the node follows, whatever they are called here.
     const branch = z.object({ branch: z.string() }).safeParse(saved.facts.papply).data?.branch ?? environment;
     const job = { saved, code, overrides, papply: { branch, environment, commit: tree.commit } };
-    const found = await prepareNode(job, options.node, quietIo).catch((error: unknown) => asFailure(error, 'classify'));
+    const found = await prepareNode(job, options.node, withoutSteps(io)).catch((error: unknown) =>
+      asFailure(error, 'classify'),
+    );
     io.signal.throwIfAborted();
     return found;
   };

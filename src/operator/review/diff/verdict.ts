@@ -89,8 +89,8 @@ function judge({ base, head }: Pair<SideReply>, context: DiffContext): Pick<Node
   return { state: 'already-broken', error, baseError: errorFrom(base, context) };
 }
 
-export function withoutFacts(node: string, message: string, hint: string): NodeDiff {
-  const error: ErrorInfo = { stage: 'fetch', message, hint };
+export function withoutFacts(node: string, why: Omit<ErrorInfo, 'stage'>): NodeDiff {
+  const error: ErrorInfo = { stage: 'fetch', ...why };
   return { node, state: 'not-compared', catalog: 'none', error, baseError: null, ...NO_DIFFERENCES };
 }
 

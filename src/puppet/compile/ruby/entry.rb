@@ -7,8 +7,19 @@ require_relative 'validation'
 module Papply
   # Puppet checks a native type only where it is collected, so one machine's bad fact would stop every collector.
   class CheckedEntry < Entry
-    def self.of(catalog)
-      new(catalog, NodeList::JOB[:kept]).to_h(NodeList.asks)
+    class << self
+      attr_writer :disguises
+
+      def of(catalog)
+        new(catalog, NodeList::JOB[:kept]).to_h(NodeList.asks)
+      end
+
+      # Each letter and digit becomes the next of its kind, so that a hex number stays one.
+      def disguise(value)
+        return value unless @disguises && value.is_a?(String) && value.valid_encoding? && !Placeholders.one?(value)
+
+        value.tr('0-9a-zA-Z', '1-90b-fah-zgB-FAH-ZG')
+      end
     end
 
     private
@@ -35,8 +46,17 @@ module Papply
     end
   end
 
+  Patch.required 'tell what is worked out from a Sensitive value' do
+    override Values::Sensitive do
+      def initialize(*arguments)
+        super(*arguments.map { |value| CheckedEntry.disguise(value) })
+      end
+    end
+  end
+
   QUESTIONS['entry'] = lambda do |node, arguments|
-    Placeholders.salt = arguments['salt']
-    CheckedEntry.of(Puppet::Parser::Compiler.compile(node)).merge(usesSecrets: Placeholders.used?)
+    Placeholders.salt = arguments['disguise']
+    CheckedEntry.disguises = arguments['disguise'] == 'all'
+    CheckedEntry.of(Puppet::Parser::Compiler.compile(node)).merge(usesSecrets: Placeholders.used? || Secrets.any?)
   end
 end

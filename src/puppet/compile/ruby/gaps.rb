@@ -3,7 +3,7 @@ require_relative '../node-list'
 
 module Papply
   module Gaps
-    NO_SOURCE = 'since PuppetDB is not asked, and no node list with exports was found.'.freeze
+    NO_SOURCE = 'since PuppetDB is not asked, and no node list with exports is known (see --nodes).'.freeze
     UNCHECKED = 'With this Puppet, papply cannot check where the code and data came from.'.freeze
 
     def self.noted

@@ -55,7 +55,15 @@ module Papply
         whole[key.to_i] if whole.is_a?(Array) && key.match?(/\A\d+\z/)
       end
 
+      # It changes no value, so a machine cannot get round a pinned fact with it.
+      def restore_number(facts, (*above, last), json)
+        whole = above.empty? ? facts : facts.dig(*above)
+        number = JSON.parse(json)
+        whole[last] = number if [whole[last], number].all?(Numeric) && (whole[last].to_f - number.to_f).zero?
+      end
+
       def build(given)
+        given['exact']&.each { |path, json| restore_number(given['facts'], path, json) }
         node = Puppet::Node.new(given['nodeName'] || given['certname'], environment: Puppet.lookup(:current_environment))
         Classifier.classify(node, given['classifier']['answer']) if given['classifier']
         facts = Puppet::Node::Facts.new(node.name, { 'clientversion' => Puppet.version, 'clientnoop' => false }.merge(given['facts']))

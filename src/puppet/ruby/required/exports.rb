@@ -39,8 +39,8 @@ module Papply
 
     require 'puppet/parser/compiler'
     calls Puppet::Settings, patch_value: 3
-    calls Puppet::Parser::Compiler, resources: 0, catalog: 0
-    calls Puppet::Parser::Resource, collector_id: 0, uniqueness_key: 0, isomorphic?: 0, evaluated?: 0
+    calls Puppet::Parser::Compiler, resources: 0, catalog: 0, collections: 0
+    calls Puppet::Parser::Resource, collector_id: 0, uniqueness_key: 0, evaluated?: 0
 
     override Puppet::Resource.indirection.singleton_class do
       def search(type, *options)

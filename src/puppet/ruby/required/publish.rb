@@ -13,6 +13,15 @@ module Papply
     nil
   end
 
+  # The numbers that JavaScript could change, each with its path.
+  def self.exact_numbers(value, path = [])
+    case value
+    when Hash then value.flat_map { |key, part| exact_numbers(part, [*path, key]) }
+    when Array then value.each_with_index.flat_map { |part, index| exact_numbers(part, [*path, index]) }
+    else Array(Entry.exact(value)).map { |json| [path, json] }
+    end
+  end
+
   Patch.required 'note the facts for the node list' do
     require 'puppet/parser/compiler'
     calls Puppet::Node, name: 0, facts: 0, trusted_data: 0
@@ -22,6 +31,7 @@ module Papply
       # The facts count even if the compile fails, as it may until the list is filled.
       def compile(*arguments)
         description = Description.of(arguments.first)
+        description['exact'] = Papply.exact_numbers(description['facts'])
         super.tap { |catalog| description['digest'] = Papply.digest_of(catalog) }
       ensure
         Description.write(description.merge('asks' => NodeList.asks).compact) if description
