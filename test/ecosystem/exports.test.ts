@@ -120,9 +120,10 @@ test('a large loss asks first, a dry run shows it, and two updates at once lose 
   );
   const hook =
     '#!/bin/sh\nmkdir /srv/out/first 2>/dev/null || exit 0\nuntil test -e /srv/out/second; do sleep 0.1; done';
-  await machine.write(`${ORIGIN}/hooks/pre-receive`, hook, '755');
-  const output = await site.git(`papply nodes update --from /srv/out/a 2>&1 &
-    until test -e /srv/out/first; do sleep 0.1; done
+  await machine.write('/srv/out/hooks/pre-receive', hook, '755');
+  const output = await site.git(`git -C ${ORIGIN} config core.hooksPath /srv/out/hooks
+    papply nodes update --from /srv/out/a 2>&1 &
+    timeout 60 sh -c 'until test -e /srv/out/first; do sleep 0.1; done'
     papply nodes update --from /srv/out/b || true; touch /srv/out/second; wait`);
   expect(output).toContain('starts again from theirs');
   await run('lb1');

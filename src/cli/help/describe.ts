@@ -53,7 +53,7 @@ export const TASKS: Readonly<Record<string, Task>> = {
     fleet: [],
     promote: ['from', 'hosts', 'soak', 'wait', 'dry-run'],
   },
-  'Keep secrets': {
+  'Share secrets and exports': {
     nodes: [],
     'nodes init': ['group', 'admin', 'yes'],
     'nodes list': ['from', 'hosts'],

@@ -124,7 +124,9 @@ export async function planFor(
     accepted: found.nodes.size,
     compiled: results.length,
     ...effectsBetween(before, after),
-    problems: [...found.problems, ...late, ...duplicatesIn(after)],
+    problems: [...found.problems, ...late, ...duplicatesIn(after)].sort((one, other) =>
+      one.node.localeCompare(other.node, 'en', { numeric: true }),
+    ),
   };
   const mayLose =
     plan.queries.length > 0 || [...plan.exporters, ...plan.collectors].some(({ loses }) => loses.length > 0);
