@@ -184,7 +184,9 @@ test('diff needs no key, and fails a node that would be refused a secret', async
     return admin.try(`diff HEAD --facts /srv/out/node1.json ${flags}`);
   };
   expect(await offline('')).toMatch(/node list that this checkout last fetched.*exit 0/s);
-  expect(await offline('--nodes other')).toMatch(/secret pw cannot be checked.*exit 1/s);
+  expect(await offline('--nodes other')).toMatch(/from the node list cannot be checked.*exit 1/s);
+  await site.git('git update-ref -d refs/remotes/origin/papply-nodes');
+  expect(await offline('')).toMatch(/secret pw cannot be checked.*exit 1/s);
   expect(await admin.try('lookup pw --dir . --facts /srv/out/node1.json')).toMatch(
     /placeholder.*papply-secret-\w+.*exit 0/s,
   );

@@ -47,10 +47,15 @@ export function withoutDerived(entry: CatalogEntry, other: CatalogEntry | undefi
     const twin = twins.get(refOf(resource));
     if (isDeepStrictEqual(resource, twin)) return resource;
     if (!twin || resource.exported) return [];
-    const same = Object.entries(resource.parameters).filter(([name, value]) =>
-      isDeepStrictEqual(value, twin.parameters[name]),
-    );
-    return { ...resource, parameters: Object.fromEntries(same) };
+    const unaffected = <T>(values: Record<string, T>): Record<string, T> =>
+      Object.fromEntries(
+        Object.entries(values).filter(([name]) => isDeepStrictEqual(resource.parameters[name], twin.parameters[name])),
+      );
+    return {
+      ...resource,
+      parameters: unaffected(resource.parameters),
+      exact: resource.exact && unaffected(resource.exact),
+    };
   });
   const left = new Set(resources.map(refOf));
   const refused = entry.resources

@@ -140,7 +140,8 @@ export class Comparison {
     const isExpected = options.nodes !== undefined;
     if (!isExpected) await this.compile(nodes);
     const list = isExpected || this.asks ? await this.job.readList() : undefined;
-    if (isExpected && list instanceof Failure) throw list;
+    if (isExpected && list instanceof Failure)
+      throw list.with({ message: `What the nodes collect from the node list cannot be checked. ${list.message}` });
     if (list && !(list instanceof Failure) && list.inventory) return this.compileWith(list, list.inventory);
     if (isExpected) await this.compile(nodes);
     return [];
