@@ -54,7 +54,7 @@ test('nothing that goes wrong with a member empties the pool or stops its collec
   expect(kinds(troubled)).toEqual({ web1: 'compile', web2: 'bad-facts', web3: 'held', web4: 'bad-facts' });
   expect(troubled).toMatchObject({ exitCode: 1, collectors: [] });
   expect(await admin.try(`nodes update --from ${STORE} --quiet`)).toMatch(
-    /web3\n +It has changed role from "web" to "db".*out of order.*exit 1/s,
+    /out of order.*web3\n +It has changed role from "web" to "db".*exit 1/s,
   );
   await machine.sh(`mv ${STORE} ${STORE}.away`);
   expect((await update()).error.message).toContain('there is no such folder');
