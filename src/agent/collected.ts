@@ -1,19 +1,20 @@
 // What this machine collects from the node list, and whether that has changed.
-import { storedInventory, storedMembership, withSource } from '../code/source/with-source.js';
+import { isDeepStrictEqual } from 'node:util';
+import { storedInventory, storedMembership } from '../code/source/with-source.js';
 import { type Collected, readCollected } from '../node-list/exports/collected.js';
 import type { Membership } from '../node-list/membership.js';
 import { FILL_THE_LIST, needsListToCollect } from '../puppet/collectors.js';
 import type { ListLink } from '../puppet/list-link.js';
 import type { SeenNode } from '../puppet/seen-node.js';
 import type { Puppet } from '../puppet/setup.js';
-import { readLedger } from '../state/ledger/store.js';
 import type { Paths } from '../state/paths.js';
 import { bestEffort, ignore } from '../system/best-effort.js';
 import type { Emit, Io } from '../system/events.js';
 import { Failure, messageOf } from '../system/failure.js';
-import { groupBy } from '../system/group-by.js';
+import { distinct } from '../system/group-by.js';
 import { writeJson } from '../system/text/json.js';
 import type { Options } from './options.js';
+import { lastGoodMembership } from './own-key.js';
 
 type Place = Options<'paths' | 'source'>;
 
@@ -28,11 +29,7 @@ export async function listLinkFor(
   io: Io,
 ): Promise<ListLink | undefined> {
   if (!options.source.nodes) return undefined;
-  const own =
-    storedMembership(options) ??
-    (await withSource(options, readLedger(options.paths), io, async (source) => source.membership?.('last')).catch(
-      ignore,
-    ));
+  const own = storedMembership(options) ?? (await lastGoodMembership(options, io).catch(ignore));
   const queries = needsListToCollect(puppet, options.puppet);
   const inventory: ListLink['inventory'] = async () => {
     const found = own && (await storedInventory(own, options, io));
@@ -70,9 +67,10 @@ export async function noteAsks(seen: SeenNode, isApplied: boolean, place: Place,
   const [own, last] = [storedMembership(place), readCollected(place.paths)];
   if (!own) return;
   const all = [...((!isApplied && last?.asks) || []), ...(seen.asks ?? [])];
-  const asked = { certname: seen.certname, asks: groupBy(all, (each) => JSON.stringify(each)).map(([first]) => first) };
+  const asked = { certname: seen.certname, asks: distinct(all) };
   const answers = await answersTo(asked, own, place, io);
-  save({ ...asked, answers, commit: own.commit, unproved: last?.unproved ?? false }, place.paths, io.emit);
+  const note = { ...asked, answers, commit: own.commit, unproved: last?.unproved ?? false };
+  if (!isDeepStrictEqual(note, last)) save(note, place.paths, io.emit);
 }
 
 export function noteGoodRun(paths: Paths, emit: Emit): void {

@@ -4,6 +4,7 @@ import { withSource } from '../code/source/with-source.js';
 import type { OwnKey } from '../contract/replies.js';
 import { ensureNodeKey } from '../node-list/key-file.js';
 import { keyring, type OpenSecret } from '../node-list/keyring.js';
+import type { Membership } from '../node-list/membership.js';
 import { fingerprintOf } from '../node-list/signing.js';
 import { certnameOf, loadPuppet } from '../puppet/setup.js';
 import { readLedger } from '../state/ledger/store.js';
@@ -33,9 +34,11 @@ export async function makeKeyIfMissing({ source: { nodes, keyFile } }: Options<'
   );
 }
 
-/** It goes by the last good node list. That is the newest, unless this run could not have that. */
+/** From the last good node list. That is the newest, unless this run could not have that. */
+export function lastGoodMembership(options: Options<'paths' | 'source'>, io: Io): Promise<Membership | undefined> {
+  return withSource(options, readLedger(options.paths), io, async (source) => source.membership?.('last'));
+}
+
 export function ownKeyring(options: Options<'paths' | 'source'>, io: Io): OpenSecret {
-  return keyring(options.source, () =>
-    withSource(options, readLedger(options.paths), io, async (source) => source.membership?.('last')),
-  );
+  return keyring(options.source, () => lastGoodMembership(options, io));
 }

@@ -12,7 +12,7 @@ import type { Workspace } from './workspace.js';
 
 export const secretRequest = z.object({ key: z.string(), text: z.string(), certname: z.string() });
 
-export interface Answerers {
+interface Answerers {
   openSecret?: OpenSecret;
   list?: ListLink;
 }

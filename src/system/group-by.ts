@@ -7,3 +7,8 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): [T, 
   }
   return [...groups.values()];
 }
+
+/** The first item of each key. */
+export function distinct<T>(items: Iterable<T>, keyOf: (item: T) => string = (item) => JSON.stringify(item)): T[] {
+  return groupBy(items, keyOf).map(([first]) => first);
+}

@@ -2,7 +2,7 @@ import type { LookupResult } from '../operator/review/lookup.js';
 import type { AnswerScope } from '../operator/review/question/ask.js';
 import type { HieraLevel, HieraLookup } from '../puppet/compile/lookup.js';
 import { formatLocation } from '../puppet/repository-paths.js';
-import { groupBy } from '../system/group-by.js';
+import { distinct, groupBy } from '../system/group-by.js';
 import { clip, printable } from '../system/text/text.js';
 
 const OUTCOMES = { found: 'found', 'no-key': 'no key', 'no-file': 'no file' };
@@ -36,16 +36,16 @@ function useText(use: HieraLookup): string {
 }
 
 /** Lookups that went the same way are shown once. */
-function distinct(uses: readonly HieraLookup[]): HieraLookup[] {
+function distinctLookups(uses: readonly HieraLookup[]): HieraLookup[] {
   const key = ({ merge, levels }: HieraLookup): string => JSON.stringify([merge, levels]);
-  return groupBy(uses, key).map(([first]) => first);
+  return distinct(uses, key);
 }
 
 /** The value as YAML. With `explain`, the levels that were tried come first. */
 export function lookupText({ result, uses }: LookupResult, explain: boolean): string {
   if (!explain) return printable(result?.yaml ?? '');
   const value = result ? [`Value\n${result.yaml.replace(/^(?=.)/gm, '  ')}`] : [];
-  return printable([...distinct(uses).map(useText), ...value].join('\n\n'));
+  return printable([...distinctLookups(uses).map(useText), ...value].join('\n\n'));
 }
 
 /** What `lookup --json` prints. */

@@ -1,5 +1,5 @@
 // Answers a query in PuppetDB's array form, as PuppetDB would.
-import { groupBy } from '../../system/group-by.js';
+import { distinct, groupBy } from '../../system/group-by.js';
 import { any, comparison, fits, not, type Truth } from './comparison.js';
 import type { Shared } from './entry.js';
 import { dig, type Shape, shapeAt } from './facts.js';
@@ -33,7 +33,6 @@ const isClause = (part: unknown, name: string): part is unknown[] => Array.isArr
 function casesOf(where: unknown): Case[] {
   const [operator, ...parts] = where ? listOf(where) : [];
   const [field, value] = parts;
-  const distinct = (cases: Case[]): Case[] => groupBy(cases, (each) => JSON.stringify(each)).map(([first]) => first);
   const both = (some: Case[], others: Case[]): Case[] =>
     distinct(some.flatMap((one) => others.map((other) => ({ ...one, ...other }))));
   if (operator === 'and') return parts.map(casesOf).reduce(both, [{}]);

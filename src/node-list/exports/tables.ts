@@ -12,7 +12,7 @@ export type Row = Record<string, unknown>;
 export type Case = Partial<Record<(typeof FIXABLE)[number], unknown>>;
 export const FIXABLE = ['type', 'title', 'exported', 'name'] as const;
 
-export interface Table {
+interface Table {
   rows(certname: string, entry: Entry): Row[];
   /** What is known of each row that can meet the condition. It throws if the list may lack such a row. */
   shape(cases: readonly Case[], shared: Shared): Shape;

@@ -62,11 +62,14 @@ export function effectsOf(before: Inventory, after: Inventory, changed: readonly
     before.collect(collector).length,
     after.collect(collector).length,
   ];
+  const concernsByType = new Map(
+    [...types].map((type) => [type, concernAbout(`${type} exports`, ...countsOf({ type, filter: null }))]),
+  );
   const effects: Effects = {
     exporters: changed.map((node) => ({ node, ...deltaOf(old.only([node]).exports, now.only([node]).exports) })),
     collectors: [],
     queries: [],
-    concerns: [...types].flatMap((type) => concernAbout(`${type} exports`, ...countsOf({ type, filter: null }))),
+    concerns: [...concernsByType.values()].flat(),
   };
   for (const { ask, nodes } of askers(after)) {
     const who = someOf(nodes, 3);
@@ -74,7 +77,7 @@ export function effectsOf(before: Inventory, after: Inventory, changed: readonly
       const delta = deltaOf(old.collect(ask), now.collect(ask));
       if (Object.values(delta).some(({ length }) => length > 0))
         effects.collectors.push({ type: ask.type, nodes, ...delta });
-      const isNews = !effects.concerns.some((concern) => concern.includes(` ${ask.type} exports would`));
+      const isNews = !concernsByType.get(ask.type)?.length;
       if (isNews && delta.loses.length > 1)
         effects.concerns.push(...concernAbout(`${ask.type} exports for ${who}`, ...countsOf(ask)));
       continue;

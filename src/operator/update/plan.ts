@@ -74,24 +74,19 @@ function warnOfUnequal(results: readonly Result[], emit: Emit): void {
   );
 }
 
-function changedIn(after: Inventory, before: Inventory): [string, Entry][] {
-  return [...after.entries].filter(([certname, entry]) => {
+function changedIn(after: Inventory, before: Inventory): Map<string, Entry> {
+  const isChanged = ([certname, entry]: [string, Entry]): boolean => {
     const was = before.entries.get(certname);
     return !was || (!isDeepStrictEqual(was, entry) && entryText(was) !== entryText(entry));
-  });
+  };
+  return new Map([...after.entries].filter(isChanged));
 }
-
-const effectsBetween = (before: Inventory, after: Inventory): Effects =>
-  effectsOf(
-    before,
-    after,
-    changedIn(after, before).map(([certname]) => certname),
-  );
 
 /** What an admin has removed does not count. */
 async function slowLosses(list: NodeList, after: Inventory, remote: ListRemote): Promise<string[]> {
   const earlier = new Inventory(after.shared, await earlierEntries(remote, list.commit)).only([...list.nodes.keys()]);
-  return effectsBetween(earlier, after).concerns.map((text) => `${text} That counts the last ${LOSS_HOURS} hours.`);
+  const { concerns } = effectsOf(earlier, after, [...changedIn(after, earlier).keys()]);
+  return concerns.map((text) => `${text} That counts the last ${LOSS_HOURS} hours.`);
 }
 
 export async function planFor(
@@ -117,13 +112,14 @@ export async function planFor(
   const { entries } = start.with(entriesOf(results));
   const shared = [...entries.values()].map(({ has }) => has).reduce(inCommon, policy);
   const [before, after] = [new Inventory(list.shared ?? shared, old), new Inventory(shared, entries)];
+  const changed = changedIn(after, before);
   const late = results.flatMap(({ machine, obstacles }) =>
     obstacles.map((each) => ({ node: machine.node.certname, ...each })),
   );
   const plan = {
     accepted: found.nodes.size,
     compiled: results.length,
-    ...effectsBetween(before, after),
+    ...effectsOf(before, after, [...changed.keys()]),
     problems: [...found.problems, ...late, ...duplicatesIn(after)].sort((one, other) =>
       one.node.localeCompare(other.node, 'en', { numeric: true }),
     ),
@@ -142,7 +138,7 @@ export async function planFor(
       plan.concerns.push(`Collectors would begin to use the list, which lacks ${someOf(lacking)}.`);
   }
   const files: FileChange[] = [
-    ...changedIn(after, before).map(([certname, entry]): FileChange => [PATHS.entry(certname), entryText(entry)]),
+    ...[...changed].map(([certname, entry]): FileChange => [PATHS.entry(certname), entryText(entry)]),
     ...entryFiles(PATHS.node, list.nodes, found.nodes),
   ];
   if (!isDeepStrictEqual(list.shared, shared)) files.push([PATHS.shared, jsonText(shared)]);

@@ -11,7 +11,7 @@ import { CONFIRMED } from './baseline.js';
 import { type CompileOptions, EntryCompiler } from './compile.js';
 import { planFor, type UpdatePlan } from './plan.js';
 
-export interface UpdateOptions extends CompileOptions {
+interface UpdateOptions extends CompileOptions {
   list: ListOptions;
   facts: FactsSource;
   dryRun: boolean;

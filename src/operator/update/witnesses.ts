@@ -1,7 +1,7 @@
 // The list has no canary. So a change is tried on a few of the machines that would get it, each at its own commit.
 import type { Ask } from '../../node-list/exports/entry.js';
 import type { Inventory } from '../../node-list/exports/inventory.js';
-import { groupBy } from '../../system/group-by.js';
+import { distinct } from '../../system/group-by.js';
 import { keyOf } from '../../system/hash.js';
 import { shortCommit } from '../../system/text/text.js';
 import type { Candidate, Obstacle } from './candidates.js';
@@ -18,7 +18,7 @@ function witnessesOf(
 ): Candidate[] {
   const pairs = machines.flatMap(({ machine, asks }) => asks.map((ask) => ({ machine, ask })));
   const chosen = new Set<Candidate>();
-  for (const [{ machine, ask }] of groupBy(pairs, (each) => keyOf(each.machine.code, each.ask)))
+  for (const { machine, ask } of distinct(pairs, (each) => keyOf(each.machine.code, each.ask)))
     if (chosen.size < MAX_WITNESSES && old.keyOf([ask]) !== now.keyOf([ask])) chosen.add(machine);
   return [...chosen];
 }
