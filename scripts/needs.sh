@@ -157,6 +157,15 @@ need_real_site() {
   mv .cache/real-site{.new,}
 }
 
+# need_bench_modules: stdlib and concat for the benchmarks' generated sites, in .cache/modules.
+need_bench_modules() {
+  [[ ! -d .cache/modules ]] || return 0
+  apt_ready stdlib and concat
+  mkdir -p .cache/modules.new
+  (cd .cache/modules.new && apt-get download -qq puppet-module-puppetlabs-{stdlib,concat} && for deb in *.deb; do dpkg-deb -x "$deb" .; done)
+  mv .cache/modules{.new,}
+}
+
 # need_archive NAME SOURCE COMMAND...: what COMMAND prints in a box, in .cache/NAME.tar, until SOURCE or a package changes.
 need_archive() {
   local archive=.cache/$1.tar
