@@ -61,10 +61,12 @@ const SCRIPTS = [
   'launcher.rb',
 ];
 /** In a block, since a template that is given no binding would see, and could change, variables at the top. */
-const LAUNCHER = [rubyFiles['patch.rb'], 'proc do', ...SCRIPTS.map((name) => rubyFiles[name]), 'end.call'].join('\n');
+export const LAUNCHER = [rubyFiles['patch.rb'], 'proc do', ...SCRIPTS.map((name) => rubyFiles[name]), 'end.call'].join(
+  '\n',
+);
 
 /** The heap that Puppet grows to anyway, so that Ruby does not collect garbage all the way there. */
-const HEAP = {
+export const HEAP = {
   PAPPLY_INTERNAL_HEAP: '1',
   // A large catalog outgrows it, and Ruby's own step of 1.8 would overshoot.
   RUBY_GC_HEAP_GROWTH_FACTOR: '1.35',
@@ -72,9 +74,9 @@ const HEAP = {
   // Up to Ruby 3.2.
   RUBY_GC_HEAP_INIT_SLOTS: '500000',
   // From Ruby 3.3, for each size of object.
-  RUBY_GC_HEAP_0_INIT_SLOTS: '300000',
-  RUBY_GC_HEAP_1_INIT_SLOTS: '100000',
-  RUBY_GC_HEAP_2_INIT_SLOTS: '40000',
+  RUBY_GC_HEAP_0_INIT_SLOTS: '450000',
+  RUBY_GC_HEAP_1_INIT_SLOTS: '120000',
+  RUBY_GC_HEAP_2_INIT_SLOTS: '80000',
 };
 
 /** Calls `work` with a launcher. With `warmUp`, the first Puppet loads its libraries meanwhile, and then waits for its arguments. */

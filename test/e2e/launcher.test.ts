@@ -17,7 +17,7 @@ const SPY = {
     def spy
       require_relative '../type/spied'
       require 'puppet/provider/package/dpkg'
-      "#{$type_loads} load, #{Puppet::Type.type(:package).providers.size} providers, #{TOPLEVEL_BINDING.local_variable_defined?(:cache)}, #{add_an_attribute}, #{reuse_an_inode}"
+      "#{$type_loads} load, #{Puppet::Type.type(:package).providers.size} providers, #{TOPLEVEL_BINDING.local_variable_defined?(:cache)}, #{add_an_attribute}, #{reuse_an_inode}, #{install_a_gem}"
     end
 
     def add_an_attribute
@@ -36,6 +36,21 @@ const SPY = {
       require '/srv/out/new.rb'
       $new_file
     end
+
+    def install_a_gem
+      loader = Puppet::Util::Autoload
+      environment = closure_scope.environment
+      FileUtils.rm_f(spec = "#{Gem.user_dir}/specifications/late-1.gemspec")
+      Gem.clear_paths
+      before = loader.get_file('elsewhere/late', environment)
+      FileUtils.mkdir_p([File.dirname(spec), folder = "#{Gem.user_dir}/gems/late-1/lib/elsewhere"])
+      FileUtils.touch("#{folder}/late.rb")
+      File.write(spec, Gem::Specification.new('late', '1').to_ruby)
+      Gem.clear_paths
+      [before, loader.load_file('elsewhere/late', environment), loader.files_to_load('elsewhere/', environment)].inspect
+    ensure
+      FileUtils.rm_f(spec)
+    end
   end`,
   ...FACT_SPY,
 };
@@ -44,7 +59,7 @@ test("the facts, the catalog, the report and the commands' environment are those
   await site.push('master', SPY);
   await machine.sh(`rm -rf ${BYTECODE}`);
   const stock = await observe(machine, '--stock');
-  expect(stock.catalog).toMatch(/1 load, .* \[:late\], new file loaded/);
+  expect(stock.catalog).toMatch(/1 load, .* \[:late\], new file loaded, \[nil, true, \[\W+elsewhere\/late.rb/);
   expect(stock.facts.augeas.version).toMatch(/^\d/);
   expect(await machine.sh(`ls ${BYTECODE} 2>/dev/null || true`)).toBe('');
 
@@ -57,14 +72,14 @@ test("the facts, the catalog, the report and the commands' environment are those
 test('the tweaks that read what Puppet does are made, and step aside when it does something else', async () => {
   const methods = `[Puppet::Resource::Catalog.instance_method(:resources), Puppet::Type.method(:type),
     Puppet::Transaction::Report.indirection.method(:save), Facter::FactLoader.instance_method(:construct_reject_lists),
-    Puppet::Type.method(:allattrs), Puppet::Util.method(:create_erb), Facter::QueryParser.method(:found_fact?),
+    Puppet::Type.method(:allattrs), Puppet::Util::Autoload.method(:gem_directories),
     Facter::Resolvers::Linux::Networking.method(:retrieve_network_info), Facter::Resolvers::SELinux.method(:retrieve_facts)]`;
   await site.push(
     'master',
     motd(`\${inline_template('<%= ${methods}.count { |each| each.source_location[0][/launcher/] } %>')}`),
   );
   await machine.sh('papply run');
-  expect(await machine.read('/srv/out/motd')).toBe('9');
+  expect(await machine.read('/srv/out/motd')).toBe('8');
 
   // Each of these means what it did, but reads otherwise.
   await machine.sh(`edit() { sed -i "$2" "$(gem which $1)"; }
@@ -73,8 +88,7 @@ test('the tweaks that read what Puppet does are made, and step aside when it doe
     edit puppet/configurer 's/ignore_terminus: true/:ignore_terminus => true/'
     edit facter/framework/core/fact_loaders/fact_loader 's/#{blocked}/#{blocked.to_s}/'
     edit puppet/type 's/(parameters & .:provider.)/(parameters \\& %i[provider])/'
-    edit puppet/util 's/ERB.new(content, trim/::ERB.new(content, trim/'
-    edit facter/framework/parsers/query_parser 's/fact_name.match(/fact_name.match?(/'
+    edit puppet/util/autoload 's/def get_file(name, env)/def get_file(name, env, _more = nil)/'
     for name in linux/networking selinux; do edit facter/resolvers/$name 's/fact_name/name/g'; done
     papply run`);
   expect(await machine.read('/srv/out/motd')).toBe('0');

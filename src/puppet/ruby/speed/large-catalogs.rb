@@ -56,12 +56,3 @@ Papply::Patch.speed do
     end
   end
 end
-
-# An ERB template is turned into Ruby anew for each resource that uses it. It is still evaluated each time.
-Papply::Patch.speed do
-  expect source_of(Puppet::Util.singleton_class, :create_erb).match?(/def create_erb\(content\)\s+ERB\.new\(content, trim_mode: '-'\)\s+end/)
-  templates = {}
-  override Puppet::Util.singleton_class do
-    define_method(:create_erb) { |text| (templates[[text.dup, text.encoding]] ||= super(text)).dup }
-  end
-end

@@ -29,16 +29,6 @@ Papply::Patch.speed do
   end
 end
 
-# A look-up also compiles a pattern from the query for each fact. A plain word matches only a name that holds it, or a wildcard.
-Papply::Patch.speed do
-  expect source_of(Facter::QueryParser.singleton_class, :found_fact?).match?(/fact_name\.match\("\^#\{\S*equery_fact\)?\}\(\$\|/)
-  override Facter::QueryParser.singleton_class do
-    def found_fact?(name, query)
-      (name.include?(query) || name.include?('.*') || !query.match?(/\A\w+\z/)) && super
-    end
-  end
-end
-
 # These find all their facts in one go, and then run their commands again for each fact that the machine lacks, such as dhcp.
 { 'Linux::Networking' => :retrieve_network_info, 'SELinux' => :retrieve_facts }.each do |name, reader|
   Papply::Patch.speed do

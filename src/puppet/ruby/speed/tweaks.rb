@@ -60,6 +60,25 @@ Papply::Patch.speed do
   end
 end
 
+# The autoloader looks for each file in every installed gem, and Ruby comes with a hundred. Few have the file's top
+# folder, and an installed gem does not change.
+Papply::Patch.speed do
+  has_folder = Hash.new { |all, name| all[name] = Hash.new { |gems, dir| gems[dir] = File.directory?(File.join(dir, name)) } }
+  top = nil
+  override Puppet::Util::Autoload.singleton_class do
+    %i[get_file files_to_load].each do |search|
+      define_method(search) do |path, env|
+        top = path.to_s[%r{\A\w+/}]
+        super(path, env)
+      ensure
+        top = nil
+      end
+    end
+
+    define_method(:gem_directories) { top ? super().select(&has_folder[top]) : super() }
+  end
+end
+
 # For each provider that is confined by a fact, Puppet looks in vain for a library of the fact's name,
 # and Ruby before 3.2 then searches for a spelling hint. Once for each name is enough.
 Papply::Patch.speed do
