@@ -63,3 +63,8 @@ Naming/FileName:
 # A patch shares an object with Puppet, so its variables begin with @papply_.
 Naming/MemoizedInstanceVariableName:
   Enabled: false
+
+# Only what the launcher wrote itself, from a folder that no other user can write.
+Security/MarshalLoad:
+  Exclude:
+    - src/puppet/ruby/speed/syntax-trees.rb

@@ -54,8 +54,10 @@ rm -f "$pipe"
 exit $?`;
 
 const SCRIPTS = [
+  'cache.rb',
   'speed/tweaks.rb',
   'speed/fact-order.rb',
+  'speed/syntax-trees.rb',
   'speed/quick-facts.rb',
   'speed/large-catalogs.rb',
   'launcher.rb',

@@ -10,7 +10,20 @@ const SPY = {
     file { '/srv/out/motd': content => spy() }
     exec { 'environment': command => '/bin/sh -c "(env | sort; umask; ls /proc/self/fd) > /srv/out/env"' }
     package { 'git': ensure => installed }
-    ['one', 'two'].each |$word| { warning(inline_template('A warning, <%= @word %>')) }`,
+    ['one', 'two'].each |$word| { warning(inline_template('A warning, <%= @word %>')) }
+    include spy::escape, spy::twice
+    warning(literals('plain', "a\\tb\${1}", ['é', { key => /x/ }, 1.5, default], word, epp('spy/t.epp', { n => 2 }), @(END)))
+      heredoc
+      | END`,
+  // The lexer warns of one, and validation of the other.
+  'modules/spy/manifests/escape.pp': 'class spy::escape { $text = "\\q" }',
+  'modules/spy/manifests/twice.pp': 'class spy::twice { $hash = { a => 1, a => 2 } }',
+  'modules/spy/templates/t.epp': '<%- | $n | -%>\n<%= $n * 2 %> times',
+  'modules/spy/lib/puppet/functions/literals.rb': `Puppet::Functions.create_function(:literals) do
+    def literals(*values)
+      (values + values.flatten).map { |value| [value, value.frozen?, (value.encoding if value.is_a?(String))] }.inspect
+    end
+  end`,
   'modules/spy/lib/puppet/type/spied.rb':
     '$type_loads = $type_loads.to_i + 1\nPuppet::Type.newtype(:spied) { newparam(:name) }',
   'modules/spy/lib/puppet/functions/spy.rb': `Puppet::Functions.create_function(:spy) do
@@ -60,6 +73,7 @@ test("the facts, the catalog, the report and the commands' environment are those
   await machine.sh(`rm -rf ${BYTECODE}`);
   const stock = await observe(machine, '--stock');
   expect(stock.catalog).toMatch(/1 load, .* \[:late\], new file loaded, \[nil, true, \[\W+elsewhere\/late.rb/);
+  expect(stock.complaints.join()).toMatch(/Unrecognized escape.*more than once.*heredoc/s);
   expect(stock.facts.augeas.version).toMatch(/^\d/);
   expect(await machine.sh(`ls ${BYTECODE} 2>/dev/null || true`)).toBe('');
 
@@ -69,17 +83,38 @@ test("the facts, the catalog, the report and the commands' environment are those
   expect(await observe(machine, '')).toEqual(stock);
 });
 
+test('a manifest is parsed again only if its text has changed', async () => {
+  const parses = "${inline_template('<%= $parsed.inspect %>')}";
+  await machine.write(
+    '/srv/code/manifests/site.pp',
+    `include one, two\nfile { '/srv/out/motd': content => "\${one::word} \${two::word} ${parses}" }`,
+  );
+  for (const name of ['one', 'two'])
+    await machine.write(`/srv/code/modules/${name}/manifests/init.pp`, `class ${name} { $word = 'old' }`);
+  await machine.write(
+    '/srv/code/modules/one/lib/facter/spy.rb',
+    `$parsed ||= []
+    Puppet::Pops::Parser::Lexer2.prepend(Module.new { def lex_file(file) $parsed |= [file[/one|two|site/]]; super end })`,
+  );
+  const applied = () => machine.sh('papply run --dir /srv/code >&2; cat /srv/out/motd');
+  expect(await applied()).toBe('old old ["site", "one", "two"]');
+  await machine.sh(
+    'cd /srv/code/modules/two/manifests; cp -p init.pp /tmp; sed -i s/old/new/ init.pp; touch -r /tmp/init.pp init.pp',
+  );
+  expect(await applied()).toBe('old new ["two"]');
+});
+
 test('the tweaks that read what Puppet does are made, and step aside when it does something else', async () => {
   const methods = `[Puppet::Resource::Catalog.instance_method(:resources), Puppet::Type.method(:type),
     Puppet::Transaction::Report.indirection.method(:save), Facter::FactLoader.instance_method(:construct_reject_lists),
-    Puppet::Type.method(:allattrs), Puppet::Util::Autoload.method(:gem_directories),
+    Puppet::Type.method(:allattrs), Puppet::Util::Autoload.method(:gem_directories), Puppet::Util::Log.method(:create),
     Facter::Resolvers::Linux::Networking.method(:retrieve_network_info), Facter::Resolvers::SELinux.method(:retrieve_facts)]`;
   await site.push(
     'master',
     motd(`\${inline_template('<%= ${methods}.count { |each| each.source_location[0][/launcher/] } %>')}`),
   );
   await machine.sh('papply run');
-  expect(await machine.read('/srv/out/motd')).toBe('8');
+  expect(await machine.read('/srv/out/motd')).toBe('9');
 
   // Each of these means what it did, but reads otherwise.
   await machine.sh(`edit() { sed -i "$2" "$(gem which $1)"; }
@@ -88,6 +123,7 @@ test('the tweaks that read what Puppet does are made, and step aside when it doe
     edit puppet/configurer 's/ignore_terminus: true/:ignore_terminus => true/'
     edit facter/framework/core/fact_loaders/fact_loader 's/#{blocked}/#{blocked.to_s}/'
     edit puppet/type 's/(parameters & .:provider.)/(parameters \\& %i[provider])/'
+    edit puppet/pops/parser/evaluating_parser 's/:emit_warnings => true/emit_warnings: true/'
     edit puppet/util/autoload 's/def get_file(name, env)/def get_file(name, env, _more = nil)/'
     for name in linux/networking selinux; do edit facter/resolvers/$name 's/fact_name/name/g'; done
     papply run`);

@@ -16,7 +16,7 @@ test('a cache that is damaged, outdated or cannot be written is ignored', async 
   expect(await applied()).toBe('false');
   const before = await machine.sh(`ls ${BYTECODE}`);
 
-  await machine.sh(`for file in ${BYTECODE}/*/{*%puppet%util%*,fact-order}; do printf XXXXXXXX | dd of=$file bs=1 seek=300 conv=notrunc status=none; done
+  await machine.sh(`for file in ${BYTECODE}/*/{*%puppet%util%*,fact-order,syntax-trees}; do printf XXXXXXXX | dd of=$file bs=1 seek=300 conv=notrunc status=none; done
     echo 'def Puppet.upgraded; end' >> $(gem which puppet/version)
     mount --bind -o ro ${BYTECODE} ${BYTECODE}`);
   expect(await applied()).toBe('true');

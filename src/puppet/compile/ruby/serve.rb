@@ -1,6 +1,7 @@
 # Answers questions about nodes, one JSON line each way. Each is answered in a fork, so nothing of one node reaches another.
 require_relative '../patch'
 require_relative '../workspace'
+require_relative '../cache'
 require_relative '../speed/tweaks'
 require_relative '../speed/quick-facts'
 require 'puppet/application_support'

@@ -3,7 +3,7 @@
 # loaded before Facter changes it, and so does bytecode. So plain Puppet is asked, once for each set of libraries.
 Papply::FACT_ORDER = Papply::Patch.speed do
   require 'facter'
-  bytecode, script = ARGV
+  script = ARGV.last
 
   ask_plain_puppet = lambda do
     # Until Puppet has ended, this must bring up no name that Ruby lacks. So the question stays a string.
@@ -14,15 +14,12 @@ Papply::FACT_ORDER = Papply::Patch.speed do
     IO.popen(command, in: File::NULL, err: File::NULL, &:read).scan(/^Facts::.*\n/).join
   end
 
-  files = [script, RbConfig.ruby, *$LOADED_FEATURES].select { |file| File.file?(file) }
-  stamp = Zlib.crc32([ENV.fetch('RUBYOPT', ''), *files.map { |file| "#{file} #{File.ctime(file).to_f}" }].join("\n"))
-  saved = File.join(bytecode, 'fact-order') unless bytecode.empty?
-  header, _, names = (saved && File.file?(saved) ? File.binread(saved) : '').partition("\n")
-  unless header == "#{stamp} #{Zlib.crc32(names)}"
+  entry = ['fact-order', Papply::Cache.libraries]
+  names = Papply::Cache.read(*entry)
+  unless names
     names = ask_plain_puppet.call
     expect !names.empty?
-    # On a disk that takes no writes, the next run asks again.
-    Papply::Patch.speed { File.binwrite(saved, "#{stamp} #{Zlib.crc32(names)}\n#{names}", perm: 0o600) if saved }
+    Papply::Cache.write(*entry, names)
   end
 
   places = names.split.each_with_index.to_h

@@ -1,11 +1,9 @@
-# Loads Puppet with a few tweaks. The first argument is a folder for bytecode, or empty.
+# Follows ../cache.rb, and loads Puppet with a few tweaks.
 # They live in this process only, so the commands that Puppet runs see none of them. `papply run --stock` skips this file.
-require 'zlib'
 
 # Ruby has read the heap size that papply chose by now.
 ENV.delete_if { |name, _| name.start_with?('RUBY_GC_') } if ENV.delete('PAPPLY_INTERNAL_HEAP')
 
-cache = ARGV.first
 libraries = ($LOAD_PATH + Gem.path).map { |dir| "#{dir}/" }
 # RUBYOPT can change what Ruby makes of a file, as by freezing its strings.
 compiler = "#{RUBY_DESCRIPTION} #{Zlib.crc32(RubyVM::InstructionSequence.compile_option.inspect)}"
@@ -17,19 +15,12 @@ identity = ->(stat) { [stat.dev, stat.ino, stat.ctime] }
 RubyVM::InstructionSequence.define_singleton_method(:load_iseq) do |path|
   source = File.stat(path)
   next compile('') if autoloaded[identity[source]] && caller_locations(1, 1).first.base_label.include?('require')
-  next if cache.empty? || !path.start_with?(*libraries)
+  next if Papply::Cache::DIR.empty? || !path.start_with?(*libraries)
 
   # All versions: keep the bytecode of installed libraries, never of the control repository.
-  # A damaged entry could crash Ruby, hence the checksum.
-  stamp = "#{compiler} #{source.size} #{source.ctime.to_f}"
-  entry = File.join(cache, path.tr('/', '%'))
-  header, _, binary = (File.file?(entry) ? File.binread(entry) : '').partition("\n")
-  next load_from_binary(binary) if header == "#{stamp} #{Zlib.crc32(binary)}"
-
-  compile_file(path).tap do |code|
-    binary = code.to_binary
-    File.binwrite(entry, "#{stamp} #{Zlib.crc32(binary)}\n".b + binary, perm: 0o600)
-  end
+  entry = [path.tr('/', '%'), "#{compiler} #{source.size} #{source.ctime.to_f}"]
+  binary = Papply::Cache.read(*entry)
+  binary ? load_from_binary(binary) : compile_file(path).tap { |code| Papply::Cache.write(*entry, code.to_binary) }
 rescue StandardError, SyntaxError
   nil
 end
