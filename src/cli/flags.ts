@@ -68,6 +68,14 @@ export const runIdArg = {
 };
 export const waitForEndFlag = { wait: Flags.boolean({ summary: 'If it is still running, wait for its end' }) };
 
+export const packageSourceFlag = {
+  'package-source': Flags.string({
+    summary:
+      "Where to get Puppet if it is missing: OpenVox's repository, a release package, or a .repo or .sources file",
+    helpValue: 'openvox|PATH|URL',
+  }),
+};
+
 export const eyamlKeyFlag = {
   'eyaml-key': Flags.string({
     summary: "Put an eyaml key in place first, by default in the folder eyaml of Puppet's confdir; once for each file",

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { agentFlags, fromAgentFlags } from '../cli/agent-flags.js';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
-import { durationFlag, eyamlKeyFlag, overruleFlag, settingFlags } from '../cli/flags.js';
+import { durationFlag, eyamlKeyFlag, overruleFlag, packageSourceFlag, settingFlags } from '../cli/flags.js';
 import { asUsual } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import { byOperator } from '../cli/started-by.js';
@@ -9,6 +9,7 @@ import { keysOfCommand } from '../settings/schema.js';
 import { bootstrap, emptyResult } from '../setup/bootstrap/bootstrap.js';
 import { bootstrapBesideCloudInit, isRunByCloudInit } from '../setup/bootstrap/cloud-init.js';
 import { parseDelivery } from '../setup/bootstrap/eyaml-keys.js';
+import { parsePackageSource } from '../setup/bootstrap/package-source.js';
 import { SCHEDULE_KINDS } from '../setup/schedule/kinds.js';
 import { Failure } from '../system/failure.js';
 import { requireRoot } from '../system/files/ownership.js';
@@ -23,6 +24,7 @@ export default class Bootstrap extends PapplyCommand {
   static override usage = 'bootstrap [FLAGS] [-- PUPPET-ARGUMENTS]';
   static override examples = [
     'papply bootstrap --repo git@git.example.com:puppet.git --ssh-key /root/deploy_key',
+    'papply bootstrap --repo git@git.example.com:puppet.git --package-source openvox',
     'papply bootstrap --schedule cron --interval 15m',
     'papply bootstrap --repo git@git.example.com:puppet.git --no-run --schedule none',
   ];
@@ -38,6 +40,7 @@ export default class Bootstrap extends PapplyCommand {
       allowNo: true,
       default: true,
     }),
+    ...packageSourceFlag,
     run: Flags.boolean({
       summary: 'Apply; --no-run only fetches, to prove the access',
       helpLabel: '--[no-]run',
@@ -89,7 +92,8 @@ export default class Bootstrap extends PapplyCommand {
     const source = asUsual(grouped.source);
     const runs = { ...grouped, source, request, config: { ...grouped.config, file: settings.configFile } };
     const eyamlKeys = (flags['eyaml-key'] ?? []).map((text) => parseDelivery(text, settings.allowHttp));
-    const options = { ...flags, eyamlKeys, maxRuns: flags['max-runs'], maxWait, given, runs };
+    const packageSource = parsePackageSource(flags, settings.allowHttp);
+    const options = { ...flags, eyamlKeys, packageSource, maxRuns: flags['max-runs'], maxWait, given, runs };
     const result = await withProgress(
       { ...settings, json: this.json },
       (io) =>

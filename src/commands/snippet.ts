@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { Args, Flags } from '@oclif/core';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
-import { durationFlag, eyamlKeyFlag, FLEET_KEYS, settingFlags } from '../cli/flags.js';
+import { durationFlag, eyamlKeyFlag, FLEET_KEYS, packageSourceFlag, settingFlags } from '../cli/flags.js';
 import { passingRestraints } from '../settings/persist.js';
 import { keysOfCommand, nameOf } from '../settings/schema.js';
 import { asArguments, configFlags, givenIn, scheduleSplays } from '../settings/serialise.js';
@@ -45,6 +45,7 @@ export default class Snippet extends PapplyCommand {
       helpLabel: '--[no-]install',
       allowNo: true,
     }),
+    ...packageSourceFlag,
     ...eyamlKeyFlag,
     'check-in-login': Flags.string({
       summary: "Put the fleet's write-only login from this file into the text; needs nodes",

@@ -92,6 +92,8 @@ test('a snippet needs no root, holds no secret, and is refused if it could not w
   expect((await machine.papply(`snippet cloud-init --from ${from}`)).stderr).toContain('--noop');
   expect(await refusal(`cloud-init --from ${TARBALL}`)).toContain('#sha256=');
   expect(await refusal('cloud-init')).toContain('--from');
+  const login = await refusal(`cloud-init --from ${from} --package-source https://ann:hunter2@autoserver/a.repo`);
+  expect([login.includes('holds a secret'), login.includes('hunter2')]).toEqual([true, false]);
   expect(await refusal(`kickstart --from ${from} --fact $'a=b\\n%end'`)).toContain('line break');
   expect(await refusal('cron --interval 45m')).toContain('30m or 1h');
   expect(await refusal('cloudinit')).toContain('Did you mean "cloud-init"?');

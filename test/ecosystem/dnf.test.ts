@@ -1,47 +1,105 @@
-import { expect, test } from 'vitest';
+import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { motd, useSite } from '../support/site.js';
+import { printSnippet, serveTarball } from '../support/snippets.js';
 
 const { site, machine } = useSite();
+const VENDOR = '/opt/puppetlabs/puppet/bin';
+const HIERA = `version: 5
+hierarchy:
+  - name: secrets
+    lookup_key: eyaml_lookup_key
+    path: secrets.eyaml
+    options: { pkcs7_private_key: /srv/keys/private_key.pkcs7.pem, pkcs7_public_key: /srv/keys/public_key.pkcs7.pem }
+`;
+let secret: string;
 
-test('where there is no apt, dnf installs what is missing, and r10k once a Puppetfile asks for it', async () => {
-  await site.push('master', { README: 'A module' }, { repo: 'lib' });
-  await site.push('master', { ...motd('master'), Puppetfile: "mod 'lib', git: 'gitlab:lib.git', branch: 'master'" });
+const claimToBe = (fields) => machine.write('/etc/os-release', fields.replaceAll(', ', '\n'));
+const bootstrap = (flags = '') => machine.papply(`bootstrap --no-run --schedule none --max-wait 1s --json ${flags}`);
+
+beforeAll(async () => {
   await machine.install('systemd', 'cron', 'dnf', 'createrepo-c');
-  await machine.write(
-    '/srv/rpms/ssh.spec',
-    `Name: openssh-clients
-Version: 1
-Release: 1
-Summary: This machine's own ssh
-License: BSD
-AutoReqProv: no
-%define __os_install_post %{nil}
-%description
-%package -n rubygem-r10k
-Summary: And its r10k
-AutoReqProv: no
-%description -n rubygem-r10k
-%install
-install -Dt %{buildroot}/usr/bin /usr/bin/ssh /usr/bin/r10k
-%files
-/usr/bin/ssh
-%files -n rubygem-r10k
-/usr/bin/r10k
-`,
+  secret = await machine.sh('cd /srv; eyaml createkeys </dev/null &>/dev/null; eyaml encrypt -q -o string -s s3cret');
+  await machine.sh(`/opt/checkout/test/support/package-sources.sh
+    dpkg --remove --force-depends r10k hiera-eyaml
+    rm -rf /usr/bin/puppet /etc/apt/sources.list /etc/apt/sources.list.d/*`);
+  await site.startHttps();
+});
+
+beforeEach(() => machine.sh('rm -rf /opt/puppetlabs'));
+
+test('a Red Hat-like machine gets no Puppet unasked or unsigned, and its kickstart gets OpenVox and the gems', async () => {
+  await site.push('master', { 'manifests/init.pp': 'class lib {}' }, { repo: 'lib' });
+  await site.push('master', {
+    ...motd("${lookup('password')}", 'include lib'),
+    Puppetfile: "mod 'lib', git: 'gitlab:lib.git', branch: 'master'",
+    'hiera.yaml': HIERA,
+    'data/secrets.eyaml': `password: ${secret}`,
+  });
+  const kickstart = await printSnippet(
+    machine,
+    `kickstart --from ${await serveTarball(machine)} --package-source openvox --max-wait 1s`,
   );
-  await machine.sh(`cd /srv/rpms; rpmbuild -bb --define '_rpmdir /srv/rpms' ssh.spec; createrepo_c .`);
-  await machine.write('/etc/yum.repos.d/site.repo', '[site]\nname=site\nbaseurl=file:///srv/rpms\ngpgcheck=0\n');
+  const mirror = 'https://autoserver/openvox8/el/9/$basearch';
+  await machine.write(
+    '/srv/site/www/mirror.repo',
+    `[mirror]\nbaseurl=${mirror}\ngpgcheck=1\ngpgkey=https://autoserver/stranger.asc\n`,
+  );
 
-  await machine.without('/usr/bin/apt-get /usr/bin/ssh /usr/bin/r10k', async () => {
-    const noPuppet = await machine.without('/usr/bin/puppet', () => machine.papply('bootstrap --no-run'));
-    expect(noPuppet.code).toBe(1);
-    expect(noPuppet.stderr).toMatch(/dnf has no package for Puppet.*Add a package repository/s);
+  await machine.without('/usr/bin/apt-get /usr/bin/ssh /usr/bin/tar', async () => {
+    await claimToBe('ID=fedora, VERSION_ID=99, PRETTY_NAME="Fedora Linux 99"');
+    expect((await bootstrap()).stderr).toMatch(/dnf has no package for Puppet.*--package-source openvox/s);
+    expect((await bootstrap('--package-source openvox')).json).toMatchObject({
+      exitCode: 1,
+      error: { hint: expect.stringContaining('OpenVox 8 may have no packages for Fedora Linux 99') },
+    });
+    expect(await machine.sh('ls /etc/yum.repos.d')).toBe('system.repo');
 
-    const { json } = await machine.papply('bootstrap --no-run --json');
-    expect(json).toMatchObject({
+    const forged = await bootstrap('--debug --package-source https://ann:hunter2@autoserver/mirror.repo');
+    expect(forged.json).toMatchObject({ exitCode: 1, packageSource: 'https://ann:***@autoserver/mirror.repo' });
+    expect(forged.stderr).toMatch(/dnf install failed.*(GPG check|Signature verification) failed/is);
+    expect(forged.output).not.toContain('hunter2');
+    expect(await machine.exists('/opt/puppetlabs')).toBe(false);
+
+    await claimToBe('ID="rocky", ID_LIKE="rhel centos fedora", VERSION_ID="9.6"');
+    await machine.sh('rm /etc/yum.repos.d/mirror.repo /etc/papply/config.yaml');
+    const post = await machine.try('env -i PATH=/usr/sbin:/usr/bin SYSTEMD_OFFLINE=1 sh', {
+      input: kickstart.replace(/^%.*/gm, ''),
+    });
+    expect(post.code, post.output).toBe(0);
+    expect(post.output).toMatch(
+      /Added the package source openvox8-release-el-9.*Installed openssh-clients, openvox-agent.*Installed r10k \(gem\).*Installed hiera-eyaml \(gem\).*at the next boot/s,
+    );
+    expect(await machine.sh(`ls ${VENDOR}`)).toMatch(/eyaml.*r10k/s);
+
+    await machine.sh('env -i PATH=/usr/bin:/bin /usr/local/bin/papply run');
+    expect(await machine.read('/srv/out/motd')).toBe('s3cret');
+    expect((await bootstrap('--package-source openvox9')).json).toMatchObject({
       exitCode: 0,
-      installed: ['openssh-clients', 'rubygem-r10k'],
-      fetched: { branch: 'master' },
+      packageSource: null,
+      installed: [],
+      config: { changed: false },
     });
   });
+});
+
+test("with apt, a source that cannot be read gives way to no other Puppet, and the vendor's agent stays off", async () => {
+  await site.push('master', motd('master'));
+  await claimToBe('ID=debian, VERSION_ID="12"');
+  await machine.write('/srv/my mirror.list', 'deb https://autoserver debian12 openvox8\n');
+
+  const unsigned = await bootstrap('--package-source "/srv/my mirror.list"');
+  expect(unsigned.json, unsigned.stderr).toMatchObject({
+    exitCode: 1,
+    error: { message: expect.stringContaining('is not signed') },
+  });
+  await machine.sh('rm /etc/apt/sources.list.d/my-mirror.list');
+
+  const { json, stderr } = await bootstrap('--package-source openvox');
+  expect(json, stderr).toMatchObject({
+    exitCode: 0,
+    packageSource: 'https://apt.voxpupuli.org/openvox8-release-debian12.deb',
+    installed: ['openvox-agent'],
+  });
+  expect(stderr).toContain('Disabled puppet.service');
+  expect((await machine.try('systemctl is-enabled puppet.service')).stdout).toBe('disabled\n');
 });

@@ -8,7 +8,7 @@ test('a Puppet that is too old is passed by, or else named with the source to ad
   expect(() => choose({ puppet: '5.5.22-4' })).toThrow(
     expect.objectContaining({
       message: 'apt offers only puppet 5.5.22-4, and papply needs Puppet 7 or newer.',
-      hint: expect.stringContaining('openvox8-release'),
+      hint: expect.stringContaining('--package-source openvox'),
     }),
   );
 });

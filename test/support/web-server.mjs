@@ -80,7 +80,8 @@ function serve(request, response) {
   }
   if (route === 'v3' && code !== 'files') response.setHeader('content-type', 'application/json');
   const file = join(root, decodeURIComponent(url.pathname));
-  return existsSync(file) ? response.end(readFileSync(file)) : response.writeHead(404).end('<html>Not found</html>');
+  const isFile = existsSync(file) && !file.endsWith('/');
+  return isFile ? response.end(readFileSync(file)) : response.writeHead(404).end('<html>Not found</html>');
 }
 
 const server = cert

@@ -34,12 +34,14 @@ export function readLocal(path: string, what: string): Buffer {
   throw new Failure('credentials', `${path} is larger than ${limit}, the limit for ${what}.`, { hint });
 }
 
-async function download(
+/** A small file, checked against the digest that its URL may end in. `hint` is for a server that says no. */
+export async function download(
   location: string,
   what: string,
   options: DownloadOptions,
   signal: AbortSignal,
-): Promise<Credential> {
+  hint = 'Check the URL, and that the server lets this machine read it.',
+): Promise<{ body: Buffer; unverified: boolean }> {
   const { url, digest } = splitDigest(location);
   const response = await httpRequest({
     url,
@@ -53,7 +55,7 @@ async function download(
   });
   if (!response.ok) {
     throw new Failure('credentials', `Could not download ${what}: ${url} answered ${response.statusLine}.`, {
-      hint: 'Check the URL, and that the server lets this machine read it.',
+      hint,
       kind: response.outage ? 'outage' : 'other',
     });
   }
@@ -63,7 +65,7 @@ async function download(
       hint: 'If the file was changed on purpose, add its digest: #sha256=OLD,NEW. If not, someone may be tampering with it.',
     });
   }
-  return { text: decodeText(response.body), unverified: response.plainText && !digest };
+  return { body: response.body, unverified: response.plainText && !digest };
 }
 
 /** The text of a credential at a path or URL, tidied so that it reads the same however it was saved. */
@@ -73,9 +75,10 @@ export async function loadCredential(
   options: DownloadOptions,
   signal: AbortSignal,
 ): Promise<Credential> {
-  const { text, unverified } = isWebUrl(location)
+  const { body, unverified } = isWebUrl(location)
     ? await download(location, what, options, signal)
-    : { text: decodeText(readLocal(location, what)), unverified: false };
+    : { body: readLocal(location, what), unverified: false };
+  const text = decodeText(body);
   if (/^\s*<(!doctype|html|head|body|\?xml)/i.test(text)) {
     throw new Failure('credentials', `${location} is an HTML page, not ${what}.`, {
       hint: 'A login page or a proxy may be in the way. Use the address of the raw file.',

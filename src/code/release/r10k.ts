@@ -60,7 +60,7 @@ export function requireR10k(): string {
   if (r10k) return r10k;
   throw new Failure('release', 'The Puppetfile names modules to install, but r10k is not installed.', {
     kind: 'no-r10k',
-    hint: 'Install it (apt install r10k, or /opt/puppetlabs/puppet/bin/gem install r10k), or set "puppetfile: never".',
+    hint: 'Install its package or gem, as "papply bootstrap" does, or set "puppetfile: never".',
   });
 }
 

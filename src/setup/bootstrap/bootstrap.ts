@@ -10,9 +10,10 @@ import { lastingChanges } from '../../settings/persist.js';
 import type { Settings } from '../../settings/resolve.js';
 import { warnOfSudoOnlyFiles } from '../../settings/sudo-only.js';
 import { checkState, ensureState } from '../../state/directories.js';
-import { ignore } from '../../system/best-effort.js';
+import { ignore, orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { asFailure, type ErrorInfo, EXIT, type Failure, messageOf } from '../../system/failure.js';
+import { asFailure, type ErrorInfo, EXIT, type Failure } from '../../system/failure.js';
+import { eyamlLevelsIn } from '../doctor/eyaml.js';
 import { installedSchedules } from '../schedule/kinds.js';
 import { saveConfig, watchConfig } from './config.js';
 import { deliverKeys } from './eyaml-keys.js';
@@ -23,8 +24,10 @@ import {
   requireCheckIn,
   runUntilUnchanged,
 } from './first-runs.js';
+import { ensureTools, managerFor } from './install.js';
 import { type AnnouncedKey, announceKey } from './key.js';
 import type { BootstrapOptions } from './options.js';
+import { addPackageSource } from './package-source.js';
 import {
   planSchedule,
   prepareSchedule,
@@ -34,7 +37,7 @@ import {
   watchSchedule,
   withoutCron,
 } from './schedule.js';
-import { CA_CERTIFICATES, CRON, EYAML, ensureTools, GIT, PUPPET, R10K, SSH, type Tool } from './tools.js';
+import { CA_CERTIFICATES, CRON, eyamlFor, GIT, PUPPET, puppetFrom, r10kFor, SSH, type Tool } from './tools.js';
 
 /** The end of a run, or the failure of another step. */
 type BootstrapEvent = RunRecord | Failure;
@@ -42,6 +45,8 @@ type BootstrapEvent = RunRecord | Failure;
 /** What `bootstrap --json` prints. A step that was never reached is null. */
 interface BootstrapResult {
   exitCode: number;
+  /** The path or URL of the one that was added. */
+  packageSource: string | null;
   installed: string[];
   config: { file: string; changed: boolean } | null;
   eyamlKeys: string[];
@@ -57,6 +62,7 @@ interface BootstrapResult {
 export function emptyResult(): BootstrapResult {
   return {
     exitCode: EXIT.ok,
+    packageSource: null,
     installed: [],
     config: null,
     eyamlKeys: [],
@@ -88,27 +94,43 @@ async function install({ options, io, result }: BootstrapContext, tools: readonl
   result.installed.push(...(await ensureTools(tools, options, io)));
 }
 
-function toolsFor(settings: Settings): Tool[] {
+/** Adds the package source, if one was asked for and the machine has no Puppet. Returns the Puppet to install. */
+async function choosePuppet(context: BootstrapContext): Promise<Tool[]> {
+  const { options, io, result } = context;
+  const { packageSource, maxWait, given } = options;
   // No package would put a Puppet where the user says that theirs is.
-  if (settings.puppet) findPuppet(settings);
+  if (given.settings.puppet || (await PUPPET.present())) {
+    const { executable } = findPuppet(given.settings);
+    if (packageSource) io.emit('notice', `This machine has ${executable}, so it needs no package source.`);
+    return [];
+  }
+  if (!packageSource) return [PUPPET];
+  const manager = managerFor([PUPPET], options);
+  // Afterwards, a machine without them could no longer read all of its sources.
+  await install(context, [CA_CERTIFICATES]);
+  result.packageSource = await addPackageSource(packageSource, manager, { ...given.settings, maxWait }, io);
+  return [puppetFrom(packageSource)];
+}
+
+function toolsFor(settings: Settings, puppet: readonly Tool[]): Tool[] {
   const needsCas = /^https:/i.test(settings.repo ?? '') && !settings.caFile;
   const { dir, subdir = '' } = settings;
   const usesGit = !dir || existsSync(join(dir, subdir, 'Puppetfile')) || (existsSync(dir) && workingCopyOf(dir));
-  return [...(usesGit ? [GIT, SSH] : []), ...(settings.puppet ? [] : [PUPPET]), ...(needsCas ? [CA_CERTIFICATES] : [])];
+  return [...(usesGit ? [GIT, SSH] : []), ...puppet, ...(needsCas ? [CA_CERTIFICATES] : [])];
 }
 
 async function provideEyaml(context: BootstrapContext, confdir: string): Promise<void> {
   const { eyamlKeys, maxWait, given } = context.options;
   if (eyamlKeys.length === 0) return;
   context.result.eyamlKeys = await deliverKeys(eyamlKeys, { ...given.settings, confdir, maxWait }, context.io);
-  if (!given.settings.puppet) await install(context, [EYAML]);
+  await install(context, [eyamlFor(findPuppet(given.settings), context.io)]);
 }
 
 /** Puts the tools, the config file and the keys in place. */
 async function prepareMachine(context: BootstrapContext): Promise<void> {
   const { options, io, result } = context;
   const { settings } = options.given;
-  await install(context, toolsFor(settings));
+  await install(context, toolsFor(settings, await choosePuppet(context)));
   // Before the config is written, since a Puppet that is too old is refused here.
   const puppet = await loadPuppet(settings, settings.paths, io);
   result.config = await saveConfig(options, io);
@@ -119,18 +141,35 @@ async function prepareMachine(context: BootstrapContext): Promise<void> {
   ensureState(settings.paths);
 }
 
-/** Only the fetched code can say whether it needs r10k. */
-function installingR10k(context: BootstrapContext): FetchWrapper {
-  return (fetch) =>
-    fetch().catch(async (error: unknown) => {
-      if (asFailure(error, 'release').kind !== 'no-r10k') throw error;
-      await install(context, [R10K]).catch((refusal: unknown) => {
-        context.io.signal.throwIfAborted();
-        context.io.emit('warning', messageOf(refusal));
-        throw error;
-      });
-      return fetch();
+function usesEyaml({ dir }: Fetched, { subdir = '' }: Settings): boolean {
+  return Boolean(orUndefined(() => eyamlLevelsIn(join(dir, subdir, 'hiera.yaml')).length));
+}
+
+/** Only the fetched code can say whether it needs r10k or hiera-eyaml. */
+function installingForCode(context: BootstrapContext): FetchWrapper {
+  const { options, io } = context;
+  const { settings } = options.given;
+  const tryToInstall = (tool: Tool): Promise<boolean> =>
+    install(context, [tool]).then(
+      () => true,
+      (error: unknown) => {
+        io.signal.throwIfAborted();
+        const { message, hint } = asFailure(error, 'apply');
+        io.emit('warning', `${message}\n${hint ?? ''}`.trim());
+        return false;
+      },
+    );
+  return async (fetch) => {
+    const fetched = await fetch().catch(async (error: unknown) => {
+      const needsR10k = asFailure(error, 'release').kind === 'no-r10k';
+      if (needsR10k && (await tryToInstall(r10kFor(findPuppet(settings))))) return fetch();
+      throw error;
     });
+    // The catalog may need no secret, so a failure is left for the run to find.
+    if (options.eyamlKeys.length === 0 && usesEyaml(fetched, settings))
+      await tryToInstall(eyamlFor(findPuppet(settings), io));
+    return fetched;
+  };
 }
 
 async function makeFirstRuns(context: BootstrapContext, plan: SchedulePlan): Promise<void> {
@@ -139,7 +178,7 @@ async function makeFirstRuns(context: BootstrapContext, plan: SchedulePlan): Pro
   if (plan.kind === 'cron') await install(context, [CRON]).catch(ignore);
   const keysFailed = result.error !== null;
   const checkConfig = watchConfig(options.given.settings.configFile, io.emit);
-  for await (const run of runUntilUnchanged(options.runs, options, io, installingR10k(context))) {
+  for await (const run of runUntilUnchanged(options.runs, options, io, installingForCode(context))) {
     result.runs.push(run);
     if (!keysFailed || run.error) {
       result.exitCode = run.exitCode;
@@ -153,7 +192,7 @@ async function makeFirstRuns(context: BootstrapContext, plan: SchedulePlan): Pro
 async function fetchOnly(context: BootstrapContext): Promise<void> {
   const { options, io, result } = context;
   try {
-    result.fetched = await installingR10k(context)(() => checkAccess(options.runs, options.maxWait, io));
+    result.fetched = await installingForCode(context)(() => checkAccess(options.runs, options.maxWait, io));
   } catch (error) {
     recordFailure(context, error);
   }
@@ -173,8 +212,8 @@ async function requireCron(context: BootstrapContext, plan: SchedulePlan): Promi
 const SCHEDULE_STAYS =
   'The schedule is in place, and runs from the next boot at the latest. To hold it: papply disable';
 
-function onlyEndsSchedule({ run, schedule, given, eyamlKeys }: BootstrapOptions): boolean {
-  const setsNothing = eyamlKeys.length === 0 && Object.keys(lastingChanges(given)).length === 0;
+function onlyEndsSchedule({ run, schedule, given, eyamlKeys, packageSource }: BootstrapOptions): boolean {
+  const setsNothing = !packageSource && eyamlKeys.length === 0 && Object.keys(lastingChanges(given)).length === 0;
   return !run && schedule === 'none' && setsNothing && !given.settings.rootless && installedSchedules().length > 0;
 }
 

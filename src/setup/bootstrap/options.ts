@@ -2,10 +2,12 @@ import type { RunOptions } from '../../agent/options.js';
 import type { Resolved } from '../../settings/resolve.js';
 import type { ScheduleKind } from '../schedule/kinds.js';
 import type { KeyDelivery } from './eyaml-keys.js';
+import type { PackageSource } from './package-source.js';
 
 /** Bootstrap's own flags. */
 export interface BootstrapOptions {
   install: boolean;
+  packageSource?: PackageSource;
   /** Whether to apply, or only fetch. */
   run: boolean;
   maxRuns: number;

@@ -12,6 +12,7 @@ export interface PackageManager {
   /** The packages that one needs directly. */
   needs(name: string, io: Io): Promise<string[]>;
   install(names: readonly string[], io: Io): Promise<void>;
+  installFile(path: string, io: Io): Promise<void>;
 }
 
 export interface Offer {
@@ -27,7 +28,7 @@ const UNREACHABLE =
   /temporary failure|could(n't| not) (resolve|connect)|unable to connect|connection (failed|refused|reset|timed out)|unreachable|timeout was reached| 50[234] /i;
 
 /** Seconds with no output, after which a package manager counts as hung. */
-const STALL = 900;
+export const STALL = 900;
 
 function failureOf(command: string, output: string, locked: boolean): Failure {
   const message = `${command} failed: ${lastLines(output)}`;
@@ -43,18 +44,18 @@ async function call(
   program: string,
   args: readonly string[],
   io: Io,
-): Promise<{ stdout: string; failure?: Failure; locked?: boolean }> {
+): Promise<{ stdout: string; stderr: string; failure?: Failure; locked?: boolean }> {
   // The patterns above are English.
   const env = { ...childEnvironment(), LC_ALL: 'C', DEBIAN_FRONTEND: 'noninteractive' };
   const { ok, limit, code, stdout, stderr } = await exec(program, args, { env, signal: io.signal, idleTimeout: STALL });
   io.emit('debug', `${program} ${args.join(' ')}\n${stdout}${stderr}`);
   const command = `${program} ${args[0]}`;
-  if (limit) return { stdout, failure: failureOf(command, `it printed nothing for ${STALL} s.`, false) };
+  if (limit) return { stdout, stderr, failure: failureOf(command, `it printed nothing for ${STALL} s.`, false) };
   // apt-get update exits 0 when it cannot reach a mirror.
-  if (ok && !/^W: Failed to fetch/m.test(stderr)) return { stdout };
+  if (ok && !/^W: Failed to fetch/m.test(stderr)) return { stdout, stderr };
   const output = stderr.trim() || stdout.trim() || `exit code ${code}`;
   const locked = LOCKED.test(output);
-  return { stdout, locked, failure: failureOf(command, output, locked) };
+  return { stdout, stderr, locked, failure: failureOf(command, output, locked) };
 }
 
 async function callOrThrow(program: string, args: readonly string[], io: Io): Promise<string> {
@@ -87,16 +88,24 @@ const apt: PackageManager = {
       io,
     );
   },
+  installFile: (path, io) => apt.install([path], io),
 };
 
 /** Left to itself, dnf waits for a lock for ever. */
 const DNF_FLAGS = ['-y', '--setopt=exit_on_lock=True'];
 
+/** In dnf 4's words, and in dnf 5's. */
+const SKIPPED = /^Ignoring repositories:|Usable URL not found|Cannot download repomd/m;
+
 const dnf: PackageManager = {
   name: 'dnf',
   async offered(names, io) {
     const query = ['repoquery', ...DNF_FLAGS, '--latest-limit=1', '--queryformat=%{name} %{version}\n', ...names];
-    return { versions: versionsIn(await callOrThrow('dnf', query, io), /^(\S+) (\d\S*)$/gm) };
+    const { stdout, stderr, failure } = await call('dnf', query, io);
+    if (failure) throw failure;
+    // With skip_if_unavailable, as on Fedora, dnf goes on without a repository that it cannot read.
+    const updateFailure = SKIPPED.test(stderr) ? failureOf('dnf repoquery', stderr, false) : undefined;
+    return { versions: versionsIn(stdout, /^(\S+) (\d\S*)$/gm), updateFailure };
   },
   async needs(name, io) {
     return (await callOrThrow('dnf', ['repoquery', ...DNF_FLAGS, '--requires', name], io)).match(/^\S+/gm) ?? [];
@@ -104,6 +113,8 @@ const dnf: PackageManager = {
   async install(names, io) {
     await callOrThrow('dnf', ['install', ...DNF_FLAGS, '--setopt=install_weak_deps=False', ...names], io);
   },
+  // A package source that an earlier try added must not keep out the one that replaces it.
+  installFile: (path, io) => dnf.install(['--setopt=*.skip_if_unavailable=True', path], io),
 };
 
 export function packageManager(): PackageManager | undefined {

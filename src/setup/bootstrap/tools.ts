@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
 import { findR10k } from '../../code/release/r10k.js';
-import { findPuppet } from '../../puppet/install.js';
+import { findPuppet, type Install } from '../../puppet/install.js';
 import { OLDEST_PUPPET } from '../../puppet/version.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { which } from '../../system/process/environment.js';
 import { SYSTEM_CA_BUNDLES } from '../../system/web/cas.js';
-import type { BootstrapOptions } from './options.js';
-import { type Offer, type PackageManager, packageManager } from './package-manager.js';
-import { retryOutages } from './retry.js';
+import { type Gem, gemFor, rubyLoads, usesSystemRuby } from './gems.js';
+import type { Offer, PackageManager } from './package-manager.js';
+import type { PackageSource } from './package-source.js';
 
 export interface Tool {
   name: string;
-  present(): boolean;
+  present(): boolean | Promise<boolean>;
   /** The packages that hold it, the best first. */
   apt: readonly string[];
   dnf: readonly string[];
@@ -21,11 +21,17 @@ export interface Tool {
   oldest?: number;
   /** What a distribution splits off, and the vendor's package has inside. Each is taken if it is on offer. */
   parts?: readonly string[];
+  /** What takes the place of a package, where there is none. */
+  gem?: Gem;
+  /** Whether a package source that cannot be read is fatal, since another's package would be the wrong one. */
+  needsEverySource?: boolean;
   /** What to do when none of them is on offer. */
-  source?: string;
+  hint?: string;
 }
 
 const onPath = (...programs: string[]): boolean => programs.some((program) => which(program));
+
+export const EYAML_LIBRARY = 'hiera/backend/eyaml/parser/parser';
 
 const PUPPET_PACKAGES = ['openvox-agent', 'puppet-agent', 'puppet'];
 
@@ -36,7 +42,7 @@ export const SSH: Tool = {
   apt: ['openssh-client'],
   dnf: ['openssh-clients'],
 };
-export const CRON: Tool = { name: 'cron', present: () => onPath('cron', 'crond'), apt: ['cron'], dnf: ['cronie'] };
+export const CRON = { name: 'cron', present: () => onPath('cron', 'crond'), apt: ['cron'], dnf: ['cronie'] };
 export const PUPPET: Tool = {
   name: 'Puppet',
   present: () => orUndefined(() => findPuppet({})) !== undefined,
@@ -49,24 +55,34 @@ export const PUPPET: Tool = {
     'ruby-sys-filesystem',
     'ruby-selinux',
   ],
-  source:
-    "Add a package repository that has a new one: OpenVox's, with the package openvox8-release for this system from https://voxpupuli.org/openvox/install/. Then run this again.",
+  hint: "To install it from OpenVox's repository, add --package-source openvox. That flag also takes the URL of your own mirror's release package.",
 };
 
-export const EYAML: Tool = {
-  name: 'hiera-eyaml',
-  present: () => orUndefined(() => findPuppet({}).vendor) || which('eyaml') !== undefined,
-  apt: ['hiera-eyaml'],
-  dnf: ['rubygem-hiera-eyaml'],
-  source: "Install it into Puppet's Ruby, with: gem install hiera-eyaml",
-};
+/** Puppet, once `source` has been added for it. */
+export function puppetFrom(source: PackageSource): Tool {
+  const names = 'openvox' in source ? ['openvox-agent'] : PUPPET_PACKAGES;
+  const hint = "Check that the package source serves this machine's system and architecture.";
+  return { ...PUPPET, apt: names, dnf: names, needsEverySource: true, hint };
+}
 
-export const R10K: Tool = {
-  name: 'r10k',
-  present: () => findR10k() !== undefined,
-  apt: ['r10k'],
-  dnf: ['rubygem-r10k'],
-};
+/** It is a library, so a distribution's package serves only a Puppet that runs on the distribution's Ruby. */
+export function eyamlFor(puppet: Install, io: Io): Tool {
+  const fits = usesSystemRuby(puppet);
+  return {
+    name: 'hiera-eyaml',
+    present: async () => (await rubyLoads(puppet, EYAML_LIBRARY, io)) !== false,
+    apt: fits ? ['hiera-eyaml'] : [],
+    dnf: fits ? ['rubygem-hiera-eyaml'] : [],
+    gem: gemFor(puppet, 'hiera-eyaml'),
+    hint: "Install it into Puppet's Ruby, with: gem install hiera-eyaml",
+  };
+}
+
+/** It is a program, so any Ruby will do. papply's scripts run inside it, and a new major version may break them. */
+export function r10kFor(puppet: Install): Tool {
+  const gem = gemFor(puppet, 'r10k', '< 6');
+  return { name: 'r10k', present: () => findR10k() !== undefined, apt: ['r10k'], dnf: ['rubygem-r10k'], gem };
+}
 
 /** Debian's git only recommends them, and cannot check an HTTPS server without. */
 export const CA_CERTIFICATES: Tool = {
@@ -78,6 +94,7 @@ export const CA_CERTIFICATES: Tool = {
 
 /** The best package for a tool among those on offer. */
 export function packageFor(tool: Tool, manager: PackageManager['name'], { versions, updateFailure }: Offer): string {
+  if (updateFailure && tool.needsEverySource) throw updateFailure;
   const offered = tool[manager].filter((name) => versions.has(name));
   const found = offered.find((name) => Number.parseInt(versions.get(name) ?? '', 10) >= (tool.oldest ?? 0));
   if (found) return found;
@@ -85,50 +102,5 @@ export function packageFor(tool: Tool, manager: PackageManager['name'], { versio
   const message = old
     ? `${manager} offers only ${old}, and papply needs ${tool.name} ${tool.oldest} or newer.`
     : `${manager} has no package for ${tool.name}: it offers no ${tool[manager].join(' or ')}.`;
-  throw (
-    updateFailure ?? new Failure('apply', message, { hint: tool.source ?? "Check this machine's package sources." })
-  );
-}
-
-async function installWith(manager: PackageManager, tools: readonly Tool[], io: Io): Promise<string[]> {
-  const offer = await manager.offered(
-    tools.flatMap((tool) => [...tool[manager.name], ...(tool.parts ?? [])]),
-    io,
-  );
-  const packages: string[] = [];
-  for (const tool of tools) {
-    const name = packageFor(tool, manager.name, offer);
-    const parts = tool.parts?.filter((part) => offer.versions.has(part)) ?? [];
-    // The vendor's package carries a Ruby of its own, and would not see the parts.
-    const isSplit = parts.length > 0 && (await manager.needs(name, io)).includes('ruby');
-    packages.push(name, ...(isSplit ? parts : []));
-  }
-  await manager.install(packages, io);
-  return packages;
-}
-
-/** Installs those of `tools` that are missing, and returns the packages that it took. */
-export async function ensureTools(tools: readonly Tool[], options: BootstrapOptions, io: Io): Promise<string[]> {
-  const { given, install, maxWait } = options;
-  const missing = tools.filter((tool) => !tool.present());
-  if (missing.length === 0) return [];
-  const names = missing.map(({ name }) => name).join(', ');
-  const refuse = (reason: string, hint: string): Failure =>
-    new Failure('apply', `This machine lacks ${names}, and ${reason}.`, { hint });
-  if (given.settings.rootless)
-    throw refuse('only root can install packages', 'Have that installed, and run this again.');
-  if (!install) throw refuse('--no-install forbids installing', 'Install that yourself, or leave the flag out.');
-  const manager = packageManager();
-  if (!manager) throw refuse('has neither apt nor dnf', 'Install that yourself, and run this again.');
-
-  io.emit('notice', `Installing ${names} with ${manager.name}.`);
-  io.emit('step', 'Installing');
-  const packages = await retryOutages(maxWait, io, () => installWith(manager, missing, io));
-  const broken = missing.find((tool) => !tool.present());
-  if (broken) {
-    const message = `${manager.name} has installed ${packages.join(', ')}, but ${broken.name} is still missing.`;
-    throw new Failure('apply', message, { hint: 'Its files may have been removed by hand. Reinstall the package.' });
-  }
-  io.emit('done', `Installed ${packages.join(', ')}`);
-  return packages;
+  throw updateFailure ?? new Failure('apply', message, { hint: tool.hint ?? "Check this machine's package sources." });
 }

@@ -12,9 +12,10 @@ import { messageOf } from '../../system/failure.js';
 import { textOf } from '../../system/files/files.js';
 import { which } from '../../system/process/environment.js';
 import { shellJoin } from '../../system/process/shell.js';
+import { rubyLoads, usesSystemRuby } from '../bootstrap/gems.js';
+import { EYAML_LIBRARY } from '../bootstrap/tools.js';
 import { type CheckResult, type Compile, failed, ok, skipped, warning } from './finding.js';
 import { exposure } from './modes.js';
-import { rubyLoads } from './programs.js';
 
 const keyOptions = z.record(z.string(), z.unknown());
 const level = z.object({
@@ -30,7 +31,8 @@ const version3 = z.object({ ':backends': z.union([z.string(), z.array(z.string()
 type KeyOptions = z.infer<typeof keyOptions>;
 
 /** The options of each level of a hiera.yaml that eyaml reads. */
-function eyamlLevels(config: unknown): KeyOptions[] {
+export function eyamlLevelsIn(file: string): KeyOptions[] {
+  const config: unknown = parse(textOf(file), { merge: true, uniqueKeys: false, logLevel: 'error' });
   const old = version3.safeParse(config).data;
   if (old) {
     const entries = Object.entries(old[':eyaml'] ?? {}).map(([name, value]) => [name.replace(/^:/, ''), value]);
@@ -82,11 +84,11 @@ function checkKeys(
 }
 
 async function checkGem({ install }: Puppet, io: Io): Promise<CheckResult> {
-  const loads = await rubyLoads(install, 'hiera/backend/eyaml/parser/parser', io);
+  const loads = await rubyLoads(install, EYAML_LIBRARY, io);
   if (loads === undefined) return skipped(`papply cannot tell which Ruby ${install.executable} uses.`);
   if (loads) return ok("Puppet's Ruby has hiera-eyaml");
   const gem = shellJoin([join(dirname(install.ruby?.program ?? ''), 'gem'), 'install', 'hiera-eyaml']);
-  const command = !install.vendor && which('apt-get') ? 'apt-get install hiera-eyaml' : gem;
+  const command = usesSystemRuby(install) && which('apt-get') ? 'apt-get install hiera-eyaml' : gem;
   return failed("Hiera uses eyaml, but Puppet's Ruby has no hiera-eyaml.", 'Install it:', command);
 }
 
@@ -121,8 +123,7 @@ export async function checkEyaml(
   const levels = [...new Set([...global, ...inCheckout(join(subdir, 'hiera.yaml'))])].flatMap((file) => {
     const name = checkout && file.startsWith(`${checkout}/`) ? `the repository's ${relative(checkout, file)}` : file;
     try {
-      const config: unknown = parse(textOf(file), { merge: true, uniqueKeys: false, logLevel: 'error' });
-      return eyamlLevels(config).map((keys) => ({ name, keys }));
+      return eyamlLevelsIn(file).map((keys) => ({ name, keys }));
     } catch (error) {
       results.push(warning(`Cannot read ${name}: ${messageOf(error).replace(/:?\n.*/s, '.')}`, 'Fix its YAML.'));
       return [];

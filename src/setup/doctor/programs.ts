@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { sshHostOf } from '../../code/credentials/host-keys.js';
 import { gitVersion, tooOldFor } from '../../code/git/git.js';
-import { type Install, puppetEnvironment } from '../../puppet/install.js';
 import type { Puppet } from '../../puppet/setup.js';
 import { versionWithPatches } from '../../puppet/try-patches.js';
 import { refuseIfTooOld, versionOf } from '../../puppet/version.js';
@@ -10,7 +9,6 @@ import { withScratch } from '../../state/scratch.js';
 import { dpkgIsInterrupted, REPAIR_DPKG } from '../../system/dpkg.js';
 import type { Io } from '../../system/events.js';
 import { which } from '../../system/process/environment.js';
-import { exec } from '../../system/process/process.js';
 import { packageManager } from '../bootstrap/package-manager.js';
 import { GIT, SSH, type Tool } from '../bootstrap/tools.js';
 import { type CheckResult, failed, ok, warning } from './finding.js';
@@ -30,13 +28,6 @@ export async function checkPuppet(puppet: Puppet, io: Io): Promise<CheckResult> 
   if (Number.parseInt(version, 10) <= NEWEST_TESTED_PUPPET) return ok(found);
   const message = `${found} is newer than ${NEWEST_TESTED_PUPPET}, the newest that papply was tested with.`;
   return warning(message, 'If runs misbehave, set "stock: true".');
-}
-
-/** Whether Puppet's Ruby can load a library. Undefined where papply cannot tell which Ruby that is. */
-export async function rubyLoads(install: Install, library: string, { signal }: Io): Promise<boolean | undefined> {
-  if (!install.ruby) return undefined;
-  const args = ['-e', "require 'puppet'; require ARGV[0]", library];
-  return (await exec(install.ruby.program, args, { env: puppetEnvironment(install), signal, timeout: 120 })).ok;
 }
 
 /** Has something to say only if there is a fault. */

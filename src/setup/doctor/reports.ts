@@ -13,8 +13,8 @@ import { STORE_SECONDS } from '../../store/store.js';
 import type { Io } from '../../system/events.js';
 import { textOf } from '../../system/files/files.js';
 import { type HttpResponse, httpRequest, type TlsOptions } from '../../system/web/http.js';
+import { rubyLoads } from '../bootstrap/gems.js';
 import { type CheckResult, failed, ok, orOk, runCheck, skipped, warning } from './finding.js';
-import { rubyLoads } from './programs.js';
 
 function get(url: string, what: string, tls: TlsOptions, { signal }: Io): Promise<HttpResponse> {
   const allowHttp = url.startsWith('http:');

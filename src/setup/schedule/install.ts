@@ -19,7 +19,7 @@ export async function unitIs(state: 'active' | 'enabled', unit: string, io: Io):
 }
 
 /** Returns what it printed. */
-async function systemctl(args: readonly string[], io: Io): Promise<string> {
+export async function systemctl(args: readonly string[], io: Io): Promise<string> {
   const { ok, stdout, stderr } = await exec('systemctl', args, { signal: io.signal, timeout: SECONDS });
   if (ok) return stdout.trim();
   throw new Failure('apply', `systemctl ${args.join(' ')} failed: ${lastLines(stderr) || 'it did not answer.'}`, {

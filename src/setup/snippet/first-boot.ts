@@ -5,6 +5,7 @@ import { requireSource } from '../../code/git/repository.js';
 import { proxyVariables } from '../../settings/proxy.js';
 import { usage } from '../../system/failure.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
+import { parsePackageSource } from '../bootstrap/package-source.js';
 import { cronTimes } from '../schedule/cron.js';
 import { commandLine, onOneLine } from '../schedule/job.js';
 import { type Snippet, type SnippetInput, withoutSecrets } from './input.js';
@@ -14,8 +15,11 @@ const HOME = '/opt/papply';
 const LINK = '/usr/local/bin/papply';
 const LOGIN = '/etc/papply/check-in-login';
 
+/** A minimal install of Red Hat's family has no tar. */
+const GET_TAR = `command -v tar >/dev/null || dnf install -y tar gzip || fail "This machine has no tar. Add it to its packages."\n`;
+
 /** POSIX shell, with no `${` in it, which Terraform's templates would take for theirs. */
-function download({ url, digest }: Tarball): string {
+function download({ url, digest }: Tarball, mayInstall: boolean): string {
   return `url=${shellQuote(url)}
 sha256=${digest}
 fail() { echo "Error: $*" >&2; exit 1; }
@@ -30,8 +34,8 @@ else
   fail "This machine has neither curl nor wget. Add one to its packages."
 fi || fail "Could not download $url. Check the URL, and that this machine can reach it."
 test "$(sha256sum <"$work/tarball")" = "$sha256  -" || fail "$url does not match its digest. If it was replaced on purpose, make this snippet again."
-tar -xzf "$work/tarball" -C "$work" papply/ || fail "Could not unpack $url. It must be papply's self-contained tarball, and tar must be installed."
-"$work/papply/bin/papply" --version || fail "The papply in $url does not run here. Check its architecture."
+${mayInstall ? GET_TAR : ''}tar -xzf "$work/tarball" -C "$work" papply/ || fail "Could not unpack $url. It must be papply's self-contained tarball, and tar must be installed."
+"$work/papply/bin/papply" --version || fail "The papply in $url does not run here. Check its architecture, and that this system has glibc 2.28 or newer."
 test ! -e ${HOME} || mv ${HOME} "$work/old"
 mv "$work/papply" ${HOME}
 ln -sfn ${HOME}/bin/papply ${LINK}
@@ -50,6 +54,13 @@ async function writeLogin(file: string, { settings, io }: SnippetInput): Promise
   return `mkdir -p ${dirname(LOGIN)}\n(umask 077 && printf '%s\\n' ${shellQuote(login)} >${LOGIN})\n`;
 }
 
+function packageSourceFlags({ options, settings }: SnippetInput): readonly string[] {
+  const source = parsePackageSource(options, settings.allowHttp);
+  if (!source) return [];
+  const flag = `--package-source=${'openvox' in source ? `openvox${source.openvox}` : source.location}`;
+  return withoutSecrets([flag], 'Serve the file where it needs no login, or put it on the machine and give its path.');
+}
+
 async function script(input: SnippetInput, run: boolean): Promise<string> {
   const { everything, job, settings, options } = input;
   const { program, schedule } = options;
@@ -61,6 +72,7 @@ async function script(input: SnippetInput, run: boolean): Promise<string> {
       options[name] ? `--${name}=${options[name]}` : [],
     ),
     ...(options['eyaml-key'] ?? []).map((key) => `--eyaml-key=${key}`),
+    ...packageSourceFlags(input),
     ...(options.install === false ? ['--no-install'] : []),
     ...(run ? [] : ['--no-run']),
   ];
@@ -76,7 +88,7 @@ async function script(input: SnippetInput, run: boolean): Promise<string> {
     ([name, value]) => `export ${name}=${shellQuote(value)}\n`,
   );
   const tarball = tarballFor('A new machine', options);
-  return `set -e\n${tarball ? proxy.join('') + download(tarball) : ''}${login}${lines.join(' \\\n  ')}\n`;
+  return `set -e\n${tarball ? proxy.join('') + download(tarball, options.install !== false) : ''}${login}${lines.join(' \\\n  ')}\n`;
 }
 
 export async function cloudInit(input: SnippetInput): Promise<Snippet> {

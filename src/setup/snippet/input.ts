@@ -25,6 +25,7 @@ export interface SnippetInput {
     run?: boolean;
     schedule?: ScheduleKind;
     install?: boolean;
+    'package-source'?: string;
     'eyaml-key'?: string[];
     'check-in-login'?: string;
     'max-runs'?: number;

@@ -16,6 +16,7 @@ const ALL_OPTIONS = [
   'run',
   'schedule',
   'install',
+  'package-source',
   'eyaml-key',
   'check-in-login',
   'max-runs',
