@@ -49,7 +49,7 @@ export function findPuppet(options: { puppet?: string }): Install {
     throw new Failure('apply', message, {
       hint: options.puppet
         ? 'Check the "puppet" setting.'
-        : 'Install it with "papply bootstrap", adding --package-source openvox if this system has no package of it. Or name it with --puppet.',
+        : 'To install it, run "papply bootstrap", with --package-source openvox if this system offers none. Or name it with --puppet.',
       noFallback: true,
     });
   }

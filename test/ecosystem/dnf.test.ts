@@ -1,9 +1,10 @@
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { motd, useSite } from '../support/site.js';
-import { printSnippet, serveTarball } from '../support/snippets.js';
+import { printSnippet, TARBALL } from '../support/snippets.js';
 
 const { site, machine } = useSite();
 const VENDOR = '/opt/puppetlabs/puppet/bin';
+const Puppetfile = "mod 'lib', git: 'gitlab:lib.git', branch: 'master'";
 const HIERA = `version: 5
 hierarchy:
   - name: secrets
@@ -20,24 +21,31 @@ beforeAll(async () => {
   await machine.install('systemd', 'cron', 'dnf', 'createrepo-c');
   secret = await machine.sh('cd /srv; eyaml createkeys </dev/null &>/dev/null; eyaml encrypt -q -o string -s s3cret');
   await machine.sh(`/opt/checkout/test/support/package-sources.sh
-    dpkg --remove --force-depends r10k hiera-eyaml
+    dpkg --remove --force-depends r10k hiera-eyaml openvox-agent
+    mkdir -p /var/lib/puppet # Where Debian has an openvox-agent of its own, this went with it
     rm -rf /usr/bin/puppet /etc/apt/sources.list /etc/apt/sources.list.d/*`);
   await site.startHttps();
 });
 
-beforeEach(() => machine.sh('rm -rf /opt/puppetlabs'));
+beforeEach(async () => {
+  await machine.sh('rm -rf /opt/puppetlabs');
+  await site.push('master', { 'manifests/init.pp': 'class lib {}' }, { repo: 'lib' });
+});
 
 test('a Red Hat-like machine gets no Puppet unasked or unsigned, and its kickstart gets OpenVox and the gems', async () => {
-  await site.push('master', { 'manifests/init.pp': 'class lib {}' }, { repo: 'lib' });
   await site.push('master', {
     ...motd("${lookup('password')}", 'include lib'),
-    Puppetfile: "mod 'lib', git: 'gitlab:lib.git', branch: 'master'",
+    Puppetfile,
     'hiera.yaml': HIERA,
     'data/secrets.eyaml': `password: ${secret}`,
   });
+  // The real tarball takes seconds to build, and provisioning.test.ts has it.
+  const digest =
+    await machine.sh(`cd /srv/site/www; mkdir -p papply/bin; ln -s /opt/checkout/bin/run.js papply/bin/papply
+    tar -cz papply | tee papply.tar.gz | sha256sum | cut -c 1-64`);
   const kickstart = await printSnippet(
     machine,
-    `kickstart --from ${await serveTarball(machine)} --package-source openvox --max-wait 1s`,
+    `kickstart --from ${TARBALL}#sha256=${digest} --package-source openvox --max-wait 1s`,
   );
   const mirror = 'https://autoserver/openvox8/el/9/$basearch';
   await machine.write(
@@ -54,9 +62,16 @@ test('a Red Hat-like machine gets no Puppet unasked or unsigned, and its kicksta
     });
     expect(await machine.sh('ls /etc/yum.repos.d')).toBe('system.repo');
 
+    await machine.write(
+      '/srv/mirror.repo',
+      '[mirror]\nbaseurl=http://autoserver:81\ngpgcheck=1\nskip_if_unavailable=1\n',
+    );
+    expect((await bootstrap('--package-source /srv/mirror.repo')).json.error).toMatchObject({ kind: 'outage' });
+
     const forged = await bootstrap('--debug --package-source https://ann:hunter2@autoserver/mirror.repo');
     expect(forged.json).toMatchObject({ exitCode: 1, packageSource: 'https://ann:***@autoserver/mirror.repo' });
     expect(forged.stderr).toMatch(/dnf install failed.*(GPG check|Signature verification) failed/is);
+    expect(await machine.sh('cat /etc/yum.repos.d/mirror.repo.*.bak')).toContain('autoserver:81');
     expect(forged.output).not.toContain('hunter2');
     expect(await machine.exists('/opt/puppetlabs')).toBe(false);
 
@@ -83,7 +98,7 @@ test('a Red Hat-like machine gets no Puppet unasked or unsigned, and its kicksta
 });
 
 test("with apt, a source that cannot be read gives way to no other Puppet, and the vendor's agent stays off", async () => {
-  await site.push('master', motd('master'));
+  await site.push('master', { ...motd('master'), Puppetfile });
   await claimToBe('ID=debian, VERSION_ID="12"');
   await machine.write('/srv/my mirror.list', 'deb https://autoserver debian12 openvox8\n');
 
@@ -98,7 +113,7 @@ test("with apt, a source that cannot be read gives way to no other Puppet, and t
   expect(json, stderr).toMatchObject({
     exitCode: 0,
     packageSource: 'https://apt.voxpupuli.org/openvox8-release-debian12.deb',
-    installed: ['openvox-agent'],
+    installed: ['openvox-agent', 'r10k'],
   });
   expect(stderr).toContain('Disabled puppet.service');
   expect((await machine.try('systemctl is-enabled puppet.service')).stdout).toBe('disabled\n');

@@ -32,14 +32,15 @@ rpm_of() {
 deb_of() {
   mkdir -p "$1/DEBIAN" "${4%/*}"
   printf '%s\n' "Package: $1" "Version: $2" "Architecture: $3" 'Maintainer: -' 'Description: -' >"$1/DEBIAN/control"
-  dpkg-deb --build "$1" "$4"
+  dpkg-deb -Znone --build "$1" "$4"
 }
 put() { install -D -m "${2:-644}" <(cat) "$1"; }
 
 install -D /usr/bin/ssh openssh-clients/usr/bin/ssh
 install -D /usr/bin/tar tar/usr/bin/tar
 install -D /usr/bin/gzip gzip/usr/bin/gzip
-for name in openssh-clients tar gzip; do rpm_of $name 1 "$(arch)" /srv/system/$name.rpm; done
+install -D /usr/bin/eyaml rubygem-hiera-eyaml/usr/bin/eyaml
+for name in openssh-clients tar gzip rubygem-hiera-eyaml; do rpm_of $name 1 "$(arch)" /srv/system/$name.rpm; done
 createrepo_c /srv/system
 printf '[system]\nname=system\nbaseurl=file:///srv/system\ngpgcheck=0\n' | put /etc/yum.repos.d/system.repo
 
@@ -73,12 +74,19 @@ echo 'deb [signed-by=/etc/apt/keyrings/openvox.asc] https://apt.voxpupuli.org de
 deb_of openvox8-release 1 all $www/openvox8-release-debian12.deb
 # As the vendor's does.
 printf '#!/bin/sh\nsystemctl enable puppet.service\n' | put openvox-agent/DEBIAN/postinst 755
+printf '[Install]\nWantedBy=multi-user.target\n' | put openvox-agent/usr/local/lib/systemd/system/puppet.service
 debarch=$(dpkg --print-architecture)
 deb_of openvox-agent 8.28.0 "$debarch" $www/pool/openvox-agent.deb
+mkdir r10k
+dpkg --listfiles r10k | grep -v /doc/ | tar --create --no-recursion --files-from - | tar -x -C r10k
+deb_of r10k 1 all $www/pool/r10k.deb
 (
   cd $www
   list=openvox8/binary-$debarch/Packages
-  dpkg-scanpackages pool | put "dists/debian12/$list"
+  for deb in pool/*; do
+    dpkg-deb --field "$deb"
+    printf '%s\n' "Filename: $deb" "Size: $(stat -c %s "$deb")" "SHA256: $(sha256sum <"$deb" | cut -c 1-64)" ''
+  done | put "dists/debian12/$list"
   cd dists/debian12
   printf '%s\n' 'Suite: debian12' 'Components: openvox8' "Architectures: $debarch" "Date: $(date -Ru)" 'SHA256:' \
     " $(sha256sum <"$list" | cut -c 1-64) $(stat -c %s "$list") $list" | gpg --local-user vendor --clearsign >InRelease
@@ -86,4 +94,4 @@ deb_of openvox-agent 8.28.0 "$debarch" $www/pool/openvox-agent.deb
 gpgconf --kill all
 
 ruby "${0%/*}/gem-source.rb" $www/gems
-echo ':sources: [http://autoserver/gems/]' >/etc/gemrc
+printf ':sources:\n- http://autoserver/gems/\n' >/etc/gemrc

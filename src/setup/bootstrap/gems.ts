@@ -32,17 +32,21 @@ export function usesSystemRuby({ ruby }: Install): boolean {
 /** Whether Puppet's Ruby can load a library. Undefined where papply cannot tell which Ruby that is. */
 export async function rubyLoads(install: Install, library: string, { signal }: Io): Promise<boolean | undefined> {
   if (!install.ruby) return undefined;
-  const args = ['-e', "require 'puppet'; require ARGV[0]", library];
-  return (await exec(install.ruby.program, args, { env: puppetEnvironment(install), signal, timeout: 120 })).ok;
+  // A Puppet that Bundler starts is not among its Ruby's own libraries, and neither need this one be.
+  const args = ['-e', "begin; require 'puppet'; rescue LoadError; exit 3; end; require ARGV[0]", library];
+  const options = { env: puppetEnvironment(install), signal, timeout: 120 };
+  const { ok, code } = await exec(install.ruby.program, args, options);
+  return code === 3 ? undefined : ok;
 }
 
 /** RubyGems takes the newest version of each gem. If that needs a newer Ruby, it stops, and names the last that does not. */
 const LAST_THAT_FITS = /`gem install (\w[\w.-]*) -v (\d[\w.]*)`/;
+const BACKTRACE = /^\t.*:\d+:in .*/gm;
 const UNREACHABLE =
   /getaddrinfo|no such name|timed out|ECONN|EHOSTUNREACH|ENETUNREACH|failed to open TCP|bad response \D*50[234]/i;
 
 function failureOf({ name, program }: Gem, output: string): Failure {
-  const message = `${program} could not install ${name}: ${lastLines(output)}`;
+  const message = `${program} could not install ${name}: ${lastLines(output.replace(BACKTRACE, ''))}`;
   if (UNREACHABLE.test(output)) {
     const hint = 'Check that this machine can reach its gem source. To use a mirror, name it in /root/.gemrc.';
     return new Failure('apply', message, { kind: 'outage', hint });

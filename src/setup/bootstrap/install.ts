@@ -2,6 +2,7 @@ import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { isEnabled } from '../schedule/active.js';
 import { systemctl } from '../schedule/install.js';
+import { hasSystemd } from '../schedule/kinds.js';
 import { installGem } from './gems.js';
 import type { BootstrapOptions } from './options.js';
 import { type PackageManager, packageManager } from './package-manager.js';
@@ -32,7 +33,7 @@ async function keepingAgentOff(install: () => Promise<void>, io: Io): Promise<vo
   const unit = 'puppet.service';
   const wasEnabled = isEnabled(unit);
   await install();
-  if (wasEnabled || !isEnabled(unit)) return;
+  if (wasEnabled || !isEnabled(unit) || !hasSystemd()) return;
   await systemctl(['disable', unit], io);
   io.emit('notice', `Disabled ${unit}, which its package had enabled. papply takes the agent's place.`);
 }
