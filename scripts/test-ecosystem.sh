@@ -17,6 +17,7 @@ need_offline_npm
 bash scripts/conda-tool.sh opentofu tofu terraform
 bash scripts/conda-tool.sh actionlint actionlint
 bash scripts/conda-tool.sh shellcheck shellcheck
+bash scripts/node-mirror.sh 24
 
 status=0
 vitest_as_nobody slow --project slow "$@" || status=$?

@@ -33,14 +33,23 @@ export function writeCache(file: string): void {
   writeFileSync(`${file}.cache`, Buffer.concat([sumOf(source, bytecode), bytecode]));
 }
 
-/** As `require`, without the time that it takes to compile the file. */
-export function requireCached(file: string): unknown {
+function cachedScript(file: string): Script {
   const source = readFileSync(file);
   const cache = existsSync(`${file}.cache`) ? readFileSync(`${file}.cache`) : Buffer.alloc(0);
   const bytecode = cache.subarray(SUM_BYTES);
   const isSound = sumOf(source, bytecode).equals(cache.subarray(0, SUM_BYTES));
+  return scriptOf(file, source, isSound ? bytecode : undefined);
+}
+
+/** Whether this Node would use the bytecode. Without it the bundle still loads, so nothing else shows a refusal. */
+export function acceptsCache(file: string): boolean {
+  return cachedScript(file).cachedDataRejected === false;
+}
+
+/** As `require`, without the time that it takes to compile the file. */
+export function requireCached(file: string): unknown {
   const module = { exports: {} };
-  const load = scriptOf(file, source, isSound ? bytecode : undefined).runInThisContext();
+  const load = cachedScript(file).runInThisContext();
   load(module, module.exports, createRequire(file), file, dirname(file));
   return module.exports;
 }

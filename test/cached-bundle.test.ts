@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { requireCached, writeCache } from '../src/cached-bundle.js';
+import { acceptsCache, requireCached, writeCache } from '../src/cached-bundle.js';
 import { scratchDir } from './support/scratch.js';
 
 test('the bytecode of a bundle gives way when the bundle is patched, or when it is damaged itself', () => {
@@ -11,11 +11,14 @@ test('the bytecode of a bundle gives way when the bundle is patched, or when it 
     writeCache(file);
   }
 
+  expect([patched, damaged].map(acceptsCache)).toEqual([true, true]);
+
   writeFileSync(patched, 'module.exports = () => "after!";');
   const cache = readFileSync(`${damaged}.cache`);
   cache.write('damage', cache.indexOf('before'));
   writeFileSync(`${damaged}.cache`, cache);
 
+  expect([patched, damaged].map(acceptsCache)).toEqual([false, false]);
   expect([requireCached(patched)(), requireCached(damaged)()]).toEqual(['after!', 'before']);
 });
 

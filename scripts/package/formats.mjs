@@ -1,6 +1,7 @@
 // Each format: the tool that it needs, its file's name, and a `build` that resolves to the path of what it made.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { debDepends, rpmRequires } from './libraries.mjs';
 import { stageSelfContained, stageSystem } from './stage.mjs';
 import { run } from './tools.mjs';
 
@@ -56,7 +57,7 @@ Version: ${systemVersion(about)}
 Architecture: ${runtime.arch.deb}
 Maintainer: The papply authors
 Installed-Size: ${Number.parseInt(await run('du', ['-sk', '--apparent-size', root]), 10)}
-Depends: libc6 (>= ${runtime.glibc}), libstdc++6
+Depends: ${debDepends(runtime.libraries).join(', ')}
 Recommends: git, openssh-client, ca-certificates
 Section: admin
 Priority: optional
@@ -98,7 +99,7 @@ Release: 1
 Summary: ${about.description}
 License: ${about.license}
 AutoReqProv: no
-Requires: glibc >= ${runtime.glibc}, libstdc++, /bin/sh, /usr/bin/flock
+Requires: ${rpmRequires(runtime.libraries).join(', ')}, /bin/sh, /usr/bin/flock
 Recommends: git-core, openssh-clients, ca-certificates
 
 %description

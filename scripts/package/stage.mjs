@@ -1,5 +1,6 @@
 // Lays out the files that the packages hold.
 import {
+  appendFileSync,
   chmodSync,
   copyFileSync,
   cpSync,
@@ -14,6 +15,8 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
+import { libraryNames } from './libraries.mjs';
+import { runNode } from './runtime.mjs';
 import { run } from './tools.mjs';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
@@ -44,6 +47,25 @@ export async function stageApp(app) {
   writeFileSync(join(app, 'oclif.manifest.json'), JSON.stringify({ ...manifest, version: about.version }));
   await script('share.mjs', [], app);
   return { app, about };
+}
+
+/** A copy of the app in `dir` for that Node: with the bytecode that it accepts, and its needs in the manual. */
+export async function stageFor(runtime, { app, about }, dir) {
+  cpSync(app, dir, { recursive: true });
+  const dist = join(dir, 'dist');
+  if (runtime.cannotStart) {
+    for (const name of readdirSync(dist).filter((each) => each.endsWith('.cache'))) rmSync(join(dist, name));
+  } else {
+    // Two processes, since the one that compiled a bundle would pass any bytecode of it.
+    for (const action of ['write', 'check'])
+      await runNode(runtime, [join(CHECKOUT, 'scripts/package/bytecode.mjs'), action, dist]);
+  }
+  const needs = libraryNames(runtime.libraries).join(', ');
+  appendFileSync(
+    join(dir, 'docs/installing.md'),
+    `\n## This package\n\nIt carries Node ${runtime.major} for ${runtime.arch.node}, which needs at least: ${needs}.\n`,
+  );
+  return { app: dir, about, runtime };
 }
 
 /** papply with its own Node, which is kept out of bin/ so that bin/ can go on PATH. */

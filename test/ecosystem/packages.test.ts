@@ -3,6 +3,8 @@ import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writ
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { supportWarning } from '../../scripts/package/support.mjs';
+import { expectItToRunFromBytecode } from '../support/carried-node.js';
 import { motd, STATE, useSite } from '../support/site.js';
 
 const run = promisify(execFile);
@@ -49,8 +51,13 @@ async function packageNextVersion() {
   await run('npm', ['run', 'package', '--', '--fast', '--formats', 'deb,rpm'], { cwd: next });
 }
 
+let packaging: { stderr: string };
+
 beforeAll(async () => {
-  await Promise.all([run('npm', ['run', 'package', '--', '--fast', '--out', `${scratch}/now`]), packageNextVersion()]);
+  [packaging] = await Promise.all([
+    run('npm', ['run', 'package', '--', '--fast', '--out', `${scratch}/now`]),
+    packageNextVersion(),
+  ]);
   await machine.install('systemd', 'cron');
   // As on a new machine: no papply and no Node. The site's web server is already running.
   await machine.sh(`rm /usr/local/bin/papply; mkdir /opt/node; mv /usr/bin/node /opt/node/
@@ -78,11 +85,23 @@ test('the sums cover all four files', async () => {
   ]);
 });
 
+test('packaging says whether its Node has left support, and declares the libraries that rpm itself finds', async () => {
+  const warning = supportWarning(Number.parseInt(process.versions.node, 10));
+  expect(packaging.stderr.match(/^Warning: .*/ms)?.[0]).toBe(warning && `Warning: ${warning}\n`);
+
+  const found = await machine.sh("echo /opt/node/node | /usr/lib/rpm/elfdeps --requires | grep '(64bit)' | sort -u");
+  expect(await machine.sh(`rpm -qp --requires ${BUILT}/now/*.rpm | grep '(64bit)' | sort`)).toBe(found);
+  expect(await machine.sh(`dpkg-deb -f ${BUILT}/now/*.deb Depends`)).toMatch(/^libc6 \(>= 2.28\), libstdc\+\+6 /);
+  expect(await machine.sh(`tar -xOf ${BUILT}/now/*.tar.gz papply/docs/installing.md`)).toMatch(
+    /glibc 2.28, libstdc.*$/,
+  );
+});
+
 test('the self-contained tarball runs from any folder, carries its licences, and passes signals on', async () => {
   const home = '/opt/my tools/papply';
   await machine.sh(`mkdir '/opt/my tools'; tar -C '/opt/my tools' -xzf ${BUILT}/now/*.tar.gz
     ln -s '${home}/bin/papply' /opt/linked`);
-  await expectItToApply('env -i /opt/linked');
+  await expectItToRunFromBytecode(site, 'env -i NODE_OPTIONS="$NODE_OPTIONS" /opt/linked');
 
   expect(await machine.sh(`find '${home}/bin' -type f -perm /111 -printf %f`)).toBe('papply');
   expect(await machine.sh(`find '${home}' ! -user root -o -perm /022 -o ! -perm -004`)).toBe('');
@@ -165,14 +184,16 @@ test('npm installs it globally from a git URL', async () => {
 test('packaging refuses a Node whose licence it cannot find', async () => {
   const { code, stderr } = await machine.try('/opt/node/node /opt/checkout/scripts/package.mjs --out /srv/refused');
   expect(code).toBe(1);
-  expect(stderr).toMatch(/LICENSE is not beside \/opt\/node\/node.* --node/);
+  expect(stderr).toMatch(/LICENSE is not beside \/opt\/node\/node.* --node/s);
 });
 
 test.each([
   ['--formats deb,msi', /There is no format "msi"\.\nUsage:/],
   ['--formats tar --node /usr/bin/ssh', /ssh needs .*libcrypto.*, which other machines may lack/],
+  ['--arch arm64', /--arch needs --node VERSION/],
+  ['--node 24 --arch sparc', /There is no architecture "sparc"/],
   ['--formats tar --node /bin/true', /is not a Node for Linux/],
 ])('packaging refuses %s', async (args, message) => {
-  const packaging = run('node', ['scripts/package.mjs', '--out', `${scratch}/refused`, ...args.split(' ')]);
-  await expect(packaging).rejects.toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
+  const refused = run('node', ['scripts/package.mjs', '--out', `${scratch}/refused`, ...args.split(' ')]);
+  await expect(refused).rejects.toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
 });

@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# node-mirror.sh MAJOR|arm64...: adds those builds to .cache/node-mirror, which is laid out as the Node project's downloads are.
+# Each is a real Node, conda-forge's or for arm64 Debian's, behind an executable that links only what an official one does.
+# They start only on a throwaway machine. Without micromamba, the tests say why they are skipped, and in CI fail.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/needs.sh
+mirror=$PWD/.cache/node-mirror
+work=$(mktemp -d)
+trap 'as_root rm -rf "$work"' EXIT
+
+# publish VERSION ARCH: makes a build of $work/node.
+publish() {
+  local name=node-$1-linux-$2 latest=$mirror/latest-${1%%.*}.x
+  install -D "$work/node" "$work/$name/bin/node"
+  echo 'Node.js is licensed for use as follows: (a stand-in for the text)' >"$work/$name/LICENSE"
+  mkdir -p "$mirror/$1" "$latest"
+  tar -C "$work" -czf "$mirror/$1/$name.tar.gz" "$name"
+  (cd "$mirror/$1" && sha256sum node-*) >"$mirror/$1/SHASUMS256.txt"
+  # The two architectures may have different versions here.
+  cat "$mirror/${1%%.*}".*/SHASUMS256.txt >"$latest/SHASUMS256.txt"
+}
+
+add_x64() {
+  local prefix=.cache/conda/node$1 links=(-ldl)
+  if [[ ! -x $prefix/bin/node ]]; then
+    command -v micromamba >/dev/null || return 0
+    echo "Installing with micromamba, into $prefix: Node $1" >&2
+    micromamba create -q -y -p "$PWD/$prefix" --override-channels -c conda-forge "nodejs=$1" >&2
+  fi
+  need_packages gcc libc6-dev
+  (($1 < 25)) || links+=(-Wl,--no-as-needed -l:libatomic.so.1)
+  gcc test/support/node-stand-in.c -DLIBNODE="\"/opt/checkout/$(echo "$prefix"/lib/libnode.so.*)\"" -o "$work/node" "${links[@]}"
+  publish "$("$prefix/bin/node" --version)" x64
+}
+
+# .cache/arm64 has qemu-aarch64, and in root/ the libraries for it. Nothing is installed, so no binfmt handler is registered.
+fetch_arm64() {
+  local dir=$PWD/.cache/arm64 debian deb
+  [[ ! -d $dir ]] || return 0
+  echo "Downloading, to unpack in .cache/arm64: qemu-user, and Debian unstable's Node for arm64" >&2
+  need_packages debian-archive-keyring
+  apt_ready 'Debian unstable'
+  debian=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
+  : "${debian:?this machine is not Debian, so set DEBIAN_MIRROR to the address of a Debian mirror}"
+  mkdir -p "$work"/{lists/partial,archives/partial,none,arm64/root/etc}
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $debian sid main" >"$work/sources.list"
+  local apt=(apt-get -qq -o Dir::Etc::sourcelist="$work/sources.list" -o Dir::Etc::sourceparts="$work/none" -o Dir::Cache="$work"
+    -o Dir::State::lists="$work/lists" -o Dir::State::status=/dev/null -o Debug::NoLocking=1 -o APT::Sandbox::User=root
+    -o APT::Architecture=arm64 -o 'APT::Architectures=arm64,amd64')
+  as_root "${apt[@]}" update
+  as_root "${apt[@]}" install --download-only --no-install-recommends nodejs >/dev/null
+  (cd "$work" && as_root "${apt[@]}" download qemu-user:amd64)
+  dpkg-deb --fsys-tarfile "$work"/qemu-user_*.deb | tar -C "$work/arm64" -x --strip-components=3 ./usr/bin/qemu-aarch64
+  for deb in "$work"/archives/*.deb; do dpkg-deb --extract "$deb" "$work/arm64/root"; done
+  ln -s usr/lib "$work/arm64/root/lib"
+  mv "$work/arm64" "$dir"
+}
+
+# Debian's executable only calls libnode. The copy names libc in its place, and the loader under qemu preloads libnode.
+add_arm64() {
+  fetch_arm64
+  local root=.cache/arm64/root
+  basename $root/usr/lib/aarch64-linux-gnu/libnode.so.* >$root/etc/ld.so.preload
+  LC_ALL=C sed 's/libnode\.so\.[0-9]\{3\}/libc.so.6\x00\x00\x00\x00\x00/' $root/usr/bin/node >"$work/node"
+  publish "$(.cache/arm64/qemu-aarch64 -L $root $root/usr/bin/node --version)" arm64
+}
+
+for build; do
+  if [[ $build == arm64 ]]; then add_arm64; else add_x64 "$build"; fi
+done
