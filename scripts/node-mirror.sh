@@ -28,7 +28,6 @@ add_x64() {
     echo "Installing with micromamba, into $prefix: Node $1" >&2
     micromamba create -q -y -p "$PWD/$prefix" --override-channels -c conda-forge "nodejs=$1" >&2
   fi
-  need_packages gcc libc6-dev
   (($1 < 25)) || links+=(-Wl,--no-as-needed -l:libatomic.so.1)
   gcc test/support/node-stand-in.c -DLIBNODE="\"/opt/checkout/$(echo "$prefix"/lib/libnode.so.*)\"" -o "$work/node" "${links[@]}"
   publish "$("$prefix/bin/node" --version)" x64
@@ -43,7 +42,7 @@ fetch_arm64() {
   apt_ready 'Debian unstable'
   debian=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
   : "${debian:?this machine is not Debian, so set DEBIAN_MIRROR to the address of a Debian mirror}"
-  mkdir -p "$work"/{lists/partial,archives/partial,none,arm64/root/etc}
+  mkdir -p "$work"/{lists/partial,archives/partial,none,arm64/root}
   echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $debian sid main" >"$work/sources.list"
   local apt=(apt-get -qq -o Dir::Etc::sourcelist="$work/sources.list" -o Dir::Etc::sourceparts="$work/none" -o Dir::Cache="$work"
     -o Dir::State::lists="$work/lists" -o Dir::State::status=/dev/null -o Debug::NoLocking=1 -o APT::Sandbox::User=root
@@ -57,15 +56,16 @@ fetch_arm64() {
   mv "$work/arm64" "$dir"
 }
 
-# Debian's executable only calls libnode. The copy names libc in its place, and the loader under qemu preloads libnode.
+# Debian's executable only calls libnode. The copy asks for that by the name of libdl, which today's glibc leaves empty.
 add_arm64() {
   fetch_arm64
   local root=.cache/arm64/root
-  basename $root/usr/lib/aarch64-linux-gnu/libnode.so.* >$root/etc/ld.so.preload
-  LC_ALL=C sed 's/libnode\.so\.[0-9]\{3\}/libc.so.6\x00\x00\x00\x00\x00/' $root/usr/bin/node >"$work/node"
+  (cd $root/usr/lib/aarch64-linux-gnu && ln -sf libnode.so.* libdl.so.2)
+  LC_ALL=C sed 's/libnode\.so\.[0-9]\{3\}/libdl.so.2\x00\x00\x00\x00/' $root/usr/bin/node >"$work/node"
   publish "$(.cache/arm64/qemu-aarch64 -L $root $root/usr/bin/node --version)" arm64
 }
 
+need_packages $(packages_for builder)
 for build; do
   if [[ $build == arm64 ]]; then add_arm64; else add_x64 "$build"; fi
 done
