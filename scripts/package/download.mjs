@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { isInstalled, run, sha256Of } from './tools.mjs';
 
 const OTHER_WAYS = `Set NODEJS_ORG_MIRROR to a mirror's https:// or file:// address, or unpack an
-official Linux build and give --node its bin/node.`;
+official Linux build and run: npm run package -- --node FOLDER/bin/node`;
 
 /** Not plain HTTP: whoever could change the build on its way could change its checksum too. */
 const PROTOCOLS = ['--proto', '=https,file', '--proto-redir', '=https'];

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readElf } from './elf.mjs';
-import { undeclarable } from './libraries.mjs';
+import { libraryNames, undeclarable } from './libraries.mjs';
 import { recommendedMajor } from './support.mjs';
 import { isInstalled, run } from './tools.mjs';
 
@@ -41,7 +41,11 @@ async function tryStarting({ file, arch, libraries }) {
       /^node (\d+)\./.exec(await runNode({ file, arch }, ['-p', '"node " + process.versions.node'])) ?? [];
     return { major };
   } catch (error) {
-    if (isNative(arch)) throw new Error(`${file} does not start on this machine:\n${error.message}`);
+    if (isNative(arch))
+      throw new Error(`${file} does not start on this machine:
+${error.message}
+It needs ${libraryNames(libraries).join(', ')}.
+Its folder must allow programs to run. A download goes to TMPDIR.`);
     const cross = ['libstdc++6', ...(libraries.has('libatomic.so.1') ? ['libatomic1'] : [])];
     const cannotStart = `The ${arch.node} Node cannot be started here to make papply's bytecode:
 ${error.message}

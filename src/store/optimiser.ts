@@ -6,8 +6,8 @@ const LARGEST = { whileReading: 8000, usual: 60 * 1024 };
 const optimiseUpTo = (bytes: number): void => setFlagsFromString(`--max-optimized-bytecode-size=${bytes}`);
 
 /**
- * The schema of a check-in compiles to one huge function. Optimising that took a quarter of the CPU time of reading a
- * large store, and never won it back.
+ * The schema of a check-in compiles to one huge function. On Node 20, optimising that takes a quarter of the CPU time of
+ * reading a large store, and never wins it back.
  */
 export async function withHugeFunctionsUnoptimised<T>(work: () => Promise<T>): Promise<T> {
   optimiseUpTo(LARGEST.whileReading);

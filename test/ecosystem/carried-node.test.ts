@@ -8,15 +8,19 @@ const PACKAGE = 'node /opt/checkout/scripts/package.mjs --fast --formats deb';
 test('a package carries the Node 24 that was downloaded, with bytecode that it accepts', async (context) => {
   needNode(context, 24);
   // V8 would refuse bytecode that was made with this flag.
-  const env = { ...(await serveNodes(site)), NODE_OPTIONS: '--max-old-space-size=3000' };
+  const env = { ...(await serveNodes(site)), NODE_OPTIONS: '--stack-trace-limit=50' };
   await machine.sh(`${PACKAGE} --node 24 --out /srv/release; dpkg -i /srv/release/*.deb`, { env });
   expect(await machine.sh('/usr/bin/papply --version')).toContain('linux-x64 node-v24.');
   await expectItToRunFromBytecode(site, '/usr/bin/papply');
 });
 
-test('nothing is packaged from a download that is changed, missing, or not safe on its way', async (context) => {
+test('nothing is packaged from a download that does not start, is changed or missing, or is not safe on its way', async (context) => {
   needNode(context, 24);
   const env = await serveNodes(site);
+  await machine.sh('mount --mkdir -t tmpfs -o noexec none /srv/noexec');
+  const hardened = await machine.try(`TMPDIR=/srv/noexec ${PACKAGE} --node 24 --out /srv/refused`, { env });
+  expect(hardened).toMatchObject({ code: 1, stderr: expect.stringMatching(/does not start.*EACCES.*TMPDIR/s) });
+
   await machine.sh('echo >>$(echo /srv/site/www/dist/v24*/*-x64.tar.gz)');
   const refusals = [
     ['24', {}, /node-v24\S+-linux-x64.tar.gz does not match SHASUMS256.txt/],
