@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { expectItToRunFromBytecode, needNode, serveNodes } from '../support/carried-node.js';
-import { useSite } from '../support/site.js';
+import { STATE, useSite } from '../support/site.js';
 
 const { site, machine } = useSite();
 const PACKAGE = 'node /opt/checkout/scripts/package.mjs --fast --formats deb';
@@ -12,6 +12,12 @@ test('a package carries the Node 24 that was downloaded, with bytecode that it a
   await machine.sh(`${PACKAGE} --node 24 --out /srv/release; dpkg -i /srv/release/*.deb`, { env });
   expect(await machine.sh('/usr/bin/papply --version')).toContain('linux-x64 node-v24.');
   await expectItToRunFromBytecode(site, '/usr/bin/papply');
+
+  // This Node's copyFile keeps the owner, who could then change the code that root runs.
+  await machine.write('/srv/work/manifests/site.pp', '');
+  await machine.sh('head -c 3000000 /dev/urandom >/srv/work/large; chown -R nobody: /srv/work');
+  await machine.sh(`/usr/bin/papply run --dir /srv/work; cmp /srv/work/large ${STATE}/releases/*/large`);
+  expect(await machine.sh(`find ${STATE}/releases ! -user root -o ! -group root`)).toBe('');
 });
 
 test('nothing is packaged from a download that does not start, is changed or missing, or is not safe on its way', async (context) => {

@@ -1,19 +1,10 @@
-import {
-  chmodSync,
-  constants,
-  copyFileSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readlinkSync,
-  realpathSync,
-  symlinkSync,
-} from 'node:fs';
+import { chmodSync, existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { environmentConf, leadsOut } from '../../puppet/environment-conf.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
+import { copyContent } from '../../system/files/copy.js';
 import { listDir, MEGABYTE, statIfExists } from '../../system/files/files.js';
 import { which } from '../../system/process/environment.js';
 import { lastLines, someOf } from '../../system/text/text.js';
@@ -210,7 +201,7 @@ export function copyFiles(root: string, files: readonly string[], into: string):
     if (stats.isSymbolicLink()) symlinkSync(readlinkSync(from, 'buffer'), to);
     else if (stats.isDirectory()) makeFolder(to);
     else if (stats.isFile()) {
-      copyFileSync(from, to, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+      copyContent(from, to);
       chmodSync(to, stats.mode & 0o100 ? 0o755 : 0o644);
     }
   }
