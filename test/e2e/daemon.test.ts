@@ -17,7 +17,8 @@ async function twoMorePolls() {
 async function stop(daemon) {
   await daemon.kill();
   expect((await daemon.ended()).code).toBe(0);
-  await until(async () => (await machine.processes(/puppet-papply/)).length === 0);
+  // A run that has only just been started does not have its name yet.
+  await until(async () => (await machine.processes(/puppet-papply|bin\/run\.js/)).length === 0);
 }
 
 test('a poll lands a push, and retries neither a commit that failed nor an outage', async () => {
