@@ -43,6 +43,7 @@ export interface Paths extends Places, Spillable {
   puppetPaths: string;
   bytecode: string;
   r10kCache: string;
+  spare: string;
   lastAnswer: string;
 
   lock: string;
@@ -96,6 +97,7 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     puppetPaths: state('cache/puppet-paths.json'),
     bytecode: state('cache/bytecode'),
     r10kCache: state('cache/r10k'),
+    spare: state('cache/spare'),
     lastAnswer: state('cache/classifier-answer'),
 
     runDir,

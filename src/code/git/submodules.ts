@@ -93,9 +93,16 @@ async function cache(mirror: string, remote: Remote, submodule: Submodule, cache
   if (missing) await repackIfNeeded(mirror, remote);
 }
 
-/** Fills in a checkout's large files and submodules, and theirs in turn. Returns the git caches that it used. */
-export async function completeCheckout(dir: string, parent: Remote, caches: Caches): Promise<string[]> {
-  await pullLargeFiles(dir, parent);
+interface Completion {
+  /** The git caches that it used. */
+  used: string[];
+  /** Whether there was anything to fill in. */
+  changed: boolean;
+}
+
+/** Fills in a checkout's large files and submodules, and theirs in turn. */
+export async function completeCheckout(dir: string, parent: Remote, caches: Caches): Promise<Completion> {
+  const pulled = await pullLargeFiles(dir, parent);
   const used: string[] = [];
   for (const submodule of await submodulesIn(dir, parent.url)) {
     const remote = { ...parent, url: submodule.url };
@@ -107,7 +114,7 @@ export async function completeCheckout(dir: string, parent: Remote, caches: Cach
     }).catch((error: unknown) => {
       throw submoduleFailure(error, submodule);
     });
-    used.push(basename(mirror), ...(await completeCheckout(inner, remote, caches)));
+    used.push(basename(mirror), ...(await completeCheckout(inner, remote, caches)).used);
   }
-  return used;
+  return { used, changed: pulled || used.length > 0 };
 }

@@ -6,8 +6,11 @@ import { type Paths, subdirLinks } from '../../state/paths.js';
 import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
 import { ensureDir, listDir, remove, temporaryName } from '../../system/files/files.js';
+import { listTree } from '../../system/files/tree.js';
 import { readJson, writeJson } from '../../system/text/json.js';
-import { contentHash, fingerprint } from './fingerprint.js';
+import { formatOfCommit } from '../git/git-dir.js';
+import { contentHash, fingerprint, type ReleaseEntry } from './fingerprint.js';
+import { keepAsSpare } from './spare.js';
 
 /** A git address, the names to try there in turn, and the proxy that r10k.yaml gives it. A login in either is `***`. */
 const followedRefs = z.object({ url: z.string(), refs: z.array(z.string()), proxy: z.optional(z.string()) });
@@ -56,6 +59,8 @@ const releaseInfo = z.object({
   mirrors: z.array(z.string()),
   fingerprint: z.string(),
   content: z.string(),
+  /** Set if `content` is made from git's names for the files. */
+  blobs: z.optional(z.enum(['sha1', 'sha256'])),
 });
 export type ReleaseInfo = z.infer<typeof releaseInfo>;
 
@@ -79,9 +84,9 @@ export function releasesOf({ paths, url }: { paths: Paths; url: string }): Relea
 
 export function isIntact(paths: Paths, info: ReleaseInfo, emit: Emit): boolean {
   const dir = releaseDir(paths, info.id);
-  const now = orUndefined(() => fingerprint(dir));
+  const now = orUndefined(() => fingerprint(listTree(dir)));
   if (now === info.fingerprint) return true;
-  if (orUndefined(() => contentHash(dir)) !== info.content) return false;
+  if (orUndefined(() => contentHash(listTree(dir), info.blobs)) !== info.content) return false;
   bestEffort(`update ${dir}.json`, emit, () => writeJson(`${dir}.json`, { ...info, fingerprint: now }));
   return true;
 }
@@ -92,7 +97,10 @@ export function intactDir(paths: Paths, info: ReleaseInfo, emit: Emit): string |
 }
 
 /** What its maker knows of a release. */
-type ReleaseFacts = Omit<ReleaseInfo, 'serial' | 'fingerprint' | 'content'>;
+interface ReleaseFacts extends Omit<ReleaseInfo, 'serial' | 'fingerprint' | 'content' | 'blobs'> {
+  /** All that it holds, if its maker has looked since the last change. */
+  entries?: ReleaseEntry[];
+}
 
 /** Has `build` fill a temporary folder, which becomes a release only once it is whole. */
 export async function createRelease(
@@ -109,21 +117,25 @@ export async function createRelease(
 }
 
 /** Moves a finished checkout into place, unless the same release is there untouched. */
-function storeRelease(paths: Paths, finished: string, facts: ReleaseFacts, emit: Emit): ReleaseInfo {
+function storeRelease(paths: Paths, finished: string, { entries, ...facts }: ReleaseFacts, emit: Emit): ReleaseInfo {
   const all = allReleases(paths);
   const twin = all.find(({ id }) => id === facts.id);
   const dir = releaseDir(paths, facts.id);
-  if (!twin || !isIntact(paths, twin, emit)) {
+  const isThere = twin !== undefined && isIntact(paths, twin, emit);
+  const held: ReleaseEntry[] = isThere ? listTree(dir) : (entries ?? listTree(finished));
+  const blobs = held.some(({ blob }) => blob) ? formatOfCommit(facts.commit) : undefined;
+  const info = {
+    ...facts,
+    serial: (all[0]?.serial ?? 0) + 1,
+    fingerprint: fingerprint(held),
+    content: contentHash(held, blobs),
+    blobs,
+  };
+  if (!isThere) {
     remove(`${dir}.json`);
     remove(dir);
     renameSync(finished, dir);
   }
-  const info = {
-    ...facts,
-    serial: (all[0]?.serial ?? 0) + 1,
-    fingerprint: fingerprint(dir),
-    content: contentHash(dir),
-  };
   writeJson(`${dir}.json`, info);
   return info;
 }
@@ -140,11 +152,17 @@ export function linkedReleases(paths: Paths): Map<string, string> {
 
 /** Removes every release but `needed` and the newest from git, with the symlinks and git caches that only those used. */
 export function pruneReleases(paths: Paths, needed: readonly string[], ownMirror = ''): void {
-  const keep = new Set([...needed, allReleases(paths).find(({ folder }) => !folder)?.id]);
+  const fromGit = allReleases(paths).filter(({ folder }) => !folder);
+  const keep = new Set([...needed, fromGit[0]?.id]);
   for (const [link, id] of linkedReleases(paths)) {
     if (keep.has(id)) continue;
     const { top, nested } = subdirLinks(paths.environments, basename(link));
     for (const each of [nested, top, link]) remove(each);
+  }
+  const spare = fromGit.find(({ id }) => !keep.has(id));
+  if (spare) {
+    remove(`${releaseDir(paths, spare.id)}.json`);
+    keepAsSpare(releaseDir(paths, spare.id), spare.fingerprint, paths);
   }
   // In reverse, a description goes before its folder.
   for (const name of listDir(paths.releases).reverse()) {

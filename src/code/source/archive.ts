@@ -9,6 +9,7 @@ import { withScratch } from '../../state/scratch.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { ensureDir, MEGABYTE } from '../../system/files/files.js';
+import { listTree } from '../../system/files/tree.js';
 import { sha256 } from '../../system/hash.js';
 import { parseJson } from '../../system/text/json.js';
 import { plural, someOf } from '../../system/text/text.js';
@@ -48,7 +49,7 @@ export async function packFolder(dir: string, io: Io): Promise<FolderArchive> {
     const scan = await takeSnapshot(first, { ...options, leaveOut: [scratch] }, copy, io);
     const { name, subject, folder, files } = scan;
     await refusePrivateFiles(scan, copy, io);
-    refusePointers(copy, PULL_FIRST);
+    refusePointers(listTree(copy), PULL_FIRST);
     const missing = missingModules(parsePuppetfile(readPuppetfile(copy)), copy);
     if (missing.length > 0) {
       const lack = `The folder lacks ${someOf(missing, 5)}, so each host will run r10k.`;

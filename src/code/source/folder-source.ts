@@ -7,6 +7,7 @@ import type { Paths } from '../../state/paths.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { asFailure, during, Failure } from '../../system/failure.js';
+import { listTree } from '../../system/files/tree.js';
 import { keyOf } from '../../system/hash.js';
 import { refusePointers } from '../git/lfs.js';
 import { noRefs } from '../git/refs.js';
@@ -98,7 +99,7 @@ function build(
 ): Promise<ReleaseInfo> {
   return createRelease(options.paths, io.emit, async (dir) => {
     const { name: commit, subject, folder } = await fill(dir);
-    refusePointers(dir, PULL_FIRST);
+    refusePointers(listTree(dir), PULL_FIRST);
     const branch = folder.branch ?? environment;
     const { modules, tiedToBranch } = await installMissingModules(dir, branch, options, io);
     const [recipe, r10kSettings] = [recipeOf(options), r10kSettingsKey()];

@@ -7,7 +7,7 @@ import { during, Failure } from '../../system/failure.js';
 import { keyOf } from '../../system/hash.js';
 import { clip, shortCommit, someOf } from '../../system/text/text.js';
 import { refOfTag } from '../git/cache-refs.js';
-import { checkOut, nameCommit } from '../git/checkout.js';
+import { nameCommit } from '../git/checkout.js';
 import { query } from '../git/git.js';
 import { commitIn } from '../git/git-dir.js';
 import { refusePointers } from '../git/lfs.js';
@@ -19,6 +19,7 @@ import { completeCheckout } from '../git/submodules.js';
 import { needsInstall } from '../release/puppetfile.js';
 import { type InstallJob, installModules, r10kSettingsKey } from '../release/r10k.js';
 import { installKey, isOutdated, reuseModules } from '../release/reuse.js';
+import { checkOutRelease, listAgain } from '../release/spare.js';
 import { createRelease, intactDir, isIntact, type ReleaseInfo, releaseDir, releasesOf } from '../release/store.js';
 import { ensureFetched, resolveOnRemote } from './git-resolve.js';
 import { type Release, type ReleaseOptions, type Revision, recipeOf } from './source.js';
@@ -49,15 +50,15 @@ function previousRelease(repo: Repository, branch: string): (ReleaseInfo & Insta
   return info && { ...info, root: intactDir(repo.paths, info, repo.io.emit), sameBranch: own !== undefined };
 }
 
-/** Gives a fresh checkout the modules of its Puppetfile. */
+/** Gives a fresh checkout the modules of its Puppetfile. Undefined if it needs none. */
 async function addModules(
   repo: Repository,
   root: string,
   branch: string,
   options: ReleaseOptions,
-): Promise<Pick<ReleaseInfo, 'modules' | 'tiedToBranch' | 'reusable'>> {
+): Promise<Pick<ReleaseInfo, 'modules' | 'tiedToBranch' | 'reusable'> | undefined> {
   const dir = join(root, options.subdir ?? '');
-  if (!needsInstall(dir, options.puppetfile)) return { modules: [], tiedToBranch: false };
+  if (!needsInstall(dir, options.puppetfile)) return undefined;
   const last = previousRelease(repo, branch);
   const job = { root, dir, branch, previous: last };
   const isAlike = last?.root && last.sameBranch && last.recipe === recipeOf(options);
@@ -71,20 +72,25 @@ function build(repo: Repository, target: Revision, options: ReleaseOptions): Pro
   const { url, paths, io } = repo;
   const { commit, branch } = target;
   return createRelease(paths, io.emit, async (dir) => {
-    await checkOut(await gitDirWith(repo, commit), commit, dir, io);
+    const listed = await checkOutRelease({ source: await gitDirWith(repo, commit), commit, dir }, paths, io);
     const releases = new Set([commit, ...releasesOf(repo).map((info) => info.commit)]);
     const caches = { dir: paths.mirrors, release: commit, releases };
-    const mirrors = [basename(repo.mirror), ...(await completeCheckout(dir, repo, caches))];
+    const { used, changed } = await completeCheckout(dir, repo, caches);
+    const mirrors = [basename(repo.mirror), ...used];
     // After the submodules, since one may hold modules, or be the folder that they go in.
-    const { modules, tiedToBranch, reusable } = await addModules(repo, dir, branch, options);
-    refusePointers(dir);
+    const added = await addModules(repo, dir, branch, options);
+    const { modules = [], tiedToBranch = false, reusable } = added ?? {};
+    const entries = listed && !changed && !added ? listed : listAgain(dir, listed);
+    // A file that is known came from an earlier release, which had no pointer.
+    refusePointers(entries.filter(({ blob }) => !blob));
     const about = (await query(join(dir, '.git'), ['log', '-1', '--format=%s%x00%an'])) ?? '';
     const [subject = '', author] = about.split('\0').map((text) => clip(text, 200));
     const recipe = recipeOf(options);
     const r10kSettings = r10kSettingsKey();
     const installed = modules.length > 0 ? [...modules, r10kSettings] : [];
     const id = `${commit.slice(0, 12)}-${keyOf(url, commit, recipe, tiedToBranch && branch, installed)}`;
-    return { id, url, commit, subject, author, branch, tiedToBranch, recipe, modules, r10kSettings, reusable, mirrors };
+    const contents = { modules, r10kSettings, reusable, mirrors, entries };
+    return { id, url, commit, subject, author, branch, tiedToBranch, recipe, ...contents };
   });
 }
 

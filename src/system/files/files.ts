@@ -93,7 +93,7 @@ export function ensureDir(path: string, mode = 0o700): string {
   return path;
 }
 
-export function remove(path: string): void {
+export function remove(path: Buffer | string): void {
   rmSync(path, { recursive: true, force: true, maxRetries: 3 });
 }
 
@@ -127,16 +127,26 @@ export function linkAtomic(path: string, target: string): void {
   replace(path, (temporary) => symlinkSync(target, temporary));
 }
 
-/** Calls `visit` with the relative path of everything in a checkout, apart from git's own folders and Python's caches. */
-export function walk(root: string, visit: (path: string, stats: Stats, file: Buffer) => void, prefix = ''): void {
-  // Bytes, not text, since a name that is not UTF-8 would not survive the round trip.
-  const full = (path: string): Buffer => Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
-  for (const name of readdirSync(full(prefix), 'latin1').sort()) {
-    if (name === '.git' || name === '__pycache__') continue;
-    const stats = lstatSync(full(prefix + name));
-    visit(Buffer.from(prefix + name, 'latin1').toString(), stats, full(prefix + name));
-    if (stats.isDirectory()) walk(root, visit, `${prefix}${name}/`);
-  }
+type Visit = (path: string, stats: Stats, file: Buffer | string) => void;
+
+/** Calls `visit` with the relative path of everything in a checkout. git's own folders and Python's caches go to `skip`. */
+export function walk(root: string, visit: Visit, skip?: (file: Buffer | string) => void): void {
+  const visitAll = (dir: Buffer | string, prefix: string): void => {
+    for (const name of readdirSync(dir, 'latin1').sort()) {
+      const relative = prefix + name;
+      // Bytes, since a name that is not UTF-8 would not survive the round trip. Text is quicker, and will do for ASCII.
+      const bytes = /[\x80-\xff]/.test(relative) ? Buffer.from(relative, 'latin1') : undefined;
+      const file = bytes ? Buffer.concat([Buffer.from(`${root}/`), bytes]) : `${root}/${relative}`;
+      if (name === '.git' || name === '__pycache__') {
+        skip?.(file);
+        continue;
+      }
+      const stats = lstatSync(file);
+      visit(bytes?.toString() ?? relative, stats, file);
+      if (stats.isDirectory()) visitAll(file, `${relative}/`);
+    }
+  };
+  visitAll(`${root}/`, '');
 }
 
 /** Spares the disk a write when the file says so already. */

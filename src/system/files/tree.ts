@@ -1,0 +1,37 @@
+import { walk } from './files.js';
+
+/** Something in a checkout, as `lstat` saw it. */
+export interface TreeEntry {
+  /** From the top of the checkout. */
+  path: string;
+  /** What to open it by. */
+  file: Buffer | string;
+  kind: 'file' | 'folder' | 'symlink' | 'other';
+  mode: number;
+  size: number;
+  ctimeMs: number;
+  uid: number;
+  gid: number;
+  nlink: number;
+}
+
+/** What `walk` visits, so that one look at a large checkout can serve several questions. */
+export function listTree(root: string, skip?: (file: Buffer | string) => void): TreeEntry[] {
+  const entries: TreeEntry[] = [];
+  walk(
+    root,
+    (path, stats, file) => {
+      const { mode, size, ctimeMs, uid, gid, nlink } = stats;
+      const kind = stats.isFile()
+        ? 'file'
+        : stats.isDirectory()
+          ? 'folder'
+          : stats.isSymbolicLink()
+            ? 'symlink'
+            : 'other';
+      entries.push({ path, file, kind, mode, size, ctimeMs, uid, gid, nlink });
+    },
+    skip,
+  );
+  return entries;
+}
