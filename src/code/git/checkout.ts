@@ -3,35 +3,39 @@ import { join } from 'node:path';
 import type { Io } from '../../system/events.js';
 import { remove } from '../../system/files/files.js';
 import { type RefUpdate, updateRefs } from './cache-refs.js';
-import { git } from './git.js';
+import { type GitOptions, git } from './git.js';
 import { formatOfCommit, init } from './git-dir.js';
 
-/** Runs git in a checkout. */
-export function gitIn(dir: string, args: readonly string[], io: Io, input?: string): Promise<string> {
-  return git('release', ['--git-dir', join(dir, '.git'), ...args], { io, cwd: dir, input });
+export interface Checkout {
+  /** A repository on this machine that has the commit. */
+  source: string;
+  commit: string;
+  dir: string;
 }
 
-/** Makes `dir` a repository with nothing in it, that can hold `commit`. */
-export function startCheckout(commit: string, dir: string, io: Io): Promise<void> {
+/** Runs git in a checkout. */
+export function gitIn(dir: string, args: readonly string[], options: GitOptions): Promise<string> {
+  return git('release', ['--git-dir', join(dir, '.git'), '-c', 'checkout.workers=0', ...args], {
+    ...options,
+    cwd: dir,
+  });
+}
+
+/** Makes `dir` an empty repository. */
+export function startCheckout({ commit, dir }: Checkout, io: Io): Promise<void> {
   remove(dir);
   return init('release', [dir], formatOfCommit(commit), io);
 }
 
-/** Copies `commit` from a repository on this machine, without its history. */
-export function copyCommit(source: string, commit: string, dir: string, io: Io): Promise<string> {
-  return gitIn(dir, ['fetch', '--quiet', '--depth=1', '--no-tags', '--', source, commit], io);
+export function copyCommit({ source, commit, dir }: Checkout, io: Io): Promise<string> {
+  return gitIn(dir, ['fetch', '--quiet', '--depth=1', '--no-tags', '--', source, commit], { io });
 }
 
-/** Writes each file of `commit` that the index does not have. */
-export function finishCheckout(commit: string, dir: string, io: Io): Promise<string> {
-  return gitIn(dir, ['-c', 'checkout.workers=0', 'checkout', '--quiet', '--detach', commit], io);
-}
-
-/** Checks out `commit` from a repository on this machine. `dir` gets a .git of its own that holds no history. */
-export async function checkOut(source: string, commit: string, dir: string, io: Io): Promise<void> {
-  await startCheckout(commit, dir, io);
-  await copyCommit(source, commit, dir, io);
-  await finishCheckout(commit, dir, io);
+/** `dir` gets the commit's files, and a .git of its own that holds no history. */
+export async function checkOut(job: Checkout, io: Io): Promise<void> {
+  await startCheckout(job, io);
+  await copyCommit(job, io);
+  await gitIn(job.dir, ['checkout', '--quiet', '--detach', job.commit], { io });
 }
 
 /** Gives a checkout's commit the names that it would have in a clone, for scripts that ask git about them. */

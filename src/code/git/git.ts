@@ -88,7 +88,8 @@ function gitProgram(): string {
   });
 }
 
-interface GitOptions extends Pick<ExecOptions, 'cwd' | 'env' | 'timeout' | 'idleTimeout' | 'heartbeat' | 'input'> {
+export interface GitOptions
+  extends Pick<ExecOptions, 'cwd' | 'env' | 'timeout' | 'idleTimeout' | 'heartbeat' | 'input'> {
   io: Io;
 }
 

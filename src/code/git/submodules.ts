@@ -110,7 +110,7 @@ export async function completeCheckout(dir: string, parent: Remote, caches: Cach
     const inner = join(dir, submodule.path);
     await withRepair(mirror, remote.io, async () => {
       await cache(mirror, remote, submodule, caches);
-      await checkOut(mirror, submodule.commit, inner, remote.io);
+      await checkOut({ source: mirror, commit: submodule.commit, dir: inner }, remote.io);
     }).catch((error: unknown) => {
       throw submoduleFailure(error, submodule);
     });
