@@ -11,6 +11,8 @@ const SIZES = {
   large: { cases: 2, profiles: 600, padding: 19_000, commits: 5000, branches: 400 },
   small: { profiles: 60, padding: 1200, commits: 500, branches: 40 },
 };
+// The small site with a node list, and `only` the commands that start no Puppet.
+SIZES.polling = { ...SIZES.small, only: /ls-remote|--if-changed|node -e|status/ };
 const size = SIZES[process.argv[2]];
 const rounds = Number(process.env.ROUNDS || 5);
 const env = { PATH: '/usr/local/bin:/usr/sbin:/usr/bin', HOME: '/root', LANG: 'C.UTF-8' };
@@ -49,6 +51,17 @@ function setUp() {
   );
 }
 
+/** The machine is accepted into a list that has a group and has been updated, and has applied the newest commit. */
+function setUpNodeList() {
+  const nodes = (args) => `GIT_CONFIG_GLOBAL=/srv/site/gitconfig papply nodes ${args} --yes --repo ${BARE}`;
+  const config = JSON.parse(readFileSync('/etc/papply/config.yaml', 'utf8'));
+  writeFileSync('/etc/papply/config.yaml', JSON.stringify({ ...config, nodes: 'papply-nodes' }));
+  sh(`set -e; mkdir /srv/store; ${nodes("init --group all='*'")}; chown -R gitolite3: ${BARE}
+    papply run --quiet --check-in /srv/store
+    ${nodes('accept --all --from /srv/store')}; ${nodes('update --from /srv/store')}; chown -R gitolite3: ${BARE}
+    papply run --quiet; papply run --if-changed --json | grep -q '"outcome": *"skipped"'`);
+}
+
 const push = () =>
   sh(
     `cd /srv/work; date +%N > stamp; git add stamp; git commit -qm Next; git push -q ${BARE} master; chown -R gitolite3: ${BARE}`,
@@ -79,6 +92,7 @@ const CASES = [
   ['`papply status`', 'papply status', 11],
   ['`papply --version`', 'papply --version', 11],
 ].slice(0, size.cases);
+const timed = [...CASES.entries()].filter(([, [, command]]) => size.only?.test(command) ?? true);
 
 function measure(command) {
   const start = performance.now();
@@ -94,16 +108,17 @@ function measure(command) {
 }
 
 setUp();
+if (size.only) setUpNodeList();
 const samples = CASES.map(() => []);
 // Round 0 fills the caches and makes the first changes.
 for (let round = 0; round <= rounds; round++) {
-  for (const [index, [, command, , prepare]] of CASES.entries()) {
+  for (const [index, [, command, , prepare]] of timed) {
     prepare?.();
     const sample = measure(command);
     if (round > 0) samples[index].push(sample);
   }
   // Applies what the last fetch brought, so that the next round starts with nothing new.
-  if (!size.cases) sh('papply run --quiet');
+  if (!size.cases && !size.only) sh('papply run --quiet');
 }
 
 const median = (index, name) =>
@@ -118,7 +133,7 @@ console.log(
   `${total} resources, ${count('ls-files')} files, ${count('rev-list master')} commits, ${count('branch')} branches.\n`,
 );
 console.log('| case | wall | ratio | CPU | peak memory |\n|---|--:|--:|--:|--:|');
-for (const [index, [name, , against = index]] of CASES.entries()) {
+for (const [index, [name, , against = index]] of timed) {
   const ratio = (median(index, 'wall') / median(against, 'wall')).toFixed(2);
   console.log(
     `| ${name} | ${median(index, 'wall').toFixed(2)} s | ${ratio} | ${median(index, 'cpu').toFixed(2)} s | ${median(index, 'memory').toFixed(0)} MB |`,

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the benchmark on a throwaway machine: run.sh [real] [large] [small]
+# Runs the benchmark on a throwaway machine: run.sh [real] [large] [small] [polling]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
