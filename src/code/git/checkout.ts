@@ -27,15 +27,12 @@ export function startCheckout({ commit, dir }: Checkout, io: Io): Promise<void> 
   return init('release', [dir], formatOfCommit(commit), io);
 }
 
-export function copyCommit({ source, commit, dir }: Checkout, io: Io): Promise<string> {
-  return gitIn(dir, ['fetch', '--quiet', '--depth=1', '--no-tags', '--', source, commit], { io });
-}
-
 /** `dir` gets the commit's files, and a .git of its own that holds no history. */
 export async function checkOut(job: Checkout, io: Io): Promise<void> {
+  const { source, commit, dir } = job;
   await startCheckout(job, io);
-  await copyCommit(job, io);
-  await gitIn(job.dir, ['checkout', '--quiet', '--detach', job.commit], { io });
+  await gitIn(dir, ['fetch', '--quiet', '--depth=1', '--no-tags', '--', source, commit], { io });
+  await gitIn(dir, ['checkout', '--quiet', '--detach', commit], { io });
 }
 
 /** Gives a checkout's commit the names that it would have in a clone, for scripts that ask git about them. */

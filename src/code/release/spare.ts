@@ -8,8 +8,8 @@ import type { Io } from '../../system/events.js';
 import { ensureDir, listDir, remove, temporaryName } from '../../system/files/files.js';
 import { listTree, type TreeEntry } from '../../system/files/tree.js';
 import { allInOrder } from '../../system/settle.js';
-import { type Checkout, checkOut, copyCommit, gitIn, startCheckout } from '../git/checkout.js';
-import { readCommit, type TrackedFile } from '../git/tree-changes.js';
+import { type Checkout, checkOut, gitIn, startCheckout } from '../git/checkout.js';
+import { detachAt, packCommit, readCommit, type TrackedFile } from '../git/checkout-steps.js';
 import { fingerprint, type ReleaseEntry } from './fingerprint.js';
 
 interface Spare {
@@ -68,15 +68,12 @@ function trim({ entries, skipped }: Spare, files: ReadonlyMap<string, TrackedFil
 
 /** The trees are listed while git is busy, so that a second core is used. */
 async function checkOutFrom(tree: string, expected: string, job: Checkout, io: Io): Promise<ReleaseEntry[]> {
-  const { commit, dir } = job;
+  const { dir } = job;
   if (!lstatSync(tree).isDirectory()) throw new Error('The spare tree is not a folder.');
   await startCheckout(job, io);
-  const trimming = async (): Promise<{ kept: Map<string, string>; missing: string[] }> => {
-    const [files, spare] = await allInOrder([readCommit(job, tree, io), renew(tree, expected)]);
-    const kept = trim(spare, files, lstatSync(dir));
-    return { kept, missing: [...files.keys()].filter((path) => !kept.has(path)) };
-  };
-  const [, { kept, missing }] = await allInOrder([copyCommit(job, io), trimming()]);
+  const [, files, spare] = await allInOrder([packCommit(job, io), readCommit(job, tree, io), renew(tree, expected)]);
+  const kept = trim(spare, files, lstatSync(dir));
+  const missing = [...files.keys()].filter((path) => !kept.has(path));
   for (const name of listDir(tree)) renameSync(join(tree, name), join(dir, name));
   await gitIn(dir, ['checkout-index', '--index', '-z', '--stdin'], { io, input: missing.join('\0') });
 
@@ -85,8 +82,7 @@ async function checkOutFrom(tree: string, expected: string, job: Checkout, io: I
   const [, , entries] = await allInOrder([
     // The index has no time for the kept files, so git reads each of them, and fails unless it is the commit's.
     gitIn(dir, ['-c', 'core.preloadIndex=false', 'update-index', '--really-refresh'], { io }),
-    // "git status" looks for these words in the log of HEAD.
-    gitIn(dir, ['update-ref', '--no-deref', '-m', `checkout: moving from HEAD to ${commit}`, 'HEAD', commit], { io }),
+    detachAt(job, io),
     list(),
   ]);
   return entries;

@@ -22,7 +22,8 @@ const SUBMODULE = `mkdir sub; git update-index --add --cacheinfo 160000,${'1'.re
 /** All that a program could tell of a checkout, but for its times. The first git would mend a stale index. */
 const DESCRIBE = String.raw`find . -path ./.git -prune -o -printf '%p %y %m %U %G %n %l\n' | sort
   find . -path ./.git -prune -o -type f -exec cksum {} + | sort
-  git diff-index --name-only HEAD; git ls-files -sv; git status --ignored; git branch; git log --oneline; git count-objects -v
+  git diff-index --name-only HEAD; git ls-files -sv; git status --ignored; git branch; git log --oneline; git fsck
+  git cat-file --batch-check --batch-all-objects
   ls .git; cat .git/FETCH_HEAD`;
 
 interface Case {
