@@ -5,14 +5,16 @@ import { setImmediate } from 'node:timers/promises';
 import type { Paths } from '../../state/paths.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
-import { ensureDir, listDir, remove, temporaryName } from '../../system/files/files.js';
-import { listTree, type TreeEntry } from '../../system/files/tree.js';
+import { ensureDir, everythingIn, listDir, remove } from '../../system/files/files.js';
+import { entryOf, listTree, type TreeEntry } from '../../system/files/tree.js';
 import { allInOrder } from '../../system/settle.js';
 import { type Checkout, checkOut, gitIn, startCheckout } from '../git/checkout.js';
 import { detachAt, packCommit, readCommit, type TrackedFile } from '../git/checkout-steps.js';
 import { fingerprint, type ReleaseEntry } from './fingerprint.js';
 
-interface Spare {
+/** A tree that is as it was made. */
+export interface Spare {
+  dir: string;
   entries: TreeEntry[];
   /** What a listing leaves out: git's own folders and Python's caches. */
   skipped: (Buffer | string)[];
@@ -26,20 +28,37 @@ export function keepAsSpare(dir: string, name: string, { spare }: Paths): void {
   });
 }
 
-/** Lists a tree that is as it was made, and gives it the time of a new checkout, which `checksum => mtime` goes by. */
-async function renew(tree: string, expected: string): Promise<Spare> {
-  const skipped: Spare['skipped'] = [];
-  const entries = listTree(tree, (file) => skipped.push(file));
-  if (fingerprint(entries) !== expected) throw new Error('The spare tree was changed.');
+/** Pauses now and then, so that git's commands go on meanwhile. */
+async function eachInTurn<T>(items: Iterable<T>, work: (item: T) => void): Promise<void> {
+  let count = 0;
+  for (const item of items) {
+    if (count++ % 200 === 0) await setImmediate();
+    work(item);
+  }
+}
+
+/** Undefined if there is none, or it was changed. It only reads, and never throws. */
+export async function findSpare(paths: Paths): Promise<Spare | undefined> {
+  try {
+    const [name] = listDir(paths.spare);
+    if (!name || !lstatSync(join(paths.spare, name)).isDirectory()) return undefined;
+    const spare: Spare = { dir: join(paths.spare, name), entries: [], skipped: [] };
+    await eachInTurn(everythingIn(spare.dir, spare.skipped), (found) => spare.entries.push(entryOf(found)));
+    return fingerprint(spare.entries) === name ? spare : undefined;
+  } catch (error) {
+    return ignore(error);
+  }
+}
+
+/** Gives a tree the time of a new checkout, which Puppet's `checksum => mtime` goes by. */
+function touch({ entries }: Spare): Promise<void> {
   // git does not trust its index for a file from the same second, and would read them all at each command.
   const now = Math.floor(Date.now() / 1000) - 0.001;
-  for (const [index, { file, kind, nlink }] of entries.entries()) {
-    // Lets git's output in.
-    if (index % 500 === 0) await setImmediate();
-    // A file with a second link may be another release's too.
-    if (kind === 'folder' || nlink === 1) lutimesSync(file, now, now);
-  }
-  return { entries, skipped };
+  // A file with a second link may be another release's too.
+  return eachInTurn(
+    entries,
+    ({ file, kind, nlink }) => (kind === 'folder' || nlink === 1) && lutimesSync(file, now, now),
+  );
 }
 
 /** Whether it has the mode and owner that git would give it in the new folder `top`. Without `file`, it is a folder. */
@@ -66,45 +85,39 @@ function trim({ entries, skipped }: Spare, files: ReadonlyMap<string, TrackedFil
   return kept;
 }
 
-/** The trees are listed while git is busy, so that a second core is used. */
-async function checkOutFrom(tree: string, expected: string, job: Checkout, io: Io): Promise<ReleaseEntry[]> {
+async function checkOutFrom(spare: Spare, job: Checkout, io: Io): Promise<ReleaseEntry[]> {
   const { dir } = job;
-  if (!lstatSync(tree).isDirectory()) throw new Error('The spare tree is not a folder.');
   await startCheckout(job, io);
-  const [, files, spare] = await allInOrder([packCommit(job, io), readCommit(job, tree, io), renew(tree, expected)]);
+  const [, files] = await allInOrder([packCommit(job, io), readCommit(job, spare.dir, io), touch(spare)]);
   const kept = trim(spare, files, lstatSync(dir));
+  for (const name of listDir(spare.dir)) renameSync(join(spare.dir, name), join(dir, name));
   const missing = [...files.keys()].filter((path) => !kept.has(path));
-  for (const name of listDir(tree)) renameSync(join(tree, name), join(dir, name));
   await gitIn(dir, ['checkout-index', '--index', '-z', '--stdin'], { io, input: missing.join('\0') });
 
-  const list = async (): Promise<ReleaseEntry[]> =>
-    listTree(dir).map((entry) => Object.assign(entry, { blob: kept.get(entry.path) }));
-  const [, , entries] = await allInOrder([
+  const entries: ReleaseEntry[] = [];
+  await allInOrder([
     // The index has no time for the kept files, so git reads each of them, and fails unless it is the commit's.
     gitIn(dir, ['-c', 'core.preloadIndex=false', 'update-index', '--really-refresh'], { io }),
     detachAt(job, io),
-    list(),
+    eachInTurn(everythingIn(dir), (found) => entries.push(Object.assign(entryOf(found), { blob: kept.get(found[0]) }))),
   ]);
+  const stray = entries.find(({ path, kind }) => kind !== 'folder' && !files.has(path));
+  if (stray) throw new Error(`${stray.path} is not in the commit.`);
   return entries;
 }
 
 /** As `checkOut`, from the spare if there is one and nothing is in doubt. Then it also returns what `dir` holds. */
-export async function checkOutRelease(job: Checkout, paths: Paths, io: Io): Promise<ReleaseEntry[] | undefined> {
-  const tree = temporaryName(join(paths.releases, 'spare'));
-  try {
-    const [name] = listDir(paths.spare);
-    if (name) {
-      renameSync(join(paths.spare, name), tree);
-      return await checkOutFrom(tree, name, job, io);
-    }
-  } catch (error) {
-    io.signal.throwIfAborted();
-    ignore(error);
-  } finally {
-    orUndefined(() => remove(tree));
-  }
-  await checkOut(job, io);
-  return undefined;
+export async function checkOutRelease(
+  job: Checkout,
+  spare: Spare | undefined,
+  { paths, io }: { paths: Paths; io: Io },
+): Promise<ReleaseEntry[] | undefined> {
+  const entries = spare && (await checkOutFrom(spare, job, io).catch(ignore));
+  io.signal.throwIfAborted();
+  // A fresh checkout may need its room.
+  orUndefined(() => remove(paths.spare));
+  if (!entries) await checkOut(job, io);
+  return entries;
 }
 
 /** What `dir` holds after more was put in it. A file that was not touched meanwhile is still known. */

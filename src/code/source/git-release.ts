@@ -5,6 +5,7 @@ import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { during, Failure } from '../../system/failure.js';
 import { keyOf } from '../../system/hash.js';
+import { allInOrder } from '../../system/settle.js';
 import { clip, shortCommit, someOf } from '../../system/text/text.js';
 import { refOfTag } from '../git/cache-refs.js';
 import { nameCommit } from '../git/checkout.js';
@@ -19,7 +20,7 @@ import { completeCheckout } from '../git/submodules.js';
 import { needsInstall } from '../release/puppetfile.js';
 import { type InstallJob, installModules, r10kSettingsKey } from '../release/r10k.js';
 import { installKey, isOutdated, reuseModules } from '../release/reuse.js';
-import { checkOutRelease, listAgain } from '../release/spare.js';
+import { checkOutRelease, findSpare, listAgain, type Spare } from '../release/spare.js';
 import { createRelease, intactDir, isIntact, type ReleaseInfo, releaseDir, releasesOf } from '../release/store.js';
 import { ensureFetched, resolveOnRemote } from './git-resolve.js';
 import { type Release, type ReleaseOptions, type Revision, recipeOf } from './source.js';
@@ -68,11 +69,12 @@ async function addModules(
   return { ...installed, reusable: key && copies ? { key, copies } : undefined };
 }
 
-function build(repo: Repository, target: Revision, options: ReleaseOptions): Promise<ReleaseInfo> {
+function build(repo: Repository, target: Revision, options: ReleaseOptions, spare?: Spare): Promise<ReleaseInfo> {
   const { url, paths, io } = repo;
   const { commit, branch } = target;
   return createRelease(paths, io.emit, async (dir) => {
-    const listed = await checkOutRelease({ source: await gitDirWith(repo, commit), commit, dir }, paths, io);
+    const job = { source: await gitDirWith(repo, commit), commit, dir };
+    const listed = await checkOutRelease(job, spare ?? (await findSpare(paths)), repo);
     const releases = new Set([commit, ...releasesOf(repo).map((info) => info.commit)]);
     const caches = { dir: paths.mirrors, release: commit, releases };
     const { used, changed } = await completeCheckout(dir, repo, caches);
@@ -115,6 +117,7 @@ async function reuseOrBuild(
   target: Revision,
   options: ReleaseOptions,
   refresh: boolean,
+  spare?: Spare,
 ): Promise<ReleaseInfo> {
   const fitting = releasesOf(repo).filter(
     (info) =>
@@ -129,7 +132,7 @@ async function reuseOrBuild(
     const dir = releaseDir(repo.paths, existing.id);
     repo.io.emit('warning', `${dir} was edited by hand, so it is checked out again. To change it, commit and push.`);
   }
-  const built = await build(repo, target, options);
+  const built = await build(repo, target, options, spare);
   if (existing) noteMovedModules(existing, built, repo.io);
   return built;
 }
@@ -164,14 +167,18 @@ export function prepareRelease(
 ): Promise<Release> {
   const repo = options.offline ? withoutNetwork(online, located) : online;
   const prepare = async (): Promise<Release> => {
-    const target = await during('fetch', () => ensureFetched(repo, located));
+    const isNew = !releasesOf(repo).some(({ commit }) => commit === located.commit);
+    const fetching = during('fetch', () => ensureFetched(repo, located));
+    // The spare is checked while the server is being waited for.
+    const [target, spare] = await allInOrder([fetching, isNew ? findSpare(repo.paths) : undefined]);
     await verify(repo, target, options).catch(async (error: unknown) => {
       // The signature of a pinned commit may be on a tag that the cache has lost.
       if (target.found !== 'here' || !target.tag) throw error;
       await resolveOnRemote(repo, { ...target, ref: target.tag }).catch(ignore);
       await verify(repo, target, options);
     });
-    const info = await during('release', () => reuseOrBuild(repo, target, options, refresh && target.found !== 'here'));
+    const mayAsk = refresh && target.found !== 'here';
+    const info = await during('release', () => reuseOrBuild(repo, target, options, mayAsk, spare));
     return finish(repo, target, info, options);
   };
   const canFetchAgain = async (): Promise<boolean> => Boolean(await repo.list('branches').catch(ignore));

@@ -127,26 +127,30 @@ export function linkAtomic(path: string, target: string): void {
   replace(path, (temporary) => symlinkSync(target, temporary));
 }
 
-type Visit = (path: string, stats: Stats, file: Buffer | string) => void;
+export type Found = [path: string, stats: Stats, file: Buffer | string];
 
-/** Calls `visit` with the relative path of everything in a checkout. git's own folders and Python's caches go to `skip`. */
-export function walk(root: string, visit: Visit, skip?: (file: Buffer | string) => void): void {
-  const visitAll = (dir: Buffer | string, prefix: string): void => {
-    for (const name of readdirSync(dir, 'latin1').sort()) {
-      const relative = prefix + name;
-      // Bytes, since a name that is not UTF-8 would not survive the round trip. Text is quicker, and will do for ASCII.
-      const bytes = /[\x80-\xff]/.test(relative) ? Buffer.from(relative, 'latin1') : undefined;
-      const file = bytes ? Buffer.concat([Buffer.from(`${root}/`), bytes]) : `${root}/${relative}`;
-      if (name === '.git' || name === '__pycache__') {
-        skip?.(file);
-        continue;
-      }
-      const stats = lstatSync(file);
-      visit(bytes?.toString() ?? relative, stats, file);
-      if (stats.isDirectory()) visitAll(file, `${relative}/`);
+/** Everything in a checkout, with its relative path. git's own folders and Python's caches go into `skipped` instead. */
+export function* everythingIn(root: string, skipped?: (Buffer | string)[], prefix = ''): Generator<Found> {
+  // Bytes, since a name that is not UTF-8 would not survive the round trip. Text is quicker, and will do for ASCII.
+  const full = (path: string): Buffer | string =>
+    /[\x80-\xff]/.test(path)
+      ? Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')])
+      : `${root}/${path}`;
+  for (const name of readdirSync(full(prefix), 'latin1').sort()) {
+    const path = prefix + name;
+    const file = full(path);
+    if (name === '.git' || name === '__pycache__') {
+      skipped?.push(file);
+      continue;
     }
-  };
-  visitAll(`${root}/`, '');
+    const stats = lstatSync(file);
+    yield [typeof file === 'string' ? path : Buffer.from(path, 'latin1').toString(), stats, file];
+    if (stats.isDirectory()) yield* everythingIn(root, skipped, `${path}/`);
+  }
+}
+
+export function walk(root: string, visit: (...found: Found) => void): void {
+  for (const found of everythingIn(root)) visit(...found);
 }
 
 /** Spares the disk a write when the file says so already. */

@@ -1,4 +1,4 @@
-import { walk } from './files.js';
+import { everythingIn, type Found } from './files.js';
 
 /** Something in a checkout, as `lstat` saw it. */
 export interface TreeEntry {
@@ -15,23 +15,13 @@ export interface TreeEntry {
   nlink: number;
 }
 
-/** What `walk` visits, so that one look at a large checkout can serve several questions. */
-export function listTree(root: string, skip?: (file: Buffer | string) => void): TreeEntry[] {
-  const entries: TreeEntry[] = [];
-  walk(
-    root,
-    (path, stats, file) => {
-      const { mode, size, ctimeMs, uid, gid, nlink } = stats;
-      const kind = stats.isFile()
-        ? 'file'
-        : stats.isDirectory()
-          ? 'folder'
-          : stats.isSymbolicLink()
-            ? 'symlink'
-            : 'other';
-      entries.push({ path, file, kind, mode, size, ctimeMs, uid, gid, nlink });
-    },
-    skip,
-  );
-  return entries;
+export function entryOf([path, stats, file]: Found): TreeEntry {
+  const { mode, size, ctimeMs, uid, gid, nlink } = stats;
+  const kind = stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'symlink' : 'other';
+  return { path, file, kind, mode, size, ctimeMs, uid, gid, nlink };
+}
+
+/** So that one look at a large checkout can serve several questions. */
+export function listTree(root: string): TreeEntry[] {
+  return Array.from(everythingIn(root), entryOf);
 }

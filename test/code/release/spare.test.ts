@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { checkOut } from '../../../src/code/git/checkout.js';
 import { contentHash, fingerprint } from '../../../src/code/release/fingerprint.js';
-import { checkOutRelease, keepAsSpare, listAgain } from '../../../src/code/release/spare.js';
+import { checkOutRelease, findSpare, keepAsSpare, listAgain } from '../../../src/code/release/spare.js';
 import { pathsIn } from '../../../src/state/paths.js';
 import { listTree } from '../../../src/system/files/tree.js';
 import { scratchDir } from '../../support/scratch.js';
@@ -33,13 +33,22 @@ interface Case {
   /** Run in the old release: before its fingerprint is taken, and after. */
   built?: string;
   later?: string;
+  /** Run above the spare, once that has been checked. */
+  meanwhile?: string;
   format?: string;
 }
 
 const known = (entries): string[] => entries.filter(({ blob }) => blob).map(({ path }) => path);
 
 /** Checks out the new commit from the old one's tree, and requires it to be as a fresh checkout is. */
-async function reuse({ before = ':', after = CHANGES, built = ':', later = ':', format = 'sha1' }: Case) {
+async function reuse({
+  before = ':',
+  after = CHANGES,
+  built = ':',
+  later = ':',
+  meanwhile = ':',
+  format = 'sha1',
+}: Case) {
   const home = scratchDir();
   vi.stubEnv('GIT_CONFIG_GLOBAL', `${home}/gitconfig`);
   onTestFinished(() => void vi.unstubAllEnvs());
@@ -65,7 +74,9 @@ async function reuse({ before = ':', after = CHANGES, built = ':', later = ':', 
   keepAsSpare(`${home}/old`, made, paths);
 
   const commit = commitWith(after);
-  const entries = await checkOutRelease({ source, commit, dir: `${home}/new-one` }, paths, io);
+  const spare = await findSpare(paths);
+  sh('cache/spare', meanwhile);
+  const entries = await checkOutRelease({ source, commit, dir: `${home}/new-one` }, spare, { paths, io });
   await checkOut({ source, commit, dir: `${home}/fresh` }, io);
   expect(sh('new-one', DESCRIBE)).toBe(sh('fresh', DESCRIBE));
   expect(sh('new-one', 'find . -mmin +60')).toBe('');
@@ -123,6 +134,8 @@ test.each<[string, Case]>([
   ['an edit with the same size and time', { later: 'echo SAME/FILE >same/file; touch -t 200001010000 same/file' }],
   ['such an edit that the fingerprint allows', { built: 'echo SAME/FILE >same/file' }],
   ['a file that was added by hand', { later: 'touch same/mine' }],
+  ['one that was added during the fetch', { meanwhile: 'cd *; touch same/mine' }],
+  ['a kill half way', { later: 'touch same/file; rm -r gone' }],
   ['a folder with another mode', { built: 'chmod 700 same' }],
   ['a filter that has gone', { before: ATTRIBUTES, after: 'rm .gitattributes' }],
   ['a new core.eol', { before: "echo '* text' >.gitattributes", later: 'git config --global core.eol crlf' }],
