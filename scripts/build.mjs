@@ -44,6 +44,8 @@ await build({
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
   supported: { 'dynamic-import': false },
+  // oclif would load semver at each start, to warn of an old Node as every other command does.
+  define: { 'process.env.OCLIF_DISABLE_ENGINE_WARNING': '"1"' },
 });
 const { writeCache } = createRequire(import.meta.url)(resolve(outdir, 'cached-bundle.cjs'));
 for (const name of QUICK) writeCache(resolve(outdir, `${name}.cjs`));

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { Script } from 'node:vm';
 
-// The bundle's bytecode is made by the build, and lies beside it: FILE.cache is a checksum, and then V8's own data.
+// The bundle's bytecode is made by the build, and lies beside it: FILE.cache is V8's own data, and then a checksum.
 // So it is as safe from other users as the code is, and goes with it.
 
 const SUM_BYTES = 20;
@@ -30,15 +30,16 @@ export function writeCache(file: string): void {
   const script = scriptOf(file, source);
   setFlagsFromString('--lazy');
   const bytecode = script.createCachedData();
-  writeFileSync(`${file}.cache`, Buffer.concat([sumOf(source, bytecode), bytecode]));
+  // V8 would copy data that did not begin at a multiple of eight bytes.
+  writeFileSync(`${file}.cache`, Buffer.concat([bytecode, sumOf(source, bytecode)]));
 }
 
 /** As `require`, without the time that it takes to compile the file. */
 export function requireCached(file: string): unknown {
   const source = readFileSync(file);
   const cache = existsSync(`${file}.cache`) ? readFileSync(`${file}.cache`) : Buffer.alloc(0);
-  const bytecode = cache.subarray(SUM_BYTES);
-  const isSound = sumOf(source, bytecode).equals(cache.subarray(0, SUM_BYTES));
+  const bytecode = cache.subarray(0, -SUM_BYTES);
+  const isSound = sumOf(source, bytecode).equals(cache.subarray(-SUM_BYTES));
   const module = { exports: {} };
   const load = scriptOf(file, source, isSound ? bytecode : undefined).runInThisContext();
   load(module, module.exports, createRequire(file), file, dirname(file));

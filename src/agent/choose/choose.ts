@@ -148,7 +148,7 @@ async function chooseFrom(context: ChoiceContext, inputs: ChoiceInputs, options:
   const revision = await orFailure(resolveRequest(context, request), io);
   if (revision instanceof Failure) return { kind: 'failed', request, node, failure: revision };
   // Whichever commit is applied, it gets the newest list.
-  const own = source.membership && (await orFailure(source.membership('newest'), io));
+  const own = source.membership && (await orFailure(source.membership(skip?.(revision, node) ? 'poll' : 'newest'), io));
   if (own instanceof Failure) return { kind: 'failed', request, node, revision, failure: own };
   if (own) await noteNewList(own, options, io);
   noteOverruled(revision, request, node, io.emit);

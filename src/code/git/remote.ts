@@ -46,12 +46,15 @@ export async function remoteGit(remote: Remote, args: readonly string[], cwd?: s
   // git prints nothing while a server lists its refs. Only its trace of packets shows that they are coming.
   // git-lfs reports its own progress, and need not pass the descriptor on to the gits that it starts.
   const heartbeat = !args.includes('lfs');
-  // The version is asked for while the credentials are made ready, so that it takes no time.
-  const [, access] = await allInOrder([requireGit('papply', 'fetch', io), remote.connect()]);
+  const access = await remote.connect();
   const env = { ...gitEnvironment(access), ...(heartbeat && { GIT_TRACE_PACKET: '3' }) };
   const attempt = (): Promise<ExecResult> =>
     tryGit(args, { io, env, cwd, idleTimeout: remote.fetchTimeout, timeout: remote.timeLeft(), heartbeat });
-  const result = await retryDrops(remote.url, io, attempt, ({ stderr }) => wasDropped(stderr));
+  const checkVersion = (): Promise<void> => requireGit('papply', 'fetch', io);
+  // A listing changes nothing, so it need not wait for that.
+  if (args[0] !== 'ls-remote') await checkVersion();
+  const asking = retryDrops(remote.url, io, attempt, ({ stderr }) => wasDropped(stderr));
+  const [, result] = await allInOrder([checkVersion(), asking]);
   if (result.ok) return result.stdout;
   io.emit('debug', result.stderr);
   if (OTHER_FORMAT.test(result.stderr)) await requireGit('SHA-256 repositories', 'fetch', io);

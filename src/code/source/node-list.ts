@@ -138,7 +138,7 @@ function noBranch({ url }: Repository, { nodes: branch, isClone }: Options, name
 }
 
 /** The list as the server has it now. If the server cannot be asked, the last one serves. */
-export async function fetchMembership(repo: Repository, options: Options): Promise<Membership> {
+export async function fetchMembership(repo: Repository, options: Options, isPoll: boolean): Promise<Membership> {
   const { nodes: branch } = options;
   try {
     const isPlainFolder = options.isClone && !existsSync(join(options.repo ?? '', '.git'));
@@ -147,7 +147,7 @@ export async function fetchMembership(repo: Repository, options: Options): Promi
     if (!tip) throw noBranch(repo, options, branches.keys());
     const kept = keptMembership(options);
     // The exports are read from the cache, which a repair may have emptied.
-    if (kept?.commit === tip && (!kept.shared || (await commitIn(repo.mirror, tip)))) return kept;
+    if (kept?.commit === tip && (isPoll || !kept.shared || (await commitIn(repo.mirror, tip)))) return kept;
     return await withRepair(repo.mirror, repo.io, async () => {
       const { commit } = await ensureFetched(repo, { branch, environment: branch, commit: tip, found: 'tip' });
       return adopt(repo, commit, options);

@@ -77,8 +77,11 @@ export interface Source {
   reopen(ref: ReleaseRef): Promise<Release>;
   /** The whole history of a revision's branch, which is fetched unless the revision was found here. A folder has none. */
   history?(revision: Pick<Revision, 'branch' | 'found'>): Promise<History>;
-  /** What the node list holds for this machine: on the server, or else as it last was. It is there only with `nodes`. */
-  membership?(which: 'newest' | 'last'): Promise<Membership>;
+  /**
+   * What the node list holds for this machine: on the server, or else as it last was. It is there only with `nodes`.
+   * `poll` is the newest too, for a run that will read no exports unless the list has changed.
+   */
+  membership?(which: 'newest' | 'poll' | 'last'): Promise<Membership>;
   /** Throws if a revision is older than the commit `applied`. It is there only if signatures are required. */
   refuseMovedBack?(revision: Revision, applied: string): Promise<void>;
 }

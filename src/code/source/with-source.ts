@@ -42,7 +42,9 @@ function nodeListOf(place: Place, io: Io, repo?: Repository): Pick<Source, 'memb
   return {
     membership(which) {
       const read = (from: Repository): Promise<Membership> =>
-        (which === 'last' || options.offline ? lastMembership : fetchMembership)(from, options);
+        which === 'last' || options.offline
+          ? lastMembership(from, options)
+          : fetchMembership(from, options, which === 'poll');
       return repo ? read(repo) : withRepository(options, io, read);
     },
   };
