@@ -69,14 +69,16 @@ const noClone = () => sh('rm -rf /srv/clone');
 const newMachine = () => sh('rm -rf /var/lib/papply');
 const newCommit = (branch) => () => push('puppet', commit(branch, [[nodeFile(0), nodeData(0, clock)]], branch));
 
-/** Each case: its name, its command, and what to do first. */
+/** Each case: its name, its command, and what to do first. There is a spare tree once a release has been pruned. */
 const CASES = [
   ['`git clone`', clone(''), noClone],
   ['`git clone --depth 1`', clone('--depth 1'), noClone],
   ['`papply fetch`, new machine', fetch('master'), newMachine],
+  ['`papply fetch`, new commit, no spare yet', fetch('master'), newCommit('master')],
   ['`papply fetch`, new commit', fetch('master'), newCommit('master')],
   ['`papply fetch`, nothing new', fetch('master')],
   ['with a Puppetfile, new machine', fetch('modules'), newMachine],
+  ['with a Puppetfile, no spare yet', fetch('modules'), newCommit('modules')],
   ['with a Puppetfile, new commit', fetch('modules'), newCommit('modules')],
 ];
 
@@ -105,7 +107,9 @@ console.log(`\n${sh('git --version')}, ${cpus().length} × ${cpus()[0].model}; m
 console.log(
   `${SIZE.files} files and ${SIZE.commits} commits over SSH. The Puppetfile has ${SIZE.modules} git modules of ${SIZE.moduleFiles} files.\n`,
 );
-console.log('| case | wall | network |\n|---|--:|--:|');
+console.log('| case | wall | ratio | network |\n|---|--:|--:|--:|');
 for (const [index, [name]] of CASES.entries()) {
-  console.log(`| ${name} | ${median(index, 'wall').toFixed(2)} s | ${size(median(index, 'bytes'))} |`);
+  const wall = median(index, 'wall');
+  const ratio = (wall / median(1, 'wall')).toFixed(2);
+  console.log(`| ${name} | ${wall.toFixed(2)} s | ${ratio} | ${size(median(index, 'bytes'))} |`);
 }
