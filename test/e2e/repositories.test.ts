@@ -186,6 +186,26 @@ test('a Git LFS file is deployed as its content, or not at all', async () => {
   expect((await fetch()).error.stage).toBe('release');
 });
 
+test('a release from the spare tree is as a fresh one, with its large files, submodules and modules', async () => {
+  const part = await site.push('master', { 'word.txt': 'part' }, { repo: 'part' });
+  const repos = '/srv/site/work';
+  const files = { '.gitmodules': submodule('part', `${repos}/part`), Puppetfile: `mod 'one', git: '${repos}/part'` };
+  const before = `git lfs install --local --skip-repo; git lfs track '*.bin'; echo large > big.bin; git add -A
+    ${gitlink('part', part)}`;
+  const from = (stateDir) => `--repo ${repos}/spare --branch master --state-dir /var/lib/${stateDir}`;
+  let dir: string;
+  for (const text of ['one', 'two', 'three']) {
+    await site.push('master', { ...motd(text), ...files }, { repo: 'spare', before });
+    ({ dir } = await fetch(from('reused')));
+  }
+  // Only a release with files from the spare has this.
+  expect(JSON.parse(await machine.read(`${dir}.json`)).blobs).toBe('sha1');
+  const fresh = await fetch(from('fresh'));
+  expect(
+    await machine.sh(`diff -r --exclude .git ${dir} ${fresh.dir}; cd ${dir}; cat big.bin */word.txt */*/word.txt`),
+  ).toBe('large\npartpart');
+});
+
 test('a Puppetfile cannot make r10k purge a folder of the machine', async () => {
   await machine.write('/srv/out/modules/live/README.md', '');
   await site.push('master', { ...motd('x'), Puppetfile: "moduledir '/srv/out/modules'\nmod 'a', git: 'gitlab:a.git'" });
