@@ -93,7 +93,7 @@ export function ensureDir(path: string, mode = 0o700): string {
   return path;
 }
 
-export function remove(path: string): void {
+export function remove(path: Buffer | string): void {
   rmSync(path, { recursive: true, force: true, maxRetries: 3 });
 }
 
@@ -127,16 +127,30 @@ export function linkAtomic(path: string, target: string): void {
   replace(path, (temporary) => symlinkSync(target, temporary));
 }
 
-/** Calls `visit` with the relative path of everything in a checkout, apart from git's own folders and Python's caches. */
-export function walk(root: string, visit: (path: string, stats: Stats, file: Buffer) => void, prefix = ''): void {
-  // Bytes, not text, since a name that is not UTF-8 would not survive the round trip.
-  const full = (path: string): Buffer => Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')]);
+export type Found = [path: string, stats: Stats, file: Buffer | string];
+
+/** Everything in a checkout, with its relative path. git's own folders and Python's caches go into `skipped` instead. */
+export function* everythingIn(root: string, skipped?: (Buffer | string)[], prefix = ''): Generator<Found> {
+  // Bytes, since a name that is not UTF-8 would not survive the round trip. Text is quicker, and will do for ASCII.
+  const full = (path: string): Buffer | string =>
+    /[\x80-\xff]/.test(path)
+      ? Buffer.concat([Buffer.from(`${root}/`), Buffer.from(path, 'latin1')])
+      : `${root}/${path}`;
   for (const name of readdirSync(full(prefix), 'latin1').sort()) {
-    if (name === '.git' || name === '__pycache__') continue;
-    const stats = lstatSync(full(prefix + name));
-    visit(Buffer.from(prefix + name, 'latin1').toString(), stats, full(prefix + name));
-    if (stats.isDirectory()) walk(root, visit, `${prefix}${name}/`);
+    const path = prefix + name;
+    const file = full(path);
+    if (name === '.git' || name === '__pycache__') {
+      skipped?.push(file);
+      continue;
+    }
+    const stats = lstatSync(file);
+    yield [typeof file === 'string' ? path : Buffer.from(path, 'latin1').toString(), stats, file];
+    if (stats.isDirectory()) yield* everythingIn(root, skipped, `${path}/`);
   }
+}
+
+export function walk(root: string, visit: (...found: Found) => void): void {
+  for (const found of everythingIn(root)) visit(...found);
 }
 
 /** Spares the disk a write when the file says so already. */
