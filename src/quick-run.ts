@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { Config, type Hook } from '@oclif/core';
+import Fetch from './commands/fetch.js';
 import Run from './commands/run.js';
 import { initProcess, takeArguments } from './system/process/self.js';
 
@@ -20,9 +21,18 @@ class QuickRun extends Run {
   }
 }
 
-/** Starts `papply run`, which machines do all day, with no search for the command. */
+class QuickFetch extends Fetch {
+  static override id = 'fetch';
+
+  start(): Promise<unknown> {
+    return this._run();
+  }
+}
+
+/** Starts `papply run` or `papply fetch`, which machines do all day, with no search for the command. */
 export async function quickRun(entry: string): Promise<void> {
-  const [, ...argv] = takeArguments(entry);
+  const [command, ...argv] = takeArguments(entry);
   initProcess();
-  await new QuickRun(argv, new BareConfig({ root: dirname(dirname(entry)) })).start();
+  const Quick = command === 'fetch' ? QuickFetch : QuickRun;
+  await new Quick(argv, new BareConfig({ root: dirname(dirname(entry)) })).start();
 }

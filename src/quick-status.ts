@@ -1,7 +1,7 @@
 import { showStatus } from './cli/status.js';
 import { resolveSettings } from './settings/resolve.js';
 import { ignore } from './system/best-effort.js';
-import { initProcess } from './system/process/self.js';
+import { initProcess, setEntryPoint } from './system/process/self.js';
 import { showIgnoredErrors } from './ui/plain-io.js';
 
 const PLAIN = /^(--(json|check|prometheus))?$/;
@@ -10,9 +10,10 @@ const PLAIN = /^(--(json|check|prometheus))?$/;
  * Answers the plain forms of `papply status`, which monitoring asks all day, without the time that oclif takes to load.
  * False leaves any other form, and any failure, to the command itself.
  */
-export async function quickStatus(args: readonly string[]): Promise<boolean> {
+export async function quickStatus(entry: string, args: readonly string[]): Promise<boolean> {
   const form = PLAIN.exec(args.join(' '));
   if (!form) return false;
+  setEntryPoint(entry);
   initProcess();
   try {
     const resolved = resolveSettings({ flags: {} });

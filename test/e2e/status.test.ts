@@ -136,4 +136,10 @@ test('the quick forms of status and --version say what the full commands do', as
     code: 64,
     stderr: expect.stringContaining('Did you mean "status"?'),
   });
+
+  // The short way gives up without a word, so only this shows that it still serves once there is a run to tell of.
+  await site.push('master', motd('hello'));
+  await machine.sh('papply enable; papply run');
+  const loadsMain = async (args) => (await machine.sh(`NODE_DEBUG=esm papply ${args} 2>&1`)).includes('dist/main.js');
+  expect(await Promise.all(['status', 'fetch', 'status --no-debug'].map(loadsMain))).toEqual([false, false, true]);
 });

@@ -41,9 +41,13 @@ const HANDED_OVER = 'PAPPLY_INTERNAL_ARGV';
 
 let entryPoint = '';
 
+export function setEntryPoint(entry: string): void {
+  entryPoint = entry;
+}
+
 /** Records where this papply lives, and returns its arguments. */
 export function takeArguments(entry: string): string[] {
-  entryPoint = entry;
+  setEntryPoint(entry);
   const handedOver = process.env[HANDED_OVER];
   delete process.env[HANDED_OVER];
   return handedOver ? (JSON.parse(handedOver) as string[]) : process.argv.slice(2);
