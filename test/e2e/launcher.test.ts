@@ -70,7 +70,8 @@ const SPY = {
 
 test("the facts, the catalog, the report and the commands' environment are those of --stock", async () => {
   await site.push('master', SPY);
-  await machine.sh(`rm -rf ${BYTECODE}`);
+  // Puppet 8 would refuse the key that is given twice.
+  await machine.sh(`rm -rf ${BYTECODE}; puppet config set strict warning`);
   const stock = await observe(machine, '--stock');
   expect(stock.catalog).toMatch(/1 load, .* \[:late\], new file loaded, \[nil, true, \[\W+elsewhere\/late.rb/);
   expect(stock.complaints.join()).toMatch(/Unrecognized escape.*more than once.*heredoc/s);
@@ -83,25 +84,37 @@ test("the facts, the catalog, the report and the commands' environment are those
   expect(await observe(machine, '')).toEqual(stock);
 });
 
-test('a manifest is parsed again only if its text has changed', async () => {
-  const parses = "${inline_template('<%= $parsed.inspect %>')}";
-  await machine.write(
-    '/srv/code/manifests/site.pp',
-    `include one, two\nfile { '/srv/out/motd': content => "\${one::word} \${two::word} ${parses}" }`,
-  );
-  for (const name of ['one', 'two'])
-    await machine.write(`/srv/code/modules/${name}/manifests/init.pp`, `class ${name} { $word = 'old' }`);
-  await machine.write(
-    '/srv/code/modules/one/lib/facter/spy.rb',
-    `$parsed ||= []
-    Puppet::Pops::Parser::Lexer2.prepend(Module.new { def lex_file(file) $parsed |= [file[/one|two|site/]]; super end })`,
-  );
-  const applied = () => machine.sh('papply run --dir /srv/code >&2; cat /srv/out/motd');
-  expect(await applied()).toBe('old old ["site", "one", "two"]');
-  await machine.sh(
-    'cd /srv/code/modules/two/manifests; cp -p init.pp /tmp; sed -i s/old/new/ init.pp; touch -r /tmp/init.pp init.pp',
-  );
-  expect(await applied()).toBe('old new ["two"]');
+test("a file is parsed again only if its text has changed, and only the last run's code is kept", async () => {
+  const parses = "${inline_template('<%= $parsed.join(%q( )) %>')}";
+  const files = {
+    'code/manifests/site.pp': `include one, two
+      [1, 2].each |$n| { epp('one/looped.epp') }
+      if find_file('/srv/outside.epp') { epp('/srv/outside.epp') epp('one/dropped.epp') }
+      file { '/srv/out/motd': content => "\${one::word} \${two::word}: ${parses}" }`,
+    'code/modules/one/manifests/init.pp': "class one { $word = 'old' }",
+    // Ruby warns of this pattern whenever it is loaded.
+    'code/modules/two/manifests/init.pp': "class two { $word = 'old' $pattern = /[o]ld]/ }",
+    'code/modules/one/templates/looped.epp': 'text',
+    'code/modules/one/templates/dropped.epp': 'hunter1',
+    'outside.epp': 'hunter2',
+    'code/modules/one/lib/facter/spy.rb': `$parsed ||= []
+      module Spy def lex_file(file) $parsed << (file[/\\w+(?=.epp)/] || file[/one|two|site/]); super end end
+      Puppet::Pops::Parser::Lexer2.prepend(Spy)`,
+  };
+  for (const [name, text] of Object.entries(files)) await machine.write(`/srv/${name}`, text);
+  const run = async () => {
+    const { code, output } = await machine.papply('run --dir /srv/code');
+    expect(code, output).toBe(0);
+    const kept = await machine.sh(`grep -aho 'hunter.' ${BYTECODE}/*/syntax-trees | uniq || true`);
+    return { motd: await machine.read('/srv/out/motd'), warned: output.includes('without escape'), kept };
+  };
+
+  expect(await run()).toEqual({ motd: 'old old: site one two looped outside dropped', warned: true, kept: 'hunter1' });
+  await machine.sh(`cd /srv/code/modules/two/manifests; cp -p init.pp /tmp
+    sed -i 's/ld]/lds/; s/old/new/' init.pp; touch -r /tmp/init.pp init.pp`);
+  expect(await run()).toEqual({ motd: 'old new: two outside', warned: false, kept: 'hunter1' });
+  await machine.sh('rm /srv/outside.epp');
+  expect(await run()).toEqual({ motd: 'old new: ', warned: false, kept: '' });
 });
 
 test('the tweaks that read what Puppet does are made, and step aside when it does something else', async () => {

@@ -13,7 +13,7 @@ Papply::Patch.speed do
   used = {}
   messages = 0
 
-  # Marshal forgets what was frozen, and a function can tell.
+  # Gives the text and the tree. Marshal forgets what was frozen, and a function can tell.
   dump = lambda do |tree|
     parts = {}.compare_by_identity
     unseen = [tree]
@@ -24,7 +24,7 @@ Papply::Patch.speed do
       unseen.concat(part.to_a) if part.is_a?(Enumerable)
       part.instance_variables.each { |name| unseen << part.instance_variable_get(name) }
     end
-    Marshal.dump([tree, parts.keys.select(&:frozen?)])
+    [tree.locator.string.b, Marshal.dump([tree, parts.keys.select(&:frozen?)])]
   rescue TypeError, SystemStackError
     nil
   end
@@ -33,12 +33,20 @@ Papply::Patch.speed do
     define_method(:create) { |*arguments| super(*arguments).tap { messages += 1 } }
   end
 
+  # A template from anywhere else may hold a secret.
+  in_code = lambda do |file|
+    environment = Puppet.lookup(:current_environment)
+    roots = [environment.manifest, *environment.full_modulepath]
+    "#{File.expand_path(file)}/".start_with?(*roots.map { |root| "#{root}/" })
+  end
+
   override parser do
     define_method(:parse_file) do |file|
       key = [self.class.name, file.to_s, Puppet[:tasks]]
-      tree, frozen = (Marshal.load(earlier[key]) if earlier[key] && File.file?(file))
-      if tree && tree.locator.string.b == File.binread(file)
-        used[key] = earlier[key]
+      text, bytes = kept = used[key] || earlier[key]
+      if kept && File.file?(file) && File.binread(file) == text
+        used[key] = kept
+        tree, frozen = Marshal.load(bytes)
         frozen.each(&:freeze)
         Puppet::Pops::IssueReporter.assert_and_report(validate(tree), emit_warnings: true)
         next tree
@@ -46,14 +54,13 @@ Papply::Patch.speed do
 
       # A file that gives a warning is parsed in every run, so that each one warns.
       before = messages
-      super(file).tap { |parsed| used[key] = dump.call(parsed) if messages == before }
+      super(file).tap { |parsed| used[key] = dump.call(parsed) if messages == before && in_code.call(file) }
     end
   end
 
   # Only this run's trees stay, which bounds the entry.
   puppet = Process.pid
   at_exit do
-    is_new = used.any? { |key, bytes| earlier[key] != bytes }
-    Papply::Cache.write(*entry, Marshal.dump(used)) if is_new && Process.pid == puppet
+    Papply::Cache.write(*entry, Marshal.dump(used)) if Process.pid == puppet && used.any? && used != earlier
   end
 end
