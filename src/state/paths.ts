@@ -31,6 +31,7 @@ export interface Paths extends Places, Spillable {
   historyCut: string;
   checkIn: string;
   installation: string;
+  trialSource: string;
   nodeLists: string;
   /** What the last run began with, and what it took from the node list. */
   facts: string;
@@ -85,6 +86,7 @@ export function pathsIn({ stateDir, runDir }: Places): Paths {
     historyCut: state('history/cut-at'),
     checkIn: state('check-in.json'),
     installation: state('installation.json'),
+    trialSource: state('trial-source'),
     nodeLists: state('node-lists'),
     facts: state('node-lists/facts.json'),
     collected: state('node-lists/collected.json'),

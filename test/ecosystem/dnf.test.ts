@@ -60,7 +60,11 @@ test('a Red Hat-like machine gets no Puppet unasked or unsigned, and its kicksta
       exitCode: 1,
       error: { hint: expect.stringContaining('OpenVox 8 may have no packages for Fedora Linux 99') },
     });
-    expect(await machine.sh('ls /etc/yum.repos.d')).toBe('system.repo');
+    await machine.sh('cp /srv/site/www/mirror.repo /srv/system.REPO; echo "<html>" >/srv/page.rpm');
+    expect((await bootstrap('--package-source /srv/system.REPO')).stderr).toContain(
+      'a different /etc/yum.repos.d/system.repo',
+    );
+    expect((await bootstrap('--package-source /srv/page.rpm')).stderr).toContain('page.rpm is no package');
 
     await machine.write(
       '/srv/mirror.repo',
@@ -69,14 +73,14 @@ test('a Red Hat-like machine gets no Puppet unasked or unsigned, and its kicksta
     expect((await bootstrap('--package-source /srv/mirror.repo')).json.error).toMatchObject({ kind: 'outage' });
 
     const forged = await bootstrap('--debug --package-source https://ann:hunter2@autoserver/mirror.repo');
-    expect(forged.json).toMatchObject({ exitCode: 1, packageSource: 'https://ann:***@autoserver/mirror.repo' });
+    expect(forged.json).toMatchObject({ exitCode: 1, packageSource: null });
     expect(forged.stderr).toMatch(/dnf install failed.*(GPG check|Signature verification) failed/is);
-    expect(await machine.sh('cat /etc/yum.repos.d/mirror.repo.*.bak')).toContain('autoserver:81');
+    expect(await machine.sh('ls /etc/yum.repos.d')).toBe('system.repo');
     expect(forged.output).not.toContain('hunter2');
     expect(await machine.exists('/opt/puppetlabs')).toBe(false);
 
     await claimToBe('ID="rocky", ID_LIKE="rhel centos fedora", VERSION_ID="9.6"');
-    await machine.sh('rm /etc/yum.repos.d/mirror.repo /etc/papply/config.yaml');
+    await machine.sh('rm /etc/papply/config.yaml');
     const post = await machine.try('env -i PATH=/usr/sbin:/usr/bin SYSTEMD_OFFLINE=1 sh', {
       input: kickstart.replace(/^%.*/gm, ''),
     });
@@ -88,8 +92,13 @@ test('a Red Hat-like machine gets no Puppet unasked or unsigned, and its kicksta
 
     await machine.sh('env -i PATH=/usr/bin:/bin /usr/local/bin/papply run');
     expect(await machine.read('/srv/out/motd')).toBe('s3cret');
-    expect((await bootstrap('--package-source openvox9')).json).toMatchObject({
-      exitCode: 0,
+
+    // A machine with a Puppet gets no source, and a kickstart must not end well without a gem that its runs need.
+    await machine.sh(`${VENDOR}/gem uninstall --executables hiera-eyaml`);
+    const again = await machine.without('/srv/site/www/gems', () => bootstrap('--package-source openvox9'));
+    expect(again.json).toMatchObject({
+      exitCode: 1,
+      error: { message: expect.stringContaining('could not install hiera-eyaml') },
       packageSource: null,
       installed: [],
       config: { changed: false },
@@ -97,7 +106,7 @@ test('a Red Hat-like machine gets no Puppet unasked or unsigned, and its kicksta
   });
 });
 
-test("with apt, a source that cannot be read gives way to no other Puppet, and the vendor's agent stays off", async () => {
+test("with apt, a source that cannot be read gives no other Puppet and does not stay, and the vendor's agent stays off", async () => {
   await site.push('master', { ...motd('master'), Puppetfile });
   await claimToBe('ID=debian, VERSION_ID="12"');
   await machine.write('/srv/my mirror.list', 'deb https://autoserver debian12 openvox8\n');
@@ -107,12 +116,21 @@ test("with apt, a source that cannot be read gives way to no other Puppet, and t
     exitCode: 1,
     error: { message: expect.stringContaining('is not signed') },
   });
-  await machine.sh('rm /etc/apt/sources.list.d/my-mirror.list');
+  const outage = await machine.without('/srv/site/www/dists', () => bootstrap('--package-source openvox'));
+  expect(outage.stderr).toContain('Removed openvox8-release again');
+  expect(await machine.sh('ls /etc/apt/sources.list.d')).toBe('');
 
-  const { json, stderr } = await bootstrap('--package-source openvox');
+  // Killed while a file that stops apt altogether is in place.
+  await machine.write('/srv/bad.list', 'deb https://autoserver\n');
+  await machine.write('/srv/killer/apt-get', '#!/bin/sh\nkill -9 $PPID\n', '755');
+  await machine.try('PATH=/srv/killer:$PATH papply bootstrap --package-source /srv/bad.list');
+  expect(await machine.sh('ls /etc/apt/sources.list.d')).toBe('bad.list');
+
+  const release = 'apt.voxpupuli.org/openvox8-release-debian12.deb';
+  const { json, stderr } = await bootstrap(`--package-source https://ann:hunter2@${release}`);
   expect(json, stderr).toMatchObject({
     exitCode: 0,
-    packageSource: 'https://apt.voxpupuli.org/openvox8-release-debian12.deb',
+    packageSource: `https://ann:***@${release}`,
     installed: ['openvox-agent', 'r10k'],
   });
   expect(stderr).toContain('Disabled puppet.service');

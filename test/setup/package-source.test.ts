@@ -46,7 +46,17 @@ test('--package-source takes plain HTTP only with a digest or allow-http, and on
 
 test('a file that would turn signature checks off is refused', () => {
   const good = '[a]\nbaseurl=http://mirror\ngpgcheck = 1\ngpgkey=https://mirror/key\n';
-  expect(DNF_REPO.fault(good, false)).toBeUndefined();
+  for (const more of [
+    '',
+    '[b]\ngpgcheck="True" \n',
+    '[b-source]\nenabled=0\ngpgcheck=0\ngpgkey=http://b\n',
+    '[main]\n',
+  ])
+    expect(DNF_REPO.fault(`# Ours\n${good}${more}`, false), more).toBeUndefined();
+  expect(DNF_REPO.fault(`${good}enabled = no\n`, false)).toBe('has no repository that is enabled');
+  expect(DNF_REPO.fault(`${good}[b]\nenabled=0\nenabled=1\ngpgcheck=1 # yes\n`, false)).toContain(
+    '[b] needs gpgcheck=1',
+  );
   for (const more of ['[b]\nbaseurl=https://b\n', '[b]\n#gpgcheck=1\n', 'pkg_gpgcheck=False\n'])
     expect(DNF_REPO.fault(good + more, true), more).toContain('unsigned');
   expect(DNF_REPO.fault(`${good}  http://mirror/key2\n`, false)).toContain('--allow-http');

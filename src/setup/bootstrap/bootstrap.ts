@@ -11,8 +11,8 @@ import type { Settings } from '../../settings/resolve.js';
 import { warnOfSudoOnlyFiles } from '../../settings/sudo-only.js';
 import { checkState, ensureState } from '../../state/directories.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
-import type { Io } from '../../system/events.js';
-import { asFailure, type ErrorInfo, EXIT, type Failure } from '../../system/failure.js';
+import { type Io, unstoppable } from '../../system/events.js';
+import { asFailure, type ErrorInfo, EXIT, type Failure, messageOf } from '../../system/failure.js';
 import { eyamlLevelsIn } from '../doctor/eyaml.js';
 import { installedSchedules } from '../schedule/kinds.js';
 import { saveConfig, watchConfig } from './config.js';
@@ -24,10 +24,11 @@ import {
   requireCheckIn,
   runUntilUnchanged,
 } from './first-runs.js';
-import { ensureTools, managerFor } from './install.js';
+import { ensureTools, keepingAgentOff, managerFor } from './install.js';
 import { type AnnouncedKey, announceKey } from './key.js';
 import type { BootstrapOptions } from './options.js';
-import { addPackageSource } from './package-source.js';
+import { addPackageSource, type PackageSource } from './package-source.js';
+import { retryOutages } from './retry.js';
 import {
   planSchedule,
   prepareSchedule,
@@ -38,6 +39,7 @@ import {
   withoutCron,
 } from './schedule.js';
 import { CA_CERTIFICATES, CRON, eyamlFor, GIT, PUPPET, puppetFrom, r10kFor, SSH, type Tool } from './tools.js';
+import { keepTrialSource, removeTrialSource } from './trial-source.js';
 
 /** The end of a run, or the failure of another step. */
 type BootstrapEvent = RunRecord | Failure;
@@ -94,29 +96,45 @@ async function install({ options, io, result }: BootstrapContext, tools: readonl
   result.installed.push(...(await ensureTools(tools, options, io)));
 }
 
-/** Adds the package source, if one was asked for and the machine has no Puppet. Returns the Puppet to install. */
-async function choosePuppet(context: BootstrapContext): Promise<Tool[]> {
+/** Installs `tools` and Puppet from a new package source, which stays only if a Puppet came from it. */
+async function installFrom(source: PackageSource, tools: readonly Tool[], context: BootstrapContext): Promise<void> {
   const { options, io, result } = context;
-  const { packageSource, maxWait, given } = options;
+  const { settings } = options.given;
+  const { maxWait } = options;
+  const manager = managerFor([PUPPET], options);
+  await retryOutages(maxWait, io, () => removeTrialSource(settings.paths, manager, io));
+  // Afterwards, a machine without them could no longer read all of its sources.
+  await install(context, [CA_CERTIFICATES]);
+  try {
+    // The package may be the agent itself.
+    await keepingAgentOff(async () => {
+      result.packageSource = await addPackageSource(source, manager, { ...settings, maxWait }, io);
+    }, io);
+    await install(context, [...tools, puppetFrom(source)]);
+  } finally {
+    const warn = (error: unknown): void => io.emit('warning', `The package source stays. ${messageOf(error)}`);
+    if (await PUPPET.present()) keepTrialSource(settings.paths);
+    else if (await removeTrialSource(settings.paths, manager, unstoppable(io)).catch(warn)) result.packageSource = null;
+  }
+}
+
+/** Installs `tools`, and Puppet if the machine has none. */
+async function installWithPuppet(context: BootstrapContext, tools: readonly Tool[]): Promise<void> {
+  const { packageSource, given } = context.options;
   // No package would put a Puppet where the user says that theirs is.
   if (given.settings.puppet || (await PUPPET.present())) {
     const { executable } = findPuppet(given.settings);
-    if (packageSource) io.emit('notice', `This machine has ${executable}, so it needs no package source.`);
-    return [];
+    if (packageSource) context.io.emit('notice', `No package source is needed: Puppet is at ${executable}.`);
+    return install(context, tools);
   }
-  if (!packageSource) return [PUPPET];
-  const manager = managerFor([PUPPET], options);
-  // Afterwards, a machine without them could no longer read all of its sources.
-  await install(context, [CA_CERTIFICATES]);
-  result.packageSource = await addPackageSource(packageSource, manager, { ...given.settings, maxWait }, io);
-  return [puppetFrom(packageSource)];
+  return packageSource ? installFrom(packageSource, tools, context) : install(context, [...tools, PUPPET]);
 }
 
-function toolsFor(settings: Settings, puppet: readonly Tool[]): Tool[] {
+function toolsFor(settings: Settings): Tool[] {
   const needsCas = /^https:/i.test(settings.repo ?? '') && !settings.caFile;
   const { dir, subdir = '' } = settings;
   const usesGit = !dir || existsSync(join(dir, subdir, 'Puppetfile')) || (existsSync(dir) && workingCopyOf(dir));
-  return [...(usesGit ? [GIT, SSH] : []), ...puppet, ...(needsCas ? [CA_CERTIFICATES] : [])];
+  return [...(usesGit ? [GIT, SSH] : []), ...(needsCas ? [CA_CERTIFICATES] : [])];
 }
 
 async function provideEyaml(context: BootstrapContext, confdir: string): Promise<void> {
@@ -130,7 +148,7 @@ async function provideEyaml(context: BootstrapContext, confdir: string): Promise
 async function prepareMachine(context: BootstrapContext): Promise<void> {
   const { options, io, result } = context;
   const { settings } = options.given;
-  await install(context, toolsFor(settings, await choosePuppet(context)));
+  await installWithPuppet(context, toolsFor(settings));
   // Before the config is written, since a Puppet that is too old is refused here.
   const puppet = await loadPuppet(settings, settings.paths, io);
   result.config = await saveConfig(options, io);
@@ -165,9 +183,12 @@ function installingForCode(context: BootstrapContext): FetchWrapper {
       if (needsR10k && (await tryToInstall(r10kFor(findPuppet(settings))))) return fetch();
       throw error;
     });
-    // The catalog may need no secret, so a failure is left for the run to find.
-    if (options.eyamlKeys.length === 0 && usesEyaml(fetched, settings))
-      await tryToInstall(eyamlFor(findPuppet(settings), io));
+    if (options.eyamlKeys.length === 0 && usesEyaml(fetched, settings)) {
+      const eyaml = eyamlFor(findPuppet(settings), io);
+      // The catalog may need no secret, which a run will show. With no run, the failure would come when nobody watches.
+      const isVital = !options.run && options.install && !settings.rootless;
+      await (isVital ? install(context, [eyaml]) : tryToInstall(eyaml));
+    }
     return fetched;
   };
 }

@@ -29,7 +29,7 @@ export function managerFor(missing: readonly Tool[], { given, install }: Bootstr
 }
 
 /** The vendor's .deb enables the agent, which from the next boot would obey any host that is called "puppet". */
-async function keepingAgentOff(install: () => Promise<void>, io: Io): Promise<void> {
+export async function keepingAgentOff(install: () => Promise<void>, io: Io): Promise<void> {
   const unit = 'puppet.service';
   const wasEnabled = isEnabled(unit);
   await install();

@@ -13,6 +13,11 @@ export interface PackageManager {
   needs(name: string, io: Io): Promise<string[]>;
   install(names: readonly string[], io: Io): Promise<void>;
   installFile(path: string, io: Io): Promise<void>;
+  /** The name of the package in a file. Undefined if it holds none. */
+  nameIn(path: string, io: Io): Promise<string | undefined>;
+  has(name: string, io: Io): Promise<boolean>;
+  /** It reads no package source, and fails if another package needs this one. */
+  remove(name: string, io: Io): Promise<void>;
 }
 
 export interface Offer {
@@ -64,6 +69,11 @@ async function callOrThrow(program: string, args: readonly string[], io: Io): Pr
   return stdout;
 }
 
+async function answerOf(program: string, args: readonly string[], io: Io): Promise<string | undefined> {
+  const { stdout, failure } = await call(program, args, io);
+  return failure ? undefined : stdout.trim();
+}
+
 function versionsIn(listing: string, pattern: RegExp): Map<string, string> {
   return new Map([...listing.matchAll(pattern)].map(([, name = '', version = '']) => [name, version]));
 }
@@ -89,6 +99,13 @@ const apt: PackageManager = {
     );
   },
   installFile: (path, io) => apt.install([path], io),
+  nameIn: (path, io) => answerOf('dpkg-deb', ['--field', path, 'Package'], io),
+  async has(name, io) {
+    return /^Status: \S+ \S+ (?!not-installed)/m.test((await answerOf('dpkg-query', ['--status', name], io)) ?? '');
+  },
+  async remove(name, io) {
+    await callOrThrow('dpkg', ['--purge', name], io);
+  },
 };
 
 /** Left to itself, dnf waits for a lock for ever. */
@@ -113,8 +130,12 @@ const dnf: PackageManager = {
   async install(names, io) {
     await callOrThrow('dnf', ['install', ...DNF_FLAGS, '--setopt=install_weak_deps=False', ...names], io);
   },
-  // A package source that an earlier try added must not keep out the one that replaces it.
-  installFile: (path, io) => dnf.install(['--setopt=*.skip_if_unavailable=True', path], io),
+  installFile: (path, io) => dnf.install([path], io),
+  nameIn: (path, io) => answerOf('rpm', ['--query', '--nomanifest', '--queryformat=%{name}', '--package', path], io),
+  has: async (name, io) => (await answerOf('rpm', ['--query', name], io)) !== undefined,
+  async remove(name, io) {
+    await callOrThrow('rpm', ['--erase', name], io);
+  },
 };
 
 export function packageManager(): PackageManager | undefined {

@@ -2,9 +2,10 @@ import { writeFileSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import { type DownloadOptions, download, readLocal } from '../../code/credentials/load.js';
 import { pathOrUrl } from '../../settings/kinds.js';
+import type { Paths } from '../../state/paths.js';
 import { withScratch } from '../../state/scratch.js';
 import type { Io } from '../../system/events.js';
-import { messageOf, usage } from '../../system/failure.js';
+import { Failure, messageOf, usage } from '../../system/failure.js';
 import { assertOnlyOurs } from '../../system/files/ownership.js';
 import { decodeText } from '../../system/text/decode.js';
 import { redact } from '../../system/text/text.js';
@@ -12,7 +13,8 @@ import { isPlainText, isWebUrl, splitDigest } from '../../system/web/url.js';
 import { OPENVOX_SYSTEMS, openvoxRelease, thisSystem, USUAL_OPENVOX } from './openvox.js';
 import type { PackageManager } from './package-manager.js';
 import { retryOutages } from './retry.js';
-import { APT_SOURCES, DNF_REPO, type SourceFormat, saveSourceFile } from './source-files.js';
+import { APT_SOURCES, DNF_REPO, placeFor, type SourceFormat, saveSourceFile } from './source-files.js';
+import { beginTrial } from './trial-source.js';
 
 /** Where Puppet's packages come from: OpenVox's own repository, or the one that a file at a path or URL sets up. */
 export type PackageSource = { openvox: number } | { location: string };
@@ -26,9 +28,11 @@ const KINDS: Record<string, { manager: PackageManager['name']; format?: SourceFo
   '.sources': { manager: 'apt', format: APT_SOURCES },
 };
 
-const CHOICES = `Give openvox, or the path or URL of a file that ends in one of ${Object.keys(KINDS).join(', ')}.`;
+const CHOICES = `Give openvox, openvox8 or openvox9, or else the path or URL of a file:\n${Object.keys(KINDS).join(', ')}.`;
 
 const nameOf = (location: string): string => basename(isWebUrl(location) ? new URL(location).pathname : location);
+
+const endingOf = (name: string): string => extname(name).toLowerCase();
 
 /** Reads --package-source, if it was given. */
 export function parsePackageSource(
@@ -45,7 +49,7 @@ export function parsePackageSource(
   } catch (error) {
     throw usage(`--package-source: "${text}" is not ${messageOf(error)}.`, CHOICES);
   }
-  if (!KINDS[extname(nameOf(location))]) throw usage(`--package-source: "${text}" is no package source.`, CHOICES);
+  if (!KINDS[endingOf(nameOf(location))]) throw usage(`--package-source: "${text}" is no package source.`, CHOICES);
   if (isPlainText(location) && !splitDigest(location).digest && !allowHttp) {
     throw usage(
       `--package-source: ${location} is plain text, so anyone on the network could choose what root installs.`,
@@ -76,16 +80,38 @@ async function load({ location, what, hint }: Wanted, options: DownloadOptions, 
   return bytes;
 }
 
-/** Has `manager` take packages from `source` too. Returns the path or URL that it came from, fit to be shown. */
+type AddOptions = DownloadOptions & { maxWait: number; paths: Paths };
+
+function installRelease(
+  name: string,
+  bytes: Buffer,
+  manager: PackageManager,
+  options: AddOptions,
+  io: Io,
+): Promise<void> {
+  return withScratch(io.emit, async (dir) => {
+    const file = join(dir, `release${endingOf(name)}`);
+    writeFileSync(file, bytes);
+    const release = await manager.nameIn(file, io);
+    if (!release)
+      throw new Failure('apply', `${name} is no package that ${manager.name} can read.`, {
+        hint: 'The file may be damaged, or be the page of a login or a proxy.',
+      });
+    if (!(await manager.has(release, io))) beginTrial(options.paths, release);
+    await retryOutages(options.maxWait, io, () => manager.installFile(file, io));
+  });
+}
+
+/** Has `manager` take packages from `source` too, on trial. Returns the path or URL that it came from, fit to be shown. */
 export async function addPackageSource(
   source: PackageSource,
   manager: PackageManager,
-  options: DownloadOptions & { maxWait: number },
+  options: AddOptions,
   io: Io,
 ): Promise<string> {
   const wanted = locate(source);
   const name = nameOf(wanted.location);
-  const kind = KINDS[extname(name)];
+  const kind = KINDS[endingOf(name)];
   if (kind?.manager !== manager.name) {
     const fitting = Object.keys(KINDS).filter((end) => KINDS[end]?.manager === manager.name);
     const message = `--package-source: ${name} is for ${kind?.manager}, and this machine has ${manager.name}.`;
@@ -94,14 +120,13 @@ export async function addPackageSource(
   io.emit('step', 'Adding the package source');
   const bytes = await retryOutages(options.maxWait, io, () => load(wanted, options, io));
   if (kind.format) {
-    saveSourceFile({ name, text: decodeText(bytes), format: kind.format }, options.allowHttp, io.emit);
-  } else {
-    await withScratch(io.emit, async (dir) => {
-      const file = join(dir, `release${extname(name)}`);
-      writeFileSync(file, bytes);
-      await retryOutages(options.maxWait, io, () => manager.installFile(file, io));
-    });
-  }
+    const text = decodeText(bytes);
+    const path = placeFor({ name, text, format: kind.format }, options.allowHttp);
+    if (path) {
+      beginTrial(options.paths, path);
+      saveSourceFile(path, text);
+    }
+  } else await installRelease(name, bytes, manager, options, io);
   io.emit('done', `Added the package source ${name}`);
   return redact(wanted.location);
 }

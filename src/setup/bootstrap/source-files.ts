@@ -1,9 +1,7 @@
-import { basename, join } from 'node:path';
-import type { Emit } from '../../system/events.js';
+import { dirname, join } from 'node:path';
 import { usage } from '../../system/failure.js';
 import { ensureDir, readIfExists } from '../../system/files/files.js';
 import { writeAndSweep } from '../../system/files/unfinished.js';
-import { keyOf } from '../../system/hash.js';
 import { redact } from '../../system/text/text.js';
 
 /** A kind of file that names package repositories. */
@@ -16,17 +14,29 @@ export interface SourceFormat {
 const NO_REPOSITORY = 'names no repository';
 const UNSIGNED = 'would let unsigned packages in';
 
+/** What a section of a .repo file gives to a setting. dnf drops quotes, and takes a comment for part of the value. */
+function valuesOf(setting: string, section: string): string[] {
+  const values = section.match(new RegExp(`(?<=^${setting}[ \\t]*=).*`, 'gm')) ?? [];
+  return values.map((value) => value.trim().replace(/^(["'])(.*)\1$/, '$2'));
+}
+
+const isOff = (section: string): boolean => /^(0|false|no|off)$/i.test(valuesOf('enabled', section).at(-1) ?? '');
+
+function checksSignatures(section: string): boolean {
+  const values = valuesOf('(pkg_)?gpgcheck', section);
+  return values.length > 0 && values.every((value) => /^(1|true|yes|on)$/i.test(value));
+}
+
 export const DNF_REPO: SourceFormat = {
   dir: '/etc/yum.repos.d',
   fault(text, allowHttp) {
-    const repositories = text.split(/^\[.+\]/m).slice(1);
-    if (repositories.length === 0) return NO_REPOSITORY;
-    const checks = (repository: string): boolean => {
-      const values = repository.match(/(?<=^(pkg_)?gpgcheck *=).*/gm) ?? [];
-      return values.length > 0 && values.every((value) => /^(1|true|yes|on)$/i.test(value.trim()));
-    };
-    if (!repositories.every(checks)) return `${UNSIGNED}, since a repository in it lacks gpgcheck=1`;
-    const plainKey = /^gpgkey *=(.*\n[ \t])*.*\b(http|ftp):\/\//im.test(text);
+    const sections = text.split(/^(?=\[.+\])/m).filter((section) => /^\[(?!main\])/.test(section));
+    if (sections.length === 0) return NO_REPOSITORY;
+    const enabled = sections.filter((section) => !isOff(section));
+    if (enabled.length === 0) return 'has no repository that is enabled';
+    const [unsigned] = enabled.find((section) => !checksSignatures(section))?.match(/^\[.+?\]/) ?? [];
+    if (unsigned) return `${UNSIGNED}: ${unsigned} needs gpgcheck=1, alone on its line`;
+    const plainKey = enabled.some((section) => /^gpgkey\s*=(.*\n[ \t])*.*\b(http|ftp):\/\//im.test(section));
     return plainKey && !allowHttp ? 'gets its gpgkey in plain text, which needs --allow-http' : undefined;
   },
 };
@@ -47,20 +57,23 @@ interface SourceFile {
   format: SourceFormat;
 }
 
-/** Puts the file where the package manager reads it. */
-export function saveSourceFile({ name, text, format }: SourceFile, allowHttp: boolean, emit: Emit): void {
+/** Where the package manager would read the file. Undefined if it is there already. */
+export function placeFor({ name, text, format }: SourceFile, allowHttp: boolean): string | undefined {
   const fault = format.fault(text, allowHttp);
   if (fault) throw usage(`--package-source: ${name} ${fault}.`, 'Fix the file. Nothing was added.');
-  // apt passes over a file with any other character in its name.
-  const path = join(format.dir, name.replace(/[^\w.-]/g, '-'));
+  // apt passes over a file with any other character in its name, and both do if its ending has capitals.
+  const path = join(
+    format.dir,
+    name.replace(/[^\w.-]/g, '-').replace(/\w+$/, (end) => end.toLowerCase()),
+  );
   const old = readIfExists(path);
-  if (old === text) return;
-  if (old !== undefined) {
-    const kept = `${path}.${keyOf(old)}.bak`;
-    writeAndSweep(kept, old);
-    emit('notice', `Keeping the earlier ${path} as ${basename(kept)}.`);
-  }
-  ensureDir(format.dir, 0o755);
-  const hasLogin = /^\w*password *=/m.test(text) || redact(text) !== text;
+  if (old === undefined) return path;
+  if (old === text) return undefined;
+  throw usage(`--package-source: this machine has a different ${path}.`, 'Rename your file, or remove that one.');
+}
+
+export function saveSourceFile(path: string, text: string): void {
+  ensureDir(dirname(path), 0o755);
+  const hasLogin = /^\w*password\s*=/m.test(text) || redact(text) !== text;
   writeAndSweep(path, text, hasLogin ? 0o600 : 0o644);
 }

@@ -55,7 +55,7 @@ export const PUPPET: Tool = {
     'ruby-sys-filesystem',
     'ruby-selinux',
   ],
-  hint: "To install it from OpenVox's repository, add --package-source openvox. That flag also takes the URL of your own mirror's release package.",
+  hint: "To install it from OpenVox's repository, add --package-source openvox.\nThat flag also takes a .repo or .sources file that names a mirror.",
 };
 
 /** Puppet, once `source` has been added for it. */
