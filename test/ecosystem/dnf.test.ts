@@ -120,9 +120,24 @@ test("with apt, a source that cannot be read gives no other Puppet and does not 
   expect(outage.stderr).toContain('Removed openvox8-release again');
   expect(await machine.sh('ls /etc/apt/sources.list.d')).toBe('');
 
+  // The machine's own source has a Puppet, and the new one has none for this architecture.
+  const signed = 'signed-by=/srv/site/www/vendor.asc';
+  await machine.write('/etc/apt/sources.list', `deb [${signed}] https://apt.voxpupuli.org debian12 openvox8\n`);
+  await machine.write('/srv/other.list', `deb [arch=s390x ${signed}] https://autoserver debian12 openvox8\n`);
+  expect((await bootstrap('--package-source /srv/other.list')).json).toMatchObject({
+    exitCode: 1,
+    packageSource: null,
+    error: { message: expect.stringMatching(/only openvox-agent 8.28.0.*without the new package source/) },
+  });
+  await machine.sh('rm /etc/apt/sources.list');
+
   // Killed while a file that stops apt altogether is in place.
   await machine.write('/srv/bad.list', 'deb https://autoserver\n');
-  await machine.write('/srv/killer/apt-get', '#!/bin/sh\nkill -9 $PPID\n', '755');
+  await machine.write(
+    '/srv/killer/apt-get',
+    '#!/bin/sh\ntest ! -e /etc/apt/sources.list.d/bad.list || kill -9 $PPID\n',
+    '755',
+  );
   await machine.try('PATH=/srv/killer:$PATH papply bootstrap --package-source /srv/bad.list');
   expect(await machine.sh('ls /etc/apt/sources.list.d')).toBe('bad.list');
 

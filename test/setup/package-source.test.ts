@@ -60,10 +60,15 @@ test('a file that would turn signature checks off is refused', () => {
   for (const more of ['[b]\nbaseurl=https://b\n', '[b]\n#gpgcheck=1\n', 'pkg_gpgcheck=False\n'])
     expect(DNF_REPO.fault(good + more, true), more).toContain('unsigned');
   expect(DNF_REPO.fault(`${good}  http://mirror/key2\n`, false)).toContain('--allow-http');
+  expect(DNF_REPO.fault(`${good}sslverify=0\n`, false)).toContain('--allow-http');
   expect(DNF_REPO.fault(`${good}  http://mirror/key2\n`, true)).toBeUndefined();
 
   expect(APT_SOURCES.fault('# trusted=yes\ndeb [trusted=no] https://mirror a b\n', false)).toBeUndefined();
-  for (const text of ['deb [arch=amd64 trusted=yes] https://mirror a b', 'Types: deb\nAllow-Insecure: true'])
+  for (const text of [
+    'deb [arch=amd64 trusted=yes] https://mirror a b',
+    'deb [trusted="yes"] https://mirror a b',
+    'Types: deb\nAllow-Insecure : true',
+  ])
     expect(APT_SOURCES.fault(text, true), text).toContain('unsigned');
   for (const format of [DNF_REPO, APT_SOURCES]) expect(format.fault('<html>', true)).toBe('names no repository');
 });

@@ -4,6 +4,7 @@ import { requireSource } from '../../code/git/repository.js';
 import { workingCopyOf } from '../../code/git/working-copy.js';
 import type { Fetched } from '../../contract/replies.js';
 import type { RunRecord } from '../../contract/run-record.js';
+import { eyamlLevelsIn } from '../../puppet/eyaml.js';
 import { findPuppet } from '../../puppet/install.js';
 import { loadPuppet } from '../../puppet/setup.js';
 import { lastingChanges } from '../../settings/persist.js';
@@ -13,7 +14,6 @@ import { checkState, ensureState } from '../../state/directories.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
 import { type Io, unstoppable } from '../../system/events.js';
 import { asFailure, type ErrorInfo, EXIT, type Failure, messageOf } from '../../system/failure.js';
-import { eyamlLevelsIn } from '../doctor/eyaml.js';
 import { installedSchedules } from '../schedule/kinds.js';
 import { saveConfig, watchConfig } from './config.js';
 import { deliverKeys } from './eyaml-keys.js';
@@ -39,7 +39,7 @@ import {
   withoutCron,
 } from './schedule.js';
 import { CA_CERTIFICATES, CRON, eyamlFor, GIT, PUPPET, puppetFrom, r10kFor, SSH, type Tool } from './tools.js';
-import { keepTrialSource, removeTrialSource } from './trial-source.js';
+import { hasTrialSource, keepTrialSource, removeTrialSource } from './trial-source.js';
 
 /** The end of a run, or the failure of another step. */
 type BootstrapEvent = RunRecord | Failure;
@@ -103,14 +103,17 @@ async function installFrom(source: PackageSource, tools: readonly Tool[], contex
   const { maxWait } = options;
   const manager = managerFor([PUPPET], options);
   await retryOutages(maxWait, io, () => removeTrialSource(settings.paths, manager, io));
-  // Afterwards, a machine without them could no longer read all of its sources.
+  // First, since the new source may use HTTPS.
   await install(context, [CA_CERTIFICATES]);
+  const before = await retryOutages(maxWait, io, () => manager.offered(PUPPET[manager.name], io));
   try {
     // The package may be the agent itself.
     await keepingAgentOff(async () => {
       result.packageSource = await addPackageSource(source, manager, { ...settings, maxWait }, io);
     }, io);
-    await install(context, [...tools, puppetFrom(source)]);
+    // A source that the machine had already is among those of before.
+    const elsewhere = hasTrialSource(settings.paths) ? before.versions : new Map<string, string>();
+    await install(context, [...tools, puppetFrom(source, elsewhere)]);
   } finally {
     const warn = (error: unknown): void => io.emit('warning', `The package source stays. ${messageOf(error)}`);
     if (await PUPPET.present()) keepTrialSource(settings.paths);
@@ -159,8 +162,9 @@ async function prepareMachine(context: BootstrapContext): Promise<void> {
   ensureState(settings.paths);
 }
 
-function usesEyaml({ dir }: Fetched, { subdir = '' }: Settings): boolean {
-  return Boolean(orUndefined(() => eyamlLevelsIn(join(dir, subdir, 'hiera.yaml')).length));
+function usesEyaml({ dir }: Fetched, { subdir = '', hieraConfig }: Settings): boolean {
+  const files = [join(subdir, 'hiera.yaml'), ...(hieraConfig ? [hieraConfig, join(subdir, hieraConfig)] : [])];
+  return files.some((file) => orUndefined(() => eyamlLevelsIn(join(dir, file)).length));
 }
 
 /** Only the fetched code can say whether it needs r10k or hiera-eyaml. */

@@ -1,7 +1,6 @@
-import { realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { type Install, puppetEnvironment } from '../../puppet/install.js';
-import { orUndefined } from '../../system/best-effort.js';
+import { gemProgram } from '../../puppet/own-ruby.js';
 import type { Io } from '../../system/events.js';
 import { diskFault, Failure } from '../../system/failure.js';
 import { isExecutable } from '../../system/process/environment.js';
@@ -21,22 +20,8 @@ export interface Gem {
 
 /** Undefined where papply cannot tell which Ruby Puppet uses, or that Ruby has no `gem`. */
 export function gemFor(puppet: Install, name: string, version = '>= 0'): Gem | undefined {
-  const program = puppet.ruby && join(dirname(puppet.ruby.program), 'gem');
+  const program = gemProgram(puppet);
   return program && isExecutable(program) ? { name, version, puppet, program } : undefined;
-}
-
-export function usesSystemRuby({ ruby }: Install): boolean {
-  return ruby !== undefined && dirname(orUndefined(() => realpathSync(ruby.program)) ?? '') === '/usr/bin';
-}
-
-/** Whether Puppet's Ruby can load a library. Undefined where papply cannot tell which Ruby that is. */
-export async function rubyLoads(install: Install, library: string, { signal }: Io): Promise<boolean | undefined> {
-  if (!install.ruby) return undefined;
-  // A Puppet that Bundler starts is not among its Ruby's own libraries, and neither need this one be.
-  const args = ['-e', "begin; require 'puppet'; rescue LoadError; exit 3; end; require ARGV[0]", library];
-  const options = { env: puppetEnvironment(install), signal, timeout: 120 };
-  const { ok, code } = await exec(install.ruby.program, args, options);
-  return code === 3 ? undefined : ok;
 }
 
 /** RubyGems takes the newest version of each gem. If that needs a newer Ruby, it stops, and names the last that does not. */

@@ -1,5 +1,6 @@
-import type { Io } from '../../system/events.js';
+import { type Io, unstoppable } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
+import { systemdIsRunning } from '../../system/process/systemd.js';
 import { isEnabled } from '../schedule/active.js';
 import { systemctl } from '../schedule/install.js';
 import { hasSystemd } from '../schedule/kinds.js';
@@ -28,14 +29,25 @@ export function managerFor(missing: readonly Tool[], { given, install }: Bootstr
   return manager;
 }
 
+const AGENT = 'puppet.service';
+
+async function disableAgent(io: Io): Promise<void> {
+  const args = ['disable', ...(systemdIsRunning() ? ['--now'] : []), AGENT];
+  await systemctl(args, unstoppable(io)).catch((error: Failure) => {
+    throw error.with({ hint: `Disable ${AGENT} yourself, and run this again.` });
+  });
+  io.emit('notice', `Disabled ${AGENT}, which its package had enabled. papply takes the agent's place.`);
+}
+
 /** The vendor's .deb enables the agent, which from the next boot would obey any host that is called "puppet". */
 export async function keepingAgentOff(install: () => Promise<void>, io: Io): Promise<void> {
-  const unit = 'puppet.service';
-  const wasEnabled = isEnabled(unit);
-  await install();
-  if (wasEnabled || !isEnabled(unit) || !hasSystemd()) return;
-  await systemctl(['disable', unit], io);
-  io.emit('notice', `Disabled ${unit}, which its package had enabled. papply takes the agent's place.`);
+  const wasEnabled = isEnabled(AGENT);
+  try {
+    await install();
+  } finally {
+    // Another package may fail after that one. The next try would then take the agent for the site's own.
+    if (!wasEnabled && isEnabled(AGENT) && hasSystemd()) await disableAgent(io);
+  }
 }
 
 async function installWith(manager: PackageManager, tools: readonly Tool[], io: Io): Promise<string[]> {

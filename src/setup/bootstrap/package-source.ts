@@ -5,7 +5,7 @@ import { pathOrUrl } from '../../settings/kinds.js';
 import type { Paths } from '../../state/paths.js';
 import { withScratch } from '../../state/scratch.js';
 import type { Io } from '../../system/events.js';
-import { Failure, messageOf, usage } from '../../system/failure.js';
+import { asFailure, Failure, messageOf, usage } from '../../system/failure.js';
 import { assertOnlyOurs } from '../../system/files/ownership.js';
 import { decodeText } from '../../system/text/decode.js';
 import { redact } from '../../system/text/text.js';
@@ -118,7 +118,9 @@ export async function addPackageSource(
     throw usage(message, `Give a file that ends in ${fitting.join(' or ')}.`);
   }
   io.emit('step', 'Adding the package source');
-  const bytes = await retryOutages(options.maxWait, io, () => load(wanted, options, io));
+  const bytes = await retryOutages(options.maxWait, io, () => load(wanted, options, io)).catch((error: unknown) => {
+    throw asFailure(error, 'apply').with({ stage: 'apply' });
+  });
   if (kind.format) {
     const text = decodeText(bytes);
     const path = placeFor({ name, text, format: kind.format }, options.allowHttp);

@@ -20,7 +20,13 @@ function valuesOf(setting: string, section: string): string[] {
   return values.map((value) => value.trim().replace(/^(["'])(.*)\1$/, '$2'));
 }
 
-const isOff = (section: string): boolean => /^(0|false|no|off)$/i.test(valuesOf('enabled', section).at(-1) ?? '');
+const isOff = (setting: string, section: string): boolean =>
+  /^(0|false|no|off)$/i.test(valuesOf(setting, section).at(-1) ?? '');
+
+function hasForgeableKey(section: string): boolean {
+  const keys = /^gpgkey\s*=(.*\n[ \t])*.*/im.exec(section)?.[0] ?? '';
+  return /\b(http|ftp):\/\//i.test(keys) || (/\bhttps:/i.test(keys) && isOff('sslverify', section));
+}
 
 function checksSignatures(section: string): boolean {
   const values = valuesOf('(pkg_)?gpgcheck', section);
@@ -32,21 +38,23 @@ export const DNF_REPO: SourceFormat = {
   fault(text, allowHttp) {
     const sections = text.split(/^(?=\[.+\])/m).filter((section) => /^\[(?!main\])/.test(section));
     if (sections.length === 0) return NO_REPOSITORY;
-    const enabled = sections.filter((section) => !isOff(section));
+    const enabled = sections.filter((section) => !isOff('enabled', section));
     if (enabled.length === 0) return 'has no repository that is enabled';
     const [unsigned] = enabled.find((section) => !checksSignatures(section))?.match(/^\[.+?\]/) ?? [];
     if (unsigned) return `${UNSIGNED}: ${unsigned} needs gpgcheck=1, alone on its line`;
-    const plainKey = enabled.some((section) => /^gpgkey\s*=(.*\n[ \t])*.*\b(http|ftp):\/\//im.test(section));
-    return plainKey && !allowHttp ? 'gets its gpgkey in plain text, which needs --allow-http' : undefined;
+    if (allowHttp || !enabled.some(hasForgeableKey)) return undefined;
+    return 'gets its gpgkey in plain text or without sslverify, which needs --allow-http';
   },
 };
+
+const NO_CHECK = /(?<=^[^#\n]*)\b(trusted|allow-insecure|allow-weak)\s*[=:](?!\s*(no|false)\b)\s*\w*/im;
 
 export const APT_SOURCES: SourceFormat = {
   dir: '/etc/apt/sources.list.d',
   fault(text) {
     if (!/^\s*(deb\s|Types:)/im.test(text)) return NO_REPOSITORY;
-    const [option] =
-      /(?<=^[^#\n]*)\b(trusted|allow-insecure|allow-weak)[=:](?!\s*(no|false)\b)\s*\w+/im.exec(text) ?? [];
+    // apt drops quotes.
+    const [option] = NO_CHECK.exec(text.replaceAll('"', '')) ?? [];
     return option && `${UNSIGNED}, with "${option}"`;
   },
 };

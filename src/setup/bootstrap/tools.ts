@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
 import { findR10k } from '../../code/release/r10k.js';
+import { EYAML_LIBRARY } from '../../puppet/eyaml.js';
 import { findPuppet, type Install } from '../../puppet/install.js';
+import { rubyLoads, usesSystemRuby } from '../../puppet/own-ruby.js';
 import { OLDEST_PUPPET } from '../../puppet/version.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { which } from '../../system/process/environment.js';
 import { SYSTEM_CA_BUNDLES } from '../../system/web/cas.js';
-import { type Gem, gemFor, rubyLoads, usesSystemRuby } from './gems.js';
+import { type Gem, gemFor } from './gems.js';
 import type { Offer, PackageManager } from './package-manager.js';
 import type { PackageSource } from './package-source.js';
 
@@ -23,15 +25,13 @@ export interface Tool {
   parts?: readonly string[];
   /** What takes the place of a package, where there is none. */
   gem?: Gem;
-  /** Whether a package source that cannot be read is fatal, since another's package would be the wrong one. */
-  needsEverySource?: boolean;
+  /** Set if it must come from a new package source: the versions that the other sources offer. */
+  elsewhere?: Offer['versions'];
   /** What to do when none of them is on offer. */
   hint?: string;
 }
 
 const onPath = (...programs: string[]): boolean => programs.some((program) => which(program));
-
-export const EYAML_LIBRARY = 'hiera/backend/eyaml/parser/parser';
 
 const PUPPET_PACKAGES = ['openvox-agent', 'puppet-agent', 'puppet'];
 
@@ -59,10 +59,11 @@ export const PUPPET: Tool = {
 };
 
 /** Puppet, once `source` has been added for it. */
-export function puppetFrom(source: PackageSource): Tool {
+export function puppetFrom(source: PackageSource, elsewhere: Offer['versions']): Tool {
   const names = 'openvox' in source ? ['openvox-agent'] : PUPPET_PACKAGES;
-  const hint = "Check that the package source serves this machine's system and architecture.";
-  return { ...PUPPET, apt: names, dnf: names, needsEverySource: true, hint };
+  const hint =
+    "Check that the package source serves this machine's system and architecture,\nor leave --package-source out.";
+  return { ...PUPPET, apt: names, dnf: names, elsewhere, hint };
 }
 
 /** It is a library, so a distribution's package serves only a Puppet that runs on the distribution's Ruby. */
@@ -70,7 +71,12 @@ export function eyamlFor(puppet: Install, io: Io): Tool {
   const fits = usesSystemRuby(puppet);
   return {
     name: 'hiera-eyaml',
-    present: async () => (await rubyLoads(puppet, EYAML_LIBRARY, io)) !== false,
+    async present() {
+      const loads = await rubyLoads(puppet, EYAML_LIBRARY, io);
+      if (loads === undefined)
+        io.emit('warning', `papply cannot tell whether the Ruby of ${puppet.executable} has hiera-eyaml.`);
+      return loads !== false;
+    },
     apt: fits ? ['hiera-eyaml'] : [],
     dnf: fits ? ['rubygem-hiera-eyaml'] : [],
     gem: gemFor(puppet, 'hiera-eyaml'),
@@ -94,13 +100,18 @@ export const CA_CERTIFICATES: Tool = {
 
 /** The best package for a tool among those on offer. */
 export function packageFor(tool: Tool, manager: PackageManager['name'], { versions, updateFailure }: Offer): string {
-  if (updateFailure && tool.needsEverySource) throw updateFailure;
+  if (updateFailure && tool.elsewhere) throw updateFailure;
   const offered = tool[manager].filter((name) => versions.has(name));
-  const found = offered.find((name) => Number.parseInt(versions.get(name) ?? '', 10) >= (tool.oldest ?? 0));
+  const wanted = offered.filter((name) => versions.get(name) !== tool.elsewhere?.get(name));
+  const found = wanted.find((name) => Number.parseInt(versions.get(name) ?? '', 10) >= (tool.oldest ?? 0));
   if (found) return found;
-  const old = offered.map((name) => `${name} ${versions.get(name)}`).join(' and ');
-  const message = old
-    ? `${manager} offers only ${old}, and papply needs ${tool.name} ${tool.oldest} or newer.`
-    : `${manager} has no package for ${tool.name}: it offers no ${tool[manager].join(' or ')}.`;
+  const listed = (names: string[]): string => names.map((name) => `${name} ${versions.get(name)}`).join(' and ');
+  let message = `${manager} has no package for ${tool.name}.`;
+  if (wanted.length > 0)
+    message = `${manager} offers only ${listed(wanted)}, and papply needs ${tool.name} ${tool.oldest} or newer.`;
+  else if (offered.length > 0)
+    message = `${manager} offers only ${listed(offered)}, which it had without the new package source.`;
+  else if (tool[manager].length > 0)
+    message = `${manager} has no package for ${tool.name}: it offers no ${tool[manager].join(' or ')}.`;
   throw updateFailure ?? new Failure('apply', message, { hint: tool.hint ?? "Check this machine's package sources." });
 }

@@ -15,6 +15,10 @@ export function beginTrial(paths: Paths, added: string): void {
   writeAtomic(paths.trialSource, `${added}\n`);
 }
 
+export function hasTrialSource(paths: Paths): boolean {
+  return existsSync(paths.trialSource);
+}
+
 export function keepTrialSource(paths: Paths): void {
   remove(paths.trialSource);
 }

@@ -1,10 +1,10 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
-import { parse } from 'yaml';
-import * as z from 'zod/mini';
+import { join, relative, resolve } from 'node:path';
 import { NO_EYAML } from '../../puppet/compile-failure.js';
+import { EYAML_LIBRARY, eyamlLevelsIn, type KeyOptions } from '../../puppet/eyaml.js';
 import type { LayoutOptions } from '../../puppet/layout.js';
+import { gemProgram, rubyLoads, usesSystemRuby } from '../../puppet/own-ruby.js';
 import { type Puppet, settingsOf } from '../../puppet/setup.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
@@ -12,39 +12,8 @@ import { messageOf } from '../../system/failure.js';
 import { textOf } from '../../system/files/files.js';
 import { which } from '../../system/process/environment.js';
 import { shellJoin } from '../../system/process/shell.js';
-import { rubyLoads, usesSystemRuby } from '../bootstrap/gems.js';
-import { EYAML_LIBRARY } from '../bootstrap/tools.js';
 import { type CheckResult, type Compile, failed, ok, skipped, warning } from './finding.js';
 import { exposure } from './modes.js';
-
-const keyOptions = z.record(z.string(), z.unknown());
-const level = z.object({
-  lookup_key: z.nullish(z.string()),
-  data_hash: z.nullish(z.string()),
-  data_dig: z.nullish(z.string()),
-  hiera3_backend: z.nullish(z.string()),
-  options: z.nullish(keyOptions),
-});
-const version5 = z.object({ defaults: z.nullish(level), hierarchy: z.array(level) });
-const version3 = z.object({ ':backends': z.union([z.string(), z.array(z.string())]), ':eyaml': z.nullish(keyOptions) });
-
-type KeyOptions = z.infer<typeof keyOptions>;
-
-/** The options of each level of a hiera.yaml that eyaml reads. */
-export function eyamlLevelsIn(file: string): KeyOptions[] {
-  const config: unknown = parse(textOf(file), { merge: true, uniqueKeys: false, logLevel: 'error' });
-  const old = version3.safeParse(config).data;
-  if (old) {
-    const entries = Object.entries(old[':eyaml'] ?? {}).map(([name, value]) => [name.replace(/^:/, ''), value]);
-    return [old[':backends']].flat().includes('eyaml') ? [Object.fromEntries(entries)] : [];
-  }
-  const { defaults, hierarchy = [] } = version5.safeParse(config).data ?? {};
-  const backendOf = (each?: z.infer<typeof level> | null): string | null | undefined =>
-    each?.lookup_key ?? each?.hiera3_backend ?? each?.data_hash ?? each?.data_dig;
-  return hierarchy
-    .filter((each) => /^eyaml(_lookup_key)?$/.test(backendOf(each) ?? backendOf(defaults) ?? ''))
-    .map((each) => each.options ?? defaults?.options ?? {});
-}
 
 /** Whether the key is `needed` is known only from a compile, since each role may have its own. */
 function checkKeys(
@@ -87,7 +56,7 @@ async function checkGem({ install }: Puppet, io: Io): Promise<CheckResult> {
   const loads = await rubyLoads(install, EYAML_LIBRARY, io);
   if (loads === undefined) return skipped(`papply cannot tell which Ruby ${install.executable} uses.`);
   if (loads) return ok("Puppet's Ruby has hiera-eyaml");
-  const gem = shellJoin([join(dirname(install.ruby?.program ?? ''), 'gem'), 'install', 'hiera-eyaml']);
+  const gem = shellJoin([gemProgram(install) ?? 'gem', 'install', 'hiera-eyaml']);
   const command = usesSystemRuby(install) && which('apt-get') ? 'apt-get install hiera-eyaml' : gem;
   return failed("Hiera uses eyaml, but Puppet's Ruby has no hiera-eyaml.", 'Install it:', command);
 }

@@ -4,6 +4,7 @@ import { identify, send } from '../../agent/check-in/send.js';
 import { clockTime } from '../../contract/hold.js';
 import { usesPuppetdb } from '../../puppet/agent-args.js';
 import { confValue, parsePuppetConf } from '../../puppet/conf.js';
+import { rubyLoads } from '../../puppet/own-ruby.js';
 import { type Puppet, settingsOf } from '../../puppet/setup.js';
 import type { Settings } from '../../settings/resolve.js';
 import { readLastCheckIn } from '../../state/check-in.js';
@@ -13,7 +14,6 @@ import { STORE_SECONDS } from '../../store/store.js';
 import type { Io } from '../../system/events.js';
 import { textOf } from '../../system/files/files.js';
 import { type HttpResponse, httpRequest, type TlsOptions } from '../../system/web/http.js';
-import { rubyLoads } from '../bootstrap/gems.js';
 import { type CheckResult, failed, ok, orOk, runCheck, skipped, warning } from './finding.js';
 
 function get(url: string, what: string, tls: TlsOptions, { signal }: Io): Promise<HttpResponse> {

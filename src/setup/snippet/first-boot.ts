@@ -5,6 +5,7 @@ import { requireSource } from '../../code/git/repository.js';
 import { proxyVariables } from '../../settings/proxy.js';
 import { usage } from '../../system/failure.js';
 import { shellJoin, shellQuote } from '../../system/process/shell.js';
+import { STALL } from '../bootstrap/package-manager.js';
 import { parsePackageSource } from '../bootstrap/package-source.js';
 import { cronTimes } from '../schedule/cron.js';
 import { commandLine, onOneLine } from '../schedule/job.js';
@@ -16,7 +17,7 @@ const LINK = '/usr/local/bin/papply';
 const LOGIN = '/etc/papply/check-in-login';
 
 /** A minimal install of Red Hat's family has no tar. */
-const GET_TAR = `command -v tar >/dev/null || dnf install -y tar gzip || fail "This machine has no tar. Add it to its packages."\n`;
+const GET_TAR = `command -v tar >/dev/null || timeout ${STALL} dnf install -y tar gzip || fail "This machine has no tar. Add it to its packages."\n`;
 
 /** POSIX shell, with no `${` in it, which Terraform's templates would take for theirs. */
 function download({ url, digest }: Tarball, mayInstall: boolean): string {
