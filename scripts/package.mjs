@@ -19,7 +19,7 @@ const USAGE = `Usage: npm run package -- [OPTION...]
   --node VERSION  download that Node, such as 24 or 24.16.0, and carry it
   --node FILE     carry that bin/node of an official Linux build
                   (default: the running Node)
-  --arch LIST     some of ${ARCH_NAMES.join(',')}, with --node VERSION (default: this machine's)
+  --arch LIST     some of ${ARCH_NAMES.join(',')}, with --node VERSION (default: ${process.arch})
   --fast          compress less, for tests`;
 
 const OPTIONS = {
@@ -46,7 +46,7 @@ function readOptions() {
   try {
     const { values } = parseArgs({ options: OPTIONS });
     if (values.arch !== undefined && !isVersion(values.node))
-      throw new Error('--arch needs --node VERSION. A Node that is here has its own architecture.');
+      throw new Error('--arch needs --node VERSION. A Node on disk has its own architecture.');
     return {
       ...values,
       names: listOf(values.formats, 'format', NAMES),

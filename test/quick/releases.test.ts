@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { closeSync, fstatSync, openSync, readdirSync, statSync } from 'node:fs';
+import { chmodSync, closeSync, fstatSync, openSync, readdirSync, statSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { BROKEN, QuickMachine, says } from '../support/quick.js';
 
@@ -46,6 +46,27 @@ test('a release that starts from a pruned one leaves the others alone, and is ch
   const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${'0'.repeat(64)}\nsize 12345\n`;
   expect((await fetch('fifth', { pointer })).json.error.message).toContain('Git LFS pointers');
   expect(look(current)).toBe(before);
+});
+
+test('a release that was relabelled gives no file to a later one, and a full disk keeps no spare', async () => {
+  const machine = new QuickMachine();
+  const fetch = async (text) => {
+    machine.push('master', { ...says(text), same: 'same' });
+    return `${(await machine.papply('fetch --json')).json.dir}/same`;
+  };
+  const file = await fetch('first');
+  const first = openSync(file, 'r');
+  onTestFinished(() => closeSync(first));
+  // As with a new ACL or label, only the ctime changes, so the next fetch finds the release whole.
+  chmodSync(file, 0o644);
+  await machine.papply('fetch');
+  await fetch('second');
+  expect(statSync(await fetch('third')).ino).not.toBe(fstatSync(first).ino);
+
+  expect(machine.exists(`${machine.state}/cache/spare`)).toBe(true);
+  machine.fillDisk();
+  await machine.run();
+  expect(machine.exists(`${machine.state}/cache/spare`)).toBe(false);
 });
 
 test('runs that skip or fail keep the bound too', async () => {

@@ -3,7 +3,7 @@
 const fs = require('node:fs');
 
 const { HOME } = process.env;
-const { openSync } = fs;
+const { openSync, statfsSync } = fs;
 const read = (name) => (fs.existsSync(`${HOME}/out/${name}`) ? fs.readFileSync(`${HOME}/out/${name}`, 'utf8') : null);
 
 fs.openSync = (path, flags, ...rest) => {
@@ -13,4 +13,5 @@ fs.openSync = (path, flags, ...rest) => {
   }
   return openSync(path, flags, ...rest);
 };
+fs.statfsSync = (path) => ({ ...statfsSync(path), ...(read('full') === '' && { bavail: 0 }) });
 require('node:module').syncBuiltinESMExports();

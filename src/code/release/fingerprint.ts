@@ -17,6 +17,11 @@ export function fingerprint(entries: readonly TreeEntry[]): string {
   return sha256(lines.join(''));
 }
 
+/** Stricter: it also changes with a folder's owner, ACL or label, which the files that are made in it would inherit. */
+export function seal(entries: readonly TreeEntry[]): string {
+  return sha256(entries.map(({ path, mode, size, ctimeMs }) => `${path}\0${mode} ${size} ${ctimeMs}\n`).join(''));
+}
+
 const chunk = Buffer.allocUnsafe(256 * 1024);
 
 export function hashFile(file: Buffer | string, hash: Hash): Hash {

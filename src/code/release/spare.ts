@@ -10,7 +10,7 @@ import { entryOf, listTree, type TreeEntry } from '../../system/files/tree.js';
 import { allInOrder } from '../../system/settle.js';
 import { type Checkout, checkOut, gitIn, startCheckout } from '../git/checkout.js';
 import { detachAt, packCommit, readCommit, type TrackedFile } from '../git/checkout-steps.js';
-import { fingerprint, type ReleaseEntry } from './fingerprint.js';
+import { type ReleaseEntry, seal } from './fingerprint.js';
 
 /** A tree that is as it was made. */
 export interface Spare {
@@ -20,7 +20,7 @@ export interface Spare {
   skipped: (Buffer | string)[];
 }
 
-/** The spare is named by its fingerprint. If it cannot be kept, `dir` stays where it is. */
+/** The spare is named by its seal. If it cannot be kept, `dir` stays where it is. */
 export function keepAsSpare(dir: string, name: string, { spare }: Paths): void {
   orUndefined(() => {
     remove(spare);
@@ -44,7 +44,7 @@ export async function findSpare(paths: Paths): Promise<Spare | undefined> {
     if (!name || !lstatSync(join(paths.spare, name)).isDirectory()) return undefined;
     const spare: Spare = { dir: join(paths.spare, name), entries: [], skipped: [] };
     await eachInTurn(everythingIn(spare.dir, spare.skipped), (found) => spare.entries.push(entryOf(found)));
-    return fingerprint(spare.entries) === name ? spare : undefined;
+    return seal(spare.entries) === name ? spare : undefined;
   } catch (error) {
     return ignore(error);
   }

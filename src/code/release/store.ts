@@ -1,4 +1,4 @@
-import { readlinkSync, renameSync } from 'node:fs';
+import { existsSync, readlinkSync, renameSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
 import { folderFacts } from '../../contract/folder.js';
@@ -6,10 +6,11 @@ import { type Paths, subdirLinks } from '../../state/paths.js';
 import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
 import { ensureDir, listDir, remove, temporaryName } from '../../system/files/files.js';
+import { hasRoom } from '../../system/files/room.js';
 import { listTree } from '../../system/files/tree.js';
 import { readJson, writeJson } from '../../system/text/json.js';
 import { formatOfCommit } from '../git/git-dir.js';
-import { contentHash, fingerprint, type ReleaseEntry } from './fingerprint.js';
+import { contentHash, fingerprint, type ReleaseEntry, seal } from './fingerprint.js';
 import { keepAsSpare } from './spare.js';
 
 /** A git address, the names to try there in turn, and the proxy that r10k.yaml gives it. A login in either is `***`. */
@@ -58,6 +59,8 @@ const releaseInfo = z.object({
   /** The names of the git caches that it came from. */
   mirrors: z.array(z.string()),
   fingerprint: z.string(),
+  /** Taken when it was made, and never again. A release without one cannot become the spare. */
+  seal: z.optional(z.string()),
   content: z.string(),
   /** Set if `content` is made from git's names for the files. */
   blobs: z.optional(z.enum(['sha1', 'sha256'])),
@@ -97,7 +100,7 @@ export function intactDir(paths: Paths, info: ReleaseInfo, emit: Emit): string |
 }
 
 /** What its maker knows of a release. */
-interface ReleaseFacts extends Omit<ReleaseInfo, 'serial' | 'fingerprint' | 'content' | 'blobs'> {
+interface ReleaseFacts extends Omit<ReleaseInfo, 'serial' | 'fingerprint' | 'seal' | 'content' | 'blobs'> {
   /** All that it holds, if its maker has looked since the last change. */
   entries?: ReleaseEntry[];
 }
@@ -128,6 +131,7 @@ function storeRelease(paths: Paths, finished: string, { entries, ...facts }: Rel
     ...facts,
     serial: (all[0]?.serial ?? 0) + 1,
     fingerprint: fingerprint(held),
+    seal: isThere ? twin.seal : seal(held),
     content: contentHash(held, blobs),
     blobs,
   };
@@ -160,14 +164,15 @@ export function pruneReleases(paths: Paths, needed: readonly string[], ownMirror
     for (const each of [nested, top, link]) remove(each);
   }
   const spare = fromGit.find(({ id }) => !keep.has(id));
-  if (spare) {
+  if (spare?.seal) {
     remove(`${releaseDir(paths, spare.id)}.json`);
-    keepAsSpare(releaseDir(paths, spare.id), spare.fingerprint, paths);
+    keepAsSpare(releaseDir(paths, spare.id), spare.seal, paths);
   }
   // In reverse, a description goes before its folder.
   for (const name of listDir(paths.releases).reverse()) {
     if (RELEASE_ID.test(name) && !keep.has(basename(name, '.json'))) remove(releaseDir(paths, name));
   }
+  if (existsSync(paths.spare) && !hasRoom(paths.spare)) remove(paths.spare);
   const used = new Set([basename(ownMirror), ...allReleases(paths).flatMap(({ mirrors }) => mirrors)]);
   for (const name of listDir(paths.mirrors)) {
     if (/^[0-9a-f]{16}\.git$/.test(name) && !used.has(name)) remove(join(paths.mirrors, name));

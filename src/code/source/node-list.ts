@@ -146,8 +146,10 @@ export async function fetchMembership(repo: Repository, options: Options, isPoll
     const tip = branches.get(branch);
     if (!tip) throw noBranch(repo, options, branches.keys());
     const kept = keptMembership(options);
-    // The exports are read from the cache, which a repair may have emptied.
-    if (kept?.commit === tip && (isPoll || !kept.shared || (await commitIn(repo.mirror, tip)))) return kept;
+    // The exports are read from the cache, which a repair may have emptied. A poll sees that without starting git.
+    const isCached = async (): Promise<boolean> =>
+      (isPoll && existsSync(join(repo.mirror, lastGoodRef(branch)))) || Boolean(await commitIn(repo.mirror, tip));
+    if (kept?.commit === tip && (!kept.shared || (await isCached()))) return kept;
     return await withRepair(repo.mirror, repo.io, async () => {
       const { commit } = await ensureFetched(repo, { branch, environment: branch, commit: tip, found: 'tip' });
       return adopt(repo, commit, options);

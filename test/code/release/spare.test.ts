@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { checkOut } from '../../../src/code/git/checkout.js';
-import { contentHash, fingerprint } from '../../../src/code/release/fingerprint.js';
+import { contentHash, seal } from '../../../src/code/release/fingerprint.js';
 import { checkOutRelease, findSpare, keepAsSpare, listAgain } from '../../../src/code/release/spare.js';
 import { pathsIn } from '../../../src/state/paths.js';
 import { listTree } from '../../../src/system/files/tree.js';
@@ -30,7 +30,7 @@ interface Case {
   /** Shell commands that make the old commit, and then the new one. */
   before?: string;
   after?: string;
-  /** Run in the old release: before its fingerprint is taken, and after. */
+  /** Run in the old release: before its seal is taken, and after. */
   built?: string;
   later?: string;
   /** Run above the spare, once that has been checked. */
@@ -66,8 +66,9 @@ async function reuse({
   mkdirSync(paths.releases);
 
   await checkOut({ source, commit: commitWith(`${FIRST}\n${before}`), dir: `${home}/old` }, io);
-  sh('old', `find . -exec touch -h -t 200001010000 {} +; ${built}`);
-  const made = fingerprint(listTree(`${home}/old`));
+  // The pause outlasts a tick of the clock that gives ctimes.
+  sh('old', `find . -exec touch -h -t 200001010000 {} +; ${built}; sleep 0.02`);
+  const made = seal(listTree(`${home}/old`));
   sh('old', later);
   const outside = (): string => sh('outside', String.raw`find . -printf '%p %m %s %T@\n'`);
   const untouched = outside();
@@ -97,9 +98,9 @@ test.each<[string, Case, string[]]>([
   [
     "modules, ignored files, empty folders, Python's caches and other repositories",
     {
-      built:
-        'mkdir -p modules/a/.git same/empty; touch modules/a/init.pp same/a.log; ln -s ../outside out; mkfifo pipe',
-      later: 'mkdir same/.git same/__pycache__; touch same/__pycache__/a.pyc; echo edited >lib/__pycache__/tracked',
+      built: `mkdir -p modules/a/.git same/empty same/.git same/__pycache__; touch modules/a/init.pp same/a.log
+        ln -s ../outside out; mkfifo pipe`,
+      later: 'touch same/__pycache__/a.pyc; echo edited >lib/__pycache__/tracked',
     },
     UNCHANGED,
   ],
@@ -109,7 +110,7 @@ test.each<[string, Case, string[]]>([
     UNCHANGED,
   ],
   [
-    'a mode, a size, a hard link and a symlink that the fingerprint allows',
+    'a mode, a size, a hard link and a symlink that the seal allows',
     { built: 'chmod 600 id.c; echo more >>run.bat; ln -f ../outside/file same/file; ln -sf ../outside/file notes.txt' },
     without('same/file', ...CONVERTED),
   ],
@@ -132,11 +133,12 @@ test.each<[string, Case, string[]]>([
 
 test.each<[string, Case]>([
   ['an edit with the same size and time', { later: 'echo SAME/FILE >same/file; touch -t 200001010000 same/file' }],
-  ['such an edit that the fingerprint allows', { built: 'echo SAME/FILE >same/file' }],
+  ['such an edit that the seal allows', { built: 'echo SAME/FILE >same/file' }],
   ['a file that was added by hand', { later: 'touch same/mine' }],
   ['one that was added during the fetch', { meanwhile: 'cd *; touch same/mine' }],
   ['a kill half way', { later: 'touch same/file; rm -r gone' }],
   ['a folder with another mode', { built: 'chmod 700 same' }],
+  ['a change that only shows in the ctime of a folder, as an ACL does', { later: 'chmod u+r same' }],
   ['a filter that has gone', { before: ATTRIBUTES, after: 'rm .gitattributes' }],
   ['a new core.eol', { before: "echo '* text' >.gitattributes", later: 'git config --global core.eol crlf' }],
   ['a name that is not UTF-8', { before: String.raw`touch "$(printf 'caf\351')"` }],

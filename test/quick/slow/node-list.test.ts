@@ -131,6 +131,19 @@ test('the list is no environment; with none a run fails, and with a bad one the 
   await fallsBack(/puppet\.git/);
 });
 
+test('a run that skips still brings the exports back into an emptied cache', async () => {
+  const machine = new QuickMachine({ branch: 'master', nodes: LIST });
+  const list = new QuickList(machine);
+  await list.nodes('init');
+  const tip = list.editByHand({ 'exports.json': '{"facts":[],"resources":[]}' });
+  machine.push('master', says('one'));
+  await machine.run();
+  machine.remove(`${machine.state}/git`);
+  expect((await machine.run('--if-changed')).outcome).toBe('skipped');
+  const refs = execFileSync('sh', ['-c', 'git --git-dir git/*.git show-ref'], { cwd: machine.state, encoding: 'utf8' });
+  expect(refs).toContain(tip);
+});
+
 test("an automatic rollback opens the older commit's value, under a classifier and across a rotation", async () => {
   const { machine, list, pushSecret, acceptSelf } = await site();
   machine.write('classify', '#!/bin/sh\necho "environment: master"\n');
