@@ -203,7 +203,11 @@ const KEPT = [
     (days) => `what was used in the last ${count(days)} days`,
     'UNUSED_CACHE_DAYS in code/release/r10k-cache.ts',
   ],
-  ["Ruby's bytecode", (least) => `while the disk has ${megabytes(least)} free`, 'MIN_FREE_MB in puppet/launch.ts'],
+  [
+    "Ruby's bytecode, parsed manifests and the spare tree",
+    (least) => `while the disk has ${megabytes(least)} free`,
+    'MIN_FREE_MB in system/files/room.ts',
+  ],
 ];
 
 const LISTED = [

@@ -1,28 +1,25 @@
 import rubyFiles from 'embed-folder:./ruby';
-import { statfsSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HeldLock } from '../state/lock/lock.js';
 import type { Paths } from '../state/paths.js';
 import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
-import { ensureDir, listDir, MEGABYTE, remove } from '../system/files/files.js';
+import { ensureDir, listDir, remove } from '../system/files/files.js';
 import { assertOnlyOurs } from '../system/files/ownership.js';
+import { hasRoom } from '../system/files/room.js';
 import { type Child, start } from '../system/process/process.js';
 import { puppetEnvironment } from './install.js';
 import type { Puppet } from './setup.js';
-
-/** With less free, the room is left to releases and records. */
-const MIN_FREE_MB = 50;
 
 /** The folder for the bytecode of the Puppet and Ruby that have this `key`. Those of earlier ones go, which bounds it. */
 export function bytecodeDir(key: string, paths: Pick<Paths, 'cache' | 'bytecode'>): string | undefined {
   const dir = join(paths.bytecode, key);
   assertOnlyOurs(dir, 'The cache');
   for (const each of [paths.cache, paths.bytecode]) ensureDir(each);
-  const { bsize, bavail } = statfsSync(paths.bytecode);
-  const hasRoom = bsize * bavail >= MIN_FREE_MB * MEGABYTE;
-  for (const name of listDir(paths.bytecode)) if (name !== key || !hasRoom) remove(join(paths.bytecode, name));
-  return hasRoom ? ensureDir(dir) : undefined;
+  const fits = hasRoom(paths.bytecode);
+  for (const name of listDir(paths.bytecode)) if (name !== key || !fits) remove(join(paths.bytecode, name));
+  return fits ? ensureDir(dir) : undefined;
 }
 
 export interface LaunchOptions {

@@ -75,7 +75,7 @@ async function verify(repo: Repository, commit: string, options: Options): Promi
   }
 }
 
-const gitIn =
+const gitOfMirror =
   (mirror: string, io: Io): Git =>
   (args, input) =>
     tryGit(['--git-dir', mirror, ...args], { io, input });
@@ -90,7 +90,7 @@ export async function inventoryAt(
 ): Promise<Inventory | undefined> {
   if (!shared) return undefined;
   if (lastRead?.commit !== commit) {
-    const git = gitIn(mirrorOf(options.paths.mirrors, originOf(options)), io);
+    const git = gitOfMirror(mirrorOf(options.paths.mirrors, originOf(options)), io);
     const entries = await readEntries(await openBranch(git, { branch: options.nodes, commit }));
     lastRead = { commit, inventory: new Inventory(shared, entries) };
   }
@@ -103,7 +103,7 @@ async function adopt(repo: Repository, commit: string, options: Options): Promis
   if (signaturesRequired(options)) await verify(repo, commit, options);
   const identity = identityOf(options);
   const [list, key] = await Promise.all([
-    readNodeList(gitIn(mirror, io), { branch: options.nodes, commit }),
+    readNodeList(gitOfMirror(mirror, io), { branch: options.nodes, commit }),
     identity && nodeKeyOf(identity).catch(ignore),
   ]);
   const own = await membershipIn(list, key, madeWith(options));
