@@ -18,13 +18,13 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/{quick,e2e,ecosystem}/**'],
+          exclude: ['test/{quick,e2e,ecosystem,platforms}/**'],
           testTimeout: 60_000,
         },
       },
       { test: { name: 'quick', include: ['test/quick/*.test.ts'], testTimeout: 120_000 } },
       { test: { name: 'slow', include: ['test/quick/slow/*.test.ts'], testTimeout: 300_000 } },
-      ...['e2e', 'ecosystem'].map((name) => ({
+      ...['e2e', 'ecosystem', 'platforms'].map((name) => ({
         test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 300_000, hookTimeout: 600_000 },
       })),
     ],

@@ -1,25 +1,67 @@
 #!/usr/bin/env bash
-# test-platforms.sh NAME...: runs the main scenarios on each of these systems, which platform.sh lists.
+# test-platforms.sh [NAME...] [--FLAG...]: runs the scenarios of these platforms, or of all. The flags go to vitest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
+source scripts/systems.sh
+source scripts/vitest.sh
 
-# Those whose result depends on the version of Puppet, Ruby or r10k.
-scenarios=(run failures launcher patches real-modules plan classifier repositories paths puppetfile controls surroundings former-agent diff asking)
-scenarios+=(diff-catalogs secrets node-secrets collectors exports)
-files=("${scenarios[@]/#/test/e2e/}" "${scenarios[@]/#/test/ecosystem/}")
+# What papply does inside Ruby, and then the rest of what depends on the version of Puppet or r10k.
+ruby=$(echo e2e/{run,launcher,patches,plan,diff,diff-catalogs,asking,secrets,node-secrets,exports,collectors})
+puppet=$(echo $ruby e2e/{failures,classifier,facts,former-agent,puppetfile} ecosystem/real-modules)
+rest=$(echo e2e/{repositories,paths,controls,surroundings})
+
+# Each platform's name, its system in systems.sh, and the scenarios that touch it.
+platforms="\
+puppet8     puppet8   $puppet
+openvox9    openvox9  $puppet $rest
+ruby2.7     ruby2.7   $ruby platforms/vendor
+ruby3.2     ruby3.2   $ruby platforms/vendor
+ruby4.0     ruby4.0   $ruby platforms/vendor
+uutils      openvox9  e2e/lock e2e/clock
+sudo-rs     openvox9  e2e/fleet-ssh e2e/folder
+cronie      openvox9  e2e/bootstrap e2e/snippet
+cloud-init  openvox9  ecosystem/provisioning
+dnf5        openvox9  ecosystem/dnf"
+mapfile -t known < <(cut -d ' ' -f 1 <<<"$platforms")
+
+test_platform() {
+  local system scenarios files
+  read -r _ system scenarios < <(grep "^$1 " <<<"$platforms")
+  # vitest would pass over one that is gone.
+  files=$(ls $(printf 'test/%s.test.ts ' platforms/in-use $scenarios))
+  [[ $scenarios != *real-modules* ]] || need_real_site
+  [[ $scenarios != *provisioning* ]] || need_mirror $(packages_for mirror)
+  use_system "$system"
+  # Both caches are good only for the Node, or the Puppet and Ruby, that made them.
+  need_build
+  rm -f ".cache/$system/warm.tar"
+  need_archive "$system/warm" src/puppet test/support/warm-cache.sh
+  PLATFORM=$1 vitest_as_root "$1" --project={platforms,e2e,ecosystem} $files "${@:2}"
+}
+
+names=()
+while [[ $# != 0 && $1 != -* ]]; do
+  [[ " ${known[*]} " == *" $1 "* ]] || { printf 'There is no platform "%s". These are:\n%s\n' "$1" "${known[*]}" >&2; exit 64; }
+  names+=("$1")
+  shift
+done
+((${#names[@]})) || names=("${known[@]}")
 
 need_packages iproute2 util-linux
-need_build
-need_real_site
-results=() code=0
-for name; do
-  if as_root env PATH="$PATH" bash scripts/platform.sh "$name" \
-    node_modules/.bin/vitest run --no-cache --project e2e --project ecosystem "${files[@]/%/.test.ts}"; then
-    results+=("$name: passed")
-  else
-    results+=("$name: FAILED") code=1
-  fi
+status=0 summary=()
+for name in "${names[@]}"; do
+  echo "Testing on $name" >&2
+  # Behind an `if` or `||`, a step that fails would not end the platform's set-up.
+  set +e
+  (set -e; test_platform "$name" "$@")
+  code=$?
+  set -e
+  counts='could not be set up'
+  [[ ! -e $results/$name.json ]] || counts=$(count_tests "$name") || code=1
+  verdict=ok
+  ((code == 0)) || verdict=FAILED status=1
+  summary+=("$(printf '%-11s %-7s %s' "$name" "$verdict" "$counts")")
 done
-printf '%s\n' "${results[@]}"
-exit $code
+printf '%s\n' "${summary[@]}"
+exit $status

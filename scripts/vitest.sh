@@ -6,17 +6,26 @@ results=${TEST_RESULTS:-$(mktemp -d)}
 
 # The checkout is read-only on a throwaway machine, so vitest may neither cache nor bundle its config there.
 vitest=(node_modules/.bin/vitest run --no-cache --configLoader=native --passWithNoTests --reporter=default --reporter=json)
-variables=(PATH="$PATH")
-for name in CI NO_COLOR BOX_ROOT FREEZE HISTORIES SOAK_{ROUNDS,PUPPET_ROUNDS,SEED}; do
-  [[ -z ${!name:-} ]] || variables+=("$name=${!name}")
-done
+
+# Leaves in $variables those that the tests read, which sudo would drop.
+list_variables() {
+  local name
+  variables=()
+  for name in PATH CI NO_COLOR BOX_ROOT PLATFORM FREEZE HISTORIES SOAK_{ROUNDS,PUPPET_ROUNDS,SEED}; do
+    [[ -z ${!name:-} ]] || variables+=("$name=${!name}")
+  done
+}
 
 # For scenarios, which need root to make their throwaway machines.
-vitest_as_root() { as_root env "${variables[@]}" "${vitest[@]}" --outputFile.json="$results/$1.json" "${@:2}"; }
+vitest_as_root() {
+  list_variables
+  as_root env "${variables[@]}" "${vitest[@]}" --outputFile.json="$results/$1.json" "${@:2}"
+}
 
 # For the other tests: as nobody, on a throwaway machine. Its stdout is the only way out for the results.
 vitest_as_nobody() {
   local script='export HOME=$(mktemp -d); "$@" --outputFile.json=/tmp/results.json >&2; code=$?; cat /tmp/results.json; exit $code'
+  list_variables
   as_root env -i "${variables[@]}" LANG=C.UTF-8 test/support/box setpriv --reuid=nobody --regid=nogroup --clear-groups \
     sh -c "$script" sh "${vitest[@]}" "${@:2}" 2>&1 >"$results/$1.json" </dev/null
 }

@@ -39,10 +39,10 @@ ${['secret', 'shop::key', 'shop::port', 'shop::pin', 'number::port'].map((key) =
     <% raise "No key on #{@kernel}" -%>
     <% end end -%>`,
   'modules/shop/lib/puppet/functions/decode.rb': `Puppet::Functions.create_function(:decode) do
-    def decode(text) = JSON.parse(text.unpack1('m0'))
+    def decode(text) JSON.parse(text.unpack1('m0')) end
   end`,
   'modules/shop/lib/puppet/functions/misspelt.rb': `Puppet::Functions.create_function(:misspelt) do
-    def misspelt(text) = text.upcas
+    def misspelt(text) text.upcas end
   end`,
   'modules/shop/lib/puppet/parser/functions/validate_key.rb': `Puppet::Parser::Functions.newfunction(:validate_key) do |args|
     raise Puppet::ParseError, 'Not a key' unless args[0].size == 32

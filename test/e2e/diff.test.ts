@@ -241,10 +241,10 @@ test("nothing of one node reaches another's catalog: all at once gives what one 
       if inline_template('<%= $leak_loaded %>') != '' { notify { 'loaded': } }`,
     'modules/leak/manifests/init.pp': 'class leak { class inner { } leaky { leak::typed(leak::loads()): } }',
     'modules/leak/lib/puppet/functions/leak/remember.rb': `Puppet::Functions.create_function(:'leak::remember') do
-      def remember(role) = [$leak_first ||= role, @first ||= role]
+      def remember(role) [$leak_first ||= role, @first ||= role] end
     end`,
     'modules/leak/lib/puppet/functions/leak/loads.rb': `$leak_loaded = true
-      Puppet::Functions.create_function(:'leak::loads') { def loads = 'inside' }`,
+      Puppet::Functions.create_function(:'leak::loads') { def loads() 'inside' end }`,
     'modules/leak/lib/puppet/parser/functions/old_facter.rb': `Puppet::Parser::Functions.newfunction(:old_facter, type: :rvalue) do |_|
       [Facter.value(:role), Facter[:role].value, Facter.fact('networking.fqdn').value, Facter.to_hash['role'], Facter[:kernel]].join
     end`,

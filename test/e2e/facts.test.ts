@@ -20,7 +20,10 @@ const REPOSITORY = {
 test('facts prints what a run sees, while that run holds the lock and git is down, and changes nothing', async () => {
   const commit = await site.push('master', REPOSITORY);
   await site.configure({ enc: 'classify', fact: { tier: 'gold' } });
-  await machine.write('/etc/puppet/puppet.conf', '[agent]\ncertname = web9.example.test\nfactpath = /srv/out/facts\n');
+  await machine.write(
+    '/etc/puppet/puppet.conf',
+    '[agent]\ncertname = web9.example.test\nfactpath = /srv/out/facts\ninclude_legacy_facts = true\n',
+  );
   await machine.write('/srv/out/facts/local.rb', 'Facter.add(:local) { setcode { true } }');
   await machine.write('/etc/puppet/csr_attributes.yaml', 'extension_requests: { pp_role: web }');
   const run = await machine.start('papply run');
@@ -76,6 +79,6 @@ test('fleet facts saves a private file for each certname, also of hosts that hav
   expect(await machine.sh("find /srv/out/nodes -printf '%m %p\\n'")).toBe(
     `700 /srv/out/nodes\n600 /srv/out/nodes/${certname}.json`,
   );
-  expect(JSON.parse(await machine.read(file)).facts).toMatchObject({ hostname: 'web1', owner: 'Zoë' });
+  expect(JSON.parse(await machine.read(file)).facts).toMatchObject({ networking: { hostname: 'web1' }, owner: 'Zoë' });
   expect(await hosts.sh('web1', `ls ${STATE}/releases 2>/dev/null || true`)).toBe('');
 });

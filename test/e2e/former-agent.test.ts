@@ -53,7 +53,7 @@ test('its settings shape the run, its logdest hides no error, and a type that it
     [agent]
     show_diff = True
     diff_args = -U0
-    priority = 7
+    priority = 17
     evaltrace = true
     http_proxy_password = hunter2`.replace(/^ +/gm, ''),
   );
@@ -63,7 +63,7 @@ test('its settings shape the run, its logdest hides no error, and a type that it
   expect(code, output).toBe(0);
   expect(output).toContain('@@ -2 +2 @@\n-old\n+new');
   expect(output).not.toContain('Starting to evaluate');
-  expect(await machine.read('/srv/out/nice')).toBe('7\n');
+  expect(await machine.read('/srv/out/nice')).toBe('17\n');
   expect(await machine.read('/var/cache/puppet/former.log')).toContain('Applied catalog');
 
   await site.push('master', motd('new', "mailalias { 'root': recipient => 'ops' }"));

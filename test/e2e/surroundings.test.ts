@@ -5,12 +5,6 @@ const { site, machine } = useSite();
 const CRON = 'env -i PATH=/usr/bin:/bin';
 const PAPPLY = '/usr/local/bin/papply';
 
-/** Does what the vendor's wrapper does, apart from LD_LIBRARY_PATH. */
-const WRAPPER = `#!/bin/sh
-unset GEM_HOME GEM_PATH RUBYLIB RUBYOPT
-case :$PATH: in *:/opt/puppetlabs/bin:*) ;; *) PATH=$PATH:/opt/puppetlabs/bin ;; esac
-exec /opt/puppetlabs/puppet/bin/$(basename $0) "$@"`;
-
 /** Ruby that tells what it sees. Splitting the owner's name fails unless the locale is UTF-8. */
 const LOOK = `[\`which facter\`.chomp, ENV['RUBYOPT'] || ENV['GEM_HOME'] || 'clean', File.read('/srv/out/owner').split(/\\n/).first].join(' ')`;
 
@@ -31,8 +25,8 @@ test("under the vendor's layout, facts, commands and the classifier see the same
     expect(missing.code).toBe(1);
     expect(missing.stderr).toMatch(/Puppet is not installed[\s\S]*install/);
 
-    await machine.write('/opt/puppetlabs/puppet/bin/wrapper.sh', WRAPPER, '755');
     await machine.sh(`cd /opt/puppetlabs; cp /srv/aside/* puppet/bin
+      install /opt/checkout/test/support/vendor-wrapper.sh puppet/bin/wrapper.sh
       for name in puppet facter; do ln -s ../puppet/bin/wrapper.sh bin/$name; done`);
     const login = 'env RUBYOPT=-rmissing GEM_HOME=/home/ada/.gem LANG=nb_NO.UTF-8 LC_CTYPE=UTF-8';
     for (const start of [CRON, `mkdir /srv/out/gone; cd /srv/out/gone; rmdir $PWD; ${login}`]) {

@@ -184,6 +184,8 @@ export class Machine {
 
   /** Installs packages that test/support/packages lists as downloads. They were downloaded beforehand. */
   async install(...packages) {
+    // They are for this machine's release. The other systems are built with what their scenarios need.
+    if (process.env.BOX_ROOT) return;
     await this.sh(`cp -s /opt/checkout/.cache/debs/*.deb /var/cache/apt/archives/ 2>/dev/null || true
       DEBIAN_FRONTEND=noninteractive apt-get install -y --no-download --no-install-recommends \
         -o Dpkg::Options::=--force-unsafe-io ${packages.join(' ')}`);

@@ -4,7 +4,7 @@ set -euo pipefail
 "${0%/*}/require-box" || exit
 
 read -ra packages < <(sed -n 's/^site //p' /opt/checkout/test/support/packages)
-# The other systems that scripts/platform.sh builds have them already.
+# The other systems that scripts/systems.sh builds have them already.
 if ! command -v apache2 >/dev/null; then
   cp -sf /opt/checkout/.cache/debs/*.deb /var/cache/apt/archives/
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-download --no-install-recommends \

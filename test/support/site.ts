@@ -1,3 +1,4 @@
+import { basename, dirname } from 'node:path';
 import { afterAll, beforeAll, beforeEach } from 'vitest';
 import { stringify } from 'yaml';
 import { Machine, quote, until } from './machine.js';
@@ -7,7 +8,9 @@ export const STATE = '/var/lib/papply';
 export const PUPPET_STATE = '/var/cache/puppet/state';
 export const SUMMARY = '/var/cache/puppet/public/last_run_summary.yaml';
 export const REPORT = `${PUPPET_STATE}/last_run_report.yaml`;
-const WARM_CACHE = '/opt/checkout/.cache/warm.tar';
+/** Each of the other systems, in .cache/NAME/root, has its own. */
+const system = process.env.BOX_ROOT ? basename(dirname(process.env.BOX_ROOT)) : '.';
+const WARM_CACHE = `/opt/checkout/.cache/${system}/warm.tar`;
 const REPOSITORIES = '/var/lib/gitolite3/repositories';
 
 /** The settings of a machine at this site. */

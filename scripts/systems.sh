@@ -1,0 +1,114 @@
+# Sourced, after needs.sh: the other systems that throwaway machines can be copies of.
+# Each is built in .cache/NAME the first time. Remove that folder to get newer packages.
+
+# use_system NAME: from here on, throwaway machines are copies of that system, and `node` is its Node.
+use_system() {
+  need_system "$1"
+  case $1 in
+    ruby3.2) use_node 22 ;;
+    puppet8) use_node 24 ;;
+    ruby4.0) use_node 26 ;;
+  esac
+  export BOX_ROOT=$PWD/.cache/$1/root
+}
+
+need_system() {
+  local packages="libstdc++6 login tzdata time $(packages_for site host)"
+  case $1 in
+    puppet7) need_debian "$1" bookworm $packages ;;
+    puppet8) need_debian "$1" trixie $packages ;;
+    openvox9)
+      packages=${packages/puppet-agent/openvox-agent}
+      need_debian "$1" sid ${packages/ cron / cronie } $(packages_for unstable)
+      prefer_new_programs ".cache/$1/root"
+      ;;
+    ruby2.7) need_vendor_layout "$1" puppet7 ;;
+    ruby3.2) need_vendor_layout "$1" puppet8 ;;
+    ruby4.0) need_vendor_layout "$1" openvox9 ;;
+    *) echo "There is no system \"$1\". scripts/systems.sh lists them." >&2; exit 64 ;;
+  esac
+}
+
+# need_debian NAME SUITE PACKAGE...: that release of Debian.
+need_debian() {
+  local dir=$PWD/.cache/$1 suite=$2 work mirror
+  [[ $(cat "$dir/stamp" 2>/dev/null) != "${*:3}" ]] || return 0
+  need_packages iproute2 $(packages_for builder)
+  echo "Building Debian $suite in .cache/$1, with ${*:3}" >&2
+  # This machine's apt downloads them, since it knows the way to a mirror.
+  [[ -n $(debian_mirror) ]] || apt_ready "Debian $suite"
+  mirror=$(debian_mirror)
+  : "${mirror:?this machine is not Debian, so set DEBIAN_MIRROR to the address of a Debian mirror}"
+  work=$(mktemp -d)
+  mkdir -p "$work"/{lists/partial,none}
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$work/sources.list"
+  # With lists of its own, it takes no lock that another apt could hold.
+  local other=(-o Dir::Etc::sourcelist="$work/sources.list" -o Dir::Etc::sourceparts="$work/none" -o Dir::State::lists="$work/lists" -o Dir::Cache="$work")
+  as_root apt-get update -qq -o APT::Sandbox::User=root "${other[@]}"
+  apt_updated=1 make_system "$1" "${other[@]}" "${@:3}"
+  as_root rm -rf "$work"
+  echo "${*:3}" >"$dir/stamp"
+}
+
+debian_mirror() { echo "${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}"; }
+
+# prefer_new_programs ROOT: gives uutils and sudo-rs the usual names, as Ubuntu does, and dnf5, as Fedora does.
+prefer_new_programs() {
+  as_root ln -sfr -t "$1/usr/bin" "$1"/usr/lib/cargo/bin/{coreutils/*,sudo}
+  as_root ln -sf dnf5 "$1/usr/bin/dnf"
+}
+
+# need_vendor_layout rubyVERSION BASE: the system BASE, with its Puppet moved to such a Ruby under /opt/puppetlabs.
+need_vendor_layout() {
+  local dir=$PWD/.cache/$1 base=$PWD/.cache/$2 version=${1#ruby} name
+  need_system "$2"
+  need_conda ruby "$version" --relocate-prefix /opt/puppetlabs/puppet
+  [[ ! $dir/stamp -nt $base/stamp || ! $dir/stamp -nt ${BASH_SOURCE[0]} ]] || return 0
+  echo "Building .cache/$1: .cache/$2, with its Puppet on Ruby $version" >&2
+  as_root rm -rf --one-file-system "$dir"
+  mkdir "$dir"
+  # The two share their files, so none may be changed in place.
+  as_root cp -al "$base/root" "$dir"
+
+  local root=$dir/root vendor=$dir/root/opt/puppetlabs
+  as_root mkdir -p "$vendor/bin"
+  as_root cp -dR ".cache/conda/$1" "$vendor/puppet"
+  # Debian's libraries will do, where they are pure Ruby. This Ruby has a RubyGems of its own.
+  as_root cp -dR "$root/usr/lib/ruby/vendor_ruby" "$vendor/puppet/lib/ruby"
+  as_root rm -rf "$vendor"/puppet/lib/ruby/vendor_ruby/rubygems{,.rb}
+  as_root cp -dR "$root"/usr/share/rubygems-integration/all/{gems,specifications} "$vendor/puppet/lib/ruby/gems/$version.0"
+  as_root install test/support/vendor-wrapper.sh "$vendor/puppet/bin/wrapper.sh"
+  for name in puppet facter; do
+    as_root mv "$root/usr/bin/$name" "$vendor/puppet/bin"
+    as_root sed -i '1c #!/opt/puppetlabs/puppet/bin/ruby' "$vendor/puppet/bin/$name"
+    as_root ln -s ../puppet/bin/wrapper.sh "$vendor/bin/$name"
+  done
+  # For the scenarios that call them by name.
+  as_root ln -s /opt/puppetlabs/{bin/puppet,bin/facter,puppet/bin/gem} "$root/usr/local/bin"
+  touch "$dir/stamp"
+}
+
+# use_node MAJOR: puts that Node first on PATH, which is where the box takes it from.
+use_node() {
+  [[ $(node --version) != "v$1".* ]] || return 0
+  need_conda nodejs "$1"
+  # Its own bin would bring an openssl along.
+  local dir=$PWD/.cache/conda/nodejs$1/only-node
+  mkdir -p "$dir"
+  ln -sf ../bin/node "$dir"
+  PATH=$dir:$PATH
+}
+
+# need_conda PACKAGE VERSION ARGUMENT...: that package of conda-forge, in .cache/conda/PACKAGEVERSION.
+need_conda() {
+  local prefix=$PWD/.cache/conda/$1$2
+  [[ ! -e $prefix/stamp ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "This needs $1 $2 from conda-forge. Put micromamba on PATH, to install it with." >&2
+    exit 1
+  fi
+  echo "Installing with micromamba, into .cache/conda: $1 $2" >&2
+  rm -rf "$prefix"
+  micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$1=$2" "${@:3}" >&2
+  touch "$prefix/stamp"
+}
