@@ -84,7 +84,7 @@ need_vendor_layout() {
     as_root ln -s ../puppet/bin/wrapper.sh "$vendor/bin/$name"
   done
   # For the scenarios that call them by name.
-  as_root ln -s /opt/puppetlabs/{bin/puppet,bin/facter,puppet/bin/gem} "$root/usr/local/bin"
+  for name in puppet facter gem; do as_root ln -s /opt/puppetlabs/puppet/bin/wrapper.sh "$root/usr/local/bin/$name"; done
   touch "$dir/stamp"
 }
 

@@ -11,7 +11,7 @@ ruby=$(echo e2e/{run,launcher,patches,plan,diff,diff-catalogs,asking,secrets,nod
 puppet=$(echo $ruby e2e/{failures,classifier,facts,former-agent,puppetfile} ecosystem/real-modules)
 rest=$(echo e2e/{repositories,paths,controls,surroundings})
 
-# Each platform's name, its system in systems.sh, and the scenarios that touch it.
+# Each platform's name, its system in systems.sh, and the scenarios that touch it. -t picks tests by their names.
 platforms="\
 puppet8     puppet8   $puppet
 openvox9    openvox9  $puppet $rest
@@ -20,14 +20,15 @@ ruby3.2     ruby3.2   $ruby platforms/vendor
 ruby4.0     ruby4.0   $ruby platforms/vendor
 uutils      openvox9  e2e/lock e2e/clock
 sudo-rs     openvox9  e2e/fleet-ssh e2e/folder
-cronie      openvox9  e2e/bootstrap e2e/snippet
-cloud-init  openvox9  ecosystem/provisioning
+cronie      openvox9  e2e/bootstrap e2e/snippet platforms/cronie
+cloud-init  openvox9  ecosystem/provisioning ecosystem/live -t cloud-init|manifest.*first.boot
 dnf5        openvox9  ecosystem/dnf"
 mapfile -t known < <(cut -d ' ' -f 1 <<<"$platforms")
 
 test_platform() {
-  local system scenarios files
+  local system scenarios files pattern=
   read -r _ system scenarios < <(grep "^$1 " <<<"$platforms")
+  [[ $scenarios != *' -t '* ]] || pattern=${scenarios#* -t } scenarios=${scenarios% -t *}
   # vitest would pass over one that is gone.
   files=$(ls $(printf 'test/%s.test.ts ' platforms/in-use $scenarios))
   [[ $scenarios != *real-modules* ]] || need_real_site
@@ -37,7 +38,7 @@ test_platform() {
   need_build
   rm -f ".cache/$system/warm.tar"
   need_archive "$system/warm" src/puppet test/support/warm-cache.sh
-  PLATFORM=$1 vitest_as_root "$1" --project={platforms,e2e,ecosystem} $files "${@:2}"
+  PLATFORM=$1 vitest_as_root "$1" --project={platforms,e2e,ecosystem} $files ${pattern:+-t "$pattern"} "${@:2}"
 }
 
 names=()

@@ -65,7 +65,7 @@ test('it connects as ssh would: aliases, users, keys, the agent, jump hosts and 
     expect.stringContaining('refused the connection on port 2299'),
     expect.stringMatching(/accepted no key.*passphrase with ssh-add/),
     expect.stringContaining('It accepted no key for the user root.'),
-    expect.stringMatching(/Cannot become root on it: sudo: a password is required/),
+    expect.stringMatching(/Cannot become root on it: sudo: (a password is required|I.m sorry guest)/),
     expect.stringMatching(/through web6 failed: .*Connection refused/s),
   ]);
   expect(await machine.read('/run/hosts/web2/log')).toContain('Accepted publickey for root');

@@ -45,7 +45,8 @@ test("the facts, the catalog, the report and the commands' environment are those
   await machine.sh(`rm -rf ${BYTECODE}`);
   const stock = await observe(machine, '--stock');
   expect(stock.catalog).toMatch(/1 load, .* \[:late\], new file loaded/);
-  expect(stock.facts.augeas.version).toMatch(/^\d/);
+  // conda-forge's Ruby has no Augeas.
+  if (!(await machine.exists('/opt/puppetlabs'))) expect(stock.facts.augeas.version).toMatch(/^\d/);
   expect(await machine.sh(`ls ${BYTECODE} 2>/dev/null || true`)).toBe('');
 
   expect(await observe(machine, '')).toEqual(stock);

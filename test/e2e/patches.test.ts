@@ -217,12 +217,15 @@ test.each([
   ['other(a)', 'm(a)', false],
 ])('where Puppet has %s, a patch with %s is made whole or not at all', async (theirs, ours, isMade) => {
   const script = `require '/opt/checkout/src/puppet/ruby/patch'
-    class Target; def first; end; def ${theirs}; end; end
+    module Included; def first; end; end
+    class Base; include Included; end
+    class Target < Base; def ${theirs}; end; end
     patch = Papply::Patch.speed do
-      override(Target) { def first() :patched end }
+      override(Included) { def first() [:patched, *super] end }
       override(Target) { def ${ours}; super; end }
     end
     Target.new.m(1, 2, c: 3) if ${theirs.includes('b = 1, c')}
     p [patch.active?, Target.new.first]`;
-  expect(await machine.sh('ruby', { input: script })).toBe(isMade ? '[true, :patched]' : '[false, nil]');
+  const ruby = 'PATH=/opt/puppetlabs/puppet/bin:$PATH ruby';
+  expect(await machine.sh(ruby, { input: script })).toBe(isMade ? '[true, [:patched]]' : '[false, nil]');
 });

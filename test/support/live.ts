@@ -24,9 +24,9 @@ WantedBy=multi-user.target
 export class LiveMachine extends Machine {
   /** `packages` is a folder, which the machine sees at /srv/packages. */
   async powerOn(packages) {
-    if (!existsSync(inCheckout('.cache/live/stamp')))
-      throw new Error('"npm run test:ecosystem" has not built .cache/live.');
-    await this.launch('live', [inCheckout('.cache/live/root'), inCheckout('.cache/mirror'), packages]);
+    const root = process.env.BOX_ROOT || inCheckout('.cache/live/root');
+    if (!existsSync(join(root, '../stamp'))) throw new Error('"npm run test:ecosystem" has not built .cache/live.');
+    await this.launch('live', [root, inCheckout('.cache/mirror'), packages]);
     await this.bootAfter(this.boots - 1, 60);
   }
 

@@ -55,7 +55,7 @@ module Papply
       @active = true
       attempt do
         instance_eval(&definition)
-        @overrides.each { |target, methods| target.prepend(methods) }
+        @overrides.each { |target, methods| put_in_front(target, methods) }
       end
     end
 
@@ -85,6 +85,15 @@ module Papply
         methods.send(:private, name) if target.private_method_defined?(name)
       end
       @overrides << [target, methods]
+    end
+
+    def put_in_front(target, methods)
+      target.prepend(methods)
+      return if target.is_a?(Class) || RUBY_VERSION.to_i >= 3
+
+      # In Ruby 2, that does not reach the classes that have included the module already. Their subclasses inherit it.
+      users = ObjectSpace.each_object(Class).select { |each| target > each }
+      users.each { |each| each.include(methods) unless users.include?(each.superclass) }
     end
 
     # The public methods that the patch calls, each with the number of arguments that it passes.

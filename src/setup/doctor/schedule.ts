@@ -17,7 +17,7 @@ import { shellOnlyAccess, shellOnlyProxy } from '../bootstrap/shell-only.js';
 import { CRON } from '../bootstrap/tools.js';
 import { cronLines, installedInterval, isEnabled, ownCronFiles } from '../schedule/active.js';
 import { CRON_FILE } from '../schedule/cron.js';
-import { unitIs } from '../schedule/install.js';
+import { cronUnit, unitIs } from '../schedule/install.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
 import { NEEDRESTART } from '../schedule/systemd.js';
 import { type CheckResult, failed, ok, orOk, warning } from './finding.js';
@@ -73,7 +73,7 @@ function cronProblems(again: string): CheckResult[] {
   if (allProcesses().some(({ name }) => /^crond?$/.test(name))) return [];
   const message = 'cron is not running.';
   if (!systemdIsRunning()) return [warning(message, 'Start it, unless this machine has yet to boot.')];
-  return [failed(message, 'Start it:', `systemctl enable --now ${existsSync('/usr/sbin/crond') ? 'crond' : 'cron'}`)];
+  return [failed(message, 'Start it:', `systemctl enable --now ${cronUnit() ?? 'cron'}`)];
 }
 
 async function unitProblems(unit: string, io: Io): Promise<CheckResult[]> {

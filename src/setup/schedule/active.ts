@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { lstatSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { readNextRun } from '../../state/next-run.js';
 import type { Paths } from '../../state/paths.js';
@@ -27,14 +27,19 @@ export function isEnabled(unit: string): boolean {
   return !masked && wants.some((dir) => namesIn(join(SYSTEM_UNITS, dir)).includes(unit));
 }
 
-/** The jobs that match, of those that cron could run as root. */
+/** Debian's cron passes over any file with a dot in its name. cronie runs even a puppet.disabled. */
+function isReadByCron(name: string): boolean {
+  return existsSync('/usr/sbin/crond') ? !/^[.#]|~$|\.rpm(save|orig|new)$/.test(name) : /^[\w-]+$/.test(name);
+}
+
+/** The jobs that match, of those that cron could run as root. To cronie, a leading `-` means not to log one. */
 export function cronLines(pattern: RegExp): CronLine[] {
-  const dropIns = namesIn('/etc/cron.d').filter((name) => /^[\w-]+$/.test(name));
+  const dropIns = namesIn('/etc/cron.d').filter(isReadByCron);
   const tables = ['/etc/crontab', '/var/spool/cron/crontabs/root', '/var/spool/cron/root'];
   return [...dropIns.map((name) => join('/etc/cron.d', name)), ...tables].flatMap((file) =>
     textOf(file)
       .split('\n')
-      .flatMap((text, index) => (/^\s*[\d*@]/.test(text) && pattern.test(text) ? { file, line: index + 1 } : [])),
+      .flatMap((text, index) => (/^\s*-?[\d*@]/.test(text) && pattern.test(text) ? { file, line: index + 1 } : [])),
   );
 }
 

@@ -76,11 +76,15 @@ export async function restartUnit(unit: string, io: Io): Promise<void> {
   await systemctl(['restart', '--no-block', unit], io);
 }
 
-/** Debian starts cron as it is installed, and Red Hat does not. Returns whether it had to do anything. */
-export async function startCron(io: Io): Promise<boolean> {
+export function cronUnit(): string | undefined {
   const isInstalled = (name: string): boolean =>
     ['/usr/lib', '/lib'].some((lib) => existsSync(`${lib}/systemd/system/${name}`));
-  const unit = ['cron.service', 'crond.service'].find(isInstalled);
+  return ['cron.service', 'crond.service', 'cronie.service'].find(isInstalled);
+}
+
+/** Debian starts cron as it is installed, and Red Hat does not. Returns whether it had to do anything. */
+export async function startCron(io: Io): Promise<boolean> {
+  const unit = cronUnit();
   if (!unit || !systemdIsRunning() || (await unitIs('active', unit, io))) return false;
   await systemctl(['enable', '--now', '--no-block', unit], io);
   io.emit('done', `Started ${unit}`);
