@@ -163,7 +163,7 @@ need_archive() {
   [[ ! -e $archive || -n $(find /var/lib/dpkg/status "$2" -newer "$archive") ]] || return 0
   mkdir -p .cache
   rm -f "$archive"
-  as_root env -i PATH="$PATH" BOX_ROOT="${BOX_ROOT:-}" test/support/box "${@:3}" >"$archive.new"
+  as_root env -i PATH="$PATH" test/support/box "${@:3}" >"$archive.new"
   mv "$archive"{.new,}
 }
 

@@ -32,12 +32,11 @@ test_platform() {
   # vitest would pass over one that is gone.
   files=$(ls $(printf 'test/%s.test.ts ' platforms/in-use $scenarios))
   [[ $scenarios != *real-modules* ]] || need_real_site
-  [[ $scenarios != *provisioning* ]] || need_mirror $(packages_for mirror)
+  [[ ! $scenarios =~ live|cronie ]] || need_mirror $(packages_for mirror)
   use_system "$system"
   # Both caches are good only for the Node, or the Puppet and Ruby, that made them.
   need_build
-  rm -f ".cache/$system/warm.tar"
-  need_archive "$system/warm" src/puppet test/support/warm-cache.sh
+  as_root env -i PATH="$PATH" BOX_ROOT="$BOX_ROOT" test/support/box test/support/warm-cache.sh >".cache/$system/warm.tar"
   PLATFORM=$1 vitest_as_root "$1" --project={platforms,e2e,ecosystem} $files ${pattern:+-t "$pattern"} "${@:2}"
 }
 
