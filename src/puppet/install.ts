@@ -49,7 +49,7 @@ export function findPuppet(options: { puppet?: string }): Install {
     throw new Failure('apply', message, {
       hint: options.puppet
         ? 'Check the "puppet" setting.'
-        : 'Install it (apt install puppet-agent, or dnf install puppet), or name it with --puppet.',
+        : 'To install it, run "papply bootstrap", with --package-source openvox if this system offers none. Or name it with --puppet.',
       noFallback: true,
     });
   }
