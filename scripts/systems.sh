@@ -74,9 +74,12 @@ need_vendor_layout() {
   as_root mkdir -p "$vendor/bin"
   as_root cp -dR ".cache/conda/$1" "$vendor/puppet"
   # Debian's libraries will do, where they are pure Ruby. This Ruby has a RubyGems of its own.
-  as_root cp -dR "$root/usr/lib/ruby/vendor_ruby" "$vendor/puppet/lib/ruby"
-  as_root rm -rf "$vendor"/puppet/lib/ruby/vendor_ruby/rubygems{,.rb}
-  as_root cp -dR "$root"/usr/share/rubygems-integration/all/{gems,specifications} "$vendor/puppet/lib/ruby/gems/$version.0"
+  local lib=$vendor/puppet/lib/ruby gems=$root/usr/share/rubygems-integration/all
+  as_root cp -dR "$root/usr/lib/ruby/vendor_ruby" "$lib"
+  as_root cp -dR "$gems"/{gems,specifications} "$lib/gems/$version.0"
+  # OpenVox is a gem in Debian, but not in the vendor's package.
+  [[ $2 != openvox* ]] || as_root cp -dR "$gems"/gems/openvox-*/lib/* "$lib/vendor_ruby"
+  as_root rm -rf "$lib"/vendor_ruby/rubygems{,.rb} "$lib"/gems/*/*/openvox-*
   as_root install test/support/vendor-wrapper.sh "$vendor/puppet/bin/wrapper.sh"
   for name in puppet facter; do
     as_root mv "$root/usr/bin/$name" "$vendor/puppet/bin"

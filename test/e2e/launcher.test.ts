@@ -70,6 +70,8 @@ const SPY = {
 
 test("the facts, the catalog, the report and the commands' environment are those of --stock", async () => {
   await site.push('master', SPY);
+  // From Puppet 8 on, a key that is declared twice would be an error.
+  await machine.write('/etc/puppet/puppet.conf', '[main]\nstrict = warning\n');
   await machine.sh(`rm -rf ${BYTECODE}`);
   const stock = await observe(machine, '--stock');
   expect(stock.catalog).toMatch(/1 load, .* \[:late\], new file loaded, \[nil, true, \[\W+elsewhere\/late.rb/);

@@ -1,6 +1,6 @@
 import { afterEach, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { motd, REPORT, useSite } from '../support/site.js';
+import { motd, PUPPET_RUBY, REPORT, useSite } from '../support/site.js';
 
 const { site, machine } = useSite();
 
@@ -226,6 +226,5 @@ test.each([
     end
     Target.new.m(1, 2, c: 3) if ${theirs.includes('b = 1, c')}
     p [patch.active?, Target.new.first]`;
-  const ruby = 'PATH=/opt/puppetlabs/puppet/bin:$PATH ruby';
-  expect(await machine.sh(ruby, { input: script })).toBe(isMade ? '[true, [:patched]]' : '[false, nil]');
+  expect(await machine.sh(PUPPET_RUBY, { input: script })).toBe(isMade ? '[true, [:patched]]' : '[false, nil]');
 });

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { maskFor } from '../../src/operator/review/mask.js';
 import { encrypted, HIERA, KEYS } from '../support/eyaml.js';
 import { useFleet } from '../support/fleet.js';
-import { REPORT } from '../support/site.js';
+import { PUPPET_RUBY, REPORT } from '../support/site.js';
 
 const { site, machine, hosts } = useFleet();
 
@@ -159,7 +159,8 @@ const QUOTINGS = String.raw`
     ]
   end
   texts += ['pin=42', 'listen 8042', 'The default is to log', "password=#{secrets.first}\n"]
-  known = Papply::Secrets.all.map { |secret| { text: secret.text.dup.force_encoding('UTF-8'), traces: secret.traces } }
+  text = ->(bytes) { bytes.dup.force_encoding('UTF-8') }
+  known = Papply::Secrets.all.map { |secret| { text: text[secret.text], traces: secret.traces.map(&text) } }
   puts JSON.generate(known: known, texts: texts, hidden: Papply::Secrets.hide(texts))`;
 
 test('a run and a diff hide the same texts, however those quote a secret', async () => {
@@ -173,7 +174,7 @@ test('a run and a diff hide the same texts, however those quote a secret', async
     '[default]\nkey = a/b+5566778899',
   ];
   await machine.write('/srv/out/quotings.rb', QUOTINGS);
-  const answer = await machine.sh('ruby /srv/out/quotings.rb', { input: JSON.stringify(secrets) });
+  const answer = await machine.sh(`${PUPPET_RUBY} /srv/out/quotings.rb`, { input: JSON.stringify(secrets) });
   const { known, texts, hidden } = JSON.parse(answer);
   expect(hidden.slice(-4)).toEqual(['pin=[redacted]', 'listen 8042', 'The default is to log', 'password=[redacted]\n']);
   // Only what was put around a secret is left.

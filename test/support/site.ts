@@ -5,6 +5,7 @@ import { Machine, quote, until } from './machine.js';
 
 export const SERVED = 'http://autoserver/d-i/bin';
 export const STATE = '/var/lib/papply';
+export const PUPPET_RUBY = 'PATH=/opt/puppetlabs/puppet/bin:$PATH ruby';
 export const PUPPET_STATE = '/var/cache/puppet/state';
 export const SUMMARY = '/var/cache/puppet/public/last_run_summary.yaml';
 export const REPORT = `${PUPPET_STATE}/last_run_report.yaml`;
