@@ -71,7 +71,7 @@ test('it connects as ssh would: aliases, users, keys, the agent, jump hosts and 
   expect(await machine.read('/run/hosts/web2/log')).toContain('Accepted publickey for root');
 
   const withAgent = await machine.sh(
-    `ssh-agent sh -c 'ssh-add -q ${KEY}; papply fleet status locked keyless; papply fleet status --identity ~/.ssh/wrong web2 || true'`,
+    `ssh-agent -a /tmp/gate/agent sh -c 'ssh-add -q ${KEY}; papply fleet status locked keyless; papply fleet status --identity ~/.ssh/wrong web2 || true'`,
   );
   expect(withAgent).toMatch(/^locked +never-ran.*\nkeyless +never-ran.*^web2 +unreachable/ms);
   expect((await status('web1', { env: { SSH_AUTH_SOCK: '/tmp/gate/no-agent' } })).code).toBe(0);
