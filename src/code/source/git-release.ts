@@ -5,9 +5,10 @@ import { ignore } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { during, Failure } from '../../system/failure.js';
 import { keyOf } from '../../system/hash.js';
+import { allInOrder } from '../../system/settle.js';
 import { clip, shortCommit, someOf } from '../../system/text/text.js';
 import { refOfTag } from '../git/cache-refs.js';
-import { checkOut, nameCommit } from '../git/checkout.js';
+import { nameCommit } from '../git/checkout.js';
 import { query } from '../git/git.js';
 import { commitIn } from '../git/git-dir.js';
 import { refusePointers } from '../git/lfs.js';
@@ -19,6 +20,7 @@ import { completeCheckout } from '../git/submodules.js';
 import { needsInstall } from '../release/puppetfile.js';
 import { type InstallJob, installModules, r10kSettingsKey } from '../release/r10k.js';
 import { installKey, isOutdated, reuseModules } from '../release/reuse.js';
+import { checkOutRelease, findSpare, listAgain, type Spare } from '../release/spare.js';
 import { createRelease, intactDir, isIntact, type ReleaseInfo, releaseDir, releasesOf } from '../release/store.js';
 import { ensureFetched, resolveOnRemote } from './git-resolve.js';
 import { type Release, type ReleaseOptions, type Revision, recipeOf } from './source.js';
@@ -49,15 +51,15 @@ function previousRelease(repo: Repository, branch: string): (ReleaseInfo & Insta
   return info && { ...info, root: intactDir(repo.paths, info, repo.io.emit), sameBranch: own !== undefined };
 }
 
-/** Gives a fresh checkout the modules of its Puppetfile. */
+/** Gives a fresh checkout the modules of its Puppetfile. Undefined if it needs none. */
 async function addModules(
   repo: Repository,
   root: string,
   branch: string,
   options: ReleaseOptions,
-): Promise<Pick<ReleaseInfo, 'modules' | 'tiedToBranch' | 'reusable'>> {
+): Promise<Pick<ReleaseInfo, 'modules' | 'tiedToBranch' | 'reusable'> | undefined> {
   const dir = join(root, options.subdir ?? '');
-  if (!needsInstall(dir, options.puppetfile)) return { modules: [], tiedToBranch: false };
+  if (!needsInstall(dir, options.puppetfile)) return undefined;
   const last = previousRelease(repo, branch);
   const job = { root, dir, branch, previous: last };
   const isAlike = last?.root && last.sameBranch && last.recipe === recipeOf(options);
@@ -67,24 +69,30 @@ async function addModules(
   return { ...installed, reusable: key && copies ? { key, copies } : undefined };
 }
 
-function build(repo: Repository, target: Revision, options: ReleaseOptions): Promise<ReleaseInfo> {
+function build(repo: Repository, target: Revision, options: ReleaseOptions, spare?: Spare): Promise<ReleaseInfo> {
   const { url, paths, io } = repo;
   const { commit, branch } = target;
   return createRelease(paths, io.emit, async (dir) => {
-    await checkOut(await gitDirWith(repo, commit), commit, dir, io);
+    const job = { source: await gitDirWith(repo, commit), commit, dir };
+    const listed = await checkOutRelease(job, spare ?? (await findSpare(paths)), repo);
     const releases = new Set([commit, ...releasesOf(repo).map((info) => info.commit)]);
     const caches = { dir: paths.mirrors, release: commit, releases };
-    const mirrors = [basename(repo.mirror), ...(await completeCheckout(dir, repo, caches))];
+    const { used, changed } = await completeCheckout(dir, repo, caches);
+    const mirrors = [basename(repo.mirror), ...used];
     // After the submodules, since one may hold modules, or be the folder that they go in.
-    const { modules, tiedToBranch, reusable } = await addModules(repo, dir, branch, options);
-    refusePointers(dir);
+    const added = await addModules(repo, dir, branch, options);
+    const { modules = [], tiedToBranch = false, reusable } = added ?? {};
+    const entries = listed && !changed && !added ? listed : listAgain(dir, listed);
+    // A file that is known came from an earlier release, which had no pointer.
+    refusePointers(entries.filter(({ blob }) => !blob));
     const about = (await query(join(dir, '.git'), ['log', '-1', '--format=%s%x00%an'])) ?? '';
     const [subject = '', author] = about.split('\0').map((text) => clip(text, 200));
     const recipe = recipeOf(options);
     const r10kSettings = r10kSettingsKey();
     const installed = modules.length > 0 ? [...modules, r10kSettings] : [];
     const id = `${commit.slice(0, 12)}-${keyOf(url, commit, recipe, tiedToBranch && branch, installed)}`;
-    return { id, url, commit, subject, author, branch, tiedToBranch, recipe, modules, r10kSettings, reusable, mirrors };
+    const contents = { modules, r10kSettings, reusable, mirrors, entries };
+    return { id, url, commit, subject, author, branch, tiedToBranch, recipe, ...contents };
   });
 }
 
@@ -109,6 +117,7 @@ async function reuseOrBuild(
   target: Revision,
   options: ReleaseOptions,
   refresh: boolean,
+  spare?: Spare,
 ): Promise<ReleaseInfo> {
   const fitting = releasesOf(repo).filter(
     (info) =>
@@ -123,7 +132,7 @@ async function reuseOrBuild(
     const dir = releaseDir(repo.paths, existing.id);
     repo.io.emit('warning', `${dir} was edited by hand, so it is checked out again. To change it, commit and push.`);
   }
-  const built = await build(repo, target, options);
+  const built = await build(repo, target, options, spare);
   if (existing) noteMovedModules(existing, built, repo.io);
   return built;
 }
@@ -158,14 +167,18 @@ export function prepareRelease(
 ): Promise<Release> {
   const repo = options.offline ? withoutNetwork(online, located) : online;
   const prepare = async (): Promise<Release> => {
-    const target = await during('fetch', () => ensureFetched(repo, located));
+    const isNew = !releasesOf(repo).some(({ commit }) => commit === located.commit);
+    const fetching = during('fetch', () => ensureFetched(repo, located));
+    // The spare is checked while the server is being waited for.
+    const [target, spare] = await allInOrder([fetching, isNew ? findSpare(repo.paths) : undefined]);
     await verify(repo, target, options).catch(async (error: unknown) => {
       // The signature of a pinned commit may be on a tag that the cache has lost.
       if (target.found !== 'here' || !target.tag) throw error;
       await resolveOnRemote(repo, { ...target, ref: target.tag }).catch(ignore);
       await verify(repo, target, options);
     });
-    const info = await during('release', () => reuseOrBuild(repo, target, options, refresh && target.found !== 'here'));
+    const mayAsk = refresh && target.found !== 'here';
+    const info = await during('release', () => reuseOrBuild(repo, target, options, mayAsk, spare));
     return finish(repo, target, info, options);
   };
   const canFetchAgain = async (): Promise<boolean> => Boolean(await repo.list('branches').catch(ignore));
