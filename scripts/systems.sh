@@ -21,6 +21,8 @@ need_system() {
       packages=${packages/puppet-agent/openvox-agent}
       need_debian "$1" sid ${packages/ cron / cronie } $(packages_for unstable)
       prefer_new_programs ".cache/$1/root"
+      # With json 3, OpenVox 9.0.0~rc1 cannot read a module's metadata.json. Ruby's own json will do.
+      as_root rm -f ".cache/$1"/root/usr/lib/*/rubygems-integration/*/specifications/json-3.*.gemspec
       ;;
     ruby2.7) need_vendor_layout "$1" puppet7 ;;
     ruby3.2) need_vendor_layout "$1" puppet8 ;;

@@ -189,7 +189,10 @@ test('a Git LFS file is deployed as its content, or not at all', async () => {
 test('a release from the spare tree is as a fresh one, with its large files, submodules and modules', async () => {
   const part = await site.push('master', { 'word.txt': 'part' }, { repo: 'part' });
   const repos = '/srv/site/work';
-  const files = { '.gitmodules': submodule('part', `${repos}/part`), Puppetfile: `mod 'one', git: '${repos}/part'` };
+  const files = {
+    '.gitmodules': submodule('part', `${repos}/part`),
+    Puppetfile: `mod 'one', git: '${repos}/part', branch: 'master'`,
+  };
   const before = `git lfs install --local --skip-repo; git lfs track '*.bin'; echo large > big.bin; git add -A
     ${gitlink('part', part)}`;
   const from = (stateDir) => `--repo ${repos}/spare --branch master --state-dir /var/lib/${stateDir}`;

@@ -24,7 +24,9 @@ const DRIFT = `echo drift | tee -a /etc/apps/shop.env >>/etc/apache2/sites-avail
 
 test('with real modules, drift and a failing resource, a run is as with --stock', async () => {
   await machine.sh('/opt/checkout/test/support/real-site-machine.sh');
-  await site.push('master', FILES, { before: 'cp -rn /opt/checkout/.cache/real-site/. .; git add -A' });
+  const before = `tar -C /opt/checkout/.cache/real-site -c . | tar -x --skip-old-files
+    test ! -e /usr/sbin/crond || sed -i 's/- cron$/- cronie/' data/os/Debian.yaml; git add -A`;
+  await site.push('master', FILES, { before });
   const first = await machine.papply('run --json');
   expect(first.json.resources, first.stderr).toMatchObject({ failed: 1 });
   const afterDrift = async (args) => {

@@ -16,5 +16,3 @@ rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /usr/share/puppet/modules
 for confdir in /etc/puppet /etc/puppetlabs/puppet; do
   test ! -d $confdir || printf '[main]\nstrict = warning\nstrict_variables = false\ninclude_legacy_facts = true\n' >$confdir/puppet.conf
 done
-# With Debian unstable's json 3, OpenVox 9.0.0~rc1 cannot read a module's metadata.json. Ruby's own json will do.
-rm -f /usr/lib/*/rubygems-integration/*/specifications/json-3.*.gemspec
