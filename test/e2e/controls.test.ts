@@ -12,16 +12,8 @@ test('papply and the Puppet agent disable each other', async () => {
   await site.push('master', motd('hello'));
   const said = await machine.papply('disable Debugging nginx --for 2h', { env: { SUDO_USER: 'ops' } });
   expect(said.stdout).toMatch(/Debugging nginx \(by ops at .* UTC, until .* UTC\)/);
-  const agentSays = async (args = '') =>
-    (await machine.try(`puppet agent --test --server localhost --waitforcert 0 ${args}`)).output;
-  const refusal = await agentSays();
-  if (!refusal.includes('Debugging nginx')) {
-    // With version 3 of the json gem, OpenVox 9.0.0~rc1 cannot read even a lock of its own.
-    const ownLock = '--agent_disabled_lockfile /srv/out/lock';
-    await machine.sh(`puppet agent --disable 'Its own' ${ownLock}`);
-    expect(refusal).toMatch(/wrong number of arguments/);
-    expect(refusal).toBe(await agentSays(ownLock));
-  }
+  const agent = await machine.try('puppet agent --test --server localhost --waitforcert 0');
+  expect(agent.output).toContain('Debugging nginx');
   expect(await run()).toMatchObject({ outcome: 'disabled', exitCode: 75 });
   expect(await machine.papply('run --quiet')).toMatchObject({ code: 75, output: '' });
 
