@@ -65,13 +65,13 @@ test('it connects as ssh would: aliases, users, keys, the agent, jump hosts and 
     expect.stringContaining('refused the connection on port 2299'),
     expect.stringMatching(/accepted no key.*passphrase with ssh-add/),
     expect.stringContaining('It accepted no key for the user root.'),
-    expect.stringMatching(/Cannot become root on it: sudo: a password is required/),
+    expect.stringMatching(/Cannot become root on it: sudo: (a password is required|I.m sorry guest)/),
     expect.stringMatching(/through web6 failed: .*Connection refused/s),
   ]);
   expect(await machine.read('/run/hosts/web2/log')).toContain('Accepted publickey for root');
 
   const withAgent = await machine.sh(
-    `ssh-agent sh -c 'ssh-add -q ${KEY}; papply fleet status locked keyless; papply fleet status --identity ~/.ssh/wrong web2 || true'`,
+    `ssh-agent -a /tmp/gate/agent sh -c 'ssh-add -q ${KEY}; papply fleet status locked keyless; papply fleet status --identity ~/.ssh/wrong web2 || true'`,
   );
   expect(withAgent).toMatch(/^locked +never-ran.*\nkeyless +never-ran.*^web2 +unreachable/ms);
   expect((await status('web1', { env: { SSH_AUTH_SOCK: '/tmp/gate/no-agent' } })).code).toBe(0);

@@ -4,7 +4,7 @@ set -euo pipefail
 "${0%/*}/require-box" || exit
 
 read -ra packages < <(sed -n 's/^site //p' /opt/checkout/test/support/packages)
-# The other systems that scripts/platform.sh builds have them already.
+# The other systems that scripts/systems.sh builds have them already.
 if ! command -v apache2 >/dev/null; then
   cp -sf /opt/checkout/.cache/debs/*.deb /var/cache/apt/archives/
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-download --no-install-recommends \
@@ -16,5 +16,3 @@ rm -rf /var/lib/apt/lists/* /var/cache/apt/*.bin /usr/share/puppet/modules
 for confdir in /etc/puppet /etc/puppetlabs/puppet; do
   test ! -d $confdir || printf '[main]\nstrict = warning\nstrict_variables = false\ninclude_legacy_facts = true\n' >$confdir/puppet.conf
 done
-# With Debian unstable's json 3, OpenVox 9.0.0~rc1 cannot read a module's metadata.json. Ruby's own json will do.
-rm -f /usr/lib/*/rubygems-integration/*/specifications/json-3.*.gemspec
