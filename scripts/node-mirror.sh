@@ -5,6 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
+source scripts/systems.sh
 mirror=$PWD/.cache/node-mirror
 work=$(mktemp -d)
 trap 'as_root rm -rf "$work"' EXIT
@@ -22,12 +23,9 @@ publish() {
 }
 
 add_x64() {
-  local prefix=.cache/conda/node$1 links=(-ldl)
-  if [[ ! -x $prefix/bin/node ]]; then
-    command -v micromamba >/dev/null || return 0
-    echo "Installing with micromamba, into $prefix: Node $1" >&2
-    micromamba create -q -y -p "$PWD/$prefix" --override-channels -c conda-forge "nodejs=$1" >&2
-  fi
+  local prefix=.cache/conda/nodejs$1 links=(-ldl)
+  [[ -e $prefix/stamp ]] || command -v micromamba >/dev/null || return 0
+  need_conda nodejs "$1"
   (($1 < 25)) || links+=(-Wl,--no-as-needed -l:libatomic.so.1)
   gcc test/support/node-stand-in.c -DLIBNODE="\"/opt/checkout/$(echo "$prefix"/lib/libnode.so.*)\"" -o "$work/node" "${links[@]}"
   publish "$("$prefix/bin/node" --version)" x64
@@ -35,21 +33,14 @@ add_x64() {
 
 # .cache/arm64 has qemu-aarch64, and in root/ the libraries for it. Nothing is installed, so no binfmt handler is registered.
 fetch_arm64() {
-  local dir=$PWD/.cache/arm64 debian deb
+  local dir=$PWD/.cache/arm64 other deb
   [[ ! -d $dir ]] || return 0
   echo "Downloading, to unpack in .cache/arm64: qemu-user, and Debian unstable's Node for arm64" >&2
-  need_packages debian-archive-keyring
-  apt_ready 'Debian unstable'
-  debian=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
-  : "${debian:?this machine is not Debian, so set DEBIAN_MIRROR to the address of a Debian mirror}"
-  mkdir -p "$work"/{lists/partial,archives/partial,none,arm64/root}
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $debian sid main" >"$work/sources.list"
-  local apt=(apt-get -qq -o Dir::Etc::sourcelist="$work/sources.list" -o Dir::Etc::sourceparts="$work/none" -o Dir::Cache="$work"
-    -o Dir::State::lists="$work/lists" -o Dir::State::status=/dev/null -o Debug::NoLocking=1 -o APT::Sandbox::User=root
-    -o APT::Architecture=arm64 -o 'APT::Architectures=arm64,amd64')
-  as_root "${apt[@]}" update
-  as_root "${apt[@]}" install --download-only --no-install-recommends nodejs >/dev/null
-  (cd "$work" && as_root "${apt[@]}" download qemu-user:amd64)
+  read_suite "$work" sid -o Dir::State::status=/dev/null -o Debug::NoLocking=1 \
+    -o APT::Architecture=arm64 -o 'APT::Architectures=arm64,amd64'
+  as_root apt-get install -qq "${other[@]}" --download-only --no-install-recommends nodejs >/dev/null
+  (cd "$work" && as_root apt-get download -qq "${other[@]}" qemu-user:amd64)
+  mkdir -p "$work/arm64/root"
   dpkg-deb --fsys-tarfile "$work"/qemu-user_*.deb | tar -C "$work/arm64" -x --strip-components=3 ./usr/bin/qemu-aarch64
   for deb in "$work"/archives/*.deb; do dpkg-deb --extract "$deb" "$work/arm64/root"; done
   ln -s usr/lib "$work/arm64/root/lib"

@@ -33,23 +33,29 @@ need_system() {
 
 # need_debian NAME SUITE PACKAGE...: that release of Debian.
 need_debian() {
-  local dir=$PWD/.cache/$1 suite=$2 work mirror
+  local dir=$PWD/.cache/$1 suite=$2 work other
   [[ $(cat "$dir/stamp" 2>/dev/null) != "${*:3}" ]] || return 0
   need_packages iproute2 $(packages_for builder)
   echo "Building Debian $suite in .cache/$1, with ${*:3}" >&2
-  # This machine's apt downloads them, since it knows the way to a mirror.
-  [[ -n $(debian_mirror) ]] || apt_ready "Debian $suite"
-  mirror=$(debian_mirror)
-  : "${mirror:?this machine is not Debian, so set DEBIAN_MIRROR to the address of a Debian mirror}"
   work=$(mktemp -d)
-  mkdir -p "$work"/{lists/partial,none}
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$work/sources.list"
-  # With lists of its own, it takes no lock that another apt could hold.
-  local other=(-o Dir::Etc::sourcelist="$work/sources.list" -o Dir::Etc::sourceparts="$work/none" -o Dir::State::lists="$work/lists" -o Dir::Cache="$work")
-  as_root apt-get update -qq -o APT::Sandbox::User=root "${other[@]}"
+  read_suite "$work" "$suite"
   apt_updated=1 make_system "$1" "${other[@]}" "${@:3}"
   as_root rm -rf "$work"
   echo "${*:3}" >"$dir/stamp"
+}
+
+# read_suite DIR SUITE OPTION...: fetches the lists of that release into DIR, and sets $other to apt's options for them.
+# This machine's apt does it, since it knows the way to a mirror. With lists of its own, it needs no lock of another apt's.
+read_suite() {
+  local mirror
+  [[ -n $(debian_mirror) ]] || apt_ready "Debian $2"
+  mirror=$(debian_mirror)
+  : "${mirror:?this machine is not Debian, so set DEBIAN_MIRROR to the address of a Debian mirror}"
+  mkdir -p "$1"/{lists/partial,archives/partial,none}
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" >"$1/sources.list"
+  other=(-o Dir::Etc::sourcelist="$1/sources.list" -o Dir::Etc::sourceparts="$1/none" -o Dir::State::lists="$1/lists"
+    -o Dir::Cache="$1" -o APT::Sandbox::User=root "${@:3}")
+  as_root apt-get update -qq "${other[@]}"
 }
 
 debian_mirror() { echo "${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}"; }

@@ -34,7 +34,7 @@ test('nothing is packaged from a download that does not start, is changed or mis
     ['24', { NODEJS_ORG_MIRROR: 'http://me:secret@autoserver/dist' }, /download http:\/\/autoserver.*"http"/s],
     ['24', { NODEJS_ORG_MIRROR: 'https://autoserver/redirect?to=http://autoserver/dist' }, /"http"/],
     ['24', { CURL_CA_BUNDLE: '' }, /certificate/],
-    ['/opt/checkout/.cache/conda/node24/bin/node', {}, /needs libnode.so.137, which other machines may lack/],
+    ['/opt/checkout/.cache/conda/nodejs24/bin/node', {}, /needs libnode.so.137, which other machines may lack/],
   ];
   for (const [node, more, message] of refusals) {
     const result = await machine.try(`${PACKAGE} --node ${node} --out /srv/refused`, { env: { ...env, ...more } });

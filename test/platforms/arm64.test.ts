@@ -14,7 +14,7 @@ test('with no qemu there is no release, and a Node that is given as a file is ca
   expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/qemu-aarch64 was not found.*qemu-user/s) });
 
   const { code, stderr } = await machine.try(`set -e; cd /srv; tar -xf site/www/dist/*/*-arm64.tar.gz; mv node-v* arm
-    install -D {/opt/checkout/.cache/conda/node24,arm}/include/node/node_version.h
+    install -D {/opt/checkout/.cache/conda/nodejs24,arm}/include/node/node_version.h
     node /opt/checkout/scripts/package.mjs --fast --formats tar --node arm/bin/node --out plain`);
   expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringMatching(/^Warning: .* no bytecode/) });
   const files = await machine.sh('tar -tf /srv/plain/*-linux-arm64.tar.gz');
