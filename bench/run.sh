@@ -4,10 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
 
-need_bench_tools
-need_real_site
-need_downloads $(packages_for site)
-need_bench_modules
+need_bench_sites
 sizes=("$@")
 ((${#sizes[@]})) || sizes=(real large small)
 for size in "${sizes[@]}"; do

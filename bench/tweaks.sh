@@ -5,10 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/needs.sh
 
-need_bench_tools
-need_real_site
-need_downloads $(packages_for site)
-need_bench_modules
+need_bench_sites
 for site in ${*:-real large}; do
   as_root env -i PATH="$PATH" BOX_ROOT="${BOX_ROOT:-}" ROUNDS="${ROUNDS:-}" ONLY="${ONLY:-}" test/support/box node bench/tweaks.mjs "$site"
 done

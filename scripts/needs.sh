@@ -157,8 +157,11 @@ need_real_site() {
   mv .cache/real-site{.new,}
 }
 
-# need_bench_modules: stdlib and concat for the benchmarks' generated sites, in .cache/modules.
-need_bench_modules() {
+# need_bench_sites: the tools, the real site and its packages, and in .cache/modules those of the generated sites.
+need_bench_sites() {
+  need_bench_tools
+  need_real_site
+  need_downloads $(packages_for site)
   [[ ! -d .cache/modules ]] || return 0
   apt_ready stdlib and concat
   mkdir -p .cache/modules.new
