@@ -100,7 +100,10 @@ test('it lets in what ssh lets in, refuses what ssh refuses, and starts no ssh f
     printf '#!/bin/sh\\necho "$*" >>/tmp/gate/started; exec /usr/bin/ssh "$@"' | install /dev/stdin ../bin/ssh`);
   await hosts.sh(
     'web1',
-    `cd /tmp/gate/k; serve() { /usr/sbin/sshd -f /dev/null -h $PWD/host -o ListenAddress=127.0.0.2:"$@" -o UsePAM=no \
+    `cd /tmp/gate/k
+    # From 9.8, sshd shuts out an address that it has refused a few times.
+    /usr/sbin/sshd -T -f /dev/null -h host | sed -n 's/^\\(persourcepenalties\\) .*/\\1 no/Ip' >sshd_config
+    serve() { /usr/sbin/sshd -f $PWD/sshd_config -h $PWD/host -o ListenAddress=127.0.0.2:"$@" -o UsePAM=no \
       -o StrictModes=no -o PidFile=none -o AuthorizedKeysFile=$PWD/allowed -o TrustedUserCAKeys=$PWD/ca.pub; }
     serve 2301; serve 2302 -o KexAlgorithms=sntrup761x25519-sha512@openssh.com
     serve 2303 -o HostCertificate=$PWD/host-cert.pub; serve 2304 -o Ciphers=aes256-gcm@openssh.com`,
