@@ -13,26 +13,12 @@ class BareConfig extends Config {
   }
 }
 
-class QuickRun extends Run {
-  static override id = 'run';
-
-  start(): Promise<unknown> {
-    return this._run();
-  }
-}
-
-class QuickFetch extends Fetch {
-  static override id = 'fetch';
-
-  start(): Promise<unknown> {
-    return this._run();
-  }
-}
-
 /** Starts `papply run` or `papply fetch`, which machines do all day, with no search for the command. */
 export async function quickRun(entry: string): Promise<void> {
   const [command, ...argv] = takeArguments(entry);
   initProcess();
-  const Quick = command === 'fetch' ? QuickFetch : QuickRun;
-  await new Quick(argv, new BareConfig({ root: dirname(dirname(entry)) })).start();
+  const Command = Object.assign(command === 'fetch' ? Fetch : Run, { id: command });
+  // `Command.run` would load the config. This is the rest of what it does.
+  // biome-ignore lint/complexity/useLiteralKeys: oclif marks it protected.
+  await new Command(argv, new BareConfig({ root: dirname(dirname(entry)) }))['_run']();
 }
