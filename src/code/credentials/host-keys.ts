@@ -29,11 +29,11 @@ export async function hostPolicy(host: string | undefined, ssh: string, signal: 
   if (!host) return { files: [join(accountHome(), '.ssh/known_hosts')], strict: false };
   const { stdout } = await exec('sh', ['-c', `exec ${ssh} -G -- "$1"`, 'sh', host], { signal, timeout: 10 });
   // The files are printed on one line, unquoted, and a name can hold a space.
-  const files = /^userknownhostsfile (.*)$/m.exec(stdout)?.[1]?.split(/ (?=[/~])/) ?? [];
+  const files = /^userknownhostsfile (.*)$/im.exec(stdout)?.[1]?.split(/ (?=[/~])/) ?? [];
   return {
-    hostname: /^hostname (.*)$/m.exec(stdout)?.[1],
+    hostname: /^hostname (.*)$/im.exec(stdout)?.[1],
     files: files.filter((file) => file !== 'none').map((file) => file.replace(/^~(?=\/)/, accountHome())),
-    strict: /^stricthostkeychecking (yes|true)$/m.test(stdout),
+    strict: /^stricthostkeychecking (yes|true)$/im.test(stdout),
   };
 }
 

@@ -48,8 +48,11 @@ async function optionsFor(args: readonly string[], signal: AbortSignal): Promise
     throw new Unreachable('final', `Cannot read the SSH config: ${lastLines(stderr) || 'ssh gave no answer.'}`, hint);
   }
   const options: Record<string, string[]> = {};
-  for (const [, name = '', value = ''] of stdout.matchAll(/^(\w+) (.*)$/gm))
+  for (const [, spelling = '', value = ''] of stdout.matchAll(/^(\w+) (.*)$/gm)) {
+    // A new sshd prints its own with capitals, and ssh may follow.
+    const name = spelling.toLowerCase();
     options[name] = [...(options[name] ?? []), value];
+  }
   return options;
 }
 
