@@ -130,7 +130,7 @@ test('a busy or dropping server is asked again, and one that is down is an outag
   );
   await machine.waitForPort(445);
   const dropped = await fetch('--repo https://autoserver:445/puppet.git');
-  await dropper.kill();
+  await dropper.stop();
   expect([dropped.json.error.hint, dropped.stderr]).toEqual([
     expect.stringContaining('server is up'),
     expect.stringContaining('(2 of 2)'),
@@ -206,7 +206,7 @@ test('a server is reached although its first address is slow, and its second is 
   await machine.sh('sleep 0.5');
   await server.kill('CONT');
   expect(await fetching).toBeNull();
-  await server.kill();
+  await server.stop();
 });
 
 test('a store whose index page makes Apache refuse the list gets the cause, and a fix that works', async () => {
@@ -228,7 +228,7 @@ test('a store whose index page makes Apache refuse the list gets the cause, and 
     const apache = await machine.start('/usr/sbin/apache2 -X -d /srv/out -f httpd.conf');
     await machine.waitForPort(8110);
     const { json } = await machine.papply('fleet status --json --from http://127.0.0.1:8110/store/');
-    await apache.kill();
+    await apache.stop();
     return json.error?.hint;
   };
   expect(await hintWith('Dav On')).toMatch(/index.html.*"DirectoryIndex disabled"/);

@@ -128,5 +128,5 @@ test('rclone serves as a store, and gets the client certificate', async () => {
   const seen = await machine.papply(`${from} --client-cert /srv/cert.pem --client-key /srv/key.pem`);
   expect(seen.json.hosts).toMatchObject([{ host: NAME, outcome: 'never-ran', disabled: { reason: 'Second' } }]);
   expect((await machine.papply(from)).json).toMatchObject({ hosts: [], exitCode: 1 });
-  await rclone.kill();
+  await rclone.stop();
 });

@@ -64,7 +64,7 @@ test('a sound machine passes, and nothing on it changes, before its first run or
   );
   expect(await machine.read('/srv/site/web.log')).not.toContain('POST');
   expect(await machine.processes(/ssh.*gitlab|\[mux\]/)).toEqual([]);
-  await cron.kill();
+  await cron.stop();
 });
 
 test('one bad credential, setting or program does not hide the next', async () => {

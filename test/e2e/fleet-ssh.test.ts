@@ -304,7 +304,7 @@ test('no dead, stalled, resetting or unruly host stops the rest, or reaches the 
   });
   expect(screen.stdout).toContain('0 of 2 done; now on web1');
   expect(screen.stdout).toContain('\u001b[31munreachable');
-  await bad.kill();
+  await bad.stop();
 });
 
 test('--connect-wait waits for a machine to boot, and for its bootstrap', async () => {

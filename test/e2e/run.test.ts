@@ -170,7 +170,7 @@ test('--logdest syslog sends each line with its priority', async () => {
   expect(await machine.papply('run --logdest syslog')).toMatchObject({ code: 0, output: '' });
   await expect.poll(syslog.output, { timeout: 30_000 }).toMatch(/<29>.* papply: Applied master/);
   expect(await syslog.output()).toMatch(/<28>.* papply: Warning: .*mind this/);
-  await syslog.kill();
+  await syslog.stop();
   await machine.sh('rm /dev/log');
 });
 

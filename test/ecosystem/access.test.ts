@@ -49,5 +49,5 @@ test('a download gets through wherever curl does, and nowhere else', async () =>
     const said = `${url} ${JSON.stringify([env, curl.stderr, error])}`;
     expect.soft([curl.code === 0, error?.stage], said).toEqual([reached, reached ? undefined : 'classify']);
   }
-  for (const job of jobs) await job.kill();
+  for (const job of jobs) await job.stop();
 });

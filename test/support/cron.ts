@@ -17,7 +17,6 @@ export async function bootCron(machine, root = '/') {
     await until(async () => (await machine.try(`ls ${root}/run/cron*.reboot`)).code === 0);
     await until(async () => (await ended()) > before, 120);
   } finally {
-    await cron.kill('KILL');
-    await cron.ended();
+    await cron.stop('KILL');
   }
 }

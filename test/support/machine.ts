@@ -135,7 +135,7 @@ export class Machine {
     }
   }
 
-  /** Starts one command in the background. `ended()` resolves to its `{ code, output }`. */
+  /** Starts one command in the background. `ended()` resolves to its `{ code, output }`, and so does `stop()`. */
   async start(command) {
     const stem = await this.sh('mktemp');
     const job = `env --default-signal ${command} >${stem} 2>&1 & echo $! >${stem}.pid; wait $!; echo $? >${stem}.code`;
@@ -145,7 +145,10 @@ export class Machine {
       code: Number(await until(() => this.read(`${stem}.code`), 180)),
       output: await this.read(stem),
     });
-    return { pid, ended, output: () => this.read(stem), kill: (signal = 'TERM') => this.sh(`kill -${signal} ${pid}`) };
+    const kill = (signal = 'TERM') => this.sh(`kill -${signal} ${pid}`);
+    // A server holds its port and its locks until it has ended.
+    const stop = (signal?) => kill(signal).then(ended);
+    return { pid, ended, kill, stop, output: () => this.read(stem) };
   }
 
   /** A file's text, or undefined if it is missing. */

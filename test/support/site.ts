@@ -57,8 +57,7 @@ export class Site {
   }
 
   async stopWeb() {
-    await this.#web.kill();
-    await this.#web.ended();
+    await this.#web.stop();
     this.#web = undefined;
   }
 
