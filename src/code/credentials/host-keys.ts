@@ -6,6 +6,7 @@ import type { Emit } from '../../system/events.js';
 import { tryRead } from '../../system/files/files.js';
 import { accountHome } from '../../system/process/environment.js';
 import { exec } from '../../system/process/process.js';
+import { inHome, parseSshOptions } from '../../system/process/ssh-options.js';
 
 /** The host in `host:path`, `user@host:path` or `ssh://user@host:port/path`; undefined for other transports. */
 export function sshHostOf(url: string): string | undefined {
@@ -28,12 +29,13 @@ interface HostPolicy {
 export async function hostPolicy(host: string | undefined, ssh: string, signal: AbortSignal): Promise<HostPolicy> {
   if (!host) return { files: [join(accountHome(), '.ssh/known_hosts')], strict: false };
   const { stdout } = await exec('sh', ['-c', `exec ${ssh} -G -- "$1"`, 'sh', host], { signal, timeout: 10 });
+  const options = parseSshOptions(stdout);
   // The files are printed on one line, unquoted, and a name can hold a space.
-  const files = /^userknownhostsfile (.*)$/im.exec(stdout)?.[1]?.split(/ (?=[/~])/) ?? [];
+  const files = options.userknownhostsfile?.[0]?.split(/ (?=[/~])/) ?? [];
   return {
-    hostname: /^hostname (.*)$/im.exec(stdout)?.[1],
-    files: files.filter((file) => file !== 'none').map((file) => file.replace(/^~(?=\/)/, accountHome())),
-    strict: /^stricthostkeychecking (yes|true)$/im.test(stdout),
+    hostname: options.hostname?.[0],
+    files: files.filter((file) => file !== 'none').map(inHome),
+    strict: options.stricthostkeychecking?.some((value) => /^(yes|true)$/i.test(value)) ?? false,
   };
 }
 

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import ssh2, { type AnyAuthMethod, type ConnectConfig, type ParsedKey } from 'ssh2';
 import { orUndefined } from '../../../system/best-effort.js';
+import { inHome } from '../../../system/process/ssh-options.js';
 import type { ConnectOptions } from './connection.js';
 import { isMarked, knownLines } from './known-hosts.js';
-import { inHome, type Route } from './route.js';
+import type { Route } from './route.js';
 
 /** Options that node-ssh is given, and ones that cannot make ssh refuse a login by key. Any other is for ssh. */
 const PLAIN_OPTIONS = `host hostname port user connecttimeout identityfile identitiesonly kexalgorithms ciphers macs

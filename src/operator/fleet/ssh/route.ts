@@ -1,14 +1,11 @@
 import { existsSync } from 'node:fs';
-import { accountHome } from '../../../system/process/environment.js';
 import { exec } from '../../../system/process/process.js';
+import { inHome, parseSshOptions, type SshOptions } from '../../../system/process/ssh-options.js';
 import { lastLines } from '../../../system/text/text.js';
 import type { Host } from '../hosts/host.js';
 import { Unreachable } from './unreachable.js';
 
 const CONNECT_SECONDS = 20;
-
-/** The values of each option, by its name in lower case. */
-type SshOptions = Readonly<Record<string, string[] | undefined>>;
 
 /** How ssh would reach a host. */
 export interface Route {
@@ -31,8 +28,6 @@ export interface Route {
   jumps: string[];
 }
 
-export const inHome = (path: string): string => path.replace(/^~(?=\/)/, accountHome);
-
 /** ssh prints a list of files unquoted, and a name can hold a space. So each is the longest run of words that exists. */
 function filesIn(words: readonly string[]): string[] {
   if (words.length === 0) return [];
@@ -47,13 +42,7 @@ async function optionsFor(args: readonly string[], signal: AbortSignal): Promise
     const hint = `Run "ssh -G ${args.at(-1)}", and fix what it reports.`;
     throw new Unreachable('final', `Cannot read the SSH config: ${lastLines(stderr) || 'ssh gave no answer.'}`, hint);
   }
-  const options: Record<string, string[]> = {};
-  for (const [, spelling = '', value = ''] of stdout.matchAll(/^(\w+) (.*)$/gm)) {
-    // A new sshd prints its own with capitals, and ssh may follow.
-    const name = spelling.toLowerCase();
-    options[name] = [...(options[name] ?? []), value];
-  }
-  return options;
+  return parseSshOptions(stdout);
 }
 
 let defaults: SshOptions | undefined;
