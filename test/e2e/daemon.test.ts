@@ -15,8 +15,7 @@ async function twoMorePolls() {
 }
 
 async function stop(daemon) {
-  await daemon.kill();
-  expect((await daemon.ended()).code).toBe(0);
+  expect((await daemon.stop()).code).toBe(0);
   // A run that has only just been started does not have its name yet.
   await until(async () => (await machine.processes(/puppet-papply|bin\/run\.js/)).length === 0);
 }
@@ -69,8 +68,7 @@ test('it is the only daemon, runs on SIGUSR1, and leaves a run to finish on SIGT
   await site.push('master', gated('after the daemon'));
   await daemon.kill('USR1');
   await reachGate(machine);
-  await daemon.kill('TERM');
-  expect((await daemon.ended()).code).toBe(0);
+  expect((await daemon.stop('TERM')).code).toBe(0);
   expect(await machine.exists(PID_FILE)).toBe(false);
   await openGate(machine);
   expect((await machine.papply('show --wait --json')).json.outcome).toBe('changed');

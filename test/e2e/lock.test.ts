@@ -48,8 +48,7 @@ test("a real agent's run lock is honoured, and a dead one's is not", async () =>
   expect(busy.code).toBe(75);
   expect(busy.stderr).toContain(`a Puppet agent (pid ${agent.pid})`);
 
-  await agent.kill('KILL');
-  await agent.ended();
+  await agent.stop('KILL');
   expect((await machine.papply('run')).code).toBe(0);
 });
 
@@ -94,8 +93,7 @@ test('a Puppet that outlives a killed papply counts as running, and goes on to i
   await site.push('master', gated());
   const run = await machine.start('papply run');
   await reachGate(machine);
-  await run.kill('KILL');
-  await run.ended();
+  await run.stop('KILL');
 
   expect((await machine.papply('run')).code).toBe(75);
   expect(await status()).toMatchObject({ running: { command: 'run' }, lastRun: { outcome: 'failed' } });

@@ -228,8 +228,7 @@ test('dpkg outlives needrestart and systemctl stop, and a killed dpkg gets advic
   await machine.push(`${await slowPackage('slower')} -> ${MOTD}`);
   const byHand = await machine.start('papply run');
   await reachGate(machine);
-  await byHand.kill();
-  expect(await byHand.ended()).toMatchObject({ code: 143, output: expect.stringContaining('dpkg was interrupted') });
+  expect(await byHand.stop()).toMatchObject({ code: 143, output: expect.stringContaining('dpkg was interrupted') });
   await openGate(machine);
   const { error } = (await machine.papply('run --json')).json;
   const [, cure] = /^dpkg was interrupted.* Run: (.*)/.exec(error.hint);

@@ -113,8 +113,7 @@ test('the self-contained tarball runs from any folder, carries its licences, and
   await site.push('master', motd('slow', "exec { '/bin/sleep 300': }"));
   const slow = await machine.start('/opt/linked run');
   await expect.poll(() => machine.processes(/sleep 300/), { timeout: 120_000 }).not.toEqual([]);
-  await slow.kill();
-  expect((await slow.ended()).code).toBe(143);
+  expect((await slow.stop()).code).toBe(143);
 });
 
 test.each([
