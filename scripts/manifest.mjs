@@ -1,4 +1,4 @@
-// Writes oclif.manifest.json and docs/reference.md from the built commands. With --check, fails if either is stale.
+// Writes oclif.manifest.json and docs/reference/commands.md from the built commands. With --check, fails if either is stale.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { Plugin, settings } from '@oclif/core';
 import { referenceText } from './reference.mjs';
@@ -10,7 +10,7 @@ await plugin.load();
 const commands = Object.entries(plugin.manifest.commands).sort(([a], [b]) => (a < b ? -1 : 1));
 const files = {
   'oclif.manifest.json': `${JSON.stringify({ commands: Object.fromEntries(commands), version: plugin.manifest.version }, null, 2)}\n`,
-  'docs/reference.md': await referenceText(commands.map(([, command]) => command)),
+  'docs/reference/commands.md': await referenceText(commands.map(([, command]) => command)),
 };
 
 for (const [file, text] of Object.entries(files)) {

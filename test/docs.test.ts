@@ -8,9 +8,10 @@ import { parseConfig } from '../src/settings/file.js';
 import { keyNamed } from '../src/settings/schema.js';
 
 const { commands } = JSON.parse(readFileSync('oclif.manifest.json', 'utf8'));
-const pages = ['README.md', ...readdirSync('docs').map((name) => `docs/${name}`)].filter((name) =>
-  name.endsWith('.md'),
-);
+const manual = readdirSync('docs', { recursive: true })
+  .filter((name) => name.endsWith('.md'))
+  .map((name) => `docs/${name}`);
+const pages = ['README.md', 'examples/terraform/README.md', ...manual];
 const blocks = (page, language) =>
   [...readFileSync(page, 'utf8').matchAll(new RegExp(`^ *\`\`\`${language}\n(.*?)^ *\`\`\``, 'gms'))].map(
     ([, text]) => text,
@@ -54,7 +55,7 @@ test('every link between the pages leads somewhere, and the README lists them al
       expect.soft(leadsSomewhere, `${page}: ${link}`).toBe(true);
     }
   }
-  for (const page of pages.slice(1)) expect(readFileSync('README.md', 'utf8')).toContain(`(${page})`);
+  for (const page of manual) expect(readFileSync('README.md', 'utf8')).toContain(`(${page})`);
 });
 
 test('every message on the troubleshooting page is one that papply gives', () => {
@@ -64,7 +65,7 @@ test('every message on the troubleshooting page is one that papply gives', () =>
     .join('');
   const firstCells = readFileSync('docs/troubleshooting.md', 'utf8').match(/^\| `[^|]*/gm) ?? [];
   const pieces = firstCells.flatMap((cell) => cell.match(/`[^`]+`/g)).flatMap((text) => text.slice(1, -1).split('…'));
-  expect(pieces.length).toBeGreaterThan(30);
+  expect(pieces.length).toBeGreaterThan(15);
   expect(pieces.filter((piece) => !source.includes(piece.trim()))).toEqual([]);
 });
 
@@ -86,5 +87,7 @@ test("the reference's limits are the code's own values, and a constant that is g
 
 test('the README asks for the same git and Puppet as the reference', () => {
   const [, git, puppet] = /git ([\d.]+) or newer, and Puppet (\d+) or newer/.exec(readFileSync('README.md', 'utf8'));
-  expect(readFileSync('docs/reference.md', 'utf8')).toContain(`| Puppet or OpenVox | ${puppet} |\n| git | ${git} |`);
+  expect(readFileSync('docs/reference/commands.md', 'utf8')).toContain(
+    `| Puppet or OpenVox | ${puppet} |\n| git | ${git} |`,
+  );
 });

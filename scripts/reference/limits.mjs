@@ -128,7 +128,7 @@ const TIMES = [
   ["cron's boot run, waiting for the servers", time, 'SECONDS_FOR_NETWORK in setup/bootstrap/first-runs.ts'],
   ['an outage, before Nagios calls it CRITICAL', time, 'OUTAGE_GRACE in rules/machine-state.ts'],
   [
-    'a gap between runs that [puts the clock in doubt](state.md#a-wrong-clock)',
+    'a gap between runs that [puts the clock in doubt](runs.md#a-wrong-clock)',
     (days) => time(days * 86_400),
     'LEAP_DAYS in state/clock.ts',
   ],
@@ -158,7 +158,7 @@ const TIMES = [
 const KEPT = [
   [
     'releases',
-    (most) => `the last ${count(most)} that were applied, and [a few others](state.md#what-is-kept)`,
+    (most) => `the last ${count(most)} that were applied, and [a few others](formats.md#varlibpapply)`,
     'RELEASES_KEPT in state/ledger/ledger.ts',
   ],
   [
@@ -180,7 +180,7 @@ const KEPT = [
   [
     'anything that is deleted for its age',
     (runs) =>
-      `until it was that old at each of the last ${count(runs)} runs, [in case the clock is wrong](state.md#a-wrong-clock)`,
+      `until it was that old at each of the last ${count(runs)} runs, [in case the clock is wrong](runs.md#a-wrong-clock)`,
     'AGREEING_RUNS in state/clock.ts',
   ],
   [

@@ -1,4 +1,4 @@
-// The files on the list's branch. docs/nodes.md says what each holds.
+// The files on the list's branch. docs/reference/formats.md says what each holds.
 import * as z from 'zod/mini';
 import { time } from '../contract/fields.js';
 import { messageOf } from '../system/failure.js';

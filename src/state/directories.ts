@@ -4,7 +4,7 @@ import { ensureDir, readIfExists, writeAtomic } from '../system/files/files.js';
 import { assertOnlyOurs } from '../system/files/ownership.js';
 import type { Paths } from './paths.js';
 
-/** The layout of the state directory. docs/state.md describes it, and test/fixtures holds one from each version of papply. */
+/** The layout of the state directory. docs/reference/formats.md describes it, and test/fixtures has one of each release. */
 const STATE_FORMAT = 1;
 
 /** Others may pass through to the status file, but list nothing. */

@@ -19,7 +19,7 @@ export interface Spillable {
   status: string;
 }
 
-/** Every name in the state and run directories. docs/state.md says what each holds. */
+/** Every name in the state and run directories. docs/reference/formats.md says what each holds. */
 export interface Paths extends Places, Spillable {
   format: string;
   pin: string;

@@ -132,7 +132,7 @@ test("bootstrap delivers a role's eyaml key before the first compile, and that k
     machine.sh(`mkdir -p /srv/site/www/${role}; cd /srv/site/www/${role}
       eyaml createkeys </dev/null &>/dev/null; eyaml encrypt -q -o string -s ${role}-password`);
   const [web, db] = await Promise.all([encrypt('web'), encrypt('db')]);
-  const [, hiera] = /```yaml\n(version: 5.*?)```/s.exec(readFileSync('docs/eyaml.md', 'utf8'));
+  const [, hiera] = /```yaml\n(version: 5.*?)```/s.exec(readFileSync('docs/reference/eyaml.md', 'utf8'));
   await site.push('master', {
     ...motd("${lookup('password')}"),
     'hiera.yaml': hiera,

@@ -105,7 +105,7 @@ export const QUERIES = [
   ],
 ];
 
-/** docs/exports.md lists each. */
+/** docs/reference/secrets.md lists each. */
 export const KNOWN_DIFFERENCES = [
   'inventory[certname] { facts.role in ["db", "mail"] }',
   'inventory[certname] { trusted.certname = "web1" }',

@@ -4,7 +4,8 @@
 # @param adopt     Builds on what `papply bootstrap` left: the machine keeps its other settings, its schedule and
 #                  its papply. A machine that was never bootstrapped gets only the health checks.
 # @param settings  The rest of the config file, such as `{ 'branch' => 'main', 'auto-rollback' => true }`.
-# @param scheduler What starts runs. `none` removes both the timer and the cron file.
+# @param scheduler What starts runs. `none` removes both the timer and the cron file, and suits the daemon.
+#                  The class does not install cron.
 # @param minutes   The time between runs. By default it is 30, or with `adopt` the machine's own.
 # @param version   The version to take from the machine's package sources.
 # @param source    A .deb or .rpm to install instead, as a URL or path, with its SHA-256 sum.

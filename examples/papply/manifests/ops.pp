@@ -1,6 +1,26 @@
 # @summary Makes this machine the ops host: the check-in store, the fleet page, and the jobs that work on the store.
 #
-# papply's docs/managing-papply.md has the parameters.
+# A job's unit fails only if the job could not be done, as when the git server is down. A blocked promotion or a failing
+# machine is on the page instead.
+#
+# @param server_name   The name in the certificate.
+# @param certificate   The path of the certificate. The next run after a renewal reloads nginx.
+# @param private_key   The path of its key.
+# @param repo          The control repository. By default it is `papply::repo` in Hiera.
+# @param ssh_key       The path of a key that may push to the later branches and the node list.
+# @param known_hosts   The path of the git server's host keys. Without it, the first key that the server sends is kept.
+# @param token_file    For an HTTPS repository, in place of `ssh_key`: the path of a file with TOKEN or USER:TOKEN.
+# @param webhook       The URL that alerts are posted to. Set it with `papply secret set`.
+# @param readers       The people who get a login to read the store and the page.
+# @param branches      The branches to promote along. With fewer than two, nothing is promoted.
+# @param soak          How long a commit must stay good on each branch.
+# @param minutes       The pause between two runs of a job.
+# @param port          The port that nginx serves HTTPS on.
+# @param nodes         The node list's branch.
+# @param promote_flags More words for `papply promote`, such as `['--tolerate', '1']`.
+# @param update_flags  More words for `papply nodes update`, such as `['--subdir', 'puppet']`.
+# @param variables     Environment variables for the jobs, such as `https_proxy` or `PAPPLY_CA_FILE`.
+# @param manage_nginx  Set it to false if your own code installs and starts nginx, with its dav-ext module.
 class papply::ops (
   Pattern[/\A[a-z0-9][a-z0-9.-]*\z/]          $server_name,
   Papply::Path                                $certificate,

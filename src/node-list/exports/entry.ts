@@ -1,4 +1,4 @@
-// exports/CERTNAME.json: what other machines may know of one. `nodes update` writes it, and docs/exports.md describes it.
+// exports/CERTNAME.json: what other machines may know of one. `nodes update` writes it, as docs/reference/formats.md says.
 import * as z from 'zod/mini';
 
 /** A larger entry is held back, so that one machine cannot take the list past its limits. */
