@@ -13,7 +13,7 @@ if (command === '--version') {
   console.log(
     `papply/${require('../package.json').version} ${process.platform}-${process.arch} node-${process.version}`,
   );
-} else if (['run', 'fetch'].includes(command) && !args.some((word) => word === '--help' || word === '-h')) {
+} else if (['run', 'fetch'].includes(command) && !args.some((word) => ['--help', '-h', '--help-all'].includes(word))) {
   await bundle('quick-run').quickRun(entry);
 } else if (command !== 'status' || !(await bundle('quick-status').quickStatus(entry, args))) {
   const { main } = await import('../dist/main.js');

@@ -81,7 +81,7 @@ export async function referenceText(commands) {
     'Each is a flag (`--ssh-key`), a variable (`PAPPLY_SSH_KEY`) and a key of the config file (`ssh-key:`). [Configuration](configuration.md) has the rules.',
     ...settingsSection(source),
     '## Commands',
-    'Besides these flags, each command takes the settings that matter to it. `papply COMMAND --help` lists them.',
+    'Besides these flags, each command takes the settings that matter to it. `papply COMMAND --help-all` lists them.',
     '### Shared flags',
     table(['flag', 'meaning'], [...shared.values()]),
     ...commands.map((command) => commandSection(command, shared, source)),

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Config, settings } from '@oclif/core';
-import { findCommand, ownWords } from './cli/argv.js';
+import { findCommand, HELP_ALL, ownWords } from './cli/argv.js';
 import { describeCli } from './cli/help/describe.js';
 import { helpText } from './cli/help/text.js';
 import { asFailure } from './system/failure.js';
@@ -17,7 +17,8 @@ export async function main(entryUrl: string): Promise<void> {
   const names = config.commandIDs.map((id) => id.replaceAll(':', ' '));
   try {
     const { name, args, wantsHelp } = findCommand(argv, names);
-    if (wantsHelp) print(helpText(describeCli(config.commands, config.pjson), name));
+    const all = ownWords(argv).includes(HELP_ALL);
+    if (wantsHelp) print(helpText(describeCli(config.commands, config.pjson), name, { all }));
     else await config.runCommand(name.replaceAll(' ', ':'), args);
   } catch (error) {
     // Commands report their own failures, so this is one that does not exist or cannot be loaded.

@@ -3,11 +3,14 @@ import { importSource } from '../import-source.mjs';
 
 export const { describeCli, MOST_USED } = await importSource("export * from './src/cli/help/describe.ts';");
 
-const HELP = { name: 'help', char: 'h', summary: 'Show help' };
+const HELP = [
+  { name: 'help', char: 'h', summary: 'Show the most used flags' },
+  { name: 'help-all', summary: 'Show every flag' },
+];
 
 /** Each flag with what can be offered for its value: its `choices`, or `paths` of the kind `file` or `dir`. */
 export function flagsOf({ sections }) {
-  return [...sections.flatMap(({ flags }) => flags), HELP].map((flag) => {
+  return [...sections.flatMap(({ flags }) => flags), ...HELP].map((flag) => {
     const { label = '' } = flag;
     return {
       ...flag,

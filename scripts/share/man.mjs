@@ -68,6 +68,7 @@ export function manPage({ version, commands, menus }) {
     '.SH DESCRIPTION',
     text('papply fetches a branch of the control repository and runs puppet apply on it, as an agent would.'),
     paragraph(SETTINGS),
+    paragraph('After a command, --help shows its most used flags, and --help-all shows every flag.'),
     ...tasks.map(({ title, entries }) => item(text(title), entries.map(([word]) => word).join(', '))),
     '.SH COMMANDS',
     ...commands.flatMap((command) => commandSection(command, shared)),

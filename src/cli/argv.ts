@@ -81,7 +81,8 @@ interface Invocation {
   wantsHelp: boolean;
 }
 
-const HELP_FLAGS = ['--help', '-h'];
+export const HELP_ALL = '--help-all';
+const HELP_FLAGS = ['--help', '-h', HELP_ALL];
 
 /** What other tools call the same thing. */
 const ALIASES_ELSEWHERE = new Map([

@@ -20,7 +20,24 @@ test('every command is in one task, and leads with a few of its own flags', () =
 });
 
 test('no line of help passes 80 columns', () => {
-  for (const subject of ['', ...TOPICS, ...names]) expect(helpText(cli, subject)).not.toMatch(/^.{81,}/m);
+  for (const subject of ['', ...TOPICS, ...names])
+    for (const all of [false, true]) expect(helpText(cli, subject, { all })).not.toMatch(/^.{81,}/m);
+});
+
+const flagsIn = (text) => [...text.matchAll(/^ {2}(?:-\w, )?--(?:\[no-\])?([\w-]+)/gm)].map(([, name]) => name);
+
+test("a command's help fits on a screen with the prompt, and ends with how to see what it leaves out", () => {
+  const mostUsed = Object.assign({}, ...Object.values(TASKS));
+  for (const name of names) {
+    const text = helpText(cli, name);
+    const lines = text.split('\n');
+    expect.soft(lines.length, name).toBeLessThan(24);
+    expect(text).toMatch(/^Examples\n {2}papply /m);
+    if (text === helpText(cli, name, { all: true })) continue;
+    expect(flagsIn(text)).toEqual(mostUsed[name]);
+    expect(lines.at(-1)).toBe(`For every flag and example: papply ${name} --help-all`);
+  }
+  expect(helpText(cli, 'init')).not.toContain('--help-all');
 });
 
 test('a list of commands has one line for each, and fits on a screen', () => {
@@ -35,10 +52,10 @@ test('a list of commands has one line for each, and fits on a screen', () => {
   }
 });
 
-test("a command's help has each flag once, the most used first, and examples that can be pasted", () => {
+test("a command's full help has each flag once, the most used first, and examples that can be pasted", () => {
   for (const { id, flags, examples } of Object.values(manifest)) {
-    const text = helpText(cli, id.replace(':', ' '));
-    const listed = [...text.matchAll(/^ {2}(?:-\w, )?--(?:\[no-\])?([\w-]+)/gm)].map(([, name]) => name);
+    const text = helpText(cli, id.replace(':', ' '), { all: true });
+    const listed = flagsIn(text);
     expect(listed.toSorted()).toEqual(
       Object.keys(flags)
         .filter((name) => !flags[name].hidden)
@@ -55,6 +72,7 @@ test.each([
   ['', ''],
   ['-h', ''],
   ['--help run', 'run'],
+  ['run --noop --help-all', 'run'],
   ['fleet', 'fleet'],
   ['fleet --hosts x --help', 'fleet'],
   ['help fleet run', 'fleet run'],

@@ -36,6 +36,7 @@ afterAll(() => rmSync(dir, { recursive: true }));
 const COMPLETIONS = {
   'papply hist': 'papply history',
   'papply run --ssh-k': 'papply run --ssh-key',
+  'papply run --help-': 'papply run --help-all',
   'papply run --branch main --no-fall': 'papply run --branch main --no-fallback',
   'papply run --puppetfile ne': 'papply run --puppetfile never',
   'papply run --puppetfile=al': 'papply run --puppetfile=always',

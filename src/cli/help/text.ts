@@ -1,9 +1,12 @@
 import { coloursFor } from '../../ui/terminal.js';
 import { columnsOf, fold, indented } from '../../ui/wrap.js';
-import type { CliHelp, CommandHelp, FlagHelp } from './describe.js';
+import { HELP_ALL } from '../argv.js';
+import { type CliHelp, type CommandHelp, type FlagHelp, MOST_USED } from './describe.js';
 
 const MAX_WIDTH = 80;
 const MAX_TERM_WIDTH = 24;
+/** A screen of 24 lines, less one for the prompt. */
+const MAX_LINES = 23;
 
 type Entry = readonly [term: string, meaning: string];
 
@@ -39,9 +42,8 @@ function commandLines(command: string): string {
 
 const flagEntry = ({ term, label, summary }: FlagHelp): Entry => [label ? `${term} ${label}` : term, summary];
 
-function commandText({ summary, description, usage, examples, args, sections }: CommandHelp): string {
+function page({ summary, description, usage, examples, args, sections }: CommandHelp, lastLine?: string): string {
   const { bold } = coloursFor(process.stdout);
-  const negatable = sections.flatMap(({ flags }) => flags).find((flag) => flag.negatable);
   return [
     fold(`${summary}.${description ? `\n${description}` : ''}`, pageWidth()),
     [bold('Usage'), ...usage.map((form) => `  ${form}`)].join('\n'),
@@ -50,14 +52,32 @@ function commandText({ summary, description, usage, examples, args, sections }: 
       { title: 'Arguments', entries: args.map(({ label, summary: meaning }) => [label, meaning]) },
       ...sections.map(({ title, flags }) => ({ title, entries: flags.map(flagEntry) })),
     ]),
-    ...(negatable ? [fold(`To turn off a setting, write it as in --no-${negatable.name}.`, pageWidth())] : []),
+    ...(lastLine ? [fold(lastLine, pageWidth())] : []),
   ].join('\n\n');
 }
 
+function fullPage(command: CommandHelp): string {
+  const negatable = command.sections.flatMap(({ flags }) => flags).find((flag) => flag.negatable);
+  return page(command, negatable && `To turn off a setting, write it as in --no-${negatable.name}.`);
+}
+
+/** The full page if it fits on a screen. Otherwise the most used flags, and as many examples as then fit. */
+function oneScreen(command: CommandHelp): string {
+  const { name, sections, examples } = command;
+  const mostUsed = sections.filter(({ title }) => title === MOST_USED);
+  const withExamples = (count: number): string =>
+    page(
+      { ...command, sections: mostUsed, examples: examples.slice(0, count) },
+      `For every flag and example: papply ${name} ${HELP_ALL}`,
+    );
+  const longestFirst = [fullPage(command), ...examples.map((_, dropped) => withExamples(examples.length - dropped))];
+  return longestFirst.find((text) => text.split('\n').length <= MAX_LINES) ?? withExamples(1);
+}
+
 /** The help of a command or a topic, such as `fleet run`, or with '' that of papply itself. */
-export function helpText({ commands, menus }: CliHelp, subject: string): string {
+export function helpText({ commands, menus }: CliHelp, subject: string, { all = false } = {}): string {
   const command = commands.find(({ name }) => name === subject);
-  if (command) return commandText(command);
+  if (command) return all ? fullPage(command) : oneScreen(command);
   const { summary = '', tasks = [] } = menus.get(subject) ?? {};
   const program = `papply ${subject}`.trim();
   return [
