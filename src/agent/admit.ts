@@ -39,13 +39,13 @@ function reviewHolds(lockFile: string, paths: Paths, emit: Emit): void {
       const next = 'It ends at the next run, unless the clock is set back.';
       emit(
         'warning',
-        `${shows}, weeks after the last run.\nThat may be wrong, so the ${name} holds for this run.\n${next}`,
+        `${shows}, weeks after the last run.\nThat may be wrong, so the ${name} still applies to this run.\n${next}`,
       );
     } else if (Date.parse(hold.at) > Date.now()) {
       const fix = `If the clock is right now, end it with "papply ${name === 'pin' ? 'unpin' : 'enable'}".`;
       emit(
         'warning',
-        `${shows}, which is before the ${name} was set.\nIt holds until ${clockTime(hold.until)}.\n${fix}`,
+        `${shows}, which is before the ${name} was set.\nIt lasts until ${clockTime(hold.until)}.\n${fix}`,
       );
     }
   }

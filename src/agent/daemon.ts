@@ -96,7 +96,7 @@ async function schedule(reload: Reload, io: Io): Promise<void> {
   });
   process.on('SIGHUP', () => {
     options = reload([]).options;
-    io.emit('notice', 'Read the config again.');
+    io.emit('notice', 'Reloaded the config.');
     alarm.abort();
   });
   if (extraRunAt > 0) io.emit('notice', `The first run is in ${formatDuration(extraRunAt)}.`);

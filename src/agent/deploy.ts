@@ -53,7 +53,7 @@ export interface Deployed extends Applied, Partial<HealthFindings> {
 type Checked = Omit<Deployed, 'release'>;
 
 export type DeployOptions = Options<
-  'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy' | 'health' | 'config'
+  'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy' | 'health' | 'checkIn' | 'config'
 >;
 type RunPuppet = (code: PublishedRelease, note?: Pick<ApplyJob, 'untouched' | 'durable'>) => Promise<Applied>;
 

@@ -43,7 +43,8 @@ export async function fallbackFor(
   const what = release.folder
     ? `the snapshot of ${release.folder.path} that this machine last applied`
     : `${shortCommit(release.commit)}, which this machine last applied as ${release.branch}`;
-  const why = failure.stage === 'compile' ? 'the wanted code did not compile' : 'the wanted code could not be had';
+  const why =
+    failure.stage === 'compile' ? 'the requested code did not compile' : 'the requested code is not available';
   io.emit('warning', `Falling back to ${what}, since ${why}.`);
   return { release, reason: failure.message };
 }

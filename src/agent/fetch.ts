@@ -17,7 +17,9 @@ import { withMachineLock } from './lock.js';
 import type { Options } from './options.js';
 import { prune } from './prune.js';
 
-export type LookAheadOptions = Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy'>;
+export type LookAheadOptions = Options<
+  'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy' | 'checkIn'
+>;
 
 /** The checks that `fetch` and `plan` make before anything else. */
 export function checkAccess({ paths, source, policy }: Options<'paths' | 'source' | 'policy'>): void {

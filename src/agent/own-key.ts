@@ -29,7 +29,7 @@ export async function ownKey(
 export async function makeKeyIfMissing({ source: { nodes, keyFile } }: Options<'source'>, { emit }: Io): Promise<void> {
   if (!nodes || existsSync(keyFile)) return;
   await ensureNodeKey(keyFile).then(
-    (key) => emit('notice', `Made this machine's key, ${keyFile}. Its fingerprint is:\n  ${fingerprintOf(key)}`),
+    (key) => emit('notice', `Made this machine's key, ${keyFile}.\nIts fingerprint is ${fingerprintOf(key)}`),
     (error: unknown) => emit('warning', messageOf(error)),
   );
 }
@@ -39,6 +39,6 @@ export function lastGoodMembership(options: Options<'paths' | 'source'>, io: Io)
   return withSource(options, readLedger(options.paths), io, async (source) => source.membership?.('last'));
 }
 
-export function ownKeyring(options: Options<'paths' | 'source'>, io: Io): OpenSecret {
-  return keyring(options.source, () => lastGoodMembership(options, io));
+export function ownKeyring(options: Options<'paths' | 'source' | 'checkIn'>, io: Io): OpenSecret {
+  return keyring({ ...options.source, checkIn: options.checkIn.checkIn }, () => lastGoodMembership(options, io));
 }

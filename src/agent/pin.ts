@@ -47,17 +47,17 @@ function currentTarget({ paths, source }: PinOptions, emit: Emit): PinTarget {
   const ledger = readLedger(paths);
   const current = lastApplied(ledger);
   if (!current || !isFromRepository(current, source)) {
-    const what = current ? 'is on no commit of its repository' : 'has applied no commit yet';
+    const what = current ? 'is not on any commit of its repository' : 'has applied no commit yet';
     throw new Failure('release', `This machine ${what}. Nothing was pinned.`, {
       hint: 'Name one with "papply pin REF", or stop runs with "papply disable".',
     });
   }
   const { commit, branch, good } = current;
   if (currentRelease(ledger)?.tried)
-    emit('warning', `The code that is being tried is not kept. The next run applies ${shortCommit(commit)}.`);
+    emit('warning', `The trial code is not pinned. The next run applies ${shortCommit(commit)}.`);
   if (rejectionOf(ledger, commit))
-    emit('warning', `${shortCommit(commit)} is rejected, and the pin keeps the machine on it all the same.`);
-  if (!good) emit('warning', `The last whole run of ${shortCommit(commit)} failed, or it has had none.`);
+    emit('warning', `${shortCommit(commit)} is rejected, and the pin keeps the machine on it anyway.`);
+  if (!good) emit('warning', `The last full run of ${shortCommit(commit)} failed, or it has had none.`);
   return { ref: commit, kind: 'commit', commit, branch };
 }
 

@@ -25,16 +25,16 @@ export function nothingRejected(message: string, hint: string): Failure {
 export function commitMeant(named: string | undefined, ledger: Ledger, paths: Paths): string {
   if (named === undefined) {
     const current = currentRelease(ledger);
-    if (!current) throw nothingRejected('This machine has applied nothing yet.', 'To refuse a commit, name it.');
+    if (!current) throw nothingRejected('This machine has applied nothing yet.', 'To reject a commit, name it.');
     if (current.tried)
-      throw nothingRejected('This machine is on code that was only tried.', 'To leave that: papply run');
+      throw nothingRejected('This machine is on code from a trial run.', 'To return to its usual code: papply run');
     const pushed = failedPush(ledger, paths);
     const earlier = pushed && rejectionOf(ledger, pushed);
     // Whoever was woken by the alarm may not know that yet, and would reject the good commit.
     if (earlier && earlier.by === AUTO_ROLLBACK) {
       const good = shortCommit(current.commit);
       throw nothingRejected(
-        `This machine already went back from ${shortCommit(earlier.commit)} by itself.`,
+        `This machine already rolled back from ${shortCommit(earlier.commit)} by itself.`,
         `To leave ${good} too, name it: papply rollback ${good}`,
       );
     }

@@ -84,7 +84,7 @@ function rejectByHand(
 
 function inDoubt({ commit, namedOn = '' }: Rejection, why: Failure): Failure {
   const message = `${shortCommit(commit)} is rejected, but this machine cannot tell whether ${shortCommit(namedOn)} has its change.`;
-  const hint = `The first run that reaches the server finds out, and goes back if so. To leave ${shortCommit(namedOn)} now: papply rollback ${shortCommit(namedOn)}`;
+  const hint = `The first run that reaches the server finds out, and rolls back if so. To leave ${shortCommit(namedOn)} now: papply rollback ${shortCommit(namedOn)}`;
   return why.with({ message: `${message}\n${why.message}`, hint });
 }
 

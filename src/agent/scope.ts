@@ -39,7 +39,7 @@ export function scopeOf(
     },
   );
   if (why === 'overrides') {
-    const meaning = 'A trial runs no health checks, and neither raises an alarm nor clears one.';
+    const meaning = 'A trial runs no health checks, and does not affect monitoring.';
     emit?.('notice', `This run is a trial, because of ${flags.join(', ')}.\n${meaning}`);
   }
   return { trial: why !== null, overrides, startedBy, ...tagsOf(puppet, conf) };

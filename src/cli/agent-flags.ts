@@ -8,7 +8,7 @@ export const agentFlags = {
   test: Flags.boolean({
     char: 't',
     helpGroup: 'HOW',
-    summary: 'As for the agent: verbose, with diffs and detailed exit codes, no splay and no fallback',
+    summary: 'Like puppet agent --test: verbose, diffs, detailed exit codes, no splay and no fallback',
   }),
   onetime: hiddenSwitch(),
   daemonize: hiddenSwitch(),

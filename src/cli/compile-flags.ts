@@ -18,7 +18,11 @@ export const compileSettingFlags = Object.fromEntries(
 ) as Record<never, never>;
 
 export const jobsFlag = {
-  jobs: Flags.integer({ min: 1, summary: 'Compile this many at a time (default: the cores, up to 8)', helpValue: 'N' }),
+  jobs: Flags.integer({
+    min: 1,
+    summary: 'Compile this many nodes at a time (default: one for each core, up to 8)',
+    helpValue: 'N',
+  }),
 };
 
 /** The command's own flags, such as --repo and --wait, are not the settings of those names. */

@@ -25,7 +25,10 @@ export function termFrom({ for: seconds, until }: { for?: number; until?: TypedD
   if (seconds !== undefined) throw usage('--for and --until both say when it ends.', 'Give one of the two.');
   const left = (until.date.getTime() - Date.now()) / 1000;
   if (left <= 0)
-    throw usage(`--until: ${until.reading} is past.`, 'Give a later time. A date alone means the start of that day.');
+    throw usage(
+      `--until: ${until.reading} is in the past.`,
+      'Give a later time. A date alone means the start of that day.',
+    );
   plainIo.emit('notice', `--until means ${until.reading}, in ${formatDuration(left, 2)}.`);
   return until.date;
 }

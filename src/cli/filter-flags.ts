@@ -8,7 +8,7 @@ const repeated = { helpGroup, multiple: true, multipleNonGreedy: true } as const
 
 const filterFlags = {
   where: Flags.string({
-    summary: 'Only machines with this fact; * is any text, | is "or", and != is "not"',
+    summary: 'Only machines with this fact value; * matches any text, | means "or", and != means "not"',
     helpValue: 'FACT=VALUE',
     ...repeated,
   }),

@@ -59,14 +59,14 @@ export const durationFlag = Flags.custom<number>({
 
 /** A switch that lets one command through a disable, a pin or the like. */
 export function overruleFlag(summary: string): Interfaces.BooleanFlag<boolean> {
-  return Flags.boolean({ summary, helpGroup: 'OVERRULING A HOLD' });
+  return Flags.boolean({ summary, helpGroup: 'OVERRIDES' });
 }
 
 /** For `show` and `fleet show`. */
 export const runIdArg = {
   id: Args.string({ description: 'A run id, or its last four characters (default: the last run)', ignoreStdin: true }),
 };
-export const waitForEndFlag = { wait: Flags.boolean({ summary: 'If it is still running, wait for its end' }) };
+export const waitForEndFlag = { wait: Flags.boolean({ summary: 'If it is still running, wait for it to finish' }) };
 
 export const packageSourceFlag = {
   'package-source': Flags.string({
@@ -78,7 +78,7 @@ export const packageSourceFlag = {
 
 export const eyamlKeyFlag = {
   'eyaml-key': Flags.string({
-    summary: "Put an eyaml key in place first, by default in the folder eyaml of Puppet's confdir; once for each file",
+    summary: 'Install this eyaml key before the first run, by default in $confdir/eyaml; repeat for each file',
     helpValue: '[DEST=]PATH|URL',
     helpGroup: 'CREDENTIALS',
     multiple: true,

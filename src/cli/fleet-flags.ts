@@ -32,7 +32,10 @@ export const connectionFlags = {
     helpGroup: 'REACHING HOSTS',
   }),
   'machine-id': {
-    ...hostFlag('ID', 'Count the one host as new, even at a known address, if this id is'),
+    ...hostFlag(
+      'ID',
+      'The id of a single host, such as its instance id. If the id is new, trust a new host key even at a known address',
+    ),
     dependsOn: ['accept-new-host-keys'],
   },
   'connect-wait': durationFlag({
@@ -40,7 +43,7 @@ export const connectionFlags = {
     helpGroup: 'REACHING HOSTS',
   }),
   'host-timeout': durationFlag({
-    summary: 'Give up on a host after this long (default: 3h where it waits for a run, else 2m)',
+    summary: 'Give up on a host after this long (default: 3h for commands that wait for a run, otherwise 2m)',
     helpGroup: 'REACHING HOSTS',
   }),
 };
@@ -50,12 +53,12 @@ export const fleetFlags = {
   ...connectionFlags,
   hosts: hostFlag(
     'FILE',
-    'A host list: one a line, JSON, or "terraform output -json"; - for stdin. It may have ranges, as in web[01-20]',
+    "A file of hosts, or - for stdin: one per line (web[01-20] works), JSON, or Terraform's JSON output",
   ),
   output: { ...hostFlag('NAME', 'The Terraform output that holds the hosts'), dependsOn: ['hosts'] },
   'max-parallel': count(1, 'Work on this many hosts at a time (default: 10)'),
   strategy: Flags.option({ options: ['serial', 'parallel'] as const })({
-    summary: 'serial is one host at a time (default: parallel)',
+    summary: 'Use serial for one host at a time (default: parallel)',
     helpGroup: 'ROLLOUT',
   }),
   canary: count(0, 'Start with this many hosts, and stop unless they all succeed'),
@@ -68,7 +71,7 @@ export const targetFlags = {
   ...fleetFlags,
   ...storeViewFlags,
   from: { ...storeViewFlags.from, summary: 'Take the hosts from the check-ins in this store' },
-  all: Flags.boolean({ summary: 'Take every machine in your usual store', helpGroup: storeViewFlags.where.helpGroup }),
+  all: Flags.boolean({ summary: 'Use every machine in your default store', helpGroup: storeViewFlags.where.helpGroup }),
 };
 export type TargetFlags = Partial<Interfaces.InferredFlags<typeof targetFlags>>;
 
@@ -84,7 +87,7 @@ export const waitFlag = {
 export function requestFlags(...without: Key[]): Interfaces.FlagInput {
   const { config, ...flags } = settingFlags(FLEET_KEYS.filter((key) => key !== 'wait' && !without.includes(key)));
   const dir = Flags.string({
-    summary: 'Send this folder to each host as it is, uncommitted changes and all',
+    summary: 'Send this folder to each host, including uncommitted changes',
     helpValue: 'PATH',
     helpGroup: 'WHAT TO APPLY',
   });

@@ -16,7 +16,7 @@ import { type CommandChoices, runOptions } from './run-options.js';
 /** It is no setting, so that neither a config file nor a variable can leave it on. */
 export const allowUnsignedFlag = {
   'allow-unsigned': Flags.boolean({
-    summary: 'Take a folder this once, although signatures are required',
+    summary: 'Allow a folder this once, even though signed commits are required',
     helpGroup: 'WHAT TO APPLY',
   }),
 };

@@ -16,15 +16,15 @@ export function parseSince(text: string): Date {
 /** The question, for `history` and `fleet history`. */
 export const historyFlags = {
   since: Flags.custom<Date>({
-    summary: 'Only what happened in the last 12h or 7d, say, or since a date such as 2026-12-01',
+    summary: 'How far back to look: 12h, 7d or 2026-12-01',
     helpValue: 'DURATION|DATE',
     parse: async (text) => parseSince(text),
   })(),
   changed: Flags.boolean({ summary: 'Only runs that changed something' }),
   resource: Flags.custom<ResourceQuery>({
-    summary: "Only runs in which this changed or failed: 'File[/etc/motd]', or just a title",
+    summary: "Only runs in which this resource changed or failed: 'File[/etc/motd]', or just a title",
     helpValue: 'RESOURCE',
     parse: async (text) => parseResourceQuery(text),
   })(),
-  events: Flags.boolean({ summary: 'Add disables, pins and rollbacks' }),
+  events: Flags.boolean({ summary: 'Also list disables, pins and rollbacks' }),
 };

@@ -21,16 +21,20 @@ export const listFlags = {
     helpGroup,
   }),
   'allowed-signers': Flags.string({
-    summary: 'Take only a list signed by these SSH keys',
+    summary: 'Require the node list to be signed by one of these SSH keys',
     helpValue: 'FILE',
     helpGroup,
   }),
-  'gpg-keyring': Flags.string({ summary: 'Take only a list signed by these GPG keys', helpValue: 'FILE', helpGroup }),
+  'gpg-keyring': Flags.string({
+    summary: 'Require the node list to be signed by one of these GPG keys',
+    helpValue: 'FILE',
+    helpGroup,
+  }),
 };
 
 export const trustFlag = {
   trust: Flags.string({
-    summary: 'Go by this commit of the list, whatever its history and its signer',
+    summary: 'Trust this commit of the node list, whatever its history or signature',
     helpValue: 'COMMIT',
     helpGroup,
   }),

@@ -70,7 +70,7 @@ export abstract class NodesCommand extends PapplyCommand {
       const notListed = (error: unknown): null => {
         io.emit(
           'warning',
-          `The passwords to change are not known. ${messageOf(error)}
+          `Could not work out which passwords to change. ${messageOf(error)}
 ${LIST_THEM}`,
         );
         return null;
@@ -84,6 +84,6 @@ ${LIST_THEM}`,
     const { branch, commit, rotated, exposed } = changed;
     const pushed = commit && [`Pushed ${shortCommit(commit)} to ${branch}.`, next].filter(Boolean).join('\n');
     const toChange = rotated.length > 0 && exposed ? `\n\n${exposedText(exposed, rotated)}` : '';
-    this.report(changed, () => wrapped(pushed ?? unchanged ?? 'The list says so already.') + toChange);
+    this.report(changed, () => wrapped(pushed ?? unchanged ?? 'The node list needs no change.') + toChange);
   }
 }

@@ -16,12 +16,12 @@ const helpGroup = 'NOTIFICATIONS';
 
 export const notifyFlags = {
   notify: Flags.string({
-    summary: 'Post what has changed to this webhook, or to the one that this file or PAPPLY_NOTIFY holds',
+    summary: 'Post changes to this webhook: its URL, or a file that contains the URL (default: PAPPLY_NOTIFY)',
     helpValue: 'URL|FILE',
     helpGroup,
   }),
   'notify-state': Flags.string({
-    summary: 'Remember here what was told (default: a file in ~/.local/state/papply)',
+    summary: 'The file that records what was already posted (default: a file in ~/.local/state/papply)',
     helpValue: 'FILE',
     helpGroup,
   }),

@@ -13,7 +13,9 @@ import { requireHosts, storeFlags, storeQueryFrom } from './store-flags.js';
 export const overviewFlags = {
   ...fleetFlags,
   ...storeFlags,
-  stale: durationFlag({ summary: 'Mark a machine that has been quiet for this long (default: 3 of its intervals)' }),
+  stale: durationFlag({
+    summary: 'Count a machine as stale after this long without a run (default: 3 of its intervals)',
+  }),
 };
 type OverviewFlags = Partial<Interfaces.InferredFlags<typeof overviewFlags>>;
 

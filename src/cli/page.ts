@@ -12,11 +12,11 @@ const STALE_AFTER = 20 * 60;
 export const pageFlags = {
   html: Flags.string({ summary: 'Write a web page of the whole fleet to this file', helpValue: 'FILE' }),
   'html-stale': durationFlag({
-    summary: 'Have that page warn once it is this old (default: 20m)',
+    summary: 'Make the --html page show a warning once it is this old (default: 20m)',
     dependsOn: ['html'],
   }),
   promotion: Flags.string({
-    summary: 'Show on that page what "promote --status-file" wrote to this file',
+    summary: 'Show promotions on the --html page, from this file of "promote --status-file"',
     helpValue: 'FILE',
     multiple: true,
     multipleNonGreedy: true,

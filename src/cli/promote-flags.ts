@@ -18,17 +18,17 @@ function secondsIn(text: string): number {
 export const promoteFlags = {
   repo: Flags.string({ summary: "The control repository (default: this checkout's origin)", helpValue: 'URL' }),
   soak: Flags.custom<number>({ parse: async (text) => secondsIn(text) })({
-    summary: 'How long a commit must have stayed good on each machine (default: 1h)',
+    summary: 'How long each machine must have run the commit with no failure (default: 1h)',
     helpValue: 'DURATION',
   }),
-  'min-hosts': Flags.integer({ min: 1, summary: 'How many machines must prove it (default: 1)', helpValue: 'N' }),
+  'min-hosts': Flags.integer({ min: 1, summary: 'How many machines must pass the soak (default: 1)', helpValue: 'N' }),
   tolerate: Flags.integer({
     min: 0,
-    summary: 'Excuse this many machines that never began to apply the commit (default: 0)',
+    summary: 'Go ahead without up to this many machines, if they never began to apply the commit (default: 0)',
     helpValue: 'N',
   }),
   'ignore-host': Flags.string({
-    summary: 'Leave this machine out, whatever it says',
+    summary: 'Ignore this machine, even if it failed',
     helpValue: 'NAME',
     multiple: true,
     multipleNonGreedy: true,
@@ -36,7 +36,7 @@ export const promoteFlags = {
   wait: Flags.custom<number>({
     parse: async (text) => (text === 'true' ? Number.POSITIVE_INFINITY : secondsIn(text)),
   })({
-    summary: 'Follow the newest commit to the last stage, for this long or with no limit',
+    summary: 'Keep trying until the newest commit reaches the last branch, or until this time is up',
     helpValue: '[DURATION]',
   }),
   'dry-run': Flags.boolean({ summary: 'Say what would be done, and push nothing' }),
@@ -56,7 +56,7 @@ export const compileFlags = {
     multipleNonGreedy: true,
   }),
   'allow-broken': Flags.boolean({
-    summary: 'Accept nodes whose code fails as it does on the later branch',
+    summary: 'Allow nodes that already fail in the same way on the later branch',
     helpGroup: 'COMPILING',
     dependsOn: ['facts'],
   }),
@@ -65,7 +65,7 @@ export const compileFlags = {
 
 function checkStages(branches: readonly string[]): void {
   const example = 'Name them earliest first, as in: papply promote canary production';
-  if (branches.length < 2) throw usage('It takes at least two branches.', example);
+  if (branches.length < 2) throw usage('At least two branches are needed.', example);
   const twice = branches.find((name, index) => branches.indexOf(name) < index);
   if (twice !== undefined) throw usage(`The branch "${twice}" is named twice.`, example);
 }

@@ -13,7 +13,7 @@ export const questionFlags = {
   ...settingFlags(QUESTION_KEYS),
   ...allowUnsignedFlag,
   ...jsonFlag,
-  facts: Flags.string({ summary: 'Ask about the machine whose facts this file holds', helpValue: 'FILE' }),
+  facts: Flags.string({ summary: 'Answer for another machine, from this file of its facts', helpValue: 'FILE' }),
   'show-sensitive': Flags.boolean({ summary: 'Show Sensitive and decrypted values' }),
 };
 

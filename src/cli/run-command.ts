@@ -42,7 +42,7 @@ export function configFailure(resolved: Resolved): Failure | undefined {
 }
 
 export const sharedRunFlags = {
-  'ignore-disabled': overruleFlag('Run although runs are disabled'),
+  'ignore-disabled': overruleFlag('Run even if runs are disabled'),
   ...startedByFlag,
   // For papply itself: the child of --background.
   detached: Flags.boolean({ hidden: true }),

@@ -15,12 +15,12 @@ const storeFlag = (helpValue: string, summary: string): Interfaces.OptionFlag<st
 
 /** For a command that can read check-ins in place of asking over SSH. */
 export const storeFlags = {
-  from: storeFlag('STORE', "Read the machines' check-ins in this WebDAV folder or plain folder, and use no SSH"),
+  from: storeFlag('STORE', 'Read check-ins from this URL or folder, not over SSH'),
   'check-in-token-file': storeFlag('FILE', 'A file that holds TOKEN or USER:PASSWORD for the store'),
-  'ca-file': storeFlag('FILE', 'The CA that signed the store'),
+  'ca-file': storeFlag('FILE', "The CA that signed the store's certificate"),
   'client-cert': storeFlag('FILE', 'A client certificate for the store'),
   'client-key': storeFlag('FILE', 'The key of the client certificate'),
-  'allow-http': Flags.boolean({ summary: 'Send the login over http://, which trusts the network', helpGroup: 'STORE' }),
+  'allow-http': Flags.boolean({ summary: 'Allow http://, which sends the login unencrypted', helpGroup: 'STORE' }),
 };
 type StoreFlags = Interfaces.InferredFlags<typeof storeFlags>;
 
@@ -42,10 +42,7 @@ function locationOf(from: string): string {
     return store.parse(from, process.cwd());
   } catch (error) {
     if (!(error instanceof BadValue)) throw error;
-    throw usage(
-      `--from: that is not ${error.message}.`,
-      'Give the folder or the URL that the machines have as check-in.',
-    );
+    throw usage(`--from: that is not ${error.message}.`, "Give the folder or URL from the machines' check-in setting.");
   }
 }
 

@@ -18,7 +18,7 @@ import { announceEnd } from '../ui/run.js';
 import { errorText, printJson } from '../ui/terminal.js';
 
 export default class Bootstrap extends PapplyCommand {
-  static override summary = 'Take a bare machine to configured, applied and scheduled';
+  static override summary = 'Set up a new machine: install, configure, run and schedule';
   static override description =
     'Installs git, the SSH client and Puppet if they are missing, writes the config file, runs until nothing changes, and installs a schedule. Running it again changes nothing.';
   static override usage = 'bootstrap [FLAGS] [-- PUPPET-ARGUMENTS]';
@@ -32,7 +32,7 @@ export default class Bootstrap extends PapplyCommand {
     ...settingFlags(keysOfCommand('bootstrap')),
     ...jsonFlag,
     test: agentFlags.test,
-    'ignore-disabled': overruleFlag('Run although runs are disabled'),
+    'ignore-disabled': overruleFlag('Run even if runs are disabled'),
     'ignore-pin': overruleFlag('Run as if the machine were not pinned'),
     install: Flags.boolean({
       summary: 'Install what is missing, with apt or dnf',
@@ -42,16 +42,16 @@ export default class Bootstrap extends PapplyCommand {
     }),
     ...packageSourceFlag,
     run: Flags.boolean({
-      summary: 'Apply; --no-run only fetches, to prove the access',
+      summary: 'Apply the code; --no-run only fetches it, to test access',
       helpLabel: '--[no-]run',
       allowNo: true,
       default: true,
     }),
     ...eyamlKeyFlag,
-    'max-runs': Flags.integer({ summary: 'The most runs to make', helpValue: 'COUNT', min: 1, default: 3 }),
+    'max-runs': Flags.integer({ summary: 'Stop after this many runs', helpValue: 'COUNT', min: 1, default: 3 }),
     'max-wait': durationFlag({ summary: 'How long to wait for a lock, the network or a server (default: 5m)' }),
     schedule: Flags.option({
-      summary: 'What starts later runs (default: the one in place, else systemd if installed, else cron)',
+      summary: 'What starts later runs (default: the current schedule, or systemd if installed, or cron)',
       options: SCHEDULE_KINDS,
     })(),
     // For papply itself: the child of a bootstrap that cloud-init started.

@@ -12,7 +12,7 @@ import { withProgress } from '../ui/progress.js';
 export default class Daemon extends PapplyCommand {
   static override summary = 'Run on a schedule, in the foreground';
   static override description =
-    'SIGUSR1 starts a run now, and SIGHUP reads the config again. On SIGTERM it exits, and a run in progress goes on.';
+    'SIGUSR1 starts a run now, and SIGHUP reloads the config. On SIGTERM it exits, and a run in progress continues.';
   static override usage = 'daemon [FLAGS] [-- PUPPET-ARGUMENTS]';
   static override examples = ['papply daemon --interval 30m --splay --poll 1m'];
   static override flags = settingFlags(keysOfCommand('daemon'));

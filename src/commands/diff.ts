@@ -29,7 +29,7 @@ export default class Diff extends PapplyCommand {
   ];
   static override args = {
     base: Args.string({
-      description: 'A branch, tag or commit (default: where HEAD left the default branch)',
+      description: 'A branch, tag or commit (default: the merge base with the default branch)',
       ignoreStdin: true,
     }),
     head: Args.string({ description: 'A branch, tag or commit (default: the working copy)', ignoreStdin: true }),
@@ -55,12 +55,12 @@ export default class Diff extends PapplyCommand {
     ...jsonFlag,
     config: Flags.string({ summary: 'Take settings from this config file (default: none)', helpValue: 'FILE' }),
     facts: Flags.string({
-      summary: "A node's saved facts, a folder of such files, or - for stdin",
+      summary: 'Saved facts: a file, a folder, or - for stdin',
       helpValue: 'FILE|DIR',
       multiple: true,
       multipleNonGreedy: true,
     }),
-    'allow-broken': Flags.boolean({ summary: 'Accept nodes whose code fails as it did before the change' }),
+    'allow-broken': Flags.boolean({ summary: 'Allow nodes that already failed in the same way' }),
     markdown: Flags.boolean({ summary: "Print Markdown that fits a pull request's comment", exclusive: ['json'] }),
     'detailed-exitcodes': Flags.boolean({ summary: 'Exit 2 if there are differences' }),
     dir: Flags.string({ summary: 'The checkout (default: the one that you are in)', helpValue: 'PATH' }),

@@ -12,7 +12,7 @@ export default class Disable extends StateCommand {
     'papply disable Holidays --until 2027-01-04',
   ];
   static override strict = false;
-  static override args = { reason: Args.string({ description: 'Why, for whoever looks next', ignoreStdin: true }) };
+  static override args = { reason: Args.string({ description: 'The reason, shown in the status', ignoreStdin: true }) };
   static override flags = { ...holdFlags, ...termFlags('Resume runs') };
 
   async run(): Promise<void> {
@@ -28,7 +28,7 @@ export default class Disable extends StateCommand {
 
     const still = running ? `\nA run is still in progress, and will finish: ${runningText(running)}.` : '';
     const earlier = kept
-      ? '\nThat disable was there first and lasts longer, so it stays. To shorten it, run "papply enable" first.'
+      ? '\nAn earlier disable lasts longer, so it stays. To shorten it, run "papply enable" first.'
       : was && `\nThat replaces an earlier disable: ${disabledText(was)}.`;
     this.say({ ...result, running }, `Runs are disabled: ${disabledText(disabled)}.${earlier ?? ''}${still}`);
   }

@@ -9,11 +9,11 @@ import { printJson } from '../ui/terminal.js';
 export default class Facts extends PapplyCommand {
   static override summary = "Print this machine's facts and classes, as a run sees them";
   static override description =
-    'It prints JSON, which --facts takes in "papply diff", "lookup" and "why". That can hold secrets. It waits for no lock, and changes nothing.';
+    'It prints JSON for the --facts flag of "papply diff", "lookup" and "why". The output can contain secrets. It changes nothing, and works during a run.';
   static override usage = 'facts [NAME] [FLAGS]';
   static override examples = ['papply facts', 'papply facts os.release.major', 'papply facts --branch canary'];
   static override args = {
-    name: Args.string({ description: 'Print only this fact; a dot leads into it', ignoreStdin: true }),
+    name: Args.string({ description: 'Print only this fact; use dots for a nested one', ignoreStdin: true }),
   };
   static override flags = {
     ...settingFlags(QUESTION_KEYS),

@@ -5,7 +5,7 @@ import { runOptions } from '../cli/run-options.js';
 import { withProgress } from '../ui/progress.js';
 
 export default class Fetch extends PapplyCommand {
-  static override summary = 'Fetch and prepare a commit, and apply nothing';
+  static override summary = 'Fetch and prepare a commit without applying it';
   static override description = 'Prints the folder of the release. "papply run --offline" can then apply it.';
   static override examples = ['papply fetch', 'papply fetch --branch canary --json'];
   static override flags = { ...settingFlags(SOURCE_KEYS.filter((key) => key !== 'dir')), ...jsonFlag };

@@ -21,7 +21,7 @@ export default class History extends StateCommand {
   static override flags = {
     ...stateFlags,
     ...historyFlags,
-    all: Flags.boolean({ summary: 'Include recent skipped, busy and disabled attempts' }),
+    all: Flags.boolean({ summary: 'Also list recent runs that were skipped, locked out or disabled' }),
     limit: Flags.integer({
       char: 'n',
       min: 1,

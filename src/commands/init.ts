@@ -10,9 +10,9 @@ import { assertNoUrl } from '../system/web/url.js';
 import { initText } from '../ui/init.js';
 
 export default class Init extends PapplyCommand {
-  static override summary = 'Write a small control repository, or add what one lacks';
+  static override summary = 'Create a starter control repository, or add papply to yours';
   static override description =
-    "A new one has a role, a profile, Hiera, a health check and papply's own classes. In one that exists, it overwrites nothing, adds only what changes no machine, and says what is left to do.";
+    "A new one has a role, a profile, Hiera, a health check and papply's own classes. In an existing one it overwrites nothing, changes no machine's catalog, and lists what is left to do.";
   static override examples = [
     'papply init',
     'papply init puppet --repo git@git.example.com:puppet.git --check-in https://ops.example.com/check-ins/',
@@ -34,7 +34,7 @@ export default class Init extends PapplyCommand {
     // A machine would look for any other path in a folder of this computer's.
     for (const key of ['repo', 'checkIn'] as const)
       if (values[key]?.startsWith('/') && !/^(\/|file:)/.test(typed[key] ?? ''))
-        throw usage(`--${nameOf(key)}: "${typed[key]}" is no address.`, 'Give a whole URL, or an absolute path.');
+        throw usage(`--${nameOf(key)}: "${typed[key]}" is not an address.`, 'Give a full URL, or an absolute path.');
 
     const result = init(dir, values);
     // They push past the canary, which is right only for the first commit.

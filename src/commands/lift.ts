@@ -12,7 +12,7 @@ import { shortCommit } from '../system/text/text.js';
 import { withProgress } from '../ui/progress.js';
 
 export default class Lift extends StateCommand {
-  static override summary = "End a commit's rejection, and forget its failed refreshes";
+  static override summary = 'Allow a rejected commit again, and clear its failed refreshes';
   static override description =
     'It applies nothing, and needs no network. The commit no longer blocks a promotion, and the next run may apply it.';
   static override examples = ['papply lift 0b6e4a1'];
@@ -34,10 +34,10 @@ export default class Lift extends StateCommand {
       ),
     );
     await this.announce(null, settings);
-    const none = `This machine holds nothing against ${shortCommit(commit)}.`;
+    const none = `This machine has no rejection or failed refresh for ${shortCommit(commit)}.`;
     this.say(
       { lifted },
-      lifted.length > 0 ? `This machine no longer holds anything against ${lifted.map(shortCommit).join(', ')}.` : none,
+      lifted.length > 0 ? `This machine no longer blocks ${lifted.map(shortCommit).join(', ')}.` : none,
     );
   }
 }

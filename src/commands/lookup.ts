@@ -6,17 +6,17 @@ import { lookupJson, lookupText } from '../ui/lookup.js';
 export default class Lookup extends QuestionCommand {
   static override summary = 'Show the value that a run would use for a Hiera key';
   static override description =
-    'It asks about this machine and its current release, unless flags name others. It waits for no lock, changes nothing, and exits 1 if there is no such key.';
+    "By default it uses this machine's facts and current release. It changes nothing, works during a run, and exits 1 if there is no such key.";
   static override usage = 'lookup KEY [FLAGS]';
   static override examples = ['papply lookup ntp::servers --explain', 'papply lookup ntp::servers --branch canary'];
   static override args = {
-    key: Args.string({ description: 'The key; a dot leads into a hash', required: true, ignoreStdin: true }),
+    key: Args.string({ description: 'The key; use dots for a value inside a hash', required: true, ignoreStdin: true }),
   };
   static override flags = {
     ...questionFlags,
-    explain: Flags.boolean({ summary: 'Also show the levels that were tried' }),
+    explain: Flags.boolean({ summary: 'Also show the hierarchy levels that were tried' }),
     merge: Flags.option({ options: MERGES })({
-      summary: 'Merge in this way, whatever the code and lookup_options say',
+      summary: 'The merge strategy, overriding the code and lookup_options',
     }),
   };
 

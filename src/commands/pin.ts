@@ -16,7 +16,7 @@ import { pinnedText } from '../ui/status.js';
 export default class Pin extends StateCommand {
   static override summary = 'Keep this machine on a branch, tag or commit';
   static override description =
-    'A pin outranks flags, the classifier and the config file. It takes effect with the next run.';
+    'A pin overrides flags, the classifier and the config file. It takes effect with the next run.';
   static override examples = [
     'papply pin canary --for 2h',
     'papply pin --previous',
@@ -28,8 +28,8 @@ export default class Pin extends StateCommand {
     ...jsonFlag,
     ...startedByFlag,
     ...termFlags('End the pin'),
-    previous: Flags.boolean({ summary: 'Go back to the last good commit of the current branch' }),
-    current: Flags.boolean({ summary: 'Freeze this machine on the commit that it is on' }),
+    previous: Flags.boolean({ summary: 'Pin it to the previous good commit of its branch' }),
+    current: Flags.boolean({ summary: 'Pin this machine to its current commit' }),
   };
 
   async run(): Promise<void> {

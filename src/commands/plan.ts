@@ -15,7 +15,7 @@ import { printError } from '../ui/terminal.js';
 export default class Plan extends PapplyCommand {
   static override summary = 'Show what a run would change, with diffs';
   static override description =
-    "It leaves the agent's state alone, but runs the branch's code as root: it is no sandbox.";
+    "It leaves the agent's state alone, but runs the branch's code as root: it is not a sandbox.";
   static override usage = 'plan [FLAGS] [-- PUPPET-ARGUMENTS]';
   static override examples = [
     'papply plan',
@@ -37,7 +37,7 @@ export default class Plan extends PapplyCommand {
     ]),
     ...jsonFlag,
     ...folderFlags,
-    diff: Flags.boolean({ summary: 'Include diffs, which can hold secrets, in --json' }),
+    diff: Flags.boolean({ summary: 'Include diffs, which can contain secrets, in --json' }),
     'ignore-pin': overruleFlag('Plan as if the machine were not pinned'),
   };
   protected override readonly passesOn = true;

@@ -23,9 +23,9 @@ import { print, printJson } from '../ui/terminal.js';
 const { canary, 'max-failures': maxFailures, 'machine-id': machineId, strategy, ...lookFlags } = overviewFlags;
 
 export default class Promote extends PapplyCommand {
-  static override summary = 'Move a commit to the next branch, once machines have proved it';
+  static override summary = 'Move a commit to the next branch, once it has passed on canaries';
   static override description =
-    'It fast-forwards each branch to the one before it. It uses your own git access, never forces, and decides by git and the machines alone. It exits 0 when it promoted or all is level, 75 when it is waiting or stuck, and 1 when it is blocked.';
+    'It fast-forwards each branch to the one before it, with your own git access. It never force-pushes. It exits 0 if it promoted or had nothing to promote, 75 if it is waiting or stuck, and 1 if it is blocked.';
   static override usage = 'promote BRANCH BRANCH... --from STORE|--hosts FILE [FLAGS]';
   static override examples = [
     'papply promote canary production --from https://ops.example.com/check-ins/',
@@ -41,7 +41,7 @@ export default class Promote extends PapplyCommand {
     ...promoteFlags,
     ...notifyFlags,
     'status-file': Flags.string({
-      summary: 'Write where the promotion stands to this file, for the fleet page',
+      summary: "Write the promotion's status to this file, for the fleet page",
       helpValue: 'FILE',
     }),
     quiet: Flags.boolean({
@@ -60,7 +60,7 @@ export default class Promote extends PapplyCommand {
     const { branches, soak, dryRun } = asked;
     if (flags.from === undefined && flags.hosts === undefined)
       throw usage(
-        'No machines were given to prove the commit.',
+        'No canary machines were given.',
         'Read their check-ins with --from STORE, or list them with --hosts FILE.',
       );
     const statusFile = flags['status-file'];

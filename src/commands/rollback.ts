@@ -36,9 +36,9 @@ const NOT_FOR_ROLLBACK: readonly Key[] = [
 ];
 
 export default class Rollback extends RunCommand {
-  static override summary = 'Reject a commit, and go back to the last good release now';
+  static override summary = 'Reject a commit, and roll back to the last good release now';
   static override description =
-    'It waits for a run in progress, and needs no network to leave a commit that the machine has applied. Later runs hold the change back until a commit reverts it, changes one of its files, or names it in a "Fixes:" line. A machine that does not have the change only refuses it.';
+    'It waits for a run in progress, and needs no network if the machine has applied that commit. Later runs refuse the change until a commit reverts it, changes one of its files, or names it in a "Fixes:" line. A machine that does not have the change only records the rejection.';
   static override examples = ['papply rollback', 'papply rollback 0b6e4a1 --reason "It drops the shop\'s port"'];
   static override args = {
     commit: Args.string({ description: 'The commit to reject (default: the current one)', ignoreStdin: true }),
@@ -47,7 +47,7 @@ export default class Rollback extends RunCommand {
     ...settingFlags(keysOfCommand('run').filter((key) => !NOT_FOR_ROLLBACK.includes(key))),
     ...jsonFlag,
     ...sharedRunFlags,
-    reason: Flags.string({ summary: 'Why, for whoever reads the status', helpValue: 'TEXT' }),
+    reason: Flags.string({ summary: 'The reason, shown in the status', helpValue: 'TEXT' }),
   };
 
   async run(): Promise<void> {

@@ -34,11 +34,13 @@ export default class Run extends RunCommand {
     ...folderFlags,
     ...sharedRunFlags,
     'ignore-pin': overruleFlag('Run as if the machine were not pinned'),
-    'ignore-rejected': overruleFlag('Try a rejected commit again, and forget its failed refreshes'),
-    'ignore-losses': overruleFlag('Start to collect from the node list, even if that deletes what it lacks'),
+    'ignore-rejected': overruleFlag('Try a rejected commit again, and clear its failed service refreshes'),
+    'ignore-losses': overruleFlag(
+      'Start collecting exports from the node list, even if that deletes resources which it does not have',
+    ),
     'ignore-window': overruleFlag('Apply a new commit outside the window'),
     scheduled: Flags.boolean({
-      summary: "This is the machine's usual run: judge it by this, whatever its flags",
+      summary: 'Count this as a scheduled run and not a trial, whatever its flags',
       helpGroup: 'WHEN',
     }),
     'at-boot': Flags.boolean({ summary: "For cron's @reboot: first wait up to 2m for the network", helpGroup: 'WHEN' }),

@@ -12,9 +12,9 @@ import { usage } from '../system/failure.js';
 import { plainIo } from '../ui/plain-io.js';
 
 export default class Snippet extends PapplyCommand {
-  static override summary = 'Print ready text for another tool that works with papply';
+  static override summary = 'Print config for cloud-init, cron, nginx, CI and other tools';
   static override description =
-    'Text for a new machine holds the settings from the flags and from the config file. Other text holds only the flags, since the machine reads its config file at each run.';
+    'A snippet for a new machine includes the settings from flags and from the config file. The other snippets include only the flags.';
   static override usage = 'snippet KIND [FLAGS] [-- PUPPET-ARGUMENTS]';
   static override examples = [
     'papply snippet cloud-init --repo git@git.example.com:puppet.git --from "https://example.com/papply.tar.gz#sha256=$SUM"',
@@ -31,10 +31,10 @@ export default class Snippet extends PapplyCommand {
     ...settingFlags(keysOfCommand('bootstrap')),
     ...jsonFlag,
     from: Flags.string({
-      summary: 'The self-contained tarball, for a new machine or a CI job',
+      summary: "papply's tarball, for a new machine or a CI job",
       helpValue: 'URL#sha256=HEX',
     }),
-    program: Flags.string({ summary: 'Where papply is on the machine that gets the text', helpValue: 'PATH' }),
+    program: Flags.string({ summary: 'Where papply is on the target machine', helpValue: 'PATH' }),
     run: Flags.boolean({
       summary: 'Apply at once: the default for cloud-init, but not for kickstart',
       helpLabel: '--[no-]run',
@@ -48,10 +48,10 @@ export default class Snippet extends PapplyCommand {
     ...packageSourceFlag,
     ...eyamlKeyFlag,
     'check-in-login': Flags.string({
-      summary: "Put the fleet's write-only login from this file into the text; needs nodes",
+      summary: "Put the fleet's write-only login from this file into the snippet; needs --nodes",
       helpValue: 'FILE',
     }),
-    'max-runs': Flags.integer({ summary: 'The most runs that bootstrap makes', helpValue: 'COUNT', min: 1 }),
+    'max-runs': Flags.integer({ summary: 'Make bootstrap stop after this many runs', helpValue: 'COUNT', min: 1 }),
     'max-wait': durationFlag({ summary: 'How long bootstrap waits for a lock, the network or a server' }),
     schedule: Flags.option({ summary: 'The schedule for a new machine', options: SCHEDULE_KINDS })(),
   };

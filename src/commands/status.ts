@@ -8,14 +8,18 @@ import { nagiosText } from '../ui/monitoring.js';
 import { print } from '../ui/terminal.js';
 
 export default class Status extends PapplyCommand {
-  static override summary = 'Show how the last run went, and what holds this machine back';
+  static override summary = 'Show how the last run went, and any pin, disable or rollback';
   static override examples = ['papply status', 'papply status --check --warn-age 2h', 'papply status --prometheus'];
   static override flags = {
     ...settingFlags(PLACE_KEYS),
     ...jsonFlag,
     check: Flags.boolean({ summary: 'Act as a Nagios plugin', exclusive: ['prometheus'] }),
-    'warn-age': durationFlag({ summary: 'Warn when the last run is older (default: 2h, or 3 intervals if longer)' }),
-    'critical-age': durationFlag({ summary: 'Be critical when it is older (default: 1d, or 6 intervals if longer)' }),
+    'warn-age': durationFlag({
+      summary: 'Warn when the last run is older than this (default: 2h, or 3 intervals if longer)',
+    }),
+    'critical-age': durationFlag({
+      summary: 'Report critical when the last run is older than this (default: 1d, or 6 intervals if longer)',
+    }),
     prometheus: Flags.boolean({ summary: 'Print metrics in the Prometheus text format', exclusive: ['json'] }),
   };
 

@@ -4,9 +4,9 @@ import { why } from '../operator/review/why.js';
 import { whyText } from '../ui/why.js';
 
 export default class Why extends QuestionCommand {
-  static override summary = 'Show how a resource comes to be in the catalog';
+  static override summary = 'Show why a resource is in the catalog';
   static override description =
-    'It asks about this machine and its current release, unless flags name others. It waits for no lock, changes nothing, and exits 1 if there is no such resource.';
+    "By default it uses this machine's facts and current release. It changes nothing, works during a run, and exits 1 if there is no such resource.";
   static override usage = 'why RESOURCE [FLAGS]';
   static override examples = ['papply why /etc/motd', "papply why 'Service[nginx]' --branch canary"];
   static override args = {

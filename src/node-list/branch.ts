@@ -93,7 +93,7 @@ export async function openBranch(git: Git, place: Place): Promise<Branch> {
     const entries = (await read(paths)).map((content, index) => {
       const [path = '', name = ''] = form.exec(paths[index] ?? '') ?? [];
       const value = parse(decodeText(content), name);
-      if (value === undefined) throw damagedList(place, `${clip(path, 100)} is not as papply writes it`);
+      if (value === undefined) throw damagedList(place, `${clip(path, 100)} is not in papply's format`);
       return [name, value] as const;
     });
     return new Map(entries);

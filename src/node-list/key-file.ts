@@ -17,7 +17,7 @@ function unusable(message: string, hint: string): Failure {
 
 export function damagedKey(file: string): Failure {
   return unusable(
-    `${file} does not hold exactly one whole age key.`,
+    `${file} does not contain exactly one complete age key.`,
     'It needs one line that begins with AGE-SECRET-KEY-1. Put the key back. If it is lost, name a new file for it, or move this one away.',
   );
 }
@@ -48,7 +48,7 @@ export function ownIdentity(file: string): string | undefined {
   if ((statSync(file).mode & 0o077) === 0) return identity;
   throw unusable(
     `Other users can read the key ${file}.`,
-    `If any may have, replace it. If not, run: chmod 600 ${shellQuote(file)}`,
+    `If anyone may have read it, replace it. If not, run: chmod 600 ${shellQuote(file)}`,
   );
 }
 
@@ -65,7 +65,7 @@ export async function ensureIdentity(file: string): Promise<string> {
     linkSync(unfinished, file);
   } catch (error) {
     if (!existsSync(file))
-      throw unusable(`Cannot make the key ${file}: ${reasonOf(error)}.`, 'Check that its folder can be written.');
+      throw unusable(`Cannot make the key ${file}: ${reasonOf(error)}.`, 'Check that its folder is writable.');
   } finally {
     if (existsSync(unfinished)) remove(unfinished);
   }

@@ -11,10 +11,15 @@ export type OpenSecret = (request: SecretRequest) => Promise<string>;
 export interface KeyringOptions {
   nodes?: string;
   keyFile: string;
+  /** For the hint that says how to accept this machine. */
+  checkIn: string | undefined;
 }
 
 /** Nothing is read until the first request. `load` gives what the machine has of the list. */
-export function keyring({ nodes, keyFile }: KeyringOptions, load: () => Promise<Membership | undefined>): OpenSecret {
+export function keyring(
+  { nodes, keyFile, checkIn }: KeyringOptions,
+  load: () => Promise<Membership | undefined>,
+): OpenSecret {
   let loading: Promise<Membership | undefined> | undefined;
   const groupKeys = new Map<string, string[] | undefined>();
 
@@ -29,7 +34,7 @@ export function keyring({ nodes, keyFile }: KeyringOptions, load: () => Promise<
     loading ??= load();
     const own = await loading;
     if (!own) throw refuse('this machine has not fetched its node list yet.', 'Run "papply fetch".');
-    const outsider = await whyNotAccepted(request.certname, own, { identity, keyFile });
+    const outsider = await whyNotAccepted(request.certname, own, { identity, keyFile, checkIn });
     if (outsider) throw refuse(outsider.why, outsider.hint);
     const refused = groupRefusal(
       request,

@@ -87,7 +87,7 @@ const branches = listOf(matching(/^(?!(.*\*){4})[\w./*-]+$/, 'a branch has a nam
 const policy = z.object(
   {
     admins: mapOf(matching(RECIPIENT, 'this is not an age public key')).check(
-      z.refine(({ size }) => size > 0, 'there must be one at least'),
+      z.refine(({ size }) => size > 0, 'there must be at least one'),
     ),
     groups: mapOf(patterns),
     pools: mapOf(pool),

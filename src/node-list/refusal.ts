@@ -1,6 +1,7 @@
 // Why a machine does not get a secret. A run, `diff` and `doctor` all ask here.
 import { Failure, type FailureKind } from '../system/failure.js';
-import { clip, didYouMean } from '../system/text/text.js';
+import { shellQuote } from '../system/process/shell.js';
+import { clip, didYouMean, redact } from '../system/text/text.js';
 import { damagedKey } from './key-file.js';
 import type { Membership } from './membership.js';
 import { matchesAny } from './policy.js';
@@ -21,12 +22,12 @@ export function refusal(
   hint: string | null,
   kind?: FailureKind,
 ): Failure {
-  return new Failure('compile', `The secret ${clip(key, 200)} cannot be opened: ${why}`, { hint, kind });
+  return new Failure('compile', `The secret ${clip(key, 200)} cannot be decrypted: ${why}`, { hint, kind });
 }
 
 export function damagedValue(request: Pick<SecretRequest, 'key'>): Failure {
   const hint =
-    'An admin can find it with "papply secret list". Take it back from git, or set it again with "papply secret set".';
+    'An admin can find it with "papply secret list". Restore it from git, or set it again with "papply secret set".';
   return refusal(request, 'its value is damaged, or was made for another node list.', hint);
 }
 
@@ -35,10 +36,14 @@ export interface NotAccepted {
   hint: string;
 }
 
-export function notAcceptedYet(certname: string, fingerprint?: string): NotAccepted {
+/** The flag that tells `nodes accept` where to find the key of a machine that has this `check-in` setting. */
+export const keySourceFlag = (checkIn: string | undefined): string =>
+  checkIn ? `--from ${shellQuote(redact(checkIn))}` : '--hosts FILE';
+
+export function notAcceptedYet(certname: string, fingerprint?: string, from = '--from STORE'): NotAccepted {
   return {
     why: `${certname} is not accepted yet.${fingerprint ? `\nIts key is ${fingerprint}` : ''}`,
-    hint: `An admin can run: papply nodes accept ${certname} --from STORE`,
+    hint: `An admin can run: papply nodes accept ${certname} ${from}`,
   };
 }
 
@@ -46,13 +51,13 @@ export function notAcceptedYet(certname: string, fingerprint?: string): NotAccep
 export async function whyNotAccepted(
   certname: string,
   { reader, patterns, revoked, certnames }: Membership,
-  { identity, keyFile }: { identity: string; keyFile: string },
+  { identity, keyFile, checkIn }: { identity: string; keyFile: string; checkIn: string | undefined },
 ): Promise<NotAccepted | undefined> {
   if (patterns ? matchesAny(patterns, certname) : reader === certname) return undefined;
   const newKey = `delete ${keyFile}, run papply, and have the new key accepted`;
   if (patterns) {
     const why = `${certname} has the key of a pool that is for ${patterns.join(' and ')}.`;
-    return { why, hint: `Give it such a certname, or ${newKey}.` };
+    return { why, hint: `Give it a matching certname, or ${newKey}.` };
   }
   if (reader) {
     const hint = `If it is a clone, ${newKey}. If it was renamed, an admin can run:\n  papply nodes rename ${reader} ${certname}`;
@@ -60,10 +65,11 @@ export async function whyNotAccepted(
   }
   if (revoked) return { why: `${certname} has a key that was removed.`, hint: `To join again, ${newKey}.` };
   const fingerprint = fingerprintOf(await nodeKeyOf(identity).catch(() => Promise.reject(damagedKey(keyFile))));
-  if (!certnames.includes(certname)) return notAcceptedYet(certname, fingerprint);
+  const from = keySourceFlag(checkIn);
+  if (!certnames.includes(certname)) return notAcceptedYet(certname, fingerprint, from);
   return {
-    why: `${certname} is accepted with another key than ${keyFile}, which is ${fingerprint}`,
-    hint: `Put the old key back. Or, if it was reinstalled, an admin can run:\n  papply nodes accept ${certname} --replace --from STORE`,
+    why: `${certname} was accepted with a different key. The one in ${keyFile} is ${fingerprint}`,
+    hint: `Put the old key back. Or, if it was reinstalled, an admin can run:\n  papply nodes accept ${certname} --replace ${from}`,
   };
 }
 
@@ -82,7 +88,7 @@ export function groupRefusal(
   }
   if (!own.includes(group)) {
     const hint = `Keep this machine from looking it up, or set it for another group. To see who is in this one: papply nodes group ${group}`;
-    return refusal(request, `it is for the group ${group}, and ${request.certname} is not in that.`, hint);
+    return refusal(request, `it is for the group ${group}, and ${request.certname} is not in that group.`, hint);
   }
   if (number <= count) return undefined;
   const hint =

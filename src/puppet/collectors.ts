@@ -98,7 +98,7 @@ export function collectorsFailure({ dir }: Workspace, inRepository: Rewrite, lis
     ...listed(found.losses),
   ];
   const hint = list?.collects
-    ? `${FILL_THE_LIST} If all that "papply plan" would delete may go: papply run --ignore-losses`
+    ? `${FILL_THE_LIST} If everything that "papply plan" would delete can go: papply run --ignore-losses`
     : `${waysToCollect(list !== undefined)} To see all that would change then: papply plan --no-storeconfigs`;
   return new Failure('apply', message.join('\n'), { ...details, hint });
 }

@@ -17,7 +17,7 @@ export async function sendReport(file: string, options: ReportUrlOptions, emit: 
   try {
     // A report holds a site's details, so one that set out over HTTPS is not redirected to plain HTTP.
     const response = await httpRequest({ ...request, stage: 'apply', allowHttp: url.startsWith('http:') });
-    if (!response.ok) emit('warning', `The report was not taken: ${url} answered ${response.statusLine}.`);
+    if (!response.ok) emit('warning', `The report was refused: ${url} answered ${response.statusLine}.`);
   } catch (error) {
     emit('warning', `The report was not sent. ${messageOf(error)}`);
   }

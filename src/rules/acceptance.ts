@@ -12,7 +12,7 @@ export interface Listed {
 
 export const UNVERIFIED: Partial<Record<Acceptance, string>> = {
   'other-key': 'its accepted key did not sign its check-in, so its true state is unknown',
-  'other-name': "it is not accepted, and signs with a key that is not its name's",
+  'other-name': 'it is not accepted, and signs with a key that belongs to another name',
   waiting: 'it is not accepted on the node list',
 };
 

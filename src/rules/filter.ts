@@ -87,7 +87,7 @@ function noMatch(filters: readonly Filter[], all: readonly Traits[]): Failure {
   const inVain = filters.find((filter) => !all.some((traits) => filter.accepts(filter.valuesOf(traits) ?? [])));
   const hint =
     all.length === 0
-      ? 'No machine has a check-in that says.'
+      ? "No machine's check-in has that information."
       : (inVain?.hintFor(distinct(all.flatMap((traits) => inVain.valuesOf(traits) ?? []))) ??
         'Each of them matches some machine, but a machine has to match all.');
   const asked = (inVain ? [inVain] : filters).map(({ text }) => text).join(' ');

@@ -114,7 +114,7 @@ export function progressWith(commit: string, status: Status): Progress {
 function failureText(run: ReadRecord): string {
   const { fallback, noop, error, health, rolledBack } = run;
   const failing = failingIn(health).map(({ name }) => `health check failed: ${clip(name, 100)}`);
-  const back = rolledBack ? [`went back from ${shortCommit(rolledBack.from)} to ${shortCommit(rolledBack.to)}`] : [];
+  const back = rolledBack ? [`rolled back from ${shortCommit(rolledBack.from)} to ${shortCommit(rolledBack.to)}`] : [];
   const cause = causeByKind(run);
   const stage = `last run failed at stage ${error?.stage ?? 'apply'}${cause ? `: ${cause}` : ''}`;
   return [...failing, ...back].join('; ') || `${stage}${fallback && !noop ? ', so the fallback was applied' : ''}`;
@@ -129,16 +129,16 @@ function runProblem(status: Status, now: number): Problem | undefined {
   if (!outageSince || (rolledBack && !fallback)) return ['CRITICAL', failureText(run)];
   const server = error?.stage === 'classify' ? 'the classifier' : 'git';
   const lasted = Math.abs(secondsSince(outageSince, now));
-  const text = `${failureText(run)}; ${server} out of reach for ${formatDuration(lasted, 2)}`;
+  const text = `${failureText(run)}; ${server} unreachable for ${formatDuration(lasted, 2)}`;
   return [lasted < OUTAGE_GRACE ? 'WARNING' : 'CRITICAL', text];
 }
 
 function silenceProblem(quiet: number, stale: boolean, { disabled }: Status, warnAge: number): Problem | undefined {
   const state = stale ? 'CRITICAL' : 'WARNING';
-  if (Number.isNaN(quiet)) return [state, 'its clock cannot tell when it last ran'];
+  if (Number.isNaN(quiet)) return [state, 'the time of its last run is not known'];
   if (quiet < 0 && (stale || quiet < -CLOCK_SLACK)) return [state, 'last run is dated in the future; check the clock'];
   if (!stale && quiet <= warnAge) return undefined;
-  return [state, `${disabled ? 'silent' : 'no whole run'} for ${formatDuration(quiet, 2)}`];
+  return [state, `${disabled ? 'silent' : 'no full run'} for ${formatDuration(quiet, 2)}`];
 }
 
 /** Whether a pin with no expiry has stood for so long that it needs a look. */
@@ -155,7 +155,7 @@ export function warningsAbout(status: Status, now: number): string[] {
       ? `holding back the rejected ${waiting.commit ? `commit ${shortCommit(waiting.commit)}` : 'snapshot'}`
       : isOnRejected(status) && `still on the rejected commit ${shortCommit(current?.commit ?? '')}`,
     unrefreshed && `${unrefreshed.resources[0] ?? 'a resource'} failed to refresh, and has not been refreshed since`,
-    lastWholeRun?.staleConfig && 'the config file is gone or bad, so the daemon uses an old copy',
+    lastWholeRun?.staleConfig && 'the config file is missing or invalid, so the daemon uses an old copy',
     // Once one has arrived, the fleet's own check notices when they stop.
     checkIn && !checkIn.lastGoodAt && 'no check-in has ever arrived',
     disabled && `disabled${disabled.reason ? `: ${disabled.reason}` : ''}`,

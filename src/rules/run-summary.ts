@@ -39,10 +39,10 @@ export function causeByKind({ error }: ReadRecord): string | undefined {
 function overridingCause(run: ReadRecord): string | undefined {
   const checks = failingIn(run.health && withoutDetails(run.health)).map(({ name }) => name);
   if (checks.length > 0) return `health check failed: ${someOf(checks, 3)}`;
-  if (run.outageSince) return `${run.error?.stage === 'classify' ? 'the classifier' : 'a server'} is out of reach`;
+  if (run.outageSince) return `${run.error?.stage === 'classify' ? 'the classifier' : 'a server'} is unreachable`;
   const { stage = '', kind } = run.error ?? {};
   const early = causeByKind(run) ?? STAGE_CAUSES.get(stage);
-  return early && kind === 'disk' ? 'its disk is full, or takes no writes' : early;
+  return early && kind === 'disk' ? 'its disk is full, or read-only' : early;
 }
 
 /** Why a run failed, in words that quote no message and are the same on every machine with that fault. */

@@ -16,7 +16,7 @@ export function conflicts(values: Values, where: (key: Key) => string): Conflict
 
   if (!values.allowHttp) {
     const problem = (url: string): string =>
-      `${url} is plain text, so anyone on the network could take over this machine.`;
+      `${url} is unencrypted, so anyone on the network could take over this machine.`;
     for (const key of ['sshConfig', 'sshKey', 'knownHosts'] as const) {
       const { url } = values[key]?.map(splitDigest).find((each) => isPlainText(each.url) && !each.digest) ?? {};
       if (!url) continue;

@@ -28,7 +28,7 @@ export function readOperatorFile(): Partial<Values> {
   if (problems[0]) throw problems[0].hint === LIST_THE_SETTINGS ? problems[0].with({ hint: mayHave }) : problems[0];
   const given = KEYS.filter((key) => values[key] !== undefined);
   const foreign = given.find((key) => !OPERATOR_KEYS.includes(key));
-  if (foreign) throw usage(`${file} sets ${nameOf(foreign)}, which is no setting of a store.`, mayHave);
+  if (foreign) throw usage(`${file} sets ${nameOf(foreign)}, which is not a store setting.`, mayHave);
   if (given.length > 0 && !values.checkIn) throw usage(`${file} names no store.`, 'Add a line "check-in: STORE".');
   return values;
 }

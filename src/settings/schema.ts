@@ -36,19 +36,17 @@ const dir = kinds.path('DIR');
 
 /** Every setting. The flags, the variables, the config file's keys and the reference page derive from this. */
 export const SCHEMA = {
-  repo: shaping(
-    optional('what to apply', kinds.repository, 'The control repository: an SSH or HTTPS address, or a path'),
-  ),
+  repo: shaping(optional('what to apply', kinds.repository, 'The control repository: SSH, HTTPS or a path')),
   dir: shaping(
     optional(
       'what to apply',
       kinds.path('PATH'),
-      'A folder to apply as it is, uncommitted changes and all, in place of the repository',
+      'Use this folder instead of the repository, including uncommitted changes',
     ),
   ),
-  branch: optional('what to apply', kinds.gitName('NAME'), "The branch to apply, instead of the remote's HEAD"),
-  environment: optional('what to apply', kinds.environment, 'The Puppet environment; finds the branch of that name'),
-  ref: optional('what to apply', kinds.gitName('REF'), 'A tag or commit to apply, instead of the tip of the branch'),
+  branch: optional('what to apply', kinds.gitName('NAME'), "The branch to use, instead of the remote's HEAD"),
+  environment: optional('what to apply', kinds.environment, 'The Puppet environment; selects the branch of that name'),
+  ref: optional('what to apply', kinds.gitName('REF'), 'A tag or commit to use, instead of the tip of the branch'),
   environments: shaping(preset('what to apply', kinds.environmentMap, {}, 'Which branch an environment comes from')),
   enc: shaping(
     optional(
@@ -60,7 +58,9 @@ export const SCHEMA = {
   certname: shaping(optional('what to apply', kinds.certname, "This machine's name for Puppet and the classifier")),
   nodes: shaping(optional('what to apply', kinds.gitName('BRANCH'), 'The branch that holds the node list')),
 
-  subdir: shaping(optional('repository', kinds.repositoryPath, 'The folder that holds the environment')),
+  subdir: shaping(
+    optional('repository', kinds.repositoryPath, "The repository's subfolder that contains the Puppet code"),
+  ),
   manifest: shaping(optional('repository', kinds.repositoryPath, 'The main manifest, or a folder of them')),
   modulepath: shaping(optional('repository', kinds.modulePath, 'The folders that hold modules, joined by ":"')),
   hieraConfig: shaping(optional('repository', kinds.repositoryPath, 'A hiera.yaml to use as the global layer')),
@@ -69,16 +69,23 @@ export const SCHEMA = {
   ),
 
   sshConfig: optional('credentials', kinds.pathsOrUrls, "An SSH config to use instead of the user's own"),
-  sshKey: optional('credentials', kinds.pathsOrUrls, 'The deploy key; give two while you change it'),
+  sshKey: optional('credentials', kinds.pathsOrUrls, 'The deploy key; give two while you rotate it'),
   knownHosts: optional('credentials', kinds.pathsOrUrls, 'The only host keys to accept'),
   tokenFile: optional('credentials', file, 'A file that holds TOKEN or USER:TOKEN for an HTTPS repository'),
   caFile: optional('credentials', file, 'The CA that signed your HTTPS servers'),
   clientCert: optional('credentials', file, 'A client certificate for PuppetDB and other HTTPS servers'),
   clientKey: optional('credentials', file, 'The key of the client certificate'),
-  httpProxy: optional('credentials', kinds.proxy, 'What http_proxy is set to, for papply, git, r10k and Puppet'),
-  httpsProxy: optional('credentials', kinds.proxy, 'What https_proxy is set to, for the same programs'),
-  noProxy: optional('credentials', kinds.hostList, 'What no_proxy is set to: the hosts to reach directly'),
-  allowHttp: toggle('credentials', 'Allow http:// and git://, which trusts the network with root'),
+  httpProxy: optional('credentials', kinds.proxy, 'The HTTP proxy for papply, git, r10k and Puppet (sets http_proxy)'),
+  httpsProxy: optional(
+    'credentials',
+    kinds.proxy,
+    'The HTTPS proxy for papply, git, r10k and Puppet (sets https_proxy)',
+  ),
+  noProxy: optional('credentials', kinds.hostList, 'The hosts to reach without a proxy (sets no_proxy)'),
+  allowHttp: toggle(
+    'credentials',
+    'Allow http:// and git://, although anyone on the network could then take over this machine',
+  ),
   allowedSigners: optional('credentials', file, 'Apply only commits signed by these SSH keys'),
   gpgKeyring: optional('credentials', file, 'Apply only commits signed by these GPG keys'),
 
@@ -87,53 +94,67 @@ export const SCHEMA = {
   skipTags: shaping(preset('how', kinds.commaList, [], 'Skip resources with these tags')),
   fact: shaping(preset('how', kinds.facts, {}, 'Set a fact, or a part of one such as os.family')),
   offline: toggle('how', 'Apply the newest commit that is already here, without the network'),
-  ifChanged: toggle('how', 'Skip Puppet if this commit was already applied with success'),
-  fallback: preset('how', kinds.toggle, true, 'Apply the last release again when the wanted commit cannot be'),
+  ifChanged: toggle('how', 'Skip Puppet if this commit was already applied successfully'),
+  fallback: preset(
+    'how',
+    kinds.toggle,
+    true,
+    'Apply the last release again if the new commit cannot be fetched or compiled',
+  ),
   timeout: preset('how', kinds.duration(), HOUR, 'Stop Puppet after this long; 0 for never'),
   fetchTimeout: preset('how', kinds.duration(1), 60, 'Give up on a fetch that makes no progress for this long'),
   fetchDeadline: preset(
     'how',
     kinds.duration(),
     HOUR / 2,
-    'Give up on git and r10k after this long in all; 0 for never',
+    'Give up on git and r10k after this long in total; 0 for never',
   ),
   puppetArgs: shaping(
     preset('how', kinds.argumentList, [], 'More arguments for puppet apply; after -- on the command line'),
   ),
 
   healthCheck: preset('health', kinds.commands, [], 'A shell command that must exit 0 after a run'),
-  healthWait: preset('health', kinds.duration(), 60, 'How long failing health checks are tried again'),
-  autoRollback: toggle('health', 'Go back to the last good release when a new commit breaks a check'),
+  healthWait: preset('health', kinds.duration(), 60, 'How long to retry failing health checks'),
+  autoRollback: toggle('health', 'Roll back to the last good release when a new commit breaks a health check'),
 
   wait: preset('when', kinds.optionalDuration(MAX_WAIT), 0, 'Wait for a run in progress, for 1h if no time is given'),
   background: toggle('when', 'Detach once the run holds the lock, and print its id'),
-  splay: toggle('when', 'First wait for a time that is fixed for this machine'),
-  splaylimit: optional('when', kinds.duration(), 'The longest splay, instead of nine tenths of the interval'),
+  splay: toggle('when', 'Wait before the run, for a time that is always the same on this machine'),
+  splaylimit: optional('when', kinds.duration(), 'The longest splay (default: 90% of the interval)'),
   interval: preset('when', kinds.duration(1), HOUR / 2, 'The time between scheduled runs'),
   poll: optional('when', kinds.duration(), 'How often the daemon looks for a new commit between runs'),
-  window: preset('when', kinds.windows, [], 'When new commits may land, such as "Mon-Thu 09:00-16:00 Europe/Berlin"'),
+  window: preset(
+    'when',
+    kinds.windows,
+    [],
+    'When new commits may be applied, such as "Mon-Thu 09:00-16:00 Europe/Berlin"',
+  ),
 
   logdest: preset('output', kinds.logDestination, 'console', 'Where the log goes: console, syslog or a file'),
   quiet: toggle('output', 'Print nothing unless the run fails'),
   verbose: toggle('output', "Also print Puppet's info messages"),
   debug: toggle('output', 'Also print debug messages and stack traces'),
   detailedExitcodes: toggle('output', 'Exit 2 for changes, and 6 for changes and failures'),
-  checkIn: optional('output', kinds.store, "Keep this machine's status in this WebDAV folder or plain folder"),
+  checkIn: optional('output', kinds.store, "Upload this machine's status to this WebDAV URL or folder"),
   checkInTokenFile: optional('output', file, 'A file that holds TOKEN or USER:PASSWORD for the check-in store'),
-  checkInFacts: preset('output', kinds.factNames, [], 'Facts to put in check-ins, beside the usual few'),
+  checkInFacts: preset('output', kinds.factNames, [], 'Extra facts to put in check-ins'),
   reportUrl: optional('output', kinds.url, "Post Puppet's report to this URL"),
   puppetdb: shaping(optional('output', kinds.url, 'Keep facts, catalogs and reports in this PuppetDB')),
   storeconfigs: shaping(
-    optional('output', kinds.toggle, 'Whether to use PuppetDB; false says that collectors are meant to find nothing'),
+    optional(
+      'output',
+      kinds.toggle,
+      'Whether to use PuppetDB; set it to false if collectors are meant to find nothing',
+    ),
   ),
 
-  stateDir: preset('where', dir, '/var/lib/papply', "papply's cache, releases and history"),
+  stateDir: preset('where', dir, '/var/lib/papply', 'Where papply keeps its cache, releases and history'),
   keyFile: preset('where', file, '/etc/papply/key', "This machine's own key, for the node list"),
-  vardir: optional('where', dir, "Puppet's state, summary and pid file, instead of the agent's places"),
+  vardir: optional('where', dir, 'Where Puppet keeps its state, summary and pid file (default: where the agent does)'),
   confdir: shaping(optional('where', dir, "Puppet's configuration folder")),
   puppet: optional('where', kinds.program, 'The puppet executable'),
   rootless: toggle('where', "Run as an ordinary user, in that user's XDG folders"),
-  stock: toggle('where', "Run plain puppet apply, without papply's launcher"),
+  stock: toggle('where', "Run plain puppet apply, without papply's speed-ups"),
 } satisfies Record<string, Definition>;
 
 export type Key = keyof typeof SCHEMA;

@@ -24,7 +24,7 @@ export function sudoOnlyFiles(settings: GuardedFiles): Failure[] {
   const refusals = files.flatMap(([paths = [], what]) =>
     [paths].flat().flatMap((path) => (path.startsWith('/') && refusalWithoutSudo(path, what)) || []),
   );
-  const why = 'That passes under sudo, but a scheduled run refuses it.';
+  const why = 'That works under sudo, but a scheduled run refuses it.';
   return refusals.map((refusal) => refusal.with({ message: `${refusal.message} ${why}` }));
 }
 

@@ -68,7 +68,7 @@ function isWithinLimits(value: unknown, depth = 0): boolean {
 function whatElse(json: unknown, certname: string): Unreadable {
   const owner = anyCheckIn.safeParse(json).data?.certname ?? certname;
   if (owner !== certname)
-    return { ...unreadable(`Its check-in is that of another machine, "${clip(owner, 80)}".`, MOVE_IT), stray: true };
+    return { ...unreadable(`Its check-in belongs to another machine, "${clip(owner, 80)}".`, MOVE_IT), stray: true };
   const format = anyFormat.safeParse(json).data?.format;
   if (format === undefined) return { ...unreadable('Its file is JSON, but not a check-in.', MOVE_IT), stray: true };
   if (format > CHECK_IN_FORMAT) return unreadable('Its check-in is from a newer papply.', 'Upgrade papply here.');

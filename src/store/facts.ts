@@ -36,8 +36,8 @@ export async function parseFacts(bytes: Buffer, certname?: string): Promise<Foun
   const name = certname ?? facts?.certname ?? '';
   if (!facts || isDeeperThan(MAX_FACT_LEVELS, facts) || HALF_A_CHARACTER.test(JSON.stringify(facts)))
     return { certname: name, problem: 'Its facts are damaged.' };
-  if (!key) return { certname: name, problem: 'Its facts have no good signature.' };
-  if (facts.certname !== name) return { certname: name, problem: 'Its facts are those of another machine.' };
+  if (!key) return { certname: name, problem: 'Its facts have no valid signature.' };
+  if (facts.certname !== name) return { certname: name, problem: 'Its facts belong to another machine.' };
   return { certname: name, facts, key };
 }
 

@@ -39,7 +39,7 @@ async function put(folder: string, name: string, text: string, seconds: number):
   if (ok) return;
   const reason = limit ? 'it stalled' : lastLines(stderr, 1).replace(/^.*: /, '');
   throw new Failure('apply', `Could not write to ${folder}: ${reason}.`, {
-    hint: 'Check that the folder is there, is mounted, and takes writes from this user.',
+    hint: 'Check that the folder is there, is mounted, and is writable by this user.',
   });
 }
 

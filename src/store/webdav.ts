@@ -42,7 +42,7 @@ export async function loginFor(
   const { hostname, username } = new URL(store);
   const file = access.checkInTokenFile;
   if ((file || username) && isPlainText(store) && !access.allowHttp && !isLoopback(hostname))
-    throw new Failure('credentials', `${store} is plain text, so anyone on the network could read the password.`, {
+    throw new Failure('credentials', `${store} is unencrypted, so anyone on the network could read the password.`, {
       hint: 'Serve it over HTTPS, or trust the network with --allow-http.',
     });
   if (!file) return {};

@@ -9,7 +9,7 @@ export const DPKG_ADVICE = `dpkg was interrupted, and no package can be installe
 export function dpkgHint(text: string): string | undefined {
   if (/dpkg was interrupted|dpkg --configure -a/.test(text)) return DPKG_ADVICE;
   const [, name] = /package (\S+) needs to be reinstalled/.exec(text) ?? [];
-  return name && `The install of ${name} was broken off. Install its .deb again, with dpkg -i.`;
+  return name && `The install of ${name} was interrupted. Install its .deb again, with dpkg -i.`;
 }
 
 /** apt's own test: dpkg's journal holds entries, and no dpkg is at work on them. */

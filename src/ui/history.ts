@@ -106,9 +106,9 @@ export function historyText(
 /** What the list leaves open. `hidden` is how many matches the usual limit has cut off. */
 export function gapNotes({ runsSince, eventsSince, unsure }: Gaps, hidden: number): string[] {
   return [
-    hidden > 0 && `It leaves out ${plural(hidden, 'older run')}. To see more, give --limit or --since.`,
+    hidden > 0 && `Not shown: ${plural(hidden, 'older run')}. To see more, give --limit or --since.`,
     runsSince && `The history is complete from ${clockTime(runsSince)} on.`,
     eventsSince && `Events from before ${clockTime(eventsSince)} are no longer kept.`,
-    unsure.length > 0 && `These runs may match too, but do not name all that they changed:\n${someOf(unsure, 2)}`,
+    unsure.length > 0 && `These runs may match too, but their records do not list every change:\n${someOf(unsure, 2)}`,
   ].filter((note) => typeof note === 'string');
 }

@@ -1,5 +1,6 @@
 import type { Initialised } from '../setup/init/init.js';
 import type { NextStep } from '../setup/init/next.js';
+import { manualPage } from '../system/process/self.js';
 import { plural } from '../system/text/text.js';
 import { indented, wrapped } from './wrap.js';
 
@@ -30,7 +31,7 @@ export function initText(dir: string, result: Initialised, next: readonly NextSt
     result.existing && 'Your machines get the same catalogs as before.',
     byHand.length > 0 && `To do by hand:\n${byHand.join('\n')}`,
     ...next.map(({ about, commands }) => `${about}:\n${commands.map(commandText).join('\n')}`),
-    "For the ops host, canaries and alerts, see tutorial.md in papply's docs.",
+    `The tutorial covers the ops host, canaries and alerts:\n  ${manualPage('tutorial.md')}`,
   ]
     .filter(Boolean)
     .join('\n\n');

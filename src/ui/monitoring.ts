@@ -50,7 +50,10 @@ export function nagiosLine({ status, check: { state, reasons }, age }: MachineSt
   const code = run?.dir ?? `${run?.branch} at ${shortCommit(run?.commit ?? '')}`;
   const isAhead = !run?.noop && current?.commit && current.commit !== run?.commit;
   const byTrial = isAhead && `a trial has applied ${shortCommit(current.commit ?? '')} since`;
-  const remarks = [current?.tried ? 'now on a tried folder' : byTrial, waiting && 'a new commit waits for the window'];
+  const remarks = [
+    current?.tried ? 'now on a trial folder' : byTrial,
+    waiting && 'a new commit is waiting for the window',
+  ];
   const well = run && [`${code} ${run.outcome}, ${ago(run.startedAt)}`, ...remarks.filter(Boolean)].join('; ');
   const about = run && hasFailed(status) ? failureDetails(run) : [];
   const text = nagiosText([clip(reasons.join('; '), 500) || well, ...about].join('; '), 900);
@@ -75,15 +78,15 @@ export function prometheusText(status: Status): string {
   const held = ['rejected', 'window'].map((reason): Sample => [{ reason }, waiting?.reason === reason]);
   const resources = countsOf(run).map(([state, count]): Sample => [{ state }, count]);
   return [
-    ...gauge('last_run_info', 'What the last whole run applied, and how it went.', info),
-    ...gauge('last_run_timestamp_seconds', 'When the last whole run started.', startedAt),
+    ...gauge('last_run_info', 'What the last full run applied, and how it went.', info),
+    ...gauge('last_run_timestamp_seconds', 'When the last full run started.', startedAt),
     ...gauge('last_check_timestamp_seconds', 'When papply last ran, or found nothing new.', checkedAt),
-    ...gauge('last_run_duration_seconds', 'How long the last whole run took.', run?.seconds),
-    ...gauge('last_run_success', 'Whether the last whole run applied the wanted commit with no failure.', succeeded),
-    ...gauge('last_run_fallback', 'Whether the last whole run applied the fallback.', run?.fallback),
-    ...gauge('last_run_resources', 'Resources of the last whole run, by state.', resources),
-    ...gauge('last_run_rolled_back', 'Whether the last whole run went back from a commit.', wentBack),
-    ...gauge('healthy', 'Whether the health checks passed after the last whole run.', run?.health?.ok),
+    ...gauge('last_run_duration_seconds', 'How long the last full run took.', run?.seconds),
+    ...gauge('last_run_success', 'Whether the last full run applied the requested commit with no failure.', succeeded),
+    ...gauge('last_run_fallback', 'Whether the last full run applied the fallback.', run?.fallback),
+    ...gauge('last_run_resources', 'Resources of the last full run, by state.', resources),
+    ...gauge('last_run_rolled_back', 'Whether the last full run rolled back from a commit.', wentBack),
+    ...gauge('healthy', 'Whether the health checks passed after the last full run.', run?.health?.ok),
     ...gauge('held_back', 'Whether a newer commit is left waiting, by reason.', held),
     ...gauge('running', 'Whether a run is in progress.', running !== null),
     ...gauge('disabled', 'Whether runs are disabled.', disabled !== null),

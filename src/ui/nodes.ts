@@ -66,7 +66,7 @@ export function rosterText(roster: readonly RosterEntry[], searched: boolean): s
   );
   const summary = searched
     ? `${count('accepted')} accepted, ${count('waiting')} waiting, ${plural(count('conflict'), 'conflict')}.`
-    : `${count('accepted')} accepted. To see who waits, add --from STORE or --hosts FILE.`;
+    : `${count('accepted')} accepted. To see which are waiting, add --from STORE or --hosts FILE.`;
   const rows =
     roster.length > 0 ? [table([titleRow(['NODE', 'STATE', 'GROUPS', 'KEY']), ...roster.map(rosterRow)])] : [];
   return [...rows, ...problems.map((text) => wrapped(text)), wrapped(summary)].join('\n\n');

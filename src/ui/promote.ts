@@ -20,12 +20,12 @@ const LABELS: Record<PromotionStatus, string> = {
   failing: 'Last run failed',
   soaking: 'Soaking',
   behind: 'Not applied yet',
-  restricted: 'Cannot prove it',
+  restricted: 'Cannot test it',
   pinned: 'Pinned',
   disabled: 'Disabled',
   silent: 'Silent',
   missing: 'Never checked in',
-  proved: 'Proved',
+  proved: 'Passed',
 };
 
 /** A line for each standing, with the `most` first machines that have it. `clean` makes a machine's text safe to show. */
@@ -59,7 +59,7 @@ function stepText(step: PromotionStep, { dryRun, soak }: StepFormat): string {
   const { from, to, commit, subject, state, stuck, reason, reasons, warnings, notes } = step;
   const route = `${from} → ${to}`;
   const remarks = [...warnings.map((text) => `Warning: ${text}`), ...notes].map((text) => paragraph(text));
-  if (state === 'level') return [`${route}: level at ${shortCommit(commit)}`, ...remarks].join('\n');
+  if (state === 'level') return [`${route}: up to date at ${shortCommit(commit)}`, ...remarks].join('\n');
   const word = stuck ? 'stuck' : state === 'promoted' && dryRun ? 'would promote' : state;
   const paint = { promoted: green, waiting: yellow, blocked: red }[state];
   const room = Math.max(12, columnsOf() - `${route}: ${word} ${shortCommit(commit)} ""`.length);
@@ -71,9 +71,9 @@ function stepText(step: PromotionStep, { dryRun, soak }: StepFormat): string {
 
 function leftOutTexts({ otherRepositories, ignoredHosts, strayFiles }: Omit<Round, 'stages'>): string[] {
   const lists = {
-    'as of another repository': otherRepositories,
+    'since they use another repository': otherRepositories,
     'by --ignore-host': ignoredHosts,
-    "as nobody's check-in": strayFiles,
+    'since they are not check-ins': strayFiles,
   };
   return Object.entries(lists).flatMap(([why, names]) =>
     names.length > 0 ? wrapped(`Left out, ${why}: ${printable(someOf(names, NAMES_SHOWN))}`, 0, 4) : [],

@@ -9,15 +9,15 @@ function nextSteps(record: ReadRecord, rejection: Rejection): string[] {
   const { rolledBack, commit, outcome, health } = record;
   const rejected = shortCommit(rejection.commit);
   const lasts = [
-    `The change of ${rejected} is held back until ${answersText(rejection)}.`,
-    `To lift that: papply lift ${rejected}`,
+    `The change in ${rejected} is held back until ${answersText(rejection)}.`,
+    `To allow it again: papply lift ${rejected}`,
   ];
   if (rolledBack) {
     const trouble = health?.ok === false ? 'The machine is unhealthy there.' : 'That run failed, as it says above.';
     return [
-      `Went back to ${commitWithSubject(rolledBack.to, record.subject)}.`,
+      `Rolled back to ${commitWithSubject(rolledBack.to, record.subject)}.`,
       ...(outcome === 'failed' ? [trouble] : []),
-      ...(outcome === 'unchanged' ? ['That changed nothing. To go further back: papply rollback'] : []),
+      ...(outcome === 'unchanged' ? ['That changed nothing. To roll back further: papply rollback'] : []),
       ...lasts,
     ];
   }
@@ -25,18 +25,18 @@ function nextSteps(record: ReadRecord, rejection: Rejection): string[] {
     return [`This machine does not have it${commit ? `, and stays on ${shortCommit(commit)}` : ''}.`, ...lasts];
   if (outcome === 'disabled')
     return [
-      'This machine is still on it, and goes back in the first run once it is enabled.',
-      `To go back now: papply rollback ${rejected} --ignore-disabled`,
+      'This machine is still on it, and rolls back in the first run once it is enabled.',
+      `To roll back now: papply rollback ${rejected} --ignore-disabled`,
     ];
   // It could not tell whether it has the change, as its error says.
   if (commit && !record.heldBack && !isKnownToCarry(commit, rejection)) return [];
-  return ['This machine is still on it. The next real run tries to go back.', ...lasts];
+  return ['This machine is still on it. The next real run tries to roll back.', ...lasts];
 }
 
 /** A rejection lives in the state of the machines that made it, and nowhere else. */
 export const REVERT_ADVICE = 'A new or reinstalled machine would still apply it, so revert it in git too.';
 
-const STORE_NOT_TOLD = 'The store has not heard of this, so "papply promote" could still move the commit on.';
+const STORE_NOT_TOLD = 'This has not reached the store, so "papply promote" could still promote the commit.';
 
 /** What `papply rollback` says last. `subject` is that of the rejected commit. */
 export function rollbackText(

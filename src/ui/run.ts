@@ -92,7 +92,7 @@ export function outcomeText(record: ReadRecord): string {
   }[outcomeOf(record)];
   // Above a failure in the history, a trial must not read as a recovery.
   if (record.trial && !noop && isRealRun(record)) return paint(outcome === 'failed' ? 'trial failed' : 'trial');
-  if (record.rolledBack) return paint('went back');
+  if (record.rolledBack) return paint('rolled back');
   if (record.health?.ok === false) return paint('unhealthy');
   return paint(fallback ? 'fallback' : outcome === 'unchanged' && noop ? 'no-op' : printable(outcome));
 }
@@ -127,7 +127,7 @@ export function healthRows({ health, rolledBack, error }: ReadRecord): string[][
   const isInError = names.length === 1 && !rolledBack && error !== null;
   const failing = isInError ? [] : names.map((name) => oneLine(name, 66));
   return [
-    ...(rolledBack ? [['Went back', `from ${shortCommit(rolledBack.from)}`]] : []),
+    ...(rolledBack ? [['Rolled back', `from ${shortCommit(rolledBack.from)}`]] : []),
     ...(health?.ok ? [['Health', `${plural(health.checks.length, 'check')} passed`]] : labelled('Failing', failing)),
   ];
 }

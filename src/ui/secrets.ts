@@ -23,9 +23,9 @@ export function secretsText(secrets: readonly FoundSecret[], opened: boolean): s
   const exposed = secrets.filter((each) => each.exposed).length;
   const broken = secrets.filter(({ problem }) => problem).length;
   const summary = [
-    `${plural(secrets.length, 'secret')}.${opened ? '' : " With no admin's key, none was opened to check it."}`,
-    exposed > 0 && `${exposed} can be read by a machine or an admin that was shut out.\n${HOW_TO_CHANGE}`,
-    broken > 0 && `${broken} cannot be opened with this node list. Take each back from git, or set it again.`,
+    `${plural(secrets.length, 'secret')}.${opened ? '' : " With no admin's key, none was decrypted to check it."}`,
+    exposed > 0 && `${exposed} can be read by a machine or an admin that was removed.\n${HOW_TO_CHANGE}`,
+    broken > 0 && `${broken} cannot be decrypted with this node list. Restore each from git, or set it again.`,
   ];
   const titles = titleRow(['SECRET', 'GROUP', 'STATE', 'FILE']);
   return `${table([titles, ...rows])}\n\n${wrapped(summary.filter(Boolean).join('\n'))}`;
@@ -35,7 +35,7 @@ export function secretsText(secrets: readonly FoundSecret[], opened: boolean): s
 export function exposedText(secrets: readonly ExposedSecret[], groups: readonly string[]): string {
   if (secrets.length === 0) return wrapped(`No branch has a secret for ${someOf(groups)}.\n${ELSEWHERE}`);
   const rows = secrets.map(({ key, file, branches }) => asCells([key, file, someOf(branches, 3)]));
-  const lead = 'Whoever was shut out can still read these, since git keeps old values:';
+  const lead = 'Whoever was removed can still read these, since git keeps old values:';
   return [
     wrapped(lead),
     table([titleRow(['SECRET', 'FILE', 'BRANCHES']), ...rows]),

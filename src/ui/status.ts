@@ -67,7 +67,7 @@ function wholeRunRows(label: string, run: ReadRecord): string[][] {
     ['Code', codeText(run)],
     ...(run.resources ? [['Resources', countsText(run.resources, run.noop)]] : []),
     ...healthRows(run),
-    ...(run.staleConfig ? [['Config', 'gone or bad, so the daemon uses an old copy']] : []),
+    ...(run.staleConfig ? [['Config', 'missing or invalid, so the daemon uses an old copy']] : []),
     ...(run.error ? errorRows(run.error) : []),
   ];
 }
@@ -78,7 +78,7 @@ function currentRows(current: Current, whole: ReadRecord | null): string[][] {
   if (!tried && commit === whole?.commit && snapshot === whole.snapshot) return [];
   if (!dir) return [['Now on', printable(`${branch} at ${shortCommit(commit ?? '')}`)]];
   const state = folderState({ ...current, dirty });
-  const row = ['Now on', printable(`${tried ? 'the tried folder' : 'a snapshot of'} ${dir}${state}`)];
+  const row = ['Now on', printable(`${tried ? 'the trial folder' : 'a snapshot of'} ${dir}${state}`)];
   return tried && whole ? [row, ['', 'The next scheduled run will go back.']] : [row];
 }
 
@@ -91,7 +91,7 @@ function oneOffRows(status: Status): string[][] {
   return [['Follows', `${printable(usual)}, so scheduled runs will go back to it`]];
 }
 
-function waysOut(change: BadChange, lead = 'That stands until'): string[] {
+function waysOut(change: BadChange, lead = 'This lasts until'): string[] {
   return [
     printable(`${lead} ${answersText(change)}.`),
     printable(`To lift it: papply lift ${shortCommit(change.commit)}`),
@@ -125,7 +125,7 @@ function refreshRows(status: Status): string[][] {
   return failedRefreshesNow(status).flatMap((each) =>
     labelled('Refresh', [
       printable(`${someOf(each.resources) || 'one'} failed with ${shortCommit(each.commit)}`),
-      ...waysOut(each, 'That stands until it is refreshed, or'),
+      ...waysOut(each, 'This lasts until it is refreshed, or'),
     ]),
   );
 }
@@ -147,7 +147,7 @@ function scheduleText({ name, interval, dueIn = 0, stopped }: ActiveSchedule): s
 export function statusText(status: Status, schedules: readonly ActiveSchedule[]): string {
   const { lastRun, lastWholeRun, lastCheckAt, current, running, disabled, pin } = status;
   const trial = lastRun && lastRun.id !== lastWholeRun?.id ? lastRun : undefined;
-  const label = trial ? 'Whole run' : 'Last run';
+  const label = trial ? 'Full run' : 'Last run';
   return table([
     ...(lastWholeRun
       ? wholeRunRows(label, lastWholeRun)
@@ -181,7 +181,7 @@ export function pinnedText(
     was && was !== resumes && `That replaces an earlier pin:\n  ${pinText({ ...was, resumes: undefined })}.`,
     resumes && `An earlier pin lasts longer, and returns when this one ends:\n  ${pinText(resumes)}.`,
     frozen
-      ? 'Runs go on correcting drift, and take no new commit.'
+      ? 'Runs still correct drift, but apply no new commit.'
       : 'The next run applies it. To do that now: papply run',
   ];
   return printable(lines.filter(Boolean).join('\n'));

@@ -49,7 +49,7 @@ export function effectsText({ exporters, collectors, queries, problems }: Update
   const parts = [
     ...section('Exports', [
       ...exporters.map((each) => [each.node, ...deltaLines(each)]).filter(({ length }) => length > 1),
-      ...(quiet.length > 0 ? [[namesOf(quiet), '    ~ its facts, classes or collectors; no export']] : []),
+      ...(quiet.length > 0 ? [[namesOf(quiet), '    ~ only its facts, classes or collectors changed']] : []),
     ]),
     ...section('Collected by', [
       ...groupBy(collectors, ({ nodes }) => nodes.join()).map((same) => [
@@ -89,8 +89,8 @@ export function updateText(updated: Updated, isShown: boolean): string {
 export const PROBLEM_WORDS: Record<Problem['kind'], string> = {
   'no-facts': 'it has sent no facts',
   'bad-facts': 'its facts are damaged, or not signed by its key',
-  held: 'a pinned fact of it has changed',
-  code: 'its code cannot be had',
+  held: 'one of its pinned facts has changed',
+  code: 'its code is not available',
   compile: 'its catalog does not compile',
   refused: 'the policy or a limit refuses its exports',
   breaks: "its exports would break another machine's catalog",

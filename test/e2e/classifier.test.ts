@@ -29,7 +29,7 @@ test('it is asked once a run, for the certname of that run, and all of its answe
 
   const overruled = await machine.papply('run --branch master');
   expect(overruled.stderr).toContain(
-    'The classifier chose the environment feature_x, but a flag overrules it with master',
+    'The classifier chose the environment feature_x, but a flag overrides it with master',
   );
   expect(await machine.read('/srv/out/motd')).toBe('node1.example.test master master 8 true');
 

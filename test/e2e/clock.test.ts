@@ -47,7 +47,10 @@ test('one run with the clock a month ahead gets through no disable and no freeze
   expect(await machine.exists(`${PUPPET_STATE}/agent_disabled.lock`)).toBe(true);
 
   await machine.papply('enable');
-  expect(await runAhead('+90d')).toMatchObject({ code: 0, stderr: expect.stringContaining('so the pin holds') });
+  expect(await runAhead('+90d')).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('so the pin still applies'),
+  });
   expect(await machine.read('/srv/out/motd')).toBe('frozen');
 });
 

@@ -107,7 +107,9 @@ test('one bad credential, setting or program does not hide the next', async () =
   expect([...about('remote'), ...about('branch'), ...about('eyaml')]).toEqual(like(/^skip/, /^skip/, /^skip/));
   expect(about('classifier')).toEqual(like(/^failed: .*\/bin\/false exited with code 1/));
   expect(about('reports')).toEqual(like(/^failed: .* answers 503/));
-  expect(about('modes')).toEqual(like(/^failed: The config file .* open to all/, /^failed: The SSH key .*mode 644/));
+  expect(about('modes')).toEqual(
+    like(/^failed: The config file .* accessible to all/, /^failed: The SSH key .*mode 644/),
+  );
   expect(about('space')).toEqual(like(/^failed: Only 1 MB is free for \/srv\/out\/small\/state/));
   expect(about('schedule')).toEqual(
     like(/^failed: .*does not end in a newline/, /^failed: .*starts \/gone\/bin\/papply/),

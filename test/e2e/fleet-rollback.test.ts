@@ -20,9 +20,9 @@ test('a rollout stops at a canary that goes back, and a rollback takes back the 
 
   const rollout = await machine.papply('fleet run --branch master --canary 1 web1 web2');
   expect(rollout.code).toBe(1);
-  expect(rollout.stdout).toMatch(new RegExp(`^web1 +went back +master +${good} .*\\nweb2 +not-started`, 'm'));
+  expect(rollout.stdout).toMatch(new RegExp(`^web1 +rolled back +master +${good} .*\\nweb2 +not-started`, 'm'));
   expect(rollout.stdout).toContain(`web1\n  Health check failed: ${CHECK}`);
-  expect(rollout.stdout).toContain('they stay so:\n    File[/srv/out/stray]');
+  expect(rollout.stdout).toContain('they stay as it left them:\n    File[/srv/out/stray]');
   expect([await hosts.motd('web1'), await hosts.motd('web2')]).toEqual(['good', 'good']);
 
   // A scheduled run waits for no canary.
@@ -43,21 +43,21 @@ test('a rollout stops at a canary that goes back, and a rollback takes back the 
 
   const status = await machine.papply('fleet status web1 web2');
   expect(status.code).toBe(0);
-  expect(status.stdout).toMatch(/^web1 +unchanged .* held back\nweb2 +went back .* held back$/m);
+  expect(status.stdout).toMatch(/^web1 +unchanged .* held back\nweb2 +rolled back .* held back$/m);
   expect(status.stdout).toContain('Reason: --it $broke "so"');
   expect(status.stdout).toContain('; 2 behind');
 
   await machine.sh('papply fleet status web1 web2 --html /srv/fleet.html');
   const page = await machine.read('/srv/fleet.html');
-  expect(page).toMatch(new RegExp(`Went back from <code[^>]*>${bad}</code>.*?on 2 machines`, 's'));
+  expect(page).toMatch(new RegExp(`Rolled back from <code[^>]*>${bad}</code>.*?on 2 machines`, 's'));
   expect(page).not.toContain(CHECK);
 
   const history = await machine.papply("fleet history --resource /srv/out/stray --since 1h --events 'web[1-2]'");
   expect(history.code, history.output).toBe(0);
-  expect(history.stdout).toMatch(new RegExp(`^web1\\n.* rejected ${bad}, by auto-rollback\\n.*\\n.* went back `));
+  expect(history.stdout).toMatch(new RegExp(`^web1\\n.* rejected ${bad}, by auto-rollback\\n.*\\n.* rolled back `));
   expect(history.stdout).toMatch(/^web2\n.* by fleet \(root\)\n +--it \$broke "so"$/m);
   expect(history.stdout).toContain('/srv/out/stray changed or failed on 2 hosts: web1, web2.');
-  const [, id] = /run (\w{4}) +went back/.exec(history.stdout);
+  const [, id] = /run (\w{4}) +rolled back/.exec(history.stdout);
   const shown = await machine.papply(`fleet show web1 ${id}`);
   expect(shown.stdout).toMatch(/^Started by +fleet \(root\)$.*^Rest of the log\n.*Applied catalog/ms);
   expect(shown.stdout).toContain('papply fleet run --ignore-rejected web1');

@@ -51,7 +51,7 @@ test("another user's working copy is planned and tried as it is, and never writt
   const run = await machine.papply(`run --dir ${WORK} --allow-unsigned --ignore-pin --json`);
   expect(run.json, run.output).toMatchObject({ outcome: 'changed', dir: WORK, dirty: true, commit: null, baseCommit });
   expect(await machine.read('/srv/out/motd')).toBe('master classified module');
-  expect((await machine.papply('status')).stdout).toContain(`the tried folder ${WORK} (${baseCommit.slice(0, 7)} with`);
+  expect((await machine.papply('status')).stdout).toContain(`the trial folder ${WORK} (${baseCommit.slice(0, 7)} with`);
   expect((await machine.papply('history')).stdout).toMatch(/ trial +\(folder\) +dirty /);
   expect(await listing()).toBe(before);
 });
@@ -81,5 +81,5 @@ test('a laptop sends its folder through sudo to a host that cannot reach git', a
     notes: [expect.stringContaining('Scheduled runs will go back to master.')],
   });
   expect(await hosts.motd('web1')).toBe('trying classified module');
-  expect((await machine.papply('fleet status web1')).stdout).toContain('tried folder');
+  expect((await machine.papply('fleet status web1')).stdout).toContain('trial folder');
 });

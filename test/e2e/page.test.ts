@@ -41,12 +41,12 @@ test('the page has the fleet at a glance with no script, and asks for nothing el
   expect(await machine.sh(`stat -c %a ${PAGE}; ls -A /srv/www`)).toBe('644\nfleet.html');
   const { page, requests } = await open(ADDRESS, { javaScriptEnabled: false });
   const shown = await shownOn(page);
-  expect(shown).toMatchObject({ headline: '8 of 102 machines need a look', counts: COUNTS, warning: '' });
+  expect(shown).toMatchObject({ headline: '8 of 102 machines need attention', counts: COUNTS, warning: '' });
   expect(shown.branches[1]).toMatch(
     /^canary 9 of 10 \w{7} Turn on HTTP\/3 for the shop 9 applied 1 failed or rejected$/,
   );
   expect(shown.causes[0]).toMatch(/^Package\[postgresql-15\] failed 2 machines db04\.\S+, db05\.\S+$/);
-  expect(shown.changes[2]).toMatch(/^Went back from \w{7} .* on 1 machine File\[\/etc\/redis\/redis.conf\]/);
+  expect(shown.changes[2]).toMatch(/^Rolled back from \w{7} .* on 1 machine File\[\/etc\/redis\/redis.conf\]/);
   expect(shown.rows).toHaveLength(50);
   expect(shown.rows[1]).toMatch(
     /^cache01\S+ Failing Held back cache Debian 12 canary \w{7} behind \d+ min ago A new commit broke a/,
@@ -71,7 +71,7 @@ test('the keyboard alone filters, searches, sorts, turns pages and opens a machi
   expect(await focus()).toBe('machine-cache01.ams.example.com solid');
   expect(await page.getByRole('button', { expanded: true }).count()).toBe(1);
   expect(await page.innerText('.detail')).toMatch(
-    /by auto-rollback.*Went back from.*Service\[redis-server\].*Changed/s,
+    /by auto-rollback.*Rolled back from.*Service\[redis-server\].*Changed/s,
   );
   expect(await press('Escape', 'Escape')).toMatchObject({ tally: '102 in all' });
 
@@ -168,7 +168,7 @@ test('it marks what no accepted key signed, and says when signatures were not ch
 
   const { page } = await open('file:///srv/signed.html#state=unverified', { viewport: { width: 360, height: 740 } });
   const shown = await shownOn(page);
-  expect(shown).toMatchObject({ headline: '1 of 2 machines needs a look', counts: { fine: 1, unverified: 1 } });
+  expect(shown).toMatchObject({ headline: '1 of 2 machines needs attention', counts: { fine: 1, unverified: 1 } });
   expect(shown.rows).toEqual([expect.stringMatching(/^web02\S+ Unverified .* It is not accepted on the node list$/)]);
   expect(shown.branches[0]).toMatch(/^canary 1 of 2 /);
   expect([await sidewaysScroll(page), await page.locator('#unchecked').count()]).toEqual([0, 0]);
@@ -184,7 +184,7 @@ test('other flags print and set the exit code, and a failure leaves the old page
   const checked = await status(`--from ${STORE} --html /srv/all.html --problems --check --json`);
   expect([checked.code, checked.json.hosts.length]).toEqual([2, 7]);
   const before = await machine.read('/srv/all.html');
-  expect(before).toContain('7 of 101 machines need a look');
+  expect(before).toContain('7 of 101 machines need attention');
 
   const failures = await Promise.all([
     status('--from /srv/gone --html /srv/all.html'),

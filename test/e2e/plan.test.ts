@@ -171,7 +171,7 @@ test('a plan waits for a run in progress, takes the branch that it is asked for,
   const { code, output } = await plan.ended();
   expect([code, output]).toEqual([0, expect.stringMatching(/-finished[\s\S]*\+canary/)]);
 
-  const [, cure] = /Whatever uses \$environment .*\n.*add: (--environment master)\n$/.exec(output);
+  const [, cure] = /Anything that uses \$environment .*\n.*add: (--environment master)\n$/.exec(output);
   const merged = await machine.papply(`plan --branch canary ${cure}`);
   expect(merged.stdout).toContain('+master');
   expect(merged.output).not.toContain('$environment');

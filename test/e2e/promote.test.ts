@@ -25,7 +25,7 @@ test('hosts asked over SSH prove a commit in the environment production, and a C
   const promote = (more = '') =>
     machine.sh(`cd /srv/out/ci; papply promote canary production --hosts ../hosts --soak 0 ${more} || echo "exit $?"`);
   expect(await promote('--tolerate 1')).toMatch(
-    /stuck.*--ignore-host web3\n {2}Unreachable: web3\n {2}Proved: web1, web2\nexit 75/s,
+    /stuck.*--ignore-host web3\n {2}Unreachable: web3\n {2}Passed: web1, web2\nexit 75/s,
   );
   expect(await promote('--ignore-host web3')).toMatch(/: promoted (?!.*exit)/s);
   expect(await site.git('git ls-remote origin production')).toContain(tip);

@@ -83,7 +83,7 @@ test('a working config stays until the new settings have proved their access', a
   const typo = await machine.papply('bootstrap --branch canry --enc /srv/enc --schedule cron');
   expect(typo).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/"canary"\?\n.*config.yaml and the schedule are as/),
+    stderr: expect.stringMatching(/"canary"\?\n.*config.yaml and the schedule are unchanged/),
   });
   expect([await machine.read(FILE), await scheduleFiles()]).toEqual([before, []]);
 

@@ -64,7 +64,7 @@ test('a Red Hat-like machine gets no Puppet unasked or unsigned, and its kicksta
     expect((await bootstrap('--package-source /srv/system.REPO')).stderr).toContain(
       'a different /etc/yum.repos.d/system.repo',
     );
-    expect((await bootstrap('--package-source /srv/page.rpm')).stderr).toContain('page.rpm is no package');
+    expect((await bootstrap('--package-source /srv/page.rpm')).stderr).toContain('page.rpm is not a package');
 
     await machine.write(
       '/srv/mirror.repo',

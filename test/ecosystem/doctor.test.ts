@@ -81,7 +81,13 @@ test('the commands that it prints undo what the old script and a former agent le
     ),
   );
   expect(before.about('old-script')).toEqual(
-    like(/config of root is stranded/, /1 spare SSH config/, /deploy key/, /config of ada is stranded/, /2 clones/),
+    like(
+      /config of root was left behind/,
+      /1 spare SSH config/,
+      /deploy key/,
+      /config of ada was left behind/,
+      /2 clones/,
+    ),
   );
 
   await machine.sh([...before.cures, 'rm /etc/cron.d/agent'].join('\n'));

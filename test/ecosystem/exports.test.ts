@@ -112,7 +112,7 @@ test('a large loss asks first, a dry run shows it, and two updates at once lose 
   await change('web2', { role: 'db' });
   const tip = await onList('exports/web1.json');
   expect(await admin.papply(`nodes update --from ${STORE} --dry-run`)).toMatch(
-    /Collected by\n {2}lb1\n {4}- Member\[web1\]\n {4}- Member\[web2\]\n.*would ask first:\n2 of the 3 Member exports would go/s,
+    /Collected by\n {2}lb1\n {4}- Member\[web1\]\n {4}- Member\[web2\]\n.*would ask first:\n2 of the 3 Member exports would be removed/s,
   );
   expect(await admin.try(`nodes update --from ${STORE}`)).toMatch(/Nothing was pushed.*2 of the 3.*--yes.*exit 1/s);
   expect(await onList('exports/web1.json')).toBe(tip);
@@ -120,7 +120,9 @@ test('a large loss asks first, a dry run shows it, and two updates at once lose 
   // One at a time is a large loss too.
   await machine.sh(`cp -r ${STORE} /srv/out/part; rm /srv/out/part/web2.facts`);
   await admin.try('nodes update --from /srv/out/part');
-  expect((await update()).error.message).toMatch(/2 of the 3 Member exports would go. That counts the last 6 hours/);
+  expect((await update()).error.message).toMatch(
+    /2 of the 3 Member exports would be removed. That counts the last 6 hours/,
+  );
   expect((await update('--yes')).commit).not.toBeNull();
 
   // The first update waits in its push until the second has pushed. Each sees only one of the changes.

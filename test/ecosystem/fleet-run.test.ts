@@ -35,8 +35,8 @@ test('each host gets the commit of its own branch, and only those that got a bad
   expect(back.code, back.output).toBe(0);
   expect(back.stderr).toContain('web1: the connection was lost');
   expect(await machine.read('/tmp/gate/asked')).not.toContain('pin');
-  expect(back.stdout).toMatch(new RegExp(`^web1\\n  Its next run takes it back from \\w+ to ${good.slice(0, 7)}`, 'm'));
-  expect(back.stdout).toMatch(/^web2\n {2}It is not on .* so it is held where it is/m);
+  expect(back.stdout).toMatch(new RegExp(`^web1\\n  Its next run rolls it back from \\w+ to ${good.slice(0, 7)}`, 'm'));
+  expect(back.stdout).toMatch(/^web2\n {2}It is not on .* so it is pinned where it is/m);
   expect([await hosts.motd('web1'), await hosts.motd('web2')]).toEqual(['good', 'good']);
 
   const again = await machine.papply('fleet pin --previous --json web1 web2 web5');

@@ -4,7 +4,7 @@ import { motd, useSite } from '../support/site.js';
 
 const { site, machine } = useSite();
 
-test('a later run stops such a Puppet once it is past its time-out', async () => {
+test('a later run stops such a Puppet once it is past its timeout', async () => {
   await site.push('master', gated());
   const run = await machine.start('papply run --timeout 20');
   await reachGate(machine);
@@ -13,7 +13,7 @@ test('a later run stops such a Puppet once it is past its time-out', async () =>
 
   const { code, stderr } = await machine.papply('run --wait');
   expect(code).toBe(0);
-  expect(stderr).toContain('past its time-out');
+  expect(stderr).toContain('past its timeout');
   expect(await machine.read('/srv/out/motd')).toBe('mended');
   expect(await machine.processes(/srv\/out\/go/)).toEqual([]);
 });

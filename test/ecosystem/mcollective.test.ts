@@ -64,7 +64,7 @@ test('the command lines of "mco puppet runonce" work', async () => {
 
   await site.stopGit();
   expect((await machine.papply('run -t --use_cached_catalog --environment feature_x')).code).toBe(2);
-  expect((await machine.papply('run --help')).stdout).not.toMatch(/onetime|masterport/);
+  expect((await machine.papply('run --help-all')).stdout).not.toMatch(/onetime|masterport/);
 });
 
 test("MCollective reads the lines, and its command takes runonce's flags", async () => {

@@ -65,7 +65,9 @@ test('new, forged, cloned, renamed, reinstalled, pooled and stolen', { timeout: 
     { certname: WEB1, state: 'waiting', gains: ['web'] },
   ]);
   for (const [index, { certname, fingerprint }] of waiting.entries())
-    expect(printed[index]).toContain(`Notice: ${certname} is not accepted yet.\nIts key is ${fingerprint}`);
+    expect(printed[index]).toContain(
+      `Notice: ${certname} is not accepted yet.\nIts key is ${fingerprint}\nAn admin can run: papply nodes accept ${certname} --from ${STORE}\n`,
+    );
   expect(await hosts.motd(DB)).toBe('none');
   expect(await promote()).not.toContain('exit 0');
   expect(await admin.papply(`nodes accept ${WEB1} ${FROM} --yes`)).toContain(`gains web\n  ${waiting[1].fingerprint}`);
@@ -78,7 +80,7 @@ test('new, forged, cloned, renamed, reinstalled, pooled and stolen', { timeout: 
 
   // Root on the web host has the whole history, and neither the database's secret nor its voice.
   expect(await hosts.sh(WEB, OPEN_EVERYTHING)).toBe('2 values\nweb-first-1');
-  expect(await runAs(WEB, DB1)).toMatch(/secret shop::db_password cannot be opened: db1.* has the key of web1/);
+  expect(await runAs(WEB, DB1)).toMatch(/secret shop::db_password cannot be decrypted: db1.* has the key of web1/);
   expect((await acceptance())[DB1]).toBe('other-key');
   expect(await promote()).toMatch(/check-in of db1.example.test is not signed by the accepted key.*exit [1-9]/s);
   await Promise.all([runAs(WEB, WEB1), run(DB)]);

@@ -15,12 +15,12 @@ test('a refused secret applies nothing, and its error names it and the next step
     [
       WRITE,
       await admin.encrypt('db', 'theirs'),
-      /secret pw cannot be opened: it is for the group db, and node1.example.test is not/,
+      /secret pw cannot be decrypted: it is for the group db, and node1.example.test is not/,
       /nodes group db/,
     ],
-    [WRITE, good.replace(/.{8}\]$/, 'AAAAAAAA]'), /secret pw cannot be opened: its value is damaged/, /secret set/],
-    [WRITE, good.slice(0, 80), /secret pw cannot be opened: its value is damaged/, /secret set/],
-    [WRITE, await admin.encrypt('own', ''), /secret pw cannot be opened: its value is damaged/, /secret set/],
+    [WRITE, good.replace(/.{8}\]$/, 'AAAAAAAA]'), /secret pw cannot be decrypted: its value is damaged/, /secret set/],
+    [WRITE, good.slice(0, 80), /secret pw cannot be decrypted: its value is damaged/, /secret set/],
+    [WRITE, await admin.encrypt('own', ''), /secret pw cannot be decrypted: its value is damaged/, /secret set/],
     [
       `exec { "/bin/echo \${lookup('pw')}": }`,
       good,
@@ -30,7 +30,7 @@ test('a refused secret applies nothing, and its error names it and the next step
     [
       `file { '/srv/out/pw': content => Sensitive('${good}') }`,
       good,
-      /File\[\/srv\/out\/pw\] has an encrypted value that was never opened/,
+      /File\[\/srv\/out\/pw\] has an encrypted value that was never decrypted/,
       /Hiera/,
     ],
   ];
@@ -49,7 +49,7 @@ test('a refused secret applies nothing, and its error names it and the next step
 
   await site.push('master', code(`${WRITE}\n$other = lookup('good')`, { pw: 'Of %{facts.owner}', good }));
   expect((await errorOf(`run --no-fallback --fact 'owner=${await admin.encrypt('own', 'other')}'`)).message).toMatch(
-    /never opened/,
+    /never decrypted/,
   );
 
   await site.push('master', code(WRITE, { pw: good }));
@@ -144,10 +144,10 @@ test('doctor says whether this machine is accepted, and whether its secrets open
   await site.push('master', code(WRITE, { pw: await admin.encrypt('own', 'mine') }));
   expect(await findings()).toEqual([
     'ok: node1.example.test is accepted, and has the keys of: own',
-    "ok: Each secret in this machine's catalog can be opened",
+    "ok: Each secret in this machine's catalog can be decrypted",
   ]);
   await site.push('master', code(WRITE, { pw: await admin.encrypt('db', 'theirs') }));
-  expect((await findings())[1]).toMatch(/^failed: The secret pw cannot be opened: it is for the group db/);
+  expect((await findings())[1]).toMatch(/^failed: The secret pw cannot be decrypted: it is for the group db/);
   await admin.nodes('remove node1.example.test --yes');
   expect(await findings()).toEqual(['failed: node1.example.test has a key that was removed.']);
   await machine.sh('rm /etc/papply/key');

@@ -172,15 +172,17 @@ test('the counts add up to the headline, and each row that needs a look says why
 
   const { headline, sum, counts, rows } = await shownOn(page);
   expect([headline, sum]).toEqual([
-    '9 of 100 machines need a look',
+    '9 of 100 machines need attention',
     '4 failing, 1 silent, 1 disabled and 3 with a warning.',
   ]);
   expect(counts).toEqual({ fine: 90, failing: 4, silent: 1, disabled: 1, warning: 3, pinned: 0, 'held-back': 1 });
   expect(rows.slice(5)).toEqual([
-    expect.stringMatching(/ Disabled .* The config file is gone or bad.* Disabled: Replacing a disk$/),
+    expect.stringMatching(/ Disabled .* The config file is missing or invalid.* Disabled: Replacing a disk$/),
     expect.stringMatching(/^app03\S+ Warning app .* Its last run is dated in the future; check its clock$/),
     expect.stringMatching(/^cache13\S+ Warning Pinned .* Pinned to \w+ for 3d, with no expiry$/),
-    expect.stringMatching(/^web03\S+ Warning web .* The config file is gone or bad, so the daemon uses an old copy$/),
+    expect.stringMatching(
+      /^web03\S+ Warning web .* The config file is missing or invalid, so the daemon uses an old copy$/,
+    ),
   ]);
   expect(await page.innerText('[data-count=held-back] small')).toBe('+1 in a worse state');
   await page.click('[data-count=held-back] a');
@@ -197,7 +199,7 @@ test('"not yet" lists why each machine lacks the commit, on a phone too', async 
       'Has gone quiet; runs are due every 30m',
       'Disabled: Replacing a disk',
       `Pinned to ${short(2)}`,
-      expect.stringMatching(`^Holds back ${short(1)} until `),
+      expect.stringMatching(`^Holding back ${short(1)} until `),
       `Has not run since ${short(1)} arrived`,
     ],
   ]);
@@ -305,13 +307,13 @@ test('a promotion of which nothing sure is known is said to be so, and is never 
   const page = await open(await publish('promotions', [checkInAt(FINE)], flags.join(' ')), PHONE);
   expect((await shownOn(page)).promotions).toEqual(
     [
-      /^canary → production Level just now \w{7} <b>Bold<\/b> It is level\.$/,
-      /Out of date .*old has not been written since .* UTC\. It said: level\. Check the job/,
+      /^canary → production Up to date just now \w{7} <b>Bold<\/b> It is level\.$/,
+      /Out of date .*old has not been written since .* UTC\. It said: up to date\. Check the job/,
       /Out of date .*ahead is dated .*, in the future\./,
       /^canary → production Failed just now No answer from https:\/\/me:\*\*\*@git\.test\/\.$/,
       /Blocked .* It breaks 1 node\. Run: papply diff$/,
       /paused/,
-      /Unknown .*It judged no stage\./,
+      /Unknown .*It checked no branch\./,
       /Unknown \S+ is damaged, or is not a status file of promote\./,
       /Unknown There is no file \/srv\/p\/missing\./,
       /Unknown \S+ is not a plain file\./,

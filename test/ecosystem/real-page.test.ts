@@ -46,11 +46,11 @@ test('it shows their systems, roles, facts, authors and promotion, and its comma
   );
   const like = (pattern) => expect.stringMatching(pattern);
   expect(await shownOn(page)).toMatchObject({
-    headline: '2 of 3 machines need a look',
+    headline: '2 of 3 machines need attention',
     counts: { fine: 1, failing: 1, unverified: 1 },
     promotions: [
       like(
-        `^canary → production Waiting .* ${tip.slice(0, 7)} Greet anew It is not yet proved on web1.* Soaking: web1 \\(0s of 1h\\) 4 notes$`,
+        `^canary → production Waiting .* ${tip.slice(0, 7)} Greet anew It has not yet passed on web1.* Soaking: web1 \\(0s of 1h\\) 4 notes$`,
       ),
     ],
     waiting: like(`^1 machine web2 .* papply nodes accept web2$`),
@@ -69,7 +69,7 @@ test('it shows their systems, roles, facts, authors and promotion, and its comma
   await publish('0');
   await page.reload();
   expect(await shownOn(page)).toMatchObject({
-    headline: '1 of 3 machines needs a look',
+    headline: '1 of 3 machines needs attention',
     promotions: [like('^canary → production Promoted .* It has been good on 1 machine')],
     waiting: undefined,
   });

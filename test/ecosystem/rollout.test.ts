@@ -135,7 +135,7 @@ async function spreadGoodAndStopBad() {
     branches: [line(`production 2 of 2 ${goodId}`), line(`canary 0 of 1 ${badId}`)],
     causes: [line(`A new commit broke a health check 1 machine ${certname(CANARY)}`)],
   });
-  expect(stopped.changes[0]).toEqual(line(`Went back from ${badId}`));
+  expect(stopped.changes[0]).toEqual(line(`Rolled back from ${badId}`));
   await revert(bad);
 }
 

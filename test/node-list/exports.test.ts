@@ -105,8 +105,13 @@ test.each([
   ['one of one goes', ['a:shop'], [], []],
   ['a third goes', ['a', 'b', 'c', 'd', 'e', 'f'], ['a', 'b', 'c', 'd'], []],
   ['all get new titles', ['a:shop', 'b:shop'], ['c:shop', 'd:shop'], []],
-  ['most go', ['a', 'b', 'c'], ['a'], ['2 of the 3 Member exports would go.']],
-  ['a pool loses its tag', ['a:shop', 'b:shop', 'c'], ['a', 'b', 'c'], ['2 of the 2 Member exports for lb1 would go.']],
+  ['most go', ['a', 'b', 'c'], ['a'], ['2 of the 3 Member exports would be removed.']],
+  [
+    'a pool loses its tag',
+    ['a:shop', 'b:shop', 'c'],
+    ['a', 'b', 'c'],
+    ['2 of the 2 Member exports for lb1 would be removed.'],
+  ],
 ])('whether an update asks, if %s', (_, before, after, concerns) => {
   const withMembers = (names) =>
     listOf({
@@ -121,7 +126,7 @@ test('an update asks before a query loses most of its answer, or the fact that i
   const withRole = (facts, shared?) =>
     listOf({ a: machine({ facts }), b: machine({ facts }), lb1: machine({ asks, facts: {} }) }, shared);
   const concernsOf = (after) => effectsOf(withRole({ role: 'web' }), after, ['a', 'b']).concerns;
-  expect(concernsOf(withRole({ role: 'db' }))).toEqual(['2 of the 2 answers to a query of lb1 would go.']);
+  expect(concernsOf(withRole({ role: 'db' }))).toEqual(['2 of the 2 answers to a query of lb1 would be removed.']);
   expect(concernsOf(withRole({}, { ...SHARED, facts: [] }))[0]).toContain('no longer answer a query of lb1');
 });
 
@@ -161,7 +166,7 @@ test('a machine publishes no user data and no answer of its classifier, and text
   expect(await read(text)).toMatchObject({
     facts: { classified: true, facts: { gce: { instance: { attributes: { a: 1 } } } } },
   });
-  expect(await read(text, 'web2')).toMatchObject({ problem: 'Its facts are those of another machine.' });
+  expect(await read(text, 'web2')).toMatchObject({ problem: 'Its facts belong to another machine.' });
   expect(await read(text.replace('"web"', String.raw`"a\ud800"`))).toMatchObject({ problem: 'Its facts are damaged.' });
   expect(await read(text.replace('"web"', String.raw`"a\\ud800 \ud83d\ude00"`))).toHaveProperty('key');
 });

@@ -15,7 +15,7 @@ test('a pattern matches the whole certname, and may be written alone or in a lis
 
 test.each([
   ['', /sections admins and groups/],
-  ['groups: {}', /admins: there must be one at least/],
+  ['groups: {}', /admins: there must be at least one/],
   ['admins:\n  first: ssh-ed25519 AAAA', /admins.first: this is not an age public key/],
   [`${ADMINS}groups:\n  all: *\n`, /line 4/],
   [`${ADMINS}groups:\n  all: *.example.com\n`, /alias/],

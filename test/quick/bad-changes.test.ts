@@ -27,7 +27,7 @@ test('a change that was rolled back stays out under later pushes, until one answ
   const later = machine.push('master', other, 'Fixes: the README, see 1234567');
   const { json, stderr } = await machine.papply('run --json');
   expect(json).toMatchObject({ exitCode: 0, commit: good, wantedCommit: later, heldBack: 'rejected' });
-  expect(stderr).toContain(`It has the change of ${short}, which was rejected by`);
+  expect(stderr).toContain(`It includes ${short}, which was rejected by`);
   expect((await machine.papply('status')).stdout).toMatch(
     /changes manifests\/site.pp, or has "Fixes: \w+" in its message.\n +To lift it: papply lift/,
   );

@@ -111,7 +111,7 @@ test('a short name that fits the commits of two releases is refused', async () =
   const at = commits.findIndex((commit, index) => commits[index + 1].startsWith(commit.slice(0, 4)));
   for (const commit of commits.slice(at, at + 2)) await machine.run(`--ref ${commit}`);
   expect((await fetch(machine, `--offline --ref ${commits[at].slice(0, 4)}`)).error.hint).toBe(
-    'Give more of its name.',
+    'Give more digits of the commit.',
   );
 });
 

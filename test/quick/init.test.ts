@@ -29,6 +29,7 @@ test('an empty folder gets the examples, and the next commands fit 80 columns', 
   expect(stdout).toMatch(
     /^ {2}papply nodes init --group 'ops=ops.example.com'$.*papply bootstrap .*--nodes papply-nodes/ms,
   );
+  expect(readFileSync(/^ {2}(\/.*tutorial\.md)$/m.exec(stdout)[1], 'utf8')).toContain('papply init');
   expect(machine.read(`site/site-modules/${OWN_CLASS}`)).toBe(readFileSync(`examples/${OWN_CLASS}`, 'utf8'));
   expect(parse(machine.read('site/data/common.yaml'))).toEqual({
     'papply::adopt': true,
@@ -51,7 +52,7 @@ test.each([
   [['site', '--check-in', 'https://ops.example.com/?token=hunter2'], 'holds a secret'],
   [['site', '--repo', 'a\nb'], '--repo'],
   [['site', '--check-in', 'ops:check-ins'], '--check-in'],
-  [['site', '--check-in', 'ops.example.com'], 'is no address'],
+  [['site', '--check-in', 'ops.example.com'], 'is not an address'],
   [['https://git.example.com/puppet'], 'not a URL'],
   [[''], 'is empty'],
   [['file'], 'file is not a folder'],

@@ -155,6 +155,6 @@ test('pin --current freezes a machine where a run in progress leaves it, until a
     ['disable --until 2020-01-01', 'disable --for 2w --until 2099-01-05'].map((args) => machine.papply(args)),
   );
   expect(refused).toMatchObject(
-    ['is past', 'Give one of the two'].map((text) => ({ code: 64, stderr: expect.stringContaining(text) })),
+    ['is in the past', 'Give one of the two'].map((text) => ({ code: 64, stderr: expect.stringContaining(text) })),
   );
 });

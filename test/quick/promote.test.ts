@@ -49,8 +49,10 @@ test('one call moves each commit one stage, and names the machines that hold it 
   const dry = await site.papply(/^ +papply (promote .*)/m.exec(stuck.stdout)[1]);
   expect(dry.stdout).toContain(`canary → staging: would promote ${two.slice(0, 7)} "Raise the very`);
   expect(dry.stdout).toContain(`Never checked in (excused): ${missing.join(', ')}\n`);
-  expect(dry.stdout).toContain("Left out, by --ignore-host: web2\nLeft out, as nobody's check-in: package.json");
-  expect(dry.stdout).toContain('Left out, as of another repository: lab1');
+  expect(dry.stdout).toContain(
+    'Left out, by --ignore-host: web2\nLeft out, since they are not check-ins: package.json',
+  );
+  expect(dry.stdout).toContain('Left out, since they use another repository: lab1');
   expect([dry.code, ...site.tips]).toEqual([0, two, one, site.base]);
 
   site.remove('store/web2.json');
@@ -88,7 +90,7 @@ test('a change that went wrong blocks the pushes on top of it, also once its mac
   renameSync(site.store, `${site.store}.away`);
   const rollback = await site.papply('rollback --quiet');
   renameSync(`${site.store}.away`, site.store);
-  expect(rollback.stdout).toContain('The store has not heard of this');
+  expect(rollback.stdout).toContain('This has not reached the store');
   await until(() => Date.now() > Date.parse(JSON.parse(site.read('store/node1.json')).at) + 1000);
   expect((await site.promote('--soak 0 --stale 1s --tolerate 1')).code).not.toBe(0);
 });
@@ -119,7 +121,7 @@ test('a promotion says what no canary has tried, and level branches say who fail
   expect(stdout).toContain('No canary has these roles of production: role::db.');
 
   site.checkIn('db1', tip, production, { evidence: { follows: 'production', good: null, failedOn: [tip] } });
-  expect((await site.promote()).stdout).toMatch(/level at .* 1 machine of production: db1.\n.*fleet show db1/s);
+  expect((await site.promote()).stdout).toMatch(/up to date at .* 1 machine of production: db1.\n.*fleet show db1/s);
 });
 
 test('--wait follows a commit to the last stage, in the one that overtakes it', async () => {
@@ -171,7 +173,7 @@ test('level branches need no machine, and each mistake names its cure', async ()
   };
   const repo = `--repo ${site.repo}`;
   expect(await promote(`canary production ${repo}`)).toMatch(
-    /^0 canary → production: level at \w+\nWarning: papply cannot tell how the machines are/,
+    /^0 canary → production: up to date at \w+\nWarning: papply cannot tell how the machines are/,
   );
   expect(await promote(`canary prodution ${repo}`)).toMatch(/^1 .*no branch "prodution".*Did you mean "production"/s);
   expect(await promote(`canary live ${repo}`)).toMatch(/^1 .*git push origin COMMIT:refs\/heads\/live/s);

@@ -32,7 +32,7 @@ test('a commit that breaks a check is undone, and held back until a fix comes', 
   expect(await machine.run('--if-changed')).toMatchObject({ outcome: 'skipped', heldBack: 'rejected' });
   expect((await machine.papply('status --check')).stdout).toMatch(/^PAPPLY WARNING - holding back the rejected commit/);
   expect(published(machine).rejected).toMatchObject([{ commit: bad, by: 'auto-rollback' }]);
-  expect((await machine.papply('rollback')).stderr).toContain('already went back from');
+  expect((await machine.papply('rollback')).stderr).toContain('already rolled back from');
 
   // Neither a lost ledger nor an outage brings it back, but a pin does, and is not overruled.
   machine.remove(`${machine.state}/applied.json`);
@@ -75,7 +75,7 @@ test('no commit is blamed for what was failing, and with nowhere to go the machi
   machine.write('out/sick', '');
   machine.push('master', says('for good', { files: { 'out/sick': '' } }));
   const { stderr } = await machine.papply('run');
-  expect(stderr).toMatch(/Only \w+ changed these.*\n {2}File\[out\/sick\].*still unhealthy/s);
+  expect(stderr).toMatch(/Only \w+ changed them.*\n {2}File\[out\/sick\].*still unhealthy/s);
   expect(machine.motd).toBe('good');
 });
 
@@ -155,7 +155,7 @@ test('rollback needs neither git nor the classifier, and only refuses a commit t
   machine.write('out/down', '');
   const { code, stdout } = await machine.papply('rollback');
   expect([code, machine.motd]).toEqual([0, 'good']);
-  expect(stdout).toMatch(/"The bad one".\nWent back to \w+ "The good one".\n.*until a commit reverts/);
+  expect(stdout).toMatch(/"The bad one".\nRolled back to \w+ "The good one".\n.*until a commit reverts/);
   machine.startGit();
   machine.remove('out/down');
 
@@ -182,7 +182,7 @@ test('outside the window a new commit waits and drift is corrected, but a first 
   expect(await machine.run()).toMatchObject({ exitCode: 0, commit: good, wantedCommit: waiting, heldBack: 'window' });
   expect(machine.motd).toBe('good');
   expect((await machine.papply('status')).stdout).toContain(`until the window opens at ${opens} 09:00 UTC`);
-  expect((await machine.papply('plan')).stderr).toContain('waits for the window');
+  expect((await machine.papply('plan')).stderr).toContain('is waiting for the window');
 
   machine.push('canary', says('canary'));
   expect(await machine.run('--branch canary')).toMatchObject({ branch: 'master', heldBack: 'window', tipCommit: null });

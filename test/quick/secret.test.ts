@@ -57,7 +57,7 @@ test('set needs no private key and keeps the rest of the file; get and edit give
   machine.write('editor', '#!/bin/sh\nstat -c %a "$2" >"$HOME/mode"; echo "$2" >"$HOME/path"; sed -i "$1" "$2"\n');
   const editor = (script) => ({ EDITOR: `${machine.home}/editor '${script}'` });
   const before = machine.read(FILE);
-  expect(await ok('edit shop::db.password', '', editor('$a\\'))).toContain('is as it was');
+  expect(await ok('edit shop::db.password', '', editor('$a\\'))).toContain('is unchanged');
   expect((await secret('edit shop::db.password', '', editor('d'))).stderr).toContain('is empty');
   expect((await secret('edit shop::db.password', '', { EDITOR: 'false' })).stderr).toContain('nothing was changed');
   expect(machine.read(FILE)).toBe(before);

@@ -13,7 +13,7 @@ test('a no-op or tagged run neither clears an alarm nor raises one', async () =>
   expect(await machine.status()).toMatchObject({ lastRun: { id: tagged.id }, lastWholeRun: { id: failed.id } });
   expect(await machine.nagios()).toBe('CRITICAL');
   expect((await machine.papply('status --prometheus')).stdout).toContain('papply_last_run_success 0');
-  expect((await machine.papply('status')).stdout).toMatch(/^Whole run +failed[\s\S]*^Last run +trial/m);
+  expect((await machine.papply('status')).stdout).toMatch(/^Full run +failed[\s\S]*^Last run +trial/m);
 
   machine.push('master', says('fine'));
   await machine.run();
@@ -106,7 +106,9 @@ test('a daemon whose config file is gone goes on with a copy, and the status war
     await runsReach(1);
     machine.remove(machine.configFile);
     await runsReach(2);
-    expect((await machine.papply('status --check')).stdout).toMatch(/^PAPPLY WARNING - the config file is gone or bad/);
+    expect((await machine.papply('status --check')).stdout).toMatch(
+      /^PAPPLY WARNING - the config file is missing or invalid/,
+    );
     machine.configure({ branch: 'master' });
     await runsReach(3);
     expect(await machine.nagios()).toBe('OK');

@@ -27,6 +27,8 @@ test('a flag or variable that takes a path refuses a URL by name, and shows no p
 test('help is no error, and a command that does not exist is one, in JSON too', async () => {
   const machine = new QuickMachine();
   expect(await machine.papply('fleet run -h')).toMatchObject({ code: 0, stdout: expect.stringContaining('Most used') });
+  expect((await machine.papply('run --help')).stdout).toMatch(/^(.*\n){10,22}.*: papply run --help-all\n$/);
+  expect((await machine.papply('run --help-all')).stdout).toContain('--ignore-window');
   expect(await machine.papply('stauts --json')).toMatchObject({
     code: 64,
     json: { exitCode: 64, error: { stage: 'settings', message: 'There is no command "stauts".' } },

@@ -26,9 +26,9 @@ test.each([
   ['failed a check', failed('apply', check('web')), 'failed'],
   ['fell back', failed('compile', { fallback: true }), 'good'],
   ['fell back, and failed there', failed('compile', { fallback: true, resources: { failed: 1 } }), 'failed'],
-  ['went back', failed('apply', back), 'good'],
-  ['went back in an outage', failed('apply', { ...back, ...check('access to the repository') }), 'good'],
-  ['went back, with no report', failed('apply', { ...back, resources: null }), 'unproved'],
+  ['rolled back', failed('apply', back), 'good'],
+  ['rolled back in an outage', failed('apply', { ...back, ...check('access to the repository') }), 'good'],
+  ['rolled back, with no report', failed('apply', { ...back, resources: null }), 'unproved'],
 ])('the result of a run that %s', (_, facts, result) => {
   expect(resultOf(run(facts))).toBe(result);
 });
@@ -37,5 +37,5 @@ test('the cause of a failure comes from its kind, and not from its words', () =>
   const cause = (error) => causeOf(run({ outcome: 'failed', error: { stage: 'compile', ...error } }));
   expect(cause({ kind: 'other', message: 'No space left on device' })).toBe('the catalog did not compile');
   expect(cause({ kind: 'puppet-changed', stage: 'apply' })).toBe('its papply does not work with its Puppet');
-  expect(cause({ kind: 'disk', message: 'Oh dear' })).toBe('its disk is full, or takes no writes');
+  expect(cause({ kind: 'disk', message: 'Oh dear' })).toBe('its disk is full, or read-only');
 });

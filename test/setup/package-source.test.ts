@@ -38,7 +38,7 @@ test('--package-source takes plain HTTP only with a digest or allow-http, and on
     { location: pinned },
     { location: plain },
   ]);
-  expect(() => parse(plain)).toThrow('is plain text');
+  expect(() => parse(plain)).toThrow('is unencrypted');
   for (const text of ['', 'puppet8', 'https://mirror/el/9/', 'ftp://mirror/a.rpm', `${plain}#sha256=0`])
     expect(() => parse(text, true), text).toThrow(/^--package-source: ".*" is no/);
   expect(() => parse('openvox', false, false)).toThrow('--no-install');

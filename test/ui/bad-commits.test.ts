@@ -13,11 +13,11 @@ const rolledBack = { from: BAD, to: GOOD, leftovers: [] };
 test.each([
   [
     { outcome: 'changed', rolledBack },
-    'Went back to aaaaaaa.\nThe change of bbbbbbb is held back until a commit reverts it',
+    'Rolled back to aaaaaaa.\nThe change in bbbbbbb is held back until a commit reverts it',
   ],
   [{ rolledBack, health: { ok: false, checks: [] } }, 'The machine is unhealthy there.'],
-  [{ outcome: 'skipped' }, 'stays on aaaaaaa.\nThe change of bbbbbbb is held back'],
-  [{ outcome: 'disabled' }, 'To go back now: papply rollback bbbbbbb --ignore-disabled'],
+  [{ outcome: 'skipped' }, 'stays on aaaaaaa.\nThe change in bbbbbbb is held back'],
+  [{ outcome: 'disabled' }, 'To roll back now: papply rollback bbbbbbb --ignore-disabled'],
   [{ outcome: 'failed', commit: null }, 'This machine is still on it.'],
 ])('rollback says where the machine stands, within 80 columns: %#', (facts, words) => {
   pretendTerminal();

@@ -21,10 +21,10 @@ const unhealthy = { health: { ok: false } };
 
 test.each([
   ['failed', {}, [SHOW]],
-  ['is unhealthy', unhealthy, ['To go back from here: papply fleet rollback aaaaaaa me@web1', SHOW]],
+  ['is unhealthy', unhealthy, ['To roll back from here: papply fleet rollback aaaaaaa me@web1', SHOW]],
   ['is unhealthy under a pin', { ...unhealthy, branchFrom: 'pin' }, [SHOW]],
   [
-    'went back',
+    'rolled back',
     { heldBack: 'rejected', rolledBack: { from: 'b', to: 'a', leftovers: [] } },
     ['To try that commit again from here: papply fleet run --ignore-rejected me@web1', SHOW],
   ],
@@ -50,7 +50,7 @@ test('hosts with one error share its advice, and a plan, which no host keeps, is
 test('all that the status says of one host stands under one heading', () => {
   const host = { ...failing('web1', null), notes: ['Its clock is ahead.'], waiting: { commit: 'b'.repeat(40) } };
   expect(fleetStatusText([host], [host])).toMatch(
-    /^web1\n {2}It failed.\n.*\n {2}Its clock is ahead.\n {2}It holds back/m,
+    /^web1\n {2}It failed.\n.*\n {2}Its clock is ahead.\n {2}It is holding back/m,
   );
 });
 

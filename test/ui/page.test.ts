@@ -116,10 +116,10 @@ test('a machine that lacks the newest commit says why', () => {
   expect(changes.map(noteWith)).toEqual([
     'Its runs are no-op, so it has not applied TIP',
     'Applies a folder in place of TIP',
-    'Has had no good whole run of TIP yet',
-    'Is set to another ref than TIP',
+    'Has had no good full run of TIP yet',
+    'Is set to a ref other than TIP',
     'A run by hand has taken it off TIP',
-    'Has seen TIP, but made no whole run of it yet',
+    'Has seen TIP, but made no full run of it yet',
     'Has not run since TIP arrived',
     'Did not ask the git server, so has not seen TIP',
     'Failed on TIP earlier, or rejected it',
@@ -183,7 +183,7 @@ test('the headline is true of an empty fleet, a fine one and one with holds', ()
     'No machine has checked in yet',
     'The one machine is fine',
     'All 2 machines are fine',
-    'No machine needs a look',
-    '1 of 2 machines needs a look',
+    'No machine needs attention',
+    '1 of 2 machines needs attention',
   ]);
 });

@@ -30,7 +30,7 @@ export function holdsNow({ source, policy }: Options<'source' | 'policy'>): Hold
 }
 
 function rejectedText(commit: string, rejection: Rejection): string {
-  const what = commit.startsWith(rejection.commit) ? '' : `has the change of ${shortCommit(rejection.commit)}, which `;
+  const what = commit.startsWith(rejection.commit) ? '' : `includes ${shortCommit(rejection.commit)}, which `;
   return `${what}was rejected ${describeRejection(rejection)}`;
 }
 
@@ -47,7 +47,7 @@ export function heldBack(wanted: Revision, url: string, ledger: Ledger, holds: H
   if (rejection) {
     const message = `${shortCommit(wanted.commit)} ${rejectedText(wanted.commit, rejection)}.`;
     throw new Failure('release', `${message}\nThis machine has no other release to apply.`, {
-      hint: `That lasts until ${answersText(rejection)}.\nTo try it all the same, give --ignore-rejected.`,
+      hint: `This lasts until ${answersText(rejection)}.\nTo try it anyway, add --ignore-rejected.`,
       noFallback: true,
     });
   }
@@ -70,8 +70,11 @@ export function heldNotice(wanted: Revision, { reason, until }: Held, ledger: Le
   const rejection = reason === 'rejected' && rejectionOf(ledger, wanted.commit);
   return rejection
     ? [
-        `${what} is held back.\nIt ${rejectedText(wanted.commit, rejection).replace(/\.?$/, '.')}\nThat stands until ${answersText(rejection)}.`,
+        `${what} is held back.\nIt ${rejectedText(wanted.commit, rejection).replace(/\.?$/, '.')}\nThis lasts until ${answersText(rejection)}.`,
         'To try it again: papply run --ignore-rejected',
       ]
-    : [`${what} waits for the window, at ${clockTime(until ?? '')}.`, 'To apply it now: papply run --ignore-window'];
+    : [
+        `${what} is waiting for the window, which opens at ${clockTime(until ?? '')}.`,
+        'To apply it now: papply run --ignore-window',
+      ];
 }

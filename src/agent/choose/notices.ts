@@ -21,7 +21,7 @@ export function noteOverruled(revision: Revision, request: Request, node: EncAns
   const by = request.from === 'pin' ? 'the pin' : 'a flag';
   emit(
     'notice',
-    `The classifier chose the environment ${node.environment}, but ${by} overrules it with ${revision.environment}.`,
+    `The classifier chose the environment ${node.environment}, but ${by} overrides it with ${revision.environment}.`,
   );
 }
 
@@ -78,7 +78,7 @@ export function noteTrialEnds(
   const before = lastApplied(readLedger(paths));
   const branch = readPin(paths)?.ref ?? usual.branch ?? usual.environment ?? before?.branch;
   const name = source.repo ? (branch ?? 'the repository') : (source.usualDir ?? before?.folder?.path ?? before?.branch);
-  if (name) emit('notice', `Scheduled runs will go back to ${name}.\nTo hold them off, run: papply disable --for 1h`);
+  if (name) emit('notice', `Scheduled runs will go back to ${name}.\nTo pause them, run: papply disable --for 1h`);
   return name || null;
 }
 

@@ -55,7 +55,7 @@ async function classifyFor(
     io.signal.throwIfAborted();
     const kept = readIfExists(paths.lastAnswer);
     if (!kept) throw error;
-    io.emit('warning', `Going back with the classifier's answer from the last good run. ${messageOf(error)}`);
+    io.emit('warning', `Rolling back with the classifier's answer from the last good run. ${messageOf(error)}`);
     return parseAnswer(Buffer.from(kept), program);
   }
 }

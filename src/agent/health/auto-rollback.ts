@@ -69,7 +69,7 @@ function staying({ release, health }: Suspect, why: string, hint: string): AutoR
 
 function afterwards({ health, failure }: Deployed): string {
   if (health?.ok === false) return `The machine is still unhealthy.\n${unhealthy(health, failure).message}`;
-  if (failure) return `That did not go well either: ${failure.message}`;
+  if (failure) return `The rollback failed too: ${failure.message}`;
   return health ? 'The machine is healthy again.' : 'That release has no health checks.';
 }
 
@@ -85,10 +85,10 @@ function reachAfter(back: Deployed | undefined): boolean | undefined {
 
 /** How a rollback that Puppet applied ended. */
 function wentBack({ release }: Suspect, back: Deployed, rejected: boolean, listChanged: boolean): Failure {
-  const arrival = `The machine went back to ${named(back.release)}.`;
+  const arrival = `The machine rolled back to ${named(back.release)}.`;
   if (rejected) {
     const until = answersText({ commit: release.commit, base: release.folder ? undefined : back.release.commit });
-    const hint = `The change of ${shortCommit(release.commit)} is held back until ${until}.\nTo try it again: papply run --ignore-rejected`;
+    const hint = `The change in ${shortCommit(release.commit)} is held back until ${until}.\nTo try it again: papply run --ignore-rejected`;
     return new Failure('apply', [`${named(release)} is rejected.`, arrival, afterwards(back)].join('\n'), { hint });
   }
   if (listChanged && reachAfter(back) !== false) {
@@ -108,7 +108,7 @@ function wentBack({ release }: Suspect, back: Deployed, rejected: boolean, listC
 
 function stuck({ release }: Suspect, good: AppliedRelease, rejected: boolean, why: Failure | undefined): Failure {
   const verdict = `${named(release)} ${rejected ? 'is rejected' : 'may be the cause'}.`;
-  const message = `${verdict}\nThe machine could not go back to ${shortCommit(good.commit)}: ${why?.message}`;
+  const message = `${verdict}\nThe machine could not roll back to ${shortCommit(good.commit)}: ${why?.message}`;
   return new Failure('apply', message, { hint: 'Push a fix, or pin the machine to an earlier commit.' });
 }
 
@@ -126,7 +126,7 @@ async function goBack(
   const listChanged = readCollected(options.paths)?.unproved === true;
   const isCertain = !listChanged && (!reach || broken.length > 1 || wentBackBefore(from, options.paths));
   if (isCertain) blame(suspect, options.paths, io.emit);
-  io.emit('warning', `${shortCommit(from)} broke a health check. Going back to ${shortCommit(good.commit)}.`);
+  io.emit('warning', `${shortCommit(from)} broke a health check. Rolling back to ${shortCommit(good.commit)}.`);
 
   const known = { puppet: job.launcher.puppet, node: job.choice.node };
   const choice = await chooseRollback(from, good, known, options, io);
@@ -158,7 +158,8 @@ export async function autoRollback(
     : await checkUnproved(options, io);
   if (!suspect || suspect.health.ok) return undefined;
   const { branch } = suspect.release;
-  if (fixedPin(options, branch)) return staying(suspect, 'This machine is pinned', 'To go back: papply pin --previous');
+  if (fixedPin(options, branch))
+    return staying(suspect, 'This machine is pinned', 'To roll back: papply pin --previous');
   if (suspect.broken.length === 0) {
     if (applied?.baseline) io.emit('notice', 'The same checks failed before this commit, so it is not blamed.');
     return undefined;

@@ -40,7 +40,9 @@ export function runsOf(commit: string, paths: Paths): ReadRecord[] {
 export function leftoversText({ from, leftovers }: RolledBack): string {
   const names = leftovers.slice(0, 10).map((name) => `  ${name}`);
   const more = leftovers.length > names.length ? [`  and more, which "papply show --json" lists`] : [];
-  return [`Puppet has no undo. Only ${shortCommit(from)} changed these, and they stay so:`, ...names, ...more].join(
-    '\n',
-  );
+  return [
+    `Puppet cannot undo these. Only ${shortCommit(from)} changed them, so they stay as it left them:`,
+    ...names,
+    ...more,
+  ].join('\n');
 }

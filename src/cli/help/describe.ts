@@ -11,7 +11,7 @@ export const TASKS: Readonly<Record<string, Task>> = {
     bootstrap: ['repo', 'ssh-key', 'branch', 'schedule', 'interval'],
     doctor: ['branch', 'quiet'],
     config: ['check', 'json'],
-    snippet: ['repo', 'ssh-key', 'from', 'program', 'interval'],
+    snippet: ['repo', 'ssh-key', 'from', 'program'],
   },
   'Apply code': {
     run: ['branch', 'noop', 'dir', 'tags', 'repo', 'wait', 'verbose'],
@@ -36,7 +36,7 @@ export const TASKS: Readonly<Record<string, Task>> = {
     'fleet show': ['wait', 'user'],
     'fleet history': ['hosts', 'from', 'since', 'changed', 'resource', 'events'],
   },
-  'Hold, or go back': {
+  'Pause or roll back': {
     disable: ['for', 'until'],
     enable: [],
     pin: ['for', 'until', 'previous', 'current'],

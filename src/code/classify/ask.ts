@@ -72,7 +72,7 @@ async function accountFor(program: string, signal: AbortSignal): ReturnType<type
 
 function notExecutable(program: string, name: string): Failure {
   const mount = noexecMount(program);
-  if (!mount) return failure(`The classifier ${name} is not executable.`, 'Give it its run bit: chmod +x');
+  if (!mount) return failure(`The classifier ${name} is not executable.`, 'Make it executable: chmod +x');
   const hint = 'Mount that with exec, or keep the classifier elsewhere. For one in the repository, move state-dir.';
   return failure(`The classifier ${name} cannot be started, since ${mount} is mounted noexec.`, hint);
 }

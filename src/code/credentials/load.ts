@@ -96,7 +96,7 @@ interface Token {
 function faultIn(line: string): string | undefined {
   if (line === '') return 'is empty';
   if (line.includes('\n')) return 'has more than one line';
-  return /\p{Cf}/u.test(line) ? 'has a character that cannot be seen' : undefined;
+  return /\p{Cf}/u.test(line) ? 'has an invisible character' : undefined;
 }
 
 /** Reads a file that holds TOKEN or USER:TOKEN. */

@@ -35,7 +35,7 @@ const REFUSALS: readonly [RegExp, string][] = [
   [/certificate|SSL: /i, 'If your own CA signed the server, name it with --ca-file.'],
   [
     /transport '(http|git)' not allowed|protocol "?http"? (not supported|disabled)/i,
-    'That is plain text. Use an encrypted address, or trust the network with --allow-http.',
+    'That address is unencrypted. Use an encrypted address, or trust the network with --allow-http.',
   ],
   [/bad configuration option|bad owner or permissions|terminating, \d+ bad/i, 'Fix the SSH config.'],
   [/host key verification failed/i, "Check the server's host key."],

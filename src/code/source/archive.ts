@@ -33,7 +33,7 @@ async function compress(copy: string, dir: string): Promise<Buffer> {
     size += chunk.length;
     if (size <= MAX_MEGABYTES * MEGABYTE) continue;
     throw new Failure('release', `${dir} is over ${MAX_MEGABYTES} MB even when packed, which is too much to send.`, {
-      hint: 'Have git ignore what is no part of the code, or push the change and use --branch.',
+      hint: 'Have git ignore what is not part of the code, or push the change and use --branch.',
     });
   }
   return Buffer.concat(chunks);
@@ -67,7 +67,7 @@ export async function receiveArchive(labelText: string, input: NodeJS.ReadableSt
   const label = parseJson(labelText, archiveLabel);
   const bytes = label && (await buffer(input));
   if (label && bytes && sha256(bytes) === label.sha256) return { label, bytes };
-  throw new Failure('fetch', 'The folder did not arrive whole.', {
+  throw new Failure('fetch', 'Only part of the folder arrived.', {
     hint: "Try again, and check that nothing in the host's login scripts reads from stdin.",
   });
 }

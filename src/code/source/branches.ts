@@ -103,6 +103,6 @@ export function environmentNotice(
   own: string | null | undefined,
 ): string | undefined {
   if (outcome !== 'pending' || !asked?.branch || asked.environment || !own || own === environment) return undefined;
-  const cause = `Whatever uses $environment shows as a change, since that is ${environment} in this plan and ${own} on this machine.`;
+  const cause = `Anything that uses $environment shows as a change, since it is ${environment} in this plan and ${own} on this machine.`;
   return `${cause}\nTo see only what a merge would change, add: --environment ${own}`;
 }

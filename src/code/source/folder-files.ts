@@ -84,7 +84,7 @@ async function gitFilesIn(copy: WorkingCopy, { root, io }: Walk): Promise<GitFil
 
 function tooLarge(root: string, limit: string): Failure {
   return new Failure('release', `${root} holds more than ${limit}, which is too much for a snapshot.`, {
-    hint: 'Name the folder that has the Puppet code, or have git ignore what is no part of it.',
+    hint: 'Name the folder that has the Puppet code, or have git ignore what is not part of it.',
   });
 }
 

@@ -48,7 +48,7 @@ function refuseUnsigned(options: FolderSettings): void {
   throw new Failure('verify', 'This machine applies only signed commits, and a folder has no signature.', {
     hint: options.unattended
       ? 'Have scheduled runs follow a repository, or leave out allowed-signers and gpg-keyring.'
-      : 'To take it this once, add --allow-unsigned.',
+      : 'To allow it this once, add --allow-unsigned.',
     noFallback: true,
   });
 }

@@ -99,7 +99,7 @@ function build(repo: Repository, target: Revision, options: ReleaseOptions, spar
 function withoutNetwork(repo: Repository, { commit }: Revision): Repository {
   const message = `Commit ${shortCommit(commit)} needs modules, submodules or large files that are not on this machine.`;
   const refuse = (): Promise<never> =>
-    Promise.reject(new Failure('release', message, { hint: 'Run once with the git server in reach.' }));
+    Promise.reject(new Failure('release', message, { hint: 'Run once while the git server is reachable.' }));
   return { ...repo, connect: refuse, list: refuse };
 }
 

@@ -35,7 +35,7 @@ export async function localCommit(repo: Repository, ref: string): Promise<string
   const candidates = [cached, ...releasesOf(repo).map(({ commit }) => commit)];
   const [commit, other] = new Set(candidates.filter((each) => each?.startsWith(ref.toLowerCase())));
   if (!other) return commit;
-  throw badRequest(`"${ref}" could be the commit ${commit} or ${other}.`, 'Give more of its name.');
+  throw badRequest(`"${ref}" could be the commit ${commit} or ${other}.`, 'Give more digits of the commit.');
 }
 
 /** A short name that fits one commit of a shallow cache may fit an older one too. That of a release always means it. */

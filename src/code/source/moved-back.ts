@@ -38,7 +38,7 @@ export async function refuseMovedBack(repo: Repository, wanted: Revision, applie
     `${wanted.branch} was moved back from ${from} to ${to}.\nAnyone who can push could do that, so with signatures required it is refused.`,
     {
       kind: 'moved-back',
-      hint: `Push a new signed commit, such as a revert. To take only this machine back: papply pin ${to}`,
+      hint: `Push a new signed commit, such as a revert. To roll back only this machine: papply pin ${to}`,
     },
   );
 }

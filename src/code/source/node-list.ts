@@ -124,7 +124,7 @@ export function lastMembership(repo: Repository, options: Options): Promise<Memb
     if (commit) return adopt(repo, commit, options);
     throw new Failure('fetch', `The node list on ${options.nodes} has not been fetched to this machine yet.`, {
       kind: 'node-list',
-      hint: 'Run "papply fetch" while the repository is in reach.',
+      hint: 'Run "papply fetch" while the repository is reachable.',
     });
   });
 }
@@ -160,7 +160,7 @@ export async function fetchMembership(repo: Repository, options: Options, isPoll
     const last =
       failure.kind !== 'node-list' && failure.kind !== 'disk' && (await lastMembership(repo, options).catch(ignore));
     if (!last) throw failure.with({ noFallback: false });
-    repo.io.emit('warning', `Using the last node list, since the newest could not be had. ${failure.message}`);
+    repo.io.emit('warning', `Using the last node list, since the newest is not available. ${failure.message}`);
     return last;
   }
 }

@@ -91,7 +91,7 @@ async function retryWhileChanging<T>(dir: string, io: Io, attempt: () => Promise
     if (result) return result;
     if (tries === MAX_TRIES) {
       throw new Failure('fetch', `${dir} keeps changing while it is read.`, {
-        hint: 'Try again once it is at rest. If a file there never is, such as a log, move it or have git ignore it.',
+        hint: 'Try again once it stops. If a file there always changes, such as a log, move it or have git ignore it.',
       });
     }
     await sleep(SECONDS_BETWEEN, io.signal);
@@ -117,7 +117,7 @@ async function warnOfGaps(scan: FolderScan, io: Io): Promise<void> {
   const stale = await staleModules(scan, io);
   if (stale.length > 0) {
     const what = `The Puppetfile asks for other versions of ${someOf(stale)}.`;
-    io.emit('warning', `${what}\nThey are taken as they are. To update them, run "r10k puppetfile install".`);
+    io.emit('warning', `${what}\nThe installed versions are used. To update them, run "r10k puppetfile install".`);
   }
 }
 

@@ -12,7 +12,7 @@ export default class FleetDisable extends FleetCommand {
   static override strict = false;
   static override flags = {
     ...targetFlags,
-    reason: Flags.string({ summary: 'Why, for whoever looks next', helpValue: 'TEXT' }),
+    reason: Flags.string({ summary: 'The reason, shown in the status', helpValue: 'TEXT' }),
     ...termFlags('Resume runs'),
   };
 

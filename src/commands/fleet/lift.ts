@@ -5,7 +5,7 @@ import { liftJob } from '../../operator/fleet/jobs/rollback.js';
 import { hostTable } from '../../ui/fleet/tables.js';
 
 export default class FleetLift extends FleetCommand {
-  static override summary = "End a commit's rejection on many hosts";
+  static override summary = 'Allow a rejected commit again on many hosts';
   static override usage = 'fleet lift COMMIT [FLAGS] [USER@]HOST[:PORT]...';
   static override examples = ['papply fleet lift 0b6e4a1 --hosts hosts.txt'];
   static override strict = false;

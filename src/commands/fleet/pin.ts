@@ -25,10 +25,10 @@ export default class FleetPin extends FleetCommand {
     ...targetFlags,
     ref: Flags.string({ summary: 'The branch, tag or commit, in place of the first argument', helpValue: 'REF' }),
     previous: Flags.boolean({
-      summary: 'Take back the hosts that are on the newest commit, and hold the others',
+      summary: 'Pin the hosts that have the newest commit to the good one before it, and the others where they are',
       exclusive: ['ref'],
     }),
-    current: Flags.boolean({ summary: 'Freeze each host on the commit that it is on', exclusive: ['ref', 'previous'] }),
+    current: Flags.boolean({ summary: 'Pin each host to its current commit', exclusive: ['ref', 'previous'] }),
     ...termFlags('End the pin'),
   };
 

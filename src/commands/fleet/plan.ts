@@ -5,8 +5,8 @@ import { planJob } from '../../operator/fleet/jobs/plan.js';
 import { fleetPlanText } from '../../ui/fleet/tables.js';
 
 export default class FleetPlan extends FleetCommand {
-  static override summary = 'Show what a run would change on many hosts, in groups';
-  static override description = "It runs the branch's code as root on each host: it is no sandbox.";
+  static override summary = 'Show what a run would change on many hosts, grouped by result';
+  static override description = "It runs the branch's code as root on each host: it is not a sandbox.";
   static override usage = 'fleet plan [FLAGS] [USER@]HOST[:PORT]...';
   static override examples = [
     'papply fleet plan --branch canary --hosts hosts.txt',
@@ -17,7 +17,7 @@ export default class FleetPlan extends FleetCommand {
   static override flags = {
     ...requestFlags('noop'),
     ...targetFlags,
-    diff: Flags.boolean({ summary: 'Include diffs, which can hold secrets' }),
+    diff: Flags.boolean({ summary: 'Include diffs, which can contain secrets' }),
   };
 
   async run(): Promise<void> {

@@ -10,17 +10,17 @@ import { REVERT_ADVICE } from '../../ui/rollback.js';
 import { wrapped } from '../../ui/wrap.js';
 
 export default class FleetRollback extends FleetCommand {
-  static override summary = 'Reject a commit, and take back the hosts that have it';
+  static override summary = 'Reject a commit, and roll back the hosts that have it';
   static override description =
-    'A host that has the commit, also under later ones, applies its last good release before it at once. The others only refuse it. A host asks the git server only if it is not on that very commit.';
+    'A host that is on the commit, or on a later one that includes it, at once applies its last good release from before it. The other hosts only reject it. A host needs the git server unless it is on exactly that commit.';
   static override usage = 'fleet rollback COMMIT [FLAGS] [USER@]HOST[:PORT]...';
   static override examples = ['papply fleet rollback 0b6e4a1 --reason "It stops nginx" --hosts hosts.txt'];
   static override strict = false;
   static override flags = {
     ...targetFlags,
     ...waitFlag,
-    reason: Flags.string({ summary: 'Why, for whoever looks next', helpValue: 'TEXT' }),
-    'ignore-disabled': overruleFlag('Also take back hosts whose runs are disabled'),
+    reason: Flags.string({ summary: 'The reason, shown in the status', helpValue: 'TEXT' }),
+    'ignore-disabled': overruleFlag('Also roll back hosts whose runs are disabled'),
   };
 
   async run(): Promise<void> {

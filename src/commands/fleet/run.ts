@@ -5,7 +5,7 @@ import { runJob } from '../../operator/fleet/jobs/run.js';
 import { fleetRunText } from '../../ui/fleet/tables.js';
 
 export default class FleetRun extends FleetCommand {
-  static override summary = 'Run papply on many hosts, with one commit for all';
+  static override summary = 'Run papply on many hosts, with the same commit for all';
   static override description =
     'On each host it waits for a run in progress, then runs. A host that is disabled, or pinned to something else, is left alone.';
   static override usage = 'fleet run [FLAGS] [USER@]HOST[:PORT]...';
@@ -21,7 +21,7 @@ export default class FleetRun extends FleetCommand {
     ...requestFlags(),
     ...targetFlags,
     'ignore-disabled': overruleFlag('Run on disabled hosts too, and leave them disabled'),
-    'ignore-rejected': overruleFlag('Try a rejected commit again, and forget its failed refreshes'),
+    'ignore-rejected': overruleFlag('Try a rejected commit again, and clear its failed service refreshes'),
     'ignore-window': overruleFlag("Apply a new commit outside the hosts' windows"),
   };
 

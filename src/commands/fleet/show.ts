@@ -18,7 +18,7 @@ const soFar = (result: HostResult): object =>
 
 export default class FleetShow extends FleetCommand {
   static override summary = "Show one of a host's runs with its changes, errors and log";
-  static override description = 'It exits 0 if it could show the run, however that went.';
+  static override description = 'It exits 0 if it could show the run, even a failed one.';
   static override usage = 'fleet show [FLAGS] [USER@]HOST[:PORT] [ID]';
   static override examples = ['papply fleet show web1', 'papply fleet show deploy@web1 3f2a'];
   static override args = { host: Args.string({ description: 'The host', ignoreStdin: true }), ...runIdArg };

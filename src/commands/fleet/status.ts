@@ -45,9 +45,9 @@ interface View {
 type StatusFlags = Interfaces.InferredFlags<typeof FleetStatus.flags>;
 
 export default class FleetStatus extends HostsCommand {
-  static override summary = 'Show which hosts are failing, silent, behind or held';
+  static override summary = 'Show which hosts are failing, stale, behind, pinned or disabled';
   static override description =
-    'It exits 0 if every host answered, and the last whole run of none of them failed. With --from or --stale, a stale host has not answered. With only --html or --notify, it exits 0 once the page is written and the news is posted.';
+    "It exits 0 if every host answered and no host's last full run failed. With --from or --stale, a stale host counts as not answering. With only --html or --notify, it exits 0 once the page is written and the changes are posted.";
   static override usage = ['fleet status [FLAGS] [USER@]HOST[:PORT]...', 'fleet status --from STORE [FLAGS] [HOST]...'];
   static override examples = [
     'papply fleet status --hosts hosts.txt',
@@ -68,7 +68,7 @@ export default class FleetStatus extends HostsCommand {
       multipleNonGreedy: true,
       exclusive: ['check', 'prometheus'],
     }),
-    problems: Flags.boolean({ summary: 'List only the hosts that need a look' }),
+    problems: Flags.boolean({ summary: 'List only the hosts that need attention' }),
     check: Flags.boolean({ summary: 'Act as one Nagios check for the whole fleet' }),
     prometheus: Flags.boolean({ summary: 'Print metrics for Prometheus', exclusive: ['check', 'json', 'problems'] }),
     ...pageFlags,

@@ -10,7 +10,7 @@ import { wrapped } from '../../ui/wrap.js';
 export default class NodesAdmin extends NodesCommand {
   static override summary = 'Show the admins and your own key, or add or remove an admin';
   static override description =
-    'An admin can open every secret. With no arguments, it makes your key if you have none.';
+    'An admin can decrypt every secret. With no arguments, it makes your key if you have none.';
   static override examples = [
     'papply nodes admin',
     'papply nodes admin NAME age1…',
@@ -22,7 +22,7 @@ export default class NodesAdmin extends NodesCommand {
   };
   static override flags = {
     ...changeFlags,
-    remove: Flags.boolean({ summary: 'Shut the admin out. Every group gets a new key' }),
+    remove: Flags.boolean({ summary: 'Remove the admin. Every group gets a new key' }),
   };
 
   async run(): Promise<void> {

@@ -8,7 +8,7 @@ import { entriesText } from '../../ui/nodes.js';
 export default class NodesGroup extends NodesCommand {
   static override summary = 'Show the groups, or set which certnames are in one';
   static override description =
-    'The patterns replace those that the group had. Accepted machines gain or lose it at once.';
+    "The patterns replace the group's old ones. Accepted machines join or leave the group at once.";
   static override usage = 'nodes group [NAME] [PATTERN...] [FLAGS]';
   static override examples = [
     'papply nodes group',
@@ -18,7 +18,7 @@ export default class NodesGroup extends NodesCommand {
   static override strict = false;
   static override flags = {
     ...changeFlags,
-    remove: Flags.boolean({ summary: 'Take the group from every machine. Admins keep its keys' }),
+    remove: Flags.boolean({ summary: 'Remove the group from every machine. Admins keep its keys' }),
   };
 
   async run(): Promise<void> {

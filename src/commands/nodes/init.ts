@@ -18,7 +18,7 @@ function groupsIn(given: readonly string[]): Map<string, string[]> {
 }
 
 export default class NodesInit extends NodesCommand {
-  static override summary = 'Make the node list, with you as its admin';
+  static override summary = 'Create the node list, with you as its admin';
   static override description =
     "It pushes a new branch to the control repository, and makes your admin's key if you have none.";
   static override examples = ["papply nodes init --group db='db*' --group all='*'"];
@@ -44,7 +44,7 @@ export default class NodesInit extends NodesCommand {
     const next = [
       `Your key is ${identityFile}. Back it up, or add a second admin: with no admin's key, no machine can be accepted.`,
       `Next, put "nodes: ${listOptionsFrom(flags).nodes ?? DEFAULT_BRANCH}" in each machine's config.`,
-      'Once they have run, see who waits: papply nodes list --from STORE',
+      'Once they have run, see which are waiting: papply nodes list --from STORE',
     ];
     await this.change(flags, {
       start: newList(checkName(flags.admin ?? login ?? 'admin', 'an admin'), identityFile),

@@ -6,8 +6,8 @@ import { withProgress } from '../../ui/progress.js';
 import { table } from '../../ui/table.js';
 
 export default class NodesKey extends PapplyCommand {
-  static override summary = "On a machine: show its key's fingerprint";
-  static override description = 'It makes the key if there is none. The private half is never printed.';
+  static override summary = "Show this machine's key and fingerprint";
+  static override description = 'It makes the key if there is none. The private key is never printed.';
   static override examples = ['papply nodes key'];
   static override flags = { ...settingFlags([...PLACE_KEYS, 'certname']), ...jsonFlag };
 

@@ -6,8 +6,8 @@ import { EXIT } from '../../system/failure.js';
 import { rosterText } from '../../ui/nodes.js';
 
 export default class NodesList extends NodesCommand {
-  static override summary = 'Show which machines are accepted, and which wait';
-  static override description = 'It needs no private key. It exits 1 if a host that it asks gives no key.';
+  static override summary = 'Show which machines are accepted, and which are waiting';
+  static override description = 'It needs no private key. It exits 1 if it cannot get the key of a host that it asks.';
   static override usage = 'nodes list [--from STORE|--hosts FILE] [FLAGS]';
   static override examples = [
     'papply nodes list --from https://ops.example.com/check-ins/',

@@ -8,7 +8,7 @@ import { entriesText } from '../../ui/nodes.js';
 export default class NodesPolicy extends NodesCommand {
   static override summary = 'Show or change the rules for exports and queries';
   static override description =
-    'The sections are facts and resources, which queries can use; pinned, the facts that a machine may not change by itself; and branches, from which exports may come.';
+    'The sections "facts" and "resources" list what queries can use. "pinned" lists the facts that a machine may not change by itself. "branches" lists the branches that may export resources.';
   static override usage = 'nodes policy [SECTION VALUE...] [FLAGS]';
   static override examples = [
     'papply nodes policy facts role networking.ip',
@@ -18,7 +18,7 @@ export default class NodesPolicy extends NodesCommand {
   static override strict = false;
   static override flags = {
     ...changeFlags,
-    remove: Flags.boolean({ summary: 'Take the values out, and do not add them' }),
+    remove: Flags.boolean({ summary: 'Remove the values instead of adding them' }),
   };
 
   async run(): Promise<void> {
@@ -28,7 +28,7 @@ export default class NodesPolicy extends NodesCommand {
     if (section && values.length > 0)
       return this.change(flags, {
         prepare: () => editSection(section, values, flags.remove),
-        next: 'It counts from the next "papply nodes update" on.',
+        next: 'It takes effect with the next "papply nodes update".',
       });
     if (name !== undefined || flags.remove)
       throw usage('Name a section, and at least one value.', `The sections are ${EXPORT_SECTIONS.join(', ')}.`);

@@ -8,7 +8,7 @@ import { entriesText } from '../../ui/nodes.js';
 export default class NodesPool extends NodesCommand {
   static override summary = 'Show the pools, or set one up for autoscaled machines';
   static override description =
-    "A pool's machines share one key, and need no accept. Give them the key as key-file, from your cloud's secret store.";
+    "A pool's machines share one key, and need not be accepted one by one. Give them the key as key-file, from your cloud's secret store.";
   static override usage = 'nodes pool [NAME] [PATTERN...] [FLAGS]';
   static override examples = [
     "papply nodes pool workers 'worker-*' --group web --key-file ~/workers.key",
@@ -18,14 +18,14 @@ export default class NodesPool extends NodesCommand {
   static override flags = {
     ...changeFlags,
     group: Flags.string({
-      summary: 'A group whose secrets the pool gets; name each',
+      summary: 'A group whose secrets the pool gets; repeat for more',
       helpValue: 'NAME',
       multiple: true,
       multipleNonGreedy: true,
     }),
     'key-file': Flags.string({ summary: "The pool's private key, which is made if it is missing", helpValue: 'FILE' }),
-    replace: Flags.boolean({ summary: 'Take a new key, and shut the old one out', dependsOn: ['key-file'] }),
-    remove: Flags.boolean({ summary: 'Shut the pool out', exclusive: ['group', 'key-file'] }),
+    replace: Flags.boolean({ summary: 'Switch to a new key, and revoke the old one', dependsOn: ['key-file'] }),
+    remove: Flags.boolean({ summary: 'Remove the pool, and revoke its key', exclusive: ['group', 'key-file'] }),
   };
 
   async run(): Promise<void> {

@@ -2,9 +2,9 @@ import { changeFlags, NodesCommand } from '../../cli/nodes-command.js';
 import { rekey } from '../../operator/nodes/policy-edits.js';
 
 export default class NodesRekey extends NodesCommand {
-  static override summary = 'Give groups new keys, or follow up an edit by hand';
+  static override summary = "Rotate groups' keys, or update the keys after a manual edit";
   static override description =
-    'With no group, it only hands out the keys that an edit or a revert of the list calls for. Every other change of the list does that too.';
+    'With no group, it only brings the keys into line with a node list that was edited or reverted by hand. Every command that changes the list does that too.';
   static override usage = 'nodes rekey [GROUP...] [FLAGS]';
   static override examples = ['papply nodes rekey', 'papply nodes rekey db'];
   static override strict = false;

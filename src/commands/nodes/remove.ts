@@ -6,16 +6,16 @@ import { checkCertnames, remove } from '../../operator/nodes/machine-edits.js';
 import { messageOf } from '../../system/failure.js';
 
 export default class NodesRemove extends NodesCommand {
-  static override summary = 'Shut machines out, and name the passwords to change';
+  static override summary = 'Revoke machines, and list the passwords to change';
   static override description =
-    "Their groups get new keys, so they can open no later value. They also leave the store's views and promote.";
+    'Their groups get new keys, so they cannot decrypt any secret set later. The fleet commands and promote then ignore their check-ins.';
   static override examples = ['papply nodes remove db1.example.com'];
   static override strict = false;
   static override args = { name: Args.string({ description: 'A certname', required: true, ignoreStdin: true }) };
   static override flags = {
     ...changeFlags,
     ...storeFlags,
-    from: { ...storeFlags.from, summary: 'Also take a name that has only checked in there' },
+    from: { ...storeFlags.from, summary: 'Also remove machines that checked in to this store but were never accepted' },
   };
 
   async run(): Promise<void> {
@@ -27,11 +27,11 @@ export default class NodesRemove extends NodesCommand {
         // A store that nobody asked for must not keep a machine from being shut out.
         const found = await claimsFrom(flags, io).catch((error: unknown) => {
           if (given.from !== undefined || io.signal.aborted) throw error;
-          io.emit('warning', `Going on without the store. ${messageOf(error)}`);
+          io.emit('warning', `Continuing without the store. ${messageOf(error)}`);
         });
         return remove(names, found?.claims ?? [], io.emit);
       },
-      unchanged: 'That was removed already.',
+      unchanged: 'Already removed.',
     });
   }
 }

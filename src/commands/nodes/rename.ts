@@ -8,8 +8,8 @@ export default class NodesRename extends NodesCommand {
     'It gets the groups of its new name. No password has to change, unless it loses a group.';
   static override examples = ['papply nodes rename db1.example.com db1.eu.example.com'];
   static override args = {
-    old: Args.string({ description: 'The certname that is accepted', required: true, ignoreStdin: true }),
-    new: Args.string({ description: 'The certname that it has now', required: true, ignoreStdin: true }),
+    old: Args.string({ description: 'The old certname', required: true, ignoreStdin: true }),
+    new: Args.string({ description: 'The new certname', required: true, ignoreStdin: true }),
   };
   static override flags = changeFlags;
 

@@ -20,7 +20,7 @@ import { wrapped } from '../../ui/wrap.js';
 export default class NodesUpdate extends PapplyCommand {
   static override summary = "Compile the machines' exported resources into the node list";
   static override description =
-    'Run it from cron or CI: it needs Puppet, but no root and no key. A machine that has a problem keeps its exports, the others are pushed, and it exits 1.';
+    'Run it from cron or CI: it needs Puppet, but no root and no key. If a machine has a problem, its exports stay as they were, the others are pushed, and the exit code is 1.';
   static override usage = 'nodes update --from STORE|--hosts FILE [FLAGS]';
   static override examples = [
     'papply nodes update --from https://ops.example.com/check-ins/',
@@ -33,10 +33,10 @@ export default class NodesUpdate extends PapplyCommand {
     ...compileSettingFlags,
     ...jobsFlag,
     ...notifyFlags,
-    from: { ...claimFlags.from, summary: "Read the machines' facts in this WebDAV folder or plain folder" },
+    from: { ...claimFlags.from, summary: "Read the machines' facts from this URL or folder" },
     sign: changeFlags.sign,
-    'dry-run': Flags.boolean({ summary: 'Show who would gain or lose what, and push nothing' }),
-    yes: Flags.boolean({ char: 'y', summary: 'Push even if a large share of the exports would go' }),
+    'dry-run': Flags.boolean({ summary: 'Show which exports would change, and push nothing' }),
+    yes: Flags.boolean({ char: 'y', summary: 'Push even if a large share of the exports would be removed' }),
     quiet: Flags.boolean({ char: 'q', summary: 'Print nothing unless there is a problem', helpGroup: 'OUTPUT' }),
   };
 
@@ -44,7 +44,10 @@ export default class NodesUpdate extends PapplyCommand {
     const { flags: given } = await this.parse(NodesUpdate);
     const flags = withUsualStore(given, given.hosts === undefined);
     if ((flags.from ?? flags.hosts) === undefined)
-      throw usage("Say where the machines' facts are.", 'Give --from STORE, or ask them over SSH with --hosts FILE.');
+      throw usage(
+        "papply needs to know where to find the machines' facts.",
+        'Give --from STORE, or ask them over SSH with --hosts FILE.',
+      );
     await notifying(this.commandName, flags, async (tell) => {
       const { problems, waiting } = await this.update(flags);
       const failing = problems.map(({ node, kind }) => ({ host: node, cause: PROBLEM_WORDS[kind] }));
@@ -73,7 +76,7 @@ export default class NodesUpdate extends PapplyCommand {
           io.emit('output', effectsText(plan));
           isShown = true;
           if (!process.stdin.isTTY || quiet) {
-            throw new Failure('verify', `Nothing was pushed, since this update needs someone's yes.\n${concerns}`, {
+            throw new Failure('verify', `Nothing was pushed, since this update needs to be confirmed.\n${concerns}`, {
               hint: 'See it with --dry-run. If that is right, run this once with --yes.',
             });
           }

@@ -16,6 +16,6 @@ export default class SecretEdit extends SecretCommand {
     const wanted = { path: parseKey(args.key), file: flags.file, identityFile: identityFileFrom(flags) };
     const secret = await this.encrypting(flags, (newest, io) => editSecret(wanted, newest, io));
     const { key, file, group, changed } = secret;
-    this.say(secret, changed ? `Set ${key} in ${file}, for the group ${group}.` : `${key} is as it was.`);
+    this.say(secret, changed ? `Set ${key} in ${file}, for the group ${group}.` : `${key} is unchanged.`);
   }
 }

@@ -8,16 +8,16 @@ import { importEyaml } from '../../operator/secrets/import.js';
 import { plural } from '../../system/text/text.js';
 
 const NEXT = `Commit it once every machine that reads the file is accepted.
-The eyaml key still opens the old values in git's history.`;
+The eyaml key still decrypts the old values in git's history.`;
 
 export default class SecretImport extends SecretCommand {
   static override summary = "Convert an eyaml file's values, in place";
-  static override description = 'Each lookup gives what it gave before. The rest of the file stays as it is.';
+  static override description = 'Lookups return the same values as before. The rest of the file stays as it is.';
   static override usage = 'secret import FILE --group NAME [FLAGS]';
   static override examples = ['papply secret import data/roles/db.eyaml --group db --eyaml-key ~/keys/db.pem'];
   static override args = { file: Args.string({ description: 'A data file', required: true, ignoreStdin: true }) };
   static override flags = {
-    group: Flags.string({ summary: 'Who can read its values', helpValue: 'NAME', required: true }),
+    group: Flags.string({ summary: 'The group that can decrypt its values', helpValue: 'NAME', required: true }),
     'eyaml-key': Flags.string({
       summary: "eyaml's private key (default: keys/private_key.pkcs7.pem)",
       helpValue: 'FILE',

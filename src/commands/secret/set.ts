@@ -20,9 +20,12 @@ export default class SecretSet extends SecretCommand {
   static override strict = false;
   static override args = keyArg;
   static override flags = {
-    group: Flags.string({ summary: "Who can read it (default: the old value's group)", helpValue: 'NAME' }),
+    group: Flags.string({
+      summary: "The group that can decrypt it (default: the old value's group)",
+      helpValue: 'NAME',
+    }),
     file: fileFlag('The data file (default: the one that has the secret, or data/secrets.yaml)'),
-    'keep-newline': Flags.boolean({ summary: 'Keep the newline of a single line on stdin' }),
+    'keep-newline': Flags.boolean({ summary: 'Keep the final newline of a one-line value from stdin' }),
     ...readFlags,
     ...trustFlag,
   };
@@ -39,7 +42,7 @@ export default class SecretSet extends SecretCommand {
     );
     this.say(
       secret,
-      `Set ${secret.key} in ${secret.file}, for the group ${secret.group}. Commit it as any other change.`,
+      `Set ${secret.key} in ${secret.file}, for the group ${secret.group}. Commit it like any other change.`,
     );
   }
 }

@@ -8,7 +8,7 @@ type Clause = unknown[];
 const FIELD = /[a-z_]\w*(?:\.(?:"[^"]*"|[^\s."',[\]!<=>~(){}]+)|\[\d+\])*/y;
 const PAGING = /(?:order\s+by|limit|offset)\b/y;
 
-export function badQuery(problem: string, hint = 'Mend the query.'): Failure {
+export function badQuery(problem: string, hint = 'Fix the query.'): Failure {
   return new Failure('compile', `The node list cannot answer this query: ${problem}.`, { hint });
 }
 

@@ -18,7 +18,7 @@ interface Table {
   shape(cases: readonly Case[], shared: Shared): Shape;
 }
 
-const UPDATE = 'It counts once "papply nodes update" has it for every machine.';
+const UPDATE = 'It takes effect once "papply nodes update" has it for every machine.';
 export const USE_PUPPETDB = 'Only PuppetDB has that. Ask for something else, or set "puppetdb".';
 
 function toAdd(what: string, name: string, section: keyof Shared): Failure {

@@ -111,7 +111,7 @@ export async function withLastKnownList<T>(
     const isOutOfReach = !isFetched && stage === 'fetch' && kind !== 'node-list';
     const commit = isOutOfReach && checkout && (await commitNamed(checkout, ref, io));
     if (!commit) throw error;
-    io.emit('warning', `Going by the node list that this checkout last fetched. ${message}`);
+    io.emit('warning', `Using the node list that this checkout last fetched. ${message}`);
     return withListRemote({ ...options, repo: checkout }, io, async (remote) =>
       work(await fetchList(remote, ref, commit)),
     );

@@ -160,7 +160,7 @@ export async function read(git: OperatorGit, ...args: string[]): Promise<string>
   if (result.ok) return result.stdout;
   const reason = errorOf(result);
   const outage = Boolean(result.limit || outageIn(reason));
-  const hint = outage ? 'Check that the git server is up, and in reach from here.' : OWN_ACCESS;
+  const hint = outage ? 'Check that the git server is up, and reachable from here.' : OWN_ACCESS;
   throw new Failure('fetch', `Could not read ${git.address}: ${reason}`, {
     hint,
     kind: outage ? 'outage' : 'other',

@@ -28,7 +28,7 @@ function failureOf(result: ExecResult, title: string, ifRefused: string): Failur
 /** Never forced, so the server refuses it unless the branch loses nothing. Returns why it failed, if it did. */
 export async function pushTo(git: OperatorGit, branch: string, commit: string): Promise<Failure | undefined> {
   const result = await push(git, branch, commit, '--progress');
-  const hint = `Let this account push to ${branch}. If the branch is protected, allow it there. It needs no right to force.`;
+  const hint = `Let this account push to ${branch}. If the branch is protected, allow it there. It does not need to force-push.`;
   return result.ok ? undefined : failureOf(result, `The push to ${branch} failed:`, hint);
 }
 

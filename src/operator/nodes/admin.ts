@@ -18,7 +18,7 @@ export async function adminOf({ policy }: Pick<NodeList, 'policy'>, file: string
   const admins = `The admins are: ${someOf([...policy.admins.keys()])}.`;
   const identity = readIdentity(file);
   if (!identity) {
-    throw new Failure('credentials', `This takes an admin's key, and there is no file ${file}. ${admins}`, {
+    throw new Failure('credentials', `This needs an admin's key, and there is no file ${file}. ${admins}`, {
       hint: 'If your key is elsewhere, give --identity FILE. To become an admin, run: papply nodes admin',
     });
   }
@@ -33,7 +33,7 @@ export async function adminOf({ policy }: Pick<NodeList, 'policy'>, file: string
 /** A group's private keys, oldest first. */
 export async function groupKeys(list: NodeList, group: string, { name, identity }: Admin): Promise<string[]> {
   const identities = await unwrapKeys(identity, ...(await keyFilesOf(list, group, adminReader(name))));
-  if (!identities) throw damagedList(list, `your key does not open the keys in groups/${group}`);
+  if (!identities) throw damagedList(list, `your key does not decrypt the keys in groups/${group}`);
   const { publicKeys = [] } = list.groups.get(group) ?? {};
   const newest = await recipientOf(identities.at(-1) ?? '').catch(ignore);
   if (identities.length === publicKeys.length && newest === publicKeys.at(-1)) return identities;

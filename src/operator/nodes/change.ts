@@ -126,7 +126,7 @@ export function changeList(
       if (sealed !== list)
         io.emit(
           'notice',
-          `The list was edited by hand after ${shortCommit(sealed.commit)}. This also does what follows from that.`,
+          `The list was edited by hand after ${shortCommit(sealed.commit)}. This also updates the keys to match.`,
         );
       const admin = await adminOf(sealed, options.identityFile);
       const { subject, ...wanted } = await edited(list, edit, admin);

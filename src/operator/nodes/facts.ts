@@ -17,7 +17,7 @@ export const NOT_ITS_KEY = 'Its facts are not signed by the accepted key.';
 export const BAD_FACTS_HINT = 'Its next run sends them again. "papply nodes list" shows a key that has changed.';
 
 export const NO_CLASSIFIER = {
-  message: "It has a classifier, and a machine's own word for its classes does not count.",
+  message: 'It has a classifier, and the classes that a machine reports itself are not trusted.',
   hint: 'Name the classifier with --enc.',
 };
 

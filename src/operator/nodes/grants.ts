@@ -128,6 +128,6 @@ export class Grants {
 
 function badKey(reader: Reader): Failure {
   return new Failure('credentials', `The key of ${reader} is not a valid age key.`, {
-    hint: 'Check that it was copied whole.',
+    hint: 'Check that all of it was copied.',
   });
 }

@@ -60,7 +60,7 @@ function unheardOf(certname: string, list: NodeList, { claims, fingerprint }: Ac
   return cannot(
     `No machine called ${certname} has offered a key.`,
     didYouMean(certname, names) ??
-      'Set "nodes" in its config, and run papply there. "papply nodes list" shows who waits.',
+      'Set "nodes" in its config, and run papply there. "papply nodes list" shows which machines are waiting.',
   );
 }
 
@@ -76,7 +76,7 @@ function keyFor(
   if (entry.state === 'accepted') {
     if (!request.replace) return undefined;
     throw cannot(
-      `${certname} has offered no other key than the accepted one.`,
+      `${certname} has offered only the key that is already accepted.`,
       'Run papply on it first, so that it makes one and checks in.',
     );
   }
@@ -143,7 +143,11 @@ function restore({ removed }: Draft, key: string): void {
     removed.set(name, { ...removal, keys: removal.keys.filter((each) => each !== key) });
 }
 
-function notListed(certname: string, { nodes }: NodeList, otherwise = '"papply nodes list" shows who is.'): Failure {
+function notListed(
+  certname: string,
+  { nodes }: NodeList,
+  otherwise = '"papply nodes list" shows the accepted machines.',
+): Failure {
   return cannot(`${certname} is not on the node list.`, didYouMean(certname, nodes.keys()) ?? otherwise);
 }
 
@@ -154,7 +158,7 @@ function refuseAlias(certname: string, { nodes, removed }: NodeList): void {
   if (meant)
     throw cannot(
       `${certname} is not on the node list, but ${meant} is.`,
-      `To shut that out: papply nodes remove ${meant}`,
+      `To remove that one: papply nodes remove ${meant}`,
     );
 }
 
@@ -179,7 +183,11 @@ export function remove(names: readonly string[], claims: readonly FoundClaim[], 
       }
       const replace = `papply nodes pool ${pool} --replace --key-file NEW-FILE`;
       if (pool) emit('warning', `${certname} still has the key of its pool. If it was stolen, run:\n  ${replace}`);
-      else if (!key) emit('warning', `${certname} is not accepted, so no key is shut out. It only leaves the views.`);
+      else if (!key)
+        emit(
+          'warning',
+          `${certname} is not accepted, so no key is revoked. It is only hidden from status and promote.`,
+        );
       revoke(draft, certname, key, key ? undefined : list.removed.get(certname)?.kept);
       draft.nodes.delete(certname);
     }

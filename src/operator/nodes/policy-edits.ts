@@ -136,7 +136,7 @@ export function removeAdmin(name: string): Edit {
   return ({ policy }, list, admin) => {
     requireEntry(list, 'admins', name);
     if (name === admin.name)
-      throw usage('You cannot remove yourself, since you would make the keys that shut you out.', 'Ask another admin.');
+      throw usage('You cannot remove yourself, since you would know the new keys.', 'Ask another admin.');
     policy.deleteIn(['admins', name]);
     return `Remove the admin ${name}`;
   };
@@ -173,7 +173,7 @@ async function poolKey(name: string, list: NodeList, { keyFile, replace }: PoolC
   if (key === old && !replace) return key;
   if (isTaken || revokedKeys(list).has(key))
     throw refuse('is on the list already, or was removed', 'Name a new file, and a new key is made.');
-  if (old && !replace) throw refuse(`is not that of the pool ${name}`, 'To shut the old key out, add --replace.');
+  if (old && !replace) throw refuse(`is not the key of the pool ${name}`, 'To revoke the old key, add --replace.');
   return key;
 }
 

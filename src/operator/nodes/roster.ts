@@ -66,7 +66,7 @@ function verdictOn(
     const hint = 'Set "nodes" in its config, and run papply there. If that is done, someone else wrote the check-in.';
     return {
       state: isAccepted ? 'conflict' : 'waiting',
-      problem: { kind: 'unsigned', message: 'Its check-in has no good signature.', hint },
+      problem: { kind: 'unsigned', message: 'Its check-in has no valid signature.', hint },
     };
   }
   if (keys.size > 1)

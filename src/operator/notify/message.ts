@@ -29,7 +29,7 @@ const LATE_SECONDS = 120;
 
 const TITLES: Record<EventKind, string> = {
   failing: 'Failing',
-  'rolled-back': 'Went back',
+  'rolled-back': 'Rolled back',
   silent: 'Silent',
   recovered: 'Recovered',
   waiting: 'Waiting to be accepted',
@@ -37,7 +37,7 @@ const TITLES: Record<EventKind, string> = {
   blocked: 'Promotion blocked',
   stuck: 'Promotion stuck',
   'exports-failing': 'Exports not updated',
-  error: 'Cannot do its work',
+  error: 'Command failed',
 };
 
 /** What would ping, make a link or end a code span. The two services share no way to escape it, so it is replaced. */

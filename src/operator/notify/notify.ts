@@ -32,7 +32,7 @@ function readState(file: string): NotifyState {
   const state = text ? parseJson(text, notifyState) : { format: 1 as const, told: {}, pending: [] };
   if (state) return state;
   throw new Failure('settings', `${file} is damaged, or is not papply's record of notifications.`, {
-    hint: 'Name another file with --notify-state, or delete this one. What is wrong now is then told again.',
+    hint: 'Name another file with --notify-state, or delete this one. Current problems are then posted again.',
   });
 }
 
@@ -76,7 +76,7 @@ export async function notify(webhook: Webhook, stateFile: string, news: readonly
     ensureDir(dirname(stateFile));
     lock = openSync(`${stateFile}.lock`, constants.O_RDWR | constants.O_CREAT, 0o600);
     if (await flock(lock, LOCK_SECONDS)) return await tellAll(webhook, stateFile, news);
-    throw new Failure('settings', `Another papply is still using ${stateFile}.`, { hint: 'The next time may work.' });
+    throw new Failure('settings', `Another papply is still using ${stateFile}.`, { hint: 'Try again later.' });
   } catch (error) {
     if (error instanceof Failure) throw error;
     const hint = 'Make room, or give --notify-state a file in a folder that this user may write to.';

@@ -20,7 +20,7 @@ function addressIn(file: string): string {
     const lines = decodeText(readAtMost(file, MAX_FILE_BYTES) ?? Buffer.of()).split('\n');
     return lines.flatMap((line) => (/^\s*(#|$)/.test(line) ? [] : line.trim())).join('\n');
   } catch (error) {
-    throw usage(`--notify is no URL, and no file that this user can read (${errorCode(error)}).`, GIVE_IT);
+    throw usage(`--notify is neither a URL nor a file that this user can read (${errorCode(error)}).`, GIVE_IT);
   }
 }
 
@@ -29,7 +29,7 @@ export function webhookAddress(given: string, allowHttp: boolean): string {
   const isFile = !isWebUrl(given.trim());
   const address = isFile ? addressIn(given) : given.trim();
   if (!isWebUrl(address) || /\s/.test(address) || !URL.canParse(address))
-    throw usage(isFile ? '--notify: that file does not hold one URL.' : '--notify: that is no valid URL.', GIVE_IT);
+    throw usage(isFile ? '--notify: that file does not hold one URL.' : '--notify: that is not a valid URL.', GIVE_IT);
   const { protocol, hostname, href } = new URL(address);
   if (protocol === 'http:' && !allowHttp && !isLoopback(hostname)) {
     const hint = 'Use https://, or trust the network with --allow-http.';
@@ -42,7 +42,9 @@ export function webhookAddress(given: string, allowHttp: boolean): string {
 function refusal({ status, body, outage }: HttpResponse): Failure {
   const code = /^[a-z]+(_[a-z]+){1,5}$/.exec(body.toString().trim())?.[0];
   const answer = `${status} ${STATUS_CODES[status] ?? ''}`.trim() + (code ? `, ${code}` : '');
-  const hint = outage ? undefined : 'Check that the webhook still exists, and that its address is whole and final.';
+  const hint = outage
+    ? undefined
+    : 'Check that the webhook still exists, and that its address is complete and does not redirect.';
   return new Failure('fetch', `The webhook answered ${answer}.`, { hint });
 }
 

@@ -26,7 +26,7 @@ const FULL_NAME = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 function noBranch(name: string, earlier: StageBranch | undefined, names: readonly string[], address: string): Failure {
   const listed = names.length > 0 ? `It has: ${someOf(names)}.` : 'It has no branches at all.';
   const make = earlier && shellJoin(['git', 'push', 'origin', `COMMIT:refs/heads/${name}`]);
-  const start = make ? `\nTo begin that stage at a commit that you trust, run:\n  ${make}` : '';
+  const start = make ? `\nTo create that branch at a commit that you trust, run:\n  ${make}` : '';
   return new Failure('fetch', `${address} has no branch "${name}".`, {
     hint: didYouMean(name, names) ?? `${listed}${start}`,
   });

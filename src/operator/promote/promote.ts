@@ -27,7 +27,10 @@ function stillFollowed(commit: string | undefined, round: Round, io: Io): string
   const newest = round.steps[0]?.commit ?? '';
   if (commit === undefined || commit === newest) return newest;
   if (round.stages.length === 0 || reached(commit, round) >= 0) return commit;
-  io.emit('notice', `${shortCommit(commit)} is on no stage any more, so ${shortCommit(newest)} is followed.`);
+  io.emit(
+    'notice',
+    `${shortCommit(commit)} is no longer on any of the branches, so ${shortCommit(newest)} takes its place.`,
+  );
   return newest;
 }
 
@@ -86,7 +89,7 @@ export async function follow(once: () => Promise<Round>, seconds: number, onRoun
       if (ahead.state === 'blocked' && round.stages[stage]?.commits.has(commit)) return EXIT.failed;
     }
     if (elapsed() >= seconds) {
-      io.emit('notice', `${shortCommit(commit ?? '')} has not reached the last stage in ${formatDuration(seconds)}.`);
+      io.emit('notice', `${shortCommit(commit ?? '')} has not reached the last branch in ${formatDuration(seconds)}.`);
       return EXIT.notNow;
     }
     const pause = Math.min(MIN_PAUSE + elapsed() / 10, MAX_PAUSE, seconds - elapsed());

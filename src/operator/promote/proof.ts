@@ -53,7 +53,7 @@ function endlessWait(canaries: readonly Counted[], { commit, soak, brings }: Can
     return secondsSince(began, Date.parse(lastActiveAt ?? '')) > soak + PATIENCE;
   };
   if (canaries.some(isOvertaken)) {
-    const text = `${TRIED_KEPT} pushes in a row have each come before the last one was proved.`;
+    const text = `${TRIED_KEPT} pushes in a row each came before the previous one had finished its soak.`;
     return [
       { effect: 'stuck', text, hint: `Pause the pushes for more than ${formatDuration(soak)}, or lower --soak.` },
     ];
@@ -71,7 +71,7 @@ function tooFew(count: number, { branch }: Candidate, { minHosts }: ProofRequire
           `Set "branch: ${branch}" on one. It counts from its first run.`,
         ]
       : [
-          `It can be proved on ${plural(count, 'machine')}, and --min-hosts asks for ${minHosts}.`,
+          `Only ${plural(count, 'machine')} can test it, and --min-hosts asks for ${minHosts}.`,
           `Let more machines follow ${branch}, or give --min-hosts ${count}.`,
         ];
   return [{ effect: 'stuck', text, hint }];
@@ -125,10 +125,11 @@ export async function verdictOn(
     ...(awaited.some(({ onSchedule }) => !onSchedule) ? endlessWait(canaries, candidate) : []),
   ];
   if (awaited.length > 0)
-    reasons.push({ effect: 'waiting', text: `It is not yet proved on ${namesOf(awaited)}.`, hint: null });
+    reasons.push({ effect: 'waiting', text: `It has not yet passed on ${namesOf(awaited)}.`, hint: null });
   const hosts = counted.map((each): HostVerdict => {
     const { host, installation, standing, soaked, began } = each;
-    const detail = each.detail ?? (began && tolerate > 0 ? 'not excused, since it began this code' : undefined);
+    const detail =
+      each.detail ?? (began && tolerate > 0 ? 'not excused, since it began to apply this code' : undefined);
     return { host, installation, standing, detail, soaked, excused: isExcused(each) };
   });
   return { reasons, hosts, canaries: canaries.map(({ machine }) => machine) };

@@ -65,10 +65,10 @@ function objectionReason(objection: Objection, by: readonly HostStatus[]): Reaso
         'Push a fix.',
         'If the commit is not at fault, a good run there clears it.',
       );
-    const text = `Since it was applied, runs have failed before they got code on ${names}.`;
+    const text = `Since it was applied, runs on ${names} have failed before they could fetch code.`;
     return blocked(
       text,
-      'The commit may be the cause, and no fix can get there.',
+      'The commit may be the cause, and a pushed fix cannot reach them.',
       `To see why: ${fleetCommand('show', alive.slice(0, 1))}`,
     );
   }
@@ -80,7 +80,7 @@ function objectionReason(objection: Objection, by: readonly HostStatus[]): Reaso
       : `With ${short}, ${oneLine(someOf(change.resources ?? [], 2)) || 'a resource'} failed to refresh on ${names}.`;
   return blocked(
     text,
-    `That stands until ${answersText(change)}.`,
+    `This lasts until ${answersText(change)}.`,
     `To lift it: ${fleetCommand(`lift ${short}`, alive)}`,
   );
 }
@@ -112,7 +112,7 @@ function removalOf(hosts: readonly HostStatus[]): string | undefined {
 
 const WHEN_STUCK: Partial<Record<PromotionStatus, Advice>> = {
   unreadable: (hosts) => [
-    `The status of ${namesOf(hosts)} cannot be read, and may tell of a failure.`,
+    `The status of ${namesOf(hosts)} cannot be read, and may hide a failure.`,
     '"papply fleet status" says what is wrong with it.',
   ],
   unverified: (hosts) => [
@@ -124,14 +124,14 @@ const WHEN_STUCK: Partial<Record<PromotionStatus, Advice>> = {
     'Look at the machine first.',
   ],
   failing: (hosts) => [
-    `The last run failed on ${namesOf(hosts)}, and not for the commit.`,
+    `The last run failed on ${namesOf(hosts)}, but not because of the commit.`,
     `To see why: ${fleetCommand('show', hosts.slice(0, 1))}`,
   ],
   restricted: (hosts) => [
-    `${namesOf(hosts)} cannot prove a commit.`,
+    `${namesOf(hosts)} cannot act as a canary.`,
     'A canary needs real runs of its whole catalog, at the tip of its branch.',
   ],
-  pinned: (hosts) => [`A pin holds ${namesOf(hosts)}.`, `To end it: ${fleetCommand('unpin', hosts)}`],
+  pinned: (hosts) => [`A pin is set on ${namesOf(hosts)}.`, `To end it: ${fleetCommand('unpin', hosts)}`],
   disabled: (hosts) => [`Runs are disabled on ${namesOf(hosts)}.`, `To resume them: ${fleetCommand('enable', hosts)}`],
   silent: (hosts) => [`${namesOf(hosts)} went silent.`, removalOf(hosts) ?? GONE],
   missing: (hosts) => [`${namesOf(hosts)} never checked in.`, removalOf(hosts) ?? DOCTOR],
@@ -148,7 +148,7 @@ export function wayPast(standings: readonly HostStatus[], command: readonly stri
   const mayHaveDied = standings.filter(({ began, standing }) => began && standing === 'silent');
   const text =
     mayHaveDied.length > 0
-      ? `${namesOf(mayHaveDied)} had begun to apply this code, and may have died of it.`
+      ? `${namesOf(mayHaveDied)} had begun to apply this code, which may be the cause.`
       : `It will not get past ${namesOf(standings)} by itself.`;
   return { effect: 'stuck', text, hint: `If the commit is not to blame, go on with:\n  ${without}` };
 }

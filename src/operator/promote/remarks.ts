@@ -61,14 +61,14 @@ export function remarksOn(
       `No canary compiles under the environment ${listed(environments)}, whose data and paths may differ. Set "environment: ${oneLine(environments[0] ?? '', 100)}" on one.`,
     versions.length > 0 &&
       `The canaries ran ${listed(versions)}. The Puppetfile does not pin that, so ${to.name} may get other code. Name a commit, tag or version there.`,
-    tags && `Every canary leaves out resources by their tags, which ${to.name} may apply untried.`,
+    tags && `Every canary leaves out resources by their tags, which ${to.name} may apply untested.`,
   ];
   const strangers = machines.flatMap((each) =>
     isUnverified(each) && each.acceptance !== 'other-key' ? each.host : [],
   );
   const notes = [
     roles.length > 0 && `No canary has these ${areClasses ? 'classes' : 'roles'} of ${to.name}: ${listed(roles)}.`,
-    strangers.length > 0 && `Not accepted, and so no proof: ${listed(strangers)}.\n${SEE_THE_LIST}`,
+    strangers.length > 0 && `Not accepted, and so not counted: ${listed(strangers)}.\n${SEE_THE_LIST}`,
   ];
   return {
     warnings: warnings.filter((text) => typeof text === 'string'),

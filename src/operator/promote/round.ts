@@ -140,7 +140,7 @@ function afterArrival(step: PromotionStep, earlier: PromotionStep | undefined): 
   if (step.state !== 'level' || earlier?.state !== 'promoted') return step;
   const { commit, subject } = earlier;
   return withReasons({ ...step, commit, subject }, [
-    { effect: 'waiting', text: `It has yet to be proved on ${step.from}.`, hint: null },
+    { effect: 'waiting', text: `It has not yet passed on ${step.from}.`, hint: null },
   ]);
 }
 

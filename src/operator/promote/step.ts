@@ -42,7 +42,7 @@ export function level(
   to: StageBranch,
   machines: readonly PromotionHost[],
 ): PromotionStep {
-  const reason = `${to.name} is level with ${from.name}.`;
+  const reason = `${to.name} is up to date with ${from.name}.`;
   return {
     from: from.name,
     to: to.name,
@@ -94,7 +94,7 @@ export function divergence({ from, to, first }: Move): Reason[] {
   ];
   const hint = [
     // With the stages in the wrong order, these commands would put unproved commits on the last one.
-    `If ${to.name} is the earlier stage, name it first. Otherwise, since papply never forces or merges, merge ${to.name} into ${first.name}, and the result is promoted once it is proved:`,
+    `If ${to.name} is the earlier stage, name it first. Otherwise, since papply never forces or merges, merge ${to.name} into ${first.name}, and the result is promoted once it passes:`,
     ...commands.map((words) => `  ${shellJoin(words)}`),
   ];
   return [{ effect: 'blocked', text: `${lack}.`, hint: hint.join('\n') }];

@@ -23,7 +23,7 @@ function edited(text: string, io: Io): Promise<Buffer> {
   const edit = async (dir: string): Promise<Buffer> => {
     const file = join(dir, 'secret');
     writeFileSync(file, text, { mode: 0o600 });
-    io.emit('done', 'Opened the secret');
+    io.emit('done', 'Decrypted the secret');
     // As in git, the variable may hold arguments.
     if (!(await execOnTerminal('sh', ['-c', `${editor} "$@"`, editor, file], io.signal)))
       throw unchanged(`The editor "${editor}" failed`, 'VISUAL or EDITOR names the editor.');
@@ -48,7 +48,7 @@ export async function editSecret(
   if (!old)
     throw usage(
       `${what} is more than one encrypted value.`,
-      'Name one that "papply secret list" shows, or set it anew.',
+      'Name one that "papply secret list" shows, or set it again.',
     );
   const list = await newest();
   const before = String(await opened(old, what, list, identityFile));

@@ -21,7 +21,8 @@ export async function findEncrypted(
   const key = formatKey(path);
   const keys = (await findSecrets(given, io)).map((secret) => secret.key);
   throw new Failure('settings', `${file ? nameOf(file) : 'This checkout'} has no secret ${key}.`, {
-    hint: didYouMean(key, keys) ?? '"papply secret list" shows the secrets. "papply secret import" takes eyaml\'s in.',
+    hint:
+      didYouMean(key, keys) ?? '"papply secret list" shows the secrets. "papply secret import" converts eyaml values.',
   });
 }
 

@@ -126,7 +126,7 @@ function splicesFor(document: DataDocument, path: Path, value: string): Splice[]
     return replacingLeaf(text, found, value);
   }
   if (isAlias(node) || (rest.length > 1 && valueAt(document, path.slice(0, found.path.length + 1)) !== undefined))
-    refuse('it lies behind an alias', 'Set it under the key that has the anchor.');
+    refuse('it comes from a YAML alias', 'Set it under the key that has the anchor.');
   if (!node || isNull(node)) {
     if (node && inFlow) return [replacing(text, node, flowValue(rest, value))];
     const [start, end] = node?.range ?? [0, 0];

@@ -48,7 +48,7 @@ function askers({ entries }: Inventory): { ask: Ask; nodes: string[] }[] {
 /** One alone is never a large share. */
 function concernAbout(what: string, before: number, after: number): string[] {
   const lost = before - after;
-  return lost > 1 && lost * 3 > before ? [`${lost} of the ${before} ${what} would go.`] : [];
+  return lost > 1 && lost * 3 > before ? [`${lost} of the ${before} ${what} would be removed.`] : [];
 }
 
 const rowsOf = (inventory: Inventory, query: unknown): unknown[] | undefined =>

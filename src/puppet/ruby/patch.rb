@@ -32,7 +32,7 @@ module Papply
 
       # Without it, a run says less.
       def optional(purpose, &definition)
-        new(definition) { |error| Puppet.warning("#{explain(purpose, error)} It goes on without that.") }
+        new(definition) { |error| Puppet.warning("#{explain(purpose, error)} It continues without that.") }
       end
 
       # Without it, a run takes longer.

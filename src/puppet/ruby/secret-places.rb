@@ -37,7 +37,7 @@ module Papply
       def places
         @places ||= File.exist?(FILE) ? JSON.parse(File.read(FILE, encoding: 'UTF-8')) : {}
       rescue JSON::ParserError
-        Puppet.warning("#{FILE} is damaged, and is made anew. An old password may show in this run.")
+        Puppet.warning("#{FILE} is damaged, and is rebuilt. An old password may show in this run.")
         @places = {}
       end
 

@@ -235,7 +235,7 @@ async function requireCron(context: BootstrapContext, plan: SchedulePlan): Promi
 }
 
 const SCHEDULE_STAYS =
-  'The schedule is in place, and runs from the next boot at the latest. To hold it: papply disable';
+  'The schedule is in place, and runs from the next boot at the latest. To pause it: papply disable';
 
 function onlyEndsSchedule({ run, schedule, given, eyamlKeys, packageSource }: BootstrapOptions): boolean {
   const setsNothing = !packageSource && eyamlKeys.length === 0 && Object.keys(lastingChanges(given)).length === 0;

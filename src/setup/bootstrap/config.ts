@@ -68,7 +68,7 @@ async function checkChanges(changes: Changes, options: BootstrapOptions, io: Io)
   }
   await fetchUnattended(options, SHELL_ONLY, options.maxWait, io).catch((error: unknown) => {
     const failure = asFailure(error, 'fetch');
-    const kept = `${settings.configFile} and the schedule are as they were.`;
+    const kept = `${settings.configFile} and the schedule are unchanged.`;
     throw failure.with({ hint: [failure.hint, lacking, kept].filter(Boolean).join('\n') });
   });
 }

@@ -24,7 +24,7 @@ export function parseDelivery(text: string, allowHttp: boolean): KeyDelivery {
   // A digest proves what a file holds, but does not hide it.
   if (isPlainText(raw) && !allowHttp) {
     throw usage(
-      `--eyaml-key: ${raw} is plain text, so anyone on the network could read the key.`,
+      `--eyaml-key: ${raw} is unencrypted, so anyone on the network could read the key.`,
       'Serve it over HTTPS, or trust the network with --allow-http.',
     );
   }

@@ -3,7 +3,7 @@ import { ownKey } from '../../agent/own-key.js';
 import { storedMembership } from '../../code/source/with-source.js';
 import type { OwnKey } from '../../contract/replies.js';
 import { readIdentity } from '../../node-list/key-file.js';
-import { notAcceptedYet, whyNotAccepted } from '../../node-list/refusal.js';
+import { keySourceFlag, notAcceptedYet, whyNotAccepted } from '../../node-list/refusal.js';
 import type { Io } from '../../system/events.js';
 
 export type AnnouncedKey = OwnKey & { accepted: boolean };
@@ -15,10 +15,11 @@ export async function announceKey(options: RunOptions, io: Io): Promise<Announce
   if (!identity) return null;
   const own = await ownKey(options, io);
   const { certname, fingerprint } = own;
+  const { checkIn } = options.checkIn;
   const membership = storedMembership(options);
   const outsider = membership
-    ? await whyNotAccepted(certname, membership, { identity, keyFile })
-    : notAcceptedYet(certname, fingerprint);
+    ? await whyNotAccepted(certname, membership, { identity, keyFile, checkIn })
+    : notAcceptedYet(certname, fingerprint, keySourceFlag(checkIn));
   const accepted = `${certname} is accepted.\nIts key is ${fingerprint}`;
   io.emit('notice', outsider ? `${outsider.why}\n${outsider.hint}` : accepted);
   return { ...own, accepted: !outsider };

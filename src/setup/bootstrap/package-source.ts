@@ -49,10 +49,10 @@ export function parsePackageSource(
   } catch (error) {
     throw usage(`--package-source: "${text}" is not ${messageOf(error)}.`, CHOICES);
   }
-  if (!KINDS[endingOf(nameOf(location))]) throw usage(`--package-source: "${text}" is no package source.`, CHOICES);
+  if (!KINDS[endingOf(nameOf(location))]) throw usage(`--package-source: "${text}" is not a package source.`, CHOICES);
   if (isPlainText(location) && !splitDigest(location).digest && !allowHttp) {
     throw usage(
-      `--package-source: ${location} is plain text, so anyone on the network could choose what root installs.`,
+      `--package-source: ${location} is unencrypted, so anyone on the network could choose what root installs.`,
       'Serve it over HTTPS, pin its content with URL#sha256=HEX, or trust the network with --allow-http.',
     );
   }
@@ -94,7 +94,7 @@ function installRelease(
     writeFileSync(file, bytes);
     const release = await manager.nameIn(file, io);
     if (!release)
-      throw new Failure('apply', `${name} is no package that ${manager.name} can read.`, {
+      throw new Failure('apply', `${name} is not a package that ${manager.name} can read.`, {
         hint: 'The file may be damaged, or be the page of a login or a proxy.',
       });
     if (!(await manager.has(release, io))) beginTrial(options.paths, release);

@@ -121,7 +121,7 @@ function announce(plan: SchedulePlan, { files, changed }: Scheduled, firstRun: s
 
   if (given.settings.poll && kind !== 'daemon') io.emit('warning', '"poll" has no effect without --schedule daemon.');
   if (restraints.length === 0) return;
-  const hint = 'To keep that, put it in the config file. To hold them back, run "papply disable".';
+  const hint = 'To keep that, put it in the config file. To pause them, run "papply disable".';
   io.emit('warning', `Scheduled runs will apply without ${restraints.join(', ')}. ${hint}`);
 }
 

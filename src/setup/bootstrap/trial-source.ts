@@ -31,7 +31,7 @@ export async function removeTrialSource(paths: Paths, manager: PackageManager, i
   if (isFile ? existsSync(added) : await manager.has(added, io)) {
     if (isFile) remove(added);
     else await manager.remove(added, io);
-    io.emit('notice', `Removed ${added} again: it gave no Puppet.`);
+    io.emit('notice', `Removed ${added} again: it provided no Puppet package.`);
   }
   remove(paths.trialSource);
   return true;

@@ -12,7 +12,7 @@ function resultOf({ name, ok: passed, missing, refusal, output }: HealthResult):
   if (refusal) return failedBy(refusal);
   const printed = output.replace(/^/gm, '  ');
   if (!missing) return failed(`${name} fails:\n${printed}`, 'Until the machine or the check is fixed, runs fail.');
-  const hint = 'Check its path, its run bit and its first line.\nA relative path starts at the top of the repository.';
+  const hint = 'Check its path, its mode and its #! line.\nA relative path starts at the top of the repository.';
   return failed(`${name} cannot be started:\n${printed}`, hint);
 }
 
@@ -22,7 +22,7 @@ export async function checkHealth(checkout: string | undefined, health: Settings
   const idle = filesIn(health.healthDir)
     .filter((file) => statIfExists(file)?.isFile() && !isExecutable(file) && !basename(file).startsWith('README'))
     .map((file) =>
-      warning(`${file} is not executable, so it is no check.`, 'Give it its run bit:', `chmod +x ${shellQuote(file)}`),
+      warning(`${file} is not executable, so it is skipped.`, 'Make it executable:', `chmod +x ${shellQuote(file)}`),
     );
   if (checks.length === 0) {
     const none = health.autoRollback ? 'Only the built-in check is set: access to the repository' : 'No checks are set';

@@ -14,8 +14,8 @@ export function exposure(path: string, what: string): CheckResult | undefined {
   if (!stats || (stats.mode & (stats.isDirectory() ? 0o007 : 0o006)) === 0) return undefined;
   const mode = (stats.mode & 0o777).toString(8);
   return failed(
-    `${what} ${path} is open to all users (mode ${mode}).`,
-    'Close it:',
+    `${what} ${path} is accessible to all users (mode ${mode}).`,
+    'Restrict it:',
     shellJoin(['chmod', 'go-rwx', path]),
   );
 }
@@ -24,7 +24,7 @@ export function exposure(path: string, what: string): CheckResult | undefined {
 function configExposure(path: string): CheckResult | undefined {
   const open = exposure(path, 'The config file');
   const text = textOf(path);
-  return open && redact(text) === text ? warning(open.message, 'Close it:', ...open.commands) : open;
+  return open && redact(text) === text ? warning(open.message, 'Restrict it:', ...open.commands) : open;
 }
 
 function stateRefusal(paths: Paths): CheckResult | undefined {

@@ -20,12 +20,12 @@ function hasSecrets(dir: string): boolean {
 }
 
 async function checkAccepted(own: Membership, puppet: Puppet, settings: Settings, io: Io): Promise<CheckResult> {
-  const { keyFile } = settings;
+  const { keyFile, checkIn } = settings;
   const identity = ownIdentity(keyFile);
   if (!identity)
     return failed(`This machine has no key at ${keyFile}.`, 'Make one, and have it accepted:', 'papply nodes key');
   const certname = settings.certname ?? (await certnameOf(puppet, io.signal));
-  const outsider = await whyNotAccepted(certname, own, { identity, keyFile });
+  const outsider = await whyNotAccepted(certname, own, { identity, keyFile, checkIn });
   if (outsider) return failed(outsider.why, outsider.hint);
   const groups = someOf(own.copies.map(([group]) => group));
   return ok(`${certname} is accepted, and has ${groups ? `the keys of: ${groups}` : 'no group'}`);
@@ -34,7 +34,7 @@ async function checkAccepted(own: Membership, puppet: Puppet, settings: Settings
 /** Only a compile shows which secrets this machine uses. */
 async function checkSecrets(compile: Compile): Promise<CheckResult> {
   const error = await compile();
-  if (error === undefined) return ok("Each secret in this machine's catalog can be opened");
+  if (error === undefined) return ok("Each secret in this machine's catalog can be decrypted");
   return skipped(`Not every secret was tried, since the code does not compile: ${error}`);
 }
 

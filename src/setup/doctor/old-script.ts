@@ -58,7 +58,7 @@ function strandedConfigs(account: Account, configInUse: boolean): CheckResult[] 
   const replaceable = !existsSync(config) || (isServed(config) && !configInUse);
 
   const restore = own.map((path, index) => {
-    const message = `The SSH config of ${account.name} is stranded as ${path}.`;
+    const message = `The SSH config of ${account.name} was left behind as ${path}.`;
     if (index === 0 && replaceable) return failed(message, 'Put it back:', shellJoin(['mv', '-fT', path, config]));
     return failed(message, `${config} has entries to keep, so add it to those:`, append(path, config, account));
   });

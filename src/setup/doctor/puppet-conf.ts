@@ -38,7 +38,7 @@ const RULES: Record<string, Rule> = {
   libdir: { effect: 'runs load no plugins from there, only those of the modules' },
   pluginfactdest: { effect: 'runs load no external facts from there' },
   environment: {
-    effect: "the agent used that environment, but papply goes by its own config's branch or environment",
+    effect: "the agent used that environment, but papply uses its own config's branch or environment",
     fromAgent: true,
   },
 };
@@ -80,14 +80,14 @@ function replaced({ conf, paths }: Puppet, own: Settings): CheckResult[] {
     const seconds = own[key];
     if (value === undefined || parseDuration(value) === seconds) return [];
     const now = seconds === undefined ? 'is not set' : `is ${formatDuration(seconds)}`;
-    return warning(`${has(name)}, but papply goes by its own "${key}", which ${now}.`, advice(`${key}: ${value}`));
+    return warning(`${has(name)}, but papply uses its own "${key}", which ${now}.`, advice(`${key}: ${value}`));
   });
   if (confSwitch(conf, 'usecacheonfailure') === false && own.fallback) {
-    const message = `${has('usecacheonfailure')}, but papply applies its fallback when the wanted commit cannot be.`;
+    const message = `${has('usecacheonfailure')}, but papply applies its fallback when a new commit cannot be fetched or compiled.`;
     found.push(warning(message, advice('fallback: false')));
   }
   if (confSwitch(conf, 'use_cached_catalog')) {
-    const hint = 'To hold the machine on one commit, use "papply pin". Then remove it from puppet.conf.';
+    const hint = 'To keep the machine on one commit, use "papply pin". Then remove it from puppet.conf.';
     found.push(warning(`${has('use_cached_catalog')}, but papply compiles the newest commit in every run.`, hint));
   }
   return found;

@@ -94,7 +94,7 @@ export async function checkStore(puppet: Puppet | undefined, options: Settings):
     ok(`${store} took a check-in of ${identity.certname}${installation ? `, installation ${installation.id}` : ''}`),
   ];
   if (!installation)
-    results.push(skipped('Whether the store can tell two machines with one name apart shows after the next run.'));
+    results.push(skipped('After the next run, doctor can also check that the store detects duplicate certnames.'));
   if (copyFailure) {
     const message = `Two machines with this name would not be noticed, since the store did not take this installation's own file. ${copyFailure.message}`;
     const hint =

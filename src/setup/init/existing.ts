@@ -28,7 +28,7 @@ function ownModule(dir: string, code: readonly string[]): Additions {
   );
   // Two versions of it must not be mixed.
   if (differs) {
-    const advice = `${folder}/papply is not as this papply has it, and was left alone.\nTo get this version, delete that folder and run "papply init" again.`;
+    const advice = `${folder}/papply differs from this version of papply's, and was left alone.\nTo get this version, delete that folder and run "papply init" again.`;
     return { files: {}, byHand: [advice] };
   }
   return { files, byHand: onPath.includes(folder) ? [] : [`Add ${folder} to the modulepath in environment.conf.`] };

@@ -48,7 +48,7 @@ export function nextSteps(dir: string, { repo = 'URL', checkIn }: Site): NextSte
     { about: 'Push it', commands: push.filter((command) => command !== false) },
     {
       about: hasLogin
-        ? 'Set up the ops host, which makes check-in-login. Then, on each machine'
+        ? 'Set up the ops host, which creates check-in-login. Then, on each machine'
         : 'Set up each machine',
       commands: [bootstrap],
     },

@@ -57,7 +57,7 @@ function timerSplay(job: ScheduledCommand): string {
 export function timerFiles(job: ScheduledCommand): ScheduleFile[] {
   const run = `Type=oneshot
 ExecStart=${systemdCommand(scheduledRun(job, '--no-splay'))}
-# When it is stopped, papply lets the resource in hand finish.
+# When it is stopped, papply lets the current resource finish.
 TimeoutStopSec=${formatDuration(UNIT_STOP_SECONDS)}
 # Neither "changed" (${EXIT.changes}) nor "busy or disabled" (${EXIT.notNow}) is a failure.
 SuccessExitStatus=${EXIT.changes} ${EXIT.notNow}

@@ -48,7 +48,7 @@ async function writeLogin(file: string, { settings, io }: SnippetInput): Promise
   if (!settings.nodes || !settings.checkIn)
     throw usage(
       '--check-in-login needs the settings nodes and check-in.',
-      'Without a node list, whoever has that login can speak for any machine.',
+      "Without a node list, whoever has that login can forge any machine's check-in.",
     );
   const { user, secret } = await loadToken(file, settings, io.signal);
   const [login = ''] = onOneLine([user ? `${user}:${secret}` : secret]);

@@ -48,5 +48,5 @@ export function withoutSecrets(
 ): readonly string[] {
   const secret = words.find((word) => redact(word) !== word);
   if (secret === undefined) return words;
-  throw usage(`${secret} holds a secret, and a snippet is no place for one.`, `Take it out of the URL. ${instead}`);
+  throw usage(`${secret} holds a secret, which must not go into a snippet.`, `Take it out of the URL. ${instead}`);
 }

@@ -61,7 +61,7 @@ export async function snippet(name: string | undefined, input: SnippetInput): Pr
   const stray = ALL_OPTIONS.find((option) => input.options[option] !== undefined && !kind.takes.includes(option));
   if (stray) {
     const others = SNIPPET_KINDS.filter((each) => KINDS[each]?.takes.includes(stray));
-    throw usage(`--${stray} means nothing to the ${name} snippet.`, `It is for ${others.join(', ')}. Leave it out.`);
+    throw usage(`--${stray} does not apply to the ${name} snippet.`, `It is for ${others.join(', ')}. Leave it out.`);
   }
   return kind.make(input);
 }

@@ -10,7 +10,7 @@ export interface Tarball {
 
 /** Where `who` downloads papply, or undefined if --program says that it has one. */
 export function tarballFor(who: string, { from, program }: SnippetInput['options']): Tarball | undefined {
-  if (from && program) throw usage('--from and --program name two different papplys.', 'Give one of them.');
+  if (from && program) throw usage('--from and --program both say where papply comes from.', 'Give one of them.');
   if (program) return undefined;
   const hint = 'Serve papply-VERSION-linux-ARCH.tar.gz, and give --from URL#sha256=HEX. SHA256SUMS has the digest.';
   if (from === undefined) {

@@ -55,7 +55,7 @@ export function readLedger(paths: Paths): Ledger {
 /** Enters an event, and says whether that would outlast a reboot. Only the holder of the lock may. */
 export function updateLedger(paths: Paths, event: LedgerEvent, emit: Emit): boolean {
   const { ledger, text, damaged } = load(paths);
-  if (damaged) emit('warning', `${paths.ledger} was lost or damaged, so it is made again from the history.`);
+  if (damaged) emit('warning', `${paths.ledger} was lost or damaged, so it is rebuilt from the history.`);
   const file = applyEvent(ledger, event);
   const stored = bestEffort('note in the state directory what was applied', emit, () => {
     if (jsonText(file) !== text) writeJson(paths.ledger, file);

@@ -50,7 +50,7 @@ async function stopOverduePuppet(paths: Paths, io: Io): Promise<boolean> {
   const puppet = held?.puppet;
   if (!held || !puppet?.deadline || uptime() < puppet.deadline || isRunning(held.process) || !isRunning(puppet.process))
     return false;
-  io.emit('warning', `Stopping the Puppet of run ${held.id} (pid ${puppet.process.pid}), which is past its time-out.`);
+  io.emit('warning', `Stopping the Puppet of run ${held.id} (pid ${puppet.process.pid}), which is past its timeout.`);
   await stopTree(puppet.process);
   return true;
 }

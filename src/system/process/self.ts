@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { constants } from 'node:os';
+import { join } from 'node:path';
 import { orUndefined } from '../best-effort.js';
 import { Failure } from '../failure.js';
 import type { Environment } from './environment.js';
@@ -60,6 +62,12 @@ export function ownEntryPoint(): string {
 
 export function ownVersion(): string {
   return (createRequire(entryPoint)('../package.json') as { version: string }).version;
+}
+
+/** Where a page of the manual is. A checkout or a tarball has docs/ beside bin/, and a package has moved it. */
+export function manualPage(name: string): string {
+  const beside = join(entryPoint, '../../docs');
+  return join(existsSync(beside) ? beside : '/usr/share/doc/papply/docs', name);
 }
 
 /** How to start another papply with `args`, in this one's folder and environment. */

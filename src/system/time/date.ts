@@ -30,7 +30,7 @@ export function parseDate(text: string): TypedDate {
     throw new Error(`there is no such day or time as "${text}". The order is year, month, day.`);
   if (/^[ap]m$/i.test(zoneName ?? '')) throw new Error(`"${text}" has am or pm. Use the 24-hour clock.`);
   const zone = zoneOf(zoneName);
-  if (!zone) throw new Error(`"${zoneName}" is no time zone. Write UTC, +01:00 or a name such as Europe/Berlin.`);
+  if (!zone) throw new Error(`"${zoneName}" is not a time zone. Write UTC, +01:00 or a name such as Europe/Berlin.`);
 
   const date = new Date(timeOn(zone, clock));
   const shown = readingAt(zone, date.getTime()).slice(0, 16);

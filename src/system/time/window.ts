@@ -31,7 +31,7 @@ const modulo = (value: number, size: number): number => ((value % size) + size) 
 
 function dayNamed(word: string): number {
   const day = DAYS.findIndex((name) => word.length > 1 && name.startsWith(word.toLowerCase()));
-  if (day < 0) throw new BadWindow(`"${clip(word, 40)}" is no day. Write days such as Mon-Thu or Mon,Wed,Fri`);
+  if (day < 0) throw new BadWindow(`"${clip(word, 40)}" is not a day. Write days such as Mon-Thu or Mon,Wed,Fri`);
   return day;
 }
 
@@ -39,7 +39,7 @@ function dayNamed(word: string): number {
 function daysIn(range: string): number[] {
   const [from = '', to = from, ...more] = (SETS_OF_DAYS.get(range.toLowerCase()) ?? range).split('-');
   if (!from || !to || more.length > 0)
-    throw new BadWindow(`"${range}" is no range of days. Write one such as Mon-Thu, or a list such as Mon,Wed,Fri`);
+    throw new BadWindow(`"${range}" is not a range of days. Write one such as Mon-Thu, or a list such as Mon,Wed,Fri`);
   const first = dayNamed(from);
   return Array.from({ length: modulo(dayNamed(to) - first, 7) + 1 }, (_, index) => (first + index) % 7);
 }
@@ -47,13 +47,13 @@ function daysIn(range: string): number[] {
 function minutesAt(time: string): number {
   const [hours = 0, minutes = 0] = time.split(':').map(Number);
   const total = hours * 60 + minutes;
-  if (minutes > 59 || total > MINUTES_A_DAY) throw new BadWindow(`${time} is no time of day. Use 00:00 to 24:00`);
+  if (minutes > 59 || total > MINUTES_A_DAY) throw new BadWindow(`${time} is not a time of day. Use 00:00 to 24:00`);
   return total;
 }
 
 function hoursIn(range: string): Pick<Window, 'opens' | 'closes'> {
   const [, from, to] = /^(\d\d?:\d\d)-(\d\d?:\d\d)$/.exec(range) ?? [];
-  if (!from || !to) throw new BadWindow(`"${range}" is no range of hours. Write one such as 09:00-16:00`);
+  if (!from || !to) throw new BadWindow(`"${range}" is not a range of hours. Write one such as 09:00-16:00`);
   const [opens, closes] = [minutesAt(from), minutesAt(to)];
   if (opens === MINUTES_A_DAY) throw new BadWindow('it opens at 24:00. Write 00:00 of the next day');
   if (opens === closes) throw new BadWindow('it closes as it opens. For whole days, leave out the hours');
@@ -66,7 +66,7 @@ function hoursIn(range: string): Pick<Window, 'opens' | 'closes'> {
 
 function checkedZone(name: string): string {
   if (zoneNamed(name)) return name;
-  throw new BadWindow(`"${name}" is no time zone. Write UTC, or a name such as Europe/Berlin`);
+  throw new BadWindow(`"${name}" is not a time zone. Write UTC, or a name such as Europe/Berlin`);
 }
 
 /** Reads `[DAYS] [HOURS] [ZONE]`, or throws a BadWindow. */

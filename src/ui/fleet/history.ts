@@ -20,7 +20,7 @@ const markedName = (result: HostResult): string => `${labelOf(result)}${isUnveri
 function runLines(run: RunSummary, { resource }: HistoryQuery): string[] {
   const { id, startedAt, startedBy, outcome, branch, commit, trial, rolledBack, cause, repeats } = run;
   const { red, reset } = coloursFor(process.stdout);
-  const what = rolledBack ? 'went back' : trial ? `${outcome} (trial)` : outcome;
+  const what = rolledBack ? 'rolled back' : trial ? `${outcome} (trial)` : outcome;
   const code = [branch && clip(branch, 14), commit && shortCommit(commit)].filter(Boolean).join(' ');
   const heading = [clockTime(startedAt), `run ${id.slice(-4)}`, what, code].filter(Boolean).join('  ');
   const about = [subjectText(run, 48), startedBy && describeStartedBy(startedBy)].filter(Boolean);
@@ -30,7 +30,7 @@ function runLines(run: RunSummary, { resource }: HistoryQuery): string[] {
   const details = [
     rollbackText(run),
     about.join(', '),
-    missed && `the wanted ${shortCommit(missed)} was not applied`,
+    missed && `the requested ${shortCommit(missed)} was not applied`,
     repeats && `the last of ${repeats.count} runs that did the same, since ${clockTime(repeats.since)}`,
     // Such a cause would only repeat the list.
     !(run.causedByResources && run.failed.length > 0) && cause,
@@ -58,7 +58,7 @@ function withGapNotes(result: HostResult): HostResult {
   const notes = [
     runsSince && 'Its history begins later than --since asks.',
     eventsSince && 'Its events do not reach back as far as --since asks.',
-    unsure.length > 0 && 'Some of its runs may match too, but do not name all that they changed.',
+    unsure.length > 0 && 'Some of its runs may match too, but their records do not list every change.',
   ];
   return { ...result, ...withNotes(result, ...notes.map((note) => note || undefined)) };
 }

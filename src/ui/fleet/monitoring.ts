@@ -25,7 +25,7 @@ export function fleetNagiosText(machines: readonly Machine[], unchecked?: Unchec
     ...CONDITIONS.filter((each) => each !== 'fine').flatMap((each) =>
       named(each.replace('-', ' '), ({ conditions }) => conditions.includes(each)),
     ),
-    ...named('twins', ({ twin }) => twin),
+    ...named('with a duplicate certname', ({ twin }) => twin),
     // Such as one whose clock is ahead.
     ...named('other', ({ conditions, twin }) => conditions.includes('fine') && !twin),
   ];
@@ -34,7 +34,7 @@ export function fleetNagiosText(machines: readonly Machine[], unchecked?: Unchec
     problems.length > 0
       ? `${problems.length} of ${total} to look at: ${groups.join(', ')}`
       : machines.length > 0
-        ? `${total}, and none needs a look`
+        ? `${total}, and none needs attention`
         : 'no machine has checked in';
   const data = [['machines', machines.length], ...counts].map(([name, count]) => `${name}=${count};;;0`);
   const worst = problems.toSorted(
@@ -77,12 +77,12 @@ export function fleetPrometheusText(machines: readonly Machine[], unchecked?: Un
     ...(hasList ? each('unverified', 'Whether no accepted key signed its check-in.', isUnverified) : []),
     ...gauge('fleet_size', 'Machines in all.', machines.length),
     ...gauge('fleet_machines', 'Machines, by condition. One can have several.', counts),
-    ...gauge('fleet_host_info', 'What each machine is on, and how its last whole run went.', info),
+    ...gauge('fleet_host_info', 'What each machine is on, and how its last full run went.', info),
     ...each('last_active_timestamp_seconds', 'When it last ran, or found nothing new.', lastActive),
-    ...each('last_run_success', 'Whether its last whole run had no failure.', succeeded),
-    ...each('silent', 'Whether it is stale, or there is no word of a run.', (it) => it.conditions.includes('silent')),
+    ...each('last_run_success', 'Whether its last full run had no failure.', succeeded),
+    ...each('silent', 'Whether it is stale, or has reported no run.', (it) => it.conditions.includes('silent')),
     ...each('behind', "Whether it lacks its branch's newest commit.", ({ behind }) => behind),
-    ...each('held_back', 'Whether it leaves a commit waiting.', holdsBack),
+    ...each('held_back', 'Whether it is holding back a commit.', holdsBack),
     ...each('disabled', 'Whether its runs are disabled.', ({ status }) => status && status.disabled !== null),
     ...each('twin', 'Whether another machine has its certname.', ({ twin }) => twin === true),
     ...each('pinned', 'Whether it is pinned.', ({ status }) => status && status.pin !== null),

@@ -39,7 +39,7 @@ function notes(row: TableRow): string {
   const words = Object.entries({
     'not its key': row.acceptance === 'other-key',
     'not accepted': row.acceptance === 'waiting' || row.acceptance === 'other-name',
-    twin: row.twin,
+    'duplicate certname': row.twin,
     stale: stale && outcome !== 'missing',
     // Otherwise the outcome says so.
     unhealthy: run?.rolledBack && run.health?.ok === false,
@@ -47,7 +47,7 @@ function notes(row: TableRow): string {
     'refresh failed': row.unrefreshed?.length,
     behind: behind && !waiting,
     'held back': waiting,
-    'tried folder': triedFolder,
+    'trial folder': triedFolder,
     disabled,
     pinned: pin,
     running,
@@ -80,7 +80,7 @@ export function fleetStatusText(
 ): string {
   if (all.length === 0)
     return wrapped('No machine has checked in yet. Set check-in on them, and run "papply doctor" on one.');
-  if (listed.length === 0) return wrapped(`No host needs a look. ${totalsText(all)}`);
+  if (listed.length === 0) return wrapped(`No host needs attention. ${totalsText(all)}`);
   const results = asPrintable(listed.map((machine) => shownOf(machine, facts)));
   const columns: Columns = {
     'LAST RUN': ({ run }) => run && ago(run.startedAt),

@@ -46,7 +46,7 @@ export function hintForRun(
   if (rolledBack && heldBack === 'rejected')
     lines.push(`To try that commit again from here: papply fleet run --ignore-rejected ${name}`);
   else if (health?.ok === false && commit && !rolledBack && branchFrom !== 'pin')
-    lines.push(`To go back from here: papply fleet rollback ${shortCommit(commit)} ${name}`);
+    lines.push(`To roll back from here: papply fleet rollback ${shortCommit(commit)} ${name}`);
   return lines.join('\n');
 }
 
@@ -55,7 +55,7 @@ function leftoversText({ from, leftovers }: RolledBack): string {
   if (leftovers.length === 0) return '';
   const more = leftovers.length > MAX_LEFTOVERS ? ['and more, which --json lists'] : [];
   const list = indented([...leftovers.slice(0, MAX_LEFTOVERS), ...more].join('\n'));
-  return `Puppet has no undo. Only ${shortCommit(from)} changed these, and they stay so:\n${list}`;
+  return `Puppet cannot undo these. Only ${shortCommit(from)} changed them, so they stay as it left them:\n${list}`;
 }
 
 /** What to do about a host's error. */
@@ -88,7 +88,7 @@ export function totalsText(results: readonly HostResult[]): string {
     return count > 0 ? `; ${count} ${mark}` : '';
   });
   const twins = results.filter(({ twin }) => twin).length;
-  if (twins > 0) marks.push(`; ${plural(twins, 'twin')}`);
+  if (twins > 0) marks.push(`; ${twins} with a duplicate certname`);
   return wrapped(`${plural(results.length, 'host')}: ${parts.join(', ')}${marks.join('')}.`, 0, 2);
 }
 

@@ -31,10 +31,10 @@ function countsOf(rows: readonly Row[]): Count[] {
 function headline(rows: readonly Row[]): Content {
   const [problems, all] = [problemsIn(rows), counted(rows.length, 'machine')];
   if (problems > 0) {
-    const words = `${number(problems)} of ${all} ${problems === 1 ? 'needs' : 'need'} a look`;
+    const words = `${number(problems)} of ${all} ${problems === 1 ? 'needs' : 'need'} attention`;
     return filterLink({ state: 'problems' }, words);
   }
-  if (rows.some(({ rowState }) => !rowState.states.includes('fine'))) return 'No machine needs a look';
+  if (rows.some(({ rowState }) => !rowState.states.includes('fine'))) return 'No machine needs attention';
   return rows.length === 1 ? 'The one machine is fine' : `All ${all} are fine`;
 }
 

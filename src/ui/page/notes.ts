@@ -39,14 +39,14 @@ function holdNotes(status: Status, now: number): Note[] {
   const isNewPin = !hasForgottenPin(status, now * 1000);
   return [
     isNewPin && pin?.ref && `Pinned to ${pin.ref === pin.commit ? shortCommit(pin.ref) : pin.ref}`,
-    waiting && waiting.reason !== 'rejected' && `Holds back ${held}${when('until', waiting.until)}`,
-    current?.tried && 'On a tried folder until its next run',
+    waiting && waiting.reason !== 'rejected' && `Holding back ${held}${when('until', waiting.until)}`,
+    current?.tried && 'On a trial folder until its next run',
     running && 'A run was in progress',
   ];
 }
 
 function silenceNote({ stale, lastActiveAt }: Machine, { lastWholeRun, interval }: Status, now: number): Note {
-  if (!lastWholeRun) return 'It has made no whole run yet';
+  if (!lastWholeRun) return 'It has made no full run yet';
   if (Date.parse(lastActiveAt ?? '') > (now + CLOCK_SLACK) * 1000)
     return 'Its last run is dated in the future; check its clock';
   return stale && `Has gone quiet${interval ? `; runs are due every ${formatDuration(interval)}` : ''}`;
@@ -62,10 +62,10 @@ function lackNote({ progress, tip, conditions }: Machine, status: Status): Note 
   if (!conditions.includes('fine') || running || current?.tried) return null;
   if (run.noop) return `Its runs are no-op, so it has not applied ${newest}`;
   if (current?.dir) return `Applies a folder in place of ${newest}`;
-  if (current?.commit === tip) return `Has had no good whole run of ${newest} yet`;
-  if (run.tipCommit === tip && run.wantedCommit !== tip) return `Is set to another ref than ${newest}`;
+  if (current?.commit === tip) return `Has had no good full run of ${newest} yet`;
+  if (run.tipCommit === tip && run.wantedCommit !== tip) return `Is set to a ref other than ${newest}`;
   if (run.tipCommit === tip) return `A run by hand has taken it off ${newest}`;
-  if (lastSeen?.commit === tip) return `Has seen ${newest}, but made no whole run of it yet`;
+  if (lastSeen?.commit === tip) return `Has seen ${newest}, but made no full run of it yet`;
   return run.tipCommit
     ? `Has not run since ${newest} arrived`
     : `Did not ask the git server, so has not seen ${newest}`;
@@ -78,7 +78,7 @@ export function notesOn(machine: Machine, now: number): string[] {
   const notes = [
     acceptance && UNVERIFIED[acceptance],
     causeFor(machine),
-    machine.twin && 'Twin: another machine has its certname',
+    machine.twin && 'Another machine has the same certname',
     silenceNote(machine, status, now),
     follows && onBranch !== follows && !status.current?.dir && `Usually follows ${follows}`,
     ...warningsAbout(status, now * 1000),
@@ -93,10 +93,10 @@ export function detailsOf({ status, error, versions, twin, notes = [] }: Machine
   if (!status) return error?.hint ? [['What to do', error.hint]] : [];
   const { lastWholeRun: run, current, disabled, pin, rejected, interval } = status;
   const facts: [string, Note][] = [
-    ...notes.map((note): Fact => [twin ? 'Twin' : 'Note', note]),
+    ...notes.map((note): Fact => [twin ? 'Duplicate certname' : 'Note', note]),
     ['Folder', current?.dir],
     ['Environment', current?.environment ?? run?.environment],
-    ['Last whole run', run && `${run.outcome}${run.noop ? ', no-op' : ''}${run.fallback ? ', on the fallback' : ''}`],
+    ['Last full run', run && `${run.outcome}${run.noop ? ', no-op' : ''}${run.fallback ? ', on the fallback' : ''}`],
     ['Resources', run?.resources && countsText(run.resources, run.noop)],
     ['Health checks', run?.health && (run.health.ok ? 'passed' : 'failed')],
     ['Disabled', disabled && holdText(disabled)],

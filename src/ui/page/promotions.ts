@@ -52,7 +52,7 @@ function verdictOn({ state, stuck, warnings, notes }: ReadStep, dryRun = false):
   if (stuck) return ['Stuck', 'warning'];
   if (state === 'waiting') return ['Waiting', 'held-back'];
   // All that is ever noted of level branches is that the commit fails on the later one.
-  if (state === 'level') return ['Level', notes.length > 0 ? 'warning' : 'fine'];
+  if (state === 'level') return ['Up to date', notes.length > 0 ? 'warning' : 'fine'];
   if (state !== 'promoted') return [plain(state, 20), 'warning'];
   if (dryRun) return ['Would promote', 'held-back'];
   return ['Promoted', warnings.length > 0 ? 'warning' : 'fine'];
@@ -85,7 +85,9 @@ function promotionsIn(file: PromotionFile): Promotion[] {
     return [{ ...whole, verdict: 'Failed', tone: 'failing', reasons: [failed] }, ...last];
   }
   if (steps.length > 0) return steps;
-  return [{ ...whole, verdict: 'Unknown', tone: 'warning', reasons: [reasonOf('It judged no stage.', CHECK_THE_JOB)] }];
+  return [
+    { ...whole, verdict: 'Unknown', tone: 'warning', reasons: [reasonOf('It checked no branch.', CHECK_THE_JOB)] },
+  ];
 }
 
 /** A file that is older than `staleAfter` seconds still shows what it last knew, as a warning. */

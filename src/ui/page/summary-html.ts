@@ -49,7 +49,7 @@ function causeItem({ cause, hosts }: Cause): Html {
 function changeItem(change: RecentChange, now: number): Html {
   const { name, wentBackFrom, commit, subject, at, machines, resources } = change;
   const title = wentBackFrom
-    ? html`Went back from ${commitCode(wentBackFrom)}`
+    ? html`Rolled back from ${commitCode(wentBackFrom)}`
     : (subject ?? (commit ? 'A commit' : 'A folder'));
   return html`<li class="marked">${icon(wentBackFrom ? 'back' : 'changed')}<div>
     <p class="spread-out">${filterLink({ change: name }, title, 'lead')} <span>${timeAgo(at || null, now)}</span></p>

@@ -28,7 +28,7 @@ export function waitingCard(machines: readonly Machine[], store: string): Conten
     html`<ul><li class="marked">${icon('unverified')}<div>
       <p>${filterLink({ state: 'waiting' }, counted(waiting.length, 'machine'), 'lead')}</p>
       <p class="quiet">${someOf(shown, NAMES_SHOWN)}</p>
-      <p>In a checkout of the control repository, run this, and compare the fingerprints.${from.length === 0 && ' Add --from STORE, unless you have set your store once.'}</p>
+      <p>In a checkout of the control repository, run this, and compare the fingerprints.${from.length === 0 && ' Add --from STORE, unless you have set a default store.'}</p>
       <code class="command" id="accept">${shellJoin(['papply', 'nodes', 'accept', ...chosen, ...from])}</code>
     </div></li></ul>`,
   );

@@ -15,7 +15,7 @@ test.each(['web1:a ß:c', '\ufeffweb1 : a ß:c \r\n\r\n'])('%j is one and the sa
 });
 
 test.each([
-  ['abc\u200b', 'cannot be seen'],
+  ['abc\u200b', 'invisible character'],
   [Buffer.from('web1:a #\xe9', 'latin1'), 'is not UTF-8'],
   ['Bearer abc', 'has a space'],
   ['"abc"', 'a quote'],

@@ -23,7 +23,7 @@ test('a folder arrives as it was, whatever its names and links, or not at all', 
   expect((await scanFolder({ dir: into }, io)).name).toBe(label.name);
   expect(readlinkSync(join(into, 'absolute'))).toBe('/etc/hosts');
   const cut = Readable.from([bytes.subarray(0, -1)]);
-  await expect(receiveArchive(JSON.stringify(label), cut)).rejects.toThrow('did not arrive whole');
+  await expect(receiveArchive(JSON.stringify(label), cut)).rejects.toThrow('Only part of the folder arrived');
 });
 
 test('a folder that changes while it is copied is copied again', async () => {

@@ -59,7 +59,7 @@ const CASES = [
   ['good, and then disabled for an hour', on(TIP, {}, { disabled: forNow }), 'disabled'],
   ['pinned before it came', on(OLD, {}, { pin: forNow }), 'pinned excusable'],
   ['good, and then pinned back', on(OLD, {}, { pin: forGood, evidence: tried(TIP, OLD) }), 'pinned stuck'],
-  ['on a tried folder', on(OLD, {}, { current: { commit: null } }), 'behind excusable'],
+  ['on a trial folder', on(OLD, {}, { current: { commit: null } }), 'behind excusable'],
   ['good on it under another branch', on(TIP, elsewhere, { evidence: { follows: 'canary' } }), 'soaking'],
   ['held by a window', on(OLD, {}, { waiting: { reason: 'window' } }), 'behind excusable'],
   ['set to a ref', on(OLD, {}, { run: { tipCommit: TIP } }), 'restricted stuck excusable'],
@@ -166,15 +166,10 @@ test.each([
   [[proved, proved], {}, 'promoted', 'It has been good on 2 machines for at least 1h.'],
   [[soaking], { soak: 0 }, 'promoted', 'It has been good on 1 machine.'],
   [[proved, silent], {}, 'stuck', 'web2 went silent.\nIt will not get past web2 by itself.'],
-  [[proved, silent, behind], { tolerate: 1 }, 'waiting', 'It is not yet proved on web3.'],
-  [[behind], { tolerate: 1 }, 'waiting', 'It is not yet proved on web1.'],
+  [[proved, silent, behind], { tolerate: 1 }, 'waiting', 'It has not yet passed on web3.'],
+  [[behind], { tolerate: 1 }, 'waiting', 'It has not yet passed on web1.'],
   [[proved, silent, silent], { tolerate: 1 }, 'stuck', expect.stringContaining('web2, web3 went silent.')],
-  [
-    [proved, silent],
-    { tolerate: 1, minHosts: 2 },
-    'stuck',
-    'It can be proved on 1 machine, and --min-hosts asks for 2.',
-  ],
+  [[proved, silent], { tolerate: 1, minHosts: 2 }, 'stuck', 'Only 1 machine can test it, and --min-hosts asks for 2.'],
 ])('the verdict, case %#', async (machines, demands, expected, reason) => {
   const found = await step(machines, demands);
   expect([found.stuck ? 'stuck' : found.state, found.reason]).toEqual([expected, reason]);
@@ -196,12 +191,12 @@ test('a blocked step has every reason, each with what would end it', async () =>
     ['production has 1 commit that canary lacks.', expect.stringContaining('git merge origin/production')],
     [
       `${short} was rejected by web1.`,
-      `That stands until a commit ${answers}.\nTo lift it: papply fleet lift ${short} web1`,
+      `This lasts until a commit ${answers}.\nTo lift it: papply fleet lift ${short} web1`,
     ],
     [`With ${short}, Service[shop] failed to refresh on web2.`, expect.stringContaining(answers)],
     ['It failed on web3.', expect.stringContaining('Push a fix')],
     ['web4 went silent.', expect.stringContaining('delete its file')],
-    [expect.stringContaining('may have died of it'), expect.stringContaining('papply promote --ignore-host web4')],
+    [expect.stringContaining('which may be the cause'), expect.stringContaining('papply promote --ignore-host web4')],
     [expect.stringContaining('--min-hosts asks for 5'), expect.stringContaining('--min-hosts 4')],
   ]);
 });

@@ -120,9 +120,7 @@ test('a store is set once, its login goes to no other, and no command goes to ev
   expect([bare.code, flat(bare.stderr), logins]).toEqual([64, expect.stringContaining('--all'), []]);
 
   operator.write(OPERATOR_FILE, `check-in: ${url}\nbranch: main\n`);
-  expect(flat((await operator.papply('fleet history')).stderr)).toContain(
-    'sets branch, which is no setting of a store',
-  );
+  expect(flat((await operator.papply('fleet history')).stderr)).toContain('sets branch, which is not a store setting');
   operator.write(OPERATOR_FILE, `check-in: ${url}\nuser: root\n`);
   expect(flat((await operator.papply('fleet history')).stderr)).toContain('The file may have: check-in, ');
   operator.remove(OPERATOR_FILE);
@@ -141,7 +139,7 @@ test("the usual store serves an operator's other commands, and only accepted mac
   const enable = await papply('fleet enable --all');
   expect(enable.json.hosts.map(({ host }) => host)).toEqual(['web1']);
   expect(enable.json.leftOut).toEqual(['stranger']);
-  expect(flat(enable.stderr)).toContain('Left out, since no accepted key signed for them: stranger.');
+  expect(flat(enable.stderr)).toContain('Left out, since their check-ins are not signed by an accepted key: stranger.');
   expect((await papply('nodes list')).json.nodes).toMatchObject([{ state: 'waiting' }, { state: 'accepted' }]);
   expect((await papply('nodes accept stranger --yes')).code).toBe(0);
   expect((await papply('promote canary production')).json.steps).toMatchObject([{ state: 'promoted' }]);
@@ -151,5 +149,5 @@ test("the usual store serves an operator's other commands, and only accepted mac
   site.startGit();
   site.remove(site.store);
   const removal = await papply('nodes remove stranger --yes');
-  expect([removal.code, removal.stderr]).toEqual([0, expect.stringContaining('Going on without the store')]);
+  expect([removal.code, removal.stderr]).toEqual([0, expect.stringContaining('Continuing without the store')]);
 });

@@ -31,13 +31,13 @@ test('a new machine makes its key, waits without blaming the commit, and recover
 
   const first = await machine.papply('run --json');
   const { fingerprint } = (await machine.papply('nodes key --json')).json;
-  expect(first.stderr).toContain(`Its fingerprint is:\n  ${fingerprint}`);
+  expect(first.stderr).toContain(`Its fingerprint is ${fingerprint}`);
   expect(first.json).toMatchObject({
     nodesCommit: list.tip,
     error: {
       kind: 'node-list',
-      message: expect.stringContaining('The secret pw cannot be opened: node1 is not accepted yet'),
-      hint: expect.stringContaining('nodes accept node1'),
+      message: expect.stringContaining('The secret pw cannot be decrypted: node1 is not accepted yet'),
+      hint: expect.stringContaining(`nodes accept node1 --from ${join(machine.home, store)}`),
     },
   });
   expect(statSync(join(machine.home, KEY)).mode & 0o777).toBe(0o600);
@@ -62,16 +62,16 @@ test('each way of not being accepted has its own next step', async () => {
   await pushSecret('s3cret');
   const errorOf = async (flags?) => {
     const { kind, message, hint } = (await machine.run(flags)).error;
-    expect([kind, message.split(':')[0]]).toEqual(['node-list', 'The secret pw cannot be opened']);
+    expect([kind, message.split(':')[0]]).toEqual(['node-list', 'The secret pw cannot be decrypted']);
     return `${message}\n${hint}`;
   };
   expect(await errorOf('--certname node2')).toMatch(/node2 has the key of node1.*clone.*nodes rename node1 node2/s);
 
   const key = machine.read(KEY);
   machine.remove(KEY);
-  expect(await errorOf()).toMatch(/accepted with another key.*nodes accept node1 --replace/s);
+  expect(await errorOf()).toMatch(/accepted with a different key.*nodes accept node1 --replace --hosts FILE/s);
   machine.write(KEY, key.slice(0, -9));
-  expect(await errorOf()).toMatch(/does not hold exactly one whole age key/);
+  expect(await errorOf()).toMatch(/does not contain exactly one complete age key/);
   expect(machine.read(KEY)).toBe(key.slice(0, -9));
 
   machine.write(KEY, `\ufeff${key.replaceAll('\n', '\r\n')}`);

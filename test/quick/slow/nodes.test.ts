@@ -66,7 +66,7 @@ test('accept shows the key and the groups, asks, and makes one commit; only acce
   expect(await refusal('accept db2 --from store --fingerprint SHA256:other')).toMatch(
     /does not offer the key SHA256:other/,
   );
-  expect(await refusal('accept old --from store')).toMatch(/no good signature/);
+  expect(await refusal('accept old --from store')).toMatch(/no valid signature/);
   expect(await refusal('init')).toMatch(/has a node list already/);
   expect((await list.nodes('accept --all --from store')).changes).toMatchObject([{ name: 'db2', change: 'added' }]);
 });
@@ -221,7 +221,7 @@ test('a refused push, a damaged list and one past its limits each say so', async
   machine.remove('puppet.git/hooks');
 
   for (const [files, message] of [
-    [{ 'nodes/db1.json': '<<<<<<< HEAD' }, /nodes\/db1.json is not as papply writes it/],
+    [{ 'nodes/db1.json': '<<<<<<< HEAD' }, /nodes\/db1.json is not in papply's format/],
     [{ 'nodes/db1.json': null, 'policy.yaml': null }, /it has no policy.yaml/],
     [{ 'policy.yaml': policyText, large: 'x'.repeat(5_000_000) }, /has 4,883 kB in large, and the limit is 4,096/],
   ]) {

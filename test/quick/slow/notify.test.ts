@@ -58,7 +58,7 @@ test("each turn in a machine's life is told once, and a post that fails is not l
     [],
   ]);
   expect(late.text).toMatch(
-    /^Went back: `node1`\nFrom commit: `\w{7}`\nSubject: `Be bad`, by `Admin`\nWhy: `.*broke a health check/,
+    /^Rolled back: `node1`\nFrom commit: `\w{7}`\nSubject: `Be bad`, by `Admin`\nWhy: `.*broke a health check/,
   );
   expect(late.text).toContain(`But: \`it still holds back ${bad.slice(0, 7)}\``);
   expect(late.text).not.toContain('SECRET');
@@ -161,10 +161,10 @@ test('a bad address or state file is refused, and nothing repeats the address', 
   operator.write('two', 'https://a.test/SECRET\nhttps://b.test/SECRET\n');
   operator.write('notes', 'Not for papply');
   const cases = [
-    ['hooks.test/SECRET', 64, 'no URL, and no file'],
-    ['= https://h.test/SECRET', 64, 'no URL, and no file'],
+    ['hooks.test/SECRET', 64, 'neither a URL nor a file'],
+    ['= https://h.test/SECRET', 64, 'neither a URL nor a file'],
     ['two', 64, 'does not hold one URL'],
-    ['https://[/SECRET', 64, 'no valid URL'],
+    ['https://[/SECRET', 64, 'not a valid URL'],
     ['http://hooks.invalid/SECRET', 64, '--allow-http'],
     ['http://127.0.0.1:9/SECRET', 1, 'ECONNREFUSED'],
     ['http://127.0.0.1:9/SECRET --notify-state /dev/null', 64, 'not a plain file'],

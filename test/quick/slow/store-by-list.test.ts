@@ -52,7 +52,7 @@ test('what the accepted key did not sign is a problem in every view, and holds a
 
   for (const name of ['forged', 'tampered', 'unsigned', 'replayed', 'absent']) await site.signed(name);
   const few = await site.promote('--min-hosts 7');
-  expect(few.stdout).toMatch(/It can be proved on 6 machines.*Not accepted, and so no proof: clone, new\./s);
+  expect(few.stdout).toMatch(/Only 6 machines can test it.*Not accepted, and so not counted: clone, new\./s);
   await site.signed('new', { more: rejecting(site.tip) });
   expect(statesOf(await site.promote('--json'))).toEqual([1, 'blocked']);
   await site.signed('new', { commit: site.base });

@@ -21,7 +21,7 @@ test('what a run honours, has no use for, or does alike is not named', () => {
 });
 
 test.each([
-  ['[agent]\nruninterval = 2h', /"runinterval = 2h", but papply goes by its own "interval", which is 30m/],
+  ['[agent]\nruninterval = 2h', /"runinterval = 2h", but papply uses its own "interval", which is 30m/],
   ['[main]\nruntimeout = 600', /"runtimeout = 600", but .* "timeout", which is 1h/],
   ['[agent]\nsplaylimit = 5m', /"splaylimit", which is not set/],
   ['[agent]\nusecacheonfailure = false', /applies its fallback/],

@@ -27,7 +27,7 @@ test.each([
   ['2027-02-30', 'no such day'],
   ['2027-13-01', 'year, month, day'],
   ['2027-01-04 25:00', 'no such day or time'],
-  ['2027-01-04 09:00 BST', '"BST" is no time zone'],
+  ['2027-01-04 09:00 BST', '"BST" is not a time zone'],
 ])('"%s" is refused', (text, reason) => {
   expect(() => parseDate(text)).toThrow(reason);
 });

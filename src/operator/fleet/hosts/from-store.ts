@@ -39,7 +39,7 @@ function vouchedFor(matched: readonly Machine[], all: readonly Machine[], { emit
   const isVouched = (machine: Machine): boolean =>
     isPlainName(machine) && (!hasList || machine.acceptance === 'accepted');
   const others = matched.filter((machine) => !isVouched(machine));
-  const why = hasList ? 'no accepted key signed for them' : 'they are no host names';
+  const why = hasList ? 'their check-ins are not signed by an accepted key' : 'they are not valid host names';
   if (others.length > 0) emit('warning', `Left out, since ${why}: ${namesOf(others)}.`);
   const names = distinct(matched.filter(isVouched).map(({ host }) => host));
   return { hosts: names.map((name) => parseHost(name)), leftOut: others.map(({ host }) => host) };

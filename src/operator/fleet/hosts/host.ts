@@ -31,7 +31,7 @@ export function parseHost(name: string, where?: string): Host {
   const address = bracketed ?? bare ?? place;
   if (name.startsWith('-') || address.startsWith('-')) throw refuse('it begins with "-"');
   if (/\s/.test(name)) throw refuse('it has a space in it');
-  if (user !== undefined && !isUserName(user)) throw refuse('what comes before "@" is no user name');
+  if (user !== undefined && !isUserName(user)) throw refuse('what comes before "@" is not a user name');
   if (!ADDRESS.test(address) && !isIPv6(address)) throw refuse('a name has only letters, digits, ".", "_" and "-"');
   if (bracketed !== undefined && port === undefined && !isIP(address)) throw refuse('only an address goes in brackets');
   if (port !== undefined && !(Number(port) >= 1 && Number(port) <= 65_535)) throw refuse('a port is from 1 to 65535');

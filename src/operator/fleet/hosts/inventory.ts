@@ -60,7 +60,7 @@ export function parseHostList(bytes: Uint8Array, source: string, output?: string
   const text = decodeText(bytes);
   const isJson = LOOKS_LIKE_JSON.test(text);
   if (isJson && !isCleanUtf8(bytes)) assertText(text, { name: source, stage: 'settings' });
-  const json = isJson ? parseGivenJson(text, source, 'Fix it, or write one host a line.') : undefined;
+  const json = isJson ? parseGivenJson(text, source, 'Fix it, or write one host per line.') : undefined;
   const outputs = terraformOutputs.safeParse(json);
   if (outputs.success) return hostsIn(fromOutputs(outputs.data, source, output));
   if (output !== undefined) {

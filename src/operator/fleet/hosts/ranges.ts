@@ -31,7 +31,7 @@ function refusal({ text, where }: HostEntry, why: string, hint: string): Failure
 
 function spanIn(written: string, entry: HostEntry): Span {
   const [, from, to = from] = SPAN.exec(written.trim()) ?? [];
-  if (!from || !to) throw refusal(entry, 'has a range that is not of numbers', 'Write web[01-20] or web[1-3,7].');
+  if (!from || !to) throw refusal(entry, 'has a range that is not numeric', 'Write web[01-20] or web[1-3,7].');
   if (Number(from) > Number(to)) throw refusal(entry, 'has a range that runs backwards', `Write [${to}-${from}].`);
   const width = from.startsWith('0') ? from.length : 0;
   if (String(Number(to)).padStart(width, '0') !== to && to.startsWith('0'))

@@ -22,7 +22,7 @@ export function waitingText(
   { commit, reason, until }: Omit<Waiting, 'branch'>,
   rejected: readonly Rejection[],
 ): string {
-  const what = `It holds back ${commit ? shortCommit(commit) : 'a newer snapshot'}`;
+  const what = `It is holding back ${commit ? shortCommit(commit) : 'a newer snapshot'}`;
   if (until) return `${what} until its window opens, at ${clockTime(until)}.`;
   const rejection = commit ? rejectionOf({ rejected }, commit) : undefined;
   return [
@@ -31,7 +31,7 @@ export function waitingText(
       ? `${shortCommit(rejection.commit)} was rejected ${describeHold({ ...rejection, until: null })}.`
       : `The reason is "${reason}".`,
     ...(rejection?.reason ? [`Reason: ${rejection.reason}`] : []),
-    ...(rejection ? [`That stands until ${answersText(rejection)}.`] : []),
+    ...(rejection ? [`This lasts until ${answersText(rejection)}.`] : []),
   ].join('\n');
 }
 

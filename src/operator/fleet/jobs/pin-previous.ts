@@ -94,9 +94,9 @@ export function rollbackStepFor(
   if (pin?.ref && holdsOneCommit(pin, current.branch) && !isPinnedTo(pin, bad)) {
     const lasts = pin.until === null || (until !== null && Date.parse(pin.until) >= Date.parse(until));
     if (lasts) return { kind: 'leave', why: `${notOnBad}, and its pin already keeps it away.` };
-    return { kind: 'hold', ref: pin.ref, why: `${notOnBad}, so its pin is only made to last longer.` };
+    return { kind: 'hold', ref: pin.ref, why: `${notOnBad}, so its pin is only extended.` };
   }
-  if (current.good) return { kind: 'hold', ref: current.commit, why: `${notOnBad}, so it is held where it is.` };
+  if (current.good) return { kind: 'hold', ref: current.commit, why: `${notOnBad}, so it is pinned where it is.` };
   return { kind: 'back', why: `${notOnBad}, but its own commit, ${shortCommit(current.commit)}, is not good either.` };
 }
 
@@ -139,7 +139,7 @@ export function pinPreviousJob(term: HoldLength): TwoPhaseJob {
 
         const pinned = await pinWith(['--previous'], term)(session);
         const from = current ? ` from ${shortCommit(current.commit)}` : '';
-        const move = `Its next run takes it back${from} to ${shortCommit(pinned.pin?.ref ?? '')}.`;
+        const move = `Its next run rolls it back${from} to ${shortCommit(pinned.pin?.ref ?? '')}.`;
         return withNotes(pinned, step.why, move, unanswered.size > 0 ? caveat : undefined);
       };
     },

@@ -33,12 +33,12 @@ function pinInTheWay(status: Status, commit: string): JobResult | undefined {
 function afterRun(run: ReadRecord, commit: string): JobResult {
   const stillOn = (why: string): string => `It has rejected ${shortCommit(commit)}, but is still on it.\n${why}`;
   if (run.outcome === 'disabled') {
-    const hint = 'To take it back all the same, add --ignore-disabled.';
+    const hint = 'To roll it back anyway, add --ignore-disabled.';
     return { ...withoutRun('disabled', stillOn(run.error?.message ?? ''), hint), run };
   }
   if (run.error) return fromRecord(run);
   if (run.noop) {
-    const hint = 'To take it back all the same, use "papply fleet run --no-noop".';
+    const hint = 'To roll it back anyway, use "papply fleet run --no-noop".';
     return { ...withoutRun('failed', stillOn('Its runs are no-op.'), hint), run };
   }
   return { outcome: 'went-back', run, error: null };
@@ -50,7 +50,7 @@ function folderNote({ current }: Status, commit: string): string | undefined {
 }
 
 function storeNote({ checkIn }: Status): string | undefined {
-  return checkIn?.error ? 'Its check-ins are failing, so "papply promote" may not hear of this.' : undefined;
+  return checkIn?.error ? 'Its check-ins are failing, so "papply promote" may not see this.' : undefined;
 }
 
 /** The job of `fleet rollback`. A host that is asked twice does no more than one that is asked once. */

@@ -33,7 +33,7 @@ export async function runToEnd(
 function returnNote({ returnsTo, branch, dir }: ReadRecord): string | undefined {
   if (!returnsTo) return undefined;
   const hint = dir
-    ? 'To hold them off, use "papply fleet disable --for 1h".'
+    ? 'To pause them, use "papply fleet disable --for 1h".'
     : `To stay on ${branch}, use "papply fleet pin ${branch}".`;
   return `Scheduled runs will go back to ${returnsTo}.\n${hint}`;
 }

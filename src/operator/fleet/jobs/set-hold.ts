@@ -70,7 +70,7 @@ export function pinCurrentJob(term: HoldLength): HostJob {
     const { good = true } = status.current ?? {};
     const commit = shortCommit(pinned.pin?.ref ?? '');
     if (status.current?.tried)
-      return withNotes(pinned, `The folder that it is trying is not kept. Its next run applies ${commit}.`);
-    return withNotes(pinned, good ? undefined : `The last whole run of ${commit} failed, or it has had none.`);
+      return withNotes(pinned, `Its trial folder is not pinned. Its next run applies ${commit}.`);
+    return withNotes(pinned, good ? undefined : `The last full run of ${commit} failed, or it has had none.`);
   };
 }

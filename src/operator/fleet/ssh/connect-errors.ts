@@ -46,7 +46,7 @@ export function connectFailure(said: string, route: Route, files: KeyFiles): Unr
   const closed = said.search(/(kex_exchange_identification.*\n)?Connection closed by UNKNOWN port 65535\n$/);
   const fromProxy = closed > 0 && said.slice(0, closed);
   if (fromProxy) {
-    const message = `The way to it through ${route.jumps.join(', ') || 'its ProxyCommand'} failed: ${lastLines(fromProxy)}`;
+    const message = `The connection through ${route.jumps.join(', ') || 'its ProxyCommand'} failed: ${lastLines(fromProxy)}`;
     return new Unreachable(dropped.test(fromProxy) ? 'dropped' : 'down', message, `${byHand}. ${BOOTING}`);
   }
   if (/Permission denied \(|Too many authentication failures/.test(said)) {

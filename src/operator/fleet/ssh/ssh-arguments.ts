@@ -29,7 +29,7 @@ export async function hopsTo(route: Route, signal: AbortSignal, depth = 0): Prom
   const where = `The ProxyJump of ${route.destination.at(-1)}`;
   if (depth >= MAX_JUMPS) {
     const hint = 'Leave the jump host out of the Host pattern that sets ProxyJump.';
-    throw new Unreachable('final', `${where} leads round in a circle.`, hint);
+    throw new Unreachable('final', `${where} forms a loop.`, hint);
   }
   const tokens: Record<string, unknown> = {
     h: route.hostname,

@@ -31,7 +31,7 @@ export function answerFrom(checkIn: CheckIn, question: HistoryQuery): HostResult
     secondsSince(at) > staleAfter(status) && `It last checked in at ${clockTime(at)}. What came later is not known.`,
     !question.since &&
       (runsSince || (question.events && eventsSince)) &&
-      'Its check-in holds only its later history. Over SSH it may tell of more.',
+      'Its check-in has only its recent history. Ask it over SSH to see more.',
   ].filter((note) => typeof note === 'string');
   return { host: certname, ...ANSWERED, history: historyIn(checkIn, question), ...(notes.length > 0 && { notes }) };
 }

@@ -62,7 +62,7 @@ export async function showByList<T extends HostResult>(
 ): Promise<{ hosts: T[]; unchecked?: Unchecked }> {
   const findInTime = (): Promise<Found> => {
     const late = new AbortController();
-    const hint = 'Check that the git server is up, and in reach from here.';
+    const hint = 'Check that the git server is up, and reachable from here.';
     const failure = new Failure('fetch', `The node list did not arrive in ${LIST_SECONDS} seconds.`, { hint });
     const timer = setTimeout(() => late.abort(failure), LIST_SECONDS * 1000);
     return find(options, { ...io, signal: AbortSignal.any([io.signal, late.signal]) }).finally(() =>

@@ -26,7 +26,7 @@ export function withTwinsMarked(reports: readonly HostReport[]): HostReport[] {
   for (const same of groupBy(known, ({ certname }) => certname)) {
     if (same.every(({ installation }) => installation === same[0].installation)) continue;
     const hosts = same.map(({ host }) => host);
-    const note = `${someOf(hosts, 3)} have one certname, ${same[0].certname}. Give each its own.`;
+    const note = `${someOf(hosts, 3)} share the certname ${same[0].certname}. Give each its own.`;
     for (const host of hosts) notes.set(host, note);
   }
   return reports.map((report) => {

@@ -25,7 +25,7 @@ export function refusalOf({ nodes, syntaxErrors }: Findings, allowBroken: boolea
       `The set-up or the code is at fault: ${plural(notCompared, 'node')} could not be compared.`,
       {
         kind: 'bad-setup',
-        hint: 'If a name was not found, check its spelling. Else give this command what the\nmachines have: their Puppet, modules, gems and classifier.',
+        hint: 'If a name was not found, check its spelling. Otherwise give this command what the\nmachines have: their Puppet, modules, gems and classifier.',
       },
     );
   const comparedAny = nodes.some(({ catalog }) => catalog === 'compiled');
@@ -36,7 +36,7 @@ export function refusalOf({ nodes, syntaxErrors }: Findings, allowBroken: boolea
   if (comparedAny) return undefined;
   return ofSetup(
     'every catalog is empty, so nothing was compared.',
-    'If a classifier gives the classes, name it with --enc. Else check that a node block matches these nodes.',
+    'If a classifier gives the classes, name it with --enc. Otherwise check that a node block matches these nodes.',
   );
 }
 

@@ -76,7 +76,7 @@ async function defaultBranch(top: string, io: Io): Promise<Side> {
 async function forkPoint(top: string, branch: Side, head: Side, io: Io): Promise<Side> {
   const commit = await queryUserGit(top, ['merge-base', branch.commit, head.commit], io);
   if (commit) return { ...branch, commit };
-  throw new Failure('fetch', `This checkout does not show where ${head.name} left ${branch.name}.`, {
+  throw new Failure('fetch', `This checkout has no merge base for ${head.name} and ${branch.name}.`, {
     hint: `Fetch the history: ${await fetchCommand(top, branch.name, io)}\nOr compare with its tip: papply diff ${shellQuote(branch.name)}`,
   });
 }

@@ -26,7 +26,7 @@ export function secretChecker(readList: ListReader): (reply: SideReply) => Promi
     if (!answer || !first) return reply;
     const list = await readList();
     if (list instanceof Failure) {
-      const error = `Whether it may open the secret ${first.key} cannot be checked. ${list.message}`;
+      const error = `Whether it may decrypt the secret ${first.key} cannot be checked. ${list.message}`;
       return { ...reply, answer: undefined, error, hint: list.hint, cause: 'system' };
     }
     const refusals = unopened.flatMap((request) => refusalBy(list, request) ?? []);

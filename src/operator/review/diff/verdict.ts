@@ -37,9 +37,9 @@ const HINTS: Record<Cause, string> = {
   file: 'If the machines have that file or program, provide it here too.',
   facts: 'Save the facts again with their legacy facts, as "papply facts" does.',
   classifier: 'Check that the classifier works here.',
-  system: 'Check that what the code reaches for works from here, and try again.',
-  crash: 'Check that there is memory enough, or lower --jobs. Else look for a function that ends Ruby.',
-  timeout: 'Look for a function that waits for something that is out of reach here.',
+  system: 'Check that the services which the code contacts work from here, and try again.',
+  crash: 'Check that there is enough memory, or lower --jobs. Otherwise look for a function that makes Ruby exit.',
+  timeout: 'Look for a function that waits for something that is unreachable from here.',
   placeholder: 'This may be the code, or the placeholder for a secret. "papply plan" can tell.',
 };
 

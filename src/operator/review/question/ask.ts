@@ -78,7 +78,7 @@ async function answerAbout<T>(
     io.emit('warning', `eyaml cannot decrypt here, so each secret is a placeholder.${hint}`);
     reply = await compile(true);
   } else if (reply.unopened?.length) {
-    io.emit('warning', `Only ${node.certname} can open its secrets, so each is a placeholder.`);
+    io.emit('warning', `Only ${node.certname} can decrypt its secrets, so each is a placeholder.`);
   }
   if (reply.refusal && reply.error !== undefined) throw reply.refusal;
   const mask = maskFor(options.reveal ? [] : reply.secrets);
@@ -88,7 +88,7 @@ async function answerAbout<T>(
   if (lacking) io.emit('warning', lacking);
   if (reply.error !== undefined) throw new Failure('compile', `Puppet cannot answer for ${node.certname}: ${failure}`);
   if (failure) {
-    const warning = 'The catalog does not compile, so this is what Hiera says up to there.';
+    const warning = "The catalog does not compile, so this is Hiera's answer up to the error.";
     io.emit('warning', `${warning}\n${failure}`);
   }
   return reply.answer;

@@ -38,7 +38,7 @@ function storedClassifier(current: Release, paths: Paths): FindHome {
 }
 
 export interface CodeOptions
-  extends Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy' | 'config'> {
+  extends Options<'paths' | 'source' | 'request' | 'node' | 'layout' | 'puppet' | 'policy' | 'config' | 'checkIn'> {
   /** Asks about what a run would fetch, and not about what was last applied. */
   fetch?: boolean;
 }

@@ -80,7 +80,7 @@ async function withLoadedContext<T>(
         : undefined;
     const known = { puppet, release, list, scratch: state.stateDir };
     if (!saved) {
-      const openSecret = keyring(options.source, async () => membership);
+      const openSecret = keyring({ ...options.source, checkIn: options.checkIn.checkIn }, async () => membership);
       return work({ ...known, openSecret, node: await describeOwnNode({ ...known, answer }, options, io) });
     }
     const { branch, commit } = namesForPuppet(release);

@@ -57,7 +57,7 @@ module Papply
       suspects = [value, (error.is_a?(Puppet::ResourceError) ? error.cause || error : error).message]
       type = @resource.type
       if Placeholders.within?(suspects)
-        Gaps.noted << "Some #{type} resources could not be checked whole, since they hold a secret or a Deferred value."
+        Gaps.noted << "Some #{type} resources could not be fully checked, since they hold a secret or a Deferred value."
       elsif @windows && suspects.flatten.any? { |each| Values.text(each).match?(WINDOWS_PATH) }
         Gaps.noted << "The Windows paths of #{type} resources can be checked only on the machine."
       elsif !PORTABLE.include?(type) && !certain?(error, value, &check)

@@ -41,14 +41,14 @@ module Papply
         values = resource.keys.map { |name| resource[name] } << title
         return unless texts_in(values).any? { |text| text.b.match?(CIPHERTEXT) }
 
-        refuse(resource, 'has an encrypted value that was never opened: only the values that Hiera looks up are')
+        refuse(resource, 'has an encrypted value that was never decrypted: only the values that Hiera looks up are')
       end
 
       def plaintext(request)
         answer = Workspace.ask('secrets.sock', request)
         answer['plaintext']&.tap { |text| Secrets.note(text) } || raise(Puppet::Error, answer['error'])
       rescue SystemCallError, JSON::ParserError
-        raise Puppet::Error, "The secret #{request[:key]} cannot be opened: papply did not answer."
+        raise Puppet::Error, "The secret #{request[:key]} cannot be decrypted: papply did not answer."
       end
 
       private

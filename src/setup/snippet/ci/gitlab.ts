@@ -38,7 +38,7 @@ function header(plan: CiPlan): string {
     "# - Your own jobs run in a merge request's pipeline only if their rules say so. If you list stages, keep test.",
     `# - ${aboutFacts(plan)}`,
     '#',
-    '# papply-promote moves production to the tip of canary, once the canaries have proved it. Each run looks once, so',
+    '# papply-promote moves production to the tip of canary, once it has passed on the canaries. Each run looks once, so',
     '# a soak can be longer than a job may last. It passes while it waits, and fails if it is blocked or stuck.',
     '# - Add a pipeline schedule on a protected branch that has this file, such as "17 * * * *" on canary.',
     '# - Make an access token with the scope write_repository, and allow its user to push to production, without force.',

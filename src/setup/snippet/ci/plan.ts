@@ -39,7 +39,7 @@ function refuseOtherSettings(kind: string, typed: readonly string[]): void {
     stray === 'check-in-token-file'
       ? `The jobs take the store's login from the CI secret ${LOGIN}.`
       : `Its settings are ${TAKEN.map((name) => `--${name}`).join(', ')}.`;
-  throw usage(`--${stray} means nothing to the ${kind} snippet.`, `Leave it out. ${hint}`);
+  throw usage(`--${stray} does not apply to the ${kind} snippet.`, `Leave it out. ${hint}`);
 }
 
 /** Only the certificates, since such a file can hold a key too. */

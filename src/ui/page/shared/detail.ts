@@ -4,7 +4,7 @@ import type { Fact, Row, RowRun, RunGroup } from './row.js';
 import { commitCode, number, timeAgo } from './words.js';
 
 function verdictOf({ outcome, wentBackFrom }: RunGroup): [Icon, string] {
-  if (wentBackFrom) return ['back', `Went back from ${wentBackFrom.slice(0, 7)}`];
+  if (wentBackFrom) return ['back', `Rolled back from ${wentBackFrom.slice(0, 7)}`];
   if (outcome === 'failed') return ['failing', 'Failed'];
   return ['changed', outcome === 'pending' ? 'Would have changed' : 'Changed'];
 }

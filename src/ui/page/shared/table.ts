@@ -81,7 +81,7 @@ function chips({ progress, cause, change }: View): Html[] {
   const labels: [Filter, string | undefined][] = [
     ['progress', progress && `Newest commit: ${progress.replace('-', ' ')}`],
     ['cause', cause && `Cause: ${cause}`],
-    ['change', short?.replace(/^(back-from-)?/, (back) => (back ? 'Went back from ' : 'Changed by '))],
+    ['change', short?.replace(/^(back-from-)?/, (back) => (back ? 'Rolled back from ' : 'Changed by '))],
   ];
   return labels.flatMap(([filter, label]) =>
     label

@@ -11,9 +11,9 @@ export type View = Partial<Record<(typeof FIELDS)[number], string>>;
 
 /** What `state` can be, beside a state. */
 export const MARKS = new Map<string, { name: string; applies(rowState: RowState): boolean }>([
-  ['problems', { name: 'Needs a look', applies: ({ needsLook }) => needsLook }],
+  ['problems', { name: 'Needs attention', applies: ({ needsLook }) => needsLook }],
   ['reboot', { name: 'Reboot due', applies: ({ isRebootDue }) => isRebootDue }],
-  ['waiting', { name: 'Waits to be accepted', applies: ({ isWaiting }) => isWaiting }],
+  ['waiting', { name: 'Waiting to be accepted', applies: ({ isWaiting }) => isWaiting }],
 ]);
 
 export function viewIn(hash: string): View {

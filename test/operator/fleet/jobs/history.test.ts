@@ -49,11 +49,11 @@ test('a check-in that cannot answer in full says how', () => {
   };
   const text = fleetHistoryText([answerFrom(short, question)], question);
   expect(text).toMatch(/the last of 48 runs.*later is not known.*history begins later.*events do not.*may match/s);
-  expect(fleetHistoryText([answerFrom(short, {})], {}).match(/wanted \w+ was not applied/g)).toEqual([
-    'wanted fffffff was not applied',
+  expect(fleetHistoryText([answerFrom(short, {})], {}).match(/requested \w+ was not applied/g)).toEqual([
+    'requested fffffff was not applied',
   ]);
   expect(text).toContain('on 1 host: web1.\n1 host: 1 answered.');
   pretendTerminal();
   expect(fleetHistoryText([answerFrom(short, question)], question)).not.toMatch(/.{81}|[^\P{Cc}\n]/u);
-  expect(answerFrom(short, {}).notes).toContainEqual(expect.stringContaining('only its later history'));
+  expect(answerFrom(short, {}).notes).toContainEqual(expect.stringContaining('only its recent history'));
 });

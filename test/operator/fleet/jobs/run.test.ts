@@ -11,7 +11,7 @@ test('a window holds a host back, unless it is pinned to the branch', async () =
   const run = ran(OLD, 12, { wantedCommit: NEW, heldBack: 'window', heldUntil: '2027-01-04T09:00:00Z' });
   expect(await visit(job, { status: statusOn(OLD), fetch, run })).toMatchObject({
     outcome: 'held-back',
-    error: { message: 'It holds back 600d000 until its window opens, at 2027-01-04 09:00 UTC.' },
+    error: { message: 'It is holding back 600d000 until its window opens, at 2027-01-04 09:00 UTC.' },
   });
   const status = statusOn(OLD, { pin: { ...HOLD, ref: 'master', kind: 'branch' } });
   expect((await visit(job, { status, fetch, run })).sent).toContain('--ignore-pin --ignore-window');

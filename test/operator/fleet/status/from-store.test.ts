@@ -87,7 +87,7 @@ test('a bad file is its own machine’s problem', async () => {
     richer: 'unchanged',
     newer: 'Its check-in is from a newer papply.',
     huge: 'Its check-in is larger than 512 kB, the limit.',
-    forged: 'Its check-in is that of another machine, "good".',
+    forged: 'Its check-in belongs to another machine, "good".',
     ...{ cut: damaged, empty: damaged, deep: damaged, nested: damaged },
     ...{ folder: strange, link: strange, pipe: strange },
   });

@@ -44,17 +44,22 @@ test('twins each have a row in every view, and neither hides the failure of the 
     { host: 'web1', installation: 'bbbbbbbb', twin: true, check: { state: 'CRITICAL' } },
   ]);
   const table = fleetStatusText(machines, machines);
-  expect(table).toMatch(/^web1\/bbbbbbbb +failed .* twin$/m);
+  expect(table).toMatch(/^web1\/bbbbbbbb +failed .* duplicate certname$/m);
   expect(table).toContain('web1/bbbbbbbb\n  It broke.');
   expect(table).toContain('delete web1.bbbbbbbb.installation');
-  expect(fleetNagiosText(machines)).toContain('1 failing (web1/bbbbbbbb), 2 twins (web1/aaaaaaaa, web1/bbbbbbbb) |');
+  expect(fleetNagiosText(machines)).toContain(
+    '1 failing (web1/bbbbbbbb), 2 with a duplicate certname (web1/aaaaaaaa, web1/bbbbbbbb) |',
+  );
   const series = fleetPrometheusText(machines).match(/^papply\S+/gm);
   expect(series).toEqual([...new Set(series)]);
   expect(series).toContain('papply_fleet_twin{host="web1",installation="aaaaaaaa"}');
   expect(summarise(machines, Date.now() / 1000).rows).toMatchObject(
     labels.map((host) => ({
       host,
-      rowState: { needsLook: true, notes: expect.arrayContaining([expect.stringMatching(/^Twin/)]) },
+      rowState: {
+        needsLook: true,
+        notes: expect.arrayContaining([expect.stringMatching(/^Another machine has the same certname/)]),
+      },
     })),
   );
   const histories = await readStore(queryOf(store), (each) => answerFrom(each, {}), signal);
@@ -139,7 +144,7 @@ test('JSON that is nobody’s check-in is stray, unless a machine has its name',
   expect(machines.map(({ outcome }) => outcome)).toEqual(Array(6).fill('unreadable'));
   expect(machines.filter(({ stray }) => stray).map(({ host, error }) => [host, error.message])).toEqual([
     ['package', 'Its file is JSON, but not a check-in.'],
-    ['web2.old', 'Its check-in is that of another machine, "web2".'],
+    ['web2.old', 'Its check-in belongs to another machine, "web2".'],
   ]);
 });
 
@@ -150,5 +155,5 @@ test('over SSH, hosts with one certname are twins, unless they are one installat
   const marked = withTwinsMarked([...reports, { host: 'e', status: null }]).filter(({ twin }) => twin);
 
   expect(marked.map(({ host }) => host)).toEqual(['a', 'b']);
-  expect(marked[0].notes).toEqual(['a, b have one certname, web. Give each its own.']);
+  expect(marked[0].notes).toEqual(['a, b share the certname web. Give each its own.']);
 });
