@@ -7,3 +7,5 @@ hierarchy:
     path: "nodes/%{trusted.certname}.yaml"
   - name: All machines
     path: common.yaml
+  - name: Secrets
+    path: secrets.yaml

@@ -1,3 +1,7 @@
-node default {
+node /^web/ {
   include profile::web
+}
+
+node /^lb/ {
+  include profile::balancer
 }
