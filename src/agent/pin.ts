@@ -57,7 +57,7 @@ function currentTarget({ paths, source }: PinOptions, emit: Emit): PinTarget {
     emit('warning', `The trial code is not pinned. The next run applies ${shortCommit(commit)}.`);
   if (rejectionOf(ledger, commit))
     emit('warning', `${shortCommit(commit)} is rejected, and the pin keeps the machine on it anyway.`);
-  if (!good) emit('warning', `The last full run of ${shortCommit(commit)} failed, or it has had none.`);
+  if (!good) emit('warning', `The last regular run of ${shortCommit(commit)} failed, or it has had none.`);
   return { ref: commit, kind: 'commit', commit, branch };
 }
 

@@ -138,7 +138,7 @@ function silenceProblem(quiet: number, stale: boolean, { disabled }: Status, war
   if (Number.isNaN(quiet)) return [state, 'the time of its last run is not known'];
   if (quiet < 0 && (stale || quiet < -CLOCK_SLACK)) return [state, 'last run is dated in the future; check the clock'];
   if (!stale && quiet <= warnAge) return undefined;
-  return [state, `${disabled ? 'silent' : 'no full run'} for ${formatDuration(quiet, 2)}`];
+  return [state, `${disabled ? 'silent' : 'no regular run'} for ${formatDuration(quiet, 2)}`];
 }
 
 /** Whether a pin with no expiry has stood for so long that it needs a look. */

@@ -192,7 +192,7 @@ function soakOf(status: Status, { branch, commit, soak }: Candidate): Progress {
   const streak = status.evidence.good;
   const isUsual = streak?.commit === commit && streak.branch === branch && followedBranch(status) === branch;
   if (!isUsual || progressWith(commit, status) !== 'applied')
-    return { standing: 'soaking', detail: status.running ? 'applying it now' : 'no full run of it yet' };
+    return { standing: 'soaking', detail: status.running ? 'applying it now' : 'no regular run of it yet' };
   const secondsTo = (time: string): number => Math.floor((Date.parse(time) - Date.parse(streak.since)) / 1000);
   const soaked = secondsTo(streak.confirmedAt);
   if (soaked >= soak) return { standing: 'proved', soaked };

@@ -78,15 +78,19 @@ export function prometheusText(status: Status): string {
   const held = ['rejected', 'window'].map((reason): Sample => [{ reason }, waiting?.reason === reason]);
   const resources = countsOf(run).map(([state, count]): Sample => [{ state }, count]);
   return [
-    ...gauge('last_run_info', 'What the last full run applied, and how it went.', info),
-    ...gauge('last_run_timestamp_seconds', 'When the last full run started.', startedAt),
+    ...gauge('last_run_info', 'What the last regular run applied, and how it went.', info),
+    ...gauge('last_run_timestamp_seconds', 'When the last regular run started.', startedAt),
     ...gauge('last_check_timestamp_seconds', 'When papply last ran, or found nothing new.', checkedAt),
-    ...gauge('last_run_duration_seconds', 'How long the last full run took.', run?.seconds),
-    ...gauge('last_run_success', 'Whether the last full run applied the requested commit with no failure.', succeeded),
-    ...gauge('last_run_fallback', 'Whether the last full run applied the fallback.', run?.fallback),
-    ...gauge('last_run_resources', 'Resources of the last full run, by state.', resources),
-    ...gauge('last_run_rolled_back', 'Whether the last full run rolled back from a commit.', wentBack),
-    ...gauge('healthy', 'Whether the health checks passed after the last full run.', run?.health?.ok),
+    ...gauge('last_run_duration_seconds', 'How long the last regular run took.', run?.seconds),
+    ...gauge(
+      'last_run_success',
+      'Whether the last regular run applied the requested commit with no failure.',
+      succeeded,
+    ),
+    ...gauge('last_run_fallback', 'Whether the last regular run applied the fallback.', run?.fallback),
+    ...gauge('last_run_resources', 'Resources of the last regular run, by state.', resources),
+    ...gauge('last_run_rolled_back', 'Whether the last regular run rolled back from a commit.', wentBack),
+    ...gauge('healthy', 'Whether the health checks passed after the last regular run.', run?.health?.ok),
     ...gauge('held_back', 'Whether a newer commit is left waiting, by reason.', held),
     ...gauge('running', 'Whether a run is in progress.', running !== null),
     ...gauge('disabled', 'Whether runs are disabled.', disabled !== null),

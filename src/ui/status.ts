@@ -14,7 +14,7 @@ import { columnsOf, fold, indented } from './wrap.js';
 
 const DAY = 86_400;
 const MAX_ERROR_LINES = 8;
-const WIDEST_LABEL = 'Last check  '.length;
+const WIDEST_LABEL = 'Regular run  '.length;
 
 /** `12m ago`. */
 export function ago(isoTime: string): string {
@@ -147,7 +147,7 @@ function scheduleText({ name, interval, dueIn = 0, stopped }: ActiveSchedule): s
 export function statusText(status: Status, schedules: readonly ActiveSchedule[]): string {
   const { lastRun, lastWholeRun, lastCheckAt, current, running, disabled, pin } = status;
   const trial = lastRun && lastRun.id !== lastWholeRun?.id ? lastRun : undefined;
-  const label = trial ? 'Full run' : 'Last run';
+  const label = trial ? 'Regular run' : 'Last run';
   return table([
     ...(lastWholeRun
       ? wholeRunRows(label, lastWholeRun)

@@ -37,7 +37,10 @@ test('one run with the clock a month ahead gets through no disable and no freeze
   await machine.sh('papply run; papply pin --current --for 3d; papply disable --for 1d');
   await site.push('master', motd('new'));
 
-  expect(await runAhead('+30d')).toMatchObject({ code: 75, stderr: expect.stringContaining('so the disable holds') });
+  expect(await runAhead('+30d')).toMatchObject({
+    code: 75,
+    stderr: expect.stringContaining('so the disable still applies'),
+  });
   const status = await machine.try('faketime -f +30d papply status', { env });
   expect(status.output).toContain('correcting it brings the disable back');
   expect((await runAhead('-30d')).stderr).toMatch(/before the disable was set.*papply enable/s);

@@ -107,7 +107,9 @@ test("it offers no command that removes the key that papply's own runs use", asy
     cp ${SERVED_FILES}/puppet_ssh.config config; echo 'Host mine' >${UUIDS[0]}.config`);
 
   const { about, problems } = await doctor();
-  expect(about('old-script')).toEqual(like(/^failed: .*stranded/, /^warning: .*deploy key.* papply may be using it/));
+  expect(about('old-script')).toEqual(
+    like(/^failed: .*left behind/, /^warning: .*deploy key.* papply may be using it/),
+  );
   await machine.sh(problems.flatMap(({ check, commands }) => (check === 'old-script' ? commands : [])).join('\n'));
   expect(await machine.read('/root/.ssh/config')).toContain('Host mine');
   expect((await machine.papply('fetch')).code).toBe(0);

@@ -13,7 +13,7 @@ test('a no-op or tagged run neither clears an alarm nor raises one', async () =>
   expect(await machine.status()).toMatchObject({ lastRun: { id: tagged.id }, lastWholeRun: { id: failed.id } });
   expect(await machine.nagios()).toBe('CRITICAL');
   expect((await machine.papply('status --prometheus')).stdout).toContain('papply_last_run_success 0');
-  expect((await machine.papply('status')).stdout).toMatch(/^Full run +failed[\s\S]*^Last run +trial/m);
+  expect((await machine.papply('status')).stdout).toMatch(/^Regular run +failed[\s\S]*^Last run +trial/m);
 
   machine.push('master', says('fine'));
   await machine.run();

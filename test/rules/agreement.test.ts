@@ -114,7 +114,7 @@ function answersIn(views, { evidence, current, lastWholeRun, waiting }) {
     ],
     'is it critical?': [nagios.startsWith('PAPPLY CRITICAL'), fleetNagios.startsWith('PAPPLY FLEET CRITICAL')],
     'is it too quiet?': lastWholeRun
-      ? [/no full run for|in the future; check/.test(nagios), fleet('silent'), /stale/.test(table), shown('silent')]
+      ? [/no regular run for|in the future; check/.test(nagios), fleet('silent'), /stale/.test(table), shown('silent')]
       : [],
     'is it behind?': [fleet('behind'), row.includes('>behind<'), ...(waiting ? [] : [/behind/.test(table)])],
     'is it on the tip?': [

@@ -116,10 +116,10 @@ test('a machine that lacks the newest commit says why', () => {
   expect(changes.map(noteWith)).toEqual([
     'Its runs are no-op, so it has not applied TIP',
     'Applies a folder in place of TIP',
-    'Has had no good full run of TIP yet',
+    'Has had no good regular run of TIP yet',
     'Is set to a ref other than TIP',
     'A run by hand has taken it off TIP',
-    'Has seen TIP, but made no full run of it yet',
+    'Has seen TIP, but made no regular run of it yet',
     'Has not run since TIP arrived',
     'Did not ask the git server, so has not seen TIP',
     'Failed on TIP earlier, or rejected it',

@@ -47,7 +47,7 @@ type StatusFlags = Interfaces.InferredFlags<typeof FleetStatus.flags>;
 export default class FleetStatus extends HostsCommand {
   static override summary = 'Show which hosts are failing, stale, behind, pinned or disabled';
   static override description =
-    "It exits 0 if every host answered and no host's last full run failed. With --from or --stale, a stale host counts as not answering. With only --html or --notify, it exits 0 once the page is written and the changes are posted.";
+    "It exits 0 if every host answered and no host's last regular run failed. With --from or --stale, a stale host counts as not answering. With only --html or --notify, it exits 0 once the page is written and the changes are posted.";
   static override usage = ['fleet status [FLAGS] [USER@]HOST[:PORT]...', 'fleet status --from STORE [FLAGS] [HOST]...'];
   static override examples = [
     'papply fleet status --hosts hosts.txt',

@@ -46,7 +46,7 @@ function holdNotes(status: Status, now: number): Note[] {
 }
 
 function silenceNote({ stale, lastActiveAt }: Machine, { lastWholeRun, interval }: Status, now: number): Note {
-  if (!lastWholeRun) return 'It has made no full run yet';
+  if (!lastWholeRun) return 'It has made no regular run yet';
   if (Date.parse(lastActiveAt ?? '') > (now + CLOCK_SLACK) * 1000)
     return 'Its last run is dated in the future; check its clock';
   return stale && `Has gone quiet${interval ? `; runs are due every ${formatDuration(interval)}` : ''}`;
@@ -62,10 +62,10 @@ function lackNote({ progress, tip, conditions }: Machine, status: Status): Note 
   if (!conditions.includes('fine') || running || current?.tried) return null;
   if (run.noop) return `Its runs are no-op, so it has not applied ${newest}`;
   if (current?.dir) return `Applies a folder in place of ${newest}`;
-  if (current?.commit === tip) return `Has had no good full run of ${newest} yet`;
+  if (current?.commit === tip) return `Has had no good regular run of ${newest} yet`;
   if (run.tipCommit === tip && run.wantedCommit !== tip) return `Is set to a ref other than ${newest}`;
   if (run.tipCommit === tip) return `A run by hand has taken it off ${newest}`;
-  if (lastSeen?.commit === tip) return `Has seen ${newest}, but made no full run of it yet`;
+  if (lastSeen?.commit === tip) return `Has seen ${newest}, but made no regular run of it yet`;
   return run.tipCommit
     ? `Has not run since ${newest} arrived`
     : `Did not ask the git server, so has not seen ${newest}`;
@@ -96,7 +96,7 @@ export function detailsOf({ status, error, versions, twin, notes = [] }: Machine
     ...notes.map((note): Fact => [twin ? 'Duplicate certname' : 'Note', note]),
     ['Folder', current?.dir],
     ['Environment', current?.environment ?? run?.environment],
-    ['Last full run', run && `${run.outcome}${run.noop ? ', no-op' : ''}${run.fallback ? ', on the fallback' : ''}`],
+    ['Last regular run', run && `${run.outcome}${run.noop ? ', no-op' : ''}${run.fallback ? ', on the fallback' : ''}`],
     ['Resources', run?.resources && countsText(run.resources, run.noop)],
     ['Health checks', run?.health && (run.health.ok ? 'passed' : 'failed')],
     ['Disabled', disabled && holdText(disabled)],

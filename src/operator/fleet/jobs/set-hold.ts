@@ -71,6 +71,6 @@ export function pinCurrentJob(term: HoldLength): HostJob {
     const commit = shortCommit(pinned.pin?.ref ?? '');
     if (status.current?.tried)
       return withNotes(pinned, `Its trial folder is not pinned. Its next run applies ${commit}.`);
-    return withNotes(pinned, good ? undefined : `The last full run of ${commit} failed, or it has had none.`);
+    return withNotes(pinned, good ? undefined : `The last regular run of ${commit} failed, or it has had none.`);
   };
 }
