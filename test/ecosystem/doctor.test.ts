@@ -81,7 +81,13 @@ test('the commands that it prints undo what the old script and a former agent le
     ),
   );
   expect(before.about('old-script')).toEqual(
-    like(/config of root is stranded/, /1 spare SSH config/, /deploy key/, /config of ada is stranded/, /2 clones/),
+    like(
+      /config of root was left behind/,
+      /1 spare SSH config/,
+      /deploy key/,
+      /config of ada was left behind/,
+      /2 clones/,
+    ),
   );
 
   await machine.sh([...before.cures, 'rm /etc/cron.d/agent'].join('\n'));
@@ -101,7 +107,9 @@ test("it offers no command that removes the key that papply's own runs use", asy
     cp ${SERVED_FILES}/puppet_ssh.config config; echo 'Host mine' >${UUIDS[0]}.config`);
 
   const { about, problems } = await doctor();
-  expect(about('old-script')).toEqual(like(/^failed: .*stranded/, /^warning: .*deploy key.* papply may be using it/));
+  expect(about('old-script')).toEqual(
+    like(/^failed: .*left behind/, /^warning: .*deploy key.* papply may be using it/),
+  );
   await machine.sh(problems.flatMap(({ check, commands }) => (check === 'old-script' ? commands : [])).join('\n'));
   expect(await machine.read('/root/.ssh/config')).toContain('Host mine');
   expect((await machine.papply('fetch')).code).toBe(0);
