@@ -54,13 +54,19 @@ function isAbandoned(dir: string): boolean {
   }
 }
 
+/** The pipe goes last. After a kill half way, the next sweep would otherwise leave the rest for a week. */
+function removeScratch(dir: string): void {
+  for (const path of namesIn(dir).map((name) => join(dir, name))) if (path !== pipeIn(dir)) remove(path);
+  remove(dir);
+}
+
 /** Removes those of this user's commands that were killed. */
 export function sweepScratch(emit: Emit): void {
   for (const parent of new Set([ON_DISK, IN_MEMORY, tmpdir()])) {
     for (const name of namesIn(parent)) {
       const dir = join(parent, name);
       if (name.startsWith(PREFIX) && orUndefined(() => isAbandoned(dir)))
-        bestEffort('clear up after a killed command', emit, () => remove(dir));
+        bestEffort('clear up after a killed command', emit, () => removeScratch(dir));
     }
   }
 }
@@ -78,7 +84,7 @@ export async function withScratch<T>(
     held = await markInUse(dir);
     return await work(dir);
   } finally {
-    remove(dir);
+    removeScratch(dir);
     if (held !== undefined) closeSync(held);
   }
 }
