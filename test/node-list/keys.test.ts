@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { newIdentity } from '../../src/node-list/age.js';
@@ -41,4 +41,13 @@ test('a key that is made twice at once is one key', async () => {
   const made = await Promise.all([1, 2, 3].map(() => ensureIdentity(join(dir, 'key'))));
   expect(new Set([...made, readIdentity(join(dir, 'key'))]).size).toBe(1);
   expect(readdirSync(dir)).toEqual(['key']);
+});
+
+test('the copies that killed tries left beside a key are removed, whether the key was made or not', async () => {
+  const dir = scratchDir();
+  for (const _ of ['missing', 'there']) {
+    for (const name of ['key.99999999.tmp', 'other.99999999.tmp']) writeFileSync(join(dir, name), 'AGE-SECRET-KEY-1');
+    await ensureIdentity(join(dir, 'key'));
+    expect(readdirSync(dir)).toEqual(['key', 'other.99999999.tmp']);
+  }
 });

@@ -7,8 +7,9 @@ import { defaultPlaces } from '../../settings/resolve.js';
 import { bestEffort } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
 import { ensureDir } from '../../system/files/files.js';
+import { writeAndSweep } from '../../system/files/unfinished.js';
 import { keyOf } from '../../system/hash.js';
-import { tryReadJson, writeJson } from '../../system/text/json.js';
+import { jsonText, tryReadJson } from '../../system/text/json.js';
 import { shortCommit } from '../../system/text/text.js';
 import { fetchNodeList, isTrusted, type ListRemote, noList } from '../git/node-list.js';
 import { read } from '../git/operator-git.js';
@@ -60,7 +61,7 @@ export async function remember(remote: ListRemote, commit: string): Promise<void
   const signers = key ? [...new Set([key, ...(tryReadJson(file, seen)?.signers ?? [])])] : [];
   bestEffort("note the node list's commit", remote.io.emit, () => {
     ensureDir(dirname(file));
-    writeJson(file, { commit, signers });
+    writeAndSweep(file, jsonText({ commit, signers }));
   });
 }
 

@@ -2,6 +2,7 @@ import {
   chmodSync,
   closeSync,
   fsyncSync,
+  linkSync,
   lstatSync,
   mkdirSync,
   openSync,
@@ -109,18 +110,32 @@ function replace(path: string, create: (temporary: string) => void): void {
   }
 }
 
+function writeNew(path: string, content: string | Uint8Array, mode: number): void {
+  const fd = openSync(path, 'wx', mode);
+  try {
+    writeFileSync(fd, content);
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+  chmodSync(path, mode);
+}
+
 /** A reader, or a crash, sees the old content or the new, never a part. */
 export function writeAtomic(path: string, content: string | Uint8Array, mode = 0o600): void {
-  replace(path, (temporary) => {
-    const fd = openSync(temporary, 'wx', mode);
-    try {
-      writeFileSync(fd, content);
-      fsyncSync(fd);
-    } finally {
-      closeSync(fd);
-    }
-    chmodSync(temporary, mode);
-  });
+  replace(path, (temporary) => writeNew(temporary, content, mode));
+}
+
+/** The same for a private file that must never be replaced. It throws if there is one. */
+export function createAtomic(path: string, content: string): void {
+  const temporary = temporaryName(path);
+  try {
+    remove(temporary);
+    writeNew(temporary, content, 0o600);
+    linkSync(temporary, path);
+  } finally {
+    orUndefined(() => remove(temporary));
+  }
 }
 
 export function linkAtomic(path: string, target: string): void {

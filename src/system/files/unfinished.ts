@@ -1,4 +1,5 @@
 import { basename, dirname, join } from 'node:path';
+import { orUndefined } from '../best-effort.js';
 import { isPapply } from '../process/table.js';
 import { namesIn, remove, writeAtomic } from './files.js';
 
@@ -14,8 +15,13 @@ export function abandonedIn(dir: string, of?: string): string[] {
     .map((name) => join(dir, name));
 }
 
+/** Removes what killed tries to write `path` have left beside it. What cannot be removed stays for a later try. */
+export function sweepBeside(path: string): void {
+  for (const each of abandonedIn(dirname(path), basename(path))) orUndefined(() => remove(each));
+}
+
 /** `writeAtomic` for a folder that no run sweeps, such as /etc/papply. It first removes what a killed try left. */
 export function writeAndSweep(path: string, content: string | Uint8Array, mode?: number): void {
-  for (const each of abandonedIn(dirname(path), basename(path))) remove(each);
+  sweepBeside(path);
   writeAtomic(path, content, mode);
 }
