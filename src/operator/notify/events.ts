@@ -1,4 +1,5 @@
 // What there is to tell, given what was told before.
+import type { FetchedBranch } from '../promote/branches.js';
 import type { PromotionStep } from '../promote/step.js';
 
 export type EventKind =
@@ -42,17 +43,28 @@ export function forget(told: Told, prefix: string, isStillThere: (name: string) 
     if (subject.startsWith(prefix) && !isStillThere(subject.slice(prefix.length))) told.delete(subject);
 }
 
+const aboutStep = ({ from, to }: PromotionStep): string => `${from} → ${to}`;
+
+function awaitCommit(step: PromotionStep, told: Told): void {
+  told.set(`promotion ${aboutStep(step)}`, `awaits ${step.commit}`);
+}
+
+/** An awaited commit that the later branch now has was promoted too: by someone else, or by a run that was killed. */
+function arrival(step: PromotionStep, stages: readonly FetchedBranch[], told: Told): FleetEvent[] {
+  const about = aboutStep(step);
+  const later = step.state === 'level' ? { ...step, tip: step.commit } : stages.find(({ name }) => name === step.to);
+  if (!later || told.get(`promotion ${about}`) !== `awaits ${later.tip}`) return [];
+  const { tip: commit, subject } = later;
+  return once(told, `promotion ${about}`, commit, { kind: 'promoted', about, commit, subject });
+}
+
 function newsOfStep(step: PromotionStep, told: Told): FleetEvent[] {
-  const { from, to, commit, subject, state, stuck, outage, reasons } = step;
-  const about = `${from} → ${to}`;
+  const { commit, subject, state, stuck, outage, reasons } = step;
+  const about = aboutStep(step);
   const trouble = state === 'blocked' ? state : stuck && 'stuck';
   if (!trouble) for (const kind of ['blocked', 'stuck', 'outage']) told.delete(`${kind} ${about}`);
-  const key = `promotion ${about}`;
-  const awaited = `awaits ${commit}`;
-  // One that waited and is now level was promoted too: by someone else, or by a run that was killed.
-  if (state === 'promoted' || (state === 'level' && told.get(key) === awaited))
-    return once(told, key, commit, { kind: 'promoted', about, commit, subject });
-  if (state !== 'level') told.set(key, awaited);
+  if (state === 'promoted') return once(told, `promotion ${about}`, commit, { kind: state, about, commit, subject });
+  if (state !== 'level') awaitCommit(step, told);
   if (!trouble) return [];
   const cause = reasons.flatMap(({ effect, text }) => (effect === trouble ? text.replace(/\n.*/s, '') : [])).join(' ');
   // An outage has its own subject, or it would hide a real block of the same commit.
@@ -65,8 +77,18 @@ function newsOfStep(step: PromotionStep, told: Told): FleetEvent[] {
   });
 }
 
-export function promotionNews(steps: readonly PromotionStep[]): News {
-  return (told) => steps.flatMap((step) => newsOfStep(step, told));
+/** `stages` are as they were before any push. */
+export function promotionNews(steps: readonly PromotionStep[], stages: readonly FetchedBranch[] = []): News {
+  return (told) => steps.flatMap((step) => [...arrival(step, stages, told), ...newsOfStep(step, told)]);
+}
+
+/** Notes the commits that are about to be pushed, so that the next run tells of them if this one is killed. */
+export function pushNews(steps: readonly PromotionStep[], stages: readonly FetchedBranch[]): News {
+  return (told) => {
+    const arrivals = steps.flatMap((step) => arrival(step, stages, told));
+    for (const step of steps) awaitCommit(step, told);
+    return arrivals;
+  };
 }
 
 /** `problems` are all the machines whose exports could not be updated. */
