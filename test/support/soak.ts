@@ -2,11 +2,10 @@ import { expect } from 'vitest';
 import { quote } from './machine.js';
 import { watchRecovery } from './recovery.js';
 import { CONFIG, STATE } from './site.js';
+import { killer } from './soak-rounds.js';
 import { STORE_FOLDER } from './store.js';
 
-const SUPPORT = '/opt/checkout/test/support';
 const CHECKED = '/srv/out/checked';
-const KILLED = 137;
 const SETTINGS = {
   certname: 'node1',
   'health-check': `touch ${CHECKED}; ! grep bad /srv/out/motd`,
@@ -16,35 +15,6 @@ const SETTINGS = {
 const SET_UP =
   "find /etc/papply /etc/cron.d /etc/systemd/system /etc/needrestart -name '*papply*' ! -type d -o -name '*.tmp'";
 const SCHEDULE_FILES = { cron: /^\/etc\/cron.d\/papply$/m, systemd: /wants\/papply.timer$/m };
-
-/** Runs one command to its end, and learns from it how long such a one takes from `from`, and how often it writes. */
-async function measure(machine, command, from) {
-  const { stdout } = await machine.try(`touch /srv/out/start
-    NODE_OPTIONS='-r ${SUPPORT}/die-at-write.cjs' papply ${command} &>/dev/null
-    date +%s.%N; stat -c %.9Y ${from}; cat /srv/out/writes`);
-  const [end, start, writes] = stdout.split('\n').map(Number);
-  return { seconds: end - start, writes, uses: 0 };
-}
-
-/** Returns what runs a command, kills it a `share` of the way through, and says whether it died. */
-function killer(machine) {
-  const lengths = new Map();
-  return async (kind, command, { share, how }, { from = '/srv/out/start', lastWrites = Infinity } = {}) => {
-    const length = lengths.get(kind);
-    // The machine's speed drifts.
-    if (!length || ++length.uses > 20) {
-      lengths.set(kind, await measure(machine, command, from));
-      return false;
-    }
-    const write = length.writes - Math.floor(share * Math.min(length.writes, lastWrites));
-    const { code } = await machine.try(
-      how === 'write'
-        ? `DIE_AT=${write} NODE_OPTIONS='-r ${SUPPORT}/die-at-write.cjs' papply ${command} &>/dev/null; exit $?`
-        : `rm -f ${CHECKED}; ${SUPPORT}/kill-run.sh ${from} ${(share * length.seconds).toFixed(3)} ${how} ${command}`,
-    );
-    return code === KILLED;
-  };
-}
 
 /** Sets a machine up, and returns the kinds of round. Each kills one command, checks what it left, and says if it died. */
 export async function openSoak(site, machine, { writing, settings }) {
@@ -118,7 +88,7 @@ export async function openSoak(site, machine, { writing, settings }) {
     const rejected = (await status()).rejected.some((each) => each.commit === commit);
     // It happened or it did not, and a machine that had gone back stays there.
     expect([code, await applied()], `${moment.label}\n${output}`).toEqual([0, rejected ? before : good]);
-    expect(rejected || (died && left === good), moment.label).toBe(true);
+    expect(rejected || (died !== false && left === good), moment.label).toBe(true);
     return died;
   }
 
