@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { says } from '../support/quick.js';
-import { LIST, POSTING, PUSHING, STORE, useAdmin, WEBHOOK } from '../support/soak-admin.js';
+import { LIST, POSTING, RECEIVED, STORE, useAdmin, WEBHOOK } from '../support/soak-admin.js';
 import { ROUNDS, STAND_IN, soak } from '../support/soak-rounds.js';
 
 const { site, machine, admin } = useAdmin();
@@ -35,7 +35,8 @@ soak('a killed command loses no notification', ROUNDS, async () => {
   async function promote(moment) {
     const commit = await pushNew();
     await run(false);
-    const died = await kill('promote', PROMOTE, moment, { late: PUSHING });
+    // Its first push is only a dry run.
+    const died = await kill('promote', PROMOTE, moment, { late: RECEIVED });
     const isOvertaken = pushes % 2 === 0 && (await admin.tip('production')) === commit;
     if (isOvertaken) await pushNew();
     await admin.next(PROMOTE, moment, [isOvertaken ? 75 : 0]);

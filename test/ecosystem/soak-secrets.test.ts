@@ -7,7 +7,7 @@ const EDITING = '/srv/out/editing';
 /** As vim does, it keeps a copy beside the file, which others could read. */
 const EDITOR = `#!/bin/sh
 cp "$1" "$1.swp"; chmod 644 "$1.swp"; touch ${EDITING}
-sleep 0.1; echo "$VALUE" >"$1"
+sleep 0.3; echo "$VALUE" >"$1"
 `;
 const WHOLE = /^# Kept\nfirst: 1\npw: ENC\[AGE,all\.1,[\w+/=]+\]\nlast: 2\n$/;
 

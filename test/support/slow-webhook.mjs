@@ -12,9 +12,9 @@ const [folder, port] = process.argv.slice(2);
 createServer(async (request, response) => {
   writeFileSync(join(folder, 'posting'), '');
   const { events } = await json(request).catch(() => ({ events: [] }));
-  await delay(80);
+  await delay(300);
   if (request.socket.destroyed) return;
   for (const event of events) appendFileSync(join(folder, 'heard'), `${JSON.stringify(event)}\n`);
-  await delay(40);
+  await delay(150);
   response.end('ok');
 }).listen(Number(port), '127.0.0.1');

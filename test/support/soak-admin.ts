@@ -10,8 +10,9 @@ export const STORE = '/srv/out/store';
 export const IDENTITY = '/root/.config/papply/identity';
 export const KEY = '/etc/papply/key';
 export const LIST = 'papply-nodes';
-/** These are made when the server is asked for a push, and when the webhook is called. */
+/** These are made when the server is asked for a push, when it has been sent one, and when the webhook is called. */
 export const PUSHING = '/srv/out/pushing';
+export const RECEIVED = '/srv/out/received';
 export const POSTING = '/srv/out/posting';
 export const WEBHOOK = 'http://127.0.0.1:8099/hook';
 
@@ -25,8 +26,8 @@ const LEFTOVERS = `find ${EVERYWHERE} -name '*.tmp' -o -name '*papply-lock*' -o 
 /** The server outlives a killed client, as a real one does. Its hooks take a moment, so that kills land inside a push. */
 async function startServers(machine) {
   const hooks = '/srv/site/hooks';
-  for (const name of ['pre-receive', 'post-receive'])
-    await machine.write(`${hooks}/${name}`, '#!/bin/sh\nsleep 0.05\n', '755');
+  await machine.write(`${hooks}/pre-receive`, `#!/bin/sh\ntouch ${RECEIVED}; sleep 0.15\n`, '755');
+  await machine.write(`${hooks}/post-receive`, '#!/bin/sh\nsleep 0.15\n', '755');
   await machine.write(`${hooks}/access`, `#!/bin/sh\n[ "$1" != receive-pack ] || touch ${PUSHING}\n`, '755');
   await machine.write(`${hooks}/gitconfig`, `[core]\nhooksPath = ${hooks}\n[safe]\ndirectory = *\n`);
   await machine.start(`GIT_CONFIG_GLOBAL=${hooks}/gitconfig git daemon --listen=127.0.0.1 --export-all \

@@ -42,8 +42,9 @@ export function killer(machine, shell = (script) => script) {
       return false;
     }
     const write = length.writes - Math.floor(share * Math.min(length.writes, lastWrites));
-    const file = isLate ? late : from;
-    const seconds = (share * length.seconds.get(file)).toFixed(3);
+    // Most of those come soon after it: on a busy machine, a push or an editor is a small part of the time that is left.
+    const [file, part] = isLate && late !== from ? [late, share ** 2] : [from, share];
+    const seconds = (part * length.seconds.get(file)).toFixed(3);
     const script =
       how === 'write'
         ? `DIE_AT=${write} ${COUNTING} papply ${command} &>/dev/null`
