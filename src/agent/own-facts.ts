@@ -1,16 +1,22 @@
 // The facts that a machine with a node list signs, for `nodes update` and `diff --from`.
 import type { EncAnswer } from '../code/classify/answer.js';
 import type { Release } from '../code/source/source.js';
+import { storedMembership } from '../code/source/with-source.js';
+import { rejectionOf } from '../contract/hold.js';
 import { NEVER_PUBLISHED_FACTS, type NodeDescription, type PublishedFacts } from '../contract/node.js';
 import type { RunRecord } from '../contract/run-record.js';
 import { dig, isMapping } from '../node-list/exports/facts.js';
+import { OUT_OF_POOL } from '../node-list/exports/make-entry.js';
 import type { SeenNode } from '../puppet/seen-node.js';
 import type { Puppet } from '../puppet/setup.js';
 import { currentRelease } from '../state/ledger/ledger.js';
+import type { Ledger } from '../state/ledger/shape.js';
 import { readLedger } from '../state/ledger/store.js';
+import { readPin } from '../state/pin.js';
 import { bestEffort } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { writeAtomic } from '../system/files/files.js';
+import { someOf } from '../system/text/text.js';
 import { classifierOf, isInRepository } from './choose/classifier.js';
 import { namesForPuppet } from './environment-link.js';
 import type { Options } from './options.js';
@@ -44,13 +50,15 @@ export function descriptionOf(
   };
 }
 
+type OfRun = Pick<PublishedFacts, 'digest' | 'classifierFrom' | 'mayStay' | 'exportedTypes'>;
+
 /** The text to sign. */
-export function factsText({ classifier, ...node }: NodeDescription, digest?: string): string {
+export function factsText({ classifier, ...node }: NodeDescription, ofRun: OfRun = {}): string {
   const published: PublishedFacts = structuredClone({
     ...node,
     classified: classifier !== null,
     at: new Date().toISOString(),
-    digest,
+    ...ofRun,
   });
   for (const path of NEVER_PUBLISHED.map((name) => name.split('.'))) {
     const parent = dig(published, path.slice(0, -1));
@@ -67,18 +75,52 @@ export function speaksForMachine(
   return !trial || !(overrides || source.tried || request.asked || request.refAsked);
 }
 
+/** One that has tried a newer commit in vain is not staying: it may need other machines' new exports to move. */
+function mayStay(
+  { wantedCommit, heldBack, noop }: RunRecord,
+  commit: string,
+  ledger: Ledger,
+  { paths, policy, request }: Options<'paths' | 'policy' | 'request'>,
+): boolean {
+  const isHeld = Boolean(heldBack || (wantedCommit && rejectionOf(ledger, wantedCommit)));
+  if (isHeld || (wantedCommit && wantedCommit !== commit && !noop)) return isHeld;
+  const pin = readPin(paths);
+  return pin ? pin.kind !== 'branch' : policy.window.length > 0 || request.ref !== undefined;
+}
+
+/** Says so if this machine exports in vain, and gives the types. */
+function exportsOfPool(
+  { exportedTypes = [] }: SeenNode,
+  options: Options<'paths' | 'source'>,
+  emit: Emit,
+): string[] | undefined {
+  if (exportedTypes.length === 0 || !storedMembership(options)?.patterns) return undefined;
+  emit(
+    'warning',
+    `This machine is in a pool, so no other collects what it exports: ${someOf(exportedTypes)}.\n${OUT_OF_POOL}`,
+  );
+  return exportedTypes;
+}
+
 /** Keeps a run's facts for the next check-in. They name the commit that the machine is on, or else the one that it tried. */
 export function keepFacts(
   seen: SeenNode,
   { run, release: tried, ...machine }: Machine & { run: RunRecord; release: Release },
-  options: Options<'paths' | 'source' | 'request' | 'node'>,
+  options: Options<'paths' | 'source' | 'request' | 'node' | 'policy'>,
   emit: Emit,
 ): void {
   if (!speaksForMachine(run, options)) return;
-  const release = currentRelease(readLedger(options.paths)) ?? tried;
+  const ledger = readLedger(options.paths);
+  const release = currentRelease(ledger) ?? tried;
   const { branch, commit } = namesForPuppet(release);
   const facts = { ...seen.facts, papply: { branch, environment: release.environment, commit } };
   const node = descriptionOf({ ...seen, facts }, { ...machine, release }, options);
-  const text = factsText(node, release.id === tried.id ? seen.digest : undefined);
+  const home = machine.answer?.home;
+  const text = factsText(node, {
+    digest: release.id === tried.id ? seen.digest : undefined,
+    classifierFrom: home?.commit === release.commit ? undefined : home,
+    mayStay: mayStay(run, release.commit, ledger, options) || undefined,
+    exportedTypes: exportsOfPool(seen, options, emit),
+  });
   bestEffort('keep the facts', emit, () => writeAtomic(options.paths.facts, text));
 }

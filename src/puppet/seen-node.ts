@@ -9,6 +9,8 @@ import type { Workspace } from './workspace.js';
 const seenNode = z.extend(z.omit(nodeDescription, { environment: true, classifier: true }), {
   asks: z.optional(z.array(ask)),
   digest: z.optional(z.string()),
+  /** Empty if its exports are PuppetDB's business. */
+  exportedTypes: z.optional(z.array(z.string())),
 });
 export type SeenNode = z.infer<typeof seenNode>;
 

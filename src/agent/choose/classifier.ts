@@ -113,7 +113,8 @@ export function isInRepository(program: string): boolean {
 }
 
 /** Finds the release that a classifier inside the repository runs from. */
-export type FindHome = (path: string) => Promise<Classification & { home: Pick<Release, 'branch' | 'dir' | 'folder'> }>;
+export type FindHome = (path: string) => Promise<Classification & { home: ClassifierHome }>;
+export type ClassifierHome = Pick<Release, 'branch' | 'dir' | 'folder'> & { commit?: string };
 
 /** Asks the classifier about this machine, if there is one. Nothing may be applied without its answer. */
 export function classify(
@@ -143,7 +144,9 @@ export async function classifyFrom(
       return { node: await askAbout(isWebUrl(program) ? { url: program } : { program, args, env }) };
     const { home, ...found } = await findHome(program);
     const name = `${program} (${home.folder ? `in ${home.folder.path}` : `on ${home.branch}`})`;
-    return { ...found, node: await askAbout({ program: join(home.dir, program), args, env, cwd: home.dir, name }) };
+    const { dir, branch, commit } = home;
+    const answer = await askAbout({ program: join(dir, program), args, env, cwd: dir, name });
+    return { ...found, node: { ...answer, home: commit ? { branch, commit } : undefined } };
   } catch (error) {
     throw asFailure(error, 'fetch').with({ noFallback: true });
   }

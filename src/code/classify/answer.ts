@@ -11,6 +11,8 @@ export interface EncAnswer {
   text: string;
   environment?: string;
   hasClasses: boolean;
+  /** Where a classifier inside the repository ran from. */
+  home?: { branch: string; commit: string };
 }
 
 const mapping = z.record(z.string(), z.unknown());

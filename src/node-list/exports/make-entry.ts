@@ -69,5 +69,7 @@ export function refusalText({ why, ...resource }: CatalogEntry['refused'][number
   return `${clip(refOf(resource), 200)} cannot go on the node list, since ${clip(why, 500)}.`;
 }
 
+export const OUT_OF_POOL = 'To export, a machine needs a key of its own, and "papply nodes accept".';
+
 export const REFUSAL_HINT =
   'Mend the code or the fact. If it is a secret, export its name, and have the collector look it up.';

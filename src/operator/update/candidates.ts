@@ -1,6 +1,7 @@
 // Goes through the accepted machines' facts, and finds those that need a compile.
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
+import { isInRepository } from '../../agent/choose/classifier.js';
 import type { NodeDescription, PublishedFacts } from '../../contract/node.js';
 import { type Entry, isTooLarge, MAX_ENTRY_KB, type Shared } from '../../node-list/exports/entry.js';
 import { dig, pick, shapeOf } from '../../node-list/exports/facts.js';
@@ -10,6 +11,7 @@ import { matchesAny, POLICY_FILE, poolsFor } from '../../node-list/policy.js';
 import { clip } from '../../system/text/text.js';
 import { BAD_FACTS_HINT, type FactsSource, NO_CLASSIFIER, NO_FACTS, NOT_ITS_KEY, nodeIn } from '../nodes/facts.js';
 import { heldProblem, withPins } from '../nodes/pins.js';
+import { PoolSample } from './pools.js';
 
 /** Why a machine's entry is not, or not wholly, as it should be. */
 export interface Problem {
@@ -19,18 +21,18 @@ export interface Problem {
   hint: string | null;
 }
 
-const code = z.object({
-  branch: z.string(),
-  environment: z.string().check(z.regex(/^\w{1,200}$/)),
-  commit: z.string().check(z.regex(/^[0-9a-f]{40,64}$/)),
-});
-export type Code = z.infer<typeof code>;
+const place = z.object({ branch: z.string(), commit: z.string().check(z.regex(/^[0-9a-f]{40,64}$/)) });
+const code = z.extend(place, { environment: z.string().check(z.regex(/^\w{1,200}$/)) });
+/** `classifier` is where the one inside the repository comes from, if that is another commit. */
+export type Code = z.infer<typeof code> & { classifier?: z.infer<typeof place> };
 
 export interface Candidate {
   node: NodeDescription;
   code: Code;
   /** Of what its own run exported. */
   digest?: string;
+  /** Its next run need not take it to the tip of its branch. */
+  mayStay: boolean;
   /** Its entry, if no new one comes about. */
   fallback: Entry;
 }
@@ -47,6 +49,8 @@ export interface Survey {
   waiting: string[];
   /** The policy names them, and no machine has them. */
   unseenFacts: string[];
+  /** By pool, the types that its machines export in vain. */
+  poolExports: Map<string, string[]>;
 }
 
 export type Obstacle = Omit<Problem, 'node'>;
@@ -60,7 +64,7 @@ export const TOO_LARGE: Obstacle = {
 export const sharedBy = ({ policy: { facts, resources } }: NodeList): Shared => ({ facts, resources });
 
 function codeOf(
-  { facts, classified }: PublishedFacts,
+  { facts, classified, classifierFrom }: PublishedFacts,
   { policy, branch: own }: NodeList,
   enc: string | undefined,
 ): Code | Obstacle {
@@ -68,12 +72,21 @@ function codeOf(
   const obstacle = (message: string, hint: string): Obstacle => ({ kind: 'code', message, hint });
   if (!found || found.branch === own)
     return obstacle('Its facts name no commit.', 'Have it apply a branch of the repository.');
-  if (policy.branches.length > 0 && !matchesAny(policy.branches, found.branch))
+  const isBarred = ({ branch }: Pick<Code, 'branch'>): boolean =>
+    branch === own || (policy.branches.length > 0 && !matchesAny(policy.branches, branch));
+  if (isBarred(found))
     return obstacle(
       `It follows ${clip(found.branch, 100)}, from which nothing may be exported.`,
       `Move it to another branch, or add that one to "branches" in ${POLICY_FILE}.`,
     );
-  return classified && !enc ? { kind: 'code', ...NO_CLASSIFIER } : found;
+  if (classified && !enc) return { kind: 'code', ...NO_CLASSIFIER };
+  const classifier = enc && isInRepository(enc) ? place.safeParse(classifierFrom).data : undefined;
+  if (classifier && isBarred(classifier))
+    return obstacle(
+      `Its classifier comes from ${clip(classifier.branch, 100)}, from which nothing may be exported.`,
+      `Add that branch to "branches" in ${POLICY_FILE}.`,
+    );
+  return classifier ? { ...found, classifier } : found;
 }
 
 /** A machine that has anything wrong with it keeps its entry. */
@@ -99,10 +112,11 @@ export async function survey(
     [...nodes.keys()].map((name) => [name, { kind: 'no-facts', ...NO_FACTS }]),
   );
   const waiting: string[] = [];
+  const pools = new PoolSample(list);
   let unseen: string[] | undefined;
 
   const take = (published: PublishedFacts, listed: NodeEntry): Obstacle | undefined => {
-    const { certname, digest } = published;
+    const { certname, digest, mayStay = false } = published;
     unseen = (unseen ?? [...new Set([...policy.facts, ...policy.pinned])]).filter(
       (name) => dig(published.facts, name.split('.')) === undefined,
     );
@@ -118,23 +132,24 @@ export async function survey(
     const isCurrent = digest && entry?.digest === digest && isDeepStrictEqual(entry.has.resources, shared.resources);
     // The facts that keep a machine from compiling must not take it out of a query's answer either.
     const fallback = !isCurrent && entry && isDeepStrictEqual(entry.has.facts, shared.facts) ? entry : fresh;
-    const machine = { node, code: found, digest, fallback };
+    const machine = { node, code: found, digest, mayStay, fallback };
     entries.set(certname, fallback);
     if (!isCurrent) candidates.set(certname, machine);
-    for (const key of isCurrent ? fallback.asks.map((ask) => JSON.stringify([found, ask])) : [])
+    for (const key of isCurrent ? fallback.asks.map((ask) => JSON.stringify([found, mayStay, ask])) : [])
       if (!witnesses.has(key)) witnesses.set(key, machine);
     return undefined;
   };
 
   const choose = (certname: string): boolean => {
-    if (!nodes.has(certname) && !list.removed.has(certname) && poolsFor(policy, certname).length === 0)
-      waiting.push(certname);
-    return nodes.has(certname);
+    if (nodes.has(certname) || list.removed.has(certname)) return nodes.has(certname);
+    if (poolsFor(policy, certname).length === 0) waiting.push(certname);
+    return pools.wants(certname);
   };
   await source(choose, (found) => {
     const { certname } = found;
     const listed = list.nodes.get(certname);
-    if ('facts' in found && listed?.key === found.key) {
+    if (!listed) pools.note(found);
+    else if ('facts' in found && listed.key === found.key) {
       const obstacle = take(found.facts, listed);
       if (obstacle) obstacles.set(certname, obstacle);
       else obstacles.delete(certname);
@@ -152,5 +167,6 @@ export async function survey(
     problems,
     waiting,
     unseenFacts: unseen ?? [],
+    poolExports: pools.exportedTypes,
   };
 }

@@ -39,18 +39,39 @@ export class CodeFetcher {
     return this.#histories.get(branch) ?? [];
   }
 
+  /**
+   * The last commit of a merged branch counts too, if it began on this one: it is that sum. A promotion leaves a hotfix so,
+   * while machines are still on it.
+   */
+  async #isOn(branch: string, commit: string): Promise<boolean> {
+    if ((await this.commitsOf(branch)).includes(commit)) return true;
+    if (!this.#histories.has(branch)) return false;
+    const { git } = this.remote;
+    const merges = await read(git, 'log', '--first-parent', '--merges', '--format=%P', `refs/code/${keyOf(branch)}`);
+    const [before] =
+      merges
+        .split('\n')
+        .map((line) => line.split(' '))
+        .findLast((parents) => parents.includes(commit)) ?? [];
+    const starts = before ? (await git.run('merge-base', '--all', before, commit)).stdout.match(/\w+/g) : null;
+    if (!starts || starts.includes(commit)) return false;
+    for (const start of starts) if (!(await this.#isOn(branch, start))) return false;
+    return true;
+  }
+
   /** It refuses a commit that is not on its branch, since a machine can name any. */
-  checkOut(code: Code): Promise<Release> {
-    const release = this.#releases.get(keyOf(code)) ?? this.#checkOut(code);
+  checkOut({ branch, environment, commit }: Code, whose = 'It'): Promise<Release> {
+    const code = { branch, environment, commit };
+    const release = this.#releases.get(keyOf(code)) ?? this.#checkOut(code, whose);
     this.#releases.set(keyOf(code), release);
     return release;
   }
 
-  async #checkOut(code: Code): Promise<Release> {
+  async #checkOut(code: Code, whose: string): Promise<Release> {
     const { branch, commit } = code;
     const { git, options, io } = this.remote;
-    if (!(await this.commitsOf(branch)).includes(commit)) {
-      const message = `It is on ${shortCommit(commit)}, which is no commit of the branch ${clip(branch, 100)}.`;
+    if (!(await this.#isOn(branch, commit))) {
+      const message = `${whose} is on ${shortCommit(commit)}, which is no commit of the branch ${clip(branch, 100)}.`;
       throw new Failure('release', message, { hint: 'Its exports follow once it has applied a commit of its branch.' });
     }
     const stateDir = join(git.gitDir, '../code');

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import pMap from 'p-map';
 import type { Options } from '../../agent/options.js';
+import type { Release } from '../../code/source/source.js';
 import type { Ask, CatalogEntry } from '../../node-list/exports/entry.js';
 import type { Inventory } from '../../node-list/exports/inventory.js';
 import { withoutDerived } from '../../node-list/exports/make-entry.js';
@@ -17,7 +18,7 @@ import type { ListRemote } from '../git/node-list.js';
 import { progressOf } from '../review/diff/results.js';
 import { jobsOf, type SideCompiler, withSideCompiler } from '../review/diff/side.js';
 import { maskFor } from '../review/mask.js';
-import type { Candidate } from './candidates.js';
+import type { Candidate, Code } from './candidates.js';
 import { CodeFetcher } from './code.js';
 
 export interface CompileOptions extends Options<'source' | 'layout' | 'node' | 'puppet'> {
@@ -96,6 +97,14 @@ export class EntryCompiler {
     return [...outcomes.values()].flatMap((each) => each ?? []);
   }
 
+  async #releasesOf(code: Code): Promise<{ own: Release; classifier?: Release }> {
+    const own = await this.code.checkOut(code);
+    return {
+      own,
+      classifier: code.classifier && (await this.code.checkOut({ ...code, ...code.classifier }, 'Its classifier')),
+    };
+  }
+
   /** For machines that are on one commit. */
   async #compileAlike(
     [first, ...others]: [Candidate, ...Candidate[]],
@@ -104,18 +113,19 @@ export class EntryCompiler {
   ): Promise<void> {
     const { remote, options } = this;
     const { git, io } = remote;
-    const release = await this.code.checkOut(first.code).catch((error: unknown) => asFailure(error, 'release'));
+    const releases = await this.#releasesOf(first.code).catch((error: unknown) => asFailure(error, 'release'));
     io.signal.throwIfAborted();
-    if (release instanceof Failure) {
-      for (const each of [first, ...others]) keep(each, { unavailable: release, asks: [] });
+    if (releases instanceof Failure) {
+      for (const each of [first, ...others]) keep(each, { unavailable: releases, asks: [] });
       return;
     }
-    const { branch, environment, commit, dir } = release;
+    const { branch, environment, commit, dir } = releases.own;
     const scratch = join(git.gitDir, '../compile', keyOf(first.code));
     const job = {
       install: findPuppet(options.puppet),
       tree: { name: branch, commit, dir, checkout: dir, workingCopy: false },
       environment,
+      classifierHome: releases.classifier,
       scratch,
       warm: others.length > 0,
       list: linkTo(inventory.shared.resources, async () => inventory),

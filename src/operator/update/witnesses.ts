@@ -18,7 +18,7 @@ function witnessesOf(
 ): Candidate[] {
   const pairs = machines.flatMap(({ machine, asks }) => asks.map((ask) => ({ machine, ask })));
   const chosen = new Set<Candidate>();
-  for (const { machine, ask } of distinct(pairs, (each) => keyOf(each.machine.code, each.ask)))
+  for (const { machine, ask } of distinct(pairs, (each) => keyOf(each.machine.code, each.machine.mayStay, each.ask)))
     if (chosen.size < MAX_WITNESSES && old.keyOf([ask]) !== now.keyOf([ask])) chosen.add(machine);
   return [...chosen];
 }
@@ -44,7 +44,7 @@ async function culpritsFor(
   const culprits = new Map<Result, string>();
   if (!(await errorWith(changes)) || (await errorWith([]))) return culprits;
   // Its next commit may need the new exports, and so could never be applied without them.
-  if (!(await errorWith(changes, await atTip()))) return culprits;
+  if (!witness.mayStay && !(await errorWith(changes, await atTip()))) return culprits;
 
   const harmless: Result[] = [];
   const bisect = async (some: readonly Result[]): Promise<void> => {

@@ -131,7 +131,7 @@ export class Comparison {
       due = this.options.nodes.filter(({ name }) => outdated.has(name));
     }
     const unsettled = { message: 'What it collects changes with every compile.', nodes: due.map(({ name }) => name) };
-    return [exports.head.gap ?? [], due.length > 0 ? unsettled : []].flat();
+    return [exports.head.gaps, due.length > 0 ? unsettled : []].flat();
   }
 
   /** Unless a list is expected, it is looked for only once a node turns out to collect. */

@@ -2,16 +2,19 @@
 import type { NodeDescription } from '../../../contract/node.js';
 import type { Ask, Entry } from '../../../node-list/exports/entry.js';
 import type { Inventory } from '../../../node-list/exports/inventory.js';
-import { makeEntry, REFUSAL_HINT, refusalText } from '../../../node-list/exports/make-entry.js';
+import { makeEntry, OUT_OF_POOL, REFUSAL_HINT, refusalText } from '../../../node-list/exports/make-entry.js';
+import { poolsFor } from '../../../node-list/policy.js';
 import { type ListLink, linkTo } from '../../../puppet/list-link.js';
 import { plural } from '../../../system/text/text.js';
 import type { KnownList } from './known-list.js';
+import type { Note } from './results.js';
 import type { SideReply } from './verdict.js';
 
 export class SideExports {
   readonly link: ListLink;
   #current: Inventory;
   readonly #made = new Map<string, Entry>();
+  readonly #pooled = new Set<string>();
   readonly #asked = new Map<string, { asks: Ask[]; answers: string }>();
 
   constructor(
@@ -26,7 +29,12 @@ export class SideExports {
   note(name: string, node: NodeDescription, reply: SideReply): SideReply {
     const { answer, asks = [] } = reply;
     this.#asked.set(name, { asks, answers: this.#current.keyOf(asks) });
-    if (!answer?.entry || !this.list.nodes.has(node.certname)) return reply;
+    if (!answer?.entry) return reply;
+    if (!this.list.nodes.has(node.certname)) {
+      const exports = answer.entry.resources.some(({ exported }) => exported);
+      if (exports && poolsFor(this.list.policy, node.certname).length > 0) this.#pooled.add(name);
+      return reply;
+    }
     const { shared, entries } = this.start;
     this.#made.set(node.certname, makeEntry(node, answer.entry, shared, entries.get(node.certname)));
     const refusals = answer.entry.refused.map(refusalText);
@@ -46,10 +54,14 @@ export class SideExports {
   }
 
   /** What the nodes that collect cannot show. */
-  get gap(): { message: string; nodes: string[] } | undefined {
+  get gaps(): Note[] {
     const others = [...this.start.entries.keys()].filter((certname) => !this.#made.has(certname));
     const nodes = [...this.#asked].flatMap(([name, { asks }]) => (asks.length > 0 ? name : []));
     const message = `The exports of ${plural(others.length, 'machine')} that had no catalog here are the node list's, on both sides.`;
-    return others.length > 0 && nodes.length > 0 ? { message, nodes } : undefined;
+    const pooled = {
+      message: `Nobody collects what a machine of a pool exports. ${OUT_OF_POOL}`,
+      nodes: [...this.#pooled],
+    };
+    return [{ message, nodes: others.length > 0 ? nodes : [] }, pooled].filter((gap) => gap.nodes.length > 0);
   }
 }

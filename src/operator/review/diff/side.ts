@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
-import { isInRepository } from '../../../agent/choose/classifier.js';
+import { type ClassifierHome, isInRepository } from '../../../agent/choose/classifier.js';
 import { linkEnvironment } from '../../../agent/environment-link.js';
 import type { Options } from '../../../agent/options.js';
 import type { NodeDescription } from '../../../contract/node.js';
@@ -21,6 +21,8 @@ interface SideJob {
   install: Install;
   tree: Tree;
   environment: string;
+  /** Where a classifier inside the repository runs from, if not from the tree. */
+  classifierHome?: ClassifierHome;
   /** Whether there is more than one node to compile. */
   warm: boolean;
   /** A private folder, if the one around the tree is not. */
@@ -66,11 +68,11 @@ function failing({ message, hint }: Failure, cause?: Cause): Reply<never> & Pick
 
 function sideCompiler(
   compiler: Compiler,
-  { tree, environment, checkSecrets }: SideJob,
+  { tree, environment, classifierHome, checkSecrets }: SideJob,
   options: SideOptions,
   io: Io,
 ): SideCompiler {
-  const code = { dir: tree.dir, branch: tree.name };
+  const code = classifierHome ?? { dir: tree.dir, branch: tree.name };
   const overrides = { enc: options.node.enc, fact: options.puppet.fact };
   const prepare = async (saved: NodeDescription): Promise<Awaited<ReturnType<typeof prepareNode>> | Failure> => {
     // Both sides stand for the branch that the node follows, whatever they are called here.

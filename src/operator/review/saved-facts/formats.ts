@@ -60,7 +60,9 @@ function notFacts(file: string, why: string): Failure {
 /** One that was written by hand needs only `certname` and `facts`. */
 function fromPapply(document: Mapping, file: string): NodeDescription {
   const trusted = { extensions: {}, ...asMapping(document.trusted) };
-  const { data, error } = nodeDescription.safeParse({ environment: null, classifier: null, ...document, trusted });
+  // The store's copy says only that there was an answer.
+  const classifier = document.classified === true ? { pathInRepository: null, answer: '' } : null;
+  const { data, error } = nodeDescription.safeParse({ environment: null, classifier, ...document, trusted });
   if (!data) throw notFacts(file, `"${error?.issues[0]?.path.join('.')}" is not as "papply facts" prints it`);
   return data;
 }

@@ -4,6 +4,7 @@ import type { Release } from '../../../code/source/source.js';
 import type { NodeDescription } from '../../../contract/node.js';
 import type { Puppet } from '../../../puppet/setup.js';
 import type { Io } from '../../../system/events.js';
+import { Failure } from '../../../system/failure.js';
 
 /** What the user says of a saved node. It overrules the file. */
 export interface Overrides {
@@ -32,9 +33,13 @@ export async function prepareNode(
 ): Promise<{ node: NodeDescription; environment?: string }> {
   const node = { ...saved, facts: { ...saved.facts, ...overrides.fact, papply }, overrides: overrides.fact };
   const enc = overrides.enc ?? saved.classifier?.pathInRepository;
-  if (saved.classifier && !enc) return { node };
+  if (saved.classifier?.answer && !enc) return { node };
   const classifier = { node: { ...options, enc: enc ?? options.enc, certname: saved.certname } };
   const { node: answer } = await classifyFrom(async () => ({ home: code }), puppet, classifier, io);
+  if (!answer && saved.classifier)
+    throw new Failure('classify', `${saved.certname} has a classifier, and its saved facts lack the answer.`, {
+      hint: 'Name the classifier with --enc.',
+    });
   if (!answer) return { node };
   return {
     node: { ...node, classifier: { pathInRepository: null, answer: answer.text } },

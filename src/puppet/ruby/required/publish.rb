@@ -13,6 +13,10 @@ module Papply
     nil
   end
 
+  def self.exported_types(catalog)
+    NodeList::JOB[:queries] ? catalog.resources.select(&:exported?).map(&:type).uniq.sort : []
+  end
+
   # The numbers that JavaScript could change, each with its path.
   def self.exact_numbers(value, path = [])
     case value
@@ -32,7 +36,9 @@ module Papply
       def compile(*arguments)
         description = Description.of(arguments.first)
         description['exact'] = Papply.exact_numbers(description['facts'])
-        super.tap { |catalog| description['digest'] = Papply.digest_of(catalog) }
+        super.tap do |catalog|
+          description.update('digest' => Papply.digest_of(catalog), 'exportedTypes' => Papply.exported_types(catalog))
+        end
       ensure
         Description.write(description.merge('asks' => NodeList.asks).compact) if description
       end
