@@ -63,6 +63,9 @@ test("only listed keys count, SSH or GPG, and not those in root's own keyring", 
   const ssh = '--allowed-signers /srv/keys/allowed';
   await site.push('master', motd('x'), bySsh('stranger'));
   expect((await fetch(ssh)).error.message).toMatch(/signed by an unknown key \(SHA256:/);
+  await machine.sh(`cd /srv/keys; echo "# Admins"$'\\r'"a $(cat stranger.pub)" | iconv -t utf-16 >windows`);
+  expect((await fetch('--allowed-signers /srv/keys/stranger.pub')).error.hint).toMatch(/stranger.pub:1: .*a name and/s);
+  expect((await fetch('--allowed-signers /srv/keys/windows')).error).toBeFalsy();
   await site.push('master', motd('x'), byGpg('stranger'));
   expect((await fetch(gpg)).error.message).toMatch(/signed by an unknown key \([0-9A-F]{16}/);
   expect((await fetch(ssh)).error.message).toContain('unknown key');

@@ -1,10 +1,12 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Paths } from '../../state/paths.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { ensureDir, remove, temporaryName } from '../../system/files/files.js';
 import { assertOnlyOurs } from '../../system/files/ownership.js';
 import { exec } from '../../system/process/process.js';
+import { decodeText } from '../../system/text/decode.js';
 import { lastLines, shortCommit } from '../../system/text/text.js';
 import { git, gitEnvironment, requireGit, tryGit } from './git.js';
 
@@ -23,7 +25,10 @@ export interface SignedObject {
   ref?: string;
 }
 
-type SignatureCheck = { result: 'good' } | { result: 'unsigned' } | { result: 'unknown' | 'bad'; detail: string };
+type SignatureCheck =
+  | { result: 'good' }
+  | { result: 'unsigned' }
+  | { result: 'unknown' | 'expired' | 'bad'; detail: string; complaint?: string };
 
 export function signaturesRequired(options: Omit<SignatureOptions, 'paths'>): boolean {
   return Boolean(options.allowedSigners || options.gpgKeyring);
@@ -72,14 +77,22 @@ async function checkSignature(
     return { result: 'unknown', detail: `a ${format} signature, a kind for which no keys are listed` };
   }
 
-  const signers = ['-c', `gpg.ssh.allowedSignersFile=${options.allowedSigners ?? '/dev/null'}`];
+  const copy = join(home, 'signers');
+  writeFileSync(copy, options.allowedSigners ? decodeText(readFileSync(options.allowedSigners)) : '');
+  const signers = ['-c', `gpg.ssh.allowedSignersFile=${copy}`];
   const env = { ...gitEnvironment(), GNUPGHOME: home, TMPDIR: home };
   const verify = [...signers, '--git-dir', gitDir, `verify-${kind}`, '--raw', object];
   const { ok, stderr } = await tryGit(verify, { io, env });
   if (ok) return { result: 'good' };
   if (format === 'SSH') await requireGit('SSH signatures', 'verify', io);
+  const [, ended, id = ''] = /^\[GNUPG:\] (EXP|REV)KEYSIG (\w+)/m.exec(stderr) ?? [];
+  if (ended === 'EXP') return { result: 'expired', detail: id };
+  if (ended) return { result: 'bad', detail: `its key ${id} is revoked.` };
   const key = /NO_PUBKEY (\w+)/.exec(stderr)?.[1] ?? /^Good .* (SHA256:\S+)/m.exec(stderr)?.[1];
-  return key ? { result: 'unknown', detail: key } : { result: 'bad', detail: lastLines(stderr, 2) };
+  const said = stderr.replaceAll(copy, options.allowedSigners ?? '');
+  // ssh-keygen passes over a line that it cannot use, such as one with no name before the key.
+  const complaint = said.split('\n').find((line) => line.startsWith(`${options.allowedSigners}:`));
+  return key ? { result: 'unknown', detail: key, complaint } : { result: 'bad', detail: lastLines(said, 2) };
 }
 
 function refusal(what: string, verdict: SignatureCheck, options: SignatureOptions): Failure {
@@ -88,7 +101,13 @@ function refusal(what: string, verdict: SignatureCheck, options: SignatureOption
   if (!('detail' in verdict)) return new Failure('verify', `${what} is unsigned.`, { hint: resign });
   if (verdict.result === 'bad')
     return new Failure('verify', `${what} has a bad signature: ${verdict.detail}`, { hint: resign });
-  const hint = `If that key is to be trusted, add it to ${lists}.`;
+  if (verdict.result === 'expired') {
+    const hint = `If that key has been extended, export it to ${options.gpgKeyring} again. If not, sign with another.`;
+    return new Failure('verify', `${what} is signed by a key that has expired (${verdict.detail}).`, { hint });
+  }
+  const hint = verdict.complaint
+    ? `ssh-keygen says: ${verdict.complaint.trim()}\nEach line has a name and then a key, as in: ann@example.com ssh-ed25519 AAAA…`
+    : `If that key is to be trusted, add it to ${lists}.`;
   return new Failure('verify', `${what} is signed by an unknown key (${verdict.detail}).`, { hint });
 }
 

@@ -1,6 +1,6 @@
 // Makes the list's next commit in the scratch repository, as the operator's own git would.
 import { signaturesRequired } from '../../code/git/signature.js';
-import { Failure } from '../../system/failure.js';
+import { asFailure, Failure } from '../../system/failure.js';
 import { lastLines, shortCommit } from '../../system/text/text.js';
 import { checkSigners, isTrusted, type ListRemote } from '../git/node-list.js';
 
@@ -98,13 +98,20 @@ async function refuseUnsigned(remote: ListRemote, parent: string): Promise<void>
   });
 }
 
+function refuseUnlisted(remote: ListRemote, commit: string): Promise<void> {
+  return checkSigners(remote, commit).catch((error: unknown) => {
+    const failure = asFailure(error, 'verify');
+    throw failure.with({ message: `Nothing was pushed, since machines would refuse your commit. ${failure.message}` });
+  });
+}
+
 export async function makeCommit(remote: ListRemote, wanted: NewCommit): Promise<string> {
   const { parent, message, by, sign = signsByDefault(remote) } = wanted;
   const flags = [...(sign ? ['-S'] : []), ...(parent ? ['-p', parent] : [])];
   const tree = await writeTree(remote, wanted);
   const seal = wanted.unsealed ? '' : `\n${SEAL}: ${tree}\n`;
   const commit = await asOperator(remote, ['commit-tree', ...flags, tree], `${message}\n${seal}`, by);
-  if (signaturesRequired(remote.options)) await checkSigners(remote, commit);
+  if (signaturesRequired(remote.options)) await refuseUnlisted(remote, commit);
   else if (parent && sign && !isTrusted(parent, remote.options)) await refuseToVouch(remote, parent, commit);
   else if (parent && !sign && wanted.sign === undefined) await refuseUnsigned(remote, parent);
   return commit;
