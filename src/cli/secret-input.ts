@@ -27,6 +27,12 @@ async function typed(key: string, { signal, emit }: Io): Promise<Buffer> {
   }
 }
 
+/** A single line, without the byte order mark and the blank lines that an editor may have put around it. Other text stays. */
+export function withoutLineEnd(bytes: Buffer): Buffer {
+  const [, line] = /^(?:\xef\xbb\xbf)?([^\r\n]*)(?:[\r\n][ \t\r\n]*)?$/.exec(bytes.toString('latin1')) ?? [];
+  return line === undefined ? bytes : Buffer.from(line, 'latin1');
+}
+
 async function piped(keepNewline: boolean, { signal }: Io): Promise<Buffer> {
   let bytes = Buffer.of();
   try {
@@ -37,8 +43,7 @@ async function piped(keepNewline: boolean, { signal }: Io): Promise<Buffer> {
   } finally {
     signal.throwIfAborted();
   }
-  const [, line] = /^([^\n]*?)\r?\n$/.exec(bytes.toString('latin1')) ?? [];
-  return keepNewline ? bytes : bytes.subarray(0, line?.length);
+  return keepNewline ? bytes : withoutLineEnd(bytes);
 }
 
 export function readSecret(key: string, keepNewline: boolean, io: Io): Promise<Buffer> {

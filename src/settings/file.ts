@@ -5,7 +5,7 @@ import { errorCode, Failure, messageOf, reasonOf, usage } from '../system/failur
 import { MEGABYTE, readAtMost } from '../system/files/files.js';
 import { decodeText } from '../system/text/decode.js';
 import { didYouMean } from '../system/text/text.js';
-import { badCharacterInYaml, parseYaml, yamlReader } from '../system/text/yaml.js';
+import { badCharacterInYaml, NO_BREAK_SPACE, parseYaml, yamlReader } from '../system/text/yaml.js';
 import { type Layer, parseLayer, type RawSetting } from './layer.js';
 import { KEYS, keyNamed, nameOf } from './schema.js';
 import { misreading } from './yaml-pitfalls.js';
@@ -42,10 +42,8 @@ function isBlank(node: unknown): boolean {
   return node === null || (isScalar(node) && node.type === 'PLAIN' && /^(|~|null)$/.test(String(node.value)));
 }
 
-function notYaml({ line, message }: { line: number; message: string }, text: string, path: string): Failure {
-  // It comes with text that was copied from a web page, and looks like a space.
-  if (text.split('\n')[line - 1]?.includes('\u00a0'))
-    return usage(`${path}, line ${line}: this line has a no-break space.`, 'Type its spaces again.');
+function notYaml({ line, message }: { line: number; message: string }, path: string): Failure {
+  if (message === NO_BREAK_SPACE) return usage(`${path}, line ${line}: ${message}.`, 'Type its spaces again.');
   const quoting = 'Put a value in single quotes if it holds ": ", or begins with a sign such as [.';
   return usage(`${path}, line ${line}: ${message}.`, `${LAYOUT}\n${quoting}`);
 }
@@ -61,7 +59,7 @@ function unknownSetting(name: string, where: string): Failure {
 export function parseConfig(text: string, path: string): Layer {
   const { contents, error: malformed, lineOf } = parseYaml(text);
   const at = (offset?: number): string => `${path}, line ${lineOf(offset)}`;
-  const problems = malformed ? [notYaml(malformed, text, path)] : [];
+  const problems = malformed ? [notYaml(malformed, path)] : [];
   if (!isMap(contents) && !isBlank(contents) && problems.length === 0) {
     problems.push(usage(`${at(contents?.range[0])}: this is not a map of settings.`, LAYOUT));
   }

@@ -6,7 +6,7 @@ import { DATA_FILE } from '../../node-list/value.js';
 import type { Io } from '../../system/events.js';
 import { errorCode, Failure, reasonOf, usage } from '../../system/failure.js';
 import { statIfExists, writeAtomic } from '../../system/files/files.js';
-import { assertText, decodeText, isCleanUtf8 } from '../../system/text/decode.js';
+import { badCharacterIn, decodeText, isCleanUtf8 } from '../../system/text/decode.js';
 import { lastLines } from '../../system/text/text.js';
 import { secondsSince, sleep } from '../../system/time/duration.js';
 import { type DataDocument, parseData } from './document.js';
@@ -50,11 +50,19 @@ export function readData(file: string): DataDocument {
   return parseData(nameOf(file), decodeText(readBytes(file)));
 }
 
-/** With its own line ends and byte order mark. A missing file is empty. */
+/** Hiera takes the mark for an indent, and ends the file at the next key with no error. Before a comment, it is harmless. */
+const HARMFUL_MARK = /^\ufeff[^#\r\n]/;
+
+/** With its own line ends. A missing file is empty. One that Hiera cannot read must not pass for having a secret. */
 export function readToChange(file: string): DataDocument {
   const bytes = existsSync(file) ? readBytes(file) : Buffer.of();
-  if (!isCleanUtf8(bytes)) assertText(bytes.toString(), { name: nameOf(file), stage: 'settings' });
-  return parseData(nameOf(file), bytes.toString() || (file.endsWith('.json') ? '{}\n' : ''));
+  const [name, text] = [nameOf(file), bytes.toString()];
+  const hint = 'Hiera needs UTF-8 with no byte order mark. Save it so, and try again.';
+  const fault = !isCleanUtf8(bytes) && badCharacterIn(text, { name, stage: 'settings' });
+  if (fault) throw fault.with({ hint });
+  if (HARMFUL_MARK.test(text))
+    throw usage(`${name} begins with a byte order mark, so Hiera reads no more of it than its first key.`, hint);
+  return parseData(name, text || (file.endsWith('.json') ? '{}\n' : ''));
 }
 
 /** A folder, since a Mac has no flock, and git does not see an empty one. */

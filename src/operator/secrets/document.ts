@@ -33,7 +33,10 @@ function typed(node: Scalar): unknown {
 export function parseData(name: string, text: string): DataDocument {
   // The parser takes no lone CR for a line's end. Offsets stay as they are.
   const { contents: root, error, lineOf } = parseYaml(text.replace(/\r(?!\n)/g, '\n'));
-  if (error) throw usage(`${name}, line ${error.line}: ${error.message}.`, 'Fix the YAML there.');
+  if (error) {
+    const hint = 'Fix the YAML there. papply is stricter than Hiera: each further line of a value must be indented.';
+    throw usage(`${name}, line ${error.line}: ${error.message}.`, hint);
+  }
   try {
     return { name, text, root, lineOf, data: yamlReader({ merge: true, scalar: typed })(root) };
   } catch (fault) {

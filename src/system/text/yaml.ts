@@ -29,6 +29,13 @@ interface ParsedYaml {
   lineOf(offset?: number): number;
 }
 
+/** It comes with text that was copied from a web page, and looks like a space. */
+export const NO_BREAK_SPACE = 'this line has a no-break space';
+
+function described(message: string, line: number, text: string): ParsedYaml['error'] {
+  return { message: text.split('\n')[line - 1]?.includes('\u00a0') ? NO_BREAK_SPACE : message, line };
+}
+
 /** Parses one document, with every scalar as text. */
 export function parseYaml(text: string): ParsedYaml {
   const lines = new LineCounter();
@@ -47,7 +54,7 @@ export function parseYaml(text: string): ParsedYaml {
   const [first, second] = composer.compose(tokens, true, text.length);
   const [fault] = first?.errors ?? [];
   const error = fault
-    ? { message: fault.message, line: lineOf(fault.pos[0]) }
+    ? described(fault.message, lineOf(fault.pos[0]), text)
     : second && { message: 'a second document begins here', line: lineOf(second.range[0]) };
   return { contents: first?.contents ?? null, lineOf, error };
 }
