@@ -19,7 +19,7 @@ const promote = (flags = '') => admin.try(`promote canary master --from ${STORE}
 /** A window that is three days off. */
 const CLOSED = ['Sun', 'Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat'][(new Date().getUTCDay() + 3) % 7];
 
-test('a collector that waits for its window gets the exports that its code can take, and no others', LONG, async () => {
+test('a collector that a window or a pin holds back gets only the exports that its code can take', LONG, async () => {
   const canary = (port) => configure('web1', { fact: { role: 'web', port }, branch: 'canary', environment: 'master' });
   const collector = (window?) => configure('lb1', { fact: { role: 'lb' }, window });
   await site.push('master', shop());
@@ -47,8 +47,13 @@ test('a collector that waits for its window gets the exports that its code can t
   expect((await update()).problems).toMatchObject([{ node: 'web1', kind: 'breaks' }]);
   expect(await run('lb1')).toMatchObject({ heldBack: 'window', error: null });
 
-  // The new code takes none of the old exports, so they follow once the collector has tried it.
   await collector('00:00-24:00');
+  await papply('lb1', 'pin --current');
+  expect((await run('lb1')).error).toBeNull();
+  expect((await update()).problems).toMatchObject([{ node: 'web1', kind: 'breaks' }]);
+
+  // The new code takes none of the old exports, so they follow once the collector has tried it.
+  await papply('lb1', 'unpin');
   expect(await run('lb1')).toMatchObject({ error: { stage: 'compile' }, resources: { failed: 0 } });
   expect((await update()).problems).toEqual([]);
   expect((await run('lb1')).error).toBeNull();
