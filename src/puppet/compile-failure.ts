@@ -144,6 +144,15 @@ export function compileFailure(code: AppliedCode, error: string): Failure {
 
 /** Puppet ended as early, but logged no error. `output` is whatever Ruby printed. */
 export function rubyFailure(code: AppliedCode, output: string): Failure {
+  const [, line] = /Could not match line .*\s+\(file: .*\/environment\.conf, line: (\d+)\)/.exec(output) ?? [];
+  if (line) {
+    const hint = `Write it as "name = value", with no byte order mark or no-break space, and ${howToRetry(code)}.`;
+    return new Failure(
+      'compile',
+      `${codeName(code)} does not compile: Puppet cannot read line ${line} of environment.conf.`,
+      { hint },
+    );
+  }
   const [first = ''] = output
     .trim()
     .replace(/^<internal:.*?require': /, '')

@@ -36,6 +36,17 @@ test.each([
     false,
     /Ruby ended.*: no such file$/,
   ],
+  [
+    'a line of environment.conf that Puppet cannot read',
+    {
+      code: 1,
+      began: false,
+      unlabelled:
+        'config_file.rb:37: Could not match line \ufeffa = b (ParseError)\n (file: /e/environment.conf, line: 1)',
+    },
+    false,
+    /Puppet cannot read line 1 of environment.conf/,
+  ],
   ['a dependency cycle', { code: 1, extract: extract(cycle) }, false, /does not compile: Found 1 dependency cycle/],
   [
     'an end half way',
