@@ -36,13 +36,14 @@ function copySource(name) {
   return join(scratch, name);
 }
 
-/** A later version, in which no chunk has its old name: a running papply cannot load one late. */
+/** A later version, with a new setting. No chunk has its old name, so a running papply cannot load one late. */
 async function packageNextVersion() {
   const next = copySource('next');
   symlinkSync(join(process.cwd(), 'node_modules'), join(next, 'node_modules'));
   for (const [file, from, to] of [
     ['package.json', `"version": "${version}"`, '"version": "99.0.0-rc.1"'],
     ['scripts/build.mjs', 'chunks/[hash]', 'chunks/next-[hash]'],
+    ['src/settings/schema.ts', 'export const SCHEMA = {', "export const SCHEMA = { later: toggle('how', 'New'),"],
   ]) {
     const text = readFileSync(join(next, file), 'utf8');
     expect(text).toContain(from);
@@ -75,6 +76,17 @@ async function expectItToApply(papply, options?) {
 
 const withNode = { env: { PATH: '/opt/node:/usr/sbin:/usr/bin:/sbin:/bin' } };
 
+/** The manual in `home` has every page and all that they link to, and the examples that `papply init` writes out. */
+async function expectItsManual(papply, home, options?) {
+  const pages = await machine.sh("cd /opt/checkout; ls README.md CHANGELOG.md; find docs -name '*.md'");
+  expect(pages.split('\n').length).toBeGreaterThan(10);
+  const missing = `for page in ${pages.replaceAll('\n', ' ')}; do
+    test -s $page || echo $page
+    for link in $(grep -oP '\\]\\(\\K[^)#:]+(?=[)#])' $page); do test -e $(dirname $page)/$link || echo $page $link; done; done`;
+  expect(await machine.sh(`cd '${home}'; ${missing}`)).toBe('');
+  await machine.sh(`${papply} init /srv/out/new; diff -r '${home}/examples/papply' /srv/out/new/*/papply`, options);
+}
+
 test('the sums cover all four files', async () => {
   const checked = await machine.sh(`cd ${BUILT}/now; sha256sum --check --strict SHA256SUMS`);
   expect(checked.replaceAll(version, 'V').split('\n')).toEqual([
@@ -97,12 +109,13 @@ test('packaging says whether its Node has left support, and declares the librari
   );
 });
 
-test('the self-contained tarball runs from any folder, carries its licences, and passes signals on', async () => {
+test('the self-contained tarball runs from any folder, carries its manual and licences, and passes signals on', async () => {
   const home = '/opt/my tools/papply';
   await machine.sh(`mkdir '/opt/my tools'; tar -C '/opt/my tools' -xzf ${BUILT}/now/*.tar.gz
     ln -s '${home}/bin/papply' /opt/linked`);
   await expectItToRunFromBytecode(site, 'env -i NODE_OPTIONS="$NODE_OPTIONS" /opt/linked');
 
+  await expectItsManual('/opt/linked', home);
   expect(await machine.sh(`find '${home}/bin' -type f -perm /111 -printf %f`)).toBe('papply');
   expect(await machine.sh(`find '${home}' ! -user root -o -perm /022 -o ! -perm -004`)).toBe('');
   expect(await machine.read(`${home}/libexec/LICENSE.node`)).toMatch(/^Node.js is licensed/);
@@ -127,21 +140,26 @@ test.each([
   expect(await machine.read('/usr/share/bash-completion/completions/papply')).toContain('complete -F');
   expect(await machine.read(`/usr/share/zsh/${zsh}/_papply`)).toContain('#compdef papply');
   expect(await machine.read('/usr/share/doc/papply/copyright')).toContain('Node.js is licensed');
-  const deadLinks = `for page in *.md docs/*.md; do
-    for link in $(grep -oP '\\]\\(\\K[^)#:]+(?=[)#])' $page); do test -e $(dirname $page)/$link || echo $page $link; done; done`;
-  expect(await machine.sh(`cd /usr/share/doc/papply; ls README.md; ${deadLinks}`)).toBe('README.md');
-  const config = await machine.read('/etc/papply/config.yaml');
+  await expectItsManual('/usr/bin/papply', '/usr/share/doc/papply');
 
-  await site.push('master', motd('scheduled'));
+  await site.configure({ 'auto-rollback': true, 'health-wait': 0 });
+  await expectItToApply('/usr/bin/papply');
   const schedule = () => machine.sh("find /etc/cron.d /etc/systemd /etc/needrestart -name 'papply*' | sort");
   await machine.sh(`/usr/bin/papply bootstrap --no-run --schedule systemd
     /usr/bin/papply snippet cron >/etc/cron.d/papply`);
   const scheduled = await schedule();
 
-  const upgrade = `exec { '${install} ${BUILT}/next/release/*.${kind}': provider => shell, before => File['/srv/out/motd'] }`;
+  // The old process, which auto-rollback has check its access, does not know that setting.
+  const steps = `${install} ${BUILT}/next/release/*.${kind} && echo "later: true" >>/etc/papply/config.yaml`;
+  const upgrade = `exec { '${steps}': provider => shell, before => File['/srv/out/motd'] }`;
   const commit = await site.push('master', motd('upgraded', upgrade));
   const upgrading = await machine.papply('run --json --report-url http://autoserver/reports');
-  expect(upgrading.json, upgrading.output).toMatchObject({ outcome: 'changed', exitCode: 0, commit });
+  expect(upgrading.json, upgrading.output).toMatchObject({
+    outcome: 'changed',
+    exitCode: 0,
+    commit,
+    health: { ok: true },
+  });
   expect(await machine.sh('ls /srv/site/reports | wc -l')).toBe('1');
   expect(await machine.sh('/usr/bin/papply --version')).toContain('papply/99.0.0-rc.1');
   expect(await machine.sh("ls /usr/lib/papply/dist/chunks | grep -v '^next-' || true")).toBe('');
@@ -151,7 +169,7 @@ test.each([
   expect(await schedule()).toBe(scheduled);
 
   const state = `find ${STATE} -printf '%p %s\\n' | sort`;
-  const before = await machine.sh(state);
+  const [before, config] = [await machine.sh(state), await machine.read('/etc/papply/config.yaml')];
   await machine.sh(remove);
   expect(await schedule()).toBe('');
   expect(await machine.sh('find /usr/bin /usr/lib /usr/share/{doc,man,zsh} -maxdepth 2 -name "*papply*"')).toBe('');
@@ -167,9 +185,10 @@ const npm = (args) =>
     withNode,
   );
 
-test('the npm tarball installs with no network', async () => {
+test('the npm tarball installs with no network, and has the manual', async () => {
   await npm(`install -g --cache=/srv/empty-cache --prefix=/opt/from-npm ${BUILT}/now/papply-${version}.tgz`);
   await expectItToApply('/opt/from-npm/bin/papply', withNode);
+  await expectItsManual('/opt/from-npm/bin/papply', '/opt/from-npm/lib/node_modules/papply', withNode);
 });
 
 test('npm installs it globally from a git URL', async () => {
@@ -178,6 +197,7 @@ test('npm installs it globally from a git URL', async () => {
     git init -q; git add -A; git -c user.name=Test -c user.email=test@example.test commit -qm Test`);
   await npm('install -g --prefix=/opt/from-git git+file:///srv/clone');
   await expectItToApply('/opt/from-git/bin/papply', withNode);
+  await expectItsManual('/opt/from-git/bin/papply', '/opt/from-git/lib/node_modules/papply', withNode);
 });
 
 test('packaging refuses a Node whose licence it cannot find', async () => {

@@ -5,9 +5,11 @@ import type { Baseline } from '../../state/ledger/shape.js';
 import { readLedger } from '../../state/ledger/store.js';
 import type { Io } from '../../system/events.js';
 import { Failure, messageOf } from '../../system/failure.js';
+import { exec } from '../../system/process/process.js';
+import { selfCommand } from '../../system/process/self.js';
 import { clip, plural } from '../../system/text/text.js';
 import { milliseconds, stopwatch } from '../../system/time/duration.js';
-import type { Options } from '../options.js';
+import type { ConfigFacts, Options } from '../options.js';
 import { findChecks, type HealthCheck, type HealthResult, hungFor, runChecks } from './checks.js';
 
 /** Asks the server afresh, with new credentials and a new connection, as the next run will have to. */
@@ -94,6 +96,14 @@ async function checkHealthWith(
   return findingsOf(tried, baseline);
 }
 
+/** The run may have installed a newer papply, with a setting that only that one knows. So the installed one is the judge. */
+async function failureForNextRun({ failure, file }: ConfigFacts, { signal }: Io): Promise<Failure | undefined> {
+  if (!failure || !file) return failure;
+  const command = selfCommand(['config', '--config', file]);
+  const { code } = await exec(command.file, command.args, { env: command.env, signal, timeout: 60 });
+  return code === 0 ? undefined : failure;
+}
+
 /**
  * Runs the checks after `release` was applied. Puppet may manage papply's own config, so that is read again: a commit can
  * add a check, drop one with its service, or move the repository.
@@ -106,9 +116,11 @@ export function checkHealth(
 ): Promise<HealthFindings | undefined> {
   const { paths, health, config } = options;
   if (!config.reread) return checkHealthWith(options, release, job, io);
-  return config.reread((now) =>
-    checkHealthWith({ ...now, paths, health: now.config.failure ? health : now.health }, release, job, io),
-  );
+  return config.reread(async (now) => {
+    const failure = await failureForNextRun(now.config, io);
+    const reread = { ...now, paths, config: { ...now.config, failure }, health: failure ? health : now.health };
+    return checkHealthWith(reread, release, job, io);
+  });
 }
 
 /** Each check by its name, above its last lines. */
