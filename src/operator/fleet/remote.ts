@@ -48,6 +48,11 @@ function tooOld(): Failure {
   });
 }
 
+/** The errors of 1.1.0 have no kind, so its words must tell. They can no longer change. */
+function isUnsupported({ kind, message }: { kind?: string; message: string }): boolean {
+  return kind ? kind === 'unsupported' : /^There is no command "|^"papply [a-z ]+" has no flag --/.test(message);
+}
+
 /** Releases only ever add fields, so an answer that is right but for missing ones comes from an older release. */
 function lacksFields({ issues }: z.core.$ZodError): boolean {
   return issues.every(({ path, input }) => path.length > 0 && input === undefined);
@@ -60,7 +65,7 @@ export function readAnswer<T>({ code, stdout, stderr }: ScriptResult, schema: z.
   const json = orUndefined((): unknown => JSON.parse(text ?? ''));
   const refused = refusal.safeParse(json).data;
   // This comes first, since `run` and `plan` refuse a flag with a record, which fits their schema.
-  if (code === EXIT.usage && refused?.error.kind === 'unsupported') throw tooOld();
+  if (code === EXIT.usage && refused && isUnsupported(refused.error)) throw tooOld();
   const answer = schema.safeParse(json, { reportInput: true });
   if (answer.success) return answer.data;
   if (refused) {

@@ -64,3 +64,12 @@ test('so is a host that lacks a command or a flag, but not one whose past run di
   expect((await visit(showJob(undefined, false), { show })).outcome).toBe('answered');
   expect((await visit(runJob({ wait: 0 }), { status, run: runRefusing('--wait') })).error.message).toBe('Reworded.');
 });
+
+test.each([
+  ['There is no command "nodes".', true],
+  ['"papply facts" has no flag --signed.', true],
+  ['There is no config file /etc/papply/config.yaml.', undefined],
+])('1.1.0, whose errors have no kind, is judged by its words: %s', async (message, tooOld) => {
+  const facts = { exitCode: 64, error: { stage: 'settings', message, hint: null } };
+  expect((await visit(factsJob(scratchDir()), { status, facts })).tooOld).toBe(tooOld);
+});
