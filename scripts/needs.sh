@@ -92,12 +92,12 @@ need_live_root() {
   echo "$*" >.cache/live/stamp
 }
 
-# need_first_release: the .deb of papply 1.0.0 in .cache/first-release, and its files, built from this repository's history.
-need_first_release() {
-  local commit=5b71f38f86cb25953eb8b391a7de15570b09883c dir=$PWD/.cache/first-release
+# need_release VERSION COMMIT: that release's .deb in .cache/releases/VERSION, and its files, built from this repository's history.
+need_release() {
+  local commit=$2 dir=$PWD/.cache/releases/$1
   # In a shallow clone or an export, the tests that need it say why they are skipped.
   [[ ! -d $dir ]] && git cat-file -e "$commit^{commit}" 2>/dev/null || return 0
-  echo "Building papply 1.0.0 from commit ${commit::7}, with its own package-lock.json, to test upgrades against" >&2
+  echo "Building papply $1 from commit ${commit::7}, with its own package-lock.json, to test upgrades against" >&2
   rm -rf "$dir.new"
   mkdir -p "$dir.new/source"
   git archive "$commit" | tar -x -C "$dir.new/source"

@@ -12,7 +12,8 @@ need_live_root $(packages_for live)
 need_real_site
 need_build
 need_warm_cache
-need_first_release
+need_release 1.0.0 5b71f38f86cb25953eb8b391a7de15570b09883c
+need_release 1.1.0 2508cffbccacada941e7bf615224975908f07fcd
 need_offline_npm
 bash scripts/conda-tool.sh opentofu tofu terraform
 bash scripts/conda-tool.sh actionlint actionlint

@@ -1,12 +1,13 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { NEEDRESTART } from '../../src/setup/schedule/systemd.js';
 import { parseDuration } from '../../src/system/time/duration.js';
-import { FIRST_DEB, needFirstRelease } from '../support/first-release.js';
 import { closeGate, gated, openGate, reachGate } from '../support/gate.js';
 import { REPO, useLiveMachine } from '../support/live.js';
 import { until } from '../support/machine.js';
+import { debOf, needRelease } from '../support/old-releases.js';
 
 const machine = useLiveMachine();
 
@@ -130,24 +131,30 @@ test('bootstrap starts a cron that is off, which fires on the minute, and at boo
   expect((await machine.runs(2)).at(-1)).toMatchObject({ outcome: 'changed', fallback: false });
 });
 
-/** Sets the machine up with the real 1.0.0, in place of this version. */
-async function bootstrapWithFirstRelease(flags) {
-  await machine.write('/srv/first.deb', readFileSync(FIRST_DEB));
-  await machine.sh('dpkg --purge papply; dpkg -i /srv/first.deb; papply --version | grep papply/1.0.0');
+/** Sets the machine up with a real earlier release, in place of this version. */
+async function bootstrapWith(release, flags = '') {
+  await machine.write('/srv/old.deb', readFileSync(debOf(release)));
+  await machine.sh(`dpkg --purge papply; dpkg -i /srv/old.deb; papply --version | grep papply/${release}`);
   await bootstrap(`--no-run ${RARELY} ${flags}`);
 }
+
+/** Puts the module papply into the next commit. */
+const addExampleModule = () =>
+  machine.sh('mkdir -p /srv/git/puppet/modules; tar -x -C /srv/git/puppet/modules', {
+    input: execFileSync('tar', ['-c', '-C', 'examples', 'papply']),
+  });
 
 const motdOf = (text) => MOTD.replace('applied', text);
 
 test("a machine of 1.0.0's is upgraded during a run, and keeps its history, pin, fallback and timer", async (context) => {
-  needFirstRelease(context);
+  needRelease('1.0.0', context);
   const scheduledRun = async () => {
     await machine.try('systemctl start papply.service');
     return (await machine.runs(0)).at(-1);
   };
   const one = await machine.push(motdOf('one'));
   // 1.0.0's timer fires as soon as it is started.
-  await bootstrapWithFirstRelease('');
+  await bootstrapWith('1.0.0');
   await machine.runs(1);
   await unitIsIdle();
   const two = await machine.push(gated('two')['manifests/site.pp']);
@@ -183,10 +190,10 @@ test("a machine of 1.0.0's is upgraded during a run, and keeps its history, pin,
 });
 
 test("1.0.0's daemon installs the new package with a setting that only that knows, and its next run has it", async (context) => {
-  needFirstRelease(context);
+  needRelease('1.0.0', context);
   await machine.push(`exec { 'dpkg -i /srv/packages/*.deb && echo "health-check: cat /srv/out/motd" >>/etc/papply/config.yaml':
     provider => shell, creates => '/srv/out/motd' } -> ${MOTD}`);
-  await bootstrapWithFirstRelease('--schedule daemon');
+  await bootstrapWith('1.0.0', '--schedule daemon');
 
   expect(await machine.runs(2)).toMatchObject([
     { outcome: 'changed', exitCode: 0, health: null },
@@ -198,6 +205,48 @@ test("1.0.0's daemon installs the new package with a setting that only that know
   // A tarball's upgrade restarts nothing.
   await machine.sh('touch /usr/lib/papply/bin/run.js');
   expect(await daemon()).toMatchObject([{ result: 'ok' }, { commands: ['systemctl restart papply-daemon.service'] }]);
+});
+
+test("1.1.0's timer installs this version, whose next run has the history, pin, rejection and check-in", async (context) => {
+  needRelease('1.1.0', context);
+  const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+  const json = async (command) => (await machine.papply(`${command} --json`)).json;
+  await machine.sh('mkdir /srv/store');
+  await machine.push(motdOf('good'));
+  const watched = '--auto-rollback --health-check "grep good /srv/out/motd" --health-wait 0';
+  await bootstrapWith('1.1.0', `--check-in /srv/store ${watched}`);
+  await machine.papply('run');
+  const bad = await machine.push(motdOf('bad'));
+  await machine.papply('run');
+  await machine.sh('papply pin master');
+  const [{ pin, rejected }, { runs, events }] = [await json('status'), await json('history --events')];
+  expect([pin, rejected]).toMatchObject([{ ref: 'master' }, [{ commit: bad }]]);
+
+  const [sha256, deb] = (await machine.sh('sha256sum /srv/packages/*.deb')).split(/ +/);
+  await addExampleModule();
+  const commit = await machine.push(`${motdOf('good again')}
+    class { 'papply': adopt => true, source => { url => '${deb}', sha256 => '${sha256}' } }`);
+  await bootstrap('--no-run --interval 10s --no-splay');
+  const after = await machine.runs(4);
+  await machine.sh('systemctl stop papply.timer');
+  await unitIsIdle();
+
+  const scheduled = { exitCode: 0, commit, health: { ok: true }, startedBy: { trigger: 'schedule' } };
+  expect(after.slice(0, 4)).toMatchObject([
+    ...runs.toReversed(),
+    { ...scheduled, outcome: 'changed' },
+    { ...scheduled, result: 'good' },
+  ]);
+  expect(after[2].changes.map(({ resource }) => resource)).toContain('Package[papply]');
+  expect(await journal('--priority=warning --identifier=papply')).toBe('');
+  expect(await json('status')).toMatchObject({ pin, rejected, checkIn: { error: null } });
+  expect((await json('history --events')).events).toEqual(events);
+  expect((await json('fleet status --from /srv/store')).hosts).toMatchObject([
+    { versions: { papply: version }, facts: { 'papply.version': version }, pin, check: { state: 'OK' } },
+  ]);
+
+  await machine.sh(`git -C /srv/git/puppet reset --hard ${bad}`);
+  expect(await json('run')).toMatchObject({ exitCode: 0, commit, heldBack: 'rejected' });
 });
 
 test('dpkg outlives needrestart and systemctl stop, and a killed dpkg gets advice', async () => {
@@ -278,9 +327,7 @@ test('a manifest that starts a unit ordered after cloud-final does not hang the 
 });
 
 test('the example class keeps the timer where cron is missing, and its removal spares what Puppet started', async () => {
-  const example = new URL('../../examples/papply/', import.meta.url);
-  for (const path of readdirSync(example, { recursive: true, encoding: 'utf8' }).filter((each) => each.includes('.')))
-    await machine.write(`/srv/git/puppet/modules/papply/${path}`, readFileSync(new URL(path, example), 'utf8'));
+  await addExampleModule();
   const settings = "repo => 'git://localhost/puppet', settings => { 'allow-http' => true }";
   await machine.push(`${SERVICE} -> class { 'papply': ${settings}, scheduler => 'cron' }`);
   await bootstrap(`--no-run ${RARELY}`);

@@ -30,7 +30,7 @@ test('every duration reads back as it was written', () => {
   holds(fc.property(fc.nat(10 ** 9), (seconds) => parseDuration(formatDuration(seconds)) === seconds));
 });
 
-test('weeks are written as days, which 1.0.0 can read', () => {
+test('weeks are written as days', () => {
   expect(formatDuration(parseDuration('2w'))).toBe('14d');
 });
 
