@@ -1,8 +1,13 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const FIXTURES = 'test/fixtures/releases';
-export const stored = (version, name) => readFileSync(`${FIXTURES}/${version}/${name}`, 'utf8');
+
+/** A release's fixtures, by name. */
+export function frozen(version) {
+  const dir = join(FIXTURES, version);
+  return Object.fromEntries(readdirSync(dir).map((name) => [name, readFileSync(join(dir, name))]));
+}
 
 /** Stores a release's fixtures in `dir`. `gather` gives them by name; if it fails, no part of them is left. */
 export async function freeze(dir, gather) {

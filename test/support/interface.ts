@@ -1,96 +1,28 @@
 import { readFileSync } from 'node:fs';
+import { OPERATOR_KEYS } from '../../src/settings/operator.js';
 import { KEYS, nameOf } from '../../src/settings/schema.js';
-
-export const STORE = '/srv/out/check-ins';
-export const CHECK_IN = `${STORE}/node1.example.test.json`;
-/** Settings under which a machine checks in, and is unhealthy while its motd says "bad". */
-export const WATCHED = { 'health-check': ['grep -v bad /srv/out/motd'], 'health-wait': 0, 'check-in': STORE };
-
-const WORK = '/srv/site/work/puppet';
-const FACTS = '/srv/out/facts.json';
-const PROMOTE = `promote master production --repo /var/lib/gitolite3/repositories/puppet.git --from ${STORE}`;
-/** The box's own loopback, at a port where nothing listens. */
-const NOBODY = '127.0.0.1:1';
-
-/** A repository with a class, a Hiera key and a refresh, so that no list in an answer is empty. */
-const greeting = (text) => ({
-  'hiera.yaml': 'version: 5\nhierarchy: [{ name: Common, path: common.yaml }]',
-  'data/common.yaml': `motd::text: ${text}`,
-  'manifests/site.pp': 'node default { include motd }',
-  'modules/motd/manifests/init.pp': `class motd ($text) {
-    file { '/srv/out/motd': content => "\${text}\\n" } ~> exec { '/bin/true': refreshonly => true }
-    file { "/srv/out/\${text}": content => '' }
-  }`,
-});
-
-/** Run in this order on a configured machine, these print every JSON document that papply has. A release keeps their words. */
-const ON_A_GOOD_COMMIT = [
-  'config',
-  'config --check /etc/papply/config.yaml',
-  'fetch',
-  'plan --diff',
-  'run',
-  'run --background',
-  'show --wait',
-  `${PROMOTE} --soak 1d`,
-  `${PROMOTE} --soak 0`,
-  'run --branch gone',
-  // By hand that is only a trial, and the status below is to be critical.
-  'run --branch gone --scheduled',
-  'fetch --branch gone',
-  'pin master',
-  'disable',
-  'status --check',
-  'history',
-  'enable',
-  'unpin',
-  'doctor',
-  'snippet cron',
-  'bootstrap --no-run --no-install --schedule none',
-  `fleet status ${NOBODY}`,
-  `fleet show ${NOBODY}`,
-  'facts',
-  'lookup motd::text --explain',
-  'lookup missing',
-  'why /srv/out/motd',
-  'why /srv/out/missing',
-];
-
-const AFTER_A_BAD_PUSH = [
-  `diff HEAD~ HEAD --dir ${WORK} --facts ${FACTS} --detailed-exitcodes`,
-  'run --no-auto-rollback',
-  `${PROMOTE} --dry-run`,
-  'rollback --reason Unhealthy',
-  'pin --current --until 2099-01-01',
-  'status',
-  'history --events',
-  'history --resource /srv/out/motd --changed --since 1d',
-  `fleet status --from ${STORE}`,
-  `fleet status --from ${STORE} --check`,
-  `fleet history --from ${STORE} --events`,
-];
-
-/** With one host in reach, that starts on the good commit. */
-const HOST = 'web1';
-const FLEET_ON_A_GOOD_COMMIT = [
-  'plan --diff',
-  'run',
-  'facts --out /srv/out/nodes',
-  'disable',
-  'pin --current',
-  'status',
-  'enable',
-  'unpin',
-  'show',
-].map((command) => `fleet ${command} ${HOST}`);
-const FLEET_AFTER_A_BAD_PUSH = [
-  'run --branch master',
-  `rollback $(git -C ${WORK} rev-parse HEAD)`,
-  'history --events',
-].map((command) => `fleet ${command} ${HOST}`);
+import {
+  AFTER_A_BAD_PUSH,
+  CHECK_IN,
+  EYAML_KEYS,
+  exporting,
+  FACTS,
+  FLEET_AFTER_A_BAD_PUSH,
+  FLEET_ON_A_GOOD_COMMIT,
+  greeting,
+  HOST,
+  ON_A_GOOD_COMMIT,
+  PROMOTION,
+  STARTING_A_LIST,
+  STORE,
+  WATCHED,
+  WITH_A_LIST,
+} from './interface-commands.js';
+import { WORK } from './secrets.js';
 
 /** The names under these are the machine's, not papply's. */
-const NOT_OURS = /\.(facts|extensions)$/;
+const NOT_OURS = /\.(facts|extensions|exact)$/;
+const ENV = { GIT_CONFIG_GLOBAL: '/srv/site/gitconfig', EDITOR: 'sed -i s/3/e/' };
 
 function fieldsOf(value, path) {
   if (Array.isArray(value)) return value.flatMap((item) => fieldsOf(item, `${path}[]`));
@@ -106,34 +38,83 @@ function flagLines(id, { name, type, char, allowNo, options = [] }) {
   ];
 }
 
+function parameterLines(manifest) {
+  const text = readFileSync(`examples/papply/manifests/${manifest}.pp`, 'utf8');
+  const [, name, parameters] = /^(?:class|define) (\S+) \((.*?)\) \{$/ms.exec(text);
+  return parameters.match(/(?<= \$)\w+(?= +=|,$|$)/gm).map((parameter) => `parameter ${name} ${parameter}`);
+}
+
 async function answerLines(machine, commands) {
   const lines = [];
   for (const command of commands) {
-    const env = { GIT_CONFIG_GLOBAL: '/srv/site/gitconfig' };
-    const { code, json, stdout } = await machine.papply(`${command} --json`, { env });
+    const { code, stdout } = await machine.try(`cd ${WORK}; papply ${command} --json`, { env: ENV, input: 's3cret' });
     if (command === 'facts') await machine.write(FACTS, stdout);
     // What doctor finds depends on the machine.
     if (command !== 'doctor') lines.push(`exit ${command}: ${code}`);
-    lines.push(...fieldsOf(json, `json ${command}: `));
+    lines.push(...fieldsOf(JSON.parse(stdout), `json ${command}: `));
   }
   return lines;
 }
 
-/** All that a script can depend on, one line for each command, flag, setting, exit code and JSON field. */
-export async function describeInterface({ site, machine, hosts }) {
-  const { commands } = JSON.parse(readFileSync('oclif.manifest.json', 'utf8'));
-  const lines = [
-    ...KEYS.map((key) => `setting ${nameOf(key)}`),
-    ...Object.values(commands).flatMap(({ id, flags }) => Object.values(flags).flatMap((flag) => flagLines(id, flag))),
-  ];
+/** The fields of the JSON documents that papply has written or posted. */
+async function documentLines(machine, documents) {
+  const lines = [];
+  for (const [name, path] of Object.entries(documents))
+    lines.push(...fieldsOf(JSON.parse(await machine.sh(`cat ${path}`)), `${name}: `));
+  return lines;
+}
+
+/** Each metric, and each of its labels. */
+async function metricLines(machine) {
+  const text = await machine.sh(
+    `cd ${WORK}; papply status --prometheus; papply fleet status --from ${STORE} --prometheus`,
+    { env: ENV },
+  );
+  return [...text.matchAll(/^(\w+)(.*)/gm)].flatMap(([, name, rest]) => [
+    `metric ${name}`,
+    ...(rest.match(/\w+(?==")/g) ?? []).map((label) => `metric ${name} ${label}`),
+  ]);
+}
+
+async function withoutList({ site, machine, hosts }) {
   await machine.sh(`mkdir ${STORE}`);
   await site.configure(WATCHED);
   await hosts.up(HOST);
   await site.push('production', greeting('old'));
   await site.push('master', greeting('hello'));
-  lines.push(...(await answerLines(machine, [...ON_A_GOOD_COMMIT, ...FLEET_ON_A_GOOD_COMMIT])));
+  const lines = await answerLines(machine, [...ON_A_GOOD_COMMIT, ...FLEET_ON_A_GOOD_COMMIT]);
   await site.push('master', greeting('bad'));
   lines.push(...(await answerLines(machine, [...AFTER_A_BAD_PUSH, ...FLEET_AFTER_A_BAD_PUSH])));
-  lines.push(...fieldsOf(JSON.parse(await machine.read(CHECK_IN)), 'check-in: '));
-  return [...new Set(lines)].sort();
+  return [...lines, ...(await documentLines(machine, { 'check-in': CHECK_IN }))];
+}
+
+async function withList({ site, machine }) {
+  await machine.sh(`cd /srv/out; eyaml createkeys -q </dev/null
+    eyaml encrypt -q --label old --output string --string s3cret >${EYAML_KEYS}/old.eyaml`);
+  await site.configure({ ...WATCHED, nodes: 'papply-nodes' });
+  await site.push('master', exporting('stays', 'goes'));
+  const lines = await answerLines(machine, STARTING_A_LIST);
+  const secrets = await machine.read(`${WORK}/data/secrets.yaml`);
+  await site.push('master', { ...exporting('stays', 'comes'), 'data/secrets.yaml': secrets });
+  lines.push(...(await answerLines(machine, WITH_A_LIST)));
+  const documents = {
+    'check-in': CHECK_IN,
+    'signed facts': `${STORE}/*.facts`,
+    'status file': PROMOTION,
+    notification: '$(ls /srv/site/reports/* | head -1)',
+  };
+  return [...lines, ...(await documentLines(machine, documents)), ...(await metricLines(machine))];
+}
+
+/** All that a script can depend on: a line for each flag, setting, class parameter, exit code, JSON field and metric. */
+export async function describeInterface(fleet) {
+  const { commands } = JSON.parse(readFileSync('oclif.manifest.json', 'utf8'));
+  return new Set([
+    ...KEYS.map((key) => `setting ${nameOf(key)}`),
+    ...OPERATOR_KEYS.map((key) => `operator setting ${nameOf(key)}`),
+    ...Object.values(commands).flatMap(({ id, flags }) => Object.values(flags).flatMap((flag) => flagLines(id, flag))),
+    ...['init', 'health_check', 'ops'].flatMap(parameterLines),
+    ...(await withoutList(fleet)),
+    ...(await withList(fleet)),
+  ]);
 }
