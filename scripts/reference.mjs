@@ -1,4 +1,4 @@
-// The text of docs/reference.md, from the settings schema, the commands' own definitions and the code's constants.
+// The text of docs/reference/commands.md, from the settings schema, the commands' own definitions and the code's constants.
 import { importSource } from './import-source.mjs';
 import { EXIT_CODES, EXIT_CODES_BY_COMMAND } from './reference/exit-codes.mjs';
 import { limitsSections } from './reference/limits.mjs';
@@ -78,7 +78,7 @@ export async function referenceText(commands) {
     'These are fixed. Those that you can change, such as `timeout`, are [settings](#settings).',
     ...(await limitsSections()),
     '## Settings',
-    'Each is a flag (`--ssh-key`), a variable (`PAPPLY_SSH_KEY`) and a key of the config file (`ssh-key:`). [Configuration](configuration.md) has the rules.',
+    'Each is a flag (`--ssh-key`), a variable (`PAPPLY_SSH_KEY`) and a key of the config file (`ssh-key:`). [Configuration](../configuration.md) has the rules.',
     ...settingsSection(source),
     '## Commands',
     'Besides these flags, each command takes the settings that matter to it. `papply COMMAND --help-all` lists them.',

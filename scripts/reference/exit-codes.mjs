@@ -8,7 +8,7 @@ const { EXIT, CHECK_STATES } = await importSource(`
 const MEANINGS = {
   ok: 'Success. For a run: applied, with or without changes; skipped by `--if-changed`; or a commit is held back',
   failed:
-    'Failure. For a run: the wanted commit was not applied to its end, even if the fallback was; or a health check failed',
+    'Failure. For a run: the requested commit was not fully applied, even if the fallback was; or a health check failed',
   changes: 'Only with `--detailed-exitcodes` or `--test`: there are changes. For `plan`, refreshes count too',
   resourcesFailed: 'Some resources failed',
   usage: 'Wrong usage or settings',
@@ -36,7 +36,7 @@ export const EXIT_CODES_BY_COMMAND = [
   ['`fleet` commands', `${ok} if every host succeeded, and otherwise ${failed}`],
   [
     '`fleet status`',
-    `${failed} if there is no host, or one did not answer, or its last whole run failed. With \`--from\` or \`--stale\`, also if one is stale`,
+    `${failed} if there is no host, or one did not answer, or its last regular run failed. With \`--from\` or \`--stale\`, also if one is stale`,
   ],
   ['`fleet status --prometheus`, or only `--html` or `--notify`', `${ok}, however the machines are`],
   ['any command with `--notify`', `${failed} in place of ${ok} or ${notNow}, if the post failed`],

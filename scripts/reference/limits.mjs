@@ -191,7 +191,7 @@ const KEPT = [
   ['events', (least) => `at least the last ${count(least)}`, 'KEPT_EVENTS in state/history/events.ts'],
   ["a run's log", (most) => `its first and last ${count(most)} characters`, 'EACH_END in state/history/log.ts'],
   [
-    'waste in a git cache',
+    'unused objects in a git cache',
     (share, size, packs) =>
       `until it is over both ${count(share * 100)}% of the cache and ${bytes(size)}, or there are ${count(packs)} packs`,
     'WASTE_SHARE in code/git/repack.ts',
@@ -204,7 +204,7 @@ const KEPT = [
     'UNUSED_CACHE_DAYS in code/release/r10k-cache.ts',
   ],
   [
-    "Ruby's bytecode, parsed manifests and the spare tree",
+    "Ruby's bytecode, parsed manifests and the spare checkout",
     (least) => `while the disk has ${megabytes(least)} free`,
     'MIN_FREE_MB in system/files/room.ts',
   ],

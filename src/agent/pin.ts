@@ -1,6 +1,7 @@
 import { looksLikeCommit } from '../code/git/refs.js';
 import { isFromRepository } from '../code/git/repository.js';
 import { allReleases } from '../code/release/store.js';
+import { badRequest } from '../code/source/branches.js';
 import { withSource } from '../code/source/with-source.js';
 import { type HoldLength, rejectionOf } from '../contract/hold.js';
 import { runId } from '../contract/run-record.js';
@@ -100,11 +101,7 @@ async function lookUp(ref: string, options: PinOptions, io: Io): Promise<PinTarg
     if (identity || looksLikeCommit(ref)) return identity;
     const { branches, tags } = await source.list();
     const hint = didYouMean(ref, [...branches.keys(), ...tags.keys()]) ?? 'Push it first.';
-    throw new Failure('fetch', `${source.origin} has no branch or tag "${ref}".`, {
-      kind: 'no-such-code',
-      hint,
-      noFallback: true,
-    });
+    throw badRequest(`${source.origin} has no branch or tag "${ref}".`, hint, 'no-such-code');
   });
   return known ? { ref, ...known } : fetchCommit(ref, options, io);
 }

@@ -1,4 +1,5 @@
 // What `papply rollback` rejects: which commit is meant, and which of the machine's releases have its change.
+
 import { allReleases } from '../code/release/store.js';
 import { withSource } from '../code/source/with-source.js';
 import type { BadChange } from '../contract/bad-change.js';
@@ -11,6 +12,7 @@ import type { Paths } from '../state/paths.js';
 import type { Io } from '../system/events.js';
 import { asFailure, Failure, usage } from '../system/failure.js';
 import { clip, shortCommit } from '../system/text/text.js';
+import { abortedAfter } from '../system/time/duration.js';
 import type { Options } from './options.js';
 import { failedPush, lastWanted } from './rejections.js';
 
@@ -76,8 +78,7 @@ export function branchNews(options: Options<'paths' | 'source'>, io: Io): Branch
     lastWanted: () => lastWanted(options.paths),
     async carriersAmong(commits, change, branch, briefly) {
       if (options.source.offline) throw new Failure('fetch', 'This machine is set to offline.');
-      const limit = briefly ? [AbortSignal.timeout(BRIEF_SECONDS * 1000)] : [];
-      const asking = { ...io, signal: AbortSignal.any([io.signal, ...limit]) };
+      const asking = briefly ? { ...io, signal: abortedAfter(BRIEF_SECONDS, io.signal) } : io;
       return withSource(options, readLedger(options.paths), asking, async (source) => {
         const history = await source.history?.({ branch, found: 'tip' });
         return history ? carriersAmong(commits, [change], history) : [];

@@ -1,7 +1,6 @@
 import { hostname } from 'node:os';
-import { orUndefined } from '../system/best-effort.js';
 import type { Io } from '../system/events.js';
-import { readIfExists } from '../system/files/files.js';
+import { tryRead } from '../system/files/files.js';
 import { sha256 } from '../system/hash.js';
 import { formatDuration, sleep } from '../system/time/duration.js';
 
@@ -20,7 +19,7 @@ export function splayFor(name: string, limit: number): number {
 export function splayDelay({ splay, splaylimit, interval, certname }: SplayOptions): number {
   if (!splay) return 0;
   // Clones share a machine id, and new machines a host name, but rarely both.
-  const machine = `${certname ?? hostname()} ${orUndefined(() => readIfExists('/etc/machine-id')) ?? ''}`;
+  const machine = `${certname ?? hostname()} ${tryRead('/etc/machine-id') ?? ''}`;
   return splayFor(machine, splaylimit ?? interval * 0.9);
 }
 

@@ -5,6 +5,7 @@ import { claimJob, claimsInStore, type FoundClaim } from '../operator/nodes/clai
 import { type FactsSource, factsInStore, signedFactsJob } from '../operator/nodes/facts.js';
 import type { Io } from '../system/events.js';
 import { errorText } from '../ui/terminal.js';
+import { REPEATED } from './flags.js';
 import { fleetFlags } from './fleet-flags.js';
 import { storeFlags, storeQueryFrom } from './store-flags.js';
 
@@ -25,8 +26,7 @@ export const claimFlags = {
     summary: 'A private key to log in with',
     helpValue: 'FILE',
     helpGroup: user.helpGroup,
-    multiple: true,
-    multipleNonGreedy: true,
+    ...REPEATED,
   }),
   'accept-new-host-keys': acceptNew,
   'connect-wait': connectWait,

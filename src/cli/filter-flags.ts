@@ -1,10 +1,11 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import { branchFilter, classFilter, type Filter, factFilter } from '../rules/filter.js';
+import { REPEATED } from './flags.js';
 import { listFlags } from './node-list-flags.js';
 import { storeFlags, withUsualStore } from './store-flags.js';
 
 const helpGroup = 'CHOOSING FROM THE STORE';
-const repeated = { helpGroup, multiple: true, multipleNonGreedy: true } as const;
+const repeated = { helpGroup, ...REPEATED } as const;
 
 const filterFlags = {
   where: Flags.string({

@@ -2,6 +2,12 @@ import { Args, Flags, type Interfaces } from '@oclif/core';
 import { definitionOf, formatValue, type Key, keysIn, nameOf } from '../settings/schema.js';
 import { parseDuration } from '../system/time/duration.js';
 
+/** Left to itself, oclif would take piped input for an argument that is missing. */
+export const textArg = Args.custom<string>({ ignoreStdin: true });
+
+/** A flag that may be given several times, with one value each. */
+export const REPEATED = { multiple: true, multipleNonGreedy: true } as const;
+
 function flagFor(key: Key): Interfaces.Flag<unknown> {
   const { kind, about, group, default: preset } = definitionOf(key);
   const helpGroup = group.toUpperCase();
@@ -12,9 +18,7 @@ function flagFor(key: Key): Interfaces.Flag<unknown> {
   const shown = preset ? formatValue(key, preset) : undefined;
   const summary = typeof shown === 'string' ? `${about} (default: ${shown})` : about;
   const common = { summary, helpGroup, helpValue: kind.label };
-  const flag = kind.repeats
-    ? Flags.string({ ...common, multiple: true, multipleNonGreedy: true })
-    : Flags.string(common);
+  const flag = kind.repeats ? Flags.string({ ...common, ...REPEATED }) : Flags.string(common);
   return flag as Interfaces.Flag<unknown>;
 }
 
@@ -64,7 +68,7 @@ export function overruleFlag(summary: string): Interfaces.BooleanFlag<boolean> {
 
 /** For `show` and `fleet show`. */
 export const runIdArg = {
-  id: Args.string({ description: 'A run id, or its last four characters (default: the last run)', ignoreStdin: true }),
+  id: textArg({ description: 'A run id, or its last four characters (default: the last run)' }),
 };
 export const waitForEndFlag = { wait: Flags.boolean({ summary: 'If it is still running, wait for it to finish' }) };
 
@@ -81,7 +85,6 @@ export const eyamlKeyFlag = {
     summary: 'Install this eyaml key before the first run, by default in $confdir/eyaml; repeat for each file',
     helpValue: '[DEST=]PATH|URL',
     helpGroup: 'CREDENTIALS',
-    multiple: true,
-    multipleNonGreedy: true,
+    ...REPEATED,
   }),
 };

@@ -7,7 +7,7 @@ import { type Key, MAX_WAIT, nameOf } from '../settings/schema.js';
 import { withProgress } from '../ui/progress.js';
 import { jsonFlag } from './command.js';
 import { storeViewFlags } from './filter-flags.js';
-import { durationFlag, FLEET_KEYS, settingFlags } from './flags.js';
+import { durationFlag, FLEET_KEYS, REPEATED, settingFlags } from './flags.js';
 import { allowUnsignedFlag } from './folder.js';
 
 const count = (least: number, summary: string): Interfaces.OptionFlag<number | undefined> =>
@@ -24,8 +24,7 @@ export const connectionFlags = {
     summary: 'Log in only with this key',
     helpValue: 'FILE',
     helpGroup: 'REACHING HOSTS',
-    multiple: true,
-    multipleNonGreedy: true,
+    ...REPEATED,
   }),
   'accept-new-host-keys': Flags.boolean({
     summary: 'Trust and record the key of a new host',

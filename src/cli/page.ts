@@ -4,7 +4,7 @@ import { readPromotion } from '../store/promotion-file.js';
 import { plural } from '../system/text/text.js';
 import type { PageFacts } from '../ui/page/page.js';
 import { isTerminal, print } from '../ui/terminal.js';
-import { durationFlag } from './flags.js';
+import { durationFlag, REPEATED } from './flags.js';
 import { checkOutputFile, writeOutputFile } from './output-file.js';
 
 const STALE_AFTER = 20 * 60;
@@ -18,8 +18,7 @@ export const pageFlags = {
   promotion: Flags.string({
     summary: 'Show promotions on the --html page, from this file of "promote --status-file"',
     helpValue: 'FILE',
-    multiple: true,
-    multipleNonGreedy: true,
+    ...REPEATED,
     dependsOn: ['html'],
   }),
 };

@@ -4,7 +4,7 @@ import { parseFlags } from '../settings/layer.js';
 import { usage } from '../system/failure.js';
 import { parseDuration } from '../system/time/duration.js';
 import { compileSettingFlags } from './compile-flags.js';
-import { settingFlags } from './flags.js';
+import { REPEATED, settingFlags } from './flags.js';
 
 const HOUR = 3600;
 
@@ -30,8 +30,7 @@ export const promoteFlags = {
   'ignore-host': Flags.string({
     summary: 'Ignore this machine, even if it failed',
     helpValue: 'NAME',
-    multiple: true,
-    multipleNonGreedy: true,
+    ...REPEATED,
   }),
   wait: Flags.custom<number>({
     parse: async (text) => (text === 'true' ? Number.POSITIVE_INFINITY : secondsIn(text)),
@@ -52,8 +51,7 @@ export const compileFlags = {
     summary: "Also compile the later branch's nodes from their saved facts, as diff does",
     helpValue: 'FILE|DIR',
     helpGroup: 'COMPILING',
-    multiple: true,
-    multipleNonGreedy: true,
+    ...REPEATED,
   }),
   'allow-broken': Flags.boolean({
     summary: 'Allow nodes that already fail in the same way on the later branch',

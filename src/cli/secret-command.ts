@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { Args, Flags, type Interfaces } from '@oclif/core';
+import { Flags, type Interfaces } from '@oclif/core';
 import type { NodeList } from '../node-list/list.js';
 import { type ListOptions, withLastKnownList, withListRemote } from '../operator/git/node-list.js';
 import { listToEncryptFor } from '../operator/nodes/history.js';
@@ -8,13 +8,13 @@ import type { NewestList } from '../operator/secrets/values.js';
 import type { Io } from '../system/events.js';
 import { withProgress } from '../ui/progress.js';
 import { PapplyCommand } from './command.js';
+import { textArg } from './flags.js';
 import { listOptionsFrom } from './node-list-flags.js';
 
 export const keyArg = {
-  key: Args.string({
+  key: textArg({
     description: 'A Hiera key, with dots for a nested value, as in shop::db.password',
     required: true,
-    ignoreStdin: true,
   }),
 };
 

@@ -1,9 +1,9 @@
 import { devNull } from 'node:os';
 import { resolve } from 'node:path';
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { jobsFlag } from '../cli/compile-flags.js';
-import { settingFlags } from '../cli/flags.js';
+import { REPEATED, settingFlags, textArg } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
 import { storeFlags, storeQueryFrom, withUsualStore } from '../cli/store-flags.js';
 import { factsInStore } from '../operator/nodes/facts.js';
@@ -28,11 +28,10 @@ export default class Diff extends PapplyCommand {
     'papply diff v1.4 v1.5 --facts nodes/web1.json',
   ];
   static override args = {
-    base: Args.string({
+    base: textArg({
       description: 'A branch, tag or commit (default: the merge base with the default branch)',
-      ignoreStdin: true,
     }),
-    head: Args.string({ description: 'A branch, tag or commit (default: the working copy)', ignoreStdin: true }),
+    head: textArg({ description: 'A branch, tag or commit (default: the working copy)' }),
   };
   static override flags = {
     ...storeFlags,
@@ -57,8 +56,7 @@ export default class Diff extends PapplyCommand {
     facts: Flags.string({
       summary: 'Saved facts: a file, a folder, or - for stdin',
       helpValue: 'FILE|DIR',
-      multiple: true,
-      multipleNonGreedy: true,
+      ...REPEATED,
     }),
     'allow-broken': Flags.boolean({ summary: 'Allow nodes that already failed in the same way' }),
     markdown: Flags.boolean({ summary: "Print Markdown that fits a pull request's comment", exclusive: ['json'] }),

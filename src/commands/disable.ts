@@ -1,5 +1,5 @@
-import { Args } from '@oclif/core';
 import { termFlags, termFrom } from '../cli/expiry-flags.js';
+import { textArg } from '../cli/flags.js';
 import { holdFlags, StateCommand } from '../cli/state-command.js';
 import { disable } from '../state/disable.js';
 import { runInProgress } from '../state/lock/holder.js';
@@ -12,7 +12,7 @@ export default class Disable extends StateCommand {
     'papply disable Holidays --until 2027-01-04',
   ];
   static override strict = false;
-  static override args = { reason: Args.string({ description: 'The reason, shown in the status', ignoreStdin: true }) };
+  static override args = { reason: textArg({ description: 'The reason, shown in the status' }) };
   static override flags = { ...holdFlags, ...termFlags('Resume runs') };
 
   async run(): Promise<void> {

@@ -1,6 +1,6 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
-import { QUESTION_KEYS, settingFlags } from '../cli/flags.js';
+import { QUESTION_KEYS, settingFlags, textArg } from '../cli/flags.js';
 import { allowUnsignedFlag, optionsWithFolder } from '../cli/folder.js';
 import { factNamed, ownFacts, ownSignedFacts } from '../operator/review/facts.js';
 import { withProgress } from '../ui/progress.js';
@@ -13,7 +13,7 @@ export default class Facts extends PapplyCommand {
   static override usage = 'facts [NAME] [FLAGS]';
   static override examples = ['papply facts', 'papply facts os.release.major', 'papply facts --branch canary'];
   static override args = {
-    name: Args.string({ description: 'Print only this fact; use dots for a nested one', ignoreStdin: true }),
+    name: textArg({ description: 'Print only this fact; use dots for a nested one' }),
   };
   static override flags = {
     ...settingFlags(QUESTION_KEYS),

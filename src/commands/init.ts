@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
+import { textArg } from '../cli/flags.js';
 import { parseFlags } from '../settings/layer.js';
 import { nameOf } from '../settings/schema.js';
 import { init } from '../setup/init/init.js';
@@ -17,7 +18,7 @@ export default class Init extends PapplyCommand {
     'papply init',
     'papply init puppet --repo git@git.example.com:puppet.git --check-in https://ops.example.com/check-ins/',
   ];
-  static override args = { dir: Args.string({ description: 'The folder (default: this one)' }) };
+  static override args = { dir: textArg({ description: 'The folder (default: this one)' }) };
   static override flags = {
     repo: Flags.string({ summary: 'Where the machines will fetch the repository', helpValue: 'URL' }),
     'check-in': Flags.string({ summary: "The store for the machines' check-ins", helpValue: 'URL' }),

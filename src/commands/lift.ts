@@ -1,8 +1,7 @@
-import { Args } from '@oclif/core';
 import { withMachineLock } from '../agent/lock.js';
 import { liftAll } from '../agent/rejections.js';
 import { commitMeant } from '../agent/rollback-target.js';
-import { settingFlags } from '../cli/flags.js';
+import { settingFlags, textArg } from '../cli/flags.js';
 import { holdFlags, StateCommand } from '../cli/state-command.js';
 import { runId } from '../contract/run-record.js';
 import { MAX_WAIT } from '../settings/schema.js';
@@ -17,7 +16,7 @@ export default class Lift extends StateCommand {
     'It applies nothing, and needs no network. The commit no longer blocks a promotion, and the next run may apply it.';
   static override examples = ['papply lift 0b6e4a1'];
   static override args = {
-    commit: Args.string({ description: 'The commit, as "papply status" names it', required: true, ignoreStdin: true }),
+    commit: textArg({ description: 'The commit, as "papply status" names it', required: true }),
   };
   static override flags = { ...holdFlags, ...settingFlags(['wait']) };
 

@@ -1,4 +1,5 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
+import { textArg } from '../cli/flags.js';
 import { QuestionCommand, questionFlags } from '../cli/question-command.js';
 import { lookup, MERGES } from '../operator/review/lookup.js';
 import { lookupJson, lookupText } from '../ui/lookup.js';
@@ -10,7 +11,7 @@ export default class Lookup extends QuestionCommand {
   static override usage = 'lookup KEY [FLAGS]';
   static override examples = ['papply lookup ntp::servers --explain', 'papply lookup ntp::servers --branch canary'];
   static override args = {
-    key: Args.string({ description: 'The key; use dots for a value inside a hash', required: true, ignoreStdin: true }),
+    key: textArg({ description: 'The key; use dots for a value inside a hash', required: true }),
   };
   static override flags = {
     ...questionFlags,

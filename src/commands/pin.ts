@@ -1,8 +1,8 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { forPinning, namedTarget, pinCurrent, previousTarget, subjectOf } from '../agent/pin.js';
 import { jsonFlag } from '../cli/command.js';
 import { termFlags, termFrom } from '../cli/expiry-flags.js';
-import { PLACE_KEYS, settingFlags } from '../cli/flags.js';
+import { PLACE_KEYS, settingFlags, textArg } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
 import { startedByFlag } from '../cli/started-by.js';
 import { StateCommand } from '../cli/state-command.js';
@@ -22,7 +22,7 @@ export default class Pin extends StateCommand {
     'papply pin --previous',
     'papply pin --current --until 2027-01-04',
   ];
-  static override args = { ref: Args.string({ description: 'A branch, tag or commit', ignoreStdin: true }) };
+  static override args = { ref: textArg({ description: 'A branch, tag or commit' }) };
   static override flags = {
     ...settingFlags([...PLACE_KEYS, ...keysIn('credentials'), 'repo', 'offline', 'wait']),
     ...jsonFlag,

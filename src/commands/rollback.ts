@@ -1,9 +1,9 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { announceStart } from '../agent/background.js';
 import { subjectOf } from '../agent/pin.js';
 import { rollBack } from '../agent/rollback.js';
 import { jsonFlag } from '../cli/command.js';
-import { settingFlags } from '../cli/flags.js';
+import { settingFlags, textArg } from '../cli/flags.js';
 import { RunCommand, sharedRunFlags } from '../cli/run-command.js';
 import { runOptions } from '../cli/run-options.js';
 import { byOperator } from '../cli/started-by.js';
@@ -41,7 +41,7 @@ export default class Rollback extends RunCommand {
     'It waits for a run in progress, and needs no network if the machine has applied that commit. Later runs refuse the change until a commit reverts it, changes one of its files, or names it in a "Fixes:" line. A machine that does not have the change only records the rejection.';
   static override examples = ['papply rollback', 'papply rollback 0b6e4a1 --reason "It drops the shop\'s port"'];
   static override args = {
-    commit: Args.string({ description: 'The commit to reject (default: the current one)', ignoreStdin: true }),
+    commit: textArg({ description: 'The commit to reject (default: the current one)' }),
   };
   static override flags = {
     ...settingFlags(keysOfCommand('run').filter((key) => !NOT_FOR_ROLLBACK.includes(key))),

@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { jsonFlag, PapplyCommand } from '../cli/command.js';
-import { durationFlag, eyamlKeyFlag, FLEET_KEYS, packageSourceFlag, settingFlags } from '../cli/flags.js';
+import { durationFlag, eyamlKeyFlag, FLEET_KEYS, packageSourceFlag, settingFlags, textArg } from '../cli/flags.js';
 import { passingRestraints } from '../settings/persist.js';
 import { keysOfCommand, nameOf } from '../settings/schema.js';
 import { asArguments, configFlags, givenIn, scheduleSplays } from '../settings/serialise.js';
@@ -26,7 +26,7 @@ export default class Snippet extends PapplyCommand {
     'papply snippet gitlab-ci --check-in https://ops.example.com/check-ins/ --from "https://example.com/papply.tar.gz#sha256=$SUM"',
     'papply snippet github-actions --check-in https://ops.example.com/check-ins/ --nodes papply-nodes --program /usr/bin/papply',
   ];
-  static override args = { kind: Args.string({ description: SNIPPET_KINDS.join(', ') }) };
+  static override args = { kind: textArg({ description: SNIPPET_KINDS.join(', ') }) };
   static override flags = {
     ...settingFlags(keysOfCommand('bootstrap')),
     ...jsonFlag,

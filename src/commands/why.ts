@@ -1,4 +1,4 @@
-import { Args } from '@oclif/core';
+import { textArg } from '../cli/flags.js';
 import { QuestionCommand, questionFlags } from '../cli/question-command.js';
 import { why } from '../operator/review/why.js';
 import { whyText } from '../ui/why.js';
@@ -10,7 +10,7 @@ export default class Why extends QuestionCommand {
   static override usage = 'why RESOURCE [FLAGS]';
   static override examples = ['papply why /etc/motd', "papply why 'Service[nginx]' --branch canary"];
   static override args = {
-    resource: Args.string({ description: 'Type[title], a path, or a title', required: true, ignoreStdin: true }),
+    resource: textArg({ description: 'Type[title], a path, or a title', required: true }),
   };
   static override flags = questionFlags;
 

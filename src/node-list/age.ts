@@ -1,5 +1,5 @@
 // All encryption is age's.
-import type { Decrypter } from 'age-encryption';
+import { remembering } from '../system/remembering.js';
 
 /** Loaded on first use, since most runs have no need of it. */
 const library = (): Promise<typeof import('age-encryption')> => import('age-encryption');
@@ -27,15 +27,14 @@ export async function encrypt(recipient: string, text: string): Promise<Buffer> 
 }
 
 /** Setting one up is a third of the cost of a short value. */
-const decrypters = new Map<string, Decrypter>();
+const decrypterOf = remembering(async (identity: string) => {
+  const decrypter = new (await library()).Decrypter();
+  decrypter.addIdentity(identity);
+  return decrypter;
+});
 
 /** It throws if the file is damaged, or is for another key. */
 export async function decrypt(identity: string, file: Uint8Array): Promise<Buffer> {
-  let decrypter = decrypters.get(identity);
-  if (!decrypter) {
-    decrypter = new (await library()).Decrypter();
-    decrypter.addIdentity(identity);
-    decrypters.set(identity, decrypter);
-  }
+  const decrypter = await decrypterOf(identity);
   return Buffer.from(await decrypter.decrypt(file));
 }

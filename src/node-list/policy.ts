@@ -1,7 +1,9 @@
 // policy.yaml says who the admins are, which machines belong to which group, and what machines may know of each other.
+
 import { Minimatch } from 'minimatch';
 import { type Document, parseDocument } from 'yaml';
 import * as z from 'zod/mini';
+import { remembering } from '../system/remembering.js';
 import { clip } from '../system/text/text.js';
 import { parseYaml } from '../system/text/yaml.js';
 import { RECIPIENT } from './age.js';
@@ -119,13 +121,10 @@ export function parsePolicy(text: string): Policy {
   throw new Error([clip(issue?.path.join('.') ?? '', 100), issue?.message].filter(Boolean).join(': '));
 }
 
-const compiled = new Map<string, Minimatch>();
+const matcherOf = remembering((pattern: string) => new Minimatch(pattern));
 
 export function matchesAny(patterns: readonly string[], certname: string): boolean {
-  return patterns.some((pattern) => {
-    if (!compiled.has(pattern)) compiled.set(pattern, new Minimatch(pattern));
-    return compiled.get(pattern)?.match(certname);
-  });
+  return patterns.some((pattern) => matcherOf(pattern).match(certname));
 }
 
 /** The groups that a machine gets when it is accepted. */

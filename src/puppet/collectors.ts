@@ -3,8 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { resultOf } from '../rules/run-result.js';
-import { isWholeRun } from '../rules/run-scope.js';
-import { entries, readRecord } from '../state/history/store.js';
+import { lastWholeRun } from '../state/history/store.js';
 import type { Paths } from '../state/paths.js';
 import { Failure } from '../system/failure.js';
 import { readJson } from '../system/text/json.js';
@@ -32,16 +31,12 @@ export function needsListToCollect(puppet: Puppet, options: StoreOptions): boole
 
 /** When Puppet last applied the machine's code, from and to, in seconds since 1970. */
 function periodOfLastRun(paths: Paths): [number, number] | undefined {
-  for (const entry of entries(paths, 'history')) {
-    const run = readRecord(entry);
-    if (!isWholeRun(run) || resultOf(run) === null) continue;
-    // A purge with `noop => true` is on Puppet's record like one that was applied.
-    if (run.resources?.pending) return undefined;
-    const start = Date.parse(run.startedAt) / 1000;
-    // Its length is rounded.
-    return [start, start + (run.seconds ?? 0) + 1];
-  }
-  return undefined;
+  const run = lastWholeRun(paths, (each) => resultOf(each) !== null);
+  // A purge with `noop => true` is on Puppet's record like one that was applied.
+  if (!run || run.resources?.pending) return undefined;
+  const start = Date.parse(run.startedAt) / 1000;
+  // Its length is rounded.
+  return [start, start + (run.seconds ?? 0) + 1];
 }
 
 /** A `trial` or a plan allows nothing for the runs after it. */

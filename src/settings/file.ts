@@ -7,7 +7,7 @@ import { decodeText } from '../system/text/decode.js';
 import { didYouMean } from '../system/text/text.js';
 import { badCharacterInYaml, NO_BREAK_SPACE, parseYaml, yamlReader } from '../system/text/yaml.js';
 import { type Layer, parseLayer, type RawSetting } from './layer.js';
-import { KEYS, keyNamed, nameOf } from './schema.js';
+import { KEYS, type Key, keyNamed, nameOf } from './schema.js';
 import { misreading } from './yaml-pitfalls.js';
 
 const MAX_CONFIG_BYTES = MEGABYTE;
@@ -48,15 +48,14 @@ function notYaml({ line, message }: { line: number; message: string }, path: str
   return usage(`${path}, line ${line}: ${message}.`, `${LAYOUT}\n${quoting}`);
 }
 
-export const LIST_THE_SETTINGS = 'Run "papply config" to list the settings.';
-
-function unknownSetting(name: string, where: string): Failure {
-  const hint = didYouMean(name, KEYS.map(nameOf)) ?? LIST_THE_SETTINGS;
-  return usage(`${where}: there is no setting "${name}".`, hint);
+function unknownSetting(name: string, where: string, keys: readonly Key[]): Failure {
+  const names = keys.map(nameOf);
+  const all = keys === KEYS ? 'Run "papply config" to list the settings.' : `The file may have: ${names.join(', ')}.`;
+  return usage(`${where}: there is no setting "${name}".`, didYouMean(name, names) ?? all);
 }
 
 /** Every scalar is read as text, so that `branch: 1.10` and `ref: 0012345` stay as they were written. */
-export function parseConfig(text: string, path: string): Layer {
+export function parseConfig(text: string, path: string, keys: readonly Key[] = KEYS): Layer {
   const { contents, error: malformed, lineOf } = parseYaml(text);
   const at = (offset?: number): string => `${path}, line ${lineOf(offset)}`;
   const problems = malformed ? [notYaml(malformed, path)] : [];
@@ -71,7 +70,7 @@ export function parseConfig(text: string, path: string): Layer {
     const name = String(keyNode);
     const line = at(isNode(keyNode) ? keyNode.range?.[0] : 0);
     const key = keyNamed(name);
-    if (!key) return unknownSetting(name, line);
+    if (!key || !keys.includes(key)) return unknownSetting(name, line, keys);
     const twin = entries.find((entry) => entry.key === key);
     if (twin) return usage(`${line}: "${name}" is already set (${twin.where}).`, 'Keep one of the two.');
     if (isBlank(value) || !isNode(value)) return undefined;

@@ -103,13 +103,13 @@ function variableLayer(base: string): Layer {
   return withPuppetSettings(parseLayer('variable', entries, base), base);
 }
 
-export function fileLayer(path: string, required: boolean): Layer {
+export function fileLayer(path: string, required: boolean, keys?: readonly Key[]): Layer {
   const empty = parseLayer('file', [], '/');
   if (path === devNull) return empty;
   try {
     const text = readConfigText(path);
     assertOnlyOurs(path, 'The config file');
-    return withPuppetSettings(parseConfig(text, path), dirname(path));
+    return withPuppetSettings(parseConfig(text, path, keys), dirname(path));
   } catch (error) {
     const failure = asFailure(error, 'settings');
     if (errorCode(failure.cause) !== 'ENOENT') return { ...empty, problems: [failure] };

@@ -1,6 +1,5 @@
-import { orUndefined } from '../system/best-effort.js';
 import { usage } from '../system/failure.js';
-import { ensureDir, readIfExists, writeAtomic } from '../system/files/files.js';
+import { ensureDir, readIfExists, tryRead, writeAtomic } from '../system/files/files.js';
 import { assertOnlyOurs } from '../system/files/ownership.js';
 import type { Paths } from './paths.js';
 
@@ -18,7 +17,7 @@ export function checkState(paths: Paths): void {
 }
 
 function refuseNewerFormat({ stateDir, format: file }: Paths): void {
-  const format = Number(orUndefined(() => readIfExists(file)));
+  const format = Number(tryRead(file));
   if (format > STATE_FORMAT) {
     const message = `${stateDir} has format ${format}, from a newer papply. This one knows format ${STATE_FORMAT}.`;
     throw usage(message, 'Upgrade papply, or move that folder away to start afresh.');

@@ -6,7 +6,7 @@ import { type StatusOnDisk, storedStatus } from '../contract/status.js';
 import { bestEffort, orUndefined } from '../system/best-effort.js';
 import type { Emit } from '../system/events.js';
 import { errorCode } from '../system/failure.js';
-import { readIfExists, remove, writeAtomic } from '../system/files/files.js';
+import { remove, tryRead, writeAtomic } from '../system/files/files.js';
 import { jsonText, readJson, tryReadJson } from '../system/text/json.js';
 import { readLastCheckIn } from './check-in.js';
 import { readClasses } from './classes.js';
@@ -92,7 +92,7 @@ function forOthers(status: PublicStatus): PublicStatus {
 /** A copy that cannot be brought up to date is removed, or it would stay green. */
 function writeCopies(paths: Paths, text: string, emit: Emit): void {
   for (const file of [paths.status, paths.spill.status]) {
-    if (orUndefined(() => readIfExists(file)) === text) continue;
+    if (tryRead(file) === text) continue;
     if (!bestEffort(`write ${file}`, emit, () => writeAtomic(file, text, 0o644))) orUndefined(() => remove(file));
   }
 }

@@ -2,20 +2,7 @@ import type { Initialised } from '../setup/init/init.js';
 import type { NextStep } from '../setup/init/next.js';
 import { manualPage } from '../system/process/self.js';
 import { plural } from '../system/text/text.js';
-import { indented, wrapped } from './wrap.js';
-
-/** What 80 columns leave, beside the indent and a backslash. */
-const ROOM = 76;
-
-function commandText(pieces: readonly string[]): string {
-  const lines: string[] = [];
-  for (const piece of pieces) {
-    const longer = `${lines.at(-1)} ${piece}`;
-    if (lines.length > 0 && longer.length <= ROOM) lines[lines.length - 1] = longer;
-    else lines.push(lines.length > 0 ? `  ${piece}` : piece);
-  }
-  return indented(lines.join(' \\\n'));
-}
+import { foldedCommand, indented, wrapped } from './wrap.js';
 
 function createdText(dir: string, { created, kept }: Initialised): string {
   if (created.length === 0) return wrapped(`Nothing was added to ${dir}.`);
@@ -30,7 +17,7 @@ export function initText(dir: string, result: Initialised, next: readonly NextSt
     createdText(dir === '.' ? 'this folder' : dir, result),
     result.existing && 'Your machines get the same catalogs as before.',
     byHand.length > 0 && `To do by hand:\n${byHand.join('\n')}`,
-    ...next.map(({ about, commands }) => `${about}:\n${commands.map(commandText).join('\n')}`),
+    ...next.map(({ about, commands }) => `${about}:\n${commands.map(foldedCommand).join('\n')}`),
     `The tutorial covers the ops host, canaries and alerts:\n  ${manualPage('tutorial.md')}`,
   ]
     .filter(Boolean)

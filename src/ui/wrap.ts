@@ -74,3 +74,17 @@ export function indented(text: string, by = 2): string {
 export function wrapped(text: string, indent = 0, hanging = 0): string {
   return indented(fold(text, columnsOf() - indent, hanging), indent);
 }
+
+/** What 80 columns leave, beside the indent and a backslash. */
+const COMMAND_WIDTH = 76;
+
+/** A long command goes on after a backslash, between two of its pieces, so that it can still be pasted. */
+export function foldedCommand(pieces: readonly string[]): string {
+  const lines: string[] = [];
+  for (const piece of pieces) {
+    const longer = `${lines.at(-1)} ${piece}`;
+    if (lines.length > 0 && longer.length <= COMMAND_WIDTH) lines[lines.length - 1] = longer;
+    else lines.push(lines.length > 0 ? `  ${piece}` : piece);
+  }
+  return indented(lines.join(' \\\n'));
+}

@@ -71,7 +71,7 @@ test('an update takes no commit from inside a merged branch, nor one that began 
   await add({ web1: {}, web2: {} });
   await Promise.all([configure('web1', { ref: inside }), configure('web2', { ref: onTop })]);
   await runAll('web1 web2');
-  const refused = { kind: 'code', message: expect.stringContaining('no commit of the branch master') };
+  const refused = { kind: 'code', message: expect.stringContaining('not a commit of the branch master') };
   expect((await update()).problems).toMatchObject([refused, refused]);
 });
 

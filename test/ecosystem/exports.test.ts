@@ -200,7 +200,7 @@ test('a machine finds itself with a query, and a new fact counts only once every
   await update();
   expect(JSON.parse(await onList('exports.json')).facts).toEqual(['role']);
   await change('web1', { ...WEB, rack: 'r1' });
-  expect(await admin.try(`nodes update --from ${STORE}`)).toMatch(/other exports or classes here .*: web1\./);
+  expect(await admin.try(`nodes update --from ${STORE}`)).toMatch(/different exports or classes here .*: web1\./);
   expect(JSON.parse(await onList('exports.json')).facts).toEqual(['role', 'rack']);
 });
 

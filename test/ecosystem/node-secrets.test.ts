@@ -109,7 +109,11 @@ test("import changes no lookup's answer, and Debian's age opens what it wrote", 
 
   const [file, convert] = [`${WORK}/data/secrets.yaml`, 'secret import data/secrets.yaml --group own --eyaml-key'];
   const refusals = [
-    ['other', '', /Cannot import line in data\/secrets.yaml: .*other.pem does not open it|value of line .* not UTF-8/],
+    [
+      'other',
+      '',
+      /Cannot import line in data\/secrets.yaml: .*other.pem does not decrypt it|value of line .* not UTF-8/,
+    ],
     ['private', `fact: ${await eyaml('a%{facts.os}')}\n`, /Cannot import fact .* expands the %\{…\}/],
     ['private', 'gpg: ENC[GPG,YQ==]\n', /Cannot import gpg .* not eyaml's PKCS7/],
   ];

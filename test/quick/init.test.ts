@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { QuickMachine } from '../support/quick.js';
@@ -152,4 +153,11 @@ test.skipIf(process.getuid?.() === 0)('with one folder closed, nothing is writte
     stderr: expect.stringContaining('Cannot write to site/manifests: permission denied.'),
   });
   expect(readdirSync(dir)).toEqual(['manifests']);
+});
+
+test('piped input is not taken for the folder', () => {
+  const { machine, dir } = siteWith();
+  const args = [resolve('bin/run.js'), 'init', '--json'];
+  execFileSync(process.execPath, args, { env: machine.env, cwd: dir, input: 'y\n' });
+  expect(readdirSync(dir)).toContain('manifests');
 });

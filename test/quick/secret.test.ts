@@ -48,7 +48,9 @@ test('set needs no private key and keeps the rest of the file; get and edit give
   expect(withoutValues(machine.read(FILE)).replace(/password2/g, 'password')).toBe(
     '# Top\nshop::db:\n  user: shop # note\n  password: <db.1>\n  password: <db.1>\nz: 1\n',
   );
-  expect((await secret('get shop::db.password')).stderr).toMatch(/Cannot open shop::db.password in data.*admin's key/s);
+  expect((await secret('get shop::db.password')).stderr).toMatch(
+    /Cannot decrypt shop::db.password in data.*admin's key/s,
+  );
 
   machine.write('.config/papply/identity', identity);
   expect(await ok('get shop::db')).toMatch(/^user: shop\n.*password: s3cret\n/s);

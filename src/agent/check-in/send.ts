@@ -12,7 +12,7 @@ import { writeFacts } from '../../store/facts.js';
 import type { StoreAccess } from '../../store/store.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
 import type { Failure } from '../../system/failure.js';
-import { readIfExists, tryRead } from '../../system/files/files.js';
+import { tryRead } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { ownVersion } from '../../system/process/self.js';
 import { parseJson } from '../../system/text/json.js';
@@ -25,7 +25,7 @@ export async function identify(
   puppet: Puppet | undefined,
   known: Identity | undefined,
 ): Promise<Identity> {
-  const files = ['/etc/hosts', '/etc/resolv.conf'].map((file) => orUndefined(() => readIfExists(file)));
+  const files = ['/etc/hosts', '/etc/resolv.conf'].map((file) => tryRead(file));
   // DNS can rename a machine with no file changing, so an answer lasts a day at most.
   const key = keyOf(given, puppet?.install.key, puppet?.conf, hostname(), files, new Date().toISOString().slice(0, 10));
   if (known?.key === key) return known;

@@ -7,6 +7,7 @@ import { childEnvironment, isExecutable } from '../../system/process/environment
 import { type ExecOptions, type ExecResult, exec } from '../../system/process/process.js';
 import { shellQuote } from '../../system/process/shell.js';
 import { processesMarked, stopTree } from '../../system/process/table.js';
+import { allInOrder } from '../../system/settle.js';
 import { lastLines, printable, redact } from '../../system/text/text.js';
 import { formatDuration, sleep, stopwatch } from '../../system/time/duration.js';
 
@@ -123,8 +124,6 @@ export async function runChecks(
   wait: number,
   signal: AbortSignal,
 ): Promise<HealthResult[]> {
-  const running = checks.map((check) => retryUntilOk(check, wait, signal));
   // None may outlive the run.
-  await Promise.allSettled(running);
-  return Promise.all(running);
+  return allInOrder(checks.map((check) => retryUntilOk(check, wait, signal)));
 }

@@ -8,7 +8,7 @@ import { Failure, messageOf } from '../../system/failure.js';
 import { exec } from '../../system/process/process.js';
 import { selfCommand } from '../../system/process/self.js';
 import { clip, plural } from '../../system/text/text.js';
-import { milliseconds, stopwatch } from '../../system/time/duration.js';
+import { abortedAfter, stopwatch } from '../../system/time/duration.js';
 import type { ConfigFacts, Options } from '../options.js';
 import { findChecks, type HealthCheck, type HealthResult, hungFor, runChecks } from './checks.js';
 
@@ -19,7 +19,7 @@ export function reachCheck(options: Options<'paths' | 'source' | 'config'>, io: 
     async attempt(seconds, outer) {
       const { failure } = options.config;
       if (failure) return { ok: false, output: failure.message, missing: true };
-      const signal = AbortSignal.any([outer, AbortSignal.timeout(milliseconds(seconds))]);
+      const signal = abortedAfter(seconds, outer);
       const quiet: Io = { signal, emit: (_, text) => io.emit('debug', text) };
       try {
         await withSource(options, readLedger(options.paths), quiet, (source) => source.list());

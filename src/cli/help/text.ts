@@ -1,5 +1,5 @@
 import { coloursFor } from '../../ui/terminal.js';
-import { columnsOf, fold, indented } from '../../ui/wrap.js';
+import { columnsOf, fold, foldedCommand, indented } from '../../ui/wrap.js';
 import { HELP_ALL } from '../argv.js';
 import { type CliHelp, type CommandHelp, type FlagHelp, MOST_USED } from './describe.js';
 
@@ -30,16 +30,6 @@ function lists(sections: readonly { title: string; entries: readonly Entry[] }[]
     .map(({ title, entries }) => [bold(title), ...entries.map((entry) => entryText(entry, termWidth))].join('\n'));
 }
 
-/** A long command goes on after a backslash, before one of its flags, so that it can still be pasted. */
-function commandLines(command: string): string {
-  const lines: string[] = [];
-  for (const piece of command.split(/ (?=--\w)/)) {
-    if (`${lines.at(-1)} ${piece} \\`.length <= MAX_WIDTH && lines.length > 0) lines[lines.length - 1] += ` ${piece}`;
-    else lines.push(`${lines.length > 0 ? '    ' : '  '}${piece}`);
-  }
-  return lines.join(' \\\n');
-}
-
 const flagEntry = ({ term, label, summary }: FlagHelp): Entry => [label ? `${term} ${label}` : term, summary];
 
 function page({ summary, description, usage, examples, args, sections }: CommandHelp, lastLine?: string): string {
@@ -47,7 +37,7 @@ function page({ summary, description, usage, examples, args, sections }: Command
   return [
     fold(`${summary}.${description ? `\n${description}` : ''}`, pageWidth()),
     [bold('Usage'), ...usage.map((form) => `  ${form}`)].join('\n'),
-    [bold('Examples'), ...examples.map(commandLines)].join('\n'),
+    [bold('Examples'), ...examples.map((example) => foldedCommand(example.split(/ (?=--\w)/)))].join('\n'),
     ...lists([
       { title: 'Arguments', entries: args.map(({ label, summary: meaning }) => [label, meaning]) },
       ...sections.map(({ title, flags }) => ({ title, entries: flags.map(flagEntry) })),

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Io } from '../../system/events.js';
-import { asFailure, Failure } from '../../system/failure.js';
+import { during, Failure } from '../../system/failure.js';
 import { MEGABYTE } from '../../system/files/files.js';
 import { noexecMount } from '../../system/files/mounts.js';
 import { isRoot, ownershipRefusal } from '../../system/files/ownership.js';
@@ -112,11 +112,7 @@ export async function askClassifier(
   io: Io,
 ): Promise<EncAnswer> {
   io.emit('step', `Classifying ${certname}`);
-  try {
-    return await ('url' in classifier
-      ? askServer(classifier.url, certname, options, io)
-      : askProgram(classifier, certname, io));
-  } catch (error) {
-    throw asFailure(error, 'classify').with({ noFallback: true });
-  }
+  return during('classify', () =>
+    'url' in classifier ? askServer(classifier.url, certname, options, io) : askProgram(classifier, certname, io),
+  );
 }

@@ -1,5 +1,5 @@
-import { basename, dirname, join } from 'node:path';
-import tmp from 'tmp';
+import { mkdtempSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { bestEffort, ignore } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { during } from '../../system/failure.js';
@@ -42,8 +42,7 @@ export async function withCredentials<T>(
   const prepare = async (): Promise<GitAccess> => {
     // Here too, since `pin` and `doctor` take no lock, and so make no other sweep.
     await sweepCredentials(options.keys, io.emit);
-    const template = `${basename(options.keys)}-${process.pid}-XXXXXX`;
-    dir = tmp.dirSync({ tmpdir: dirname(options.keys), template, mode: 0o700, keep: true }).name;
+    dir = mkdtempSync(`${options.keys}-${process.pid}-`);
     inUse.add(dir);
     announceHostKeys = watchHostKeys(options.hostKeyFile, io.emit);
     const reading = readMachineGit(publicAddress(options.repo), io);

@@ -1,5 +1,6 @@
 import { createHash, type Hash } from 'node:crypto';
-import { closeSync, openSync, readlinkSync, readSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
+import { chunksOf } from '../../system/files/files.js';
 import type { TreeEntry } from '../../system/files/tree.js';
 import { sha256 } from '../../system/hash.js';
 import type { ObjectFormat } from '../git/git-dir.js';
@@ -22,16 +23,9 @@ export function seal(entries: readonly TreeEntry[]): string {
   return sha256(entries.map(({ path, mode, size, ctimeMs }) => `${path}\0${mode} ${size} ${ctimeMs}\n`).join(''));
 }
 
-const chunk = Buffer.allocUnsafe(256 * 1024);
-
 export function hashFile(file: Buffer | string, hash: Hash): Hash {
-  const fd = openSync(file, 'r');
-  try {
-    for (let size = readSync(fd, chunk); size > 0; size = readSync(fd, chunk)) hash.update(chunk.subarray(0, size));
-    return hash;
-  } finally {
-    closeSync(fd);
-  }
+  for (const part of chunksOf(file)) hash.update(part);
+  return hash;
 }
 
 function blobOf({ blob, file, size }: ReleaseEntry, format: ObjectFormat): string {

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, type Stats, utimesSync 
 import { dirname, join } from 'node:path';
 import { ignore, orUndefined } from '../../system/best-effort.js';
 import { asFailure } from '../../system/failure.js';
-import { readIfExists, remove, walk } from '../../system/files/files.js';
+import { everythingIn, readIfExists, remove } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { exec } from '../../system/process/process.js';
 import { commitIn } from '../git/git-dir.js';
@@ -29,7 +29,7 @@ function hasOnlyFolders(root: string, folder: string): boolean {
 /** Looks at what the check of a release leaves out: git's own folder, and Python's caches. */
 function isAsInstalled(dir: string, { git }: ModuleCopy): boolean {
   const folders = [dir];
-  walk(dir, (path, stats) => stats.isDirectory() && folders.push(join(dir, path)));
+  for (const [path, stats] of everythingIn(dir)) if (stats.isDirectory()) folders.push(join(dir, path));
   if (folders.some((folder) => existsSync(join(folder, '__pycache__')))) return false;
   return readIfExists(join(dir, '.git/HEAD'))?.trim() === git?.commit;
 }

@@ -1,11 +1,20 @@
-import { chmodSync, existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
+import {
+  appendFileSync,
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readlinkSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { environmentConf, leadsOut } from '../../puppet/environment-conf.js';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { copyContent } from '../../system/files/copy.js';
-import { listDir, MEGABYTE, statIfExists } from '../../system/files/files.js';
+import { chunksOf, listDir, MEGABYTE, statIfExists } from '../../system/files/files.js';
 import { which } from '../../system/process/environment.js';
 import { lastLines, someOf } from '../../system/text/text.js';
 import {
@@ -201,7 +210,9 @@ export function copyFiles(root: string, files: readonly string[], into: string):
     if (stats.isSymbolicLink()) symlinkSync(readlinkSync(from, 'buffer'), to);
     else if (stats.isDirectory()) makeFolder(to);
     else if (stats.isFile()) {
-      copyContent(from, to);
+      // From Node 22, root's `copyFileSync` would give the copy to the original's owner.
+      writeFileSync(to, '', { flag: 'wx', mode: 0o600 });
+      for (const part of chunksOf(from)) appendFileSync(to, part);
       chmodSync(to, stats.mode & 0o100 ? 0o755 : 0o644);
     }
   }

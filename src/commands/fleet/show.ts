@@ -1,6 +1,5 @@
-import { Args } from '@oclif/core';
 import { filtersFrom, storeViewFlags } from '../../cli/filter-flags.js';
-import { runIdArg, waitForEndFlag } from '../../cli/flags.js';
+import { runIdArg, textArg, waitForEndFlag } from '../../cli/flags.js';
 import { askHosts, FleetCommand, targetsFrom } from '../../cli/fleet-command.js';
 import { connectionFlags, targetFlags } from '../../cli/fleet-flags.js';
 import { showJob } from '../../operator/fleet/jobs/history.js';
@@ -21,7 +20,7 @@ export default class FleetShow extends FleetCommand {
   static override description = 'It exits 0 if it could show the run, even a failed one.';
   static override usage = 'fleet show [FLAGS] [USER@]HOST[:PORT] [ID]';
   static override examples = ['papply fleet show web1', 'papply fleet show deploy@web1 3f2a'];
-  static override args = { host: Args.string({ description: 'The host', ignoreStdin: true }), ...runIdArg };
+  static override args = { host: textArg({ description: 'The host' }), ...runIdArg };
   static override flags = { ...connectionFlags, ...storeViewFlags, from: targetFlags.from, ...waitForEndFlag };
 
   async run(): Promise<void> {

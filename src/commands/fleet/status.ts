@@ -1,5 +1,6 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import { filtersFrom, storeViewFlags, withStoreToView } from '../../cli/filter-flags.js';
+import { REPEATED } from '../../cli/flags.js';
 import { HostsCommand } from '../../cli/hosts-command.js';
 import { listOptionsFrom } from '../../cli/node-list-flags.js';
 import { notifyFlags, notifying } from '../../cli/notify.js';
@@ -64,8 +65,7 @@ export default class FleetStatus extends HostsCommand {
     fact: Flags.string({
       summary: 'Show this fact in a column',
       helpValue: 'NAME',
-      multiple: true,
-      multipleNonGreedy: true,
+      ...REPEATED,
       exclusive: ['check', 'prometheus'],
     }),
     problems: Flags.boolean({ summary: 'List only the hosts that need attention' }),

@@ -1,4 +1,5 @@
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
+import { textArg } from '../../cli/flags.js';
 import { identityFileFrom } from '../../cli/node-list-flags.js';
 import { changeFlags, NodesCommand } from '../../cli/nodes-command.js';
 import { fingerprintOf } from '../../node-list/signing.js';
@@ -17,8 +18,8 @@ export default class NodesAdmin extends NodesCommand {
     'papply nodes admin NAME --remove',
   ];
   static override args = {
-    name: Args.string({ description: "The admin's name", ignoreStdin: true }),
-    key: Args.string({ description: 'Their public key, as this command shows it to them', ignoreStdin: true }),
+    name: textArg({ description: "The admin's name" }),
+    key: textArg({ description: 'Their public key, as this command shows it to them' }),
   };
   static override flags = {
     ...changeFlags,

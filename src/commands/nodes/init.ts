@@ -1,5 +1,6 @@
 import { userInfo } from 'node:os';
 import { Flags } from '@oclif/core';
+import { REPEATED } from '../../cli/flags.js';
 import { identityFileFrom, listOptionsFrom } from '../../cli/node-list-flags.js';
 import { changeFlags, NodesCommand } from '../../cli/nodes-command.js';
 import { DEFAULT_BRANCH } from '../../node-list/list.js';
@@ -27,8 +28,7 @@ export default class NodesInit extends NodesCommand {
     group: Flags.string({
       summary: 'A group, and the certnames in it',
       helpValue: 'NAME=PATTERN',
-      multiple: true,
-      multipleNonGreedy: true,
+      ...REPEATED,
     }),
     admin: Flags.string({ summary: 'Your name on the list (default: your login)', helpValue: 'NAME' }),
   };

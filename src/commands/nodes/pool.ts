@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { Flags } from '@oclif/core';
+import { REPEATED } from '../../cli/flags.js';
 import { changeFlags, NodesCommand } from '../../cli/nodes-command.js';
 import { checkName, checkPatterns, removePool, requireEntry, setPool } from '../../operator/nodes/policy-edits.js';
 import { usage } from '../../system/failure.js';
@@ -20,8 +21,7 @@ export default class NodesPool extends NodesCommand {
     group: Flags.string({
       summary: 'A group whose secrets the pool gets; repeat for more',
       helpValue: 'NAME',
-      multiple: true,
-      multipleNonGreedy: true,
+      ...REPEATED,
     }),
     'key-file': Flags.string({ summary: "The pool's private key, which is made if it is missing", helpValue: 'FILE' }),
     replace: Flags.boolean({ summary: 'Switch to a new key, and revoke the old one', dependsOn: ['key-file'] }),

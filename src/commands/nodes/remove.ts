@@ -1,5 +1,5 @@
-import { Args } from '@oclif/core';
 import { claimsFrom } from '../../cli/claim-flags.js';
+import { textArg } from '../../cli/flags.js';
 import { changeFlags, NodesCommand } from '../../cli/nodes-command.js';
 import { storeFlags, withUsualStore } from '../../cli/store-flags.js';
 import { checkCertnames, remove } from '../../operator/nodes/machine-edits.js';
@@ -11,7 +11,7 @@ export default class NodesRemove extends NodesCommand {
     'Their groups get new keys, so they cannot decrypt any secret set later. The fleet commands and promote then ignore their check-ins.';
   static override examples = ['papply nodes remove db1.example.com'];
   static override strict = false;
-  static override args = { name: Args.string({ description: 'A certname', required: true, ignoreStdin: true }) };
+  static override args = { name: textArg({ description: 'A certname', required: true }) };
   static override flags = {
     ...changeFlags,
     ...storeFlags,

@@ -1,4 +1,4 @@
-import { Args } from '@oclif/core';
+import { textArg } from '../../cli/flags.js';
 import { changeFlags, NodesCommand } from '../../cli/nodes-command.js';
 import { checkCertnames, rename } from '../../operator/nodes/machine-edits.js';
 
@@ -8,8 +8,8 @@ export default class NodesRename extends NodesCommand {
     'It gets the groups of its new name. No password has to change, unless it loses a group.';
   static override examples = ['papply nodes rename db1.example.com db1.eu.example.com'];
   static override args = {
-    old: Args.string({ description: 'The old certname', required: true, ignoreStdin: true }),
-    new: Args.string({ description: 'The new certname', required: true, ignoreStdin: true }),
+    old: textArg({ description: 'The old certname', required: true }),
+    new: textArg({ description: 'The new certname', required: true }),
   };
   static override flags = changeFlags;
 

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { Args, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
+import { textArg } from '../../cli/flags.js';
 import { trustFlag } from '../../cli/node-list-flags.js';
 import { readFlags } from '../../cli/nodes-command.js';
 import { SecretCommand } from '../../cli/secret-command.js';
@@ -15,7 +16,7 @@ export default class SecretImport extends SecretCommand {
   static override description = 'Lookups return the same values as before. The rest of the file stays as it is.';
   static override usage = 'secret import FILE --group NAME [FLAGS]';
   static override examples = ['papply secret import data/roles/db.eyaml --group db --eyaml-key ~/keys/db.pem'];
-  static override args = { file: Args.string({ description: 'A data file', required: true, ignoreStdin: true }) };
+  static override args = { file: textArg({ description: 'A data file', required: true }) };
   static override flags = {
     group: Flags.string({ summary: 'The group that can decrypt its values', helpValue: 'NAME', required: true }),
     'eyaml-key': Flags.string({

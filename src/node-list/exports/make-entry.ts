@@ -60,7 +60,7 @@ export function withoutDerived(entry: CatalogEntry, other: CatalogEntry | undefi
   const left = new Set(resources.map(refOf));
   const refused = entry.resources
     .filter((each) => !left.has(refOf(each)))
-    .map(({ type, title }) => ({ type, title, why: 'it is worked out from a secret' }));
+    .map(({ type, title }) => ({ type, title, why: 'it is derived from a secret' }));
   const digest = refused.length === 0 ? entry.digest : undefined;
   return { ...entry, resources, digest, refused: [...entry.refused, ...refused] };
 }
@@ -72,4 +72,4 @@ export function refusalText({ why, ...resource }: CatalogEntry['refused'][number
 export const OUT_OF_POOL = 'To export, a machine needs a key of its own, and "papply nodes accept".';
 
 export const REFUSAL_HINT =
-  'Mend the code or the fact. If it is a secret, export its name, and have the collector look it up.';
+  'Fix the code or the fact. If it is a secret, export its name, and have the collector look it up.';

@@ -1,8 +1,10 @@
 // What becomes of the tip of one stage: every reason that keeps it from the next, and what its proof leaves open.
+
 import { type BadChange, badChangeKey } from '../../contract/bad-change.js';
 import { type History, unansweredIn } from '../../rules/bad-change.js';
 import type { Candidate, PromotionHost } from '../../rules/promotion.js';
 import { shellJoin } from '../../system/process/shell.js';
+import { remembering } from '../../system/remembering.js';
 import { plural } from '../../system/text/text.js';
 import { formatDuration } from '../../system/time/duration.js';
 import type { FetchedBranch, StageBranch } from './branches.js';
@@ -102,13 +104,7 @@ export function divergence({ from, to, first }: Move): Reason[] {
 
 function candidateFor({ from, to }: Move, soak: number, history: History): Candidate {
   // Many machines have the same rejections.
-  const answers = new Map<string, Promise<string[] | undefined>>();
-  const unanswered = (change: BadChange): Promise<string[] | undefined> => {
-    const key = badChangeKey(change);
-    const answer = answers.get(key) ?? unansweredIn(from.tip, change, history);
-    answers.set(key, answer);
-    return answer;
-  };
+  const unanswered = remembering((change: BadChange) => unansweredIn(from.tip, change, history), badChangeKey);
   return {
     branch: from.name,
     commit: from.tip,

@@ -94,6 +94,6 @@ export async function updateFile(file: string, io: Io, change: (document: DataDo
     }
   } catch (error) {
     if (!errorCode(error)) throw error;
-    throw new Failure('settings', `Cannot write ${nameOf(file)}: ${reasonOf(error)}.`, { hint: 'It is as it was.' });
+    throw new Failure('settings', `Cannot write ${nameOf(file)}: ${reasonOf(error)}.`, { hint: 'It is unchanged.' });
   }
 }

@@ -19,16 +19,16 @@ const PKCS7_VALUE = /ENC\[(?:PKCS7,)?([A-Za-z0-9+/=\s]+)\]/;
 const BY_HAND = 'Give it its value with "papply secret set --file", and import the rest after that.';
 
 function cannotImport(what: string, why: string, hint: string): Failure {
-  return new Failure('credentials', `Cannot import ${what}: ${why}. The file is as it was.`, { hint });
+  return new Failure('credentials', `Cannot import ${what}: ${why}. The file is unchanged.`, { hint });
 }
 
 async function decrypt(base64: string, what: string, keyFile: string, { signal }: Io): Promise<Buffer> {
   const args = ['smime', '-decrypt', '-binary', '-inform', 'DER', '-inkey', keyFile];
   const { ok, code, bytes } = await exec('openssl', args, { input: Buffer.from(base64, 'base64'), signal });
   if (ok) return bytes;
-  if (code === 127) throw cannotImport(what, 'that takes the openssl command', 'Install it.');
+  if (code === 127) throw cannotImport(what, 'that needs the openssl command', 'Install it.');
   const hint = 'Give the private key that it was encrypted for. If this is that key, the value is damaged.';
-  throw cannotImport(what, `${nameOf(keyFile)} does not open it`, hint);
+  throw cannotImport(what, `${nameOf(keyFile)} does not decrypt it`, hint);
 }
 
 /** What eyaml makes of a text: it opens each value in it, and drops one last line end. */

@@ -1,7 +1,9 @@
 // Encrypts and opens the values of one secret, with errors that name it.
+
 import type { Group, NodeList } from '../../node-list/list.js';
 import { decryptValue, ENCRYPTED, type EncryptedValue, MAX_SECRET_KB, parseValue } from '../../node-list/value.js';
 import { asFailure, Failure, usage } from '../../system/failure.js';
+import { remembering } from '../../system/remembering.js';
 import { isCleanUtf8 } from '../../system/text/decode.js';
 import { didYouMean, someOf } from '../../system/text/text.js';
 import { type Admin, adminOf, groupKeys } from '../nodes/admin.js';
@@ -58,13 +60,11 @@ function unopened(value: EncryptedValue | undefined, list: NodeList): Failure {
 
 /** Returns a function that gives a value's plaintext, or undefined if it cannot be opened. */
 export function opener(list: NodeList, admin: Admin): (text: string) => Promise<string | undefined> {
-  const keys = new Map<string, string[]>();
+  const keysOf = remembering((group: string) => groupKeys(list, group, admin));
   return async (text) => {
     const value = parseValue(text);
     if (!value || problemOf(value, list)) return undefined;
-    const identities = keys.get(value.group) ?? (await groupKeys(list, value.group, admin));
-    keys.set(value.group, identities);
-    return decryptValue(value, identities);
+    return decryptValue(value, await keysOf(value.group));
   };
 }
 
@@ -86,6 +86,6 @@ export async function openAll(
     return opened;
   } catch (error) {
     const failure = asFailure(error, 'credentials');
-    throw failure.with({ message: `Cannot open ${what}. ${failure.message}` });
+    throw failure.with({ message: `Cannot decrypt ${what}. ${failure.message}` });
   }
 }

@@ -71,7 +71,7 @@ export class CodeFetcher {
     const { branch, commit } = code;
     const { git, options, io } = this.remote;
     if (!(await this.#isOn(branch, commit))) {
-      const message = `${whose} is on ${shortCommit(commit)}, which is no commit of the branch ${clip(branch, 100)}.`;
+      const message = `${whose} is on ${shortCommit(commit)}, which is not a commit of the branch ${clip(branch, 100)}.`;
       throw new Failure('release', message, { hint: 'Its exports follow once it has applied a commit of its branch.' });
     }
     const stateDir = join(git.gitDir, '../code');

@@ -72,7 +72,7 @@ function warnOfUnequal(results: readonly Result[], emit: Emit): void {
   const cause = 'If that lasts past their next run, the code reads the time, or something that only the machine has.';
   emit(
     'warning',
-    `These compile to other exports or classes here than in their own last run: ${someOf(names)}. ${cause}`,
+    `These machines compile to different exports or classes here than in their own last run: ${someOf(names)}. ${cause}`,
   );
 }
 
@@ -109,8 +109,7 @@ export async function planFor(
   const { emit } = remote.io;
   refuseTypos(list);
   const policy = sharedBy(list);
-  const onDamage = (certname: string): void =>
-    emit('warning', `${PATHS.entry(certname)} is damaged, and is made anew.`);
+  const onDamage = (certname: string): void => emit('warning', `${PATHS.entry(certname)} is damaged, and is rebuilt.`);
   const old = await readEntries(list, { onDamage });
   emit('step', 'Reading the facts');
   const found = await survey(list, old, facts, enc);

@@ -77,7 +77,7 @@ export async function breakers(
       found.set(machine, {
         kind: 'breaks',
         message,
-        hint: "They stay as they were, until that machine's code can take them.",
+        hint: "They stay as they were, until that machine's code compiles with them.",
       });
     }
     changes = changes.filter((each) => !culprits.has(each));

@@ -12,7 +12,6 @@ export interface PackageManager {
   /** The packages that one needs directly. */
   needs(name: string, io: Io): Promise<string[]>;
   install(names: readonly string[], io: Io): Promise<void>;
-  installFile(path: string, io: Io): Promise<void>;
   /** The name of the package in a file. Undefined if it holds none. */
   nameIn(path: string, io: Io): Promise<string | undefined>;
   has(name: string, io: Io): Promise<boolean>;
@@ -98,7 +97,6 @@ const apt: PackageManager = {
       io,
     );
   },
-  installFile: (path, io) => apt.install([path], io),
   nameIn: (path, io) => answerOf('dpkg-deb', ['--field', path, 'Package'], io),
   async has(name, io) {
     return /^Status: \S+ \S+ (?!not-installed)/m.test((await answerOf('dpkg-query', ['--status', name], io)) ?? '');
@@ -130,7 +128,6 @@ const dnf: PackageManager = {
   async install(names, io) {
     await callOrThrow('dnf', ['install', ...DNF_FLAGS, '--setopt=install_weak_deps=False', ...names], io);
   },
-  installFile: (path, io) => dnf.install([path], io),
   nameIn: (path, io) => answerOf('rpm', ['--query', '--nomanifest', '--queryformat=%{name}', '--package', path], io),
   has: async (name, io) => (await answerOf('rpm', ['--query', name], io)) !== undefined,
   async remove(name, io) {

@@ -98,7 +98,7 @@ function installRelease(
         hint: 'The file may be damaged, or be the page of a login or a proxy.',
       });
     if (!(await manager.has(release, io))) beginTrial(options.paths, release);
-    await retryOutages(options.maxWait, io, () => manager.installFile(file, io));
+    await retryOutages(options.maxWait, io, () => manager.install([file], io));
   });
 }
 

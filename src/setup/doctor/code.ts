@@ -8,7 +8,7 @@ import { confValue, withFolders } from '../../puppet/conf.js';
 import { MOUNT_ADVICE, mountsIn, needsServer } from '../../puppet/fileserver.js';
 import type { Puppet } from '../../puppet/setup.js';
 import type { Settings } from '../../settings/resolve.js';
-import { textOf, walk } from '../../system/files/files.js';
+import { everythingIn, textOf } from '../../system/files/files.js';
 import { someOf } from '../../system/text/text.js';
 import { type CheckResult, type Compile, failedBy, ok, skipped, warning } from './finding.js';
 
@@ -27,15 +27,15 @@ type Places = Record<keyof typeof IN_MANIFESTS | 'sources', string[]>;
 
 function search(dir: string, mounts: readonly string[]): Places {
   const places: Places = { exports: [], collectors: [], queries: [], moduleQueries: [], sources: [] };
-  walk(dir, (path, stats, file) => {
-    if (!stats.isFile() || !CODE_OR_DATA.test(path) || NEVER_APPLIED.test(path)) return;
+  for (const [path, stats, file] of everythingIn(dir)) {
+    if (!stats.isFile() || !CODE_OR_DATA.test(path) || NEVER_APPLIED.test(path)) continue;
     for (const [index, line] of readFileSync(file, 'utf8').split('\n').entries()) {
       const code = line.replace(/(^|\s)#.*/, '');
       for (const [kind, form] of path.endsWith('.pp') ? Object.entries(IN_MANIFESTS) : [])
         if (form.test(code)) places[kind as keyof Places].push(`${path}:${index + 1}`);
       if (needsServer(code, mounts)) places.sources.push(`${path}:${index + 1}`);
     }
-  });
+  }
   return places;
 }
 

@@ -7,16 +7,14 @@ import { certnameOf, type Puppet } from '../../puppet/setup.js';
 import type { Settings } from '../../settings/resolve.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { walk } from '../../system/files/files.js';
+import { everythingIn } from '../../system/files/files.js';
 import { someOf } from '../../system/text/text.js';
 import { anyFailed, type CheckResult, type Compile, failed, failedBy, ok, skipped } from './finding.js';
 
 function hasSecrets(dir: string): boolean {
-  let found = false;
-  walk(dir, (path, stats, file) => {
-    found ||= stats.isFile() && DATA_FILE.test(path) && readFileSync(file).includes(VALUE_START);
-  });
-  return found;
+  for (const [path, stats, file] of everythingIn(dir))
+    if (stats.isFile() && DATA_FILE.test(path) && readFileSync(file).includes(VALUE_START)) return true;
+  return false;
 }
 
 async function checkAccepted(own: Membership, puppet: Puppet, settings: Settings, io: Io): Promise<CheckResult> {

@@ -11,7 +11,7 @@ import { requireR10k } from '../../code/release/r10k.js';
 import type { Release, Request, Revision } from '../../code/source/source.js';
 import { withSource } from '../../code/source/with-source.js';
 import { folderState, publicFacts } from '../../contract/folder.js';
-import { describeHold } from '../../contract/hold.js';
+import { pinnedMessage } from '../../contract/hold.js';
 import type { Membership } from '../../node-list/membership.js';
 import { checkLayout, environmentDir } from '../../puppet/layout.js';
 import type { Puppet } from '../../puppet/setup.js';
@@ -102,8 +102,7 @@ async function checkBranch(
   });
   branch.push(...(await runCheck(() => checkHolds(context, request, wanted, options))));
   const pin = readPin(options.paths);
-  const pinned = pin && `This machine is pinned to ${pin.ref} (${describeHold(pin)}).`;
-  if (pinned) branch.push(warning(pinned, 'To follow its usual branch again:', 'papply unpin'));
+  if (pin) branch.push(warning(`${pinnedMessage(pin)}.`, 'To follow its usual branch again:', 'papply unpin'));
   return { branch, release };
 }
 

@@ -1,9 +1,9 @@
 import { appendFileSync } from 'node:fs';
 import { type EventKind, type MachineEvent, machineEvent } from '../../contract/history.js';
 import type { StartedBy } from '../../contract/started-by.js';
-import { bestEffort, orUndefined } from '../../system/best-effort.js';
+import { bestEffort } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
-import { readIfExists, writeAtomic } from '../../system/files/files.js';
+import { tryRead, writeAtomic } from '../../system/files/files.js';
 import { operatorName } from '../../system/process/environment.js';
 import { parseJson } from '../../system/text/json.js';
 import { clip } from '../../system/text/text.js';
@@ -22,7 +22,7 @@ export interface NewEvent extends Partial<Pick<MachineEvent, 'ref' | 'reason' | 
 
 /** Newest first. A line that a crash or a full disk cut short is left out. */
 export function readEvents(paths: Paths): MachineEvent[] {
-  const lines = orUndefined(() => readIfExists(paths.events))?.match(/[^\n]+/g) ?? [];
+  const lines = tryRead(paths.events)?.match(/[^\n]+/g) ?? [];
   return lines.flatMap((line) => parseJson(line, machineEvent) ?? []).reverse();
 }
 

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { type ReadRecord, runId, runRecord } from '../../contract/run-record.js';
 import { orUndefined } from '../../system/best-effort.js';
-import { readIfExists, statIfExists } from '../../system/files/files.js';
+import { statIfExists, tryRead } from '../../system/files/files.js';
 import { isRunning, processId } from '../../system/process/table.js';
 import { parseJson, writeJson } from '../../system/text/json.js';
 import { readUndo } from '../ledger/undo.js';
@@ -30,7 +30,7 @@ export function writeMarker(stem: string, record: ReadRecord): void {
 function markerAt(stem: string, paths: Paths): Marker | undefined {
   const file = `${stem}.json`;
   const stats = orUndefined(() => statIfExists(file));
-  const text = stats && orUndefined(() => readIfExists(file));
+  const text = stats && tryRead(file);
   if (!stats || text === undefined) return undefined;
   const found = parseJson(text, marker);
   if (!found) return { process: { pid: 0, started: '' }, record: damagedRecord(file, runId(stats.mtime, '0000')) };

@@ -5,7 +5,7 @@ import { isEventful, isRealRun, type ReadRecord, startOf } from '../../contract/
 import { bestEffort, orUndefined } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
 import { messageOf } from '../../system/failure.js';
-import { ensureDir, MEGABYTE, readIfExists, remove, statIfExists, writeAtomic } from '../../system/files/files.js';
+import { ensureDir, MEGABYTE, remove, statIfExists, tryRead, writeAtomic } from '../../system/files/files.js';
 import { writeJson } from '../../system/text/json.js';
 import { secondsSince, timeIn } from '../../system/time/duration.js';
 import { settledTime } from '../clock.js';
@@ -79,7 +79,7 @@ export function recoverSpilled(paths: Paths, emit: Emit): void {
 
 /** The time of the last run that was dropped early, for want of room. */
 export function readCutAt(paths: Paths): string | undefined {
-  return time.safeParse(orUndefined(() => readIfExists(paths.historyCut))).data;
+  return time.safeParse(tryRead(paths.historyCut)).data;
 }
 
 /**

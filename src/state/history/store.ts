@@ -2,9 +2,8 @@ import { basename, join } from 'node:path';
 import type { ReadRecord, RunRecord } from '../../contract/run-record.js';
 import { failedWith, newRecord, runRecord, startOf } from '../../contract/run-record.js';
 import { isWholeRun } from '../../rules/run-scope.js';
-import { orUndefined } from '../../system/best-effort.js';
 import { Failure } from '../../system/failure.js';
-import { listDir, readIfExists } from '../../system/files/files.js';
+import { namesIn, tryRead } from '../../system/files/files.js';
 import { tryReadJson } from '../../system/text/json.js';
 import type { Paths } from '../paths.js';
 
@@ -21,7 +20,7 @@ export interface HistoryEntry {
 }
 
 export function entriesIn(dir: string): HistoryEntry[] {
-  return (orUndefined(() => listDir(dir)) ?? []).flatMap((name) => {
+  return namesIn(dir).flatMap((name) => {
     const [, serial, outcome = '', id = ''] = /^(\d+)-(.+)-(\d{8}T.+)\.json$/.exec(name) ?? [];
     return serial ? [{ serial: Number(serial), outcome, id, stem: join(dir, basename(name, '.json')) }] : [];
   });
@@ -57,7 +56,7 @@ export function records(list: readonly HistoryEntry[], limit?: number): ReadReco
 }
 
 export function readLog({ stem }: Pick<HistoryEntry, 'stem'>): string {
-  return orUndefined(() => readIfExists(`${stem}.log`)) ?? '';
+  return tryRead(`${stem}.log`) ?? '';
 }
 
 /** It reads no further than the first that is wanted. */

@@ -4,8 +4,7 @@ import { folderFacts } from '../../contract/folder.js';
 import { rejectionOf } from '../../contract/hold.js';
 import type { ReadRecord } from '../../contract/run-record.js';
 import { resultOf } from '../../rules/run-result.js';
-import { orUndefined } from '../../system/best-effort.js';
-import { listDir } from '../../system/files/files.js';
+import { namesIn } from '../../system/files/files.js';
 import { readJson } from '../../system/text/json.js';
 import { readEvents } from '../history/events.js';
 import { unsavedKilledRun } from '../history/marker.js';
@@ -26,7 +25,7 @@ type OnDisk = z.infer<typeof description>;
 
 /** Newest first. */
 export function releasesOnDisk({ releases }: Paths): OnDisk[] {
-  const names = (orUndefined(() => listDir(releases)) ?? []).filter((name) => name.endsWith('.json'));
+  const names = namesIn(releases).filter((name) => name.endsWith('.json'));
   return names.flatMap((name) => readJson(join(releases, name), description) ?? []).sort((a, b) => b.serial - a.serial);
 }
 

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { bestEffort, orUndefined } from '../../system/best-effort.js';
+import { bestEffort } from '../../system/best-effort.js';
 import type { Emit } from '../../system/events.js';
-import { readIfExists, remove } from '../../system/files/files.js';
+import { remove, tryRead } from '../../system/files/files.js';
 import { keyOf } from '../../system/hash.js';
 import { jsonText, parseJson, readJson, writeJson } from '../../system/text/json.js';
 import { ensureSpillDir } from '../directories.js';
@@ -34,7 +34,7 @@ function parseLedger(text: string | undefined, paths: Paths): Ledger | undefined
 }
 
 function load(paths: Paths): LoadedLedger {
-  const text = orUndefined(() => readIfExists(paths.ledger));
+  const text = tryRead(paths.ledger);
   const spilled = readJson(paths.spill.ledger, spilledFile);
   const waiting = spilled?.replaces === keyOf(text) ? parseLedger(JSON.stringify(spilled.ledger), paths) : undefined;
   const stored = waiting ?? parseLedger(text, paths);

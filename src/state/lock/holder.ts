@@ -1,7 +1,6 @@
 import * as z from 'zod/mini';
 import type { Running } from '../../contract/status.js';
-import { orUndefined } from '../../system/best-effort.js';
-import { readIfExists } from '../../system/files/files.js';
+import { tryRead } from '../../system/files/files.js';
 import { commandOfProcess, isRunning, processInfo } from '../../system/process/table.js';
 import { tryReadJson } from '../../system/text/json.js';
 import type { Paths } from '../paths.js';
@@ -25,7 +24,7 @@ export function readHolder(paths: Paths): Holder | undefined {
 
 /** The pid in one of the agent's lock or pid files, if that process is a live Puppet or papply. The test is the agent's. */
 export function liveAgentPid(file: string): number | undefined {
-  const pid = Number(orUndefined(() => readIfExists(file)));
+  const pid = Number(tryRead(file));
   const name = pid > 0 && pid !== process.pid ? processInfo(pid)?.name : undefined;
   if (!name) return undefined;
   return /puppet(-.*)?$/.test(name) || (name.includes('ruby') && commandOfProcess(pid).includes('puppet'))

@@ -72,6 +72,18 @@ export function readAtMost(path: string | number, limit: number): Buffer | undef
   }
 }
 
+const chunk = Buffer.allocUnsafeSlow(256 * 1024);
+
+/** A file's bytes in pieces. Each is valid only until the next. */
+export function* chunksOf(file: Buffer | string): Generator<Buffer> {
+  const fd = openSync(file, 'r');
+  try {
+    for (let size = readSync(fd, chunk); size > 0; size = readSync(fd, chunk)) yield chunk.subarray(0, size);
+  } finally {
+    closeSync(fd);
+  }
+}
+
 /** Undefined for a file that is missing or closed. */
 export function tryRead(path: string): string | undefined {
   return orUndefined(() => readIfExists(path));
@@ -162,10 +174,6 @@ export function* everythingIn(root: string, skipped?: (Buffer | string)[], prefi
     yield [typeof file === 'string' ? path : Buffer.from(path, 'latin1').toString(), stats, file];
     if (stats.isDirectory()) yield* everythingIn(root, skipped, `${path}/`);
   }
-}
-
-export function walk(root: string, visit: (...found: Found) => void): void {
-  for (const found of everythingIn(root)) visit(...found);
 }
 
 /** Spares the disk a write when the file says so already. */

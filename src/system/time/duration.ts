@@ -35,6 +35,13 @@ export function milliseconds(seconds: number): number {
   return Math.min(Math.ceil(seconds * 1000), 2 ** 31 - 1);
 }
 
+/** `signal`, or a time-out. Node 20 can collect an `AbortSignal.timeout` that only `AbortSignal.any` holds. */
+export function abortedAfter(seconds: number, signal: AbortSignal): AbortSignal {
+  const late = new AbortController();
+  setTimeout(() => late.abort(new Error(`It took more than ${seconds} s.`)), milliseconds(seconds)).unref();
+  return AbortSignal.any([signal, late.signal]);
+}
+
 /** Waits, or throws the signal's reason. */
 export async function sleep(seconds: number, signal?: AbortSignal): Promise<void> {
   await delay(milliseconds(seconds), undefined, { signal }).catch(() => signal?.throwIfAborted());

@@ -120,7 +120,7 @@ test('a store is set once, its login goes to no other, and no command goes to ev
   expect([bare.code, flat(bare.stderr), logins]).toEqual([64, expect.stringContaining('--all'), []]);
 
   operator.write(OPERATOR_FILE, `check-in: ${url}\nbranch: main\n`);
-  expect(flat((await operator.papply('fleet history')).stderr)).toContain('sets branch, which is not a store setting');
+  expect(flat((await operator.papply('fleet history')).stderr)).toContain('line 2: there is no setting "branch"');
   operator.write(OPERATOR_FILE, `check-in: ${url}\nuser: root\n`);
   expect(flat((await operator.papply('fleet history')).stderr)).toContain('The file may have: check-in, ');
   operator.remove(OPERATOR_FILE);

@@ -1,6 +1,8 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatDuration, milliseconds, parseDuration } from '../../../src/system/time/duration.js';
+import { abortedAfter, formatDuration, milliseconds, parseDuration } from '../../../src/system/time/duration.js';
 import { holds } from '../../support/property.js';
 
 test.each(
@@ -40,4 +42,11 @@ test('an age shows its largest units only', () => {
 
 test('a delay too long for a timer does not become none', () => {
   expect(milliseconds(parseDuration('30d'))).toBe(2 ** 31 - 1);
+});
+
+test('a time-out that is joined to another signal survives a garbage collection', async () => {
+  setFlagsFromString('--expose-gc');
+  const signal = abortedAfter(0.2, new AbortController().signal);
+  setImmediate(runInNewContext('gc'));
+  await expect.poll(() => signal.reason?.message, { timeout: 30_000 }).toBe('It took more than 0.2 s.');
 });

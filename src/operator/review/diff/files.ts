@@ -1,7 +1,8 @@
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { MEGABYTE, statIfExists, walk } from '../../../system/files/files.js';
+import { everythingIn, MEGABYTE, statIfExists } from '../../../system/files/files.js';
 import { sha256 } from '../../../system/hash.js';
+import { remembering } from '../../../system/remembering.js';
 import { isCleanUtf8 } from '../../../system/text/decode.js';
 import type { Pair } from './trees.js';
 
@@ -40,23 +41,18 @@ function filesAt(path: string): Files {
   const stats = statIfExists(path);
   if (!stats?.isDirectory()) return new Map(stats ? [['', fileContent(path)]] : []);
   const found = new Map<string, FileContent>();
-  walk(path, (name) => {
+  for (const [name] of everythingIn(path)) {
     const file = join(path, name);
     const entry = lstatSync(file, { throwIfNoEntry: false });
     if (entry?.isSymbolicLink()) found.set(name, linkContent(readlinkSync(file)));
     else if (entry?.isFile()) found.set(name, fileContent(file));
-  });
+  }
   return found;
 }
 
 /** It reads each file once, however many nodes use it, and keeps only the checksum. */
 export function fileReader(top: string): ReadFiles {
-  const known = new Map<string, Files>();
-  return (path) => {
-    const files = known.get(path) ?? filesAt(resolve(top, path));
-    known.set(path, files);
-    return files;
-  };
+  return remembering((path: string) => filesAt(resolve(top, path)));
 }
 
 export function differingPaths(before: Files, after: Files): string[] {

@@ -39,7 +39,7 @@ module Papply
     def bad_value(resource)
       return if resource.type == 'Exec'
 
-      Validation.act_as_root
+      Folders.as_root = true
       validation = Validation.new(resource, false)
       Node.with_own_facts { validation.convert(Puppet::Resource::Catalog.new) }
       validation.fault if validation.fault&.start_with?('Parameter ')

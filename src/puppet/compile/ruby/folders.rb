@@ -4,7 +4,8 @@ require 'fileutils'
 module Papply
   module Folders
     class << self
-      attr_reader :vardir, :as_root
+      attr_reader :vardir
+      attr_accessor :as_root
 
       # What a function keeps in the vardir then goes to `dir`.
       def use(dir)

@@ -31,7 +31,7 @@ module Papply
     private
 
     def build(catalog, resources)
-      Validation.act_as_root
+      Folders.as_root = true
       ral = Puppet::Resource::Catalog.new(catalog.name, catalog.environment_instance).tap { |each| each.host_config = false }
       made = resources.each_with_index.reject { |resource, _| resource.exported? }.to_h do |resource, index|
         [resource.ref, convert(resource, ral).tap { |converted| @numbers[converted] = index }]

@@ -12,12 +12,6 @@ module Papply
     class << self
       attr_accessor :current
 
-      def act_as_root
-        @act_as_root ||= Patch.required 'check a catalog as root would' do
-          override(Puppet.features.singleton_class) { define_method(:root?) { |*| true } }
-        end
-      end
-
       # Gives `value` in place of an error that the machine might not have.
       def excusing(value, &check)
         check.call

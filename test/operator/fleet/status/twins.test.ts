@@ -8,7 +8,6 @@ import { answerFrom } from '../../../../src/operator/fleet/status/history.js';
 import { machinesFrom } from '../../../../src/operator/fleet/status/machine.js';
 import { withTwinsMarked } from '../../../../src/operator/fleet/status/over-ssh.js';
 import { fleetState } from '../../../../src/rules/fleet-state.js';
-import { stopwatch } from '../../../../src/system/time/duration.js';
 import { fleetHistoryText } from '../../../../src/ui/fleet/history.js';
 import { fleetNagiosText, fleetPrometheusText } from '../../../../src/ui/fleet/monitoring.js';
 import { fleetStatusText } from '../../../../src/ui/fleet/status.js';
@@ -114,15 +113,15 @@ test('a file that is met half written is read again, and damaged files share the
   for (let index = 0; index < 100; index++) writeFileSync(join(store, `z${index}.json`), '{');
   writeFileSync(join(store, 'web1.aaaaaaaa.installation'), '');
   const once = new Map(Object.entries({ 'empty.json': [200, ''], 'cut.json': [200, '{"fo'], 'gone.json': [404, ''] }));
-  const { url } = await overWebdav(store, (name, response) => {
+  const { url, gets } = await overWebdav(store, (name, response) => {
     const [status, body] = once.get(name) ?? [];
     return once.delete(name) && response.writeHead(status).end(body);
   });
-  const spent = stopwatch();
 
   const machines = await look(url);
 
-  expect(spent()).toBeLessThan(8);
+  // With a wait of its own, each would be read four times.
+  expect(gets.filter((name) => /z\d+\.json$/.test(name)).length).toSatisfy((count) => count > 100 && count < 400);
   expect(machines.slice(0, 6).map((each) => `${labelOf(each)} ${each.outcome}`)).toEqual([
     ...['cut failed', 'empty failed', 'gone failed'],
     ...['web1 unchanged', 'web1/aaaaaaaa unreadable', 'z0 unreadable'],
