@@ -120,8 +120,8 @@ test('a file that is met half written is read again, and damaged files share the
 
   const machines = await look(url);
 
-  // With a wait of its own, each would be read four times.
-  expect(gets.filter((name) => /z\d+\.json$/.test(name)).length).toSatisfy((count) => count > 100 && count < 400);
+  // With a wait of its own, one would be read again before the last had been read at all.
+  expect(new Set(gets.filter((name) => name.startsWith('z')).slice(0, 100)).size).toBe(100);
   expect(machines.slice(0, 6).map((each) => `${labelOf(each)} ${each.outcome}`)).toEqual([
     ...['cut failed', 'empty failed', 'gone failed'],
     ...['web1 unchanged', 'web1/aaaaaaaa unreadable', 'z0 unreadable'],
