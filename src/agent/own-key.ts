@@ -11,6 +11,7 @@ import { readLedger } from '../state/ledger/store.js';
 import type { Io } from '../system/events.js';
 import { messageOf } from '../system/failure.js';
 import { requireRoot } from '../system/files/ownership.js';
+import { sweepBeside } from '../system/files/unfinished.js';
 import type { Options } from './options.js';
 
 /** This machine's name and public key. The key is made if it is missing. */
@@ -27,7 +28,8 @@ export async function ownKey(
 
 /** Only a run does this by itself. `fetch` is also used in building images, which must have no key. */
 export async function makeKeyIfMissing({ source: { nodes, keyFile } }: Options<'source'>, { emit }: Io): Promise<void> {
-  if (!nodes || existsSync(keyFile)) return;
+  if (!nodes) return;
+  if (existsSync(keyFile)) return sweepBeside(keyFile);
   await ensureNodeKey(keyFile).then(
     (key) => emit('notice', `Made this machine's key, ${keyFile}.\nIts fingerprint is ${fingerprintOf(key)}`),
     (error: unknown) => emit('warning', messageOf(error)),

@@ -1,13 +1,13 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import { PapplyCommand } from '../cli/command.js';
 import { listFlags, listOptionsFrom } from '../cli/node-list-flags.js';
-import { notifyFlags, notifying } from '../cli/notify.js';
+import { notifyFlags, notifying, type Tell } from '../cli/notify.js';
 import { checkOutputFile, writeOutputFile } from '../cli/output-file.js';
 import { overviewFlags, overviewFrom } from '../cli/overview.js';
 import { compileFlags, promoteFlags, promoteOptionsFrom } from '../cli/promote-flags.js';
 import { withUsualStore } from '../cli/store-flags.js';
 import { readByList } from '../operator/fleet/status/list-lookup.js';
-import { promotionNews } from '../operator/notify/events.js';
+import { promotionNews, pushNews } from '../operator/notify/events.js';
 import { promote } from '../operator/promote/promote.js';
 import type { RoundOptions } from '../operator/promote/round.js';
 import { NOTHING_LEFT_OUT, needsTelling, type Round } from '../operator/promote/round.js';
@@ -70,10 +70,7 @@ export default class Promote extends PapplyCommand {
       if (statusFile) writeOutputFile(statusFile, jsonText(status));
     };
     await notifying([this.commandName, ...branches].join(' '), flags, (tell) =>
-      this.promote(asked, flags, async (round) => {
-        await tell?.([promotionNews(round.steps)]);
-        save(round);
-      }).catch((error: unknown) => {
+      this.promote(asked, flags, tell, save).catch((error: unknown) => {
         orUndefined(() => save({ steps: [], error: asFailure(error, 'fetch') }));
         throw error;
       }),
@@ -83,7 +80,8 @@ export default class Promote extends PapplyCommand {
   private async promote(
     asked: ReturnType<typeof promoteOptionsFrom>,
     flags: Interfaces.InferredFlags<typeof Promote.flags>,
-    publish: (round: Omit<Round, 'stages'>) => Promise<void>,
+    tell: Tell | undefined,
+    save: (round: Omit<Round, 'stages'>) => void,
   ): Promise<void> {
     // Loaded here, so that a promotion with no facts does without the compiler.
     const compile = flags.facts && (await import('../cli/promote-compile.js')).compileCheckFrom(flags.facts, flags);
@@ -100,12 +98,14 @@ export default class Promote extends PapplyCommand {
       if (news) say(news);
     };
     const exitCode = await withProgress({ json: this.json, quiet: flags.quiet, debug: flags.debug }, (io) => {
-      const onRound = ({ stages, ...round }: Round): Promise<void> => {
+      const onRound = async ({ stages, ...round }: Round): Promise<void> => {
         this.resultSoFar = round;
         if (isWaiting) show(round, flags.quiet ? print : (text) => io.emit('output', text));
-        return publish(round);
+        await tell?.([promotionNews(round.steps, stages)]);
+        save(round);
       };
-      return promote({ ...asked, look, compile, command, quiet: flags.quiet === true }, onRound, io);
+      const beforePush: RoundOptions['beforePush'] = (steps, stages) => tell?.([pushNews(steps, stages)]);
+      return promote({ ...asked, look, compile, beforePush, command, quiet: flags.quiet === true }, onRound, io);
     });
     if (this.json) printJson({ ...this.resultSoFar, dryRun: asked.dryRun, exitCode });
     else if (!isWaiting) show(this.resultSoFar, print);

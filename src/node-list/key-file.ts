@@ -1,9 +1,10 @@
 // A private key on disk, as `age-keygen` writes one. papply never replaces it.
-import { existsSync, linkSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { errorCode, Failure, reasonOf } from '../system/failure.js';
-import { ensureDir, readAtMost, remove, temporaryName, writeAtomic } from '../system/files/files.js';
+import { createAtomic, ensureDir, readAtMost } from '../system/files/files.js';
 import { assertOnlyOurs } from '../system/files/ownership.js';
+import { sweepBeside } from '../system/files/unfinished.js';
 import { shellQuote } from '../system/process/shell.js';
 import { decodeText } from '../system/text/decode.js';
 import { IDENTITY, newIdentity, recipientOf } from './age.js';
@@ -52,24 +53,25 @@ export function ownIdentity(file: string): string | undefined {
   );
 }
 
-/** The key in `file`, which is made if it is missing. Of two processes that do so at once, both get the first one's. */
-export async function ensureIdentity(file: string): Promise<string> {
-  const existing = readIdentity(file);
-  if (existing) return existing;
+async function makeIdentity(file: string): Promise<string> {
   const identity = await newIdentity();
   const text = `# A private key of papply's. Keep it out of images and repositories.\n# public key: ${await recipientOf(identity)}\n${identity}\n`;
-  const unfinished = temporaryName(file);
   try {
     ensureDir(dirname(file), 0o755);
-    writeAtomic(unfinished, text);
-    linkSync(unfinished, file);
+    createAtomic(file, text);
   } catch (error) {
     if (!existsSync(file))
       throw unusable(`Cannot make the key ${file}: ${reasonOf(error)}.`, 'Check that its folder is writable.');
-  } finally {
-    if (existsSync(unfinished)) remove(unfinished);
   }
   return readIdentity(file) ?? identity;
+}
+
+/** The key in `file`, which is made if it is missing. Of two processes that do so at once, both get the first one's. */
+export async function ensureIdentity(file: string): Promise<string> {
+  const identity = readIdentity(file) ?? (await makeIdentity(file));
+  // A killed try may have left a copy, which would outlast the key's deletion from an image.
+  sweepBeside(file);
+  return identity;
 }
 
 /** The public key of a machine or a pool, whose private key is made if it is missing. */

@@ -34,6 +34,8 @@ export interface RoundOptions extends ProofRequired {
   look(io: Io): Promise<PromotionHost[]>;
   /** With --facts. */
   compile?: CompileCheck;
+  /** Called with the steps that are about to be pushed. */
+  beforePush?(steps: PromotionStep[], stages: FetchedBranch[]): unknown;
 }
 
 /** What was left out, and why. */
@@ -170,12 +172,14 @@ export async function promoteOnce(
     const step = await judged(move, ours, options, history);
     verdicts.push([move, withReasons(step, await obstaclesTo(move, ours, git, options, io))]);
   }
+  const due = verdicts.flatMap(([, step]) => (step.state === 'promoted' && !options.dryRun ? step : []));
+  if (due.length > 0) await options.beforePush?.(due, stages);
   // A canary may have failed during a long compile, whose result is kept for the second look.
   if (!isSecondLook && elapsed() > MAX_REPORT_AGE) return promoteOnce(git, options, io, true);
   const steps: PromotionStep[] = [];
   // The last goes first, or the push before it would replace the tip that it has proved.
   for (const [move, step] of verdicts.reverse()) {
-    const pushes = step.state === 'promoted' && !options.dryRun;
+    const pushes = due.includes(step);
     if (pushes) io.emit('step', `Pushing to ${step.to}`);
     steps.unshift(pushes ? await pushed(step, move, git, withFiles) : step);
   }

@@ -1,18 +1,17 @@
 // Reads and writes the data files of a working copy.
-import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmdirSync } from 'node:fs';
+
+import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { namesKnownToGit, workingCopyOf } from '../../code/git/working-copy.js';
 import { DATA_FILE } from '../../node-list/value.js';
 import type { Io } from '../../system/events.js';
 import { errorCode, Failure, reasonOf, usage } from '../../system/failure.js';
-import { statIfExists, writeAtomic } from '../../system/files/files.js';
+import { statIfExists } from '../../system/files/files.js';
+import { withFolderLock } from '../../system/files/folder-lock.js';
+import { writeAndSweep } from '../../system/files/unfinished.js';
 import { badCharacterIn, decodeText, isCleanUtf8 } from '../../system/text/decode.js';
 import { lastLines } from '../../system/text/text.js';
-import { secondsSince, sleep } from '../../system/time/duration.js';
 import { type DataDocument, parseData } from './document.js';
-
-/** A lock is held only while a file is rewritten, so one of this many seconds was left by a crash. */
-const STALE_LOCK = 30;
 
 /** The top of the checkout that a path is in, or would be in. */
 export function checkoutOf(path = '.'): string | undefined {
@@ -65,33 +64,14 @@ export function readToChange(file: string): DataDocument {
   return parseData(name, text || (file.endsWith('.json') ? '{}\n' : ''));
 }
 
-/** A folder, since a Mac has no flock, and git does not see an empty one. */
-async function takeLock(lock: string, io: Io): Promise<void> {
-  for (;;) {
-    try {
-      mkdirSync(lock);
-      return;
-    } catch (error) {
-      if (errorCode(error) !== 'EEXIST') throw error;
-    }
-    const made = statIfExists(lock)?.mtime.toISOString();
-    if (made && Math.abs(secondsSince(made)) > STALE_LOCK) rmdirSync(lock);
-    else await sleep(0.05, io.signal);
-  }
-}
-
 /** Gives a file the text that `change` makes of it, one process at a time. A link is followed, and the mode is kept. */
 export async function updateFile(file: string, io: Io, change: (document: DataDocument) => string): Promise<void> {
   try {
     const target = lstatSync(file, { throwIfNoEntry: false }) ? realpathSync(file) : file;
-    const lock = `${target}.papply-lock`;
     mkdirSync(dirname(target), { recursive: true });
-    await takeLock(lock, io);
-    try {
-      writeAtomic(target, change(readToChange(file)), (statIfExists(target)?.mode ?? 0o644) & 0o7777);
-    } finally {
-      rmdirSync(lock);
-    }
+    await withFolderLock(dirname(target), io.signal, () =>
+      writeAndSweep(target, change(readToChange(file)), (statIfExists(target)?.mode ?? 0o644) & 0o7777),
+    );
   } catch (error) {
     if (!errorCode(error)) throw error;
     throw new Failure('settings', `Cannot write ${nameOf(file)}: ${reasonOf(error)}.`, { hint: 'It is unchanged.' });
