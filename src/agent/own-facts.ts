@@ -33,7 +33,7 @@ interface Machine {
 }
 
 export function descriptionOf(
-  { certname, nodeName, facts, exact, trusted }: SeenNode,
+  { certname, nodeName, facts, exact, trusted, serverFacts }: SeenNode,
   { puppet, release, answer }: Machine,
   options: Options<'node'>,
 ): NodeDescription {
@@ -46,6 +46,7 @@ export function descriptionOf(
     facts: Object.fromEntries(Object.entries(facts).sort(([a], [b]) => (a < b ? -1 : 1))),
     exact,
     trusted,
+    serverFacts,
     classifier: answer ? { pathInRepository: isInRepository(program) ? program : null, answer: answer.text } : null,
   };
 }

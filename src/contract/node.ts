@@ -12,6 +12,10 @@ export const nodeDescription = openObject({
   environment: text,
   facts: values,
   trusted: openObject({ extensions: values, external: z.optional(values) }),
+  /** The server variables of its runs. No other name may pass, or it could stand in for a pinned fact. */
+  serverFacts: z.optional(
+    z.partial(z.object({ servername: z.string(), serverversion: z.string(), serverimplementation: z.string() })),
+  ),
   /** Each number in the facts that JavaScript could change, such as 1.0: its path, and its JSON. */
   exact: z.optional(z.array(z.tuple([z.array(z.union([z.string(), z.number()])), z.string()]))),
   classifier: z.nullable(

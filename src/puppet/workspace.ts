@@ -30,7 +30,7 @@ const RUN = [...REPORT, ...FACTS, ...COMPILE, ...MASK, 'optional/refreshes', 're
 const PATCHES = {
   run: [...RUN, 'required/publish', 'optional/inventory'],
   plan: [...RUN, 'required/preview', 'optional/new-files'],
-  facts: [...REPORT, ...FACTS],
+  facts: [...REPORT, ...FACTS, 'required/server'],
   compile: ['required/inner-facts', ...COMPILE],
   failureReport: REPORT,
 };

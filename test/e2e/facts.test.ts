@@ -22,7 +22,7 @@ test('facts prints what a run sees, while that run holds the lock and git is dow
   await site.configure({ enc: 'classify', fact: { tier: 'gold' } });
   await machine.write(
     '/etc/puppet/puppet.conf',
-    '[agent]\ncertname = web9.example.test\nfactpath = /srv/out/facts\ninclude_legacy_facts = true\n',
+    '[agent]\ncertname = web9.example.test\nfactpath = /srv/out/facts\ninclude_legacy_facts = true\nserver = old.test\n',
   );
   await machine.write('/srv/out/facts/local.rb', 'Facter.add(:local) { setcode { true } }');
   await machine.write('/etc/puppet/csr_attributes.yaml', 'extension_requests: { pp_role: web }');
@@ -57,6 +57,7 @@ test('facts prints what a run sees, while that run holds the lock and git is dow
       papply: { commit },
     },
     trusted: { extensions: { pp_role: 'web' } },
+    serverFacts: { servername: 'old.test', serverversion: seen.facts.puppetversion },
     classifier: { pathInRepository: 'classify', answer: 'parameters: { asked: web9.example.test, zip: 01234 }\n' },
   });
 });

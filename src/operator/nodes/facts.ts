@@ -22,8 +22,9 @@ export const NO_CLASSIFIER = {
 };
 
 /** Only these fields count, whatever else the machine has signed. */
-export function nodeIn({ certname, nodeName, environment, facts, exact, trusted }: PublishedFacts): NodeDescription {
-  return { certname, nodeName, environment, facts, exact, trusted, classifier: null };
+export function nodeIn(published: PublishedFacts): NodeDescription {
+  const { certname, nodeName, environment, facts, exact, trusted, serverFacts } = published;
+  return { certname, nodeName, environment, facts, exact, trusted, serverFacts, classifier: null };
 }
 
 export function factsInStore({ location, access }: StoreQuery, signal: AbortSignal): FactsSource {

@@ -5,7 +5,8 @@ module Papply
   module Description
     def self.of(node)
       trusted = node.trusted_data.slice('extensions', 'external')
-      plain({ certname: Puppet[:certname], nodeName: node.name, facts: node.facts.values, trusted: trusted })
+      names = { certname: Puppet[:certname], nodeName: node.name }
+      plain({ **names, facts: node.facts.values, trusted: trusted, serverFacts: ServerFacts.known })
     end
 
     def self.write(description)

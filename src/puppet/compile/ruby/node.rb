@@ -22,6 +22,7 @@ module Papply
 
       def with_node(given)
         Puppet[:certname] = given['certname']
+        ServerFacts.known = given['serverFacts']
         node = build(given)
         trusted = Puppet::Context::TrustedInformation.new('local', given['certname'], given['trusted']['extensions'], given['trusted']['external'] || {})
         node.trusted_data = trusted.to_h

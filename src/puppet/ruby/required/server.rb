@@ -15,7 +15,12 @@ module Papply::ServerFacts
   end
 
   class << self
+    # Those of another machine, while this Puppet compiles for it.
+    attr_writer :known
+
     def known
+      return @known if @known
+
       implementation = Puppet.implementation if Puppet.respond_to?(:implementation)
       { 'serverversion' => Puppet.version, 'serverimplementation' => implementation, 'servername' => former_server }.compact
     end
