@@ -5,6 +5,7 @@ import { durationFlag, eyamlKeyFlag, overruleFlag, packageSourceFlag, settingFla
 import { asUsual } from '../cli/folder.js';
 import { runOptions } from '../cli/run-options.js';
 import { byOperator } from '../cli/started-by.js';
+import { lastingChoice } from '../settings/persist.js';
 import { keysOfCommand } from '../settings/schema.js';
 import { bootstrap, emptyResult } from '../setup/bootstrap/bootstrap.js';
 import { bootstrapBesideCloudInit, isRunByCloudInit } from '../setup/bootstrap/cloud-init.js';
@@ -88,7 +89,8 @@ export default class Bootstrap extends PapplyCommand {
       wait: settings.wait || maxWait,
     });
     // The flags are about to be the config file's, so a classifier overrules their branch, as it will in every later run.
-    const request = { ...grouped.request, asked: undefined, configured: settings.asked ?? settings.configured };
+    const configured = settings.asked ? lastingChoice(given) : settings.configured;
+    const request = { ...grouped.request, asked: undefined, configured };
     const source = asUsual(grouped.source);
     const runs = { ...grouped, source, request, config: { ...grouped.config, file: settings.configFile } };
     const eyamlKeys = (flags['eyaml-key'] ?? []).map((text) => parseDelivery(text, settings.allowHttp));

@@ -11,19 +11,29 @@ const ONE_OFF: readonly Key[] = [
   ...(['offline', 'wait', 'background', 'splay', 'quiet', 'verbose', 'debug', 'detailedExitcodes'] as const),
 ];
 
+const CHOICE = ['branch', 'environment'] as const;
+type Choice = Pick<Partial<Values>, (typeof CHOICE)[number]>;
+
 const ONE_OFF_FOR_PUPPET = /^(--(no-)?(noop|verbose|debug|trace|evaltrace|test|detailed-exitcodes)(=.*)?|-[dvt])$/;
 
+/** The branch and environment to keep. Left over beside a new one, the other would apply a branch as the wrong environment. */
+export function lastingChoice({ layers: { flag, variable, file } }: Pick<Resolved, 'layers'>): Choice {
+  const typed = givenIn(flag, variable);
+  const isNew = CHOICE.some((key) => typed[key] && typed[key] !== file.values[key]);
+  const { branch, environment } = isNew ? typed : file.values;
+  return { branch, environment };
+}
+
 /** What the flags and variables should leave in the config file: all but those that are meant for one run. */
-export function lastingChanges({ layers: { flag, variable, file } }: Pick<Resolved, 'layers'>): Changes {
+export function lastingChanges({ layers }: Pick<Resolved, 'layers'>): Changes {
+  const { flag, variable, file } = layers;
   const typed = givenIn(flag, variable);
   // So that a new fact joins those in the file.
   const merged = givenIn(flag, variable, file);
   const keys = KEYS.filter((key) => typed[key] !== undefined && !ONE_OFF.includes(key) && key !== 'puppetArgs');
   const changes: Changes = Object.fromEntries(keys.map((key) => [key, merged[key]]));
 
-  // Left over from before, the other of the two would apply this branch as another environment.
-  if (typed.branch || typed.environment)
-    Object.assign(changes, { branch: typed.branch, environment: typed.environment });
+  if (typed.branch || typed.environment) Object.assign(changes, lastingChoice({ layers }));
   if (typed.dir) Object.assign(changes, { repo: undefined, branch: undefined, ref: undefined });
   if (typed.repo && file.values.dir) changes.dir = undefined;
   // A schedule splays anyway, and `splay: true` would make a run by hand sleep too.

@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Changes, updateConfigFile } from '../../settings/edit-file.js';
 import { parseConfig, readConfigText } from '../../settings/file.js';
-import { lastingChanges } from '../../settings/persist.js';
+import { lastingChanges, lastingChoice } from '../../settings/persist.js';
 import { PROXY_VARIABLES, proxyVariables } from '../../settings/proxy.js';
 import { type Key, keysIn, nameOf, type Values } from '../../settings/schema.js';
 import { ignore, orUndefined } from '../../system/best-effort.js';
 import type { Emit, Io } from '../../system/events.js';
 import { asFailure } from '../../system/failure.js';
+import { shellQuote } from '../../system/process/shell.js';
+import { redact } from '../../system/text/text.js';
 import { checkAccess } from './first-runs.js';
 import type { BootstrapOptions } from './options.js';
 import { SHELL_ONLY, shellOnlyAccess, shellOnlyProxy } from './shell-only.js';
@@ -24,7 +26,7 @@ async function fetchUnattended(
   // A classifier that names an environment today would hide a typo in the branch.
   const request = {
     ...runs.request,
-    asked: given.settings.asked,
+    asked: given.settings.asked && lastingChoice(given),
     ref: given.layers.file.values.ref,
     refAsked: false,
     ignorePin: true,
@@ -73,6 +75,20 @@ async function checkChanges(changes: Changes, options: BootstrapOptions, io: Io)
   });
 }
 
+/** Tells of each saved setting that has made way for another. */
+function warnOfRemoved(changes: Changes, { given }: BootstrapOptions, emit: Emit): void {
+  const { configFile, dir } = given.settings;
+  for (const key of ['branch', 'environment', 'ref', 'repo', 'dir'] as const) {
+    const old = given.layers.file.values[key];
+    if (old === undefined || !(key in changes) || changes[key] !== undefined) continue;
+    const isOfChoice = key === 'environment' || (key === 'branch' && !dir);
+    const why = isOfChoice
+      ? `a new ${key === 'branch' ? 'environment' : 'branch'} replaces it. To keep it, run this again with --${key} ${shellQuote(old)}`
+      : `the code now comes from a ${dir ? 'folder' : 'repository'}.`;
+    emit('warning', redact(`Removed "${key}: ${old}" from ${configFile}, since ${why}`));
+  }
+}
+
 export async function saveConfig(options: BootstrapOptions, io: Io): Promise<{ file: string; changed: boolean }> {
   const { given } = options;
   const file = given.settings.configFile;
@@ -83,6 +99,7 @@ export async function saveConfig(options: BootstrapOptions, io: Io): Promise<{ f
   await checkChanges(changes, options, io);
   const changed = updateConfigFile(file, changes);
   io.emit('done', changed ? `Wrote ${file}` : `${file} is up to date`);
+  warnOfRemoved(changes, options, io.emit);
   const proxy = changes.httpsProxy ?? changes.httpProxy;
   if (proxy) io.emit('notice', `Scheduled runs will use the proxy ${proxy} too.`);
   return { file, changed };
