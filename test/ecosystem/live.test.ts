@@ -115,6 +115,26 @@ test('after --no-run, the timer and then the daemon each wait one interval, and 
   expect(await bootstrap('--no-run')).toMatch(/Already scheduled.*keeps its pace/s);
 });
 
+test('the wait for the first run ends within an interval that the manifests have shortened', async () => {
+  const dueIn = async (): Promise<number | undefined> => {
+    const { stdout } = await machine.papply('status');
+    return parseDuration(/^Schedule +.+; next run in (\w+)$/m.exec(stdout)?.[1] ?? '');
+  };
+  const files = '/etc/papply/config.yaml /etc/systemd/system/papply.timer';
+  await machine.push(`exec { '/bin/sed -i s/7d/1h/ ${files} && systemctl daemon-reload': provider => shell }`);
+  await bootstrap(`--no-run ${RARELY}`);
+  expect(await bootstrap('--max-runs 1')).toContain('The first scheduled run is in 1h');
+  expect(await dueIn()).toBeLessThanOrEqual(3600);
+
+  // With no bootstrap to put it right.
+  await addExampleModule();
+  await machine.push(
+    "class { 'papply': repo => 'git://localhost/puppet', settings => { 'allow-http' => true }, minutes => 5 }",
+  );
+  expect((await machine.papply('run')).code).toBe(0);
+  await until(async () => ((await dueIn()) ?? Number.POSITIVE_INFINITY) <= 330);
+});
+
 test('bootstrap starts a cron that is off, which fires on the minute, and at boot waits for the network', async () => {
   await machine.push(MOTD);
   // As Red Hat's package leaves it: never started since the boot.

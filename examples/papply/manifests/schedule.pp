@@ -69,7 +69,8 @@ class papply::schedule {
 
   exec { 'papply timer':
     command     => if $timer {
-      'systemctl daemon-reload && systemctl restart --no-block papply.timer'
+      # A bootstrap may have put the first run off by the old interval.
+      "rm -f ${runtime}/papply.timer.d/first-run.conf && systemctl daemon-reload && systemctl restart --no-block papply.timer"
     } else {
       'systemctl stop papply.timer; systemctl daemon-reload'
     },

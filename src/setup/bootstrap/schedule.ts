@@ -11,6 +11,7 @@ import { formatDuration } from '../../system/time/duration.js';
 import { readingAt, shellZone } from '../../system/time/zone.js';
 import { CRON_FILE, secondsUntilCron } from '../schedule/cron.js';
 import {
+  defersByAnother,
   deferTimer,
   enableSchedule,
   type Planned,
@@ -140,7 +141,7 @@ export async function startSchedule(
 
   const { unit } = SCHEDULES[kind];
   // The daemon's interval is in the config file, which it would not read until its next run.
-  const outdated = changed || (kind === 'daemon' && before.configChanged);
+  const outdated = changed || (kind === 'daemon' ? before.configChanged : defersByAnother(job.interval));
   let firstRun: string | undefined;
   if (unit && systemdIsRunning() && (outdated || !(await runsAsWritten(unit, io)))) {
     firstRun = await startUnit(unit, plan, io);

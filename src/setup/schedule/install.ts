@@ -3,14 +3,21 @@ import { basename, dirname, join } from 'node:path';
 import { orUndefined } from '../../system/best-effort.js';
 import type { Io } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
-import { ensureDir, readIfExists, remove } from '../../system/files/files.js';
+import { ensureDir, readIfExists, remove, textOf } from '../../system/files/files.js';
 import { writeAndSweep } from '../../system/files/unfinished.js';
 import { exec } from '../../system/process/process.js';
 import { systemdIsRunning } from '../../system/process/systemd.js';
 import { lastLines } from '../../system/text/text.js';
 import type { ScheduleFile } from './job.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from './kinds.js';
-import { FIRST_RUN_FILES, firstRunDropIns, NEEDRESTART, RUNTIME_UNITS, SERVICE_FILE } from './systemd.js';
+import {
+  FIRST_RUN_FILES,
+  firstRunDropIns,
+  firstRunInterval,
+  NEEDRESTART,
+  RUNTIME_UNITS,
+  SERVICE_FILE,
+} from './systemd.js';
 
 const SECONDS = 120;
 
@@ -62,6 +69,11 @@ export async function deferTimer(interval: number, io: Io): Promise<void> {
   const startup = Number(await systemctl(['show', '--value', '--property=UserspaceTimestampMonotonic'], io)) / 1e6;
   const [now] = process.hrtime();
   for (const file of firstRunDropIns(now + 1 - startup + interval, interval)) write(file);
+}
+
+/** Whether the timer still waits out an interval that an earlier bootstrap had, and the manifests have changed since. */
+export function defersByAnother(interval: number): boolean {
+  return (firstRunInterval(textOf(FIRST_RUN_FILES.timer)) ?? interval) !== interval;
 }
 
 /** A bootstrap that was stopped half way has left new files, which systemd has not read. */

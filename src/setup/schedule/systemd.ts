@@ -101,6 +101,12 @@ export function firstRunDropIns(seconds: number, interval: number): ScheduleFile
   ];
 }
 
+/** The interval that the timer's drop-in was written for. */
+export function firstRunInterval(dropIn: string): number | undefined {
+  const [first, second] = dropIn.match(/(?<=^OnStartupSec=)\d+/gm) ?? [];
+  return second ? Number(second) - Number(first) : undefined;
+}
+
 export function daemonFiles(job: ScheduledCommand): ScheduleFile[] {
   const body = `ExecStart=${systemdCommand(commandLine(job, 'daemon', job.splay ? '--splay' : '--no-splay'))}
 ExecReload=/bin/sh -c "kill -HUP $MAINPID"
