@@ -90,6 +90,12 @@ test('the commands that it prints undo what the old script and a former agent le
     ),
   );
 
+  await machine.sh('mv /etc/systemd/system/papply.{service,timer} /srv/out');
+  const unscheduled = await doctor();
+  await machine.sh('mv /srv/out/papply.{service,timer} /etc/systemd/system');
+  expect(unscheduled.about('schedule')).toEqual(like(/^warning: Nothing starts papply.*while the Puppet agent is on/));
+  expect(unscheduled.cures.join()).not.toContain('bootstrap');
+
   await machine.sh([...before.cures, 'rm /etc/cron.d/agent'].join('\n'));
   await agent.ended();
   expect(await machine.sh('cd ~/.ssh; ls; cat config')).toBe('config\nHost mine');

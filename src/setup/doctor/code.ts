@@ -22,15 +22,40 @@ const IN_MANIFESTS = {
   /** The module puppetdbquery talks to PuppetDB itself. */
   moduleQueries: /\bquery_(nodes|facts|resources)\s*\(/,
 };
+
+/** A resource's type, title and parameters. A `${name}` in a string is the only brace that these may hold. */
+const DECLARATION = /(?<![\w:$])(?=(filebucket|service)\s*\{([^:{}]{1,200}):((?:[^{};]|\{[^{}]*\}){0,2000}))/g;
+const AGENT_SERVICE = /(?<![\w$./-])puppet(-agent|\.service)?(?![\w./-])/;
+
 /** As `file:line`. `sources` are those that only a server has. */
-type Places = Record<keyof typeof IN_MANIFESTS | 'sources', string[]>;
+type Places = Record<keyof typeof IN_MANIFESTS | 'sources' | 'buckets' | 'agents', string[]>;
+
+/** Only plain values count. Modules that manage an agent have variables there, and may well be told to stop it. */
+function kindOf([, type, title = '', body = '']: RegExpMatchArray): 'buckets' | 'agents' | undefined {
+  // Puppet keeps a bucket on this machine, whatever its server, unless the path is false.
+  if (type === 'filebucket') return /\bpath\s*=>\s*false\b/.test(body) ? 'buckets' : undefined;
+  const starts = /\b(ensure|enable)\s*=>\s*['"]?(running|true)\b/.test(body);
+  return starts && AGENT_SERVICE.test(title) ? 'agents' : undefined;
+}
 
 function search(dir: string, mounts: readonly string[]): Places {
-  const places: Places = { exports: [], collectors: [], queries: [], moduleQueries: [], sources: [] };
+  const places: Places = {
+    exports: [],
+    collectors: [],
+    queries: [],
+    moduleQueries: [],
+    sources: [],
+    buckets: [],
+    agents: [],
+  };
   walk(dir, (path, stats, file) => {
     if (!stats.isFile() || !CODE_OR_DATA.test(path) || NEVER_APPLIED.test(path)) return;
-    for (const [index, line] of readFileSync(file, 'utf8').split('\n').entries()) {
-      const code = line.replace(/(^|\s)#.*/, '');
+    const text = readFileSync(file, 'utf8').replace(/(^|[ \t])#.*/gm, '');
+    for (const found of path.endsWith('.pp') ? text.matchAll(DECLARATION) : []) {
+      const kind = kindOf(found);
+      if (kind) places[kind].push(`${path}:${text.slice(0, found.index).split('\n').length}`);
+    }
+    for (const [index, code] of text.split('\n').entries()) {
       for (const [kind, form] of path.endsWith('.pp') ? Object.entries(IN_MANIFESTS) : [])
         if (form.test(code)) places[kind as keyof Places].push(`${path}:${index + 1}`);
       if (needsServer(code, mounts)) places.sources.push(`${path}:${index + 1}`);
@@ -93,11 +118,21 @@ export async function checkCode(inputs: Inputs, settings: Settings): Promise<Che
   const { conf, paths } = puppet;
   const config = withFolders(confValue(conf, 'fileserverconfig') ?? join(paths.confdir, 'fileserver.conf'), paths);
   const places = search(dir, mountsIn(textOf(config)));
-  const { sources } = places;
+  const { sources, buckets, agents } = places;
   const found = await checkExports(places, inputs, settings);
   if (sources.length > 0) {
     const message = `The code takes files from a Puppet server, or from a mount that ${config} lacks`;
     found.push(warning(`${message}: ${someOf(sources, 5)}.`, MOUNT_ADVICE));
+  }
+  if (buckets.length > 0) {
+    const message = `The code has a filebucket on a Puppet server: ${someOf(buckets, 5)}.`;
+    const hint =
+      'With the server off, no file that is backed up there can change. Remove "path => false" to keep backups on this machine.';
+    found.push(warning(message, hint));
+  }
+  if (agents.length > 0) {
+    const message = `The code starts or enables the Puppet agent: ${someOf(agents, 5)}.`;
+    found.push(warning(message, 'Remove that resource, or give it "ensure => stopped, enable => false".'));
   }
   return found;
 }

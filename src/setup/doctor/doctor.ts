@@ -141,7 +141,7 @@ export async function diagnose(resolved: Resolved, options: DoctorOptions, io: I
     'check-in': store,
     modes: await runCheck(() => checkModes(settings)),
     space: await runCheck(() => checkSpace(settings.paths, puppet?.paths)),
-    schedule: await runCheck(() => checkSchedule(puppet?.paths, resolved, io)),
+    schedule: await runCheck(() => checkSchedule(puppet, resolved, io)),
     agent: await runCheck(() => checkFormerAgent(puppet, { ...settings, environment })),
     'old-script': await runCheck(() => checkOldScript(settings)),
   };

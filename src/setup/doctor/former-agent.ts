@@ -43,6 +43,9 @@ function services(puppet: Puppet | undefined): CheckResult[] {
   return [...found, ...jobs];
 }
 
+/** Whether something other than papply starts Puppet on this machine. */
+export const hasActiveAgent = (puppet: Puppet | undefined): boolean => services(puppet).length > 0;
+
 /** Someone who ran "papply disable" knows of it. A lock from before papply stops every run with nobody knowing. */
 function disableLock(file: string, { paths }: Settings): CheckResult[] {
   const lock = readDisabled(file, paths);

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import type { PuppetPaths } from '../../puppet/setup.js';
+import type { Puppet } from '../../puppet/setup.js';
 import type { Resolved, Settings } from '../../settings/resolve.js';
 import { configFlags } from '../../settings/serialise.js';
 import { liveAgentPid } from '../../state/lock/holder.js';
@@ -21,6 +21,7 @@ import { cronUnit, unitIs } from '../schedule/install.js';
 import { installedSchedules, SCHEDULES, type ScheduleKind } from '../schedule/kinds.js';
 import { NEEDRESTART } from '../schedule/systemd.js';
 import { type CheckResult, failed, ok, orOk, warning } from './finding.js';
+import { hasActiveAgent } from './former-agent.js';
 
 const DAY = 86_400;
 
@@ -116,13 +117,10 @@ function outdatedDaemon(pidfile: string, hasUnit: boolean): CheckResult[] {
   return [warning(message, 'Restart it. A run in progress goes on.', ...restart)];
 }
 
-export async function checkSchedule(
-  paths: PuppetPaths | undefined,
-  resolved: Resolved,
-  io: Io,
-): Promise<CheckResult[]> {
+export async function checkSchedule(puppet: Puppet | undefined, resolved: Resolved, io: Io): Promise<CheckResult[]> {
   const { rootless, interval, poll, window } = resolved.settings;
   const kinds = rootless ? [] : installedSchedules();
+  const paths = puppet?.paths;
   const pid = paths && liveAgentPid(paths.pidfile);
   const daemon = pid && isPapply(pid);
   const hasUnit = kinds.includes('daemon');
@@ -132,6 +130,10 @@ export async function checkSchedule(
   if (all.length === 0) {
     const message = 'Nothing starts papply on this machine.';
     if (rootless) return [warning(message, 'Start "papply daemon --rootless", unless your own cron does.')];
+    if (hasActiveAgent(puppet))
+      return [
+        warning(message, 'That is right while the Puppet agent is on. Turn that off before you schedule papply.'),
+      ];
     return [
       warning(message, 'Unless runs are started from elsewhere, install a schedule:', reinstall(undefined, resolved)),
     ];

@@ -45,3 +45,17 @@ test('queries that nothing would answer are named', async () => {
   ]);
   expect(await findings(files, { puppetdb: 'https://db.example.test' })).toEqual([]);
 });
+
+test.each([
+  ['filebucket { \'main\':\n  server => "${servername}",\n  path   => false,\n}', 'filebucket on a Puppet server'],
+  ["service { 'puppet':\n  ensure => running,\n}", 'enables the Puppet agent'],
+  ["class base::service { service { ['puppet.service', 'pxp-agent']: enable => true } }", 'enables the Puppet agent'],
+  ["filebucket { 'main': server => $servername }\nfile { '/a': path => false }", undefined],
+  ["filebucket { 'main':\n  # path => false,\n}", undefined],
+  ["service { 'puppet': ensure => stopped, enable => false; 'cron': ensure => running }", undefined],
+  ["service { ['puppetdb', 'puppet-dashboard', $puppet]: ensure => running }", undefined],
+  ["service { 'puppet': ensure => $ensure }", undefined],
+])('%j is named as: %s', async (manifest, words) => {
+  const named = words ? [expect.stringContaining(`${words}: manifests/site.pp:3.`)] : [];
+  expect(await findings({ 'manifests/site.pp': `\n# The site\n${manifest}` })).toEqual(named);
+});
