@@ -9,7 +9,7 @@ import { remove, tryRead, writeAtomic } from '../system/files/files.js';
 import { shellQuote } from '../system/process/shell.js';
 import { systemdIsRunning } from '../system/process/systemd.js';
 import { type AgentOptions, agentArgs, failingCommand, isNoop, option, passedValue, reportArgs } from './agent-args.js';
-import { collectorsFailure, guardCollectors } from './collectors.js';
+import { collectorsFailure, guardCollectors, whyNoExports } from './collectors.js';
 import { lineAtFault } from './compile-failure.js';
 import { confValue } from './conf.js';
 import { askForInventory, readAskedFacts } from './inventory.js';
@@ -156,7 +156,12 @@ export function apply(job: ApplyJob, options: ApplyOptions, io: Io): Promise<App
     const rewrite = inLocations(inRepository);
     // A fallback's failing postrun command is only a way into the report. The run ends with the reason anyway.
     const mutes = reason && 'command from postrun_command';
-    const log = new PuppetLog(io.emit, { rewrite, mutes, holdsAll: preview && !options.verbose });
+    const log = new PuppetLog(io.emit, {
+      rewrite,
+      mutes,
+      holdsAll: preview && !options.verbose,
+      whyNoExports: whyNoExports(job.list),
+    });
     const restore = snapshotCatalogSummary(launcher.puppet, io.emit);
     const hasBegun = (): boolean => !existsSync(untouched);
     const graceful = !preview && !options.rootless && systemdIsRunning() ? { hasBegun } : undefined;

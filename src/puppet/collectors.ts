@@ -20,6 +20,11 @@ const MAX_LISTED = 10;
 export const FILL_THE_LIST =
   'Have every machine that exports do a run, which may be a no-op one. Accept them, and run "papply nodes update".';
 
+/** For a machine whose collectors will use the node list, once that has been filled. */
+export function whyNoExports(list: ListLink | undefined): string | undefined {
+  return list?.queries && !list.collects ? `The node list has no exports yet. ${FILL_THE_LIST}` : undefined;
+}
+
 export function waysToCollect(hasList: boolean): string {
   const source = hasList ? FILL_THE_LIST : 'To collect them, set "nodes" or "puppetdb".';
   return `${source} If they are meant to find nothing, set "storeconfigs: false".`;
@@ -53,7 +58,7 @@ export function guardCollectors(
 ): void {
   const plan = workspace.task === 'plan';
   const run = {
-    mayStop: list?.collects ? !plan && !ignoreLosses : needsListToCollect(puppet, options),
+    mayStop: list?.collects ? !ignoreLosses : needsListToCollect(puppet, options),
     fromList: list?.collects,
     trial,
     plan,
@@ -74,8 +79,12 @@ function listed(lines: readonly string[]): string[] {
   return [...lines.slice(0, MAX_LISTED), ...more].map((line) => `  ${clip(line, 200)}`);
 }
 
-/** Why Puppet ended, if it was for want of a source. Any other release would want it too, so none may stand in. */
-export function collectorsFailure({ dir }: Workspace, inRepository: Rewrite, list?: ListLink): Failure | undefined {
+/** Why a run ends, if it is for want of exports. Any other release would want them too, so none may stand in. */
+export function collectorsFailure(
+  { dir, task }: Workspace,
+  inRepository: Rewrite,
+  list?: ListLink,
+): Failure | undefined {
   const details = { kind: 'no-collector-source', noFallback: true } as const;
   if (existsSync(join(dir, 'no-puppetdb-plugins'))) {
     return new Failure('apply', "PuppetDB is turned on, but Puppet's plugins for it are not installed.", {
@@ -97,8 +106,11 @@ export function collectorsFailure({ dir }: Workspace, inRepository: Rewrite, lis
     'So a run would delete what they may have collected before:',
     ...listed(found.losses),
   ];
-  const hint = list?.collects
-    ? `${FILL_THE_LIST} If everything that "papply plan" would delete can go: papply run --ignore-losses`
-    : `${waysToCollect(list !== undefined)} To see all that would change then: papply plan --no-storeconfigs`;
+  if (list?.collects) {
+    const lead = task === 'plan' ? ['A run would stop before it makes any of these changes.'] : [];
+    const hint = `${FILL_THE_LIST} If everything that "papply plan" would delete can go: papply run --ignore-losses`;
+    return new Failure('apply', [...lead, ...message].join('\n'), { ...details, kind: 'first-collection', hint });
+  }
+  const hint = `${waysToCollect(list !== undefined)} To see all that would change then: papply plan --no-storeconfigs`;
   return new Failure('apply', message.join('\n'), { ...details, hint });
 }

@@ -22,6 +22,8 @@ const BACKTRACE = /\S:\d+:in [`']/;
 /** These only say that the errors before them were the end. */
 const FINAL_ERRORS = /^Error: (Failed to apply catalog: One or more resource dep|.*Language validation logged \d+ err)/;
 
+const NO_STORECONFIGS = /^Warning: You cannot collect exported resources without storeconfigs/;
+
 const ERRORS_KEPT = 20;
 const MAX_TEXT_LENGTH = 2000;
 const MAX_LINES_HELD = 1000;
@@ -34,6 +36,8 @@ interface LogOptions {
   mutes?: string;
   /** Keeps every error back until the end, for a plan, which lists the failures itself. */
   holdsAll?: boolean;
+  /** Said once, in place of Puppet's warning for each export and collector that has no store. */
+  whyNoExports?: string;
 }
 
 /**
@@ -48,6 +52,7 @@ export class PuppetLog {
 
   private held: string[][] = [];
   private linesHeld = 0;
+  private saidNoExports = false;
   private timer?: NodeJS.Timeout;
   /** The first line of the current entry, and where its lines go. */
   private first = '';
@@ -64,6 +69,7 @@ export class PuppetLog {
     const line = isOrdinary ? raw : (this.options.rewrite?.(raw) ?? raw);
     if (level) {
       this.route = level === 'Error' ? this.routeOfError(line) : this.routeOfOther(isOrdinary);
+      if (NO_STORECONFIGS.test(line)) this.explainNoExports();
       this.first = line;
     }
     this.keep(line, level !== undefined);
@@ -76,6 +82,14 @@ export class PuppetLog {
     this.drop((first) => reported.length > 0 && FINAL_ERRORS.test(first));
     this.dropRepeatedIn(reported);
     this.release();
+  }
+
+  private explainNoExports(): void {
+    const { whyNoExports } = this.options;
+    if (!whyNoExports) return;
+    if (!this.saidNoExports) this.emit('warning', whyNoExports);
+    this.saidNoExports = true;
+    this.route = 'debug';
   }
 
   private routeOfOther(isOrdinary: boolean): EmitKind {

@@ -23,7 +23,7 @@ export function judgeCommit({ trial, exitCode, completed, health, watched, broke
   return exitCode !== undefined || failsOwnCheck(health) ? 'failed' : 'good';
 }
 
-const NOT_THE_CODE = ['no-collector-source', 'puppet-changed', 'moved-back', 'node-list'];
+const NOT_THE_CODE = ['no-collector-source', 'first-collection', 'puppet-changed', 'moved-back', 'node-list'];
 
 /** Whether a run failed for what lies outside the code, so that no other commit would have done better. */
 export function failedOutsideCode({ outageSince, error }: ReadRecord): boolean {

@@ -27,6 +27,7 @@ const KIND_CAUSES = new Map([
   ['puppet-changed', 'its papply does not work with its Puppet'],
   ['moved-back', 'its branch was moved back to an older commit'],
   ['no-collector-source', 'its exported resources have no source'],
+  ['first-collection', 'the node list may lack exports that it collected before'],
   ['node-list', 'its node list is missing, or does not give it a secret'],
 ]);
 

@@ -22,6 +22,7 @@ export const EXIT = { ok: 0, failed: 1, changes: 2, resourcesFailed: 4, usage: 6
  * - `no-such-code`: the branch, environment, tag, commit or folder that was asked for does not exist.
  * - `no-r10k`: the code has modules to install, and this machine has no r10k.
  * - `no-collector-source`: the run would delete what collectors once found, or PuppetDB's plugins are missing.
+ * - `first-collection`: the first run to collect from the node list would delete what that lacks.
  * - `puppet-changed`: this Puppet lacks something that papply relies on.
  * - `moved-back`: signatures are required, and the branch now has an older commit than the machine.
  * - `node-list`: the node list is missing or damaged, or does not accept this machine's key.
@@ -36,6 +37,7 @@ export type FailureKind =
   | 'no-such-code'
   | 'no-r10k'
   | 'no-collector-source'
+  | 'first-collection'
   | 'puppet-changed'
   | 'moved-back'
   | 'node-list'

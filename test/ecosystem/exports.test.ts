@@ -373,10 +373,15 @@ test('a machine that comes from a server loses nothing to a list that is only pa
   await update();
   const { error } = await run('lb1');
   expect(error.message).toMatch(/for the first time.*File\[\/srv\/out\/pool\/web2\]/s);
+  expect((await papply('lb1', 'status --check')).stdout).toContain('the node list may lack exports');
+  const plan = await papply('lb1', 'plan');
+  expect(plan).toMatchObject({ code: 1, stdout: expect.stringContaining('File[/srv/out/pool/web2] would be removed') });
+  expect(plan.stderr).toMatch(/A run would stop.*for the first time.*--ignore-losses/s);
   expect(await members()).toBe('web1:80\tweb2:80');
   await add({ web2: WEB });
   await run('web2', '--noop');
   await update();
+  expect((await papply('lb1', 'plan')).code).toBe(0);
   expect((await run('lb1')).error).toBeNull();
 
   await admin.nodes('remove web2 --yes');

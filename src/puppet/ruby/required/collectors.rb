@@ -32,7 +32,9 @@ module Papply
 
         purges = Losses.purges_in(catalog)
         known = recall(purges)
-        exit 1 if RUN[:mayStop] && !(RUN[:fromList] && known.from_list?) && losses?(catalog, purges, known)
+        loses = RUN[:mayStop] && !(RUN[:fromList] && known.from_list?) && losses?(catalog, purges, known)
+        # A plan goes on, since it is how to see what --ignore-losses would do.
+        exit 1 if loses && !(RUN[:plan] && RUN[:fromList])
 
         usual = real && !RUN[:trial]
         if RUN[:fromList] && real
