@@ -223,9 +223,9 @@ test('a good commit spreads by timers alone, a bad one goes back, and the webhoo
   const runs = await web2.runs(1);
   expect(runs.map(({ commit }) => commit)).not.toContain(bad);
   expect(runs.find(({ commit }) => commit === good).startedBy.trigger).toBe('schedule');
-  expect(await ops.sh('journalctl --output=cat | grep -E "^Failed to start papply-ops|kind.: .compile" || true')).toBe(
-    '',
-  );
+  expect(
+    await ops.sh('journalctl --output=cat | grep -E "^Failed to start papply-ops|has a problem .compile" || true'),
+  ).toBe('');
   expect((await ops.runs(1)).map(({ outcome }) => outcome)).toContain('unchanged');
   await expectMistakesNotToLand();
 });

@@ -12,4 +12,17 @@ result=$("$@" --json)
 status=$?
 has() { printf '%s\n' "$result" | grep -Eq "^  $1"; }
 if has '"error": \{' || ! has "\"exitCode\": $status,?$"; then exit $status; fi
-[ $status != 1 ] || printf '%s\n' "$result"
+[ $status = 1 ] || exit 0
+
+# One line for each blocked step and each problem. <4> makes it a warning in the journal.
+printf '%s\n' "$result" | awk '
+  /^      "[a-z]+": "/ {
+    name = substr($1, 2, length($1) - 3)
+    sub(/^[^:]*: "/, ""); sub(/",?$/, ""); gsub(/\\n */, " "); gsub(/\\"/, "\"")
+    field[name] = $0
+  }
+  /^    [}]/ {
+    if (field["state"] == "blocked") print "<4>" field["from"] " to " field["to"] " is blocked: " field["reason"]
+    if (field["message"]) print "<4>" field["node"] " has a problem (" field["kind"] "): " field["message"]
+    split("", field)
+  }'
