@@ -3,6 +3,7 @@ import { checkIn } from '../../src/contract/check-in.js';
 import { newRecord } from '../../src/contract/run-record.js';
 import { machinesFrom } from '../../src/operator/fleet/status/machine.js';
 import { fleetPage } from '../../src/ui/page/page.js';
+import { promotionsOf } from '../../src/ui/page/promotions.js';
 import { pack, unpack } from '../../src/ui/page/shared/packed.js';
 import { hashOf, inOrder, matching, viewIn } from '../../src/ui/page/shared/view.js';
 import { summarise } from '../../src/ui/page/summary.js';
@@ -185,5 +186,13 @@ test('the headline is true of an empty fleet, a fine one and one with holds', ()
     'All 2 machines are fine',
     'No machine needs attention',
     '1 of 2 machines needs attention',
+  ]);
+});
+
+test('a reason whose further lines are left out does not end in a colon', () => {
+  const error = { message: 'A push to production would fail:\nThe key is read-only.', hint: 'Use another.' };
+  const promotion = { at: new Date(0).toISOString(), soak: 0, branches: ['canary', 'production'], steps: [], error };
+  expect(promotionsOf({ path: 'promotion.json', promotion }, 0, 60)).toMatchObject([
+    { reasons: [{ text: 'A push to production would fail.', hints: ['Use another.'] }] },
   ]);
 });

@@ -1,4 +1,5 @@
 // What there is to tell, given what was told before.
+import { headline } from '../../system/text/text.js';
 import type { FetchedBranch } from '../promote/branches.js';
 import type { PromotionStep } from '../promote/step.js';
 
@@ -111,6 +112,6 @@ export function commandNews(command: string, problem: string | undefined): News 
     if (!problem) return was === 'told' ? [{ kind: 'recovered', about }] : [];
     // A server that was away for a moment is not worth two messages from each command.
     told.set(subject, was ? 'told' : 'failed once');
-    return was === 'failed once' ? [{ kind: 'error', about, cause: problem.split('\n')[0] }] : [];
+    return was === 'failed once' ? [{ kind: 'error', about, cause: headline(problem) }] : [];
   };
 }

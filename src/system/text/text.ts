@@ -106,3 +106,8 @@ export function plural(count: number, noun: string): string {
 export function dashed(name: string): string {
   return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 }
+
+/** The first line, for where the rest may not be shown. A colon would lead to nothing there. */
+export function headline(text: string): string {
+  return (text.split('\n', 1)[0] ?? '').replace(/:$/, '.');
+}

@@ -1,7 +1,7 @@
 // Where each promotion stands, by the files that promote wrote.
 import type { PromotionFile, ReadStep } from '../../contract/promotion.js';
 import type { FoundPromotion } from '../../store/promotion-file.js';
-import { redact } from '../../system/text/text.js';
+import { headline, redact } from '../../system/text/text.js';
 import { standingLines } from '../promote.js';
 import { epochSeconds } from '../status.js';
 import type { State, Time } from './shared/row.js';
@@ -38,14 +38,16 @@ export const isTroubled = ({ tone }: Promotion): boolean => tone === 'warning' |
 const routeOf = (branches: readonly string[]): string => plain(branches.join(' → '));
 const published = (line: string): string => plain(redact(line.slice(0, 2000)), 1000);
 
-/** The lines after a text's first can quote the compiler, whose messages the page must not publish. */
-function reasonOf(text: string, hint?: string | null): Told {
+function told(text: string, hint?: string | null): Told {
   // A line that is indented is a command, and stays so.
   const hints = (hint ? hint.split('\n', MAX_LINES) : []).map(
     (line) => `${/^ /.test(line) ? ' ' : ''}${published(line)}`,
   );
-  return { text: published(text.split('\n', 1)[0] ?? ''), hints };
+  return { text: published(text), hints };
 }
+
+/** The lines after a text's first can quote the compiler, whose messages the page must not publish. */
+const reasonOf = (text: string, hint?: string | null): Told => told(headline(text), hint);
 
 function verdictOn({ state, stuck, warnings, notes }: ReadStep, dryRun = false): [string, Promotion['tone']] {
   if (state === 'blocked') return ['Blocked', 'failing'];
@@ -61,7 +63,9 @@ function verdictOn({ state, stuck, warnings, notes }: ReadStep, dryRun = false):
 function stepOf(step: ReadStep, { at, soak, dryRun }: PromotionFile): Promotion {
   const [verdict, tone] = verdictOn(step, dryRun);
   const why = step.reasons.length > 0 ? step.reasons : [{ text: step.reason, hint: null }];
-  const remarks = [...step.warnings, ...step.notes].map((text) => reasonOf(text, text.replace(/.*\n?/, '')));
+  const remarks = [...step.warnings, ...step.notes].map((text) =>
+    told(text.replace(/\n.*/s, ''), text.replace(/.*\n?/, '')),
+  );
   return {
     route: routeOf([step.from, step.to]),
     verdict,
