@@ -27,13 +27,14 @@ type StoreFlags = Interfaces.InferredFlags<typeof storeFlags>;
 const LOGIN_FLAGS = ['check-in-token-file', 'client-cert', 'client-key'];
 
 export const GIVE_A_STORE = `Give --from STORE, or set check-in in ${OPERATOR_FILE}.`;
+export const GIVE_A_STORE_OR_HOSTS = `${GIVE_A_STORE} With no store, ask them over SSH with --hosts FILE.`;
 
 /** For such a command, when it has no store. */
 export function requireHosts(names: readonly string[], { hosts }: { hosts?: string }): void {
   if (names.length === 0 && hosts === undefined)
     throw usage(
       'No hosts were given.',
-      'Name them as arguments or with --hosts FILE, or read their check-ins with --from STORE.',
+      `Name them as arguments or with --hosts FILE. To read their check-ins, give --from STORE, or set check-in in ${OPERATOR_FILE}.`,
     );
 }
 

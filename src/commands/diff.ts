@@ -5,7 +5,7 @@ import { jsonFlag, PapplyCommand } from '../cli/command.js';
 import { jobsFlag } from '../cli/compile-flags.js';
 import { settingFlags } from '../cli/flags.js';
 import { runOptions } from '../cli/run-options.js';
-import { storeFlags, storeQueryFrom, withUsualStore } from '../cli/store-flags.js';
+import { GIVE_A_STORE, storeFlags, storeQueryFrom, withUsualStore } from '../cli/store-flags.js';
 import { factsInStore } from '../operator/nodes/facts.js';
 import { diff, exitCodeOf } from '../operator/review/diff/diff.js';
 import { withBlame } from '../operator/review/diff/gate.js';
@@ -82,7 +82,7 @@ export default class Diff extends PapplyCommand {
     if (facts.length === 0 && from === undefined) {
       throw usage(
         'Name the nodes to compile for, with --facts FILE, --facts DIR or --from STORE.',
-        'Collect them with "papply fleet facts --out nodes/", or on one machine with "papply facts".',
+        `${GIVE_A_STORE} With no store, collect them with "papply fleet facts --out nodes/", or on one machine with "papply facts".`,
       );
     }
     const resolved = this.resolveStrictly({ ...given, config: given.config ?? (process.env.PAPPLY_CONFIG || devNull) });

@@ -5,7 +5,7 @@ import { notifyFlags, notifying } from '../cli/notify.js';
 import { checkOutputFile, writeOutputFile } from '../cli/output-file.js';
 import { overviewFlags, overviewFrom } from '../cli/overview.js';
 import { compileFlags, promoteFlags, promoteOptionsFrom } from '../cli/promote-flags.js';
-import { withUsualStore } from '../cli/store-flags.js';
+import { GIVE_A_STORE_OR_HOSTS, withUsualStore } from '../cli/store-flags.js';
 import { readByList } from '../operator/fleet/status/list-lookup.js';
 import { promotionNews } from '../operator/notify/events.js';
 import { promote } from '../operator/promote/promote.js';
@@ -59,10 +59,7 @@ export default class Promote extends PapplyCommand {
     const asked = promoteOptionsFrom(argv.map(String), flags);
     const { branches, soak, dryRun } = asked;
     if (flags.from === undefined && flags.hosts === undefined)
-      throw usage(
-        'No canary machines were given.',
-        'Read their check-ins with --from STORE, or list them with --hosts FILE.',
-      );
+      throw usage('No canary machines were given.', GIVE_A_STORE_OR_HOSTS);
     const statusFile = flags['status-file'];
     if (statusFile !== undefined) checkOutputFile('--status-file', statusFile, '/var/lib/papply-ops/promotion.json');
     const save = (result: object): void => {

@@ -49,7 +49,7 @@ export function findPuppet(options: { puppet?: string }): Install {
     throw new Failure('apply', message, {
       hint: options.puppet
         ? 'Check the "puppet" setting.'
-        : 'To install it, run "papply bootstrap", with --package-source openvox if this system offers none. Or name it with --puppet.',
+        : 'Install the package puppet-agent or openvox-agent, or name it with --puppet. Only on a machine that papply is to manage, run "papply bootstrap", with --package-source openvox if the system offers none.',
       noFallback: true,
     });
   }

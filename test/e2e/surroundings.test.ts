@@ -23,7 +23,9 @@ test("under the vendor's layout, facts, commands and the classifier see the same
   try {
     const missing = await machine.papply('run');
     expect(missing.code).toBe(1);
-    expect(missing.stderr).toMatch(/Puppet is not installed[\s\S]*install/);
+    expect(missing.stderr).toMatch(
+      /Puppet is not installed.*Install the package.*Only on a machine that papply is to manage/s,
+    );
 
     await machine.sh(`cd /opt/puppetlabs; cp /srv/aside/* puppet/bin
       install /opt/checkout/test/support/vendor-wrapper.sh puppet/bin/wrapper.sh

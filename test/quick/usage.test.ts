@@ -46,3 +46,12 @@ test('an error breaks between words on a terminal, and is one line in a pipe', a
   expect(stdout.replaceAll('\r\n', ' ')).toContain(words);
   expect((await machine.papply(['enable', words])).stderr).toContain(words);
 });
+
+test('a command that lacks a store names the file that can hold one', async () => {
+  const machine = new QuickMachine();
+  for (const line of ['nodes accept --all', 'nodes update', 'fleet status', 'promote canary production', 'diff'])
+    expect(await machine.papply(line), line).toMatchObject({
+      code: 64,
+      stderr: expect.stringContaining('operator.yaml'),
+    });
+});

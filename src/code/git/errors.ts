@@ -45,7 +45,7 @@ const REFUSALS: readonly [RegExp, string][] = [
     'If it is a SHA-256 repository, install git 2.29 or newer. If not, read the log of the git server.',
   ],
   [/file name too long|invalid refspec '\^/i, 'Give that branch or tag a shorter name.'],
-  [/ssh: (command )?not found/i, 'Install the OpenSSH client, or run "papply bootstrap".'],
+  [/ssh: (command )?not found/i, 'Install the OpenSSH client.'],
   [
     /denied|not found|does not appear to be a git repo/i,
     'Check the address of the repository, and that this machine may read it.',

@@ -84,7 +84,7 @@ function gitProgram(): string {
   const program = which('git');
   if (program) return program;
   throw new Failure('fetch', 'git is not installed.', {
-    hint: 'Install it with apt or dnf, or run "papply bootstrap".',
+    hint: 'Install it with apt or dnf.',
   });
 }
 

@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { claimFlags, claimsFrom } from '../../cli/claim-flags.js';
 import { changeFlags, NodesCommand } from '../../cli/nodes-command.js';
-import { withUsualStore } from '../../cli/store-flags.js';
+import { GIVE_A_STORE_OR_HOSTS, withUsualStore } from '../../cli/store-flags.js';
 import { NODE_KEY } from '../../node-list/signing.js';
 import { accept, checkCertnames } from '../../operator/nodes/machine-edits.js';
 import { usage } from '../../system/failure.js';
@@ -47,10 +47,7 @@ export default class NodesAccept extends NodesCommand {
     if ((fingerprint ?? key) !== undefined && names.length > 1)
       throw usage('A key or a fingerprint belongs to only one machine.', 'Accept them one at a time.');
     if ((flags.from ?? flags.hosts ?? key) === undefined)
-      throw usage(
-        'papply needs to know where to find their keys.',
-        'Give --from STORE, or ask them over SSH with --hosts FILE.',
-      );
+      throw usage('papply needs to know where to find their keys.', GIVE_A_STORE_OR_HOSTS);
     if (key !== undefined && !NODE_KEY.test(key))
       throw usage(
         "--key: that is not a machine's public key.",

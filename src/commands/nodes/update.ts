@@ -5,7 +5,7 @@ import { compileSettingFlags, compileSettingsFrom, jobsFlag } from '../../cli/co
 import { listOptionsFrom, trustFlag } from '../../cli/node-list-flags.js';
 import { changeFlags, readFlags } from '../../cli/nodes-command.js';
 import { notifyFlags, notifying } from '../../cli/notify.js';
-import { withUsualStore } from '../../cli/store-flags.js';
+import { GIVE_A_STORE_OR_HOSTS, withUsualStore } from '../../cli/store-flags.js';
 import { exportNews } from '../../operator/notify/events.js';
 import { waitingNews } from '../../operator/notify/machine-events.js';
 import type { UpdatePlan } from '../../operator/update/plan.js';
@@ -37,17 +37,14 @@ export default class NodesUpdate extends PapplyCommand {
     sign: changeFlags.sign,
     'dry-run': Flags.boolean({ summary: 'Show which exports would change, and push nothing' }),
     yes: Flags.boolean({ char: 'y', summary: 'Push even if a large share of the exports would be removed' }),
-    quiet: Flags.boolean({ char: 'q', summary: 'Print nothing unless there is a problem', helpGroup: 'OUTPUT' }),
+    quiet: Flags.boolean({ summary: 'Print nothing unless there is a problem', helpGroup: 'OUTPUT' }),
   };
 
   async run(): Promise<void> {
     const { flags: given } = await this.parse(NodesUpdate);
     const flags = withUsualStore(given, given.hosts === undefined);
     if ((flags.from ?? flags.hosts) === undefined)
-      throw usage(
-        "papply needs to know where to find the machines' facts.",
-        'Give --from STORE, or ask them over SSH with --hosts FILE.',
-      );
+      throw usage("papply needs to know where to find the machines' facts.", GIVE_A_STORE_OR_HOSTS);
     await notifying(this.commandName, flags, async (tell) => {
       const { problems, waiting } = await this.update(flags);
       const failing = problems.map(({ node, kind }) => ({ host: node, cause: PROBLEM_WORDS[kind] }));
