@@ -51,7 +51,7 @@ export function descriptionOf(
   };
 }
 
-type OfRun = Pick<PublishedFacts, 'digest' | 'classifierFrom' | 'mayStay' | 'exportedTypes'>;
+type OfRun = Pick<PublishedFacts, 'digest' | 'classifierBranch' | 'mayStay'>;
 
 /** The text to sign. */
 export function factsText({ classifier, ...node }: NodeDescription, ofRun: OfRun = {}): string {
@@ -89,18 +89,12 @@ function mayStay(
   return pin ? pin.kind !== 'branch' : policy.window.length > 0 || request.ref !== undefined;
 }
 
-/** Says so if this machine exports in vain, and gives the types. */
-function exportsOfPool(
-  { exportedTypes = [] }: SeenNode,
-  options: Options<'paths' | 'source'>,
-  emit: Emit,
-): string[] | undefined {
-  if (exportedTypes.length === 0 || !storedMembership(options)?.patterns) return undefined;
+function warnIfPoolExports({ exportedTypes = [] }: SeenNode, options: Options<'paths' | 'source'>, emit: Emit): void {
+  if (exportedTypes.length === 0 || !storedMembership(options)?.patterns) return;
   emit(
     'warning',
     `This machine is in a pool, so no other collects what it exports: ${someOf(exportedTypes)}.\n${OUT_OF_POOL}`,
   );
-  return exportedTypes;
 }
 
 /** Keeps a run's facts for the next check-in. They name the commit that the machine is on, or else the one that it tried. */
@@ -116,12 +110,12 @@ export function keepFacts(
   const { branch, commit } = namesForPuppet(release);
   const facts = { ...seen.facts, papply: { branch, environment: release.environment, commit } };
   const node = descriptionOf({ ...seen, facts }, { ...machine, release }, options);
+  warnIfPoolExports(seen, options, emit);
   const home = machine.answer?.home;
   const text = factsText(node, {
     digest: release.id === tried.id ? seen.digest : undefined,
-    classifierFrom: home?.commit === release.commit ? undefined : home,
+    classifierBranch: home?.commit === release.commit ? undefined : home?.branch,
     mayStay: mayStay(run, release.commit, ledger, options) || undefined,
-    exportedTypes: exportsOfPool(seen, options, emit),
   });
   bestEffort('keep the facts', emit, () => writeAtomic(options.paths.facts, text));
 }

@@ -27,7 +27,7 @@ async function typed(key: string, { signal, emit }: Io): Promise<Buffer> {
   }
 }
 
-/** A single line, without the byte order mark and the blank lines that an editor may have put around it. Other text stays. */
+/** A single line, without an editor's byte order mark before it and blank lines after it. Other text stays. */
 export function withoutLineEnd(bytes: Buffer): Buffer {
   const [, line] = /^(?:\xef\xbb\xbf)?([^\r\n]*)(?:[\r\n][ \t\r\n]*)?$/.exec(bytes.toString('latin1')) ?? [];
   return line === undefined ? bytes : Buffer.from(line, 'latin1');

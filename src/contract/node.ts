@@ -39,12 +39,10 @@ export const publishedFacts = z.extend(z.omit(nodeDescription, { classifier: tru
   classified: z.boolean(),
   /** Stands for what that run's catalog exported. It only tells `nodes update` whether to compile. */
   digest: z.optional(z.string()),
-  /** Where a classifier inside the repository ran from, if that is not the commit that the machine is on. */
-  classifierFrom: z.optional(z.object({ branch: z.string(), commit: z.string() })),
+  /** The branch that a classifier inside the repository ran from, if not from the commit that the machine is on. */
+  classifierBranch: z.optional(z.string()),
   /** Whether a window, a pin or a rejection can keep it from the tip of its branch. */
   mayStay: z.optional(z.boolean()),
-  /** The types of what it exports. Only a machine of a pool says, since nothing compiles it. */
-  exportedTypes: z.optional(z.array(z.string())),
 });
 export type PublishedFacts = z.infer<typeof publishedFacts>;
 

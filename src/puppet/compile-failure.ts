@@ -76,7 +76,7 @@ const CODE_HINTS: readonly [RegExp, string][] = [
   [/Could not find node statement/, 'Add a node block for this machine, or "node default {}"'],
   [/did not find a value for|expects a value for parameter/, 'Add that value to the Hiera data or the code'],
   [/has the secret .* in its title/, 'Give the resource another title, with the secret in a parameter'],
-  [/encrypted value that was never opened/, 'Put it in Hiera data as a value, look it up there'],
+  [/encrypted value that was never decrypted/, 'Put it in Hiera data as a value, look it up there'],
   [/dependency cycle/, 'Take one of those relationships out'],
 ];
 

@@ -36,14 +36,14 @@ export function causeByKind({ error }: ReadRecord): string | undefined {
   return KIND_CAUSES.get(error?.kind ?? '');
 }
 
-/** A cause that counts for more than any resource that failed. */
+/** A cause that counts for more than any resource that failed. Check-ins store these words, and the page groups by them. */
 function overridingCause(run: ReadRecord): string | undefined {
   const checks = failingIn(run.health && withoutDetails(run.health)).map(({ name }) => name);
   if (checks.length > 0) return `health check failed: ${someOf(checks, 3)}`;
-  if (run.outageSince) return `${run.error?.stage === 'classify' ? 'the classifier' : 'a server'} is unreachable`;
+  if (run.outageSince) return `${run.error?.stage === 'classify' ? 'the classifier' : 'a server'} is out of reach`;
   const { stage = '', kind } = run.error ?? {};
   const early = causeByKind(run) ?? STAGE_CAUSES.get(stage);
-  return early && kind === 'disk' ? 'its disk is full, or read-only' : early;
+  return early && kind === 'disk' ? 'its disk is full, or takes no writes' : early;
 }
 
 /** Why a run failed, in words that quote no message and are the same on every machine with that fault. */

@@ -49,7 +49,7 @@ test('a full disk is named as the cause, and its message stays at home', () => {
   };
   const status = statusForStore({ lastWholeRun: { ...newRecord(), error }, rejected: [] });
 
-  expect(status.lastWholeRun.error.message).toBe('Its disk is full, or read-only.');
+  expect(status.lastWholeRun.error.message).toBe('Its disk is full, or takes no writes.');
 });
 
 test("a classifier's own trouble with a file is not told as a full disk", () => {

@@ -51,6 +51,10 @@ test('a collector that a window or a pin holds back gets only the exports that i
   await papply('lb1', 'pin --current');
   expect((await run('lb1')).error).toBeNull();
   expect((await update()).problems).toMatchObject([{ node: 'web1', kind: 'breaks' }]);
+  // A pinned collector that has been off for days holds nothing up.
+  const later = 'FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1 faketime -f +2d';
+  const dryRun = await site.git(`${later} papply nodes update --from ${STORE} --dry-run --json`);
+  expect(JSON.parse(dryRun)).toMatchObject({ problems: [], changed: true });
 
   // The new code takes none of the old exports, so they follow once the collector has tried it.
   await papply('lb1', 'unpin');
@@ -60,20 +64,26 @@ test('a collector that a window or a pin holds back gets only the exports that i
   expect(await member('web1')).toBe('82 in master');
 });
 
-test('an update takes no commit from inside a merged branch, nor one that began there', LONG, async () => {
-  await site.push('master', shop());
-  const [inside, onTop] = (
-    await site.git(`commit() { git commit -q --allow-empty -m $1; git rev-parse HEAD; }
+test(
+  'an update takes no commit from inside a merged branch, none that began there, and none that a merge threw out',
+  LONG,
+  async () => {
+    await site.push('master', shop());
+    const [inside, onTop, thrownOut] = (
+      await site.git(`commit() { git commit -q --allow-empty -m $1; git rev-parse HEAD; }
       git switch -qc first; commit Inside; git switch -qc second; commit OnTop
       git switch -q first; commit Last >/dev/null; git switch -q master
-      for name in first second; do git merge -q --no-ff --no-edit $name; done; git push -q origin master`)
-  ).split('\n');
-  await add({ web1: {}, web2: {} });
-  await Promise.all([configure('web1', { ref: inside }), configure('web2', { ref: onTop })]);
-  await runAll('web1 web2');
-  const refused = { kind: 'code', message: expect.stringContaining('not a commit of the branch master') };
-  expect((await update()).problems).toMatchObject([refused, refused]);
-});
+      for name in first second; do git merge -q --no-ff --no-edit $name; done
+      git switch -qc third; touch unwanted; git add unwanted; commit ThrownOut; git switch -q master
+      git merge -q --no-ff --no-edit -s ours third >/dev/null; git push -q origin master`)
+    ).split('\n');
+    await add({ web1: {}, web2: {}, web3: {} });
+    await Promise.all([inside, onTop, thrownOut].map((ref, index) => configure(`web${index + 1}`, { ref })));
+    await runAll('web1 web2 web3');
+    const refused = { kind: 'code', message: expect.stringContaining('not a commit of the branch master') };
+    expect((await update()).problems).toMatchObject([refused, refused, refused]);
+  },
+);
 
 test('an update asks the classifier of the branch that the machine asks, wherever that sends it', LONG, async () => {
   const classifier = (port) => ({
@@ -95,7 +105,7 @@ test('an update asks the classifier of the branch that the machine asks, whereve
   );
 });
 
-test('the run, the update and the diff each say that a pool exports in vain', LONG, async () => {
+test('the run and the diff each say that a pool exports in vain', LONG, async () => {
   await site.push('master', shop());
   await add({ lb1: { role: 'lb' } });
   await admin.nodes("pool workers 'worker-*' --group all --key-file /srv/out/pool.key --yes");
@@ -103,7 +113,7 @@ test('the run, the update and the diff each say that a pool exports in vain', LO
   const [worker, collector] = [await papply('worker-1', 'run'), await papply('lb1', 'run')];
   expect(worker.stderr).toContain('This machine is in a pool, so no other collects what it exports: Member.');
   expect(collector.stderr).not.toContain('pool');
-  expect(await admin.try(`nodes update --from ${STORE}`)).toMatch(/pool workers exports: Member\..*exit 0/s);
+  await update();
   const { gaps } = JSON.parse(await admin.papply(`diff HEAD HEAD --from ${STORE} --json`));
   expect(gaps).toContainEqual({ nodes: ['worker-1'], message: expect.stringContaining('a machine of a pool') });
 });

@@ -31,7 +31,7 @@ test('a refused secret applies nothing, and its error names it and the next step
       `file { '/srv/out/pw': content => Sensitive('${good}') }`,
       good,
       /File\[\/srv\/out\/pw\] has an encrypted value that was never decrypted/,
-      /Hiera/,
+      /Put it in Hiera data as a value/,
     ],
   ];
   for (const [manifest, pw, message, hint] of cases) {

@@ -37,5 +37,5 @@ test('the cause of a failure comes from its kind, and not from its words', () =>
   const cause = (error) => causeOf(run({ outcome: 'failed', error: { stage: 'compile', ...error } }));
   expect(cause({ kind: 'other', message: 'No space left on device' })).toBe('the catalog did not compile');
   expect(cause({ kind: 'puppet-changed', stage: 'apply' })).toBe('its papply does not work with its Puppet');
-  expect(cause({ kind: 'disk', message: 'Oh dear' })).toBe('its disk is full, or read-only');
+  expect(cause({ kind: 'disk', message: 'Oh dear' })).toBe('its disk is full, or takes no writes');
 });

@@ -1,4 +1,5 @@
 // Goes through the accepted machines' facts, and finds those that need a compile.
+
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { isInRepository } from '../../agent/choose/classifier.js';
@@ -9,9 +10,9 @@ import { inCommon, withFacts } from '../../node-list/exports/make-entry.js';
 import type { NodeEntry, NodeList } from '../../node-list/list.js';
 import { matchesAny, POLICY_FILE, poolsFor } from '../../node-list/policy.js';
 import { clip } from '../../system/text/text.js';
+import { secondsSince } from '../../system/time/duration.js';
 import { BAD_FACTS_HINT, type FactsSource, NO_CLASSIFIER, NO_FACTS, NOT_ITS_KEY, nodeIn } from '../nodes/facts.js';
 import { heldProblem, withPins } from '../nodes/pins.js';
-import { PoolSample } from './pools.js';
 
 /** Why a machine's entry is not, or not wholly, as it should be. */
 export interface Problem {
@@ -21,10 +22,16 @@ export interface Problem {
   hint: string | null;
 }
 
-const place = z.object({ branch: z.string(), commit: z.string().check(z.regex(/^[0-9a-f]{40,64}$/)) });
-const code = z.extend(place, { environment: z.string().check(z.regex(/^\w{1,200}$/)) });
-/** `classifier` is where the one inside the repository comes from, if that is another commit. */
-export type Code = z.infer<typeof code> & { classifier?: z.infer<typeof place> };
+const code = z.object({
+  branch: z.string(),
+  commit: z.string().check(z.regex(/^[0-9a-f]{40,64}$/)),
+  environment: z.string().check(z.regex(/^\w{1,200}$/)),
+});
+/** With `classifierBranch`, the classifier inside the repository is the one at that branch's tip. */
+export type Code = z.infer<typeof code> & { classifierBranch?: string };
+
+/** A machine that has been quiet for longer holds no exports up with its window or pin. */
+const MAX_STAY_SECONDS = 86_400;
 
 export interface Candidate {
   node: NodeDescription;
@@ -49,8 +56,6 @@ export interface Survey {
   waiting: string[];
   /** The policy names them, and no machine has them. */
   unseenFacts: string[];
-  /** By pool, the types that its machines export in vain. */
-  poolExports: Map<string, string[]>;
 }
 
 export type Obstacle = Omit<Problem, 'node'>;
@@ -64,7 +69,7 @@ export const TOO_LARGE: Obstacle = {
 export const sharedBy = ({ policy: { facts, resources } }: NodeList): Shared => ({ facts, resources });
 
 function codeOf(
-  { facts, classified, classifierFrom }: PublishedFacts,
+  { facts, classified, classifierBranch }: PublishedFacts,
   { policy, branch: own }: NodeList,
   enc: string | undefined,
 ): Code | Obstacle {
@@ -72,21 +77,21 @@ function codeOf(
   const obstacle = (message: string, hint: string): Obstacle => ({ kind: 'code', message, hint });
   if (!found || found.branch === own)
     return obstacle('Its facts name no commit.', 'Have it apply a branch of the repository.');
-  const isBarred = ({ branch }: Pick<Code, 'branch'>): boolean =>
+  const isBarred = (branch: string): boolean =>
     branch === own || (policy.branches.length > 0 && !matchesAny(policy.branches, branch));
-  if (isBarred(found))
+  if (isBarred(found.branch))
     return obstacle(
       `It follows ${clip(found.branch, 100)}, from which nothing may be exported.`,
       `Move it to another branch, or add that one to "branches" in ${POLICY_FILE}.`,
     );
   if (classified && !enc) return { kind: 'code', ...NO_CLASSIFIER };
-  const classifier = enc && isInRepository(enc) ? place.safeParse(classifierFrom).data : undefined;
-  if (classifier && isBarred(classifier))
+  if (!classifierBranch || !enc || !isInRepository(enc)) return found;
+  if (isBarred(classifierBranch))
     return obstacle(
-      `Its classifier comes from ${clip(classifier.branch, 100)}, from which nothing may be exported.`,
+      `Its classifier comes from ${clip(classifierBranch, 100)}, from which nothing may be exported.`,
       `Add that branch to "branches" in ${POLICY_FILE}.`,
     );
-  return classifier ? { ...found, classifier } : found;
+  return { ...found, classifierBranch };
 }
 
 /** A machine that has anything wrong with it keeps its entry. */
@@ -112,11 +117,11 @@ export async function survey(
     [...nodes.keys()].map((name) => [name, { kind: 'no-facts', ...NO_FACTS }]),
   );
   const waiting: string[] = [];
-  const pools = new PoolSample(list);
   let unseen: string[] | undefined;
 
   const take = (published: PublishedFacts, listed: NodeEntry): Obstacle | undefined => {
-    const { certname, digest, mayStay = false } = published;
+    const { certname, digest, at } = published;
+    const mayStay = published.mayStay === true && Math.abs(secondsSince(at)) < MAX_STAY_SECONDS;
     unseen = (unseen ?? [...new Set([...policy.facts, ...policy.pinned])]).filter(
       (name) => dig(published.facts, name.split('.')) === undefined,
     );
@@ -143,13 +148,13 @@ export async function survey(
   const choose = (certname: string): boolean => {
     if (nodes.has(certname) || list.removed.has(certname)) return nodes.has(certname);
     if (poolsFor(policy, certname).length === 0) waiting.push(certname);
-    return pools.wants(certname);
+    return false;
   };
   await source(choose, (found) => {
     const { certname } = found;
     const listed = list.nodes.get(certname);
-    if (!listed) pools.note(found);
-    else if ('facts' in found && listed.key === found.key) {
+    if (!listed) return;
+    if ('facts' in found && listed.key === found.key) {
       const obstacle = take(found.facts, listed);
       if (obstacle) obstacles.set(certname, obstacle);
       else obstacles.delete(certname);
@@ -167,6 +172,5 @@ export async function survey(
     problems,
     waiting,
     unseenFacts: unseen ?? [],
-    poolExports: pools.exportedTypes,
   };
 }

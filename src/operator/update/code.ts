@@ -1,4 +1,5 @@
 // The commits that machines are on, checked out as a machine would.
+
 import { join } from 'node:path';
 import type { Options } from '../../agent/options.js';
 import { withRepository } from '../../code/git/repository.js';
@@ -9,6 +10,7 @@ import { pathsIn } from '../../state/paths.js';
 import { withoutSteps } from '../../system/events.js';
 import { Failure } from '../../system/failure.js';
 import { keyOf } from '../../system/hash.js';
+import { remembering } from '../../system/remembering.js';
 import { clip, shortCommit } from '../../system/text/text.js';
 import type { ListRemote } from '../git/node-list.js';
 import { listBranches, read } from '../git/operator-git.js';
@@ -18,7 +20,7 @@ import type { Code } from './candidates.js';
 export class CodeFetcher {
   #branches?: ReadonlyMap<string, string>;
   readonly #histories = new Map<string, string[]>();
-  readonly #releases = new Map<string, Promise<Release>>();
+  readonly #releaseOf = remembering((code: Code) => this.#checkOut(code), keyOf);
 
   constructor(
     private readonly remote: ListRemote,
@@ -40,38 +42,40 @@ export class CodeFetcher {
   }
 
   /**
-   * The last commit of a merged branch counts too, if it began on this one: it is that sum. A promotion leaves a hotfix so,
-   * while machines are still on it.
+   * The last commit of a merged branch counts too, if it began on this one and the merge took its files as they were. A
+   * promotion leaves a hotfix so, while machines are still on it.
    */
   async #isOn(branch: string, commit: string): Promise<boolean> {
     if ((await this.commitsOf(branch)).includes(commit)) return true;
     if (!this.#histories.has(branch)) return false;
     const { git } = this.remote;
-    const merges = await read(git, 'log', '--first-parent', '--merges', '--format=%P', `refs/code/${keyOf(branch)}`);
-    const [before] =
+    const merges = await read(git, 'log', '--first-parent', '--merges', '--format=%H %P', `refs/code/${keyOf(branch)}`);
+    const [merge = '', before] =
       merges
         .split('\n')
         .map((line) => line.split(' '))
         .findLast((parents) => parents.includes(commit)) ?? [];
     const starts = before ? (await git.run('merge-base', '--all', before, commit)).stdout.match(/\w+/g) : null;
     if (!starts || starts.includes(commit)) return false;
-    for (const start of starts) if (!(await this.#isOn(branch, start))) return false;
+    const changedSince = async (other: string): Promise<string[]> =>
+      (await read(git, 'diff-tree', '-rz', '--name-only', other, commit)).match(/[^\0]+/g) ?? [];
+    const notTaken = new Set(await changedSince(merge));
+    for (const start of starts)
+      if (!(await this.#isOn(branch, start)) || (await changedSince(start)).some((path) => notTaken.has(path)))
+        return false;
     return true;
   }
 
   /** It refuses a commit that is not on its branch, since a machine can name any. */
-  checkOut({ branch, environment, commit }: Code, whose = 'It'): Promise<Release> {
-    const code = { branch, environment, commit };
-    const release = this.#releases.get(keyOf(code)) ?? this.#checkOut(code, whose);
-    this.#releases.set(keyOf(code), release);
-    return release;
+  checkOut({ branch, environment, commit }: Code): Promise<Release> {
+    return this.#releaseOf({ branch, environment, commit });
   }
 
-  async #checkOut(code: Code, whose: string): Promise<Release> {
+  async #checkOut(code: Code): Promise<Release> {
     const { branch, commit } = code;
     const { git, options, io } = this.remote;
     if (!(await this.#isOn(branch, commit))) {
-      const message = `${whose} is on ${shortCommit(commit)}, which is not a commit of the branch ${clip(branch, 100)}.`;
+      const message = `It is on ${shortCommit(commit)}, which is not a commit of the branch ${clip(branch, 100)}.`;
       throw new Failure('release', message, { hint: 'Its exports follow once it has applied a commit of its branch.' });
     }
     const stateDir = join(git.gitDir, '../code');

@@ -99,10 +99,14 @@ export class EntryCompiler {
 
   async #releasesOf(code: Code): Promise<{ own: Release; classifier?: Release }> {
     const own = await this.code.checkOut(code);
-    return {
-      own,
-      classifier: code.classifier && (await this.code.checkOut({ ...code, ...code.classifier }, 'Its classifier')),
-    };
+    const { classifierBranch: branch } = code;
+    if (!branch) return { own };
+    // A machine that could name the commit could have today's code with the classes of long ago.
+    const [commit] = await this.code.commitsOf(branch);
+    if (commit) return { own, classifier: await this.code.checkOut({ ...code, branch, commit }) };
+    throw new Failure('release', `Its classifier comes from ${clip(branch, 100)}, and there is no such branch.`, {
+      hint: 'Its exports follow once it has asked the classifier of another.',
+    });
   }
 
   /** For machines that are on one commit. */

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Entry, entryText } from '../../node-list/exports/entry.js';
 import { Inventory } from '../../node-list/exports/inventory.js';
-import { hasCatalog, inCommon, OUT_OF_POOL } from '../../node-list/exports/make-entry.js';
+import { hasCatalog, inCommon } from '../../node-list/exports/make-entry.js';
 import { readEntries } from '../../node-list/exports/read.js';
 import { type NodeList, PATHS } from '../../node-list/list.js';
 import { EXPORT_SECTIONS, POLICY_FILE } from '../../node-list/policy.js';
@@ -76,17 +76,6 @@ function warnOfUnequal(results: readonly Result[], emit: Emit): void {
   );
 }
 
-function warnOfPools({ poolExports }: Survey, { entries }: Inventory, emit: Emit): void {
-  const collected = new Set(
-    [...entries.values()].flatMap(({ asks }) => asks.flatMap((ask) => ('type' in ask ? ask.type : []))),
-  );
-  for (const [pool, types] of poolExports) {
-    const missed = types.filter((type) => collected.has(type));
-    if (missed.length > 0)
-      emit('warning', `Collectors do not get what the pool ${pool} exports: ${someOf(missed)}.\n${OUT_OF_POOL}`);
-  }
-}
-
 function changedIn(after: Inventory, before: Inventory): Map<string, Entry> {
   const isChanged = ([certname, entry]: [string, Entry]): boolean => {
     const was = before.entries.get(certname);
@@ -125,7 +114,6 @@ export async function planFor(
   const shared = [...entries.values()].map(({ has }) => has).reduce(inCommon, policy);
   const [before, after] = [new Inventory(list.shared ?? shared, old), new Inventory(shared, entries)];
   const changed = changedIn(after, before);
-  warnOfPools(found, after, emit);
   const late = results.flatMap(({ machine, obstacles }) =>
     obstacles.map((each) => ({ node: machine.node.certname, ...each })),
   );

@@ -77,7 +77,7 @@ export async function breakers(
       found.set(machine, {
         kind: 'breaks',
         message,
-        hint: "They stay as they were, until that machine's code compiles with them.",
+        hint: `They stay as they were, until the code of ${node.certname} compiles with them. If a pin or a window keeps it on that commit, end that. If it is gone, run "papply nodes remove".`,
       });
     }
     changes = changes.filter((each) => !culprits.has(each));
