@@ -58,7 +58,7 @@ export class CodeFetcher {
     const starts = before ? (await git.run('merge-base', '--all', before, commit)).stdout.match(/\w+/g) : null;
     if (!starts || starts.includes(commit)) return false;
     const changedSince = async (other: string): Promise<string[]> =>
-      (await read(git, 'diff-tree', '-rz', '--name-only', other, commit)).match(/[^\0]+/g) ?? [];
+      (await read(git, 'diff-tree', '-r', '-z', '--name-only', other, commit)).match(/[^\0]+/g) ?? [];
     const notTaken = new Set(await changedSince(merge));
     for (const start of starts)
       if (!(await this.#isOn(branch, start)) || (await changedSince(start)).some((path) => notTaken.has(path)))
