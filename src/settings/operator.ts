@@ -6,7 +6,7 @@ import { KEYS, type Key, type Values } from './schema.js';
 
 export const OPERATOR_FILE = '~/.config/papply/operator.yaml';
 
-const OPERATOR_KEYS: readonly Key[] = [
+export const OPERATOR_KEYS: readonly Key[] = [
   'checkIn',
   'checkInTokenFile',
   'caFile',
