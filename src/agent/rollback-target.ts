@@ -1,5 +1,4 @@
 // What `papply rollback` rejects: which commit is meant, and which of the machine's releases have its change.
-
 import { allReleases } from '../code/release/store.js';
 import { withSource } from '../code/source/with-source.js';
 import type { BadChange } from '../contract/bad-change.js';

@@ -1,5 +1,4 @@
 // policy.yaml says who the admins are, which machines belong to which group, and what machines may know of each other.
-
 import { Minimatch } from 'minimatch';
 import { type Document, parseDocument } from 'yaml';
 import * as z from 'zod/mini';

@@ -1,5 +1,4 @@
 // What becomes of the tip of one stage: every reason that keeps it from the next, and what its proof leaves open.
-
 import { type BadChange, badChangeKey } from '../../contract/bad-change.js';
 import { type History, unansweredIn } from '../../rules/bad-change.js';
 import type { Candidate, PromotionHost } from '../../rules/promotion.js';

@@ -1,5 +1,4 @@
 // Reads and writes the data files of a working copy.
-
 import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { namesKnownToGit, workingCopyOf } from '../../code/git/working-copy.js';

@@ -1,5 +1,4 @@
 // Encrypts and opens the values of one secret, with errors that name it.
-
 import type { Group, NodeList } from '../../node-list/list.js';
 import { decryptValue, ENCRYPTED, type EncryptedValue, MAX_SECRET_KB, parseValue } from '../../node-list/value.js';
 import { asFailure, Failure, usage } from '../../system/failure.js';

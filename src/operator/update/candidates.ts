@@ -1,5 +1,4 @@
 // Goes through the accepted machines' facts, and finds those that need a compile.
-
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
 import { isInRepository } from '../../agent/choose/classifier.js';

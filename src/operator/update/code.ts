@@ -1,5 +1,4 @@
 // The commits that machines are on, checked out as a machine would.
-
 import { join } from 'node:path';
 import type { Options } from '../../agent/options.js';
 import { withRepository } from '../../code/git/repository.js';
