@@ -145,8 +145,8 @@ export async function survey(
   };
 
   const choose = (certname: string): boolean => {
-    if (nodes.has(certname) || list.removed.has(certname)) return nodes.has(certname);
-    if (poolsFor(policy, certname).length === 0) waiting.push(certname);
+    if (nodes.has(certname)) return true;
+    if (!list.removed.has(certname) && poolsFor(policy, certname).length === 0) waiting.push(certname);
     return false;
   };
   await source(choose, (found) => {

@@ -15,6 +15,8 @@ import type { ListRemote } from '../git/node-list.js';
 import { listBranches, read } from '../git/operator-git.js';
 import type { Code } from './candidates.js';
 
+const fetchedRef = (branch: string): string => `refs/code/${keyOf(branch)}`;
+
 /** It fetches each branch once, and checks each commit out once. */
 export class CodeFetcher {
   #branches?: ReadonlyMap<string, string>;
@@ -31,11 +33,8 @@ export class CodeFetcher {
     const { git } = this.remote;
     this.#branches ??= await listBranches(git);
     if (this.#branches.has(branch) && !this.#histories.has(branch)) {
-      await read(git, 'fetch', '--progress', '--no-tags', 'origin', `+refs/heads/${branch}:refs/code/${keyOf(branch)}`);
-      this.#histories.set(
-        branch,
-        (await read(git, 'rev-list', '--first-parent', `refs/code/${keyOf(branch)}`)).split('\n'),
-      );
+      await read(git, 'fetch', '--progress', '--no-tags', 'origin', `+refs/heads/${branch}:${fetchedRef(branch)}`);
+      this.#histories.set(branch, (await read(git, 'rev-list', '--first-parent', fetchedRef(branch))).split('\n'));
     }
     return this.#histories.get(branch) ?? [];
   }
@@ -48,7 +47,7 @@ export class CodeFetcher {
     if ((await this.commitsOf(branch)).includes(commit)) return true;
     if (!this.#histories.has(branch)) return false;
     const { git } = this.remote;
-    const merges = await read(git, 'log', '--first-parent', '--merges', '--format=%H %P', `refs/code/${keyOf(branch)}`);
+    const merges = await read(git, 'log', '--first-parent', '--merges', '--format=%H %P', fetchedRef(branch));
     const [merge = '', before] =
       merges
         .split('\n')
